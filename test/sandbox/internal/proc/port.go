@@ -1,0 +1,67 @@
+package proc
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// The range lies below the kernel's ephemeral ports, so no outgoing connection
+// takes a port while its program is starting or restarting.
+const firstPort, portCount = 15000, 15000
+
+// claims keeps the sockets from being closed by the garbage collector.
+var claims sync.Map
+
+// Addresses reserves n loopback TCP addresses for the rest of this process's life.
+// It holds the UDP port of the same number as a claim that other sandboxes respect.
+func Addresses(n int) ([]string, error) {
+	var addresses []string
+	for failures := 0; len(addresses) < n; {
+		address := fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(portCount))
+		if err := claim(address); err == nil {
+			addresses = append(addresses, address)
+		} else if failures++; failures == 100 {
+			return nil, fmt.Errorf("finding a free port: %w", err)
+		}
+	}
+	return addresses, nil
+}
+
+func claim(address string) error {
+	udp, err := net.ListenPacket("udp", address)
+	if err != nil {
+		return err
+	}
+	claims.Store(address, udp)
+	tcp, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	return tcp.Close()
+}
+
+// Answers is a readiness check that passes once the URL answers 200.
+func Answers(client *http.Client, url string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+		if err != nil {
+			return err
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		_ = response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("GET %s: %s", url, response.Status)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,13 @@
+package proc
+
+import "os"
+
+// WorkDir makes a temporary folder that other users may pass through but not
+// list, because PostgreSQL may run as one of them.
+func WorkDir() (string, error) {
+	dir, err := os.MkdirTemp("", "stackbridge-sandbox-")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o711)
+}
