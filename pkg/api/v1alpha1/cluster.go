@@ -1,0 +1,52 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Cluster is a Kubernetes cluster that runs Flux. It belongs to no tenant.
+type Cluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              ClusterSpec `json:"spec"`
+}
+
+// ClusterSpec says how a cluster is reached, and who may do what there.
+type ClusterSpec struct {
+	// KubeconfigSecretRef names a Secret in the server's namespace, whose key
+	// "value" or "value.yaml" is a kubeconfig. Without it, this is the server's own cluster.
+	KubeconfigSecretRef *SecretRef `json:"kubeconfigSecretRef,omitempty"`
+	// Git delivers through a branch. Without it, objects are applied directly.
+	Git *GitDelivery `json:"git,omitempty"`
+	// Parameters are free values, read as cluster.params.
+	Parameters map[string]Value `json:"parameters,omitempty"`
+	// Tenants may deploy here. "*" is all of them.
+	Tenants []string `json:"tenants,omitempty"`
+	// PrivilegedTenants may use access: cluster, a source's provider and Pod
+	// Security labels. "*" is all of them.
+	PrivilegedTenants []string `json:"privilegedTenants,omitempty"`
+	// Namespace is merged over that of each environment.
+	Namespace *Namespace `json:"namespace,omitempty"`
+	// NamespaceRole is the ClusterRole that Flux gets in each environment's
+	// namespace. It defaults to "stackbridge-deployer".
+	NamespaceRole string `json:"namespaceRole,omitempty"`
+}
+
+// GitDelivery is the place in a Flux state repository that stackbridge writes to.
+type GitDelivery struct {
+	// URL starts with ssh://, https:// or http://.
+	URL string `json:"url"`
+	// Branch defaults to cluster-NAME.
+	Branch string `json:"branch,omitempty"`
+	// Path is the only folder that is written. It defaults to ./stackbridge.
+	Path string `json:"path,omitempty"`
+	// SecretRef names a Secret in the server's namespace, with Flux's key names, that may push.
+	SecretRef *SecretRef `json:"secretRef,omitempty"`
+	// SourceRef is the cluster's GitRepository that reads this branch. It
+	// defaults to flux-system in flux-system.
+	SourceRef *ObjectRef `json:"sourceRef,omitempty"`
+}
+
+// ObjectRef names a Kubernetes object.
+type ObjectRef struct {
+	Name      string `json:"name,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+}

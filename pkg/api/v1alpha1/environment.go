@@ -1,0 +1,61 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Environment is one running copy of a Stack.
+type Environment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              EnvironmentSpec `json:"spec"`
+}
+
+// EnvironmentSpec says which Stack runs where, and how this copy differs.
+type EnvironmentSpec struct {
+	// Stack names a Stack of the same tenant. It cannot change.
+	Stack string `json:"stack"`
+	// StackVersion pins a version. Without it the environment follows the newest.
+	StackVersion int `json:"stackVersion,omitempty"`
+	// Cluster defaults to "local". It cannot change.
+	Cluster string `json:"cluster,omitempty"`
+	// TargetNamespace defaults to NAME, or to TENANT--NAME outside the default
+	// tenant. It cannot change.
+	TargetNamespace string `json:"targetNamespace,omitempty"`
+	// Parameters gives values to the stack's parameters.
+	Parameters map[string]Value `json:"parameters,omitempty"`
+
+	// Sources are merged over the stack's.
+	Sources map[string]*Source `json:"sources,omitempty"`
+	// Namespace is merged over the stack's.
+	Namespace *Namespace `json:"namespace,omitempty"`
+	// Components are merged over the stack's.
+	Components map[string]*Component `json:"components,omitempty"`
+
+	// Timeout limits the time from a request to its verdict. It defaults to the server's.
+	Timeout Duration `json:"timeout,omitempty"`
+	// OnFailure is "hold", the default, or "continue".
+	OnFailure OnFailure `json:"onFailure,omitempty"`
+	// Protected forbids deletion and guards the removal of components. It needs a StackVersion.
+	Protected bool `json:"protected,omitempty"`
+	// Access is "namespace", the default, or "cluster".
+	Access Access `json:"access,omitempty"`
+}
+
+// OnFailure says what happens after a revision has failed or timed out.
+type OnFailure string
+
+const (
+	// OnFailureHold releases nothing more until a retry or a new revision.
+	OnFailureHold OnFailure = "hold"
+	// OnFailureContinue keeps releasing whatever becomes possible.
+	OnFailureContinue OnFailure = "continue"
+)
+
+// Access says where an environment's components may write.
+type Access string
+
+const (
+	// AccessNamespace confines them to the environment's namespace.
+	AccessNamespace Access = "namespace"
+	// AccessCluster lets them write anything. It is for a Cluster's privileged tenants.
+	AccessCluster Access = "cluster"
+)

@@ -1,0 +1,98 @@
+package v1alpha1
+
+import (
+	"fmt"
+	"strings"
+)
+
+// List is the reply of a route that lists.
+type List[T any] struct {
+	Items []T `json:"items"`
+}
+
+// ApplyResult says what an apply stored.
+type ApplyResult struct {
+	Documents []AppliedDocument `json:"documents"`
+	// Revisions has the newest revision of each Environment given and of each
+	// one that follows a Stack given or was revised by a Cluster given, whether
+	// or not this apply made it.
+	Revisions []RevisionRef `json:"revisions"`
+}
+
+// AppliedDocument is the outcome for one document.
+type AppliedDocument struct {
+	Kind   string `json:"kind"`
+	Tenant string `json:"tenant,omitempty"`
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	// Version is a Stack's version after the apply.
+	Version int `json:"version,omitempty"`
+}
+
+// Action is what is done to a document or an object.
+type Action string
+
+// The actions.
+const (
+	ActionCreate Action = "create"
+	ActionUpdate Action = "update"
+	ActionDelete Action = "delete"
+	ActionNone   Action = "none"
+)
+
+// RevisionRef names a revision to wait for.
+type RevisionRef struct {
+	Tenant      string `json:"tenant"`
+	Environment string `json:"environment"`
+	Revision    int    `json:"revision"`
+	// New is false if the revision existed before the request.
+	New bool `json:"new"`
+}
+
+// Adoption shows what taking over an environment's namespace would change.
+type Adoption struct {
+	Namespace string `json:"namespace"`
+	// Reason says why the namespace is not the environment's now.
+	Reason string `json:"reason"`
+	// Mark stands for the namespace's present owner. Adopting passes it back,
+	// and is refused if the owner has changed since.
+	Mark    string         `json:"mark"`
+	Changes []ObjectChange `json:"changes"`
+}
+
+// ObjectChange is what would happen to one object in the cluster.
+type ObjectChange struct {
+	// Object is KIND/NAME.
+	Object string `json:"object"`
+	Action Action `json:"action"`
+}
+
+// Problem is one fault in the documents given.
+type Problem struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	// Document is KIND/NAME.
+	Document string `json:"document,omitempty"`
+	// Field is a path such as spec.components.api.helm.version.
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+}
+
+// String gives the problem in the form that editors and compilers use.
+func (p Problem) String() string {
+	place := p.File
+	if p.Line > 0 {
+		place += fmt.Sprintf(":%d", p.Line)
+		if p.Column > 0 {
+			place += fmt.Sprintf(":%d", p.Column)
+		}
+	}
+	var parts []string
+	for _, part := range []string{place, p.Document, p.Field, p.Message} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(parts, ": ")
+}

@@ -1,0 +1,135 @@
+package v1alpha1
+
+import "time"
+
+// Phase is the state of a revision or a component.
+type Phase string
+
+// A revision is Progressing, and then once Ready, Failed, TimedOut or
+// Superseded. Only components are Waiting or Blocked. An environment on its
+// way out, and a component that has left the model, are Deleting.
+const (
+	PhaseWaiting     Phase = "Waiting"
+	PhaseProgressing Phase = "Progressing"
+	PhaseReady       Phase = "Ready"
+	PhaseFailed      Phase = "Failed"
+	PhaseTimedOut    Phase = "TimedOut"
+	PhaseBlocked     Phase = "Blocked"
+	PhaseSuperseded  Phase = "Superseded"
+	PhaseDeleting    Phase = "Deleting"
+)
+
+// Health says whether what was released is running now.
+type Health string
+
+// The states of health.
+const (
+	HealthHealthy  Health = "Healthy"
+	HealthDegraded Health = "Degraded"
+	HealthUnknown  Health = "Unknown"
+)
+
+// EnvironmentStatus is where an environment stands.
+type EnvironmentStatus struct {
+	Tenant       string `json:"tenant"`
+	Name         string `json:"name"`
+	Stack        string `json:"stack"`
+	StackVersion int    `json:"stackVersion"`
+	Cluster      string `json:"cluster"`
+	Namespace    string `json:"namespace"`
+
+	// RequestedRevision is the revision that Phase, Message and Deadline speak of.
+	RequestedRevision int `json:"requestedRevision"`
+	// ActiveRevision is the one that the cluster is held to. It lags while the
+	// requested one is not rendered, and is 0 before the first.
+	ActiveRevision int `json:"activeRevision"`
+
+	Phase   Phase  `json:"phase"`
+	Message string `json:"message,omitempty"`
+	Health  Health `json:"health"`
+	// Warning names what keeps stackbridge from acting or from seeing, such as
+	// an unreachable cluster or a namespace that needs adopting.
+	Warning string `json:"warning,omitempty"`
+
+	RequestedAt time.Time `json:"requestedAt"`
+	Deadline    time.Time `json:"deadline"`
+	ReadyAt     time.Time `json:"readyAt,omitzero"`
+	// Commit is the newest commit of this revision, under Git delivery.
+	Commit string `json:"commit,omitempty"`
+
+	// Components come in release order. Lists of environments leave them out.
+	Components []ComponentStatus `json:"components"`
+	// Retained names removed components whose workloads were left running.
+	Retained []string `json:"retained,omitempty"`
+
+	// ObservedAt is the server's clock, against which Deadline is read.
+	ObservedAt time.Time `json:"observedAt"`
+	// Cursor changes whenever the status does. A request that passes it back waits for the next change.
+	Cursor string `json:"cursor"`
+}
+
+// ComponentStatus is where one component stands.
+type ComponentStatus struct {
+	Name  string `json:"name"`
+	Phase Phase  `json:"phase"`
+	// Message is Flux's own where there is one.
+	Message string `json:"message"`
+	Health  Health `json:"health"`
+	// BlockedBy names the failed components that a Blocked one waits behind.
+	BlockedBy []string `json:"blockedBy,omitempty"`
+	// StartedAt is when the component was released. It is zero if this revision left it as it was.
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	ReadyAt   time.Time `json:"readyAt,omitzero"`
+}
+
+// Revision is one entry of an environment's history.
+type Revision struct {
+	Number       int    `json:"number"`
+	StackVersion int    `json:"stackVersion"`
+	Cause        Cause  `json:"cause"`
+	RequestedBy  string `json:"requestedBy"`
+	Phase        Phase  `json:"phase"`
+	Message      string `json:"message,omitempty"`
+	// Commit is the revision's newest commit, under Git delivery.
+	Commit string `json:"commit,omitempty"`
+
+	RequestedAt time.Time `json:"requestedAt"`
+	Deadline    time.Time `json:"deadline"`
+	// FinishedAt is when the verdict was given.
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+	// ReadyAt can follow a failure, under onFailure: continue.
+	ReadyAt time.Time `json:"readyAt,omitzero"`
+}
+
+// Cause says why a revision was made.
+type Cause string
+
+// The causes of a revision: a changed document of either kind, or a command.
+const (
+	CauseEnvironment Cause = "environment"
+	CauseStack       Cause = "stack"
+	CauseCluster     Cause = "cluster"
+	CauseRetry       Cause = "retry"
+	CauseAdopt       Cause = "adopt"
+)
+
+// StackStatus sums up a Stack.
+type StackStatus struct {
+	Tenant string `json:"tenant"`
+	Name   string `json:"name"`
+	// Version is the newest one.
+	Version      int       `json:"version"`
+	Environments int       `json:"environments"`
+	UpdatedAt    time.Time `json:"updatedAt"`
+}
+
+// ClusterStatus sums up a Cluster.
+type ClusterStatus struct {
+	Name string `json:"name"`
+	// Delivery is "direct" or "git".
+	Delivery     string `json:"delivery"`
+	Reachable    bool   `json:"reachable"`
+	FluxVersion  string `json:"fluxVersion,omitempty"`
+	Message      string `json:"message,omitempty"`
+	Environments int    `json:"environments"`
+}

@@ -1,0 +1,77 @@
+package model
+
+import (
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Resolved is an environment with everything merged, evaluated and checked.
+// Rendering it cannot fail on anything that a user wrote.
+type Resolved struct {
+	Tenant, Stack, Name string
+	Access              v1alpha1.Access
+	// Role is the ClusterRole that Flux gets in the namespace.
+	Role      string
+	Namespace Namespace
+	// Components holds the enabled ones: dependencies first, otherwise by name.
+	Components []Component
+}
+
+// Namespace is the environment's namespace and its policy.
+type Namespace struct {
+	Name                string
+	Labels, Annotations map[string]string
+	Quota               corev1.ResourceList
+	Limits              []corev1.LimitRangeItem
+}
+
+// Component has exactly one of Helm and Kustomize.
+type Component struct {
+	Name string
+	// DependsOn is sorted, and already passes through disabled components.
+	DependsOn []string
+	// Timeout is zero where the component has none of its own.
+	Timeout time.Duration
+	Retain  bool
+	// TargetNamespace is empty for the environment's own.
+	TargetNamespace string
+
+	Helm      *Helm
+	Kustomize *Kustomize
+}
+
+// Source is the spec of the Flux source that one component reads, with every
+// field that the user gave and no default. Exactly one spec is set.
+type Source struct {
+	// Name is the source's name in the Stack.
+	Name string
+	// OCI has, for a chart, the chart's own URL, and its version as the reference.
+	OCI            *sourcev1.OCIRepositorySpec
+	Git            *sourcev1.GitRepositorySpec
+	HelmRepository *sourcev1.HelmRepositorySpec
+}
+
+// Helm is a chart to release.
+type Helm struct {
+	Source Source
+	// Chart, Version and ValuesFiles are set for Git and Helm repositories only.
+	Chart, Version string
+	ValuesFiles    []string
+	// Release has the user's Flux fields, values and releaseName, and no default.
+	Release helmv2.HelmReleaseSpec
+}
+
+// Kustomize is a folder to apply.
+type Kustomize struct {
+	Source Source
+	// Kustomization has the user's Flux fields, path, images, patches and
+	// substitutions. Prune is true unless the user said otherwise, and so is
+	// Wait unless there are health checks; nothing else has a default.
+	Kustomization kustomizev1.KustomizationSpec
+}
