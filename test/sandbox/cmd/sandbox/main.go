@@ -15,6 +15,10 @@ import (
 
 const usage = `Usage: sandbox COMMAND
 
+  up [--no-server]            start a sandbox in the background and write .sandbox/env
+  try --context NAME          the same with only PostgreSQL and the server, on your own cluster
+  down                        stop what up or try started, and remove its data
+  publish DIR                 push DIR/charts/* to the registry and DIR/deploy to Git
   install                     install every program that a sandbox needs
   tool NAME                   install one program and print its path
   postgres [--version 13|18]  run a throwaway PostgreSQL until standard input closes; prints its URL
@@ -27,13 +31,14 @@ var installer = tools.Installer{Progress: os.Stderr}
 func main() {
 	commands := map[string]func(context.Context, *flag.FlagSet, []string) error{
 		"install": runInstall, "tool": runTool, "postgres": runPostgres,
+		"up": runUp, "try": runTry, "down": runDown, "publish": runPublish, "supervise": runSupervise,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)
 	}
-	// SIGPIPE is caught too, so that a reader who went away does not prevent cleaning up.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	// A reader who went away must not prevent cleaning up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := enterCheckout()
 	if err == nil {

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stackbridge/stackbridge/test/sandbox"
+)
+
+const (
+	// progressFD is the pipe to the command that started the supervisor; readyLine ends it.
+	progressFD = 3
+	readyLine  = "ready"
+)
+
+// runSupervise is the background process that owns what "up" or "try" asked for.
+func runSupervise(ctx context.Context, flags *flag.FlagSet, args []string) error {
+	parse(flags, args)
+	syscall.CloseOnExec(progressFD)
+	progress := os.NewFile(progressFD, "progress")
+	err := supervise(ctx, progress)
+	if err != nil {
+		_, _ = fmt.Fprintln(progress, err)
+	}
+	return err
+}
+
+func supervise(ctx context.Context, progress io.Writer) (err error) {
+	current, running, err := loadState()
+	if err != nil {
+		return err
+	}
+	if running || current.Dir == "" {
+		return errors.New(`"supervise" is run by "up" and "try"`)
+	}
+	// The id is saved first, so that it is right whenever the lock is held.
+	current.PID = os.Getpid()
+	if err := current.save(); err != nil {
+		return err
+	}
+	lock := flock.New(aliveLock)
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	trying := current.Mode.Context != ""
+	box, err := sandbox.Start(ctx, sandbox.Options{Dir: current.Dir, DatabaseOnly: trying, Progress: progress})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, box.Stop(), os.RemoveAll(envFile)) }()
+	current.Sources, current.StandIn = box.Sources, !trying && !box.RealHelmController()
+	variables := box.Variables()
+
+	if !current.Mode.NoServer {
+		var options sandbox.ServerOptions
+		if trying {
+			options.Args = []string{"--context", current.Mode.Context}
+		}
+		server, err := box.StartServer(ctx, options)
+		if err != nil {
+			return err
+		}
+		current.Server, variables = server.URL, append(variables, server.Variables()...)
+	}
+	if err := errors.Join(writeEnv(box.BinDir, variables), current.save()); err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintln(progress, readyLine); err != nil {
+		return fmt.Errorf("the command that asked for the sandbox is gone: %w", err)
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func writeEnv(bin string, variables []string) error {
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	script := fmt.Appendf(nil, "export PATH=%s:\"$PATH\"\n", quote(bin))
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		script = fmt.Appendf(script, "export %s=%s\n", name, quote(value))
+	}
+	return os.WriteFile(envFile, script, 0o600)
+}

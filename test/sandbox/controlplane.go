@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/node"
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
+)
+
+// ControlPlaneOptions configure a ControlPlane.
+type ControlPlaneOptions struct {
+	// StockFlux leaves Flux's flags at their defaults: four workers, no feature
+	// gates, and references across namespaces allowed.
+	StockFlux bool
+}
+
+// ControlPlane is one cluster: etcd, the API server, the controller manager, Flux and the simulated node.
+type ControlPlane struct {
+	// Kubeconfig is the path of an administrator's kubeconfig, and Config the same for Go clients.
+	Kubeconfig string
+	Config     *rest.Config
+	// ServerKubeconfig is that of the user "stackbridge", whose writes are audited. It is self-contained.
+	ServerKubeconfig string
+
+	sandbox                  *Sandbox
+	dir, suffix              string
+	client                   kubernetes.Interface
+	etcd, apiserver, manager *proc.Process
+	flux                     map[string]*proc.Process
+
+	mu        sync.Mutex
+	installed bool
+	stopNode  func()
+}
+
+// StartControlPlane starts a further cluster, which shares the sandbox's sources and ends with it.
+func (s *Sandbox) StartControlPlane(ctx context.Context, options ControlPlaneOptions) (*ControlPlane, error) {
+	suffix := s.nextSuffix("cluster")
+	c := &ControlPlane{sandbox: s, suffix: suffix, dir: filepath.Join(s.Dir, "cluster"+suffix)}
+	if err := os.Mkdir(c.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.configureKubernetes(), c.configureFlux(options)); err != nil {
+		return nil, err
+	}
+	s.onStop(c.Halt)
+	defer s.installer.Announce("Starting Kubernetes and Flux")()
+	if err := c.Resume(ctx); err != nil {
+		c.Halt()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Halt kills the cluster's processes, as an outage would, and keeps its data.
+func (c *ControlPlane) Halt() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopNode != nil {
+		c.stopNode()
+		c.stopNode = nil
+	}
+	for _, controller := range c.flux {
+		controller.Stop(syscall.SIGKILL)
+	}
+	for _, process := range []*proc.Process{c.manager, c.apiserver, c.etcd} {
+		process.Stop(syscall.SIGKILL)
+	}
+}
+
+// Resume starts whichever of the cluster's processes is not running, on its old address.
+func (c *ControlPlane) Resume(ctx context.Context) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, process := range []*proc.Process{c.etcd, c.apiserver} {
+		if err := process.Start(ctx); err != nil {
+			return err
+		}
+	}
+	if !c.installed {
+		if err := c.install(ctx); err != nil {
+			return err
+		}
+		c.installed = true
+	}
+	// The garbage collector and quotas look for new kinds only every 30 s, so they start after the CRDs.
+	if err := c.manager.Start(ctx); err != nil {
+		return err
+	}
+	if c.stopNode == nil {
+		if c.stopNode, err = node.Start(c.client, c.sandbox.LogPath("node"+c.suffix)); err != nil {
+			return err
+		}
+	}
+	for name := range c.flux {
+		if err := c.StartController(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Kubectl runs kubectl as an administrator, with the given standard input, and returns its output.
+func (c *ControlPlane) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, c.sandbox.programs["kubectl"], args...)
+	cmd.Env, cmd.Stdin = c.environ(), strings.NewReader(stdin)
+	return proc.Output(cmd)
+}
+
+func (c *ControlPlane) install(ctx context.Context) error {
+	if _, err := c.Kubectl(ctx, "", "create", "clusterrolebinding", "sandbox-"+serverUser,
+		"--clusterrole=cluster-admin", "--user="+serverUser); err != nil {
+		return err
+	}
+	return c.installFlux(ctx)
+}
+
+func (c *ControlPlane) process(program string, args ...string) *proc.Process {
+	return &proc.Process{
+		Args: append([]string{c.sandbox.programs[program]}, args...),
+		Env:  c.environ(), Dir: c.dir, Log: c.sandbox.LogPath(program + c.suffix),
+	}
+}
+
+func (c *ControlPlane) environ() []string {
+	return isolated(c.dir, "KUBECONFIG="+c.Kubeconfig, "RUNTIME_NAMESPACE="+fluxNamespace)
+}

@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	appsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	applymeta "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
+)
+
+// The names of Flux's controllers, for StopController and StartController.
+const (
+	SourceController    = "source-controller"
+	KustomizeController = "kustomize-controller"
+	HelmController      = "helm-controller"
+)
+
+const fluxNamespace = "flux-system"
+
+func (c *ControlPlane) configureFlux(options ControlPlaneOptions) error {
+	c.flux = map[string]*proc.Process{}
+	for _, name := range []string{SourceController, KustomizeController, HelmController} {
+		addresses, err := proc.Addresses(3)
+		if err != nil {
+			return err
+		}
+		health, metrics, storage := addresses[0], addresses[1], addresses[2]
+		args := []string{"--health-addr=" + health, "--metrics-addr=" + metrics}
+		if name == SourceController {
+			args = append(args, "--storage-path="+filepath.Join(c.dir, "artifacts"), "--storage-addr="+storage, "--storage-adv-addr="+storage)
+		}
+		if !options.StockFlux {
+			args = append(args, "--concurrent=10")
+			if name != SourceController {
+				args = append(args, "--no-cross-namespace-refs=true", "--feature-gates=CancelHealthCheckOnNewRevision=true")
+			}
+		}
+		c.flux[name] = c.process(name, args...)
+		c.flux[name].Ready = proc.Answers(http.DefaultClient, "http://"+health+"/readyz")
+	}
+	return os.Mkdir(filepath.Join(c.dir, "artifacts"), 0o700)
+}
+
+// installFlux creates Flux's namespace and CRDs.
+func (c *ControlPlane) installFlux(ctx context.Context) error {
+	if _, err := c.Kubectl(ctx, "", "create", "namespace", fluxNamespace); err != nil {
+		return err
+	}
+	crds, err := c.sandbox.installer.FluxCRDs(ctx)
+	if err != nil {
+		return err
+	}
+	// No module carries HelmRelease's CRD, but the flux command has it built in.
+	export := exec.CommandContext(ctx, c.sandbox.programs["flux"], "install", "--export", "--components="+HelmController)
+	export.Env = c.environ()
+	manifests, err := proc.Output(export)
+	if err != nil {
+		return err
+	}
+	var wanted []string
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
+		if strings.Contains(document, "\nkind: CustomResourceDefinition\n") {
+			wanted = append(wanted, document)
+		}
+	}
+	if _, err := c.Kubectl(ctx, strings.Join(wanted, "\n---\n"), "create", "--validate=false", "-f", "-", "-f", crds); err != nil {
+		return err
+	}
+	_, err = c.Kubectl(ctx, "", "wait", "--for=condition=Established", "--timeout=2m", "crd", "--all")
+	return err
+}
+
+// StopController kills one of Flux's controllers, and scales its placeholder Deployment to zero.
+func (c *ControlPlane) StopController(ctx context.Context, name string) error {
+	controller, err := c.controller(name)
+	if err != nil {
+		return err
+	}
+	controller.Stop(syscall.SIGKILL)
+	return c.mirror(ctx, name, 0)
+}
+
+// StartController starts one of Flux's controllers again.
+func (c *ControlPlane) StartController(ctx context.Context, name string) error {
+	controller, err := c.controller(name)
+	if err != nil {
+		return err
+	}
+	if err := controller.Start(ctx); err != nil {
+		return err
+	}
+	return c.mirror(ctx, name, 1)
+}
+
+func (c *ControlPlane) controller(name string) (*proc.Process, error) {
+	if controller, ok := c.flux[name]; ok {
+		return controller, nil
+	}
+	return nil, fmt.Errorf("no Flux controller is named %q", name)
+}
+
+// mirror shows a controller and its flags as a Deployment, where a real cluster has them.
+func (c *ControlPlane) mirror(ctx context.Context, name string, replicas int32) error {
+	selector := map[string]string{"app": name}
+	container := corev1.Container().WithName("manager").WithImage("sandbox/" + name).WithArgs(c.flux[name].Args[1:]...)
+	deployment := appsv1.Deployment(name, fluxNamespace).
+		WithLabels(map[string]string{
+			"app.kubernetes.io/component": name, "app.kubernetes.io/instance": fluxNamespace, "app.kubernetes.io/part-of": "flux",
+		}).
+		WithSpec(appsv1.DeploymentSpec().WithReplicas(replicas).
+			WithSelector(applymeta.LabelSelector().WithMatchLabels(selector)).
+			WithTemplate(corev1.PodTemplateSpec().WithLabels(selector).WithSpec(corev1.PodSpec().WithContainers(container))))
+	_, err := c.client.AppsV1().Deployments(fluxNamespace).Apply(ctx, deployment, metav1.ApplyOptions{FieldManager: "sandbox", Force: true})
+	return err
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/kube"
+	"helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+)
+
+// helm runs Helm's actions for one HelmRelease, as its ServiceAccount.
+type helm struct {
+	hr     *helmv2.HelmRelease
+	config *action.Configuration
+}
+
+func (p *pass) helm(ctx context.Context, namespace string) (*helm, error) {
+	cluster, err := newCluster(p.config, p.hr, namespace)
+	if err != nil {
+		return nil, err
+	}
+	config := action.NewConfiguration()
+	if err := config.Init(cluster, p.hr.Status.StorageNamespace, "secret"); err != nil {
+		return nil, err
+	}
+	config.KubeClient, err = newPollingClient(ctx, cluster)
+	return &helm{hr: p.hr, config: config}, err
+}
+
+// releaseName fits the release's name into Helm's 53 characters.
+func releaseName(hr *helmv2.HelmRelease) string {
+	name := hr.GetReleaseName()
+	if len(name) <= 53 {
+		return name
+	}
+	return fmt.Sprintf("%.40s-%.6x", name, sha256.Sum256([]byte(name)))
+}
+
+// last returns the newest release, or nil. One that a killed process left
+// pending is marked as failed first, or Helm would refuse to go on.
+func (h *helm) last() (*releasev1.Release, error) {
+	found, err := h.config.Releases.Last(releaseName(h.hr))
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	release := found.(*releasev1.Release)
+	if release.Info.Status.IsPending() {
+		release.SetStatus(common.StatusFailed, "interrupted")
+		err = h.config.Releases.Update(release)
+	}
+	return release, err
+}
+
+func (h *helm) install(ctx context.Context, want desired, timeout time.Duration) error {
+	spec, install := h.hr.GetInstall(), action.NewInstall(h.config)
+	install.ReleaseName, install.Namespace = releaseName(h.hr), h.hr.GetReleaseNamespace()
+	install.CreateNamespace = spec.CreateNamespace && h.hr.Spec.TargetNamespace != ""
+	install.Timeout, install.WaitStrategy, install.WaitForJobs = timeout, h.waitStrategy(spec.DisableWait), true
+	install.ServerSideApply, install.ForceConflicts, install.TakeOwnership = true, true, true
+	install.PostRenderer = h
+	_, err := install.RunWithContext(ctx, want.chart, want.values)
+	return err
+}
+
+func (h *helm) upgrade(ctx context.Context, want desired, timeout time.Duration) error {
+	upgrade := action.NewUpgrade(h.config)
+	upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = h.hr.GetReleaseNamespace(), h.hr.GetMaxHistory(), true
+	upgrade.Timeout, upgrade.WaitStrategy, upgrade.WaitForJobs = timeout, h.waitStrategy(h.hr.GetUpgrade().DisableWait), true
+	upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.TakeOwnership = "true", true, true
+	upgrade.PostRenderer = h
+	_, err := upgrade.RunWithContext(ctx, releaseName(h.hr), want.chart, want.values)
+	return err
+}
+
+// uninstall removes the release that the status names, which may not be the one in the spec.
+func (p *pass) uninstall(ctx context.Context) error {
+	hr, latest := p.hr, p.hr.Status.History.Latest()
+	if latest == nil {
+		return nil
+	}
+	h, err := p.helm(ctx, latest.Namespace)
+	if err != nil {
+		return err
+	}
+	spec, uninstall := hr.GetUninstall(), action.NewUninstall(h.config)
+	uninstall.Timeout, uninstall.WaitStrategy = spec.GetTimeout(hr.GetTimeout()).Duration, h.waitStrategy(false)
+	uninstall.DeletionPropagation = spec.GetDeletionPropagation()
+	if _, err := uninstall.Run(latest.Name); err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		return notReady(helmv2.UninstallFailedReason, "Helm uninstall failed for release %s with chart %s: %s",
+			latest.FullReleaseName(), latest.VersionedChartName(), err)
+	}
+	hr.Status.ClearHistory()
+	hr.Status.ClearFailures()
+	hr.Status.StorageNamespace, hr.Status.Inventory = "", nil
+	return nil
+}
+
+func (h *helm) waitStrategy(disabled bool) kube.WaitStrategy {
+	if disabled {
+		return kube.HookOnlyStrategy
+	}
+	if h.hr.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
+		return kube.LegacyStrategy
+	}
+	return kube.StatusWatcherStrategy
+}
+
+// Run is Helm's post-renderer: it adds commonMetadata and the labels that name the HelmRelease.
+func (h *helm) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
+	objects, err := ssautils.ReadObjects(rendered)
+	if err != nil {
+		return nil, err
+	}
+	if common := h.hr.Spec.CommonMetadata; common != nil {
+		ssautils.SetCommonMetadata(objects, common.Labels, common.Annotations)
+	}
+	ssautils.SetCommonMetadata(objects, map[string]string{
+		helmv2.GroupVersion.Group + "/name": h.hr.Name, helmv2.GroupVersion.Group + "/namespace": h.hr.Namespace,
+	}, nil)
+	text, err := ssautils.ObjectsToYAML(objects)
+	return bytes.NewBufferString(text), err
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/object"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	"github.com/opencontainers/go-digest"
+	"helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// record puts a release that Helm has just stored into the status' history and inventory.
+func (p *pass) record(release *releasev1.Release, ociDigest string) {
+	status := &p.hr.Status
+	for _, older := range status.History {
+		if release.Info.Status == common.StatusDeployed && older.Status == common.StatusDeployed.String() {
+			older.Status = common.StatusSuperseded.String()
+		}
+	}
+	status.History = slices.Insert(status.History, 0, &helmv2.Snapshot{
+		APIVersion:    helmv2.CurrentSnapshotAPIVersion,
+		Name:          release.Name,
+		Namespace:     release.Namespace,
+		Version:       release.Version,
+		Action:        status.LastAttemptedReleaseAction,
+		Status:        release.Info.Status.String(),
+		ChartName:     release.Chart.Name(),
+		ChartVersion:  release.Chart.Metadata.Version,
+		AppVersion:    release.Chart.AppVersion(),
+		OCIDigest:     ociDigest,
+		ConfigDigest:  status.LastAttemptedConfigDigest,
+		Digest:        digest.FromString(release.Manifest).String(),
+		FirstDeployed: metav1.NewTime(release.Info.FirstDeployed),
+		LastDeployed:  metav1.NewTime(release.Info.LastDeployed),
+	})
+	status.History.TruncateIgnoringPreviousSnapshots()
+
+	status.Inventory = &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
+	objects, _ := ssautils.ReadObjects(strings.NewReader(release.Manifest)) // it has passed the post-renderer
+	for _, o := range objects {
+		if namespaced, err := p.IsObjectNamespaced(o); err == nil && namespaced && o.GetNamespace() == "" {
+			o.SetNamespace(release.Namespace)
+		}
+		status.Inventory.Entries = append(status.Inventory.Entries, helmv2.ResourceRef{
+			ID: object.UnstructuredToObjMetadata(o).String(), Version: o.GroupVersionKind().Version,
+		})
+	}
+}

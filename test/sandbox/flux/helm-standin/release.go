@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/chartutil"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	fluxcontroller "github.com/fluxcd/pkg/runtime/controller"
+	"github.com/opencontainers/go-digest"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// desired is what a HelmRelease asks Helm for.
+type desired struct {
+	chart     *chartv2.Chart
+	values    map[string]any
+	ociDigest string
+}
+
+// release makes at most one attempt to bring Helm's release in line with the HelmRelease.
+func (p *pass) release(ctx context.Context, want desired) (time.Duration, error) {
+	hr := p.hr
+	p.noteAttempt(want)
+	forced := meta.ShouldHandleForceRequest(hr)
+	helm, err := p.helm(ctx, hr.GetReleaseNamespace())
+	if err != nil {
+		return 0, err
+	}
+	before, err := helm.last()
+	if err != nil {
+		return 0, notReady("StateError", "Could not determine release state: %s", err)
+	}
+	if p.inSync(before) && !forced {
+		return p.succeed(), nil
+	}
+	if p.exhausted() && !forced {
+		return p.giveUp(), nil
+	}
+
+	action, run, timeout := helmv2.ReleaseActionUpgrade, helm.upgrade, hr.GetUpgrade().GetTimeout(hr.GetTimeout())
+	if before == nil {
+		action, run, timeout = helmv2.ReleaseActionInstall, helm.install, hr.GetInstall().GetTimeout(hr.GetTimeout())
+	}
+	running := fmt.Sprintf("Running '%s' action with timeout of %s", action, timeout.Duration)
+	conditions.MarkReconciling(hr, meta.ProgressingReason, "%s", running)
+	conditions.MarkUnknown(hr, meta.ReadyCondition, meta.ProgressingReason, "%s", running)
+	if err := p.save(ctx); err != nil {
+		return 0, err
+	}
+
+	start := time.Now()
+	failure := run(ctx, want, timeout.Duration)
+	hr.Status.LastAttemptedReleaseAction = action
+	hr.Status.LastAttemptedReleaseActionDuration = &metav1.Duration{Duration: time.Since(start)}
+	hr.Status.ObservedCommonMetadataDigest = metadataDigest(hr)
+
+	// Helm stores nothing when it fails early, as on a template error.
+	after, err := helm.last()
+	stored := after != nil && (before == nil || after.Version > before.Version)
+	if stored {
+		p.record(after, want.ociDigest)
+	}
+	if failure = errors.Join(failure, err); failure != nil {
+		return p.fail(ctx, want, failure, stored)
+	}
+	hr.Status.ClearFailures()
+	return p.succeed(), nil
+}
+
+// noteAttempt records what is being tried, and forgets the failures of anything else.
+func (p *pass) noteAttempt(want desired) {
+	hr, status := p.hr, &p.hr.Status
+	version, config := want.chart.Metadata.Version, valuesDigest(want.values)
+	if helmv2.ShouldHandleResetRequest(hr) || status.LastAttemptedGeneration != hr.Generation ||
+		status.LastAttemptedRevision != version || status.LastAttemptedConfigDigest != config {
+		status.ClearFailures()
+	}
+	status.LastAttemptedGeneration, status.LastAttemptedRevision = hr.Generation, version
+	status.LastAttemptedConfigDigest, status.LastAttemptedRevisionDigest = config, want.ociDigest
+	status.StorageNamespace = hr.GetStorageNamespace()
+}
+
+// inSync reports whether Helm's release is one that we deployed, from the present input.
+func (p *pass) inSync(release *releasev1.Release) bool {
+	status := p.hr.Status
+	ours := status.History.Latest()
+	return release != nil && release.Info.Status == common.StatusDeployed &&
+		ours != nil && ours.Version == release.Version &&
+		ours.ChartVersion == status.LastAttemptedRevision && ours.ConfigDigest == status.LastAttemptedConfigDigest &&
+		status.ObservedCommonMetadataDigest == metadataDigest(p.hr)
+}
+
+// exhausted reports whether the one attempt that RemediateOnFailure allows has failed.
+func (p *pass) exhausted() bool {
+	return p.hr.GetActiveRetry(false) == nil && p.hr.Status.InstallFailures+p.hr.Status.UpgradeFailures > 0
+}
+
+func (p *pass) succeed() time.Duration {
+	hr, latest := p.hr, p.hr.Status.History.Latest()
+	reason, action := helmv2.UpgradeSucceededReason, helmv2.ReleaseActionUpgrade
+	if latest.Version == 1 {
+		reason, action = helmv2.InstallSucceededReason, helmv2.ReleaseActionInstall
+	}
+	for _, condition := range []string{helmv2.ReleasedCondition, meta.ReadyCondition} {
+		conditions.MarkTrue(hr, condition, reason, "Helm %s succeeded for release %s with chart %s",
+			action, latest.FullReleaseName(), latest.VersionedChartName())
+	}
+	conditions.Delete(hr, meta.ReconcilingCondition)
+	return hr.GetRequeueAfter()
+}
+
+func (p *pass) fail(ctx context.Context, want desired, failure error, stored bool) (time.Duration, error) {
+	hr := p.hr
+	reason := helmv2.UpgradeFailedReason
+	if hr.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionInstall {
+		reason = helmv2.InstallFailedReason
+	}
+	for _, condition := range []string{helmv2.ReleasedCondition, meta.ReadyCondition} {
+		conditions.MarkFalse(hr, condition, reason, "Helm %s failed for release %s/%s with chart %s@%s: %s",
+			hr.Status.LastAttemptedReleaseAction, hr.GetReleaseNamespace(), hr.GetReleaseName(),
+			want.chart.Name(), want.chart.Metadata.Version, strings.TrimSpace(failure.Error()))
+	}
+	hr.Status.Failures++
+	if stored {
+		hr.GetActiveRemediation().IncrementFailureCount(hr)
+	}
+
+	if queued, by := fluxcontroller.IsObjectEnqueued(ctx); queued && interruptible(ctx).Err() != nil {
+		return 0, notReady(meta.HealthCheckCanceledReason,
+			"New reconciliation triggered by %s/%s/%s", by.Kind, by.Namespace, by.Name).after(time.Second)
+	}
+	if retry := hr.GetActiveRetry(false); retry != nil {
+		conditions.MarkReconciling(hr, meta.ProgressingWithRetryReason, "retrying after %s", retry.GetRetryInterval())
+		return retry.GetRetryInterval(), nil
+	}
+	if !stored {
+		return 0, failure
+	}
+	return p.giveUp(), nil
+}
+
+// giveUp stalls the HelmRelease and leaves Helm's error in Ready.
+func (p *pass) giveUp() time.Duration {
+	hr := p.hr
+	conditions.MarkStalled(hr, "RetriesExceeded", "Failed to %s after %d attempt(s)",
+		hr.Status.LastAttemptedReleaseAction, hr.GetActiveRemediation().GetFailureCount(hr))
+	return 0
+}
+
+func valuesDigest(values map[string]any) string {
+	return chartutil.DigestValues(digest.Canonical, values).String()
+}
+
+func metadataDigest(hr *helmv2.HelmRelease) string {
+	if hr.Spec.CommonMetadata == nil {
+		return ""
+	}
+	text, _ := json.Marshal(hr.Spec.CommonMetadata) // maps of strings always marshal
+	return digest.FromBytes(text).String()
+}

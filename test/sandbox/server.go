@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/tools"
+)
+
+// ServerOptions configure a Server.
+type ServerOptions struct {
+	// Schema is the database schema. By default each server has one of its own.
+	Schema string
+	// Token is the administrator's token, random by default.
+	Token string
+	// Args follow those of "serve".
+	Args []string
+	// Env holds NAME=value, and wins over what the sandbox sets, such as KUBECONFIG.
+	Env []string
+}
+
+// Server is one "stackbridge serve".
+type Server struct {
+	URL, Token, Schema string
+	// Log is the path of the output of all its runs.
+	Log string
+
+	sandbox *Sandbox
+	process *proc.Process
+}
+
+// StartServer starts stackbridge on the sandbox and waits until it is ready. It ends with the sandbox.
+func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Server, error) {
+	binary, err := s.Binary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	addresses, err := proc.Addresses(1)
+	if err != nil {
+		return nil, err
+	}
+	name := "stackbridge" + s.nextSuffix("server")
+	server := &Server{
+		URL: "http://" + addresses[0], Token: cmp.Or(options.Token, rand.Text()),
+		Schema: cmp.Or(options.Schema, strings.ReplaceAll(name, "-", "_")), Log: s.LogPath(name), sandbox: s,
+	}
+
+	env := os.Environ()
+	if s.ControlPlane != nil {
+		// Settings meant for another installation must not reach this one.
+		env = slices.DeleteFunc(env, func(variable string) bool {
+			prefix, _, _ := strings.Cut(variable, "_")
+			return slices.Contains([]string{"STACKBRIDGE", "OPERATOR", "KUBERNETES", "AWS"}, prefix)
+		})
+		env = append(env, "KUBECONFIG="+s.ServerKubeconfig, "AWS_EC2_METADATA_DISABLED=true")
+	}
+	env = append(env, "STACKBRIDGE_DATABASE_URL="+s.DatabaseURL, "STACKBRIDGE_DATABASE_SCHEMA="+server.Schema, "STACKBRIDGE_TOKEN="+server.Token)
+	server.process = &proc.Process{
+		Args: append([]string{binary, "serve", "--listen", addresses[0]}, options.Args...),
+		Env:  append(env, options.Env...), Dir: s.Dir, Log: server.Log,
+		Ready: proc.Answers(http.DefaultClient, server.URL+"/readyz"),
+	}
+	s.onStop(server.Stop)
+	if err := server.Start(ctx); err != nil {
+		return nil, err
+	}
+	return server, nil
+}
+
+// Binary returns the path of stackbridge in BinDir. On first use it links the program
+// that STACKBRIDGE_BINARY names, or else builds the checkout.
+func (s *Sandbox) Binary(ctx context.Context) (string, error) {
+	s.building.Lock()
+	defer s.building.Unlock()
+	path := filepath.Join(s.BinDir, "stackbridge")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if named := os.Getenv("STACKBRIDGE_BINARY"); named != "" {
+		found, err := exec.LookPath(named)
+		if err == nil {
+			found, err = filepath.Abs(found)
+		}
+		if err != nil {
+			return "", fmt.Errorf("STACKBRIDGE_BINARY: %w", err)
+		}
+		return path, os.Symlink(found, path)
+	}
+	root, err := tools.Checkout()
+	if err != nil {
+		return "", err
+	}
+	defer s.installer.Announce("Building stackbridge")()
+	return path, tools.GoInstall(ctx, root, "./cmd/stackbridge", s.BinDir)
+}
+
+// Start runs a server that has ended again, at the same URL, and waits until it is ready.
+func (s *Server) Start(ctx context.Context) error { return s.process.Start(ctx) }
+
+// Stop sends SIGTERM and waits for the server to end.
+func (s *Server) Stop() { s.process.Stop(syscall.SIGTERM) }
+
+// Kill sends SIGKILL and waits for the server to end.
+func (s *Server) Kill() { s.process.Stop(syscall.SIGKILL) }
+
+// PID is the server's process id, or 0 while it is not running.
+func (s *Server) PID() int { return s.process.PID() }
+
+// Variables are those that point the command line at this server, as NAME=value.
+func (s *Server) Variables() []string {
+	return []string{"STACKBRIDGE_SERVER=" + s.URL, "STACKBRIDGE_TOKEN=" + s.Token}
+}
+
+// Environ is the sandbox's Environ with the server's Variables.
+func (s *Server) Environ() []string { return append(s.sandbox.Environ(), s.Variables()...) }

@@ -1,0 +1,2 @@
+image: example.com/web:1
+podAnnotations: {}
