@@ -1,0 +1,150 @@
+// Package client talks to the REST API of a stackbridge server.
+//
+// An empty tenant is the default one. Only [Client.Wait] and
+// [Client.WaitDeleted], which just read, repeat a request.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+const (
+	// requestTimeout applies where the caller's context has no deadline.
+	requestTimeout = 2 * time.Minute
+	maxReplyBytes  = 64 << 20
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	server *url.URL
+	token  string
+	http   *http.Client
+	// reached tells a server that is restarting from a wrong address.
+	reached atomic.Bool
+}
+
+// Option configures a [Client].
+type Option func(*Client)
+
+// WithHTTPClient sends requests through h. Its Timeout must exceed the 30 seconds of a long poll.
+func WithHTTPClient(h *http.Client) Option {
+	return func(c *Client) { c.http = h }
+}
+
+// New returns a client for the server at an http:// or https:// URL, which may have a path.
+func New(server, token string, options ...Option) (*Client, error) {
+	parsed, err := url.Parse(server)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, errors.New("the server must be a URL that starts with http:// or https://")
+	}
+	c := &Client{server: parsed, token: token, http: &http.Client{
+		// Following a redirect would turn a POST into a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for _, option := range options {
+		option(c)
+	}
+	return c, nil
+}
+
+type request struct {
+	method string
+	// path holds the unescaped segments after /api/v1.
+	path        []string
+	query       url.Values
+	contentType string
+	ifMatch     string
+	body        []byte
+}
+
+func tenantPath(tenant string, rest ...string) []string {
+	return append([]string{"tenants", cmp.Or(tenant, v1alpha1.DefaultTenant)}, rest...)
+}
+
+// call sends a request and decodes its reply.
+func call[T any](ctx context.Context, c *Client, r request) (T, error) {
+	var reply T
+	body, _, err := c.send(ctx, r)
+	if err != nil {
+		return reply, err
+	}
+	if err := json.Unmarshal(body, &reply); err != nil {
+		return reply, fmt.Errorf("%s does not answer like a stackbridge server: %w", c.server.Redacted(), err)
+	}
+	return reply, nil
+}
+
+func list[T any](ctx context.Context, c *Client, path []string) ([]T, error) {
+	reply, err := call[v1alpha1.List[T]](ctx, c, request{method: http.MethodGet, path: path})
+	return reply.Items, err
+}
+
+func (c *Client) send(ctx context.Context, r request) ([]byte, http.Header, error) {
+	if _, ok := ctx.Deadline(); !ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+	}
+	req, err := c.newRequest(ctx, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, nil, c.unreachable(err)
+	}
+	defer func() { _ = resp.Body.Close() }()
+	c.reached.Store(true)
+
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, nil, c.unreachable(err)
+	case len(body) > maxReplyBytes:
+		return nil, nil, fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+	case resp.StatusCode >= http.StatusMultipleChoices:
+		return nil, nil, newError(resp, body)
+	}
+	return body, resp.Header, nil
+}
+
+func (c *Client) newRequest(ctx context.Context, r request) (*http.Request, error) {
+	target := c.server.JoinPath("api", "v1")
+	for _, segment := range r.path {
+		if segment == "" {
+			return nil, errors.New("a name must not be empty")
+		}
+		// PathEscape leaves dots alone, and ".." would name another route.
+		target = target.JoinPath(strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
+	}
+	target.RawQuery = r.query.Encode()
+
+	req, err := http.NewRequestWithContext(ctx, r.method, target.String(), bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", "application/json")
+	if c.token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	if r.contentType != "" {
+		req.Header.Set("Content-Type", r.contentType)
+	}
+	if r.ifMatch != "" {
+		req.Header.Set("If-Match", `"`+r.ifMatch+`"`)
+	}
+	return req, nil
+}

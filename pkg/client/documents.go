@@ -1,0 +1,155 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Ref names a document.
+type Ref struct {
+	// Kind is one of the kinds in [v1alpha1].
+	Kind string
+	// Tenant is ignored for a Cluster.
+	Tenant string
+	Name   string
+}
+
+func (r Ref) path() []string {
+	if r.Kind == v1alpha1.KindCluster {
+		return []string{"clusters", r.Name}
+	}
+	return tenantPath(r.Tenant, strings.ToLower(r.Kind)+"s", r.Name)
+}
+
+// File holds YAML or JSON documents. Problems refer to it by its name.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// ApplyOptions are the options of [Client.Apply].
+type ApplyOptions struct {
+	// Tenant owns the documents. If it is empty, they say who does.
+	Tenant string
+	// AllowReplace permits changes that uninstall a component.
+	AllowReplace bool
+}
+
+// Apply stores all the documents in files, or none.
+func (c *Client) Apply(ctx context.Context, files []File, options ApplyOptions) (v1alpha1.ApplyResult, error) {
+	body, contentType, err := encodeForm(files)
+	if err != nil {
+		return v1alpha1.ApplyResult{}, fmt.Errorf("encode the files: %w", err)
+	}
+	query := replaceQuery(options.AllowReplace)
+	if options.Tenant != "" {
+		query.Set("tenant", options.Tenant)
+	}
+	return call[v1alpha1.ApplyResult](ctx, c, request{
+		method: http.MethodPost, path: []string{"apply"}, query: query, contentType: contentType, body: body,
+	})
+}
+
+func encodeForm(files []File) (body []byte, contentType string, err error) {
+	var buffer bytes.Buffer
+	form := multipart.NewWriter(&buffer)
+	for _, file := range files {
+		// Unlike CreateFormFile, this keeps every character of a name.
+		disposition := mime.FormatMediaType("form-data", map[string]string{"name": "file", "filename": file.Name})
+		part, err := form.CreatePart(textproto.MIMEHeader{"Content-Disposition": {disposition}})
+		if err != nil {
+			return nil, "", err
+		}
+		if _, err := part.Write(file.Data); err != nil {
+			return nil, "", err
+		}
+	}
+	err = form.Close()
+	return buffer.Bytes(), form.FormDataContentType(), err
+}
+
+func replaceQuery(allow bool) url.Values {
+	if allow {
+		return url.Values{"allowReplace": {"true"}}
+	}
+	return url.Values{}
+}
+
+// Document is a stored document.
+type Document struct {
+	// JSON is the document as stored, with its nulls and its numbers' digits.
+	JSON []byte
+	// ETag makes a later Put or Delete fail if the document has changed since.
+	ETag string
+}
+
+// GetOptions are the options of [Client.Get].
+type GetOptions struct {
+	// Version picks a version of a Stack. 0 is the newest.
+	Version int
+}
+
+// Get returns a stored document.
+func (c *Client) Get(ctx context.Context, ref Ref, options GetOptions) (Document, error) {
+	query := url.Values{}
+	if options.Version != 0 {
+		query.Set("version", strconv.Itoa(options.Version))
+	}
+	body, header, err := c.send(ctx, request{method: http.MethodGet, path: ref.path(), query: query})
+	// A proxy that compresses marks the tag as weak.
+	etag := strings.Trim(strings.TrimPrefix(header.Get("ETag"), "W/"), `"`)
+	return Document{JSON: body, ETag: etag}, err
+}
+
+// PutOptions are the options of [Client.Put].
+type PutOptions struct {
+	// IfMatch is the ETag that the stored document must have.
+	IfMatch string
+	// AllowReplace permits changes that uninstall a component.
+	AllowReplace bool
+}
+
+// Put stores the one YAML or JSON document that ref names.
+func (c *Client) Put(ctx context.Context, ref Ref, document []byte, options PutOptions) (v1alpha1.ApplyResult, error) {
+	return call[v1alpha1.ApplyResult](ctx, c, request{
+		method: http.MethodPut, path: ref.path(), query: replaceQuery(options.AllowReplace),
+		contentType: "application/yaml", ifMatch: options.IfMatch, body: document,
+	})
+}
+
+// DeleteOptions are the options of [Client.Delete].
+type DeleteOptions struct {
+	// IfMatch is the ETag that the stored document must have.
+	IfMatch string
+}
+
+// Delete deletes a document. An Environment only starts to go: see [Client.WaitDeleted].
+func (c *Client) Delete(ctx context.Context, ref Ref, options DeleteOptions) error {
+	_, _, err := c.send(ctx, request{method: http.MethodDelete, path: ref.path(), ifMatch: options.IfMatch})
+	return err
+}
+
+// Stacks lists a tenant's stacks.
+func (c *Client) Stacks(ctx context.Context, tenant string) ([]v1alpha1.StackStatus, error) {
+	return list[v1alpha1.StackStatus](ctx, c, tenantPath(tenant, "stacks"))
+}
+
+// Environments lists a tenant's environments, without their components.
+func (c *Client) Environments(ctx context.Context, tenant string) ([]v1alpha1.EnvironmentStatus, error) {
+	return list[v1alpha1.EnvironmentStatus](ctx, c, tenantPath(tenant, "environments"))
+}
+
+// Clusters lists the clusters.
+func (c *Client) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error) {
+	return list[v1alpha1.ClusterStatus](ctx, c, []string{"clusters"})
+}

@@ -1,0 +1,59 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Status says where an environment's newest revision stands.
+func (c *Client) Status(ctx context.Context, tenant, name string) (v1alpha1.EnvironmentStatus, error) {
+	return c.status(ctx, tenant, name, nil)
+}
+
+func (c *Client) status(ctx context.Context, tenant, name string, query url.Values) (v1alpha1.EnvironmentStatus, error) {
+	return call[v1alpha1.EnvironmentStatus](ctx, c, request{
+		method: http.MethodGet, path: tenantPath(tenant, "environments", name, "status"), query: query,
+	})
+}
+
+// History lists an environment's revisions, newest first.
+func (c *Client) History(ctx context.Context, tenant, name string) ([]v1alpha1.Revision, error) {
+	return list[v1alpha1.Revision](ctx, c, tenantPath(tenant, "environments", name, "revisions"))
+}
+
+// RetryOptions are the options of [Client.Retry].
+type RetryOptions struct {
+	// AllowReplace permits changes that uninstall a component.
+	AllowReplace bool
+}
+
+// Retry releases an environment's documents again, as a new revision.
+func (c *Client) Retry(ctx context.Context, tenant, name string, options RetryOptions) (v1alpha1.RevisionRef, error) {
+	return call[v1alpha1.RevisionRef](ctx, c, request{
+		method: http.MethodPost, path: tenantPath(tenant, "environments", name, "retry"), query: replaceQuery(options.AllowReplace),
+	})
+}
+
+// Adoption shows what taking over an environment's namespace would change.
+func (c *Client) Adoption(ctx context.Context, tenant, name string) (v1alpha1.Adoption, error) {
+	return call[v1alpha1.Adoption](ctx, c, request{
+		method: http.MethodGet, path: tenantPath(tenant, "environments", name, "adoption"),
+	})
+}
+
+// Adopt takes over an environment's namespace, if mark is still that of its
+// [Client.Adoption]. The Revision returned is 0 if the environment is being deleted.
+func (c *Client) Adopt(ctx context.Context, tenant, name, mark string) (v1alpha1.RevisionRef, error) {
+	body, err := json.Marshal(map[string]string{"mark": mark})
+	if err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	return call[v1alpha1.RevisionRef](ctx, c, request{
+		method: http.MethodPost, path: tenantPath(tenant, "environments", name, "adoption"),
+		contentType: "application/json", body: body,
+	})
+}

@@ -1,0 +1,138 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+const (
+	// grace is how long after a deadline the server may still give its verdict.
+	grace = 30 * time.Second
+	// longPoll stays below the idle timeout of common proxies.
+	longPoll = 30 * time.Second
+	// pollSlack is how late a long poll may be before its connection counts as dead.
+	pollSlack  = 15 * time.Second
+	retryPause = 500 * time.Millisecond
+)
+
+// Progress is what a waiting client knows.
+type Progress struct {
+	// Status is the latest one. It is zero until the server has answered.
+	Status v1alpha1.EnvironmentStatus
+	// Err is set while the server gives no status, and the client keeps trying.
+	Err error
+}
+
+// Wait blocks until a revision is no longer Progressing, and returns the last
+// status seen. Whatever its Phase, a verdict is no error. Revision 0 is the newest
+// at the time of the call. A revision that supersedes the awaited one is followed
+// if it still has that one's change. progress, which may be nil, hears of every change.
+//
+// Once this client has reached the server, Wait rides out its absence until 30
+// seconds after the last known deadline. A server that answers until then, but
+// has no verdict, gives [ErrOverdue].
+func (c *Client) Wait(ctx context.Context, ref v1alpha1.RevisionRef, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
+	w := watch{client: c, ref: ref, progress: progress}
+	err := w.while(ctx, v1alpha1.PhaseProgressing, grace)
+	if w.seen && StatusCode(err) == http.StatusNotFound {
+		err = fmt.Errorf("environment %s was deleted before it had a verdict", ref.Environment)
+	}
+	return w.last, err
+}
+
+// WaitDeleted blocks while an environment is Deleting, and returns the last status
+// seen. It gives [ErrOverdue] at the deletion's deadline, and is otherwise like [Client.Wait].
+func (c *Client) WaitDeleted(ctx context.Context, tenant, name string, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
+	w := watch{client: c, ref: v1alpha1.RevisionRef{Tenant: tenant, Environment: name}, progress: progress}
+	err := w.while(ctx, v1alpha1.PhaseDeleting, 0)
+	if StatusCode(err) == http.StatusNotFound {
+		err = nil
+	}
+	return w.last, err
+}
+
+// watch follows the status of one environment.
+type watch struct {
+	client   *Client
+	ref      v1alpha1.RevisionRef
+	progress func(Progress)
+
+	seen bool
+	last v1alpha1.EnvironmentStatus
+	// deadline is last's, on our clock, which need not agree with the server's.
+	deadline time.Time
+}
+
+// while polls until the environment leaves phase, or is still in it when overtime has passed since its deadline.
+func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.Duration) error {
+	w.deadline = time.Now()
+	for away := false; ; {
+		began := time.Now()
+		status, err := w.poll(ctx, w.deadline.Add(overtime), away)
+		changed := err == nil && (!w.seen || status.Cursor != w.last.Cursor)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && (!w.transient(err) || time.Since(w.deadline) >= grace):
+			return err
+		case err == nil:
+			w.seen, w.last = true, status
+			w.deadline = time.Now().Add(status.Deadline.Sub(status.ObservedAt))
+		}
+		if w.progress != nil && (changed || away != (err != nil)) {
+			w.progress(Progress{Status: w.last, Err: err})
+		}
+		away = err != nil
+
+		switch {
+		case !away && status.Phase != phase:
+			return nil
+		case !away && status.ObservedAt.Sub(status.Deadline) >= overtime:
+			return ErrOverdue
+		case w.ref.Revision == 0 && status.Phase == v1alpha1.PhaseProgressing:
+			w.ref.Revision = status.RequestedRevision
+		}
+		if !changed {
+			// Keeps a server that fails, or answers at once, from being flooded.
+			select {
+			case <-ctx.Done():
+			case <-time.After(retryPause - time.Since(began)):
+			}
+		}
+	}
+}
+
+// poll asks for the next change before limit. With now set it asks for the present status.
+func (w *watch) poll(ctx context.Context, limit time.Time, now bool) (v1alpha1.EnvironmentStatus, error) {
+	query := url.Values{}
+	if w.ref.Revision != 0 {
+		query.Set("revision", strconv.Itoa(w.ref.Revision))
+	}
+	var wait time.Duration
+	if w.seen && !now {
+		wait = max(time.Second, min(longPoll, time.Until(limit)).Round(time.Second))
+		query.Set("after", w.last.Cursor)
+		query.Set("wait", strconv.Itoa(int(wait.Seconds())))
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
+	defer cancel()
+	return w.client.status(ctx, w.ref.Tenant, w.ref.Environment, query)
+}
+
+// transient reports whether err may pass by itself.
+func (w *watch) transient(err error) bool {
+	switch StatusCode(err) {
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, http.StatusTooManyRequests:
+		return true
+	case http.StatusInternalServerError:
+		return w.seen
+	}
+	return errors.Is(err, ErrUnreachable) && w.client.reached.Load()
+}
