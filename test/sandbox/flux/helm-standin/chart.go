@@ -59,7 +59,7 @@ func (p *pass) loadChart(ctx context.Context) (chart *chartv2.Chart, ociDigest s
 func (p *pass) artifact(ctx context.Context) (*meta.Artifact, error) {
 	kind, key := p.hr.Spec.ChartRef.Kind, sourceKey(p.hr)
 	if *sameNamespace && key.Namespace != p.hr.Namespace {
-		return nil, notReady("AccessDenied", "can't access '%s/%s', cross-namespace references have been blocked", kind, key).stall()
+		return nil, notReady("AccessDenied", "cross-namespace references are not allowed: cannot access %s %s", kind, key).stall()
 	}
 	var (
 		source interface {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/release/common"
@@ -68,7 +66,7 @@ func (h *helm) install(ctx context.Context, want desired, timeout time.Duration)
 	install.CreateNamespace = spec.CreateNamespace && h.hr.Spec.TargetNamespace != ""
 	install.Timeout, install.WaitStrategy, install.WaitForJobs = timeout, h.waitStrategy(spec.DisableWait), true
 	install.ServerSideApply, install.ForceConflicts, install.TakeOwnership = true, true, true
-	install.PostRenderer = h
+	install.PostRenderer = labeller{h.hr}
 	_, err := install.RunWithContext(ctx, want.chart, want.values)
 	return err
 }
@@ -78,7 +76,7 @@ func (h *helm) upgrade(ctx context.Context, want desired, timeout time.Duration)
 	upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = h.hr.GetReleaseNamespace(), h.hr.GetMaxHistory(), true
 	upgrade.Timeout, upgrade.WaitStrategy, upgrade.WaitForJobs = timeout, h.waitStrategy(h.hr.GetUpgrade().DisableWait), true
 	upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.TakeOwnership = "true", true, true
-	upgrade.PostRenderer = h
+	upgrade.PostRenderer = labeller{h.hr}
 	_, err := upgrade.RunWithContext(ctx, releaseName(h.hr), want.chart, want.values)
 	return err
 }
@@ -114,20 +112,4 @@ func (h *helm) waitStrategy(disabled bool) kube.WaitStrategy {
 		return kube.LegacyStrategy
 	}
 	return kube.StatusWatcherStrategy
-}
-
-// Run is Helm's post-renderer: it adds commonMetadata and the labels that name the HelmRelease.
-func (h *helm) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	objects, err := ssautils.ReadObjects(rendered)
-	if err != nil {
-		return nil, err
-	}
-	if common := h.hr.Spec.CommonMetadata; common != nil {
-		ssautils.SetCommonMetadata(objects, common.Labels, common.Annotations)
-	}
-	ssautils.SetCommonMetadata(objects, map[string]string{
-		helmv2.GroupVersion.Group + "/name": h.hr.Name, helmv2.GroupVersion.Group + "/namespace": h.hr.Namespace,
-	}, nil)
-	text, err := ssautils.ObjectsToYAML(objects)
-	return bytes.NewBufferString(text), err
 }

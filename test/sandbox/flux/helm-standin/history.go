@@ -6,7 +6,6 @@ import (
 
 	"github.com/fluxcd/cli-utils/pkg/object"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"github.com/opencontainers/go-digest"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
@@ -16,10 +15,10 @@ import (
 // record puts a release that Helm has just stored into the status' history and inventory.
 func (p *pass) record(release *releasev1.Release, ociDigest string) {
 	status := &p.hr.Status
-	for _, older := range status.History {
-		if release.Info.Status == common.StatusDeployed && older.Status == common.StatusDeployed.String() {
-			older.Status = common.StatusSuperseded.String()
-		}
+	if release.Info.Status == common.StatusDeployed && len(status.History) > 0 {
+		// Helm supersedes the deployed release, or the newest if none is.
+		deployed := slices.IndexFunc(status.History, func(s *helmv2.Snapshot) bool { return s.Status == common.StatusDeployed.String() })
+		status.History[max(deployed, 0)].Status = common.StatusSuperseded.String()
 	}
 	status.History = slices.Insert(status.History, 0, &helmv2.Snapshot{
 		APIVersion:    helmv2.CurrentSnapshotAPIVersion,
@@ -40,7 +39,7 @@ func (p *pass) record(release *releasev1.Release, ociDigest string) {
 	status.History.TruncateIgnoringPreviousSnapshots()
 
 	status.Inventory = &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
-	objects, _ := ssautils.ReadObjects(strings.NewReader(release.Manifest)) // it has passed the post-renderer
+	objects, _ := decode(strings.NewReader(release.Manifest)) // it has passed the post-renderer
 	for _, o := range objects {
 		if namespaced, err := p.IsObjectNamespaced(o); err == nil && namespaced && o.GetNamespace() == "" {
 			o.SetNamespace(release.Namespace)

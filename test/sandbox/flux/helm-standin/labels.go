@@ -1,0 +1,49 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// labeller is Helm's post-renderer: it adds commonMetadata and the labels that name the HelmRelease.
+type labeller struct{ hr *helmv2.HelmRelease }
+
+func (l labeller) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
+	objects, err := decode(rendered)
+	if err != nil {
+		return nil, err
+	}
+	if common := l.hr.Spec.CommonMetadata; common != nil {
+		ssautils.SetCommonMetadata(objects, common.Labels, common.Annotations)
+	}
+	ssautils.SetCommonMetadata(objects, map[string]string{
+		helmv2.GroupVersion.Group + "/name": l.hr.Name, helmv2.GroupVersion.Group + "/namespace": l.hr.Namespace,
+	}, nil)
+	text, err := ssautils.ObjectsToYAML(objects)
+	return bytes.NewBufferString(text), err
+}
+
+// decode refuses an object without a name. ssautils.ReadObjects would drop it, and let the release succeed.
+func decode(manifest io.Reader) (objects []*unstructured.Unstructured, err error) {
+	for decoder := yaml.NewYAMLToJSONDecoder(manifest); ; {
+		object := &unstructured.Unstructured{}
+		switch err := decoder.Decode(object); {
+		case errors.Is(err, io.EOF):
+			return objects, nil
+		case err != nil:
+			return nil, err
+		case len(object.Object) == 0:
+		case object.GetName() == "":
+			return nil, fmt.Errorf("missing metadata.name in object %s", object.GetKind())
+		default:
+			objects = append(objects, object)
+		}
+	}
+}
