@@ -1,0 +1,87 @@
+package readiness
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// HelmRelease judges a release against the source of its chart, which may be nil.
+func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
+	s := status{hr, "helm-controller", "helmrelease", hr.Spec.Suspend,
+		hr.Status.ObservedGeneration, hr.Status.LastHandledReconcileAt, hr.Status.Conditions}
+	if result, ok := s.idle(); ok {
+		return result
+	}
+	ready, isReady := s.settled(meta.ReadyCondition)
+
+	if stalled, ok := s.settled(meta.StalledCondition); ok {
+		// Stalled only counts the attempts. Released has the cause, and Ready a rollback's outcome.
+		cause := ready.Message
+		if released := s.condition(helmv2.ReleasedCondition); released.Status == metav1.ConditionFalse {
+			cause = released.Message
+		}
+		message := withRemedy(hr, cmp.Or(cause, stalled.Message))
+		remediated := s.condition(helmv2.RemediatedCondition).Status == metav1.ConditionTrue
+		if !remediated && interrupted(hr, ready) {
+			return Result{rollout.Expired, message}
+		}
+		return Result{rollout.Stalled, message}
+	}
+
+	switch {
+	case isReady && hr.Status.LastAttemptedGeneration == hr.Generation && deployed(hr, chart):
+		return Result{rollout.Ready, ready.Message}
+	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
+		return s.working()
+	case hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0 && hr.Status.LastAttemptedGeneration == hr.Generation,
+		ready.Reason == "SourceNotReady", ready.Reason == helmv2.ArtifactFailedReason:
+		// Flux has attempts left that the user asked for, or waits for a source that is judged by itself.
+		return Result{rollout.Unready, withRemedy(hr, ready.Message)}
+	}
+	return retried(withRemedy(hr, ready.Message))
+}
+
+// deployed reports whether Helm's newest release is of the chart that the source has now.
+func deployed(hr *helmv2.HelmRelease, chart *Source) bool {
+	// Latest sorts in place, and hr may be shared.
+	latest := hr.Status.History.DeepCopy().Latest()
+	revision := chart.Revision()
+	if latest == nil || latest.Status != "deployed" || revision == "" {
+		return false
+	}
+	if fromOCIRepository(hr) {
+		return latest.OCIDigest != "" && strings.HasSuffix(revision, latest.OCIDigest)
+	}
+	return latest.ChartVersion == revision
+}
+
+// interrupted reports whether the last attempt ran out of time or was cut off, rather than failed.
+func interrupted(hr *helmv2.HelmRelease, ready metav1.Condition) bool {
+	took := hr.Status.LastAttemptedReleaseActionDuration
+	return took != nil && took.Duration >= hr.GetTimeout().Duration ||
+		ready.Reason == "PendingRelease" || transient.MatchString(ready.Message)
+}
+
+// withRemedy explains the one failure that Flux itself puts into a sound chart.
+func withRemedy(hr *helmv2.HelmRelease, message string) string {
+	version := hr.Status.LastAttemptedRevision
+	_, digest, appended := strings.Cut(version, "+")
+	_, complaint, invalid := strings.Cut(message, "Invalid value")
+	if !fromOCIRepository(hr) || !appended || !invalid || !strings.Contains(complaint, version) {
+		return message
+	}
+	return fmt.Sprintf("%s (Flux appends the digest +%s to the version of a chart from an oci source, and a label "+
+		"cannot hold it; use a helmRepository source with the same oci:// URL)", message, digest)
+}
+
+func fromOCIRepository(hr *helmv2.HelmRelease) bool {
+	return hr.Spec.ChartRef != nil && hr.Spec.ChartRef.Kind == sourcev1.OCIRepositoryKind
+}

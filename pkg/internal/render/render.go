@@ -1,0 +1,80 @@
+// Package render turns a resolved environment into the plan of Kubernetes
+// objects that run it. It is pure: equal input gives equal bytes, and nothing
+// depends on a revision number or the clock.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+const (
+	// interval is Flux's periodic run. No rollout waits for it.
+	interval = 10 * time.Minute
+	// attemptTimeout limits one attempt by Flux, unless the component has a timeout.
+	attemptTimeout = 5 * time.Minute
+)
+
+// Environment renders env.
+func Environment(env *model.Resolved) (rollout.Plan, error) {
+	b := &builder{env: env, added: map[rollout.ID]bool{}, releases: map[string]rollout.ID{}}
+	b.namespace()
+	for _, c := range env.Components {
+		switch {
+		case c.Helm != nil:
+			b.helm(c)
+		case c.Kustomize != nil:
+			b.kustomize(c)
+		default:
+			return rollout.Plan{}, fmt.Errorf("component %s has no type", c.Name)
+		}
+	}
+	slices.SortStableFunc(b.nodes, func(x, y rollout.Node) int { return cmp.Compare(x.Stage, y.Stage) })
+	return rollout.Plan{Nodes: b.nodes}, b.err
+}
+
+// builder collects the nodes of one environment, and the first error.
+type builder struct {
+	env   *model.Resolved
+	nodes []rollout.Node
+	added map[rollout.ID]bool
+	err   error
+	// access is what Flux needs before it can act for the environment.
+	access []rollout.ID
+	// releases maps each component rendered so far to the node that its dependants wait for.
+	releases map[string]rollout.ID
+}
+
+// release adds the object that runs component c from the given source.
+func (b *builder) release(c model.Component, obj object, source rollout.ID, identity, claim string) {
+	after := []rollout.ID{source}
+	for _, name := range c.DependsOn {
+		after = append(after, b.releases[name])
+	}
+	if c.TargetNamespace != "" && c.TargetNamespace != b.env.Namespace.Name {
+		identity += " in " + c.TargetNamespace
+	}
+	b.releases[c.Name] = b.add(obj, rollout.Node{
+		Stage: rollout.StageRelease, Component: c.Name, After: append(after, b.access...),
+		Identity: identity, Claim: claim, Retain: c.Retain, Timeout: c.Timeout,
+	})
+}
+
+func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Duration: d} }
+
+func defaultInterval(d *metav1.Duration) { d.Duration = cmp.Or(d.Duration, interval) }
+
+// edit returns a copy of *p, or a zero value if p is nil, to change without touching the model.
+func edit[T any](p *T) *T {
+	if p == nil {
+		return new(T)
+	}
+	return new(*p)
+}

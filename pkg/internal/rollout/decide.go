@@ -1,0 +1,117 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Decide takes a revision one step further. It does not change its input.
+func Decide(in Input) Decision {
+	p := begin(in)
+	p.judge()
+	p.conclude()
+	if p.releasing() {
+		p.release()
+		p.prune()
+	}
+	p.repair(func(Entry) bool { return true })
+	p.out.Report = p.report()
+	return p.finish(func(Entry) bool { return true })
+}
+
+// pass is the working memory of one decision.
+type pass struct {
+	in      Input
+	out     Decision
+	inv     Inventory
+	nodes   map[ID]Progress
+	planned map[ID]Node
+}
+
+func begin(in Input) *pass {
+	p := &pass{
+		in:      in,
+		out:     Decision{State: in.State},
+		inv:     make(Inventory, len(in.Inventory)),
+		nodes:   make(map[ID]Progress, len(in.Revision.Plan.Nodes)),
+		planned: make(map[ID]Node, len(in.Revision.Plan.Nodes)),
+	}
+	maps.Copy(p.inv, in.Inventory)
+	maps.Copy(p.nodes, in.State.Nodes)
+	p.out.Inventory, p.out.State.Nodes = p.inv, p.nodes
+
+	maps.DeleteFunc(p.inv, func(_ ID, e Entry) bool { return e.Removing && p.seen(e).Presence == Absent })
+
+	// What needs no write is taken over at once. Above all Retain, which must
+	// hold even if the revision that asks for it is never released.
+	for _, n := range in.Revision.Plan.Nodes {
+		p.planned[n.ID] = n
+		e, ok := p.inv[n.ID]
+		switch {
+		case !ok || e.Removing:
+			continue
+		case e.Digest == n.Digest:
+			e.Node = n
+		default:
+			e.Retain = n.Retain
+		}
+		p.inv[n.ID] = e
+	}
+	return p
+}
+
+func (p *pass) finish(carryOut func(Entry) bool) Decision {
+	p.out.Steps = slices.DeleteFunc(p.inv.Entries(), func(e Entry) bool { return e.Due == "" || !carryOut(e) })
+	return p.out
+}
+
+// seen returns the observation of e, if that reflects e's last write.
+func (p *pass) seen(e Entry) Observation {
+	o := p.in.Observed[e.ID]
+	if e.Due != "" || o.Follows != e.Receipt {
+		return Observation{Fresh: o.Fresh}
+	}
+	return o
+}
+
+// delivered returns n's entry, if that is at n's spec and is staying.
+func (p *pass) delivered(n Node) (Entry, bool) {
+	e, ok := p.inv[n.ID]
+	return e, ok && e.Digest == n.Digest && !e.Removing
+}
+
+// releasing reports whether the revision may still change what runs.
+func (p *pass) releasing() bool {
+	switch p.out.State.Phase {
+	case v1alpha1.PhaseProgressing:
+		// A failure that awaits its fresh observation holds like one that has it.
+		return len(p.out.Recheck) == 0 || p.in.Revision.Continue
+	case v1alpha1.PhaseReady:
+		return true
+	}
+	return p.in.Revision.Continue
+}
+
+// write makes an action due. Whatever was known of the node is void from here.
+func (p *pass) write(e Entry, action Action) {
+	e.Due, e.Refusal = action, nil
+	p.inv[e.ID] = e
+	if progress, ok := p.nodes[e.ID]; ok {
+		progress.ReadyAt, progress.FailingSince = time.Time{}, time.Time{}
+		p.nodes[e.ID] = progress
+	}
+}
+
+// reached reports whether t has come, and otherwise asks to be woken then.
+func (p *pass) reached(t time.Time) bool {
+	if !p.in.Now.Before(t) {
+		return true
+	}
+	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
+		p.out.Wake = t
+	}
+	return false
+}

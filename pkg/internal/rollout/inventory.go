@@ -1,0 +1,81 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+)
+
+// Action is a write that a driver carries out. Each can be repeated safely.
+type Action string
+
+const (
+	// Apply makes the live thing equal to the node.
+	Apply Action = "apply"
+	// Retry asks for another attempt at an unchanged node that did not succeed.
+	Retry Action = "retry"
+	// Redo asks a node that did succeed to put back whatever it has lost.
+	Redo Action = "redo"
+	// Remove deletes the live thing.
+	Remove Action = "remove"
+)
+
+// Receipt is a driver's proof that it accepted a write. Only that driver reads it.
+type Receipt string
+
+// Entry is a node that may exist outside. Its JSON form is stored.
+type Entry struct {
+	Node
+	// Revision is the last one that released or retried the node.
+	Revision int `json:"revision"`
+	// Due is the write that the driver has yet to accept.
+	Due Action `json:"due,omitempty"`
+	// Receipt is that of the last accepted write.
+	Receipt Receipt `json:"receipt,omitempty"`
+	// Refusal says why the due write was not accepted.
+	Refusal *Refusal `json:"refusal,omitempty"`
+	// Removing stays set from the decision to remove until the node is seen gone.
+	Removing bool `json:"removing,omitempty"`
+	// Exposed is set while a removal may take away something that this node holds.
+	Exposed bool `json:"exposed,omitempty"`
+}
+
+// Refusal is a write's error, judged like an observation.
+type Refusal struct {
+	Verdict Verdict `json:"verdict"`
+	Message string  `json:"message"`
+}
+
+// Accepted returns the entry as it stands once its due write was accepted.
+func (e Entry) Accepted(receipt Receipt) Entry {
+	e.Due, e.Receipt, e.Refusal = "", receipt, nil
+	return e
+}
+
+// Refused returns the entry as it stands once its due write has failed.
+func (e Entry) Refused(refusal Refusal) Entry {
+	e.Refusal = &refusal
+	return e
+}
+
+// Inventory holds every node of an environment that may exist outside.
+type Inventory map[ID]Entry
+
+// Entries lists the inventory in order of stage, then of ID.
+func (inv Inventory) Entries() []Entry {
+	ids := slices.Sorted(maps.Keys(inv))
+	entries := make([]Entry, len(ids))
+	for i, id := range ids {
+		entries[i] = inv[id]
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return int(a.Stage - b.Stage) })
+	return entries
+}
+
+func (inv Inventory) has(match func(Entry) bool) bool {
+	for _, e := range inv {
+		if match(e) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,75 @@
+package rollout
+
+import "github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+
+// Presence says whether the live thing is there, and as it was written.
+type Presence int
+
+const (
+	// Unseen is no knowledge: the last write has not arrived, or nothing was observed.
+	Unseen Presence = iota
+	// Absent is known not to exist.
+	Absent
+	// Intact is as the last write left it.
+	Intact
+	// Edited was changed by someone else.
+	Edited
+	// Terminating is on its way out.
+	Terminating
+)
+
+// Verdict says how the live thing is doing at its present spec.
+type Verdict string
+
+const (
+	// Working has no result yet. It does not revoke an earlier Ready, because
+	// Flux passes through this state on every periodic run.
+	Working Verdict = "working"
+	// Ready has succeeded.
+	Ready Verdict = "ready"
+	// Unready has not succeeded, and is being tried again.
+	Unready Verdict = "unready"
+	// Expired has been given up, although another attempt may succeed.
+	Expired Verdict = "expired"
+	// Failing is tried again for ever, but seldom heals. It is a failure if it lasts.
+	Failing Verdict = "failing"
+	// Stalled has failed for good.
+	Stalled Verdict = "stalled"
+	// Suspended was paused by a person.
+	Suspended Verdict = "suspended"
+)
+
+// Observation is what a driver sees of one node.
+type Observation struct {
+	// Follows is the receipt of the newest write that this observation reflects.
+	Follows Receipt
+	// Fresh is set if it was read from the source just now, not from a cache.
+	Fresh bool
+
+	Presence Presence
+	// Digest is the one that the live thing carries.
+	Digest  string
+	Verdict Verdict
+	Message string
+
+	// Holds names the things that the node has made, where that is known.
+	Holds []string
+	// Unwell describes those of them that are not running as they should.
+	Unwell string
+}
+
+func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }
+
+func (o Observation) health() (v1alpha1.Health, string) {
+	switch {
+	case o.Presence == Unseen:
+		return v1alpha1.HealthUnknown, ""
+	case !o.exists():
+		return v1alpha1.HealthDegraded, ""
+	case o.Unwell != "":
+		return v1alpha1.HealthDegraded, o.Unwell
+	case len(o.Holds) == 0 && o.Verdict != Ready:
+		return v1alpha1.HealthUnknown, ""
+	}
+	return v1alpha1.HealthHealthy, ""
+}

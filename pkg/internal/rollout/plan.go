@@ -1,0 +1,68 @@
+package rollout
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ID names a node within its environment, as KIND/NAME.
+type ID string
+
+// Kind selects the driver that observes and writes a node.
+type Kind string
+
+// KindObject is a Kubernetes object, delivered the way that its Cluster says.
+const KindObject Kind = "object"
+
+// Stage orders nodes beyond their edges: no node is released until all those
+// of earlier stages are ready. The numbers are stored, and leave room between.
+type Stage int
+
+// The stages.
+const (
+	StageAccess  Stage = 10
+	StageSource  Stage = 20
+	StageRelease Stage = 30
+)
+
+// Node is one thing to deliver. Its JSON form is stored.
+type Node struct {
+	ID    ID    `json:"id"`
+	Kind  Kind  `json:"kind"`
+	Stage Stage `json:"stage"`
+	// Component is empty for a node that components share.
+	Component string `json:"component,omitempty"`
+	// After names the nodes that must be ready first, and that go later.
+	After []ID `json:"after,omitempty"`
+
+	// Digest changes exactly when Spec does.
+	Digest string          `json:"digest"`
+	Spec   json.RawMessage `json:"spec"`
+
+	// Identity describes what cannot change in place: a component whose
+	// identity changes is removed before it is released again.
+	Identity string `json:"identity,omitempty"`
+	// Claim is something outside the node that two nodes must never hold at once.
+	Claim string `json:"claim,omitempty"`
+	// Retain leaves what the node made in place when the node is removed.
+	Retain bool `json:"retain,omitempty"`
+	// Restricts marks a node that may stand in the way of others, such as a
+	// quota. When it leaves the plan it is removed first, not last.
+	Restricts bool `json:"restricts,omitempty"`
+	// Timeout, if set, limits the time from release to readiness.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// Plan is what a revision wants. Nodes are in order of stage, and follow those that they are After.
+type Plan struct {
+	Nodes []Node `json:"nodes"`
+}
+
+// Revision is a plan and the terms of its rollout.
+type Revision struct {
+	Number   int
+	Plan     Plan
+	Deadline time.Time
+	// Continue keeps releasing after a failure.
+	Continue bool
+}

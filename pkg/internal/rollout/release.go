@@ -1,0 +1,104 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+)
+
+// release writes each node whose turn has come.
+func (p *pass) release() {
+	// A node is settled when it is ready, and so is everything before it.
+	settled := make(map[ID]bool, len(p.planned))
+	var stage Stage
+	allSettled := true
+	for _, n := range p.in.Revision.Plan.Nodes {
+		if n.Stage != stage {
+			if !allSettled || !p.liftRestrictions(n.Stage) {
+				return
+			}
+			stage = n.Stage
+		}
+		if !slices.ContainsFunc(n.After, func(id ID) bool { return !settled[id] }) {
+			p.releaseNode(n)
+			settled[n.ID] = p.nodes[n.ID].ready()
+		}
+		allSettled = allSettled && settled[n.ID]
+	}
+}
+
+func (p *pass) releaseNode(n Node) {
+	if e, ok := p.delivered(n); ok {
+		p.retry(e)
+		return
+	}
+	if !p.makeWay(n) {
+		return
+	}
+	old := p.inv[n.ID]
+	p.write(Entry{Node: n, Revision: p.in.Revision.Number, Receipt: old.Receipt, Exposed: old.Exposed}, Apply)
+	p.nodes[n.ID] = Progress{StartedAt: p.in.Now}
+}
+
+// retry gives a node that an earlier revision left failed one attempt of this
+// revision's own, and repeats an attempt that only ran out of time.
+func (p *pass) retry(e Entry) {
+	progress := p.nodes[e.ID]
+	if progress.ready() {
+		return
+	}
+	inherited := e.Revision != p.in.Revision.Number
+	verdict, _ := p.verdict(e)
+	o := p.seen(e)
+	switch {
+	case inherited && e.Due != "":
+		// The write that is still due is this revision's attempt.
+		e.Revision, e.Refusal = p.in.Revision.Number, nil
+		p.inv[e.ID] = e
+	case o.Presence != Intact || o.Digest != e.Digest:
+	case inherited && slices.Contains([]Verdict{Unready, Expired, Failing, Stalled}, verdict),
+		verdict == Expired && p.reached(progress.RetriedAt.Add(retryPause)):
+		e.Revision = p.in.Revision.Number
+		p.write(e, Retry)
+		progress = p.nodes[e.ID]
+		progress.RetriedAt = p.in.Now
+	}
+	progress.StartedAt = cmp.Or(progress.StartedAt, p.in.Now)
+	if e.Timeout > 0 {
+		p.reached(progress.StartedAt.Add(e.Timeout))
+	}
+	p.nodes[e.ID] = progress
+}
+
+// repair puts back what others have edited or deleted, as the inventory has it.
+// That releases nothing new, so it goes on after a failure too.
+func (p *pass) repair(wanted func(Entry) bool) {
+	for _, e := range p.inv.Entries() {
+		o := p.seen(e)
+		switch {
+		case e.Removing || !wanted(e) || o.Verdict == Suspended:
+		case o.exists() && o.Digest != e.Digest && o.Digest == p.planned[e.ID].Digest:
+			// The cluster is ahead of an inventory that came from a backup.
+		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:
+			if p.standing(e.After, map[ID]bool{}) {
+				p.write(e, Apply)
+			}
+		case o.Presence == Edited:
+			p.write(e, Apply)
+		}
+	}
+}
+
+// standing reports whether the given entries, and all before them, are in place and ready.
+func (p *pass) standing(ids []ID, visited map[ID]bool) bool {
+	for _, id := range ids {
+		e, ok := p.inv[id]
+		if !ok || visited[id] {
+			continue
+		}
+		visited[id] = true
+		if verdict, _ := p.verdict(e); verdict != Ready || !p.standing(e.After, visited) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,191 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// report turns the progress of nodes into the status of components.
+func (p *pass) report() Report {
+	report := Report{Health: v1alpha1.HealthHealthy}
+	blame := p.blame()
+	index := map[string]int{}
+	for _, n := range p.in.Revision.Plan.Nodes {
+		if n.Component == "" {
+			p.reportShared(&report, n)
+			continue
+		}
+		status := p.status(n, blame)
+		report.Health = worse(report.Health, status.Health)
+		// A component of several nodes is shown by its first that is not ready.
+		if i, ok := index[n.Component]; !ok {
+			index[n.Component] = len(report.Components)
+			report.Components = append(report.Components, status)
+		} else if report.Components[i].Phase == v1alpha1.PhaseReady {
+			status.Health = worse(status.Health, report.Components[i].Health)
+			report.Components[i] = status
+		}
+	}
+	for _, leaver := range p.leavers() {
+		if _, ok := index[leaver.Name]; !ok {
+			report.Components = append(report.Components, leaver)
+		}
+	}
+	return report
+}
+
+// reportShared tells of trouble with the namespace and its access. A source's
+// trouble is told by the components that read it.
+func (p *pass) reportShared(report *Report, n Node) {
+	if n.Stage != StageAccess || p.nodes[n.ID].ready() {
+		return
+	}
+	health, _ := p.health(n)
+	report.Health = worse(report.Health, health)
+	if message := p.nodes[n.ID].Message; message != "" {
+		report.Notice = cmp.Or(report.Notice, string(n.ID)+": "+message)
+	}
+}
+
+// cause is what keeps a node from its turn.
+type cause struct {
+	// source is the node's first source that is not ready.
+	source ID
+	// failed names the failed components behind which it waits.
+	failed []string
+}
+
+func (p *pass) blame() map[ID]cause {
+	causes := map[ID]cause{}
+	// A failed source or access node stops every release, not only its readers'.
+	var barrier []string
+	for _, n := range p.in.Revision.Plan.Nodes {
+		var c cause
+		for _, id := range n.After {
+			before := p.planned[id]
+			c.failed = append(c.failed, causes[id].failed...)
+			switch {
+			case before.Stage == StageSource && !p.nodes[id].ready():
+				c.source = cmp.Or(c.source, causes[id].source, id)
+			case before.Stage == StageRelease && p.nodes[id].Failure != "":
+				c.failed = append(c.failed, before.Component)
+			}
+		}
+		if n.Stage == StageAccess && p.nodes[n.ID].Failure != "" ||
+			n.Stage == StageRelease && p.nodes[c.source].Failure != "" {
+			barrier = append(barrier, n.name())
+		}
+		slices.Sort(c.failed)
+		c.failed = slices.Compact(c.failed)
+		causes[n.ID] = c
+	}
+	for id, c := range causes {
+		if len(c.failed) == 0 {
+			c.failed = barrier
+			causes[id] = c
+		}
+	}
+	return causes
+}
+
+func (p *pass) status(n Node, causes map[ID]cause) v1alpha1.ComponentStatus {
+	progress, c := p.nodes[n.ID], causes[n.ID]
+	source := p.nodes[c.source]
+	health, unwell := p.health(n)
+	status := v1alpha1.ComponentStatus{Name: n.Component, Health: health, StartedAt: progress.StartedAt, ReadyAt: progress.ReadyAt}
+	e, delivered := p.delivered(n)
+	inFlight := delivered && (e.Revision == p.in.Revision.Number || !progress.StartedAt.IsZero() || !p.out.State.ReadyAt.IsZero())
+
+	switch {
+	case source.Failure != "":
+		status.Phase, status.Message, status.ReadyAt = source.Failure, string(c.source)+": "+source.Message, source.ReadyAt
+	case progress.ready():
+		status.Phase, status.Message = v1alpha1.PhaseReady, cmp.Or(unwell, progress.Message)
+	case progress.Failure != "":
+		status.Phase, status.Message = progress.Failure, p.message(n)
+	case inFlight:
+		status.Phase, status.Message = v1alpha1.PhaseProgressing, p.message(n)
+	case len(c.failed) > 0:
+		status.Phase, status.Message, status.BlockedBy = v1alpha1.PhaseBlocked, "blocked by "+list(c.failed), c.failed
+	default:
+		status.Phase, status.Message = v1alpha1.PhaseWaiting, p.waitingFor(n, c)
+	}
+	return status
+}
+
+// message is a node's last news, with the workloads that hold it up.
+func (p *pass) message(n Node) string {
+	progress := p.nodes[n.ID]
+	if progress.Failure == v1alpha1.PhaseFailed {
+		return progress.Message
+	}
+	return sentence("; ", progress.Message, p.seen(p.inv[n.ID]).Unwell)
+}
+
+func (p *pass) waitingFor(n Node, c cause) string {
+	if p.out.State.Phase != v1alpha1.PhaseProgressing && !p.releasing() {
+		return "held until a retry or a new revision"
+	}
+	if c.source != "" {
+		return sentence(": ", "waiting for "+string(c.source), p.nodes[c.source].Message)
+	}
+	var names []string
+	for _, id := range n.After {
+		if !p.nodes[id].ready() {
+			names = append(names, p.planned[id].name())
+		}
+	}
+	if len(names) > 0 {
+		return "waiting for " + list(slices.Compact(names))
+	}
+	for _, e := range p.inv.Entries() {
+		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
+			return sentence(": ", "waiting for the old "+string(e.ID)+" to go", p.removalMessage(e))
+		}
+	}
+	return "waiting for earlier steps"
+}
+
+// health judges what runs of n now, which may be an earlier revision's.
+func (p *pass) health(n Node) (v1alpha1.Health, string) {
+	e, ok := p.inv[n.ID]
+	if !ok {
+		return v1alpha1.HealthUnknown, ""
+	}
+	progress := p.nodes[n.ID]
+	// Pods that are still starting are neither well nor unwell.
+	starting := !progress.ready() && !progress.StartedAt.IsZero() && progress.Failure == "" && p.out.State.ReadyAt.IsZero()
+	if starting {
+		return v1alpha1.HealthUnknown, ""
+	}
+	return p.seen(e).health()
+}
+
+// leavers lists the components that have left the plan and are not gone yet.
+func (p *pass) leavers() []v1alpha1.ComponentStatus {
+	var statuses []v1alpha1.ComponentStatus
+	listed := map[string]bool{"": true}
+	for _, e := range p.inv.Entries() {
+		if listed[e.Component] || !p.leaving(e) {
+			continue
+		}
+		listed[e.Component] = true
+		status := v1alpha1.ComponentStatus{
+			Name: e.Component, Phase: v1alpha1.PhaseWaiting, Message: "to be removed", Health: v1alpha1.HealthUnknown,
+		}
+		if e.Removing {
+			status.Phase, status.Message = v1alpha1.PhaseDeleting, p.removalMessage(e)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+func worse(a, b v1alpha1.Health) v1alpha1.Health {
+	if a == v1alpha1.HealthHealthy || b == v1alpha1.HealthDegraded {
+		return b
+	}
+	return a
+}
