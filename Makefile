@@ -1,0 +1,47 @@
+MODULES := . test test/sandbox/flux
+SANDBOX := go -C test run ./sandbox/cmd/sandbox
+
+.PHONY: help demo try sandbox sandbox-down test bench lint generate tools
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+
+demo: sandbox ## deploy examples/shop to a sandbox
+	@$(SANDBOX) publish examples/shop
+	@sh test/sandbox/demo.sh
+
+try: ## run the server against your own Flux cluster: make try CONTEXT=name
+	@$(SANDBOX) try --context '$(CONTEXT)'
+	@printf '\nTry:\n  source .sandbox/env\n  stackbridge apply -f examples/podinfo --wait\n'
+
+sandbox: ## start Kubernetes, Flux, PostgreSQL and the server in the background
+	@$(SANDBOX) up
+
+sandbox-down: ## stop what demo, try or sandbox started, and remove its data
+	@$(SANDBOX) down
+
+# Go's test cache cannot see the binary that test/ drives, and one sandbox at a time is load enough.
+test: tools ## run the unit, database and end-to-end tests
+	go test ./...
+	go -C test test -count=1 -p=1 -timeout=20m ./...
+
+bench: tools ## run the benchmarks
+	go test -run='^$$' -bench=. -benchmem ./...
+	go -C test test -run='^$$' -bench=. -benchtime=5x -timeout=20m ./bench
+
+lint: ## run go vet and golangci-lint on every module
+	@set -e; lint=$$($(SANDBOX) tool golangci-lint); \
+	for module in $(MODULES); do \
+		echo "Linting $$module"; \
+		(cd $$module && go vet ./... && "$$lint" run); \
+	done
+
+# Some tests of Flux's dependencies import packages that no longer exist, hence -e.
+generate: ## renew generated files, go.mod and go.sum
+	go generate ./...
+	go mod tidy
+	go -C test mod tidy
+	go -C test/sandbox/flux mod tidy -e
+
+tools:
+	@$(SANDBOX) install

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Deploys the shop to the background sandbox, which already has its charts. "make demo" runs this.
+set -eu
+. .sandbox/env
+
+show() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+# The sandbox picks free ports, so the shop reads these addresses from its cluster.
+stackbridge apply -f - >/dev/null <<YAML
+apiVersion: stackbridge.dev/v1alpha1
+kind: Cluster
+metadata: {name: local}
+spec:
+  tenants: [default]
+  parameters:
+    registry: "$SANDBOX_REGISTRY"
+    git: "$SANDBOX_GIT"
+YAML
+
+show stackbridge apply -f examples/shop --wait
+show flux get all -n dev
+
+cat <<'TEXT'
+
+The shop is running. Try next:
+
+  source .sandbox/env
+  stackbridge status dev
+  stackbridge render -f examples/shop          # the Flux objects, offline
+
+Then change apiTag in examples/shop/dev.yaml, and watch only migrate, api and worker roll:
+
+  stackbridge apply -f examples/shop --wait    # the tag "broken" never starts: exit 3
+  stackbridge history dev
+
+When you are done: make sandbox-down
+TEXT
