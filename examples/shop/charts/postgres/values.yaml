@@ -1,0 +1,4 @@
+image: postgres:18
+database: app
+storage: 1Gi
+memory: 512Mi

@@ -1,0 +1,29 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {app: {{ .Release.Name }}}
+  template:
+    metadata:
+      labels: {app: {{ .Release.Name }}}
+    spec:
+      containers:
+        - name: main
+          image: {{ required "image is required" .Values.image | quote }}
+          env:
+            {{- range $name, $value := .Values.env }}
+            - {name: {{ $name }}, value: {{ quote $value }}}
+            {{- end }}
+          {{- with .Values.envFromSecret }}
+          envFrom:
+            - secretRef: {name: {{ . }}}
+          {{- end }}
+          {{- with .Values.port }}
+          ports:
+            - {name: http, containerPort: {{ . }}}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+          {{- end }}
