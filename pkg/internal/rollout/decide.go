@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -45,22 +46,27 @@ func begin(in Input) *pass {
 
 	maps.DeleteFunc(p.inv, func(_ ID, e Entry) bool { return e.Removing && p.seen(e).Presence == Absent })
 
-	// What needs no write is taken over at once. Above all Retain, which must
-	// hold even if the revision that asks for it is never released.
 	for _, n := range in.Revision.Plan.Nodes {
 		p.planned[n.ID] = n
-		e, ok := p.inv[n.ID]
-		switch {
-		case !ok || e.Removing:
-			continue
-		case e.Digest == n.Digest:
-			e.Node = n
-		default:
-			e.Retain = n.Retain
-		}
-		p.inv[n.ID] = e
+	}
+	for id, e := range p.inv {
+		p.inv[id] = p.takeOver(e)
 	}
 	return p
+}
+
+// takeOver gives e what the plan changes without a write. Above all Retain,
+// which must hold even if the revision that asks for it is never released.
+func (p *pass) takeOver(e Entry) Entry {
+	switch n := p.planned[e.ID]; {
+	case p.leaving(e):
+		e.Since = 0
+	case e.Digest != n.Digest:
+		e.Since, e.Retain = 0, n.Retain
+	default:
+		e.Since, e.Node = cmp.Or(e.Since, p.in.Revision.Number), n
+	}
+	return e
 }
 
 func (p *pass) finish(carryOut func(Entry) bool) Decision {

@@ -28,5 +28,5 @@ func Losses(plan Plan, inv Inventory, protected bool) []string {
 			losses = append(losses, e.Component+" would be removed from a protected environment")
 		}
 	}
-	return slices.Compact(losses)
+	return distinct(losses)
 }

@@ -27,6 +27,9 @@ type Entry struct {
 	Node
 	// Revision is the last one that released or retried the node.
 	Revision int `json:"revision"`
+	// Since is the first of the unbroken run of revisions that want the node as
+	// it is. It is zero if the present one does not.
+	Since int `json:"since,omitempty"`
 	// Due is the write that the driver has yet to accept.
 	Due Action `json:"due,omitempty"`
 	// Receipt is that of the last accepted write.

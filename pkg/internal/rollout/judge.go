@@ -49,7 +49,7 @@ func (p *pass) verdict(e Entry) (Verdict, string) {
 func (p *pass) advance(progress Progress, verdict Verdict, message string) Progress {
 	switch verdict {
 	case Ready:
-		return Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, p.in.Now), Message: message}
+		return Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, p.in.Now), WasReady: true, Message: message}
 	case Working:
 		// Between two attempts, the last result says more than "in progress".
 		if !progress.ready() && progress.FailingSince.IsZero() && progress.Failure != v1alpha1.PhaseFailed {
@@ -80,11 +80,16 @@ func (p *pass) failure(e Entry, progress Progress, verdict Verdict) v1alpha1.Pha
 	if !p.out.State.ReadyAt.IsZero() {
 		return ""
 	}
-	if p.reached(p.in.Revision.Deadline) ||
-		e.Timeout > 0 && !progress.StartedAt.IsZero() && p.reached(progress.StartedAt.Add(e.Timeout)) {
+	if p.reached(p.in.Revision.Deadline) || p.overdue(e.Node, progress) {
 		return v1alpha1.PhaseTimedOut
 	}
 	return ""
+}
+
+// overdue reports whether n has used up its own timeout, and otherwise asks to be woken then.
+func (p *pass) overdue(n Node, progress Progress) bool {
+	running := n.Timeout > 0 && !progress.StartedAt.IsZero() && !progress.WasReady
+	return running && p.reached(progress.StartedAt.Add(n.Timeout))
 }
 
 // confirmed reports whether e was observed fresh, and otherwise asks for that.

@@ -40,7 +40,8 @@ type Node struct {
 	Spec   json.RawMessage `json:"spec"`
 
 	// Identity describes what cannot change in place: a component whose
-	// identity changes is removed before it is released again.
+	// identity changes is removed before it is released again. The nodes of
+	// one component have the same.
 	Identity string `json:"identity,omitempty"`
 	// Claim is something outside the node that two nodes must never hold at once.
 	Claim string `json:"claim,omitempty"`

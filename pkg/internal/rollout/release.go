@@ -29,14 +29,16 @@ func (p *pass) release() {
 func (p *pass) releaseNode(n Node) {
 	if e, ok := p.delivered(n); ok {
 		p.retry(e)
-		return
+	} else if p.makeWay(n) {
+		old, number := p.inv[n.ID], p.in.Revision.Number
+		// A removal under way may take what n is about to make, and a new spec
+		// need not put back what the old one has lost.
+		exposed := n.Stage == StageRelease && (old.Exposed || old.Due == Redo || p.inv.has(Entry.uninstalling))
+		p.write(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, Exposed: exposed}, Apply)
+		p.nodes[n.ID] = Progress{StartedAt: p.in.Now}
 	}
-	if !p.makeWay(n) {
-		return
-	}
-	old := p.inv[n.ID]
-	p.write(Entry{Node: n, Revision: p.in.Revision.Number, Receipt: old.Receipt, Exposed: old.Exposed}, Apply)
-	p.nodes[n.ID] = Progress{StartedAt: p.in.Now}
+	// A timeout that starts here needs its wake-up, even if no event follows.
+	p.overdue(n, p.nodes[n.ID])
 }
 
 // retry gives a node that an earlier revision left failed one attempt of this
@@ -63,9 +65,6 @@ func (p *pass) retry(e Entry) {
 		progress.RetriedAt = p.in.Now
 	}
 	progress.StartedAt = cmp.Or(progress.StartedAt, p.in.Now)
-	if e.Timeout > 0 {
-		p.reached(progress.StartedAt.Add(e.Timeout))
-	}
 	p.nodes[e.ID] = progress
 }
 
@@ -76,7 +75,7 @@ func (p *pass) repair(wanted func(Entry) bool) {
 		o := p.seen(e)
 		switch {
 		case e.Removing || !wanted(e) || o.Verdict == Suspended:
-		case o.exists() && o.Digest != e.Digest && o.Digest == p.planned[e.ID].Digest:
+		case o.exists() && o.Digest != e.Digest && !p.leaving(e) && o.Digest == p.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
 		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:
 			if p.standing(e.After, map[ID]bool{}) {

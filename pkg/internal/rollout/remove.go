@@ -41,14 +41,11 @@ func (p *pass) makeWay(n Node) bool {
 }
 
 func (p *pass) removeAll(match func(Entry) bool) (gone bool) {
-	gone = true
-	for _, e := range p.inv {
-		if match(e) {
-			p.remove(e.ID)
-			gone = false
-		}
+	if !p.inv.has(match) {
+		return true
 	}
-	return gone
+	p.removeInOrder(match)
+	return false
 }
 
 // removeInOrder removes those of the matching entries that no other one needs.
@@ -71,27 +68,34 @@ func (p *pass) remove(id ID) {
 	if e.Removing && !p.seen(e).exists() {
 		return
 	}
-	if e.Stage == StageRelease && !e.Retain {
+	e.Removing, e.Exposed = true, false
+	if e.uninstalling() {
 		p.expose(e)
 	}
-	e.Removing, e.Exposed = true, false
 	p.write(e, Remove)
 }
 
-// expose marks the nodes that hold something that goes with leaver, as after a
-// rename. Where the leaver's holdings are unknown, any later node may have them.
+// uninstalling reports whether e is going, and takes what it made along.
+func (e Entry) uninstalling() bool { return e.Removing && e.Stage == StageRelease && !e.Retain }
+
+// expose marks the nodes that may hold something that goes with leaver, as after a rename.
 func (p *pass) expose(leaver Entry) {
+	old := p.seen(leaver)
 	goes := map[string]bool{}
-	for _, thing := range p.seen(leaver).Holds {
+	for _, thing := range old.Holds {
 		goes[thing] = true
 	}
 	for _, e := range p.inv {
-		if e.Stage != StageRelease || p.leaving(e) || e.ID == leaver.ID {
+		if e.Stage != StageRelease || e.Removing || e.ID == leaver.ID {
 			continue
 		}
-		holds := p.seen(e).Holds
-		unknown := (len(goes) == 0 || p.seen(e).Presence == Unseen) && e.Revision > leaver.Revision
-		if unknown || slices.ContainsFunc(holds, func(thing string) bool { return goes[thing] }) {
+		o := p.seen(e)
+		shares := slices.ContainsFunc(o.Holds, func(thing string) bool { return goes[thing] })
+		// Holdings are reported when an attempt ends. Until then, only having
+		// stood in one plan with the leaver shows that a node shares nothing.
+		unknown := len(goes) == 0 || old.Verdict == Working || o.Verdict != Ready
+		apart := e.Since == 0 || e.Since > leaver.Revision
+		if shares || unknown && apart {
 			e.Exposed = true
 			p.inv[e.ID] = e
 		}

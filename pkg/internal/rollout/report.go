@@ -53,6 +53,8 @@ func (p *pass) reportShared(report *Report, n Node) {
 type cause struct {
 	// source is the node's first source that is not ready.
 	source ID
+	// pending names the nearest nodes before it that are not ready.
+	pending []string
 	// failed names the failed components behind which it waits.
 	failed []string
 }
@@ -66,6 +68,11 @@ func (p *pass) blame() map[ID]cause {
 		for _, id := range n.After {
 			before := p.planned[id]
 			c.failed = append(c.failed, causes[id].failed...)
+			if p.nodes[id].ready() {
+				c.pending = append(c.pending, causes[id].pending...)
+			} else {
+				c.pending = append(c.pending, before.name())
+			}
 			switch {
 			case before.Stage == StageSource && !p.nodes[id].ready():
 				c.source = cmp.Or(c.source, causes[id].source, id)
@@ -77,8 +84,7 @@ func (p *pass) blame() map[ID]cause {
 			n.Stage == StageRelease && p.nodes[c.source].Failure != "" {
 			barrier = append(barrier, n.name())
 		}
-		slices.Sort(c.failed)
-		c.failed = slices.Compact(c.failed)
+		c.pending, c.failed = distinct(c.pending), distinct(c.failed)
 		causes[n.ID] = c
 	}
 	for id, c := range causes {
@@ -131,14 +137,8 @@ func (p *pass) waitingFor(n Node, c cause) string {
 	if c.source != "" {
 		return sentence(": ", "waiting for "+string(c.source), p.nodes[c.source].Message)
 	}
-	var names []string
-	for _, id := range n.After {
-		if !p.nodes[id].ready() {
-			names = append(names, p.planned[id].name())
-		}
-	}
-	if len(names) > 0 {
-		return "waiting for " + list(slices.Compact(names))
+	if len(c.pending) > 0 {
+		return "waiting for " + list(c.pending)
 	}
 	for _, e := range p.inv.Entries() {
 		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
@@ -181,6 +181,11 @@ func (p *pass) leavers() []v1alpha1.ComponentStatus {
 		statuses = append(statuses, status)
 	}
 	return statuses
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func worse(a, b v1alpha1.Health) v1alpha1.Health {

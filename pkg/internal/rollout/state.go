@@ -40,6 +40,8 @@ type Progress struct {
 	// ReadyAt is set while the node counts as ready at this revision.
 	ReadyAt      time.Time `json:"readyAt,omitzero"`
 	FailingSince time.Time `json:"failingSince,omitzero"`
+	// WasReady outlasts ReadyAt. From then on only the deadline limits the node.
+	WasReady bool `json:"wasReady,omitempty"`
 	// Failure is Failed or TimedOut, from that verdict until the node is ready.
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
 	// Message is the last thing worth telling.
