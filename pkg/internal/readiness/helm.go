@@ -3,6 +3,7 @@ package readiness
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -30,24 +31,36 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 		}
 		message := withRemedy(hr, cmp.Or(cause, stalled.Message))
 		remediated := s.condition(helmv2.RemediatedCondition).Status == metav1.ConditionTrue
-		if !remediated && interrupted(hr, ready) {
+		if stalled.Reason == "RetriesExceeded" && !remediated && interrupted(hr, ready) {
 			return Result{rollout.Expired, message}
 		}
 		return Result{rollout.Stalled, message}
 	}
 
+	attempted := hr.Status.LastAttemptedGeneration == hr.Generation
 	switch {
-	case isReady && hr.Status.LastAttemptedGeneration == hr.Generation && deployed(hr, chart):
+	case isReady && attempted && deployed(hr, chart):
 		return Result{rollout.Ready, ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
-	case hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0 && hr.Status.LastAttemptedGeneration == hr.Generation,
-		ready.Reason == "SourceNotReady", ready.Reason == helmv2.ArtifactFailedReason:
+	case !attempted && slices.Contains(outcomes, ready.Reason):
+		// An attempt at an older spec has ended, and was stamped with the new generation.
+		return Result{rollout.Working, "waiting for helm-controller to finish with the previous spec"}
+	case attempted && hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0, awaitsSource(ready):
 		// Flux has attempts left that the user asked for, or waits for a source that is judged by itself.
 		return Result{rollout.Unready, withRemedy(hr, ready.Message)}
 	}
 	return retried(withRemedy(hr, ready.Message))
 }
+
+// outcomes are the reasons with which an attempt can end short of Ready.
+var outcomes = []string{
+	helmv2.InstallFailedReason, helmv2.UpgradeFailedReason, helmv2.TestFailedReason,
+	helmv2.RollbackSucceededReason, helmv2.RollbackFailedReason, helmv2.UninstallSucceededReason, pendingRelease,
+}
+
+// pendingRelease is the reason after Flux has unlocked a release whose attempt was cut off.
+const pendingRelease = "PendingRelease"
 
 // deployed reports whether Helm's newest release is of the chart that the source has now.
 func deployed(hr *helmv2.HelmRelease, chart *Source) bool {
@@ -65,9 +78,12 @@ func deployed(hr *helmv2.HelmRelease, chart *Source) bool {
 
 // interrupted reports whether the last attempt ran out of time or was cut off, rather than failed.
 func interrupted(hr *helmv2.HelmRelease, ready metav1.Condition) bool {
+	timeout := hr.GetUpgrade().GetTimeout(hr.GetTimeout())
+	if hr.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionInstall {
+		timeout = hr.GetInstall().GetTimeout(hr.GetTimeout())
+	}
 	took := hr.Status.LastAttemptedReleaseActionDuration
-	return took != nil && took.Duration >= hr.GetTimeout().Duration ||
-		ready.Reason == "PendingRelease" || transient.MatchString(ready.Message)
+	return took != nil && took.Duration >= timeout.Duration || ready.Reason == pendingRelease || mayHeal(ready.Message)
 }
 
 // withRemedy explains the one failure that Flux itself puts into a sound chart.

@@ -26,7 +26,7 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return Result{rollout.Ready, ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
-	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"):
+	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"), awaitsSource(ready):
 		return Result{rollout.Unready, ready.Message}
 	}
 	return retried(ready.Message)

@@ -81,10 +81,26 @@ var transient = regexp.MustCompile(`(?i)context (deadline exceeded|canceled)|tim
 	`network is unreachable|no route to host|unexpected EOF|etcdserver:|too many ?requests|service unavailable|` +
 	`bad gateway|gateway time-?out|internal server error|currently unable to handle|the object has been modified`)
 
+// templating matches a chart's own errors, whose text can look transient: a missing "end" is an unexpected EOF.
+var templating = regexp.MustCompile(`(parse|execution) error (at|in) \(`)
+
+func mayHeal(message string) bool {
+	return transient.MatchString(message) && !templating.MatchString(message)
+}
+
 // retried judges an error that Flux tries again for ever.
 func retried(message string) Result {
-	if transient.MatchString(message) {
+	if mayHeal(message) {
 		return Result{rollout.Unready, message}
 	}
 	return Result{rollout.Failing, message}
+}
+
+// noArtifact matches a source, or its artifact, that is not there to be read.
+var noArtifact = regexp.MustCompile(`artifact not found|source\.toolkit\.fluxcd\.io "[^"]*" not found`)
+
+// awaitsSource reports whether a consumer has nothing to read yet, as after a
+// restart of source-controller. Flux gives the same reason for an artifact that is of no use.
+func awaitsSource(ready metav1.Condition) bool {
+	return ready.Reason == "SourceNotReady" || ready.Reason == meta.ArtifactFailedReason && noArtifact.MatchString(ready.Message)
 }

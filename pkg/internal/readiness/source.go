@@ -63,7 +63,7 @@ func SourceOf(obj metav1.Object) *Source {
 }
 
 // Static reports whether no controller serves the source, so that it has no status.
-func (s *Source) Static() bool { return s.static }
+func (s *Source) Static() bool { return s != nil && s.static }
 
 // Revision is that of the source's artifact, or empty if it has none.
 func (s *Source) Revision() string {

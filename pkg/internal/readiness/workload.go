@@ -16,10 +16,9 @@ func Workload(obj metav1.Object) string {
 	switch w := obj.(type) {
 	case *appsv1.Deployment:
 		kind, ready, wanted = "Deployment", w.Status.ReadyReplicas, ptr.Deref(w.Spec.Replicas, 1)
-		// Old Pods that still serve must not hide new ones that never start.
-		if stuck := w.Status.Replicas - ready; ready >= wanted && w.Status.UnavailableReplicas > 0 && stuck > 0 &&
-			w.Status.UpdatedReplicas < w.Status.Replicas {
-			return fmt.Sprintf("Deployment/%s has %d new Pods that are not ready", w.Name, stuck)
+		if w.Status.UpdatedReplicas < w.Status.Replicas {
+			// Old Pods that still serve must not hide new ones that never start.
+			wanted = max(wanted, w.Status.Replicas)
 		}
 	case *appsv1.StatefulSet:
 		kind, ready, wanted = "StatefulSet", w.Status.ReadyReplicas, ptr.Deref(w.Spec.Replicas, 1)
