@@ -1,0 +1,96 @@
+package harness
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// The exit codes of stackbridge.
+const (
+	Done     = 0
+	Failed   = 1
+	BadInput = 2
+	TimedOut = 3
+
+	// Refused is the code of sound input that what is stored does not allow.
+	Refused = BadInput
+)
+
+// Command is a program that was started in the background.
+type Command struct {
+	tb             testing.TB
+	line           string
+	stdout, stderr strings.Builder
+	cmd            *exec.Cmd
+	wait           func()
+}
+
+// Start starts stackbridge, kubectl, flux or helm against the environment's server and cluster.
+func (e *Env) Start(program string, args ...string) *Command {
+	e.tb.Helper()
+	ctx, cancel := context.WithTimeout(e.tb.Context(), patience)
+	c := &Command{tb: e.tb, line: program + " " + strings.Join(args, " "), cmd: e.Server.command(ctx, program, args...)}
+	c.cmd.Stdout, c.cmd.Stderr = &c.stdout, &c.stderr
+	c.wait = sync.OnceFunc(func() {
+		defer cancel()
+		_ = c.cmd.Wait() // the exit code tells the rest
+		e.note("$ %s\n%s%s(%s)", c.line, &c.stdout, &c.stderr, c.cmd.ProcessState)
+	})
+	Check(e.tb, c.cmd.Start())
+	e.tb.Cleanup(c.wait)
+	return c
+}
+
+// Stackbridge starts the command line.
+func (e *Env) Stackbridge(args ...string) *Command {
+	e.tb.Helper()
+	return e.Start("stackbridge", args...)
+}
+
+// Kubectl runs kubectl in the environment's namespace. It must succeed.
+func (e *Env) Kubectl(args ...string) string {
+	e.tb.Helper()
+	return e.Start("kubectl", append(args, "--namespace", e.Name)...).Exits(0).Stdout()
+}
+
+// Flux runs flux in the environment's namespace. It must succeed.
+func (e *Env) Flux(args ...string) string {
+	e.tb.Helper()
+	return e.Start("flux", append(args, "--namespace", e.Name)...).Exits(0).Stdout()
+}
+
+// Code waits for the command to end, and returns its exit code.
+func (c *Command) Code() int {
+	c.wait()
+	return c.cmd.ProcessState.ExitCode()
+}
+
+// Exits ends the test unless the command ends with the given code.
+func (c *Command) Exits(want int) *Command {
+	c.tb.Helper()
+	if got := c.Code(); got != want {
+		c.tb.Fatalf("%s: exit code %d, want %d\n%s%s", c.line, got, want, &c.stdout, &c.stderr)
+	}
+	return c
+}
+
+// Says fails the test unless the command prints each of the phrases.
+func (c *Command) Says(phrases ...string) *Command {
+	c.tb.Helper()
+	output := c.Stdout() + c.stderr.String()
+	for _, phrase := range phrases {
+		if !strings.Contains(output, phrase) {
+			c.tb.Errorf("%s does not say %q:\n%s", c.line, phrase, output)
+		}
+	}
+	return c
+}
+
+// Stdout waits for the command to end, and returns its standard output.
+func (c *Command) Stdout() string {
+	c.wait()
+	return c.stdout.String()
+}

@@ -1,0 +1,7 @@
+name: ""             # of its objects; by default the release's
+tag: v1              # "broken" never starts
+state: ready         # "unready" holds the Pod until the test lets it start
+replicas: 1          # the API server refuses -1, which fails the release at once
+memory: 64Mi         # a default, for tests to override or drop
+service: false
+versionLabel: false

@@ -1,0 +1,2 @@
+namespace: elsewhere
+resources: [namespace.yaml, ../app]
