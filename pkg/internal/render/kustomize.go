@@ -38,7 +38,8 @@ func (b *builder) kustomize(c model.Component) {
 	spec.DeletionPolicy = kustomizev1.DeletionPolicyWaitForTermination
 	defaultInterval(&spec.Interval)
 
-	patch := kustomize.Patch{Patch: dropNamespace, Target: &kustomize.Selector{Version: "v1", Kind: "Namespace"}}
+	// The group is a pattern, and an empty one would match other APIs' kinds of this name.
+	patch := kustomize.Patch{Patch: dropNamespace, Target: &kustomize.Selector{Group: "^$", Version: "v1", Kind: "Namespace"}}
 	if b.env.Access == v1alpha1.AccessCluster {
 		patch.Patch = keepNamespace
 	}
