@@ -3,7 +3,6 @@ package rollout
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -18,9 +17,9 @@ func Decide(in Input) Decision {
 		p.release()
 		p.prune()
 	}
-	p.repair(func(Entry) bool { return true })
+	p.repair(everything)
 	p.out.Report = p.report()
-	return p.finish(func(Entry) bool { return true })
+	return p.finish(everything)
 }
 
 // pass is the working memory of one decision.
@@ -70,7 +69,7 @@ func (p *pass) takeOver(e Entry) Entry {
 }
 
 func (p *pass) finish(carryOut func(Entry) bool) Decision {
-	p.out.Steps = slices.DeleteFunc(p.inv.Entries(), func(e Entry) bool { return e.Due == "" || !carryOut(e) })
+	p.out.Steps = p.inv.where(func(e Entry) bool { return e.Due != "" && carryOut(e) })
 	return p.out
 }
 

@@ -1,7 +1,7 @@
 package rollout
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 )
 
@@ -64,13 +64,19 @@ func (e Entry) Refused(refusal Refusal) Entry {
 type Inventory map[ID]Entry
 
 // Entries lists the inventory in order of stage, then of ID.
-func (inv Inventory) Entries() []Entry {
-	ids := slices.Sorted(maps.Keys(inv))
-	entries := make([]Entry, len(ids))
-	for i, id := range ids {
-		entries[i] = inv[id]
+func (inv Inventory) Entries() []Entry { return inv.where(everything) }
+
+func everything(Entry) bool { return true }
+
+// where lists the matching entries, in the order of Entries.
+func (inv Inventory) where(match func(Entry) bool) []Entry {
+	var entries []Entry
+	for _, e := range inv {
+		if match(e) {
+			entries = append(entries, e)
+		}
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return int(a.Stage - b.Stage) })
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.ID, b.ID)) })
 	return entries
 }
 

@@ -19,9 +19,10 @@ type oracle struct {
 	doomed   map[rollout.ID]bool
 
 	// The rest is about the present revision.
-	plan    map[rollout.ID]rollout.Node
-	since   time.Time
-	failed  bool
+	plan   map[rollout.ID]rollout.Node
+	since  time.Time
+	failed bool
+	// current has the nodes that the last decision saw as they were.
 	current map[rollout.ID]bool
 }
 
@@ -34,8 +35,35 @@ func (o *oracle) revise(plan rollout.Plan, now time.Time) {
 
 // check judges one decision, and records what it released and removed.
 func (o *oracle) check(in rollout.Input, d rollout.Decision, teardown bool) error {
+	errs := []error{o.follow(d.Inventory)}
+	held := !teardown && !in.Revision.Continue && d.State.Phase != v1alpha1.PhaseProgressing && d.State.Phase != v1alpha1.PhaseReady
+	for _, step := range d.Steps {
+		switch {
+		case teardown && step.Due != rollout.Remove && step.Stage != rollout.StageAccess:
+			errs = append(errs, fmt.Errorf("%s %s during the teardown", step.Due, step.ID))
+		case o.repeats(step, in.Inventory[step.ID]):
+		case held:
+			errs = append(errs, fmt.Errorf("%s %s, although the revision is held", step.Due, step.ID))
+		case step.Due == rollout.Remove:
+			errs = append(errs, o.mayRemove(step, teardown))
+			o.doomed[step.ID] = true
+		case step.Due == rollout.Apply:
+			errs = append(errs, o.mayRelease(step.Node))
+			o.released[step.ID] = step.Node
+		case step.Due == rollout.Retry:
+			errs = append(errs, o.hasTurn(step.Node))
+		}
+	}
+	if !teardown {
+		errs = append(errs, o.checkVerdict(in, d.State))
+	}
+	return errors.Join(errs...)
+}
+
+// follow drops the nodes that the inventory is done with, and takes in what the plan changes without a write.
+func (o *oracle) follow(inventory rollout.Inventory) error {
 	for id, n := range o.released {
-		if _, ok := d.Inventory[id]; !ok || o.doomed[id] && !d.Inventory[id].Removing {
+		if e, ok := inventory[id]; !ok || o.doomed[id] && !e.Removing {
 			if o.cluster.objects[id] != nil {
 				return fmt.Errorf("%s was forgotten while it exists", id)
 			}
@@ -48,29 +76,18 @@ func (o *oracle) check(in rollout.Input, d rollout.Decision, teardown bool) erro
 			o.released[id] = n
 		}
 	}
-	held := !teardown && !in.Revision.Continue && d.State.Phase != v1alpha1.PhaseProgressing && d.State.Phase != v1alpha1.PhaseReady
-	var errs []error
-	for _, step := range d.Steps {
-		again := in.Inventory[step.ID].Due == step.Due
-		switch {
-		case step.Due == rollout.Remove && o.doomed[step.ID]:
-		case step.Due == rollout.Apply && step.Digest == o.released[step.ID].Digest:
-		case held && (!again || step.Due == rollout.Apply):
-			errs = append(errs, fmt.Errorf("%s %s, although the revision is held", step.Due, step.ID))
-		case step.Due == rollout.Remove:
-			errs = append(errs, o.mayRemove(step, teardown))
-			o.doomed[step.ID] = true
-		case teardown:
-			errs = append(errs, fmt.Errorf("%s %s during the teardown", step.Due, step.ID))
-		case step.Due == rollout.Apply:
-			errs = append(errs, o.mayRelease(step.Node))
-			o.released[step.ID] = step.Node
-		}
+	return nil
+}
+
+// repeats reports whether a step is a repair, or was judged when it first became due.
+func (o *oracle) repeats(step, before rollout.Entry) bool {
+	switch step.Due {
+	case rollout.Remove:
+		return o.doomed[step.ID]
+	case rollout.Apply:
+		return step.Digest == o.released[step.ID].Digest
 	}
-	if !teardown {
-		errs = append(errs, o.checkVerdict(in, d.State))
-	}
-	return errors.Join(errs...)
+	return step.Due == before.Due
 }
 
 // ready reports whether a node has succeeded as planned. What happened to it

@@ -138,3 +138,23 @@ func TestPodsThatCrashLaterDegradeHealthAlone(t *testing.T) {
 	s.wantHealth(v1alpha1.HealthDegraded)
 	s.shows("api Ready 0 of 1 Pods ready")
 }
+
+func TestAComponentOfSeveralNodesIsShownByItsFirstThatIsNotReady(t *testing.T) {
+	role := release("role", "1", "bucket")
+	role.Component = "bucket"
+	s := begin(t, release("bucket", "1"), role)
+	s.does("apply bucket")
+	s.shows("bucket Progressing")
+	s.ready("bucket")
+	s.does("apply role")
+	s.end("role", rollout.Stalled, "denied")
+	s.does(nothing)
+	s.shows("bucket Failed denied")
+}
+
+func TestAClusterThatIsAheadOfTheInventoryIsNotSetBack(t *testing.T) {
+	s := running(t, release("db", "1"), release("api", "1"))
+	s.objects["api"].Digest = "2"
+	s.revise(release("db", "2"), release("api", "2", "db"))
+	s.does("apply db")
+}

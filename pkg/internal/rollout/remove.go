@@ -21,7 +21,7 @@ func (p *pass) prune() {
 	if p.inv.has(func(e Entry) bool { return e.Stage == StageRelease && p.leaving(e) }) {
 		return
 	}
-	for _, e := range p.inv.Entries() {
+	for _, e := range p.inv {
 		if e.Exposed {
 			e.Exposed = false
 			p.write(e, Redo)
@@ -50,7 +50,7 @@ func (p *pass) removeAll(match func(Entry) bool) (gone bool) {
 
 // removeInOrder removes those of the matching entries that no other one needs.
 func (p *pass) removeInOrder(match func(Entry) bool) {
-	entries := slices.DeleteFunc(p.inv.Entries(), func(e Entry) bool { return !match(e) })
+	entries := p.inv.where(match)
 	if len(entries) == 0 {
 		return
 	}

@@ -134,6 +134,21 @@ func TestWhatIsReleasedDuringARemovalIsRedoneAfterIt(t *testing.T) {
 	s.does("redo new")
 }
 
+func TestARedoOutlastsANewSpec(t *testing.T) {
+	old := release("old", "1")
+	s := running(t, old)
+	s.revise(renamed(old, "new"))
+	s.does("apply new")
+	s.ready("new")
+	s.does("remove old")
+	s.vanish("old")
+	s.plan()
+	s.revise(renamed(release("old", "2"), "new"))
+	s.does("apply new")
+	s.ready("new")
+	s.does("redo new")
+}
+
 func TestAReplacedComponentGoesBeforeItsSuccessor(t *testing.T) {
 	s := running(t, release("db", "1"), typed("HelmRelease", release("app", "1", "db")))
 	s.revise(release("db", "2"), typed("Kustomization", release("app", "1", "db")))

@@ -20,13 +20,18 @@ func (p *pass) report() Report {
 		status := p.status(n, blame)
 		report.Health = worse(report.Health, status.Health)
 		// A component of several nodes is shown by its first that is not ready.
-		if i, ok := index[n.Component]; !ok {
+		i, ok := index[n.Component]
+		if !ok {
 			index[n.Component] = len(report.Components)
 			report.Components = append(report.Components, status)
-		} else if report.Components[i].Phase == v1alpha1.PhaseReady {
-			status.Health = worse(status.Health, report.Components[i].Health)
-			report.Components[i] = status
+			continue
 		}
+		shown := &report.Components[i]
+		health := worse(shown.Health, status.Health)
+		if shown.Phase == v1alpha1.PhaseReady {
+			*shown = status
+		}
+		shown.Health = health
 	}
 	for _, leaver := range p.leavers() {
 		if _, ok := index[leaver.Name]; !ok {
@@ -140,7 +145,7 @@ func (p *pass) waitingFor(n Node, c cause) string {
 	if len(c.pending) > 0 {
 		return "waiting for " + list(c.pending)
 	}
-	for _, e := range p.inv.Entries() {
+	for _, e := range p.inv.where(p.leaving) {
 		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
 			return sentence(": ", "waiting for the old "+string(e.ID)+" to go", p.removalMessage(e))
 		}
@@ -167,8 +172,8 @@ func (p *pass) health(n Node) (v1alpha1.Health, string) {
 func (p *pass) leavers() []v1alpha1.ComponentStatus {
 	var statuses []v1alpha1.ComponentStatus
 	listed := map[string]bool{"": true}
-	for _, e := range p.inv.Entries() {
-		if listed[e.Component] || !p.leaving(e) {
+	for _, e := range p.inv.where(p.leaving) {
+		if listed[e.Component] {
 			continue
 		}
 		listed[e.Component] = true

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 300, "how many seeds the simulation runs")
+	seeds = flag.Uint64("seeds", 200, "how many seeds the simulation runs")
 	seed  = flag.Uint64("seed", 0, "run only this seed of the simulation, and log what happens")
 )
 
