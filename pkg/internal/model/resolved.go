@@ -13,6 +13,8 @@ import (
 
 // Resolved is an environment with everything merged, evaluated and checked.
 // Rendering it cannot fail on anything that a user wrote.
+//
+// Its JSON leaves out what is unset, so that [Keeps] sees only what was asked for.
 type Resolved struct {
 	Tenant, Stack, Name string
 	Access              v1alpha1.Access
@@ -26,24 +28,24 @@ type Resolved struct {
 // Namespace is the environment's namespace and its policy.
 type Namespace struct {
 	Name                string
-	Labels, Annotations map[string]string
-	Quota               corev1.ResourceList
-	Limits              []corev1.LimitRangeItem
+	Labels, Annotations map[string]string       `json:",omitzero"`
+	Quota               corev1.ResourceList     `json:",omitzero"`
+	Limits              []corev1.LimitRangeItem `json:",omitzero"`
 }
 
 // Component has exactly one of Helm and Kustomize.
 type Component struct {
 	Name string
 	// DependsOn is sorted, and already passes through disabled components.
-	DependsOn []string
+	DependsOn []string `json:",omitzero"`
 	// Timeout is zero where the component has none of its own.
-	Timeout time.Duration
-	Retain  bool
+	Timeout time.Duration `json:",omitzero"`
+	Retain  bool          `json:",omitzero"`
 	// TargetNamespace is empty for the environment's own.
-	TargetNamespace string
+	TargetNamespace string `json:",omitzero"`
 
-	Helm      *Helm
-	Kustomize *Kustomize
+	Helm      *Helm      `json:",omitzero"`
+	Kustomize *Kustomize `json:",omitzero"`
 }
 
 // Source is the spec of the Flux source that one component reads, with every
@@ -52,17 +54,17 @@ type Source struct {
 	// Name is the source's name in the Stack.
 	Name string
 	// OCI has, for a chart, the chart's own URL, and its version as the reference.
-	OCI            *sourcev1.OCIRepositorySpec
-	Git            *sourcev1.GitRepositorySpec
-	HelmRepository *sourcev1.HelmRepositorySpec
+	OCI            *sourcev1.OCIRepositorySpec  `json:",omitzero"`
+	Git            *sourcev1.GitRepositorySpec  `json:",omitzero"`
+	HelmRepository *sourcev1.HelmRepositorySpec `json:",omitzero"`
 }
 
 // Helm is a chart to release.
 type Helm struct {
 	Source Source
 	// Chart, Version and ValuesFiles are set for Git and Helm repositories only.
-	Chart, Version string
-	ValuesFiles    []string
+	Chart, Version string   `json:",omitzero"`
+	ValuesFiles    []string `json:",omitzero"`
 	// Release has the user's Flux fields, values and releaseName, and no default.
 	Release helmv2.HelmReleaseSpec
 }

@@ -1,0 +1,84 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Bundle holds the documents of one input, in the order given.
+type Bundle struct {
+	Stacks       []*Stack
+	Environments []*Environment
+	Clusters     []*Cluster
+
+	flawedStacks       []*Stack
+	flawedEnvironments []*Environment
+	flawedClusters     []*Cluster
+	// incomplete says that some document could not even be named, so none is known to be missing.
+	incomplete bool
+	// reported has the problems that Parse returned.
+	reported map[v1alpha1.Problem]bool
+}
+
+// Resolve resolves every Environment against the bundle's own Stacks and
+// Clusters, whatever its stackVersion. The local cluster is implied. It gives
+// those that resolve, and the problems that [Parse] has not given.
+func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
+	r := &report{seen: maps.Clone(b.reported)}
+	stacks := slices.Concat(b.Stacks, b.flawedStacks)
+	clusters := slices.Concat(b.Clusters, b.flawedClusters, []*Cluster{LocalCluster()})
+	owners := map[[2]string]*Environment{}
+
+	var all []*Resolved
+	for _, e := range slices.Concat(b.Environments, b.flawedEnvironments) {
+		if e.Tenant == "" || e.spec().get("cluster").broken() {
+			continue
+		}
+		r.subject = nil
+		home := [2]string{e.Cluster, e.Namespace}
+		first := owners[home]
+		if first == nil {
+			owners[home] = e
+		} else {
+			r.add(e.namespaceField(), "the namespace %s of the cluster %s is taken by %s; choose another with spec.targetNamespace",
+				e.Namespace, e.Cluster, first.root.where())
+		}
+		s, hasStack := find(b, r, stacks, e.spec().field("stack"), documentKey{v1alpha1.KindStack, e.Tenant, e.Stack})
+		c, hasCluster := find(b, r, clusters, e.spec().field("cluster"), documentKey{v1alpha1.KindCluster, "", e.Cluster})
+		if !hasStack || !hasCluster {
+			continue
+		}
+		if resolved := r.resolve(s, e, c, defaultTimeout); resolved != nil && first == nil {
+			all = append(all, resolved)
+		}
+	}
+	return all, r.list()
+}
+
+// find gives the document that the field at names.
+func find[D interface{ key() documentKey }](b *Bundle, r *report, documents []D, at *node, want documentKey) (found D, ok bool) {
+	var known []string
+	for _, d := range documents {
+		switch key := d.key(); {
+		case key == want:
+			return d, true
+		case key.tenant == want.tenant:
+			known = append(known, key.name)
+		}
+	}
+	if b.incomplete || r.full() {
+		return found, false
+	}
+	hint := Suggest(want.name, known)
+	if hint == "" {
+		hint = "; add the file that has it"
+	}
+	if want.tenant != "" && want.tenant != v1alpha1.DefaultTenant {
+		hint = " of the tenant " + want.tenant + hint
+	}
+	r.add(at, "the input has no %s %q%s", want.kind, want.name, hint)
+	return found, false
+}

@@ -1,0 +1,49 @@
+package model
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Document is what all kinds have in common. It never changes, and may be shared.
+type Document struct {
+	// Tenant is empty for a Cluster.
+	Kind, Tenant, Name string
+
+	root *node
+	json []byte
+	// flawed marks a document with problems, which is resolved only to find more of them.
+	flawed bool
+}
+
+// JSON gives the document as it is stored: with sorted keys, its tenant, and no
+// other default. Parsing it gives an equal document.
+func (d *Document) JSON() []byte { return bytes.Clone(d.json) }
+
+// Digest is equal for documents that differ only in how they are written.
+func (d *Document) Digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(d.json)) }
+
+// Problem makes a problem at a field such as "spec.stack". It has the position
+// of that field, or of the nearest one above it that is written.
+func (d *Document) Problem(field, format string, args ...any) v1alpha1.Problem {
+	at := d.root
+	d.root.walk(func(n *node) {
+		if rest, ok := strings.CutPrefix(field, n.path()); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			at = n
+		}
+	})
+	p := at.problem(fmt.Sprintf(format, args...))
+	p.Field = field
+	return p
+}
+
+func (d *Document) spec() *node { return d.root.get("spec") }
+
+// documentKey is what no two documents share.
+type documentKey struct{ kind, tenant, name string }
+
+func (d *Document) key() documentKey { return documentKey{d.Kind, d.Tenant, d.Name} }

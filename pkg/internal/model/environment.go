@@ -1,0 +1,85 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// tenantSeparator stands in no name, so TENANT--NAME belongs to one tenant.
+const tenantSeparator = "--"
+
+// Environment is one copy of a Stack.
+type Environment struct {
+	Document
+	Stack string
+	// StackVersion is zero where the environment follows the newest.
+	StackVersion int
+	// Cluster and Namespace are never empty.
+	Cluster, Namespace string
+	// Timeout is zero where the environment has none of its own.
+	Timeout   time.Duration
+	OnFailure v1alpha1.OnFailure
+	Protected bool
+}
+
+func (r *report) environment(d Document) *Environment {
+	spec := d.spec()
+	e := &Environment{
+		Document:  d,
+		Stack:     spec.get("stack").text(),
+		Cluster:   cmp.Or(spec.get("cluster").text(), v1alpha1.LocalCluster),
+		OnFailure: cmp.Or(v1alpha1.OnFailure(spec.get("onFailure").text()), v1alpha1.OnFailureHold),
+		Protected: as[bool](spec.get("protected")),
+		Timeout:   duration(spec.get("timeout")),
+	}
+	e.StackVersion, _ = strconv.Atoi(spec.get("stackVersion").text())
+	if e.Protected && spec.get("stackVersion") == nil {
+		r.add(spec.get("protected"), "needs a stackVersion, so that no new version of the stack reaches this environment unasked")
+	}
+	e.Namespace = r.homeNamespace(e)
+	return e
+}
+
+// duration reads a node that has conformed. It is zero for an absent or broken one.
+func duration(n *node) time.Duration {
+	if n == nil {
+		return 0
+	}
+	d, _ := ParseDuration(n.text())
+	return d
+}
+
+// namespaceField is the field that decides the environment's namespace.
+func (e *Environment) namespaceField() *node {
+	return cmp.Or(e.spec().get("targetNamespace"), e.root.get("metadata", "name"))
+}
+
+func (r *report) homeNamespace(e *Environment) string {
+	at := e.namespaceField()
+	name := at.text()
+	if name == "" || e.Tenant == "" {
+		return ""
+	}
+	if e.spec().get("targetNamespace") == nil && e.Tenant != v1alpha1.DefaultTenant {
+		name = e.Tenant + tenantSeparator + name
+	}
+	switch owner, _, owned := strings.Cut(name, tenantSeparator); {
+	case checkLabel(name) != nil:
+		r.add(at, "the namespace %s would be longer than 63 characters; shorten the name, or set spec.targetNamespace", name)
+	case reserved(name):
+		r.add(at, "the namespace %s is reserved for the cluster; choose another with spec.targetNamespace", name)
+	case owned && owner != e.Tenant:
+		r.add(at, "the namespace %s belongs to the tenant %s; start it with %s, or use single dashes", name, owner, e.Tenant+tenantSeparator)
+	}
+	return name
+}
+
+func reserved(namespace string) bool {
+	return slices.Contains([]string{"default", "flux-system", "openshift", "stackbridge-system"}, namespace) ||
+		strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "openshift-")
+}

@@ -1,0 +1,191 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/expr"
+)
+
+// errReported fails an expression that reads a value whose own problem has been reported.
+var errReported = errors.New("reads a value that has a problem")
+
+var unreadable = expr.Lazy(func() (any, error) { return nil, errReported })
+
+// evaluator evaluates the expressions of one environment. Variables and
+// outputs are worked out when first read, so they may read each other in any order.
+type evaluator struct {
+	*report
+	budget expr.Budget
+	// global is the scope outside components.
+	global map[string]any
+	scopes map[string]*componentScope
+	// reading lists the values that are being worked out, outermost first.
+	reading []string
+}
+
+type componentScope struct {
+	scope map[string]any
+	// enabled gives a bool.
+	enabled expr.Lazy
+	// values has the variables and the outputs, in order.
+	values []expr.Lazy
+}
+
+func newEvaluator(r *report, global map[string]any, components *node) *evaluator {
+	e := &evaluator{report: r, global: global, scopes: map[string]*componentScope{}}
+	all := map[string]any{}
+	if global["components"] = all; components.broken() {
+		global["components"] = unreadable
+	}
+	for _, name := range components.keys() {
+		component, c := components.get(name), &componentScope{scope: maps.Clone(global)}
+		prefix := "components." + name
+		c.scope["self"] = map[string]any{"name": name, "vars": e.lazyValues(prefix+".vars", component.get("vars"), c)}
+		c.enabled = e.lazy(prefix+".enabled", func() *node {
+			enabled := e.final(component.get("enabled"), componentShape.fields["enabled"], c.scope)
+			if enabled == nil {
+				return component.with(true)
+			}
+			return enabled
+		})
+		outputs := e.lazyValues(prefix+".outputs", component.get("outputs"), c)
+		all[name] = map[string]any{"outputs": expr.Lazy(func() (any, error) {
+			enabled, err := c.enabled()
+			if enabled == false {
+				err = fmt.Errorf("the component %s is disabled, so it has no outputs; enable it, or do not read them", name)
+			}
+			return outputs, err
+		})}
+		e.scopes[name] = c
+	}
+	return e
+}
+
+func (e *evaluator) lazyValues(path string, n *node, c *componentScope) any {
+	if n.broken() {
+		return unreadable
+	}
+	values := map[string]any{}
+	for _, key := range n.keys() {
+		value := e.lazy(path+"."+key, func() *node { return e.evaluate(withoutNulls(n.get(key)), c.scope) })
+		values[key], c.values = value, append(c.values, value)
+	}
+	return values
+}
+
+func withoutNulls(n *node) *node {
+	if n.fields() == nil {
+		return n
+	}
+	fields := mapping{}
+	for _, key := range n.keys() {
+		fields[key] = withoutNulls(n.get(key))
+	}
+	return n.with(fields)
+}
+
+// lazy works a value out once, and fails whatever reads it meanwhile.
+func (e *evaluator) lazy(path string, compute func() *node) expr.Lazy {
+	var (
+		started, done bool
+		value         any
+		err           error
+	)
+	return func() (any, error) {
+		switch {
+		case done:
+			return value, err
+		case started:
+			trail := e.reading[slices.Index(e.reading, path):]
+			return nil, fmt.Errorf("reference cycle: %s -> %s; give one of them a value of its own", strings.Join(trail, " -> "), path)
+		case len(e.reading) == maxReadChain:
+			return nil, fmt.Errorf("more than %d values read one another in a row; shorten the chain", maxReadChain)
+		}
+		started, e.reading = true, append(e.reading, path)
+		n := compute()
+		done, e.reading = true, e.reading[:len(e.reading)-1]
+		if value = n.plain(); !n.sound() {
+			err = errReported
+		}
+		return value, err
+	}
+}
+
+// final evaluates n and holds the result to s. It is nil where n is absent or gives null.
+func (e *evaluator) final(n *node, s *shape, scope map[string]any) *node {
+	if n = e.evaluate(n, scope); n == nil || n.value == nil {
+		return nil
+	}
+	return conformer{report: e.report}.conform(n, s)
+}
+
+// evaluate gives a copy of n with results in place of expressions. The copy shares no map or list with n.
+func (e *evaluator) evaluate(n *node, scope map[string]any) *node {
+	if n == nil {
+		return nil
+	}
+	if err := e.budget.Charge(1, len(n.key)+len(n.text())); err != nil {
+		return e.fail(n, err)
+	}
+	switch v := n.value.(type) {
+	case list:
+		items := make(list, len(v))
+		for i, item := range v {
+			items[i] = e.evaluate(item, scope)
+		}
+		return n.with(items)
+	case mapping:
+		fields := maps.Clone(v)
+		for _, key := range n.keys() {
+			fields[key] = e.evaluate(v[key], scope)
+		}
+		return n.with(fields)
+	case *expr.Template:
+		value, err := v.Eval(scope, &e.budget)
+		if err == nil {
+			result := n.with(nil)
+			result.computed = true
+			return grow(result, value)
+		}
+		if expr.IsMissing(err) && !e.full() {
+			if message := missingReference(v, scope); message != "" {
+				err = errors.New(message)
+			}
+		}
+		return e.fail(n, err)
+	}
+	return n
+}
+
+func (e *evaluator) fail(n *node, err error) *node {
+	if errors.Is(err, errReported) || errors.Is(err, expr.ErrBudget) && !e.once(expr.ErrBudget) {
+		n = n.with(broken{})
+	}
+	return e.add(n, "%v", err)
+}
+
+// grow gives n a plain value, and all that is in it n's position.
+func grow(n *node, value any) *node {
+	switch v := value.(type) {
+	case []any:
+		items := make(list, len(v))
+		for i, item := range v {
+			items[i] = grow(n.below(strconv.Itoa(i), nil), item)
+			items[i].inList = true
+		}
+		value = items
+	case map[string]any:
+		fields := make(mapping, len(v))
+		for key, field := range v {
+			fields[key] = grow(n.below(key, nil), field)
+		}
+		value = fields
+	}
+	n.value = value
+	return n
+}

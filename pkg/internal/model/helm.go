@@ -1,0 +1,95 @@
+package model
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
+
+func (x *resolver) helm(component string, n *node) *Helm {
+	h := &Helm{}
+	x.decode(n.get("release"), &h.Release)
+	if values := n.get("values"); len(values.fields()) > 0 {
+		h.Release.Values = &apiextensionsv1.JSON{Raw: values.json()}
+	}
+	h.Release.ReleaseName = n.get("releaseName").text()
+	// Every release is stored in the environment's namespace, wherever it deploys to.
+	release := cmp.Or(h.Release.ReleaseName, component)
+	if other, taken := x.releases[release]; taken {
+		x.add(n.field("releaseName"), "the components %s and %s would share the Helm release %s; give one another releaseName", other, component, release)
+	} else {
+		x.releases[release] = component
+	}
+
+	var ref *node
+	switch h.Source, ref = x.source(component, n); {
+	case h.Source.OCI != nil:
+		x.ociChart(h.Source.OCI, n, ref)
+		return h
+	case h.Source.Git != nil:
+		h.Source.Git.Reference = x.gitRef(ref)
+		x.require(n, "chart", `give the chart's folder in the repository, or "." for its root`)
+		x.forbid(n, "version", "a chart in Git has the version that its ref leads to")
+	case h.Source.HelmRepository != nil:
+		x.require(n, "chart", "give the chart's name in the repository")
+		x.forbid(n, "ref", "a chart in a helmRepository is chosen by its version")
+		if x.require(n, "version", `give a version such as 1.4.0, or a range such as "*"`) {
+			if err := checkRange(n.get("version").text()); err != nil {
+				x.add(n.get("version"), "%v", err)
+			}
+		}
+	}
+	h.Chart, h.Version = n.get("chart").text(), n.get("version").text()
+	x.decode(n.get("valuesFiles"), &h.ValuesFiles)
+	return h
+}
+
+func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {
+	if chart := n.get("chart"); chart.text() != "" {
+		if !ociPath.MatchString(chart.text()) {
+			x.add(chart, "%q is not a name in an OCI registry; write it in lowercase, without a tag", clip(chart.text()))
+		}
+		spec.URL += strings.TrimRight(path.Join("/", chart.text()), "/")
+	}
+	if files := n.get("valuesFiles"); len(files.items()) > 0 {
+		x.add(files, "does not work with an oci source; use a helmRepository source with the same oci:// url")
+	}
+	version := n.get("version")
+	switch {
+	case version == nil && ref.value != nil:
+		spec.Reference = x.ociRef(ref)
+	case !x.require(n, "version", "give a version such as 1.4.0, a range such as 1.x, or a ref"):
+	case n.get("ref") != nil && !version.broken():
+		x.forbid(n, "ref", "the chart has a version already")
+	case !isVersion(version.text()) && checkRange(version.text()) == nil:
+		spec.Reference = &sourcev1.OCIRepositoryRef{SemVer: version.text()}
+	case checkTag(ociTag(version.text())) == nil:
+		spec.Reference = &sourcev1.OCIRepositoryRef{Tag: ociTag(version.text())}
+	default:
+		x.add(version, "%q is not a version, a range or a tag", clip(version.text()))
+	}
+}
+
+// isVersion tells one version from a range, such as 1.4 is to Helm.
+func isVersion(s string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(s, "v"))
+	return err == nil
+}
+
+func (r *report) require(n *node, field, hint string) bool {
+	given := n.get(field).text() != ""
+	if !given {
+		r.add(n.field(field), "is required; %s", hint)
+	}
+	return given
+}
+
+func (r *report) forbid(n *node, field, reason string) {
+	if given := n.get(field); given != nil {
+		r.add(given, "%s; remove this, or unset an inherited one with null", reason)
+	}
+}

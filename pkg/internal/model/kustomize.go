@@ -1,0 +1,58 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/kustomize"
+)
+
+func (x *resolver) kustomize(component string, n *node) *Kustomize {
+	k := &Kustomize{}
+	var ref *node
+	switch k.Source, ref = x.source(component, n); {
+	case k.Source.OCI != nil:
+		k.Source.OCI.Reference = x.ociRef(ref)
+	case k.Source.Git != nil:
+		k.Source.Git.Reference = x.gitRef(ref)
+	case k.Source.HelmRepository != nil:
+		x.add(n.get("source"), "%s is a helmRepository, which holds only charts; name a git or oci source", k.Source.Name)
+	}
+
+	spec, flux := &k.Kustomization, n.get("kustomization")
+	// Flux ignores health checks while it waits for everything.
+	spec.Prune, spec.Wait = true, len(flux.get("healthChecks").items()) == 0
+	x.decode(flux, spec)
+	spec.Path = n.get("path").text()
+	for _, name := range n.get("images").keys() {
+		image := kustomize.Image{Name: name}
+		x.decode(n.get("images", name), &image)
+		spec.Images = append(spec.Images, image)
+	}
+	for _, name := range n.get("patches").keys() {
+		spec.Patches = append(spec.Patches, x.patch(n.get("patches", name)))
+	}
+	if substitute := n.get("substitute"); len(substitute.fields()) > 0 {
+		spec.PostBuild = cmp.Or(spec.PostBuild, &kustomizev1.PostBuild{})
+		x.decode(substitute, &spec.PostBuild.Substitute)
+	}
+	return k
+}
+
+func (x *resolver) patch(n *node) kustomize.Patch {
+	var p kustomize.Patch
+	x.decode(n.get("target"), &p.Target)
+	body := n.field("patch")
+	switch p.Patch = as[string](body); {
+	case len(body.fields()) > 0, len(body.items()) > 0:
+		// JSON is YAML in which no string can turn into something else.
+		p.Patch = string(body.json())
+	case strings.TrimSpace(p.Patch) == "":
+		x.add(body, "expected a strategic merge patch, a list of JSON 6902 operations, or the text of either")
+	}
+	if operations := strings.TrimSpace(p.Patch); n.get("target") == nil && (strings.HasPrefix(operations, "[") || strings.HasPrefix(operations, "- ")) {
+		x.add(n.field("target"), "is required for a list of operations; give at least a kind")
+	}
+	return p
+}

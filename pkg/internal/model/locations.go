@@ -1,0 +1,88 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+var (
+	scpStyle = regexp.MustCompile(`^([\w.-]+@[\w.-]+):/?([\w~][^@]*)$`)
+	ociPath  = regexp.MustCompile(`^[a-z0-9._/-]*$`)
+	// badGitName is the converse of git check-ref-format.
+	badGitName = regexp.MustCompile(`^$|^@$|^[-/.]|[/.]$|\.\.|//|/\.|@\{|\.lock(/|$)|[\x00-\x20\x7f~^:?*\[\\]`)
+)
+
+// parseURL never quotes the URL, which may hold a password.
+func parseURL(s string, schemes ...string) (*url.URL, error) {
+	u, err := url.Parse(s)
+	if err != nil || strings.ContainsAny(s, " \t") {
+		return nil, errors.New("is not a valid URL; write SCHEME://HOST/PATH, with no spaces or credentials")
+	}
+	if _, has := u.User.Password(); has {
+		return nil, errors.New("holds a password; put it in a Secret, and name that in secretRef")
+	}
+	if !slices.Contains(schemes, u.Scheme) || !strings.HasPrefix(s, u.Scheme) || u.Hostname() == "" {
+		return nil, fmt.Errorf("must start with %s:// and a host", strings.Join(schemes, ":// or "))
+	}
+	return u, nil
+}
+
+func checkGitURL(s string) error {
+	if match := scpStyle.FindStringSubmatch(s); match != nil {
+		return fmt.Errorf("is in scp style, which Flux does not read; write ssh://%s/%s", clip(match[1]), clip(match[2]))
+	}
+	_, err := parseURL(s, "https", "http", "ssh")
+	return err
+}
+
+func checkHelmURL(s string) error {
+	_, err := parseURL(s, "https", "http", "oci")
+	return err
+}
+
+func checkOCIURL(s string) error {
+	u, err := parseURL(s, "oci")
+	switch {
+	case err != nil:
+		return err
+	case strings.ContainsAny(u.Path, ":@"):
+		return errors.New("holds a tag or a digest; give that as ref, or as the chart's version")
+	case u.User != nil, strings.ContainsAny(s, "?#"), !ociPath.MatchString(u.Path):
+		return errors.New("is not an OCI repository; write oci://HOST/PATH in lowercase")
+	}
+	return nil
+}
+
+func checkGitName(s string) error {
+	return expect(len(s) <= 255 && !badGitName.MatchString(s), s, "a valid name for a branch or a tag")
+}
+
+func checkRange(s string) error {
+	_, err := semver.NewConstraint(s)
+	return expect(err == nil, s, "a version such as 1.4.0, or a range such as 1.x")
+}
+
+// checkPath accepts a path that stays within its repository.
+func checkPath(s string) error {
+	if cleaned := path.Clean(s); cleaned == ".." || strings.HasPrefix(cleaned, "../") {
+		return fmt.Errorf("%q leaves the repository; give a path from its root", clip(s))
+	}
+	return expect(!strings.ContainsAny(s, "\\\r\n\t"), s, "a path with / between its folders")
+}
+
+func checkDeliveryPath(s string) error {
+	switch {
+	case path.IsAbs(s):
+		return fmt.Errorf("%q leaves the repository; drop the leading /", clip(s))
+	case slices.Contains(strings.Split(strings.ToLower(s), "/"), ".git"):
+		return fmt.Errorf("%q is Git's own; choose another folder", clip(s))
+	}
+	return checkPath(s)
+}

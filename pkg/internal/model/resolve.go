@@ -1,0 +1,151 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Resolve merges, evaluates and checks an environment. defaultTimeout stands in
+// where it has none. The documents are only read, so calls may share them.
+func Resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout time.Duration) (*Resolved, Problems) {
+	r := &report{}
+	return r.resolve(s, e, c, defaultTimeout), r.list()
+}
+
+// resolver holds what the parts of one environment have in common.
+type resolver struct {
+	*evaluator
+	layout
+	env     *Environment
+	cluster *Cluster
+	timeout time.Duration
+	// releases maps the Helm releases so far to their components.
+	releases map[string]string
+}
+
+// resolve gives nil if there is any problem.
+func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout time.Duration) *Resolved {
+	faults := r.faults
+	r.subject = e.root.origin
+	if !c.admits("tenants", e.Tenant) {
+		r.add(e.spec().field("cluster"), "the cluster %s does not admit the tenant %s; add it to the Cluster's spec.tenants", c.Name, e.Tenant)
+	}
+	l := r.layout(s.spec(), e.spec())
+	r.checkReferences(e.spec(), l)
+	global := map[string]any{
+		"params":  r.arguments(s, e),
+		"env":     map[string]any{"name": e.Name, "namespace": e.Namespace, "tenant": e.Tenant, "labels": values(e.root.get("metadata", "labels"))},
+		"stack":   map[string]any{"name": s.Name},
+		"cluster": map[string]any{"name": c.Name, "params": values(c.spec().get("parameters"))},
+	}
+	x := &resolver{
+		evaluator: newEvaluator(r, global, l.components), layout: l, env: e, cluster: c,
+		timeout: cmp.Or(e.Timeout, defaultTimeout, DefaultTimeout), releases: map[string]string{},
+	}
+	resolved := &Resolved{
+		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(), Role: c.Spec.NamespaceRole,
+		Namespace: x.namespace(s), Components: x.enabledComponents(),
+	}
+	if r.faults > faults || s.flawed || e.flawed || c.flawed {
+		return nil
+	}
+	return resolved
+}
+
+// values gives the fields of n to a scope.
+func values(n *node) any {
+	if !n.sound() {
+		return unreadable
+	}
+	fields := map[string]any{}
+	for _, key := range n.keys() {
+		fields[key] = n.get(key).plain()
+	}
+	return fields
+}
+
+func (x *resolver) access() v1alpha1.Access {
+	n := x.env.spec().get("access")
+	if v1alpha1.Access(n.text()) != v1alpha1.AccessCluster {
+		return v1alpha1.AccessNamespace
+	}
+	x.needPrivilege(n, "access: cluster")
+	return v1alpha1.AccessCluster
+}
+
+func (x *resolver) needPrivilege(n *node, what string) {
+	if !x.cluster.admits("privilegedTenants", x.env.Tenant) {
+		x.add(n, "%s is for privileged tenants; remove it, or add %s to spec.privilegedTenants of the cluster %s", what, x.env.Tenant, x.cluster.Name)
+	}
+}
+
+func (x *resolver) enabledComponents() []Component {
+	var enabled []Component
+	// stands maps a component to those that its dependants wait for: itself, or else its own dependencies.
+	stands := map[string][]string{}
+	for _, name := range x.layout.order {
+		n := x.layout.components.get(name)
+		var after []string
+		for _, edge := range n.get("dependsOn").items() {
+			if after = append(after, stands[edge.text()]...); len(after) > 2*maxEntries {
+				after = sortedSet(after)
+			}
+		}
+		stands[name] = sortedSet(after)
+		if on, _ := x.scopes[name].enabled(); on == true {
+			c := x.component(name, n)
+			c.DependsOn, stands[name] = stands[name], []string{name}
+			enabled = append(enabled, c)
+		}
+	}
+	return enabled
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (x *resolver) component(name string, merged *node) Component {
+	own := x.scopes[name]
+	for _, value := range own.values {
+		// A value that nothing reads must work too. It reports its own problems.
+		_, _ = value()
+	}
+	rest := maps.Clone(merged.fields())
+	for _, done := range []string{"vars", "outputs", "enabled", "dependsOn"} {
+		delete(rest, done)
+	}
+	n := x.final(merged.with(rest), componentShape, own.scope)
+
+	c := Component{
+		Name:            name,
+		Timeout:         duration(n.get("timeout")),
+		Retain:          v1alpha1.DeletionPolicy(n.get("deletionPolicy").text()) == v1alpha1.DeletionPolicyRetain,
+		TargetNamespace: x.targetNamespace(n.get("targetNamespace")),
+	}
+	if c.Timeout > x.timeout && !x.env.spec().get("timeout").broken() {
+		x.add(n.get("timeout"), "%s is longer than the environment's timeout of %s; shorten it, or raise the Environment's spec.timeout", c.Timeout, x.timeout)
+	}
+	switch helm, kustomize := n.get("helm"), n.get("kustomize"); {
+	case helm != nil && kustomize == nil:
+		c.Helm = x.helm(name, helm)
+	case kustomize != nil && helm == nil:
+		c.Kustomize = x.kustomize(name, kustomize)
+	}
+	return c
+}
+
+func (x *resolver) targetNamespace(n *node) string {
+	if n == nil || n.text() == x.env.Namespace {
+		return ""
+	}
+	if access := x.env.spec().get("access"); v1alpha1.Access(access.text()) != v1alpha1.AccessCluster && !access.broken() {
+		x.add(n, "another namespace needs access: cluster; set that in the Environment, or remove this")
+	}
+	return n.text()
+}

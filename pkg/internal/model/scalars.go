@@ -1,0 +1,138 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// CheckName says what keeps name from naming a tenant, a document or a part of a Stack.
+func CheckName(name string) error {
+	if strings.Contains(name, tenantSeparator) {
+		return fmt.Errorf("%q holds %q, which separates a tenant from a name; use single dashes", clip(name), tenantSeparator)
+	}
+	return checkLabel(name)
+}
+
+// ParseDuration reads a positive duration such as "90s" or "1h30m". A bare number is minutes.
+func ParseDuration(s string) (time.Duration, error) {
+	withUnit := s
+	if decimal.MatchString(s) {
+		withUnit += "m"
+	}
+	d, err := time.ParseDuration(withUnit)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%q is not a duration; write minutes, or a number with s, m or h, such as 90s or 1h30m", clip(s))
+	case d < time.Millisecond:
+		return 0, fmt.Errorf("%q is too short; a duration must be at least 1ms", clip(s))
+	}
+	return d, nil
+}
+
+func checkFluxDuration(s string) error {
+	if decimal.MatchString(s) {
+		return fmt.Errorf("%q needs a unit; add s, m or h", clip(s))
+	}
+	_, err := ParseDuration(s)
+	return err
+}
+
+var (
+	checkLabel         = matches(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`, "a name of up to 63 lowercase letters, digits and inner dashes")
+	checkParameterName = matches(`^[A-Za-z_][\w-]{0,62}$`, "a name of up to 63 letters, digits, _ and -, that starts with a letter")
+	checkRoleName      = matches(`^[A-Za-z0-9][\w.:-]{0,252}$`, "the name of a ClusterRole")
+	checkTag           = matches(`^\w[\w.-]{0,127}$`, "a tag of up to 128 letters, digits, _, . and -")
+	checkDigest        = matches(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`, "a digest such as sha256: and 64 hex digits")
+
+	checkObjectName    = satisfies(validation.IsDNS1123Subdomain, "a Kubernetes name of lowercase letters, digits, dots and dashes")
+	checkQualifiedName = satisfies(validation.IsQualifiedName, "a key such as team or example.com/team, with up to 63 characters after the slash")
+	checkLabelValue    = satisfies(validation.IsValidLabelValue, "a label value of up to 63 letters, digits and inner _, . and -")
+)
+
+func matches(pattern, what string) func(string) error {
+	compiled := regexp.MustCompile(pattern)
+	return func(s string) error { return expect(compiled.MatchString(s), s, what) }
+}
+
+func satisfies(faults func(string) []string, what string) func(string) error {
+	return func(s string) error { return expect(len(faults(s)) == 0, s, what) }
+}
+
+func expect(ok bool, s, what string) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf("%q is not %s", clip(s), what)
+}
+
+func oneOf[S ~string](values ...S) func(string) error {
+	known := make([]string, len(values))
+	for i, value := range values {
+		known[i] = string(value)
+	}
+	return func(s string) error {
+		if slices.Contains(known, s) {
+			return nil
+		}
+		return fmt.Errorf("unknown value %q%s", clip(s), choices(s, known))
+	}
+}
+
+func checkStackVersion(s string) error {
+	if version, err := strconv.ParseInt(s, 10, 32); err != nil || version < 1 {
+		return errors.New("versions count from 1; leave this out to follow the newest")
+	}
+	return nil
+}
+
+func checkTenantPattern(s string) error {
+	if s == allTenants {
+		return nil
+	}
+	return CheckName(s)
+}
+
+func checkReleaseName(s string) error {
+	const most = 53
+	if len(s) > most {
+		return fmt.Errorf("a Helm release's name has at most %d characters; shorten it", most)
+	}
+	return checkObjectName(s)
+}
+
+// hugeExponent finds the quantities that would take minutes to parse.
+var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
+func checkQuantity(s string) error {
+	ok := len(s) <= 40 && !hugeExponent.MatchString(s)
+	if ok {
+		quantity, err := resource.ParseQuantity(s)
+		ok = err == nil && quantity.Sign() >= 0
+	}
+	return expect(ok, s, string(kindQuantity))
+}
+
+// checkForeignKey accepts the key of a label or annotation that is not one of ours.
+func checkForeignKey(key string) error {
+	if prefix, _, ok := strings.Cut(key, "/"); ok && strings.HasSuffix("."+prefix, ".stackbridge.dev") {
+		return errors.New("keys under stackbridge.dev are stackbridge's own; use another prefix")
+	}
+	return checkQualifiedName(key)
+}
+
+func checkNamespaceKey(key string) error {
+	switch key {
+	case "app.kubernetes.io/managed-by", "kubernetes.io/metadata.name",
+		"kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/substitute":
+		return errors.New("this key is set for every namespace; remove it")
+	}
+	return checkForeignKey(key)
+}

@@ -1,0 +1,152 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// kind is a type of value, worded for "expected ...".
+type kind string
+
+const (
+	kindAny      kind = "any value"
+	kindString   kind = "a string"
+	kindBool     kind = "true or false"
+	kindInteger  kind = "a whole number"
+	kindQuantity kind = "a quantity such as 2 or 500Mi"
+	kindMinutes  kind = "minutes, or a duration such as 90s"
+	kindDuration kind = "a duration such as 5m"
+	kindList     kind = "a list"
+	kindMap      kind = "a map"
+)
+
+// shape says what a node may hold.
+type shape struct {
+	kind kind
+	// A map has either fields, or any keys with values of the shape item. A list has an item.
+	fields map[string]*shape
+	item   *shape
+	// check and checkKey judge the text of a scalar and of a map's keys.
+	check, checkKey func(string) error
+	// most limits the entries of a map, if it is not zero.
+	most int
+
+	required bool
+	// refused says what to use in place of a field that may not be set.
+	refused string
+	// evaluated says that expressions start here. static forbids one all the same.
+	evaluated, static bool
+	// verbatim says that null is a value in all below.
+	verbatim bool
+}
+
+// shapeOf derives a new shape from the JSON form of T.
+func shapeOf[T any]() *shape { return derive(reflect.TypeFor[T]()) }
+
+func derive(t reflect.Type) *shape {
+	switch t {
+	case reflect.TypeFor[v1alpha1.Bool]():
+		return &shape{kind: kindBool}
+	case reflect.TypeFor[v1alpha1.Duration]():
+		return &shape{kind: kindMinutes, check: func(s string) error { _, err := ParseDuration(s); return err }}
+	case reflect.TypeFor[v1alpha1.Value]():
+		return &shape{kind: kindAny}
+	case reflect.TypeFor[metav1.Duration]():
+		return &shape{kind: kindDuration, check: checkFluxDuration}
+	case reflect.TypeFor[resource.Quantity]():
+		return &shape{kind: kindQuantity, check: checkQuantity}
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return derive(t.Elem())
+	case reflect.String:
+		return &shape{kind: kindString}
+	case reflect.Bool:
+		return &shape{kind: kindBool}
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return &shape{kind: kindInteger}
+	case reflect.Slice:
+		return &shape{kind: kindList, item: derive(t.Elem())}
+	case reflect.Map:
+		return &shape{kind: kindMap, item: derive(t.Elem())}
+	case reflect.Struct:
+		return deriveStruct(t)
+	}
+	return &shape{kind: kindAny}
+}
+
+func deriveStruct(t reflect.Type) *shape {
+	s := &shape{kind: kindMap, fields: map[string]*shape{}}
+	ours := t.PkgPath() == reflect.TypeFor[v1alpha1.Stack]().PkgPath()
+	for f := range t.Fields() {
+		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		field := derive(f.Type)
+		if name == "" {
+			maps.Copy(s.fields, field.fields)
+			continue
+		}
+		field.required = !strings.Contains(options, "omit")
+		// The API's Go types must be able to hold every document, and their maps and lists cannot hold a string.
+		for part := field; ours && part != nil && (part.kind == kindMap || part.kind == kindList); part = part.item {
+			part.static = true
+		}
+		s.fields[name] = field
+	}
+	return s
+}
+
+// at follows a dotted path, in which * is an item. Shapes are built when the
+// program starts, so every test meets the panic of a path that Flux has renamed.
+func (s *shape) at(path string) *shape {
+	for key := range strings.SplitSeq(path, ".") {
+		if key == "*" {
+			s = s.item
+		} else {
+			s = s.fields[key]
+		}
+		if s == nil {
+			panic(fmt.Sprintf("model: no field %q in %q", key, path))
+		}
+	}
+	return s
+}
+
+// set replaces the shape at path.
+func (s *shape) set(path string, to *shape) { *s.at(path) = *to }
+
+// checks sets the check at each path.
+func (s *shape) checks(checks map[string]func(string) error) *shape {
+	for path, check := range checks {
+		s.at(path).check = check
+	}
+	return s
+}
+
+// refuse forbids each path, and gives the way out.
+func (s *shape) refuse(reasons map[string]string) *shape {
+	for path, reason := range reasons {
+		s.set(path, &shape{refused: reason})
+	}
+	return s
+}
+
+// optional marks fields that the Go type requires, but that have a default here.
+func (s *shape) optional(paths ...string) *shape {
+	for _, path := range paths {
+		s.at(path).required = false
+	}
+	return s
+}
+
+// names lists the fields that may be set.
+func (s *shape) names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.fields)), func(name string) bool { return s.fields[name].refused != "" })
+}

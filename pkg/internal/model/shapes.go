@@ -1,0 +1,156 @@
+package model
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// The shapes of the documents: their Go types, and what those leave unsaid.
+var (
+	componentShape = newComponentShape()
+	sourceShape    = newSourceShape()
+	namespaceShape = newNamespaceShape()
+
+	documentShapes = map[string]*shape{
+		v1alpha1.KindStack:       newDocumentShape(newStackShape()),
+		v1alpha1.KindEnvironment: newDocumentShape(newEnvironmentShape()),
+		v1alpha1.KindCluster: newDocumentShape(newClusterShape()).refuse(map[string]string{
+			"metadata.namespace": "a Cluster has no tenant; list those that may use it in spec.tenants",
+		}),
+	}
+)
+
+type checks = map[string]func(string) error
+
+func newDocumentShape(spec *shape) *shape {
+	spec.required = true
+	return &shape{kind: kindMap, fields: map[string]*shape{
+		"apiVersion": {kind: kindString, required: true, check: oneOf(v1alpha1.APIVersion)},
+		"kind":       {kind: kindString},
+		"metadata": {kind: kindMap, required: true, fields: map[string]*shape{
+			"name":        {kind: kindString, required: true, check: CheckName},
+			"namespace":   {kind: kindString, check: CheckName},
+			"labels":      stringMap(checkQualifiedName, checkLabelValue),
+			"annotations": stringMap(checkQualifiedName, nil),
+		}},
+		"spec": spec,
+	}}
+}
+
+func stringMap(checkKey, check func(string) error) *shape {
+	return &shape{kind: kindMap, checkKey: checkKey, item: &shape{kind: kindString, check: check}}
+}
+
+// named is a map of sources, templates or components.
+func named(item *shape) *shape {
+	return &shape{kind: kindMap, item: item, checkKey: CheckName, most: maxEntries, evaluated: true, static: true}
+}
+
+func newStackShape() *shape {
+	s := shapeOf[v1alpha1.StackSpec]()
+	s.set("parameters", &shape{kind: kindMap, item: &shape{kind: kindMap, item: anything}, checkKey: checkParameterName, most: maxEntries})
+	s.set("sources", named(sourceShape))
+	s.set("templates", named(componentShape))
+	s.set("components", named(componentShape))
+	s.set("namespace", namespaceShape)
+	return s
+}
+
+func newEnvironmentShape() *shape {
+	s := shapeOf[v1alpha1.EnvironmentSpec]().checks(checks{
+		"stack":           CheckName,
+		"stackVersion":    checkStackVersion,
+		"cluster":         CheckName,
+		"targetNamespace": checkLabel,
+		"onFailure":       oneOf(v1alpha1.OnFailureHold, v1alpha1.OnFailureContinue),
+		"access":          oneOf(v1alpha1.AccessNamespace, v1alpha1.AccessCluster),
+	})
+	s.set("sources", named(sourceShape))
+	s.set("components", named(componentShape))
+	s.set("namespace", namespaceShape)
+	return s
+}
+
+func newClusterShape() *shape {
+	s := shapeOf[v1alpha1.ClusterSpec]().checks(checks{
+		"kubeconfigSecretRef.name": checkObjectName,
+		"git.url":                  checkGitURL,
+		"git.branch":               checkGitName,
+		"git.path":                 checkDeliveryPath,
+		"git.secretRef.name":       checkObjectName,
+		"git.sourceRef.name":       checkObjectName,
+		"git.sourceRef.namespace":  checkLabel,
+		"tenants.*":                checkTenantPattern,
+		"privilegedTenants.*":      checkTenantPattern,
+		"namespaceRole":            checkRoleName,
+	})
+	s.set("namespace", namespaceShape)
+	return s
+}
+
+func newNamespaceShape() *shape {
+	s := shapeOf[v1alpha1.Namespace]()
+	s.evaluated, s.static = true, true
+	s.set("labels", stringMap(checkNamespaceKey, checkLabelValue))
+	s.set("annotations", stringMap(checkNamespaceKey, nil))
+	s.set("quota", shapeOf[corev1.ResourceList]())
+	s.set("limits", shapeOf[[]corev1.LimitRangeItem]())
+	s.at("quota").checkKey = checkQualifiedName
+	s.at("limits.*.type").check = oneOf(corev1.LimitTypeContainer, corev1.LimitTypePod, corev1.LimitTypePersistentVolumeClaim)
+	return s
+}
+
+func newSourceShape() *shape {
+	s := shapeOf[v1alpha1.Source]().checks(checks{
+		"oci.url":            checkOCIURL,
+		"git.url":            checkGitURL,
+		"helmRepository.url": checkHelmURL,
+	})
+	s.static = true
+	for _, name := range sourceTypes {
+		s.at(name + ".url").required = true
+		s.at(name + ".secretRef.name").check = checkObjectName
+	}
+	s.at("oci.ref").checks(refChecks)
+	s.at("git.ref").checks(refChecks)
+	s.set("oci.spec", ociRepositoryShape())
+	s.set("git.spec", gitRepositoryShape())
+	s.set("helmRepository.spec", helmRepositoryShape())
+	return s
+}
+
+var refChecks = checks{
+	"branch": checkGitName,
+	"tag":    checkGitName,
+	"semver": checkRange,
+	"commit": matches(`^([0-9a-f]{40}|[0-9a-f]{64})$`, "a full commit hash"),
+	"digest": checkDigest,
+}
+
+func newComponentShape() *shape {
+	s := shapeOf[v1alpha1.Component]().checks(checks{
+		"deletionPolicy":            oneOf(v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyRetain),
+		"targetNamespace":           checkLabel,
+		"helm.chart":                checkPath,
+		"helm.releaseName":          checkReleaseName,
+		"kustomize.path":            checkPath,
+		"kustomize.images.*.newTag": checkTag,
+		"kustomize.images.*.digest": checkDigest,
+	})
+	s.static = true
+	for _, path := range []string{"extends", "dependsOn.*", "helm.source", "kustomize.source"} {
+		s.at(path).static = true
+	}
+	s.at("helm.ref").checks(refChecks)
+	s.set("helm.values", &shape{kind: kindMap, item: anything, verbatim: true})
+	s.set("helm.valuesFiles", &shape{kind: kindList, item: &shape{kind: kindString, check: checkPath}})
+	s.set("helm.release", helmReleaseShape())
+
+	s.at("kustomize.ref").checks(refChecks)
+	s.set("kustomize.substitute", stringMap(matches(`^[A-Za-z_]\w*$`, "a variable name of letters, digits and _"), nil))
+	s.set("kustomize.patches.*.target", selectorShape())
+	s.set("kustomize.patches.*.patch", &shape{kind: kindAny, required: true, verbatim: true})
+	s.set("kustomize.kustomization", kustomizationShape())
+	return s
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+)
+
+// source resolves, without a reference, the source that a component's helm or
+// kustomize names. It also gives the ref that applies, which is the
+// component's or else the source's. No spec is set if the source is unusable.
+func (x *resolver) source(component string, body *node) (s Source, ref *node) {
+	s.Name = body.get("source").text()
+	n := x.final(x.sources.get(s.Name), sourceShape, x.scopes[component].scope)
+	if len(n.keys()) != 1 {
+		return s, nil
+	}
+	typ := n.keys()[0]
+	if n = n.get(typ); n.broken() {
+		return s, nil
+	}
+	if provider := n.get("spec", "provider"); provider != nil && provider.text() != "generic" {
+		x.needPrivilege(provider, "a provider, which lends Flux's own cloud identity,")
+	}
+	url, insecure := n.get("url").text(), as[bool](n.get("insecure"))
+	var secret *meta.LocalObjectReference
+	if name := n.get("secretRef", "name"); name != nil {
+		secret = &meta.LocalObjectReference{Name: name.text()}
+	}
+	switch typ {
+	case "oci":
+		s.OCI = &sourcev1.OCIRepositorySpec{URL: strings.TrimRight(url, "/"), SecretRef: secret, Insecure: insecure}
+		x.decode(n.get("spec"), s.OCI)
+		if s.OCI.Verify != nil {
+			s.OCI.Verify.Provider = cmp.Or(s.OCI.Verify.Provider, "cosign")
+		}
+	case "git":
+		s.Git = &sourcev1.GitRepositorySpec{URL: url, SecretRef: secret}
+		x.decode(n.get("spec"), s.Git)
+	case "helmRepository":
+		s.HelmRepository = &sourcev1.HelmRepositorySpec{URL: url, SecretRef: secret, Insecure: insecure}
+		x.decode(n.get("spec"), s.HelmRepository)
+		if strings.HasPrefix(url, "oci://") {
+			s.HelmRepository.Type = sourcev1.HelmRepositoryTypeOCI
+		} else if insecure && url != "" {
+			x.add(n.get("insecure"), "is only for an oci:// url; start the url with http:// instead")
+		}
+	}
+	return s, cmp.Or(body.get("ref"), n.get("ref"), n.field("ref"))
+}
+
+// checkRef says whether ref has exactly one of the allowed fields.
+func (x *resolver) checkRef(ref *node, typ string, allowed ...string) bool {
+	known := strings.Join(allowed, ", ")
+	given := ref.keys()
+	if slices.Equal(given, []string{"branch", "commit"}) && slices.Contains(allowed, "commit") {
+		// The branch only tells Flux where to look for the commit.
+		given = given[1:]
+	}
+	switch foreign := slices.IndexFunc(given, func(key string) bool { return !slices.Contains(allowed, key) }); {
+	case !ref.sound():
+	case len(given) == 0:
+		x.add(ref, "needs one of %s, here or in the component's ref", known)
+	case foreign >= 0:
+		x.add(ref.get(given[foreign]), "is not for %s source; use one of %s", typ, known)
+	case len(given) > 1:
+		x.add(ref, "has %s, but takes only one; remove the other, or unset an inherited one with null", strings.Join(given, " and "))
+	default:
+		return true
+	}
+	return false
+}
+
+func (x *resolver) gitRef(ref *node) *sourcev1.GitRepositoryRef {
+	x.checkRef(ref, "a git", "branch", "tag", "semver", "commit")
+	return &sourcev1.GitRepositoryRef{
+		Branch: ref.get("branch").text(), Tag: ref.get("tag").text(),
+		SemVer: ref.get("semver").text(), Commit: ref.get("commit").text(),
+	}
+}
+
+func (x *resolver) ociRef(ref *node) *sourcev1.OCIRepositoryRef {
+	tag := ref.get("tag")
+	if x.checkRef(ref, "an oci", "tag", "semver", "digest") && tag != nil {
+		if err := checkTag(ociTag(tag.text())); err != nil {
+			x.add(tag, "%v", err)
+		}
+	}
+	return &sourcev1.OCIRepositoryRef{Tag: ociTag(tag.text()), SemVer: ref.get("semver").text(), Digest: ref.get("digest").text()}
+}
+
+// ociTag spells a version as Helm does when it pushes: a tag cannot hold a plus.
+func ociTag(version string) string { return strings.ReplaceAll(version, "+", "_") }

@@ -1,0 +1,144 @@
+package model
+
+import (
+	"encoding/json"
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// treeBuilder turns parsed YAML into nodes, with aliases expanded.
+type treeBuilder struct {
+	*report
+	// values and bytes count all documents so far.
+	values, bytes int
+	// exhausted says that a limit was met, after which nothing more is built.
+	exhausted bool
+}
+
+func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
+	n := &node{place: at}
+	if y.Kind == yaml.AliasNode {
+		y = y.Alias
+	}
+	if !b.charge(n, len(y.Value), depth) {
+		return n.with(broken{})
+	}
+	switch tag := y.ShortTag(); tag {
+	case "!!map":
+		n.value = mapping{}
+		b.fill(n, y, depth)
+	case "!!seq":
+		items := make(list, len(y.Content))
+		for i, item := range y.Content {
+			items[i] = b.build(item, place{at.origin, item.Line, item.Column, n, strconv.Itoa(i), true}, depth+1)
+		}
+		n.value = items
+	case "!!null":
+	case "!!bool":
+		n.value = strings.EqualFold(y.Value, "true")
+	case "!!int", "!!float":
+		return b.number(n, y.Value)
+	case "!!str", "!!timestamp", "!!merge":
+		if strings.ContainsRune(y.Value, 0) {
+			return b.add(n, "a NUL character cannot be stored; encode binary data as base64")
+		}
+		n.value = y.Value
+	default:
+		return b.add(n, "the YAML tag %q is not supported; quote a value that starts with !", clip(tag))
+	}
+	return n
+}
+
+// charge counts one value against the limits.
+func (b *treeBuilder) charge(n *node, size, depth int) bool {
+	b.values++
+	b.bytes += size + len(n.key)
+	switch {
+	case b.exhausted:
+	case depth > maxDepth:
+		b.add(n, "nested deeper than %d levels; flatten it, and let no alias hold itself", maxDepth)
+	case b.values > maxValues, b.bytes > 2*MaxInputBytes:
+		b.add(n, "with aliases expanded, the input has more than %d values or %d MiB; use templates, or apply fewer documents at once",
+			maxValues, 2*MaxInputBytes>>20)
+	default:
+		return true
+	}
+	b.exhausted = true
+	return false
+}
+
+// fill adds the fields of y that n lacks, and then those of y's merge keys.
+func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
+	fields, lines := n.fields(), map[string]int{}
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(y.Content) && !b.exhausted; i += 2 {
+		key, value := y.Content[i], y.Content[i+1]
+		at := place{n.origin, key.Line, key.Column, n, "", false}
+		if key.Kind == yaml.AliasNode {
+			key = key.Alias
+		}
+		at.key = key.Value
+		field := b.build(value, at, depth+1)
+		switch line, repeated := lines[at.key]; {
+		case key.Kind != yaml.ScalarNode:
+			b.add(n, "a key must be a string; quote a value that starts with {{")
+		case strings.ContainsRune(at.key, 0):
+			b.add(field, "a NUL character cannot be stored; remove it from the key")
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, value)
+		case repeated:
+			b.add(field, "duplicate key, first given on line %d; keep one of them", line)
+		default:
+			if lines[at.key] = at.line; fields[at.key] == nil {
+				fields[at.key] = field
+			}
+		}
+	}
+	for _, other := range merged {
+		if other.Kind == yaml.AliasNode {
+			other = other.Alias
+		}
+		if other.Kind != yaml.MappingNode {
+			b.add(n, "<< takes a map, or a list of maps")
+			continue
+		}
+		b.fill(n, other, depth+1)
+	}
+}
+
+var (
+	decimal     = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	leadingZero = regexp.MustCompile(`^[-+]?0[\d_]`)
+	fileMode    = regexp.MustCompile(`^0[0-7]{3}$`)
+)
+
+// number writes a number in decimal without an exponent, which PostgreSQL keeps as it is.
+func (b *treeBuilder) number(n *node, written string) *node {
+	digits := strings.ReplaceAll(written, "_", "")
+	switch {
+	case len(written) > maxDigits:
+		return b.add(n, "a number has at most %d digits; quote it", maxDigits)
+	case leadingZero.MatchString(written) && !fileMode.MatchString(written):
+		return b.add(n, "%s would lose its leading zero; write %[1]q for a string, or drop the zero", clip(written))
+	case !decimal.MatchString(digits):
+		if integer, ok := new(big.Int).SetString(digits, 0); ok {
+			digits = integer.String()
+		} else if f, err := strconv.ParseFloat(digits, 64); err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) {
+			digits = strconv.FormatFloat(f, 'f', -1, 64)
+		} else {
+			return b.add(n, "JSON has no number %s; quote it", clip(written))
+		}
+	}
+	if strings.Trim(digits, "-0.") == "" {
+		digits = strings.TrimPrefix(digits, "-")
+	}
+	n.value, n.written = json.Number(digits), written
+	return n
+}
