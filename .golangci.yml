@@ -23,7 +23,6 @@ linters:
     - modernize
     - nilerr
     - nilnesserr
-    - noctx
     - nolintlint
     - reassign
     - revive

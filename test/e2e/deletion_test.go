@@ -56,7 +56,7 @@ func TestStackInUseCannotBeDeleted(t *testing.T) {
 	env := parallelEnv(t)
 	env.Components["app"] = overlay("")
 	env.Deploy()
-	env.Stackbridge("delete", "stack", env.Name).Exits(harness.Refused)
+	env.Stackbridge("delete", "stack", env.Name).Exits(harness.BadInput)
 	equal(t, "listed", listed(env, "stacks"), true)
 
 	env.Delete().Exits(harness.Done)

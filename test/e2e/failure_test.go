@@ -68,7 +68,7 @@ func TestRetryRepeatsAFailedRelease(t *testing.T) {
 		env.Kubectl("wait", "resourcequota/no-services", "--for=jsonpath={.status.used.services}=0", "--timeout=2m")
 
 		env.Components = harness.Fields{"app": chart("service: true"), "web": overlay("", "app")}
-		env.Apply("--wait").Exits(harness.Failed).Says("exceeded quota", "web")
+		env.Apply("--wait").Exits(harness.Failed).Says("exceeded quota", "blocks: web")
 		env.Kubectl("delete", "resourcequota/no-services")
 
 		// The same files are no retry.

@@ -26,7 +26,7 @@ func TestBadInputStoresNothing(t *testing.T) {
 		"bad expression":    {chart(`tag: "${{ 1 + }}"`), []string{"helm.values.tag"}},
 		"unknown parameter": {chart(`tag: "${{ params.tag }}"`), []string{"helm.values.tag"}},
 		"unknown reference": {chart("", "bd"), []string{"dependsOn", "bd"}},
-		"cycle":             {chart("", "app"), []string{"app"}},
+		"cycle":             {chart("", "app"), []string{"dependsOn"}},
 		"several faults":    {"{extends: chart, timout: 1m, helm: {version: 1.10}}", []string{"timout", "helm.version"}},
 	} {
 		t.Run(name, func(t *testing.T) {

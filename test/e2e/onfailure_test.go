@@ -12,7 +12,7 @@ func failBeside(env *harness.Env) harness.Status {
 		"bad": chart("replicas: -1"), "after-bad": overlay("", "bad"),
 		"slow": overlay("state: unready"), "after-slow": overlay("", "slow"),
 	}
-	env.Apply("--wait").Exits(harness.Failed).Says("after-bad")
+	env.Apply("--wait").Exits(harness.Failed).Says("blocks: after-bad")
 	env.LetStart("slow")
 	return env.AwaitPhase("slow", "Ready")
 }

@@ -14,8 +14,7 @@ func awaitDisowned(env *harness.Env) {
 }
 
 func adopt(env *harness.Env) {
-	env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.Done).Says("Kustomization/app")
-	env.Stackbridge("wait", env.Name).Exits(harness.Done)
+	env.Stackbridge("adopt", env.Name, "--yes", "--wait").Exits(harness.Done)
 }
 
 func TestNothingIsWrittenWithoutOurMark(t *testing.T) {
@@ -38,6 +37,7 @@ func TestNothingIsWrittenWithoutOurMark(t *testing.T) {
 			env.Apply("--wait").Exits(harness.TimedOut).Says("adopt")
 			env.Spec["timeout"] = harness.Unhurried
 			env.Apply().Exits(harness.Done)
+			env.Stackbridge("adopt", env.Name).Exits(harness.BadInput).Says("Kustomization/app", "--yes")
 			equal(t, "writes", fmt.Sprint(env.Writes(since)), "[]")
 
 			adopt(env)
@@ -78,7 +78,7 @@ func TestEnvironmentsCannotShareANamespace(t *testing.T) {
 	second := rig.NewEnv(t, harness.Direct)
 	second.Components["app"] = overlay("")
 	second.Spec["targetNamespace"] = first.Spec["targetNamespace"]
-	second.Apply().Exits(harness.Refused).Says(first.Name)
+	second.Apply().Exits(harness.BadInput).Says(first.Name)
 	equal(t, "stored", listed(second, "environments"), false)
 }
 
@@ -92,6 +92,6 @@ func TestEnvironmentsCannotShareAHelmRelease(t *testing.T) {
 		env.Components["app"] = "{extends: chart, targetNamespace: " + shared + "}"
 	}
 	first.Deploy()
-	second.Apply().Exits(harness.Refused).Says(first.Name)
+	second.Apply().Exits(harness.BadInput).Says(first.Name)
 	equal(t, "stored", listed(second, "environments"), false)
 }

@@ -12,7 +12,7 @@ func TestReplacementNeedsConsent(t *testing.T) {
 		env.Deploy()
 
 		env.Components["app"] = overlay("")
-		env.Apply("--wait").Exits(harness.Refused).Says("app", "--allow-replace")
+		env.Apply("--wait").Exits(harness.BadInput).Says("app", "--allow-replace")
 		equal(t, "revisions", len(env.History()), 1)
 		env.Untouched("helmrelease/app")
 
@@ -30,9 +30,9 @@ func TestProtectedEnvironmentLosesNothingUnasked(t *testing.T) {
 	env.Spec["stackVersion"] = "1"
 	env.Deploy()
 
-	env.Delete().Exits(harness.Refused).Says("protected")
+	env.Delete().Exits(harness.BadInput).Says("protected")
 	env.Spec["components"] = "{db: {enabled: false}}"
-	env.Apply("--wait").Exits(harness.Refused).Says("db", "--allow-replace")
+	env.Apply("--wait").Exits(harness.BadInput).Says("db", "--allow-replace")
 	equal(t, "phase", env.Status().Phase, "Ready")
 	env.Untouched("kustomization/db", "kustomization/web")
 

@@ -38,7 +38,7 @@ func TestReleaseThatNeverStartsTimesOut(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		breakAPI(env, "15s")
 		began := time.Now()
-		env.Apply("--wait").Exits(harness.TimedOut).Says("api", "web")
+		env.Apply("--wait").Exits(harness.TimedOut).Says("api TimedOut", "blocks: web")
 		if took := time.Since(began); took < 15*time.Second {
 			t.Errorf("gave up after %v", took)
 		}
@@ -82,7 +82,7 @@ func TestDeadlinePassesWhileNoServerRuns(t *testing.T) {
 func TestComponentHasATimeoutOfItsOwn(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.Components["app"] = "{extends: chart, timeout: 5s, helm: {values: {tag: broken}}}"
-		env.Apply("--wait").Exits(harness.TimedOut).Says("app")
+		env.Apply("--wait").Exits(harness.TimedOut).Says("app TimedOut")
 		checkEndedEarly(t, env, "TimedOut")
 	})
 }

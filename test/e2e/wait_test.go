@@ -37,6 +37,6 @@ func TestWaitingFailsWhenItsChangeIsUndone(t *testing.T) {
 
 	env.Components["api"] = overlay("tag: v3")
 	env.Deploy()
-	first.Exits(harness.Failed).Says("uperseded")
+	first.Exits(harness.Failed).Says("Superseded")
 	env.Stackbridge("wait", env.Name).Exits(harness.Done)
 }

@@ -14,9 +14,6 @@ const (
 	Failed   = 1
 	BadInput = 2
 	TimedOut = 3
-
-	// Refused is the code of sound input that what is stored does not allow.
-	Refused = BadInput
 )
 
 // Command is a program that was started in the background.
