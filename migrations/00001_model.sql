@@ -1,0 +1,124 @@
+-- Documents and plans are json, not jsonb: they are read back byte for byte.
+
+-- +goose Up
+
+-- Its one row names this database to the clusters, and is locked by whoever changes documents.
+CREATE TABLE installation (
+    id     uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    single boolean NOT NULL UNIQUE DEFAULT true CHECK (single)
+);
+INSERT INTO installation DEFAULT VALUES;
+
+CREATE TABLE clusters (
+    name     text PRIMARY KEY,
+    document json NOT NULL
+);
+INSERT INTO clusters VALUES ('local',
+    '{"apiVersion":"stackbridge.dev/v1alpha1","kind":"Cluster","metadata":{"name":"local"},"spec":{"tenants":["default"]}}');
+
+CREATE SEQUENCE lease_epochs;
+
+CREATE TABLE leases (
+    cluster      text PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
+    epoch        bigint NOT NULL,
+    holder       text NOT NULL,
+    expires_at   timestamptz NOT NULL,
+    reachable    boolean NOT NULL DEFAULT false,
+    flux_version text NOT NULL DEFAULT '',
+    message      text NOT NULL DEFAULT '',
+    -- Makes epoch a key, so that a FOR KEY SHARE lock delays a takeover but not a renewal.
+    UNIQUE (cluster, epoch)
+);
+
+CREATE TABLE stacks (
+    tenant  text NOT NULL,
+    name    text NOT NULL,
+    version integer NOT NULL,
+    PRIMARY KEY (tenant, name)
+);
+
+CREATE TABLE stack_versions (
+    tenant     text NOT NULL,
+    stack      text NOT NULL,
+    version    integer NOT NULL,
+    document   json NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (tenant, stack, version),
+    FOREIGN KEY (tenant, stack) REFERENCES stacks ON DELETE CASCADE
+);
+
+CREATE TABLE environments (
+    uid       uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    tenant    text NOT NULL,
+    name      text NOT NULL,
+    stack     text NOT NULL,
+    cluster   text NOT NULL REFERENCES clusters,
+    namespace text NOT NULL,
+
+    -- Written for users.
+    document           json NOT NULL,
+    requested_revision integer NOT NULL DEFAULT 0,
+    deleted_at         timestamptz,
+    deletion_deadline  timestamptz,
+    adopting           text NOT NULL DEFAULT '',
+
+    -- Written by the controller.
+    resolved_revision integer NOT NULL DEFAULT 0,
+    active_revision   integer NOT NULL DEFAULT 0,
+    standing          json NOT NULL DEFAULT '{}',
+
+    UNIQUE (tenant, name),
+    UNIQUE (cluster, namespace),
+    FOREIGN KEY (tenant, stack) REFERENCES stacks
+);
+
+CREATE TABLE revisions (
+    environment uuid NOT NULL REFERENCES environments ON DELETE CASCADE,
+    number      integer NOT NULL,
+    -- Numbers repeat after a backup is restored; this does not.
+    id          uuid NOT NULL DEFAULT gen_random_uuid(),
+
+    -- The request, which never changes.
+    document         json NOT NULL,
+    stack_version    integer NOT NULL,
+    cluster_document json NOT NULL,
+    digest           text NOT NULL,
+    cause            text NOT NULL,
+    requested_by     text NOT NULL,
+    requested_at     timestamptz NOT NULL,
+    deadline         timestamptz NOT NULL,
+    on_failure       text NOT NULL,
+    protected        boolean NOT NULL,
+    allow_replace    boolean NOT NULL,
+
+    -- Set once, when the controller has resolved the request.
+    plan json,
+
+    phase       text NOT NULL DEFAULT 'Progressing',
+    message     text NOT NULL DEFAULT '',
+    finished_at timestamptz,
+    ready_at    timestamptz,
+    progress    json NOT NULL DEFAULT '{}',
+    commit      text NOT NULL DEFAULT '',
+
+    PRIMARY KEY (environment, number)
+);
+
+CREATE TABLE inventory (
+    environment uuid NOT NULL REFERENCES environments ON DELETE CASCADE,
+    node        text NOT NULL,
+    entry       json NOT NULL,
+    PRIMARY KEY (environment, node)
+);
+
+-- Rows are only added, and outlast what they speak of.
+CREATE TABLE events (
+    id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at     timestamptz NOT NULL DEFAULT now(),
+    actor  text NOT NULL,
+    kind   text NOT NULL,
+    tenant text NOT NULL,
+    name   text NOT NULL,
+    action text NOT NULL,
+    detail text NOT NULL
+);

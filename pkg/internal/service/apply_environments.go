@@ -1,0 +1,174 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+func (a *application) putEnvironment(ctx context.Context, e *model.Environment) error {
+	old, err := a.tx.Environment(ctx, e.Tenant, e.Name)
+	action, err := compare(old.Document, &e.Document, err)
+	if err != nil {
+		return err
+	}
+	if old.Deleting() {
+		return errDeleting(old)
+	}
+
+	before := len(a.problems)
+	if action == v1alpha1.ActionCreate {
+		err = a.checkNamespace(ctx, e)
+	} else {
+		a.checkImmutable(old, e)
+	}
+	if err != nil {
+		return err
+	}
+	in, err := a.inputs(ctx, e)
+	if err = a.collect(err); err != nil || in == nil {
+		return err
+	}
+	if in.protected, err = protected(old, e); err != nil {
+		return err
+	}
+	if _, err = in.plan(); a.collect(err) != nil {
+		return err
+	}
+	if len(a.problems) > before {
+		return nil
+	}
+
+	env := old
+	if action != v1alpha1.ActionNone {
+		env, err = a.tx.PutEnvironment(ctx, store.Environment{
+			Tenant: e.Tenant, Name: e.Name, Stack: e.Stack, Cluster: e.Cluster, Namespace: e.Namespace, Document: e.JSON(),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.note(ctx, &e.Document, action, 0); err != nil {
+		return err
+	}
+	return a.revise(ctx, env, in, action != v1alpha1.ActionNone, true)
+}
+
+// protected holds for the change that lifts protection, too.
+func protected(old store.Environment, e *model.Environment) (bool, error) {
+	if e.Protected || old.Document == nil {
+		return e.Protected, nil
+	}
+	was, err := resolve.Environment(old.Document)
+	return err == nil && was.Protected, err
+}
+
+func (a *application) checkNamespace(ctx context.Context, e *model.Environment) error {
+	first, err := a.tx.EnvironmentIn(ctx, e.Cluster, e.Namespace)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	owner := "environment " + first.Name
+	if first.Tenant != e.Tenant {
+		owner = "an environment of another tenant"
+	}
+	a.refuse(&e.Document, "spec.targetNamespace", "namespace %s on cluster %s belongs to %s; choose another",
+		e.Namespace, e.Cluster, owner)
+	return err
+}
+
+func (a *application) checkImmutable(old store.Environment, e *model.Environment) {
+	for _, f := range []struct{ field, was, is string }{
+		{"spec.stack", old.Stack, e.Stack},
+		{"spec.cluster", old.Cluster, e.Cluster},
+		{"spec.targetNamespace", old.Namespace, e.Namespace},
+	} {
+		if f.was != f.is {
+			a.refuse(&e.Document, f.field, "cannot change from %q to %q; make a new environment, or delete this one first", f.was, f.is)
+		}
+	}
+}
+
+// reviseOthers revises the environments that were not given, but follow a Stack or live on a Cluster that was.
+func (a *application) reviseOthers(ctx context.Context, bundle *model.Bundle) error {
+	done := map[Ref]bool{}
+	for _, e := range bundle.Environments {
+		done[refOf(&e.Document)] = true
+	}
+	visit := func(envs []store.Environment, ofStack bool) error {
+		for _, env := range envs {
+			ref := environmentRef(env.Tenant, env.Name)
+			if done[ref] || env.Deleting() {
+				continue
+			}
+			done[ref] = true
+			in, err := a.storedInputs(ctx, env)
+			if err != nil {
+				return err
+			}
+			if err := a.revise(ctx, env, in, false, ofStack && in.env.StackVersion == 0); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for _, s := range bundle.Stacks {
+		envs, err := a.tx.EnvironmentsOf(ctx, s.Tenant, s.Name)
+		if err != nil {
+			return err
+		}
+		if err := visit(envs, true); err != nil {
+			return err
+		}
+	}
+	for _, c := range bundle.Clusters {
+		envs, err := a.tx.EnvironmentsOn(ctx, c.Name)
+		if err != nil {
+			return err
+		}
+		if err := visit(envs, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// revise requests a revision if the inputs have changed. The result lists it,
+// and if the environment is awaited, lists the present revision otherwise.
+func (a *application) revise(ctx context.Context, env store.Environment, in *inputs, edited, awaited bool) error {
+	last, err := a.tx.Revision(ctx, env, env.Requested)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	cause := v1alpha1.CauseEnvironment
+	switch {
+	case edited:
+	case last.StackVersion != in.stack.version:
+		cause = v1alpha1.CauseStack
+	case last.Digest != in.digest():
+		cause = v1alpha1.CauseCluster
+	case !awaited:
+		return nil
+	case env.Standing.Conflict == "" || last.Phase != v1alpha1.PhaseReady:
+		a.result.Revisions = append(a.result.Revisions, revisionRef(env, last.Number, false))
+		return nil
+	default:
+		// An old Ready says nothing about a namespace that is no longer ours.
+	}
+	ref, err := a.request(ctx, env, in, cause)
+	a.result.Revisions = append(a.result.Revisions, ref)
+	return a.collect(err)
+}
+
+// collect keeps the problems in err for the end, and returns any other error.
+func (a *application) collect(err error) error {
+	if problems, ok := errors.AsType[model.Problems](err); ok {
+		a.problems = append(a.problems, problems...)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Delete deletes a Stack or Cluster that no environment uses, or starts an Environment's teardown.
+func (s *Service) Delete(ctx context.Context, actor string, ref Ref, ifMatch string) error {
+	return public(s.store.Edit(ctx, func(tx *store.Tx) error {
+		if _, err := document(ctx, tx, ref, 0); err != nil {
+			return err
+		}
+		if err := checkMatch(ctx, tx, ref, ifMatch); err != nil {
+			return err
+		}
+		if err := tx.Record(ctx, ref.event(actor, string(v1alpha1.ActionDelete), "")); err != nil {
+			return err
+		}
+		switch ref.Kind {
+		case v1alpha1.KindEnvironment:
+			return s.deleteEnvironment(ctx, tx, ref)
+		case v1alpha1.KindStack:
+			return deleteStack(ctx, tx, ref)
+		default:
+			return deleteCluster(ctx, tx, ref)
+		}
+	}))
+}
+
+func (s *Service) deleteEnvironment(ctx context.Context, tx *store.Tx, ref Ref) error {
+	env, err := environment(ctx, tx, ref.Tenant, ref.Name)
+	if err != nil {
+		return err
+	}
+	e, err := resolve.Environment(env.Document)
+	if err != nil {
+		return err
+	}
+	if e.Protected {
+		return fail(ErrConflict, "environment %s is protected; apply it with protected: false first", env.Name)
+	}
+	now := time.Now()
+	return tx.BeginDeletion(ctx, env, now, now.Add(cmp.Or(e.Timeout, s.timeout)))
+}
+
+func deleteStack(ctx context.Context, tx *store.Tx, ref Ref) error {
+	envs, err := tx.EnvironmentsOf(ctx, ref.Tenant, ref.Name)
+	if err != nil {
+		return err
+	}
+	if len(envs) > 0 {
+		return fail(ErrConflict, "stack %s is in use; delete %s first", ref.Name, someOf(envs))
+	}
+	return tx.DeleteStack(ctx, ref.Tenant, ref.Name)
+}
+
+func deleteCluster(ctx context.Context, tx *store.Tx, ref Ref) error {
+	if ref.Name == v1alpha1.LocalCluster {
+		return fail(ErrConflict, "cluster local always exists; to keep environments off it, apply it with no tenants")
+	}
+	envs, err := tx.EnvironmentsOn(ctx, ref.Name)
+	if err != nil {
+		return err
+	}
+	if len(envs) > 0 {
+		return fail(ErrConflict, "cluster %s is in use; delete %s first", ref.Name, someOf(envs))
+	}
+	return tx.DeleteCluster(ctx, ref.Name)
+}
+
+func errDeleting(env store.Environment) error {
+	return fail(ErrConflict, "environment %[1]s is being deleted; see it go with: stackbridge delete environment %[1]s --wait", env.Name)
+}
+
+// someOf names the first few of envs.
+func someOf(envs []store.Environment) string {
+	const most = 5
+	if len(envs) == 1 {
+		return "environment " + envs[0].Name
+	}
+	var names []string
+	for _, env := range envs[:min(most, len(envs))] {
+		names = append(names, env.Name)
+	}
+	list := "environments " + strings.Join(names, ", ")
+	if len(envs) > most {
+		list += fmt.Sprintf(" and %d more", len(envs)-most)
+	}
+	return list
+}

@@ -1,0 +1,122 @@
+package service
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Stored is a document as it was applied.
+type Stored struct {
+	JSON []byte
+	ETag string
+}
+
+// Document reads a document. Only a Stack has versions, and 0 is the newest.
+func (s *Service) Document(ctx context.Context, ref Ref, version int) (Stored, error) {
+	return view(ctx, s, func(tx *store.Tx) (Stored, error) { return document(ctx, tx, ref, version) })
+}
+
+// Stacks lists a tenant's stacks.
+func (s *Service) Stacks(ctx context.Context, tenant string) ([]v1alpha1.StackStatus, error) {
+	if err := checkNames(tenant); err != nil {
+		return nil, err
+	}
+	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.StackStatus, error) { return tx.Stacks(ctx, tenant) })
+}
+
+func document(ctx context.Context, tx *store.Tx, ref Ref, version int) (Stored, error) {
+	if err := ref.check(); err != nil {
+		return Stored{}, err
+	}
+	data, err := lookUp(ctx, tx, ref, version)
+	if errors.Is(err, store.ErrNotFound) {
+		return Stored{}, notFound(ctx, tx, ref, version)
+	}
+	return Stored{JSON: data, ETag: digest(data)}, err
+}
+
+func lookUp(ctx context.Context, tx *store.Tx, ref Ref, version int) ([]byte, error) {
+	switch ref.Kind {
+	case v1alpha1.KindStack:
+		stack, err := tx.Stack(ctx, ref.Tenant, ref.Name, version)
+		return stack.Document, err
+	case v1alpha1.KindEnvironment:
+		env, err := tx.Environment(ctx, ref.Tenant, ref.Name)
+		return env.Document, err
+	default:
+		cluster, err := tx.Cluster(ctx, ref.Name)
+		return cluster.Document, err
+	}
+}
+
+func environment(ctx context.Context, tx *store.Tx, tenant, name string) (store.Environment, error) {
+	if err := checkNames(tenant, name); err != nil {
+		return store.Environment{}, err
+	}
+	env, err := tx.Environment(ctx, tenant, name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = notFound(ctx, tx, environmentRef(tenant, name), 0)
+	}
+	return env, err
+}
+
+// notFound says what is missing, and what is there instead.
+func notFound(ctx context.Context, tx *store.Tx, ref Ref, version int) error {
+	if ref.Kind == v1alpha1.KindStack && version != 0 {
+		if newest, err := tx.Stack(ctx, ref.Tenant, ref.Name, 0); err == nil {
+			return fail(ErrNotFound, "stack %q has no version %d; its newest is %d", ref.Name, version, newest.Version)
+		}
+	}
+	known, err := tx.Names(ctx, ref.Kind, ref.Tenant)
+	if err != nil {
+		return err
+	}
+	where := ""
+	if ref.Tenant != "" && ref.Tenant != v1alpha1.DefaultTenant {
+		where = " in tenant " + ref.Tenant
+	}
+	return fail(ErrNotFound, "there is no %s %q%s%s", strings.ToLower(ref.Kind), ref.Name, where, model.Suggest(ref.Name, known))
+}
+
+// checkMatch enforces If-Match. An empty one matches all, and "*" any document that exists.
+func checkMatch(ctx context.Context, tx *store.Tx, ref Ref, ifMatch string) error {
+	if ifMatch == "" {
+		return nil
+	}
+	stored, err := document(ctx, tx, ref, 0)
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return fail(ErrPrecondition, "%s does not exist, so If-Match cannot hold", ref)
+	case err == nil && ifMatch != "*" && ifMatch != stored.ETag:
+		return fail(ErrPrecondition, "%s has changed since it was read; read it again", ref)
+	}
+	return err
+}
+
+func (r Ref) check() error {
+	if r.Kind == v1alpha1.KindCluster {
+		return checkNames(r.Name)
+	}
+	return checkNames(r.Tenant, r.Name)
+}
+
+func checkNames(names ...string) error {
+	for _, name := range names {
+		if err := model.CheckName(name); err != nil {
+			return fail(ErrInvalid, "%v", err)
+		}
+	}
+	return nil
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,39 @@
+package service
+
+import (
+	"context"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Retry requests a revision of an environment's present documents, with a new deadline.
+func (s *Service) Retry(ctx context.Context, actor, tenant, name string, allowReplace bool) (v1alpha1.RevisionRef, error) {
+	return edit(ctx, s, func(tx *store.Tx) (v1alpha1.RevisionRef, error) {
+		env, err := environment(ctx, tx, tenant, name)
+		if err != nil {
+			return v1alpha1.RevisionRef{}, err
+		}
+		if env.Deleting() {
+			return v1alpha1.RevisionRef{}, errDeleting(env)
+		}
+		return s.reviser(tx, actor, allowReplace).repeat(ctx, env, v1alpha1.CauseRetry)
+	})
+}
+
+// repeat requests env's last revision again, with its guard and the consent that it had.
+func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
+	last, err := r.tx.Revision(ctx, env, env.Requested)
+	if err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	in, err := r.storedInputs(ctx, env)
+	if err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	if _, err := in.plan(); err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	in.protected, r.allowReplace = last.Protected, r.allowReplace || last.AllowReplace
+	return r.request(ctx, env, in, cause)
+}

@@ -1,0 +1,178 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// reviser requests revisions within one transaction, and reads each Stack and Cluster once.
+type reviser struct {
+	tx             *store.Tx
+	actor          string
+	allowReplace   bool
+	defaultTimeout time.Duration
+
+	stacks   map[stackKey]stackVersion
+	clusters map[string]*model.Cluster
+}
+
+// stackKey has version 0 for the newest.
+type stackKey struct {
+	tenant, name string
+	version      int
+}
+
+type stackVersion struct {
+	*model.Stack
+	version int
+}
+
+func (s *Service) reviser(tx *store.Tx, actor string, allowReplace bool) *reviser {
+	return &reviser{
+		tx: tx, actor: actor, allowReplace: allowReplace, defaultTimeout: s.timeout,
+		stacks: map[stackKey]stackVersion{}, clusters: map[string]*model.Cluster{},
+	}
+}
+
+// inputs are the three documents that make a revision.
+type inputs struct {
+	env       *model.Environment
+	stack     stackVersion
+	cluster   *model.Cluster
+	protected bool
+	plan      func() (rollout.Plan, error)
+}
+
+// digest leaves out what cannot affect the environment, such as the cluster's other tenants.
+func (in *inputs) digest() string {
+	c := in.cluster.Spec
+	has := func(tenants []string) bool {
+		return slices.Contains(tenants, "*") || slices.Contains(tenants, in.env.Tenant)
+	}
+	terms, _ := json.Marshal(v1alpha1.ClusterSpec{Parameters: c.Parameters, Namespace: c.Namespace, NamespaceRole: c.NamespaceRole})
+	return digest(fmt.Appendln(nil, in.env.Digest(), in.stack.version, string(terms), has(c.Tenants), has(c.PrivilegedTenants)))
+}
+
+func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inputs, error) {
+	e, err := resolve.Environment(env.Document)
+	if err != nil {
+		return nil, err
+	}
+	return r.inputs(ctx, e)
+}
+
+// inputs joins e with its Stack and Cluster. One that is missing is a problem of e.
+func (r *reviser) inputs(ctx context.Context, e *model.Environment) (*inputs, error) {
+	stack, stackErr := r.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion})
+	cluster, clusterErr := r.cluster(ctx, e.Cluster)
+	var problems model.Problems
+	for _, lookup := range []struct {
+		field string
+		err   error
+	}{{"spec.stack", stackErr}, {"spec.cluster", clusterErr}} {
+		if errors.Is(lookup.err, ErrNotFound) {
+			problems = append(problems, e.Problem(lookup.field, "%v", lookup.err))
+		} else if lookup.err != nil {
+			return nil, lookup.err
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	plan := sync.OnceValues(func() (rollout.Plan, error) {
+		resolved, problems := model.Resolve(stack.Stack, e, cluster, r.defaultTimeout)
+		if len(problems) > 0 {
+			return rollout.Plan{}, problems
+		}
+		return render.Environment(resolved)
+	})
+	return &inputs{env: e, stack: stack, cluster: cluster, protected: e.Protected, plan: plan}, nil
+}
+
+func (r *reviser) stack(ctx context.Context, key stackKey) (stackVersion, error) {
+	if s, ok := r.stacks[key]; ok {
+		return s, nil
+	}
+	stored, err := r.tx.Stack(ctx, key.tenant, key.name, key.version)
+	if errors.Is(err, store.ErrNotFound) {
+		err = notFound(ctx, r.tx, Ref{v1alpha1.KindStack, key.tenant, key.name}, key.version)
+	}
+	if err != nil {
+		return stackVersion{}, err
+	}
+	s, err := resolve.Stack(stored.Document)
+	if err == nil {
+		r.stacks[key] = stackVersion{s, stored.Version}
+	}
+	return r.stacks[key], err
+}
+
+func (r *reviser) cluster(ctx context.Context, name string) (*model.Cluster, error) {
+	if c, ok := r.clusters[name]; ok {
+		return c, nil
+	}
+	stored, err := document(ctx, r.tx, Ref{Kind: v1alpha1.KindCluster, Name: name}, 0)
+	if err != nil {
+		return nil, err
+	}
+	c, err := resolve.Cluster(stored.JSON)
+	if err == nil {
+		r.clusters[name] = c
+	}
+	return c, err
+}
+
+// request stores env's next revision, whose deadline starts now. Inputs that
+// cannot be rendered are stored too: that revision then fails alone.
+func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
+	if err := r.checkLosses(ctx, env, in); err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	now := time.Now()
+	number, err := r.tx.Request(ctx, env, store.Revision{
+		Revision: v1alpha1.Revision{
+			StackVersion: in.stack.version, Cause: cause, RequestedBy: r.actor,
+			RequestedAt: now, Deadline: now.Add(cmp.Or(in.env.Timeout, r.defaultTimeout)),
+		},
+		Digest: in.digest(), OnFailure: in.env.OnFailure, Protected: in.protected, AllowReplace: r.allowReplace,
+	}, in.cluster.JSON())
+	return revisionRef(env, number, true), err
+}
+
+// checkLosses tells users at once what the controller would refuse later.
+func (r *reviser) checkLosses(ctx context.Context, env store.Environment, in *inputs) error {
+	if r.allowReplace || env.Active == 0 {
+		return nil
+	}
+	inventory, err := r.tx.Inventory(ctx, env)
+	if err != nil {
+		return err
+	}
+	var problems model.Problems
+	if plan, err := in.plan(); err == nil {
+		for _, loss := range rollout.Losses(plan, inventory, in.protected) {
+			problems = append(problems, in.env.Problem("", "%s; if that is meant, pass --allow-replace", loss))
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	return nil
+}
+
+func revisionRef(env store.Environment, number int, isNew bool) v1alpha1.RevisionRef {
+	return v1alpha1.RevisionRef{Tenant: env.Tenant, Environment: env.Name, Revision: number, New: isNew}
+}

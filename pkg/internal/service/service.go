@@ -1,0 +1,108 @@
+// Package service holds the use cases that every interface shares. It checks
+// and stores requests, and never writes to a cluster.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Clusters looks at the clusters themselves, without changing them.
+type Clusters interface {
+	// Adoption compares an environment's namespace with what the plan would make of it.
+	// Its Reason is empty if there is nothing to adopt.
+	Adoption(ctx context.Context, env store.Environment, plan rollout.Plan) (*v1alpha1.Adoption, error)
+}
+
+// Options configure a Service.
+type Options struct {
+	// Timeout is that of environments that have none.
+	Timeout time.Duration
+	// Clusters may be nil, and then nothing can be adopted.
+	Clusters Clusters
+}
+
+// Service carries out what users ask for.
+type Service struct {
+	store    *store.Store
+	timeout  time.Duration
+	clusters Clusters
+}
+
+// New returns a Service on st.
+func New(st *store.Store, options Options) *Service {
+	return &Service{store: st, timeout: cmp.Or(options.Timeout, model.DefaultTimeout), clusters: options.Clusters}
+}
+
+// Ready reports whether requests can be served.
+func (s *Service) Ready(ctx context.Context) error { return public(s.store.Ping(ctx)) }
+
+// Ref names a document. A Cluster has no Tenant.
+type Ref struct{ Kind, Tenant, Name string }
+
+func (r Ref) String() string { return r.Kind + "/" + r.Name }
+
+func (r Ref) event(actor, action, detail string) store.Event {
+	return store.Event{Actor: actor, Kind: r.Kind, Tenant: r.Tenant, Name: r.Name, Action: action, Detail: detail}
+}
+
+func refOf(d *model.Document) Ref { return Ref{d.Kind, d.Tenant, d.Name} }
+
+func environmentRef(tenant, name string) Ref { return Ref{v1alpha1.KindEnvironment, tenant, name} }
+
+// The kinds of error whose messages are meant for users. Faults in documents are [model.Problems].
+var (
+	ErrNotFound     = errors.New("not found")
+	ErrInvalid      = errors.New("invalid")
+	ErrConflict     = errors.New("conflict")
+	ErrPrecondition = errors.New("precondition failed")
+	ErrUnavailable  = errors.New("unavailable")
+)
+
+type userError struct {
+	kind    error
+	message string
+}
+
+func (e userError) Error() string { return e.message }
+func (e userError) Unwrap() error { return e.kind }
+
+func fail(kind error, format string, args ...any) error {
+	return userError{kind, fmt.Sprintf(format, args...)}
+}
+
+// public keeps the database's address from users.
+func public(err error) error {
+	if errors.Is(err, store.ErrUnavailable) {
+		return fail(ErrUnavailable, "%v; try again", store.ErrUnavailable)
+	}
+	return err
+}
+
+func view[T any](ctx context.Context, s *Service, f func(*store.Tx) (T, error)) (T, error) {
+	return within(ctx, s.store.View, f)
+}
+
+func edit[T any](ctx context.Context, s *Service, f func(*store.Tx) (T, error)) (T, error) {
+	return within(ctx, s.store.Edit, f)
+}
+
+func within[T any](ctx context.Context, transact func(context.Context, func(*store.Tx) error) error, f func(*store.Tx) (T, error)) (T, error) {
+	var result, none T
+	err := transact(ctx, func(tx *store.Tx) (err error) {
+		result, err = f(tx)
+		return err
+	})
+	if err != nil {
+		return none, public(err)
+	}
+	return result, nil
+}

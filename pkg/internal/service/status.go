@@ -1,0 +1,140 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Environments lists a tenant's environments, without their components.
+func (s *Service) Environments(ctx context.Context, tenant string) ([]v1alpha1.EnvironmentStatus, error) {
+	if err := checkNames(tenant); err != nil {
+		return nil, err
+	}
+	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
+		envs, err := tx.Environments(ctx, tenant)
+		if err != nil {
+			return nil, err
+		}
+		clusters, err := tx.Clusters(ctx)
+		if err != nil {
+			return nil, err
+		}
+		statuses := make([]v1alpha1.EnvironmentStatus, len(envs))
+		for i, env := range envs {
+			revision, err := tx.Revision(ctx, env, env.Requested)
+			if err != nil {
+				return nil, err
+			}
+			cluster := clusters[slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })]
+			statuses[i] = statusOf(env, revision, cluster)
+			statuses[i].Components = []v1alpha1.ComponentStatus{}
+		}
+		return statuses, nil
+	})
+}
+
+// History lists an environment's revisions, newest first.
+func (s *Service) History(ctx context.Context, tenant, name string) ([]v1alpha1.Revision, error) {
+	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.Revision, error) {
+		env, err := environment(ctx, tx, tenant, name)
+		if err != nil {
+			return nil, err
+		}
+		revisions, err := tx.Revisions(ctx, env, 0)
+		history := make([]v1alpha1.Revision, len(revisions))
+		for i, r := range revisions {
+			history[i] = r.Revision
+		}
+		return history, err
+	})
+}
+
+// Clusters lists all clusters.
+func (s *Service) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error) {
+	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.ClusterStatus, error) {
+		clusters, err := tx.Clusters(ctx)
+		if err != nil {
+			return nil, err
+		}
+		statuses := make([]v1alpha1.ClusterStatus, len(clusters))
+		for i, c := range clusters {
+			doc, err := resolve.Cluster(c.Document)
+			if err != nil {
+				return nil, err
+			}
+			tenancies, err := tx.Tenancies(ctx, c.Name)
+			if err != nil {
+				return nil, err
+			}
+			statuses[i] = v1alpha1.ClusterStatus{
+				Name: c.Name, Delivery: "direct", Reachable: blindness(c) == "", FluxVersion: c.FluxVersion,
+				Message: cmp.Or(blindness(c), c.Message), Environments: len(tenancies),
+			}
+			if doc.Spec.Git != nil {
+				statuses[i].Delivery = "git"
+			}
+		}
+		return statuses, nil
+	})
+}
+
+// blindness says why nothing current is known of a cluster. It is empty while the cluster is watched.
+func blindness(c store.Cluster) string {
+	switch {
+	case !c.Held:
+		return "no server is watching it yet"
+	case !c.Reachable:
+		return cmp.Or(c.Message, "the server is connecting to it")
+	}
+	return ""
+}
+
+// statusOf says where env stands, as far as revision r is concerned.
+func statusOf(env store.Environment, r store.Revision, cluster store.Cluster) v1alpha1.EnvironmentStatus {
+	standing := env.Standing
+	status := v1alpha1.EnvironmentStatus{
+		Tenant: env.Tenant, Name: env.Name, Stack: env.Stack, StackVersion: r.StackVersion,
+		Cluster: env.Cluster, Namespace: env.Namespace,
+		RequestedRevision: r.Number, ActiveRevision: env.Active,
+		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
+		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
+		Health:     cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
+		Warning:    cmp.Or(standing.Conflict, standing.Warning),
+		Components: []v1alpha1.ComponentStatus{},
+	}
+	// The report of another revision would pass for this one's progress, unless this one never became active.
+	if env.Deleting() || standing.Revision == r.Number || standing.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {
+		status.Components = append(status.Components, standing.Report.Components...)
+		status.Message = cmp.Or(status.Message, standing.Report.Notice)
+	}
+	if env.Deleting() {
+		status.Phase, status.Message = v1alpha1.PhaseDeleting, standing.Report.Notice
+		status.RequestedAt, status.Deadline, status.ReadyAt = env.DeletedAt, env.DeletionDeadline, time.Time{}
+	}
+	for _, retained := range standing.Retained {
+		status.Retained = append(status.Retained, retained.Component)
+	}
+
+	blind := blindness(cluster)
+	if blind != "" {
+		status.Warning = fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, blind)
+	}
+	if blind != "" || standing.Conflict != "" {
+		status.Health = v1alpha1.HealthUnknown
+		for i := range status.Components {
+			status.Components[i].Health = v1alpha1.HealthUnknown
+		}
+	}
+
+	content, _ := json.Marshal(status)
+	status.Cursor, status.ObservedAt = digest(content)[:16], time.Now().UTC()
+	return status
+}

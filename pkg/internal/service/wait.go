@@ -1,0 +1,106 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// lookAgain covers a lost notification, and a lease that expires, which sends none.
+const lookAgain = 2 * time.Second
+
+// StatusRequest asks where an environment stands.
+type StatusRequest struct {
+	Tenant, Name string
+	// Revision is the one to speak of; 0 is the newest. If it was superseded
+	// by one that still has its change, the status is that one's.
+	Revision int
+	// After is the cursor of a status that the caller has. The reply waits for another, for at most Wait.
+	After string
+	Wait  time.Duration
+}
+
+// Status says where an environment stands.
+func (s *Service) Status(ctx context.Context, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
+	var last atomic.Pointer[v1alpha1.EnvironmentStatus]
+	changed := make(chan struct{}, 1)
+	defer s.store.Subscribe(func(c store.Change) {
+		if known := last.Load(); known == nil || c.Concerns(known.Cluster, known.Namespace) {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	})()
+
+	for end := time.Now().Add(request.Wait); ; {
+		status, err := view(ctx, s, func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return look(ctx, tx, request) })
+		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {
+			return status, err
+		}
+		last.Store(status)
+		select {
+		case <-ctx.Done():
+			return status, nil
+		case <-changed:
+		case <-time.After(min(lookAgain, time.Until(end))):
+		}
+	}
+}
+
+func look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
+	env, err := environment(ctx, tx, request.Tenant, request.Name)
+	if err != nil {
+		return nil, err
+	}
+	revision, err := tx.Revision(ctx, env, cmp.Or(request.Revision, env.Requested))
+	if errors.Is(err, store.ErrNotFound) {
+		err = fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, request.Revision, env.Requested)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if revision.Phase == v1alpha1.PhaseSuperseded {
+		if revision, err = follow(ctx, tx, env, revision); err != nil {
+			return nil, err
+		}
+	}
+	cluster, err := tx.Cluster(ctx, env.Cluster)
+	return new(statusOf(env, revision, cluster)), err
+}
+
+// follow returns the revision that took over from mine, if it still has mine's change, and otherwise mine.
+func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store.Revision) (store.Revision, error) {
+	later, err := tx.Successor(ctx, env, mine.Number)
+	if err != nil {
+		return mine, err
+	}
+	var models [3]*model.Resolved
+	for i, number := range []int{mine.Number - 1, mine.Number, later.Number} {
+		if number == 0 {
+			continue
+		}
+		revision, err := tx.Revision(ctx, env, number)
+		if err != nil {
+			return mine, err
+		}
+		in, err := tx.Inputs(ctx, env, number)
+		if err != nil {
+			return mine, err
+		}
+		models[i], _ = resolve.Model(revision, in) // One that cannot be rendered is as if it had not been.
+	}
+	if models[1] != nil && models[2] != nil && model.Keeps(models[0], models[1], models[2]) {
+		return later, nil
+	}
+	mine.Message = fmt.Sprintf("superseded by revision %d, which does not have this change", later.Number)
+	return mine, nil
+}

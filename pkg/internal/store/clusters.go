@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Cluster is a Cluster document, and what the holder of its lease sees.
+type Cluster struct {
+	Name     string
+	Document []byte
+	// Held is false while no server has the lease. Sight is then out of date.
+	Held bool
+	Sight
+}
+
+// Sight says whether a cluster can be seen, and if not, why.
+type Sight struct {
+	Reachable   bool
+	FluxVersion string
+	Message     string
+}
+
+const selectClusters = `
+	SELECT name, document, coalesce(expires_at > now(), false),
+		coalesce(reachable, false), coalesce(flux_version, ''), coalesce(message, '')
+	FROM clusters LEFT JOIN leases ON cluster = name `
+
+// Cluster reads one cluster.
+func (t *Tx) Cluster(ctx context.Context, name string) (Cluster, error) {
+	return one(ctx, t, pgx.RowToStructByPos[Cluster], selectClusters+`WHERE name = $1`, name)
+}
+
+// Clusters lists all clusters by name.
+func (t *Tx) Clusters(ctx context.Context) ([]Cluster, error) {
+	return all(ctx, t, pgx.RowToStructByPos[Cluster], selectClusters+`ORDER BY name`)
+}
+
+// PutCluster creates or replaces a cluster's document.
+func (t *Tx) PutCluster(ctx context.Context, name string, document []byte) error {
+	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2`, name, document)
+	if err != nil {
+		return err
+	}
+	return t.notify(ctx, Change{Cluster: name, Work: true})
+}
+
+// DeleteCluster deletes a cluster that has no environments.
+func (t *Tx) DeleteCluster(ctx context.Context, name string) error {
+	if err := t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, name); err != nil {
+		return err
+	}
+	return t.notify(ctx, Change{Cluster: name, Work: true})
+}

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// Environment is an Environment document, and where it stands.
+type Environment struct {
+	UID, Tenant, Name         string
+	Stack, Cluster, Namespace string
+	Document                  []byte
+
+	// Requested is the newest revision, Resolved the newest that the controller
+	// has dealt with, and Active the one that the cluster is held to.
+	Requested, Resolved, Active int
+	// DeletedAt is set from the request to delete until the teardown is done.
+	DeletedAt, DeletionDeadline time.Time
+	// Adopting is the foreign mark that an administrator has agreed to replace.
+	Adopting string
+
+	Standing Standing
+}
+
+// Standing is the controller's last word on an environment. Its JSON form is stored.
+type Standing struct {
+	// Revision is the one that Report speaks of.
+	Revision int            `json:"revision,omitempty"`
+	Report   rollout.Report `json:"report"`
+	// Conflict says why the namespace needs adopting.
+	Conflict string `json:"conflict,omitempty"`
+	// Warning tells of trouble with delivery.
+	Warning  string     `json:"warning,omitempty"`
+	Retained []Retained `json:"retained,omitempty"`
+}
+
+// Retained is a removed component whose workloads were left running.
+type Retained struct {
+	Component string `json:"component"`
+	Identity  string `json:"identity"`
+}
+
+// Deleting reports whether the environment is on its way out.
+func (e Environment) Deleting() bool { return !e.DeletedAt.IsZero() }
+
+// Event returns an event about the environment.
+func (e Environment) Event(actor, action, detail string) Event {
+	return Event{Actor: actor, Kind: "Environment", Tenant: e.Tenant, Name: e.Name, Action: action, Detail: detail}
+}
+
+func (e Environment) change(work bool) Change {
+	return Change{Cluster: e.Cluster, Namespace: e.Namespace, Work: work}
+}
+
+const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document,
+	requested_revision, resolved_revision, active_revision, deleted_at, deletion_deadline, adopting, standing`
+
+const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
+
+func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
+	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document,
+		&e.Requested, &e.Resolved, &e.Active, moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Adopting, &e.Standing)
+	return e, err
+}
+
+// Environment reads one environment.
+func (t *Tx) Environment(ctx context.Context, tenant, name string) (Environment, error) {
+	return one(ctx, t, scanEnvironment, selectEnvironments+`WHERE tenant = $1 AND name = $2`, tenant, name)
+}
+
+// EnvironmentIn reads the environment that has a cluster's namespace.
+func (t *Tx) EnvironmentIn(ctx context.Context, cluster, namespace string) (Environment, error) {
+	return one(ctx, t, scanEnvironment, selectEnvironments+`WHERE cluster = $1 AND namespace = $2`, cluster, namespace)
+}
+
+// Environments lists a tenant's environments by name.
+func (t *Tx) Environments(ctx context.Context, tenant string) ([]Environment, error) {
+	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE tenant = $1 ORDER BY name`, tenant)
+}
+
+// EnvironmentsOf lists a stack's environments by name.
+func (t *Tx) EnvironmentsOf(ctx context.Context, tenant, stack string) ([]Environment, error) {
+	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE tenant = $1 AND stack = $2 ORDER BY name`, tenant, stack)
+}
+
+// EnvironmentsOn lists a cluster's environments, of all tenants.
+func (t *Tx) EnvironmentsOn(ctx context.Context, cluster string) ([]Environment, error) {
+	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE cluster = $1 ORDER BY tenant, name`, cluster)
+}
+
+// Tenancy is an environment's namespace, and whether a user's request waits there.
+type Tenancy struct {
+	Namespace string
+	Waiting   bool
+}
+
+// Tenancies lists the namespaces of a cluster's environments.
+func (t *Tx) Tenancies(ctx context.Context, cluster string) ([]Tenancy, error) {
+	return all(ctx, t, pgx.RowToStructByPos[Tenancy], `
+		SELECT namespace, requested_revision > resolved_revision OR deleted_at IS NOT NULL OR adopting <> ''
+		FROM environments WHERE cluster = $1`, cluster)
+}
+
+// PutEnvironment creates an environment, or replaces its document.
+func (t *Tx) PutEnvironment(ctx context.Context, e Environment) (Environment, error) {
+	return one(ctx, t, scanEnvironment, `
+		INSERT INTO environments (tenant, name, stack, cluster, namespace, document) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (tenant, name) DO UPDATE SET document = $6
+		RETURNING `+environmentColumns, e.Tenant, e.Name, e.Stack, e.Cluster, e.Namespace, e.Document)
+}
+
+// BeginDeletion asks for an environment's teardown.
+func (t *Tx) BeginDeletion(ctx context.Context, e Environment, now, deadline time.Time) error {
+	return t.update(ctx, e, true, `deleted_at = coalesce(deleted_at, $2), deletion_deadline = $3`, now, deadline)
+}
+
+// SetAdopting gives consent to replace the given mark. An empty one ends it.
+func (t *Tx) SetAdopting(ctx context.Context, e Environment, mark string) error {
+	return t.update(ctx, e, true, `adopting = $2`, mark)
+}
+
+// SetStanding replaces what users are shown.
+func (t *Tx) SetStanding(ctx context.Context, e Environment, standing Standing) error {
+	return t.update(ctx, e, false, `standing = $2`, standing)
+}
+
+// Forget deletes an environment whose teardown is done.
+func (t *Tx) Forget(ctx context.Context, e Environment) error {
+	if err := t.exec(ctx, `DELETE FROM environments WHERE uid = $1`, e.UID); err != nil {
+		return err
+	}
+	return t.notify(ctx, e.change(false))
+}
+
+// update sets columns of e, with arguments from $2 on, and tells the listeners.
+func (t *Tx) update(ctx context.Context, e Environment, work bool, set string, args ...any) error {
+	if err := t.exec(ctx, `UPDATE environments SET `+set+` WHERE uid = $1`, append([]any{e.UID}, args...)...); err != nil {
+		return err
+	}
+	return t.notify(ctx, e.change(work))
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// Inventory reads every node of e that may exist outside.
+func (t *Tx) Inventory(ctx context.Context, e Environment) (rollout.Inventory, error) {
+	entries, err := all(ctx, t, pgx.RowTo[rollout.Entry], `SELECT entry FROM inventory WHERE environment = $1`, e.UID)
+	if err != nil {
+		return nil, err
+	}
+	inventory := make(rollout.Inventory, len(entries))
+	for _, entry := range entries {
+		inventory[entry.ID] = entry
+	}
+	return inventory, nil
+}
+
+// SetInventory stores the difference between the stored inventory and the next.
+func (t *Tx) SetInventory(ctx context.Context, e Environment, stored, next rollout.Inventory) error {
+	var batch pgx.Batch
+	for id := range stored {
+		if _, ok := next[id]; !ok {
+			batch.Queue(`DELETE FROM inventory WHERE environment = $1 AND node = $2`, e.UID, id)
+		}
+	}
+	for id, entry := range next {
+		if !reflect.DeepEqual(entry, stored[id]) {
+			batch.Queue(`INSERT INTO inventory VALUES ($1, $2, $3) ON CONFLICT (environment, node) DO UPDATE SET entry = $3`,
+				e.UID, id, entry)
+		}
+	}
+	if batch.Len() == 0 {
+		return nil
+	}
+	return t.tx.SendBatch(ctx, &batch).Close()
+}

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// idleInLease bounds how long a frozen holder's open transaction can delay a takeover.
+const idleInLease = 5 * time.Second
+
+// ErrNotHolder is returned when the lease is another server's.
+var ErrNotHolder = errors.New("another server holds the cluster's lease")
+
+// Lease is the right to act for one cluster. Its time is the database's.
+type Lease struct {
+	store   *Store
+	cluster string
+	epoch   int64
+}
+
+// Acquire takes a cluster's lease for ttl, if it is free, has expired or is already holder's.
+// Every earlier Lease on the cluster is void from then on.
+func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Duration) (*Lease, error) {
+	l := &Lease{store: s, cluster: cluster}
+	err := s.pool.QueryRow(ctx, `
+		INSERT INTO leases (cluster, epoch, holder, expires_at)
+		SELECT name, nextval('lease_epochs'), $2, now() + $3 FROM clusters
+		WHERE name = $1 AND NOT EXISTS (SELECT FROM leases WHERE cluster = $1 AND holder <> $2 AND expires_at > now())
+		ON CONFLICT (cluster) DO UPDATE
+		SET epoch = excluded.epoch, holder = $2, expires_at = excluded.expires_at, reachable = false, message = ''
+		WHERE leases.holder = $2 OR leases.expires_at <= now()
+		RETURNING epoch`, cluster, holder, ttl).Scan(&l.epoch)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, ErrNotHolder
+	}
+	if err != nil {
+		return nil, classify(err)
+	}
+	return l, nil
+}
+
+// Renew makes the lease last for ttl from now. A ttl of zero gives it up.
+func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
+	tag, err := l.store.pool.Exec(ctx,
+		`UPDATE leases SET expires_at = now() + $3 WHERE cluster = $1 AND epoch = $2`, l.cluster, l.epoch, ttl)
+	if err == nil && tag.RowsAffected() == 0 {
+		return ErrNotHolder
+	}
+	return classify(err)
+}
+
+// Do runs f, and commits only if nobody else has acquired the lease.
+func (l *Lease) Do(ctx context.Context, f func(*Tx) error) error {
+	return l.store.transact(ctx, beginWriting(idleInLease), func(t *Tx) error {
+		tag, err := t.tx.Exec(ctx, `SELECT FROM leases WHERE cluster = $1 AND epoch = $2 FOR KEY SHARE`, l.cluster, l.epoch)
+		if err != nil {
+			return err
+		}
+		if tag.RowsAffected() == 0 {
+			return ErrNotHolder
+		}
+		return f(t)
+	})
+}
+
+// Report stores what the holder sees of the cluster.
+func (l *Lease) Report(ctx context.Context, sight Sight) error {
+	return l.Do(ctx, func(t *Tx) error {
+		err := t.exec(ctx, `UPDATE leases SET reachable = $2, flux_version = $3, message = $4 WHERE cluster = $1`,
+			l.cluster, sight.Reachable, text(sight.FluxVersion), text(sight.Message))
+		if err != nil {
+			return err
+		}
+		return t.notify(ctx, Change{Cluster: l.cluster})
+	})
+}

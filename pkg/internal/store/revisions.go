@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// Revision is a request and its outcome, without the documents and the plan.
+type Revision struct {
+	v1alpha1.Revision
+	// ID is random, and so differs from that of every revision that a restored backup has lost.
+	ID string
+	// Digest stands for the inputs.
+	Digest    string
+	OnFailure v1alpha1.OnFailure
+	// Protected is set if the environment was, before or after the request.
+	Protected    bool
+	AllowReplace bool
+}
+
+// Inputs are the documents that a revision was requested with.
+type Inputs struct {
+	Environment, Stack, Cluster []byte
+}
+
+const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
+	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, protected, allow_replace`
+
+const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
+
+func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
+	err = row.Scan(&r.Number, &r.StackVersion, &r.Cause, &r.RequestedBy, &r.Phase, &r.Message, &r.Commit,
+		moment{&r.RequestedAt}, moment{&r.Deadline}, moment{&r.FinishedAt}, moment{&r.ReadyAt},
+		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace)
+	return r, err
+}
+
+// Revision reads one revision.
+func (t *Tx) Revision(ctx context.Context, e Environment, number int) (Revision, error) {
+	return one(ctx, t, scanRevision, selectRevisions+`AND number = $2::bigint`, e.UID, number)
+}
+
+// Revisions lists those after the given number, newest first.
+func (t *Tx) Revisions(ctx context.Context, e Environment, after int) ([]Revision, error) {
+	return all(ctx, t, scanRevision, selectRevisions+`AND number > $2 ORDER BY number DESC`, e.UID, after)
+}
+
+// Successor reads the first revision after the given number that became active and was not superseded.
+func (t *Tx) Successor(ctx context.Context, e Environment, number int) (Revision, error) {
+	return one(ctx, t, scanRevision,
+		selectRevisions+`AND number > $2 AND plan IS NOT NULL AND phase <> $3 ORDER BY number LIMIT 1`,
+		e.UID, number, v1alpha1.PhaseSuperseded)
+}
+
+// HasRevision reports whether id, which may be any text, is that of one of e's revisions.
+func (t *Tx) HasRevision(ctx context.Context, e Environment, id string) (bool, error) {
+	return one(ctx, t, pgx.RowTo[bool],
+		`SELECT EXISTS (SELECT FROM revisions WHERE environment = $1 AND id::text = $2)`, e.UID, text(id))
+}
+
+// Inputs reads the documents of a revision.
+func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, error) {
+	return one(ctx, t, pgx.RowToStructByPos[Inputs], `
+		SELECT r.document, v.document, r.cluster_document
+		FROM revisions r JOIN stack_versions v ON (v.tenant, v.stack, v.version) = ($3, $4, r.stack_version)
+		WHERE r.environment = $1 AND r.number = $2`, e.UID, number, e.Tenant, e.Stack)
+}
+
+// Request stores r as e's next revision, of e's document, and returns its number.
+func (t *Tx) Request(ctx context.Context, e Environment, r Revision, cluster []byte) (int, error) {
+	number := e.Requested + 1
+	if err := t.update(ctx, e, true, `requested_revision = $2`, number); err != nil {
+		return 0, err
+	}
+	err := t.exec(ctx, `
+		INSERT INTO revisions (environment, number, document, stack_version, cluster_document, digest,
+			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		e.UID, number, e.Document, r.StackVersion, cluster, r.Digest,
+		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace)
+	if err != nil {
+		return 0, err
+	}
+	return number, t.Record(ctx, e.Event(r.RequestedBy, "request", fmt.Sprintf("revision %d, by %s", number, r.Cause)))
+}
+
+// Activate freezes a revision's plan, holds the cluster to it, and supersedes the unfinished ones before it.
+func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollout.Plan, now time.Time) error {
+	if err := t.update(ctx, e, false, `active_revision = $2`, number); err != nil {
+		return err
+	}
+	if err := t.exec(ctx, `UPDATE revisions SET plan = $3 WHERE environment = $1 AND number = $2`, e.UID, number, plan); err != nil {
+		return err
+	}
+	return t.exec(ctx, `
+		UPDATE revisions SET phase = $4, message = $5, finished_at = $6 WHERE environment = $1 AND number < $2 AND phase = $3`,
+		e.UID, number, v1alpha1.PhaseProgressing, v1alpha1.PhaseSuperseded, fmt.Sprintf("superseded by revision %d", number), now)
+}
+
+// SetResolved notes that every request up to the given number has been dealt with.
+func (t *Tx) SetResolved(ctx context.Context, e Environment, number int) error {
+	return t.update(ctx, e, false, `resolved_revision = $2`, number)
+}
+
+// Rollout reads the plan of a revision that became active, and how far it has come.
+func (t *Tx) Rollout(ctx context.Context, e Environment, number int) (plan rollout.Plan, s rollout.State, err error) {
+	err = t.tx.QueryRow(ctx, `
+		SELECT plan, phase, message, finished_at, ready_at, progress FROM revisions WHERE environment = $1 AND number = $2`,
+		e.UID, number).Scan(&plan, &s.Phase, &s.Message, moment{&s.FinishedAt}, moment{&s.ReadyAt}, &s.Nodes)
+	return plan, s, err
+}
+
+// SetState stores how far a revision has come.
+func (t *Tx) SetState(ctx context.Context, e Environment, number int, s rollout.State) error {
+	err := t.exec(ctx, `
+		UPDATE revisions SET phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')
+		WHERE environment = $1 AND number = $2`,
+		e.UID, number, s.Phase, text(s.Message), nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
+	if err != nil {
+		return err
+	}
+	return t.notify(ctx, e.change(false))
+}
+
+// SetCommit notes a revision's newest commit.
+func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit string) error {
+	if err := t.exec(ctx, `UPDATE revisions SET commit = $3 WHERE environment = $1 AND number = $2`, e.UID, number, commit); err != nil {
+		return err
+	}
+	return t.notify(ctx, e.change(false))
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// StackVersion is one immutable version of a Stack.
+type StackVersion struct {
+	Version  int
+	Document []byte
+}
+
+// Stack reads one version of a stack. Version 0 is the newest.
+func (t *Tx) Stack(ctx context.Context, tenant, name string, version int) (StackVersion, error) {
+	return one(ctx, t, pgx.RowToStructByPos[StackVersion], `
+		SELECT version, document FROM stack_versions
+		WHERE tenant = $1 AND stack = $2 AND $3::bigint IN (0, version)
+		ORDER BY version DESC LIMIT 1`, tenant, name, version)
+}
+
+// Stacks lists a tenant's stacks by name.
+func (t *Tx) Stacks(ctx context.Context, tenant string) ([]v1alpha1.StackStatus, error) {
+	return all(ctx, t, func(row pgx.CollectableRow) (s v1alpha1.StackStatus, err error) {
+		err = row.Scan(&s.Tenant, &s.Name, &s.Version, moment{&s.UpdatedAt}, &s.Environments)
+		return s, err
+	}, `
+		SELECT s.tenant, s.name, s.version, v.created_at,
+			(SELECT count(*) FROM environments e WHERE e.tenant = s.tenant AND e.stack = s.name)
+		FROM stacks s JOIN stack_versions v ON (v.tenant, v.stack, v.version) = (s.tenant, s.name, s.version)
+		WHERE s.tenant = $1 ORDER BY s.name`, tenant)
+}
+
+// AddStackVersion stores document as a stack's next version, and returns its number.
+func (t *Tx) AddStackVersion(ctx context.Context, tenant, name string, document []byte) (int, error) {
+	return one(ctx, t, pgx.RowTo[int], `
+		WITH stack AS (
+			INSERT INTO stacks VALUES ($1, $2, 1)
+			ON CONFLICT (tenant, name) DO UPDATE SET version = stacks.version + 1
+			RETURNING version)
+		INSERT INTO stack_versions (tenant, stack, version, document) SELECT $1, $2, version, $3 FROM stack
+		RETURNING version`, tenant, name, document)
+}
+
+// DeleteStack deletes all versions of a stack that has no environments.
+func (t *Tx) DeleteStack(ctx context.Context, tenant, name string) error {
+	return t.exec(ctx, `DELETE FROM stacks WHERE tenant = $1 AND name = $2`, tenant, name)
+}
