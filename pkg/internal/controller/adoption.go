@@ -1,0 +1,43 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Adoption compares an environment's namespace with what the plan would make of it. Its Reason
+// is empty if there is nothing to adopt. It only reads, and so needs no lease.
+func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan rollout.Plan) (*v1alpha1.Adoption, error) {
+	r, err := load(ctx, c.store, env.Cluster, env.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	live, err := kube.Client(c.home)
+	if err != nil {
+		return nil, err
+	}
+	adoption := &v1alpha1.Adoption{Namespace: env.Namespace}
+	ns, err := delivery.Namespace(ctx, live, env.Namespace)
+	if err != nil || ns == nil {
+		return adoption, err
+	}
+	adoption.Mark = delivery.Owner(ns)
+	if adoption.Reason, err = r.conflict(ctx, c.store, ns); err != nil {
+		return nil, err
+	}
+	var foreign []string
+	if adoption.Changes, foreign, err = delivery.Preview(ctx, live, r.target(c.store), plan, r.inventory); err != nil {
+		return nil, err
+	}
+	if adoption.Reason == "" && len(foreign) > 0 {
+		adoption.Reason = fmt.Sprintf("namespace %s holds %s, which stackbridge did not make", ns.Name, strings.Join(foreign, ", "))
+	}
+	return adoption, nil
+}

@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+const (
+	probeEvery     = 2 * time.Second
+	reconnectAfter = time.Second
+	// probeMisses in a row end a connection. One alone is not worth listing the cluster again.
+	probeMisses = 2
+)
+
+// driver observes and writes one kind of node. It only accepts work; arrival is observed later.
+type driver interface {
+	Observe(ctx context.Context, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error)
+	Write(ctx context.Context, t delivery.Target, e rollout.Entry) rollout.Entry
+}
+
+// connection is one unbroken view of a cluster. After an outage a new one is
+// made, so nothing is ever decided on a cache from before.
+type connection struct {
+	objects *delivery.Objects
+	drivers map[rollout.Kind]driver
+	// bind returns a context that also ends when the connection does.
+	bind func(context.Context) (context.Context, context.CancelFunc)
+}
+
+// followCluster keeps a connection up, and tells users when there is none.
+func (r *runner) followCluster(ctx context.Context) {
+	var told store.Sight
+	tell := func(sight store.Sight) {
+		if sight == told || r.lease.Report(ctx, sight) != nil {
+			return
+		}
+		if told = sight; sight.Reachable {
+			r.log.Info("watching the cluster", "flux", sight.FluxVersion)
+		} else {
+			r.log.Warn("cannot see the cluster", "error", sight.Message)
+		}
+	}
+	for ok := true; ok; ok = pause(ctx, reconnectAfter) {
+		if err := r.connect(ctx, tell); err != nil {
+			tell(store.Sight{FluxVersion: told.FluxVersion, Message: err.Error()})
+		}
+	}
+}
+
+// connect sets up a connection, and returns when it has ended.
+func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	if r.spec.KubeconfigSecretRef != nil || r.spec.Git != nil {
+		return errors.New("only direct delivery to the server's own cluster is built")
+	}
+	live, err := kube.Client(r.home)
+	if err != nil {
+		return err
+	}
+	version, err := kube.FluxVersion(ctx, live)
+	if err != nil {
+		return err
+	}
+	if err := kube.EnsureDeployer(ctx, live); err != nil {
+		return err
+	}
+	cache, err := kube.Watch(ctx, r.home, func(obj client.Object) {
+		for _, namespace := range delivery.Concerned(obj) {
+			r.wake(namespace)
+		}
+	})
+	if err != nil {
+		return err
+	}
+
+	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}}
+	r.connection.Store(&connection{objects: objects, drivers: map[rollout.Kind]driver{rollout.KindObject: objects}, bind: bindTo(ctx)})
+	defer r.connection.Store(nil)
+	for namespace := range r.known.Range {
+		r.queue.Add(namespace.(string))
+	}
+
+	for misses := 0; misses < probeMisses; {
+		if misses == 0 {
+			tell(store.Sight{Reachable: true, FluxVersion: version})
+		}
+		if !pause(ctx, probeEvery) {
+			return nil
+		}
+		if version, err = kube.FluxVersion(ctx, live); err != nil {
+			misses++
+		} else {
+			misses = 0
+		}
+	}
+	return err
+}
+
+func bindTo(outer context.Context) func(context.Context) (context.Context, context.CancelFunc) {
+	return func(ctx context.Context) (context.Context, context.CancelFunc) {
+		ctx, cancel := context.WithCancel(ctx)
+		unbind := context.AfterFunc(outer, cancel)
+		return ctx, func() {
+			unbind()
+			cancel()
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// pass is one look at one environment. Its record is always what the database holds.
+type pass struct {
+	*connection
+	store *store.Store
+	lease *store.Lease
+	log   *slog.Logger
+	record
+}
+
+func (r *runner) pass(ctx context.Context, namespace string) (sequel, error) {
+	p := &pass{store: r.store, lease: r.lease}
+	var err error
+	if p.record, err = load(ctx, r.store, r.cluster, namespace); errors.Is(err, store.ErrNotFound) {
+		r.known.Delete(namespace)
+		return sequel{}, nil
+	} else if err != nil {
+		return sequel{}, err
+	}
+	// An earlier pass may have found the namespace empty just before this environment came.
+	r.known.Store(namespace, nil)
+	p.log = r.log.With("tenant", p.env.Tenant, "environment", p.env.Name)
+
+	// Even before a teardown, which must honour a policy of retain that was just applied.
+	if p.env.Requested > p.env.Resolved {
+		return sequel{now: true}, p.resolve(ctx)
+	}
+	if p.env.Deleting() && len(p.inventory) == 0 {
+		return sequel{}, p.forget(ctx)
+	}
+	// No verdict is given on a cluster that cannot be seen. Connecting queues every environment.
+	if p.connection = r.connection.Load(); p.connection == nil || p.env.Active == 0 {
+		return sequel{}, nil
+	}
+	ctx, cancel := p.bind(ctx)
+	defer cancel()
+	return p.converge(ctx)
+}
+
+// converge decides, stores the decision, and only then acts on it.
+func (p *pass) converge(ctx context.Context) (sequel, error) {
+	ns, conflict, err := p.ownership(ctx)
+	switch {
+	case err != nil:
+		return sequel{}, err
+	case p.env.Adopting != "":
+		return sequel{now: true}, p.adopt(ctx)
+	case conflict != "":
+		return sequel{}, p.standBack(ctx, conflict)
+	}
+
+	decision, err := p.decide(ctx)
+	if err != nil {
+		return sequel{}, err
+	}
+	next := p.record
+	next.state, next.inventory = decision.State, decision.Inventory
+	next.env.Standing = store.Standing{
+		Revision: p.env.Active, Report: decision.Report, Warning: p.env.Standing.Warning,
+		Retained: retained(p.env.Standing.Retained, decision.Inventory),
+	}
+	if err := p.save(ctx, next, len(decision.Steps) > 0); err != nil {
+		return sequel{}, err
+	}
+	if p.env.Deleting() && len(p.inventory) == 0 {
+		return sequel{}, p.forget(ctx)
+	}
+
+	if len(decision.Steps) > 0 && !p.env.Deleting() {
+		if err := p.objects.Claim(ctx, p.target(p.store), ns); err != nil {
+			return sequel{at: decision.Wake}, p.unclaimed(ctx, decision.Steps, err)
+		}
+	}
+	after, err := p.act(ctx, decision.Steps)
+	after.at = decision.Wake
+	return after, err
+}
+
+// decide observes and decides, and does both again while a verdict needs a fresh look.
+func (p *pass) decide(ctx context.Context) (rollout.Decision, error) {
+	decide := rollout.Decide
+	if p.env.Deleting() {
+		decide = rollout.Teardown
+	}
+	in := rollout.Input{
+		Revision: rollout.Revision{
+			Number: p.revision.Number, Plan: p.plan, Deadline: p.revision.Deadline,
+			Continue: p.revision.OnFailure == v1alpha1.OnFailureContinue,
+		},
+		State: p.state, Inventory: p.inventory,
+	}
+	fresh := map[rollout.ID]bool{}
+	for {
+		// The clock is read first, so whatever is called late was seen after its deadline.
+		in.Now = time.Now().UTC().Truncate(time.Microsecond)
+		var err error
+		if in.Observed, err = p.observe(ctx, fresh); err != nil {
+			return rollout.Decision{}, err
+		}
+		decision := decide(in)
+		if !slices.ContainsFunc(decision.Recheck, func(id rollout.ID) bool { return !fresh[id] }) {
+			return decision, nil
+		}
+		for _, id := range decision.Recheck {
+			fresh[id] = true
+			// A release is judged against its source.
+			for _, before := range p.inventory[id].After {
+				fresh[before] = fresh[before] || p.inventory[before].Stage == rollout.StageSource
+			}
+		}
+	}
+}
+
+func (p *pass) observe(ctx context.Context, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+	observed := map[rollout.ID]rollout.Observation{}
+	for kind, d := range p.drivers {
+		entries := slices.DeleteFunc(p.inventory.Entries(), func(e rollout.Entry) bool { return e.Kind != kind })
+		seen, err := d.Observe(ctx, entries, fresh)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(observed, seen)
+	}
+	return observed, nil
+}
+
+// act carries out the steps, and stores what became of each.
+func (p *pass) act(ctx context.Context, steps []rollout.Entry) (sequel, error) {
+	target := p.target(p.store)
+	news, err := p.objects.Delivery.Offer(target, p.inventory)
+	if err != nil {
+		return sequel{}, err
+	}
+	next := p.record
+	next.inventory = maps.Clone(p.inventory)
+	next.env.Standing.Warning = news.Warning
+	if news.Commit != "" {
+		next.revision.Commit = news.Commit
+	}
+
+	var after sequel
+	for _, step := range steps {
+		outcome := p.drivers[step.Kind].Write(ctx, target, step)
+		next.inventory[step.ID] = outcome
+		after.refused = after.refused || outcome.Refusal != nil && outcome.Refusal.Verdict != rollout.Working
+		switch {
+		case outcome.Refusal == nil:
+			after.now = true
+			p.log.Debug("written", "node", step.ID, "action", step.Due)
+		case !reflect.DeepEqual(outcome.Refusal, step.Refusal):
+			// Only a first refusal is shown at once: messages that differ each time must not spin.
+			after.now = after.now || step.Refusal == nil || outcome.Refusal.Verdict == rollout.Working
+			p.log.Debug("not written", "node", step.ID, "action", step.Due, "reason", outcome.Refusal.Message)
+		}
+	}
+	return after, p.save(ctx, next, false)
+}
+
+// retained adds the components that are being left behind, and drops those that have been taken up again.
+func retained(before []store.Retained, inventory rollout.Inventory) []store.Retained {
+	kept := slices.Clone(before)
+	for _, e := range inventory.Entries() {
+		item := store.Retained{Component: e.Component, Identity: e.Identity}
+		switch i := slices.Index(kept, item); {
+		case i < 0 && e.Removing && e.Retain:
+			kept = append(kept, item)
+		case i >= 0 && !e.Removing && e.Due == "":
+			kept = slices.Delete(kept, i, i+1)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// actor is who the controller is in the event log.
+const actor = "controller"
+
+// record is an environment, its active revision and its inventory.
+type record struct {
+	env       store.Environment
+	revision  store.Revision
+	plan      rollout.Plan
+	state     rollout.State
+	inventory rollout.Inventory
+}
+
+func load(ctx context.Context, st *store.Store, cluster, namespace string) (r record, err error) {
+	err = st.View(ctx, func(tx *store.Tx) (err error) {
+		if r.env, err = tx.EnvironmentIn(ctx, cluster, namespace); err != nil || r.env.Active == 0 {
+			return err
+		}
+		if r.revision, err = tx.Revision(ctx, r.env, r.env.Active); err != nil {
+			return err
+		}
+		if r.plan, r.state, err = tx.Rollout(ctx, r.env, r.env.Active); err != nil {
+			return err
+		}
+		r.inventory, err = tx.Inventory(ctx, r.env)
+		return err
+	})
+	return r, err
+}
+
+func (r record) target(st *store.Store) delivery.Target {
+	return delivery.Target{
+		Tenant: r.env.Tenant, Name: r.env.Name, Namespace: r.env.Namespace,
+		Mark:     delivery.Mark{Installation: st.Installation(), Environment: r.env.UID, Revision: r.revision.ID},
+		Revision: r.revision.Number, RequestedBy: r.revision.RequestedBy,
+		Deleting: r.env.Deleting(), Adopting: r.revision.Cause == v1alpha1.CauseAdopt, KeepNamespace: len(r.env.Standing.Retained) > 0,
+	}
+}
+
+// save stores what differs in next. Where nothing does it is free, unless it is to prove the lease before a write.
+func (p *pass) save(ctx context.Context, next record, prove bool) error {
+	env, number := p.env, p.revision.Number
+	standing, state := !same(env.Standing, next.env.Standing), !same(p.state, next.state)
+	commit := p.revision.Commit != next.revision.Commit
+	if !prove && !standing && !state && !commit && reflect.DeepEqual(p.inventory, next.inventory) {
+		return nil
+	}
+	concluded := p.state.Phase != next.state.Phase
+	err := p.lease.Do(ctx, func(tx *store.Tx) (err error) {
+		if standing {
+			err = tx.SetStanding(ctx, env, next.env.Standing)
+		}
+		if err == nil && state {
+			err = tx.SetState(ctx, env, number, next.state)
+		}
+		if err == nil && concluded {
+			err = tx.Record(ctx, verdict(env, number, next.state))
+		}
+		if err == nil && commit {
+			err = tx.SetCommit(ctx, env, number, next.revision.Commit)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.SetInventory(ctx, env, p.inventory, next.inventory)
+	})
+	if err != nil {
+		return err
+	}
+	if p.record = next; concluded {
+		p.logVerdict(number, next.state)
+	}
+	return nil
+}
+
+// same compares as the database would see it.
+func same[T any](a, b T) bool {
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}
+
+func verdict(env store.Environment, number int, state rollout.State) store.Event {
+	return env.Event(actor, "conclude", fmt.Sprintf("revision %d is %s", number, state.Phase))
+}
+
+// logVerdict leaves out Flux's message, which can quote a chart's values.
+func (p *pass) logVerdict(number int, state rollout.State) {
+	p.log.Info("revision concluded", "revision", number, "phase", state.Phase)
+}
+
+// forget ends a teardown.
+func (p *pass) forget(ctx context.Context) error {
+	err := p.lease.Do(ctx, func(tx *store.Tx) error {
+		if err := tx.Record(ctx, p.env.Event(actor, "forget", "")); err != nil {
+			return err
+		}
+		return tx.Forget(ctx, p.env)
+	})
+	if err == nil {
+		p.log.Info("environment deleted")
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+const (
+	workers = 4
+	// A pass that fails is repeated after these, and twice as long each time between.
+	firstBackoff = 50 * time.Millisecond
+	lastBackoff  = 10 * time.Second
+)
+
+// runner acts for one cluster, for as long as one lease lasts.
+type runner struct {
+	*Controller
+	cluster string
+	spec    v1alpha1.ClusterSpec
+	lease   *store.Lease
+	log     *slog.Logger
+
+	// queue holds environments by their namespace, and gives each to one worker at a time.
+	queue workqueue.TypedRateLimitingInterface[string]
+	// known holds the namespaces that have an environment, so that the rest of the cluster wakes nobody.
+	known sync.Map
+	// connection is nil while the cluster cannot be seen.
+	connection atomic.Pointer[connection]
+}
+
+func newRunner(c *Controller, cluster string, spec v1alpha1.ClusterSpec, lease *store.Lease, log *slog.Logger) *runner {
+	return &runner{
+		Controller: c, cluster: cluster, spec: spec, lease: lease, log: log,
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, lastBackoff)),
+	}
+}
+
+func (r *runner) run(ctx context.Context) {
+	var tasks sync.WaitGroup
+	tasks.Go(func() { r.followDatabase(ctx) })
+	tasks.Go(func() { r.followCluster(ctx) })
+	for range workers {
+		tasks.Go(func() { r.work(ctx) })
+	}
+	<-ctx.Done()
+	r.queue.ShutDown()
+	tasks.Wait()
+}
+
+// followDatabase queues each environment that is new to the runner, or has a request waiting.
+func (r *runner) followDatabase(ctx context.Context) {
+	missed := newSignal()
+	defer r.store.Subscribe(func(change store.Change) {
+		switch {
+		case change.Cluster == "":
+			missed.send()
+		case change.Cluster == r.cluster && change.Namespace != "" && change.Work:
+			r.known.Store(change.Namespace, nil)
+			r.queue.Add(change.Namespace)
+		}
+	})()
+
+	for ok := true; ok; ok = missed.wait(ctx, rescan) {
+		err := r.store.View(ctx, func(tx *store.Tx) error {
+			tenancies, err := tx.Tenancies(ctx, r.cluster)
+			for _, t := range tenancies {
+				if _, known := r.known.LoadOrStore(t.Namespace, nil); !known || t.Waiting {
+					r.queue.Add(t.Namespace)
+				}
+			}
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			r.log.Warn("cannot list the environments", "error", err)
+		}
+	}
+}
+
+// wake queues the environment in a namespace, if there is one.
+func (r *runner) wake(namespace string) {
+	if _, ok := r.known.Load(namespace); ok {
+		r.queue.Add(namespace)
+	}
+}
+
+func (r *runner) work(ctx context.Context) {
+	for {
+		namespace, shutdown := r.queue.Get()
+		if shutdown {
+			return
+		}
+		next, err := r.pass(ctx, namespace)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, context.Canceled) {
+			level := slog.LevelWarn
+			if apierrors.IsConflict(err) {
+				level = slog.LevelDebug
+			}
+			r.log.Log(ctx, level, "a pass failed, and will be repeated", "namespace", namespace, "error", err)
+		}
+		r.schedule(namespace, next, err)
+		r.queue.Done(namespace)
+	}
+}
+
+// sequel says when an environment needs its next pass, news apart.
+type sequel struct {
+	// now follows a write, whose outcome is yet to be judged.
+	now bool
+	// refused is set if a write is to be tried again.
+	refused bool
+	at      time.Time
+}
+
+func (r *runner) schedule(namespace string, next sequel, err error) {
+	if err != nil || next.refused {
+		r.queue.AddRateLimited(namespace)
+	} else {
+		r.queue.Forget(namespace)
+	}
+	switch {
+	case next.now:
+		r.queue.Add(namespace)
+	case !next.at.IsZero():
+		r.queue.AddAfter(namespace, time.Until(next.at))
+	}
+}

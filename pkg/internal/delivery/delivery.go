@@ -1,0 +1,132 @@
+// Package delivery is the driver for Kubernetes objects: it gets them into a
+// cluster, tells how they are doing there, and takes them out again.
+//
+// Only the way in differs between clusters, and that is a [Delivery]. A write
+// counts as accepted once the live object has it, so everything after that is shared.
+package delivery
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// Target is the environment that a call acts for.
+type Target struct {
+	Tenant, Name, Namespace string
+	// Mark is what its namespace is to carry.
+	Mark Mark
+	// Revision and RequestedBy say on whose behalf it acts.
+	Revision    int
+	RequestedBy string
+
+	Deleting bool
+	// Adopting allows objects that are not ours to be overwritten.
+	Adopting bool
+	// KeepNamespace is set if something was retained there.
+	KeepNamespace bool
+}
+
+// Delivery is a way into a cluster. No method waits: one that needs time returns
+// an error, and the environment is woken when there is news.
+type Delivery interface {
+	// Offer tells of the inventory as it has been stored, before any of it is delivered.
+	Offer(t Target, inventory rollout.Inventory) (News, error)
+	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
+	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
+	// Disown takes back the last offer, without touching what was delivered.
+	Disown(t Target)
+	// Withdraw succeeds once nothing would put e's object back.
+	Withdraw(ctx context.Context, t Target, e rollout.Entry) error
+}
+
+// News is what a Delivery has to tell of an environment.
+type News struct {
+	// Commit holds the inventory that was offered.
+	Commit  string
+	Warning string
+}
+
+// Objects drives the objects of one cluster.
+type Objects struct {
+	// Live goes to the API server, and Cache is a watch's mirror of it.
+	Live     client.Client
+	Cache    client.Reader
+	Delivery Delivery
+}
+
+// Write carries out e's due action, and returns e as accepted or refused.
+func (o *Objects) Write(ctx context.Context, t Target, e rollout.Entry) rollout.Entry {
+	receipt, err := o.write(ctx, t, e)
+	if err != nil {
+		return e.Refused(Refusal(err))
+	}
+	return e.Accepted(receipt)
+}
+
+func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout.Receipt, error) {
+	want, err := wanted(e.Node)
+	if err != nil {
+		return "", err
+	}
+	if e.Due == rollout.Remove {
+		if err := o.Delivery.Withdraw(ctx, t, e); err != nil {
+			return "", err
+		}
+	}
+	live, err := want.read(ctx, o.Live)
+	switch {
+	case err != nil:
+		return "", err
+	case e.Due == rollout.Apply:
+		return o.apply(ctx, t, e, want, live)
+	case live == nil:
+		// The next observation finds it absent.
+		return e.Receipt, nil
+	case e.Due == rollout.Remove:
+		return e.Receipt, o.remove(ctx, t, e, live)
+	}
+	if err := o.again(ctx, live, e.Due); err != nil {
+		return "", err
+	}
+	// The old fingerprint stays, so an edit by someone else is still found.
+	return receipt{live.GetResourceVersion(), readReceipt(e.Receipt).fingerprint}.encode(), nil
+}
+
+func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want manifest, live client.Object) (rollout.Receipt, error) {
+	switch {
+	case live == nil && want.Kind == "Namespace":
+		// Only a claim creates it, because that also marks it.
+		return "", awaiting("%s is missing, and will be put back", e.ID)
+	case live != nil && live.GetDeletionTimestamp() != nil:
+		return "", awaiting("%s", terminating(e.ID, live))
+	case live != nil && !isOurs(live) && !t.Adopting:
+		return "", refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", e.ID, t.Name)
+	}
+	delivered, err := o.Delivery.Deliver(ctx, t, e, live)
+	if err != nil {
+		return "", err
+	}
+	return receipt{delivered.GetResourceVersion(), want.fingerprint(delivered)}.encode(), nil
+}
+
+// Refusal judges the error of a write.
+func Refusal(err error) rollout.Refusal {
+	if r, ok := errors.AsType[refused](err); ok {
+		return rollout.Refusal(r)
+	}
+	verdict := rollout.Unready
+	switch {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err), undeclared(err):
+		verdict = rollout.Stalled
+	case apierrors.IsForbidden(err):
+		verdict = rollout.Failing
+	}
+	return rollout.Refusal{Verdict: verdict, Message: err.Error()}
+}

@@ -1,0 +1,101 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// Direct delivers by server-side apply.
+type Direct struct{ Live client.Client }
+
+// Offer implements [Delivery].
+func (Direct) Offer(Target, rollout.Inventory) (News, error) { return News{}, nil }
+
+// Disown implements [Delivery].
+func (Direct) Disown(Target) {}
+
+// Withdraw implements [Delivery].
+func (Direct) Withdraw(context.Context, Target, rollout.Entry) error { return nil }
+
+// Deliver implements [Delivery].
+func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live client.Object) (client.Object, error) {
+	want, err := wanted(e.Node)
+	if err != nil {
+		return nil, err
+	}
+	if live != nil {
+		// Keeps an object that goes meanwhile from being made anew, unchecked.
+		want.UID = live.GetUID()
+		if want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpec) {
+			if err := d.replaceSpec(ctx, live, want.Spec); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if want.served() {
+		// Flux would add it in a run of its own, and start the real one 0.7 s later.
+		want.Finalizers = []string{sourcev1.SourceFinalizer}
+	}
+
+	body, err := json.Marshal(want)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := kube.New(want.Kind)
+	if err != nil {
+		return nil, err
+	}
+	obj.SetNamespace(want.Namespace)
+	obj.SetName(want.Name)
+	return obj, d.Live.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership)
+}
+
+// served reports whether a Flux controller will see to m, and so to its finalizer.
+func (m manifest) served() bool {
+	var spec struct{ Type string }
+	static := m.Kind == sourcev1.HelmRepositoryKind && json.Unmarshal(m.Spec, &spec) == nil && spec.Type == sourcev1.HelmRepositoryTypeOCI
+	return strings.Contains(m.APIVersion, ".toolkit.fluxcd.io/") && !static
+}
+
+// setsSpec reports whether someone holds fields of the spec that an apply would leave in place.
+func setsSpec(entry metav1.ManagedFieldsEntry) bool {
+	if entry.FieldsV1 == nil || entry.Manager == render.Manager && entry.Operation == metav1.ManagedFieldsOperationApply {
+		return false
+	}
+	var fields struct {
+		Spec map[string]json.RawMessage `json:"f:spec"`
+	}
+	_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields)
+	delete(fields.Spec, ".")
+	delete(fields.Spec, "f:suspend")
+	return len(fields.Spec) > 0
+}
+
+// replaceSpec takes out what others have added, except a suspension.
+func (d Direct) replaceSpec(ctx context.Context, live client.Object, spec json.RawMessage) error {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	operations := []operation{{"replace", "/metadata/resourceVersion", live.GetResourceVersion()}, {"replace", "/spec", spec}}
+	if suspended(live) {
+		operations = append(operations, operation{"add", "/spec/suspend", true})
+	}
+	body, err := json.Marshal(operations)
+	if err != nil {
+		return err
+	}
+	return d.Live.Patch(ctx, live, client.RawPatch(types.JSONPatchType, body))
+}

@@ -1,0 +1,80 @@
+package delivery
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+)
+
+const (
+	prefix                 = "stackbridge.dev/"
+	annotationInstallation = prefix + "installation"
+	annotationEnvironment  = prefix + "environment-uid"
+	annotationRevision     = prefix + "revision-id"
+	// annotationCreator names the installation that made the namespace, which alone may delete it.
+	annotationCreator = prefix + "created-by"
+)
+
+// Mark says whose a namespace is, and which revision last wrote to it.
+type Mark struct{ Installation, Environment, Revision string }
+
+// MarkOf reads a namespace's mark.
+func MarkOf(ns *corev1.Namespace) Mark {
+	return Mark{ns.Annotations[annotationInstallation], ns.Annotations[annotationEnvironment], ns.Annotations[annotationRevision]}
+}
+
+// Owner stands for a namespace and its present mark.
+func Owner(ns *corev1.Namespace) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", ns.UID, MarkOf(ns)))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// Namespace reads a namespace, which is nil if there is none.
+func Namespace(ctx context.Context, from client.Reader, name string) (*corev1.Namespace, error) {
+	var ns corev1.Namespace
+	if err := from.Get(ctx, client.ObjectKey{Name: name}, &ns); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &ns, nil
+}
+
+// Claim gives t's namespace t's mark, and creates it if ns is nil. It fails if ns is no longer as it was read.
+func (o *Objects) Claim(ctx context.Context, t Target, ns *corev1.Namespace) error {
+	annotations := map[string]string{
+		annotationInstallation: t.Mark.Installation, annotationEnvironment: t.Mark.Environment, annotationRevision: t.Mark.Revision,
+	}
+	if ns == nil {
+		annotations[annotationCreator] = t.Mark.Installation
+		return o.Live.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace, Annotations: annotations}})
+	}
+	if MarkOf(ns) == t.Mark {
+		return nil
+	}
+	return merge(ctx, o.Live, ns.DeepCopy(), fields{"metadata": fields{"resourceVersion": ns.ResourceVersion, "annotations": annotations}})
+}
+
+// keeps reports whether ns outlasts its environment.
+func (t Target) keeps(ns *corev1.Namespace) bool {
+	return t.KeepNamespace || ns.Annotations[annotationCreator] != t.Mark.Installation
+}
+
+// release takes our labels and annotations off a namespace that stays.
+func (o *Objects) release(ctx context.Context, ns *corev1.Namespace) error {
+	drop := func(entries map[string]string) fields {
+		dropped := fields{}
+		for key := range entries {
+			if strings.HasPrefix(key, prefix) || key == render.LabelManagedBy {
+				dropped[key] = nil
+			}
+		}
+		return dropped
+	}
+	return merge(ctx, o.Live, ns, fields{"metadata": fields{"labels": drop(ns.Labels), "annotations": drop(ns.Annotations)}})
+}

@@ -1,0 +1,149 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// workloads finds what releases run. It lists each namespace once.
+type workloads struct {
+	objects *Objects
+	listed  map[string]map[workload]client.Object
+}
+
+type workload struct{ kind, namespace, name string }
+
+func workloadLists() map[string]client.ObjectList {
+	return map[string]client.ObjectList{
+		"Deployment": &appsv1.DeploymentList{}, "StatefulSet": &appsv1.StatefulSetList{}, "DaemonSet": &appsv1.DaemonSetList{},
+	}
+}
+
+// of returns all that release holds, as Flux names it, and what is wrong with the workloads among that.
+func (w *workloads) of(ctx context.Context, release client.Object, verdict rollout.Verdict) (holds []string, unwell string, err error) {
+	holds, group, namespace := holdings(release)
+	if group == "" {
+		return nil, "", nil
+	}
+	// Flux lists its holdings late, so its labels find those of a first attempt.
+	nearby, err := w.in(ctx, namespace)
+	if err != nil {
+		return nil, "", err
+	}
+	found := map[workload]client.Object{}
+	for key, obj := range nearby {
+		if labels := obj.GetLabels(); labels[group+"/name"] == release.GetName() && labels[group+"/namespace"] == release.GetNamespace() {
+			found[key] = obj
+		}
+	}
+
+	var faults []string
+	for _, id := range holds {
+		key, ok := workloadOf(id)
+		if !ok || found[key] != nil {
+			continue
+		}
+		obj, err := read(ctx, w.objects.Cache, key.kind, key.namespace, key.name)
+		if err == nil && obj == nil && verdict == rollout.Ready {
+			if obj, err = read(ctx, w.objects.Live, key.kind, key.namespace, key.name); obj == nil {
+				faults = append(faults, fmt.Sprintf("%s/%s is missing", key.kind, key.name))
+			}
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		if obj != nil {
+			found[key] = obj
+		}
+	}
+	for obj := range maps.Values(found) {
+		if fault := readiness.Workload(obj); fault != "" {
+			faults = append(faults, fault)
+		}
+	}
+	slices.Sort(faults)
+	return holds, strings.Join(faults, ", "), nil
+}
+
+// holdings returns a release's inventory, the prefix of the labels that Flux
+// puts on it, and where it deploys. For other objects all are empty.
+func holdings(release client.Object) (ids []string, group, namespace string) {
+	switch obj := release.(type) {
+	case *helmv2.HelmRelease:
+		if inventory := obj.Status.Inventory; inventory != nil {
+			for _, entry := range inventory.Entries {
+				ids = append(ids, entry.ID)
+			}
+		}
+		return ids, helmv2.GroupVersion.Group, obj.GetReleaseNamespace()
+	case *kustomizev1.Kustomization:
+		if inventory := obj.Status.Inventory; inventory != nil {
+			for _, entry := range inventory.Entries {
+				ids = append(ids, entry.ID)
+			}
+		}
+		return ids, kustomizev1.GroupVersion.Group, obj.Spec.TargetNamespace
+	}
+	return nil, "", ""
+}
+
+// workloadOf reads an inventory's NAMESPACE_NAME_GROUP_KIND.
+func workloadOf(id string) (workload, bool) {
+	parts := strings.Split(id, "_")
+	if len(parts) != 4 || parts[2] != appsv1.GroupName || workloadLists()[parts[3]] == nil {
+		return workload{}, false
+	}
+	return workload{kind: parts[3], namespace: parts[0], name: parts[1]}, true
+}
+
+func (w *workloads) in(ctx context.Context, namespace string) (map[workload]client.Object, error) {
+	if found, ok := w.listed[namespace]; ok || namespace == "" {
+		return found, nil
+	}
+	found := map[workload]client.Object{}
+	for kind, list := range workloadLists() {
+		if err := w.objects.Cache.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		err := apimeta.EachListItem(list, func(item runtime.Object) error {
+			if obj, ok := item.(client.Object); ok {
+				found[workload{kind, namespace, obj.GetName()}] = obj
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.listed[namespace] = found
+	return found, nil
+}
+
+// Concerned returns the namespaces of the environments that a change to obj may be news to.
+func Concerned(obj client.Object) []string {
+	switch o := obj.(type) {
+	case *corev1.Namespace:
+		return []string{o.Name}
+	case *rbacv1.ClusterRoleBinding:
+		// Its subject could have been edited, but not its name.
+		_, namespace, _ := strings.Cut(o.Name, ":")
+		return []string{namespace}
+	}
+	labels := obj.GetLabels()
+	return []string{obj.GetNamespace(), labels[helmv2.GroupVersion.Group+"/namespace"], labels[kustomizev1.GroupVersion.Group+"/namespace"]}
+}
