@@ -40,7 +40,7 @@ func TestDigestInAVersionLabelIsExplained(t *testing.T) {
 		digest := env.Live("helmrelease/app").Field("status.lastAttemptedRevisionDigest")
 		apply.Says("digest +"+digest[len("sha256:"):][:12], "helmRepository", "oci://")
 
-		env.Components["app"] = "{extends: chart, helm: {source: ociRepository, values: {versionLabel: true}}}"
+		env.Components["app"] = "{extends: chart, helm: {source: helm-oci, values: {versionLabel: true}}}"
 		env.Deploy()
 	})
 }

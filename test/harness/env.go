@@ -24,7 +24,7 @@ type Fields map[string]string
 type Env struct {
 	Name   string
 	Server *Server
-	// Sources are the Stack's. At first there are oci, ociRepository and http,
+	// Sources are the Stack's. At first there are oci, helm-oci and http,
 	// which hold the chart, and git, which holds the kustomize folders.
 	Sources Fields
 	// Components are the Stack's. They can extend the templates chart and overlay.
@@ -70,10 +70,10 @@ func (r *Rig) NamedEnv(tb testing.TB, delivery Delivery, name string) *Env {
 	e := &Env{
 		Name: name, Server: r.Server,
 		Sources: Fields{
-			"oci":           fmt.Sprintf(`{oci: {url: "oci://%s/charts", insecure: true}}`, r.Registry),
-			"ociRepository": fmt.Sprintf(`{helmRepository: {url: "oci://%s/charts", insecure: true}}`, r.Registry),
-			"http":          fmt.Sprintf(`{helmRepository: {url: "%s/stable"}}`, r.Charts),
-			"git":           fmt.Sprintf(`{git: {url: "%s/deploy", ref: {tag: v1.0.0}}}`, r.Git),
+			"oci":      fmt.Sprintf(`{oci: {url: "oci://%s/charts", insecure: true}}`, r.Registry),
+			"helm-oci": fmt.Sprintf(`{helmRepository: {url: "oci://%s/charts", insecure: true}}`, r.Registry),
+			"http":     fmt.Sprintf(`{helmRepository: {url: "%s/stable"}}`, r.Charts),
+			"git":      fmt.Sprintf(`{git: {url: "%s/deploy", ref: {tag: v1.0.0}}}`, r.Git),
 		},
 		Components: Fields{},
 		Spec:       Fields{"stack": name, "cluster": delivery.Cluster, "timeout": Unhurried},
