@@ -36,7 +36,7 @@ lint: ## run go vet and golangci-lint on every module
 		(cd $$module && go vet ./... && "$$lint" run); \
 	done
 
-# Some tests of Flux's dependencies import packages that no longer exist, hence -e.
+# -e lets tidy pass where a module that only Flux's own tests import cannot be fetched.
 generate: ## renew generated files, go.mod and go.sum
 	go generate ./...
 	go mod tidy
