@@ -168,7 +168,7 @@ func (s *simulation) work(id rollout.ID) {
 func (s *simulation) meddle(id rollout.ID) {
 	switch o := s.cluster.objects[id]; {
 	case o == nil || o.presence == rollout.Terminating:
-	case s.fault(0.005):
+	case s.fault(0.006):
 		s.log("%s is deleted by hand", id)
 		o.presence = rollout.Terminating
 	case s.fault(0.005):
