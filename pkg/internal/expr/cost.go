@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"regexp/syntax"
 	"slices"
 
 	"github.com/google/cel-go/cel"
@@ -45,8 +46,17 @@ type meter struct{}
 
 func (meter) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
 	cost := uint64(1)
-	if function == overloads.Size || function == overloads.TypeConvertDyn {
+	switch function {
+	case overloads.TypeConvertDyn:
 		return &cost
+	case overloads.Size:
+		text, _ := args[0].(types.String)
+		return new(cost + uint64(len(text)/bytesPerUnit))
+	case rangeFunction:
+		// A map's keys are sorted even if the loop ends at the first.
+		return new(cost + uint64(length(args[0])))
+	case matchesFunction:
+		return new(cost + uint64(matchCost(args[0], args[1])))
 	}
 	// Weighing a map evaluates all that is lazy in it, so only calls that go through all of it do.
 	readsMaps := function == literalFunction || function == operators.Equals || function == operators.NotEquals
@@ -127,4 +137,34 @@ func guard(env *cel.Env) (*cel.Env, error) {
 		}
 	}
 	return env.Extend(options...)
+}
+
+// matches is CEL's function of that name, which guard cannot replace. CEL's own
+// limit on the size of a pattern is no help: it panics on a count such as {1,9}.
+func matches(text, pattern ref.Val) ref.Val {
+	if matchCost(text, pattern) > maxCost {
+		return types.WrapErr(errTooCostly)
+	}
+	return text.(traits.Matcher).Match(pattern)
+}
+
+func matchCost(text, pattern ref.Val) int {
+	source, _ := pattern.(types.String)
+	return PatternCost(string(source)) * (1 + length(text)/bytesPerUnit)
+}
+
+// PatternCost gives the units that a regular expression costs for every eight bytes of text.
+func PatternCost(pattern string) int {
+	if len(pattern) > maxLength {
+		return maxCost + 1
+	}
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return len(pattern)
+	}
+	compiled, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		return len(pattern)
+	}
+	return max(len(pattern), len(compiled.Inst))
 }

@@ -16,35 +16,46 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// Compiling is far slower than reading, so it has limits of its own.
+// Compiling is far slower than reading, and checking types takes time with the
+// square of an expression's terms, so it has limits of its own.
 const (
 	maxLength      = 4096
 	maxTotalLength = 256 << 10
 	maxExpressions = 5000
+	maxTerms       = 500
+	maxTotalTerms  = 50_000
+	// maxCachedTerms bounds the memory that programs holds.
+	maxCachedTerms = 50
 )
 
 // ErrTooMany says that a [Compiler] takes no more.
-var ErrTooMany = fmt.Errorf("the input has more than %d different expressions, or more than %d KiB of them; share them through templates, or apply fewer documents at once",
-	maxExpressions, maxTotalLength>>10)
+var ErrTooMany = fmt.Errorf("the input has more than %d different expressions, or more than %d KiB or %d terms in them; share them through templates, or apply fewer documents at once",
+	maxExpressions, maxTotalLength>>10, maxTotalTerms)
 
 // variables are the names that a scope gives values to.
 var variables = []string{"cluster", "components", "env", "params", "self", "stack"}
 
-// literalFunction wraps each list and map literal. No user can spell its name.
-const literalFunction = "@literal"
+// The functions that rewrite puts in. No user can spell their names.
+const (
+	literalFunction = "@literal"
+	rangeFunction   = "@range"
+	matchesFunction = "@matches"
+)
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	same := cel.TypeParamType("T")
 	options := []cel.EnvOption{
 		cel.OptionalTypes(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ParserRecursionLimit(maxDepth),
-		cel.RegexProgramSizeLimit(1000),
 		ext.Strings(ext.StringsMaxPrecision(100)),
 		ext.Lists(ext.ListsMaxRangeSize(10_000)),
 		ext.Math(),
-		ext.Encoders(),
-		cel.Function(literalFunction, cel.Overload("literal", []*cel.Type{same}, same, cel.UnaryBinding(inOrder))),
+		// CEL's own json.encode rounds integers, and fails under any cost limit.
+		ext.Encoders(ext.EncodersVersion(0)),
+		cel.Function("json.encode", cel.Overload("json_encode", []*cel.Type{cel.DynType}, cel.StringType, cel.UnaryBinding(encodeJSON))),
+		cel.Function(literalFunction, cel.Overload("literal", []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(inOrder))),
+		cel.Function(rangeFunction, cel.Overload("range", []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(inOrder))),
+		cel.Function(matchesFunction, cel.Overload("guarded_matches", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType, cel.BinaryBinding(matches))),
 	}
 	for _, name := range variables {
 		options = append(options, cel.Variable(name, cel.MapType(cel.StringType, cel.DynType)))
@@ -58,50 +69,57 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 // programs holds compiled expressions by their source, since a server parses
 // the same stored documents again and again.
-var programs = lru.New(1024)
+var programs = lru.New(512)
 
 type program struct {
 	source     string
 	references [][]string
+	terms      int
 	cel        cel.Program
 }
 
+// compile gives a program even with an error, to tell how many terms it went through.
 func compile(source string) (*program, error) {
 	if cached, ok := programs.Get(source); ok {
 		return cached.(*program), nil
 	}
+	// The cache must not keep alive the document that source was cut from.
+	p := &program{source: strings.Clone(source)}
 	if source == "" {
-		return nil, errors.New("the expression is empty; write $${{ for a literal ${{")
+		return p, errors.New("the expression is empty; write $${{ for a literal ${{")
 	}
 	if len(source) > maxLength {
-		return nil, fmt.Errorf("the expression is longer than %d bytes; move parts of it into vars", maxLength)
+		return p, fmt.Errorf("the expression is longer than %d bytes; move parts of it into vars", maxLength)
 	}
 	env, err := environment()
 	if err != nil {
-		return nil, err
+		return p, err
 	}
-	// The cache must not keep alive the document that source was cut from.
-	p := &program{source: strings.Clone(source)}
 	parsed, issues := env.Parse(p.source)
 	if issues.Err() != nil {
-		return nil, p.fail(p.explain(issues))
+		return p, p.fail(p.explain(issues))
+	}
+	if p.terms = int(ast.MaxID(parsed.NativeRep())); p.terms > maxTerms {
+		return p, p.fail(fmt.Errorf("the expression has more than %d terms; move parts of it into vars", maxTerms))
 	}
 	p.references = references(parsed.NativeRep())
 	rewrite(parsed.NativeRep())
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
-		return nil, p.fail(p.explain(issues))
+		return p, p.fail(p.explain(issues))
 	}
 	if p.cel, err = env.Program(checked, cel.CostTracking(meter{}), cel.CostLimit(maxCost)); err != nil {
-		return nil, p.fail(err)
+		return p, p.fail(err)
 	}
-	programs.Add(p.source, p)
+	if p.terms <= maxCachedTerms {
+		programs.Add(p.source, p)
+	}
 	return p, nil
 }
 
-// rewrite passes literals through literalFunction, so that they are metered
-// and maps are ordered. It also lets the two sides of ?: differ in type, as
-// in `params.tls ? "on" : null`.
+// rewrite passes literals, the ranges of loops and regular expressions through
+// our own functions, so that they are metered and maps are ordered. It also
+// lets the two sides of ?: differ in type, as in `params.tls ? "on" : null`.
 func rewrite(tree *ast.AST) {
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
 	wrap := func(e ast.Expr, function string) {
@@ -114,6 +132,14 @@ func rewrite(tree *ast.AST) {
 		switch {
 		case e.AsList().Size() > 0, e.AsMap().Size() > 0:
 			wrap(e, literalFunction)
+		case e.Kind() == ast.ComprehensionKind:
+			wrap(e.AsComprehension().IterRange(), rangeFunction)
+		case e.AsCall().FunctionName() == overloads.Matches:
+			args := e.AsCall().Args()
+			if e.AsCall().IsMemberFunction() {
+				args = append([]ast.Expr{e.AsCall().Target()}, args...)
+			}
+			e.SetKindCase(factory.NewCall(e.ID(), matchesFunction, args...))
 		case e.AsCall().FunctionName() == operators.Conditional:
 			for _, side := range e.AsCall().Args()[1:] {
 				wrap(side, overloads.TypeConvertDyn)
@@ -124,6 +150,7 @@ func rewrite(tree *ast.AST) {
 
 var (
 	undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
+	missing    = regexp.MustCompile(`\}\}: no such (key|attribute)`)
 	dashed     = regexp.MustCompile(`(\w+)\.(\w+(?:-\w+)+)`)
 )
 
@@ -137,7 +164,7 @@ func (e *UnknownNameError) Error() string { return fmt.Sprintf("unknown name %q"
 
 // explain words CEL's first complaint for someone who has not met CEL.
 func (p *program) explain(issues *cel.Issues) error {
-	message := issues.Errors()[0].Message
+	message := strings.Replace(issues.Errors()[0].Message, matchesFunction, overloads.Matches, 1)
 	match := undeclared.FindStringSubmatch(message)
 	if match == nil {
 		message, _, _ = strings.Cut(strings.Replace(message, "Syntax error", "syntax error", 1), " expecting {")
@@ -166,6 +193,9 @@ func (p *program) eval(scope map[string]any, budget *Budget) (any, error) {
 	if errors.As(err, new(interpreter.EvalCancelledError)) {
 		err = errTooCostly
 	}
+	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
+		err = errors.New("an operator or function got types that it does not take; convert with string(), int() or double()")
+	}
 	if err != nil {
 		return nil, p.fail(err)
 	}
@@ -185,7 +215,5 @@ func (p *program) fail(err error) error {
 	return fmt.Errorf("${{ %s }}: %w", string(source), err)
 }
 
-// IsMissing says whether evaluation failed on a key or a variable that the scope lacks.
-func IsMissing(err error) bool {
-	return strings.Contains(err.Error(), "}}: no such key") || strings.Contains(err.Error(), "}}: no such attribute")
-}
+// IsMissing says whether evaluation failed on a key or a variable that the scope lacks. CEL has no type for that.
+func IsMissing(err error) bool { return missing.MatchString(err.Error()) }

@@ -29,8 +29,8 @@ func Contains(s string) bool { return strings.Contains(s, opening) }
 
 // Compiler compiles the expressions of one input, each once. The zero Compiler is ready to use.
 type Compiler struct {
-	results map[string]compiled
-	bytes   int
+	results      map[string]compiled
+	bytes, terms int
 }
 
 type compiled struct {
@@ -48,7 +48,7 @@ func (c *Compiler) Compile(s string) (*Template, error) {
 	for _, source := range sources {
 		result, ok := c.results[source]
 		if !ok {
-			if c.bytes += min(len(source), maxLength); c.bytes > maxTotalLength || len(c.results) == maxExpressions {
+			if c.bytes += min(len(source), maxLength); c.bytes > maxTotalLength || c.terms > maxTotalTerms || len(c.results) == maxExpressions {
 				return nil, ErrTooMany
 			}
 			if c.results == nil {
@@ -56,6 +56,7 @@ func (c *Compiler) Compile(s string) (*Template, error) {
 			}
 			result.program, result.err = compile(source)
 			c.results[source] = result
+			c.terms += result.program.terms
 		}
 		if result.err != nil {
 			return nil, result.err

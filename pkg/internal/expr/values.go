@@ -172,3 +172,20 @@ func exportMap(m traits.Mapper, budget *Budget, depth int) (any, error) {
 	}
 	return fields, nil
 }
+
+func encodeJSON(v ref.Val) ref.Val {
+	value, err := export(v, &Budget{spent: maxTotalCost - maxCost}, 0)
+	if errors.Is(err, ErrBudget) {
+		err = errTooCostly
+	}
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return types.WrapErr(err)
+	}
+	return types.String(strings.TrimSpace(out.String()))
+}
