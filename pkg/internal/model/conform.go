@@ -69,7 +69,9 @@ func (c conformer) conformFields(n *node, s *shape) *node {
 	if s.most > 0 && len(fields) > s.most {
 		return c.add(n, "has %d entries, and the limit is %d; split the stack", len(fields), s.most)
 	}
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
+	keys := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
+	slices.Sort(keys)
+	for _, key := range keys {
 		field, child := fields[key], s.child(key)
 		if s.checkKey != nil {
 			if err := s.checkKey(key); err != nil {
@@ -84,13 +86,20 @@ func (c conformer) conformFields(n *node, s *shape) *node {
 			c.unknownField(fields, key, s)
 		case field.value != nil:
 			fields[key] = c.conform(field, child)
+		case c.evaluated && child.kind == kindMap && field.written == "":
+			// YAML reads this as null, so commenting out an override would remove all that it overrides.
+			fields[key] = c.add(field, "is empty; remove the key, or write null to unset all that it inherits")
 		case c.compiler == nil && !c.verbatim:
 			delete(fields, key)
 		}
 	}
-	if c.evaluated {
-		return n
+	if !c.evaluated {
+		c.requireFields(n, s)
 	}
+	return n
+}
+
+func (c conformer) requireFields(n *node, s *shape) {
 	var missing []string
 	for key, child := range s.fields {
 		if child.required && n.get(key) == nil {
@@ -99,9 +108,8 @@ func (c conformer) conformFields(n *node, s *shape) *node {
 	}
 	slices.Sort(missing)
 	for _, key := range missing {
-		fields[key] = c.add(n.field(key), "is required")
+		n.fields()[key] = c.add(n.field(key), "is required")
 	}
-	return n
 }
 
 // unknownField takes a misspelled field for the one that was meant, which is then not missed.

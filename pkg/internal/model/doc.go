@@ -29,4 +29,9 @@ const (
 	maxEntries   = 500 // components, sources, templates or parameters
 	maxReadChain = 1000
 	maxProblems  = 100
+	// maxSchemaValues limits the parameters of one Parse, maxPatternCost one
+	// schema, and maxSchemaWork the size of a schema times that of a value.
+	maxPatternCost  = 10_000
+	maxSchemaValues = 10_000
+	maxSchemaWork   = 1_000_000
 )

@@ -26,6 +26,8 @@ type evaluator struct {
 	scopes map[string]*componentScope
 	// reading lists the values that are being worked out, outermost first.
 	reading []string
+	// failed has the expressions that are not tried again for another component.
+	failed map[*node]bool
 }
 
 type componentScope struct {
@@ -36,8 +38,8 @@ type componentScope struct {
 	values []expr.Lazy
 }
 
-func newEvaluator(r *report, global map[string]any, components *node) *evaluator {
-	e := &evaluator{report: r, global: global, scopes: map[string]*componentScope{}}
+func newEvaluator(r *report, global map[string]any, components *node, failed map[*node]bool) *evaluator {
+	e := &evaluator{report: r, global: global, scopes: map[string]*componentScope{}, failed: failed}
 	all := map[string]any{}
 	if global["components"] = all; components.broken() {
 		global["components"] = unreadable
@@ -146,20 +148,29 @@ func (e *evaluator) evaluate(n *node, scope map[string]any) *node {
 		}
 		return n.with(fields)
 	case *expr.Template:
-		value, err := v.Eval(scope, &e.budget)
-		if err == nil {
-			result := n.with(nil)
-			result.computed = true
-			return grow(result, value)
-		}
-		if expr.IsMissing(err) && !e.full() {
-			if message := missingReference(v, scope); message != "" {
-				err = errors.New(message)
-			}
-		}
-		return e.fail(n, err)
+		return e.expression(n, v, scope)
 	}
 	return n
+}
+
+func (e *evaluator) expression(n *node, template *expr.Template, scope map[string]any) *node {
+	if e.failed[n] {
+		return e.fail(n, errReported)
+	}
+	value, err := template.Eval(scope, &e.budget)
+	if err == nil {
+		return grow(&node{computed: true, place: n.place}, value)
+	}
+	e.failed[n] = true
+	if expr.IsMissing(err) && !e.full() {
+		if message := missingReference(template, scope); message != "" {
+			err = errors.New(message)
+		}
+	}
+	if self, ok := scope["self"].(map[string]any); ok && !strings.HasPrefix(n.path(), "spec.components.") {
+		err = fmt.Errorf("in the component %s: %w", self["name"], err)
+	}
+	return e.fail(n, err)
 }
 
 func (e *evaluator) fail(n *node, err error) *node {

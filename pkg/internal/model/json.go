@@ -61,6 +61,7 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line, Column: r.column}
 	switch token := token.(type) {
 	case nil:
+		n.Value = "null"
 	case string:
 		if hasLoneSurrogate(r.text[r.offset:r.decoder.InputOffset()]) {
 			return nil, errors.New(`a \u escape is half of a surrogate pair; write the whole character`)

@@ -49,8 +49,9 @@ func (r *report) layout(stack, env *node) layout {
 			used[component.get(typ, "source").text()] = true
 		}
 	}
+	usesKnown := env != nil && l.components.sound()
 	for _, name := range l.sources.keys() {
-		if stack.get("sources", name) == nil && !used[name] && l.components.sound() {
+		if usesKnown && !used[name] && stack.get("sources", name) == nil {
 			r.add(l.sources.get(name), "is not a source of the stack, and no component reads it%s", choices(name, stack.get("sources").keys()))
 		} else {
 			r.oneOf(l.sources.get(name), sourceTypes)
@@ -80,16 +81,14 @@ func (r *report) components(stack, env *node) *node {
 		case env != nil && own.fields()[name] == nil && extends == nil && !complete(component):
 			merged[name] = r.add(component, "is not a component of the stack, and not a complete one to add%s", choices(name, own.keys()))
 		case component.value == nil && overrides.fields()[name] == nil:
-			merged[name] = r.add(component, "is empty; give it one of %s", strings.Join(componentTypes, ", "))
+			merged[name] = r.add(component, "needs one of %s", strings.Join(componentTypes, ", "))
 		case extends == nil:
 		case extends.broken():
 			merged[name] = extends
 		case template == nil:
 			merged[name] = r.unknown(extends, "template", extends.text(), templates)
 		default:
-			values := 0
-			template.walk(func(*node) { values++ })
-			if err := budget.Charge(values, 0); err != nil {
+			if err := budget.Charge(template.size(), 0); err != nil {
 				return r.add(extends, "%v", err)
 			}
 			// In this order, a null in the stack also unsets the template for the environment.

@@ -6,7 +6,7 @@ const podSecurityPrefix = "pod-security.kubernetes.io/"
 
 func (x *resolver) namespace(s *Stack) Namespace {
 	// The two sides are evaluated apart, so that an expression on either still merges with the other.
-	tenants := x.evaluate(merge(s.spec().get("namespace"), x.env.spec().fields()["namespace"]), x.global)
+	tenants := x.evaluate(merge(s.spec().get("namespace"), x.env.spec().get("namespace")), x.global)
 	clusters := x.evaluate(x.cluster.spec().get("namespace"), x.global)
 	for _, key := range tenants.get("labels").keys() {
 		if strings.HasPrefix(key, podSecurityPrefix) {

@@ -17,7 +17,7 @@ import (
 type node struct {
 	// value is nil, a bool, a string, a json.Number, a list, a mapping, an *expr.Template or broken.
 	value any
-	// written is how a number was spelled.
+	// written is how a number or a null was spelled.
 	written string
 	// computed marks the result of an expression.
 	computed bool
@@ -98,7 +98,14 @@ func (n *node) text() string {
 // keys gives, in order, the keys of a mapping that are not null.
 func (n *node) keys() []string {
 	fields := n.fields()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool { return fields[key].value == nil })
+	keys := make([]string, 0, len(fields))
+	for key, field := range fields {
+		if field.value != nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // walk visits n and all below it, in order.
@@ -115,12 +122,24 @@ func (n *node) walk(visit func(*node)) {
 	}
 }
 
-// sound says that nothing in n is broken.
-func (n *node) sound() bool {
-	sound := true
-	n.walk(func(n *node) { sound = sound && !n.broken() })
-	return sound
+// count gives how many of n and the nodes below it match.
+func (n *node) count(match func(*node) bool) (total int) {
+	if match(n) {
+		total++
+	}
+	for _, item := range n.items() {
+		total += item.count(match)
+	}
+	for _, field := range n.fields() {
+		total += field.count(match)
+	}
+	return total
 }
+
+func (n *node) size() int { return n.count(func(*node) bool { return true }) }
+
+// sound says that nothing in n is broken.
+func (n *node) sound() bool { return n.count((*node).broken) == 0 }
 
 // plain gives the JSON value of a tree without expressions. What is broken becomes null.
 func (n *node) plain() any {

@@ -11,12 +11,16 @@ import (
 	schemakind "github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/expr"
 )
 
 // parameter is one input of a Stack.
 type parameter struct {
 	// schema is nil if it has a problem.
 	schema *jsonschema.Schema
+	// size counts the values of the schema, and patterns prices its regular expressions.
+	size, patterns int
 	// fallback is nil for a required parameter.
 	fallback *node
 }
@@ -37,8 +41,8 @@ func (r *report) parameters(declared *node) map[string]parameter {
 	parameters := map[string]parameter{}
 	for _, name := range declared.keys() {
 		n := declared.get(name)
-		p := parameter{schema: r.schema(n), fallback: n.fields()["default"]}
-		if p.schema != nil && p.fallback != nil && !r.validate(p.fallback, p.schema) {
+		p := r.parameter(n)
+		if p.schema != nil && p.fallback != nil && !r.validate(p.fallback, p) {
 			p.schema = nil
 		}
 		parameters[name] = p
@@ -52,10 +56,21 @@ func (r *report) parameters(declared *node) map[string]parameter {
 	return parameters
 }
 
-func (r *report) schema(n *node) *jsonschema.Schema {
-	faults := r.faults
+func (r *report) parameter(n *node) parameter {
+	p, faults := parameter{size: n.size(), fallback: n.fields()["default"]}, r.faults
 	if r.checkKeywords(n); r.faults > faults || !n.sound() {
-		return nil
+		return p
+	}
+	n.walk(func(n *node) {
+		if n.key == "pattern" {
+			p.patterns += expr.PatternCost(n.text())
+		} else if n.parent.key == "patternProperties" {
+			p.patterns += expr.PatternCost(n.key)
+		}
+	})
+	if p.patterns > maxPatternCost {
+		r.add(n, "its patterns cost more than %d units; shorten them, and repeat less with {}", maxPatternCost)
+		return p
 	}
 	const location = "urn:stackbridge:parameter"
 	compiler := jsonschema.NewCompiler()
@@ -67,7 +82,8 @@ func (r *report) schema(n *node) *jsonschema.Schema {
 		err = invalid.Err
 	}
 	r.explain(n, err)
-	return schema
+	p.schema = schema
+	return p
 }
 
 // checkKeywords refuses what JSON Schema would ignore, such as a misspelled default.
@@ -98,11 +114,15 @@ func (r *report) checkKeywords(schema *node) {
 	}
 }
 
-func (r *report) validate(n *node, schema *jsonschema.Schema) bool {
+func (r *report) validate(n *node, p parameter) bool {
 	if !n.sound() {
 		return false
 	}
-	err := schema.Validate(n.plain())
+	if n.size()*p.size+len(n.json())/8*p.patterns > maxSchemaWork {
+		r.add(n, "costs more than %d units to check; make the value, or its schema and patterns, smaller", maxSchemaWork)
+		return false
+	}
+	err := p.schema.Validate(n.plain())
 	r.explain(n, err)
 	return err == nil
 }
@@ -141,6 +161,8 @@ func (r *report) explain(n *node, err error) {
 			want = kindInteger
 		}
 		r.add(at, "expected type %s, got %s", strings.Join(fault.Want, " or "), describe(at, want))
+	case *schemakind.Pattern:
+		r.add(at, "%q does not match the pattern %s", clip(fault.Got), clip(fault.Want))
 	case *schemakind.AdditionalProperties:
 		for _, key := range slices.Sorted(slices.Values(fault.Properties)) {
 			r.add(at.field(key), "is not a property that the parameter's schema allows")
@@ -170,7 +192,7 @@ func (r *report) arguments(s *Stack, e *Environment) any {
 		switch p, n := s.parameters[name], given.get(name); {
 		case p.schema == nil:
 		case n != nil:
-			if r.validate(n, p.schema) {
+			if r.validate(n, p) {
 				values[name] = n.plain()
 			}
 		case p.fallback != nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -41,11 +42,12 @@ func Parse(tenant string, files ...File) (*Bundle, Problems) {
 
 type parser struct {
 	report
-	trees     treeBuilder
-	compiler  expr.Compiler
-	tenant    string
-	bundle    *Bundle
-	documents map[documentKey]*node
+	trees        treeBuilder
+	compiler     expr.Compiler
+	tenant       string
+	bundle       *Bundle
+	documents    map[documentKey]*node
+	schemaValues int
 }
 
 func (p *parser) file(file File) {
@@ -54,9 +56,13 @@ func (p *parser) file(file File) {
 		return !p.trees.exhausted
 	})
 	if err != nil {
-		p.add(&node{place: place{origin: &origin{file: file.Name}, line: err.line}}, "%s", err.message)
-		p.bundle.incomplete = true
+		p.unreadable(file.Name, err.line, err.message)
 	}
+}
+
+func (p *parser) unreadable(file string, line int, message string) {
+	p.add(&node{place: place{origin: &origin{file: file}, line: line}}, "%s", message)
+	p.bundle.incomplete = true
 }
 
 // peek reads a field before there is a tree, so that even the first problem names its document.
@@ -71,10 +77,8 @@ func peek(y *yaml.Node, key string) *yaml.Node {
 
 func (p *parser) document(file string, y *yaml.Node, outermost bool) {
 	kind, name := peek(y, "kind").Value, peek(peek(y, "metadata"), "name").Value
-	if items := peek(y, "items"); outermost && kind == "List" && items.Kind == yaml.SequenceNode {
-		for _, item := range items.Content {
-			p.document(file, item, false)
-		}
+	if outermost && strings.HasSuffix(kind, "List") {
+		p.items(file, y)
 		return
 	}
 	from := &origin{file: file}
@@ -90,6 +94,23 @@ func (p *parser) document(file string, y *yaml.Node, outermost bool) {
 		p.keep(d, faults)
 	} else {
 		p.bundle.incomplete = true
+	}
+}
+
+// items reads a List. Its other fields say nothing about its documents.
+func (p *parser) items(file string, y *yaml.Node) {
+	items := peek(y, "items")
+	for i := 0; i < len(y.Content); i += 2 {
+		if key := y.Content[i]; key.Value == "items" && y.Content[i+1] != items {
+			p.unreadable(file, key.Line, "duplicate key items; join the two lists")
+		}
+	}
+	if items.Kind != yaml.SequenceNode {
+		p.unreadable(file, y.Line, "a List needs items, a list of documents")
+		return
+	}
+	for _, item := range items.Content {
+		p.document(file, item, false)
 	}
 }
 

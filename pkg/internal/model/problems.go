@@ -12,7 +12,7 @@ import (
 )
 
 // Problems is all that is wrong with an input. It is nil if nothing is.
-type Problems []v1alpha1.Problem
+type Problems []v1alpha1.Problem //nolint:errname // It is named as in the API, and read as a list more often than as an error.
 
 // Error gives one problem a line.
 func (p Problems) Error() string {

@@ -11,8 +11,9 @@ import (
 
 // checkReferences checks the names that the expressions in spec spell out, on
 // every branch, against the outline of a scope. In an outline, nil stands for
-// a value whose keys are not known yet.
-func (r *report) checkReferences(spec *node, l layout) {
+// a value whose keys are not known yet. It gives the nodes that it has reported.
+func (r *report) checkReferences(spec *node, l layout) map[*node]bool {
+	failed := map[*node]bool{}
 	components := outline(l.components)
 	if names, ok := components.(map[string]any); ok {
 		for name := range names {
@@ -30,6 +31,7 @@ func (r *report) checkReferences(spec *node, l layout) {
 		if template := as[*expr.Template](n); template != nil && !r.full() {
 			if message := missingReference(template, scope); message != "" {
 				r.add(n, "%s", message)
+				failed[n] = true
 			}
 		}
 	}
@@ -43,6 +45,7 @@ func (r *report) checkReferences(spec *node, l layout) {
 		self["vars"] = outline(l.components.get(name, "vars"))
 		spec.get("components", name).walk(check)
 	}
+	return failed
 }
 
 func outline(n *node) any {

@@ -19,7 +19,7 @@ func Resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout time.Duration)
 // resolver holds what the parts of one environment have in common.
 type resolver struct {
 	*evaluator
-	layout
+	layout  layout
 	env     *Environment
 	cluster *Cluster
 	timeout time.Duration
@@ -35,7 +35,6 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		r.add(e.spec().field("cluster"), "the cluster %s does not admit the tenant %s; add it to the Cluster's spec.tenants", c.Name, e.Tenant)
 	}
 	l := r.layout(s.spec(), e.spec())
-	r.checkReferences(e.spec(), l)
 	global := map[string]any{
 		"params":  r.arguments(s, e),
 		"env":     map[string]any{"name": e.Name, "namespace": e.Namespace, "tenant": e.Tenant, "labels": values(e.root.get("metadata", "labels"))},
@@ -43,7 +42,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		"cluster": map[string]any{"name": c.Name, "params": values(c.spec().get("parameters"))},
 	}
 	x := &resolver{
-		evaluator: newEvaluator(r, global, l.components), layout: l, env: e, cluster: c,
+		evaluator: newEvaluator(r, global, l.components, r.checkReferences(e.spec(), l)), layout: l, env: e, cluster: c,
 		timeout: cmp.Or(e.Timeout, defaultTimeout, DefaultTimeout), releases: map[string]string{},
 	}
 	resolved := &Resolved{

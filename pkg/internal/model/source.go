@@ -14,7 +14,7 @@ import (
 // component's or else the source's. No spec is set if the source is unusable.
 func (x *resolver) source(component string, body *node) (s Source, ref *node) {
 	s.Name = body.get("source").text()
-	n := x.final(x.sources.get(s.Name), sourceShape, x.scopes[component].scope)
+	n := x.final(x.layout.sources.get(s.Name), sourceShape, x.scopes[component].scope)
 	if len(n.keys()) != 1 {
 		return s, nil
 	}

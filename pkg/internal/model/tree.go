@@ -39,6 +39,7 @@ func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
 		}
 		n.value = items
 	case "!!null":
+		n.written = y.Value
 	case "!!bool":
 		n.value = strings.EqualFold(y.Value, "true")
 	case "!!int", "!!float":
