@@ -39,7 +39,7 @@ type File struct {
 
 // ApplyOptions are the options of [Client.Apply].
 type ApplyOptions struct {
-	// Tenant owns the documents. If it is empty, they say who does.
+	// Tenant owns the documents that name no metadata.namespace.
 	Tenant string
 	// AllowReplace permits changes that uninstall a component.
 	AllowReplace bool

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+const environmentPath = "/tenants/{tenant}/environments/{name}"
+
+func (s *Server) environmentRoutes() {
+	answer(s, operation("getStatus", "GET "+environmentPath+"/status", "Read where an environment stands, or wait for that to change"), s.status)
+	list(s, operation("listRevisions", "GET "+environmentPath+"/revisions", "List an environment's revisions, newest first"), s.history)
+	answer(s, operation("retry", "POST "+environmentPath+"/retry", "Release an environment's documents again"), s.retry)
+	answer(s, operation("getAdoption", "GET "+environmentPath+"/adoption", "Show what taking over the namespace would change"), s.adoption)
+	answer(s, operation("adopt", "POST "+environmentPath+"/adoption", "Take over the namespace"), s.adopt)
+}
+
+type statusInput struct {
+	request
+	Revision int    `query:"revision" minimum:"1" maximum:"2147483647" doc:"The revision to judge, or a later one that still has its change. Defaults to the newest."`
+	After    string `query:"after" doc:"The cursor of the last status seen."`
+	Wait     int    `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for the cursor to differ from after."`
+}
+
+func (s *Server) status(ctx context.Context, in *statusInput) (*v1alpha1.EnvironmentStatus, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.polling, cancel)()
+
+	status, err := s.service.Status(ctx, service.StatusRequest{
+		Tenant: in.tenant, Name: in.name, Revision: in.Revision, After: in.After, Wait: time.Duration(in.Wait) * time.Second,
+	})
+	if s.polling.Err() != nil && (err != nil || status.Cursor == in.After) {
+		return nil, refuse(http.StatusServiceUnavailable, "the server is stopping")
+	}
+	return status, err
+}
+
+func (s *Server) history(ctx context.Context, in *request) ([]v1alpha1.Revision, error) {
+	return s.service.History(ctx, in.tenant, in.name)
+}
+
+type retryInput struct {
+	request
+	AllowReplace bool `query:"allowReplace" doc:"Permits changes that uninstall a component."`
+}
+
+func (s *Server) retry(ctx context.Context, in *retryInput) (v1alpha1.RevisionRef, error) {
+	return s.service.Retry(ctx, admin, in.tenant, in.name, in.AllowReplace)
+}
+
+func (s *Server) adoption(ctx context.Context, in *request) (*v1alpha1.Adoption, error) {
+	return s.service.Adoption(ctx, in.tenant, in.name)
+}
+
+type adoptInput struct {
+	request
+	Body struct {
+		Mark string `json:"mark" doc:"The mark of the adoption that was shown."`
+	}
+}
+
+func (s *Server) adopt(ctx context.Context, in *adoptInput) (v1alpha1.RevisionRef, error) {
+	return s.service.Adopt(ctx, admin, in.tenant, in.name, in.Body.Mark)
+}
