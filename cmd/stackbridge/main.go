@@ -1,0 +1,13 @@
+// Command stackbridge is the server and its command line.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/stackbridge/stackbridge/pkg/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

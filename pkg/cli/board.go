@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/client"
+)
+
+// Terminal codes. Each drawing leaves the terminal as it found it, so an interrupt needs no cleanup.
+const (
+	cursorUp   = "\x1b[%dA"
+	eraseBelow = "\r\x1b[J"
+	wrapOff    = "\x1b[?7l"
+	wrapOn     = "\x1b[?7h"
+	red        = "\x1b[31m"
+	green      = "\x1b[32m"
+	dim        = "\x1b[2m"
+	plain      = "\x1b[0m"
+)
+
+// board is the display for a terminal: a line for each component, redrawn in place.
+type board struct {
+	out     io.Writer
+	colored bool
+	measure func() size
+	closing chan struct{}
+	clock   sync.WaitGroup
+
+	mu      sync.Mutex
+	entries map[string]entry
+	// drawn is how many lines the last drawing has.
+	drawn int
+}
+
+type entry struct {
+	client.Progress
+	// heard is when Status arrived.
+	heard time.Time
+}
+
+// line is a line of the board, colored by its phase.
+type line struct {
+	text  string
+	phase v1alpha1.Phase
+}
+
+func newBoard(out io.Writer, colored bool, measure func() size) *board {
+	b := &board{out: out, colored: colored, measure: measure, closing: make(chan struct{}), entries: map[string]entry{}}
+	b.clock.Go(func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case <-b.closing:
+				return
+			case <-tick:
+				b.change(func() {})
+			}
+		}
+	})
+	return b
+}
+
+func (b *board) update(title string, p client.Progress) {
+	b.change(func() {
+		heard := b.entries[title].heard
+		if p.Err == nil {
+			heard = time.Now()
+		}
+		b.entries[title] = entry{p, heard}
+	})
+}
+
+func (b *board) forget(title string) { b.change(func() { delete(b.entries, title) }) }
+
+// close draws the board a last time, and in full.
+func (b *board) close() {
+	close(b.closing)
+	b.clock.Wait()
+	b.draw(b.lines())
+}
+
+func (b *board) change(edit func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	edit()
+	// Lines that scroll off the screen could not be redrawn.
+	b.draw(fit(b.lines(), b.measure().rows-1))
+}
+
+func (b *board) lines() []line {
+	var lines []line
+	for _, title := range slices.Sorted(maps.Keys(b.entries)) {
+		e := b.entries[title]
+		if e.Status.Phase != "" {
+			lines = append(lines, line{oneLine(headline(title, e.Status, time.Since(e.heard))), e.Status.Phase})
+		}
+		if text := notice(e.Progress); text != "" {
+			lines = append(lines, line{text: "  " + oneLine(text)})
+		}
+		var rows [][]string
+		for _, c := range e.Status.Components {
+			rows = append(rows, []string{c.Name, string(c.Phase), between(c.StartedAt, c.ReadyAt), c.Message})
+		}
+		for i, row := range strings.Split(table(rows...), "\n")[:len(rows)] {
+			lines = append(lines, line{"  " + row, e.Status.Components[i].Phase})
+		}
+	}
+	return lines
+}
+
+// fit cuts lines down to rows, and drops those that say least first.
+func fit(lines []line, rows int) []line {
+	total, room := len(lines), max(rows-1, 0)
+	if total <= rows {
+		return lines
+	}
+	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseReady, v1alpha1.PhaseWaiting, v1alpha1.PhaseBlocked} {
+		excess := len(lines) - room
+		lines = slices.DeleteFunc(lines, func(l line) bool {
+			if l.phase == phase {
+				excess--
+			}
+			return l.phase == phase && excess >= 0
+		})
+	}
+	lines = lines[:min(len(lines), room)]
+	return append(lines, line{text: fmt.Sprintf("  and %d more", total-len(lines))})
+}
+
+func (b *board) draw(lines []line) {
+	var frame strings.Builder
+	if b.drawn > 0 {
+		fmt.Fprintf(&frame, cursorUp, b.drawn)
+	}
+	// Wrapping is off because wide characters make a clipped line longer than it counts.
+	frame.WriteString(eraseBelow + wrapOff)
+	columns := b.measure().columns
+	for _, l := range lines {
+		frame.WriteString(b.paint(clip(l.text, columns), l.phase) + "\n")
+	}
+	frame.WriteString(wrapOn)
+	b.drawn = len(lines)
+	_, _ = io.WriteString(b.out, frame.String())
+}
+
+func (b *board) paint(text string, phase v1alpha1.Phase) string {
+	color := map[v1alpha1.Phase]string{
+		v1alpha1.PhaseReady: green, v1alpha1.PhaseFailed: red, v1alpha1.PhaseTimedOut: red,
+		v1alpha1.PhaseWaiting: dim, v1alpha1.PhaseBlocked: dim,
+	}[phase]
+	if !b.colored || color == "" {
+		return text
+	}
+	return color + text + plain
+}

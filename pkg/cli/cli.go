@@ -1,0 +1,106 @@
+// Package cli is the stackbridge command line.
+package cli
+
+//go:generate go test -run ^TestReference$ . -update
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// Run carries out the command that args name, and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := &console{in: stdin, out: stdout, err: stderr, getenv: os.Getenv, terminal: terminalSize}
+	return c.run(ctx, args)
+}
+
+// console is all that a command knows of its process.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+	getenv   func(string) string
+	// terminal measures a stream, if it is a terminal.
+	terminal func(stream any) (size, bool)
+}
+
+func (c *console) run(ctx context.Context, args []string) int {
+	root := c.root()
+	// Given nil, cobra would read the process's own arguments.
+	root.SetArgs(append([]string{}, args...))
+	understood := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if !understood {
+		err = badInput("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
+	}
+	say(c.err, "Error: %s", err)
+	return exitCode(err)
+}
+
+func (c *console) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "stackbridge",
+		Short: "Release applications through Flux, with a true verdict",
+		Long: `stackbridge renders application descriptions as Flux objects, releases them in
+dependency order, and gives a verdict on each release within a deadline.
+
+Commands that talk to a server read STACKBRIDGE_SERVER and STACKBRIDGE_TOKEN.
+
+Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
+		Example: `  # Check the documents in this folder, release them, and wait for the verdict
+  stackbridge validate -f .
+  stackbridge apply -f . --wait`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(c.in)
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+	root.SetVersionTemplate(versionLine() + "\n")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Work offline", c.validateCommand(), c.renderCommand())
+	group("Make changes", c.applyCommand(), c.retryCommand(), c.adoptCommand(), c.deleteCommand())
+	group("Look and wait", c.getCommand(), c.statusCommand(), c.waitCommand(), c.historyCommand())
+	root.AddCommand(c.serveCommand(), c.versionCommand(), c.completionCommand())
+	return root
+}
+
+func (c *console) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print this program's version",
+		Example: "  stackbridge version",
+		Args:    arguments(),
+		Run:     func(*cobra.Command, []string) { say(c.out, "%s", versionLine()) },
+	}
+}
+
+// version is the one that the Go command stamps on a build.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}
+
+func versionLine() string {
+	return fmt.Sprintf("stackbridge %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/client"
+)
+
+// display shows the progress of environments, each under its title. It is safe for concurrent use.
+type display interface {
+	update(title string, p client.Progress)
+	// forget drops an environment that is gone.
+	forget(title string)
+	close()
+}
+
+func (c *console) display(w io.Writer) display {
+	if _, ok := c.terminal(w); !ok || c.getenv("TERM") == "dumb" {
+		return &transcript{out: w, said: map[[2]string]string{}}
+	}
+	return newBoard(w, c.getenv("NO_COLOR") == "", func() size {
+		measured, _ := c.terminal(w)
+		return measured
+	})
+}
+
+type size struct{ columns, rows int }
+
+func terminalSize(stream any) (size, bool) {
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return size{}, false
+	}
+	columns, rows, err := term.GetSize(int(file.Fd()))
+	if err != nil || columns == 0 || rows == 0 {
+		return size{columns: 80, rows: 24}, true
+	}
+	return size{columns, rows}, true
+}
+
+// headline sums up a status that is age old.
+func headline(title string, s v1alpha1.EnvironmentStatus, age time.Duration) string {
+	if s.Phase == v1alpha1.PhaseDeleting {
+		return title + ": " + standing(s, age)
+	}
+	line := fmt.Sprintf("%s: revision %d %s", title, s.RequestedRevision, standing(s, age))
+	if s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthDegraded {
+		line += ", but Degraded now"
+	}
+	return line
+}
+
+// notice is what holds up an environment as a whole.
+func notice(p client.Progress) string {
+	switch {
+	case p.Err != nil:
+		return "still trying: " + p.Err.Error()
+	case p.Status.Warning != "":
+		return "warning: " + p.Status.Warning
+	case running(p.Status):
+		return p.Status.Message
+	}
+	return ""
+}
+
+// transcript is the display for a pipe or a log: one plain line for each change.
+type transcript struct {
+	out io.Writer
+
+	mu sync.Mutex
+	// said holds the last news by title and topic.
+	said map[[2]string]string
+}
+
+func (t *transcript) update(title string, p client.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tell := func(topic, news, line string) {
+		key := [2]string{title, topic}
+		if news != t.said[key] && news != "" {
+			say(t.out, "%s", oneLine(line))
+		}
+		t.said[key] = news
+	}
+	s := p.Status
+	tellPhase := func() { tell("phase", fmt.Sprint(s.RequestedRevision, s.Phase), headline(title, s, 0)) }
+
+	if running(s) {
+		tellPhase()
+	}
+	tell("notice", notice(p), clause(title, notice(p)))
+	for _, component := range s.Components {
+		line := clause(title, component.Name+" "+string(component.Phase), component.Message)
+		tell("component "+component.Name, line, line)
+	}
+	// The verdict comes last.
+	if s.Phase != "" {
+		tellPhase()
+	}
+}
+
+func (*transcript) forget(string) {}
+func (*transcript) close()        {}

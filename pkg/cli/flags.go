@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+)
+
+// minutesVariable is the last place that the default timeout is read from.
+const minutesVariable = "OPERATOR_ADAPTERS_K8S_FLUX_DEPLOYMENTTIMEOUTMINUTES"
+
+// arguments accepts the named arguments, of which those in brackets are optional.
+// It never repeats one, which may be a secret that has lost its flag.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
+			return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names, " "))
+		case len(args) <= len(names):
+			return nil
+		case len(names) > 0:
+			return fmt.Errorf("%s takes only %s", cmd.Name(), strings.Join(names, " "))
+		case cmd.Flags().Lookup("file") != nil:
+			return fmt.Errorf("%s takes no arguments; put -f before each file or folder", cmd.Name())
+		}
+		return fmt.Errorf("%s takes no arguments", cmd.Name())
+	}
+}
+
+// variables lists those that stand in for a flag. The first that is set wins.
+func variables(flag string) []string {
+	names := []string{"STACKBRIDGE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+	if flag == "timeout" {
+		names = append(names, minutesVariable)
+	}
+	return names
+}
+
+// fromEnvironment fills the named flags that were not given. It runs after
+// parsing, so that no secret becomes a default that help would print.
+func (c *console) fromEnvironment(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		flag := flags.Lookup(name)
+		for _, variable := range variables(name) {
+			// A value that comes from a file often ends in a line break.
+			value := strings.TrimSpace(c.getenv(variable))
+			if flag.Changed || value == "" {
+				continue
+			}
+			if err := flag.Value.Set(value); err != nil {
+				return badInput("%s: %w", variable, err)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+// choiceFlag adds a choice, whose default is its first word.
+func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, words ...string) {
+	*value = words[0]
+	cmd.Flags().VarP(choice{value, words}, name, shorthand, usage+": "+strings.Join(words, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c choice) String() string { return *c.value }
+func (choice) Type() string     { return "string" }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return errors.New("must be one of " + strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// timeout is a flag that is written like an Environment's timeout.
+type timeout time.Duration
+
+func timeoutFlag(cmd *cobra.Command, value *time.Duration, usage string) {
+	*value = model.DefaultTimeout
+	cmd.Flags().Var((*timeout)(value), "timeout", usage+"; a bare number is minutes")
+}
+
+func (t *timeout) String() string { return span(time.Duration(*t)) }
+func (*timeout) Type() string     { return "duration" }
+
+func (t *timeout) Set(text string) error {
+	d, err := model.ParseDuration(text)
+	*t = timeout(d)
+	return err
+}
+
+// tenant is a flag that takes a tenant's name. An empty one is refused, so
+// that an unset shell variable cannot stand for the default tenant.
+type tenant string
+
+func tenantFlag(cmd *cobra.Command, value *string) {
+	usage := `the tenant (default "default")`
+	if cmd.Flags().Lookup("file") != nil {
+		usage = `the tenant of documents that name no metadata.namespace (default "default")`
+	}
+	cmd.Flags().VarP((*tenant)(value), "tenant", "n", usage)
+	_ = cmd.RegisterFlagCompletionFunc("tenant", cobra.NoFileCompletions)
+}
+
+func (t *tenant) String() string { return string(*t) }
+func (*tenant) Type() string     { return "string" }
+
+func (t *tenant) Set(name string) error {
+	*t = tenant(name)
+	return model.CheckName(name)
+}
+
+func waitFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "wait", false, "wait for the verdict, and exit with it")
+}
+
+func allowReplaceFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "allow-replace", false, "permit changes that uninstall a component")
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/client"
+)
+
+func (c *console) getCommand() *cobra.Command {
+	var (
+		format  string
+		version int
+	)
+	cmd := &cobra.Command{
+		Use:   "get KIND [NAME]",
+		Short: "List stacks, environments or clusters, or print one",
+		Long: `List a tenant's stacks or environments, or the clusters. With a name, print that
+document as it is stored, in a form that apply takes back.`,
+		Example: `  # Where does each environment stand?
+  stackbridge get environments
+
+  # Print an earlier version of a stack
+  stackbridge get stack shop --version 2
+
+  # The names of a tenant's environments
+  stackbridge get environments -n payments -o json | jq -r '.items[].name'`,
+		Args: arguments("KIND", "[NAME]"),
+	}
+	outputFlag(cmd, &format)
+	cmd.Flags().IntVar(&version, "version", 0, "the version of a stack to print (default: the newest)")
+	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
+		kind, err := parseKind(args[0])
+		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("version") && (kind != v1alpha1.KindStack || len(args) == 1 || version < 1) {
+			return badInput("--version takes a number from 1, and goes with: get stack NAME")
+		}
+		if len(args) == 2 {
+			document, err := r.Get(ctx, client.Ref{Kind: kind, Tenant: r.tenant, Name: args[1]}, client.GetOptions{Version: version})
+			if err != nil {
+				return err
+			}
+			return write(c.out, format, json.RawMessage(document.JSON))
+		}
+
+		listed, err := r.list(ctx, kind)
+		if err != nil {
+			return err
+		}
+		if len(listed.rows) == 0 && format == formatText {
+			say(c.err, "Tenant %s has no %ss.", cmp.Or(r.tenant, v1alpha1.DefaultTenant), strings.ToLower(kind))
+			return nil
+		}
+		return c.showListing(listed, format)
+	})
+}
+
+func (c *console) historyCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "history ENVIRONMENT",
+		Short: "List an environment's revisions",
+		Long:  "List an environment's revisions, newest first: who asked, why, and with what outcome.",
+		Example: `  stackbridge history preprod
+
+  # The newest revision that was Ready
+  stackbridge history preprod -o json | jq 'first(.items[] | select(.phase == "Ready")).number'`,
+		Args: arguments("ENVIRONMENT"),
+	}
+	outputFlag(cmd, &format)
+	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
+		revisions, err := r.History(ctx, r.tenant, args[0])
+		if err != nil {
+			return err
+		}
+		return c.showListing(tabulate(revisions, "REVISION PHASE STACK-VERSION CAUSE BY REQUESTED TOOK MESSAGE", revisionRow), format)
+	})
+}
+
+// listing is a list in both of its forms.
+type listing struct {
+	reply  any
+	header []string
+	// rows start with the item's name.
+	rows [][]string
+}
+
+func tabulate[T any](items []T, header string, row func(T) []string) listing {
+	listed := listing{reply: v1alpha1.List[T]{Items: items}, header: strings.Fields(header)}
+	for _, item := range items {
+		listed.rows = append(listed.rows, row(item))
+	}
+	return listed
+}
+
+func (c *console) showListing(listed listing, format string) error {
+	if format != formatText {
+		return write(c.out, format, listed.reply)
+	}
+	say(c.out, "%s", table(append([][]string{listed.header}, listed.rows...)...))
+	return nil
+}
+
+func (r *remote) list(ctx context.Context, kind string) (listing, error) {
+	switch kind {
+	case v1alpha1.KindStack:
+		stacks, err := r.Stacks(ctx, r.tenant)
+		return tabulate(stacks, "NAME VERSION ENVIRONMENTS UPDATED", stackRow), err
+	case v1alpha1.KindCluster:
+		clusters, err := r.Clusters(ctx)
+		return tabulate(clusters, "NAME DELIVERY REACHABLE FLUX ENVIRONMENTS MESSAGE", clusterRow), err
+	}
+	environments, err := r.Environments(ctx, r.tenant)
+	return tabulate(environments, "NAME STACK CLUSTER NAMESPACE REVISION PHASE HEALTH MESSAGE", environmentRow), err
+}
+
+func stackRow(s v1alpha1.StackStatus) []string {
+	return []string{s.Name, strconv.Itoa(s.Version), strconv.Itoa(s.Environments), stamp(s.UpdatedAt)}
+}
+
+func clusterRow(c v1alpha1.ClusterStatus) []string {
+	return []string{c.Name, c.Delivery, strconv.FormatBool(c.Reachable), orDash(c.FluxVersion), strconv.Itoa(c.Environments), brief(c.Message)}
+}
+
+func environmentRow(e v1alpha1.EnvironmentStatus) []string {
+	return []string{
+		e.Name, fmt.Sprintf("%s@%d", e.Stack, e.StackVersion), e.Cluster, e.Namespace,
+		strconv.Itoa(e.RequestedRevision), string(e.Phase), string(e.Health), brief(cmp.Or(e.Warning, e.Message)),
+	}
+}
+
+func revisionRow(r v1alpha1.Revision) []string {
+	return []string{
+		strconv.Itoa(r.Number), string(r.Phase), strconv.Itoa(r.StackVersion), string(r.Cause), r.RequestedBy,
+		stamp(r.RequestedAt), orDash(between(r.RequestedAt, r.FinishedAt)), brief(r.Message),
+	}
+}
+
+// brief shortens a message for a list. The status, and -o json, have all of it.
+func brief(message string) string { return clip(oneLine(message), 100) }

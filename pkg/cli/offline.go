@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+)
+
+func (c *console) validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate -f PATH",
+		Short: "Check documents, without a server",
+		Long: `Check documents without a server or a cluster, and list every problem with its
+file, line and field. An Environment needs its Stack among the files, and its
+Cluster too unless that is "local".`,
+		Example: `  # Check every document in this folder and below
+  stackbridge validate -f .
+
+  # Check one environment against its stack
+  stackbridge validate -f stack.yaml -f environments/preprod.yaml`,
+	}
+	return c.offline(cmd, func(bundle *model.Bundle, _ []json.RawMessage) error {
+		say(c.out, "Valid: %s, %s, %s",
+			count(len(bundle.Stacks), "stack"), count(len(bundle.Environments), "environment"), count(len(bundle.Clusters), "cluster"))
+		return nil
+	})
+}
+
+func (c *console) renderCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "render -f PATH",
+		Short: "Print the objects that documents stand for, without a server",
+		Long: `Print the Kubernetes and Flux objects of every Environment given, in release
+order: as YAML documents, or as one JSON List. It checks what validate does,
+and needs no server or cluster.`,
+		Example: `  # See what Flux would be given
+  stackbridge render -f stack.yaml -f environments/preprod.yaml
+
+  # List the objects' kinds and names
+  stackbridge render -f . -o json | jq -r '.items[] | .kind + "/" + .metadata.name'`,
+	}
+	choiceFlag(cmd, &format, "output", "o", "the format", formatYAML, formatJSON)
+	return c.offline(cmd, func(bundle *model.Bundle, objects []json.RawMessage) error {
+		if len(bundle.Environments) == 0 {
+			return badInput("there is no Environment among the documents, so nothing to render")
+		}
+		if format == formatJSON {
+			return write(c.out, format, map[string]any{"apiVersion": "v1", "kind": "List", "items": objects})
+		}
+		for _, object := range objects {
+			if _, err := io.WriteString(c.out, "---\n"); err != nil {
+				return err
+			}
+			if err := write(c.out, format, object); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// offline makes cmd one that checks and renders files, and then calls run.
+func (c *console) offline(cmd *cobra.Command, run func(*model.Bundle, []json.RawMessage) error) *cobra.Command {
+	var (
+		paths          []string
+		tenant         string
+		defaultTimeout time.Duration
+	)
+	fileFlag(cmd, &paths)
+	tenantFlag(cmd, &tenant)
+	timeoutFlag(cmd, &defaultTimeout, "the server's default timeout, which a component's may not exceed")
+
+	cmd.Args = arguments()
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := c.fromEnvironment(cmd.Flags(), "timeout"); err != nil {
+			return err
+		}
+		files, err := c.readFiles(paths)
+		if err != nil {
+			return err
+		}
+		bundle, problems := model.Parse(tenant, files...)
+		environments, unresolved := bundle.Resolve(defaultTimeout)
+		if problems = append(problems, unresolved...); len(problems) > 0 {
+			return refused(problems)
+		}
+		var objects []json.RawMessage
+		for _, environment := range environments {
+			plan, err := render.Environment(environment)
+			if err != nil {
+				return fmt.Errorf("render environment %s: %w", environment.Name, err)
+			}
+			for _, node := range plan.Nodes {
+				objects = append(objects, node.Spec)
+			}
+		}
+		return run(bundle, objects)
+	}
+	return cmd
+}
+
+func refused(problems model.Problems) error {
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
+		lines[i] = problem.String()
+	}
+	return badInput("the documents have %s\n%s", count(len(problems), "problem"), strings.Join(lines, "\n"))
+}
