@@ -14,13 +14,13 @@ import (
 
 func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {
 	for _, seed := range []string{
-		"", "yes", "N", "004", "1.10", "1e3", "0x1F", "1_000", "12:30:45", "2026-01-02", "~", "null", "=", "- a", "a: b", "# a",
+		"", "yes", "N", "004", "1.10", "1e3", "0x1F", "1_000", "12:30:45", "2026-01-02", "~", "null", "=", "<<", "- a", "a: b", "# a",
 		"a\nb\n", "\n a", "\ta\nb", " a\nb", "a \nb", "a\n\n", "---\na", "a\r\nb", "\x1b[2J", "\u009b2J", "\x7f", "\u202e", "a\u2028b\n", "\U0001F600",
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || text == "<<" {
+		if !utf8.ValidString(text) {
 			t.Skip()
 		}
 		want := map[string]any{text: []any{text}}

@@ -21,8 +21,8 @@ const (
 	statusAbandoned = 499
 )
 
-// errorReply is the body of every error, as in RFC 9457.
-type errorReply struct {
+// replyError is the body of every error, as in RFC 9457.
+type replyError struct {
 	Type     string             `json:"type" example:"about:blank"`
 	Title    string             `json:"title" doc:"The name of the status."`
 	Status   int                `json:"status"`
@@ -30,31 +30,31 @@ type errorReply struct {
 	Problems []v1alpha1.Problem `json:"problems,omitempty" doc:"Every fault in the documents given."`
 }
 
-func refuse(status int, format string, args ...any) *errorReply {
-	return &errorReply{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+func refuse(status int, format string, args ...any) *replyError {
+	return &replyError{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-func internalError() *errorReply {
+func internalError() *replyError {
 	return refuse(http.StatusInternalServerError, "the server has failed; its log says why")
 }
 
-func (e *errorReply) Error() string { return e.Detail }
+func (e *replyError) Error() string { return e.Detail }
 
 // GetStatus implements [huma.StatusError].
-func (e *errorReply) GetStatus() int { return e.Status }
+func (e *replyError) GetStatus() int { return e.Status }
 
 // ContentType implements [huma.ContentTypeFilter].
-func (*errorReply) ContentType(string) string { return problemJSON }
+func (*replyError) ContentType(string) string { return problemJSON }
 
-func (e *errorReply) write(w http.ResponseWriter) {
+func (e *replyError) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", problemJSON)
 	w.WriteHeader(e.Status)
 	_ = json.NewEncoder(w).Encode(e)
 }
 
 // explain gives the reply to an error. Only the text of known errors leaves the server.
-func (s *Server) explain(ctx context.Context, operation string, err error) *errorReply {
-	if reply, ok := errors.AsType[*errorReply](err); ok {
+func (s *Server) explain(ctx context.Context, operation string, err error) *replyError {
+	if reply, ok := errors.AsType[*replyError](err); ok {
 		return reply
 	}
 	if problems, ok := errors.AsType[model.Problems](err); ok {

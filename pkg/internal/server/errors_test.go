@@ -18,7 +18,7 @@ import (
 // expectError checks that reply is an RFC 9457 error whose detail has the given text.
 func expectError(t *testing.T, reply *httptest.ResponseRecorder, status int, detail string) {
 	t.Helper()
-	got := decode[errorReply](t, reply)
+	got := decode[replyError](t, reply)
 	if reply.Code != status || got.Status != status || got.Title != http.StatusText(status) || !strings.Contains(got.Detail, detail) {
 		t.Errorf("got %d %s, want %d with %q", reply.Code, reply.Body, status, detail)
 	}
@@ -33,7 +33,7 @@ func TestEveryAPIRouteNeedsTheToken(t *testing.T) {
 		route = strings.NewReplacer("{tenant}", "default", "{name}", "shop").Replace(route)
 		for header, detail := range map[string]string{
 			"":                      "needs the header",
-			"Bearer ":               "needs the header",
+			"Bearer":                "needs the header",
 			"Basic " + token:        "needs the header",
 			"Bearer " + token + "x": "the token is not valid",
 			"Bearer " + token[:5]:   "the token is not valid",

@@ -54,6 +54,6 @@ func limitBody(next http.Handler) http.Handler {
 	})
 }
 
-func tooLarge() *errorReply {
+func tooLarge() *replyError {
 	return refuse(http.StatusRequestEntityTooLarge, "the documents are larger than %d MiB", model.MaxInputBytes>>20)
 }

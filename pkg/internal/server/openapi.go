@@ -18,7 +18,7 @@ const prefix = "/api/v1"
 
 func newAPI(mux *http.ServeMux, version string) huma.API {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
-	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[errorReply]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[replyError]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[metav1.ObjectMeta](), reflect.TypeFor[metadata]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[v1alpha1.Value](), reflect.TypeFor[any]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[v1alpha1.Bool](), reflect.TypeFor[stringOr[bool]]())

@@ -49,7 +49,7 @@ func TestRepliesFitTheirSchemas(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, test := range []struct{ route, body, schema string }{
-		{"POST /api/v1/apply", "kind: Pod", "ErrorReply"},
+		{"POST /api/v1/apply", "kind: Pod", "ReplyError"},
 		{"POST /api/v1/apply", shop + "      enabled: true\n      timeout: 5\n---\n" + preprod, "ApplyResult"},
 		{"GET " + shopPath, "", "Stack"},
 		{"GET " + preprodPath, "", "Environment"},
