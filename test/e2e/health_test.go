@@ -13,7 +13,7 @@ func TestHealthFollowsThePodsAfterARollout(t *testing.T) {
 	env.AwaitHealth("Healthy")
 
 	for crashing, other := range map[string]string{"api": "web", "web": "api"} {
-		env.Kubectl("annotate", "pod", "-l", "app="+crashing, harness.PodState+"=crash")
+		env.Kubectl("annotate", "--overwrite", "pod", "-l", "app="+crashing, harness.PodState+"=crash")
 		status := env.AwaitHealth("Degraded")
 		equal(t, "phase", status.Phase, "Ready")
 		equal(t, crashing, status.Component(crashing).Health, "Degraded")

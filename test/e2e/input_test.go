@@ -49,7 +49,7 @@ func TestBadEnvironmentKeepsItsStackFromBeingStored(t *testing.T) {
 	// Only the server can know that there is no such version.
 	env.Components["app"] = overlay("tag: unstored")
 	env.Spec["stackVersion"] = "7"
-	env.Apply().Exits(harness.BadInput).Says("stackVersion")
+	env.Apply().Exits(harness.BadInput).Says("no version 7")
 
 	stack := env.Stackbridge("get", "stacks", env.Name, "-o", "yaml").Exits(harness.Done).Says("overlay").Stdout()
 	equal(t, "the refused change is stored", strings.Contains(stack, "unstored"), false)

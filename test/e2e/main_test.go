@@ -18,8 +18,8 @@ import (
 var rig *harness.Rig
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait, so more run at once than there are cores. Each can
-	// hold one of a Flux controller's ten workers, and a few hold two.
+	// The tests mostly wait, so more run at once than there are cores. A waiting
+	// release holds one of a Flux controller's ten workers, which sets the bound.
 	err := flag.Set("test.parallel", "8")
 	if err == nil {
 		rig, err = harness.Start(context.Background())

@@ -33,10 +33,8 @@ func TestNothingIsWrittenWithoutOurMark(t *testing.T) {
 			awaitDisowned(env)
 
 			since := time.Now()
-			env.Components["app"], env.Spec["timeout"] = overlay("tag: v2"), "3s"
-			env.Apply("--wait").Exits(harness.TimedOut).Says("adopt")
-			env.Spec["timeout"] = harness.Unhurried
-			env.Apply().Exits(harness.Done)
+			env.Components["app"] = overlay("tag: v2")
+			env.Apply("--wait").Exits(harness.Failed).Says("stackbridge adopt")
 			env.Stackbridge("adopt", env.Name).Exits(harness.BadInput).Says("Kustomization/app", "--yes")
 			equal(t, "writes", fmt.Sprint(env.Writes(since)), "[]")
 
