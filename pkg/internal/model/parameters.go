@@ -38,6 +38,11 @@ var (
 )
 
 func (r *report) parameters(declared *node) map[string]parameter {
+	for name, n := range declared.fields() {
+		if n.value == nil {
+			declared.fields()[name] = r.add(n, "needs a schema, such as {type: string}")
+		}
+	}
 	parameters := map[string]parameter{}
 	for _, name := range declared.keys() {
 		n := declared.get(name)
@@ -46,12 +51,6 @@ func (r *report) parameters(declared *node) map[string]parameter {
 			p.schema = nil
 		}
 		parameters[name] = p
-	}
-	for name, n := range declared.fields() {
-		if n.value == nil {
-			r.add(n, "needs a schema, such as {type: string}")
-			parameters[name] = parameter{}
-		}
 	}
 	return parameters
 }

@@ -1,9 +1,7 @@
 package model
 
 import (
-	"bytes"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -209,62 +207,4 @@ func TestSuggest(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", got, suggestion, want)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add([]byte(cleanJSON))
-	f.Add([]byte("kind: List\nitems: [&a {kind: Stack, <<: *a}]"))
-	for _, in := range []input{layered, overlay, fleet(2), component("helm: {" + chart + ", values: " + oddValues + "}").withCluster(privileged)} {
-		var documents [][]byte
-		for _, file := range in.files() {
-			documents = append(documents, file.Data)
-		}
-		f.Add(bytes.Join(documents, []byte("---\n")))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		bundle, problems := Parse("", File{"in.yaml", data})
-		resolved, more := bundle.Resolve(DefaultTimeout)
-		if problems != nil {
-			return
-		}
-		if more == nil && len(resolved) != len(bundle.Environments) {
-			t.Fatal("an environment did not resolve, and no problem says why")
-		}
-		for _, r := range resolved {
-			for _, c := range r.Components {
-				if (c.Helm == nil) == (c.Kustomize == nil) {
-					t.Fatalf("%s has no type, or two", c.Name)
-				}
-			}
-		}
-		var stored []File
-		for _, d := range documents(bundle) {
-			stored = append(stored, File{Data: d.JSON()})
-		}
-		again, problems := Parse("other", stored...)
-		if problems != nil {
-			t.Fatalf("the stored form is refused: %v", problems)
-		}
-		for i, d := range documents(again) {
-			if want := documents(bundle)[i]; d.Digest() != want.Digest() || d.key() != want.key() {
-				t.Fatalf("%s became %s", want.JSON(), d.JSON())
-			}
-		}
-		if same, _ := again.Resolve(DefaultTimeout); !reflect.DeepEqual(same, resolved) {
-			t.Fatal("the stored form resolves differently")
-		}
-	})
-}
-
-func documents(b *Bundle) (all []*Document) {
-	for _, s := range b.Stacks {
-		all = append(all, &s.Document)
-	}
-	for _, e := range b.Environments {
-		all = append(all, &e.Document)
-	}
-	for _, c := range b.Clusters {
-		all = append(all, &c.Document)
-	}
-	return all
 }

@@ -53,7 +53,7 @@ func TestAStackIsCheckedAlone(t *testing.T) {
 		"required unless it has a default":                        {stack: "parameters: {a: {required: true}}"},
 		"a.minimum: expected type number, got a string":           {stack: "parameters: {a: {minimum: x}}"},
 		"a.pattern: ":       {stack: `parameters: {a: {pattern: "("}}`},
-		"a: needs a schema": {stack: "parameters: {a: }"},
+		"a: needs a schema": {stack: "parameters: {a: }\nnamespace: {labels: '${{ params.a }}'}"},
 		`a.default: expected type string, got the number 1.0`: {stack: "parameters: {a: {type: string, default: 1.0}}"},
 		"sources.s: has oci and git":                          {stack: "sources: {s: {oci: {}, git: {}}}"},
 		"stackbridge's own; use another prefix":               {stack: "namespace: {annotations: {a.stackbridge.dev/x: b}}"},
