@@ -58,6 +58,37 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 	return all, r.list()
 }
 
+// Lookup gives the stored Stack and Cluster that e names, each nil if there is none.
+type Lookup func(e *Environment) (*Stack, *Cluster)
+
+// Further gives the problems that only a Stack and a Cluster bring out, beyond
+// those that [Parse] has given. The bundle's own documents stand in for stored ones.
+func (b *Bundle) Further(stored Lookup, defaultTimeout time.Duration) Problems {
+	r := &report{seen: maps.Clone(b.reported)}
+	for _, e := range slices.Concat(b.Environments, b.flawedEnvironments) {
+		if b.incomplete || e.Tenant == "" || e.spec().get("cluster").broken() {
+			continue
+		}
+		s, c := stored(e)
+		if e.StackVersion == 0 || s == nil {
+			s = prefer(slices.Concat(b.Stacks, b.flawedStacks), documentKey{v1alpha1.KindStack, e.Tenant, e.Stack}, s)
+		}
+		c = prefer(slices.Concat(b.Clusters, b.flawedClusters), documentKey{v1alpha1.KindCluster, "", e.Cluster}, c)
+		if s != nil && c != nil {
+			r.subject = nil
+			r.resolve(s, e, c, defaultTimeout)
+		}
+	}
+	return r.list()
+}
+
+func prefer[D interface{ key() documentKey }](given []D, want documentKey, stored D) D {
+	if i := slices.IndexFunc(given, func(d D) bool { return d.key() == want }); i >= 0 {
+		return given[i]
+	}
+	return stored
+}
+
 // find gives the document that the field at names.
 func find[D interface{ key() documentKey }](b *Bundle, r *report, documents []D, at *node, want documentKey) (found D, ok bool) {
 	var known []string

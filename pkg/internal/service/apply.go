@@ -29,7 +29,7 @@ type ApplyRequest struct {
 func (s *Service) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
 	bundle, problems := model.Parse(request.Tenant, request.Files...)
 	if len(problems) > 0 {
-		return nil, problems
+		return nil, append(problems, s.further(ctx, bundle)...)
 	}
 	if err := checkContents(bundle, request.Only); err != nil {
 		return nil, err
@@ -52,7 +52,24 @@ func (s *Service) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 	})
 }
 
+// further finds what else is wrong with a bundle that cannot be stored, so that users hear of all faults at once.
+func (s *Service) further(ctx context.Context, bundle *model.Bundle) model.Problems {
+	// Whatever cannot be looked up is reported by the next apply.
+	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
+		r := s.reviser(tx, "", false)
+		return bundle.Further(func(e *model.Environment) (*model.Stack, *model.Cluster) {
+			stack, _ := r.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion})
+			cluster, _ := r.cluster(ctx, e.Cluster)
+			return stack.Stack, cluster
+		}, s.timeout), nil
+	})
+	return problems
+}
+
 func checkContents(bundle *model.Bundle, only *Ref) error {
+	if only == nil {
+		return nil
+	}
 	var refs []Ref
 	for _, c := range bundle.Clusters {
 		refs = append(refs, refOf(&c.Document))
@@ -63,10 +80,7 @@ func checkContents(bundle *model.Bundle, only *Ref) error {
 	for _, e := range bundle.Environments {
 		refs = append(refs, refOf(&e.Document))
 	}
-	switch {
-	case len(refs) == 0:
-		return fail(ErrInvalid, "there is no document to apply")
-	case only != nil && (len(refs) > 1 || refs[0] != *only):
+	if len(refs) != 1 || refs[0] != *only {
 		return fail(ErrInvalid, "the body must hold %s alone, with the name and tenant that the path gives", only)
 	}
 	return nil
