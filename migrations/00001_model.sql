@@ -90,6 +90,8 @@ CREATE TABLE revisions (
     on_failure       text NOT NULL,
     protected        boolean NOT NULL,
     allow_replace    boolean NOT NULL,
+    -- Its Helm releases, as NAMESPACE/NAME.
+    releases         text[] NOT NULL,
 
     -- Set once, when the controller has resolved the request.
     plan json,

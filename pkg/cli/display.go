@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -23,7 +22,7 @@ type display interface {
 
 func (c *console) display(w io.Writer) display {
 	if _, ok := c.terminal(w); !ok || c.getenv("TERM") == "dumb" {
-		return &transcript{out: w, said: map[[2]string]string{}}
+		return newTranscript(w)
 	}
 	return newBoard(w, c.getenv("NO_COLOR") == "", func() size {
 		measured, _ := c.terminal(w)
@@ -69,42 +68,3 @@ func notice(p client.Progress) string {
 	}
 	return ""
 }
-
-// transcript is the display for a pipe or a log: one plain line for each change.
-type transcript struct {
-	out io.Writer
-
-	mu sync.Mutex
-	// said holds the last news by title and topic.
-	said map[[2]string]string
-}
-
-func (t *transcript) update(title string, p client.Progress) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	tell := func(topic, news, line string) {
-		key := [2]string{title, topic}
-		if news != t.said[key] && news != "" {
-			say(t.out, "%s", oneLine(line))
-		}
-		t.said[key] = news
-	}
-	s := p.Status
-	tellPhase := func() { tell("phase", fmt.Sprint(s.RequestedRevision, s.Phase), headline(title, s, 0)) }
-
-	if running(s) {
-		tellPhase()
-	}
-	tell("notice", notice(p), clause(title, notice(p)))
-	for _, component := range s.Components {
-		line := clause(title, component.Name+" "+string(component.Phase), component.Message)
-		tell("component "+component.Name, line, line)
-	}
-	// The verdict comes last.
-	if s.Phase != "" {
-		tellPhase()
-	}
-}
-
-func (*transcript) forget(string) {}
-func (*transcript) close()        {}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/app"
 	"github.com/stackbridge/stackbridge/pkg/internal/server"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 type serveOptions struct {
@@ -117,6 +118,9 @@ func serve(ctx context.Context, o serveOptions) error {
 	detach := context.AfterFunc(ctx, stopApp)
 	application, err := app.Start(appCtx, o.Config)
 	detach()
+	if errors.Is(err, store.ErrBadURL) {
+		return badInput("%w", err)
+	}
 	if err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func TestServeShowsNoSecret(t *testing.T) {
 		sh.run(0, "serve --help").hides(password).hides(token)
 		sh.run(0, "status --help").hides(token)
 		sh.run(2, "serve "+url).hides(password)
-		sh.run(1, "serve --log-level debug").complains("database URL").hides(password).hides(token)
+		sh.run(2, "serve --log-level debug").complains("database URL").hides(password).hides(token)
 	}
 }
 

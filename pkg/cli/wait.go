@@ -86,11 +86,17 @@ func await(ctx context.Context, r *remote, view display, refs ...v1alpha1.Revisi
 func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	hint := "\nApply a fix, or try again with: " + commandFor("retry", s.Tenant, s.Name)
+	if s.Warning != "" && s.Warning == s.Message {
+		// The warning is the cause, and names its own way out.
+		s.Warning, hint = "", ""
+	}
 	switch {
 	case errors.Is(err, client.ErrOverdue):
 		return exitError{errors.New(report(revision+" is past its deadline, with no verdict", s)), exitTimedOut}
 	case err != nil:
 		return fmt.Errorf("%s has no verdict: %w", title, err)
+	case s.Phase == v1alpha1.PhaseReady && s.NeedsAdoption:
+		return errors.New(clause(revision+" was Ready, but may no longer run", s.Warning))
 	case s.Phase == v1alpha1.PhaseReady:
 		return nil
 	case s.Phase == v1alpha1.PhaseTimedOut:

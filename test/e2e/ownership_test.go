@@ -93,3 +93,17 @@ func TestEnvironmentsCannotShareAHelmRelease(t *testing.T) {
 	second.Apply().Exits(harness.BadInput).Says(first.Name)
 	equal(t, "stored", listed(second, "environments"), false)
 }
+
+func TestEnvironmentThatLostItsNamespaceIsOnlyForgotten(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components["app"] = overlay("")
+	env.Deploy()
+	env.Kubectl("annotate", "--overwrite", "namespace", env.Name, "stackbridge.dev/installation=another")
+	awaitDisowned(env)
+	env.Stackbridge("wait", env.Name).Exits(harness.Failed).Says("another installation")
+
+	since := time.Now()
+	env.Delete().Exits(harness.Done)
+	equal(t, "writes", fmt.Sprint(env.Writes(since)), "[]")
+	env.Live("deployment/app")
+}

@@ -73,3 +73,15 @@ func TestRetainedComponentsAreLeftRunning(t *testing.T) {
 		}
 	})
 }
+
+func TestOneChangeCanDisableAndRetain(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+		env.Components = harness.Fields{"db": overlay(""), "app": overlay("")}
+		env.Deploy()
+		env.Components["db"] = "{extends: overlay, enabled: false, deletionPolicy: retain}"
+		env.Deploy()
+		env.Absent("kustomization/db")
+		env.Live("deployment/db")
+		equal(t, "retained", env.Status().Retained, []string{"db"})
+	})
+}

@@ -38,6 +38,8 @@ const (
 	ActionUpdate Action = "update"
 	ActionDelete Action = "delete"
 	ActionNone   Action = "none"
+	// ActionReplace uninstalls before it installs.
+	ActionReplace Action = "replace"
 )
 
 // RevisionRef names a revision to wait for.

@@ -50,6 +50,8 @@ type EnvironmentStatus struct {
 	// Warning names what keeps stackbridge from acting or from seeing, such as
 	// an unreachable cluster or a namespace that needs adopting.
 	Warning string `json:"warning,omitempty"`
+	// NeedsAdoption is set while the namespace is not the environment's. Phase then says nothing of what runs there.
+	NeedsAdoption bool `json:"needsAdoption,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`
 	Deadline    time.Time `json:"deadline"`

@@ -57,8 +57,8 @@ func (r *runner) followCluster(ctx context.Context) {
 
 // connect sets up a connection, and returns when it has ended.
 func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 
 	if r.spec.KubeconfigSecretRef != nil || r.spec.Git != nil {
 		return errors.New("only direct delivery to the server's own cluster is built")
@@ -74,7 +74,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if err := kube.EnsureDeployer(ctx, live); err != nil {
 		return err
 	}
-	cache, err := kube.Watch(ctx, r.home, func(obj client.Object) {
+	cache, err := kube.Watch(ctx, cancel, r.home, func(obj client.Object) {
 		for _, namespace := range delivery.Concerned(obj) {
 			r.wake(namespace)
 		}
@@ -95,7 +95,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 			tell(store.Sight{Reachable: true, FluxVersion: version})
 		}
 		if !pause(ctx, probeEvery) {
-			return nil
+			return context.Cause(ctx)
 		}
 		if version, err = kube.FluxVersion(ctx, live); err != nil {
 			misses++

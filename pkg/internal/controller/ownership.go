@@ -37,7 +37,7 @@ func (r record) conflict(ctx context.Context, st *store.Store, ns *corev1.Namesp
 	}
 	var reason string
 	switch mark := delivery.MarkOf(ns); {
-	case mark == delivery.Mark{}:
+	case !mark.Complete():
 		reason = "exists, and does not carry stackbridge's mark"
 	case mark.Installation != st.Installation():
 		reason = "belongs to another installation of stackbridge"
@@ -60,33 +60,63 @@ func (r record) conflict(ctx context.Context, st *store.Store, ns *corev1.Namesp
 }
 
 // standBack leaves a namespace that is not ours alone, and says so.
-func (p *pass) standBack(ctx context.Context, conflict string) error {
-	// A namespace that outlasts its environment loses its mark in the last step of the teardown.
-	if _, last := p.inventory[rollout.ID("Namespace/"+p.env.Namespace)]; p.env.Deleting() && last && len(p.inventory) == 1 {
+func (p *pass) standBack(ctx context.Context, ns *corev1.Namespace, conflict string) error {
+	target := p.target(p.store)
+	// Nothing is left to delete if another environment has taken the namespace
+	// over, or if it is one that stays and the teardown's last step has unmarked it.
+	_, last := p.inventory[rollout.ID("Namespace/"+ns.Name)]
+	mark := delivery.MarkOf(ns)
+	taken := mark.Complete() && (mark.Installation != target.Mark.Installation || mark.Environment != target.Mark.Environment)
+	if p.env.Deleting() && (taken || last && len(p.inventory) == 1) {
 		return p.forget(ctx)
 	}
-	p.objects.Delivery.Disown(p.target(p.store))
+	p.objects.Delivery.Disown(target)
 	next := p.record
+	// What was last seen there may no longer be ours.
+	next.env.Standing.Report = rollout.Report{}
 	next.env.Standing.Conflict = fmt.Sprintf("%s; nothing is changed there until you run: stackbridge adopt %s", conflict, p.env.Name)
-	if p.state.Phase == v1alpha1.PhaseProgressing && !p.env.Deleting() {
-		next.state.Phase, next.state.Message, next.state.FinishedAt = v1alpha1.PhaseFailed, next.env.Standing.Conflict, time.Now()
+	return p.save(ctx, next.failed(next.env.Standing.Conflict), false)
+}
+
+// failed gives a revision that has no verdict yet the given one.
+func (r record) failed(message string) record {
+	if r.state.Phase == v1alpha1.PhaseProgressing && !r.env.Deleting() {
+		r.state.Phase, r.state.Message, r.state.FinishedAt = v1alpha1.PhaseFailed, message, time.Now()
 	}
-	return p.save(ctx, next, false)
+	return r
 }
 
 // adopt uses up an administrator's consent, which holds only for the owner that they were shown.
 func (p *pass) adopt(ctx context.Context) error {
 	ns, err := delivery.Namespace(ctx, p.objects.Live, p.env.Namespace)
+	if err == nil && ns != nil && delivery.Owner(ns) == p.env.Adopting {
+		err = p.takeOver(ctx, ns)
+	}
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		err = p.save(ctx, p.failed(fmt.Sprintf("cannot adopt namespace %s: %v", p.env.Namespace, err)), false)
+	}
 	if err != nil {
 		return err
 	}
-	if ns != nil && delivery.Owner(ns) == p.env.Adopting {
-		if err := p.objects.Claim(ctx, p.target(p.store), ns); err != nil {
-			return err
-		}
-		p.log.Info("namespace adopted")
-	}
 	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetAdopting(ctx, p.env, "") })
+}
+
+func (p *pass) takeOver(ctx context.Context, ns *corev1.Namespace) error {
+	all := map[rollout.ID]bool{}
+	for id := range p.inventory {
+		all[id] = true
+	}
+	observed, err := p.observe(ctx, all)
+	if err != nil {
+		return err
+	}
+	next := p.record
+	next.inventory = p.inventory.Adopting(observed)
+	if err := p.save(ctx, next, true); err != nil {
+		return err
+	}
+	p.log.Info("adopting the namespace")
+	return p.objects.Claim(ctx, p.target(p.store), ns)
 }
 
 // unclaimed passes on the error of a claim. Unless it only lost a race, users see it as that of each step.

@@ -36,7 +36,7 @@ func (r *runner) pass(ctx context.Context, namespace string) (sequel, error) {
 	r.known.Store(namespace, nil)
 	p.log = r.log.With("tenant", p.env.Tenant, "environment", p.env.Name)
 
-	// Even before a teardown, which must honour a policy of retain that was just applied.
+	// Each request has its turn, even before a teardown: it may bring a policy of retain.
 	if p.env.Requested > p.env.Resolved {
 		return sequel{now: true}, p.resolve(ctx)
 	}
@@ -61,7 +61,7 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	case p.env.Adopting != "":
 		return sequel{now: true}, p.adopt(ctx)
 	case conflict != "":
-		return sequel{}, p.standBack(ctx, conflict)
+		return sequel{}, p.standBack(ctx, ns, conflict)
 	}
 
 	decision, err := p.decide(ctx)
@@ -179,7 +179,8 @@ func retained(before []store.Retained, inventory rollout.Inventory) []store.Reta
 		switch i := slices.Index(kept, item); {
 		case i < 0 && e.Removing && e.Retain:
 			kept = append(kept, item)
-		case i >= 0 && !e.Removing && e.Due == "":
+		case i >= 0 && !e.Removing && e.Due == "" && e.Claim != "":
+			// Only a claim, such as a Helm release's name, shows that it is the same thing.
 			kept = slices.Delete(kept, i, i+1)
 		}
 	}

@@ -12,33 +12,26 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// resolve freezes the newest waiting request that can be rendered, and makes it
-// the active revision. One that cannot fails alone: what runs is left running.
+// resolve deals with the oldest waiting request. It freezes the plan and makes that the active
+// revision, or fails the request alone if it cannot be rendered: what runs is left running.
 func (p *pass) resolve(ctx context.Context) error {
-	for number := p.env.Requested; number > p.env.Resolved; number-- {
-		var request store.Revision
-		var in store.Inputs
-		err := p.store.View(ctx, func(tx *store.Tx) (err error) {
-			if request, err = tx.Revision(ctx, p.env, number); err == nil {
-				in, err = tx.Inputs(ctx, p.env, number)
-			}
-			return err
-		})
-		if err != nil {
-			return err
+	number := p.env.Resolved + 1
+	var request store.Revision
+	var in store.Inputs
+	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
+		if request, err = tx.Revision(ctx, p.env, number); err == nil {
+			in, err = tx.Inputs(ctx, p.env, number)
 		}
-		if request.Phase != v1alpha1.PhaseProgressing {
-			continue
-		}
-		plan, fault := p.render(request, in)
-		if fault == nil {
-			return p.activate(ctx, number, plan)
-		}
-		if err := p.reject(ctx, number, fault); err != nil {
-			return err
-		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetResolved(ctx, p.env, p.env.Requested) })
+	plan, fault := p.render(request, in)
+	if fault != nil {
+		return p.reject(ctx, number, fault)
+	}
+	return p.activate(ctx, number, plan)
 }
 
 // render checks consent again, because the inventory can have grown since the request.
@@ -58,7 +51,10 @@ func (p *pass) activate(ctx context.Context, number int, plan rollout.Plan) erro
 		if err := tx.Activate(ctx, p.env, number, plan, time.Now()); err != nil {
 			return err
 		}
-		return tx.SetResolved(ctx, p.env, p.env.Requested)
+		if err := tx.SetInventory(ctx, p.env, p.inventory, p.inventory.Retaining(plan)); err != nil {
+			return err
+		}
+		return tx.SetResolved(ctx, p.env, number)
 	})
 	if err == nil {
 		p.log.Info("revision started", "revision", number)
@@ -69,6 +65,9 @@ func (p *pass) activate(ctx context.Context, number int, plan rollout.Plan) erro
 func (p *pass) reject(ctx context.Context, number int, fault error) error {
 	state := rollout.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error(), FinishedAt: time.Now()}
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
+		if err := tx.SetResolved(ctx, p.env, number); err != nil {
+			return err
+		}
 		if err := tx.SetState(ctx, p.env, number, state); err != nil {
 			return err
 		}

@@ -128,7 +128,7 @@ func (r *runner) schedule(namespace string, next sequel, err error) {
 		r.queue.Forget(namespace)
 	}
 	switch {
-	case next.now:
+	case next.now && err == nil:
 		r.queue.Add(namespace)
 	case !next.at.IsZero():
 		r.queue.AddAfter(namespace, time.Until(next.at))

@@ -104,7 +104,8 @@ func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want man
 		// Only a claim creates it, because that also marks it.
 		return "", awaiting("%s is missing, and will be put back", e.ID)
 	case live != nil && live.GetDeletionTimestamp() != nil:
-		return "", awaiting("%s", terminating(e.ID, live))
+		// It may not be ours, and then its going wakes nobody.
+		return "", refuse(rollout.Unready, "%s", terminating(e.ID, live))
 	case live != nil && !isOurs(live) && !t.Adopting:
 		return "", refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", e.ID, t.Name)
 	}

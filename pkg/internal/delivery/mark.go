@@ -30,6 +30,9 @@ func MarkOf(ns *corev1.Namespace) Mark {
 	return Mark{ns.Annotations[annotationInstallation], ns.Annotations[annotationEnvironment], ns.Annotations[annotationRevision]}
 }
 
+// Complete reports whether no part is missing.
+func (m Mark) Complete() bool { return m.Installation != "" && m.Environment != "" && m.Revision != "" }
+
 // Owner stands for a namespace and its present mark.
 func Owner(ns *corev1.Namespace) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", ns.UID, MarkOf(ns)))

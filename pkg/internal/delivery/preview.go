@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,10 +48,20 @@ func (t Target) action(n rollout.Node, planned bool, live client.Object) v1alpha
 	switch {
 	case planned && live == nil:
 		return v1alpha1.ActionCreate
+	case planned && reinstalls(n, live):
+		return v1alpha1.ActionReplace
 	case planned && digestOf(live) != n.Digest:
 		return v1alpha1.ActionUpdate
 	case planned, live == nil, !isOurs(live), ns != nil && t.keeps(ns):
 		return v1alpha1.ActionNone
 	}
 	return v1alpha1.ActionDelete
+}
+
+// reinstalls reports whether live is a HelmRelease that Flux would uninstall on getting n's spec.
+func reinstalls(n rollout.Node, live client.Object) bool {
+	var next helmv2.HelmRelease
+	old, ok := live.(*helmv2.HelmRelease)
+	return ok && json.Unmarshal(n.Spec, &next) == nil && (old.GetReleaseName() != next.GetReleaseName() ||
+		old.GetReleaseNamespace() != next.GetReleaseNamespace() || old.GetStorageNamespace() != next.GetStorageNamespace())
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
@@ -42,9 +43,13 @@ func Client(config *rest.Config) (client.Client, error) {
 	return client.WithFieldOwner(c, render.Manager), nil
 }
 
+// warnings logs each of the API server's once. Flux's own finalizer draws one with every new object.
+var warnings = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
+
 // tuned leaves throttling to the API server, which knows its load.
 func tuned(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS, config.UserAgent = -1, render.Manager
+	config.WarningHandlerWithContext = warnings
 	return config
 }

@@ -3,9 +3,9 @@ package kube
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
@@ -17,9 +17,9 @@ import (
 )
 
 // Watch mirrors the cluster until ctx ends, and calls changed with each object
-// that comes, changes or goes. It returns once the mirror is complete. The
-// objects that it hands out are shared, and must not be changed.
-func Watch(ctx context.Context, config *rest.Config, changed func(client.Object)) (client.Reader, error) {
+// that comes, changes or goes. It returns once the mirror is complete. If the mirror
+// cannot be kept up, it calls cancel. The objects that it hands out must not be changed.
+func Watch(ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, changed func(client.Object)) (client.Reader, error) {
 	selected := map[client.Object]cache.ByObject{}
 	for _, k := range kinds {
 		if k.watched == none {
@@ -36,16 +36,13 @@ func Watch(ctx context.Context, config *rest.Config, changed func(client.Object)
 		selected[obj] = cache.ByObject{Label: selector}
 	}
 
-	// Informers try again for ever. Until the first listing is done, their errors are the caller's.
-	listing, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var complete atomic.Bool
 	mirror, err := cache.New(tuned(config), cache.Options{
 		Scheme: scheme, Mapper: mapper, ByObject: selected, DefaultTransform: slim,
 		DefaultUnsafeDisableDeepCopy: new(true), ReaderFailOnMissingInformer: true,
-		DefaultWatchErrorHandler: func(ctx context.Context, r *toolscache.Reflector, err error) {
-			if fail(err); complete.Load() {
-				toolscache.DefaultWatchErrorHandler(ctx, r, err)
+		// An informer would try again for ever, and serve what it had meanwhile.
+		DefaultWatchErrorHandler: func(_ context.Context, _ *toolscache.Reflector, err error) {
+			if !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+				cancel(fmt.Errorf("watching: %w", err))
 			}
 		},
 	})
@@ -61,11 +58,10 @@ func Watch(ctx context.Context, config *rest.Config, changed func(client.Object)
 			return nil, err
 		}
 	}
-	go func() { fail(mirror.Start(ctx)) }()
-	if !mirror.WaitForCacheSync(listing) {
-		return nil, fmt.Errorf("watching: %w", context.Cause(listing))
+	go func() { cancel(mirror.Start(ctx)) }()
+	if !mirror.WaitForCacheSync(ctx) {
+		return nil, context.Cause(ctx)
 	}
-	complete.Store(true)
 	return mirror, nil
 }
 

@@ -47,7 +47,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	}
 	resolved := &Resolved{
 		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(), Role: c.Spec.NamespaceRole,
-		Namespace: x.namespace(s), Components: x.enabledComponents(),
+		Namespace: x.namespace(s), Components: x.enabledComponents(), Retained: x.retainedComponents(),
 	}
 	if r.faults > faults || s.flawed || e.flawed || c.flawed {
 		return nil
@@ -102,6 +102,21 @@ func (x *resolver) enabledComponents() []Component {
 		}
 	}
 	return enabled
+}
+
+// retainedComponents lets one change both disable a component and keep its workloads.
+func (x *resolver) retainedComponents() []string {
+	var retained []string
+	for _, name := range x.layout.order {
+		n, own := x.layout.components.get(name), x.scopes[name]
+		if on, _ := own.enabled(); on == false && n.get("deletionPolicy") != nil {
+			policy := x.final(n.with(map[string]*node{"deletionPolicy": n.get("deletionPolicy")}), componentShape, own.scope)
+			if v1alpha1.DeletionPolicy(policy.get("deletionPolicy").text()) == v1alpha1.DeletionPolicyRetain {
+				retained = append(retained, name)
+			}
+		}
+	}
+	return retained
 }
 
 func sortedSet(names []string) []string {

@@ -23,6 +23,8 @@ type Resolved struct {
 	Namespace Namespace
 	// Components holds the enabled ones: dependencies first, otherwise by name.
 	Components []Component
+	// Retained names the disabled components whose deletionPolicy is retain.
+	Retained []string
 }
 
 // Namespace is the environment's namespace and its policy.

@@ -54,7 +54,7 @@ func TestHelmReleaseReadyNeedsEvidence(t *testing.T) {
 		{"ready", func(*release) {}, rollout.Ready, "upgraded"},
 		{"new", func(hr *release) { hr.Status = helmv2.HelmReleaseStatus{ObservedGeneration: -1} }, rollout.Working, unseen},
 		{"a new spec", func(hr *release) { hr.Generation++ }, rollout.Working, unseen},
-		{"an old Ready stamped with the new generation", func(hr *release) { hr.Status.ObservedGeneration-- }, rollout.Working, unseen},
+		{"an old Ready stamped with the new generation", func(hr *release) { hr.Status.ObservedGeneration-- }, rollout.Working, ""},
 		{"an old Ready kept through a suspension", func(hr *release) { hr.Status.Conditions[0].ObservedGeneration-- }, rollout.Working, ""},
 		{"no attempt at this spec", func(hr *release) { hr.Status.LastAttemptedGeneration-- }, rollout.Working, ""},
 		{"an older chart", func(hr *release) { hr.Status.History[1].ChartVersion = "1.0.0" }, rollout.Working, ""},

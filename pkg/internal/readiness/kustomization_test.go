@@ -32,7 +32,7 @@ func TestKustomization(t *testing.T) {
 	judge(t, readyKustomization, result, []change[kustomization]{
 		{"ready", func(*kustomization) {}, rollout.Ready, "applied"},
 		{"a new spec", func(k *kustomization) { k.Generation++ }, rollout.Working, unseen},
-		{"an old Ready stamped with the new generation", func(k *kustomization) { k.Status.ObservedGeneration-- }, rollout.Working, unseen},
+		{"an old Ready stamped with the new generation", func(k *kustomization) { k.Status.ObservedGeneration-- }, rollout.Working, ""},
 		{"an old Ready kept through a suspension", func(k *kustomization) { k.Status.Conditions[0].ObservedGeneration-- }, rollout.Working, ""},
 		{"a commit that was only attempted", func(k *kustomization) { k.Status.LastAppliedRevision = "main@sha1:aa" }, rollout.Working, ""},
 		{"a periodic run", func(k *kustomization) { k.Status.Conditions = reconciling("Building") }, rollout.Working, "Building"},

@@ -69,7 +69,8 @@ func (s status) working() Result {
 	if progress := s.condition(meta.ReconcilingCondition); progress.Message != "" {
 		return Result{rollout.Working, progress.Message}
 	}
-	if s.observed != s.GetGeneration() {
+	// Flux writes a run's conditions a moment before its generation.
+	if s.observed != s.GetGeneration() && s.condition(meta.ReadyCondition).Type == "" {
 		return Result{rollout.Working, s.controller + " has not picked this up yet"}
 	}
 	return Result{Verdict: rollout.Working}

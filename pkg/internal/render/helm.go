@@ -21,7 +21,7 @@ func (b *builder) helm(c model.Component) {
 
 	spec := c.Helm.Release
 	spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: chart.kind, Name: chart.name}
-	spec.ReleaseName = cmp.Or(spec.ReleaseName, name)
+	spec.ReleaseName = releaseName(c)
 	spec.ServiceAccountName = account
 	if c.TargetNamespace != b.env.Namespace.Name {
 		spec.TargetNamespace = c.TargetNamespace
@@ -44,6 +44,21 @@ func (b *builder) helm(c model.Component) {
 	claim := "Helm release " + spec.ReleaseName
 	identity := fmt.Sprintf("%s of chart %s", claim, chartName(c.Helm))
 	b.release(c, b.object(helmv2.GroupVersion, helmv2.HelmReleaseKind, name, spec), chart.id, identity, claim)
+}
+
+func releaseName(c model.Component) string {
+	return cmp.Or(c.Helm.Release.ReleaseName, shorten(c.Name))
+}
+
+// HelmReleases lists env's Helm releases as NAMESPACE/NAME. Two environments with one in common would fight over its objects.
+func HelmReleases(env *model.Resolved) []string {
+	var releases []string
+	for _, c := range env.Components {
+		if c.Helm != nil {
+			releases = append(releases, cmp.Or(c.TargetNamespace, env.Namespace.Name)+"/"+releaseName(c))
+		}
+	}
+	return releases
 }
 
 // chartName is the chart's name as far as it can be told without fetching it.

@@ -37,7 +37,7 @@ func Environment(env *model.Resolved) (rollout.Plan, error) {
 		}
 	}
 	slices.SortStableFunc(b.nodes, func(x, y rollout.Node) int { return cmp.Compare(x.Stage, y.Stage) })
-	return rollout.Plan{Nodes: b.nodes}, b.err
+	return rollout.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
 }
 
 // builder collects the nodes of one environment, and the first error.

@@ -19,7 +19,13 @@ func Decide(in Input) Decision {
 	}
 	p.repair(everything)
 	p.out.Report = p.report()
-	return p.finish(everything)
+	return p.finish(func(e Entry) bool { return !p.held(e) })
+}
+
+// held reports whether e's spec was rejected, and must not slip through once the obstacle has gone.
+func (p *pass) held(e Entry) bool {
+	rejected := e.Due == Apply && e.Refusal != nil && (e.Refusal.Verdict == Stalled || e.Refusal.Verdict == Failing)
+	return rejected && (!p.releasing() || p.planned[e.ID].Digest != e.Digest)
 }
 
 // pass is the working memory of one decision.
@@ -85,7 +91,7 @@ func (p *pass) seen(e Entry) Observation {
 // delivered returns n's entry, if that is at n's spec and is staying.
 func (p *pass) delivered(n Node) (Entry, bool) {
 	e, ok := p.inv[n.ID]
-	return e, ok && e.Digest == n.Digest && !e.Removing
+	return e, ok && e.Digest == n.Digest && !e.Removing && !e.Found
 }
 
 // releasing reports whether the revision may still change what runs.

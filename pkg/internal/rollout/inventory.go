@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -38,6 +39,9 @@ type Entry struct {
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.
 	Removing bool `json:"removing,omitempty"`
+	// Found is set for a live thing that was adopted with a spec that the inventory
+	// does not have. It is left as it is until it is released or removed.
+	Found bool `json:"found,omitempty"`
 	// Exposed is set while a removal may take away something that this node holds.
 	Exposed bool `json:"exposed,omitempty"`
 }
@@ -62,6 +66,40 @@ func (e Entry) Refused(refusal Refusal) Entry {
 
 // Inventory holds every node of an environment that may exist outside.
 type Inventory map[ID]Entry
+
+// Retaining returns the inventory with plan's deletion policies. They hold
+// from the request on, even if its revision is superseded before its first pass.
+func (inv Inventory) Retaining(plan Plan) Inventory {
+	next := maps.Clone(inv)
+	for _, n := range plan.Nodes {
+		if e, ok := next[n.ID]; ok && !e.Removing {
+			e.Retain = n.Retain
+			next[n.ID] = e
+		}
+	}
+	for _, e := range inv.where(func(e Entry) bool { return !e.Removing && slices.Contains(plan.Retain, e.Component) }) {
+		e.Retain = true
+		next[e.ID] = e
+	}
+	return next
+}
+
+// Adopting returns the inventory of a namespace that others have written to since. What
+// it remembers may be out of date, so nothing is put back from it: only a revision writes.
+func (inv Inventory) Adopting(observed map[ID]Observation) Inventory {
+	next := Inventory{}
+	for id, e := range inv {
+		o := observed[id]
+		if o.Presence == Absent {
+			continue
+		}
+		if e.Removing || o.Digest != e.Digest {
+			e.Found, e.Removing, e.Due, e.Refusal = true, false, "", nil
+		}
+		next[id] = e
+	}
+	return next
+}
 
 // Entries lists the inventory in order of stage, then of ID.
 func (inv Inventory) Entries() []Entry { return inv.where(everything) }

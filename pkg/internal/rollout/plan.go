@@ -57,6 +57,8 @@ type Node struct {
 // Plan is what a revision wants. Nodes are in order of stage, and follow those that they are After.
 type Plan struct {
 	Nodes []Node `json:"nodes"`
+	// Retain names components that have no nodes here, and whose workloads are to stay when theirs go.
+	Retain []string `json:"retain,omitempty"`
 }
 
 // Revision is a plan and the terms of its rollout.

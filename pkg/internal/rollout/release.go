@@ -74,7 +74,7 @@ func (p *pass) repair(wanted func(Entry) bool) {
 	for _, e := range p.inv.Entries() {
 		o := p.seen(e)
 		switch {
-		case e.Removing || !wanted(e) || o.Verdict == Suspended:
+		case e.Removing || e.Found || !wanted(e) || o.Verdict == Suspended:
 		case o.exists() && o.Digest != e.Digest && !p.leaving(e) && o.Digest == p.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
 		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:

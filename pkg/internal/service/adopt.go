@@ -19,7 +19,8 @@ func (s *Service) Adoption(ctx context.Context, tenant, name string) (*v1alpha1.
 		if err != nil {
 			return plan, err
 		}
-		return in.plan()
+		rendered, err := in.render()
+		return rendered.plan, err
 	})
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func (s *Service) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 				return nil, err
 			}
 		}
-		a := &application{reviser: s.reviser(tx, request.Actor, request.AllowReplace)}
+		a := &application{reviser: s.reviser(tx, request.Actor, request.AllowReplace), replaced: map[string]v1alpha1.ClusterSpec{}}
 		a.result.Revisions = []v1alpha1.RevisionRef{}
 		if err := a.run(ctx, bundle); err != nil {
 			return nil, err
@@ -91,6 +91,8 @@ type application struct {
 	*reviser
 	result   v1alpha1.ApplyResult
 	problems model.Problems
+	// replaced holds the old spec of each Cluster that has changed.
+	replaced map[string]v1alpha1.ClusterSpec
 }
 
 func (a *application) run(ctx context.Context, bundle *model.Bundle) error {
@@ -120,7 +122,12 @@ func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
 		return err
 	}
 	if action == v1alpha1.ActionUpdate {
-		if err := a.checkDelivery(ctx, old, c); err != nil {
+		before, err := resolve.Cluster(old.Document)
+		if err != nil {
+			return err
+		}
+		a.replaced[c.Name] = before.Spec
+		if err := a.checkDelivery(ctx, before, c); err != nil {
 			return err
 		}
 	}
@@ -133,11 +140,7 @@ func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
 }
 
 // checkDelivery refuses a change that would leave two writers for the same objects.
-func (a *application) checkDelivery(ctx context.Context, old store.Cluster, c *model.Cluster) error {
-	before, err := resolve.Cluster(old.Document)
-	if err != nil {
-		return err
-	}
+func (a *application) checkDelivery(ctx context.Context, before, c *model.Cluster) error {
 	was, is := before.Spec.Git, c.Spec.Git
 	if was == nil && is == nil || was != nil && is != nil && was.Path == is.Path && was.SourceRef.Namespace == is.SourceRef.Namespace {
 		return nil

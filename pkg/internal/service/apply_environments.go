@@ -36,7 +36,7 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	if in.protected, err = protected(old, e); err != nil {
 		return err
 	}
-	if _, err = in.plan(); a.collect(err) != nil {
+	if _, err = in.render(); a.collect(err) != nil {
 		return err
 	}
 	if len(a.problems) > before {
@@ -72,12 +72,8 @@ func (a *application) checkNamespace(ctx context.Context, e *model.Environment) 
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
-	owner := "environment " + first.Name
-	if first.Tenant != e.Tenant {
-		owner = "an environment of another tenant"
-	}
 	a.refuse(&e.Document, "spec.targetNamespace", "namespace %s on cluster %s belongs to %s; choose another",
-		e.Namespace, e.Cluster, owner)
+		e.Namespace, e.Cluster, ownerFor(e.Tenant, first.Tenant, first.Name))
 	return err
 }
 
@@ -151,17 +147,31 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 		cause = v1alpha1.CauseStack
 	case last.Digest != in.digest():
 		cause = v1alpha1.CauseCluster
+		a.checkRevoked(env, in)
 	case !awaited:
 		return nil
-	case env.Standing.Conflict == "" || last.Phase != v1alpha1.PhaseReady:
+	default:
 		a.result.Revisions = append(a.result.Revisions, revisionRef(env, last.Number, false))
 		return nil
-	default:
-		// An old Ready says nothing about a namespace that is no longer ours.
 	}
 	ref, err := a.request(ctx, env, in, cause)
 	a.result.Revisions = append(a.result.Revisions, ref)
 	return a.collect(err)
+}
+
+// checkRevoked refuses to take away a right that an environment uses. Its revision would
+// fail alone, and the one before would be kept running with that right.
+func (a *application) checkRevoked(env store.Environment, in *inputs) {
+	was, ok := a.replaced[env.Cluster]
+	is := in.cluster.Spec
+	lost := func(before, after []string) bool { return admits(before, env.Tenant) && !admits(after, env.Tenant) }
+	if !ok || !lost(was.Tenants, is.Tenants) && !lost(was.PrivilegedTenants, is.PrivilegedTenants) {
+		return
+	}
+	if _, err := in.render(); err != nil {
+		a.refuse(&in.cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
+			env.Name, env.Tenant)
+	}
 }
 
 // collect keeps the problems in err for the end, and returns any other error.

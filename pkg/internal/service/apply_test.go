@@ -53,7 +53,7 @@ func TestAClusterRevisesOnlyWhatItChanges(t *testing.T) {
 func TestARefusedApplyListsEveryFaultAndStoresNothing(t *testing.T) {
 	f := setUp(t)
 	f.refuse(shop(v1)+env("good", "")+env("lost", "cluster: locl, stackVersion: 7")+env("twin", "targetNamespace: good"),
-		`there is no cluster "locl"; did you mean "local"?`, "has no version 7", "all.yaml:", "belongs to environment good")
+		`there is no cluster "locl"; did you mean "local"?`, `spec.stackVersion: stack "shop" has no version 7`, "all.yaml:", "belongs to environment good")
 	_, err := f.Document(t.Context(), service.Ref{Kind: v1alpha1.KindStack, Tenant: "default", Name: "shop"}, 0)
 	f.fails(err, service.ErrNotFound)
 }
@@ -131,4 +131,14 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 	_, err := f.try(env("dev", "cluster: edge"), false)
 	f.fails(err, service.ErrConflict, "being deleted")
 	f.apply(shop(v2), "")
+}
+
+func TestARightThatIsInUseCannotBeTakenAway(t *testing.T) {
+	f := setUp(t)
+	f.apply(document("Cluster", "local", "tenants: [default], privilegedTenants: ['*']")+shop(v1)+
+		env("admin", "access: cluster")+env("dev", ""), "admin:1+ dev:1+")
+	plain := document("Cluster", "local", "tenants: [default]")
+	f.refuse(plain, "environment admin of tenant default needs a right")
+	f.apply(plain+env("admin", ""), "admin:2+ dev:2+")
+	f.refuse(document("Cluster", "local", ""), "environment dev of tenant default needs a right")
 }

@@ -31,7 +31,7 @@ func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alp
 	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	if _, err := in.plan(); err != nil {
+	if _, err := in.render(); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
 	in.protected, r.allowReplace = last.Protected, r.allowReplace || last.AllowReplace

@@ -53,17 +53,25 @@ type inputs struct {
 	stack     stackVersion
 	cluster   *model.Cluster
 	protected bool
-	plan      func() (rollout.Plan, error)
+	// render works only once.
+	render func() (rendering, error)
+}
+
+type rendering struct {
+	plan     rollout.Plan
+	releases []string
 }
 
 // digest leaves out what cannot affect the environment, such as the cluster's other tenants.
 func (in *inputs) digest() string {
 	c := in.cluster.Spec
-	has := func(tenants []string) bool {
-		return slices.Contains(tenants, "*") || slices.Contains(tenants, in.env.Tenant)
-	}
 	terms, _ := json.Marshal(v1alpha1.ClusterSpec{Parameters: c.Parameters, Namespace: c.Namespace, NamespaceRole: c.NamespaceRole})
-	return digest(fmt.Appendln(nil, in.env.Digest(), in.stack.version, string(terms), has(c.Tenants), has(c.PrivilegedTenants)))
+	return digest(fmt.Appendln(nil, in.env.Digest(), in.stack.version, string(terms),
+		admits(c.Tenants, in.env.Tenant), admits(c.PrivilegedTenants, in.env.Tenant)))
+}
+
+func admits(tenants []string, tenant string) bool {
+	return slices.Contains(tenants, "*") || slices.Contains(tenants, tenant)
 }
 
 func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inputs, error) {
@@ -78,11 +86,17 @@ func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inp
 func (r *reviser) inputs(ctx context.Context, e *model.Environment) (*inputs, error) {
 	stack, stackErr := r.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion})
 	cluster, clusterErr := r.cluster(ctx, e.Cluster)
+	stackField := "spec.stack"
+	if stackErr != nil {
+		if _, err := r.stack(ctx, stackKey{e.Tenant, e.Stack, 0}); err == nil {
+			stackField = "spec.stackVersion"
+		}
+	}
 	var problems model.Problems
 	for _, lookup := range []struct {
 		field string
 		err   error
-	}{{"spec.stack", stackErr}, {"spec.cluster", clusterErr}} {
+	}{{stackField, stackErr}, {"spec.cluster", clusterErr}} {
 		if errors.Is(lookup.err, ErrNotFound) {
 			problems = append(problems, e.Problem(lookup.field, "%v", lookup.err))
 		} else if lookup.err != nil {
@@ -92,14 +106,15 @@ func (r *reviser) inputs(ctx context.Context, e *model.Environment) (*inputs, er
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	plan := sync.OnceValues(func() (rollout.Plan, error) {
+	once := sync.OnceValues(func() (rendering, error) {
 		resolved, problems := model.Resolve(stack.Stack, e, cluster, r.defaultTimeout)
 		if len(problems) > 0 {
-			return rollout.Plan{}, problems
+			return rendering{}, problems
 		}
-		return render.Environment(resolved)
+		plan, err := render.Environment(resolved)
+		return rendering{plan, render.HelmReleases(resolved)}, err
 	})
-	return &inputs{env: e, stack: stack, cluster: cluster, protected: e.Protected, plan: plan}, nil
+	return &inputs{env: e, stack: stack, cluster: cluster, protected: e.Protected, render: once}, nil
 }
 
 func (r *reviser) stack(ctx context.Context, key stackKey) (stackVersion, error) {
@@ -138,8 +153,11 @@ func (r *reviser) cluster(ctx context.Context, name string) (*model.Cluster, err
 // request stores env's next revision, whose deadline starts now. Inputs that
 // cannot be rendered are stored too: that revision then fails alone.
 func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
-	if err := r.checkLosses(ctx, env, in); err != nil {
-		return v1alpha1.RevisionRef{}, err
+	rendered, fault := in.render()
+	if fault == nil {
+		if err := r.check(ctx, env, in, rendered); err != nil {
+			return v1alpha1.RevisionRef{}, err
+		}
 	}
 	now := time.Now()
 	number, err := r.tx.Request(ctx, env, store.Revision{
@@ -148,22 +166,27 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 			RequestedAt: now, Deadline: now.Add(cmp.Or(in.env.Timeout, r.defaultTimeout)),
 		},
 		Digest: in.digest(), OnFailure: in.env.OnFailure, Protected: in.protected, AllowReplace: r.allowReplace,
-	}, in.cluster.JSON())
+	}, in.cluster.JSON(), rendered.releases)
 	return revisionRef(env, number, true), err
 }
 
-// checkLosses tells users at once what the controller would refuse later.
-func (r *reviser) checkLosses(ctx context.Context, env store.Environment, in *inputs) error {
-	if r.allowReplace || env.Active == 0 {
-		return nil
-	}
-	inventory, err := r.tx.Inventory(ctx, env)
+// check refuses a revision that would take another environment's Helm release, or uninstall without consent.
+func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering) error {
+	rivals, err := r.tx.Rivals(ctx, env, rendered.releases)
 	if err != nil {
 		return err
 	}
 	var problems model.Problems
-	if plan, err := in.plan(); err == nil {
-		for _, loss := range rollout.Losses(plan, inventory, in.protected) {
+	for _, rival := range rivals {
+		problems = append(problems, in.env.Problem("", "Helm release %s belongs to %s; choose another releaseName or targetNamespace",
+			rival.Release, ownerFor(env.Tenant, rival.Tenant, rival.Environment)))
+	}
+	if !r.allowReplace {
+		inventory, err := r.tx.Inventory(ctx, env)
+		if err != nil {
+			return err
+		}
+		for _, loss := range rollout.Losses(rendered.plan, inventory, in.protected) {
 			problems = append(problems, in.env.Problem("", "%s; if that is meant, pass --allow-replace", loss))
 		}
 	}
@@ -171,6 +194,14 @@ func (r *reviser) checkLosses(ctx context.Context, env store.Environment, in *in
 		return problems
 	}
 	return nil
+}
+
+// ownerFor names an environment, as far as the asking tenant may know of it.
+func ownerFor(asker, tenant, name string) string {
+	if tenant != asker {
+		return "an environment of another tenant"
+	}
+	return "environment " + name
 }
 
 func revisionRef(env store.Environment, number int, isNew bool) v1alpha1.RevisionRef {

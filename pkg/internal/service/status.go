@@ -106,9 +106,10 @@ func statusOf(env store.Environment, r store.Revision, cluster store.Cluster) v1
 		RequestedRevision: r.Number, ActiveRevision: env.Active,
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
 		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
-		Health:     cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
-		Warning:    cmp.Or(standing.Conflict, standing.Warning),
-		Components: []v1alpha1.ComponentStatus{},
+		Health:        cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
+		Warning:       cmp.Or(standing.Conflict, standing.Warning),
+		NeedsAdoption: standing.Conflict != "",
+		Components:    []v1alpha1.ComponentStatus{},
 	}
 	// The report of another revision would pass for this one's progress, unless this one never became active.
 	if env.Deleting() || standing.Revision == r.Number || standing.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {

@@ -76,3 +76,16 @@ func TestALongPollEndsWithTheNextChange(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 }
+
+func TestARetryIsNotFollowedIntoARevert(t *testing.T) {
+	f := setUp(t)
+	f.apply(shop(v1)+env("dev", ""), "dev:1+")
+	f.apply(env("dev", "parameters: {a: 1}"), "dev:2+")
+	retry, err := f.Retry(t.Context(), "tester", "default", "dev", false)
+	f.must(err)
+	f.apply(env("dev", ""), "dev:4+")
+	f.activate("dev")
+	if s := f.status("dev", retry.Revision); s.Phase != v1alpha1.PhaseSuperseded {
+		t.Errorf("got %+v", s)
+	}
+}

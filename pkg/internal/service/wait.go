@@ -83,8 +83,13 @@ func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store
 	if err != nil {
 		return mine, err
 	}
+	// A retry has the change of the revision that it repeats.
+	base, err := tx.Precursor(ctx, env, mine)
+	if err != nil {
+		return mine, err
+	}
 	var models [3]*model.Resolved
-	for i, number := range []int{mine.Number - 1, mine.Number, later.Number} {
+	for i, number := range []int{base, mine.Number, later.Number} {
 		if number == 0 {
 			continue
 		}

@@ -58,6 +58,12 @@ func (t *Tx) Successor(ctx context.Context, e Environment, number int) (Revision
 		e.UID, number, v1alpha1.PhaseSuperseded)
 }
 
+// Precursor returns the number of the last revision before r that had other inputs, or 0.
+func (t *Tx) Precursor(ctx context.Context, e Environment, r Revision) (int, error) {
+	return one(ctx, t, pgx.RowTo[int],
+		`SELECT coalesce(max(number), 0) FROM revisions WHERE environment = $1 AND number < $2 AND digest <> $3`, e.UID, r.Number, r.Digest)
+}
+
 // HasRevision reports whether id, which may be any text, is that of one of e's revisions.
 func (t *Tx) HasRevision(ctx context.Context, e Environment, id string) (bool, error) {
 	return one(ctx, t, pgx.RowTo[bool],
@@ -73,21 +79,35 @@ func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, err
 }
 
 // Request stores r as e's next revision, of e's document, and returns its number.
-func (t *Tx) Request(ctx context.Context, e Environment, r Revision, cluster []byte) (int, error) {
+func (t *Tx) Request(ctx context.Context, e Environment, r Revision, cluster []byte, releases []string) (int, error) {
 	number := e.Requested + 1
 	if err := t.update(ctx, e, true, `requested_revision = $2`, number); err != nil {
 		return 0, err
 	}
 	err := t.exec(ctx, `
 		INSERT INTO revisions (environment, number, document, stack_version, cluster_document, digest,
-			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'))`,
 		e.UID, number, e.Document, r.StackVersion, cluster, r.Digest,
-		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace)
+		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, releases)
 	if err != nil {
 		return 0, err
 	}
 	return number, t.Record(ctx, e.Event(r.RequestedBy, "request", fmt.Sprintf("revision %d, by %s", number, r.Cause)))
+}
+
+// Rival is a Helm release that another environment has.
+type Rival struct{ Release, Tenant, Environment string }
+
+// Rivals finds those of the releases that another environment on e's cluster runs, or is about to.
+func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Rival, error) {
+	return all(ctx, t, pgx.RowToStructByPos[Rival], `
+		SELECT DISTINCT release, e.tenant, e.name
+		FROM environments e
+		JOIN revisions r ON r.environment = e.uid AND r.number IN (e.requested_revision, e.active_revision),
+			unnest(r.releases) release
+		WHERE e.cluster = $1 AND e.uid <> $2 AND r.releases && $3 AND release = ANY ($3)
+		ORDER BY release`, e.Cluster, e.UID, releases)
 }
 
 // Activate freezes a revision's plan, holds the cluster to it, and supersedes the unfinished ones before it.

@@ -29,6 +29,8 @@ const (
 var (
 	// ErrNotFound is returned for a row that does not exist.
 	ErrNotFound = errors.New("not found")
+	// ErrBadURL is returned by Open.
+	ErrBadURL = errors.New("the database URL is not valid; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	// ErrUnavailable wraps the errors of a database that is away.
 	ErrUnavailable = errors.New("the database is unavailable")
 )
@@ -47,7 +49,7 @@ func Open(ctx context.Context, url, schema string, log *slog.Logger) (*Store, er
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message can quote the password.
-		return nil, errors.New("the database URL is not valid; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+		return nil, ErrBadURL
 	}
 	schema = cmp.Or(schema, defaultSchema)
 	if !strings.Contains(url, "pool_max_conns") {

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/client"
+)
+
+// lasting is how long a message must stand to be worth a line of its own. Flux goes through many in a second.
+const lasting = 5 * time.Second
+
+// transcript is the display for a pipe or a log: a plain line for each change of phase, and for each message that lasts.
+type transcript struct {
+	out io.Writer
+
+	mu     sync.Mutex
+	topics map[[2]string]*topic
+}
+
+// topic is one thing about one environment that lines are printed for.
+type topic struct {
+	// news and said are from the last line printed, and latest is the one that would be printed now.
+	news, said, latest string
+	timer              *time.Timer
+}
+
+func newTranscript(out io.Writer) *transcript {
+	return &transcript{out: out, topics: map[[2]string]*topic{}}
+}
+
+func (t *transcript) update(title string, p client.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := p.Status
+	tellPhase := func() {
+		if news := fmt.Sprint(s.RequestedRevision, s.Phase); t.topic(title, "phase").news != news {
+			t.tell(title, "phase", news, headline(title, s, 0))
+		}
+	}
+
+	if running(s) {
+		tellPhase()
+	}
+	switch text := notice(p); {
+	case text == "", text == "warning: "+s.Message && !running(s):
+		t.tell(title, "notice", "", "")
+	case text == s.Message:
+		t.tell(title, "notice", "", clause(title, text))
+	default:
+		t.tell(title, "notice", text, clause(title, text))
+	}
+	for _, c := range s.Components {
+		news := string(c.Phase)
+		if c.Phase == v1alpha1.PhaseFailed {
+			news += c.Message
+		}
+		t.tell(title, "component "+c.Name, news, clause(title, c.Name+" "+string(c.Phase), c.Message))
+	}
+	// The verdict comes last.
+	if s.Phase != "" {
+		tellPhase()
+	}
+	if s.Phase != "" && !running(s) {
+		t.silence(func(of string) bool { return of == title })
+	}
+}
+
+func (t *transcript) topic(title, name string) *topic {
+	key := [2]string{title, name}
+	if t.topics[key] == nil {
+		t.topics[key] = &topic{}
+	}
+	return t.topics[key]
+}
+
+// tell prints line at once if the news has changed, and otherwise once the line has lasted.
+func (t *transcript) tell(title, name, news, line string) {
+	topic := t.topic(title, name)
+	if line == topic.latest && news == topic.news {
+		return
+	}
+	topic.stop()
+	topic.latest = line
+	speak := func() {
+		if topic.said = line; line != "" {
+			say(t.out, "%s", oneLine(line))
+		}
+	}
+	if news != topic.news || line == "" {
+		topic.news = news
+		speak()
+	} else if line != topic.said {
+		topic.timer = time.AfterFunc(lasting, func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			if topic.timer != nil && topic.latest == line {
+				speak()
+			}
+		})
+	}
+}
+
+func (t *topic) stop() {
+	if t.timer != nil {
+		t.timer.Stop()
+		t.timer = nil
+	}
+}
+
+func (t *transcript) silence(matches func(title string) bool) {
+	for key, topic := range t.topics {
+		if matches(key[0]) {
+			topic.stop()
+		}
+	}
+}
+
+func (t *transcript) forget(title string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.silence(func(of string) bool { return of == title })
+}
+
+func (t *transcript) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.silence(func(string) bool { return true })
+}
