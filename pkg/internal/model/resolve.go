@@ -110,7 +110,7 @@ func (x *resolver) retainedComponents() []string {
 	for _, name := range x.layout.order {
 		n, own := x.layout.components.get(name), x.scopes[name]
 		if on, _ := own.enabled(); on == false && n.get("deletionPolicy") != nil {
-			policy := x.final(n.with(map[string]*node{"deletionPolicy": n.get("deletionPolicy")}), componentShape, own.scope)
+			policy := x.final(n.with(mapping{"deletionPolicy": n.get("deletionPolicy")}), componentShape, own.scope)
 			if v1alpha1.DeletionPolicy(policy.get("deletionPolicy").text()) == v1alpha1.DeletionPolicyRetain {
 				retained = append(retained, name)
 			}

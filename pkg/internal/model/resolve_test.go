@@ -243,3 +243,9 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 }
+
+func TestADisabledComponentKeepsItsDeletionPolicy(t *testing.T) {
+	const helm = "helm: {source: oci, chart: api, version: 1.0.0}"
+	wantJSON(t, component(helm+`, enabled: false, deletionPolicy: '${{ "retain" }}'`).resolve(t).Retained, `["api"]`)
+	wantJSON(t, component(helm+", enabled: false, deletionPolicy: delete").resolve(t).Retained, `null`)
+}
