@@ -43,6 +43,9 @@ type GitDelivery struct {
 	// SourceRef is the cluster's GitRepository that reads this branch. It
 	// defaults to flux-system in flux-system.
 	SourceRef *ObjectRef `json:"sourceRef,omitempty"`
+	// ServiceAccountName is the account, in SourceRef's namespace, that Flux applies
+	// the branch with. It is needed where Flux has a --default-service-account.
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 }
 
 // ObjectRef names a Kubernetes object.

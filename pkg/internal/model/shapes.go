@@ -80,6 +80,7 @@ func newClusterShape() *shape {
 		"git.path":                 checkDeliveryPath,
 		"git.secretRef.name":       checkObjectName,
 		"git.sourceRef.name":       checkObjectName,
+		"git.serviceAccountName":   checkObjectName,
 		"git.sourceRef.namespace":  checkLabel,
 		"tenants.*":                checkTenantPattern,
 		"privilegedTenants.*":      checkTenantPattern,

@@ -17,7 +17,7 @@ const annotationChart = "stackbridge.dev/chart"
 
 func (b *builder) helm(c model.Component) {
 	chart := b.chart(c.Helm)
-	name := shorten(c.Name)
+	name := Shorten(c.Name)
 
 	spec := c.Helm.Release
 	spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: chart.kind, Name: chart.name}
@@ -47,7 +47,7 @@ func (b *builder) helm(c model.Component) {
 }
 
 func releaseName(c model.Component) string {
-	return cmp.Or(c.Helm.Release.ReleaseName, shorten(c.Name))
+	return cmp.Or(c.Helm.Release.ReleaseName, Shorten(c.Name))
 }
 
 // HelmReleases lists env's Helm releases as NAMESPACE/NAME. Two environments with one in common would fight over its objects.

@@ -45,6 +45,6 @@ func (b *builder) kustomize(c model.Component) {
 	}
 	spec.Patches = append(slices.Clone(spec.Patches), patch)
 
-	obj := b.object(kustomizev1.GroupVersion, kustomizev1.KustomizationKind, shorten(c.Name), spec)
+	obj := b.object(kustomizev1.GroupVersion, kustomizev1.KustomizationKind, Shorten(c.Name), spec)
 	b.release(c, obj, source.id, kustomizev1.KustomizationKind, "")
 }

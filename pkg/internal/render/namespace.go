@@ -46,7 +46,7 @@ func (b *builder) namespace() {
 }
 
 func (b *builder) binding(kind, name, role string) object {
-	obj := b.object(rbacv1.SchemeGroupVersion, kind, shorten(name), nil)
+	obj := b.object(rbacv1.SchemeGroupVersion, kind, Shorten(name), nil)
 	obj.RoleRef = &rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
 	obj.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: b.env.Namespace.Name}}
 	return obj

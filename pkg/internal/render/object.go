@@ -23,8 +23,8 @@ const (
 	Manager        = "stackbridge"
 )
 
-// annotationSubstitute keeps a parent Kustomization's postBuild out of users' values.
-const annotationSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
+// AnnotationSubstitute keeps a parent Kustomization's postBuild out of users' values.
+const AnnotationSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
 
 // object is a Kubernetes object without the status that its own Go type would print.
 type object struct {
@@ -61,7 +61,7 @@ func (b *builder) add(obj object, node rollout.Node) rollout.ID {
 	if node.Component != "" {
 		obj.Labels[v1alpha1.LabelComponent] = node.Component
 	}
-	obj.Annotations = with(obj.Annotations, map[string]string{annotationSubstitute: "disabled"})
+	obj.Annotations = with(obj.Annotations, map[string]string{AnnotationSubstitute: "disabled"})
 
 	node.Digest = "sha256:" + hash(b.encode(obj))
 	obj.Annotations[v1alpha1.AnnotationDigest] = node.Digest
@@ -99,8 +99,8 @@ const (
 	suffixSize = 10
 )
 
-// shorten cuts a long name, and keeps it distinct with a hash of the whole.
-func shorten(name string) string {
+// Shorten cuts a long name, and keeps it distinct with a hash of the whole.
+func Shorten(name string) string {
 	if len(name) <= maxName {
 		return name
 	}

@@ -1,0 +1,112 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/branch"
+)
+
+const (
+	// patrol is how often the branch is looked at for changes by others.
+	patrol = 20 * time.Second
+	// An attempt that fails is repeated after firstRetry, and twice as long each time, up to lastRetry.
+	firstRetry = 500 * time.Millisecond
+	lastRetry  = 10 * time.Second
+	// races is how many in a row may be lost before users hear of it.
+	races = 10
+
+	// An environment counts as busy for this long after a write became due.
+	busyFor = 15 * time.Second
+	// A commit is held back by lingerEach for every other busy environment, and at most by lingerMost.
+	lingerEach = 100 * time.Millisecond
+	lingerMost = 5 * time.Second
+	lingerTick = 20 * time.Millisecond
+)
+
+// Run writes until ctx ends.
+func (w *Writer) Run(ctx context.Context) {
+	for retry := firstRetry; ; {
+		err := w.attempt(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		w.report(err)
+		if err != nil {
+			sleep(ctx, retry)
+			retry = min(2*retry, lastRetry)
+			continue
+		}
+		retry = firstRetry
+		select {
+		case <-ctx.Done():
+		case <-time.After(patrol):
+		case <-w.offered:
+			w.linger(ctx)
+		}
+	}
+}
+
+// linger lets a crowd of environments gather in one commit. One that is alone does not wait for it.
+func (w *Writer) linger(ctx context.Context) {
+	for began := time.Now(); sleep(ctx, lingerTick) && time.Since(began) < w.patience(); {
+	}
+}
+
+func (w *Writer) patience() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	others := -1
+	for _, e := range w.environments {
+		if time.Since(e.dueAt) < busyFor {
+			others++
+		}
+	}
+	return min(time.Duration(others)*lingerEach, lingerMost)
+}
+
+// attempt commits what has been offered. A push that loses a race is built again on the new head.
+func (w *Writer) attempt(ctx context.Context) error {
+	credentials, err := w.Credentials(ctx)
+	if err != nil {
+		return err
+	}
+	for lost := 0; ; lost++ {
+		if err = w.commit(ctx, credentials); !errors.Is(err, branch.ErrMoved) || lost == races {
+			return err
+		}
+		// Keeps out of step with another program that pushes at a steady pace.
+		sleep(ctx, rand.N(time.Duration(lost+1)*lingerTick))
+	}
+}
+
+// report keeps the outcome of an attempt, and tells those who wait if it is news.
+func (w *Writer) report(err error) {
+	if git := w.Layout.Git; err != nil {
+		err = fmt.Errorf("cannot write branch %s of %s: %w", git.Branch, git.URL, err)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if fmt.Sprint(err) == fmt.Sprint(w.err) {
+		return
+	}
+	if w.err = err; err != nil {
+		w.Log.Warn("the branch is not written, and will be tried again", "error", err)
+	}
+	for namespace, e := range w.environments {
+		if e.waiting() {
+			w.Wake(namespace)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
