@@ -40,7 +40,7 @@ func Start(ctx context.Context, config Config) (*App, error) {
 	klog.SetLogger(libraries)
 	ctrllog.SetLogger(libraries)
 
-	home, _, err := kube.Home(config.Kubeconfig, config.Context)
+	home, err := kube.FindHome(config.Kubeconfig, config.Context, config.Namespace)
 	if err != nil {
 		return nil, err
 	}

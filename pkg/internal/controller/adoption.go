@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -19,7 +22,7 @@ func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan r
 	if err != nil {
 		return nil, err
 	}
-	live, err := kube.Client(c.home)
+	live, err := c.client(ctx, env.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -40,4 +43,24 @@ func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan r
 		adoption.Reason = fmt.Sprintf("namespace %s holds %s, which stackbridge did not make", ns.Name, strings.Join(foreign, ", "))
 	}
 	return adoption, nil
+}
+
+func (c *Controller) client(ctx context.Context, name string) (client.Client, error) {
+	var stored store.Cluster
+	err := c.store.View(ctx, func(tx *store.Tx) (err error) {
+		stored, err = tx.Cluster(ctx, name)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := resolve.Cluster(stored.Document)
+	if err != nil {
+		return nil, err
+	}
+	access, err := c.home.Access(ctx, cluster.Spec.KubeconfigSecretRef)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Client(access.Config)
 }

@@ -7,10 +7,13 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/layout"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/writer"
 )
 
 const (
@@ -42,11 +45,12 @@ func (r *runner) followCluster(ctx context.Context) {
 		if sight == told || r.lease.Report(ctx, sight) != nil {
 			return
 		}
-		if told = sight; sight.Reachable {
-			r.log.Info("watching the cluster", "flux", sight.FluxVersion)
-		} else {
+		if !sight.Reachable {
 			r.log.Warn("cannot see the cluster", "error", sight.Message)
+		} else if !told.Reachable {
+			r.log.Info("watching the cluster", "flux", sight.FluxVersion)
 		}
+		told = sight
 	}
 	for ok := true; ok; ok = pause(ctx, reconnectAfter) {
 		if err := r.connect(ctx, tell); err != nil {
@@ -60,10 +64,11 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	if r.spec.KubeconfigSecretRef != nil || r.spec.Git != nil {
-		return errors.New("only direct delivery to the server's own cluster is built")
+	access, err := r.home.Access(ctx, r.spec.KubeconfigSecretRef)
+	if err != nil {
+		return err
 	}
-	live, err := kube.Client(r.home)
+	live, err := kube.Client(access.Config)
 	if err != nil {
 		return err
 	}
@@ -74,7 +79,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if err := kube.EnsureDeployer(ctx, live); err != nil {
 		return err
 	}
-	cache, err := kube.Watch(ctx, cancel, r.home, func(obj client.Object) {
+	cache, err := kube.Watch(ctx, cancel, access.Config, func(obj client.Object) {
 		for _, namespace := range delivery.Concerned(obj) {
 			r.wake(namespace)
 		}
@@ -84,18 +89,40 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	}
 
 	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}}
+	trouble := func() error { return nil }
+	if r.spec.Git != nil {
+		git := r.git(live)
+		objects.Delivery, trouble = git, git.Writer().Err
+		defer start(ctx, git.Writer().Run)()
+	}
 	r.connection.Store(&connection{objects: objects, drivers: map[rollout.Kind]driver{rollout.KindObject: objects}, bind: bindTo(ctx)})
 	defer r.connection.Store(nil)
 	for namespace := range r.known.Range {
 		r.queue.Add(namespace.(string))
 	}
 
+	return r.probe(ctx, access, live, version, func(version string) {
+		sight := store.Sight{Reachable: true, FluxVersion: version}
+		if err := trouble(); err != nil {
+			sight.Message = err.Error()
+		}
+		tell(sight)
+	})
+}
+
+// probe returns when the cluster no longer answers, or its kubeconfig has been replaced.
+func (r *runner) probe(ctx context.Context, access kube.Access, live client.Reader, version string, seen func(version string)) (err error) {
 	for misses := 0; misses < probeMisses; {
 		if misses == 0 {
-			tell(store.Sight{Reachable: true, FluxVersion: version})
+			seen(version)
 		}
 		if !pause(ctx, probeEvery) {
 			return context.Cause(ctx)
+		}
+		// A kubeconfig that cannot be read is no reason to give up one that works.
+		if latest, err := r.home.Access(ctx, r.spec.KubeconfigSecretRef); err == nil && latest.Digest != access.Digest {
+			r.log.Info("the kubeconfig has changed")
+			return nil
 		}
 		if version, err = kube.FluxVersion(ctx, live); err != nil {
 			misses++
@@ -104,6 +131,25 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 		}
 	}
 	return err
+}
+
+func (r *runner) git(live client.Client) *delivery.Git {
+	var last branch.Credentials
+	return delivery.NewGit(live, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
+		Credentials: func(ctx context.Context) (branch.Credentials, error) {
+			data, err := r.home.Secret(ctx, r.spec.Git.SecretRef)
+			switch {
+			case err == nil:
+				last = data
+			case last == nil, errors.Is(err, kube.ErrNoSecret):
+				return nil, err
+			}
+			// The server's own cluster may be away while this one is not.
+			return last, nil
+		},
+		MayPush: func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
+		Wake:    r.wake, Log: r.log,
+	})
 }
 
 func bindTo(outer context.Context) func(context.Context) (context.Context, context.CancelFunc) {

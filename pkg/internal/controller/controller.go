@@ -14,9 +14,8 @@ import (
 	"reflect"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -27,15 +26,14 @@ const rescan = 10 * time.Second
 // Controller runs all clusters whose lease it can get.
 type Controller struct {
 	store *store.Store
-	// home is the server's own cluster.
-	home *rest.Config
+	home  *kube.Home
 	// holder names this process in leases.
 	holder string
 	log    *slog.Logger
 }
 
 // New returns a Controller. It does nothing until it is run.
-func New(st *store.Store, home *rest.Config, log *slog.Logger) *Controller {
+func New(st *store.Store, home *kube.Home, log *slog.Logger) *Controller {
 	return &Controller{store: st, home: home, holder: rand.Text(), log: log}
 }
 

@@ -40,11 +40,12 @@ func (r *runner) pass(ctx context.Context, namespace string) (sequel, error) {
 	if p.env.Requested > p.env.Resolved {
 		return sequel{now: true}, p.resolve(ctx)
 	}
+	p.connection = r.connection.Load()
 	if p.env.Deleting() && len(p.inventory) == 0 {
 		return sequel{}, p.forget(ctx)
 	}
 	// No verdict is given on a cluster that cannot be seen. Connecting queues every environment.
-	if p.connection = r.connection.Load(); p.connection == nil || p.env.Active == 0 {
+	if p.connection == nil || p.env.Active == 0 {
 		return sequel{}, nil
 	}
 	ctx, cancel := p.bind(ctx)
@@ -142,14 +143,15 @@ func (p *pass) observe(ctx context.Context, fresh map[rollout.ID]bool) (map[roll
 // act carries out the steps, and stores what became of each.
 func (p *pass) act(ctx context.Context, steps []rollout.Entry) (sequel, error) {
 	target := p.target(p.store)
-	news, err := p.objects.Delivery.Offer(target, p.inventory)
+	news, err := p.objects.Delivery.Offer(ctx, target, p.inventory, steps)
 	if err != nil {
 		return sequel{}, err
 	}
 	next := p.record
 	next.inventory = maps.Clone(p.inventory)
 	next.env.Standing.Warning = news.Warning
-	if news.Commit != "" {
+	// What is found after a restart is only some commit that has the revision.
+	if news.Commit != "" && (len(steps) > 0 || p.revision.Commit == "") {
 		next.revision.Commit = news.Commit
 	}
 

@@ -106,6 +106,9 @@ func (p *pass) logVerdict(number int, state rollout.State) {
 
 // forget ends a teardown.
 func (p *pass) forget(ctx context.Context) error {
+	if p.connection != nil {
+		p.objects.Delivery.Disown(p.target(p.store))
+	}
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
 		if err := tx.Record(ctx, p.env.Event(actor, "forget", "")); err != nil {
 			return err

@@ -35,8 +35,8 @@ type Target struct {
 // Delivery is a way into a cluster. No method waits: one that needs time returns
 // an error, and the environment is woken when there is news.
 type Delivery interface {
-	// Offer tells of the inventory as it has been stored, before any of it is delivered.
-	Offer(t Target, inventory rollout.Inventory) (News, error)
+	// Offer tells of the inventory as it has been stored, and of the steps that are about to be carried out.
+	Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error)
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
 	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
 	// Disown takes back the last offer, without touching what was delivered.
@@ -106,14 +106,22 @@ func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want man
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		// It may not be ours, and then its going wakes nobody.
 		return "", refuse(rollout.Unready, "%s", terminating(e.ID, live))
-	case live != nil && !isOurs(live) && !t.Adopting:
-		return "", refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", e.ID, t.Name)
+	}
+	if err := t.mayOverwrite(e.ID, live); err != nil {
+		return "", err
 	}
 	delivered, err := o.Delivery.Deliver(ctx, t, e, live)
 	if err != nil {
 		return "", err
 	}
 	return receipt{delivered.GetResourceVersion(), want.fingerprint(delivered)}.encode(), nil
+}
+
+func (t Target) mayOverwrite(id rollout.ID, live client.Object) error {
+	if live == nil || isOurs(live) || t.Adopting {
+		return nil
+	}
+	return refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Name)
 }
 
 // Refusal judges the error of a write.

@@ -20,7 +20,9 @@ import (
 type Direct struct{ Live client.Client }
 
 // Offer implements [Delivery].
-func (Direct) Offer(Target, rollout.Inventory) (News, error) { return News{}, nil }
+func (Direct) Offer(context.Context, Target, rollout.Inventory, []rollout.Entry) (News, error) {
+	return News{}, nil
+}
 
 // Disown implements [Delivery].
 func (Direct) Disown(Target) {}
@@ -37,8 +39,8 @@ func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live cli
 	if live != nil {
 		// Keeps an object that goes meanwhile from being made anew, unchecked.
 		want.UID = live.GetUID()
-		if want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpec) {
-			if err := d.replaceSpec(ctx, live, want.Spec); err != nil {
+		if want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpecBeside(render.Manager)) {
+			if err := replaceSpec(ctx, d.Live, live, want.Spec); err != nil {
 				return nil, err
 			}
 		}
@@ -47,18 +49,21 @@ func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live cli
 		// Flux would add it in a run of its own, and start the real one 0.7 s later.
 		want.Finalizers = []string{sourcev1.SourceFinalizer}
 	}
+	return want.apply(ctx, d.Live)
+}
 
-	body, err := json.Marshal(want)
+func (m manifest) apply(ctx context.Context, c client.Client, options ...client.PatchOption) (client.Object, error) {
+	body, err := json.Marshal(m)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := kube.New(want.Kind)
+	obj, err := kube.New(m.Kind)
 	if err != nil {
 		return nil, err
 	}
-	obj.SetNamespace(want.Namespace)
-	obj.SetName(want.Name)
-	return obj, d.Live.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership)
+	obj.SetNamespace(m.Namespace)
+	obj.SetName(m.Name)
+	return obj, c.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), append(options, client.ForceOwnership)...)
 }
 
 // served reports whether a Flux controller will see to m, and so to its finalizer.
@@ -68,9 +73,15 @@ func (m manifest) served() bool {
 	return strings.Contains(m.APIVersion, ".toolkit.fluxcd.io/") && !static
 }
 
-// setsSpec reports whether someone holds fields of the spec that an apply would leave in place.
+// setsSpecBeside finds fields of the spec that an apply by the given manager would leave in place.
+func setsSpecBeside(manager string) func(metav1.ManagedFieldsEntry) bool {
+	return func(entry metav1.ManagedFieldsEntry) bool {
+		return (entry.Manager != manager || entry.Operation != metav1.ManagedFieldsOperationApply) && setsSpec(entry)
+	}
+}
+
 func setsSpec(entry metav1.ManagedFieldsEntry) bool {
-	if entry.FieldsV1 == nil || entry.Manager == render.Manager && entry.Operation == metav1.ManagedFieldsOperationApply {
+	if entry.FieldsV1 == nil {
 		return false
 	}
 	var fields struct {
@@ -83,7 +94,7 @@ func setsSpec(entry metav1.ManagedFieldsEntry) bool {
 }
 
 // replaceSpec takes out what others have added, except a suspension.
-func (d Direct) replaceSpec(ctx context.Context, live client.Object, spec json.RawMessage) error {
+func replaceSpec(ctx context.Context, c client.Client, live client.Object, spec json.RawMessage) error {
 	type operation struct {
 		Op    string `json:"op"`
 		Path  string `json:"path"`
@@ -97,5 +108,5 @@ func (d Direct) replaceSpec(ctx context.Context, live client.Object, spec json.R
 	if err != nil {
 		return err
 	}
-	return d.Live.Patch(ctx, live, client.RawPatch(types.JSONPatchType, body))
+	return c.Patch(ctx, live, client.RawPatch(types.JSONPatchType, body))
 }

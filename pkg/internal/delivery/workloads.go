@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/layout"
 	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
@@ -145,5 +146,8 @@ func Concerned(obj client.Object) []string {
 		return []string{namespace}
 	}
 	labels := obj.GetLabels()
-	return []string{obj.GetNamespace(), labels[helmv2.GroupVersion.Group+"/namespace"], labels[kustomizev1.GroupVersion.Group+"/namespace"]}
+	return []string{
+		obj.GetNamespace(), obj.GetAnnotations()[layout.AnnotationNamespace],
+		labels[helmv2.GroupVersion.Group+"/namespace"], labels[kustomizev1.GroupVersion.Group+"/namespace"],
+	}
 }

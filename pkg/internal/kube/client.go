@@ -2,12 +2,9 @@
 package kube
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -15,22 +12,6 @@ import (
 )
 
 const requestTimeout = 10 * time.Second
-
-// Home finds the server's own cluster as kubectl would, and the namespace that goes with it.
-func Home(kubeconfig, context string) (*rest.Config, string, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context})
-	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		err = errors.New("none was found; pass --kubeconfig, set KUBECONFIG, or run in a Pod")
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("kubeconfig: %w", err)
-	}
-	namespace, _, err := loader.Namespace()
-	return config, namespace, err
-}
 
 // Client returns a client that reads and writes without a cache.
 func Client(config *rest.Config) (client.Client, error) {

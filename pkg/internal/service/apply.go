@@ -8,7 +8,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -112,45 +111,6 @@ func (a *application) run(ctx context.Context, bundle *model.Bundle) error {
 		}
 	}
 	return a.reviseOthers(ctx, bundle)
-}
-
-func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
-	a.clusters[c.Name] = c
-	old, err := a.tx.Cluster(ctx, c.Name)
-	action, err := compare(old.Document, &c.Document, err)
-	if err != nil {
-		return err
-	}
-	if action == v1alpha1.ActionUpdate {
-		before, err := resolve.Cluster(old.Document)
-		if err != nil {
-			return err
-		}
-		a.replaced[c.Name] = before.Spec
-		if err := a.checkDelivery(ctx, before, c); err != nil {
-			return err
-		}
-	}
-	if action != v1alpha1.ActionNone {
-		if err := a.tx.PutCluster(ctx, c.Name, c.JSON()); err != nil {
-			return err
-		}
-	}
-	return a.note(ctx, &c.Document, action, 0)
-}
-
-// checkDelivery refuses a change that would leave two writers for the same objects.
-func (a *application) checkDelivery(ctx context.Context, before, c *model.Cluster) error {
-	was, is := before.Spec.Git, c.Spec.Git
-	if was == nil && is == nil || was != nil && is != nil && was.Path == is.Path && was.SourceRef.Namespace == is.SourceRef.Namespace {
-		return nil
-	}
-	envs, err := a.tx.EnvironmentsOn(ctx, c.Name)
-	if len(envs) > 0 {
-		a.refuse(&c.Document, "spec.git", "the delivery, its path and its sourceRef's namespace cannot change "+
-			"while the cluster has environments; delete %s first", someOf(envs))
-	}
-	return err
 }
 
 func (a *application) putStack(ctx context.Context, s *model.Stack) error {

@@ -159,21 +159,6 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 	return a.collect(err)
 }
 
-// checkRevoked refuses to take away a right that an environment uses. Its revision would
-// fail alone, and the one before would be kept running with that right.
-func (a *application) checkRevoked(env store.Environment, in *inputs) {
-	was, ok := a.replaced[env.Cluster]
-	is := in.cluster.Spec
-	lost := func(before, after []string) bool { return admits(before, env.Tenant) && !admits(after, env.Tenant) }
-	if !ok || !lost(was.Tenants, is.Tenants) && !lost(was.PrivilegedTenants, is.PrivilegedTenants) {
-		return
-	}
-	if _, err := in.render(); err != nil {
-		a.refuse(&in.cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
-			env.Name, env.Tenant)
-	}
-}
-
 // collect keeps the problems in err for the end, and returns any other error.
 func (a *application) collect(err error) error {
 	if problems, ok := errors.AsType[model.Problems](err); ok {

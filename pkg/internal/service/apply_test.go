@@ -142,3 +142,16 @@ func TestARightThatIsInUseCannotBeTakenAway(t *testing.T) {
 	f.apply(plain+env("admin", ""), "admin:2+ dev:2+")
 	f.refuse(document("Cluster", "local", ""), "environment dev of tenant default needs a right")
 }
+
+func TestABranchFolderHasOneWriterForAsLongAsItIsUsed(t *testing.T) {
+	f := setUp(t)
+	edge := func(git string) string {
+		return document("Cluster", "edge", `tenants: [default], git: {url: "https://git.example.com/state", `+git+`}`)
+	}
+	f.apply(edge("")+shop(v1)+env("dev", "cluster: edge"), "dev:1+")
+	f.refuse(document("Cluster", "twin", `git: {url: "https://git.example.com/state.git", branch: cluster-edge, path: stackbridge/twin}`),
+		"cluster edge already writes ./stackbridge on branch cluster-edge")
+	f.refuse(edge("path: moved"), "delete environment dev first")
+	f.refuse(document("Cluster", "edge", "tenants: [default]"), "delete environment dev first")
+	f.apply(edge("branch: corrected"), "")
+}

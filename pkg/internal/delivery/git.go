@@ -1,0 +1,265 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/branch"
+	"github.com/stackbridge/stackbridge/pkg/internal/layout"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/writer"
+)
+
+// syncManager is the field manager of the Flux controller that applies the branch.
+const syncManager = "kustomize-controller"
+
+// Git delivers through a branch. A write is through once the branch has it, and Flux
+// has applied what it fetched after that. That is our commit or a later one, which
+// the live digest alone would not prove: after A, B, A it may still be the first A's.
+//
+// All that Git remembers can be lost. It then asks Flux once more.
+type Git struct {
+	flux   flux
+	writer *writer.Writer
+	// shipments holds a *shipment for each environment's UID. Passes over one environment never overlap.
+	shipments sync.Map
+}
+
+// shipment follows one environment's inventory to the branch and into the cluster.
+type shipment struct {
+	// due holds the writes that are under way, and unfit those that are kept off the branch.
+	due   map[rollout.ID]dueWrite
+	unfit map[rollout.ID]error
+	// content is what files were made from.
+	content content
+	files   branch.Files
+
+	// Flux was last asked about the offer numbered asked, and has applied that numbered applied.
+	asked, applied int
+	// obstacle is what the later ones wait for.
+	obstacle error
+}
+
+type dueWrite struct {
+	action rollout.Action
+	digest string
+	// offer is the first that held the write, or 0 before there is one.
+	offer int
+}
+
+type content struct {
+	digests  map[rollout.ID]string
+	source   sourcev1.GitRepositorySpec
+	deleting bool
+}
+
+// NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
+func NewGit(live client.Client, l layout.Layout, options writer.Options) *Git {
+	g := &Git{flux: flux{live: live, layout: l}}
+	options.Layout, options.MayCreate, options.SyncChanged = l, g.flux.mayCreateBranch, g.flux.fetchRoot
+	g.writer = writer.New(options)
+	return g
+}
+
+// Writer is the one writer of the branch.
+func (g *Git) Writer() *writer.Writer { return g.writer }
+
+func (g *Git) shipment(t Target) *shipment {
+	s, _ := g.shipments.LoadOrStore(t.Mark.Environment, &shipment{})
+	return s.(*shipment)
+}
+
+// Disown implements [Delivery].
+func (g *Git) Disown(t Target) {
+	g.shipments.Delete(t.Mark.Environment)
+	g.writer.Drop(t.Namespace)
+}
+
+// Offer implements [Delivery].
+func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error) {
+	s := g.shipment(t)
+	isNew, err := g.admit(ctx, t, s, steps)
+	if err != nil {
+		return News{}, err
+	}
+	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
+		return News{Warning: s.obstacle.Error()}, nil
+	}
+	offer := writer.Offer{Files: s.files, Due: isNew, Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision}
+	progress := g.writer.Offer(t.Namespace, offer)
+	for id, w := range s.due {
+		if w.offer == 0 {
+			w.offer = progress.Offered
+			s.due[id] = w
+		}
+	}
+
+	news := News{Warning: progress.Restored}
+	if s.applied < progress.Needed {
+		if s.obstacle = g.flux.follow(ctx, t, s, progress); s.obstacle == nil {
+			s.applied = progress.Landed
+		}
+	}
+	switch {
+	case progress.Landed == progress.Offered:
+		news.Commit = progress.Commit
+	case progress.Err != nil:
+		news.Warning = progress.Err.Error()
+		s.obstacle = refuse(rollout.Unready, "%v", progress.Err)
+	case s.obstacle == nil:
+		s.obstacle = awaiting("waiting to be committed")
+	}
+	return news, nil
+}
+
+// admit notes the writes that have become due, and reports whether one is yet to be offered.
+func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.Entry) (isNew bool, err error) {
+	if t.Deleting {
+		// All files go at once, and nothing comes after that.
+		return !s.content.deleting, nil
+	}
+	due, unfit := map[rollout.ID]dueWrite{}, map[rollout.ID]error{}
+	for _, e := range steps {
+		id := e.ID
+		if e.Due != rollout.Apply && e.Due != rollout.Remove {
+			continue
+		}
+		w := s.due[id]
+		if w.action != e.Due || w.digest != e.Digest {
+			w = dueWrite{action: e.Due, digest: e.Digest}
+			if unfit[id], err = g.vet(ctx, t, e); err != nil {
+				return false, err
+			} else if unfit[id] != nil {
+				continue
+			}
+		}
+		due[id], isNew = w, isNew || w.offer == 0
+	}
+	s.due, s.unfit = due, unfit
+	return isNew, nil
+}
+
+// vet says why e must stay off the branch. Flux applies a folder whole or not at
+// all, so one invalid object would keep out the very revision that corrects it.
+func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err error) {
+	if e.Due != rollout.Apply {
+		return nil, nil
+	}
+	want, err := wanted(e.Node)
+	if err != nil {
+		return nil, err
+	}
+	live, err := want.read(ctx, g.flux.live)
+	if err != nil || live != nil && digestOf(live) == e.Digest {
+		return nil, err
+	}
+	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
+		return unfit, nil
+	}
+	// Other faults are Flux's to meet, under its own account.
+	if _, fault := want.apply(ctx, g.flux.live, client.DryRunAll); fault != nil && Refusal(fault).Verdict == rollout.Stalled {
+		unfit = fault
+	}
+	return unfit, nil
+}
+
+// pack brings s.files up to date.
+func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) (err error) {
+	// Leaving an object out changes nothing in the cluster, because nothing prunes.
+	stays := func(e rollout.Entry) bool {
+		_, admitted := s.due[e.ID]
+		return !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted)
+	}
+	next := content{digests: map[rollout.ID]string{}, deleting: t.Deleting}
+	if !t.Deleting {
+		for id, e := range inventory {
+			if next.digests[id] = ""; stays(e) {
+				next.digests[id] = e.Digest
+			}
+		}
+		if next.source, err = g.flux.rootSpec(ctx); err != nil {
+			return err
+		}
+	}
+	if reflect.DeepEqual(next, s.content) {
+		return nil
+	}
+
+	files := layout.Erased(t.environment(), inventory.Entries())
+	if !t.Deleting {
+		if files, err = g.flux.layout.Environment(t.environment(), next.source, inventory.Entries(), stays); err != nil {
+			return err
+		}
+	}
+	s.content, s.files = next, writer.Files(files)
+	return nil
+}
+
+// through succeeds, once, when Flux has applied e's due write.
+func (s *shipment) through(e rollout.Entry) error {
+	if err := s.unfit[e.ID]; err != nil {
+		return err
+	}
+	if offer := s.due[e.ID].offer; offer == 0 || offer > s.applied {
+		return s.waiting()
+	}
+	delete(s.due, e.ID)
+	return nil
+}
+
+func (s *shipment) waiting() error {
+	if s.obstacle != nil {
+		return s.obstacle
+	}
+	return refuse(rollout.Unready, "waiting for Flux to apply the branch")
+}
+
+// Deliver implements [Delivery].
+func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error) {
+	if t.Deleting {
+		return Direct{g.flux.live}.Deliver(ctx, t, e, live)
+	}
+	if err := g.shipment(t).through(e); err != nil {
+		return nil, err
+	}
+	if live == nil || digestOf(live) != e.Digest {
+		return nil, refuse(rollout.Unready, "Flux has applied the branch, but %s is not as committed; asking again", e.ID)
+	}
+	// Flux leaves what others have added. This write gives the object no more than the branch has.
+	want, err := wanted(e.Node)
+	if err == nil && want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpecBeside(syncManager)) {
+		err = replaceSpec(ctx, g.flux.live, live, want.Spec)
+	}
+	return live, err
+}
+
+// Withdraw implements [Delivery].
+func (g *Git) Withdraw(_ context.Context, t Target, e rollout.Entry) error {
+	s := g.shipment(t)
+	if !t.Deleting {
+		return s.through(e)
+	}
+	if !s.content.deleting || s.obstacle != nil {
+		return s.waiting()
+	}
+	return nil
+}
+
+func (t Target) environment() layout.Environment {
+	return layout.Environment{Tenant: t.Tenant, Name: t.Name, Namespace: t.Namespace}
+}
+
+func (t Target) title() string {
+	if t.Deleting {
+		return fmt.Sprintf("Delete %s/%s", t.Tenant, t.Name)
+	}
+	return fmt.Sprintf("Release %s/%s, revision %d", t.Tenant, t.Name, t.Revision)
+}
+
+func (t Target) detail() string { return fmt.Sprintf("requested by %q", t.RequestedBy) }

@@ -1,0 +1,224 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/layout"
+	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/writer"
+)
+
+// rootSpecLife is how long the root's spec is believed. It is not ours, and so not watched.
+const rootSpecLife = 5 * time.Second
+
+// flux is the cluster's side of Git delivery. The root is the Cluster's sourceRef.
+type flux struct {
+	live   client.Client
+	layout layout.Layout
+
+	mu   sync.Mutex
+	spec sourcev1.GitRepositorySpec
+	read time.Time
+}
+
+// reader is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
+type reader struct{ repository, kustomization client.Object }
+
+func (f *flux) reader(ctx context.Context, repository, kustomization string) (r reader, err error) {
+	namespace := f.layout.Git.SourceRef.Namespace
+	if r.repository, err = read(ctx, f.live, sourcev1.GitRepositoryKind, namespace, repository); err == nil {
+		r.kustomization, err = read(ctx, f.live, kustomizev1.KustomizationKind, namespace, kustomization)
+	}
+	return r, err
+}
+
+func (f *flux) root(ctx context.Context) (reader, error) {
+	return f.reader(ctx, f.layout.Git.SourceRef.Name, f.layout.Parent())
+}
+
+// settled succeeds if each of the two that exists has done what it was last asked. No
+// fault here ends a revision early: the branch is tried again until the deadline.
+func (r reader) settled() error {
+	source := readiness.SourceOf(r.repository)
+	if source != nil {
+		if result := source.Result(); result.Verdict != rollout.Ready {
+			return unsettled(sourcev1.GitRepositoryKind, r.repository, result)
+		}
+	}
+	if k, ok := r.kustomization.(*kustomizev1.Kustomization); ok && source != nil {
+		if result := readiness.Kustomization(k, source); result.Verdict != rollout.Ready {
+			return unsettled(kustomizev1.KustomizationKind, k, result)
+		}
+	}
+	return nil
+}
+
+func unsettled(kind string, obj client.Object, result readiness.Result) error {
+	if result.Verdict == rollout.Working {
+		return refuse(rollout.Unready, "waiting for Flux to apply the branch")
+	}
+	return refuse(rollout.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+}
+
+// follow has Flux fetch the offer that has landed, and succeeds once that is applied.
+func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
+	name := f.layout.Sync(t.environment())
+	own, err := f.reader(ctx, name, name)
+	if err != nil {
+		return err
+	}
+	if t.Deleting {
+		return f.unhook(ctx, s, own, progress)
+	}
+	complete := own.repository != nil && own.kustomization != nil
+	if s.asked < progress.Needed {
+		if own.repository != nil {
+			err = request(ctx, f.live, own.repository, newToken())
+		}
+		switch {
+		case err != nil:
+		case !complete:
+			err = f.restoreSync(ctx)
+		case !progress.Committed:
+			// There may be nothing new to fetch, and then a repair needs a run of its own.
+			err = request(ctx, f.live, own.kustomization, newToken())
+		}
+		if err != nil {
+			return err
+		}
+		s.asked = progress.Landed
+	}
+	if complete {
+		return own.settled()
+	}
+
+	root, err := f.root(ctx)
+	if err == nil {
+		err = root.settled()
+	}
+	if err == nil {
+		err = refuse(rollout.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
+			f.layout.Git.Path, f.layout.Git.Branch)
+	}
+	return err
+}
+
+// restoreSync has Flux create an environment's own GitRepository and Kustomization, which may be new or lost.
+func (f *flux) restoreSync(ctx context.Context) error {
+	root, err := f.root(ctx)
+	for _, obj := range []client.Object{root.repository, root.kustomization} {
+		if err == nil && obj != nil {
+			err = request(ctx, f.live, obj, newToken())
+		}
+	}
+	return err
+}
+
+// unhook deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
+func (f *flux) unhook(ctx context.Context, s *shipment, own reader, progress writer.Progress) error {
+	root, err := f.root(ctx)
+	if err != nil {
+		return err
+	}
+	// A root that has never fetched anything can put nothing back.
+	if readiness.SourceOf(root.repository).Revision() != "" {
+		if s.asked < progress.Needed {
+			if err := request(ctx, f.live, root.repository, newToken()); err != nil {
+				return err
+			}
+			s.asked = progress.Landed
+		}
+		if err := root.settled(); err != nil {
+			return err
+		}
+	}
+	for _, obj := range []client.Object{own.kustomization, own.repository} {
+		if obj != nil {
+			if err := f.live.Delete(ctx, obj); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			return refuse(rollout.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
+		}
+	}
+	return nil
+}
+
+func (f *flux) rootRepository(ctx context.Context) (*sourcev1.GitRepository, error) {
+	ref := f.layout.Git.SourceRef
+	obj, err := read(ctx, f.live, sourcev1.GitRepositoryKind, ref.Namespace, ref.Name)
+	repository, _ := obj.(*sourcev1.GitRepository)
+	return repository, err
+}
+
+// rootSpec returns the spec that each environment's GitRepository copies.
+func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if time.Since(f.read) < rootSpecLife {
+		return f.spec, nil
+	}
+	root, err := f.rootRepository(ctx)
+	if ref := f.layout.Git.SourceRef; err == nil && root == nil {
+		err = refuse(rollout.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
+			ref.Namespace, ref.Name, f.layout.Git.Branch)
+	}
+	if err == nil {
+		f.spec, f.read = root.Spec, time.Now()
+	}
+	return f.spec, err
+}
+
+func (f *flux) fetchRoot(ctx context.Context) error {
+	root, err := f.rootRepository(ctx)
+	if err != nil || root == nil {
+		return err
+	}
+	return request(ctx, f.live, root, newToken())
+}
+
+// mayCreateBranch refuses to replace a branch that has vanished with one that
+// holds our files alone, if Flux would then prune what others had there.
+func (f *flux) mayCreateBranch(ctx context.Context) error {
+	git := f.layout.Git
+	root, err := f.rootRepository(ctx)
+	if err != nil || root == nil {
+		return err
+	}
+	if !strings.HasPrefix(strings.TrimPrefix(readiness.SourceOf(root).Revision(), "refs/heads/"), git.Branch+"@") {
+		return nil
+	}
+	readers, err := Readers(ctx, f.live, *git.SourceRef)
+	if err != nil {
+		return err
+	}
+	parent := fmt.Sprintf("%s_%s_%s_%s", git.SourceRef.Namespace, f.layout.Parent(), kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
+	for _, k := range readers {
+		if holds, _, _ := holdings(&k); k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
+			return fmt.Errorf("it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
+				k.Namespace, k.Name)
+		}
+	}
+	return nil
+}
+
+// Readers lists the Kustomizations that apply the given GitRepository.
+func Readers(ctx context.Context, from client.Reader, repository v1alpha1.ObjectRef) ([]kustomizev1.Kustomization, error) {
+	var list kustomizev1.KustomizationList
+	err := from.List(ctx, &list)
+	return slices.DeleteFunc(list.Items, func(k kustomizev1.Kustomization) bool {
+		ref := k.Spec.SourceRef
+		return ref.Kind != sourcev1.GitRepositoryKind || ref.Name != repository.Name || cmp.Or(ref.Namespace, k.Namespace) != repository.Namespace
+	}), err
+}

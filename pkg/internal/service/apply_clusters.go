@@ -1,0 +1,93 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
+	a.clusters[c.Name] = c
+	old, err := a.tx.Cluster(ctx, c.Name)
+	action, err := compare(old.Document, &c.Document, err)
+	if err != nil {
+		return err
+	}
+	if action == v1alpha1.ActionUpdate {
+		before, err := resolve.Cluster(old.Document)
+		if err != nil {
+			return err
+		}
+		a.replaced[c.Name] = before.Spec
+		if err := a.checkDelivery(ctx, before, c); err != nil {
+			return err
+		}
+	}
+	if action != v1alpha1.ActionNone {
+		if err := a.checkBranch(ctx, c); err != nil {
+			return err
+		}
+		if err := a.tx.PutCluster(ctx, c.Name, c.JSON()); err != nil {
+			return err
+		}
+	}
+	return a.note(ctx, &c.Document, action, 0)
+}
+
+// checkDelivery refuses a change that would leave two writers for the same objects.
+func (a *application) checkDelivery(ctx context.Context, before, c *model.Cluster) error {
+	was, is := before.Spec.Git, c.Spec.Git
+	if was == nil && is == nil || was != nil && is != nil && was.Path == is.Path && was.SourceRef.Namespace == is.SourceRef.Namespace {
+		return nil
+	}
+	envs, err := a.tx.EnvironmentsOn(ctx, c.Name)
+	if len(envs) > 0 {
+		a.refuse(&c.Document, "spec.git", "the delivery, its path and its sourceRef's namespace cannot change "+
+			"while the cluster has environments; delete %s first", someOf(envs))
+	}
+	return err
+}
+
+// checkRevoked refuses to take away a right that an environment uses. Its revision would
+// fail alone, and the one before would be kept running with that right.
+func (a *application) checkRevoked(env store.Environment, in *inputs) {
+	was, ok := a.replaced[env.Cluster]
+	is := in.cluster.Spec
+	lost := func(before, after []string) bool { return admits(before, env.Tenant) && !admits(after, env.Tenant) }
+	if !ok || !lost(was.Tenants, is.Tenants) && !lost(was.PrivilegedTenants, is.PrivilegedTenants) {
+		return
+	}
+	if _, err := in.render(); err != nil {
+		a.refuse(&in.cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
+			env.Name, env.Tenant)
+	}
+}
+
+// checkBranch refuses a folder that overlaps another Cluster's, because each would undo the other's commits.
+func (a *application) checkBranch(ctx context.Context, c *model.Cluster) error {
+	clusters, err := a.tx.Clusters(ctx)
+	if err != nil || c.Spec.Git == nil {
+		return err
+	}
+	place := func(git *v1alpha1.GitDelivery) string {
+		return strings.TrimSuffix(strings.TrimSuffix(git.URL, "/"), ".git") + " " + git.Branch + " " + git.Path + "/"
+	}
+	for _, stored := range clusters {
+		other, err := resolve.Cluster(stored.Document)
+		if err != nil {
+			return err
+		}
+		if other.Name == c.Name || other.Spec.Git == nil {
+			continue
+		}
+		if ours, theirs := place(c.Spec.Git), place(other.Spec.Git); strings.HasPrefix(ours, theirs) || strings.HasPrefix(theirs, ours) {
+			a.refuse(&c.Document, "spec.git", "cluster %s already writes ./%s on branch %s; choose another branch or path",
+				other.Name, other.Spec.Git.Path, other.Spec.Git.Branch)
+		}
+	}
+	return nil
+}
