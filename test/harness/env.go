@@ -80,7 +80,15 @@ func (r *Rig) NamedEnv(tb testing.TB, delivery Delivery, name string) *Env {
 		tb:         tb, rig: r, journal: record(tb, r.client, name), started: map[string]bool{},
 	}
 	tb.Cleanup(e.explainFailure)
+	e.addCluster()
 	return e
+}
+
+func (e *Env) addCluster() {
+	e.tb.Helper()
+	if e.Spec["cluster"] == Git.Cluster {
+		Check(e.tb, e.Server.addGit(e.tb.Context(), e.Server.root()))
+	}
 }
 
 // Unhurried is an environment's timeout where a test does not mean it to expire.
@@ -105,6 +113,7 @@ func (e *Env) UseOwnServer(options sandbox.ServerOptions) {
 	Check(e.tb, err)
 	e.tb.Cleanup(server.Stop)
 	e.Server = server
+	e.addCluster()
 }
 
 // File writes the Stack and the Environment as they are now, and returns the path.
@@ -157,6 +166,14 @@ func (e *Env) explainFailure() {
 		"ocirepositories,gitrepositories,helmrepositories,helmcharts,helmreleases,kustomizations,deployments,pods")
 	if err != nil {
 		objects = err.Error()
+	}
+	if root := e.Server.gitRoot; root != nil {
+		syncs, _ := e.rig.Kubectl(ctx, "", "get", "--namespace", root.Namespace, "gitrepositories,kustomizations") // as below
+		for line := range strings.Lines(syncs) {
+			if !strings.Contains(line, Git.Cluster+"--") || strings.Contains(line, e.Name) {
+				objects += "\n" + strings.TrimSpace(line)
+			}
+		}
 	}
 	var log strings.Builder
 	text, _ := os.ReadFile(e.Server.Log) // the rest is worth showing without it

@@ -1,13 +1,12 @@
 package harness
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,10 +15,16 @@ import (
 	"github.com/stackbridge/stackbridge/test/sandbox"
 )
 
-// Server is a "stackbridge serve" that knows the Cluster of every delivery.
+// ServerNamespace is where servers read the Secrets that Clusters name.
+const ServerNamespace = "default"
+
+// Server is a "stackbridge serve". It gets the Cluster of the Git delivery when an environment needs it.
 type Server struct {
 	*sandbox.Server
 	rig *Rig
+
+	adding  sync.Mutex
+	gitRoot *sandbox.Root
 }
 
 // StartServer starts a further server, by default with a database schema of its own.
@@ -29,11 +34,9 @@ func (r *Rig) StartServer(ctx context.Context, options sandbox.ServerOptions) (*
 		return nil, err
 	}
 	s := &Server{Server: started, rig: r}
-	cmd := s.command(ctx, "stackbridge", "apply", "-f", "-")
-	cmd.Stdin = strings.NewReader(r.clusters())
-	if output, err := cmd.CombinedOutput(); err != nil {
+	if err := s.Apply(ctx, r.ClusterDocument(Direct.Cluster, nil)); err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("applying the clusters: %w\n%s", err, output)
+		return nil, err
 	}
 	return s, nil
 }
@@ -45,12 +48,14 @@ func (s *Server) command(ctx context.Context, program string, args ...string) *e
 	return cmd
 }
 
-// Leases counts the times that the server has taken charge of a cluster.
+var leaseAcquired = regexp.MustCompile(`lease acquired.*cluster\W+` + Direct.Cluster + `\b`)
+
+// Leases counts the times that the server has taken charge of the Cluster of the direct delivery.
 func (s *Server) Leases(tb testing.TB) int {
 	tb.Helper()
 	log, err := os.ReadFile(s.Log)
 	Check(tb, err)
-	return bytes.Count(log, []byte("lease acquired"))
+	return len(leaseAcquired.FindAll(log, -1))
 }
 
 // AwaitLeases returns the time at which Leases was first seen to reach n, to within 10 ms.

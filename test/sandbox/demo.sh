@@ -8,18 +8,6 @@ show() {
   "$@"
 }
 
-# The sandbox picks free ports, so the shop reads these addresses from its cluster.
-stackbridge apply -f - >/dev/null <<YAML
-apiVersion: stackbridge.dev/v1alpha1
-kind: Cluster
-metadata: {name: local}
-spec:
-  tenants: [default]
-  parameters:
-    registry: "$SANDBOX_REGISTRY"
-    git: "$SANDBOX_GIT"
-YAML
-
 show stackbridge apply -f examples/shop --wait
 show flux get all -n dev
 
@@ -36,5 +24,6 @@ Then change apiTag in examples/shop/dev.yaml, and watch only migrate, api and wo
   stackbridge apply -f examples/shop --wait    # the tag "broken" never starts: exit 3
   stackbridge history dev
 
+To run it through a Git branch, see examples/shop/README.md.
 When you are done: make sandbox-down
 TEXT

@@ -49,6 +49,11 @@ func (s Sources) PushGit(ctx context.Context, dir, repository, branch, tag strin
 	return commit, work.err
 }
 
+// GitDir is the folder of one of the Git server's bare repositories, for reading it and for setting hooks.
+func (s *Sandbox) GitDir(repository string) string {
+	return filepath.Join(s.git.root, repository+".git")
+}
+
 // gitRequest splits the path of a request in Git's smart protocol into repository and service.
 var gitRequest = regexp.MustCompile(`^((?:/\w[\w.-]*?)+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
 

@@ -48,6 +48,7 @@ type Sandbox struct {
 	installer tools.Installer
 	programs  map[string]string
 	database  *postgres.Server
+	git       *gitServer
 
 	building sync.Mutex
 

@@ -113,6 +113,14 @@ func (s *Server) Stop() { s.process.Stop(syscall.SIGTERM) }
 // Kill sends SIGKILL and waits for the server to end.
 func (s *Server) Kill() { s.process.Stop(syscall.SIGKILL) }
 
+// Apply runs "stackbridge apply" on the documents.
+func (s *Server) Apply(ctx context.Context, documents string) error {
+	cmd := exec.CommandContext(ctx, s.process.Args[0], "apply", "-f", "-")
+	cmd.Env, cmd.Stdin = s.Environ(), strings.NewReader(documents)
+	_, err := proc.Output(cmd)
+	return err
+}
+
 // PID is the server's process id, or 0 while it is not running.
 func (s *Server) PID() int { return s.process.PID() }
 

@@ -24,16 +24,15 @@ type Sources struct {
 	Charts   string // base URL of Helm repositories
 }
 
-func (s *Sandbox) serveSources() error {
-	git, err := newGitServer(filepath.Join(s.Dir, "git"))
-	if err != nil {
+func (s *Sandbox) serveSources() (err error) {
+	if s.git, err = newGitServer(filepath.Join(s.Dir, "git")); err != nil {
 		return err
 	}
 	charts := &chartServer{dir: filepath.Join(s.Dir, "charts")}
 	if s.Registry, err = s.serve("registry", func(logger *log.Logger) http.Handler { return registry.New(registry.Logger(logger)) }); err != nil {
 		return err
 	}
-	address, err := s.serve("git", logged(git))
+	address, err := s.serve("git", logged(s.git))
 	if err != nil {
 		return err
 	}

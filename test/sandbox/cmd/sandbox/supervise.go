@@ -67,6 +67,9 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 			options.Args = []string{"--context", current.Mode.Context}
 		}
 		server, err := box.StartServer(ctx, options)
+		if err == nil && !trying {
+			err = addClusters(ctx, box, server)
+		}
 		if err != nil {
 			return err
 		}
