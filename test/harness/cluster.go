@@ -8,9 +8,18 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/stackbridge/stackbridge/test/sandbox"
 )
+
+// UsePlane makes the environment's methods look at another control plane.
+func (e *Env) UsePlane(plane *sandbox.ControlPlane) {
+	e.tb.Helper()
+	client, err := dynamic.NewForConfig(plane.Config)
+	Check(e.tb, err)
+	e.plane, e.client, e.journal = plane, client, record(e.tb, client, e.Name)
+}
 
 // PodState is the annotation that tells the simulated node what a Pod does.
 const PodState = "sandbox.stackbridge.dev/state"
@@ -21,7 +30,7 @@ func (e *Env) lookup(object string) (Event, error) {
 	if kind == "namespace" {
 		namespace = ""
 	}
-	state, err := e.rig.client.Resource(kinds[kind]).Namespace(namespace).Get(e.tb.Context(), name, metav1.GetOptions{})
+	state, err := e.client.Resource(kinds[kind]).Namespace(namespace).Get(e.tb.Context(), name, metav1.GetOptions{})
 	return Event{Unstructured: state, Ref: object}, err
 }
 
@@ -81,10 +90,10 @@ func (e *Env) LetStart(deployment string) {
 }
 
 // Writes lists stackbridge's requests since the given time to change what is in
-// the namespace, or the Namespace itself.
+// the namespace, or the Namespace itself. What Flux applies from a branch is not among them.
 func (e *Env) Writes(since time.Time) []sandbox.Write {
 	e.tb.Helper()
-	writes, err := e.rig.Writes()
+	writes, err := e.plane.Writes()
 	Check(e.tb, err)
 	return slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Namespace != e.Name || w.DryRun || w.Time.Before(since) })
 }

@@ -2,8 +2,11 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,38 +36,61 @@ func (r *Rig) ClusterDocument(name string, spec Fields) string {
 	return fmt.Sprintf("apiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: %s}\nspec:%s\n", name, all.yaml("  "))
 }
 
-// root is named after the schema, so that servers on one database share it, and others do not.
-func (s *Server) root() sandbox.Root {
-	name := "state-" + strings.ReplaceAll(s.Schema, "_", "-")
-	// The long interval leaves it to stackbridge to ask for each fetch.
-	return sandbox.Root{Repository: name, Namespace: name, Branch: "cluster-" + Git.Cluster, Interval: time.Hour}
+// Configure starts applying the environment's Cluster, with spec laid over what it was made with.
+func (e *Env) Configure(spec Fields) *Command {
+	e.tb.Helper()
+	all := Fields{}
+	if e.Spec["cluster"] == Git.Cluster {
+		maps.Copy(all, e.Server.gitSpec)
+	}
+	maps.Copy(all, spec)
+	return e.ApplyText(e.rig.ClusterDocument(e.Spec["cluster"], all))
 }
 
 // addGit gives the server the Cluster of the Git delivery, unless it has it.
-func (s *Server) addGit(ctx context.Context, root sandbox.Root) error {
+func (s *Server) addGit(ctx context.Context, plane *sandbox.ControlPlane, root sandbox.Root) error {
 	s.adding.Lock()
 	defer s.adding.Unlock()
 	if s.gitRoot != nil {
 		return nil
 	}
-	if err := s.rig.CreateRoot(ctx, root); err != nil {
-		return err
-	}
-	git := Fields{
-		"url": fmt.Sprintf("%q", s.rig.URL(root)), "path": folderUnder(root),
-		"sourceRef": "{name: flux-system, namespace: " + root.Namespace + "}",
+	// Named after the schema, so that servers on one database share a root, and others do not.
+	name := "state-" + strings.ReplaceAll(s.Schema, "_", "-")
+	root.Repository, root.Namespace, root.Branch = name, name, "cluster-"+Git.Cluster
+	// This leaves it to stackbridge to ask for each fetch.
+	root.Interval = time.Hour
+
+	err := plane.CreateRoot(ctx, root)
+	spec, git := Fields{}, Fields{
+		"url": strconv.Quote(s.rig.URL(root)), "path": folderUnder(root),
+		"sourceRef": "{name: flux-system, namespace: " + name + "}",
 	}
 	if root.Door != nil {
-		git["secretRef"] = "{name: " + root.Repository + "}"
-		if err := s.rig.PutSecret(ctx, ServerNamespace, root.Repository, root.Door.Secret); err != nil {
-			return err
-		}
+		git["secretRef"] = "{name: " + name + "}"
+		err = errors.Join(err, s.rig.PutSecret(ctx, ServerNamespace, name, root.Door.Secret))
 	}
-	if err := s.Apply(ctx, s.rig.ClusterDocument(Git.Cluster, Fields{"git": git.yaml("    ")})); err != nil {
+	if plane != s.rig.ControlPlane {
+		spec["kubeconfigSecretRef"] = "{name: " + name + "-kubeconfig}"
+		err = errors.Join(err, s.rig.PutKubeconfig(ctx, name+"-kubeconfig", plane.ServerKubeconfig))
+	}
+	if err != nil {
 		return err
 	}
-	s.gitRoot = &root
+	spec["git"] = git.yaml("    ")
+	if err := s.Apply(ctx, s.rig.ClusterDocument(Git.Cluster, spec)); err != nil {
+		return err
+	}
+	s.gitRoot, s.gitSpec = &root, spec
 	return nil
+}
+
+// PutKubeconfig puts a file into a Secret that a Cluster's kubeconfigSecretRef can name.
+func (r *Rig) PutKubeconfig(ctx context.Context, secret, file string) error {
+	kubeconfig, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return r.PutSecret(ctx, ServerNamespace, secret, map[string]string{"value": string(kubeconfig)})
 }
 
 // folderUnder is where stackbridge writes, so that the root reads it.

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/dynamic"
+
 	"github.com/stackbridge/stackbridge/test/sandbox"
 )
 
@@ -34,6 +36,8 @@ type Env struct {
 
 	tb      testing.TB
 	rig     *Rig
+	plane   *sandbox.ControlPlane
+	client  dynamic.Interface
 	journal *journal
 	// started holds the Pods that LetStart has dealt with.
 	started map[string]bool
@@ -42,7 +46,7 @@ type Env struct {
 
 const documents = `apiVersion: stackbridge.dev/v1alpha1
 kind: Stack
-metadata: {name: %[1]s}
+metadata: {name: %[5]s}
 spec:
   sources:%[2]s
   templates:
@@ -77,8 +81,9 @@ func (r *Rig) NamedEnv(tb testing.TB, delivery Delivery, name string) *Env {
 		},
 		Components: Fields{},
 		Spec:       Fields{"stack": name, "cluster": delivery.Cluster, "timeout": Unhurried},
-		tb:         tb, rig: r, journal: record(tb, r.client, name), started: map[string]bool{},
+		tb:         tb, rig: r, started: map[string]bool{},
 	}
+	e.UsePlane(r.ControlPlane)
 	tb.Cleanup(e.explainFailure)
 	e.addCluster()
 	return e
@@ -87,7 +92,7 @@ func (r *Rig) NamedEnv(tb testing.TB, delivery Delivery, name string) *Env {
 func (e *Env) addCluster() {
 	e.tb.Helper()
 	if e.Spec["cluster"] == Git.Cluster {
-		Check(e.tb, e.Server.addGit(e.tb.Context(), e.Server.root()))
+		e.useBranch(sandbox.Root{})
 	}
 }
 
@@ -116,12 +121,27 @@ func (e *Env) UseOwnServer(options sandbox.ServerOptions) {
 	e.addCluster()
 }
 
+// Sibling returns a further environment with the same server, Cluster and components.
+func (e *Env) Sibling() *Env {
+	e.tb.Helper()
+	sibling := e.rig.NewEnv(e.tb, Direct)
+	sibling.Server, sibling.Components, sibling.Spec["cluster"] = e.Server, maps.Clone(e.Components), e.Spec["cluster"]
+	if sibling.plane != e.plane {
+		sibling.UsePlane(e.plane)
+	}
+	return sibling
+}
+
 // File writes the Stack and the Environment as they are now, and returns the path.
 func (e *Env) File() string {
 	e.tb.Helper()
+	return e.write(fmt.Sprintf(documents, e.Name, e.Sources.yaml("    "), e.Components.yaml("    "), e.Spec.yaml("  "), e.Spec["stack"]))
+}
+
+func (e *Env) write(text string) string {
+	e.tb.Helper()
 	path := filepath.Join(e.tb.TempDir(), "documents.yaml")
-	text := fmt.Appendf(nil, documents, e.Name, e.Sources.yaml("    "), e.Components.yaml("    "), e.Spec.yaml("  "))
-	Check(e.tb, os.WriteFile(path, text, 0o600))
+	Check(e.tb, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -137,6 +157,12 @@ func (f Fields) yaml(indent string) string {
 func (e *Env) Apply(flags ...string) *Command {
 	e.tb.Helper()
 	return e.Stackbridge(append([]string{"apply", "-f", e.File()}, flags...)...)
+}
+
+// ApplyText starts "stackbridge apply" on other documents.
+func (e *Env) ApplyText(text string, flags ...string) *Command {
+	e.tb.Helper()
+	return e.Stackbridge(append([]string{"apply", "-f", e.write(text)}, flags...)...)
 }
 
 // Deploy applies the documents, and ends the test unless they become Ready.
@@ -162,13 +188,13 @@ func (e *Env) explainFailure() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	objects, err := e.rig.Kubectl(ctx, "", "get", "--namespace", e.Name,
+	objects, err := e.plane.Kubectl(ctx, "", "get", "--namespace", e.Name,
 		"ocirepositories,gitrepositories,helmrepositories,helmcharts,helmreleases,kustomizations,deployments,pods")
 	if err != nil {
 		objects = err.Error()
 	}
 	if root := e.Server.gitRoot; root != nil {
-		syncs, _ := e.rig.Kubectl(ctx, "", "get", "--namespace", root.Namespace, "gitrepositories,kustomizations") // as below
+		syncs, _ := e.plane.Kubectl(ctx, "", "get", "--namespace", root.Namespace, "gitrepositories,kustomizations") // the rest is worth showing without them
 		for line := range strings.Lines(syncs) {
 			if !strings.Contains(line, Git.Cluster+"--") || strings.Contains(line, e.Name) {
 				objects += "\n" + strings.TrimSpace(line)

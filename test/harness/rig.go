@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/stackbridge/stackbridge/test/sandbox"
 )
@@ -30,8 +30,6 @@ type Rig struct {
 	// Chart is the folder of the chart "app". Versions 1.0.0 and 2.0.0 are in
 	// the registry and the Helm repository.
 	Chart string
-
-	client dynamic.Interface
 }
 
 // Start starts a rig. The caller stops it.
@@ -48,9 +46,6 @@ func Start(ctx context.Context) (*Rig, error) {
 }
 
 func (r *Rig) prepare(ctx context.Context) (err error) {
-	if r.client, err = dynamic.NewForConfig(r.Config); err != nil {
-		return err
-	}
 	if err := r.publishTestdata(ctx); err != nil {
 		return err
 	}
@@ -68,6 +63,16 @@ func (r *Rig) publishTestdata(ctx context.Context) error {
 		err = errors.Join(err, r.PushChart(ctx, r.Chart, "charts", version), r.PublishChart(ctx, r.Chart, "stable", version))
 	}
 	return err
+}
+
+// Eventually waits for something that cannot be watched.
+func Eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	err := wait.PollUntilContextTimeout(tb.Context(), 200*time.Millisecond, patience, true,
+		func(context.Context) (bool, error) { return holds(), nil })
+	if err != nil {
+		tb.Fatalf("waiting for %s: %v", what, err)
+	}
 }
 
 // Check ends the test if there is an error.

@@ -25,6 +25,7 @@ type Server struct {
 
 	adding  sync.Mutex
 	gitRoot *sandbox.Root
+	gitSpec Fields
 }
 
 // StartServer starts a further server, by default with a database schema of its own.
@@ -53,9 +54,15 @@ var leaseAcquired = regexp.MustCompile(`lease acquired.*cluster\W+` + Direct.Clu
 // Leases counts the times that the server has taken charge of the Cluster of the direct delivery.
 func (s *Server) Leases(tb testing.TB) int {
 	tb.Helper()
+	return len(leaseAcquired.FindAllString(s.Logged(tb), -1))
+}
+
+// Logged returns the server's log so far.
+func (s *Server) Logged(tb testing.TB) string {
+	tb.Helper()
 	log, err := os.ReadFile(s.Log)
 	Check(tb, err)
-	return len(leaseAcquired.FindAll(log, -1))
+	return string(log)
 }
 
 // AwaitLeases returns the time at which Leases was first seen to reach n, to within 10 ms.

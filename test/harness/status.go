@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -16,6 +17,7 @@ type Status struct {
 	Phase, Message, Health, Warning   string
 	RequestedAt, Deadline, ReadyAt    time.Time
 	Components                        []Component
+	Commit                            string
 	Retained                          []string
 	Cursor                            string
 }
@@ -39,7 +41,7 @@ func (s Status) Component(name string) Component {
 // Revision is what tests read of an environment's history.
 type Revision struct {
 	Number               int
-	Cause, Phase         string
+	Cause, Phase, Commit string
 	Deadline, FinishedAt time.Time
 }
 
@@ -86,6 +88,12 @@ func (e *Env) Await(what string, wanted func(Status) bool) Status {
 func (e *Env) AwaitPhase(component, phase string) Status {
 	e.tb.Helper()
 	return e.Await(component+" "+phase, func(s Status) bool { return s.Component(component).Phase == phase })
+}
+
+// AwaitWarning waits until the status has a warning with the given words.
+func (e *Env) AwaitWarning(words string) Status {
+	e.tb.Helper()
+	return e.Await("the warning "+words, func(s Status) bool { return strings.Contains(s.Warning, words) })
 }
 
 // AwaitHealth waits until the environment has the given health.
