@@ -33,6 +33,23 @@ func TestMissingFolderFailsEarly(t *testing.T) {
 	})
 }
 
+func TestObjectThatTheAPIServerRejectsDoesNotBlockItsFix(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+		const limits = "{limits: [{type: Container, min: {memory: %s}, max: {memory: 1Gi}}]}"
+		env.Components["app"] = overlay("")
+		env.Deploy()
+
+		env.Components["app"], env.Spec["namespace"] = overlay("tag: v2"), fmt.Sprintf(limits, "2Gi")
+		env.Apply("--wait").Exits(harness.Failed).Says("greater than max")
+		checkEndedEarly(t, env, "Failed")
+		env.Untouched("kustomization/app")
+
+		env.Spec["namespace"] = fmt.Sprintf(limits, "1Mi")
+		env.Deploy()
+		equal(t, "minimum", env.Kubectl("get", "limitrange", "-o", "jsonpath={..min.memory}"), "1Mi")
+	})
+}
+
 func TestDigestInAVersionLabelIsExplained(t *testing.T) {
 	eachDelivery(t, func(_ *testing.T, env *harness.Env) {
 		env.Components["app"] = chart("versionLabel: true")

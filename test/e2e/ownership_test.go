@@ -10,7 +10,7 @@ import (
 )
 
 func awaitDisowned(env *harness.Env) {
-	env.Await("a warning that names adopt", func(s harness.Status) bool { return strings.Contains(s.Warning, "adopt") })
+	env.AwaitWarning("adopt")
 }
 
 func adopt(env *harness.Env) {
@@ -53,6 +53,9 @@ func TestAdoptedNamespaceIsNeverDeleted(t *testing.T) {
 		env.Apply().Exits(harness.Done)
 		awaitDisowned(env)
 		equal(t, "writes", fmt.Sprint(env.Writes(time.Time{})), "[]")
+		if env.Spec["cluster"] == harness.Git.Cluster {
+			equal(t, "files", env.Branch().Files(env), nil)
+		}
 
 		adopt(env)
 		env.Live("deployment/app")

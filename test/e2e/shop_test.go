@@ -1,18 +1,45 @@
 package e2e_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/test/harness"
 )
 
+// shopOnPreprod is as in the shop's README.
+const shopOnPreprod = `apiVersion: stackbridge.dev/v1alpha1
+kind: Environment
+metadata: {name: preprod}
+spec: {stack: shop, cluster: preprod, parameters: {domain: shop.example.com}}
+`
+
 func TestShopBecomesReadyInOrder(t *testing.T) {
 	t.Parallel()
 	shop, env := rig.Shop(t)
 	env.Stackbridge("validate", "-f", shop).Exits(harness.Done)
-	env.Stackbridge("apply", "-f", shop, "--wait").Exits(harness.Done).Says("db", "cache", "migrate", "api", "worker", "web")
+	env.Stackbridge("apply", "-f", filepath.Join(shop, "stack.yaml")).Exits(harness.Done)
+	preprod := rig.NamedEnv(t, harness.Git, "preprod")
+	throughGit := preprod.ApplyText(shopOnPreprod, "--wait")
 
+	env.Stackbridge("apply", "-f", shop, "--wait").Exits(harness.Done).Says("db", "cache", "migrate", "api", "worker", "web")
+	throughGit.Exits(harness.Done)
+	equal(t, "files", preprod.Branch().Files(preprod), []string{
+		"_namespace.yaml", "_sources.yaml", "api.yaml", "cache.yaml", "db.yaml", "kustomization.yaml", "migrate.yaml", "web.yaml", "worker.yaml",
+	})
+
+	for _, env := range []*harness.Env{env, preprod} {
+		checkShop(t, env)
+	}
+	for env, deletion := range map[*harness.Env]*harness.Command{env: env.Delete(), preprod: preprod.Delete()} {
+		deletion.Exits(harness.Done)
+		env.Absent("namespace/" + env.Name)
+	}
+}
+
+func checkShop(t *testing.T, env *harness.Env) {
+	t.Helper()
 	for dependant, dependencies := range map[string][]string{
 		"kustomization/migrate": {"helmrelease/db"},
 		"helmrelease/api":       {"kustomization/migrate", "kustomization/cache"},
@@ -29,11 +56,8 @@ func TestShopBecomesReadyInOrder(t *testing.T) {
 	equal(t, "components", len(status.Components), 6)
 	equal(t, "objects that flux lists", fluxReady(t, env), 6+3) // with two charts and a Git repository
 
-	contains(t, "api's variables", env.Kubectl("set", "env", "deployment/api", "--list"), "DATABASE_HOST=db.dev.svc")
+	contains(t, "api's variables", env.Kubectl("set", "env", "deployment/api", "--list"), "DATABASE_HOST=db."+env.Name+".svc")
 	equal(t, "quota", env.Kubectl("get", "resourcequota", "-o", "jsonpath={..spec.hard.pods}"), "20")
-
-	env.Delete().Exits(harness.Done)
-	env.Absent("namespace/" + env.Name)
 }
 
 // fluxReady fails the test unless "flux get all" shows every object as ready, and counts them.
