@@ -1,0 +1,97 @@
+package bench_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/test/harness"
+)
+
+const (
+	crowd = 100
+	// batch is how many are set up by one command, which has a limited time.
+	batch = 20
+	// quiet outlasts the time for which the writer, after a change in many environments, waits for more.
+	quiet = 16 * time.Second
+
+	follower = `---
+apiVersion: stackbridge.dev/v1alpha1
+kind: Environment
+metadata: {name: other-%d}
+spec: {stack: %s, cluster: %s}
+`
+)
+
+// config is a component that makes only a ConfigMap, so that Flux and the node add little.
+func config(tag string) string {
+	return "{extends: overlay, kustomize: {path: ./config, substitute: {tag: " + tag + "}}}"
+}
+
+// BenchmarkCrowdedBranch has 100 environments of one Stack on one branch.
+func BenchmarkCrowdedBranch(b *testing.B) {
+	rig := start(b)
+	b.Run("OneChange", func(b *testing.B) {
+		env := rig.NamedEnv(b, harness.Git, "one")
+		populate(env)
+		changeOne(b, env)
+	})
+	b.Run("ChangeInAll", func(b *testing.B) {
+		env := rig.NamedEnv(b, harness.Git, "one")
+		populate(env)
+		changeAll(b, env)
+	})
+}
+
+// populate deploys env and the rest of the crowd, unless they are there.
+func populate(env *harness.Env) {
+	env.Components["app"], env.Spec["timeout"] = config("v1"), "15m"
+	env.Deploy()
+	var others []string
+	for i := range crowd - 1 {
+		others = append(others, fmt.Sprintf(follower, i, env.Name, harness.Git.Cluster))
+	}
+	for documents := range slices.Chunk(others, batch) {
+		env.ApplyText(strings.Join(documents, ""), "--wait").Exits(harness.Done)
+	}
+}
+
+// changeOne measures the time from the start of "stackbridge apply" until the Flux
+// object has the change, and counts the other environments whose sync Flux worked on.
+func changeOne(b *testing.B, env *harness.Env) {
+	branch := env.Branch()
+	<-time.After(quiet)
+	var samples []time.Duration
+	woken := 0
+	for b.Loop() {
+		tag := fmt.Sprint("one", len(samples))
+		env.Spec["components"] = "{app: {kustomize: {substitute: {tag: " + tag + "}}}}"
+		before, began := branch.Syncs(), time.Now()
+		env.Apply().Exits(harness.Done)
+		samples = append(samples, env.First("kustomization/app", harness.Has("spec.postBuild.substitute.tag", tag)).Time.Sub(began))
+		env.Stackbridge("wait", env.Name).Exits(harness.Done)
+		for name, versions := range branch.Syncs() {
+			if name != env.Name && versions != before[name] {
+				woken++
+			}
+		}
+	}
+	report(b, samples, 1500*time.Millisecond)
+	b.ReportMetric(float64(woken), "others-woken")
+}
+
+// changeAll counts the pushes for a change to the Stack. Each is one commit.
+func changeAll(b *testing.B, env *harness.Env) {
+	branch := env.Branch()
+	var pushes []int
+	for b.Loop() {
+		head := branch.Head()
+		env.Components["app"] = config(fmt.Sprint("all", len(pushes)))
+		env.Deploy() // waits for all that follow the Stack
+		pushes = append(pushes, len(branch.Commits(head)))
+	}
+	b.ReportMetric(float64(slices.Max(pushes)), "max-pushes")
+	b.ReportMetric(10, "goal-pushes")
+}
