@@ -78,7 +78,7 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 	}
 	group("Work offline", c.validateCommand(), c.renderCommand())
 	group("Make changes", c.applyCommand(), c.retryCommand(), c.adoptCommand(), c.deleteCommand())
-	group("Look and wait", c.getCommand(), c.statusCommand(), c.waitCommand(), c.historyCommand())
+	group("Look and wait", c.getCommand(), c.statusCommand(), c.waitCommand(), c.historyCommand(), c.checkCommand())
 	root.AddCommand(c.serveCommand(), c.versionCommand(), c.completionCommand())
 	return root
 }

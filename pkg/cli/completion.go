@@ -56,6 +56,8 @@ func (c *console) complete(cmd *cobra.Command, r *remote, args []string) []strin
 		kind, _ = parseKind(args[0])
 	case "ENVIRONMENT":
 		kind = v1alpha1.KindEnvironment
+	case "CLUSTER":
+		kind = v1alpha1.KindCluster
 	}
 	if kind == "" || c.connect(cmd, r) != nil {
 		return nil

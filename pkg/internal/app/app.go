@@ -10,6 +10,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
@@ -49,7 +50,8 @@ func Start(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	c := controller.New(st, home, config.Log)
-	a := &App{Service: service.New(st, service.Options{Timeout: config.Timeout, Clusters: c}), store: st, stopped: make(chan struct{})}
+	svc := service.New(st, service.Options{Timeout: config.Timeout, Clusters: c, Checker: check.Checker{Home: home}})
+	a := &App{Service: svc, store: st, stopped: make(chan struct{})}
 	go func() {
 		defer close(a.stopped)
 		c.Run(ctx)

@@ -54,6 +54,7 @@ func TestRepliesFitTheirSchemas(t *testing.T) {
 		{"GET " + shopPath, "", "Stack"},
 		{"GET " + preprodPath, "", "Environment"},
 		{"GET /api/v1/clusters/local", "", "Cluster"},
+		{"GET /api/v1/check", "", "CheckReport"},
 		{"GET " + preprodPath + "/status", "", "EnvironmentStatus"},
 		{"GET " + preprodPath + "/revisions", "", "ListRevision"},
 		{"GET /api/v1/tenants/default/environments", "", "ListEnvironmentStatus"},

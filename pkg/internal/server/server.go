@@ -57,6 +57,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.polling, s.stopPolling = context.WithCancel(context.Background())
 	s.documentRoutes()
 	s.environmentRoutes()
+	s.checkRoute()
 
 	meter := newMeter()
 	mux := newMux()

@@ -28,6 +28,8 @@ type Options struct {
 	Timeout time.Duration
 	// Clusters may be nil, and then nothing can be adopted.
 	Clusters Clusters
+	// Checker may be nil, and then only the database is checked.
+	Checker Checker
 }
 
 // Service carries out what users ask for.
@@ -35,11 +37,12 @@ type Service struct {
 	store    *store.Store
 	timeout  time.Duration
 	clusters Clusters
+	checker  Checker
 }
 
 // New returns a Service on st.
 func New(st *store.Store, options Options) *Service {
-	return &Service{store: st, timeout: cmp.Or(options.Timeout, model.DefaultTimeout), clusters: options.Clusters}
+	return &Service{store: st, timeout: cmp.Or(options.Timeout, model.DefaultTimeout), clusters: options.Clusters, checker: options.Checker}
 }
 
 // Ready reports whether requests can be served.

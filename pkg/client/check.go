@@ -1,0 +1,19 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Check has the server check itself and the named cluster, or all of them if the name is empty.
+// A check that fails is no error: the report's Result tells.
+func (c *Client) Check(ctx context.Context, cluster string) (v1alpha1.CheckReport, error) {
+	query := url.Values{}
+	if cluster != "" {
+		query.Set("cluster", cluster)
+	}
+	return call[v1alpha1.CheckReport](ctx, c, request{method: http.MethodGet, path: []string{"check"}, query: query})
+}
