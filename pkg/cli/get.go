@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,7 +83,15 @@ func (c *console) historyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.showListing(tabulate(revisions, "REVISION PHASE STACK-VERSION CAUSE BY REQUESTED TOOK MESSAGE", revisionRow), format)
+		listed := tabulate(revisions, "REVISION PHASE STACK-VERSION CAUSE BY REQUESTED TOOK MESSAGE", revisionRow)
+		if slices.ContainsFunc(revisions, func(r v1alpha1.Revision) bool { return r.Commit != "" }) {
+			const column = 3
+			listed.header = slices.Insert(listed.header, column, "COMMIT")
+			for i, r := range revisions {
+				listed.rows[i] = slices.Insert(listed.rows[i], column, fmt.Sprintf("%.7s", r.Commit))
+			}
+		}
+		return c.showListing(listed, format)
 	})
 }
 

@@ -22,7 +22,7 @@ type Credentials map[string][]byte
 func (c Credentials) text(key string) string { return strings.TrimRight(string(c[key]), "\r\n") }
 
 func (b *Branch) remote(c Credentials) (r remote, err error) {
-	r.ref = plumbing.NewBranchReferenceName(b.name)
+	r.ref, r.credentials = plumbing.NewBranchReferenceName(b.name), c
 	if r.endpoint, err = transport.NewEndpoint(b.url); err != nil {
 		return r, err
 	}

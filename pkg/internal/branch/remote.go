@@ -25,10 +25,11 @@ const exchangeTimeout = time.Minute
 
 // remote speaks Git's protocol about one branch.
 type remote struct {
-	transport transport.Transport
-	endpoint  *transport.Endpoint
-	auth      transport.AuthMethod
-	ref       plumbing.ReferenceName
+	transport   transport.Transport
+	endpoint    *transport.Endpoint
+	auth        transport.AuthMethod
+	ref         plumbing.ReferenceName
+	credentials Credentials
 }
 
 // tip asks the side that takes pushes, so that it also tests the right to push. It is zero for a missing branch.
@@ -121,16 +122,22 @@ func exchange[S transport.Session](ctx context.Context, r remote,
 	}()
 	select {
 	case err := <-done:
-		return hash, brief(err)
+		return hash, r.brief(err)
 	case <-ctx.Done():
 		return plumbing.ZeroHash, fmt.Errorf("the remote did not answer: %w", ctx.Err())
 	}
 }
 
-// brief makes one short line of an error, which can hold a whole web page.
-func brief(err error) error {
+// brief makes one short line of an error, which can hold a whole web page, and can repeat what we signed in with.
+func (r remote) brief(err error) error {
 	if err == nil || errors.Is(err, ErrMoved) {
 		return err
 	}
-	return fmt.Errorf("%.500s", strings.TrimSuffix(strings.Join(strings.Fields(err.Error()), " "), ":"))
+	text := err.Error()
+	for _, key := range []string{"password", "bearerToken"} {
+		if secret := r.credentials.text(key); secret != "" {
+			text = strings.ReplaceAll(text, secret, "xxxxx")
+		}
+	}
+	return fmt.Errorf("%.500s", strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ":"))
 }

@@ -2,10 +2,8 @@ package check
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -119,10 +117,9 @@ func (c Checker) gatherBranch(ctx context.Context, f *facts) {
 		f.head.err = err
 		return
 	}
-	f.stored.Message = hide(f.stored.Message, credentials)
 	found, err := branch.New(git.URL, git.Branch, git.Path).Head(ctx, credentials)
 	if err != nil {
-		f.head.err = errors.New(hide(err.Error(), credentials))
+		f.head.err = err
 		return
 	}
 	f.head.value = head{commit: found.Commit(), written: len(found.List(layout.SyncFolder)) > 0}
@@ -134,14 +131,4 @@ func (c Checker) gatherBranch(ctx context.Context, f *facts) {
 			}
 		}
 	}
-}
-
-// hide takes the credentials out of a remote's reply, which could repeat them.
-func hide(text string, credentials branch.Credentials) string {
-	for _, key := range []string{"password", "bearerToken"} {
-		if secret := strings.TrimSpace(string(credentials[key])); secret != "" {
-			text = strings.ReplaceAll(text, secret, "xxxxx")
-		}
-	}
-	return text
 }

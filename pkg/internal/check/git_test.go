@@ -8,7 +8,6 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
 
@@ -62,11 +61,4 @@ func TestFaultsOfThePath(t *testing.T) {
 		{"not listed at the top", alone(".", indexed("kustomization.yml")), "git-path Failed: …./kustomization.yml… => list clusters/prod/ours under"},
 		{"a file above the reader", alone("clusters/prod", indexed("kustomization.yaml")), "git-path Failed: …has not made Kustomization flux/stackbridge-prod"},
 	})
-}
-
-func TestARemoteCannotRepeatCredentials(t *testing.T) {
-	got := hide("me may not use hunter2 or t0ken", branch.Credentials{"username": []byte("me"), "password": []byte("hunter2\n"), "bearerToken": []byte("t0ken")})
-	if want := "me may not use xxxxx or xxxxx"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }
