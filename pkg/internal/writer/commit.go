@@ -163,7 +163,7 @@ func message(changes []change, parent branch.Head) string {
 	}
 	switch {
 	case len(titles) == 1:
-		return titles[0] + "\n\n" + strings.Join(lines, "\n") + "\n"
+		return titles[0] + "\n\n" + strings.TrimPrefix(strings.Join(lines, "\n"), titles[0]+", ") + "\n"
 	case len(titles) > 1:
 		return fmt.Sprintf("Update %d environments\n\n%s\n", len(titles), strings.Join(lines, "\n"))
 	case len(parent.List(layout.SyncFolder)) == 0:
