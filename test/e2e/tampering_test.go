@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -107,4 +108,28 @@ func TestPathThatLeavesTheRepositoryIsRefused(t *testing.T) {
 		env.ApplyText(rig.ClusterDocument(env.Name, harness.Fields{"git": git})).Exits(harness.BadInput).Says("spec.git.path")
 	}
 	equal(t, "stored", listed(env, "clusters"), false)
+}
+
+func TestNothingIsDeletedWhileFluxReadsAnotherBranch(t *testing.T) {
+	env := parallelEnv(t)
+	branch := env.UseOwnBranch(sandbox.Root{})
+	env.Components = harness.Fields{"api": overlay(""), "web": overlay("")}
+	env.Deploy()
+	env.Configure(harness.Fields{"git": fmt.Sprintf("{url: %q, branch: unread, sourceRef: {namespace: %s}}",
+		rig.URL(branch.Root), branch.Namespace)}).Exits(harness.Done)
+	harness.Eventually(t, "the new branch", func() bool { return branch.Git("branch", "--list", "unread") != "" })
+	awaitStuck := func(component, words string) {
+		env.Await(words, func(s harness.Status) bool { return strings.Contains(s.Component(component).Message, words) })
+		env.Live("kustomization/" + component)
+	}
+
+	delete(env.Components, "web")
+	env.Apply().Exits(harness.Done)
+	awaitStuck("web", "is not as committed")
+	deletion := env.Delete()
+	awaitStuck("api", "Flux still syncs it")
+
+	env.Configure(nil).Exits(harness.Done)
+	deletion.Exits(harness.Done)
+	equal(t, "files", branch.Files(env), nil)
 }

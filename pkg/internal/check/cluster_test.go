@@ -42,7 +42,7 @@ func TestASoundClusterPasses(t *testing.T) {
 		"prod git-credentials Passed: read from Secret home/key",
 		"prod git-push Passed: the remote takes the credentials for pushing; only a push shows whether branch main is protected",
 		"prod git-source Passed: GitRepository flux/state reads branch main",
-		"prod git-path Passed: Flux applies ./clusters/prod/ours: Kustomization flux/stackbridge-prod is Ready",
+		"prod git-path Passed: Flux applies ./clusters/prod/ours: Kustomization flux/stackbridge-prod-0afd2b is Ready",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

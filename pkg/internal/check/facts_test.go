@@ -47,7 +47,7 @@ func sound() *facts {
 		Spec:   sourcev1.GitRepositorySpec{URL: "https://Git.example.com/ops/state.git", Reference: &sourcev1.GitRepositoryRef{Branch: "main"}},
 		Status: sourcev1.GitRepositoryStatus{Conditions: ready(metav1.ConditionTrue, ""), Artifact: &meta.Artifact{Revision: revision}},
 	}
-	f.readers.value = []kustomizev1.Kustomization{kustomization("root", "./clusters/prod/"), kustomization("stackbridge-prod", "./clusters/prod/ours/sync")}
+	f.readers.value = []kustomizev1.Kustomization{kustomization("root", "./clusters/prod/"), kustomization("stackbridge-prod-0afd2b", "./clusters/prod/ours/sync")}
 	return f
 }
 

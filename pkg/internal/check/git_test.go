@@ -49,7 +49,7 @@ func TestFaultsOfThePath(t *testing.T) {
 		{"the parent runs", func(f *facts) { f.readers.value[1].Status.Conditions = ready(metav1.ConditionUnknown, "") }, ""},
 		{"the parent is new", func(f *facts) { f.readers.value[1].Status.LastAppliedRevision = "" }, "git-path Warning: not proven"},
 		{"the parent fails", func(f *facts) { f.readers.value[1].Status.Conditions = ready(metav1.ConditionFalse, "denied") },
-			"git-path Failed: Kustomization flux/stackbridge-prod is not Ready: denied"},
+			"git-path Failed: Kustomization flux/stackbridge-prod-0afd2b is not Ready: denied"},
 		{"the parent is of an earlier path", func(f *facts) { f.spec.Git.Path = "moved" }, "git-path Failed: ./moved is outside"},
 		{"no reader", func(f *facts) { f.readers.value = nil },
 			"git-path Failed: no Kustomization applies GitRepository flux/state => …--source=GitRepository/state --path=./clusters/prod/ours"},
@@ -59,6 +59,6 @@ func TestFaultsOfThePath(t *testing.T) {
 		{"not applied", alone("./", func(f *facts) { f.head.value.commit = "fedcba987" }), "git-path Warning: …has not applied commit fedcba9 yet"},
 		{"not listed", alone("/clusters", indexed("clusters/kustomization.yaml")), "git-path Failed: …./clusters/kustomization.yaml… => list prod/ours under"},
 		{"not listed at the top", alone(".", indexed("kustomization.yml")), "git-path Failed: …./kustomization.yml… => list clusters/prod/ours under"},
-		{"a file above the reader", alone("clusters/prod", indexed("kustomization.yaml")), "git-path Failed: …has not made Kustomization flux/stackbridge-prod"},
+		{"a file above the reader", alone("clusters/prod", indexed("kustomization.yaml")), "git-path Failed: …has not made Kustomization flux/stackbridge-prod-0afd2b"},
 	})
 }

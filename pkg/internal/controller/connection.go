@@ -2,12 +2,10 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/layout"
@@ -64,7 +62,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	access, err := r.home.Access(ctx, r.spec.KubeconfigSecretRef)
+	access, err := r.access(ctx)
 	if err != nil {
 		return err
 	}
@@ -120,7 +118,7 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 			return context.Cause(ctx)
 		}
 		// A kubeconfig that cannot be read is no reason to give up one that works.
-		if latest, err := r.home.Access(ctx, r.spec.KubeconfigSecretRef); err == nil && latest.Digest != access.Digest {
+		if latest, err := r.access(ctx); err == nil && latest.Digest != access.Digest {
 			r.log.Info("the kubeconfig has changed")
 			return nil
 		}
@@ -134,21 +132,10 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 }
 
 func (r *runner) git(live client.Client) *delivery.Git {
-	var last branch.Credentials
 	return delivery.NewGit(live, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
-		Credentials: func(ctx context.Context) (branch.Credentials, error) {
-			data, err := r.home.Secret(ctx, r.spec.Git.SecretRef)
-			switch {
-			case err == nil:
-				last = data
-			case last == nil, errors.Is(err, kube.ErrNoSecret):
-				return nil, err
-			}
-			// The server's own cluster may be away while this one is not.
-			return last, nil
-		},
-		MayPush: func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
-		Wake:    r.wake, Log: r.log,
+		Credentials: r.credentials,
+		MayPush:     func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
+		Wake:        r.wake, Log: r.log,
 	})
 }
 

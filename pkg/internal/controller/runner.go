@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/branch"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -30,6 +32,10 @@ type runner struct {
 	lease   *store.Lease
 	log     *slog.Logger
 
+	// access and credentials come from Secrets in the server's own cluster.
+	access      func(context.Context) (kube.Access, error)
+	credentials func(context.Context) (branch.Credentials, error)
+
 	// queue holds environments by their namespace, and gives each to one worker at a time.
 	queue workqueue.TypedRateLimitingInterface[string]
 	// known holds the namespaces that have an environment, so that the rest of the cluster wakes nobody.
@@ -41,7 +47,9 @@ type runner struct {
 func newRunner(c *Controller, cluster string, spec v1alpha1.ClusterSpec, lease *store.Lease, log *slog.Logger) *runner {
 	return &runner{
 		Controller: c, cluster: cluster, spec: spec, lease: lease, log: log,
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, lastBackoff)),
+		access:      remembering(func(ctx context.Context) (kube.Access, error) { return c.home.Access(ctx, spec.KubeconfigSecretRef) }),
+		credentials: remembering(func(ctx context.Context) (branch.Credentials, error) { return c.home.Secret(ctx, spec.Git.SecretRef) }),
+		queue:       workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, lastBackoff)),
 	}
 }
 

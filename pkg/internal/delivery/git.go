@@ -6,8 +6,11 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/branch"
@@ -44,6 +47,8 @@ type shipment struct {
 	asked, applied int
 	// obstacle is what the later ones wait for.
 	obstacle error
+	// applies is what the environment's own Kustomization last applied.
+	applies []string
 }
 
 type dueWrite struct {
@@ -51,6 +56,9 @@ type dueWrite struct {
 	digest string
 	// offer is the first that held the write, or 0 before there is one.
 	offer int
+	// misses counts the times that Flux applied the branch to no effect. The write is offered again at repeatAt.
+	misses   int
+	repeatAt time.Time
 }
 
 type content struct {
@@ -139,6 +147,9 @@ func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.
 				continue
 			}
 		}
+		if !w.repeatAt.IsZero() && time.Now().After(w.repeatAt) {
+			w.offer, w.repeatAt = 0, time.Time{}
+		}
 		due[id], isNew = w, isNew || w.offer == 0
 	}
 	s.due, s.unfit = due, unfit
@@ -162,9 +173,9 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err er
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
 		return unfit, nil
 	}
-	// Other faults are Flux's to meet, under its own account.
-	if _, fault := want.apply(ctx, g.flux.live, client.DryRunAll); fault != nil && Refusal(fault).Verdict == rollout.Stalled {
-		unfit = fault
+	if _, unfit = want.apply(ctx, g.flux.live, client.DryRunAll); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
+		// That is no fault of the object's.
+		return nil, nil
 	}
 	return unfit, nil
 }
@@ -201,16 +212,24 @@ func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout
 	return nil
 }
 
-// through succeeds, once, when Flux has applied e's due write.
-func (s *shipment) through(e rollout.Entry) error {
+// through succeeds, once, when Flux has applied e's due write, and that has had its effect.
+func (s *shipment) through(e rollout.Entry, effective bool) error {
 	if err := s.unfit[e.ID]; err != nil {
 		return err
 	}
-	if offer := s.due[e.ID].offer; offer == 0 || offer > s.applied {
+	w := s.due[e.ID]
+	switch {
+	case w.offer == 0 || w.offer > s.applied:
 		return s.waiting()
+	case effective:
+		delete(s.due, e.ID)
+		return nil
+	case w.repeatAt.IsZero():
+		w.repeatAt = time.Now().Add(min(time.Duration(w.misses*w.misses)*time.Second, time.Minute))
+		w.misses++
+		s.due[e.ID] = w
 	}
-	delete(s.due, e.ID)
-	return nil
+	return refuse(rollout.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
 }
 
 func (s *shipment) waiting() error {
@@ -225,11 +244,8 @@ func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live clien
 	if t.Deleting {
 		return Direct{g.flux.live}.Deliver(ctx, t, e, live)
 	}
-	if err := g.shipment(t).through(e); err != nil {
+	if err := g.shipment(t).through(e, live != nil && digestOf(live) == e.Digest); err != nil {
 		return nil, err
-	}
-	if live == nil || digestOf(live) != e.Digest {
-		return nil, refuse(rollout.Unready, "Flux has applied the branch, but %s is not as committed; asking again", e.ID)
 	}
 	// Flux leaves what others have added. This write gives the object no more than the branch has.
 	want, err := wanted(e.Node)
@@ -243,7 +259,12 @@ func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live clien
 func (g *Git) Withdraw(_ context.Context, t Target, e rollout.Entry) error {
 	s := g.shipment(t)
 	if !t.Deleting {
-		return s.through(e)
+		want, err := wanted(e.Node)
+		if err != nil {
+			return err
+		}
+		// Flux may be reading another branch, or a mirror that lags.
+		return s.through(e, !slices.Contains(s.applies, heldAs(want.GroupVersionKind().GroupKind(), want.Namespace, want.Name)))
 	}
 	if !s.content.deleting || s.obstacle != nil {
 		return s.waiting()

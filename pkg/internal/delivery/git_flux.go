@@ -80,7 +80,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		return err
 	}
 	if t.Deleting {
-		return f.unhook(ctx, s, own, progress)
+		return f.unhook(ctx, s, name, own, progress)
 	}
 	complete := own.repository != nil && own.kustomization != nil
 	if s.asked < progress.Needed {
@@ -101,6 +101,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		s.asked = progress.Landed
 	}
 	if complete {
+		s.applies, _, _ = holdings(own.kustomization)
 		return own.settled()
 	}
 
@@ -127,7 +128,7 @@ func (f *flux) restoreSync(ctx context.Context) error {
 }
 
 // unhook deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
-func (f *flux) unhook(ctx context.Context, s *shipment, own reader, progress writer.Progress) error {
+func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader, progress writer.Progress) error {
 	root, err := f.root(ctx)
 	if err != nil {
 		return err
@@ -143,6 +144,10 @@ func (f *flux) unhook(ctx context.Context, s *shipment, own reader, progress wri
 		if err := root.settled(); err != nil {
 			return err
 		}
+	}
+	if applies, _, _ := holdings(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
+		return refuse(rollout.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
+			f.layout.Git.Branch)
 	}
 	for _, obj := range []client.Object{own.kustomization, own.repository} {
 		if obj != nil {
@@ -192,25 +197,24 @@ func (f *flux) fetchRoot(ctx context.Context) error {
 // holds our files alone, if Flux would then prune what others had there.
 func (f *flux) mayCreateBranch(ctx context.Context) error {
 	git := f.layout.Git
-	root, err := f.rootRepository(ctx)
-	if err != nil || root == nil {
-		return err
-	}
-	if !strings.HasPrefix(strings.TrimPrefix(readiness.SourceOf(root).Revision(), "refs/heads/"), git.Branch+"@") {
-		return nil
-	}
 	readers, err := Readers(ctx, f.live, *git.SourceRef)
 	if err != nil {
 		return err
 	}
-	parent := fmt.Sprintf("%s_%s_%s_%s", git.SourceRef.Namespace, f.layout.Parent(), kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
+	parent := f.heldAs(f.layout.Parent())
 	for _, k := range readers {
-		if holds, _, _ := holdings(&k); k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
+		hadIt := strings.HasPrefix(strings.TrimPrefix(k.Status.LastAppliedRevision, "refs/heads/"), git.Branch+"@")
+		if holds, _, _ := holdings(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
 			return fmt.Errorf("it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
 				k.Namespace, k.Name)
 		}
 	}
 	return nil
+}
+
+// heldAs names one of our own Kustomizations as Flux's inventories do.
+func (f *flux) heldAs(name string) string {
+	return heldAs(kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind(), f.layout.Git.SourceRef.Namespace, name)
 }
 
 // Readers lists the Kustomizations that apply the given GitRepository.

@@ -14,6 +14,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/layout"
@@ -101,6 +102,11 @@ func holdings(release client.Object) (ids []string, group, namespace string) {
 		return ids, kustomizev1.GroupVersion.Group, obj.Spec.TargetNamespace
 	}
 	return nil, "", ""
+}
+
+// heldAs names an object as Flux's inventories do.
+func heldAs(kind schema.GroupKind, namespace, name string) string {
+	return strings.Join([]string{namespace, strings.ReplaceAll(name, ":", "__"), kind.Group, kind.Kind}, "_")
 }
 
 // workloadOf reads an inventory's NAMESPACE_NAME_GROUP_KIND.

@@ -16,8 +16,11 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// ErrNoSecret is wrapped by the error for a Secret that does not exist.
-var ErrNoSecret = errors.New("there is no Secret")
+// The errors of reading a Secret wrap one of these.
+var (
+	ErrNoSecret = errors.New("there is no Secret")
+	ErrUnread   = errors.New("cannot read Secret")
+)
 
 // Home is the server's own cluster, and the namespace there whose Secrets lead to all else.
 type Home struct {
@@ -56,7 +59,7 @@ func (h *Home) Secret(ctx context.Context, ref *v1alpha1.SecretRef) (map[string]
 	case apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("%w %s in namespace %s of the server's own cluster", ErrNoSecret, ref.Name, h.Namespace)
 	case err != nil:
-		return nil, fmt.Errorf("reading Secret %s/%s: %w", h.Namespace, ref.Name, err)
+		return nil, fmt.Errorf("%w %s/%s: %w", ErrUnread, h.Namespace, ref.Name, err)
 	}
 	return secret.Data, nil
 }

@@ -10,6 +10,8 @@
 package layout
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"path"
@@ -55,8 +57,16 @@ type Environment struct{ Tenant, Name, Namespace string }
 // Files maps paths below the Cluster's path to their content. A nil one must not exist.
 type Files map[string][]byte
 
-// Parent names the Kustomization that applies SyncFolder.
-func (l Layout) Parent() string { return render.Shorten("stackbridge-" + l.Cluster) }
+// Parent names the Kustomization that applies SyncFolder. The name depends on the path,
+// because a folder left from an earlier one would otherwise keep the branch from building.
+func (l Layout) Parent() string {
+	name := "stackbridge-" + l.Cluster
+	if l.Git.Path != "stackbridge" {
+		sum := sha256.Sum256([]byte(l.Git.Path))
+		name += "-" + hex.EncodeToString(sum[:3])
+	}
+	return render.Shorten(name)
+}
 
 // Sync names e's own GitRepository and Kustomization.
 func (l Layout) Sync(e Environment) string {

@@ -39,8 +39,8 @@ type Entry struct {
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.
 	Removing bool `json:"removing,omitempty"`
-	// Found is set for a live thing that was adopted with a spec that the inventory
-	// does not have. It is left as it is until it is released or removed.
+	// Found is set for a live thing with a spec that the inventory does not
+	// have, as after a restored backup. It is left as it is until it is released or removed.
 	Found bool `json:"found,omitempty"`
 	// Exposed is set while a removal may take away something that this node holds.
 	Exposed bool `json:"exposed,omitempty"`

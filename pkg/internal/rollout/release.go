@@ -77,6 +77,8 @@ func (p *pass) repair(wanted func(Entry) bool) {
 		case e.Removing || e.Found || !wanted(e) || o.Verdict == Suspended:
 		case o.exists() && o.Digest != e.Digest && !p.leaving(e) && o.Digest == p.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
+			e.Found = true
+			p.inv[e.ID] = e
 		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:
 			if p.standing(e.After, map[ID]bool{}) {
 				p.write(e, Apply)
