@@ -14,8 +14,6 @@ const (
 	crowd = 100
 	// batch is how many are set up by one command, which has a limited time.
 	batch = 20
-	// quiet outlasts the time for which the writer, after a change in many environments, waits for more.
-	quiet = 16 * time.Second
 
 	follower = `---
 apiVersion: stackbridge.dev/v1alpha1
@@ -41,7 +39,15 @@ func BenchmarkCrowdedBranch(b *testing.B) {
 	b.Run("ChangeInAll", func(b *testing.B) {
 		env := rig.NamedEnv(b, harness.Git, "one")
 		populate(env)
-		changeAll(b, env)
+		changeAll(b, env, func(round int) string { return config(fmt.Sprint("all", round)) })
+	})
+	// A new version takes three writes in each environment: the new source, the component, and the old source's removal.
+	b.Run("NewVersionInAll", func(b *testing.B) {
+		env := rig.NamedEnv(b, harness.Git, "one")
+		populate(env)
+		changeAll(b, env, func(round int) string {
+			return fmt.Sprintf(`{extends: overlay, kustomize: {path: ./config, ref: {semver: "<%d.0.0"}}}`, round+2)
+		})
 	})
 }
 
@@ -62,7 +68,6 @@ func populate(env *harness.Env) {
 // object has the change, and counts the other environments whose sync Flux worked on.
 func changeOne(b *testing.B, env *harness.Env) {
 	branch := env.Branch()
-	<-time.After(quiet)
 	var samples []time.Duration
 	woken := 0
 	for b.Loop() {
@@ -83,13 +88,18 @@ func changeOne(b *testing.B, env *harness.Env) {
 }
 
 // changeAll counts the pushes for a change to the Stack. Each is one commit.
-func changeAll(b *testing.B, env *harness.Env) {
+func changeAll(b *testing.B, env *harness.Env, component func(round int) string) {
 	branch := env.Branch()
 	var pushes []int
 	for b.Loop() {
 		head := branch.Head()
-		env.Components["app"] = config(fmt.Sprint("all", len(pushes)))
-		env.Deploy() // waits for all that follow the Stack
+		env.Components["app"] = component(len(pushes))
+		env.Apply().Exits(harness.Done)
+		// One by one, because each wait has a limited time.
+		env.Stackbridge("wait", env.Name).Exits(harness.Done)
+		for i := range crowd - 1 {
+			env.Stackbridge("wait", fmt.Sprint("other-", i)).Exits(harness.Done)
+		}
 		pushes = append(pushes, len(branch.Commits(head)))
 	}
 	b.ReportMetric(float64(slices.Max(pushes)), "max-pushes")

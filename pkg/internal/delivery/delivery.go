@@ -26,6 +26,8 @@ type Target struct {
 	RequestedBy string
 
 	Deleting bool
+	// Finished is set once only repairs are left to write.
+	Finished bool
 	// Adopting allows objects that are not ours to be overwritten.
 	Adopting bool
 	// KeepNamespace is set if something was retained there.

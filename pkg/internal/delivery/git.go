@@ -99,7 +99,10 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
 		return News{Warning: s.obstacle.Error()}, nil
 	}
-	offer := writer.Offer{Files: s.files, Due: isNew, Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision}
+	offer := writer.Offer{
+		Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished,
+		Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision,
+	}
 	progress := g.writer.Offer(t.Namespace, offer)
 	for id, w := range s.due {
 		if w.offer == 0 {

@@ -18,13 +18,6 @@ const (
 	lastRetry  = 10 * time.Second
 	// races is how many in a row may be lost before users hear of it.
 	races = 10
-
-	// An environment counts as busy for this long after a write became due.
-	busyFor = 15 * time.Second
-	// A commit is held back by lingerEach for every other busy environment, and at most by lingerMost.
-	lingerEach = 100 * time.Millisecond
-	lingerMost = 5 * time.Second
-	lingerTick = 20 * time.Millisecond
 )
 
 // Run writes until ctx ends.
@@ -48,24 +41,6 @@ func (w *Writer) Run(ctx context.Context) {
 			w.linger(ctx)
 		}
 	}
-}
-
-// linger lets a crowd of environments gather in one commit. One that is alone does not wait for it.
-func (w *Writer) linger(ctx context.Context) {
-	for began := time.Now(); sleep(ctx, lingerTick) && time.Since(began) < w.patience(); {
-	}
-}
-
-func (w *Writer) patience() time.Duration {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	others := -1
-	for _, e := range w.environments {
-		if time.Since(e.dueAt) < busyFor {
-			others++
-		}
-	}
-	return min(time.Duration(others)*lingerEach, lingerMost)
 }
 
 // attempt commits what has been offered. A push that loses a race is built again on the new head.

@@ -32,6 +32,8 @@ type Offer struct {
 	Files branch.Files
 	// Due is set if a write waits for these files, even if they are as before.
 	Due bool
+	// Writing is set while any write is under way, and Finished once no more are to follow.
+	Writing, Finished bool
 	// Title and Detail are for the commit's message.
 	Title, Detail string
 	// Revision changes when older news is no longer worth telling.
@@ -56,9 +58,10 @@ type Progress struct {
 type environment struct {
 	Offer
 	Progress
-	// due is the newest offer that a write waits for, and dueAt its time.
-	due   int
-	dueAt time.Time
+	// due is the newest offer that a write waits for.
+	due int
+	// offeredAt is the time of the newest offer, and writingAt when a write was last under way.
+	offeredAt, writingAt time.Time
 	// landed are the files of the offer that has.
 	landed branch.Files
 }
@@ -99,14 +102,17 @@ func (w *Writer) Offer(namespace string, offer Offer) Progress {
 	}
 	if offer.Due || !offer.Files.Equal(e.Files) {
 		if e.Offered++; offer.Due {
-			e.due, e.dueAt = e.Offered, time.Now()
+			e.due = e.Offered
 		}
+		e.offeredAt = time.Now()
 		select {
 		case w.offered <- struct{}{}:
 		default:
 		}
 	}
-	e.Offer = offer
+	if e.Offer = offer; offer.Writing {
+		e.writingAt = time.Now()
+	}
 	progress := e.Progress
 	if e.waiting() {
 		progress.Err = w.err

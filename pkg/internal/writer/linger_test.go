@@ -1,0 +1,31 @@
+package writer
+
+import (
+	"strconv"
+	"testing"
+	"time"
+)
+
+func TestACommitIsHeldOnlyForACrowdThatHasMoreToOffer(t *testing.T) {
+	r := newRemote(t)
+	w := r.writer()
+	offerAll := func(count int, due, finished bool) time.Time {
+		before := time.Now()
+		for i := range count {
+			o := offer(strconv.Itoa(i), "content", due)
+			o.Writing, o.Finished = true, finished
+			w.Offer(strconv.Itoa(i), o)
+		}
+		return before
+	}
+	equal(t, w.patience(offerAll(1, true, false)), 0)
+	equal(t, w.patience(offerAll(21, true, false)), time.Second)
+	equal(t, w.patience(offerAll(200, true, false)), lingerMost)
+	// All have offered, and no more are coming.
+	equal(t, w.patience(time.Now().Add(lull)), 0)
+
+	r.must(w.attempt(t.Context()))
+	equal(t, w.patience(offerAll(200, false, false).Add(lull)), lingerMost)
+	equal(t, w.patience(time.Now().Add(busyFor)), 0)
+	equal(t, w.patience(offerAll(200, false, true)), 0)
+}
