@@ -28,7 +28,7 @@ test: tools ## run the unit, database and end-to-end tests
 
 bench: tools ## run the benchmarks
 	go test -run='^$$' -bench=. -benchmem ./...
-	go -C test test -run='^$$' -bench=. -benchtime=5x -timeout=40m ./bench
+	go -C test test -run='^$$' -bench=. -benchtime=5x -timeout=60m ./bench
 
 lint: ## run go vet and golangci-lint on every module
 	@set -e; lint=$$($(SANDBOX) tool golangci-lint); \
