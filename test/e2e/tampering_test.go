@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -40,7 +41,8 @@ func TestRevertAndForcePushAreUndoneWithoutARestart(t *testing.T) {
 		clone.Git("commit", "--message=Start again")
 		clone.Git("push", "--force", "origin", "HEAD:"+branch.Ref())
 		awaitRestored()
-		branch.Kubectl("wait", "--for=create", "--timeout=2m", "kustomization/stackbridge-"+harness.Git.Cluster)
+		parent := regexp.MustCompile(`name: (stackbridge-\S+)`).FindStringSubmatch(branch.Read(branch.Path + "/sync.yaml"))[1]
+		branch.Kubectl("wait", "--for=create", "--timeout=2m", "kustomization/"+parent)
 
 		// A further release shows that Flux has caught up with the restored branch.
 		env.Components["web"] = overlay("")

@@ -97,7 +97,7 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 		return News{}, err
 	}
 	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
-		return News{Warning: s.obstacle.Error()}, nil
+		return News{Warning: s.obstacle.Error()}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
 	offer := writer.Offer{
 		Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished,

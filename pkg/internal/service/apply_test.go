@@ -107,7 +107,7 @@ func TestConcurrentAppliesAllLand(t *testing.T) {
 		})
 	}
 	f.must(group.Wait())
-	if got := f.status("dev", 0).RequestedRevision; got != 8 {
+	if got := f.status(0).RequestedRevision; got != 8 {
 		t.Errorf("the newest revision is %d", got)
 	}
 }
@@ -125,7 +125,7 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 	f.fails(remove("Environment", "other", "dev"), service.ErrNotFound)
 
 	f.must(remove("Environment", "default", "dev"))
-	if got := f.status("dev", 0).Phase; got != v1alpha1.PhaseDeleting {
+	if got := f.status(0).Phase; got != v1alpha1.PhaseDeleting {
 		t.Errorf("dev is %s", got)
 	}
 	_, err := f.try(env("dev", "cluster: edge"), false)

@@ -117,9 +117,10 @@ func (f fixture) activate(name string) {
 	}))
 }
 
-func (f fixture) status(name string, revision int) *v1alpha1.EnvironmentStatus {
+// status is that of the environment dev.
+func (f fixture) status(revision int) *v1alpha1.EnvironmentStatus {
 	f.Helper()
-	status, err := f.Status(f.Context(), service.StatusRequest{Tenant: "default", Name: name, Revision: revision})
+	status, err := f.Status(f.Context(), service.StatusRequest{Tenant: "default", Name: "dev", Revision: revision})
 	f.must(err)
 	return status
 }

@@ -16,16 +16,16 @@ func TestASupersededRevisionIsFollowedOnlyWhileItsChangeIsKept(t *testing.T) {
 	f.apply(env("dev", "parameters: {a: 1}"), "dev:2+")
 	f.apply(env("dev", "parameters: {a: 1, b: 1}"), "dev:3+")
 	f.activate("dev")
-	if s := f.status("dev", 2); s.RequestedRevision != 3 || s.Phase != v1alpha1.PhaseProgressing {
+	if s := f.status(2); s.RequestedRevision != 3 || s.Phase != v1alpha1.PhaseProgressing {
 		t.Errorf("got %+v", s)
 	}
 
 	f.apply(env("dev", "parameters: {b: 1}"), "dev:4+")
 	f.activate("dev")
-	if s := f.status("dev", 2); s.Phase != v1alpha1.PhaseSuperseded || s.Message != "superseded by revision 4, which does not have this change" {
+	if s := f.status(2); s.Phase != v1alpha1.PhaseSuperseded || s.Message != "superseded by revision 4, which does not have this change" {
 		t.Errorf("got %+v", s)
 	}
-	if s := f.status("dev", 3); s.RequestedRevision != 4 {
+	if s := f.status(3); s.RequestedRevision != 4 {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -44,7 +44,7 @@ func TestHealthIsUnknownUnlessTheClusterIsWatched(t *testing.T) {
 	}))
 	expect := func(health v1alpha1.Health, warning string) {
 		t.Helper()
-		if s := f.status("dev", 0); s.Health != health || s.Components[0].Health != health || s.Warning != warning {
+		if s := f.status(0); s.Health != health || s.Components[0].Health != health || s.Warning != warning {
 			t.Errorf("got %+v", s)
 		}
 	}
@@ -57,7 +57,7 @@ func TestHealthIsUnknownUnlessTheClusterIsWatched(t *testing.T) {
 	expect(v1alpha1.HealthUnknown, "cluster local cannot be seen: no server is watching it yet")
 
 	f.apply(env("dev", "parameters: {a: 1}"), "dev:2+")
-	if components := f.status("dev", 0).Components; len(components) > 0 {
+	if components := f.status(0).Components; len(components) > 0 {
 		t.Errorf("a new request shows the old one's components: %+v", components)
 	}
 }
@@ -65,7 +65,7 @@ func TestHealthIsUnknownUnlessTheClusterIsWatched(t *testing.T) {
 func TestALongPollEndsWithTheNextChange(t *testing.T) {
 	f := setUp(t)
 	f.apply(shop(v1)+env("dev", ""), "dev:1+")
-	request := service.StatusRequest{Tenant: "default", Name: "dev", After: f.status("dev", 0).Cursor, Wait: time.Hour}
+	request := service.StatusRequest{Tenant: "default", Name: "dev", After: f.status(0).Cursor, Wait: time.Hour}
 	next := make(chan *v1alpha1.EnvironmentStatus)
 	go func() {
 		status, _ := f.Status(t.Context(), request)
@@ -85,7 +85,7 @@ func TestARetryIsNotFollowedIntoARevert(t *testing.T) {
 	f.must(err)
 	f.apply(env("dev", ""), "dev:4+")
 	f.activate("dev")
-	if s := f.status("dev", retry.Revision); s.Phase != v1alpha1.PhaseSuperseded {
+	if s := f.status(retry.Revision); s.Phase != v1alpha1.PhaseSuperseded {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -19,7 +19,10 @@ const (
 
 // linger lets the offers of a crowd gather in one commit.
 func (w *Writer) linger(ctx context.Context) {
-	for began := time.Now(); sleep(ctx, lingerTick) && time.Since(began) < w.patience(time.Now()); {
+	for began := time.Now(); sleep(ctx, lingerTick); {
+		if now := time.Now(); now.Sub(began) >= w.patience(now) {
+			return
+		}
 	}
 }
 
@@ -27,7 +30,7 @@ func (w *Writer) linger(ctx context.Context) {
 func (w *Writer) patience(now time.Time) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	others, more := time.Duration(-1), false
+	others, more := -1, false
 	for _, e := range w.environments {
 		if !e.Finished && now.Sub(e.writingAt) < busyFor {
 			others++
@@ -37,5 +40,5 @@ func (w *Writer) patience(now time.Time) time.Duration {
 	if !more {
 		return 0
 	}
-	return min(others*others*lingerUnit, lingerMost)
+	return min(time.Duration(others*others)*lingerUnit, lingerMost)
 }

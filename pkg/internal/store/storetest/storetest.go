@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -18,9 +17,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// lifeline stays open until the test binary ends, and so does PostgreSQL.
-var lifeline io.Writer
-
 var start = sync.OnceValues(func() (string, error) {
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
@@ -30,7 +26,8 @@ var start = sync.OnceValues(func() (string, error) {
 	cmd.Dir = filepath.Join(filepath.Dir(string(module)), "test")
 	var complaints strings.Builder
 	cmd.Stderr = &complaints
-	if lifeline, err = cmd.StdinPipe(); err != nil {
+	// PostgreSQL runs until this pipe closes, which it does when the test binary ends.
+	if _, err := cmd.StdinPipe(); err != nil {
 		return "", err
 	}
 	output, err := cmd.StdoutPipe()
@@ -44,6 +41,8 @@ var start = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", cmp.Or(cmd.Wait(), err), &complaints)
 	}
+	// Waiting keeps the pipe from being collected.
+	go func() { _ = cmd.Wait() }()
 	return strings.TrimSpace(url), nil
 })
 
