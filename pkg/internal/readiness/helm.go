@@ -31,7 +31,7 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 		}
 		message := withRemedy(hr, cmp.Or(cause, stalled.Message))
 		remediated := s.condition(helmv2.RemediatedCondition).Status == metav1.ConditionTrue
-		if stalled.Reason == "RetriesExceeded" && !remediated && interrupted(hr, ready) {
+		if stalled.Reason == "RetriesExceeded" && !remediated && interrupted(hr, ready.Reason, cause) {
 			return Result{rollout.Expired, message}
 		}
 		return Result{rollout.Stalled, message}
@@ -77,13 +77,14 @@ func deployed(hr *helmv2.HelmRelease, chart *Source) bool {
 }
 
 // interrupted reports whether the last attempt ran out of time or was cut off, rather than failed.
-func interrupted(hr *helmv2.HelmRelease, ready metav1.Condition) bool {
+func interrupted(hr *helmv2.HelmRelease, reason, cause string) bool {
 	timeout := hr.GetUpgrade().GetTimeout(hr.GetTimeout())
 	if hr.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionInstall {
 		timeout = hr.GetInstall().GetTimeout(hr.GetTimeout())
 	}
 	took := hr.Status.LastAttemptedReleaseActionDuration
-	return took != nil && took.Duration >= timeout.Duration || ready.Reason == pendingRelease || mayHeal(ready.Message)
+	return took != nil && took.Duration >= timeout.Duration ||
+		reason == pendingRelease || reason == meta.HealthCheckCanceledReason || mayHeal(cause)
 }
 
 // withRemedy explains the one failure that Flux itself puts into a sound chart.

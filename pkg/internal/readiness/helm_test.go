@@ -7,6 +7,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
@@ -78,6 +79,10 @@ func TestHelmReleaseFailures(t *testing.T) {
 	)
 	judge(t, readyRelease, judgeRelease, []change[release]{
 		{"a failed hook", func(hr *release) { stall(hr, "hook failed", time.Second) }, rollout.Stalled, "hook failed"},
+		{"a cancelled wait that used up the one attempt", func(hr *release) {
+			stall(hr, "upgrade failed: context canceled", time.Second)
+			apimeta.SetStatusCondition(&hr.Status.Conditions, notReady(meta.HealthCheckCanceledReason, "New reconciliation triggered"))
+		}, rollout.Expired, "upgrade failed: context canceled"},
 		{"an old stall stamped with the new generation", func(hr *release) {
 			stall(hr, "hook failed", time.Second)
 			hr.Status.ObservedGeneration--
