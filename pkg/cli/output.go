@@ -46,7 +46,7 @@ func write(w io.Writer, format string, value any) (err error) {
 func escapeControls(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if yamltext.Steers(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)

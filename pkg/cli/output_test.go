@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/yamltext"
 )
 
 func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {
@@ -37,7 +39,7 @@ func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {
 				t.Fatal(err)
 			}
 			var got map[string]any
-			if err := reader.read([]byte(out.String()), &got); err != nil || !reflect.DeepEqual(got, want) || strings.ContainsFunc(out.String(), steers) {
+			if err := reader.read([]byte(out.String()), &got); err != nil || !reflect.DeepEqual(got, want) || strings.ContainsFunc(out.String(), yamltext.Steers) {
 				t.Errorf("%q is written as %q, and read as %q (%v)", text, out.String(), got, err)
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/yamltext"
 )
 
 // say prints a line. All text for people goes through it or through [oneLine],
@@ -23,15 +25,11 @@ func printable(text string) string {
 		switch {
 		case r == '\t', r == '\r':
 			return ' '
-		case steers(r):
+		case yamltext.Steers(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
-}
-
-func steers(r rune) bool {
-	return r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }

@@ -3,7 +3,7 @@
 // The [Controller] keeps one runner for each Cluster. A runner that holds the
 // cluster's lease watches it, and makes a pass over an environment whenever
 // there is news of it: from the database, from the cluster or from the clock.
-// A pass keeps nothing in memory, so a crash at any point is repaired by the next.
+// No pass depends on what an earlier one left in memory, so the next repairs a crash at any point.
 package controller
 
 import (

@@ -205,11 +205,11 @@ func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout
 		return nil
 	}
 
-	files := layout.Erased(t.environment(), inventory.Entries())
-	if !t.Deleting {
-		if files, err = g.flux.layout.Environment(t.environment(), next.source, inventory.Entries(), stays); err != nil {
-			return err
-		}
+	var files layout.Files
+	if t.Deleting {
+		files = layout.Erased(t.environment(), inventory.Entries())
+	} else if files, err = g.flux.layout.Environment(t.environment(), next.source, inventory.Entries(), stays); err != nil {
+		return err
 	}
 	s.content, s.files = next, writer.Files(files)
 	return nil

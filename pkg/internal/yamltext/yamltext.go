@@ -50,7 +50,7 @@ func yamlNode(value any) *yaml.Node {
 		}
 	case string:
 		node.Tag, node.Value = "!!str", value
-		if needsQuotes.MatchString(value) || strings.ContainsFunc(value, unseen) {
+		if needsQuotes.MatchString(value) || strings.ContainsFunc(value, Steers) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	case nil:
@@ -61,7 +61,7 @@ func yamlNode(value any) *yaml.Node {
 	return node
 }
 
-// unseen reports whether r would be invisible, or would steer a terminal.
-func unseen(r rune) bool {
+// Steers reports whether r would steer a terminal or the direction of text.
+func Steers(r rune) bool {
 	return r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
