@@ -106,7 +106,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}}
 	trouble := func() error { return nil }
 	if r.spec.Git != nil {
-		git := r.git(live)
+		git := r.git(live, cache)
 		objects.Delivery, trouble = git, git.Writer().Err
 		defer wake.Start(ctx, git.Writer().Run)()
 	}
@@ -153,8 +153,8 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 	return err
 }
 
-func (r *runner) git(live client.Client) *delivery.Git {
-	return delivery.NewGit(live, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
+func (r *runner) git(live client.Client, cache client.Reader) *delivery.Git {
+	return delivery.NewGit(live, cache, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
 		Credentials: r.credentials,
 		MayPush:     func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
 		Wake:        r.queue.wake, Log: r.log,

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,11 +49,7 @@ func deliverAs(ctx context.Context, c client.Client, manager string, e rollout.E
 			}
 		}
 	}
-	if want.served() {
-		// Flux would add it in a run of its own, and start the real one 0.7 s later.
-		want.Finalizers = []string{sourcev1.SourceFinalizer}
-	}
-	return want.apply(ctx, c)
+	return want.finalized().apply(ctx, c)
 }
 
 func (m manifest) apply(ctx context.Context, c client.Client, options ...client.PatchOption) (client.Object, error) {
@@ -70,15 +64,6 @@ func (m manifest) apply(ctx context.Context, c client.Client, options ...client.
 	obj.SetNamespace(m.Namespace)
 	obj.SetName(m.Name)
 	return obj, c.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), append(options, client.ForceOwnership)...)
-}
-
-// served reports whether a Flux controller will see to m, and so to its finalizer.
-// A shard may not run at all: only a source that is Ready shows that it does.
-func (m manifest) served() bool {
-	var spec struct{ Type string }
-	static := m.Kind == sourcev1.HelmRepositoryKind && json.Unmarshal(m.Spec, &spec) == nil && spec.Type == sourcev1.HelmRepositoryTypeOCI
-	unproven := m.Labels[render.LabelShard] != "" && m.GroupVersionKind().Group == sourcev1.GroupVersion.Group
-	return strings.Contains(m.APIVersion, ".toolkit.fluxcd.io/") && !static && !unproven
 }
 
 // setsSpecBeside finds fields of the spec that an apply by the given manager would leave in place.

@@ -3,12 +3,10 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,15 +59,9 @@ type dueWrite struct {
 	repeatAt time.Time
 }
 
-type content struct {
-	digests             map[rollout.ID]string
-	source              sourcev1.GitRepositorySpec
-	deleting, suspended bool
-}
-
 // NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
-func NewGit(live client.Client, l layout.Layout, options writer.Options) *Git {
-	g := &Git{flux: flux{live: live, layout: l}}
+func NewGit(live client.Client, cache client.Reader, l layout.Layout, options writer.Options) *Git {
+	g := &Git{flux: flux{live: live, cache: cache, layout: l}}
 	options.Layout, options.MayCreate, options.SyncChanged = l, g.flux.mayCreateBranch, g.flux.fetchRoot
 	g.writer = writer.New(options)
 	return g
@@ -182,41 +174,6 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err er
 		return nil, nil
 	}
 	return unfit, nil
-}
-
-// pack brings s.files up to date.
-func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) (err error) {
-	// Leaving an object out changes nothing in the cluster, because nothing prunes.
-	stays := func(e rollout.Entry) bool {
-		_, admitted := s.due[e.ID]
-		return !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted)
-	}
-	next := content{digests: map[rollout.ID]string{}, deleting: t.Deleting}
-	// Flux would otherwise go on repairing from the branch.
-	next.suspended = t.Suspended && t.Finished && len(s.due) == 0
-	if !t.Deleting {
-		for id, e := range inventory {
-			if next.digests[id] = ""; stays(e) {
-				next.digests[id] = e.Digest
-			}
-		}
-		if next.source, err = g.flux.rootSpec(ctx); err != nil {
-			return err
-		}
-	}
-	if reflect.DeepEqual(next, s.content) {
-		return nil
-	}
-
-	var files layout.Files
-	env := t.environment()
-	if env.Suspended = next.suspended; t.Deleting {
-		files = layout.Erased(env, inventory.Entries())
-	} else if files, err = g.flux.layout.Environment(env, next.source, inventory.Entries(), stays); err != nil {
-		return err
-	}
-	s.content, s.files = next, writer.Files(files)
-	return nil
 }
 
 // through succeeds, once, when Flux has applied e's due write, and that has had its effect.

@@ -31,6 +31,7 @@ const (
 // flux is the cluster's side of Git delivery. The root is the Cluster's sourceRef.
 type flux struct {
 	live   client.Client
+	cache  client.Reader
 	layout layout.Layout
 
 	mu   sync.Mutex
@@ -41,16 +42,18 @@ type flux struct {
 // reader is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
 type reader struct{ repository, kustomization client.Object }
 
-func (f *flux) reader(ctx context.Context, repository, kustomization string) (r reader, err error) {
+func (r reader) complete() bool { return r.repository != nil && r.kustomization != nil }
+
+func (f *flux) reader(ctx context.Context, from client.Reader, repository, kustomization string) (r reader, err error) {
 	namespace := f.layout.Git.SourceRef.Namespace
-	if r.repository, err = read(ctx, f.live, sourcev1.GitRepositoryKind, namespace, repository); err == nil {
-		r.kustomization, err = read(ctx, f.live, kustomizev1.KustomizationKind, namespace, kustomization)
+	if r.repository, err = read(ctx, from, sourcev1.GitRepositoryKind, namespace, repository); err == nil {
+		r.kustomization, err = read(ctx, from, kustomizev1.KustomizationKind, namespace, kustomization)
 	}
 	return r, err
 }
 
 func (f *flux) root(ctx context.Context) (reader, error) {
-	return f.reader(ctx, f.layout.Git.SourceRef.Name, f.layout.Parent())
+	return f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
 }
 
 // settled succeeds if each of the two that exists has done what it was last asked. No
@@ -80,21 +83,28 @@ func unsettled(kind string, obj client.Object, result readiness.Result) error {
 // follow has Flux fetch the offer that has landed, and succeeds once that is applied.
 func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
 	name := f.layout.Sync(t.environment())
-	own, err := f.reader(ctx, name, name)
+	if s.asked >= progress.Needed && !t.Deleting {
+		// The cache is believed only when it says to wait: whatever changes that wakes the environment.
+		if cached, err := f.reader(ctx, f.cache, name, name); err == nil && cached.complete() {
+			if err := cached.settled(); err != nil {
+				return err
+			}
+		}
+	}
+	own, err := f.reader(ctx, f.live, name, name)
 	if err != nil {
 		return err
 	}
 	if t.Deleting {
 		return f.unhook(ctx, s, name, own, progress)
 	}
-	complete := own.repository != nil && own.kustomization != nil
 	if s.asked < progress.Needed {
 		if own.repository != nil {
 			err = request(ctx, f.live, own.repository, newToken())
 		}
 		switch {
 		case err != nil:
-		case !complete:
+		case !own.complete():
 			err = f.restoreSync(ctx)
 		case !progress.Committed:
 			// There may be nothing new to fetch, and then a repair needs a run of its own.
@@ -105,7 +115,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		}
 		s.asked = progress.Landed
 	}
-	if complete {
+	if own.complete() {
 		s.applies, _, _ = holdings(own.kustomization)
 		return own.settled()
 	}

@@ -76,6 +76,9 @@ func (t Target) keeps(ns *corev1.Namespace) bool {
 
 // release takes our labels and annotations off an object that stays.
 func (o *Objects) release(ctx context.Context, obj client.Object) error {
+	if err := keepFinalizer(ctx, o.Live, obj); err != nil {
+		return err
+	}
 	drop := func(entries map[string]string) fields {
 		dropped := fields{}
 		for key := range entries {

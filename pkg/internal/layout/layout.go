@@ -94,13 +94,13 @@ func (l Layout) Shared(names []string) (Files, error) {
 	}, w.err
 }
 
-// Environment returns e's files, which hold those of the entries that stay.
+// Environment returns e's files, which hold those of the entries that have an object in kept.
 // source is the spec of the GitRepository that reads the branch.
-func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, entries []rollout.Entry, stays func(rollout.Entry) bool) (Files, error) {
+func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, entries []rollout.Entry, kept map[rollout.ID][]byte) (Files, error) {
 	objects := map[string][][]byte{}
 	for _, entry := range entries {
-		if stays(entry) {
-			objects[fileOf(entry)] = append(objects[fileOf(entry)], entry.Spec)
+		if object, ok := kept[entry.ID]; ok {
+			objects[fileOf(entry)] = append(objects[fileOf(entry)], object)
 		}
 	}
 	var w writer
@@ -115,6 +115,9 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 	metadata.Annotations[AnnotationNamespace] = e.Namespace
 	if shard := render.Shard(entries); shard != "" {
 		metadata.Labels[render.LabelShard] = shard
+	} else {
+		// This spares Flux a requeue of 0.7 s. A shard might never take it off.
+		metadata.Finalizers = []string{sourcev1.SourceFinalizer}
 	}
 	source.Interval.Duration, source.Suspend = pollInterval, false
 	repository := object{metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: sourcev1.GitRepositoryKind}, metadata, source}

@@ -25,7 +25,7 @@ func TestAnEnvironmentIsSyncedOnItsShard(t *testing.T) {
 			entries = append(entries, rollout.Entry{Node: n})
 		}
 		env := layout.Environment{Tenant: "web", Name: "dev", Namespace: "dev"}
-		files, err := l.Environment(env, sourcev1.GitRepositorySpec{}, entries, func(rollout.Entry) bool { return true })
+		files, err := l.Environment(env, sourcev1.GitRepositorySpec{}, entries, nil)
 		if sync := string(files["sync/web--dev.yaml"]); err != nil || sync == "" || strings.Count(sync, "sharding.fluxcd.io/key: "+shard) != want {
 			t.Errorf("want %d objects on the shard %q, got %v and\n%s", want, shard, err, sync)
 		}
