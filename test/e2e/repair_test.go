@@ -36,6 +36,25 @@ func TestDeletedFluxObjectIsPutBack(t *testing.T) {
 	})
 }
 
+func TestAFluxObjectThatCannotGoHoldsUpNoOther(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+		env.Components = harness.Fields{"stuck": overlay(""), "web": overlay("")}
+		env.Deploy()
+		env.Never("kustomization/*", harness.Unguarded)
+
+		env.Kubectl("patch", "kustomization/stuck", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/stuck"}]`)
+		env.Kubectl("delete", "kustomization/stuck", "--wait=false")
+		env.First("kustomization/stuck", harness.Unguarded)
+		env.Components["web"] = overlay("tag: v2")
+		apply := env.Apply("--wait")
+		env.First("kustomization/web", harness.Generation(2), harness.Ready)
+
+		env.Kubectl("patch", "kustomization/stuck", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+		apply.Exits(harness.Done)
+		env.Live("deployment/stuck")
+	})
+}
+
 func TestDeletedNamespaceIsShownAndRestored(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		const finalizer = "example.com/stuck"

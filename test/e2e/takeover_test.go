@@ -159,6 +159,9 @@ func TestMovingInAndOutRestartsNothing(t *testing.T) {
 		env.First("helmrelease/api", harness.Has("spec.values.leaves", ""), harness.Ready)
 		equal(t, "api's value", env.Values("api")["leaves"], nil)
 		equal(t, "under plain Flux", identities(env), before)
+		// These two began with stackbridge, so nobody else had put a finalizer on them.
+		env.Never("helmrelease/db", harness.Unguarded)
+		env.Never("kustomization/web", harness.Unguarded)
 		env.Never("deployment/*", harness.Deleted)
 	})
 }

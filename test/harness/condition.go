@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,9 @@ func Deleted(e Event) bool { return e.Gone || e.GetDeletionTimestamp() != nil }
 
 // Gone holds when an object has gone.
 func Gone(e Event) bool { return e.Gone }
+
+// Unguarded holds while an object lacks Flux's finalizer, so that its deletion would uninstall nothing.
+func Unguarded(e Event) bool { return !slices.Contains(e.GetFinalizers(), "finalizers.fluxcd.io") }
 
 // Generation holds while an object has its nth spec.
 func Generation(n int64) Condition {
