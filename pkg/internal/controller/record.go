@@ -53,7 +53,7 @@ func (r record) target(st *store.Store) delivery.Target {
 		Mark:     delivery.Mark{Installation: st.Installation(), Environment: r.env.UID, Revision: r.revision.ID},
 		Revision: r.revision.Number, RequestedBy: r.revision.RequestedBy,
 		Deleting: r.env.Deleting(), Suspended: r.env.Suspension != nil, Retained: r.env.Standing.RetainedComponents(),
-		Finished: !r.env.Deleting() && r.state.Phase != v1alpha1.PhaseProgressing,
+		Finished: !r.env.Deleting() && r.state.Phase != v1alpha1.PhaseProgressing, InFlight: r.env.Standing.Report.InFlight,
 		Adopting: r.revision.Cause == v1alpha1.CauseAdopt && r.state.ReadyAt.IsZero(), Replacing: r.revision.AllowReplace,
 	}
 }

@@ -29,6 +29,8 @@ type Target struct {
 	Deleting, Suspended bool
 	// Finished is set once only repairs are left to write.
 	Finished bool
+	// InFlight counts the releases that Flux works on, or is about to.
+	InFlight int
 	// Adopting allows objects that are not ours to be overwritten.
 	Adopting bool
 	// Replacing is set if the revision has consent to lose data.
@@ -48,12 +50,12 @@ func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) 
 type Delivery interface {
 	// Offer tells of the inventory as it has been stored, and of the steps that are about to be carried out.
 	Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error)
+	// Await fails while e's due write is on its way. For a removal, that is while anything would put the object back.
+	Await(t Target, e rollout.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
 	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
 	// Disown takes back the last offer, without touching what was delivered.
 	Disown(t Target)
-	// Withdraw succeeds once nothing would put e's object back.
-	Withdraw(ctx context.Context, t Target, e rollout.Entry) error
 }
 
 // News is what a Delivery has to tell of an environment.
@@ -85,10 +87,8 @@ func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout
 	if err != nil {
 		return "", err
 	}
-	if e.Due == rollout.Remove {
-		if err := o.Delivery.Withdraw(ctx, t, e); err != nil {
-			return "", err
-		}
+	if err := o.Delivery.Await(t, e); err != nil {
+		return "", err
 	}
 	live, err := want.read(ctx, o.Live)
 	switch {

@@ -92,7 +92,7 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 		return News{Warning: s.obstacle.Error()}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
 	offer := writer.Offer{
-		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished,
+		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > len(steps),
 		Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision,
 	}
 	progress := g.writer.Offer(t.Namespace, offer)
@@ -169,7 +169,7 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err er
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
 		return unfit, nil
 	}
-	if _, unfit = want.apply(ctx, g.flux.live, client.DryRunAll); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
+	if _, unfit = want.finalized().apply(ctx, g.flux.live, client.DryRunAll); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
 		// That is no fault of the object's.
 		return nil, nil
 	}
@@ -183,7 +183,7 @@ func (s *shipment) through(e rollout.Entry, effective bool) error {
 	}
 	w := s.due[e.ID]
 	switch {
-	case w.offer == 0 || w.offer > s.applied:
+	case s.underway(w):
 		return s.waiting()
 	case effective:
 		delete(s.due, e.ID)
@@ -195,6 +195,8 @@ func (s *shipment) through(e rollout.Entry, effective bool) error {
 	}
 	return Refuse(rollout.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
 }
+
+func (s *shipment) underway(w dueWrite) bool { return w.offer == 0 || w.offer > s.applied }
 
 func (s *shipment) waiting() error {
 	if s.obstacle != nil {
@@ -223,9 +225,20 @@ func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live clien
 	return live, err
 }
 
-// Withdraw implements [Delivery].
-func (g *Git) Withdraw(_ context.Context, t Target, e rollout.Entry) error {
+// Await implements [Delivery].
+func (g *Git) Await(t Target, e rollout.Entry) error {
 	s := g.shipment(t)
+	if e.Due == rollout.Remove {
+		return s.withdrawn(t, e)
+	}
+	if w, admitted := s.due[e.ID]; admitted && !t.Deleting && s.underway(w) {
+		return s.waiting()
+	}
+	return nil
+}
+
+// withdrawn succeeds once Flux would not put e's object back.
+func (s *shipment) withdrawn(t Target, e rollout.Entry) error {
 	if !t.Deleting {
 		want, err := wanted(e.Node)
 		if err != nil {

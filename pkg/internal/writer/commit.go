@@ -28,7 +28,7 @@ type change struct {
 func (w *Writer) commit(ctx context.Context, credentials branch.Credentials) error {
 	// Offers come first: one must never be taken for landed on a head that is older than it.
 	changes := w.snapshot()
-	parent, err := w.branch.Head(ctx, credentials)
+	parent, err := w.parent(ctx, credentials, changes)
 	if err != nil {
 		return err
 	}
@@ -49,8 +49,20 @@ func (w *Writer) commit(ctx context.Context, credentials branch.Credentials) err
 			return err
 		}
 	}
+	w.last = head
 	w.land(changes, parent, head)
 	return nil
+}
+
+// parent returns the head to build on. With something to push, the last one is tried without
+// asking, because the remote takes a push only on its head. Whatever fails, the next try asks.
+func (w *Writer) parent(ctx context.Context, credentials branch.Credentials, changes []change) (branch.Head, error) {
+	last := w.last
+	w.last = branch.Head{}
+	if last.Commit() != "" && slices.ContainsFunc(changes, func(c change) bool { return c.waiting() && len(last.Lacks(c.Files)) > 0 }) {
+		return last, nil
+	}
+	return w.branch.Head(ctx, credentials)
 }
 
 func (w *Writer) snapshot() []change {

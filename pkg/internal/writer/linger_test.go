@@ -34,3 +34,16 @@ func TestACommitIsHeldOnlyForACrowdThatHasMoreToOffer(t *testing.T) {
 	w.Offer("urgent", Offer{Tenant: "another", Due: true, Writing: true})
 	equal(t, w.patience(began), 0)
 }
+
+func TestACommitIsHeldForSiblingsThatMayFollow(t *testing.T) {
+	w := newRemote(t).writer()
+	patienceAfter := func(name string, expecting bool) time.Duration {
+		o := offer(name, "content", true)
+		o.Tenant, o.Writing, o.Expecting = name, true, expecting
+		w.Offer(name, o)
+		return w.patience(time.Now())
+	}
+	equal(t, patienceAfter("a", true), lingerSiblings)
+	equal(t, patienceAfter("a", false), 0)
+	equal(t, patienceAfter("b", true), 0)
+}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -21,19 +23,27 @@ import (
 type remote struct {
 	*testing.T
 	url, dir string
+	// conversations counts the times that a client has asked for the branches.
+	conversations *atomic.Int32
 }
 
 func newRemote(t *testing.T) remote {
 	t.Parallel()
-	r := remote{T: t, dir: t.TempDir()}
+	r := remote{T: t, dir: t.TempDir(), conversations: new(atomic.Int32)}
 	r.git("init", "--bare", "state.git")
 	r.git("init", "--initial-branch=prod", "work")
 	program, err := exec.LookPath("git")
 	r.must(err)
-	server := httptest.NewServer(&cgi.Handler{
+	backend := &cgi.Handler{
 		Path: program, Args: []string{"-c", "http.receivepack=true", "http-backend"}, Stderr: io.Discard,
 		Env: append(r.environ(), "GIT_PROJECT_ROOT="+r.dir, "GIT_HTTP_EXPORT_ALL=1"),
-	})
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasSuffix(request.URL.Path, "/info/refs") {
+			r.conversations.Add(1)
+		}
+		backend.ServeHTTP(w, request)
+	}))
 	t.Cleanup(server.Close)
 	r.url = server.URL + "/state.git"
 	return r

@@ -36,6 +36,8 @@ type Offer struct {
 	Due bool
 	// Writing is set while any write is under way, and Finished once no more are to follow.
 	Writing, Finished bool
+	// Expecting is set while Flux works on other releases of its own, so that the next offer may be a moment away.
+	Expecting bool
 	// Title and Detail are for the commit's message.
 	Title, Detail string
 	// Revision changes when older news is no longer worth telling.
@@ -75,6 +77,8 @@ type Writer struct {
 	Options
 	branch  *branch.Branch
 	offered wake.Signal
+	// last is the head as the last commit left it, if that succeeded.
+	last branch.Head
 
 	mu           sync.Mutex
 	environments map[string]*environment

@@ -61,6 +61,44 @@ func TestAPushThatLosesARaceIsBuiltAgain(t *testing.T) {
 	equal(t, r.server("ls-tree", "--name-only", "prod"), "clusters\nfirst\nsecond")
 }
 
+func TestACommitOnOurOwnTakesOneConversation(t *testing.T) {
+	r := newRemote(t)
+	w := r.writer()
+	for _, content := range []string{"one", "two"} {
+		r.conversations.Store(0)
+		w.Offer("a", offer("a", content, true))
+		r.must(w.attempt(t.Context()))
+	}
+	equal(t, r.conversations.Load(), 1)
+	equal(t, r.server("show", "prod:"+app), "two")
+}
+
+func TestNothingLandsOnAHeadThatIsOnlyRemembered(t *testing.T) {
+	r := newRemote(t)
+	w := r.writer()
+	// The second offer is as the remembered head has it, and the third is not.
+	for i, content := range []string{"one", "one", "two"} {
+		w.Offer("a", offer("a", content, true))
+		r.must(w.attempt(t.Context()))
+		equal(t, r.server("show", "prod:"+app), content)
+		equal(t, w.Offer("a", offer("a", content, false)).Restored != "", i > 0)
+		r.push(file(app, "edited", 0o600))
+	}
+}
+
+func TestAnObstacleThatHasGoneIsNotRemembered(t *testing.T) {
+	r := newRemote(t)
+	r.push(file(app+"/notes", "", 0o600))
+	w := r.writer()
+	r.must(w.attempt(t.Context()))
+	w.Offer("a", offer("a", "one", true))
+	fails(t, w.attempt(t.Context()), "is a folder")
+
+	r.push(func(dir string) error { return os.RemoveAll(filepath.Join(dir, app)) })
+	r.must(w.attempt(t.Context()))
+	equal(t, r.server("show", "prod:"+app), "one")
+}
+
 func TestARestartRepeatsNoCommitAndDropsNoEnvironment(t *testing.T) {
 	r := newRemote(t)
 	w := r.writer()
