@@ -20,6 +20,24 @@ func deployAll(envs ...*harness.Env) {
 	}
 }
 
+func TestAdoptingAfterARestoreRevertsNoConfiguration(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, prd *harness.Env) {
+		config, _ := springExample(t, prd)
+		dump := filepath.Join(t.TempDir(), "dump")
+		harness.Check(t, prd.Server.Dump(t.Context(), dump))
+		config.Replace("alpha-prd.yml", "1.2.0", "1.3.0")
+		prd.Await("the new version", readyAt(2))
+
+		prd.Server.Stop()
+		harness.Check(t, prd.Server.Restore(t.Context(), dump))
+		harness.Check(t, prd.Server.Start(t.Context()))
+		prd.Stackbridge("adopt", prd.Name, "--yes", "--wait").Exits(harness.Done).Says("changes no object", "apps does not run the answer that is stored")
+		equal(t, "versions", springVersions(prd), "1.3.0 2.0.0 0.9.0")
+		equal(t, "alpha's generation", prd.Live("deployment/alpha").GetGeneration(), 2)
+		prd.Untouched("deployment/beta", "deployment/gamma")
+	})
+}
+
 func TestRestoredBackupRevertsAndDeletesNothing(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.UseOwnServer(sandbox.ServerOptions{})

@@ -15,6 +15,8 @@ import (
 type proposal struct {
 	*v1alpha1.Adoption
 	consent store.Consent
+	// forgotten are the references that lose their pins.
+	forgotten []v1alpha1.FloatingRef
 }
 
 // Adoption shows what taking over an environment's namespace, and the releases that run as its components, would change.
@@ -71,8 +73,9 @@ func (s *Session) compareLive(ctx context.Context, env store.Environment, render
 			return p, err
 		}
 	}
-	if p.Adoption, p.consent, err = s.clusters.Adoption(ctx, env, rendered.plan); err == nil {
+	if p.Adoption, p.consent, err = s.clusters.Adoption(ctx, env, rendered.plan); err == nil && rendered.model != nil {
 		p.Pins = live
+		p.forgetAnswers(rendered)
 	}
 	return p, err
 }
@@ -102,6 +105,6 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		if err := tx.Record(ctx, env.Event(s.caller.Name, "adopt", p.Reason)); err != nil || env.Deleting() {
 			return revisionRef(env, 0, false), err
 		}
-		return s.reviser(tx, false).repeat(ctx, env, v1alpha1.CauseAdopt, p.Pins...)
+		return s.reviser(tx, false).repeat(ctx, env, v1alpha1.CauseAdopt, p.repin)
 	})
 }

@@ -23,12 +23,12 @@ func (s *Session) Repeat(ctx context.Context, tenant, name string, options v1alp
 		return v1alpha1.ChangeResult{}, err
 	}
 	return s.changeOne(ctx, tenant, name, options, func(r *reviser, env store.Environment) (v1alpha1.RevisionRef, error) {
-		return r.repeat(ctx, env, v1alpha1.CauseRetry)
+		return r.repeat(ctx, env, v1alpha1.CauseRetry, slices.Clone)
 	})
 }
 
-// repeat requests env's last revision again, with its guard and the consent that it had. The given pins win over its own.
-func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause, pins ...v1alpha1.Pin) (v1alpha1.RevisionRef, error) {
+// repeat requests env's last revision again, with its guard and the consent that it had. Its pins pass through repin.
+func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause, repin func([]v1alpha1.Pin) []v1alpha1.Pin) (v1alpha1.RevisionRef, error) {
 	if err := checkAwake(env); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
@@ -36,7 +36,7 @@ func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alp
 	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	in.pins = slices.Concat(pins, in.pins)
+	in.pins = repin(in.pins)
 	if _, err := in.render(); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
