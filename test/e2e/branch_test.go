@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/test/harness"
@@ -144,6 +145,23 @@ func TestOneChangeIsOneCommitAndWakesNoOtherEnvironment(t *testing.T) {
 	for _, command := range []string{"status", "history"} {
 		env.Stackbridge(command, env.Name).Exits(harness.Done).Says(commit[:7])
 	}
+}
+
+func TestASyncThatCannotGoBlocksNoOtherEnvironment(t *testing.T) {
+	env := parallelEnv(t)
+	branch := env.UseOwnBranch(sandbox.Root{})
+	env.Components["app"] = overlay("")
+	env.Deploy()
+
+	sync := strings.TrimSpace(branch.Kubectl("get", "gitrepositories", "-l", "stackbridge.dev/environment="+env.Name, "-o", "name"))
+	branch.Kubectl("patch", sync, "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/stuck"}]`)
+	branch.Kubectl("delete", sync, "--wait=false")
+	branch.Kubectl("wait", sync, "--for=jsonpath={.metadata.finalizers[0]}=example.com/stuck")
+	env.Sibling().Deploy()
+
+	branch.Kubectl("patch", sync, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+	env.Components["app"] = overlay("tag: v2")
+	env.Deploy()
 }
 
 func TestServerKilledAfterAPushRepeatsAndLosesNothing(t *testing.T) {

@@ -96,7 +96,9 @@ func (b *Branch) Push(ctx context.Context, credentials Credentials, parent Head,
 	if err != nil {
 		return Head{}, err
 	}
-	if err := r.push(ctx, parent.commit, hash, objects); err != nil {
+	if err := r.push(ctx, parent.commit, hash, objects); errors.Is(err, ErrMoved) {
+		return Head{}, err
+	} else if err != nil {
 		// Servers word a lost race in many ways, but the head tells.
 		if tip, tipErr := r.tip(ctx); tipErr == nil && tip != parent.commit {
 			return Head{}, ErrMoved

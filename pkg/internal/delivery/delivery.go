@@ -50,8 +50,8 @@ func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) 
 type Delivery interface {
 	// Offer tells of the inventory as it has been stored, and of the steps that are about to be carried out.
 	Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error)
-	// Await fails while e's due write is on its way. For a removal, that is while anything would put the object back.
-	Await(t Target, e rollout.Entry) error
+	// Underway fails while e's due write is on its way. For a removal, that is while anything would put the object back.
+	Underway(ctx context.Context, t Target, e rollout.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
 	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
 	// Disown takes back the last offer, without touching what was delivered.
@@ -87,7 +87,7 @@ func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout
 	if err != nil {
 		return "", err
 	}
-	if err := o.Delivery.Await(t, e); err != nil {
+	if err := o.Delivery.Underway(ctx, t, e); err != nil {
 		return "", err
 	}
 	live, err := want.read(ctx, o.Live)

@@ -25,8 +25,8 @@ func (Direct) Offer(context.Context, Target, rollout.Inventory, []rollout.Entry)
 // Disown implements [Delivery].
 func (Direct) Disown(Target) {}
 
-// Await implements [Delivery].
-func (Direct) Await(Target, rollout.Entry) error { return nil }
+// Underway implements [Delivery].
+func (Direct) Underway(context.Context, Target, rollout.Entry) error { return nil }
 
 // Deliver implements [Delivery].
 func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live client.Object) (client.Object, error) {

@@ -42,8 +42,9 @@ func hasFluxFinalizer(live client.Object) bool {
 	return slices.Contains(live.GetFinalizers(), fluxFinalizer)
 }
 
-// lingers reports whether live, which may be nil, is a Flux object that only others' finalizers keep from going. It can take no new one.
-func lingers(live client.Object) bool {
+// stuck reports whether live, which may be nil, is a Flux object that only others' finalizers keep from going.
+// The cluster would refuse Flux's finalizer for it, and with that the whole folder.
+func stuck(live client.Object) bool {
 	_, isFlux := live.(meta.ObjectWithConditions)
 	return isFlux && live.GetDeletionTimestamp() != nil && !hasFluxFinalizer(live)
 }

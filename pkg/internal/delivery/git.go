@@ -92,7 +92,7 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 		return News{Warning: s.obstacle.Error()}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
 	offer := writer.Offer{
-		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > len(steps),
+		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
 		Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision,
 	}
 	progress := g.writer.Offer(t.Namespace, offer)
@@ -120,6 +120,16 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 		s.obstacle = awaiting("waiting to be committed")
 	}
 	return news, nil
+}
+
+// releases counts the steps that give Flux a release to work on.
+func releases(steps []rollout.Entry) (n int) {
+	for _, e := range steps {
+		if e.Stage == rollout.StageRelease && !e.Removing {
+			n++
+		}
+	}
+	return n
 }
 
 // admit notes the writes that have become due, and reports whether one is yet to be offered.
@@ -165,6 +175,9 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err er
 	live, err := want.read(ctx, g.flux.live)
 	if err != nil || Shielded(live) || live != nil && digestOf(live) == e.Digest {
 		return nil, err
+	}
+	if stuck(live) {
+		return Refuse(rollout.Unready, "%s", terminating(e.ID, live)), nil
 	}
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
 		return unfit, nil
@@ -225,16 +238,19 @@ func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live clien
 	return live, err
 }
 
-// Await implements [Delivery].
-func (g *Git) Await(t Target, e rollout.Entry) error {
+// Underway implements [Delivery].
+func (g *Git) Underway(ctx context.Context, t Target, e rollout.Entry) error {
 	s := g.shipment(t)
 	if e.Due == rollout.Remove {
 		return s.withdrawn(t, e)
 	}
-	if w, admitted := s.due[e.ID]; admitted && !t.Deleting && s.underway(w) {
-		return s.waiting()
+	if w, admitted := s.due[e.ID]; !admitted || t.Deleting || !s.underway(w) {
+		return nil
 	}
-	return nil
+	if live := g.flux.cached(ctx, t, e.ID); live != nil && live.GetDeletionTimestamp() != nil {
+		return Refuse(rollout.Unready, "%s", terminating(e.ID, live))
+	}
+	return s.waiting()
 }
 
 // withdrawn succeeds once Flux would not put e's object back.

@@ -14,10 +14,10 @@ import (
 
 // content is all that an environment's files depend on.
 type content struct {
-	// digests is empty for an entry that is left out. That changes nothing in the cluster, because nothing prunes.
-	digests             map[rollout.ID]string
-	source              sourcev1.GitRepositorySpec
-	deleting, suspended bool
+	// digests has "" for an entry that is left out. That changes nothing in the cluster, because nothing prunes.
+	digests                        map[rollout.ID]string
+	source                         sourcev1.GitRepositorySpec
+	deleting, suspended, syncStuck bool
 }
 
 // pack brings s.files up to date.
@@ -39,25 +39,24 @@ func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory roll
 	if c.deleting = t.Deleting; c.deleting {
 		return c, nil
 	}
+	stays := func(e rollout.Entry) bool {
+		_, admitted := s.due[e.ID]
+		return !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted) && !stuck(g.flux.cached(ctx, t, e.ID))
+	}
 	c.digests = make(map[rollout.ID]string, len(inventory))
 	for id, e := range inventory {
-		_, admitted := s.due[id]
-		if c.digests[id] = ""; !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted) && !g.blocks(ctx, t, id) {
+		if c.digests[id] = ""; stays(e) {
 			c.digests[id] = e.Digest
 		}
 	}
+	own := g.flux.cachedSync(ctx, t)
+	c.syncStuck = stuck(own.repository) || stuck(own.kustomization)
 	c.source, err = g.flux.rootSpec(ctx)
 	return c, err
 }
 
-// blocks reports whether the cluster would refuse an object's finalizer, and with it the whole folder.
-func (g *Git) blocks(ctx context.Context, t Target, id rollout.ID) bool {
-	live, err := read(ctx, g.flux.cache, id.Kind(), t.Namespace, id.Name())
-	return err == nil && lingers(live)
-}
-
 func (c content) files(l layout.Layout, env layout.Environment, entries []rollout.Entry) (layout.Files, error) {
-	if env.Suspended = c.suspended; c.deleting {
+	if env.Suspended, env.Stuck = c.suspended, c.syncStuck; c.deleting {
 		return layout.Erased(env, entries), nil
 	}
 	kept := map[rollout.ID][]byte{}

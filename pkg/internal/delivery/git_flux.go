@@ -52,6 +52,19 @@ func (f *flux) reader(ctx context.Context, from client.Reader, repository, kusto
 	return r, err
 }
 
+// cachedSync is what the cache has of the two objects that sync an environment.
+func (f *flux) cachedSync(ctx context.Context, t Target) reader {
+	name := f.layout.Sync(t.environment())
+	own, _ := f.reader(ctx, f.cache, name, name)
+	return own
+}
+
+// cached is what the cache has of an environment's object, or nil.
+func (f *flux) cached(ctx context.Context, t Target, id rollout.ID) client.Object {
+	obj, _ := read(ctx, f.cache, id.Kind(), t.Namespace, id.Name())
+	return obj
+}
+
 func (f *flux) root(ctx context.Context) (reader, error) {
 	return f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
 }
@@ -83,12 +96,10 @@ func unsettled(kind string, obj client.Object, result readiness.Result) error {
 // follow has Flux fetch the offer that has landed, and succeeds once that is applied.
 func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
 	name := f.layout.Sync(t.environment())
-	if s.asked >= progress.Needed && !t.Deleting {
-		// The cache is believed only when it says to wait: whatever changes that wakes the environment.
-		if cached, err := f.reader(ctx, f.cache, name, name); err == nil && cached.complete() {
-			if err := cached.settled(); err != nil {
-				return err
-			}
+	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
+	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() {
+		if err := cached.settled(); err != nil {
+			return err
 		}
 	}
 	own, err := f.reader(ctx, f.live, name, name)

@@ -56,6 +56,8 @@ type Environment struct {
 	Tenant, Name, Namespace string
 	// Suspended keeps Flux from applying its folder.
 	Suspended bool
+	// Stuck is set while an object that syncs it is being deleted, and can take no finalizer.
+	Stuck bool
 }
 
 // Files maps paths below the Cluster's path to their content. A nil one must not exist.
@@ -115,7 +117,7 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 	metadata.Annotations[AnnotationNamespace] = e.Namespace
 	if shard := render.Shard(entries); shard != "" {
 		metadata.Labels[render.LabelShard] = shard
-	} else {
+	} else if !e.Stuck {
 		// This spares Flux a requeue of 0.7 s. A shard might never take it off.
 		metadata.Finalizers = []string{sourcev1.SourceFinalizer}
 	}

@@ -20,8 +20,8 @@ type change struct {
 	of *environment
 	environment
 	lacking branch.Files
-	// tampered is set if files that had landed were changed since.
-	tampered bool
+	// tampered says how files that had landed came to differ, if they have.
+	tampered string
 }
 
 // commit makes the branch hold every offer made so far.
@@ -82,11 +82,14 @@ func (w *Writer) snapshot() []change {
 
 func (c *change) compare(head branch.Head) {
 	c.lacking = head.Lacks(c.Files)
-	if len(c.lacking) == 0 {
-		return
+	switch {
+	case len(c.lacking) == 0:
+	case len(head.Lacks(c.landed)) > 0:
+		c.tampered = "someone else changed its files on the branch"
+	case c.landed == nil && c.due == 0:
+		// After a restart, files that no write waits for had landed before, perhaps as another version writes them.
+		c.tampered = "its files on the branch differed when the server began to watch it"
 	}
-	// After a restart, files that no write waits for had landed before.
-	c.tampered = len(head.Lacks(c.landed)) > 0 || c.landed == nil && c.due == 0
 }
 
 // syncNames lists the sync folder as it will be with the files.
@@ -145,9 +148,8 @@ func (w *Writer) land(changes []change, parent, head branch.Head) {
 		if committed || e.Commit == "" {
 			e.Commit = head.Commit()
 		}
-		if c.tampered {
-			e.Restored = fmt.Sprintf("someone else changed its files on the branch; commit %.7s restored them at %s",
-				head.Commit(), time.Now().UTC().Format(time.RFC3339))
+		if c.tampered != "" {
+			e.Restored = fmt.Sprintf("%s; commit %.7s restored them at %s", c.tampered, head.Commit(), time.Now().UTC().Format(time.RFC3339))
 			w.Log.Warn("undid a change to an environment's files", "namespace", c.namespace, "found", parent.Commit())
 		}
 		e.Landed, e.landed = landed, c.Files
@@ -163,14 +165,14 @@ func message(changes []change, parent branch.Head) string {
 			continue
 		}
 		title := c.Title
-		if c.tampered && c.due <= c.Landed {
+		if c.tampered != "" && c.due <= c.Landed {
 			_, subject, _ := strings.Cut(title, " ")
 			title = "Restore " + subject
 		}
 		titles = append(titles, title)
 		lines = append(lines, fmt.Sprintf("%s, %s", title, c.Detail))
-		if c.tampered {
-			lines = append(lines, "  undoes a change that was not stackbridge's")
+		if c.tampered != "" {
+			lines = append(lines, "  "+c.tampered)
 		}
 	}
 	switch {

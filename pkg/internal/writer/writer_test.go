@@ -138,6 +138,16 @@ func TestAChangeBySomeoneElseIsUndoneAndReported(t *testing.T) {
 	equal(t, w.Offer("a", next).Restored, "")
 }
 
+func TestNobodyIsBlamedForWhatDiffersAtTheStart(t *testing.T) {
+	r := newRemote(t)
+	r.push(file(app, "as an older version wrote it", 0o600))
+	w := r.writer()
+	w.Offer("a", offer("a", "one", false))
+	r.must(w.attempt(t.Context()))
+	reason, _, _ := strings.Cut(w.Offer("a", offer("a", "one", false)).Restored, ";")
+	equal(t, reason, "its files on the branch differed when the server began to watch it")
+}
+
 func TestARefusedPushGivesTheRemotesReasonAndLosesNothing(t *testing.T) {
 	r := newRemote(t)
 	r.must(file("state.git/hooks/pre-receive", "#!/bin/sh\necho 'prod is protected'\nexit 1\n", 0o700)(r.dir))
