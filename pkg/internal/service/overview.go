@@ -39,21 +39,11 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 }
 
 func summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
-	clusters, err := tx.Clusters(ctx)
-	if err != nil {
-		return nil, err
-	}
-	heads, err := tx.Heads(ctx, envs)
-	if err != nil {
-		return nil, err
-	}
-	statuses := make([]v1alpha1.EnvironmentStatus, len(envs))
-	for i, env := range envs {
-		cluster := clusters[slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })]
-		statuses[i] = summary(env, heads[env.UID][env.Requested], heads[env.UID][env.Last], cluster, true)
-		statuses[i].StackVersion = cmp.Or(heads[env.UID][env.Active].StackVersion, statuses[i].StackVersion)
-	}
-	return statuses, nil
+	return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
+		status := summary(env, heads[env.Requested], heads[env.Last], cluster, true)
+		status.StackVersion = cmp.Or(heads[env.Active].StackVersion, status.StackVersion)
+		return status, nil
+	})
 }
 
 // Deployment is an environment, and what has been delivered to it.
@@ -97,11 +87,11 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 		if err != nil {
 			return nil, err
 		}
-		statuses, err := summaries(ctx, tx, envs)
+		found, err := summaries(ctx, tx, envs)
 		if err != nil {
 			return nil, err
 		}
-		for _, status := range pick(statuses) {
+		for _, status := range pick(found) {
 			d, err := deployment(ctx, tx, envs[slices.IndexFunc(envs, func(e store.Environment) bool { return e.Name == status.Name })], status)
 			if err != nil {
 				return nil, err

@@ -25,24 +25,34 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 		if err != nil {
 			return nil, err
 		}
-		clusters, err := tx.Clusters(ctx)
-		if err != nil {
-			return nil, err
-		}
-		heads, err := tx.Heads(ctx, envs)
-		if err != nil {
-			return nil, err
-		}
-		statuses := make([]v1alpha1.EnvironmentStatus, len(envs))
-		for i, env := range envs {
-			cluster := clusters[slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })]
-			if statuses[i], err = statusOf(ctx, tx, env, heads[env.UID][env.Requested], cluster, true); err != nil {
-				return nil, err
-			}
-			statuses[i].Components, statuses[i].Leftovers = []v1alpha1.ComponentStatus{}, nil
-		}
-		return statuses, nil
+		return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
+			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, true)
+			status.Components, status.Leftovers = []v1alpha1.ComponentStatus{}, nil
+			return status, err
+		})
 	})
+}
+
+// statuses describes each environment, from newest revisions and clusters that are read once for all.
+func statuses(ctx context.Context, tx *store.Tx, envs []store.Environment,
+	describe func(store.Environment, map[int]store.Revision, store.Cluster) (v1alpha1.EnvironmentStatus, error),
+) ([]v1alpha1.EnvironmentStatus, error) {
+	clusters, err := tx.Clusters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	heads, err := tx.Heads(ctx, envs)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]v1alpha1.EnvironmentStatus, len(envs))
+	for i, env := range envs {
+		cluster := clusters[slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })]
+		if all[i], err = describe(env, heads[env.UID], cluster); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // statusOf says where env stands, as far as revision r is concerned. With whole, it speaks for the stored documents too.
