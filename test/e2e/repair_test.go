@@ -37,7 +37,7 @@ func TestDeletedFluxObjectIsPutBack(t *testing.T) {
 }
 
 func TestAFluxObjectThatCannotGoHoldsUpNoOther(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	eachDelivery(t, func(_ *testing.T, env *harness.Env) {
 		env.Components = harness.Fields{"stuck": overlay(""), "web": overlay("")}
 		env.Deploy()
 		env.Never("kustomization/*", harness.Unguarded)
