@@ -115,8 +115,7 @@ func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want man
 		// Only a claim creates it, because that also marks it.
 		return "", awaiting("%s is missing, and will be put back", e.ID)
 	case live != nil && live.GetDeletionTimestamp() != nil:
-		// It may not be ours, and then its going wakes nobody.
-		return "", Refuse(rollout.Unready, "%s", terminating(e.ID, live))
+		return "", refuseTerminating(e.ID, live)
 	}
 	if err := t.mayOverwrite(e.ID, live); err != nil {
 		return "", err
@@ -126,6 +125,11 @@ func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want man
 		return "", err
 	}
 	return receipt{delivered.GetResourceVersion(), want.fingerprint(delivered)}.encode(), nil
+}
+
+// refuseTerminating has a write tried again. live may not be ours, and then its going wakes nobody.
+func refuseTerminating(id rollout.ID, live client.Object) error {
+	return Refuse(rollout.Unready, "%s", terminating(id, live))
 }
 
 func (t Target) mayOverwrite(id rollout.ID, live client.Object) error {

@@ -177,7 +177,7 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err er
 		return nil, err
 	}
 	if stuck(live) {
-		return Refuse(rollout.Unready, "%s", terminating(e.ID, live)), nil
+		return refuseTerminating(e.ID, live), nil
 	}
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
 		return unfit, nil
@@ -248,7 +248,7 @@ func (g *Git) Underway(ctx context.Context, t Target, e rollout.Entry) error {
 		return nil
 	}
 	if live := g.flux.cached(ctx, t, e.ID); live != nil && live.GetDeletionTimestamp() != nil {
-		return Refuse(rollout.Unready, "%s", terminating(e.ID, live))
+		return refuseTerminating(e.ID, live)
 	}
 	return s.waiting()
 }

@@ -56,7 +56,7 @@ func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory roll
 }
 
 func (c content) files(l layout.Layout, env layout.Environment, entries []rollout.Entry) (layout.Files, error) {
-	if env.Suspended, env.Stuck = c.suspended, c.syncStuck; c.deleting {
+	if c.deleting {
 		return layout.Erased(env, entries), nil
 	}
 	kept := map[rollout.ID][]byte{}
@@ -72,5 +72,6 @@ func (c content) files(l layout.Layout, env layout.Environment, entries []rollou
 			return nil, err
 		}
 	}
+	env.Suspended, env.Stuck = c.suspended, c.syncStuck
 	return l.Environment(env, c.source, entries, kept)
 }
