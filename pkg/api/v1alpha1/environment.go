@@ -50,6 +50,9 @@ type EnvironmentSpec struct {
 	Protected bool `json:"protected,omitempty"`
 	// TTL is the time from the last apply to the environment's deletion, such as "72h" or "3d". It is at most 365 days.
 	TTL Duration `json:"ttl,omitempty"`
+	// Volumes says whether deleting the environment may delete its volumes unasked. It is "keep" or "delete",
+	// which is the default with a TTL.
+	Volumes VolumePolicy `json:"volumes,omitempty"`
 	// Access is "namespace", the default, or "cluster".
 	Access Access `json:"access,omitempty"`
 }
@@ -84,6 +87,16 @@ const (
 	UpdatesAuto Updates = "auto"
 	// UpdatesManual shows the update as available, until a refresh.
 	UpdatesManual Updates = "manual"
+)
+
+// VolumePolicy says whether an environment's volumes may go with it.
+type VolumePolicy string
+
+const (
+	// VolumesKeep refuses to delete an environment that holds volumes, until the request consents.
+	VolumesKeep VolumePolicy = "keep"
+	// VolumesDelete gives that consent once and for all.
+	VolumesDelete VolumePolicy = "delete"
 )
 
 // Access says where an environment's components may write.

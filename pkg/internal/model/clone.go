@@ -30,6 +30,7 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 	for _, field := range []string{"targetNamespace", "protected", "ttl"} {
 		delete(at("spec"), field)
 	}
+	set(string(v1alpha1.VolumesDelete), "spec", "volumes")
 
 	if request.TTL != "" {
 		set(string(request.TTL), "spec", "ttl")

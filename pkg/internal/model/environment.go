@@ -28,6 +28,8 @@ type Environment struct {
 	Protected bool
 	// TTL is zero where the environment does not expire.
 	TTL time.Duration
+	// Volumes is never empty.
+	Volumes v1alpha1.VolumePolicy
 	// Requires is sorted.
 	Requires []string
 
@@ -56,8 +58,21 @@ func (r *report) environment(d Document) *Environment {
 		}
 	}
 	e.TTL = r.ttl(e)
+	e.Volumes = r.volumes(e)
 	e.Namespace = r.homeNamespace(e)
 	return e
+}
+
+func (r *report) volumes(e *Environment) v1alpha1.VolumePolicy {
+	n := e.spec().get("volumes")
+	written := v1alpha1.VolumePolicy(n.text())
+	if e.Protected && written == v1alpha1.VolumesDelete {
+		r.add(n, "a protected environment keeps its volumes; remove this, or set protected to false")
+	}
+	if e.TTL != 0 {
+		return cmp.Or(written, v1alpha1.VolumesDelete)
+	}
+	return cmp.Or(written, v1alpha1.VolumesKeep)
 }
 
 // duration reads a node that has conformed. It is zero for an absent or broken one.

@@ -69,6 +69,7 @@ func newEnvironmentShape() *shape {
 		"ttl":             checkTTL,
 		"onFailure":       oneOf(v1alpha1.OnFailureHold, v1alpha1.OnFailureRollback, v1alpha1.OnFailureContinue),
 		"updates":         oneOf(v1alpha1.UpdatesAuto, v1alpha1.UpdatesManual),
+		"volumes":         oneOf(v1alpha1.VolumesKeep, v1alpha1.VolumesDelete),
 		"access":          oneOf(v1alpha1.AccessNamespace, v1alpha1.AccessCluster),
 	})
 	s.set("sources", named(sourceShape))

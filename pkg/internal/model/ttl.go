@@ -45,12 +45,14 @@ func (r *report) ttl(e *Environment) time.Duration {
 	return d
 }
 
-// ReleaseDigest is a digest of all but the ttl, which has no bearing on what runs.
+// ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
 func (e *Environment) ReleaseDigest() string {
-	if e.TTL == 0 {
+	if e.spec().get("ttl") == nil && e.spec().get("volumes") == nil {
 		return e.Digest()
 	}
 	document := plainJSON(e.json).(map[string]any)
-	delete(document["spec"].(map[string]any), "ttl")
+	for _, field := range []string{"ttl", "volumes"} {
+		delete(document["spec"].(map[string]any), field)
+	}
 	return (&Document{json: encodePlain(document)}).Digest()
 }

@@ -43,7 +43,7 @@ func TestACloneHasTheValuesOfItsOriginalAndNoneOfItsBonds(t *testing.T) {
 	f.clone(v1alpha1.CloneRequest{From: "prod", TTL: "2h", Parameters: setRequest("b=3").Parameters}, "dev:1+")
 	f.contains(f.storedDocument("dev"),
 		`"metadata":{"annotations":{"team":"x"},"labels":{"stackbridge.dev/cloned-from":"prod","stage":"prod"},"name":"dev","namespace":"default"}`,
-		`"spec":{"parameters":{"a":2,"b":3},"stack":"shop","stackVersion":1,"ttl":"2h"}`)
+		`"spec":{"parameters":{"a":2,"b":3},"stack":"shop","stackVersion":1,"ttl":"2h","volumes":"delete"}`)
 }
 
 func TestTheLastCallDecidesWhatACloneIs(t *testing.T) {
@@ -63,7 +63,7 @@ func TestTheLastCallDecidesWhatACloneIs(t *testing.T) {
 
 	f.clone(v1alpha1.CloneRequest{From: "base", DryRun: true}, "dev:4+")
 	f.clone(v1alpha1.CloneRequest{From: "base"}, "dev:4+")
-	f.contains(f.storedDocument("dev"), `"spec":{"stack":"shop"}`)
+	f.contains(f.storedDocument("dev"), `"spec":{"stack":"shop","volumes":"delete"}`)
 }
 
 func TestACloneOverwritesNothingElse(t *testing.T) {
