@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
 )
 
 func (c *console) getCommand() *cobra.Command {
@@ -24,7 +25,10 @@ func (c *console) getCommand() *cobra.Command {
 		Short: "List stacks, environments or clusters, or print one",
 		Long: `List a tenant's stacks or environments, or the clusters. With a name, print that
 document as it is stored, in a form that apply takes back. Comments after an
-Environment list the values from set, promote and rollout that win over it.`,
+Environment list the values from set, promote and rollout that win over it.
+
+The copy has a metadata.resourceVersion, so apply refuses it if the document has
+changed since. A stack that is printed with --version has none.`,
 		Example: `  # Where does each environment stand?
   stackbridge get environments
 
@@ -50,7 +54,8 @@ Environment list the values from set, promote and rollout that win over it.`,
 			if err != nil {
 				return err
 			}
-			if err := write(c.out, format, json.RawMessage(document.JSON)); err != nil || kind != v1alpha1.KindEnvironment {
+			printed := model.WithResourceVersion(document.JSON, document.ResourceVersion)
+			if err := write(c.out, format, json.RawMessage(printed)); err != nil || kind != v1alpha1.KindEnvironment {
 				return err
 			}
 			return c.showOverrides(ctx, r, args[1], format)

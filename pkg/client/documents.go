@@ -83,6 +83,9 @@ type Document struct {
 	JSON []byte
 	// ETag makes a later Put or Delete fail if the document has changed since.
 	ETag string
+	// ResourceVersion does the same for Apply, once it is written into the document's metadata.
+	// It is empty for a Stack that was asked for by number.
+	ResourceVersion string
 }
 
 // GetOptions are the options of [Client.Get].
@@ -97,7 +100,7 @@ func (c *Client) Get(ctx context.Context, ref Ref, options GetOptions) (Document
 	body, header, err := c.send(ctx, request{method: http.MethodGet, path: ref.path(), query: query})
 	// A proxy that compresses marks the tag as weak.
 	etag := strings.Trim(strings.TrimPrefix(header.Get("ETag"), "W/"), `"`)
-	return Document{JSON: body, ETag: etag}, err
+	return Document{JSON: body, ETag: etag, ResourceVersion: header.Get(v1alpha1.HeaderResourceVersion)}, err
 }
 
 // PutOptions are the options of [Client.Put].

@@ -23,6 +23,10 @@ const (
 	LocalCluster = "local"
 )
 
+// HeaderResourceVersion is the header in which a document's version comes. Written into the document as
+// metadata.resourceVersion, it makes an apply fail if the document has changed since.
+const HeaderResourceVersion = "Stackbridge-Resource-Version"
+
 // Labels and annotations on every rendered object.
 const (
 	LabelTenant      = "stackbridge.dev/tenant"

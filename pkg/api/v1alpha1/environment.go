@@ -1,12 +1,29 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Environment is one running copy of a Stack.
 type Environment struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              EnvironmentSpec `json:"spec"`
+}
+
+// MarshalUnprotected encodes e as JSON with protected: false written out, which is how an admin lifts protection.
+// [json.Marshal] leaves that field out.
+func (e Environment) MarshalUnprotected() ([]byte, error) {
+	type spec struct {
+		EnvironmentSpec
+		Protected bool `json:"protected"`
+	}
+	return json.Marshal(struct {
+		Environment
+		Spec spec `json:"spec"`
+	}{e, spec{EnvironmentSpec: e.Spec}})
 }
 
 // EnvironmentSpec says which Stack runs where, and how this copy differs.
@@ -39,6 +56,8 @@ type EnvironmentSpec struct {
 
 	// Borrow uses components of another environment, in place of deploying them.
 	Borrow *Borrow `json:"borrow,omitempty"`
+	// Lend says whether others may borrow from this environment. It defaults to true, unless it is protected.
+	Lend *bool `json:"lend,omitempty"`
 
 	// Timeout limits the time from a request to its verdict. It defaults to the server's.
 	Timeout Duration `json:"timeout,omitempty"`
@@ -47,8 +66,9 @@ type EnvironmentSpec struct {
 	// Updates is "auto", the default, or "manual", which it always is in a protected environment.
 	Updates Updates `json:"updates,omitempty"`
 	// Protected forbids deletion and guards the removal of components. It needs a StackVersion.
+	// Only an admin lifts it, with false written out.
 	Protected bool `json:"protected,omitempty"`
-	// TTL is the time from the last apply to the environment's deletion, such as "72h" or "3d". It is at most 365 days.
+	// TTL is the time from the last apply to the environment's deletion, such as "72h" or "3d". It needs a unit, and is at most 365 days.
 	TTL Duration `json:"ttl,omitempty"`
 	// Volumes says whether deleting the environment may delete its volumes unasked. It is "keep" or "delete",
 	// which is the default with a TTL.

@@ -43,6 +43,9 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 			continue
 		}
 		r.subject = nil
+		if ttl := e.spec().get("ttl"); checkUnit(ttl.text()) != nil {
+			r.add(ttl, "%v", checkUnit(ttl.text()))
+		}
 		home := [2]string{e.Cluster, e.Namespace}
 		first := owners[home]
 		if first == nil {

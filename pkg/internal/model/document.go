@@ -16,6 +16,8 @@ type Document struct {
 
 	root *node
 	json []byte
+	// version is the resourceVersion of a printed copy, which is in neither root nor json.
+	version *node
 	// flawed marks a document with problems, which is resolved only to find more of them.
 	flawed bool
 }
@@ -23,6 +25,20 @@ type Document struct {
 // JSON gives the document as it is stored: with sorted keys, its tenant, and no
 // other default. Parsing it gives an equal document.
 func (d *Document) JSON() []byte { return bytes.Clone(d.json) }
+
+// ResourceVersion gives the version that d was printed with, if any.
+func (d *Document) ResourceVersion() string { return d.version.text() }
+
+// VersionProblem makes a problem at the resource version, which d must have.
+func (d *Document) VersionProblem(message string) v1alpha1.Problem { return d.version.problem(message) }
+
+// WithResourceVersion writes a version, if there is one, into a document in the stored form.
+func WithResourceVersion(document []byte, version string) []byte {
+	if version == "" {
+		return document
+	}
+	return encodePlain(withField(plainJSON(document), []string{"metadata", "resourceVersion"}, version))
+}
 
 // Digest is equal for documents that differ only in how they are written.
 func (d *Document) Digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(d.json)) }

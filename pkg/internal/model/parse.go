@@ -148,8 +148,9 @@ func (p *parser) check(root *node) (Document, bool) {
 		return Document{}, false
 	}
 
+	version := root.get("metadata", "resourceVersion")
 	p.tidy(root, kind)
-	d := Document{Kind: kind, root: root, json: root.json()}
+	d := Document{Kind: kind, root: root, version: version, json: root.json()}
 	if len(d.json) > maxStoredBytes {
 		p.add(root, "the document is larger than %d MiB as JSON; use templates, or split the stack", maxStoredBytes>>20)
 		return d, false

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -16,6 +17,21 @@ var leadingDays = regexp.MustCompile(`^(\d{1,5})d((?:\d.*[a-z])?)$`)
 
 // ParseTTL reads a time to live: a duration that may start with whole days, such as "3d" or "1d12h".
 func ParseTTL(s string) (time.Duration, error) {
+	if err := checkUnit(s); err != nil {
+		return 0, err
+	}
+	return parseStoredTTL(s)
+}
+
+func checkUnit(ttl string) error {
+	if decimal.MatchString(ttl) {
+		return fmt.Errorf("%s needs a unit; write %[1]sm, %[1]sh or %[1]sd", clip(ttl))
+	}
+	return nil
+}
+
+// parseStoredTTL also takes a bare number, which in a stored document is minutes.
+func parseStoredTTL(s string) (time.Duration, error) {
 	spelled := s
 	if m := leadingDays.FindStringSubmatch(s); m != nil {
 		days, _ := strconv.Atoi(m[1])
@@ -29,7 +45,7 @@ func ParseTTL(s string) (time.Duration, error) {
 }
 
 func checkTTL(s string) error {
-	_, err := ParseTTL(s)
+	_, err := parseStoredTTL(s)
 	return err
 }
 
@@ -41,17 +57,27 @@ func (r *report) ttl(e *Environment) time.Duration {
 	if e.Protected {
 		r.add(n, "a protected environment cannot expire; remove ttl, or set protected to false")
 	}
-	d, _ := ParseTTL(n.text())
+	d, _ := parseStoredTTL(n.text())
 	return d
+}
+
+// CheckTTL asks for the unit of a ttl, unless the stored document has the same one. was is nil if there is none.
+func (e *Environment) CheckTTL(was *Environment) Problems {
+	n := e.spec().get("ttl")
+	if err := checkUnit(n.text()); err != nil && (was == nil || was.spec().get("ttl").text() != n.text()) {
+		return Problems{n.problem(err.Error())}
+	}
+	return nil
 }
 
 // ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
 func (e *Environment) ReleaseDigest() string {
-	if e.spec().get("ttl") == nil && e.spec().get("volumes") == nil {
+	fields := []string{"ttl", "volumes", "lend"}
+	if !slices.ContainsFunc(fields, func(field string) bool { return e.spec().get(field) != nil }) {
 		return e.Digest()
 	}
 	document := plainJSON(e.json).(map[string]any)
-	for _, field := range []string{"ttl", "volumes"} {
+	for _, field := range fields {
 		delete(document["spec"].(map[string]any), field)
 	}
 	return (&Document{json: encodePlain(document)}).Digest()

@@ -45,6 +45,8 @@ type metadata struct {
 	Namespace   string            `json:"namespace,omitempty" doc:"The tenant."`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
+
+	ResourceVersion string `json:"resourceVersion,omitempty" doc:"The version that the stored document must have. It is not stored."`
 }
 
 // stringOr describes a value that is a T, or a string such as an expression.

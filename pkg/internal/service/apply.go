@@ -47,6 +47,9 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 			if err := s.checkManager(ctx, tx, refOf(d), request.TakeOver); err != nil {
 				return nil, err
 			}
+			if err := s.checkVersion(ctx, tx, d); err != nil {
+				return nil, err
+			}
 		}
 		return s.storeAll(ctx, tx, bundle, request)
 	})

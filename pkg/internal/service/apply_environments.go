@@ -20,13 +20,14 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 		return errDeleting(old)
 	}
 
-	before := len(a.problems)
-	if action == v1alpha1.ActionCreate {
-		err = a.checkNamespace(ctx, e)
-	} else {
-		a.checkImmutable(old, e)
+	var was *model.Environment
+	if action != v1alpha1.ActionCreate {
+		if was, err = resolve.Environment(old.Document); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	before := len(a.problems)
+	if err := a.checkChange(ctx, was, e); err != nil {
 		return err
 	}
 	had := old.Overrides
@@ -35,9 +36,8 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	if err = a.collect(err); err != nil || in == nil {
 		return err
 	}
-	if in.protected, err = protected(old, e); err != nil {
-		return err
-	}
+	// Protection holds for the change that lifts it, too.
+	in.protected = e.Protected || was != nil && was.Protected
 	if _, err = in.render(); a.collect(err) != nil {
 		return err
 	}
@@ -68,13 +68,14 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	return a.revise(ctx, env, in, action != v1alpha1.ActionNone || len(old.Overrides) < len(had), true)
 }
 
-// protected holds for the change that lifts protection, too.
-func protected(old store.Environment, e *model.Environment) (bool, error) {
-	if e.Protected || old.Document == nil {
-		return e.Protected, nil
+// checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
+func (a *application) checkChange(ctx context.Context, was, e *model.Environment) error {
+	a.problems = append(a.problems, e.CheckTTL(was)...)
+	if was == nil {
+		return a.checkNamespace(ctx, e)
 	}
-	was, err := resolve.Environment(old.Document)
-	return err == nil && was.Protected, err
+	a.checkImmutable(was, e)
+	return a.checkProtection(was, e)
 }
 
 func (a *application) checkNamespace(ctx context.Context, e *model.Environment) error {
@@ -91,7 +92,7 @@ func (a *application) checkNamespace(ctx context.Context, e *model.Environment) 
 	return err
 }
 
-func (a *application) checkImmutable(old store.Environment, e *model.Environment) {
+func (a *application) checkImmutable(old, e *model.Environment) {
 	for _, f := range []struct{ field, was, is string }{
 		{"spec.stack", old.Stack, e.Stack},
 		{"spec.cluster", old.Cluster, e.Cluster},

@@ -18,6 +18,8 @@ type Stored struct {
 	JSON    []byte
 	ETag    string
 	Manager v1alpha1.Manager
+	// ResourceVersion is empty for a Stack that was asked for by number, which is applied again only on purpose.
+	ResourceVersion string
 }
 
 // Document reads a document. Only a Stack has versions, and 0 is the newest.
@@ -29,6 +31,9 @@ func (s *Session) Document(ctx context.Context, ref Ref, version int) (Stored, e
 		stored, err := document(ctx, tx, ref, version)
 		if err == nil {
 			stored.Manager, err = managerOf(ctx, tx, ref)
+		}
+		if err == nil && version == 0 {
+			stored.ResourceVersion, err = s.resourceVersion(ctx, tx, ref, stored.JSON)
 		}
 		return stored, err
 	})
