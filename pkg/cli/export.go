@@ -22,9 +22,10 @@ func (c *console) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [ENVIRONMENT]",
 		Short: "Print all documents, or one environment as plain Flux objects",
-		Long: `Print a tenant's documents, ready for apply on an empty installation. Values from
-set and promote are written into them. Where an Environment names a version of a
-Stack that has several, those need an apply each: --dir writes a file for each.
+		Long: `Print the documents of what a tenant runs, ready for apply on an empty installation.
+Values from set and promote are written into them. A change that was rolled back, or
+that waits for resume, is left out. Where an Environment names a version of a Stack
+that has several, those need an apply each: --dir writes a file for each.
 
 With --flux, print what one environment runs now as objects that need only Flux.
 
@@ -69,7 +70,8 @@ func (c *console) exportDocuments(ctx context.Context, r *remote, dir string) er
 	case dir != "":
 		return c.writeSteps(dir, steps)
 	case len(steps) > 1:
-		return badInput("an Environment names a version of a Stack that has several, and those need an apply each; write them with --dir FOLDER")
+		return badInput("an Environment needs an earlier or a named version of its Stack, " +
+			"and each version needs an apply; write them with --dir FOLDER")
 	default:
 		return writeStream(c.out, steps[0].Documents)
 	}

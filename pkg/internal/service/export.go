@@ -1,8 +1,8 @@
 package service
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Export gives the documents of a tenant, or of [v1alpha1.AllTenants], as they are at one moment.
+// Export gives the documents of what a tenant, or [v1alpha1.AllTenants], runs at one moment.
 func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, error) {
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.Export{}, err
@@ -53,68 +53,72 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 	if err != nil {
 		return err
 	}
+	var running []*inputs
 	for _, env := range envs {
-		if err := x.addEnvironment(ctx, env); err != nil {
+		if env.Deleting() {
+			x.warn(env, "is being deleted, and is left out")
+			continue
+		}
+		in, err := x.running(ctx, env)
+		if err != nil {
 			return err
 		}
+		running, x.used[env.Cluster] = append(running, in), true
 	}
 	stacks, err := x.tx.Stacks(ctx, tenant)
 	if err != nil {
 		return err
 	}
+	last := map[string]int{}
 	for _, stack := range stacks {
-		if err := x.addStack(ctx, stack); err != nil {
+		last[stack.Name] = cmp.Or(sharedVersion(running, stack.Name), stack.Version)
+	}
+	for _, in := range running {
+		document := in.env.JSON()
+		if in.env.StackVersion != 0 || in.stack.version != last[in.env.Stack] {
+			document, x.pinned[stackKey{tenant, in.env.Stack, 0}] = in.env.BoundTo(in.stack.Stack, in.stack.version), true
+		}
+		x.environments = append(x.environments, document)
+	}
+	for _, stack := range stacks {
+		if err := x.addStack(ctx, stack, last[stack.Name]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (x *exporter) addEnvironment(ctx context.Context, env store.Environment) error {
-	if env.Deleting() {
-		x.warn(env, "is being deleted, and is left out")
-		return nil
+// sharedVersion is the version that all of a stack's environments run without naming it, or else 0.
+// That version alone then stands for the stack, and one apply is enough.
+func sharedVersion(running []*inputs, stack string) (version int) {
+	for _, in := range running {
+		if in.env.Stack != stack {
+			continue
+		}
+		if version = cmp.Or(version, in.stack.version); in.env.StackVersion != 0 || in.stack.version != version {
+			return 0
+		}
 	}
-	in, err := x.storedInputs(ctx, env)
-	if problems, ok := errors.AsType[model.Problems](err); ok {
-		return fail(ErrConflict, "the overrides of environment %s of tenant %s do not fit its document; unset them first: %v", env.Name, env.Tenant, problems)
-	} else if err != nil {
-		return err
-	}
-	document := in.env.JSON()
-	if in.env.StackVersion != 0 {
-		document, x.pinned[stackKey{env.Tenant, env.Stack, 0}] = in.env.BoundTo(in.stack.Stack), true
-	}
-	x.environments, x.used[env.Cluster] = append(x.environments, document), true
-
-	if _, err := in.render(); err != nil {
-		x.warn(env, "cannot be rendered, so apply will refuse it: %v", err)
-	}
-	if env.Suspension != nil {
-		x.warn(env, "is %s; its copy will not be, and gets every stored change", suspended(*env.Suspension))
-	}
-	if env.Last != env.Requested {
-		x.warn(env, "is rolled back; its copy gets the documents that were rolled back from")
-	}
-	for _, pin := range in.pins {
-		x.warn(env, "has %s pinned to %s; its copy resolves that anew", pin.FloatingRef, pin.Resolved)
-	}
-	return nil
+	return version
 }
 
 // addStack adds every version of a pinned Stack, because only storing all of them in order gives each its number.
-func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus) error {
-	first := stack.Version
+func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, last int) error {
+	first := last
 	if x.pinned[stackKey{stack.Tenant, stack.Name, 0}] {
 		first = 1
 	}
-	for version := first; version <= stack.Version; version++ {
+	if last < stack.Version {
+		x.warnings = append(x.warnings, fmt.Sprintf("stack %s/%s is exported at version %d, which its environments run; "+
+			"the newer ones, up to %d, are left out", stack.Tenant, stack.Name, last, stack.Version))
+	}
+	for version := first; version <= last; version++ {
 		stored, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, version)
 		if err != nil {
 			return err
 		}
 		documents := &x.newest
-		if version < stack.Version {
+		if version < last {
 			if len(x.earlier) < version {
 				x.earlier = append(x.earlier, v1alpha1.ExportStep{})
 			}

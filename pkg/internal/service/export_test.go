@@ -123,7 +123,7 @@ func TestAnExportSaysWhatItDoesNotCarry(t *testing.T) {
 	f.contains(steps[0], `"kind":"Cluster"`)
 	f.Session = f.svc.As(access.With("member", v1alpha1.RoleViewer, "default"))
 	steps, warnings := f.exported("default")
-	f.contains(warnings, "default/dev is suspended", "default/dev is rolled back", "default/dev has branch main of https://git.example.com/deploy pinned to ",
+	f.contains(warnings, "default/dev is suspended", "default/dev has branch main of https://git.example.com/deploy pinned to ",
 		"default/old is being deleted", "cluster local is left out")
 	if len(steps) != 1 || strings.Contains(steps[0], "Cluster") || strings.Contains(steps[0], `"old"`) {
 		t.Errorf("got %s", steps)

@@ -1,0 +1,116 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// running gives the inputs that make a copy of what env runs, and warns of what they leave out.
+func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs, error) {
+	stored, err := x.storedInputs(ctx, env)
+	if problems, ok := errors.AsType[model.Problems](err); ok {
+		return nil, fail(ErrConflict, "the overrides of environment %s of tenant %s do not fit its document; unset them first: %v",
+			env.Name, env.Tenant, problems)
+	} else if err != nil {
+		return nil, err
+	}
+	revision, in, err := x.heldTo(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if in.digest() != revision.Digest {
+		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", revision.Number, env.Cluster)
+	}
+	if env.Suspension != nil {
+		x.warn(env, "is %s; its copy will not be", suspended(*env.Suspension))
+	}
+
+	var problems model.Problems
+	if in.env, problems = in.env.GuardedAs(stored.env, in.stack.version); len(problems) > 0 {
+		return nil, fail(ErrConflict, "revision %d of environment %s of tenant %s does not fit its stored document: %v",
+			revision.Number, env.Name, env.Tenant, problems)
+	}
+	if left := leftOut(in, stored); len(left) > 0 {
+		x.warn(env, "runs %s; left out are %s", described(revision), strings.Join(left, ", "))
+	}
+	rendered, err := in.render()
+	if err != nil {
+		x.warn(env, "cannot be rendered, so apply will refuse it: %v", err)
+		return in, nil
+	}
+	if revision.ReadyAt.IsZero() && revision.Phase != v1alpha1.PhaseProgressing {
+		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", revision.Number, revision.Phase)
+	}
+	follows := in.env.Updates == v1alpha1.UpdatesAuto && env.Suspension == nil && revision.Number == env.Requested
+	return in, x.carryPins(env, in, rendered, follows)
+}
+
+// heldTo reads the revision that the cluster is held to, or is about to be.
+func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision store.Revision, in *inputs, err error) {
+	read := func(number int) {
+		if revision, err = x.tx.Revision(ctx, env, number); err == nil {
+			in, err = x.inputsOf(ctx, env, revision)
+		}
+	}
+	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
+	if env.Last > env.Resolved || env.Active == 0 {
+		if read(env.Last); err != nil || env.Active == 0 {
+			return revision, in, err
+		}
+		if _, fault := in.render(); fault == nil {
+			return revision, in, nil
+		}
+	}
+	read(env.Active)
+	return revision, in, err
+}
+
+// leftOut names what the stored documents have, and those that run do not.
+func leftOut(running, stored *inputs) []string {
+	left := running.env.Differing(stored.env)
+	if running.stack.version != stored.stack.version {
+		left = slices.DeleteFunc(left, func(field string) bool { return field == "spec.stackVersion" })
+		left = slices.Insert(left, 0, fmt.Sprintf("version %d of the stack", stored.stack.version))
+	}
+	return left
+}
+
+func described(r store.Revision) string {
+	if r.Restores != 0 {
+		return fmt.Sprintf("revision %d, a rollback to revision %d", r.Number, r.Restores)
+	}
+	return fmt.Sprintf("revision %d", r.Number)
+}
+
+// carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
+func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
+	for _, pin := range rendered.pins {
+		fate := "that is written into its document"
+		if follows || pin.IsConfig() {
+			fate = "its copy resolves that anew"
+		}
+		x.warn(env, "has %s pinned to %s; %s", pin.FloatingRef, pin.Resolved, fate)
+	}
+	overrides := rendered.model.PinsWrittenOut(rendered.pins)
+	if follows || len(overrides) == 0 {
+		return nil
+	}
+	var fields []string
+	for _, o := range overrides {
+		fields = append(fields, "spec."+o.Field())
+	}
+	x.warn(env, "gets a copy that follows no branch, range or moving tag, until you remove %s", strings.Join(fields, ", "))
+	written, problems := in.env.With(overrides, in.stack.Stack)
+	if len(problems) > 0 {
+		return fail(ErrConflict, "the pins of environment %s of tenant %s do not fit its document: %v", env.Name, env.Tenant, problems)
+	}
+	in.env = written
+	return nil
+}
