@@ -24,6 +24,8 @@ type ServerOptions struct {
 	Schema string
 	// Token is the administrator's token, random by default.
 	Token string
+	// Binary is the program to run, by default that of [Sandbox.Binary].
+	Binary string
 	// Args follow those of "serve".
 	Args []string
 	// Env holds NAME=value, and wins over what the sandbox sets, such as KUBECONFIG.
@@ -76,7 +78,7 @@ func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Serv
 		env = append(env, "STACKBRIDGE_ARTIFACT_URL="+server.ArtifactURL)
 	}
 	server.process = &proc.Process{
-		Args: append([]string{binary, "serve", "--listen", addresses[0]}, options.Args...),
+		Args: append([]string{cmp.Or(options.Binary, binary), "serve", "--listen", addresses[0]}, options.Args...),
 		Env:  append(env, options.Env...), Dir: s.Dir, Log: server.Log,
 		Ready: proc.Answers(http.DefaultClient, server.URL+"/readyz"),
 	}
