@@ -20,8 +20,8 @@ type ClusterSpec struct {
 	Parameters map[string]Value `json:"parameters,omitempty"`
 	// Tenants may deploy here. "*" is all of them.
 	Tenants []string `json:"tenants,omitempty"`
-	// PrivilegedTenants may use access: cluster, a source's provider and Pod
-	// Security labels. "*" is all of them.
+	// PrivilegedTenants may use access: cluster, a source's provider and any Pod
+	// Security level. "*" is all of them.
 	PrivilegedTenants []string `json:"privilegedTenants,omitempty"`
 	// Namespace is merged over that of each environment.
 	Namespace *Namespace `json:"namespace,omitempty"`

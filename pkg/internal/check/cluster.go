@@ -29,6 +29,7 @@ func judge(f *facts) []finding {
 	if seen {
 		add("permissions", f.judgePermissions())
 		add("namespace-role", f.judgeRole())
+		add("pod-security", f.judgePodSecurity())
 		add("flux", f.judgeVersion())
 		add("crds", f.judgeCRDs())
 		findings = append(findings, f.judgeControllers()...)

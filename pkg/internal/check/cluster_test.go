@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,6 +35,7 @@ func TestASoundClusterPasses(t *testing.T) {
 		"prod connection Passed: the API server answers, and knows the server's credentials",
 		"prod permissions Passed: the server has all that it needs",
 		"prod namespace-role Passed: ClusterRole deployer exists",
+		"prod pod-security Passed: each namespace of an unprivileged tenant enforces a level",
 		"prod flux Passed: Flux v2.8.8",
 		"prod crds Passed: all 1 serve the versions that stackbridge uses",
 		"prod source-controller Passed: runs in flux; workers: 10; feature gates: none",
@@ -61,6 +63,15 @@ func TestFaultsOfACluster(t *testing.T) {
 		{"down", func(f *facts) { f.unreachable = errors.New("refused") }, "connection Failed: the API server does not answer: refused"},
 		{"expired token", func(f *facts) { f.unreachable = apierrors.NewUnauthorized("who") }, "connection Failed: … => put a valid token"},
 		{"no role", func(f *facts) { f.role = errNotFound }, "namespace-role Failed: there is no ClusterRole deployer"},
+		{"hidden namespaces", func(f *facts) { f.unguarded.err = errForbidden }, "pod-security Failed: cannot tell"},
+		{"older namespaces", func(f *facts) {
+			f.spec.PrivilegedTenants = []string{"platform"}
+			for _, tenant := range []string{"platform", "shop"} {
+				var ns corev1.Namespace
+				ns.Name, ns.Labels = tenant+"--dev", map[string]string{v1alpha1.LabelTenant: tenant}
+				f.unguarded.value = append(f.unguarded.value, ns)
+			}
+		}, "pod-security Warning: …next revision: shop--dev => "},
 		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", errors.New("its Flux is v2.7.0; upgrade")) }, "flux Failed: its Flux is v2.7.0 => upgrade"},
 		{"hidden Flux", func(f *facts) { f.version.err = errForbidden }, "flux Failed: cannot tell: … => grant"},
 		{"slow Flux", func(f *facts) { f.version.err = &url.Error{Err: errors.New("a; b")} }, "flux Failed: cannot tell: …a; b => mend"},

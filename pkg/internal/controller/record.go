@@ -51,7 +51,7 @@ func (r record) target(st *store.Store) delivery.Target {
 	return delivery.Target{
 		Tenant: r.env.Tenant, Name: r.env.Name, Namespace: r.env.Namespace,
 		Mark:     delivery.Mark{Installation: st.Installation(), Environment: r.env.UID, Revision: r.revision.ID},
-		Revision: r.revision.Number, RequestedBy: r.revision.RequestedBy,
+		Revision: r.revision.Number, RequestedBy: r.revision.RequestedBy, Plan: r.plan,
 		Deleting: r.env.Deleting(), Suspended: r.env.Suspension != nil, Retained: r.env.Standing.RetainedComponents(),
 		Finished: !r.env.Deleting() && r.state.Phase != v1alpha1.PhaseProgressing, InFlight: r.env.Standing.Report.InFlight,
 		Adopting: r.revision.Cause == v1alpha1.CauseAdopt && r.state.ReadyAt.IsZero(), Replacing: r.revision.AllowReplace,

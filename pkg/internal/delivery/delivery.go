@@ -25,6 +25,8 @@ type Target struct {
 	// Revision and RequestedBy say on whose behalf it acts.
 	Revision    int
 	RequestedBy string
+	// Plan is that revision's.
+	Plan rollout.Plan
 
 	Deleting, Suspended bool
 	// Finished is set once only repairs are left to write.

@@ -54,19 +54,38 @@ func Namespace(ctx context.Context, from client.Reader, name string) (*corev1.Na
 	return &ns, nil
 }
 
-// Claim gives t's namespace t's mark, and creates it if ns is nil. It fails if ns is no longer as it was read.
+// Claim gives t's namespace t's mark and Pod Security level, and creates it if ns is nil.
+// It fails if ns is no longer as it was read.
 func (o *Objects) Claim(ctx context.Context, t Target, ns *corev1.Namespace) error {
-	annotations := map[string]string{
-		annotationInstallation: t.Mark.Installation, annotationEnvironment: t.Mark.Environment, annotationRevision: t.Mark.Revision,
+	exists := ns != nil
+	if !exists {
+		ns = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
 	}
-	if ns == nil {
-		annotations[annotationCreator] = t.Mark.Installation
-		return o.Live.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace, Annotations: annotations}})
-	}
-	if MarkOf(ns) == t.Mark {
+	labels, annotations := guard(t.Plan, ns)
+	if exists && MarkOf(ns) == t.Mark && len(annotations) == 0 {
 		return nil
 	}
-	return merge(ctx, o.Live, ns.DeepCopy(), fields{"metadata": fields{"resourceVersion": ns.ResourceVersion, "annotations": annotations}})
+	annotations[annotationInstallation] = t.Mark.Installation
+	annotations[annotationEnvironment] = t.Mark.Environment
+	annotations[annotationRevision] = t.Mark.Revision
+	if !exists {
+		annotations[annotationCreator] = t.Mark.Installation
+		ns.Labels, ns.Annotations = labels, annotations
+		return o.Live.Create(ctx, ns)
+	}
+	metadata := fields{"resourceVersion": ns.ResourceVersion, "labels": patchOf(labels), "annotations": patchOf(annotations)}
+	return merge(ctx, o.Live, ns.DeepCopy(), fields{"metadata": metadata})
+}
+
+// patchOf makes an empty value remove its key.
+func patchOf(changes map[string]string) fields {
+	patch := fields{}
+	for key, value := range changes {
+		if patch[key] = value; value == "" {
+			patch[key] = nil
+		}
+	}
+	return patch
 }
 
 // keeps reports whether ns outlasts its environment.

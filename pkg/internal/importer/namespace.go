@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
 
@@ -44,10 +45,10 @@ func (s *stage) carryNamespace() {
 		s.drop(o, strings.Replace(problems[0].Field, "spec.namespace", "metadata", 1), "%s; write the labels and annotations in the Stack's namespace", problems[0].Message)
 		return
 	}
-	for label := range labels {
-		if strings.HasPrefix(label, "pod-security.kubernetes.io/") {
+	for label, value := range labels {
+		if model.NeedsPrivilege(label, value, "") {
 			s.privileged = true
-			s.warn(o, "metadata.labels", "Pod Security labels need a privileged tenant; or move them to the Cluster's spec.namespace")
+			s.warn(o, "metadata.labels", "Pod Security labels that allow more than baseline need a privileged tenant; or move them to the Cluster's spec.namespace")
 		}
 	}
 }

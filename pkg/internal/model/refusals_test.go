@@ -162,7 +162,7 @@ func TestTenantRefusals(t *testing.T) {
 	refusals(t, map[string]input{
 		"the cluster local does not admit the tenant default": {cluster: "tenants: [other]"},
 		"access: cluster is for privileged tenants":           {env: "access: cluster"},
-		"a Pod Security label is for privileged tenants":      {env: `namespace: {labels: "${{ {'pod-security.kubernetes.io/enforce': 'privileged'} }}"}`},
+		"allows more than the cluster does is for privileged": {env: `namespace: {labels: "${{ {'pod-security.kubernetes.io/enforce': 'privileged'} }}"}`},
 		"provider: a provider":                                helm("").withEnv("sources: {oci: {oci: {spec: {provider: aws}}}}"),
 		"another namespace needs access: cluster":             component("targetNamespace: other, kustomize: {source: git}").withCluster(privileged),
 		"kube-system is reserved":                             {env: "targetNamespace: kube-system"},

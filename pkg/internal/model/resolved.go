@@ -41,6 +41,8 @@ type Namespace struct {
 	Labels, Annotations map[string]string       `json:",omitzero"`
 	Quota               corev1.ResourceList     `json:",omitzero"`
 	Limits              []corev1.LimitRangeItem `json:",omitzero"`
+	// PodSecurity is the least level to enforce. It is empty where Labels have the last word.
+	PodSecurity Level `json:",omitzero"`
 }
 
 // Component has exactly one of Helm, Kustomize, Manifests, SpringConfig, Secret and AWS. One that

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
@@ -88,11 +89,14 @@ func unmarked(spec []byte) (*unstructured.Unstructured, error) {
 	for _, key := range []string{LabelManagedBy, v1alpha1.LabelTenant, v1alpha1.LabelStack, v1alpha1.LabelEnvironment, v1alpha1.LabelComponent} {
 		delete(labels, key)
 	}
+	if level := obj.GetAnnotations()[AnnotationPodSecurity]; level != "" {
+		labels[model.LabelEnforce] = level
+	}
 	if len(labels) == 0 {
 		labels = nil
 	}
 	obj.SetLabels(labels)
-	for _, key := range []string{v1alpha1.AnnotationDigest, annotationShard} {
+	for _, key := range []string{v1alpha1.AnnotationDigest, annotationShard, AnnotationPodSecurity} {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", key)
 	}
 	return obj, nil

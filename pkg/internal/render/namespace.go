@@ -11,6 +11,10 @@ import (
 // account is the ServiceAccount that Flux impersonates. The quota and limits share its name.
 const account = "stackbridge"
 
+// AnnotationPodSecurity asks for at least this level. The label itself is not rendered, because
+// applying it would loosen a stricter one that somebody else has given the namespace.
+const AnnotationPodSecurity = "stackbridge.dev/pod-security"
+
 // namespace adds the namespace, its policy, and Flux's access to it.
 func (b *builder) namespace() {
 	ns := b.env.Namespace
@@ -22,6 +26,9 @@ func (b *builder) namespace() {
 	namespace.Annotations = with(ns.Annotations, map[string]string{annotationPrune: "disabled"})
 	if b.env.Shard != "" {
 		namespace.Annotations[annotationShard] = b.env.Shard
+	}
+	if ns.PodSecurity != "" {
+		namespace.Annotations[AnnotationPodSecurity] = string(ns.PodSecurity)
 	}
 	home := b.add(namespace, rollout.Node{Stage: rollout.StageAccess})
 

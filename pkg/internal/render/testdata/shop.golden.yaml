@@ -1,5 +1,5 @@
 nodes:
-- digest: sha256:28999ece6285bf481b5dcf8e5fc184e1601ffec507d3cec01ecce59d6db7c4e0
+- digest: sha256:a6c7f4eeb2e05168fcebd31d3bcb4f6cc389b66de0b84b5a2feb93d446aa995f
   id: Namespace/preprod
   kind: object
   spec:
@@ -9,7 +9,8 @@ nodes:
       annotations:
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        stackbridge.dev/digest: sha256:28999ece6285bf481b5dcf8e5fc184e1601ffec507d3cec01ecce59d6db7c4e0
+        stackbridge.dev/digest: sha256:a6c7f4eeb2e05168fcebd31d3bcb4f6cc389b66de0b84b5a2feb93d446aa995f
+        stackbridge.dev/pod-security: baseline
       labels:
         app.kubernetes.io/managed-by: stackbridge
         stackbridge.dev/environment: preprod
