@@ -80,6 +80,7 @@ linters:
             - github.com/stackbridge/stackbridge/pkg/internal/reload$
             - github.com/stackbridge/stackbridge/pkg/internal/render$
             - github.com/stackbridge/stackbridge/pkg/internal/rollout$
+            - github.com/stackbridge/stackbridge/pkg/internal/sensitive$
             - github.com/stackbridge/stackbridge/pkg/internal/usage$
             - github.com/stackbridge/stackbridge/pkg/internal/waves$
             - github.com/stackbridge/stackbridge/pkg/internal/yamltext$

@@ -11,6 +11,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
 )
 
 // readable says why the content of o must not be printed, and warns of what in it is not final.
@@ -38,47 +39,42 @@ func (s *stage) readable(o *Object) *obstacle {
 	return nil
 }
 
-// secretWord ends the keys that commonly have a secret value.
-const secretWord = `(?:password|passwd|passphrase|(?:\b|_)(?:pass|pwd)|token|secret|credentials?|(?:api|secret|private|access|account|encryption|signing)[-_.]?key)`
-
-var (
-	secretKey = regexp.MustCompile(`(?i)` + secretWord + `$`)
-	// secretName is a key that names a Secret, and holds none.
-	secretName = regexp.MustCompile(`(?i)(existing\w*secret(\.?key)?|(pull|tls)[-_]?secret)$`)
-	// secretLine is KEY: VALUE or KEY=VALUE within text, or a name or path that is followed by its value.
-	secretLine = regexp.MustCompile(`(?i)([\w.-]*` + secretWord + `)["']?(?:[ \t]*[:=]|,?\s+["']?value["']?:|,"value":)[ \t]*["']?([^\s"',]+)`)
-	// noSecret is a placeholder or a switch.
-	noSecret = regexp.MustCompile(`\$[{(]|^\{[{}]|^(\$[A-Z_]+|true|false|null)?$`)
-)
-
-func looksSecret(key string, value any) bool {
-	text, _ := value.(string)
-	if number, ok := value.(json.Number); ok {
-		text = number.String()
+// findSecret looks for what is known to be a secret value, in a value that o has at root.
+func findSecret(o *Object, root string, content fields) *obstacle {
+	for _, f := range secretsIn(root, content) {
+		switch f.Kind {
+		case sensitive.KindURL:
+			return o.obstacle(f.Field(), "has a password in a URL; move it to a Secret, and name that in secretRef, valuesFrom or substituteFrom")
+		case sensitive.KindData:
+			return o.obstacle(f.Field(), "holds the data of a Secret; move that out to a Secret of its own")
+		}
 	}
-	return secretKey.MatchString(key) && !secretName.MatchString(key) && !noSecret.MatchString(text)
+	return nil
 }
 
-// assignsSecret says whether a key and a value that pattern finds in text look secret.
-func assignsSecret(pattern *regexp.Regexp, text string) bool {
-	return slices.ContainsFunc(pattern.FindAllStringSubmatch(text, -1), func(match []string) bool { return looksSecret(match[1], match[2]) })
-}
-
-// findSecretKeys warns of what only its key suggests to be secret, in a value that o has at root.
+// findSecretKeys warns of what only its key or its shape suggests to be secret, in a value that o has at root.
 func (s *stage) findSecretKeys(o *Object, root string, content fields) {
 	const printed = "is printed as the object has it, in the clear; if it is secret, move it to a Secret before you commit or apply"
-	walk(root, content, func(field string, value any) {
-		text, _ := value.(string)
-		f, _ := value.(fields)
-		switch name, _ := f["name"].(string); {
-		case looksSecret(field, value):
+	warned := map[string]bool{}
+	for _, f := range secretsIn(root, content) {
+		field := f.Field()
+		switch {
+		case warned[field]:
+		case f.Kind == sensitive.KindKey:
 			s.warn(o, field, printed)
-		case looksSecret(name, f["value"]):
-			s.warn(o, field+".value", printed)
-		case assignsSecret(secretLine, text):
-			s.warn(o, field, "has a password, a token or the like in its text, which "+printed)
+		default:
+			s.warn(o, field, "has %s, which "+printed, f.Kind)
 		}
-	})
+		warned[field] = true
+	}
+}
+
+func secretsIn(root string, content fields) []sensitive.Finding {
+	if root != "" {
+		content = fields{root: content}
+	}
+	data, _ := json.Marshal(content) // It has come from JSON.
+	return sensitive.Find(sensitive.Decode(data))
 }
 
 func (o *Object) substitutable() bool {
@@ -128,51 +124,6 @@ func (s *stage) findVariables(o *Object, content fields) {
 			s.warn(o, field, "%s} stays as it is; if a parent Kustomization substitutes it, write its value or a parameter", found)
 		}
 	})
-}
-
-var (
-	// What starts with $ or { is a placeholder, and digits before a slash are a port. A user may have an @.
-	urlPassword = regexp.MustCompile(`://[^\s/:\[]*:(\d+|(\d+[^\s\d/@"',]|[^\s\d@"'${])[^\s@"']*)@`)
-	// Oracle's and Go's drivers have forms without slashes.
-	dsnPassword  = regexp.MustCompile(`jdbc:oracle:\w+:\w+/[^\s@${][^\s@]*@|\w:[^\s@${/:][^\s:]*@(tcp|unix)\(`)
-	urlInText    = regexp.MustCompile(`(://|jdbc:)[^\s"']*`)
-	urlParameter = regexp.MustCompile(`[?&;:]([\w.-]+)=([^?&;]*)`)
-	secretKind   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?Secret\b`)
-	secretData   = regexp.MustCompile(`\b(data|stringData)["']?\s*:|/(data|stringData)\b`)
-)
-
-// findSecret looks for what is known to be a secret value, in a value that o has at root.
-func findSecret(o *Object, root string, content any) (blocked *obstacle) {
-	walk(root, content, func(field string, value any) {
-		text, _ := value.(string)
-		f, _ := value.(fields)
-		switch {
-		case blocked != nil:
-		case hasURLPassword(text):
-			blocked = o.obstacle(field, "has a password in a URL; move it to a Secret, and name that in secretRef, valuesFrom or substituteFrom")
-		case secretKind.MatchString(text) && secretData.MatchString(text), patchesSecret(f),
-			f["kind"] == kindSecret && (f["data"] != nil || f["stringData"] != nil):
-			blocked = o.obstacle(field, "holds the data of a Secret; move that out to a Secret of its own")
-		}
-	})
-	return blocked
-}
-
-func hasURLPassword(text string) bool {
-	return urlPassword.MatchString(text) || dsnPassword.MatchString(text) ||
-		slices.ContainsFunc(urlInText.FindAllString(text, -1), func(address string) bool { return assignsSecret(urlParameter, address) })
-}
-
-// patchesSecret says whether f is a patch of data whose target can be a Secret.
-func patchesSecret(f fields) bool {
-	patch, _ := f["patch"].(string)
-	target, targeted := f["target"].(fields)
-	if !targeted || !secretData.MatchString(patch) {
-		return false
-	}
-	kind, _ := target["kind"].(string)
-	matches, err := regexp.MatchString("^(?:"+kind+")$", kindSecret)
-	return kind == "" || matches || err != nil
 }
 
 // checkURL refuses the places other than a password where a source's URL has room for a token.

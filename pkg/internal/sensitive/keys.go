@@ -1,0 +1,117 @@
+package sensitive
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// meaning is what a key says of its value.
+type meaning int
+
+const (
+	nothing meaning = iota
+	// ambiguous is a key such as "secret", whose value is often the name of one.
+	ambiguous
+	// token is like password, but may have a count.
+	token
+	password
+	// refers and data hold for all below the key: that names secrets, or is a Secret's data.
+	refers
+	data
+)
+
+func (m meaning) secret() bool { return m != nothing && m != refers }
+
+// longestKey bounds the work on one key. Only its end tells.
+const longestKey = 80
+
+// The ends of keys, in lower case and without separators.
+var (
+	passwordEnds = strings.Fields(`password passwords passwd passphrase dbpass`)
+	tokenEnds    = strings.Fields(`token tokens authorization dockerconfigjson secretkeybase
+		apikey apikeys secretkey privatekey accesskey accountkey encryptionkey signingkey masterkey licensekey authkey sharedkey
+		clientsecret jwtsecret appsecret apisecret sharedsecret sessionsecret cookiesecret signingsecret hmacsecret consumersecret`)
+	ambiguousEnds = strings.Fields(`secret credential credentials`)
+	harmlessEnds  = strings.Fields(`pullsecret tlssecret fromsecret proxypass fastcgipass uwsgipass grpcpass`)
+	referenceEnds = strings.Fields(`secretref secretkeyref remoteref secretkeys encrypteddata`)
+)
+
+var (
+	separators = strings.NewReplacer("-", "", "_", "", ".", "")
+	// shortWord must stand alone, unlike in "bypass".
+	shortWord = regexp.MustCompile(`(^|[-_.])(?i:pass|pwd|pw)$|[a-z](Pass|Pwd|Pw)$`)
+)
+
+func meaningOf(key string) meaning {
+	key = strings.TrimRight(key[max(0, len(key)-longestKey):], "0123456789-_.")
+	flat := separators.Replace(strings.ToLower(key))
+	for _, form := range []string{"value", "base", "plaintext"} {
+		if rest, ok := strings.CutSuffix(flat, form); ok && !strings.HasSuffix(flat, "secretkeybase") {
+			flat = rest
+		}
+	}
+	endsIn := func(ends ...string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(flat, end) })
+	}
+	switch {
+	case endsIn(referenceEnds...), strings.Contains(flat, "existing") && strings.Contains(flat, "secret"):
+		return refers
+	case strings.HasPrefix(flat, "checksum/"), endsIn(harmlessEnds...):
+		return nothing
+	case endsIn(passwordEnds...), endsIn("pass", "pwd", "pw") && shortWord.MatchString(key):
+		return password
+	case endsIn(tokenEnds...):
+		return token
+	case endsIn(ambiguousEnds...):
+		return ambiguous
+	}
+	return nothing
+}
+
+// holders are keys that say nothing of their own: the one above speaks of their value, as in a parameter's schema.
+var holders = []string{"value", "default", "const", "enum", "examples"}
+
+// labelOf gives what a map calls its field "value": an entry of an env list does so, and an operation of a patch.
+func labelOf(fields map[string]any) string {
+	if path, ok := fields["path"].(string); ok && fields["op"] != nil {
+		path = path[max(0, len(path)-longestKey):]
+		return path[strings.LastIndex(path, "/")+1:]
+	}
+	for _, key := range []string{"name", "key"} {
+		if label, ok := fields[key].(string); ok {
+			return label
+		}
+	}
+	return ""
+}
+
+// namesSecret reports whether a map leads to a Secret, so that its secretKey is one of that Secret's keys.
+func namesSecret(fields map[string]any) bool {
+	key, _ := fields["secretKey"].(string)
+	return fields["remoteRef"] != nil || fields["secretName"] != nil && fields["secretName"] != "" ||
+		isName(key) && (fields["name"] != nil || fields["secret"] != nil || fields["existingSecret"] != nil)
+}
+
+var dataPath = regexp.MustCompile(`^/(data|stringData)(/|$)`)
+
+func patchesData(operation map[string]any) bool {
+	path, _ := operation["path"].(string)
+	return dataPath.MatchString(path)
+}
+
+// targetsSecret reports whether a patch's selector can pick a Secret.
+func targetsSecret(target any) bool {
+	selector, targeted := target.(map[string]any)
+	kind, _ := selector["kind"].(string)
+	if !targeted || kind == "" || len(kind) > longestKey {
+		return targeted
+	}
+	matches, err := regexp.MatchString("^(?:"+kind+")$", "Secret")
+	return matches || err != nil
+}
+
+// isFlag reports whether the next argument of a command is a secret.
+func isFlag(argument string) bool {
+	return strings.HasPrefix(argument, "--") && !strings.ContainsAny(argument, "= ") && meaningOf(argument).secret()
+}

@@ -1,0 +1,47 @@
+package sensitive
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Reply masks the JSON values and the messages in what pointer points to, and reports whether that has changed any.
+// A message is a field of that name, or any string of several words. So names stay, and a new field is covered unasked.
+func (m Masker) Reply(pointer any) bool { return m.within(reflect.ValueOf(pointer), "") }
+
+func (m Masker) within(v reflect.Value, field string) (changed bool) {
+	switch kind := v.Kind(); {
+	case !v.IsValid():
+	case v.Type() == reflect.TypeFor[v1alpha1.Value](), v.Type() == reflect.TypeFor[json.RawMessage]():
+		masked := m.JSON(v.Bytes())
+		changed = !bytes.Equal(masked, v.Bytes())
+		v.SetBytes(masked)
+	case kind == reflect.String && (field == "Message" || strings.Contains(v.String(), " ")):
+		masked := m.Message(v.String())
+		changed = masked != v.String()
+		v.SetString(masked)
+	case kind == reflect.Pointer:
+		return m.within(v.Elem(), field)
+	case kind == reflect.Slice:
+		for i := range v.Len() {
+			changed = m.within(v.Index(i), field) || changed
+		}
+	case kind == reflect.Map:
+		for _, key := range v.MapKeys() {
+			// An entry cannot be changed in place.
+			entry := reflect.New(v.Type().Elem()).Elem()
+			entry.Set(v.MapIndex(key))
+			changed = m.within(entry, field) || changed
+			v.SetMapIndex(key, entry)
+		}
+	case kind == reflect.Struct:
+		for f, value := range v.Fields() {
+			changed = f.IsExported() && m.within(value, f.Name) || changed
+		}
+	}
+	return changed
+}

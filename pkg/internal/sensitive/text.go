@@ -1,0 +1,155 @@
+package sensitive
+
+import (
+	"regexp"
+	"strings"
+)
+
+// deepest bounds texts within texts, each of which is read once more.
+const deepest = 3
+
+// text looks at a string: as a whole if its key tells, and else for what is written in it.
+func (s *search) text(text string, at site) {
+	whole := at.says.secret() && s.judge(text, KindKey, at)
+	if !whole {
+		at.says = nothing
+	}
+	if len(text) < len("pw=x") {
+		return
+	}
+	s.shaped(text, at)
+	at.says, at.depth = nothing, at.depth+1
+	// Parsing costs far more than a look for what could tell.
+	if at.depth <= deepest && (at.patchesSecret || mentionsSecret(text)) {
+		tree, parsed := readYAML(text)
+		if parsed {
+			s.value(tree, at)
+		} else {
+			s.secretData(text, at)
+		}
+		s.assignments(text, at, !parsed)
+	}
+}
+
+func mentionsSecret(text string) bool {
+	text = strings.ToLower(text)
+	for _, word := range []string{"pass", "pw", "token", "secret", "key", "credential", "authorization", "dockerconfig"} {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// assignments finds KEY=VALUE, "KEY":"VALUE" and --KEY VALUE. With lines, a line of KEY: VALUE counts too,
+// which in a message would be taken from "failed to get token: timeout".
+func (s *search) assignments(text string, at site, lines bool) {
+	label, inURL := "", false
+	for line := range strings.Lines(text) {
+		for i := 0; i < len(line); i++ {
+			switch c := line[i]; {
+			case strings.HasPrefix(line[i:], "://"), strings.HasPrefix(line[i:], "jdbc:"):
+				inURL = true
+			case c == ' ' || c == '\n':
+				inURL = false
+			}
+			key, whole, ok := keyBefore(line, i, lines)
+			if !ok {
+				continue
+			}
+			if whole && key == "name" {
+				label, _ = valueAt(line[i+1:], whole)
+				break
+			} else if whole && key == "value" {
+				key = label
+			}
+			if here := at.named(key); here.says.secret() {
+				value, length := valueAt(line[i+1:], whole)
+				s.judge(value, map[bool]Kind{false: KindText, true: KindURL}[inURL && !isReference(value)], here)
+				i += length
+			}
+		}
+	}
+}
+
+// keyBefore gives the key that line[i] assigns to. With whole, the key starts the line, so its value ends it.
+func keyBefore(line string, i int, lines bool) (key string, whole, ok bool) {
+	sign := line[i]
+	if sign != '=' && sign != ':' && sign != ' ' {
+		return "", false, false
+	}
+	from := max(0, i-2*longestKey)
+	before := line[from:i]
+	if sign != ' ' {
+		before = strings.TrimRight(before, " \t")
+	}
+	bare := strings.TrimRight(before, `"'\`)
+	rest := strings.TrimRightFunc(bare, isKeyLetter)
+	key, after := bare[len(rest):], line[i+1:]
+	whole = lines && from == 0 && strings.Trim(rest, " \t-\"'") == "" && !strings.HasPrefix(key, "--")
+	switch {
+	case key == "", strings.HasSuffix(rest, "${"):
+	case sign == ' ':
+		ok = bare == before && isFlag(key) && !strings.HasPrefix(after, "-")
+	case sign == '=':
+		ok = !strings.HasPrefix(after, "=")
+	default:
+		// A host has its port right behind the colon.
+		ok = whole && strings.HasPrefix(after, " ") || bare != before && startsQuoted(after)
+	}
+	return strings.TrimLeft(key, "-"), whole, ok
+}
+
+func isKeyLetter(r rune) bool {
+	return r == '_' || r == '.' || r == '-' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z'
+}
+
+func startsQuoted(text string) bool {
+	return strings.HasPrefix(strings.TrimLeft(text[:min(len(text), 4)], ` \`), `"`)
+}
+
+// valueAt gives the value at the start of text, and how much of text that takes.
+func valueAt(text string, whole bool) (value string, length int) {
+	rest := strings.TrimLeft(text, " \t")
+	if quoted := strings.TrimLeft(rest, `\`); quoted != "" && (quoted[0] == '"' || quoted[0] == '\'') {
+		value, _, _ = strings.Cut(quoted[1:], quoted[:1])
+		return strings.TrimRight(value, "\\\n"), len(text) - len(quoted) + len(value)
+	}
+	end := len(rest)
+	if i := strings.IndexAny(rest, " \t\n&;,\"'"); i >= 0 && !whole && !strings.HasPrefix(rest, "$(") {
+		end = i
+	}
+	// These start a block or a tag in YAML.
+	if value = strings.TrimSpace(rest[:end]); whole && (strings.Trim(value, "|>+-") == "" || yamlTag.MatchString(value)) {
+		value = ""
+	}
+	return value, len(text) - len(rest) + end
+}
+
+var (
+	yamlTag    = regexp.MustCompile(`^![a-z_]+ `)
+	secretKind = regexp.MustCompile(`\bkind["']?\s*:\s*["']?Secret\b`)
+)
+
+// secretData reads the data of a Secret by lines, where a template keeps its text from being YAML.
+func (s *search) secretData(text string, at site) {
+	if !at.patchesSecret && (!strings.Contains(text, "Secret") || !secretKind.MatchString(text)) {
+		return
+	}
+	at.says = data
+	within := -1
+	for line := range strings.Lines(text) {
+		key, value, ok := strings.Cut(strings.TrimSpace(line), ":")
+		switch indent := len(line) - len(strings.TrimLeft(line, " ")); {
+		case !ok || strings.HasPrefix(key, "{{") || strings.HasPrefix(key, "#"):
+		case key == "data" || key == "stringData":
+			within = indent
+			s.judge(strings.TrimSpace(value), KindData, at.named(key))
+		case within >= 0 && indent > within:
+			value, _ = valueAt(value, true)
+			s.judge(value, KindData, at.named(key))
+		default:
+			within = -1
+		}
+	}
+}
