@@ -748,6 +748,11 @@ spec:
                 description: Components are merged over the stack's.
                 nullable: true
                 type: object
+              lend:
+                description: Lend says whether others may borrow from this environment.
+                  It defaults to true, unless it is protected.
+                nullable: true
+                type: boolean
               namespace:
                 description: Namespace is merged over the stack's.
                 nullable: true
@@ -770,6 +775,14 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              notSecret:
+                description: NotSecret adds to the stack's list of keys whose values
+                  only look like secrets.
+                items:
+                  nullable: true
+                  type: string
+                nullable: true
+                type: array
               onFailure:
                 description: OnFailure is "hold", the default, "rollback" or "continue".
                 nullable: true
@@ -783,7 +796,8 @@ spec:
                 type: object
               protected:
                 description: Protected forbids deletion and guards the removal of
-                  components. It needs a StackVersion.
+                  components. It needs a StackVersion. Only an admin lifts it, with
+                  false written out.
                 nullable: true
                 type: boolean
               requires:
@@ -957,12 +971,19 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               ttl:
                 description: TTL is the time from the last apply to the environment's
-                  deletion, such as "72h" or "3d". It is at most 365 days.
+                  deletion, such as "72h" or "3d". It needs a unit, and is at most
+                  365 days.
                 nullable: true
                 x-kubernetes-preserve-unknown-fields: true
               updates:
                 description: Updates is "auto", the default, or "manual", which it
                   always is in a protected environment.
+                nullable: true
+                type: string
+              volumes:
+                description: Volumes says whether deleting the environment may delete
+                  its volumes unasked. It is "keep" or "delete", which is the default
+                  with a TTL.
                 nullable: true
                 type: string
             type: object

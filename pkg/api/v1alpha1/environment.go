@@ -49,6 +49,8 @@ type EnvironmentSpec struct {
 	Namespace *Namespace `json:"namespace,omitempty"`
 	// Components are merged over the stack's.
 	Components map[string]*Component `json:"components,omitempty"`
+	// NotSecret adds to the stack's list of keys whose values only look like secrets.
+	NotSecret []string `json:"notSecret,omitempty"`
 
 	// Requires names other environments of the tenant. A revision releases nothing until
 	// they are Ready, and they cannot be deleted before this one.

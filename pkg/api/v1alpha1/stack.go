@@ -21,6 +21,9 @@ type StackSpec struct {
 	Templates map[string]*Component `json:"templates,omitempty"`
 	// Components are the parts of the application.
 	Components map[string]*Component `json:"components,omitempty"`
+	// NotSecret lists keys whose values only look like secrets, such as "csrfToken" or "csrf.token".
+	// Those values are shown to viewers, committed to Git and taken from config servers.
+	NotSecret []string `json:"notSecret,omitempty"`
 }
 
 // Namespace shapes an environment's namespace.

@@ -86,6 +86,12 @@ func (p *pass) enqueue(ctx context.Context, tx *store.Tx, r store.Revision, kind
 	if len(p.targets) == 0 {
 		return nil
 	}
+	// Whoever reads the channel has no role at all.
+	known, err := tx.SecretsOf(ctx, p.env, r)
+	if err != nil {
+		return err
+	}
+	message = known.Masker().Message(message)
 	if runes := []rune(message); len(runes) > longestMessage {
 		message = string(runes[:longestMessage-1]) + "…"
 	}

@@ -24,6 +24,11 @@ func (p *pass) resolve(ctx context.Context) error {
 		return err
 	}
 	plan, fault := p.render(r)
+	if fault == nil {
+		if fault, err = p.checkExposures(ctx, r, plan); err != nil {
+			return err
+		}
+	}
 	if fault != nil {
 		return p.reject(ctx, r.Revision, fault)
 	}

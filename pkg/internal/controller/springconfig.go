@@ -18,6 +18,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
+// recalledAnswers is how many stored answers can show that a secret is no new one.
+const recalledAnswers = 5
+
 // configWorld gives the pollers of config servers a cluster's Secrets, the store and the queue.
 type configWorld struct {
 	runner *runner
@@ -32,6 +35,12 @@ func (w configWorld) Fetch(ctx context.Context, t delivery.Target, q model.Confi
 			err = fmt.Errorf("the cluster did not give Secret %s", name)
 		}
 		return secret.Data, err
+	}, func() (answers []manifest.Answer, err error) {
+		err = w.runner.store.View(ctx, func(tx *store.Tx) (err error) {
+			answers, err = tx.LatestAnswers(ctx, t.Mark.Environment, recalledAnswers)
+			return err
+		})
+		return answers, err
 	}, applications)
 }
 

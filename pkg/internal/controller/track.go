@@ -47,6 +47,11 @@ func (p *pass) pin(ctx context.Context, sightings []rollout.Sighting) (bool, err
 		return false, err
 	}
 	plan, fault := p.render(r)
+	if fault == nil {
+		if fault, err = p.checkExposures(ctx, r, plan); err != nil {
+			return false, err
+		}
+	}
 	if fault != nil {
 		// Only now is it known which applications a config server lists.
 		return false, p.save(ctx, p.failed(fault.Error()), false)

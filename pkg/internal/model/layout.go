@@ -22,6 +22,8 @@ type layout struct {
 	// order lists the components: dependencies first, otherwise by name.
 	order   []string
 	acyclic bool
+	// notSecret has the marks of both documents, in order.
+	notSecret []string
 }
 
 // layout merges the spec of an Environment, which may be nil, over that of its Stack.
@@ -30,6 +32,7 @@ func (r *report) layout(stack, env *node) layout {
 		parameters: stack.get("parameters"),
 		sources:    merge(stack.get("sources"), env.get("sources")),
 		components: r.components(stack, env),
+		notSecret:  sortedSet(append(texts(stack.get("notSecret")), texts(env.get("notSecret"))...)),
 	}
 	templates := stack.get("templates")
 	for _, name := range templates.keys() {

@@ -155,6 +155,7 @@ func (p *parser) check(root *node) (Document, bool) {
 		p.add(root, "the document is larger than %d MiB as JSON; use templates, or split the stack", maxStoredBytes>>20)
 		return d, false
 	}
+	p.checkUnmasked(d)
 	conformer{report: &p.report, compiler: &p.compiler}.conform(root, s)
 	d.Name, d.Tenant = root.get("metadata", "name").text(), root.get("metadata", "namespace").text()
 	return d, true

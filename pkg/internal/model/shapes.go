@@ -53,6 +53,7 @@ func newStackShape() *shape {
 	s.set("sources", named(sourceShape))
 	s.set("templates", named(componentShape))
 	s.set("components", named(componentShape))
+	s.at("notSecret.*").check = checkMark
 	s.set("namespace", namespaceShape)
 	return s
 }
@@ -74,6 +75,7 @@ func newEnvironmentShape() *shape {
 	})
 	s.set("sources", named(sourceShape))
 	s.set("components", named(componentShape))
+	s.at("notSecret.*").check = checkMark
 	s.set("namespace", namespaceShape)
 	return s
 }

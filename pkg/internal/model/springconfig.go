@@ -42,6 +42,8 @@ type ConfigQuery struct {
 	TrustStore string              `json:"trustStore,omitempty"`
 	Keys       v1alpha1.SpringKeys `json:"keys,omitzero"`
 	Insecure   bool                `json:"insecure,omitempty"`
+	// NotSecret has the keys of spec.notSecret, with commas between them.
+	NotSecret string `json:"notSecret,omitempty"`
 }
 
 // Ref is the floating reference whose pin is an answer's digest.
@@ -127,6 +129,7 @@ func (x *resolver) springConfig(n *node, namespace string) *SpringConfig {
 		},
 		Namespace: namespace, Interval: metav1.Duration{Duration: defaultPoll},
 		SecretRef: n.get("secretRef").text(), TrustStore: n.get("trustStore").text(), Insecure: as[bool](n.get("insecure")),
+		NotSecret: strings.Join(x.layout.notSecret, ","),
 	}
 	if interval := n.get("interval"); interval != nil {
 		q.Interval.Duration, _ = parsePoll(interval.text())

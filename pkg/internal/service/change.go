@@ -32,7 +32,8 @@ func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.Ch
 		r := s.reviser(tx, options.AllowReplace)
 		r.explaining = true
 		refs, err := f(r)
-		content, _ := json.Marshal(r.diffs)
+		// A limited token gets the digest without the diffs, and must not be able to try guesses at them against it.
+		content, _ := json.Marshal([]any{s.store.Installation(), r.diffs})
 		result := v1alpha1.ChangeResult{Revisions: append([]v1alpha1.RevisionRef{}, refs...), Diffs: r.diffs, Digest: digest(content)}
 		if err == nil && options.Expect != "" && options.Expect != result.Digest {
 			err = fail(ErrPrecondition, "this would no longer do what was shown, so nothing was changed; look again")

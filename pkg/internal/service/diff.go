@@ -44,7 +44,7 @@ func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, 
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.Diff{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (d v1alpha1.Diff, err error) {
+	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (d v1alpha1.Diff, err error) {
 		env, err := environment(ctx, tx, tenant, name)
 		if err != nil {
 			return d, err

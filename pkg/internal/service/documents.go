@@ -27,7 +27,7 @@ func (s *Session) Document(ctx context.Context, ref Ref, version int) (Stored, e
 	if err := s.mayRead(ref); err != nil {
 		return Stored{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (Stored, error) {
+	return show(ctx, s, ref, func(tx *store.Tx) (Stored, error) {
 		stored, err := document(ctx, tx, ref, version)
 		if err == nil {
 			stored.Manager, err = managerOf(ctx, tx, ref)

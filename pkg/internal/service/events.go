@@ -18,7 +18,7 @@ func (s *Session) Events(ctx context.Context, filter EventFilter) (v1alpha1.Even
 	if filter.Limit < 1 {
 		return v1alpha1.EventPage{}, fail(ErrInvalid, "the limit must be at least 1")
 	}
-	return view(ctx, s, func(tx *store.Tx) (v1alpha1.EventPage, error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (v1alpha1.EventPage, error) {
 		// One more tells whether there is a next page.
 		limit := filter.Limit
 		filter.Limit++

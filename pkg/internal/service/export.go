@@ -17,7 +17,7 @@ func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, e
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.Export{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (none v1alpha1.Export, err error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (none v1alpha1.Export, err error) {
 		x := &exporter{reviser: s.reviser(tx, false), pinned: map[stackKey]bool{}, used: map[string]bool{}}
 		tenants := []string{tenant}
 		if tenant == v1alpha1.AllTenants {

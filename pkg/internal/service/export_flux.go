@@ -15,7 +15,7 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.FluxExport{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (none v1alpha1.FluxExport, err error) {
+	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (none v1alpha1.FluxExport, err error) {
 		env, err := environment(ctx, tx, tenant, name)
 		if err != nil {
 			return none, err

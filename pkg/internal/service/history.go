@@ -16,7 +16,7 @@ func (s *Session) History(ctx context.Context, tenant, name string, options v1al
 	if err := checkNames(tenant, name); err != nil {
 		return v1alpha1.History{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (v1alpha1.History, error) {
+	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (v1alpha1.History, error) {
 		absent := fail(ErrNotFound, "no history of a deleted environment %q is kept in tenant %s", name, tenant)
 		if !options.Deleted {
 			env, err := environment(ctx, tx, tenant, name)

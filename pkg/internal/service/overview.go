@@ -25,7 +25,7 @@ func (s *Session) tenants(ctx context.Context, tx *store.Tx) ([]string, error) {
 // many there are. It leaves out what would need one for each: findings, leftovers and clashes of hosts.
 // StackVersion is that of the active revision.
 func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, error) {
-	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
 		tenants, err := s.tenants(ctx, tx)
 		if err != nil {
 			return nil, err
@@ -61,7 +61,7 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return Deployment{}, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (none Deployment, err error) {
+	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (none Deployment, err error) {
 		env, err := environment(ctx, tx, tenant, name)
 		if err != nil {
 			return none, err
@@ -79,7 +79,7 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (all []Deployment, err error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (all []Deployment, err error) {
 		if _, err := document(ctx, tx, Ref{v1alpha1.KindStack, tenant, stack}, 0); err != nil {
 			return nil, err
 		}

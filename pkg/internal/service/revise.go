@@ -106,7 +106,10 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 	rendered, fault := in.render()
 	var inventory rollout.Inventory
 	if fault == nil {
-		var err error
+		err := r.checkExposures(ctx, env, in, rendered.plan)
+		if err != nil {
+			return err
+		}
 		if inventory, err = r.tx.Inventory(ctx, env); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func (s *Session) Rollouts(ctx context.Context, tenant string) ([]v1alpha1.Rollo
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
-	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
+	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
 }
 
 // Rollout says where a rollout stands. It waits, for at most wait, until the cursor differs from after.
@@ -38,7 +38,7 @@ func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait t
 		}
 	})()
 	for end := time.Now().Add(wait); ; {
-		ro, err := view(ctx, s, func(tx *store.Tx) (store.Rollout, error) { return findRollout(ctx, tx, tenant, ref) })
+		ro, err := show(ctx, s, Ref{}, func(tx *store.Tx) (store.Rollout, error) { return findRollout(ctx, tx, tenant, ref) })
 		ro.Cursor = cursorOf(ro.Rollout)
 		if err != nil || ro.Cursor != after || !time.Now().Before(end) || !changed.Wait(ctx, min(lookAgain, time.Until(end))) {
 			return ro.Rollout, err

@@ -94,7 +94,10 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 	if !s.caller.Has(v1alpha1.RoleViewer, tenant) {
 		result.Diffs = nil
 	}
-	return result, err
+	if err != nil {
+		return masked(ctx, s, environmentRef(tenant, name), result, err)
+	}
+	return result, nil
 }
 
 // override replaces env's overrides, if it can be rendered with them, and proposes the result.

@@ -20,7 +20,7 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
-	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
 		envs, err := tx.Environments(ctx, tenant)
 		if err != nil {
 			return nil, err

@@ -38,7 +38,7 @@ func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]Standing, err
 	if err := s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants); err != nil {
 		return nil, err
 	}
-	return view(ctx, s, func(tx *store.Tx) (map[Ref]Standing, error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (map[Ref]Standing, error) {
 		clusters, err := tx.Clusters(ctx)
 		if err != nil {
 			return nil, err

@@ -42,7 +42,7 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	})()
 
 	for end := time.Now().Add(request.Wait); ; {
-		status, err := view(ctx, s, func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return look(ctx, tx, request) })
+		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return look(ctx, tx, request) })
 		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {
 			return status, err
 		}

@@ -31,7 +31,7 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 		return recall(ctx, tx, env, cluster, revision)
 	})
 	if err != nil || revision != 0 {
-		return e, err
+		return masked(ctx, s, environmentRef(tenant, name), e, err)
 	}
 	if seen && s.clusters != nil {
 		live, err := s.clusters.Findings(ctx, env)
@@ -43,7 +43,7 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 	if env.Suspension != nil && !env.Deleting() {
 		e.Findings = append(e.Findings, suspensionFinding(env))
 	}
-	return e, nil
+	return masked(ctx, s, environmentRef(tenant, name), e, nil)
 }
 
 func suspensionFinding(env store.Environment) v1alpha1.Diagnosis {

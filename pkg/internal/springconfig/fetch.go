@@ -27,6 +27,8 @@ type fetcher struct {
 	width          int
 	request, total time.Duration
 	slots          *slots
+	// stored may be nil, for none.
+	stored Stored
 }
 
 var shared = fetcher{width: 8, request: 10 * time.Second, total: 20 * time.Second, slots: newSlots(16, 128)}
@@ -35,8 +37,10 @@ var shared = fetcher{width: 8, request: 10 * time.Second, total: 20 * time.Secon
 //
 // An error names an application. It is stored and shown, so it quotes no credential and no
 // property's value, and one fault always gives the same text.
-func Fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, applications []string) (manifest.Answer, error) {
-	return shared.fetch(ctx, q, secrets, applications)
+func Fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, stored Stored, applications []string) (manifest.Answer, error) {
+	f := shared
+	f.stored = sync.OnceValues(stored)
+	return f.fetch(ctx, q, secrets, applications)
 }
 
 func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, applications []string) (manifest.Answer, error) {

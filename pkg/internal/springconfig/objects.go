@@ -32,10 +32,11 @@ func (c *client) objects(ctx context.Context, application string) (manifest.Set,
 		return nil, fmt.Errorf("%s holds no object; to remove the application, take it off the list", c.query.File)
 	}
 	// A value that cannot be decrypted leaves no trace in the text where a lower source, or a default, stands in.
-	if _, err := c.properties(ctx, application); err != nil {
+	p, err := c.properties(ctx, application)
+	if err != nil {
 		return nil, err
 	}
-	return objects, nil
+	return objects, c.checkSecrets(ctx, application, objects, p)
 }
 
 // leftover matches the start of a placeholder, and the mark of a failed decryption.

@@ -63,3 +63,8 @@ func (s *Store) PruneAnswers(ctx context.Context, most int) (pruned int, err err
 	}
 	return pruned, err
 }
+
+// LatestAnswers reads those that were last fetched for the environment with the given UID.
+func (t *Tx) LatestAnswers(ctx context.Context, uid string, most int) ([]manifest.Answer, error) {
+	return all(ctx, t, pgx.RowTo[manifest.Answer], `SELECT content FROM answers WHERE environment = $1 ORDER BY fetched_at DESC LIMIT $2`, uid, most)
+}

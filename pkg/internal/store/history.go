@@ -30,6 +30,9 @@ func (t *Tx) DeletedHistory(ctx context.Context, tenant, name string) (v1alpha1.
 // keepHistory lets e's history outlast it, in place of a predecessor's.
 func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 	history, err := t.History(ctx, e)
+	if err == nil {
+		err = t.maskMessages(ctx, e, history)
+	}
 	if err != nil {
 		return err
 	}

@@ -266,7 +266,7 @@ spec:
                 type: object
               privilegedTenants:
                 description: 'PrivilegedTenants may use access: cluster, a source''s
-                  provider and Pod Security labels. "*" is all of them.'
+                  provider and any Pod Security level. "*" is all of them.'
                 items:
                   nullable: true
                   type: string

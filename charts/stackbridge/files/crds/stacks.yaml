@@ -722,6 +722,15 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              notSecret:
+                description: NotSecret lists keys whose values only look like secrets,
+                  such as "csrfToken" or "csrf.token". Those values are shown to viewers,
+                  committed to Git and taken from config servers.
+                items:
+                  nullable: true
+                  type: string
+                nullable: true
+                type: array
               parameters:
                 additionalProperties:
                   nullable: true

@@ -1,0 +1,223 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// seesSecrets holds for those who could deploy a value to a place where they can read it anyway.
+// Whoever reads a custom resource's status is not known.
+func (s *Session) seesSecrets(tenant string) bool {
+	if tenant == "" {
+		tenant = v1alpha1.AllTenants
+	}
+	return s.manager != v1alpha1.ManagerKubernetes && s.caller.Has(v1alpha1.RoleDeployer, tenant)
+}
+
+// show is view for a reply that can hold secrets, which it masks unless the caller may see them.
+// about is the document that the reply speaks of. A list of things that say whose they are needs none.
+func show[T any](ctx context.Context, s *Session, about Ref, f func(*store.Tx) (T, error)) (T, error) {
+	return view(ctx, s, func(tx *store.Tx) (T, error) {
+		reply, err := f(tx)
+		c := s.censor(tx)
+		if err != nil {
+			return reply, c.fault(ctx, about, err)
+		}
+		return reply, c.reply(ctx, about, &reply)
+	})
+}
+
+// masked is show for a reply that was made outside a transaction.
+func masked[T any](ctx context.Context, s *Session, about Ref, reply T, err error) (T, error) {
+	if s.seesSecrets(about.Tenant) || err != nil && !isRefusal(err) {
+		return reply, err
+	}
+	return show(ctx, s, about, func(*store.Tx) (T, error) { return reply, err })
+}
+
+// reply masks what it is given a pointer to.
+func (c *censor) reply(ctx context.Context, about Ref, reply any) error {
+	switch r := reply.(type) {
+	case *Stored:
+		return c.stored(ctx, about, r)
+	case *v1alpha1.Export:
+		return c.export(ctx, r)
+	case **v1alpha1.EnvironmentStatus:
+		return c.status(ctx, *r, nil)
+	case *[]v1alpha1.EnvironmentStatus:
+		return each(*r, func(status *v1alpha1.EnvironmentStatus) error { return c.status(ctx, status, nil) })
+	case *Deployment:
+		return c.status(ctx, &r.EnvironmentStatus, r)
+	case *[]Deployment:
+		return each(*r, func(d *Deployment) error { return c.status(ctx, &d.EnvironmentStatus, d) })
+	case *map[Ref]Standing:
+		return c.standings(ctx, *r)
+	case *store.Rollout:
+		return c.rollout(ctx, &r.Rollout)
+	case *[]v1alpha1.Rollout:
+		return each(*r, func(ro *v1alpha1.Rollout) error { return c.rollout(ctx, ro) })
+	case *v1alpha1.EventPage:
+		return each(r.Items, func(e *v1alpha1.Event) error { return c.event(ctx, e) })
+	}
+	if c.session.seesSecrets(about.Tenant) {
+		return nil
+	}
+	known, err := c.document(ctx, about)
+	if changed := known.Masker().Reply(reply); changed {
+		if export, ok := reply.(*v1alpha1.FluxExport); ok {
+			export.Warnings = append(export.Warnings, maskWarning)
+		}
+	}
+	return err
+}
+
+const maskWarning = "secrets are masked, so this cannot be applied; export it with the role deployer"
+
+func each[T any](items []T, f func(*T) error) error {
+	for i := range items {
+		if err := f(&items[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fault masks the values that a refusal quotes.
+func (c *censor) fault(ctx context.Context, about Ref, fault error) error {
+	if c.session.seesSecrets(about.Tenant) || !isRefusal(fault) {
+		return fault
+	}
+	known, err := c.document(ctx, about)
+	if err != nil {
+		return err
+	}
+	if problems, ok := errors.AsType[model.Problems](fault); ok {
+		known.Masker().Reply(&problems)
+		return problems
+	}
+	if message := known.Masker().Message(fault.Error()); message != fault.Error() {
+		return userError{fault, message}
+	}
+	return fault
+}
+
+func (c *censor) stored(ctx context.Context, ref Ref, stored *Stored) error {
+	data, err := c.text(ctx, ref, stored.JSON)
+	// Guesses at a secret could be tried against a digest of the real text, and a version covers the overrides too.
+	overrides := slices.Clone(c.envs[ref].Overrides)
+	if !bytes.Equal(data, stored.JSON) || c.documents[ref].Masker().Reply(&overrides) {
+		*stored = Stored{JSON: data, ETag: digest(data), Manager: stored.Manager}
+	}
+	return err
+}
+
+// text masks one version of a document.
+func (c *censor) text(ctx context.Context, ref Ref, data []byte) ([]byte, error) {
+	if c.session.seesSecrets(ref.Tenant) {
+		return data, nil
+	}
+	known, err := c.document(ctx, ref)
+	return known.Learn(sensitive.MarksOf(data), sensitive.Decode(data)).Masker().JSON(data), err
+}
+
+func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
+	var all []sensitive.Known
+	var digests []string
+	for _, step := range export.Steps {
+		for i, data := range step.Documents {
+			var d v1alpha1.Stack // Every kind has these fields.
+			_ = json.Unmarshal(data, &struct {
+				Kind     *string
+				Metadata any
+			}{&d.Kind, &d.ObjectMeta})
+			ref := Ref{d.Kind, d.Namespace, d.Name}
+			if c.session.seesSecrets(ref.Tenant) {
+				continue
+			}
+			shown, err := c.text(ctx, ref, data)
+			if err != nil {
+				return err
+			}
+			if all = append(all, c.documents[ref]); !bytes.Equal(shown, data) {
+				digests = append(digests, digest(data))
+			}
+			// A Stack comes before the Environments that are bound to its digest, against which guesses could be tried.
+			if bound := d.Annotations[v1alpha1.AnnotationStackDigest]; len(bound) > 64 && slices.Contains(digests, bound[len(bound)-64:]) {
+				shown = bytes.ReplaceAll(shown, []byte(bound), []byte(sensitive.Mask))
+			}
+			step.Documents[i] = shown
+		}
+	}
+	if len(all) > 0 {
+		sensitive.Join(all...).Masker().Reply(&export.Warnings)
+	}
+	if len(digests) > 0 {
+		export.Warnings = append(export.Warnings, maskWarning)
+	}
+	return nil
+}
+
+// status masks a status, or else the whole of which it is a part.
+func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus, whole any) error {
+	if c.session.seesSecrets(status.Tenant) {
+		return nil
+	}
+	known, err := c.environment(ctx, status.Tenant, status.Name, status.RequestedRevision)
+	if whole == nil {
+		whole = status
+	}
+	if known.Masker().Reply(whole) && status.Cursor != "" {
+		// As with an ETag, it must stand for what is shown.
+		shown := *status
+		shown.Cursor, shown.ObservedAt = "", shown.RequestedAt
+		content, _ := json.Marshal(shown)
+		status.Cursor = digest(content)[:16]
+	}
+	return err
+}
+
+func (c *censor) standings(ctx context.Context, standings map[Ref]Standing) error {
+	mask := func(e *EnvironmentStanding) error { return c.status(ctx, &e.EnvironmentStatus, nil) }
+	for ref, standing := range standings {
+		if err := each(standing.Environments, mask); err != nil {
+			return err
+		}
+		if standing.Environment.Name != "" {
+			if err := mask(&standing.Environment); err != nil {
+				return err
+			}
+			standings[ref] = standing
+		}
+	}
+	return nil
+}
+
+func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
+	if c.session.seesSecrets(ro.Tenant) {
+		return nil
+	}
+	known, err := c.document(ctx, Ref{v1alpha1.KindStack, ro.Tenant, ro.Stack})
+	cargo, _ := json.Marshal(ro.Cargo)
+	known.Learn(nil, sensitive.Decode(cargo)).Masker().Reply(ro)
+	return err
+}
+
+func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
+	if c.session.seesSecrets(e.Tenant) || e.Detail == "" {
+		return nil
+	}
+	var known sensitive.Known
+	if e.Kind == v1alpha1.KindEnvironment {
+		known, err = c.environment(ctx, e.Tenant, e.Name)
+	}
+	e.Detail = known.Masker().Message(e.Detail)
+	return err
+}
