@@ -18,7 +18,9 @@ func TestTheServerCanGrantOnlyWhatTheValuesName(t *testing.T) {
 			t.Errorf("the ClusterRole holds %s", word)
 		}
 	}
-	r.has("Role/stackbridge", ".rules", `[{apiGroups: [""], resources: [secrets], verbs: [get]}]`)
+	r.has("Role/stackbridge", ".rules", `
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}`)
 
 	render(t, least).has(clusterRole, `.rules[?(@.resources[0]=="secrets")].verbs`, "[get, list, watch, create, update, delete]")
 	render(t, least+"rbac: {clusterAdmin: true, namespaceRoles: [edit]}").has(clusterRole, bindable, "[stackbridge-deployer, cluster-admin, edit]")

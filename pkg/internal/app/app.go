@@ -61,7 +61,7 @@ type Config struct {
 type App struct {
 	// Service refuses requests as unavailable until Run has prepared the database.
 	Service *service.Service
-	// Metrics are the controller's and the notifier's.
+	// Metrics are those of all but the API.
 	Metrics prometheus.Collector
 
 	store      *store.Store
@@ -81,6 +81,11 @@ func New(config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	lease, err := config.Home.Witness()
+	if err != nil {
+		return nil, err
+	}
+	st.UseWitness(witness{lease})
 	custom := &resources.Controller{Store: st, Home: config.Home, Selector: config.ResourceSelector, Log: config.Log}
 	notifier := notify.New(st, config.Targets, config.Log)
 	options := controller.Options{Log: config.Log, Targets: notifier.Targets(), ReloadWait: config.ReloadWait, AWS: config.AWS, StackTimeout: config.StackTimeout}
@@ -95,7 +100,7 @@ func New(config Config) (*App, error) {
 	})
 	custom.Service = svc
 	metrics := prometheus.NewRegistry()
-	metrics.MustRegister(c, notifier)
+	metrics.MustRegister(c, notifier, restoreGauge(st))
 	return &App{
 		Service: svc, Metrics: metrics, store: st, controller: c, notifier: notifier, retention: config.Retention, log: config.Log,
 	}, nil
@@ -112,6 +117,7 @@ func (a *App) Run(ctx context.Context) error {
 	}
 	a.log.Info("ready")
 	var running sync.WaitGroup
+	running.Go(func() { a.store.WatchForRestores(ctx) })
 	running.Go(func() { a.controller.Run(ctx) })
 	running.Go(func() { a.notifier.Run(ctx) })
 	running.Go(func() { a.retention.Run(ctx, a.store, a.log) })

@@ -38,7 +38,7 @@ func writeRBAC() error {
 		"cluster":    rules(false),
 		"privileged": rules(true),
 		"secrets":    kube.SecretRules(),
-		"home":       kube.HomeRules(),
+		"home":       slices.Concat(kube.HomeRules(), kube.WitnessRules()),
 		"deployer":   []any{role(base, "rules", base.Rules), role(aggregate, "aggregationRule", aggregate.AggregationRule)},
 	})
 	if err != nil {

@@ -70,7 +70,10 @@ func (r record) compare(ctx context.Context, st *store.Store, live client.Client
 	if adoption.Reason == "" && len(foreign) > 0 {
 		adoption.Reason = fmt.Sprintf("namespace %s holds %s, which stackbridge did not make", r.env.Namespace, strings.Join(foreign, ", "))
 	}
-	return adoption, nil
+	if adoption.Reason == "" {
+		adoption.Reason, err = r.restoreReason(ctx, st)
+	}
+	return adoption, err
 }
 
 // Pins reads what the components of a model are pinned to in the cluster.

@@ -87,9 +87,15 @@ func (r *runner) pass(ctx context.Context, tenant, namespace string) (sequel, er
 // converge decides, stores the decision, and only then acts on it.
 func (p *pass) converge(ctx context.Context) (sequel, error) {
 	ns, conflict, err := p.ownership(ctx)
+	var held *sequel
+	if err == nil && conflict == "" {
+		held, err = p.heldByRestore(ctx, ns)
+	}
 	switch {
 	case err != nil:
 		return sequel{}, err
+	case held != nil:
+		return *held, nil
 	case p.env.Adopting.Owner != "":
 		return sequel{now: true}, p.adopt(ctx)
 	case conflict != "":

@@ -23,3 +23,18 @@ func TestAnExpiredResourceIsLeftOutUntilItsSpecChanges(t *testing.T) {
 		t.Errorf("after a change, the plan has %v", alone)
 	}
 }
+
+func TestAResourceStaysExpiredWhenARestoreHasLostItsExpiry(t *testing.T) {
+	s := arranged(func(s scene) {
+		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
+	})
+	told := s.judge(s.dev)
+	s.dev.status, s.dev.stored = s.dev.statusWith(told), service.Standing{}
+	if _, alone := s.plan(); len(alone) > 0 || s.judge(s.dev) != told {
+		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.judge(s.dev))
+	}
+	s.dev.edit(newDev)
+	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {
+		t.Errorf("after a change, the plan has %v", alone)
+	}
+}

@@ -73,6 +73,8 @@ func (f *family) judgeAlone(r *resource) verdict {
 	case r.foreign():
 		return say(stalled, reasonManaged, "%s is managed through the API; to take it over, give the annotation %s a new value",
 			r.Ref, v1alpha1.AnnotationTakeOver)
+	case r.expired() && r.stored.Expiry.Document == nil:
+		return say(stalled, reasonExpired, "%s", r.toldExpiry())
 	case r.expired():
 		return say(stalled, reasonExpired, "environment %s expired at %s, and is torn down; change its spec to bring it back, or delete this resource",
 			r.Name, r.stored.Expiry.At.UTC().Format(time.RFC3339))

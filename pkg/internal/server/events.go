@@ -13,7 +13,7 @@ func (s *Server) eventRoute() {
 
 type eventsInput struct {
 	request
-	Kind   string `query:"kind" enum:"Stack,Environment,Cluster,Rollout,Token"`
+	Kind   string `query:"kind" enum:"Stack,Environment,Cluster,Rollout,Token,Restore"`
 	Name   string `query:"name" doc:"The name of a document or token."`
 	Actor  string `query:"actor"`
 	Before int64  `query:"before" minimum:"1" doc:"The next of the page before."`

@@ -77,6 +77,10 @@ var expectations = map[string]expectation{
 	"GET /check":   {globalAdmins, 200, "", ""},
 	"POST /apply":  {deployers, 200, "", strings.Replace(shop, "name: shop", "name: shop, namespace: pay", 1)},
 
+	"GET /restore": {globalAdmins, 200, "", ""},
+	// There has been none.
+	"POST /restore/confirm": {globalAdmins, 409, "", `{"digest": "d"}`},
+
 	"GET /clusters":           {members, 200, "", ""},
 	"GET /clusters/{name}":    {globalViewers, 200, "edge", ""},
 	"PUT /clusters/{name}":    {globalAdmins, 200, "edge", edge},

@@ -74,6 +74,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.exportRoutes()
 	s.promotionRoutes()
 	s.checkRoute()
+	s.restoreRoutes()
 	s.signInRoutes()
 	s.tokenRoutes()
 	s.eventRoute()

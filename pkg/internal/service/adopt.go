@@ -99,6 +99,9 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		if err != nil {
 			return ref, err
 		}
+		if err := tx.Trust(ctx, env); err != nil {
+			return ref, err
+		}
 		if err := tx.SetAdopting(ctx, env, p.consent); err != nil {
 			return ref, err
 		}

@@ -23,7 +23,7 @@ func (s *Service) Browser(ctx context.Context, id []byte) (Browser, error) {
 
 // AddBrowser stores a sign-in.
 func (s *Service) AddBrowser(ctx context.Context, b Browser) error {
-	return public(s.store.Write(ctx, func(tx *store.Tx) error { return tx.AddBrowser(ctx, b) }))
+	return public(s.store.WriteAttested(ctx, func(tx *store.Tx) error { return tx.AddBrowser(ctx, b) }))
 }
 
 // RenewBrowser replaces a sign-in's tokens, unless they have been replaced since b was read.
@@ -33,7 +33,7 @@ func (s *Service) RenewBrowser(ctx context.Context, b Browser, sealed []byte) (r
 
 // DeleteBrowser ends a sign-in, on every server.
 func (s *Service) DeleteBrowser(ctx context.Context, id []byte) error {
-	return public(s.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteBrowser(ctx, id) }))
+	return public(s.store.WriteAttested(ctx, func(tx *store.Tx) error { return tx.DeleteBrowser(ctx, id) }))
 }
 
 // Change is a hint that something was stored.

@@ -45,6 +45,9 @@ func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 
 // AdvanceExpiry takes the step that each environment is due, and says how soon to look again if there is no news.
 func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
+	if may, err := s.mayGoOn(ctx); !may {
+		return lookAgain, err
+	}
 	steps, err := within(ctx, s.store.View, func(tx *store.Tx) ([]store.ExpiryStep, error) { return tx.ExpirySteps(ctx, rescanExpiry) })
 	next := rescanExpiry
 	for _, step := range steps {
@@ -63,6 +66,9 @@ func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
 }
 
 func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, tenant, name string) error {
+	if err := checkConfirmed(ctx, tx, ErrConflict, "nothing expires"); err != nil {
+		return err
+	}
 	step, err := tx.ExpiryStep(ctx, tenant, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil

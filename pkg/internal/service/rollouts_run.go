@@ -56,6 +56,9 @@ func (s *Service) AdvanceRollouts(ctx context.Context) (time.Duration, error) {
 		return rescanRollouts, nil
 	}
 	next := lookAgain
+	if may, fault := s.mayGoOn(ctx); !may {
+		return next, fault
+	}
 	for _, ro := range live {
 		wakeAt, fault := s.advance(ctx, ro)
 		if fault != nil {

@@ -102,6 +102,9 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 
 // launch stores ro as a new rollout over envs, if each of them is free and can take the change.
 func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
+	if err := checkConfirmed(ctx, r.tx, ErrConflict, "no rollout starts"); err != nil {
+		return none, err
+	}
 	ro.Tenant, ro.Stack, ro.Phase, ro.Wave = envs[0].Tenant, envs[0].Stack, v1alpha1.RolloutRunning, 1
 	ro.StartedBy, ro.StartedAt = r.session.caller.Name, time.Now().UTC()
 	if err := checkFree(ctx, r.tx, ro, envs); err != nil {

@@ -16,6 +16,9 @@ import (
 // step decides, and requests the revisions that the decision asks for, in the name of whoever started ro.
 // The caller stores ro in the same edit.
 func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
+	if err := checkConfirmed(ctx, tx, ErrConflict, "no rollout moves"); err != nil {
+		return err
+	}
 	decision, envs, err := decide(ctx, tx, *ro)
 	if err != nil {
 		return err

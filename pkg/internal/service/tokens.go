@@ -29,6 +29,9 @@ var ErrUnauthenticated = errors.New("unauthenticated")
 // Identify returns the holder of an API token. Nothing is cached, so a revocation holds at once on every server.
 func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, error) {
 	return within(ctx, s.store.View, func(tx *store.Tx) (access.Caller, error) {
+		if err := checkConfirmed(ctx, tx, ErrUnauthenticated, "no API token is honoured"); err != nil {
+			return access.Caller{}, err
+		}
 		token, err := tx.TokenByHash(ctx, hashSecret(secret))
 		switch {
 		case errors.Is(err, store.ErrNotFound):
@@ -56,6 +59,9 @@ func (s *Session) CreateToken(ctx context.Context, tenant string, request v1alph
 	}
 	secret := v1alpha1.TokenPrefix + rand.Text()
 	return edit(ctx, s, tenant, func(tx *store.Tx) (none v1alpha1.CreatedToken, err error) {
+		if err := checkConfirmed(ctx, tx, ErrConflict, "no API token is created"); err != nil {
+			return none, err
+		}
 		if _, err := tx.Token(ctx, tenant, request.Name); !errors.Is(err, store.ErrNotFound) {
 			return none, cmp.Or(err, fail(ErrConflict, "token %s exists; revoke it, or choose another name", request.Name))
 		}

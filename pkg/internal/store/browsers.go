@@ -19,9 +19,15 @@ type Browser struct {
 	ExpiresAt  time.Time
 }
 
-// Browser reads one that has not expired.
+// Browser reads one that has not expired, and did not come with a restore.
 func (t *Tx) Browser(ctx context.Context, id []byte) (Browser, error) {
-	return one(ctx, t, pgx.RowToStructByPos[Browser], `SELECT id, sealed, expires_at FROM browsers WHERE id = $1 AND expires_at > now()`, id)
+	restore, err := t.Restore(ctx)
+	if err != nil {
+		return Browser{}, err
+	}
+	return one(ctx, t, pgx.RowToStructByPos[Browser], `
+		SELECT id, sealed, expires_at FROM browsers WHERE id = $1 AND expires_at > now() AND created_at >= $2`,
+		id, restore.NoticedAt)
 }
 
 // AddBrowser stores a sign-in, and deletes those that have expired.

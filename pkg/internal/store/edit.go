@@ -33,7 +33,9 @@ type gates struct {
 
 // Edit runs f while no other edit does. If f fails, nothing is stored.
 func (s *Store) Edit(ctx context.Context, f func(*Tx) error) error {
-	return through(ctx, s.gates.all, editsAtOnce, func() error { return s.locked(ctx, f, lockAll, s.hub.channel) })
+	return s.attested(ctx, f, func(f func(*Tx) error) error {
+		return through(ctx, s.gates.all, editsAtOnce, func() error { return s.locked(ctx, f, lockAll, s.hub.channel) })
+	})
 }
 
 // EditTenant is an [Store.Edit] that changes one tenant's rows alone, and so runs beside those of others.
@@ -43,8 +45,10 @@ func (s *Store) EditTenant(ctx context.Context, tenant string, f func(*Tx) error
 		return s.Edit(ctx, f)
 	}
 	own, _ := s.gates.tenants.LoadOrStore(tenant, semaphore.NewWeighted(1))
-	return through(ctx, own.(*semaphore.Weighted), 1, func() error {
-		return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, f, lockTenant, s.hub.channel, text(tenant)) })
+	return s.attested(ctx, f, func(f func(*Tx) error) error {
+		return through(ctx, own.(*semaphore.Weighted), 1, func() error {
+			return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, f, lockTenant, s.hub.channel, text(tenant)) })
+		})
 	})
 }
 

@@ -212,6 +212,10 @@ func (t *Tx) TouchSecrets(ctx context.Context, e Environment) error {
 
 // BeginDeletion asks for an environment's teardown.
 func (t *Tx) BeginDeletion(ctx context.Context, e Environment, now, deadline time.Time) error {
+	// It is asked for now, whatever a restored backup says of the environment.
+	if err := t.Trust(ctx, e); err != nil {
+		return err
+	}
 	return t.update(ctx, e, true, `deleted_at = coalesce(deleted_at, $2), deletion_deadline = $3`, now, deadline)
 }
 

@@ -35,6 +35,9 @@ type Store struct {
 	schema string
 	hub    *hub
 	gates  gates
+	// witness may be nil.
+	witness Witness
+	memory  memory
 
 	prepared     atomic.Bool
 	installation string
@@ -65,7 +68,11 @@ func (s *Store) Prepare(ctx context.Context) error {
 	if err != nil {
 		return classify(err)
 	}
-	s.installation = installation
+	if s.installation = installation; s.witness != nil {
+		// The first request must not come before what the witness knows. One that is away is asked again later.
+		_, _, fault := s.readWitness(ctx)
+		s.memory.with(func() { s.memory.fault = fault })
+	}
 	s.hub.listen(config, "stackbridge_"+strings.ReplaceAll(installation, "-", ""))
 	s.prepared.Store(true)
 	return nil
@@ -95,6 +102,10 @@ func (s *Store) Ping(ctx context.Context) error {
 type Tx struct {
 	tx      pgx.Tx
 	channel string
+	// known are checkpoints that the database has had.
+	known []time.Time
+	// changed is set by an event or a notification.
+	changed bool
 }
 
 // View runs f on one consistent snapshot.
@@ -113,8 +124,9 @@ func beginWriting(idle time.Duration) string {
 }
 
 func (s *Store) transact(ctx context.Context, begin string, f func(*Tx) error) error {
+	known := s.memory.known()
 	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
-		return f(&Tx{tx: tx, channel: s.hub.channel})
+		return f(&Tx{tx: tx, channel: s.hub.channel, known: known})
 	}))
 }
 

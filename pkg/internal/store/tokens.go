@@ -13,6 +13,8 @@ import (
 type Token struct {
 	v1alpha1.Token
 	ID string
+	// Parent is the ID of the token that created this one, if any.
+	Parent string
 }
 
 // NewToken is a token to store.
@@ -26,10 +28,10 @@ type NewToken struct {
 	Parent string
 }
 
-const tokenColumns = `id, tenant, name, role, limited_to, created_by, created_at, expires_at, expires_at <= now()`
+const tokenColumns = `id, coalesce(parent::text, ''), tenant, name, role, limited_to, created_by, created_at, expires_at, expires_at <= now()`
 
 func scanToken(row pgx.CollectableRow) (t Token, err error) {
-	err = row.Scan(&t.ID, &t.Tenant, &t.Name, &t.Role, &t.Limit, &t.CreatedBy, moment{&t.CreatedAt}, moment{&t.ExpiresAt}, &t.Expired)
+	err = row.Scan(&t.ID, &t.Parent, &t.Tenant, &t.Name, &t.Role, &t.Limit, &t.CreatedBy, moment{&t.CreatedAt}, moment{&t.ExpiresAt}, &t.Expired)
 	return t, err
 }
 

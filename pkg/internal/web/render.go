@@ -46,6 +46,7 @@ func errorPage(status int, detail string) page {
 type frame struct {
 	page
 	User, CSRF string
+	Restored   bool
 	// Live is the part that is kept up to date, and Digest stands for it if it is.
 	Live   template.HTML
 	Digest string
@@ -72,7 +73,7 @@ func (f frame) execute(part string) (string, error) {
 func framed(v *visit, p page) (frame, error) {
 	f := frame{page: p}
 	if v != nil {
-		f.User, f.CSRF = v.caller.Name, v.cookie.csrf()
+		f.User, f.CSRF, f.Restored = v.caller.Name, v.cookie.csrf(), v.restored
 	}
 	live, err := f.execute("live")
 	// A template has escaped it.

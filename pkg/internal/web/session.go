@@ -43,6 +43,9 @@ func (s *site) visit(r *http.Request) (*visit, error) {
 		return nil, err
 	}
 	v := &visit{Session: s.Service.As(caller), request: r, caller: caller, cookie: c, until: browser.ExpiresAt}
+	if v.restored, err = s.Service.Restored(ctx); err != nil {
+		return nil, err
+	}
 	for _, end := range []time.Time{caller.ExpiresAt, t.RenewAt} {
 		if !end.IsZero() && end.Before(v.until) {
 			v.until = end

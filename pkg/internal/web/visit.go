@@ -18,6 +18,8 @@ type visit struct {
 	cookie  cookie
 	// until is when the sign-in has to be looked at again.
 	until time.Time
+	// restored is set while the database is a restored backup that no admin has confirmed.
+	restored bool
 }
 
 func (v *visit) tenant() string { return v.request.PathValue("tenant") }

@@ -1,0 +1,214 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/wake"
+)
+
+const (
+	// witnessLimit bounds each call to the witness, which may hang.
+	witnessLimit = 3 * time.Second
+	attestEvery  = 2 * time.Second
+	// keptCheckpoints is how many changes may follow a restore while the witness is away, before it no longer shows.
+	keptCheckpoints = 1000
+)
+
+// The errors of a [Witness] that are told apart.
+var (
+	// ErrWitnessChanged is returned when another has written since the version was read.
+	ErrWitnessChanged = errors.New("the witness has changed meanwhile")
+	// ErrWitnessRefused is for a refusal that waiting does not cure, as for a missing permission.
+	ErrWitnessRefused = errors.New("the witness refuses")
+)
+
+// Witness keeps an installation's newest checkpoint outside its database, where no restore takes it back.
+type Witness interface {
+	// Read gives zeros if nothing was written yet.
+	Read(ctx context.Context, installation string) (checkpoint time.Time, version string, err error)
+	// Write replaces the version that Read gave.
+	Write(ctx context.Context, installation string, checkpoint time.Time, version string) error
+}
+
+// memory is what this server knows of the database's past. It is a witness too, for as long as the server runs.
+type memory struct {
+	sync.Mutex
+	// stored is the newest checkpoint that was seen in the database, and witnessed the last that the witness gave.
+	stored, witnessed time.Time
+	// settled is set once a change that got no checkpoint has been made up for. A server that was killed may leave one.
+	settled bool
+	// answered is set once the witness has answered or refused, and fault is that of the last exchange with it.
+	answered bool
+	fault    error
+	restore  Restore
+}
+
+func (m *memory) with(f func()) {
+	m.Lock()
+	defer m.Unlock()
+	f()
+}
+
+// known must be read before a transaction begins, or its snapshot could lack a checkpoint that was not lost.
+func (m *memory) known() (checkpoints []time.Time) {
+	m.with(func() { checkpoints = []time.Time{m.stored, m.witnessed} })
+	return checkpoints
+}
+
+// UseWitness comes before [Store.Prepare]. Without one, a snapshot that is restored while no server runs goes unnoticed.
+func (s *Store) UseWitness(w Witness) { s.witness = w }
+
+// Unverified reports whether the witness has been away ever since the start, so that a restore could not have shown.
+func (s *Store) Unverified() (unverified bool) {
+	s.memory.with(func() { unverified = s.witness != nil && !s.memory.answered })
+	return unverified
+}
+
+// WitnessFault says why the last exchange with the witness failed, if it did.
+func (s *Store) WitnessFault() (fault error) {
+	s.memory.with(func() { fault = s.memory.fault })
+	return fault
+}
+
+// LastRestore is [Tx.Restore] as of the last few seconds, without asking the database.
+func (s *Store) LastRestore() (r Restore) {
+	s.memory.with(func() { r = s.memory.restore })
+	return r
+}
+
+// WatchForRestores compares the database with the witness until ctx ends, and keeps that up to date.
+func (s *Store) WatchForRestores(ctx context.Context) {
+	reconnected := wake.NewSignal()
+	defer s.Subscribe(func(c Change) {
+		if c == (Change{}) {
+			reconnected.Send()
+		}
+	})()
+	var logged Restore
+	failing := false
+	for ok := true; ok; ok = reconnected.Wait(ctx, attestEvery) {
+		s.attest(ctx, false, true)
+		if r := s.LastRestore(); r.Unconfirmed && r != logged {
+			logged = r
+			s.hub.log.Error("the database is a restored backup; run: stackbridge restore confirm", "evidence", r.Evidence)
+		}
+		fault := s.WitnessFault()
+		if fault != nil && !failing && ctx.Err() == nil {
+			s.hub.log.Warn("a restored snapshot could go unnoticed", "error", fault)
+		}
+		failing = fault != nil
+	}
+}
+
+// WriteAttested is a [Store.Write] that a restore cannot take back unnoticed. A witness that fails does not fail it.
+func (s *Store) WriteAttested(ctx context.Context, f func(*Tx) error) error {
+	return s.attested(ctx, f, func(f func(*Tx) error) error { return s.Write(ctx, f) })
+}
+
+// attested has transact run f, and follows a change with a checkpoint before anybody is told that it is stored.
+func (s *Store) attested(ctx context.Context, f func(*Tx) error, transact func(func(*Tx) error) error) error {
+	changed := false
+	err := transact(func(t *Tx) error {
+		if err := t.notice(ctx); err != nil {
+			return err
+		}
+		defer func() { changed = t.changed }()
+		return f(t)
+	})
+	if err == nil && changed {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*witnessLimit)
+		defer cancel()
+		// Nobody waits for a witness that is known to fail. WatchForRestores catches up with it.
+		s.attest(ctx, true, s.WitnessFault() == nil)
+	}
+	return err
+}
+
+// attest looks for a restore, and adds a checkpoint after a change. With ask, it also brings the witness up to date.
+func (s *Store) attest(ctx context.Context, changed, ask bool) {
+	for ask = ask && s.witness != nil; ctx.Err() == nil; changed = false {
+		var witnessed time.Time
+		var version string
+		var fault error
+		if ask {
+			witnessed, version, fault = s.readWitness(ctx)
+		}
+		newest, restore, err := s.checkpoint(ctx, changed)
+		if !ask {
+			return
+		}
+		// A copy that nobody has confirmed may be a trial beside the original, whose witness this is.
+		if fault == nil && err == nil && !restore.Unconfirmed && newest.After(witnessed) {
+			writing, cancel := context.WithTimeout(ctx, witnessLimit)
+			fault = s.witness.Write(writing, s.installation, newest, version)
+			cancel()
+		}
+		if !errors.Is(fault, ErrWitnessChanged) {
+			s.memory.with(func() { s.memory.fault = fault })
+			return
+		}
+	}
+}
+
+func (s *Store) readWitness(ctx context.Context) (checkpoint time.Time, version string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, witnessLimit)
+	defer cancel()
+	checkpoint, version, err = s.witness.Read(ctx, s.installation)
+	s.memory.with(func() {
+		s.memory.answered = s.memory.answered || err == nil || errors.Is(err, ErrWitnessRefused)
+		if checkpoint.After(s.memory.witnessed) {
+			s.memory.witnessed = checkpoint
+		}
+	})
+	return checkpoint, version, err
+}
+
+// checkpoint stores a restore that shows, adds a checkpoint if one is due, and returns the newest.
+func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, restore Restore, err error) {
+	ctx, cancel := context.WithTimeout(ctx, witnessLimit)
+	defer cancel()
+	s.memory.with(func() { due, s.memory.settled = due || !s.memory.settled, true })
+	err = s.Write(ctx, func(t *Tx) (err error) {
+		if err := t.notice(ctx); err != nil {
+			return err
+		}
+		if restore, err = t.Restore(ctx); err != nil {
+			return err
+		}
+		newest, err = t.newestCheckpoint(ctx, due)
+		return err
+	})
+	s.memory.with(func() {
+		if err != nil {
+			s.memory.settled = s.memory.settled && !due
+			return
+		}
+		if s.memory.restore = restore; newest.After(s.memory.stored) {
+			s.memory.stored = newest
+		}
+	})
+	return newest, restore, err
+}
+
+// newestCheckpoint first adds one if asked. They rise even where the clock does not.
+func (t *Tx) newestCheckpoint(ctx context.Context, add bool) (time.Time, error) {
+	if add {
+		err := t.exec(ctx, fmt.Sprintf(`
+			WITH pruned AS (DELETE FROM checkpoints WHERE at IN (
+				SELECT at FROM checkpoints WHERE at < (SELECT at FROM checkpoints ORDER BY at DESC OFFSET %d LIMIT 1)
+				FOR UPDATE SKIP LOCKED))
+			INSERT INTO checkpoints
+			SELECT greatest(clock_timestamp(), greatest(horizon, (SELECT max(at) FROM checkpoints)) + '1 microsecond')
+			FROM lineage ON CONFLICT DO NOTHING`, keptCheckpoints))
+		if err != nil {
+			return time.Time{}, err
+		}
+	}
+	return one(ctx, t, pgx.RowTo[time.Time], `SELECT max(at) FROM checkpoints`)
+}
