@@ -17,7 +17,7 @@ func jwtFlags(flags *pflag.FlagSet, config *auth.Config) {
 
 	flags.StringVar(&config.PublicKeyFile, "jwt-public-key", "", "the `path` of PEM public keys or certificates that verify JWTs, in place of discovery (also $"+publicKeyVariable+")")
 	flags.StringVar(&config.Issuer, "oidc-issuer", "", "the `URL` of the issuer of JWTs, from which its keys are discovered")
-	flags.StringVar(&config.Audience, "oidc-audience", "", "the audience that JWTs must have (required with discovery)")
+	flags.StringVar(&config.Audience, "oidc-audience", "", "the audience that JWTs must have (required with an issuer or a public key)")
 	flags.StringVar(&config.CAFile, "oidc-ca-file", "", "the `path` of further PEM authorities to trust for the issuer")
 	flags.StringVar(&config.NameClaim, "oidc-name-claim", "sub", "the claim that names the caller in the event log")
 	flags.Var((*wordList)(&config.RolesClaims), "oidc-roles-claim", "the claims that hold roles or groups; dots reach into objects")

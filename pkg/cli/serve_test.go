@@ -189,6 +189,18 @@ func TestServeRefusesAllBadSettingsAtOnce(t *testing.T) {
 	}
 }
 
+func TestServeNeedsAnAudienceForJWTs(t *testing.T) {
+	const remedy = "set --oidc-audience or STACKBRIDGE_OIDC_AUDIENCE"
+	for variable, value := range map[string]string{
+		"STACKBRIDGE_JWT_PUBLIC_KEY": "key.pem", publicKeyVariable: "file:/key.pem", "STACKBRIDGE_OIDC_ISSUER": "https://issuer.invalid",
+	} {
+		sh := serverShell(t)
+		sh.env[variable], sh.env["STACKBRIDGE_OIDC_AUDIENCE"] = value, " "
+		sh.run(2, "serve").complains(variable+": JWTs need an audience", remedy)
+	}
+	serverShell(t).run(2, "serve --jwt-public-key key.pem --oidc-audience=").complains("--jwt-public-key: JWTs need an audience", remedy)
+}
+
 func TestServeShowsNoSecret(t *testing.T) {
 	sh := serverShell(t)
 	const password = "hunter2"

@@ -160,6 +160,19 @@ func TestValuesThatCannotWorkAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestJWTsNeedAnAudience(t *testing.T) {
+	for _, name := range []string{
+		"STACKBRIDGE_OIDC_ISSUER", "STACKBRIDGE_JWT_PUBLIC_KEY", "SPRING_SECURITY_OAUTH2_RESOURCESERVER_JWT_PUBLICKEYLOCATION",
+	} {
+		values := "postgresql: {enabled: true}\nenvs:\n- {name: " + name + ", value: given}\n"
+		output, err := template(t, values+"- {name: STACKBRIDGE_OIDC_AUDIENCE, value: ''}")
+		if err == nil || !strings.Contains(output, name+" needs an audience") || !strings.Contains(output, "STACKBRIDGE_OIDC_AUDIENCE") {
+			t.Errorf("%s alone gives %v:\n%.500s", name, err, output)
+		}
+		render(t, values+"- {name: STACKBRIDGE_OIDC_AUDIENCE, value: stackbridge}")
+	}
+}
+
 func TestFluxPullsFromTheService(t *testing.T) {
 	const url = ".data.STACKBRIDGE_ARTIFACT_URL"
 	render(t, least).has("ConfigMap/stackbridge", url, "http://stackbridge.platform.svc:8080")

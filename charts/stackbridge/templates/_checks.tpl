@@ -18,6 +18,10 @@
 {{- if not (or $signIn .Values.existingSecret) -}}
 {{- $faults = append $faults "nobody could sign in; put STACKBRIDGE_TOKEN in secrets or an existingSecret, or STACKBRIDGE_OIDC_ISSUER or STACKBRIDGE_JWT_PUBLIC_KEY in envs" -}}
 {{- end -}}
+{{- $keys := omit $signIn "STACKBRIDGE_TOKEN" -}}
+{{- if and $keys (not (or $given.STACKBRIDGE_OIDC_AUDIENCE .Values.existingSecret)) -}}
+{{- $faults = append $faults (printf "%s needs an audience, or JWTs meant for any other service would pass; put STACKBRIDGE_OIDC_AUDIENCE in envs" (keys $keys | sortAlpha | first)) -}}
+{{- end -}}
 {{- if not (or .Values.serviceAccount.create .Values.serviceAccount.name) -}}
 {{- $faults = append $faults "serviceAccount.create is off; give the account to use as serviceAccount.name" -}}
 {{- end -}}

@@ -53,9 +53,6 @@ func discover(ctx context.Context, config Config, log *slog.Logger) (*discovery,
 	if err := CheckPrivate(config.Issuer); err != nil {
 		return nil, SettingError{"oidc-issuer", err}
 	}
-	if config.Audience == "" {
-		return nil, SettingError{"oidc-issuer", errors.New("set --oidc-audience too, or tokens meant for any other service would pass")}
-	}
 	roots, err := RootCAs(config.CAFile)
 	if err != nil {
 		return nil, SettingError{"oidc-ca-file", err}

@@ -24,6 +24,9 @@ var (
 	ErrIssuerAway = errors.New("the token cannot be checked, because its issuer does not give its keys; try again")
 )
 
+var errNoAudience = errors.New("JWTs need an audience, or those meant for any other service would pass; " +
+	"set --oidc-audience or STACKBRIDGE_OIDC_AUDIENCE to what their claim aud holds")
+
 // Algorithms are those that a JWT may be signed with. With HMAC, the public key would be enough to sign.
 func Algorithms() []jose.SignatureAlgorithm {
 	return []jose.SignatureAlgorithm{
@@ -68,9 +71,13 @@ type Verifier struct {
 
 // New returns a Verifier, or a [SettingError]. An issuer that is away is no error.
 func New(ctx context.Context, config Config, log *slog.Logger) (v *Verifier, err error) {
-	v = &Verifier{config: config, checks: oidc.Config{
-		ClientID: config.Audience, SkipClientIDCheck: config.Audience == "", SkipIssuerCheck: config.Issuer == "",
-	}}
+	if strings.TrimSpace(config.Audience) == "" {
+		if config.PublicKeyFile != "" {
+			return nil, SettingError{"jwt-public-key", errNoAudience}
+		}
+		return nil, SettingError{"oidc-issuer", errNoAudience}
+	}
+	v = &Verifier{config: config, checks: oidc.Config{ClientID: config.Audience, SkipIssuerCheck: config.Issuer == ""}}
 	for _, algorithm := range Algorithms() {
 		v.checks.SupportedSigningAlgs = append(v.checks.SupportedSigningAlgs, string(algorithm))
 	}
@@ -89,9 +96,6 @@ func New(ctx context.Context, config Config, log *slog.Logger) (v *Verifier, err
 	}
 	if config.Issuer == "" {
 		log.Warn("the issuer of JWTs is not checked; set --oidc-issuer")
-	}
-	if config.Audience == "" {
-		log.Warn("the audience of JWTs is not checked, so those meant for other services pass too; set --oidc-audience")
 	}
 	return v, nil
 }

@@ -24,7 +24,10 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
 )
 
-var quiet = slog.New(slog.DiscardHandler)
+var (
+	quiet = slog.New(slog.DiscardHandler)
+	here  = v1alpha1.SignIn{Audience: "here"}
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -68,8 +71,9 @@ func TestEachKindOfPublicKeyVerifies(t *testing.T) {
 		"the second of two": {publicPEM(rsaKey) + publicPEM(edKey), jose.EdDSA, edKey},
 		"saved on Windows":  {"\uFEFF" + strings.ReplaceAll(publicPEM(ecKey), "\n", "\r\n"), jose.ES256, ecKey},
 	} {
-		v := must(New(t.Context(), Config{PublicKeyFile: file(t, test.pem)}, quiet))
-		if caller, err := v.Verify(t.Context(), authtest.Sign(t, test.algorithm, test.key, nil)); err != nil || caller.Name != "user:alice" {
+		v := must(New(t.Context(), Config{PublicKeyFile: file(t, test.pem), SignIn: here}, quiet))
+		signed := authtest.Sign(t, test.algorithm, test.key, authtest.Claims{"aud": "here"})
+		if caller, err := v.Verify(t.Context(), signed); err != nil || caller.Name != "user:alice" {
 			t.Errorf("%s: got %+v, %v", name, caller, err)
 		}
 	}
@@ -114,22 +118,24 @@ func TestBadJWTsAreRefused(t *testing.T) {
 	}
 }
 
-func TestAKeyAloneWarnsOfWhatIsUnchecked(t *testing.T) {
+func TestAKeyWithoutAnIssuerWarnsAndChecksTheRest(t *testing.T) {
 	_, key, _ := ed25519.GenerateKey(nil)
 	var log strings.Builder
-	v := must(New(t.Context(), Config{PublicKeyFile: file(t, publicPEM(key))}, slog.New(slog.NewTextHandler(&log, nil))))
-	if !strings.Contains(log.String(), "set --oidc-issuer") || !strings.Contains(log.String(), "set --oidc-audience") {
+	v := must(New(t.Context(), Config{PublicKeyFile: file(t, publicPEM(key)), SignIn: here}, slog.New(slog.NewTextHandler(&log, nil))))
+	if !strings.Contains(log.String(), "set --oidc-issuer") {
 		t.Errorf("logged %s", &log)
 	}
-	if _, err := v.Verify(t.Context(), authtest.Sign(t, jose.EdDSA, key, authtest.Claims{"exp": nil})); err == nil {
-		t.Error("a token without an end has passed")
+	for _, claims := range []authtest.Claims{{"aud": "here", "exp": nil}, {"aud": "wiki"}, {"aud": []string{}}, {"aud": ""}, {}} {
+		if _, err := v.Verify(t.Context(), authtest.Sign(t, jose.EdDSA, key, claims)); !errors.Is(err, ErrInvalid) {
+			t.Errorf("the claims %v give %v", claims, err)
+		}
 	}
 }
 
 func TestWrongSettingsAreNamed(t *testing.T) {
 	_, key, _ := ed25519.GenerateKey(nil)
 	issuer := authtest.Start(t)
-	keyed := func(content string) Config { return Config{PublicKeyFile: file(t, content)} }
+	keyed := func(content string) Config { return Config{PublicKeyFile: file(t, content), SignIn: here} }
 	discovered := func(issuer, audience, caFile string) Config {
 		return Config{SignIn: v1alpha1.SignIn{Issuer: issuer, Audience: audience}, CAFile: caFile}
 	}
@@ -137,8 +143,8 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		config     Config
 		flag, want string
 	}{
-		{Config{PublicKeyFile: filepath.Join(t.TempDir(), "absent")}, "jwt-public-key", "no such file"},
-		{Config{PublicKeyFile: publicPEM(key)}, "jwt-public-key", "not its content"},
+		{Config{PublicKeyFile: filepath.Join(t.TempDir(), "absent"), SignIn: here}, "jwt-public-key", "no such file"},
+		{Config{PublicKeyFile: publicPEM(key), SignIn: here}, "jwt-public-key", "not its content"},
 		{keyed("MCowBQYDK2VwAyEA"), "jwt-public-key", "holds no PEM block"},
 		{keyed(block("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))), "jwt-public-key", "give only public keys"},
 		{keyed(publicPEM(must(rsa.GenerateKey(rand.Reader, 1024)))), "jwt-public-key", "too weak"},

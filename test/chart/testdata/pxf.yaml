@@ -8,6 +8,7 @@ envs:
   - {name: DB_NAME, value: operator, comment: unknown}
   - {name: PLUGINS_MULTITENANCY_TENANTS_0, value: PLX}
   - {name: SPRING_SECURITY_OAUTH2_RESOURCESERVER_JWT_PUBLICKEYLOCATION, value: "file:/keys/public.pem"}
+  - {name: STACKBRIDGE_OIDC_AUDIENCE, value: operator}
 secrets:
   - {name: DB_USERNAME, key: /operator/DB_USERNAME}
   - {name: DB_PASSWORD, key: /operator/login, property: password}
