@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -36,7 +37,7 @@ Some are also read from the variables that their descriptions name.`,
   stackbridge serve --context staging
 
   # In a Pod
-  stackbridge serve --listen :8080 --log-format json`,
+  stackbridge serve --listen :8080 --metrics-listen :9090 --log-format json`,
 		Args: arguments(),
 	}
 	o.addFlags(cmd)
@@ -72,13 +73,17 @@ func (c *console) logger(level, format string) *slog.Logger {
 // serve runs until ctx ends, or until the API or the controller fails.
 func serve(ctx context.Context, o serveOptions) error {
 	// A port that is taken must show before the controller touches anything.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	listener, err := o.open(ctx, o.listen)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	if o.tls != nil {
-		listener = tls.NewListener(listener, o.tls)
+	var metrics net.Listener
+	if o.metricsListen != "" {
+		if metrics, err = o.open(ctx, o.metricsListen); err != nil {
+			return fmt.Errorf("%s: %w", o.from["metrics-listen"], err)
+		}
+		defer func() { _ = metrics.Close() }()
 	}
 
 	o.ArtifactURL = cmp.Or(o.ArtifactURL, urlOf(listener.Addr(), o.tls != nil))
@@ -92,7 +97,20 @@ func serve(ctx context.Context, o serveOptions) error {
 	o.Log.Info("serving", "address", listener.Addr().String(), "tls", o.tls != nil, "version", version(), "timeout", span(o.Timeout))
 	defer o.Log.Info("stopped")
 	running, ctx := errgroup.WithContext(ctx)
+	if metrics != nil {
+		o.Log.Info("serving metrics", "address", metrics.Addr().String())
+		running.Go(func() error { return api.ServeMetrics(ctx, metrics) })
+	}
 	running.Go(func() error { return application.Run(ctx) })
 	running.Go(func() error { return api.Serve(ctx, listener) })
 	return running.Wait()
+}
+
+// open listens on an address, with TLS if that is on.
+func (o *serveOptions) open(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil || o.tls == nil {
+		return listener, err
+	}
+	return tls.NewListener(listener, o.tls), nil
 }

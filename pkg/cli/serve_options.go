@@ -18,7 +18,7 @@ import (
 // serveOptions are the server's settings.
 type serveOptions struct {
 	app.Config
-	listen, token                  string
+	listen, metricsListen, token   string
 	tlsCert, tlsKey                string
 	kubeconfig, context, namespace string
 	logLevel, logFormat            string
@@ -36,6 +36,7 @@ type serveOptions struct {
 func (o *serveOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to serve on")
+	flags.StringVar(&o.metricsListen, "metrics-listen", "", "the `address` to serve /metrics on, which needs no token (default: none)")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "the `path` of a PEM certificate chain, to serve HTTPS in place of HTTP")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the `path` of the certificate's PEM key")
 	flags.StringVar(&o.Database.URL, "database-url", "", "PostgreSQL, as a postgres:// or jdbc:postgresql:// URL, or a key=value string (required; also $DB_URL)")
@@ -65,6 +66,7 @@ func (o *serveOptions) addFlags(cmd *cobra.Command) {
 func (o *serveOptions) load() error {
 	return errors.Join(
 		o.from.blame(checkAddress(o.listen), "listen"),
+		o.checkMetricsAddress(),
 		o.loadTLS(),
 		o.checkArtifactURL(),
 		o.checkCaps(),
@@ -74,6 +76,13 @@ func (o *serveOptions) load() error {
 		o.checkResourceSelector(),
 		o.loadTargets(),
 	)
+}
+
+func (o *serveOptions) checkMetricsAddress() error {
+	if o.metricsListen == "" {
+		return nil
+	}
+	return o.from.blame(checkAddress(o.metricsListen), "metrics-listen")
 }
 
 func checkAddress(address string) error {

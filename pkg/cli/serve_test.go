@@ -124,10 +124,14 @@ func TestServeWaitsForTheDatabase(t *testing.T) {
 	url, schema := storetest.Database(t)
 	relay := storetest.NewRelay(t, url)
 	sh.env["DB_URL"], sh.env["DB_SCHEMA_NAME"] = relay.URL, schema
+	sh.env["STACKBRIDGE_METRICS_LISTEN"] = "127.0.0.1:0"
 	server := sh.serve()
+	metrics := &served{t: t, address: server.logs("serving metrics")["address"].(string)}
 	server.logs("waiting for the database")
 	server.answers("/healthz", http.StatusOK)
-	server.answers("/metrics", http.StatusOK)
+	server.answers("/metrics", http.StatusNotFound)
+	metrics.answers("/metrics", http.StatusOK)
+	metrics.answers("/api/v1/whoami", http.StatusNotFound)
 	server.answers("/readyz", http.StatusServiceUnavailable)
 	server.answers("/api/v1/clusters", http.StatusServiceUnavailable)
 
@@ -180,7 +184,7 @@ func TestServeRefusesAllBadSettingsAtOnce(t *testing.T) {
 		minutesVariable: "soon", tenantsVariable + "_0": "a_b", tenantsVariable + "_1": "a--b",
 		"DB_URL": "jdbc:postgresql://db/app?socketTimeout=1", "STACKBRIDGE_LOG_LEVEL": "loud", "STACKBRIDGE_TOKEN": "two words",
 		"STACKBRIDGE_KUBECONFIG": "testdata/absent", "STACKBRIDGE_NAMESPACE": "Flux System", "STACKBRIDGE_TLS_CERT": "tls.crt",
-		"STACKBRIDGE_RESOURCES": "perhaps", "STACKBRIDGE_RESOURCE_SELECTOR": "a in b",
+		"STACKBRIDGE_RESOURCES": "perhaps", "STACKBRIDGE_RESOURCE_SELECTOR": "a in b", "STACKBRIDGE_METRICS_LISTEN": "9090",
 	}
 	maps.Copy(sh.env, bad)
 	refusal := sh.run(2, "serve --listen 8080").complains("--listen: must be HOST:PORT").hides("two words")
@@ -223,4 +227,5 @@ func TestServeClaimsItsPortFirst(t *testing.T) {
 	defer other.Close()
 	sh.env["STACKBRIDGE_DATABASE_URL"] = "host=" + t.TempDir()
 	sh.run(1, "serve --listen "+other.Listener.Addr().String()).complains("address already in use")
+	sh.run(1, "serve --metrics-listen "+other.Listener.Addr().String()).complains("--metrics-listen: ", "address already in use")
 }

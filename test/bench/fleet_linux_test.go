@@ -137,8 +137,8 @@ func (f *fleet) changeUrgent() time.Duration {
 	}
 }
 
-func (f *fleet) get(path string) string {
-	request, _ := http.NewRequestWithContext(f.tb.Context(), http.MethodGet, f.rig.Server.URL+path, nil)
+func (f *fleet) get(url string) string {
+	request, _ := http.NewRequestWithContext(f.tb.Context(), http.MethodGet, url, nil)
 	request.Header.Set("Authorization", "Bearer "+f.rig.Server.Token)
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -148,14 +148,14 @@ func (f *fleet) get(path string) string {
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
 	if err != nil || reply.StatusCode != http.StatusOK {
-		f.tb.Errorf("%s: %s, %v: %s", path, reply.Status, err, body)
+		f.tb.Errorf("%s: %s, %v: %s", url, reply.Status, err, body)
 	}
 	return string(body)
 }
 
 // metric sums the server's series whose names and labels have all the given parts.
 func (f *fleet) metric(parts ...string) (sum int) {
-	for line := range strings.Lines(f.get("/metrics")) {
+	for line := range strings.Lines(f.get(f.rig.Server.MetricsURL + "/metrics")) {
 		if line[0] != '#' && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
 			fields := strings.Fields(line)
 			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
@@ -172,9 +172,11 @@ func (f *fleet) awaitReady() {
 	})
 }
 
-// writes counts the server's requests to change the cluster, other than for the urgent environment.
+// writes counts the server's requests to change the cluster, other than for the urgent environment and the witness.
 func (f *fleet) writes() int {
 	writes, err := f.rig.Writes()
 	harness.Check(f.tb, err)
-	return len(slices.DeleteFunc(writes, func(w sandbox.Write) bool { return w.Namespace == urgent || w.Name == urgent }))
+	return len(slices.DeleteFunc(writes, func(w sandbox.Write) bool {
+		return w.Namespace == urgent || w.Name == urgent || w.Resource == "leases"
+	}))
 }

@@ -65,7 +65,7 @@ func measureFleet(b *testing.B, size int, figures *ledger) effort {
 		stopAsking := background(b, func(ctx context.Context) {
 			every(ctx, 50*time.Millisecond, func(n int) {
 				began := time.Now()
-				f.get("/api/v1/tenants/default/environments/" + f.member(n) + "/status")
+				f.get(f.rig.Server.URL + "/api/v1/tenants/default/environments/" + f.member(n) + "/status")
 				statuses = append(statuses, time.Since(began))
 			})
 		})

@@ -11,7 +11,7 @@ func TestMonitoringShipsTheFilesUnchanged(t *testing.T) {
 		t.Error("the dashboard differs from its file")
 	}
 
-	const monitor, service = "ServiceMonitor/stackbridge", "Service/stackbridge"
+	const monitor, service = "ServiceMonitor/stackbridge", "Service/stackbridge-metrics"
 	r.has(monitor, ".metadata.labels.release", "prometheus")
 	r.has(monitor, ".spec.endpoints[0].port", r.text(service, ".spec.ports[0].name"))
 	labels := r.get(service, ".metadata.labels").(map[string]any)
@@ -23,4 +23,14 @@ func TestMonitoringShipsTheFilesUnchanged(t *testing.T) {
 	if job := labels[r.text(monitor, ".spec.jobLabel")]; job != "stackbridge" {
 		t.Errorf("the alerts look for the job stackbridge, not %v", job)
 	}
+}
+
+func TestNothingFromOutsideLeadsToTheMetrics(t *testing.T) {
+	r := render(t, least+"service: {type: LoadBalancer}\ningress: {enabled: true, hosts: [{host: example.com}]}")
+	r.has("ConfigMap/stackbridge", ".data.STACKBRIDGE_METRICS_LISTEN", `":9090"`)
+	r.has(deployment, server+".ports", "[{name: http, containerPort: 8080}, {name: metrics, containerPort: 9090}]")
+	r.has("Ingress/stackbridge", "..service.name", "stackbridge")
+	r.has("Service/stackbridge", ".spec.ports[*].targetPort", "http")
+	r.has("Service/stackbridge-metrics", ".spec.type", "ClusterIP")
+	r.has("Service/stackbridge-metrics", ".spec.ports[*].targetPort", "metrics")
 }

@@ -79,6 +79,7 @@ FLAG: "false"
 UNSET: ""
 PADDED: "004"
 STACKBRIDGE_ARTIFACT_URL: http://stackbridge.platform.svc:8080
+STACKBRIDGE_METRICS_LISTEN: ":9090"
 TEMPLATE: "{{ .Release.Name }} ${X} $(Y) <no value>"
 LINES: " it's \"so\" \\\n---\n# é\n\n"
 STACKBRIDGE_LOG_FORMAT: text`)
@@ -116,7 +117,7 @@ func TestTLSReachesAllThatCallsTheServer(t *testing.T) {
 	r.has(deployment, pod+".volumes[1].secret.secretName", "certificate")
 	r.has(deployment, "..httpGet.scheme", "[HTTPS, HTTPS, HTTPS]")
 	r.has("Service/stackbridge", ".spec.ports[0]['name','appProtocol']", "[https, https]")
-	r.has("ServiceMonitor/stackbridge", ".spec.endpoints[0]['port','scheme','tlsConfig']", "[https, https, {serverName: example.com}]")
+	r.has("ServiceMonitor/stackbridge", ".spec.endpoints[0]['port','scheme','tlsConfig']", "[metrics, https, {serverName: example.com}]")
 }
 
 func TestTrialDatabaseIsWiredToTheServerAlone(t *testing.T) {

@@ -41,6 +41,7 @@ func checkBundle(t *testing.T, dir string) {
 		"ClusterServiceVersion/stackbridge.v" + version, "ConfigMap/stackbridge",
 		"CustomResourceDefinition/clusters.stackbridge.dev", "CustomResourceDefinition/environments.stackbridge.dev",
 		"CustomResourceDefinition/stacks.stackbridge.dev", "PodDisruptionBudget/stackbridge", "Service/stackbridge",
+		"Service/stackbridge-metrics",
 	}; !slices.Equal(objects, want) {
 		t.Errorf("got the objects %v, want %v", objects, want)
 	}

@@ -51,7 +51,7 @@ func TestMetricsAndLogsTellOfARollout(t *testing.T) {
 	env := parallelEnv(t)
 	env.UseOwnServer(sandbox.ServerOptions{Args: []string{"--log-format", "json", "--log-level", "debug", "--tenants", "unlisted"}})
 	rules, dashboard := readFile(t, alertsFile), readFile(t, dashboardFile)
-	query := startPrometheus(t, map[string][]string{"home": {strings.TrimPrefix(env.Server.URL, "http://")}}, rules)
+	query := startPrometheus(t, map[string][]string{"home": {strings.TrimPrefix(env.Server.MetricsURL, "http://")}}, rules)
 	env.Components["app"] = overlay("")
 	env.Deploy()
 	env.Stackbridge("get", "environments", "-n", "unlisted").Exits(harness.Done)

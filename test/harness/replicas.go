@@ -46,7 +46,7 @@ func (s *Server) Runs(tb testing.TB, cluster string) bool {
 // Metrics returns the text of /metrics.
 func (s *Server) Metrics(tb testing.TB) string {
 	tb.Helper()
-	request, err := http.NewRequestWithContext(tb.Context(), http.MethodGet, s.URL+"/metrics", nil)
+	request, err := http.NewRequestWithContext(tb.Context(), http.MethodGet, s.MetricsURL+"/metrics", nil)
 	Check(tb, err)
 	response, err := http.DefaultClient.Do(request)
 	Check(tb, err)

@@ -36,7 +36,7 @@ func (c *ControlPlane) RunDeployment(ctx context.Context, binary, namespace, nam
 	if err := c.writeAccountKubeconfig(ctx, variables["KUBECONFIG"], namespace, pod.ServiceAccountName); err != nil {
 		return nil, err
 	}
-	addresses, err := proc.Addresses(1)
+	addresses, err := proc.Addresses(2)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +46,12 @@ func (c *ControlPlane) RunDeployment(ctx context.Context, binary, namespace, nam
 		return nil, fmt.Errorf("the arguments of Deployment %s/%s do not listen on its port: %s", namespace, name, strings.Join(container.Args, " "))
 	}
 	args[listen] = "--listen=" + addresses[0]
+	variables["STACKBRIDGE_METRICS_LISTEN"] = addresses[1]
 
-	server := &Server{URL: "http://" + addresses[0], Token: variables["STACKBRIDGE_TOKEN"], Log: c.sandbox.LogPath(process), sandbox: c.sandbox}
+	server := &Server{
+		URL: "http://" + addresses[0], MetricsURL: "http://" + addresses[1],
+		Token: variables["STACKBRIDGE_TOKEN"], Log: c.sandbox.LogPath(process), sandbox: c.sandbox,
+	}
 	server.process = &proc.Process{
 		Args: args, Env: slices.Clone(noAWSAccount), Dir: c.dir, Log: server.Log,
 		Ready: proc.Answers(http.DefaultClient, server.URL+container.ReadinessProbe.HTTPGet.Path),

@@ -35,6 +35,8 @@ type ServerOptions struct {
 // Server is one "stackbridge serve".
 type Server struct {
 	URL, Token, Schema string
+	// MetricsURL is that of the port that serves /metrics.
+	MetricsURL string
 	// ArtifactURL leads to any server of the Schema that runs.
 	ArtifactURL string
 	// Log is the path of the output of all its runs.
@@ -51,13 +53,13 @@ func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Serv
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := proc.Addresses(1)
+	addresses, err := proc.Addresses(2)
 	if err != nil {
 		return nil, err
 	}
 	name := "stackbridge" + s.nextSuffix("server")
 	server := &Server{
-		URL: "http://" + addresses[0], Token: cmp.Or(options.Token, rand.Text()),
+		URL: "http://" + addresses[0], MetricsURL: "http://" + addresses[1], Token: cmp.Or(options.Token, rand.Text()),
 		Schema: cmp.Or(options.Schema, strings.ReplaceAll(name, "-", "_")), Log: s.LogPath(name), sandbox: s,
 	}
 
@@ -71,6 +73,8 @@ func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Serv
 		env = append(env, "KUBECONFIG="+s.ServerKubeconfig)
 	}
 	env = append(env, "STACKBRIDGE_DATABASE_URL="+s.DatabaseURL, "STACKBRIDGE_DATABASE_SCHEMA="+server.Schema, "STACKBRIDGE_TOKEN="+server.Token)
+	// A variable, unlike a flag, does not stop a binary that is too old to know it.
+	env = append(env, "STACKBRIDGE_METRICS_LISTEN="+addresses[1])
 	// Servers share a cluster, so one serves custom resources only if its options say so.
 	env = append(env, "STACKBRIDGE_RESOURCES=false")
 	if s.ControlPlane != nil {

@@ -1,5 +1,5 @@
 {{- $service := printf "%s://%s.%s.svc:%v" (include "stackbridge.scheme" .) (include "stackbridge.name" .) .Release.Namespace .Values.service.port }}
-{{- $variables := dict "STACKBRIDGE_LOG_FORMAT" "json" "STACKBRIDGE_ARTIFACT_URL" $service }}
+{{- $variables := dict "STACKBRIDGE_LOG_FORMAT" "json" "STACKBRIDGE_ARTIFACT_URL" $service "STACKBRIDGE_METRICS_LISTEN" ":9090" }}
 {{- range .Values.envs }}
 {{- if not .valueFrom }}{{ $_ := set $variables .name .value }}{{ end }}
 {{- end -}}

@@ -13,9 +13,11 @@ spec:
   # The job is "stackbridge", whatever the release is called.
   jobLabel: app.kubernetes.io/name
   selector:
-    matchLabels: {{- include "stackbridge.selector" . | nindent 6 }}
+    matchLabels:
+      {{- include "stackbridge.selector" . | nindent 6 }}
+      app.kubernetes.io/component: metrics
   endpoints:
-    - port: {{ include "stackbridge.scheme" . }}
+    - port: metrics
       scheme: {{ include "stackbridge.scheme" . }}
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}

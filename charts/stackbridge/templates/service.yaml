@@ -15,3 +15,21 @@ spec:
       appProtocol: {{ include "stackbridge.scheme" . }}
       port: {{ .Values.service.port }}
       targetPort: http
+---
+# Metrics need no token, so they have a Service that no Ingress or load balancer leads to.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "stackbridge.name" . }}-metrics
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "stackbridge.labels" . | nindent 4 }}
+    app.kubernetes.io/component: metrics
+spec:
+  type: ClusterIP
+  selector: {{- include "stackbridge.selector" . | nindent 4 }}
+  ports:
+    - name: metrics
+      appProtocol: {{ include "stackbridge.scheme" . }}
+      port: 9090
+      targetPort: metrics

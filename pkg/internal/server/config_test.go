@@ -76,7 +76,7 @@ func TestAConfigRefreshSkipsASuspendedEnvironmentOfTheCallersTenant(t *testing.T
 			t.Errorf("got %s", got)
 		}
 	}
-	if metrics := f.must(200, "GET /metrics", "").Body.String(); !strings.Contains(metrics, `{code="200",route="POST /config/{name}/label/{label}"} 2`) {
+	if metrics := f.scrape(); !strings.Contains(metrics, `{code="200",route="POST /config/{name}/label/{label}"} 2`) {
 		t.Errorf("the route is not counted:\n%s", metrics)
 	}
 }

@@ -47,6 +47,8 @@ type Options struct {
 // Server is an [http.Handler] for all routes.
 type Server struct {
 	http.Handler
+	// metrics needs no token, and so is kept off the port that users reach.
+	metrics *http.ServeMux
 
 	service *service.Service
 	token   string
@@ -80,11 +82,12 @@ func New(svc *service.Service, options Options) *Server {
 	s.eventRoute()
 
 	meter := newMeter()
+	s.metrics = http.NewServeMux()
+	s.metrics.Handle("GET /metrics", meter.handler(options.Metrics))
 	mux := newMux()
 	mux.Handle("/api/", s.authenticate(limitBody(private)))
 	mux.Handle(configRoot, s.authenticate(limitBody(private)))
 	mux.Handle("GET "+prefix+signInPath, private)
-	mux.Handle("GET /metrics", meter.handler(options.Metrics))
 	s.registryRoutes(mux)
 	s.webRoutes(mux)
 	mux.HandleFunc("GET /openapi.json", s.describe)
@@ -97,8 +100,17 @@ func New(svc *service.Service, options Options) *Server {
 // Serve answers on listener until ctx ends. It then ends the long polls, whose
 // clients ask again, and lets other requests finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	return s.serve(ctx, listener, s)
+}
+
+// ServeMetrics answers /metrics, and nothing else, on listener until ctx ends.
+func (s *Server) ServeMetrics(ctx context.Context, listener net.Listener) error {
+	return s.serve(ctx, listener, s.metrics)
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           s,
+		Handler:           handler,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      writeTimeout,

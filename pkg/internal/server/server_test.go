@@ -109,19 +109,23 @@ func decode[T any](t *testing.T, reply *httptest.ResponseRecorder) T {
 	return value
 }
 
+func (f *fixture) scrape() string {
+	reply := httptest.NewRecorder()
+	f.metrics.ServeHTTP(reply, httptest.NewRequestWithContext(f.t.Context(), http.MethodGet, "/metrics", nil))
+	return reply.Body.String()
+}
+
 func TestProbesAndMetricsNeedNoToken(t *testing.T) {
 	f := newFixture(t)
 	f.must(404, "GET "+shopPath, "")
-	for path, want := range map[string][]string{
-		"/healthz": {"ok"},
-		"/readyz":  {"ok"},
-		"/metrics": {`stackbridge_http_requests_total{code="404",route="GET /api/v1/tenants/{tenant}/stacks/{name}"} 1`, "go_goroutines"},
+	f.must(404, "GET /metrics", "")
+	f.must(200, "GET /healthz", "", "Authorization", "")
+	f.must(200, "GET /readyz", "", "Authorization", "")
+	for _, text := range []string{
+		`stackbridge_http_requests_total{code="404",route="GET /api/v1/tenants/{tenant}/stacks/{name}"} 1`, "go_goroutines",
 	} {
-		body := f.must(200, "GET "+path, "", "Authorization", "").Body.String()
-		for _, text := range want {
-			if !strings.Contains(body, text) {
-				t.Errorf("%s lacks %s:\n%s", path, text, body)
-			}
+		if metrics := f.scrape(); !strings.Contains(metrics, text) {
+			t.Errorf("the metrics lack %s:\n%s", text, metrics)
 		}
 	}
 }

@@ -126,9 +126,10 @@ func TestASecretIsShownOnlyOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	var replies strings.Builder
-	for _, route := range []string{"GET /api/v1/whoami", "GET " + ours + "/tokens", "GET " + ours + "/events", "DELETE " + ours + "/tokens/ci", "GET /api/v1/whoami", "GET /metrics"} {
+	for _, route := range []string{"GET /api/v1/whoami", "GET " + ours + "/tokens", "GET " + ours + "/events", "DELETE " + ours + "/tokens/ci", "GET /api/v1/whoami"} {
 		replies.WriteString(f.as(secret, route, "").Body.String())
 	}
+	replies.WriteString(f.scrape())
 	for place, text := range map[string]string{"the tables": tables, "the replies": replies.String(), "the log": f.logged.String()} {
 		if strings.Contains(text, random) || !strings.Contains(text, "pay") {
 			t.Errorf("%s: the secret is there, or the token is not: %s", place, text)

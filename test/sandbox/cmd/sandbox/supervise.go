@@ -77,6 +77,7 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 			return err
 		}
 		current.Server, variables = server.URL, append(variables, server.Variables()...)
+		variables = append(variables, "SANDBOX_METRICS="+server.MetricsURL+"/metrics")
 	}
 	if err := errors.Join(writeEnv(box.BinDir, variables), current.save()); err != nil {
 		return err
