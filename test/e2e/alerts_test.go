@@ -27,8 +27,8 @@ const (
 // usual is a server that has its share of everyday trouble, none of which is worth an alert.
 var usual = series{
 	`database_up`: 1, `cluster_lease_held{cluster="a"}`: 1, `cluster_reachable{cluster="a"}`: 1, `notifications_pending{target="flux"}`: 0,
-	`environments{cluster="a",phase="Failed",health="Healthy"}`: 4,
-	`environments_needing_adoption{cluster="a"}`:                0, `environments_queued{cluster="a"}`: 0, `queue_depth{cluster="a"}`: 5,
+	`environments{cluster="a",phase="Failed",health="Healthy"}`: 4, `restore_unconfirmed`: 0,
+	`environments_needing_adoption{cluster="a"}`: 0, `environments_queued{cluster="a"}`: 0, `queue_depth{cluster="a"}`: 5,
 	goodRollouts: 5, badRollouts: 3, `passes_total{cluster="a",result="ok"}`: 9, badPasses: 1,
 	`http_requests_total{route="POST /api/v1/apply",code="422"}`: 99, badCalls: 1, `http_requests_total{route="GET /readyz",code="503"}`: 50,
 }
@@ -37,6 +37,7 @@ var usual = series{
 var troubles = map[string]series{
 	"StackbridgeDown":                     nil,
 	"StackbridgeDatabaseUnavailable":      {`database_up`: 0},
+	"StackbridgeRestoreUnconfirmed":       {`restore_unconfirmed`: 1},
 	"StackbridgeClusterUnattended":        {`cluster_lease_held{cluster="a"}`: 0},
 	"StackbridgeClusterUnreachable":       {`cluster_reachable{cluster="a"}`: 0},
 	"StackbridgeRolloutsFailing":          {`rollouts_total{cluster="a",outcome="TimedOut"}`: 3},

@@ -21,6 +21,11 @@ func (s *Server) Restore(ctx context.Context, file string) error {
 	return s.postgres(ctx, "pg_restore", "--single-transaction", "--no-owner", file)
 }
 
+// RestoreOver loads a dump over the schema of a server that may be running.
+func (s *Server) RestoreOver(ctx context.Context, file string) error {
+	return s.postgres(ctx, "pg_restore", "--clean", "--no-owner", file)
+}
+
 // ExpireLeases ends the leases of a killed server now, so that its next run need not wait for them.
 // Naming the Clusters that it ran leaves the leases of other replicas alone.
 func (s *Server) ExpireLeases(ctx context.Context, clusters ...string) error {

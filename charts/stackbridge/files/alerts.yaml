@@ -19,6 +19,14 @@ groups:
           summary: No stackbridge server reaches PostgreSQL
           description: The API answers 503 and nothing is released. The servers' log has the cause, and they recover by themselves.
 
+      - alert: StackbridgeRestoreUnconfirmed
+        expr: max by (namespace) (stackbridge_restore_unconfirmed) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The database is a restored backup, and no admin has confirmed it
+          description: No API token is honoured, and no rollout moves. Run "stackbridge restore confirm".
+
       - alert: StackbridgeClusterUnattended
         expr: sum by (namespace, cluster) (stackbridge_cluster_lease_held) == 0
         for: 2m
