@@ -495,6 +495,14 @@ home:
   - secrets
   verbs:
   - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - create
+  - update
 privileged:
 - apiGroups:
   - ""
