@@ -28,6 +28,9 @@ func (c *console) cloneCommand() *cobra.Command {
 		Long: `Make a copy of an environment on the same cluster, in a namespace of its own.
 With --only it deploys those components, and borrows the rest from FROM.
 
+A copy that would deploy outside its namespace, or take one of FROM's hosts, is
+refused. So is borrowing from a protected environment without lend: true.
+
 Running it again updates the copy from FROM and this call's flags, and renews its
 ttl. It overwrites no environment but a clone of FROM. With --wait, it first waits
 for a deletion of NAME to end, and exits as apply --wait does.
@@ -46,6 +49,7 @@ the verdict, and progress to standard error.`,
 	flags.StringVar(&ttl, "ttl", "", "delete the copy this `duration` after the last call, such as 72h (default: never)")
 	flags.StringSliceVar(&request.Only, "only", nil, "the `components` to deploy; the others are borrowed")
 	flags.StringSliceVar(&request.CopySecrets, "copy-secrets", nil, "the borrowed secret `components` of which it gets a copy")
+	flags.StringSliceVar(&request.AllowHosts, "allow-host", nil, "a `host` of FROM that the copy may claim too; may be repeated")
 	nameFromFlag(cmd)
 	waitFlag(cmd, &wait)
 	dryRunFlag(cmd, &request.DryRun)

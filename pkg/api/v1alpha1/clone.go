@@ -17,6 +17,8 @@ type CloneRequest struct {
 	Only []string `json:"only,omitempty"`
 	// CopySecrets names the borrowed secret components of which the clone gets a copy.
 	CopySecrets []string `json:"copySecrets,omitempty"`
+	// AllowHosts names hosts of From that the clone may claim too, or is wrongly thought to.
+	AllowHosts []string `json:"allowHosts,omitempty"`
 	// AllowReplace permits changes that uninstall a component.
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	// DryRun gives the result, and stores nothing.

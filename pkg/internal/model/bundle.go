@@ -62,7 +62,9 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 		var loan *Loan
 		if e.Lender() != "" {
 			lender, _ := find(b, r, lenders, e.spec().get("borrow", "from"), documentKey{v1alpha1.KindEnvironment, e.Tenant, e.Lender()})
-			if lending := resolved[lender]; lending != nil {
+			if lending := resolved[lender]; lending != nil && !lender.Lends() {
+				r.add(e.spec().get("borrow", "from"), "%s", lender.NotLending())
+			} else if lending != nil {
 				loan = e.Loan(lending.Offer)
 			}
 		}

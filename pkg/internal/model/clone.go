@@ -27,7 +27,7 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 	set(e.Name, "metadata", "labels", v1alpha1.LabelClonedFrom)
 	// These give consents and digests that were meant for the original.
 	maps.DeleteFunc(at("metadata", "annotations"), func(key string, _ any) bool { return strings.HasPrefix(key, "stackbridge.dev/") })
-	for _, field := range []string{"targetNamespace", "protected", "lend", "ttl"} {
+	for _, field := range []string{"targetNamespace", "access", "protected", "lend", "ttl"} {
 		delete(at("spec"), field)
 	}
 	set(string(v1alpha1.VolumesDelete), "spec", "volumes")
@@ -57,6 +57,19 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 // ClonedFrom names the original of a clone, and is empty for any other environment.
 func (e *Environment) ClonedFrom() string {
 	return e.root.get("metadata", "labels", v1alpha1.LabelClonedFrom).text()
+}
+
+// CheckCloneAccess keeps a clone from getting rights with which it could write its original's objects.
+// was is the stored document, or nil.
+func (e *Environment) CheckCloneAccess(was *Environment) Problems {
+	unconfined := func(e *Environment) bool {
+		return e != nil && e.ClonedFrom() != "" && v1alpha1.Access(e.spec().get("access").text()) == v1alpha1.AccessCluster
+	}
+	if !unconfined(e) || unconfined(was) {
+		return nil
+	}
+	return Problems{e.Problem("spec.access", "a clone stays in its own namespace; remove this, or make it an environment "+
+		"of its own by removing the label %s", v1alpha1.LabelClonedFrom)}
 }
 
 // plainSet sorts names, so that their order makes no revision.

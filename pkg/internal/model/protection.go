@@ -1,6 +1,10 @@
 package model
 
-import "github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+import (
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
 
 // Unprotects reports whether e has protected: false written out.
 func (e *Environment) Unprotects() bool { return e.spec().get("protected") != nil && !e.Protected }
@@ -11,6 +15,32 @@ func (e *Environment) Lends() bool {
 		return as[bool](lend)
 	}
 	return !e.Protected
+}
+
+// NotLending words the refusal of an environment that does not lend.
+func (e *Environment) NotLending() string {
+	if e.Protected {
+		return e.Name + " is protected, and lends neither its components nor their data; " +
+			"use another environment, or have an admin apply it with lend: true"
+	}
+	return e.Name + " lends neither its components nor their data; use another environment, or apply it with lend: true"
+}
+
+// Deploys reports whether e does not borrow a component.
+func (e *Environment) Deploys(component string) bool {
+	return e.Lender() == "" || slices.Contains(texts(e.spec().get("borrow", "except")), component)
+}
+
+// BorrowsNoMoreThan reports whether was, which may be nil, borrows all that e does.
+func (e *Environment) BorrowsNoMoreThan(was *Environment) bool {
+	if was == nil || was.Lender() != e.Lender() {
+		return false
+	}
+	within := func(field string, few, many *Environment) bool {
+		all := texts(many.spec().get("borrow", field))
+		return !slices.ContainsFunc(texts(few.spec().get("borrow", field)), func(name string) bool { return !slices.Contains(all, name) })
+	}
+	return within("except", was, e) && within("secrets", e, was)
 }
 
 // KeepsVolumes reports whether e has volumes: keep written out.

@@ -217,7 +217,11 @@ func (x *resolver) targetNamespace(n *node) string {
 	if n == nil || n.text() == x.env.Namespace {
 		return ""
 	}
-	if access := x.env.spec().get("access"); v1alpha1.Access(access.text()) != v1alpha1.AccessCluster && !access.broken() {
+	switch access := x.env.spec().get("access"); {
+	case v1alpha1.Access(access.text()) == v1alpha1.AccessCluster, access.broken():
+	case x.env.ClonedFrom() != "":
+		x.add(n, "a clone stays in its own namespace; borrow this component, by naming only the others in clone --only")
+	default:
 		x.add(n, "another namespace needs access: cluster; set that in the Environment, or remove this")
 	}
 	return n.text()

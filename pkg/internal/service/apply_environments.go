@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
@@ -34,6 +35,9 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	old.Overrides = a.unstated(old.Overrides).Outlasting(old.Document, e.JSON())
 	in, err := a.inputs(ctx, old, e)
 	if err = a.collect(err); err != nil || in == nil {
+		return err
+	}
+	if err := a.checkLending(ctx, was, in); err != nil {
 		return err
 	}
 	// Protection holds for the change that lifts it, too.
@@ -70,7 +74,7 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 
 // checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
 func (a *application) checkChange(ctx context.Context, was, e *model.Environment) error {
-	a.problems = append(a.problems, e.CheckTTL(was)...)
+	a.problems = slices.Concat(a.problems, e.CheckTTL(was), e.CheckCloneAccess(was))
 	if was == nil {
 		return a.checkNamespace(ctx, e)
 	}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -24,40 +25,30 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 		return nil, fail(ErrInvalid, "environment %s cannot be a clone of itself; choose another name", name)
 	}
 	return attempt(ctx, s, tenant, request.DryRun, func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
-		document, err := s.reviser(tx, false).cloned(ctx, tenant, name, request)
+		r := s.reviser(tx, false)
+		from, err := r.original(ctx, tenant, request.From)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkClone(ctx, tx, tenant, name, request.From); err != nil {
+		document, err := from.in.env.Clone(name, from.in.stack.Stack, request)
+		if err != nil {
+			return nil, fail(ErrInvalid, "%v", err)
+		}
+		if err := cmp.Or(checkClone(ctx, tx, tenant, name, request.From), from.checkOutreach(request.Only)); err != nil {
 			return nil, err
 		}
 		bundle, problems := model.Parse(tenant, model.File{Data: document})
 		if len(problems) > 0 {
 			return nil, problems
 		}
-		return s.storeAll(ctx, tx, bundle, ApplyRequest{
+		result, err := s.storeAll(ctx, tx, bundle, ApplyRequest{
 			AllowReplace: request.AllowReplace, DryRun: request.DryRun, stated: slices.Collect(maps.Keys(request.Parameters)),
 		})
+		if err != nil {
+			return nil, err
+		}
+		return result, r.checkHarmless(ctx, from, name, request.AllowHosts)
 	})
-}
-
-func (r *reviser) cloned(ctx context.Context, tenant, name string, request v1alpha1.CloneRequest) ([]byte, error) {
-	from, err := living(ctx, r.tx, tenant, request.From)
-	if err != nil {
-		return nil, err
-	}
-	if !r.session.exists(tenant) {
-		return nil, fail(ErrInvalid, noTenant, tenant)
-	}
-	in, err := r.storedInputs(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	document, err := in.env.Clone(name, in.stack.Stack, request)
-	if err != nil {
-		return nil, fail(ErrInvalid, "%v", err)
-	}
-	return document, nil
 }
 
 // checkClone refuses to overwrite anything but an earlier clone of from that nobody has claimed since.

@@ -1,0 +1,90 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/preview"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// original is what a clone is made from, and must not hurt.
+type original struct {
+	preview.Original
+	in *inputs
+}
+
+func (r *reviser) original(ctx context.Context, tenant, name string) (o original, err error) {
+	env, err := living(ctx, r.tx, tenant, name)
+	if err != nil {
+		return o, err
+	}
+	if !r.session.exists(tenant) {
+		return o, fail(ErrInvalid, noTenant, tenant)
+	}
+	if o.in, err = r.storedInputs(ctx, env); err != nil {
+		return o, err
+	}
+	o.Addresses, o.Ready = env.Standing.Addresses, !o.in.last.ReadyAt.IsZero()
+	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
+	rendered, err := o.in.render()
+	if o.Resolved = rendered.model; err != nil && env.Active != 0 {
+		// The clone may bring what the original's documents lack.
+		o.Resolved, err = activeModel(ctx, r.tx, env)
+	}
+	return o, err
+}
+
+func activeModel(ctx context.Context, tx *store.Tx, env store.Environment) (*model.Resolved, error) {
+	revision, err := tx.Revision(ctx, env, env.Active)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := tx.Inputs(ctx, env, env.Active)
+	if err != nil {
+		return nil, err
+	}
+	return resolve.Model(revision, documents)
+}
+
+func (o original) checkOutreach(only []string) error {
+	switch outreach := o.Outreach(only); {
+	case outreach == "":
+		return nil
+	case o.in.env.Lends():
+		return fail(ErrInvalid, "%s", outreach)
+	default:
+		return fail(ErrInvalid, "%s. But %s", outreach, o.in.env.NotLending())
+	}
+}
+
+// checkHarmless looks at a clone once it is stored, because it also has the values that were set on it.
+func (r *reviser) checkHarmless(ctx context.Context, from original, name string, allowedHosts []string) error {
+	env, err := r.tx.Environment(ctx, from.Tenant, name)
+	if err != nil {
+		return err
+	}
+	in, err := r.storedInputs(ctx, env)
+	if err != nil {
+		return err
+	}
+	clone, err := in.render()
+	if err != nil {
+		return err
+	}
+	var problems model.Problems
+	for _, clash := range from.HostClashes(clone.model, allowedHosts) {
+		problems = append(problems, in.env.Problem("", "%s", clash))
+	}
+	// A loan has had its own check.
+	if ties := from.Ties(clone.model); len(ties) > 0 && !from.in.env.Lends() && in.env.Lender() != from.Name {
+		problems = append(problems, in.env.Problem("", "%s, so give the clone its own with --set: %s",
+			strings.Join(ties, ", and "), from.in.env.NotLending()))
+	}
+	if len(problems) > 0 {
+		return problems.Capped()
+	}
+	return nil
+}
