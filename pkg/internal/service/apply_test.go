@@ -95,7 +95,7 @@ func TestProtectionCannotBeLiftedAndUsedInOneChange(t *testing.T) {
 	f := setUp(t)
 	f.apply(shop(v1)+env("prod", "stackVersion: 1, protected: true"), "prod:1+")
 	f.activate("prod")
-	f.refuse(env("prod", "components: {api: {enabled: false}}"), "api would be removed from a protected environment")
+	f.refuse(env("prod", "protected: false, components: {api: {enabled: false}}"), "api would be removed from a protected environment")
 }
 
 func TestConcurrentAppliesAllLand(t *testing.T) {

@@ -197,8 +197,12 @@ func (r *randomDocuments) edit() string {
 		return text
 	}
 	for _, name := range randomEnvironments {
-		text += env(name, r.pick(name, "", "parameters: {tag: own}", "access: cluster", "timeout: 20m",
-			"stackVersion: 1", "stackVersion: 1, protected: true", "components: {c0: {enabled: false}}"))
+		spec := r.pick(name, "", "parameters: {tag: own}", "access: cluster", "timeout: 20m",
+			"stackVersion: 1", "stackVersion: 1, protected: true", "components: {c0: {enabled: false}}")
+		if !strings.Contains(spec, "protected") {
+			spec = "protected: false, " + spec
+		}
+		text += env(name, spec)
 	}
 	return text
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
@@ -151,6 +152,10 @@ func TestAFluxExportIsWhatRunsWithTheOrderThatFluxCanExpress(t *testing.T) {
 			Spec struct{ DependsOn []struct{ Name string } }
 		}
 		f.must(json.Unmarshal(data, &o))
+		if o.Kind == "Namespace" {
+			f.contains(o.Metadata.Labels[model.LabelEnforce], "baseline")
+			delete(o.Metadata.Labels, model.LabelEnforce)
+		}
 		if o.Metadata.Annotations[v1alpha1.AnnotationDigest] != "" || len(o.Metadata.Labels) > 0 && o.Kind != "ClusterRole" {
 			t.Errorf("an object is still marked: %s", data)
 		}
