@@ -62,6 +62,7 @@ linters:
             - github.com/stackbridge/stackbridge/pkg/internal/access$
             - github.com/stackbridge/stackbridge/pkg/internal/anatomy$
             - github.com/stackbridge/stackbridge/pkg/internal/cfn$
+            - github.com/stackbridge/stackbridge/pkg/internal/contents$
             - github.com/stackbridge/stackbridge/pkg/internal/convert$
             - github.com/stackbridge/stackbridge/pkg/internal/diff$
             - github.com/stackbridge/stackbridge/pkg/internal/draft$
@@ -137,6 +138,7 @@ linters:
             - github.com/stackbridge/stackbridge/pkg/internal/access$
             - github.com/stackbridge/stackbridge/pkg/internal/anatomy$
             - github.com/stackbridge/stackbridge/pkg/internal/auth$
+            - github.com/stackbridge/stackbridge/pkg/internal/contents$
             - github.com/stackbridge/stackbridge/pkg/internal/login$
             - github.com/stackbridge/stackbridge/pkg/internal/manifest$
             - github.com/stackbridge/stackbridge/pkg/internal/model$

@@ -12,14 +12,26 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/client"
 )
 
+// deletion is how an environment is to be deleted.
+type deletion struct {
+	client.DeleteOptions
+	wait, ask bool
+}
+
 func (c *console) deleteCommand() *cobra.Command {
-	var wait, ignoreNotFound, orphan bool
+	var d deletion
+	var ignoreNotFound, yes bool
 	cmd := &cobra.Command{
 		Use:   "delete KIND NAME",
-		Short: "Delete an environment, a stack or a cluster",
+		Short: "Delete an environment, a stack, a cluster or an unused volume claim",
 		Long: `Delete an environment, a stack or a cluster. An environment's components are
 uninstalled, dependants first, and then its namespace goes if stackbridge created
-it. A protected environment is refused, and so is a stack or cluster in use.
+it. A protected or suspended environment is refused, and so is a stack or cluster
+in use. On a terminal, it asks before it deletes an environment or a claim.
+
+An environment whose volume claims would go with it needs --delete-volumes, unless
+it has volumes: delete, as clones and those with a ttl do by default. A claim that
+status lists as unused is deleted with "delete claim ENVIRONMENT/CLAIM".
 
 It lists what an environment leaves behind: its hosts, whose DNS records may
 stay, retained components and data, and its folder of Parameter Store.
@@ -33,6 +45,9 @@ Git after a takeover goes back to those, with or without --orphan.`,
   # Remove the preview of a branch, unless it has expired already
   stackbridge delete environment --name-from "$BRANCH" --ignore-not-found
 
+  # Remove an environment, with its data
+  stackbridge delete environment old-customer --delete-volumes
+
   # Go back to plain Flux
   stackbridge export prod --flux > prod.yaml
   stackbridge delete environment prod --orphan --wait
@@ -41,36 +56,54 @@ Git after a takeover goes back to those, with or without --orphan.`,
   stackbridge delete stack shop`,
 		Args: argumentsOrBranch("KIND"),
 	}
-	cmd.Flags().BoolVar(&wait, "wait", false, "wait until an environment is gone")
+	cmd.Flags().BoolVar(&d.wait, "wait", false, "wait until an environment is gone")
 	cmd.Flags().BoolVar(&ignoreNotFound, "ignore-not-found", false, "succeed if there is nothing of that name")
-	cmd.Flags().BoolVar(&orphan, "orphan", false, "leave an environment running under plain Flux")
+	cmd.Flags().BoolVar(&d.Orphan, "orphan", false, "leave an environment running under plain Flux")
+	cmd.Flags().BoolVar(&d.DeleteVolumes, "delete-volumes", false, "delete an environment's volume claims too, with their data")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, which it does only on a terminal")
 	nameFromFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		kind, err := parseKind(args[0])
-		if err != nil {
+		_, terminal := c.terminal(c.in)
+		d.ask = terminal && !yes
+		ref, err := deleted(cmd, r.tenant, args, d.DeleteOptions)
+		switch {
+		case err != nil:
 			return err
-		}
-		if kind != v1alpha1.KindEnvironment && cmd.Flags().Changed(nameFrom) {
-			return badInput("--name-from names only environments")
-		}
-		if kind != v1alpha1.KindEnvironment && orphan {
-			return badInput("--orphan leaves only environments running")
-		}
-		ref := client.Ref{Kind: kind, Tenant: r.tenant}
-		if ref.Name, err = nameOrBranch(cmd, r.tenant, args[1:]); err != nil {
-			return err
-		}
-		if kind == v1alpha1.KindEnvironment {
-			err = c.deleteEnvironment(ctx, r, ref, wait, orphan)
-		} else {
+		case ref.Kind == kindClaim:
+			err = c.deleteClaim(ctx, r, ref.Name, d.ask)
+		case ref.Kind == v1alpha1.KindEnvironment:
+			err = c.deleteEnvironment(ctx, r, ref, d)
+		default:
 			err = c.deleteDocument(ctx, r, ref)
 		}
 		if ignoreNotFound && client.StatusCode(err) == http.StatusNotFound {
-			say(c.out, "%s %s was not found", kind, ref.Name)
+			say(c.out, "%s %s was not found", ref.Kind, ref.Name)
 			return nil
 		}
 		return err
 	})
+}
+
+// deleted reads what the arguments name.
+func deleted(cmd *cobra.Command, tenant string, args []string, options client.DeleteOptions) (ref client.Ref, err error) {
+	ref = client.Ref{Kind: kindClaim, Tenant: tenant}
+	if !isClaim(args[0]) {
+		ref.Kind, err = parseKind(args[0])
+	}
+	switch {
+	case err != nil:
+	case ref.Kind == v1alpha1.KindEnvironment:
+		ref.Name, err = nameOrBranch(cmd, tenant, args[1:])
+	case cmd.Flags().Changed(nameFrom):
+		err = badInput("--name-from names only environments")
+	case options.Orphan:
+		err = badInput("--orphan leaves only environments running")
+	case options.DeleteVolumes:
+		err = badInput("--delete-volumes is only for environments")
+	default:
+		ref.Name = args[1]
+	}
+	return ref, err
 }
 
 func (c *console) deleteDocument(ctx context.Context, r *remote, ref client.Ref) error {
@@ -84,10 +117,15 @@ func (c *console) deleteDocument(ctx context.Context, r *remote, ref client.Ref)
 	return nil
 }
 
-func (c *console) deleteEnvironment(ctx context.Context, r *remote, ref client.Ref, wait, orphan bool) error {
+func (c *console) deleteEnvironment(ctx context.Context, r *remote, ref client.Ref, d deletion) error {
 	// The status goes with the environment, which may be at once. Not having it is no reason to refuse.
 	before, unread := r.Status(ctx, r.tenant, ref.Name)
-	if err := r.Delete(ctx, ref, client.DeleteOptions{Orphan: orphan}); err != nil {
+	if d.ask {
+		if err := c.confirmDeletion(ctx, r, before, ref.Name, d.DeleteOptions); err != nil {
+			return err
+		}
+	}
+	if err := r.Delete(ctx, ref, d.DeleteOptions); err != nil {
 		return err
 	}
 	for _, h := range before.Handovers {
@@ -95,20 +133,20 @@ func (c *console) deleteEnvironment(ctx context.Context, r *remote, ref client.R
 			say(c.out, "%s goes back to %s, unless its file has just left Git", h.Component, h.From)
 		}
 	}
-	if orphan {
-		return c.followOrphaning(ctx, r, wait, ref.Name)
+	if d.Orphan {
+		return c.followOrphaning(ctx, r, d.wait, ref.Name)
 	}
 	if unread != nil {
 		say(c.err, "What %s leaves behind could not be read, and will be in its last event: %v", ref.Name, unread)
 	}
-	return c.followDeletion(ctx, r, wait, ref.Name, before)
+	return c.followDeletion(ctx, r, d.wait, ref.Name, before)
 }
 
 // followDeletion falls back on before for what is left behind, if it sees no later status.
 func (c *console) followDeletion(ctx context.Context, r *remote, wait bool, name string, before v1alpha1.EnvironmentStatus) error {
 	title := qualified(r.tenant, name)
 	// Whoever cleans up after it must not remove a record that another environment needs.
-	sayHostWarnings(c.out, before)
+	sayWarnings(c.out, before)
 	if !wait {
 		say(c.out, "Environment %s is being deleted%s", title, leftoverSection(before.Leftovers, true))
 		return nil

@@ -75,6 +75,9 @@ func describeExpiry(s v1alpha1.EnvironmentStatus) string {
 	if len(s.ExpiryWaitsFor) > 0 {
 		text += "; waits while in use by " + strings.Join(s.ExpiryWaitsFor, ", ")
 	}
+	if s.ExpiryHeld != "" {
+		text += "; " + s.ExpiryHeld
+	}
 	return text
 }
 

@@ -120,7 +120,7 @@ func selectorFlag(cmd *cobra.Command, value *string) {
 }
 
 func allowReplaceFlag(cmd *cobra.Command, value *bool) {
-	cmd.Flags().BoolVar(value, "allow-replace", false, "permit changes that uninstall a component")
+	cmd.Flags().BoolVar(value, "allow-replace", false, "consent to the losses that diff lists, such as a volume claim")
 }
 
 const dryRunNote = "This was a dry run: nothing was stored."

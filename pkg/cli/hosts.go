@@ -16,12 +16,15 @@ func sayURLs(w io.Writer, statuses []v1alpha1.EnvironmentStatus) {
 		for _, url := range s.URLs {
 			say(w, "%s: %s", qualified(s.Tenant, s.Name), url)
 		}
-		sayHostWarnings(w, s)
+		sayWarnings(w, s)
+		for _, claim := range s.UnusedClaims {
+			say(w, "%s: volume claim %s is unused; to delete it, run: %s", qualified(s.Tenant, s.Name), claim.Name, claim.DeleteWith)
+		}
 	}
 }
 
-func sayHostWarnings(w io.Writer, s v1alpha1.EnvironmentStatus) {
-	for _, warning := range s.HostWarnings {
+func sayWarnings(w io.Writer, s v1alpha1.EnvironmentStatus) {
+	for _, warning := range slices.Concat(s.HostWarnings, s.ObjectWarnings) {
 		say(w, "%s: warning: %s", qualified(s.Tenant, s.Name), warning)
 	}
 }

@@ -19,8 +19,9 @@ func (c *console) statusCommand() *cobra.Command {
 		Use:   "status ENVIRONMENT",
 		Short: "Show where an environment and its components stand",
 		Long: `Show the phase of an environment's newest revision, the health of what runs now,
-its URLs, and each component with Flux's own message. It exits with 0 whatever
-the phase; wait exits with the verdict.`,
+its URLs, each component with Flux's own message, and the volume claims that are
+unused. With -o json, each component has its objects, claims, images and hosts.
+It exits with 0 whatever the phase; wait exits with the verdict.`,
 		Example: `  stackbridge status preprod
 
   # The components that are not Ready
@@ -62,7 +63,7 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 			facts = append(facts, fact)
 		}
 	}
-	for _, warning := range s.HostWarnings {
+	for _, warning := range slices.Concat(s.HostWarnings, s.ObjectWarnings) {
 		facts = append(facts, []string{"Warning:", warning})
 	}
 	for _, url := range s.URLs {
@@ -73,6 +74,7 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 		handoverSection(s.Handovers) +
 		section(s.Pins, "REFERENCE PIN AVAILABLE MESSAGE", pinRow) +
 		section(s.Overrides, "OVERRIDE VALUE FROM BY SINCE", overrideRow) +
+		unusedClaimSection(s.UnusedClaims) +
 		leftoverSection(s.Leftovers, s.Phase == v1alpha1.PhaseDeleting)
 }
 

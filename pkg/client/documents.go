@@ -8,6 +8,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/textproto"
+	"net/url"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -127,12 +128,17 @@ type DeleteOptions struct {
 	IfMatch string
 	// Orphan leaves all that an Environment runs to Flux.
 	Orphan bool
+	// DeleteVolumes consents to deleting an Environment's volume claims.
+	DeleteVolumes bool
+}
+
+func (o DeleteOptions) query() url.Values {
+	return queryOf(map[string]any{"orphan": o.Orphan, "deleteVolumes": o.DeleteVolumes})
 }
 
 // Delete deletes a document. An Environment only starts to go: see [Client.WaitDeleted].
 func (c *Client) Delete(ctx context.Context, ref Ref, options DeleteOptions) error {
-	query := queryOf(map[string]any{"orphan": options.Orphan})
-	_, _, err := c.send(ctx, request{method: http.MethodDelete, path: ref.path(), query: query, ifMatch: options.IfMatch})
+	_, _, err := c.send(ctx, request{method: http.MethodDelete, path: ref.path(), query: options.query(), ifMatch: options.IfMatch})
 	return err
 }
 

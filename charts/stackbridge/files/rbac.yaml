@@ -189,15 +189,38 @@ cluster:
   - list
   - watch
 - apiGroups:
-  - ""
+  - batch
   resources:
-  - pods
+  - jobs
   verbs:
   - list
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
   - persistentvolumeclaims
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - stackbridge
+  resources:
+  - serviceaccounts
+  verbs:
+  - impersonate
+- apiGroups:
+  - ""
+  resources:
+  - pods
   verbs:
   - list
 - apiGroups:
@@ -210,12 +233,6 @@ cluster:
   - apps
   resources:
   - replicasets
-  verbs:
-  - list
-- apiGroups:
-  - batch
-  resources:
-  - jobs
   verbs:
   - list
 - apiGroups:
@@ -696,15 +713,38 @@ privileged:
   - list
   - watch
 - apiGroups:
-  - ""
+  - batch
   resources:
-  - pods
+  - jobs
   verbs:
   - list
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
   - persistentvolumeclaims
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - stackbridge
+  resources:
+  - serviceaccounts
+  verbs:
+  - impersonate
+- apiGroups:
+  - ""
+  resources:
+  - pods
   verbs:
   - list
 - apiGroups:
@@ -717,12 +757,6 @@ privileged:
   - apps
   resources:
   - replicasets
-  verbs:
-  - list
-- apiGroups:
-  - batch
-  resources:
-  - jobs
   verbs:
   - list
 - apiGroups:

@@ -7,7 +7,7 @@ import (
 
 // ChangeOptions are those of every request that can make revisions.
 type ChangeOptions struct {
-	// AllowReplace permits changes that uninstall a component.
+	// AllowReplace consents to the losses that a diff lists.
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	// DryRun gives the result, and stores nothing.
 	DryRun bool `json:"dryRun,omitempty"`
@@ -49,6 +49,8 @@ type Suspension struct {
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason,omitempty"`
+	// Rollback is set if only a rollback has suspended it. Any other suspension is a freeze, which holds deletion and expiry too.
+	Rollback bool `json:"rollback,omitempty"`
 	// Pending is set while a stored change waits for the suspension to end.
 	Pending bool `json:"pending,omitempty"`
 }

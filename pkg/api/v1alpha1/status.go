@@ -71,6 +71,8 @@ type EnvironmentStatus struct {
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	// ExpiryWaitsFor names the environments that use this one. It does not expire before they have gone.
 	ExpiryWaitsFor []string `json:"expiryWaitsFor,omitempty"`
+	// ExpiryHeld says what else keeps an environment whose time is up.
+	ExpiryHeld string `json:"expiryHeld,omitempty"`
 	// Commit is the newest commit of this revision, under Git delivery.
 	Commit string `json:"commit,omitempty"`
 
@@ -78,6 +80,11 @@ type EnvironmentStatus struct {
 	URLs []string `json:"urls,omitempty"`
 	// HostWarnings tell of hosts that another environment claims too. They hold nothing up.
 	HostWarnings []string `json:"hostWarnings,omitempty"`
+
+	// ObjectWarnings tell of objects that another environment has too. Neither deletes them. Lists leave them out.
+	ObjectWarnings []string `json:"objectWarnings,omitempty"`
+	// UnusedClaims are the volume claims that components have left. Lists leave them out.
+	UnusedClaims []UnusedClaim `json:"unusedClaims,omitempty"`
 
 	Suspension *Suspension     `json:"suspension,omitempty"`
 	Rollback   *RollbackStatus `json:"rollback,omitempty"`
@@ -112,6 +119,8 @@ type ComponentStatus struct {
 	BlockedBy []string `json:"blockedBy,omitempty"`
 	// Applications are those of a springConfig component. The other fields speak of the first that is not ready.
 	Applications []ApplicationStatus `json:"applications,omitempty"`
+	// Contents are absent until something of the component has been seen.
+	Contents Contents `json:"contents,omitzero"`
 	// StartedAt is when the component was released. It is zero if this revision left it as it was.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	ReadyAt   time.Time `json:"readyAt,omitzero"`

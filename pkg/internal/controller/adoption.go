@@ -86,21 +86,25 @@ func (c *Controller) Pins(ctx context.Context, env store.Environment, resolved *
 }
 
 func (c *Controller) client(ctx context.Context, name string) (client.Client, error) {
-	var stored store.Cluster
-	err := c.store.View(ctx, func(tx *store.Tx) (err error) {
-		stored, err = tx.Cluster(ctx, name)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := resolve.Cluster(stored.Document)
-	if err != nil {
-		return nil, err
-	}
-	access, err := c.home.Access(ctx, cluster.Spec.KubeconfigSecretRef)
+	access, err := c.accessTo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return kube.Client(access.Config)
+}
+
+func (c *Controller) accessTo(ctx context.Context, name string) (none kube.Access, err error) {
+	var stored store.Cluster
+	err = c.store.View(ctx, func(tx *store.Tx) (err error) {
+		stored, err = tx.Cluster(ctx, name)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	cluster, err := resolve.Cluster(stored.Document)
+	if err != nil {
+		return none, err
+	}
+	return c.home.Access(ctx, cluster.Spec.KubeconfigSecretRef)
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -84,7 +85,18 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if err := kube.EnsureDeployer(ctx, live); err != nil {
 		return err
 	}
-	cache, err := kube.Watch(ctx, cancel, access.Config, func(obj client.Object) {
+	unwatchable, err := kube.Unwatchable(ctx, access.Config)
+	if err != nil {
+		return err
+	}
+	if len(unwatchable) > 0 {
+		defer wake.Start(ctx, func(ctx context.Context) { r.awaitPermission(ctx, access, unwatchable, cancel) })()
+	}
+	accounts, err := kube.NewAccounts(access.Config)
+	if err != nil {
+		return err
+	}
+	cache, err := kube.Watch(ctx, cancel, access.Config, unwatchable, func(obj client.Object) {
 		for _, namespace := range delivery.Concerned(obj) {
 			r.queue.wake(namespace)
 		}
@@ -103,7 +115,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	}
 	defer wake.Start(ctx, routes.Run)()
 
-	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}}
+	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}, Accounts: accounts}
 	trouble := func() error { return nil }
 	if r.spec.Git != nil {
 		git := r.git(live, cache)
@@ -128,6 +140,16 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 		}
 		tell(sight)
 	})
+}
+
+// awaitPermission ends a connection once more can be watched than at its start.
+func (r *runner) awaitPermission(ctx context.Context, access kube.Access, unwatchable []string, end context.CancelCauseFunc) {
+	r.log.Warn("cannot watch all that components deploy; stackbridge check names the rules", "resources", unwatchable)
+	for wake.Pause(ctx, rescan) {
+		if now, err := kube.Unwatchable(ctx, access.Config); err == nil && len(now) < len(unwatchable) {
+			end(errors.New("its permissions have changed"))
+		}
+	}
 }
 
 // probe returns when the cluster no longer answers, or its kubeconfig has been replaced.

@@ -23,6 +23,7 @@ func (p *pass) surveyed(ctx context.Context, next record) record {
 	// Whoever waits for the verdict gets the URLs with it.
 	concluded := p.state.Phase != next.state.Phase || !p.state.ReadyAt.Equal(next.state.ReadyAt)
 	standing.Addresses = scope.Update(ctx, standing.Addresses, p.routes, p.routes.Live(), concluded)
+	next.contents = next.contents.Serving(standing.Addresses)
 	return next
 }
 

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -28,8 +29,9 @@ type pass struct {
 	targets      []string
 	stackTimeout time.Duration
 	reloadWait   time.Duration
-	// observed is what the decision was made on.
+	// observed and survey are what the decision was made on.
 	observed map[rollout.ID]rollout.Observation
+	survey   survey
 	record
 }
 
@@ -111,16 +113,10 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	if err := p.syncSecrets(ctx); err != nil {
 		return sequel{}, err
 	}
-	var decision rollout.Decision
+	var scene contents.Scene
 	err = p.slots.during(ctx, p.env, func(slots rollout.Slots) (err error) {
-		if decision, err = p.decide(ctx, slots); err != nil {
-			return err
-		}
-		next := p.surveyed(ctx, p.after(decision))
-		if next.rollback, err = p.rollbackFor(ctx, decision); err != nil {
-			return err
-		}
-		return p.save(ctx, next, len(decision.Steps) > 0)
+		scene, err = p.decideAndStore(ctx, ns, slots)
+		return err
 	})
 	if err != nil {
 		return sequel{}, err
@@ -133,18 +129,38 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	if err != nil {
 		return sequel{}, err
 	}
-	after, err := p.carryOut(ctx, ns, decision)
+	after, err := p.carryOut(ctx, ns, scene)
+	after.refused = after.refused || p.survey.unprotected != nil
 	return after.or(reloading).or(p.handoverSequel()), err
 }
 
+func (p *pass) decideAndStore(ctx context.Context, ns *corev1.Namespace, slots rollout.Slots) (scene contents.Scene, err error) {
+	decision, err := p.decide(ctx, ns, slots)
+	if err != nil {
+		return scene, err
+	}
+	if scene, err = p.sceneOf(ctx, decision); err != nil {
+		return scene, err
+	}
+	next := p.surveyed(ctx, p.after(decision).having(p.survey))
+	if next.env.Standing.Keeps, err = p.settle(ctx, scene); err != nil {
+		return scene, err
+	}
+	if next.rollback, err = p.rollbackFor(ctx, decision); err != nil {
+		return scene, err
+	}
+	return scene, p.save(ctx, next, len(decision.Steps) > 0)
+}
+
 // carryOut acts on a decision that has been stored.
-func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, decision rollout.Decision) (sequel, error) {
+func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, scene contents.Scene) (sequel, error) {
+	decision := scene.Decision
 	if len(decision.Steps) > 0 && !p.env.Deleting() {
 		if err := p.objects.Claim(ctx, p.target(p.store), ns); err != nil {
 			return sequel{at: decision.Wake}, p.unclaimed(ctx, decision.Steps, err)
 		}
 	}
-	after, err := p.act(ctx, decision.Steps)
+	after, err := p.act(ctx, scene)
 	if after.at = decision.Wake; err != nil || p.env.Deleting() {
 		return after, err
 	}
@@ -154,7 +170,7 @@ func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, decision roll
 }
 
 // decide observes and decides, and does both again while a verdict needs a fresh look.
-func (p *pass) decide(ctx context.Context, slots rollout.Slots) (rollout.Decision, error) {
+func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.Slots) (rollout.Decision, error) {
 	decide := rollout.Decide
 	if p.env.Deleting() {
 		decide = rollout.Teardown
@@ -172,7 +188,7 @@ func (p *pass) decide(ctx context.Context, slots rollout.Slots) (rollout.Decisio
 		in.Revision.Plan = p.plan.Retaining(p.env.Retain)
 		in.Inventory = p.inventory.Retaining(in.Revision.Plan)
 	}
-	fresh := p.refreshed()
+	fresh, freshClaims := p.refreshed(), false
 	for {
 		// The clock is read first, so whatever is called late was seen after its deadline.
 		in.Now = time.Now().UTC().Truncate(time.Microsecond)
@@ -180,8 +196,16 @@ func (p *pass) decide(ctx context.Context, slots rollout.Slots) (rollout.Decisio
 		if in.Observed, err = p.observe(ctx, fresh); err != nil {
 			return rollout.Decision{}, err
 		}
+		if p.survey, err = p.surveyContents(ctx, in, freshClaims); err != nil {
+			return rollout.Decision{}, err
+		}
+		if in.Obstacle, err = p.obstacle(ctx, p.survey, in, ns); err != nil {
+			return rollout.Decision{}, err
+		}
 		decision := decide(in)
-		if !slices.ContainsFunc(decision.Recheck, func(id rollout.ID) bool { return !fresh[id] }) {
+		if !freshClaims && p.risks(decision) {
+			freshClaims = true
+		} else if !slices.ContainsFunc(decision.Recheck, func(id rollout.ID) bool { return !fresh[id] }) {
 			p.observed = in.Observed
 			return decision, nil
 		}
@@ -214,22 +238,24 @@ func (p *pass) observe(ctx context.Context, fresh map[rollout.ID]bool) (map[roll
 }
 
 // act carries out the steps, and stores what became of each.
-func (p *pass) act(ctx context.Context, steps []rollout.Entry) (sequel, error) {
-	target := p.target(p.store)
+func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
+	target, err := p.sparingTarget(ctx, scene)
+	if err != nil {
+		return sequel{}, err
+	}
+	next, steps := p.guard(ctx, scene)
 	objects := slices.DeleteFunc(slices.Clone(steps), func(e rollout.Entry) bool { return e.Kind != rollout.KindObject })
 	news, err := p.objects.Delivery.Offer(ctx, target, p.inventory.Of(rollout.KindObject), objects)
 	if err != nil {
 		return sequel{}, err
 	}
-	next := p.record
-	next.inventory = maps.Clone(p.inventory)
 	next.env.Standing.Warning = news.Warning
 	// What is found after a restart is only some commit that has the revision.
 	if news.Commit != "" && (len(objects) > 0 || p.revision.Commit == "") {
 		next.revision.Commit = news.Commit
 	}
 
-	var after sequel
+	after := sequel{refused: len(steps) < len(scene.Decision.Steps)}
 	drivers := p.allDrivers()
 	for _, step := range steps {
 		// A cluster cannot check the lease, and a server that thaws has not noticed its loss yet.

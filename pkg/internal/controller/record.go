@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -26,6 +27,7 @@ type record struct {
 	plan      rollout.Plan
 	state     rollout.State
 	inventory rollout.Inventory
+	contents  contents.Contents
 	// rollback is to be requested along with the verdict.
 	rollback *request
 }
@@ -39,6 +41,9 @@ func load(ctx context.Context, st *store.Store, cluster, namespace string) (r re
 			return err
 		}
 		if r.plan, r.state, err = tx.Rollout(ctx, r.env, r.env.Active); err != nil {
+			return err
+		}
+		if r.contents, err = tx.Contents(ctx, r.env, r.env.Active); err != nil {
 			return err
 		}
 		r.inventory, err = tx.Inventory(ctx, r.env)
@@ -89,8 +94,8 @@ func (p *pass) save(ctx context.Context, next record, prove bool) error {
 	env, number := p.env, p.revision.Number
 	next.env.Standing.Settled = p.settledHealth(next)
 	standing, state := !same(env.Standing, next.env.Standing), !same(p.state, next.state)
-	commit := p.revision.Commit != next.revision.Commit
-	if !prove && !standing && !state && !commit && reflect.DeepEqual(p.inventory, next.inventory) {
+	commit, found := p.revision.Commit != next.revision.Commit, !same(p.contents, next.contents)
+	if !prove && !standing && !state && !commit && !found && reflect.DeepEqual(p.inventory, next.inventory) {
 		return nil
 	}
 	concluded := p.state.Phase != next.state.Phase
@@ -108,6 +113,9 @@ func (p *pass) save(ctx context.Context, next record, prove bool) error {
 		}
 		if err == nil {
 			err = p.announce(ctx, tx, next)
+		}
+		if err == nil && found {
+			err = tx.SetContents(ctx, env, p.contents, next.contents)
 		}
 		if err == nil && commit {
 			err = tx.SetCommit(ctx, env, number, next.revision.Commit)

@@ -2,12 +2,9 @@ package controller
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -47,18 +44,22 @@ func (p *pass) render(r request) (rollout.Plan, error) {
 	return plan.Limiting(rollout.KindStack, p.stackTimeout), p.checkConsent(r.Revision, plan)
 }
 
-// checkConsent repeats the request's check, because the inventory can have grown since.
+// checkConsent repeats the request's check, because the inventory and the contents can have grown since.
 func (p *pass) checkConsent(r store.Revision, plan rollout.Plan) error {
-	losses := p.env.Standing.Ledger.Losses(plan, p.inventory, r.Protected)
-	if len(losses) == 0 || r.AllowReplace || r.Sparing {
-		return nil
+	losses := p.contents.Losses(plan, p.inventory)
+	if !r.AllowReplace {
+		losses = append(p.env.Standing.Ledger.Losses(plan, p.inventory, r.Protected), losses...)
 	}
-	command := "retry " + p.env.Name
-	if r.Restores != 0 {
-		command = fmt.Sprintf("rollback %s --to %d", p.env.Name, r.Restores)
+	if refusal := p.unconsented(r, losses); refusal != "" {
+		return consentError(refusal)
 	}
-	return fmt.Errorf("%s; if that is meant, run: %s", strings.Join(losses, "; "), phrase.Command(p.env.Tenant, command, "--allow-replace"))
+	return nil
 }
+
+// consentError is the failure of a revision that would lose something without consent.
+type consentError string
+
+func (e consentError) Error() string { return string(e) }
 
 func (p *pass) activate(ctx context.Context, number int, plan rollout.Plan) error {
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -49,6 +50,12 @@ func (p *pass) pin(ctx context.Context, sightings []rollout.Sighting) (bool, err
 	plan, fault := p.render(r)
 	if fault == nil {
 		if fault, err = p.checkExposures(ctx, r, plan); err != nil {
+			return false, err
+		}
+	}
+	if _, lacksConsent := errors.AsType[consentError](fault); lacksConsent && p.state.Phase == v1alpha1.PhaseProgressing {
+		// A retry inherits the pins, and so can show the losses to whoever consents.
+		if err := p.lease.Do(ctx, func(tx *store.Tx) error { return tx.Pin(ctx, p.env, r.Number, all, p.plan) }); err != nil {
 			return false, err
 		}
 	}

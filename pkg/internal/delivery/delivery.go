@@ -13,6 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
@@ -39,10 +41,14 @@ type Target struct {
 	Replacing bool
 	// Retained names the components that were removed, and left in place.
 	Retained []string
+	// Guests is set if another environment has something in the namespace.
+	Guests bool
+	// Spared holds the objects that the removal of each release must leave.
+	Spared map[rollout.ID][]v1alpha1.Object
 }
 
-// KeepNamespace reports whether something was retained there.
-func (t Target) KeepNamespace() bool { return len(t.Retained) > 0 }
+// KeepNamespace reports whether something must stay there.
+func (t Target) KeepNamespace() bool { return len(t.Retained) > 0 || t.Guests }
 
 // Argument names the environment on a command line.
 func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) }
@@ -73,6 +79,7 @@ type Objects struct {
 	Live     client.Client
 	Cache    client.Reader
 	Delivery Delivery
+	Accounts *kube.Accounts
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.

@@ -88,8 +88,8 @@ func patchOf(changes map[string]string) fields {
 	return patch
 }
 
-// keeps reports whether ns outlasts its environment.
-func (t Target) keeps(ns *corev1.Namespace) bool {
+// Keeps reports whether ns outlasts its environment.
+func (t Target) Keeps(ns *corev1.Namespace) bool {
 	return t.KeepNamespace() || ns.Annotations[annotationCreator] != t.Mark.Installation
 }
 

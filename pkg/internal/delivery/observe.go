@@ -49,6 +49,7 @@ func (o *Objects) Observe(ctx context.Context, _ Target, entries []rollout.Entry
 			result := s.judge(source)
 			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
 			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Revision()
+			seen.Chart = chartOf(s.live)
 			var err error
 			if seen.Holds, seen.Unwell, err = workloads.of(ctx, s.live, result.Verdict); err != nil {
 				return nil, err
@@ -114,6 +115,18 @@ func (s sighting) judge(source func(kind, name string) *readiness.Source) readin
 		return source.Result()
 	}
 	return readiness.Result{Verdict: rollout.Ready}
+}
+
+func chartOf(live client.Object) string {
+	switch obj := live.(type) {
+	case *sourcev1.HelmChart:
+		return obj.Status.ObservedChartName
+	case *helmv2.HelmRelease:
+		if history := obj.Status.History; len(history) > 0 {
+			return history[0].ChartName
+		}
+	}
+	return ""
 }
 
 // complaintOf returns the message of a Flux object that is not Ready.

@@ -55,7 +55,7 @@ func (t Target) action(n rollout.Node, planned bool, live client.Object) v1alpha
 		return v1alpha1.ActionReplace
 	case planned && digestOf(live) != n.Digest:
 		return v1alpha1.ActionUpdate
-	case planned, live == nil, !isOurs(live), ns != nil && t.keeps(ns):
+	case planned, live == nil, !isOurs(live), ns != nil && t.Keeps(ns):
 		return v1alpha1.ActionNone
 	}
 	return v1alpha1.ActionDelete

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +18,7 @@ func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live cl
 	if live.GetDeletionTimestamp() != nil || !isOurs(live) {
 		return nil
 	}
-	if ns, ok := live.(*corev1.Namespace); ok && (t.keeps(ns) || e.Orphan) {
+	if ns, ok := live.(*corev1.Namespace); ok && (t.Keeps(ns) || e.Orphan) {
 		return o.release(ctx, ns)
 	}
 	switch {
@@ -29,6 +30,11 @@ func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live cl
 		// Flux uninstalls exactly if the object that it loses is not suspended.
 		if err := merge(ctx, o.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
 			return client.IgnoreNotFound(err)
+		}
+	}
+	if hr, ok := live.(*helmv2.HelmRelease); ok && len(t.Spared[e.ID]) > 0 {
+		if err := NewKeeper(o.Accounts, t.Namespace).omit(ctx, hr, t.Spared[e.ID]); err != nil {
+			return fmt.Errorf("keeping Helm from deleting what others have too: %w", err)
 		}
 	}
 	return client.IgnoreNotFound(o.Live.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))

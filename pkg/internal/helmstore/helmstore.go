@@ -60,21 +60,25 @@ func Name(hr *helmv2.HelmRelease) string {
 
 // Latest reads the newest revision among the Secrets of one release. It is nil if there are none.
 func Latest(secrets []corev1.Secret) (*Release, error) {
-	var latest *corev1.Secret
+	latest := newest(secrets)
+	if latest == nil {
+		return nil, nil
+	}
+	release := &Release{}
+	if decode(latest.Data["release"], release) != nil {
+		// The cause could quote the content.
+		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB", latest.Namespace, latest.Name, maxSize>>20)
+	}
+	return release, nil
+}
+
+func newest(secrets []corev1.Secret) (latest *corev1.Secret) {
 	for i := range secrets {
 		if latest == nil || version(&secrets[i]) > version(latest) {
 			latest = &secrets[i]
 		}
 	}
-	if latest == nil {
-		return nil, nil
-	}
-	release, err := decode(latest.Data["release"])
-	if err != nil {
-		// The cause could quote the content.
-		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB", latest.Namespace, latest.Name, maxSize>>20)
-	}
-	return release, nil
+	return latest
 }
 
 func version(secret *corev1.Secret) int {
@@ -82,11 +86,10 @@ func version(secret *corev1.Secret) int {
 	return n
 }
 
-func decode(data []byte) (*Release, error) {
+func decode(data []byte, into any) error {
 	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var release Release
-	return &release, json.NewDecoder(io.LimitReader(unpacked, maxSize)).Decode(&release)
+	return json.NewDecoder(io.LimitReader(unpacked, maxSize)).Decode(into)
 }

@@ -28,6 +28,8 @@ const (
 	// ours are those that carry our label.
 	ours
 	every
+	// permitted is every one, if the cluster allows the watch. Otherwise the kind is not in the cache.
+	permitted
 )
 
 type kind struct {
@@ -51,9 +53,10 @@ var kinds = []kind{
 	{appsv1.SchemeGroupVersion.WithKind("StatefulSet"), meta.RESTScopeNamespace, every},
 	{appsv1.SchemeGroupVersion.WithKind("DaemonSet"), meta.RESTScopeNamespace, every},
 	{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), meta.RESTScopeNamespace, none},
-	{batchv1.SchemeGroupVersion.WithKind("Job"), meta.RESTScopeNamespace, none},
+	{batchv1.SchemeGroupVersion.WithKind("Job"), meta.RESTScopeNamespace, permitted},
+	{batchv1.SchemeGroupVersion.WithKind("CronJob"), meta.RESTScopeNamespace, permitted},
 	{corev1.SchemeGroupVersion.WithKind("Pod"), meta.RESTScopeNamespace, none},
-	{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), meta.RESTScopeNamespace, none},
+	{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), meta.RESTScopeNamespace, permitted},
 	{corev1.SchemeGroupVersion.WithKind("Event"), meta.RESTScopeNamespace, none},
 	{render.ExternalSecret, meta.RESTScopeNamespace, none},
 	{definition, meta.RESTScopeRoot, none},

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +32,7 @@ type Needs struct {
 func (n Needs) Rules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	for _, k := range kinds {
-		if k.watched == none {
+		if k.watched == none || k.watched == permitted {
 			continue
 		}
 		verbs := []string{"get", "list", "watch"}
@@ -42,10 +41,9 @@ func (n Needs) Rules() []rbacv1.PolicyRule {
 		}
 		rules = append(rules, allow(k.Group, resourceOf(k.GroupVersionKind), verbs...))
 	}
-	rules = append(rules, routeRules()...)
+	rules = slices.Concat(rules, routeRules(), contentRules(), []rbacv1.PolicyRule{impersonationRule()})
 	// These are read only to explain a failure, and Pods also to sum their usage.
-	rules = append(rules, allow("", "pods", "list"), allow("", "persistentvolumeclaims", "list"), allow("", "events", "list"),
-		allow(appsv1.GroupName, "replicasets", "list"), allow(batchv1.GroupName, "jobs", "list"))
+	rules = append(rules, allow("", "pods", "list"), allow("", "events", "list"), allow(appsv1.GroupName, "replicasets", "list"))
 
 	roles := allow(rbacv1.GroupName, "clusterroles", "get")
 	if n.Deployer {
@@ -58,6 +56,25 @@ func (n Needs) Rules() []rbacv1.PolicyRule {
 		bind.ResourceNames = slices.Compact(append(bind.ResourceNames, "cluster-admin"))
 	}
 	return append(rules, allow(definition.Group, resourceOf(definition), "get"), roles, bind)
+}
+
+// contentRules are for the kinds that are watched where that is permitted.
+func contentRules() (rules []rbacv1.PolicyRule) {
+	for _, k := range kinds {
+		if k.watched == permitted {
+			rules = append(rules, allow(k.Group, resourceOf(k.GroupVersionKind), "list", "watch"))
+		}
+	}
+	return rules
+}
+
+// Unwatchable names the resources that the cluster does not let the server watch, of those that it can do without.
+func Unwatchable(ctx context.Context, config *rest.Config) (resources []string, err error) {
+	denied, err := Denied(ctx, config, "", contentRules())
+	for _, rule := range denied {
+		resources = append(resources, rule.Resources...)
+	}
+	return resources, err
 }
 
 // SecretRules lists what secret components need beyond [Needs.Rules].

@@ -3,10 +3,9 @@ package kube
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -19,10 +18,11 @@ import (
 // Watch mirrors the cluster until ctx ends, and calls changed with each object
 // that comes, changes or goes. It returns once the mirror is complete. If the mirror
 // cannot be kept up, it calls cancel. The objects that it hands out must not be changed.
-func Watch(ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, changed func(client.Object)) (client.Reader, error) {
+// It leaves out the resources that are [Unwatchable].
+func Watch(ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, unwatchable []string, changed func(client.Object)) (client.Reader, error) {
 	selected := map[client.Object]cache.ByObject{}
 	for _, k := range kinds {
-		if k.watched == none {
+		if k.watched == none || slices.Contains(unwatchable, resourceOf(k.GroupVersionKind)) {
 			continue
 		}
 		obj, err := New(k.Kind)
@@ -83,21 +83,4 @@ func handler(changed func(client.Object)) toolscache.ResourceEventHandler {
 			tell(item)
 		}
 	}}
-}
-
-// slim keeps of workloads, which are watched everywhere, only what health needs.
-func slim(item any) (any, error) {
-	bare := func(m metav1.ObjectMeta) metav1.ObjectMeta {
-		m.Annotations, m.ManagedFields = nil, nil
-		return m
-	}
-	switch o := item.(type) {
-	case *appsv1.Deployment:
-		return &appsv1.Deployment{ObjectMeta: bare(o.ObjectMeta), Spec: appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}, Status: o.Status}, nil
-	case *appsv1.StatefulSet:
-		return &appsv1.StatefulSet{ObjectMeta: bare(o.ObjectMeta), Spec: appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas}, Status: o.Status}, nil
-	case *appsv1.DaemonSet:
-		return &appsv1.DaemonSet{ObjectMeta: bare(o.ObjectMeta), Status: o.Status}, nil
-	}
-	return cache.TransformStripManagedFields()(item)
 }

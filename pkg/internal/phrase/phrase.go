@@ -23,8 +23,10 @@ func Count(n int, noun string) string {
 }
 
 // List joins names, of which a long run is cut short.
-func List(names []string) string {
-	const most = 5
+func List(names []string) string { return ListOf(names, 5) }
+
+// ListOf is List with room for the given number of names.
+func ListOf(names []string, most int) string {
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

@@ -22,7 +22,7 @@ func (b *builder) helm(c model.Component) {
 	spec := c.Helm.Release
 	spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: chart.kind, Name: chart.name}
 	spec.ReleaseName = releaseName(c)
-	spec.ServiceAccountName = account
+	spec.ServiceAccountName = Account
 	if c.TargetNamespace != b.env.Namespace.Name {
 		spec.TargetNamespace = c.TargetNamespace
 	}

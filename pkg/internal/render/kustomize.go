@@ -33,7 +33,7 @@ func (b *builder) kustomize(c model.Component) {
 
 func (b *builder) kustomization(c model.Component, name string, spec kustomizev1.KustomizationSpec, source source) (object, rollout.Node) {
 	spec.SourceRef = kustomizev1.CrossNamespaceSourceReference{Kind: source.kind, Name: source.name}
-	spec.ServiceAccountName = account
+	spec.ServiceAccountName = Account
 	spec.TargetNamespace = cmp.Or(c.TargetNamespace, b.env.Namespace.Name)
 	spec.Timeout = duration(cmp.Or(c.Timeout, attemptTimeout))
 	spec.RetryInterval = cmp.Or(spec.RetryInterval, duration(retryInterval))

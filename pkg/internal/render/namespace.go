@@ -8,8 +8,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
-// account is the ServiceAccount that Flux impersonates. The quota and limits share its name.
-const account = "stackbridge"
+// Account is the ServiceAccount that Flux impersonates. The quota and limits share its name.
+const Account = "stackbridge"
 
 // AnnotationPodSecurity asks for at least this level. The label itself is not rendered, because
 // applying it would loosen a stricter one that somebody else has given the namespace.
@@ -35,7 +35,7 @@ func (b *builder) namespace() {
 	access := rollout.Node{Stage: rollout.StageAccess, After: []rollout.ID{home}}
 	b.access = []rollout.ID{
 		home,
-		b.add(b.object(core, "ServiceAccount", account, nil), access),
+		b.add(b.object(core, "ServiceAccount", Account, nil), access),
 		// A binding's role cannot change, so each role has a binding of its own name.
 		b.add(b.binding("RoleBinding", b.env.Role, b.env.Role), access),
 	}
@@ -48,16 +48,16 @@ func (b *builder) namespace() {
 	policy := access
 	policy.Restricts = true
 	if len(ns.Quota) > 0 {
-		b.add(b.object(core, "ResourceQuota", account, corev1.ResourceQuotaSpec{Hard: ns.Quota}), policy)
+		b.add(b.object(core, "ResourceQuota", Account, corev1.ResourceQuotaSpec{Hard: ns.Quota}), policy)
 	}
 	if len(ns.Limits) > 0 {
-		b.add(b.object(core, "LimitRange", account, corev1.LimitRangeSpec{Limits: ns.Limits}), policy)
+		b.add(b.object(core, "LimitRange", Account, corev1.LimitRangeSpec{Limits: ns.Limits}), policy)
 	}
 }
 
 func (b *builder) binding(kind, name, role string) object {
 	obj := b.object(rbacv1.SchemeGroupVersion, kind, Shorten(name), nil)
 	obj.RoleRef = &rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
-	obj.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: b.env.Namespace.Name}}
+	obj.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: Account, Namespace: b.env.Namespace.Name}}
 	return obj
 }

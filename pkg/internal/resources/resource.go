@@ -97,7 +97,8 @@ func (r *resource) keeps() bool {
 			}
 		}
 	}
-	return protected
+	volumes, _, _ := unstructured.NestedString(r.object.Object, "spec", "volumes")
+	return protected || volumes != "" && volumes != string(v1alpha1.VolumesDelete)
 }
 
 func (r *resource) takesOver() bool {

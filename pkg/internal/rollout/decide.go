@@ -14,14 +14,21 @@ func Decide(in Input) Decision {
 	p.judge()
 	p.conclude()
 	if !in.Suspended || p.out.State.Phase == v1alpha1.PhaseProgressing {
-		if p.releasing() {
+		if p.releasing() && in.Obstacle == nil {
 			p.release()
 			p.prune()
 		}
 		p.repair(everything)
 	}
 	p.out.Report, p.out.Sightings = p.report(), p.sightings()
+	p.reportObstacle()
 	return p.finish(func(e Entry) bool { return !p.held(e) })
+}
+
+func (p *pass) reportObstacle() {
+	if p.in.Obstacle != nil {
+		p.out.Report.Notice = p.in.Obstacle.Message
+	}
 }
 
 // held reports whether e's spec was rejected, and must not slip through once the obstacle has gone.

@@ -12,6 +12,32 @@ func replaces(n Node, e Entry) bool {
 	return sameComponent && n.Identity != e.Identity || sameClaim
 }
 
+// Removes reports whether the plan has e removed: for good, or to make way for another.
+func (plan Plan) Removes(e Entry) bool {
+	stays := func(n Node) bool {
+		// Until a config server has answered, one node stands for all of a component's applications.
+		return n.ID == e.ID || n.Kind == KindConfig && n.Component == e.Component && e.Part != ""
+	}
+	return slices.ContainsFunc(plan.Nodes, func(n Node) bool { return replaces(n, e) }) ||
+		!slices.ContainsFunc(plan.Nodes, stays) && !plan.leaves(e.ID)
+}
+
+// Retains reports whether removing e leaves what it has made.
+func (plan Plan) Retains(e Entry) bool {
+	if i := slices.IndexFunc(plan.Nodes, func(n Node) bool { return n.ID == e.ID }); i >= 0 {
+		e.Retain = plan.Nodes[i].Retain
+	}
+	return (e.Retain || slices.Contains(plan.Retain, e.Component)) && !plan.drops(e.Node)
+}
+
+// Disturbs reports whether the plan changes or removes a release that has been delivered.
+func (plan Plan) Disturbs(inv Inventory) bool {
+	return inv.has(func(e Entry) bool {
+		same := slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.ID == e.ID && n.Digest == e.Digest })
+		return e.released() && !same && !plan.leaves(e.ID)
+	})
+}
+
 // dropped lists the data of e that none of nodes has.
 func dropped(e Entry, nodes ...Node) []Datum {
 	return slices.DeleteFunc(slices.Clone(e.Data), func(d Datum) bool {

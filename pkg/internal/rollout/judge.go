@@ -125,6 +125,10 @@ func (p *pass) conclude() {
 	if state.Phase != v1alpha1.PhaseProgressing || len(p.out.Recheck) > 0 {
 		return
 	}
+	if o := p.in.Obstacle; o != nil && o.Verdict == Stalled {
+		state.Phase, state.Message, state.FinishedAt = v1alpha1.PhaseFailed, o.Message, p.in.Now
+		return
+	}
 	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseFailed, v1alpha1.PhaseTimedOut} {
 		if message := p.failures(phase); message != "" {
 			state.Phase, state.Message, state.FinishedAt = phase, message, p.in.Now
@@ -182,6 +186,9 @@ func (p *pass) unfinished() (message string, sure bool) {
 		n := p.in.Revision.Plan.Nodes[i]
 		message = phrase.Clause(n.name()+" was not taken over in time", p.awaited(n))
 	}
+	if message == "" && p.in.Obstacle != nil {
+		message = p.in.Obstacle.Message
+	}
 	if message == "" && p.full() {
 		message = "the deadline passed while " + p.waitingForSlot()
 	}
@@ -190,7 +197,6 @@ func (p *pass) unfinished() (message string, sure bool) {
 
 func (n Node) name() string { return cmp.Or(sentence("/", n.Component, n.Part), string(n.ID)) }
 
-// list joins names, of which a long run is cut short.
 // sentence joins the parts that are not empty.
 func sentence(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)

@@ -58,6 +58,9 @@ type Observation struct {
 	// Revision is what a source has fetched, or stands for what a Secret holds.
 	Revision string
 
+	// Chart is the name in the Chart.yaml that a source has fetched, or that a release runs, where Flux tells it.
+	Chart string
+
 	// Holds names the things that the node has made, where that is known.
 	Holds []string
 	// Unwell describes those of them that are not running as they should.

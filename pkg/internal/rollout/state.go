@@ -29,6 +29,8 @@ type Input struct {
 	// Orphan has a teardown leave all that runs. Returned names components that it leaves to others in any case.
 	Orphan   bool
 	Returned []string
+	// Obstacle, if set, keeps anything from being released or removed. One that is Stalled fails the revision.
+	Obstacle *Refusal
 	Now      time.Time
 }
 

@@ -22,7 +22,9 @@ func Teardown(in Input) Decision {
 	})
 	upheld := func(e Entry) bool { return uninstalling && e.Stage == StageAccess && !e.Restricts }
 
-	p.removeInOrder(p.leaving)
+	if in.Obstacle == nil {
+		p.removeInOrder(p.leaving)
+	}
 	p.repair(upheld)
 
 	p.out.Report = Report{Health: v1alpha1.HealthUnknown, Components: p.leavers()}
@@ -31,6 +33,7 @@ func Teardown(in Input) Decision {
 			p.out.Report.Notice = phrase.Clause(string(e.ID), p.removalMessage(e))
 		}
 	}
+	p.reportObstacle()
 	return p.finish(func(e Entry) bool { return e.Removing || upheld(e) })
 }
 

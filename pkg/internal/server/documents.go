@@ -39,6 +39,7 @@ func (s *Server) documentRoutes() {
 	stacks.routes("/tenants/{tenant}/stacks/{name}", reflect.TypeFor[v1alpha1.Stack]())
 	environments := documents{s, v1alpha1.KindEnvironment}
 	environments.routes(environmentPath, reflect.TypeFor[v1alpha1.Environment]())
+	s.volumeRoutes()
 	clusters := documents{s, v1alpha1.KindCluster}
 	clusters.routes("/clusters/{name}", reflect.TypeFor[v1alpha1.Cluster]())
 }
@@ -89,7 +90,10 @@ func (d documents) routes(path string, document reflect.Type) {
 	remove := operation("delete"+d.kind, "DELETE "+path, "Delete the "+d.kind)
 	if d.kind == v1alpha1.KindEnvironment {
 		remove.DefaultStatus, remove.Description = http.StatusAccepted, "It is Deleting until its status gives 404."
-		register(d.server, remove, d.deleteEnvironment)
+		register(d.server, remove, func(ctx context.Context, in *deleteEnvironmentInput) (*struct{}, error) {
+			_, err := d.server.deleteEnvironment(ctx, in, false)
+			return &struct{}{}, err
+		})
 	} else {
 		register(d.server, remove, d.delete)
 	}
@@ -144,21 +148,4 @@ func (d documents) delete(ctx context.Context, in *deleteInput) (*struct{}, erro
 		return nil, err
 	}
 	return &struct{}{}, d.server.session(ctx).Delete(ctx, in.ref(d.kind), tag)
-}
-
-type deleteEnvironmentInput struct {
-	request
-	IfMatch string `header:"If-Match" doc:"The ETag that the stored document must have, or * for any."`
-	Orphan  bool   `query:"orphan" doc:"Leaves all that it runs to Flux. It needs the role admin."`
-}
-
-func (d documents) deleteEnvironment(ctx context.Context, in *deleteEnvironmentInput) (*struct{}, error) {
-	if !in.Orphan {
-		return d.delete(ctx, &deleteInput{in.request, in.IfMatch})
-	}
-	tag, err := unquote(in.IfMatch)
-	if err != nil {
-		return nil, err
-	}
-	return &struct{}{}, d.server.session(ctx).Orphan(ctx, in.tenant, in.name, tag)
 }

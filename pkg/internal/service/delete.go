@@ -1,53 +1,29 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Delete deletes a Stack or Cluster that no environment uses, or starts an Environment's teardown.
 func (s *Session) Delete(ctx context.Context, ref Ref, ifMatch string) error {
+	if ref.Kind == v1alpha1.KindEnvironment {
+		_, err := s.DeleteEnvironment(ctx, DeleteRequest{Tenant: ref.Tenant, Name: ref.Name, IfMatch: ifMatch})
+		return err
+	}
 	if err := s.mayChange(ref); err != nil {
 		return err
 	}
 	return s.delete(ctx, ref, ifMatch, "", func(tx *store.Tx) error {
-		switch ref.Kind {
-		case v1alpha1.KindEnvironment:
-			return s.deleteEnvironment(ctx, tx, ref)
-		case v1alpha1.KindStack:
+		if ref.Kind == v1alpha1.KindStack {
 			return deleteStack(ctx, tx, ref)
-		default:
-			return deleteCluster(ctx, tx, ref)
 		}
-	})
-}
-
-// Orphan starts a teardown that leaves all that runs to Flux. That keeps its rights in the cluster, so an admin has to ask.
-func (s *Session) Orphan(ctx context.Context, tenant, name, ifMatch string) error {
-	if err := s.need(v1alpha1.RoleAdmin, tenant); err != nil {
-		return err
-	}
-	ref := environmentRef(tenant, name)
-	return s.delete(ctx, ref, ifMatch, "leaving it running", func(tx *store.Tx) error {
-		env, err := environment(ctx, tx, tenant, name)
-		if err != nil {
-			return err
-		}
-		if env.Deleting() && !env.Orphan {
-			return fail(ErrConflict, "environment %s is being uninstalled already, so it cannot be left running", name)
-		}
-		if err := tx.SetOrphan(ctx, env); err != nil {
-			return err
-		}
-		return s.deleteEnvironment(ctx, tx, ref)
+		return deleteCluster(ctx, tx, ref)
 	})
 }
 
@@ -68,41 +44,6 @@ func (s *Session) delete(ctx context.Context, ref Ref, ifMatch, detail string, r
 		}
 		return remove(tx)
 	}))
-}
-
-func (s *Session) deleteEnvironment(ctx context.Context, tx *store.Tx, ref Ref) error {
-	env, err := environment(ctx, tx, ref.Tenant, ref.Name)
-	if err != nil {
-		return err
-	}
-	e, err := resolve.Environment(env.Document)
-	if err != nil {
-		return err
-	}
-	if e.Protected {
-		return fail(ErrConflict, "environment %s is protected; apply it with protected: false first", env.Name)
-	}
-	if err := checkUnused(ctx, tx, env); err != nil {
-		return err
-	}
-	if err := checkReturnable(ctx, tx, env); err != nil {
-		return err
-	}
-	now := time.Now()
-	return tx.BeginDeletion(ctx, env, now, now.Add(cmp.Or(e.Timeout, s.timeout)))
-}
-
-// checkReturnable refuses to give a component back to old files that would undo a change to it.
-func checkReturnable(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	if len(env.Standing.Takeover) == 0 {
-		return nil
-	}
-	inventory, err := tx.Inventory(ctx, env)
-	if h, outdated := env.Standing.Takeover.Outdated(inventory); err == nil && outdated {
-		return fail(ErrConflict, "component %s has changed since it was taken over, and would go back to %s, which would undo that; "+
-			"finish the takeover and take the old files out of Git, or roll back", h.Component, h.From)
-	}
-	return err
 }
 
 func deleteStack(ctx context.Context, tx *store.Tx, ref Ref) error {

@@ -54,10 +54,12 @@ func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
 		if step.In > 0 {
 			return min(next, step.In), err
 		}
-		fault := s.store.EditTenant(ctx, step.Tenant, func(tx *store.Tx) error { return s.As(expirer).stepExpiry(ctx, tx, step.Tenant, step.Name) })
-		if fault != nil {
+		switch fault := s.As(expirer).takeExpiryStep(ctx, step); {
+		case errors.Is(fault, ErrVolumes), errors.Is(fault, ErrNotFound):
+			// Its status tells of the claims that it waits for.
+		case fault != nil:
 			err = errors.Join(err, fmt.Errorf("environment %s of tenant %s: %w", step.Name, step.Tenant, fault))
-		} else {
+		default:
 			// An announcement is followed by a step that is not in this list.
 			next = 0
 		}
@@ -65,7 +67,16 @@ func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
 	return next, err
 }
 
-func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, tenant, name string) error {
+func (s *Session) takeExpiryStep(ctx context.Context, step store.ExpiryStep) error {
+	d, err := s.prepareDeletion(ctx, DeleteRequest{Tenant: step.Tenant, Name: step.Name})
+	if err != nil {
+		return err
+	}
+	return s.store.EditTenant(ctx, step.Tenant, func(tx *store.Tx) error { return s.stepExpiry(ctx, tx, d) })
+}
+
+func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, d deletion) error {
+	tenant, name := d.Tenant, d.Name
 	if err := checkConfirmed(ctx, tx, ErrConflict, "nothing expires"); err != nil {
 		return err
 	}
@@ -96,7 +107,7 @@ func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, tenant, name str
 	if err := s.tellExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", "expired at "+at+", and is being deleted"); err != nil {
 		return err
 	}
-	return s.deleteEnvironment(ctx, tx, environmentRef(tenant, name))
+	return s.beginDeletion(ctx, tx, d)
 }
 
 // tellExpiry records an event, and puts the same words in the outbox.

@@ -30,6 +30,8 @@ type inputs struct {
 	// last is the requested revision, and zero before the first.
 	last      store.Revision
 	protected bool
+	// earlier is the consent of the request that this one repeats or carries out.
+	earlier consent
 	// restores is set for a rollback.
 	restores int
 	// render works only once, and first within the transaction.

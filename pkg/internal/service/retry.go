@@ -27,7 +27,7 @@ func (s *Session) Repeat(ctx context.Context, tenant, name string, options v1alp
 	})
 }
 
-// repeat requests env's last revision again, with its guard and the consent that it had. Its pins pass through repin.
+// repeat requests env's last revision again, with its guard and the consent that it has not used up. Its pins pass through repin.
 func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause, repin func([]v1alpha1.Pin) []v1alpha1.Pin) (v1alpha1.RevisionRef, error) {
 	if err := checkAwake(env); err != nil {
 		return v1alpha1.RevisionRef{}, err
@@ -40,6 +40,8 @@ func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alp
 	if _, err := in.render(); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	in.protected, r.allowReplace = in.last.Protected, r.allowReplace || in.last.AllowReplace
+	if in.protected = in.last.Protected; in.last.ReadyAt.IsZero() {
+		in.earlier = consent{in.last.AllowReplace, in.last.Consent}
+	}
 	return r.request(ctx, env, in, cause)
 }

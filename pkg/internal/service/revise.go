@@ -46,7 +46,7 @@ func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs
 	case env.Suspension == nil:
 		return ref, nil
 	case changed:
-		if err := r.review(ctx, env, in); err != nil {
+		if _, err := r.review(ctx, env, in); err != nil {
 			return ref, err
 		}
 	}
@@ -61,7 +61,8 @@ func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs
 // request stores env's next revision, whose deadline starts now. Inputs that
 // cannot be rendered are stored too: that revision then fails alone.
 func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
-	if err := r.review(ctx, env, in); err != nil {
+	shown, err := r.review(ctx, env, in)
+	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
 	if err := r.noteRetained(ctx, env, in); err != nil {
@@ -73,7 +74,8 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 			StackVersion: in.stack.version, Cause: cause, RequestedBy: r.session.caller.Name, Restores: in.restores, Pins: in.pins,
 			RequestedAt: now, Deadline: now.Add(cmp.Or(in.env.Timeout, r.session.timeout)),
 		},
-		Digest: in.digest(), OnFailure: in.env.OnFailure, Updates: in.env.Updates, Protected: in.protected, AllowReplace: r.allowReplace,
+		Digest: in.digest(), OnFailure: in.env.OnFailure, Updates: in.env.Updates, Protected: in.protected,
+		AllowReplace: r.allowReplace || in.earlier.allowReplace, Consent: shown,
 	}
 	documents := store.Inputs{Environment: in.env.JSON(), Cluster: in.cluster.JSON(), Loan: in.loan}
 	if rendered, fault := in.render(); fault == nil {
@@ -101,39 +103,40 @@ func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *i
 	return r.tx.SetRetain(ctx, env, retain)
 }
 
-// review checks what in would do to env, and explains it if asked to.
-func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) error {
+// review checks what in would do to env, and explains it if asked to. It returns the losses, which have consent.
+func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) (_ []string, err error) {
 	rendered, fault := in.render()
 	var inventory rollout.Inventory
+	var lost losses
 	if fault == nil {
-		err := r.checkExposures(ctx, env, in, rendered.plan)
-		if err != nil {
-			return err
+		if err := r.checkExposures(ctx, env, in, rendered.plan); err != nil {
+			return nil, err
 		}
 		if inventory, err = r.tx.Inventory(ctx, env); err != nil {
-			return err
+			return nil, err
 		}
-		if err := r.check(ctx, env, in, rendered, inventory); err != nil {
-			return err
+		if lost, err = lossesOf(ctx, r.tx, env, rendered.plan, inventory, in.protected); err != nil {
+			return nil, err
+		}
+		if err := r.check(ctx, env, in, inventory, lost); err != nil {
+			return nil, err
 		}
 	}
 	if r.explaining {
 		d := diff.Release(inventory, rendered.plan)
 		d.Tenant, d.Environment, d.Suspended = env.Tenant, env.Name, env.Suspension != nil && in.restores == 0
-		d.Losses = env.Standing.Ledger.Losses(rendered.plan, inventory, in.protected)
+		d.Losses = lost.all()
 		if fault != nil {
 			d.Problem = fault.Error()
 		}
 		r.diffs = append(r.diffs, d)
 	}
-	return nil
+	return lost.all(), nil
 }
 
-// ConsentToReplace is the way out in a problem, for an interface that has another to swap.
-const ConsentToReplace = "pass --allow-replace"
-
 // check refuses a revision that would take another environment's Helm release, or uninstall without consent.
-func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering, inventory rollout.Inventory) error {
+func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, inventory rollout.Inventory, lost losses) error {
+	rendered, _ := in.render() // It has been rendered.
 	rivals, err := r.tx.Rivals(ctx, env, render.HelmReleases(rendered.model))
 	if err != nil {
 		return err
@@ -153,8 +156,11 @@ func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, 
 				"set the Cluster's spec.artifactURL, or for local the server's --artifact-url", c.Name, env.Cluster))
 		}
 	}
+	if why := env.Standing.Unprotected; why != "" && rendered.plan.Disturbs(inventory) {
+		problems = append(problems, in.env.Problem("", "%s", why))
+	}
 	if !r.allowReplace {
-		for _, loss := range env.Standing.Ledger.Losses(rendered.plan, inventory, in.protected) {
+		for _, loss := range in.earlier.lacking(lost) {
 			problems = append(problems, in.env.Problem("", "%s; if that is meant, %s", loss, ConsentToReplace))
 		}
 	}

@@ -38,7 +38,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if env.Suspension == nil {
 			reason = cmp.Or(reason, fmt.Sprintf("rolled back to revision %d", in.restores))
 		}
-		if err := s.suspend(ctx, r.tx, env, reason); err != nil {
+		if err := s.suspend(ctx, r.tx, env, reason, true); err != nil {
 			return none, err
 		}
 		return r.request(ctx, env, in, v1alpha1.CauseRollback)

@@ -138,7 +138,7 @@ func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Env
 	return ro.Rollout, r.session.keep(ctx, r.tx, ro, "start", detail)
 }
 
-// target tries the change on env, without storing it, and gives it an entry in a rollout that is no undo.
+// target tries the change on env, without storing it, and notes in its entry what it has found.
 func (r *reviser) target(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
 	target := v1alpha1.RolloutTarget{Environment: env.Name, Cluster: env.Cluster, Phase: v1alpha1.TargetPending}
 	e, err := resolve.Environment(env.Document)
@@ -150,11 +150,14 @@ func (r *reviser) target(ctx context.Context, ro store.Rollout, env store.Enviro
 	if err != nil {
 		return target, err
 	}
+	entry := ro.Entries[env.Name]
 	if target.Left = t.left; ro.Undoes == 0 {
 		found := model.Overrides(env.Overrides).Present(env.Document, carried(ro, t.overrides))
-		ro.Entries[env.Name] = store.RolloutEntry{UID: env.UID, Found: found}
+		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
-	return target, r.review(ctx, env, t.inputs)
+	entry.Consent, err = r.review(ctx, env, t.inputs)
+	ro.Entries[env.Name] = entry
+	return target, err
 }
 
 // checkFree refuses a name that is taken, and an environment that another rollout has.

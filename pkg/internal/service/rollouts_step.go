@@ -25,7 +25,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	}
 	before := ro.Phase
 	ro.Rollout = decision.Rollout
-	r := s.As(access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)).reviser(tx, ro.AllowReplace)
+	r := s.As(access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)).reviser(tx, false)
 	spent := func() bool { return len(ro.In(v1alpha1.TargetFailed)) > ro.MaxFailures }
 	for _, i := range decision.Release {
 		t := &ro.Targets[i]
@@ -124,6 +124,7 @@ func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environm
 	if err != nil {
 		return 0, err
 	}
+	t.inputs.earlier = consent{ro.AllowReplace, ro.Entries[env.Name].Consent}
 	ref, err := r.propose(ctx, env, t.inputs, v1alpha1.CauseRollout)
 	if err != nil {
 		return 0, err

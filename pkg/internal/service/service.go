@@ -1,5 +1,5 @@
 // Package service holds the use cases that every interface shares. It checks and stores
-// requests. All that it writes elsewhere is a secret's value, which the database must not hold.
+// requests. Elsewhere it only writes a secret's value, which the database must not hold, and deletes an unused claim.
 package service
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/usage"
 )
 
-// Clusters looks at the clusters themselves, without changing them.
+// Clusters reaches the clusters themselves. Only DeleteClaim changes one.
 type Clusters interface {
 	// Adoption compares an environment's namespace with what the plan would make of it, and gives what adopting would agree to.
 	// Its Reason is empty if there is nothing to adopt.
@@ -25,6 +25,10 @@ type Clusters interface {
 	Pins(ctx context.Context, env store.Environment, resolved *model.Resolved) ([]v1alpha1.Pin, error)
 	// Findings says what is wrong with an environment's active revision now.
 	Findings(ctx context.Context, env store.Environment) ([]v1alpha1.Diagnosis, error)
+	// LostClaims lists the volume claims that deleting an environment would delete now.
+	LostClaims(ctx context.Context, env store.Environment) ([]v1alpha1.VolumeClaim, error)
+	// DeleteClaim deletes an unused claim, unless something uses it after all. Then it names that.
+	DeleteClaim(ctx context.Context, env store.Environment, claim v1alpha1.VolumeClaim) (user string, err error)
 	// Count fills the tallies of environments on one cluster. After an error, none of them is to be believed.
 	Count(ctx context.Context, cluster string, tallies []*usage.Tally) error
 }
@@ -104,6 +108,8 @@ var (
 	ErrUnavailable  = errors.New("unavailable")
 	// ErrFull is the conflict with a tenant's cap on environments.
 	ErrFull = fmt.Errorf("%w with a cap", ErrConflict)
+	// ErrVolumes is the conflict over a deletion that lacks consent to delete volume claims.
+	ErrVolumes = fmt.Errorf("%w over volumes", ErrConflict)
 	// ErrUnfetched is for a refresh that did not get a config server's answer.
 	ErrUnfetched = errors.New("not fetched")
 )

@@ -70,11 +70,16 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 	if status.ExpiryWaitsFor, err = expiryWaitsFor(ctx, tx, env); err != nil {
 		return status, err
 	}
-	status.Leftovers = resolve.Leftovers(env, cluster)
+	status.Leftovers, status.ExpiryHeld = resolve.Leftovers(env, cluster), expiryHeld(env)
+	return sealed(status), nil
+}
 
+// sealed gives a status its cursor and its time.
+func sealed(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
+	status.Cursor, status.ObservedAt = "", time.Time{}
 	content, _ := json.Marshal(status)
 	status.Cursor, status.ObservedAt = digest(content)[:16], time.Now().UTC()
-	return status, nil
+	return status
 }
 
 // rolledBack reports whether a rollback has followed r.
@@ -121,7 +126,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
 		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
 		Health:        cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
-		Warning:       cmp.Or(standing.Conflict, standing.Warning),
+		Warning:       cmp.Or(standing.Conflict, standing.Warning, standing.Unprotected),
 		NeedsAdoption: standing.Conflict != "",
 		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, standing.Heads), Overrides: env.Overrides,
 		Components: []v1alpha1.ComponentStatus{},

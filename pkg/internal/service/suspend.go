@@ -26,7 +26,7 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 			return nil, err
 		}
 		for _, env := range envs {
-			if err := s.suspend(ctx, tx, env, request.Reason); err != nil {
+			if err := s.suspend(ctx, tx, env, request.Reason, false); err != nil {
 				return nil, err
 			}
 			names = append(names, env.Name)
@@ -35,14 +35,14 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 	})
 }
 
-// suspend gives an environment that is suspended already only a new reason.
-func (s *Session) suspend(ctx context.Context, tx *store.Tx, env store.Environment, reason string) error {
-	suspension := v1alpha1.Suspension{By: s.caller.Name, At: time.Now().UTC(), Reason: reason}
+// suspend gives an environment that is suspended already only a new reason, or makes a rollback's suspension a freeze.
+func (s *Session) suspend(ctx context.Context, tx *store.Tx, env store.Environment, reason string, rollback bool) error {
+	suspension := v1alpha1.Suspension{By: s.caller.Name, At: time.Now().UTC(), Reason: reason, Rollback: rollback}
 	if was := env.Suspension; was != nil {
-		if reason == "" || reason == was.Reason {
+		suspension.Reason, suspension.Pending, suspension.Rollback = cmp.Or(reason, was.Reason), was.Pending, rollback && was.Rollback
+		if suspension.Reason == was.Reason && suspension.Rollback == was.Rollback {
 			return nil
 		}
-		suspension.Pending = was.Pending
 	}
 	if err := tx.SetSuspension(ctx, env, &suspension); err != nil {
 		return err
@@ -119,6 +119,14 @@ func checkAwake(env store.Environment) error {
 		return nil
 	}
 	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, suspended(*env.Suspension), phrase.Command(env.Tenant, "resume", env.Name))
+}
+
+// checkThawed refuses an environment that is frozen: suspended on purpose, and not only by a rollback.
+func checkThawed(env store.Environment) error {
+	if env.Suspension != nil && env.Suspension.Rollback {
+		return nil
+	}
+	return checkAwake(env)
 }
 
 func suspended(s v1alpha1.Suspension) string {

@@ -73,6 +73,9 @@ func look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.E
 	}
 	status, err := statusOf(ctx, tx, env, revision, cluster, request.Revision == 0)
 	if err == nil {
+		err = addContents(ctx, tx, env, &status)
+	}
+	if status = sealed(status); err == nil {
 		status.Findings, err = tx.Findings(ctx, env, revision.Number)
 	}
 	return &status, err

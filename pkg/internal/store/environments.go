@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/leftover"
@@ -39,6 +40,8 @@ type Environment struct {
 	ExpiresAt time.Time
 	// Orphan is set if the deletion leaves all that runs.
 	Orphan bool
+	// DeleteVolumes is set if it may delete volume claims.
+	DeleteVolumes bool
 	// Adopting is zero unless an administrator's consent waits for the controller.
 	Adopting Consent
 
@@ -75,6 +78,10 @@ type Standing struct {
 	Takeover  handover.State  `json:"takeover,omitempty"`
 	Addresses hosts.Addresses `json:"addresses,omitempty"`
 	Ledger    leftover.Ledger `json:"ledger,omitzero"`
+
+	Keeps contents.Keeps `json:"keeps,omitempty"`
+	// Unprotected says why the cluster does not let the volume claims be seen or protected.
+	Unprotected string `json:"unprotected,omitempty"`
 
 	Heads []pins.Head `json:"heads,omitempty"`
 	// Asked and Refreshed are the Until of the last Refresh that Flux was asked about, and that is done.
@@ -114,14 +121,14 @@ func (e Environment) change(work bool) Change {
 
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, orphan, adopting, agreed, secrets_changed_at, expires_at, standing`
+	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
 func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
 	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
 		&e.Last, &e.Requested, &e.Resolved, &e.Active, &e.Suspension, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
-		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.Adopting.Owner, &e.Adopting.Handovers,
+		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.DeleteVolumes, &e.Adopting.Owner, &e.Adopting.Handovers,
 		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing)
 	return e, err
 }
@@ -197,6 +204,11 @@ func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) 
 
 // SetSuspension suspends an environment, or with nil resumes it.
 func (t *Tx) SetSuspension(ctx context.Context, e Environment, s *v1alpha1.Suspension) error {
+	if s == nil && !e.ExpiresAt.IsZero() {
+		if err := t.notify(ctx, expiryChange); err != nil {
+			return err
+		}
+	}
 	return t.update(ctx, e, true, `suspension = $2`, s)
 }
 

@@ -47,13 +47,14 @@ type ExpiryStep struct {
 	Tenant, Name string
 	// In is the time until it is due, by the database's clock.
 	In time.Duration
-	// Expire is set once the time is up and no other environment uses this one.
+	// Expire is set once the time is up, no other environment uses this one, and it is not frozen.
 	Expire bool
 }
 
 const selectExpirySteps = `
 	SELECT tenant, name, least(announce_expiry_at, unused_at) - statement_timestamp(), coalesce(unused_at <= statement_timestamp(), false)
-	FROM environments, LATERAL (SELECT CASE WHEN NOT EXISTS (SELECT FROM all_uses WHERE used = uid) THEN expires_at END) AS _(unused_at)
+	FROM environments, LATERAL (SELECT CASE WHEN NOT EXISTS (SELECT FROM all_uses WHERE used = uid)
+		AND (suspension IS NULL OR (suspension->>'rollback')::boolean) THEN expires_at END) AS _(unused_at)
 	WHERE expires_at IS NOT NULL AND deleted_at IS NULL AND least(announce_expiry_at, unused_at) IS NOT NULL `
 
 // ExpirySteps lists those of all tenants that are due within the given time, earliest first.

@@ -25,8 +25,11 @@ type Revision struct {
 	// Sparing marks an automatic rollback, which uninstalls nothing.
 	Sparing bool
 	// Protected is set if the environment was, before or after the request.
-	Protected    bool
+	Protected bool
+	// AllowReplace is set if a user has passed that for this revision. Claims are lost only if Consent names that.
 	AllowReplace bool
+	// Consent holds the losses that they were shown.
+	Consent []string
 }
 
 // Inputs are the documents that a revision was requested with.
@@ -43,7 +46,7 @@ type Inputs struct {
 
 const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
 	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, protected, allow_replace,
-	updates, restores, sparing, pins`
+	updates, restores, sparing, pins, consent`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
 
@@ -55,7 +58,7 @@ func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
 func (r *Revision) fields() []any {
 	return []any{&r.Number, &r.StackVersion, &r.Cause, &r.RequestedBy, &r.Phase, &r.Message, &r.Commit,
 		moment{&r.RequestedAt}, moment{&r.Deadline}, moment{&r.FinishedAt}, moment{&r.ReadyAt},
-		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins}
+		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent}
 }
 
 // Heads reads the active, the requested and the last revision of each environment, by its UID and their numbers.
@@ -143,11 +146,12 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 	}
 	err := t.exec(ctx, `
 		INSERT INTO revisions (environment, number, document, stack_version, cluster_document, digest,
-			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases, updates, restores, sparing, pins, offer, loan)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'), $15, $16, $17, coalesce($18::json, '[]'), $19, $20)`,
+			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases, updates, restores, sparing, pins, offer, loan, consent)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'), $15, $16, $17, coalesce($18::json, '[]'), $19, $20,
+			coalesce($21::text[], '{}'))`,
 		e.UID, number, in.Environment, r.StackVersion, in.Cluster, r.Digest,
 		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
-		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan)
+		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan, r.Consent)
 	if err != nil {
 		return 0, err
 	}
@@ -159,7 +163,11 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollo
 	if err := t.update(ctx, e, false, `active_revision = $2`, number); err != nil {
 		return err
 	}
-	if err := t.exec(ctx, `UPDATE revisions SET plan = $3 WHERE environment = $1 AND number = $2`, e.UID, number, plan); err != nil {
+	// It starts from what the one before has left.
+	err := t.exec(ctx, `
+		UPDATE revisions SET plan = $3, contents = coalesce((SELECT contents FROM revisions WHERE environment = $1 AND number = $4), '{}')
+		WHERE environment = $1 AND number = $2`, e.UID, number, plan, e.Active)
+	if err != nil {
 		return err
 	}
 	return t.exec(ctx, `

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
@@ -19,7 +21,12 @@ type action func(ctx context.Context, v *visit, e environment, f *form) (change,
 
 var actions = map[string]action{"retry": retry, "rollback": rollback, "promote": promote, "resume": resume, "extend": extend, "delete": remove}
 
-var allowReplace = field{Name: "replace", Label: "Allow a change that uninstalls a component or drops data", Checkbox: true}
+var allowReplace = field{
+	Name: "replace", Label: "Allow losing data, replacing a component, or removing one from a protected environment", Checkbox: true,
+	Hint: "Any other component that the change lacks is uninstalled without this, as shown under “What this does”.",
+}
+
+var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
 
 func notDeployer(tenant string) page {
 	return errorPage(http.StatusForbidden, "this needs the role deployer in tenant "+tenant)
@@ -134,13 +141,19 @@ func extend(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 	}, nil
 }
 
-func remove(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
+func remove(ctx context.Context, v *visit, e environment, f *form) (change, error) {
 	f.Heading, f.Verb, f.Dangerous = "Delete "+e.Name, "Delete "+e.Name, true
 	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
+	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
+	if _, err := v.DeleteEnvironment(ctx, request); errors.Is(err, service.ErrVolumes) {
+		f.Fields = []field{deleteVolumes}
+	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
-		ref := service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: e.Tenant, Name: e.Name}
-		if !options.DryRun {
-			return effect{}, "", s.Delete(ctx, ref, "")
+		request.DeleteVolumes, request.DryRun, request.Expect = f.value("volumes") != "", options.DryRun, options.Expect
+		deletion, err := s.DeleteEnvironment(ctx, request)
+		if errors.Is(err, service.ErrVolumes) {
+			refusal, _, _ := strings.Cut(err.Error(), service.ConsentToDeleteVolumes)
+			err = model.Problems{{Message: refusal + "tick the box that allows it"}}
 		}
 		var d v1alpha1.Diff
 		for _, p := range slices.Backward(e.Parts) {
@@ -148,6 +161,12 @@ func remove(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 				slices.ContainsFunc(e.Handovers, func(h v1alpha1.Handover) bool { return h.Component == p.Name })
 			d.Components = append(d.Components, v1alpha1.Change{Name: p.Name, Action: v1alpha1.ActionDelete, Retained: stays})
 		}
-		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers}, "", s.Undoing().Delete(ctx, ref, "")
+		for _, claim := range deletion.Claims {
+			d.Losses = append(d.Losses, "Volume claim "+contents.Name(claim, e.Namespace)+" is deleted, with its data.")
+		}
+		if deletion.Unseen {
+			d.Losses = append(d.Losses, "The cluster does not say which volume claims there are. Any that it has are deleted, with their data.")
+		}
+		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers}, service.DeletionDigest(deletion), err
 	}, nil
 }

@@ -1,0 +1,123 @@
+package contents
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+const (
+	kindClaim       = "PersistentVolumeClaim"
+	kindStatefulSet = "StatefulSet"
+	annotationHook  = "helm.sh/hook"
+)
+
+// Live is what is known of a workload or a claim in the cluster.
+type Live struct {
+	v1alpha1.Object
+	meta   metav1.Object
+	pod    *corev1.PodSpec
+	claims []corev1.PersistentVolumeClaim
+}
+
+// Read describes a workload, a Pod or a claim. It reports false for other kinds, for what is being deleted,
+// and for a Pod's ephemeral volume, which holds nothing that is meant to last.
+func Read(obj metav1.Object) (Live, bool) {
+	l := Live{Object: v1alpha1.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}, meta: obj}
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		l.Group, l.Kind, l.pod = appsv1.GroupName, "Deployment", &o.Spec.Template.Spec
+	case *appsv1.StatefulSet:
+		l.Group, l.Kind, l.pod, l.claims = appsv1.GroupName, kindStatefulSet, &o.Spec.Template.Spec, o.Spec.VolumeClaimTemplates
+	case *appsv1.DaemonSet:
+		l.Group, l.Kind, l.pod = appsv1.GroupName, "DaemonSet", &o.Spec.Template.Spec
+	case *batchv1.Job:
+		l.Group, l.Kind, l.pod = batchv1.GroupName, "Job", &o.Spec.Template.Spec
+	case *batchv1.CronJob:
+		l.Group, l.Kind, l.pod = batchv1.GroupName, "CronJob", &o.Spec.JobTemplate.Spec.Template.Spec
+	case *corev1.Pod:
+		l.Kind, l.pod = "Pod", &o.Spec
+	case *corev1.PersistentVolumeClaim:
+		if owner := l.owner(); owner.Kind == "Pod" && strings.HasPrefix(l.Name, owner.Name+"-") {
+			return l, false
+		}
+		l.Kind = kindClaim
+	}
+	return l, l.Kind != "" && obj.GetDeletionTimestamp() == nil
+}
+
+// Annotations returns those of an object's annotations that this package reads. A watch may drop the others.
+func Annotations(all map[string]string) (read map[string]string) {
+	for _, key := range []string{annotationHook, annotationKept, annotationHelmPolicy, annotationPrune} {
+		if value, ok := all[key]; ok {
+			if read == nil {
+				read = map[string]string{}
+			}
+			read[key] = value
+		}
+	}
+	return read
+}
+
+// Uses reports whether a workload mounts a claim, or would make it for one of its Pods.
+func (l Live) Uses(claim v1alpha1.Object) bool {
+	return l.makes(claim) || l.pod != nil && l.Namespace == claim.Namespace && slices.ContainsFunc(l.pod.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+	})
+}
+
+// makes reports whether a claim has the name that a StatefulSet gives one of its own.
+func (l Live) makes(claim v1alpha1.Object) bool {
+	return l.Namespace == claim.Namespace && slices.ContainsFunc(l.claims, func(template corev1.PersistentVolumeClaim) bool {
+		ordinal, ok := strings.CutPrefix(claim.Name, template.Name+"-"+l.Name+"-")
+		_, err := strconv.ParseUint(ordinal, 10, 32)
+		return ok && err == nil
+	})
+}
+
+func (l Live) images() (images []string) {
+	if l.pod != nil {
+		for _, c := range slices.Concat(l.pod.InitContainers, l.pod.Containers) {
+			images = append(images, c.Image)
+		}
+	}
+	return images
+}
+
+func (l Live) owner() v1alpha1.Object {
+	owners := l.meta.GetOwnerReferences()
+	if len(owners) == 0 {
+		return v1alpha1.Object{}
+	}
+	group := schema.FromAPIVersionAndKind(owners[0].APIVersion, "").Group
+	return v1alpha1.Object{Group: group, Kind: owners[0].Kind, Namespace: l.Namespace, Name: owners[0].Name}
+}
+
+func (l Live) claim(component string) v1alpha1.VolumeClaim {
+	return v1alpha1.VolumeClaim{Namespace: l.Namespace, Name: l.Name, UID: string(l.meta.GetUID()), Component: component, Owner: l.owner()}
+}
+
+// labelGroups has the prefix of the labels with which each kind of release marks what it applies.
+var labelGroups = map[string]string{
+	helmv2.HelmReleaseKind: helmv2.GroupVersion.Group, kustomizev1.KustomizationKind: kustomizev1.GroupVersion.Group,
+}
+
+// IsRelease tells the nodes through which Flux makes other objects.
+func IsRelease(id rollout.ID) bool { return labelGroups[id.Kind()] != "" }
+
+// AppliedBy reports whether Flux's labels on an object name a release in the given namespace.
+func AppliedBy(obj metav1.Object, namespace string, release rollout.ID) bool {
+	labels, group := obj.GetLabels(), labelGroups[release.Kind()]
+	return group != "" && labels[group+"/namespace"] == namespace && labels[group+"/name"] == release.Name()
+}

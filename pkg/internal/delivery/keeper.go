@@ -1,0 +1,165 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+)
+
+// Keeper keeps Flux from deleting what an environment's components have deployed. Each method can be repeated.
+type Keeper struct {
+	client    client.Client
+	namespace string
+}
+
+// NewKeeper returns one that acts as the ServiceAccount of the environment in a namespace.
+func NewKeeper(accounts *kube.Accounts, namespace string) Keeper {
+	return Keeper{accounts.In(namespace), namespace}
+}
+
+// Keep annotates an object, and reports whether it has. One that is gone, or that its author keeps, is left alone.
+func (k Keeper) Keep(ctx context.Context, h contents.Held) (bool, error) {
+	live, err := k.read(ctx, h.Object)
+	if live == nil || contents.KeptByAuthor(live, h.Release) {
+		return false, err
+	}
+	return true, k.annotate(ctx, live, contents.KeepAnnotations())
+}
+
+// Release takes back what Keep has added.
+func (k Keeper) Release(ctx context.Context, o v1alpha1.Object) error {
+	live, err := k.read(ctx, o)
+	if live == nil || !contents.Kept(live) {
+		return err
+	}
+	return k.annotate(ctx, live, nil)
+}
+
+// Drop deletes a kept object that its release no longer has, and leaves the claims that it owns.
+// others are the objects that releases still have.
+func (k Keeper) Drop(ctx context.Context, h contents.Held, owned []v1alpha1.VolumeClaim, others []v1alpha1.Object) error {
+	live, err := k.read(ctx, h.Object)
+	if live == nil || !contents.Kept(live) {
+		return err
+	}
+	// An inventory can name a cluster-scoped object with any namespace, or none.
+	renamed := live.Namespace == "" && slices.ContainsFunc(others, func(o v1alpha1.Object) bool {
+		return o.Group == h.Group && o.Kind == h.Kind && o.Name == h.Name
+	})
+	if renamed || !contents.AppliedBy(live, k.namespace, h.Release) {
+		return k.annotate(ctx, live, nil)
+	}
+	if len(owned) > 0 {
+		return k.dropOwner(ctx, live, owned)
+	}
+	return k.delete(ctx, live)
+}
+
+// dropOwner deletes a StatefulSet whose policy is to delete its claims.
+func (k Keeper) dropOwner(ctx context.Context, set *metav1.PartialObjectMetadata, owned []v1alpha1.VolumeClaim) error {
+	retain := appsv1.RetainPersistentVolumeClaimRetentionPolicyType
+	policy := fields{"persistentVolumeClaimRetentionPolicy": fields{"whenDeleted": retain, "whenScaled": retain}}
+	if err := merge(ctx, k.client, set.DeepCopy(), fields{"spec": policy}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	for _, claim := range owned {
+		obj := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name}}
+		if err := merge(ctx, k.client, obj, fields{"metadata": fields{"ownerReferences": nil}}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return k.delete(ctx, set)
+}
+
+func (k Keeper) delete(ctx context.Context, live client.Object) error {
+	err := k.client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	return client.IgnoreNotFound(err)
+}
+
+// User names a workload or a Pod that uses a claim. It is empty if there is none.
+func (k Keeper) User(ctx context.Context, claim v1alpha1.VolumeClaim) (string, error) {
+	for _, list := range append(workloadKinds(), &corev1.PodList{}) {
+		found, err := listLive(ctx, k.client, list, []string{claim.Namespace})
+		if err != nil {
+			return "", err
+		}
+		if i := slices.IndexFunc(found, func(l contents.Live) bool { return l.Uses(contents.ObjectOf(claim)) }); i >= 0 {
+			return found[i].String(), nil
+		}
+	}
+	return "", nil
+}
+
+// DeleteClaim deletes that very claim, and no later one of its name.
+func (k Keeper) DeleteClaim(ctx context.Context, claim v1alpha1.VolumeClaim) error {
+	return k.delete(ctx, &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name, UID: types.UID(claim.UID)},
+	})
+}
+
+// omit takes objects out of Helm's record of a release, which is all that an uninstall reads.
+// The HelmRelease must be deleted next, or Flux would upgrade it to mend the record.
+func (k Keeper) omit(ctx context.Context, hr *helmv2.HelmRelease, objects []v1alpha1.Object) error {
+	var stored corev1.SecretList
+	err := k.client.List(ctx, &stored, client.InNamespace(hr.GetStorageNamespace()), client.MatchingLabels{"owner": "helm", "name": helmstore.Name(hr)})
+	if err != nil {
+		return err
+	}
+	secret, err := helmstore.Omit(stored.Items, func(obj helmstore.Object) bool {
+		return slices.ContainsFunc(objects, func(o v1alpha1.Object) bool {
+			return o.Group == obj.GroupVersionKind().Group && o.Kind == obj.Kind && o.Name == obj.Metadata.Name &&
+				(o.Namespace == obj.Metadata.Namespace || o.Namespace == "" || obj.Metadata.Namespace == "")
+		})
+	})
+	if secret == nil || err != nil {
+		return err
+	}
+	return k.client.Update(ctx, secret)
+}
+
+// read returns an object's metadata, or nil if it is gone or going.
+func (k Keeper) read(ctx context.Context, o v1alpha1.Object) (*metav1.PartialObjectMetadata, error) {
+	mapping, err := k.client.RESTMapper().RESTMapping(schema.GroupKind{Group: o.Group, Kind: o.Kind})
+	if apimeta.IsNoMatchError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(mapping.GroupVersionKind)
+	if err := k.client.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, live); err != nil || live.DeletionTimestamp != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return live, nil
+}
+
+// annotate applies the annotations under a field manager of the environment's own. So taking them
+// back leaves those that a chart or another environment has set too.
+func (k Keeper) annotate(ctx context.Context, live *metav1.PartialObjectMetadata, annotations map[string]string) error {
+	body, err := json.Marshal(manifest{
+		TypeMeta: live.TypeMeta,
+		// The UID keeps an object that has just gone from being made anew.
+		ObjectMeta: metav1.ObjectMeta{Namespace: live.Namespace, Name: live.Name, UID: live.UID, Annotations: annotations},
+	})
+	if err != nil {
+		return err
+	}
+	manager := fmt.Sprintf("%s-keep-%s", render.Manager, k.namespace)
+	return k.client.Patch(ctx, live, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(manager), client.ForceOwnership)
+}

@@ -1,0 +1,50 @@
+package kube
+
+import (
+	"net/http"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
+)
+
+// Accounts makes clients that act as an environment's ServiceAccount, as Flux does.
+// They reach whatever its components have deployed, of any kind, and nothing else.
+type Accounts struct {
+	config *rest.Config
+	http   *http.Client
+	mapper meta.RESTMapper
+}
+
+// NewAccounts asks the cluster nothing yet.
+func NewAccounts(config *rest.Config) (*Accounts, error) {
+	config = tuned(config)
+	config.Timeout = requestTimeout
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	discovered, err := apiutil.NewDynamicRESTMapper(config, shared)
+	return &Accounts{config, shared, discovered}, err
+}
+
+// In returns the client for the environment in a namespace.
+func (a *Accounts) In(namespace string) client.Client {
+	account := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + render.Account}
+	impersonating := &http.Client{Transport: transport.NewImpersonatingRoundTripper(account, a.http.Transport), Timeout: a.http.Timeout}
+	c, err := client.New(a.config, client.Options{Scheme: scheme, Mapper: a.mapper, HTTPClient: impersonating})
+	utilruntime.Must(err) // NewAccounts has made clients of this very config.
+	return c
+}
+
+func impersonationRule() rbacv1.PolicyRule {
+	rule := allow("", "serviceaccounts", "impersonate")
+	rule.ResourceNames = []string{render.Account}
+	return rule
+}

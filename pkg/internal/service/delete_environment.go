@@ -1,0 +1,157 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// ConsentToDeleteVolumes is the way out in an [ErrVolumes], for an interface that has another to swap.
+const ConsentToDeleteVolumes = "pass --delete-volumes"
+
+// DeleteRequest asks for an environment's teardown.
+type DeleteRequest struct {
+	Tenant, Name string
+	// IfMatch is the ETag that the document must have.
+	IfMatch string
+	// Orphan leaves all that runs to Flux. That keeps its rights in the cluster, so an admin has to ask.
+	Orphan        bool
+	DeleteVolumes bool
+	// DryRun makes every check, and starts nothing. Expect is the [DeletionDigest] of one.
+	DryRun bool
+	Expect string
+}
+
+// DeletionDigest stands for what a deletion would do.
+func DeletionDigest(d v1alpha1.Deletion) string {
+	content, _ := json.Marshal(d)
+	return digest(content)
+}
+
+// DeleteEnvironment starts a teardown. It names the claims that go, unless it is no dry run and has consent for any.
+func (s *Session) DeleteEnvironment(ctx context.Context, request DeleteRequest) (none v1alpha1.Deletion, err error) {
+	role, detail := v1alpha1.RoleDeployer, ""
+	if request.Orphan {
+		role, detail = v1alpha1.RoleAdmin, "leaving it running"
+	} else if request.DeleteVolumes {
+		detail = "with its volumes"
+	}
+	if err := s.need(role, request.Tenant); err != nil {
+		return none, err
+	}
+	if request.Orphan && request.DeleteVolumes {
+		return none, fail(ErrInvalid, "an environment that is left running keeps its volumes; ask for one or the other")
+	}
+	d, err := s.prepareDeletion(ctx, request)
+	if err != nil {
+		return none, err
+	}
+	if request.DryRun {
+		s = s.Undoing()
+	}
+	return d.Deletion, s.delete(ctx, environmentRef(request.Tenant, request.Name), request.IfMatch, detail, func(tx *store.Tx) error {
+		return s.beginDeletion(ctx, tx, d)
+	})
+}
+
+// deletion is a request, and what the cluster has said of it.
+type deletion struct {
+	DeleteRequest
+	v1alpha1.Deletion
+	// uid is that of the environment that was asked about.
+	uid string
+}
+
+// prepareDeletion asks the cluster, which must not happen while an edit holds the tenant's lock.
+func (s *Session) prepareDeletion(ctx context.Context, request DeleteRequest) (d deletion, err error) {
+	env, err := view(ctx, s, func(tx *store.Tx) (store.Environment, error) {
+		return environment(ctx, tx, request.Tenant, request.Name)
+	})
+	if err != nil {
+		return d, err
+	}
+	d = deletion{DeleteRequest: request, uid: env.UID}
+	consented, err := d.consented(env)
+	shown := request.DryRun || request.Expect != ""
+	if err != nil || s.clusters == nil || request.Orphan || env.Orphan || consented && !shown {
+		return d, err
+	}
+	d.Claims, err = s.clusters.LostClaims(ctx, env)
+	d.Unseen = err != nil
+	return d, ctx.Err()
+}
+
+func (d deletion) consented(env store.Environment) (bool, error) {
+	e, err := resolve.Environment(env.Document)
+	return err == nil && (d.DeleteVolumes || env.DeleteVolumes || e.Volumes == v1alpha1.VolumesDelete), err
+}
+
+func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) error {
+	env, err := environment(ctx, tx, d.Tenant, d.Name)
+	if err != nil {
+		return err
+	}
+	e, err := resolve.Environment(env.Document)
+	switch {
+	case err != nil:
+		return err
+	case env.UID != d.uid, d.Expect != "" && d.Expect != DeletionDigest(d.Deletion):
+		return fail(ErrPrecondition, "this would no longer do what was shown, so nothing was deleted; look again")
+	case d.Orphan && env.Deleting() && !env.Orphan:
+		return fail(ErrConflict, "environment %s is being uninstalled already, so it cannot be left running", env.Name)
+	case e.Protected:
+		return fail(ErrConflict, "environment %s is protected; an admin must first apply it with protected: false", env.Name)
+	}
+	if !env.Deleting() {
+		if err := checkThawed(env); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(checkUnused(ctx, tx, env), checkReturnable(ctx, tx, env)); err != nil {
+		return err
+	}
+	if err := d.settleVolumes(ctx, tx, env); err != nil {
+		return err
+	}
+	now := time.Now()
+	return tx.BeginDeletion(ctx, env, now, now.Add(cmp.Or(e.Timeout, s.timeout)))
+}
+
+// settleVolumes stores what is to become of the claims, or refuses. Without consent, the teardown itself looks again.
+func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Environment) error {
+	ways := ConsentToDeleteVolumes + " or give it spec.volumes: delete; --orphan leaves all running"
+	switch consented, err := d.consented(env); {
+	case err != nil:
+		return err
+	case d.Orphan:
+		return tx.SetOrphan(ctx, env)
+	case consented:
+		return tx.AllowVolumeDeletion(ctx, env)
+	case d.Unseen:
+		return fail(ErrVolumes, "cluster %s does not say which volume claims environment %s has, so nothing was deleted; "+
+			"stackbridge check shows why. To delete it with any that it has, %s", env.Cluster, env.Name, ways)
+	case len(d.Claims) > 0:
+		return fail(ErrVolumes, "deleting environment %s would delete %s, with the data; if that is meant, %s",
+			env.Name, contents.Describe(d.Claims, env.Namespace), ways)
+	}
+	return nil
+}
+
+// checkReturnable refuses to give a component back to old files that would undo a change to it.
+func checkReturnable(ctx context.Context, tx *store.Tx, env store.Environment) error {
+	if len(env.Standing.Takeover) == 0 {
+		return nil
+	}
+	inventory, err := tx.Inventory(ctx, env)
+	if h, outdated := env.Standing.Takeover.Outdated(inventory); err == nil && outdated {
+		return fail(ErrConflict, "component %s has changed since it was taken over, and would go back to %s, which would undo that; "+
+			"finish the takeover and take the old files out of Git, or roll back", h.Component, h.From)
+	}
+	return err
+}
