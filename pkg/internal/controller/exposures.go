@@ -17,7 +17,7 @@ func (p *pass) checkExposures(ctx context.Context, r request, plan rollout.Plan)
 		return nil, err
 	}
 	err = p.store.View(ctx, func(tx *store.Tx) error {
-		found, err := resolve.Exposures(ctx, tx, p.env, plan, r.inputs.Stack, r.inputs.Environment)
+		found, err := resolve.Exposures(ctx, tx, p.env, plan, r.inputs)
 		if len(found) > 0 {
 			e := found[0]
 			fault = fmt.Errorf("%s: %.300s: holds %s, which would be committed to Git; %s", e.Object, e.Field(), e.Kind, e.Remedy())

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -84,6 +85,12 @@ func (r *runner) apply(ctx context.Context, resources ...*resource) error {
 	}
 	_, err := r.session.Apply(ctx, request)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
+		// A problem can quote a value, and goes into the status and an Event.
+		var documents []any
+		for _, file := range request.Files {
+			documents = append(documents, sensitive.Decode(file.Data))
+		}
+		sensitive.Known{}.Learn(nil, documents...).Masker().Reply(&problems)
 		err = refusal{problems, resources[0].Ref}
 	} else if err != nil && !errors.Is(err, service.ErrFull) {
 		return err

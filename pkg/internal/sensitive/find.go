@@ -46,6 +46,22 @@ func (f Finding) Key() string {
 	return f.name.key
 }
 
+// Readable reports whether expressions can carry the value elsewhere, as they can a parameter's.
+func (f Finding) Readable() bool {
+	for p := f.at; p != nil; p = p.parent {
+		if readAs[p.key] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// In reports whether JSON has the value anywhere, as it is or in base64. A short one is in too many words to count.
+func (f Finding) In(data []byte) bool {
+	const shortest = 6
+	return len(f.Value) >= shortest && slices.ContainsFunc(spellings(f.Value), func(text string) bool { return bytes.Contains(data, []byte(text)) })
+}
+
 // Find lists the secrets in values as [Decode] gives them. An expression in one may read another.
 func Find(values ...any) []Finding {
 	s := &search{}
@@ -67,6 +83,8 @@ type place struct {
 	key    string
 	// index is -1 in a map.
 	index int
+	// in is the map or the list.
+	in any
 }
 
 func (p *place) String() string {
@@ -99,9 +117,16 @@ type site struct {
 	patchesSecret bool
 }
 
-func (s site) step(key string, index int) site {
+func (s site) field(fields map[string]any, key string) site {
 	if s.depth == 0 {
-		s.at = &place{s.at, key, index}
+		s.at = &place{s.at, key, -1, fields}
+	}
+	return s
+}
+
+func (s site) item(items []any, index int) site {
+	if s.depth == 0 {
+		s.at = &place{s.at, "", index, items}
 	}
 	return s
 }
@@ -124,9 +149,9 @@ type search struct {
 }
 
 // run also follows the references in read, which other values have put in a secret's place.
-func (s *search) run(values []any, read []string) {
-	for _, reference := range read {
-		s.reach(reference)
+func (s *search) run(values []any, read map[string]meaning) {
+	for reference, as := range read {
+		s.reach(reference, as)
 	}
 	for _, value := range values {
 		s.value(value, site{})
@@ -157,9 +182,9 @@ func (s *search) items(items []any, at site) {
 	for i, item := range items {
 		text, _ := item.(string)
 		if flag != "" && !strings.HasPrefix(text, "-") {
-			s.value(item, at.step("", i).named(flag))
+			s.value(item, at.item(items, i).named(flag))
 		} else {
-			s.value(item, at.step("", i))
+			s.value(item, at.item(items, i))
 		}
 		if flag = ""; isFlag(text) {
 			flag = text[2:]
@@ -170,7 +195,7 @@ func (s *search) items(items []any, at site) {
 func (s *search) fields(fields map[string]any, at site) {
 	isSecret := fields["kind"] == "Secret" || at.patchesSecret
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		here := at.step(key, -1)
+		here := at.field(fields, key)
 		below := here.named(key)
 		switch label := labelOf(fields); {
 		case at.says >= refers:

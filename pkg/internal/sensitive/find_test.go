@@ -70,6 +70,8 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 		{`{parameters: {x: {type: string, default: @@}}, password: "${{ params['x'] }}"}`, "parameters.x.default", "x"},
 		{`{parameters: {db: {login: @@, host: db}}, password: "${{ params.db.login.trim() }}"}`, "parameters.db.login", "login"},
 		{`{parameters: {x: @@}, vars: {v: "${{ params.x }}"}, outputs: {o: "${{ self.vars.v }}"}, token: "${{ components.a.outputs.o }}"}`, "parameters.x", "x"},
+		{`{parameters: {x: @@}, webhook: {secret: "${{ params.x }}"}}`, "parameters.x", "x"},
+		{`script: "TOKEN=$(cat /a) DB_PASSWORD=@@ run"`, "script", "DB_PASSWORD"},
 		{`{parameters: {stage: prod}, password: "${{ params.stage == 'prod' ? '@@' : '' }}"}`, "password", "password"},
 	} {
 		var got []string
@@ -112,7 +114,7 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 		`imagePullSecret: regcred7f9c`, `envFromSecret: app-7f9c8d`, `githubConfigSecret: ci-runner-secret`, `passwordKey: password`,
 		`env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: a, key: b}}}]`, `{secretKey: token, remoteRef: {key: a}}`,
 		`springConfig: {keys: {token: bearer, password: word}}`, `secret: {generate: {password: {length: 32}}}`, `encryptedData: {password: AgB3x}`,
-		`apiKey: API_KEY_VAL`, `objects: [{kind: Secret, stringData: {a: "op://vault/item/a"}}]`,
+		`apiKey: API_KEY_VAL`, `token: "${{ 'a$__0__' }}"`, `objects: [{kind: Secret, stringData: {a: "op://vault/item/a"}}]`,
 		`password: ""`, `password: null`, `usePassword: true`, `ALLOW_EMPTY_PASSWORD: "yes"`, `maxTokens: 4096`, `bypass: all`, `tokenTTL: 1h`,
 		`password: /run/secrets/db`, `privateKey: tls.key`, `token: https://example.com/oauth/token`, `password: "vault:db#password"`,
 		`password: "${{ params.a }}"`, `password: "${PW}"`, `password: "$(PW)"`, `password: $PW`, `password: "{{ .Values.a }}"`, `token: "${env:TOKEN}"`,
@@ -122,7 +124,7 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 		`objects: [{kind: Secret, stringData: {a: "${A}"}}]`, `patches: [{target: {kind: ConfigMap}, patch: "data: {a: b}"}]`,
 		`ca: "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUQ\n-----END CERTIFICATE-----"`,
 		`parameters: {password: {type: string, minLength: 8, description: The login.}}`,
-		`{parameters: {name: db-7f9c8d}, secret: "${{ params.name }}", existingSecret: "${{ params.name }}"}`,
+		`{parameters: {a: db-login, b: db-7f9c8d}, secret: "${{ params.a }}", existingSecret: "${{ params.b }}"}`,
 	} {
 		for _, f := range find(t, text) {
 			t.Errorf("in %s, %s holds %s", text, f.Field(), f.Kind)

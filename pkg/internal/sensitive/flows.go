@@ -14,8 +14,8 @@ import (
 type flows struct {
 	// offered holds what can be read, by reference.
 	offered map[string][]offer
-	// reached holds the references that end up in a secret's place, and due those that are still to be followed.
-	reached map[string]bool
+	// reached holds the references that end up in a secret's place, and what that says. due are still to be followed.
+	reached map[string]meaning
 	due     []string
 }
 
@@ -35,7 +35,7 @@ func (s *search) offer(value any, at site) {
 	reference := readAs[at.at.parent.key] + "." + at.at.key
 	s.offerAs(reference, value, at, longestReference)
 	if schema, ok := value.(map[string]any); ok && schema["default"] != nil {
-		s.offerAs(reference, schema["default"], at.step("default", -1), longestReference)
+		s.offerAs(reference, schema["default"], at.field(schema, "default"), longestReference)
 	}
 }
 
@@ -49,17 +49,17 @@ func (s *search) offerAs(reference string, value any, at site, levels int) {
 	s.offered[reference] = append(s.offered[reference], offer{value, at})
 	if fields, ok := value.(map[string]any); ok && levels > 0 && len(reference) <= longestName {
 		for key, field := range fields {
-			s.offerAs(reference+"."+key, field, at.step(key, -1).named(key), levels-1)
+			s.offerAs(reference+"."+key, field, at.field(fields, key).named(key), levels-1)
 		}
 	}
 }
 
-func (s *search) reach(reference string) {
+func (s *search) reach(reference string, as meaning) {
 	if s.reached == nil {
-		s.reached = map[string]bool{}
+		s.reached = map[string]meaning{}
 	}
-	if !s.reached[reference] {
-		s.reached[reference], s.due = true, append(s.due, reference)
+	if as = min(as, password); as > s.reached[reference] {
+		s.reached[reference], s.due = as, append(s.due, reference)
 	}
 }
 
@@ -69,25 +69,25 @@ func (s *search) follow() {
 		reference := s.due[0]
 		s.due = s.due[1:]
 		for _, o := range s.offered[reference] {
+			o.at.says = s.reached[reference]
 			s.flowing(o.value, o.at)
 		}
 	}
 }
 
 func (s *search) flowing(value any, at site) {
-	at.says = password
 	switch v := value.(type) {
 	case map[string]any:
 		// Of a parameter's schema, only the values count.
 		_, typed := v["type"].(string)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			if !typed && v["default"] == nil || slices.Contains(holders, key) {
-				s.flowing(v[key], at.step(key, -1))
+				s.flowing(v[key], at.field(v, key))
 			}
 		}
 	case []any:
 		for i, item := range v {
-			s.flowing(item, at.step("", i))
+			s.flowing(item, at.item(v, i))
 		}
 	case json.Number:
 		s.judge(v.String(), KindFlow, at)
@@ -129,17 +129,19 @@ func (s *search) reads(value string, at site) bool {
 		return false
 	}
 	standIns := standIn.FindAllStringSubmatch(value, -1)
-	// What an ambiguous key holds shows only once it is evaluated.
-	if at.says == ambiguous {
+	// Beside other text, a name may be made of what would pass for a secret alone.
+	if at.says == ambiguous && (len(standIns) != 1 || standIns[0][0] != value) {
 		return len(standIns) > 0
 	}
 	for _, match := range variable.FindAllStringSubmatch(value, -1) {
-		s.reach("substitute." + match[1])
+		s.reach("substitute."+match[1], at.says)
 	}
 	for _, match := range standIns {
 		if i, _ := strconv.Atoi(match[1]); i < len(s.expressions) {
-			s.expression(s.expressions[i], at)
+			// Each is read once, even if its own text names it.
+			source := s.expressions[i]
 			s.expressions[i] = ""
+			s.expression(source, at)
 		}
 	}
 	return len(standIns) > 0
@@ -154,12 +156,12 @@ func (s *search) expression(source string, at site) {
 			// A condition only chooses the value.
 			continue
 		}
-		s.reach(match[1] + "." + strings.Join(keys[:min(len(keys), 1+longestReference)], "."))
+		s.reach(match[1]+"."+strings.Join(keys[:min(len(keys), 1+longestReference)], "."), at.says)
 	}
 	// Two literals can share the colon between them.
 	for _, match := range literal.FindAllStringSubmatch(strings.ReplaceAll(source, " : ", " :: "), -1) {
-		if text := match[1] + match[2]; !isReference(text) && !isPlaceholder(text) {
-			s.note(text, KindText, at)
+		if text := match[1] + match[2]; !isPlaceholder(text) {
+			s.judge(text, KindText, at)
 		}
 	}
 }

@@ -44,7 +44,7 @@ var shapes = []shape{
 
 // shaped looks for each shape in text.
 func (s *search) shaped(text string, at site) {
-	at.says = nothing
+	at.says = password
 	for _, shape := range shapes {
 		if !slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
 			continue

@@ -115,8 +115,12 @@ func valueAt(text string, whole bool) (value string, length int) {
 		value, _, _ = strings.Cut(quoted[1:], quoted[:1])
 		return strings.TrimRight(value, "\\\n"), len(text) - len(quoted) + len(value)
 	}
+	// These start a command and a template's action, which may go on behind a space.
+	if strings.HasPrefix(rest, "$(") || strings.HasPrefix(rest, "{{") || strings.HasPrefix(rest, "`") {
+		return "", len(text) - len(rest)
+	}
 	end := len(rest)
-	if i := strings.IndexAny(rest, " \t\n&;,\"'"); i >= 0 && !whole && !strings.HasPrefix(rest, "$(") {
+	if i := strings.IndexAny(rest, " \t\n&;,\"'"); i >= 0 && !whole {
 		end = i
 	}
 	// These start a block or a tag in YAML.

@@ -20,7 +20,8 @@ func (r *reviser) checkExposures(ctx context.Context, env store.Environment, in 
 	if in.cluster.Spec.Git == nil {
 		return nil
 	}
-	found, err := resolve.Exposures(ctx, r.tx, env, plan, in.stack.JSON(), in.env.JSON())
+	documents := store.Inputs{Environment: in.env.JSON(), Stack: in.stack.JSON(), Cluster: in.cluster.JSON()}
+	found, err := resolve.Exposures(ctx, r.tx, env, plan, documents)
 	if err != nil || len(found) == 0 {
 		return err
 	}

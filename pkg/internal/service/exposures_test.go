@@ -92,6 +92,19 @@ func TestNoRequestPutsASecretOnABranch(t *testing.T) {
 	}
 }
 
+func TestAParameterThatTellsIsFollowedToAHarmlessKey(t *testing.T) {
+	f := setUp(t)
+	stack := strings.Replace(withLogin(`args: [-p, "${{ params.dbPassword }}"]`, ""), "parameters: {", "parameters: {dbPassword: {type: string}, ", 1)
+	given := "cluster: git, parameters: {dbPassword: " + madeUp + "}"
+	_, err := f.try(stack+viaGit+env("prod", given), false)
+	f.refusesSecret(err, "Environment/prod: spec.parameters.dbPassword")
+
+	f.apply(stack+viaGit+env("prod", given+", notSecret: [dbPassword]"), "prod:1+")
+	f.runs("prod")
+	f.apply(env("prod", given), "prod:2+")
+	f.refusesSecret(f.setText("prod", "dbPassword", "rotated-7c1d"))
+}
+
 func TestAFalseAlarmIsMarkedInEitherDocument(t *testing.T) {
 	f := setUp(t)
 	const values = "csrf: {token: header-name}, page: {token: next}"

@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
@@ -92,14 +95,15 @@ func each[T any](items []T, f func(*T) error) error {
 
 // fault masks the values that a refusal quotes.
 func (c *censor) fault(ctx context.Context, about Ref, fault error) error {
-	if c.session.seesSecrets(about.Tenant) || !isRefusal(fault) {
+	problems, inDocuments := errors.AsType[model.Problems](fault)
+	if c.session.seesSecrets(about.Tenant) || !inDocuments && !errors.Is(fault, ErrConflict) {
 		return fault
 	}
 	known, err := c.document(ctx, about)
 	if err != nil {
 		return err
 	}
-	if problems, ok := errors.AsType[model.Problems](fault); ok {
+	if inDocuments {
 		known.Masker().Reply(&problems)
 		return problems
 	}
@@ -130,14 +134,13 @@ func (c *censor) text(ctx context.Context, ref Ref, data []byte) ([]byte, error)
 
 func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 	var all []sensitive.Known
-	var digests []string
+	digests := map[string]bool{}
 	for _, step := range export.Steps {
 		for i, data := range step.Documents {
-			var d v1alpha1.Stack // Every kind has these fields.
-			_ = json.Unmarshal(data, &struct {
-				Kind     *string
-				Metadata any
-			}{&d.Kind, &d.ObjectMeta})
+			var d metav1.PartialObjectMetadata
+			if err := json.Unmarshal(data, &d); err != nil {
+				return err
+			}
 			ref := Ref{d.Kind, d.Namespace, d.Name}
 			if c.session.seesSecrets(ref.Tenant) {
 				continue
@@ -147,10 +150,10 @@ func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 				return err
 			}
 			if all = append(all, c.documents[ref]); !bytes.Equal(shown, data) {
-				digests = append(digests, digest(data))
+				digests[digest(data)] = true
 			}
 			// A Stack comes before the Environments that are bound to its digest, against which guesses could be tried.
-			if bound := d.Annotations[v1alpha1.AnnotationStackDigest]; len(bound) > 64 && slices.Contains(digests, bound[len(bound)-64:]) {
+			if _, bound, _ := strings.Cut(d.Annotations[v1alpha1.AnnotationStackDigest], "@sha256:"); digests[bound] {
 				shown = bytes.ReplaceAll(shown, []byte(bound), []byte(sensitive.Mask))
 			}
 			step.Documents[i] = shown

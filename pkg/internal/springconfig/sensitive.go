@@ -1,9 +1,7 @@
 package springconfig
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,12 +55,8 @@ func (c *client) checkSecrets(ctx context.Context, application string, objects m
 	return fmt.Errorf("%s: %.300s holds %s, which would be stored in the database; %s", c.query.File, s.where, s.Kind, s.Remedy())
 }
 
-// The server has decrypted a property before it answers, so only its key still tells, and the template may put it
-// under any other. A short one is in too many words, and each one costs a search.
-const (
-	shortestProperty = 6
-	mostProperties   = 200
-)
+// mostProperties bounds those that are searched for.
+const mostProperties = 200
 
 // secretsIn lists first what the objects tell by themselves.
 func secretsIn(objects manifest.Set, p properties, marks sensitive.Marks) (found []suspect) {
@@ -76,17 +70,14 @@ func secretsIn(objects manifest.Set, p properties, marks sensitive.Marks) (found
 			}
 		}
 	}
+	// The server decrypts a property before it answers, so only its key still tells, and the template may put it under any other.
 	var secrets []sensitive.Finding
 	for _, source := range p.Sources {
 		secrets = append(secrets, sensitive.Find(source.Values)...)
 	}
-	secrets = slices.DeleteFunc(secrets, func(f sensitive.Finding) bool {
-		return marks.Cover(f) || harmless[f.Value] || len(f.Value) < shortestProperty
-	})
+	secrets = slices.DeleteFunc(secrets, func(f sensitive.Finding) bool { return marks.Cover(f) || harmless[f.Value] })
 	for _, f := range secrets[:min(len(secrets), mostProperties)] {
-		quoted, _ := json.Marshal(f.Value) // It is only text.
-		i := slices.IndexFunc(keys, func(key string) bool { return bytes.Contains(objects[key], quoted[1:len(quoted)-1]) })
-		if i >= 0 {
+		if i := slices.IndexFunc(keys, func(key string) bool { return f.In(objects[key]) }); i >= 0 {
 			found = append(found, suspect{f, fmt.Sprintf("%s has the property %s, and that", keys[i], f.Field()), true})
 		}
 	}
