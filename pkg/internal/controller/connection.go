@@ -74,15 +74,17 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if err != nil {
 		return err
 	}
-	live, err := kube.Client(access.Config)
+	frank, err := kube.Client(access.Config)
 	if err != nil {
 		return err
 	}
-	version, err := kube.FluxVersion(ctx, live)
+	// The errors of a pass reach tenants. Those of connecting and probing are for administrators.
+	live := kube.Discreet(frank, r.log)
+	version, err := kube.FluxVersion(ctx, frank)
 	if err != nil {
 		return err
 	}
-	if err := kube.EnsureDeployer(ctx, live); err != nil {
+	if err := kube.EnsureDeployer(ctx, frank); err != nil {
 		return err
 	}
 	unwatchable, err := kube.Unwatchable(ctx, access.Config)
@@ -92,7 +94,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if len(unwatchable) > 0 {
 		defer wake.Start(ctx, func(ctx context.Context) { r.awaitPermission(ctx, access, unwatchable, cancel) })()
 	}
-	accounts, err := kube.NewAccounts(access.Config)
+	accounts, err := kube.NewAccounts(access.Config, r.log)
 	if err != nil {
 		return err
 	}
@@ -133,7 +135,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	defer r.connection.Store(nil)
 	r.queue.wakeAll()
 
-	return r.probe(ctx, access, live, version, func(version string) {
+	return r.probe(ctx, access, frank, version, func(version string) {
 		sight := store.Sight{Reachable: true, FluxVersion: version}
 		if err := trouble(); err != nil {
 			sight.Message = err.Error()

@@ -249,7 +249,10 @@ func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
 	if err != nil {
 		return sequel{}, err
 	}
-	next.env.Standing.Warning = news.Warning
+	next.env.Standing.Warning, next.env.Standing.Cause = news.Warning, news.Cause
+	if news.Cause != "" && news.Cause != p.env.Standing.Cause {
+		p.log.Warn("delivery is held up", "error", news.Cause)
+	}
 	// What is found after a restart is only some commit that has the revision.
 	if news.Commit != "" && (len(objects) > 0 || p.revision.Commit == "") {
 		next.revision.Commit = news.Commit

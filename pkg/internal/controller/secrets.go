@@ -10,11 +10,13 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/secrets"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
 )
 
 // namespacePatience lets a secret be set right after the first apply.
@@ -26,10 +28,11 @@ func (c *Controller) Vault(ctx context.Context, env store.Environment, cluster *
 		account := cluster.Account(env.Tenant)
 		return parameters{c.aws, aws.Account{ID: account.AccountID, Region: account.Region, RoleARN: account.RoleARN}, folder}, nil
 	}
-	live, err := c.client(ctx, env.Cluster)
+	frank, err := c.client(ctx, env.Cluster)
 	if err != nil {
-		return nil, err
+		return nil, withheld.Errorf(err, "cluster %s cannot be seen; %s", env.Cluster, withheld.Advice(env.Cluster))
 	}
+	live := kube.Discreet(frank, c.log.With("cluster", env.Cluster))
 	// A tenant can ask for any namespace, so only the mark shows that it is theirs.
 	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, namespacePatience, true, func(ctx context.Context) (bool, error) {
 		ns, err := delivery.Namespace(ctx, live, env.Namespace)

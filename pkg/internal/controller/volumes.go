@@ -66,7 +66,7 @@ func (c *Controller) DeleteClaim(ctx context.Context, env store.Environment, cla
 	if err != nil {
 		return "", err
 	}
-	accounts, err := kube.NewAccounts(access.Config)
+	accounts, err := kube.NewAccounts(access.Config, c.log.With("cluster", env.Cluster))
 	if err != nil {
 		return "", err
 	}

@@ -69,8 +69,9 @@ type Delivery interface {
 // News is what a Delivery has to tell of an environment.
 type News struct {
 	// Commit holds the inventory that was offered.
-	Commit  string
-	Warning string
+	Commit string
+	// Warning is for tenants, and Cause is what it withholds from them.
+	Warning, Cause string
 }
 
 // Objects drives the objects of one cluster.

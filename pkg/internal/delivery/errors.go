@@ -1,10 +1,12 @@
 package delivery
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
 )
 
 // refused is an error that brings its own verdict.
@@ -15,6 +17,12 @@ func (r refused) Error() string { return r.Message }
 // Refuse returns an error that [Refusal] gives the verdict.
 func Refuse(verdict rollout.Verdict, format string, args ...any) error {
 	return refused{Verdict: verdict, Message: fmt.Sprintf(format, args...)}
+}
+
+// refuseDiscreetly has a write tried again, and keeps cause from tenants. It wraps only cause's
+// text, so that [Refusal] takes neither a message nor a verdict from there.
+func refuseDiscreetly(cause error, format string, args ...any) error {
+	return withheld.Errorf(errors.New(cause.Error()), format, args...)
 }
 
 // awaiting is no fault: the write needs something that is under way, and whose arrival wakes the environment.

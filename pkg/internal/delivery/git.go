@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/layout"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
 	"github.com/stackbridge/stackbridge/pkg/internal/writer"
 )
 
@@ -89,7 +90,7 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 		return News{}, err
 	}
 	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
-		return News{Warning: s.obstacle.Error()}, nil //nolint:nilerr // Each due write is refused with it, which users see.
+		return News{Warning: s.obstacle.Error(), Cause: withheld.Cause(s.obstacle)}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
 	offer := writer.Offer{
 		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
@@ -114,10 +115,13 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 	case progress.Landed == progress.Offered:
 		news.Commit = progress.Commit
 	case progress.Err != nil:
-		news.Warning = progress.Err.Error()
-		s.obstacle = Refuse(rollout.Unready, "%v", progress.Err)
+		l := g.flux.layout
+		s.obstacle = refuseDiscreetly(progress.Err, "cannot write branch %s; %s", l.Git.Branch, withheld.Advice(l.Cluster))
 	case s.obstacle == nil:
 		s.obstacle = awaiting("waiting to be committed")
+	}
+	if news.Cause = withheld.Cause(s.obstacle); news.Cause != "" {
+		news.Warning = s.obstacle.Error()
 	}
 	return news, nil
 }

@@ -40,7 +40,11 @@ type flux struct {
 }
 
 // reader is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
-type reader struct{ repository, kustomization client.Object }
+type reader struct {
+	repository, kustomization client.Object
+	// shared is set for the root, which applies what is not one environment's.
+	shared bool
+}
 
 func (r reader) complete() bool { return r.repository != nil && r.kustomization != nil }
 
@@ -66,7 +70,9 @@ func (f *flux) cached(ctx context.Context, t Target, id rollout.ID) client.Objec
 }
 
 func (f *flux) root(ctx context.Context) (reader, error) {
-	return f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
+	root, err := f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
+	root.shared = true
+	return root, err
 }
 
 // settled succeeds if each of the two that exists has done what it was last asked. No
@@ -75,11 +81,15 @@ func (r reader) settled() error {
 	source := readiness.SourceOf(r.repository)
 	if source != nil {
 		if result := source.Result(); result.Verdict != rollout.Ready {
-			return unsettled(sourcev1.GitRepositoryKind, r.repository, result)
+			return withholding(unsettled(sourcev1.GitRepositoryKind, r.repository, result), result, "fetch")
 		}
 	}
 	if k, ok := r.kustomization.(*kustomizev1.Kustomization); ok && source != nil {
-		if result := readiness.Kustomization(k, source); result.Verdict != rollout.Ready {
+		switch result := readiness.Kustomization(k, source); {
+		case result.Verdict == rollout.Ready:
+		case r.shared:
+			return withholding(unsettled(kustomizev1.KustomizationKind, k, result), result, "apply")
+		default:
 			return unsettled(kustomizev1.KustomizationKind, k, result)
 		}
 	}
@@ -91,6 +101,14 @@ func unsettled(kind string, obj client.Object, result readiness.Result) error {
 		return Refuse(rollout.Unready, "waiting for Flux to apply the branch")
 	}
 	return Refuse(rollout.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+}
+
+// withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.
+func withholding(err error, result readiness.Result, verb string) error {
+	if result.Verdict == rollout.Working || result.Verdict == rollout.Suspended {
+		return err
+	}
+	return refuseDiscreetly(err, "Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
 }
 
 // follow has Flux fetch the offer that has landed, and succeeds once that is applied.

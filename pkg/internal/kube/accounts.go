@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"log/slog"
 	"net/http"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -20,10 +21,11 @@ type Accounts struct {
 	config *rest.Config
 	http   *http.Client
 	mapper meta.RESTMapper
+	log    *slog.Logger
 }
 
 // NewAccounts asks the cluster nothing yet.
-func NewAccounts(config *rest.Config) (*Accounts, error) {
+func NewAccounts(config *rest.Config, log *slog.Logger) (*Accounts, error) {
 	config = tuned(config)
 	config.Timeout = requestTimeout
 	shared, err := rest.HTTPClientFor(config)
@@ -31,16 +33,16 @@ func NewAccounts(config *rest.Config) (*Accounts, error) {
 		return nil, err
 	}
 	discovered, err := apiutil.NewDynamicRESTMapper(config, shared)
-	return &Accounts{config, shared, discovered}, err
+	return &Accounts{config, shared, discovered, log}, err
 }
 
-// In returns the client for the environment in a namespace.
+// In returns the [Discreet] client for the environment in a namespace.
 func (a *Accounts) In(namespace string) client.Client {
 	account := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + render.Account}
 	impersonating := &http.Client{Transport: transport.NewImpersonatingRoundTripper(account, a.http.Transport), Timeout: a.http.Timeout}
 	c, err := client.New(a.config, client.Options{Scheme: scheme, Mapper: a.mapper, HTTPClient: impersonating})
 	utilruntime.Must(err) // NewAccounts has made clients of this very config.
-	return c
+	return Discreet(c, a.log)
 }
 
 func impersonationRule() rbacv1.PolicyRule {

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
 )
 
 // Clusters lists the clusters that the caller's tenants may use, and counts only those tenants' environments.
@@ -36,7 +36,7 @@ func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error
 			tenancies = slices.DeleteFunc(tenancies, func(t store.Tenancy) bool { return !s.caller.Has(v1alpha1.RoleViewer, t.Tenant) })
 			status := v1alpha1.ClusterStatus{
 				Name: c.Name, Manager: c.Manager, Delivery: "direct", Reachable: blindness(c) == "", FluxVersion: c.FluxVersion,
-				Message: cmp.Or(blindness(c), c.Message), Environments: len(tenancies),
+				Message: s.troubleOf(c), Environments: len(tenancies),
 			}
 			if doc.Spec.Git != nil {
 				status.Delivery = "git"
@@ -52,16 +52,33 @@ func (s *Session) sees(c *model.Cluster) bool {
 		slices.ContainsFunc(s.caller.Grants, func(g v1alpha1.Grant) bool { return c.Admits(g.Tenant) })
 }
 
-// blindness says why nothing current is known of a cluster. It is empty while the cluster is watched.
+// troubleOf says what is wrong with a cluster, as far as the caller may know.
+func (s *Session) troubleOf(c store.Cluster) string {
+	blind := blindness(c)
+	switch {
+	case s.readsCauses() && (blind == "" || faulty(c)):
+		return c.Message
+	case blind == "" && c.Message != "":
+		// While a cluster is watched, its message is the writer's last error.
+		return "cannot write its branch; " + withheld.Advice(c.Name)
+	}
+	return blind
+}
+
+// blindness says why nothing current is known of a cluster, in words for tenants. It is empty while the cluster is watched.
 func blindness(c store.Cluster) string {
-	const connecting = "the server is connecting to it"
 	switch {
 	case c.Holder == "":
 		return "no server is watching it yet"
-	case c.Via != c.Route():
-		return connecting
-	case !c.Reachable:
-		return cmp.Or(c.Message, connecting)
+	case faulty(c):
+		return "the server cannot connect to it; " + withheld.Advice(c.Name)
+	case c.Via != c.Route() || !c.Reachable:
+		return "the server is connecting to it"
 	}
 	return ""
+}
+
+// faulty reports whether c's message says why it cannot be seen now.
+func faulty(c store.Cluster) bool {
+	return c.Holder != "" && c.Via == c.Route() && !c.Reachable && c.Message != ""
 }

@@ -34,15 +34,15 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 		if err != nil {
 			return nil, err
 		}
-		return summaries(ctx, tx, envs)
+		return s.summaries(ctx, tx, envs)
 	})
 }
 
-func summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
+func (s *Session) summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
 	return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
 		status := summary(env, heads[env.Requested], heads[env.Last], cluster, true)
 		status.StackVersion = cmp.Or(heads[env.Active].StackVersion, status.StackVersion)
-		return status, nil
+		return s.withCause(env, cluster, status), nil
 	})
 }
 
@@ -66,7 +66,7 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 		if err != nil {
 			return none, err
 		}
-		status, err := look(ctx, tx, StatusRequest{Tenant: tenant, Name: name})
+		status, err := s.look(ctx, tx, StatusRequest{Tenant: tenant, Name: name})
 		if err != nil {
 			return none, err
 		}
@@ -87,7 +87,7 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 		if err != nil {
 			return nil, err
 		}
-		found, err := summaries(ctx, tx, envs)
+		found, err := s.summaries(ctx, tx, envs)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/secrets"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
 )
 
 // Vaults finds where an environment's stored secrets are kept.
@@ -24,10 +27,12 @@ type vault struct {
 	env store.Environment
 	// readers maps each secret to components, of the stored documents or of what runs.
 	readers map[string][]string
+	// frank is set for a caller who may read what an error withholds.
+	frank bool
 }
 
 func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err error) {
-	v.readers = map[string][]string{}
+	v.readers, v.frank = map[string][]string{}, s.readsCauses()
 	cluster, err := view(ctx, s, func(tx *store.Tx) (*model.Cluster, error) {
 		if v.env, err = living(ctx, tx, tenant, name); err != nil {
 			return nil, err
@@ -63,7 +68,11 @@ func (v vault) unavailable(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fail(ErrUnavailable, "cannot reach the secrets of %s: %v", v.env.Name, public(err))
+	reason := public(err).Error()
+	if v.frank && !errors.Is(err, store.ErrUnavailable) {
+		reason = cmp.Or(withheld.Cause(err), reason)
+	}
+	return fail(ErrUnavailable, "cannot reach the secrets of %s: %s", v.env.Name, reason)
 }
 
 // checkSecretName does not repeat a bad name, which may be a value in the wrong place.

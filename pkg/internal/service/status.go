@@ -28,7 +28,7 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 		return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
 			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, true)
 			status.Components, status.Leftovers = []v1alpha1.ComponentStatus{}, nil
-			return status, err
+			return s.withCause(env, cluster, status), err
 		})
 	})
 }

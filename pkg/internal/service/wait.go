@@ -42,7 +42,7 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	})()
 
 	for end := time.Now().Add(request.Wait); ; {
-		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return look(ctx, tx, request) })
+		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.look(ctx, tx, request) })
 		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {
 			return status, err
 		}
@@ -53,7 +53,7 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	}
 }
 
-func look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
+func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
 	env, err := environment(ctx, tx, request.Tenant, request.Name)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.E
 	if err == nil {
 		err = addContents(ctx, tx, env, &status)
 	}
-	if status = sealed(status); err == nil {
+	if status = s.withCause(env, cluster, sealed(status)); err == nil {
 		status.Findings, err = tx.Findings(ctx, env, revision.Number)
 	}
 	return &status, err

@@ -28,7 +28,10 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 			return nil, err
 		}
 		seen = blindness(cluster) == ""
-		return recall(ctx, tx, env, cluster, revision)
+		if e, err = recall(ctx, tx, env, cluster, revision); err == nil {
+			e.Warning = s.warningFor(env, cluster, e.Warning)
+		}
+		return e, err
 	})
 	if err != nil || revision != 0 {
 		return masked(ctx, s, environmentRef(tenant, name), e, err)

@@ -25,7 +25,8 @@ type Sight struct {
 	Via         string
 	Reachable   bool
 	FluxVersion string
-	Message     string
+	// Message may name addresses and Secrets, so it is not for tenants.
+	Message string
 }
 
 // Route stands for the fields that say how the cluster is reached.

@@ -69,8 +69,9 @@ type Standing struct {
 	Report   rollout.Report `json:"report"`
 	// Conflict says why the namespace needs adopting.
 	Conflict string `json:"conflict,omitempty"`
-	// Warning tells of trouble with delivery.
+	// Warning tells of trouble with delivery, and Cause is what that withholds from tenants.
 	Warning  string     `json:"warning,omitempty"`
+	Cause    string     `json:"cause,omitempty"`
 	Retained []Retained `json:"retained,omitempty"`
 	// Settled is the last health that was not Unknown, from the first Healthy on.
 	Settled v1alpha1.Health `json:"settled,omitempty"`
