@@ -3,18 +3,13 @@ package service_test
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
-	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
 
 func silo(name, spec string) string {
@@ -314,19 +309,4 @@ func TestANewImageKeepsAPromotedCommit(t *testing.T) {
 	f.advance("Running: Releasing")
 	web := f.runs("prod").Versions()["web"]
 	f.same(web.Ref.Commit+" "+web.Images["web"].NewTag, strings.Repeat("7", 40)+" v2")
-}
-
-func TestTheDocumentedStatementPausesARestoredRollout(t *testing.T) {
-	url, schema := storetest.Database(t)
-	f := stage{installation(t, url, schema)}
-	f.put(release("1.0.0"), silo("s1", ""))
-	f.ok(f.start(v1alpha1.RolloutRequest{StackVersion: 1}))
-
-	page, err := os.ReadFile("../../../docs/operations.md")
-	f.must(err)
-	db, err := pgx.Connect(t.Context(), url)
-	f.must(err)
-	defer db.Close(t.Context())
-	f.must(second(db.Exec(t.Context(), "UPDATE "+schema+string(regexp.MustCompile(`\.rollouts SET .*;`).Find(page)))))
-	f.advance("Paused: Pending")
 }

@@ -104,8 +104,8 @@ type Tx struct {
 	channel string
 	// known are checkpoints that the database has had.
 	known []time.Time
-	// changed is set by an event or a notification.
-	changed bool
+	// changed is set by an event or a notification, and endsAccess by that of a revocation or a sign-out.
+	changed, endsAccess bool
 }
 
 // View runs f on one consistent snapshot.

@@ -14,8 +14,10 @@ import (
 
 const (
 	// witnessLimit bounds each call to the witness, which may hang.
-	witnessLimit = 3 * time.Second
-	attestEvery  = 2 * time.Second
+	witnessLimit = 10 * time.Second
+	// usualPatience is how long a change waits for the witness, unless it ends somebody's access.
+	usualPatience = 3 * time.Second
+	attestEvery   = 2 * time.Second
 	// keptCheckpoints is how many changes may follow a restore while the witness is away, before it no longer shows.
 	keptCheckpoints = 1000
 )
@@ -113,21 +115,26 @@ func (s *Store) WriteAttested(ctx context.Context, f func(*Tx) error) error {
 
 // attested has transact run f, and follows a change with a checkpoint before anybody is told that it is stored.
 func (s *Store) attested(ctx context.Context, f func(*Tx) error, transact func(func(*Tx) error) error) error {
-	changed := false
+	var done *Tx
 	err := transact(func(t *Tx) error {
+		done = t
 		if err := t.notice(ctx); err != nil {
 			return err
 		}
-		defer func() { changed = t.changed }()
 		return f(t)
 	})
-	if err == nil && changed {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*witnessLimit)
-		defer cancel()
-		// Nobody waits for a witness that is known to fail. WatchForRestores catches up with it.
-		s.attest(ctx, true, s.WitnessFault() == nil)
+	if err != nil || !done.changed {
+		return err
 	}
-	return err
+	// WatchForRestores catches up with a witness that is slow or fails. Only the end of an access is worth the wait.
+	patience, ask := usualPatience, s.WitnessFault() == nil
+	if done.endsAccess {
+		patience, ask = 2*witnessLimit, true
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	s.attest(ctx, true, ask)
+	return nil
 }
 
 // attest looks for a restore, and adds a checkpoint after a change. With ask, it also brings the witness up to date.

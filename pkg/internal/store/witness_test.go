@@ -208,3 +208,14 @@ func TestTheWitnessCatchesUp(t *testing.T) {
 	backup.Rewind()
 	s.holds(true, s.start())
 }
+
+func TestTheEndOfAnAccessReachesAWitnessThatHasJustFailed(t *testing.T) {
+	s := newSite(t)
+	s.fail(context.DeadlineExceeded)
+	st := s.start()
+	backup := storetest.TakeBackup(t, s.config)
+	s.fail(nil)
+	s.must(st.WriteAttested(t.Context(), func(tx *store.Tx) error { return tx.DeleteBrowser(t.Context(), []byte("id")) }))
+	backup.Rewind()
+	s.holds(true, s.start())
+}
