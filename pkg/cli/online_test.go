@@ -82,3 +82,18 @@ func TestAServerThatHangsUpIsAFailure(t *testing.T) {
 	sh.run(1, "apply -f -", both).complains("no reply from the server", "safe to apply the same documents again")
 	sh.run(1, "wait preprod").complains("preprod has no verdict: no reply from the server")
 }
+
+func TestDeleteAsksOnATerminal(t *testing.T) {
+	sh := connected(t)
+	sh.run(0, "apply -f -", both)
+	sh.screen = size{80, 24}
+	sh.run(1, "delete environment preprod").complains("Uninstall and delete environment preprod? [y/N]", "nothing was deleted")
+	sh.run(1, "delete claim preprod/data", "n\n").complains("Delete volume claim data of preprod", "nothing was deleted")
+	sh.run(2, "delete claim data").complains("ENVIRONMENT/CLAIM")
+	sh.run(2, "delete environment preprod --orphan --delete-volumes").complains("one or the other")
+
+	sh.run(0, "suspend preprod --reason holidays")
+	sh.run(2, "delete environment preprod", "y\n").complains("holidays").hides("[y/N]")
+	sh.run(0, "resume preprod --yes")
+	sh.run(0, "delete environment preprod", "y\n").prints("Environment preprod is being deleted")
+}

@@ -134,7 +134,8 @@ func testOneClusterDown(t *testing.T, plane *sandbox.ControlPlane) {
 	awaitCluster(t, near, "far", "direct", "false")
 	awaitCluster(t, near, "local", "direct", "true")
 	equal(t, "phase", leaving.AwaitHealth("Unknown").Phase, "Ready")
-	deletion := leaving.Delete()
+	leaving.Delete().Exits(harness.Failed).Says("does not say which volume claims", "--delete-volumes")
+	deletion := leaving.Delete("--delete-volumes")
 
 	<-time.After(time.Until(deadline))
 	override(near, "tag: v2")

@@ -72,7 +72,7 @@ func TestOperatorExample(t *testing.T) {
 
 			// The test holds the finalizer, as an operator would.
 			dev.Kubectl("patch", book, "--type=merge", "-p", `{"metadata": {"finalizers": ["example.com/close"]}}`)
-			deletion := dev.Delete()
+			deletion := dev.Delete("--delete-volumes")
 			dev.Kubectl("wait", book, "--for=jsonpath={.metadata.deletionTimestamp}", "--timeout=2m")
 			dev.Live("deployment/operator")
 			dev.Kubectl("patch", book, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
@@ -82,7 +82,7 @@ func TestOperatorExample(t *testing.T) {
 			prod.AwaitHealth("Healthy")
 
 			shared.Delete().Exits(harness.BadInput).Says("required by environment " + prod.Name)
-			prod.Stackbridge("delete", "environment", prod.Name).Exits(harness.Done)
+			prod.Stackbridge("delete", "environment", prod.Name, "--delete-volumes").Exits(harness.Done)
 			shared.Delete().Exits(harness.Done)
 			equal(t, "what outlasts it", strings.TrimSpace(shared.Kubectl("get", "crd/"+books, "clusterrole/"+name+"-deployer", "persistentvolume/"+name+"-archive",
 				"--ignore-not-found", "-o", "jsonpath={..metadata.name} {..deletionTimestamp}")), books)

@@ -41,7 +41,9 @@ func TestAPreviewLeavesItsOriginalsClusterObjectsAlone(t *testing.T) {
 	env.Components["rights"] = "{extends: chart, helm: {chart: object, values: {object: " +
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + env.Name + "}}}}}"
 	env.Deploy()
-	role := func() string { return env.Kubectl("get", "clusterrole", env.Name, "-o", "jsonpath={.metadata.resourceVersion}") }
+	role := func() string {
+		return env.Kubectl("get", "clusterrole", env.Name, "-o", "jsonpath={.metadata.resourceVersion}")
+	}
 	before := role()
 
 	env.Stackbridge("clone", env.Name, preview.Name).Exits(harness.BadInput).Says("ClusterRole/"+env.Name, "--only app")

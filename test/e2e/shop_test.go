@@ -32,7 +32,7 @@ func TestShopBecomesReadyInOrder(t *testing.T) {
 	for _, env := range []*harness.Env{env, preprod} {
 		checkShop(t, env)
 	}
-	for env, deletion := range map[*harness.Env]*harness.Command{env: env.Delete(), preprod: preprod.Delete()} {
+	for env, deletion := range map[*harness.Env]*harness.Command{env: env.Delete("--delete-volumes"), preprod: preprod.Delete("--delete-volumes")} {
 		deletion.Exits(harness.Done)
 		env.Absent("namespace/" + env.Name)
 	}

@@ -188,9 +188,9 @@ func (e *Env) Deploy() {
 }
 
 // Delete starts "stackbridge delete environment --wait".
-func (e *Env) Delete() *Command {
+func (e *Env) Delete(flags ...string) *Command {
 	e.tb.Helper()
-	return e.Stackbridge("delete", "environment", e.Name, "--wait")
+	return e.Stackbridge(append([]string{"delete", "environment", e.Name, "--wait"}, flags...)...)
 }
 
 // note keeps a line of the test's story, which is told only if it fails.

@@ -19,12 +19,14 @@ import (
 
 // kinds are those that a journal records, by the names that tests use.
 var kinds = map[string]schema.GroupVersionResource{
+	"claim":          {Version: "v1", Resource: "persistentvolumeclaims"},
 	"configmap":      {Version: "v1", Resource: "configmaps"},
 	"namespace":      {Version: "v1", Resource: "namespaces"},
 	"pod":            {Version: "v1", Resource: "pods"},
 	"secret":         {Version: "v1", Resource: "secrets"},
 	"serviceaccount": {Version: "v1", Resource: "serviceaccounts"},
 	"deployment":     {Group: "apps", Version: "v1", Resource: "deployments"},
+	"statefulset":    {Group: "apps", Version: "v1", Resource: "statefulsets"},
 	"helmrelease":    {Group: "helm.toolkit.fluxcd.io", Version: "v2", Resource: "helmreleases"},
 	"kustomization":  {Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Resource: "kustomizations"},
 }

@@ -19,6 +19,9 @@ type Status struct {
 	Components                        []Component
 	Commit, Reload                    string
 	Retained, URLs, HostWarnings      []string
+	ObjectWarnings                    []string
+	UnusedClaims                      []struct{ Name, Component, DeleteWith string }
+	ExpiryHeld                        string
 	Cursor                            string
 	Pins                              []Pin
 	Handovers                         []struct{ Component, From string }
@@ -32,6 +35,11 @@ type Pin struct{ Resolved, Available, Message string }
 type Component struct {
 	Name, Phase, Message, Health string
 	BlockedBy                    []string
+	Contents                     struct {
+		Objects, Hooks []struct{ Kind, Name string }
+		Claims         []struct{ Name string }
+		Images, Hosts  []string
+	}
 }
 
 // Component returns the named one, or the zero value.

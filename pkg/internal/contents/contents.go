@@ -47,6 +47,15 @@ func (c Contents) Objects() (objects []v1alpha1.Object) {
 	return distinct(objects)
 }
 
+// Claims lists those of all components, and the unused ones.
+func (c Contents) Claims() []v1alpha1.VolumeClaim {
+	claims := slices.Clone(c.Unused)
+	for _, id := range c.ids() {
+		claims = append(claims, c.Nodes[id].Claims...)
+	}
+	return distinctClaims(claims)
+}
+
 func (c Contents) ids() []rollout.ID { return slices.Sorted(maps.Keys(c.Nodes)) }
 
 // holds reports whether a node that passes the test has the object.

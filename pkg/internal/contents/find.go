@@ -32,7 +32,9 @@ func (w World) Namespaces(before Contents) []string {
 	}
 	for _, e := range w.Inventory {
 		for _, o := range w.objects(e, before) {
-			if o.Namespace != "" {
+			if o.Kind == kindNamespace {
+				namespaces = append(namespaces, o.Name)
+			} else if o.Namespace != "" {
 				namespaces = append(namespaces, o.Namespace)
 			}
 		}
@@ -168,10 +170,7 @@ func (w World) maker(claim Live) *Live {
 
 // unused lists the claims that were a component's. One that somebody else has made is none of our business.
 func (w World) unused(found, before Contents) (unused []v1alpha1.VolumeClaim) {
-	known := slices.Clone(before.Unused)
-	for _, id := range before.ids() {
-		known = append(known, before.Nodes[id].Claims...)
-	}
+	known := before.Claims()
 	for _, l := range w.Live {
 		if l.Kind != kindClaim || found.holds(l.Object, anyNode) || slices.ContainsFunc(w.Live, func(user Live) bool { return user.Uses(l.Object) }) {
 			continue

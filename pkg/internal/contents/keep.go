@@ -89,18 +89,22 @@ func (s Scene) wantedBeside(id rollout.ID, o v1alpha1.Object) bool {
 	})
 }
 
-// carries reports whether deleting an object would delete a claim.
+// carries reports whether deleting an object may delete a claim.
 func (s Scene) carries(o v1alpha1.Object) bool {
-	return o.Kind == "Namespace" && o.Group == "" || len(s.Contents.OwnedBy(o)) > 0
+	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.Contents.OwnedBy(o)) > 0
 }
 
 // OwnedBy lists the claims that would go with an object.
 func (c Contents) OwnedBy(o v1alpha1.Object) []v1alpha1.VolumeClaim {
-	claims := slices.Clone(c.Unused)
+	owned := slices.DeleteFunc(slices.Clone(c.Unused), func(claim v1alpha1.VolumeClaim) bool { return claim.Owner != o })
 	for _, n := range c.Nodes {
-		claims = append(claims, n.Claims...)
+		for _, claim := range n.Claims {
+			if claim.Owner == o {
+				owned = append(owned, claim)
+			}
+		}
 	}
-	return slices.DeleteFunc(claims, func(claim v1alpha1.VolumeClaim) bool { return claim.Owner != o })
+	return owned
 }
 
 // Planning returns the keeps with all that the decision's steps need.
@@ -201,6 +205,5 @@ func (s Scene) reported(o v1alpha1.Object) bool {
 // lasting reports whether an object must outlast the release that drops it, because data would go with it.
 // A StatefulSet's claims can be parted from it, but an operator's cannot.
 func (s Scene) lasting(o v1alpha1.Object) bool {
-	holdsData := slices.Contains([]string{kindClaim, "PersistentVolume", "Namespace", "CustomResourceDefinition"}, o.Kind)
-	return holdsData || o.Kind != kindStatefulSet && s.carries(o)
+	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && s.carries(o)
 }

@@ -20,6 +20,8 @@ import (
 const (
 	kindClaim       = "PersistentVolumeClaim"
 	kindStatefulSet = "StatefulSet"
+	kindNamespace   = "Namespace"
+	kindDefinition  = "CustomResourceDefinition"
 	annotationHook  = "helm.sh/hook"
 )
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -14,56 +15,99 @@ import (
 
 // Losses describes what a plan does to claims that needs consent.
 func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
+	claims := c.Claims()
+	if len(claims) == 0 {
+		return nil
+	}
 	stays := func(id rollout.ID) bool {
 		e, ok := inventory[id]
 		return ok && !e.Removing && !plan.Removes(e)
 	}
 	for _, id := range c.ids() {
-		e, n := inventory[id], c.Nodes[id]
-		if len(n.Claims) == 0 || e.ID == "" || e.Removing {
-			continue
+		if e, ok := inventory[id]; ok && !e.Removing && plan.Removes(e) && !plan.Retains(e) {
+			losses = append(losses, c.uninstalling(id, claims, stays)...)
 		}
-		for _, claim := range n.Claims {
-			name := Name(claim, "")
-			switch {
-			case stays(id):
-				if how := c.recreation(plan, e); how != "" && !claim.Stays {
-					losses = append(losses, fmt.Sprintf("volume claim %s of %s may be deleted, with its data, because %s", name, n.Component, how))
-				}
-			case plan.Retains(e), c.holds(ObjectOf(claim), stays):
-			case claim.Stays:
-				losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused", n.Component, name))
-			default:
-				losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s deleted, with its data", n.Component, name))
+	}
+	for _, n := range plan.Nodes {
+		if e, ok := inventory[n.ID]; IsRelease(n.ID) && (!ok || e.Digest != n.Digest && stays(n.ID)) {
+			losses = append(losses, c.releasing(n, plan, inventory)...)
+		}
+	}
+	return losses
+}
+
+// uninstalling describes what the removal of a node does to the claims.
+func (c Contents) uninstalling(id rollout.ID, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
+	n := c.Nodes[id]
+	const deleted = "%s would be uninstalled, and %s volume claim %s deleted, with its data"
+	for _, claim := range n.Claims {
+		switch {
+		case c.holds(ObjectOf(claim), stays):
+		case claim.Stays:
+			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused", n.Component, Name(claim, "")))
+		default:
+			losses = append(losses, fmt.Sprintf(deleted, n.Component, "its", Name(claim, "")))
+		}
+	}
+	for _, o := range n.Objects {
+		for _, claim := range claims {
+			if contains(id, o, claim) && !c.holds(o, stays) {
+				losses = append(losses, fmt.Sprintf(deleted, n.Component, "through its "+o.String()+" the", Name(claim, "")))
 			}
 		}
 	}
 	return losses
 }
 
-// recreation says how Flux may delete a claim that a release keeps, when the plan changes that release.
-// No annotation stops any of these.
-func (c Contents) recreation(plan rollout.Plan, e rollout.Entry) string {
-	i := slices.IndexFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == e.ID && n.Digest != e.Digest })
-	if i < 0 {
-		return ""
-	}
+// contains reports whether an object of a release is a claim's namespace, or defines the kind of its owner.
+// A Kustomization is rendered so that it prunes no Namespace.
+func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) bool {
+	_, group, _ := strings.Cut(o.Name, ".")
+	return o.Kind == kindNamespace && o.Name == claim.Namespace && release.Kind() == helmv2.HelmReleaseKind ||
+		o.Kind == kindDefinition && group == claim.Owner.Group
+}
+
+// releasing describes the claims that Flux may delete when it is given n, whatever their annotations say.
+func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
 	var release struct {
 		Spec struct {
 			Force   bool
+			Install helmv2.Install
 			Upgrade helmv2.Upgrade
 		}
 	}
-	_ = json.Unmarshal(plan.Nodes[i].Spec, &release) // It was rendered from these types.
-	switch r := release.Spec.Upgrade.Remediation; {
-	case slices.ContainsFunc(plan.Nodes[i].After, func(id rollout.ID) bool { return slices.Contains(c.Renamed, id) }):
-		return "its chart has another name now, for which Flux uninstalls it"
+	_ = json.Unmarshal(n.Spec, &release) // It was rendered from these types.
+	install, upgrade := release.Spec.Install.GetRemediation(), release.Spec.Upgrade.GetRemediation()
+	claims, how := c.Nodes[n.ID].Claims, ""
+	switch _, installed := inventory[n.ID]; {
+	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
+		claims, how = c.loose(plan, inventory), "its install.remediation has Flux uninstall all that a failed install has taken up"
+	case slices.ContainsFunc(n.After, func(id rollout.ID) bool { return slices.Contains(c.Renamed, id) }):
+		how = "its chart has another name now, for which Flux uninstalls it"
 	case release.Spec.Force:
-		return "force: true has Flux recreate an object whose immutable field changes"
-	case r != nil && r.GetStrategy() == helmv2.UninstallRemediationStrategy:
-		return "its remediation strategy has Flux uninstall it when the upgrade fails"
+		how = "force: true has Flux recreate an object whose immutable field changes"
+	case upgrade.GetStrategy() == helmv2.UninstallRemediationStrategy:
+		how = "its remediation strategy has Flux uninstall it when the upgrade fails"
+	default:
+		return nil
 	}
-	return ""
+	for _, claim := range claims {
+		if !claim.Stays {
+			losses = append(losses, fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
+		}
+	}
+	return losses
+}
+
+// loose lists the claims that a new component may take up: the unused ones, and those of the releases that change.
+func (c Contents) loose(plan rollout.Plan, inventory rollout.Inventory) []v1alpha1.VolumeClaim {
+	claims := slices.Clone(c.Unused)
+	for _, n := range plan.Nodes {
+		if inventory[n.ID].Digest != n.Digest {
+			claims = append(claims, c.Nodes[n.ID].Claims...)
+		}
+	}
+	return distinctClaims(claims)
 }
 
 // Teardown is the terms on which an environment is deleted.
@@ -76,17 +120,21 @@ type Teardown struct {
 
 // Lost lists those of the live claims that a teardown deletes.
 func (c Contents) Lost(t Teardown, live []Live) (lost []v1alpha1.VolumeClaim) {
-	held := map[v1alpha1.Object]v1alpha1.VolumeClaim{}
-	for _, id := range c.ids() {
-		for _, claim := range c.Nodes[id].Claims {
-			held[ObjectOf(claim)] = claim
-		}
-	}
 	for _, l := range live {
-		claim, ours := held[l.Object]
-		uninstalled := ours && !claim.Stays && !slices.Contains(t.Retained, claim.Component)
-		if l.Kind == kindClaim && (uninstalled || l.Namespace == t.Namespace && !t.KeepsNamespace) {
-			lost = append(lost, l.claim(claim.Component))
+		if l.Kind != kindClaim {
+			continue
+		}
+		claim, goes := l.claim(""), l.Namespace == t.Namespace && !t.KeepsNamespace
+		for _, id := range c.ids() {
+			n := c.Nodes[id]
+			takes := slices.ContainsFunc(n.Objects, func(o v1alpha1.Object) bool { return contains(id, o, claim) })
+			if i := slices.IndexFunc(n.Claims, l.is); i >= 0 {
+				claim.Component, takes = n.Component, takes || !n.Claims[i].Stays
+			}
+			goes = goes || takes && !slices.Contains(t.Retained, n.Component)
+		}
+		if goes {
+			lost = append(lost, claim)
 		}
 	}
 	return distinctClaims(lost)

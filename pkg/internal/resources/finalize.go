@@ -52,7 +52,7 @@ func (r *runner) remove(ctx context.Context, f *family, member *resource) (done 
 		return false, nil
 	}
 	err = r.session.Delete(ctx, member.Ref, "")
-	if errors.Is(err, service.ErrConflict) && !errors.Is(err, service.ErrManaged) {
+	if errors.Is(err, service.ErrConflict) && !errors.Is(err, service.ErrManaged) || errors.Is(err, service.ErrVolumesUnseen) {
 		member.obstacle = err
 		return false, nil
 	}

@@ -33,6 +33,7 @@ const (
 	reasonInUse         = "InUse"
 	reasonProtected     = "Protected"
 	reasonExpired       = "Expired"
+	reasonVolumes       = "VolumesKept"
 )
 
 // verdict is what a resource's conditions say.
@@ -85,6 +86,11 @@ func (f *family) judgeAlone(r *resource) verdict {
 	case r.obstacle != nil && r.environment != nil && r.environment.Protected:
 		return say(stalled, reasonProtected, "environment %s is protected, so it keeps running; set spec.protected to false on "+
 			"this resource to tear it down, or keep it without the resource with: stackbridge apply --take-over", r.Name)
+	case errors.Is(r.obstacle, service.ErrVolumes):
+		refusal, _ := service.VolumeRefusal(r.obstacle)
+		return say(stalled, reasonVolumes, "%sset spec.volumes to delete on this resource", refusal)
+	case errors.Is(r.obstacle, service.ErrVolumesUnseen):
+		return say(reconciling, reasonUnreachable, "the teardown waits until the cluster says which volume claims the environment has")
 	case r.obstacle != nil:
 		return say(reconciling, reasonInUse, "%v", r.obstacle)
 	case r.Kind == v1alpha1.KindEnvironment:

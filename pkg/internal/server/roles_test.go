@@ -98,15 +98,17 @@ var expectations = map[string]expectation{
 	"GET /tenants/{tenant}/environments/{name}/status":    {viewers, 200, "preprod", ""},
 	"GET /tenants/{tenant}/environments/{name}/revisions": {viewers, 200, "preprod", ""},
 	"POST /tenants/{tenant}/environments/{name}/retry":    {deployers, 200, "preprod", ""},
+	"GET /tenants/{tenant}/environments/{name}/deletion":  {deployers, 200, "preprod", ""},
 	// The walk has no controller, so whoever may do these learns that there is nothing to act on.
-	"POST /tenants/{tenant}/environments/{name}/rollback": {deployers, 409, "preprod", `{}`},
-	"POST /tenants/{tenant}/environments/{name}/refresh":  {deployers, 404, "absent", ""},
-	"POST /tenants/{tenant}/environments/{name}/set":      {deployers, 422, "preprod", `{"parameters": {"absent": 1}}`},
-	"POST /tenants/{tenant}/environments/{name}/unset":    {deployers, 200, "preprod", `{"all": true}`},
-	"POST /tenants/{tenant}/environments/{name}/extend":   {deployers, 409, "preprod", `{}`},
-	"POST /tenants/{tenant}/suspend":                      {deployers, 200, "", `{"environments": ["preprod"]}`},
-	"POST /tenants/{tenant}/resume":                       {deployers, 200, "", `{"environments": ["preprod"]}`},
-	"GET /tenants/{tenant}/environments/{name}/why":       {viewers, 200, "preprod", ""},
+	"POST /tenants/{tenant}/environments/{name}/rollback":         {deployers, 409, "preprod", `{}`},
+	"POST /tenants/{tenant}/environments/{name}/refresh":          {deployers, 404, "absent", ""},
+	"POST /tenants/{tenant}/environments/{name}/set":              {deployers, 422, "preprod", `{"parameters": {"absent": 1}}`},
+	"POST /tenants/{tenant}/environments/{name}/unset":            {deployers, 200, "preprod", `{"all": true}`},
+	"POST /tenants/{tenant}/environments/{name}/extend":           {deployers, 409, "preprod", `{}`},
+	"DELETE /tenants/{tenant}/environments/{name}/claims/{claim}": {deployers, 404, "preprod", ""},
+	"POST /tenants/{tenant}/suspend":                              {deployers, 200, "", `{"environments": ["preprod"]}`},
+	"POST /tenants/{tenant}/resume":                               {deployers, 200, "", `{"environments": ["preprod"]}`},
+	"GET /tenants/{tenant}/environments/{name}/why":               {viewers, 200, "preprod", ""},
 	// Whoever may do these learns that this server has no cluster to look at.
 	"GET /tenants/{tenant}/environments/{name}/secrets":             {viewers, 503, "preprod", ""},
 	"PUT /tenants/{tenant}/environments/{name}/secrets/{secret}":    {deployers, 503, "preprod", "value"},
@@ -173,7 +175,7 @@ func (w walk) call(bearer, route, tenant string) *httptest.ResponseRecorder {
 	if strings.Contains(route, " "+configRoot) {
 		return w.as(bearer, strings.NewReplacer("{name}", e.name, "{env}", "preprod", "{label}", "main", "{app}", "alpha").Replace(route)+"?tenant="+tenant, e.body)
 	}
-	return w.as(bearer, strings.NewReplacer(" ", " "+prefix, "{tenant}", tenant, "{name}", e.name, "{secret}", "key").Replace(route), e.body)
+	return w.as(bearer, strings.NewReplacer(" ", " "+prefix, "{tenant}", tenant, "{name}", e.name, "{secret}", "key", "{claim}", "data").Replace(route), e.body)
 }
 
 func (w walk) log() string {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -12,8 +14,17 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// ConsentToDeleteVolumes is the way out in an [ErrVolumes], for an interface that has another to swap.
-const ConsentToDeleteVolumes = "pass --delete-volumes"
+const consentToDeleteVolumes = "pass --delete-volumes"
+
+// VolumeRefusal gives the words of a deletion's refusal up to its way out, for an interface that has another.
+// It reports false for an error that is not about volumes.
+func VolumeRefusal(err error) (string, bool) {
+	if !errors.Is(err, ErrVolumes) && !errors.Is(err, ErrVolumesUnseen) {
+		return "", false
+	}
+	refusal, _, _ := strings.Cut(err.Error(), consentToDeleteVolumes)
+	return refusal, true
+}
 
 // DeleteRequest asks for an environment's teardown.
 type DeleteRequest struct {
@@ -125,7 +136,7 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 
 // settleVolumes stores what is to become of the claims, or refuses. Without consent, the teardown itself looks again.
 func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	ways := ConsentToDeleteVolumes + " or give it spec.volumes: delete; --orphan leaves all running"
+	ways := consentToDeleteVolumes + " or give it spec.volumes: delete; --orphan leaves all running"
 	switch consented, err := d.consented(env); {
 	case err != nil:
 		return err
@@ -134,8 +145,8 @@ func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Env
 	case consented:
 		return tx.AllowVolumeDeletion(ctx, env)
 	case d.Unseen:
-		return fail(ErrVolumes, "cluster %s does not say which volume claims environment %s has, so nothing was deleted; "+
-			"stackbridge check shows why. To delete it with any that it has, %s", env.Cluster, env.Name, ways)
+		return fail(ErrVolumesUnseen, "cluster %s does not say which volume claims environment %s has, so nothing was deleted; "+
+			"try again later, or to delete it with any that it has, %s", env.Cluster, env.Name, ways)
 	case len(d.Claims) > 0:
 		return fail(ErrVolumes, "deleting environment %s would delete %s, with the data; if that is meant, %s",
 			env.Name, contents.Describe(d.Claims, env.Namespace), ways)

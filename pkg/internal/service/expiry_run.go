@@ -55,7 +55,7 @@ func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
 			return min(next, step.In), err
 		}
 		switch fault := s.As(expirer).takeExpiryStep(ctx, step); {
-		case errors.Is(fault, ErrVolumes), errors.Is(fault, ErrNotFound):
+		case errors.Is(fault, ErrVolumes), errors.Is(fault, ErrVolumesUnseen), errors.Is(fault, ErrNotFound):
 			// Its status tells of the claims that it waits for.
 		case fault != nil:
 			err = errors.Join(err, fmt.Errorf("environment %s of tenant %s: %w", step.Name, step.Tenant, fault))

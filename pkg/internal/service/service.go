@@ -110,6 +110,8 @@ var (
 	ErrFull = fmt.Errorf("%w with a cap", ErrConflict)
 	// ErrVolumes is the conflict over a deletion that lacks consent to delete volume claims.
 	ErrVolumes = fmt.Errorf("%w over volumes", ErrConflict)
+	// ErrVolumesUnseen is for such a deletion while the cluster does not say which claims there are.
+	ErrVolumesUnseen = fmt.Errorf("volumes are %w", ErrUnavailable)
 	// ErrUnfetched is for a refresh that did not get a config server's answer.
 	ErrUnfetched = errors.New("not fetched")
 )

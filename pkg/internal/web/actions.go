@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -145,14 +144,14 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 	f.Heading, f.Verb, f.Dangerous = "Delete "+e.Name, "Delete "+e.Name, true
 	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
 	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
-	if _, err := v.DeleteEnvironment(ctx, request); errors.Is(err, service.ErrVolumes) {
+	_, refusal := v.DeleteEnvironment(ctx, request)
+	if _, needed := service.VolumeRefusal(refusal); needed {
 		f.Fields = []field{deleteVolumes}
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		request.DeleteVolumes, request.DryRun, request.Expect = f.value("volumes") != "", options.DryRun, options.Expect
 		deletion, err := s.DeleteEnvironment(ctx, request)
-		if errors.Is(err, service.ErrVolumes) {
-			refusal, _, _ := strings.Cut(err.Error(), service.ConsentToDeleteVolumes)
+		if refusal, ok := service.VolumeRefusal(err); ok {
 			err = model.Problems{{Message: refusal + "tick the box that allows it"}}
 		}
 		var d v1alpha1.Diff

@@ -101,3 +101,19 @@ func TestTheFleetPutsProblemsFirstAndFiltersByTheURL(t *testing.T) {
 	p.get("/ui/?q=SHOP+bus&page=99").has("b-busy").lacks("a-well", "c-broken")
 	p.get("/ui/?cluster=far").has("No environment matches")
 }
+
+func TestDeleteIsRefusedOnceTheEnvironmentHasBeenExtended(t *testing.T) {
+	f := setUp(t)
+	f.populateSeen()
+	f.apply("default", environment("dev", "ttl: 1h"))
+	form := f.signIn(adminToken).get(dev + "/delete").is(http.StatusOK)
+	_, err := f.Extend(t.Context(), "default", "dev", v1alpha1.ExtendRequest{Duration: "3d"})
+	f.must(err)
+	form.confirm().is(http.StatusPreconditionFailed).has("look again")
+}
+
+func TestTheBoxOfConsentSaysWhatGoesWithoutIt(t *testing.T) {
+	f := setUp(t)
+	f.populateSeen()
+	f.signIn(adminToken).get(dev+"/rollback").has("Allow losing data", "Any other component that the change lacks is uninstalled without this")
+}

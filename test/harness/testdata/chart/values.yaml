@@ -7,3 +7,4 @@ service: false
 versionLabel: false
 # secrets: [db]      # Secrets that the container takes its variables from
 # volume: true       # a volume claim for the Pod
+# objects: [{...}]   # further objects

@@ -55,3 +55,7 @@ metadata:
 spec:
   ports: [{port: 80}]
 {{- end }}
+{{- range .Values.objects }}
+---
+{{ toYaml . }}
+{{- end }}
