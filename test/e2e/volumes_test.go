@@ -201,7 +201,8 @@ func TestPromotionsRolloutsAndMovedRefsLoseNoClaim(t *testing.T) {
 	h.commit(volumeClaim("first"), "")
 	env.Components = harness.Fields{"db": h.of("manifests", []string{volumeClaim("data")}), "app": "{extends: overlay, kustomize: {source: own}}"}
 	env.Spec["stackVersion"] = "1"
-	env.Deploy()
+	label := "test=" + env.Name
+	env.ApplyText(strings.Replace(env.Text(), "Environment\nmetadata: {", "Environment\nmetadata: {labels: {test: "+env.Name+"}, ", 1), "--wait").Exits(harness.Done)
 	h.commit(volumeClaim("second"), "")
 	env.Stackbridge("refresh", env.Name, "--wait").Exits(harness.Done)
 	equal(t, "unused claims", unusedClaims(env.Status()), []string{"first"})
@@ -211,10 +212,10 @@ func TestPromotionsRolloutsAndMovedRefsLoseNoClaim(t *testing.T) {
 	delete(dev.Components, "db")
 	dev.Deploy()
 	env.Stackbridge("promote", dev.Name, env.Name).Exits(harness.BadInput).Says("/data deleted", "--allow-replace")
-	env.Stackbridge("rollout", "start", "--environment", env.Name, "--version", "2").Exits(harness.BadInput).Says("/data deleted", "--allow-replace")
+	env.Stackbridge("rollout", "start", "-l", label, "--version", "2").Exits(harness.BadInput).Says("/data deleted", "--allow-replace")
 	lasted(t, env, "claim/data", "claim/first", "claim/second")
 
-	env.Stackbridge("rollout", "start", "--environment", env.Name, "--version", "2", "--soak", "0", "--allow-replace", "--wait").Exits(harness.Done)
+	env.Stackbridge("rollout", "start", "-l", label, "--version", "2", "--soak", "0", "--allow-replace", "--wait").Exits(harness.Done)
 	env.First("claim/data", harness.Gone)
 }
 

@@ -15,8 +15,9 @@ import (
 // Contents are those of one environment. Their JSON form is stored with each revision.
 type Contents struct {
 	Nodes map[rollout.ID]Node `json:"nodes,omitempty"`
-	// Unused are the claims that components have left, and that nothing uses.
-	Unused []v1alpha1.VolumeClaim `json:"unused,omitempty"`
+	// Unused and Mounted are the claims that components have left. A workload still uses the latter.
+	Unused  []v1alpha1.VolumeClaim `json:"unused,omitempty"`
+	Mounted []v1alpha1.VolumeClaim `json:"mounted,omitempty"`
 	// Renamed holds each source whose chart has another name than the one that its component runs. Flux would uninstall that.
 	Renamed []rollout.ID `json:"renamed,omitempty"`
 }
@@ -47,9 +48,9 @@ func (c Contents) Objects() (objects []v1alpha1.Object) {
 	return distinct(objects)
 }
 
-// Claims lists those of all components, and the unused ones.
+// Claims lists those of all components, and those that they have left.
 func (c Contents) Claims() []v1alpha1.VolumeClaim {
-	claims := slices.Clone(c.Unused)
+	claims := slices.Concat(c.Unused, c.Mounted)
 	for _, id := range c.ids() {
 		claims = append(claims, c.Nodes[id].Claims...)
 	}

@@ -155,6 +155,7 @@ func TestAClaimThatAWorkloadMountsIsNotUnused(t *testing.T) {
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
 	}}}
 	equal(t, "unused", names(w.sees(claim("data"), user).found.Unused), "")
+	equal(t, "unused", names(w.sees(claim("data")).found.Unused), "data")
 }
 
 func TestOnlyAccessToTheClusterLooksBeyondTheNamespace(t *testing.T) {
@@ -243,4 +244,20 @@ func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 	equal(t, "after a timeout", settled(), "released [], dropped [Deployment/api], left 3")
 	w.Observed[db] = rollout.Observation{}
 	equal(t, "unseen", settled(db, web), "released [], dropped [], left 4")
+}
+
+func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
+	live := []metav1.Object{
+		statefulSet("set"), claim("data-set-0", ownedBy("apps/v1", "StatefulSet", "set")),
+		statefulSet("pg", ownedByOperator), claim("data-pg-0", ownedBy("apps/v1", "StatefulSet", "pg")),
+	}
+	w := running(map[rollout.ID][]string{db: {"shop_set_apps_StatefulSet", operatorsResource}, web: nil}, live...)
+	keeps := contents.Keeps{db: {Objects: w.found.Of("db").Objects}}
+	w.reports(db, rollout.Ready)
+	s := keeps.Settle(w.sees(live...).scene(db, web))
+	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[Cluster/pg] [StatefulSet/set]")
+	equal(t, "what is parted from it", names(w.OwnedBy(s.Dropped[0].Object)), "data-set-0")
+
+	w.ClaimsUnseen = true
+	equal(t, "dropped unseen", len(keeps.Settle(w.sees().scene(db, web)).Dropped), 0)
 }

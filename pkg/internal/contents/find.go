@@ -39,7 +39,7 @@ func (w World) Namespaces(before Contents) []string {
 			}
 		}
 	}
-	for _, claim := range before.Unused {
+	for _, claim := range before.Claims() {
 		namespaces = append(namespaces, claim.Namespace)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
@@ -65,8 +65,8 @@ func (w World) Find(before Contents) Contents {
 		}
 		found.Nodes[id] = Node{n.Component, inOrder(n.Contents)}
 	}
-	if found.Unused = w.unused(found, before); w.ClaimsUnseen {
-		found.Unused = before.Unused
+	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
+		found.Unused, found.Mounted = before.Unused, before.Mounted
 	}
 	for _, n := range w.Plan.Nodes {
 		if runs := w.Observed[n.ID].Chart; runs != "" && IsRelease(n.ID) {
@@ -112,7 +112,7 @@ func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Obj
 // has made that has not ended, or has failed. Flux reports an inventory only after that.
 func (w World) addUnreported(found, before Contents) {
 	for _, l := range w.Live {
-		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) {
+		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) || slices.ContainsFunc(before.Mounted, l.is) {
 			continue
 		}
 		for id, n := range found.Nodes {
@@ -148,16 +148,21 @@ func (w World) claims(id rollout.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 		case maker != nil && n.has(maker.Object):
 			claim.Stays = claim.Owner.Kind == ""
 		case maker != nil && n.has(maker.owner()):
-			// An operator's StatefulSet goes with the resource that it was made for.
-			if claim.Stays = claim.Owner.Kind == ""; !claim.Stays {
-				claim.Owner = maker.owner()
-			}
+			claim.Stays, claim.Owner = claim.Owner.Kind == "", w.topOwner(l)
 		default:
 			continue
 		}
 		claims = append(claims, claim)
 	}
 	return claims
+}
+
+// topOwner is a claim's owner. If that is an operator's StatefulSet, it is the resource that the StatefulSet goes with.
+func (w World) topOwner(claim Live) v1alpha1.Object {
+	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object && maker.owner().Kind != "" {
+		return maker.owner()
+	}
+	return claim.owner()
 }
 
 // maker returns the StatefulSet that a claim is for, or nil.
@@ -168,20 +173,28 @@ func (w World) maker(claim Live) *Live {
 	return nil
 }
 
-// unused lists the claims that were a component's. One that somebody else has made is none of our business.
-func (w World) unused(found, before Contents) (unused []v1alpha1.VolumeClaim) {
+// left lists the claims that were a component's. One that somebody else has made is none of our business.
+func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
 	known := before.Claims()
 	for _, l := range w.Live {
-		if l.Kind != kindClaim || found.holds(l.Object, anyNode) || slices.ContainsFunc(w.Live, func(user Live) bool { return user.Uses(l.Object) }) {
+		if l.Kind != kindClaim || found.holds(l.Object, anyNode) {
 			continue
 		}
+		claim := l.claim("")
 		if i := slices.IndexFunc(known, l.is); i >= 0 {
-			unused = append(unused, l.claim(known[i].Component))
+			claim.Component = known[i].Component
 		} else if id, ok := w.applier(l, found); ok {
-			unused = append(unused, l.claim(found.Nodes[id].Component))
+			claim.Component = found.Nodes[id].Component
+		} else {
+			continue
+		}
+		if slices.ContainsFunc(w.Live, func(user Live) bool { return user.Uses(l.Object) }) {
+			mounted = append(mounted, claim)
+		} else {
+			unused = append(unused, claim)
 		}
 	}
-	return distinctClaims(unused)
+	return distinctClaims(unused), distinctClaims(mounted)
 }
 
 // applier finds the release whose labels an object has.

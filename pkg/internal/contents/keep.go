@@ -91,17 +91,14 @@ func (s Scene) wantedBeside(id rollout.ID, o v1alpha1.Object) bool {
 
 // carries reports whether deleting an object may delete a claim.
 func (s Scene) carries(o v1alpha1.Object) bool {
-	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.Contents.OwnedBy(o)) > 0
+	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.OwnedBy(o)) > 0
 }
 
-// OwnedBy lists the claims that would go with an object.
-func (c Contents) OwnedBy(o v1alpha1.Object) []v1alpha1.VolumeClaim {
-	owned := slices.DeleteFunc(slices.Clone(c.Unused), func(claim v1alpha1.VolumeClaim) bool { return claim.Owner != o })
-	for _, n := range c.Nodes {
-		for _, claim := range n.Claims {
-			if claim.Owner == o {
-				owned = append(owned, claim)
-			}
+// OwnedBy lists the claims that would go with an object, whether or not a component still has that.
+func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
+	for _, l := range w.Live {
+		if l.Kind == kindClaim && l.owner().Kind != "" && (l.owner() == o || w.topOwner(l) == o) {
+			owned = append(owned, l.claim(""))
 		}
 	}
 	return owned
@@ -173,14 +170,14 @@ func (s Scene) fate(id rollout.ID, o v1alpha1.Object, allReady bool) fate {
 	switch {
 	case !exists, e.Removing && e.Retain:
 		return release
-	case e.Removing && s.wantedBeside(id, o):
+	case e.Removing && s.wantedBeside(id, o), s.ClaimsUnseen && !s.reported(o):
 		return stay
 	case e.Removing, allReady && attempted && seen.Verdict == rollout.Ready:
 		if s.reported(o) || s.lasting(o) {
 			return release
 		}
 		return drop
-	case attempted && s.failed(id) && o.Group == appsv1.GroupName && !s.reported(o):
+	case attempted && s.failed(id) && o.Group == appsv1.GroupName && !s.reported(o) && !s.lasting(o):
 		// Its Pods may have the quota or the volume that those of its successor wait for.
 		return drop
 	}

@@ -99,9 +99,9 @@ func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout
 	return losses
 }
 
-// loose lists the claims that a new component may take up: the unused ones, and those of the releases that change.
+// loose lists the claims that a new component may take up: those that were left, and those of the releases that change.
 func (c Contents) loose(plan rollout.Plan, inventory rollout.Inventory) []v1alpha1.VolumeClaim {
-	claims := slices.Clone(c.Unused)
+	claims := slices.Concat(c.Unused, c.Mounted)
 	for _, n := range plan.Nodes {
 		if inventory[n.ID].Digest != n.Digest {
 			claims = append(claims, c.Nodes[n.ID].Claims...)

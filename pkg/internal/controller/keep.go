@@ -52,7 +52,7 @@ func (p *pass) settle(ctx context.Context, scene contents.Scene) (contents.Keeps
 		keeper, others := p.keeper(), scene.Contents.Objects()
 		err := each(ctx, slices.Concat(settlement.Dropped, settlement.Released), func(i int, h contents.Held) (err error) {
 			if i < len(settlement.Dropped) {
-				err = keeper.Drop(ctx, h, scene.Contents.OwnedBy(h.Object), others)
+				err = keeper.Drop(ctx, h, scene.OwnedBy(h.Object), others)
 			} else {
 				err = keeper.Release(ctx, h.Object)
 			}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -21,6 +23,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
+
+// policyPatience is how long Kubernetes has to see a StatefulSet's new policy.
+const policyPatience = 5 * time.Second
 
 // Keeper keeps Flux from deleting what an environment's components have deployed. Each method can be repeated.
 type Keeper struct {
@@ -75,9 +80,15 @@ func (k Keeper) Drop(ctx context.Context, h contents.Held, owned []v1alpha1.Volu
 func (k Keeper) dropOwner(ctx context.Context, set *metav1.PartialObjectMetadata, owned []v1alpha1.VolumeClaim) error {
 	retain := appsv1.RetainPersistentVolumeClaimRetentionPolicyType
 	policy := fields{"persistentVolumeClaimRetentionPolicy": fields{"whenDeleted": retain, "whenScaled": retain}}
-	if err := merge(ctx, k.client, set.DeepCopy(), fields{"spec": policy}); err != nil {
+	changed := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name}}
+	if err := merge(ctx, k.client, changed, fields{"spec": policy}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+	// A controller that has not seen the policy yet could make it the claims' owner again. One that takes longer is not running.
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, policyPatience, true, func(ctx context.Context) (bool, error) {
+		err := k.client.Get(ctx, client.ObjectKeyFromObject(set), changed)
+		return changed.Status.ObservedGeneration >= changed.Generation, err
+	})
 	for _, claim := range owned {
 		obj := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name}}
 		if err := merge(ctx, k.client, obj, fields{"metadata": fields{"ownerReferences": nil}}); client.IgnoreNotFound(err) != nil {
