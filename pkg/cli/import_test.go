@@ -26,7 +26,7 @@ const (
 
 func TestImportPrintsValidDocumentsAndWhatIsLeft(t *testing.T) {
 	sh := newShell(t)
-	grants := []string{"tenants: [team]\n", "privilegedTenants: [team]\n", "secrets: [{tenants: [team], namespaces: [flux-system]}]"}
+	grants := []string{"tenants: [team]\n", "secrets: [{tenants: [team], namespaces: [flux-system]}]"}
 	documents := sh.run(0, "import -f ../internal/importer/testdata/shop.yaml -n team --stack store --cluster eu").
 		mentions("name: store", "targetNamespace: shop-prod").complains(grants...).complains("artifactURL", "stackbridge adopt shop-prod -n team").stdout
 	cluster := "---\napiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: eu}\nspec:\n  " + strings.Join(grants, "  ")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -155,7 +156,8 @@ func (p *pass) decideAndStore(ctx context.Context, ns *corev1.Namespace, slots r
 // carryOut acts on a decision that has been stored.
 func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, scene contents.Scene) (sequel, error) {
 	decision := scene.Decision
-	if len(decision.Steps) > 0 && !p.env.Deleting() {
+	unguarded := p.env.Suspension == nil && delivery.Unguarded(p.plan, ns)
+	if (len(decision.Steps) > 0 || unguarded) && !p.env.Deleting() {
 		if err := p.objects.Claim(ctx, p.target(p.store), ns); err != nil {
 			return sequel{at: decision.Wake}, p.unclaimed(ctx, decision.Steps, err)
 		}

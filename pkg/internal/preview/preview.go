@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 )
@@ -16,6 +17,7 @@ import (
 // Original is the environment that is cloned.
 type Original struct {
 	*model.Resolved
+	Contents contents.Contents
 	// Addresses are those that it was seen to have. They may lack some until it is Ready.
 	Addresses hosts.Addresses
 	Ready     bool

@@ -5,9 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/preview"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
 const documents = `
@@ -108,5 +111,22 @@ func TestTiesAreTheOriginalsFixedNames(t *testing.T) {
 		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
 			t.Errorf("%s: %q", components, ties)
 		}
+	}
+}
+
+func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
+	original, _ := pair(t, chart("api", "")+", "+chart("agent", "")+", "+chart("rights", ""), "a", "a")
+	original.Access, original.Contents.Nodes = v1alpha1.AccessCluster, map[rollout.ID]contents.Node{}
+	for name, namespace := range map[string]string{"api": "shop", "agent": "monitoring", "rights": ""} {
+		objects := []v1alpha1.Object{{Kind: "Thing", Namespace: namespace, Name: name}}
+		original.Contents.Nodes[rollout.ID("HelmRelease/"+name)] = contents.Node{Component: name, Contents: v1alpha1.Contents{Objects: objects}}
+	}
+	const want = "a clone stays in its own namespace, but in shop component agent runs Thing/agent in the namespace monitoring, " +
+		"and component rights runs the cluster-wide Thing/rights; borrow instead, with --only api"
+	if got := original.Outreach(nil); got != want {
+		t.Errorf("a full copy: %q", got)
+	}
+	if got := original.Outreach([]string{"api"}); got != "" {
+		t.Errorf("api alone: %q", got)
 	}
 }

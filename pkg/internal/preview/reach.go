@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 )
 
@@ -37,6 +38,16 @@ func (o Original) Outreach(only []string) string {
 func (o Original) outside(c model.Component) string {
 	if c.TargetNamespace != "" {
 		return "deploys to the namespace " + c.TargetNamespace
+	}
+	running := o.Contents.Of(c.Name)
+	for _, object := range slices.Concat(running.Objects, running.Hooks) {
+		switch {
+		case o.Access != v1alpha1.AccessCluster, object.Namespace == o.Namespace.Name:
+		case object.Namespace == "":
+			return "runs the cluster-wide " + object.String()
+		default:
+			return fmt.Sprintf("runs %s in the namespace %s", object, object.Namespace)
+		}
 	}
 	return ""
 }

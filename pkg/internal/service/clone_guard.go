@@ -27,6 +27,9 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 	if o.in, err = r.storedInputs(ctx, env); err != nil {
 		return o, err
 	}
+	if o.Contents, err = r.tx.Contents(ctx, env, env.Active); err != nil {
+		return o, err
+	}
 	o.Addresses, o.Ready = env.Standing.Addresses, !o.in.last.ReadyAt.IsZero()
 	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
 	rendered, err := o.in.render()
