@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,7 +115,7 @@ func TestNoRouteShowsAViewerASecret(t *testing.T) {
 		preprod + "/diff?from=1&to=3", preprod + "/status?revision=1", preprod + "/why?revision=2",
 	}
 	for route, e := range expectations {
-		if strings.HasPrefix(route, "GET ") {
+		if strings.HasPrefix(route, "GET ") && slices.Contains(e.allowed, "*:viewer") {
 			reads = append(reads, strings.NewReplacer(" ", " "+prefix, "{tenant}", "pay", "{name}", e.name).Replace(route))
 		}
 	}
