@@ -19,6 +19,8 @@ func TestExportedFilesApplyInOrder(t *testing.T) {
 		sh.run(0, "apply -f -", strings.Replace(shop, "1.0.0", fmt.Sprintf("2.%d.0", minor), 1))
 	}
 	sh.run(0, "apply -f -", strings.Replace(preprod, "stack: shop", "stack: shop, stackVersion: 2", 1))
+	sh.run(0, "export").complains("left out are version 2 of the stack")
+	sh.run(0, "resume preprod")
 	sh.run(2, "export").prints().complains("--dir FOLDER")
 	dir := filepath.Join(t.TempDir(), "copy")
 	sh.run(0, "export -A --dir "+dir).mentions("Wrote 11 files")

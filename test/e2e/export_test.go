@@ -73,3 +73,24 @@ func TestAnExportedReleaseRecoversFromAnAttemptThatWasCutShort(t *testing.T) {
 	env.LetStart("api")
 	env.First("helmrelease/api", anew, harness.Ready)
 }
+
+func TestAnExportAppliedElsewhereRunsWhatRanAfterARollback(t *testing.T) {
+	env := parallelEnv(t)
+	env.UseOwnServer(sandbox.ServerOptions{})
+	upstream := env.UseUpstream("1h")
+	upstream.Commit("tested")
+	env.Components = harness.Fields{"api": chart("tag: v1"), "web": overlay("")}
+	env.Sources["oci"] = fmt.Sprintf(`{oci: {url: "oci://%s/charts", insecure: true}}`, rig.Registry)
+	env.Deploy()
+	env.Components["api"] = chart("tag: v2")
+	env.Deploy()
+	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
+	upstream.Commit("untested")
+	export := env.Stackbridge("export").Exits(harness.Done).Says("left out are version 2 of the stack").Stdout()
+
+	env.Stackbridge("resume", env.Name).Exits(harness.Done)
+	env.Delete().Exits(harness.Done)
+	env.UseOwnServer(sandbox.ServerOptions{})
+	env.ApplyText(export, "--wait").Exits(harness.Done)
+	equal(t, "images", env.Kubectl("get", "deployments", "-o", "jsonpath={..image}"), "example.com/app:v1 example.com/app:tested")
+}
