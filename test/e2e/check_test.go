@@ -50,7 +50,7 @@ func TestCheckPassesOnTheSandbox(t *testing.T) {
 	awaitFinding(t, env, harness.Git.Cluster, "git-path", "Passed", "")
 
 	output := env.Stackbridge("check").Exits(harness.Done).Says("Flux v2.", "workers: 10", "reads branch cluster-preprod").Stdout()
-	equal(t, "checks that passed", strings.Count(output, " Passed "), 2+10+13)
+	equal(t, "checks that passed", strings.Count(output, " Passed "), 2+11+14)
 	equal(t, "advice", strings.Contains(output, "What to do"), false)
 }
 

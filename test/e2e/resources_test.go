@@ -83,6 +83,10 @@ func TestDeletedResourceGoesAfterItsWorkloads(t *testing.T) {
 	res.First(res.Environment, harness.Is("Stalled", "Protected", "set spec.protected to false"))
 	env.Live("kustomization/app")
 
+	res.Kubectl("patch", res.Environment, "--type=merge", "-p", `{"spec": {"protected": null}}`)
+	res.First(res.Environment, harness.Is("Stalled", "Invalid", "protected: false"))
+	env.Live("kustomization/app")
+
 	res.Kubectl("patch", res.Environment, "--type=merge", "-p", `{"spec": {"protected": false}}`)
 	env.InOrder(
 		env.First("deployment/app", harness.Gone), env.First("kustomization/db", harness.Deleted),

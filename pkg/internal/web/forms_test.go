@@ -15,7 +15,8 @@ func TestCreatingKeepsWhatWasTypedAndMarksTheField(t *testing.T) {
 	form := f.signIn(adminToken).get(create).is(http.StatusOK).lacks(`id="confirm"`)
 	for _, c := range []struct{ field, typed, fault string }{
 		{"name", "Not A Name", "lowercase"}, {"name", "dev", "exists"}, {"name", "kube-x", "reserved"},
-		{"ttl", "soon", "soon"}, {"p.replicas", "0", "inimum"}, {"p.replicas", "many", "integer"}, {"p.tag", "a\x00b", ""},
+		{"ttl", "soon", "soon"}, {"ttl", "2", "needs a unit"},
+		{"p.replicas", "0", "inimum"}, {"p.replicas", "many", "integer"}, {"p.tag", "a\x00b", ""},
 	} {
 		reply := form.submit("name", "mine", "p.tag", "1.10", c.field, c.typed).is(http.StatusUnprocessableEntity).lacks(`id="confirm"`)
 		_, marked, _ := strings.Cut(reply.text, `class="field faulty"`)
