@@ -51,6 +51,10 @@ func TestSomebodyElsesStricterLevelStays(t *testing.T) {
 	env.Deploy()
 	equal(t, "level", enforced(env), "restricted")
 
+	// Nothing is repaired during a suspension, so the namespace is like one from before there was a default.
+	env.Stackbridge("suspend", env.Name).Exits(harness.Done)
 	env.Kubectl("label", "namespace", env.Name, enforce+"-")
+	awaitFinding(t, env, harness.Direct.Cluster, "pod-security", "Warning", env.Name)
+	env.Stackbridge("resume", env.Name).Exits(harness.Done)
 	env.First("namespace/"+env.Name, func(e harness.Event) bool { return e.GetLabels()[enforce] == "baseline" })
 }

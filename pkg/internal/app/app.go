@@ -94,7 +94,7 @@ func New(config Config) (*App, error) {
 	}
 	c := controller.New(st, config.Home, options)
 	svc := service.New(st, service.Options{
-		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: c, Vaults: c, Checker: check.Checker{Home: config.Home},
+		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: c, Vaults: c, Checker: check.Checker{Home: config.Home, Store: st},
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 		Targets: notifier.Targets(),
 	})

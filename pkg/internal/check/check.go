@@ -19,7 +19,10 @@ import (
 const timeLimit = 25 * time.Second
 
 // Checker checks with the credentials that Home leads to.
-type Checker struct{ Home *kube.Home }
+type Checker struct {
+	Home  *kube.Home
+	Store *store.Store
+}
 
 // Check looks at the server's own namespace and at the clusters side by side, and keeps their order.
 func (c Checker) Check(ctx context.Context, clusters []store.Cluster) []v1alpha1.Finding {

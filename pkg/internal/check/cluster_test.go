@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,11 +65,7 @@ func TestFaultsOfACluster(t *testing.T) {
 		{"hidden namespaces", func(f *facts) { f.unguarded.err = errForbidden }, "pod-security Failed: cannot tell"},
 		{"older namespaces", func(f *facts) {
 			f.spec.PrivilegedTenants = []string{"platform"}
-			for _, tenant := range []string{"platform", "shop"} {
-				var ns corev1.Namespace
-				ns.Name, ns.Labels = tenant+"--dev", map[string]string{v1alpha1.LabelTenant: tenant}
-				f.unguarded.value = append(f.unguarded.value, ns)
-			}
+			f.unguarded.value = []store.Tenancy{{Tenant: "platform", Namespace: "agents"}, {Tenant: "shop", Namespace: "shop--dev"}}
 		}, "pod-security Warning: …next revision: shop--dev => "},
 		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", errors.New("its Flux is v2.7.0; upgrade")) }, "flux Failed: its Flux is v2.7.0 => upgrade"},
 		{"hidden Flux", func(f *facts) { f.version.err = errForbidden }, "flux Failed: cannot tell: … => grant"},

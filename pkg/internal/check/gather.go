@@ -9,7 +9,6 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,7 +44,7 @@ type facts struct {
 	crds                  fact[[]kube.CRD]
 	deployments           fact[[]appsv1.Deployment]
 	role                  error
-	unguarded             fact[[]corev1.Namespace]
+	unguarded             fact[[]store.Tenancy]
 	source                fact[*sourcev1.GitRepository]
 	readers               fact[[]kustomizev1.Kustomization]
 
@@ -102,7 +101,7 @@ func (c Checker) gatherCluster(ctx context.Context, f *facts) {
 	f.version = learn(kube.FluxVersion(ctx, live))
 	f.crds = learn(kube.FluxCRDs(ctx, live))
 	f.role = live.Get(ctx, client.ObjectKey{Name: f.spec.NamespaceRole}, &rbacv1.ClusterRole{})
-	f.unguarded = learn(unguarded(ctx, live))
+	f.unguarded = learn(c.unguarded(ctx, live, f.stored.Name))
 
 	var list appsv1.DeploymentList
 	err = live.List(ctx, &list, client.MatchingLabels{labelPartOf: "flux"})

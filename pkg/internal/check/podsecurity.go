@@ -11,15 +11,24 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// unguarded lists the namespaces of environments that enforce no Pod Security level.
-func unguarded(ctx context.Context, live client.Reader) ([]corev1.Namespace, error) {
+// unguarded lists those of a cluster's environments whose namespace exists, and enforces no Pod Security level.
+func (c Checker) unguarded(ctx context.Context, live client.Reader, cluster string) (found []store.Tenancy, err error) {
 	var list corev1.NamespaceList
-	err := live.List(ctx, &list, client.MatchingLabels{render.LabelManagedBy: render.Manager}, client.HasLabels{v1alpha1.LabelTenant})
-	return slices.DeleteFunc(list.Items, func(ns corev1.Namespace) bool {
-		return ns.Labels[model.LabelEnforce] != "" || ns.DeletionTimestamp != nil
-	}), err
+	if err := live.List(ctx, &list, client.MatchingLabels{render.LabelManagedBy: render.Manager}); err != nil {
+		return nil, err
+	}
+	open := map[string]bool{}
+	for _, ns := range list.Items {
+		open[ns.Name] = ns.Labels[model.LabelEnforce] == "" && ns.DeletionTimestamp == nil
+	}
+	err = c.Store.View(ctx, func(tx *store.Tx) (err error) {
+		found, err = tx.Tenancies(ctx, cluster)
+		return err
+	})
+	return slices.DeleteFunc(found, func(t store.Tenancy) bool { return !open[t.Namespace] }), err
 }
 
 func (f *facts) judgePodSecurity() outcome {
@@ -27,13 +36,12 @@ func (f *facts) judgePodSecurity() outcome {
 		return unread(f.unguarded.err)
 	}
 	var names []string
-	for _, ns := range f.unguarded.value {
-		if !slices.Contains(f.spec.PrivilegedTenants, ns.Labels[v1alpha1.LabelTenant]) &&
-			!slices.Contains(f.spec.PrivilegedTenants, v1alpha1.AllTenants) {
-			names = append(names, ns.Name)
+	for _, t := range f.unguarded.value {
+		if !slices.Contains(f.spec.PrivilegedTenants, t.Tenant) && !slices.Contains(f.spec.PrivilegedTenants, v1alpha1.AllTenants) {
+			names = append(names, t.Namespace)
 		}
 	}
-	if len(names) == 0 {
+	if slices.Sort(names); len(names) == 0 {
 		return pass("each namespace of an unprivileged tenant enforces a level")
 	}
 	return warn("these namespaces of unprivileged tenants enforce no level, and get baseline with their next revision: %s", strings.Join(names, ", ")).
