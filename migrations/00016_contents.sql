@@ -20,3 +20,10 @@ CREATE TABLE objects (
     PRIMARY KEY (namespace, name, kind, api_group, environment)
 );
 CREATE INDEX ON objects (environment);
+
+-- A suspension that came with a rollback by hand is no freeze. It is read as text, because JSON operators fail on a NUL.
+UPDATE environments e SET suspension = ('{"rollback":true,' || substr(suspension::text, 2))::json
+WHERE EXISTS (
+    SELECT FROM revisions r, LATERAL (SELECT substring(e.suspension::text FROM '"at":"([^"]+)"')::timestamptz) AS _(suspended_at)
+    WHERE r.environment = e.uid AND r.restores <> 0 AND NOT r.sparing
+        AND r.requested_at BETWEEN suspended_at - interval '1 millisecond' AND suspended_at + interval '1 second');

@@ -375,3 +375,50 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	env.Deploy()
 	lasted(t, env, "claim/data")
 }
+
+func TestUndoingAnInstallUnderWayLeavesWhatItHasTakenUp(t *testing.T) {
+	env := parallelEnv(t)
+	objects := "objects: [" + volumeClaim("data") + ", " + configMap("settings") + "]"
+	env.Components["db"] = chart("replicas: 0, " + objects)
+	env.Deploy()
+	env.Components = harness.Fields{"db2": chart("state: unready, " + objects)}
+	env.Apply("--allow-replace").Exits(harness.Done)
+	env.HeldPod("db2")
+
+	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
+	env.Absent("helmrelease/db2", "deployment/db2")
+	lasted(t, env, "claim/data", "configmap/settings")
+}
+
+func TestWhatAFailedRevisionWasMovingIsKeptAndNamed(t *testing.T) {
+	env := parallelEnv(t)
+	h := newHolders(t, env)
+	moving := []string{configMap("moving")}
+	env.Components = harness.Fields{"a": h.of("manifests", moving), "b": chart("replicas: 0", "a")}
+	env.Deploy()
+	env.Components = harness.Fields{"a": h.of("manifests", nil), "b": chart("replicas: -1", "a")}
+	env.Apply("--wait").Exits(harness.Failed)
+	env.Stackbridge("status", env.Name).Exits(harness.Done).Says("a has dropped ConfigMap/moving")
+	lasted(t, env, "configmap/moving")
+
+	env.Components["b"] = h.of("chart", moving, "a")
+	env.Deploy()
+	lasted(t, env, "configmap/moving")
+}
+
+func TestATenantUpgradesAndRemovesAChartWhoseCRDsItSkips(t *testing.T) {
+	env := parallelEnv(t)
+	dir := t.TempDir()
+	harness.Check(t, os.CopyFS(dir, os.DirFS(rig.Chart)))
+	harness.Check(t, os.Mkdir(filepath.Join(dir, "crds"), 0o700))
+	definition := "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: skipped.example.com}}"
+	harness.Check(t, os.WriteFile(filepath.Join(dir, "crds", "crd.yaml"), []byte("---\n"+definition), 0o600))
+	harness.Check(t, rig.PushChart(t.Context(), dir, env.Name, "1.0.0"))
+	env.Sources["oci"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s", insecure: true}}`, rig.Registry, env.Name)
+	for _, tag := range []string{"v1", "v2"} {
+		env.Components["app"] = "{extends: chart, helm: {values: {replicas: 0, tag: " + tag + "}, release: {install: {crds: Skip}}}}"
+		env.Deploy()
+	}
+	equal(t, "objects", fmt.Sprint(env.Status().Component("app").Contents.Objects), "[{ConfigMap app} {Deployment app}]")
+	env.Delete().Exits(harness.Done)
+}

@@ -81,7 +81,7 @@ type EnvironmentStatus struct {
 	// HostWarnings tell of hosts that another environment claims too. They hold nothing up.
 	HostWarnings []string `json:"hostWarnings,omitempty"`
 
-	// ObjectWarnings tell of objects that another environment has too. Neither deletes them. Lists leave them out.
+	// ObjectWarnings tell of objects that another environment has too, or that a failed revision has yet to delete. Lists leave them out.
 	ObjectWarnings []string `json:"objectWarnings,omitempty"`
 	// UnusedClaims are the volume claims that components have left. Lists leave them out.
 	UnusedClaims []UnusedClaim `json:"unusedClaims,omitempty"`

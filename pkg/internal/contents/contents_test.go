@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
@@ -46,10 +47,16 @@ func release(id rollout.ID, spec string) rollout.Node {
 	}
 }
 
+func (w *world) withClusterAccess() *world {
+	id := render.ClusterAccessID(w.Namespace)
+	w.Inventory[id] = rollout.Entry{Node: rollout.Node{ID: id}}
+	return w
+}
+
 func planOf(nodes ...rollout.Node) rollout.Plan { return rollout.Plan{Nodes: nodes} }
 
 func (w *world) reports(id rollout.ID, verdict rollout.Verdict, holds ...string) {
-	w.Observed[id] = rollout.Observation{Presence: rollout.Intact, Follows: "1", Digest: w.Inventory[id].Digest, Verdict: verdict, Holds: holds}
+	w.Observed[id] = rollout.Observation{Presence: rollout.Intact, Follows: "1", Digest: w.Inventory[id].Digest, Verdict: verdict, Holds: append([]string{}, holds...)}
 }
 
 func (w *world) sees(live ...metav1.Object) *world {
@@ -161,8 +168,8 @@ func TestAClaimThatAWorkloadMountsIsNotUnused(t *testing.T) {
 func TestOnlyAccessToTheClusterLooksBeyondTheNamespace(t *testing.T) {
 	w := running(map[rollout.ID][]string{db: {"theirs_api_apps_Deployment", "_made__Namespace", "any_role_rbac.authorization.k8s.io_ClusterRole"}})
 	equal(t, "namespaces", w.Namespaces(w.found), []string{"shop"})
-	w.Inventory["ClusterRoleBinding/stackbridge:shop"] = rollout.Entry{Node: rollout.Node{ID: "ClusterRoleBinding/stackbridge:shop"}}
-	equal(t, "namespaces", w.Namespaces(w.found), []string{"made", "shop", "theirs"})
+	equal(t, "objects", w.found.Objects(), nil)
+	equal(t, "namespaces", w.withClusterAccess().Namespaces(w.found), []string{"made", "shop", "theirs"})
 }
 
 func TestLosses(t *testing.T) {
@@ -182,8 +189,8 @@ func TestLosses(t *testing.T) {
 		"retained":       {[]string{held("data")}, nil, retained, ""},
 		"left":           {[]string{held("data")}, nil, rollout.Plan{Nodes: []rollout.Node{other}, Left: []rollout.Node{same}}, ""},
 		"another has it": {[]string{held("data")}, []string{held("data")}, planOf(other), ""},
-		"its namespace":  {[]string{"_shop__Namespace"}, []string{held("data")}, planOf(other), "through its Namespace/shop the volume claim shop/data"},
-		"its kind":       {[]string{operatorsKind}, []string{operatorsResource}, planOf(other), "clusters.example.com the volume claim shop/pg-1"},
+		"its namespace":  {[]string{"_shop__Namespace"}, []string{held("data")}, planOf(other), "volume claim shop/data may go with its Namespace/shop"},
+		"its kind":       {[]string{operatorsKind}, []string{operatorsResource}, planOf(other), "volume claim shop/pg-1 may go with its CustomResourceDefinition/"},
 		"force":          {nil, []string{held("data")}, planOf(same, release(web, `{"force": true}`)), "web may lose volume claim shop/data"},
 		"remediation": {
 			[]string{held("data")}, nil, planOf(release(db, `{"upgrade": {"remediation": {"strategy": "uninstall"}}}`), other), "its remediation strategy",
@@ -193,7 +200,7 @@ func TestLosses(t *testing.T) {
 		},
 		"an install alone": {[]string{held("data")}, nil, planOf(same, other, release("HelmRelease/new", remediated)), ""},
 	} {
-		w := running(map[rollout.ID][]string{db: c.db, web: c.web}, claim("data"), claim("pg-1", ownedByOperator))
+		w := running(map[rollout.ID][]string{db: c.db, web: c.web}).withClusterAccess().sees(claim("data"), claim("pg-1", ownedByOperator))
 		if got := w.found.Losses(c.plan, w.Inventory); len(got) != min(len(c.want), 1) || c.want != "" && !strings.Contains(got[0], c.want) {
 			t.Errorf("%s: the losses are %q, want %q", name, got, c.want)
 		}
@@ -241,7 +248,8 @@ func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 	equal(t, "before all is ready", settled(db), "released [], dropped [], left 4")
 	equal(t, "then", settled(db, web), "released [Cluster/pg ConfigMap/shared], dropped [ConfigMap/settings Deployment/api], left 0")
 	w.reports(db, rollout.Expired)
-	equal(t, "after a timeout", settled(), "released [], dropped [Deployment/api], left 3")
+	equal(t, "after a timeout", settled(), "released [], dropped [], left 4")
+	equal(t, "with no taker left", settled(web), "released [Cluster/pg], dropped [ConfigMap/settings Deployment/api], left 1")
 	w.Observed[db] = rollout.Observation{}
 	equal(t, "unseen", settled(db, web), "released [], dropped [], left 4")
 }
@@ -260,4 +268,38 @@ func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
 
 	w.ClaimsUnseen = true
 	equal(t, "dropped unseen", len(keeps.Settle(w.sees().scene(db, web)).Dropped), 0)
+}
+
+func TestAReleaseWithoutAnInventoryHasWhatItsLabelsSay(t *testing.T) {
+	w := running(map[rollout.ID][]string{db: nil})
+	w.Observed[db] = rollout.Observation{Presence: rollout.Intact, Verdict: rollout.Ready}
+	equal(t, "claims", names(w.sees(claim("data", appliedByDB)).found.Of("db").Claims), "data")
+}
+
+func TestAReleaseAmongAComponentsObjectsCarriesItsClaims(t *testing.T) {
+	w := running(map[rollout.ID][]string{web: {"shop_db_helm.toolkit.fluxcd.io_HelmRelease"}},
+		claim("data", appliedByDB), statefulSet("set", appliedByDB), claim("data-set-0"))
+	equal(t, "claims", names(w.found.Of("web").Claims), "data data-set-0(stays)")
+	equal(t, "what goes with it", names(w.OwnedBy(w.found.Of("web").Objects[0])), "data")
+}
+
+func TestAClaimIsProtectedBeforeItsReleaseIsTakenOver(t *testing.T) {
+	ofRelease := func(m *metav1.ObjectMeta) { m.Annotations = map[string]string{"meta.helm.sh/release-name": "old"} }
+	w := running(nil, claim("data", ofRelease), claim("other"))
+	access := rollout.Node{ID: "RoleBinding/deployer", Stage: rollout.StageAccess}
+	w.Plan = planOf(access, release(db, `{"releaseName": "old"}`))
+	equal(t, "without access", len(w.Inherited()), 0)
+	w.Inventory[access.ID] = rollout.Entry{Node: access, Receipt: "1"}
+	equal(t, "with it", fmt.Sprint(w.Inherited()), "[PersistentVolumeClaim/data]")
+}
+
+func TestAnUninstallSparesAllButTheClaimsThatItHasConsentFor(t *testing.T) {
+	w := running(map[rollout.ID][]string{db: {held("data"), held("marked")}, web: {"shop_settings__ConfigMap"}},
+		claim("data"), claim("marked", keptByItsChart), claim("by-hand"))
+	step := w.Inventory[db]
+	step.Due, step.Removing = rollout.Remove, true
+	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step, false).Objects)) }
+	equal(t, "spared", spared(), "[PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
+	w.reports(db, rollout.Working, held("data"))
+	equal(t, "during an attempt", spared(), "[ConfigMap/settings PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
 }

@@ -1,6 +1,7 @@
 package contents
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -23,12 +24,23 @@ type World struct {
 	ClaimsUnseen bool
 }
 
-// Namespaces lists those that the contents are in. Only an environment with access to the whole
-// cluster has more than its own: a chart could otherwise name a stranger's workload, and be shown its images.
+// confined is true of an environment that can deploy only to its own namespace. Whatever else its inventories
+// name was never applied, as with a chart's skipped CRDs, and may be a stranger's.
+func (w World) confined() bool {
+	_, clusterWide := w.Inventory[render.ClusterAccessID(w.Namespace)]
+	return !clusterWide
+}
+
+// Namespaces lists those that the contents are in.
 func (w World) Namespaces(before Contents) []string {
 	namespaces := []string{w.Namespace}
-	if !slices.ContainsFunc(w.Inventory.Entries(), func(e rollout.Entry) bool { return e.ID.Kind() == "ClusterRoleBinding" }) {
+	if w.confined() {
 		return namespaces
+	}
+	for _, n := range w.Plan.Nodes {
+		if IsRelease(n.ID) && w.Observed[n.ID].Holds == nil {
+			namespaces = append(namespaces, cmp.Or(specOf(n).TargetNamespace, w.Namespace))
+		}
 	}
 	for _, e := range w.Inventory {
 		for _, o := range w.objects(e, before) {
@@ -86,13 +98,14 @@ func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Obj
 	case IsRelease(e.ID) && seen.Presence != rollout.Intact && seen.Presence != rollout.Edited:
 		return before.Nodes[e.ID].Objects
 	case IsRelease(e.ID):
+		confined := w.confined()
 		for _, id := range seen.Holds {
 			held, ok := readiness.ParseHeld(id)
 			// Charts often give a cluster-scoped object a namespace, which Helm's inventory repeats.
 			if manifest.ClusterWide(held.Kind) {
 				held.Namespace = ""
 			}
-			if ok {
+			if ok && (held.Namespace == w.Namespace || !confined) {
 				objects = append(objects, v1alpha1.Object{Group: held.Group, Kind: held.Kind, Namespace: held.Namespace, Name: held.Name})
 			}
 		}
@@ -109,7 +122,8 @@ func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Obj
 }
 
 // addUnreported adds what only Flux's labels tie to a release: its hooks, and what an attempt
-// has made that has not ended, or has failed. Flux reports an inventory only after that.
+// has made that has not ended, or has failed. Flux reports an inventory only after that, and has
+// none for a release that it has not upgraded since it began to keep them.
 func (w World) addUnreported(found, before Contents) {
 	for _, l := range w.Live {
 		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) || slices.ContainsFunc(before.Mounted, l.is) {
@@ -121,7 +135,7 @@ func (w World) addUnreported(found, before Contents) {
 				continue
 			case l.meta.GetAnnotations()[annotationHook] != "" && l.Kind != kindClaim:
 				n.Hooks = append(n.Hooks, l.Object)
-			case w.Observed[id].Verdict != rollout.Ready && l.owner().Kind == "":
+			case (w.Observed[id].Verdict != rollout.Ready || w.Observed[id].Holds == nil) && l.owner().Kind == "":
 				n.Objects = distinct(append(slices.Clone(n.Objects), l.Object))
 			}
 			found.Nodes[id] = n
@@ -139,16 +153,14 @@ func (w World) claims(id rollout.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 		if l.Kind != kindClaim {
 			continue
 		}
-		claim := l.claim(n.Component)
-		maker := w.maker(l)
-		switch {
-		case n.has(claim.Owner):
+		claim, carriers, maker := l.claim(n.Component), w.carriers(l), w.maker(l)
+		switch i := slices.IndexFunc(carriers, n.has); {
+		case i >= 0:
+			claim.Owner = carriers[i]
 		case n.has(l.Object):
 			claim.Stays = KeptByAuthor(l.meta, id)
-		case maker != nil && n.has(maker.Object):
+		case maker != nil && (n.has(maker.Object) || slices.ContainsFunc(maker.parents(), n.has)):
 			claim.Stays = claim.Owner.Kind == ""
-		case maker != nil && n.has(maker.owner()):
-			claim.Stays, claim.Owner = claim.Owner.Kind == "", w.topOwner(l)
 		default:
 			continue
 		}
@@ -157,12 +169,12 @@ func (w World) claims(id rollout.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 	return claims
 }
 
-// topOwner is a claim's owner. If that is an operator's StatefulSet, it is the resource that the StatefulSet goes with.
-func (w World) topOwner(claim Live) v1alpha1.Object {
-	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object && maker.owner().Kind != "" {
-		return maker.owner()
+// carriers lists the objects whose deletion takes a claim along: its parents, and those of a StatefulSet that owns it.
+func (w World) carriers(claim Live) []v1alpha1.Object {
+	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object {
+		return append(claim.parents(), maker.parents()...)
 	}
-	return claim.owner()
+	return claim.parents()
 }
 
 // maker returns the StatefulSet that a claim is for, or nil.

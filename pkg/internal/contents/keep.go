@@ -1,12 +1,11 @@
 package contents
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -15,13 +14,15 @@ import (
 // Keeps holds, for each release, the objects that Flux must not delete for now. Its JSON form is stored.
 //
 // Nothing tells beforehand which objects a new chart has. So while another release is yet to be
-// applied, any object may be on its way there, and all are kept. Once all is ready, stackbridge
-// deletes those that no release has.
+// applied, any object may be on its way there, and all are kept. Once the others are ready,
+// stackbridge deletes those that no release has.
 type Keeps map[rollout.ID]Keep
 
 // Keep is stored before its objects are annotated.
 type Keep struct {
 	Objects []v1alpha1.Object `json:"objects,omitempty"`
+	// Dropped are those of them that nothing has now.
+	Dropped []v1alpha1.Object `json:"dropped,omitempty"`
 	// Write names the last write that the objects were annotated for.
 	Write string `json:"write,omitempty"`
 }
@@ -50,33 +51,66 @@ func WriteOf(step rollout.Entry) string {
 
 // Guard says what to keep before a step. Claims are left out unless it is a removal: they are always kept.
 func (s Scene) Guard(step rollout.Entry) (g Guard) {
-	n := s.Contents.Nodes[step.ID]
-	uninstalls := step.Due == rollout.Remove && !step.Retain
-	if !IsRelease(step.ID) || len(n.Objects) == 0 || !uninstalls && !step.Orphan && (step.Due != rollout.Apply || !prunes(step)) {
-		return g
-	}
-	pending := step.Due == rollout.Apply && slices.ContainsFunc(s.Plan.Nodes, func(other rollout.Node) bool {
-		return IsRelease(other.ID) && other.ID != step.ID && !s.ready(other.ID)
-	})
-	for _, o := range n.Objects {
-		switch {
-		case o.Kind == kindClaim && step.Due == rollout.Apply:
-		case !step.Orphan && s.wantedBeside(step.ID, o), step.Due == rollout.Apply && s.carries(o):
-			g.Needed = append(g.Needed, o)
-		case o.Kind == kindClaim:
-			g.Yielded = append(g.Yielded, o)
-		case pending:
-			g.Possible = append(g.Possible, o)
+	n, removal := s.Contents.Nodes[step.ID], step.Due == rollout.Remove
+	switch {
+	case !IsRelease(step.ID):
+	case removal && step.Orphan:
+		g.Yielded = slices.DeleteFunc(slices.Clone(n.Objects), func(o v1alpha1.Object) bool { return o.Kind != kindClaim })
+	case removal && !step.Retain:
+		return s.beforeUninstall(step.ID, n)
+	case step.Due == rollout.Apply && len(n.Objects) > 0 && ptr.Deref(specOf(step.Node).Prune, true):
+		pending := s.pendingBeside(step.ID)
+		for _, o := range n.Objects {
+			switch {
+			case o.Kind == kindClaim:
+			case s.wantedBeside(step.ID, o), s.carries(o):
+				g.Needed = append(g.Needed, o)
+			case pending:
+				g.Possible = append(g.Possible, o)
+			}
 		}
 	}
 	return g
 }
 
-// prunes is false for a Kustomization that deletes nothing.
-func prunes(e rollout.Entry) bool {
-	var release struct{ Spec struct{ Prune *bool } }
-	_ = json.Unmarshal(e.Spec, &release) // It was rendered from Flux's types.
-	return release.Spec.Prune == nil || *release.Spec.Prune
+func (s Scene) beforeUninstall(id rollout.ID, n Node) (g Guard) {
+	for _, o := range n.Objects {
+		stays := slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return c.Stays && ObjectOf(c) == o })
+		if stays || s.wantedBeside(id, o) {
+			g.Needed = append(g.Needed, o)
+		} else if o.Kind == kindClaim {
+			g.Yielded = append(g.Yielded, o)
+		}
+	}
+	// An attempt that has not ended may have taken up what another node has.
+	if s.Observed[id].Verdict == rollout.Working {
+		g.Possible = slices.DeleteFunc(s.Contents.Objects(), func(o v1alpha1.Object) bool { return n.has(o) || !s.wantedBeside(id, o) })
+	}
+	return g
+}
+
+// Spared is what the uninstall of a Helm release must leave. That reads no annotation, and what it deletes may not be reported yet.
+type Spared struct {
+	Objects []v1alpha1.Object
+	// Vital is set if one is known to be the release's too, or holds data.
+	Vital bool
+}
+
+// Spared says what a step must leave. A teardown has consent for every claim, or has found none to lose.
+func (s Scene) Spared(step rollout.Entry, teardown bool) Spared {
+	g := s.Guard(step)
+	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
+	for _, l := range s.Live {
+		if l.Kind == kindClaim && !teardown && !step.Retain && !slices.Contains(g.Yielded, l.Object) {
+			spared = Spared{append(spared.Objects, l.Object), true}
+		}
+	}
+	return spared
+}
+
+// pendingBeside reports whether another release may yet take up an object.
+func (s Scene) pendingBeside(id rollout.ID) bool {
+	return slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool { return IsRelease(n.ID) && n.ID != id && !s.ready(n.ID) })
 }
 
 func (s Scene) ready(id rollout.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
@@ -97,7 +131,7 @@ func (s Scene) carries(o v1alpha1.Object) bool {
 // OwnedBy lists the claims that would go with an object, whether or not a component still has that.
 func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 	for _, l := range w.Live {
-		if l.Kind == kindClaim && l.owner().Kind != "" && (l.owner() == o || w.topOwner(l) == o) {
+		if l.Kind == kindClaim && slices.Contains(w.carriers(l), o) {
 			owned = append(owned, l.claim(""))
 		}
 	}
@@ -128,75 +162,83 @@ type Settlement struct {
 // Settle says which objects need not be kept any longer.
 func (k Keeps) Settle(s Scene) Settlement {
 	out := Settlement{Left: Keeps{}}
-	allReady := !slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool { return !s.ready(n.ID) })
+	if len(k) == 0 {
+		return out
+	}
+	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
 	for id, keep := range k {
-		var left []v1alpha1.Object
+		next, end := Keep{Write: keep.Write}, s.ending(id)
 		for _, o := range keep.Objects {
-			switch s.fate(id, o, allReady) {
-			case stay:
-				left = append(left, o)
-			case release:
+			switch {
+			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
+				end != releaseAll && s.ClaimsUnseen && !reported[o]:
+				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
+					next.Dropped = append(next.Dropped, o)
+				}
+			case end == releaseAll, reported[o], s.lasting(o):
 				out.Released = append(out.Released, Held{o, id})
-			case drop:
+			default:
 				out.Dropped = append(out.Dropped, Held{o, id})
 			}
 		}
-		if e := s.Decision.Inventory[id]; len(left) > 0 || e.Due != "" {
-			out.Left[id] = Keep{left, keep.Write}
+		if len(next.Objects) > 0 || s.Decision.Inventory[id].Due != "" {
+			out.Left[id] = next
 		}
 	}
 	// All of an environment's releases share one set of annotations.
-	out.Released = slices.DeleteFunc(out.Released, func(h Held) bool {
-		return h.Kind == kindClaim || slices.ContainsFunc(slices.Collect(maps.Values(out.Left)), func(keep Keep) bool {
-			return slices.Contains(keep.Objects, h.Object)
-		})
-	})
+	out.Released = slices.DeleteFunc(out.Released, func(h Held) bool { return h.Kind == kindClaim || kept[h.Object] })
+	out.Dropped = slices.DeleteFunc(out.Dropped, func(h Held) bool { return kept[h.Object] })
 	return out
 }
 
-type fate int
+// ending is how much of a release's keep ends.
+type ending int
 
 const (
-	stay fate = iota
-	release
-	drop
+	keepAll ending = iota
+	// endDropped is for the objects that nothing has, and endUnwanted for those that nothing else has.
+	endDropped
+	endUnwanted
+	endAll
+	// releaseAll deletes nothing.
+	releaseAll
 )
 
-func (s Scene) fate(id rollout.ID, o v1alpha1.Object, allReady bool) fate {
+func (s Scene) ending(id rollout.ID) ending {
 	e, exists := s.Decision.Inventory[id]
 	seen := s.Observed[id]
 	// Only an attempt at the present spec has left an inventory that shows what the release has dropped.
 	attempted := e.Due == "" && seen.Follows == e.Receipt && seen.Digest == e.Digest
 	switch {
 	case !exists, e.Removing && e.Retain:
-		return release
-	case e.Removing && s.wantedBeside(id, o), s.ClaimsUnseen && !s.reported(o):
-		return stay
-	case e.Removing, allReady && attempted && seen.Verdict == rollout.Ready:
-		if s.reported(o) || s.lasting(o) {
-			return release
-		}
-		return drop
-	case attempted && s.failed(id) && o.Group == appsv1.GroupName && !s.reported(o) && !s.lasting(o):
-		// Its Pods may have the quota or the volume that those of its successor wait for.
-		return drop
+		return releaseAll
+	case e.Removing:
+		return endUnwanted
+	case !attempted || s.pendingBeside(id):
+		return keepAll
+	case seen.Verdict == rollout.Ready && seen.Holds == nil:
+		return releaseAll
+	case seen.Verdict == rollout.Ready:
+		return endAll
+	case seen.Holds != nil && (seen.Verdict == rollout.Expired || seen.Verdict == rollout.Unready):
+		// Nothing is left to take them up, and they may have the quota or the volume that their successors wait for.
+		return endDropped
 	}
-	return stay
+	return keepAll
 }
 
-func (s Scene) failed(id rollout.ID) bool {
-	verdict := s.Observed[id].Verdict
-	return verdict == rollout.Expired || verdict == rollout.Unready
-}
-
-// reported reports whether an object is another environment's, or in a node's inventory. Flux's labels outlast that.
-func (s Scene) reported(o v1alpha1.Object) bool {
+// reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.
+func (s Scene) reported() map[v1alpha1.Object]bool {
+	reported := map[v1alpha1.Object]bool{}
+	for _, o := range s.Shared {
+		reported[o] = true
+	}
 	for _, e := range s.Decision.Inventory {
-		if s.Contents.Nodes[e.ID].has(o) && slices.Contains(s.objects(e, s.Contents), o) {
-			return true
+		for _, o := range s.objects(e, s.Contents) {
+			reported[o] = true
 		}
 	}
-	return slices.Contains(s.Shared, o)
+	return reported
 }
 
 // lasting reports whether an object must outlast the release that drops it, because data would go with it.

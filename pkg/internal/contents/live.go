@@ -1,6 +1,8 @@
 package contents
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +20,12 @@ import (
 )
 
 const (
-	kindClaim       = "PersistentVolumeClaim"
-	kindStatefulSet = "StatefulSet"
-	kindNamespace   = "Namespace"
-	kindDefinition  = "CustomResourceDefinition"
-	annotationHook  = "helm.sh/hook"
+	kindClaim         = "PersistentVolumeClaim"
+	kindStatefulSet   = "StatefulSet"
+	kindNamespace     = "Namespace"
+	kindDefinition    = "CustomResourceDefinition"
+	annotationRelease = "meta.helm.sh/release-name"
+	annotationHook    = "helm.sh/hook"
 )
 
 // Live is what is known of a workload or a claim in the cluster.
@@ -61,7 +64,7 @@ func Read(obj metav1.Object) (Live, bool) {
 
 // Annotations returns those of an object's annotations that this package reads. A watch may drop the others.
 func Annotations(all map[string]string) (read map[string]string) {
-	for _, key := range []string{annotationHook, annotationKept, annotationHelmPolicy, annotationPrune} {
+	for _, key := range []string{annotationHook, annotationRelease, annotationKept, annotationHelmPolicy, annotationPrune} {
 		if value, ok := all[key]; ok {
 			if read == nil {
 				read = map[string]string{}
@@ -106,6 +109,20 @@ func (l Live) owner() v1alpha1.Object {
 	return v1alpha1.Object{Group: group, Kind: owners[0].Kind, Namespace: l.Namespace, Name: owners[0].Name}
 }
 
+// parents lists an object's owner, and the releases that Flux's labels name. A component can have one of those among its objects.
+func (l Live) parents() (parents []v1alpha1.Object) {
+	if owner := l.owner(); owner.Kind != "" {
+		parents = append(parents, owner)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(labelGroups)) {
+		labels, group := l.meta.GetLabels(), labelGroups[kind]
+		if name := labels[group+"/name"]; name != "" {
+			parents = append(parents, v1alpha1.Object{Group: group, Kind: kind, Namespace: labels[group+"/namespace"], Name: name})
+		}
+	}
+	return parents
+}
+
 func (l Live) claim(component string) v1alpha1.VolumeClaim {
 	return v1alpha1.VolumeClaim{Namespace: l.Namespace, Name: l.Name, UID: string(l.meta.GetUID()), Component: component, Owner: l.owner()}
 }
@@ -117,6 +134,21 @@ var labelGroups = map[string]string{
 
 // IsRelease tells the nodes through which Flux makes other objects.
 func IsRelease(id rollout.ID) bool { return labelGroups[id.Kind()] != "" }
+
+// releaseSpec is what this package reads of a HelmRelease or a Kustomization.
+type releaseSpec struct {
+	TargetNamespace, ReleaseName string
+	Force                        bool
+	Prune                        *bool
+	Install                      helmv2.Install
+	Upgrade                      helmv2.Upgrade
+}
+
+func specOf(n rollout.Node) releaseSpec {
+	var release struct{ Spec releaseSpec }
+	_ = json.Unmarshal(n.Spec, &release) // It was rendered from Flux's types.
+	return release.Spec
+}
 
 // AppliedBy reports whether Flux's labels on an object name a release in the given namespace.
 func AppliedBy(obj metav1.Object, namespace string, release rollout.ID) bool {

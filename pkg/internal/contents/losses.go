@@ -1,7 +1,6 @@
 package contents
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,20 +38,19 @@ func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses
 // uninstalling describes what the removal of a node does to the claims.
 func (c Contents) uninstalling(id rollout.ID, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
 	n := c.Nodes[id]
-	const deleted = "%s would be uninstalled, and %s volume claim %s deleted, with its data"
 	for _, claim := range n.Claims {
 		switch {
 		case c.holds(ObjectOf(claim), stays):
 		case claim.Stays:
 			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused", n.Component, Name(claim, "")))
 		default:
-			losses = append(losses, fmt.Sprintf(deleted, n.Component, "its", Name(claim, "")))
+			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s deleted, with its data", n.Component, Name(claim, "")))
 		}
 	}
 	for _, o := range n.Objects {
 		for _, claim := range claims {
 			if contains(id, o, claim) && !c.holds(o, stays) {
-				losses = append(losses, fmt.Sprintf(deleted, n.Component, "through its "+o.String()+" the", Name(claim, "")))
+				losses = append(losses, fmt.Sprintf("%s would be uninstalled, and volume claim %s may go with its %s", n.Component, Name(claim, ""), o))
 			}
 		}
 	}
@@ -69,22 +67,15 @@ func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim)
 
 // releasing describes the claims that Flux may delete when it is given n, whatever their annotations say.
 func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
-	var release struct {
-		Spec struct {
-			Force   bool
-			Install helmv2.Install
-			Upgrade helmv2.Upgrade
-		}
-	}
-	_ = json.Unmarshal(n.Spec, &release) // It was rendered from these types.
-	install, upgrade := release.Spec.Install.GetRemediation(), release.Spec.Upgrade.GetRemediation()
+	spec := specOf(n)
+	install, upgrade := spec.Install.GetRemediation(), spec.Upgrade.GetRemediation()
 	claims, how := c.Nodes[n.ID].Claims, ""
 	switch _, installed := inventory[n.ID]; {
 	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
 		claims, how = c.loose(plan, inventory), "its install.remediation has Flux uninstall all that a failed install has taken up"
 	case slices.ContainsFunc(n.After, func(id rollout.ID) bool { return slices.Contains(c.Renamed, id) }):
 		how = "its chart has another name now, for which Flux uninstalls it"
-	case release.Spec.Force:
+	case spec.Force:
 		how = "force: true has Flux recreate an object whose immutable field changes"
 	case upgrade.GetStrategy() == helmv2.UninstallRemediationStrategy:
 		how = "its remediation strategy has Flux uninstall it when the upgrade fails"
@@ -92,7 +83,7 @@ func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout
 		return nil
 	}
 	for _, claim := range claims {
-		if !claim.Stays {
+		if !claim.Stays || slices.Contains(c.Nodes[n.ID].Objects, ObjectOf(claim)) {
 			losses = append(losses, fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
 		}
 	}

@@ -64,3 +64,25 @@ func (w World) Exposed(found Contents) (exposed []Held) {
 	}
 	return exposed
 }
+
+// Inherited lists the claims that a release would delete if it dropped them as it takes over what runs.
+// It is empty until the environment has the access with which to protect them.
+func (w World) Inherited() (exposed []Held) {
+	if slices.ContainsFunc(w.Plan.Nodes, func(n rollout.Node) bool { return n.Stage == rollout.StageAccess && w.Inventory[n.ID].Receipt == "" }) {
+		return nil
+	}
+	for _, n := range w.Plan.Nodes {
+		if _, delivered := w.Inventory[n.ID]; delivered || !IsRelease(n.ID) {
+			continue
+		}
+		for _, l := range w.Live {
+			if l.Kind != kindClaim || spares(l.meta, n.ID) {
+				continue
+			}
+			if name := l.meta.GetAnnotations()[annotationRelease]; AppliedBy(l.meta, w.Namespace, n.ID) || name != "" && name == specOf(n).ReleaseName {
+				exposed = append(exposed, Held{l.Object, n.ID})
+			}
+		}
+	}
+	return exposed
+}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
@@ -22,6 +24,8 @@ type survey struct {
 	found contents.Contents
 	// unprotected says why the claims cannot be seen or protected. It is Stalled if the cluster has refused.
 	unprotected *rollout.Refusal
+	// inheriting says so of the claims of a release that is about to be taken over.
+	inheriting *rollout.Refusal
 }
 
 // surveyContents finds the contents, and protects the claims among them. That changes nothing
@@ -41,13 +45,21 @@ func (p *pass) surveyContents(ctx context.Context, in rollout.Input, fresh bool)
 	if p.env.Deleting() {
 		return s, ctx.Err()
 	}
-	for _, claim := range s.world.Exposed(s.found) {
+	if s.inheriting = p.protect(ctx, s.world.Inherited()); s.inheriting != nil {
+		// The environment's rights may be only a moment old.
+		s.inheriting.Verdict = rollout.Unready
+	}
+	s.unprotected = cmp.Or(s.unprotected, p.protect(ctx, s.world.Exposed(s.found)))
+	return s, ctx.Err()
+}
+
+func (p *pass) protect(ctx context.Context, claims []contents.Held) *rollout.Refusal {
+	for _, claim := range claims {
 		if _, err := p.keeper().Keep(ctx, claim); err != nil {
-			s.unprotected = unprotected("volume claim "+claim.Name+" cannot be protected", err)
-			break
+			return unprotected("volume claim "+claim.Name+" cannot be protected", err)
 		}
 	}
-	return s, ctx.Err()
+	return nil
 }
 
 // having returns the record with what a survey has found.
@@ -82,7 +94,7 @@ func (p *pass) obstacle(ctx context.Context, s survey, in rollout.Input, ns *cor
 	if refusal := p.unconsented(p.revision, s.found.Losses(in.Revision.Plan, in.Inventory)); refusal != "" {
 		return &rollout.Refusal{Verdict: rollout.Stalled, Message: refusal}, nil
 	}
-	return nil, nil
+	return s.inheriting, nil
 }
 
 func (p *pass) teardownObstacle(ctx context.Context, s survey, ns *corev1.Namespace) (*rollout.Refusal, error) {
@@ -93,11 +105,16 @@ func (p *pass) teardownObstacle(ctx context.Context, s survey, ns *corev1.Namesp
 		return s.unprotected, nil
 	}
 	terms, err := p.teardown(ctx, p.store, ns)
-	if lost := s.found.Lost(terms, s.world.Live); len(lost) > 0 {
-		return &rollout.Refusal{Verdict: rollout.Stalled, Message: fmt.Sprintf("the deletion waits, because it would delete %s; if that is meant, run: %s",
-			contents.Describe(lost, p.env.Namespace), phrase.Command(p.env.Tenant, "delete environment", p.env.Name, "--delete-volumes"))}, err
+	lost := s.found.Lost(terms, s.world.Live)
+	if err != nil || len(lost) == 0 {
+		return nil, err
 	}
-	return nil, err
+	wayOut := "run: " + phrase.Command(p.env.Tenant, "delete environment", p.env.Name, "--delete-volumes")
+	if p.env.Manager == v1alpha1.ManagerKubernetes {
+		wayOut = "set spec.volumes to delete on its resource, and delete that"
+	}
+	message := fmt.Sprintf("the deletion waits, because it would delete %s; if that is meant, %s", contents.Describe(lost, p.env.Namespace), wayOut)
+	return &rollout.Refusal{Verdict: rollout.Stalled, Message: message}, nil
 }
 
 // risks reports whether a decision starts a write that can delete a claim, or gives a verdict. Neither may rest on a cache that lags.
@@ -105,7 +122,7 @@ func (r record) risks(decision rollout.Decision) bool {
 	return decision.State.Phase != r.state.Phase || slices.ContainsFunc(decision.Steps, func(step rollout.Entry) bool {
 		was := r.inventory[step.ID]
 		starts := was.Due != step.Due || was.Digest != step.Digest
-		return starts && was.Receipt != "" && (contents.IsRelease(step.ID) || step.Removing && step.ID.Kind() == "Namespace")
+		return starts && (was.Receipt != "" || len(r.env.Standing.Takeover) > 0) && (contents.IsRelease(step.ID) || step.Removing && step.ID.Kind() == "Namespace")
 	})
 }
 

@@ -72,10 +72,10 @@ func (p *pass) settle(ctx context.Context, scene contents.Scene) (contents.Keeps
 // sparingTarget is the environment, with what its removals must leave.
 func (p *pass) sparingTarget(ctx context.Context, scene contents.Scene) (t delivery.Target, err error) {
 	t = p.target(p.store)
-	t.Spared = map[rollout.ID][]v1alpha1.Object{}
+	t.Spared = map[rollout.ID]contents.Spared{}
 	for _, step := range scene.Decision.Steps {
-		if step.Removing {
-			t.Spared[step.ID] = scene.Guard(step).Needed
+		if step.Removing && contents.IsRelease(step.ID) {
+			t.Spared[step.ID] = scene.Spared(step, p.env.Deleting())
 		}
 		if step.Removing && step.ID.Kind() == "Namespace" {
 			t.Guests, err = p.hasGuests(ctx, p.store)
@@ -102,7 +102,8 @@ func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, st
 		}
 		if steps = append(steps, step); planned {
 			keep.Objects = slices.DeleteFunc(slices.Clone(keep.Objects), func(o v1alpha1.Object) bool { return slices.Contains(skipped, o) })
-			next.env.Standing.Keeps[step.ID] = contents.Keep{Objects: keep.Objects, Write: contents.WriteOf(step)}
+			keep.Write = contents.WriteOf(step)
+			next.env.Standing.Keeps[step.ID] = keep
 		}
 	}
 	return next, steps

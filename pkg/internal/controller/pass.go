@@ -131,7 +131,7 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 		return sequel{}, err
 	}
 	after, err := p.carryOut(ctx, ns, scene)
-	after.refused = after.refused || p.survey.unprotected != nil
+	after.refused = after.refused || p.survey.unprotected != nil || p.survey.inheriting != nil
 	return after.or(reloading).or(p.handoverSequel()), err
 }
 

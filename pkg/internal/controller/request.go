@@ -33,13 +33,11 @@ func readRequest(ctx context.Context, tx *store.Tx, env store.Environment, numbe
 	return r, err
 }
 
-// again returns r as a new request, which has as much time as r had. Of r's consent it has only what may not be used up.
+// again returns r as a new request, which has as much time as r had. It has none of r's consent.
 func (r request) again(cause v1alpha1.Cause, by string) *request {
 	now := time.Now()
 	r.Cause, r.RequestedBy, r.RequestedAt, r.Deadline = cause, by, now, now.Add(r.Deadline.Sub(r.RequestedAt))
-	if r.AllowReplace = false; !r.ReadyAt.IsZero() {
-		r.Consent = nil
-	}
+	r.AllowReplace, r.Consent = false, nil
 	return &r
 }
 

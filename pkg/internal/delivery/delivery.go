@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -44,7 +44,7 @@ type Target struct {
 	// Guests is set if another environment has something in the namespace.
 	Guests bool
 	// Spared holds the objects that the removal of each release must leave.
-	Spared map[rollout.ID][]v1alpha1.Object
+	Spared map[rollout.ID]contents.Spared
 }
 
 // KeepNamespace reports whether something must stay there.

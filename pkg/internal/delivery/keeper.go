@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
@@ -122,26 +120,6 @@ func (k Keeper) DeleteClaim(ctx context.Context, claim v1alpha1.VolumeClaim) err
 	return k.delete(ctx, &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: claim.Name, UID: types.UID(claim.UID)},
 	})
-}
-
-// omit takes objects out of Helm's record of a release, which is all that an uninstall reads.
-// The HelmRelease must be deleted next, or Flux would upgrade it to mend the record.
-func (k Keeper) omit(ctx context.Context, hr *helmv2.HelmRelease, objects []v1alpha1.Object) error {
-	var stored corev1.SecretList
-	err := k.client.List(ctx, &stored, client.InNamespace(hr.GetStorageNamespace()), client.MatchingLabels{"owner": "helm", "name": helmstore.Name(hr)})
-	if err != nil {
-		return err
-	}
-	secret, err := helmstore.Omit(stored.Items, func(obj helmstore.Object) bool {
-		return slices.ContainsFunc(objects, func(o v1alpha1.Object) bool {
-			return o.Group == obj.GroupVersionKind().Group && o.Kind == obj.Kind && o.Name == obj.Metadata.Name &&
-				(o.Namespace == obj.Metadata.Namespace || o.Namespace == "" || obj.Metadata.Namespace == "")
-		})
-	})
-	if secret == nil || err != nil {
-		return err
-	}
-	return k.client.Update(ctx, secret)
 }
 
 // read returns an object's metadata, or nil if it is gone or going.

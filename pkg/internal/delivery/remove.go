@@ -32,9 +32,9 @@ func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live cl
 			return client.IgnoreNotFound(err)
 		}
 	}
-	if hr, ok := live.(*helmv2.HelmRelease); ok && len(t.Spared[e.ID]) > 0 {
-		if err := NewKeeper(o.Accounts, t.Namespace).omit(ctx, hr, t.Spared[e.ID]); err != nil {
-			return fmt.Errorf("keeping Helm from deleting what others have too: %w", err)
+	if hr, ok := live.(*helmv2.HelmRelease); ok && len(t.Spared[e.ID].Objects) > 0 {
+		if err := o.spare(ctx, hr, t.Spared[e.ID]); err != nil {
+			return err
 		}
 	}
 	return client.IgnoreNotFound(o.Live.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))

@@ -88,12 +88,13 @@ func Holds(release client.Object) []string {
 	return ids
 }
 
-// holdings returns a release's inventory, the prefix of the labels that Flux
+// holdings returns a release's inventory, which is nil until Flux has reported one, the prefix of the labels that Flux
 // puts on it, and where it deploys. A ServiceAccount holds only itself, and other objects nothing.
 func holdings(release client.Object) (ids []string, group, namespace string) {
 	switch obj := release.(type) {
 	case *helmv2.HelmRelease:
 		if inventory := obj.Status.Inventory; inventory != nil {
+			ids = make([]string, 0, len(inventory.Entries))
 			for _, entry := range inventory.Entries {
 				ids = append(ids, entry.ID)
 			}
@@ -101,6 +102,7 @@ func holdings(release client.Object) (ids []string, group, namespace string) {
 		return ids, helmv2.GroupVersion.Group, obj.GetReleaseNamespace()
 	case *kustomizev1.Kustomization:
 		if inventory := obj.Status.Inventory; inventory != nil {
+			ids = make([]string, 0, len(inventory.Entries))
 			for _, entry := range inventory.Entries {
 				ids = append(ids, entry.ID)
 			}

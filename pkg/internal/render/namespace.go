@@ -15,6 +15,11 @@ const Account = "stackbridge"
 // applying it would loosen a stricter one that somebody else has given the namespace.
 const AnnotationPodSecurity = "stackbridge.dev/pod-security"
 
+// ClusterAccessID is the node that gives the environment in a namespace access to the whole cluster.
+func ClusterAccessID(namespace string) rollout.ID {
+	return rollout.ID("ClusterRoleBinding/" + Shorten("stackbridge:"+namespace))
+}
+
 // namespace adds the namespace, its policy, and Flux's access to it.
 func (b *builder) namespace() {
 	ns := b.env.Namespace
@@ -40,7 +45,8 @@ func (b *builder) namespace() {
 		b.add(b.binding("RoleBinding", b.env.Role, b.env.Role), access),
 	}
 	if b.env.Access == v1alpha1.AccessCluster {
-		binding := b.binding("ClusterRoleBinding", "stackbridge:"+ns.Name, "cluster-admin")
+		id := ClusterAccessID(ns.Name)
+		binding := b.binding(id.Kind(), id.Name(), "cluster-admin")
 		binding.Namespace = ""
 		b.access = append(b.access, b.add(binding, access))
 	}

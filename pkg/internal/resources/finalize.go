@@ -48,6 +48,10 @@ func (r *runner) remove(ctx context.Context, f *family, member *resource) (done 
 	case uninstalling, member.Ref == clusterRef(v1alpha1.LocalCluster):
 		// Nobody has asked for this document to go, or it never does.
 		return true, r.session.Release(ctx, member.Ref)
+	case member.tearingDown() && member.volumes() == v1alpha1.VolumesDelete && !member.stored.Environment.DeletesVolumes:
+		// No document is stored during a teardown, but that may be waiting for this consent.
+		_, err := r.session.DeleteEnvironment(ctx, service.DeleteRequest{Tenant: member.Tenant, Name: member.Name, DeleteVolumes: true})
+		return false, err
 	case member.tearingDown(), f.awaited(member) != nil:
 		return false, nil
 	}

@@ -97,8 +97,12 @@ func (r *resource) keeps() bool {
 			}
 		}
 	}
-	volumes, _, _ := unstructured.NestedString(r.object.Object, "spec", "volumes")
-	return protected || volumes != "" && volumes != string(v1alpha1.VolumesDelete)
+	return protected || r.volumes() != "" && r.volumes() != v1alpha1.VolumesDelete
+}
+
+func (r *resource) volumes() v1alpha1.VolumePolicy {
+	policy, _, _ := unstructured.NestedString(r.object.Object, "spec", "volumes")
+	return v1alpha1.VolumePolicy(policy)
 }
 
 func (r *resource) takesOver() bool {

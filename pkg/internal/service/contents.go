@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,25 @@ func addContents(ctx context.Context, tx *store.Tx, env store.Environment, statu
 	}
 	sharers, err := tx.Sharers(ctx, env, running.Objects())
 	status.ObjectWarnings = objectWarnings(env.Tenant, sharers)
+	if status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseTimedOut {
+		status.ObjectWarnings = append(status.ObjectWarnings, keptWarnings(env.Standing.Keeps)...)
+	}
 	return err
+}
+
+// keptWarnings tells of dropped objects, which may be what a revision has failed on.
+func keptWarnings(keeps contents.Keeps) (warnings []string) {
+	for _, id := range slices.Sorted(maps.Keys(keeps)) {
+		var names []string
+		for _, o := range keeps[id].Dropped {
+			names = append(names, o.String())
+		}
+		if names != nil {
+			warnings = append(warnings, fmt.Sprintf("%s has dropped %s, which is kept while another component may take it up; "+
+				"if it is in the way, first release the change to %s alone", id.Name(), phrase.List(names), id.Name()))
+		}
+	}
+	return warnings
 }
 
 // objectWarnings has one for each other environment.

@@ -31,6 +31,8 @@ type EnvironmentStanding struct {
 	v1alpha1.EnvironmentStatus
 	// Follows is set unless the environment pins a version of its Stack.
 	Follows bool
+	// DeletesVolumes is set once its teardown has consent for that.
+	DeletesVolumes bool
 }
 
 // Survey reads where documents of any tenant stand, all at one moment.
@@ -115,5 +117,5 @@ func (s surveyor) environment(ctx context.Context, env store.Environment) (Envir
 		return EnvironmentStanding{}, err
 	}
 	status, err := statusOf(ctx, s.tx, env, revision, s.clusters[env.Cluster], true)
-	return EnvironmentStanding{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0}, err
+	return EnvironmentStanding{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.DeleteVolumes}, err
 }

@@ -51,10 +51,11 @@ type ExpiryStep struct {
 	Expire bool
 }
 
+// The suspension is read as text, because PostgreSQL's JSON operators fail on a reason with a NUL.
 const selectExpirySteps = `
 	SELECT tenant, name, least(announce_expiry_at, unused_at) - statement_timestamp(), coalesce(unused_at <= statement_timestamp(), false)
 	FROM environments, LATERAL (SELECT CASE WHEN NOT EXISTS (SELECT FROM all_uses WHERE used = uid)
-		AND (suspension IS NULL OR (suspension->>'rollback')::boolean) THEN expires_at END) AS _(unused_at)
+		AND (suspension IS NULL OR suspension::text LIKE '%"rollback":true%') THEN expires_at END) AS _(unused_at)
 	WHERE expires_at IS NOT NULL AND deleted_at IS NULL AND least(announce_expiry_at, unused_at) IS NOT NULL `
 
 // ExpirySteps lists those of all tenants that are due within the given time, earliest first.

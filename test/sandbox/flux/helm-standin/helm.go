@@ -66,6 +66,7 @@ func (h *helm) install(ctx context.Context, want desired, timeout time.Duration)
 	install.CreateNamespace = spec.CreateNamespace && h.hr.Spec.TargetNamespace != ""
 	install.Timeout, install.WaitStrategy, install.WaitForJobs = timeout, h.waitStrategy(spec.DisableWait), true
 	install.ServerSideApply, install.ForceConflicts, install.TakeOwnership = true, true, true
+	install.SkipCRDs = spec.CRDs == helmv2.Skip
 	install.PostRenderer = labeller{h.hr}
 	_, err := install.RunWithContext(ctx, want.chart, want.values)
 	return err

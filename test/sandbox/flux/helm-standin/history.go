@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -40,6 +41,11 @@ func (p *pass) record(release *releasev1.Release, ociDigest string) {
 
 	status.Inventory = &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
 	objects, _ := decode(strings.NewReader(release.Manifest)) // it has passed the post-renderer
+	// helm-controller lists a chart's CRDs whether or not it has applied them.
+	for _, crd := range release.Chart.CRDObjects() {
+		definitions, _ := decode(bytes.NewReader(crd.File.Data)) // one that cannot be read is left out there too
+		objects = append(objects, definitions...)
+	}
 	for _, o := range objects {
 		if namespaced, err := p.IsObjectNamespaced(o); err == nil && namespaced && o.GetNamespace() == "" {
 			o.SetNamespace(release.Namespace)

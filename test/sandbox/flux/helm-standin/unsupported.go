@@ -13,7 +13,7 @@ import (
 var implemented = strings.Fields(`
 	chartRef interval timeout suspend releaseName serviceAccountName targetNamespace storageNamespace
 	values valuesFrom maxHistory commonMetadata waitStrategy
-	install.strategy install.timeout install.disableWait install.createNamespace
+	install.strategy install.timeout install.disableWait install.createNamespace install.crds
 	upgrade.strategy upgrade.timeout upgrade.disableWait
 	uninstall.timeout uninstall.deletionPropagation`)
 
