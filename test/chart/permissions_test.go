@@ -13,7 +13,8 @@ const (
 func TestTheServerCanGrantOnlyWhatTheValuesName(t *testing.T) {
 	r := render(t, least+"rbac: {secrets: false}")
 	r.has(clusterRole, bindable, "stackbridge-deployer")
-	for _, word := range []string{"*", "escalate", "impersonate", "secrets", "cluster-admin"} {
+	r.has(clusterRole, `.rules[?(@.verbs[0]=="impersonate")]`, `{apiGroups: [""], resources: [serviceaccounts], resourceNames: [stackbridge], verbs: [impersonate]}`)
+	for _, word := range []string{"*", "escalate", "secrets", "cluster-admin"} {
 		if strings.Contains(r.text(clusterRole, ".rules"), word) {
 			t.Errorf("the ClusterRole holds %s", word)
 		}

@@ -37,7 +37,7 @@ func (p *pass) heldByRestore(ctx context.Context, ns *corev1.Namespace) (*sequel
 	p.pollers.Stop(p.env.Namespace)
 	next := p.record
 	standing := &next.env.Standing
-	standing.Report, standing.Conflict = rollout.Report{}, ""
+	standing.Report, standing.Conflict, standing.Cause = rollout.Report{}, "", ""
 	standing.Warning = "the database is a restored backup; nothing is repaired or updated here until an admin runs: " +
 		"stackbridge restore confirm"
 	if reason != "" {
