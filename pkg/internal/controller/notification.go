@@ -87,11 +87,11 @@ func (p *pass) enqueue(ctx context.Context, tx *store.Tx, r store.Revision, kind
 		return nil
 	}
 	// Whoever reads the channel has no role at all.
-	known, err := tx.SecretsOf(ctx, p.env, r)
+	masker, err := tx.MaskerOf(ctx, p.env, r)
 	if err != nil {
 		return err
 	}
-	message = known.Masker().Message(message)
+	message = masker.Message(message)
 	if runes := []rune(message); len(runes) > longestMessage {
 		message = string(runes[:longestMessage-1]) + "…"
 	}

@@ -59,7 +59,7 @@ func (r *runner) store(ctx context.Context, f *family) error {
 		return nil
 	}
 	if len(together) > 0 {
-		if err := r.apply(ctx, together...); err != nil {
+		if err := r.apply(ctx, f, together...); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (r *runner) store(ctx context.Context, f *family) error {
 		if len(together) > 0 && together[0].refusal != nil && member.follows() {
 			// It was written for the new Stack.
 			member.refusal = together[0].refusal
-		} else if err := r.apply(ctx, member); err != nil {
+		} else if err := r.apply(ctx, f, member); err != nil {
 			return err
 		}
 	}
@@ -75,7 +75,7 @@ func (r *runner) store(ctx context.Context, f *family) error {
 }
 
 // apply stores all of the resources or none, and notes which on each. Consent to replace is the first one's to give.
-func (r *runner) apply(ctx context.Context, resources ...*resource) error {
+func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) error {
 	request := service.ApplyRequest{
 		AllowReplace: resources[0].allowsReplace(),
 		TakeOver:     slices.ContainsFunc(resources, (*resource).takesOver),
@@ -90,7 +90,11 @@ func (r *runner) apply(ctx context.Context, resources ...*resource) error {
 		for _, file := range request.Files {
 			documents = append(documents, sensitive.Decode(file.Data))
 		}
-		sensitive.Known{}.Learn(nil, documents...).Masker().Reply(&problems)
+		// It may be the stored Stack that uses a parameter as a password.
+		for _, standing := range f.stored {
+			documents = append(documents, sensitive.Decode(standing.Document))
+		}
+		sensitive.Known{}.Learn(documents...).Masker().Reply(&problems)
 		err = refusal{problems, resources[0].Ref}
 	} else if err != nil && !errors.Is(err, service.ErrFull) {
 		return err

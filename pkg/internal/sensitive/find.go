@@ -38,7 +38,7 @@ type Finding struct {
 // Field is the path to the string or number that holds the secret, as in spec.values.env[0].value.
 func (f Finding) Field() string { return f.at.String() }
 
-// Key is what [Marks] need to call the finding a false alarm.
+// Key is the one that speaks of the value.
 func (f Finding) Key() string {
 	if f.name == nil {
 		return ""
@@ -111,6 +111,8 @@ type site struct {
 	at   *place
 	name *name
 	says meaning
+	// each is what a key such as passwords says of the entries of its map.
+	each meaning
 	// depth counts the texts that the value is embedded in. Within one, at stays the text's own.
 	depth int
 	// patchesSecret is set in a patch whose target can be a Secret.
@@ -128,14 +130,21 @@ func (s site) item(items []any, index int) site {
 	if s.depth == 0 {
 		s.at = &place{s.at, "", index, items}
 	}
+	// A map in a list is a record, whose fields speak for themselves.
+	s.each = nothing
 	return s
 }
 
 // named gives the site that key speaks of.
 func (s site) named(key string) site {
 	s.name = &name{s.name, key}
-	if s.says < refers {
-		s.says = meaningOf(key)
+	if s.says >= refers {
+		return s
+	}
+	each := s.each
+	s.says, s.each = meaningOf(key), pluralOf(s.name)
+	if each != nothing && s.says == nothing {
+		s.says = entryOf(each, key)
 	}
 	return s
 }
@@ -208,7 +217,7 @@ func (s *search) fields(fields map[string]any, at site) {
 			below = here.named(label)
 		case slices.Contains(holders, key):
 			below = here
-		case key == "secretKey" && namesSecret(fields), key == "keys" && (fields["secretRef"] != nil || at.name.is("springConfig")):
+		case namesKey(fields, key), key == "keys" && (fields["secretRef"] != nil || at.name.is("springConfig")):
 			below.says = refers
 		case key == "patch":
 			below.patchesSecret = targetsSecret(fields["target"])

@@ -41,6 +41,14 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 		{`SECRET_KEY_BASE: @@`, "SECRET_KEY_BASE", "SECRET_KEY_BASE"},
 		{`webhook: {secret: @@}`, "webhook.secret", "secret"},
 		{`imagePullSecret: {username: me, password: @@}`, "imagePullSecret.password", "password"},
+		{`passwords: {admin: @@, minLength: 8}`, "passwords.admin", "admin"},
+		{`passwords: {user: {value: @@}}`, "passwords.user.value", "user"},
+		{`apiKeys: {sendgrid: @@, secretName: keys}`, "apiKeys.sendgrid", "sendgrid"},
+		{`tokens: {ci: @@, ttl: 1h}`, "tokens.ci", "ci"},
+		{`secrets: {stripe: @@, db: db-login}`, "secrets.stripe", "stripe"},
+		{`file: "privateKeys:\n  ci: @@"`, "file", "ci"},
+		{`parameters: {apiKeys: {type: object, description: By vendor., default: {a: @@}}}`, "parameters.apiKeys.default.a", "a"},
+		{`{passwordSecret: db-login, passwordSecretKey: @@}`, "passwordSecretKey", "passwordSecretKey"},
 		{`tokens: [@@]`, "tokens[0]", "tokens"},
 		{`env: {DB_PASSWORD: {value: @@}}`, "env.DB_PASSWORD.value", "DB_PASSWORD"},
 		{`env: [{name: A, value: b}, {name: DB_PASSWORD, value: @@}]`, "env[1].value", "DB_PASSWORD"},
@@ -85,7 +93,7 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 		if masked := string(sensitive.Known{}.Masker().JSON(data)); strings.Contains(masked, secret) || strings.Count(masked, sensitive.Mask) != 1 {
 			t.Errorf("%s is masked as %s", c.text, masked)
 		}
-		if shown := (sensitive.Known{}).Learn(sensitive.NewMarks(c.key), sensitive.Decode(data)).Masker().JSON(data); string(shown) != string(data) {
+		if shown := (sensitive.Known{}).Learn(sensitive.Decode(data)).Except(sensitive.NewMarks(find(t, c.text)[0].Mark())).Masker().JSON(data); string(shown) != string(data) {
 			t.Errorf("with %s marked, %s is shown as %s", c.key, c.text, shown)
 		}
 	}
@@ -115,6 +123,11 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 		`env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: a, key: b}}}]`, `{secretKey: token, remoteRef: {key: a}}`,
 		`springConfig: {keys: {token: bearer, password: word}}`, `secret: {generate: {password: {length: 32}}}`, `encryptedData: {password: AgB3x}`,
 		`apiKey: API_KEY_VAL`, `token: "${{ 'a$__0__' }}"`, `objects: [{kind: Secret, stringData: {a: "op://vault/item/a"}}]`,
+		`{passwordSecret: db-login, passwordSecretKey: password}`, `{tokenSecretName: a, tokenSecretKey: k3y9x}`, `passwordSecretKey: password`,
+		`{auth_secret: db, auth_secret_key: adminPassword}`, `{existingSecret: db, adminSecretKey: admin-password}`,
+		`passwordSecret: neo4j-auth`, `secret: pg16-creds`, `certSecret: x509-ca`, `secret: log4j-config`, `secret: shop-mysql8`,
+		`tokens: {enabled: true, maxAge: 1h, audiences: [api], input: 4096}`, `tokens: [{name: ci, owner: me}]`, `passwords: {existingSecret: a1b2c3}`,
+		`credentials: {username: Admin, accessKeyId: Ab12}`, `externalSecrets: {a: Vault}`, `components: {tokens: {dependsOn: [db]}}`,
 		`password: ""`, `password: null`, `usePassword: true`, `ALLOW_EMPTY_PASSWORD: "yes"`, `maxTokens: 4096`, `bypass: all`, `tokenTTL: 1h`,
 		`password: /run/secrets/db`, `privateKey: tls.key`, `token: https://example.com/oauth/token`, `password: "vault:db#password"`,
 		`password: "${{ params.a }}"`, `password: "${PW}"`, `password: "$(PW)"`, `password: $PW`, `password: "{{ .Values.a }}"`, `token: "${env:TOKEN}"`,
@@ -132,6 +145,30 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 	}
 }
 
+func TestWeakPasswordsAreNoNames(t *testing.T) {
+	for _, text := range []string{
+		`password: hunter2`, `secret: hunter2`, `secret: my-passw0rd`, `secret: super-secret123`, `password: pg16-creds`, `secret: pw-3f9a1c22b7e0`,
+		`passwords: {admin: hunter2}`, `apiKeys: {stripe: x1y2z3}`, `{accessKeyId: minio, secretKey: password}`, `{secretName: tls, jwtSecretKey: changeme}`,
+	} {
+		if found := find(t, text); len(found) != 1 {
+			t.Errorf("%s has %d secrets, want one", text, len(found))
+		}
+	}
+}
+
+func TestAMarkExcusesNoOtherTellingKey(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{csrf: {token: @@}, db: {password: @@}}`:          false,
+		`{csrf: {token: @@}, parameters: {csrfToken: @@}}`: true,
+	} {
+		data := asJSON(t, text)
+		shown := sensitive.Known{}.Learn(sensitive.Decode(data)).Except(sensitive.NewMarks("csrf.token")).Masker().JSON(data)
+		if strings.Contains(string(shown), secret) != want {
+			t.Errorf("%s is shown as %s", text, shown)
+		}
+	}
+}
+
 func TestAMarkCanNameParents(t *testing.T) {
 	found := find(t, `values: {csrf: {token: a1b2}, login: {token: c3d4}}`)
 	for mark, want := range map[string]string{"csrf.token": "[true false]", "token": "[true true]", "srf.token": "[false false]", "csrf": "[false false]"} {
@@ -144,7 +181,7 @@ func TestAMarkCanNameParents(t *testing.T) {
 
 func TestMessagesKeepAllButTheSecrets(t *testing.T) {
 	long := strings.Repeat("0123456789abcdef", 3)
-	known := sensitive.Known{}.Learn(nil, sensitive.Decode(asJSON(t, `[password: @@, password: test, password: 'a"b<cdef', token: `+long+`]`)))
+	known := sensitive.Known{}.Learn(sensitive.Decode(asJSON(t, `[password: @@, password: test, password: 'a"b<cdef', token: `+long+`]`)))
 	for message, want := range map[string]string{
 		`invalid value "` + secret + `" for port`:     `invalid value "*" for port`,
 		`data: cHctM2ZhOWMwMWIyZDRl`:                  `data: *`,
@@ -203,7 +240,7 @@ func BenchmarkRepetitiveText(b *testing.B) {
 			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {
 				b.SetBytes(int64(size))
 				for b.Loop() {
-					sensitive.Known{}.Learn(nil, value).Masker()
+					sensitive.Known{}.Learn(value).Masker()
 				}
 			})
 		}

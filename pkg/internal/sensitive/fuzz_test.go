@@ -15,7 +15,7 @@ func FuzzAnyTextCanBeMasked(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		data, _ := json.Marshal(map[string]any{"a": text, "token": text, "vars": map[string]any{"f": text}})
-		masker := sensitive.Known{}.Learn(nil, sensitive.Decode(data)).Masker()
+		masker := sensitive.Known{}.Learn(sensitive.Decode(data)).Masker()
 		masker.Message(text)
 		for _, left := range sensitive.Find(sensitive.Decode(masker.JSON(data))) {
 			t.Errorf("%s still holds %s", left.Field(), left.Kind)

@@ -43,9 +43,11 @@ var (
 	shortWord = regexp.MustCompile(`(^|[-_.])(?i:pass|pwd|pw)$|[a-z](Pass|Pwd|Pw)$`)
 )
 
+func flatten(key string) string { return separators.Replace(strings.ToLower(key)) }
+
 func meaningOf(key string) meaning {
 	key = strings.TrimRight(key[max(0, len(key)-longestKey):], "0123456789-_.")
-	flat := separators.Replace(strings.ToLower(key))
+	flat := flatten(key)
 	for _, form := range []string{"value", "base", "plaintext"} {
 		if rest, ok := strings.CutSuffix(flat, form); ok && !strings.HasSuffix(flat, "secretkeybase") {
 			flat = rest
@@ -61,6 +63,8 @@ func meaningOf(key string) meaning {
 		return nothing
 	case endsIn(passwordEnds...), endsIn("pass", "pwd", "pw") && shortWord.MatchString(key):
 		return password
+	case endsIn("passwordsecretkey"):
+		return ambiguous
 	case endsIn(tokenEnds...):
 		return token
 	case endsIn(ambiguousEnds...):
@@ -86,11 +90,26 @@ func labelOf(fields map[string]any) string {
 	return ""
 }
 
-// namesSecret reports whether a map leads to a Secret, so that its secretKey is one of that Secret's keys.
-func namesSecret(fields map[string]any) bool {
-	key, _ := fields["secretKey"].(string)
-	return fields["remoteRef"] != nil || fields["secretName"] != nil && fields["secretName"] != "" ||
-		isName(key) && (fields["name"] != nil || fields["secret"] != nil || fields["existingSecret"] != nil)
+// keyName is how people name the keys of a Secret, beside what they call the Secret itself.
+var keyName = regexp.MustCompile(`^[a-z]+([A-Z_.-][a-z]+)*$`)
+
+// namesKey reports whether a field such as secretKey or passwordSecretKey picks a key of a Secret that its map leads to.
+func namesKey(fields map[string]any, key string) bool {
+	stem := strings.TrimRight(key[:max(0, len(key)-len("key"))], "-_")
+	if len(key) > longestKey || !strings.HasSuffix(flatten(key), "secretkey") {
+		return false
+	}
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return fields[key] != nil && fields[key] != "" })
+	}
+	if has(stem+"Name", stem+"_name", stem+"-name", stem+"_NAME") || key == "secretKey" && has("remoteRef") {
+		return true
+	}
+	value, _ := fields[key].(string)
+	named := isName(value) || len(value) <= longestKey && keyName.MatchString(value)
+	// Beside a Secret that is for something else, the value must itself be a key that tells.
+	return named && (has(stem) || meaningOf(value).secret() && has("secret", "secretName", "existingSecret")) ||
+		key == "secretKey" && isName(value) && (has("name") || fields["existingSecret"] != nil)
 }
 
 var dataPath = regexp.MustCompile(`^/(data|stringData)(/|$)`)

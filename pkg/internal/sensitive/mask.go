@@ -10,31 +10,41 @@ const Mask = "(masked-by-stackbridge)"
 
 // Masker hides the secrets that it knows, and those that it finds.
 type Masker struct {
-	known Known
+	// secret is false for the value of a false alarm.
+	secret map[string]bool
 	// quotes finds the known ones within a text.
-	quotes *quotes
+	quotes  *quotes
+	digests map[string]bool
 }
 
 // Masker prepares to hide what k knows.
 func (k Known) Masker() Masker {
-	m := Masker{k, newQuotes()}
-	for value := range k.secrets {
-		if !k.harmless[value] {
+	m := Masker{secret: k.verdicts(), quotes: newQuotes()}
+	for value, secret := range m.secret {
+		if secret {
 			m.quotes.add(value)
+			// Digests tell nothing if all are false alarms.
+			m.digests = k.digests
 		}
 	}
 	return m
+}
+
+func (m Masker) harmless(value string) bool {
+	secret, known := m.secret[value]
+	return known && !secret
 }
 
 // JSON gives data with the mask in the place of each string or number that holds a secret. One that is
 // only in part a secret goes whole, because a wrong guess at the secret's end would show the rest.
 // The fields that name a document or an object stay. If there is nothing to hide, the result is data itself.
 func (m Masker) JSON(data []byte) []byte {
-	value, changed := Decode(data), false
+	shown := []byte(m.hideDigests(string(data)))
+	value, changed := Decode(shown), !bytes.Equal(shown, data)
 	var last *place
 	for _, f := range Find(value) {
 		switch {
-		case m.known.harmless[f.Value]:
+		case m.harmless(f.Value):
 		case f.at == nil:
 			value, changed = Mask, true
 		case f.at != last:
@@ -50,6 +60,7 @@ func (m Masker) JSON(data []byte) []byte {
 	if !changed {
 		return data
 	}
+	dropDigest(value)
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -58,7 +69,7 @@ func (m Masker) JSON(data []byte) []byte {
 }
 
 func (m Masker) holds(text string) bool {
-	return m.known.secrets[text] && !m.known.harmless[text] || m.quotes.hide(text) != text
+	return m.secret[text] || m.quotes.hide(text) != text
 }
 
 // Message hides the secrets that a message quotes, and keeps its other words.
@@ -70,13 +81,13 @@ func (m Masker) Message(text string) string {
 	if len(s.found) > 0 {
 		own := newQuotes()
 		for _, f := range s.found {
-			if !m.known.harmless[f.Value] {
+			if !m.harmless(f.Value) {
 				own.add(f.Value)
 			}
 		}
 		text = own.hide(text)
 	}
-	return m.quotes.hide(text)
+	return m.hideDigests(m.quotes.hide(text))
 }
 
 // rewrite masks, in place, each string and number that hide picks.

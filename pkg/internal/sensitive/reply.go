@@ -20,8 +20,11 @@ func (m Masker) within(v reflect.Value, field string) (changed bool) {
 		masked := m.JSON(v.Bytes())
 		changed = !bytes.Equal(masked, v.Bytes())
 		v.SetBytes(masked)
-	case kind == reflect.String && (field == "Message" || strings.Contains(v.String(), " ")):
-		masked := m.Message(v.String())
+	case kind == reflect.String:
+		masked := m.hideDigests(v.String())
+		if field == "Message" || strings.Contains(masked, " ") {
+			masked = m.Message(masked)
+		}
 		changed = masked != v.String()
 		v.SetString(masked)
 	case kind == reflect.Pointer:

@@ -2,6 +2,7 @@ package sensitive
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -18,17 +19,30 @@ func (s *search) text(text string, at site) {
 		return
 	}
 	s.shaped(text, at)
-	at.says, at.depth = nothing, at.depth+1
+	at.says, at.each, at.depth = nothing, nothing, at.depth+1
 	// Parsing costs far more than a look for what could tell.
 	if at.depth <= deepest && (at.patchesSecret || mentionsSecret(text)) {
+		start := len(s.found)
 		tree, parsed := readYAML(text)
 		if parsed {
 			s.value(tree, at)
 		} else {
 			s.secretData(text, at)
 		}
+		again := len(s.found)
 		s.assignments(text, at, !parsed)
+		s.dropRepeats(start, again)
 	}
+}
+
+// dropRepeats drops what a second reading of a text has found again. It knows fewer parents, and would need a mark of its own.
+func (s *search) dropRepeats(start, again int) {
+	first := map[[2]string]bool{}
+	for _, f := range s.found[start:again] {
+		first[[2]string{f.Key(), f.Value}] = true
+	}
+	news := slices.DeleteFunc(s.found[again:], func(f Finding) bool { return first[[2]string{f.Key(), f.Value}] })
+	s.found = s.found[:again+len(news)]
 }
 
 func mentionsSecret(text string) bool {

@@ -17,7 +17,10 @@ var (
 	reference = regexp.MustCompile(`^(\.{0,2}|~)/[a-z_.-]+(/[\w.@-]+)*/?$|^[\w./-]+\.(pem|key|crt|json|txt|ya?ml|p12|jks)$|` +
 		`^[a-z][a-z0-9+]*://|^(file|classpath|vault|env|arn):|^os\.environ/|^ENC[\[(]|^\{cipher\}|^projects/[^/]+/secrets/`)
 	// words are how people name things, and not how they make secrets.
-	words = regexp.MustCompile(`^(([a-z]+|\d{1,4}|[a-z0-9]{1,3}|oauth2|auth0|route53)([-./]|$))+$`)
+	words = regexp.MustCompile(`^(([a-z]+|\d{1,4}|[a-z0-9]{1,3}|oauth2|auth0|route53|neo4j|x509)([-./]|$))+$`)
+	// product is a word with a version or a digit of its own, as in pg16 and log4j. Alone, it is as likely a password.
+	product   = regexp.MustCompile(`\b([a-z]+(\d{1,2}|[2-9][a-z]+)|sha256|ed25519)\b`)
+	plainWord = regexp.MustCompile(`\b[a-z]{2,}\b`)
 
 	switches = strings.Fields(`true false yes no on off 0 1 null nil none ~ auto enabled disabled required optional read write`)
 )
@@ -43,6 +46,14 @@ func isReference(value string) bool {
 	return slices.Contains(switches, strings.ToLower(value)) || reference.MatchString(value)
 }
 
-func isName(value string) bool { return len(value) <= longestName && words.MatchString(value) }
+func isName(value string) bool {
+	if len(value) > longestName {
+		return false
+	}
+	if plainWord.MatchString(value) {
+		value = product.ReplaceAllString(value, "a")
+	}
+	return words.MatchString(value)
+}
 
 func isCount(value string) bool { return len(value) <= 6 && strings.Trim(value, "0123456789") == "" }

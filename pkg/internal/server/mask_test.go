@@ -2,7 +2,10 @@ package server
 
 import (
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -160,6 +163,109 @@ func TestAViewerGetsNothingToTryGuessesAgainst(t *testing.T) {
 	}
 	if reply := f.as(token, "PUT "+ours+"/stacks/shop", shown.Body.String()); reply.Code != 422 || !strings.Contains(reply.Body.String(), "is the mask") {
 		t.Errorf("applying the masked copy gives %d: %s", reply.Code, reply.Body)
+	}
+}
+
+func TestAMarkCanBeTakenBack(t *testing.T) {
+	f := withSecrets(t)
+	viewer := f.mint(token, "pay", "viewer", v1alpha1.RoleViewer, 0).Secret
+	const apply, preprod = "POST /api/v1/apply?tenant=pay", "GET " + ours + "/environments/preprod"
+	shows := func(want bool, value string, routes ...string) {
+		t.Helper()
+		for _, route := range routes {
+			if reply := f.as(viewer, route, ""); reply.Code != 200 || strings.Contains(reply.Body.String(), value) != want {
+				t.Errorf("that %s shows %s should be %v: %s", route, value, want, reply.Body)
+			}
+		}
+	}
+	// The environments stay on versions that have the mark.
+	routes := []string{"GET " + ours + "/stacks/shop?version=1", "GET " + ours + "/stacks/shop", "GET " + ours + "/export"}
+	shows(true, "false-alarm", routes...)
+	f.must(200, apply, strings.Replace(careless, "  notSecret: [csrfToken]\n", "", 1))
+	shows(false, "false-alarm", routes...)
+
+	unmarked := fmt.Sprintf(carelessEnvironment, "preprod", 1)
+	f.must(200, apply, strings.Replace(unmarked, "spec: {", "spec: {notSecret: [env.API_TOKEN], ", 1))
+	f.conclude("preprod", v1alpha1.PhaseFailed, "cannot use s3cr3t-first")
+	shows(true, "s3cr3t-first", preprod+"/revisions", preprod+"/status?revision=4")
+	f.must(200, apply, unmarked)
+	shows(false, "s3cr3t-first", preprod+"/revisions", preprod+"/status?revision=4")
+}
+
+func TestARolloutsMessagesOutlastTheValuesThatTheyQuote(t *testing.T) {
+	f := withSecrets(t)
+	const message = "cannot log in with s3cr3t-old"
+	edit := func(change func(*store.Tx) error) {
+		if err := f.store.Edit(t.Context(), change); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, value := range []string{"s3cr3t-old", "s3cr3t-new", "s3cr3t-newer", "s3cr3t-newest"} {
+		f.must(200, "POST /api/v1/apply?tenant=pay", strings.Replace(fmt.Sprintf(carelessEnvironment, "prod", 1), "s3cr3t-given", value, 1))
+		f.conclude("prod", v1alpha1.PhaseReady, "")
+	}
+	edit(func(tx *store.Tx) error {
+		ro, err := tx.FindRollout(t.Context(), "pay", "1")
+		ro.Targets[0].Message, ro.Targets[0].Phase, ro.Targets[0].Revision = message, v1alpha1.TargetFailed, 2
+		return errors.Join(err, tx.PutRollout(t.Context(), ro))
+	})
+	viewer := f.mint(token, "pay", "viewer", v1alpha1.RoleViewer, 0).Secret
+	shows := func(want string) {
+		t.Helper()
+		for _, route := range []string{"/rollouts", "/rollouts/1"} {
+			if text := f.as(viewer, "GET "+ours+route, "").Body.String(); strings.Contains(text, "s3cr3t") || !strings.Contains(text, want) {
+				t.Errorf("%s gives %s", route, text)
+			}
+		}
+	}
+	shows("cannot log in with " + sensitive.Mask)
+	edit(func(tx *store.Tx) error {
+		e, err := tx.Environment(t.Context(), "pay", "prod")
+		return errors.Join(err, tx.Forget(t.Context(), e))
+	})
+	shows(sensitive.Mask)
+}
+
+func TestAViewerGetsNoDigestOfAMaskedObject(t *testing.T) {
+	f := withSecrets(t)
+	svc, ctx := service.New(f.store, service.Options{}), t.Context()
+	var digests []string
+	err := f.store.Edit(ctx, func(tx *store.Tx) error {
+		e, _ := tx.Environment(ctx, "pay", "preprod")
+		plan, err := tx.Plan(ctx, e, e.Active)
+		inventory := rollout.Inventory{}
+		for _, n := range plan.Nodes {
+			if text := string(n.Spec); strings.Contains(text, "plain-") {
+				digests = append(digests, regexp.MustCompile(`[0-9a-f]{10,}`).FindAllString(text, -1)...)
+			} else if strings.Contains(text, "s3cr3t") {
+				digests = append(digests, strings.TrimPrefix(n.Digest, "sha256:"))
+			}
+			inventory[n.ID] = rollout.Entry{Node: n}
+		}
+		return errors.Join(err, tx.SetInventory(ctx, e, nil, inventory))
+	})
+	if err != nil || len(digests) < 5 {
+		t.Fatal(digests, err)
+	}
+	read := func(role v1alpha1.Role) string {
+		session := svc.As(access.With("reader", role, "pay"))
+		deployment, err := session.Deployment(ctx, "pay", "preprod")
+		export, unread := session.ExportFlux(ctx, "pay", "preprod")
+		text, unwritten := json.Marshal([]any{deployment.Parts, deployment.EnvironmentStatus, export})
+		if err := errors.Join(err, unread, unwritten); err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	whole, shown, telling := read(v1alpha1.RoleDeployer), read(v1alpha1.RoleViewer), 0
+	for _, digest := range digests {
+		if strings.Contains(shown, digest[:7]) {
+			t.Errorf("a viewer gets %s in %s", digest, shown)
+		}
+		telling += min(1, strings.Count(whole, digest))
+	}
+	if telling < 5 {
+		t.Errorf("a deployer gets only %d of the digests", telling)
 	}
 }
 

@@ -55,7 +55,7 @@ func (f fixture) refusesSecret(err error, wants ...string) {
 func TestNoRequestPutsASecretOnABranch(t *testing.T) {
 	f := setUp(t)
 	_, err := f.try(withLogin("env: [{name: API_TOKEN, value: "+madeUp+"}]", "")+viaGit+env("prod", "cluster: git"), false)
-	f.refusesSecret(err, "all.yaml:9:", "Stack/shop: spec.components.api.helm.values.env[0].value", `"API_TOKEN"`)
+	f.refusesSecret(err, "all.yaml:9:", "Stack/shop: spec.components.api.helm.values.env[0].value", `"env.API_TOKEN"`)
 
 	f.apply(withLogin("", "")+viaGit+env("prod", "cluster: git")+env("dev", "parameters: {x: "+madeUp+"}"), "prod:1+ dev:1+")
 	lease, err := f.store.Acquire(f.Context(), v1alpha1.LocalCluster, "test", time.Hour)

@@ -129,7 +129,7 @@ func (c *censor) text(ctx context.Context, ref Ref, data []byte) ([]byte, error)
 		return data, nil
 	}
 	known, err := c.document(ctx, ref)
-	return known.Learn(sensitive.MarksOf(data), sensitive.Decode(data)).Masker().JSON(data), err
+	return known.Learn(sensitive.Decode(data)).Except(c.marks[ref]).Masker().JSON(data), err
 }
 
 func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
@@ -207,10 +207,35 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 	if c.session.seesSecrets(ro.Tenant) {
 		return nil
 	}
-	known, err := c.document(ctx, Ref{v1alpha1.KindStack, ro.Tenant, ro.Stack})
+	stack := Ref{v1alpha1.KindStack, ro.Tenant, ro.Stack}
+	known, err := c.document(ctx, stack)
+	if err != nil {
+		return err
+	}
+	all := []sensitive.Known{known}
+	for i, target := range ro.Targets {
+		if target.Message == "" {
+			continue
+		}
+		// The message is stored, so it can quote a value that the target has long lost.
+		ref := environmentRef(ro.Tenant, target.Environment)
+		if known, err = c.document(ctx, ref); err != nil {
+			return err
+		}
+		all = append(all, known)
+		if target.Phase != v1alpha1.TargetFailed {
+			continue
+		}
+		if kept, err := c.keeps(ctx, ref, target.Revision); err != nil {
+			return err
+		} else if !kept {
+			// Nothing is left to tell its secrets by.
+			ro.Targets[i].Message = sensitive.Mask
+		}
+	}
 	cargo, _ := json.Marshal(ro.Cargo)
-	known.Learn(nil, sensitive.Decode(cargo)).Masker().Reply(ro)
-	return err
+	sensitive.Join(all...).Learn(sensitive.Decode(cargo)).Except(c.marks[stack]).Masker().Reply(ro)
+	return nil
 }
 
 func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
@@ -219,7 +244,7 @@ func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
 	}
 	var known sensitive.Known
 	if e.Kind == v1alpha1.KindEnvironment {
-		known, err = c.environment(ctx, e.Tenant, e.Name)
+		known, err = c.document(ctx, environmentRef(e.Tenant, e.Name))
 	}
 	e.Detail = known.Masker().Message(e.Detail)
 	return err

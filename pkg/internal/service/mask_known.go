@@ -18,6 +18,8 @@ type censor struct {
 	// stacks are by tenant.
 	stacks    map[string][]v1alpha1.StackStatus
 	documents map[Ref]sensitive.Known
+	// marks are those that hold now for the documents that have been looked at.
+	marks map[Ref]sensitive.Marks
 	// envs holds what has been read of environments, and heads their newest revisions by UID.
 	envs  map[Ref]store.Environment
 	heads map[string]map[int]store.Revision
@@ -26,7 +28,7 @@ type censor struct {
 func (s *Session) censor(tx *store.Tx) *censor {
 	return &censor{
 		session: s, tx: tx, stacks: map[string][]v1alpha1.StackStatus{}, documents: map[Ref]sensitive.Known{},
-		envs: map[Ref]store.Environment{}, heads: map[string]map[int]store.Revision{},
+		envs: map[Ref]store.Environment{}, heads: map[string]map[int]store.Revision{}, marks: map[Ref]sensitive.Marks{},
 	}
 }
 
@@ -40,7 +42,9 @@ func (c *censor) document(ctx context.Context, ref Ref) (known sensitive.Known, 
 	case v1alpha1.KindEnvironment:
 		known, err = c.past(ctx, ref)
 	case v1alpha1.KindStack:
-		if known, err = c.stack(ctx, ref.Tenant, ref.Name); err == nil {
+		var stack store.StackSecrets
+		if stack, err = c.stack(ctx, ref.Tenant, ref.Name); err == nil {
+			known, c.marks[ref] = stack.Known.Except(stack.Marks), stack.Marks
 			envs, err = c.tx.EnvironmentsOf(ctx, ref.Tenant, ref.Name)
 		}
 	case v1alpha1.KindCluster:
@@ -63,7 +67,7 @@ func (c *censor) document(ctx context.Context, ref Ref) (known sensitive.Known, 
 	return c.documents[ref], nil
 }
 
-func (c *censor) stack(ctx context.Context, tenant, name string) (none sensitive.Known, err error) {
+func (c *censor) stack(ctx context.Context, tenant, name string) (none store.StackSecrets, err error) {
 	if c.stacks[tenant] == nil {
 		if c.stacks[tenant], err = c.tx.Stacks(ctx, tenant); err != nil {
 			return none, err
@@ -87,7 +91,7 @@ func (c *censor) past(ctx context.Context, ref Ref) (sensitive.Known, error) {
 		return now, err
 	}
 	before, err := c.tx.SecretsOf(ctx, env, revisions...)
-	return sensitive.Join(now, before), err
+	return sensitive.Join(now, before).Except(c.marks[ref]), err
 }
 
 // environment gives the secrets of its stack, of what is stored for it, of its newest revisions and of any further ones.
@@ -120,7 +124,23 @@ func (c *censor) environment(ctx context.Context, tenant, name string, further .
 		}
 		values = append(values, value)
 	}
-	return sensitive.Join(stack, revisions).Learn(sensitive.MarksOf(env.Document), values...), err
+	marks := sensitive.MarksOf(env.Document)
+	maps.Copy(marks, stack.Marks)
+	c.marks[environmentRef(tenant, name)] = marks
+	return sensitive.Join(stack.Known, revisions).Learn(values...).Except(marks), err
+}
+
+// keeps reports whether an environment that has been looked at exists, and has that revision unless it is 0.
+func (c *censor) keeps(ctx context.Context, ref Ref, revision int) (bool, error) {
+	env, exists := c.envs[ref]
+	if !exists || revision == 0 {
+		return exists, nil
+	}
+	_, err := c.tx.Revision(ctx, env, revision)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // manyEnvironments is how many are looked up one by one, before the rest of a tenant's are read at once.

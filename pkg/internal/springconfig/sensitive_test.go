@@ -11,8 +11,8 @@ import (
 func TestAnAnswerWithASecretIsRefused(t *testing.T) {
 	const secret, start = "pw-3fa9c01b2d4e", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata:\n  "
 	for _, c := range []struct{ data, says, mark string }{
-		{"DB_PASSWORD: ${db.password}", "ConfigMap/app: data.DB_PASSWORD holds", "DB_PASSWORD"},
-		{"url: postgres://me:${db.password}@db", "ConfigMap/app: data.url holds a password in a URL", "url"},
+		{"DB_PASSWORD: ${db.password}", "ConfigMap/app: data.DB_PASSWORD holds", "data.DB_PASSWORD"},
+		{"url: postgres://me:${db.password}@db", "ConfigMap/app: data.url holds a password in a URL", "data.url"},
 		{"harmless: ${db.password}", "ConfigMap/app has the property db.password", "db.password"},
 	} {
 		s := newSite(t, springtest.Options{})

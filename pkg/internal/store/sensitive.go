@@ -1,13 +1,17 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
 )
 
@@ -15,9 +19,9 @@ import (
 var learnt = lru.New(1 << 14)
 
 // learn works something out once. Unless that is final, it does so each time.
-func learn(key any, work func() (known sensitive.Known, final bool, err error)) (sensitive.Known, error) {
+func learn[T any](key any, work func() (known T, final bool, err error)) (T, error) {
 	if kept, ok := learnt.Get(key); ok {
-		return kept.(sensitive.Known), nil
+		return kept.(T), nil
 	}
 	known, final, err := work()
 	if err == nil && final {
@@ -26,7 +30,7 @@ func learn(key any, work func() (known sensitive.Known, final bool, err error)) 
 	return known, err
 }
 
-// SecretsOf gives the secrets in the documents and the plans of some of e's revisions.
+// SecretsOf gives the secrets in the documents and the plans of some of e's revisions. It heeds no marks.
 func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision) (sensitive.Known, error) {
 	// A plan changes once, when it gets its last pins.
 	type key struct {
@@ -49,7 +53,7 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 			for _, n := range append(plan.Nodes, plan.Left...) {
 				values = append(values, sensitive.Decode(n.Spec))
 			}
-			return none.Learn(sensitive.MarksOf(in.Stack, in.Environment), values...), err == nil || r.Phase != v1alpha1.PhaseProgressing, nil
+			return withDigests(none.Learn(values...), plan, r.Pins), err == nil || r.Phase != v1alpha1.PhaseProgressing, nil
 		})
 		if err != nil {
 			return sensitive.Known{}, err
@@ -58,24 +62,66 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 	return sensitive.Join(all...), nil
 }
 
+// withDigests adds those of the artifacts that hold a secret, the names that are made of them, and config servers' pins.
+func withDigests(known sensitive.Known, plan rollout.Plan, pins []v1alpha1.Pin) sensitive.Known {
+	masker, holding := known.Masker(), map[rollout.ID]bool{}
+	var digests []string
+	for _, n := range plan.Nodes {
+		if n.Kind == rollout.KindArtifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
+			holding[n.ID], digests = true, append(digests, string(n.ID))
+		}
+	}
+	fetched := false
+	for _, n := range plan.Nodes {
+		if slices.ContainsFunc(n.After, func(id rollout.ID) bool { return holding[id] }) {
+			var source struct{ Spec struct{ Ref v1alpha1.Ref } }
+			_ = json.Unmarshal(n.Spec, &source) // What cannot be read shows no digest.
+			digests = append(digests, string(n.ID), source.Spec.Ref.Digest)
+			fetched = fetched || slices.ContainsFunc(plan.Nodes, func(p rollout.Node) bool { return p.Part != "" && slices.Contains(p.After, n.ID) })
+		}
+	}
+	for _, pin := range pins {
+		if fetched && pin.IsConfig() {
+			digests = append(digests, pin.Resolved)
+		}
+	}
+	return known.WithDigests(digests...)
+}
+
+// StackSecrets are those of all versions of a stack, and the marks of its newest.
+type StackSecrets struct {
+	Known sensitive.Known
+	Marks sensitive.Marks
+}
+
 // SecretsOfStack gives those in all versions of a stack. A parameter that one has used as a secret stays one.
-func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (sensitive.Known, error) {
+func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (StackSecrets, error) {
 	// The time tells it from a deleted stack of the same name.
 	type key struct {
 		tenant, name string
 		version      int
 		at           time.Time
 	}
-	return learn(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (known sensitive.Known, _ bool, _ error) {
+	return learn(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (secrets StackSecrets, _ bool, _ error) {
 		for version := 1; version <= s.Version; version++ {
 			stored, err := t.Stack(ctx, s.Tenant, s.Name, version)
 			if err != nil {
-				return known, false, err
+				return secrets, false, err
 			}
-			known = known.Learn(sensitive.MarksOf(stored.Document), sensitive.Decode(stored.Document))
+			secrets = StackSecrets{secrets.Known.Learn(sensitive.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}
 		}
-		return known, true, nil
+		return secrets, true, nil
 	})
+}
+
+// MaskerOf hides the secrets of one of e's revisions, but for what e and its stack mark now.
+func (t *Tx) MaskerOf(ctx context.Context, e Environment, r Revision) (sensitive.Masker, error) {
+	stack, err := t.Stack(ctx, e.Tenant, e.Stack, 0)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return sensitive.Masker{}, err
+	}
+	known, err := t.SecretsOf(ctx, e, r)
+	return known.Except(sensitive.MarksOf(stack.Document, e.Document)).Masker(), err
 }
 
 // maskMessages masks the secrets that the messages in e's history quote, for a time when nothing is left to tell them by.
@@ -88,11 +134,11 @@ func (t *Tx) maskMessages(ctx context.Context, e Environment, history v1alpha1.H
 		if err != nil {
 			return err
 		}
-		known, err := t.SecretsOf(ctx, e, r)
+		masker, err := t.MaskerOf(ctx, e, r)
 		if err != nil {
 			return err
 		}
-		history.Items[i].Message = known.Masker().Message(item.Message)
+		history.Items[i].Message = masker.Message(item.Message)
 	}
 	return nil
 }
