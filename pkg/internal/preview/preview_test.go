@@ -130,3 +130,26 @@ func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
 		t.Errorf("api alone: %q", got)
 	}
 }
+
+func TestAKnownServiceIsATieWithoutSvcToo(t *testing.T) {
+	const db = "db: {helm: {source: git, chart: db}, services: [listed]}, "
+	for value, want := range map[string]string{
+		"postgres.shop":                          "postgres.shop",
+		"postgres://app@postgres.shop:5432/shop": "postgres.shop",
+		"a.example.com,Postgres.Shop.":           "postgres.shop",
+		"--host=postgres-0.postgres.shop":        "postgres.shop",
+		"listed.shop:6379":                       "listed.shop",
+
+		"postgres": "", "postgres.pr": "", "postgres.shop.example.com": "", "postgres.shop-2": "",
+		"my-postgres.shop": "", "a.b.postgres.shop": "", "settings.shop": "", "example.shop": "",
+	} {
+		original, clone := pair(t, db+chart("api", `db: "`+value+`"`), "a", "a")
+		objects := []v1alpha1.Object{
+			{Kind: "Service", Namespace: "shop", Name: "postgres"}, {Kind: "ConfigMap", Namespace: "shop", Name: "settings"},
+		}
+		original.Contents.Nodes = map[rollout.ID]contents.Node{"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}}}
+		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
+			t.Errorf("%s: %q", value, ties)
+		}
+	}
+}
