@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// rollbackFor returns the request that undoes a failure, or nil if none is wanted or there is nothing to return to.
+// rollbackFor returns the request that undoes a failure, or nil if none is wanted or there is nothing that it may return to.
 func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *request, err error) {
 	// A rollback that fails is not followed by another.
 	if !decision.Undo || p.revision.OnFailure != v1alpha1.OnFailureRollback || p.revision.Restores != 0 {
@@ -32,6 +33,13 @@ func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *r
 		// The Cluster is not the tenant's to undo, and the lender not the borrower's.
 		if r.inputs.Cluster = failed.Cluster; err == nil {
 			err = r.renewLoan(ctx, tx, p.env.Tenant)
+		}
+		if err != nil {
+			return err
+		}
+		refusal, err := resolve.RollbackRefusal(ctx, tx, p.env, r.inputs.Environment, r.inputs.Loan)
+		if refusal != "" {
+			r = nil
 		}
 		return err
 	})

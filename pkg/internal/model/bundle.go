@@ -43,8 +43,8 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 			continue
 		}
 		r.subject = nil
-		if ttl := e.spec().get("ttl"); checkUnit(ttl.text()) != nil {
-			r.add(ttl, "%v", checkUnit(ttl.text()))
+		for _, p := range e.CheckTTL(nil) {
+			r.add(e.spec().get("ttl"), "%s", p.Message)
 		}
 		home := [2]string{e.Cluster, e.Namespace}
 		first := owners[home]

@@ -62,14 +62,21 @@ func (e *Environment) ClonedFrom() string {
 // CheckCloneAccess keeps a clone from getting rights with which it could write its original's objects.
 // was is the stored document, or nil.
 func (e *Environment) CheckCloneAccess(was *Environment) Problems {
-	unconfined := func(e *Environment) bool {
-		return e != nil && e.ClonedFrom() != "" && v1alpha1.Access(e.spec().get("access").text()) == v1alpha1.AccessCluster
-	}
+	unconfined := func(e *Environment) bool { return e != nil && e.ClonedFrom() != "" && e.hasClusterAccess() }
 	if !unconfined(e) || unconfined(was) {
 		return nil
 	}
 	return Problems{e.Problem("spec.access", "a clone stays in its own namespace; remove this, or make it an environment "+
 		"of its own by removing the label %s", v1alpha1.LabelClonedFrom)}
+}
+
+// UnconfinesClone reports whether a return from the present document to e would give a clone access: cluster back.
+func (e *Environment) UnconfinesClone(present *Environment) bool {
+	return e.hasClusterAccess() && !present.hasClusterAccess() && (e.ClonedFrom() != "" || present.ClonedFrom() != "")
+}
+
+func (e *Environment) hasClusterAccess() bool {
+	return v1alpha1.Access(e.spec().get("access").text()) == v1alpha1.AccessCluster
 }
 
 // plainSet sorts names, so that their order makes no revision.

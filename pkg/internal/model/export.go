@@ -40,6 +40,11 @@ func (e *Environment) GuardedAs(stored *Environment, version int) (*Environment,
 	if stored.Protected {
 		spec["stackVersion"] = version
 	}
+	return e.rewritten(document)
+}
+
+// rewritten parses a changed copy of e's document.
+func (e *Environment) rewritten(document any) (*Environment, Problems) {
 	bundle, problems := Parse(e.Tenant, File{Data: encodePlain(document)})
 	if len(problems) > 0 {
 		return nil, problems

@@ -70,6 +70,14 @@ func (e *Environment) CheckTTL(was *Environment) Problems {
 	return nil
 }
 
+// WithTTLUnit gives e so that a bare ttl, which only a stored document can have, says that it is minutes.
+func (e *Environment) WithTTLUnit() (*Environment, Problems) {
+	if e.CheckTTL(nil) == nil {
+		return e, nil
+	}
+	return e.rewritten(withField(plainJSON(e.json), []string{"spec", "ttl"}, e.spec().get("ttl").text()+"m"))
+}
+
 // ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
 func (e *Environment) ReleaseDigest() string {
 	fields := []string{"ttl", "volumes", "lend"}

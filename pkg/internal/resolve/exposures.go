@@ -24,11 +24,7 @@ const mostCarried = 200
 // Exposures lists the secrets that plan would be the first to put on env's branch. One that a kept revision has is in
 // Git's history already. To refuse it again would protect nothing, and would stand in the way of a repair or a rollback.
 func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan rollout.Plan, in store.Inputs) ([]Exposure, error) {
-	marks := sensitive.MarksOf(in.Stack, in.Environment)
-	written := sensitive.Find(sensitive.Decode(in.Environment), sensitive.Decode(in.Stack), sensitive.Decode(in.Cluster))
-	written = slices.DeleteFunc(written, func(f sensitive.Finding) bool { return !f.Readable() || marks.Cover(f) })
-	written = written[:min(len(written), mostCarried)]
-	found := slices.DeleteFunc(exposures(plan, written), func(e Exposure) bool { return marks.Cover(e.Finding) })
+	found, written := unmarked(plan, in)
 	if len(found) == 0 {
 		return nil, nil
 	}
@@ -46,6 +42,22 @@ func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan ro
 		found = slices.DeleteFunc(found, func(e Exposure) bool { return told[e.Value] || e.carried && committed[e.Value] })
 	}
 	return found, err
+}
+
+// AllExposures also gives those that an earlier revision has committed, as for a new environment.
+func AllExposures(plan rollout.Plan, in store.Inputs) []Exposure {
+	found, _ := unmarked(plan, in)
+	return found
+}
+
+// unmarked gives the exposures that notSecret does not cover, and the secrets that are written in the documents.
+func unmarked(plan rollout.Plan, in store.Inputs) ([]Exposure, []sensitive.Finding) {
+	marks := sensitive.MarksOf(in.Stack, in.Environment)
+	written := sensitive.Find(sensitive.Decode(in.Environment), sensitive.Decode(in.Stack), sensitive.Decode(in.Cluster))
+	written = slices.DeleteFunc(written, func(f sensitive.Finding) bool { return !f.Readable() || marks.Cover(f) })
+	written = written[:min(len(written), mostCarried)]
+	found := slices.DeleteFunc(exposures(plan, written), func(e Exposure) bool { return marks.Cover(e.Finding) })
+	return found, written
 }
 
 // exposures leaves out what other drivers write, and what Flux pulls from the server.

@@ -93,3 +93,50 @@ func TestACloneThatKeepsItsVolumesIsNotMadeDisposableAgain(t *testing.T) {
 	f.apply(strings.Replace(f.storedDocument("dev"), `"volumes":"delete"`, `"volumes":"keep"`, 1), "dev:1")
 	f.fails(second(f.Clone(f.Context(), "default", "dev", v1alpha1.CloneRequest{From: "base"})), service.ErrConflict, "volumes: keep")
 }
+
+func TestARollbackBringsBackNoLoanThatWasGivenUp(t *testing.T) {
+	f := setUp(t)
+	loan := func(except, more string) string { return env("dev", "borrow: {from: prod, except: ["+except+"]}"+more) }
+	rollBack := func(to int) error {
+		return second(f.Rollback(f.Context(), "default", "dev", v1alpha1.RollbackRequest{To: to}))
+	}
+	f.apply(lendable("api", "web", "db")+env("prod", ""), "prod:1+")
+	for _, text := range []string{loan("api", ""), loan("api, web", ""), loan("api, web", ", timeout: 5m")} {
+		f.applyEach(text)
+		f.runs("dev")
+	}
+	f.apply(env("prod", guarded), "prod:2+")
+	f.fails(rollBack(1), service.ErrConflict, "cannot return to revision 1", "prod is protected", "lend: true")
+	f.apply(loan("api, web", ", timeout: 5m"), "dev:3")
+	if s := f.status(0); s.Suspension != nil {
+		t.Errorf("the refusal left it suspended: %+v", s.Suspension)
+	}
+	f.must(rollBack(2))
+
+	f.applyEach(env("dev", ""))
+	f.fails(rollBack(2), service.ErrConflict, "prod is protected")
+	f.applyEach(env("prod", guarded+", lend: true"))
+	f.must(rollBack(1))
+}
+
+// oldClone makes dev a running clone with access: cluster, as only an earlier release would, and gives its document.
+func (f fixture) oldClone() string {
+	f.Helper()
+	f.applyEach(document("Cluster", "local", "tenants: [default], privilegedTenants: [default]") + shop(v1) + env("base", ""))
+	f.clone(v1alpha1.CloneRequest{From: "base"}, "dev:1+")
+	f.overwrite("dev", `"spec":{`, `"spec":{"access":"cluster",`)
+	document := f.storedDocument("dev")
+	f.apply(document, "dev:2+")
+	f.runs("dev")
+	return document
+}
+
+func TestARollbackGivesACloneNoAccessBack(t *testing.T) {
+	f := setUp(t)
+	f.apply(strings.Replace(f.oldClone(), `"spec":{`, `"spec":{"timeout":"5m",`, 1), "dev:3+")
+	toOld := v1alpha1.RollbackRequest{To: 2}
+	f.must(second(f.Rollback(f.Context(), "default", "dev", toOld)))
+
+	f.must(second(f.Clone(f.Context(), "default", "dev", v1alpha1.CloneRequest{From: "base"})))
+	f.fails(second(f.Rollback(f.Context(), "default", "dev", toOld)), service.ErrConflict, "access: cluster")
+}

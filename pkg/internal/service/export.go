@@ -65,6 +65,9 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		}
 		running, x.used[env.Cluster] = append(running, in), true
 	}
+	if err := x.warnOfRefusals(running); err != nil {
+		return err
+	}
 	stacks, err := x.tx.Stacks(ctx, tenant)
 	if err != nil {
 		return err

@@ -33,7 +33,10 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	}
 
 	var problems model.Problems
-	if in.env, problems = in.env.GuardedAs(stored.env, in.stack.version); len(problems) > 0 {
+	if stored.env, problems = stored.env.WithTTLUnit(); len(problems) == 0 {
+		in.env, problems = in.env.GuardedAs(stored.env, in.stack.version)
+	}
+	if len(problems) > 0 {
 		return nil, fail(ErrConflict, "revision %d of environment %s of tenant %s does not fit its stored document: %v",
 			revision.Number, env.Name, env.Tenant, problems)
 	}

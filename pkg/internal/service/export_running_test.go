@@ -135,3 +135,45 @@ func TestAnExportTellsOfAClusterThatChangedDuringASuspension(t *testing.T) {
 	_, warnings := f.exported("default")
 	f.contains(warnings, "older than a change of cluster local")
 }
+
+func TestAnExportGivesABareTTLItsUnit(t *testing.T) {
+	f := setUp(t)
+	f.release(stackOf(chartOf("api", "1.0.0")) + env("dev", "ttl: 1m"))
+	f.overwrite("dev", `"1m"`, "120")
+	steps, warnings := f.copies("dev")
+	if f.contains(steps[0], `"ttl":"120m"`); warnings != "" {
+		t.Errorf("it warns: %s", warnings)
+	}
+}
+
+func TestAnExportWarnsOfWhatANewEnvironmentMayNotHave(t *testing.T) {
+	for want, arrange := range map[string]func(fixture){
+		"has a loan that apply will refuse: prod lends neither": func(f fixture) {
+			f.applyEach(lendable("api", "db") + env("prod", "") + env("dev", "borrow: {from: prod, except: [api]}"))
+			if _, warnings := f.exported("default"); warnings != "" {
+				f.Errorf("while prod lends: %s", warnings)
+			}
+			f.applyEach(env("prod", "lend: false"))
+		},
+		"has access: cluster, which apply will refuse": func(f fixture) { f.oldClone() },
+		"auth.password, which apply will refuse to commit to Git": func(f fixture) {
+			given := "cluster: git, parameters: {x: " + madeUp + "}"
+			f.applyEach(withLogin("", "") + viaGit + env("dev", given+", notSecret: [password]"))
+			f.runs("dev")
+			if _, warnings := f.exported("default"); warnings != "" {
+				f.Errorf("while it is marked: %s", warnings)
+			}
+			f.applyEach(env("dev", given))
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			f := setUp(t)
+			arrange(f)
+			steps, warnings := f.exported("default")
+			f.contains(warnings, "environment default/dev has", want)
+			if _, err := f.elsewhere().try(steps[0], false); err == nil || strings.Contains(warnings, madeUp) {
+				t.Errorf("want a refusal and no secret, got %v after %q", err, warnings)
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -29,6 +30,11 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		in, err := r.inputsOf(ctx, env, target)
 		if err != nil {
 			return none, err
+		}
+		if why, err := resolve.RollbackRefusal(ctx, r.tx, env, in.env.JSON(), in.loan); err != nil {
+			return none, err
+		} else if why != "" {
+			return none, fail(ErrConflict, "environment %s cannot return to revision %d: %s", env.Name, target.Number, why)
 		}
 		if _, err := in.render(); err != nil {
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)

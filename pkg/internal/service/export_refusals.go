@@ -1,0 +1,41 @@
+package service
+
+import (
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// warnOfRefusals names what a tenant's environments may keep here, because they had it before, but a new one may not have.
+func (x *exporter) warnOfRefusals(running []*inputs) error {
+	exported := map[string]*model.Environment{}
+	for _, in := range running {
+		exported[in.env.Name] = in.env
+	}
+	lenders := resolve.Lenders(func(name string) (*model.Environment, error) { return exported[name], nil })
+	for _, in := range running {
+		env := store.Environment{Tenant: in.env.Tenant, Name: in.env.Name}
+		if lender, err := lenders.Unwilling(in.env, nil, in.loan); err != nil {
+			return err
+		} else if lender != nil {
+			x.warn(env, "has a loan that apply will refuse: %s", lender.NotLending())
+		}
+		for _, problem := range in.env.CheckCloneAccess(nil) {
+			x.warn(env, "has access: cluster, which apply will refuse: %s", problem.Message)
+		}
+		x.warnOfExposures(env, in)
+	}
+	return nil
+}
+
+func (x *exporter) warnOfExposures(env store.Environment, in *inputs) {
+	rendered, fault := in.render()
+	if fault != nil || in.cluster.Spec.Git == nil {
+		return
+	}
+	documents := store.Inputs{Environment: in.env.JSON(), Stack: in.stack.JSON(), Cluster: in.cluster.JSON()}
+	found := resolve.AllExposures(rendered.plan, documents)
+	for _, e := range found[:min(len(found), mostExposures)] {
+		x.warn(env, "has %s in %s: %.300s, which apply will refuse to commit to Git; %s", e.Kind, e.Object, e.Field(), e.Remedy())
+	}
+}
