@@ -222,7 +222,8 @@ func TestATakeoverThatFailsIsGivenBack(t *testing.T) {
 		env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.Failed).Says("db: its values", "team is not among", "spec.replicas", "Keep the old files")
 		taken := env.Live("helmrelease/db")
 		delete(env.Components, "db")
-		env.Apply("--wait").Exits(harness.Failed).Says("db would be uninstalled before its takeover")
+		env.Apply("--wait").Exits(harness.BadInput).Says("its volume claim")
+		env.Apply("--wait", "--allow-replace").Exits(harness.Failed).Says("db would be uninstalled before its takeover")
 		// What the tenant can write must not reach the old owner.
 		env.Kubectl("create", "secret", "generic", "sh.helm.release.v1.db.v99")
 		env.Kubectl("label", "secret", "sh.helm.release.v1.db.v99", "owner=helm", "name=db", "version=99")

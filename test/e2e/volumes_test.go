@@ -416,7 +416,7 @@ func TestATenantUpgradesAndRemovesAChartWhoseCRDsItSkips(t *testing.T) {
 	harness.Check(t, rig.PushChart(t.Context(), dir, env.Name, "1.0.0"))
 	env.Sources["oci"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s", insecure: true}}`, rig.Registry, env.Name)
 	for _, tag := range []string{"v1", "v2"} {
-		env.Components["app"] = "{extends: chart, helm: {values: {replicas: 0, tag: " + tag + "}, release: {install: {crds: Skip}}}}"
+		env.Components["app"] = "{extends: chart, helm: {values: {replicas: 0, tag: " + tag + "}, release: {install: {crds: Skip}, upgrade: {crds: Skip}}}}"
 		env.Deploy()
 	}
 	equal(t, "objects", fmt.Sprint(env.Status().Component("app").Contents.Objects), "[{ConfigMap app} {Deployment app}]")

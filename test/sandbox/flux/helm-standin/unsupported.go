@@ -14,7 +14,7 @@ var implemented = strings.Fields(`
 	chartRef interval timeout suspend releaseName serviceAccountName targetNamespace storageNamespace
 	values valuesFrom maxHistory commonMetadata waitStrategy
 	install.strategy install.timeout install.disableWait install.createNamespace install.crds
-	upgrade.strategy upgrade.timeout upgrade.disableWait
+	upgrade.strategy upgrade.timeout upgrade.disableWait upgrade.crds
 	uninstall.timeout uninstall.deletionPropagation`)
 
 // checkImplemented refuses a spec that the stand-in would otherwise carry out in part.
