@@ -91,7 +91,7 @@ func TestADroppedClaimStaysUntilItIsDeletedByName(t *testing.T) {
 
 		env.Stackbridge("unset", env.Name, "claim", "--wait").Exits(harness.Done)
 		lasted(t, env, dropped...)
-		env.Stackbridge("delete", "claim", env.Name+"/db").Exits(harness.BadInput).Says("no unused volume claim")
+		env.Stackbridge("delete", "claim", env.Name+"/db").Exits(harness.BadInput).Says("is in use")
 		command := "stackbridge delete claim " + env.Name + "/typo"
 		env.Stackbridge("status", env.Name).Exits(harness.Done).Says(command)
 		env.Stackbridge(strings.Fields(command)[1:]...).Exits(harness.Done)
@@ -299,7 +299,8 @@ func TestThePageLosesNoClaimUnasked(t *testing.T) {
 		tab.Sees("#contents", shown)
 	}
 	tab.Visit(page + "/rollback")
-	tab.Sees("[role=alert]", "/data-db-0 deleted, with its data; if that is meant, tick the box")
+	tab.Sees("[role=alert]", "/data-db-0 deleted, with its data")
+	tab.Sees("[role=alert]", "tick the box")
 	tab.Visit(page + "/delete")
 	tab.Sees("[role=alert]", "volume claim data-db-0")
 	equal(t, "it can be confirmed", tab.Eval(`document.getElementById("confirm") !== null`), "false")

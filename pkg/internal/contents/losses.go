@@ -24,7 +24,7 @@ func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses
 	}
 	for _, id := range c.ids() {
 		if e, ok := inventory[id]; ok && !e.Removing && plan.Removes(e) && !plan.Retains(e) {
-			losses = append(losses, c.uninstalling(id, claims, stays)...)
+			losses = append(losses, c.uninstalling(id, plan.Replaces(e), claims, stays)...)
 		}
 	}
 	for _, n := range plan.Nodes {
@@ -35,16 +35,19 @@ func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses
 	return losses
 }
 
-// uninstalling describes what the removal of a node does to the claims.
-func (c Contents) uninstalling(id rollout.ID, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
-	n := c.Nodes[id]
+// uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
+func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
+	n, unless := c.Nodes[id], ", unless another component has taken it up by then"
+	if replaced {
+		unless = ""
+	}
 	for _, claim := range n.Claims {
 		switch {
 		case c.holds(ObjectOf(claim), stays):
 		case claim.Stays:
-			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused", n.Component, Name(claim, "")))
+			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused%s", n.Component, Name(claim, ""), unless))
 		default:
-			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s deleted, with its data", n.Component, Name(claim, "")))
+			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s deleted, with its data%s", n.Component, Name(claim, ""), unless))
 		}
 	}
 	for _, o := range n.Objects {
@@ -69,7 +72,8 @@ func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim)
 func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
 	spec := specOf(n)
 	install, upgrade := spec.Install.GetRemediation(), spec.Upgrade.GetRemediation()
-	claims, how := c.Nodes[n.ID].Claims, ""
+	var how string
+	claims := c.Nodes[n.ID].Claims
 	switch _, installed := inventory[n.ID]; {
 	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
 		claims, how = c.loose(plan, inventory), "its install.remediation has Flux uninstall all that a failed install has taken up"

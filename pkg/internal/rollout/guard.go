@@ -18,8 +18,12 @@ func (plan Plan) Removes(e Entry) bool {
 		// Until a config server has answered, one node stands for all of a component's applications.
 		return n.ID == e.ID || n.Kind == KindConfig && n.Component == e.Component && e.Part != ""
 	}
-	return slices.ContainsFunc(plan.Nodes, func(n Node) bool { return replaces(n, e) }) ||
-		!slices.ContainsFunc(plan.Nodes, stays) && !plan.leaves(e.ID)
+	return plan.Replaces(e) || !slices.ContainsFunc(plan.Nodes, stays) && !plan.leaves(e.ID)
+}
+
+// Replaces reports whether e must be removed before one of the plan's nodes can be released.
+func (plan Plan) Replaces(e Entry) bool {
+	return slices.ContainsFunc(plan.Nodes, func(n Node) bool { return replaces(n, e) })
 }
 
 // Retains reports whether removing e leaves what it has made.

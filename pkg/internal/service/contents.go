@@ -131,8 +131,12 @@ func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, runni
 	if !strings.Contains(name, "/") {
 		name = env.Namespace + "/" + name
 	}
-	i := slices.IndexFunc(running.Unused, func(claim v1alpha1.VolumeClaim) bool { return contents.Name(claim, "") == name })
+	named := func(claim v1alpha1.VolumeClaim) bool { return contents.Name(claim, "") == name }
+	i := slices.IndexFunc(running.Unused, named)
 	if i < 0 {
+		if slices.ContainsFunc(running.Claims(), named) {
+			return none, fail(ErrConflict, "volume claim %s is in use; first take it out of the component that has or mounts it", name)
+		}
 		return none, fail(ErrNotFound, "environment %s has no unused volume claim %.320q; %s lists those that it has", env.Name, name, statusCommand(env))
 	}
 	claim := running.Unused[i]

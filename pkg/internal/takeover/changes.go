@@ -18,6 +18,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
 
 // versionChange says how the version that a chart sees would differ from the running one, if it would.
@@ -147,6 +149,11 @@ func (p *proposer) compareNamespace(ref handover.Ref) {
 			}
 		}
 	}
-	compare("labels", p.namespace.Labels, p.ours[ref].GetLabels())
+	labels := maps.Clone(p.namespace.Labels)
+	if p.ours[ref].GetAnnotations()[render.AnnotationPodSecurity] != "" {
+		// The server sets that label itself.
+		delete(labels, model.LabelEnforce)
+	}
+	compare("labels", labels, p.ours[ref].GetLabels())
 	compare("annotations", p.namespace.Annotations, p.ours[ref].GetAnnotations())
 }
