@@ -353,13 +353,17 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	env.UseOwnServer(sandbox.ServerOptions{})
 	account := env.Name + "-server"
 	kubectl := func(args ...string) string { return strings.TrimSpace(env.Start("kubectl", args...).Exits(0).Stdout()) }
-	grant := func(name, verbs string) {
-		env.Feed("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "+name+"}, "+
-			"rules: [{apiGroups: ['*'], resources: ['*'], verbs: ["+verbs+"]}]}", "kubectl", "create", "-f", "-").Exits(0)
+	grant := func(name, rules string) {
+		env.Feed("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "+name+"}, rules: ["+rules+"]}",
+			"kubectl", "create", "-f", "-").Exits(0)
 		kubectl("create", "clusterrolebinding", name, "--clusterrole="+name, "--serviceaccount=default:"+account)
 	}
 	kubectl("create", "serviceaccount", account, "--namespace=default")
-	grant(account, "get, list, watch, create, update, patch, delete, bind, escalate")
+	// It may neither impersonate, nor watch claims or Jobs.
+	grant(account, "{apiGroups: ['*'], resources: ['*'], verbs: [get, list, create, update, patch, delete, bind, escalate]}, "+
+		"{apiGroups: [''], resources: [namespaces, serviceaccounts, services, resourcequotas, limitranges, secrets], verbs: [watch]}, "+
+		"{apiGroups: [apps, rbac.authorization.k8s.io, networking.k8s.io, source.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, "+
+		"kustomize.toolkit.fluxcd.io], resources: ['*'], verbs: [watch]}")
 	kubeconfig := withToken(t, rig.ServerKubeconfig, kubectl("create", "token", account, "--namespace=default"))
 	harness.Check(t, rig.PutSecret(t.Context(), harness.ServerNamespace, account, map[string]string{"value": kubeconfig}))
 	harness.Check(t, env.Server.Apply(t.Context(), env.Server.ClusterDocument("weak", harness.Fields{"kubeconfigSecretRef": "{name: " + account + "}"})))
@@ -371,7 +375,7 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	env.Apply("--wait").Exits(harness.BadInput).Says("volume claim data cannot be protected", "stackbridge check")
 	env.Stackbridge("check", "weak").Exits(harness.Failed).Says("impersonate")
 
-	grant(account+"-more", "impersonate")
+	grant(account+"-more", "{apiGroups: ['*'], resources: ['*'], verbs: [impersonate, watch]}")
 	env.Await("the end of the warning", func(s harness.Status) bool { return s.Warning == "" })
 	env.Deploy()
 	lasted(t, env, "claim/data")

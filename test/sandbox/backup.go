@@ -21,9 +21,15 @@ func (s *Server) Restore(ctx context.Context, file string) error {
 	return s.postgres(ctx, "pg_restore", "--single-transaction", "--no-owner", file)
 }
 
-// RestoreOver loads a dump over the schema of a server that may be running.
+// RestoreOver loads a dump over the schema of a server that may be running. That takes its locks in
+// another order, so PostgreSQL may end the restore as a deadlock. It has then changed nothing, and is repeated.
 func (s *Server) RestoreOver(ctx context.Context, file string) error {
-	return s.postgres(ctx, "pg_restore", "--clean", "--no-owner", file)
+	for {
+		err := s.postgres(ctx, "pg_restore", "--clean", "--single-transaction", "--no-owner", file)
+		if err == nil || !strings.Contains(err.Error(), "deadlock detected") {
+			return err
+		}
+	}
 }
 
 // ExpireLeases ends the leases of a killed server now, so that its next run need not wait for them.

@@ -8,10 +8,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
@@ -69,12 +71,38 @@ func contentRules() (rules []rbacv1.PolicyRule) {
 }
 
 // Unwatchable names the resources that the cluster does not let the server watch, of those that it can do without.
+// It tries each, because an access review would show as a write in the audit log.
 func Unwatchable(ctx context.Context, config *rest.Config) (resources []string, err error) {
-	denied, err := Denied(ctx, config, "", contentRules())
-	for _, rule := range denied {
-		resources = append(resources, rule.Resources...)
+	names, err := Metadata(config)
+	if err != nil {
+		return nil, err
 	}
-	return resources, err
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for _, k := range kinds {
+		if k.watched != permitted {
+			continue
+		}
+		resource := k.GroupVersion().WithResource(resourceOf(k.GroupVersionKind))
+		if err := tryWatch(ctx, names.Resource(resource)); apierrors.IsForbidden(err) {
+			resources = append(resources, resource.Resource)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return resources, nil
+}
+
+func tryWatch(ctx context.Context, resource metadata.ResourceInterface) error {
+	list, err := resource.List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	watch, err := resource.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+	if err == nil {
+		watch.Stop()
+	}
+	return err
 }
 
 // SecretRules lists what secret components need beyond [Needs.Rules].
