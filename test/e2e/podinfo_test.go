@@ -16,13 +16,15 @@ func TestUnmodifiedPodinfoBecomesReady(t *testing.T) {
 	if checkout == "" {
 		t.Skip("SANDBOX_PODINFO does not name a checkout of github.com/stefanprodan/podinfo")
 	}
-	env := parallelEnv(t)
 	ctx, dir := t.Context(), filepath.Join(checkout, "charts", "podinfo")
 	harness.Check(t, rig.PushChart(ctx, dir, "charts", ""))
 	harness.Check(t, rig.PublishChart(ctx, dir, "stable", ""))
 	_, err := rig.PushGit(ctx, checkout, "podinfo", "main", "v1.0.0")
 	harness.Check(t, err)
+	eachDelivery(t, deployPodinfo)
+}
 
+func deployPodinfo(t *testing.T, env *harness.Env) {
 	env.Sources["podinfo"] = fmt.Sprintf(`{git: {url: "%s/podinfo", ref: {tag: v1.0.0}}}`, rig.Git)
 	env.Components = harness.Fields{
 		"from-oci":  `{helm: {source: oci, chart: podinfo, version: ">=6.0.0"}}`,
