@@ -22,7 +22,7 @@ var packages = map[string]string{
 	"cfn-lint":                "cfn-lint=0.71.1 python=3.10 setuptools=75",
 	"etcd":                    "etcd=3.4.16",
 	"flux":                    "flux=2.8.8",
-	"golangci-lint":           "golangci-lint=2.12.2",
+	"golangci-lint":           "golangci-lint=2.11.4", // 2.12 replays another checkout's cached findings, without their nolint comments.
 	"helm":                    "kubernetes-helm=4.2.0",
 	"kube-apiserver":          "kubernetes-server=1.34.3",
 	"kube-controller-manager": "kubernetes-server=1.34.3",
