@@ -161,8 +161,28 @@ func TestAClaimThatComesDuringATeardownHoldsIt(t *testing.T) {
 	env := parallelEnv(t)
 	env.Components["app"] = overlay("")
 	env.Deploy()
+	holdTeardownByAClaim(t, env, func() { env.Stackbridge("delete", "environment", env.Name).Exits(harness.Done) })
+	env.Stackbridge("delete", "environment", env.Name, "--delete-volumes", "--wait").Exits(harness.Done)
+}
+
+func TestACustomResourceConsentsDuringAHeldTeardown(t *testing.T) {
+	env := parallelEnv(t)
+	res := env.UseResources()
+	env.Components["app"] = overlay("")
+	res.Apply(res.Documents())
+	res.First(res.Environment, harness.Ready)
+	holdTeardownByAClaim(t, env, func() { res.Kubectl("delete", res.Environment, "--wait=false") })
+
+	res.Kubectl("patch", res.Environment, "--type=merge", "-p", `{"spec": {"volumes": "delete"}}`)
+	res.First(res.Environment, harness.Gone)
+	env.Absent("namespace/" + env.Name)
+}
+
+// holdTeardownByAClaim makes a claim once the deletion of an environment with the overlay app has begun.
+func holdTeardownByAClaim(t *testing.T, env *harness.Env, begin func()) {
+	t.Helper()
 	env.Kubectl("patch", "kustomization/app", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/hold"}]`)
-	env.Stackbridge("delete", "environment", env.Name).Exits(harness.Done)
+	begin()
 	env.First("kustomization/app", harness.Deleted, harness.Unguarded)
 	env.Feed(volumeClaim("late"), "kubectl", "create", "--namespace", env.Name, "-f", "-").Exits(0)
 	env.Kubectl("patch", "kustomization/app", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
@@ -171,7 +191,6 @@ func TestAClaimThatComesDuringATeardownHoldsIt(t *testing.T) {
 		return len(s.Components) == 0 && strings.Contains(s.Message, "volume claim late")
 	})
 	lasted(t, env, "claim/late", "namespace/"+env.Name)
-	env.Stackbridge("delete", "environment", env.Name, "--delete-volumes", "--wait").Exits(harness.Done)
 }
 
 func TestExpiryWaitsForAFreezeAndForKeptVolumes(t *testing.T) {
@@ -187,7 +206,8 @@ func TestExpiryWaitsForAFreezeAndForKeptVolumes(t *testing.T) {
 
 	env.Stackbridge("suspend", env.Name).Exits(harness.Done)
 	delete(env.Spec, "volumes")
-	env.Apply().Exits(harness.Done)
+	env.Apply("--dry-run").Exits(harness.Done).Says("its expiry may now delete volume claim " + env.Name + "/data")
+	env.Apply().Exits(harness.Done).Says("its expiry may now delete volume claim "+env.Name+"/data", "spec.volumes: keep")
 	held("suspended")
 	lasted(t, env, "claim/data")
 
@@ -346,6 +366,33 @@ func TestNeitherOfTwoEnvironmentsDeletesWhatBothHave(t *testing.T) {
 	lasted(t, owner, "configmap/shared", "claim/data", "namespace/"+owner.Name)
 	equal(t, "the ClusterRole", roleUID(), before)
 	equal(t, "warnings", guests[1].Status().ObjectWarnings, nil)
+}
+
+func TestACRDStaysWhileAnotherEnvironmentHasItsResources(t *testing.T) {
+	for _, kind := range []string{"chart", "overlay"} {
+		t.Run(kind, func(t *testing.T) {
+			operator := parallelEnv(t)
+			h, used, unused := newHolders(t, operator), operator.Name+".example.com", operator.Name+".example.org"
+			operator.Spec["access"] = "cluster"
+			operator.Components["operator"] = h.of(kind, []string{databaseDefinition(used), databaseDefinition(unused)})
+			operator.Deploy()
+			operator.Kubectl("wait", "--for=condition=Established", "crd/databases."+used)
+
+			user := operator.Sibling()
+			user.Spec["access"] = "cluster"
+			user.Components = harness.Fields{"db": h.of("manifests", []string{"{apiVersion: " + used + "/v1, kind: Database, metadata: {name: orders}}"})}
+			user.Deploy()
+			uid := func() string {
+				return user.Kubectl("get", "databases."+used, "orders", "-o", "jsonpath={.metadata.uid}")
+			}
+			before := uid()
+
+			operator.Delete().Exits(harness.Done)
+			operator.Kubectl("wait", "--for=delete", "crd/databases."+unused)
+			equal(t, "the CRD's deletion", operator.Kubectl("get", "crd/databases."+used, "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
+			equal(t, "the resource's UID", uid(), before)
+		})
+	}
 }
 
 func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {

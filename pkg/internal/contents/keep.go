@@ -32,7 +32,7 @@ type Scene struct {
 	World
 	Contents Contents
 	Decision rollout.Decision
-	// Shared are the objects that another environment has too.
+	// Shared are the objects that another environment has too, and the CRDs that its resources need.
 	Shared []v1alpha1.Object
 }
 

@@ -63,9 +63,15 @@ func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.V
 // contains reports whether an object of a release is a claim's namespace, or defines the kind of its owner.
 // A Kustomization is rendered so that it prunes no Namespace.
 func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) bool {
-	_, group, _ := strings.Cut(o.Name, ".")
+	group, defines := DefinedGroup(o)
 	return o.Kind == kindNamespace && o.Name == claim.Namespace && release.Kind() == helmv2.HelmReleaseKind ||
-		o.Kind == kindDefinition && group == claim.Owner.Group
+		defines && group == claim.Owner.Group
+}
+
+// DefinedGroup returns the API group of a CRD's resources. It reports false for any other object.
+func DefinedGroup(o v1alpha1.Object) (string, bool) {
+	_, group, _ := strings.Cut(o.Name, ".")
+	return group, o.Kind == kindDefinition
 }
 
 // releasing describes the claims that Flux may delete when it is given n, whatever their annotations say.

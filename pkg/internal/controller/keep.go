@@ -31,14 +31,33 @@ func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents
 	for _, keep := range keeps {
 		objects = append(objects, keep.Objects...)
 	}
-	err := p.store.View(ctx, func(tx *store.Tx) error {
-		sharers, err := tx.Sharers(ctx, p.env, objects)
-		for _, sharer := range sharers {
-			scene.Shared = append(scene.Shared, sharer.Object)
-		}
+	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
+		scene.Shared, err = shared(ctx, tx, p.env, objects)
 		return err
 	})
 	return scene, err
+}
+
+// shared lists those of env's objects that another environment has, or would lose its resources with.
+func shared(ctx context.Context, tx *store.Tx, env store.Environment, objects []v1alpha1.Object) (needed []v1alpha1.Object, err error) {
+	sharers, err := tx.Sharers(ctx, env, objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, sharer := range sharers {
+		needed = append(needed, sharer.Object)
+	}
+	definitions := map[string][]v1alpha1.Object{}
+	for _, o := range objects {
+		if group, ok := contents.DefinedGroup(o); ok {
+			definitions[group] = append(definitions[group], o)
+		}
+	}
+	groups, err := tx.GroupsInUse(ctx, env, slices.Collect(maps.Keys(definitions)))
+	for _, group := range groups {
+		needed = append(needed, definitions[group]...)
+	}
+	return needed, err
 }
 
 // settle deletes or releases what need not be kept any longer, and returns the keeps that are to be stored with

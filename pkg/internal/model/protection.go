@@ -47,3 +47,8 @@ func (e *Environment) BorrowsNoMoreThan(was *Environment) bool {
 func (e *Environment) KeepsVolumes() bool {
 	return v1alpha1.VolumePolicy(e.spec().get("volumes").text()) == v1alpha1.VolumesKeep
 }
+
+// ExpiresWithVolumes reports whether e has a ttl, and its claims go when that ends.
+func (e *Environment) ExpiresWithVolumes() bool {
+	return e.TTL != 0 && e.Volumes == v1alpha1.VolumesDelete
+}

@@ -66,6 +66,9 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	if err := a.renew(ctx, env, old.Document, e); err != nil {
 		return err
 	}
+	if err := a.noteExpiringClaims(ctx, old, was, e); err != nil {
+		return err
+	}
 	if err := a.storeOverrides(ctx, env, old.Overrides, v1alpha1.CauseUnset); err != nil {
 		return err
 	}

@@ -83,6 +83,23 @@ func TestARolloutHasConsentOnlyForTheClaimsAtItsStart(t *testing.T) {
 	f.contains(f.advance("Halted: Done Failed").Targets[1].Message, "s2/later deleted")
 }
 
+func TestAnApplyNamesTheClaimsThatItLeavesToExpiry(t *testing.T) {
+	f := setUp(t)
+	f.apply(shop(v1)+env("dev", ""), "dev:1+")
+	f.end(v1alpha1.PhaseReady)
+	f.holds("dev", "data")
+	for _, step := range []struct {
+		spec  string
+		named int
+	}{{"volumes: delete", 0}, {"ttl: 1h, volumes: keep", 0}, {"ttl: 1h", 1}, {"ttl: 2h", 0}, {"", 0}, {"ttl: 1h", 1}} {
+		result, err := f.try(env("dev", step.spec), false)
+		f.must(err)
+		if got := result.Documents[0].ExpiringClaims; len(got) != step.named {
+			t.Errorf("with %q: got %v, want %d claims", step.spec, got, step.named)
+		}
+	}
+}
+
 func TestAFreezeHoldsDeletionAndExpiryAndARollbackDoesNot(t *testing.T) {
 	f := setUp(t)
 	f.apply(shop(v1)+env("dev", "ttl: 1h"), "dev:1+")
