@@ -165,11 +165,12 @@ func (f *fleet) metric(parts ...string) (sum int) {
 	return sum
 }
 
-// awaitReady returns when every environment is Ready and Healthy at its newest revision.
+// awaitReady returns when every environment is Ready and Healthy at its newest revision, and none waits for a look.
 func (f *fleet) awaitReady() {
 	harness.Eventually(f.tb, "every verdict", func() bool {
 		return f.metric("stackbridge_environments{", `phase="Ready"`, `health="Healthy"`) == f.size+1
 	})
+	harness.Eventually(f.tb, "a look at every environment", func() bool { return f.metric("stackbridge_queue_depth") == 0 })
 }
 
 // writes counts the server's requests to change the cluster, other than for the urgent environment and the witness.

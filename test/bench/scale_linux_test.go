@@ -112,7 +112,6 @@ func (f *fleet) measureAfterwards(figures *ledger) {
 	harness.Check(f.tb, server.Start(f.tb.Context()))
 	// An environment is only compared with the cluster once that is connected, which a change to it proves.
 	f.changeUrgent()
-	harness.Eventually(f.tb, "a look at every environment", func() bool { return f.metric("stackbridge_queue_depth") == 0 })
 	f.awaitReady()
 	figures.add("Restart: seconds until all are checked", time.Since(began).Seconds())
 	figures.add("Restart: cluster writes (goal 0)", float64(f.writes()-rested))
