@@ -10,7 +10,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
-	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 )
 
 func (c *console) applyCommand() *cobra.Command {
@@ -84,8 +83,8 @@ func applied(document v1alpha1.AppliedDocument, mood string) string {
 	if fields := document.DroppedOverrides; len(fields) > 0 {
 		outcome += ", which drops what was set beside it: " + strings.Join(fields, ", ")
 	}
-	if claims := document.ExpiringClaims; len(claims) > 0 {
-		outcome += "; its expiry may now delete " + contents.Describe(claims, "") + ", unless it is given spec.volumes: keep"
+	if document.VolumesExpire {
+		outcome += "; with a ttl, any volume claims are deleted along with it, unless it has spec.volumes: keep"
 	}
 	return fmt.Sprintf("%s %s %s", document.Kind, qualified(document.Tenant, document.Name), outcome)
 }

@@ -79,12 +79,6 @@ func statefulSet(name, whenDeleted string) string {
 		"template: {metadata: {labels: {set: %[1]s}}, spec: {containers: [{name: main, image: 'example.com/db:1'}]}}}}", name, whenDeleted, claimSpec)
 }
 
-func databaseDefinition(group string) string {
-	return fmt.Sprintf("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: databases.%[1]s}, "+
-		"spec: {group: %[1]s, scope: Namespaced, names: {kind: Database, plural: databases}, "+
-		"versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}", group)
-}
-
 // lasted fails the test if one of the objects is going, or is not the first of its name.
 func lasted(t *testing.T, env *harness.Env, objects ...string) {
 	t.Helper()

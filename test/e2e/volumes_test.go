@@ -206,8 +206,8 @@ func TestExpiryWaitsForAFreezeAndForKeptVolumes(t *testing.T) {
 
 	env.Stackbridge("suspend", env.Name).Exits(harness.Done)
 	delete(env.Spec, "volumes")
-	env.Apply("--dry-run").Exits(harness.Done).Says("its expiry may now delete volume claim " + env.Name + "/data")
-	env.Apply().Exits(harness.Done).Says("its expiry may now delete volume claim "+env.Name+"/data", "spec.volumes: keep")
+	env.Apply("--dry-run").Exits(harness.Done).Says("any volume claims are deleted")
+	env.Apply().Exits(harness.Done).Says("any volume claims are deleted", "spec.volumes: keep")
 	held("suspended")
 	lasted(t, env, "claim/data")
 
@@ -366,33 +366,6 @@ func TestNeitherOfTwoEnvironmentsDeletesWhatBothHave(t *testing.T) {
 	lasted(t, owner, "configmap/shared", "claim/data", "namespace/"+owner.Name)
 	equal(t, "the ClusterRole", roleUID(), before)
 	equal(t, "warnings", guests[1].Status().ObjectWarnings, nil)
-}
-
-func TestACRDStaysWhileAnotherEnvironmentHasItsResources(t *testing.T) {
-	for _, kind := range []string{"chart", "overlay"} {
-		t.Run(kind, func(t *testing.T) {
-			operator := parallelEnv(t)
-			h, used, unused := newHolders(t, operator), operator.Name+".example.com", operator.Name+".example.org"
-			operator.Spec["access"] = "cluster"
-			operator.Components["operator"] = h.of(kind, []string{databaseDefinition(used), databaseDefinition(unused)})
-			operator.Deploy()
-			operator.Kubectl("wait", "--for=condition=Established", "crd/databases."+used)
-
-			user := operator.Sibling()
-			user.Spec["access"] = "cluster"
-			user.Components = harness.Fields{"db": h.of("manifests", []string{"{apiVersion: " + used + "/v1, kind: Database, metadata: {name: orders}}"})}
-			user.Deploy()
-			uid := func() string {
-				return user.Kubectl("get", "databases."+used, "orders", "-o", "jsonpath={.metadata.uid}")
-			}
-			before := uid()
-
-			operator.Delete().Exits(harness.Done)
-			operator.Kubectl("wait", "--for=delete", "crd/databases."+unused)
-			equal(t, "the CRD's deletion", operator.Kubectl("get", "crd/databases."+used, "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
-			equal(t, "the resource's UID", uid(), before)
-		})
-	}
 }
 
 func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {

@@ -31,8 +31,8 @@ type AppliedDocument struct {
 	Version int `json:"version,omitempty"`
 	// DroppedOverrides names the overrides of an Environment that end because their fields were edited.
 	DroppedOverrides []string `json:"droppedOverrides,omitempty"`
-	// ExpiringClaims are the volume claims that an Environment's expiry may delete from now on.
-	ExpiringClaims []VolumeClaim `json:"expiringClaims,omitempty"`
+	// VolumesExpire is set if the edit makes volumes: delete the default of an Environment that kept its volumes.
+	VolumesExpire bool `json:"volumesExpire,omitempty"`
 	// ManagedBy is set by a diff, for a document that an apply would have to take over.
 	ManagedBy Manager `json:"managedBy,omitempty"`
 }

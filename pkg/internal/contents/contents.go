@@ -74,6 +74,15 @@ func (n Node) has(o v1alpha1.Object) bool {
 	return found || o.Kind == kindClaim && slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return ObjectOf(c) == o })
 }
 
+func (n Node) definitions() (found []v1alpha1.Object) {
+	for _, o := range n.Objects {
+		if o.Kind == kindDefinition {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
 // ObjectOf names a claim as an object.
 func ObjectOf(c v1alpha1.VolumeClaim) v1alpha1.Object {
 	return v1alpha1.Object{Kind: kindClaim, Namespace: c.Namespace, Name: c.Name}

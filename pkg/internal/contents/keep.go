@@ -32,7 +32,7 @@ type Scene struct {
 	World
 	Contents Contents
 	Decision rollout.Decision
-	// Shared are the objects that another environment has too, and the CRDs that its resources need.
+	// Shared are the objects that another environment has too, and the CRDs that have others' resources.
 	Shared []v1alpha1.Object
 }
 
@@ -106,6 +106,21 @@ func (s Scene) Spared(step rollout.Entry, teardown bool) Spared {
 		}
 	}
 	return spared
+}
+
+// LeavingDefinitions lists the CRDs of the releases that are being uninstalled.
+func (s Scene) LeavingDefinitions() (definitions []v1alpha1.Object) {
+	for id, e := range s.Decision.Inventory {
+		if e.Removing && !e.Retain {
+			definitions = append(definitions, s.Contents.Nodes[id].definitions()...)
+		}
+	}
+	return distinct(definitions)
+}
+
+// Foreign reports whether an object is neither in the environment's namespace nor among its contents.
+func (s Scene) Foreign(o v1alpha1.Object) bool {
+	return o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
 }
 
 // pendingBeside reports whether another release may yet take up an object.

@@ -12,10 +12,10 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
-// Losses describes what a plan does to claims that needs consent.
+// Losses describes what a plan does to claims and CRDs that needs consent.
 func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
 	claims := c.Claims()
-	if len(claims) == 0 {
+	if len(claims) == 0 && !slices.ContainsFunc(c.ids(), c.defines) {
 		return nil
 	}
 	stays := func(id rollout.ID) bool {
@@ -34,6 +34,8 @@ func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses
 	}
 	return losses
 }
+
+func (c Contents) defines(id rollout.ID) bool { return len(c.Nodes[id].definitions()) > 0 }
 
 // uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
 func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
@@ -63,18 +65,12 @@ func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.V
 // contains reports whether an object of a release is a claim's namespace, or defines the kind of its owner.
 // A Kustomization is rendered so that it prunes no Namespace.
 func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) bool {
-	group, defines := DefinedGroup(o)
-	return o.Kind == kindNamespace && o.Name == claim.Namespace && release.Kind() == helmv2.HelmReleaseKind ||
-		defines && group == claim.Owner.Group
-}
-
-// DefinedGroup returns the API group of a CRD's resources. It reports false for any other object.
-func DefinedGroup(o v1alpha1.Object) (string, bool) {
 	_, group, _ := strings.Cut(o.Name, ".")
-	return group, o.Kind == kindDefinition
+	return o.Kind == kindNamespace && o.Name == claim.Namespace && release.Kind() == helmv2.HelmReleaseKind ||
+		o.Kind == kindDefinition && group == claim.Owner.Group
 }
 
-// releasing describes the claims that Flux may delete when it is given n, whatever their annotations say.
+// releasing describes the claims and CRDs that Flux may delete when it is given n, whatever their annotations say.
 func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
 	spec := specOf(n)
 	install, upgrade := spec.Install.GetRemediation(), spec.Upgrade.GetRemediation()
@@ -96,6 +92,9 @@ func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout
 		if !claim.Stays || slices.Contains(c.Nodes[n.ID].Objects, ObjectOf(claim)) {
 			losses = append(losses, fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
 		}
+	}
+	if c.defines(n.ID) {
+		losses = append(losses, fmt.Sprintf("%s may lose its CRDs, with all their resources in the cluster, because %s", n.Component, how))
 	}
 	return losses
 }

@@ -31,33 +31,34 @@ func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents
 	for _, keep := range keeps {
 		objects = append(objects, keep.Objects...)
 	}
-	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
-		scene.Shared, err = shared(ctx, tx, p.env, objects)
+	err := p.store.View(ctx, func(tx *store.Tx) error {
+		sharers, err := tx.Sharers(ctx, p.env, objects)
+		for _, sharer := range sharers {
+			scene.Shared = append(scene.Shared, sharer.Object)
+		}
 		return err
 	})
+	if err != nil {
+		return scene, err
+	}
+	needed, err := p.neededDefinitions(ctx, scene)
+	scene.Shared = append(scene.Shared, needed...)
 	return scene, err
 }
 
-// shared lists those of env's objects that another environment has, or would lose its resources with.
-func shared(ctx context.Context, tx *store.Tx, env store.Environment, objects []v1alpha1.Object) (needed []v1alpha1.Object, err error) {
-	sharers, err := tx.Sharers(ctx, env, objects)
-	if err != nil {
-		return nil, err
-	}
-	for _, sharer := range sharers {
-		needed = append(needed, sharer.Object)
-	}
-	definitions := map[string][]v1alpha1.Object{}
-	for _, o := range objects {
-		if group, ok := contents.DefinedGroup(o); ok {
-			definitions[group] = append(definitions[group], o)
+// neededDefinitions lists the CRDs whose uninstall would take others' resources along.
+// One whose resources cannot be listed is among them, so that a dead conversion webhook neither loses them nor blocks the uninstall.
+func (p *pass) neededDefinitions(ctx context.Context, scene contents.Scene) (needed []v1alpha1.Object, err error) {
+	for _, definition := range scene.LeavingDefinitions() {
+		has, err := p.keeper().HasResources(ctx, definition, scene.Foreign)
+		if err != nil {
+			p.log.Debug("cannot list a CRD's resources", "object", definition, "error", err)
+		}
+		if has || err != nil {
+			needed = append(needed, definition)
 		}
 	}
-	groups, err := tx.GroupsInUse(ctx, env, slices.Collect(maps.Keys(definitions)))
-	for _, group := range groups {
-		needed = append(needed, definitions[group]...)
-	}
-	return needed, err
+	return needed, ctx.Err()
 }
 
 // settle deletes or releases what need not be kept any longer, and returns the keeps that are to be stored with

@@ -22,8 +22,12 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
 )
 
-// policyPatience is how long Kubernetes has to see a StatefulSet's new policy.
-const policyPatience = 5 * time.Second
+const (
+	// policyPatience is how long Kubernetes has to see a StatefulSet's new policy.
+	policyPatience = 5 * time.Second
+	// resourcesAtMost limits the look at one CRD's resources.
+	resourcesAtMost = 500
+)
 
 // Keeper keeps Flux from deleting what an environment's components have deployed. Each method can be repeated.
 type Keeper struct {
@@ -113,6 +117,22 @@ func (k Keeper) User(ctx context.Context, claim v1alpha1.VolumeClaim) (string, e
 		}
 	}
 	return "", nil
+}
+
+// HasResources reports whether a CRD may have one that passes the test. It does so too if there are too many to look at.
+func (k Keeper) HasResources(ctx context.Context, definition v1alpha1.Object, test func(v1alpha1.Object) bool) (bool, error) {
+	kind, err := k.client.RESTMapper().KindFor(schema.ParseGroupResource(definition.Name).WithVersion(""))
+	if err != nil {
+		return false, err
+	}
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err := k.client.List(ctx, &list, client.Limit(resourcesAtMost)); err != nil {
+		return false, err
+	}
+	return list.Continue != "" || slices.ContainsFunc(list.Items, func(item metav1.PartialObjectMetadata) bool {
+		return test(v1alpha1.Object{Group: kind.Group, Kind: kind.Kind, Namespace: item.Namespace, Name: item.Name})
+	}), nil
 }
 
 // DeleteClaim deletes that very claim, and no later one of its name.

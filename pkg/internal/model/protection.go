@@ -48,7 +48,7 @@ func (e *Environment) KeepsVolumes() bool {
 	return v1alpha1.VolumePolicy(e.spec().get("volumes").text()) == v1alpha1.VolumesKeep
 }
 
-// ExpiresWithVolumes reports whether e has a ttl, and its claims go when that ends.
-func (e *Environment) ExpiresWithVolumes() bool {
-	return e.TTL != 0 && e.Volumes == v1alpha1.VolumesDelete
+// GivesUpVolumesByDefault reports whether was, which may be nil, kept its volumes, and e's ttl alone ends that.
+func (e *Environment) GivesUpVolumesByDefault(was *Environment) bool {
+	return was != nil && was.Volumes == v1alpha1.VolumesKeep && e.Volumes == v1alpha1.VolumesDelete && e.spec().get("volumes") == nil
 }

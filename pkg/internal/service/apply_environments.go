@@ -63,10 +63,8 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	}
 	env.Overrides = had
 	a.noteDropped(had, old.Overrides)
+	a.result.Documents[len(a.result.Documents)-1].VolumesExpire = e.GivesUpVolumesByDefault(was)
 	if err := a.renew(ctx, env, old.Document, e); err != nil {
-		return err
-	}
-	if err := a.noteExpiringClaims(ctx, old, was, e); err != nil {
 		return err
 	}
 	if err := a.storeOverrides(ctx, env, old.Overrides, v1alpha1.CauseUnset); err != nil {

@@ -83,19 +83,20 @@ func TestARolloutHasConsentOnlyForTheClaimsAtItsStart(t *testing.T) {
 	f.contains(f.advance("Halted: Done Failed").Targets[1].Message, "s2/later deleted")
 }
 
-func TestAnApplyNamesTheClaimsThatItLeavesToExpiry(t *testing.T) {
+func TestAnApplySaysWhenATTLAloneGivesUpTheVolumes(t *testing.T) {
 	f := setUp(t)
-	f.apply(shop(v1)+env("dev", ""), "dev:1+")
-	f.end(v1alpha1.PhaseReady)
-	f.holds("dev", "data")
-	for _, step := range []struct {
-		spec  string
-		named int
-	}{{"volumes: delete", 0}, {"ttl: 1h, volumes: keep", 0}, {"ttl: 1h", 1}, {"ttl: 2h", 0}, {"", 0}, {"ttl: 1h", 1}} {
+	f.must(second(f.try(shop(v1), false)))
+	for i, step := range []struct {
+		spec string
+		says bool
+	}{
+		{"ttl: 1h", false}, {"", false}, {"ttl: 1h", true}, {"ttl: 2h", false},
+		{"ttl: 1h, volumes: keep", false}, {"ttl: 1h", true}, {"", false}, {"ttl: 1h, volumes: delete", false},
+	} {
 		result, err := f.try(env("dev", step.spec), false)
 		f.must(err)
-		if got := result.Documents[0].ExpiringClaims; len(got) != step.named {
-			t.Errorf("with %q: got %v, want %d claims", step.spec, got, step.named)
+		if got := result.Documents[0].VolumesExpire; got != step.says {
+			t.Errorf("step %d, %q: got %t", i, step.spec, got)
 		}
 	}
 }

@@ -81,16 +81,6 @@ func (a *application) renew(ctx context.Context, env store.Environment, was []by
 	return a.tx.SetExpiry(ctx, env, e.TTL, notice(e.TTL))
 }
 
-// noteExpiringClaims tells of the consent that a ttl gives by default, which its author may not know of.
-func (a *application) noteExpiringClaims(ctx context.Context, env store.Environment, was, e *model.Environment) error {
-	if was == nil || was.ExpiresWithVolumes() || !e.ExpiresWithVolumes() {
-		return nil
-	}
-	running, err := a.tx.Contents(ctx, env, env.Active)
-	a.result.Documents[len(a.result.Documents)-1].ExpiringClaims = running.Claims()
-	return err
-}
-
 // revive lets a resource's environment come back only with another spec. Its controller may have looked before the expiry.
 func (a *application) revive(ctx context.Context, was []byte, e *model.Environment) error {
 	expired, err := a.tx.ExpiredResource(ctx, e.Tenant, e.Name)

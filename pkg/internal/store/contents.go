@@ -73,16 +73,6 @@ func (t *Tx) Sharers(ctx context.Context, e Environment, objects []v1alpha1.Obje
 		) other ORDER BY 3, 2, 1, 4, 5, 6`, append(objectArguments(e, objects), e.Cluster)...)
 }
 
-// GroupsInUse lists those of the API groups in which another environment on e's cluster has an object.
-func (t *Tx) GroupsInUse(ctx context.Context, e Environment, groups []string) ([]string, error) {
-	if len(groups) == 0 {
-		return nil, nil
-	}
-	return all(ctx, t, pgx.RowTo[string], `
-		SELECT DISTINCT o.api_group FROM objects o JOIN environments e ON e.uid = o.environment
-		WHERE o.api_group = ANY($3) AND e.cluster = $2 AND e.uid <> $1`, e.UID, e.Cluster, groups)
-}
-
 // HasGuests reports whether another environment has e's Namespace, or an object in it.
 func (t *Tx) HasGuests(ctx context.Context, e Environment) (bool, error) {
 	return one(ctx, t, pgx.RowTo[bool], `
