@@ -46,6 +46,25 @@ func TestACRDStaysWhileItHasOthersResources(t *testing.T) {
 	}
 }
 
+func TestACRDStaysForAComponentThatStays(t *testing.T) {
+	env := parallelEnv(t)
+	h, group := newHolders(t, env), env.Name+".example.com"
+	env.Spec["access"] = "cluster"
+	env.Components["operator"] = h.of("chart", []string{databaseDefinition(group)})
+	env.Components["db"] = h.of("manifests", []string{databaseResource(group)}, "operator")
+	env.Deploy()
+	uid := func() string {
+		return env.Kubectl("get", "databases."+group, "orders", "-o", "jsonpath={.metadata.uid}")
+	}
+	before := uid()
+
+	env.Components = harness.Fields{"db": h.of("manifests", []string{databaseResource(group)})}
+	env.Deploy()
+	env.Absent("helmrelease/operator")
+	equal(t, "the CRD's deletion", env.Kubectl("get", "crd/databases."+group, "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
+	equal(t, "the resource's UID", uid(), before)
+}
+
 func TestAChangeThatFluxMayUninstallACRDForNeedsConsent(t *testing.T) {
 	env := parallelEnv(t)
 	env.Spec["access"] = "cluster"

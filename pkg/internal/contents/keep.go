@@ -32,7 +32,7 @@ type Scene struct {
 	World
 	Contents Contents
 	Decision rollout.Decision
-	// Shared are the objects that another environment has too, and the CRDs that have others' resources.
+	// Shared are the objects that another environment has too, and the CRDs whose resources are [Scene.Wanted].
 	Shared []v1alpha1.Object
 }
 
@@ -118,9 +118,9 @@ func (s Scene) LeavingDefinitions() (definitions []v1alpha1.Object) {
 	return distinct(definitions)
 }
 
-// Foreign reports whether an object is neither in the environment's namespace nor among its contents.
-func (s Scene) Foreign(o v1alpha1.Object) bool {
-	return o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
+// Wanted reports whether a node that stays has an object, or it is a stranger's in another namespace.
+func (s Scene) Wanted(o v1alpha1.Object) bool {
+	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
 }
 
 // pendingBeside reports whether another release may yet take up an object.

@@ -50,7 +50,7 @@ func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents
 // One whose resources cannot be listed is among them, so that a dead conversion webhook neither loses them nor blocks the uninstall.
 func (p *pass) neededDefinitions(ctx context.Context, scene contents.Scene) (needed []v1alpha1.Object, err error) {
 	for _, definition := range scene.LeavingDefinitions() {
-		has, err := p.keeper().HasResources(ctx, definition, scene.Foreign)
+		has, err := p.keeper().HasResources(ctx, definition, scene.Wanted)
 		if err != nil {
 			p.log.Debug("cannot list a CRD's resources", "object", definition, "error", err)
 		}
