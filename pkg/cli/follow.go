@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func await(ctx context.Context, r *remote, view display, refs ...v1alpha1.Revisi
 			if err == nil && status.Rollback != nil {
 				status.Rollback = awaitRollback(ctx, r, view, status)
 			}
-			statuses[i], verdicts[i] = status, verdict(title, status, err)
+			statuses[i], verdicts[i] = status, cmp.Or(verdict(title, status, err), shortfall(title, ref, status))
 			return nil
 		})
 	}
@@ -91,7 +92,7 @@ func awaitRollback(ctx context.Context, r *remote, view display, s v1alpha1.Envi
 		return &rollback
 	}
 	title := qualified(s.Tenant, s.Name) + " rollback"
-	ref := v1alpha1.RevisionRef{Tenant: s.Tenant, Environment: s.Name, Revision: rollback.Revision}
+	ref := v1alpha1.RevisionRef{Tenant: s.Tenant, Environment: s.Name, UID: s.UID, Revision: rollback.Revision}
 	if end, err := r.Wait(ctx, ref, func(p client.Progress) { view.update(title, p) }); err == nil {
 		rollback.Phase, rollback.Message = end.Phase, end.Message
 		if end.Rollback != nil {

@@ -12,13 +12,19 @@ import (
 )
 
 func (c *console) promoteCommand() *cobra.Command {
-	var format string
+	var (
+		format  string
+		allowed []string
+	)
 	cmd := &cobra.Command{
 		Use:   "promote FROM TO",
 		Short: "Give an environment the versions that another one runs",
 		Long: `Carry the stack version, the exact commits, chart versions and image tags, and the
 x-promote parameters of a Ready and Healthy environment to another of its stack.
 TO keeps its other settings. What is carried is kept beside its document.
+
+TO must end with the images that FROM runs, from whichever registry. Where that is
+sure not to happen, nothing is changed. Otherwise --wait tells, and exits with 1.
 
 With -o yaml or -o json nothing is stored: TO's document is printed with the result
 in it, to be committed and applied.`,
@@ -29,16 +35,19 @@ in it, to be committed and applied.`,
 		Args: arguments("FROM", "TO"),
 	}
 	outputFlag(cmd, &format)
+	allowDifferenceFlag(cmd, &allowed)
 	ch := askingFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
+		request := v1alpha1.PromoteRequest{From: args[0], AllowDifferences: allowed}
 		if format != formatText {
 			if ch.wait {
 				return badInput("-o %s stores nothing, so there is nothing to wait for; drop --wait", format)
 			}
-			return c.printPromoted(ctx, r, args[0], args[1], format)
+			return c.printPromoted(ctx, r, args[1], request, format)
 		}
 		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
-			result, err := r.Promote(ctx, r.tenant, args[1], v1alpha1.PromoteRequest{From: args[0], ChangeOptions: options})
+			request.ChangeOptions = options
+			result, err := r.Promote(ctx, r.tenant, args[1], request)
 			// After a question, this has been said.
 			if err == nil && options.Expect == "" {
 				say(c.out, "Carrying %s", describeCargo(result.Cargo))
@@ -49,10 +58,14 @@ in it, to be committed and applied.`,
 	})
 }
 
-func (c *console) printPromoted(ctx context.Context, r *remote, from, to, format string) error {
+func allowDifferenceFlag(cmd *cobra.Command, allowed *[]string) {
+	cmd.Flags().StringSliceVar(allowed, "allow-difference", nil, "the `names` of components, or of images, that need not be as tested")
+}
+
+func (c *console) printPromoted(ctx context.Context, r *remote, to string, request v1alpha1.PromoteRequest, format string) error {
 	// Consent to a loss is asked for when the document is applied.
-	options := v1alpha1.ChangeOptions{DryRun: true, AllowReplace: true}
-	result, err := r.Promote(ctx, r.tenant, to, v1alpha1.PromoteRequest{From: from, ChangeOptions: options})
+	request.ChangeOptions = v1alpha1.ChangeOptions{DryRun: true, AllowReplace: true}
+	result, err := r.Promote(ctx, r.tenant, to, request)
 	if err != nil {
 		return err
 	}

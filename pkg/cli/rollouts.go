@@ -32,8 +32,8 @@ func (c *console) rolloutStartCommand() *cobra.Command {
 in the order of their names. A wave must be Ready, and stay Healthy for the soak,
 before the next begins. More failures than --max-failures halt the rollout.
 
-With --wait it exits with 0 once the rollout is done, and with 1 if it halts or is
-aborted. Interrupting the wait does not stop the rollout.`,
+With --wait it exits with 0 only if every target ends with the change, and with 1 if
+one has failed or was skipped. Interrupting the wait does not stop the rollout.`,
 		Example: `  stackbridge rollout start -l tier=silo --version 7 --dry-run
   stackbridge rollout start -l tier=silo --from preprod --waves 1,25%,100% --soak 10m --wait`,
 		Args: arguments(),
@@ -47,6 +47,7 @@ aborted. Interrupting the wait does not stop the rollout.`,
 	flags.IntVar(&request.Concurrency, "concurrency", service.DefaultConcurrency, "the most targets to release at once")
 	flags.StringVar((*string)(&request.Soak), "soak", service.DefaultSoak, "the `duration` for which a wave must stay Healthy, or 0")
 	flags.IntVar(&request.MaxFailures, "max-failures", 0, "how many targets may fail without halting it")
+	allowDifferenceFlag(cmd, &request.AllowDifferences)
 	ch := changeFlags(cmd)
 	return c.onRollout(cmd, ch, func(ctx context.Context, r *remote, _ string) (v1alpha1.Rollout, error) {
 		switch {
@@ -67,8 +68,8 @@ func (c *console) rolloutStatusCommand() *cobra.Command {
 		Use:   "status [ROLLOUT]",
 		Short: "Show where a rollout and each of its targets stand",
 		Long: `Show where a rollout and each of its targets stand. With --wait it exits with 0 once
-the rollout is done, and with 1 if it halts or is aborted. Waiting outlasts a pause,
-and a restart of the server.`,
+every target has the change, and with 1 if the rollout halts or ends without that.
+Waiting outlasts a pause, and a restart of the server.`,
 		Example: "  stackbridge rollout status\n  stackbridge rollout status 12 --wait",
 		Args:    arguments("[ROLLOUT]"),
 	}

@@ -82,23 +82,30 @@ func rolloutProgress(w io.Writer, last v1alpha1.Rollout) func(v1alpha1.Rollout) 
 				say(w, "  %s", phrase.Clause(t.Environment+" "+string(t.Phase), brief(t.Message)))
 			}
 		}
-		if (ro.Phase != last.Phase || ro.Wave != last.Wave) && ro.Phase != v1alpha1.RolloutHalted && ro.Phase != v1alpha1.RolloutAborted {
+		if (ro.Phase != last.Phase || ro.Wave != last.Wave) &&
+			(ro.Succeeded() || ro.Phase == v1alpha1.RolloutRunning || ro.Phase == v1alpha1.RolloutPaused) {
 			say(w, "%s", rolloutHeadline(ro))
 		}
 		last = ro
 	}
 }
 
-// rolloutVerdict gives an error unless the rollout is done.
+// rolloutVerdict gives an error unless every target has the change.
 func rolloutVerdict(ro v1alpha1.Rollout) error {
-	if ro.Phase == v1alpha1.RolloutDone {
+	if ro.Succeeded() {
 		return nil
 	}
 	lines := []string{rolloutHeadline(ro)}
 	for _, t := range ro.Targets {
-		if t.Phase == v1alpha1.TargetFailed {
+		switch t.Phase {
+		case v1alpha1.TargetFailed:
 			lines = append(lines, "  "+phrase.Clause(t.Environment, hang(t.Message, "    ")))
+		case v1alpha1.TargetSkipped:
+			lines = append(lines, "  "+phrase.Clause(t.Environment+" was skipped", t.Message))
 		}
+	}
+	if ro.Phase == v1alpha1.RolloutDone && ro.Undoes == 0 {
+		lines = append(lines, "Once they are repaired or resumed, start the same rollout again")
 	}
 	if ro.Phase == v1alpha1.RolloutHalted {
 		lines = append(lines, "After a repair, go on with: "+phrase.Command(ro.Tenant, "rollout resume", ro.Ref()))

@@ -66,6 +66,9 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 	for _, warning := range slices.Concat(s.HostWarnings, s.ObjectWarnings) {
 		facts = append(facts, []string{"Warning:", warning})
 	}
+	for _, lack := range s.Lacks {
+		facts = append(facts, []string{"Untested:", lack.String()})
+	}
 	for _, url := range s.URLs {
 		facts = append(facts, []string{"URL:", url})
 	}

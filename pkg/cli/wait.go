@@ -19,6 +19,7 @@ func (c *console) waitCommand() *cobra.Command {
 		Use:   "wait ENVIRONMENT",
 		Short: "Wait for the verdict on an environment's newest revision",
 		Long: `Wait until a revision is Ready (exit 0), has failed (1) or has timed out (3).
+One that was Ready, but is Degraded now or lacks a promoted image, exits with 1.
 The deadline is the revision's own, and waiting outlasts a restart of the server.
 A newer revision is followed if it still has this one's change; otherwise the
 wait fails. After a failure it also sees an automatic rollback through.

@@ -56,6 +56,7 @@ func (c *Client) UndoRollout(ctx context.Context, tenant, ref string, request v1
 
 // WaitRollout follows a rollout until it is Done, Halted or Aborted, none of which is an error, and returns it as
 // it was last seen. progress, which may be nil, hears of every change. It rides out a server's absence for ten minutes.
+// One that is Done can have left targets out; [v1alpha1.Rollout.Succeeded] tells.
 func (c *Client) WaitRollout(ctx context.Context, last v1alpha1.Rollout, progress func(v1alpha1.Rollout)) (v1alpha1.Rollout, error) {
 	for heard := time.Now(); last.Phase == v1alpha1.RolloutRunning || last.Phase == v1alpha1.RolloutPaused; {
 		began := time.Now()

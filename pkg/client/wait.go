@@ -21,6 +21,8 @@ const (
 	retryPause = 500 * time.Millisecond
 )
 
+var errReplaced = errors.New("another environment has the name now")
+
 // Progress is what a waiting client knows.
 type Progress struct {
 	// Status is the latest one. It is zero until the server has answered.
@@ -33,6 +35,9 @@ type Progress struct {
 // status seen. Whatever its Phase, a verdict is no error. Revision 0 is the newest
 // at the time of the call. A revision that supersedes the awaited one is followed
 // if it still has that one's change. progress, which may be nil, hears of every change.
+// A later environment of the same name is never taken for the awaited one.
+//
+// A promotion has succeeded only if the status is Ready and has no Lacks.
 //
 // Once this client has reached the server, Wait rides out its absence until 30
 // seconds after the last known deadline. A server that answers until then, but
@@ -40,7 +45,7 @@ type Progress struct {
 func (c *Client) Wait(ctx context.Context, ref v1alpha1.RevisionRef, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: ref, progress: progress}
 	err := w.while(ctx, v1alpha1.PhaseProgressing, grace)
-	if w.seen && StatusCode(err) == http.StatusNotFound {
+	if errors.Is(err, errReplaced) || (w.seen || ref.UID != "") && StatusCode(err) == http.StatusNotFound {
 		err = fmt.Errorf("environment %s was deleted before it had a verdict", ref.Environment)
 	}
 	return w.last, err
@@ -51,7 +56,7 @@ func (c *Client) Wait(ctx context.Context, ref v1alpha1.RevisionRef, progress fu
 func (c *Client) WaitDeleted(ctx context.Context, tenant, name string, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: v1alpha1.RevisionRef{Tenant: tenant, Environment: name}, progress: progress}
 	err := w.while(ctx, v1alpha1.PhaseDeleting, 0)
-	if StatusCode(err) == http.StatusNotFound {
+	if errors.Is(err, errReplaced) || StatusCode(err) == http.StatusNotFound {
 		err = nil
 	}
 	return w.last, err
@@ -82,7 +87,7 @@ func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.D
 		case err != nil && (!w.client.transient(err, w.seen) || time.Since(w.deadline) >= grace):
 			return err
 		case err == nil:
-			w.seen, w.last = true, status
+			w.seen, w.last, w.ref.UID = true, status, status.UID
 			w.deadline = time.Now().Add(status.Deadline.Sub(status.ObservedAt))
 		}
 		if w.progress != nil && (changed || away != (err != nil)) {
@@ -115,7 +120,11 @@ func (w *watch) poll(ctx context.Context, limit time.Time, now bool) (v1alpha1.E
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
 	defer cancel()
-	return w.client.status(ctx, w.ref.Tenant, w.ref.Environment, query)
+	status, err := w.client.status(ctx, w.ref.Tenant, w.ref.Environment, query)
+	if w.ref.UID != "" && status.UID != "" && status.UID != w.ref.UID {
+		return status, errReplaced
+	}
+	return status, err
 }
 
 // pace follows a poll that brought no news. It keeps a server that fails, or answers at once, from being flooded.

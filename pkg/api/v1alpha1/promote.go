@@ -1,9 +1,16 @@
 package v1alpha1
 
+import (
+	"fmt"
+	"strings"
+)
+
 // PromoteRequest gives an environment what another one runs.
 type PromoteRequest struct {
 	// From must be Ready and Healthy, and of the same stack.
 	From string `json:"from"`
+	// AllowDifferences names components, and images without their version, that need not be as tested.
+	AllowDifferences []string `json:"allowDifferences,omitempty"`
 	ChangeOptions
 }
 
@@ -28,6 +35,37 @@ type Cargo struct {
 	// Parameters are those marked x-promote.
 	Parameters map[string]Value            `json:"parameters,omitempty"`
 	Components map[string]ComponentVersion `json:"components,omitempty"`
+	// Images are those that were seen running. Each target is to end with them.
+	Images []TestedImage `json:"images,omitempty"`
+}
+
+// TestedImage is an image that a component ran where it was tested.
+type TestedImage struct {
+	Component string `json:"component"`
+	Image     string `json:"image"`
+	// Renames is the name that it has in the source, if the component gives it another.
+	Renames string `json:"renames,omitempty"`
+	// Job is set if only Jobs ran it.
+	Job bool `json:"job,omitempty"`
+	// Parameters had the image or its version as their value, and are not marked x-promote.
+	Parameters []string `json:"parameters,omitempty"`
+}
+
+// Lack is a tested image that a component does not run, or not in all its workloads.
+type Lack struct {
+	Component string `json:"component"`
+	Image     string `json:"image"`
+	// Runs has the untested versions of it that the component runs.
+	Runs   []string `json:"runs,omitempty"`
+	Reason string   `json:"reason"`
+}
+
+// String gives the lack as a clause.
+func (l Lack) String() string {
+	if len(l.Runs) == 0 {
+		return fmt.Sprintf("%s lacks %s, because %s", l.Component, l.Image, l.Reason)
+	}
+	return fmt.Sprintf("%s runs %s in place of %s, because %s", l.Component, strings.Join(l.Runs, " and "), l.Image, l.Reason)
 }
 
 // ComponentVersion says what a component reads, but not from where. It has one of Version and Ref.

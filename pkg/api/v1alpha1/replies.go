@@ -55,6 +55,8 @@ type RevisionRef struct {
 	Tenant      string `json:"tenant"`
 	Environment string `json:"environment"`
 	Revision    int    `json:"revision"`
+	// UID tells the environment from a later one of its name.
+	UID string `json:"uid,omitempty"`
 	// New is false if the revision existed before the request.
 	New bool `json:"new"`
 	// Suspended is set if the request is stored, but is in no revision until the environment is resumed.

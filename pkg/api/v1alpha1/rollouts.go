@@ -30,6 +30,8 @@ type RolloutRequest struct {
 	MaxFailures  int  `json:"maxFailures,omitempty"`
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	DryRun       bool `json:"dryRun,omitempty"`
+	// AllowDifferences is that of a [PromoteRequest], and goes with From.
+	AllowDifferences []string `json:"allowDifferences,omitempty"`
 }
 
 // ResumeRolloutRequest lets a paused or halted rollout go on.
@@ -77,8 +79,12 @@ type Rollout struct {
 	MaxFailures  int   `json:"maxFailures"`
 	AllowReplace bool  `json:"allowReplace,omitempty"`
 
+	AllowDifferences []string `json:"allowDifferences,omitempty"`
+
 	Phase   RolloutPhase `json:"phase"`
 	Message string       `json:"message,omitempty"`
+	// Lacking names the targets that have failed or were skipped, once the rollout is Done.
+	Lacking []string `json:"lacking,omitempty"`
 	// Wave is the one under way, from 1.
 	Wave int `json:"wave"`
 	// Targets come in the order of their turns.
@@ -93,6 +99,11 @@ type Rollout struct {
 
 // Ref gives the rollout's number as routes and commands take it.
 func (r Rollout) Ref() string { return strconv.Itoa(r.Number) }
+
+// Succeeded reports whether the rollout is Done, and every target has the change.
+func (r Rollout) Succeeded() bool {
+	return r.Phase == RolloutDone && len(r.In(TargetDone)) == len(r.Targets)
+}
 
 // In names the targets that are in a phase.
 func (r Rollout) In(phase TargetPhase) []string {

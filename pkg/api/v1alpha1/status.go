@@ -46,6 +46,8 @@ type EnvironmentStatus struct {
 	Cluster      string  `json:"cluster"`
 	Namespace    string  `json:"namespace"`
 	Manager      Manager `json:"manager,omitempty"`
+	// UID tells the environment from others that have had its name.
+	UID string `json:"uid,omitempty"`
 
 	// RequestedRevision is the revision that Phase, Message and Deadline speak of.
 	RequestedRevision int `json:"requestedRevision"`
@@ -56,6 +58,8 @@ type EnvironmentStatus struct {
 	Phase   Phase  `json:"phase"`
 	Message string `json:"message,omitempty"`
 	Health  Health `json:"health"`
+	// Lacks are the tested images that a promoted revision does not run, though it is Ready. Lists leave them out.
+	Lacks []Lack `json:"lacks,omitempty"`
 	// Warning names what keeps stackbridge from acting or from seeing, such as
 	// an unreachable cluster or a namespace that needs adopting.
 	Warning string `json:"warning,omitempty"`

@@ -26,6 +26,7 @@ type Contents struct {
 type Node struct {
 	Component string `json:"component"`
 	v1alpha1.Contents
+	Runs Runs `json:"runs,omitzero"`
 }
 
 // Of joins the nodes of a component.

@@ -70,12 +70,13 @@ func (w World) Find(before Contents) Contents {
 		for _, l := range w.Live {
 			if n.has(l.Object) || slices.Contains(n.Hooks, l.Object) {
 				n.Images = append(n.Images, l.images()...)
+				n.Runs = n.Runs.with(l)
 			}
 		}
 		if n.Claims = w.claims(id, n); w.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
-		found.Nodes[id] = Node{n.Component, inOrder(n.Contents)}
+		found.Nodes[id] = Node{n.Component, inOrder(n.Contents), n.Runs}
 	}
 	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
 		found.Unused, found.Mounted = before.Unused, before.Mounted

@@ -17,6 +17,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/springconfig"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/waves"
 	"github.com/stackbridge/stackbridge/pkg/internal/writer"
 )
 
@@ -25,6 +26,8 @@ const (
 	reconnectAfter = time.Second
 	// probeMisses in a row end a connection. One alone is not worth listing the cluster again.
 	probeMisses = 2
+	// longestGap between two answers is no break in the time for which a cluster was seen.
+	longestGap = 2 * probeEvery
 )
 
 // driver observes and writes one kind of node. It only accepts work; arrival is observed later.
@@ -156,9 +159,12 @@ func (r *runner) awaitPermission(ctx context.Context, access kube.Access, unwatc
 
 // probe returns when the cluster no longer answers, or its kubeconfig has been replaced.
 func (r *runner) probe(ctx context.Context, access kube.Access, live client.Reader, version string, seen func(version string)) (err error) {
+	began := time.Now().UTC()
+	stretch := waves.Stretch{Since: began, Until: began}
 	for misses := 0; misses < probeMisses; {
 		if misses == 0 {
 			seen(version)
+			r.lease.Saw(stretch)
 		}
 		if !wake.Pause(ctx, probeEvery) {
 			return context.Cause(ctx)
@@ -170,9 +176,13 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 		}
 		if version, err = kube.FluxVersion(ctx, live); err != nil {
 			misses++
-		} else {
-			misses = 0
+			continue
 		}
+		now := time.Now().UTC()
+		if misses > 0 || now.Sub(stretch.Until) > longestGap {
+			stretch.Since = now
+		}
+		misses, stretch.Until = 0, now
 	}
 	return err
 }

@@ -2,23 +2,14 @@ package model
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"strconv"
 )
 
 // Keeps says whether later still holds every change that mine made to before,
 // which may be nil. Maps are compared key by key and lists as a whole, as they merge.
-func Keeps(before, mine, later *Resolved) bool {
-	old, wanted, now := leaves(before), leaves(mine), leaves(later)
-	for _, side := range []map[string]any{old, wanted} {
-		for path := range side {
-			if !agree(old, wanted, path) && !agree(wanted, now, path) {
-				return false
-			}
-		}
-	}
-	return true
-}
+func Keeps(before, mine, later *Resolved) bool { return Shapes(before, mine, later, later) }
 
 // agree tells an absent value from a null, which in Helm values is a change.
 func agree(a, b map[string]any, path string) bool {
@@ -54,4 +45,65 @@ func flatten(path string, value any, found map[string]any) {
 	for key, field := range fields {
 		flatten(path+strconv.Quote(key), field, found)
 	}
+}
+
+// Without gives the document later as it would be had mine not changed before.
+// It reports false if later does not have all of that change.
+func Without(before, mine, later []byte) ([]byte, bool) {
+	document, ok := without(plainJSON(before), plainJSON(mine), plainJSON(later))
+	return encodePlain(document), ok
+}
+
+// absent stands for a field that a map lacks.
+type absent struct{}
+
+func without(before, mine, later any) (any, bool) {
+	switch {
+	case reflect.DeepEqual(before, mine):
+		return later, true
+	case reflect.DeepEqual(mine, later):
+		return before, true
+	}
+	var sides [3]map[string]any
+	keys := map[string]any{}
+	for i, side := range []any{before, mine, later} {
+		var isMap bool
+		if sides[i], isMap = side.(map[string]any); !isMap && side != (absent{}) {
+			return nil, false
+		}
+		maps.Copy(keys, sides[i])
+	}
+	fields := map[string]any{}
+	for key := range keys {
+		field, ok := without(fieldOf(sides[0], key), fieldOf(sides[1], key), fieldOf(sides[2], key))
+		if !ok {
+			return nil, false
+		}
+		if field != (absent{}) {
+			fields[key] = field
+		}
+	}
+	return fields, true
+}
+
+func fieldOf(fields map[string]any, key string) any {
+	if value, ok := fields[key]; ok {
+		return value
+	}
+	return absent{}
+}
+
+// Shapes is [Keeps] for a change that shares a value with a later one, as when both feed one string or list.
+// It says whether each value that mine changed is either kept, or differs from that in otherwise,
+// which is later without mine's change to the documents. That is nil if later cannot do without it.
+func Shapes(before, mine, later, otherwise *Resolved) bool {
+	old, wanted, now, other := leaves(before), leaves(mine), leaves(later), leaves(otherwise)
+	for _, side := range []map[string]any{old, wanted} {
+		for path := range side {
+			if !agree(old, wanted, path) && !agree(wanted, now, path) && agree(now, other, path) {
+				return false
+			}
+		}
+	}
+	return true
 }

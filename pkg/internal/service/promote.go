@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/tested"
 )
 
 // Promote gives an environment the versions that another one runs, as overrides.
@@ -38,7 +39,19 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 				return none, err
 			}
 		}
-		return r.override(ctx, env, overrides, v1alpha1.CausePromote)
+		in, _, err := r.supposing(ctx, env, overrides)
+		if err != nil {
+			return none, err
+		}
+		expected, err := r.expect(ctx, env, in, result.Cargo, request.AllowDifferences)
+		if err != nil {
+			return none, err
+		}
+		ref, err := r.override(ctx, env, overrides, v1alpha1.CausePromote)
+		if err != nil {
+			return none, err
+		}
+		return ref, r.tx.SetExpected(ctx, env, ref.Revision, expected)
 	})
 	if err != nil {
 		return v1alpha1.PromoteResult{}, err
@@ -71,9 +84,14 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	if err != nil {
 		return none, err
 	}
+	running, err := r.tx.Contents(ctx, from, revision.Number)
+	if err != nil {
+		return none, err
+	}
 	return v1alpha1.Cargo{
 		StackVersion: revision.StackVersion, From: name, Revision: revision.Number,
 		Parameters: in.stack.Promoted(in.env), Components: resolved.Pinned(revision.Pins).Versions(),
+		Images: tested.Side{Model: resolved, Own: in.stack.Unpromoted(in.env)}.Images(running),
 	}, nil
 }
 

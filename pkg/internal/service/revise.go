@@ -179,5 +179,5 @@ func ownerFor(asker, tenant, name string) string {
 }
 
 func revisionRef(env store.Environment, number int, isNew bool) v1alpha1.RevisionRef {
-	return v1alpha1.RevisionRef{Tenant: env.Tenant, Environment: env.Name, Revision: number, New: isNew}
+	return v1alpha1.RevisionRef{Tenant: env.Tenant, Environment: env.Name, UID: env.UID, Revision: number, New: isNew}
 }

@@ -19,10 +19,16 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 	if err != nil {
 		return waves.Decision{}, nil, err
 	}
+	var stretches map[string]waves.Stretch
+	if ro.SoakSeconds > 0 {
+		if stretches, err = tx.Seen(ctx); err != nil {
+			return waves.Decision{}, nil, err
+		}
+	}
 	seen := map[string]waves.Sighting{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		sighting := waves.Sighting{Exists: exists, Suspended: env.Suspension != nil}
+		sighting := waves.Sighting{Exists: exists, Suspended: env.Suspension != nil, Seen: stretches[env.Cluster]}
 		if exists && waves.Watched(t) {
 			if err := sight(ctx, tx, ro, env, &sighting); err != nil {
 				return waves.Decision{}, nil, err
@@ -30,7 +36,58 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 		}
 		seen[t.Environment] = sighting
 	}
-	return waves.Decide(ro.Rollout, seen, time.Now().UTC()), envs, nil
+	now := time.Now().UTC()
+	if decision := waves.Decide(ro.Rollout, seen, now); decision.Rollout.Phase != v1alpha1.RolloutDone || ro.Undoes != 0 {
+		return decision, envs, nil
+	}
+	// Those of earlier waves have not been watched since, and must end with the change too.
+	for _, t := range ro.Targets {
+		if env, exists := envs[t.Environment]; exists && t.Phase == v1alpha1.TargetDone {
+			lost, err := lostSince(ctx, tx, ro, env)
+			if err != nil {
+				return waves.Decision{}, nil, err
+			}
+			seen[t.Environment] = waves.Sighting{Exists: true, Lost: lost}
+		}
+	}
+	return waves.Decide(ro.Rollout, seen, now), envs, nil
+}
+
+// lostSince says how a target that has passed its wave has come to lack the change, if it has.
+func lostSince(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment) (string, error) {
+	number := env.Active
+	if env.Last > env.Requested {
+		// A rollback counts from its request on.
+		number = env.Last
+	}
+	active, err := tx.Revision(ctx, env, number)
+	if err != nil {
+		return "", err
+	}
+	lost, err := lostIn(ctx, tx, ro, env, active)
+	if lost != "" && active.Restores != 0 {
+		lost = fmt.Sprintf("rolled back to revision %d, where %s", active.Restores, lost)
+	}
+	return lost, err
+}
+
+// lostIn says how a revision lacks the change, if it does. The overrides can have what a rollback has set aside.
+func lostIn(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, revision store.Revision) (string, error) {
+	entry := ro.Entries[env.Name]
+	if lost := model.Overrides(env.Overrides).Contradicted(env.Document, carried(ro, entry.After)); len(lost) > 0 {
+		return lost[0].Field() + " has been changed since", nil
+	}
+	if ro.Undoes != 0 {
+		return "", nil
+	}
+	if revision.StackVersion != ro.Cargo.StackVersion {
+		return fmt.Sprintf("it runs version %d of the stack", revision.StackVersion), nil
+	}
+	if strayed, err := strayedFrom(ctx, tx, ro, env, revision); strayed != "" || err != nil {
+		return strayed, err
+	}
+	lacks, err := lacksOf(ctx, tx, env, revision, entry.Expected)
+	return describeLacks(lacks), err
 }
 
 // targetsOf reads those of ro's environments that have not been deleted.
@@ -51,7 +108,7 @@ func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Enviro
 	if err != nil {
 		return err
 	}
-	strayed, err := strayedComponent(ctx, tx, ro, env, revision)
+	lost, err := lostIn(ctx, tx, ro, env, revision)
 	if err != nil {
 		return err
 	}
@@ -60,11 +117,9 @@ func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Enviro
 	if i := slices.IndexFunc(s.Components, func(c v1alpha1.ComponentStatus) bool { return c.Health == v1alpha1.HealthDegraded }); i >= 0 {
 		seen.Detail = s.Components[i].Name + ": " + s.Components[i].Message
 	}
-	switch lost := model.Overrides(env.Overrides).Contradicted(env.Document, carried(ro, ro.Entries[env.Name].After)); {
-	case len(lost) > 0:
-		seen.Lost = lost[0].Field() + " has been changed since"
-	case strayed != "":
-		seen.Lost = "component " + strayed + " no longer reads what was tested"
+	switch {
+	case lost != "":
+		seen.Lost = lost
 	case s.Phase == v1alpha1.PhaseProgressing, !s.ReadyAt.IsZero():
 	case s.Rollback != nil && s.Phase != v1alpha1.PhaseRolledBack:
 		seen.Lost = fmt.Sprintf("revision %d is %s, and is rolled back: %s", s.RequestedRevision, s.Phase, s.Message)
@@ -74,21 +129,28 @@ func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Enviro
 	return nil
 }
 
-// strayedComponent finds one that has lost the cargo. No override shows that where none was needed.
-func strayedComponent(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, revision store.Revision) (string, error) {
+// strayedFrom finds a parameter or a component that has lost the cargo. No override shows that where none was needed.
+func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, revision store.Revision) (string, error) {
 	had := ro.Entries[env.Name].Reading
-	if len(had) == 0 || ro.Undoes != 0 || revision.Cause == v1alpha1.CauseRollout {
+	if ro.Cargo.From == "" {
 		return "", nil
 	}
 	in, err := tx.Inputs(ctx, env, revision.Number)
 	if err != nil {
 		return "", err
 	}
+	parameters := carried(ro, ro.Entries[env.Name].After).Where(func(o v1alpha1.Override) bool { return o.Path[0] == "parameters" })
+	if lost := (model.Overrides{}).Contradicted(in.Environment, parameters); len(lost) > 0 {
+		return "it runs another value of " + lost[0].Field(), nil
+	}
+	if len(had) == 0 || revision.Cause == v1alpha1.CauseRollout {
+		return "", nil
+	}
 	// One that cannot be rendered fails by itself.
 	if resolved, _ := resolve.Model(revision, in); resolved != nil {
 		has := resolved.Reading(ro.Cargo)
 		if i := slices.IndexFunc(had, func(name string) bool { return !slices.Contains(has, name) }); i >= 0 {
-			return had[i], nil
+			return "component " + had[i] + " no longer reads what was tested", nil
 		}
 	}
 	return "", nil

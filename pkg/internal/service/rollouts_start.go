@@ -66,6 +66,8 @@ func termsOf(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
 	switch name := request.Name; {
 	case request.StackVersion < 0 || (request.StackVersion == 0) == (request.From == ""):
 		return ro, fail(ErrInvalid, "give either a version of the stack, from 1, or an environment to promote from")
+	case request.From == "" && len(request.AllowDifferences) > 0:
+		return ro, fail(ErrInvalid, "a version carries no images, so there is no difference to allow; give an environment to promote from")
 	case request.Concurrency < 0:
 		return ro, fail(ErrInvalid, "the concurrency must be a number from 1")
 	case request.MaxFailures < 0:
@@ -79,7 +81,7 @@ func termsOf(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
 	return store.Rollout{Entries: map[string]store.RolloutEntry{}, Rollout: v1alpha1.Rollout{
 		Name: request.Name, Selector: request.Selector, Cargo: v1alpha1.Cargo{StackVersion: request.StackVersion},
 		Concurrency: cmp.Or(request.Concurrency, DefaultConcurrency), SoakSeconds: int(math.Ceil(soak.Seconds())),
-		MaxFailures: request.MaxFailures, AllowReplace: request.AllowReplace,
+		MaxFailures: request.MaxFailures, AllowReplace: request.AllowReplace, AllowDifferences: request.AllowDifferences,
 	}}, err
 }
 

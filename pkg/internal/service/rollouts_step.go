@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/tested"
 )
 
 // step decides, and requests the revisions that the decision asks for, in the name of whoever started ro.
@@ -80,6 +81,7 @@ type turn struct {
 	overrides model.Overrides
 	inputs    *inputs
 	left      []string
+	expected  tested.Expectation
 }
 
 func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Environment) (t turn, err error) {
@@ -98,7 +100,7 @@ func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Enviro
 	}
 	// A reference that floats again after an undo starts from where it was, not from where it leads now.
 	t.inputs.pins = slices.Concat(t.inputs.pins, entry.Pins)
-	_, err = t.inputs.render()
+	t.expected, err = r.expect(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
 	return t, err
 }
 
@@ -132,8 +134,13 @@ func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environm
 	if ro.Undoes == 0 {
 		rendered, _ := t.inputs.render() // The turn has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
-			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo),
+			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo), Expected: t.expected,
 			Before: env.Overrides, After: t.overrides, Pins: t.inputs.last.Pins,
+		}
+	}
+	if len(t.expected) > 0 {
+		if err := r.tx.SetExpected(ctx, env, ref.Revision, t.expected); err != nil {
+			return 0, err
 		}
 	}
 	return ref.Revision, r.storeOverrides(ctx, env, t.overrides, v1alpha1.CauseRollout)

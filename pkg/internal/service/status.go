@@ -121,7 +121,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 	}
 	status := v1alpha1.EnvironmentStatus{
 		Tenant: env.Tenant, Name: env.Name, Stack: env.Stack, StackVersion: r.StackVersion,
-		Cluster: env.Cluster, Namespace: env.Namespace, Manager: env.Manager,
+		Cluster: env.Cluster, Namespace: env.Namespace, Manager: env.Manager, UID: env.UID,
 		RequestedRevision: r.Number, ActiveRevision: env.Active,
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
 		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,

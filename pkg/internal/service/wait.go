@@ -62,6 +62,7 @@ func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest)
 	if err != nil {
 		return nil, err
 	}
+	expected := revision.Expected
 	if revision.Phase == v1alpha1.PhaseSuperseded {
 		if revision, err = follow(ctx, tx, env, revision); err != nil {
 			return nil, err
@@ -74,6 +75,9 @@ func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest)
 	status, err := statusOf(ctx, tx, env, revision, cluster, request.Revision == 0)
 	if err == nil {
 		err = addContents(ctx, tx, env, &status)
+	}
+	if err == nil && !status.ReadyAt.IsZero() {
+		status.Lacks, err = lacksOf(ctx, tx, env, revision, expected)
 	}
 	if status = s.withCause(env, cluster, sealed(status)); err == nil {
 		status.Findings, err = tx.Findings(ctx, env, revision.Number)
@@ -101,6 +105,7 @@ func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store
 		return mine, err
 	}
 	var models [3]*model.Resolved
+	var documents [3]store.Inputs
 	for i, number := range []int{base, mine.Number, later.Number} {
 		if number == 0 {
 			continue
@@ -109,15 +114,31 @@ func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store
 		if err != nil {
 			return mine, err
 		}
-		in, err := tx.Inputs(ctx, env, number)
-		if err != nil {
+		if documents[i], err = tx.Inputs(ctx, env, number); err != nil {
 			return mine, err
 		}
-		models[i], _ = resolve.Model(revision, in) // One that cannot be rendered is as if it had not been.
+		models[i], _ = resolve.Model(revision, documents[i]) // One that cannot be rendered is as if it had not been.
 	}
-	if models[1] != nil && models[2] != nil && model.Keeps(models[0], models[1], models[2]) {
+	if models[1] != nil && models[2] != nil && keeps(later, documents, models) {
 		return later, nil
 	}
 	mine.Message = fmt.Sprintf("superseded by revision %d, which does not have this change", later.Number)
 	return mine, nil
+}
+
+// keeps reports whether later, the third of three revisions, has the change from the first to the second.
+func keeps(later store.Revision, documents [3]store.Inputs, models [3]*model.Resolved) bool {
+	if kept := model.Keeps(models[0], models[1], models[2]); kept || models[0] == nil {
+		return kept
+	}
+	before, mine, otherwise := documents[0], documents[1], documents[2]
+	var inEnvironment, inStack, inCluster bool
+	otherwise.Environment, inEnvironment = model.Without(before.Environment, mine.Environment, otherwise.Environment)
+	otherwise.Stack, inStack = model.Without(before.Stack, mine.Stack, otherwise.Stack)
+	otherwise.Cluster, inCluster = model.Without(before.Cluster, mine.Cluster, otherwise.Cluster)
+	if !inEnvironment || !inStack || !inCluster {
+		return false
+	}
+	resolved, _ := resolve.Model(later, otherwise) // If it cannot be rendered, later relies on the change.
+	return model.Shapes(models[0], models[1], models[2], resolved)
 }

@@ -181,7 +181,7 @@ func (t *Tx) Tenancies(ctx context.Context, cluster string) ([]Tenancy, error) {
 		SELECT tenant, namespace, last_revision > resolved_revision OR deleted_at IS NOT NULL OR adopting <> '' OR queued
 			OR coalesce(refresh_until > now(), false)
 			OR CASE WHEN secrets_changed_at IS NULL OR suspension IS NOT NULL THEN false
-				ELSE secrets_changed_at IS DISTINCT FROM (standing->>'secretsSynced')::timestamptz END
+				ELSE secrets_changed_at IS DISTINCT FROM (`+searchable("standing")+`->>'secretsSynced')::timestamptz END
 		FROM environments WHERE cluster = $1`, cluster)
 }
 

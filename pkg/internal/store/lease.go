@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/waves"
 )
 
 const (
@@ -26,6 +28,7 @@ type Lease struct {
 	epoch   int64
 	// until is a time by this machine's clock before which the lease cannot have expired.
 	until atomic.Pointer[time.Time]
+	seen  atomic.Pointer[waves.Stretch]
 }
 
 // Acquire takes a cluster's lease for ttl, if it is free, has expired or is already holder's.
@@ -33,6 +36,7 @@ type Lease struct {
 func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Duration) (*Lease, error) {
 	l := &Lease{store: s, cluster: cluster}
 	l.until.Store(new(time.Now().Add(ttl)))
+	l.Saw(waves.Stretch{})
 	err := s.pool.QueryRow(ctx, `
 		INSERT INTO leases (cluster, epoch, holder, expires_at)
 		SELECT name, nextval('lease_epochs'), $2, now() + $3 FROM clusters
@@ -52,9 +56,10 @@ func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Du
 
 // Renew makes the lease last for ttl from now. A ttl of zero gives it up.
 func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
-	until := time.Now().Add(ttl)
+	until, seen := time.Now().Add(ttl), l.seen.Load()
 	tag, err := l.store.pool.Exec(ctx,
-		`UPDATE leases SET expires_at = now() + $3 WHERE cluster = $1 AND epoch = $2`, l.cluster, l.epoch, ttl)
+		`UPDATE leases SET expires_at = now() + $3, seen_since = $4, seen_until = $5 WHERE cluster = $1 AND epoch = $2`,
+		l.cluster, l.epoch, ttl, nullable(seen.Since), nullable(seen.Until))
 	if err != nil {
 		return classify(err)
 	}
@@ -63,6 +68,22 @@ func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
 	}
 	l.until.Store(&until)
 	return nil
+}
+
+// Saw notes for how long the holder has seen the cluster without a break. The next renewal stores that.
+func (l *Lease) Saw(seen waves.Stretch) { l.seen.Store(&seen) }
+
+// Seen reads what [Lease.Saw] has noted, by cluster.
+func (t *Tx) Seen(ctx context.Context) (map[string]waves.Stretch, error) {
+	seen := map[string]waves.Stretch{}
+	var cluster string
+	var s waves.Stretch
+	rows, _ := t.tx.Query(ctx, `SELECT cluster, seen_since, seen_until FROM leases`) // Reading returns the error.
+	_, err := pgx.ForEachRow(rows, []any{&cluster, moment{&s.Since}, moment{&s.Until}}, func() error {
+		seen[cluster] = s
+		return nil
+	})
+	return seen, err
 }
 
 // Lapsed reports, without asking the database, whether the lease may have expired, as after a freeze.

@@ -34,9 +34,10 @@ type Tally struct {
 func (t *Tx) Tallies(ctx context.Context, clusters []string) ([]Tally, error) {
 	return all(ctx, t, pgx.RowToStructByPos[Tally], `
 		SELECT e.cluster, CASE WHEN deleted_at IS NULL THEN phase ELSE $2 END,
-			coalesce(CASE WHEN reachable THEN nullif(standing->'report'->>'health', '') END, $3),
-			count(*), count(standing->>'conflict'), count(*) FILTER (WHERE queued), sum(in_flight)
+			coalesce(CASE WHEN reachable THEN nullif(words->'report'->>'health', '') END, $3),
+			count(*), count(words->>'conflict'), count(*) FILTER (WHERE queued), sum(in_flight)
 		FROM environments e
+		CROSS JOIN LATERAL (SELECT `+searchable("standing")+` OFFSET 0) AS _(words)
 		JOIN revisions r ON (r.environment, r.number) = (e.uid, e.requested_revision)
 		JOIN leases l ON l.cluster = e.cluster
 		WHERE e.cluster = ANY ($1) GROUP BY 1, 2, 3`, clusters, v1alpha1.PhaseDeleting, v1alpha1.HealthUnknown)

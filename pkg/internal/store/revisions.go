@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/manifest"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/tested"
 )
 
 // Revision is a request and its outcome, without the documents and the plan.
@@ -30,6 +31,8 @@ type Revision struct {
 	AllowReplace bool
 	// Consent holds the losses that they were shown.
 	Consent []string
+	// Expected has the images that it is to end with, if it was promoted.
+	Expected tested.Expectation
 }
 
 // Inputs are the documents that a revision was requested with.
@@ -46,7 +49,7 @@ type Inputs struct {
 
 const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
 	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, protected, allow_replace,
-	updates, restores, sparing, pins, consent`
+	updates, restores, sparing, pins, consent, expected`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
 
@@ -58,7 +61,7 @@ func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
 func (r *Revision) fields() []any {
 	return []any{&r.Number, &r.StackVersion, &r.Cause, &r.RequestedBy, &r.Phase, &r.Message, &r.Commit,
 		moment{&r.RequestedAt}, moment{&r.Deadline}, moment{&r.FinishedAt}, moment{&r.ReadyAt},
-		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent}
+		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent, &r.Expected}
 }
 
 // Heads reads the active, the requested and the last revision of each environment, by its UID and their numbers.
@@ -178,6 +181,14 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollo
 // Pin gives a revision its last pins, and the plan that they make.
 func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1.Pin, plan rollout.Plan) error {
 	if err := t.exec(ctx, `UPDATE revisions SET pins = $3, plan = $4 WHERE environment = $1 AND number = $2`, e.UID, number, pins, plan); err != nil {
+		return err
+	}
+	return t.notify(ctx, e.change(false))
+}
+
+// SetExpected replaces the images that a revision is to end with.
+func (t *Tx) SetExpected(ctx context.Context, e Environment, number int, expected tested.Expectation) error {
+	if err := t.exec(ctx, `UPDATE revisions SET expected = $3 WHERE environment = $1 AND number = $2`, e.UID, number, expected); err != nil {
 		return err
 	}
 	return t.notify(ctx, e.change(false))

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/tested"
 	"github.com/stackbridge/stackbridge/pkg/internal/waves"
 )
 
@@ -33,6 +34,8 @@ type RolloutEntry struct {
 	// Document is the one that it had at its turn, and Reading names the components that then read what was tested.
 	Document json.RawMessage `json:"document,omitempty"`
 	Reading  []string        `json:"reading,omitempty"`
+	// Expected has the images that it is to end with.
+	Expected tested.Expectation `json:"expected,omitempty"`
 	// Before and After are its overrides on either side of the change, and Pins those that it had before.
 	// An undo has the entries of the rollout that it takes back.
 	Before []v1alpha1.Override `json:"before,omitempty"`

@@ -131,27 +131,22 @@ func (s *Store) transact(ctx context.Context, begin string, f func(*Tx) error) e
 }
 
 func (t *Tx) exec(ctx context.Context, sql string, args ...any) error {
-	_, err := t.tx.Exec(ctx, sql, args...)
+	_, err := t.tx.Exec(ctx, sql, fit(args)...)
 	return err
 }
 
 func all[T any](ctx context.Context, t *Tx, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	rows, _ := t.tx.Query(ctx, sql, args...) // Collecting returns the error.
+	rows, _ := t.tx.Query(ctx, sql, fit(args)...) // Collecting returns the error.
 	return pgx.CollectRows(rows, scan)
 }
 
 func one[T any](ctx context.Context, t *Tx, scan pgx.RowToFunc[T], sql string, args ...any) (T, error) {
-	rows, _ := t.tx.Query(ctx, sql, args...)
+	rows, _ := t.tx.Query(ctx, sql, fit(args)...)
 	value, err := pgx.CollectOneRow(rows, scan)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNotFound
 	}
 	return value, err
-}
-
-// text makes a message from outside fit for a text column.
-func text(s string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
 }
 
 // moment reads and writes the zero time as NULL.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 )
 
 // Decision is a rollout's next state, and what has to be done to make that true.
@@ -79,9 +80,9 @@ func reached(r v1alpha1.Rollout) int {
 
 func (d *Decision) advance(seen map[string]Sighting, now time.Time) {
 	r := &d.Rollout
-	for d.fill(seen) && d.soaked(now) {
+	for d.fill(seen) && d.soaked(seen, now) {
 		if d.pass(""); len(r.In(v1alpha1.TargetPending)) == 0 {
-			d.conclude(now)
+			d.conclude(seen, now)
 			return
 		}
 		r.Wave = min(r.Wave+1, len(r.Waves))
@@ -117,24 +118,24 @@ func (d *Decision) fill(seen map[string]Sighting) bool {
 	return true
 }
 
-// soaked reports whether all of the wave has been healthy for long enough.
-func (d *Decision) soaked(now time.Time) bool {
-	var end time.Time
+// askAgain is how soon to look for word that a cluster was still seen at the end of a soak, which is no news.
+const askAgain = 500 * time.Millisecond
+
+// soaked reports whether all of the wave has been seen healthy for long enough.
+func (d *Decision) soaked(seen map[string]Sighting, now time.Time) bool {
+	soak := time.Duration(d.Rollout.SoakSeconds) * time.Second
+	var wakeAt time.Time
 	for _, t := range d.Rollout.Targets {
-		if !unsettled(t) {
-			continue
-		}
-		if t.HealthySince.IsZero() {
+		switch end := t.HealthySince.Add(soak); {
+		case !unsettled(t):
+		case t.HealthySince.IsZero():
 			return false
-		}
-		if own := t.HealthySince.Add(time.Duration(d.Rollout.SoakSeconds) * time.Second); own.After(end) {
-			end = own
+		case soak > 0 && end.After(seen[t.Environment].Seen.Until):
+			wakeAt = later(wakeAt, later(end, now.Add(askAgain)))
 		}
 	}
-	if end.After(now) {
-		d.WakeAt = end
-	}
-	return !end.After(now)
+	d.WakeAt = wakeAt
+	return wakeAt.IsZero()
 }
 
 // pass ends the soak of every target.
@@ -146,7 +147,7 @@ func (d *Decision) pass(message string) {
 	}
 }
 
-func (d *Decision) conclude(now time.Time) {
+func (d *Decision) conclude(seen map[string]Sighting, now time.Time) {
 	r := &d.Rollout
 	switch failed := len(r.In(v1alpha1.TargetFailed)); {
 	case r.Undoes != 0 && failed > 0:
@@ -156,6 +157,24 @@ func (d *Decision) conclude(now time.Time) {
 		d.halt("every target has failed or was skipped")
 	default:
 		r.Phase, r.FinishedAt = v1alpha1.RolloutDone, now
+		d.tally(seen)
+	}
+}
+
+// tally names the targets that end without the change, be it that they have lost it since their wave.
+func (d *Decision) tally(seen map[string]Sighting) {
+	r := &d.Rollout
+	for i := range r.Targets {
+		t := &r.Targets[i]
+		if lost := seen[t.Environment].Lost; t.Phase == v1alpha1.TargetDone && lost != "" {
+			t.Phase, t.Message = v1alpha1.TargetFailed, lost
+		}
+		if t.Phase != v1alpha1.TargetDone {
+			r.Lacking = append(r.Lacking, t.Environment)
+		}
+	}
+	if len(r.Lacking) > 0 {
+		r.Message = "the change is not out in " + phrase.List(r.Lacking)
 	}
 }
 

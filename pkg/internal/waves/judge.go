@@ -10,6 +10,8 @@ import (
 // Sighting is what is known of a target's environment. The zero Sighting is one that has been deleted.
 type Sighting struct {
 	Exists, Suspended bool
+	// Seen is needed only where there is a soak.
+	Seen Stretch
 
 	// The rest is needed only for a target that [Watched] picks.
 
@@ -23,6 +25,10 @@ type Sighting struct {
 	Detail string
 }
 
+// Stretch is the last time in which a cluster was seen without a break. A health says
+// nothing of the time outside it, since noticing that a cluster has gone takes a while.
+type Stretch struct{ Since, Until time.Time }
+
 // Watched reports whether a decision depends on how t's environment is doing.
 func Watched(t v1alpha1.RolloutTarget) bool { return unsettled(t) || t.Phase == v1alpha1.TargetFailed }
 
@@ -30,7 +36,7 @@ func unsettled(t v1alpha1.RolloutTarget) bool {
 	return t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetSoaking
 }
 
-// judge brings an unsettled target up to date. Its soak counts only unbroken health.
+// judge brings an unsettled target up to date. Its soak counts only health that was seen without a break.
 func judge(t *v1alpha1.RolloutTarget, seen Sighting, now time.Time) {
 	since := t.HealthySince
 	t.HealthySince = time.Time{}
@@ -46,8 +52,15 @@ func judge(t *v1alpha1.RolloutTarget, seen Sighting, now time.Time) {
 	case seen.Health != v1alpha1.HealthHealthy:
 		t.Phase, t.Message = v1alpha1.TargetSoaking, phrase.Clause("its health is unknown", seen.Detail)
 	case since.IsZero():
-		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", now
+		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(now, seen.Seen.Since)
 	default:
-		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", since
+		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(since, seen.Seen.Since)
 	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -89,13 +90,19 @@ func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 			return "", fmt.Errorf("it is done, and silo %d, whose fate is %c, is %s", i, s.fate, r.Targets[i].Phase)
 		}
 	}
+	healthy := !slices.ContainsFunc(f, func(s silo) bool { return s.fate != 'h' })
+	if r.Succeeded() != healthy || r.Phase == v1alpha1.RolloutDone && (len(r.Lacking) == 0) != healthy {
+		return "", fmt.Errorf("the verdict is wrong: %+v", r)
+	}
 	return r.Phase, nil
 }
 
 func (f fleet) seen(now time.Time) map[string]Sighting {
 	seen := map[string]Sighting{}
 	for i, s := range f {
-		seen[fmt.Sprint(i)] = s.at(now)
+		sighting := s.at(now)
+		sighting.Seen.Until = now
+		seen[fmt.Sprint(i)] = sighting
 	}
 	return seen
 }

@@ -45,6 +45,9 @@ var sightings = map[rune]Sighting{
 	'r': {Exists: true, Lost: "rolled back", Busy: true},
 	's': {Exists: true, Suspended: true},
 	'x': {},
+	// Its cluster is cut off, which nobody has noticed yet; and it is seen anew, as after a restart.
+	'c': {Exists: true, Health: v1alpha1.HealthHealthy},
+	'n': {Exists: true, Health: v1alpha1.HealthHealthy},
 }
 
 var letters = map[v1alpha1.TargetPhase]string{
@@ -75,6 +78,8 @@ func TestDecide(t *testing.T) {
 		"so does Degraded in the soak":            {[]int{1, 2}, 0, "hh:R. hh:S. dh:F.", v1alpha1.RolloutHalted},
 		"a target is watched until its wave ends": {[]int{2}, 0, "hh:RR hb:SR hb:SR hb:SR db:FR dh:FS", v1alpha1.RolloutHalted},
 		"unknown health starts the soak anew":     {[]int{1}, 0, "h:R h:S u:S u:S h:S h:S h:D", v1alpha1.RolloutDone},
+		"so does a break that nobody noticed":     {[]int{1}, 0, "h:R h:S c:S c:S c:S n:S h:S h:D", v1alpha1.RolloutDone},
+		"one that has lost it since ends Failed":  {[]int{1, 2}, 0, "hh:R. hh:S. hh:S. hh:DR fh:DS fh:DS fh:FD", v1alpha1.RolloutDone},
 		"so does a newer revision":                {[]int{1}, 0, "h:R h:S b:R h:S h:S h:D", v1alpha1.RolloutDone},
 		"a failed canary is replaced":             {[]int{1, 4}, 1, "hhhh:R... fhhh:FR.. ffhh:FF..", v1alpha1.RolloutHalted},
 		"failures within the budget":              {[]int{2}, 1, "hh:RR fh:FS fh:FS fh:FD", v1alpha1.RolloutDone},
@@ -115,7 +120,14 @@ func play(t *testing.T, r v1alpha1.Rollout, step string, now time.Time) v1alpha1
 	given, want, _ := strings.Cut(step, ":")
 	seen := map[string]Sighting{}
 	for i, letter := range given {
-		seen[fmt.Sprint(i)] = sightings[letter]
+		sighting := sightings[letter]
+		switch sighting.Seen.Until = now; letter {
+		case 'c':
+			sighting.Seen.Until = epoch
+		case 'n':
+			sighting.Seen.Since = now
+		}
+		seen[fmt.Sprint(i)] = sighting
 	}
 	d := Decide(r, seen, now)
 	for _, i := range d.Release {

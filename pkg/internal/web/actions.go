@@ -25,6 +25,10 @@ var allowReplace = field{
 	Hint: "Any other component that the change lacks is uninstalled without this, as shown under “What this does”.",
 }
 
+var allowDifferences = field{
+	Name: "differences", Label: "May differ", Hint: "Components or images that need not be as tested, with commas between them.",
+}
+
 var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
 
 func notDeployer(tenant string) page {
@@ -105,7 +109,7 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 	f.Intro = "This gives it the stack version, the component versions and the promoted parameters that another environment runs."
 	if len(from.Options) > 0 {
 		from.Value = from.Options[0].Value
-		f.Fields = []field{from, allowReplace}
+		f.Fields = []field{from, allowDifferences, allowReplace}
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		if len(f.Fields) == 0 {
@@ -113,7 +117,8 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 		} else if !f.field("from").offered() {
 			return effect{}, "", fieldError{"from", "choose an environment that is Ready and Healthy"}
 		}
-		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{From: f.value("from"), ChangeOptions: options})
+		allowed := strings.Fields(strings.ReplaceAll(f.value("differences"), ",", " "))
+		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options})
 		return effect{Diffs: result.Diffs, Notes: result.Left}, result.Digest, err
 	}, err
 }

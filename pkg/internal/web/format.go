@@ -37,7 +37,7 @@ func tone(state any) string {
 		return "busy"
 	case "Failed", "TimedOut", "Halted", "Unreachable", "delete", "replace":
 		return "bad"
-	case "Degraded", "Warning", "RolledBack":
+	case "Degraded", "Warning", "Incomplete", "RolledBack":
 		return "warn"
 	case "Suspended", "Paused":
 		return "held"

@@ -16,6 +16,7 @@ const rolloutRows = 10
 type rollout struct {
 	v1alpha1.Rollout
 	URL     string
+	State   string
 	Deploys bool
 	Done    int
 	// Groups has the targets of each wave.
@@ -37,6 +38,9 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 	all, data.Paging = paged(all, rolloutRows, v.request.URL.Query())
 	for _, r := range all {
 		shown := rollout{Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant), Done: len(r.In(v1alpha1.TargetDone))}
+		if shown.State = string(r.Phase); r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
+			shown.State = incomplete
+		}
 		for _, t := range slices.SortedStableFunc(slices.Values(r.Targets), func(a, b v1alpha1.RolloutTarget) int { return a.Wave - b.Wave }) {
 			if n := len(shown.Groups); n == 0 || shown.Groups[n-1].Number != t.Wave {
 				shown.Groups = append(shown.Groups, wave{Number: t.Wave})

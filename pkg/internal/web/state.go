@@ -8,6 +8,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 )
 
+// incomplete is the state of a promotion or a rollout that has ended without all that it was to carry.
+const incomplete = "Incomplete"
+
 // stateOf is an environment's phase, unless that would hide what has happened since.
 func stateOf(s v1alpha1.EnvironmentStatus) string {
 	switch {
@@ -17,6 +20,8 @@ func stateOf(s v1alpha1.EnvironmentStatus) string {
 		return string(s.Phase)
 	case s.Health == v1alpha1.HealthDegraded:
 		return string(s.Health)
+	case len(s.Lacks) > 0:
+		return incomplete
 	case s.Warning != "":
 		return "Warning"
 	}
@@ -46,6 +51,7 @@ func verdict(s v1alpha1.EnvironmentStatus) string {
 var outcomes = map[string]string{
 	"Progressing": "is rolling out", "Failed": "has failed", "TimedOut": "was not ready by its deadline", "RolledBack": "has been rolled back",
 	"Ready": "is out", "Degraded": "is out, but not all of it runs", "Warning": "was out when last seen",
+	incomplete: "is ready, but does not run what was tested",
 }
 
 // note is the one line that says what is wrong with an environment, or what it is at.

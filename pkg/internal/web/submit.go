@@ -62,7 +62,7 @@ func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ er
 			return 0, err
 		}
 		status, detail := s.Explain(ctx, err)
-		f.Problems = append(f.Problems, detail)
+		f.Problems = append(f.Problems, strings.ReplaceAll(detail, service.AllowDifference, "enter under “May differ”:"))
 		return status, nil
 	}
 	for _, p := range problems {

@@ -1,0 +1,39 @@
+package contents
+
+import (
+	"slices"
+	"strings"
+)
+
+// Runs tells a node's images apart by how long they are there to be seen.
+type Runs struct {
+	// Lasting are those of its Deployments, StatefulSets, DaemonSets and CronJobs.
+	Lasting []string `json:"lasting,omitempty"`
+	// Jobs are those of its Jobs, which may have removed themselves.
+	Jobs []string `json:"jobs,omitempty"`
+}
+
+// with adds a workload's images. A hook that no upgrade runs says nothing of the present release.
+func (r Runs) with(l Live) Runs {
+	switch hook := l.meta.GetAnnotations()[annotationHook]; {
+	case hook == "" && l.Kind != "Job":
+		r.Lasting = union(r.Lasting, l.images())
+	case hook == "", strings.Contains(hook, "upgrade"):
+		r.Jobs = union(r.Jobs, l.images())
+	}
+	return r
+}
+
+// Runs joins those of each component's nodes.
+func (c Contents) Runs() map[string]Runs {
+	all := map[string]Runs{}
+	for _, n := range c.Nodes {
+		others := all[n.Component]
+		all[n.Component] = Runs{union(others.Lasting, n.Runs.Lasting), union(others.Jobs, n.Runs.Jobs)}
+	}
+	return all
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}

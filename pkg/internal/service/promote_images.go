@@ -1,0 +1,90 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/tested"
+)
+
+// AllowDifference is how a refusal for the lack of a tested image says to go on regardless.
+const AllowDifference = "pass --allow-difference"
+
+// expect gives the images that env is to end with if it gets in. It refuses if one is already sure to be lacking.
+func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs, cargo v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
+	rendered, err := in.render()
+	if err != nil {
+		return nil, err
+	}
+	side := tested.Side{Model: rendered.model, Own: in.stack.Unpromoted(in.env)}
+	expected := side.Expect(cargo, allowed)
+	if len(expected) == 0 {
+		return nil, nil
+	}
+	running, err := r.tx.Contents(ctx, env, env.Active)
+	if err != nil {
+		return nil, err
+	}
+	staying, err := r.staying(ctx, env, in)
+	if err != nil {
+		return nil, err
+	}
+	lacks := side.Foresee(expected, running, func(component string) bool { return staying[component] })
+	if len(lacks) == 0 {
+		return expected, nil
+	}
+	var components []string
+	for _, lack := range lacks {
+		components = append(components, lack.Component)
+	}
+	return nil, fail(ErrConflict, "%s would not run what was tested in %s: %s. Have a parameter with x-promote: true choose each image; "+
+		"if the difference is meant, %s %s", env.Name, cargo.From, describeLacks(lacks), AllowDifference, strings.Join(slices.Compact(components), ","))
+}
+
+// staying gives the components that run now, and that in leaves as they are.
+func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
+	if env.Active != env.Last || env.Standing.Conflict != "" {
+		return nil, nil
+	}
+	active, err := r.tx.Revision(ctx, env, env.Active)
+	if err != nil || active.ReadyAt.IsZero() {
+		return nil, err
+	}
+	inventory, err := r.tx.Inventory(ctx, env)
+	rendered, _ := in.render() // It has been rendered.
+	d, staying := diff.Release(inventory, rendered.plan), map[string]bool{}
+	for _, c := range rendered.model.Components {
+		staying[c.Name] = len(d.Components) == 0 || !c.ReadsObjects()
+	}
+	for _, change := range d.Components {
+		component, _, _ := strings.Cut(change.Name, "/")
+		delete(staying, component)
+	}
+	return staying, err
+}
+
+// lacksOf lists what a revision lacks of the expected images. That is known only once it has been ready.
+func lacksOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, expected tested.Expectation) ([]v1alpha1.Lack, error) {
+	if len(expected) == 0 || r.ReadyAt.IsZero() {
+		return nil, nil
+	}
+	running, err := tx.Contents(ctx, env, r.Number)
+	return expected.Lacks(running), err
+}
+
+func describeLacks(lacks []v1alpha1.Lack) string {
+	const most = 5
+	var texts []string
+	for _, lack := range lacks[:min(most, len(lacks))] {
+		texts = append(texts, lack.String())
+	}
+	if rest := len(lacks) - most; rest > 0 {
+		texts = append(texts, "and so for "+phrase.Count(rest, "more image"))
+	}
+	return strings.Join(texts, "; ")
+}
