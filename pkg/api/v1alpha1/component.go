@@ -11,6 +11,8 @@ type Component struct {
 	Enabled Bool `json:"enabled,omitempty"`
 	// Timeout limits the time from this component's release to its readiness.
 	Timeout Duration `json:"timeout,omitempty"`
+	// Wait defaults to true. With false, Ready is Flux's word alone, whatever the component's workloads and Jobs do.
+	Wait Bool `json:"wait,omitempty"`
 	// DeletionPolicy is "delete", the default, or "retain".
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// TargetNamespace deploys into another namespace. It needs access: cluster.

@@ -183,6 +183,7 @@ func (x *resolver) component(name string, merged *node) *Component {
 		Name:            name,
 		Timeout:         duration(n.get("timeout")),
 		Retain:          v1alpha1.DeletionPolicy(n.get("deletionPolicy").text()) == v1alpha1.DeletionPolicyRetain,
+		NoWait:          n.get("wait").plain() == false,
 		TargetNamespace: x.targetNamespace(n.get("targetNamespace")),
 		Services:        texts(n.get("services")),
 	}
@@ -209,6 +210,9 @@ func (x *resolver) component(name string, merged *node) *Component {
 	}
 	if c.TargetNamespace != "" && (c.Secret != nil || c.AWS != nil) {
 		x.forbid(n, "targetNamespace", "a component of this type stays in the environment's namespace")
+	}
+	if c.NoWait && (c.Secret != nil || c.AWS != nil) {
+		x.forbid(n, "wait", "a component of this type has no workloads, and is always waited for; remove this")
 	}
 	return c
 }

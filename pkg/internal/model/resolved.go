@@ -54,6 +54,8 @@ type Component struct {
 	// Timeout is zero where the component has none of its own.
 	Timeout time.Duration `json:",omitzero"`
 	Retain  bool          `json:",omitzero"`
+	// NoWait is set by wait: false.
+	NoWait bool `json:",omitzero"`
 	// TargetNamespace is empty for the environment's own.
 	TargetNamespace string    `json:",omitzero"`
 	Services        []string  `json:",omitzero"`

@@ -129,7 +129,7 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 	s.after(time.Minute, "app")
 
 	s.roll(app)
-	s.observed = map[rollout.ID]rollout.Observation{"app": {Unwell: "as a cache has it"}}
+	s.observed = map[rollout.ID]rollout.Observation{"app": {ContentStatus: rollout.ContentStatus{Short: "as a cache has it"}}}
 	s.after(0)
 	s.shows("")
 	if got := s.state().Restarting["app"]; !got.Equal(end) {

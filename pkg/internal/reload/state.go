@@ -95,6 +95,6 @@ func (s State) notice(sightings []Sighting, now time.Time) State {
 // A grace lasts until its release is seen well, because health is read from a cache that may lag behind the round.
 func (s State) rested(observed map[rollout.ID]rollout.Observation) State {
 	restarting := maps.Clone(s.Restarting)
-	maps.DeleteFunc(restarting, func(id rollout.ID, _ time.Time) bool { return observed[id].Unwell == "" })
+	maps.DeleteFunc(restarting, func(id rollout.ID, _ time.Time) bool { return observed[id].Unwell+observed[id].Short == "" })
 	return State{Contents: s.Contents, ChangedAt: s.ChangedAt, Restarting: restarting}
 }

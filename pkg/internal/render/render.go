@@ -98,7 +98,7 @@ func (b *builder) release(c model.Component, source rollout.ID, identity string)
 		identity += " in " + c.TargetNamespace
 	}
 	node := b.component(c, rollout.KindObject)
-	node.After, node.Identity = slices.Insert(node.After, 0, source), identity
+	node.After, node.Identity, node.NoWait = slices.Insert(node.After, 0, source), identity, c.NoWait
 	return node
 }
 

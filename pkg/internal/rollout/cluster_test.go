@@ -16,6 +16,8 @@ type cluster struct {
 	writes   int
 	// succeeded has the digest at which a node has been ready since its last attempt was asked for.
 	succeeded map[rollout.ID]string
+	// ran has the digest at which, besides, its contents have been whole and started.
+	ran map[rollout.ID]string
 }
 
 type object struct {
@@ -24,14 +26,27 @@ type object struct {
 	presence  rollout.Presence
 	verdict   rollout.Verdict
 	message   string
-	unwell    string
 	suspended bool
 	// holds is reported only once an attempt has ended.
 	holds []string
 	// uninstalls is set if the things that it made go with it.
 	uninstalls bool
-	// robbed is set while a thing that it made is gone.
-	robbed bool
+	// robbed is set while a removal has taken a thing that it made, and lost while a person has.
+	robbed, lost bool
+	// starting is set while its Pods are not ready, whatever the verdict. unwell describes any other fault.
+	starting bool
+	unwell   string
+}
+
+func (o *object) contents() rollout.ContentStatus {
+	status := rollout.ContentStatus{Unwell: o.unwell}
+	if o.starting {
+		status.Short, status.Doubt = "Pods start", &rollout.Refusal{Verdict: rollout.Working, Message: "Pods start"}
+	}
+	if o.lost {
+		status.Unwell, status.Damage, status.Doubt = "missing", "missing", &rollout.Refusal{Verdict: rollout.Failing, Message: "missing"}
+	}
+	return status
 }
 
 func newCluster() *cluster {
@@ -39,6 +54,7 @@ func newCluster() *cluster {
 		objects:   map[rollout.ID]*object{},
 		receipts:  map[rollout.ID]rollout.Receipt{},
 		succeeded: map[rollout.ID]string{},
+		ran:       map[rollout.ID]string{},
 	}
 }
 
@@ -64,6 +80,7 @@ func (c *cluster) write(step rollout.Entry) rollout.Receipt {
 		delete(c.succeeded, step.ID)
 	case step.Due != rollout.Apply:
 		o.robbed = o.robbed && step.Due != rollout.Redo
+		o.lost = o.lost && step.Due != rollout.Redo
 		c.attempt(step.ID)
 	case o.presence == rollout.Edited || o.Digest != step.Digest:
 		o.Node, o.presence = step.Node, rollout.Intact
@@ -77,6 +94,7 @@ func (c *cluster) write(step rollout.Entry) rollout.Receipt {
 func (c *cluster) attempt(id rollout.ID) {
 	c.objects[id].verdict, c.objects[id].message = rollout.Working, ""
 	delete(c.succeeded, id)
+	delete(c.ran, id)
 }
 
 // end ends an object's attempt.
@@ -108,7 +126,7 @@ func (c *cluster) observe(id rollout.ID) rollout.Observation {
 	}
 	seen := rollout.Observation{
 		Follows: c.receipts[id], Presence: o.presence, Digest: o.Digest,
-		Verdict: o.verdict, Message: o.message, Holds: o.holds, Unwell: o.unwell,
+		Verdict: o.verdict, Message: o.message, Holds: o.holds, ContentStatus: o.contents(),
 	}
 	if o.suspended {
 		seen.Verdict, seen.Message = rollout.Suspended, "suspended"

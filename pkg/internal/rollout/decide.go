@@ -20,6 +20,7 @@ func Decide(in Input) Decision {
 		}
 		p.repair(everything)
 	}
+	p.followShortfalls()
 	p.out.Report, p.out.Sightings = p.report(), p.sightings()
 	p.reportObstacle()
 	return p.finish(func(e Entry) bool { return !p.held(e) })
@@ -122,6 +123,9 @@ func (p *pass) releasing() bool {
 // write makes an action due. Whatever was known of the node is void from here.
 func (p *pass) write(e Entry, action Action) {
 	e.Due, e.Refusal = action, nil
+	if e.released() && action != Remove {
+		e.Unproven = cmp.Or(p.inv[e.ID].Unproven, p.in.Now)
+	}
 	p.inv[e.ID] = e
 	if progress, ok := p.nodes[e.ID]; ok {
 		progress.ReadyAt, progress.FailingSince = time.Time{}, time.Time{}

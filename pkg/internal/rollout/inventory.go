@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Action is a write that a driver carries out. Each can be repeated safely.
@@ -44,6 +45,9 @@ type Entry struct {
 	Found bool `json:"found,omitempty"`
 	// Exposed is set while a removal may take away something that this node holds.
 	Exposed bool `json:"exposed,omitempty"`
+	// Unproven is the time of a release's first write since it was last seen ready. It is zero if there is none.
+	Unproven  time.Time `json:"unproven,omitzero"`
+	Shortfall Shortfall `json:"shortfall,omitzero"`
 	// Orphan is set for an object that a teardown only unmarks, so that Flux goes on with it.
 	Orphan bool `json:"orphan,omitempty"`
 }

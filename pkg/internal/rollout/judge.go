@@ -24,6 +24,9 @@ func (p *pass) judge() {
 		if failure := p.failure(e, progress, verdict); failure != "" && p.confirmed(e) {
 			progress.Failure = failure
 		}
+		if verdict == Ready {
+			p.proven(e)
+		}
 		p.nodes[n.ID] = progress
 	}
 }
@@ -50,6 +53,8 @@ func (p *pass) observed(e Entry) (Verdict, string) {
 		return Unready, o.Message
 	case o.Verdict != Suspended && (o.Presence == Edited || o.Digest != e.Digest):
 		return Unready, cmp.Or(o.Drift, fmt.Sprintf("%s was changed by someone else, and will be put back", e.ID))
+	case o.Verdict == Ready:
+		return p.proof(e, o)
 	default:
 		return o.Verdict, o.Message
 	}

@@ -1,6 +1,6 @@
 package rollout
 
-import "github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+import "time"
 
 // Presence says whether the live thing is there, and as it was written.
 type Presence int
@@ -63,22 +63,21 @@ type Observation struct {
 
 	// Holds names the things that the node has made, where that is known.
 	Holds []string
-	// Unwell describes those of them that are not running as they should.
-	Unwell string
+	ContentStatus
+}
+
+// ContentStatus is how the things that a node has made are doing. It is empty if all is well.
+type ContentStatus struct {
+	// Doubt says why they do not show that the node's spec runs.
+	Doubt *Refusal
+	// Unwell describes those that are at fault. Damage is the part of that, or of the Doubt, which a [Redo] can mend.
+	Unwell, Damage string
+	// Short describes those that lack something which may come by itself, such as a Pod.
+	Short string
+	// Starting is when the oldest of the Pods that are not ready was made.
+	Starting time.Time
+	// Hidden says which cannot be seen.
+	Hidden string
 }
 
 func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }
-
-func (o Observation) health() (v1alpha1.Health, string) {
-	switch {
-	case o.Presence == Unseen:
-		return v1alpha1.HealthUnknown, ""
-	case !o.exists():
-		return v1alpha1.HealthDegraded, ""
-	case o.Unwell != "":
-		return v1alpha1.HealthDegraded, o.Unwell
-	case len(o.Holds) == 0 && o.Verdict != Ready:
-		return v1alpha1.HealthUnknown, ""
-	}
-	return v1alpha1.HealthHealthy, ""
-}

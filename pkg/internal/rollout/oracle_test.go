@@ -17,6 +17,8 @@ type oracle struct {
 	// released has each node as it was last released, or last planned at that digest.
 	released map[rollout.ID]rollout.Node
 	doomed   map[rollout.ID]bool
+	// excused has the nodes that some revision did not wait for.
+	excused map[rollout.ID]bool
 
 	// The rest is about the present revision.
 	plan   map[rollout.ID]rollout.Node
@@ -30,6 +32,7 @@ func (o *oracle) revise(plan rollout.Plan, now time.Time) {
 	o.plan, o.since, o.failed = map[rollout.ID]rollout.Node{}, now, false
 	for _, n := range plan.Nodes {
 		o.plan[n.ID] = n
+		o.excused[n.ID] = o.excused[n.ID] || n.NoWait
 	}
 }
 
@@ -95,7 +98,9 @@ func (o *oracle) repeats(step, before rollout.Entry) bool {
 func (o *oracle) ready(id rollout.ID) bool {
 	live := o.cluster.observe(id)
 	spoilt := live.Presence != rollout.Intact || live.Verdict != rollout.Ready && live.Verdict != rollout.Working
-	return o.cluster.succeeded[id] == o.plan[id].Digest && o.released[id].Digest == o.plan[id].Digest &&
+	n := o.plan[id]
+	ran := n.Stage != rollout.StageRelease || o.excused[id] || o.cluster.ran[id] == n.Digest
+	return ran && o.cluster.succeeded[id] == n.Digest && o.released[id].Digest == o.plan[id].Digest &&
 		!o.doomed[id] && (!spoilt || !o.current[id])
 }
 
@@ -167,7 +172,7 @@ func (o *oracle) mayRemove(step rollout.Entry, teardown bool) error {
 func (o *oracle) checkVerdict(in rollout.Input, state rollout.State) error {
 	for id, n := range o.plan {
 		live := o.cluster.observe(id)
-		lasting := live.Verdict == rollout.Failing && in.Now.Sub(o.since) >= rollout.Grace
+		lasting := (live.Verdict == rollout.Failing || live.Damage != "") && in.Now.Sub(o.since) >= rollout.Grace
 		o.failed = o.failed || live.Digest == n.Digest && (live.Verdict == rollout.Stalled || lasting)
 	}
 	if before := in.State; before.Phase != v1alpha1.PhaseProgressing {

@@ -82,6 +82,8 @@ type Node struct {
 	// Restricts marks a node that may stand in the way of others, such as a
 	// quota. When it leaves the plan it is removed first, not last.
 	Restricts bool `json:"restricts,omitempty"`
+	// NoWait takes the driver's word for readiness, whatever the node's contents show.
+	NoWait bool `json:"noWait,omitempty"`
 	// Timeout, if set, limits the time from release to readiness.
 	Timeout time.Duration `json:"timeout,omitempty"`
 
@@ -152,4 +154,6 @@ type Revision struct {
 	Continue bool
 	// Rollback is set if the plan is one that was ready before.
 	Rollback bool
+	// Repair has unchanged releases put back what they have lost, and show again that they run.
+	Repair bool
 }

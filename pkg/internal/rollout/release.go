@@ -70,14 +70,14 @@ func (p *pass) retry(e Entry) {
 		p.inv[e.ID] = e
 	case o.Presence != Intact || o.Digest != e.Digest:
 	case inherited && slices.Contains([]Verdict{Unready, Expired, Failing, Stalled}, verdict),
-		verdict == Expired && p.reached(progress.RetriedAt.Add(retryPause)):
+		verdict == Expired && p.reached(progress.RetriedAt.Add(retryPause)), p.mendable(e):
 		if !p.mayStart(e.Node) {
 			return
 		}
 		e.Revision = p.in.Revision.Number
-		p.write(e, Retry)
+		p.write(e, p.another(e))
 		progress = p.nodes[e.ID]
-		progress.RetriedAt = p.in.Now
+		progress.RetriedAt, progress.Redone = p.in.Now, progress.Redone || p.inv[e.ID].Due == Redo
 	}
 	progress.StartedAt = cmp.Or(progress.StartedAt, p.in.Now)
 	p.nodes[e.ID] = progress

@@ -161,7 +161,11 @@ func (p *pass) message(n Node) string {
 	if progress.Failure == v1alpha1.PhaseFailed {
 		return progress.Message
 	}
-	return sentence("; ", progress.Message, p.seen(p.inv[n.ID]).Unwell)
+	o := p.seen(p.inv[n.ID])
+	if wanting := cmp.Or(o.Unwell, o.Short); !strings.Contains(progress.Message, wanting) {
+		return sentence("; ", progress.Message, wanting)
+	}
+	return progress.Message
 }
 
 func (p *pass) waitingFor(n Node, c cause) string {
@@ -202,25 +206,6 @@ func (p *pass) logins() (names []string) {
 		}
 	}
 	return names
-}
-
-// health judges what runs of n now, which may be an earlier revision's.
-func (p *pass) health(n Node) (v1alpha1.Health, string) {
-	e, ok := p.inv[n.ID]
-	if !ok {
-		return v1alpha1.HealthUnknown, ""
-	}
-	progress := p.nodes[n.ID]
-	// Pods that are still starting are neither well nor unwell.
-	starting := !progress.ready() && !progress.StartedAt.IsZero() && progress.Failure == "" && p.out.State.ReadyAt.IsZero()
-	if starting {
-		return v1alpha1.HealthUnknown, ""
-	}
-	health, unwell := p.seen(e).health()
-	if unwell != "" && !p.reached(p.in.Restarting[n.ID]) {
-		health = v1alpha1.HealthUnknown
-	}
-	return health, unwell
 }
 
 // leavers lists the components that have left the plan and are not gone yet.

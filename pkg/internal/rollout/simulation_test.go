@@ -53,7 +53,7 @@ func simulate(t *testing.T, seed uint64) {
 		Rand: random, t: t, seed: seed, author: author{Rand: random}, cluster: newCluster(),
 		stored: rollout.Input{Now: epoch}, history: map[rollout.ID][]rollout.Observation{},
 	}
-	s.oracle = oracle{cluster: s.cluster, released: map[rollout.ID]rollout.Node{}, doomed: map[rollout.ID]bool{}}
+	s.oracle = oracle{cluster: s.cluster, released: map[rollout.ID]rollout.Node{}, doomed: map[rollout.ID]bool{}, excused: map[rollout.ID]bool{}}
 
 	s.stored.Slots.Limit = []int{0, 0, 1, 2}[seed%4]
 
@@ -79,10 +79,12 @@ func simulate(t *testing.T, seed uint64) {
 // converge checks that one retry is enough once faults stop, and that all is quiet afterwards.
 func (s *simulation) converge() {
 	s.revise(s.stored.Revision.Plan, time.Hour)
+	s.stored.Revision.Repair = true
 	s.calmUntil("the retry", func() bool { return s.stored.State.Phase != v1alpha1.PhaseProgressing })
 	if state := s.stored.State; state.Phase != v1alpha1.PhaseReady {
 		s.fail("without faults the retry ended %s: %s", state.Phase, state.Message)
 	}
+	s.checkRepaired()
 	writes := s.cluster.writes
 	s.revise(s.stored.Revision.Plan, time.Hour)
 	s.calmUntil("an equal revision", func() bool { return s.stored.State.Phase == v1alpha1.PhaseReady })
@@ -106,6 +108,7 @@ func (s *simulation) calmUntil(what string, done func() bool) {
 
 func (s *simulation) revise(plan rollout.Plan, timeout time.Duration) {
 	in := &s.stored
+	plan = s.withoutWaiting(plan)
 	in.Revision = rollout.Revision{Number: in.Revision.Number + 1, Plan: plan, Deadline: in.Now.Add(timeout), Continue: s.IntN(2) == 0}
 	in.State = rollout.State{Phase: v1alpha1.PhaseProgressing}
 	s.oracle.revise(plan, in.Now)
@@ -125,6 +128,7 @@ func (s *simulation) tick() {
 	for _, id := range slices.Sorted(maps.Keys(s.cluster.objects)) {
 		s.work(id)
 		s.meddle(id)
+		s.run(id)
 		s.record(id)
 	}
 	d := s.decide(nil)
@@ -214,6 +218,7 @@ func (s *simulation) decide(fresh []rollout.ID) rollout.Decision {
 	if s.IntN(20) == 0 && !reflect.DeepEqual(d, decide(in)) {
 		s.fail("the same input gave another decision")
 	}
+	s.checkHealth(in, d)
 	if d.State.Phase != in.State.Phase {
 		s.log("%s %s", d.State.Phase, d.State.Message)
 	}

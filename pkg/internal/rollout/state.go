@@ -54,6 +54,8 @@ type Progress struct {
 	FailingSince time.Time `json:"failingSince,omitzero"`
 	// WasReady outlasts ReadyAt. From then on only the deadline limits the node.
 	WasReady bool `json:"wasReady,omitempty"`
+	// Redone is set once the node has been asked to put back what it has lost.
+	Redone bool `json:"redone,omitempty"`
 	// Failure is Failed or TimedOut, from that verdict until the node is ready.
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
 	// Message is the last thing worth telling.

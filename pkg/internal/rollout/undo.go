@@ -72,7 +72,7 @@ func (plan Plan) releases(id ID) bool {
 func (p *pass) reportLeft(report *Report) {
 	for _, n := range p.in.Revision.Plan.Left {
 		if e := p.inv[n.ID]; e.Component != "" {
-			health, _ := p.seen(e).health()
+			health, _ := p.healthOf(e)
 			report.Health, report.Left = worse(report.Health, health), append(report.Left, e.Component)
 		}
 	}

@@ -87,7 +87,9 @@ func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (rollout.Ob
 		return rollout.Observation{}, err
 	case c.missing != "" && r.Spec.Generate != nil:
 		// To call it absent would have it put back.
-		return rollout.Observation{Presence: rollout.Intact, Digest: r.entry.Digest, Verdict: rollout.Stalled, Message: c.missing, Unwell: c.missing}, nil
+		lost := rollout.Observation{Presence: rollout.Intact, Digest: r.entry.Digest, Verdict: rollout.Stalled, Message: c.missing}
+		lost.Unwell = c.missing
+		return lost, nil
 	case secret == nil:
 		return rollout.Observation{Presence: rollout.Absent}, nil
 	}

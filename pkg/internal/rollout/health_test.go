@@ -1,0 +1,85 @@
+package rollout_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+func TestAShortfallIsAFaultOnlyOnceItLasts(t *testing.T) {
+	s := running(t, release("api", "1"))
+	s.objects["api"].starting = true
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthHealthy)
+	s.shows("api Ready Pods start")
+
+	s.wait(rollout.Patience - time.Second)
+	s.revise(release("api", "1"))
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+	s.wantHealth(v1alpha1.HealthHealthy)
+	s.wantWake(time.Second)
+
+	s.wait(time.Second)
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthDegraded)
+
+	s.objects["api"].starting = false
+	s.does(nothing)
+	s.objects["api"].starting = true
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthHealthy)
+}
+
+func TestPodsThatFailAndStartByTurnsStayDegraded(t *testing.T) {
+	s := running(t, release("api", "1"))
+	s.objects["api"].starting = true
+	for _, unwell := range []string{"it crashes", "", "it crashes", ""} {
+		s.objects["api"].unwell = unwell
+		s.does(nothing)
+		s.wantHealth(v1alpha1.HealthDegraded)
+	}
+}
+
+func TestARollingRestartIsNoFaultWhileItsPodsAreYoung(t *testing.T) {
+	s := running(t, release("api", "1"))
+	s.objects["api"].starting = true
+	for range 3 {
+		o := s.observe("api")
+		o.Starting = s.in.Now.Add(-time.Second)
+		s.cached["api"] = o
+		s.does(nothing)
+		s.wantHealth(v1alpha1.HealthHealthy)
+		s.wait(rollout.Patience)
+	}
+}
+
+func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
+	for verdict, after := range map[rollout.Verdict]time.Duration{rollout.Stalled: 0, rollout.Failing: 0, rollout.Unready: rollout.Patience} {
+		s := running(t, release("api", "1"))
+		s.end("api", verdict, "it went wrong")
+		s.does(nothing)
+		if after > 0 {
+			s.wantHealth(v1alpha1.HealthHealthy)
+			s.wait(after)
+		}
+		s.objects["api"].verdict = rollout.Working
+		s.does(nothing)
+		s.wantHealth(v1alpha1.HealthDegraded)
+		s.ready("api")
+		s.does(nothing)
+		s.wantHealth(v1alpha1.HealthHealthy)
+	}
+}
+
+func TestWhatCannotBeSeenIsNotHealthy(t *testing.T) {
+	s := running(t, release("api", "1"))
+	o := s.observe("api")
+	o.Hidden = "Secret/a cannot be read"
+	s.cached["api"] = o
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthUnknown)
+	s.shows("api Ready Secret/a cannot be read")
+}
