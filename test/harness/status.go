@@ -29,7 +29,7 @@ type Status struct {
 }
 
 // Pin is what tests read of a pin.
-type Pin struct{ Resolved, Available, Message string }
+type Pin struct{ Tag, Resolved, Digest, Available, Message string }
 
 // Component is one entry of a Status.
 type Component struct {

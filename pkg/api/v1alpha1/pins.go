@@ -9,8 +9,10 @@ type FloatingRef struct {
 	Chart  string `json:"chart,omitempty"`
 	Branch string `json:"branch,omitempty"`
 	Range  string `json:"range,omitempty"`
-	// Tag is an OCI tag that is no version.
+	// Tag is a Git or OCI tag, or the exact version of a chart.
 	Tag string `json:"tag,omitempty"`
+	// Exact is set for a Git tag and an exact version. These are not meant to move, so only a refresh follows them.
+	Exact bool `json:"exact,omitempty"`
 	// Config is what a config server is asked for.
 	Config ConfigRef `json:"config,omitzero"`
 }
@@ -24,6 +26,8 @@ func (r FloatingRef) String() string {
 	switch {
 	case r.Branch != "":
 		ref = "branch " + r.Branch
+	case r.Tag != "" && r.Chart != "":
+		ref = "version " + r.Tag
 	case r.Tag != "":
 		ref = "tag " + r.Tag
 	case r.IsConfig():
@@ -35,16 +39,34 @@ func (r FloatingRef) String() string {
 // Pin fixes a floating reference for one revision.
 type Pin struct {
 	FloatingRef
-	// Resolved is a branch's commit, a range's version, or the digest of a tag or of a config server's answer.
+	// Resolved is a range's version, and otherwise a commit or a digest.
 	Resolved string `json:"resolved"`
+	// Digest is the commit or digest of a range's version.
+	Digest string `json:"digest,omitempty"`
+	// Moved is set if the environment has had other content under this tag or version.
+	Moved bool `json:"moved,omitempty"`
+	// ByTag is set if Flux cannot fetch the commit by its hash, as one that is on no branch, and so reads its tag.
+	ByTag bool `json:"byTag,omitempty"`
+}
+
+// Version gives the tag or version that p stands for, and its commit or digest. Both are empty for
+// a reference that is meant to move, such as a branch.
+func (p Pin) Version() (version, content string) {
+	switch {
+	case p.Exact:
+		return p.Tag, p.Resolved
+	case p.Range != "":
+		return p.Resolved, p.Digest
+	}
+	return "", ""
 }
 
 // PinStatus is a pin, and what has become of its reference.
 type PinStatus struct {
 	Pin
-	// Available is where the reference leads now, if it has moved.
+	// Available is where the reference leads now, if it has moved. Other content of a range's version is VERSION@DIGEST.
 	Available string `json:"available,omitempty"`
-	// Message says why the reference cannot be resolved now. The pin stays.
+	// Message says why the reference cannot be resolved now, or why Flux cannot hold it to the pin. The pin stays.
 	Message string `json:"message,omitempty"`
 }
 
@@ -54,3 +76,6 @@ type RefreshResult struct {
 	Revision RevisionRef `json:"revision"`
 	Pins     []PinStatus `json:"pins"`
 }
+
+// AnnotationCommit is on a GitRepository that reads a tag by its name, and says which commit is meant.
+const AnnotationCommit = "stackbridge.dev/commit"

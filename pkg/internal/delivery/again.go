@@ -20,7 +20,7 @@ func (o *Objects) again(ctx context.Context, live client.Object, action rollout.
 	token := newToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
-		if action == rollout.Redo {
+		if action == rollout.Redo || readiness.IgnoresDigest(obj) {
 			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
 		}
 		return request(ctx, o.Live, live, token, helmv2.ResetRequestAnnotation)

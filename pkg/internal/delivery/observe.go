@@ -48,7 +48,7 @@ func (o *Objects) Observe(ctx context.Context, _ Target, entries []rollout.Entry
 		case rollout.Intact, rollout.Edited:
 			result := s.judge(source)
 			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
-			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Revision()
+			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
 			var err error
 			if seen.Holds, seen.Unwell, err = workloads.of(ctx, s.live, result.Verdict); err != nil {

@@ -17,9 +17,9 @@ import (
 // of the objects that the plan would overwrite are not ours.
 func Preview(ctx context.Context, from client.Reader, t Target, plan rollout.Plan, inventory rollout.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
 	changes = []v1alpha1.ObjectChange{}
-	nodes := slices.Clone(plan.Nodes)
+	nodes, kept := slices.Clone(plan.Nodes), plan.Keeps(inventory)
 	for _, e := range inventory.Entries() {
-		if !slices.ContainsFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == e.ID }) {
+		if !kept[e.ID] && !slices.ContainsFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == e.ID }) {
 			nodes = append(nodes, e.Node)
 		}
 	}

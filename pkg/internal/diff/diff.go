@@ -21,12 +21,12 @@ func Release(delivered rollout.Inventory, plan rollout.Plan) v1alpha1.Diff {
 		}
 		before[id] = e.Node
 	}
-	return compare(before, plan)
+	return compare(before, plan, plan.Keeps(delivered))
 }
 
 // Plans compares the plans of two revisions.
 func Plans(from, to rollout.Plan) v1alpha1.Diff {
-	d := compare(sideOf(from), to)
+	d := compare(sideOf(from), to, to.Keeps(from.Ran()))
 	for _, ref := range from.Unpinned() {
 		if !slices.Contains(d.Unresolved, ref) {
 			d.Unresolved = append(d.Unresolved, ref)
@@ -45,7 +45,8 @@ func sideOf(plan rollout.Plan) side {
 	return s
 }
 
-func compare(before side, plan rollout.Plan) v1alpha1.Diff {
+// compare leaves out the sources that are kept.
+func compare(before side, plan rollout.Plan, kept map[rollout.ID]bool) v1alpha1.Diff {
 	d, after := v1alpha1.Diff{Unresolved: plan.Unpinned()}, sideOf(plan)
 	after.await(before)
 	all := maps.Clone(before)
@@ -57,7 +58,7 @@ func compare(before side, plan rollout.Plan) v1alpha1.Diff {
 			// Its query is in no node of its own, so that is always compared.
 			changed[unit{component: n.Component}] = true
 		}
-		if placeholder(n) || was.ID == is.ID && was.Digest == is.Digest {
+		if placeholder(n) || kept[n.ID] || was.ID == is.ID && was.Digest == is.Digest {
 			continue
 		}
 		action := actionOf(was, is)

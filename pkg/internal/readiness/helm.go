@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -38,7 +39,12 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 	}
 
 	attempted := hr.Status.LastAttemptedGeneration == hr.Generation
+	if result, ok := unfetched(chart, ready, attempted && succeeded(hr)); ok {
+		return result
+	}
 	switch {
+	case isReady && attempted && IgnoresDigest(hr):
+		return Result{rollout.Expired, "helm-controller does not upgrade for other content at the same version, and will be made to"}
 	case isReady && attempted && deployed(hr, chart):
 		return Result{rollout.Ready, ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
@@ -73,7 +79,26 @@ func deployed(hr *helmv2.HelmRelease, chart *Source) bool {
 	if fromOCIRepository(hr) {
 		return latest.OCIDigest != "" && strings.HasSuffix(revision, latest.OCIDigest)
 	}
-	return latest.ChartVersion == revision
+	// The version in a Chart.yaml need not be spelt as its tag or its entry in an index is. Such a source has no other.
+	return latest.ChartVersion == revision || chart.exact() && latest.ChartVersion == hr.Status.LastAttemptedRevision
+}
+
+// succeeded reports whether the last attempt has ended well.
+func succeeded(hr *helmv2.HelmRelease) bool {
+	latest := hr.Status.History.DeepCopy().Latest()
+	return latest != nil && latest.Status == "deployed" && hr.Status.InstallFailures+hr.Status.UpgradeFailures == 0 &&
+		apimeta.IsStatusConditionTrue(hr.Status.Conditions, helmv2.ReleasedCondition)
+}
+
+// IgnoresDigest reports whether Flux has seen another digest than the one that it released, and has left it at that.
+// So it does with the gate DisableChartDigestTracking, which shows in a version that lacks the digest.
+func IgnoresDigest(hr *helmv2.HelmRelease) bool {
+	seen := hr.Status.LastAttemptedRevisionDigest
+	hash := seen[strings.LastIndex(seen, ":")+1:]
+	if hash == "" || strings.HasSuffix(hr.Status.LastAttemptedRevision, fmt.Sprintf("+%.12s", hash)) {
+		return false
+	}
+	return succeeded(hr) && !strings.HasSuffix(hr.Status.History.DeepCopy().Latest().OCIDigest, hash)
 }
 
 // interrupted reports whether the last attempt ran out of time or was cut off, rather than failed.

@@ -21,6 +21,10 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return Result{rollout.Stalled, stalled.Message}
 	}
 	ready, isReady := s.settled(meta.ReadyCondition)
+	// Only a run that succeeds advances the observed generation.
+	if result, ok := unfetched(source, ready, s.observed == k.Generation && k.Status.LastAppliedRevision != ""); ok {
+		return result
+	}
 	switch {
 	case isReady && source.Revision() != "" && k.Status.LastAppliedRevision == source.Revision():
 		return Result{rollout.Ready, ready.Message}

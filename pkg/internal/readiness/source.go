@@ -1,15 +1,19 @@
 package readiness
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
@@ -21,6 +25,10 @@ type Source struct {
 	what string
 	// static is set for a source that no controller serves.
 	static bool
+	// pin is the commit or digest that the source is held to, if any.
+	pin string
+	// version is what a chart of a Helm repository is asked for in.
+	version string
 }
 
 func sourceStatus(obj metav1.Object, noun string, suspended bool, observed int64, handled string, conditions []metav1.Condition) status {
@@ -35,17 +43,15 @@ func SourceOf(obj metav1.Object) *Source {
 		s := o.Status
 		return &Source{
 			status:   sourceStatus(o, "git", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: o.Spec.URL,
+			artifact: s.Artifact, what: o.Spec.URL, pin: cmp.Or(gitRef(o).Commit, o.Annotations[v1alpha1.AnnotationCommit]),
 		}
 	case *sourcev1.OCIRepository:
 		s := o.Status
-		what := o.Spec.URL
-		if ref := o.Spec.Reference; ref != nil {
-			what = strings.TrimSpace(what + " " + ref.Tag + ref.SemVer + ref.Digest)
-		}
+		ref := ptr.Deref(o.Spec.Reference, sourcev1.OCIRepositoryRef{})
+		what := strings.Join(strings.Fields(o.Spec.URL+" "+ref.Tag+" "+ref.SemVer+" "+ref.Digest), " ")
 		return &Source{
 			status:   sourceStatus(o, "oci", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: what,
+			artifact: s.Artifact, what: what, pin: ref.Digest,
 		}
 	case *sourcev1.HelmRepository:
 		s := o.Status
@@ -55,12 +61,20 @@ func SourceOf(obj metav1.Object) *Source {
 		}
 	case *sourcev1.HelmChart:
 		s := o.Status
-		return &Source{
+		source := &Source{
 			status:   sourceStatus(o, "chart", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
 			artifact: s.Artifact, what: strings.TrimSpace("chart " + o.Spec.Chart + " " + o.Spec.Version),
 		}
+		if o.Spec.SourceRef.Kind == sourcev1.HelmRepositoryKind {
+			source.version = o.Spec.Version
+		}
+		return source
 	}
 	return nil
+}
+
+func gitRef(repository *sourcev1.GitRepository) sourcev1.GitRepositoryRef {
+	return ptr.Deref(repository.Spec.Reference, sourcev1.GitRepositoryRef{})
 }
 
 // Static reports whether no controller serves the source, so that it has no status.
@@ -74,11 +88,41 @@ func (s *Source) Revision() string {
 	return s.artifact.Revision
 }
 
-// Result judges the source's latest fetch. An artifact from an earlier one does not count.
+// Fetched is Revision, with the digest of a chart that comes from a Helm repository: its version alone can be reused.
+func (s *Source) Fetched() string {
+	if s.Revision() == "" || s.version == "" {
+		return s.Revision()
+	}
+	return s.artifact.Revision + "@" + s.artifact.Digest
+}
+
+// exact reports whether the source is one version of a chart in a Helm repository, which it has fetched.
+func (s *Source) exact() bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(s.version, "v"))
+	return err == nil && s.artifact != nil
+}
+
+// Result judges the source's latest fetch. An artifact from an earlier one counts only if it is what the source is held to.
 func (s *Source) Result() Result {
 	if s.static {
 		return Result{Verdict: rollout.Ready}
 	}
+	result := s.fetch()
+	if s.pin == "" || s.suspended {
+		return result
+	}
+	held := strings.HasSuffix(s.Revision(), strings.ToLower(s.pin))
+	switch {
+	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Verdict != rollout.Stalled:
+		return Result{Verdict: rollout.Ready}
+	case !held && result.Verdict == rollout.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
+		return Result{rollout.Stalled, fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
+			"move the tag back, or refresh the environment", s.what, s.Revision(), s.pin)}
+	}
+	return result
+}
+
+func (s *Source) fetch() Result {
 	if result, ok := s.idle(); ok {
 		return result
 	}
@@ -88,7 +132,7 @@ func (s *Source) Result() Result {
 	// Ready flickers between attempts, while these stay.
 	for _, name := range []string{sourcev1.FetchFailedCondition, sourcev1.BuildFailedCondition} {
 		if c := s.condition(name); c.Status == metav1.ConditionTrue {
-			return retried(s.explain(c))
+			return fetchError(s.explain(c))
 		}
 	}
 	ready, ok := s.settled(meta.ReadyCondition)
@@ -96,7 +140,7 @@ func (s *Source) Result() Result {
 	case ok && s.artifact != nil:
 		return Result{rollout.Ready, ready.Message}
 	case ready.Status == metav1.ConditionFalse:
-		return retried(s.explain(ready))
+		return fetchError(s.explain(ready))
 	}
 	return s.working()
 }

@@ -49,6 +49,7 @@ func (b *builder) object(gv schema.GroupVersion, kind, name string, spec any) ob
 // add labels obj, seals it with its digest, and makes it the spec of node.
 func (b *builder) add(obj object, node rollout.Node) rollout.ID {
 	node.ID, node.Kind = rollout.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, rollout.KindObject)
+	node.Shard = b.env.Shard
 	if b.added[node.ID] {
 		return node.ID
 	}

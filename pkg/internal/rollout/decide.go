@@ -11,8 +11,10 @@ import (
 // Decide takes a revision one step further. It does not change its input.
 func Decide(in Input) Decision {
 	p := begin(in)
+	p.keepSources()
 	p.judge()
 	p.conclude()
+	p.markSources()
 	if !in.Suspended || p.out.State.Phase == v1alpha1.PhaseProgressing {
 		if p.releasing() && in.Obstacle == nil {
 			p.release()
@@ -47,6 +49,8 @@ type pass struct {
 	planned map[ID]Node
 	// queued holds the nodes that lack only a slot.
 	queued map[ID]bool
+	// kept holds the sources that stay for a rollback.
+	kept map[ID]bool
 }
 
 func begin(in Input) *pass {

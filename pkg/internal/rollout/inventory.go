@@ -32,6 +32,8 @@ type Entry struct {
 	// Since is the first of the unbroken run of revisions that want the node as
 	// it is. It is zero if the present one does not.
 	Since int `json:"since,omitempty"`
+	// ReadyIn is a revision that was ready with this source. It tells which ones were read last.
+	ReadyIn int `json:"readyIn,omitempty"`
 	// Due is the write that the driver has yet to accept.
 	Due Action `json:"due,omitempty"`
 	// Receipt is that of the last accepted write.

@@ -33,7 +33,7 @@ func (p *pass) judge() {
 
 // verdict is the observed one, except that a reference which has its pin can hold nothing up, nor can what is waived.
 func (p *pass) verdict(e Entry) (Verdict, string) {
-	if p.waived(e.Node) || e.Tracker() && !e.Awaited && p.seen(e).Presence == Intact {
+	if p.waived(e.Node) || p.needless(e) || e.Tracker() && !e.Awaited && p.seen(e).Presence == Intact {
 		return Ready, ""
 	}
 	return p.observed(e)

@@ -91,6 +91,10 @@ type Node struct {
 	// unless it is Awaited: then the plan lacks its pin, and is replaced once that is known.
 	Tracks  v1alpha1.FloatingRef `json:"tracks,omitzero"`
 	Awaited bool                 `json:"awaited,omitempty"`
+	// Reads is the reference of a source for which Flux offers no pin. It tells of its own content, without a tracker.
+	Reads v1alpha1.FloatingRef `json:"reads,omitzero"`
+	// Shard is that of the node's environment.
+	Shard string `json:"shard,omitempty"`
 }
 
 // released reports whether n is one of the objects that components run as.

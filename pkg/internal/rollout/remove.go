@@ -8,7 +8,7 @@ import (
 // leaving reports whether e has no place in the plan.
 func (p *pass) leaving(e Entry) bool {
 	_, wanted := p.planned[e.ID]
-	return e.Removing || !wanted && !p.in.Revision.Plan.leaves(e.ID)
+	return e.Removing || !wanted && !p.kept[e.ID] && !p.in.Revision.Plan.leaves(e.ID)
 }
 
 // prune removes what left the plan once all else is ready, and then has the

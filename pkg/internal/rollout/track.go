@@ -10,6 +10,9 @@ import (
 // Tracker reports whether n follows a floating reference.
 func (n Node) Tracker() bool { return n.Tracks != v1alpha1.FloatingRef{} }
 
+// misspelt reports whether n tracks a tag or an exact version that was never found. No fix comes through that by itself.
+func (n Node) misspelt() bool { return n.Awaited && n.Tracks.Exact }
+
 // Unpinned lists the references that must be resolved before the plan can be rendered for good.
 func (plan Plan) Unpinned() []v1alpha1.FloatingRef {
 	var refs []v1alpha1.FloatingRef
@@ -44,6 +47,8 @@ func (p *pass) sightings() []Sighting {
 	for _, n := range p.in.Revision.Plan.Nodes {
 		if n.Tracker() {
 			trackers[n.Tracks] = n.ID
+		} else if _, delivered := p.delivered(n); delivered && n.Reads.Exact {
+			trackers[n.Reads] = n.ID
 		}
 	}
 	var sightings []Sighting

@@ -21,7 +21,7 @@ func (p *pass) atFault() bool {
 // Sparing returns a plan that removes and replaces no component of the inventory, and drops no data. Those that
 // it would are left as they are, with what they need. So are trackers, for a fix may come through their references.
 func (plan Plan) Sparing(inv Inventory) Plan {
-	spared := func(e Entry) bool { return !e.Removing && (e.Component != "" || e.Tracker()) }
+	spared := func(e Entry) bool { return !e.Removing && (e.Component != "" || e.Tracker() && !e.misspelt()) }
 	sparing := Plan{Retain: plan.Retain}
 	planned, bypass := map[ID]bool{}, map[ID][]ID{}
 	for _, n := range plan.Nodes {
