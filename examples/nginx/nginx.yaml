@@ -11,7 +11,7 @@ metadata:
 spec:
   parameters:
     size: {type: integer, minimum: 0, default: 1}
-    version: {type: string, pattern: '^\d+\.\d+\.\d+$'}
+    version: {type: string, pattern: '^\d+\.\d+\.\d+$', x-promote: true}
 
   components:
     nginx:

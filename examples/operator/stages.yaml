@@ -13,7 +13,7 @@ metadata:
   name: ledger
 spec:
   parameters:
-    version: {type: string, default: 2.4.0}
+    version: {type: string, default: 2.4.0, x-promote: true}
     storageClass: {type: string, default: standard}
     metering:
       description: The annotations by which the vendor counts licences

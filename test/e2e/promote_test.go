@@ -50,3 +50,41 @@ func TestPromoteShipsWhatWasTestedAfterTheRefsHaveMoved(t *testing.T) {
 		equal(t, "the chart's upgrades", prod.Live("helmrelease/api").GetGeneration(), 2)
 	})
 }
+
+func imageOf(env *harness.Env, deployment string) string {
+	return env.Kubectl("get", "deployment/"+deployment, "-o", "jsonpath={.spec.template.spec.containers[0].image}")
+}
+
+func TestPromoteSucceedsOnlyWithTheTestedImages(t *testing.T) {
+	tested := parallelEnv(t)
+	tested.Parameters = harness.Fields{
+		"tag": "{type: string}", "build": "{type: integer}", "memory": "{type: string, x-promote: true}",
+	}
+	tested.Components = harness.Fields{
+		"api": overlay(`tag: "${{ params.tag }}"`),
+		// Nothing shows beforehand that its image stays behind.
+		"web": chart(`tag: "b${{ params.build }}", memory: "${{ params.memory }}"`),
+	}
+	tested.Spec["parameters"] = `{tag: "2.0", build: 2, memory: 32Mi}`
+	prod := tested.Sibling()
+	prod.Parameters, prod.Spec["stack"] = tested.Parameters, tested.Name
+	prod.Spec["parameters"] = `{tag: "1.0", build: 1, memory: 16Mi}`
+	tested.Apply().Exits(harness.Done)
+	prod.Deploy()
+	promote := func(flags ...string) *harness.Command {
+		tested.AwaitHealth("Healthy")
+		return prod.Stackbridge(append([]string{"promote", tested.Name, prod.Name, "--wait"}, flags...)...)
+	}
+
+	promote().Exits(harness.BadInput).Says("api runs example.com/app:1.0 in place of example.com/app:2.0", "parameter tag is not marked x-promote")
+	equal(t, "revisions after the refusal", len(prod.History()), 1)
+
+	promote("--allow-difference", "api").Exits(harness.Failed).Says("web runs example.com/app:b1 in place of example.com/app:b2")
+	prod.Stackbridge("wait", prod.Name).Exits(harness.Failed).Says("does not run what was tested")
+	promote("--allow-difference", "api,web").Exits(harness.Done)
+
+	tested.Parameters["tag"], tested.Parameters["build"] = "{type: string, x-promote: true}", "{type: integer, x-promote: true}"
+	tested.Deploy()
+	promote().Exits(harness.Done)
+	equal(t, "the images", imageOf(prod, "api")+" "+imageOf(prod, "web"), "example.com/app:2.0 example.com/app:b2")
+}

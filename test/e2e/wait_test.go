@@ -40,3 +40,58 @@ func TestWaitingFailsWhenItsChangeIsUndone(t *testing.T) {
 	first.Exits(harness.Failed).Says("Superseded")
 	env.Stackbridge("wait", env.Name).Exits(harness.Done)
 }
+
+func TestWaitingFailsOnWhatIsDegradedNow(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components = harness.Fields{"api": chart(""), "web": overlay("")}
+	env.Deploy()
+	env.Kubectl("annotate", "--overwrite", "pod", "-l", "app=api", harness.PodState+"=crash")
+	env.AwaitHealth("Degraded")
+
+	env.Stackbridge("wait", env.Name).Exits(harness.Failed).Says("was Ready, but is Degraded now", "Deployment/api")
+	env.Apply("--wait").Exits(harness.Failed).Says("is Degraded now")
+	env.Components["web"] = overlay("tag: v2")
+	env.Deploy()
+
+	env.Kubectl("annotate", "pod", "-l", "app=api", harness.PodState+"-")
+	env.AwaitHealth("Healthy")
+	env.Stackbridge("wait", env.Name).Exits(harness.Done)
+}
+
+func TestTwoSetsThatFeedOneValueBothSucceed(t *testing.T) {
+	env := parallelEnv(t)
+	env.Parameters = harness.Fields{"a": "{type: string, default: a1}", "b": "{type: string, default: b1}"}
+	env.Components = harness.Fields{
+		"gate": overlay(`state: "${{ params.a == 'a1' ? 'ready' : 'unready' }}"`),
+		"app":  chart(`tag: "${{ params.a }}-${{ params.b }}", both: ["${{ params.a }}", "${{ params.b }}"]`, "gate"),
+	}
+	env.Deploy()
+
+	first := env.Stackbridge("set", env.Name, "a=a2", "--wait")
+	env.HeldPod("gate")
+	second := env.Stackbridge("set", env.Name, "b=b2", "--wait")
+	env.Await("the second change", func(s harness.Status) bool { return s.ActiveRevision == 3 })
+	env.LetStart("gate")
+
+	first.Exits(harness.Done)
+	second.Exits(harness.Done)
+	equal(t, "the first revision", env.History()[1].Phase, "Superseded")
+	equal(t, "the image", imageOf(env, "app"), "example.com/app:a2-b2")
+}
+
+func TestWaitingDoesNotTakeANamesakeForItsEnvironment(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components = harness.Fields{"db": overlay("state: unready"), "app": overlay("state: unready", "db")}
+	waiting := env.Apply("--wait")
+	env.HeldPod("db")
+	thaw := waiting.Freeze()
+	// The request that it has open is answered while the revision is still Progressing.
+	env.LetStart("db")
+	env.LetStart("app")
+	env.Delete().Exits(harness.Done)
+	env.Components = harness.Fields{"other": overlay("")}
+	env.Deploy()
+
+	thaw()
+	waiting.Exits(harness.Failed).Says("was deleted before it had a verdict")
+}

@@ -114,7 +114,8 @@ func (u *user) awaitReady(ctx context.Context) (ready bool, err error) {
 		var status harness.Status
 		_ = json.Unmarshal([]byte(stdout), &status) // A wait that reached no server prints none.
 		switch {
-		case code == harness.Done:
+		// A wait also fails on an environment that a fault has Degraded since its verdict.
+		case code == harness.Done, status.Phase == "Ready" && status.Health == "Degraded":
 			return true, nil
 		case status.Phase != "" && status.Phase != "Progressing":
 			u.history.Failures = append(u.history.Failures, fmt.Sprintf("write %d ended as %s: %s", len(u.history.Writes), status.Phase, status.Message))

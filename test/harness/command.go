@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -70,6 +71,13 @@ func (e *Env) Kubectl(args ...string) string {
 func (e *Env) Flux(args ...string) string {
 	e.tb.Helper()
 	return e.Start("flux", append(args, "--namespace", e.Name)...).Exits(0).Stdout()
+}
+
+// Freeze stops the command, as a laptop's lid does, until thaw is called.
+func (c *Command) Freeze() (thaw func()) {
+	c.tb.Helper()
+	Check(c.tb, c.cmd.Process.Signal(syscall.SIGSTOP))
+	return func() { Check(c.tb, c.cmd.Process.Signal(syscall.SIGCONT)) }
 }
 
 // Code waits for the command to end, and returns its exit code.

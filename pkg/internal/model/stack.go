@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -50,6 +51,9 @@ func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, err
 	}
 	if text, ok := plainJSON(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
 		value = v1alpha1.Value(text)
+	}
+	if !utf8.Valid(value) || hasLoneSurrogate(value) {
+		return nil, fmt.Errorf("the value of parameter %s is not valid Unicode; encode binary data as base64", name)
 	}
 	if plainJSON(value) == nil {
 		return nil, fmt.Errorf("parameter %s cannot be null; unset drops a value", name)

@@ -14,7 +14,12 @@ func TestTheClientAndTheServerAgree(t *testing.T) {
 	c, ctx := newFixture(t).client(), t.Context()
 	files := []client.File{{Name: "shop.yaml", Data: []byte(shop)}, {Name: "preprod.yaml", Data: []byte(preprod)}}
 	result, err := c.Apply(ctx, files, client.ApplyOptions{})
-	if want := []v1alpha1.RevisionRef{{Tenant: "default", Environment: "preprod", Revision: 1, New: true}}; err != nil || !slices.Equal(result.Revisions, want) {
+	if err != nil {
+		t.Fatal(err)
+	}
+	applied, err := c.Status(ctx, "", "preprod")
+	want := []v1alpha1.RevisionRef{{Tenant: "default", Environment: "preprod", UID: applied.UID, Revision: 1, New: true}}
+	if err != nil || applied.UID == "" || !slices.Equal(result.Revisions, want) {
 		t.Fatalf("applied %+v, %v", result, err)
 	}
 	if stacks, err := c.Stacks(ctx, ""); err != nil || len(stacks) != 1 || stacks[0].Environments != 1 {

@@ -47,7 +47,7 @@ func (s *Store) EditTenant(ctx context.Context, tenant string, f func(*Tx) error
 	own, _ := s.gates.tenants.LoadOrStore(tenant, semaphore.NewWeighted(1))
 	return s.attested(ctx, f, func(f func(*Tx) error) error {
 		return through(ctx, own.(*semaphore.Weighted), 1, func() error {
-			return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, f, lockTenant, s.hub.channel, text(tenant)) })
+			return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, f, lockTenant, s.hub.channel, tenant) })
 		})
 	})
 }

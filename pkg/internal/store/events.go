@@ -17,7 +17,7 @@ type Event struct {
 func (t *Tx) Record(ctx context.Context, e Event) error {
 	t.changed = true
 	return t.exec(ctx, `INSERT INTO events (actor, kind, tenant, name, action, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
-		text(e.Actor), e.Kind, e.Tenant, e.Name, e.Action, text(e.Detail))
+		e.Actor, e.Kind, e.Tenant, e.Name, e.Action, e.Detail)
 }
 
 // EventFilter picks events. Kind, Name, Actor and Before match all if they are zero.
@@ -40,5 +40,5 @@ func (t *Tx) Events(ctx context.Context, f EventFilter) ([]v1alpha1.Event, error
 		SELECT id, at, actor, kind, tenant, name, action, detail FROM events
 		WHERE ($1 = '*' OR tenant = $1) AND ($2 = '' OR kind = $2) AND ($3 = '' OR name = $3) AND ($4 = '' OR actor = $4)
 			AND ($5::bigint = 0 OR id < $5)
-		ORDER BY id DESC LIMIT $6`, pgx.QueryExecModeExec, f.Tenant, text(f.Kind), text(f.Name), text(f.Actor), f.Before, f.Limit)
+		ORDER BY id DESC LIMIT $6`, pgx.QueryExecModeExec, f.Tenant, f.Kind, f.Name, f.Actor, f.Before, f.Limit)
 }

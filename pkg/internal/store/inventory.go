@@ -25,7 +25,7 @@ func (t *Tx) Inventory(ctx context.Context, e Environment) (rollout.Inventory, e
 // Entry reads one node of an environment. The names may be any text.
 func (t *Tx) Entry(ctx context.Context, tenant, environment string, id rollout.ID) (rollout.Entry, error) {
 	return one(ctx, t, pgx.RowTo[rollout.Entry], `SELECT entry FROM inventory JOIN environments ON uid = environment
-		WHERE tenant = $1 AND name = $2 AND node = $3`, text(tenant), text(environment), text(string(id)))
+		WHERE tenant = $1 AND name = $2 AND node = $3`, tenant, environment, id)
 }
 
 // SetInventory stores the difference between the stored inventory and the next.

@@ -144,7 +144,7 @@ func (l *Lease) prove(ctx context.Context, t *Tx) error {
 func (l *Lease) Report(ctx context.Context, sight Sight) error {
 	return l.Do(ctx, func(t *Tx) error {
 		err := t.exec(ctx, `UPDATE leases SET reachable = $2, flux_version = $3, message = $4, route = $5 WHERE cluster = $1`,
-			l.cluster, sight.Reachable, text(sight.FluxVersion), text(sight.Message), sight.Via)
+			l.cluster, sight.Reachable, sight.FluxVersion, sight.Message, sight.Via)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,12 @@ import (
 // withEnvironment runs f on an environment that has one requested revision.
 func withEnvironment(t *testing.T, f func(*store.Tx, store.Environment)) {
 	t.Helper()
-	must(t, storetest.Open(t).Edit(t.Context(), func(tx *store.Tx) error {
+	withEnvironmentIn(t, storetest.Open(t), f)
+}
+
+func withEnvironmentIn(t *testing.T, st *store.Store, f func(*store.Tx, store.Environment)) {
+	t.Helper()
+	must(t, st.Edit(t.Context(), func(tx *store.Tx) error {
 		version, err := tx.AddStackVersion(t.Context(), "default", "shop", []byte(`{}`))
 		must(t, err)
 		env, err := tx.PutEnvironment(t.Context(), store.Environment{

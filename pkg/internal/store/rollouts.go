@@ -57,7 +57,7 @@ func scanRollout(row pgx.CollectableRow) (r Rollout, err error) {
 
 // FindRollout reads the rollout that has ref as its name or number.
 func (t *Tx) FindRollout(ctx context.Context, tenant, ref string) (Rollout, error) {
-	return one(ctx, t, scanRollout, selectRollouts+`WHERE tenant = $1 AND $2 IN (name, number::text)`, tenant, text(ref))
+	return one(ctx, t, scanRollout, selectRollouts+`WHERE tenant = $1 AND $2 IN (name, number::text)`, tenant, ref)
 }
 
 // LiveRollouts lists those that are unfinished or moving, oldest first. tenant may be [v1alpha1.AllTenants].

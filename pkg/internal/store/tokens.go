@@ -42,7 +42,7 @@ func (t *Tx) AddToken(ctx context.Context, n NewToken) (Token, error) {
 		INSERT INTO tokens (tenant, name, role, hash, created_by, parent, expires_at, limited_to)
 		SELECT $1, $2, $3, $4, $5, (SELECT id FROM parent), least(now() + $6::interval, (SELECT expires_at FROM parent)), $8
 		WHERE $7 = '' OR EXISTS (SELECT FROM parent)
-		RETURNING `+tokenColumns, n.Tenant, n.Name, n.Role, n.Hash, text(n.CreatedBy), n.Lifetime, n.Parent, n.Limit)
+		RETURNING `+tokenColumns, n.Tenant, n.Name, n.Role, n.Hash, n.CreatedBy, n.Lifetime, n.Parent, n.Limit)
 }
 
 // Token reads a token by its name.

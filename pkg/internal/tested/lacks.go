@@ -1,6 +1,7 @@
 package tested
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (e Expectation) lacks(running contents.Contents, counts func(Image, v1alpha
 // judge says whether a component lacks i, and gives the untested versions of it that it runs.
 func (e Expectation) judge(i Image, runs contents.Runs) (instead []string, lacking bool) {
 	all := named(slices.Concat(runs.Lasting, runs.Jobs), i.Name)
-	untested := slices.DeleteFunc(slices.Clone(all), func(r reference) bool { return e.knows(i.Component, r) })
+	untested := slices.DeleteFunc(slices.Clone(all), func(r reference) bool { return e.knows(i, r) })
 	for _, r := range untested {
 		instead = append(instead, r.text)
 	}
@@ -64,9 +65,10 @@ func (e Expectation) judge(i Image, runs contents.Runs) (instead []string, lacki
 	return instead, !present || slices.ContainsFunc(instead, func(text string) bool { return slices.Contains(runs.Lasting, text) })
 }
 
-// knows reports whether r was tested in a component.
-func (e Expectation) knows(component string, r reference) bool {
-	return slices.ContainsFunc(e, func(i Image) bool {
-		return i.Component == component && len(named([]string{r.text}, i.Name)) > 0 && r.has(parse(i.Image))
+// knows reports whether r is a version in which i's component has tested i, or an image that r could be a mirror of.
+func (e Expectation) knows(i Image, r reference) bool {
+	return slices.ContainsFunc(e, func(other Image) bool {
+		alike := other.Name == i.Name || r.name != i.Name && path.Base(other.Name) == path.Base(i.Name)
+		return other.Component == i.Component && alike && r.has(parse(other.Image))
 	})
 }
