@@ -10,6 +10,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
 func (c *console) validateCommand() *cobra.Command {
@@ -89,13 +90,29 @@ func (c *console) offline(cmd *cobra.Command, run func(*model.Bundle, []json.Raw
 			if err != nil {
 				return fmt.Errorf("render environment %s: %w", environment.Name, err)
 			}
+			problems = append(problems, oversized(bundle, environment, plan)...)
 			for _, node := range plan.Nodes {
 				objects = append(objects, node.Spec)
 			}
 		}
+		if len(problems) > 0 {
+			return refused(problems)
+		}
 		return run(bundle, objects)
 	}
 	return cmd
+}
+
+// oversized lays each object that is too large for Kubernetes at its environment's document.
+func oversized(bundle *model.Bundle, env *model.Resolved, plan rollout.Plan) (problems model.Problems) {
+	for _, problem := range render.Oversized(plan, nil) {
+		for _, e := range bundle.Environments {
+			if e.Tenant == env.Tenant && e.Name == env.Name {
+				problems = append(problems, e.Problem("", "%s", problem))
+			}
+		}
+	}
+	return problems
 }
 
 func refused(problems model.Problems) error {

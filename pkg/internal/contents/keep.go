@@ -58,8 +58,10 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 		g.Yielded = slices.DeleteFunc(slices.Clone(n.Objects), func(o v1alpha1.Object) bool { return o.Kind != kindClaim })
 	case removal && !step.Retain:
 		return s.beforeUninstall(step.ID, n)
-	case step.Due == rollout.Apply && len(n.Objects) > 0 && ptr.Deref(specOf(step.Node).Prune, true):
-		pending := s.pendingBeside(step.ID)
+	// Another attempt that reads other values can drop objects too.
+	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && ptr.Deref(specOf(step.Node).Prune, true):
+		// An install deletes nothing that a failed one has left, so that falls to the keep.
+		pending := s.pendingBeside(step.ID) || s.Observed[step.ID].NeverDeployed
 		for _, o := range n.Objects {
 			switch {
 			case o.Kind == kindClaim:

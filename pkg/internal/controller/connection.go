@@ -120,10 +120,10 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	}
 	defer wake.Start(ctx, routes.Run)()
 
-	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live}, Accounts: accounts}
+	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live, Accounts: accounts}, Accounts: accounts}
 	trouble := func() error { return nil }
 	if r.spec.Git != nil {
-		git := r.git(live, cache)
+		git := r.git(live, cache, accounts)
 		objects.Delivery, trouble = git, git.Writer().Err
 		defer wake.Start(ctx, git.Writer().Run)()
 	}
@@ -187,8 +187,8 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 	return err
 }
 
-func (r *runner) git(live client.Client, cache client.Reader) *delivery.Git {
-	return delivery.NewGit(live, cache, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
+func (r *runner) git(live client.Client, cache client.Reader, accounts *kube.Accounts) *delivery.Git {
+	return delivery.NewGit(live, cache, accounts, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
 		Credentials: r.credentials,
 		MayPush:     func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
 		Wake:        r.queue.wake, Log: r.log,

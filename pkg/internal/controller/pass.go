@@ -162,6 +162,9 @@ func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, scene content
 			return sequel{at: decision.Wake}, p.unclaimed(ctx, decision.Steps, err)
 		}
 	}
+	if err := p.limitEarlier(ctx); err != nil {
+		return sequel{}, err
+	}
 	after, err := p.act(ctx, scene)
 	if after.at = decision.Wake; err != nil || p.env.Deleting() {
 		return after, err
@@ -267,6 +270,7 @@ func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
 		if p.lease.Lapsed() {
 			return sequel{}, store.ErrNotHolder
 		}
+		p.forgetReaders(ctx, step)
 		outcome := drivers[step.Kind].Write(ctx, target, step)
 		next.inventory[step.ID] = outcome
 		after.refused = after.refused || outcome.Refusal != nil && outcome.Refusal.Verdict != rollout.Working

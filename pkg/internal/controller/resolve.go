@@ -2,9 +2,12 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -37,6 +40,9 @@ func (p *pass) render(r request) (rollout.Plan, error) {
 	plan, err := resolve.Plan(r.Revision, r.inputs)
 	if err != nil {
 		return plan, err
+	}
+	if problems := render.Oversized(plan, p.inventory); len(problems) > 0 && r.Restores == 0 {
+		return plan, errors.New(strings.Join(problems, "\n"))
 	}
 	if r.Sparing {
 		plan = plan.Sparing(p.inventory)

@@ -20,6 +20,9 @@ func (o *Objects) again(ctx context.Context, live client.Object, action rollout.
 	token := newToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
+		if err := forgetInstall(ctx, o.Accounts, live); err != nil {
+			return err
+		}
 		if action == rollout.Redo || readiness.IgnoresDigest(obj) {
 			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
 		}

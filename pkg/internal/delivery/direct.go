@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +14,10 @@ import (
 )
 
 // Direct delivers by server-side apply.
-type Direct struct{ Live client.Client }
+type Direct struct {
+	Live     client.Client
+	Accounts *kube.Accounts
+}
 
 // Offer implements [Delivery].
 func (Direct) Offer(context.Context, Target, rollout.Inventory, []rollout.Entry) (News, error) {
@@ -30,20 +32,25 @@ func (Direct) Underway(context.Context, Target, rollout.Entry) error { return ni
 
 // Deliver implements [Delivery].
 func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live client.Object) (client.Object, error) {
-	return deliverAs(ctx, d.Live, render.Manager, e, live)
+	return d.deliverAs(ctx, render.Manager, e, live)
 }
 
 // deliverAs applies e's object in the name of a field manager.
-func deliverAs(ctx context.Context, c client.Client, manager string, e rollout.Entry, live client.Object) (client.Object, error) {
-	c = client.WithFieldOwner(c, manager)
+func (d Direct) deliverAs(ctx context.Context, manager string, e rollout.Entry, live client.Object) (client.Object, error) {
+	c := client.WithFieldOwner(d.Live, manager)
 	want, err := wanted(e.Node)
 	if err != nil {
 		return nil, err
 	}
+	if live != nil && digestOf(live) != e.Digest {
+		if err := forgetInstall(ctx, d.Accounts, live); err != nil {
+			return nil, err
+		}
+	}
 	if live != nil {
 		// Keeps an object that goes meanwhile from being made anew, unchecked.
 		want.UID = live.GetUID()
-		if want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpecBeside(manager)) {
+		if want.needsReplacing(live, manager) {
 			if err := replaceSpec(ctx, c, live, want.Spec); err != nil {
 				return nil, err
 			}
@@ -86,7 +93,7 @@ func setsSpec(entry metav1.ManagedFieldsEntry) bool {
 	return len(fields.Spec) > 0
 }
 
-// replaceSpec takes out what others have added, except a suspension.
+// replaceSpec gives live exactly that spec, except for a suspension.
 func replaceSpec(ctx context.Context, c client.Client, live client.Object, spec json.RawMessage) error {
 	type operation struct {
 		Op    string `json:"op"`

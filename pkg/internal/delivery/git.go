@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/branch"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/layout"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
@@ -27,8 +28,9 @@ const syncManager = "kustomize-controller"
 //
 // All that Git remembers can be lost. It then asks Flux once more.
 type Git struct {
-	flux   flux
-	writer *writer.Writer
+	flux     flux
+	writer   *writer.Writer
+	accounts *kube.Accounts
 	// shipments holds a *shipment for each environment's UID. Passes over one environment never overlap.
 	shipments sync.Map
 }
@@ -58,11 +60,13 @@ type dueWrite struct {
 	// misses counts the times that Flux applied the branch to no effect. The write is offered again at repeatAt.
 	misses   int
 	repeatAt time.Time
+	// ahead is set until the spec has been written, if that cannot be left to Flux.
+	ahead bool
 }
 
 // NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
-func NewGit(live client.Client, cache client.Reader, l layout.Layout, options writer.Options) *Git {
-	g := &Git{flux: flux{live: live, cache: cache, layout: l}}
+func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l layout.Layout, options writer.Options) *Git {
+	g := &Git{flux: flux{live: live, cache: cache, layout: l}, accounts: accounts}
 	options.Layout, options.MayCreate, options.SyncChanged = l, g.flux.mayCreateBranch, g.flux.fetchRoot
 	g.writer = writer.New(options)
 	return g
@@ -107,7 +111,10 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 	news := News{Warning: progress.Restored}
 	// A fetch could bring about one last run before the suspension has arrived.
 	if s.applied < progress.Needed && !s.content.suspended {
-		if s.obstacle = g.flux.follow(ctx, t, s, progress); s.obstacle == nil {
+		if s.obstacle = g.goAhead(ctx, s, steps, progress.Landed); s.obstacle == nil {
+			s.obstacle = g.flux.follow(ctx, t, s, progress)
+		}
+		if s.obstacle == nil {
 			s.applied = progress.Landed
 		}
 	}
@@ -151,7 +158,7 @@ func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.
 		w := s.due[id]
 		if w.action != e.Due || w.digest != e.Digest {
 			w = dueWrite{action: e.Due, digest: e.Digest}
-			if unfit[id], err = g.vet(ctx, t, e); err != nil {
+			if w.ahead, unfit[id], err = g.vet(ctx, t, e); err != nil {
 				return false, err
 			} else if unfit[id] != nil {
 				continue
@@ -168,29 +175,34 @@ func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.
 
 // vet says why e must stay off the branch. Flux applies a folder whole or not at
 // all, so one invalid object would keep out the very revision that corrects it.
-func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (unfit, err error) {
+// ahead is set if its spec cannot be left to Flux.
+func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (ahead bool, unfit, err error) {
 	if e.Due != rollout.Apply {
-		return nil, nil
+		return false, nil, nil
 	}
 	want, err := wanted(e.Node)
 	if err != nil {
-		return nil, err
+		return false, nil, err
 	}
 	live, err := want.read(ctx, g.flux.live)
 	if err != nil || Shielded(live) || live != nil && digestOf(live) == e.Digest {
-		return nil, err
+		return false, nil, err
 	}
 	if stuck(live) {
-		return refuseTerminating(e.ID, live), nil
+		return false, refuseTerminating(e.ID, live), nil
 	}
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
-		return unfit, nil
+		return false, unfit, nil
 	}
 	if _, unfit = want.finalized().apply(ctx, g.flux.live, client.DryRunAll); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
 		// That is no fault of the object's.
-		return nil, nil
+		return false, nil, nil
 	}
-	return unfit, nil
+	if unfit != nil || live == nil {
+		return false, unfit, nil
+	}
+	install, unfit := unfinishedInstall(ctx, g.accounts, live)
+	return len(install) > 0 || want.needsReplacing(live, syncManager), unfit, nil
 }
 
 // through succeeds, once, when Flux has applied e's due write, and that has had its effect.
@@ -224,20 +236,21 @@ func (s *shipment) waiting() error {
 
 // Deliver implements [Delivery].
 func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error) {
+	direct := Direct{g.flux.live, g.accounts}
 	if t.Deleting {
-		return Direct{g.flux.live}.Deliver(ctx, t, e, live)
+		return direct.Deliver(ctx, t, e, live)
 	}
 	if err := g.shipment(t).through(e, Shielded(live) || live != nil && digestOf(live) == e.Digest); err != nil {
 		return nil, err
 	}
 	if Shielded(live) {
 		// This is the write that Flux has skipped, and it will own these fields once the shield is off.
-		return deliverAs(ctx, g.flux.live, syncManager, e, live)
+		return direct.deliverAs(ctx, syncManager, e, live)
 	}
 	// Flux leaves what others have added. This write gives the object no more than the branch has.
 	want, err := wanted(e.Node)
-	if err == nil && want.Spec != nil && slices.ContainsFunc(live.GetManagedFields(), setsSpecBeside(syncManager)) {
-		err = replaceSpec(ctx, g.flux.live, live, want.Spec)
+	if err == nil && want.needsReplacing(live, syncManager) {
+		err = replaceSpec(ctx, client.WithFieldOwner(g.flux.live, syncManager), live, want.Spec)
 	}
 	return live, err
 }

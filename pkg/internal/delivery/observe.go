@@ -25,7 +25,7 @@ type sighting struct {
 
 // Observe tells how each entry is doing. Those in fresh are read from the API server, and so
 // is any whose cached copy may be older than its last write: every observation follows that write.
-func (o *Objects) Observe(ctx context.Context, _ Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
 	sightings := make(map[rollout.ID]sighting, len(entries))
 	for _, e := range entries {
 		s, err := o.sight(ctx, e, fresh[e.ID])
@@ -50,6 +50,10 @@ func (o *Objects) Observe(ctx context.Context, _ Target, entries []rollout.Entry
 			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
 			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
+			seen.Earlier, seen.NeverDeployed = earlier(s.Entry, s.live), readiness.NeverDeployed(s.live)
+			if !t.Finished && s.want.nulled(s.live) {
+				seen.Presence, seen.Drift = rollout.Edited, "its values have a null for an empty map, and will be put right"
+			}
 			var err error
 			if seen.Holds, seen.Unwell, err = workloads.of(ctx, s.live, result.Verdict); err != nil {
 				return nil, err

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
@@ -24,14 +23,13 @@ import (
 // The HelmRelease must be deleted next, or Flux would upgrade it to mend the record.
 func (o *Objects) spare(ctx context.Context, hr *helmv2.HelmRelease, spared contents.Spared) error {
 	account := o.Accounts.In(hr.Namespace)
-	var stored corev1.SecretList
-	err := account.List(ctx, &stored, client.InNamespace(hr.GetStorageNamespace()), client.MatchingLabels{"owner": "helm", "name": helmstore.Name(hr)})
+	stored, err := helmRecords(ctx, account, hr)
 	if apierrors.IsForbidden(err) && !spared.Vital {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("reading what Helm would uninstall: %w", err)
 	}
-	record, err := helmstore.Omit(stored.Items, func(obj helmstore.Object) bool {
+	record, err := helmstore.Omit(stored, func(obj helmstore.Object) bool {
 		return slices.ContainsFunc(spared.Objects, func(o v1alpha1.Object) bool {
 			return o.Group == obj.GroupVersionKind().Group && o.Kind == obj.Kind && o.Name == obj.Metadata.Name &&
 				(o.Namespace == obj.Metadata.Namespace || o.Namespace == "" || obj.Metadata.Namespace == "")
@@ -42,7 +40,7 @@ func (o *Objects) spare(ctx context.Context, hr *helmv2.HelmRelease, spared cont
 	}
 
 	// Helm writes the record as an attempt begins, and again, whole, as it ends.
-	switch begun := slices.ContainsFunc(stored.Items, pending); {
+	switch begun := slices.ContainsFunc(stored, pending); {
 	case begun && record != nil && attempting(hr):
 		// A request cuts Flux's wait short, where it has the gate for that.
 		if err := request(ctx, o.Live, hr, newToken()); err != nil {

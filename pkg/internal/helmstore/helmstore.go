@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +48,13 @@ type Release struct {
 type Hook struct {
 	Manifest string   `json:"manifest"`
 	Events   []string `json:"events"`
+	LastRun  struct {
+		Phase string `json:"phase"`
+	} `json:"last_run"`
 }
+
+// Pending reports whether the attempt that made r has not ended.
+func (r *Release) Pending() bool { return strings.HasPrefix(r.Info.Status, "pending-") }
 
 // Name is that of hr's release in Helm's storage, where a long one is cut.
 func Name(hr *helmv2.HelmRelease) string {

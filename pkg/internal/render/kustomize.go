@@ -47,5 +47,7 @@ func (b *builder) kustomization(c model.Component, name string, spec kustomizev1
 	}
 	spec.Patches = append(slices.Clone(spec.Patches), patch)
 
-	return b.object(kustomizev1.GroupVersion, kustomizev1.KustomizationKind, name, spec), b.release(c, source.id, kustomizev1.KustomizationKind)
+	node := b.release(c, source.id, kustomizev1.KustomizationKind)
+	node.ValuesFrom = b.substituteFrom(spec)
+	return b.object(kustomizev1.GroupVersion, kustomizev1.KustomizationKind, name, spec), node
 }

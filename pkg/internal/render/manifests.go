@@ -56,6 +56,7 @@ func ArtifactHost(source rollout.Node) string {
 
 func (b *builder) manifests(c model.Component) {
 	name := Shorten(c.Name)
+	b.makes(c, name, c.Manifests.Objects)
 	b.run(b.kustomization(c, name, c.Manifests.Kustomization, b.serve(name, c.Manifests.Objects)))
 }
 

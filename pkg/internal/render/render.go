@@ -34,7 +34,7 @@ func Pinned(env *model.Resolved, pins []v1alpha1.Pin, answers map[string]manifes
 }
 
 func build(env *model.Resolved, p *pinning) (rollout.Plan, error) {
-	b := &builder{env: env, pinning: p, added: map[rollout.ID]bool{}, releases: map[string][]rollout.ID{}}
+	b := &builder{env: env, pinning: p, added: map[rollout.ID]bool{}, releases: map[string][]rollout.ID{}, makers: map[string]rollout.ID{}}
 	b.namespace()
 	b.requirements()
 	for _, c := range env.Components {
@@ -61,6 +61,7 @@ func build(env *model.Resolved, p *pinning) (rollout.Plan, error) {
 			return rollout.Plan{}, fmt.Errorf("component %s has no type", c.Name)
 		}
 	}
+	b.linkReaders()
 	slices.SortStableFunc(b.nodes, func(x, y rollout.Node) int { return cmp.Compare(x.Stage, y.Stage) })
 	return rollout.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
 }
@@ -77,6 +78,8 @@ type builder struct {
 	access []rollout.ID
 	// releases maps each component rendered so far to the nodes that its dependants wait for.
 	releases map[string][]rollout.ID
+	// makers maps the ConfigMaps and Secrets that the documents show to their nodes.
+	makers map[string]rollout.ID
 	// login holds the Secrets that the sources of the present component need, where components make them.
 	login []rollout.ID
 }

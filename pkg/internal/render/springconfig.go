@@ -46,6 +46,7 @@ func (b *builder) springConfig(c model.Component) {
 		name := partName(c.Name, application)
 		obj, node := b.kustomization(c, name, c.SpringConfig.Kustomization, b.serve(name, answer[application]))
 		node.Part = application
+		b.makes(c, name, answer[application])
 		b.run(obj, node)
 	}
 }

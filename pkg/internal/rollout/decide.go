@@ -12,6 +12,7 @@ import (
 func Decide(in Input) Decision {
 	p := begin(in)
 	p.keepSources()
+	postponed := p.postpone()
 	p.judge()
 	p.conclude()
 	p.markSources()
@@ -24,6 +25,7 @@ func Decide(in Input) Decision {
 	}
 	p.followShortfalls()
 	p.out.Report, p.out.Sightings = p.report(), p.sightings()
+	p.out.Report.Postponed = postponed
 	p.reportObstacle()
 	return p.finish(func(e Entry) bool { return !p.held(e) })
 }
@@ -51,9 +53,13 @@ type pass struct {
 	queued map[ID]bool
 	// kept holds the sources that stay for a rollback.
 	kept map[ID]bool
+	// makers holds, for each node that reads values, the nodes that make them.
+	makers map[ID][]ID
 }
 
 func begin(in Input) *pass {
+	makers := in.Revision.Plan.makers(in.Observed)
+	in.Revision.Plan = in.Revision.Plan.following(makers)
 	p := &pass{
 		in:      in,
 		out:     Decision{State: in.State},
@@ -61,6 +67,7 @@ func begin(in Input) *pass {
 		nodes:   make(map[ID]Progress, len(in.Revision.Plan.Nodes)),
 		planned: make(map[ID]Node, len(in.Revision.Plan.Nodes)),
 		queued:  map[ID]bool{},
+		makers:  makers,
 	}
 	maps.Copy(p.inv, in.Inventory)
 	maps.Copy(p.nodes, in.State.Nodes)

@@ -38,6 +38,8 @@ type Entry struct {
 	Due Action `json:"due,omitempty"`
 	// Receipt is that of the last accepted write.
 	Receipt Receipt `json:"receipt,omitempty"`
+	// Read stands for what each maker of its values had made when the node was last released.
+	Read map[ID]string `json:"read,omitempty"`
 	// Refusal says why the due write was not accepted.
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.

@@ -36,7 +36,8 @@ func (p *pass) verdict(e Entry) (Verdict, string) {
 	if p.waived(e.Node) || p.needless(e) || e.Tracker() && !e.Awaited && p.seen(e).Presence == Intact {
 		return Ready, ""
 	}
-	return p.observed(e)
+	verdict, message := p.observed(e)
+	return p.withValues(e, verdict, message)
 }
 
 // observed folds a refused write and a missing or altered object into the driver's verdict.
@@ -63,7 +64,7 @@ func (p *pass) observed(e Entry) (Verdict, string) {
 func (p *pass) advance(progress Progress, verdict Verdict, message string) Progress {
 	switch verdict {
 	case Ready:
-		return Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, p.in.Now), WasReady: true, Message: message}
+		return Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, p.in.Now), WasReady: true, Message: message, Wait: progress.Wait}
 	case Working:
 		// Between two attempts, the last result says more than "in progress".
 		if !progress.ready() && progress.FailingSince.IsZero() && progress.Failure != v1alpha1.PhaseFailed {
@@ -103,7 +104,7 @@ func (p *pass) failure(e Entry, progress Progress, verdict Verdict) v1alpha1.Pha
 // overdue reports whether n has used up its own timeout, and otherwise asks to be woken then.
 func (p *pass) overdue(n Node, progress Progress) bool {
 	running := n.Timeout > 0 && !progress.StartedAt.IsZero() && !progress.WasReady
-	return running && p.reached(progress.StartedAt.Add(n.Timeout))
+	return running && p.reached(progress.StartedAt.Add(n.Timeout+progress.Wait.excused()))
 }
 
 // confirmed reports whether e was observed fresh, and otherwise asks for that.

@@ -55,6 +55,10 @@ type Observation struct {
 	Message string
 	// Unheeded is set while nothing shows that anyone has started on the present spec.
 	Unheeded bool
+	// Earlier is the timeout of an attempt that must end before that, or zero if there is none.
+	Earlier time.Duration
+	// NeverDeployed is set for a Helm release that has yet to succeed.
+	NeverDeployed bool
 	// Revision is what a source has fetched, or stands for what a Secret holds.
 	Revision string
 

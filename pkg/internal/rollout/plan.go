@@ -64,6 +64,10 @@ type Node struct {
 	Part string `json:"part,omitempty"`
 	// After names the nodes that must be ready first, and that go later.
 	After []ID `json:"after,omitempty"`
+	// ValuesFrom names the things that it takes values from, as observations hold them.
+	// Makers are the nodes that are known beforehand to make those.
+	ValuesFrom []string `json:"valuesFrom,omitempty"`
+	Makers     []ID     `json:"makers,omitempty"`
 
 	// Digest changes exactly when Spec does.
 	Digest string          `json:"digest"`

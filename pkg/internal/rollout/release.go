@@ -31,14 +31,16 @@ func (p *pass) releaseNode(n Node) {
 		p.out.Ripe = append(p.out.Ripe, n.Component)
 		return
 	}
-	if e, ok := p.delivered(n); ok {
+	if e, ok := p.delivered(n); ok && p.stale(e) {
+		p.reread(e)
+	} else if ok {
 		p.retry(e)
 	} else if p.makeWay(n) && p.mayStart(n) {
 		old, number := p.inv[n.ID], p.in.Revision.Number
 		// A removal under way may take what n is about to make, and a new spec
 		// need not put back what the old one has lost.
 		exposed := n.released() && (old.Exposed || old.Due == Redo || p.inv.has(Entry.uninstalling))
-		p.write(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, Exposed: exposed}, Apply)
+		p.write(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, Exposed: exposed, Read: p.reading(n, nil)}, Apply)
 		p.nodes[n.ID] = Progress{StartedAt: p.in.Now}
 	}
 	// A timeout that starts here needs its wake-up, even if no event follows.

@@ -161,6 +161,9 @@ func (p *pass) message(n Node) string {
 	if progress.Failure == v1alpha1.PhaseFailed {
 		return progress.Message
 	}
+	if progress.Wait.lasts() {
+		return progress.Wait.message()
+	}
 	o := p.seen(p.inv[n.ID])
 	if wanting := cmp.Or(o.Unwell, o.Short); !strings.Contains(progress.Message, wanting) {
 		return sentence("; ", progress.Message, wanting)

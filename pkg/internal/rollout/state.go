@@ -58,6 +58,8 @@ type Progress struct {
 	Redone bool `json:"redone,omitempty"`
 	// Failure is Failed or TimedOut, from that verdict until the node is ready.
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
+	// Wait does not count against the node's timeout, or against the deadline.
+	Wait Wait `json:"wait,omitzero"`
 	// Message is the last thing worth telling.
 	Message string `json:"message,omitempty"`
 }
@@ -72,6 +74,8 @@ type Report struct {
 	Components []v1alpha1.ComponentStatus `json:"components"`
 	// Left names the components that a rollback has spared.
 	Left []string `json:"left,omitempty"`
+	// Postponed is how far waits for earlier attempts have moved the revision's deadline.
+	Postponed time.Duration `json:"postponed,omitempty"`
 	// InFlight counts the slots that the environment holds, and Queued is set if it waits for another.
 	InFlight int  `json:"inFlight,omitempty"`
 	Queued   bool `json:"queued,omitempty"`

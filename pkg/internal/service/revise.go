@@ -156,6 +156,12 @@ func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, 
 				"set the Cluster's spec.artifactURL, or for local the server's --artifact-url", c.Name, env.Cluster))
 		}
 	}
+	// What a rollback restores has run.
+	if in.restores == 0 {
+		for _, problem := range render.Oversized(rendered.plan, inventory) {
+			problems = append(problems, in.env.Problem("", "%s", problem))
+		}
+	}
 	if why := env.Standing.Unprotected; why != "" && rendered.plan.Disturbs(inventory) {
 		problems = append(problems, in.env.Problem("", "%s", why))
 	}

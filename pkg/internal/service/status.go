@@ -131,6 +131,9 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, standing.Heads), Overrides: env.Overrides,
 		Components: []v1alpha1.ComponentStatus{},
 	}
+	if standing.Revision == r.Number {
+		status.Deadline = r.Deadline.Add(standing.Report.Postponed)
+	}
 	// The report of another revision would pass for this one's progress, unless this one never became active.
 	if env.Deleting() || standing.Revision == r.Number || standing.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {
 		status.Components = append(status.Components, standing.Report.Components...)

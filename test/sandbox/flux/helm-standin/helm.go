@@ -10,6 +10,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
+	"helm.sh/helm/v4/pkg/release"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -19,6 +20,22 @@ import (
 type helm struct {
 	hr     *helmv2.HelmRelease
 	config *action.Configuration
+	// created is the release that an action has stored, if it got that far. Its record may be gone when the action ends.
+	created *releasev1.Release
+}
+
+// watchedStorage tells h what is stored.
+type watchedStorage struct {
+	driver.Driver
+	h *helm
+}
+
+func (s watchedStorage) Create(key string, r release.Releaser) error {
+	err := s.Driver.Create(key, r)
+	if err == nil {
+		s.h.created = r.(*releasev1.Release)
+	}
+	return err
 }
 
 func (p *pass) helm(ctx context.Context, namespace string) (*helm, error) {
@@ -30,8 +47,10 @@ func (p *pass) helm(ctx context.Context, namespace string) (*helm, error) {
 	if err := config.Init(cluster, p.hr.Status.StorageNamespace, "secret"); err != nil {
 		return nil, err
 	}
+	h := &helm{hr: p.hr, config: config}
+	config.Releases.Driver = watchedStorage{config.Releases.Driver, h}
 	config.KubeClient, err = newPollingClient(ctx, cluster)
-	return &helm{hr: p.hr, config: config}, err
+	return h, err
 }
 
 // releaseName fits the release's name into Helm's 53 characters.
@@ -52,12 +71,12 @@ func (h *helm) last() (*releasev1.Release, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	release := found.(*releasev1.Release)
-	if release.Info.Status.IsPending() {
-		release.SetStatus(common.StatusFailed, "interrupted")
-		err = h.config.Releases.Update(release)
+	last := found.(*releasev1.Release)
+	if last.Info.Status.IsPending() {
+		last.SetStatus(common.StatusFailed, "interrupted")
+		err = h.config.Releases.Update(last)
 	}
-	return release, err
+	return last, err
 }
 
 func (h *helm) install(ctx context.Context, want desired, timeout time.Duration) error {

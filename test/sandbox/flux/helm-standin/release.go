@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,6 +51,7 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 	action, run, timeout := helmv2.ReleaseActionUpgrade, helm.upgrade, hr.GetUpgrade().GetTimeout(hr.GetTimeout())
 	if before == nil {
 		action, run, timeout = helmv2.ReleaseActionInstall, helm.install, hr.GetInstall().GetTimeout(hr.GetTimeout())
+		hr.Status.ClearHistory()
 	}
 	running := fmt.Sprintf("Running '%s' action with timeout of %s", action, timeout.Duration)
 	conditions.MarkReconciling(hr, meta.ProgressingReason, "%s", running)
@@ -65,13 +67,15 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 	hr.Status.ObservedCommonMetadataDigest = metadataDigest(hr)
 
 	// Helm stores nothing when it fails early, as on a template error.
-	after, err := helm.last()
-	stored := after != nil && (before == nil || after.Version > before.Version)
+	stored := helm.created != nil
 	if stored {
-		p.record(after, want.ociDigest)
+		p.record(helm.created, want.ociDigest)
 	}
-	if failure = errors.Join(failure, err); failure != nil {
+	if failure != nil {
 		return p.fail(ctx, want, failure, stored)
+	}
+	if after, err := helm.last(); after == nil {
+		return 0, cmp.Or(err, errors.New("the release has gone from Helm's storage"))
 	}
 	hr.Status.ClearFailures()
 	return p.succeed(), nil

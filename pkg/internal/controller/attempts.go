@@ -1,0 +1,58 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// limitEarlier gives the hooks that the revision waits behind no more time than the revision before it had.
+// Where that fails, the wait still ends with Flux's own timeout.
+func (p *pass) limitEarlier(ctx context.Context) error {
+	behind := p.state.Behind()
+	if len(behind) == 0 || p.env.Deleting() {
+		return nil
+	}
+	var limit time.Duration
+	err := p.store.View(ctx, func(tx *store.Tx) error {
+		before, err := tx.Revision(ctx, p.env, p.revision.Number-1)
+		limit = before.Deadline.Sub(before.RequestedAt).Round(time.Second)
+		return err
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for id, wait := range behind {
+		if limit >= wait.Timeout || p.lease.Lapsed() {
+			continue
+		}
+		if err := p.objects.LimitHooks(ctx, p.target(p.store), p.inventory[id], limit); err != nil {
+			p.log.Warn("cannot limit the hooks of an earlier attempt", "node", id, "error", err)
+		}
+	}
+	return nil
+}
+
+// forgetReaders comes before a Secret is written. Flux then tries the releases that read it, and would upgrade a failed install.
+func (p *pass) forgetReaders(ctx context.Context, step rollout.Entry) {
+	// What an ExternalSecret is about to read cannot be told.
+	secret := p.observed[step.ID]
+	unchanged := step.ID.Kind() == "Secret" && secret.Presence == rollout.Intact && secret.Digest == step.Digest
+	if step.Kind != rollout.KindSecret || step.Removing || unchanged {
+		return
+	}
+	for id, e := range p.inventory {
+		if !slices.Contains(e.Makers, step.ID) || !p.observed[id].NeverDeployed || e.Removing {
+			continue
+		}
+		if err := p.objects.ForgetInstall(ctx, p.target(p.store), id); err != nil {
+			p.log.Warn("cannot have a failed install tried again as one", "node", id, "error", err)
+		}
+	}
+}

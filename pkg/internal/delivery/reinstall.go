@@ -1,0 +1,100 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// recordPatience is how long Helm may take from the start of an attempt to its record.
+const recordPatience = 10 * time.Second
+
+// forgetInstall makes the next attempt at live an install, if none has succeeded. Flux would upgrade, and so skip the install's hooks.
+//
+// Only Helm's records go. Nothing is uninstalled, and the next install takes up the objects that are there.
+// An install that still waits for its objects is forgotten too, because the write that follows cuts it short.
+func forgetInstall(ctx context.Context, accounts *kube.Accounts, live client.Object) error {
+	records, err := unfinishedInstall(ctx, accounts, live)
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	account := accounts.In(live.GetNamespace())
+	release, err := helmstore.Latest(records)
+	if err != nil {
+		return err
+	}
+	// Under some policies Helm leaves a failed hook, and would take that for the next one's result.
+	for _, failed := range release.HooksIn(helmstore.HookFailed) {
+		err := account.Delete(ctx, hookObject(failed), client.PropagationPolicy(metav1.DeletePropagationBackground))
+		// One that may not be deleted was not created either.
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("deleting the failed hook %s: %w", failed.Metadata.Name, err)
+		}
+	}
+	for _, record := range records {
+		err := account.Delete(ctx, &record, client.Preconditions{ResourceVersion: &record.ResourceVersion})
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting Helm's record of the failed install: %w", err)
+		}
+	}
+	return nil
+}
+
+// unfinishedInstall lists the records of a release of ours that has never been deployed. It fails while it is too early to tell.
+func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, live client.Object) ([]corev1.Secret, error) {
+	hr, ok := live.(*helmv2.HelmRelease)
+	if !ok || digestOf(hr) == "" || !readiness.NeverDeployed(hr) {
+		return nil, nil
+	}
+	account := accounts.In(hr.Namespace)
+	records, err := helmRecords(ctx, account, hr)
+	switch {
+	case apierrors.IsForbidden(err) && len(hr.Status.History) == 0:
+		// Helm has the same rights, and tells of no record.
+		return nil, nil
+	case apierrors.IsForbidden(err):
+		return nil, Refuse(rollout.Failing, "Helm's record of the failed install cannot be read, because the cluster refuses that; "+
+			"an admin finds a missing permission with: stackbridge check")
+	case err != nil:
+		return nil, fmt.Errorf("reading Helm's record of the install: %w", err)
+	case len(records) == 0 && starting(hr):
+		return nil, Refuse(rollout.Unready, "waiting for helm-controller to record the install that it has begun")
+	case !helmstore.NeverDeployed(records):
+		return nil, nil
+	}
+	hooks, err := runningHooks(ctx, account, records)
+	if err == nil && len(hooks) > 0 {
+		// It may yet succeed, and must then not run again.
+		err = Refuse(rollout.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
+	}
+	return records, err
+}
+
+// starting reports whether Flux has just begun an attempt.
+func starting(hr *helmv2.HelmRelease) bool {
+	c := apimeta.FindStatusCondition(hr.Status.Conditions, meta.ReconcilingCondition)
+	failed := apimeta.IsStatusConditionFalse(hr.Status.Conditions, meta.ReadyCondition)
+	return c != nil && !failed && time.Since(c.LastTransitionTime.Time).Abs() < recordPatience
+}
+
+// ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.
+func (o *Objects) ForgetInstall(ctx context.Context, t Target, id rollout.ID) error {
+	live, err := read(ctx, o.Live, id.Kind(), t.Namespace, id.Name())
+	if err != nil {
+		return err
+	}
+	return forgetInstall(ctx, o.Accounts, live)
+}

@@ -1,0 +1,71 @@
+package readiness
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Attempt is what Flux is busy with. It is zero if there is none.
+type Attempt struct {
+	Timeout time.Duration
+	// Outdated is set if it began before the present spec, or before the last request for another.
+	Outdated bool
+}
+
+// running matches how Flux announces a Helm action or a Kustomization's health checks.
+var running = regexp.MustCompile(`^Running (?:'(\w+)' action|health checks for revision \S+) with (?:a )?timeout of (\S+)$`)
+
+// AttemptOf reads a HelmRelease or a Kustomization. Anything else has no attempts.
+func AttemptOf(obj metav1.Object) Attempt {
+	switch o := obj.(type) {
+	case *helmv2.HelmRelease:
+		if _, timeout := announced(o.Status.Conditions); timeout > 0 && !o.Spec.Suspend {
+			// Flux notes these and the generation as an attempt begins.
+			reset, force := o.Annotations[helmv2.ResetRequestAnnotation], o.Annotations[helmv2.ForceRequestAnnotation]
+			pending := reset != "" && reset != o.Status.LastHandledResetAt || force != "" && force != o.Status.LastHandledForceAt
+			return Attempt{timeout, pending || o.Status.LastAttemptedGeneration != o.Generation}
+		}
+	case *kustomizev1.Kustomization:
+		if c, timeout := announced(o.Status.Conditions); timeout > 0 && !o.Spec.Suspend {
+			requested, _ := meta.ReconcileAnnotationValue(o.Annotations)
+			at, _ := time.Parse(time.RFC3339Nano, requested) // One that is no time is never the later.
+			pending := requested != o.Status.LastHandledReconcileAt && c.LastTransitionTime.Time.Before(at.Truncate(time.Second))
+			return Attempt{timeout, pending || c.ObservedGeneration != o.Generation}
+		}
+	}
+	return Attempt{}
+}
+
+// announced finds the condition that tells of an attempt under way. The timeout is zero if there is none.
+func announced(conditions []metav1.Condition) (metav1.Condition, time.Duration) {
+	c := apimeta.FindStatusCondition(conditions, meta.ReconcilingCondition)
+	if c == nil || c.Status != metav1.ConditionTrue || c.Reason != meta.ProgressingReason {
+		return metav1.Condition{}, 0
+	}
+	match := running.FindStringSubmatch(c.Message)
+	if match == nil {
+		return *c, 0
+	}
+	// The announcement outlasts an install or upgrade that fails before Helm has stored anything.
+	releases := match[1] == string(helmv2.ReleaseActionInstall) || match[1] == string(helmv2.ReleaseActionUpgrade)
+	if releases && apimeta.IsStatusConditionFalse(conditions, meta.ReadyCondition) {
+		return *c, 0
+	}
+	timeout, _ := time.ParseDuration(match[2]) // Without a timeout, a wait would have no bound.
+	return *c, timeout
+}
+
+// NeverDeployed reports whether obj is a HelmRelease that shows no success so far. Only Helm's storage proves that there was none.
+func NeverDeployed(obj metav1.Object) bool {
+	hr, ok := obj.(*helmv2.HelmRelease)
+	return ok && !slices.ContainsFunc(hr.Status.History, func(s *helmv2.Snapshot) bool {
+		return s.Status == "deployed" || s.Status == "superseded"
+	})
+}

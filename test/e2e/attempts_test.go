@@ -1,0 +1,80 @@
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/test/harness"
+)
+
+// hookJob is a hook for a chart's objects. Helm leaves one that has failed.
+func hookJob(name, event, state string) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job,
+		metadata: {name: %s, annotations: {helm.sh/hook: %s, helm.sh/hook-delete-policy: hook-succeeded}},
+		spec: {backoffLimit: 0, template: {metadata: {annotations: {%s: %s}},
+			spec: {restartPolicy: Never, containers: [{name: main, image: example.com/job:1}]}}}}`,
+		name, event, harness.PodState, state)
+}
+
+func withObjects(values string, objects ...string) string {
+	return strings.Join(strings.Fields(chart(values+", objects: ["+strings.Join(objects, ", ")+"]")), " ")
+}
+
+func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+		const mistake = "{apiVersion: v1, kind: ConfigMap, metadata: {name: mistake}}"
+		env.Components["app"] = withObjects("volume: true", hookJob("schema", "post-install", "fail"), mistake)
+		env.Apply("--wait").Exits(harness.Failed)
+		first := env.First("pod/schema-*")
+
+		env.Stackbridge("retry", env.Name, "--wait").Exits(harness.Failed)
+		env.First("pod/schema-*", func(e harness.Event) bool { return e.GetUID() != first.GetUID() })
+
+		env.Components["app"] = withObjects("volume: true", hookJob("schema", "post-install", "ready"))
+		env.Deploy()
+		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
+		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+		env.Absent("configmap/mistake")
+		for _, object := range []string{"claim/app", "deployment/app"} {
+			equal(t, object, env.Live(object).GetUID(), env.First(object).GetUID())
+		}
+	})
+}
+
+func TestAFirstInstallThatIsCutShortStillRunsItsHook(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
+		hooks := []string{hookJob("prepare", "pre-install", "ready"), hookJob("schema", "post-install", "ready")}
+		env.Components["app"] = withObjects("tag: broken", hooks...)
+		env.Apply().Exits(harness.Done)
+		env.First("pod/app-*")
+
+		env.Components["app"] = withObjects("tag: v2", hooks...)
+		env.Deploy()
+		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
+		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+	})
+}
+
+func TestAFixGoesOutBehindAHookThatNeverEnds(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
+		env.Components["app"] = chart("replicas: 0")
+		env.Deploy()
+		env.Components["app"] = withObjects("replicas: 0", hookJob("migrate", "pre-upgrade", "unready"))
+		env.Spec["timeout"] = "40s"
+		env.Apply().Exits(harness.Done)
+		env.First("pod/migrate-*")
+
+		// The hook has the time of its own revision, which is more than the fix has.
+		env.Components["app"], env.Spec["timeout"] = chart("replicas: 0, tag: v2"), "20s"
+		apply := env.Apply("--wait")
+		env.Await("the wait to be named", func(s harness.Status) bool {
+			return strings.Contains(s.Component("app").Message, "the attempt before this one")
+		})
+		apply.Exits(harness.Done)
+		equal(t, "tag", env.Values("app")["tag"], "v2")
+		if status := env.Status(); status.ReadyAt.After(status.Deadline) {
+			t.Errorf("ready at %v, after the deadline %v", status.ReadyAt, status.Deadline)
+		}
+	})
+}

@@ -1,0 +1,3 @@
+security: {runAsNonRoot: true}
+a: {a: default, b: {a: default}}
+b: [default]
