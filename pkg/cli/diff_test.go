@@ -8,7 +8,7 @@ import (
 
 func TestDiffShowsWhatApplyWouldDo(t *testing.T) {
 	sh := connected(t)
-	sh.run(0, "diff -f -", both).hides("\x1b").mentions("Stack shop would be created (version 1)\n", "preprod: 5 objects to write or delete\n",
+	sh.run(0, "diff -f -", both).hides("\x1b").mentions("Stack shop would be created (version 1)\n", "preprod: 6 objects to write or delete\n",
 		"  + api added\n", `      + HelmRelease.spec.values.code: "004"`, "      + HelmRelease.spec.values.memory: null")
 	sh.run(1, "diff -f - --exit-code --color always", both).hides("Error").mentions("\x1b[32m  + api added\x1b[0m")
 	sh.run(1, "diff -f - --exit-code -o json -n pay", shop).mentions(`"tenant": "pay"`, `"diffs": []`)

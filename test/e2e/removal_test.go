@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/test/harness"
@@ -19,7 +20,7 @@ func TestRemovedComponentsGoLastAndDependantsFirst(t *testing.T) {
 			env.First("kustomization/api", harness.Deleted), env.First("kustomization/api", harness.Gone),
 			env.First("helmrelease/db", harness.Deleted),
 		)
-		equal(t, "unused sources", env.Kubectl("get", "ocirepositories", "-o", "name"), "")
+		equal(t, "the source that is kept for a rollback, without its tracker", len(strings.Fields(env.Kubectl("get", "ocirepositories", "-o", "name"))), 1)
 	})
 }
 

@@ -134,7 +134,7 @@ func TestWhyNamesWhatStopsASource(t *testing.T) {
 			map[string]string{"username": "git", "password": "outdated", "ca.crt": door.Secret["ca.crt"]}))
 		env.Sources["guarded"] = fmt.Sprintf(`{git: {url: "%s/deploy", ref: {tag: v1.0.0}, secretRef: {name: login}}}`, door.URL)
 		faults := map[string]fault{
-			"app":   {"{extends: overlay, kustomize: {source: guarded}}", "BadCredentials", "GitRepository/guarded"},
+			"app":   {"{extends: overlay, kustomize: {source: guarded}}", "BadCredentials", "GitRepository/track-guarded"},
 			"ref":   {"{extends: overlay, kustomize: {ref: {tag: v9.9.9}}}", "MissingSource", "v9.9.9"},
 			"chart": {"{extends: chart, helm: {version: 9.9.9}}", "MissingSource", "app 9.9.9"},
 		}

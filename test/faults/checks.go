@@ -120,7 +120,7 @@ func nothingOrphaned(h history) (f finding) {
 		f.examined++
 		wanted, w := h.Writes[v.Write-1].Wanted, h.at(v.Position)
 		for _, s := range w {
-			if !wanted.include(s.ref) || s.Role == source && !w.reads(s.Name) {
+			if !wanted.include(s.ref) || s.Role == source && !h.explains(s.Name, v.Position) {
 				f.fault("write %d was done at %d, but left the %s %s", v.Write, v.Position, s.Role, s.Name)
 			}
 		}
@@ -132,6 +132,11 @@ func nothingOrphaned(h history) (f finding) {
 	}
 	slices.Sort(f.faults)
 	return f
+}
+
+// explains reports whether a source is a tracker, or a release has read it by then. Such a one may be kept for a rollback.
+func (h history) explains(name string, position int64) bool {
+	return strings.HasPrefix(name, "track-") || slices.ContainsFunc(h.States, func(s state) bool { return s.Source == name && s.Position <= position })
 }
 
 // nothingWantedDeleted wants an object to go only if a write under way does without it, and a source only if nothing reads it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -20,6 +21,10 @@ func (p *pass) resolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	inherited := r.Pins
+	if r.Pins, err = p.settled(ctx, r); err != nil {
+		return err
+	}
 	if r.inputs.Answers, err = p.answers(ctx, r.Pins); err != nil {
 		return err
 	}
@@ -32,7 +37,7 @@ func (p *pass) resolve(ctx context.Context) error {
 	if fault != nil {
 		return p.reject(ctx, r.Revision, fault)
 	}
-	return p.activate(ctx, r.Number, plan)
+	return p.activate(ctx, r, plan, !slices.Equal(inherited, r.Pins))
 }
 
 // render gives a request's plan. An error is that revision's failure.
@@ -67,8 +72,14 @@ type consentError string
 
 func (e consentError) Error() string { return string(e) }
 
-func (p *pass) activate(ctx context.Context, number int, plan rollout.Plan) error {
+func (p *pass) activate(ctx context.Context, r request, plan rollout.Plan, repinned bool) error {
+	number := r.Number
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
+		if repinned {
+			if err := tx.Pin(ctx, p.env, number, r.Pins, plan); err != nil {
+				return err
+			}
+		}
 		if err := tx.Activate(ctx, p.env, number, plan, time.Now()); err != nil {
 			return err
 		}

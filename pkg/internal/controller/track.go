@@ -15,7 +15,13 @@ import (
 
 // track acts on what the trackers have fetched. It reports whether the active revision has a new plan.
 func (p *pass) track(ctx context.Context, sightings []rollout.Sighting) (pinned bool, err error) {
+	if err := p.noteCharts(ctx); err != nil {
+		return false, err
+	}
 	if pinned, err = p.pin(ctx, sightings); pinned || err != nil {
+		return pinned, err
+	}
+	if pinned, err = p.seekCommits(ctx, sightings); pinned || err != nil {
 		return pinned, err
 	}
 	awaited := func(s rollout.Sighting) bool { return s.Pending() && !p.env.Refresh.Scopes.Excludes(s.Ref) }
@@ -35,15 +41,33 @@ func (p *pass) pin(ctx context.Context, sightings []rollout.Sighting) (bool, err
 	if len(missing) == 0 || p.state.Phase != v1alpha1.PhaseProgressing && p.revision.OnFailure != v1alpha1.OnFailureContinue {
 		return false, nil
 	}
-	all, complete := pins.Complete(p.revision.Pins, missing, pins.Heads(nil, sightings))
-	if !complete {
+	// What runs can stand in only for a tag or an exact version.
+	if slices.ContainsFunc(sightings, func(s rollout.Sighting) bool {
+		return slices.Contains(missing, s.Ref) && (s.Pending() || s.Problem != "" && !s.Ref.Exact)
+	}) {
 		return false, nil
 	}
 	r, err := p.read(ctx, p.revision.Number)
 	if err != nil {
 		return false, err
 	}
-	r.Pins = all
+	running, err := p.running(ctx, r)
+	if err != nil {
+		return false, err
+	}
+	var complete bool
+	if r.Pins, complete = pins.Complete(p.revision.Pins, missing, append(running, pins.Heads(nil, sightings)...)); !complete {
+		return false, nil
+	}
+	if r.Pins, err = p.settled(ctx, r); err != nil {
+		return false, err
+	}
+	return p.replan(ctx, r)
+}
+
+// replan renders the active revision again, with r's pins. It reports whether that has a new plan.
+func (p *pass) replan(ctx context.Context, r request) (_ bool, err error) {
+	all := r.Pins
 	if r.inputs.Answers, err = p.answers(ctx, all); err != nil {
 		return false, err
 	}
@@ -68,7 +92,8 @@ func (p *pass) pin(ctx context.Context, sightings []rollout.Sighting) (bool, err
 
 // update follows the references that have moved, where the environment does so by itself.
 func (p *pass) update(ctx context.Context) error {
-	if p.env.Active == p.env.Requested && p.revision.Updates != v1alpha1.UpdatesAuto {
+	floats := slices.ContainsFunc(p.env.Standing.Heads, func(h pins.Head) bool { return !h.Exact })
+	if !floats || p.env.Active == p.env.Requested && p.revision.Updates != v1alpha1.UpdatesAuto {
 		return nil
 	}
 	r, err := p.moved(ctx, nil, v1alpha1.CauseUpdate, actor)
@@ -82,13 +107,18 @@ func (p *pass) update(ctx context.Context) error {
 // A rollback does not count, so the pin that it undid is not released again.
 func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cause, by string) (*request, error) {
 	heads := slices.DeleteFunc(slices.Clone(p.env.Standing.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
+	follow := pins.Follow
+	if cause == v1alpha1.CauseRefresh {
+		follow = pins.Refresh
+	}
+	current := func(have []v1alpha1.Pin) bool { return pins.Equal(have, follow(have, heads)) }
 	// A narrowed refresh that finds nothing new must not release what a rollback has undone.
 	settled := p.env.Active == p.env.Requested || len(scopes) > 0
-	if len(heads) == 0 || p.env.Suspension != nil || settled && pins.Current(p.revision.Pins, heads) {
+	if len(heads) == 0 || p.env.Suspension != nil || settled && current(p.revision.Pins) {
 		return nil, nil
 	}
 	r, err := p.read(ctx, p.env.Requested)
-	if err != nil || pins.Current(r.Pins, heads) || cause == v1alpha1.CauseUpdate && r.Updates != v1alpha1.UpdatesAuto {
+	if err != nil || current(r.Pins) || cause == v1alpha1.CauseUpdate && r.Updates != v1alpha1.UpdatesAuto {
 		return nil, err
 	}
 	// One that cannot be rendered would only fail again.
@@ -96,7 +126,7 @@ func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cau
 	if resolved == nil {
 		return nil, nil
 	}
-	next := resolved.Needs(pins.Follow(r.Pins, heads))
+	next := resolved.Needs(follow(r.Pins, heads))
 	if pins.Equal(next, r.Pins) {
 		return nil, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,8 +36,8 @@ func LivePins(ctx context.Context, from client.Reader, env *model.Resolved) ([]v
 			}
 			kind, name = live.note(obj)
 		}
-		if exact := live.exact(ref); exact != "" {
-			pins = append(pins, v1alpha1.Pin{FloatingRef: ref, Resolved: exact})
+		if pin := live.pin(ref); pin.Resolved != "" {
+			pins = append(pins, pin)
 		}
 	}
 	return pins, nil
@@ -61,10 +62,16 @@ func (r *reading) note(obj client.Object) (kind, name string) {
 	case *sourcev1.GitRepository:
 		if ref := o.Spec.Reference; ref != nil {
 			*r = reading{url: o.Spec.URL, commit: ref.Commit, version: ref.Tag}
+			if ref.Commit == "" && o.Status.Artifact != nil {
+				_, r.commit, _ = strings.Cut(contentOf(o.Status.Artifact), ":")
+			}
 		}
 	case *sourcev1.OCIRepository:
 		if ref := o.Spec.Reference; ref != nil {
 			*r = reading{url: o.Spec.URL, digest: ref.Digest, version: ref.Tag}
+			if ref.Digest == "" && o.Status.Artifact != nil {
+				r.digest = contentOf(o.Status.Artifact)
+			}
 		}
 	}
 	// Another's release may read a kind that is never rendered.
@@ -74,19 +81,28 @@ func (r *reading) note(obj client.Object) (kind, name string) {
 	return kind, name
 }
 
-func (r reading) exact(ref v1alpha1.FloatingRef) string {
+// contentOf gives the ALGORITHM:HASH of an artifact's revision.
+func contentOf(artifact *meta.Artifact) string {
+	return artifact.Revision[strings.LastIndex(artifact.Revision, "@")+1:]
+}
+
+// pin has nothing resolved unless ref could lead to what is read.
+func (r reading) pin(ref v1alpha1.FloatingRef) v1alpha1.Pin {
+	pin := v1alpha1.Pin{FloatingRef: ref}
 	switch {
 	case r.url != ref.URL || r.chart != ref.Chart:
-		return ""
-	case ref.Branch != "":
-		return r.commit
-	case ref.Tag != "":
-		return r.digest
+	case ref.Range != "":
+		if r.within(ref.Range) {
+			pin.Resolved, pin.Digest = r.version, r.commit+r.digest
+		}
+	case ref.Exact && r.version == ref.Tag, !ref.Exact && r.version == "":
+		pin.Resolved = r.commit + r.digest
 	}
-	allowed, badRange := semver.NewConstraint(ref.Range)
+	return pin
+}
+
+func (r reading) within(constraint string) bool {
+	allowed, badRange := semver.NewConstraint(constraint)
 	version, badVersion := semver.NewVersion(strings.ReplaceAll(r.version, "_", "+"))
-	if badRange != nil || badVersion != nil || !allowed.Check(version) {
-		return ""
-	}
-	return r.version
+	return badRange == nil && badVersion == nil && allowed.Check(version)
 }

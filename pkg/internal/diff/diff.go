@@ -74,6 +74,9 @@ func compare(before side, plan rollout.Plan, kept map[rollout.ID]bool) v1alpha1.
 	for _, u := range slices.SortedFunc(maps.Keys(changed), func(a, b unit) int { return cmp.Compare(a.name(), b.name()) }) {
 		was, is := unitsBefore(u), unitsAfter(u)
 		change := v1alpha1.Change{Name: u.name(), Action: actionOf(was[0], is[0]), Fields: changes(before.objects(was...), after.objects(is...))}
+		if after.awaitsPin(is[0]) {
+			change.Fields = slices.DeleteFunc(change.Fields, dropsPin)
+		}
 		change.Retained = change.Action == v1alpha1.ActionDelete && (was[0].Retain || slices.Contains(plan.Retain, u.component))
 		if is[0].Kind != rollout.KindConfig || change.Action != v1alpha1.ActionUpdate || len(change.Fields) > 0 {
 			d.Components = append(d.Components, change)

@@ -20,16 +20,20 @@ func (c Component) Source() Source {
 	return Source{}
 }
 
-// Floating gives the reference that c reads, if that can move. A Git tag, and a version, count as fixed.
+// Floating gives the reference that c reads, if that can move. Only a commit and a digest cannot.
 func (c Component) Floating() (ref v1alpha1.FloatingRef, floats bool) {
 	switch s := c.Source(); {
 	case c.SpringConfig != nil:
 		return c.SpringConfig.Query.Ref(), true
 	case s.Git != nil && s.Git.Reference.Commit == "":
 		ref = v1alpha1.FloatingRef{URL: s.Git.URL, Branch: s.Git.Reference.Branch, Range: s.Git.Reference.SemVer}
-	case s.OCI != nil && !isVersion(strings.ReplaceAll(s.OCI.Reference.Tag, "_", "+")):
+		ref.Tag, ref.Exact = s.Git.Reference.Tag, s.Git.Reference.Tag != ""
+	case s.OCI != nil:
 		ref = v1alpha1.FloatingRef{URL: s.OCI.URL, Tag: s.OCI.Reference.Tag, Range: s.OCI.Reference.SemVer}
-	case s.HelmRepository != nil && !isVersion(c.Helm.Version):
+		ref.Exact = isVersion(strings.ReplaceAll(ref.Tag, "_", "+"))
+	case s.HelmRepository != nil && isVersion(c.Helm.Version):
+		ref = v1alpha1.FloatingRef{URL: s.HelmRepository.URL, Chart: c.Helm.Chart, Tag: c.Helm.Version, Exact: true}
+	case s.HelmRepository != nil:
 		ref = v1alpha1.FloatingRef{URL: s.HelmRepository.URL, Chart: c.Helm.Chart, Range: c.Helm.Version}
 	}
 	return ref, ref.Branch+ref.Range+ref.Tag != ""
@@ -44,11 +48,12 @@ func (c Component) Pin(pins []v1alpha1.Pin) (v1alpha1.Pin, bool) {
 	return v1alpha1.Pin{}, false
 }
 
-// Pinned returns c with its pin in place of its floating reference.
+// Pinned returns c with its pin in place of its floating reference. A tag or an exact version stays
+// as it is written: no document can name both it and its content.
 func (c Component) Pinned(pins []v1alpha1.Pin) Component {
 	pin, ok := c.Pin(pins)
 	switch {
-	case !ok, pin.IsConfig():
+	case !ok, pin.IsConfig(), pin.Exact:
 	case c.Helm != nil:
 		c.Helm = new(*c.Helm)
 		if c.Helm.Source = c.Helm.Source.pinned(pin); pin.Chart != "" {
@@ -100,4 +105,18 @@ func (r *Resolved) Needs(pins []v1alpha1.Pin) []v1alpha1.Pin {
 		}
 	}
 	return needed
+}
+
+// Contents gives the pins with which the tags and versions that r's components are pinned to have the same content elsewhere.
+func (r *Resolved) Contents(pins []v1alpha1.Pin) []v1alpha1.Pin {
+	var exact []v1alpha1.Pin
+	for _, c := range r.Components {
+		pin, _ := c.Pin(pins)
+		ref, _ := c.Pinned(pins).Floating()
+		_, content := pin.Version()
+		if pin = (v1alpha1.Pin{FloatingRef: ref, Resolved: content}); ref.Exact && content != "" && !slices.Contains(exact, pin) {
+			exact = append(exact, pin)
+		}
+	}
+	return exact
 }

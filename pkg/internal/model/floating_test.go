@@ -10,10 +10,10 @@ import (
 func TestWhatFloatsIsFixedByItsPin(t *testing.T) {
 	commit, digest := strings.Repeat("a", 40), "sha256:"+strings.Repeat("a", 64)
 	for _, test := range []struct{ fields, ref, pin string }{
-		{"helm: {" + chart + "}", "", ""},
-		{"helm: {source: oci, chart: app, version: 1.0.0+b7}", "", ""},
-		{"helm: {source: repo, chart: app, version: v1.0.0}", "", ""},
-		{"kustomize: {source: git, ref: {tag: stable}}", "", ""},
+		{"helm: {" + chart + "}", "tag 1.0.0 of oci://registry.example.com/charts/app", digest},
+		{"helm: {source: oci, chart: app, version: 1.0.0+b7}", "tag 1.0.0_b7 of oci://registry.example.com/charts/app", digest},
+		{"helm: {source: repo, chart: app, version: v1.0.0}", "version v1.0.0 of https://charts.example.com/app", digest},
+		{"kustomize: {source: git, ref: {tag: stable}}", "tag stable of https://git.example.com/shop", commit},
 		{"kustomize: {source: git, ref: {branch: main, commit: " + commit + "}}", "", ""},
 		{"kustomize: {source: oci, ref: {digest: '" + digest + "'}}", "", ""},
 		{"helm: {source: oci, chart: app, version: 1.x}", "range 1.x of oci://registry.example.com/charts/app", "1.2.0"},
@@ -27,7 +27,7 @@ func TestWhatFloatsIsFixedByItsPin(t *testing.T) {
 		if floats != (test.ref != "") || floats && ref.String() != test.ref {
 			t.Errorf("%s: got %s, %v", test.fields, ref, floats)
 		}
-		if _, floats := c.Pinned([]v1alpha1.Pin{{FloatingRef: ref, Resolved: test.pin}}).Floating(); floats {
+		if left, floats := c.Pinned([]v1alpha1.Pin{{FloatingRef: ref, Resolved: test.pin}}).Floating(); floats && !left.Exact {
 			t.Errorf("%s floats with its pin", test.fields)
 		}
 		if again, _ := c.Floating(); again != ref {

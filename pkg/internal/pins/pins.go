@@ -21,7 +21,7 @@ func Heads(before []Head, sightings []rollout.Sighting) []Head {
 	for _, s := range sightings {
 		head := find(before, s.Ref)
 		if !s.Pending() {
-			head = Head{v1alpha1.Pin{FloatingRef: s.Ref, Resolved: exact(s.Ref, s.Revision)}, s.Problem}
+			head = Head{Of(s.Ref, s.Revision), s.Problem}
 		}
 		if head != (Head{}) {
 			heads = append(heads, head)
@@ -30,18 +30,31 @@ func Heads(before []Head, sightings []rollout.Sighting) []Head {
 	return heads
 }
 
-// exact reads an artifact's revision, which is NAME@ALGORITHM:HASH, or a chart's bare version.
-func exact(ref v1alpha1.FloatingRef, revision string) string {
-	at := strings.LastIndex(revision, "@")
-	hash := revision[at+1:]
-	switch {
-	case ref.Branch != "":
-		_, commit, _ := strings.Cut(hash, ":")
-		return commit
-	case ref.Range != "" && at >= 0:
-		return revision[:at]
+// Of reads an artifact's revision, which is NAME@ALGORITHM:HASH, or lacks either half.
+func Of(ref v1alpha1.FloatingRef, revision string) v1alpha1.Pin {
+	name, content := revision, revision
+	if i := strings.LastIndex(revision, "@"); i >= 0 {
+		name, content = revision[:i], revision[i+1:]
+	} else if ref.Range != "" {
+		content = ""
 	}
-	return hash
+	if ref.Chart == "" && !ref.IsConfig() && !strings.HasPrefix(ref.URL, "oci://") {
+		// A commit is written without its algorithm.
+		content = content[strings.Index(content, ":")+1:]
+	}
+	if ref.Range != "" {
+		return v1alpha1.Pin{FloatingRef: ref, Resolved: name, Digest: content}
+	}
+	return v1alpha1.Pin{FloatingRef: ref, Resolved: content}
+}
+
+// at reports whether pin has what head leads to. A digest that is not known is no difference.
+func at(pin v1alpha1.Pin, head Head) bool {
+	return pin.Resolved == head.Resolved && (pin.Digest == head.Digest || pin.Digest == "" || head.Digest == "")
+}
+
+func index(pins []v1alpha1.Pin, ref v1alpha1.FloatingRef) int {
+	return slices.IndexFunc(pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref })
 }
 
 func find(heads []Head, ref v1alpha1.FloatingRef) Head {
@@ -64,11 +77,26 @@ func Complete(pins []v1alpha1.Pin, missing []v1alpha1.FloatingRef, heads []Head)
 	return pins, true
 }
 
-// Follow returns a pin for each head that is resolved, and then those of pins that have no such head.
+// Follow moves pins to their heads, and adds those that they lack, as an environment does by itself.
+// Other content under a tag or a version is not followed: nobody expects those to move.
 func Follow(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
+	return Refresh(pins, slices.DeleteFunc(slices.Clone(heads), func(head Head) bool {
+		i := index(pins, head.FloatingRef)
+		return head.Exact || i >= 0 && pins[i].Resolved == head.Resolved
+	}))
+}
+
+// Refresh returns a pin for each head that is resolved, and then those of pins that have no such head.
+// Of several pins for one reference, the first counts.
+func Refresh(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
 	var followed []v1alpha1.Pin
 	for _, head := range heads {
-		if head.Resolved != "" {
+		i := index(pins, head.FloatingRef)
+		switch {
+		case head.Resolved == "":
+		case i >= 0 && at(pins[i], head):
+			followed = append(followed, pins[i])
+		default:
 			followed = append(followed, head.Pin)
 		}
 	}
@@ -79,9 +107,6 @@ func Follow(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
 	}
 	return followed
 }
-
-// Current reports whether pins has every head that is resolved.
-func Current(pins []v1alpha1.Pin, heads []Head) bool { return Equal(pins, Follow(pins, heads)) }
 
 // Equal compares two sets of pins, in any order.
 func Equal(a, b []v1alpha1.Pin) bool {
@@ -94,15 +119,33 @@ func Statuses(pins []v1alpha1.Pin, heads []Head) []v1alpha1.PinStatus {
 	for _, pin := range pins {
 		head := find(heads, pin.FloatingRef)
 		status := v1alpha1.PinStatus{Pin: pin, Message: head.Problem}
-		if head.Resolved != pin.Resolved {
-			status.Available = head.Resolved
+		if head.Resolved != "" && !at(pin, head) {
+			status.Available, status.Message = available(pin, head)
 		}
 		statuses = append(statuses, status)
 	}
 	for _, head := range heads {
-		if head.Problem != "" && !slices.ContainsFunc(pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == head.FloatingRef }) {
+		if head.Problem != "" && index(pins, head.FloatingRef) < 0 {
 			statuses = append(statuses, v1alpha1.PinStatus{Pin: head.Pin, Message: head.Problem})
 		}
 	}
 	return statuses
+}
+
+// available says where a reference has moved to, and warns where Flux does not hold it back.
+func available(pin v1alpha1.Pin, head Head) (to, warning string) {
+	switch to = head.Resolved; {
+	case pin.Exact:
+	case to == pin.Resolved:
+		to += "@" + head.Digest
+	default:
+		return to, ""
+	}
+	switch {
+	case pin.Chart != "":
+		warning = "this version has other content now, and Flux cannot pin a chart of a Helm repository: its next upgrade may release that"
+	case pin.ByTag:
+		warning = "the commit is on no branch, so Flux reads the tag: it releases the move when source-controller next starts"
+	}
+	return to, warning
 }

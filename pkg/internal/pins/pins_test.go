@@ -17,7 +17,9 @@ func TestFluxsRevisionsBecomePins(t *testing.T) {
 		{v1alpha1.FloatingRef{Range: "1.x"}, "v1.2.3@sha1:0cd3", "v1.2.3"},
 		{v1alpha1.FloatingRef{Range: "1.x"}, "1.2.3_b7@sha256:9f", "1.2.3_b7"},
 		{v1alpha1.FloatingRef{Range: "1.x", Chart: "app"}, "1.2.3+b7", "1.2.3+b7"},
-		{v1alpha1.FloatingRef{Tag: "latest"}, "latest@sha256:9f", "sha256:9f"},
+		{v1alpha1.FloatingRef{URL: "oci://example.com/app", Tag: "latest"}, "latest@sha256:9f", "sha256:9f"},
+		{v1alpha1.FloatingRef{Tag: "v1", Exact: true}, "v1@sha1:0cd3", "0cd3"},
+		{v1alpha1.FloatingRef{Chart: "app", Tag: "1.2.3", Exact: true}, "1.2.3@sha256:9f", "sha256:9f"},
 	} {
 		if got := pins.Heads(nil, []rollout.Sighting{{Ref: test.ref, Revision: test.revision}}); got[0].Resolved != test.want {
 			t.Errorf("%s gives %+v, want %s", test.revision, got, test.want)

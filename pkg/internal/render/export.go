@@ -33,7 +33,7 @@ func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.Cluster
 		}
 	}
 	for _, n := range nodes {
-		if n.Stage == rollout.StageSource && !read[n.ID] || n.ID == LoginID {
+		if n.Stage == rollout.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
 			continue
 		}
 		if artifact, plain := s.artifact(n); plain {

@@ -5,6 +5,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
@@ -17,42 +18,36 @@ type source struct {
 	kind, name string
 }
 
-// asWritten adds the sources of c, whatever their references.
-func (b *builder) asWritten(c model.Component) source {
+// read adds the sources of c. pin, which may be zero, has the content of their tag or version.
+func (b *builder) read(c model.Component, pin v1alpha1.Pin) source {
 	if c.Helm != nil {
-		return b.chart(c.Helm)
+		return b.chart(c.Helm, pin)
 	}
-	return b.repository(c.Source())
+	return b.repository(c.Source(), pin)
 }
 
-func (b *builder) addSource(kind, prefix string, spec any, after rollout.ID) source {
-	return b.addNamed(kind, prefix, spec, rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{after}})
-}
-
-// addNamed names a source by its spec and its shard. It is therefore never edited, and whoever reads it by name reads
+// addNamed names a source by its spec and its shard. It is therefore never pointed elsewhere, and whoever reads it by name reads
 // exactly what was meant. A source that only changed its label would still be Ready on a shard that nobody serves.
 func (b *builder) addNamed(kind, prefix string, spec any, node rollout.Node) source {
-	name := hashed(prefix, append(b.encode(spec), b.env.Shard...))
-	node.After = append(node.After, b.login...)
-	return source{id: b.add(b.object(sourcev1.GroupVersion, kind, name, spec), node), kind: kind, name: name}
+	return b.addHeld(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node, holdNothing)
 }
 
 // repository adds the Flux object that fetches s.
-func (b *builder) repository(s model.Source) source {
-	home := b.access[0]
+func (b *builder) repository(s model.Source, pin v1alpha1.Pin) source {
+	node := rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{b.access[0]}}
 	switch {
 	case s.OCI != nil:
 		spec := edit(s.OCI)
 		defaultInterval(&spec.Interval)
-		return b.addSource(sourcev1.OCIRepositoryKind, s.Name, spec, home)
+		return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, s.Name, spec), pin, node, holdOCI)
 	case s.Git != nil:
 		spec := edit(s.Git)
 		defaultInterval(&spec.Interval)
-		return b.addSource(sourcev1.GitRepositoryKind, s.Name, spec, home)
+		return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, s.Name, spec), pin, node, holdGit)
 	default:
 		spec := edit(s.HelmRepository)
 		defaultInterval(&spec.Interval)
-		return b.addSource(sourcev1.HelmRepositoryKind, s.Name, spec, home)
+		return b.addNamed(sourcev1.HelmRepositoryKind, s.Name, spec, node)
 	}
 }
 
@@ -61,13 +56,13 @@ func selectChart(spec *sourcev1.OCIRepositorySpec) {
 }
 
 // chart adds the sources of h, and returns the one whose artifact is the chart.
-func (b *builder) chart(h *model.Helm) source {
+func (b *builder) chart(h *model.Helm, pin v1alpha1.Pin) source {
 	if s := h.Source; s.OCI != nil {
 		s.OCI = edit(s.OCI)
 		selectChart(s.OCI)
-		return b.repository(s)
+		return b.repository(s, pin)
 	}
-	repository := b.repository(h.Source)
+	repository := b.repository(h.Source, pin)
 	spec := sourcev1.HelmChartSpec{
 		Chart:       h.Chart,
 		Version:     h.Version,
@@ -79,5 +74,9 @@ func (b *builder) chart(h *model.Helm) source {
 		// In Git a chart changes with the commit, whether or not its version does.
 		spec.ReconcileStrategy = sourcev1.ReconcileStrategyRevision
 	}
-	return b.addSource(sourcev1.HelmChartKind, h.Source.Name, spec, repository.id)
+	node := rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{repository.id}}
+	if tellsItsContent(pin.FloatingRef, h) {
+		node.Reads = pin.FloatingRef
+	}
+	return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.HelmChartKind, h.Source.Name, spec), pin, node, holdNothing)
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -27,7 +28,8 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 		if err != nil {
 			return none, err
 		}
-		if refs := plan.Unpinned(); len(refs) > 0 {
+		// A tag or an exact version can do without.
+		if refs := slices.DeleteFunc(plan.Unpinned(), func(ref v1alpha1.FloatingRef) bool { return ref.Exact }); len(refs) > 0 {
 			return none, fail(ErrConflict, "revision %d of %s has no pin for %s; %s says why", env.Active, name, refs[0], statusCommand(env))
 		}
 		export, err := render.Standalone(plan, kube.DeployerRoles)

@@ -164,8 +164,8 @@ func TestPromoteCarriesEveryKindOfVersion(t *testing.T) {
 	prod := f.runs("prod")
 	f.same(prod.Versions(), f.runs("dev").Versions())
 	for _, c := range prod.Components {
-		switch _, floats := c.Floating(); {
-		case floats:
+		switch ref, floats := c.Floating(); {
+		case floats && !ref.Exact:
 			t.Errorf("%s still floats", c.Name)
 		case c.Name == "fixed":
 			f.same(string(c.Helm.Release.Values.Raw), `{"size":9,"tag":"1.10"}`)
