@@ -743,6 +743,11 @@ spec:
                       description: Vars are free values, read as self.vars.
                       nullable: true
                       type: object
+                    wait:
+                      description: Wait defaults to true. With false, Ready is Flux's
+                        word alone, whatever the component's workloads and Jobs do.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 description: Components are merged over the stack's.

@@ -695,6 +695,11 @@ spec:
                       description: Vars are free values, read as self.vars.
                       nullable: true
                       type: object
+                    wait:
+                      description: Wait defaults to true. With false, Ready is Flux's
+                        word alone, whatever the component's workloads and Jobs do.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 description: Components are the parts of the application.
@@ -1529,6 +1534,11 @@ spec:
                       description: Vars are free values, read as self.vars.
                       nullable: true
                       type: object
+                    wait:
+                      description: Wait defaults to true. With false, Ready is Flux's
+                        word alone, whatever the component's workloads and Jobs do.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 description: Templates are partial components, for components to extend.

@@ -26,7 +26,7 @@ const serverUser = "stackbridge"
 
 // controllers leaves out those that need a real node or a network.
 const controllers = "namespace,garbagecollector,serviceaccount,clusterrole-aggregation,resourcequota," +
-	"deployment,replicaset,statefulset,daemonset,job,pvc-protection,pv-protection"
+	"deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,pvc-protection,pv-protection"
 
 func (c *ControlPlane) configureKubernetes() error {
 	addresses, err := proc.Addresses(3)

@@ -74,6 +74,11 @@ const (
 	ReasonCloudAccess           Reason = "CloudAccess"
 	ReasonConfigServer          Reason = "ConfigServer"
 	ReasonRequirement           Reason = "Requirement"
+	ReasonMissingObject         Reason = "MissingObject"
+	ReasonChangedByHand         Reason = "ChangedByHand"
+	ReasonPaused                Reason = "Paused"
+	ReasonNotDecrypted          Reason = "NotDecrypted"
+	ReasonNotReady              Reason = "NotReady"
 
 	// ReasonPending is work under way, with no sign of a fault.
 	ReasonPending Reason = "Pending"

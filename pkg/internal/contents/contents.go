@@ -27,6 +27,15 @@ type Node struct {
 	Component string `json:"component"`
 	v1alpha1.Contents
 	Runs Runs `json:"runs,omitzero"`
+	// Released has its images from before somebody else set one. It is nil while nobody has.
+	Released []string `json:"released,omitzero"`
+}
+
+// Releases returns the part that HelmReleases and Kustomizations have made.
+func (c Contents) Releases() Contents {
+	nodes := maps.Clone(c.Nodes)
+	maps.DeleteFunc(nodes, func(id rollout.ID, _ Node) bool { return !IsRelease(id) })
+	return Contents{Nodes: nodes}
 }
 
 // Of joins the nodes of a component.

@@ -72,11 +72,15 @@ func (w World) Find(before Contents) Contents {
 				n.Images = append(n.Images, l.images()...)
 				n.Runs = n.Runs.with(l)
 			}
+			if n.has(l.Object) && len(readiness.EditedImages(l.meta)) > 0 {
+				n.Released = before.Nodes[id].releasedImages()
+			}
 		}
 		if n.Claims = w.claims(id, n); w.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
-		found.Nodes[id] = Node{n.Component, inOrder(n.Contents), n.Runs}
+		n.Contents = inOrder(n.Contents)
+		found.Nodes[id] = n
 	}
 	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
 		found.Unused, found.Mounted = before.Unused, before.Mounted
@@ -89,6 +93,14 @@ func (w World) Find(before Contents) Contents {
 		}
 	}
 	return found
+}
+
+// releasedImages is never nil.
+func (n Node) releasedImages() []string {
+	if n.Released != nil {
+		return n.Released
+	}
+	return append([]string{}, n.Images...)
 }
 
 // objects lists what a node has made, in order.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/utils/ptr"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -60,8 +61,9 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 		return s.beforeUninstall(step.ID, n)
 	// Another attempt that reads other values can drop objects too.
 	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && ptr.Deref(specOf(step.Node).Prune, true):
-		// An install deletes nothing that a failed one has left, so that falls to the keep.
-		pending := s.pendingBeside(step.ID) || s.Observed[step.ID].NeverDeployed
+		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
+		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Verdict != rollout.Ready
+		pending := failed || s.pendingBeside(step.ID)
 		for _, o := range n.Objects {
 			switch {
 			case o.Kind == kindClaim:

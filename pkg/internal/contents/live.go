@@ -9,6 +9,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/kustomize"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +17,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
 const (
 	kindClaim         = "PersistentVolumeClaim"
 	kindStatefulSet   = "StatefulSet"
+	kindJob           = "Job"
 	kindNamespace     = "Namespace"
 	kindDefinition    = "CustomResourceDefinition"
 	annotationRelease = "meta.helm.sh/release-name"
@@ -39,18 +42,18 @@ type Live struct {
 // Read describes a workload, a Pod or a claim. It reports false for other kinds, for what is being deleted,
 // and for a Pod's ephemeral volume, which holds nothing that is meant to last.
 func Read(obj metav1.Object) (Live, bool) {
-	l := Live{Object: v1alpha1.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}, meta: obj}
+	l := Live{Object: v1alpha1.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}, meta: obj, pod: readiness.PodSpec(obj)}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		l.Group, l.Kind, l.pod = appsv1.GroupName, "Deployment", &o.Spec.Template.Spec
+		l.Group, l.Kind = appsv1.GroupName, "Deployment"
 	case *appsv1.StatefulSet:
-		l.Group, l.Kind, l.pod, l.claims = appsv1.GroupName, kindStatefulSet, &o.Spec.Template.Spec, o.Spec.VolumeClaimTemplates
+		l.Group, l.Kind, l.claims = appsv1.GroupName, kindStatefulSet, o.Spec.VolumeClaimTemplates
 	case *appsv1.DaemonSet:
-		l.Group, l.Kind, l.pod = appsv1.GroupName, "DaemonSet", &o.Spec.Template.Spec
+		l.Group, l.Kind = appsv1.GroupName, "DaemonSet"
 	case *batchv1.Job:
-		l.Group, l.Kind, l.pod = batchv1.GroupName, "Job", &o.Spec.Template.Spec
+		l.Group, l.Kind = batchv1.GroupName, kindJob
 	case *batchv1.CronJob:
-		l.Group, l.Kind, l.pod = batchv1.GroupName, "CronJob", &o.Spec.JobTemplate.Spec.Template.Spec
+		l.Group, l.Kind = batchv1.GroupName, "CronJob"
 	case *corev1.Pod:
 		l.Kind, l.pod = "Pod", &o.Spec
 	case *corev1.PersistentVolumeClaim:
@@ -60,6 +63,14 @@ func Read(obj metav1.Object) (Live, bool) {
 		l.Kind = kindClaim
 	}
 	return l, l.Kind != "" && obj.GetDeletionTimestamp() == nil
+}
+
+// IsLive tells the kinds that [World.Live] has.
+func IsLive(o v1alpha1.Object) bool { return isWorkload(o) || o.Group == "" && o.Kind == kindClaim }
+
+func isWorkload(o v1alpha1.Object) bool {
+	return o.Group == appsv1.GroupName && slices.Contains([]string{"Deployment", kindStatefulSet, "DaemonSet"}, o.Kind) ||
+		o.Group == batchv1.GroupName && (o.Kind == kindJob || o.Kind == "CronJob")
 }
 
 // Annotations returns those of an object's annotations that this package reads. A watch may drop the others.
@@ -142,6 +153,7 @@ type releaseSpec struct {
 	Prune                        *bool
 	Install                      helmv2.Install
 	Upgrade                      helmv2.Upgrade
+	HealthCheckExprs             []kustomize.CustomHealthCheck
 }
 
 func specOf(n rollout.Node) releaseSpec {

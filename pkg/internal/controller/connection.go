@@ -101,11 +101,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	if err != nil {
 		return err
 	}
-	cache, err := kube.Watch(ctx, cancel, access.Config, unwatchable, func(obj client.Object) {
-		for _, namespace := range delivery.Concerned(obj) {
-			r.queue.wake(namespace)
-		}
-	})
+	cache, removed, err := kube.Watch(ctx, cancel, access.Config, unwatchable, r.wakeConcerned)
 	if err != nil {
 		return err
 	}
@@ -120,7 +116,10 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	}
 	defer wake.Start(ctx, routes.Run)()
 
-	objects := &delivery.Objects{Live: live, Cache: cache, Delivery: delivery.Direct{Live: live, Accounts: accounts}, Accounts: accounts}
+	objects := &delivery.Objects{
+		Live: live, Cache: cache, Delivery: delivery.Direct{Live: live, Accounts: accounts}, Accounts: accounts,
+		Mirrors: kube.NewMirrors(ctx, accounts, r.wakeConcerned), RemovedJobs: removed,
+	}
 	trouble := func() error { return nil }
 	if r.spec.Git != nil {
 		git := r.git(live, cache, accounts)
@@ -145,6 +144,12 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 		}
 		tell(sight)
 	})
+}
+
+func (r *runner) wakeConcerned(obj client.Object) {
+	for _, namespace := range delivery.Concerned(obj) {
+		r.queue.wake(namespace)
+	}
 }
 
 // awaitPermission ends a connection once more can be watched than at its start.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -13,14 +14,25 @@ import (
 // longestMessage is in characters. Flux's messages can hold a whole manifest, which chat services refuse.
 const longestMessage = 2000
 
-// settledHealth is the health that the next change is measured against. It outlasts the Unknown
-// of a rollout, and stays empty until the first Healthy: what never ran well has not degraded.
-func (r record) settledHealth(next record) v1alpha1.Health {
-	settled, seen := r.env.Standing.Settled, next.env.Standing.Report.Health
-	if !next.env.Deleting() && (seen == v1alpha1.HealthHealthy || seen == v1alpha1.HealthDegraded && settled != "") {
-		return seen
+// settledHealth gives the health that was last announced, as next leaves it. That outlasts the Unknown of a
+// rollout, and stays empty until the first Healthy: what never ran well has not degraded.
+func (r record) settledHealth(next record, now time.Time) (v1alpha1.Health, store.Recovery) {
+	settled, recovery := r.env.Standing.Settled, r.env.Standing.Recovery
+	switch seen := next.env.Standing.Report.Health; {
+	case next.env.Deleting():
+		recovery.Since = time.Time{}
+	case seen == v1alpha1.HealthDegraded && settled == v1alpha1.HealthHealthy:
+		return seen, recovery.Degrading(now)
+	case seen != v1alpha1.HealthHealthy:
+		recovery.Since = time.Time{}
+	case settled != v1alpha1.HealthDegraded:
+		return seen, recovery
+	case recovery.Since.IsZero():
+		recovery.Since = now
+	case !now.Before(recovery.Due()):
+		return seen, store.Recovery{Announced: now}
 	}
-	return settled
+	return settled, recovery
 }
 
 // announce tells what is new in next, in the transaction that stores it.

@@ -11,21 +11,29 @@ import (
 
 func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
 	for seen, want := range map[string]string{
-		"Unknown Healthy Unknown Healthy":                           "",
-		"Unknown Degraded Healthy":                                  "",
-		"Healthy Degraded Degraded Healthy Degraded":                "degraded healthy degraded",
-		"Healthy Unknown Degraded Unknown Degraded Unknown Healthy": "degraded healthy",
-		"Healthy Degraded unseen Degraded":                          "degraded",
-		"Healthy deleted Degraded":                                  "",
+		"Unknown Healthy Unknown Healthy":                                     "",
+		"Unknown Degraded Healthy":                                            "",
+		"Healthy Degraded Degraded Healthy 10s Degraded":                      "degraded healthy degraded",
+		"Healthy Unknown Degraded Unknown Degraded Unknown Healthy 10s":       "degraded healthy",
+		"Healthy Degraded Healthy 9s Degraded Healthy 9s Degraded":            "degraded",
+		"Healthy Degraded Healthy 1m Degraded Healthy 5m Degraded Healthy 9m": "degraded healthy degraded",
+		"Healthy Degraded Healthy 1m Degraded Healthy 10m":                    "degraded healthy degraded healthy",
+		"Healthy Degraded Healthy 1m 10m Degraded Healthy 10s":                "degraded healthy degraded healthy",
+		"Healthy Degraded unseen Degraded":                                    "degraded",
+		"Healthy deleted Degraded":                                            "",
 	} {
 		var r record
 		var told []string
+		now := time.Now()
 		for health := range strings.FieldsSeq(seen) {
+			if pause, err := time.ParseDuration(health); err == nil {
+				now, health = now.Add(pause), string(r.env.Standing.Report.Health)
+			}
 			next := r.after(rollout.Decision{Report: rollout.Report{Health: v1alpha1.Health(health)}})
 			if health == "deleted" {
 				next.env.DeletedAt = time.Now()
 			}
-			next.env.Standing.Settled = r.settledHealth(next)
+			next.env.Standing.Settled, next.env.Standing.Recovery = r.settledHealth(next, now)
 			if kind, _ := healthChange(r.env.Standing, next.env.Standing); kind != "" {
 				told = append(told, strings.TrimPrefix(string(kind), "health."))
 			}

@@ -31,8 +31,9 @@ type pass struct {
 	stackTimeout time.Duration
 	reloadWait   time.Duration
 	// observed and survey are what the decision was made on.
-	observed map[rollout.ID]rollout.Observation
-	survey   survey
+	observed   map[rollout.ID]rollout.Observation
+	survey     survey
+	inspection inspection
 	record
 }
 
@@ -132,6 +133,7 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	}
 	after, err := p.carryOut(ctx, ns, scene)
 	after.refused = after.refused || p.survey.unprotected != nil || p.survey.inheriting != nil
+	after = after.or(sequel{at: p.inspection.again}).or(sequel{at: p.env.Standing.Recovery.Due()})
 	return after.or(reloading).or(p.handoverSequel()), err
 }
 
@@ -184,6 +186,7 @@ func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.S
 		Revision: rollout.Revision{
 			Number: p.revision.Number, Plan: p.plan, Deadline: p.revision.Deadline,
 			Continue: p.revision.OnFailure == v1alpha1.OnFailureContinue, Rollback: p.revision.Restores != 0,
+			Repair: p.revision.Cause == v1alpha1.CauseRetry,
 		},
 		State: p.state, Inventory: p.inventory, Slots: slots, Suspended: p.env.Suspension != nil,
 		Restarting: p.env.Standing.Reload.Restarting, Awaited: p.env.Standing.Takeover.Awaited(p.plan),
@@ -202,6 +205,9 @@ func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.S
 			return rollout.Decision{}, err
 		}
 		if p.survey, err = p.surveyContents(ctx, in, freshClaims); err != nil {
+			return rollout.Decision{}, err
+		}
+		if err = p.inspect(ctx, in); err != nil {
 			return rollout.Decision{}, err
 		}
 		if in.Obstacle, err = p.obstacle(ctx, p.survey, in, ns); err != nil {

@@ -92,7 +92,7 @@ func retained(before []store.Retained, inventory rollout.Inventory) []store.Reta
 // save stores what differs in next. Where nothing does it is free, unless it is to prove the lease before a write.
 func (p *pass) save(ctx context.Context, next record, prove bool) error {
 	env, number := p.env, p.revision.Number
-	next.env.Standing.Settled = p.settledHealth(next)
+	next.env.Standing.Settled, next.env.Standing.Recovery = p.settledHealth(next, time.Now().UTC())
 	standing, state := !same(env.Standing, next.env.Standing), !same(p.state, next.state)
 	commit, found := p.revision.Commit != next.revision.Commit, !same(p.contents, next.contents)
 	if !prove && !standing && !state && !commit && !found && reflect.DeepEqual(p.inventory, next.inventory) {

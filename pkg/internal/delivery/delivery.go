@@ -81,6 +81,9 @@ type Objects struct {
 	Cache    client.Reader
 	Delivery Delivery
 	Accounts *kube.Accounts
+	// Mirrors and RemovedJobs know of the contents what Cache does not.
+	Mirrors     *kube.Mirrors
+	RemovedJobs *kube.RemovedJobs
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -38,7 +39,6 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 		return readiness.SourceOf(sightings[rollout.ID(kind+"/"+name)].live)
 	}
 
-	workloads := workloads{objects: o, listed: map[string]map[workload]client.Object{}}
 	observed := make(map[rollout.ID]rollout.Observation, len(entries))
 	for id, s := range sightings {
 		seen := rollout.Observation{Follows: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
@@ -54,10 +54,7 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 			if !t.Finished && s.want.nulled(s.live) {
 				seen.Presence, seen.Drift = rollout.Edited, "its values have a null for an empty map, and will be put right"
 			}
-			var err error
-			if seen.Holds, seen.Unwell, err = workloads.of(ctx, s.live, result.Verdict); err != nil {
-				return nil, err
-			}
+			seen.Holds, seen.Applied = Holds(s.live), appliedAt(s.live)
 		default:
 		}
 		observed[id] = seen
@@ -131,6 +128,21 @@ func chartOf(live client.Object) string {
 		}
 	}
 	return ""
+}
+
+// appliedAt is when Helm's last attempt began, or when a Kustomization's last run ended.
+func appliedAt(live client.Object) time.Time {
+	switch obj := live.(type) {
+	case *helmv2.HelmRelease:
+		if history := obj.Status.History; len(history) > 0 {
+			return history[0].LastDeployed.Time
+		}
+	case *kustomizev1.Kustomization:
+		if ready := apimeta.FindStatusCondition(obj.Status.Conditions, meta.ReadyCondition); ready != nil {
+			return ready.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
 }
 
 // complaintOf returns the message of a Flux object that is not Ready.

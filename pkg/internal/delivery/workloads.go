@@ -2,9 +2,6 @@ package delivery
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -18,15 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/layout"
-	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
-
-// workloads finds what releases run. It lists each namespace once.
-type workloads struct {
-	objects *Objects
-	listed  map[string]map[workload]client.Object
-}
 
 type workload struct{ kind, namespace, name string }
 
@@ -34,52 +23,6 @@ func workloadLists() map[string]client.ObjectList {
 	return map[string]client.ObjectList{
 		"Deployment": &appsv1.DeploymentList{}, "StatefulSet": &appsv1.StatefulSetList{}, "DaemonSet": &appsv1.DaemonSetList{},
 	}
-}
-
-// of returns all that release holds, as Flux names it, and what is wrong with the workloads among that.
-func (w *workloads) of(ctx context.Context, release client.Object, verdict rollout.Verdict) (holds []string, unwell string, err error) {
-	holds, group, namespace := holdings(release)
-	if group == "" {
-		return holds, "", nil
-	}
-	// Flux lists its holdings late, so its labels find those of a first attempt.
-	nearby, err := w.in(ctx, namespace)
-	if err != nil {
-		return nil, "", err
-	}
-	found := map[workload]client.Object{}
-	for key, obj := range nearby {
-		if labels := obj.GetLabels(); labels[group+"/name"] == release.GetName() && labels[group+"/namespace"] == release.GetNamespace() {
-			found[key] = obj
-		}
-	}
-
-	var faults []string
-	for _, id := range holds {
-		key, ok := workloadOf(id)
-		if !ok || found[key] != nil {
-			continue
-		}
-		obj, err := read(ctx, w.objects.Cache, key.kind, key.namespace, key.name)
-		if err == nil && obj == nil && verdict == rollout.Ready {
-			if obj, err = read(ctx, w.objects.Live, key.kind, key.namespace, key.name); obj == nil {
-				faults = append(faults, fmt.Sprintf("%s/%s is missing", key.kind, key.name))
-			}
-		}
-		if err != nil {
-			return nil, "", err
-		}
-		if obj != nil {
-			found[key] = obj
-		}
-	}
-	for obj := range maps.Values(found) {
-		if fault := readiness.Workload(obj); fault != "" {
-			faults = append(faults, fault)
-		}
-	}
-	slices.Sort(faults)
-	return holds, strings.Join(faults, ", "), nil
 }
 
 // Holds returns the inventory of a HelmRelease or a Kustomization, as Flux names its entries.
@@ -117,23 +60,6 @@ func holdings(release client.Object) (ids []string, group, namespace string) {
 // heldAs names an object as Flux's inventories do.
 func heldAs(kind schema.GroupKind, namespace, name string) string {
 	return strings.Join([]string{namespace, strings.ReplaceAll(name, ":", "__"), kind.Group, kind.Kind}, "_")
-}
-
-// workloadOf reads an entry of an inventory, and reports whether it is a workload.
-func workloadOf(id string) (workload, bool) {
-	held, ok := readiness.ParseHeld(id)
-	return workload{kind: held.Kind, namespace: held.Namespace, name: held.Name}, ok && held.Group == appsv1.GroupName && workloadLists()[held.Kind] != nil
-}
-
-func (w *workloads) in(ctx context.Context, namespace string) (map[workload]client.Object, error) {
-	if found, ok := w.listed[namespace]; ok || namespace == "" {
-		return found, nil
-	}
-	found, err := listWorkloads(ctx, w.objects.Cache, namespace)
-	if err == nil {
-		w.listed[namespace] = found
-	}
-	return found, err
 }
 
 func listWorkloads(ctx context.Context, from client.Reader, namespace string) (map[workload]client.Object, error) {

@@ -38,11 +38,19 @@ func NewAccounts(config *rest.Config, log *slog.Logger) (*Accounts, error) {
 
 // In returns the [Discreet] client for the environment in a namespace.
 func (a *Accounts) In(namespace string) client.Client {
-	account := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + render.Account}
-	impersonating := &http.Client{Transport: transport.NewImpersonatingRoundTripper(account, a.http.Transport), Timeout: a.http.Timeout}
+	impersonating := &http.Client{Transport: a.transport(namespace), Timeout: a.http.Timeout}
 	c, err := client.New(a.config, client.Options{Scheme: scheme, Mapper: a.mapper, HTTPClient: impersonating})
 	utilruntime.Must(err) // NewAccounts has made clients of this very config.
 	return Discreet(c, a.log)
+}
+
+// transport acts as the environment in a namespace, or as the server if that is empty.
+func (a *Accounts) transport(namespace string) http.RoundTripper {
+	if namespace == "" {
+		return a.http.Transport
+	}
+	account := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + render.Account}
+	return transport.NewImpersonatingRoundTripper(account, a.http.Transport)
 }
 
 func impersonationRule() rbacv1.PolicyRule {

@@ -43,8 +43,8 @@ func (n Needs) Rules() []rbacv1.PolicyRule {
 		}
 		rules = append(rules, allow(k.Group, resourceOf(k.GroupVersionKind), verbs...))
 	}
-	rules = slices.Concat(rules, routeRules(), contentRules(), []rbacv1.PolicyRule{impersonationRule()})
-	// These are read only to explain a failure, and Pods also to sum their usage.
+	rules = slices.Concat(rules, routeRules(), contentRules(), mirrorRules(), []rbacv1.PolicyRule{impersonationRule()})
+	// These explain a failure. Pods also tell a fault from a scale-up and sum usage, and events how a removed Job ended.
 	rules = append(rules, allow("", "pods", "list"), allow("", "events", "list"), allow(appsv1.GroupName, "replicasets", "list"))
 
 	roles := allow(rbacv1.GroupName, "clusterroles", "get")

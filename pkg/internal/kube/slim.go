@@ -8,27 +8,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
 )
 
 // slim keeps of workloads and claims, which are watched everywhere, only what health and contents need.
 func slim(item any) (any, error) {
 	switch o := item.(type) {
 	case *appsv1.Deployment:
-		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Template: slimPod(o.Spec.Template)}
+		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Template: slimPod(o.Spec.Template)}
 		return &appsv1.Deployment{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *appsv1.StatefulSet:
-		spec := appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas, Template: slimPod(o.Spec.Template)}
+		spec := appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas, UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
 		for _, claim := range o.Spec.VolumeClaimTemplates {
 			spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}})
 		}
 		return &appsv1.StatefulSet{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *appsv1.DaemonSet:
-		return &appsv1.DaemonSet{ObjectMeta: slimMeta(o.ObjectMeta), Spec: appsv1.DaemonSetSpec{Template: slimPod(o.Spec.Template)}, Status: o.Status}, nil
+		spec := appsv1.DaemonSetSpec{UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
+		return &appsv1.DaemonSet{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *batchv1.Job:
-		return &batchv1.Job{ObjectMeta: slimMeta(o.ObjectMeta), Spec: batchv1.JobSpec{Template: slimPod(o.Spec.Template)}}, nil
+		return &batchv1.Job{ObjectMeta: slimMeta(o.ObjectMeta), Spec: slimJob(o.Spec), Status: batchv1.JobStatus{Conditions: o.Status.Conditions}}, nil
 	case *batchv1.CronJob:
-		job := batchv1.JobTemplateSpec{Spec: batchv1.JobSpec{Template: slimPod(o.Spec.JobTemplate.Spec.Template)}}
-		return &batchv1.CronJob{ObjectMeta: slimMeta(o.ObjectMeta), Spec: batchv1.CronJobSpec{JobTemplate: job}}, nil
+		spec := batchv1.CronJobSpec{Suspend: o.Spec.Suspend, JobTemplate: batchv1.JobTemplateSpec{Spec: slimJob(o.Spec.JobTemplate.Spec)}}
+		return &batchv1.CronJob{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *corev1.PersistentVolumeClaim:
 		return &corev1.PersistentVolumeClaim{ObjectMeta: slimMeta(o.ObjectMeta)}, nil
 	}
@@ -36,14 +38,21 @@ func slim(item any) (any, error) {
 }
 
 func slimMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
-	m.Annotations, m.ManagedFields = contents.Annotations(m.Annotations), nil
+	m.Annotations = contents.Annotations(m.Annotations)
+	if !readiness.MayBeEdited(m.ManagedFields) {
+		m.ManagedFields = nil
+	}
 	return m
+}
+
+func slimJob(spec batchv1.JobSpec) batchv1.JobSpec {
+	return batchv1.JobSpec{Suspend: spec.Suspend, TTLSecondsAfterFinished: spec.TTLSecondsAfterFinished, Template: slimPod(spec.Template)}
 }
 
 func slimPod(template corev1.PodTemplateSpec) (slim corev1.PodTemplateSpec) {
 	images := func(containers []corev1.Container) (kept []corev1.Container) {
 		for _, c := range containers {
-			kept = append(kept, corev1.Container{Image: c.Image})
+			kept = append(kept, corev1.Container{Name: c.Name, Image: c.Image})
 		}
 		return kept
 	}

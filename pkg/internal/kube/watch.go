@@ -19,7 +19,22 @@ import (
 // that comes, changes or goes. It returns once the mirror is complete. If the mirror
 // cannot be kept up, it calls cancel. The objects that it hands out must not be changed.
 // It leaves out the resources that are [Unwatchable].
-func Watch(ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, unwatchable []string, changed func(client.Object)) (client.Reader, error) {
+func Watch(
+	ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, unwatchable []string, changed func(client.Object),
+) (client.Reader, *RemovedJobs, error) {
+	removed := &RemovedJobs{}
+	h := handler(changed)
+	h.DeleteFunc = func(item any) {
+		removed.note(item)
+		h.AddFunc(item)
+	}
+	reader, err := watchAll(ctx, cancel, config, unwatchable, h)
+	return reader, removed, err
+}
+
+func watchAll(
+	ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, unwatchable []string, h toolscache.ResourceEventHandler,
+) (client.Reader, error) {
 	selected := map[client.Object]cache.ByObject{}
 	for _, k := range kinds {
 		if k.watched == none || slices.Contains(unwatchable, resourceOf(k.GroupVersionKind)) {
@@ -49,7 +64,7 @@ func Watch(ctx context.Context, cancel context.CancelCauseFunc, config *rest.Con
 		if err != nil {
 			return nil, err
 		}
-		if _, err := informer.AddEventHandler(handler(changed)); err != nil {
+		if _, err := informer.AddEventHandler(h); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +84,7 @@ func giveUp(cancel context.CancelCauseFunc) toolscache.WatchErrorHandlerWithCont
 	}
 }
 
-func handler(changed func(client.Object)) toolscache.ResourceEventHandler {
+func handler(changed func(client.Object)) toolscache.ResourceEventHandlerFuncs {
 	tell := func(item any) {
 		if gone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
 			item = gone.Obj

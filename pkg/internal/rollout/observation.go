@@ -65,6 +65,8 @@ type Observation struct {
 	// Chart is the name in the Chart.yaml that a source has fetched, or that a release runs, where Flux tells it.
 	Chart string
 
+	// Applied is when a release was last applied, by the cluster's clock.
+	Applied time.Time
 	// Holds names the things that the node has made, where that is known.
 	Holds []string
 	ContentStatus

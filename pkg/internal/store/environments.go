@@ -74,7 +74,8 @@ type Standing struct {
 	Cause    string     `json:"cause,omitempty"`
 	Retained []Retained `json:"retained,omitempty"`
 	// Settled is the last health that was not Unknown, from the first Healthy on.
-	Settled v1alpha1.Health `json:"settled,omitempty"`
+	Settled  v1alpha1.Health `json:"settled,omitempty"`
+	Recovery Recovery        `json:"recovery,omitzero"`
 
 	Takeover  handover.State  `json:"takeover,omitempty"`
 	Addresses hosts.Addresses `json:"addresses,omitempty"`

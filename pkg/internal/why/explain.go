@@ -73,13 +73,14 @@ func (q inquiry) node(s Subject) lead {
 		return q.workloads(r).from(string(q.ID), "was left running by a rollback")
 	}
 	if q.settled() {
-		if l := q.workloads(r); len(l.evidence) > 0 {
+		unwell := s.component(q.Component).Message
+		l, named := q.workloads(r), recognize(unwell, contentFaults)
+		if l.reason != "" || named.reason == "" && len(l.evidence) > 0 {
 			return l.from(string(q.ID), q.Message)
 		}
-		// It names a workload that is missing.
-		return lead{}.from(string(q.ID), s.component(q.Component).Message)
+		return named.from(string(q.ID), unwell)
 	}
-	l := q.flux()
+	l := best(recognize(q.Message, contentFaults), q.flux())
 	if l.reason == "" {
 		l = q.outage(s)
 	}

@@ -28,7 +28,7 @@ func recognize(message string, tables ...[]sign) lead {
 
 var (
 	// waited matches a release that was applied, and then failed over what it runs.
-	waited = regexp.MustCompile(`(?i)health check|failed early|timeout waiting|timed out waiting|deadline exceeded|not ready|` + hookFailed.String())
+	waited = regexp.MustCompile(`(?i)health check|failed early|timeout waiting|timed out waiting|deadline exceeded|not ready|Job/\S+ failed|` + hookFailed.String())
 
 	// unapplied matches an error that can read alike, although the present spec never arrived.
 	unapplied = regexp.MustCompile(`dry-run failed|failed calling webhook`)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,8 +24,13 @@ func (q inquiry) workloads(r *release) lead {
 	}
 	servers := best(follow(q, r, q.deployment), follow(q, r, q.statefulSet), follow(q, r, q.daemonSet))
 	if q.settled() {
-		// Nothing else has a say in health.
-		return servers
+		// A hook has no say in health.
+		return best(servers, follow(q, r, func(job *batchv1.Job) lead {
+			if isHook(job) {
+				return lead{}
+			}
+			return q.job(job)
+		}))
 	}
 	hooks := follow(q, r, func(job *batchv1.Job) lead {
 		if !isHook(job) {
@@ -118,7 +122,8 @@ func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
 // unwell calls trace for a workload that lacks ready Pods, once its controller has seen its spec.
 func unwell(kind string, workload client.Object, observed int64, trace func() lead) lead {
 	name := kind + "/" + workload.GetName()
-	fault := strings.TrimPrefix(readiness.Workload(workload), name+" ")
+	state := readiness.Object(workload)
+	fault := cmp.Or(state.Fault, state.Short)
 	// Old Pods that keep it healthy must not hide that no new one can be made.
 	if d, ok := workload.(*appsv1.Deployment); ok && fault == "" && d.Status.UpdatedReplicas < ptr.Deref(d.Spec.Replicas, 1) {
 		fault = fmt.Sprintf("has %d of %d Pods updated", d.Status.UpdatedReplicas, ptr.Deref(d.Spec.Replicas, 1))

@@ -85,7 +85,9 @@ func waiting(pod *corev1.Pod, reason, message string) state {
 func (s state) writeTo(pod *corev1.Pod) {
 	status := &pod.Status
 	status.Phase = s.phase
-	status.StartTime = cmp.Or(status.StartTime, &pod.CreationTimestamp)
+	// As on a real node, a Pod that was never ready has not been so since before its containers started.
+	now := metav1.Now()
+	status.StartTime = cmp.Or(status.StartTime, &now)
 
 	status.ContainerStatuses = nil
 	if s.unschedulable != "" {
@@ -109,6 +111,7 @@ func (s state) writeTo(pod *corev1.Pod) {
 	setCondition(status, corev1.PodScheduled, corev1.PodCondition{Status: corev1.ConditionTrue})
 	setCondition(status, corev1.PodInitialized, corev1.PodCondition{Status: corev1.ConditionTrue})
 	setCondition(status, corev1.ContainersReady, ready)
+	ready.LastTransitionTime = now
 	setCondition(status, corev1.PodReady, ready)
 }
 
@@ -136,7 +139,7 @@ func (s state) container(spec corev1.Container, start metav1.Time) corev1.Contai
 }
 
 func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, condition corev1.PodCondition) {
-	condition.Type, condition.LastTransitionTime = kind, metav1.Now()
+	condition.Type, condition.LastTransitionTime = kind, cmp.Or(condition.LastTransitionTime, metav1.Now())
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	if i < 0 {
 		status.Conditions = append(status.Conditions, condition)

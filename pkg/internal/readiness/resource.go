@@ -1,0 +1,59 @@
+package readiness
+
+import (
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+)
+
+// longestCondition is in characters. An operator can put a whole manifest in its message.
+const longestCondition = 300
+
+// resource judges an object by its Ready condition. One that has none is ready by being there, unless it is a release of Flux's.
+func resource(obj *unstructured.Unstructured) State {
+	conditions := conditionsOf(obj)
+	ready := apimeta.FindStatusCondition(conditions, meta.ReadyCondition)
+	suspended, _, _ := unstructured.NestedBool(obj.Object, "spec", "suspend")
+	releases := slices.Contains([]string{helmv2.GroupVersion.Group, kustomizev1.GroupVersion.Group}, obj.GroupVersionKind().Group)
+	phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
+	switch {
+	case suspended, ready == nil && !releases, phase == "Succeeded":
+		return State{}
+	case ready == nil, ready.ObservedGeneration > 0 && ready.ObservedGeneration < obj.GetGeneration():
+		return State{Doubt: pending("has not been picked up by its controller yet")}
+	case ready.Status == metav1.ConditionTrue:
+		return State{}
+	}
+	message := []rune(ready.Message)
+	unready := phrase.Clause("is not ready", ready.Reason, string(message[:min(len(message), longestCondition)]))
+	if ready.Status == metav1.ConditionUnknown || ready.Reason == meta.ProgressingReason {
+		return State{Doubt: pending(unready), Short: unready}
+	}
+	return State{Doubt: pending(unready), Fault: unready}
+}
+
+// conditionsOf reads field by field, because not every kind's conditions fit Kubernetes' type.
+func conditionsOf(obj *unstructured.Unstructured) (conditions []metav1.Condition) {
+	all, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
+	items, _ := all.([]any)
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		text := func(name string) string {
+			value, _ := fields[name].(string)
+			return value
+		}
+		generation, _ := fields["observedGeneration"].(int64)
+		conditions = append(conditions, metav1.Condition{
+			Type: text("type"), Status: metav1.ConditionStatus(text("status")),
+			Reason: text("reason"), Message: text("message"), ObservedGeneration: generation,
+		})
+	}
+	return conditions
+}
