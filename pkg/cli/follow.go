@@ -29,13 +29,17 @@ func (c *console) follow(ctx context.Context, r *remote, wait bool, revisions ..
 
 func sayRevisions(w io.Writer, revisions []v1alpha1.RevisionRef) {
 	for _, ref := range revisions {
-		switch name := qualified(ref.Tenant, ref.Environment); {
+		name := qualified(ref.Tenant, ref.Environment)
+		switch {
 		case ref.Suspended:
 			say(w, "%s: suspended, so the change is stored and waits", name)
 		case ref.New:
 			say(w, "%s: revision %d requested", name, ref.Revision)
 		default:
 			say(w, "%s: still at revision %d", name, ref.Revision)
+		}
+		if ref.Notice != "" {
+			say(w, "%s: %s", name, ref.Notice)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
@@ -53,6 +54,9 @@ func revisionRow(r v1alpha1.Revision) []string {
 	cause := string(r.Cause)
 	if r.Restores != 0 {
 		cause += fmt.Sprintf(":%d", r.Restores)
+	}
+	if r.UndoneBy != 0 && r.Phase != v1alpha1.PhaseRolledBack {
+		r.Message = phrase.Clause(fmt.Sprint("rolled back by revision ", r.UndoneBy), r.Message)
 	}
 	return []string{
 		strconv.Itoa(r.Number), string(r.Phase), strconv.Itoa(r.StackVersion), cause, r.RequestedBy,

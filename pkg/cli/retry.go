@@ -14,7 +14,8 @@ func (c *console) retryCommand() *cobra.Command {
 		Use:   "retry ENVIRONMENT",
 		Short: "Release an environment's documents again",
 		Long: `Release an environment's stored documents again, as a new revision with a new
-deadline. Use it when the cause of a failure lay outside the documents.`,
+deadline. Use it when the cause of a failure lay outside the documents. It also
+brings back what a rollback has set aside.`,
 		Example: `  # The missing chart has been pushed
   stackbridge retry preprod --wait`,
 		Args: arguments("ENVIRONMENT"),

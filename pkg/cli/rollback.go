@@ -19,8 +19,9 @@ func (c *console) rollbackCommand() *cobra.Command {
 		Long: `Return the whole environment to the values, versions and commits of a revision that
 was ready. Data, and what migrations did to it, are not undone.
 
-The stored documents stay as they are. The environment is suspended, so that no
-later change brings them back unseen: correct them, and then resume it.`,
+The stored documents stay as they are, and what is undone is set aside. The
+environment is suspended: correct the change and resume it, or go on without the
+change with resume --keep-aside.`,
 		Example: `  stackbridge rollback prod --wait
   stackbridge rollback prod --to 12 --reason "checkout errors" --dry-run`,
 		Args: arguments("ENVIRONMENT"),

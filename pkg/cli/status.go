@@ -52,7 +52,7 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 		{"Phase:", standing(s, 0)},
 		{"Message:", s.Message},
 		{"Rollback:", describeRollback(s.Rollback)},
-		{"Suspended:", describeSuspension(s.Suspension)},
+		{"Suspended:", describeHolds(s)},
 		{"Expires:", describeExpiry(s)},
 		{"Reload:", s.Reload},
 		{"Health:", string(s.Health)},
@@ -76,6 +76,8 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 		section(withApplications(s.Components), "COMPONENT PHASE HEALTH MESSAGE", componentRow) +
 		handoverSection(s.Handovers) +
 		section(s.Pins, "REFERENCE PIN AVAILABLE MESSAGE", pinRow) +
+		holdSection(s.Holds) +
+		section(s.SetAside, "SET-ASIDE REVISION", setAsideRow) +
 		section(s.Overrides, "OVERRIDE VALUE FROM BY SINCE", overrideRow) +
 		unusedClaimSection(s.UnusedClaims) +
 		leftoverSection(s.Leftovers, s.Phase == v1alpha1.PhaseDeleting)

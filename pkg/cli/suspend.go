@@ -15,7 +15,8 @@ func (c *console) suspendCommand() *cobra.Command {
 		Short: "Keep environments as they are",
 		Long: `Keep environments from getting revisions and repairs until they are resumed.
 Changes are still stored, and wait. A revision that is under way goes on to its
-verdict, and rollback still works.`,
+verdict, and rollback still works. Holds stack: one with another author or reason
+is added to those that are there.`,
 		Example: `  stackbridge suspend prod --reason "incident 4711"
   stackbridge suspend -l stage=prod --reason "holiday freeze"`,
 		Args: arguments("[ENVIRONMENT...]"),
@@ -36,14 +37,20 @@ func (c *console) resumeCommand() *cobra.Command {
 	var request v1alpha1.ResumeRequest
 	cmd := &cobra.Command{
 		Use:   "resume [ENVIRONMENT...]",
-		Short: "End a suspension, and release what has waited",
-		Long: `Show what will go out, end the suspension, and release the stored documents. After a
-rollback by hand that includes whatever was rolled back, so correct it first.`,
+		Short: "End a hold, and release what has waited",
+		Long: `Show what will go out, end one hold of each environment, and release the stored
+documents if that was the last. It ends your own hold, or else the newest.
+
+By name, it brings back what a rollback has set aside, so correct that first.
+Ending a freeze brings nothing back, and a selector ends only freezes.`,
 		Example: `  stackbridge resume prod --dry-run
+  stackbridge resume prod --keep-aside --wait
   stackbridge resume -l stage=prod --wait`,
 		Args: arguments("[ENVIRONMENT...]"),
 	}
 	selectorFlag(cmd, &request.Selector)
+	cmd.Flags().IntVar(&request.Hold, "hold", 0, "the number of the hold to end, as status shows it")
+	cmd.Flags().BoolVar(&request.KeepAside, "keep-aside", false, "go on without what was rolled back")
 	ch := askingFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {

@@ -15,8 +15,14 @@ import (
 func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	hint := "\nApply a fix, or try again with: " + phrase.Command(s.Tenant, "retry", s.Name)
+	if len(s.SetAside) > 0 {
+		hint = "\nIt is set aside. Correct it, or bring it back with: " + phrase.Command(s.Tenant, "retry", s.Name)
+	}
 	if s.Suspension != nil {
 		hint = "\nIt is suspended until: " + phrase.Command(s.Tenant, "resume", s.Name)
+	}
+	if s.Suspension != nil && len(s.SetAside) > 0 {
+		hint += "\nThat brings back what was rolled back, so correct it first, or add --keep-aside."
 	}
 	if s.Rollback != nil && s.ActiveRevision > s.RequestedRevision {
 		// The components are the rollback's by now.

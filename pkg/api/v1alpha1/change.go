@@ -38,13 +38,19 @@ type SuspendRequest struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// ResumeRequest ends suspensions, and releases what has waited.
+// ResumeRequest ends one hold of each environment, and releases what has waited if that was the last.
+// By name it also brings back what is set aside, unless it ends a freeze.
 type ResumeRequest struct {
 	Selection
+	// Hold is the number of the one to end, where one environment is named. It defaults to the caller's own, or the newest.
+	Hold int `json:"hold,omitempty"`
+	// KeepAside leaves what is set aside where it is.
+	KeepAside bool `json:"keepAside,omitempty"`
 	ChangeOptions
 }
 
-// Suspension keeps an environment from getting revisions and repairs.
+// Suspension keeps an environment from getting revisions and repairs. It sums up the holds:
+// By, At and Reason are those of the first freeze, or else of the first rollback.
 type Suspension struct {
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`

@@ -61,6 +61,8 @@ type RevisionRef struct {
 	New bool `json:"new"`
 	// Suspended is set if the request is stored, but is in no revision until the environment is resumed.
 	Suspended bool `json:"suspended,omitempty"`
+	// Notice names what the request leaves as it is: the holds that outlast a resume, and what stays set aside.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Problem is one fault in the documents given.

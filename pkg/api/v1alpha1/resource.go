@@ -46,6 +46,10 @@ type ResourceStatus struct {
 	Health Health `json:"health,omitempty"`
 	// URLs are those of an Environment's Ingresses and HTTPRoutes.
 	URLs []string `json:"urls,omitempty"`
+	// Holds say who keeps an Environment suspended, and why.
+	Holds []string `json:"holds,omitempty"`
+	// SetAside names the fields that a rollback has undone, and that an Environment's revisions leave out.
+	SetAside []string `json:"setAside,omitempty"`
 	// FluxVersion is the version of Flux on a Cluster.
 	FluxVersion string `json:"fluxVersion,omitempty"`
 

@@ -5,8 +5,8 @@ import "time"
 // Phase is the state of a revision or a component.
 type Phase string
 
-// A revision is Progressing, and then once Ready, Failed, TimedOut or
-// Superseded. Only components are Waiting or Blocked. An environment on its
+// A revision is Progressing, and then once Ready, Failed, TimedOut, Superseded or
+// RolledBack. Only components are Waiting or Blocked. An environment on its
 // way out, and a component that has left the model, are Deleting.
 const (
 	PhaseWaiting     Phase = "Waiting"
@@ -77,7 +77,7 @@ type EnvironmentStatus struct {
 	ExpiryWaitsFor []string `json:"expiryWaitsFor,omitempty"`
 	// ExpiryHeld says what else keeps an environment whose time is up.
 	ExpiryHeld string `json:"expiryHeld,omitempty"`
-	// Commit is the newest commit of this revision, under Git delivery.
+	// Commit is the newest commit of this revision, or of the rollback that has undone it, under Git delivery.
 	Commit string `json:"commit,omitempty"`
 
 	// URLs are those of the environment's Ingresses and HTTPRoutes, in order.
@@ -94,6 +94,10 @@ type EnvironmentStatus struct {
 	Rollback   *RollbackStatus `json:"rollback,omitempty"`
 	Pins       []PinStatus     `json:"pins,omitempty"`
 	Overrides  []Override      `json:"overrides,omitempty"`
+	// Holds are all that keep the environment suspended, oldest first.
+	Holds []Hold `json:"holds,omitempty"`
+	// SetAside is what rollbacks have undone, and the stored documents still have.
+	SetAside []SetAside `json:"setAside,omitempty"`
 
 	// Components come in release order, and after a rollback are the rollback's. Lists of environments leave them out.
 	Components []ComponentStatus `json:"components"`
@@ -141,7 +145,9 @@ type Revision struct {
 	// Commit is the revision's newest commit, under Git delivery.
 	Commit string `json:"commit,omitempty"`
 	// Restores is the revision that a rollback returns to.
-	Restores int   `json:"restores,omitempty"`
+	Restores int `json:"restores,omitempty"`
+	// UndoneBy is the rollback that has undone this revision's change.
+	UndoneBy int `json:"undoneBy,omitempty"`
 	Pins     []Pin `json:"pins,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`

@@ -15,14 +15,14 @@ import (
 // It does not wait for a verdict, because the lender's components are judged as they are now.
 func (p *pass) followLender(ctx context.Context) (bool, error) {
 	borrows := slices.ContainsFunc(p.plan.Nodes, func(n rollout.Node) bool { return n.Identity == rollout.Borrowed })
-	if !borrows || p.env.Deleting() || p.env.Suspension != nil {
+	if !borrows || p.env.Deleting() || !p.env.Gate(v1alpha1.CauseLender).Open() {
 		return false, nil
 	}
 	var r request
 	var changed bool
 	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
 		// The loan alone is enough to see that nothing has changed.
-		loan, err := tx.Loan(ctx, p.env, p.env.Requested)
+		loan, err := tx.Loan(ctx, p.env, p.env.Last)
 		if err != nil || loan == nil {
 			return err
 		}
@@ -30,7 +30,7 @@ func (p *pass) followLender(ctx context.Context) (bool, error) {
 		if _, changed = loan.Renewed(offer); err != nil || !changed {
 			return err
 		}
-		if r, err = readRequest(ctx, tx, p.env, p.env.Requested); err != nil {
+		if r, err = readPresent(ctx, tx, p.env); err != nil {
 			return err
 		}
 		return r.renewLoan(ctx, tx, p.env.Tenant)

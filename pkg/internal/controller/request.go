@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -16,6 +18,11 @@ var errOvertaken = errors.New("the environment has changed meanwhile")
 type request struct {
 	store.Revision
 	inputs store.Inputs
+	// aside is what it leaves out.
+	aside aside.State
+	// undoes is the revision after which a rollback undoes all but the kept ones.
+	undoes int
+	kept []int
 }
 
 func (p *pass) read(ctx context.Context, number int) (r request, err error) {
@@ -30,6 +37,29 @@ func readRequest(ctx context.Context, tx *store.Tx, env store.Environment, numbe
 	if r.Revision, err = tx.Revision(ctx, env, number); err == nil {
 		r.inputs, err = tx.Inputs(ctx, env, number)
 	}
+	return r, err
+}
+
+// readPresent reads what the controller's own requests build on: the requested revision, without what a rollback has undone.
+func readPresent(ctx context.Context, tx *store.Tx, env store.Environment) (request, error) {
+	r, err := readRequest(ctx, tx, env, env.Requested)
+	if err != nil {
+		return r, err
+	}
+	if r.aside, err = resolve.Aside(ctx, tx, env); err != nil || env.Last == env.Requested {
+		return r, err
+	}
+	rollback, err := readRequest(ctx, tx, env, env.Last)
+	r.inputs, r.Pins, r.Sparing, r.Spares = rollback.inputs, rollback.Pins, rollback.Sparing, rollback.Spares
+	r.StackVersion, r.OwnStack = rollback.StackVersion, rollback.OwnStack
+	return r, err
+}
+
+func (p *pass) present(ctx context.Context) (r request, err error) {
+	err = p.store.View(ctx, func(tx *store.Tx) (err error) {
+		r, err = readPresent(ctx, tx, p.env)
+		return err
+	})
 	return r, err
 }
 
@@ -51,13 +81,25 @@ func (p *pass) commit(ctx context.Context, r *request, f func(*store.Tx) error) 
 		if err != nil {
 			return err
 		}
-		if env.Last != p.env.Last || env.Deleting() || env.Suspension != nil && r.Restores == 0 {
+		if env.Last != p.env.Last || env.Deleting() || !env.Gate(r.Cause).Open() {
 			return errOvertaken
 		}
 		if err := f(tx); err != nil {
 			return err
 		}
-		_, err = tx.Request(ctx, env, r.Revision, r.inputs)
-		return err
+		return r.store(ctx, tx, env)
 	})
+}
+
+func (r request) store(ctx context.Context, tx *store.Tx, env store.Environment) error {
+	if r.undoes == 0 {
+		r.aside = r.aside.After(r.Pins)
+	} else if err := tx.SetUndone(ctx, env, r.undoes, r.kept); err != nil {
+		return err
+	}
+	if err := tx.SetAside(ctx, env, r.aside); err != nil {
+		return err
+	}
+	_, err := tx.Request(ctx, env, r.Revision, r.inputs)
+	return err
 }

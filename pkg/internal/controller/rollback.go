@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
@@ -23,7 +24,7 @@ func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *r
 		if err != nil {
 			return err
 		}
-		failed, err := tx.Inputs(ctx, p.env, p.revision.Number)
+		failed, err := readRequest(ctx, tx, p.env, p.revision.Number)
 		if err != nil {
 			return err
 		}
@@ -31,17 +32,29 @@ func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *r
 		r.Restores, r.Sparing, r.OnFailure = cmp.Or(good.Restores, good.Number), true, v1alpha1.OnFailureHold
 		r.inputs, err = tx.Inputs(ctx, p.env, good.Number)
 		// The Cluster is not the tenant's to undo, and the lender not the borrower's.
-		if r.inputs.Cluster = failed.Cluster; err == nil {
+		if r.inputs.Cluster = failed.inputs.Cluster; err == nil {
 			err = r.renewLoan(ctx, tx, p.env.Tenant)
 		}
 		if err != nil {
 			return err
 		}
 		refusal, err := resolve.RollbackRefusal(ctx, tx, p.env, r.inputs.Environment, r.inputs.Loan)
-		if refusal != "" {
+		if refusal != "" || err != nil {
 			r = nil
+			return err
 		}
-		return err
+		undo, err := resolve.Undo(ctx, tx, p.env, good.Number)
+		if err != nil {
+			return err
+		}
+		outcome := undo.Blame(p.failure(ctx, failed, decision))
+		if len(outcome.Kept) > 0 {
+			if r, err = p.inPart(ctx, tx, failed, outcome.Rest); err != nil {
+				return err
+			}
+		}
+		r.aside, r.undoes, r.kept = aside.State{Revision: p.env.Last + 1, Fields: outcome.Fields}, good.Number, outcome.Kept
+		return nil
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil

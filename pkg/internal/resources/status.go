@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"fmt"
 	"cmp"
 	"slices"
 
@@ -40,7 +41,7 @@ func (r *resource) statusWith(v verdict) v1alpha1.ResourceStatus {
 		env := r.stored.Environment
 		status.StackVersion, status.FluxVersion = cmp.Or(r.stored.Version, env.StackVersion), r.stored.FluxVersion
 		status.Revision, status.Namespace, status.Health = env.RequestedRevision, env.Namespace, env.Health
-		status.URLs = env.URLs
+		status.URLs, status.Holds, status.SetAside = env.URLs, texts(env.Holds), texts(env.SetAside)
 	}
 	// Consent lasts until the resource is stored, whether or not that needed it.
 	if annotations := r.object.GetAnnotations(); !r.changed() {
@@ -48,6 +49,13 @@ func (r *resource) statusWith(v verdict) v1alpha1.ResourceStatus {
 		status.LastHandledAllowReplace = annotations[v1alpha1.AnnotationAllowReplace]
 	}
 	return status
+}
+
+func texts[T fmt.Stringer](items []T) (all []string) {
+	for _, item := range items {
+		all = append(all, item.String())
+	}
+	return all
 }
 
 // conditions keeps the times of those that hold as before.

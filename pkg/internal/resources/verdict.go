@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"slices"
 	"cmp"
 	"errors"
 	"fmt"
@@ -150,6 +151,9 @@ func judgeEnvironment(s v1alpha1.EnvironmentStatus) verdict {
 		return say(reconciling, s.Phase, "%s", s.Message)
 	case s.Phase == v1alpha1.PhaseRolledBack:
 		return say(stalled, s.Phase, "revision %d was %s", s.RequestedRevision, s.Message)
+	case !s.ReadyAt.IsZero() && len(s.SetAside) > 0:
+		return say(ready, v1alpha1.PhaseReady, "revision %d is ready, without what is set aside: %s",
+			s.RequestedRevision, strings.Join(texts(s.SetAside), ", "))
 	case s.Phase == v1alpha1.PhaseReady, !s.ReadyAt.IsZero():
 		return say(ready, v1alpha1.PhaseReady, "revision %d is ready", s.RequestedRevision)
 	case s.Phase == v1alpha1.PhaseFailed:
@@ -180,6 +184,8 @@ func judgeStack(r *resource) verdict {
 			continue
 		}
 		switch v := judgeEnvironment(env.EnvironmentStatus); {
+		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, ofStack):
+			return say(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside", env.Name, version)
 		case env.StackVersion != version, v.state == reconciling:
 			result = say(reconciling, v1alpha1.PhaseProgressing, "version %d is waiting for environment %s", version, env.Name)
 		case v.state == stalled:
@@ -188,6 +194,8 @@ func judgeStack(r *resource) verdict {
 	}
 	return result
 }
+
+func ofStack(s v1alpha1.SetAside) bool { return s.Kind == v1alpha1.SetAsideStack }
 
 func judgeCluster(r *resource) verdict {
 	switch {

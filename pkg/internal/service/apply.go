@@ -171,8 +171,8 @@ func (a *application) putStack(ctx context.Context, s *model.Stack) error {
 			return err
 		}
 	}
-	a.stacks[stackKey{s.Tenant, s.Name, 0}] = stackVersion{s, version}
-	a.stacks[stackKey{s.Tenant, s.Name, version}] = stackVersion{s, version}
+	a.stacks[stackKey{s.Tenant, s.Name, 0}] = stackVersion{Stack: s, version: version}
+	a.stacks[stackKey{s.Tenant, s.Name, version}] = stackVersion{Stack: s, version: version}
 	return a.note(ctx, &s.Document, action, version)
 }
 

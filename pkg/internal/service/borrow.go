@@ -37,7 +37,7 @@ func (r *reviser) offer(ctx context.Context, lender store.Environment) (model.Of
 	if lender.Suspension == nil && !r.lending[lender.UID] {
 		r.lending[lender.UID] = true
 		defer delete(r.lending, lender.UID)
-		if in, err := r.storedInputs(ctx, lender); err == nil && in.digest() != in.last.Digest {
+		if in, err := r.storedInputs(ctx, lender); err == nil && in.changed() {
 			if rendered, err := in.render(); err == nil {
 				return rendered.model.Offer, nil
 			}

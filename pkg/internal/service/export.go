@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -73,8 +74,15 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		return err
 	}
 	last := map[string]int{}
+	further := map[string][]v1alpha1.Value{}
 	for _, stack := range stacks {
-		last[stack.Name] = cmp.Or(sharedVersion(running, stack.Name), stack.Version)
+		if further[stack.Name], err = x.ownVersions(ctx, stack, running); err != nil {
+			return err
+		}
+		last[stack.Name] = stack.Version + len(further[stack.Name])
+		if len(further[stack.Name]) == 0 {
+			last[stack.Name] = cmp.Or(sharedVersion(running, stack.Name), stack.Version)
+		}
 	}
 	for _, in := range running {
 		document := in.env.JSON()
@@ -84,11 +92,37 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		x.environments = append(x.environments, document)
 	}
 	for _, stack := range stacks {
-		if err := x.addStack(ctx, stack, last[stack.Name]); err != nil {
+		if err := x.addStack(ctx, stack, last[stack.Name], further[stack.Name]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ownVersions makes a further version of each Stack that runs with some fields set aside, and moves its environments
+// there. The newest follows once more, for those that follow it.
+func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, running []*inputs) (further []v1alpha1.Value, _ error) {
+	running = slices.DeleteFunc(slices.Clone(running), func(in *inputs) bool { return in.env.Stack != stack.Name })
+	for _, in := range running {
+		if !in.stack.own {
+			continue
+		}
+		i := slices.IndexFunc(further, func(document v1alpha1.Value) bool { return bytes.Equal(document, in.stack.JSON()) })
+		if i < 0 {
+			i, further = len(further), append(further, in.stack.JSON())
+		}
+		in.stack.version = stack.Version + 1 + i
+	}
+	if len(further) == 0 {
+		return nil, nil
+	}
+	for _, in := range running {
+		if in.env.StackVersion == 0 && in.stack.version == stack.Version {
+			in.stack.version += len(further) + 1
+		}
+	}
+	newest, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, 0)
+	return append(further, newest.Document), err
 }
 
 // sharedVersion is the version that all of a stack's environments run without naming it, or else 0.
@@ -106,7 +140,7 @@ func sharedVersion(running []*inputs, stack string) (version int) {
 }
 
 // addStack adds every version of a pinned Stack, because only storing all of them in order gives each its number.
-func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, last int) error {
+func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, last int, further []v1alpha1.Value) error {
 	first := last
 	if x.pinned[stackKey{stack.Tenant, stack.Name, 0}] {
 		first = 1
@@ -116,9 +150,12 @@ func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, las
 			"the newer ones, up to %d, are left out", stack.Tenant, stack.Name, last, stack.Version))
 	}
 	for version := first; version <= last; version++ {
-		stored, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, version)
+		stored, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, min(version, stack.Version))
 		if err != nil {
 			return err
+		}
+		if version > stack.Version {
+			stored.Document = further[version-stack.Version-1]
 		}
 		documents := &x.newest
 		if version < last {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -14,7 +15,7 @@ import (
 
 // running gives the inputs that make a copy of what env runs, and warns of what they leave out.
 func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs, error) {
-	stored, err := x.storedInputs(ctx, env)
+	stored, err := x.wholeInputs(ctx, env)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		return nil, fail(ErrConflict, "the overrides of environment %s of tenant %s do not fit its document; unset them first: %v",
 			env.Name, env.Tenant, problems)
@@ -25,11 +26,13 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	if err != nil {
 		return nil, err
 	}
-	if in.digest() != revision.Digest {
+	if older, err := x.predatesCluster(ctx, env, revision, in); err != nil {
+		return nil, err
+	} else if older {
 		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", revision.Number, env.Cluster)
 	}
 	if env.Suspension != nil {
-		x.warn(env, "is %s; its copy will not be", suspended(*env.Suspension))
+		x.warn(env, "is %s; its copy will not be", env.Holds)
 	}
 
 	var problems model.Problems
@@ -51,8 +54,22 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	if revision.ReadyAt.IsZero() && revision.Phase != v1alpha1.PhaseProgressing {
 		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", revision.Number, revision.Phase)
 	}
-	follows := in.env.Updates == v1alpha1.UpdatesAuto && env.Suspension == nil && revision.Number == env.Requested
+	follows := in.env.Updates == v1alpha1.UpdatesAuto && env.Suspension == nil && revision.Number == env.Requested &&
+		len(stored.undone.Fields.Pins()) == 0
 	return in, x.carryPins(env, in, rendered, follows)
+}
+
+// predatesCluster reports whether the Cluster has changed since revision, whose inputs are in, in a way that concerns it.
+func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, revision store.Revision, in *inputs) (bool, error) {
+	documents, err := x.tx.Inputs(ctx, env, revision.Number)
+	if err != nil {
+		return false, err
+	}
+	then := *in
+	if then.cluster, err = resolve.Cluster(documents.Cluster); err != nil {
+		return false, err
+	}
+	return then.digest() != in.digest(), nil
 }
 
 // heldTo reads the revision that the cluster is held to, or is about to be.
@@ -78,6 +95,9 @@ func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision 
 // leftOut names what the stored documents have, and those that run do not.
 func leftOut(running, stored *inputs) []string {
 	left := running.env.Differing(stored.env)
+	if running.stack.own {
+		left = slices.Insert(left, 0, "the fields of the stack that are set aside")
+	}
 	if running.stack.version != stored.stack.version {
 		left = slices.DeleteFunc(left, func(field string) bool { return field == "spec.stackVersion" })
 		left = slices.Insert(left, 0, fmt.Sprintf("version %d of the stack", stored.stack.version))

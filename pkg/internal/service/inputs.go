@@ -1,12 +1,14 @@
 package service
 
 import (
+	"slices"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/manifest"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
@@ -34,6 +36,10 @@ type inputs struct {
 	earlier consent
 	// restores is set for a rollback.
 	restores int
+	// undone is what has been set aside until now, and aside what still is with these inputs.
+	undone, aside aside.State
+	// stored has the documents as they are stored, if these leave out something of them.
+	stored *inputs
 	// render works only once, and first within the transaction.
 	render func() (rendering, error)
 }
@@ -55,10 +61,13 @@ type stackKey struct {
 type stackVersion struct {
 	*model.Stack
 	version int
+	// own is set if some fields of that version are set aside.
+	own bool
 }
 
-// digest stands for the documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
+// digest stands for the stored documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
 func (in *inputs) digest() string {
+	in = in.whole()
 	c := in.cluster.Spec
 	terms, _ := json.Marshal(v1alpha1.ClusterSpec{
 		Parameters: c.Parameters, Namespace: c.Namespace, NamespaceRole: c.NamespaceRole,
@@ -67,13 +76,13 @@ func (in *inputs) digest() string {
 	return digest(fmt.Appendln(nil, in.env.ReleaseDigest(), in.stack.version, string(terms), in.cluster.Rights(in.env.Tenant)))
 }
 
-// repinned reports whether a component would read another pin than in the last request.
-func (in *inputs) repinned() bool {
+// repinned reports whether a component would read another pin than it had before.
+func (in *inputs) repinned(before []v1alpha1.Pin) bool {
 	rendered, err := in.render()
-	return err == nil && !pins.Equal(rendered.pins, rendered.model.Needs(in.last.Pins))
+	return err == nil && !pins.Equal(rendered.pins, rendered.model.Needs(before))
 }
 
-// storedInputs are those of env's document and overrides.
+// storedInputs are those of env's document and overrides, without what is set aside.
 func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inputs, error) {
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
@@ -82,8 +91,26 @@ func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inp
 	return r.inputs(ctx, env, e)
 }
 
+// wholeInputs are storedInputs with all that is set aside brought back.
+func (r *reviser) wholeInputs(ctx context.Context, env store.Environment) (*inputs, error) {
+	e, err := resolve.Environment(env.Document)
+	if err != nil {
+		return nil, err
+	}
+	return r.asWritten(ctx, env, e)
+}
+
 // inputs are those of document e, with the overrides and pins of env, which is zero for a new environment.
+// They leave out what is set aside, unless e edits it.
 func (r *reviser) inputs(ctx context.Context, env store.Environment, e *model.Environment) (*inputs, error) {
+	in, err := r.asWritten(ctx, env, e)
+	if err != nil || len(in.undone.Fields) == 0 {
+		return in, err
+	}
+	return r.onWhatRuns(ctx, env, in)
+}
+
+func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model.Environment) (*inputs, error) {
 	overrides := model.Overrides(env.Overrides)
 	in, err := r.join(ctx, e, overrides.StackVersion(e.StackVersion))
 	if err != nil {
@@ -93,26 +120,43 @@ func (r *reviser) inputs(ctx context.Context, env store.Environment, e *model.En
 	if in.env, problems = e.With(overrides, in.stack.Stack); len(problems) > 0 {
 		return nil, problems
 	}
-	if env.Requested > 0 {
-		in.last, err = r.tx.Revision(ctx, env, env.Requested)
-		in.pins = in.last.Pins
+	if env.Requested == 0 {
+		return in, nil
 	}
+	if in.last, err = r.tx.Revision(ctx, env, env.Requested); err != nil {
+		return nil, err
+	}
+	var rollback store.Revision
+	if env.Last > env.Requested {
+		if rollback, err = r.tx.Revision(ctx, env, env.Last); err != nil {
+			return nil, err
+		}
+	}
+	in.undone, err = resolve.Aside(ctx, r.tx, env)
+	in.aside, in.pins = in.undone.Keeping(nil), slices.Concat(in.undone.Fields.Pins(), rollback.Pins, in.last.Pins)
 	return in, err
 }
 
 // inputsOf are those that a revision had, except for the Cluster, which is as it is now.
 func (r *reviser) inputsOf(ctx context.Context, env store.Environment, revision store.Revision) (*inputs, error) {
-	stored, err := r.tx.Inputs(ctx, env, revision.Number)
+	documents, err := resolve.Documents(ctx, r.tx, env, revision.Number)
 	if err != nil {
 		return nil, err
 	}
-	e, err := resolve.Environment(stored.Environment)
+	return r.inputsFrom(ctx, documents)
+}
+
+func (r *reviser) inputsFrom(ctx context.Context, d aside.Documents) (*inputs, error) {
+	e, err := resolve.Environment(d.Environment)
 	if err != nil {
 		return nil, err
 	}
-	in, err := r.join(ctx, e, revision.StackVersion)
-	if err == nil {
-		in.pins = revision.Pins
+	in, err := r.join(ctx, e, d.StackVersion)
+	if err != nil {
+		return nil, err
+	}
+	if in.pins, in.stack.own = d.Pins, d.OwnStack; d.OwnStack {
+		in.stack.Stack, err = resolve.Stack(d.Stack)
 	}
 	return in, err
 }
@@ -147,7 +191,7 @@ func (r *reviser) join(ctx context.Context, e *model.Environment, version int) (
 	}
 	in := &inputs{env: e, stack: stack, cluster: cluster, loan: loan, protected: e.Protected}
 	in.render = sync.OnceValues(func() (rendering, error) {
-		resolved, problems := r.batch.Resolve(stack.Stack, in.env.Borrowing(loan), cluster, r.session.timeout)
+		resolved, problems := r.batch.Resolve(in.stack.Stack, in.env.Borrowing(loan), cluster, r.session.timeout)
 		if len(problems) > 0 {
 			return rendering{}, problems
 		}
@@ -175,7 +219,7 @@ func (r *reviser) stack(ctx context.Context, key stackKey) (stackVersion, error)
 	}
 	s, err := resolve.Stack(stored.Document)
 	if err == nil {
-		r.stacks[key] = stackVersion{s, stored.Version}
+		r.stacks[key] = stackVersion{Stack: s, version: stored.Version}
 	}
 	return r.stacks[key], err
 }

@@ -23,7 +23,7 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if request.From == name {
 			return none, fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", name)
 		}
-		if err := checkAwake(env); err != nil {
+		if err := checkGate(env, v1alpha1.CausePromote); err != nil {
 			return none, err
 		}
 		if result.Cargo, err = r.tested(ctx, request.From, env); err != nil {
@@ -39,10 +39,13 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 				return none, err
 			}
 		}
-		in, _, err := r.supposing(ctx, env, overrides)
+		loaded := env
+		loaded.Overrides = overrides
+		loaded, in, err := r.carrying(ctx, loaded, result.Cargo)
 		if err != nil {
 			return none, err
 		}
+		env.Aside = loaded.Aside
 		expected, err := r.expect(ctx, env, in, result.Cargo, request.AllowDifferences)
 		if err != nil {
 			return none, err
@@ -71,6 +74,10 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	revision, status, err := requested(ctx, r.tx, from)
 	if err = cmp.Or(err, checkTested(status)); err != nil {
 		return none, err
+	}
+	if revision.OwnStack {
+		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
+			name, revision.StackVersion, asideNotice(from, from.Aside.Fields))
 	}
 	stored, err := r.tx.Inputs(ctx, from, revision.Number)
 	if err != nil {
@@ -172,10 +179,10 @@ func (r *reviser) versions(ctx context.Context, env store.Environment, overrides
 	return rendered.model.Versions(), nil
 }
 
-// supposing renders env with other overrides, and stores nothing.
+// supposing renders env with other overrides and with what is set aside, and stores nothing.
 func (r *reviser) supposing(ctx context.Context, env store.Environment, overrides model.Overrides) (*inputs, rendering, error) {
 	env.Overrides = overrides
-	in, err := r.storedInputs(ctx, env)
+	in, err := r.wholeInputs(ctx, env)
 	if err != nil {
 		return nil, rendering{}, err
 	}

@@ -26,7 +26,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		if err != nil {
 			return env, err
 		}
-		if err := checkAwake(env); err != nil {
+		if err := checkGate(env, v1alpha1.CauseRefresh); err != nil {
 			return env, err
 		}
 		return s.askRefresh(ctx, tx, env, nil)

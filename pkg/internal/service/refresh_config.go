@@ -175,7 +175,7 @@ func skipReason(env store.Environment) string {
 	case env.Deleting():
 		return "it is being deleted"
 	case env.Suspension != nil:
-		return "it is " + suspended(*env.Suspension)
+		return "it is " + env.Holds.String()
 	}
 	return ""
 }

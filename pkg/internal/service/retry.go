@@ -8,7 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Retry requests a revision of an environment's present documents, with a new deadline.
+// Retry requests a revision of an environment's present documents, with a new deadline. It brings back what is set aside.
 func (s *Session) Retry(ctx context.Context, tenant, name string, allowReplace bool) (v1alpha1.RevisionRef, error) {
 	result, err := s.Repeat(ctx, tenant, name, v1alpha1.ChangeOptions{AllowReplace: allowReplace})
 	if err != nil {
@@ -29,10 +29,14 @@ func (s *Session) Repeat(ctx context.Context, tenant, name string, options v1alp
 
 // repeat requests env's last revision again, with its guard and the consent that it has not used up. Its pins pass through repin.
 func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause, repin func([]v1alpha1.Pin) []v1alpha1.Pin) (v1alpha1.RevisionRef, error) {
-	if err := checkAwake(env); err != nil {
+	if err := checkGate(env, cause); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	in, err := r.storedInputs(ctx, env)
+	read := r.storedInputs
+	if cause == v1alpha1.CauseRetry {
+		read = r.wholeInputs
+	}
+	in, err := read(ctx, env)
 	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}

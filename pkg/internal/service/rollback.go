@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Rollback returns an environment to the documents and pins of a revision that was ready. It leaves
-// the request as it is, and suspends the environment, so that no later change brings that back unseen.
+// Rollback returns an environment to the documents and pins of a revision that was ready.
+// It leaves the request as it is, sets aside what it undoes, and adds a hold.
 func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1alpha1.RollbackRequest) (v1alpha1.ChangeResult, error) {
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return v1alpha1.ChangeResult{}, err
@@ -40,11 +41,16 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)
 		}
 		in.restores, in.protected = cmp.Or(target.Restores, target.Number), in.protected || present.Protected
-		reason := request.Reason
-		if env.Suspension == nil {
-			reason = cmp.Or(reason, fmt.Sprintf("rolled back to revision %d", in.restores))
+		undo, err := resolve.Undo(ctx, r.tx, env, target.Number)
+		if err != nil {
+			return none, err
 		}
-		if err := s.suspend(ctx, r.tx, env, reason, true); err != nil {
+		in.aside = aside.State{Revision: env.Last + 1, Fields: undo.Fields()}
+		if err := r.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
+			return none, err
+		}
+		hold := v1alpha1.Hold{Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", in.restores))}
+		if env, err = s.hold(ctx, r.tx, env, hold); err != nil {
 			return none, err
 		}
 		return r.request(ctx, env, in, v1alpha1.CauseRollback)

@@ -95,7 +95,12 @@ func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Enviro
 		return t, err
 	}
 	env.Overrides = t.overrides
-	if t.inputs, err = r.storedInputs(ctx, env); err != nil {
+	if ro.Undoes != 0 {
+		t.inputs, err = r.storedInputs(ctx, env)
+	} else {
+		_, t.inputs, err = r.carrying(ctx, env, ro.Cargo)
+	}
+	if err != nil {
 		return t, err
 	}
 	// A reference that floats again after an undo starts from where it was, not from where it leads now.

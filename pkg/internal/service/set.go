@@ -22,7 +22,7 @@ func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1
 	if len(names) == 0 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "give at least one parameter")
 	}
-	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseSet, func(stack *model.Stack, o model.Overrides) (model.Overrides, error) {
+	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseSet, names, func(stack *model.Stack, o model.Overrides) (model.Overrides, error) {
 		for _, parameter := range names {
 			value, err := stack.Argument(parameter, request.Parameters[parameter])
 			if err != nil {
@@ -47,7 +47,7 @@ func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alph
 	if request.All && unlimited != nil {
 		return v1alpha1.ChangeResult{}, unlimited
 	}
-	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseUnset, func(stack *model.Stack, all model.Overrides) (model.Overrides, error) {
+	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseUnset, nil, func(stack *model.Stack, all model.Overrides) (model.Overrides, error) {
 		if request.All {
 			return nil, nil
 		}
@@ -76,14 +76,16 @@ func (s *Session) override(cause v1alpha1.Cause, value v1alpha1.Value, path ...s
 	return v1alpha1.Override{Path: path, Value: value, Cause: cause, By: s.caller.Name, At: time.Now().UTC()}
 }
 
+// changeValues replaces the overrides with those of f. The named parameters come back if they are set aside.
 func (s *Session) changeValues(ctx context.Context, tenant, name string, options v1alpha1.ChangeOptions, cause v1alpha1.Cause,
-	f func(*model.Stack, model.Overrides) (model.Overrides, error),
+	named []string, f func(*model.Stack, model.Overrides) (model.Overrides, error),
 ) (v1alpha1.ChangeResult, error) {
 	result, err := s.changeOne(ctx, tenant, name, options, func(r *reviser, env store.Environment) (none v1alpha1.RevisionRef, err error) {
-		in, err := r.storedInputs(ctx, env)
+		in, err := r.wholeInputs(ctx, env)
 		if err != nil {
 			return none, err
 		}
+		env.Aside = in.undone.Naming(named)
 		overrides, err := f(in.stack.Stack, env.Overrides)
 		if err != nil {
 			return none, err

@@ -1,19 +1,24 @@
 package service
 
 import (
+	"strings"
+	"fmt"
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-const maxReason = 500
+const (
+	maxReason = 500
+	maxHolds = 50
+)
 
 // Suspend keeps environments from getting revisions and repairs, and names them. A revision under way goes on to its verdict.
 func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.SuspendRequest) ([]string, error) {
@@ -26,7 +31,8 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 			return nil, err
 		}
 		for _, env := range envs {
-			if err := s.suspend(ctx, tx, env, request.Reason, false); err != nil {
+			freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: request.Reason, Selector: canonical(request.Selector)}
+			if _, err := s.hold(ctx, tx, env, freeze); err != nil {
 				return nil, err
 			}
 			names = append(names, env.Name)
@@ -35,25 +41,35 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 	})
 }
 
-// suspend gives an environment that is suspended already only a new reason, or makes a rollback's suspension a freeze.
-func (s *Session) suspend(ctx context.Context, tx *store.Tx, env store.Environment, reason string, rollback bool) error {
-	suspension := v1alpha1.Suspension{By: s.caller.Name, At: time.Now().UTC(), Reason: reason, Rollback: rollback}
-	if was := env.Suspension; was != nil {
-		suspension.Reason, suspension.Pending, suspension.Rollback = cmp.Or(reason, was.Reason), was.Pending, rollback && was.Rollback
-		if suspension.Reason == was.Reason && suspension.Rollback == was.Rollback {
-			return nil
-		}
-	}
-	if err := tx.SetSuspension(ctx, env, &suspension); err != nil {
-		return err
-	}
-	return tx.Record(ctx, env.Event(s.caller.Name, "suspend", reason))
+// canonical spells a selector that has been checked in one way.
+func canonical(selector string) string {
+	parsed, _ := parseSelector(selector)
+	return parsed.String()
 }
 
-// Resume ends suspensions, and releases each environment's documents where something else runs.
+// hold adds one of the caller's to env's holds, and returns env with that.
+func (s *Session) hold(ctx context.Context, tx *store.Tx, env store.Environment, h v1alpha1.Hold) (store.Environment, error) {
+	h.By, h.At = s.caller.Name, time.Now().UTC()
+	holds := env.Holds.With(h)
+	switch {
+	case slices.Equal(holds, env.Holds):
+		return env, nil
+	case len(holds) > maxHolds && h.Kind == v1alpha1.HoldFreeze:
+		return env, fail(ErrConflict, "environment %s has %d holds already; %s lists them", env.Name, len(env.Holds), statusCommand(env))
+	}
+	if err := tx.Record(ctx, env.Event(s.caller.Name, "suspend", h.Reason)); err != nil {
+		return env, err
+	}
+	return tx.SetHolds(ctx, env, holds, env.Pending())
+}
+
+// Resume ends one hold of each environment. Where that was the last, it releases the documents if something else runs.
 func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.ResumeRequest) (v1alpha1.ChangeResult, error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return v1alpha1.ChangeResult{}, err
+	}
+	if request.Hold != 0 && len(request.Environments) != 1 {
+		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "each environment numbers its own holds, so name exactly one")
 	}
 	return s.change(ctx, tenant, request.ChangeOptions, func(r *reviser) (refs []v1alpha1.RevisionRef, err error) {
 		envs, err := selected(ctx, r.tx, tenant, request.Selection)
@@ -61,11 +77,9 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 			return nil, err
 		}
 		for _, env := range envs {
-			ref := revisionRef(env, env.Requested, false)
-			if env.Suspension != nil {
-				if ref, err = r.resume(ctx, env); err != nil {
-					return nil, err
-				}
+			ref, err := r.resume(ctx, env, request)
+			if err != nil {
+				return nil, err
 			}
 			refs = append(refs, ref)
 		}
@@ -73,35 +87,75 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 	})
 }
 
-func (r *reviser) resume(ctx context.Context, env store.Environment) (none v1alpha1.RevisionRef, err error) {
-	env.Suspension = nil
-	if err := r.tx.SetSuspension(ctx, env, nil); err != nil {
-		return none, err
-	}
-	if err := r.tx.Record(ctx, env.Event(r.session.caller.Name, "resume", "")); err != nil {
-		return none, err
-	}
-	in, err := r.storedInputs(ctx, env)
+func (r *reviser) resume(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (none v1alpha1.RevisionRef, err error) {
+	env, ended, err := r.endHold(ctx, env, request)
 	if err != nil {
 		return none, err
 	}
-	rollback, err := r.tx.Revision(ctx, env, env.Last)
+	// To end a freeze is not to ask for what was rolled back, and another's rollback still holds that.
+	back := len(request.Environments) > 0 && !request.KeepAside &&
+		ended.Kind != v1alpha1.HoldFreeze && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
+	ref := revisionRef(env, env.Requested, false)
+	if ended.Kind != "" || back && (env.Last > env.Requested || len(env.Aside.Fields) > 0) {
+		if ref, err = r.release(ctx, env, back, ended.Kind == v1alpha1.HoldRollback); err != nil {
+			return none, err
+		}
+	}
+	if len(env.Holds) > 0 {
+		ref.Notice = strings.TrimSuffix("still "+env.Holds.String()+"; "+ref.Notice, "; ")
+	}
+	return ref, nil
+}
+
+// endHold returns env without the hold that is meant, and that one. It is zero if there is none.
+func (r *reviser) endHold(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (_ store.Environment, none v1alpha1.Hold, err error) {
+	by := r.session.caller.Name
+	h, found := env.Holds.Meant(by, canonical(request.Selector))
+	if request.Hold != 0 {
+		i := slices.IndexFunc(env.Holds, func(h v1alpha1.Hold) bool { return h.Number == request.Hold })
+		if i < 0 {
+			return env, none, fail(ErrNotFound, "environment %s has no hold %d; %s lists its holds", env.Name, request.Hold, statusCommand(env))
+		}
+		h = env.Holds[i]
+	} else if !found {
+		return env, none, nil
+	}
+	var detail string
+	if len(env.Holds) > 1 {
+		detail = fmt.Sprintf("the %s %s", h.Kind, h)
+	}
+	if err := r.tx.Record(ctx, env.Event(by, "resume", detail)); err != nil {
+		return env, none, err
+	}
+	env, err = r.tx.SetHolds(ctx, env, env.Holds.Without(h.Number), env.Pending())
+	return env, h, err
+}
+
+// release proposes what has waited for a hold, with back also what is set aside. byHand is set if the hold was a rollback's.
+func (r *reviser) release(ctx context.Context, env store.Environment, back, byHand bool) (none v1alpha1.RevisionRef, err error) {
+	read := r.storedInputs
+	if back {
+		read = r.wholeInputs
+	}
+	in, err := read(ctx, env)
 	if err != nil {
 		return none, err
 	}
-	byHand := rollback.Restores != 0 && !rollback.Sparing
-	if byHand {
+	if back && byHand {
+		rollback, err := r.tx.Revision(ctx, env, env.Last)
+		if err != nil {
+			return none, err
+		}
 		// No document holds a pin, so there is none in which to correct a bad one.
-		in.pins = slices.Concat(rollback.Pins, in.pins)
-	}
-	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
-	if in.env.Updates == v1alpha1.UpdatesAuto {
-		in.pins = pins.Follow(in.pins, env.Standing.Heads)
+		in.pins, in.aside.Returning = slices.Concat(rollback.Pins, in.pins), true
 	}
 	// Protection holds for the change that lifts it, too.
 	in.protected = in.protected || in.last.Protected
-	if byHand || in.repinned() {
-		return r.request(ctx, env, in, v1alpha1.CauseResume)
+	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
+	if before := in.pins; in.env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
+		if in.pins = pins.Follow(before, pins.Except(env.Standing.Heads, in.aside.Fields.Pins())); in.repinned(before) {
+			return r.request(ctx, env, in, v1alpha1.CauseResume)
+		}
 	}
 	return r.propose(ctx, env, in, v1alpha1.CauseResume)
 }
@@ -113,25 +167,26 @@ func checkReason(reason string) error {
 	return nil
 }
 
-// checkAwake refuses a suspended environment.
-func checkAwake(env store.Environment) error {
-	if env.Suspension == nil {
-		return nil
+// checkGate refuses an environment that may not get a revision of the given cause now.
+func checkGate(env store.Environment, cause v1alpha1.Cause) error {
+	if passage := env.Gate(cause); !passage.Open() {
+		return errHeld(env, passage.Message)
 	}
-	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, suspended(*env.Suspension), phrase.Command(env.Tenant, "resume", env.Name))
+	return nil
 }
 
 // checkThawed refuses an environment that is frozen: suspended on purpose, and not only by a rollback.
 func checkThawed(env store.Environment) error {
-	if env.Suspension != nil && env.Suspension.Rollback {
+	if len(env.Holds.Of(v1alpha1.HoldFreeze)) == 0 {
 		return nil
 	}
-	return checkAwake(env)
+	return errHeld(env, env.Holds.String())
+}
+
+func errHeld(env store.Environment, state string) error {
+	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, phrase.Command(env.Tenant, "resume", env.Name))
 }
 
 func suspended(s v1alpha1.Suspension) string {
-	if s.Reason == "" {
-		return "suspended by " + s.By
-	}
-	return fmt.Sprintf("suspended by %s (%s)", s.By, s.Reason)
+	return rollout.Holds{{By: s.By, Reason: s.Reason}}.String()
 }

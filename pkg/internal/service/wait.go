@@ -62,11 +62,14 @@ func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest)
 	if err != nil {
 		return nil, err
 	}
-	expected := revision.Expected
+	mine, expected := revision, revision.Expected
 	if revision.Phase == v1alpha1.PhaseSuperseded {
 		if revision, err = follow(ctx, tx, env, revision); err != nil {
 			return nil, err
 		}
+	}
+	if revision, err = outlived(ctx, tx, env, mine, revision); err != nil {
+		return nil, err
 	}
 	cluster, err := tx.Cluster(ctx, env.Cluster)
 	if err != nil {

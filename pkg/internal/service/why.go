@@ -43,17 +43,26 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 		}
 		e.Findings = current(*e, live)
 	}
-	if env.Suspension != nil && !env.Deleting() {
-		e.Findings = append(e.Findings, suspensionFinding(env))
+	if !env.Deleting() {
+		for _, h := range env.Holds {
+			e.Findings = append(e.Findings, holdFinding(env, h))
+		}
 	}
 	return masked(ctx, s, environmentRef(tenant, name), e, nil)
 }
 
-func suspensionFinding(env store.Environment) v1alpha1.Diagnosis {
-	resume := "run: " + phrase.Command(env.Tenant, "resume", env.Name)
+func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {
+	resume := phrase.Command(env.Tenant, "resume", env.Name)
+	if len(env.Holds) > 1 {
+		resume += fmt.Sprint(" --hold ", h.Number)
+	}
+	next := "run: " + resume
+	if h.Kind == v1alpha1.HoldRollback {
+		next = fmt.Sprintf("correct what was rolled back first, because resuming releases it again; to go on without it, run: %s --keep-aside", resume)
+	}
 	return v1alpha1.Diagnosis{
-		Reason: v1alpha1.ReasonSuspended, Summary: "no change goes out, and nothing is repaired", Next: resume,
-		Evidence: []v1alpha1.Evidence{{Object: "Environment/" + env.Name, Message: suspended(*env.Suspension)}},
+		Reason: v1alpha1.ReasonSuspended, Summary: "no change goes out, and nothing is repaired", Next: next,
+		Evidence: []v1alpha1.Evidence{{Object: "Environment/" + env.Name, Message: "suspended " + h.String()}},
 		Revision: env.Active, ObservedAt: time.Now().UTC(),
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/handover"
@@ -29,8 +30,10 @@ type Environment struct {
 	// Last is the newest revision, and Requested the newest that is no rollback. Resolved is
 	// the newest that the controller has dealt with, and Active the one that the cluster is held to.
 	Last, Requested, Resolved, Active int
-	// Suspension is nil unless the environment is suspended.
+	// Suspension sums up Holds, and is nil without any.
 	Suspension *v1alpha1.Suspension
+	Holds rollout.Holds
+	Aside aside.State
 	Refresh    Refresh
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
@@ -123,15 +126,17 @@ func (e Environment) change(work bool) Change {
 
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing`
+	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing, set_aside`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
 func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
+	var s *suspension
 	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
-		&e.Last, &e.Requested, &e.Resolved, &e.Active, &e.Suspension, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
+		&e.Last, &e.Requested, &e.Resolved, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
 		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.DeleteVolumes, &e.Adopting.Owner, &e.Adopting.Handovers,
-		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing)
+		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing, &e.Aside)
+	e.suspend(s)
 	return e, err
 }
 
@@ -202,16 +207,6 @@ func (t *Tx) SetOverrides(ctx context.Context, e Environment, overrides []v1alph
 // SetRetain replaces the names of the components that are to be retained.
 func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) error {
 	return t.update(ctx, e, true, `retain = coalesce($2::text[], '{}')`, components)
-}
-
-// SetSuspension suspends an environment, or with nil resumes it.
-func (t *Tx) SetSuspension(ctx context.Context, e Environment, s *v1alpha1.Suspension) error {
-	if s == nil && !e.ExpiresAt.IsZero() {
-		if err := t.notify(ctx, expiryChange); err != nil {
-			return err
-		}
-	}
-	return t.update(ctx, e, true, `suspension = $2`, s)
 }
 
 // SetRefresh asks for the floating references to be resolved again.

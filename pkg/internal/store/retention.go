@@ -11,17 +11,18 @@ import (
 // Nothing goes from the last released revision that has a verdict on. That spares the active one, those
 // without a verdict, and those that a wait compares in order to follow a superseded one. A rollback
 // returns to the last ready one or, if that is what runs, to the last that differs from it.
-// An automatic one stops at the last adoption.
+// An automatic one stops at the last adoption. What is set aside names those that brought it, and its rollback.
 const prunable = `
 	SELECT r.environment, r.number
 	FROM environments e,
 		LATERAL (
 			SELECT least(e.last_revision - $1 + 1, coalesce(max(number), 0)) AS horizon FROM revisions
-			WHERE environment = e.uid AND plan IS NOT NULL AND phase NOT IN ('Progressing', 'Superseded')
+			WHERE environment = e.uid AND plan IS NOT NULL AND phase NOT IN ('Progressing', 'Superseded', 'RolledBack')
 		) h,
 		LATERAL (
 			SELECT array_agg(number) || array_agg(restores) AS needed FROM revisions
 			WHERE environment = e.uid AND (number >= horizon OR number = e.requested_revision
+				OR strpos(e.set_aside::text, '"revision":' || number || ',') > 0
 				OR number = (SELECT max(number) FROM revisions WHERE environment = e.uid AND cause = 'adopt') OR number IN (
 				SELECT max(number) FROM revisions WHERE environment = e.uid AND ready_at IS NOT NULL
 				GROUP BY ` + restorable + ` ORDER BY 1 DESC LIMIT 2))

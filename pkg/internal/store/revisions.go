@@ -25,6 +25,10 @@ type Revision struct {
 	Updates   v1alpha1.Updates
 	// Sparing marks an automatic rollback, which uninstalls nothing.
 	Sparing bool
+	// Spares names the components that it does not uninstall, because only a change that is set aside has them as they run.
+	Spares []string
+	// OwnStack is set if it runs its version of the Stack without some fields, which are set aside.
+	OwnStack bool
 	// Protected is set if the environment was, before or after the request.
 	Protected bool
 	// AllowReplace is set if a user has passed that for this revision. Claims are lost only if Consent names that.
@@ -49,7 +53,7 @@ type Inputs struct {
 
 const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
 	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, protected, allow_replace,
-	updates, restores, sparing, pins, consent, expected`
+	updates, restores, sparing, pins, consent, expected, spares, undone_by, stack_document IS NOT NULL`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
 
@@ -61,7 +65,8 @@ func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
 func (r *Revision) fields() []any {
 	return []any{&r.Number, &r.StackVersion, &r.Cause, &r.RequestedBy, &r.Phase, &r.Message, &r.Commit,
 		moment{&r.RequestedAt}, moment{&r.Deadline}, moment{&r.FinishedAt}, moment{&r.ReadyAt},
-		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent, &r.Expected}
+		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent, &r.Expected,
+		&r.Spares, &r.UndoneBy, &r.OwnStack}
 }
 
 // Heads reads the active, the requested and the last revision of each environment, by its UID and their numbers.
@@ -99,7 +104,7 @@ func (t *Tx) LastReady(ctx context.Context, e Environment, before int) (Revision
 }
 
 // restorable is what a rollback restores of a revision.
-const restorable = `document::text, stack_version, ARRAY(SELECT pin::text FROM json_array_elements(pins) pin ORDER BY 1)`
+const restorable = `document::text, stack_version, coalesce(stack_document::text, ''), ARRAY(SELECT pin::text FROM json_array_elements(pins) pin ORDER BY 1)`
 
 // LastReadyUnlike is LastReady among the revisions to which a rollback from the given one would change something.
 func (t *Tx) LastReadyUnlike(ctx context.Context, e Environment, number int) (Revision, error) {
@@ -131,7 +136,7 @@ func (t *Tx) HasRevision(ctx context.Context, e Environment, id string) (bool, e
 // Inputs reads the documents of a revision.
 func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, error) {
 	return one(ctx, t, pgx.RowToStructByPos[Inputs], `
-		SELECT r.document, v.document, r.cluster_document, r.releases, r.offer, r.loan
+		SELECT r.document, coalesce(r.stack_document, v.document), r.cluster_document, r.releases, r.offer, r.loan
 		FROM revisions r JOIN stack_versions v ON (v.tenant, v.stack, v.version) = ($3, $4, r.stack_version)
 		WHERE r.environment = $1 AND r.number = $2`, e.UID, number, e.Tenant, e.Stack)
 }
@@ -147,21 +152,25 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 	if err := t.update(ctx, e, true, `last_revision = $2, requested_revision = $3`, number, requested); err != nil {
 		return 0, err
 	}
+	if !r.OwnStack {
+		in.Stack = nil
+	}
 	err := t.exec(ctx, `
 		INSERT INTO revisions (environment, number, document, stack_version, cluster_document, digest,
-			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases, updates, restores, sparing, pins, offer, loan, consent)
+			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases, updates, restores, sparing, pins, offer, loan, consent,
+			spares, stack_document)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'), $15, $16, $17, coalesce($18::json, '[]'), $19, $20,
-			coalesce($21::text[], '{}'))`,
+			coalesce($21::text[], '{}'), coalesce($22::text[], '{}'), $23)`,
 		e.UID, number, in.Environment, r.StackVersion, in.Cluster, r.Digest,
 		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
-		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan, r.Consent)
+		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan, r.Consent, r.Spares, in.Stack)
 	if err != nil {
 		return 0, err
 	}
 	return number, t.Record(ctx, e.Event(r.RequestedBy, "request", detail))
 }
 
-// Activate freezes a revision's plan, holds the cluster to it, and supersedes the unfinished ones before it.
+// Activate freezes a revision's plan, holds the cluster to it, and ends the unfinished ones before it.
 func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollout.Plan, now time.Time) error {
 	if err := t.update(ctx, e, false, `active_revision = $2`, number); err != nil {
 		return err
@@ -174,8 +183,12 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollo
 		return err
 	}
 	return t.exec(ctx, `
-		UPDATE revisions SET phase = $4, message = $5, finished_at = $6 WHERE environment = $1 AND number < $2 AND phase = $3`,
-		e.UID, number, v1alpha1.PhaseProgressing, v1alpha1.PhaseSuperseded, fmt.Sprintf("superseded by revision %d", number), now)
+		UPDATE revisions r SET finished_at = $6, phase = CASE r.undone_by WHEN $2 THEN $7 ELSE $4 END,
+			message = CASE r.undone_by WHEN $2 THEN format('rolled back to revision %s by %s', later.restores, later.requested_by) ELSE $5 END
+		FROM revisions later
+		WHERE (later.environment, later.number) = ($1, $2) AND r.environment = $1 AND r.number < $2 AND r.phase = $3`,
+		e.UID, number, v1alpha1.PhaseProgressing, v1alpha1.PhaseSuperseded, fmt.Sprintf("superseded by revision %d", number), now,
+		v1alpha1.PhaseRolledBack)
 }
 
 // Pin gives a revision its last pins, and the plan that they make.

@@ -56,22 +56,43 @@ func (s *site) actionPage(a action) view {
 }
 
 func effectOf(result v1alpha1.ChangeResult, err error) (effect, string, error) {
-	return effect{Diffs: result.Diffs}, result.Digest, err
+	done := effect{Diffs: result.Diffs}
+	for _, ref := range result.Revisions {
+		if ref.Notice != "" {
+			done.Notes = append(done.Notes, ref.Notice)
+		}
+	}
+	return done, result.Digest, err
 }
 
 func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
 	f.Heading, f.Verb, f.Fields = "Retry "+e.Name, "Retry", []field{allowReplace}
-	f.Intro = "This releases the same documents again, with a new deadline. What has failed gets another attempt."
+	f.Intro = "This releases the same documents again, with a new deadline. What has failed gets another attempt, and what is set aside comes back."
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		return effectOf(s.Repeat(ctx, e.Tenant, e.Name, options))
 	}, nil
 }
 
 func resume(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
-	f.Heading, f.Verb, f.Fields = "Resume "+e.Name, "Resume", []field{allowReplace}
-	f.Intro = "This ends the suspension, and releases the stored documents. After a rollback, that is the change that was rolled back, unless it has been mended."
+	f.Heading, f.Verb = "Resume "+e.Name, "Resume"
+	f.Intro = "This ends one hold, and releases the stored documents if that was the last. " +
+		"Ending a rollback's hold brings back the change that was rolled back, unless it has been mended."
+	if len(e.Holds) > 1 {
+		hold := field{Name: "hold", Label: "End", Options: []option{{"", "Your own hold, or else the newest"}}}
+		for _, h := range e.Holds {
+			hold.Options = append(hold.Options, option{strconv.Itoa(h.Number), fmt.Sprintf("The %s %s", h.Kind, h)})
+		}
+		f.Fields = append(f.Fields, hold)
+	}
+	if len(e.SetAside) > 0 {
+		f.Fields = append(f.Fields, field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true})
+	}
+	f.Fields = append(f.Fields, allowReplace)
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
-		return effectOf(s.Resume(ctx, e.Tenant, v1alpha1.ResumeRequest{Selection: v1alpha1.Selection{Environments: []string{e.Name}}, ChangeOptions: options}))
+		request := v1alpha1.ResumeRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}
+		request.Environments = []string{e.Name}
+		request.Hold, _ = strconv.Atoi(f.value("hold")) // Empty is the default.
+		return effectOf(s.Resume(ctx, e.Tenant, request))
 	}, nil
 }
 
@@ -84,7 +105,7 @@ func rollback(ctx context.Context, v *visit, e environment, f *form) (change, er
 		}
 	}
 	f.Heading, f.Verb, f.Fields = "Roll back "+e.Name, "Roll back", []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
-	f.Intro = "This restores versions and values, not data. It also suspends the environment, so that no later change brings this one back unseen."
+	f.Intro = "This restores versions and values, not data. It also sets the change aside, and suspends the environment."
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		request := v1alpha1.RollbackRequest{Reason: f.value("reason"), ChangeOptions: options}
 		if !f.field("to").offered() {

@@ -1,0 +1,33 @@
+package v1alpha1
+
+import "time"
+
+// Hold is one reason why an environment is suspended. Ending one leaves the others.
+type Hold struct {
+	// Number tells it from the environment's other holds.
+	Number int       `json:"number"`
+	Kind   HoldKind  `json:"kind"`
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+	// Selector is set if the environment was picked by that, and not by name.
+	Selector string `json:"selector,omitempty"`
+}
+
+// HoldKind says what has made a hold.
+type HoldKind string
+
+const (
+	// HoldFreeze comes from suspend. It holds deletion and expiry too.
+	HoldFreeze HoldKind = "freeze"
+	// HoldRollback comes from a rollback by hand. No selector ends it.
+	HoldRollback HoldKind = "rollback"
+)
+
+// String names the author and the reason, as in "by alice (holiday freeze)".
+func (h Hold) String() string {
+	if h.Reason == "" {
+		return "by " + h.By
+	}
+	return "by " + h.By + " (" + h.Reason + ")"
+}

@@ -1,0 +1,121 @@
+package aside
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// mostWeighed bounds the fields that are each rendered to see whether they are innocent.
+const mostWeighed = 200
+
+// Undo is a rollback that is about to be requested.
+type Undo struct {
+	// Earlier is what is set aside already, and Stored are the documents with all of that in them.
+	Earlier Fields
+	Stored  Documents
+	// History starts with the revision to return to, and ends with the requested one.
+	History []Documents
+}
+
+// Fields gives all that is set aside afterwards. A change that is stored and in no revision yet is not undone.
+func (u Undo) Fields() Fields {
+	stored := u.Stored.parse()
+	history := make([]trees, len(u.History))
+	for i, d := range u.History {
+		history[i] = d.parse()
+	}
+	all := differences(stored, history[0])
+	var fields Fields
+	for _, f := range all {
+		f.Revision = origin(history, f)
+		switch i := slices.IndexFunc(u.Earlier, f.overlaps); {
+		case i >= 0 && u.Earlier[i].same(f) && u.Earlier[i].Pin == f.Pin:
+			f.Revision, f.Innocent = u.Earlier[i].Revision, u.Earlier[i].Innocent
+		case i >= 0:
+		case !stored.agrees(history[len(history)-1], f):
+			continue
+		case f.Kind == v1alpha1.SetAsideStack && all.has(stackVersion):
+			// Where an Environment names its version, that is the field which has changed.
+			continue
+		}
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+// origin is the last revision that changed f.
+func origin(history []trees, f Field) int {
+	for i := len(history) - 1; i > 0; i-- {
+		if !history[i].agrees(history[i-1], f) {
+			return history[i].Revision
+		}
+	}
+	return history[len(history)-1].Revision
+}
+
+// Failure is what is known of the requested revision's.
+type Failure struct {
+	// Failed stands for what the given documents make of the components that failed. It is empty if they cannot be rendered.
+	Failed func(Documents) string
+	// Evidence gives what was said of the failure. It is asked only to choose among several changes.
+	Evidence func() string
+	// Guessed is set if the revision is itself a rollback of some changes, so that no second guess is made.
+	Guessed bool
+}
+
+// Outcome is what becomes of the changes in a revision that has failed.
+type Outcome struct {
+	// Fields are all that is set aside.
+	Fields Fields
+	// Kept lists the revisions whose changes are not to blame, and Rest are the documents that have only those.
+	// Without any, the rollback is a whole one.
+	Kept []int
+	Rest Documents
+}
+
+// Blame sets aside only the changes that may be at fault, where a revision has those of several requests.
+func (u Undo) Blame(failure Failure) Outcome {
+	fields, good, failed := u.Fields(), u.History[0], u.History[len(u.History)-1]
+	isNew := func(f Field) bool { return f.Revision > good.Revision && !slices.Contains(u.Earlier.Revisions(), f.Revision) }
+	if len(fields) <= mostWeighed {
+		weighed, asFailed := slices.Clone(fields), failure.Failed(failed)
+		for i, f := range weighed {
+			if isNew(f) {
+				weighed[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
+			}
+		}
+		// If no field reaches what failed, any may have had its effect there.
+		if len(weighed.where(isNew).suspects()) > 0 {
+			fields = weighed
+		}
+	}
+
+	fresh := fields.where(isNew)
+	guilty := fresh.suspects()
+	if len(guilty) > 1 && !failure.Guessed {
+		guilty = fresh.likeliest(failed.parse(), failure.Evidence())
+	}
+	kept := fresh.where(func(f Field) bool { return !slices.Contains(guilty, f.Revision) })
+	rest := failed.Without(fresh.where(func(f Field) bool { return !kept.has(f) }), good)
+	// What is borrowed is worked out with a request, and cannot be had for a mix of two.
+	borrows := slices.ContainsFunc(fresh, specField("borrow").overlaps)
+	if len(kept) == 0 || len(guilty) == 0 || borrows || failure.Failed(rest) == "" {
+		return Outcome{Fields: fields}
+	}
+	return Outcome{Fields: fields.where(func(f Field) bool { return !kept.has(f) }), Kept: kept.Revisions(), Rest: rest}
+}
+
+// likeliest gives the suspects whose values the evidence quotes, or else the oldest, which has had the most time to get ready.
+func (fields Fields) likeliest(failed trees, evidence string) []int {
+	const telling = 3
+	quoted := fields.where(func(f Field) bool {
+		text, _ := failed.value(f).(string)
+		return len(text) >= telling && strings.Contains(evidence, text)
+	}).suspects()
+	if all := fields.suspects(); len(quoted) == 0 || len(quoted) == len(all) {
+		return all[:1]
+	}
+	return quoted
+}

@@ -1,0 +1,152 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// onWhatRuns gives the inputs of the stored documents, without what is still set aside.
+func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored *inputs) (*inputs, error) {
+	running, err := resolve.Documents(ctx, r.tx, env, stored.undone.Revision)
+	if err != nil {
+		return nil, err
+	}
+	without := func(fields aside.Fields) (*inputs, error) {
+		if len(fields) == 0 {
+			return stored, nil
+		}
+		in, err := r.inputsFrom(ctx, stored.documents().Without(fields, running))
+		if err != nil {
+			return nil, err
+		}
+		in.stored, in.last, in.protected = stored, stored.last, stored.protected
+		in.undone, in.aside = stored.undone, stored.undone.Keeping(fields)
+		return in, nil
+	}
+	// The caller may yet change the pins, so what it gets is not what is rendered here.
+	var trouble error
+	fits := func(fields aside.Fields) bool {
+		in, err := without(fields)
+		if err == nil {
+			_, err = in.render()
+		}
+		if !isRefusal(err) {
+			trouble = errors.Join(trouble, err)
+		}
+		return err == nil
+	}
+
+	fields := stored.undone.Fields.Outlasting(stored.documents(), running)
+	switch {
+	case len(fields) == 0, fits(fields):
+	case fits(nil):
+		fields = fields.Fitting(fits)
+	default:
+		// The problems of the stored documents have their lines.
+		if in, err := without(fields); err == nil {
+			in.render = stored.render
+			return in, trouble
+		}
+		stored.aside = stored.undone.Keeping(fields)
+		return stored, trouble
+	}
+	if trouble != nil {
+		return nil, trouble
+	}
+	return without(fields)
+}
+
+func (in *inputs) documents() aside.Documents {
+	return aside.Documents{
+		Environment: in.env.JSON(), Stack: in.stack.JSON(), StackVersion: in.stack.version, OwnStack: in.stack.own, Pins: in.pins,
+	}
+}
+
+// whole gives the inputs with all that is set aside in them.
+func (in *inputs) whole() *inputs {
+	if in.stored != nil {
+		return in.stored
+	}
+	return in
+}
+
+// changed reports whether in asks for anything that the last revision has not got.
+func (in *inputs) changed() bool { return in.last.Digest != in.digest() || in.aside.Returning }
+
+// spares names the components that an automatic rollback has left, and that in would uninstall for what it leaves out.
+func (in *inputs) spares(plan rollout.Plan, inventory rollout.Inventory) []string {
+	if in.stored == nil {
+		return nil
+	}
+	whole, err := in.stored.render()
+	if err != nil {
+		return nil
+	}
+	return plan.Costs(inventory, whole.plan)
+}
+
+// asideNotice tells what stays set aside. It is empty if nothing does.
+func asideNotice(env store.Environment, fields aside.Fields) string {
+	const most = 5
+	var names []string
+	for _, s := range fields.Status() {
+		names = append(names, s.String())
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
+	}
+	command := "retry"
+	if len(env.Holds) > 0 {
+		command = "resume"
+	}
+	return fmt.Sprintf("set aside since a rollback: %s; to bring that back, edit it or run: %s",
+		strings.Join(names, ", "), phrase.Command(env.Tenant, command, env.Name))
+}
+
+// carrying gives env, which has the overrides of a promotion, with its inputs. It refuses
+// a cargo of which env would not run all, because some of it is set aside there.
+func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1alpha1.Cargo) (store.Environment, *inputs, error) {
+	in, err := r.storedInputs(ctx, env)
+	if err != nil || len(in.aside.Fields) == 0 {
+		return env, in, err
+	}
+	var lacking aside.Fields
+	if env.Aside, lacking = in.undone.Promoted(cargo, in.aside.Fields); len(lacking) > 0 {
+		return env, nil, fail(ErrConflict, "%s would not get all that was tested, because some of it is %s", env.Name, asideNotice(env, lacking))
+	}
+	in, err = r.storedInputs(ctx, env)
+	return env, in, err
+}
+
+// outlived gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
+func outlived(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
+	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Last || !failed.ReadyAt.IsZero() {
+		return failed, nil
+	}
+	next, err := tx.Revision(ctx, env, failed.Number+1)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return failed, err
+	case next.Cause != v1alpha1.CauseRollback || next.Restores != 0:
+		return failed, nil
+	}
+	if next.Phase == v1alpha1.PhaseSuperseded {
+		if next, err = follow(ctx, tx, env, next); err != nil {
+			return next, err
+		}
+	}
+	return outlived(ctx, tx, env, mine, next)
+}

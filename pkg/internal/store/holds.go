@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+)
+
+// suspension is the stored form of an environment's holds. One without Holds is itself the only hold.
+type suspension struct {
+	v1alpha1.Suspension
+	Holds rollout.Holds `json:"holds,omitempty"`
+}
+
+// suspensionOf sums up holds by the first freeze, or else by the first rollback. It is nil without any.
+func suspensionOf(holds rollout.Holds, pending bool) *suspension {
+	if len(holds) == 0 {
+		return nil
+	}
+	h := append(holds.Of(v1alpha1.HoldFreeze), holds...)[0]
+	summary := v1alpha1.Suspension{By: h.By, At: h.At, Reason: h.Reason, Rollback: h.Kind == v1alpha1.HoldRollback, Pending: pending}
+	return &suspension{summary, holds}
+}
+
+func (e *Environment) suspend(s *suspension) {
+	if e.Suspension, e.Holds = nil, nil; s == nil {
+		return
+	}
+	if e.Suspension, e.Holds = &s.Suspension, s.Holds; len(s.Holds) > 0 {
+		return
+	}
+	kind := v1alpha1.HoldFreeze
+	if s.Rollback {
+		kind = v1alpha1.HoldRollback
+	}
+	e.Holds = e.Holds.With(v1alpha1.Hold{Kind: kind, By: s.By, At: s.At, Reason: s.Reason})
+}
+
+// Gate says whether e may get a revision of the given cause now.
+func (e Environment) Gate(cause v1alpha1.Cause) rollout.Passage {
+	return rollout.Gate(rollout.Candidate{Cause: cause, Holds: e.Holds})
+}
+
+// Pending reports whether a stored change waits for e's holds to end.
+func (e Environment) Pending() bool { return e.Suspension != nil && e.Suspension.Pending }
+
+// SetHolds replaces e's holds, and notes whether a change waits for them. It returns e as it is then.
+func (t *Tx) SetHolds(ctx context.Context, e Environment, holds rollout.Holds, pending bool) (Environment, error) {
+	if len(holds) < len(e.Holds) && !e.ExpiresAt.IsZero() {
+		if err := t.notify(ctx, expiryChange); err != nil {
+			return e, err
+		}
+	}
+	s := suspensionOf(holds, pending)
+	e.suspend(s)
+	return e, t.update(ctx, e, true, `suspension = $2`, s)
+}
