@@ -1,0 +1,252 @@
+package service_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// duo is a stack whose components api and web have the given versions, and the tags a and b.
+func duo(api, web string, further ...string) string {
+	return document("Stack", "shop", fmt.Sprintf(`
+  parameters: {a: {type: integer, default: 0, x-promote: true}, b: {type: integer, default: 0, x-promote: true}},
+  sources: {charts: {oci: {url: "oci://registry.example.com/charts"}}},
+  components: {
+    api: {helm: {source: charts, chart: api, version: %s.0.0, values: {tag: "${{ params.a }}"}}},
+    web: {helm: {source: charts, chart: web, version: %s.0.0, values: {tag: "${{ params.b }}"}}}, %s}`, api, web, strings.Join(further, ", ")))
+}
+
+func labelledDev(spec string) string {
+	return strings.Replace(env("dev", spec), "name: dev", "name: dev, labels: {stage: test}", 1)
+}
+
+var testStage = v1alpha1.Selection{Selector: "stage=test"}
+
+// has checks dev's newest revision, as NAME:VERSION/TAG for each component, and what is set aside.
+func (f stage) has(want, setAside string) {
+	f.Helper()
+	var got []string
+	for _, c := range f.runs("dev").Components {
+		var tag string
+		if values := c.Helm.Release.Values; values != nil {
+			tag = strings.Trim(string(values.Raw), `{}"tag:`)
+		}
+		got = append(got, fmt.Sprintf("%s:%.1s/%s", c.Name, c.Helm.Source.OCI.Reference.Tag, tag))
+	}
+	f.same(strings.Join(got, " "), want)
+	f.same(fmt.Sprint(f.status(0).SetAside), "["+setAside+"]")
+}
+
+func (f stage) by(name string) stage {
+	f.Session = f.svc.As(access.With(name, v1alpha1.RoleDeployer, "default"))
+	return f
+}
+
+func (f stage) freeze(selection v1alpha1.Selection, reason string) {
+	f.Helper()
+	f.must(second(f.Suspend(f.Context(), "default", v1alpha1.SuspendRequest{Selection: selection, Reason: reason})))
+}
+
+func (f stage) thaw(request v1alpha1.ResumeRequest) v1alpha1.RevisionRef {
+	f.Helper()
+	result, err := f.Resume(f.Context(), "default", request)
+	f.must(err)
+	return result.Revisions[0]
+}
+
+// undo rolls dev back, and ends the hold, which leaves it as an automatic rollback does.
+func (f stage) undo() {
+	f.Helper()
+	f.ready("dev")
+	f.must(f.rollBack(0))
+	f.ready("dev")
+	f.same(f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true}).New, false)
+}
+
+func (f stage) holds(want string) {
+	f.Helper()
+	f.same(fmt.Sprint(f.status(0).Holds), "["+want+"]")
+}
+
+func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
+	const apiVersion = "the Stack's spec.components.api.helm.version"
+	for name, test := range map[string]struct {
+		spec           string
+		change         func(stage)
+		aside, brought string
+	}{
+		"set":         {"", func(f stage) { f.set("a=7") }, "spec.parameters.a", "api:1/7"},
+		"apply":       {"", func(f stage) { f.put(env("dev", "parameters: {a: 7}")) }, "spec.parameters.a", "api:1/7"},
+		"a new stack": {"", func(f stage) { f.put(duo("2", "1")) }, apiVersion, "api:2/0"},
+		"a named version": {"stackVersion: 1", func(f stage) {
+			f.put(duo("2", "1"), env("dev", "stackVersion: 2"))
+		}, "spec.stackVersion", "api:2/0"},
+		"promote": {"stackVersion: 1", func(f stage) {
+			f.put(duo("2", "1"), env("qa", "parameters: {a: 7}"))
+			f.ready("qa")
+			f.must(second(f.Promote(f.Context(), "default", "dev", v1alpha1.PromoteRequest{From: "qa"})))
+		}, "spec.parameters.a spec.parameters.b spec.stackVersion", "api:2/7"},
+	} {
+		for _, way := range []string{"retry", "resume"} {
+			t.Run(name+" and "+way, func(t *testing.T) {
+				f := setStage(t, duo("1", "1"), env("dev", test.spec))
+				f.ready("dev")
+				test.change(f)
+				f.undo()
+				f.has("api:1/0 web:1/0", test.aside)
+
+				f.contains(f.set("b=2").Notice, "set aside", "stackbridge retry dev")
+				f.has("api:1/0 web:1/2", strings.Replace(test.aside, "spec.parameters.b ", "", 1))
+				f.ready("dev")
+				f.stands("4 Ready")
+				f.same(f.status(2).Phase, v1alpha1.PhaseRolledBack)
+				f.put(document("Cluster", "local", "tenants: [default], parameters: {region: eu}"))
+				f.has("api:1/0 web:1/2", strings.Replace(test.aside, "spec.parameters.b ", "", 1))
+
+				if way == "retry" {
+					f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+				} else {
+					f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
+				}
+				f.has(test.brought+" web:1/2", "")
+			})
+		}
+	}
+}
+
+func TestALaterVersionOfTheStackLeavesOutWhatIsSetAside(t *testing.T) {
+	f := setStage(t)
+	f.release(duo("1", "1") + env("dev", "") + env("other", ""))
+	f.release(duo("2", "1"))
+	f.rollDevBack()
+	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
+	f.apply(duo("2", "1"), "dev:2 other:2")
+
+	f.release(duo("2", "3"))
+	f.deliver("other", false)
+	f.has("api:1/0 web:3/0", "the Stack's spec.components.api.helm.version")
+	// The same file again is still not out, and so its verdict is that of the undone revision.
+	f.apply(duo("2", "3"), "dev:2 other:3")
+	_, warnings := f.copies("dev", "other")
+	f.contains(warnings, "left out are the fields of the stack that are set aside")
+	f.ready("dev")
+	f.fails(second(f.Promote(f.Context(), "default", "other", v1alpha1.PromoteRequest{From: "dev"})), service.ErrConflict, "not run all of version 3")
+
+	f.put(duo("4", "3"))
+	f.has("api:4/0 web:3/0", "")
+}
+
+func TestAnEditBringsAlongWhatItNeeds(t *testing.T) {
+	const cache = "cache: {helm: {source: charts, chart: cache, version: 1.0.0}}"
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.put(duo("2", "1", cache))
+	f.undo()
+	f.put(duo("2", "1", cache, "zone: {dependsOn: [cache], helm: {source: charts, chart: zone, version: 1.0.0}}"))
+	f.has("api:1/0 cache:1/ web:1/0 zone:1/", "the Stack's spec.components.api.helm.version")
+}
+
+func TestToSetAParameterAgainIsToAskForIt(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.set("a=7", "b=7")
+	f.undo()
+	f.same(f.set("a=7").New, true)
+	f.has("api:1/7 web:1/0", "spec.parameters.b")
+}
+
+func TestAPromotionShipsAnUndoneChangeOnlyWithItsCorrection(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", "stackVersion: 1"))
+	f.ready("dev")
+	promote := func(a int) error {
+		f.put(duo("2", "1"), env("qa", fmt.Sprintf("parameters: {a: %d}", a)))
+		f.ready("qa")
+		return second(f.Promote(f.Context(), "default", "dev", v1alpha1.PromoteRequest{From: "qa"}))
+	}
+	f.must(promote(7))
+	f.undo()
+	f.fails(promote(7), service.ErrConflict, "set aside", "spec.parameters.a")
+	f.must(promote(8))
+	f.has("api:2/8 web:1/0", "")
+}
+
+func TestAnUndonePinStaysAside(t *testing.T) {
+	f := setStage(t, stackOf(folderOf("web")), env("dev", ""))
+	f.pin("dev", "1")
+	f.ready("dev")
+	f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+	f.pin("dev", "2")
+	f.undo()
+	f.set("a=1")
+	s := f.status(0)
+	f.same(s.Pins[0].Resolved, strings.Repeat("1", 40))
+	f.contains(fmt.Sprint(s.SetAside), "branch main", strings.Repeat("2", 40))
+
+	f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+	s = f.status(0)
+	f.same(fmt.Sprint(s.Pins[0].Resolved, s.SetAside), strings.Repeat("2", 40)+"[]")
+}
+
+func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
+	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f.ready("dev")
+	f.set("a=7")
+	f.ready("dev")
+	f.by("alice").freeze(testStage, "holidays")
+	f.by("alice").freeze(testStage, "holidays")
+	f.must(second(f.by("bob").Rollback(f.Context(), "default", "dev", v1alpha1.RollbackRequest{Reason: "slow"})))
+	f.ready("dev")
+	f.by("carol").freeze(onlyDev, "incident")
+	f.holds("by alice (holidays) by bob (slow) by carol (incident)")
+	f.same(f.set("b=2").Suspended, true)
+	why, err := f.Why(f.Context(), "default", "dev", 0)
+	f.must(err)
+	f.contains(why.Findings[1].Next, "correct what was rolled back first", "resume dev --hold 2 --keep-aside")
+
+	f.contains(f.by("pipeline").thaw(v1alpha1.ResumeRequest{Selection: testStage}).Notice, "still suspended by bob (slow), and by carol (incident)")
+	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})), service.ErrNotFound, "no hold 1")
+	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: testStage, Hold: 2})), service.ErrInvalid, "exactly one")
+	f.by("bob").thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
+	f.holds("by carol (incident)")
+	f.stands("2 Suspended, 3 restores 1")
+
+	f.by("carol").thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
+	f.has("api:1/0 web:1/2", "spec.parameters.a")
+}
+
+func TestWhatIsAskedBackWaitsForAFreeze(t *testing.T) {
+	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f.ready("dev")
+	f.set("a=7")
+	f.ready("dev")
+	f.freeze(onlyDev, "holidays")
+	f.must(f.rollBack(0))
+	f.ready("dev")
+	f.same(f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev}).Suspended, true)
+	f.holds("by tester (holidays)")
+	f.has("api:1/0 web:1/0", "")
+	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
+	f.has("api:1/7 web:1/0", "")
+}
+
+func TestARollbackThatHasStoredNothingStaysToo(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.set("a=7")
+	f.undo()
+	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
+		e, err := tx.Environment(f.Context(), "default", "dev")
+		f.must(err)
+		return tx.SetAside(f.Context(), e, aside.State{})
+	}))
+	f.has("api:1/0 web:1/0", "spec.parameters.a")
+	f.apply(duo("1", "1")+env("dev", ""), "dev:2")
+	f.set("b=2")
+	f.has("api:1/0 web:1/2", "spec.parameters.a")
+}
