@@ -147,7 +147,7 @@ type Revision struct {
 	// Restores is the revision that a rollback returns to.
 	Restores int `json:"restores,omitempty"`
 	// UndoneBy is the rollback that has undone this revision's change.
-	UndoneBy int `json:"undoneBy,omitempty"`
+	UndoneBy int   `json:"undoneBy,omitempty"`
 	Pins     []Pin `json:"pins,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`

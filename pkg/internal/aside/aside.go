@@ -54,6 +54,10 @@ func (fields Fields) where(match func(Field) bool) Fields {
 
 func (fields Fields) has(f Field) bool { return slices.ContainsFunc(fields, f.same) }
 
+func (fields Fields) except(others Fields) Fields {
+	return slices.DeleteFunc(slices.Clone(fields), others.has)
+}
+
 // Revisions lists those that brought the fields, oldest first.
 func (fields Fields) Revisions() (numbers []int) {
 	for _, f := range fields {
@@ -112,10 +116,10 @@ func (s State) Naming(parameters []string) State {
 // Promoted returns s after a promotion of cargo, whose values leave the unedited ones of s's fields. A promotion that
 // corrects a change asks for all of it that it carries. lacking is what it carries of other changes, which stays aside.
 func (s State) Promoted(cargo v1alpha1.Cargo, unedited Fields) (_ State, lacking Fields) {
-	corrected := s.Fields.where(func(f Field) bool { return !unedited.has(f) }).suspects()
+	corrected := s.Fields.except(unedited).suspects()
 	carried := unedited.carrying(cargo)
 	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
-	return s.edited(carried.where(func(f Field) bool { return !lacking.has(f) })), lacking
+	return s.edited(carried.except(lacking)), lacking
 }
 
 // edited returns s with a digest that no value has for some of its fields.

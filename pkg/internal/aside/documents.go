@@ -112,7 +112,9 @@ func (t trees) value(f Field) any {
 	return t.resolved(f.Pin.FloatingRef)
 }
 
-func (t trees) agrees(other trees, f Field) bool { return reflect.DeepEqual(t.value(f), other.value(f)) }
+func (t trees) agrees(other trees, f Field) bool {
+	return reflect.DeepEqual(t.value(f), other.value(f))
+}
 
 func (d Documents) resolved(ref v1alpha1.FloatingRef) string {
 	if i := slices.IndexFunc(d.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {

@@ -77,34 +77,44 @@ type Outcome struct {
 
 // Blame sets aside only the changes that may be at fault, where a revision has those of several requests.
 func (u Undo) Blame(failure Failure) Outcome {
-	fields, good, failed := u.Fields(), u.History[0], u.History[len(u.History)-1]
-	isNew := func(f Field) bool { return f.Revision > good.Revision && !slices.Contains(u.Earlier.Revisions(), f.Revision) }
-	if len(fields) <= mostWeighed {
-		weighed, asFailed := slices.Clone(fields), failure.Failed(failed)
-		for i, f := range weighed {
-			if isNew(f) {
-				weighed[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
-			}
-		}
-		// If no field reaches what failed, any may have had its effect there.
-		if len(weighed.where(isNew).suspects()) > 0 {
-			fields = weighed
+	good, failed := u.History[0], u.History[len(u.History)-1]
+	// These include the fields for which an edit waits already.
+	changed := Undo{Stored: failed, History: u.History}.Fields().weighed(failed, good, failure)
+	fields := u.Fields()
+	for i, f := range fields {
+		if j := slices.IndexFunc(changed, f.same); j >= 0 {
+			fields[i].Innocent = changed[j].Innocent
 		}
 	}
 
-	fresh := fields.where(isNew)
-	guilty := fresh.suspects()
+	guilty := changed.suspects()
 	if len(guilty) > 1 && !failure.Guessed {
-		guilty = fresh.likeliest(failed.parse(), failure.Evidence())
+		guilty = changed.likeliest(failed.parse(), failure.Evidence())
 	}
-	kept := fresh.where(func(f Field) bool { return !slices.Contains(guilty, f.Revision) })
-	rest := failed.Without(fresh.where(func(f Field) bool { return !kept.has(f) }), good)
+	kept := changed.where(func(f Field) bool { return !slices.Contains(guilty, f.Revision) })
+	rest := failed.Without(changed.except(kept), good)
 	// What is borrowed is worked out with a request, and cannot be had for a mix of two.
-	borrows := slices.ContainsFunc(fresh, specField("borrow").overlaps)
-	if len(kept) == 0 || len(guilty) == 0 || borrows || failure.Failed(rest) == "" {
+	borrows := slices.ContainsFunc(changed, specField("borrow").overlaps)
+	if len(kept) == 0 || borrows || failure.Failed(rest) == "" {
 		return Outcome{Fields: fields}
 	}
-	return Outcome{Fields: fields.where(func(f Field) bool { return !kept.has(f) }), Kept: kept.Revisions(), Rest: rest}
+	return Outcome{Fields: fields.except(kept), Kept: kept.Revisions(), Rest: rest}
+}
+
+// weighed marks the fields without which the failed components would be the same.
+func (fields Fields) weighed(failed, good Documents, failure Failure) Fields {
+	if len(fields) > mostWeighed {
+		return fields
+	}
+	weighed, asFailed := slices.Clone(fields), failure.Failed(failed)
+	for i, f := range fields {
+		weighed[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
+	}
+	// If no field reaches what failed, any may have had its effect there.
+	if len(weighed.suspects()) == 0 {
+		return fields
+	}
+	return weighed
 }
 
 // likeliest gives the suspects whose values the evidence quotes, or else the oldest, which has had the most time to get ready.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -22,7 +22,7 @@ type request struct {
 	aside aside.State
 	// undoes is the revision after which a rollback undoes all but the kept ones.
 	undoes int
-	kept []int
+	kept   []int
 }
 
 func (p *pass) read(ctx context.Context, number int) (r request, err error) {

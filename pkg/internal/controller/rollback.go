@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -74,4 +74,15 @@ func (p *pass) wayBack(ctx context.Context, tx *store.Tx) (store.Revision, error
 		err = store.ErrNotFound
 	}
 	return good, err
+}
+
+// keepCause stores what is wrong with an unfinished revision that is about to be rolled back, which removes the evidence.
+func (p *pass) keepCause(ctx context.Context, c *connection) error {
+	if c == nil || p.state.Phase != v1alpha1.PhaseProgressing || p.revision.UndoneBy != p.env.Resolved+1 {
+		return nil
+	}
+	findings := slices.DeleteFunc(p.findings(ctx, c.objects.Live, verdictPatience), func(d v1alpha1.Diagnosis) bool {
+		return d.Reason == v1alpha1.ReasonPending
+	})
+	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetFindings(ctx, p.env, p.revision.Number, findings) })
 }

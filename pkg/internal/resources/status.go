@@ -1,8 +1,8 @@
 package resources
 
 import (
-	"fmt"
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"

@@ -1,10 +1,10 @@
 package resources
 
 import (
-	"slices"
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 

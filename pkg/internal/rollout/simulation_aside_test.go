@@ -74,15 +74,16 @@ type office struct {
 	cause           v1alpha1.Cause
 
 	// The oracle's own record: the tags that were undone, the reasons of the holds, and the revision that brought each tag.
-	undone  map[string]bool
-	reasons []string
-	brought map[string]int
+	undone, corrected map[string]bool
+	reasons           []string
+	brought           map[string]int
 }
 
 func simulateTeams(t *testing.T, seed uint64, counts map[string]int) {
 	o := &office{
 		Rand: rand.New(rand.NewPCG(seed, 1)), scene: begin(t), seed: seed, counts: counts,
-		stored: tags{}, history: make([]aside.Documents, 2), undone: map[string]bool{}, brought: map[string]int{},
+		stored: tags{}, history: make([]aside.Documents, 2), undone: map[string]bool{}, corrected: map[string]bool{},
+		brought: map[string]int{},
 	}
 	for _, team := range teams {
 		o.stored[team] = "first-" + team
@@ -111,6 +112,7 @@ func (o *office) act(step int) {
 	switch n := o.IntN(20); {
 	case n < 10:
 		team := teams[o.IntN(len(teams))]
+		o.noteCorrection(o.stored[team])
 		o.stored[team] = fmt.Sprint([]string{"good", "good", "broken"}[o.IntN(3)], step)
 		o.aside = o.aside.After(o.pinsOnceMoved(team))
 		o.propose(v1alpha1.CauseSet)
@@ -130,6 +132,15 @@ func (o *office) act(step int) {
 }
 
 func (o *office) last() int { return len(o.history) - 1 }
+
+// noteCorrection lets the rest of a change come back, now that a broken tag of it is edited.
+func (o *office) noteCorrection(edited string) {
+	for _, tag := range o.stored {
+		if broken(edited) && o.undone[edited] && o.brought[tag] == o.brought[edited] {
+			o.corrected[tag] = true
+		}
+	}
+}
 
 // pinsOnceMoved gives the pins that the next revision would have.
 func (o *office) pinsOnceMoved(team string) []v1alpha1.Pin {
@@ -273,7 +284,7 @@ func (o *office) tick() {
 	o.in.Suspended = len(o.holds) > 0
 	o.pass()
 	for _, step := range o.scene.last.Steps {
-		if step.Due == rollout.Apply && o.undone[step.Digest] {
+		if step.Due == rollout.Apply && o.undone[step.Digest] && !o.corrected[step.Digest] {
 			o.fail("%s is released again at %s, which nobody has asked back", step.ID, step.Digest)
 		}
 	}

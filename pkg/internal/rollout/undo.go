@@ -72,9 +72,20 @@ func (plan Plan) releases(id ID) bool {
 func (p *pass) reportLeft(report *Report) {
 	for _, n := range p.in.Revision.Plan.Left {
 		if e := p.inv[n.ID]; e.Component != "" {
-			health, _ := p.healthOf(e)
+			health, unwell := p.healthOf(e)
+			report.Components = withLeft(report.Components, e.Component, health, unwell)
 			report.Health, report.Left = worse(report.Health, health), append(report.Left, e.Component)
 		}
 	}
 	report.Left = distinct(report.Left)
+}
+
+// withLeft lists a component that is left running. It is Waiting, for its change to come back or to be dropped.
+func withLeft(components []v1alpha1.ComponentStatus, name string, health v1alpha1.Health, unwell string) []v1alpha1.ComponentStatus {
+	if i := slices.IndexFunc(components, func(c v1alpha1.ComponentStatus) bool { return c.Name == name }); i >= 0 {
+		components[i].Health = worse(components[i].Health, health)
+		return components
+	}
+	message := sentence("; ", "left running by a rollback, as the undone change has it", unwell)
+	return append(components, v1alpha1.ComponentStatus{Name: name, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message})
 }

@@ -60,8 +60,8 @@ func (f stage) thaw(request v1alpha1.ResumeRequest) v1alpha1.RevisionRef {
 	return result.Revisions[0]
 }
 
-// undo rolls dev back, and ends the hold, which leaves it as an automatic rollback does.
-func (f stage) undo() {
+// undoAndGoOn rolls dev back, and ends the hold, which leaves it as an automatic rollback does.
+func (f stage) undoAndGoOn() {
 	f.Helper()
 	f.ready("dev")
 	f.must(f.rollBack(0))
@@ -69,7 +69,7 @@ func (f stage) undo() {
 	f.same(f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true}).New, false)
 }
 
-func (f stage) holds(want string) {
+func (f stage) heldBy(want string) {
 	f.Helper()
 	f.same(fmt.Sprint(f.status(0).Holds), "["+want+"]")
 }
@@ -98,7 +98,7 @@ func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
 				f := setStage(t, duo("1", "1"), env("dev", test.spec))
 				f.ready("dev")
 				test.change(f)
-				f.undo()
+				f.undoAndGoOn()
 				f.has("api:1/0 web:1/0", test.aside)
 
 				f.contains(f.set("b=2").Notice, "set aside", "stackbridge retry dev")
@@ -121,7 +121,7 @@ func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
 }
 
 func TestALaterVersionOfTheStackLeavesOutWhatIsSetAside(t *testing.T) {
-	f := setStage(t)
+	f := setStage(t, duo("1", "1"))
 	f.release(duo("1", "1") + env("dev", "") + env("other", ""))
 	f.release(duo("2", "1"))
 	f.rollDevBack()
@@ -147,7 +147,7 @@ func TestAnEditBringsAlongWhatItNeeds(t *testing.T) {
 	f := setStage(t, duo("1", "1"), env("dev", ""))
 	f.ready("dev")
 	f.put(duo("2", "1", cache))
-	f.undo()
+	f.undoAndGoOn()
 	f.put(duo("2", "1", cache, "zone: {dependsOn: [cache], helm: {source: charts, chart: zone, version: 1.0.0}}"))
 	f.has("api:1/0 cache:1/ web:1/0 zone:1/", "the Stack's spec.components.api.helm.version")
 }
@@ -156,7 +156,7 @@ func TestToSetAParameterAgainIsToAskForIt(t *testing.T) {
 	f := setStage(t, duo("1", "1"), env("dev", ""))
 	f.ready("dev")
 	f.set("a=7", "b=7")
-	f.undo()
+	f.undoAndGoOn()
 	f.same(f.set("a=7").New, true)
 	f.has("api:1/7 web:1/0", "spec.parameters.b")
 }
@@ -170,7 +170,7 @@ func TestAPromotionShipsAnUndoneChangeOnlyWithItsCorrection(t *testing.T) {
 		return second(f.Promote(f.Context(), "default", "dev", v1alpha1.PromoteRequest{From: "qa"}))
 	}
 	f.must(promote(7))
-	f.undo()
+	f.undoAndGoOn()
 	f.fails(promote(7), service.ErrConflict, "set aside", "spec.parameters.a")
 	f.must(promote(8))
 	f.has("api:2/8 web:1/0", "")
@@ -182,7 +182,7 @@ func TestAnUndonePinStaysAside(t *testing.T) {
 	f.ready("dev")
 	f.must(second(f.Retry(f.Context(), "default", "dev", false)))
 	f.pin("dev", "2")
-	f.undo()
+	f.undoAndGoOn()
 	f.set("a=1")
 	s := f.status(0)
 	f.same(s.Pins[0].Resolved, strings.Repeat("1", 40))
@@ -203,7 +203,7 @@ func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
 	f.must(second(f.by("bob").Rollback(f.Context(), "default", "dev", v1alpha1.RollbackRequest{Reason: "slow"})))
 	f.ready("dev")
 	f.by("carol").freeze(onlyDev, "incident")
-	f.holds("by alice (holidays) by bob (slow) by carol (incident)")
+	f.heldBy("by alice (holidays) by bob (slow) by carol (incident)")
 	f.same(f.set("b=2").Suspended, true)
 	why, err := f.Why(f.Context(), "default", "dev", 0)
 	f.must(err)
@@ -213,7 +213,7 @@ func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
 	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})), service.ErrNotFound, "no hold 1")
 	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: testStage, Hold: 2})), service.ErrInvalid, "exactly one")
 	f.by("bob").thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
-	f.holds("by carol (incident)")
+	f.heldBy("by carol (incident)")
 	f.stands("2 Suspended, 3 restores 1")
 
 	f.by("carol").thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
@@ -229,7 +229,7 @@ func TestWhatIsAskedBackWaitsForAFreeze(t *testing.T) {
 	f.must(f.rollBack(0))
 	f.ready("dev")
 	f.same(f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev}).Suspended, true)
-	f.holds("by tester (holidays)")
+	f.heldBy("by tester (holidays)")
 	f.has("api:1/0 web:1/0", "")
 	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
 	f.has("api:1/7 web:1/0", "")
@@ -239,7 +239,7 @@ func TestARollbackThatHasStoredNothingStaysToo(t *testing.T) {
 	f := setStage(t, duo("1", "1"), env("dev", ""))
 	f.ready("dev")
 	f.set("a=7")
-	f.undo()
+	f.undoAndGoOn()
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", "dev")
 		f.must(err)

@@ -37,31 +37,38 @@ func (s *Session) reviser(tx *store.Tx, allowReplace bool) *reviser {
 	}
 }
 
-// propose requests a revision if the documents differ from the last request's. A suspended environment only notes that.
+// propose requests a revision if the documents differ from the last request's. Where the gate is shut, it only notes that.
 func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
-	ref, changed := revisionRef(env, env.Requested, false), in.last.Digest != in.digest()
-	switch {
-	case env.Suspension == nil && changed:
+	ref, changed := revisionRef(env, env.Requested, false), in.changed()
+	ref.Notice = asideNotice(env, in.aside.Fields)
+	switch open := env.Gate(cause).Open(); {
+	case open && changed:
 		return r.request(ctx, env, in, cause)
-	case env.Suspension == nil:
+	case open:
 		return ref, nil
 	case changed:
-		if _, err := r.review(ctx, env, in); err != nil {
+		if _, _, err := r.review(ctx, env, in); err != nil {
 			return ref, err
 		}
 	}
 	if err := r.noteRetained(ctx, env, in); err != nil {
 		return ref, err
 	}
-	suspension := *env.Suspension
-	suspension.Pending, ref.Suspended = changed, changed
-	return ref, r.tx.SetSuspension(ctx, env, &suspension)
+	if err := r.tx.SetAside(ctx, env, in.aside); err != nil {
+		return ref, err
+	}
+	ref.Suspended = changed
+	_, err := r.tx.SetHolds(ctx, env, env.Holds, changed)
+	return ref, err
 }
 
 // request stores env's next revision, whose deadline starts now. Inputs that
 // cannot be rendered are stored too: that revision then fails alone.
 func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
-	shown, err := r.review(ctx, env, in)
+	if err := checkGate(env, cause); err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	shown, spares, err := r.review(ctx, env, in)
 	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
@@ -75,19 +82,31 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 			RequestedAt: now, Deadline: now.Add(cmp.Or(in.env.Timeout, r.session.timeout)),
 		},
 		Digest: in.digest(), OnFailure: in.env.OnFailure, Updates: in.env.Updates, Protected: in.protected,
-		AllowReplace: r.allowReplace || in.earlier.allowReplace, Consent: shown,
+		AllowReplace: r.allowReplace || in.earlier.allowReplace, Consent: shown, Spares: spares, OwnStack: in.stack.own,
 	}
 	documents := store.Inputs{Environment: in.env.JSON(), Cluster: in.cluster.JSON(), Loan: in.loan}
+	if in.stack.own {
+		documents.Stack = in.stack.JSON()
+	}
 	if rendered, fault := in.render(); fault == nil {
 		revision.Pins, documents.Releases, documents.Offer = rendered.pins, render.HelmReleases(rendered.model), &rendered.model.Offer
 	}
+	after := in.aside
+	if in.restores == 0 {
+		after = after.After(revision.Pins)
+	}
+	if err := r.tx.SetAside(ctx, env, after); err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
 	number, err := r.tx.Request(ctx, env, revision, documents)
-	return revisionRef(env, number, true), err
+	ref := revisionRef(env, number, true)
+	ref.Notice = asideNotice(env, after.Fields)
+	return ref, err
 }
 
 // noteRetained makes a stored policy of retain hold while a suspension or a rollback keeps its revision from running.
 func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *inputs) error {
-	rendered, _ := in.render()
+	rendered, _ := in.whole().render()
 	if rendered.model == nil || in.restores != 0 {
 		return nil
 	}
@@ -103,23 +122,26 @@ func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *i
 	return r.tx.SetRetain(ctx, env, retain)
 }
 
-// review checks what in would do to env, and explains it if asked to. It returns the losses, which have consent.
-func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) (_ []string, err error) {
+// review checks what in would do to env, and explains it if asked to. It returns the losses, which have consent,
+// and the components that are spared.
+func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) (shown, spares []string, err error) {
 	rendered, fault := in.render()
 	var inventory rollout.Inventory
 	var lost losses
 	if fault == nil {
 		if err := r.checkExposures(ctx, env, in, rendered.plan); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if inventory, err = r.tx.Inventory(ctx, env); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		spares = in.spares(rendered.plan, inventory)
+		rendered.plan = rendered.plan.SparingOnly(spares, inventory)
 		if lost, err = lossesOf(ctx, r.tx, env, rendered.plan, inventory, in.protected); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if err := r.check(ctx, env, in, inventory, lost); err != nil {
-			return nil, err
+		if err := r.check(ctx, env, in, rendered, inventory, lost); err != nil {
+			return nil, nil, err
 		}
 	}
 	if r.explaining {
@@ -131,12 +153,11 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 		}
 		r.diffs = append(r.diffs, d)
 	}
-	return lost.all(), nil
+	return lost.all(), spares, nil
 }
 
 // check refuses a revision that would take another environment's Helm release, or uninstall without consent.
-func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, inventory rollout.Inventory, lost losses) error {
-	rendered, _ := in.render() // It has been rendered.
+func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering, inventory rollout.Inventory, lost losses) error {
 	rivals, err := r.tx.Rivals(ctx, env, render.HelmReleases(rendered.model))
 	if err != nil {
 		return err

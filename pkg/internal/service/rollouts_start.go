@@ -157,7 +157,7 @@ func (r *reviser) target(ctx context.Context, ro store.Rollout, env store.Enviro
 		found := model.Overrides(env.Overrides).Present(env.Document, carried(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
-	entry.Consent, err = r.review(ctx, env, t.inputs)
+	entry.Consent, _, err = r.review(ctx, env, t.inputs)
 	ro.Entries[env.Name] = entry
 	return target, err
 }

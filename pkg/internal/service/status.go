@@ -63,6 +63,9 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 			return status, err
 		}
 	}
+	if env.Aside, err = resolve.Aside(ctx, tx, env); err != nil {
+		return status, err
+	}
 	status = summary(env, r, last, cluster, whole)
 	if status.HostWarnings, err = hostWarnings(ctx, tx, env); err != nil {
 		return status, err
@@ -95,10 +98,17 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	}
 	if rolledBack(env, r) {
 		showRollback(&status, env, last)
+	} else if r.UndoneBy != 0 && r.Number != env.Requested && !r.ReadyAt.IsZero() && !env.Deleting() {
+		status.Phase, status.ReadyAt = v1alpha1.PhaseRolledBack, time.Time{}
+		status.Message = fmt.Sprint("rolled back by revision ", r.UndoneBy)
 	}
-	if s := env.Suspension; whole && s != nil && s.Pending && !env.Deleting() {
-		status.Phase, status.ReadyAt = v1alpha1.PhaseSuspended, time.Time{}
-		status.Message = fmt.Sprintf("%s; a change waits for: %s", suspended(*s), phrase.Command(env.Tenant, "resume", env.Name))
+	// The verdict's commit is in the history. This one is on the branch.
+	if r.UndoneBy != 0 && env.Active == last.Number {
+		status.Commit = cmp.Or(last.Commit, r.Commit)
+	}
+	if passage := env.Gate(v1alpha1.CauseResume); whole && env.Pending() && !env.Deleting() {
+		status.Phase, status.ReadyAt = passage.Phase, time.Time{}
+		status.Message = fmt.Sprintf("%s; a change waits for: %s", passage.Message, phrase.Command(env.Tenant, "resume", env.Name))
 	}
 
 	blind := blindness(cluster)
@@ -129,6 +139,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Warning:       cmp.Or(standing.Conflict, standing.Warning, standing.Unprotected),
 		NeedsAdoption: standing.Conflict != "",
 		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, standing.Heads), Overrides: env.Overrides,
+		Holds: env.Holds, SetAside: env.Aside.Fields.Status(),
 		Components: []v1alpha1.ComponentStatus{},
 	}
 	if standing.Revision == r.Number {

@@ -1,14 +1,13 @@
 package service
 
 import (
-	"strings"
-	"fmt"
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/pins"
@@ -17,7 +16,7 @@ import (
 
 const (
 	maxReason = 500
-	maxHolds = 50
+	maxHolds  = 50
 )
 
 // Suspend keeps environments from getting revisions and repairs, and names them. A revision under way goes on to its verdict.
@@ -185,8 +184,4 @@ func checkThawed(env store.Environment) error {
 
 func errHeld(env store.Environment, state string) error {
 	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, phrase.Command(env.Tenant, "resume", env.Name))
-}
-
-func suspended(s v1alpha1.Suspension) string {
-	return rollout.Holds{{By: s.By, Reason: s.Reason}}.String()
 }

@@ -2,14 +2,13 @@ package store
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 )
 
 // SetAside replaces what e keeps out of its revisions.
 func (t *Tx) SetAside(ctx context.Context, e Environment, s aside.State) error {
-	if reflect.DeepEqual(s, e.Aside) {
+	if s.Revision == 0 && e.Aside.Revision == 0 {
 		return nil
 	}
 	return t.update(ctx, e, false, `set_aside = $2`, s)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
@@ -32,8 +32,8 @@ type Environment struct {
 	Last, Requested, Resolved, Active int
 	// Suspension sums up Holds, and is nil without any.
 	Suspension *v1alpha1.Suspension
-	Holds rollout.Holds
-	Aside aside.State
+	Holds      rollout.Holds
+	Aside      aside.State
 	Refresh    Refresh
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
