@@ -60,6 +60,9 @@ func (r *runner) pass(ctx context.Context, tenant, namespace string) (sequel, er
 
 	// Each request has its turn, even before a teardown: it may bring a policy of retain.
 	if p.env.Last > p.env.Resolved {
+		if err := p.keepCause(ctx, r.connection.Load()); err != nil {
+			return sequel{}, err
+		}
 		return sequel{now: true}, p.resolve(ctx)
 	}
 	if requested, err := p.followLender(ctx); requested || err != nil {

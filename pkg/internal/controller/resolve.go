@@ -3,8 +3,8 @@ package controller
 import (
 	"context"
 	"errors"
-	"strings"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -51,6 +51,8 @@ func (p *pass) render(r request) (rollout.Plan, error) {
 	}
 	if r.Sparing {
 		plan = plan.Sparing(p.inventory)
+	} else {
+		plan = plan.SparingOnly(r.Spares, p.inventory)
 	}
 	return plan.Limiting(rollout.KindStack, p.stackTimeout), p.checkConsent(r.Revision, plan)
 }

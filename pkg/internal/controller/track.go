@@ -103,8 +103,7 @@ func (p *pass) update(ctx context.Context) error {
 	return p.commit(ctx, r, func(*store.Tx) error { return nil })
 }
 
-// moved returns the requested revision anew, with pins at the heads, or nil if it has those.
-// A rollback does not count, so the pin that it undid is not released again.
+// moved returns the present revision anew, with pins at the heads, or nil if it has those. A pin that is set aside is no move.
 func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cause, by string) (*request, error) {
 	heads := slices.DeleteFunc(slices.Clone(p.env.Standing.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
 	follow := pins.Follow
@@ -112,12 +111,13 @@ func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cau
 		follow = pins.Refresh
 	}
 	current := func(have []v1alpha1.Pin) bool { return pins.Equal(have, follow(have, heads)) }
-	// A narrowed refresh that finds nothing new must not release what a rollback has undone.
-	settled := p.env.Active == p.env.Requested || len(scopes) > 0
-	if len(heads) == 0 || p.env.Suspension != nil || settled && current(p.revision.Pins) {
+	heads = pins.Except(heads, p.env.Aside.Fields.Pins())
+	settled := p.env.Active == p.env.Last || len(scopes) > 0
+	if len(heads) == 0 || !p.env.Gate(cause).Open() || settled && current(p.revision.Pins) {
 		return nil, nil
 	}
-	r, err := p.read(ctx, p.env.Requested)
+	r, err := p.present(ctx)
+	heads = pins.Except(heads, r.aside.Fields.Pins())
 	if err != nil || current(r.Pins) || cause == v1alpha1.CauseUpdate && r.Updates != v1alpha1.UpdatesAuto {
 		return nil, err
 	}
