@@ -42,7 +42,9 @@ type Cargo struct {
 // TestedImage is an image that a component ran where it was tested.
 type TestedImage struct {
 	Component string `json:"component"`
-	Image     string `json:"image"`
+	Image     string `json:"image,omitempty"`
+	// Unseen, in place of Image, names a workload whose images could not be seen.
+	Unseen string `json:"unseen,omitempty"`
 	// Renames is the name that it has in the source, if the component gives it another.
 	Renames string `json:"renames,omitempty"`
 	// Job is set if only Jobs ran it.

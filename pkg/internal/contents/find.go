@@ -79,7 +79,7 @@ func (w World) Find(before Contents) Contents {
 		if n.Claims = w.claims(id, n); w.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
-		n.Contents = inOrder(n.Contents)
+		n.Contents, n.Runs.Unseen = inOrder(n.Contents), w.unseen(n)
 		found.Nodes[id] = n
 	}
 	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {

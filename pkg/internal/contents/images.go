@@ -11,6 +11,8 @@ type Runs struct {
 	Lasting []string `json:"lasting,omitempty"`
 	// Jobs are those of its Jobs, which may have removed themselves.
 	Jobs []string `json:"jobs,omitempty"`
+	// Unseen names the lasting workloads whose images are not known, as for lack of a permission.
+	Unseen []string `json:"unseen,omitempty"`
 }
 
 // with adds a workload's images. A hook that no upgrade runs says nothing of the present release.
@@ -24,12 +26,25 @@ func (r Runs) with(l Live) Runs {
 	return r
 }
 
+var lastingKinds = []string{"apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"}
+
+func (w World) unseen(n Node) (names []string) {
+	for _, o := range n.Objects {
+		if slices.Contains(lastingKinds, o.Group+"/"+o.Kind) && !slices.ContainsFunc(w.Live, func(l Live) bool { return l.Object == o }) {
+			names = append(names, o.String())
+		}
+	}
+	return names
+}
+
 // Runs joins those of each component's nodes.
 func (c Contents) Runs() map[string]Runs {
 	all := map[string]Runs{}
 	for _, n := range c.Nodes {
 		others := all[n.Component]
-		all[n.Component] = Runs{union(others.Lasting, n.Runs.Lasting), union(others.Jobs, n.Runs.Jobs)}
+		all[n.Component] = Runs{
+			union(others.Lasting, n.Runs.Lasting), union(others.Jobs, n.Runs.Jobs), union(others.Unseen, n.Runs.Unseen),
+		}
 	}
 	return all
 }

@@ -22,7 +22,10 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 		return nil, err
 	}
 	side := tested.Side{Model: rendered.model, Own: in.stack.Unpromoted(in.env)}
-	expected := side.Expect(cargo, allowed)
+	expected, err := side.Expect(cargo, allowed)
+	if err != nil {
+		return nil, fail(ErrConflict, "%v; an admin finds a missing permission with: stackbridge check. To go on unchecked, %s COMPONENT", err, AllowDifference)
+	}
 	if len(expected) == 0 {
 		return nil, nil
 	}

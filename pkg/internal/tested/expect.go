@@ -25,6 +25,9 @@ type Side struct {
 func (s Side) Images(running contents.Contents) (images []v1alpha1.TestedImage) {
 	runs := running.Runs()
 	for _, c := range s.Model.Components {
+		for _, workload := range runs[c.Name].Unseen {
+			images = append(images, v1alpha1.TestedImage{Component: c.Name, Unseen: workload})
+		}
 		for _, text := range slices.Concat(runs[c.Name].Lasting, runs[c.Name].Jobs) {
 			image := v1alpha1.TestedImage{Component: c.Name, Image: text, Job: !slices.Contains(runs[c.Name].Lasting, text)}
 			for name, newName := range c.Renames() {
@@ -67,8 +70,8 @@ type Image struct {
 }
 
 // Expect gives what the side is to run of a cargo. It leaves out the components that it does not run
-// itself, and the components and images that allowed names.
-func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation) {
+// itself, and the components and images that allowed names. It fails if it is not known what was tested in another.
+func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation, err error) {
 	versions := s.Model.Versions()
 	for _, c := range s.Model.Components {
 		otherChart := path.Base(versions[c.Name].Chart) != path.Base(cargo.Components[c.Name].Chart)
@@ -76,6 +79,9 @@ func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation) {
 			r := parse(t.Image)
 			if t.Component != c.Name || c.Borrowed != nil || slices.Contains(allowed, c.Name) || slices.Contains(allowed, r.name) {
 				continue
+			}
+			if t.Unseen != "" {
+				return nil, fmt.Errorf("the images of %s in component %s of %s cannot be seen", t.Unseen, c.Name, cargo.From)
 			}
 			original := cmp.Or(t.Renames, r.name)
 			e = append(e, Image{
@@ -86,7 +92,7 @@ func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation) {
 			})
 		}
 	}
-	return e
+	return e, nil
 }
 
 func (i Image) reason() string {

@@ -16,12 +16,14 @@ import (
 
 var gitSource = model.Source{Git: &sourcev1.GitRepositorySpec{Reference: &sourcev1.GitRepositoryRef{Tag: "v1"}}}
 
-// running gives the component app some images. Those with a leading + are a Job's.
+// running gives the component app some images. Those with a leading + are a Job's, and a ? is a workload that cannot be seen.
 func running(images string) contents.Contents {
 	var runs contents.Runs
 	for image := range strings.FieldsSeq(images) {
 		if image, job := strings.CutPrefix(image, "+"); job {
 			runs.Jobs = append(runs.Jobs, image)
+		} else if image == "?" {
+			runs.Unseen = []string{"DaemonSet/agent"}
 		} else {
 			runs.Lasting = append(runs.Lasting, image)
 		}
@@ -35,7 +37,11 @@ func side(components ...model.Component) Side {
 
 func lacked(from, to Side, tested, runs string, allowed ...string) string {
 	var images []string
-	for _, lack := range to.Expect(v1alpha1.Cargo{Images: from.Images(running(tested))}, allowed).Lacks(running(runs)) {
+	expected, err := to.Expect(v1alpha1.Cargo{From: "dev", Images: from.Images(running(tested))}, allowed)
+	if err != nil {
+		return err.Error()
+	}
+	for _, lack := range expected.Lacks(running(runs)) {
 		images = append(images, fmt.Sprint(lack.Image, lack.Runs))
 	}
 	return strings.Join(images, " ")
@@ -58,6 +64,7 @@ func TestWhatCountsAsTheTestedImage(t *testing.T) {
 		"only its Job has it":       {"api:2", "+api:2", "api:2[]"},
 		"a sidecar of its own":      {"api:2", "api:2 proxy:9", ""},
 		"a tested one is missing":   {"api:2 proxy:9", "api:2", "proxy:9[]"},
+		"what was tested is unseen": {"api:2 ?", "api:2", "the images of DaemonSet/agent in component app of dev cannot be seen"},
 		"a Job has gone":            {"api:2 +migrate:2", "api:2", ""},
 		"a Job is behind":           {"+migrate:2", "+migrate:1", "migrate:2[migrate:1]"},
 		"old Jobs linger":           {"api:3 +migrate:2 +migrate:3", "api:3 +api:1 +migrate:1 +migrate:3", ""},
@@ -79,6 +86,7 @@ func TestDifferencesThatAreMeant(t *testing.T) {
 		"a component that only one has": {lacked(app, side(), "api:2", ""), ""},
 		"one that is borrowed":          {lacked(app, side(model.Component{Name: "app", Borrowed: &model.Borrowed{}}), "api:2", ""), ""},
 		"an allowed component":          {lacked(app, app, "api:2", "api:1", "app"), ""},
+		"one that is unseen, too":       {lacked(app, app, "?", "api:1", "app"), ""},
 		"an allowed image":              {lacked(app, app, "r/api:2 r/db:2", "r/api:1 r/db:1", "r/db"), "r/api:2[r/api:1]"},
 		"new names":                     {lacked(renaming("dev/a"), renaming("prod/b"), "dev/a:2", "prod/b:2"), ""},
 		"new names, and an old tag":     {lacked(renaming("dev/a"), renaming("prod/b"), "dev/a:2", "prod/b:1"), "dev/a:2[prod/b:1]"},
