@@ -78,3 +78,37 @@ func TestAFixGoesOutBehindAHookThatNeverEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestRemovingAComponentThatNeverInstalledLeavesNothing(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components = harness.Fields{"app": chart("replicas: -1"), "other": chart("replicas: 0")}
+	env.Apply("--wait").Exits(harness.Failed)
+	env.Live("configmap/app")
+
+	// This one fails before Helm records it.
+	env.Components["app"] = chart(`name: "a: b: c"`)
+	env.Apply().Exits(harness.Done)
+	env.Await("the template's error", func(s harness.Status) bool { return strings.Contains(s.Component("app").Message, "mapping values") })
+
+	delete(env.Components, "app")
+	env.Deploy()
+	env.Absent("configmap/app")
+}
+
+func TestASecretThatMendsAFirstInstallHasItInstalled(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components = harness.Fields{
+		"settings": "{secret: {external: {data: {values.yaml: {key: VALUES}}}}}",
+		"app":      "{extends: chart, helm: {release: {valuesFrom: [{kind: Secret, name: settings}]}}}",
+	}
+	apply := env.Apply("--wait")
+	env.First("namespace/" + env.Name)
+	env.SetSecret("VALUES", "replicas: -1")
+	apply.Exits(harness.Failed)
+
+	// Flux follows the Secret by itself.
+	env.SetSecret("VALUES", "replicas: 0")
+	env.First("helmrelease/app", harness.Ready)
+	env.Stackbridge("retry", env.Name, "--wait").Exits(harness.Done)
+	equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+}
