@@ -17,13 +17,14 @@ func hookJob(name, event, state string) string {
 		name, event, harness.PodState, state)
 }
 
+const mistake = "{apiVersion: v1, kind: ConfigMap, metadata: {name: mistake}}"
+
 func withObjects(values string, objects ...string) string {
 	return strings.Join(strings.Fields(chart(values+", objects: ["+strings.Join(objects, ", ")+"]")), " ")
 }
 
 func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
-		const mistake = "{apiVersion: v1, kind: ConfigMap, metadata: {name: mistake}}"
 		env.Components["app"] = withObjects("volume: true", hookJob("schema", "post-install", "fail"), mistake)
 		env.Apply("--wait").Exits(harness.Failed)
 		first := env.First("pod/schema-*")
@@ -45,7 +46,7 @@ func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 func TestAFirstInstallThatIsCutShortStillRunsItsHook(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		hooks := []string{hookJob("prepare", "pre-install", "ready"), hookJob("schema", "post-install", "ready")}
-		env.Components["app"] = withObjects("tag: broken", hooks...)
+		env.Components["app"] = withObjects("tag: broken", append(hooks, mistake)...)
 		env.Apply().Exits(harness.Done)
 		env.First("pod/app-*")
 
@@ -53,6 +54,7 @@ func TestAFirstInstallThatIsCutShortStillRunsItsHook(t *testing.T) {
 		env.Deploy()
 		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
 		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+		env.Absent("configmap/mistake")
 	})
 }
 

@@ -35,6 +35,8 @@ type Scene struct {
 	Decision rollout.Decision
 	// Shared are the objects that another environment has too, and the CRDs whose resources are [Scene.Wanted].
 	Shared []v1alpha1.Object
+	// Installing has the objects of each first install that a step cuts short. Flux has yet to report them.
+	Installing map[rollout.ID][]v1alpha1.Object
 }
 
 // Guard is what must be kept before a release is written.
@@ -53,6 +55,9 @@ func WriteOf(step rollout.Entry) string {
 // Guard says what to keep before a step. Claims are left out unless it is a removal: they are always kept.
 func (s Scene) Guard(step rollout.Entry) (g Guard) {
 	n, removal := s.Contents.Nodes[step.ID], step.Due == rollout.Remove
+	if installing := s.Installing[step.ID]; len(installing) > 0 {
+		n.Objects = distinct(slices.Concat(n.Objects, installing))
+	}
 	switch {
 	case !IsRelease(step.ID):
 	case removal && step.Orphan:
@@ -187,6 +192,8 @@ func (k Keeps) Settle(s Scene) Settlement {
 	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
 	for id, keep := range k {
 		next, end := Keep{Write: keep.Write}, s.ending(id)
+		// Helm may have no record of what a failed install has left, and then uninstalls nothing.
+		unrecorded := end == endUnwanted && s.Observed[id].NeverDeployed
 		for _, o := range keep.Objects {
 			switch {
 			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
@@ -194,7 +201,7 @@ func (k Keeps) Settle(s Scene) Settlement {
 				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
 					next.Dropped = append(next.Dropped, o)
 				}
-			case end == releaseAll, reported[o], s.lasting(o):
+			case end == releaseAll, reported[o] && !unrecorded, s.lasting(o):
 				out.Released = append(out.Released, Held{o, id})
 			default:
 				out.Dropped = append(out.Dropped, Held{o, id})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -37,6 +38,21 @@ func (p *pass) limitEarlier(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// installing lists the objects of the first installs that a decision cuts short. Where that fails, only their workloads are known.
+func (p *pass) installing(ctx context.Context, decision rollout.Decision) map[rollout.ID][]v1alpha1.Object {
+	objects := map[rollout.ID][]v1alpha1.Object{}
+	for _, step := range decision.Steps {
+		if seen := p.observed[step.ID]; step.Removing || !seen.NeverDeployed || seen.Verdict != rollout.Working {
+			continue
+		}
+		var err error
+		if objects[step.ID], err = p.objects.Installing(ctx, p.target(p.store), step.ID); err != nil {
+			p.log.Warn("cannot read what an install has made", "node", step.ID, "error", err)
+		}
+	}
+	return objects
 }
 
 // forgetReaders comes before a Secret is written. Flux then tries the releases that read it, and would upgrade a failed install.

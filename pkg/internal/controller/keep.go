@@ -21,7 +21,7 @@ const keptAtOnce = 8
 // sceneOf adds to a decision what other environments have too, where that can matter.
 func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents.Scene, error) {
 	s := p.survey
-	scene := contents.Scene{World: s.world, Contents: s.found, Decision: decision}
+	scene := contents.Scene{World: s.world, Contents: s.found, Decision: decision, Installing: p.installing(ctx, decision)}
 	keeps := p.env.Standing.Keeps
 	writes := slices.ContainsFunc(decision.Steps, func(step rollout.Entry) bool { return len(s.found.Nodes[step.ID].Objects) > 0 })
 	if !writes && len(keeps) == 0 {

@@ -18,16 +18,11 @@ import (
 // LimitHooks has Kubernetes end the hooks of the attempt that e waits behind, once they have run for the given time.
 // A new spec cuts short Helm's wait for objects, but not that for a hook.
 func (o *Objects) LimitHooks(ctx context.Context, t Target, e rollout.Entry, limit time.Duration) error {
-	cached, err := read(ctx, o.Cache, e.ID.Kind(), t.Namespace, e.ID.Name())
-	hr, ok := cached.(*helmv2.HelmRelease)
-	if !ok {
-		return err
-	}
-	account := o.Accounts.In(t.Namespace)
-	records, err := helmRecords(ctx, account, hr)
+	records, err := o.recordsOf(ctx, t, e.ID)
 	if err != nil {
 		return err
 	}
+	account := o.Accounts.In(t.Namespace)
 	hooks, err := runningHooks(ctx, account, records)
 	if err != nil || len(hooks) == 0 {
 		return err
@@ -107,6 +102,15 @@ func hookObject(recorded helmstore.Object) client.Object {
 		return &corev1.Pod{ObjectMeta: name}
 	}
 	return &batchv1.Job{ObjectMeta: name}
+}
+
+// recordsOf lists Helm's records of a node. It has none unless it is a HelmRelease.
+func (o *Objects) recordsOf(ctx context.Context, t Target, id rollout.ID) ([]corev1.Secret, error) {
+	cached, err := read(ctx, o.Cache, id.Kind(), t.Namespace, id.Name())
+	if hr, ok := cached.(*helmv2.HelmRelease); ok {
+		return helmRecords(ctx, o.Accounts.In(t.Namespace), hr)
+	}
+	return nil, err
 }
 
 // helmRecords lists the Secrets in which Helm keeps hr's release.

@@ -44,7 +44,7 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 		seen := rollout.Observation{Follows: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {
 		case rollout.Terminating:
-			seen.Message = terminating(id, s.live)
+			seen.Message, seen.Earlier = terminating(id, s.live), earlier(s.Entry, s.live)
 		case rollout.Intact, rollout.Edited:
 			result := s.judge(source)
 			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message

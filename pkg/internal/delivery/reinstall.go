@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/helmstore"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
@@ -88,6 +89,26 @@ func starting(hr *helmv2.HelmRelease) bool {
 	c := apimeta.FindStatusCondition(hr.Status.Conditions, meta.ReconcilingCondition)
 	failed := apimeta.IsStatusConditionFalse(hr.Status.Conditions, meta.ReadyCondition)
 	return c != nil && !failed && time.Since(c.LastTransitionTime.Time).Abs() < recordPatience
+}
+
+// Installing lists the objects of a node's first install, without its hooks.
+func (o *Objects) Installing(ctx context.Context, t Target, id rollout.ID) (objects []v1alpha1.Object, err error) {
+	records, err := o.recordsOf(ctx, t, id)
+	if err != nil || !helmstore.NeverDeployed(records) {
+		return nil, err
+	}
+	release, err := helmstore.Latest(records)
+	if err != nil {
+		return nil, err
+	}
+	release.Hooks = nil
+	for _, obj := range release.Objects() {
+		if m := obj.Metadata; m.Name != "" {
+			group := obj.GroupVersionKind().Group
+			objects = append(objects, v1alpha1.Object{Group: group, Kind: obj.Kind, Namespace: m.Namespace, Name: m.Name})
+		}
+	}
+	return objects, nil
 }
 
 // ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.

@@ -46,33 +46,53 @@ func (w Wait) message() string {
 
 // postpone moves the deadline by the longest chain of waits, and returns by how much.
 func (p *pass) postpone() (most time.Duration) {
+	p.noteWaits()
 	chain := map[ID]time.Duration{}
 	for _, n := range p.in.Revision.Plan.Nodes {
 		var before time.Duration
 		for _, id := range n.After {
 			before = max(before, chain[id])
 		}
-		if total := before + p.wait(n).excused(); total > 0 {
+		if total := before + p.nodes[n.ID].Wait.excused(); total > 0 {
 			chain[n.ID] = total
 			most = max(most, total)
 		}
 	}
+	// What has left the plan is removed after all else.
+	var removal time.Duration
+	for id, progress := range p.nodes {
+		if _, planned := p.planned[id]; !planned {
+			removal = max(removal, progress.Wait.excused())
+		}
+	}
+	most += removal
 	p.in.Revision.Deadline = p.in.Revision.Deadline.Add(most)
 	return most
 }
 
-// wait notes whether n is behind an earlier attempt.
-func (p *pass) wait(n Node) Wait {
-	progress := p.nodes[n.ID]
-	var earlier time.Duration
-	if _, ok := p.delivered(n); ok && !progress.ready() && p.out.State.Phase == v1alpha1.PhaseProgressing {
-		earlier = p.in.Observed[n.ID].Earlier
+// noteWaits finds the nodes whose release or removal is behind an earlier attempt, and those whose is no longer.
+func (p *pass) noteWaits() {
+	for id, o := range p.in.Observed {
+		progress := p.nodes[id]
+		_, delivered := p.delivered(p.planned[id])
+		waits := delivered && !progress.ready() || p.inv[id].Removing
+		if !waits || p.out.State.Phase != v1alpha1.PhaseProgressing {
+			o.Earlier = 0
+		}
+		if next := progress.Wait.next(o.Earlier, p.in.Now); next != progress.Wait {
+			progress.Wait = next
+			p.nodes[id] = progress
+		}
 	}
-	if next := progress.Wait.next(earlier, p.in.Now); next != progress.Wait {
-		progress.Wait = next
-		p.nodes[n.ID] = progress
+}
+
+// restart forgets a node's progress, but for its wait.
+func (p *pass) restart(id ID) {
+	if wait := p.nodes[id].Wait; wait != (Wait{}) {
+		p.nodes[id] = Progress{Wait: wait}
+	} else {
+		delete(p.nodes, id)
 	}
-	return progress.Wait
 }
 
 // Behind lists the waits of the nodes that are behind an earlier attempt now.

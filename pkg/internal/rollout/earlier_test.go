@@ -65,3 +65,25 @@ func TestThatWaitIsBounded(t *testing.T) {
 		t.Errorf("the revision is %s, and to be undone: %t", s.in.State.Phase, s.last.Undo)
 	}
 }
+
+func TestAFixThatRemovesTheComponentIsNotTimedOutEither(t *testing.T) {
+	s := running(t, release("app", "1"), release("web", "1"))
+	s.decide = func(in rollout.Input) rollout.Decision {
+		if o := in.Observed["app"]; o.Presence == rollout.Terminating {
+			o.Earlier = time.Hour
+			in.Observed["app"] = o
+		}
+		return rollout.Decide(in)
+	}
+	s.revise(release("web", "1"))
+	s.does("remove app")
+	s.does(nothing)
+	s.wait(2 * deadline)
+	s.does(nothing)
+	if message := s.last.Report.Components[1].Message; !strings.Contains(message, "the attempt before this one") {
+		t.Errorf("the message is %q", message)
+	}
+	s.vanish("app")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+}

@@ -16,7 +16,7 @@ func (p *pass) judge() {
 	for _, n := range p.in.Revision.Plan.Nodes {
 		e, ok := p.delivered(n)
 		if !ok {
-			delete(p.nodes, n.ID)
+			p.restart(n.ID)
 			continue
 		}
 		verdict, message := p.verdict(e)

@@ -41,7 +41,7 @@ func (p *pass) releaseNode(n Node) {
 		// need not put back what the old one has lost.
 		exposed := n.released() && (old.Exposed || old.Due == Redo || p.inv.has(Entry.uninstalling))
 		p.write(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, Exposed: exposed, Read: p.reading(n, nil)}, Apply)
-		p.nodes[n.ID] = Progress{StartedAt: p.in.Now}
+		p.nodes[n.ID] = Progress{StartedAt: p.in.Now, Wait: p.nodes[n.ID].Wait}
 	}
 	// A timeout that starts here needs its wake-up, even if no event follows.
 	p.overdue(n, p.nodes[n.ID])

@@ -107,6 +107,9 @@ func (p *pass) expose(leaver Entry) {
 }
 
 func (p *pass) removalMessage(e Entry) string {
+	if wait := p.nodes[e.ID].Wait; wait.lasts() && p.in.Observed[e.ID].Earlier > 0 {
+		return wait.message()
+	}
 	if e.Refusal != nil {
 		return e.Refusal.Message
 	}
