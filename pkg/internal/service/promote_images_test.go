@@ -99,3 +99,18 @@ func TestATargetThatIsRolledBackAfterItsWaveLacksTheChange(t *testing.T) {
 	f.contains(ro.Targets[0].Message, "rolled back to revision 1")
 	f.same(ro.Lacking, []string{"s1"})
 }
+
+func TestATargetThatHasTheChangeSetAsideLacksIt(t *testing.T) {
+	f := setSilos(t, 2)
+	f.ok(f.start(v1alpha1.RolloutRequest{From: "dev"}))
+	f.advance("Running: Releasing Pending")
+	f.ready("s1")
+	f.advance("Running: Done Releasing")
+	f.must(second(f.Rollback(f.Context(), "default", "s1", v1alpha1.RollbackRequest{})))
+	f.ready("s1")
+	f.thaw(v1alpha1.ResumeRequest{Selection: v1alpha1.Selection{Environments: []string{"s1"}}, KeepAside: true})
+	// Its overrides still have the change, and its newest revision is Ready.
+	f.give("s1", "size", "3")
+	f.ready("s1", "s2")
+	f.contains(f.advance("Done: Failed Done").Targets[0].Message, "it runs version 1")
+}

@@ -83,6 +83,9 @@ func lostIn(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Envir
 	if revision.StackVersion != ro.Cargo.StackVersion {
 		return fmt.Sprintf("it runs version %d of the stack", revision.StackVersion), nil
 	}
+	if revision.OwnStack {
+		return fmt.Sprintf("some of version %d of the stack is set aside", revision.StackVersion), nil
+	}
 	if strayed, err := strayedFrom(ctx, tx, ro, env, revision); strayed != "" || err != nil {
 		return strayed, err
 	}

@@ -211,7 +211,7 @@ func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) 
 
 // SetRefresh asks for the floating references to be resolved again.
 func (t *Tx) SetRefresh(ctx context.Context, e Environment, r Refresh) error {
-	return t.update(ctx, e, true, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4`, text(r.By), r.Until, r.Scopes)
+	return t.update(ctx, e, true, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4`, r.By, r.Until, r.Scopes)
 }
 
 // TouchSecrets notes that a stored secret has changed.

@@ -130,7 +130,7 @@ func (t *Tx) Precursor(ctx context.Context, e Environment, r Revision) (int, err
 func (t *Tx) HasRevision(ctx context.Context, e Environment, id string) (bool, error) {
 	return one(ctx, t, pgx.RowTo[bool],
 		`SELECT EXISTS (SELECT FROM revisions WHERE environment = $1 AND id::text = $2)
-			OR EXISTS (SELECT FROM pruned_revisions WHERE environment = $1 AND id::text = $2)`, e.UID, text(id))
+			OR EXISTS (SELECT FROM pruned_revisions WHERE environment = $1 AND id::text = $2)`, e.UID, id)
 }
 
 // Inputs reads the documents of a revision.
@@ -162,7 +162,7 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'), $15, $16, $17, coalesce($18::json, '[]'), $19, $20,
 			coalesce($21::text[], '{}'), coalesce($22::text[], '{}'), $23)`,
 		e.UID, number, in.Environment, r.StackVersion, in.Cluster, r.Digest,
-		r.Cause, text(r.RequestedBy), r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
+		r.Cause, r.RequestedBy, r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
 		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan, r.Consent, r.Spares, in.Stack)
 	if err != nil {
 		return 0, err
@@ -225,7 +225,7 @@ func (t *Tx) SetState(ctx context.Context, e Environment, number int, s rollout.
 	err := t.exec(ctx, `
 		UPDATE revisions SET phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')
 		WHERE environment = $1 AND number = $2`,
-		e.UID, number, s.Phase, text(s.Message), nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
+		e.UID, number, s.Phase, s.Message, nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
 	if err != nil {
 		return err
 	}
