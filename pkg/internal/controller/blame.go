@@ -27,8 +27,8 @@ func (p *pass) failure(ctx context.Context, failed request, decision rollout.Dec
 		Guessed: failed.Cause == v1alpha1.CauseRollback,
 		Failed: func(d aside.Documents) string {
 			r := failed.having(d)
-			resolved, err := resolve.Model(r.Revision, r.inputs)
-			if err != nil {
+			resolved, _ := resolve.Model(r.Revision, r.inputs)
+			if resolved == nil {
 				return ""
 			}
 			resolved.Components = slices.DeleteFunc(resolved.Components, func(c model.Component) bool { return !slices.Contains(culprits, c.Name) })

@@ -50,10 +50,12 @@ func TestNoStoredTextFailsAQueryOverAllEnvironments(t *testing.T) {
 				t.Errorf("%q gives %+v and %+v", text, tenancies, tallies)
 			}
 
-			must(t, tx.SetSuspension(ctx, env, &v1alpha1.Suspension{By: text, Reason: text}))
+			_, err = tx.SetHolds(ctx, env, rollout.Holds{{By: text, Reason: text}}, false)
+			must(t, err)
 			_, err = tx.ExpirySteps(ctx, time.Hour)
 			must(t, err)
-			must(t, tx.SetSuspension(ctx, env, nil))
+			_, err = tx.SetHolds(ctx, env, nil, false)
+			must(t, err)
 
 			must(t, tx.Pin(ctx, env, 1, []v1alpha1.Pin{{Resolved: text}}, rollout.Plan{}))
 			must(t, tx.SetState(ctx, env, 1, rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}))

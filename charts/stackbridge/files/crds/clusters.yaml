@@ -390,6 +390,11 @@ spec:
                 description: Health says whether an Environment's workloads are running
                   now.
                 type: string
+              holds:
+                description: Holds say who keeps an Environment suspended, and why.
+                items:
+                  type: string
+                type: array
               lastHandledAllowReplace:
                 description: LastHandledAllowReplace is the value of the annotation
                   stackbridge.dev/allow-replace that is used up.
@@ -410,6 +415,12 @@ spec:
                 description: Revision is an Environment's newest revision.
                 format: int64
                 type: integer
+              setAside:
+                description: SetAside names the fields that a rollback has undone,
+                  and that an Environment's revisions leave out.
+                items:
+                  type: string
+                type: array
               stackVersion:
                 description: StackVersion is a Stack's newest version, or the one
                   in an Environment's newest revision.
