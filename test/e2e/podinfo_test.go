@@ -37,7 +37,7 @@ func deployPodinfo(t *testing.T, env *harness.Env) {
 	for _, name := range []string{"from-oci-podinfo", "from-http-podinfo", "from-git-podinfo", "podinfo"} {
 		env.Kubectl("rollout", "status", "deployment/"+name, "--timeout=1m")
 	}
-	equal(t, "objects that flux lists", fluxReady(t, env), 4+7) // with three repositories, two charts and two trackers
+	equal(t, "objects that flux lists", fluxReady(t, env), 4+8) // with three repositories, two charts and three trackers
 }
 
 // podinfoStage is a stage as people write it: one release beside its workload, and one that lives in flux-system.

@@ -54,7 +54,7 @@ func checkShop(t *testing.T, env *harness.Env) {
 	equal(t, "phase", status.Phase, "Ready")
 	equal(t, "active revision", status.ActiveRevision, 1)
 	equal(t, "components", len(status.Components), 6)
-	equal(t, "objects that flux lists", fluxReady(t, env), 6+3) // with two charts and a Git repository
+	equal(t, "objects that flux lists", fluxReady(t, env), 6+6) // with two charts and a Git repository, and a tracker for each
 
 	contains(t, "api's variables", env.Kubectl("set", "env", "deployment/api", "--list"), "DATABASE_HOST=db."+env.Name+".svc")
 	equal(t, "quota", env.Kubectl("get", "resourcequota", "-o", "jsonpath={..spec.hard.pods}"), "20")

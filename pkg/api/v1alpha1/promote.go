@@ -35,6 +35,8 @@ type Cargo struct {
 	// Parameters are those marked x-promote.
 	Parameters map[string]Value            `json:"parameters,omitempty"`
 	Components map[string]ComponentVersion `json:"components,omitempty"`
+	// Pins have the content of the tags and versions. A target gets those of the URLs that it reads too.
+	Pins []Pin `json:"pins,omitempty"`
 	// Images are those that were seen running. Each target is to end with them.
 	Images []TestedImage `json:"images,omitempty"`
 }

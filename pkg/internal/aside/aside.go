@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/pins"
 )
 
 // State is what is set aside in one environment. Its JSON form is stored.
@@ -29,7 +30,7 @@ type Field struct {
 	Digest string   `json:"digest,omitempty"`
 	// Pin is the one that was undone, and Instead what its reference is held to.
 	Pin     v1alpha1.Pin `json:"pin,omitzero"`
-	Instead string       `json:"instead,omitempty"`
+	Instead v1alpha1.Pin `json:"instead,omitzero"`
 	// Innocent is set if the field has no part in what failed.
 	Innocent bool `json:"innocent,omitempty"`
 }
@@ -73,13 +74,13 @@ func (fields Fields) suspects() []int {
 }
 
 // Pins gives those that were undone.
-func (fields Fields) Pins() (pins []v1alpha1.Pin) {
+func (fields Fields) Pins() (undone []v1alpha1.Pin) {
 	for _, f := range fields {
 		if f.Kind == v1alpha1.SetAsidePin {
-			pins = append(pins, f.Pin)
+			undone = append(undone, f.Pin)
 		}
 	}
-	return pins
+	return undone
 }
 
 // Written gives the fields that a document holds, as opposed to an override or a pin.
@@ -119,6 +120,7 @@ func (s State) Promoted(cargo v1alpha1.Cargo, unedited Fields) (_ State, lacking
 	corrected := s.Fields.except(unedited).suspects()
 	carried := unedited.carrying(cargo)
 	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
+	lacking = append(lacking, unedited.where(func(f Field) bool { return pins.Has(cargo.Pins, f.Pin) })...)
 	return s.edited(carried.except(lacking)), lacking
 }
 
@@ -139,18 +141,14 @@ func (s State) Keeping(fields Fields) State {
 }
 
 // After returns s once a revision with the given pins is requested. A reference that has moved on is no longer held.
-func (s State) After(pins []v1alpha1.Pin) State {
+func (s State) After(requested []v1alpha1.Pin) State {
 	fields := s.Fields.where(func(f Field) bool {
-		return f.Kind != v1alpha1.SetAsidePin || slices.Contains(pins, f.instead())
+		return f.Kind != v1alpha1.SetAsidePin || pins.Has(requested, f.Instead)
 	})
 	if len(fields) == 0 {
 		return State{}
 	}
 	return State{Revision: s.Revision, Fields: fields}
-}
-
-func (f Field) instead() v1alpha1.Pin {
-	return v1alpha1.Pin{FloatingRef: f.Pin.FloatingRef, Resolved: f.Instead}
 }
 
 // Outlasting gives the fields that the stored documents still have as they were undone. running are the rollback's.

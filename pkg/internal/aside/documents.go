@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/pins"
 )
 
 // Documents are what a revision is made from, as far as a rollback undoes it.
@@ -33,7 +34,7 @@ func (d Documents) Without(fields Fields, running Documents) Documents {
 	for _, f := range fields {
 		switch {
 		case f.Kind == v1alpha1.SetAsidePin:
-			d.Pins = slices.Concat([]v1alpha1.Pin{f.instead()}, d.Pins)
+			d.Pins = slices.Concat([]v1alpha1.Pin{f.Instead}, d.Pins)
 		case f.same(stackVersion):
 			oldStack = true
 			restore(mixed.environment, object{"spec": object{"stackVersion": running.StackVersion}}, f.Path)
@@ -109,18 +110,19 @@ func (t trees) value(f Field) any {
 	case f.Kind != v1alpha1.SetAsidePin:
 		return at(t.root(f.Kind), f.Path...)
 	}
-	return t.resolved(f.Pin.FloatingRef)
+	pin := t.pin(f.Pin.FloatingRef)
+	return pin.Resolved + pin.Digest
 }
 
 func (t trees) agrees(other trees, f Field) bool {
 	return reflect.DeepEqual(t.value(f), other.value(f))
 }
 
-func (d Documents) resolved(ref v1alpha1.FloatingRef) string {
+func (d Documents) pin(ref v1alpha1.FloatingRef) v1alpha1.Pin {
 	if i := slices.IndexFunc(d.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {
-		return d.Pins[i].Resolved
+		return d.Pins[i]
 	}
-	return ""
+	return v1alpha1.Pin{}
 }
 
 var stackVersion = specField("stackVersion")
@@ -157,8 +159,8 @@ func differences(stored, running trees) (fields Fields) {
 		fields = append(fields, f)
 	}
 	for _, pin := range stored.Pins {
-		f := Field{Kind: v1alpha1.SetAsidePin, Pin: pin, Instead: running.resolved(pin.FloatingRef)}
-		if f.Instead != "" && !stored.agrees(running, f) && !fields.has(f) {
+		f := Field{Kind: v1alpha1.SetAsidePin, Pin: pin, Instead: running.pin(pin.FloatingRef)}
+		if f.Instead.Resolved != "" && !pins.Has([]v1alpha1.Pin{f.Instead}, stored.pin(pin.FloatingRef)) && !fields.has(f) {
 			fields = append(fields, f)
 		}
 	}

@@ -48,9 +48,29 @@ func Of(ref v1alpha1.FloatingRef, revision string) v1alpha1.Pin {
 	return v1alpha1.Pin{FloatingRef: ref, Resolved: content}
 }
 
-// at reports whether pin has what head leads to. A digest that is not known is no difference.
-func at(pin v1alpha1.Pin, head Head) bool {
-	return pin.Resolved == head.Resolved && (pin.Digest == head.Digest || pin.Digest == "" || head.Digest == "")
+// Has reports whether one of pins holds pin's reference to the same content. A digest that is not known is no difference.
+func Has(pins []v1alpha1.Pin, pin v1alpha1.Pin) bool {
+	return slices.ContainsFunc(pins, func(other v1alpha1.Pin) bool {
+		known := pin.Digest != "" && other.Digest != ""
+		return other.FloatingRef == pin.FloatingRef && other.Resolved == pin.Resolved && (!known || other.Digest == pin.Digest)
+	})
+}
+
+// at reports whether pin has what head leads to.
+func at(pin v1alpha1.Pin, head Head) bool { return Has([]v1alpha1.Pin{pin}, head.Pin) }
+
+// Take returns pins with given in place of those that have other content, and gives the ones that have made way.
+func Take(pins, given []v1alpha1.Pin) (taken, replaced []v1alpha1.Pin) {
+	for _, pin := range given {
+		i := index(pins, pin.FloatingRef)
+		if i >= 0 && at(pins[i], Head{Pin: pin}) {
+			continue
+		}
+		if taken = append(taken, pin); i >= 0 {
+			replaced = append(replaced, pins[i])
+		}
+	}
+	return append(taken, pins...), replaced
 }
 
 func index(pins []v1alpha1.Pin, ref v1alpha1.FloatingRef) int {

@@ -80,7 +80,9 @@ func (in *inputs) whole() *inputs {
 }
 
 // changed reports whether in asks for anything that the last revision has not got.
-func (in *inputs) changed() bool { return in.last.Digest != in.digest() || in.aside.Returning }
+func (in *inputs) changed() bool {
+	return in.last.Digest != in.digest() || in.aside.Returning || in.taken
+}
 
 // spares names the components that an automatic rollback has left, and that in would uninstall for what it leaves out.
 func (in *inputs) spares(plan rollout.Plan, inventory rollout.Inventory) []string {

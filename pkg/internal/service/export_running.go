@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -114,9 +115,12 @@ func described(r store.Revision) string {
 
 // carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
 func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
-	for _, pin := range rendered.pins {
+	for _, pin := range pins.Statuses(rendered.pins, env.Standing.Heads) {
+		if pin.Resolved == "" || pin.Exact && pin.Available == "" {
+			continue
+		}
 		fate := "that is written into its document"
-		if follows || pin.IsConfig() {
+		if follows || pin.IsConfig() || pin.Exact {
 			fate = "its copy resolves that anew"
 		}
 		x.warn(env, "has %s pinned to %s; %s", pin.FloatingRef, pin.Resolved, fate)

@@ -29,6 +29,8 @@ type inputs struct {
 	loan *model.Loan
 	// pins may have several for one reference, of which the first holds.
 	pins []v1alpha1.Pin
+	// taken is set if a component reads a pin that was carried here, and that it did not have.
+	taken bool
 	// last is the requested revision, and zero before the first.
 	last      store.Revision
 	protected bool
@@ -80,6 +82,14 @@ func (in *inputs) digest() string {
 func (in *inputs) repinned(before []v1alpha1.Pin) bool {
 	rendered, err := in.render()
 	return err == nil && !pins.Equal(rendered.pins, rendered.model.Needs(before))
+}
+
+// take gives in, which must not have been rendered yet, some pins. It returns those that have made way.
+func (in *inputs) take(given []v1alpha1.Pin) (replaced []v1alpha1.Pin) {
+	before := in.pins
+	in.pins, replaced = pins.Take(before, given)
+	in.taken = in.repinned(before)
+	return replaced
 }
 
 // storedInputs are those of env's document and overrides, without what is set aside.

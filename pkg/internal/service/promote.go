@@ -45,12 +45,15 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if err != nil {
 			return none, err
 		}
-		env.Aside = loaded.Aside
+		in.take(result.Cargo.Pins)
 		expected, err := r.expect(ctx, env, in, result.Cargo, request.AllowDifferences)
 		if err != nil {
 			return none, err
 		}
-		ref, err := r.override(ctx, env, overrides, v1alpha1.CausePromote)
+		if err := r.storeOverrides(ctx, env, overrides, v1alpha1.CausePromote); err != nil {
+			return none, err
+		}
+		ref, err := r.propose(ctx, loaded, in, v1alpha1.CausePromote)
 		if err != nil {
 			return none, err
 		}
@@ -98,6 +101,7 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	return v1alpha1.Cargo{
 		StackVersion: revision.StackVersion, From: name, Revision: revision.Number,
 		Parameters: in.stack.Promoted(in.env), Components: resolved.Pinned(revision.Pins).Versions(),
+		Pins:   resolved.Contents(revision.Pins),
 		Images: tested.Side{Model: resolved, Own: in.stack.Unpromoted(in.env)}.Images(running),
 	}, nil
 }

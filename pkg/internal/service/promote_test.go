@@ -258,3 +258,16 @@ func (f stage) hold(name string) {
 	_, err := f.Suspend(f.Context(), "default", v1alpha1.SuspendRequest{Selection: v1alpha1.Selection{Environments: []string{name}}})
 	f.must(err)
 }
+
+func TestPromoteCarriesTheContentOfAVersion(t *testing.T) {
+	f := setStage(t, promotable(`api: {helm: {source: charts, chart: api, version: 1.0.0}}`), env("dev", ""), env("prod", ""))
+	f.pin("dev", "1")
+	f.pin("prod", "2")
+	f.ready("dev", "prod")
+	f.same(f.promoted(false).Revisions[0].New, true)
+	f.with("prod", func(_ *store.Tx, _ store.Environment, revision store.Revision, _ *model.Resolved) {
+		f.same(len(revision.Pins), 1)
+		f.same(revision.Pins[0].Resolved, "sha256:"+strings.Repeat("1", 64))
+	})
+	f.same(f.promoted(false).Revisions[0].New, false)
+}

@@ -82,6 +82,7 @@ type turn struct {
 	inputs    *inputs
 	left      []string
 	expected  tested.Expectation
+	replaced  []v1alpha1.Pin
 }
 
 func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Environment) (t turn, err error) {
@@ -105,6 +106,11 @@ func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Enviro
 	}
 	// A reference that floats again after an undo starts from where it was, not from where it leads now.
 	t.inputs.pins = slices.Concat(t.inputs.pins, entry.Pins)
+	if ro.Undoes != 0 {
+		t.inputs.take(entry.Replaced)
+	} else {
+		t.replaced = t.inputs.take(ro.Cargo.Pins)
+	}
 	t.expected, err = r.expect(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
 	return t, err
 }
@@ -140,7 +146,7 @@ func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environm
 		rendered, _ := t.inputs.render() // The turn has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
 			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo), Expected: t.expected,
-			Before: env.Overrides, After: t.overrides, Pins: t.inputs.last.Pins,
+			Before: env.Overrides, After: t.overrides, Pins: t.inputs.last.Pins, Replaced: t.replaced,
 		}
 	}
 	if len(t.expected) > 0 {
