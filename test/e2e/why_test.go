@@ -85,6 +85,8 @@ func TestWhyNamesWhatStopsAPod(t *testing.T) {
 			env.Components[name] = unawaited("")
 		}
 		env.Components["pull"], env.Components["hook"] = overlay(""), unawaited("")
+		// Kubernetes keeps a Pod's account where the field is only removed, and no rollback could mend that.
+		env.Components["account"] = unawaited("pod: {serviceAccountName: default}")
 		env.Deploy()
 
 		// The hook holds the verdict back until the rest has gone wrong.

@@ -85,7 +85,7 @@ func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) 
 	if i := slices.IndexFunc(readiness.EditedImages(obj), func(image string) bool { return !slices.Contains(released, image) }); i >= 0 {
 		return damage(o, "was changed by hand to run "+readiness.EditedImages(obj)[i])
 	}
-	if readiness.Stopped(obj) {
+	if readiness.Stopped(obj) && !slices.ContainsFunc(q.Contents.Objects(), scalesToZero) {
 		// A release that leaves the count of its Pods to others has rolled out all the same.
 		return state{name: nameOf(o), State: readiness.State{Fault: "was scaled to 0 by hand"}, damaged: true}
 	}
@@ -95,6 +95,9 @@ func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) 
 	}
 	return s
 }
+
+// scalesToZero tells an autoscaler that stops idle workloads. It leaves no more trace on them than kubectl does.
+func scalesToZero(o v1alpha1.Object) bool { return strings.HasSuffix(o.Group, "keda.sh") }
 
 const cannotBeRead = "cannot be read; an admin finds a missing permission with: stackbridge check"
 

@@ -16,30 +16,30 @@ func slim(item any) (any, error) {
 	switch o := item.(type) {
 	case *appsv1.Deployment:
 		spec := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Template: slimPod(o.Spec.Template)}
-		return &appsv1.Deployment{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
+		return &appsv1.Deployment{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *appsv1.StatefulSet:
 		spec := appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas, UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
 		for _, claim := range o.Spec.VolumeClaimTemplates {
 			spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}})
 		}
-		return &appsv1.StatefulSet{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
+		return &appsv1.StatefulSet{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *appsv1.DaemonSet:
 		spec := appsv1.DaemonSetSpec{UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
-		return &appsv1.DaemonSet{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
+		return &appsv1.DaemonSet{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *batchv1.Job:
-		return &batchv1.Job{ObjectMeta: slimMeta(o.ObjectMeta), Spec: slimJob(o.Spec), Status: batchv1.JobStatus{Conditions: o.Status.Conditions}}, nil
+		return &batchv1.Job{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: slimJob(o.Spec), Status: batchv1.JobStatus{Conditions: o.Status.Conditions}}, nil
 	case *batchv1.CronJob:
 		spec := batchv1.CronJobSpec{Suspend: o.Spec.Suspend, JobTemplate: batchv1.JobTemplateSpec{Spec: slimJob(o.Spec.JobTemplate.Spec)}}
-		return &batchv1.CronJob{ObjectMeta: slimMeta(o.ObjectMeta), Spec: spec, Status: o.Status}, nil
+		return &batchv1.CronJob{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *corev1.PersistentVolumeClaim:
-		return &corev1.PersistentVolumeClaim{ObjectMeta: slimMeta(o.ObjectMeta)}, nil
+		return &corev1.PersistentVolumeClaim{ObjectMeta: slimMeta(o, o.ObjectMeta)}, nil
 	}
 	return cache.TransformStripManagedFields()(item)
 }
 
-func slimMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
+func slimMeta(obj metav1.Object, m metav1.ObjectMeta) metav1.ObjectMeta {
 	m.Annotations = contents.Annotations(m.Annotations)
-	if !readiness.MayBeEdited(m.ManagedFields) {
+	if !readiness.MayBeEdited(obj) {
 		m.ManagedFields = nil
 	}
 	return m

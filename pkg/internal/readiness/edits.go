@@ -13,17 +13,17 @@ import (
 // deployers are the field managers that apply a release. One that was taken over still has Helm's own.
 var deployers = []string{"helm-controller", "kustomize-controller", "helm"}
 
-// MayBeEdited is false if [EditedImages] and [Stopped] find nothing in these fields, so that a watch can drop them.
-func MayBeEdited(fields []metav1.ManagedFieldsEntry) bool {
-	return slices.ContainsFunc(fields, byDeployer) && slices.ContainsFunc(fields, func(entry metav1.ManagedFieldsEntry) bool {
-		return !byDeployer(entry) && entry.Subresource != "status" && (mentions(entry, "image") || byKubectl(entry) && mentions(entry, "replicas"))
-	})
+// MayBeEdited is false if [EditedImages] and [Stopped] find nothing in an object's managed fields, so that a watch can drop those.
+func MayBeEdited(obj metav1.Object) bool {
+	fields := obj.GetManagedFields()
+	setsImage := func(entry metav1.ManagedFieldsEntry) bool { return !byDeployer(entry) && mentions(entry, "image") }
+	return slices.ContainsFunc(fields, byDeployer) && (slices.ContainsFunc(fields, setsImage) || Stopped(obj))
 }
 
 // EditedImages lists the images that somebody else has given to containers of a release. A container that they have added does not count.
 func EditedImages(obj metav1.Object) (images []string) {
 	pod, fields := PodSpec(obj), obj.GetManagedFields()
-	if pod == nil || !MayBeEdited(fields) {
+	if pod == nil || !MayBeEdited(obj) {
 		return nil
 	}
 	var applied metav1.Time
@@ -48,7 +48,8 @@ func EditedImages(obj metav1.Object) (images []string) {
 	return images
 }
 
-// Stopped reports whether a person has scaled a workload to zero. An autoscaler may do that.
+// Stopped reports whether a workload was scaled to zero, and neither its release nor a controller answers for that.
+// Kubernetes records no manager where that is done through the scale subresource.
 func Stopped(obj metav1.Object) bool {
 	var replicas *int32
 	switch o := obj.(type) {
@@ -57,18 +58,15 @@ func Stopped(obj metav1.Object) bool {
 	case *appsv1.StatefulSet:
 		replicas = o.Spec.Replicas
 	}
-	scaledBy := func(manager func(metav1.ManagedFieldsEntry) bool) bool {
-		return slices.ContainsFunc(obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return manager(e) && mentions(e, "replicas") })
+	answers := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource != "status" && !strings.HasPrefix(entry.Manager, "kubectl") && mentions(entry, "replicas")
 	}
-	return ptr.Deref(replicas, 1) == 0 && scaledBy(byKubectl) && !scaledBy(byDeployer)
+	fields := obj.GetManagedFields()
+	return ptr.Deref(replicas, 1) == 0 && slices.ContainsFunc(fields, byDeployer) && !slices.ContainsFunc(fields, answers)
 }
 
 func byDeployer(entry metav1.ManagedFieldsEntry) bool {
 	return slices.Contains(deployers, entry.Manager)
-}
-
-func byKubectl(entry metav1.ManagedFieldsEntry) bool {
-	return strings.HasPrefix(entry.Manager, "kubectl")
 }
 
 func mentions(entry metav1.ManagedFieldsEntry, field string) bool {

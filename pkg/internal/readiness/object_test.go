@@ -136,10 +136,14 @@ func TestEditsByHand(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", fields, got, want)
 		}
 	}
-	for manager, want := range map[string]bool{"kubectl": true, "keda": false} {
-		d := decoded[appsv1.Deployment](t, `{spec: {replicas: 0}, metadata: {managedFields: [{manager: `+manager+`, fieldsV1: {"f:spec": {"f:replicas": {}}}}]}}`)
+	const replicas = `, fieldsV1: {"f:spec": {"f:replicas": {}}}}`
+	for owner, want := range map[string]bool{
+		"": true, "{manager: kubectl-edit" + replicas: true, "{manager: kube-controller-manager, subresource: status" + replicas: true,
+		"{manager: helm-controller" + replicas: false, "{manager: downscaler" + replicas: false,
+	} {
+		d := decoded[appsv1.Deployment](t, "{spec: {replicas: 0}, metadata: {managedFields: ["+flux+", "+owner+"]}}")
 		if got := readiness.Stopped(d); got != want {
-			t.Errorf("scaled to 0 by %s: got %t", manager, got)
+			t.Errorf("scaled to 0 with the owner %q: got %t", owner, got)
 		}
 	}
 }
