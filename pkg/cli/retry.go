@@ -9,21 +9,24 @@ import (
 )
 
 func (c *console) retryCommand() *cobra.Command {
-	var wait, allowReplace bool
+	var wait bool
+	var options client.RetryOptions
 	cmd := &cobra.Command{
 		Use:   "retry ENVIRONMENT",
 		Short: "Release an environment's documents again",
 		Long: `Release an environment's stored documents again, as a new revision with a new
-deadline. Use it when the cause of a failure lay outside the documents. It also
-brings back what a rollback has set aside.`,
+deadline. Use it when the cause of a failure lay outside the documents, or to put
+back what was deleted or changed by hand. It also brings back what a rollback has
+set aside, unless you pass --keep-aside.`,
 		Example: `  # The missing chart has been pushed
   stackbridge retry preprod --wait`,
 		Args: arguments("ENVIRONMENT"),
 	}
 	waitFlag(cmd, &wait)
-	allowReplaceFlag(cmd, &allowReplace)
+	allowReplaceFlag(cmd, &options.AllowReplace)
+	cmd.Flags().BoolVar(&options.KeepAside, "keep-aside", false, "repair what runs, without what was rolled back")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		ref, err := r.Retry(ctx, r.tenant, args[0], client.RetryOptions{AllowReplace: allowReplace})
+		ref, err := r.Retry(ctx, r.tenant, args[0], options)
 		if err != nil {
 			return err
 		}

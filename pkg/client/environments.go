@@ -27,12 +27,15 @@ func (c *Client) History(ctx context.Context, tenant, name string, options v1alp
 type RetryOptions struct {
 	// AllowReplace permits changes that uninstall a component.
 	AllowReplace bool
+	// KeepAside repairs what runs, and does not bring back what a rollback has set aside.
+	KeepAside bool
 }
 
 // Retry releases an environment's documents again, as a new revision.
 func (c *Client) Retry(ctx context.Context, tenant, name string, options RetryOptions) (v1alpha1.RevisionRef, error) {
 	return call[v1alpha1.RevisionRef](ctx, c, request{
-		method: http.MethodPost, path: tenantPath(tenant, "environments", name, "retry"), query: queryOf(map[string]any{"allowReplace": options.AllowReplace}),
+		method: http.MethodPost, path: tenantPath(tenant, "environments", name, "retry"),
+		query: queryOf(map[string]any{"allowReplace": options.AllowReplace, "keepAside": options.KeepAside}),
 	})
 }
 

@@ -145,7 +145,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		s.asked = progress.Landed
 	}
 	if own.complete() {
-		s.applies, _, _ = holdings(own.kustomization)
+		s.applies = Holds(own.kustomization)
 		return own.settled()
 	}
 
@@ -189,7 +189,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 			return err
 		}
 	}
-	if applies, _, _ := holdings(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
+	if applies := Holds(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
 		return Refuse(rollout.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
 			f.layout.Git.Branch)
 	}
@@ -257,7 +257,7 @@ func (f *flux) mayCreateBranch(ctx context.Context) error {
 	parent := f.heldAs(f.layout.Parent())
 	for _, k := range readers {
 		hadIt := strings.HasPrefix(strings.TrimPrefix(k.Status.LastAppliedRevision, "refs/heads/"), git.Branch+"@")
-		if holds, _, _ := holdings(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
+		if holds := Holds(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
 			return fmt.Errorf("it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
 				k.Namespace, k.Name)
 		}

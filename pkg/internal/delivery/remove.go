@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,8 +60,11 @@ func (o *Objects) orphan(ctx context.Context, live client.Object) error {
 
 // isRelease tells the objects through which Flux makes others from those that are all there is to them.
 func isRelease(live client.Object) bool {
-	_, group, _ := holdings(live)
-	return group != ""
+	switch live.(type) {
+	case *helmv2.HelmRelease, *kustomizev1.Kustomization:
+		return true
+	}
+	return false
 }
 
 func suspended(live client.Object) bool { return specOf(live)["suspend"] == true }

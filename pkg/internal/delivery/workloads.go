@@ -25,15 +25,9 @@ func workloadLists() map[string]client.ObjectList {
 	}
 }
 
-// Holds returns the inventory of a HelmRelease or a Kustomization, as Flux names its entries.
-func Holds(release client.Object) []string {
-	ids, _, _ := holdings(release)
-	return ids
-}
-
-// holdings returns a release's inventory, which is nil until Flux has reported one, the prefix of the labels that Flux
-// puts on it, and where it deploys. A ServiceAccount holds only itself, and other objects nothing.
-func holdings(release client.Object) (ids []string, group, namespace string) {
+// Holds returns a release's inventory, as Flux names its entries. It is nil until Flux has reported one.
+// A ServiceAccount holds only itself, and other objects nothing.
+func Holds(release client.Object) (ids []string) {
 	switch obj := release.(type) {
 	case *helmv2.HelmRelease:
 		if inventory := obj.Status.Inventory; inventory != nil {
@@ -42,7 +36,6 @@ func holdings(release client.Object) (ids []string, group, namespace string) {
 				ids = append(ids, entry.ID)
 			}
 		}
-		return ids, helmv2.GroupVersion.Group, obj.GetReleaseNamespace()
 	case *kustomizev1.Kustomization:
 		if inventory := obj.Status.Inventory; inventory != nil {
 			ids = make([]string, 0, len(inventory.Entries))
@@ -50,11 +43,10 @@ func holdings(release client.Object) (ids []string, group, namespace string) {
 				ids = append(ids, entry.ID)
 			}
 		}
-		return ids, kustomizev1.GroupVersion.Group, obj.Spec.TargetNamespace
 	case *corev1.ServiceAccount:
-		return []string{heldAs(schema.GroupKind{Kind: rbacv1.ServiceAccountKind}, obj.Namespace, obj.Name)}, "", ""
+		return []string{heldAs(schema.GroupKind{Kind: rbacv1.ServiceAccountKind}, obj.Namespace, obj.Name)}
 	}
-	return nil, "", ""
+	return ids
 }
 
 // heldAs names an object as Flux's inventories do.

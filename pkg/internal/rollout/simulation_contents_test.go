@@ -25,7 +25,7 @@ func (s *simulation) run(id rollout.ID) {
 	switch {
 	case o.starting:
 		o.starting = s.IntN(2) == 0 || s.fault(0.7)
-	case o.verdict == rollout.Working && s.cluster.succeeded[id] == "", s.fault(0.02):
+	case o.verdict == rollout.Working && s.cluster.succeeded[id] == "" || s.fault(0.03):
 		o.starting = true
 	case s.fault(0.02):
 		s.log("%s loses an object", id)

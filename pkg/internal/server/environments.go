@@ -52,10 +52,16 @@ func (s *Server) history(ctx context.Context, in *historyInput) (v1alpha1.Histor
 type retryInput struct {
 	request
 	AllowReplace bool `query:"allowReplace" doc:"Permits changes that uninstall a component."`
+	KeepAside    bool `query:"keepAside" doc:"Repairs what runs, and does not bring back what a rollback has set aside."`
 }
 
 func (s *Server) retry(ctx context.Context, in *retryInput) (v1alpha1.RevisionRef, error) {
-	return s.session(ctx).Retry(ctx, in.tenant, in.name, in.AllowReplace)
+	request := service.RetryRequest{KeepAside: in.KeepAside, ChangeOptions: v1alpha1.ChangeOptions{AllowReplace: in.AllowReplace}}
+	result, err := s.session(ctx).Retry(ctx, in.tenant, in.name, request)
+	if err != nil {
+		return v1alpha1.RevisionRef{}, err
+	}
+	return result.Revisions[0], nil
 }
 
 func (s *Server) adoption(ctx context.Context, in *request) (*v1alpha1.Adoption, error) {

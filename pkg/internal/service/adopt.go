@@ -108,6 +108,7 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		if err := tx.Record(ctx, env.Event(s.caller.Name, "adopt", p.Reason)); err != nil || env.Deleting() {
 			return revisionRef(env, 0, false), err
 		}
-		return s.reviser(tx, false).repeat(ctx, env, v1alpha1.CauseAdopt, p.repin)
+		r := s.reviser(tx, false)
+		return r.repeat(ctx, env, v1alpha1.CauseAdopt, r.storedInputs, p.repin)
 	})
 }

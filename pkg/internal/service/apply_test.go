@@ -87,7 +87,7 @@ func TestAnUninstallNeedsConsent(t *testing.T) {
 	f.refuse(renamed, "Environment/dev", "would be uninstalled", "--allow-replace")
 	_, err := f.try(renamed, true)
 	f.must(err)
-	_, err = f.Retry(t.Context(), "default", "dev", false)
+	_, err = f.Retry(t.Context(), "default", "dev", service.RetryRequest{})
 	f.must(err)
 }
 

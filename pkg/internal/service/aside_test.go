@@ -110,7 +110,7 @@ func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
 				f.has("api:1/0 web:1/2", strings.Replace(test.aside, "spec.parameters.b ", "", 1))
 
 				if way == "retry" {
-					f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+					f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})))
 				} else {
 					f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev})
 				}
@@ -180,7 +180,7 @@ func TestAnUndonePinStaysAside(t *testing.T) {
 	f := setStage(t, stackOf(folderOf("web")), env("dev", ""))
 	f.pin("dev", "1")
 	f.ready("dev")
-	f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+	f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})))
 	f.pin("dev", "2")
 	f.undoAndGoOn()
 	f.set("a=1")
@@ -188,7 +188,7 @@ func TestAnUndonePinStaysAside(t *testing.T) {
 	f.same(s.Pins[0].Resolved, strings.Repeat("1", 40))
 	f.contains(fmt.Sprint(s.SetAside), "branch main", strings.Repeat("2", 40))
 
-	f.must(second(f.Retry(f.Context(), "default", "dev", false)))
+	f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})))
 	s = f.status(0)
 	f.same(fmt.Sprint(s.Pins[0].Resolved, s.SetAside), strings.Repeat("2", 40)+"[]")
 }
@@ -249,4 +249,16 @@ func TestARollbackThatHasStoredNothingStaysToo(t *testing.T) {
 	f.apply(duo("1", "1")+env("dev", ""), "dev:2")
 	f.set("b=2")
 	f.has("api:1/0 web:1/2", "spec.parameters.a")
+}
+
+func TestARepairCanLeaveWhatIsSetAside(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.set("a=7")
+	f.undoAndGoOn()
+
+	f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{KeepAside: true})))
+	f.has("api:1/0 web:1/0", "spec.parameters.a")
+	f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})))
+	f.has("api:1/7 web:1/0", "")
 }

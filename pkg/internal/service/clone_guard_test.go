@@ -41,7 +41,7 @@ func TestALoanOutlastsConsentButDoesNotGrow(t *testing.T) {
 	f.apply(env("prod", guarded), "prod:2+")
 	f.apply(loan("api"), "pr:1")
 	f.apply(loan("api, web"), "pr:2+")
-	f.must(second(f.Retry(f.Context(), "default", "pr", false)))
+	f.must(second(f.Retry(f.Context(), "default", "pr", service.RetryRequest{})))
 
 	f.refuse(loan("api"), "prod is protected")
 	f.refuseClone(v1alpha1.CloneRequest{From: "pr"}, "prod is protected")

@@ -55,10 +55,10 @@ func TestARetryHasConsentOnlyForTheClaimsThatWereShown(t *testing.T) {
 	without := env("dev", "components: {api: {helm: {releaseName: other}}}")
 	f.refuse(without, "dev/shown deleted")
 	f.must(second(f.try(without, true)))
-	f.must(second(f.Retry(t.Context(), "default", "dev", false)))
+	f.must(second(f.Retry(t.Context(), "default", "dev", service.RetryRequest{})))
 
 	f.holds("dev", "shown", "later")
-	err := second(f.Retry(t.Context(), "default", "dev", false))
+	err := second(f.Retry(t.Context(), "default", "dev", service.RetryRequest{}))
 	if err == nil || len(lines(err)) != 1 {
 		t.Fatalf("got %v, want one problem", err)
 	}

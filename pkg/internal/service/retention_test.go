@@ -47,7 +47,7 @@ func TestARollbackOutlastsAnyNumberOfRetries(t *testing.T) {
 	f.apply(env("dev", "parameters: {a: 1}"), "dev:2+")
 	for range 3 {
 		f.succeed(1)
-		_, err := f.Retry(t.Context(), "default", "dev", false)
+		_, err := f.Retry(t.Context(), "default", "dev", service.RetryRequest{})
 		f.must(err)
 	}
 	f.succeed(1)

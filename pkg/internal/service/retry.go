@@ -8,33 +8,34 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Retry requests a revision of an environment's present documents, with a new deadline. It brings back what is set aside.
-func (s *Session) Retry(ctx context.Context, tenant, name string, allowReplace bool) (v1alpha1.RevisionRef, error) {
-	result, err := s.Repeat(ctx, tenant, name, v1alpha1.ChangeOptions{AllowReplace: allowReplace})
-	if err != nil {
-		return v1alpha1.RevisionRef{}, err
-	}
-	return result.Revisions[0], nil
+// RetryRequest has the options of a retry.
+type RetryRequest struct {
+	// KeepAside repairs what runs, and does not bring back what is set aside.
+	KeepAside bool
+	v1alpha1.ChangeOptions
 }
 
-// Repeat is Retry, with a diff and the other options of a change.
-func (s *Session) Repeat(ctx context.Context, tenant, name string, options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+// Retry requests a revision of an environment's present documents, with a new deadline.
+func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryRequest) (v1alpha1.ChangeResult, error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
-	return s.changeOne(ctx, tenant, name, options, func(r *reviser, env store.Environment) (v1alpha1.RevisionRef, error) {
-		return r.repeat(ctx, env, v1alpha1.CauseRetry, slices.Clone)
+	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(r *reviser, env store.Environment) (v1alpha1.RevisionRef, error) {
+		read := r.wholeInputs
+		if request.KeepAside {
+			read = r.storedInputs
+		}
+		return r.repeat(ctx, env, v1alpha1.CauseRetry, read, slices.Clone)
 	})
 }
 
 // repeat requests env's last revision again, with its guard and the consent that it has not used up. Its pins pass through repin.
-func (r *reviser) repeat(ctx context.Context, env store.Environment, cause v1alpha1.Cause, repin func([]v1alpha1.Pin) []v1alpha1.Pin) (v1alpha1.RevisionRef, error) {
+func (r *reviser) repeat(
+	ctx context.Context, env store.Environment, cause v1alpha1.Cause,
+	read func(context.Context, store.Environment) (*inputs, error), repin func([]v1alpha1.Pin) []v1alpha1.Pin,
+) (v1alpha1.RevisionRef, error) {
 	if err := checkGate(env, cause); err != nil {
 		return v1alpha1.RevisionRef{}, err
-	}
-	read := r.storedInputs
-	if cause == v1alpha1.CauseRetry {
-		read = r.wholeInputs
 	}
 	in, err := read(ctx, env)
 	if err != nil {

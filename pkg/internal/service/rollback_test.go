@@ -143,7 +143,7 @@ func TestASuspensionHoldsEveryChange(t *testing.T) {
 	f.stands("1 Ready")
 	f.apply(shop("version: 2.0.0"), "dev:1 other:2+")
 	f.contains(f.status(0).Message, "suspended by tester (freeze)")
-	f.fails(second(f.Retry(f.Context(), "default", "dev", false)), service.ErrConflict, "stackbridge resume dev")
+	f.fails(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})), service.ErrConflict, "stackbridge resume dev")
 	f.fails(second(f.Refresh(f.Context(), "default", "dev")), service.ErrConflict, "stackbridge resume dev")
 
 	resume := v1alpha1.ResumeRequest{Selection: onlyDev, ChangeOptions: v1alpha1.ChangeOptions{DryRun: true}}

@@ -99,7 +99,7 @@ func TestHaltedRolloutGoesOnAfterARepair(t *testing.T) {
 	f.fails(failure(resume()), service.ErrConflict, "would at once be Halted", "failed: s1")
 	f.fails(failure(f.start(v1alpha1.RolloutRequest{StackVersion: 1})), service.ErrConflict, "s1 is a target of rollout 1", "rollout abort 1")
 
-	_, err := f.Retry(f.Context(), "default", "s1", false)
+	_, err := f.Retry(f.Context(), "default", "s1", service.RetryRequest{})
 	f.must(err)
 	f.ready("s1")
 	f.ok(resume())

@@ -124,7 +124,7 @@ func TestALimitedTokenReachesOnlyItsParameters(t *testing.T) {
 		second(ci.Unset(ctx, "default", "dev", v1alpha1.UnsetRequest{Fields: []string{"parameters"}})),
 		second(ci.Status(ctx, service.StatusRequest{Tenant: "default", Name: "prod"})),
 		second(ci.Environments(ctx, "default")),
-		second(ci.Retry(ctx, "default", "dev", false)),
+		second(ci.Retry(ctx, "default", "dev", service.RetryRequest{})),
 	} {
 		f.fails(err, service.ErrForbidden)
 	}

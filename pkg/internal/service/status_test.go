@@ -83,11 +83,11 @@ func TestARetryIsNotFollowedIntoARevert(t *testing.T) {
 	f := setUp(t)
 	f.apply(shop(v1)+env("dev", ""), "dev:1+")
 	f.apply(env("dev", "parameters: {a: 1}"), "dev:2+")
-	retry, err := f.Retry(t.Context(), "default", "dev", false)
+	retry, err := f.Retry(t.Context(), "default", "dev", service.RetryRequest{})
 	f.must(err)
 	f.apply(env("dev", ""), "dev:4+")
 	f.activate("dev")
-	if s := f.status(retry.Revision); s.Phase != v1alpha1.PhaseSuperseded {
+	if s := f.status(retry.Revisions[0].Revision); s.Phase != v1alpha1.PhaseSuperseded {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -65,11 +65,17 @@ func effectOf(result v1alpha1.ChangeResult, err error) (effect, string, error) {
 	return done, result.Digest, err
 }
 
+var keepAside = field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true}
+
 func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
 	f.Heading, f.Verb, f.Fields = "Retry "+e.Name, "Retry", []field{allowReplace}
-	f.Intro = "This releases the same documents again, with a new deadline. What has failed gets another attempt, and what is set aside comes back."
+	f.Intro = "This releases the same documents again, with a new deadline. " +
+		"What has failed gets another attempt, what was deleted or changed by hand is put back, and what is set aside comes back."
+	if len(e.SetAside) > 0 {
+		f.Fields = []field{keepAside, allowReplace}
+	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
-		return effectOf(s.Repeat(ctx, e.Tenant, e.Name, options))
+		return effectOf(s.Retry(ctx, e.Tenant, e.Name, service.RetryRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}))
 	}, nil
 }
 
@@ -85,7 +91,7 @@ func resume(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 		f.Fields = append(f.Fields, hold)
 	}
 	if len(e.SetAside) > 0 {
-		f.Fields = append(f.Fields, field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true})
+		f.Fields = append(f.Fields, keepAside)
 	}
 	f.Fields = append(f.Fields, allowReplace)
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {

@@ -11,7 +11,8 @@ func contentFault(reason v1alpha1.Reason, what, summary, next string) sign {
 	return sign{reason, regexp.MustCompile(`(?:^|, |hook )([A-Z]\w*)/([\w.:-]+) ` + what), summary, next}
 }
 
-const repair = "run stackbridge retry, which applies the component again"
+// repair must not bring back a change that was rolled back.
+const repair = "run stackbridge retry --keep-aside, which applies the component again"
 
 // contentFaults are those that no Pod can explain.
 var contentFaults = []sign{
@@ -19,7 +20,8 @@ var contentFaults = []sign{
 		"set decryption in the component's kustomization, with the Secret that holds the key"),
 	contentFault(v1alpha1.ReasonFailedJob, `failed, and was removed`, "$1 $2 has failed, and is gone with its log",
 		"raise its ttlSecondsAfterFinished to keep the log, and run stackbridge retry"),
-	contentFault(v1alpha1.ReasonFailedJob, `is gone, and nothing shows`, "$1 $2 was removed before it was seen to succeed", repair),
+	contentFault(v1alpha1.ReasonFailedJob, `is gone, and nothing shows`, "$1 $2 was removed before it was seen to succeed",
+		"run stackbridge retry, which runs it again"),
 	contentFault(v1alpha1.ReasonFailedJob, `failed in its last run`, "the last run of $1 $2 has failed",
 		"read the log of its last Job; once a run succeeds, as with kubectl create job --from=cronjob/$2, it is healthy again"),
 	contentFault(v1alpha1.ReasonPaused, `is paused, so`, "$1 $2 is paused", "resume it, with: kubectl rollout resume deployment/$2"),
