@@ -24,14 +24,18 @@ func TestOneTeamsBrokenTagFailsNoOtherTeam(t *testing.T) {
 	env := parallelEnv(t)
 	twoTeams(env)
 	env.Spec["onFailure"] = "rollback"
-	env.Deploy()
-	env.Components["api"] = `{extends: chart, timeout: 15s, helm: {values: {tag: "${{ params.api }}"}}}`
+	// The broken tag gets its turn, and fails, only once gate has started.
+	env.Components["gate"] = overlay(`state: "${{ params.api == 'broken' ? 'unready' : 'ready' }}"`)
+	env.Components["api"] = chart(`tag: "${{ params.api }}", replicas: "${{ params.api == 'broken' ? -1 : 1 }}"`, "gate")
 	env.Deploy()
 
 	broken := env.Stackbridge("set", env.Name, "api=broken", "--wait")
-	env.First("configmap/api", harness.Has("data.tag", "broken"))
-	env.Stackbridge("set", env.Name, "web=v2", "--wait").Exits(harness.Done)
-	broken.Exits(harness.TimedOut).Says("set aside")
+	env.HeldPod("gate")
+	good := env.Stackbridge("set", env.Name, "web=v2", "--wait")
+	env.First("configmap/web", harness.Has("data.tag", "v2"))
+	env.LetStart("gate")
+	good.Exits(harness.Done)
+	broken.Exits(harness.Failed).Says("set aside")
 	equal(t, "the tags", tagsOfTeams(env), "v1 v2")
 
 	generation := env.Live("helmrelease/api").GetGeneration()
@@ -104,16 +108,21 @@ func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 	})
 }
 
-// The root fetches only when it is asked to, so a resume that had to wait for its interval would time out.
 func TestAResumeRightAfterARollbackDoesNotPause(t *testing.T) {
 	env := parallelEnv(t)
-	env.UseOwnBranch(sandbox.Root{Interval: time.Hour})
+	branch := env.UseOwnBranch(sandbox.Root{Interval: time.Hour})
 	env.Parameters["tag"], env.Components["app"] = "{type: string, default: v1}", chart(`replicas: 0, tag: "${{ params.tag }}"`)
 	env.Deploy()
 	env.Stackbridge("set", env.Name, "tag=v2", "--wait").Exits(harness.Done)
-	for range 4 {
-		env.Stackbridge("rollback", env.Name, "--to", "1", "--wait").Exits(harness.Done)
-		env.Stackbridge("resume", env.Name, "--wait").Exits(harness.Done)
-		equal(t, "the tag", tagOf(env, "app"), "v2")
-	}
+	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
+	env.Stackbridge("resume", env.Name, "--wait").Exits(harness.Done)
+
+	// At worst the suspension has arrived, and the root misses the commit that ends it.
+	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
+	harness.Eventually(t, "the suspension to arrive", func() bool {
+		return branch.Kubectl("get", "kustomizations", "-l", "stackbridge.dev/environment="+env.Name, "-o", "jsonpath={..spec.suspend}") == "true"
+	})
+	branch.Kubectl("patch", "gitrepository/flux-system", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
+	env.Stackbridge("resume", env.Name, "--wait").Exits(harness.Done)
+	equal(t, "the tag", tagOf(env, "app"), "v2")
 }

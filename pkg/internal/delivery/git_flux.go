@@ -115,7 +115,7 @@ func withholding(err error, result readiness.Result, verb string) error {
 func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
 	name := f.layout.Sync(t.environment())
 	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
-	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() {
+	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() && !cached.suspended() {
 		if err := cached.settled(); err != nil {
 			return err
 		}
@@ -126,6 +126,9 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 	}
 	if t.Deleting {
 		return f.unhook(ctx, s, name, own, progress)
+	}
+	if err := f.resume(ctx, own); err != nil {
+		return err
 	}
 	if s.asked < progress.Needed {
 		if own.repository != nil {
