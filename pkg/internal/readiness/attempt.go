@@ -32,6 +32,9 @@ func AttemptOf(obj metav1.Object) Attempt {
 			pending := reset != "" && reset != o.Status.LastHandledResetAt || force != "" && force != o.Status.LastHandledForceAt
 			return Attempt{timeout, pending || o.Status.LastAttemptedGeneration != o.Generation}
 		}
+		if windingDown(o) {
+			return Attempt{windDown, true}
+		}
 	case *kustomizev1.Kustomization:
 		if c, timeout := announced(o.Status.Conditions); timeout > 0 && !o.Spec.Suspend {
 			requested, _ := meta.ReconcileAnnotationValue(o.Annotations)
@@ -41,6 +44,18 @@ func AttemptOf(obj metav1.Object) Attempt {
 		}
 	}
 	return Attempt{}
+}
+
+// windDown is how long helm-controller pauses after an attempt during which the spec has changed.
+const windDown = 10 * time.Second
+
+// windingDown reports whether such an attempt has ended, and was stamped with the generation that has yet to be tried.
+func windingDown(hr *helmv2.HelmRelease) bool {
+	ready := apimeta.FindStatusCondition(hr.Status.Conditions, meta.ReadyCondition)
+	if ready == nil || hr.Spec.Suspend || ready.ObservedGeneration != hr.Generation || hr.Status.LastAttemptedGeneration == hr.Generation {
+		return false
+	}
+	return ready.Reason == meta.HealthCheckCanceledReason || slices.Contains(outcomes, ready.Reason)
 }
 
 // announced finds the condition that tells of an attempt under way. The timeout is zero if there is none.

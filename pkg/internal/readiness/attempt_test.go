@@ -35,6 +35,13 @@ func TestAnAttemptIsOutdatedByANewSpecOrARequest(t *testing.T) {
 		conditions := busy("Running health checks for revision v1@sha1:abc with a timeout of 5m0s", metav1.ConditionUnknown)
 		return &kustomizev1.Kustomization{ObjectMeta: m, Status: kustomizev1.KustomizationStatus{Conditions: conditions}}
 	}
+	ended := func(stamped int64) metav1.Object {
+		ready := metav1.Condition{
+			Type: meta.ReadyCondition, Status: metav1.ConditionFalse, Reason: meta.HealthCheckCanceledReason, ObservedGeneration: stamped,
+		}
+		status := helmv2.HelmReleaseStatus{LastAttemptedGeneration: 1, Conditions: []metav1.Condition{ready}}
+		return &helmv2.HelmRelease{ObjectMeta: asked(2, 0), Status: status}
+	}
 	current, outdated := readiness.Attempt{Timeout: 5 * time.Minute}, readiness.Attempt{Timeout: 5 * time.Minute, Outdated: true}
 	for name, c := range map[string]struct {
 		obj  metav1.Object
@@ -44,6 +51,8 @@ func TestAnAttemptIsOutdatedByANewSpecOrARequest(t *testing.T) {
 		"an upgrade, and a new spec":     {helm(asked(2, 0), metav1.ConditionUnknown), outdated},
 		"an upgrade, and a request":      {helm(asked(1, time.Minute), metav1.ConditionUnknown), outdated},
 		"a template that has failed":     {helm(asked(2, 0), metav1.ConditionFalse), readiness.Attempt{}},
+		"one that a new spec cut short":  {ended(2), readiness.Attempt{Timeout: 10 * time.Second, Outdated: true}},
+		"one that ended before that":     {ended(1), readiness.Attempt{}},
 		"checks that a request began":    {kustomize(asked(1, 300*time.Millisecond)), current},
 		"checks, and a new spec":         {kustomize(asked(2, 0)), outdated},
 		"checks, and a request after it": {kustomize(asked(1, time.Minute)), outdated},
