@@ -98,6 +98,8 @@ func TestWhyNamesWhatStopsAPod(t *testing.T) {
 		env.Kubectl("annotate", "--overwrite", hook.Ref, harness.PodState+"=fail")
 
 		apply.Exits(harness.Failed).Says("hook hook fails", "Event FailedCreate", `serviceaccount "absent" not found`)
+		// Beside a failure, a Pod whose probe has not passed yet may only be starting.
+		delete(faults, "probe")
 		checkRemembered(t, env, faults)
 	})
 }
