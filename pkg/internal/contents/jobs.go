@@ -24,7 +24,7 @@ func isJob(o v1alpha1.Object) bool { return o.Group == batchv1.GroupName && o.Ki
 func Remembered(job *batchv1.Job) string {
 	l, _ := Read(job)
 	switch owner := l.owner(); {
-	case owner.Kind == "CronJob" && job.Spec.TTLSecondsAfterFinished != nil:
+	case owner.Kind == "CronJob":
 		return nameOf(owner)
 	case owner.Kind == "" && (len(l.parents()) > 0 || job.Annotations[annotationHook] != ""):
 		return nameOf(l.Object)

@@ -11,22 +11,15 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// limitEarlier gives the hooks that the revision waits behind no more time than the revision before it had.
+// limitEarlier gives the hooks that the revision waits behind no more time than their own revision had.
 // Where that fails, the wait still ends with Flux's own timeout.
 func (p *pass) limitEarlier(ctx context.Context) error {
 	behind := p.state.Behind()
 	if len(behind) == 0 || p.env.Deleting() {
 		return nil
 	}
-	var limit time.Duration
-	err := p.store.View(ctx, func(tx *store.Tx) error {
-		before, err := tx.Revision(ctx, p.env, p.revision.Number-1)
-		limit = before.Deadline.Sub(before.RequestedAt).Round(time.Second)
-		return err
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err != nil {
+	limit, err := p.longestTimeout(ctx)
+	if err != nil || limit == 0 {
 		return err
 	}
 	for id, wait := range behind {
@@ -38,6 +31,24 @@ func (p *pass) limitEarlier(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// longestTimeout is that of the revisions since the last ready one, any of which may have begun an attempt that still runs.
+func (p *pass) longestTimeout(ctx context.Context) (longest time.Duration, err error) {
+	err = p.store.View(ctx, func(tx *store.Tx) error {
+		for number := p.revision.Number - 1; number > 0; number-- {
+			before, err := tx.Revision(ctx, p.env, number)
+			if err != nil || longest > 0 && !before.ReadyAt.IsZero() {
+				return err
+			}
+			longest = max(longest, before.Deadline.Sub(before.RequestedAt).Round(time.Second))
+		}
+		return nil
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return longest, err
 }
 
 // installing lists the objects of the first installs that a decision cuts short. Where that fails, only their workloads are known.

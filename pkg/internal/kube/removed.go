@@ -49,7 +49,11 @@ func (r *RemovedJobs) note(item any) {
 	if r.jobs[job.Namespace] == nil {
 		r.jobs[job.Namespace] = map[string]*batchv1.Job{}
 	}
-	r.jobs[job.Namespace][contents.Remembered(job)] = job
+	// A CronJob can drop an old run after a newer one.
+	name := contents.Remembered(job)
+	if last := r.jobs[job.Namespace][name]; last == nil || !job.CreationTimestamp.Before(&last.CreationTimestamp) {
+		r.jobs[job.Namespace][name] = job
+	}
 }
 
 func (r *RemovedJobs) sweep() {

@@ -31,7 +31,7 @@ func trimResource(o *unstructured.Unstructured) *unstructured.Unstructured {
 	kept.SetLabels(fluxLabels(o))
 	for _, path := range []string{
 		"metadata.namespace", "metadata.name", "metadata.resourceVersion", "metadata.generation", "metadata.deletionTimestamp",
-		"spec.suspend", "status.phase",
+		"spec.suspend", "status.phase", "status.observedGeneration",
 	} {
 		if value, found, _ := unstructured.NestedFieldNoCopy(o.Object, strings.Split(path, ".")...); found {
 			_ = unstructured.SetNestedField(kept.Object, value, strings.Split(path, ".")...) // Only maps are in its way.

@@ -3,6 +3,7 @@ package readiness
 import (
 	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 
 // sopsValue starts each value that SOPS has encrypted.
 const sopsValue = "ENC[AES256_GCM,data:"
+
+// sopsFile matches the checksum of an encrypted file, in each of its formats.
+var sopsFile = regexp.MustCompile(`mac"? *[:=] *"?` + regexp.QuoteMeta(sopsValue))
 
 // ciphertext names a key or a variable that was applied without being decrypted. It is empty if there is none.
 func ciphertext(obj metav1.Object) string {
@@ -31,9 +35,11 @@ func ciphertext(obj metav1.Object) string {
 	}
 	data, _, _ := unstructured.NestedStringMap(o.Object, "data")
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		// A Secret's value may be a whole encrypted file. A ConfigMap's may only speak of one.
-		decoded, _ := base64.StdEncoding.DecodeString(data[key])
-		if strings.HasPrefix(data[key], sopsValue) || o.GetKind() == "Secret" && strings.Contains(string(decoded), sopsValue) {
+		value := data[key]
+		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && o.GetKind() == "Secret" {
+			value = string(decoded)
+		}
+		if strings.HasPrefix(value, sopsValue) || sopsFile.MatchString(value) {
 			return "key " + key
 		}
 	}

@@ -30,7 +30,8 @@ func minute(n int) metav1.Time { return metav1.Date(2026, 1, 1, 0, n, 0, 0, time
 func TestObjectsOfOtherKinds(t *testing.T) {
 	const database = "apiVersion: example.com/v1, kind: Database, metadata: {generation: 2}, "
 	for text, want := range map[string]string{
-		database + "status: {}":                                                                               "||",
+		database + "status: {}": "||",
+		database + "status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True'}]}":             "working||",
 		database + "status: {conditions: odd}":                                                                "||",
 		database + "status: {conditions: [{type: Ready, status: 'True'}]}":                                    "||",
 		database + "status: {conditions: [{type: Ready, status: 'False', reason: Full}]}":                     "working|is not ready: Full|",
@@ -40,9 +41,10 @@ func TestObjectsOfOtherKinds(t *testing.T) {
 		"apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, spec: {suspend: true}":                     "||",
 		"apiVersion: v1, kind: Pod, status: {phase: Succeeded, conditions: [{type: Ready, status: 'False'}]}": "||",
 
-		"apiVersion: v1, kind: Secret, data: {a: YTogRU5DW0FFUzI1Nl9HQ00sZGF0YTp4XQ==}": "stalled|holds SOPS ciphertext in key a|",
+		"apiVersion: v1, kind: Secret, data: {a: RU5DW0FFUzI1Nl9HQ00sZGF0YTp4XQ==}":     "stalled|holds SOPS ciphertext in key a|",
 		"apiVersion: v1, kind: Secret, data: {a: YQ==}":                                 "||",
 		"apiVersion: v1, kind: ConfigMap, data: {b: 'ENC[AES256_GCM,data:x]'}":          "stalled|holds SOPS ciphertext in key b|",
+		"apiVersion: v1, kind: ConfigMap, data: {f: 'sops_mac=ENC[AES256_GCM,data:x]'}": "stalled|holds SOPS ciphertext in key f|",
 		"apiVersion: v1, kind: ConfigMap, data: {b: 'look for ENC[AES256_GCM,data:'}":   "||",
 	} {
 		s := readiness.Object(decoded[unstructured.Unstructured](t, "{"+text+"}"))

@@ -1,10 +1,10 @@
 package readiness
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,17 +16,22 @@ import (
 // longestCondition is in characters. An operator can put a whole manifest in its message.
 const longestCondition = 300
 
-// resource judges an object by its Ready condition. One that has none is ready by being there, unless it is a release of Flux's.
+// reconciled are the kinds of Flux that are sure to get a Ready condition.
+var reconciled = []string{"HelmRelease", "Kustomization", "GitRepository", "OCIRepository", "Bucket", "HelmChart"}
+
+// resource judges an object by its Ready condition. One that has none is ready by being there, unless Flux owes it one.
 func resource(obj *unstructured.Unstructured) State {
 	conditions := conditionsOf(obj)
 	ready := apimeta.FindStatusCondition(conditions, meta.ReadyCondition)
 	suspended, _, _ := unstructured.NestedBool(obj.Object, "spec", "suspend")
-	releases := slices.Contains([]string{helmv2.GroupVersion.Group, kustomizev1.GroupVersion.Group}, obj.GroupVersionKind().Group)
+	promised := strings.HasSuffix(obj.GroupVersionKind().Group, ".toolkit.fluxcd.io") && slices.Contains(reconciled, obj.GetKind())
+	observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
+	outdated := func(generation int64) bool { return generation > 0 && generation < obj.GetGeneration() }
 	phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase")
 	switch {
-	case suspended, ready == nil && !releases, phase == "Succeeded":
+	case suspended, ready == nil && !promised, phase == "Succeeded":
 		return State{}
-	case ready == nil, ready.ObservedGeneration > 0 && ready.ObservedGeneration < obj.GetGeneration():
+	case ready == nil, outdated(cmp.Or(ready.ObservedGeneration, observed)):
 		return State{Doubt: pending("has not been picked up by its controller yet")}
 	case ready.Status == metav1.ConditionTrue:
 		return State{}

@@ -28,13 +28,13 @@ func (p *pass) followShortfalls() {
 		if !e.released() || e.Removing || !o.exists() {
 			continue
 		}
-		next := Shortfall{Since: cmp.Or(e.Shortfall.Since, p.in.Now), Fault: e.Shortfall.Fault || o.Unwell != ""}
+		// A rolling restart is short for as long as it takes, but each of its Pods only for a moment.
+		next := Shortfall{Since: latest(cmp.Or(e.Shortfall.Since, p.in.Now), o.Starting), Fault: e.Shortfall.Fault || o.Unwell != ""}
 		switch {
 		case !e.Unproven.IsZero() || p.short(e) == "":
 			next = Shortfall{}
 		case !next.Fault:
-			// A rolling restart is short for as long as it takes, but each of its Pods only for a moment.
-			next.Fault = p.reached(latest(next.Since, o.Starting).Add(Patience))
+			next.Fault = p.reached(next.Since.Add(Patience))
 			p.reached(p.in.Now.Add(shortfallLook))
 		}
 		e.Shortfall = next
@@ -71,8 +71,9 @@ func (p *pass) health(n Node) (v1alpha1.Health, string) {
 	}
 	progress := p.nodes[n.ID]
 	// Pods that are still starting are neither well nor unwell.
-	starting := !progress.ready() && !progress.StartedAt.IsZero() && progress.Failure == "" && p.out.State.ReadyAt.IsZero()
-	if starting {
+	// That holds for those of a superseded revision too, until this one gets to them.
+	underWay := !progress.ready() && progress.Failure == "" && p.out.State.ReadyAt.IsZero()
+	if underWay && (!progress.StartedAt.IsZero() || !e.Unproven.IsZero() && !p.neverCame(e)) {
 		return v1alpha1.HealthUnknown, ""
 	}
 	health, message := p.healthOf(e)
@@ -84,8 +85,8 @@ func (p *pass) health(n Node) (v1alpha1.Health, string) {
 
 // neverCame reports whether e has had its time, and has not been ready since it was written.
 func (p *pass) neverCame(e Entry) bool {
-	return !e.Unproven.IsZero() &&
-		(p.nodes[e.ID].Failure != "" || e.Revision != p.in.Revision.Number || p.reached(e.Unproven.Add(Patience)))
+	_, planned := p.planned[e.ID]
+	return !e.Unproven.IsZero() && (p.nodes[e.ID].Failure != "" || !planned || p.reached(e.Unproven.Add(Patience)))
 }
 
 // healthOf also says what is wrong, or lacking for the moment.

@@ -52,8 +52,13 @@ func TestARollingRestartIsNoFaultWhileItsPodsAreYoung(t *testing.T) {
 		s.cached["api"] = o
 		s.does(nothing)
 		s.wantHealth(v1alpha1.HealthHealthy)
-		s.wait(rollout.Patience)
+		s.wait(rollout.Patience / 2)
 	}
+	// One look at which no Pod accounts for it does not make it an old shortfall.
+	delete(s.cached, "api")
+	s.wait(time.Second * 40)
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthHealthy)
 }
 
 func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
@@ -82,4 +87,17 @@ func TestWhatCannotBeSeenIsNotHealthy(t *testing.T) {
 	s.does(nothing)
 	s.wantHealth(v1alpha1.HealthUnknown)
 	s.shows("api Ready Secret/a cannot be read")
+}
+
+func TestPodsOfASupersededRevisionAreStillStarting(t *testing.T) {
+	s := running(t, release("db", "1"), release("api", "1", "db"))
+	s.revise(release("db", "1"), release("api", "2", "db"))
+	s.does("apply api")
+	s.objects["api"].starting = true
+	s.revise(release("db", "2"), release("api", "2", "db"))
+	s.does("apply db")
+	s.wantHealth(v1alpha1.HealthUnknown)
+	s.wait(rollout.Patience)
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthDegraded)
 }

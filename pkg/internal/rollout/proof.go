@@ -25,6 +25,8 @@ func (p *pass) proof(e Entry, o Observation) (Verdict, string) {
 		return Unready, o.Damage
 	case p.in.Doubts(e) && o.Doubt != nil:
 		return o.Doubt.Verdict, o.Doubt.Message
+	case p.in.Doubts(e) && p.in.repairs(e) && o.Damage != "":
+		return Failing, o.Damage
 	}
 	return Ready, o.Message
 }

@@ -79,3 +79,22 @@ func TestARepairThatMendsNothingFails(t *testing.T) {
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "api failed: missing")
 }
+
+func TestARepairFailsOnDamageThatWouldNotHoldUpARelease(t *testing.T) {
+	s := running(t, release("api", "1"))
+	stopped := func() {
+		o := s.observe("api")
+		o.Fresh, o.Unwell, o.Damage = true, "stopped", "stopped"
+		s.cached["api"] = o
+	}
+	s.revise(release("api", "1"))
+	s.in.Revision.Repair = true
+	stopped()
+	s.does("redo api")
+	s.ready("api")
+	stopped()
+	s.does(nothing)
+	s.wait(rollout.Grace)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "api failed: stopped")
+}
