@@ -14,10 +14,11 @@ import (
 type change struct {
 	v1alpha1.ChangeOptions
 	wait, yes bool
+	asked     stake
 }
 
 func changeFlags(cmd *cobra.Command) *change {
-	ch := &change{yes: true}
+	ch := &change{yes: true, asked: repeated}
 	waitFlag(cmd, &ch.wait)
 	allowReplaceFlag(cmd, &ch.AllowReplace)
 	dryRunFlag(cmd, &ch.DryRun)
@@ -54,5 +55,5 @@ func (c *console) carryOut(ctx context.Context, r *remote, ch *change, send func
 			return err
 		}
 	}
-	return c.follow(ctx, r, ch.wait, result.Revisions...)
+	return c.followFor(ctx, r, ch.wait, ch.asked, result.Revisions)
 }

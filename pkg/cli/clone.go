@@ -103,7 +103,7 @@ func (c *console) clone(ctx context.Context, r *remote, progress io.Writer, name
 	if !wait {
 		return r.Status(ctx, r.tenant, name)
 	}
-	statuses, err := await(ctx, r, c.display(progress), result.Revisions[0])
+	statuses, err := await(ctx, r, c.display(progress), repeated, result.Revisions[0])
 	sayURLs(progress, statuses)
 	return statuses[0], err
 }

@@ -17,12 +17,17 @@ import (
 
 // follow names the revisions of a request, and waits for them if asked to.
 func (c *console) follow(ctx context.Context, r *remote, wait bool, revisions ...v1alpha1.RevisionRef) error {
+	return c.followFor(ctx, r, wait, repeated, revisions)
+}
+
+// followFor is follow for a command that knows what it has asked for.
+func (c *console) followFor(ctx context.Context, r *remote, wait bool, asked stake, revisions []v1alpha1.RevisionRef) error {
 	sayRevisions(c.out, revisions)
 	if !wait {
 		return nil
 	}
 	r.sayPages(c.out, revisions)
-	statuses, err := await(ctx, r, c.display(c.out), revisions...)
+	statuses, err := await(ctx, r, c.display(c.out), asked, revisions...)
 	sayURLs(c.out, statuses)
 	return err
 }
@@ -65,7 +70,7 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 const maxWaits = 32
 
 // await waits for every revision, even after one has failed, and returns the last status of each.
-func await(ctx context.Context, r *remote, view display, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
+func await(ctx context.Context, r *remote, view display, asked stake, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
 	defer view.close()
 	statuses, verdicts := make([]v1alpha1.EnvironmentStatus, len(refs)), make([]error, len(refs))
 	var waits errgroup.Group
@@ -77,11 +82,15 @@ func await(ctx context.Context, r *remote, view display, refs ...v1alpha1.Revisi
 				verdicts[i] = fmt.Errorf("%s is suspended, so the change is not released until: %s", title, phrase.Command(ref.Tenant, "resume", ref.Environment))
 				return nil
 			}
-			status, err := r.Wait(ctx, ref, func(p client.Progress) { view.update(title, p) })
+			status, err := r.Wait(ctx, ref, func(p client.Progress) {
+				ref.Revision = cmp.Or(ref.Revision, p.Status.RequestedRevision)
+				view.update(title, p)
+			})
 			if err == nil && status.Rollback != nil {
 				status.Rollback = awaitRollback(ctx, r, view, status)
 			}
-			statuses[i], verdicts[i] = status, cmp.Or(verdict(title, status, err), shortfall(title, ref, status))
+			statuses[i] = status
+			verdicts[i] = cmp.Or(verdict(title, status, err), undone(title, ref, status, asked), shortfall(title, ref, status))
 			return nil
 		})
 	}

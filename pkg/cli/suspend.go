@@ -52,6 +52,7 @@ Ending a freeze brings nothing back, and a selector ends only freezes.`,
 	cmd.Flags().IntVar(&request.Hold, "hold", 0, "the number of the hold to end, as status shows it")
 	cmd.Flags().BoolVar(&request.KeepAside, "keep-aside", false, "go on without what was rolled back")
 	ch := askingFlags(cmd)
+	ch.asked = noStake
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			request.Environments, request.ChangeOptions = args, options

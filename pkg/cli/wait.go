@@ -42,7 +42,11 @@ standard error.`,
 		}
 		progress := c.progress(format)
 		ref := v1alpha1.RevisionRef{Tenant: r.tenant, Environment: args[0], Revision: revision}
-		statuses, err := await(ctx, r, c.display(progress), ref)
+		asked := newest
+		if revision != 0 {
+			asked = noStake
+		}
+		statuses, err := await(ctx, r, c.display(progress), asked, ref)
 		sayURLs(progress, statuses)
 		seen := statuses[0].Phase != ""
 		if refusal, ok := errors.AsType[*client.Error](err); ok && !seen {

@@ -97,7 +97,7 @@ func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 		env.Stackbridge("why", env.Name).Exits(harness.Done).Says("(ImagePull)", "at the verdict on revision 2", "next: correct what was rolled back first")
 
 		env.Stackbridge("suspend", "-l", selector, "--reason", "holidays").Exits(harness.Done)
-		env.Stackbridge("resume", "-l", selector, "--wait").Exits(harness.Failed).Says("still suspended", "(incident)", "(no image)")
+		env.Stackbridge("resume", "-l", selector, "--wait").Exits(harness.Done).Says("still suspended", "(incident)", "(no image)")
 		env.Stackbridge("set", env.Name, "api=v2").Exits(harness.Done)
 		env.Stackbridge("resume", env.Name, "--wait").Exits(harness.Failed).Says("(incident)")
 		equal(t, "the revisions during the freeze", len(env.History()), 3)

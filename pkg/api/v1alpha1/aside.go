@@ -8,6 +8,8 @@ type SetAside struct {
 	Field string `json:"field"`
 	// Revision is the one that brought the change.
 	Revision int `json:"revision"`
+	// UndoneBy is the rollback that set it aside.
+	UndoneBy int `json:"undoneBy"`
 }
 
 // SetAsideKind says where a field is.

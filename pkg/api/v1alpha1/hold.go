@@ -4,7 +4,7 @@ import "time"
 
 // Hold is one reason why an environment is suspended. Ending one leaves the others.
 type Hold struct {
-	// Number tells it from the environment's other holds.
+	// Number tells it from the environment's other holds, also from those that have ended.
 	Number int       `json:"number"`
 	Kind   HoldKind  `json:"kind"`
 	By     string    `json:"by"`
@@ -13,6 +13,9 @@ type Hold struct {
 	// Selector is set if the environment was picked by that, and not by name.
 	Selector string `json:"selector,omitempty"`
 }
+
+// AnySelector is the Selector of a freeze that was stored without how it was made. Any resume can end it.
+const AnySelector = "*"
 
 // HoldKind says what has made a hold.
 type HoldKind string

@@ -5,6 +5,7 @@
 package aside
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -20,10 +21,20 @@ type State struct {
 	Returning bool `json:"returning,omitempty"`
 }
 
+// By gives the state after a rollback that leaves the given fields aside.
+func By(rollback int, fields Fields) State {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		fields[i].UndoneBy = cmp.Or(f.UndoneBy, rollback)
+	}
+	return State{Revision: rollback, Fields: fields}
+}
+
 // Field is one that is set aside. Its JSON form is stored.
 type Field struct {
-	// Revision is the one that brought the change.
+	// Revision is the one that brought the change, and UndoneBy the rollback that set it aside.
 	Revision int                   `json:"revision"`
+	UndoneBy int                   `json:"undoneBy"`
 	Kind     v1alpha1.SetAsideKind `json:"kind"`
 	// Path holds the keys from a document's root. Digest stands for the value there, which may be a secret.
 	Path   []string `json:"path,omitempty"`
@@ -31,7 +42,8 @@ type Field struct {
 	// Pin is the one that was undone, and Instead what its reference is held to.
 	Pin     v1alpha1.Pin `json:"pin,omitzero"`
 	Instead v1alpha1.Pin `json:"instead,omitzero"`
-	// Innocent is set if the field has no part in what failed.
+	// Weighed is set if it is known which fields reach what failed, and Innocent if this one does not.
+	Weighed  bool `json:"weighed,omitempty"`
 	Innocent bool `json:"innocent,omitempty"`
 }
 
@@ -91,18 +103,6 @@ func (fields Fields) Written(overrides []v1alpha1.Override) Fields {
 	})
 }
 
-// carrying gives the fields that a promotion of cargo needs: the Stack, its parameters, and the versions of its components.
-func (fields Fields) carrying(cargo v1alpha1.Cargo) Fields {
-	needed := Fields{stackVersion}
-	for name := range cargo.Parameters {
-		needed = append(needed, specField("parameters", name))
-	}
-	for name := range cargo.Components {
-		needed = append(needed, specField("components", name))
-	}
-	return fields.where(func(f Field) bool { return f.Kind == v1alpha1.SetAsideStack || slices.ContainsFunc(needed, f.overlaps) })
-}
-
 func specField(path ...string) Field {
 	return Field{Kind: v1alpha1.SetAsideEnvironment, Path: append([]string{"spec"}, path...)}
 }
@@ -112,16 +112,6 @@ func (s State) Naming(parameters []string) State {
 	return s.edited(s.Fields.where(func(f Field) bool {
 		return slices.ContainsFunc(parameters, func(name string) bool { return f.overlaps(specField("parameters", name)) })
 	}))
-}
-
-// Promoted returns s after a promotion of cargo, whose values leave the unedited ones of s's fields. A promotion that
-// corrects a change asks for all of it that it carries. lacking is what it carries of other changes, which stays aside.
-func (s State) Promoted(cargo v1alpha1.Cargo, unedited Fields) (_ State, lacking Fields) {
-	corrected := s.Fields.except(unedited).suspects()
-	carried := unedited.carrying(cargo)
-	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
-	lacking = append(lacking, unedited.where(func(f Field) bool { return pins.Has(cargo.Pins, f.Pin) })...)
-	return s.edited(carried.except(lacking)), lacking
 }
 
 // edited returns s with a digest that no value has for some of its fields.
@@ -140,10 +130,15 @@ func (s State) Keeping(fields Fields) State {
 	return State{Revision: s.Revision, Fields: fields, Returning: s.Returning || len(fields) < len(s.Fields)}
 }
 
-// After returns s once a revision with the given pins is requested. A reference that has moved on is no longer held.
+// After returns s once a revision with the given pins is requested. A reference that has moved on is no longer held,
+// and neither are the innocent ones of a change whose suspects have all moved on.
 func (s State) After(requested []v1alpha1.Pin) State {
 	fields := s.Fields.where(func(f Field) bool {
 		return f.Kind != v1alpha1.SetAsidePin || pins.Has(requested, f.Instead)
+	})
+	before, after := s.Fields.suspects(), fields.suspects()
+	fields = fields.where(func(f Field) bool {
+		return f.Kind != v1alpha1.SetAsidePin || slices.Contains(after, f.Revision) || !slices.Contains(before, f.Revision)
 	})
 	if len(fields) == 0 {
 		return State{}
@@ -189,7 +184,7 @@ func (fields Fields) Fitting(fits func(Fields) bool) (kept Fields) {
 // Status names the fields. It gives no values but those of pins.
 func (fields Fields) Status() (all []v1alpha1.SetAside) {
 	for _, f := range fields {
-		shown := v1alpha1.SetAside{Kind: f.Kind, Field: dotted(f.Path), Revision: f.Revision}
+		shown := v1alpha1.SetAside{Kind: f.Kind, Field: dotted(f.Path), Revision: f.Revision, UndoneBy: f.UndoneBy}
 		if f.Kind == v1alpha1.SetAsidePin {
 			shown.Field = f.Pin.FloatingRef.String() + " at " + f.Pin.Resolved
 		}

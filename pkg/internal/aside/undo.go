@@ -32,7 +32,8 @@ func (u Undo) Fields() Fields {
 		f.Revision = origin(history, f)
 		switch i := slices.IndexFunc(u.Earlier, f.overlaps); {
 		case i >= 0 && u.Earlier[i].same(f) && u.Earlier[i].Pin == f.Pin:
-			f.Revision, f.Innocent = u.Earlier[i].Revision, u.Earlier[i].Innocent
+			f.Revision, f.UndoneBy = u.Earlier[i].Revision, u.Earlier[i].UndoneBy
+			f.Weighed, f.Innocent = u.Earlier[i].Weighed, u.Earlier[i].Innocent
 		case i >= 0:
 		case !stored.agrees(history[len(history)-1], f):
 			continue
@@ -83,7 +84,7 @@ func (u Undo) Blame(failure Failure) Outcome {
 	fields := u.Fields()
 	for i, f := range fields {
 		if j := slices.IndexFunc(changed, f.same); j >= 0 {
-			fields[i].Innocent = changed[j].Innocent
+			fields[i].Weighed, fields[i].Innocent = changed[j].Weighed, changed[j].Innocent
 		}
 	}
 
@@ -108,6 +109,7 @@ func (fields Fields) weighed(failed, good Documents, failure Failure) Fields {
 	}
 	weighed, asFailed := slices.Clone(fields), failure.Failed(failed)
 	for i, f := range fields {
+		weighed[i].Weighed = true
 		weighed[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
 	}
 	// If no field reaches what failed, any may have had its effect there.

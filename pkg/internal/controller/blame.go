@@ -23,6 +23,8 @@ func (p *pass) failure(ctx context.Context, failed request, decision rollout.Dec
 			culprits, messages = append(culprits, c.Name), append(messages, c.Message)
 		}
 	}
+	// What a release reads is a part of it.
+	culprits = p.plan.WithMakers(culprits, p.observed)
 	return aside.Failure{
 		Guessed: failed.Cause == v1alpha1.CauseRollback,
 		Failed: func(d aside.Documents) string {

@@ -53,7 +53,7 @@ func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *r
 				return err
 			}
 		}
-		r.aside, r.undoes, r.kept = aside.State{Revision: p.env.Last + 1, Fields: outcome.Fields}, good.Number, outcome.Kept
+		r.aside, r.undoes, r.kept = aside.By(p.env.Last+1, outcome.Fields), good.Number, outcome.Kept
 		return nil
 	})
 	if errors.Is(err, store.ErrNotFound) {

@@ -105,13 +105,13 @@ func (p *pass) update(ctx context.Context) error {
 
 // moved returns the present revision anew, with pins at the heads, or nil if it has those. A pin that is set aside is no move.
 func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cause, by string) (*request, error) {
-	heads := slices.DeleteFunc(slices.Clone(p.env.Standing.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
+	inScope := slices.DeleteFunc(slices.Clone(p.env.Standing.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
 	follow := pins.Follow
 	if cause == v1alpha1.CauseRefresh {
 		follow = pins.Refresh
 	}
+	heads := pins.Except(inScope, p.env.Aside.Fields.Pins())
 	current := func(have []v1alpha1.Pin) bool { return pins.Equal(have, follow(have, heads)) }
-	heads = pins.Except(heads, p.env.Aside.Fields.Pins())
 	settled := p.env.Active == p.env.Last || len(scopes) > 0
 	if len(heads) == 0 || !p.env.Gate(cause).Open() || settled && current(p.revision.Pins) {
 		return nil, nil
@@ -130,7 +130,9 @@ func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cau
 	if pins.Equal(next, r.Pins) {
 		return nil, nil
 	}
-	r.Pins = next
+	// A fix takes along the innocent pins that were undone with what it corrects.
+	heads = pins.Except(inScope, r.aside.After(next).Fields.Pins())
+	r.Pins = resolved.Needs(follow(next, heads))
 	return r.again(cause, by), nil
 }
 

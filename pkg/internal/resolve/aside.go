@@ -18,7 +18,7 @@ func Aside(ctx context.Context, tx *store.Tx, env store.Environment) (aside.Stat
 	if err != nil {
 		return aside.State{}, err
 	}
-	return aside.State{Revision: env.Last, Fields: aside.Undo{Stored: history[1], History: history}.Fields()}, nil
+	return aside.By(env.Last, aside.Undo{Stored: history[1], History: history}.Fields()), nil
 }
 
 // Documents reads those of a revision.

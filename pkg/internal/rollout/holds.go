@@ -53,29 +53,32 @@ func (holds Holds) Without(number int) Holds {
 	return slices.DeleteFunc(slices.Clone(holds), func(h v1alpha1.Hold) bool { return h.Number == number })
 }
 
-// With adds h, and numbers it. A command that is repeated adds nothing, and an author's further rollback only renews the reason.
+// With adds h, with a number above the others. A command that is repeated adds nothing,
+// and an author's further rollback only renews the reason.
 func (holds Holds) With(h v1alpha1.Hold) Holds {
-	holds = slices.Clone(holds)
+	holds, h.Number = slices.Clone(holds), max(h.Number, 1)
 	for i, had := range holds {
-		h.Number = had.Number
+		h.Number = max(h.Number, had.Number+1)
 		switch {
 		case had.Kind != h.Kind || had.By != h.By:
 		case h.Kind == v1alpha1.HoldRollback:
 			holds[i].Reason = h.Reason
 			return holds
-		case had.Selector == h.Selector && (h.Reason == "" || h.Reason == had.Reason):
+		case (had.Selector == h.Selector || had.Selector == v1alpha1.AnySelector) && (h.Reason == "" || h.Reason == had.Reason):
 			return holds
 		}
 	}
-	h.Number++
 	return append(holds, h)
 }
 
 // Meant gives the one hold that a resume ends, where selector is empty for one by name. That is the newest of those that
 // fit best: one that was made with that very selector, then the caller's own, then one that was made in the same way.
+// A selector ends no other freeze of another author, or a repeated command would.
 func (holds Holds) Meant(by, selector string) (meant v1alpha1.Hold, found bool) {
 	if selector != "" {
-		holds = holds.Of(v1alpha1.HoldFreeze)
+		holds = slices.DeleteFunc(holds.Of(v1alpha1.HoldFreeze), func(h v1alpha1.Hold) bool {
+			return h.By != by && h.Selector != selector && h.Selector != v1alpha1.AnySelector
+		})
 	}
 	for _, fits := range []func(v1alpha1.Hold) bool{
 		func(h v1alpha1.Hold) bool { return selector != "" && h.Selector == selector },

@@ -18,7 +18,7 @@ func TestAResumeEndsTheHoldThatFitsBest(t *testing.T) {
 		number       int
 	}{
 		{"alice", "", 1}, {"bob", "", 2}, {"carol", "", 3}, {"dave", "", 3},
-		{"bob", "stage=prod", 1}, {"bob", "region=eu", 2}, {"carol", "region=eu", 1},
+		{"bob", "stage=prod", 1}, {"bob", "region=eu", 2}, {"carol", "region=eu", 0},
 	} {
 		if h, _ := holds.Meant(test.by, test.selector); h.Number != test.number {
 			t.Errorf("%s with %q ends %+v, want hold %d", test.by, test.selector, h, test.number)

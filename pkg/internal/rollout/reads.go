@@ -146,3 +146,22 @@ func (p *pass) fluxRereads(e Entry, read map[ID]string) bool {
 		return changed && (p.seen(e).Verdict == Working || !p.reached(p.nodes[id].ReadyAt.Add(secretPause)))
 	})
 }
+
+// WithMakers gives the named components, and those that make the values which any of these read.
+func (plan Plan) WithMakers(components []string, observed map[ID]Observation) []string {
+	makers, all := plan.makers(observed), slices.Clone(components)
+	for i := 0; i < len(all); i++ {
+		var made []ID
+		for _, n := range plan.Nodes {
+			if n.Component == all[i] {
+				made = append(made, makers[n.ID]...)
+			}
+		}
+		for _, n := range plan.Nodes {
+			if n.Component != "" && slices.Contains(made, n.ID) && !slices.Contains(all, n.Component) {
+				all = append(all, n.Component)
+			}
+		}
+	}
+	return all
+}

@@ -239,7 +239,7 @@ func (o *office) rollBack(outcome aside.Outcome) {
 		o.request(o.history[o.good], v1alpha1.CauseRollback)
 		o.requested = requested
 	}
-	o.aside = aside.State{Revision: o.last(), Fields: outcome.Fields}
+	o.aside = aside.By(o.last(), outcome.Fields)
 	for team, tag := range failed {
 		o.undone[tag] = o.undone[tag] || tag != tagsOf(o.history[o.last()])[team]
 	}

@@ -45,7 +45,15 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 		return err == nil
 	}
 
-	fields := stored.undone.Fields.Outlasting(stored.documents(), running)
+	mix := func(fields aside.Fields) aside.Documents {
+		return stored.documents().Without(fields.Fitting(fits), running)
+	}
+
+	stored.unedited = stored.undone.Fields.Outlasting(stored.documents(), running)
+	if stored.corrected, err = r.corrections(ctx, env, stored, stored.unedited, mix); err != nil {
+		return nil, err
+	}
+	fields := stored.unedited.Besides(stored.corrected...)
 	switch {
 	case len(fields) == 0, fits(fields):
 	case fits(nil):
@@ -98,38 +106,66 @@ func (in *inputs) spares(plan rollout.Plan, inventory rollout.Inventory) []strin
 
 // asideNotice tells what stays set aside. It is empty if nothing does.
 func asideNotice(env store.Environment, fields aside.Fields) string {
-	const most = 5
-	var names []string
-	for _, s := range fields.Status() {
-		names = append(names, s.String())
-	}
-	if len(names) == 0 {
+	if len(fields) == 0 {
 		return ""
-	}
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
 	}
 	command := "retry"
 	if len(env.Holds) > 0 {
 		command = "resume"
 	}
 	return fmt.Sprintf("set aside since a rollback: %s; to bring that back, edit it or run: %s",
-		strings.Join(names, ", "), phrase.Command(env.Tenant, command, env.Name))
+		asideNames(fields), phrase.Command(env.Tenant, command, env.Name))
+}
+
+func asideNames(fields aside.Fields) string {
+	const most = 5
+	var names []string
+	for _, s := range fields.Status() {
+		names = append(names, s.String())
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
+	}
+	return strings.Join(names, ", ")
 }
 
 // carrying gives env, which has the overrides of a promotion, with its inputs. It refuses
 // a cargo of which env would not run all, because some of it is set aside there.
 func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1alpha1.Cargo) (store.Environment, *inputs, error) {
 	in, err := r.storedInputs(ctx, env)
-	if err != nil || len(in.aside.Fields) == 0 {
+	if err != nil || len(in.whole().unedited) == 0 {
 		return env, in, err
 	}
-	var lacking aside.Fields
-	if env.Aside, lacking = in.undone.Promoted(cargo, in.aside.Fields); len(lacking) > 0 {
+	last, err := resolve.Documents(ctx, r.tx, env, env.Last)
+	if err != nil {
+		return env, nil, err
+	}
+	running, err := r.inputsFrom(ctx, last)
+	if err != nil {
+		return env, nil, err
+	}
+	var lacking, doubtful aside.Fields
+	env.Aside, lacking, doubtful = in.undone.Promoted(aside.Promotion{
+		Cargo: cargo, Unedited: in.whole().unedited, Corrected: in.whole().corrected, Running: running.stack.Promoted(running.env),
+	})
+	if len(lacking) > 0 {
 		return env, nil, fail(ErrConflict, "%s would not get all that was tested, because some of it is %s", env.Name, asideNotice(env, lacking))
+	}
+	if len(doubtful) > 0 {
+		return env, nil, fail(ErrConflict, "%s would get a value again that was rolled back there, in %s; if that is meant, first run: %s",
+			env.Name, asideNames(doubtful), phrase.Command(env.Tenant, "set", env.Name, "PARAMETER=VALUE"))
 	}
 	in, err = r.storedInputs(ctx, env)
 	return env, in, err
+}
+
+// granted is for a request that wants nothing of what is set aside. If it has changed nothing, it waits for
+// what runs, which may be a rollback, and not for the revision that this has undone.
+func granted(env store.Environment, ref v1alpha1.RevisionRef) v1alpha1.RevisionRef {
+	if !ref.New && !ref.Suspended {
+		ref.Revision = env.Last
+	}
+	return ref
 }
 
 // outlived gives the revision that went on with mine's change after failed was rolled back in part, or else failed.

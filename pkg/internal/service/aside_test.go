@@ -262,3 +262,106 @@ func TestARepairCanLeaveWhatIsSetAside(t *testing.T) {
 	f.must(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})))
 	f.has("api:1/7 web:1/0", "")
 }
+
+func TestARepeatedResumeEndsNobodyElsesHold(t *testing.T) {
+	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f.by("alice").freeze(testStage, "holidays")
+	f.by("alice").thaw(v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})
+	f.by("bob").freeze(onlyDev, "incident")
+
+	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})), service.ErrNotFound, "no hold 1")
+	f.contains(f.by("alice").thaw(v1alpha1.ResumeRequest{Selection: testStage}).Notice, "still suspended by bob")
+	f.by("bob").thaw(v1alpha1.ResumeRequest{Selection: testStage})
+	f.heldBy("")
+}
+
+func TestARequestForWhatRunsWaitsForTheRollback(t *testing.T) {
+	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f.set("b=2")
+	f.ready("dev")
+	f.set("a=7")
+	f.ready("dev")
+	f.must(f.rollBack(0))
+	f.ready("dev")
+	f.freeze(testStage, "holidays")
+
+	for _, ref := range []v1alpha1.RevisionRef{
+		f.thaw(v1alpha1.ResumeRequest{Selection: testStage}),
+		f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true}),
+		f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true}),
+		f.set("b=2"),
+	} {
+		f.same(fmt.Sprint(ref.Revision, ref.New, ref.Suspended), "4 false false")
+		f.same(f.status(ref.Revision).Phase, v1alpha1.PhaseReady)
+	}
+	f.stands("3 RolledBack, 4 restores 2")
+}
+
+// withCache is duo with a further component, whose tag is the parameter c of the given schema.
+func withCache(schema string) string {
+	stack := duo("1", "1", `cache: {helm: {source: charts, chart: cache, version: 1.0.0, values: {tag: "${{ params.c }}"}}}`)
+	return strings.Replace(stack, "parameters: {", "parameters: {c: {type: integer, "+schema+"}, ", 1)
+}
+
+func TestAParameterBringsBackTheChangeThatReadsIt(t *testing.T) {
+	rewired := strings.Replace(strings.Replace(withCache("default: 7"), "params.c", "0", 1), "params.a", "params.c", 1)
+	for name, test := range map[string]struct{ change, want string }{
+		"a new component":      {withCache("default: 7"), "api:1/0 cache:1/8 web:1/2"},
+		"a required parameter": {withCache("") + env("dev", "parameters: {c: 7}"), "api:1/0 cache:1/8 web:1/2"},
+		"another wiring":       {rewired, "api:1/8 cache:1/0 web:1/2"},
+	} {
+		for way, correct := range map[string]func(stage){
+			"set":   func(f stage) { f.set("c=8") },
+			"apply": func(f stage) { f.put(env("dev", "parameters: {c: 8}")) },
+		} {
+			t.Run(name+" and "+way, func(t *testing.T) {
+				f := setStage(t, duo("1", "1"), env("dev", ""))
+				f.ready("dev")
+				f.put(test.change)
+				f.undoAndGoOn()
+				f.contains(f.set("b=2").Notice, "the Stack's spec.components.cache")
+				correct(f)
+				f.has(test.want, "")
+			})
+		}
+	}
+}
+
+// promoteWith has qa run the given parameters, and promotes it to dev.
+func (f stage) promoteWith(parameters string) error {
+	f.put(env("qa", "parameters: {"+parameters+"}"))
+	f.ready("qa")
+	return second(f.promote("qa", "dev", false))
+}
+
+func TestAPromotedDefaultCorrectsNothing(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.put(withCache("default: 7, x-promote: true"))
+	f.undoAndGoOn()
+	f.fails(f.promoteWith(""), service.ErrConflict, "set aside")
+	f.must(f.promoteWith("c: 8"))
+	f.has("api:1/0 cache:1/8 web:1/0", "")
+}
+
+func TestAPromotionNeedsOnlyWhatItCarries(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.put(env("dev", "components: {api: {helm: {values: {replicas: 9}}}}"))
+	f.undoAndGoOn()
+	f.must(f.promoteWith("a: 7"))
+	f.has("api:1/7 web:1/0", "spec.components.api.helm.values.replicas")
+}
+
+func TestAnUnrelatedPromotionShipsNoValueThatWasUndoneByHand(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.must(f.promoteWith("a: 7, b: 2"))
+	f.undoAndGoOn()
+	f.fails(f.promoteWith("a: 7, b: 3"), service.ErrConflict, "rolled back there, in spec.parameters.a;", "stackbridge set dev")
+
+	f.set("a=7")
+	f.ready("dev")
+	f.must(f.promoteWith("a: 7, b: 3"))
+	f.has("api:1/7 web:1/3", "")
+}

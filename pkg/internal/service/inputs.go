@@ -40,6 +40,9 @@ type inputs struct {
 	restores int
 	// undone is what has been set aside until now, and aside what still is with these inputs.
 	undone, aside aside.State
+	// unedited is what the stored documents still have as it was undone. Of that, they correct some revisions' changes by a parameter.
+	unedited  aside.Fields
+	corrected []int
 	// stored has the documents as they are stored, if these leave out something of them.
 	stored *inputs
 	// render works only once, and first within the transaction.

@@ -57,6 +57,7 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if err != nil {
 			return none, err
 		}
+		ref = granted(env, ref)
 		return ref, r.tx.SetExpected(ctx, env, ref.Revision, expected)
 	})
 	if err != nil {

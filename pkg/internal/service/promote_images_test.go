@@ -114,3 +114,16 @@ func TestATargetThatHasTheChangeSetAsideLacksIt(t *testing.T) {
 	f.ready("s1", "s2")
 	f.contains(f.advance("Done: Failed Done").Targets[0].Message, "it runs version 1")
 }
+
+func TestARetryOfAPromotionChecksItsImages(t *testing.T) {
+	f := setStage(t, imaged(""), env("dev", "parameters: {memory: large}"), env("prod", ""))
+	f.readyWith("dev", "r/api:2.0")
+	f.readyWith("prod", "r/api:1.0")
+	f.promoted(false)
+	for range 2 {
+		f.conclude("prod", v1alpha1.PhaseTimedOut, v1alpha1.HealthUnknown)
+		f.must(second(f.Retry(f.Context(), "default", "prod", service.RetryRequest{})))
+	}
+	f.readyWith("prod", "r/api:1.0")
+	f.same(len(f.lacks("prod")), 1)
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/wake"
 )
@@ -41,8 +42,16 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		if err != nil || !refreshed(asked, env) {
 			return false, err
 		}
-		revision, err := tx.Revision(ctx, env, env.Requested)
+		undone, err := resolve.Aside(ctx, tx, env)
+		if err != nil {
+			return false, err
+		}
 		result.Revision = revisionRef(env, env.Requested, env.Requested != asked.Requested)
+		if len(undone.Fields.Pins()) == 0 {
+			result.Revision = granted(env, result.Revision)
+		}
+		result.Revision.Notice = asideNotice(env, undone.Fields)
+		revision, err := tx.Revision(ctx, env, result.Revision.Revision)
 		result.Pins = pins.Statuses(revision.Pins, env.Standing.Heads)
 		return true, err
 	})

@@ -48,5 +48,11 @@ func (r *reviser) repeat(
 	if in.protected = in.last.Protected; in.last.ReadyAt.IsZero() {
 		in.earlier = consent{in.last.AllowReplace, in.last.Consent}
 	}
-	return r.request(ctx, env, in, cause)
+	ref, err := r.request(ctx, env, in, cause)
+	leftOut := in.last.UndoneBy != 0 && len(in.aside.Fields) > 0
+	if err != nil || len(in.last.Expected) == 0 || !in.last.ReadyAt.IsZero() || leftOut {
+		return ref, err
+	}
+	// It is still the promotion, whose images have yet to be checked.
+	return ref, r.tx.SetExpected(ctx, env, ref.Revision, in.last.Expected)
 }

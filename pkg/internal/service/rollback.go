@@ -45,7 +45,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		in.aside = aside.State{Revision: env.Last + 1, Fields: undo.Fields()}
+		in.aside = aside.By(env.Last+1, undo.Fields())
 		if err := r.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
 			return none, err
 		}

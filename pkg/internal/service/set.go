@@ -90,7 +90,12 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		if err != nil {
 			return none, err
 		}
-		return r.override(ctx, env, overrides, cause)
+		ref, err := r.override(ctx, env, overrides, cause)
+		// This may be the repeat of an unset that was rolled back.
+		if cause == v1alpha1.CauseUnset && len(in.undone.Fields.Written(overrides)) > 0 {
+			return ref, err
+		}
+		return granted(env, ref), err
 	})
 	// A diff can show what others have changed.
 	if !s.caller.Has(v1alpha1.RoleViewer, tenant) {

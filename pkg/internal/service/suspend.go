@@ -48,7 +48,7 @@ func canonical(selector string) string {
 
 // hold adds one of the caller's to env's holds, and returns env with that.
 func (s *Session) hold(ctx context.Context, tx *store.Tx, env store.Environment, h v1alpha1.Hold) (store.Environment, error) {
-	h.By, h.At = s.caller.Name, time.Now().UTC()
+	h.Number, h.By, h.At = env.LastHold+1, s.caller.Name, time.Now().UTC()
 	holds := env.Holds.With(h)
 	switch {
 	case slices.Equal(holds, env.Holds):
@@ -92,13 +92,17 @@ func (r *reviser) resume(ctx context.Context, env store.Environment, request v1a
 		return none, err
 	}
 	// To end a freeze is not to ask for what was rolled back, and another's rollback still holds that.
-	back := len(request.Environments) > 0 && !request.KeepAside &&
-		ended.Kind != v1alpha1.HoldFreeze && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
+	asked := len(request.Environments) > 0 && !request.KeepAside && ended.Kind != v1alpha1.HoldFreeze
+	back := asked && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
 	ref := revisionRef(env, env.Requested, false)
+	ref.Suspended = env.Pending()
 	if ended.Kind != "" || back && (env.Last > env.Requested || len(env.Aside.Fields) > 0) {
 		if ref, err = r.release(ctx, env, back, ended.Kind == v1alpha1.HoldRollback); err != nil {
 			return none, err
 		}
+	}
+	if !asked {
+		ref = granted(env, ref)
 	}
 	if len(env.Holds) > 0 {
 		ref.Notice = strings.TrimSuffix("still "+env.Holds.String()+"; "+ref.Notice, "; ")

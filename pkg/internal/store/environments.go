@@ -33,8 +33,10 @@ type Environment struct {
 	// Suspension sums up Holds, and is nil without any.
 	Suspension *v1alpha1.Suspension
 	Holds      rollout.Holds
-	Aside      aside.State
-	Refresh    Refresh
+	// LastHold is the highest number that a hold has had.
+	LastHold int
+	Aside    aside.State
+	Refresh  Refresh
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
 	// DeletedAt is set from the request to delete until the teardown is done.
@@ -126,7 +128,7 @@ func (e Environment) change(work bool) Change {
 
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing, set_aside`
+	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing, set_aside, last_hold`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
@@ -135,7 +137,7 @@ func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
 	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
 		&e.Last, &e.Requested, &e.Resolved, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
 		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.DeleteVolumes, &e.Adopting.Owner, &e.Adopting.Handovers,
-		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing, &e.Aside)
+		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing, &e.Aside, &e.LastHold)
 	e.suspend(s)
 	return e, err
 }

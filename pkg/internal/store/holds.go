@@ -30,11 +30,12 @@ func (e *Environment) suspend(s *suspension) {
 	if e.Suspension, e.Holds = &s.Suspension, s.Holds; len(s.Holds) > 0 {
 		return
 	}
-	kind := v1alpha1.HoldFreeze
+	e.LastHold++
+	h := v1alpha1.Hold{Number: e.LastHold, Kind: v1alpha1.HoldFreeze, By: s.By, At: s.At, Reason: s.Reason, Selector: v1alpha1.AnySelector}
 	if s.Rollback {
-		kind = v1alpha1.HoldRollback
+		h.Kind, h.Selector = v1alpha1.HoldRollback, ""
 	}
-	e.Holds = e.Holds.With(v1alpha1.Hold{Kind: kind, By: s.By, At: s.At, Reason: s.Reason})
+	e.Holds = rollout.Holds{h}
 }
 
 // Gate says whether e may get a revision of the given cause now.
@@ -54,5 +55,8 @@ func (t *Tx) SetHolds(ctx context.Context, e Environment, holds rollout.Holds, p
 	}
 	s := suspensionOf(holds, pending)
 	e.suspend(s)
-	return e, t.update(ctx, e, true, `suspension = $2`, s)
+	for _, h := range holds {
+		e.LastHold = max(e.LastHold, h.Number)
+	}
+	return e, t.update(ctx, e, true, `suspension = $2, last_hold = $3`, s, e.LastHold)
 }
