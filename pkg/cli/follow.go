@@ -70,7 +70,9 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 const maxWaits = 32
 
 // await waits for every revision, even after one has failed, and returns the last status of each.
-func await(ctx context.Context, r *remote, view display, asked stake, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
+func await(ctx context.Context, r *remote, view display, asked stake,
+	refs ...v1alpha1.RevisionRef,
+) ([]v1alpha1.EnvironmentStatus, error) {
 	defer view.close()
 	statuses, verdicts := make([]v1alpha1.EnvironmentStatus, len(refs)), make([]error, len(refs))
 	var waits errgroup.Group

@@ -38,13 +38,15 @@ func naming(parameters map[string]v1alpha1.Value) stake {
 func undone(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus, asked stake) error {
 	var fields []string
 	for _, field := range s.SetAside {
-		if asked(ref, field) {
+		// A rollback that came later is no part of this verdict.
+		if field.UndoneBy <= s.RequestedRevision && asked(ref, field) {
 			fields = append(fields, fmt.Sprintf("%s of revision %d", field, field.Revision))
 		}
 	}
 	if len(fields) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: revision %d is Ready, but without %s\nThat was rolled back, and is set aside. Correct it, or bring it back with: %s",
+	return fmt.Errorf("%s: revision %d is Ready, but without %s\n"+
+		"That was rolled back, and is set aside. Correct it, or bring it back with: %s",
 		title, s.RequestedRevision, strings.Join(fields, ", "), phrase.Command(s.Tenant, "retry", s.Name))
 }

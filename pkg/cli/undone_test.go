@@ -13,20 +13,23 @@ func TestARollbackInPartFailsOnlyThoseWhoseChangeItLeavesOut(t *testing.T) {
 	partial.SetAside = []v1alpha1.SetAside{{Kind: v1alpha1.SetAsideEnvironment, Field: "spec.parameters.api", Revision: 2, UndoneBy: 4}}
 	later := partial
 	later.RequestedRevision = 6
+	before := partial
+	before.RequestedRevision = 3
 	for name, test := range map[string]struct {
 		line     string
 		revision int
 		statuses []any
 		code     int
 	}{
-		"the same set again":           {"set preprod api=1 --wait", 3, []any{awaited, partial}, 1},
-		"the other team's set again":   {"set preprod web=1 --wait", 3, []any{awaited, partial}, 0},
-		"the same files again":         {"apply -f - --wait", 3, []any{partial}, 1},
-		"files after the rollback":     {"apply -f - --wait", 5, []any{later}, 0},
-		"a wait before the rollback":   {"wait preprod", 0, []any{awaited, partial}, 1},
-		"a wait after the rollback":    {"wait preprod", 0, []any{partial}, 1},
-		"a wait for a later change":    {"wait preprod", 0, []any{later}, 0},
-		"a wait for the kept revision": {"wait preprod --revision 3", 0, []any{partial}, 0},
+		"the same set again":                  {"set preprod api=1 --wait", 3, []any{awaited, partial}, 1},
+		"the other team's set again":          {"set preprod web=1 --wait", 3, []any{awaited, partial}, 0},
+		"the same files again":                {"apply -f - --wait", 3, []any{partial}, 1},
+		"files after the rollback":            {"apply -f - --wait", 5, []any{later}, 0},
+		"a wait before the rollback":          {"wait preprod", 0, []any{awaited, partial}, 1},
+		"a wait after the rollback":           {"wait preprod", 0, []any{partial}, 1},
+		"a rollback that has changed nothing": {"wait preprod", 0, []any{before}, 0},
+		"a wait for a later change":           {"wait preprod", 0, []any{later}, 0},
+		"a wait for the kept revision":        {"wait preprod --revision 3", 0, []any{partial}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			refs := []v1alpha1.RevisionRef{{Tenant: "default", Environment: "preprod", Revision: test.revision}}

@@ -1,15 +1,18 @@
 package service_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/wake"
 )
 
 // duo is a stack whose components api and web have the given versions, and the tags a and b.
@@ -364,4 +367,31 @@ func TestAnUnrelatedPromotionShipsNoValueThatWasUndoneByHand(t *testing.T) {
 	f.ready("dev")
 	f.must(f.promoteWith("a: 7, b: 3"))
 	f.has("api:1/7 web:1/3", "")
+}
+
+func TestARefreshNamesWhatStaysAside(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.set("a=7")
+	f.undoAndGoOn()
+
+	// This does the controller's part, which finds nothing moved.
+	ctx, stop := context.WithCancel(f.Context())
+	defer stop()
+	go func() {
+		for wake.Pause(ctx, 50*time.Millisecond) {
+			_ = f.store.Edit(ctx, func(tx *store.Tx) error {
+				e, err := tx.Environment(ctx, "default", "dev")
+				if err != nil {
+					return err
+				}
+				e.Standing.Refreshed = e.Refresh.Until
+				return tx.SetStanding(ctx, e, e.Standing)
+			})
+		}
+	}()
+	result, err := f.Refresh(ctx, "default", "dev")
+	f.must(err)
+	f.same(result.Revision.Revision, 3)
+	f.contains(result.Revision.Notice, "set aside", "spec.parameters.a")
 }

@@ -128,7 +128,8 @@ func (e Environment) change(work bool) Change {
 
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing, set_aside, last_hold`
+	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing,
+	set_aside, last_hold`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 

@@ -31,9 +31,11 @@ func (e *Environment) suspend(s *suspension) {
 		return
 	}
 	e.LastHold++
-	h := v1alpha1.Hold{Number: e.LastHold, Kind: v1alpha1.HoldFreeze, By: s.By, At: s.At, Reason: s.Reason, Selector: v1alpha1.AnySelector}
+	h := v1alpha1.Hold{Number: e.LastHold, Kind: v1alpha1.HoldFreeze, By: s.By, At: s.At, Reason: s.Reason}
 	if s.Rollback {
-		h.Kind, h.Selector = v1alpha1.HoldRollback, ""
+		h.Kind = v1alpha1.HoldRollback
+	} else {
+		h.Selector = v1alpha1.AnySelector
 	}
 	e.Holds = rollout.Holds{h}
 }
