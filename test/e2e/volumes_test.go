@@ -395,10 +395,15 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	env.Apply("--wait").Exits(harness.BadInput).Says("volume claim data cannot be protected", "stackbridge check")
 	env.Stackbridge("check", "weak").Exits(harness.Failed).Says("impersonate")
 
-	grant(account+"-more", "{apiGroups: ['*'], resources: ['*'], verbs: [impersonate, watch]}")
+	grant(account+"-more", "{apiGroups: ['*'], resources: [serviceaccounts, persistentvolumeclaims, jobs, cronjobs], verbs: [impersonate, watch]}")
 	env.Await("the end of the warning", func(s harness.Status) bool { return s.Warning == "" })
 	env.Deploy()
 	lasted(t, env, "claim/data")
+
+	// It still may not watch ConfigMaps, so the environment's own account does.
+	env.AwaitHealth("Healthy")
+	env.Kubectl("delete", "configmap/db")
+	awaitMessage(env, "db", "ConfigMap/db is missing")
 }
 
 func TestUndoingAnInstallUnderWayLeavesWhatItHasTakenUp(t *testing.T) {

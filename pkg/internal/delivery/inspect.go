@@ -55,42 +55,37 @@ func (o *Objects) caches(ctx context.Context, object v1alpha1.Object) bool {
 
 // answer reads an object from the API server.
 func (o *Objects) answer(ctx context.Context, namespace string, q contents.Question) contents.Answer {
-	read := o.readAny
-	if contents.IsLive(q.Object) {
-		read = o.readTyped
-	}
-	obj, err := read(ctx, namespace, q.Object)
-	if apierrors.IsNotFound(err) && q.Kind == "Job" && contents.IsLive(q.Object) {
+	obj, err := o.readContent(ctx, namespace, q.Object)
+	switch {
+	case err == nil:
+		return contents.Answer{Object: obj, Fresh: q.Fresh}
+	case apierrors.IsNotFound(err) && q.Kind == "Job" && contents.IsLive(q.Object):
 		return contents.Answer{Object: o.jobFromEvents(ctx, q.Object), Fresh: q.Fresh}
 	}
-	if err != nil {
-		return contents.Answer{Hidden: !apierrors.IsNotFound(err) && !apimeta.IsNoMatchError(err), Fresh: q.Fresh}
-	}
-	return contents.Answer{Object: obj, Fresh: q.Fresh}
+	return contents.Answer{Hidden: !apierrors.IsNotFound(err) && !apimeta.IsNoMatchError(err), Fresh: q.Fresh}
 }
 
-// readTyped acts as the environment only for the kinds that the server may not get by itself.
-func (o *Objects) readTyped(ctx context.Context, namespace string, object v1alpha1.Object) (client.Object, error) {
-	obj, err := kube.New(object.Kind)
-	if err != nil {
-		return nil, err
-	}
-	from := o.Live
-	if object.Group != "apps" {
-		from = o.Accounts.In(namespace)
-	}
-	return obj, from.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, obj)
-}
-
-func (o *Objects) readAny(ctx context.Context, namespace string, object v1alpha1.Object) (client.Object, error) {
+// readContent gives a typed object for the kinds that the cache has, and otherwise an unstructured one. It reads as
+// the environment in the namespace. Where that is refused, the server's own rights do for what is in a namespace.
+func (o *Objects) readContent(ctx context.Context, namespace string, object v1alpha1.Object) (obj client.Object, err error) {
 	account := o.Accounts.In(namespace)
 	mapping, err := account.RESTMapper().RESTMapping(schema.GroupKind{Group: object.Group, Kind: object.Kind})
 	if err != nil {
 		return nil, err
 	}
-	obj := &unstructured.Unstructured{}
-	obj.SetGroupVersionKind(mapping.GroupVersionKind)
-	return obj, account.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, obj)
+	obj = &unstructured.Unstructured{}
+	obj.GetObjectKind().SetGroupVersionKind(mapping.GroupVersionKind)
+	if contents.IsLive(object) {
+		if obj, err = kube.New(object.Kind); err != nil {
+			return nil, err
+		}
+	}
+	key := client.ObjectKey{Namespace: object.Namespace, Name: object.Name}
+	err = account.Get(ctx, key, obj)
+	if apierrors.IsForbidden(err) && mapping.Scope.Name() == apimeta.RESTScopeNameNamespace {
+		err = o.Accounts.Server().Get(ctx, key, obj)
+	}
+	return obj, err
 }
 
 // jobFromEvents covers a Job that came and went while no server was watching. It is nil if nothing tells of it.

@@ -44,6 +44,9 @@ func (a *Accounts) In(namespace string) client.Client {
 	return Discreet(c, a.log)
 }
 
+// Server returns the [Discreet] client with the server's own rights, for objects of any kind.
+func (a *Accounts) Server() client.Client { return a.In("") }
+
 // transport acts as the environment in a namespace, or as the server if that is empty.
 func (a *Accounts) transport(namespace string) http.RoundTripper {
 	if namespace == "" {
