@@ -34,7 +34,7 @@ func testRebuild(t *testing.T, plane *sandbox.ControlPlane) {
 			"-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name} {.metadata.labels} {.spec}{"\n"}{end}`)
 	}
 	want := objects()
-	equal(t, "objects", strings.Count(want, "\n"), 3+4) // with three repositories and a chart
+	equal(t, "objects", strings.Count(want, "\n"), 3+4+2) // with three repositories, a chart and two trackers
 
 	env.Server.Stop()
 	env.UsePlane(plane)

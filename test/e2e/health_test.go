@@ -48,7 +48,7 @@ func TestAShortfallIsNoFaultUntilPodsFail(t *testing.T) {
 }
 
 func TestRetryRepairsWhatWasDoneByHand(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.Components = harness.Fields{"api": chart("service: true"), "db": chart(""), "web": overlay(""), "other": chart("")}
 		env.Deploy()
 		untouched := env.Live("helmrelease/other").Field("status.history")

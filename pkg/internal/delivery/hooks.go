@@ -47,7 +47,9 @@ func (o *Objects) LimitHooks(ctx context.Context, t Target, e rollout.Entry, lim
 
 // earlier is the timeout of the attempt that e waits behind, or zero if there is none.
 func earlier(e rollout.Entry, live client.Object) time.Duration {
-	if attempt := readiness.AttemptOf(live); attempt.Outdated || e.Due != "" {
+	// Under Git, Flux can start on a spec before its write counts as accepted.
+	arrived := e.Due == rollout.Apply && live != nil && digestOf(live) == e.Digest
+	if attempt := readiness.AttemptOf(live, time.Now()); attempt.Outdated || e.Due != "" && !arrived {
 		return attempt.Timeout
 	}
 	return 0

@@ -23,11 +23,14 @@ type Attempt struct {
 var running = regexp.MustCompile(`^Running (?:'(\w+)' action|health checks for revision \S+) with (?:a )?timeout of (\S+)$`)
 
 // AttemptOf reads a HelmRelease or a Kustomization. Anything else has no attempts.
-func AttemptOf(obj metav1.Object) Attempt {
+func AttemptOf(obj metav1.Object, now time.Time) Attempt {
 	switch o := obj.(type) {
 	case *helmv2.HelmRelease:
-		if _, timeout := announced(o.Status.Conditions); timeout > 0 && !o.Spec.Suspend {
-			// Flux notes these and the generation as an attempt begins.
+		if c, timeout := announced(o.Status.Conditions); timeout > 0 && !o.Spec.Suspend {
+			// Flux notes these and the generation as an attempt begins, a moment after it has announced that.
+			if c.ObservedGeneration == o.Generation && now.Sub(c.LastTransitionTime.Time) < noted {
+				return Attempt{Timeout: timeout}
+			}
 			reset, force := o.Annotations[helmv2.ResetRequestAnnotation], o.Annotations[helmv2.ForceRequestAnnotation]
 			pending := reset != "" && reset != o.Status.LastHandledResetAt || force != "" && force != o.Status.LastHandledForceAt
 			return Attempt{timeout, pending || o.Status.LastAttemptedGeneration != o.Generation}
@@ -45,6 +48,9 @@ func AttemptOf(obj metav1.Object) Attempt {
 	}
 	return Attempt{}
 }
+
+// noted allows for that moment, and for a time that has only whole seconds.
+const noted = 3 * time.Second
 
 // windDown is how long helm-controller pauses after an attempt during which the spec has changed.
 const windDown = 10 * time.Second

@@ -57,8 +57,11 @@ func TestAnAttemptIsOutdatedByANewSpecOrARequest(t *testing.T) {
 		"checks, and a new spec":         {kustomize(asked(2, 0)), outdated},
 		"checks, and a request after it": {kustomize(asked(1, time.Minute)), outdated},
 	} {
-		if got := readiness.AttemptOf(c.obj); got != c.want {
+		if got := readiness.AttemptOf(c.obj, began.Add(time.Hour)); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
+	}
+	if got := readiness.AttemptOf(helm(asked(1, -time.Second), metav1.ConditionUnknown), began.Add(time.Second)); got != current {
+		t.Errorf("an attempt that Flux has announced, and has yet to note: got %+v", got)
 	}
 }
