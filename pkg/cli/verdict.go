@@ -16,7 +16,8 @@ func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	hint := "\nApply a fix, or try again with: " + phrase.Command(s.Tenant, "retry", s.Name)
 	if len(s.SetAside) > 0 {
-		hint = "\nIt is set aside. Correct it, or bring it back with: " + phrase.Command(s.Tenant, "retry", s.Name)
+		hint = "\nIt is set aside. Correct it, or bring it back with: " + phrase.Command(s.Tenant, "retry", s.Name) +
+			"\nTo go on without it, add --keep-aside."
 	}
 	if s.Suspension != nil {
 		hint = "\nIt is suspended until: " + phrase.Command(s.Tenant, "resume", s.Name)

@@ -69,6 +69,15 @@ func TestReadyWaitsForAPausedDeployment(t *testing.T) {
 	equal(t, "the cause", env.Why()["app"].Reason, "Paused")
 	env.Kubectl("rollout", "resume", "deployment/app")
 	apply.Exits(harness.Done)
+
+	// Flux itself waits for one that has never had a Pod.
+	env.Components["new"] = plain(`new: {apiVersion: apps/v1, kind: Deployment, spec: {paused: true, selector: {matchLabels: {app: new}},
+		template: {metadata: {labels: {app: new}}, spec: {containers: [{name: main, image: "example.com/app:v1"}]}}}}`)
+	apply = env.Apply("--wait")
+	awaitMessage(env, "new", "Deployment/new")
+	harness.Eventually(t, "the cause", func() bool { return env.Why()["new"].Reason == "Paused" })
+	env.Kubectl("rollout", "resume", "deployment/new")
+	apply.Exits(harness.Done)
 }
 
 func TestAJobThatRemovesItselfStillCounts(t *testing.T) {

@@ -186,7 +186,7 @@ func (fields Fields) Status() (all []v1alpha1.SetAside) {
 	for _, f := range fields {
 		shown := v1alpha1.SetAside{Kind: f.Kind, Field: dotted(f.Path), Revision: f.Revision, UndoneBy: f.UndoneBy}
 		if f.Kind == v1alpha1.SetAsidePin {
-			shown.Field = f.Pin.FloatingRef.String() + " at " + f.Pin.Resolved
+			shown.Field = f.Pin.String() + " at " + f.Pin.Resolved
 		}
 		all = append(all, shown)
 	}

@@ -34,9 +34,8 @@ var teams = []string{"api", "web", "chart", "jobs", "branch"}
 
 type tags map[string]string
 
-func (all tags) documents(revision int) aside.Documents {
+func (all tags) documents() aside.Documents {
 	return aside.Documents{
-		Revision:    revision,
 		Environment: fmt.Appendf(nil, `{"spec":{"parameters":{"api":%q,"web":%q}}}`, all["api"], all["web"]),
 		Stack:       fmt.Appendf(nil, `{"spec":{"components":{"chart":{"tag":%q},"jobs":{"tag":%q}}}}`, all["chart"], all["jobs"]),
 		Pins:        []v1alpha1.Pin{{FloatingRef: v1alpha1.FloatingRef{Branch: "main"}, Resolved: all["branch"]}},
@@ -88,7 +87,7 @@ func simulateTeams(t *testing.T, seed uint64, counts map[string]int) {
 	for _, team := range teams {
 		o.stored[team] = "first-" + team
 	}
-	o.request(o.stored.documents(0), v1alpha1.CauseEnvironment)
+	o.request(o.stored.documents(), v1alpha1.CauseEnvironment)
 	o.settle()
 	for step := range 60 {
 		o.act(step)
@@ -145,7 +144,7 @@ func (o *office) noteCorrection(edited string) {
 // pinsOnceMoved gives the pins that the next revision would have.
 func (o *office) pinsOnceMoved(team string) []v1alpha1.Pin {
 	if team == "branch" {
-		return o.stored.documents(0).Pins
+		return o.stored.documents().Pins
 	}
 	return o.history[o.last()].Pins
 }
@@ -191,7 +190,7 @@ func (o *office) askBack() {
 
 // propose requests what is stored, without what is set aside, if the gate lets it.
 func (o *office) propose(cause v1alpha1.Cause) {
-	next := o.stored.documents(0)
+	next := o.stored.documents()
 	if len(o.aside.Fields) > 0 {
 		running := o.history[o.aside.Revision]
 		o.aside = o.aside.Keeping(o.aside.Fields.Outlasting(next, running))
@@ -223,7 +222,7 @@ func (o *office) request(d aside.Documents, cause v1alpha1.Cause) {
 }
 
 func (o *office) undo() aside.Undo {
-	return aside.Undo{Earlier: o.aside.Fields, Stored: o.stored.documents(0), History: o.history[o.good : o.requested+1]}
+	return aside.Undo{Earlier: o.aside.Fields, Stored: o.stored.documents(), History: o.history[o.good : o.requested+1]}
 }
 
 func (o *office) rollBack(outcome aside.Outcome) {

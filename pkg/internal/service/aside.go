@@ -109,12 +109,17 @@ func asideNotice(env store.Environment, fields aside.Fields) string {
 	if len(fields) == 0 {
 		return ""
 	}
-	command := "retry"
-	if len(env.Holds) > 0 {
-		command = "resume"
+	run := func(command string) string { return "run: " + phrase.Command(env.Tenant, command, env.Name) }
+	way := run("retry")
+	switch byHand := len(env.Holds.Of(v1alpha1.HoldRollback)) > 0; {
+	case byHand && len(fields.Pins()) > 0:
+		way = run("resume") + ", and for a pin then " + run("refresh")
+	case byHand:
+		way = run("resume")
+	case len(env.Holds) > 0:
+		way = "once the freeze has ended " + way
 	}
-	return fmt.Sprintf("set aside since a rollback: %s; to bring that back, edit it or run: %s",
-		asideNames(fields), phrase.Command(env.Tenant, command, env.Name))
+	return fmt.Sprintf("set aside since a rollback: %s; to bring that back, edit it or %s", asideNames(fields), way)
 }
 
 func asideNames(fields aside.Fields) string {

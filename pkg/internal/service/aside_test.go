@@ -25,8 +25,8 @@ func duo(api, web string, further ...string) string {
     web: {helm: {source: charts, chart: web, version: %s.0.0, values: {tag: "${{ params.b }}"}}}, %s}`, api, web, strings.Join(further, ", ")))
 }
 
-func labelledDev(spec string) string {
-	return strings.Replace(env("dev", spec), "name: dev", "name: dev, labels: {stage: test}", 1)
+func labelledDev() string {
+	return strings.Replace(env("dev", ""), "name: dev", "name: dev, labels: {stage: test}", 1)
 }
 
 var testStage = v1alpha1.Selection{Selector: "stage=test"}
@@ -197,7 +197,7 @@ func TestAnUndonePinStaysAside(t *testing.T) {
 }
 
 func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
-	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f := setStage(t, duo("1", "1"), labelledDev())
 	f.ready("dev")
 	f.set("a=7")
 	f.ready("dev")
@@ -224,7 +224,7 @@ func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
 }
 
 func TestWhatIsAskedBackWaitsForAFreeze(t *testing.T) {
-	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f := setStage(t, duo("1", "1"), labelledDev())
 	f.ready("dev")
 	f.set("a=7")
 	f.ready("dev")
@@ -267,7 +267,7 @@ func TestARepairCanLeaveWhatIsSetAside(t *testing.T) {
 }
 
 func TestARepeatedResumeEndsNobodyElsesHold(t *testing.T) {
-	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f := setStage(t, duo("1", "1"), labelledDev())
 	f.by("alice").freeze(testStage, "holidays")
 	f.by("alice").thaw(v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})
 	f.by("bob").freeze(onlyDev, "incident")
@@ -279,7 +279,7 @@ func TestARepeatedResumeEndsNobodyElsesHold(t *testing.T) {
 }
 
 func TestARequestForWhatRunsWaitsForTheRollback(t *testing.T) {
-	f := setStage(t, duo("1", "1"), labelledDev(""))
+	f := setStage(t, duo("1", "1"), labelledDev())
 	f.set("b=2")
 	f.ready("dev")
 	f.set("a=7")

@@ -123,6 +123,9 @@ func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
 func unwell(kind string, workload client.Object, observed int64, trace func() lead) lead {
 	name := kind + "/" + workload.GetName()
 	state := readiness.Object(workload)
+	if named := recognize(name+" "+state.Doubt.Message, contentFaults); named.reason == v1alpha1.ReasonPaused {
+		return named.from(name, state.Doubt.Message)
+	}
 	fault := cmp.Or(state.Fault, state.Short)
 	// Old Pods that keep it healthy must not hide that no new one can be made.
 	if d, ok := workload.(*appsv1.Deployment); ok && fault == "" && d.Status.UpdatedReplicas < ptr.Deref(d.Spec.Replicas, 1) {
