@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,12 +17,12 @@ import (
 
 // deploySilos gives each name version 1 of the silo's stack, and then stores version 2.
 func deploySilos(env *harness.Env, names ...string) {
-	documents := siloStack("./config", "v1", harness.Unhurried)
+	documents := []string{siloStack("./config", "v1", harness.Unhurried)}
 	for _, name := range names {
-		documents += fmt.Sprintf("---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {tier: silo}},"+
-			" spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", name, env.Spec["cluster"])
+		documents = append(documents, fmt.Sprintf("{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {tier: silo}},"+
+			" spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", name, env.Spec["cluster"]))
 	}
-	env.ApplyText(documents, "--wait").Exits(harness.Done)
+	env.ApplyText(strings.Join(documents, "---\n"), "--wait").Exits(harness.Done)
 	env.ApplyText(siloStack("./config", "v2", harness.Unhurried)).Exits(harness.Done)
 }
 
