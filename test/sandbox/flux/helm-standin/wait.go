@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/polling"
@@ -55,13 +56,19 @@ type pollingWaiter struct {
 }
 
 func (w pollingWaiter) WaitWithJobs(resources kube.ResourceList, timeout time.Duration) error {
-	objects := unstructuredObjects(resources)
+	objects := slices.DeleteFunc(unstructuredObjects(resources), pausedDeployment)
 	return w.client.manager.WaitForSetWithContext(interruptible(w.client.ctx), object.UnstructuredSetToObjMetadataSet(objects),
 		ssa.WaitOptions{Interval: pollInterval, Timeout: timeout, FailFast: true, JobsWithTTL: ssautils.ExtractJobsWithTTL(objects)})
 }
 
 func (w pollingWaiter) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
 	return w.client.manager.WaitForTermination(unstructuredObjects(resources), ssa.WaitOptions{Interval: pollInterval, Timeout: timeout})
+}
+
+// pausedDeployment is what neither Helm nor the real controller waits for.
+func pausedDeployment(object *unstructured.Unstructured) bool {
+	paused, _, _ := unstructured.NestedBool(object.Object, "spec", "paused")
+	return paused && object.GetKind() == "Deployment"
 }
 
 func unstructuredObjects(resources kube.ResourceList) (objects []*unstructured.Unstructured) {
