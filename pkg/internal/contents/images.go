@@ -18,7 +18,7 @@ type Runs struct {
 // with adds a workload's images. A hook that no upgrade runs says nothing of the present release.
 func (r Runs) with(l Live) Runs {
 	switch hook := l.meta.GetAnnotations()[annotationHook]; {
-	case hook == "" && l.Kind != "Job":
+	case hook == "" && l.Kind != kindJob:
 		r.Lasting = union(r.Lasting, l.images())
 	case hook == "", strings.Contains(hook, "upgrade"):
 		r.Jobs = union(r.Jobs, l.images())
@@ -26,11 +26,9 @@ func (r Runs) with(l Live) Runs {
 	return r
 }
 
-var lastingKinds = []string{"apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"}
-
 func (w World) unseen(n Node) (names []string) {
 	for _, o := range n.Objects {
-		if slices.Contains(lastingKinds, o.Group+"/"+o.Kind) && !slices.ContainsFunc(w.Live, func(l Live) bool { return l.Object == o }) {
+		if isWorkload(o) && !isJob(o) && !slices.ContainsFunc(w.Live, func(l Live) bool { return l.Object == o }) {
 			names = append(names, o.String())
 		}
 	}

@@ -25,9 +25,9 @@ func Remembered(job *batchv1.Job) string {
 	l, _ := Read(job)
 	switch owner := l.owner(); {
 	case owner.Kind == "CronJob":
-		return nameOf(owner)
+		return owner.String()
 	case owner.Kind == "" && (len(l.parents()) > 0 || job.Annotations[annotationHook] != ""):
-		return nameOf(l.Object)
+		return l.String()
 	}
 	return ""
 }
@@ -43,7 +43,7 @@ func (q Inquiry) goneJob(id rollout.ID, o v1alpha1.Object, told metav1.Object) s
 	if !q.due(id) {
 		return state{}
 	}
-	s, since := state{name: nameOf(o)}, q.Inventory[id].Unproven.Add(-skew)
+	s, since := state{name: o.String()}, q.Inventory[id].Unproven.Add(-skew)
 	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
 	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
 		s.State = readiness.Object(told)

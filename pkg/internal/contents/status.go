@@ -66,7 +66,7 @@ func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) 
 	gone := obj == nil || obj.GetDeletionTimestamp() != nil
 	switch {
 	case answer.Hidden:
-		hidden := state{name: nameOf(o), hidden: true}
+		hidden := state{name: o.String(), hidden: true}
 		if answer.Fresh {
 			hidden.Doubt = readiness.Result{Verdict: rollout.Working, Message: cannotBeRead}
 		}
@@ -87,7 +87,7 @@ func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) 
 	}
 	if readiness.Stopped(obj) && !slices.ContainsFunc(q.Contents.Objects(), scalesToZero) {
 		// A release that leaves the count of its Pods to others has rolled out all the same.
-		return state{name: nameOf(o), State: readiness.State{Fault: "was scaled to 0 by hand"}, damaged: true}
+		return state{name: o.String(), State: readiness.State{Fault: "was scaled to 0 by hand"}, damaged: true}
 	}
 	s := q.present(o, obj)
 	if s.State != (readiness.State{}) && HasStatus(o) && judgedByFlux(q.Inventory[id].Node, o) {
@@ -102,7 +102,7 @@ func scalesToZero(o v1alpha1.Object) bool { return strings.HasSuffix(o.Group, "k
 const cannotBeRead = "cannot be read; an admin finds a missing permission with: stackbridge check"
 
 func damage(o v1alpha1.Object, what string) state {
-	return state{name: nameOf(o), State: readiness.Failed(rollout.Failing, what), damaged: true}
+	return state{name: o.String(), State: readiness.Failed(rollout.Failing, what), damaged: true}
 }
 
 // passing tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
@@ -119,7 +119,7 @@ func judgedByFlux(release rollout.Node, o v1alpha1.Object) bool {
 
 // present judges an object that exists.
 func (q Inquiry) present(o v1alpha1.Object, obj metav1.Object) state {
-	s := state{name: nameOf(o), State: readiness.Object(obj)}
+	s := state{name: o.String(), State: readiness.Object(obj)}
 	if cronJob, ok := obj.(*batchv1.CronJob); ok && s.Fault == "" {
 		s.State = readiness.CronJob(cronJob, q.runsOf(cronJob))
 	}
@@ -148,8 +148,6 @@ func workloadOf(pod *corev1.Pod) v1alpha1.Object {
 	}
 	return owner
 }
-
-func nameOf(o v1alpha1.Object) string { return o.Kind + "/" + o.Name }
 
 // doubts are in order of weight.
 var doubts = []rollout.Verdict{rollout.Stalled, rollout.Failing, rollout.Working}

@@ -81,16 +81,22 @@ func setsSpecBeside(manager string) func(metav1.ManagedFieldsEntry) bool {
 }
 
 func setsSpec(entry metav1.ManagedFieldsEntry) bool {
+	managed := managedSpec(entry)
+	delete(managed, ".")
+	delete(managed, "f:suspend")
+	return len(managed) > 0
+}
+
+// managedSpec has the fields of the spec that a manager has set.
+func managedSpec(entry metav1.ManagedFieldsEntry) map[string]json.RawMessage {
 	if entry.FieldsV1 == nil {
-		return false
+		return nil
 	}
-	var fields struct {
+	var managed struct {
 		Spec map[string]json.RawMessage `json:"f:spec"`
 	}
-	_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields)
-	delete(fields.Spec, ".")
-	delete(fields.Spec, "f:suspend")
-	return len(fields.Spec) > 0
+	_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &managed) // What cannot be read names no field.
+	return managed.Spec
 }
 
 // replaceSpec gives live exactly that spec, except for a suspension.

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -25,12 +24,5 @@ func (f *flux) resume(ctx context.Context, own reader) error {
 }
 
 func suspendsFromBranch(entry metav1.ManagedFieldsEntry) bool {
-	if entry.Manager != syncManager || entry.FieldsV1 == nil {
-		return false
-	}
-	var owned struct {
-		Spec map[string]json.RawMessage `json:"f:spec"`
-	}
-	_ = json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) // What cannot be read names no field.
-	return owned.Spec["f:suspend"] != nil
+	return entry.Manager == syncManager && managedSpec(entry)["f:suspend"] != nil
 }
