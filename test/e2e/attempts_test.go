@@ -43,6 +43,24 @@ func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 	})
 }
 
+func TestAFailedInstallThatFluxUpgradesIsNotReadyWithoutItsHook(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+		app := func(state string) string {
+			return fmt.Sprintf(`{extends: chart, helm: {release: {install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}},
+				values: {replicas: 0, objects: [%s]}}}`, hookJob("schema", "post-install", state))
+		}
+		env.Components["app"] = strings.Join(strings.Fields(app("fail")), " ")
+		env.Apply("--wait").Exits(harness.Failed).Says("Job/schema has not run")
+		env.First("helmrelease/app", harness.Ready)
+		env.Stackbridge("why", env.Name).Says("FailedHook", "stackbridge retry")
+
+		env.Components["app"] = strings.Join(strings.Fields(app("ready")), " ")
+		env.Deploy()
+		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
+		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+	})
+}
+
 func TestAFirstInstallThatIsCutShortStillRunsItsHook(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		hooks := []string{hookJob("prepare", "pre-install", "ready"), hookJob("schema", "post-install", "ready")}

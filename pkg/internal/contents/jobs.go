@@ -3,7 +3,6 @@ package contents
 import (
 	"slices"
 	"strings"
-	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,9 +12,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
-
-// skew is how far the cluster's clocks may be behind the server's.
-const skew = 5 * time.Second
 
 func isJob(o v1alpha1.Object) bool { return o.Group == batchv1.GroupName && o.Kind == kindJob }
 
@@ -35,7 +31,7 @@ func Remembered(job *batchv1.Job) string {
 // due reports whether Flux has applied a release on trial since it was written. A change need not lead to a Helm upgrade.
 func (q Inquiry) due(id rollout.ID) bool {
 	written := q.Inventory[id].Unproven
-	return q.onTrial(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-skew))
+	return q.onTrial(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
 }
 
 // goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
@@ -43,7 +39,7 @@ func (q Inquiry) goneJob(id rollout.ID, o v1alpha1.Object, told metav1.Object) s
 	if !q.due(id) {
 		return state{}
 	}
-	s, since := state{name: o.String()}, q.Inventory[id].Unproven.Add(-skew)
+	s, since := state{name: o.String()}, q.Inventory[id].Unproven.Add(-readiness.Skew)
 	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
 	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
 		s.State = readiness.Object(told)

@@ -78,7 +78,7 @@ func (p *pass) forgetReaders(ctx context.Context, step rollout.Entry) {
 		if !slices.Contains(e.Makers, step.ID) || !p.observed[id].NeverDeployed || e.Removing {
 			continue
 		}
-		if err := p.objects.ForgetInstall(ctx, p.target(p.store), id); err != nil {
+		if err := p.objects.ForgetInstall(ctx, p.target(p.store), e); err != nil {
 			p.log.Warn("cannot have a failed install tried again as one", "node", id, "error", err)
 		}
 	}

@@ -16,14 +16,14 @@ import (
 )
 
 // again asks Flux for another run on live, and updates live to the object that asks.
-func (o *Objects) again(ctx context.Context, live client.Object, action rollout.Action) error {
+func (o *Objects) again(ctx context.Context, e rollout.Entry, live client.Object) error {
 	token := newToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
-		if err := forgetInstall(ctx, o.Accounts, live); err != nil {
+		if err := forgetInstall(ctx, o.Accounts, e, live); err != nil {
 			return err
 		}
-		if action == rollout.Redo || readiness.IgnoresDigest(obj) {
+		if e.Due == rollout.Redo || readiness.IgnoresDigest(obj) {
 			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
 		}
 		return request(ctx, o.Live, live, token, helmv2.ResetRequestAnnotation)

@@ -115,7 +115,7 @@ func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout
 	case e.Due == rollout.Remove:
 		return e.Receipt, o.remove(ctx, t, e, live)
 	}
-	if err := o.again(ctx, live, e.Due); err != nil {
+	if err := o.again(ctx, e, live); err != nil {
 		return "", err
 	}
 	// The old fingerprint stays, so an edit by someone else is still found.

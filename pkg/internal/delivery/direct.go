@@ -43,7 +43,7 @@ func (d Direct) deliverAs(ctx context.Context, manager string, e rollout.Entry, 
 		return nil, err
 	}
 	if live != nil && digestOf(live) != e.Digest {
-		if err := forgetInstall(ctx, d.Accounts, live); err != nil {
+		if err := forgetInstall(ctx, d.Accounts, e, live); err != nil {
 			return nil, err
 		}
 	}

@@ -201,7 +201,7 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (ahead bool, u
 	if unfit != nil || live == nil {
 		return false, unfit, nil
 	}
-	install, unfit := unfinishedInstall(ctx, g.accounts, live)
+	install, unfit := unfinishedInstall(ctx, g.accounts, e, live)
 	return len(install) > 0 || want.needsReplacing(live, syncManager), unfit, nil
 }
 

@@ -34,7 +34,7 @@ func (g *Git) writeAhead(ctx context.Context, e rollout.Entry) error {
 	if err != nil || live == nil || digestOf(live) == e.Digest {
 		return err
 	}
-	if err := forgetInstall(ctx, g.accounts, live); err != nil {
+	if err := forgetInstall(ctx, g.accounts, e, live); err != nil {
 		return err
 	}
 	// Flux takes over what was written in its name, and so can drop those fields later.

@@ -46,7 +46,7 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 		case rollout.Terminating:
 			seen.Message, seen.Earlier = terminating(id, s.live), earlier(s.Entry, s.live)
 		case rollout.Intact, rollout.Edited:
-			result := s.judge(source)
+			result := o.judgeInstall(ctx, s, s.judge(source))
 			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
 			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)

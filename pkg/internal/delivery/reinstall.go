@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -23,22 +24,26 @@ import (
 // recordPatience is how long Helm may take from the start of an attempt to its record.
 const recordPatience = 10 * time.Second
 
-// forgetInstall makes the next attempt at live an install, if none has succeeded. Flux would upgrade, and so skip the install's hooks.
+// forgetInstall makes the next attempt at live an install, if no install has succeeded. Flux would upgrade, and so skip the install's hooks.
 //
 // Only Helm's records go. Nothing is uninstalled, and the next install takes up the objects that are there.
 // An install that still waits for its objects is forgotten too, because the write that follows cuts it short.
-func forgetInstall(ctx context.Context, accounts *kube.Accounts, live client.Object) error {
-	records, err := unfinishedInstall(ctx, accounts, live)
+func forgetInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, live client.Object) error {
+	records, err := unfinishedInstall(ctx, accounts, e, live)
 	if err != nil || len(records) == 0 {
 		return err
 	}
 	account := accounts.In(live.GetNamespace())
-	release, err := helmstore.Latest(records)
+	first, err := helmstore.First(records)
+	if err != nil {
+		return err
+	}
+	latest, err := helmstore.Latest(records)
 	if err != nil {
 		return err
 	}
 	// Under some policies Helm leaves a failed hook, and would take that for the next one's result.
-	for _, failed := range release.HooksIn(helmstore.HookFailed) {
+	for _, failed := range slices.Concat(first.HooksIn(helmstore.HookFailed), latest.HooksIn(helmstore.HookFailed)) {
 		err := account.Delete(ctx, hookObject(failed), client.PropagationPolicy(metav1.DeletePropagationBackground))
 		// One that may not be deleted was not created either.
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
@@ -54,11 +59,16 @@ func forgetInstall(ctx context.Context, accounts *kube.Accounts, live client.Obj
 	return nil
 }
 
-// unfinishedInstall lists the records of a release of ours that has never been deployed. It fails while it is too early to tell.
-func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, live client.Object) ([]corev1.Secret, error) {
+// unfinishedInstall lists the records of a release of ours that has never been deployed, or only without its install's hooks.
+// It fails while it is too early to tell.
+func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, live client.Object) ([]corev1.Secret, error) {
 	hr, ok := live.(*helmv2.HelmRelease)
-	if !ok || digestOf(hr) == "" || !readiness.NeverDeployed(hr) {
+	if !ok || digestOf(hr) == "" {
 		return nil, nil
+	}
+	if !readiness.NeverDeployed(hr) {
+		_, records, err := skippedHooks(ctx, accounts, e, hr)
+		return records, err
 	}
 	account := accounts.In(hr.Namespace)
 	records, err := helmRecords(ctx, account, hr)
@@ -82,6 +92,42 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, live client
 		err = Refuse(rollout.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
 	}
 	return records, err
+}
+
+// skippedHooks names the hooks that Flux has skipped by upgrading a failed install of its own accord, and then lists Helm's records too.
+// It leaves alone a release that has been ready, or that ran before it was ours.
+func skippedHooks(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, hr *helmv2.HelmRelease) ([]string, []corev1.Secret, error) {
+	if e.NoWait || hr.GetInstall().DisableHooks || e.Unproven.IsZero() || !readiness.UpgradedInstall(hr, e.Unproven) {
+		return nil, nil, nil
+	}
+	records, err := helmRecords(ctx, accounts.In(hr.Namespace), hr)
+	if apierrors.IsForbidden(err) {
+		// As for any hook that cannot be seen, Helm's word counts.
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("reading Helm's record of the install: %w", err)
+	}
+	hooks, err := helmstore.SkippedHooks(records)
+	if len(hooks) == 0 {
+		return nil, nil, err
+	}
+	return hooks, records, nil
+}
+
+// judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
+func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
+	hr, ok := s.live.(*helmv2.HelmRelease)
+	if !ok || result.Verdict != rollout.Ready {
+		return result
+	}
+	switch hooks, _, err := skippedHooks(ctx, o.Accounts, s.Entry, hr); {
+	case err != nil:
+		return readiness.Result{Verdict: rollout.Unready, Message: err.Error()}
+	case len(hooks) > 0:
+		const cause = " has not run, because Flux has tried a failed install again as an upgrade; a retry installs it again"
+		return readiness.Result{Verdict: rollout.Stalled, Message: "the hook " + hooks[0] + cause}
+	}
+	return result
 }
 
 // starting reports whether Flux has just begun an attempt.
@@ -112,10 +158,10 @@ func (o *Objects) Installing(ctx context.Context, t Target, id rollout.ID) (obje
 }
 
 // ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.
-func (o *Objects) ForgetInstall(ctx context.Context, t Target, id rollout.ID) error {
-	live, err := read(ctx, o.Live, id.Kind(), t.Namespace, id.Name())
+func (o *Objects) ForgetInstall(ctx context.Context, t Target, e rollout.Entry) error {
+	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
 	if err != nil {
 		return err
 	}
-	return forgetInstall(ctx, o.Accounts, live)
+	return forgetInstall(ctx, o.Accounts, e, live)
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +31,8 @@ type Release struct {
 	// Namespace is where it deploys to, which need not be where it is stored.
 	Namespace string `json:"namespace"`
 	Info      struct {
-		Status string `json:"status"`
+		Status      string `json:"status"`
+		Description string `json:"description"`
 	} `json:"info"`
 	Chart struct {
 		Metadata struct {
@@ -46,6 +48,8 @@ type Release struct {
 
 // Hook is an object that Helm makes on the given events.
 type Hook struct {
+	Kind     string   `json:"kind"`
+	Name     string   `json:"name"`
 	Manifest string   `json:"manifest"`
 	Events   []string `json:"events"`
 	LastRun  struct {
@@ -66,15 +70,24 @@ func Name(hr *helmv2.HelmRelease) string {
 }
 
 // Latest reads the newest revision among the Secrets of one release. It is nil if there are none.
-func Latest(secrets []corev1.Secret) (*Release, error) {
-	latest := newest(secrets)
-	if latest == nil {
+func Latest(secrets []corev1.Secret) (*Release, error) { return read(newest(secrets)) }
+
+// First reads the revision of the install. It is nil if Helm has pruned that.
+func First(secrets []corev1.Secret) (*Release, error) {
+	if i := slices.IndexFunc(secrets, func(s corev1.Secret) bool { return version(&s) == 1 }); i >= 0 {
+		return read(&secrets[i])
+	}
+	return nil, nil
+}
+
+func read(secret *corev1.Secret) (*Release, error) {
+	if secret == nil {
 		return nil, nil
 	}
 	release := &Release{}
-	if decode(latest.Data["release"], release) != nil {
+	if decode(secret.Data["release"], release) != nil {
 		// The cause could quote the content.
-		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB", latest.Namespace, latest.Name, maxSize>>20)
+		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB", secret.Namespace, secret.Name, maxSize>>20)
 	}
 	return release, nil
 }

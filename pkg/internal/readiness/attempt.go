@@ -12,6 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// Skew is how far the cluster's clocks may be behind the server's.
+const Skew = 5 * time.Second
+
 // Attempt is what Flux is busy with. It is zero if there is none.
 type Attempt struct {
 	Timeout time.Duration
@@ -89,4 +92,10 @@ func NeverDeployed(obj metav1.Object) bool {
 	return ok && !slices.ContainsFunc(hr.Status.History, func(s *helmv2.Snapshot) bool {
 		return s.Status == "deployed" || s.Status == "superseded"
 	})
+}
+
+// UpgradedInstall reports whether hr was first installed after a time, and has been upgraded since.
+func UpgradedInstall(hr *helmv2.HelmRelease, since time.Time) bool {
+	history := hr.Status.History
+	return len(history) > 0 && history[0].Version > 1 && !history[0].FirstDeployed.Time.Before(since.Add(-Skew))
 }
