@@ -138,6 +138,32 @@ func TestAnObjectThatMovesIsNeverDeleted(t *testing.T) {
 	})
 }
 
+func TestObjectsAreKeptAndReleasedWhileARolloutWaits(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
+		kept := func(e harness.Event) bool { return e.GetAnnotations()["helm.sh/resource-policy"] == "keep" }
+		free := func(e harness.Event) bool { return !kept(e) }
+		moves := "objects: [" + configMap("moves") + "]"
+		env.Components = harness.Fields{"db": chart("tag: v1"), "api": chart(moves, "db"), "web": chart("tag: v1", "api")}
+		env.Deploy()
+
+		const held = "tag: v2, state: unready"
+		env.Components = harness.Fields{"db": chart(held), "api": chart(held, "db"), "web": chart(moves, "api")}
+		apply := env.Apply("--wait")
+		dbKept := env.First("deployment/db", kept)
+		env.First("configmap/moves", kept)
+		equal(t, "the generation of api before its turn", env.Live("helmrelease/api").GetGeneration(), 1)
+
+		env.LetStart("db")
+		env.First("deployment/db", free, harness.After(dbKept))
+		env.LetStart("api")
+		apply.Exits(harness.Done)
+		lasted(t, env, "configmap/moves")
+		for _, object := range []string{"configmap/moves", "deployment/db", "deployment/api", "deployment/web"} {
+			equal(t, "whether "+object+" is still kept", kept(env.Live(object)), false)
+		}
+	})
+}
+
 func TestDeletingAnEnvironmentWithClaimsNeedsConsent(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		kept := strings.Replace(volumeClaim("kept"), "name: kept", "name: kept, annotations: {helm.sh/resource-policy: keep}", 1)

@@ -298,7 +298,7 @@ func TestAnUninstallSparesAllButTheClaimsThatItHasConsentFor(t *testing.T) {
 		claim("data"), claim("marked", keptByItsChart), claim("by-hand"))
 	step := w.Inventory[db]
 	step.Due, step.Removing = rollout.Remove, true
-	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step, false).Objects)) }
+	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step).Objects)) }
 	equal(t, "spared", spared(), "[PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
 	w.reports(db, rollout.Working, held("data"))
 	equal(t, "during an attempt", spared(), "[ConfigMap/settings PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")

@@ -105,6 +105,17 @@ func (q Inquiry) onTrial(id rollout.ID) bool {
 	return q.applied(id) && q.Observed[id].Verdict == rollout.Ready && q.Doubts(q.Inventory[id])
 }
 
+// Seen returns what is known of an object without asking, or nil. It may be out of date.
+func (q Inquiry) Seen(o v1alpha1.Object) metav1.Object {
+	if answer := q.Answers[o]; answer.Object != nil && !isJob(o) {
+		return answer.Object
+	}
+	if i := slices.IndexFunc(q.Live, func(l Live) bool { return l.Object == o }); i >= 0 {
+		return q.Live[i].meta
+	}
+	return nil
+}
+
 func (q Inquiry) cached() map[v1alpha1.Object]Live {
 	cached := make(map[v1alpha1.Object]Live, len(q.Live))
 	for _, l := range q.Live {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/utils/ptr"
@@ -24,7 +25,7 @@ type Keep struct {
 	Objects []v1alpha1.Object `json:"objects,omitempty"`
 	// Dropped are those of them that nothing has now.
 	Dropped []v1alpha1.Object `json:"dropped,omitempty"`
-	// Write names the last write that the objects were annotated for.
+	// Write names the last write that the objects were annotated for, or is [Ahead].
 	Write string `json:"write,omitempty"`
 }
 
@@ -37,6 +38,9 @@ type Scene struct {
 	Shared []v1alpha1.Object
 	// Installing has the objects of each first install that a step cuts short. Flux has yet to report them.
 	Installing map[rollout.ID][]v1alpha1.Object
+	// Teardown is set while the environment is deleted.
+	Teardown bool
+	Now      time.Time
 }
 
 // Guard is what must be kept before a release is written.
@@ -106,11 +110,11 @@ type Spared struct {
 }
 
 // Spared says what a step must leave. A teardown has consent for every claim, or has found none to lose.
-func (s Scene) Spared(step rollout.Entry, teardown bool) Spared {
+func (s Scene) Spared(step rollout.Entry) Spared {
 	g := s.Guard(step)
 	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
 	for _, l := range s.Live {
-		if l.Kind == kindClaim && !teardown && !step.Retain && !slices.Contains(g.Yielded, l.Object) {
+		if l.Kind == kindClaim && !s.Teardown && !step.Retain && !slices.Contains(g.Yielded, l.Object) {
 			spared = Spared{append(spared.Objects, l.Object), true}
 		}
 	}
@@ -132,9 +136,11 @@ func (s Scene) Wanted(o v1alpha1.Object) bool {
 	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
 }
 
-// pendingBeside reports whether another release may yet take up an object.
-func (s Scene) pendingBeside(id rollout.ID) bool {
-	return slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool { return IsRelease(n.ID) && n.ID != id && !s.ready(n.ID) })
+// pendingBeside reports whether a release other than these may yet take up an object.
+func (s Scene) pendingBeside(ids ...rollout.ID) bool {
+	return slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool {
+		return IsRelease(n.ID) && !s.ready(n.ID) && !slices.Contains(ids, n.ID)
+	})
 }
 
 func (s Scene) ready(id rollout.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
@@ -162,113 +168,21 @@ func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 	return owned
 }
 
-// Planning returns the keeps with all that the decision's steps need.
+// Planning returns the keeps with all that the decision's steps need, and those that come next.
 func (k Keeps) Planning(s Scene) Keeps {
 	next := Keeps{}
 	maps.Copy(next, k)
-	for _, step := range s.Decision.Steps {
-		if keep, g := next[step.ID], s.Guard(step); keep.Write != WriteOf(step) && len(g.Needed)+len(g.Possible) > 0 {
-			keep.Objects = distinct(slices.Concat(keep.Objects, g.Needed, g.Possible))
-			next[step.ID] = keep
+	for _, step := range slices.Concat(s.Decision.Steps, k.Early(s)) {
+		keep, g := next[step.ID], s.Guard(step)
+		if keep.Write == WriteOf(step) || len(g.Needed)+len(g.Possible) == 0 {
+			continue
 		}
+		objects := distinct(slices.Concat(keep.Objects, g.Needed, g.Possible))
+		if len(objects) > len(keep.Objects) {
+			keep.Write = ""
+		}
+		keep.Objects = objects
+		next[step.ID] = keep
 	}
 	return next
-}
-
-// Settlement ends the keeping of some objects.
-type Settlement struct {
-	// Released lose the annotations. Dropped are deleted, as Flux would have done.
-	Released, Dropped []Held
-	// Left are the keeps that go on.
-	Left Keeps
-}
-
-// Settle says which objects need not be kept any longer.
-func (k Keeps) Settle(s Scene) Settlement {
-	out := Settlement{Left: Keeps{}}
-	if len(k) == 0 {
-		return out
-	}
-	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
-	for id, keep := range k {
-		next, end := Keep{Write: keep.Write}, s.ending(id)
-		// Helm may have no record of what a failed install has left, and then uninstalls nothing.
-		unrecorded := end == endUnwanted && s.Observed[id].NeverDeployed
-		for _, o := range keep.Objects {
-			switch {
-			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
-				end != releaseAll && s.ClaimsUnseen && !reported[o]:
-				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
-					next.Dropped = append(next.Dropped, o)
-				}
-			case end == releaseAll, reported[o] && !unrecorded, s.lasting(o):
-				out.Released = append(out.Released, Held{o, id})
-			default:
-				out.Dropped = append(out.Dropped, Held{o, id})
-			}
-		}
-		if len(next.Objects) > 0 || s.Decision.Inventory[id].Due != "" {
-			out.Left[id] = next
-		}
-	}
-	// All of an environment's releases share one set of annotations.
-	out.Released = slices.DeleteFunc(out.Released, func(h Held) bool { return h.Kind == kindClaim || kept[h.Object] })
-	out.Dropped = slices.DeleteFunc(out.Dropped, func(h Held) bool { return kept[h.Object] })
-	return out
-}
-
-// ending is how much of a release's keep ends.
-type ending int
-
-const (
-	keepAll ending = iota
-	// endDropped is for the objects that nothing has, and endUnwanted for those that nothing else has.
-	endDropped
-	endUnwanted
-	endAll
-	// releaseAll deletes nothing.
-	releaseAll
-)
-
-func (s Scene) ending(id rollout.ID) ending {
-	e, exists := s.Decision.Inventory[id]
-	seen := s.Observed[id]
-	// Only an attempt at the present spec has left an inventory that shows what the release has dropped.
-	attempted := e.Due == "" && seen.Follows == e.Receipt && seen.Digest == e.Digest
-	switch {
-	case !exists, e.Removing && e.Retain:
-		return releaseAll
-	case e.Removing:
-		return endUnwanted
-	case !attempted || s.pendingBeside(id):
-		return keepAll
-	case seen.Verdict == rollout.Ready && seen.Holds == nil:
-		return releaseAll
-	case seen.Verdict == rollout.Ready:
-		return endAll
-	case seen.Holds != nil && (seen.Verdict == rollout.Expired || seen.Verdict == rollout.Unready):
-		// Nothing is left to take them up, and they may have the quota or the volume that their successors wait for.
-		return endDropped
-	}
-	return keepAll
-}
-
-// reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.
-func (s Scene) reported() map[v1alpha1.Object]bool {
-	reported := map[v1alpha1.Object]bool{}
-	for _, o := range s.Shared {
-		reported[o] = true
-	}
-	for _, e := range s.Decision.Inventory {
-		for _, o := range s.objects(e, s.Contents) {
-			reported[o] = true
-		}
-	}
-	return reported
-}
-
-// lasting reports whether an object must outlast the release that drops it, because data would go with it.
-// A StatefulSet's claims can be parted from it, but an operator's cannot.
-func (s Scene) lasting(o v1alpha1.Object) bool {
-	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && s.carries(o)
 }

@@ -74,16 +74,21 @@ func isWorkload(o v1alpha1.Object) bool {
 }
 
 // Annotations returns those of an object's annotations that this package reads. A watch may drop the others.
-func Annotations(all map[string]string) (read map[string]string) {
-	for _, key := range []string{annotationHook, annotationRelease, annotationKept, annotationHelmPolicy, annotationPrune} {
-		if value, ok := all[key]; ok {
-			if read == nil {
-				read = map[string]string{}
+func Annotations(all map[string]string) map[string]string {
+	return Only(all, func(key, _ string) bool { return key == annotationHook || key == annotationRelease || SaysKeep(key) })
+}
+
+// Only returns the matching labels or annotations. It is nil if there are none, which is what most watched objects then hold.
+func Only(all map[string]string, match func(key, value string) bool) (some map[string]string) {
+	for key, value := range all {
+		if match(key, value) {
+			if some == nil {
+				some = map[string]string{}
 			}
-			read[key] = value
+			some[key] = value
 		}
 	}
-	return read
+	return some
 }
 
 // Uses reports whether a workload mounts a claim, or would make it for one of its Pods.

@@ -13,6 +13,8 @@ import (
 const (
 	annotationHelmPolicy = "helm.sh/resource-policy"
 	annotationPrune      = "kustomize.toolkit.fluxcd.io/prune"
+	annotationReconcile  = "kustomize.toolkit.fluxcd.io/reconcile"
+	annotationApply      = "kustomize.toolkit.fluxcd.io/ssa"
 	// annotationKept tells our use of the other two from an author's.
 	annotationKept = "stackbridge.dev/kept"
 )
@@ -39,8 +41,12 @@ func spares(obj metav1.Object, release rollout.ID) bool {
 	says := func(key, value string) bool {
 		return obj.GetAnnotations()[key] == value || obj.GetLabels()[key] == value
 	}
-	return says(annotationPrune, "disabled") ||
-		says("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || says("kustomize.toolkit.fluxcd.io/ssa", "Ignore")
+	return says(annotationPrune, "disabled") || says(annotationReconcile, "disabled") || says(annotationApply, "Ignore")
+}
+
+// SaysKeep tells the annotations and labels that [Kept] and [KeptByAuthor] read. A watch must not drop them.
+func SaysKeep(key string) bool {
+	return slices.Contains([]string{annotationKept, annotationHelmPolicy, annotationPrune, annotationReconcile, annotationApply}, key)
 }
 
 // Held is an object, and the release that has it.

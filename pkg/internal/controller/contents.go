@@ -127,7 +127,7 @@ func (r record) risks(decision rollout.Decision) bool {
 }
 
 func (p *pass) keeper() delivery.Keeper {
-	return delivery.NewKeeper(p.objects.Accounts, p.env.Namespace)
+	return delivery.NewKeeper(p.objects.Accounts, p.env.Namespace).Knowing(p.inspection.inquiry.Seen)
 }
 
 // unconsented words the refusal of those losses that were not shown to whoever gave a revision its consent.

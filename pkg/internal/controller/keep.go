@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,7 +22,10 @@ const keptAtOnce = 8
 // sceneOf adds to a decision what other environments have too, where that can matter.
 func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents.Scene, error) {
 	s := p.survey
-	scene := contents.Scene{World: s.world, Contents: s.found, Decision: decision, Installing: p.installing(ctx, decision)}
+	scene := contents.Scene{
+		World: s.world, Contents: s.found, Decision: decision, Installing: p.installing(ctx, decision),
+		Teardown: p.env.Deleting(), Now: time.Now(),
+	}
 	keeps := p.env.Standing.Keeps
 	writes := slices.ContainsFunc(decision.Steps, func(step rollout.Entry) bool { return len(s.found.Nodes[step.ID].Objects) > 0 })
 	if !writes && len(keeps) == 0 {
@@ -95,7 +99,7 @@ func (p *pass) sparingTarget(ctx context.Context, scene contents.Scene) (t deliv
 	t.Spared = map[rollout.ID]contents.Spared{}
 	for _, step := range scene.Decision.Steps {
 		if step.Removing && contents.IsRelease(step.ID) {
-			t.Spared[step.ID] = scene.Spared(step, p.env.Deleting())
+			t.Spared[step.ID] = scene.Spared(step)
 		}
 		if step.Removing && step.ID.Kind() == "Namespace" {
 			t.Guests, err = p.hasGuests(ctx, p.store)
@@ -111,8 +115,11 @@ func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, st
 	for _, step := range scene.Decision.Steps {
 		g := scene.Guard(step)
 		keep, planned := next.env.Standing.Keeps[step.ID]
-		if planned && keep.Write == contents.WriteOf(step) {
+		switch keep.Write {
+		case contents.WriteOf(step):
 			g.Needed, g.Possible = nil, nil
+		case contents.Ahead:
+			g.Needed, g.Possible = slices.DeleteFunc(g.Needed, p.stillKept), slices.DeleteFunc(g.Possible, p.stillKept)
 		}
 		skipped, err := p.annotate(ctx, step.ID, g)
 		if err != nil {
@@ -126,7 +133,30 @@ func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, st
 			next.env.Standing.Keeps[step.ID] = keep
 		}
 	}
+	p.guardEarly(ctx, scene, next.env.Standing.Keeps)
 	return next, steps
+}
+
+// guardEarly annotates the objects of the releases that come next, and notes that in keeps. What fails is left to their turn.
+func (p *pass) guardEarly(ctx context.Context, scene contents.Scene, keeps contents.Keeps) {
+	for _, step := range keeps.Early(scene) {
+		keep, planned := keeps[step.ID]
+		if !planned || p.lease.Lapsed() {
+			continue
+		}
+		if _, err := p.annotate(ctx, step.ID, contents.Guard{Possible: keep.Objects}); err != nil {
+			p.log.Debug("cannot keep a release's objects before its turn", "node", step.ID, "error", err)
+			return
+		}
+		keep.Write = contents.Ahead
+		keeps[step.ID] = keep
+	}
+}
+
+// stillKept is for an object that was annotated some time ago. It may have been made anew since.
+func (p *pass) stillKept(o v1alpha1.Object) bool {
+	seen := p.inspection.inquiry.Seen(o)
+	return seen != nil && contents.Kept(seen)
 }
 
 // annotate carries out a guard, and lists the objects that it did not have to keep.

@@ -137,6 +137,7 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	after, err := p.carryOut(ctx, ns, scene)
 	after.refused = after.refused || p.survey.unprotected != nil || p.survey.inheriting != nil
 	after = after.or(sequel{at: p.inspection.again}).or(sequel{at: p.env.Standing.Recovery.Due()})
+	after = after.or(sequel{at: p.env.Standing.Keeps.Wake(scene)})
 	return after.or(reloading).or(p.handoverSequel()), err
 }
 

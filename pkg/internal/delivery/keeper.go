@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,15 +34,27 @@ const (
 type Keeper struct {
 	client    client.Client
 	namespace string
+	seen      func(v1alpha1.Object) metav1.Object
 }
 
 // NewKeeper returns one that acts as the ServiceAccount of the environment in a namespace.
 func NewKeeper(accounts *kube.Accounts, namespace string) Keeper {
-	return Keeper{accounts.In(namespace), namespace}
+	return Keeper{accounts.In(namespace), namespace, func(v1alpha1.Object) metav1.Object { return nil }}
+}
+
+// Knowing returns a Keeper that does not read an object of which seen has a current copy. seen may be out of date, or return nil.
+func (k Keeper) Knowing(seen func(v1alpha1.Object) metav1.Object) Keeper {
+	k.seen = seen
+	return k
 }
 
 // Keep annotates an object, and reports whether it has. One that is gone, or that its author keeps, is left alone.
 func (k Keeper) Keep(ctx context.Context, h contents.Held) (bool, error) {
+	if seen := k.seen(h.Object); seen != nil && !contents.KeptByAuthor(seen, h.Release) {
+		if current, err := k.annotateAsSeen(ctx, h.Object, seen, contents.KeepAnnotations()); current {
+			return true, err
+		}
+	}
 	live, err := k.read(ctx, h.Object)
 	if live == nil || contents.KeptByAuthor(live, h.Release) {
 		return false, err
@@ -51,6 +64,11 @@ func (k Keeper) Keep(ctx context.Context, h contents.Held) (bool, error) {
 
 // Release takes back what Keep has added.
 func (k Keeper) Release(ctx context.Context, o v1alpha1.Object) error {
+	if seen := k.seen(o); seen != nil && contents.Kept(seen) {
+		if current, err := k.annotateAsSeen(ctx, o, seen, nil); current {
+			return err
+		}
+	}
 	live, err := k.read(ctx, o)
 	if live == nil || !contents.Kept(live) {
 		return err
@@ -142,20 +160,41 @@ func (k Keeper) DeleteClaim(ctx context.Context, claim v1alpha1.VolumeClaim) err
 	})
 }
 
-// read returns an object's metadata, or nil if it is gone or going.
-func (k Keeper) read(ctx context.Context, o v1alpha1.Object) (*metav1.PartialObjectMetadata, error) {
+// named returns an object with only its kind and name, or nil if the cluster lacks that kind.
+func (k Keeper) named(o v1alpha1.Object) (*metav1.PartialObjectMetadata, error) {
 	mapping, err := k.client.RESTMapper().RESTMapping(schema.GroupKind{Group: o.Group, Kind: o.Kind})
 	if apimeta.IsNoMatchError(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	live := &metav1.PartialObjectMetadata{}
-	live.SetGroupVersionKind(mapping.GroupVersionKind)
-	if err := k.client.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, live); err != nil || live.DeletionTimestamp != nil {
+	obj := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name}}
+	obj.SetGroupVersionKind(mapping.GroupVersionKind)
+	return obj, nil
+}
+
+// read returns an object's metadata, or nil if it is gone or going. It has no resource version, so a change of its status fails no patch.
+func (k Keeper) read(ctx context.Context, o v1alpha1.Object) (*metav1.PartialObjectMetadata, error) {
+	live, err := k.named(o)
+	if live == nil {
+		return nil, err
+	}
+	if err := k.client.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil || live.DeletionTimestamp != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
+	live.ResourceVersion = ""
 	return live, nil
+}
+
+// annotateAsSeen annotates an object only if it has not changed since it was seen, and reports whether that is so.
+func (k Keeper) annotateAsSeen(ctx context.Context, o v1alpha1.Object, seen metav1.Object, annotations map[string]string) (bool, error) {
+	obj, err := k.named(o)
+	if obj == nil || seen.GetDeletionTimestamp() != nil {
+		return err != nil, err
+	}
+	obj.Namespace, obj.UID, obj.ResourceVersion = seen.GetNamespace(), seen.GetUID(), seen.GetResourceVersion()
+	err = k.annotate(ctx, obj, annotations)
+	return !apierrors.IsConflict(err) && !apierrors.IsNotFound(err), err
 }
 
 // annotate applies the annotations under a field manager of the environment's own. So taking them
@@ -164,7 +203,9 @@ func (k Keeper) annotate(ctx context.Context, live *metav1.PartialObjectMetadata
 	body, err := json.Marshal(manifest{
 		TypeMeta: live.TypeMeta,
 		// The UID keeps an object that has just gone from being made anew.
-		ObjectMeta: metav1.ObjectMeta{Namespace: live.Namespace, Name: live.Name, UID: live.UID, Annotations: annotations},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion, Annotations: annotations,
+		},
 	})
 	if err != nil {
 		return err
