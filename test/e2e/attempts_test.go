@@ -46,15 +46,18 @@ func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 func TestAFailedInstallThatFluxUpgradesIsNotReadyWithoutItsHook(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		app := func(state string) string {
-			return fmt.Sprintf(`{extends: chart, helm: {release: {install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}},
-				values: {replicas: 0, objects: [%s]}}}`, hookJob("schema", "post-install", state))
+			const retried = "helm: {release: {install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}}, "
+			return strings.Replace(withObjects("replicas: 0", hookJob("schema", "post-install", state)), "helm: {", retried, 1)
 		}
-		env.Components["app"] = strings.Join(strings.Fields(app("fail")), " ")
-		env.Apply("--wait").Exits(harness.Failed).Says("Job/schema has not run")
+		env.Components["app"] = app("fail")
+		env.Apply("--wait").Exits(harness.Failed).Says("Job/schema was not seen to succeed")
 		env.First("helmrelease/app", harness.Ready)
 		env.Stackbridge("why", env.Name).Says("FailedHook", "stackbridge retry")
 
-		env.Components["app"] = strings.Join(strings.Fields(app("ready")), " ")
+		env.Components["app"] = "{extends: chart, helm: {release: {install: {remediation: {retries: 1}}}}}"
+		env.Apply("--wait").Exits(harness.Failed).Says("take out release.install.remediation")
+
+		env.Components["app"] = app("ready")
 		env.Deploy()
 		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
 		equal(t, "Helm's records", helmRecords(env), "1:deployed ")

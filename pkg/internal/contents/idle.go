@@ -51,6 +51,36 @@ func (k Keeps) Early(s Scene) []rollout.Entry {
 	return slices.DeleteFunc(s.upcoming(), func(step rollout.Entry) bool { return k[step.ID].Write == Ahead })
 }
 
+// Staying lists the objects that can be released now: a ready release still has them, and no other keeps them.
+func (k Keeps) Staying(s Scene) (staying []Held) {
+	if !s.idle() {
+		return nil
+	}
+	keepers := map[v1alpha1.Object]int{}
+	for _, keep := range k {
+		for _, o := range keep.Objects {
+			keepers[o]++
+		}
+	}
+	for id, keep := range k {
+		done := s.ready(id) && s.attempted(id) && s.Observed[id].Verdict == rollout.Ready
+		for _, o := range keep.Objects {
+			if done && keepers[o] == 1 && o.Kind != kindClaim && s.Contents.Nodes[id].has(o) {
+				staying = append(staying, Held{o, id})
+			}
+		}
+	}
+	return staying
+}
+
+// Forget takes an object that has been released out of its keep.
+func (k Keeps) Forget(h Held) {
+	left := slices.DeleteFunc(slices.Clone(k[h.Release].Objects), func(o v1alpha1.Object) bool { return o == h.Object })
+	if k[h.Release] = (Keep{Objects: left, Dropped: k[h.Release].Dropped}); len(left) == 0 {
+		delete(k, h.Release)
+	}
+}
+
 // upcoming lists the upgrades that wait only for what is under way, and will then have to keep their objects.
 func (s Scene) upcoming() (steps []rollout.Entry) {
 	waiting := func(id rollout.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }

@@ -78,10 +78,21 @@ func TestWhatAReadyReleaseStillHasIsReleasedWhileOthersStart(t *testing.T) {
 		first:  {Objects: append(w.found.Of("first").Objects, dropped)},
 		second: {Objects: w.found.Of("second").Objects},
 	}
-	settled := func(s contents.Scene) string {
-		out := keeps.Settle(s)
-		return fmt.Sprint("released ", out.Released, ", dropped ", out.Dropped, ", left ", out.Left[first].Objects, out.Left[second].Objects)
-	}
-	equal(t, "at once", settled(at(0)), "released [], dropped [], left [ConfigMap/first ConfigMap/dropped] [ConfigMap/second]")
-	equal(t, "later", settled(at(time.Minute)), "released [ConfigMap/first], dropped [], left [ConfigMap/dropped] [ConfigMap/second]")
+	equal(t, "at once", keeps.Staying(at(0)), nil)
+	staying := keeps.Staying(at(time.Minute))
+	equal(t, "later", fmt.Sprint(staying), "[ConfigMap/first]")
+
+	keeps[third] = contents.Keep{Objects: w.found.Of("first").Objects}
+	equal(t, "while another keeps it", keeps.Staying(at(time.Minute)), nil)
+	keeps.Forget(staying[0])
+	equal(t, "what is left", keeps[first].Objects, []v1alpha1.Object{dropped})
+}
+
+func TestAKeepDeletesNothingOfAKustomizationThatNoLongerPrunes(t *testing.T) {
+	w := running(map[rollout.ID][]string{db: nil, web: {"shop_settings__ConfigMap"}})
+	keeps := contents.Keeps{web: {Objects: w.found.Of("web").Objects, Write: contents.Ahead}}
+	w.Inventory[web] = rollout.Entry{Node: release(web, `{"prune": false}`), Receipt: "1"}
+	w.reports(web, rollout.Ready)
+	s := keeps.Settle(w.scene(db, web))
+	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[ConfigMap/settings] []")
 }

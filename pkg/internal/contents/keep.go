@@ -69,7 +69,7 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 	case removal && !step.Retain:
 		return s.beforeUninstall(step.ID, n)
 	// Another attempt that reads other values can drop objects too.
-	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && ptr.Deref(specOf(step.Node).Prune, true):
+	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(step.Node):
 		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
 		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Verdict != rollout.Ready
 		pending := failed || s.pendingBeside(step.ID)
@@ -85,6 +85,8 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 	}
 	return g
 }
+
+func prunes(n rollout.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
 
 func (s Scene) beforeUninstall(id rollout.ID, n Node) (g Guard) {
 	for _, o := range n.Objects {

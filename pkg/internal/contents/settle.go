@@ -21,17 +21,13 @@ func (k Keeps) Settle(s Scene) Settlement {
 	if len(k) == 0 {
 		return out
 	}
-	reported, kept, idle := s.reported(), map[v1alpha1.Object]bool{}, s.idle()
+	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
 	for id, keep := range k {
 		next, end := Keep{Write: keep.Write}, s.ending(id)
 		// Helm may have no record of what a failed install has left, and then uninstalls nothing.
 		unrecorded := end == endUnwanted && s.Observed[id].NeverDeployed
-		// What a ready release still has is going nowhere.
-		done := idle && end == keepAll && s.ready(id) && s.attempted(id) && s.Observed[id].Verdict == rollout.Ready
 		for _, o := range keep.Objects {
 			switch {
-			case done && s.Contents.Nodes[id].has(o):
-				out.Released, next.Write = append(out.Released, Held{o, id}), ""
 			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
 				end != releaseAll && s.ClaimsUnseen && !reported[o]:
 				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
@@ -76,7 +72,7 @@ func (s Scene) ending(id rollout.ID) ending {
 		return endUnwanted
 	case !s.attempted(id) || s.pendingBeside(id):
 		return keepAll
-	case seen.Verdict == rollout.Ready && seen.Holds == nil:
+	case seen.Verdict == rollout.Ready && seen.Holds == nil, !prunes(e.Node):
 		return releaseAll
 	case seen.Verdict == rollout.Ready:
 		return endAll

@@ -133,24 +133,8 @@ func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, st
 			next.env.Standing.Keeps[step.ID] = keep
 		}
 	}
-	p.guardEarly(ctx, scene, next.env.Standing.Keeps)
+	p.keepWhileIdle(ctx, scene, next.env.Standing.Keeps)
 	return next, steps
-}
-
-// guardEarly annotates the objects of the releases that come next, and notes that in keeps. What fails is left to their turn.
-func (p *pass) guardEarly(ctx context.Context, scene contents.Scene, keeps contents.Keeps) {
-	for _, step := range keeps.Early(scene) {
-		keep, planned := keeps[step.ID]
-		if !planned || p.lease.Lapsed() {
-			continue
-		}
-		if _, err := p.annotate(ctx, step.ID, contents.Guard{Possible: keep.Objects}); err != nil {
-			p.log.Debug("cannot keep a release's objects before its turn", "node", step.ID, "error", err)
-			return
-		}
-		keep.Write = contents.Ahead
-		keeps[step.ID] = keep
-	}
 }
 
 // stillKept is for an object that was annotated some time ago. It may have been made anew since.

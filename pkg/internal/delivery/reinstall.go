@@ -34,16 +34,12 @@ func forgetInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry
 		return err
 	}
 	account := accounts.In(live.GetNamespace())
-	first, err := helmstore.First(records)
-	if err != nil {
-		return err
-	}
-	latest, err := helmstore.Latest(records)
+	attempts, err := helmstore.All(records)
 	if err != nil {
 		return err
 	}
 	// Under some policies Helm leaves a failed hook, and would take that for the next one's result.
-	for _, failed := range slices.Concat(first.HooksIn(helmstore.HookFailed), latest.HooksIn(helmstore.HookFailed)) {
+	for _, failed := range slices.Concat(attempts[0].HooksIn(helmstore.HookFailed), attempts[len(attempts)-1].HooksIn(helmstore.HookFailed)) {
 		err := account.Delete(ctx, hookObject(failed), client.PropagationPolicy(metav1.DeletePropagationBackground))
 		// One that may not be deleted was not created either.
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
@@ -67,8 +63,7 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.E
 		return nil, nil
 	}
 	if !readiness.NeverDeployed(hr) {
-		_, records, err := skippedHooks(ctx, accounts, e, hr)
-		return records, err
+		return upgradedInstall(ctx, accounts, e, hr)
 	}
 	account := accounts.In(hr.Namespace)
 	records, err := helmRecords(ctx, account, hr)
@@ -92,42 +87,6 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.E
 		err = Refuse(rollout.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
 	}
 	return records, err
-}
-
-// skippedHooks names the hooks that Flux has skipped by upgrading a failed install of its own accord, and then lists Helm's records too.
-// It leaves alone a release that has been ready, or that ran before it was ours.
-func skippedHooks(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, hr *helmv2.HelmRelease) ([]string, []corev1.Secret, error) {
-	if e.NoWait || hr.GetInstall().DisableHooks || e.Unproven.IsZero() || !readiness.UpgradedInstall(hr, e.Unproven) {
-		return nil, nil, nil
-	}
-	records, err := helmRecords(ctx, accounts.In(hr.Namespace), hr)
-	if apierrors.IsForbidden(err) {
-		// As for any hook that cannot be seen, Helm's word counts.
-		return nil, nil, nil
-	} else if err != nil {
-		return nil, nil, fmt.Errorf("reading Helm's record of the install: %w", err)
-	}
-	hooks, err := helmstore.SkippedHooks(records)
-	if len(hooks) == 0 {
-		return nil, nil, err
-	}
-	return hooks, records, nil
-}
-
-// judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
-func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
-	hr, ok := s.live.(*helmv2.HelmRelease)
-	if !ok || result.Verdict != rollout.Ready {
-		return result
-	}
-	switch hooks, _, err := skippedHooks(ctx, o.Accounts, s.Entry, hr); {
-	case err != nil:
-		return readiness.Result{Verdict: rollout.Unready, Message: err.Error()}
-	case len(hooks) > 0:
-		const cause = " has not run, because Flux has tried a failed install again as an upgrade; a retry installs it again"
-		return readiness.Result{Verdict: rollout.Stalled, Message: "the hook " + hooks[0] + cause}
-	}
-	return result
 }
 
 // starting reports whether Flux has just begun an attempt.

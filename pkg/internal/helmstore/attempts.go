@@ -14,8 +14,11 @@ const (
 	hookSucceeded = "Succeeded"
 )
 
-// installed is how Helm describes an install that has succeeded. Its status does not tell, once it is superseded.
-const installed = "Install complete"
+// How Helm describes a success. A revision's status does not tell, once it is superseded.
+const (
+	installed = "Install complete"
+	upgraded  = "Upgrade complete"
+)
 
 // NeverDeployed reports whether the Secrets of a release hold attempts, and none that has succeeded.
 // Helm never prunes the last success.
@@ -27,19 +30,18 @@ func NeverDeployed(secrets []corev1.Secret) bool {
 
 // SkippedHooks names the hooks that run only on an install, where the install failed without them and an upgrade has followed.
 func SkippedHooks(secrets []corev1.Secret) (skipped []string, err error) {
-	first, err := First(secrets)
-	if first == nil || len(secrets) == 1 || first.Info.Description == installed {
+	all, err := All(secrets)
+	if len(all) < 2 || slices.ContainsFunc(all, func(r *Release) bool { return r.Info.Description == installed }) {
 		return nil, err
 	}
-	latest, err := Latest(secrets)
-	if err != nil {
-		return nil, err
+	// Helm prunes a good install only after a later success.
+	pruned := !slices.ContainsFunc(secrets, func(s corev1.Secret) bool { return version(&s) == 1 })
+	if pruned && slices.ContainsFunc(all[:len(all)-1], func(r *Release) bool { return r.Info.Description == upgraded }) {
+		return nil, nil
 	}
-	for _, hook := range latest.Hooks {
-		ran := slices.ContainsFunc(first.Hooks, func(h Hook) bool {
-			return h.Kind == hook.Kind && h.Name == hook.Name && h.LastRun.Phase == hookSucceeded
-		})
-		if hook.runsOn("install") && !hook.runsOn("upgrade") && !ran {
+	// An upgrade can render other hooks, or name them otherwise.
+	for _, hook := range all[0].Hooks {
+		if hook.runsOn("install") && !hook.runsOn("upgrade") && hook.LastRun.Phase != hookSucceeded {
 			skipped = append(skipped, hook.Kind+"/"+hook.Name)
 		}
 	}

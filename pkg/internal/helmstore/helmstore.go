@@ -72,12 +72,16 @@ func Name(hr *helmv2.HelmRelease) string {
 // Latest reads the newest revision among the Secrets of one release. It is nil if there are none.
 func Latest(secrets []corev1.Secret) (*Release, error) { return read(newest(secrets)) }
 
-// First reads the revision of the install. It is nil if Helm has pruned that.
-func First(secrets []corev1.Secret) (*Release, error) {
-	if i := slices.IndexFunc(secrets, func(s corev1.Secret) bool { return version(&s) == 1 }); i >= 0 {
-		return read(&secrets[i])
+// All reads the revisions among the Secrets of one release, oldest first.
+func All(secrets []corev1.Secret) (all []*Release, err error) {
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b corev1.Secret) int { return version(&a) - version(&b) }) {
+		release, err := read(&secret)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, release)
 	}
-	return nil, nil
+	return all, nil
 }
 
 func read(secret *corev1.Secret) (*Release, error) {

@@ -24,7 +24,7 @@ var contentFaults = []sign{
 		"run stackbridge retry, which runs it again"),
 	contentFault(v1alpha1.ReasonFailedJob, `failed in its last run`, "the last run of $1 $2 has failed",
 		"read the log of its last Job; once a run succeeds, as with kubectl create job --from=cronjob/$2, it is healthy again"),
-	contentFault(v1alpha1.ReasonFailedHook, `has not run, because Flux`, "the install's hook $1 $2 has not run",
+	contentFault(v1alpha1.ReasonFailedHook, `was not seen to succeed, and Flux`, "an upgrade has skipped the install's hook $1 $2",
 		"mend what made the install fail, and run stackbridge retry, which installs it again"),
 	contentFault(v1alpha1.ReasonPaused, `is paused, so`, "$1 $2 is paused", "resume it, with: kubectl rollout resume deployment/$2"),
 	contentFault(v1alpha1.ReasonOutdatedPod, `has \d+ of \d+ Pods updated, because its update strategy is OnDelete`,
