@@ -59,7 +59,7 @@ func (d Direct) deliverAs(ctx context.Context, manager string, e rollout.Entry, 
 	return want.finalized().apply(ctx, c)
 }
 
-func (m manifest) apply(ctx context.Context, c client.Client, options ...client.PatchOption) (client.Object, error) {
+func (m manifest) apply(ctx context.Context, c client.Client) (client.Object, error) {
 	body, err := json.Marshal(m)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (m manifest) apply(ctx context.Context, c client.Client, options ...client.
 	}
 	obj.SetNamespace(m.Namespace)
 	obj.SetName(m.Name)
-	return obj, c.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), append(options, client.ForceOwnership)...)
+	return obj, c.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership)
 }
 
 // setsSpecBeside finds fields of the spec that an apply by the given manager would leave in place.
@@ -106,7 +106,10 @@ func replaceSpec(ctx context.Context, c client.Client, live client.Object, spec 
 		Path  string `json:"path"`
 		Value any    `json:"value"`
 	}
-	operations := []operation{{"replace", "/metadata/resourceVersion", live.GetResourceVersion()}, {"replace", "/spec", spec}}
+	operations := []operation{{"replace", "/spec", spec}}
+	if version := live.GetResourceVersion(); version != "" {
+		operations = append(operations, operation{"replace", "/metadata/resourceVersion", version})
+	}
 	if suspended(live) {
 		operations = append(operations, operation{"add", "/spec/suspend", true})
 	}

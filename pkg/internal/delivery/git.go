@@ -194,7 +194,7 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (ahead bool, u
 	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
 		return false, unfit, nil
 	}
-	if _, unfit = want.finalized().apply(ctx, g.flux.live, client.DryRunAll); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
+	if unfit = g.dryRun(ctx, want, live); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
 		// That is no fault of the object's.
 		return false, nil, nil
 	}
@@ -203,6 +203,19 @@ func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (ahead bool, u
 	}
 	install, unfit := unfinishedInstall(ctx, g.accounts, e, live)
 	return len(install) > 0 || want.needsReplacing(live, syncManager), unfit, nil
+}
+
+// dryRun tries the write that will really be made. In any other name than Flux's, the fields that want drops would stay, and could clash.
+func (g *Git) dryRun(ctx context.Context, want manifest, live client.Object) error {
+	c := client.NewDryRunClient(client.WithFieldOwner(g.flux.live, syncManager))
+	if live != nil && want.needsReplacing(live, syncManager) {
+		// A status that changes meanwhile is no fault of the spec's.
+		anyVersion, _ := live.DeepCopyObject().(client.Object)
+		anyVersion.SetResourceVersion("")
+		return replaceSpec(ctx, c, anyVersion, want.Spec)
+	}
+	_, err := want.finalized().apply(ctx, c)
+	return err
 }
 
 // through succeeds, once, when Flux has applied e's due write, and that has had its effect.
