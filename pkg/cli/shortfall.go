@@ -16,14 +16,13 @@ import (
 func shortfall(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	var lines []string
-	switch {
-	case len(s.Lacks) > 0:
+	if len(s.Lacks) > 0 {
 		lines = append(lines, revision+" is Ready, but does not run what was tested")
 		for _, lack := range s.Lacks {
 			lines = append(lines, "  "+hang(lack.String(), "    "))
 		}
-		lines = append(lines, "Have a parameter with x-promote: true choose each image; if the difference is meant, promote with --allow-difference "+
-			s.Lacks[0].Component)
+	}
+	switch {
 	case s.Health == v1alpha1.HealthDegraded && !ref.New && s.ActiveRevision == s.RequestedRevision:
 		lines = append(lines, revision+" was Ready, but is Degraded now")
 		for _, c := range s.Components {
@@ -32,6 +31,9 @@ func shortfall(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentSta
 			}
 		}
 		lines = append(lines, "Find the cause with: "+phrase.Command(s.Tenant, "why", s.Name))
+	case len(s.Lacks) > 0:
+		lines = append(lines, "Have a parameter with x-promote: true choose each image; if the difference is meant, promote with --allow-difference "+
+			s.Lacks[0].Component)
 	default:
 		return nil
 	}

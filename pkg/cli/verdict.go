@@ -17,7 +17,7 @@ func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	hint := "\nApply a fix, or try again with: " + phrase.Command(s.Tenant, "retry", s.Name)
 	if len(s.SetAside) > 0 {
 		hint = "\nIt is set aside. Correct it, or bring it back with: " + phrase.Command(s.Tenant, "retry", s.Name) +
-			"\nTo go on without it, add --keep-aside."
+			"\nTo go on without it, give retry the flag --keep-aside."
 	}
 	if s.Suspension != nil {
 		hint = "\nIt is suspended until: " + phrase.Command(s.Tenant, "resume", s.Name)

@@ -3,6 +3,8 @@ package contents
 import (
 	"slices"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
 )
 
 // Runs tells a node's images apart by how long they are there to be seen.
@@ -45,6 +47,11 @@ func (c Contents) Runs() map[string]Runs {
 		}
 	}
 	return all
+}
+
+// ChangedByHand reports whether somebody has set an image of a component.
+func (c Contents) ChangedByHand(component string) bool {
+	return slices.ContainsFunc(c.ids(), func(id rollout.ID) bool { return c.Nodes[id].Component == component && c.Nodes[id].Released != nil })
 }
 
 func union(a, b []string) []string {

@@ -105,7 +105,8 @@ func (p *pass) healthOf(e Entry) (v1alpha1.Health, string) {
 		return v1alpha1.HealthDegraded, progress.Message
 	case o.Hidden != "":
 		return v1alpha1.HealthUnknown, o.Hidden
-	case len(o.Holds) == 0 && o.Verdict != Ready, o.Short != "" && !e.Unproven.IsZero():
+	// What was not waited for may still be rolling out.
+	case len(o.Holds) == 0 && o.Verdict != Ready, o.Short != "" && (!e.Unproven.IsZero() || e.NoWait):
 		return v1alpha1.HealthUnknown, o.Short
 	}
 	return v1alpha1.HealthHealthy, o.Short

@@ -35,6 +35,13 @@ func TestNoWaitTakesTheDriversWord(t *testing.T) {
 	s.ready("db")
 	s.objects["db"].starting = true
 	s.does("apply api")
+	s.ready("api")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+	s.wantHealth(v1alpha1.HealthUnknown)
+	s.objects["db"].starting = false
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthHealthy)
 }
 
 func TestTroubleOfAnUnchangedComponentHoldsUpNoChange(t *testing.T) {

@@ -91,6 +91,8 @@ func (in *inputs) repinned(before []v1alpha1.Pin) bool {
 func (in *inputs) take(given []v1alpha1.Pin) (replaced []v1alpha1.Pin) {
 	before := in.pins
 	in.pins, replaced = pins.Take(before, given)
+	// Only a source with another name changes its readers, and so shows in a preview.
+	in.pins = pins.MarkMoved(in.pins, before)
 	in.taken = in.repinned(before)
 	return replaced
 }

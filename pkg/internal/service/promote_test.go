@@ -268,6 +268,8 @@ func TestPromoteCarriesTheContentOfAVersion(t *testing.T) {
 	f.with("prod", func(_ *store.Tx, _ store.Environment, revision store.Revision, _ *model.Resolved) {
 		f.same(len(revision.Pins), 1)
 		f.same(revision.Pins[0].Resolved, "sha256:"+strings.Repeat("1", 64))
+		// Without this, a preview would not show the component.
+		f.same(revision.Pins[0].Moved, true)
 	})
 	f.same(f.promoted(false).Revisions[0].New, false)
 }

@@ -187,5 +187,9 @@ func checkThawed(env store.Environment) error {
 }
 
 func errHeld(env store.Environment, state string) error {
-	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, phrase.Command(env.Tenant, "resume", env.Name))
+	way := phrase.Command(env.Tenant, "resume", env.Name)
+	if len(env.Holds.Of(v1alpha1.HoldRollback)) > 0 && len(env.Aside.Fields) > 0 {
+		way += " --keep-aside (without that flag, it brings back what was rolled back)"
+	}
+	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, way)
 }

@@ -42,6 +42,9 @@ func (e Expectation) lacks(running contents.Contents, counts func(Image, v1alpha
 	for _, i := range e {
 		instead, lacking := e.judge(i, runs[i.Component])
 		lack := v1alpha1.Lack{Component: i.Component, Image: i.Image, Runs: instead, Reason: i.reason()}
+		if running.ChangedByHand(i.Component) {
+			lack.Reason = "an image was set by hand, which a retry undoes"
+		}
 		if lacking && counts(i, lack) {
 			lacks = append(lacks, lack)
 		}

@@ -75,6 +75,17 @@ func TestWhatCountsAsTheTestedImage(t *testing.T) {
 	}
 }
 
+func TestAnImageThatWasSetByHandIsNotBlamedOnTheSettings(t *testing.T) {
+	edited := running("api:mine")
+	node := edited.Nodes["Kustomization/app"]
+	node.Released = []string{"api:2"}
+	edited.Nodes["Kustomization/app"] = node
+	lacks := Expectation{{Component: "app", Image: "api:2", Name: "api"}}.Lacks(edited)
+	if len(lacks) != 1 || !strings.Contains(lacks[0].Reason, "by hand") {
+		t.Errorf("it lacks %v", lacks)
+	}
+}
+
 func TestDifferencesThatAreMeant(t *testing.T) {
 	app := side(model.Component{Name: "app"})
 	renaming := func(newName string) Side {
