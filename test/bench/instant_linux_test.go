@@ -25,8 +25,9 @@ import (
 )
 
 var (
-	instantReleases = schema.GroupVersionResource{Group: "helm.toolkit.fluxcd.io", Version: "v2", Resource: "helmreleases"}
-	instantSources  = schema.GroupVersionResource{Group: "source.toolkit.fluxcd.io", Version: "v1", Resource: "ocirepositories"}
+	instantReleases  = schema.GroupVersionResource{Group: "helm.toolkit.fluxcd.io", Version: "v2", Resource: "helmreleases"}
+	instantSources   = schema.GroupVersionResource{Group: "source.toolkit.fluxcd.io", Version: "v1", Resource: "ocirepositories"}
+	instantWorkloads = appsv1.SchemeGroupVersion.WithResource("deployments")
 )
 
 // The statuses have the fields and the size of Flux's own. Their arguments are
@@ -47,15 +48,16 @@ const (
 		"history": [` + instantSnapshot + `"version": %[1]d, "status": "deployed"}, ` + instantSnapshot + `"version": 0, "status": "superseded"}],
 		"inventory": {"entries": [{"id": "%[3]s_%[4]s_apps_Deployment", "v": "v1"}, {"id": "%[3]s_%[4]s__Service", "v": "v1"},
 			{"id": "%[3]s_%[4]s__ConfigMap", "v": "v1"}]}}}`
-	instantSource = `{"status": {"observedGeneration": %[1]d,
+	instantWorkload = `{"status": {"observedGeneration": %[1]d}}`
+	instantSource   = `{"status": {"observedGeneration": %[1]d,
 		"artifact": {"revision": "1.0.0@sha256:%[5]s", "digest": "sha256:%[5]s", "lastUpdateTime": %[2]q, "size": 4096,
 			"path": "ocirepository/%[3]s/%[4]s/%[5]s.tar.gz", "url": "http://source-controller/ocirepository/%[3]s/%[4]s/%[5]s.tar.gz"},
 		"conditions": [{"type": "Ready", "status": "True", "observedGeneration": %[1]d, "lastTransitionTime": %[2]q,
 			"reason": "Succeeded", "message": "stored artifact for digest '1.0.0@sha256:%[5]s'"}]}}`
 )
 
-// instantFlux stands in for Flux on a stripped control plane. It makes each new spec of
-// a HelmRelease or an OCIRepository Ready at once, and gives each release a Deployment without Pods.
+// instantFlux stands in for Flux and the Deployment controller on a stripped control plane. It makes each new spec of
+// a HelmRelease, an OCIRepository or a Deployment ready at once, and gives each release the objects of its inventory.
 type instantFlux struct {
 	tb     testing.TB
 	names  metadata.Interface
@@ -85,7 +87,7 @@ func (f *instantFlux) run(ctx context.Context) {
 	queue := workqueue.NewTyped[instantSpec]()
 	context.AfterFunc(ctx, queue.ShutDown)
 	var tasks sync.WaitGroup
-	for _, resource := range []schema.GroupVersionResource{instantReleases, instantSources} {
+	for _, resource := range []schema.GroupVersionResource{instantReleases, instantSources, instantWorkloads} {
 		add := func(item any) {
 			obj := item.(metav1.Object)
 			if queue.Add(instantSpec{resource, obj.GetNamespace(), obj.GetName(), obj.GetGeneration()}); resource == instantReleases {
@@ -113,18 +115,32 @@ func (f *instantFlux) run(ctx context.Context) {
 }
 
 func (f *instantFlux) serve(ctx context.Context, spec instantSpec) {
-	if spec.resource == instantSources {
+	switch spec.resource {
+	case instantSources:
 		f.patch(ctx, spec, instantSource)
-		return
+	case instantWorkloads:
+		f.patch(ctx, spec, instantWorkload)
+	case instantReleases:
+		if spec.generation == 1 {
+			f.install(ctx, spec)
+		}
+		f.patch(ctx, spec, instantRelease)
+		if spec.namespace != urgent {
+			f.done.Add(1)
+		}
 	}
-	if spec.generation == 1 {
-		_, err := f.client.AppsV1().Deployments(spec.namespace).Create(ctx, spec.deployment(), metav1.CreateOptions{})
-		f.check(ctx, err)
-	}
-	f.patch(ctx, spec, instantRelease)
-	if spec.namespace != urgent {
-		f.done.Add(1)
-	}
+}
+
+// install makes a Deployment without Pods, a Service and a ConfigMap.
+func (f *instantFlux) install(ctx context.Context, spec instantSpec) {
+	_, err := f.client.AppsV1().Deployments(spec.namespace).Create(ctx, spec.deployment(), metav1.CreateOptions{})
+	f.check(ctx, err)
+	// It is headless, because a fleet has more Services than the sandbox has addresses.
+	service := &corev1.Service{ObjectMeta: spec.metadata(), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}}
+	_, err = f.client.CoreV1().Services(spec.namespace).Create(ctx, service, metav1.CreateOptions{})
+	f.check(ctx, err)
+	_, err = f.client.CoreV1().ConfigMaps(spec.namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: spec.metadata()}, metav1.CreateOptions{})
+	f.check(ctx, err)
 }
 
 // look writes what helm-controller does when a Ready release's interval has passed.
@@ -153,13 +169,17 @@ func (f *instantFlux) await(n int64) {
 	}
 }
 
+func (s instantSpec) metadata() metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: s.name, Labels: map[string]string{
+		"app.kubernetes.io/name": s.name, "app.kubernetes.io/managed-by": "Helm", "helm.sh/chart": "app-1.0.0",
+		"helm.toolkit.fluxcd.io/name": s.name, "helm.toolkit.fluxcd.io/namespace": s.namespace,
+	}}
+}
+
 func (s instantSpec) deployment() *appsv1.Deployment {
 	selector := map[string]string{"app.kubernetes.io/name": s.name}
 	return &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{
-			"app.kubernetes.io/name": s.name, "app.kubernetes.io/managed-by": "Helm", "helm.sh/chart": "app-1.0.0",
-			"helm.toolkit.fluxcd.io/name": s.name, "helm.toolkit.fluxcd.io/namespace": s.namespace,
-		}},
+		ObjectMeta: s.metadata(),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: selector},
 			Template: corev1.PodTemplateSpec{

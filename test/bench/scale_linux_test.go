@@ -35,6 +35,11 @@ func BenchmarkScale(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// No benchmark runs with the tests, so this tells when Ready comes to need more than [instantFlux] gives.
+func TestAFleetIsInstalledAndChangedOnTheInstantFlux(t *testing.T) {
+	measureFleet(t, 2, nil)
+}
+
 // effort is the time that passed, and the server's share of the CPU in it.
 type effort struct{ took, cpu time.Duration }
 
@@ -45,10 +50,10 @@ func (f *fleet) measure(work func()) effort {
 }
 
 // measureFleet returns the effort for the install and the change together. Without figures, it does no more.
-func measureFleet(b *testing.B, size int, figures *ledger) effort {
-	f, stop := startFleet(b, size)
+func measureFleet(tb testing.TB, size int, figures *ledger) effort {
+	f, stop := startFleet(tb, size)
 	defer stop()
-	harness.Check(b, f.rig.Server.Apply(b.Context(), f.rig.ClusterDocument(harness.Direct.Cluster, harness.Fields{"tenants": "[default, " + urgent + "]"})))
+	harness.Check(tb, f.rig.Server.Apply(tb.Context(), f.rig.ClusterDocument(harness.Direct.Cluster, harness.Fields{"tenants": "[default, " + urgent + "]"})))
 	f.changeUrgent()
 
 	install := f.measure(func() {
@@ -59,10 +64,10 @@ func measureFleet(b *testing.B, size int, figures *ledger) effort {
 	var urgents, statuses []time.Duration
 	var stored time.Duration
 	change := f.measure(func() {
-		stopUrgent := background(b, func(ctx context.Context) {
+		stopUrgent := background(tb, func(ctx context.Context) {
 			every(ctx, time.Second, func(int) { urgents = append(urgents, f.changeUrgent()) })
 		})
-		stopAsking := background(b, func(ctx context.Context) {
+		stopAsking := background(tb, func(ctx context.Context) {
 			every(ctx, 50*time.Millisecond, func(n int) {
 				began := time.Now()
 				f.get(f.rig.Server.URL + "/api/v1/tenants/default/environments/" + f.member(n) + "/status")
