@@ -62,7 +62,7 @@ lint: ## run go vet and golangci-lint on every module
 # -e lets tidy pass where a module that only Flux's own tests import cannot be fetched.
 generate: ## renew generated files, go.mod and go.sum
 	go generate ./...
-	go run ./pkg/internal/chartgen
+	go run ./pkg/internal/kube/chartgen
 	go mod tidy
 	go -C test mod tidy
 	go -C test/sandbox/flux mod tidy -e

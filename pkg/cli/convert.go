@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/convert"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/convert"
 )
 
 const afterConversion = `Left to do:

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/client"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
-	"github.com/stackbridge/stackbridge/pkg/internal/login"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 var actionWords = map[v1alpha1.Action]struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 // arguments accepts the named arguments, of which those in brackets are optional, and one with dots repeats.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/web"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/web"
 )
 
 // follow names the revisions of a request, and waits for them if asked to.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/importer"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 // importFlags are the options, and what must be parsed or read to give the rest.

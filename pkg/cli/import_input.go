@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/importer"
-	"github.com/stackbridge/stackbridge/pkg/internal/importer/live"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/live"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 func (c *console) importInputs(ctx context.Context, f *importFlags) ([]importer.Input, error) {

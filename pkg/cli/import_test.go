@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/importer"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 func TestImportPrintsValidDocumentsAndWhatIsLeft(t *testing.T) {
 	sh := newShell(t)
 	grants := []string{"tenants: [team]\n", "secrets: [{tenants: [team], namespaces: [flux-system]}]"}
-	documents := sh.run(0, "import -f ../internal/importer/testdata/shop.yaml -n team --stack store --cluster eu").
+	documents := sh.run(0, "import -f ../internal/movein/importer/testdata/shop.yaml -n team --stack store --cluster eu").
 		mentions("name: store", "targetNamespace: shop-prod").complains(grants...).complains("artifactURL", "stackbridge adopt shop-prod -n team").stdout
 	cluster := "---\napiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: eu}\nspec:\n  " + strings.Join(grants, "  ")
 	sh.run(0, "validate -f -", documents, cluster).prints("Valid: 1 stack, 2 environments, 1 cluster")

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/importer"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 func sayNotes(w io.Writer, title string, notes model.Problems) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
-	"github.com/stackbridge/stackbridge/pkg/internal/login"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
 )
 
 const (

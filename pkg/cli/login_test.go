@@ -17,7 +17,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
-	"github.com/stackbridge/stackbridge/pkg/internal/server"
+	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/login"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
 )
 
 func (c *console) logoutCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/render"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func (c *console) validateCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/server"
+	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )

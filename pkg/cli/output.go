@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/yamltext"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/yamltext"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 )
 
 func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // sayExceptions names the targets for which the waves do not hold in full.

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/app"
-	"github.com/stackbridge/stackbridge/pkg/internal/server"
+	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 )
 
 func (c *console) serveCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/aws"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 // These names are the pxf operator's too.

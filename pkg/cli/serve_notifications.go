@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/notify"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
 )
 
 func (o *serveOptions) addNotificationFlags(flags *pflag.FlagSet) {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/retention"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 )
 
 func TestServeRefusesBadTargetsAndRepeatsNoSecret(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/retention"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 )
 
 func retentionFlags(flags *pflag.FlagSet, policy *retention.Policy) {

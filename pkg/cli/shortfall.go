@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // shortfall gives an error for a revision that is Ready, and yet is not out.

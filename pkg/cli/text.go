@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/yamltext"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 )
 
 // say prints a line. All text for people goes through it or through [oneLine],

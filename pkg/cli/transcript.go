@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // lasting is how long a message must stand to be worth a line of its own. Flux goes through many in a second.

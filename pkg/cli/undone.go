@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // A stake tells whether a command has asked for a field that is set aside. ref is the revision that it waits for.

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-//go:generate go run ../../internal/schemagen . ../../..
+//go:generate go run ../../internal/kube/schemagen . ../../..
 
 // The API group and version of the custom resources. Together they are [APIVersion].
 const (

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 )
 
 const (

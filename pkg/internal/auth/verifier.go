@@ -15,7 +15,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 )
 
 // The errors of [Verifier.Verify] wrap one of these, and are fit to show to whoever sent the token.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const requestTimeout = 10 * time.Second

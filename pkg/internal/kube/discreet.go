@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
 // Discreet returns a client whose errors tenants may read. What the API server says of an object stays as it is.

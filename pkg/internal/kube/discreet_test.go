@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
 func answering(err *apierrors.StatusError) http.HandlerFunc {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 )
 
 // routeKinds are kept apart from kinds: a cluster may lack them, or refuse them, and serve all the same.

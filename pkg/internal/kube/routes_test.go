@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
-	"github.com/stackbridge/stackbridge/pkg/internal/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // The API server here refuses Ingresses and Gateways, and has HTTPRoutes only for a while.

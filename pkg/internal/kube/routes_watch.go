@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
-	"github.com/stackbridge/stackbridge/pkg/internal/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // watchAgain is how long a kind that cannot be watched is left alone, unless a live read finds it.

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
 // slim keeps of workloads and claims, which are watched everywhere, only what health and contents need.

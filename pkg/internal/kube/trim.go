@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
 // trim keeps of a mirrored object what says whose it is, and whether it is ready or kept.

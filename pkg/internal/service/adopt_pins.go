@@ -7,7 +7,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // forgetAnswers has each config server asked again whose pinned answer is not what runs. The cluster does not

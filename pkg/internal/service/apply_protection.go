@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 // checkProtection lets only an admin weaken the protection of was, and only on purpose.

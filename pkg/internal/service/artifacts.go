@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/manifest"
-	"github.com/stackbridge/stackbridge/pkg/internal/render"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

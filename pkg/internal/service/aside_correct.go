@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
-	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

@@ -3,8 +3,8 @@ package service
 import (
 	"context"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 )
 
 // checkLending refuses a loan from an environment that does not lend, unless the stored document, was, has it already.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

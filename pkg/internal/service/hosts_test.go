@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

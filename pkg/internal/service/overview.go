@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/anatomy"
+	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/diff"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/tested"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 )
 
 // AllowDifference is how a refusal for the lack of a tested image says to go on regardless.

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/render"
-	"github.com/stackbridge/stackbridge/pkg/internal/secrets"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/secrets"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
 // Vaults finds where an environment's stored secrets are kept.

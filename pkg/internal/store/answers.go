@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/manifest"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 // Answers reads those that an environment's pins name, by digest.

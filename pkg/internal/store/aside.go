@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 )
 
 // SetAside replaces what e keeps out of its revisions.

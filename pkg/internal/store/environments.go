@@ -7,14 +7,14 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/aside"
-	"github.com/stackbridge/stackbridge/pkg/internal/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/handover"
-	"github.com/stackbridge/stackbridge/pkg/internal/hosts"
-	"github.com/stackbridge/stackbridge/pkg/internal/leftover"
-	"github.com/stackbridge/stackbridge/pkg/internal/pins"
-	"github.com/stackbridge/stackbridge/pkg/internal/reload"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Environment is an Environment document, and where it stands.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // suspension is the stored form of an environment's holds. One without Holds is itself the only hold.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Inventory reads every node of e that may exist outside.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/manifest"
-	"github.com/stackbridge/stackbridge/pkg/internal/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
-	"github.com/stackbridge/stackbridge/pkg/internal/tested"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 )
 
 // Revision is a request and its outcome, without the documents and the plan.

@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/tested"
-	"github.com/stackbridge/stackbridge/pkg/internal/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 // rolloutChange names no real cluster, and so wakes no controller.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
-	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // learnt holds a [sensitive.Known] for rows that never change, because every reply to a viewer needs some. Most are empty.

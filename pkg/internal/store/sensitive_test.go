@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/rollout"
-	"github.com/stackbridge/stackbridge/pkg/internal/sensitive"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 const (

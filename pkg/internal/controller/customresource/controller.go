@@ -1,0 +1,88 @@
+// Package customresource serves Stacks, Environments and Clusters as custom resources.
+//
+// It is one more client of the service: it applies what a resource says, and
+// copies the outcome into the resource's status. The unit of work is a family:
+// a Stack with the Environments that name it, or one Cluster. Only a resource
+// that Kubernetes marks as deleted deletes anything; one that is missing does not.
+package customresource
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// lookEvery is the pause between looks for missing CRDs, and after a watch has failed.
+const lookEvery = 2 * time.Second
+
+// caller may do anything, because Kubernetes has authorised whoever wrote the resource.
+var caller = access.With("kubernetes", v1alpha1.RoleAdmin, v1alpha1.AllTenants)
+
+// Controller serves the custom resources of the server's own cluster.
+type Controller struct {
+	Store   *store.Store
+	Service *service.Service
+	Home    *kube.Home
+	// Selector is a label selector. Resources that do not match it are left alone.
+	Selector string
+	Log      *slog.Logger
+}
+
+var errMoreKinds = errors.New("the installed CRDs have changed")
+
+// Run serves whichever kinds are installed, until ctx ends. It stores nothing once the lease is lost.
+func (c *Controller) Run(ctx context.Context, lease *store.Lease) {
+	session := c.Service.AsKubernetes(caller, lease)
+	var logged string
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		switch err := c.serve(ctx, session); {
+		case ctx.Err() != nil, errors.Is(err, errMoreKinds):
+			logged = ""
+		case err.Error() != logged:
+			logged = err.Error()
+			c.Log.Warn("cannot watch the custom resources, and will keep trying", "error", err)
+		}
+	}, lookEvery)
+}
+
+// serve returns why it had to stop.
+func (c *Controller) serve(ctx context.Context, session *service.Session) error {
+	cluster, err := c.Home.Resources()
+	if err != nil {
+		return err
+	}
+	kinds, all, err := cluster.Served(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r := newRunner(c, session, cluster)
+	defer r.queue.ShutDown()
+	// Some kinds are served without the others, so that CRDs that are deleted together can all go.
+	for _, kind := range kinds {
+		if err := cluster.Watch(ctx, cancel, kind, c.Selector, r.observe); err != nil {
+			return err
+		}
+	}
+	if !all {
+		go wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if now, _, err := cluster.Served(ctx); err == nil && !slices.Equal(now, kinds) {
+				cancel(errMoreKinds)
+			}
+		}, lookEvery)
+	}
+	c.Log.Info("serving the custom resources whose CRDs are installed", "kinds", kinds, "selector", c.Selector)
+	r.run(ctx)
+	return context.Cause(ctx)
+}

@@ -1,0 +1,40 @@
+package customresource
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+func TestAnExpiredResourceIsLeftOutUntilItsSpecChanges(t *testing.T) {
+	s := arranged(func(s scene) {
+		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
+		s.shop.edit(newStack)
+	})
+	if together, alone := s.plan(); !slices.Equal(together, []*resource{s.shop}) || len(alone) > 0 {
+		t.Errorf("the plan is %v, then %v", together, alone)
+	}
+	if v := s.judge(s.dev); v.state != stalled || v.reason != reasonExpired {
+		t.Errorf("the verdict is %+v", v)
+	}
+	s.dev.edit(newDev)
+	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {
+		t.Errorf("after a change, the plan has %v", alone)
+	}
+}
+
+func TestAResourceStaysExpiredWhenARestoreHasLostItsExpiry(t *testing.T) {
+	s := arranged(func(s scene) {
+		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
+	})
+	told := s.judge(s.dev)
+	s.dev.status, s.dev.stored = s.dev.statusWith(told), service.Standing{}
+	if _, alone := s.plan(); len(alone) > 0 || s.judge(s.dev) != told {
+		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.judge(s.dev))
+	}
+	s.dev.edit(newDev)
+	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {
+		t.Errorf("after a change, the plan has %v", alone)
+	}
+}

@@ -1,0 +1,83 @@
+package customresource
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// verdictIn reads back what a status says.
+func verdictIn(status v1alpha1.ResourceStatus) verdict {
+	for _, c := range status.Conditions {
+		if c.Status == metav1.ConditionTrue {
+			return verdict{state(c.Type), c.Reason, c.Message}
+		}
+	}
+	return verdict{}
+}
+
+// verdict gives the one that the resource has, if it is for the present generation.
+func (r *resource) verdict() verdict {
+	if r.status.ObservedGeneration != r.object.GetGeneration() {
+		return verdict{}
+	}
+	return verdictIn(r.status)
+}
+
+// statusWith gives the resource's next status. It equals the present one if there is no news.
+func (r *resource) statusWith(v verdict) v1alpha1.ResourceStatus {
+	status := v1alpha1.ResourceStatus{
+		ObservedGeneration:      r.object.GetGeneration(),
+		Conditions:              v.conditions(r.status.Conditions, r.object.GetGeneration()),
+		LastHandledTakeOver:     r.status.LastHandledTakeOver,
+		LastHandledAllowReplace: r.status.LastHandledAllowReplace,
+	}
+	if r.ours() {
+		env := r.stored.Environment
+		status.StackVersion, status.FluxVersion = cmp.Or(r.stored.Version, env.StackVersion), r.stored.FluxVersion
+		status.Revision, status.Namespace, status.Health = env.RequestedRevision, env.Namespace, env.Health
+		status.URLs, status.Holds, status.SetAside = env.URLs, texts(env.Holds), texts(env.SetAside)
+	}
+	// Consent lasts until the resource is stored, whether or not that needed it.
+	if annotations := r.object.GetAnnotations(); !r.changed() {
+		status.LastHandledTakeOver = annotations[v1alpha1.AnnotationTakeOver]
+		status.LastHandledAllowReplace = annotations[v1alpha1.AnnotationAllowReplace]
+	}
+	return status
+}
+
+func texts[T fmt.Stringer](items []T) (all []string) {
+	for _, item := range items {
+		all = append(all, item.String())
+	}
+	return all
+}
+
+// conditions keeps the times of those that hold as before.
+func (v verdict) conditions(before []metav1.Condition, generation int64) []metav1.Condition {
+	conditions := slices.DeleteFunc(slices.Clone(before), func(c metav1.Condition) bool {
+		return state(c.Type) != ready && state(c.Type) != v.state
+	})
+	set := func(s state, status metav1.ConditionStatus) {
+		meta.SetStatusCondition(&conditions, metav1.Condition{
+			Type: string(s), Status: status, ObservedGeneration: generation, Reason: v.reason, Message: v.message,
+		})
+	}
+	if v.state != ready {
+		set(ready, metav1.ConditionFalse)
+	}
+	set(v.state, metav1.ConditionTrue)
+	return conditions
+}
+
+// transition reports whether a new status is worth an Event.
+func (r *resource) transition(v verdict, status v1alpha1.ResourceStatus) bool {
+	before := verdictIn(r.status)
+	return v.reason != reasonPending &&
+		(v.reason != before.reason || status.Revision != r.status.Revision || status.StackVersion != r.status.StackVersion)
+}

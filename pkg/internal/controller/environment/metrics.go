@@ -1,0 +1,143 @@
+package environment
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// scrapeLimit keeps a database that hangs from taking the other metrics with it.
+const scrapeLimit = 3 * time.Second
+
+// Metrics need no token, so no label names a tenant or an environment.
+var (
+	databaseUp   = gauge("database_up", "Whether the database answered this scrape.")
+	leaseHeld    = gauge("cluster_lease_held", "Whether this server runs the cluster.", "cluster")
+	reachable    = gauge("cluster_reachable", "Whether the cluster is being watched.", "cluster")
+	environments = gauge("environments", "Environments, by the phase of their newest revision and their health.", "cluster", "phase", "health")
+	unadopted    = gauge("environments_needing_adoption", "Environments whose namespace is not theirs.", "cluster")
+	queued       = gauge("environments_queued", "Environments that wait because of maxInFlightPerTenant.", "cluster")
+	inFlight     = gauge("releases_in_flight", "Releases that Flux has yet to finish.", "cluster")
+	queueDepth   = gauge("queue_depth", "Environments that wait for the controller to look at them.", "cluster")
+)
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("stackbridge_"+name, help, labels, nil)
+}
+
+// meter counts what this server has done.
+type meter struct {
+	rollouts, passes            *prometheus.CounterVec
+	rolloutSeconds, passSeconds *prometheus.HistogramVec
+}
+
+func newMeter() meter {
+	return meter{
+		rollouts: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "stackbridge_rollouts_total", Help: "Revisions that got their verdict.",
+		}, []string{"cluster", "outcome"}),
+		rolloutSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "stackbridge_rollout_duration_seconds", Help: "Time from a request to its verdict.",
+			Buckets: []float64{1, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600},
+		}, []string{"cluster", "outcome"}),
+		passes: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "stackbridge_passes_total", Help: "The controller's looks at an environment.",
+		}, []string{"cluster", "result"}),
+		passSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "stackbridge_pass_duration_seconds", Help: "Time taken by one look at an environment.",
+		}, []string{"cluster"}),
+	}
+}
+
+// begin starts a cluster's series at zero, or Prometheus would miss the first increase of each.
+func (m meter) begin(cluster string) {
+	for _, outcome := range []v1alpha1.Phase{v1alpha1.PhaseReady, v1alpha1.PhaseFailed, v1alpha1.PhaseTimedOut, v1alpha1.PhaseSuperseded} {
+		m.rollouts.WithLabelValues(cluster, string(outcome))
+		m.rolloutSeconds.WithLabelValues(cluster, string(outcome))
+	}
+	m.passes.WithLabelValues(cluster, "ok")
+	m.passes.WithLabelValues(cluster, "error")
+}
+
+func (m meter) concluded(cluster string, outcome v1alpha1.Phase, took time.Duration) {
+	m.rollouts.WithLabelValues(cluster, string(outcome)).Inc()
+	m.rolloutSeconds.WithLabelValues(cluster, string(outcome)).Observe(took.Seconds())
+}
+
+func (m meter) passed(cluster string, failed bool, took time.Duration) {
+	result := "ok"
+	if failed {
+		result = "error"
+	}
+	m.passes.WithLabelValues(cluster, result).Inc()
+	m.passSeconds.WithLabelValues(cluster).Observe(took.Seconds())
+}
+
+// Describe implements [prometheus.Collector]. It describes nothing, which leaves the checking to each scrape.
+func (*Controller) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements [prometheus.Collector]. Each server speaks only of the clusters that it runs, so sums over servers are true.
+func (c *Controller) Collect(out chan<- prometheus.Metric) {
+	for _, counted := range []prometheus.Collector{c.meter.rollouts, c.meter.rolloutSeconds, c.meter.passes, c.meter.passSeconds} {
+		counted.Collect(out)
+	}
+	set := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	clusters, tallies, err := c.census()
+	set(databaseUp, bit(err == nil))
+
+	sums := map[string]store.Tally{}
+	for _, t := range tallies {
+		set(environments, t.Environments, t.Cluster, string(t.Phase), string(t.Health))
+		sum := sums[t.Cluster]
+		sums[t.Cluster] = store.Tally{NeedingAdoption: sum.NeedingAdoption + t.NeedingAdoption, Queued: sum.Queued + t.Queued, InFlight: sum.InFlight + t.InFlight}
+	}
+	for _, cluster := range clusters {
+		name, held := cluster.Name, cluster.Holder == c.holder
+		if set(leaseHeld, bit(held), name); !held {
+			continue
+		}
+		set(reachable, bit(cluster.Reachable), name)
+		set(unadopted, sums[name].NeedingAdoption, name)
+		set(queued, sums[name].Queued, name)
+		set(inFlight, sums[name].InFlight, name)
+		if r, ok := c.active.Load(name); ok {
+			set(queueDepth, r.(*runner).queue.depth(), name)
+		}
+	}
+}
+
+// census lists all clusters, and counts the environments of those that this server holds.
+func (c *Controller) census() (clusters []store.Cluster, tallies []store.Tally, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
+	defer cancel()
+	err = c.store.View(ctx, func(tx *store.Tx) (err error) {
+		if clusters, err = tx.Clusters(ctx); err != nil {
+			return err
+		}
+		var held []string
+		for _, cluster := range clusters {
+			if cluster.Holder == c.holder {
+				held = append(held, cluster.Name)
+			}
+		}
+		tallies, err = tx.Tallies(ctx, held)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return clusters, tallies, nil
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}

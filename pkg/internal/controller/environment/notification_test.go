@@ -1,0 +1,73 @@
+package environment
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
+	for seen, want := range map[string]string{
+		"Unknown Healthy Unknown Healthy":                                     "",
+		"Unknown Degraded Healthy":                                            "",
+		"Healthy Degraded Degraded Healthy 10s Degraded":                      "degraded healthy degraded",
+		"Healthy Unknown Degraded Unknown Degraded Unknown Healthy 10s":       "degraded healthy",
+		"Healthy Degraded Healthy 9s Degraded Healthy 9s Degraded":            "degraded",
+		"Healthy Degraded Healthy 1m Degraded Healthy 5m Degraded Healthy 9m": "degraded healthy degraded",
+		"Healthy Degraded Healthy 1m Degraded Healthy 10m":                    "degraded healthy degraded healthy",
+		"Healthy Degraded Healthy 1m 10m Degraded Healthy 10s":                "degraded healthy degraded healthy",
+		"Healthy Degraded unseen Degraded":                                    "degraded",
+		"Healthy deleted Degraded":                                            "",
+	} {
+		var r record
+		var told []string
+		now := time.Now()
+		for health := range strings.FieldsSeq(seen) {
+			if pause, err := time.ParseDuration(health); err == nil {
+				now, health = now.Add(pause), string(r.env.Standing.Report.Health)
+			}
+			next := r.after(rollout.Decision{Report: rollout.Report{Health: v1alpha1.Health(health)}})
+			if health == "deleted" {
+				next.env.DeletedAt = time.Now()
+			}
+			next.env.Standing.Settled, next.env.Standing.Recovery = r.settledHealth(next, now)
+			if kind, _ := healthChange(r.env.Standing, next.env.Standing); kind != "" {
+				told = append(told, strings.TrimPrefix(string(kind), "health."))
+			}
+			r = next
+		}
+		if got := strings.Join(told, " "); got != want {
+			t.Errorf("%s tells %q, want %q", seen, got, want)
+		}
+	}
+}
+
+func TestEachOutcomeIsToldOnce(t *testing.T) {
+	var (
+		progressing = rollout.State{Phase: v1alpha1.PhaseProgressing}
+		ready       = rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}
+		timedOut    = rollout.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow"}
+		late        = rollout.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow", ReadyAt: time.Now()}
+	)
+	for _, c := range []struct {
+		before, after rollout.State
+		kind          v1alpha1.NotificationType
+		message       string
+	}{
+		{progressing, progressing, "", ""},
+		{progressing, rollout.State{Phase: v1alpha1.PhaseSuperseded}, "", ""},
+		{progressing, ready, v1alpha1.NotificationReady, ""},
+		{ready, ready, "", ""},
+		{progressing, timedOut, v1alpha1.NotificationTimedOut, "api: slow"},
+		{timedOut, timedOut, "", ""},
+		{timedOut, late, v1alpha1.NotificationRecovered, ""},
+		{late, late, "", ""},
+	} {
+		if kind, _, message := outcome(c.before, c.after); kind != c.kind || message != c.message {
+			t.Errorf("from %+v to %+v gives %q, %q", c.before, c.after, kind, message)
+		}
+	}
+}

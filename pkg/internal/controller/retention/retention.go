@@ -1,0 +1,85 @@
+// Package retention prunes old revisions, events, and the histories of deleted environments.
+// Any number of servers may do so at once.
+package retention
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+)
+
+const (
+	pruneEvery = 5 * time.Minute
+	// Batches are small, because users' changes wait for one of revisions.
+	revisionBatch = 100
+	eventBatch    = 1000
+)
+
+// Policy says what is kept. A zero keeps all.
+type Policy struct {
+	// Revisions is how many of its newest each environment keeps, beside those that it still needs.
+	Revisions int
+	// EventDays is also how long a history outlasts its environment.
+	EventDays int
+}
+
+// Run prunes now, and from time to time until ctx ends.
+func (p Policy) Run(ctx context.Context, st *store.Store, log *slog.Logger) {
+	for ok := true; ok; ok = wake.Pause(ctx, pruneEvery) {
+		revisions, revisionsErr := p.pruneRevisions(ctx, st)
+		events, eventsErr := p.pruneEvents(ctx, st)
+		histories, historiesErr := p.pruneHistories(ctx, st)
+		answers, answersErr := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneAnswers(ctx, most) })
+		if revisions+events+histories+answers > 0 {
+			log.Info("pruned", "revisions", revisions, "events", events, "histories", histories, "answers", answers)
+		}
+		if err := errors.Join(revisionsErr, eventsErr, historiesErr, answersErr); err != nil && ctx.Err() == nil {
+			log.Warn("cannot prune", "error", err)
+		}
+	}
+}
+
+func (p Policy) pruneRevisions(ctx context.Context, st *store.Store) (total int, err error) {
+	if p.Revisions == 0 {
+		return 0, nil
+	}
+	environments, err := st.Overgrown(ctx, p.Revisions)
+	if err != nil {
+		return 0, err
+	}
+	for _, env := range environments {
+		pruned, err := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneRevisions(ctx, env, p.Revisions, most) })
+		if total += pruned; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+func (p Policy) pruneEvents(ctx context.Context, st *store.Store) (int, error) {
+	if p.EventDays == 0 {
+		return 0, nil
+	}
+	return inBatches(eventBatch, func(most int) (int, error) { return st.PruneEvents(ctx, p.EventDays, most) })
+}
+
+func (p Policy) pruneHistories(ctx context.Context, st *store.Store) (int, error) {
+	if p.EventDays == 0 {
+		return 0, nil
+	}
+	return inBatches(revisionBatch, func(most int) (int, error) { return st.PruneHistories(ctx, p.EventDays, most) })
+}
+
+// inBatches repeats prune until it finds less than a batch.
+func inBatches(size int, prune func(most int) (int, error)) (total int, err error) {
+	for {
+		pruned, err := prune(size)
+		if total += pruned; err != nil || pruned < size {
+			return total, err
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+)
+
+var anything = &shape{kind: kindAny}
+
+// conformer holds trees to their shapes. It edits maps and lists in place, so
+// it is given only those that nothing shares yet.
+//
+// With a compiler it takes documents as written: it compiles expressions, and
+// what will be merged may be partial and keeps its nulls. Without one it takes
+// the final values, and drops the nulls that unset.
+type conformer struct {
+	*report
+	compiler *expr.Compiler
+	// evaluated and verbatim are inherited from the shapes above.
+	evaluated, verbatim bool
+}
+
+// conform returns n, or what stands in for it.
+func (c conformer) conform(n *node, s *shape) *node {
+	if n == nil || n.broken() {
+		return n
+	}
+	c.evaluated = c.compiler != nil && (c.evaluated || s.evaluated)
+	c.verbatim = c.verbatim || s.verbatim
+	switch {
+	case s.refused != "":
+		return c.add(n, "%s", s.refused)
+	case c.evaluated && expr.Contains(as[string](n)):
+		return c.compile(n, s)
+	case !s.kind.accepts(n.value):
+		return c.add(n, "expected %s, got %s", s.kind, describe(n, s.kind))
+	case s.check != nil:
+		if err := s.check(n.text()); err != nil {
+			return c.add(n, "%v", err)
+		}
+	}
+	if s.checkWhole != nil {
+		if err := s.checkWhole(n); err != nil {
+			return c.add(n, "%v", err)
+		}
+	}
+	for i, item := range n.items() {
+		n.items()[i] = c.conform(item, s.child(""))
+	}
+	if n.fields() != nil {
+		return c.conformFields(n, s)
+	}
+	return n
+}
+
+func (s *shape) child(key string) *shape {
+	switch {
+	case s.fields != nil:
+		return s.fields[key]
+	case s.item != nil:
+		return s.item
+	}
+	return anything
+}
+
+func (c conformer) conformFields(n *node, s *shape) *node {
+	fields := n.fields()
+	if s.most > 0 && len(fields) > s.most {
+		return c.add(n, "has %d entries, and the limit is %d; split the stack", len(fields), s.most)
+	}
+	keys := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
+	slices.Sort(keys)
+	for _, key := range keys {
+		field, child := fields[key], s.child(key)
+		if s.checkKey != nil {
+			if err := s.checkKey(key); err != nil {
+				fields[key] = c.add(field, "%v", err)
+				continue
+			}
+		}
+		switch {
+		case c.evaluated && expr.Contains(key):
+			fields[key] = c.add(field, "a key cannot be an expression; let one expression give the whole map")
+		case child == nil:
+			c.unknownField(fields, key, s)
+		case field.value != nil:
+			fields[key] = c.conform(field, child)
+		case c.evaluated && child.kind == kindMap && field.written == "":
+			// YAML reads this as null, so commenting out an override would remove all that it overrides.
+			fields[key] = c.add(field, "is empty; remove the key, or write null to unset all that it inherits")
+		case c.compiler == nil && !c.verbatim:
+			delete(fields, key)
+		}
+	}
+	if !c.evaluated {
+		c.requireFields(n, s)
+	}
+	return n
+}
+
+func (c conformer) requireFields(n *node, s *shape) {
+	var missing []string
+	for key, child := range s.fields {
+		if child.required && n.get(key) == nil {
+			missing = append(missing, key)
+		}
+	}
+	slices.Sort(missing)
+	for _, key := range missing {
+		n.fields()[key] = c.add(n.field(key), "is required")
+	}
+}
+
+// unknownField takes a misspelled field for the one that was meant, which is then not missed.
+func (c conformer) unknownField(fields mapping, key string, s *shape) {
+	if c.full() {
+		fields[key] = c.add(fields[key], "")
+		return
+	}
+	names := s.names()
+	fields[key] = c.add(fields[key], "unknown field%s", choices(key, names))
+	if meant := nearest(key, names); meant != "" && fields[meant] == nil {
+		fields[meant] = fields[key]
+	}
+}
+
+func (c conformer) compile(n *node, s *shape) *node {
+	switch {
+	case s.static && s.kind == kindMap:
+		return c.add(n, "cannot be one expression; write a map, with expressions as its values")
+	case s.static:
+		return c.add(n, "cannot be an expression; write it out, and change it in the Environment")
+	}
+	template, err := c.compiler.Compile(n.text())
+	var unknown *expr.UnknownNameError
+	switch {
+	case errors.As(err, &unknown):
+		return c.add(n, "%v%s", err, choices(unknown.Name, unknown.Known))
+	case errors.Is(err, expr.ErrTooMany) && !c.once(err):
+		return c.add(n.with(broken{}), "")
+	case err != nil:
+		return c.add(n, "%v", err)
+	}
+	return n.with(template)
+}
+
+func (k kind) accepts(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return k == kindAny || k == kindString || k == kindQuantity || k == kindMinutes || k == kindDuration
+	case json.Number:
+		_, err := v.Int64()
+		return k == kindAny || k == kindQuantity || k == kindMinutes || k == kindInteger && err == nil
+	case bool:
+		return k == kindAny || k == kindBool
+	case list:
+		return k == kindAny || k == kindList
+	case mapping:
+		return k == kindAny || k == kindMap
+	}
+	return k == kindAny
+}
+
+// describe names a value of the wrong kind, and the way out where that is clear.
+func describe(n *node, want kind) string {
+	var what, written string
+	switch v := n.value.(type) {
+	case nil:
+		return "null"
+	case list:
+		return "a list"
+	case mapping:
+		return "a map"
+	case string:
+		// The text is not shown: it may be a credential in the wrong place.
+		if _, err := strconv.Atoi(v); want == kindInteger && err == nil || want == kindBool && (v == "true" || v == "false") {
+			return "a string; remove the quotes"
+		}
+		return "a string"
+	case json.Number:
+		if written = n.written; written == "" {
+			written = v.String()
+		}
+		what = "the number " + clip(written)
+	default:
+		written = fmt.Sprint(v)
+		what = written
+	}
+	switch {
+	case want != kindString:
+		return what
+	case n.computed:
+		return what + "; convert it with string()"
+	}
+	return fmt.Sprintf("%s; write %q, with the quotes", what, clip(written))
+}

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+)
+
+// Manifests are objects to apply.
+type Manifests struct {
+	Objects manifest.Set
+	// Kustomization is as in [Kustomize].
+	Kustomization kustomizev1.KustomizationSpec
+}
+
+// servedKustomizationShape is that of a Kustomization whose objects stackbridge serves.
+func servedKustomizationShape() *shape {
+	const written = "the objects are applied as they are written; remove this"
+	return kustomizationShape().refuse(map[string]string{
+		"components": written, "decryption": written, "images": written, "patches": written, "path": written, "postBuild": written, "sourceRef": written,
+	})
+}
+
+// checkNoSecret does not wait for an environment to use the object, because a Stack is stored without one.
+func checkNoSecret(object *node) error {
+	if object.get("kind").text() == "Secret" && !strings.Contains(object.get("apiVersion").text(), "/") {
+		return manifest.ErrSecret
+	}
+	for _, item := range object.get("items").items() {
+		if err := checkNoSecret(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *resolver) manifests(n *node, namespace string) *Manifests {
+	m := &Manifests{Objects: manifest.Set{}, Kustomization: x.kustomization(n.get("kustomization"))}
+	objects := n.field("objects")
+	for _, key := range objects.keys() {
+		written := objects.get(key)
+		if !written.sound() {
+			continue
+		}
+		named := merge(written.with(mapping{"metadata": written.below("metadata", mapping{"name": written.below("name", key)})}), written)
+		obj, _ := named.plain().(map[string]any)
+		if err := m.Objects.Add(obj, namespace); err != nil {
+			x.add(written, "%v", err)
+		}
+	}
+	if len(objects.keys()) == 0 && n.sound() {
+		x.add(objects, "needs an object; to have none, disable the component")
+	}
+	return m
+}

@@ -1,0 +1,206 @@
+package model
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	schemakind "github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+)
+
+// parameter is one input of a Stack.
+type parameter struct {
+	// schema is nil if it has a problem.
+	schema *jsonschema.Schema
+	// size counts the values of the schema, and patterns prices its regular expressions.
+	size, patterns int
+	// fallback is nil for a required parameter.
+	fallback *node
+}
+
+// The keywords of JSON Schema, by what they hold. References are left out:
+// they reach for files, and can make checking take exponential time.
+var (
+	valueKeywords = strings.Fields(`const default dependentRequired deprecated description enum examples exclusiveMaximum
+		exclusiveMinimum format maxContains maxItems maxLength maxProperties maximum minContains minItems minLength
+		minProperties minimum multipleOf pattern required title type uniqueItems`)
+	schemaKeywords = strings.Fields(`additionalProperties contains else if items not propertyNames then`)
+	groupKeywords  = strings.Fields(`allOf anyOf oneOf patternProperties prefixItems properties`)
+
+	checkType = oneOf("array", "boolean", "integer", "null", "number", "object", "string")
+)
+
+func (r *report) parameters(declared *node) map[string]parameter {
+	for name, n := range declared.fields() {
+		if n.value == nil {
+			declared.fields()[name] = r.add(n, "needs a schema, such as {type: string}")
+		}
+	}
+	parameters := map[string]parameter{}
+	for _, name := range declared.keys() {
+		n := declared.get(name)
+		p := r.parameter(n)
+		if p.schema != nil && p.fallback != nil && !r.validate(p.fallback, p) {
+			p.schema = nil
+		}
+		parameters[name] = p
+	}
+	return parameters
+}
+
+func (r *report) parameter(n *node) parameter {
+	p, faults := parameter{size: n.size(), fallback: n.fields()["default"]}, r.faults
+	if r.checkKeywords(n); r.faults > faults || !n.sound() {
+		return p
+	}
+	n.walk(func(n *node) {
+		if n.key == "pattern" {
+			p.patterns += expr.PatternCost(n.text())
+		} else if n.parent.key == "patternProperties" {
+			p.patterns += expr.PatternCost(n.key)
+		}
+	})
+	if p.patterns > maxPatternCost {
+		r.add(n, "its patterns cost more than %d units; shorten them, and repeat less with {}", maxPatternCost)
+		return p
+	}
+	const location = "urn:stackbridge:parameter"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(nil)
+	compiler.AssertFormat()
+	_ = compiler.AddResource(location, n.plain()) // Only a second resource can conflict.
+	schema, err := compiler.Compile(location)
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		err = invalid.Err
+	}
+	r.explain(n, err)
+	p.schema = schema
+	return p
+}
+
+// checkKeywords refuses what JSON Schema would ignore, such as a misspelled default.
+func (r *report) checkKeywords(schema *node) {
+	for _, key := range schema.keys() {
+		switch n := schema.get(key); {
+		case key == "type" && n.text() != "":
+			if err := checkType(n.text()); err != nil {
+				r.add(n, "%v", err)
+			}
+		case key == "required" && n.items() == nil:
+			r.add(n, "takes a list of properties; a parameter itself is required unless it has a default")
+		case key == promoteKeyword:
+			r.checkPromote(n)
+		case slices.Contains(valueKeywords, key), strings.HasPrefix(key, "x-"):
+		case slices.Contains(schemaKeywords, key):
+			r.checkKeywords(n)
+		case slices.Contains(groupKeywords, key):
+			for _, item := range n.items() {
+				r.checkKeywords(item)
+			}
+			for _, name := range n.keys() {
+				r.checkKeywords(n.get(name))
+			}
+		case strings.HasPrefix(key, "$"):
+			r.add(n, "is not supported; write the schema out, or share it with a YAML anchor")
+		default:
+			r.add(n, "unknown keyword%s", choices(key, slices.Concat(valueKeywords, schemaKeywords, groupKeywords)))
+		}
+	}
+}
+
+func (r *report) validate(n *node, p parameter) bool {
+	if !n.sound() {
+		return false
+	}
+	if n.size()*p.size+len(n.json())/8*p.patterns > maxSchemaWork {
+		r.add(n, "costs more than %d units to check; make the value, or its schema and patterns, smaller", maxSchemaWork)
+		return false
+	}
+	err := p.schema.Validate(n.plain())
+	r.explain(n, err)
+	return err == nil
+}
+
+// explain reports each cause of err at the part of n that it speaks of.
+func (r *report) explain(n *node, err error) {
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
+		if err != nil {
+			r.add(n, "%v", err)
+		}
+		return
+	}
+	at := n
+	for _, key := range invalid.InstanceLocation {
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(at.items()) {
+			at = at.items()[i]
+		} else {
+			at = at.field(key)
+		}
+	}
+	switch fault := invalid.ErrorKind.(type) {
+	case *schemakind.Schema, *schemakind.Group, *schemakind.AllOf, *schemakind.Reference:
+		// The library meets an object's properties in no fixed order.
+		slices.SortStableFunc(invalid.Causes, func(a, b *jsonschema.ValidationError) int {
+			return slices.Compare(a.InstanceLocation, b.InstanceLocation)
+		})
+		for _, cause := range invalid.Causes {
+			r.explain(n, cause)
+		}
+	case *schemakind.Type:
+		want := kindAny
+		if slices.Contains(fault.Want, "string") {
+			want = kindString
+		} else if slices.Contains(fault.Want, "integer") {
+			want = kindInteger
+		}
+		r.add(at, "expected type %s, got %s", strings.Join(fault.Want, " or "), describe(at, want))
+	case *schemakind.Pattern:
+		r.add(at, "%q does not match the pattern %s", clip(fault.Got), clip(fault.Want))
+	case *schemakind.AdditionalProperties:
+		for _, key := range slices.Sorted(slices.Values(fault.Properties)) {
+			r.add(at.field(key), "is not a property that the parameter's schema allows")
+		}
+	default:
+		r.add(at, "%s", fault.LocalizedString(message.NewPrinter(language.English)))
+	}
+}
+
+// arguments gives each parameter of s its value in e, or one that fails silently where a problem has been reported.
+func (r *report) arguments(s *Stack, e *Environment) any {
+	declared, given := s.spec().get("parameters"), e.spec().get("parameters")
+	if declared.broken() || given.broken() {
+		return unreadable
+	}
+	names := slices.Sorted(maps.Keys(s.parameters))
+	misspelled := map[string]bool{}
+	for _, name := range given.keys() {
+		if _, ok := s.parameters[name]; !ok && !r.full() {
+			r.unknown(given.get(name), "parameter", name, declared)
+			misspelled[nearest(name, names)] = true
+		}
+	}
+	values := make(map[string]any, len(names))
+	for _, name := range names {
+		values[name] = unreadable
+		switch p, n := s.parameters[name], given.get(name); {
+		case p.schema == nil:
+		case n != nil:
+			if r.validate(n, p) {
+				values[name] = n.plain()
+			}
+		case p.fallback != nil:
+			values[name] = p.fallback.plain()
+		case !misspelled[name]:
+			r.add(e.spec().field("parameters").field(name), "is required, since the stack %s gives it no default", s.Name)
+		}
+	}
+	return values
+}

@@ -1,0 +1,224 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+)
+
+// Parse reads files, and checks all that each document allows on its own.
+// tenant owns the documents that name none; "" is the default tenant.
+//
+// The Bundle is never nil. It lists the documents that have no problem, and its
+// Resolve finds the problems that Parse could not see, in the others too.
+func Parse(tenant string, files ...File) (*Bundle, Problems) {
+	p := &parser{tenant: cmp.Or(tenant, v1alpha1.DefaultTenant), bundle: &Bundle{}, documents: map[documentKey]*node{}}
+	p.trees.report = &p.report
+	if err := CheckName(p.tenant); err != nil {
+		return p.bundle, Problems{{Message: "tenant: " + err.Error()}}
+	}
+	size := 0
+	for _, file := range files {
+		if size += len(file.Data); size > MaxInputBytes {
+			return p.bundle, Problems{{File: file.Name, Message: fmt.Sprintf("the input is larger than %d MiB; apply fewer files at once", MaxInputBytes>>20)}}
+		}
+	}
+	for _, file := range files {
+		p.file(file)
+	}
+	if p.faults == 0 && len(p.documents) == 0 {
+		return p.bundle, Problems{{Message: "the input holds no document; give a Stack, an Environment or a Cluster"}}
+	}
+	p.bundle.reported = p.seen
+	return p.bundle, p.list()
+}
+
+type parser struct {
+	report
+	trees        treeBuilder
+	compiler     expr.Compiler
+	tenant       string
+	bundle       *Bundle
+	documents    map[documentKey]*node
+	schemaValues int
+	// written also counts the values of which no tree is built, for an anchor keeps them in memory.
+	written int
+	// foreign, if set, takes each document in place of the bundle.
+	foreign func(*yaml.Node, place)
+}
+
+func (p *parser) file(file File) {
+	if p.trees.exhausted {
+		return
+	}
+	err := read(file.Data, func(y *yaml.Node) bool {
+		if p.written += countValues(y); p.written > maxValues {
+			p.unreadable(file.Name, y.Line, tooMany)
+			p.trees.exhausted = true
+			return false
+		}
+		p.document(file.Name, y, true)
+		return !p.trees.exhausted
+	})
+	if err != nil {
+		p.unreadable(file.Name, err.line, err.message)
+	}
+}
+
+func (p *parser) unreadable(file string, line int, message string) {
+	p.add(&node{place: place{origin: &origin{file: file}, line: line}}, "%s", message)
+	p.bundle.incomplete = true
+}
+
+// peek reads a field before there is a tree, so that even the first problem names its document.
+func peek(y *yaml.Node, key string) *yaml.Node {
+	for i := 0; y.Kind == yaml.MappingNode && i+1 < len(y.Content); i += 2 {
+		if y.Content[i].Value == key {
+			return y.Content[i+1]
+		}
+	}
+	return &yaml.Node{}
+}
+
+func (p *parser) document(file string, y *yaml.Node, outermost bool) {
+	kind, name := peek(y, "kind").Value, peek(peek(y, "metadata"), "name").Value
+	if outermost && strings.HasSuffix(kind, "List") {
+		p.items(file, y)
+		return
+	}
+	from := &origin{file: file}
+	if simpleKey.MatchString(kind) && simpleKey.MatchString(name) {
+		from.document = kind + "/" + name
+	}
+	at, faults := place{origin: from, line: y.Line, column: y.Column}, p.faults
+	if p.foreign != nil {
+		p.foreign(y, at)
+		return
+	}
+	root := p.trees.build(y, at, 0)
+	if root.value == nil {
+		return
+	}
+	if d, ok := p.check(root); ok {
+		p.keep(d, faults)
+	} else {
+		p.bundle.incomplete = true
+	}
+}
+
+// items reads a List. Its other fields say nothing about its documents.
+func (p *parser) items(file string, y *yaml.Node) {
+	items := peek(y, "items")
+	for i := 0; i < len(y.Content); i += 2 {
+		if key := y.Content[i]; key.Value == "items" && y.Content[i+1] != items {
+			p.unreadable(file, key.Line, "duplicate key items; join the two lists")
+		}
+	}
+	if items.Kind != yaml.SequenceNode {
+		p.unreadable(file, y.Line, "a List needs items, a list of documents")
+		return
+	}
+	for _, item := range items.Content {
+		p.document(file, item, false)
+	}
+}
+
+// check holds root to its kind's shape, and says whether it is a document with a name of its own.
+func (p *parser) check(root *node) (Document, bool) {
+	kind := root.get("kind").text()
+	s := documentShapes[kind]
+	switch kinds := slices.Sorted(maps.Keys(documentShapes)); {
+	case p.trees.exhausted:
+		return Document{}, false
+	case root.fields() == nil:
+		p.add(root, "expected a document with apiVersion, kind, metadata and spec, got %s", describe(root, kindMap))
+		return Document{}, false
+	case kind == "":
+		p.add(root.field("kind"), "is required%s", choices("", kinds))
+		return Document{}, false
+	case s == nil:
+		p.add(root.field("kind"), "unknown kind %q%s", clip(kind), choices(kind, kinds))
+		return Document{}, false
+	}
+
+	version := root.get("metadata", "resourceVersion")
+	p.tidy(root, kind)
+	d := Document{Kind: kind, root: root, version: version, json: root.json()}
+	if len(d.json) > maxStoredBytes {
+		p.add(root, "the document is larger than %d MiB as JSON; use templates, or split the stack", maxStoredBytes>>20)
+		return d, false
+	}
+	p.checkUnmasked(d)
+	conformer{report: &p.report, compiler: &p.compiler}.conform(root, s)
+	d.Name, d.Tenant = root.get("metadata", "name").text(), root.get("metadata", "namespace").text()
+	return d, true
+}
+
+// tidy names the tenant, and drops what Kubernetes adds to an object, so that one read back from a cluster is the same document.
+func (p *parser) tidy(root *node, kind string) {
+	delete(root.fields(), "status")
+	metadata := root.get("metadata")
+	fields := metadata.fields()
+	if fields == nil {
+		return
+	}
+	for _, key := range []string{
+		"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers",
+		"generation", "managedFields", "ownerReferences", "resourceVersion", "selfLink", "uid",
+	} {
+		delete(fields, key)
+	}
+	delete(metadata.get("annotations").fields(), "kubectl.kubernetes.io/last-applied-configuration")
+	for _, key := range []string{"annotations", "labels", "namespace"} {
+		if n := metadata.get(key); n == nil || n.value == "" || n.fields() != nil && len(n.fields()) == 0 {
+			delete(fields, key)
+		}
+	}
+	if kind != v1alpha1.KindCluster && fields["namespace"] == nil {
+		fields["namespace"] = metadata.below("namespace", p.tenant)
+	}
+}
+
+// keep finishes d as its kind, and adds it to the bundle. faults is the count from before d was read.
+func (p *parser) keep(d Document, faults int) {
+	b, name := p.bundle, d.root.get("metadata", "name")
+	first := p.documents[d.key()]
+	switch {
+	case !d.root.get("metadata", "namespace").sound(), name.broken():
+		b.incomplete = true
+	case first != nil:
+		p.add(name, "is given twice, first as %s; keep one of them", first.where())
+	default:
+		p.documents[d.key()] = name
+	}
+	switch d.Kind {
+	case v1alpha1.KindStack:
+		s := p.stack(d)
+		s.flawed = p.faults > faults
+		put(s, s.flawed, &b.Stacks, &b.flawedStacks)
+	case v1alpha1.KindEnvironment:
+		e := p.environment(d)
+		e.flawed = p.faults > faults
+		if first == nil {
+			put(e, e.flawed, &b.Environments, &b.flawedEnvironments)
+		}
+	case v1alpha1.KindCluster:
+		c := newCluster(d)
+		c.flawed = p.faults > faults
+		put(c, c.flawed, &b.Clusters, &b.flawedClusters)
+	}
+}
+
+func put[T any](document T, isFlawed bool, sound, flawed *[]T) {
+	if isFlawed {
+		sound = flawed
+	}
+	*sound = append(*sound, document)
+}

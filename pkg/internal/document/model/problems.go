@@ -1,0 +1,109 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+)
+
+// Problems is all that is wrong with an input. It is nil if nothing is.
+type Problems []v1alpha1.Problem //nolint:errname // It is named as in the API, and read as a list more often than as an error.
+
+// Error gives one problem a line.
+func (p Problems) Error() string {
+	lines := make([]string, len(p))
+	for i, problem := range p {
+		lines[i] = problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+var moreProblems = v1alpha1.Problem{Message: fmt.Sprintf("there are more problems than these %d", maxProblems)}
+
+// Capped gives as many as are ever listed.
+func (p Problems) Capped() Problems {
+	if len(p) <= maxProblems {
+		return p
+	}
+	return append(p[:maxProblems:maxProblems], moreProblems)
+}
+
+// report collects problems, each once: a fault in a template shows in every component that extends it.
+type report struct {
+	problems Problems
+	seen     map[v1alpha1.Problem]bool
+	// faults also counts what was not listed.
+	faults   int
+	overflow bool
+	// wasted is what the environments with problems have cost. Once that is as much as one may, no more are looked at.
+	wasted expr.Budget
+	// subject, if set, is the Environment to name in problems that lie in other documents.
+	subject *origin
+}
+
+// add reports a problem at n, unless n is broken, and returns a broken node to stand in for n.
+func (r *report) add(n *node, format string, args ...any) *node {
+	r.faults++
+	if n.broken() {
+		return n
+	}
+	if r.full() {
+		r.overflow = true
+		return n.with(broken{})
+	}
+	if p := n.problem(fmt.Sprintf(format, args...)); r.first(p) {
+		if r.subject != nil && r.subject != n.origin {
+			p.Message += " (for " + r.subject.document + ")"
+		}
+		r.problems = append(r.problems, p)
+	}
+	return n.with(broken{})
+}
+
+// unknown reports that got is not a key of known, which is a map of things of the sort what.
+func (r *report) unknown(n *node, what, got string, known *node) *node {
+	if r.full() {
+		return r.add(n, "")
+	}
+	return r.add(n, "unknown %s %q%s", what, clip(got), choices(got, known.keys()))
+}
+
+func (r *report) full() bool { return len(r.problems) >= maxProblems }
+
+func (r *report) first(p v1alpha1.Problem) bool {
+	if r.seen[p] {
+		return false
+	}
+	if r.seen == nil {
+		r.seen = map[v1alpha1.Problem]bool{}
+	}
+	r.seen[p] = true
+	return true
+}
+
+// once says whether a limit, which all that follows would meet as well, is met for the first time.
+func (r *report) once(limit error) bool { return r.first(v1alpha1.Problem{Message: limit.Error()}) }
+
+// list gives the problems in the order of the files.
+func (r *report) list() Problems {
+	slices.SortStableFunc(r.problems, func(a, b v1alpha1.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	if r.overflow {
+		return append(r.problems, moreProblems)
+	}
+	return r.problems
+}
+
+// clip shortens a user's text for a message.
+func clip(s string) string {
+	const most = 80
+	if len(s) <= most {
+		return s
+	}
+	return strings.ToValidUTF8(s[:most-3], "") + "..."
+}

@@ -1,0 +1,66 @@
+package aws
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestNoPassWaitsForAWS(t *testing.T) {
+	s := newScene(t)
+	// Every call hangs for as long as this is held.
+	s.script(func() {
+		s.apply("A")
+		for range 10 {
+			s.pass()
+		}
+	})
+	if got := s.message(); got != "waiting for CloudFormation" {
+		t.Errorf("got %q", got)
+	}
+	s.ready()
+}
+
+func TestEnvironmentsShareOneLimiter(t *testing.T) {
+	s := newScene(t)
+	// The burst is all that there is.
+	s.pace.calls, s.pace.quick, s.pace.slow = rate.Every(24*time.Hour), time.Hour, time.Hour
+	s.restart()
+
+	// Each stack takes at least three calls, so all but a few are turned away.
+	const environments = 100
+	entries := make([]rollout.Entry, environments)
+	for i := range entries {
+		entries[i] = rollout.Entry{Node: stackNode(fmt.Sprint("stack-", i), "A"), Due: rollout.Apply}
+	}
+	for late := time.After(giveUp); ; {
+		waiting := 0
+		for i, e := range entries {
+			target := s.target
+			target.Namespace = fmt.Sprint("namespace-", i)
+			switch refusal := s.driver.Write(t.Context(), target, e).Refusal; {
+			case refusal == nil:
+			case refusal.Verdict != rollout.Working:
+				t.Fatalf("a full limiter fails a stack: %+v", refusal)
+			case !strings.Contains(refusal.Message, errCrowded.Error()):
+				waiting++
+			}
+		}
+		if waiting == 0 {
+			break
+		}
+		select {
+		case <-s.woken:
+		case <-late:
+			t.Fatalf("%d environments have no answer", waiting)
+		}
+	}
+	if n := s.count("GetCallerIdentity", "DescribeStacks", "CreateStack"); n != burst {
+		t.Errorf("got %d calls, want %d", n, burst)
+	}
+}

@@ -1,0 +1,64 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// again asks Flux for another run on live, and updates live to the object that asks.
+func (o *Objects) again(ctx context.Context, e rollout.Entry, live client.Object) error {
+	token := newToken()
+	switch obj := live.(type) {
+	case *helmv2.HelmRelease:
+		if err := forgetInstall(ctx, o.Accounts, e, live); err != nil {
+			return err
+		}
+		if e.Due == rollout.Redo || readiness.IgnoresDigest(obj) {
+			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
+		}
+		return request(ctx, o.Live, live, token, helmv2.ResetRequestAnnotation)
+	case *sourcev1.HelmChart:
+		// The chart may be missing only from a stale index.
+		repository, err := read(ctx, o.Live, obj.Spec.SourceRef.Kind, obj.Namespace, obj.Spec.SourceRef.Name)
+		if err == nil && repository != nil && !readiness.SourceOf(repository).Static() {
+			err = request(ctx, o.Live, repository, token)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return request(ctx, o.Live, live, token)
+}
+
+func newToken() string { return time.Now().UTC().Format(time.RFC3339Nano) }
+
+// request sets Flux's reconcile annotation to token, and so any others that must equal it.
+func request(ctx context.Context, c client.Client, obj client.Object, token string, others ...string) error {
+	annotations := map[string]string{meta.ReconcileRequestAnnotation: token}
+	for _, name := range others {
+		annotations[name] = token
+	}
+	return merge(ctx, c, obj, fields{"metadata": fields{"annotations": annotations}})
+}
+
+// fields is part of a JSON merge patch.
+type fields map[string]any
+
+// merge patches obj and updates it. A later apply leaves what is set this way.
+func merge(ctx context.Context, c client.Client, obj client.Object, patch fields) error {
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, obj, client.RawPatch(types.MergePatchType, body))
+}

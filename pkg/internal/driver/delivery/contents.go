@@ -1,0 +1,72 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+)
+
+// Workloads lists those in the namespaces from the cache. Jobs and CronJobs are missing where they cannot be watched.
+func (o *Objects) Workloads(ctx context.Context, namespaces []string) (all []contents.Live, err error) {
+	for _, list := range workloadKinds() {
+		found, err := listLive(ctx, o.Cache, list, namespaces)
+		if err != nil && !uncached(err) {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func workloadKinds() []client.ObjectList {
+	return []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &batchv1.JobList{}, &batchv1.CronJobList{}}
+}
+
+// Claims lists the volume claims in the namespaces. They come from the cache, unless they are to be fresh or cannot be watched.
+func (o *Objects) Claims(ctx context.Context, namespaces []string, fresh bool) ([]contents.Live, error) {
+	if !fresh {
+		if claims, err := Claims(ctx, o.Cache, namespaces); !uncached(err) {
+			return claims, err
+		}
+	}
+	return Claims(ctx, o.Live, namespaces)
+}
+
+// Claims lists the volume claims in the namespaces.
+func Claims(ctx context.Context, from client.Reader, namespaces []string) ([]contents.Live, error) {
+	return listLive(ctx, from, &corev1.PersistentVolumeClaimList{}, namespaces)
+}
+
+func uncached(err error) bool {
+	_, is := errors.AsType[*cache.ErrResourceNotCached](err)
+	return is
+}
+
+// listLive leaves empty as it is.
+func listLive(ctx context.Context, from client.Reader, empty client.ObjectList, namespaces []string) (found []contents.Live, err error) {
+	for _, namespace := range namespaces {
+		list := empty.DeepCopyObject().(client.ObjectList)
+		if err := from.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+		err := apimeta.EachListItem(list, func(item runtime.Object) error {
+			if l, ok := contents.Read(item.(client.Object)); ok {
+				found = append(found, l)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,169 @@
+// Package delivery is the driver for Kubernetes objects: it gets them into a
+// cluster, tells how they are doing there, and takes them out again.
+//
+// Only the way in differs between clusters, and that is a [Delivery]. A write
+// counts as accepted once the live object has it, so everything after that is shared.
+package delivery
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Target is the environment that a call acts for.
+type Target struct {
+	Tenant, Name, Namespace string
+	// Mark is what its namespace is to carry.
+	Mark Mark
+	// Revision and RequestedBy say on whose behalf it acts.
+	Revision    int
+	RequestedBy string
+	// Plan is that revision's.
+	Plan rollout.Plan
+
+	Deleting, Suspended bool
+	// Finished is set once only repairs are left to write.
+	Finished bool
+	// InFlight counts the releases that Flux works on, or is about to.
+	InFlight int
+	// Adopting allows objects that are not ours to be overwritten.
+	Adopting bool
+	// Replacing is set if the revision has consent to lose data.
+	Replacing bool
+	// Retained names the components that were removed, and left in place.
+	Retained []string
+	// Guests is set if another environment has something in the namespace.
+	Guests bool
+	// Spared holds the objects that the removal of each release must leave.
+	Spared map[rollout.ID]contents.Spared
+}
+
+// KeepNamespace reports whether something must stay there.
+func (t Target) KeepNamespace() bool { return len(t.Retained) > 0 || t.Guests }
+
+// Argument names the environment on a command line.
+func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) }
+
+// Delivery is a way into a cluster. No method waits: one that needs time returns
+// an error, and the environment is woken when there is news.
+type Delivery interface {
+	// Offer tells of the inventory as it has been stored, and of the steps that are about to be carried out.
+	Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error)
+	// Underway fails while e's due write is on its way. For a removal, that is while anything would put the object back.
+	Underway(ctx context.Context, t Target, e rollout.Entry) error
+	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
+	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
+	// Disown takes back the last offer, without touching what was delivered.
+	Disown(t Target)
+}
+
+// News is what a Delivery has to tell of an environment.
+type News struct {
+	// Commit holds the inventory that was offered.
+	Commit string
+	// Warning is for tenants, and Cause is what it withholds from them.
+	Warning, Cause string
+}
+
+// Objects drives the objects of one cluster.
+type Objects struct {
+	// Live goes to the API server, and Cache is a watch's mirror of it.
+	Live     client.Client
+	Cache    client.Reader
+	Delivery Delivery
+	Accounts *kube.Accounts
+	// Mirrors and RemovedJobs know of the contents what Cache does not.
+	Mirrors     *kube.Mirrors
+	RemovedJobs *kube.RemovedJobs
+}
+
+// Write carries out e's due action, and returns e as accepted or refused.
+func (o *Objects) Write(ctx context.Context, t Target, e rollout.Entry) rollout.Entry {
+	receipt, err := o.write(ctx, t, e)
+	if err != nil {
+		return e.Refused(Refusal(err))
+	}
+	return e.Accepted(receipt)
+}
+
+func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout.Receipt, error) {
+	want, err := wanted(e.Node)
+	if err != nil {
+		return "", err
+	}
+	if err := o.Delivery.Underway(ctx, t, e); err != nil {
+		return "", err
+	}
+	live, err := want.read(ctx, o.Live)
+	switch {
+	case err != nil:
+		return "", err
+	case e.Due == rollout.Apply:
+		return o.apply(ctx, t, e, want, live)
+	case live == nil:
+		// The next observation finds it absent.
+		return e.Receipt, nil
+	case e.Due == rollout.Remove:
+		return e.Receipt, o.remove(ctx, t, e, live)
+	}
+	if err := o.again(ctx, e, live); err != nil {
+		return "", err
+	}
+	// The old fingerprint stays, so an edit by someone else is still found.
+	return receipt{live.GetResourceVersion(), readReceipt(e.Receipt).fingerprint}.encode(), nil
+}
+
+func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want manifest, live client.Object) (rollout.Receipt, error) {
+	switch {
+	case live == nil && want.Kind == "Namespace":
+		// Only a claim creates it, because that also marks it.
+		return "", awaiting("%s is missing, and will be put back", e.ID)
+	case live != nil && live.GetDeletionTimestamp() != nil:
+		return "", refuseTerminating(e.ID, live)
+	}
+	if err := t.mayOverwrite(e.ID, live); err != nil {
+		return "", err
+	}
+	delivered, err := o.Delivery.Deliver(ctx, t, e, live)
+	if err != nil {
+		return "", err
+	}
+	return receipt{delivered.GetResourceVersion(), want.fingerprint(delivered)}.encode(), nil
+}
+
+// refuseTerminating has a write tried again. live may not be ours, and then its going wakes nobody.
+func refuseTerminating(id rollout.ID, live client.Object) error {
+	return Refuse(rollout.Unready, "%s", terminating(id, live))
+}
+
+func (t Target) mayOverwrite(id rollout.ID, live client.Object) error {
+	if live == nil || isOurs(live) || t.Adopting {
+		return nil
+	}
+	return Refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
+}
+
+// Refusal judges the error of a write.
+func Refusal(err error) rollout.Refusal {
+	if r, ok := errors.AsType[refused](err); ok {
+		return rollout.Refusal(r)
+	}
+	verdict := rollout.Unready
+	switch {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err), undeclared(err):
+		verdict = rollout.Stalled
+	case apierrors.IsForbidden(err):
+		verdict = rollout.Failing
+	}
+	return rollout.Refusal{Verdict: verdict, Message: err.Error()}
+}

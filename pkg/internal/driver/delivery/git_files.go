@@ -1,0 +1,77 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+)
+
+// content is all that an environment's files depend on.
+type content struct {
+	// digests has "" for an entry that is left out. That changes nothing in the cluster, because nothing prunes.
+	digests                        map[rollout.ID]string
+	source                         sourcev1.GitRepositorySpec
+	deleting, suspended, syncStuck bool
+}
+
+// pack brings s.files up to date.
+func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) error {
+	next, err := g.content(ctx, t, s, inventory)
+	if err != nil || reflect.DeepEqual(next, s.content) {
+		return err
+	}
+	files, err := next.files(g.flux.layout, t.environment(), inventory.Entries())
+	if err == nil {
+		s.content, s.files = next, writer.Files(files)
+	}
+	return err
+}
+
+func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) (c content, err error) {
+	// Flux would otherwise go on repairing from the branch.
+	c.suspended = t.Suspended && t.Finished && len(s.due) == 0
+	if c.deleting = t.Deleting; c.deleting {
+		return c, nil
+	}
+	stays := func(e rollout.Entry) bool {
+		_, admitted := s.due[e.ID]
+		return !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted) && !stuck(g.flux.cached(ctx, t, e.ID))
+	}
+	c.digests = make(map[rollout.ID]string, len(inventory))
+	for id, e := range inventory {
+		if c.digests[id] = ""; stays(e) {
+			c.digests[id] = e.Digest
+		}
+	}
+	own := g.flux.cachedSync(ctx, t)
+	c.syncStuck = stuck(own.repository) || stuck(own.kustomization)
+	c.source, err = g.flux.rootSpec(ctx)
+	return c, err
+}
+
+func (c content) files(l layout.Layout, env layout.Environment, entries []rollout.Entry) (layout.Files, error) {
+	if c.deleting {
+		return layout.Erased(env, entries), nil
+	}
+	kept := map[rollout.ID][]byte{}
+	for _, e := range entries {
+		if c.digests[e.ID] == "" {
+			continue
+		}
+		want, err := wanted(e.Node)
+		if err == nil {
+			kept[e.ID], err = json.Marshal(want.finalized())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	env.Suspended, env.Stuck = c.suspended, c.syncStuck
+	return l.Environment(env, c.source, entries, kept)
+}

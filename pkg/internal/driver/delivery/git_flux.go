@@ -1,0 +1,284 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+)
+
+const (
+	// rootSpecLife is how long the root's spec is believed. It is not ours, and so not watched.
+	rootSpecLife = 5 * time.Second
+	// shardPatience is how long a shard has to clear away what it has fetched.
+	shardPatience = 5 * time.Second
+)
+
+// flux is the cluster's side of Git delivery. The root is the Cluster's sourceRef.
+type flux struct {
+	live   client.Client
+	cache  client.Reader
+	layout layout.Layout
+
+	mu   sync.Mutex
+	spec sourcev1.GitRepositorySpec
+	read time.Time
+}
+
+// reader is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
+type reader struct {
+	repository, kustomization client.Object
+	// shared is set for the root, which applies what is not one environment's.
+	shared bool
+}
+
+func (r reader) complete() bool { return r.repository != nil && r.kustomization != nil }
+
+func (f *flux) reader(ctx context.Context, from client.Reader, repository, kustomization string) (r reader, err error) {
+	namespace := f.layout.Git.SourceRef.Namespace
+	if r.repository, err = read(ctx, from, sourcev1.GitRepositoryKind, namespace, repository); err == nil {
+		r.kustomization, err = read(ctx, from, kustomizev1.KustomizationKind, namespace, kustomization)
+	}
+	return r, err
+}
+
+// cachedSync is what the cache has of the two objects that sync an environment.
+func (f *flux) cachedSync(ctx context.Context, t Target) reader {
+	name := f.layout.Sync(t.environment())
+	own, _ := f.reader(ctx, f.cache, name, name)
+	return own
+}
+
+// cached is what the cache has of an environment's object, or nil.
+func (f *flux) cached(ctx context.Context, t Target, id rollout.ID) client.Object {
+	obj, _ := read(ctx, f.cache, id.Kind(), t.Namespace, id.Name())
+	return obj
+}
+
+func (f *flux) root(ctx context.Context) (reader, error) {
+	root, err := f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
+	root.shared = true
+	return root, err
+}
+
+// settled succeeds if each of the two that exists has done what it was last asked. No
+// fault here ends a revision early: the branch is tried again until the deadline.
+func (r reader) settled() error {
+	source := readiness.SourceOf(r.repository)
+	if source != nil {
+		if result := source.Result(); result.Verdict != rollout.Ready {
+			return withholding(unsettled(sourcev1.GitRepositoryKind, r.repository, result), result, "fetch")
+		}
+	}
+	if k, ok := r.kustomization.(*kustomizev1.Kustomization); ok && source != nil {
+		switch result := readiness.Kustomization(k, source); {
+		case result.Verdict == rollout.Ready:
+		case r.shared:
+			return withholding(unsettled(kustomizev1.KustomizationKind, k, result), result, "apply")
+		default:
+			return unsettled(kustomizev1.KustomizationKind, k, result)
+		}
+	}
+	return nil
+}
+
+func unsettled(kind string, obj client.Object, result readiness.Result) error {
+	if result.Verdict == rollout.Working {
+		return Refuse(rollout.Unready, "waiting for Flux to apply the branch")
+	}
+	return Refuse(rollout.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+}
+
+// withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.
+func withholding(err error, result readiness.Result, verb string) error {
+	if result.Verdict == rollout.Working || result.Verdict == rollout.Suspended {
+		return err
+	}
+	return refuseDiscreetly(err, "Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
+}
+
+// follow has Flux fetch the offer that has landed, and succeeds once that is applied.
+func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
+	name := f.layout.Sync(t.environment())
+	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
+	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() && !cached.suspended() {
+		if err := cached.settled(); err != nil {
+			return err
+		}
+	}
+	own, err := f.reader(ctx, f.live, name, name)
+	if err != nil {
+		return err
+	}
+	if t.Deleting {
+		return f.unhook(ctx, s, name, own, progress)
+	}
+	if err := f.resume(ctx, own); err != nil {
+		return err
+	}
+	if s.asked < progress.Needed {
+		if own.repository != nil {
+			err = request(ctx, f.live, own.repository, newToken())
+		}
+		switch {
+		case err != nil:
+		case !own.complete():
+			err = f.restoreSync(ctx)
+		case !progress.Committed:
+			// There may be nothing new to fetch, and then a repair needs a run of its own.
+			err = request(ctx, f.live, own.kustomization, newToken())
+		}
+		if err != nil {
+			return err
+		}
+		s.asked = progress.Landed
+	}
+	if own.complete() {
+		s.applies = Holds(own.kustomization)
+		return own.settled()
+	}
+
+	root, err := f.root(ctx)
+	if err == nil {
+		err = root.settled()
+	}
+	if err == nil {
+		err = Refuse(rollout.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
+			f.layout.Git.Path, f.layout.Git.Branch)
+	}
+	return err
+}
+
+// restoreSync has Flux create an environment's own GitRepository and Kustomization, which may be new or lost.
+func (f *flux) restoreSync(ctx context.Context) error {
+	root, err := f.root(ctx)
+	for _, obj := range []client.Object{root.repository, root.kustomization} {
+		if err == nil && obj != nil {
+			err = request(ctx, f.live, obj, newToken())
+		}
+	}
+	return err
+}
+
+// unhook deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
+func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader, progress writer.Progress) error {
+	root, err := f.root(ctx)
+	if err != nil {
+		return err
+	}
+	// A root that has never fetched anything can put nothing back.
+	if readiness.SourceOf(root.repository).Revision() != "" {
+		if s.asked < progress.Needed {
+			if err := request(ctx, f.live, root.repository, newToken()); err != nil {
+				return err
+			}
+			s.asked = progress.Landed
+		}
+		if err := root.settled(); err != nil {
+			return err
+		}
+	}
+	if applies := Holds(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
+		return Refuse(rollout.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
+			f.layout.Git.Branch)
+	}
+	for _, obj := range []client.Object{own.kustomization, own.repository} {
+		if obj != nil {
+			if err := f.discard(ctx, obj); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			return Refuse(rollout.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
+		}
+	}
+	return nil
+}
+
+// discard deletes an object that syncs an environment. One that its shard does not let go is
+// handed to the main controllers, because it moved to that shard without proof that it runs.
+func (f *flux) discard(ctx context.Context, obj client.Object) error {
+	if since := obj.GetDeletionTimestamp(); since != nil && time.Since(since.Time) > shardPatience && obj.GetLabels()[render.LabelShard] != "" {
+		return merge(ctx, f.live, obj, fields{"metadata": fields{"labels": fields{render.LabelShard: nil}}})
+	}
+	return f.live.Delete(ctx, obj)
+}
+
+func (f *flux) rootRepository(ctx context.Context) (*sourcev1.GitRepository, error) {
+	ref := f.layout.Git.SourceRef
+	obj, err := read(ctx, f.live, sourcev1.GitRepositoryKind, ref.Namespace, ref.Name)
+	repository, _ := obj.(*sourcev1.GitRepository)
+	return repository, err
+}
+
+// rootSpec returns the spec that each environment's GitRepository copies.
+func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if time.Since(f.read) < rootSpecLife {
+		return f.spec, nil
+	}
+	root, err := f.rootRepository(ctx)
+	if ref := f.layout.Git.SourceRef; err == nil && root == nil {
+		err = Refuse(rollout.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
+			ref.Namespace, ref.Name, f.layout.Git.Branch)
+	}
+	if err == nil {
+		f.spec, f.read = root.Spec, time.Now()
+	}
+	return f.spec, err
+}
+
+func (f *flux) fetchRoot(ctx context.Context) error {
+	root, err := f.rootRepository(ctx)
+	if err != nil || root == nil {
+		return err
+	}
+	return request(ctx, f.live, root, newToken())
+}
+
+// mayCreateBranch refuses to replace a branch that has vanished with one that
+// holds our files alone, if Flux would then prune what others had there.
+func (f *flux) mayCreateBranch(ctx context.Context) error {
+	git := f.layout.Git
+	readers, err := Readers(ctx, f.live, *git.SourceRef)
+	if err != nil {
+		return err
+	}
+	parent := f.heldAs(f.layout.Parent())
+	for _, k := range readers {
+		hadIt := strings.HasPrefix(strings.TrimPrefix(k.Status.LastAppliedRevision, "refs/heads/"), git.Branch+"@")
+		if holds := Holds(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
+			return fmt.Errorf("it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
+				k.Namespace, k.Name)
+		}
+	}
+	return nil
+}
+
+// heldAs names one of our own Kustomizations as Flux's inventories do.
+func (f *flux) heldAs(name string) string {
+	return heldAs(kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind(), f.layout.Git.SourceRef.Namespace, name)
+}
+
+// Readers lists the Kustomizations that apply the given GitRepository.
+func Readers(ctx context.Context, from client.Reader, repository v1alpha1.ObjectRef) ([]kustomizev1.Kustomization, error) {
+	var list kustomizev1.KustomizationList
+	err := from.List(ctx, &list)
+	return slices.DeleteFunc(list.Items, func(k kustomizev1.Kustomization) bool {
+		ref := k.Spec.SourceRef
+		return ref.Kind != sourcev1.GitRepositoryKind || ref.Name != repository.Name || cmp.Or(ref.Namespace, k.Namespace) != repository.Namespace
+	}), err
+}

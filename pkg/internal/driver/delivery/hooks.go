@@ -1,0 +1,124 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// LimitHooks has Kubernetes end the hooks of the attempt that e waits behind, once they have run for the given time.
+// A new spec cuts short Helm's wait for objects, but not that for a hook.
+func (o *Objects) LimitHooks(ctx context.Context, t Target, e rollout.Entry, limit time.Duration) error {
+	records, err := o.recordsOf(ctx, t, e.ID)
+	if err != nil {
+		return err
+	}
+	account := o.Accounts.In(t.Namespace)
+	hooks, err := runningHooks(ctx, account, records)
+	if err != nil || len(hooks) == 0 {
+		return err
+	}
+	// If the earlier attempt still runs after they were read, they are its hooks.
+	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
+	if err != nil || earlier(e, live) == 0 {
+		return err
+	}
+	seconds := max(int64(limit.Seconds()), 1)
+	for _, h := range hooks {
+		if h.deadline != nil && *h.deadline <= seconds {
+			continue
+		}
+		patch := fields{"metadata": fields{"uid": h.GetUID()}, "spec": fields{"activeDeadlineSeconds": seconds}}
+		if err := merge(ctx, account, h.Object, patch); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// earlier is the timeout of the attempt that e waits behind, or zero if there is none.
+func earlier(e rollout.Entry, live client.Object) time.Duration {
+	// Under Git, Flux can start on a spec before its write counts as accepted.
+	arrived := e.Due == rollout.Apply && live != nil && digestOf(live) == e.Digest
+	if attempt := readiness.AttemptOf(live, time.Now()); attempt.Outdated || e.Due != "" && !arrived {
+		return attempt.Timeout
+	}
+	return 0
+}
+
+// hook is a Job or a Pod, with its activeDeadlineSeconds.
+type hook struct {
+	client.Object
+	deadline *int64
+}
+
+// runningHooks reads those that the newest of a release's records waits for.
+func runningHooks(ctx context.Context, account client.Client, records []corev1.Secret) (running []hook, err error) {
+	release, err := helmstore.Latest(records)
+	if err != nil || release == nil || !release.Pending() {
+		return nil, err
+	}
+	for _, recorded := range release.HooksIn(helmstore.HookRunning) {
+		live := hookObject(recorded)
+		if err := account.Get(ctx, client.ObjectKeyFromObject(live), live); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		} else if err != nil {
+			continue
+		}
+		switch o := live.(type) {
+		case *batchv1.Job:
+			if !jobEnded(o) {
+				running = append(running, hook{o, o.Spec.ActiveDeadlineSeconds})
+			}
+		case *corev1.Pod:
+			if o.Status.Phase != corev1.PodSucceeded && o.Status.Phase != corev1.PodFailed {
+				running = append(running, hook{o, o.Spec.ActiveDeadlineSeconds})
+			}
+		}
+	}
+	return running, nil
+}
+
+func jobEnded(job *batchv1.Job) bool {
+	for _, c := range job.Status.Conditions {
+		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
+			return true
+		}
+	}
+	return false
+}
+
+// hookObject names a recorded Job or Pod.
+func hookObject(recorded helmstore.Object) client.Object {
+	name := metav1.ObjectMeta{Namespace: recorded.Metadata.Namespace, Name: recorded.Metadata.Name}
+	if recorded.Kind == "Pod" {
+		return &corev1.Pod{ObjectMeta: name}
+	}
+	return &batchv1.Job{ObjectMeta: name}
+}
+
+// recordsOf lists Helm's records of a node. It has none unless it is a HelmRelease.
+func (o *Objects) recordsOf(ctx context.Context, t Target, id rollout.ID) ([]corev1.Secret, error) {
+	cached, err := read(ctx, o.Cache, id.Kind(), t.Namespace, id.Name())
+	if hr, ok := cached.(*helmv2.HelmRelease); ok {
+		return helmRecords(ctx, o.Accounts.In(t.Namespace), hr)
+	}
+	return nil, err
+}
+
+// helmRecords lists the Secrets in which Helm keeps hr's release.
+func helmRecords(ctx context.Context, account client.Client, hr *helmv2.HelmRelease) ([]corev1.Secret, error) {
+	var stored corev1.SecretList
+	release := client.MatchingLabels{"owner": "helm", "name": helmstore.Name(hr)}
+	err := account.List(ctx, &stored, client.InNamespace(hr.GetStorageNamespace()), release)
+	return stored.Items, err
+}

@@ -1,0 +1,156 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// sighting is one entry's object as it was read. live is nil if there is none.
+type sighting struct {
+	rollout.Entry
+	want  manifest
+	live  client.Object
+	fresh bool
+}
+
+// Observe tells how each entry is doing. Those in fresh are read from the API server, and so
+// is any whose cached copy may be older than its last write: every observation follows that write.
+func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+	sightings := make(map[rollout.ID]sighting, len(entries))
+	for _, e := range entries {
+		s, err := o.sight(ctx, e, fresh[e.ID])
+		if err != nil {
+			return nil, err
+		}
+		sightings[e.ID] = s
+	}
+	source := func(kind, name string) *readiness.Source {
+		return readiness.SourceOf(sightings[rollout.ID(kind+"/"+name)].live)
+	}
+
+	observed := make(map[rollout.ID]rollout.Observation, len(entries))
+	for id, s := range sightings {
+		seen := rollout.Observation{Follows: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
+		switch seen.Presence {
+		case rollout.Terminating:
+			seen.Message, seen.Earlier = terminating(id, s.live), earlier(s.Entry, s.live)
+		case rollout.Intact, rollout.Edited:
+			result := o.judgeInstall(ctx, s, s.judge(source))
+			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
+			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
+			seen.Chart = chartOf(s.live)
+			seen.Earlier, seen.NeverDeployed = earlier(s.Entry, s.live), readiness.NeverDeployed(s.live)
+			if !t.Finished && s.want.nulled(s.live) {
+				seen.Presence, seen.Drift = rollout.Edited, "its values have a null for an empty map, and will be put right"
+			}
+			seen.Holds, seen.Applied = Holds(s.live), appliedAt(s.live)
+		default:
+		}
+		observed[id] = seen
+	}
+	return observed, nil
+}
+
+func (o *Objects) sight(ctx context.Context, e rollout.Entry, fresh bool) (s sighting, err error) {
+	s.Entry = e
+	if s.want, err = wanted(e.Node); err != nil {
+		return s, err
+	}
+	if !fresh {
+		if s.live, err = s.want.read(ctx, o.Cache); err != nil {
+			return s, err
+		}
+		// An entry with a write due is not judged by what is there.
+		current := e.Due != "" || s.live != nil && readReceipt(e.Receipt).precedes(s.live) &&
+			(!e.Removing || s.live.GetDeletionTimestamp() != nil)
+		if current {
+			return s, nil
+		}
+	}
+	s.live, err = s.want.read(ctx, o.Live)
+	s.fresh = true
+	return s, err
+}
+
+func (s sighting) presence() rollout.Presence {
+	switch {
+	case s.live == nil, s.Removing && !isOurs(s.live):
+		return rollout.Absent
+	case s.live.GetDeletionTimestamp() != nil:
+		return rollout.Terminating
+	case s.want.fingerprint(s.live) == readReceipt(s.Receipt).fingerprint:
+		return rollout.Intact
+	}
+	return rollout.Edited
+}
+
+// judge reads a Flux object's status. Any other object is ready by being there.
+func (s sighting) judge(source func(kind, name string) *readiness.Source) readiness.Result {
+	switch obj := s.live.(type) {
+	case *helmv2.HelmRelease:
+		if ref := obj.Spec.ChartRef; ref != nil {
+			return readiness.HelmRelease(obj, source(ref.Kind, ref.Name))
+		}
+		return readiness.HelmRelease(obj, nil)
+	case *kustomizev1.Kustomization:
+		return readiness.Kustomization(obj, source(obj.Spec.SourceRef.Kind, obj.Spec.SourceRef.Name))
+	case *sourcev1.HelmChart:
+		repository := source(obj.Spec.SourceRef.Kind, obj.Spec.SourceRef.Name)
+		if s.Tracker() {
+			return readiness.TrackingChart(obj, repository)
+		}
+		return readiness.HelmChart(obj, repository)
+	}
+	if source := readiness.SourceOf(s.live); source != nil {
+		return source.Result()
+	}
+	return readiness.Result{Verdict: rollout.Ready}
+}
+
+func chartOf(live client.Object) string {
+	switch obj := live.(type) {
+	case *sourcev1.HelmChart:
+		return obj.Status.ObservedChartName
+	case *helmv2.HelmRelease:
+		if history := obj.Status.History; len(history) > 0 {
+			return history[0].ChartName
+		}
+	}
+	return ""
+}
+
+// appliedAt is when Helm's last attempt began, or when a Kustomization's last run ended.
+func appliedAt(live client.Object) time.Time {
+	switch obj := live.(type) {
+	case *helmv2.HelmRelease:
+		if history := obj.Status.History; len(history) > 0 {
+			return history[0].LastDeployed.Time
+		}
+	case *kustomizev1.Kustomization:
+		if ready := apimeta.FindStatusCondition(obj.Status.Conditions, meta.ReadyCondition); ready != nil {
+			return ready.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
+}
+
+// complaintOf returns the message of a Flux object that is not Ready.
+func complaintOf(live client.Object) string {
+	if obj, ok := live.(meta.ObjectWithConditions); ok {
+		if c := apimeta.FindStatusCondition(obj.GetConditions(), meta.ReadyCondition); c != nil && c.Status == metav1.ConditionFalse {
+			return c.Message
+		}
+	}
+	return ""
+}

@@ -1,0 +1,50 @@
+package delivery
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// annotationEnforced is the level that a claim has set. Any other is somebody else's, and is never loosened.
+const annotationEnforced = prefix + "pod-security-set"
+
+// Unguarded reports whether ns, which may be nil, needs a claim to get the Pod Security level that plan asks for.
+func Unguarded(plan rollout.Plan, ns *corev1.Namespace) bool {
+	if ns == nil || ns.DeletionTimestamp != nil {
+		return false
+	}
+	_, annotations := guard(plan, ns)
+	return len(annotations) > 0
+}
+
+// guard gives the changes that hold ns to the plan's least level. An empty value removes its key.
+func guard(plan rollout.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
+	labels, annotations = map[string]string{}, map[string]string{}
+	want, planned := plannedNamespace(plan, ns.Name)
+	least := model.Level(want.Annotations[render.AnnotationPodSecurity])
+	live, set := model.Level(ns.Labels[model.LabelEnforce]), model.Level(ns.Annotations[annotationEnforced])
+	switch {
+	case !planned:
+	case least == "" && set != "":
+		// The tenant has become privileged, or the Cluster names a level now.
+		if annotations[annotationEnforced] = ""; live == set && want.Labels[model.LabelEnforce] == "" {
+			labels[model.LabelEnforce] = ""
+		}
+	case live.Looser(least), live == set && live != least:
+		labels[model.LabelEnforce], annotations[annotationEnforced] = string(least), string(least)
+	}
+	return labels, annotations
+}
+
+func plannedNamespace(plan rollout.Plan, name string) (manifest, bool) {
+	for _, n := range plan.Nodes {
+		if n.ID == rollout.ID("Namespace/"+name) {
+			want, err := wanted(n)
+			return want, err == nil
+		}
+	}
+	return manifest{}, false
+}

@@ -1,0 +1,70 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Preview lists what would change if the cluster were held to plan, and which
+// of the objects that the plan would overwrite are not ours.
+func Preview(ctx context.Context, from client.Reader, t Target, plan rollout.Plan, inventory rollout.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
+	changes = []v1alpha1.ObjectChange{}
+	nodes, kept := slices.Clone(plan.Nodes), plan.Keeps(inventory)
+	for _, e := range inventory.Entries() {
+		if !kept[e.ID] && !slices.ContainsFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == e.ID }) {
+			nodes = append(nodes, e.Node)
+		}
+	}
+	for i, n := range nodes {
+		if n.Kind != rollout.KindObject {
+			continue
+		}
+		want, err := wanted(n)
+		if err != nil {
+			return nil, nil, err
+		}
+		live, err := want.read(ctx, from)
+		if err != nil {
+			return nil, nil, err
+		}
+		planned := i < len(plan.Nodes)
+		if action := t.action(n, planned, live); action != v1alpha1.ActionNone {
+			changes = append(changes, v1alpha1.ObjectChange{Object: string(n.ID), Action: action})
+		}
+		if planned && live != nil && !isOurs(live) {
+			foreign = append(foreign, string(n.ID))
+		}
+	}
+	return changes, foreign, nil
+}
+
+func (t Target) action(n rollout.Node, planned bool, live client.Object) v1alpha1.Action {
+	ns, _ := live.(*corev1.Namespace)
+	switch {
+	case planned && live == nil:
+		return v1alpha1.ActionCreate
+	case planned && reinstalls(n, live):
+		return v1alpha1.ActionReplace
+	case planned && digestOf(live) != n.Digest:
+		return v1alpha1.ActionUpdate
+	case planned, live == nil, !isOurs(live), ns != nil && t.Keeps(ns):
+		return v1alpha1.ActionNone
+	}
+	return v1alpha1.ActionDelete
+}
+
+// reinstalls reports whether live is a HelmRelease that Flux would uninstall on getting n's spec.
+func reinstalls(n rollout.Node, live client.Object) bool {
+	var next helmv2.HelmRelease
+	old, ok := live.(*helmv2.HelmRelease)
+	return ok && json.Unmarshal(n.Spec, &next) == nil && (old.GetReleaseName() != next.GetReleaseName() ||
+		old.GetReleaseNamespace() != next.GetReleaseNamespace() || old.GetStorageNamespace() != next.GetStorageNamespace())
+}

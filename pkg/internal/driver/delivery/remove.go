@@ -1,0 +1,88 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live client.Object) error {
+	if live.GetDeletionTimestamp() != nil || !isOurs(live) {
+		return nil
+	}
+	if ns, ok := live.(*corev1.Namespace); ok && (t.Keeps(ns) || e.Orphan) {
+		return o.release(ctx, ns)
+	}
+	switch {
+	case e.Orphan:
+		return client.IgnoreNotFound(o.orphan(ctx, live))
+	case !isRelease(live) && e.Retain:
+		return client.IgnoreNotFound(o.release(ctx, live))
+	case isRelease(live) && suspended(live) != e.Retain:
+		// Flux uninstalls exactly if the object that it loses is not suspended.
+		if err := merge(ctx, o.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	if hr, ok := live.(*helmv2.HelmRelease); ok && len(t.Spared[e.ID].Objects) > 0 {
+		if err := o.spare(ctx, hr, t.Spared[e.ID]); err != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(o.Live.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))
+}
+
+// orphan leaves an object to Flux. Our fields pass to kustomize-controller, because a file
+// in Git could otherwise never take one away.
+func (o *Objects) orphan(ctx context.Context, live client.Object) error {
+	var entries []metav1.ManagedFieldsEntry
+	for _, entry := range live.GetManagedFields() {
+		if entry.Manager == render.Manager && setsSpec(entry) {
+			// It takes over what it once wrote by an update, and merges that with what it has applied.
+			entry.Manager, entry.Operation = syncManager, metav1.ManagedFieldsOperationUpdate
+		}
+		entries = append(entries, entry)
+	}
+	if err := merge(ctx, o.Live, live, fields{"metadata": fields{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}}); err != nil {
+		return err
+	}
+	return o.release(ctx, live)
+}
+
+// isRelease tells the objects through which Flux makes others from those that are all there is to them.
+func isRelease(live client.Object) bool {
+	switch live.(type) {
+	case *helmv2.HelmRelease, *kustomizev1.Kustomization:
+		return true
+	}
+	return false
+}
+
+func suspended(live client.Object) bool { return specOf(live)["suspend"] == true }
+
+// terminating says what the deletion of live waits for.
+func terminating(id rollout.ID, live client.Object) string {
+	var reasons []string
+	if ns, ok := live.(*corev1.Namespace); ok {
+		for _, c := range ns.Status.Conditions {
+			if c.Status == corev1.ConditionTrue {
+				reasons = append(reasons, c.Message)
+			}
+		}
+	} else if complaint := complaintOf(live); complaint != "" {
+		reasons = append(reasons, complaint)
+	}
+	if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
+		reasons = append(reasons, "waiting for finalizer "+strings.Join(finalizers, ", "))
+	}
+	return strings.Join(append([]string{fmt.Sprintf("%s is being deleted", id)}, reasons...), "; ")
+}

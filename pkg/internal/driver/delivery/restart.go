@@ -1,0 +1,80 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Running reads the Pods of t's namespace, and the workloads there that belong to the
+// given releases. It asks the API server, because the cache has no Pods or templates.
+func (o *Objects) Running(ctx context.Context, t Target, releases map[rollout.ID]rollout.Observation) (*reload.Namespace, error) {
+	found, err := listWorkloads(ctx, o.Live, t.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	var pods corev1.PodList
+	if err := o.Live.List(ctx, &pods, client.InNamespace(t.Namespace)); err != nil {
+		return nil, err
+	}
+	ns := &reload.Namespace{Pods: reload.PodsOf(pods.Items, labels.Everything())}
+	for key, obj := range found {
+		// An operator may copy Flux's labels to a workload of its own, and would undo a restart.
+		if release := releaseOf(key, obj, releases); release != "" && metav1.GetControllerOf(obj) == nil {
+			w := reload.WorkloadOf(obj, pods.Items)
+			w.Release, w.Suspended = release, releases[release].Verdict == rollout.Suspended
+			ns.Workloads = append(ns.Workloads, w)
+		}
+	}
+	slices.SortFunc(ns.Workloads, func(a, b reload.Workload) int { return strings.Compare(a.ID, b.ID) })
+	return ns, nil
+}
+
+// releaseOf finds the release that has labelled a workload, or else the first that lists it.
+func releaseOf(key workload, obj metav1.Object, releases map[rollout.ID]rollout.Observation) (release rollout.ID) {
+	for _, kind := range []schema.GroupKind{
+		{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind},
+		{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind},
+	} {
+		id := rollout.ID(kind.Kind + "/" + obj.GetLabels()[kind.Group+"/name"])
+		if _, ok := releases[id]; ok && obj.GetLabels()[kind.Group+"/namespace"] == key.namespace {
+			return id
+		}
+	}
+	held := heldAs(schema.GroupKind{Group: appsv1.GroupName, Kind: key.kind}, key.namespace, key.name)
+	for id, seen := range releases {
+		if slices.Contains(seen.Holds, held) && (release == "" || id < release) {
+			release = id
+		}
+	}
+	return release
+}
+
+// Restart stamps a workload's Pod template. Helm and Flux leave alone a field
+// that they never set, unless its manager is kubectl, so the stamp stays.
+func (o *Objects) Restart(ctx context.Context, t Target, r reload.Restart) error {
+	kind, name, _ := strings.Cut(r.Workload, "/")
+	obj, err := kube.New(kind)
+	if err != nil {
+		return err
+	}
+	obj.SetNamespace(t.Namespace)
+	obj.SetName(name)
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, reload.Annotation, r.Stamp())
+	return client.IgnoreNotFound(o.Live.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)))
+}

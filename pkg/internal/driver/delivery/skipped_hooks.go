@@ -1,0 +1,82 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/lru"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// skippedBy holds the hooks that each Helm revision has skipped, so that its records are read once.
+var skippedBy = lru.New(1 << 10)
+
+// judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
+func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
+	hr, ok := s.live.(*helmv2.HelmRelease)
+	if !ok || result.Verdict != rollout.Ready || !mayLackHooks(s.Entry, hr) {
+		return result
+	}
+	revision := string(hr.UID) + hr.Status.History[0].Digest
+	known, found := skippedBy.Get(revision)
+	hooks, _ := known.([]string)
+	if !found {
+		var err error
+		if hooks, _, err = skippedHooks(ctx, o.Accounts, hr); err != nil {
+			return readiness.Result{Verdict: rollout.Unready, Message: err.Error()}
+		}
+		skippedBy.Add(revision, hooks)
+	}
+	if len(hooks) == 0 {
+		return result
+	}
+	const cause = " was not seen to succeed, and Flux has tried the failed install again as an upgrade; a retry installs it again"
+	return readiness.Result{Verdict: rollout.Stalled, Message: "the hook " + hooks[0] + cause}
+}
+
+// upgradedInstall lists the records of a release that runs without its install's hooks.
+// It refuses an install that Flux would undo by an uninstall, because the release may have data by now.
+func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, hr *helmv2.HelmRelease) ([]corev1.Secret, error) {
+	if !mayLackHooks(e, hr) {
+		return nil, nil
+	}
+	hooks, records, err := skippedHooks(ctx, accounts, hr)
+	if len(hooks) == 0 {
+		return nil, err
+	}
+	var next helmv2.HelmRelease
+	if err := json.Unmarshal(e.Spec, &next); err != nil {
+		return nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
+	}
+	if remediation := next.GetInstall().GetRemediation(); remediation.GetRetries() != 0 || remediation.MustRemediateLastFailure() {
+		return nil, Refuse(rollout.Stalled, "it must be installed again for its hook %s, and if that failed, "+
+			"Flux would uninstall what runs now; take out release.install.remediation", hooks[0])
+	}
+	return records, nil
+}
+
+// mayLackHooks leaves alone a release that has been ready, or that ran before it was ours.
+func mayLackHooks(e rollout.Entry, hr *helmv2.HelmRelease) bool {
+	return !e.NoWait && !hr.GetInstall().DisableHooks && !e.Unproven.IsZero() && readiness.UpgradedInstall(hr, e.Unproven)
+}
+
+// skippedHooks names the hooks that Flux has skipped by upgrading a failed install of its own accord, and lists Helm's records.
+func skippedHooks(ctx context.Context, accounts *kube.Accounts, hr *helmv2.HelmRelease) ([]string, []corev1.Secret, error) {
+	records, err := helmRecords(ctx, accounts.In(hr.Namespace), hr)
+	if apierrors.IsForbidden(err) {
+		// As for any hook that cannot be seen, Helm's word counts.
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("reading Helm's record of the install: %w", err)
+	}
+	hooks, err := helmstore.SkippedHooks(records)
+	return hooks, records, err
+}

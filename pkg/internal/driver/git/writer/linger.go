@@ -1,0 +1,78 @@
+package writer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+)
+
+const (
+	// An unfinished environment is busy for this long after a write.
+	busyFor = 15 * time.Second
+	// A commit is held for lingerUnit times the square of the other busy environments, up to lingerMost. A
+	// few hardly wait, and a crowd, which Flux takes longer to get through than that, shares few commits.
+	lingerUnit = 2500 * time.Microsecond
+	lingerMost = 25 * time.Second
+	// Releases that start together often end within lingerSiblings. Flux applies an environment's
+	// commits one at a time, so with a commit each, the last would wait longer than all do for one.
+	lingerSiblings = 300 * time.Millisecond
+	// lull is a pause between offers that shows that no more are about to come.
+	lull       = 500 * time.Millisecond
+	lingerTick = 20 * time.Millisecond
+)
+
+// linger lets offers gather in one commit.
+func (w *Writer) linger(ctx context.Context) {
+	for began := time.Now(); wake.Pause(ctx, lingerTick); {
+		if now := time.Now(); now.Sub(began) >= w.patience(now) {
+			return
+		}
+	}
+}
+
+// crowd is one tenant's busy environments.
+type crowd struct {
+	size int
+	// waiting is set if any has an offer to commit, and more if further offers are likely.
+	waiting, more bool
+	// prompt is set if one that waits expects nothing more of its own.
+	prompt bool
+}
+
+// patience is how long a commit may be held. No tenant waits for another's crowd.
+func (w *Writer) patience(now time.Time) time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	crowds := map[string]crowd{}
+	for _, e := range w.environments {
+		c := crowds[e.Tenant]
+		if c.waiting = c.waiting || e.waiting(); !e.Finished && now.Sub(e.writingAt) < busyFor {
+			c.size++
+			c.more = c.more || !e.waiting() || now.Sub(e.offeredAt) < lull
+		}
+		c.prompt = c.prompt || e.waiting() && !e.Expecting
+		crowds[e.Tenant] = c
+	}
+	var held []time.Duration
+	for _, c := range crowds {
+		if c.waiting {
+			held = append(held, c.patience())
+		}
+	}
+	if len(held) == 0 {
+		return 0
+	}
+	return slices.Min(held)
+}
+
+func (c crowd) patience() (held time.Duration) {
+	if others := c.size - 1; c.more {
+		held = min(time.Duration(others*others)*lingerUnit, lingerMost)
+	}
+	if c.prompt {
+		return held
+	}
+	return max(held, lingerSiblings)
+}

@@ -1,0 +1,149 @@
+// Package writer keeps a Cluster's branch equal to what its environments offer.
+//
+// There is one Writer for a branch. It compares the offers with the head, and commits the
+// difference. So a lost race, a crash and someone else's change all have the same cure.
+package writer
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
+	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+)
+
+// Options tie a Writer to its surroundings.
+type Options struct {
+	Layout      layout.Layout
+	Credentials func(context.Context) (branch.Credentials, error)
+	// MayPush is asked before each push, and MayCreate before one that creates the branch.
+	MayPush, MayCreate func(context.Context) error
+	// SyncChanged is called after a commit to the files that the cluster's own GitRepository serves.
+	SyncChanged func(context.Context) error
+	// Wake is called with each environment whose Progress has changed.
+	Wake func(namespace string)
+	Log  *slog.Logger
+}
+
+// Offer is what one environment wants on the branch.
+type Offer struct {
+	Tenant string
+	Files  branch.Files
+	// Due is set if a write waits for these files, even if they are as before.
+	Due bool
+	// Writing is set while any write is under way, and Finished once no more are to follow.
+	Writing, Finished bool
+	// Expecting is set while Flux works on other releases of its own, so that the next offer may be a moment away.
+	Expecting bool
+	// Title and Detail are for the commit's message.
+	Title, Detail string
+	// Revision changes when older news is no longer worth telling.
+	Revision string
+}
+
+// Progress says how far an environment's offers, which are numbered from 1, have come.
+type Progress struct {
+	// Offered is the newest, and Landed the newest that the branch is known to have.
+	Offered, Landed int
+	// Needed is the newest that has landed and that Flux has to apply. Committed is set if that took a commit.
+	Needed    int
+	Committed bool
+	// Commit holds the files that have landed.
+	Commit string
+	// Err is why the newest has not.
+	Err error
+	// Restored tells of the last change by someone else that was undone.
+	Restored string
+}
+
+type environment struct {
+	Offer
+	Progress
+	// due is the newest offer that a write waits for.
+	due int
+	// offeredAt is the time of the newest offer, and writingAt when a write was last under way.
+	offeredAt, writingAt time.Time
+	// landed are the files of the offer that has.
+	landed branch.Files
+}
+
+func (e *environment) waiting() bool { return e.Landed < e.Offered }
+
+// Writer commits offers while it is run.
+type Writer struct {
+	Options
+	branch  *branch.Branch
+	offered wake.Signal
+	// last is the head as the last commit left it, if that succeeded.
+	last branch.Head
+
+	mu           sync.Mutex
+	environments map[string]*environment
+	err          error
+}
+
+// New returns a Writer.
+func New(options Options) *Writer {
+	git := options.Layout.Git
+	return &Writer{
+		Options: options, branch: branch.New(git.URL, git.Branch, git.Path),
+		offered: wake.NewSignal(), environments: map[string]*environment{},
+	}
+}
+
+// Offer replaces what the environment in a namespace wants. It does not wait.
+func (w *Writer) Offer(namespace string, offer Offer) Progress {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	e := w.environments[namespace]
+	if e == nil {
+		e = &environment{}
+		w.environments[namespace] = e
+	}
+	if offer.Revision != e.Revision {
+		e.Restored = ""
+	}
+	if offer.Due || !offer.Files.Equal(e.Files) {
+		if e.Offered++; offer.Due {
+			e.due = e.Offered
+		}
+		e.offeredAt = time.Now()
+		w.offered.Send()
+	}
+	if e.Offer = offer; offer.Writing {
+		e.writingAt = time.Now()
+	}
+	progress := e.Progress
+	if e.waiting() {
+		progress.Err = w.err
+	}
+	return progress
+}
+
+// Drop forgets an environment, and leaves its files as they are.
+func (w *Writer) Drop(namespace string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.environments, namespace)
+}
+
+// Err is why the branch could not be written at the last attempt.
+func (w *Writer) Err() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// Files prepares a layout's files for an Offer.
+func Files(files layout.Files) branch.Files {
+	prepared := make(branch.Files, len(files))
+	for name, content := range files {
+		if prepared[name] = (branch.File{}); content != nil {
+			prepared[name] = branch.NewFile(content)
+		}
+	}
+	return prepared
+}

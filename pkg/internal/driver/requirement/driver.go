@@ -1,0 +1,116 @@
+// Package requirement is the driver for waits on other environments. It reads
+// them from the store, so they may be on any cluster and run by any server.
+package requirement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Driver drives the requirements of one cluster's environments. Every observation is fresh.
+type Driver struct {
+	store *store.Store
+	watch *watch
+}
+
+// NewDriver returns a Driver that, until ctx ends, wakes the namespace of an environment when one that it waits for changes.
+func NewDriver(ctx context.Context, st *store.Store, wake func(namespace string)) *Driver {
+	w := &watch{wake: wake, awaited: map[string][]place{}}
+	context.AfterFunc(ctx, st.Subscribe(w.tell))
+	return &Driver{store: st, watch: w}
+}
+
+// Observe tells which requirements are met. One that is not is Working,
+// which never revokes Ready: a revision that has been let through stays so.
+func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+	observed, others := map[rollout.ID]rollout.Observation{}, map[string]*other{}
+	var awaited []place
+	for _, e := range entries {
+		if e.Removing {
+			observed[e.ID] = rollout.Observation{Follows: e.Receipt, Fresh: true, Presence: rollout.Absent}
+			continue
+		}
+		required, err := render.RequirementOf(e.Node)
+		if err == nil && others[required.Environment] == nil {
+			others[required.Environment], err = d.look(ctx, t.Tenant, required.Environment)
+		}
+		if err != nil {
+			return nil, err
+		}
+		there := others[required.Environment]
+		o := there.judge(required)
+		o.Follows, o.Fresh, o.Presence, o.Digest = e.Receipt, true, rollout.Intact, e.Digest
+		observed[e.ID] = o
+		// A borrower also follows its lender's health and outputs.
+		if at := (place{there.env.Cluster, there.env.Namespace}); (o.Verdict != rollout.Ready || required.Component != "") && !slices.Contains(awaited, at) {
+			awaited = append(awaited, at)
+		}
+	}
+	d.watch.set(t.Namespace, awaited)
+	return observed, nil
+}
+
+// Write has nothing to carry out.
+func (d *Driver) Write(_ context.Context, _ delivery.Target, e rollout.Entry) rollout.Entry {
+	return e.Accepted(rollout.Receipt(e.Digest))
+}
+
+// other is an environment, which is zero if it does not exist, and the revision that it is meant to run.
+type other struct {
+	env      store.Environment
+	revision store.Revision
+}
+
+func (d *Driver) look(ctx context.Context, tenant, name string) (*other, error) {
+	var o other
+	return &o, d.store.View(ctx, func(tx *store.Tx) (err error) {
+		if o.env, err = tx.Environment(ctx, tenant, name); errors.Is(err, store.ErrNotFound) {
+			return nil
+		} else if err == nil {
+			o.revision, err = tx.Revision(ctx, o.env, wanted(o.env))
+		}
+		return err
+	})
+}
+
+func (o other) judge(required render.Requirement) rollout.Observation {
+	if required.Component != "" && o.env.UID != "" {
+		return lent(o.env, required.Component)
+	}
+	if obstacle := obstacleIn(o.env, o.revision); obstacle != "" {
+		return rollout.Observation{Verdict: rollout.Working, Message: fmt.Sprintf("waiting for environment %s, which %s", required.Environment, obstacle)}
+	}
+	return rollout.Observation{Verdict: rollout.Ready}
+}
+
+// wanted is the revision that env is meant to run: the requested one, or a rollback of it that could be rendered.
+func wanted(env store.Environment) int {
+	if env.Resolved < env.Last {
+		return env.Last
+	}
+	return max(env.Requested, env.Active)
+}
+
+func obstacleIn(env store.Environment, r store.Revision) string {
+	switch {
+	case env.UID == "":
+		return "does not exist"
+	case env.Deleting():
+		return "is " + string(v1alpha1.PhaseDeleting)
+	case env.Standing.Conflict != "":
+		return "needs adopting"
+	case r.ReadyAt.IsZero():
+		return "is " + string(r.Phase)
+	case env.Standing.Report.Health == v1alpha1.HealthDegraded:
+		return "is " + string(v1alpha1.HealthDegraded)
+	}
+	return ""
+}

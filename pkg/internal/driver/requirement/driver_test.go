@@ -1,0 +1,109 @@
+package requirement_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/requirement"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
+)
+
+func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
+	ctx, st := t.Context(), storetest.Open(t)
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	plan, err := render.Environment(&model.Resolved{Name: "dev", Requires: []string{"certs"}})
+	must(err)
+	entry := rollout.Entry{Node: plan.Nodes[len(plan.Nodes)-1]}
+
+	woken := make(chan string, 1000)
+	driver := requirement.NewDriver(ctx, st, func(namespace string) { woken <- namespace })
+	// expect takes an empty obstacle for a requirement that is met.
+	expect := func(obstacle string) {
+		t.Helper()
+		observed, err := driver.Observe(ctx, delivery.Target{Tenant: "default", Namespace: "dev"}, []rollout.Entry{entry}, nil)
+		must(err)
+		verdict, message := rollout.Ready, ""
+		if obstacle != "" {
+			verdict, message = rollout.Working, "waiting for environment certs, which "+obstacle
+		}
+		if o := observed[entry.ID]; o.Verdict != verdict || o.Message != message {
+			t.Fatalf("got %+v, want %s %q", o, verdict, message)
+		}
+	}
+	change := func(do func(*store.Tx, store.Environment) error) {
+		t.Helper()
+		must(st.Edit(ctx, func(tx *store.Tx) error {
+			env, err := tx.Environment(ctx, "default", "certs")
+			must(err)
+			return do(tx, env)
+		}))
+	}
+	request := func(restores int) {
+		change(func(tx *store.Tx, env store.Environment) error {
+			r := store.Revision{Revision: v1alpha1.Revision{Restores: restores}}
+			_, err := tx.Request(ctx, env, r, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")})
+			return err
+		})
+	}
+	conclude := func(state rollout.State, active bool) {
+		change(func(tx *store.Tx, env store.Environment) error {
+			if must(tx.SetResolved(ctx, env, env.Last)); active {
+				must(tx.Activate(ctx, env, env.Last, rollout.Plan{}, time.Now()))
+			}
+			return tx.SetState(ctx, env, env.Last, state)
+		})
+	}
+	ready, failed := rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}, rollout.State{Phase: v1alpha1.PhaseFailed}
+
+	expect("does not exist")
+	must(st.Edit(ctx, func(tx *store.Tx) error {
+		_, err := tx.AddStackVersion(ctx, "default", "s", []byte("{}"))
+		must(err)
+		_, err = tx.PutEnvironment(ctx, store.Environment{
+			Tenant: "default", Name: "certs", Stack: "s", Cluster: "local", Namespace: "certs", Document: []byte("{}"),
+		})
+		return err
+	}))
+	request(0)
+	expect("is Progressing")
+	for len(woken) > 0 {
+		<-woken
+	}
+	conclude(ready, true)
+	if namespace := <-woken; namespace != "dev" {
+		t.Fatalf("%s was woken", namespace)
+	}
+	expect("")
+
+	request(0)
+	conclude(failed, true)
+	expect("is Failed")
+	request(1)
+	expect("is Progressing")
+	conclude(ready, true)
+	expect("")
+	// A further rollback that cannot be rendered changes nothing.
+	request(1)
+	conclude(failed, false)
+	expect("")
+
+	change(func(tx *store.Tx, env store.Environment) error {
+		return tx.SetStanding(ctx, env, store.Standing{Report: rollout.Report{Health: v1alpha1.HealthDegraded}})
+	})
+	expect("is Degraded")
+	change(func(tx *store.Tx, env store.Environment) error {
+		return tx.BeginDeletion(ctx, env, time.Now(), time.Now())
+	})
+	expect("is Deleting")
+}

@@ -1,0 +1,178 @@
+// Package secrets is the driver for secret components, and keeps stored secrets where there is no AWS.
+//
+// It writes to the cluster directly under either delivery. Values pass through it and go
+// nowhere else: it caches none, and its receipts and messages hold none.
+package secrets
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Driver drives the secrets of one cluster. It reads them from the API server each time, so every observation is fresh.
+type Driver struct {
+	Live client.Client
+	// Namespaces is a mirror of those.
+	Namespaces client.Reader
+	Watch      *Watch
+}
+
+// maker is one way to make a Secret.
+type maker interface {
+	// reads names the Secrets that its content depends on, beside its own.
+	reads() []client.ObjectKey
+	observe(ctx context.Context, secret *corev1.Secret) (rollout.Observation, error)
+	apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error)
+	remove(ctx context.Context, secret *corev1.Secret) error
+}
+
+// job is one entry, as it was rendered.
+type job struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	live   client.Client
+	target delivery.Target
+	entry  rollout.Entry
+}
+
+func (j job) key() client.ObjectKey { return client.ObjectKey{Namespace: j.Namespace, Name: j.Name} }
+
+func (d *Driver) job(t delivery.Target, e rollout.Entry) (job, maker, error) {
+	j := job{live: d.Live, target: t, entry: e}
+	if err := json.Unmarshal(e.Spec, &j); err != nil {
+		return j, nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
+	}
+	if j.Kind == render.ExternalSecret.Kind {
+		return j, external{j, d.Watch}, nil
+	}
+	r := &recipe{job: j}
+	if err := json.Unmarshal(e.Spec, r); err != nil || r.Spec.Registry == "" {
+		return j, r, err
+	}
+	return j, login{r}, nil
+}
+
+// Observe tells how each entry is doing, and has the environment woken when that may change.
+func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+	observed := map[rollout.ID]rollout.Observation{}
+	var followed []client.ObjectKey
+	for _, e := range entries {
+		j, m, err := d.job(t, e)
+		if err != nil {
+			return nil, err
+		}
+		// Following comes before reading, so that no change falls between.
+		keys := append(m.reads(), j.key())
+		d.Watch.add(t.Namespace, keys)
+		o, err := d.observe(ctx, j, m)
+		switch {
+		case untouched(e, err):
+			o = rollout.Observation{Presence: rollout.Absent}
+		case apierrors.IsForbidden(err):
+			// A missing permission must not keep the rest from its verdict.
+			o = rollout.Observation{Message: explained(e, err).Error()}
+		case err != nil:
+			return nil, err
+		}
+		o.Follows, o.Fresh = e.Receipt, true
+		if observed[e.ID] = o; !e.Removing || o.Presence != rollout.Absent {
+			followed = append(followed, keys...)
+		}
+	}
+	d.Watch.set(t.Namespace, followed)
+	return observed, nil
+}
+
+// untouched reports whether e is to go, and the server never had the permission to make it.
+func untouched(e rollout.Entry, err error) bool {
+	return e.Removing && e.Receipt == "" && apierrors.IsForbidden(err)
+}
+
+func (d *Driver) observe(ctx context.Context, j job, m maker) (o rollout.Observation, err error) {
+	secret, err := read(ctx, d.Live, j.key())
+	if err != nil {
+		return o, err
+	}
+	d.Watch.start(secretsResource)
+	if o, err = m.observe(ctx, secret); err != nil || secret == nil {
+		return o, err
+	}
+	ns, err := delivery.Namespace(ctx, d.Namespaces, j.Namespace)
+	if o.Holds = []string{"Secret/" + j.Name}; ns != nil {
+		o.Revision = fingerprint(ns, secret.Data)
+	}
+	return o, err
+}
+
+// fingerprint stands for data. Its key is only in the cluster, so the database is no help in guessing a value.
+func fingerprint(ns *corev1.Namespace, data values) string {
+	mac := hmac.New(sha256.New, []byte(ns.UID))
+	_ = json.NewEncoder(mac).Encode(data) // A map of bytes always encodes, in order.
+	return hex.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// Write carries out e's due action, and returns e as accepted or refused.
+func (d *Driver) Write(ctx context.Context, t delivery.Target, e rollout.Entry) rollout.Entry {
+	receipt, err := d.write(ctx, t, e)
+	if err != nil && !untouched(e, err) {
+		return e.Refused(delivery.Refusal(explained(e, err)))
+	}
+	return e.Accepted(receipt)
+}
+
+func (d *Driver) write(ctx context.Context, t delivery.Target, e rollout.Entry) (rollout.Receipt, error) {
+	j, m, err := d.job(t, e)
+	if err != nil {
+		return "", err
+	}
+	secret, err := read(ctx, d.Live, j.key())
+	switch {
+	case err != nil:
+		return "", err
+	case e.Due == rollout.Remove:
+		return e.Receipt, client.IgnoreNotFound(m.remove(ctx, secret))
+	case secret != nil && secret.DeletionTimestamp != nil:
+		return "", delivery.Refuse(rollout.Unready, "%s", terminating(secret))
+	}
+	return m.apply(ctx, secret)
+}
+
+// mayOverwrite refuses an object of somebody else's. Once the node has been written, its name is ours, so a Secret can be restored by hand.
+func (j job) mayOverwrite(kind string, live metav1.Object) error {
+	if marked(live) || j.entry.Receipt != "" || j.target.Adopting {
+		return nil
+	}
+	return delivery.Refuse(rollout.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
+}
+
+// Foreign lists the Secrets that a plan would overwrite, and that stackbridge did not make.
+func Foreign(ctx context.Context, live client.Reader, plan rollout.Plan, inventory rollout.Inventory) (ids []string, err error) {
+	for _, n := range plan.Nodes {
+		var j job
+		if n.Kind != rollout.KindSecret || inventory[n.ID].Receipt != "" || json.Unmarshal(n.Spec, &j) != nil {
+			continue
+		}
+		secret, err := read(ctx, live, j.key())
+		if err != nil {
+			return nil, err
+		}
+		if secret != nil && !marked(secret) {
+			ids = append(ids, "Secret/"+j.Name)
+		}
+	}
+	return ids, nil
+}

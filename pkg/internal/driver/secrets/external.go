@@ -1,0 +1,165 @@
+package secrets
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// annotationAsked is new in the spec with each write. Only the generation shows which write a sync has followed.
+const annotationAsked = "stackbridge.dev/asked-at"
+
+// external is a Secret that External Secrets Operator fills. Its receipt is the ExternalSecret's UID and generation.
+type external struct {
+	job
+	watch *Watch
+}
+
+// externalSecret is what is read of one.
+type externalSecret struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              render.ExternalSecretSpec `json:"spec"`
+	Status            struct {
+		Conditions            []metav1.Condition `json:"conditions"`
+		SyncedResourceVersion string             `json:"syncedResourceVersion"`
+	} `json:"status"`
+}
+
+func (external) reads() []client.ObjectKey { return nil }
+
+// read returns nil if there is none, or no such kind.
+func (x external) read(ctx context.Context) (*unstructured.Unstructured, error) {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(render.ExternalSecret)
+	if err := x.live.Get(ctx, x.key(), obj); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	x.watch.start(externalSecretsResource)
+	return obj, nil
+}
+
+func receiptOf(obj metav1.Object) rollout.Receipt {
+	return rollout.Receipt(fmt.Sprintf("%s/%d", obj.GetUID(), obj.GetGeneration()))
+}
+
+func (x external) observe(ctx context.Context, secret *corev1.Secret) (o rollout.Observation, err error) {
+	obj, err := x.read(ctx)
+	switch {
+	case err != nil:
+		return o, err
+	case obj == nil, x.entry.Removing && digestOf(obj) == "":
+		return rollout.Observation{Presence: rollout.Absent}, nil
+	case obj.GetDeletionTimestamp() != nil:
+		return rollout.Observation{Presence: rollout.Terminating, Message: terminating(obj)}, nil
+	case receiptOf(obj) != x.entry.Receipt:
+		return rollout.Observation{Presence: rollout.Edited, Digest: digestOf(obj), Verdict: rollout.Working}, nil
+	}
+	var live externalSecret
+	data, err := obj.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(data, &live)
+	}
+	o = live.judge(secret, x.target.Argument())
+	o.Presence, o.Digest = rollout.Intact, digestOf(obj)
+	return o, err
+}
+
+// judge needs more than the condition, which names no generation, and is also true of a Secret that was not made.
+func (e externalSecret) judge(secret *corev1.Secret, environment string) rollout.Observation {
+	ready := meta.FindStatusCondition(e.Status.Conditions, "Ready")
+	lacks := func(d render.ExternalSecretData) bool { _, ok := dataOf(secret)[d.SecretKey]; return !ok }
+	switch {
+	case ready == nil:
+		return rollout.Observation{Verdict: rollout.Working, Unheeded: true, Message: "External Secrets Operator has not picked this up; is it running?"}
+	case ready.Status != metav1.ConditionTrue || ready.Reason != "SecretSynced":
+		return rollout.Observation{Verdict: rollout.Failing, Message: ready.Message + "; " + e.hint(environment)}
+	case !strings.HasPrefix(e.Status.SyncedResourceVersion, fmt.Sprintf("%d-", e.Generation)):
+		return rollout.Observation{Verdict: rollout.Working, Unheeded: true, Message: "waiting for External Secrets Operator to read the store"}
+	case slices.ContainsFunc(e.Spec.Data, lacks):
+		return rollout.Observation{Verdict: rollout.Unready, Message: "waiting for External Secrets Operator to fill Secret " + e.Name}
+	}
+	return rollout.Observation{Verdict: rollout.Ready}
+}
+
+// hint names what is read, which the operator's message does not.
+func (e externalSecret) hint(environment string) string {
+	if names := e.Annotations[render.AnnotationReads]; names != "" {
+		return fmt.Sprintf("it needs the stored secrets %s; see: stackbridge secret list %s", names, environment)
+	}
+	var keys []string
+	for _, d := range e.Spec.Data {
+		keys = append(keys, d.RemoteRef.Key)
+	}
+	return fmt.Sprintf("it needs %s of the store %s", strings.Join(keys, ", "), e.Spec.SecretStoreRef.Name)
+}
+
+func (x external) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error) {
+	live, err := x.read(ctx)
+	switch {
+	case err != nil:
+	case live != nil && live.GetDeletionTimestamp() != nil:
+		err = delivery.Refuse(rollout.Unready, "%s", terminating(live))
+	case live != nil:
+		err = x.mayOverwrite(x.Kind, live)
+	case secret != nil:
+		// The operator would take it over.
+		err = cmp.Or(x.mayOverwrite("Secret", secret), x.spare(secret, false))
+	}
+	if err != nil {
+		return "", err
+	}
+	want := &unstructured.Unstructured{}
+	if err := want.UnmarshalJSON(x.entry.Spec); err != nil {
+		return "", err
+	}
+	asked := time.Now().UTC().Format(time.RFC3339Nano)
+	if err := unstructured.SetNestedField(want.Object, asked, "spec", "target", "template", "metadata", "annotations", annotationAsked); err != nil {
+		return "", err
+	}
+	if live == nil {
+		err = x.live.Create(ctx, want)
+	} else {
+		// An update, unlike an apply, also takes out what others have added to the spec.
+		want.SetResourceVersion(live.GetResourceVersion())
+		want.SetFinalizers(live.GetFinalizers())
+		err = x.live.Update(ctx, want)
+	}
+	if apierrors.IsNotFound(err) && live == nil {
+		err = delivery.Refuse(rollout.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
+	}
+	return receiptOf(want), err
+}
+
+func (x external) remove(ctx context.Context, secret *corev1.Secret) error {
+	live, err := x.read(ctx)
+	switch {
+	case err != nil || live != nil && digestOf(live) == "":
+		return err
+	case live != nil && x.entry.Retain:
+		return letGo(ctx, x.live, live)
+	case live != nil:
+		if err := erase(ctx, x.live, live); err != nil {
+			return err
+		}
+	}
+	// The garbage collector could come after whatever takes its place.
+	if secret != nil && slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == x.Kind && o.Name == x.Name }) {
+		return erase(ctx, x.live, secret)
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package secrets
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// annotationGenerated holds the versions on the Secret itself, where a crash before the receipt is stored cannot lose them.
+const annotationGenerated = "stackbridge.dev/generated"
+
+// recipe is a Secret that stackbridge fills itself. Its receipt is the versions that have been generated.
+type recipe struct {
+	job
+	Spec model.Secret `json:"spec"`
+}
+
+func (r *recipe) reads() []client.ObjectKey {
+	switch {
+	case r.Spec.CopyFrom != nil:
+		return []client.ObjectKey{{Namespace: r.Spec.CopyFrom.Namespace, Name: r.Spec.CopyFrom.Name}}
+	case r.Spec.Stored != nil:
+		return []client.ObjectKey{{Namespace: r.Namespace, Name: model.StoredSecrets}}
+	}
+	return nil
+}
+
+func (r *recipe) made(secret *corev1.Secret) versions {
+	var received, noted versions
+	// What cannot be read is no record.
+	_ = json.Unmarshal([]byte(r.entry.Receipt), &received)
+	if secret != nil {
+		_ = json.Unmarshal([]byte(secret.Annotations[annotationGenerated]), &noted)
+	}
+	return received.join(noted)
+}
+
+// content is what the Secret should hold, unless something is missing.
+type content struct {
+	data    values
+	typ     corev1.SecretType
+	made    versions
+	missing string
+}
+
+func (r *recipe) content(ctx context.Context, secret *corev1.Secret) (c content, err error) {
+	if r.Spec.Generate == nil {
+		original, err := read(ctx, r.live, r.reads()[0])
+		c.data, c.typ, c.missing = take(r.Spec, r.target.Argument(), original)
+		return c, err
+	}
+	if keys := lost(r.Spec.Generate, r.made(secret), dataOf(secret)); keys != nil {
+		return content{missing: lossOf(r.Name, keys)}, nil
+	}
+	c.data, c.made = generate(r.Spec.Generate, r.made(secret), dataOf(secret))
+	c.typ = r.Spec.Type
+	return c, nil
+}
+
+func (c content) isIn(secret *corev1.Secret) bool {
+	return secret.Type == c.typ && maps.EqualFunc(secret.Data, c.data, bytes.Equal)
+}
+
+func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (rollout.Observation, error) {
+	switch {
+	case secret != nil && secret.DeletionTimestamp != nil:
+		return rollout.Observation{Presence: rollout.Terminating, Message: terminating(secret)}, nil
+	case r.entry.Removing && (secret == nil || digestOf(secret) == ""):
+		return rollout.Observation{Presence: rollout.Absent}, nil
+	case r.entry.Removing:
+		return rollout.Observation{Presence: rollout.Intact}, nil
+	}
+	c, err := r.content(ctx, secret)
+	switch {
+	case err != nil:
+		return rollout.Observation{}, err
+	case c.missing != "" && r.Spec.Generate != nil:
+		// To call it absent would have it put back.
+		lost := rollout.Observation{Presence: rollout.Intact, Digest: r.entry.Digest, Verdict: rollout.Stalled, Message: c.missing}
+		lost.Unwell = c.missing
+		return lost, nil
+	case secret == nil:
+		return rollout.Observation{Presence: rollout.Absent}, nil
+	}
+	o := rollout.Observation{Presence: rollout.Intact, Digest: digestOf(secret), Verdict: rollout.Ready}
+	if c.missing != "" {
+		o.Message = "keeps its last values: " + c.missing
+	} else if !c.isIn(secret) {
+		o.Presence, o.Drift = rollout.Edited, outOfStep(r.Name)
+	}
+	return o, nil
+}
+
+func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error) {
+	if secret != nil {
+		if err := cmp.Or(r.mayOverwrite("Secret", secret), r.spare(secret, r.Spec.Generate != nil)); err != nil {
+			return "", err
+		}
+	}
+	c, err := r.content(ctx, secret)
+	generated := r.Spec.Generate != nil
+	switch {
+	case err != nil:
+		return "", err
+	case c.missing != "" && r.entry.Due != rollout.Apply:
+		// Another attempt changes nothing, and the next observation says why.
+		return r.entry.Receipt, nil
+	case c.missing != "" && generated:
+		return "", delivery.Refuse(rollout.Stalled, "%s", c.missing)
+	case c.missing != "":
+		return "", delivery.Refuse(rollout.Failing, "%s", c.missing)
+	case secret != nil && secret.Type != c.typ && generated:
+		return "", delivery.Refuse(rollout.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
+	case secret != nil && secret.Type != c.typ:
+		if err := erase(ctx, r.live, secret); err != nil {
+			return "", err
+		}
+		secret = nil
+	}
+	made, _ := json.Marshal(c.made.join(nil))
+	return rollout.Receipt(made), save(ctx, r.live, r.filled(secret, c, string(made)))
+}
+
+// spare refuses to overwrite the generated values that a removed component has left, with any but those.
+func (j job) spare(secret *corev1.Secret, generating bool) error {
+	if generating || j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
+		return nil
+	}
+	return delivery.Refuse(rollout.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
+		j.Name, j.target.Argument())
+}
+
+// filled keeps the labels and annotations of others.
+func (r *recipe) filled(secret *corev1.Secret, c content, made string) *corev1.Secret {
+	if secret == nil {
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
+	}
+	secret.Type, secret.Data = c.typ, c.data
+	for _, labels := range []map[string]string{r.Labels, render.SecretLabels()} {
+		for key, value := range labels {
+			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
+		}
+	}
+	for key, value := range r.Annotations {
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+	}
+	if delete(secret.Annotations, annotationGenerated); c.made != nil {
+		secret.Annotations[annotationGenerated] = made
+	}
+	return secret
+}
+
+// remove leaves generated values until the environment goes, because a volume that was set up with them may outlast its component.
+func (r *recipe) remove(ctx context.Context, secret *corev1.Secret) error {
+	switch {
+	case secret == nil || digestOf(secret) == "":
+		return nil
+	case r.entry.Retain || r.Spec.Generate != nil && (!r.target.Deleting || r.target.KeepNamespace()):
+		return letGo(ctx, r.live, secret)
+	}
+	return erase(ctx, r.live, secret)
+}

@@ -1,0 +1,127 @@
+package springconfig
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+)
+
+// client makes the requests of one fetch. Its connections are its own, for they carry its certificate.
+type client struct {
+	fetcher
+	query  model.ConfigQuery
+	http   *http.Client
+	header http.Header
+	// label is the query's, until the server has named the commit.
+	label string
+}
+
+func (f fetcher) connect(ctx context.Context, q model.ConfigQuery, secrets Secrets) (*client, error) {
+	credentials, err := readCredentials(ctx, q, secrets)
+	if err != nil {
+		return nil, err
+	}
+	return &client{fetcher: f, query: q, header: credentials.header, label: q.Label, http: &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: credentials.tls, TLSHandshakeTimeout: f.total,
+			MaxConnsPerHost: f.width, MaxIdleConnsPerHost: f.width, IdleConnTimeout: f.total, MaxResponseHeaderBytes: 64 << 10,
+		},
+		// The Cluster grants this server, and no other.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// path leads to an application's properties. The model allows only names that need no other escape.
+func (c *client) path(application string) string {
+	segment := strings.NewReplacer("/", "(_)").Replace
+	return strings.TrimSuffix("/"+segment(application)+"/"+c.query.Profiles+"/"+segment(c.label), "/")
+}
+
+// file asks for an application's file, with its placeholders resolved or as it is written.
+func (c *client) file(ctx context.Context, application string, resolved bool) (string, error) {
+	options := url.Values{}
+	if c.label == "" {
+		options.Set("useDefaultLabel", "true")
+	}
+	if !resolved {
+		options.Set("resolvePlaceholders", "false")
+	}
+	body, err := c.get(ctx, strings.TrimSuffix(c.path(application)+"/"+c.query.File+"?"+options.Encode(), "?"), "text/plain", c.query.File)
+	return string(body), err
+}
+
+// get gives a whole reply with status 200. what names it in errors.
+func (c *client) get(ctx context.Context, path, accept, what string) (body []byte, err error) {
+	request, err := http.NewRequest(http.MethodGet, c.query.Server+path, nil)
+	if err != nil {
+		return nil, errors.New("the server's URL cannot be used; correct server")
+	}
+	request.Header = c.header.Clone()
+	request.Header.Set("Accept", accept)
+	request.Header.Set("User-Agent", "stackbridge")
+	if late := c.slots.hold(ctx, request.URL.Host, func() { body, err = c.send(ctx, request, what) }); late != nil {
+		return nil, late
+	}
+	return body, err
+}
+
+func (c *client) send(ctx context.Context, request *http.Request, what string) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.request, fmt.Errorf("the server did not answer within %s; check its load and the network", c.request))
+	defer cancel()
+	reply, err := c.http.Do(request.WithContext(ctx))
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), broken(err))
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return nil, c.refused(reply.StatusCode, what)
+	}
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, cmp.Or(context.Cause(ctx), broken(err))
+	case len(body) > maxReplyBytes:
+		return nil, fmt.Errorf("the reply with %s is larger than %d MiB; split the application", what, maxReplyBytes>>20)
+	}
+	return body, nil
+}
+
+// refused quotes nothing of the reply, which may echo the request.
+func (c *client) refused(status int, what string) error {
+	advice := "look at its log"
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fmt.Errorf("the server refused access (%d); check the credentials in secretRef", status)
+	case status == http.StatusNotFound:
+		return fmt.Errorf("the server did not find %s (404); check file, label and the server's repository", what)
+	case status/100 == 3:
+		advice = "redirects are not followed, so set server to the final URL"
+	case status == http.StatusBadRequest:
+		advice = "check the scheme in server, and whether its backend needs a configToken"
+	}
+	return fmt.Errorf("the server answered %d when asked for %s; %s", status, what, advice)
+}
+
+// broken replaces the network's own words, which hold addresses that change.
+func broken(err error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return errors.New("the server's certificate is not trusted; check its names and dates, and give its authority in secretRef or trustStore")
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return errors.New("the server speaks plain HTTP; give it TLS, or use http:// with insecure: true")
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+		return errors.New("the server cannot be reached; check that it runs, and its name and port in server")
+	}
+	// A refused client certificate shows as an alert or as a reset, by chance.
+	return errors.New("the connection ended before the answer was complete; look at the server's log, and check the client certificate if it wants one")
+}

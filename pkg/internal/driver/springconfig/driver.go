@@ -1,0 +1,125 @@
+// Package springconfig asks Spring Cloud Config servers, and is the driver for the trackers that do so.
+//
+// An answer is stored under its digest, which becomes a pin like a branch's commit. So a changed
+// answer makes a revision, and a rollback needs no server. No pass waits for a fetch.
+package springconfig
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// World is what pollers need from outside.
+type World interface {
+	// Fetch asks for the named applications, or for all. It leaves out those that are not listed.
+	Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (manifest.Answer, error)
+	Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (manifest.Answer, error)
+	Save(ctx context.Context, t delivery.Target, answer manifest.Answer) error
+	Wake(namespace string)
+}
+
+// Pollers holds one poller for each tracker on a cluster.
+type Pollers struct {
+	start func(*poller)
+	world World
+
+	mu sync.Mutex
+	// running holds them by the environment's namespace.
+	running map[string]map[rollout.ID]*poller
+}
+
+// NewPollers returns Pollers that last until ctx ends.
+func NewPollers(ctx context.Context, world World) *Pollers {
+	return &Pollers{world: world, running: map[string]map[rollout.ID]*poller{}, start: func(p *poller) {
+		ctx, cancel := context.WithCancel(ctx)
+		p.stop = cancel
+		go p.run(ctx)
+	}}
+}
+
+// Stop ends the polling for an environment, until it is observed again.
+func (ps *Pollers) Stop(namespace string) { _, _ = ps.keep(delivery.Target{Namespace: namespace}, nil) }
+
+// keep returns a poller for each entry that stays, and stops the environment's others.
+func (ps *Pollers) keep(t delivery.Target, entries []rollout.Entry) (map[rollout.ID]*poller, error) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	before, kept := ps.running[t.Namespace], map[rollout.ID]*poller{}
+	var fault error
+	for _, e := range entries {
+		var recipe struct{ Spec model.ConfigQuery }
+		switch p := before[e.ID]; {
+		case e.Removing:
+		case p != nil && p.target.Mark.Environment == t.Mark.Environment:
+			kept[e.ID] = p
+		case json.Unmarshal(e.Spec, &recipe) != nil:
+			fault = fmt.Errorf("the stored %s cannot be read", e.ID)
+		default:
+			kept[e.ID] = newPoller(ps.world, t, recipe.Spec)
+			ps.start(kept[e.ID])
+		}
+	}
+	for id, p := range before {
+		if kept[id] != p {
+			p.stop()
+		}
+	}
+	if ps.running[t.Namespace] = kept; len(kept) == 0 {
+		delete(ps.running, t.Namespace)
+	}
+	return kept, fault
+}
+
+// Driver is the Pollers as one pass sees them.
+type Driver struct {
+	*Pollers
+	// Refresh tells the one that is under way from others, and is zero if none is. Scopes narrow it.
+	Refresh time.Time
+	Scopes  pins.Scopes
+	// Pins are those of the active revision. A narrowed refresh takes the other applications from them.
+	Pins []v1alpha1.Pin
+}
+
+// Observe gives each tracker's latest outcome, and during a refresh that of the fetch which was made for it.
+func (d Driver) Observe(_ context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+	pollers, err := d.keep(t, entries)
+	if err != nil {
+		return nil, err
+	}
+	observed := map[rollout.ID]rollout.Observation{}
+	for _, e := range entries {
+		o := rollout.Observation{Fresh: true, Presence: rollout.Absent}
+		if p := pollers[e.ID]; p != nil {
+			o = p.look(e.Awaited, d.order(e.Tracks)).observation(e.Digest)
+		}
+		observed[e.ID] = o
+	}
+	return observed, nil
+}
+
+func (d Driver) order(ref v1alpha1.FloatingRef) order {
+	applications, covered := d.Scopes.Covers(ref)
+	if d.Refresh.IsZero() || !covered {
+		return order{}
+	}
+	if i := slices.IndexFunc(d.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {
+		return order{d.Refresh, applications, d.Pins[i]}
+	}
+	return order{refresh: d.Refresh}
+}
+
+// Write has nothing to do: a tracker runs for as long as it is observed.
+func (Driver) Write(_ context.Context, _ delivery.Target, e rollout.Entry) rollout.Entry {
+	return e.Accepted("")
+}

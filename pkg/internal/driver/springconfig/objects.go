@@ -1,0 +1,93 @@
+package springconfig
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+)
+
+// objects gives what an application's file holds, which is never nothing.
+func (c *client) objects(ctx context.Context, application string) (manifest.Set, error) {
+	text, err := c.file(ctx, application, true)
+	if err != nil {
+		return nil, err
+	}
+	objects, unreadable := readObjects(text, c.query.Namespace)
+	// A leftover comes first, for it may be what broke the YAML. One that is only in comments is harmless.
+	kept := leftoversIn(objects)
+	suspects := slices.DeleteFunc(leftover.FindAllStringIndex(text, -1), func(at []int) bool { return unreadable == nil && !kept[text[at[0]:at[1]]] })
+	if len(suspects) > 0 {
+		if err := c.checkLeftovers(ctx, application, text, suspects); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case unreadable != nil:
+		return nil, fmt.Errorf("%s: %w", c.query.File, unreadable)
+	case len(objects) == 0:
+		return nil, fmt.Errorf("%s holds no object; to remove the application, take it off the list", c.query.File)
+	}
+	// A value that cannot be decrypted leaves no trace in the text where a lower source, or a default, stands in.
+	p, err := c.properties(ctx, application)
+	if err != nil {
+		return nil, err
+	}
+	return objects, c.checkSecrets(ctx, application, objects, p)
+}
+
+// leftover matches the start of a placeholder, and the mark of a failed decryption.
+var leftover = regexp.MustCompile(`\$\{[\w.\[\]-]*|` + undecrypted)
+
+func leftoversIn(objects manifest.Set) map[string]bool {
+	kept := map[string]bool{}
+	for _, object := range objects {
+		// That is how JSON spells the mark.
+		for _, found := range leftover.FindAllString(strings.ReplaceAll(string(object), `\u003cn/a\u003e`, undecrypted), -1) {
+			kept[found] = true
+		}
+	}
+	return kept
+}
+
+// checkLeftovers allows only as many of each leftover as the template has on purpose, as in \${HOME}.
+func (c *client) checkLeftovers(ctx context.Context, application, text string, suspects [][]int) error {
+	template, err := c.file(ctx, application, false)
+	if err != nil {
+		return err
+	}
+	// meant has a key for each one in the template.
+	meant := map[string]int{}
+	for _, at := range leftover.FindAllStringIndex(template, -1) {
+		found, count := template[at[0]:at[1]], 0
+		if found == undecrypted || strings.HasSuffix(template[:at[0]], `\`) {
+			count = 1
+		}
+		meant[found] += count
+	}
+	for _, at := range suspects {
+		found := text[at[0]:at[1]]
+		count, written := meant[found]
+		if count > 0 {
+			meant[found]--
+			continue
+		}
+		// A property that cannot be decrypted is missing too, and that is the better message.
+		if _, err := c.properties(ctx, application); err != nil {
+			return err
+		}
+		where := fmt.Sprintf("%s: line %d", c.query.File, 1+strings.Count(text[:at[0]], "\n"))
+		switch {
+		case found == undecrypted:
+			return fmt.Errorf("%s: the server could not decrypt a value; %s", where, encryptAgain)
+		case written:
+			return fmt.Errorf(`%s: the placeholder %.100s} is unresolved; set that property, or write \${ to keep the text`, where, found)
+		}
+		// It is part of a value, so it is not quoted.
+		return fmt.Errorf("%s: a property's value has an unresolved placeholder; set the property that it names", where)
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package takeover
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/kustomize"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Subject is an environment that may take something over.
+type Subject struct {
+	Namespace string
+	Plan      rollout.Plan
+	Inventory rollout.Inventory
+	State     handover.State
+}
+
+// heir is a component's HelmRelease or Kustomization, and the Flux objects of others that run the same.
+type heir struct {
+	rollout.Node
+	ref    handover.Ref
+	object client.Object
+	rivals []handover.Ref
+}
+
+func (h heir) target() string {
+	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
+		return hr.GetReleaseNamespace()
+	}
+	return h.object.(*kustomizev1.Kustomization).Spec.TargetNamespace
+}
+
+func (h heir) handover(from handover.Ref, stage handover.Stage) handover.Handover {
+	return handover.Handover{Component: h.Component, Node: h.ID, Identity: h.Identity, From: from, InPlace: from == h.ref, Stage: stage}
+}
+
+// heirs lists the plan's releases in order, except those whose handover is under way.
+func (s Subject) heirs(ours objects) (heirs []heir) {
+	for _, n := range s.Plan.Nodes {
+		kind, name := n.ID.Kind(), n.ID.Name()
+		underWay := slices.ContainsFunc(s.State, func(h handover.Handover) bool { return h.Node == n.ID && h.Stage != handover.Found && h.Fits(s.Plan) })
+		if ref := refTo(kind, s.Namespace, name); ours[ref] != nil && sourceOf(ours[ref]) != (handover.Ref{}) && n.Component != "" && !underWay {
+			heirs = append(heirs, heir{Node: n, ref: ref, object: ours[ref]})
+		}
+	}
+	return heirs
+}
+
+// match gives each heir its rivals. Components may share a folder and differ only in how they
+// build it, so a likeness is taken only after every sure match has been made.
+func (s Subject) match(ours, theirs objects) []heir {
+	heirs := s.heirs(ours)
+	free := slices.DeleteFunc(theirs.refs(helmv2.HelmReleaseKind, kustomizev1.KustomizationKind), func(ref handover.Ref) bool {
+		return slices.ContainsFunc(s.State, func(h handover.Handover) bool {
+			return h.From == ref && h.Stage != handover.Found && (h.Stage != handover.Agreed || h.Fits(s.Plan))
+		})
+	})
+	for _, sure := range []bool{true, false} {
+		for i, h := range heirs {
+			if _, released := s.Inventory[h.ID]; len(h.rivals) > 0 || released && !sure {
+				continue
+			}
+			free = slices.DeleteFunc(free, func(ref handover.Ref) bool {
+				matches := ref == h.ref || h.runsSame(ours, theirs, theirs[ref], sure)
+				if matches {
+					heirs[i].rivals = append(heirs[i].rivals, ref)
+				}
+				return matches
+			})
+		}
+	}
+	// Beside a local one, an object that deploys to another cluster is only a namesake.
+	for i, h := range heirs {
+		if local := slices.DeleteFunc(slices.Clone(h.rivals), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) }); len(local) > 0 {
+			heirs[i].rivals = local
+		}
+	}
+	return heirs
+}
+
+func (h heir) runsSame(ours, theirs objects, other client.Object, sure bool) bool {
+	switch own := h.object.(type) {
+	case *helmv2.HelmRelease:
+		old, ok := other.(*helmv2.HelmRelease)
+		return ok && sameRelease(old, own)
+	case *kustomizev1.Kustomization:
+		old, ok := other.(*kustomizev1.Kustomization)
+		return ok && path.Join("/", old.Spec.Path) == path.Join("/", own.Spec.Path) && deploysTo(old, own.Spec.TargetNamespace) &&
+			theirs.origin(old).url == ours.origin(own).url && (!sure || sameBuild(old, own))
+	}
+	return false
+}
+
+func sameRelease(a, b *helmv2.HelmRelease) bool {
+	return helmstore.Name(a) == helmstore.Name(b) && a.GetReleaseNamespace() == b.GetReleaseNamespace()
+}
+
+// deploysTo also holds for a Kustomization that has nothing in any namespace.
+func deploysTo(k *kustomizev1.Kustomization, namespace string) bool {
+	if k.Spec.TargetNamespace != "" {
+		return k.Spec.TargetNamespace == namespace
+	}
+	all := holdings(k)
+	return slices.ContainsFunc(all, func(h holding) bool { return h.Namespace == namespace }) ||
+		len(all) > 0 && !slices.ContainsFunc(all, func(h holding) bool { return h.Namespace != "" })
+}
+
+// sameBuild compares what changes a folder's objects.
+func sameBuild(a, b *kustomizev1.Kustomization) bool {
+	build := func(k *kustomizev1.Kustomization) kustomizev1.KustomizationSpec {
+		spec := k.Spec.DeepCopy()
+		slices.SortFunc(spec.Images, func(x, y kustomize.Image) int { return strings.Compare(x.Name, y.Name) })
+		return kustomizev1.KustomizationSpec{
+			NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix, Components: spec.Components, Images: spec.Images,
+			PostBuild: spec.PostBuild, CommonMetadata: spec.CommonMetadata, Patches: patches(spec.Patches),
+		}
+	}
+	return equality.Semantic.DeepEqual(build(a), build(b))
+}
+
+// patches gives each patch one spelling, and leaves out those for a Namespace, as every component has one.
+func patches(all []kustomize.Patch) (plain []kustomize.Patch) {
+	for _, p := range all {
+		if data, err := yaml.YAMLToJSON([]byte(p.Patch)); err == nil {
+			p.Patch = string(data)
+		}
+		if p.Target == nil || p.Target.Kind != kindNamespace {
+			plain = append(plain, p)
+		}
+	}
+	return plain
+}

@@ -1,0 +1,153 @@
+package takeover
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+const kindNamespace = "Namespace"
+
+func refTo(kind, namespace, name string) handover.Ref {
+	return handover.Ref{Kind: kind, Namespace: namespace, Name: name}
+}
+
+// objects are those of a cluster, or of a plan.
+type objects map[handover.Ref]client.Object
+
+// objectsOf reads the Kubernetes objects of a plan.
+func objectsOf(plan rollout.Plan) (objects, error) {
+	all := objects{}
+	for _, n := range plan.Nodes {
+		if n.Kind != rollout.KindObject {
+			continue
+		}
+		kind := n.ID.Kind()
+		obj, err := kube.New(kind)
+		if err == nil {
+			err = json.Unmarshal(n.Spec, obj)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the planned %s: %w", n.ID, err)
+		}
+		all[refTo(kind, obj.GetNamespace(), obj.GetName())] = obj
+	}
+	return all, nil
+}
+
+// refs lists those of the given kinds, in order.
+func (o objects) refs(kinds ...string) (refs []handover.Ref) {
+	for ref := range o {
+		if slices.Contains(kinds, ref.Kind) {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, func(a, b handover.Ref) int { return cmp.Compare(a.String(), b.String()) })
+	return refs
+}
+
+// sourceOf names what obj reads. It is zero for a repository.
+func sourceOf(obj client.Object) handover.Ref {
+	switch o := obj.(type) {
+	case *helmv2.HelmRelease:
+		if ref := o.Spec.ChartRef; ref != nil {
+			return refTo(ref.Kind, cmp.Or(ref.Namespace, o.Namespace), ref.Name)
+		}
+		if chart := o.Spec.Chart; chart != nil {
+			ref := chart.Spec.SourceRef
+			return refTo(ref.Kind, cmp.Or(ref.Namespace, o.Namespace), ref.Name)
+		}
+	case *kustomizev1.Kustomization:
+		ref := o.Spec.SourceRef
+		return refTo(ref.Kind, cmp.Or(ref.Namespace, o.Namespace), ref.Name)
+	case *sourcev1.HelmChart:
+		return refTo(o.Spec.SourceRef.Kind, o.Namespace, o.Spec.SourceRef.Name)
+	}
+	return handover.Ref{}
+}
+
+// sources lists what obj reads, directly or not.
+func (o objects) sources(obj client.Object) (chain []handover.Ref) {
+	for ref := sourceOf(obj); o[ref] != nil; ref = sourceOf(o[ref]) {
+		chain = append(chain, ref)
+	}
+	return chain
+}
+
+// origin is where a release comes from. version is a chart's, or else a tag.
+type origin struct {
+	kind, url, chart, version string
+	valuesFiles               bool
+}
+
+func (o objects) origin(obj client.Object) (from origin) {
+	if hr, ok := obj.(*helmv2.HelmRelease); ok && hr.Spec.Chart != nil {
+		from.chart, from.version = hr.Spec.Chart.Spec.Chart, hr.Spec.Chart.Spec.Version
+		from.valuesFiles = len(hr.Spec.Chart.Spec.ValuesFiles) > 0
+	}
+	for _, ref := range o.sources(obj) {
+		from.kind = ref.Kind
+		switch source := o[ref].(type) {
+		case *sourcev1.HelmChart:
+			from.chart, from.version = source.Spec.Chart, source.Spec.Version
+			from.valuesFiles = len(source.Spec.ValuesFiles) > 0
+		case *sourcev1.HelmRepository:
+			from.url = source.Spec.URL
+		case *sourcev1.GitRepository:
+			from.url, from.version = source.Spec.URL, cmp.Or(source.Spec.Reference, &sourcev1.GitRepositoryRef{}).Tag
+		case *sourcev1.OCIRepository:
+			from.url, from.version = source.Spec.URL, cmp.Or(source.Spec.Reference, &sourcev1.OCIRepositoryRef{}).Tag
+		}
+	}
+	from.url = strings.TrimSuffix(strings.TrimRight(from.url, "/"), ".git")
+	return from
+}
+
+// parents lists the Kustomizations that apply an object.
+func (o objects) parents(ref handover.Ref) []handover.Ref {
+	return slices.DeleteFunc(o.refs(kustomizev1.KustomizationKind), func(k handover.Ref) bool { return k == ref || remote(o[k]) || !holds(o[k], ref) })
+}
+
+// holding is an entry of a Flux inventory.
+type holding struct {
+	handover.Ref
+	group string
+}
+
+func (h holding) is(group string, kinds ...string) bool {
+	return h.group == group && slices.Contains(kinds, h.Kind)
+}
+
+func (h holding) groupKind() schema.GroupKind { return schema.GroupKind{Group: h.group, Kind: h.Kind} }
+
+func (h holding) isRelease() bool {
+	return h.is(helmv2.GroupVersion.Group, helmv2.HelmReleaseKind) || h.is(kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
+}
+
+// holdings reads a release's inventory.
+func holdings(release client.Object) (all []holding) {
+	for _, id := range delivery.Holds(release) {
+		if held, ok := readiness.ParseHeld(id); ok {
+			all = append(all, holding{refTo(held.Kind, held.Namespace, held.Name), held.Group})
+		}
+	}
+	return all
+}
+
+func holds(release client.Object, ref handover.Ref) bool {
+	return slices.ContainsFunc(holdings(release), func(h holding) bool { return h.Ref == ref })
+}

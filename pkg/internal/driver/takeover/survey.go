@@ -1,0 +1,189 @@
+// Package takeover hands running releases from their old owners to an environment, and back.
+//
+// Nothing is uninstalled, and no release ever has two active owners. The old object is shielded
+// from the Kustomizations that apply it, which then neither put it back nor prune it. If it stands
+// where the component's own object belongs, it becomes that. Otherwise it is suspended, and deleted
+// once its file has left Git. [Survey] only reads, [Propose] is pure, and each step of a [Cluster] can be repeated.
+package takeover
+
+import (
+	"context"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+)
+
+// World is what a proposal depends on. It holds Helm's releases and Secrets, so none of it may be stored or shown.
+type World struct {
+	Subject
+	// ours are the plan's objects, and theirs all Flux objects that are not stackbridge's.
+	ours, theirs objects
+	heirs        []heir
+	// namespace is nil if there is none.
+	namespace *corev1.Namespace
+	// rules are those of the environment's role. They are not read for access: cluster.
+	rules []rbacv1.PolicyRule
+	// managed holds the environment's HelmReleases that are stackbridge's already.
+	managed  map[handover.Ref]bool
+	releases map[handover.History]*helmstore.Release
+	// missing holds the Secrets that a component reads, and that do not exist.
+	missing map[string]bool
+	// secrets has the data of those that exist.
+	secrets map[string]map[string][]byte
+	// blind is set if the server may not read Secrets.
+	blind bool
+}
+
+// Rivals returns the state with a handover, as yet without consent, for each new component that a Flux
+// object of others runs already. Only a namespace that others made can have one, so no other is searched.
+func (s Subject) Rivals(ctx context.Context, live client.Reader, adopted bool) (handover.State, error) {
+	state := slices.DeleteFunc(slices.Clone(s.State), func(h handover.Handover) bool { return h.Stage == handover.Found })
+	ours, err := objectsOf(s.Plan)
+	if err != nil {
+		return nil, err
+	}
+	isNew := func(h heir) bool {
+		_, released := s.Inventory[h.ID]
+		return !released && (adopted || h.target() != s.Namespace)
+	}
+	if !slices.ContainsFunc(s.heirs(ours), isNew) {
+		return state, nil
+	}
+	theirs, err := foreign(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range s.match(ours, theirs) {
+		if isNew(h) && len(h.rivals) > 0 && (h.rivals[0] == h.ref || !remote(theirs[h.rivals[0]])) {
+			state = append(state, h.handover(h.rivals[0], handover.Found))
+		}
+	}
+	return state, nil
+}
+
+// Survey reads what a proposal needs. It changes nothing.
+func Survey(ctx context.Context, live client.Reader, s Subject) (w World, err error) {
+	w = World{
+		Subject: s, managed: map[handover.Ref]bool{}, releases: map[handover.History]*helmstore.Release{},
+		missing: map[string]bool{}, secrets: map[string]map[string][]byte{},
+	}
+	if w.ours, err = objectsOf(s.Plan); err != nil {
+		return w, err
+	}
+	if w.theirs, err = foreign(ctx, live); err != nil {
+		return w, err
+	}
+	if w.namespace, err = delivery.Namespace(ctx, live, s.Namespace); err != nil {
+		return w, err
+	}
+	if w.rules, err = w.readRules(ctx, live); err != nil {
+		return w, err
+	}
+	w.heirs = s.match(w.ours, w.theirs)
+	for _, h := range w.heirs {
+		if err := w.readSecrets(ctx, live, h); apierrors.IsForbidden(err) {
+			w.blind = true
+		} else if err != nil {
+			return w, err
+		}
+	}
+	return w, nil
+}
+
+func foreign(ctx context.Context, live client.Reader) (objects, error) {
+	notOurs, err := labels.Parse(render.LabelManagedBy + "!=" + render.Manager)
+	if err != nil {
+		return nil, err
+	}
+	all := objects{}
+	for kind, list := range map[string]client.ObjectList{
+		helmv2.HelmReleaseKind: &helmv2.HelmReleaseList{}, kustomizev1.KustomizationKind: &kustomizev1.KustomizationList{},
+		sourcev1.GitRepositoryKind: &sourcev1.GitRepositoryList{}, sourcev1.OCIRepositoryKind: &sourcev1.OCIRepositoryList{},
+		sourcev1.HelmRepositoryKind: &sourcev1.HelmRepositoryList{}, sourcev1.HelmChartKind: &sourcev1.HelmChartList{},
+	} {
+		if err := live.List(ctx, list, client.MatchingLabelsSelector{Selector: notOurs}); err != nil {
+			return nil, err
+		}
+		err := apimeta.EachListItem(list, func(item runtime.Object) error {
+			if obj, ok := item.(client.Object); ok {
+				all[refTo(kind, obj.GetNamespace(), obj.GetName())] = obj
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (w *World) readRules(ctx context.Context, live client.Reader) ([]rbacv1.PolicyRule, error) {
+	bindings := w.ours.refs("RoleBinding")
+	if w.privileged() || len(bindings) == 0 {
+		return nil, nil
+	}
+	var role rbacv1.ClusterRole
+	err := live.Get(ctx, client.ObjectKey{Name: w.ours[bindings[0]].(*rbacv1.RoleBinding).RoleRef.Name}, &role)
+	return role.Rules, client.IgnoreNotFound(err)
+}
+
+func (w *World) privileged() bool { return len(w.ours.refs("ClusterRoleBinding")) > 0 }
+
+func (w *World) readSecrets(ctx context.Context, live client.Reader, h heir) error {
+	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
+		if err := w.readHelm(ctx, live, h, hr); err != nil {
+			return err
+		}
+	}
+	for _, r := range references(h.object) {
+		if r.kind == kindSecret {
+			var secret corev1.Secret
+			err := live.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: r.name}, &secret)
+			if client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			w.missing[r.name], w.secrets[r.name] = err != nil, secret.Data
+		}
+	}
+	return nil
+}
+
+// readHelm looks for hr's release wherever it may be stored.
+func (w *World) readHelm(ctx context.Context, live client.Reader, h heir, hr *helmv2.HelmRelease) error {
+	err := live.Get(ctx, client.ObjectKeyFromObject(hr), &helmv2.HelmRelease{})
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if w.managed[h.ref] = err == nil && w.theirs[h.ref] == nil; w.managed[h.ref] && len(h.rivals) == 0 {
+		return nil
+	}
+	namespaces := []string{w.Namespace, h.target()}
+	for _, rival := range h.rivals {
+		namespaces = append(namespaces, w.theirs[rival].(*helmv2.HelmRelease).GetStorageNamespace())
+	}
+	for _, namespace := range slices.Compact(namespaces) {
+		at := handover.History{Namespace: namespace, Release: helmstore.Name(hr)}
+		secrets, err := stored(ctx, live, at, ownerHelm)
+		if err == nil {
+			w.releases[at], err = helmstore.Latest(secrets)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

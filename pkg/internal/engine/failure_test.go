@@ -1,0 +1,208 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestAMissingChartFailsBeforeAnythingRunningIsTouched(t *testing.T) {
+	s := running(t, source("chart-1"), release("app", "1", "chart-1"), release("db", "1", "chart-1"))
+	s.revise(source("chart-1"), source("chart-9"), release("app", "2", "chart-9"), release("db", "2", "chart-1"))
+	s.does("apply chart-9")
+	s.end("chart-9", rollout.Stalled, "no app 9.0.0")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "chart-9 failed: no app 9.0.0")
+	s.shows("app Failed chart-9: no app 9.0.0", "db Blocked blocked by app")
+	s.wantHealth(v1alpha1.HealthHealthy)
+}
+
+func TestTheOldValuesRecoverAFailedRelease(t *testing.T) {
+	s := running(t, release("app", "1"))
+	s.revise(release("app", "2"))
+	s.does("apply app")
+	s.end("app", rollout.Stalled, "hook failed")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "app failed: hook failed")
+
+	s.revise(release("app", "1"))
+	s.does("apply app")
+	s.ready("app")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+}
+
+func TestTheDeadlineIsJudgedOnAFreshObservation(t *testing.T) {
+	for verdict, want := range map[rollout.Verdict]rollout.State{
+		rollout.Ready:   {Phase: v1alpha1.PhaseReady},
+		rollout.Unready: {Phase: v1alpha1.PhaseTimedOut, Message: "app timed out: the latest"},
+	} {
+		s := begin(t, release("app", "1"))
+		s.does("apply app")
+		s.wantWake(deadline)
+		s.cached["app"] = s.observe("app")
+		s.end("app", verdict, "the latest")
+
+		s.wait(deadline)
+		s.does(nothing)
+		s.wantPhase(v1alpha1.PhaseProgressing, "")
+		if !slices.Equal(s.last.Recheck, []rollout.ID{"app"}) {
+			t.Fatalf("asked to see %s fresh, want app", s.last.Recheck)
+		}
+		clear(s.cached)
+		s.does(nothing)
+		s.wantPhase(want.Phase, want.Message)
+	}
+}
+
+func TestAWriteThatNeverArrivesTimesOut(t *testing.T) {
+	s := begin(t, release("db", "1"), release("api", "1", "db"))
+	s.does("apply db")
+	s.cached["db"] = rollout.Observation{Follows: s.receipts["db"], Fresh: true, Message: "not picked up"}
+	s.wait(deadline)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "db timed out: not picked up")
+	s.shows("db TimedOut not picked up", "api Blocked blocked by db")
+}
+
+func TestAFailureThatAwaitsItsFreshObservationHolds(t *testing.T) {
+	s := begin(t, release("bad", "1"), release("db", "1"), release("api", "1", "db"))
+	s.does("apply bad, apply db")
+	s.end("bad", rollout.Stalled, "")
+	s.cached["bad"] = s.observe("bad")
+	s.ready("bad", "db")
+	s.does(nothing)
+	clear(s.cached)
+	s.does("apply api")
+}
+
+func TestAComponentsTimeoutRunsFromItsReleaseToItsFirstSuccess(t *testing.T) {
+	api := release("api", "1", "db")
+	api.Timeout = time.Minute
+	released := func() *scene {
+		s := begin(t, release("db", "1"), release("slow", "1"), api)
+		s.does("apply db, apply slow")
+		s.wait(5 * time.Minute)
+		s.ready("db")
+		s.does("apply api")
+		s.wantWake(time.Minute)
+		return s
+	}
+
+	s := released()
+	s.wait(time.Minute)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "api timed out")
+
+	s = released()
+	s.ready("api")
+	s.does(nothing)
+	s.wait(time.Minute)
+	s.vanish("api")
+	s.does("apply api")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseProgressing, "")
+}
+
+func TestAnErrorFailsOnceItHasLastedTheGracePeriod(t *testing.T) {
+	s := begin(t, release("app", "1"))
+	s.does("apply app")
+	s.end("app", rollout.Failing, "path not found")
+	s.does(nothing)
+	s.wantWake(rollout.Grace)
+
+	// Another kind of trouble starts the period afresh, and the pause between two attempts does not.
+	for _, verdict := range []rollout.Verdict{rollout.Unready, rollout.Failing, rollout.Working} {
+		s.wait(rollout.Grace / 2)
+		s.end("app", verdict, string(verdict))
+		s.does(nothing)
+		s.wantPhase(v1alpha1.PhaseProgressing, "")
+	}
+	s.shows("app Progressing failing")
+	s.wait(rollout.Grace / 2)
+	s.end("app", rollout.Failing, "path not found")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "app failed: path not found")
+}
+
+func TestARefusedWriteIsJudgedLikeAnObservation(t *testing.T) {
+	s := begin(t, release("app", "1"))
+	s.plan()
+	s.in.Inventory["app"] = s.in.Inventory["app"].Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: "invalid"})
+	s.plan()
+	s.wantPhase(v1alpha1.PhaseFailed, "app failed: invalid")
+
+	s.revise(release("app", "1"))
+	s.does("apply app")
+	s.wantPhase(v1alpha1.PhaseProgressing, "")
+}
+
+func TestAnExpiredAttemptIsRepeatedUntilTheDeadline(t *testing.T) {
+	s := begin(t, release("app", "1"))
+	s.does("apply app")
+	s.end("app", rollout.Expired, "timeout waiting")
+	s.does("retry app")
+
+	s.end("app", rollout.Expired, "timeout waiting")
+	s.does(nothing)
+	s.wantWake(10 * time.Second)
+	s.wait(10 * time.Second)
+	s.does("retry app")
+
+	s.end("app", rollout.Expired, "timeout waiting")
+	s.wait(deadline)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "app timed out: timeout waiting")
+}
+
+// halfFailed has one branch of the graph failed, and the other still under way.
+func halfFailed(t *testing.T, carryOn bool) *scene {
+	t.Helper()
+	s := begin(t, release("db", "1"), release("api", "1", "db"), release("cache", "1"), release("web", "1", "cache"))
+	s.in.Revision.Continue = carryOn
+	s.does("apply cache, apply db")
+	s.end("db", rollout.Stalled, "no disk")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "db failed: no disk")
+	s.ready("cache")
+	return s
+}
+
+func TestHoldReleasesNothingMore(t *testing.T) {
+	s := halfFailed(t, false)
+	s.does(nothing)
+	s.shows("db Failed no disk", "api Blocked blocked by db", "cache Ready", "web Waiting held until a retry or a new revision")
+	s.ready("db")
+	s.does(nothing)
+
+	// A repair releases nothing new.
+	s.vanish("cache")
+	s.does("apply cache")
+}
+
+func TestContinueConvergesAndKeepsItsVerdict(t *testing.T) {
+	s := halfFailed(t, true)
+	s.does("apply web")
+	s.ready("db", "web")
+	s.does("apply api")
+	s.wait(time.Hour)
+	s.ready("api")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "db failed: no disk")
+	if got := s.in.State; !got.FinishedAt.Equal(epoch) || !got.ReadyAt.Equal(epoch.Add(time.Hour)) {
+		t.Errorf("finished at %s and ready at %s, want the start and an hour later", got.FinishedAt, got.ReadyAt)
+	}
+}
+
+func TestARetryGivesWhatFailedOneAttempt(t *testing.T) {
+	s := halfFailed(t, false)
+	s.revise(s.in.Revision.Plan.Nodes...)
+	s.does("retry db, apply web")
+	s.wantPhase(v1alpha1.PhaseProgressing, "")
+	s.end("db", rollout.Stalled, "still no disk")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "db failed: still no disk")
+}

@@ -1,0 +1,59 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+const waiting = "waiting for environment certs, which is Degraded"
+
+func gate() rollout.Node {
+	n := source("certs")
+	n.Kind, n.Stage = rollout.KindRequirement, rollout.StageRequirement
+	return n
+}
+
+func TestARequirementGatesEachRevisionOnce(t *testing.T) {
+	s := begin(t, access("home"), gate(), release("api", "1"))
+	s.does("apply home")
+	s.ready("home")
+	s.does("apply certs")
+	s.end("certs", rollout.Working, waiting)
+	s.does(nothing)
+	s.shows("api Waiting " + waiting)
+	if got := s.last.Report.Notice; got != waiting {
+		t.Errorf("the notice is %q", got)
+	}
+	s.ready("certs")
+	s.does("apply api")
+
+	s.end("certs", rollout.Working, waiting)
+	s.ready("api")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+	s.wantHealth(v1alpha1.HealthHealthy)
+
+	s.revise(access("home"), gate(), release("api", "2"))
+	s.does(nothing)
+	s.wantHealth(v1alpha1.HealthHealthy)
+
+	s.in.Revision.Rollback = true
+	s.does("apply api")
+}
+
+func TestTimeSpentWaitingIsNotTheRevisionsFault(t *testing.T) {
+	s := running(t, gate(), release("api", "1"))
+	s.end("certs", rollout.Working, waiting)
+	s.revise(gate(), release("api", "2"))
+	s.wait(deadline)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "certs timed out: "+waiting)
+	if s.shows("api Blocked blocked by certs"); s.last.Undo {
+		t.Error("it is to be rolled back")
+	}
+
+	s.decide = rollout.Teardown
+	s.does("remove api")
+}

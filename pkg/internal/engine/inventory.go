@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Action is a write that a driver carries out. Each can be repeated safely.
+type Action string
+
+const (
+	// Apply makes the live thing equal to the node.
+	Apply Action = "apply"
+	// Retry asks for another attempt at an unchanged node that did not succeed.
+	Retry Action = "retry"
+	// Redo asks a node that did succeed to put back whatever it has lost.
+	Redo Action = "redo"
+	// Remove deletes the live thing.
+	Remove Action = "remove"
+)
+
+// Receipt is a driver's proof that it accepted a write. Only that driver reads it.
+type Receipt string
+
+// Entry is a node that may exist outside. Its JSON form is stored.
+type Entry struct {
+	Node
+	// Revision is the last one that released or retried the node.
+	Revision int `json:"revision"`
+	// Since is the first of the unbroken run of revisions that want the node as
+	// it is. It is zero if the present one does not.
+	Since int `json:"since,omitempty"`
+	// ReadyIn is a revision that was ready with this source. It tells which ones were read last.
+	ReadyIn int `json:"readyIn,omitempty"`
+	// Due is the write that the driver has yet to accept.
+	Due Action `json:"due,omitempty"`
+	// Receipt is that of the last accepted write.
+	Receipt Receipt `json:"receipt,omitempty"`
+	// Read stands for what each maker of its values had made when the node was last released.
+	Read map[ID]string `json:"read,omitempty"`
+	// Refusal says why the due write was not accepted.
+	Refusal *Refusal `json:"refusal,omitempty"`
+	// Removing stays set from the decision to remove until the node is seen gone.
+	Removing bool `json:"removing,omitempty"`
+	// Found is set for a live thing with a spec that the inventory does not
+	// have, as after a restored backup. It is left as it is until it is released or removed.
+	Found bool `json:"found,omitempty"`
+	// Exposed is set while a removal may take away something that this node holds.
+	Exposed bool `json:"exposed,omitempty"`
+	// Unproven is the time of a release's first write since it was last seen ready. It is zero if there is none.
+	Unproven  time.Time `json:"unproven,omitzero"`
+	Shortfall Shortfall `json:"shortfall,omitzero"`
+	// Orphan is set for an object that a teardown only unmarks, so that Flux goes on with it.
+	Orphan bool `json:"orphan,omitempty"`
+}
+
+// Refusal is a write's error, judged like an observation.
+type Refusal struct {
+	Verdict Verdict `json:"verdict"`
+	Message string  `json:"message"`
+}
+
+// Accepted returns the entry as it stands once its due write was accepted.
+func (e Entry) Accepted(receipt Receipt) Entry {
+	e.Due, e.Receipt, e.Refusal = "", receipt, nil
+	return e
+}
+
+// Refused returns the entry as it stands once its due write has failed.
+func (e Entry) Refused(refusal Refusal) Entry {
+	e.Refusal = &refusal
+	return e
+}
+
+// Inventory holds every node of an environment that may exist outside.
+type Inventory map[ID]Entry
+
+// Retaining returns the inventory with plan's deletion policies. They hold
+// from the request on, even if its revision is superseded before its first pass.
+func (inv Inventory) Retaining(plan Plan) Inventory {
+	next := maps.Clone(inv)
+	for _, n := range plan.Nodes {
+		if e, ok := next[n.ID]; ok && !e.Removing {
+			e.Retain = n.Retain
+			next[n.ID] = e
+		}
+	}
+	for _, e := range inv.where(func(e Entry) bool { return !e.Removing && slices.Contains(plan.Retain, e.Component) }) {
+		e.Retain = true
+		next[e.ID] = e
+	}
+	return next
+}
+
+// Adopting returns the inventory of a namespace that others have written to since. What
+// it remembers may be out of date, so nothing is put back from it: only a revision writes.
+func (inv Inventory) Adopting(observed map[ID]Observation) Inventory {
+	next := Inventory{}
+	for id, e := range inv {
+		o := observed[id]
+		if o.Presence == Absent {
+			continue
+		}
+		if e.Removing || o.Digest != e.Digest {
+			e.Found, e.Removing, e.Due, e.Refusal = true, false, "", nil
+		}
+		next[id] = e
+	}
+	return next
+}
+
+// Retrying returns the inventory with another attempt due for each matching entry that has no write due.
+func (inv Inventory) Retrying(match func(Entry) bool) Inventory {
+	next := maps.Clone(inv)
+	for _, e := range inv.where(func(e Entry) bool { return e.Due == "" && !e.Removing && match(e) }) {
+		e.Due = Retry
+		next[e.ID] = e
+	}
+	return next
+}
+
+// Of returns the entries of one kind.
+func (inv Inventory) Of(kind Kind) Inventory {
+	some := maps.Clone(inv)
+	maps.DeleteFunc(some, func(_ ID, e Entry) bool { return e.Kind != kind })
+	return some
+}
+
+// Entries lists the inventory in order of stage, then of ID.
+func (inv Inventory) Entries() []Entry { return inv.where(everything) }
+
+func everything(Entry) bool { return true }
+
+// where lists the matching entries, in the order of Entries.
+func (inv Inventory) where(match func(Entry) bool) []Entry {
+	var entries []Entry
+	for _, e := range inv {
+		if match(e) {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.ID, b.ID)) })
+	return entries
+}
+
+func (inv Inventory) has(match func(Entry) bool) bool {
+	for _, e := range inv {
+		if match(e) {
+			return true
+		}
+	}
+	return false
+}

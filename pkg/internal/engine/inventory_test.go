@@ -1,0 +1,55 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestARejectedSpecIsHeldUntilTheNextRevision(t *testing.T) {
+	s := begin(t, release("api", "1"))
+	s.plan()
+	s.in.Inventory["api"] = s.in.Inventory["api"].Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: "denied"})
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "api failed: denied")
+	s.does(nothing)
+
+	s.revise(release("db", "1"), release("api", "2", "db"))
+	s.does("apply db")
+	s.revise(release("api", "1"))
+	s.does("apply api")
+}
+
+func TestRetainOutlastsARevisionThatNeverHadAPass(t *testing.T) {
+	db := release("db", "1")
+	kept := db
+	kept.Retain = true
+	for name, plan := range map[string]rollout.Plan{"enabled": {Nodes: []rollout.Node{kept}}, "disabled": {Retain: []string{"db"}}} {
+		s := running(t, db)
+		s.in.Inventory = s.in.Inventory.Retaining(plan)
+		s.revise()
+		if s.plan(); len(s.last.Steps) != 1 || !s.last.Steps[0].Retain {
+			t.Errorf("%s: the steps are %+v", name, s.last.Steps)
+		}
+	}
+}
+
+func TestAdoptionPutsNothingBackFromAnOldInventory(t *testing.T) {
+	s := running(t, release("db", "1"), release("api", "1", "db"), release("job", "1"))
+	backup := s.in.Inventory
+	s.revise(release("db", "1"), release("api", "2", "db"))
+	s.does("apply api")
+	s.ready("api")
+	s.does("remove job")
+	delete(s.objects, "job")
+
+	s.in.Inventory = backup
+	s.plan()
+	s.in.Inventory = backup.Adopting(s.in.Observed)
+	s.revise(release("db", "3"), release("api", "3", "db"))
+	s.does("apply db")
+	s.does(nothing)
+	s.ready("db")
+	s.does("apply api")
+}

@@ -1,0 +1,89 @@
+package engine
+
+import "time"
+
+// Presence says whether the live thing is there, and as it was written.
+type Presence int
+
+const (
+	// Unseen is no knowledge: the last write has not arrived, or nothing was observed.
+	Unseen Presence = iota
+	// Absent is known not to exist.
+	Absent
+	// Intact is as the last write left it.
+	Intact
+	// Edited was changed by someone else.
+	Edited
+	// Terminating is on its way out.
+	Terminating
+)
+
+// Verdict says how the live thing is doing at its present spec.
+type Verdict string
+
+const (
+	// Working has no result yet. It does not revoke an earlier Ready, because
+	// Flux passes through this state on every periodic run.
+	Working Verdict = "working"
+	// Ready has succeeded.
+	Ready Verdict = "ready"
+	// Unready has not succeeded, and is being tried again.
+	Unready Verdict = "unready"
+	// Expired has been given up, although another attempt may succeed.
+	Expired Verdict = "expired"
+	// Failing is tried again for ever, but seldom heals. It is a failure if it lasts.
+	Failing Verdict = "failing"
+	// Stalled has failed for good.
+	Stalled Verdict = "stalled"
+	// Suspended was paused by a person.
+	Suspended Verdict = "suspended"
+)
+
+// Observation is what a driver sees of one node.
+type Observation struct {
+	// Follows is the receipt of the newest write that this observation reflects.
+	Follows Receipt
+	// Fresh is set if it was read from the source just now, not from a cache.
+	Fresh bool
+
+	Presence Presence
+	// Drift says how an Edited thing differs, if it was not someone's edit.
+	Drift string
+	// Digest is the one that the live thing carries.
+	Digest  string
+	Verdict Verdict
+	Message string
+	// Unheeded is set while nothing shows that anyone has started on the present spec.
+	Unheeded bool
+	// Earlier is the timeout of an attempt that must end before that, or zero if there is none.
+	Earlier time.Duration
+	// NeverDeployed is set for a Helm release that has yet to succeed.
+	NeverDeployed bool
+	// Revision is what a source has fetched, or stands for what a Secret holds.
+	Revision string
+
+	// Chart is the name in the Chart.yaml that a source has fetched, or that a release runs, where Flux tells it.
+	Chart string
+
+	// Applied is when a release was last applied, by the cluster's clock.
+	Applied time.Time
+	// Holds names the things that the node has made, where that is known.
+	Holds []string
+	ContentStatus
+}
+
+// ContentStatus is how the things that a node has made are doing. It is empty if all is well.
+type ContentStatus struct {
+	// Doubt says why they do not show that the node's spec runs.
+	Doubt *Refusal
+	// Unwell describes those that are at fault. Damage is the part of that, or of the Doubt, which a [Redo] can mend.
+	Unwell, Damage string
+	// Short describes those that lack something which may come by itself, such as a Pod.
+	Short string
+	// Starting is when the oldest of the Pods that are not ready was made.
+	Starting time.Time
+	// Hidden says which cannot be seen.
+	Hidden string
+}
+
+func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }

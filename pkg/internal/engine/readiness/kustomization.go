@@ -1,0 +1,37 @@
+package readiness
+
+import (
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Kustomization judges a Kustomization against its source, which may be nil.
+func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
+	s := status{k, "kustomize-controller", "kustomization", k.Spec.Suspend,
+		k.Status.ObservedGeneration, k.Status.LastHandledReconcileAt, k.Status.Conditions}
+	if result, ok := s.idle(); ok {
+		return result
+	}
+	if stalled, ok := s.settled(meta.StalledCondition); ok {
+		return Result{rollout.Stalled, stalled.Message}
+	}
+	ready, isReady := s.settled(meta.ReadyCondition)
+	// Only a run that succeeds advances the observed generation.
+	if result, ok := unfetched(source, ready, s.observed == k.Generation && k.Status.LastAppliedRevision != ""); ok {
+		return result
+	}
+	switch {
+	case isReady && source.Revision() != "" && k.Status.LastAppliedRevision == source.Revision():
+		return Result{rollout.Ready, ready.Message}
+	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
+		return s.working()
+	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"), awaitsSource(ready):
+		return Result{rollout.Unready, ready.Message}
+	}
+	return retried(ready.Message)
+}

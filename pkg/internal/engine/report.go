@@ -1,0 +1,244 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+)
+
+// report turns the progress of nodes into the status of components.
+func (p *pass) report() Report {
+	report := Report{Health: v1alpha1.HealthHealthy}
+	blame := p.blame()
+	index := map[string]int{}
+	for _, n := range p.in.Revision.Plan.Nodes {
+		if n.Component == "" {
+			p.reportShared(&report, n)
+			continue
+		}
+		status := p.status(n, blame)
+		report.Health = worse(report.Health, status.Health)
+		if n.Part != "" {
+			status.Applications = []v1alpha1.ApplicationStatus{{Name: n.Part, Phase: status.Phase, Message: status.Message, Health: status.Health}}
+			status.Message = phrase.Clause(n.Part, status.Message)
+		}
+		if i, ok := index[n.Component]; ok {
+			report.Components[i] = combined(report.Components[i], status)
+		} else {
+			index[n.Component] = len(report.Components)
+			report.Components = append(report.Components, status)
+		}
+	}
+	for i, c := range report.Components {
+		if c.Applications != nil && c.Phase == v1alpha1.PhaseReady && c.Health != v1alpha1.HealthDegraded {
+			report.Components[i].Message = ""
+		}
+	}
+	report.Notice = cmp.Or(report.Notice, p.unmet())
+	p.reportLeft(&report)
+	for _, leaver := range p.leavers() {
+		if _, ok := index[leaver.Name]; !ok {
+			report.Components = append(report.Components, leaver)
+		}
+	}
+	return report
+}
+
+// combined shows a component of several nodes by its first that has failed, is not ready or is not well, in that order.
+func combined(first, next v1alpha1.ComponentStatus) v1alpha1.ComponentStatus {
+	concern := func(c v1alpha1.ComponentStatus) int {
+		switch {
+		case c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut:
+			return 3
+		case c.Phase != v1alpha1.PhaseReady:
+			return 2
+		case c.Health == v1alpha1.HealthDegraded:
+			return 1
+		}
+		return 0
+	}
+	shown := first
+	if concern(next) > concern(first) || concern(first) == 0 && concern(next) == 0 {
+		shown = next
+	}
+	shown.Health, shown.Applications = worse(first.Health, next.Health), slices.Concat(first.Applications, next.Applications)
+	return shown
+}
+
+// reportShared tells of trouble with the namespace and its access. A source's
+// trouble is told by the components that read it.
+func (p *pass) reportShared(report *Report, n Node) {
+	if n.Stage != StageAccess || p.nodes[n.ID].ready() {
+		return
+	}
+	health, _ := p.health(n)
+	report.Health = worse(report.Health, health)
+	message := p.nodes[n.ID].Message
+	if message != "" && !strings.HasPrefix(message, string(n.ID)+" ") {
+		message = string(n.ID) + ": " + message
+	}
+	report.Notice = cmp.Or(report.Notice, message)
+}
+
+// cause is what keeps a node from its turn.
+type cause struct {
+	// source is the node's first source that is not ready.
+	source ID
+	// pending names the nearest nodes before it that are not ready.
+	pending []string
+	// failed names the failed components behind which it waits.
+	failed []string
+}
+
+func (p *pass) blame() map[ID]cause {
+	causes := map[ID]cause{}
+	// A failed source, or a node before those, stops every release, not only its readers'.
+	var barrier []string
+	for _, n := range p.in.Revision.Plan.Nodes {
+		var c cause
+		for _, id := range n.After {
+			before := p.planned[id]
+			c.failed = append(c.failed, causes[id].failed...)
+			if p.nodes[id].ready() {
+				c.pending = append(c.pending, causes[id].pending...)
+			} else {
+				c.pending = append(c.pending, before.name())
+			}
+			switch {
+			case before.Stage == StageSource && !p.nodes[id].ready():
+				c.source = cmp.Or(c.source, causes[id].source, id)
+			case before.Component != "" && p.nodes[id].Failure != "":
+				c.failed = append(c.failed, before.Component)
+			}
+		}
+		if n.Stage < StageSource && p.nodes[n.ID].Failure != "" ||
+			n.Stage == StageRelease && p.nodes[c.source].Failure != "" {
+			barrier = append(barrier, n.name())
+		}
+		c.pending, c.failed = distinct(c.pending), distinct(c.failed)
+		causes[n.ID] = c
+	}
+	for id, c := range causes {
+		if len(c.failed) == 0 {
+			c.failed = barrier
+			causes[id] = c
+		}
+	}
+	return causes
+}
+
+func (p *pass) status(n Node, causes map[ID]cause) v1alpha1.ComponentStatus {
+	progress, c := p.nodes[n.ID], causes[n.ID]
+	source := p.nodes[c.source]
+	health, unwell := p.health(n)
+	status := v1alpha1.ComponentStatus{Name: n.Component, Health: health, StartedAt: progress.StartedAt, ReadyAt: progress.ReadyAt}
+	e, delivered := p.delivered(n)
+	inFlight := delivered && (e.Revision == p.in.Revision.Number || !progress.StartedAt.IsZero() || !p.out.State.ReadyAt.IsZero())
+
+	switch {
+	case source.Failure != "":
+		status.Phase, status.Message, status.ReadyAt = source.Failure, string(c.source)+": "+source.Message, source.ReadyAt
+	case progress.ready():
+		status.Phase, status.Message = v1alpha1.PhaseReady, cmp.Or(unwell, progress.Message)
+	case progress.Failure != "":
+		status.Phase, status.Message = progress.Failure, p.message(n)
+	case inFlight:
+		status.Phase, status.Message = v1alpha1.PhaseProgressing, p.message(n)
+	case len(c.failed) > 0:
+		status.Phase, status.Message, status.BlockedBy = v1alpha1.PhaseBlocked, "blocked by "+phrase.List(c.failed), c.failed
+	default:
+		status.Phase, status.Message = v1alpha1.PhaseWaiting, p.waitingFor(n, c)
+	}
+	return status
+}
+
+// message is a node's last news, with the workloads that hold it up.
+func (p *pass) message(n Node) string {
+	progress := p.nodes[n.ID]
+	if progress.Failure == v1alpha1.PhaseFailed {
+		return progress.Message
+	}
+	if progress.Wait.lasts() {
+		return progress.Wait.message()
+	}
+	o := p.seen(p.inv[n.ID])
+	if wanting := cmp.Or(o.Unwell, o.Short); !strings.Contains(progress.Message, wanting) {
+		return sentence("; ", progress.Message, wanting)
+	}
+	return progress.Message
+}
+
+func (p *pass) waitingFor(n Node, c cause) string {
+	if p.out.State.Phase != v1alpha1.PhaseProgressing && !p.releasing() {
+		return "held until a retry or a new revision"
+	}
+	if unmet := p.unmet(); unmet != "" {
+		return unmet
+	}
+	if p.queued[n.ID] {
+		return p.waitingForSlot()
+	}
+	if _, fetching := p.inv[c.source]; fetching || c.source != "" && p.logins() == nil {
+		return phrase.Clause("waiting for "+string(c.source), p.nodes[c.source].Message)
+	}
+	if logins := p.logins(); n.Stage > StageLogin && logins != nil {
+		return "waiting for " + phrase.List(logins)
+	}
+	if len(c.pending) > 0 {
+		return "waiting for " + phrase.List(c.pending)
+	}
+	if awaited := p.awaited(n); awaited != "" {
+		return awaited
+	}
+	for _, e := range p.inv.where(p.leaving) {
+		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
+			return phrase.Clause("waiting for the old "+string(e.ID)+" to go", p.removalMessage(e))
+		}
+	}
+	return "waiting for earlier steps"
+}
+
+// logins names the components that sources still wait for.
+func (p *pass) logins() (names []string) {
+	for _, n := range p.in.Revision.Plan.Nodes {
+		if n.Stage == StageLogin && !p.nodes[n.ID].ready() {
+			names = append(names, n.name())
+		}
+	}
+	return names
+}
+
+// leavers lists the components that have left the plan and are not gone yet.
+func (p *pass) leavers() []v1alpha1.ComponentStatus {
+	var statuses []v1alpha1.ComponentStatus
+	listed := map[string]bool{"": true}
+	for _, e := range p.inv.where(p.leaving) {
+		if listed[e.Component] {
+			continue
+		}
+		listed[e.Component] = true
+		status := v1alpha1.ComponentStatus{
+			Name: e.Component, Phase: v1alpha1.PhaseWaiting, Message: "to be removed", Health: v1alpha1.HealthUnknown,
+		}
+		if e.Removing {
+			status.Phase, status.Message = v1alpha1.PhaseDeleting, p.removalMessage(e)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func worse(a, b v1alpha1.Health) v1alpha1.Health {
+	if a == v1alpha1.HealthHealthy || b == v1alpha1.HealthDegraded {
+		return b
+	}
+	return a
+}

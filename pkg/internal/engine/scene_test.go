@@ -1,0 +1,148 @@
+package engine_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+const deadline = 15 * time.Minute
+
+// release is a component of one node, which makes one thing of its own name.
+func release(name, version string, after ...rollout.ID) rollout.Node {
+	return rollout.Node{
+		Kind: rollout.KindObject, ID: rollout.ID(name), Stage: rollout.StageRelease, Component: name, After: after,
+		Digest: version, Spec: fmt.Appendf(nil, "[%q]", name),
+	}
+}
+
+func source(id rollout.ID) rollout.Node {
+	return rollout.Node{ID: id, Stage: rollout.StageSource, Digest: "1", Spec: json.RawMessage("[]")}
+}
+
+func access(id rollout.ID, after ...rollout.ID) rollout.Node {
+	return rollout.Node{ID: id, Stage: rollout.StageAccess, After: after, Digest: "1", Spec: json.RawMessage("[]")}
+}
+
+// scene plays one environment by a script. Observations are fresh, but for those in cached.
+type scene struct {
+	*cluster
+	t      *testing.T
+	in     rollout.Input
+	last   rollout.Decision
+	cached map[rollout.ID]rollout.Observation
+	decide func(rollout.Input) rollout.Decision
+}
+
+// begin starts an environment's first revision.
+func begin(t *testing.T, nodes ...rollout.Node) *scene {
+	s := &scene{cluster: newCluster(), t: t, cached: map[rollout.ID]rollout.Observation{}, decide: rollout.Decide}
+	s.in.Now = epoch
+	s.revise(nodes...)
+	return s
+}
+
+// running returns an environment whose first revision is ready.
+func running(t *testing.T, nodes ...rollout.Node) *scene {
+	t.Helper()
+	s := begin(t, nodes...)
+	for range len(nodes) + 1 {
+		s.pass()
+		for id := range s.objects {
+			s.ready(id)
+		}
+	}
+	s.wantPhase(v1alpha1.PhaseReady, "")
+	return s
+}
+
+func (s *scene) revise(nodes ...rollout.Node) {
+	s.in.Revision = rollout.Revision{Number: s.in.Revision.Number + 1, Plan: rollout.Plan{Nodes: nodes}, Deadline: s.in.Now.Add(deadline)}
+	s.in.State = rollout.State{Phase: v1alpha1.PhaseProgressing}
+}
+
+func (s *scene) wait(d time.Duration) { s.in.Now = s.in.Now.Add(d) }
+
+func (s *scene) ready(ids ...rollout.ID) {
+	for _, id := range ids {
+		s.end(id, rollout.Ready, "")
+	}
+}
+
+// plan decides and stores, but carries nothing out.
+func (s *scene) plan() {
+	s.in.Observed = map[rollout.ID]rollout.Observation{}
+	for id := range s.in.Inventory {
+		o, ok := s.cached[id]
+		if !ok {
+			o = s.observe(id)
+			o.Fresh = true
+		}
+		s.in.Observed[id] = o
+	}
+	s.last = s.decide(s.in)
+	s.in.State, s.in.Inventory = s.last.State, s.last.Inventory
+}
+
+// pass decides, carries out the steps and lists them.
+func (s *scene) pass() string {
+	s.plan()
+	var steps []string
+	for _, step := range s.last.Steps {
+		s.in.Inventory[step.ID] = step.Accepted(s.write(step))
+		steps = append(steps, fmt.Sprint(step.Due, " ", step.ID))
+	}
+	return strings.Join(steps, ", ")
+}
+
+// does runs a pass, which must take exactly these steps.
+func (s *scene) does(want string) {
+	s.t.Helper()
+	if got := s.pass(); got != want {
+		s.t.Fatalf("the steps are %s, want %s", cmp.Or(got, "none"), cmp.Or(want, "none"))
+	}
+}
+
+const nothing = ""
+
+func (s *scene) wantPhase(phase v1alpha1.Phase, message string) {
+	s.t.Helper()
+	if got := s.in.State; got.Phase != phase || got.Message != message {
+		s.t.Fatalf("the revision is %s %q, want %s %q", got.Phase, got.Message, phase, message)
+	}
+}
+
+// shows compares the report, as lines of name, phase and message.
+func (s *scene) shows(want ...string) {
+	s.t.Helper()
+	var got []string
+	for _, c := range s.last.Report.Components {
+		got = append(got, strings.TrimSpace(fmt.Sprint(c.Name, " ", c.Phase, " ", c.Message)))
+	}
+	if !slices.Equal(got, want) {
+		s.t.Fatalf("the report shows\n%q, want\n%q", got, want)
+	}
+}
+
+func (s *scene) wantWake(in time.Duration) {
+	s.t.Helper()
+	if got := s.last.Wake.Sub(s.in.Now); got != in {
+		s.t.Fatalf("the wake-up is in %s, want %s", got, in)
+	}
+}
+
+func (s *scene) wantHealth(want v1alpha1.Health) {
+	s.t.Helper()
+	if got := s.last.Report.Health; got != want {
+		s.t.Fatalf("health is %s, want %s", got, want)
+	}
+}

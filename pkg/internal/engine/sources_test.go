@@ -1,0 +1,74 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func fluxSource(id rollout.ID, after ...rollout.ID) rollout.Node {
+	n := source(id)
+	n.Kind, n.After = rollout.KindObject, after
+	return n
+}
+
+// moveTo starts a revision in which api reads a new source, and stops where api is ready.
+func (s *scene) moveTo(id rollout.ID) {
+	s.t.Helper()
+	s.revise(fluxSource(id), release("api", string(id), id))
+	s.does("apply " + string(id))
+	s.ready(id)
+	s.does("apply api")
+	s.ready("api")
+}
+
+func TestTheSourcesOfTheLastReadyRevisionAreKept(t *testing.T) {
+	s := running(t, fluxSource("one"), release("api", "one", "one"))
+	s.moveTo("two")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+
+	// This one is never ready.
+	s.moveTo("bad")
+	s.moveTo("three")
+	s.does("remove bad, remove one")
+}
+
+func TestAKeptSourceThatFluxHasLostGoes(t *testing.T) {
+	s := running(t, fluxSource("one"), release("api", "one", "one"))
+	s.moveTo("two")
+	s.does(nothing)
+	s.end("one", rollout.Unready, "the host is down")
+	s.does(nothing)
+	s.end("one", rollout.Failing, "no such commit")
+	s.does("remove one")
+}
+
+func TestASourceIsKeptOnlyWhereItCanWork(t *testing.T) {
+	login := rollout.Node{ID: "login", Stage: rollout.StageLogin}
+	home, sharded := access("namespace"), access("namespace")
+	sharded.Shard = "other"
+	ran := rollout.Plan{Nodes: []rollout.Node{home, login, fluxSource("repository", "login"), fluxSource("chart", "repository")}}.Ran()
+	for _, test := range []struct {
+		nodes []rollout.Node
+		want  int
+	}{{[]rollout.Node{login, home}, 2}, {[]rollout.Node{home}, 0}, {[]rollout.Node{login, sharded}, 0}} {
+		if kept := (rollout.Plan{Nodes: test.nodes}).Keeps(ran); len(kept) != test.want {
+			t.Errorf("%+v keeps %v", test.nodes, kept)
+		}
+	}
+}
+
+func TestASourceThatFailsHoldsUpOnlyAChangeToItsReaders(t *testing.T) {
+	s := running(t, fluxSource("gone"), release("api", "1", "gone"), release("web", "1"))
+	s.end("gone", rollout.Stalled, "no such version")
+	s.revise(fluxSource("gone"), release("api", "1", "gone"), release("web", "2"))
+	s.does("apply web")
+	s.ready("web")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+
+	s.revise(fluxSource("gone"), release("api", "2", "gone"), release("web", "3"))
+	s.does("retry gone")
+}

@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+const (
+	// Grace is how long an error that is retried for ever must last to be a failure.
+	Grace = 30 * time.Second
+	// retryPause keeps an attempt that expires at once from being repeated without rest.
+	retryPause = 10 * time.Second
+)
+
+// Input is all that a decision depends on.
+type Input struct {
+	Revision  Revision
+	State     State
+	Inventory Inventory
+	Observed  map[ID]Observation
+	Slots     Slots
+	// Suspended stops all writes once the revision has its verdict.
+	Suspended bool
+	// Restarting holds the nodes whose Pods a reload is replacing, and until when those count as starting.
+	Restarting map[ID]time.Time
+	// Awaited holds the components that others still run, and what their release waits for.
+	Awaited map[string]string
+	// Orphan has a teardown leave all that runs. Returned names components that it leaves to others in any case.
+	Orphan   bool
+	Returned []string
+	// Obstacle, if set, keeps anything from being released or removed. One that is Stalled fails the revision.
+	Obstacle *Refusal
+	Now      time.Time
+}
+
+// State is how far one revision has come.
+type State struct {
+	// Phase leaves Progressing once, and Message and FinishedAt are fixed with it.
+	Phase      v1alpha1.Phase
+	Message    string
+	FinishedAt time.Time
+	// ReadyAt is when everything was first ready, which may follow a failure.
+	ReadyAt time.Time
+	Nodes   map[ID]Progress
+}
+
+// Progress is what one revision remembers of one node. Its JSON form is stored.
+type Progress struct {
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	RetriedAt time.Time `json:"retriedAt,omitzero"`
+	// ReadyAt is set while the node counts as ready at this revision.
+	ReadyAt      time.Time `json:"readyAt,omitzero"`
+	FailingSince time.Time `json:"failingSince,omitzero"`
+	// WasReady outlasts ReadyAt. From then on only the deadline limits the node.
+	WasReady bool `json:"wasReady,omitempty"`
+	// Redone is set once the node has been asked to put back what it has lost.
+	Redone bool `json:"redone,omitempty"`
+	// Failure is Failed or TimedOut, from that verdict until the node is ready.
+	Failure v1alpha1.Phase `json:"failure,omitempty"`
+	// Wait does not count against the node's timeout, or against the deadline.
+	Wait Wait `json:"wait,omitzero"`
+	// Message is the last thing worth telling.
+	Message string `json:"message,omitempty"`
+}
+
+func (p Progress) ready() bool { return !p.ReadyAt.IsZero() }
+
+// Report is what users are shown. Its JSON form is stored.
+type Report struct {
+	Health v1alpha1.Health `json:"health"`
+	// Notice speaks of what belongs to no component, such as the namespace.
+	Notice     string                     `json:"notice,omitempty"`
+	Components []v1alpha1.ComponentStatus `json:"components"`
+	// Left names the components that a rollback has spared.
+	Left []string `json:"left,omitempty"`
+	// Postponed is how far waits for earlier attempts have moved the revision's deadline.
+	Postponed time.Duration `json:"postponed,omitempty"`
+	// InFlight counts the slots that the environment holds, and Queued is set if it waits for another.
+	InFlight int  `json:"inFlight,omitempty"`
+	Queued   bool `json:"queued,omitempty"`
+}
+
+// Decision is the outcome of one pass.
+type Decision struct {
+	State  State
+	Report Report
+	// Inventory is to be stored before any step is carried out.
+	Inventory Inventory
+	// Steps are the entries whose due write is to be carried out, in this order.
+	Steps []Entry
+	// Recheck names nodes that would fail, but were not observed fresh. They
+	// have not been failed; the caller observes them fresh and decides again.
+	Recheck []ID
+	// Ripe names the awaited components that would be released now.
+	Ripe []string
+	// Undo is set by the decision that finds the revision at fault.
+	Undo bool
+	// Sightings say where the tracked references lead.
+	Sightings []Sighting
+	// Wake is when time alone may change the decision. It is zero for never.
+	Wake time.Time
+}

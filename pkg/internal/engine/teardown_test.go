@@ -1,0 +1,59 @@
+package engine_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
+	s := begin(t, release("db", "1"), release("api", "1", "db"))
+	s.in.Awaited = map[string]string{"api": "others run it"}
+	s.does("apply db")
+	if len(s.last.Ripe) > 0 {
+		t.Errorf("%v is ripe before db is ready", s.last.Ripe)
+	}
+	s.ready("db")
+	s.does(nothing)
+	s.shows("db Ready", "api Waiting others run it")
+	if !slices.Equal(s.last.Ripe, []string{"api"}) {
+		t.Errorf("ripe are %v", s.last.Ripe)
+	}
+	s.wait(deadline)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "api was not taken over in time: others run it")
+}
+
+func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
+	artifact, pulls := source("artifact"), source("pulls")
+	artifact.Kind, pulls.After = rollout.KindArtifact, []rollout.ID{"artifact"}
+	nodes := []rollout.Node{
+		access("namespace"), access("account", "namespace"), source("chart"), source("old-chart"), source("unread"), artifact, pulls,
+		release("api", "1", "chart", "account"), release("returned", "1", "old-chart", "api"), release("served", "1", "pulls"),
+	}
+	for i := range nodes {
+		if nodes[i].Kind == "" {
+			nodes[i].Kind = rollout.KindObject
+		}
+	}
+	s := running(t, nodes...)
+	s.decide, s.in.Orphan, s.in.Returned = rollout.Teardown, true, []string{"returned"}
+
+	fates := map[string][]rollout.ID{}
+	for range 2 * len(nodes) {
+		s.pass()
+		for _, e := range s.last.Steps {
+			fate := map[[2]bool]string{{}: "deleted", {false, true}: "retained", {true, false}: "orphaned", {true, true}: "orphaned"}[[2]bool{e.Orphan, e.Retain}]
+			fates[fate] = slices.Compact(slices.Sorted(slices.Values(append(fates[fate], e.ID))))
+			delete(s.objects, e.ID)
+		}
+	}
+	want := "map[deleted:[artifact old-chart pulls unread] orphaned:[account api chart namespace] retained:[returned served]]"
+	if got := fmt.Sprint(fates); got != want || len(s.in.Inventory) > 0 {
+		t.Errorf("got %s with %v left, want %s", got, slices.Collect(maps.Keys(s.in.Inventory)), want)
+	}
+}

@@ -1,0 +1,73 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+var mainBranch = v1alpha1.FloatingRef{URL: "https://git.example.com/shop", Branch: "main"}
+
+func tracker(awaited bool, after ...rollout.ID) rollout.Node {
+	n := source("tracker")
+	n.Tracks, n.Awaited, n.After = mainBranch, awaited, after
+	return n
+}
+
+func (s *scene) fetched(revision string) {
+	const id = "tracker"
+	s.ready(id)
+	seen := s.observe(id)
+	seen.Revision = revision
+	s.cached[id] = seen
+}
+
+func (s *scene) sights(revision, problem string) {
+	s.t.Helper()
+	s.plan()
+	if want := []rollout.Sighting{{Ref: mainBranch, Revision: revision, Problem: problem}}; !slices.Equal(s.last.Sightings, want) {
+		s.t.Fatalf("the sightings are %+v, want %+v", s.last.Sightings, want)
+	}
+}
+
+func TestNothingIsReleasedOrRemovedWhileAPinIsMissing(t *testing.T) {
+	s := running(t, release("web", "1"), release("gone", "1"))
+	placeholder := source("placeholder")
+	placeholder.After = []rollout.ID{"tracker"}
+	s.revise(tracker(true), placeholder, release("api", "1", "placeholder"), release("web", "2"))
+	s.does("apply tracker")
+	s.sights("", "")
+	s.fetched("abc")
+	s.does(nothing)
+	s.sights("abc", "")
+	s.wantPhase(v1alpha1.PhaseProgressing, "")
+}
+
+func TestATrackerThatFailsHoldsNothingUp(t *testing.T) {
+	s := begin(t, tracker(false), release("api", "1"))
+	s.does("apply tracker")
+	s.end("tracker", rollout.Stalled, "no such branch")
+	s.does("apply api")
+	s.ready("api")
+	s.sights("", "no such branch")
+	s.wantPhase(v1alpha1.PhaseReady, "")
+}
+
+func TestARefreshCountsOnlyWhatIsFetchedAfterIt(t *testing.T) {
+	s := running(t, source("index"), tracker(false, "index"))
+	s.fetched("1.0.0")
+	s.sights("1.0.0", "")
+
+	s.in.Inventory = s.in.Inventory.Refreshing()
+	s.sights("", "")
+	s.does("retry tracker")
+	s.sights("", "")
+	s.attempt("index")
+	s.fetched("1.0.0")
+	s.sights("", "")
+	s.ready("index")
+	s.fetched("1.1.0")
+	s.sights("1.1.0", "")
+}

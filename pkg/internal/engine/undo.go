@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// atFault reports whether a failure was the revision's own. A release that Flux never worked on proves nothing,
+// and neither does time spent waiting for another environment.
+func (p *pass) atFault() bool {
+	if p.out.State.Phase == v1alpha1.PhaseTimedOut && p.unmet() != "" {
+		return false
+	}
+	return slices.ContainsFunc(p.in.Revision.Plan.Nodes, func(n Node) bool {
+		o, failure := p.seen(p.inv[n.ID]), p.nodes[n.ID].Failure
+		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.exists() && !o.Unheeded && o.Verdict != Suspended
+	})
+}
+
+// Sparing returns a plan that removes and replaces no component of the inventory, and drops no data. Those that
+// it would are left as they are, with what they need. So are trackers, for a fix may come through their references.
+func (plan Plan) Sparing(inv Inventory) Plan {
+	spared := func(e Entry) bool { return !e.Removing && (e.Component != "" || e.Tracker() && !e.misspelt()) }
+	sparing := Plan{Retain: plan.Retain}
+	planned, bypass := map[ID]bool{}, map[ID][]ID{}
+	for _, n := range plan.Nodes {
+		var after []ID
+		for _, id := range n.After {
+			if planned[id] {
+				after = append(after, id)
+			}
+			after = append(after, bypass[id]...)
+		}
+		if inv.has(func(e Entry) bool { return spared(e) && (replaces(n, e) || e.ID == n.ID && len(dropped(e, n)) > 0) }) {
+			// Order passes through it, but its sources are no other node's concern.
+			bypass[n.ID] = slices.DeleteFunc(after, func(id ID) bool { return !plan.releases(id) })
+			continue
+		}
+		n.After, planned[n.ID] = after, true
+		sparing.Nodes = append(sparing.Nodes, n)
+	}
+	for _, e := range inv.where(func(e Entry) bool { return spared(e) && !planned[e.ID] }) {
+		for _, kept := range append(inv.supportOf(e), e) {
+			if !planned[kept.ID] && !sparing.leaves(kept.ID) {
+				sparing.Left = append(sparing.Left, kept.Node)
+			}
+		}
+	}
+	return sparing
+}
+
+// supportOf lists e's sources with their logins, and the access without which Flux could not uninstall it later.
+func (inv Inventory) supportOf(e Entry) []Entry {
+	sources := inv.sourcesOf(e)
+	var support []Entry
+	for _, user := range append(sources, e) {
+		for _, id := range user.After {
+			if before := inv[id]; before.Stage == StageLogin || before.Stage == StageAccess && !before.Restricts {
+				support = append(support, before)
+			}
+		}
+	}
+	return append(support, sources...)
+}
+
+func (plan Plan) releases(id ID) bool {
+	return slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.ID == id && n.Stage == StageRelease })
+}
+
+// reportLeft names the components that a sparing plan leaves. They still count for health.
+func (p *pass) reportLeft(report *Report) {
+	for _, n := range p.in.Revision.Plan.Left {
+		if e := p.inv[n.ID]; e.Component != "" {
+			health, unwell := p.healthOf(e)
+			report.Components = withLeft(report.Components, e.Component, health, unwell)
+			report.Health, report.Left = worse(report.Health, health), append(report.Left, e.Component)
+		}
+	}
+	report.Left = distinct(report.Left)
+}
+
+// withLeft lists a component that is left running. It is Waiting, for its change to come back or to be dropped.
+func withLeft(components []v1alpha1.ComponentStatus, name string, health v1alpha1.Health, unwell string) []v1alpha1.ComponentStatus {
+	if i := slices.IndexFunc(components, func(c v1alpha1.ComponentStatus) bool { return c.Name == name }); i >= 0 {
+		components[i].Health = worse(components[i].Health, health)
+		return components
+	}
+	message := sentence("; ", "left running by a rollback, as the undone change has it", unwell)
+	return append(components, v1alpha1.ComponentStatus{Name: name, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message})
+}

@@ -1,0 +1,91 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
+	for name, test := range map[string]struct {
+		fate func(*scene)
+		undo bool
+	}{
+		"it has stalled":    {func(s *scene) { s.end("api", rollout.Stalled, "no") }, true},
+		"it hangs":          {func(*scene) {}, true},
+		"Flux is suspended": {func(s *scene) { s.objects["api"].suspended = true }, false},
+		"Flux never began": {func(s *scene) {
+			seen := s.observe("api")
+			seen.Fresh, seen.Unheeded = true, true
+			s.cached["api"] = seen
+		}, false},
+		"the write never arrived": {func(s *scene) {
+			e := s.in.Inventory["api"]
+			e.Due = rollout.Apply
+			s.in.Inventory["api"] = e
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := running(t, release("api", "1"))
+			s.revise(release("api", "2"))
+			s.does("apply api")
+			test.fate(s)
+			s.wait(deadline)
+			if s.plan(); s.in.State.Phase == v1alpha1.PhaseProgressing || s.last.Undo != test.undo {
+				t.Errorf("the revision is %s, and Undo is %v", s.in.State.Phase, s.last.Undo)
+			}
+			if s.plan(); s.last.Undo {
+				t.Error("it is undone twice")
+			}
+		})
+	}
+}
+
+func TestASparingPlanUninstallsNothing(t *testing.T) {
+	other := func(n rollout.Node) rollout.Node { n.Identity = "another chart"; return n }
+	good := []rollout.Node{source("old"), release("db", "1"), release("api", "1", "old", "db"), release("web", "1", "api")}
+	added := release("added", "1", "binding", "new")
+	added.Retain = true
+	s := running(t, access("binding"), source("new"), source("unread"), added, release("db", "2"), other(release("api", "2")), release("web", "2", "api"))
+
+	s.revise()
+	s.in.Revision.Plan = rollout.Plan{Nodes: good}.Sparing(s.in.Inventory)
+	s.does("apply old")
+	s.ready("old")
+	s.does("apply db")
+	s.does(nothing)
+	s.ready("db")
+	s.does("apply web")
+	s.ready("web")
+	s.does("remove unread")
+	s.vanish("unread")
+	s.objects["added"].unwell = "it crashes"
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+	s.wantHealth(v1alpha1.HealthDegraded)
+	if left := s.last.Report.Left; !slices.Equal(left, []string{"added", "api"}) || !s.in.Inventory["added"].Retain {
+		t.Errorf("it leaves %v, with %+v", left, s.in.Inventory["added"])
+	}
+
+	s.decide = rollout.Teardown
+	for range len(s.in.Inventory) + 1 {
+		s.pass()
+		for _, step := range s.last.Steps {
+			s.vanish(step.ID)
+		}
+	}
+	if len(s.objects) > 0 {
+		t.Errorf("the teardown leaves %v", s.objects)
+	}
+}
+
+func TestASuspensionStopsRepairsButNotARevision(t *testing.T) {
+	s := running(t, release("api", "1"), release("web", "1"))
+	s.in.Suspended = true
+	s.objects["api"].presence = rollout.Edited
+	s.does(nothing)
+	s.revise(release("api", "1"), release("web", "0"))
+	s.does("apply api, apply web")
+}

@@ -1,0 +1,233 @@
+package aside
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+)
+
+// Documents are what a revision is made from, as far as a rollback undoes it.
+type Documents struct {
+	// Revision is the one that has them, if any does.
+	Revision int
+	// Environment has its overrides laid over it.
+	Environment, Stack []byte
+	StackVersion       int
+	// OwnStack is set if Stack is not that version as it is stored, because some of it is set aside.
+	OwnStack bool
+	// Pins may have several for one reference, of which the first holds.
+	Pins []v1alpha1.Pin
+}
+
+// Without returns d with the values that running has for the given fields.
+func (d Documents) Without(fields Fields, running Documents) Documents {
+	mixed, old := d.parse(), running.parse()
+	var oldStack bool
+	for _, f := range fields {
+		switch {
+		case f.Kind == v1alpha1.SetAsidePin:
+			d.Pins = slices.Concat([]v1alpha1.Pin{f.Instead}, d.Pins)
+		case f.same(stackVersion):
+			oldStack = true
+			restore(mixed.environment, object{"spec": object{"stackVersion": running.StackVersion}}, f.Path)
+		default:
+			restore(mixed.root(f.Kind), old.root(f.Kind), f.Path)
+		}
+	}
+	d.Environment = encode(mixed.environment)
+	switch {
+	case !oldStack && reflect.DeepEqual(mixed.stack, decode(d.Stack)):
+	case oldStack, reflect.DeepEqual(mixed.stack, old.stack):
+		d.Stack, d.StackVersion, d.OwnStack = running.Stack, running.StackVersion, running.OwnStack
+	default:
+		d.Stack, d.OwnStack = encode(mixed.stack), true
+	}
+	return d
+}
+
+// restore gives the field at path what it has in from. A map that was there only for the field goes with it.
+func restore(into, from object, path []string) {
+	key := path[0]
+	old, had := from[key]
+	if len(path) > 1 {
+		inner, _ := into[key].(object)
+		if inner == nil {
+			inner = object{}
+		}
+		below, _ := old.(object)
+		restore(inner, below, path[1:])
+		old, had = inner, had || len(inner) > 0
+	}
+	if into[key] = old; !had {
+		delete(into, key)
+	}
+}
+
+type object = map[string]any
+
+// trees are Documents, decoded.
+type trees struct {
+	Documents
+	environment, stack object
+}
+
+func (d Documents) parse() trees { return trees{d, decode(d.Environment), decode(d.Stack)} }
+
+func (t trees) root(kind v1alpha1.SetAsideKind) object {
+	if kind == v1alpha1.SetAsideStack {
+		return t.stack
+	}
+	return t.environment
+}
+
+// absent is the value of a field that is not there. A null is a value like any other.
+type absent struct{}
+
+func at(value any, path ...string) any {
+	for _, key := range path {
+		fields, _ := value.(object)
+		var ok bool
+		if value, ok = fields[key]; !ok {
+			return absent{}
+		}
+	}
+	return value
+}
+
+// value is what t makes of a field.
+func (t trees) value(f Field) any {
+	switch {
+	case f.same(stackVersion):
+		return t.StackVersion
+	case f.Kind != v1alpha1.SetAsidePin:
+		return at(t.root(f.Kind), f.Path...)
+	}
+	pin := t.pin(f.Pin.FloatingRef)
+	return pin.Resolved + pin.Digest
+}
+
+func (t trees) agrees(other trees, f Field) bool {
+	return reflect.DeepEqual(t.value(f), other.value(f))
+}
+
+func (d Documents) pin(ref v1alpha1.FloatingRef) v1alpha1.Pin {
+	if i := slices.IndexFunc(d.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {
+		return d.Pins[i]
+	}
+	return v1alpha1.Pin{}
+}
+
+var stackVersion = specField("stackVersion")
+
+// namesVersion reports whether the Environment does not follow its Stack.
+func (t trees) namesVersion() bool { return at(t.environment, stackVersion.Path...) != absent{} }
+
+// policies say how an environment is treated, and not what runs there. They hold as they are stored.
+var policies = []string{"lend", "notSecret", "onFailure", "protected", "stackVersion", "timeout", "ttl", "updates", "volumes"}
+
+// differences lists the fields that stored has otherwise than running.
+func differences(stored, running trees) (fields Fields) {
+	var walk func(Field)
+	walk = func(f Field) {
+		is, was := stored.value(f), running.value(f)
+		if len(f.Path) == 2 && slices.Contains(policies, f.Path[1]) || reflect.DeepEqual(is, was) {
+			return
+		}
+		keys := keysOf(is, was)
+		if len(keys) == 0 || whole(f, stored, running) {
+			f.Digest = digest(is)
+			fields = append(fields, f)
+			return
+		}
+		for _, key := range keys {
+			walk(Field{Kind: f.Kind, Path: append(slices.Clone(f.Path), key)})
+		}
+	}
+	walk(Field{Kind: v1alpha1.SetAsideStack, Path: []string{"spec"}})
+	walk(Field{Kind: v1alpha1.SetAsideEnvironment, Path: []string{"metadata", "labels"}})
+	walk(specField())
+	if f := stackVersion; !stored.agrees(running, f) && (stored.namesVersion() || running.namesVersion()) {
+		f.Digest = digest(at(stored.environment, f.Path...))
+		fields = append(fields, f)
+	}
+	for _, pin := range stored.Pins {
+		f := Field{Kind: v1alpha1.SetAsidePin, Pin: pin, Instead: running.pin(pin.FloatingRef)}
+		if f.Instead.Resolved != "" && !pins.Has([]v1alpha1.Pin{f.Instead}, stored.pin(pin.FloatingRef)) && !fields.has(f) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// keysOf lists those of two maps, of which one may be absent. It gives none for other values.
+func keysOf(values ...any) (keys []string) {
+	for _, value := range values {
+		switch value := value.(type) {
+		case object:
+			keys = slices.AppendSeq(keys, maps.Keys(value))
+		case absent:
+		default:
+			return nil
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// whole reports whether a map counts as one field, because a part of it would make no sense:
+// a ref, or a named thing such as a component that has been added or removed.
+func whole(f Field, stored, running trees) bool {
+	path, inStack := f.Path, f.Kind == v1alpha1.SetAsideStack
+	if len(path) < 2 || path[0] != "spec" {
+		return false
+	}
+	if len(path) == 5 && path[4] == "ref" {
+		return true
+	}
+	if stored.value(f) != (absent{}) && running.value(f) != (absent{}) {
+		return false
+	}
+	// An Environment's own components are whole. Those of its Stack it only adds to.
+	if !inStack && (at(stored.stack, path...) != absent{} || at(running.stack, path...) != absent{}) {
+		return false
+	}
+	switch len(path) {
+	case 2:
+		return path[1] == "borrow"
+	case 3:
+		return slices.Contains([]string{"components", "parameters", "sources", "templates"}, path[1])
+	case 6:
+		return path[3] == "manifests" && path[4] == "objects" || path[3] == "kustomize" && path[4] == "patches"
+	}
+	return false
+}
+
+func digest(value any) string {
+	if value == (absent{}) {
+		return "absent"
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(encode(value)))
+}
+
+func dotted(path []string) string { return strings.Join(path, ".") }
+
+// decode reads a stored document, and keeps its numbers' digits.
+func decode(document []byte) (root object) {
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	_ = decoder.Decode(&root) // It was checked when it was stored.
+	return root
+}
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // It came from JSON.
+	return data
+}

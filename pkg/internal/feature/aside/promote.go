@@ -1,0 +1,83 @@
+package aside
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+)
+
+// Promotion is a cargo on its way into an environment that has something set aside.
+type Promotion struct {
+	Cargo v1alpha1.Cargo
+	// Unedited are the fields that the cargo's values leave as they were undone.
+	Unedited Fields
+	// Corrected lists the revisions whose changes it corrects through a parameter that only they read.
+	Corrected []int
+	// Running has the values with which the promoted parameters run.
+	Running map[string]v1alpha1.Value
+}
+
+// Promoted returns s after p. A promotion that corrects a change asks for all of it that it carries.
+// lacking is what it carries of other changes, and doubtful the parameters that may be the fault of a corrected one.
+func (s State) Promoted(p Promotion) (_ State, lacking, doubtful Fields) {
+	corrected := append(s.Fields.except(p.Unedited).suspects(), p.Corrected...)
+	carried := p.Unedited.carrying(p.Cargo)
+	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
+	doubtful = carried.except(lacking).where(p.doubts)
+	lacking = append(lacking, p.Unedited.where(func(f Field) bool {
+		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && ships(p.Cargo, f.Pin)
+	})...)
+	return s.edited(carried.except(lacking)), lacking, doubtful
+}
+
+// doubts reports whether f is a parameter that p would change, and of which nobody knows whether it was at fault.
+func (p Promotion) doubts(f Field) bool {
+	name, ok := f.parameter()
+	return ok && !f.Weighed && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
+}
+
+// carrying gives the fields that a promotion of cargo needs: the Stack, its parameters, and what its components read.
+func (fields Fields) carrying(cargo v1alpha1.Cargo) Fields {
+	needed := Fields{stackVersion}
+	for name := range cargo.Parameters {
+		needed = append(needed, specField("parameters", name))
+	}
+	for name, c := range cargo.Components {
+		needed = append(needed, specField("components", name, "enabled"))
+		for _, key := range []string{"source", "chart", "version", "ref"} {
+			needed = append(needed, specField("components", name, c.Type, key))
+		}
+		for image := range c.Images {
+			needed = append(needed, specField("components", name, c.Type, "images", image, "newTag"))
+			needed = append(needed, specField("components", name, c.Type, "images", image, "digest"))
+		}
+	}
+	return fields.where(func(f Field) bool { return f.Kind == v1alpha1.SetAsideStack || slices.ContainsFunc(needed, f.overlaps) })
+}
+
+// ships reports whether cargo has what pin stood for. It names a commit or a version in place of a branch or a range.
+func ships(cargo v1alpha1.Cargo, pin v1alpha1.Pin) bool {
+	if pins.Has(cargo.Pins, pin) {
+		return true
+	}
+	pushedAgain := func(tested v1alpha1.Pin) bool {
+		return tested.URL == pin.URL && tested.Chart == pin.Chart && tested.Tag == pin.Resolved && tested.Resolved != pin.Digest
+	}
+	if pin.Digest != "" && slices.ContainsFunc(cargo.Pins, pushedAgain) {
+		return false
+	}
+	for _, c := range cargo.Components {
+		// Two charts may well have one version.
+		otherChart := c.Source != "git" && c.Chart != "" && c.Chart != path.Base(cmp.Or(pin.Chart, pin.URL))
+		names := []string{c.Version, strings.ReplaceAll(c.Version, "+", "_"), c.Ref.Commit, c.Ref.Digest, c.Ref.Tag}
+		if !otherChart && slices.Contains(names, pin.Resolved) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,244 @@
+package contents
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// World is all that is seen of an environment at one moment.
+type World struct {
+	Namespace string
+	Plan      rollout.Plan
+	Inventory rollout.Inventory
+	Observed  map[rollout.ID]rollout.Observation
+	// Live has the workloads and claims in the namespaces that [World.Namespaces] gives.
+	Live []Live
+	// ClaimsUnseen is set if Live may lack claims.
+	ClaimsUnseen bool
+}
+
+// confined is true of an environment that can deploy only to its own namespace. Whatever else its inventories
+// name was never applied, as with a chart's skipped CRDs, and may be a stranger's.
+func (w World) confined() bool {
+	_, clusterWide := w.Inventory[render.ClusterAccessID(w.Namespace)]
+	return !clusterWide
+}
+
+// Namespaces lists those that the contents are in.
+func (w World) Namespaces(before Contents) []string {
+	namespaces := []string{w.Namespace}
+	if w.confined() {
+		return namespaces
+	}
+	for _, n := range w.Plan.Nodes {
+		if IsRelease(n.ID) && w.Observed[n.ID].Holds == nil {
+			namespaces = append(namespaces, cmp.Or(specOf(n).TargetNamespace, w.Namespace))
+		}
+	}
+	for _, e := range w.Inventory {
+		for _, o := range w.objects(e, before) {
+			if o.Kind == kindNamespace {
+				namespaces = append(namespaces, o.Name)
+			} else if o.Namespace != "" {
+				namespaces = append(namespaces, o.Namespace)
+			}
+		}
+	}
+	for _, claim := range before.Claims() {
+		namespaces = append(namespaces, claim.Namespace)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
+}
+
+// Find returns the contents as they are now. Their hosts follow from [Contents.Serving].
+func (w World) Find(before Contents) Contents {
+	found := Contents{Nodes: map[rollout.ID]Node{}}
+	for id, e := range w.Inventory {
+		if objects := w.objects(e, before); e.Component != "" && (len(objects) > 0 || IsRelease(id)) {
+			found.Nodes[id] = Node{Component: e.Component, Contents: v1alpha1.Contents{Objects: objects, Hosts: before.Nodes[id].Hosts}}
+		}
+	}
+	w.addUnreported(found, before)
+	for id, n := range found.Nodes {
+		for _, l := range w.Live {
+			if n.has(l.Object) || slices.Contains(n.Hooks, l.Object) {
+				n.Images = append(n.Images, l.images()...)
+				n.Runs = n.Runs.with(l)
+			}
+			if n.has(l.Object) && len(readiness.EditedImages(l.meta)) > 0 {
+				n.Released = before.Nodes[id].releasedImages()
+			}
+		}
+		if n.Claims = w.claims(id, n); w.ClaimsUnseen {
+			n.Claims = before.Nodes[id].Claims
+		}
+		n.Contents, n.Runs.Unseen = inOrder(n.Contents), w.unseen(n)
+		found.Nodes[id] = n
+	}
+	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
+		found.Unused, found.Mounted = before.Unused, before.Mounted
+	}
+	for _, n := range w.Plan.Nodes {
+		if runs := w.Observed[n.ID].Chart; runs != "" && IsRelease(n.ID) {
+			if fetched := w.Observed[n.After[0]].Chart; fetched != "" && fetched != runs {
+				found.Renamed = append(found.Renamed, n.After[0])
+			}
+		}
+	}
+	return found
+}
+
+// releasedImages is never nil.
+func (n Node) releasedImages() []string {
+	if n.Released != nil {
+		return n.Released
+	}
+	return append([]string{}, n.Images...)
+}
+
+// objects lists what a node has made, in order.
+func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Object) {
+	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: w.Namespace, Name: e.ID.Name()}
+	switch seen := w.Observed[e.ID]; {
+	case e.Component == "":
+	case IsRelease(e.ID) && seen.Presence != rollout.Intact && seen.Presence != rollout.Edited:
+		return before.Nodes[e.ID].Objects
+	case IsRelease(e.ID):
+		confined := w.confined()
+		for _, id := range seen.Holds {
+			held, ok := readiness.ParseHeld(id)
+			// Charts often give a cluster-scoped object a namespace, which Helm's inventory repeats.
+			if manifest.ClusterWide(held.Kind) {
+				held.Namespace = ""
+			}
+			if ok && (held.Namespace == w.Namespace || !confined) {
+				objects = append(objects, v1alpha1.Object{Group: held.Group, Kind: held.Kind, Namespace: held.Namespace, Name: held.Name})
+			}
+		}
+	case e.Receipt == "":
+	case e.Kind == rollout.KindStack:
+		objects = append(objects, v1alpha1.Object{Group: v1alpha1.Group, Kind: own.Kind, Namespace: own.Namespace, Name: own.Name})
+	case own.Kind == render.ExternalSecret.Kind:
+		own.Group = render.ExternalSecret.Group
+		objects = append(objects, own, v1alpha1.Object{Kind: "Secret", Namespace: own.Namespace, Name: own.Name})
+	case e.Kind == rollout.KindSecret, e.Kind == rollout.KindObject:
+		objects = append(objects, own)
+	}
+	return distinct(objects)
+}
+
+// addUnreported adds what only Flux's labels tie to a release: its hooks, and what an attempt
+// has made that has not ended, or has failed. Flux reports an inventory only after that, and has
+// none for a release that it has not upgraded since it began to keep them.
+func (w World) addUnreported(found, before Contents) {
+	for _, l := range w.Live {
+		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) || slices.ContainsFunc(before.Mounted, l.is) {
+			continue
+		}
+		for id, n := range found.Nodes {
+			switch {
+			case !AppliedBy(l.meta, w.Namespace, id):
+				continue
+			case l.meta.GetAnnotations()[annotationHook] != "" && l.Kind != kindClaim:
+				n.Hooks = append(n.Hooks, l.Object)
+			case (w.Observed[id].Verdict != rollout.Ready || w.Observed[id].Holds == nil) && l.owner().Kind == "":
+				n.Objects = distinct(append(slices.Clone(n.Objects), l.Object))
+			}
+			found.Nodes[id] = n
+		}
+	}
+}
+
+func anyNode(rollout.ID) bool { return true }
+
+func (l Live) is(claim v1alpha1.VolumeClaim) bool { return string(l.meta.GetUID()) == claim.UID }
+
+// claims lists those that exist, and that are a node's.
+func (w World) claims(id rollout.ID, n Node) (claims []v1alpha1.VolumeClaim) {
+	for _, l := range w.Live {
+		if l.Kind != kindClaim {
+			continue
+		}
+		claim, carriers, maker := l.claim(n.Component), w.carriers(l), w.maker(l)
+		switch i := slices.IndexFunc(carriers, n.has); {
+		case i >= 0:
+			claim.Owner = carriers[i]
+		case n.has(l.Object):
+			claim.Stays = KeptByAuthor(l.meta, id)
+		case maker != nil && (n.has(maker.Object) || slices.ContainsFunc(maker.parents(), n.has)):
+			claim.Stays = claim.Owner.Kind == ""
+		default:
+			continue
+		}
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
+// carriers lists the objects whose deletion takes a claim along: its parents, and those of a StatefulSet that owns it.
+func (w World) carriers(claim Live) []v1alpha1.Object {
+	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object {
+		return append(claim.parents(), maker.parents()...)
+	}
+	return claim.parents()
+}
+
+// maker returns the StatefulSet that a claim is for, or nil.
+func (w World) maker(claim Live) *Live {
+	if i := slices.IndexFunc(w.Live, func(l Live) bool { return l.makes(claim.Object) }); i >= 0 {
+		return &w.Live[i]
+	}
+	return nil
+}
+
+// left lists the claims that were a component's. One that somebody else has made is none of our business.
+func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
+	known := before.Claims()
+	for _, l := range w.Live {
+		if l.Kind != kindClaim || found.holds(l.Object, anyNode) {
+			continue
+		}
+		claim := l.claim("")
+		if i := slices.IndexFunc(known, l.is); i >= 0 {
+			claim.Component = known[i].Component
+		} else if id, ok := w.applier(l, found); ok {
+			claim.Component = found.Nodes[id].Component
+		} else {
+			continue
+		}
+		if slices.ContainsFunc(w.Live, func(user Live) bool { return user.Uses(l.Object) }) {
+			mounted = append(mounted, claim)
+		} else {
+			unused = append(unused, claim)
+		}
+	}
+	return distinctClaims(unused), distinctClaims(mounted)
+}
+
+// applier finds the release whose labels an object has.
+func (w World) applier(l Live, found Contents) (rollout.ID, bool) {
+	for _, id := range found.ids() {
+		if AppliedBy(l.meta, w.Namespace, id) {
+			return id, true
+		}
+	}
+	return "", false
+}
+
+// Serving returns the contents with the hosts of the given addresses.
+func (c Contents) Serving(addresses hosts.Addresses) Contents {
+	nodes := make(map[rollout.ID]Node, len(c.Nodes))
+	for id, n := range c.Nodes {
+		n.Hosts = slices.DeleteFunc(slices.Clone(addresses), func(a hosts.Address) bool { return a.Component != n.Component }).Hosts()
+		nodes[id] = n
+	}
+	c.Nodes = nodes
+	return c
+}

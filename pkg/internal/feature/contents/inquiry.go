@@ -1,0 +1,125 @@
+package contents
+
+import (
+	"slices"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Inquiry finds out how the contents are doing. Its caller reads what [Inquiry.Questions] and
+// [Inquiry.PodNamespaces] ask for, in that order, and then takes [Inquiry.Status].
+type Inquiry struct {
+	World
+	Contents Contents
+	// Doubts reports whether a release has yet to show that it runs.
+	Doubts  func(rollout.Entry) bool
+	Answers map[v1alpha1.Object]Answer
+	// Removed has the last that was seen of the Jobs that are gone.
+	Removed []*batchv1.Job
+	Pods    []corev1.Pod
+}
+
+// Question asks for an object that [World.Live] lacks, or cannot vouch for.
+type Question struct {
+	v1alpha1.Object
+	// Fresh asks for all of it, from the API server. No cache can show that it has caught up with Flux's apply.
+	Fresh bool
+}
+
+// Answer has no object if that is missing, or Hidden. For a Job it may be what is known of one that is gone.
+type Answer struct {
+	Object        metav1.Object
+	Hidden, Fresh bool
+}
+
+// HasStatus reports whether objects of a kind that is no workload can have a Ready condition.
+func HasStatus(o v1alpha1.Object) bool {
+	builtIn := !strings.Contains(o.Group, ".") || strings.HasSuffix(o.Group, ".k8s.io") && o.Group != "snapshot.storage.k8s.io"
+	return !builtIn || o.Group == "" && o.Kind == "Pod"
+}
+
+// Questions lists what must be read.
+func (q Inquiry) Questions() (questions []Question) {
+	cached := q.cached()
+	for id, n := range q.Contents.Nodes {
+		if !q.applied(id) {
+			continue
+		}
+		for _, o := range n.Objects {
+			_, isCached := cached[o]
+			decisive := isWorkload(o) || HasStatus(o) || o.Group == "" && holdsData(id, o)
+			fresh := decisive && q.onTrial(id)
+			// A Job is free to go once it has succeeded.
+			if fresh || !isCached && !isJob(o) {
+				questions = append(questions, Question{o, fresh})
+			}
+		}
+	}
+	return questions
+}
+
+// holdsData tells the objects in which ciphertext can end up.
+func holdsData(release rollout.ID, o v1alpha1.Object) bool {
+	return o.Kind == "Secret" || o.Kind == "ConfigMap" && release.Kind() == kustomizev1.KustomizationKind
+}
+
+// PodNamespaces lists those of the workloads that have been ready, and lack Pods now.
+func (q Inquiry) PodNamespaces() []string {
+	namespaces := sets.New[string]()
+	for _, l := range q.Live {
+		if readiness.Object(l.meta).Short == "" {
+			continue
+		}
+		for id, n := range q.Contents.Nodes {
+			if e := q.Inventory[id]; e.Unproven.IsZero() && !e.Shortfall.Fault && IsRelease(id) && n.runs(l) {
+				namespaces.Insert(l.Namespace)
+			}
+		}
+	}
+	return sets.List(namespaces)
+}
+
+// runs reports whether a workload is the node's, or was made for one of its custom resources or releases.
+func (n Node) runs(l Live) bool {
+	return n.has(l.Object) || l.Kind != kindJob && slices.ContainsFunc(l.parents(), n.has)
+}
+
+// applied reports whether all that a release lists should exist by now.
+func (q Inquiry) applied(id rollout.ID) bool {
+	e, seen := q.Inventory[id], q.Observed[id]
+	exists := seen.Presence == rollout.Intact || seen.Presence == rollout.Edited
+	return IsRelease(id) && exists && !e.Removing && e.Due == "" && (e.Unproven.IsZero() || seen.Verdict == rollout.Ready)
+}
+
+// onTrial reports whether only the contents can still keep a release from being ready.
+func (q Inquiry) onTrial(id rollout.ID) bool {
+	return q.applied(id) && q.Observed[id].Verdict == rollout.Ready && q.Doubts(q.Inventory[id])
+}
+
+// Seen returns what is known of an object without asking, or nil. It may be out of date.
+func (q Inquiry) Seen(o v1alpha1.Object) metav1.Object {
+	if answer := q.Answers[o]; answer.Object != nil && !isJob(o) {
+		return answer.Object
+	}
+	if i := slices.IndexFunc(q.Live, func(l Live) bool { return l.Object == o }); i >= 0 {
+		return q.Live[i].meta
+	}
+	return nil
+}
+
+func (q Inquiry) cached() map[v1alpha1.Object]Live {
+	cached := make(map[v1alpha1.Object]Live, len(q.Live))
+	for _, l := range q.Live {
+		cached[l.Object] = l
+	}
+	return cached
+}

@@ -1,0 +1,100 @@
+package contents
+
+import (
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func isJob(o v1alpha1.Object) bool { return o.Group == batchv1.GroupName && o.Kind == kindJob }
+
+// Remembered gives the name under which to remember a Job that is gone, in place of the last of
+// that name. It is empty for one that can say nothing of a release.
+func Remembered(job *batchv1.Job) string {
+	l, _ := Read(job)
+	switch owner := l.owner(); {
+	case owner.Kind == "CronJob":
+		return owner.String()
+	case owner.Kind == "" && (len(l.parents()) > 0 || job.Annotations[annotationHook] != ""):
+		return l.String()
+	}
+	return ""
+}
+
+// due reports whether Flux has applied a release on trial since it was written. A change need not lead to a Helm upgrade.
+func (q Inquiry) due(id rollout.ID) bool {
+	written := q.Inventory[id].Unproven
+	return q.onTrial(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
+}
+
+// goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
+func (q Inquiry) goneJob(id rollout.ID, o v1alpha1.Object, told metav1.Object) state {
+	if !q.due(id) {
+		return state{}
+	}
+	s, since := state{name: o.String()}, q.Inventory[id].Unproven.Add(-readiness.Skew)
+	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
+	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
+		s.State = readiness.Object(told)
+	}
+	// The watch is surer than events, which can be lost. But those may be of a later Job, which it has yet to see.
+	for _, job := range q.Removed {
+		same := job.Namespace == o.Namespace && job.Name == o.Name && (told == nil || told.GetUID() == job.UID)
+		if same && !job.DeletionTimestamp.Time.Before(since) {
+			s.State = readiness.Object(job)
+		}
+	}
+	s.damaged = s.Doubt.Verdict != ""
+	return s
+}
+
+// hooks judges those that Helm's last attempt has made. Helm takes one that is gone for one that has succeeded.
+func (q Inquiry) hooks(id rollout.ID) (states []state) {
+	if id.Kind() != helmv2.HelmReleaseKind || !q.due(id) {
+		return nil
+	}
+	for _, job := range q.jobs() {
+		events := strings.Split(job.Annotations[annotationHook], ",")
+		released := slices.ContainsFunc(events, func(event string) bool {
+			return strings.HasSuffix(strings.TrimSpace(event), "-install") || strings.HasSuffix(strings.TrimSpace(event), "-upgrade")
+		})
+		if released && !job.CreationTimestamp.Time.Before(q.Observed[id].Applied) && q.hookOf(id, job) {
+			s := state{name: "hook Job/" + job.Name, State: readiness.Object(job)}
+			s.damaged = s.Doubt.Verdict != "" && s.Doubt.Verdict != rollout.Working
+			states = append(states, s)
+		}
+	}
+	return states
+}
+
+// hookOf also knows a hook by the usual label of charts, because Flux does not label hooks under Helm 3's defaults.
+func (q Inquiry) hookOf(id rollout.ID, job *batchv1.Job) bool {
+	if _, labelled := job.Labels[labelGroups[id.Kind()]+"/name"]; labelled {
+		return AppliedBy(job, q.Namespace, id)
+	}
+	return job.Namespace == q.Namespace && job.Labels["app.kubernetes.io/instance"] == specOf(q.Inventory[id].Node).ReleaseName
+}
+
+func (q Inquiry) runsOf(cronJob *batchv1.CronJob) []*batchv1.Job {
+	return slices.DeleteFunc(q.jobs(), func(job *batchv1.Job) bool {
+		return !slices.ContainsFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cronJob.UID })
+	})
+}
+
+// jobs lists those that are gone, and then those that exist.
+func (q Inquiry) jobs() []*batchv1.Job {
+	jobs := slices.Clone(q.Removed)
+	for _, l := range q.Live {
+		if job, ok := l.meta.(*batchv1.Job); ok {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}

@@ -1,0 +1,190 @@
+package contents
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Keeps holds, for each release, the objects that Flux must not delete for now. Its JSON form is stored.
+//
+// Nothing tells beforehand which objects a new chart has. So while another release is yet to be
+// applied, any object may be on its way there, and all are kept. Once the others are ready,
+// stackbridge deletes those that no release has.
+type Keeps map[rollout.ID]Keep
+
+// Keep is stored before its objects are annotated.
+type Keep struct {
+	Objects []v1alpha1.Object `json:"objects,omitempty"`
+	// Dropped are those of them that nothing has now.
+	Dropped []v1alpha1.Object `json:"dropped,omitempty"`
+	// Write names the last write that the objects were annotated for, or is [Ahead].
+	Write string `json:"write,omitempty"`
+}
+
+// Scene is a decision, and what it was made on.
+type Scene struct {
+	World
+	Contents Contents
+	Decision rollout.Decision
+	// Shared are the objects that another environment has too, and the CRDs whose resources are [Scene.Wanted].
+	Shared []v1alpha1.Object
+	// Installing has the objects of each first install that a step cuts short. Flux has yet to report them.
+	Installing map[rollout.ID][]v1alpha1.Object
+	// Teardown is set while the environment is deleted.
+	Teardown bool
+	Now      time.Time
+}
+
+// Guard is what must be kept before a release is written.
+type Guard struct {
+	// Needed are known to be another's too, or to take a claim along. Possible may be on their way to another release.
+	Needed, Possible []v1alpha1.Object
+	// Yielded are the claims that a removal has consent to delete, or leaves to Flux.
+	Yielded []v1alpha1.Object
+}
+
+// WriteOf tells one write to a node from the next.
+func WriteOf(step rollout.Entry) string {
+	return fmt.Sprint(step.Due, " ", step.Revision, " ", step.Digest)
+}
+
+// Guard says what to keep before a step. Claims are left out unless it is a removal: they are always kept.
+func (s Scene) Guard(step rollout.Entry) (g Guard) {
+	n, removal := s.Contents.Nodes[step.ID], step.Due == rollout.Remove
+	if installing := s.Installing[step.ID]; len(installing) > 0 {
+		n.Objects = distinct(slices.Concat(n.Objects, installing))
+	}
+	switch {
+	case !IsRelease(step.ID):
+	case removal && step.Orphan:
+		g.Yielded = slices.DeleteFunc(slices.Clone(n.Objects), func(o v1alpha1.Object) bool { return o.Kind != kindClaim })
+	case removal && !step.Retain:
+		return s.beforeUninstall(step.ID, n)
+	// Another attempt that reads other values can drop objects too.
+	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(step.Node):
+		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
+		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Verdict != rollout.Ready
+		pending := failed || s.pendingBeside(step.ID)
+		for _, o := range n.Objects {
+			switch {
+			case o.Kind == kindClaim:
+			case s.wantedBeside(step.ID, o), s.carries(o):
+				g.Needed = append(g.Needed, o)
+			case pending:
+				g.Possible = append(g.Possible, o)
+			}
+		}
+	}
+	return g
+}
+
+func prunes(n rollout.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
+
+func (s Scene) beforeUninstall(id rollout.ID, n Node) (g Guard) {
+	for _, o := range n.Objects {
+		stays := slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return c.Stays && ObjectOf(c) == o })
+		if stays || s.wantedBeside(id, o) {
+			g.Needed = append(g.Needed, o)
+		} else if o.Kind == kindClaim {
+			g.Yielded = append(g.Yielded, o)
+		}
+	}
+	// An attempt that has not ended may have taken up what another node has.
+	if s.Observed[id].Verdict == rollout.Working {
+		g.Possible = slices.DeleteFunc(s.Contents.Objects(), func(o v1alpha1.Object) bool { return n.has(o) || !s.wantedBeside(id, o) })
+	}
+	return g
+}
+
+// Spared is what the uninstall of a Helm release must leave. That reads no annotation, and what it deletes may not be reported yet.
+type Spared struct {
+	Objects []v1alpha1.Object
+	// Vital is set if one is known to be the release's too, or holds data.
+	Vital bool
+}
+
+// Spared says what a step must leave. A teardown has consent for every claim, or has found none to lose.
+func (s Scene) Spared(step rollout.Entry) Spared {
+	g := s.Guard(step)
+	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
+	for _, l := range s.Live {
+		if l.Kind == kindClaim && !s.Teardown && !step.Retain && !slices.Contains(g.Yielded, l.Object) {
+			spared = Spared{append(spared.Objects, l.Object), true}
+		}
+	}
+	return spared
+}
+
+// LeavingDefinitions lists the CRDs of the releases that are being uninstalled.
+func (s Scene) LeavingDefinitions() (definitions []v1alpha1.Object) {
+	for id, e := range s.Decision.Inventory {
+		if e.Removing && !e.Retain {
+			definitions = append(definitions, s.Contents.Nodes[id].definitions()...)
+		}
+	}
+	return distinct(definitions)
+}
+
+// Wanted reports whether a node that stays has an object, or it is a stranger's in another namespace.
+func (s Scene) Wanted(o v1alpha1.Object) bool {
+	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
+}
+
+// pendingBeside reports whether a release other than these may yet take up an object.
+func (s Scene) pendingBeside(ids ...rollout.ID) bool {
+	return slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool {
+		return IsRelease(n.ID) && !s.ready(n.ID) && !slices.Contains(ids, n.ID)
+	})
+}
+
+func (s Scene) ready(id rollout.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
+
+// wantedBeside reports whether another environment has an object, or another node that is not being uninstalled.
+func (s Scene) wantedBeside(id rollout.ID, o v1alpha1.Object) bool {
+	return slices.Contains(s.Shared, o) || s.Contents.holds(o, func(other rollout.ID) bool {
+		e, ok := s.Decision.Inventory[other]
+		return ok && other != id && (!e.Removing || e.Retain)
+	})
+}
+
+// carries reports whether deleting an object may delete a claim.
+func (s Scene) carries(o v1alpha1.Object) bool {
+	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.OwnedBy(o)) > 0
+}
+
+// OwnedBy lists the claims that would go with an object, whether or not a component still has that.
+func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
+	for _, l := range w.Live {
+		if l.Kind == kindClaim && slices.Contains(w.carriers(l), o) {
+			owned = append(owned, l.claim(""))
+		}
+	}
+	return owned
+}
+
+// Planning returns the keeps with all that the decision's steps need, and those that come next.
+func (k Keeps) Planning(s Scene) Keeps {
+	next := Keeps{}
+	maps.Copy(next, k)
+	for _, step := range slices.Concat(s.Decision.Steps, k.Early(s)) {
+		keep, g := next[step.ID], s.Guard(step)
+		if keep.Write == WriteOf(step) || len(g.Needed)+len(g.Possible) == 0 {
+			continue
+		}
+		objects := distinct(slices.Concat(keep.Objects, g.Needed, g.Possible))
+		if len(objects) > len(keep.Objects) {
+			keep.Write = ""
+		}
+		keep.Objects = objects
+		next[step.ID] = keep
+	}
+	return next
+}

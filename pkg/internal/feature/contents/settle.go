@@ -1,0 +1,110 @@
+package contents
+
+import (
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Settlement ends the keeping of some objects.
+type Settlement struct {
+	// Released lose the annotations. Dropped are deleted, as Flux would have done.
+	Released, Dropped []Held
+	// Left are the keeps that go on.
+	Left Keeps
+}
+
+// Settle says which objects need not be kept any longer.
+func (k Keeps) Settle(s Scene) Settlement {
+	out := Settlement{Left: Keeps{}}
+	if len(k) == 0 {
+		return out
+	}
+	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
+	for id, keep := range k {
+		next, end := Keep{Write: keep.Write}, s.ending(id)
+		// Helm may have no record of what a failed install has left, and then uninstalls nothing.
+		unrecorded := end == endUnwanted && s.Observed[id].NeverDeployed
+		for _, o := range keep.Objects {
+			switch {
+			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
+				end != releaseAll && s.ClaimsUnseen && !reported[o]:
+				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
+					next.Dropped = append(next.Dropped, o)
+				}
+			case end == releaseAll, reported[o] && !unrecorded, s.lasting(o):
+				out.Released = append(out.Released, Held{o, id})
+			default:
+				out.Dropped = append(out.Dropped, Held{o, id})
+			}
+		}
+		if len(next.Objects) > 0 || s.Decision.Inventory[id].Due != "" {
+			out.Left[id] = next
+		}
+	}
+	// All of an environment's releases share one set of annotations.
+	out.Released = slices.DeleteFunc(out.Released, func(h Held) bool { return h.Kind == kindClaim || kept[h.Object] })
+	out.Dropped = slices.DeleteFunc(out.Dropped, func(h Held) bool { return kept[h.Object] })
+	return out
+}
+
+// ending is how much of a release's keep ends.
+type ending int
+
+const (
+	keepAll ending = iota
+	// endDropped is for the objects that nothing has, and endUnwanted for those that nothing else has.
+	endDropped
+	endUnwanted
+	endAll
+	// releaseAll deletes nothing.
+	releaseAll
+)
+
+func (s Scene) ending(id rollout.ID) ending {
+	e, exists := s.Decision.Inventory[id]
+	seen := s.Observed[id]
+	switch {
+	case !exists, e.Removing && e.Retain:
+		return releaseAll
+	case e.Removing:
+		return endUnwanted
+	case !s.attempted(id) || s.pendingBeside(id):
+		return keepAll
+	case seen.Verdict == rollout.Ready && seen.Holds == nil, !prunes(e.Node):
+		return releaseAll
+	case seen.Verdict == rollout.Ready:
+		return endAll
+	case seen.Holds != nil && (seen.Verdict == rollout.Expired || seen.Verdict == rollout.Unready):
+		// Nothing is left to take them up, and they may have the quota or the volume that their successors wait for.
+		return endDropped
+	}
+	return keepAll
+}
+
+// attempted reports whether Flux has the present spec. Only then does its inventory show what the release has dropped.
+func (s Scene) attempted(id rollout.ID) bool {
+	e, seen := s.Decision.Inventory[id], s.Observed[id]
+	return e.Due == "" && seen.Follows == e.Receipt && seen.Digest == e.Digest
+}
+
+// reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.
+func (s Scene) reported() map[v1alpha1.Object]bool {
+	reported := map[v1alpha1.Object]bool{}
+	for _, o := range s.Shared {
+		reported[o] = true
+	}
+	for _, e := range s.Decision.Inventory {
+		for _, o := range s.objects(e, s.Contents) {
+			reported[o] = true
+		}
+	}
+	return reported
+}
+
+// lasting reports whether an object must outlast the release that drops it, because data would go with it.
+// A StatefulSet's claims can be parted from it, but an operator's cannot.
+func (s Scene) lasting(o v1alpha1.Object) bool {
+	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && s.carries(o)
+}

@@ -1,0 +1,113 @@
+package reload
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+const wait = 15 * time.Second
+
+// scene is an environment with one workload for each release, and a controller that keeps nothing but the stored state.
+type scene struct {
+	t        *testing.T
+	now      time.Time
+	stored   []byte
+	plan     rollout.Plan
+	contents map[string]string
+	hold     string
+	running  []*Workload
+	observed map[rollout.ID]rollout.Observation
+	// pods counts those that were ever made, and looks the times that the namespace was read.
+	pods, looks int
+	events      []Restart
+}
+
+func newScene(t *testing.T, secrets ...string) *scene {
+	s := &scene{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stored: []byte("{}"), contents: map[string]string{}}
+	for _, name := range secrets {
+		s.contents[name] = "first"
+	}
+	s.pass()
+	return s
+}
+
+func (s *scene) add(name string, secrets []string, after ...rollout.ID) *Workload {
+	w := &Workload{ID: name, Release: rollout.ID(name), Secrets: secrets}
+	s.plan.Nodes, s.running = append(s.plan.Nodes, rollout.Node{ID: w.Release, After: after}), append(s.running, w)
+	s.roll(w)
+	return w
+}
+
+// roll replaces w's Pod. The API server's clock is an hour behind.
+func (s *scene) roll(w *Workload) {
+	s.pods++
+	w.Pods, w.RolledOut = []Pod{{UID: fmt.Sprint(s.pods), CreatedAt: s.now.Add(-time.Hour).Truncate(time.Second)}}, true
+}
+
+func (s *scene) change(secrets ...string) {
+	for _, name := range secrets {
+		s.contents[name] += "+"
+	}
+}
+
+func (s *scene) state() (state State) {
+	if err := json.Unmarshal(s.stored, &state); err != nil {
+		s.t.Fatal(err)
+	}
+	return state
+}
+
+// decide is a pass up to the point at which it has stored its decision.
+func (s *scene) decide() Decision {
+	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, Hold: s.hold, Wait: wait, Now: s.now}
+	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
+		in.Sightings = append(in.Sightings, Sighting{Name: name, Content: s.contents[name]})
+	}
+	d := Decide(in)
+	if d.Look {
+		s.looks++
+		in.Namespace = &Namespace{}
+		for _, w := range s.running {
+			in.Namespace.Workloads, in.Namespace.Pods = append(in.Namespace.Workloads, *w), append(in.Namespace.Pods, w.Pods...)
+		}
+		d = Decide(in)
+	}
+	s.stored, _ = json.Marshal(d.State)
+	s.events = append(s.events, d.Made...)
+	return d
+}
+
+func (s *scene) stamp(r Restart) {
+	w := s.running[slices.IndexFunc(s.running, func(w *Workload) bool { return w.ID == r.Workload })]
+	w.Stamp, w.RolledOut = r.Stamp(), false
+}
+
+func (s *scene) pass() (restarted []string) {
+	for _, r := range s.decide().Due {
+		s.stamp(r)
+		restarted = append(restarted, r.Workload)
+	}
+	return restarted
+}
+
+// after lets time go by, and makes a pass that must restart just the named workloads.
+func (s *scene) after(d time.Duration, want ...string) {
+	s.t.Helper()
+	s.now = s.now.Add(d)
+	if got := s.pass(); !slices.Equal(got, want) {
+		s.t.Fatalf("restarted %v, want %v; the status is %q", got, want, s.state().Status())
+	}
+}
+
+func (s *scene) shows(want string) {
+	s.t.Helper()
+	if got := s.state().Status(); got != want {
+		s.t.Errorf("the status is %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,66 @@
+package waves
+
+import (
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+)
+
+// Sighting is what is known of a target's environment. The zero Sighting is one that has been deleted.
+type Sighting struct {
+	Exists, Suspended bool
+	// Seen is needed only where there is a soak.
+	Seen Stretch
+
+	// The rest is needed only for a target that [Watched] picks.
+
+	// Lost, if the environment no longer has the change or has failed with it, says how.
+	Lost string
+	// Busy is set while a revision is under way, be it a rollback.
+	Busy bool
+	// Health is that of the newest revision.
+	Health v1alpha1.Health
+	// Detail explains a health other than Healthy.
+	Detail string
+}
+
+// Stretch is the last time in which a cluster was seen without a break. A health says
+// nothing of the time outside it, since noticing that a cluster has gone takes a while.
+type Stretch struct{ Since, Until time.Time }
+
+// Watched reports whether a decision depends on how t's environment is doing.
+func Watched(t v1alpha1.RolloutTarget) bool { return unsettled(t) || t.Phase == v1alpha1.TargetFailed }
+
+func unsettled(t v1alpha1.RolloutTarget) bool {
+	return t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetSoaking
+}
+
+// judge brings an unsettled target up to date. Its soak counts only health that was seen without a break.
+func judge(t *v1alpha1.RolloutTarget, seen Sighting, now time.Time) {
+	since := t.HealthySince
+	t.HealthySince = time.Time{}
+	switch {
+	case !seen.Exists:
+		t.Phase, t.Message = v1alpha1.TargetSkipped, "deleted"
+	case seen.Lost != "":
+		t.Phase, t.Message = v1alpha1.TargetFailed, seen.Lost
+	case seen.Busy:
+		t.Phase, t.Message = v1alpha1.TargetReleasing, ""
+	case seen.Health == v1alpha1.HealthDegraded:
+		t.Phase, t.Message = v1alpha1.TargetFailed, phrase.Clause("Degraded", seen.Detail)
+	case seen.Health != v1alpha1.HealthHealthy:
+		t.Phase, t.Message = v1alpha1.TargetSoaking, phrase.Clause("its health is unknown", seen.Detail)
+	case since.IsZero():
+		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(now, seen.Seen.Since)
+	default:
+		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(since, seen.Seen.Since)
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

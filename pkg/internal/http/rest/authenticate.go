@@ -1,0 +1,82 @@
+package rest
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+// admin is the actor behind the server's own token.
+const admin = "admin"
+
+type callerKey struct{}
+
+// withCaller makes room in a request for its caller, who may do nothing until authenticate has filled it.
+func withCaller(r *http.Request) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), callerKey{}, &access.Caller{}))
+}
+
+func callerOf(ctx context.Context) *access.Caller { return ctx.Value(callerKey{}).(*access.Caller) }
+
+func (s *Server) session(ctx context.Context) *service.Session { return s.service.As(*callerOf(ctx)) }
+
+// authenticate finds out who calls. What they may do is for each use case to say.
+func (s *Server) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		if _, err := s.admit(r.Context(), bearer(r)); err != nil {
+			refusal := s.explain(r.Context(), "authenticate", err)
+			if refusal.Status == http.StatusUnauthorized {
+				w.Header().Set("WWW-Authenticate", `Bearer realm="stackbridge"`)
+			}
+			refusal.write(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// bearer is empty for a request that has no such token.
+func bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// admit makes the holder of a token the request's caller.
+func (s *Server) admit(ctx context.Context, token string) (access.Caller, error) {
+	caller, err := s.identify(ctx, token)
+	if err == nil {
+		*callerOf(ctx) = caller
+	}
+	return caller, err
+}
+
+func (s *Server) identify(ctx context.Context, token string) (access.Caller, error) {
+	switch {
+	case token == "":
+		return access.Caller{}, refuse(http.StatusUnauthorized, "this route needs the header Authorization: Bearer TOKEN")
+	case sameSecret(token, s.token):
+		return access.With(admin, v1alpha1.RoleAdmin, v1alpha1.AllTenants), nil
+	case strings.HasPrefix(token, v1alpha1.TokenPrefix):
+		return s.service.Identify(ctx, token)
+	case s.jwt != nil:
+		return s.jwt.Verify(ctx, token)
+	}
+	return access.Caller{}, auth.ErrInvalid
+}
+
+// sameSecret compares hashes, so that its timing hides the length too.
+func sameSecret(a, b string) bool {
+	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(hashA[:], hashB[:]) == 1
+}

@@ -1,0 +1,203 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+// action sets up the form for something to do to an environment, and returns the change, which reads the form's values.
+type action func(ctx context.Context, v *visit, e environment, f *form) (change, error)
+
+var actions = map[string]action{"retry": retry, "rollback": rollback, "promote": promote, "resume": resume, "extend": extend, "delete": remove}
+
+var allowReplace = field{
+	Name: "replace", Label: "Allow losing data, replacing a component, or removing one from a protected environment", Checkbox: true,
+	Hint: "Any other component that the change lacks is uninstalled without this, as shown under “What this does”.",
+}
+
+var allowDifferences = field{
+	Name: "differences", Label: "May differ", Hint: "Components or images that need not be as tested, with commas between them.",
+}
+
+var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
+
+func notDeployer(tenant string) page {
+	return errorPage(http.StatusForbidden, "this needs the role deployer in tenant "+tenant)
+}
+
+func (s *site) actionPage(a action) view {
+	return func(ctx context.Context, v *visit) (page, error) {
+		e, err := readEnvironment(ctx, v, "")
+		if err != nil || !e.Deploys {
+			return notDeployer(e.Tenant), err
+		}
+		f := &form{Back: e.URL}
+		c, err := a(ctx, v, e, f)
+		if err != nil {
+			return page{}, err
+		}
+		f.fill(v)
+		next := e.URL
+		if f.Dangerous {
+			next = Root
+		}
+		return s.submit(ctx, v, f, e.Name, e.Stack, next, c)
+	}
+}
+
+func effectOf(result v1alpha1.ChangeResult, err error) (effect, string, error) {
+	done := effect{Diffs: result.Diffs}
+	for _, ref := range result.Revisions {
+		if ref.Notice != "" {
+			done.Notes = append(done.Notes, ref.Notice)
+		}
+	}
+	return done, result.Digest, err
+}
+
+var keepAside = field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true}
+
+func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
+	f.Heading, f.Verb, f.Fields = "Retry "+e.Name, "Retry", []field{allowReplace}
+	f.Intro = "This releases the same documents again, with a new deadline. " +
+		"What has failed gets another attempt, what was deleted or changed by hand is put back, and what is set aside comes back."
+	if len(e.SetAside) > 0 {
+		f.Fields = []field{keepAside, allowReplace}
+	}
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		return effectOf(s.Retry(ctx, e.Tenant, e.Name, service.RetryRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}))
+	}, nil
+}
+
+func resume(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
+	f.Heading, f.Verb = "Resume "+e.Name, "Resume"
+	f.Intro = "This ends one hold, and releases the stored documents if that was the last. " +
+		"Ending a rollback's hold brings back the change that was rolled back, unless it has been mended."
+	if len(e.Holds) > 1 {
+		hold := field{Name: "hold", Label: "End", Options: []option{{"", "Your own hold, or else the newest"}}}
+		for _, h := range e.Holds {
+			hold.Options = append(hold.Options, option{strconv.Itoa(h.Number), fmt.Sprintf("The %s %s", h.Kind, h)})
+		}
+		f.Fields = append(f.Fields, hold)
+	}
+	if len(e.SetAside) > 0 {
+		f.Fields = append(f.Fields, keepAside)
+	}
+	f.Fields = append(f.Fields, allowReplace)
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		request := v1alpha1.ResumeRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}
+		request.Environments = []string{e.Name}
+		request.Hold, _ = strconv.Atoi(f.value("hold")) // Empty is the default.
+		return effectOf(s.Resume(ctx, e.Tenant, request))
+	}, nil
+}
+
+func rollback(ctx context.Context, v *visit, e environment, f *form) (change, error) {
+	history, err := v.History(ctx, e.Tenant, e.Name, v1alpha1.HistoryOptions{})
+	to := field{Name: "to", Label: "Return to", Options: []option{{"", "The last good revision"}}}
+	for _, r := range history.Items {
+		if !r.ReadyAt.IsZero() {
+			to.Options = append(to.Options, option{strconv.Itoa(r.Number), fmt.Sprintf("Revision %d, by %s", r.Number, r.RequestedBy)})
+		}
+	}
+	f.Heading, f.Verb, f.Fields = "Roll back "+e.Name, "Roll back", []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
+	f.Intro = "This restores versions and values, not data. It also sets the change aside, and suspends the environment."
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		request := v1alpha1.RollbackRequest{Reason: f.value("reason"), ChangeOptions: options}
+		if !f.field("to").offered() {
+			return effect{}, "", fieldError{"to", "choose a revision that was ready"}
+		}
+		request.To, _ = strconv.Atoi(f.value("to")) // Empty is the default.
+		return effectOf(s.Rollback(ctx, e.Tenant, e.Name, request))
+	}, err
+}
+
+func promote(ctx context.Context, v *visit, e environment, f *form) (change, error) {
+	all, err := v.Fleet(ctx)
+	from := field{Name: "from", Label: "Take the versions of", Required: true}
+	// Previews come last.
+	slices.SortStableFunc(all, func(a, b v1alpha1.EnvironmentStatus) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
+	for _, s := range all {
+		if s.Tenant == e.Tenant && s.Stack == e.Stack && s.Name != e.Name && s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthHealthy {
+			from.Options = append(from.Options, option{s.Name, fmt.Sprintf("%s (version %d, revision %d)", s.Name, s.StackVersion, s.RequestedRevision)})
+		}
+	}
+	f.Heading, f.Verb = "Promote to "+e.Name, "Promote"
+	f.Intro = "This gives it the stack version, the component versions and the promoted parameters that another environment runs."
+	if len(from.Options) > 0 {
+		from.Value = from.Options[0].Value
+		f.Fields = []field{from, allowDifferences, allowReplace}
+	}
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		if len(f.Fields) == 0 {
+			return effect{}, "", model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
+		} else if !f.field("from").offered() {
+			return effect{}, "", fieldError{"from", "choose an environment that is Ready and Healthy"}
+		}
+		allowed := strings.Fields(strings.ReplaceAll(f.value("differences"), ",", " "))
+		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options})
+		return effect{Diffs: result.Diffs, Notes: result.Left}, result.Digest, err
+	}, err
+}
+
+func extend(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
+	f.Heading, f.Verb, f.Intro = "Extend "+e.Name, "Extend", "This puts off its expiry. It never shortens the time that is left."
+	f.Fields = []field{{Name: "duration", Label: "Keep it for at least", Hint: "Such as 8h or 3d.", Value: "24h", Required: true}}
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		duration := strings.TrimSpace(f.value("duration"))
+		left, err := model.ParseTTL(duration)
+		switch until := time.Now().Add(left); {
+		case err != nil:
+			return effect{}, "", fieldError{"duration", err.Error()}
+		case !options.DryRun:
+			_, err = s.Extend(ctx, e.Tenant, e.Name, v1alpha1.ExtendRequest{Duration: v1alpha1.Duration(duration)})
+			return effect{}, "", err
+		case e.ExpiresAt.IsZero():
+			return effect{}, "", model.Problems{{Message: "this environment does not expire"}}
+		case until.Before(e.ExpiresAt):
+			return effect{Notes: []string{"Nothing changes: it has until " + clock(e.ExpiresAt) + " already."}}, "", nil
+		default:
+			return effect{Notes: []string{fmt.Sprintf("It expires on %s, and no longer on %s.", clock(until), clock(e.ExpiresAt))}}, "", nil
+		}
+	}, nil
+}
+
+func remove(ctx context.Context, v *visit, e environment, f *form) (change, error) {
+	f.Heading, f.Verb, f.Dangerous = "Delete "+e.Name, "Delete "+e.Name, true
+	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
+	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
+	_, refusal := v.DeleteEnvironment(ctx, request)
+	if _, needed := service.VolumeRefusal(refusal); needed {
+		f.Fields = []field{deleteVolumes}
+	}
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+		request.DeleteVolumes, request.DryRun, request.Expect = f.value("volumes") != "", options.DryRun, options.Expect
+		deletion, err := s.DeleteEnvironment(ctx, request)
+		if refusal, ok := service.VolumeRefusal(err); ok {
+			err = model.Problems{{Message: refusal + "tick the box that allows it"}}
+		}
+		var d v1alpha1.Diff
+		for _, p := range slices.Backward(e.Parts) {
+			stays := slices.ContainsFunc(e.Leftovers, func(l v1alpha1.Leftover) bool { return l.Kind == v1alpha1.LeftoverComponent && l.Name == p.Name }) ||
+				slices.ContainsFunc(e.Handovers, func(h v1alpha1.Handover) bool { return h.Component == p.Name })
+			d.Components = append(d.Components, v1alpha1.Change{Name: p.Name, Action: v1alpha1.ActionDelete, Retained: stays})
+		}
+		for _, claim := range deletion.Claims {
+			d.Losses = append(d.Losses, "Volume claim "+contents.Name(claim, e.Namespace)+" is deleted, with its data.")
+		}
+		if deletion.Unseen {
+			d.Losses = append(d.Losses, "The cluster does not say which volume claims there are. Any that it has are deleted, with their data.")
+		}
+		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers}, service.DeletionDigest(deletion), err
+	}, nil
+}

@@ -1,0 +1,79 @@
+package web
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+)
+
+func TestWhatLags(t *testing.T) {
+	for _, c := range []struct {
+		images []string
+		want   string
+	}{
+		{[]string{"1.9", "1.10", "1.10"}, `["behind" "" ""]`},
+		{[]string{"v2", "v1", ""}, `["" "behind" ""]`},
+		{[]string{"1234567", "7654321", "7654321"}, `["differs" "" ""]`},
+		{[]string{"main", "1.0"}, `["differs" "differs"]`},
+	} {
+		var row []cell
+		for _, image := range c.images {
+			row = append(row, cell{Component: anatomy.Component{Version: anatomy.Version{Image: image, Source: "1.0.0"}}})
+		}
+		var got []string
+		for _, one := range row {
+			got = append(got, lag(one, row))
+		}
+		if fmt.Sprintf("%q", got) != c.want {
+			t.Errorf("%q: got %q, want %s", c.images, got, c.want)
+		}
+	}
+}
+
+func TestTheCriticalPathPassesThroughWhatDidNotChange(t *testing.T) {
+	at := func(second int64) time.Time {
+		if second == 0 {
+			return time.Time{}
+		}
+		return time.Unix(second, 0)
+	}
+	ran := func(name string, from, to int64, after ...string) part {
+		return part{Component: anatomy.Component{Name: name, DependsOn: after}, Status: v1alpha1.ComponentStatus{StartedAt: at(from), ReadyAt: at(to)}}
+	}
+	parts := []part{ran("db", 1, 9), ran("cache", 1, 3), ran("other", 1, 10), ran("same", 0, 1, "db"), ran("api", 9, 0, "same", "cache")}
+	got := timelineOf(v1alpha1.Revision{RequestedAt: at(1), Deadline: at(21)}, parts, at(13))
+	if text := fmt.Sprint(got.Critical, " ", len(got.Bars), " ", got.Bars[3].X, " ", got.Bars[3].Width, " ", got.Deadline); text != "[db api] 4 40.0% 20.0% 100.0%" {
+		t.Errorf("got %s", text)
+	}
+
+	g := graphOf(parts)
+	if len(g.Edges) != 3 || g.Nodes[4].Name != "api" || g.Nodes[4].X+nodeWidth+graphMargin != g.Width {
+		t.Errorf("the graph is %+v", g)
+	}
+}
+
+func TestTheVerdictSaysWhatHasHappenedSince(t *testing.T) {
+	type status = v1alpha1.EnvironmentStatus
+	now := time.Now()
+	for _, c := range []struct {
+		status status
+		want   string
+		group  group
+	}{
+		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now}, "Revision 0 is out", well},
+		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now, Warning: "unseen"}, "Revision 0 was out when last seen", problems},
+		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now, Health: v1alpha1.HealthDegraded}, "Revision 0 is out, but not all of it runs", problems},
+		{status{Phase: v1alpha1.PhaseTimedOut}, "Revision 0 was not ready by its deadline", problems},
+		{status{Phase: v1alpha1.PhaseTimedOut, ReadyAt: now}, "Revision 0, which was late, is out", well},
+		{status{Phase: v1alpha1.PhaseRolledBack, Rollback: &v1alpha1.RollbackStatus{Phase: v1alpha1.PhaseReady}}, "Revision 0 has been rolled back", held},
+		{status{Phase: v1alpha1.PhaseRolledBack, Rollback: &v1alpha1.RollbackStatus{Phase: v1alpha1.PhaseProgressing}}, "Revision 0 is being rolled back", underWay},
+		{status{Phase: v1alpha1.PhaseRolledBack, Rollback: &v1alpha1.RollbackStatus{Restores: 4, Phase: v1alpha1.PhaseFailed}}, "The rollback to revision 4 has not succeeded", problems},
+	} {
+		if got := verdict(c.status); got != c.want || groupOf(c.status) != c.group {
+			t.Errorf("got %q in group %d, want %q in group %d", got, groupOf(c.status), c.want, c.group)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+const (
+	sessionLifetime = 7 * 24 * time.Hour
+	// renewEarly is the part of a token's time that is left when it is renewed.
+	renewEarly = 10
+	// renewAgain is how long a claim on a renewal holds.
+	renewAgain = 25 * time.Second
+)
+
+// visit finds out who asks. A sign-in lasts only as long as its token is accepted, and has that token's present roles.
+func (s *site) visit(r *http.Request) (*visit, error) {
+	ctx, c := r.Context(), cookie(readCookie(r, sessionCookie))
+	if c == "" {
+		return nil, service.ErrUnauthenticated
+	}
+	browser, t, err := s.tokens(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if t.due() || t.Renewing {
+		if browser, t, err = s.renew(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	caller, err := s.Identify(ctx, t.Bearer)
+	if err != nil && t.Renewing {
+		// Signing in again would need the issuer too.
+		return nil, auth.ErrIssuerAway
+	} else if err != nil {
+		return nil, err
+	}
+	v := &visit{Session: s.Service.As(caller), request: r, caller: caller, cookie: c, until: browser.ExpiresAt}
+	if v.restored, err = s.Service.Restored(ctx); err != nil {
+		return nil, err
+	}
+	for _, end := range []time.Time{caller.ExpiresAt, t.RenewAt} {
+		if !end.IsZero() && end.Before(v.until) {
+			v.until = end
+		}
+	}
+	return v, nil
+}
+
+func (t tokens) due() bool { return t.Refresh != "" && !time.Now().Before(t.RenewAt) }
+
+func tokensOf(l login.Login) tokens {
+	t := tokens{Bearer: l.Token, Refresh: l.RefreshToken}
+	if t.Refresh != "" {
+		t.RenewAt = l.ExpiresAt.Add(-time.Until(l.ExpiresAt) / renewEarly)
+	}
+	return t
+}
+
+func (s *site) tokens(ctx context.Context, c cookie) (service.Browser, tokens, error) {
+	browser, err := s.Service.Browser(ctx, c.id())
+	if err != nil {
+		return browser, tokens{}, err
+	}
+	t, err := c.open(browser.Sealed)
+	return browser, t, err
+}
+
+// renew returns the sign-in after an attempt to renew it. An issuer may accept a refresh token only once,
+// so a browser's tabs share one attempt, which outlasts the request that began it.
+func (s *site) renew(ctx context.Context, c cookie) (service.Browser, tokens, error) {
+	_, err, _ := s.renewals.Do(string(c.id()), func() (any, error) { return nil, s.attemptRenewal(context.WithoutCancel(ctx), c) })
+	if err != nil {
+		return service.Browser{}, tokens{}, err
+	}
+	return s.tokens(ctx, c)
+}
+
+// attemptRenewal first claims the renewal against other servers. If the issuer is away, the claim is the pause before the next.
+func (s *site) attemptRenewal(ctx context.Context, c cookie) error {
+	browser, t, err := s.tokens(ctx, c)
+	if err != nil || !t.due() {
+		return err
+	}
+	t.Renewing, t.RenewAt = true, time.Now().Add(renewAgain)
+	claim := c.seal(t)
+	if claimed, err := s.Service.RenewBrowser(ctx, browser, claim); err != nil || !claimed {
+		return err
+	}
+	issuer, err := s.discover(ctx)
+	var renewed login.Login
+	if err == nil {
+		renewed, err = issuer.ByRefreshToken(ctx, t.Refresh)
+	}
+	if _, refused := errors.AsType[login.RefusedError](err); refused {
+		// The token that it has lasts as long as it does.
+		renewed = login.Login{Token: t.Bearer}
+	} else if err != nil {
+		s.Log.Warn("cannot renew a sign-in", "error", err)
+		return nil
+	}
+	browser.Sealed = claim
+	_, err = s.Service.RenewBrowser(ctx, browser, c.seal(tokensOf(renewed)))
+	return err
+}
+
+// end ends the sign-in that the browser has, if any.
+func (s *site) end(r *http.Request) error {
+	if c := cookie(readCookie(r, sessionCookie)); c != "" {
+		return s.Service.DeleteBrowser(r.Context(), c.id())
+	}
+	return nil
+}
+
+// begin signs a browser in, if the token is accepted.
+func (s *site) begin(w http.ResponseWriter, r *http.Request, t tokens) error {
+	if _, err := s.Identify(r.Context(), t.Bearer); err != nil {
+		return err
+	}
+	if err := s.end(r); err != nil {
+		return err
+	}
+	c := cookie(rand.Text())
+	err := s.Service.AddBrowser(r.Context(), service.Browser{ID: c.id(), Sealed: c.seal(t), ExpiresAt: time.Now().Add(sessionLifetime)})
+	if err == nil {
+		setCookie(w, r, sessionCookie, string(c), sessionLifetime)
+	}
+	return err
+}
+
+func (s *site) hasIssuer() bool { return s.JWT.SignIn().Issuer != "" && s.JWT.SignIn().ClientID != "" }
+
+// discover looks the issuer up once.
+func (s *site) discover(ctx context.Context) (*login.Issuer, error) {
+	if !s.hasIssuer() {
+		return nil, login.RefusedError("this server has no issuer to sign in with; use a token")
+	}
+	if issuer := s.issuer.Load(); issuer != nil {
+		return issuer, nil
+	}
+	issuer, err := login.Discover(ctx, s.JWT.SignIn(), s.JWT.CAFile())
+	if err == nil {
+		s.issuer.Store(issuer)
+	}
+	return issuer, err
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+)
+
+// change tells its effect, or has it.
+type change func(s *service.Session, options v1alpha1.ChangeOptions) (e effect, digest string, err error)
+
+// submit makes a change to the named environment if it is confirmed, and otherwise shows what it would do now.
+func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next string, c change) (page, error) {
+	options := v1alpha1.ChangeOptions{AllowReplace: f.value("replace") != ""}
+	var status int
+	if f.confirmed(v) {
+		options.Expect = v.field("expect")
+		_, _, err := c(v.Expecting(v.tenant(), name, stack, v.field("stamp")), options)
+		if err == nil {
+			return page{redirect: next}, nil
+		}
+		if status, err = s.refuse(ctx, f, err); err != nil {
+			return page{}, err
+		}
+	}
+	f.Changed = v.field("confirm") != "" && v.posted() && !f.confirmed(v)
+	var err error
+	var e effect
+	// The stamp is read first, so that it is never newer than the effect.
+	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
+		options.DryRun, options.Expect = true, ""
+		e, f.Expect, err = c(v.Session, options)
+	}
+	if err == nil {
+		f.Effect = &e
+		return f.page("fleet", status), nil
+	}
+	if status == 0 || status == http.StatusPreconditionFailed {
+		status, err = s.refuse(ctx, f, err)
+	} else {
+		err = nil
+	}
+	return f.page("fleet", status), err
+}
+
+// refuse shows an error in the form, at its field where it has one. It returns one that the form can do nothing about.
+func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ error) {
+	if fault, ok := errors.AsType[fieldError](err); ok {
+		f.field(fault.name).Problem = fault.message
+		return http.StatusUnprocessableEntity, nil
+	}
+	problems, ok := errors.AsType[model.Problems](err)
+	if !ok {
+		if !slices.ContainsFunc([]error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned},
+			func(kind error) bool { return errors.Is(err, kind) }) {
+			return 0, err
+		}
+		status, detail := s.Explain(ctx, err)
+		f.Problems = append(f.Problems, strings.ReplaceAll(detail, service.AllowDifference, "enter under “May differ”:"))
+		return status, nil
+	}
+	for _, p := range problems {
+		p.File, p.Line, p.Message = "", 0, strings.ReplaceAll(p.Message, service.ConsentToReplace, "tick the box that allows it")
+		i := slices.IndexFunc(f.Fields, func(in field) bool {
+			rest, below := strings.CutPrefix(p.Field, in.path)
+			return in.path != "" && below && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		})
+		if i >= 0 && f.Fields[i].Problem == "" {
+			f.Fields[i].Problem = p.Message
+		} else {
+			f.Problems = append(f.Problems, p.String())
+		}
+	}
+	return http.StatusUnprocessableEntity, nil
+}

@@ -1,0 +1,35 @@
+package why
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// artifactErrors are those of a source that pulls from stackbridge itself.
+var artifactErrors = []sign{
+	{
+		v1alpha1.ReasonUnreachableServer, regexp.MustCompile(`x509: `),
+		"Flux does not trust stackbridge's certificate", "give the Cluster the authority as artifactCA, and an artifactURL that the certificate names",
+	},
+	{
+		v1alpha1.ReasonUnreachableServer, regexp.MustCompile(`failed to (determine|pull|extract|parse)\b`),
+		"Flux cannot pull from stackbridge", "set the Cluster's artifactURL, or the server's --artifact-url, to an address at which source-controller reaches this server",
+	},
+}
+
+// pull has no reason unless the suspect pulls from stackbridge, and fails to.
+func (q inquiry) pull() lead {
+	if !slices.ContainsFunc(q.After, func(id rollout.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
+		return lead{}
+	}
+	l := recognize(q.Message, artifactErrors)
+	if l.reason != "" {
+		l.summary += " at " + render.ArtifactHost(q.Node)
+	}
+	return l
+}

@@ -1,0 +1,122 @@
+package why
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// inquiry follows one suspect.
+type inquiry struct {
+	facts
+	suspect
+	now time.Time
+}
+
+func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
+	var findings []v1alpha1.Diagnosis
+	add := func(l lead, components []string, faulty bool) {
+		switch {
+		case l.reason != "":
+		case faulty:
+			l.reason, l.summary = v1alpha1.ReasonUnknown, "the evidence fits no known cause"
+		default:
+			l.reason, l.summary, l.next = v1alpha1.ReasonPending, "under way, with no sign of a fault", ""
+		}
+		findings = append(findings, v1alpha1.Diagnosis{
+			Reason: l.reason, Components: components, Summary: l.summary, Evidence: l.evidence, Next: l.next,
+			Unread: f.unread, Revision: s.Revision, ObservedAt: now,
+		})
+	}
+	suspects := s.suspects()
+	for _, one := range suspects {
+		l := inquiry{f, one, now}.node(s)
+		if one.left && len(l.evidence) == 1 {
+			continue
+		}
+		faulty := one.Failure != "" || one.degraded || one.left || !one.FailingSince.IsZero()
+		// Beside a failure, what may only be starting is noise.
+		starting := !faulty && (l.reason == "" || l.reason == v1alpha1.ReasonFailingProbe)
+		if !starting || suspects[0].Failure == "" {
+			add(l, s.components(one.Node), faulty)
+		}
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	// No node is to blame for a removal that hangs, or for a wait in line.
+	for _, c := range s.Report.Components {
+		if len(findings) < mostSuspects && (c.Phase == v1alpha1.PhaseDeleting || c.Phase == v1alpha1.PhaseWaiting && s.Report.Queued) {
+			late := s.State.Phase == v1alpha1.PhaseTimedOut
+			add(stackLead(c.Message, late).from("Component/"+c.Name, c.Message), []string{c.Name}, late)
+		}
+	}
+	return findings
+}
+
+// node starts at the Flux object, and goes on to its workloads only if they are what it waits for.
+func (q inquiry) node(s Subject) lead {
+	switch q.Kind {
+	case rollout.KindStack:
+		return stackLead(q.Message, q.Failure != "").from(string(q.ID), q.Message)
+	case rollout.KindRequirement:
+		return q.requirement().from(string(q.ID), q.Message)
+	case rollout.KindConfig:
+		return recognize(q.Message, configFaults).from(string(q.ID), q.Message)
+	case rollout.KindSecret:
+		return recognize(q.Message, secretFaults, ownRefusals, refusals).from(string(q.ID), q.Message)
+	}
+	r := q.releases[q.ID]
+	if q.left {
+		return q.workloads(r).from(string(q.ID), "was left running by a rollback")
+	}
+	if q.settled() {
+		unwell := s.component(q.Component).Message
+		l, named := q.workloads(r), recognize(unwell, contentFaults)
+		if l.reason != "" || named.reason == "" && len(l.evidence) > 0 {
+			return l.from(string(q.ID), q.Message)
+		}
+		return named.from(string(q.ID), unwell)
+	}
+	l := best(recognize(q.Message, contentFaults), q.flux())
+	if l.reason == "" {
+		l = q.outage(s)
+	}
+	erred := q.Failure == v1alpha1.PhaseFailed || !q.FailingSince.IsZero()
+	if l.reason == "" && r != nil && r.attempted && q.Due == "" && (!erred || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message) {
+		l = q.workloads(r)
+	}
+	if l.reason == "" && hookFailed.MatchString(q.Message) {
+		// Its Job may have been deleted for failing.
+		l.reason, l.summary = v1alpha1.ReasonFailedHook, "a hook of the chart has failed"
+		l.next = "read the hook's log; Helm keeps its Job unless hook-delete-policy has hook-failed"
+	}
+	return l.from(string(q.ID), q.Message)
+}
+
+// flux reads what Flux or the API server has said of the node itself.
+func (q inquiry) flux() lead {
+	if q.Stage == rollout.StageSource && q.Due == "" {
+		return best(q.pull(), recognize(q.Message, suspensions, absences, fetchErrors))
+	}
+	if q.Due != "" {
+		return recognize(q.Message, suspensions, ownRefusals, refusals)
+	}
+	return recognize(q.Message, suspensions, templateErrors, refusals, absences, buildErrors)
+}
+
+func (q inquiry) outage(s Subject) lead {
+	// Whoever gave that verdict was running.
+	if q.Failure == v1alpha1.PhaseFailed {
+		return lead{}
+	}
+	for _, name := range s.controllers(q.suspect) {
+		if outage, ok := q.outages[name]; ok {
+			return lead{reason: v1alpha1.ReasonControllerDown, summary: fmt.Sprintf("Flux's %s is not running", name), next: outage.Remedy}.
+				from("Deployment/"+name, outage.Message)
+		}
+	}
+	return lead{}
+}

@@ -1,0 +1,201 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+)
+
+const (
+	// recovered is how long a container must run for the kubelet to forget its crashes.
+	recovered = 10 * time.Minute
+	// leeway covers a run that is slower than the last to reach its crash.
+	leeway = 90 * time.Second
+)
+
+var (
+	pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
+	// lacksVolume matches the scheduler's words for it.
+	lacksVolume = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind|VolumeBinding`)
+)
+
+func (q inquiry) pods(pods []*corev1.Pod) lead {
+	var leads []lead
+	for _, pod := range pods {
+		// An evicted Pod lingers after it has been replaced.
+		replaced := pod.Status.Phase == corev1.PodFailed && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
+		if !isReady(pod) && !replaced {
+			leads = append(leads, q.pod(pod))
+		}
+	}
+	return best(leads...)
+}
+
+func (q inquiry) pod(pod *corev1.Pod) lead {
+	var leads []lead
+	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
+		leads = append(leads, q.unscheduled(pod, scheduled))
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if !c.Ready {
+			leads = append(leads, container{q, pod, c}.trace())
+		}
+	}
+	l := best(leads...)
+	if l.reason == "" {
+		state := cmp.Or(phrase.Clause(pod.Status.Reason, pod.Status.Message), "is "+string(pod.Status.Phase)+", and not ready")
+		if len(l.evidence) > 0 {
+			state = l.evidence[0].Message
+		}
+		l = lead{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
+			fromEvent(q.warning(pod, time.Time{}, anyEvent)).from("Pod/"+pod.Name, state)
+	}
+	return l
+}
+
+func (q inquiry) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) lead {
+	var l lead
+	for _, volume := range pod.Spec.Volumes {
+		for _, claim := range all(q.facts, func(c *corev1.PersistentVolumeClaim) bool {
+			return volume.PersistentVolumeClaim != nil && c.Namespace == pod.Namespace && c.Name == volume.PersistentVolumeClaim.ClaimName
+		}) {
+			// Without either sign, the claim may only be waiting for the Pod to get a node.
+			if lacksVolume.MatchString(scheduled.Message) || q.warning(claim, time.Time{}, anyEvent) != nil {
+				l = best(l, q.claim(claim))
+			}
+		}
+	}
+	switch {
+	case l.reason != "":
+	case lacksVolume.MatchString(scheduled.Message):
+		l = lead{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
+	case scheduled.Reason == corev1.PodReasonUnschedulable:
+		l = lead{
+			reason: v1alpha1.ReasonUnschedulable, summary: "no node can take a Pod",
+			next: "lower its requests, correct its node selector, affinity or tolerations, or add nodes",
+		}
+	}
+	return l.from("Pod/"+pod.Name, cmp.Or(scheduled.Message, "has no node yet"))
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+// container is one that is not ready.
+type container struct {
+	inquiry inquiry
+	pod     *corev1.Pod
+	corev1.ContainerStatus
+}
+
+func (c container) trace() lead {
+	waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
+	state := phrase.Clause("container "+c.Name, waiting.Reason, waiting.Message)
+	var l lead
+	switch end := c.crash(); {
+	case slices.Contains(pullErrors, waiting.Reason):
+		l = lead{
+			reason: v1alpha1.ReasonImagePull, summary: fmt.Sprintf("image %s cannot be pulled", c.Image),
+			next: "check that the image and its tag exist, and that the Pod has imagePullSecrets if they are private",
+		}.fromEvent(c.warning(time.Time{}, "Failed to pull image"))
+	case waiting.Reason == "CreateContainerConfigError":
+		l = recognize(waiting.Message, absences)
+	case end != nil:
+		// The termination message is left out, because it can be the end of the log.
+		l, state = c.crashed(end), fmt.Sprintf("container %s: %s, exit code %d; restarts: %d", c.Name, end.Reason, end.ExitCode, c.RestartCount)
+	case c.State.Running != nil:
+		l, state = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup"), "container "+c.Name+" runs, but is not ready"
+	case c.State.Terminated != nil:
+		return lead{}
+	case condition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
+		if e := c.inquiry.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
+			l = recognize(e.Message, absences).fromEvent(e)
+		}
+	}
+	return l.from("Pod/"+c.pod.Name, state)
+}
+
+// crash returns how the container last ended, if that is why it is not ready.
+func (c container) crash() *corev1.ContainerStateTerminated {
+	last := c.LastTerminationState.Terminated
+	switch now := c.State; {
+	case now.Terminated != nil && now.Terminated.ExitCode != 0:
+		return now.Terminated
+	case now.Waiting != nil && now.Waiting.Reason == "CrashLoopBackOff":
+		return last
+	case now.Running != nil && c.RestartCount > 1 && last != nil:
+		// It is between two crashes, unless it has clearly outlasted the run before.
+		usual := last.FinishedAt.Sub(last.StartedAt.Time)
+		if c.inquiry.now.Sub(now.Running.StartedAt.Time) < min(recovered, 2*usual+leeway) {
+			return last
+		}
+	}
+	return nil
+}
+
+func (c container) crashed(end *corev1.ContainerStateTerminated) lead {
+	if end.Reason == "OOMKilled" {
+		return lead{
+			reason: v1alpha1.ReasonOutOfMemory, summary: fmt.Sprintf("container %s runs out of memory", c.Name) + c.memoryLimit(),
+			next: "raise its memory limit, or make it use less",
+		}
+	}
+	// The kubelet's signals give one of these, or a clean exit.
+	if slices.Contains([]int32{0, 137, 143}, end.ExitCode) {
+		if l := c.probe(end.StartedAt.Time, "Liveness", "Startup"); l.reason != "" {
+			return l
+		}
+	}
+	logs := fmt.Sprintf("run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name)
+	if c.State.Terminated == nil {
+		logs += " --previous"
+	}
+	return lead{reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs}
+}
+
+func (c container) memoryLimit() string {
+	for _, spec := range slices.Concat(c.pod.Spec.InitContainers, c.pod.Spec.Containers) {
+		if limit := spec.Resources.Limits.Memory(); spec.Name == c.Name && !limit.IsZero() {
+			return ", with a limit of " + limit.String()
+		}
+	}
+	return ""
+}
+
+// probe looks for a failure of one of the given kinds of probe.
+func (c container) probe(since time.Time, kinds ...string) lead {
+	for _, kind := range kinds {
+		if e := c.warning(since, kind+" probe "); e != nil {
+			return lead{
+				reason: v1alpha1.ReasonFailingProbe, summary: fmt.Sprintf("container %s fails its %s probe", c.Name, strings.ToLower(kind)),
+				next: fmt.Sprintf("check the probe's port, path and delay, and run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name),
+			}.fromEvent(e)
+		}
+	}
+	return lead{}
+}
+
+// warning returns the container's last event that has the given words, or nil.
+func (c container) warning(since time.Time, words string) *corev1.Event {
+	return c.inquiry.warning(c.pod, since, func(e *corev1.Event) bool {
+		return strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+c.Name+"}") && strings.Contains(e.Message, words)
+	})
+}

@@ -1,0 +1,36 @@
+package why
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// requirement points at the other environment, whose trouble is its own to explain.
+func (q inquiry) requirement() lead {
+	required, _ := render.RequirementOf(q.Node) // Its driver has read it.
+	name := required.Environment
+	l := lead{
+		reason: v1alpha1.ReasonRequirement, summary: "the required environment " + name + " is not ready",
+		next: "see what holds it up, with: stackbridge why " + name + tenantFlag(q.Node),
+	}
+	if required.Component != "" {
+		l.summary = "it is borrowed from " + name + ", where it is not Ready and Healthy"
+	}
+	if q.Failure != "" {
+		l.next += "; once it is Ready, run stackbridge retry on this one"
+	}
+	return l
+}
+
+// tenantFlag is what a command needs to reach the tenant that n was rendered for.
+func tenantFlag(n rollout.Node) string {
+	var rendered metav1.PartialObjectMetadata
+	_ = json.Unmarshal(n.Spec, &rendered) // Its driver has read it.
+	return phrase.TenantFlag(rendered.Labels[v1alpha1.LabelTenant])
+}

@@ -1,0 +1,195 @@
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+)
+
+// workloads follows what a release runs.
+func (q inquiry) workloads(r *release) lead {
+	if r == nil {
+		return lead{}
+	}
+	servers := best(follow(q, r, q.deployment), follow(q, r, q.statefulSet), follow(q, r, q.daemonSet))
+	if q.settled() {
+		// A hook has no say in health.
+		return best(servers, follow(q, r, func(job *batchv1.Job) lead {
+			if isHook(job) {
+				return lead{}
+			}
+			return q.job(job)
+		}))
+	}
+	hooks := follow(q, r, func(job *batchv1.Job) lead {
+		if !isHook(job) {
+			return lead{}
+		}
+		return q.job(job)
+	})
+	// Until a hook has ended, the rest may be an earlier attempt's.
+	if len(hooks.evidence) > 0 || hookFailed.MatchString(q.Message) {
+		return hooks
+	}
+	// A claim can wait for its Pod, so it is blamed alone only if no Pod is wanting.
+	if l := best(follow(q, r, q.job), servers); len(l.evidence) > 0 {
+		return l
+	}
+	return follow(q, r, q.claim)
+}
+
+// follow returns the best lead among a release's objects of one type.
+func follow[T client.Object](q inquiry, r *release, trace func(T) lead) lead {
+	var leads []lead
+	for _, obj := range all(q.facts, func(obj T) bool { return r.made(obj, q.StartedAt) }) {
+		leads = append(leads, trace(obj))
+	}
+	return best(leads...)
+}
+
+func (q inquiry) deployment(d *appsv1.Deployment) lead {
+	const revision = "deployment.kubernetes.io/revision"
+	return unwell("Deployment", d, d.Status.ObservedGeneration, func() lead {
+		for _, set := range owned[*appsv1.ReplicaSet](q.facts, d) {
+			if set.Annotations[revision] == d.Annotations[revision] {
+				return q.replicaSet(set)
+			}
+		}
+		return lead{}
+	})
+}
+
+func (q inquiry) replicaSet(set *appsv1.ReplicaSet) lead {
+	pods := q.pods(owned[*corev1.Pod](q.facts, set))
+	for _, c := range set.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
+			// The condition keeps the first error, and outlasts the events.
+			refused := q.uncreated(set, time.Time{})
+			if len(refused.evidence) == 0 {
+				return best(pods, recognize(c.Message, refusals).from("ReplicaSet/"+set.Name, c.Message))
+			}
+			return best(pods, refused.from("ReplicaSet/"+set.Name, "cannot create a Pod"))
+		}
+	}
+	return pods
+}
+
+func (q inquiry) statefulSet(set *appsv1.StatefulSet) lead {
+	return unwell("StatefulSet", set, set.Status.ObservedGeneration, func() lead {
+		var current []*corev1.Pod
+		var outdated, refused lead
+		for _, pod := range owned[*corev1.Pod](q.facts, set) {
+			if pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision {
+				current = append(current, pod)
+			} else if !isReady(pod) {
+				outdated = lead{
+					reason: v1alpha1.ReasonOutdatedPod, summary: "a StatefulSet does not replace a Pod that is not ready",
+					next: fmt.Sprintf("run: kubectl -n %s delete pod %s", pod.Namespace, pod.Name),
+				}.from("Pod/"+pod.Name, "is not ready, and has an earlier spec")
+			}
+		}
+		if set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
+			refused = q.uncreated(set, q.StartedAt)
+		}
+		return best(q.pods(current), refused, outdated)
+	})
+}
+
+func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
+	return unwell("DaemonSet", set, set.Status.ObservedGeneration, func() lead {
+		current := slices.DeleteFunc(owned[*corev1.Pod](q.facts, set), func(pod *corev1.Pod) bool {
+			return pod.Labels["pod-template-generation"] != set.Annotations[appsv1.DeprecatedTemplateGeneration]
+		})
+		var refused lead
+		if set.Status.CurrentNumberScheduled < set.Status.DesiredNumberScheduled {
+			refused = q.uncreated(set, q.StartedAt)
+		}
+		return best(q.pods(current), refused)
+	})
+}
+
+// unwell calls trace for a workload that lacks ready Pods, once its controller has seen its spec.
+func unwell(kind string, workload client.Object, observed int64, trace func() lead) lead {
+	name := kind + "/" + workload.GetName()
+	state := readiness.Object(workload)
+	if named := recognize(name+" "+state.Doubt.Message, contentFaults); named.reason == v1alpha1.ReasonPaused {
+		return named.from(name, state.Doubt.Message)
+	}
+	fault := cmp.Or(state.Fault, state.Short)
+	// Old Pods that keep it healthy must not hide that no new one can be made.
+	if d, ok := workload.(*appsv1.Deployment); ok && fault == "" && d.Status.UpdatedReplicas < ptr.Deref(d.Spec.Replicas, 1) {
+		fault = fmt.Sprintf("has %d of %d Pods updated", d.Status.UpdatedReplicas, ptr.Deref(d.Spec.Replicas, 1))
+	}
+	switch {
+	case observed < workload.GetGeneration():
+		return lead{}.from(name, "has not been picked up by Kubernetes yet")
+	case fault == "":
+		return lead{}
+	}
+	return trace().from(name, fault)
+}
+
+// uncreated reads why a controller was refused a Pod, unless it has made one since.
+func (q inquiry) uncreated(owner client.Object, since time.Time) lead {
+	if pods := owned[*corev1.Pod](q.facts, owner); len(pods) > 0 && pods[0].CreationTimestamp.After(since) {
+		since = pods[0].CreationTimestamp.Time
+	}
+	e := q.warning(owner, since, because("FailedCreate"))
+	if e == nil {
+		return lead{}
+	}
+	return recognize(e.Message, refusals).fromEvent(e)
+}
+
+func (q inquiry) job(job *batchv1.Job) lead {
+	end := ending(job)
+	if end.Type == batchv1.JobComplete {
+		return lead{}
+	}
+	pods := owned[*corev1.Pod](q.facts, job)
+	// Each Pod is an attempt, and only the last one counts.
+	l := q.pods(pods[:min(len(pods), 1)])
+	if l.reason == "" && job.Status.Active == 0 {
+		l = best(q.uncreated(job, time.Time{}), l)
+	}
+	if l.reason == v1alpha1.ReasonCrashLoop || l.reason == "" && end.Type == batchv1.JobFailed {
+		reason, what := v1alpha1.ReasonFailedJob, "Job "+job.Name
+		if isHook(job) {
+			reason, what = v1alpha1.ReasonFailedHook, "hook "+job.Name
+		}
+		l.reason, l.summary = reason, phrase.Clause(what+" fails", l.summary)
+		l.next = cmp.Or(l.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
+	}
+	return l.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
+}
+
+// ending returns the condition with which a Job has ended, if it has.
+func ending(job *batchv1.Job) batchv1.JobCondition {
+	for _, c := range job.Status.Conditions {
+		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
+			return c
+		}
+	}
+	return batchv1.JobCondition{}
+}
+
+func (q inquiry) claim(claim *corev1.PersistentVolumeClaim) lead {
+	if claim.Status.Phase == corev1.ClaimBound {
+		return lead{}
+	}
+	return lead{
+		reason: v1alpha1.ReasonUnboundVolume, summary: fmt.Sprintf("volume claim %s has no volume", claim.Name),
+		next: "check that its storage class exists, and can provide such a volume",
+	}.fromEvent(q.warning(claim, time.Time{}, anyEvent)).from("PersistentVolumeClaim/"+claim.Name, "is "+string(claim.Status.Phase))
+}

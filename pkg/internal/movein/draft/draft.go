@@ -1,0 +1,34 @@
+// Package draft writes documents from what others have written, for import and convert. It is pure.
+package draft
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+)
+
+// Document encodes one whose metadata and spec hold only plain values.
+func Document(kind string, metadata, spec map[string]any) json.RawMessage {
+	data, _ := json.Marshal(map[string]any{"apiVersion": v1alpha1.APIVersion, "kind": kind, "metadata": metadata, "spec": spec})
+	return data
+}
+
+// Literal keeps text from being read as an expression.
+func Literal(text string) string { return strings.ReplaceAll(text, "${{", "$${{") }
+
+// Resolve checks documents as validate does. A problem does not say for which Environment it was found, as the user has seen none yet.
+func Resolve(tenant string, documents ...json.RawMessage) ([]*model.Resolved, model.Problems) {
+	var files []model.File
+	for _, document := range documents {
+		files = append(files, model.File{Data: document})
+	}
+	bundle, problems := model.Parse(tenant, files...)
+	environments, unresolved := bundle.Resolve(model.DefaultTimeout)
+	problems = append(problems, unresolved...)
+	for i := range problems {
+		problems[i].Message, _, _ = strings.Cut(problems[i].Message, " (for Environment/")
+	}
+	return environments, problems
+}

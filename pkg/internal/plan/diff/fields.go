@@ -1,0 +1,171 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// objects holds what makes up one component, by kind. Where it may have several of a kind, the name follows.
+type objects map[string]rollout.Node
+
+// objects gives nodes with the sources that they read.
+func (s side) objects(nodes ...rollout.Node) objects {
+	found := objects{}
+	for _, n := range nodes {
+		switch kind, name, ok := strings.Cut(string(n.ID), "/"); {
+		case (kind == "ServiceAccount" || kind == "Service") && n.Component != "":
+			found[fmt.Sprintf("%s[%q]", kind, name)] = n
+		case ok:
+			found[kind] = n
+		}
+		for _, id := range n.After {
+			source := s[id]
+			if served := s.served(source); served != nil {
+				maps.Copy(found, served)
+			} else if source.Stage == rollout.StageSource && !source.Tracker() {
+				maps.Copy(found, s.objects(source))
+			}
+		}
+	}
+	return found
+}
+
+// sourceNames gives a function that reports whether an encoded value is absent, or is the name of one of the sources.
+func (o objects) sourceNames() func(v1alpha1.Value) bool {
+	names := map[string]bool{}
+	for kind, n := range o {
+		if n.Stage == rollout.StageSource && n.ID.Kind() == kind {
+			names[n.ID.Name()] = true
+		}
+	}
+	return func(value v1alpha1.Value) bool { return value == nil || names[strings.Trim(string(value), `"`)] }
+}
+
+// changes compares objects of the same kind. A source's name is only a hash of its
+// own fields, so wherever that stands it is left out, unless nothing else differs.
+func changes(before, after objects) []v1alpha1.FieldChange {
+	var all []v1alpha1.FieldChange
+	for _, kind := range keys(before, after) {
+		if was, is := before[kind], after[kind]; was.Digest != is.Digest {
+			c := fieldChanges{plain: was.Kind == rollout.KindArtifact || is.Kind == rollout.KindArtifact}
+			c.add(kind, decode(was), decode(is))
+			all = append(all, c.found...)
+		}
+	}
+	wasSource, isSource := before.sourceNames(), after.sourceNames()
+	telling := slices.DeleteFunc(slices.Clone(all), func(c v1alpha1.FieldChange) bool { return wasSource(c.From) && isSource(c.To) })
+	if len(telling) == 0 {
+		return all
+	}
+	return telling
+}
+
+// field is a value, if there is one. An absent field differs from a null.
+type field struct {
+	value   any
+	present bool
+}
+
+// decode gives an absent field for the zero node.
+func decode(n rollout.Node) field {
+	var object map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(n.Spec))
+	decoder.UseNumber()
+	if decoder.Decode(&object) != nil {
+		return field{}
+	}
+	if n.Kind != rollout.KindArtifact {
+		delete(object, "apiVersion")
+	}
+	delete(object, "kind")
+	return field{object, true}
+}
+
+func (f field) encoded() v1alpha1.Value {
+	if !f.present {
+		return nil
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(f.value) // It came from JSON.
+	return bytes.TrimSpace(out.Bytes())
+}
+
+var (
+	// bookkeeping matches the metadata that every rendered object has.
+	bookkeeping = regexp.MustCompile(`^\w+(\["[^"]+"\])?\.metadata\.(name$|namespace$|\w+\["(stackbridge\.dev/|app\.kubernetes\.io/managed-by"|kustomize\.toolkit\.fluxcd\.io/substitute"))`)
+	simpleKey   = regexp.MustCompile(`^[\w-]+$`)
+)
+
+type fieldChanges struct {
+	// plain is set for an object that a user has written, of which every field counts.
+	plain bool
+	found []v1alpha1.FieldChange
+}
+
+// add goes down through maps, to the values in which was and is differ.
+func (c *fieldChanges) add(path string, was, is field) {
+	if (c.plain || strings.HasPrefix(path, render.StackKind+".")) && was.listsMaps() && is.listsMaps() {
+		c.addItems(path, was, is)
+		return
+	}
+	before, wasMap := was.value.(map[string]any)
+	after, isMap := is.value.(map[string]any)
+	if was.present && !wasMap || is.present && !isMap || len(before)+len(after) == 0 {
+		if c.plain || !bookkeeping.MatchString(path) {
+			c.found = append(c.found, v1alpha1.FieldChange{Path: path, From: was.encoded(), To: is.encoded()})
+		}
+		return
+	}
+	for _, key := range keys(before, after) {
+		was.value, was.present = before[key]
+		is.value, is.present = after[key]
+		switch {
+		case was.present == is.present && reflect.DeepEqual(was.value, is.value):
+		case simpleKey.MatchString(key):
+			c.add(path+"."+key, was, is)
+		default:
+			c.add(fmt.Sprintf("%s[%q]", path, key), was, is)
+		}
+	}
+}
+
+// addItems compares lists by position. One list may be a whole policy, or all containers, which is too much for a line.
+func (c *fieldChanges) addItems(path string, was, is field) {
+	for i := 0; was.item(i).present || is.item(i).present; i++ {
+		if !reflect.DeepEqual(was.item(i), is.item(i)) {
+			c.add(fmt.Sprintf("%s[%d]", path, i), was.item(i), is.item(i))
+		}
+	}
+}
+
+func (f field) item(i int) field {
+	if items, _ := f.value.([]any); i < len(items) {
+		return field{items[i], true}
+	}
+	return field{}
+}
+
+// listsMaps holds for an absent field too.
+func (f field) listsMaps() bool {
+	_, isMap := f.item(0).value.(map[string]any)
+	return isMap || !f.present
+}
+
+// keys lists those of both maps, in order.
+func keys[V any](a, b map[string]V) []string {
+	all := slices.AppendSeq(slices.AppendSeq(make([]string, 0, len(a)+len(b)), maps.Keys(a)), maps.Keys(b))
+	slices.Sort(all)
+	return slices.Compact(all)
+}

@@ -1,0 +1,19 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// awaitsPin reports whether n reads a tag or an exact version whose content is not known yet.
+func (s side) awaitsPin(n rollout.Node) bool {
+	return n.Awaited && n.Tracks.Exact ||
+		slices.ContainsFunc(n.After, func(id rollout.ID) bool { return s[id].Stage == rollout.StageSource && s.awaitsPin(s[id]) })
+}
+
+// dropsPin reports whether a source seems to lose its commit or digest, as one does that is yet to get the next.
+func dropsPin(c v1alpha1.FieldChange) bool {
+	return c.To == nil && (c.Path == "GitRepository.spec.ref.commit" || c.Path == "OCIRepository.spec.ref.digest")
+}

@@ -1,0 +1,180 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// Standalone turns a plan into objects that Flux runs alone. They keep their names, so
+// Flux can take over what is running. roles gives the default ClusterRole, and the one that it aggregates.
+func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.ClusterRole)) (v1alpha1.FluxExport, error) {
+	s := &standalone{nodes: map[rollout.ID]rollout.Node{}, plain: map[string]bool{}}
+	for _, n := range plan.Nodes {
+		s.nodes[n.ID] = n
+	}
+	nodes := slices.Clone(plan.Nodes)
+	slices.SortStableFunc(nodes, func(a, b rollout.Node) int { return int(a.Stage - b.Stage) })
+	read := map[rollout.ID]bool{}
+	for _, n := range nodes {
+		if _, plain := s.artifact(n); n.Stage == rollout.StageRelease && !plain {
+			s.reach(n, read, func(before rollout.Node) bool { return before.Stage == rollout.StageSource })
+		}
+	}
+	for _, n := range nodes {
+		if n.Stage == rollout.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
+			continue
+		}
+		if artifact, plain := s.artifact(n); plain {
+			if err := s.addPlain(n, artifact); err != nil {
+				return v1alpha1.FluxExport{}, err
+			}
+			continue
+		}
+		if n.Kind == rollout.KindRequirement {
+			s.warn("%s is left out: Flux will not wait for that environment", n.ID)
+			continue
+		}
+		if n.Kind != rollout.KindObject && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
+			s.warn("%s is left out: only stackbridge makes it, and what exists is no longer kept up", n.ID)
+			continue
+		}
+		obj, err := unmarked(n.Spec)
+		if err != nil {
+			return v1alpha1.FluxExport{}, fmt.Errorf("reading %s: %w", n.ID, err)
+		}
+		if isFlux(obj.GetAPIVersion()) && n.Stage == rollout.StageRelease {
+			s.order(n, obj)
+			retryAlone(obj)
+		} else if obj.GetKind() == "RoleBinding" {
+			s.addRoles(obj, roles)
+		}
+		s.add(obj.Object)
+	}
+	return s.export, nil
+}
+
+type standalone struct {
+	nodes  map[rollout.ID]rollout.Node
+	export v1alpha1.FluxExport
+	// plain holds the objects that were taken out of artifacts.
+	plain map[string]bool
+}
+
+func decoded(spec []byte) (*unstructured.Unstructured, error) {
+	obj := &unstructured.Unstructured{}
+	decoder := json.NewDecoder(bytes.NewReader(spec))
+	decoder.UseNumber()
+	return obj, decoder.Decode(&obj.Object)
+}
+
+// unmarked reads an object, without the marks that would say that stackbridge looks after it.
+func unmarked(spec []byte) (*unstructured.Unstructured, error) {
+	obj, err := decoded(spec)
+	if err != nil {
+		return nil, err
+	}
+	labels := obj.GetLabels()
+	for _, key := range []string{LabelManagedBy, v1alpha1.LabelTenant, v1alpha1.LabelStack, v1alpha1.LabelEnvironment, v1alpha1.LabelComponent} {
+		delete(labels, key)
+	}
+	if level := obj.GetAnnotations()[AnnotationPodSecurity]; level != "" {
+		labels[model.LabelEnforce] = level
+	}
+	if len(labels) == 0 {
+		labels = nil
+	}
+	obj.SetLabels(labels)
+	for _, key := range []string{v1alpha1.AnnotationDigest, annotationShard, AnnotationPodSecurity} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", key)
+	}
+	return obj, nil
+}
+
+// reach marks the nodes that n follows, and goes on from those that it may pass through.
+func (s *standalone) reach(n rollout.Node, reached map[rollout.ID]bool, through func(rollout.Node) bool) {
+	for _, id := range n.After {
+		if before, ok := s.nodes[id]; ok && !reached[id] {
+			if reached[id] = true; through(before) {
+				s.reach(before, reached, through)
+			}
+		}
+	}
+}
+
+// order gives a release the dependsOn that Flux can express, and warns of the rest.
+func (s *standalone) order(n rollout.Node, obj *unstructured.Unstructured) {
+	prefix := obj.GetKind() + "/"
+	otherKind := func(before rollout.Node) bool {
+		_, plain := s.artifact(before)
+		return before.Stage == rollout.StageRelease && (plain || !strings.HasPrefix(string(before.ID), prefix))
+	}
+	for _, id := range n.After {
+		if otherKind(s.nodes[id]) {
+			s.warn("%s will not wait for %s: Flux has no order between kinds", n.ID, id)
+		}
+	}
+	reached := map[rollout.ID]bool{}
+	s.reach(n, reached, otherKind)
+	var dependsOn []any
+	for _, id := range slices.Sorted(maps.Keys(reached)) {
+		if name, sameKind := strings.CutPrefix(string(id), prefix); sameKind && !otherKind(s.nodes[id]) {
+			dependsOn = append(dependsOn, map[string]any{"name": name})
+		}
+	}
+	if spec, ok := obj.Object["spec"].(map[string]any); ok && dependsOn != nil {
+		spec["dependsOn"] = dependsOn
+	}
+}
+
+// retryAlone has Flux repeat a failed Helm action, unless the user has chosen a remediation. An attempt
+// that is merely cut short, as by a source that is applied along with it, would otherwise stall for good.
+func retryAlone(obj *unstructured.Unstructured) {
+	spec, _ := obj.Object["spec"].(map[string]any)
+	for _, name := range []string{"install", "upgrade"} {
+		action, _ := spec[name].(map[string]any)
+		strategy, _, _ := unstructured.NestedString(action, "strategy", "name")
+		if strategy == string(helmv2.ActionStrategyRemediateOnFailure) && action["remediation"] == nil {
+			action["strategy"] = map[string]any{"name": string(helmv2.ActionStrategyRetryOnFailure), "retryInterval": "30s"}
+		}
+	}
+}
+
+// addRoles adds the ClusterRole that a binding names, if that is ours to know.
+func (s *standalone) addRoles(binding *unstructured.Unstructured, roles func() (aggregate, base *rbacv1.ClusterRole)) {
+	aggregate, base := roles()
+	if name, _, _ := unstructured.NestedString(binding.Object, "roleRef", "name"); name != aggregate.Name {
+		s.warn("the ClusterRole %s is not included, and must exist in the cluster", name)
+		return
+	}
+	for _, role := range []*rbacv1.ClusterRole{base, aggregate} {
+		role.APIVersion, role.Kind = rbacv1.SchemeGroupVersion.String(), "ClusterRole"
+		// Other environments need it too.
+		role.Annotations = map[string]string{annotationPrune: "disabled"}
+		s.add(struct {
+			*rbacv1.ClusterRole
+			// Applying a null would clear the rules that Kubernetes has aggregated.
+			Rules []rbacv1.PolicyRule `json:"rules,omitempty"`
+		}{role, role.Rules})
+	}
+}
+
+func (s *standalone) add(obj any) {
+	data, _ := json.Marshal(obj) // It came from JSON, or is a ClusterRole.
+	s.export.Objects = append(s.export.Objects, data)
+}
+
+func (s *standalone) warn(format string, args ...any) {
+	s.export.Warnings = append(s.export.Warnings, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,59 @@
+package render
+
+import (
+	"cmp"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+// held names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
+func (b *builder) held(kind, name string) string {
+	return b.env.Namespace.Name + "_" + name + "__" + kind
+}
+
+func (b *builder) valuesFrom(spec helmv2.HelmReleaseSpec) (reads []string) {
+	for _, from := range spec.ValuesFrom {
+		reads = append(reads, b.held(from.Kind, from.Name))
+	}
+	return reads
+}
+
+func (b *builder) substituteFrom(spec kustomizev1.KustomizationSpec) (reads []string) {
+	for _, from := range edit(spec.PostBuild).SubstituteFrom {
+		reads = append(reads, b.held(from.Kind, from.Name))
+	}
+	return reads
+}
+
+// makes notes the ConfigMaps among the objects that c's Kustomization of the given name applies.
+func (b *builder) makes(c model.Component, name string, objects manifest.Set) {
+	if own := b.env.Namespace.Name; cmp.Or(c.TargetNamespace, own) != own {
+		return
+	}
+	for key := range objects {
+		if id := rollout.ID(key); id.Kind() == "ConfigMap" {
+			b.makers[b.held(id.Kind(), id.Name())] = rollout.ID(kustomizev1.KustomizationKind + "/" + name)
+		}
+	}
+}
+
+// linkReaders tells each release which nodes make its values, as far as the documents show that.
+func (b *builder) linkReaders() {
+	for _, n := range b.nodes {
+		if n.Kind == rollout.KindSecret {
+			b.makers[b.held("Secret", n.ID.Name())] = n.ID
+		}
+	}
+	for i, n := range b.nodes {
+		for _, read := range n.ValuesFrom {
+			if maker, ok := b.makers[read]; ok {
+				b.nodes[i].Makers = append(b.nodes[i].Makers, maker)
+			}
+		}
+	}
+}

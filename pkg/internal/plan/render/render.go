@@ -1,0 +1,123 @@
+// Package render turns a resolved environment into the plan of Kubernetes
+// objects that run it. It is pure: equal input gives equal bytes, and nothing
+// depends on a revision number or the clock.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+const (
+	// interval is Flux's periodic run. No rollout waits for it.
+	interval = 10 * time.Minute
+	// attemptTimeout limits one attempt by Flux, unless the component has a timeout.
+	attemptTimeout = 5 * time.Minute
+)
+
+// Environment renders env, with floating references as they are written.
+func Environment(env *model.Resolved) (rollout.Plan, error) { return build(env, nil) }
+
+// Pinned renders env as it is released: components read pins, and trackers follow the floating
+// references. While a pin is missing, the plan releases no component. answers are those that the pins name.
+func Pinned(env *model.Resolved, pins []v1alpha1.Pin, answers map[string]manifest.Answer) (rollout.Plan, error) {
+	return build(env, &pinning{pins: pins, answers: answers, trackers: map[v1alpha1.FloatingRef]rollout.ID{}})
+}
+
+func build(env *model.Resolved, p *pinning) (rollout.Plan, error) {
+	b := &builder{env: env, pinning: p, added: map[rollout.ID]bool{}, releases: map[string][]rollout.ID{}, makers: map[string]rollout.ID{}}
+	b.namespace()
+	b.requirements()
+	for _, c := range env.Components {
+		b.login = nil
+		for _, name := range c.Logins {
+			b.login = append(b.login, b.releases[name]...)
+		}
+		switch {
+		case c.Borrowed != nil:
+			b.borrowed(c)
+		case c.Helm != nil:
+			b.helm(c)
+		case c.Kustomize != nil:
+			b.kustomize(c)
+		case c.Manifests != nil:
+			b.manifests(c)
+		case c.SpringConfig != nil:
+			b.springConfig(c)
+		case c.Secret != nil:
+			b.run(b.secret(c))
+		case c.AWS != nil:
+			b.aws(c)
+		default:
+			return rollout.Plan{}, fmt.Errorf("component %s has no type", c.Name)
+		}
+	}
+	b.linkReaders()
+	slices.SortStableFunc(b.nodes, func(x, y rollout.Node) int { return cmp.Compare(x.Stage, y.Stage) })
+	return rollout.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
+}
+
+// builder collects the nodes of one environment, and the first error.
+type builder struct {
+	env   *model.Resolved
+	nodes []rollout.Node
+	added map[rollout.ID]bool
+	err   error
+	// pinning is nil where references stay as they are written.
+	pinning *pinning
+	// access is what Flux needs before it can act for the environment.
+	access []rollout.ID
+	// releases maps each component rendered so far to the nodes that its dependants wait for.
+	releases map[string][]rollout.ID
+	// makers maps the ConfigMaps and Secrets that the documents show to their nodes.
+	makers map[string]rollout.ID
+	// login holds the Secrets that the sources of the present component need, where components make them.
+	login []rollout.ID
+}
+
+// component starts a node of c.
+func (b *builder) component(c model.Component, kind rollout.Kind) rollout.Node {
+	var after []rollout.ID
+	for _, name := range c.DependsOn {
+		after = append(after, b.releases[name]...)
+	}
+	return rollout.Node{
+		Kind: kind, Stage: rollout.StageRelease, Component: c.Name, After: append(after, b.access...), Retain: c.Retain, Timeout: c.Timeout,
+	}
+}
+
+// release starts a node that runs component c from the given source.
+func (b *builder) release(c model.Component, source rollout.ID, identity string) rollout.Node {
+	if c.TargetNamespace != "" && c.TargetNamespace != b.env.Namespace.Name {
+		identity += " in " + c.TargetNamespace
+	}
+	node := b.component(c, rollout.KindObject)
+	node.After, node.Identity, node.NoWait = slices.Insert(node.After, 0, source), identity, c.NoWait
+	return node
+}
+
+// run adds a node that the dependants of its component wait for.
+func (b *builder) run(obj object, node rollout.Node) {
+	b.releases[node.Component] = append(b.releases[node.Component], b.add(obj, node))
+}
+
+func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Duration: d} }
+
+func defaultInterval(d *metav1.Duration) { d.Duration = cmp.Or(d.Duration, interval) }
+
+// edit returns a copy of *p, or a zero value if p is nil, to change without touching the model.
+func edit[T any](p *T) *T {
+	if p == nil {
+		return new(T)
+	}
+	return new(*p)
+}
