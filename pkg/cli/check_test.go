@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -29,7 +29,7 @@ func TestCheckFailsOnlyOnAFailure(t *testing.T) {
 			Cluster: "local", Check: "tuning", Result: v1alpha1.CheckWarning, Message: "few workers", Remedy: "add this", Patch: "patches:\n  - a\n",
 		}},
 	}})
-	sh := serving(t, server.New(svc, server.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
+	sh := serving(t, rest.New(svc, rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
 	sh.run(0, "apply -f -", "apiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: edge}\nspec: {kubeconfigSecretRef: {name: edge}}")
 
 	sh.run(0, "check local").prints(

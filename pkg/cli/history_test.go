@@ -4,7 +4,7 @@ import (
 	"log/slog"
 	"testing"
 
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -12,7 +12,7 @@ import (
 
 func TestHistoryOfADeletedEnvironment(t *testing.T) {
 	st := storetest.Open(t)
-	sh := serving(t, server.New(service.New(st, service.Options{}), server.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
+	sh := serving(t, rest.New(service.New(st, service.Options{}), rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
 	sh.run(0, "apply -f -", both)
 	sh.run(0, "retry preprod")
 	sh.run(2, "history preprod --deleted").complains("no history of a deleted environment")
@@ -21,7 +21,7 @@ func TestHistoryOfADeletedEnvironment(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return tx.Forget(t.Context(), e)
+		return tx.DeleteEnvironment(t.Context(), e)
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -17,7 +17,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -43,7 +43,7 @@ func newCompany(t *testing.T) *company {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.api = server.New(service.New(storetest.Open(t), service.Options{}), server.Options{Token: token, JWT: verifier, Log: log})
+	c.api = rest.New(service.New(storetest.Open(t), service.Options{}), rest.Options{Token: token, JWT: verifier, Log: log})
 	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if spy := c.spy.Load(); spy != nil {
 			(*spy)(r)

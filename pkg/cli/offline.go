@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func (c *console) validateCommand() *cobra.Command {
@@ -104,7 +104,7 @@ func (c *console) offline(cmd *cobra.Command, run func(*model.Bundle, []json.Raw
 }
 
 // oversized lays each object that is too large for Kubernetes at its environment's document.
-func oversized(bundle *model.Bundle, env *model.Resolved, plan rollout.Plan) (problems model.Problems) {
+func oversized(bundle *model.Bundle, env *model.Resolved, plan engine.Plan) (problems model.Problems) {
 	for _, problem := range render.Oversized(plan, nil) {
 		for _, e := range bundle.Environments {
 			if e.Tenant == env.Tenant && e.Name == env.Name {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -27,7 +27,7 @@ func serving(t *testing.T, handler http.Handler) *shell {
 // connected returns a shell with a real server. It has no controller, so revisions stay Progressing.
 func connected(t *testing.T) *shell {
 	svc := service.New(storetest.Open(t), service.Options{Timeout: time.Hour})
-	return serving(t, server.New(svc, server.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
+	return serving(t, rest.New(svc, rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
 }
 
 func TestFromApplyToDelete(t *testing.T) {

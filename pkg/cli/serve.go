@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/app"
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 )
 
 func (c *console) serveCommand() *cobra.Command {
@@ -92,7 +92,7 @@ func serve(ctx context.Context, o serveOptions) error {
 		return err
 	}
 	defer application.Close()
-	api := server.New(application.Service, server.Options{Token: o.token, JWT: o.verifier, Version: version(), Log: o.Log, Metrics: application.Metrics})
+	api := rest.New(application.Service, rest.Options{Token: o.token, JWT: o.verifier, Version: version(), Log: o.Log, Metrics: application.Metrics})
 
 	o.Log.Info("serving", "address", listener.Addr().String(), "tls", o.tls != nil, "version", version(), "timeout", span(o.Timeout))
 	defer o.Log.Info("stopped")

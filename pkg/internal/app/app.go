@@ -15,13 +15,13 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/customresource"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
-	controller "github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
-	resources "github.com/stackbridge/stackbridge/pkg/internal/controller/customresource"
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -65,7 +65,7 @@ type App struct {
 	Metrics prometheus.Collector
 
 	store      *store.Store
-	controller *controller.Controller
+	controller *environment.Controller
 	notifier   *notify.Notifier
 	retention  retention.Policy
 	log        *slog.Logger
@@ -86,13 +86,13 @@ func New(config Config) (*App, error) {
 		return nil, err
 	}
 	st.UseWitness(witness{lease})
-	custom := &resources.Controller{Store: st, Home: config.Home, Selector: config.ResourceSelector, Log: config.Log}
+	custom := &customresource.Controller{Store: st, Home: config.Home, Selector: config.ResourceSelector, Log: config.Log}
 	notifier := notify.New(st, config.Targets, config.Log)
-	options := controller.Options{Log: config.Log, Targets: notifier.Targets(), ReloadWait: config.ReloadWait, AWS: config.AWS, StackTimeout: config.StackTimeout}
+	options := environment.Options{Log: config.Log, Targets: notifier.Targets(), ReloadWait: config.ReloadWait, AWS: config.AWS, StackTimeout: config.StackTimeout}
 	if config.Resources {
 		options.WhileLocal = custom.Run
 	}
-	c := controller.New(st, config.Home, options)
+	c := environment.New(st, config.Home, options)
 	svc := service.New(st, service.Options{
 		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: c, Vaults: c, Checker: check.Checker{Home: config.Home, Store: st},
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,

@@ -5,26 +5,26 @@ import (
 	"slices"
 	"strconv"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // cluster stands for a driver and all that lies behind it.
 type cluster struct {
-	objects map[rollout.ID]*object
+	objects map[engine.ID]*object
 	// receipts has that of each node's last write, which outlasts its object.
-	receipts map[rollout.ID]rollout.Receipt
+	receipts map[engine.ID]engine.Receipt
 	writes   int
 	// succeeded has the digest at which a node has been ready since its last attempt was asked for.
-	succeeded map[rollout.ID]string
+	succeeded map[engine.ID]string
 	// ran has the digest at which, besides, its contents have been whole and started.
-	ran map[rollout.ID]string
+	ran map[engine.ID]string
 }
 
 type object struct {
 	// Node is as it was last applied, but for a digest that was edited by hand.
-	rollout.Node
-	presence  rollout.Presence
-	verdict   rollout.Verdict
+	engine.Node
+	presence  engine.Presence
+	verdict   engine.Status
 	message   string
 	suspended bool
 	// holds is reported only once an attempt has ended.
@@ -38,76 +38,76 @@ type object struct {
 	unwell   string
 }
 
-func (o *object) contents() rollout.ContentStatus {
-	status := rollout.ContentStatus{Unwell: o.unwell}
+func (o *object) contents() engine.ContentStatus {
+	status := engine.ContentStatus{Degraded: o.unwell}
 	if o.starting {
-		status.Short, status.Doubt = "Pods start", &rollout.Refusal{Verdict: rollout.Working, Message: "Pods start"}
+		status.Unavailable, status.NotRunning = "Pods start", &engine.Refusal{Status: engine.Working, Message: "Pods start"}
 	}
 	if o.lost {
-		status.Unwell, status.Damage, status.Doubt = "missing", "missing", &rollout.Refusal{Verdict: rollout.Failing, Message: "missing"}
+		status.Degraded, status.Repairable, status.NotRunning = "missing", "missing", &engine.Refusal{Status: engine.Failing, Message: "missing"}
 	}
 	return status
 }
 
 func newCluster() *cluster {
 	return &cluster{
-		objects:   map[rollout.ID]*object{},
-		receipts:  map[rollout.ID]rollout.Receipt{},
-		succeeded: map[rollout.ID]string{},
-		ran:       map[rollout.ID]string{},
+		objects:   map[engine.ID]*object{},
+		receipts:  map[engine.ID]engine.Receipt{},
+		succeeded: map[engine.ID]string{},
+		ran:       map[engine.ID]string{},
 	}
 }
 
 // made returns the things that a node makes, which are all that its spec has.
-func made(n rollout.Node) (things []string) {
+func made(n engine.Node) (things []string) {
 	if err := json.Unmarshal(n.Spec, &things); err != nil {
 		panic(err)
 	}
 	return things
 }
 
-func (c *cluster) write(step rollout.Entry) rollout.Receipt {
+func (c *cluster) write(step engine.Entry) engine.Receipt {
 	switch o := c.objects[step.ID]; {
-	case o == nil && step.Due == rollout.Apply:
-		c.objects[step.ID] = &object{Node: step.Node, presence: rollout.Intact}
+	case o == nil && step.Pending == engine.Apply:
+		c.objects[step.ID] = &object{Node: step.Node, presence: engine.Intact}
 		c.attempt(step.ID)
 	case o == nil:
 		delete(c.succeeded, step.ID)
-	case step.Due == rollout.Remove:
-		o.presence, o.uninstalls = rollout.Terminating, !step.Retain
+	case step.Pending == engine.Remove:
+		o.presence, o.uninstalls = engine.Terminating, !step.Retain
 		delete(c.succeeded, step.ID)
-	case o.presence == rollout.Terminating:
+	case o.presence == engine.Terminating:
 		delete(c.succeeded, step.ID)
-	case step.Due != rollout.Apply:
-		o.robbed = o.robbed && step.Due != rollout.Redo
-		o.lost = o.lost && step.Due != rollout.Redo
+	case step.Pending != engine.Apply:
+		o.robbed = o.robbed && step.Pending != engine.Redo
+		o.lost = o.lost && step.Pending != engine.Redo
 		c.attempt(step.ID)
-	case o.presence == rollout.Edited || o.Digest != step.Digest:
-		o.Node, o.presence = step.Node, rollout.Intact
+	case o.presence == engine.Edited || o.Digest != step.Digest:
+		o.Node, o.presence = step.Node, engine.Intact
 		c.attempt(step.ID)
 	}
 	c.writes++
-	c.receipts[step.ID] = rollout.Receipt(strconv.Itoa(c.writes))
+	c.receipts[step.ID] = engine.Receipt(strconv.Itoa(c.writes))
 	return c.receipts[step.ID]
 }
 
-func (c *cluster) attempt(id rollout.ID) {
-	c.objects[id].verdict, c.objects[id].message = rollout.Working, ""
+func (c *cluster) attempt(id engine.ID) {
+	c.objects[id].verdict, c.objects[id].message = engine.Working, ""
 	delete(c.succeeded, id)
 	delete(c.ran, id)
 }
 
 // end ends an object's attempt.
-func (c *cluster) end(id rollout.ID, verdict rollout.Verdict, message string) {
+func (c *cluster) end(id engine.ID, verdict engine.Status, message string) {
 	o := c.objects[id]
 	o.verdict, o.message, o.holds = verdict, message, made(o.Node)
-	if verdict == rollout.Ready && o.presence == rollout.Intact {
+	if verdict == engine.Ready && o.presence == engine.Intact {
 		c.succeeded[id] = o.Digest
 	}
 }
 
 // vanish takes an object away.
-func (c *cluster) vanish(id rollout.ID) {
+func (c *cluster) vanish(id engine.ID) {
 	gone := c.objects[id]
 	delete(c.objects, id)
 	if !gone.uninstalls {
@@ -119,17 +119,17 @@ func (c *cluster) vanish(id rollout.ID) {
 	}
 }
 
-func (c *cluster) observe(id rollout.ID) rollout.Observation {
+func (c *cluster) observe(id engine.ID) engine.Observation {
 	o := c.objects[id]
 	if o == nil {
-		return rollout.Observation{Follows: c.receipts[id], Presence: rollout.Absent}
+		return engine.Observation{Receipt: c.receipts[id], Presence: engine.Absent}
 	}
-	seen := rollout.Observation{
-		Follows: c.receipts[id], Presence: o.presence, Digest: o.Digest,
-		Verdict: o.verdict, Message: o.message, Holds: o.holds, ContentStatus: o.contents(),
+	seen := engine.Observation{
+		Receipt: c.receipts[id], Presence: o.presence, Digest: o.Digest,
+		Status: o.verdict, Message: o.message, Objects: o.holds, ContentStatus: o.contents(),
 	}
 	if o.suspended {
-		seen.Verdict, seen.Message = rollout.Suspended, "suspended"
+		seen.Status, seen.Message = engine.Suspended, "suspended"
 	}
 	return seen
 }

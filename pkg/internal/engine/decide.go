@@ -10,147 +10,147 @@ import (
 
 // Decide takes a revision one step further. It does not change its input.
 func Decide(in Input) Decision {
-	p := begin(in)
-	p.keepSources()
-	postponed := p.postpone()
-	p.judge()
-	p.conclude()
-	p.markSources()
-	if !in.Suspended || p.out.State.Phase == v1alpha1.PhaseProgressing {
-		if p.releasing() && in.Obstacle == nil {
-			p.release()
-			p.prune()
+	d := newDecider(in)
+	d.findRollbackSources()
+	postponed := d.extendDeadline()
+	d.updateProgress()
+	d.conclude()
+	d.markReadySources()
+	if !in.Suspended || d.out.State.Phase == v1alpha1.PhaseProgressing {
+		if d.releasing() && in.Blocker == nil {
+			d.release()
+			d.prune()
 		}
-		p.repair(everything)
+		d.repair(everything)
 	}
-	p.followShortfalls()
-	p.out.Report, p.out.Sightings = p.report(), p.sightings()
-	p.out.Report.Postponed = postponed
-	p.reportObstacle()
-	return p.finish(func(e Entry) bool { return !p.held(e) })
+	d.updateShortfalls()
+	d.out.Report, d.out.Fetches = d.report(), d.fetches()
+	d.out.Report.Postponed = postponed
+	d.reportBlocker()
+	return d.finish(func(e Entry) bool { return !d.rejected(e) })
 }
 
-func (p *pass) reportObstacle() {
-	if p.in.Obstacle != nil {
-		p.out.Report.Notice = p.in.Obstacle.Message
+func (d *decider) reportBlocker() {
+	if d.in.Blocker != nil {
+		d.out.Report.Notice = d.in.Blocker.Message
 	}
 }
 
-// held reports whether e's spec was rejected, and must not slip through once the obstacle has gone.
-func (p *pass) held(e Entry) bool {
-	rejected := e.Due == Apply && e.Refusal != nil && (e.Refusal.Verdict == Stalled || e.Refusal.Verdict == Failing)
-	return rejected && (!p.releasing() || p.planned[e.ID].Digest != e.Digest)
+// rejected reports whether e's spec was rejected, and must not slip through once the obstacle has gone.
+func (d *decider) rejected(e Entry) bool {
+	rejected := e.Pending == Apply && e.Refusal != nil && (e.Refusal.Status == Stalled || e.Refusal.Status == Failing)
+	return rejected && (!d.releasing() || d.planned[e.ID].Digest != e.Digest)
 }
 
-// pass is the working memory of one decision.
-type pass struct {
-	in      Input
-	out     Decision
-	inv     Inventory
-	nodes   map[ID]Progress
-	planned map[ID]Node
+// decider is the working memory of one decision.
+type decider struct {
+	in        Input
+	out       Decision
+	inventory Inventory
+	progress  map[ID]Progress
+	planned   map[ID]Node
 	// queued holds the nodes that lack only a slot.
 	queued map[ID]bool
-	// kept holds the sources that stay for a rollback.
-	kept map[ID]bool
-	// makers holds, for each node that reads values, the nodes that make them.
-	makers map[ID][]ID
+	// rollbackSources holds the sources that stay for a rollback.
+	rollbackSources map[ID]bool
+	// producers holds, for each node that reads values, the nodes that make them.
+	producers map[ID][]ID
 }
 
-func begin(in Input) *pass {
-	makers := in.Revision.Plan.makers(in.Observed)
-	in.Revision.Plan = in.Revision.Plan.following(makers)
-	p := &pass{
-		in:      in,
-		out:     Decision{State: in.State},
-		inv:     make(Inventory, len(in.Inventory)),
-		nodes:   make(map[ID]Progress, len(in.Revision.Plan.Nodes)),
-		planned: make(map[ID]Node, len(in.Revision.Plan.Nodes)),
-		queued:  map[ID]bool{},
-		makers:  makers,
+func newDecider(in Input) *decider {
+	producers := in.Revision.Plan.producers(in.Observed)
+	in.Revision.Plan = in.Revision.Plan.following(producers)
+	d := &decider{
+		in:        in,
+		out:       Decision{State: in.State},
+		inventory: make(Inventory, len(in.Inventory)),
+		progress:  make(map[ID]Progress, len(in.Revision.Plan.Nodes)),
+		planned:   make(map[ID]Node, len(in.Revision.Plan.Nodes)),
+		queued:    map[ID]bool{},
+		producers: producers,
 	}
-	maps.Copy(p.inv, in.Inventory)
-	maps.Copy(p.nodes, in.State.Nodes)
-	p.out.Inventory, p.out.State.Nodes = p.inv, p.nodes
+	maps.Copy(d.inventory, in.Inventory)
+	maps.Copy(d.progress, in.State.Nodes)
+	d.out.Inventory, d.out.State.Nodes = d.inventory, d.progress
 
-	maps.DeleteFunc(p.inv, func(_ ID, e Entry) bool { return e.Removing && p.seen(e).Presence == Absent })
+	maps.DeleteFunc(d.inventory, func(_ ID, e Entry) bool { return e.Removing && d.observation(e).Presence == Absent })
 
 	for _, n := range in.Revision.Plan.Nodes {
-		p.planned[n.ID] = n
+		d.planned[n.ID] = n
 	}
-	for id, e := range p.inv {
-		p.inv[id] = p.takeOver(e)
+	for id, e := range d.inventory {
+		d.inventory[id] = d.updateFromPlan(e)
 	}
-	return p
+	return d
 }
 
-// takeOver gives e what the plan changes without a write. Above all Retain,
+// updateFromPlan gives e what the plan changes without a write. Above all Retain,
 // which must hold even if the revision that asks for it is never released.
-func (p *pass) takeOver(e Entry) Entry {
-	switch n, planned := p.planned[e.ID]; {
+func (d *decider) updateFromPlan(e Entry) Entry {
+	switch n, planned := d.planned[e.ID]; {
 	case !planned || e.Removing:
 		e.Since = 0
 	case e.Digest != n.Digest:
 		e.Since, e.Retain = 0, n.Retain
 	default:
-		e.Since, e.Node = cmp.Or(e.Since, p.in.Revision.Number), n
+		e.Since, e.Node = cmp.Or(e.Since, d.in.Revision.Number), n
 	}
 	return e
 }
 
-func (p *pass) finish(carryOut func(Entry) bool) Decision {
-	p.out.Steps = p.inv.where(func(e Entry) bool { return e.Due != "" && carryOut(e) })
-	p.out.Report.InFlight, p.out.Report.Queued = len(p.inv.where(p.inFlight)), len(p.queued) > 0
-	return p.out
+func (d *decider) finish(carryOut func(Entry) bool) Decision {
+	d.out.Writes = d.inventory.where(func(e Entry) bool { return e.Pending != "" && carryOut(e) })
+	d.out.Report.InFlight, d.out.Report.Queued = len(d.inventory.where(d.inFlight)), len(d.queued) > 0
+	return d.out
 }
 
-// seen returns the observation of e, if that reflects e's last write.
-func (p *pass) seen(e Entry) Observation {
-	o := p.in.Observed[e.ID]
-	if e.Due != "" || o.Follows != e.Receipt {
+// observation returns the observation of e, if that reflects e's last write.
+func (d *decider) observation(e Entry) Observation {
+	o := d.in.Observed[e.ID]
+	if e.Pending != "" || o.Receipt != e.Receipt {
 		return Observation{Fresh: o.Fresh}
 	}
 	return o
 }
 
 // delivered returns n's entry, if that is at n's spec and is staying.
-func (p *pass) delivered(n Node) (Entry, bool) {
-	e, ok := p.inv[n.ID]
-	return e, ok && e.Digest == n.Digest && !e.Removing && !e.Found
+func (d *decider) delivered(n Node) (Entry, bool) {
+	e, ok := d.inventory[n.ID]
+	return e, ok && e.Digest == n.Digest && !e.Removing && !e.UnknownSpec
 }
 
 // releasing reports whether the revision may still change what runs.
-func (p *pass) releasing() bool {
-	switch p.out.State.Phase {
+func (d *decider) releasing() bool {
+	switch d.out.State.Phase {
 	case v1alpha1.PhaseProgressing:
 		// A failure that awaits its fresh observation holds like one that has it.
-		return len(p.out.Recheck) == 0 || p.in.Revision.Continue
+		return len(d.out.Recheck) == 0 || d.in.Revision.Continue
 	case v1alpha1.PhaseReady:
 		return true
 	}
-	return p.in.Revision.Continue
+	return d.in.Revision.Continue
 }
 
-// write makes an action due. Whatever was known of the node is void from here.
-func (p *pass) write(e Entry, action Action) {
-	e.Due, e.Refusal = action, nil
-	if e.released() && action != Remove {
-		e.Unproven = cmp.Or(p.inv[e.ID].Unproven, p.in.Now)
+// schedule makes an action due. Whatever was known of the node is void from here.
+func (d *decider) schedule(e Entry, action Action) {
+	e.Pending, e.Refusal = action, nil
+	if e.isRelease() && action != Remove {
+		e.UnverifiedSince = cmp.Or(d.inventory[e.ID].UnverifiedSince, d.in.Now)
 	}
-	p.inv[e.ID] = e
-	if progress, ok := p.nodes[e.ID]; ok {
+	d.inventory[e.ID] = e
+	if progress, ok := d.progress[e.ID]; ok {
 		progress.ReadyAt, progress.FailingSince = time.Time{}, time.Time{}
-		p.nodes[e.ID] = progress
+		d.progress[e.ID] = progress
 	}
 }
 
 // reached reports whether t has come, and otherwise asks to be woken then.
-func (p *pass) reached(t time.Time) bool {
-	if !p.in.Now.Before(t) {
+func (d *decider) reached(t time.Time) bool {
+	if !d.in.Now.Before(t) {
 		return true
 	}
-	if p.out.Wake.IsZero() || t.Before(p.out.Wake) {
-		p.out.Wake = t
+	if d.out.RequeueAt.IsZero() || t.Before(d.out.RequeueAt) {
+		d.out.RequeueAt = t
 	}
 	return false
 }

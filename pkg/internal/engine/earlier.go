@@ -22,9 +22,9 @@ func (w Wait) lasts() bool { return !w.Since.IsZero() }
 // excused is the time that does not count against the node. While the wait lasts, that is the most that it can become.
 func (w Wait) excused() time.Duration {
 	if w.lasts() {
-		return w.Timeout + Grace
+		return w.Timeout + FailureGrace
 	}
-	return min(w.Past, w.Timeout+Grace)
+	return min(w.Past, w.Timeout+FailureGrace)
 }
 
 // next brings w up to date. earlier is the timeout of the attempt that is in the way now, or zero.
@@ -44,54 +44,54 @@ func (w Wait) message() string {
 	return fmt.Sprintf("waiting for Flux to end the attempt before this one, which has a timeout of %s; the deadline allows for that", w.Timeout)
 }
 
-// postpone moves the deadline by the longest chain of waits, and returns by how much.
-func (p *pass) postpone() (most time.Duration) {
-	p.noteWaits()
+// extendDeadline moves the deadline by the longest chain of waits, and returns by how much.
+func (d *decider) extendDeadline() (most time.Duration) {
+	d.noteWaits()
 	chain := map[ID]time.Duration{}
-	for _, n := range p.in.Revision.Plan.Nodes {
+	for _, n := range d.in.Revision.Plan.Nodes {
 		var before time.Duration
 		for _, id := range n.After {
 			before = max(before, chain[id])
 		}
-		if total := before + p.nodes[n.ID].Wait.excused(); total > 0 {
+		if total := before + d.progress[n.ID].Wait.excused(); total > 0 {
 			chain[n.ID] = total
 			most = max(most, total)
 		}
 	}
 	// What has left the plan is removed after all else.
 	var removal time.Duration
-	for id, progress := range p.nodes {
-		if _, planned := p.planned[id]; !planned {
+	for id, progress := range d.progress {
+		if _, planned := d.planned[id]; !planned {
 			removal = max(removal, progress.Wait.excused())
 		}
 	}
 	most += removal
-	p.in.Revision.Deadline = p.in.Revision.Deadline.Add(most)
+	d.in.Revision.Deadline = d.in.Revision.Deadline.Add(most)
 	return most
 }
 
 // noteWaits finds the nodes whose release or removal is behind an earlier attempt, and those whose is no longer.
-func (p *pass) noteWaits() {
-	for id, o := range p.in.Observed {
-		progress := p.nodes[id]
-		_, delivered := p.delivered(p.planned[id])
-		waits := delivered && !progress.ready() || p.inv[id].Removing
-		if !waits || p.out.State.Phase != v1alpha1.PhaseProgressing {
-			o.Earlier = 0
+func (d *decider) noteWaits() {
+	for id, o := range d.in.Observed {
+		progress := d.progress[id]
+		_, delivered := d.delivered(d.planned[id])
+		waits := delivered && !progress.ready() || d.inventory[id].Removing
+		if !waits || d.out.State.Phase != v1alpha1.PhaseProgressing {
+			o.PriorAttempt = 0
 		}
-		if next := progress.Wait.next(o.Earlier, p.in.Now); next != progress.Wait {
+		if next := progress.Wait.next(o.PriorAttempt, d.in.Now); next != progress.Wait {
 			progress.Wait = next
-			p.nodes[id] = progress
+			d.progress[id] = progress
 		}
 	}
 }
 
-// restart forgets a node's progress, but for its wait.
-func (p *pass) restart(id ID) {
-	if wait := p.nodes[id].Wait; wait != (Wait{}) {
-		p.nodes[id] = Progress{Wait: wait}
+// resetProgress forgets a node's progress, but for its wait.
+func (d *decider) resetProgress(id ID) {
+	if wait := d.progress[id].Wait; wait != (Wait{}) {
+		d.progress[id] = Progress{Wait: wait}
 	} else {
-		delete(p.nodes, id)
+		delete(d.progress, id)
 	}
 }
 

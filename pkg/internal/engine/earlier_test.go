@@ -6,18 +6,18 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // fixBehind releases a fix for app, while Flux is busy with an attempt of the given timeout. The function ends that.
-func fixBehind(t *testing.T, fix rollout.Node, timeout time.Duration) (*scene, func()) {
+func fixBehind(t *testing.T, fix engine.Node, timeout time.Duration) (*scene, func()) {
 	t.Helper()
 	s := running(t, release("app", "1"))
-	s.decide = func(in rollout.Input) rollout.Decision {
+	s.decide = func(in engine.Input) engine.Decision {
 		o := in.Observed["app"]
-		o.Earlier, o.Unheeded = timeout, timeout > 0
+		o.PriorAttempt, o.NotStarted = timeout, timeout > 0
 		in.Observed["app"] = o
-		return rollout.Decide(in)
+		return engine.Decide(in)
 	}
 	s.revise(fix)
 	s.does("apply app")
@@ -57,23 +57,23 @@ func TestThatWaitSparesAComponentsOwnTimeout(t *testing.T) {
 
 func TestThatWaitIsBounded(t *testing.T) {
 	s, _ := fixBehind(t, release("app", "2"), 5*time.Minute)
-	most := deadline + 5*time.Minute + rollout.Grace
+	most := deadline + 5*time.Minute + engine.FailureGrace
 	s.wantWake(most)
 	s.wait(most)
 	s.does(nothing)
-	if s.in.State.Phase != v1alpha1.PhaseTimedOut || s.last.Undo {
-		t.Errorf("the revision is %s, and to be undone: %t", s.in.State.Phase, s.last.Undo)
+	if s.in.State.Phase != v1alpha1.PhaseTimedOut || s.last.AtFault {
+		t.Errorf("the revision is %s, and to be undone: %t", s.in.State.Phase, s.last.AtFault)
 	}
 }
 
 func TestAFixThatRemovesTheComponentIsNotTimedOutEither(t *testing.T) {
 	s := running(t, release("app", "1"), release("web", "1"))
-	s.decide = func(in rollout.Input) rollout.Decision {
-		if o := in.Observed["app"]; o.Presence == rollout.Terminating {
-			o.Earlier = time.Hour
+	s.decide = func(in engine.Input) engine.Decision {
+		if o := in.Observed["app"]; o.Presence == engine.Terminating {
+			o.PriorAttempt = time.Hour
 			in.Observed["app"] = o
 		}
-		return rollout.Decide(in)
+		return engine.Decide(in)
 	}
 	s.revise(release("web", "1"))
 	s.does("remove app")

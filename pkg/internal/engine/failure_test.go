@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestAMissingChartFailsBeforeAnythingRunningIsTouched(t *testing.T) {
 	s := running(t, source("chart-1"), release("app", "1", "chart-1"), release("db", "1", "chart-1"))
 	s.revise(source("chart-1"), source("chart-9"), release("app", "2", "chart-9"), release("db", "2", "chart-1"))
 	s.does("apply chart-9")
-	s.end("chart-9", rollout.Stalled, "no app 9.0.0")
+	s.end("chart-9", engine.Stalled, "no app 9.0.0")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "chart-9 failed: no app 9.0.0")
 	s.shows("app Failed chart-9: no app 9.0.0", "db Blocked blocked by app")
@@ -24,7 +24,7 @@ func TestTheOldValuesRecoverAFailedRelease(t *testing.T) {
 	s := running(t, release("app", "1"))
 	s.revise(release("app", "2"))
 	s.does("apply app")
-	s.end("app", rollout.Stalled, "hook failed")
+	s.end("app", engine.Stalled, "hook failed")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "app failed: hook failed")
 
@@ -36,9 +36,9 @@ func TestTheOldValuesRecoverAFailedRelease(t *testing.T) {
 }
 
 func TestTheDeadlineIsJudgedOnAFreshObservation(t *testing.T) {
-	for verdict, want := range map[rollout.Verdict]rollout.State{
-		rollout.Ready:   {Phase: v1alpha1.PhaseReady},
-		rollout.Unready: {Phase: v1alpha1.PhaseTimedOut, Message: "app timed out: the latest"},
+	for verdict, want := range map[engine.Status]engine.State{
+		engine.Ready:   {Phase: v1alpha1.PhaseReady},
+		engine.Unready: {Phase: v1alpha1.PhaseTimedOut, Message: "app timed out: the latest"},
 	} {
 		s := begin(t, release("app", "1"))
 		s.does("apply app")
@@ -49,7 +49,7 @@ func TestTheDeadlineIsJudgedOnAFreshObservation(t *testing.T) {
 		s.wait(deadline)
 		s.does(nothing)
 		s.wantPhase(v1alpha1.PhaseProgressing, "")
-		if !slices.Equal(s.last.Recheck, []rollout.ID{"app"}) {
+		if !slices.Equal(s.last.Recheck, []engine.ID{"app"}) {
 			t.Fatalf("asked to see %s fresh, want app", s.last.Recheck)
 		}
 		clear(s.cached)
@@ -61,7 +61,7 @@ func TestTheDeadlineIsJudgedOnAFreshObservation(t *testing.T) {
 func TestAWriteThatNeverArrivesTimesOut(t *testing.T) {
 	s := begin(t, release("db", "1"), release("api", "1", "db"))
 	s.does("apply db")
-	s.cached["db"] = rollout.Observation{Follows: s.receipts["db"], Fresh: true, Message: "not picked up"}
+	s.cached["db"] = engine.Observation{Receipt: s.receipts["db"], Fresh: true, Message: "not picked up"}
 	s.wait(deadline)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseTimedOut, "db timed out: not picked up")
@@ -71,7 +71,7 @@ func TestAWriteThatNeverArrivesTimesOut(t *testing.T) {
 func TestAFailureThatAwaitsItsFreshObservationHolds(t *testing.T) {
 	s := begin(t, release("bad", "1"), release("db", "1"), release("api", "1", "db"))
 	s.does("apply bad, apply db")
-	s.end("bad", rollout.Stalled, "")
+	s.end("bad", engine.Stalled, "")
 	s.cached["bad"] = s.observe("bad")
 	s.ready("bad", "db")
 	s.does(nothing)
@@ -110,20 +110,20 @@ func TestAComponentsTimeoutRunsFromItsReleaseToItsFirstSuccess(t *testing.T) {
 func TestAnErrorFailsOnceItHasLastedTheGracePeriod(t *testing.T) {
 	s := begin(t, release("app", "1"))
 	s.does("apply app")
-	s.end("app", rollout.Failing, "path not found")
+	s.end("app", engine.Failing, "path not found")
 	s.does(nothing)
-	s.wantWake(rollout.Grace)
+	s.wantWake(engine.FailureGrace)
 
 	// Another kind of trouble starts the period afresh, and the pause between two attempts does not.
-	for _, verdict := range []rollout.Verdict{rollout.Unready, rollout.Failing, rollout.Working} {
-		s.wait(rollout.Grace / 2)
+	for _, verdict := range []engine.Status{engine.Unready, engine.Failing, engine.Working} {
+		s.wait(engine.FailureGrace / 2)
 		s.end("app", verdict, string(verdict))
 		s.does(nothing)
 		s.wantPhase(v1alpha1.PhaseProgressing, "")
 	}
 	s.shows("app Progressing failing")
-	s.wait(rollout.Grace / 2)
-	s.end("app", rollout.Failing, "path not found")
+	s.wait(engine.FailureGrace / 2)
+	s.end("app", engine.Failing, "path not found")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "app failed: path not found")
 }
@@ -131,7 +131,7 @@ func TestAnErrorFailsOnceItHasLastedTheGracePeriod(t *testing.T) {
 func TestARefusedWriteIsJudgedLikeAnObservation(t *testing.T) {
 	s := begin(t, release("app", "1"))
 	s.plan()
-	s.in.Inventory["app"] = s.in.Inventory["app"].Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: "invalid"})
+	s.in.Inventory["app"] = s.in.Inventory["app"].Refused(engine.Refusal{Status: engine.Stalled, Message: "invalid"})
 	s.plan()
 	s.wantPhase(v1alpha1.PhaseFailed, "app failed: invalid")
 
@@ -143,16 +143,16 @@ func TestARefusedWriteIsJudgedLikeAnObservation(t *testing.T) {
 func TestAnExpiredAttemptIsRepeatedUntilTheDeadline(t *testing.T) {
 	s := begin(t, release("app", "1"))
 	s.does("apply app")
-	s.end("app", rollout.Expired, "timeout waiting")
+	s.end("app", engine.Expired, "timeout waiting")
 	s.does("retry app")
 
-	s.end("app", rollout.Expired, "timeout waiting")
+	s.end("app", engine.Expired, "timeout waiting")
 	s.does(nothing)
 	s.wantWake(10 * time.Second)
 	s.wait(10 * time.Second)
 	s.does("retry app")
 
-	s.end("app", rollout.Expired, "timeout waiting")
+	s.end("app", engine.Expired, "timeout waiting")
 	s.wait(deadline)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseTimedOut, "app timed out: timeout waiting")
@@ -164,7 +164,7 @@ func halfFailed(t *testing.T, carryOn bool) *scene {
 	s := begin(t, release("db", "1"), release("api", "1", "db"), release("cache", "1"), release("web", "1", "cache"))
 	s.in.Revision.Continue = carryOn
 	s.does("apply cache, apply db")
-	s.end("db", rollout.Stalled, "no disk")
+	s.end("db", engine.Stalled, "no disk")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "db failed: no disk")
 	s.ready("cache")
@@ -202,7 +202,7 @@ func TestARetryGivesWhatFailedOneAttempt(t *testing.T) {
 	s.revise(s.in.Revision.Plan.Nodes...)
 	s.does("retry db, apply web")
 	s.wantPhase(v1alpha1.PhaseProgressing, "")
-	s.end("db", rollout.Stalled, "still no disk")
+	s.end("db", engine.Stalled, "still no disk")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "db failed: still no disk")
 }

@@ -4,14 +4,14 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const waiting = "waiting for environment certs, which is Degraded"
 
-func gate() rollout.Node {
+func gate() engine.Node {
 	n := source("certs")
-	n.Kind, n.Stage = rollout.KindRequirement, rollout.StageRequirement
+	n.Kind, n.Stage = engine.KindRequirement, engine.StagePrecondition
 	return n
 }
 
@@ -20,7 +20,7 @@ func TestARequirementGatesEachRevisionOnce(t *testing.T) {
 	s.does("apply home")
 	s.ready("home")
 	s.does("apply certs")
-	s.end("certs", rollout.Working, waiting)
+	s.end("certs", engine.Working, waiting)
 	s.does(nothing)
 	s.shows("api Waiting " + waiting)
 	if got := s.last.Report.Notice; got != waiting {
@@ -29,7 +29,7 @@ func TestARequirementGatesEachRevisionOnce(t *testing.T) {
 	s.ready("certs")
 	s.does("apply api")
 
-	s.end("certs", rollout.Working, waiting)
+	s.end("certs", engine.Working, waiting)
 	s.ready("api")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseReady, "")
@@ -45,15 +45,15 @@ func TestARequirementGatesEachRevisionOnce(t *testing.T) {
 
 func TestTimeSpentWaitingIsNotTheRevisionsFault(t *testing.T) {
 	s := running(t, gate(), release("api", "1"))
-	s.end("certs", rollout.Working, waiting)
+	s.end("certs", engine.Working, waiting)
 	s.revise(gate(), release("api", "2"))
 	s.wait(deadline)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseTimedOut, "certs timed out: "+waiting)
-	if s.shows("api Blocked blocked by certs"); s.last.Undo {
+	if s.shows("api Blocked blocked by certs"); s.last.AtFault {
 		t.Error("it is to be rolled back")
 	}
 
-	s.decide = rollout.Teardown
+	s.decide = engine.Teardown
 	s.does("remove api")
 }

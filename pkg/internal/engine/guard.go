@@ -8,7 +8,7 @@ import (
 // replaces reports whether e must be removed before n can be released.
 func replaces(n Node, e Entry) bool {
 	sameComponent := n.Component != "" && n.Component == e.Component
-	sameClaim := n.Claim != "" && n.Claim == e.Claim && n.ID != e.ID
+	sameClaim := n.Exclusive != "" && n.Exclusive == e.Exclusive && n.ID != e.ID
 	return sameComponent && n.Identity != e.Identity || sameClaim
 }
 
@@ -38,15 +38,15 @@ func (plan Plan) Retains(e Entry) bool {
 func (plan Plan) Disturbs(inv Inventory) bool {
 	return inv.has(func(e Entry) bool {
 		same := slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.ID == e.ID && n.Digest == e.Digest })
-		return e.released() && !same && !plan.leaves(e.ID)
+		return e.isRelease() && !same && !plan.leaves(e.ID)
 	})
 }
 
 // dropped lists the data of e that none of nodes has.
-func dropped(e Entry, nodes ...Node) []Datum {
-	return slices.DeleteFunc(slices.Clone(e.Data), func(d Datum) bool {
+func dropped(e Entry, nodes ...Node) []DataStore {
+	return slices.DeleteFunc(slices.Clone(e.Data), func(d DataStore) bool {
 		return slices.ContainsFunc(nodes, func(n Node) bool {
-			return slices.ContainsFunc(n.Data, func(kept Datum) bool { return kept.Name == d.Name })
+			return slices.ContainsFunc(n.Data, func(kept DataStore) bool { return kept.Name == d.Name })
 		})
 	})
 }
@@ -55,10 +55,10 @@ func dropped(e Entry, nodes ...Node) []Datum {
 // all data that it drops, and in a protected environment each removal too.
 func Losses(plan Plan, inv Inventory, protected bool) []string {
 	// To borrow a component is to remove it.
-	own := func(n Node) bool { return n.Identity != Borrowed }
+	own := func(n Node) bool { return n.Identity != IdentityAlias }
 	var losses []string
 	for _, e := range inv.Entries() {
-		if e.Component == "" || e.Removing || e.Identity == Borrowed {
+		if e.Component == "" || e.Removing || e.Identity == IdentityAlias {
 			continue
 		}
 		losses = append(losses, plan.dataLosses(e)...)

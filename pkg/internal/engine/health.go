@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// Patience is how long a shortfall must last to be a fault. A new node and its images take less.
-	Patience = 2 * time.Minute
+	// ShortfallGrace is how long a shortfall must last to be a fault. A new node and its images take less.
+	ShortfallGrace = 2 * time.Minute
 	// shortfallLook is the pause between two looks at a shortfall, because Pods are not watched.
 	shortfallLook = 3 * time.Second
 )
@@ -21,24 +21,24 @@ type Shortfall struct {
 	Fault bool `json:"fault,omitempty"`
 }
 
-// followShortfalls begins, judges and ends the shortfall of each release that has been ready.
-func (p *pass) followShortfalls() {
-	for id, e := range p.inv {
-		o := p.seen(e)
-		if !e.released() || e.Removing || !o.exists() {
+// updateShortfalls begins, judges and ends the shortfall of each release that has been ready.
+func (d *decider) updateShortfalls() {
+	for id, e := range d.inventory {
+		o := d.observation(e)
+		if !e.isRelease() || e.Removing || !o.exists() {
 			continue
 		}
 		// A rolling restart is short for as long as it takes, but each of its Pods only for a moment.
-		next := Shortfall{Since: latest(cmp.Or(e.Shortfall.Since, p.in.Now), o.Starting), Fault: e.Shortfall.Fault || o.Unwell != ""}
+		next := Shortfall{Since: latest(cmp.Or(e.Shortfall.Since, d.in.Now), o.Starting), Fault: e.Shortfall.Fault || o.Degraded != ""}
 		switch {
-		case !e.Unproven.IsZero() || p.short(e) == "":
+		case !e.UnverifiedSince.IsZero() || d.unavailable(e) == "":
 			next = Shortfall{}
 		case !next.Fault:
-			next.Fault = p.reached(next.Since.Add(Patience))
-			p.reached(p.in.Now.Add(shortfallLook))
+			next.Fault = d.reached(next.Since.Add(ShortfallGrace))
+			d.reached(d.in.Now.Add(shortfallLook))
 		}
 		e.Shortfall = next
-		p.inv[id] = e
+		d.inventory[id] = e
 	}
 }
 
@@ -49,65 +49,65 @@ func latest(a, b time.Time) time.Time {
 	return b
 }
 
-// short says what e lacks that may come by itself.
-func (p *pass) short(e Entry) string {
-	if progress := p.nodes[e.ID]; p.lapsed(e) {
-		return cmp.Or(p.seen(e).Short, progress.Message)
+// unavailable says what e lacks that may come by itself.
+func (d *decider) unavailable(e Entry) string {
+	if progress := d.progress[e.ID]; d.noLongerReady(e) {
+		return cmp.Or(d.observation(e).Unavailable, progress.Message)
 	}
-	return p.seen(e).Short
+	return d.observation(e).Unavailable
 }
 
-// lapsed reports whether e was ready as it is written, and its driver has taken that back.
-func (p *pass) lapsed(e Entry) bool {
-	progress := p.nodes[e.ID]
-	return e.released() && e.Unproven.IsZero() && progress.WasReady && !progress.ready() && p.seen(e).Verdict != Suspended
+// noLongerReady reports whether e was ready as it is written, and its driver has taken that back.
+func (d *decider) noLongerReady(e Entry) bool {
+	progress := d.progress[e.ID]
+	return e.isRelease() && e.UnverifiedSince.IsZero() && progress.WasReady && !progress.ready() && d.observation(e).Status != Suspended
 }
 
 // health judges what runs of n now, which may be an earlier revision's.
-func (p *pass) health(n Node) (v1alpha1.Health, string) {
-	e, ok := p.inv[n.ID]
+func (d *decider) health(n Node) (v1alpha1.Health, string) {
+	e, ok := d.inventory[n.ID]
 	if !ok {
 		return v1alpha1.HealthUnknown, ""
 	}
-	progress := p.nodes[n.ID]
+	progress := d.progress[n.ID]
 	// Pods that are still starting are neither well nor unwell.
 	// That holds for those of a superseded revision too, until this one gets to them.
-	underWay := !progress.ready() && progress.Failure == "" && p.out.State.ReadyAt.IsZero()
-	if underWay && (!progress.StartedAt.IsZero() || !e.Unproven.IsZero() && !p.neverCame(e)) {
+	underWay := !progress.ready() && progress.Failure == "" && d.out.State.ReadyAt.IsZero()
+	if underWay && (!progress.StartedAt.IsZero() || !e.UnverifiedSince.IsZero() && !d.neverReady(e)) {
 		return v1alpha1.HealthUnknown, ""
 	}
-	health, message := p.healthOf(e)
-	if o := p.seen(e); o.Unwell+o.Short != "" && !p.reached(p.in.Restarting[n.ID]) {
+	health, message := d.healthOf(e)
+	if o := d.observation(e); o.Degraded+o.Unavailable != "" && !d.reached(d.in.Restarting[n.ID]) {
 		health = v1alpha1.HealthUnknown
 	}
 	return health, message
 }
 
-// neverCame reports whether e has had its time, and has not been ready since it was written.
-func (p *pass) neverCame(e Entry) bool {
-	_, planned := p.planned[e.ID]
-	return !e.Unproven.IsZero() && (p.nodes[e.ID].Failure != "" || !planned || p.reached(e.Unproven.Add(Patience)))
+// neverReady reports whether e has had its time, and has not been ready since it was written.
+func (d *decider) neverReady(e Entry) bool {
+	_, planned := d.planned[e.ID]
+	return !e.UnverifiedSince.IsZero() && (d.progress[e.ID].Failure != "" || !planned || d.reached(e.UnverifiedSince.Add(ShortfallGrace)))
 }
 
 // healthOf also says what is wrong, or lacking for the moment.
-func (p *pass) healthOf(e Entry) (v1alpha1.Health, string) {
-	o, progress := p.seen(e), p.nodes[e.ID]
+func (d *decider) healthOf(e Entry) (v1alpha1.Health, string) {
+	o, progress := d.observation(e), d.progress[e.ID]
 	switch {
 	case o.Presence == Unseen:
 		return v1alpha1.HealthUnknown, ""
 	case !o.exists():
 		return v1alpha1.HealthDegraded, ""
-	case o.Unwell != "":
-		return v1alpha1.HealthDegraded, o.Unwell
-	case p.short(e) != "" && (e.Shortfall.Fault || p.neverCame(e)):
-		return v1alpha1.HealthDegraded, p.short(e)
-	case p.lapsed(e) && (progress.Failure != "" || !progress.FailingSince.IsZero()):
+	case o.Degraded != "":
+		return v1alpha1.HealthDegraded, o.Degraded
+	case d.unavailable(e) != "" && (e.Shortfall.Fault || d.neverReady(e)):
+		return v1alpha1.HealthDegraded, d.unavailable(e)
+	case d.noLongerReady(e) && (progress.Failure != "" || !progress.FailingSince.IsZero()):
 		return v1alpha1.HealthDegraded, progress.Message
-	case o.Hidden != "":
-		return v1alpha1.HealthUnknown, o.Hidden
+	case o.Unreadable != "":
+		return v1alpha1.HealthUnknown, o.Unreadable
 	// What was not waited for may still be rolling out.
-	case len(o.Holds) == 0 && o.Verdict != Ready, o.Short != "" && (!e.Unproven.IsZero() || e.NoWait):
-		return v1alpha1.HealthUnknown, o.Short
+	case len(o.Objects) == 0 && o.Status != Ready, o.Unavailable != "" && (!e.UnverifiedSince.IsZero() || e.NoWait):
+		return v1alpha1.HealthUnknown, o.Unavailable
 	}
-	return v1alpha1.HealthHealthy, o.Short
+	return v1alpha1.HealthHealthy, o.Unavailable
 }

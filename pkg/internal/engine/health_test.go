@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestAShortfallIsAFaultOnlyOnceItLasts(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAShortfallIsAFaultOnlyOnceItLasts(t *testing.T) {
 	s.wantHealth(v1alpha1.HealthHealthy)
 	s.shows("api Ready Pods start")
 
-	s.wait(rollout.Patience - time.Second)
+	s.wait(engine.ShortfallGrace - time.Second)
 	s.revise(release("api", "1"))
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseReady, "")
@@ -52,7 +52,7 @@ func TestARollingRestartIsNoFaultWhileItsPodsAreYoung(t *testing.T) {
 		s.cached["api"] = o
 		s.does(nothing)
 		s.wantHealth(v1alpha1.HealthHealthy)
-		s.wait(rollout.Patience / 2)
+		s.wait(engine.ShortfallGrace / 2)
 	}
 	// One look at which no Pod accounts for it does not make it an old shortfall.
 	delete(s.cached, "api")
@@ -62,7 +62,7 @@ func TestARollingRestartIsNoFaultWhileItsPodsAreYoung(t *testing.T) {
 }
 
 func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
-	for verdict, after := range map[rollout.Verdict]time.Duration{rollout.Stalled: 0, rollout.Failing: 0, rollout.Unready: rollout.Patience} {
+	for verdict, after := range map[engine.Status]time.Duration{engine.Stalled: 0, engine.Failing: 0, engine.Unready: engine.ShortfallGrace} {
 		s := running(t, release("api", "1"))
 		s.end("api", verdict, "it went wrong")
 		s.does(nothing)
@@ -70,7 +70,7 @@ func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
 			s.wantHealth(v1alpha1.HealthHealthy)
 			s.wait(after)
 		}
-		s.objects["api"].verdict = rollout.Working
+		s.objects["api"].verdict = engine.Working
 		s.does(nothing)
 		s.wantHealth(v1alpha1.HealthDegraded)
 		s.ready("api")
@@ -82,7 +82,7 @@ func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
 func TestWhatCannotBeSeenIsNotHealthy(t *testing.T) {
 	s := running(t, release("api", "1"))
 	o := s.observe("api")
-	o.Hidden = "Secret/a cannot be read"
+	o.Unreadable = "Secret/a cannot be read"
 	s.cached["api"] = o
 	s.does(nothing)
 	s.wantHealth(v1alpha1.HealthUnknown)
@@ -97,7 +97,7 @@ func TestPodsOfASupersededRevisionAreStillStarting(t *testing.T) {
 	s.revise(release("db", "2"), release("api", "2", "db"))
 	s.does("apply db")
 	s.wantHealth(v1alpha1.HealthUnknown)
-	s.wait(rollout.Patience)
+	s.wait(engine.ShortfallGrace)
 	s.does(nothing)
 	s.wantHealth(v1alpha1.HealthDegraded)
 }

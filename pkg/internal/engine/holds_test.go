@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestAResumeEndsTheHoldThatFitsBest(t *testing.T) {
-	holds := rollout.Holds{}.
+	holds := engine.Holds{}.
 		With(v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, By: "alice", Selector: "stage=prod", Reason: "holidays"}).
 		With(v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, By: "alice", Selector: "stage=prod", Reason: "holidays"}).
 		With(v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, By: "bob", Reason: "incident"}).

@@ -34,8 +34,8 @@ type Entry struct {
 	Since int `json:"since,omitempty"`
 	// ReadyIn is a revision that was ready with this source. It tells which ones were read last.
 	ReadyIn int `json:"readyIn,omitempty"`
-	// Due is the write that the driver has yet to accept.
-	Due Action `json:"due,omitempty"`
+	// Pending is the write that the driver has yet to accept.
+	Pending Action `json:"due,omitempty"`
 	// Receipt is that of the last accepted write.
 	Receipt Receipt `json:"receipt,omitempty"`
 	// Read stands for what each maker of its values had made when the node was last released.
@@ -44,27 +44,27 @@ type Entry struct {
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.
 	Removing bool `json:"removing,omitempty"`
-	// Found is set for a live thing with a spec that the inventory does not
+	// UnknownSpec is set for a live thing with a spec that the inventory does not
 	// have, as after a restored backup. It is left as it is until it is released or removed.
-	Found bool `json:"found,omitempty"`
-	// Exposed is set while a removal may take away something that this node holds.
-	Exposed bool `json:"exposed,omitempty"`
-	// Unproven is the time of a release's first write since it was last seen ready. It is zero if there is none.
-	Unproven  time.Time `json:"unproven,omitzero"`
-	Shortfall Shortfall `json:"shortfall,omitzero"`
+	UnknownSpec bool `json:"found,omitempty"`
+	// NeedsRedo is set while a removal may take away something that this node holds.
+	NeedsRedo bool `json:"exposed,omitempty"`
+	// UnverifiedSince is the time of a release's first write since it was last seen ready. It is zero if there is none.
+	UnverifiedSince time.Time `json:"unproven,omitzero"`
+	Shortfall       Shortfall `json:"shortfall,omitzero"`
 	// Orphan is set for an object that a teardown only unmarks, so that Flux goes on with it.
 	Orphan bool `json:"orphan,omitempty"`
 }
 
 // Refusal is a write's error, judged like an observation.
 type Refusal struct {
-	Verdict Verdict `json:"verdict"`
-	Message string  `json:"message"`
+	Status  Status `json:"verdict"`
+	Message string `json:"message"`
 }
 
 // Accepted returns the entry as it stands once its due write was accepted.
 func (e Entry) Accepted(receipt Receipt) Entry {
-	e.Due, e.Receipt, e.Refusal = "", receipt, nil
+	e.Pending, e.Receipt, e.Refusal = "", receipt, nil
 	return e
 }
 
@@ -104,7 +104,7 @@ func (inv Inventory) Adopting(observed map[ID]Observation) Inventory {
 			continue
 		}
 		if e.Removing || o.Digest != e.Digest {
-			e.Found, e.Removing, e.Due, e.Refusal = true, false, "", nil
+			e.UnknownSpec, e.Removing, e.Pending, e.Refusal = true, false, "", nil
 		}
 		next[id] = e
 	}
@@ -114,8 +114,8 @@ func (inv Inventory) Adopting(observed map[ID]Observation) Inventory {
 // Retrying returns the inventory with another attempt due for each matching entry that has no write due.
 func (inv Inventory) Retrying(match func(Entry) bool) Inventory {
 	next := maps.Clone(inv)
-	for _, e := range inv.where(func(e Entry) bool { return e.Due == "" && !e.Removing && match(e) }) {
-		e.Due = Retry
+	for _, e := range inv.where(func(e Entry) bool { return e.Pending == "" && !e.Removing && match(e) }) {
+		e.Pending = Retry
 		next[e.ID] = e
 	}
 	return next

@@ -4,13 +4,13 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestARejectedSpecIsHeldUntilTheNextRevision(t *testing.T) {
 	s := begin(t, release("api", "1"))
 	s.plan()
-	s.in.Inventory["api"] = s.in.Inventory["api"].Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: "denied"})
+	s.in.Inventory["api"] = s.in.Inventory["api"].Refused(engine.Refusal{Status: engine.Stalled, Message: "denied"})
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "api failed: denied")
 	s.does(nothing)
@@ -25,12 +25,12 @@ func TestRetainOutlastsARevisionThatNeverHadAPass(t *testing.T) {
 	db := release("db", "1")
 	kept := db
 	kept.Retain = true
-	for name, plan := range map[string]rollout.Plan{"enabled": {Nodes: []rollout.Node{kept}}, "disabled": {Retain: []string{"db"}}} {
+	for name, plan := range map[string]engine.Plan{"enabled": {Nodes: []engine.Node{kept}}, "disabled": {Retain: []string{"db"}}} {
 		s := running(t, db)
 		s.in.Inventory = s.in.Inventory.Retaining(plan)
 		s.revise()
-		if s.plan(); len(s.last.Steps) != 1 || !s.last.Steps[0].Retain {
-			t.Errorf("%s: the steps are %+v", name, s.last.Steps)
+		if s.plan(); len(s.last.Writes) != 1 || !s.last.Writes[0].Retain {
+			t.Errorf("%s: the steps are %+v", name, s.last.Writes)
 		}
 	}
 }

@@ -18,31 +18,31 @@ const (
 	Terminating
 )
 
-// Verdict says how the live thing is doing at its present spec.
-type Verdict string
+// Status says how the live thing is doing at its present spec.
+type Status string
 
 const (
 	// Working has no result yet. It does not revoke an earlier Ready, because
 	// Flux passes through this state on every periodic run.
-	Working Verdict = "working"
+	Working Status = "working"
 	// Ready has succeeded.
-	Ready Verdict = "ready"
+	Ready Status = "ready"
 	// Unready has not succeeded, and is being tried again.
-	Unready Verdict = "unready"
+	Unready Status = "unready"
 	// Expired has been given up, although another attempt may succeed.
-	Expired Verdict = "expired"
+	Expired Status = "expired"
 	// Failing is tried again for ever, but seldom heals. It is a failure if it lasts.
-	Failing Verdict = "failing"
+	Failing Status = "failing"
 	// Stalled has failed for good.
-	Stalled Verdict = "stalled"
+	Stalled Status = "stalled"
 	// Suspended was paused by a person.
-	Suspended Verdict = "suspended"
+	Suspended Status = "suspended"
 )
 
 // Observation is what a driver sees of one node.
 type Observation struct {
-	// Follows is the receipt of the newest write that this observation reflects.
-	Follows Receipt
+	// Receipt is the receipt of the newest write that this observation reflects.
+	Receipt Receipt
 	// Fresh is set if it was read from the source just now, not from a cache.
 	Fresh bool
 
@@ -51,12 +51,12 @@ type Observation struct {
 	Drift string
 	// Digest is the one that the live thing carries.
 	Digest  string
-	Verdict Verdict
+	Status  Status
 	Message string
-	// Unheeded is set while nothing shows that anyone has started on the present spec.
-	Unheeded bool
-	// Earlier is the timeout of an attempt that must end before that, or zero if there is none.
-	Earlier time.Duration
+	// NotStarted is set while nothing shows that anyone has started on the present spec.
+	NotStarted bool
+	// PriorAttempt is the timeout of an attempt that must end before that, or zero if there is none.
+	PriorAttempt time.Duration
 	// NeverDeployed is set for a Helm release that has yet to succeed.
 	NeverDeployed bool
 	// Revision is what a source has fetched, or stands for what a Secret holds.
@@ -67,23 +67,23 @@ type Observation struct {
 
 	// Applied is when a release was last applied, by the cluster's clock.
 	Applied time.Time
-	// Holds names the things that the node has made, where that is known.
-	Holds []string
+	// Objects names the things that the node has made, where that is known.
+	Objects []string
 	ContentStatus
 }
 
 // ContentStatus is how the things that a node has made are doing. It is empty if all is well.
 type ContentStatus struct {
-	// Doubt says why they do not show that the node's spec runs.
-	Doubt *Refusal
-	// Unwell describes those that are at fault. Damage is the part of that, or of the Doubt, which a [Redo] can mend.
-	Unwell, Damage string
-	// Short describes those that lack something which may come by itself, such as a Pod.
-	Short string
+	// NotRunning says why they do not show that the node's spec runs.
+	NotRunning *Refusal
+	// Degraded describes those that are at fault. Repairable is the part of that, or of the Doubt, which a [Redo] can mend.
+	Degraded, Repairable string
+	// Unavailable describes those that lack something which may come by itself, such as a Pod.
+	Unavailable string
 	// Starting is when the oldest of the Pods that are not ready was made.
 	Starting time.Time
-	// Hidden says which cannot be seen.
-	Hidden string
+	// Unreadable says which cannot be seen.
+	Unreadable string
 }
 
 func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }

@@ -8,28 +8,28 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // oracle judges decisions by the cluster's truth and by a record of its own.
 type oracle struct {
 	cluster *cluster
 	// released has each node as it was last released, or last planned at that digest.
-	released map[rollout.ID]rollout.Node
-	doomed   map[rollout.ID]bool
+	released map[engine.ID]engine.Node
+	doomed   map[engine.ID]bool
 	// excused has the nodes that some revision did not wait for.
-	excused map[rollout.ID]bool
+	excused map[engine.ID]bool
 
 	// The rest is about the present revision.
-	plan   map[rollout.ID]rollout.Node
+	plan   map[engine.ID]engine.Node
 	since  time.Time
 	failed bool
 	// current has the nodes that the last decision saw as they were.
-	current map[rollout.ID]bool
+	current map[engine.ID]bool
 }
 
-func (o *oracle) revise(plan rollout.Plan, now time.Time) {
-	o.plan, o.since, o.failed = map[rollout.ID]rollout.Node{}, now, false
+func (o *oracle) revise(plan engine.Plan, now time.Time) {
+	o.plan, o.since, o.failed = map[engine.ID]engine.Node{}, now, false
 	for _, n := range plan.Nodes {
 		o.plan[n.ID] = n
 		o.excused[n.ID] = o.excused[n.ID] || n.NoWait
@@ -37,23 +37,23 @@ func (o *oracle) revise(plan rollout.Plan, now time.Time) {
 }
 
 // check judges one decision, and records what it released and removed.
-func (o *oracle) check(in rollout.Input, d rollout.Decision, teardown bool) error {
+func (o *oracle) check(in engine.Input, d engine.Decision, teardown bool) error {
 	errs := []error{o.follow(d.Inventory)}
 	held := !teardown && !in.Revision.Continue && d.State.Phase != v1alpha1.PhaseProgressing && d.State.Phase != v1alpha1.PhaseReady
-	for _, step := range d.Steps {
+	for _, step := range d.Writes {
 		switch {
-		case teardown && step.Due != rollout.Remove && step.Stage != rollout.StageAccess:
-			errs = append(errs, fmt.Errorf("%s %s during the teardown", step.Due, step.ID))
+		case teardown && step.Pending != engine.Remove && step.Stage != engine.StageAccess:
+			errs = append(errs, fmt.Errorf("%s %s during the teardown", step.Pending, step.ID))
 		case o.repeats(step, in.Inventory[step.ID]):
 		case held:
-			errs = append(errs, fmt.Errorf("%s %s, although the revision is held", step.Due, step.ID))
-		case step.Due == rollout.Remove:
+			errs = append(errs, fmt.Errorf("%s %s, although the revision is held", step.Pending, step.ID))
+		case step.Pending == engine.Remove:
 			errs = append(errs, o.mayRemove(step, teardown))
 			o.doomed[step.ID] = true
-		case step.Due == rollout.Apply:
+		case step.Pending == engine.Apply:
 			errs = append(errs, o.mayRelease(step.Node))
 			o.released[step.ID] = step.Node
-		case step.Due == rollout.Retry:
+		case step.Pending == engine.Retry:
 			errs = append(errs, o.hasTurn(step.Node))
 		}
 	}
@@ -64,7 +64,7 @@ func (o *oracle) check(in rollout.Input, d rollout.Decision, teardown bool) erro
 }
 
 // follow drops the nodes that the inventory is done with, and takes in what the plan changes without a write.
-func (o *oracle) follow(inventory rollout.Inventory) error {
+func (o *oracle) follow(inventory engine.Inventory) error {
 	for id, n := range o.released {
 		if e, ok := inventory[id]; !ok || o.doomed[id] && !e.Removing {
 			if o.cluster.objects[id] != nil {
@@ -83,29 +83,29 @@ func (o *oracle) follow(inventory rollout.Inventory) error {
 }
 
 // repeats reports whether a step is a repair, or was judged when it first became due.
-func (o *oracle) repeats(step, before rollout.Entry) bool {
-	switch step.Due {
-	case rollout.Remove:
+func (o *oracle) repeats(step, before engine.Entry) bool {
+	switch step.Pending {
+	case engine.Remove:
 		return o.doomed[step.ID]
-	case rollout.Apply:
+	case engine.Apply:
 		return step.Digest == o.released[step.ID].Digest
 	}
-	return step.Due == before.Due
+	return step.Pending == before.Pending
 }
 
 // ready reports whether a node has succeeded as planned. What happened to it
 // afterwards counts only if the decision was shown it.
-func (o *oracle) ready(id rollout.ID) bool {
+func (o *oracle) ready(id engine.ID) bool {
 	live := o.cluster.observe(id)
-	spoilt := live.Presence != rollout.Intact || live.Verdict != rollout.Ready && live.Verdict != rollout.Working
+	spoilt := live.Presence != engine.Intact || live.Status != engine.Ready && live.Status != engine.Working
 	n := o.plan[id]
-	ran := n.Stage != rollout.StageRelease || o.excused[id] || o.cluster.ran[id] == n.Digest
+	ran := n.Stage != engine.StageRelease || o.excused[id] || o.cluster.ran[id] == n.Digest
 	return ran && o.cluster.succeeded[id] == n.Digest && o.released[id].Digest == o.plan[id].Digest &&
 		!o.doomed[id] && (!spoilt || !o.current[id])
 }
 
 // hasTurn reports whether all that comes before n is ready.
-func (o *oracle) hasTurn(n rollout.Node) error {
+func (o *oracle) hasTurn(n engine.Node) error {
 	needs := behind(o.plan, n.ID)
 	for id, other := range o.plan {
 		if (needs[id] || other.Stage < n.Stage) && !o.ready(id) {
@@ -115,7 +115,7 @@ func (o *oracle) hasTurn(n rollout.Node) error {
 	return nil
 }
 
-func (o *oracle) mayRelease(n rollout.Node) error {
+func (o *oracle) mayRelease(n engine.Node) error {
 	if n.Digest != o.plan[n.ID].Digest {
 		return fmt.Errorf("%s was released at a spec that is not planned", n.ID)
 	}
@@ -128,17 +128,17 @@ func (o *oracle) mayRelease(n rollout.Node) error {
 	return o.hasTurn(n)
 }
 
-func displaces(n, old rollout.Node) bool {
+func displaces(n, old engine.Node) bool {
 	if n.Component == "" {
 		return false
 	}
 	if n.Component == old.Component {
 		return n.Identity != old.Identity
 	}
-	return n.Claim == old.Claim
+	return n.Exclusive == old.Exclusive
 }
 
-func (o *oracle) mayRemove(step rollout.Entry, teardown bool) error {
+func (o *oracle) mayRemove(step engine.Entry, teardown bool) error {
 	old := o.released[step.ID]
 	if step.Retain != old.Retain {
 		return fmt.Errorf("%s was removed with retain %t", old.ID, step.Retain)
@@ -160,20 +160,20 @@ func (o *oracle) mayRemove(step rollout.Entry, teardown bool) error {
 		}
 	}
 	// Revisions that are both half released may disagree, and then no order of components is right.
-	disputed := slices.ContainsFunc(slices.Collect(maps.Keys(o.released)), func(id rollout.ID) bool { return behind(o.released, id)[id] })
+	disputed := slices.ContainsFunc(slices.Collect(maps.Keys(o.released)), func(id engine.ID) bool { return behind(o.released, id)[id] })
 	for id, live := range o.cluster.objects {
-		if behind(o.released, id)[old.ID] && (!disputed || old.Stage != rollout.StageRelease) || teardown && live.Stage > old.Stage {
+		if behind(o.released, id)[old.ID] && (!disputed || old.Stage != engine.StageRelease) || teardown && live.Stage > old.Stage {
 			return fmt.Errorf("%s was removed while %s needed it", old.ID, id)
 		}
 	}
 	return nil
 }
 
-func (o *oracle) checkVerdict(in rollout.Input, state rollout.State) error {
+func (o *oracle) checkVerdict(in engine.Input, state engine.State) error {
 	for id, n := range o.plan {
 		live := o.cluster.observe(id)
-		lasting := (live.Verdict == rollout.Failing || live.Damage != "") && in.Now.Sub(o.since) >= rollout.Grace
-		o.failed = o.failed || live.Digest == n.Digest && (live.Verdict == rollout.Stalled || lasting)
+		lasting := (live.Status == engine.Failing || live.Repairable != "") && in.Now.Sub(o.since) >= engine.FailureGrace
+		o.failed = o.failed || live.Digest == n.Digest && (live.Status == engine.Stalled || lasting)
 	}
 	if before := in.State; before.Phase != v1alpha1.PhaseProgressing {
 		if state.Phase != before.Phase || state.Message != before.Message {
@@ -208,8 +208,8 @@ func (o *oracle) nothingAmiss() error {
 }
 
 // behind returns all that a node needs, directly or not.
-func behind(nodes map[rollout.ID]rollout.Node, id rollout.ID) map[rollout.ID]bool {
-	found := map[rollout.ID]bool{}
+func behind(nodes map[engine.ID]engine.Node, id engine.ID) map[engine.ID]bool {
+	found := map[engine.ID]bool{}
 	for queue := slices.Clone(nodes[id].After); len(queue) > 0; queue = queue[1:] {
 		if next := queue[0]; !found[next] {
 			found[next] = true

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"testing"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // part is an application of the retained component apps.
-func part(name, version string) rollout.Node {
+func part(name, version string) engine.Node {
 	n := release(name, version)
 	n.Component, n.Part, n.Retain = "apps", name, true
 	return n
@@ -19,7 +19,7 @@ func TestEachApplicationHasItsOwnStatus(t *testing.T) {
 	s := begin(t, part("alpha", "1"), part("beta", "1"), part("gamma", "1"))
 	s.does("apply alpha, apply beta, apply gamma")
 	s.ready("alpha")
-	s.end("gamma", rollout.Stalled, "invalid")
+	s.end("gamma", engine.Stalled, "invalid")
 	s.pass()
 	s.shows("apps Failed gamma: invalid")
 	s.wantPhase("Failed", "apps/gamma failed: invalid")
@@ -34,13 +34,13 @@ func TestEachApplicationHasItsOwnStatus(t *testing.T) {
 
 func TestRetainHoldsForTheComponentAndNotForAnUnlistedApplication(t *testing.T) {
 	for name, c := range map[string]struct {
-		plan   []rollout.Node
-		decide func(rollout.Input) rollout.Decision
+		plan   []engine.Node
+		decide func(engine.Input) engine.Decision
 		retain bool
 	}{
-		"unlisted":            {[]rollout.Node{part("alpha", "1")}, rollout.Decide, false},
-		"component removed":   {nil, rollout.Decide, true},
-		"environment deleted": {[]rollout.Node{part("alpha", "1")}, rollout.Teardown, true},
+		"unlisted":            {[]engine.Node{part("alpha", "1")}, engine.Decide, false},
+		"component removed":   {nil, engine.Decide, true},
+		"environment deleted": {[]engine.Node{part("alpha", "1")}, engine.Teardown, true},
 	} {
 		s := running(t, part("alpha", "1"), part("beta", "1"))
 		s.revise(c.plan...)
@@ -54,8 +54,8 @@ func TestRetainHoldsForTheComponentAndNotForAnUnlistedApplication(t *testing.T) 
 
 func TestAProtectedEnvironmentLosesNoApplicationUnasked(t *testing.T) {
 	inventory := running(t, part("alpha", "1"), part("beta", "1")).in.Inventory
-	losses := func(n rollout.Node) []string {
-		return rollout.Losses(rollout.Plan{Nodes: []rollout.Node{n}}, inventory, true)
+	losses := func(n engine.Node) []string {
+		return engine.Losses(engine.Plan{Nodes: []engine.Node{n}}, inventory, true)
 	}
 	if got, want := losses(part("alpha", "2")), "application beta of apps would be removed from a protected environment"; !slices.Equal(got, []string{want}) {
 		t.Errorf("got %q, want %q", got, want)

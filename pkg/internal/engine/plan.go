@@ -32,8 +32,8 @@ const (
 	KindObject Kind = "object"
 	// KindSecret is a Kubernetes Secret, which never passes through Git.
 	KindSecret Kind = "secret"
-	// KindStack is a CloudFormation stack.
-	KindStack Kind = "cloudformation"
+	// KindCloudFormation is a CloudFormation stack.
+	KindCloudFormation Kind = "cloudformation"
 	// KindArtifact is a set of objects that the server serves to Flux.
 	KindArtifact Kind = "artifact"
 	// KindConfig is the tracker of what a config server has.
@@ -67,7 +67,7 @@ type Node struct {
 	// ValuesFrom names the things that it takes values from, as observations hold them.
 	// Makers are the nodes that are known beforehand to make those.
 	ValuesFrom []string `json:"valuesFrom,omitempty"`
-	Makers     []ID     `json:"makers,omitempty"`
+	Producers  []ID     `json:"makers,omitempty"`
 
 	// Digest changes exactly when Spec does.
 	Digest string          `json:"digest"`
@@ -77,12 +77,12 @@ type Node struct {
 	// identity changes is removed before it is released again. The nodes of
 	// one component have the same.
 	Identity string `json:"identity,omitempty"`
-	// Claim is something outside the node that two nodes must never hold at once.
-	Claim string `json:"claim,omitempty"`
+	// Exclusive is something outside the node that two nodes must never hold at once.
+	Exclusive string `json:"claim,omitempty"`
 	// Retain leaves what the node made in place when the node is removed.
 	Retain bool `json:"retain,omitempty"`
 	// Data lists what the node keeps data in. Dropping any of it needs consent.
-	Data []Datum `json:"data,omitempty"`
+	Data []DataStore `json:"data,omitempty"`
 	// Restricts marks a node that may stand in the way of others, such as a
 	// quota. When it leaves the plan it is removed first, not last.
 	Restricts bool `json:"restricts,omitempty"`
@@ -93,19 +93,19 @@ type Node struct {
 
 	// Tracks is the floating reference that a tracker follows. A tracker is ready by being there,
 	// unless it is Awaited: then the plan lacks its pin, and is replaced once that is known.
-	Tracks  v1alpha1.FloatingRef `json:"tracks,omitzero"`
-	Awaited bool                 `json:"awaited,omitempty"`
+	Tracks   v1alpha1.FloatingRef `json:"tracks,omitzero"`
+	Unpinned bool                 `json:"awaited,omitempty"`
 	// Reads is the reference of a source for which Flux offers no pin. It tells of its own content, without a tracker.
 	Reads v1alpha1.FloatingRef `json:"reads,omitzero"`
 	// Shard is that of the node's environment.
 	Shard string `json:"shard,omitempty"`
 }
 
-// released reports whether n is one of the objects that components run as.
-func (n Node) released() bool { return n.Stage == StageRelease && n.Kind == KindObject }
+// isRelease reports whether n is one of the objects that components run as.
+func (n Node) isRelease() bool { return n.Stage == StageRelease && n.Kind == KindObject }
 
-// Datum is a thing that holds data, such as a bucket.
-type Datum struct {
+// DataStore is a thing that holds data, such as a bucket.
+type DataStore struct {
 	// Name tells it from every other, and tells a person what it is.
 	Name string `json:"name"`
 	// Stays is set if it is left behind when it is dropped.
@@ -117,12 +117,12 @@ type Plan struct {
 	Nodes []Node `json:"nodes"`
 	// Retain names components that have no nodes here, and whose workloads are to stay when theirs go.
 	Retain []string `json:"retain,omitempty"`
-	// Left holds delivered nodes that have no place here, and stay as they are all the same.
-	Left []Node `json:"left,omitempty"`
+	// LeftRunning holds delivered nodes that have no place here, and stay as they are all the same.
+	LeftRunning []Node `json:"left,omitempty"`
 }
 
 func (plan Plan) leaves(id ID) bool {
-	return slices.ContainsFunc(plan.Left, func(n Node) bool { return n.ID == id })
+	return slices.ContainsFunc(plan.LeftRunning, func(n Node) bool { return n.ID == id })
 }
 
 // drops reports whether the plan lists the parts of n's component, and n's is not among them.

@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestReadyWaitsForTheContents(t *testing.T) {
-	plan := []rollout.Node{release("db", "1"), release("api", "1", "db")}
+	plan := []engine.Node{release("db", "1"), release("api", "1", "db")}
 	s := begin(t, plan...)
 	s.does("apply db")
 	s.ready("db")
@@ -56,7 +56,7 @@ func TestTroubleOfAnUnchangedComponentHoldsUpNoChange(t *testing.T) {
 }
 
 func TestARepairRedoesWhatIsDamagedInOrder(t *testing.T) {
-	plan := []rollout.Node{release("db", "1"), release("api", "1", "db"), release("web", "1")}
+	plan := []engine.Node{release("db", "1"), release("api", "1", "db"), release("web", "1")}
 	s := running(t, plan...)
 	s.objects["db"].lost, s.objects["api"].lost = true, true
 	s.revise(plan...)
@@ -82,7 +82,7 @@ func TestARepairThatMendsNothingFails(t *testing.T) {
 	s.ready("api")
 	s.objects["api"].lost = true
 	s.does(nothing)
-	s.wait(rollout.Grace)
+	s.wait(engine.FailureGrace)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "api failed: missing")
 }
@@ -91,7 +91,7 @@ func TestARepairFailsOnDamageThatWouldNotHoldUpARelease(t *testing.T) {
 	s := running(t, release("api", "1"))
 	stopped := func() {
 		o := s.observe("api")
-		o.Fresh, o.Unwell, o.Damage = true, "stopped", "stopped"
+		o.Fresh, o.Degraded, o.Repairable = true, "stopped", "stopped"
 		s.cached["api"] = o
 	}
 	s.revise(release("api", "1"))
@@ -101,7 +101,7 @@ func TestARepairFailsOnDamageThatWouldNotHoldUpARelease(t *testing.T) {
 	s.ready("api")
 	stopped()
 	s.does(nothing)
-	s.wait(rollout.Grace)
+	s.wait(engine.FailureGrace)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "api failed: stopped")
 }

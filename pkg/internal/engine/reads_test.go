@@ -5,17 +5,17 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // reader takes values from things, of which only observations tell who makes them.
-func reader(n rollout.Node, things ...string) rollout.Node {
+func reader(n engine.Node, things ...string) engine.Node {
 	n.ValuesFrom = things
 	return n
 }
 
 // settled returns an environment whose first revision is ready, with every reader up to date.
-func settled(t *testing.T, nodes ...rollout.Node) *scene {
+func settled(t *testing.T, nodes ...engine.Node) *scene {
 	t.Helper()
 	s := begin(t, nodes...)
 	for range 3 * len(nodes) {
@@ -31,7 +31,7 @@ func settled(t *testing.T, nodes ...rollout.Node) *scene {
 
 func TestAReaderFollowsAKnownMakerAndNeedsOneAttempt(t *testing.T) {
 	app := reader(release("app", "1"), "values")
-	app.Makers = []rollout.ID{"values"}
+	app.Producers = []engine.ID{"values"}
 	s := begin(t, app, release("values", "1"))
 	s.does("apply values")
 	s.ready("values")
@@ -61,10 +61,10 @@ func TestValuesThatBreakTheirReaderAreTheRevisionsFault(t *testing.T) {
 	s.does("apply values")
 	s.ready("values")
 	s.does("retry app")
-	s.end("app", rollout.Stalled, "bad values")
+	s.end("app", engine.Stalled, "bad values")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "app failed: bad values")
-	if !s.last.Undo {
+	if !s.last.AtFault {
 		t.Error("the revision is not to be undone")
 	}
 
@@ -113,13 +113,13 @@ func TestAReaderIsReleasedAgainOnceItsMakerHasGone(t *testing.T) {
 }
 
 func TestFluxGetsTimeToFollowASecretByItself(t *testing.T) {
-	secret := func(version string) rollout.Node {
+	secret := func(version string) engine.Node {
 		n := release("key", version)
-		n.Kind = rollout.KindSecret
+		n.Kind = engine.KindSecret
 		return n
 	}
 	app := reader(release("app", "1"), "key")
-	app.Makers = []rollout.ID{"key"}
+	app.Producers = []engine.ID{"key"}
 	s := settled(t, app, secret("1"))
 	s.revise(app, secret("2"))
 	s.does("apply key")

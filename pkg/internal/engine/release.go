@@ -6,115 +6,115 @@ import (
 )
 
 // release writes each node whose turn has come.
-func (p *pass) release() {
+func (d *decider) release() {
 	// A node is settled when it is ready, and so is everything before it.
-	settled := make(map[ID]bool, len(p.planned))
+	settled := make(map[ID]bool, len(d.planned))
 	var stage Stage
 	allSettled := true
-	for _, n := range p.in.Revision.Plan.Nodes {
+	for _, n := range d.in.Revision.Plan.Nodes {
 		if n.Stage != stage {
-			if !allSettled || !p.liftRestrictions(n.Stage) {
+			if !allSettled || !d.liftRestrictions(n.Stage) {
 				return
 			}
 			stage = n.Stage
 		}
 		if !slices.ContainsFunc(n.After, func(id ID) bool { return !settled[id] }) {
-			p.releaseNode(n)
-			settled[n.ID] = p.nodes[n.ID].ready() && !n.Awaited
+			d.releaseNode(n)
+			settled[n.ID] = d.progress[n.ID].ready() && !n.Unpinned
 		}
 		allSettled = allSettled && settled[n.ID]
 	}
 }
 
-func (p *pass) releaseNode(n Node) {
-	if p.awaited(n) != "" {
-		p.out.Ripe = append(p.out.Ripe, n.Component)
+func (d *decider) releaseNode(n Node) {
+	if d.awaited(n) != "" {
+		d.out.Unblocked = append(d.out.Unblocked, n.Component)
 		return
 	}
-	if e, ok := p.delivered(n); ok && p.stale(e) {
-		p.reread(e)
+	if e, ok := d.delivered(n); ok && d.stale(e) {
+		d.reread(e)
 	} else if ok {
-		p.retry(e)
-	} else if p.makeWay(n) && p.mayStart(n) {
-		old, number := p.inv[n.ID], p.in.Revision.Number
+		d.retry(e)
+	} else if d.makeWay(n) && d.mayStart(n) {
+		old, number := d.inventory[n.ID], d.in.Revision.Number
 		// A removal under way may take what n is about to make, and a new spec
 		// need not put back what the old one has lost.
-		exposed := n.released() && (old.Exposed || old.Due == Redo || p.inv.has(Entry.uninstalling))
-		p.write(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, Exposed: exposed, Read: p.reading(n, nil)}, Apply)
-		p.nodes[n.ID] = Progress{StartedAt: p.in.Now, Wait: p.nodes[n.ID].Wait}
+		exposed := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
+		d.schedule(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: exposed, Read: d.reading(n, nil)}, Apply)
+		d.progress[n.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[n.ID].Wait}
 	}
 	// A timeout that starts here needs its wake-up, even if no event follows.
-	p.overdue(n, p.nodes[n.ID])
+	d.overdue(n, d.progress[n.ID])
 }
 
 // awaited says what n waits for, if others still run it.
-func (p *pass) awaited(n Node) string {
-	if !n.released() {
+func (d *decider) awaited(n Node) string {
+	if !n.isRelease() {
 		return ""
 	}
-	return p.in.Awaited[n.Component]
+	return d.in.Awaited[n.Component]
 }
 
 // retry gives a node that an earlier revision left failed one attempt of this
 // revision's own, and repeats an attempt that only ran out of time.
-func (p *pass) retry(e Entry) {
-	progress := p.nodes[e.ID]
+func (d *decider) retry(e Entry) {
+	progress := d.progress[e.ID]
 	if progress.ready() {
 		return
 	}
-	inherited := e.Revision != p.in.Revision.Number
-	verdict, _ := p.verdict(e)
-	o := p.seen(e)
+	inherited := e.Revision != d.in.Revision.Number
+	status, _ := d.effectiveStatus(e)
+	o := d.observation(e)
 	switch {
-	case inherited && e.Due != "":
+	case inherited && e.Pending != "":
 		// The write that is still due is this revision's attempt.
-		e.Revision, e.Refusal = p.in.Revision.Number, nil
-		p.inv[e.ID] = e
+		e.Revision, e.Refusal = d.in.Revision.Number, nil
+		d.inventory[e.ID] = e
 	case o.Presence != Intact || o.Digest != e.Digest:
-	case inherited && slices.Contains([]Verdict{Unready, Expired, Failing, Stalled}, verdict),
-		verdict == Expired && p.reached(progress.RetriedAt.Add(retryPause)), p.mendable(e):
-		if !p.mayStart(e.Node) {
+	case inherited && slices.Contains([]Status{Unready, Expired, Failing, Stalled}, status),
+		status == Expired && d.reached(progress.RetriedAt.Add(retryPause)), d.repairable(e):
+		if !d.mayStart(e.Node) {
 			return
 		}
-		e.Revision = p.in.Revision.Number
-		p.write(e, p.another(e))
-		progress = p.nodes[e.ID]
-		progress.RetriedAt, progress.Redone = p.in.Now, progress.Redone || p.inv[e.ID].Due == Redo
+		e.Revision = d.in.Revision.Number
+		d.schedule(e, d.retryAction(e))
+		progress = d.progress[e.ID]
+		progress.RetriedAt, progress.Redone = d.in.Now, progress.Redone || d.inventory[e.ID].Pending == Redo
 	}
-	progress.StartedAt = cmp.Or(progress.StartedAt, p.in.Now)
-	p.nodes[e.ID] = progress
+	progress.StartedAt = cmp.Or(progress.StartedAt, d.in.Now)
+	d.progress[e.ID] = progress
 }
 
 // repair puts back what others have edited or deleted, as the inventory has it.
 // That releases nothing new, so it goes on after a failure too.
-func (p *pass) repair(wanted func(Entry) bool) {
-	for _, e := range p.inv.Entries() {
-		o := p.seen(e)
+func (d *decider) repair(wanted func(Entry) bool) {
+	for _, e := range d.inventory.Entries() {
+		o := d.observation(e)
 		switch {
-		case e.Removing || e.Found || !wanted(e) || o.Verdict == Suspended:
-		case o.exists() && o.Digest != e.Digest && !p.leaving(e) && o.Digest == p.planned[e.ID].Digest:
+		case e.Removing || e.UnknownSpec || !wanted(e) || o.Status == Suspended:
+		case o.exists() && o.Digest != e.Digest && !d.leaving(e) && o.Digest == d.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
-			e.Found = true
-			p.inv[e.ID] = e
+			e.UnknownSpec = true
+			d.inventory[e.ID] = e
 		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:
-			if p.standing(e.After, map[ID]bool{}) {
-				p.write(e, Apply)
+			if d.allInPlace(e.After, map[ID]bool{}) {
+				d.schedule(e, Apply)
 			}
 		case o.Presence == Edited:
-			p.write(e, Apply)
+			d.schedule(e, Apply)
 		}
 	}
 }
 
-// standing reports whether the given entries, and all before them, are in place and ready.
-func (p *pass) standing(ids []ID, visited map[ID]bool) bool {
+// allInPlace reports whether the given entries, and all before them, are in place and ready.
+func (d *decider) allInPlace(ids []ID, visited map[ID]bool) bool {
 	for _, id := range ids {
-		e, ok := p.inv[id]
+		e, ok := d.inventory[id]
 		if !ok || visited[id] {
 			continue
 		}
 		visited[id] = true
-		if verdict, _ := p.verdict(e); verdict != Ready || !p.standing(e.After, visited) {
+		if status, _ := d.effectiveStatus(e); status != Ready || !d.allInPlace(e.After, visited) {
 			return false
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestStagesComeInOrderAndLevelsAreNoBarrier(t *testing.T) {
@@ -62,7 +62,7 @@ func TestNewValuesNeverMeetTheOldChart(t *testing.T) {
 }
 
 func TestAResultForAnEarlierWriteCountsNeitherWay(t *testing.T) {
-	for _, verdict := range []rollout.Verdict{rollout.Ready, rollout.Stalled} {
+	for _, verdict := range []engine.Status{engine.Ready, engine.Stalled} {
 		s := begin(t, release("app", "1"))
 		s.does("apply app")
 		s.end("app", verdict, "of the first attempt")
@@ -93,7 +93,7 @@ func TestAPeriodicRunDoesNotRevokeReady(t *testing.T) {
 	s.does("apply a, apply b")
 	s.ready("a")
 	s.does(nothing)
-	s.objects["a"].verdict = rollout.Working
+	s.objects["a"].verdict = engine.Working
 	s.ready("b")
 	s.does("apply app")
 }
@@ -101,7 +101,7 @@ func TestAPeriodicRunDoesNotRevokeReady(t *testing.T) {
 func TestWhatWasEditedOrDeletedIsPutBackInOrder(t *testing.T) {
 	s := running(t, access("namespace"), release("db", "1", "namespace"), release("api", "1", "db"))
 	s.wait(time.Hour)
-	s.objects["db"].presence = rollout.Edited
+	s.objects["db"].presence = engine.Edited
 	s.does("apply db")
 
 	clear(s.objects)
@@ -119,7 +119,7 @@ func TestWhatWasEditedOrDeletedIsPutBackInOrder(t *testing.T) {
 
 func TestSuspensionIsShownAndRespected(t *testing.T) {
 	s := running(t, release("db", "1"), release("api", "1", "db"))
-	s.objects["db"].suspended, s.objects["db"].presence = true, rollout.Edited
+	s.objects["db"].suspended, s.objects["db"].presence = true, engine.Edited
 	s.revise(release("db", "1"), release("api", "2", "db"))
 	s.does(nothing)
 	s.shows("db Progressing suspended", "api Waiting waiting for db")
@@ -141,7 +141,7 @@ func TestPodsThatCrashLaterDegradeHealthAlone(t *testing.T) {
 
 func TestRestartedPodsCountAsStartingForAWhile(t *testing.T) {
 	s := running(t, release("api", "1"))
-	s.in.Restarting = map[rollout.ID]time.Time{"api": s.in.Now.Add(time.Minute)}
+	s.in.Restarting = map[engine.ID]time.Time{"api": s.in.Now.Add(time.Minute)}
 	s.objects["api"].unwell = "1 of 2 Pods ready"
 	s.does(nothing)
 	s.wantHealth(v1alpha1.HealthUnknown)
@@ -159,7 +159,7 @@ func TestAComponentOfSeveralNodesIsShownByItsFirstThatIsNotReady(t *testing.T) {
 	s.shows("bucket Progressing")
 	s.ready("bucket")
 	s.does("apply role")
-	s.end("role", rollout.Stalled, "denied")
+	s.end("role", engine.Stalled, "denied")
 	s.does(nothing)
 	s.shows("bucket Failed denied")
 }

@@ -6,108 +6,108 @@ import (
 )
 
 // leaving reports whether e has no place in the plan.
-func (p *pass) leaving(e Entry) bool {
-	_, wanted := p.planned[e.ID]
-	return e.Removing || !wanted && !p.kept[e.ID] && !p.in.Revision.Plan.leaves(e.ID)
+func (d *decider) leaving(e Entry) bool {
+	_, wanted := d.planned[e.ID]
+	return e.Removing || !wanted && !d.rollbackSources[e.ID] && !d.in.Revision.Plan.leaves(e.ID)
 }
 
 // prune removes what left the plan once all else is ready, and then has the
 // nodes that stay put back whatever went with it.
-func (p *pass) prune() {
-	if !p.allReady() || len(p.in.Awaited) > 0 {
+func (d *decider) prune() {
+	if !d.allReady() || len(d.in.Awaited) > 0 {
 		return
 	}
-	p.removeInOrder(p.leaving)
-	if p.inv.has(func(e Entry) bool { return e.Stage == StageRelease && p.leaving(e) }) {
+	d.removeInOrder(d.leaving)
+	if d.inventory.has(func(e Entry) bool { return e.Stage == StageRelease && d.leaving(e) }) {
 		return
 	}
-	for _, e := range p.inv.Entries() {
-		if e.Exposed && p.mayStart(e.Node) {
-			e.Exposed = false
-			p.write(e, Redo)
+	for _, e := range d.inventory.Entries() {
+		if e.NeedsRedo && d.mayStart(e.Node) {
+			e.NeedsRedo = false
+			d.schedule(e, Redo)
 		}
 	}
 }
 
 // liftRestrictions removes the restricting nodes that left the plan before the
 // given stage, and reports whether they are gone.
-func (p *pass) liftRestrictions(before Stage) bool {
-	return p.removeAll(func(e Entry) bool { return e.Restricts && e.Stage < before && p.leaving(e) })
+func (d *decider) liftRestrictions(before Stage) bool {
+	return d.removeAll(func(e Entry) bool { return e.Restricts && e.Stage < before && d.leaving(e) })
 }
 
 // makeWay removes what must go before n is released, and reports whether it is gone.
-func (p *pass) makeWay(n Node) bool {
-	return p.removeAll(func(e Entry) bool { return e.ID == n.ID && e.Removing || replaces(n, e) })
+func (d *decider) makeWay(n Node) bool {
+	return d.removeAll(func(e Entry) bool { return e.ID == n.ID && e.Removing || replaces(n, e) })
 }
 
-func (p *pass) removeAll(match func(Entry) bool) (gone bool) {
-	if !p.inv.has(match) {
+func (d *decider) removeAll(match func(Entry) bool) (gone bool) {
+	if !d.inventory.has(match) {
 		return true
 	}
-	p.removeInOrder(match)
+	d.removeInOrder(match)
 	return false
 }
 
 // removeInOrder removes those of the matching entries that no other one needs.
-func (p *pass) removeInOrder(match func(Entry) bool) {
-	entries := p.inv.where(match)
+func (d *decider) removeInOrder(match func(Entry) bool) {
+	entries := d.inventory.where(match)
 	if len(entries) == 0 {
 		return
 	}
-	needed := removalOrder(p.in.Revision.Plan, p.inv).neededBy(entries)
+	needed := removalOrder(d.in.Revision.Plan, d.inventory).neededBy(entries)
 	last := entries[len(entries)-1].Stage
 	for _, e := range entries {
 		if e.Removing || e.Stage == last && !needed[e.ID] {
-			p.remove(e.ID)
+			d.remove(e.ID)
 		}
 	}
 }
 
-func (p *pass) remove(id ID) {
-	e := p.inv[id]
-	if e.Removing && !p.seen(e).exists() {
+func (d *decider) remove(id ID) {
+	e := d.inventory[id]
+	if e.Removing && !d.observation(e).exists() {
 		return
 	}
 	// A policy of retain is for when the component goes, not for an application that leaves its list.
-	if len(p.planned) > 0 && p.in.Revision.Plan.drops(e.Node) {
+	if len(d.planned) > 0 && d.in.Revision.Plan.drops(e.Node) {
 		e.Retain = false
 	}
-	e.Removing, e.Exposed = true, false
+	e.Removing, e.NeedsRedo = true, false
 	if e.uninstalling() {
-		p.expose(e)
+		d.markNeedsRedo(e)
 	}
-	p.write(e, Remove)
+	d.schedule(e, Remove)
 }
 
 // uninstalling reports whether e is going, and takes what it made along.
-func (e Entry) uninstalling() bool { return e.Removing && e.released() && !e.Retain }
+func (e Entry) uninstalling() bool { return e.Removing && e.isRelease() && !e.Retain }
 
-// expose marks the nodes that may hold something that goes with leaver, as after a rename.
-func (p *pass) expose(leaver Entry) {
-	old := p.seen(leaver)
+// markNeedsRedo marks the nodes that may hold something that goes with leaver, as after a rename.
+func (d *decider) markNeedsRedo(leaver Entry) {
+	old := d.observation(leaver)
 	goes := map[string]bool{}
-	for _, thing := range old.Holds {
+	for _, thing := range old.Objects {
 		goes[thing] = true
 	}
-	for _, e := range p.inv {
-		if !e.released() || e.Removing || e.ID == leaver.ID {
+	for _, e := range d.inventory {
+		if !e.isRelease() || e.Removing || e.ID == leaver.ID {
 			continue
 		}
-		o := p.seen(e)
-		shares := slices.ContainsFunc(o.Holds, func(thing string) bool { return goes[thing] })
+		o := d.observation(e)
+		shares := slices.ContainsFunc(o.Objects, func(thing string) bool { return goes[thing] })
 		// Holdings are reported when an attempt ends. Until then, only having
 		// stood in one plan with the leaver shows that a node shares nothing.
-		unknown := len(goes) == 0 || old.Verdict == Working || o.Verdict != Ready
+		unknown := len(goes) == 0 || old.Status == Working || o.Status != Ready
 		apart := e.Since == 0 || e.Since > leaver.Revision
 		if shares || unknown && apart {
-			e.Exposed = true
-			p.inv[e.ID] = e
+			e.NeedsRedo = true
+			d.inventory[e.ID] = e
 		}
 	}
 }
 
-func (p *pass) removalMessage(e Entry) string {
-	if wait := p.nodes[e.ID].Wait; wait.lasts() && p.in.Observed[e.ID].Earlier > 0 {
+func (d *decider) removalMessage(e Entry) string {
+	if wait := d.progress[e.ID].Wait; wait.lasts() && d.in.Observed[e.ID].PriorAttempt > 0 {
 		return wait.message()
 	}
 	if e.Refusal != nil {
@@ -116,5 +116,5 @@ func (p *pass) removalMessage(e Entry) string {
 	if e.Orphan {
 		return "being left to Flux"
 	}
-	return cmp.Or(p.seen(e).Message, "being removed")
+	return cmp.Or(d.observation(e).Message, "being removed")
 }

@@ -5,18 +5,18 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // renamed is n under another name, making the same things.
-func renamed(n rollout.Node, name string) rollout.Node {
-	n.ID, n.Component = rollout.ID(name), name
+func renamed(n engine.Node, name string) engine.Node {
+	n.ID, n.Component = engine.ID(name), name
 	return n
 }
 
 // typed is n as an object of the given kind.
-func typed(kind string, n rollout.Node) rollout.Node {
-	n.ID, n.Identity = rollout.ID(kind+"/"+n.Component), kind
+func typed(kind string, n engine.Node) engine.Node {
+	n.ID, n.Identity = engine.ID(kind+"/"+n.Component), kind
 	return n
 }
 
@@ -25,13 +25,13 @@ func TestKindsAreOrderedAmongEachOtherUpAndDown(t *testing.T) {
 		typed("Kustomization", release("crds", "1")),
 		typed("HelmRelease", release("operator", "1", "Kustomization/crds")),
 		typed("Kustomization", release("config", "1", "HelmRelease/operator")))
-	order := []rollout.ID{"namespace", "account", "git", "Kustomization/crds", "HelmRelease/operator", "Kustomization/config"}
+	order := []engine.ID{"namespace", "account", "git", "Kustomization/crds", "HelmRelease/operator", "Kustomization/config"}
 	for _, id := range order {
 		s.does("apply " + string(id))
 		s.does(nothing)
 		s.ready(id)
 	}
-	s.decide = rollout.Teardown
+	s.decide = engine.Teardown
 	for _, id := range slices.Backward(order) {
 		s.does("remove " + string(id))
 		s.does(nothing)
@@ -46,13 +46,13 @@ func TestKindsAreOrderedAmongEachOtherUpAndDown(t *testing.T) {
 func TestTeardownFollowsWhatRunsOverWhatIsOnlyPlanned(t *testing.T) {
 	s := running(t, release("a", "1"), release("b", "1", "a"))
 	s.revise(release("b", "2"), release("a", "2", "b"))
-	s.decide = rollout.Teardown
+	s.decide = engine.Teardown
 	s.does("remove b")
 }
 
 func TestTeardownKeepsUpTheAccessThatUninstallingNeeds(t *testing.T) {
 	s := running(t, access("account"), release("db", "1", "account"), release("api", "1", "db"))
-	s.decide = rollout.Teardown
+	s.decide = engine.Teardown
 	s.vanish("account")
 	s.vanish("db")
 	s.does("apply account, remove api")
@@ -175,7 +175,7 @@ func TestRetainHoldsEvenIfItsRevisionIsNeverReleased(t *testing.T) {
 	s.does("apply heir")
 	s.ready("heir")
 	s.does("remove db")
-	if !s.last.Steps[0].Retain {
+	if !s.last.Writes[0].Retain {
 		t.Error("db is uninstalled")
 	}
 	s.vanish("db")
@@ -183,16 +183,16 @@ func TestRetainHoldsEvenIfItsRevisionIsNeverReleased(t *testing.T) {
 }
 
 func TestLosses(t *testing.T) {
-	helm := func(name, release, chart string) rollout.Node {
-		return rollout.Node{ID: rollout.ID("HelmRelease/" + name), Component: name, Claim: release, Identity: release + " of " + chart}
+	helm := func(name, release, chart string) engine.Node {
+		return engine.Node{ID: engine.ID("HelmRelease/" + name), Component: name, Exclusive: release, Identity: release + " of " + chart}
 	}
-	inventory := rollout.Inventory{
+	inventory := engine.Inventory{
 		"HelmRelease/db":   {Node: helm("db", "db", "postgres")},
 		"HelmRelease/gone": {Node: helm("gone", "gone", "web"), Removing: true},
 		"chart":            {Node: source("chart")},
 	}
 	for name, test := range map[string]struct {
-		node      rollout.Node
+		node      engine.Node
 		protected bool
 		want      []string
 	}{
@@ -203,7 +203,7 @@ func TestLosses(t *testing.T) {
 		"another type":         {typed("Kustomization", release("db", "1")), true, []string{"db (db of postgres) would be uninstalled to make way for db (Kustomization)"}},
 		"a release taken over": {helm("pg", "db", "postgres"), false, []string{"db (db of postgres) would be uninstalled to make way for pg (db of postgres)"}},
 	} {
-		if got := rollout.Losses(rollout.Plan{Nodes: []rollout.Node{test.node}}, inventory, test.protected); !slices.Equal(got, test.want) {
+		if got := engine.Losses(engine.Plan{Nodes: []engine.Node{test.node}}, inventory, test.protected); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}

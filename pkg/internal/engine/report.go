@@ -10,16 +10,16 @@ import (
 )
 
 // report turns the progress of nodes into the status of components.
-func (p *pass) report() Report {
+func (d *decider) report() Report {
 	report := Report{Health: v1alpha1.HealthHealthy}
-	blame := p.blame()
+	blame := d.waitCauses()
 	index := map[string]int{}
-	for _, n := range p.in.Revision.Plan.Nodes {
+	for _, n := range d.in.Revision.Plan.Nodes {
 		if n.Component == "" {
-			p.reportShared(&report, n)
+			d.reportShared(&report, n)
 			continue
 		}
-		status := p.status(n, blame)
+		status := d.componentStatus(n, blame)
 		report.Health = worse(report.Health, status.Health)
 		if n.Part != "" {
 			status.Applications = []v1alpha1.ApplicationStatus{{Name: n.Part, Phase: status.Phase, Message: status.Message, Health: status.Health}}
@@ -37,9 +37,9 @@ func (p *pass) report() Report {
 			report.Components[i].Message = ""
 		}
 	}
-	report.Notice = cmp.Or(report.Notice, p.unmet())
-	p.reportLeft(&report)
-	for _, leaver := range p.leavers() {
+	report.Notice = cmp.Or(report.Notice, d.unmet())
+	d.reportLeft(&report)
+	for _, leaver := range d.leavingComponents() {
 		if _, ok := index[leaver.Name]; !ok {
 			report.Components = append(report.Components, leaver)
 		}
@@ -70,21 +70,21 @@ func combined(first, next v1alpha1.ComponentStatus) v1alpha1.ComponentStatus {
 
 // reportShared tells of trouble with the namespace and its access. A source's
 // trouble is told by the components that read it.
-func (p *pass) reportShared(report *Report, n Node) {
-	if n.Stage != StageAccess || p.nodes[n.ID].ready() {
+func (d *decider) reportShared(report *Report, n Node) {
+	if n.Stage != StageAccess || d.progress[n.ID].ready() {
 		return
 	}
-	health, _ := p.health(n)
+	health, _ := d.health(n)
 	report.Health = worse(report.Health, health)
-	message := p.nodes[n.ID].Message
+	message := d.progress[n.ID].Message
 	if message != "" && !strings.HasPrefix(message, string(n.ID)+" ") {
 		message = string(n.ID) + ": " + message
 	}
 	report.Notice = cmp.Or(report.Notice, message)
 }
 
-// cause is what keeps a node from its turn.
-type cause struct {
+// waitCause is what keeps a node from its turn.
+type waitCause struct {
 	// source is the node's first source that is not ready.
 	source ID
 	// pending names the nearest nodes before it that are not ready.
@@ -93,29 +93,29 @@ type cause struct {
 	failed []string
 }
 
-func (p *pass) blame() map[ID]cause {
-	causes := map[ID]cause{}
+func (d *decider) waitCauses() map[ID]waitCause {
+	causes := map[ID]waitCause{}
 	// A failed source, or a node before those, stops every release, not only its readers'.
 	var barrier []string
-	for _, n := range p.in.Revision.Plan.Nodes {
-		var c cause
+	for _, n := range d.in.Revision.Plan.Nodes {
+		var c waitCause
 		for _, id := range n.After {
-			before := p.planned[id]
+			before := d.planned[id]
 			c.failed = append(c.failed, causes[id].failed...)
-			if p.nodes[id].ready() {
+			if d.progress[id].ready() {
 				c.pending = append(c.pending, causes[id].pending...)
 			} else {
 				c.pending = append(c.pending, before.name())
 			}
 			switch {
-			case before.Stage == StageSource && !p.nodes[id].ready():
+			case before.Stage == StageSource && !d.progress[id].ready():
 				c.source = cmp.Or(c.source, causes[id].source, id)
-			case before.Component != "" && p.nodes[id].Failure != "":
+			case before.Component != "" && d.progress[id].Failure != "":
 				c.failed = append(c.failed, before.Component)
 			}
 		}
-		if n.Stage < StageSource && p.nodes[n.ID].Failure != "" ||
-			n.Stage == StageRelease && p.nodes[c.source].Failure != "" {
+		if n.Stage < StageSource && d.progress[n.ID].Failure != "" ||
+			n.Stage == StageRelease && d.progress[c.source].Failure != "" {
 			barrier = append(barrier, n.name())
 		}
 		c.pending, c.failed = distinct(c.pending), distinct(c.failed)
@@ -130,92 +130,92 @@ func (p *pass) blame() map[ID]cause {
 	return causes
 }
 
-func (p *pass) status(n Node, causes map[ID]cause) v1alpha1.ComponentStatus {
-	progress, c := p.nodes[n.ID], causes[n.ID]
-	source := p.nodes[c.source]
-	health, unwell := p.health(n)
+func (d *decider) componentStatus(n Node, causes map[ID]waitCause) v1alpha1.ComponentStatus {
+	progress, c := d.progress[n.ID], causes[n.ID]
+	source := d.progress[c.source]
+	health, degraded := d.health(n)
 	status := v1alpha1.ComponentStatus{Name: n.Component, Health: health, StartedAt: progress.StartedAt, ReadyAt: progress.ReadyAt}
-	e, delivered := p.delivered(n)
-	inFlight := delivered && (e.Revision == p.in.Revision.Number || !progress.StartedAt.IsZero() || !p.out.State.ReadyAt.IsZero())
+	e, delivered := d.delivered(n)
+	inFlight := delivered && (e.Revision == d.in.Revision.Number || !progress.StartedAt.IsZero() || !d.out.State.ReadyAt.IsZero())
 
 	switch {
 	case source.Failure != "":
 		status.Phase, status.Message, status.ReadyAt = source.Failure, string(c.source)+": "+source.Message, source.ReadyAt
 	case progress.ready():
-		status.Phase, status.Message = v1alpha1.PhaseReady, cmp.Or(unwell, progress.Message)
+		status.Phase, status.Message = v1alpha1.PhaseReady, cmp.Or(degraded, progress.Message)
 	case progress.Failure != "":
-		status.Phase, status.Message = progress.Failure, p.message(n)
+		status.Phase, status.Message = progress.Failure, d.message(n)
 	case inFlight:
-		status.Phase, status.Message = v1alpha1.PhaseProgressing, p.message(n)
+		status.Phase, status.Message = v1alpha1.PhaseProgressing, d.message(n)
 	case len(c.failed) > 0:
 		status.Phase, status.Message, status.BlockedBy = v1alpha1.PhaseBlocked, "blocked by "+phrase.List(c.failed), c.failed
 	default:
-		status.Phase, status.Message = v1alpha1.PhaseWaiting, p.waitingFor(n, c)
+		status.Phase, status.Message = v1alpha1.PhaseWaiting, d.waitingFor(n, c)
 	}
 	return status
 }
 
 // message is a node's last news, with the workloads that hold it up.
-func (p *pass) message(n Node) string {
-	progress := p.nodes[n.ID]
+func (d *decider) message(n Node) string {
+	progress := d.progress[n.ID]
 	if progress.Failure == v1alpha1.PhaseFailed {
 		return progress.Message
 	}
 	if progress.Wait.lasts() {
 		return progress.Wait.message()
 	}
-	o := p.seen(p.inv[n.ID])
-	if wanting := cmp.Or(o.Unwell, o.Short); !strings.Contains(progress.Message, wanting) {
+	o := d.observation(d.inventory[n.ID])
+	if wanting := cmp.Or(o.Degraded, o.Unavailable); !strings.Contains(progress.Message, wanting) {
 		return sentence("; ", progress.Message, wanting)
 	}
 	return progress.Message
 }
 
-func (p *pass) waitingFor(n Node, c cause) string {
-	if p.out.State.Phase != v1alpha1.PhaseProgressing && !p.releasing() {
+func (d *decider) waitingFor(n Node, c waitCause) string {
+	if d.out.State.Phase != v1alpha1.PhaseProgressing && !d.releasing() {
 		return "held until a retry or a new revision"
 	}
-	if unmet := p.unmet(); unmet != "" {
+	if unmet := d.unmet(); unmet != "" {
 		return unmet
 	}
-	if p.queued[n.ID] {
-		return p.waitingForSlot()
+	if d.queued[n.ID] {
+		return d.waitingForSlot()
 	}
-	if _, fetching := p.inv[c.source]; fetching || c.source != "" && p.logins() == nil {
-		return phrase.Clause("waiting for "+string(c.source), p.nodes[c.source].Message)
+	if _, fetching := d.inventory[c.source]; fetching || c.source != "" && d.logins() == nil {
+		return phrase.Clause("waiting for "+string(c.source), d.progress[c.source].Message)
 	}
-	if logins := p.logins(); n.Stage > StageLogin && logins != nil {
+	if logins := d.logins(); n.Stage > StageLogin && logins != nil {
 		return "waiting for " + phrase.List(logins)
 	}
 	if len(c.pending) > 0 {
 		return "waiting for " + phrase.List(c.pending)
 	}
-	if awaited := p.awaited(n); awaited != "" {
+	if awaited := d.awaited(n); awaited != "" {
 		return awaited
 	}
-	for _, e := range p.inv.where(p.leaving) {
+	for _, e := range d.inventory.where(d.leaving) {
 		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
-			return phrase.Clause("waiting for the old "+string(e.ID)+" to go", p.removalMessage(e))
+			return phrase.Clause("waiting for the old "+string(e.ID)+" to go", d.removalMessage(e))
 		}
 	}
 	return "waiting for earlier steps"
 }
 
 // logins names the components that sources still wait for.
-func (p *pass) logins() (names []string) {
-	for _, n := range p.in.Revision.Plan.Nodes {
-		if n.Stage == StageLogin && !p.nodes[n.ID].ready() {
+func (d *decider) logins() (names []string) {
+	for _, n := range d.in.Revision.Plan.Nodes {
+		if n.Stage == StageLogin && !d.progress[n.ID].ready() {
 			names = append(names, n.name())
 		}
 	}
 	return names
 }
 
-// leavers lists the components that have left the plan and are not gone yet.
-func (p *pass) leavers() []v1alpha1.ComponentStatus {
+// leavingComponents lists the components that have left the plan and are not gone yet.
+func (d *decider) leavingComponents() []v1alpha1.ComponentStatus {
 	var statuses []v1alpha1.ComponentStatus
 	listed := map[string]bool{"": true}
-	for _, e := range p.inv.where(p.leaving) {
+	for _, e := range d.inventory.where(d.leaving) {
 		if listed[e.Component] {
 			continue
 		}
@@ -224,7 +224,7 @@ func (p *pass) leavers() []v1alpha1.ComponentStatus {
 			Name: e.Component, Phase: v1alpha1.PhaseWaiting, Message: "to be removed", Health: v1alpha1.HealthUnknown,
 		}
 		if e.Removing {
-			status.Phase, status.Message = v1alpha1.PhaseDeleting, p.removalMessage(e)
+			status.Phase, status.Message = v1alpha1.PhaseDeleting, d.removalMessage(e)
 		}
 		statuses = append(statuses, status)
 	}

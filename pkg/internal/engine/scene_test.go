@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -18,41 +18,41 @@ var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 const deadline = 15 * time.Minute
 
 // release is a component of one node, which makes one thing of its own name.
-func release(name, version string, after ...rollout.ID) rollout.Node {
-	return rollout.Node{
-		Kind: rollout.KindObject, ID: rollout.ID(name), Stage: rollout.StageRelease, Component: name, After: after,
+func release(name, version string, after ...engine.ID) engine.Node {
+	return engine.Node{
+		Kind: engine.KindObject, ID: engine.ID(name), Stage: engine.StageRelease, Component: name, After: after,
 		Digest: version, Spec: fmt.Appendf(nil, "[%q]", name),
 	}
 }
 
-func source(id rollout.ID) rollout.Node {
-	return rollout.Node{ID: id, Stage: rollout.StageSource, Digest: "1", Spec: json.RawMessage("[]")}
+func source(id engine.ID) engine.Node {
+	return engine.Node{ID: id, Stage: engine.StageSource, Digest: "1", Spec: json.RawMessage("[]")}
 }
 
-func access(id rollout.ID, after ...rollout.ID) rollout.Node {
-	return rollout.Node{ID: id, Stage: rollout.StageAccess, After: after, Digest: "1", Spec: json.RawMessage("[]")}
+func access(id engine.ID, after ...engine.ID) engine.Node {
+	return engine.Node{ID: id, Stage: engine.StageAccess, After: after, Digest: "1", Spec: json.RawMessage("[]")}
 }
 
 // scene plays one environment by a script. Observations are fresh, but for those in cached.
 type scene struct {
 	*cluster
 	t      *testing.T
-	in     rollout.Input
-	last   rollout.Decision
-	cached map[rollout.ID]rollout.Observation
-	decide func(rollout.Input) rollout.Decision
+	in     engine.Input
+	last   engine.Decision
+	cached map[engine.ID]engine.Observation
+	decide func(engine.Input) engine.Decision
 }
 
 // begin starts an environment's first revision.
-func begin(t *testing.T, nodes ...rollout.Node) *scene {
-	s := &scene{cluster: newCluster(), t: t, cached: map[rollout.ID]rollout.Observation{}, decide: rollout.Decide}
+func begin(t *testing.T, nodes ...engine.Node) *scene {
+	s := &scene{cluster: newCluster(), t: t, cached: map[engine.ID]engine.Observation{}, decide: engine.Decide}
 	s.in.Now = epoch
 	s.revise(nodes...)
 	return s
 }
 
 // running returns an environment whose first revision is ready.
-func running(t *testing.T, nodes ...rollout.Node) *scene {
+func running(t *testing.T, nodes ...engine.Node) *scene {
 	t.Helper()
 	s := begin(t, nodes...)
 	for range len(nodes) + 1 {
@@ -65,22 +65,22 @@ func running(t *testing.T, nodes ...rollout.Node) *scene {
 	return s
 }
 
-func (s *scene) revise(nodes ...rollout.Node) {
-	s.in.Revision = rollout.Revision{Number: s.in.Revision.Number + 1, Plan: rollout.Plan{Nodes: nodes}, Deadline: s.in.Now.Add(deadline)}
-	s.in.State = rollout.State{Phase: v1alpha1.PhaseProgressing}
+func (s *scene) revise(nodes ...engine.Node) {
+	s.in.Revision = engine.Revision{Number: s.in.Revision.Number + 1, Plan: engine.Plan{Nodes: nodes}, Deadline: s.in.Now.Add(deadline)}
+	s.in.State = engine.State{Phase: v1alpha1.PhaseProgressing}
 }
 
 func (s *scene) wait(d time.Duration) { s.in.Now = s.in.Now.Add(d) }
 
-func (s *scene) ready(ids ...rollout.ID) {
+func (s *scene) ready(ids ...engine.ID) {
 	for _, id := range ids {
-		s.end(id, rollout.Ready, "")
+		s.end(id, engine.Ready, "")
 	}
 }
 
 // plan decides and stores, but carries nothing out.
 func (s *scene) plan() {
-	s.in.Observed = map[rollout.ID]rollout.Observation{}
+	s.in.Observed = map[engine.ID]engine.Observation{}
 	for id := range s.in.Inventory {
 		o, ok := s.cached[id]
 		if !ok {
@@ -97,9 +97,9 @@ func (s *scene) plan() {
 func (s *scene) pass() string {
 	s.plan()
 	var steps []string
-	for _, step := range s.last.Steps {
+	for _, step := range s.last.Writes {
 		s.in.Inventory[step.ID] = step.Accepted(s.write(step))
-		steps = append(steps, fmt.Sprint(step.Due, " ", step.ID))
+		steps = append(steps, fmt.Sprint(step.Pending, " ", step.ID))
 	}
 	return strings.Join(steps, ", ")
 }
@@ -135,7 +135,7 @@ func (s *scene) shows(want ...string) {
 
 func (s *scene) wantWake(in time.Duration) {
 	s.t.Helper()
-	if got := s.last.Wake.Sub(s.in.Now); got != in {
+	if got := s.last.RequeueAt.Sub(s.in.Now); got != in {
 		s.t.Fatalf("the wake-up is in %s, want %s", got, in)
 	}
 }

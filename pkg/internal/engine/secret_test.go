@@ -4,12 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestSourcesWaitForTheirLogin(t *testing.T) {
 	login := release("login", "1")
-	login.Kind, login.Stage = rollout.KindSecret, rollout.StageLogin
+	login.Kind, login.Stage = engine.KindSecret, engine.StageLogin
 	s := begin(t, login, source("charts"), release("api", "1", "charts", "login"))
 	s.does("apply login")
 	s.shows("login Progressing", "api Waiting waiting for login")
@@ -18,27 +18,27 @@ func TestSourcesWaitForTheirLogin(t *testing.T) {
 }
 
 func TestDroppingDataNeedsConsentAndNoRollbackDoesIt(t *testing.T) {
-	cloud := func(version string, data ...rollout.Datum) rollout.Node {
+	cloud := func(version string, data ...engine.DataStore) engine.Node {
 		n := release("cloud", version)
-		n.Kind, n.Data = rollout.KindStack, data
+		n.Kind, n.Data = engine.KindCloudFormation, data
 		return n
 	}
-	files, inbox := rollout.Datum{Name: "bucket files", Stays: true}, rollout.Datum{Name: "queue inbox"}
+	files, inbox := engine.DataStore{Name: "bucket files", Stays: true}, engine.DataStore{Name: "queue inbox"}
 	inventory := running(t, cloud("2", files, inbox)).in.Inventory
 
 	for _, c := range []struct {
-		nodes []rollout.Node
+		nodes []engine.Node
 		want  []string
 	}{
-		{[]rollout.Node{cloud("3", files, inbox, rollout.Datum{Name: "key data"})}, nil},
-		{[]rollout.Node{cloud("1", files)}, []string{"queue inbox of cloud would be deleted, with its data"}},
+		{[]engine.Node{cloud("3", files, inbox, engine.DataStore{Name: "key data"})}, nil},
+		{[]engine.Node{cloud("1", files)}, []string{"queue inbox of cloud would be deleted, with its data"}},
 		{nil, []string{"bucket files of cloud would be dropped, and left behind with its data", "queue inbox of cloud would be deleted, with its data"}},
 	} {
-		plan := rollout.Plan{Nodes: c.nodes}
-		if got := rollout.Losses(plan, inventory, false); !slices.Equal(got, c.want) {
+		plan := engine.Plan{Nodes: c.nodes}
+		if got := engine.Losses(plan, inventory, false); !slices.Equal(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
-		if left := plan.Sparing(inventory).Left; (len(left) == 1) != (c.want != nil) {
+		if left := plan.Sparing(inventory).LeftRunning; (len(left) == 1) != (c.want != nil) {
 			t.Errorf("a rollback that would lose %q leaves %v", c.want, left)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // TestSimulationOfRollbacksAndHolds has teams release good and broken tags, while others freeze, roll back and resume.
@@ -66,7 +66,7 @@ type office struct {
 
 	stored tags
 	aside  aside.State
-	holds  rollout.Holds
+	holds  engine.Holds
 	// history has each revision at its number. good is the last that was ready, and requested the last that is no whole rollback.
 	history         []aside.Documents
 	good, requested int
@@ -100,7 +100,7 @@ func simulateTeams(t *testing.T, seed uint64, counts map[string]int) {
 	}
 	o.settle()
 	for team, tag := range o.stored {
-		if runs := o.objects[rollout.ID(team)].Digest; broken(runs) || runs != tag && !o.undone[tag] {
+		if runs := o.objects[engine.ID(team)].Digest; broken(runs) || runs != tag && !o.undone[tag] {
 			o.fail("%s runs %s, and has asked for %s", team, runs, tag)
 		}
 	}
@@ -196,7 +196,7 @@ func (o *office) propose(cause v1alpha1.Cause) {
 		o.aside = o.aside.Keeping(o.aside.Fields.Outlasting(next, running))
 		next = next.Without(o.aside.Fields, running)
 	}
-	open := rollout.Gate(rollout.Candidate{Cause: cause, Holds: o.holds}).Open()
+	open := engine.Gate(engine.Candidate{Cause: cause, Holds: o.holds}).Open()
 	if open != (len(o.reasons) == 0) {
 		o.fail("the gate is open: %t, under the holds %q", open, o.reasons)
 	}
@@ -210,7 +210,7 @@ func (o *office) propose(cause v1alpha1.Cause) {
 
 func (o *office) request(d aside.Documents, cause v1alpha1.Cause) {
 	d.Revision = len(o.history)
-	var nodes []rollout.Node
+	var nodes []engine.Node
 	for _, team := range teams {
 		tag := tagsOf(d)[team]
 		if nodes = append(nodes, release(team, tag)); d.Revision > 2 && tag != tagsOf(o.history[o.last()])[team] {
@@ -226,7 +226,7 @@ func (o *office) undo() aside.Undo {
 }
 
 func (o *office) rollBack(outcome aside.Outcome) {
-	if !rollout.Gate(rollout.Candidate{Cause: v1alpha1.CauseRollback, Holds: o.holds}).Open() {
+	if !engine.Gate(engine.Candidate{Cause: v1alpha1.CauseRollback, Holds: o.holds}).Open() {
 		o.fail("a rollback is held")
 	}
 	failed, requested := tagsOf(o.history[o.requested]), o.requested
@@ -273,24 +273,24 @@ func (o *office) blame() {
 func (o *office) tick() {
 	for _, id := range slices.Sorted(maps.Keys(o.objects)) {
 		switch object := o.objects[id]; {
-		case object.verdict != rollout.Working || o.IntN(3) > 0:
+		case object.verdict != engine.Working || o.IntN(3) > 0:
 		case broken(object.Digest):
-			o.end(id, rollout.Stalled, "no such image")
+			o.end(id, engine.Stalled, "no such image")
 		default:
 			o.ready(id)
 		}
 	}
 	o.in.Suspended = len(o.holds) > 0
 	o.pass()
-	for _, step := range o.scene.last.Steps {
-		if step.Due == rollout.Apply && o.undone[step.Digest] && !o.corrected[step.Digest] {
+	for _, step := range o.scene.last.Writes {
+		if step.Pending == engine.Apply && o.undone[step.Digest] && !o.corrected[step.Digest] {
 			o.fail("%s is released again at %s, which nobody has asked back", step.ID, step.Digest)
 		}
 	}
 	switch {
 	case o.in.State.Phase == v1alpha1.PhaseReady:
 		o.good = o.last()
-	case o.scene.last.Undo:
+	case o.scene.last.AtFault:
 		o.blame()
 	}
 }

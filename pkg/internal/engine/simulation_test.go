@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var (
@@ -39,9 +39,9 @@ type simulation struct {
 	cluster *cluster
 	oracle  oracle
 	// stored is all that outlasts a crash.
-	stored rollout.Input
+	stored engine.Input
 	// history has all that could ever have been observed, for caches to be stale with.
-	history map[rollout.ID][]rollout.Observation
+	history map[engine.ID][]engine.Observation
 	// faults scales the odds of each fault.
 	faults   float64
 	teardown bool
@@ -51,9 +51,9 @@ func simulate(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	s := &simulation{
 		Rand: random, t: t, seed: seed, author: author{Rand: random}, cluster: newCluster(),
-		stored: rollout.Input{Now: epoch}, history: map[rollout.ID][]rollout.Observation{},
+		stored: engine.Input{Now: epoch}, history: map[engine.ID][]engine.Observation{},
 	}
-	s.oracle = oracle{cluster: s.cluster, released: map[rollout.ID]rollout.Node{}, doomed: map[rollout.ID]bool{}, excused: map[rollout.ID]bool{}}
+	s.oracle = oracle{cluster: s.cluster, released: map[engine.ID]engine.Node{}, doomed: map[engine.ID]bool{}, excused: map[engine.ID]bool{}}
 
 	s.stored.Slots.Limit = []int{0, 0, 1, 2}[seed%4]
 
@@ -106,11 +106,11 @@ func (s *simulation) calmUntil(what string, done func() bool) {
 	}
 }
 
-func (s *simulation) revise(plan rollout.Plan, timeout time.Duration) {
+func (s *simulation) revise(plan engine.Plan, timeout time.Duration) {
 	in := &s.stored
 	plan = s.withoutWaiting(plan)
-	in.Revision = rollout.Revision{Number: in.Revision.Number + 1, Plan: plan, Deadline: in.Now.Add(timeout), Continue: s.IntN(2) == 0}
-	in.State = rollout.State{Phase: v1alpha1.PhaseProgressing}
+	in.Revision = engine.Revision{Number: in.Revision.Number + 1, Plan: plan, Deadline: in.Now.Add(timeout), Continue: s.IntN(2) == 0}
+	in.State = engine.State{Phase: v1alpha1.PhaseProgressing}
 	s.oracle.revise(plan, in.Now)
 	s.log("revision %d, continue: %t", in.Revision.Number, in.Revision.Continue)
 	for _, n := range plan.Nodes {
@@ -133,37 +133,37 @@ func (s *simulation) tick() {
 	}
 	d := s.decide(nil)
 	for fresh := d.Recheck; len(d.Recheck) > 0; fresh = append(fresh, d.Recheck...) {
-		if d = s.decide(fresh); slices.ContainsFunc(d.Recheck, func(id rollout.ID) bool { return slices.Contains(fresh, id) }) {
+		if d = s.decide(fresh); slices.ContainsFunc(d.Recheck, func(id engine.ID) bool { return slices.Contains(fresh, id) }) {
 			s.fail("asked again for %s, after seeing %s fresh", d.Recheck, fresh)
 		}
 	}
 	if in := s.stored; !s.teardown && in.State.Phase == v1alpha1.PhaseProgressing {
-		if !d.Wake.After(in.Now) || d.Wake.After(in.Revision.Deadline) {
-			s.fail("no verdict, and the wake-up is at %s with the deadline at %s", d.Wake, in.Revision.Deadline)
+		if !d.RequeueAt.After(in.Now) || d.RequeueAt.After(in.Revision.Deadline) {
+			s.fail("no verdict, and the wake-up is at %s with the deadline at %s", d.RequeueAt, in.Revision.Deadline)
 		}
 	}
-	s.carryOut(d.Steps)
+	s.carryOut(d.Writes)
 }
 
 // work is what Flux does.
-func (s *simulation) work(id rollout.ID) {
+func (s *simulation) work(id engine.ID) {
 	switch o := s.cluster.objects[id]; {
 	case s.IntN(3) == 0:
-	case o.presence == rollout.Terminating:
+	case o.presence == engine.Terminating:
 		if !s.fault(0.7) {
 			s.log("%s is gone", id)
 			s.cluster.vanish(id)
 		}
-	case o.suspended || o.verdict == rollout.Stalled || o.verdict == rollout.Expired:
-	case o.verdict == rollout.Ready:
+	case o.suspended || o.verdict == engine.Stalled || o.verdict == engine.Expired:
+	case o.verdict == engine.Ready:
 		if s.fault(0.05) {
-			o.verdict = rollout.Working
+			o.verdict = engine.Working
 		}
-	case o.verdict == rollout.Failing && s.fault(0.9):
+	case o.verdict == engine.Failing && s.fault(0.9):
 	default:
-		verdict := rollout.Ready
+		verdict := engine.Ready
 		if s.fault(0.2) {
-			verdict = []rollout.Verdict{rollout.Unready, rollout.Expired, rollout.Failing, rollout.Stalled}[s.IntN(4)]
+			verdict = []engine.Status{engine.Unready, engine.Expired, engine.Failing, engine.Stalled}[s.IntN(4)]
 		}
 		s.log("%s is %s", id, verdict)
 		s.cluster.end(id, verdict, "")
@@ -171,22 +171,22 @@ func (s *simulation) work(id rollout.ID) {
 }
 
 // meddle is what people do.
-func (s *simulation) meddle(id rollout.ID) {
+func (s *simulation) meddle(id engine.ID) {
 	switch o := s.cluster.objects[id]; {
-	case o == nil || o.presence == rollout.Terminating:
+	case o == nil || o.presence == engine.Terminating:
 	case s.fault(0.006):
 		s.log("%s is deleted by hand", id)
-		o.presence = rollout.Terminating
+		o.presence = engine.Terminating
 	case s.fault(0.005):
 		s.log("%s is edited by hand", id)
-		o.presence, o.Digest = rollout.Edited, []string{o.Digest, ""}[s.IntN(2)]
+		o.presence, o.Digest = engine.Edited, []string{o.Digest, ""}[s.IntN(2)]
 	case s.fault(0.003), o.suspended && s.IntN(5) == 0:
 		o.suspended = !o.suspended
 		s.log("%s is suspended: %t", id, o.suspended)
 	}
 }
 
-func (s *simulation) record(id rollout.ID) {
+func (s *simulation) record(id engine.ID) {
 	o, past := s.cluster.observe(id), s.history[id]
 	if len(past) == 0 || !reflect.DeepEqual(o, past[len(past)-1]) {
 		s.history[id] = append(past, o)
@@ -194,25 +194,25 @@ func (s *simulation) record(id rollout.ID) {
 }
 
 // decide runs one pass, on a cache that may lag, go backwards, or know nothing.
-func (s *simulation) decide(fresh []rollout.ID) rollout.Decision {
+func (s *simulation) decide(fresh []engine.ID) engine.Decision {
 	in := s.stored
-	in.Observed, s.oracle.current = map[rollout.ID]rollout.Observation{}, map[rollout.ID]bool{}
+	in.Observed, s.oracle.current = map[engine.ID]engine.Observation{}, map[engine.ID]bool{}
 	for _, id := range slices.Sorted(maps.Keys(in.Inventory)) {
 		o, past := s.cluster.observe(id), s.history[id]
 		switch o.Fresh = slices.Contains(fresh, id); {
 		case !o.Fresh && len(past) > 0 && s.fault(0.3):
 			o = past[len(past)-1-s.IntN(min(6, len(past)))]
 		case !o.Fresh && s.fault(0.05):
-			o = rollout.Observation{}
+			o = engine.Observation{}
 		default:
 			s.oracle.current[id] = true
 		}
 		in.Observed[id] = o
 	}
 
-	decide := rollout.Decide
+	decide := engine.Decide
 	if s.teardown {
-		decide = rollout.Teardown
+		decide = engine.Teardown
 	}
 	d := decide(in)
 	if s.IntN(20) == 0 && !reflect.DeepEqual(d, decide(in)) {
@@ -229,17 +229,17 @@ func (s *simulation) decide(fresh []rollout.ID) rollout.Decision {
 	return d
 }
 
-func (s *simulation) carryOut(steps []rollout.Entry) {
+func (s *simulation) carryOut(steps []engine.Entry) {
 	for _, step := range steps {
 		if s.crashed() {
 			return
 		}
 		if s.fault(0.1) {
-			s.log("%s %s is refused", step.Due, step.ID)
-			s.stored.Inventory[step.ID] = step.Refused(rollout.Refusal{Verdict: rollout.Unready, Message: "refused"})
+			s.log("%s %s is refused", step.Pending, step.ID)
+			s.stored.Inventory[step.ID] = step.Refused(engine.Refusal{Status: engine.Unready, Message: "refused"})
 			continue
 		}
-		s.log("%s %s (%s)", step.Due, step.ID, step.Digest)
+		s.log("%s %s (%s)", step.Pending, step.ID, step.Digest)
 		receipt := s.cluster.write(step)
 		s.record(step.ID)
 		if s.crashed() {
@@ -256,7 +256,7 @@ func (s *simulation) crashed() bool {
 	}
 	s.log("crash")
 	data, err := json.Marshal(s.stored)
-	s.stored = rollout.Input{}
+	s.stored = engine.Input{}
 	if err != nil || json.Unmarshal(data, &s.stored) != nil {
 		s.fail("cannot store and load %s: %v", data, err)
 	}

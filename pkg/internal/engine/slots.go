@@ -11,34 +11,34 @@ type Slots struct {
 }
 
 // inFlight reports whether Flux works on e, or is about to. A verdict on the revision does not stop that.
-func (p *pass) inFlight(e Entry) bool {
-	if !e.released() || e.Removing || e.Found || p.nodes[e.ID].ready() {
+func (d *decider) inFlight(e Entry) bool {
+	if !e.isRelease() || e.Removing || e.UnknownSpec || d.progress[e.ID].ready() {
 		return false
 	}
-	o := p.seen(e)
+	o := d.observation(e)
 	switch {
 	case e.Refusal != nil:
-		o.Verdict = e.Refusal.Verdict
+		o.Status = e.Refusal.Status
 	case o.Presence == Unseen:
 		return true
 	case !o.exists():
 		return false
 	}
-	return o.Verdict == Working || o.Verdict == Unready
+	return o.Status == Working || o.Status == Unready
 }
 
 // full reports whether the tenant has no slot left.
-func (p *pass) full() bool {
-	slots := p.in.Slots
+func (d *decider) full() bool {
+	slots := d.in.Slots
 	if slots.Limit == 0 {
 		return false
 	}
 	// What hangs from an earlier revision may be waiting for this one's fix, so it earns one slot more.
 	spare := 0
-	for _, e := range p.inv {
-		if p.inFlight(e) {
+	for _, e := range d.inventory {
+		if d.inFlight(e) {
 			slots.Taken++
-			if e.Revision != p.in.Revision.Number {
+			if e.Revision != d.in.Revision.Number {
 				spare = 1
 			}
 		}
@@ -47,14 +47,14 @@ func (p *pass) full() bool {
 }
 
 // mayStart reports whether n can have an attempt now, and otherwise queues it. A correction keeps its slot.
-func (p *pass) mayStart(n Node) bool {
-	if !n.released() || p.inFlight(p.inv[n.ID]) || !p.full() {
+func (d *decider) mayStart(n Node) bool {
+	if !n.isRelease() || d.inFlight(d.inventory[n.ID]) || !d.full() {
 		return true
 	}
-	p.queued[n.ID] = true
+	d.queued[n.ID] = true
 	return false
 }
 
-func (p *pass) waitingForSlot() string {
-	return fmt.Sprintf("waiting for another release of this tenant to finish: the Cluster's maxInFlightPerTenant is %d", p.in.Slots.Limit)
+func (d *decider) waitingForSlot() string {
+	return fmt.Sprintf("waiting for another release of this tenant to finish: the Cluster's maxInFlightPerTenant is %d", d.in.Slots.Limit)
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const noSlot = "waiting for another release of this tenant to finish: the Cluster's maxInFlightPerTenant is "
@@ -18,7 +18,7 @@ func (s *scene) wantSlots(inFlight int, queued bool) {
 
 func TestReleasesBeyondTheCapWaitForTheirTurn(t *testing.T) {
 	s := begin(t, source("chart"), release("a", "1"), release("b", "1"), release("c", "1"))
-	s.in.Slots = rollout.Slots{Limit: 3, Taken: 3}
+	s.in.Slots = engine.Slots{Limit: 3, Taken: 3}
 	s.does("apply chart")
 	s.ready("chart")
 	s.does(nothing)
@@ -37,7 +37,7 @@ func TestReleasesBeyondTheCapWaitForTheirTurn(t *testing.T) {
 func TestAHangingReleaseKeepsItsSlotAfterTheVerdict(t *testing.T) {
 	s := begin(t, release("hangs", "1"), release("stalls", "1"))
 	s.does("apply hangs, apply stalls")
-	s.end("stalls", rollout.Stalled, "bad template")
+	s.end("stalls", engine.Stalled, "bad template")
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "stalls failed: bad template")
 	s.wantSlots(1, false)
@@ -45,7 +45,7 @@ func TestAHangingReleaseKeepsItsSlotAfterTheVerdict(t *testing.T) {
 
 func TestTimingOutInTheQueueSaysSo(t *testing.T) {
 	s := begin(t, release("app", "1"))
-	s.in.Slots = rollout.Slots{Limit: 1, Taken: 1}
+	s.in.Slots = engine.Slots{Limit: 1, Taken: 1}
 	s.does(nothing)
 	s.wait(deadline)
 	s.does(nothing)
@@ -55,7 +55,7 @@ func TestTimingOutInTheQueueSaysSo(t *testing.T) {
 
 func TestTheCapDoesNotStandInTheWayOfAFix(t *testing.T) {
 	s := running(t, release("db", "1"))
-	s.in.Slots = rollout.Slots{Limit: 1}
+	s.in.Slots = engine.Slots{Limit: 1}
 	s.revise(release("db", "1"), release("app", "1", "db"))
 	s.does("apply app")
 
@@ -71,11 +71,11 @@ func TestTheCapDoesNotStandInTheWayOfAFix(t *testing.T) {
 func TestARetryNeedsASlot(t *testing.T) {
 	s := begin(t, release("app", "1"))
 	s.does("apply app")
-	s.end("app", rollout.Stalled, "bad template")
+	s.end("app", engine.Stalled, "bad template")
 	s.does(nothing)
 
 	s.revise(release("app", "1"))
-	s.in.Slots = rollout.Slots{Limit: 1, Taken: 1}
+	s.in.Slots = engine.Slots{Limit: 1, Taken: 1}
 	s.does(nothing)
 	s.shows("app Waiting " + noSlot + "1")
 	s.in.Slots.Taken = 0

@@ -5,29 +5,29 @@ import (
 	"slices"
 )
 
-// fetches reports whether n is a source that Flux fetches for components to read.
-func (n Node) fetches() bool {
+// isSource reports whether n is a source that Flux fetches for components to read.
+func (n Node) isSource() bool {
 	return n.Stage == StageSource && n.Kind == KindObject && n.Component == "" && !n.Tracker()
 }
 
 // failed reports whether the last attempt did not succeed.
-func (v Verdict) failed() bool { return v == Unready || v.lasting() }
+func (v Status) failed() bool { return v == Unready || v.lasting() }
 
 // lasting reports whether it failed for a cause that time seldom heals.
-func (v Verdict) lasting() bool { return v == Expired || v == Failing || v == Stalled }
+func (v Status) lasting() bool { return v == Expired || v == Failing || v == Stalled }
 
 // needless reports whether e is a source that fails, while all that reads it runs as planned. It holds nothing up.
-func (p *pass) needless(e Entry) bool {
-	if o := p.seen(e); !e.fetches() || o.Presence != Intact || !o.Verdict.failed() {
+func (d *decider) needless(e Entry) bool {
+	if o := d.observation(e); !e.isSource() || o.Presence != Intact || !o.Status.failed() {
 		return false
 	}
 	read, served := map[ID]bool{e.ID: true}, false
-	for _, n := range p.in.Revision.Plan.Nodes {
+	for _, n := range d.in.Revision.Plan.Nodes {
 		switch {
 		case n.Tracker() || !slices.ContainsFunc(n.After, func(id ID) bool { return read[id] }):
 		case n.Stage == StageSource:
 			read[n.ID] = true
-		case !p.runs(n):
+		case !d.runs(n):
 			return false
 		default:
 			served = true
@@ -37,26 +37,28 @@ func (p *pass) needless(e Entry) bool {
 }
 
 // runs reports whether n is delivered and ready. As ever, a periodic run revokes nothing.
-func (p *pass) runs(n Node) bool {
-	e, delivered := p.delivered(n)
+func (d *decider) runs(n Node) bool {
+	e, delivered := d.delivered(n)
 	if !delivered {
 		return false
 	}
-	verdict, _ := p.observed(e)
-	return verdict == Ready || verdict == Working && p.nodes[n.ID].ready()
+	status, _ := d.observedStatus(e)
+	return status == Ready || status == Working && d.progress[n.ID].ready()
 }
 
-// Keeps names the sources that stay for a rollback, although the plan has no place for them. They are those that
+// RollbackSources names the sources that stay for a rollback, although the plan has no place for them. They are those that
 // ready revisions read last. Flux holds what they have fetched, which their origin may no longer have.
-func (plan Plan) Keeps(inv Inventory) map[ID]bool { return plan.keeps(inv, everything) }
+func (plan Plan) RollbackSources(inv Inventory) map[ID]bool {
+	return plan.rollbackSources(inv, everything)
+}
 
-func (plan Plan) keeps(inv Inventory, usable func(Entry) bool) map[ID]bool {
+func (plan Plan) rollbackSources(inv Inventory, usable func(Entry) bool) map[ID]bool {
 	staying := make(map[ID]bool, len(plan.Nodes))
 	shard := ""
-	for _, n := range slices.Concat(plan.Left, plan.Nodes) {
+	for _, n := range slices.Concat(plan.LeftRunning, plan.Nodes) {
 		staying[n.ID], shard = true, n.Shard
 	}
-	former := inv.where(func(e Entry) bool { return e.ReadyIn > 0 && !e.Removing && !e.Found && !staying[e.ID] })
+	former := inv.where(func(e Entry) bool { return e.ReadyIn > 0 && !e.Removing && !e.UnknownSpec && !staying[e.ID] })
 	last := 0
 	for _, e := range former {
 		last = max(last, e.ReadyIn)
@@ -79,31 +81,31 @@ func (plan Plan) keeps(inv Inventory, usable func(Entry) bool) map[ID]bool {
 	return kept
 }
 
-// keepSources leaves out those of which Flux holds nothing any more.
-func (p *pass) keepSources() {
-	p.kept = p.in.Revision.Plan.keeps(p.inv, func(e Entry) bool {
-		o := p.seen(e)
-		return o.Presence != Absent && o.Presence != Terminating && !o.Verdict.lasting()
+// findRollbackSources leaves out those of which Flux holds nothing any more.
+func (d *decider) findRollbackSources() {
+	d.rollbackSources = d.in.Revision.Plan.rollbackSources(d.inventory, func(e Entry) bool {
+		o := d.observation(e)
+		return o.Presence != Absent && o.Presence != Terminating && !o.Status.lasting()
 	})
 }
 
-// markSources notes that a ready revision reads the plan's sources. It spares the write where the marks tell that already.
-func (p *pass) markSources() {
-	if p.out.State.ReadyAt.IsZero() {
+// markReadySources notes that a ready revision reads the plan's sources. It spares the write where the marks tell that already.
+func (d *decider) markReadySources() {
+	if d.out.State.ReadyAt.IsZero() {
 		return
 	}
-	planned := func(e Entry) bool { return e.fetches() && p.planned[e.ID].Digest == e.Digest }
-	sources := p.inv.where(planned)
+	planned := func(e Entry) bool { return e.isSource() && d.planned[e.ID].Digest == e.Digest }
+	sources := d.inventory.where(planned)
 	if len(sources) == 0 {
 		return
 	}
 	mark := sources[0].ReadyIn
-	if mark > 0 && !p.inv.has(func(e Entry) bool { return planned(e) && e.ReadyIn != mark || !planned(e) && e.ReadyIn >= mark }) {
+	if mark > 0 && !d.inventory.has(func(e Entry) bool { return planned(e) && e.ReadyIn != mark || !planned(e) && e.ReadyIn >= mark }) {
 		return
 	}
 	for _, e := range sources {
-		e.ReadyIn = p.in.Revision.Number
-		p.inv[e.ID] = e
+		e.ReadyIn = d.in.Revision.Number
+		d.inventory[e.ID] = e
 	}
 }
 
@@ -112,7 +114,7 @@ func (plan Plan) Ran() Inventory {
 	inv := make(Inventory, len(plan.Nodes))
 	for _, n := range plan.Nodes {
 		e := Entry{Node: n}
-		if n.fetches() {
+		if n.isSource() {
 			e.ReadyIn = 1
 		}
 		inv[n.ID] = e

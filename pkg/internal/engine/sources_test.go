@@ -4,17 +4,17 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-func fluxSource(id rollout.ID, after ...rollout.ID) rollout.Node {
+func fluxSource(id engine.ID, after ...engine.ID) engine.Node {
 	n := source(id)
-	n.Kind, n.After = rollout.KindObject, after
+	n.Kind, n.After = engine.KindObject, after
 	return n
 }
 
 // moveTo starts a revision in which api reads a new source, and stops where api is ready.
-func (s *scene) moveTo(id rollout.ID) {
+func (s *scene) moveTo(id engine.ID) {
 	s.t.Helper()
 	s.revise(fluxSource(id), release("api", string(id), id))
 	s.does("apply " + string(id))
@@ -39,22 +39,22 @@ func TestAKeptSourceThatFluxHasLostGoes(t *testing.T) {
 	s := running(t, fluxSource("one"), release("api", "one", "one"))
 	s.moveTo("two")
 	s.does(nothing)
-	s.end("one", rollout.Unready, "the host is down")
+	s.end("one", engine.Unready, "the host is down")
 	s.does(nothing)
-	s.end("one", rollout.Failing, "no such commit")
+	s.end("one", engine.Failing, "no such commit")
 	s.does("remove one")
 }
 
 func TestASourceIsKeptOnlyWhereItCanWork(t *testing.T) {
-	login := rollout.Node{ID: "login", Stage: rollout.StageLogin}
+	login := engine.Node{ID: "login", Stage: engine.StageLogin}
 	home, sharded := access("namespace"), access("namespace")
 	sharded.Shard = "other"
-	ran := rollout.Plan{Nodes: []rollout.Node{home, login, fluxSource("repository", "login"), fluxSource("chart", "repository")}}.Ran()
+	ran := engine.Plan{Nodes: []engine.Node{home, login, fluxSource("repository", "login"), fluxSource("chart", "repository")}}.Ran()
 	for _, test := range []struct {
-		nodes []rollout.Node
+		nodes []engine.Node
 		want  int
-	}{{[]rollout.Node{login, home}, 2}, {[]rollout.Node{home}, 0}, {[]rollout.Node{login, sharded}, 0}} {
-		if kept := (rollout.Plan{Nodes: test.nodes}).Keeps(ran); len(kept) != test.want {
+	}{{[]engine.Node{login, home}, 2}, {[]engine.Node{home}, 0}, {[]engine.Node{login, sharded}, 0}} {
+		if kept := (engine.Plan{Nodes: test.nodes}).RollbackSources(ran); len(kept) != test.want {
 			t.Errorf("%+v keeps %v", test.nodes, kept)
 		}
 	}
@@ -62,7 +62,7 @@ func TestASourceIsKeptOnlyWhereItCanWork(t *testing.T) {
 
 func TestASourceThatFailsHoldsUpOnlyAChangeToItsReaders(t *testing.T) {
 	s := running(t, fluxSource("gone"), release("api", "1", "gone"), release("web", "1"))
-	s.end("gone", rollout.Stalled, "no such version")
+	s.end("gone", engine.Stalled, "no such version")
 	s.revise(fluxSource("gone"), release("api", "1", "gone"), release("web", "2"))
 	s.does("apply web")
 	s.ready("web")

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // stack is what a simulated user edits. Components follow those that they need.
@@ -26,37 +26,37 @@ type component struct {
 	timeout                  time.Duration
 }
 
-func (s stack) plan() rollout.Plan {
-	shared := func(stage rollout.Stage, id rollout.ID, after ...rollout.ID) rollout.Node {
-		return rollout.Node{ID: id, Stage: stage, After: after, Digest: string(id), Spec: json.RawMessage("[]"), Restricts: id == "Quota"}
+func (s stack) plan() engine.Plan {
+	shared := func(stage engine.Stage, id engine.ID, after ...engine.ID) engine.Node {
+		return engine.Node{ID: id, Stage: stage, After: after, Digest: string(id), Spec: json.RawMessage("[]"), Restricts: id == "Quota"}
 	}
-	binding := rollout.ID(fmt.Sprint("Binding/", s.role))
-	nodes := []rollout.Node{shared(rollout.StageAccess, "Namespace"), shared(rollout.StageAccess, binding, "Namespace")}
+	binding := engine.ID(fmt.Sprint("Binding/", s.role))
+	nodes := []engine.Node{shared(engine.StageAccess, "Namespace"), shared(engine.StageAccess, binding, "Namespace")}
 	if s.quota {
-		nodes = append(nodes, shared(rollout.StageAccess, "Quota", "Namespace"))
+		nodes = append(nodes, shared(engine.StageAccess, "Quota", "Namespace"))
 	}
-	ids := map[string]rollout.ID{}
+	ids := map[string]engine.ID{}
 	for _, c := range s.components {
-		source := rollout.ID(fmt.Sprint("Source/", c.source))
-		if !slices.ContainsFunc(nodes, func(n rollout.Node) bool { return n.ID == source }) {
-			nodes = append(nodes, shared(rollout.StageSource, source, "Namespace"))
+		source := engine.ID(fmt.Sprint("Source/", c.source))
+		if !slices.ContainsFunc(nodes, func(n engine.Node) bool { return n.ID == source }) {
+			nodes = append(nodes, shared(engine.StageSource, source, "Namespace"))
 		}
-		after := []rollout.ID{source, binding}
+		after := []engine.ID{source, binding}
 		for _, name := range c.needs {
 			if id, ok := ids[name]; ok {
 				after = append(after, id)
 			}
 		}
-		ids[c.name] = rollout.ID(c.kind + "/" + c.name)
+		ids[c.name] = engine.ID(c.kind + "/" + c.name)
 		identity := fmt.Sprint(c.kind, " ", c.claim, " ", c.chart)
-		nodes = append(nodes, rollout.Node{
-			Kind: rollout.KindObject, ID: ids[c.name], Stage: rollout.StageRelease, Component: c.name, After: after,
+		nodes = append(nodes, engine.Node{
+			Kind: engine.KindObject, ID: ids[c.name], Stage: engine.StageRelease, Component: c.name, After: after,
 			Digest: fmt.Sprint(identity, " ", c.source, " ", c.values), Spec: fmt.Appendf(nil, "[%q]", c.thing),
-			Identity: identity, Claim: c.claim, Retain: c.retain, Timeout: c.timeout,
+			Identity: identity, Exclusive: c.claim, Retain: c.retain, Timeout: c.timeout,
 		})
 	}
-	slices.SortStableFunc(nodes, func(a, b rollout.Node) int { return cmp.Compare(a.Stage, b.Stage) })
-	return rollout.Plan{Nodes: nodes}
+	slices.SortStableFunc(nodes, func(a, b engine.Node) int { return cmp.Compare(a.Stage, b.Stage) })
+	return engine.Plan{Nodes: nodes}
 }
 
 // author writes one stack after another.
@@ -68,7 +68,7 @@ type author struct {
 }
 
 // revise makes a few edits, or goes back to an earlier stack.
-func (a *author) revise() rollout.Plan {
+func (a *author) revise() engine.Plan {
 	if len(a.past) > 0 && a.IntN(4) == 0 {
 		a.stack = a.past[len(a.past)-1-a.IntN(min(3, len(a.past)))]
 	} else {

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// Grace is how long an error that is retried for ever must last to be a failure.
-	Grace = 30 * time.Second
+	// FailureGrace is how long an error that is retried for ever must last to be a failure.
+	FailureGrace = 30 * time.Second
 	// retryPause keeps an attempt that expires at once from being repeated without rest.
 	retryPause = 10 * time.Second
 )
@@ -29,9 +29,9 @@ type Input struct {
 	// Orphan has a teardown leave all that runs. Returned names components that it leaves to others in any case.
 	Orphan   bool
 	Returned []string
-	// Obstacle, if set, keeps anything from being released or removed. One that is Stalled fails the revision.
-	Obstacle *Refusal
-	Now      time.Time
+	// Blocker, if set, keeps anything from being released or removed. One that is Stalled fails the revision.
+	Blocker *Refusal
+	Now     time.Time
 }
 
 // State is how far one revision has come.
@@ -87,17 +87,17 @@ type Decision struct {
 	Report Report
 	// Inventory is to be stored before any step is carried out.
 	Inventory Inventory
-	// Steps are the entries whose due write is to be carried out, in this order.
-	Steps []Entry
+	// Writes are the entries whose due write is to be carried out, in this order.
+	Writes []Entry
 	// Recheck names nodes that would fail, but were not observed fresh. They
 	// have not been failed; the caller observes them fresh and decides again.
 	Recheck []ID
-	// Ripe names the awaited components that would be released now.
-	Ripe []string
-	// Undo is set by the decision that finds the revision at fault.
-	Undo bool
-	// Sightings say where the tracked references lead.
-	Sightings []Sighting
-	// Wake is when time alone may change the decision. It is zero for never.
-	Wake time.Time
+	// Unblocked names the awaited components that would be released now.
+	Unblocked []string
+	// AtFault is set by the decision that finds the revision at fault.
+	AtFault bool
+	// Fetches say where the tracked references lead.
+	Fetches []Fetch
+	// RequeueAt is when time alone may change the decision. It is zero for never.
+	RequeueAt time.Time
 }

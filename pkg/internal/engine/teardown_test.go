@@ -7,21 +7,21 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
 	s := begin(t, release("db", "1"), release("api", "1", "db"))
 	s.in.Awaited = map[string]string{"api": "others run it"}
 	s.does("apply db")
-	if len(s.last.Ripe) > 0 {
-		t.Errorf("%v is ripe before db is ready", s.last.Ripe)
+	if len(s.last.Unblocked) > 0 {
+		t.Errorf("%v is ripe before db is ready", s.last.Unblocked)
 	}
 	s.ready("db")
 	s.does(nothing)
 	s.shows("db Ready", "api Waiting others run it")
-	if !slices.Equal(s.last.Ripe, []string{"api"}) {
-		t.Errorf("ripe are %v", s.last.Ripe)
+	if !slices.Equal(s.last.Unblocked, []string{"api"}) {
+		t.Errorf("ripe are %v", s.last.Unblocked)
 	}
 	s.wait(deadline)
 	s.does(nothing)
@@ -30,23 +30,23 @@ func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
 
 func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
 	artifact, pulls := source("artifact"), source("pulls")
-	artifact.Kind, pulls.After = rollout.KindArtifact, []rollout.ID{"artifact"}
-	nodes := []rollout.Node{
+	artifact.Kind, pulls.After = engine.KindArtifact, []engine.ID{"artifact"}
+	nodes := []engine.Node{
 		access("namespace"), access("account", "namespace"), source("chart"), source("old-chart"), source("unread"), artifact, pulls,
 		release("api", "1", "chart", "account"), release("returned", "1", "old-chart", "api"), release("served", "1", "pulls"),
 	}
 	for i := range nodes {
 		if nodes[i].Kind == "" {
-			nodes[i].Kind = rollout.KindObject
+			nodes[i].Kind = engine.KindObject
 		}
 	}
 	s := running(t, nodes...)
-	s.decide, s.in.Orphan, s.in.Returned = rollout.Teardown, true, []string{"returned"}
+	s.decide, s.in.Orphan, s.in.Returned = engine.Teardown, true, []string{"returned"}
 
-	fates := map[string][]rollout.ID{}
+	fates := map[string][]engine.ID{}
 	for range 2 * len(nodes) {
 		s.pass()
-		for _, e := range s.last.Steps {
+		for _, e := range s.last.Writes {
 			fate := map[[2]bool]string{{}: "deleted", {false, true}: "retained", {true, false}: "orphaned", {true, true}: "orphaned"}[[2]bool{e.Orphan, e.Retain}]
 			fates[fate] = slices.Compact(slices.Sorted(slices.Values(append(fates[fate], e.ID))))
 			delete(s.objects, e.ID)

@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var mainBranch = v1alpha1.FloatingRef{URL: "https://git.example.com/shop", Branch: "main"}
 
-func tracker(awaited bool, after ...rollout.ID) rollout.Node {
+func tracker(awaited bool, after ...engine.ID) engine.Node {
 	n := source("tracker")
-	n.Tracks, n.Awaited, n.After = mainBranch, awaited, after
+	n.Tracks, n.Unpinned, n.After = mainBranch, awaited, after
 	return n
 }
 
@@ -27,15 +27,15 @@ func (s *scene) fetched(revision string) {
 func (s *scene) sights(revision, problem string) {
 	s.t.Helper()
 	s.plan()
-	if want := []rollout.Sighting{{Ref: mainBranch, Revision: revision, Problem: problem}}; !slices.Equal(s.last.Sightings, want) {
-		s.t.Fatalf("the sightings are %+v, want %+v", s.last.Sightings, want)
+	if want := []engine.Fetch{{Ref: mainBranch, Revision: revision, Problem: problem}}; !slices.Equal(s.last.Fetches, want) {
+		s.t.Fatalf("the sightings are %+v, want %+v", s.last.Fetches, want)
 	}
 }
 
 func TestNothingIsReleasedOrRemovedWhileAPinIsMissing(t *testing.T) {
 	s := running(t, release("web", "1"), release("gone", "1"))
 	placeholder := source("placeholder")
-	placeholder.After = []rollout.ID{"tracker"}
+	placeholder.After = []engine.ID{"tracker"}
 	s.revise(tracker(true), placeholder, release("api", "1", "placeholder"), release("web", "2"))
 	s.does("apply tracker")
 	s.sights("", "")
@@ -48,7 +48,7 @@ func TestNothingIsReleasedOrRemovedWhileAPinIsMissing(t *testing.T) {
 func TestATrackerThatFailsHoldsNothingUp(t *testing.T) {
 	s := begin(t, tracker(false), release("api", "1"))
 	s.does("apply tracker")
-	s.end("tracker", rollout.Stalled, "no such branch")
+	s.end("tracker", engine.Stalled, "no such branch")
 	s.does("apply api")
 	s.ready("api")
 	s.sights("", "no such branch")

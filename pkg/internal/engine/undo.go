@@ -8,13 +8,13 @@ import (
 
 // atFault reports whether a failure was the revision's own. A release that Flux never worked on proves nothing,
 // and neither does time spent waiting for another environment.
-func (p *pass) atFault() bool {
-	if p.out.State.Phase == v1alpha1.PhaseTimedOut && p.unmet() != "" {
+func (d *decider) atFault() bool {
+	if d.out.State.Phase == v1alpha1.PhaseTimedOut && d.unmet() != "" {
 		return false
 	}
-	return slices.ContainsFunc(p.in.Revision.Plan.Nodes, func(n Node) bool {
-		o, failure := p.seen(p.inv[n.ID]), p.nodes[n.ID].Failure
-		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.exists() && !o.Unheeded && o.Verdict != Suspended
+	return slices.ContainsFunc(d.in.Revision.Plan.Nodes, func(n Node) bool {
+		o, failure := d.observation(d.inventory[n.ID]), d.progress[n.ID].Failure
+		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.exists() && !o.NotStarted && o.Status != Suspended
 	})
 }
 
@@ -43,7 +43,7 @@ func (plan Plan) Sparing(inv Inventory) Plan {
 	for _, e := range inv.where(func(e Entry) bool { return spared(e) && !planned[e.ID] }) {
 		for _, kept := range append(inv.supportOf(e), e) {
 			if !planned[kept.ID] && !sparing.leaves(kept.ID) {
-				sparing.Left = append(sparing.Left, kept.Node)
+				sparing.LeftRunning = append(sparing.LeftRunning, kept.Node)
 			}
 		}
 	}
@@ -69,11 +69,11 @@ func (plan Plan) releases(id ID) bool {
 }
 
 // reportLeft names the components that a sparing plan leaves. They still count for health.
-func (p *pass) reportLeft(report *Report) {
-	for _, n := range p.in.Revision.Plan.Left {
-		if e := p.inv[n.ID]; e.Component != "" {
-			health, unwell := p.healthOf(e)
-			report.Components = withLeft(report.Components, e.Component, health, unwell)
+func (d *decider) reportLeft(report *Report) {
+	for _, n := range d.in.Revision.Plan.LeftRunning {
+		if e := d.inventory[n.ID]; e.Component != "" {
+			health, degraded := d.healthOf(e)
+			report.Components = withLeft(report.Components, e.Component, health, degraded)
 			report.Health, report.Left = worse(report.Health, health), append(report.Left, e.Component)
 		}
 	}
@@ -81,11 +81,11 @@ func (p *pass) reportLeft(report *Report) {
 }
 
 // withLeft lists a component that is left running. It is Waiting, for its change to come back or to be dropped.
-func withLeft(components []v1alpha1.ComponentStatus, name string, health v1alpha1.Health, unwell string) []v1alpha1.ComponentStatus {
+func withLeft(components []v1alpha1.ComponentStatus, name string, health v1alpha1.Health, degraded string) []v1alpha1.ComponentStatus {
 	if i := slices.IndexFunc(components, func(c v1alpha1.ComponentStatus) bool { return c.Name == name }); i >= 0 {
 		components[i].Health = worse(components[i].Health, health)
 		return components
 	}
-	message := sentence("; ", "left running by a rollback, as the undone change has it", unwell)
+	message := sentence("; ", "left running by a rollback, as the undone change has it", degraded)
 	return append(components, v1alpha1.ComponentStatus{Name: name, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message})
 }

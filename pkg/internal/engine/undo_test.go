@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
@@ -13,17 +13,17 @@ func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 		fate func(*scene)
 		undo bool
 	}{
-		"it has stalled":    {func(s *scene) { s.end("api", rollout.Stalled, "no") }, true},
+		"it has stalled":    {func(s *scene) { s.end("api", engine.Stalled, "no") }, true},
 		"it hangs":          {func(*scene) {}, true},
 		"Flux is suspended": {func(s *scene) { s.objects["api"].suspended = true }, false},
 		"Flux never began": {func(s *scene) {
 			seen := s.observe("api")
-			seen.Fresh, seen.Unheeded = true, true
+			seen.Fresh, seen.NotStarted = true, true
 			s.cached["api"] = seen
 		}, false},
 		"the write never arrived": {func(s *scene) {
 			e := s.in.Inventory["api"]
-			e.Due = rollout.Apply
+			e.Pending = engine.Apply
 			s.in.Inventory["api"] = e
 		}, false},
 	} {
@@ -33,10 +33,10 @@ func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 			s.does("apply api")
 			test.fate(s)
 			s.wait(deadline)
-			if s.plan(); s.in.State.Phase == v1alpha1.PhaseProgressing || s.last.Undo != test.undo {
-				t.Errorf("the revision is %s, and Undo is %v", s.in.State.Phase, s.last.Undo)
+			if s.plan(); s.in.State.Phase == v1alpha1.PhaseProgressing || s.last.AtFault != test.undo {
+				t.Errorf("the revision is %s, and Undo is %v", s.in.State.Phase, s.last.AtFault)
 			}
-			if s.plan(); s.last.Undo {
+			if s.plan(); s.last.AtFault {
 				t.Error("it is undone twice")
 			}
 		})
@@ -44,14 +44,14 @@ func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 }
 
 func TestASparingPlanUninstallsNothing(t *testing.T) {
-	other := func(n rollout.Node) rollout.Node { n.Identity = "another chart"; return n }
-	good := []rollout.Node{source("old"), release("db", "1"), release("api", "1", "old", "db"), release("web", "1", "api")}
+	other := func(n engine.Node) engine.Node { n.Identity = "another chart"; return n }
+	good := []engine.Node{source("old"), release("db", "1"), release("api", "1", "old", "db"), release("web", "1", "api")}
 	added := release("added", "1", "binding", "new")
 	added.Retain = true
 	s := running(t, access("binding"), source("new"), source("unread"), added, release("db", "2"), other(release("api", "2")), release("web", "2", "api"))
 
 	s.revise()
-	s.in.Revision.Plan = rollout.Plan{Nodes: good}.Sparing(s.in.Inventory)
+	s.in.Revision.Plan = engine.Plan{Nodes: good}.Sparing(s.in.Inventory)
 	s.does("apply old")
 	s.ready("old")
 	s.does("apply db")
@@ -69,10 +69,10 @@ func TestASparingPlanUninstallsNothing(t *testing.T) {
 		t.Errorf("it leaves %v, with %+v", left, s.in.Inventory["added"])
 	}
 
-	s.decide = rollout.Teardown
+	s.decide = engine.Teardown
 	for range len(s.in.Inventory) + 1 {
 		s.pass()
-		for _, step := range s.last.Steps {
+		for _, step := range s.last.Writes {
 			s.vanish(step.ID)
 		}
 	}
@@ -84,7 +84,7 @@ func TestASparingPlanUninstallsNothing(t *testing.T) {
 func TestASuspensionStopsRepairsButNotARevision(t *testing.T) {
 	s := running(t, release("api", "1"), release("web", "1"))
 	s.in.Suspended = true
-	s.objects["api"].presence = rollout.Edited
+	s.objects["api"].presence = engine.Edited
 	s.does(nothing)
 	s.revise(release("api", "1"), release("web", "0"))
 	s.does("apply api, apply web")

@@ -14,7 +14,7 @@ import (
 // proposal is an adoption, and what agreeing to it stores.
 type proposal struct {
 	*v1alpha1.Adoption
-	consent store.Consent
+	consent store.Adoption
 	// forgotten are the references that lose their pins.
 	forgotten []v1alpha1.FloatingRef
 }

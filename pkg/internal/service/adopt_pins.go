@@ -7,7 +7,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // forgetAnswers has each config server asked again whose pinned answer is not what runs. The cluster does not
@@ -19,7 +19,7 @@ func (p *proposal) forgetAnswers(rendered rendering) {
 			continue
 		}
 		pinned := applicationObjects(rendered.plan, c.Name)
-		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool { return pinned[rollout.ID(change.Object)] })
+		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool { return pinned[engine.ID(change.Object)] })
 		if len(rest) < len(p.Changes) {
 			p.Changes, p.forgotten = rest, append(p.forgotten, ref)
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s does not run the answer that is stored, and gets what its config server has now", c.Name))
@@ -28,8 +28,8 @@ func (p *proposal) forgetAnswers(rendered rendering) {
 }
 
 // applicationObjects names the releases of a component's applications, and their sources.
-func applicationObjects(plan rollout.Plan, component string) map[rollout.ID]bool {
-	objects := map[rollout.ID]bool{}
+func applicationObjects(plan engine.Plan, component string) map[engine.ID]bool {
+	objects := map[engine.ID]bool{}
 	for _, n := range plan.Nodes {
 		if n.Component == component && n.Part != "" {
 			objects[n.ID] = true

@@ -88,7 +88,7 @@ func (a *application) heldInputs(ctx context.Context, env store.Environment) (he
 	if slices.ContainsFunc(revisions, func(r store.Revision) bool {
 		return r.Phase == v1alpha1.PhaseProgressing && r.OnFailure == v1alpha1.OnFailureRollback && r.Restores == 0
 	}) {
-		if good, err := a.tx.LastReady(ctx, env, env.Last); err == nil {
+		if good, err := a.tx.LastReady(ctx, env, env.Latest); err == nil {
 			revisions = append(revisions, good)
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return nil, err

@@ -172,7 +172,7 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 	}
 	ref, err := a.propose(ctx, env, in, cause)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
-	if written := in.aside.Fields.Written(env.Overrides); !ref.New && env.Last == env.Requested && len(written) > 0 {
+	if written := in.aside.Fields.Written(env.Overrides); !ref.New && env.Latest == env.Requested && len(written) > 0 {
 		ref.Revision = slices.Max(written.Revisions())
 	}
 	if awaited || ref.New || ref.Suspended {

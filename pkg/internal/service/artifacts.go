@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -27,28 +27,28 @@ func (s *Service) Puller(ctx context.Context, user, password string) (*Puller, e
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, public(err)
 	}
-	if !manifest.Proves(password, string(login.Receipt)) {
+	if !artifact.Proves(password, string(login.Receipt)) {
 		return nil, errNoLogin
 	}
 	return p, nil
 }
 
 // Artifact returns one that is in the inventory. Those of others are refused as a wrong password is.
-func (p *Puller) Artifact(ctx context.Context, tenant, environment, name string) (manifest.Artifact, error) {
+func (p *Puller) Artifact(ctx context.Context, tenant, environment, name string) (artifact.Artifact, error) {
 	if tenant != p.tenant || environment != p.environment {
-		return manifest.Artifact{}, errNoLogin
+		return artifact.Artifact{}, errNoLogin
 	}
-	e, err := p.entry(ctx, rollout.ID(render.ArtifactKind+"/"+name))
+	e, err := p.entry(ctx, engine.ID(render.ArtifactKind+"/"+name))
 	if errors.Is(err, store.ErrNotFound) {
-		return manifest.Artifact{}, fail(ErrNotFound, "the environment has no such artifact")
+		return artifact.Artifact{}, fail(ErrNotFound, "the environment has no such artifact")
 	} else if err != nil {
-		return manifest.Artifact{}, public(err)
+		return artifact.Artifact{}, public(err)
 	}
 	objects, err := render.Served(e.Node)
 	return objects.Pack(), err
 }
 
-func (p *Puller) entry(ctx context.Context, id rollout.ID) (e rollout.Entry, err error) {
+func (p *Puller) entry(ctx context.Context, id engine.ID) (e engine.Entry, err error) {
 	err = p.store.View(ctx, func(tx *store.Tx) error {
 		e, err = tx.Entry(ctx, p.tenant, p.environment, id)
 		return err

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -93,7 +93,7 @@ func (in *inputs) changed() bool {
 }
 
 // spares names the components that an automatic rollback has left, and that in would uninstall for what it leaves out.
-func (in *inputs) spares(plan rollout.Plan, inventory rollout.Inventory) []string {
+func (in *inputs) spares(plan engine.Plan, inventory engine.Inventory) []string {
 	if in.stored == nil {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1a
 	if err != nil || len(in.whole().unedited) == 0 {
 		return env, in, err
 	}
-	last, err := resolve.Documents(ctx, r.tx, env, env.Last)
+	last, err := resolve.Documents(ctx, r.tx, env, env.Latest)
 	if err != nil {
 		return env, nil, err
 	}
@@ -168,14 +168,14 @@ func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1a
 // what runs, which may be a rollback, and not for the revision that this has undone.
 func granted(env store.Environment, ref v1alpha1.RevisionRef) v1alpha1.RevisionRef {
 	if !ref.New && !ref.Suspended {
-		ref.Revision = env.Last
+		ref.Revision = env.Latest
 	}
 	return ref
 }
 
 // outlived gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
 func outlived(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
-	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Last || !failed.ReadyAt.IsZero() {
+	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Latest || !failed.ReadyAt.IsZero() {
 		return failed, nil
 	}
 	next, err := tx.Revision(ctx, env, failed.Number+1)

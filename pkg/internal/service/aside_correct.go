@@ -16,7 +16,7 @@ import (
 func (r *reviser) corrections(ctx context.Context, env store.Environment, stored *inputs, fields aside.Fields,
 	mix func(aside.Fields) aside.Documents,
 ) (corrected []int, err error) {
-	last, err := resolve.Documents(ctx, r.tx, env, env.Last)
+	last, err := resolve.Documents(ctx, r.tx, env, env.Latest)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // duo is a stack whose components api and web have the given versions, and the tags a and b.
@@ -385,8 +385,8 @@ func TestARefreshNamesWhatStaysAside(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				e.Standing.Refreshed = e.Refresh.Until
-				return tx.SetStanding(ctx, e, e.Standing)
+				e.Status.Refreshed = e.Refresh.Until
+				return tx.SetStatus(ctx, e, e.Status)
 			})
 		}
 	}()

@@ -32,16 +32,16 @@ func (r *reviser) loan(ctx context.Context, e *model.Environment) (*model.Loan, 
 
 // offer is that of the lender's documents, where this transaction may yet give it a revision of those. So the
 // order in which one change reaches lender and borrower does not matter. The controller follows later changes.
-func (r *reviser) offer(ctx context.Context, lender store.Environment) (model.Offer, error) {
+func (r *reviser) offer(ctx context.Context, lender store.Environment) (model.Lendable, error) {
 	// A cycle is refused later.
 	if lender.Suspension == nil && !r.lending[lender.UID] {
 		r.lending[lender.UID] = true
 		defer delete(r.lending, lender.UID)
 		if in, err := r.storedInputs(ctx, lender); err == nil && in.changed() {
 			if rendered, err := in.render(); err == nil {
-				return rendered.model.Offer, nil
+				return rendered.model.Lendable, nil
 			}
 		}
 	}
-	return r.tx.Offer(ctx, lender.Tenant, lender.Name)
+	return r.tx.Lendable(ctx, lender.Tenant, lender.Name)
 }

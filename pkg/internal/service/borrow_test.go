@@ -24,7 +24,7 @@ func (f fixture) lent(name, component string) (outputs string) {
 	f.must(f.store.View(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		loan, err := tx.Loan(f.Context(), e, e.Last)
+		loan, err := tx.Loan(f.Context(), e, e.Latest)
 		f.must(err)
 		outputs = string(loan.Components[component].Outputs)
 		return nil
@@ -64,7 +64,7 @@ func TestALenderIsOfTheTenantAndOutlastsItsBorrowers(t *testing.T) {
 	f.must(f.store.Edit(t.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(t.Context(), "default", "pr")
 		f.must(err)
-		return tx.SetResolved(t.Context(), e, e.Last)
+		return tx.SetProcessed(t.Context(), e, e.Latest)
 	}))
 	f.must(remove())
 }

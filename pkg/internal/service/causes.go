@@ -17,8 +17,8 @@ func (s *Session) warningFor(env store.Environment, cluster store.Cluster, warni
 	case !s.readsCauses():
 	case faulty(cluster):
 		return fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, cluster.Message)
-	case warning == env.Standing.Warning && env.Standing.Cause != "":
-		return env.Standing.Cause
+	case warning == env.Status.Warning && env.Status.Cause != "":
+		return env.Status.Cause
 	}
 	return warning
 }

@@ -37,13 +37,13 @@ func (f fixture) readAbout(caller access.Caller) map[string]string {
 func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 	const cause = "dial tcp 192.0.2.7:6443"
 	for name, c := range map[string]struct {
-		sight    store.Sight
-		standing store.Standing
+		sight    store.Connectivity
+		standing store.Status
 	}{
-		"the cluster": {sight: store.Sight{Message: cause}},
+		"the cluster": {sight: store.Connectivity{Message: cause}},
 		"its branch": {
-			sight:    store.Sight{Reachable: true, Message: cause},
-			standing: store.Standing{Warning: "cannot write branch main; an administrator learns why", Cause: cause},
+			sight:    store.Connectivity{Reachable: true, Message: cause},
+			standing: store.Status{Warning: "cannot write branch main; an administrator learns why", Cause: cause},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -55,7 +55,7 @@ func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 			f.must(lease.Do(t.Context(), func(tx *store.Tx) error {
 				e, err := tx.Environment(t.Context(), "default", "dev")
 				f.must(err)
-				return tx.SetStanding(t.Context(), e, c.standing)
+				return tx.SetStatus(t.Context(), e, c.standing)
 			}))
 
 			for _, reply := range f.readAbout(access.With("operator", v1alpha1.RoleAdmin, v1alpha1.AllTenants)) {

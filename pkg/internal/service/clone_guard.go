@@ -30,7 +30,7 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 	if o.Contents, err = r.tx.Contents(ctx, env, env.Active); err != nil {
 		return o, err
 	}
-	o.Addresses, o.Ready = env.Standing.Addresses, !o.in.last.ReadyAt.IsZero()
+	o.Addresses, o.Ready = env.Status.Addresses, !o.in.last.ReadyAt.IsZero()
 	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
 	rendered, err := o.in.render()
 	if o.Resolved = rendered.model; err != nil && env.Active != 0 {

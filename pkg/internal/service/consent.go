@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -16,9 +16,9 @@ type losses struct{ components, claims []string }
 
 func (l losses) all() []string { return slices.Concat(l.components, l.claims) }
 
-func lossesOf(ctx context.Context, tx *store.Tx, env store.Environment, plan rollout.Plan, inventory rollout.Inventory, protected bool) (losses, error) {
+func lossesOf(ctx context.Context, tx *store.Tx, env store.Environment, plan engine.Plan, inventory engine.Inventory, protected bool) (losses, error) {
 	running, err := tx.Contents(ctx, env, env.Active)
-	return losses{env.Standing.Ledger.Losses(plan, inventory, protected), running.Losses(plan, inventory)}, err
+	return losses{env.Status.Ledger.Losses(plan, inventory, protected), running.Losses(plan, inventory)}, err
 }
 
 // consent was given with an earlier request.

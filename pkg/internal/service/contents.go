@@ -32,7 +32,7 @@ func addContents(ctx context.Context, tx *store.Tx, env store.Environment, statu
 	sharers, err := tx.Sharers(ctx, env, running.Objects())
 	status.ObjectWarnings = objectWarnings(env.Tenant, sharers)
 	if status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseTimedOut {
-		status.ObjectWarnings = append(status.ObjectWarnings, keptWarnings(env.Standing.Keeps)...)
+		status.ObjectWarnings = append(status.ObjectWarnings, keptWarnings(env.Status.Keeps)...)
 	}
 	return err
 }
@@ -121,8 +121,8 @@ func (s *Session) mayDeleteClaims(env store.Environment) error {
 		return err
 	case e.Protected && !s.caller.Has(v1alpha1.RoleAdmin, env.Tenant):
 		return fail(ErrForbidden, "environment %s is protected, so only an admin may delete its volume claims", env.Name)
-	case env.Standing.Conflict != "":
-		return fail(ErrConflict, "%s", env.Standing.Conflict)
+	case env.Status.Conflict != "":
+		return fail(ErrConflict, "%s", env.Status.Conflict)
 	}
 	return checkThawed(env)
 }
@@ -144,7 +144,7 @@ func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, runni
 		return none, fail(ErrConflict, "volume claim %s belongs to %s, which no component has any more; delete that in the cluster, and the claim goes too",
 			claim.Name, claim.Owner)
 	}
-	last, err := tx.Revision(ctx, env, env.Last)
+	last, err := tx.Revision(ctx, env, env.Latest)
 	if err == nil && last.Phase == v1alpha1.PhaseProgressing {
 		err = fail(ErrConflict, "revision %d of %s is under way, and may use the claim again; wait for it with: %s",
 			last.Number, env.Name, phrase.Command(env.Tenant, "wait", env.Name))

@@ -156,11 +156,11 @@ func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Env
 
 // checkReturnable refuses to give a component back to old files that would undo a change to it.
 func checkReturnable(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	if len(env.Standing.Takeover) == 0 {
+	if len(env.Status.Takeover) == 0 {
 		return nil
 	}
 	inventory, err := tx.Inventory(ctx, env)
-	if h, outdated := env.Standing.Takeover.Outdated(inventory); err == nil && outdated {
+	if h, outdated := env.Status.Takeover.Outdated(inventory); err == nil && outdated {
 		return fail(ErrConflict, "component %s has changed since it was taken over, and would go back to %s, which would undo that; "+
 			"finish the takeover and take the old files out of Git, or roll back", h.Component, h.From)
 	}

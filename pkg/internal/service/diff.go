@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -49,9 +49,9 @@ func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, 
 		if err != nil {
 			return d, err
 		}
-		var plans [2]rollout.Plan
+		var plans [2]engine.Plan
 		for i, number := range []int{from, to} {
-			if _, plans[i], err = planOf(ctx, tx, env, cmp.Or(number, env.Last)); err != nil {
+			if _, plans[i], err = planOf(ctx, tx, env, cmp.Or(number, env.Latest)); err != nil {
 				return d, err
 			}
 		}
@@ -62,7 +62,7 @@ func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, 
 }
 
 // planOf reads what a revision stands for. What an automatic rollback has left in place is among its nodes.
-func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (r store.Revision, plan rollout.Plan, err error) {
+func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (r store.Revision, plan engine.Plan, err error) {
 	if r, err = revisionOf(ctx, tx, env, number); err != nil {
 		return r, plan, err
 	}
@@ -74,8 +74,8 @@ func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int
 	case err != nil:
 		return r, plan, err
 	}
-	for _, n := range plan.Left {
-		n.Awaited = false
+	for _, n := range plan.LeftRunning {
+		n.Unpinned = false
 		plan.Nodes = append(plan.Nodes, n)
 	}
 	return r, plan, nil

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -82,11 +82,11 @@ func (f fixture) preview(text string) v1alpha1.Preview {
 // effects holds what has become of each object that was touched.
 type effects map[string]v1alpha1.Action
 
-func (e effects) record(step rollout.Entry, existed bool) {
+func (e effects) record(step engine.Entry, existed bool) {
 	switch id := string(step.ID); {
-	case step.Due == rollout.Remove:
+	case step.Pending == engine.Remove:
 		e[id] = v1alpha1.ActionDelete
-	case step.Due != rollout.Apply: // It only asks Flux to look again.
+	case step.Pending != engine.Apply: // It only asks Flux to look again.
 	case e[id] == v1alpha1.ActionDelete:
 		e[id] = v1alpha1.ActionReplace
 	case existed:
@@ -109,19 +109,19 @@ func (f fixture) deliver(name string, sparing bool) effects {
 	ctx, done := f.Context(), effects{}
 	f.must(f.store.Edit(ctx, func(tx *store.Tx) error {
 		e, err := tx.Environment(ctx, "default", name)
-		if err != nil || e.Resolved == e.Last {
+		if err != nil || e.Processed == e.Latest {
 			return err
 		}
-		revision, err := tx.Revision(ctx, e, e.Last)
+		revision, err := tx.Revision(ctx, e, e.Latest)
 		f.must(err)
-		documents, err := tx.Inputs(ctx, e, e.Last)
+		documents, err := tx.Inputs(ctx, e, e.Latest)
 		f.must(err)
 		stored, err := tx.Inventory(ctx, e)
 		f.must(err)
-		f.must(tx.SetResolved(ctx, e, e.Last))
+		f.must(tx.SetProcessed(ctx, e, e.Latest))
 		plan, fault := resolve.Plan(revision, documents)
 		if fault != nil {
-			return tx.SetState(ctx, e, e.Last, rollout.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error()})
+			return tx.SetState(ctx, e, e.Latest, engine.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error()})
 		}
 		for _, ref := range plan.Unpinned() {
 			revision.Pins = append(revision.Pins, v1alpha1.Pin{FloatingRef: ref, Resolved: fmt.Sprintf("%x", sha1.Sum([]byte(ref.Branch)))})
@@ -131,32 +131,32 @@ func (f fixture) deliver(name string, sparing bool) effects {
 		if sparing {
 			plan = plan.Sparing(stored)
 		}
-		f.must(tx.Activate(ctx, e, e.Last, plan, time.Now()))
-		f.must(tx.Pin(ctx, e, e.Last, revision.Pins, plan))
-		inventory, state := f.converge(rollout.Revision{Number: e.Last, Plan: plan, Deadline: revision.Deadline}, stored.Retaining(plan), done)
+		f.must(tx.Activate(ctx, e, e.Latest, plan, time.Now()))
+		f.must(tx.Pin(ctx, e, e.Latest, revision.Pins, plan))
+		inventory, state := f.converge(engine.Revision{Number: e.Latest, Plan: plan, Deadline: revision.Deadline}, stored.Retaining(plan), done)
 		f.must(tx.SetInventory(ctx, e, stored, inventory))
-		return tx.SetState(ctx, e, e.Last, state)
+		return tx.SetState(ctx, e, e.Latest, state)
 	}))
 	return done
 }
 
-func (f fixture) converge(revision rollout.Revision, inventory rollout.Inventory, done effects) (rollout.Inventory, rollout.State) {
-	live, state := map[rollout.ID]rollout.Observation{}, rollout.State{Phase: v1alpha1.PhaseProgressing}
-	running := func(e rollout.Entry) rollout.Observation {
-		return rollout.Observation{Fresh: true, Presence: rollout.Intact, Digest: e.Digest, Verdict: rollout.Ready}
+func (f fixture) converge(revision engine.Revision, inventory engine.Inventory, done effects) (engine.Inventory, engine.State) {
+	live, state := map[engine.ID]engine.Observation{}, engine.State{Phase: v1alpha1.PhaseProgressing}
+	running := func(e engine.Entry) engine.Observation {
+		return engine.Observation{Fresh: true, Presence: engine.Intact, Digest: e.Digest, Status: engine.Ready}
 	}
 	for id, e := range inventory {
 		live[id] = running(e)
 	}
 	for range 100 {
-		decision := rollout.Decide(rollout.Input{Revision: revision, State: state, Inventory: inventory, Observed: live, Now: time.Now()})
-		if inventory, state = decision.Inventory, decision.State; state.Phase == v1alpha1.PhaseReady && len(decision.Steps) == 0 {
+		decision := engine.Decide(engine.Input{Revision: revision, State: state, Inventory: inventory, Observed: live, Now: time.Now()})
+		if inventory, state = decision.Inventory, decision.State; state.Phase == v1alpha1.PhaseReady && len(decision.Writes) == 0 {
 			return inventory, state
 		}
-		for _, step := range decision.Steps {
-			done.record(step, live[step.ID].Presence == rollout.Intact)
-			if inventory[step.ID], live[step.ID] = step.Accepted(""), running(step); step.Due == rollout.Remove {
-				live[step.ID] = rollout.Observation{Fresh: true, Presence: rollout.Absent}
+		for _, step := range decision.Writes {
+			done.record(step, live[step.ID].Presence == engine.Intact)
+			if inventory[step.ID], live[step.ID] = step.Accepted(""), running(step); step.Pending == engine.Remove {
+				live[step.ID] = engine.Observation{Fresh: true, Presence: engine.Absent}
 			}
 		}
 	}

@@ -88,10 +88,10 @@ func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number
 	switch {
 	case !errors.Is(err, store.ErrNotFound):
 		return revision, err
-	case number >= 1 && number <= env.Last:
+	case number >= 1 && number <= env.Latest:
 		return revision, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept", number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
-	return revision, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Last)
+	return revision, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
 }
 
 // notFound says what is missing, and what is there instead.

@@ -115,7 +115,7 @@ func expiryWaitsFor(ctx context.Context, tx *store.Tx, env store.Environment) (n
 	if env.ExpiresAt.IsZero() || env.Deleting() {
 		return nil, nil
 	}
-	users, err := tx.Users(ctx, env)
+	users, err := tx.Dependents(ctx, env)
 	for _, user := range users {
 		names = append(names, user.Name)
 	}

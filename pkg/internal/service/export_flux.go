@@ -37,11 +37,11 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 		if active.ReadyAt.IsZero() {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("revision %d is %s, so not all of these objects may be what runs", env.Active, active.Phase))
 		}
-		for _, component := range env.Standing.Takeover.Returned(true) {
+		for _, component := range env.Status.Takeover.Returned(true) {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("%s still has its old owner, to which a deletion gives it back; "+
 				"applying this beside the old files would give it two", component))
 		}
-		for _, retained := range env.Standing.Retained {
+		for _, retained := range env.Status.Retained {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("the workloads of %s were retained, and no object stands for them", retained.Component))
 		}
 		return export, err

@@ -81,8 +81,8 @@ func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision 
 		}
 	}
 	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
-	if env.Last > env.Resolved || env.Active == 0 {
-		if read(env.Last); err != nil || env.Active == 0 {
+	if env.Latest > env.Processed || env.Active == 0 {
+		if read(env.Latest); err != nil || env.Active == 0 {
 			return revision, in, err
 		}
 		if _, fault := in.render(); fault == nil {
@@ -115,7 +115,7 @@ func described(r store.Revision) string {
 
 // carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
 func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
-	for _, pin := range pins.Statuses(rendered.pins, env.Standing.Heads) {
+	for _, pin := range pins.Statuses(rendered.pins, env.Status.Heads) {
 		if pin.Resolved == "" || pin.Exact && pin.Available == "" {
 			continue
 		}

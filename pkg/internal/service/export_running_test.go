@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // delivered gives the spec of each object that an environment is held to, but for those that only follow a reference.
-func (f fixture) delivered(name string) map[rollout.ID]string {
-	specs := map[rollout.ID]string{}
+func (f fixture) delivered(name string) map[engine.ID]string {
+	specs := map[engine.ID]string{}
 	f.must(f.store.View(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)

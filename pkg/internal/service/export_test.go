@@ -11,8 +11,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -56,8 +56,8 @@ func (f fixture) applyEach(texts ...string) {
 	}
 }
 
-func (f fixture) requestedPlans() map[string]rollout.Plan {
-	ctx, plans := f.Context(), map[string]rollout.Plan{}
+func (f fixture) requestedPlans() map[string]engine.Plan {
+	ctx, plans := f.Context(), map[string]engine.Plan{}
 	f.must(f.store.View(ctx, func(tx *store.Tx) error {
 		envs, err := tx.EnvironmentsOn(ctx, "local")
 		for _, e := range envs {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -16,7 +16,7 @@ import (
 const mostExposures = 20
 
 // checkExposures refuses a revision that would commit a secret. It names where that is written, and never the value.
-func (r *reviser) checkExposures(ctx context.Context, env store.Environment, in *inputs, plan rollout.Plan) error {
+func (r *reviser) checkExposures(ctx context.Context, env store.Environment, in *inputs, plan engine.Plan) error {
 	if in.cluster.Spec.Git == nil {
 		return nil
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -39,8 +39,8 @@ func (f fixture) runs(name string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		f.must(tx.SetStanding(f.Context(), e, store.Standing{Revision: e.Last, Report: rollout.Report{Health: v1alpha1.HealthHealthy}}))
-		return tx.SetState(f.Context(), e, e.Last, rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now(), FinishedAt: time.Now()})
+		f.must(tx.SetStatus(f.Context(), e, store.Status{Revision: e.Latest, Report: engine.Report{Health: v1alpha1.HealthHealthy}}))
+		return tx.SetState(f.Context(), e, e.Latest, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now(), FinishedAt: time.Now()})
 	}))
 }
 
@@ -63,7 +63,7 @@ func TestNoRequestPutsASecretOnABranch(t *testing.T) {
 	f.must(f.store.View(f.Context(), func(tx *store.Tx) error {
 		cluster, err := tx.Cluster(f.Context(), v1alpha1.LocalCluster)
 		f.must(err)
-		return lease.Report(f.Context(), store.Sight{Reachable: true, Via: cluster.Route()})
+		return lease.Report(f.Context(), store.Connectivity{Reachable: true, Via: cluster.Route()})
 	}))
 	f.runs("dev")
 	f.runs("prod")

@@ -17,7 +17,7 @@ func (f fixture) tearDown(name string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		return tx.Forget(f.Context(), e)
+		return tx.DeleteEnvironment(f.Context(), e)
 	}))
 }
 

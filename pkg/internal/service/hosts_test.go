@@ -21,11 +21,11 @@ func TestAClashNamesOnlyTheTenantsOwnEnvironments(t *testing.T) {
 		}))
 	}
 	claim := func(tenant, name string, names ...string) {
-		var standing store.Standing
+		var standing store.Status
 		for _, host := range names {
 			standing.Addresses = append(standing.Addresses, hosts.Address{Host: host, URL: "https://" + host})
 		}
-		change(tenant, name, func(tx *store.Tx, e store.Environment) error { return tx.SetStanding(t.Context(), e, standing) })
+		change(tenant, name, func(tx *store.Tx, e store.Environment) error { return tx.SetStatus(t.Context(), e, standing) })
 	}
 	expect := func(warnings ...string) {
 		t.Helper()
@@ -47,6 +47,6 @@ func TestAClashNamesOnlyTheTenantsOwnEnvironments(t *testing.T) {
 	}
 
 	claim("default", "qa", "d.test")
-	change("pay", "hidden", func(tx *store.Tx, e store.Environment) error { return tx.Forget(t.Context(), e) })
+	change("pay", "hidden", func(tx *store.Tx, e store.Environment) error { return tx.DeleteEnvironment(t.Context(), e) })
 	expect()
 }

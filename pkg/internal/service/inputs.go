@@ -9,13 +9,13 @@ import (
 	"sync"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -53,8 +53,8 @@ type rendering struct {
 	model *model.Resolved
 	// pins are those that the plan reads.
 	pins    []v1alpha1.Pin
-	answers map[string]manifest.Answer
-	plan    rollout.Plan
+	answers map[string]artifact.Answer
+	plan    engine.Plan
 }
 
 // stackKey has version 0 for the newest.
@@ -142,8 +142,8 @@ func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model
 		return nil, err
 	}
 	var rollback store.Revision
-	if env.Last > env.Requested {
-		if rollback, err = r.tx.Revision(ctx, env, env.Last); err != nil {
+	if env.Latest > env.Requested {
+		if rollback, err = r.tx.Revision(ctx, env, env.Latest); err != nil {
 			return nil, err
 		}
 	}

@@ -168,7 +168,7 @@ func (c *censor) read(ctx context.Context, envs ...store.Environment) error {
 	for _, env := range envs {
 		c.envs[environmentRef(env.Tenant, env.Name)] = env
 	}
-	heads, err := c.tx.Heads(ctx, envs)
+	heads, err := c.tx.CurrentRevisions(ctx, envs)
 	maps.Copy(c.heads, heads)
 	return err
 }

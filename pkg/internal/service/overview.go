@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -40,7 +40,7 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 
 func (s *Session) summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
 	return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
-		status := summary(env, heads[env.Requested], heads[env.Last], cluster, true)
+		status := summary(env, heads[env.Requested], heads[env.Latest], cluster, true)
 		status.StackVersion = cmp.Or(heads[env.Active].StackVersion, status.StackVersion)
 		return s.withCause(env, cluster, status), nil
 	})
@@ -51,7 +51,7 @@ type Deployment struct {
 	v1alpha1.EnvironmentStatus
 	// Active is the revision that the cluster is held to. It is zero before the first.
 	Active v1alpha1.Revision
-	Parts  []anatomy.Component
+	Parts  []components.Component
 	// Reported is what was last seen of Parts, even while the status speaks of a later revision.
 	Reported []v1alpha1.ComponentStatus
 }
@@ -104,8 +104,8 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 
 func deployment(ctx context.Context, tx *store.Tx, env store.Environment, status v1alpha1.EnvironmentStatus) (Deployment, error) {
 	d := Deployment{EnvironmentStatus: status, Reported: status.Components}
-	if len(d.Reported) == 0 && env.Standing.Revision == env.Active {
-		d.Reported = env.Standing.Report.Components
+	if len(d.Reported) == 0 && env.Status.Revision == env.Active {
+		d.Reported = env.Status.Report.Components
 	}
 	// What runs in a namespace that is not ours is not known.
 	if env.Active == 0 || status.NeedsAdoption {
@@ -113,6 +113,6 @@ func deployment(ctx context.Context, tx *store.Tx, env store.Environment, status
 	}
 	active, plan, err := planOf(ctx, tx, env, env.Active)
 	inventory, unread := tx.Inventory(ctx, env)
-	d.Active, d.Parts = active.Revision, anatomy.Of(plan, inventory)
+	d.Active, d.Parts = active.Revision, components.Of(plan, inventory)
 	return d, errors.Join(err, unread)
 }

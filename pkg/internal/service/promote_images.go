@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // AllowDifference is how a refusal for the lack of a tested image says to go on regardless.
@@ -51,7 +51,7 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 
 // staying gives the components that run now, and that in leaves as they are.
 func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
-	if env.Active != env.Last || env.Standing.Conflict != "" {
+	if env.Active != env.Latest || env.Status.Conflict != "" {
 		return nil, nil
 	}
 	active, err := r.tx.Revision(ctx, env, env.Active)

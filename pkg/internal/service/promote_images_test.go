@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -25,7 +25,7 @@ func (f stage) readyWith(name, image string) {
 	f.activate(name)
 	f.ready(name)
 	f.with(name, func(tx *store.Tx, e store.Environment, _ store.Revision, _ *model.Resolved) {
-		f.must(tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[rollout.ID]contents.Node{
+		f.must(tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[engine.ID]contents.Node{
 			"HelmRelease/api": {Component: "api", Runs: contents.Runs{Lasting: []string{image}}},
 		}}))
 	})

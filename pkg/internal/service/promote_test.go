@@ -9,8 +9,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -22,7 +22,7 @@ func setStage(t *testing.T, documents ...string) stage {
 	f := stage{setUp(t)}
 	lease, err := f.store.Acquire(f.Context(), "local", "test", time.Hour)
 	f.must(err)
-	f.must(lease.Report(f.Context(), store.Sight{Reachable: true}))
+	f.must(lease.Report(f.Context(), store.Connectivity{Reachable: true}))
 	f.put(documents...)
 	return f
 }
@@ -39,9 +39,9 @@ func (f stage) with(name string, do func(*store.Tx, store.Environment, store.Rev
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		revision, err := tx.Revision(f.Context(), e, e.Last)
+		revision, err := tx.Revision(f.Context(), e, e.Latest)
 		f.must(err)
-		in, err := tx.Inputs(f.Context(), e, e.Last)
+		in, err := tx.Inputs(f.Context(), e, e.Latest)
 		f.must(err)
 		resolved, err := resolve.Model(revision, in)
 		f.must(err)
@@ -54,13 +54,13 @@ func (f stage) with(name string, do func(*store.Tx, store.Environment, store.Rev
 func (f stage) conclude(name string, phase v1alpha1.Phase, health v1alpha1.Health) {
 	f.Helper()
 	f.with(name, func(tx *store.Tx, e store.Environment, _ store.Revision, _ *model.Resolved) {
-		state := rollout.State{Phase: phase, FinishedAt: time.Now()}
+		state := engine.State{Phase: phase, FinishedAt: time.Now()}
 		if phase == v1alpha1.PhaseReady {
 			state.ReadyAt = state.FinishedAt
 		}
-		f.must(tx.Activate(f.Context(), e, e.Last, rollout.Plan{}, time.Now()))
-		f.must(tx.SetState(f.Context(), e, e.Last, state))
-		f.must(tx.SetStanding(f.Context(), e, store.Standing{Revision: e.Last, Report: rollout.Report{Health: health}}))
+		f.must(tx.Activate(f.Context(), e, e.Latest, engine.Plan{}, time.Now()))
+		f.must(tx.SetState(f.Context(), e, e.Latest, state))
+		f.must(tx.SetStatus(f.Context(), e, store.Status{Revision: e.Latest, Report: engine.Report{Health: health}}))
 	})
 }
 
@@ -85,7 +85,7 @@ func (f stage) pin(name, digit string) {
 				pins = append(pins, v1alpha1.Pin{FloatingRef: ref, Resolved: "1.0." + digit})
 			}
 		}
-		f.must(tx.Pin(f.Context(), e, e.Last, pins, rollout.Plan{}))
+		f.must(tx.Pin(f.Context(), e, e.Latest, pins, engine.Plan{}))
 	})
 }
 

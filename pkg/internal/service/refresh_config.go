@@ -235,7 +235,7 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 	if t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after); !t.made {
 		t.skip = skipReason(env)
 	}
-	t.fault = strings.Join(t.scopes.Problems(env.Standing.Heads), "; ")
+	t.fault = strings.Join(t.scopes.Problems(env.Status.Heads), "; ")
 	return true, nil
 }
 

@@ -88,7 +88,7 @@ func (a aftermath) describe() v1alpha1.Restore {
 	}
 	// These come to light one by one, and confirming does nothing to them.
 	for _, env := range a.doubted {
-		if reason, _, held := strings.Cut(env.Standing.Conflict, "; "); held {
+		if reason, _, held := strings.Cut(env.Status.Conflict, "; "); held {
 			r.Environments = append(r.Environments, v1alpha1.HeldEnvironment{Name: environmentName(env), Reason: reason})
 		}
 	}

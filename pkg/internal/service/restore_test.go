@@ -20,7 +20,7 @@ func setBackup(t *testing.T) (f stage, take func() storetest.Backup) {
 	f = stage{fixture{t, svc.As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants)), svc, st}}
 	lease, err := st.Acquire(f.Context(), "local", "test", time.Hour)
 	f.must(err)
-	f.must(lease.Report(f.Context(), store.Sight{Reachable: true}))
+	f.must(lease.Report(f.Context(), store.Connectivity{Reachable: true}))
 	return f, func() storetest.Backup { return storetest.TakeBackup(t, config) }
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -19,7 +19,7 @@ func (f fixture) succeed(keep int) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) (err error) {
 		e, err = tx.Environment(f.Context(), "default", "dev")
 		f.must(err)
-		return tx.SetState(f.Context(), e, e.Requested, rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
+		return tx.SetState(f.Context(), e, e.Requested, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
 	}))
 	_, err := f.store.PruneRevisions(f.Context(), e, keep, 100)
 	f.must(err)

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -89,7 +89,7 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 		documents.Stack = in.stack.JSON()
 	}
 	if rendered, fault := in.render(); fault == nil {
-		revision.Pins, documents.Releases, documents.Offer = rendered.pins, render.HelmReleases(rendered.model), &rendered.model.Offer
+		revision.Pins, documents.Releases, documents.Lendable = rendered.pins, render.HelmReleases(rendered.model), &rendered.model.Lendable
 	}
 	after := in.aside
 	if in.restores == 0 {
@@ -126,7 +126,7 @@ func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *i
 // and the components that are spared.
 func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) (shown, spares []string, err error) {
 	rendered, fault := in.render()
-	var inventory rollout.Inventory
+	var inventory engine.Inventory
 	var lost losses
 	if fault == nil {
 		if err := r.checkExposures(ctx, env, in, rendered.plan); err != nil {
@@ -157,7 +157,7 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 }
 
 // check refuses a revision that would take another environment's Helm release, or uninstall without consent.
-func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering, inventory rollout.Inventory, lost losses) error {
+func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering, inventory engine.Inventory, lost losses) error {
 	rivals, err := r.tx.Rivals(ctx, env, render.HelmReleases(rendered.model))
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, 
 			problems = append(problems, in.env.Problem("", "%s", problem))
 		}
 	}
-	if why := env.Standing.Unprotected; why != "" && rendered.plan.Disturbs(inventory) {
+	if why := env.Status.Unprotected; why != "" && rendered.plan.Disturbs(inventory) {
 		problems = append(problems, in.env.Problem("", "%s", why))
 	}
 	if !r.allowReplace {

@@ -45,7 +45,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		in.aside = aside.By(env.Last+1, undo.Fields())
+		in.aside = aside.By(env.Latest+1, undo.Fields())
 		if err := r.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
 			return none, err
 		}
@@ -70,7 +70,7 @@ func rollbackTarget(ctx context.Context, tx *store.Tx, env store.Environment, to
 
 // previous finds the last ready revision that differs from the newest.
 func previous(ctx context.Context, tx *store.Tx, env store.Environment) (store.Revision, error) {
-	newest, err := tx.Revision(ctx, env, env.Last)
+	newest, err := tx.Revision(ctx, env, env.Latest)
 	switch {
 	case err != nil:
 		return newest, err

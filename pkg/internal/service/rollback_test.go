@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -21,12 +21,12 @@ func (f fixture) end(phase v1alpha1.Phase) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", "dev")
 		f.must(err)
-		state := rollout.State{Phase: phase, FinishedAt: time.Now()}
+		state := engine.State{Phase: phase, FinishedAt: time.Now()}
 		if phase == v1alpha1.PhaseReady {
 			state.ReadyAt = state.FinishedAt
 		}
-		f.must(tx.SetResolved(f.Context(), e, e.Last))
-		return tx.SetState(f.Context(), e, e.Last, state)
+		f.must(tx.SetProcessed(f.Context(), e, e.Latest))
+		return tx.SetState(f.Context(), e, e.Latest, state)
 	}))
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 // decide looks at the targets, and changes nothing.
@@ -25,10 +25,10 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 			return waves.Decision{}, nil, err
 		}
 	}
-	seen := map[string]waves.Sighting{}
+	seen := map[string]waves.Observation{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		sighting := waves.Sighting{Exists: exists, Suspended: env.Suspension != nil, Seen: stretches[env.Cluster]}
+		sighting := waves.Observation{Exists: exists, Suspended: env.Suspension != nil, Seen: stretches[env.Cluster]}
 		if exists && waves.Watched(t) {
 			if err := sight(ctx, tx, ro, env, &sighting); err != nil {
 				return waves.Decision{}, nil, err
@@ -47,7 +47,7 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 			if err != nil {
 				return waves.Decision{}, nil, err
 			}
-			seen[t.Environment] = waves.Sighting{Exists: true, Lost: lost}
+			seen[t.Environment] = waves.Observation{Exists: true, Lost: lost}
 		}
 	}
 	return waves.Decide(ro.Rollout, seen, now), envs, nil
@@ -56,9 +56,9 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 // lostSince says how a target that has passed its wave has come to lack the change, if it has.
 func lostSince(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment) (string, error) {
 	number := env.Active
-	if env.Last > env.Requested {
+	if env.Latest > env.Requested {
 		// A rollback counts from its request on.
-		number = env.Last
+		number = env.Latest
 	}
 	active, err := tx.Revision(ctx, env, number)
 	if err != nil {
@@ -106,7 +106,7 @@ func targetsOf(ctx context.Context, tx *store.Tx, ro store.Rollout) (map[string]
 }
 
 // sight judges env by its newest request, which may have superseded the rollout's, for as long as that has the change.
-func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, seen *waves.Sighting) error {
+func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, seen *waves.Observation) error {
 	revision, s, err := requested(ctx, tx, env)
 	if err != nil {
 		return err

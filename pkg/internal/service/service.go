@@ -11,16 +11,16 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/usage"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Clusters reaches the clusters themselves. Only DeleteClaim changes one.
 type Clusters interface {
 	// Adoption compares an environment's namespace with what the plan would make of it, and gives what adopting would agree to.
 	// Its Reason is empty if there is nothing to adopt.
-	Adoption(ctx context.Context, env store.Environment, plan rollout.Plan) (*v1alpha1.Adoption, store.Consent, error)
+	Adoption(ctx context.Context, env store.Environment, plan engine.Plan) (*v1alpha1.Adoption, store.Adoption, error)
 	// Pins reads what the components of a model are pinned to in the cluster.
 	Pins(ctx context.Context, env store.Environment, resolved *model.Resolved) ([]v1alpha1.Pin, error)
 	// Findings says what is wrong with an environment's active revision now.

@@ -10,8 +10,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -107,18 +107,18 @@ func (f fixture) activateIn(tenant, name string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), tenant, name)
 		f.must(err)
-		revision, err := tx.Revision(f.Context(), e, e.Last)
+		revision, err := tx.Revision(f.Context(), e, e.Latest)
 		f.must(err)
-		in, err := tx.Inputs(f.Context(), e, e.Last)
+		in, err := tx.Inputs(f.Context(), e, e.Latest)
 		f.must(err)
 		plan, err := resolve.Plan(revision, in)
 		f.must(err)
-		inventory := rollout.Inventory{}
+		inventory := engine.Inventory{}
 		for _, n := range plan.Nodes {
-			inventory[n.ID] = rollout.Entry{Node: n}
+			inventory[n.ID] = engine.Entry{Node: n}
 		}
 		f.must(tx.SetInventory(f.Context(), e, nil, inventory))
-		return tx.Activate(f.Context(), e, e.Last, plan, time.Now())
+		return tx.Activate(f.Context(), e, e.Latest, plan, time.Now())
 	}))
 }
 

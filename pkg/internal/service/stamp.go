@@ -45,7 +45,7 @@ func stamp(ctx context.Context, tx *store.Tx, tenant, name, stack string) (strin
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", err
 	}
-	content, err := json.Marshal([]any{env.UID, env.Last, env.Document, env.Overrides, env.Suspension, env.Holds, env.Deleting(), env.ExpiresAt, newest})
+	content, err := json.Marshal([]any{env.UID, env.Latest, env.Document, env.Overrides, env.Suspension, env.Holds, env.Deleting(), env.ExpiresAt, newest})
 	return digest(content)[:24], err
 }
 

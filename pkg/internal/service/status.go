@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -41,7 +41,7 @@ func statuses(ctx context.Context, tx *store.Tx, envs []store.Environment,
 	if err != nil {
 		return nil, err
 	}
-	heads, err := tx.Heads(ctx, envs)
+	heads, err := tx.CurrentRevisions(ctx, envs)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func statuses(ctx context.Context, tx *store.Tx, envs []store.Environment,
 func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, cluster store.Cluster, whole bool) (status v1alpha1.EnvironmentStatus, err error) {
 	last := r
 	if rolledBack(env, r) {
-		if last, err = tx.Revision(ctx, env, env.Last); err != nil {
+		if last, err = tx.Revision(ctx, env, env.Latest); err != nil {
 			return status, err
 		}
 	}
@@ -87,7 +87,7 @@ func sealed(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 
 // rolledBack reports whether a rollback has followed r.
 func rolledBack(env store.Environment, r store.Revision) bool {
-	return r.Number == env.Requested && env.Last > env.Requested && !env.Deleting()
+	return r.Number == env.Requested && env.Latest > env.Requested && !env.Deleting()
 }
 
 // summary is the part of a status that needs no further rows. last is env's newest revision.
@@ -125,7 +125,7 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 }
 
 func revisionStatus(env store.Environment, r store.Revision) v1alpha1.EnvironmentStatus {
-	standing := env.Standing
+	standing := env.Status
 	if env.Adopting.Owner != "" {
 		standing.Conflict = ""
 	}
@@ -166,8 +166,8 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 
 func rollbackStatus(env store.Environment, r store.Revision) *v1alpha1.RollbackStatus {
 	status := &v1alpha1.RollbackStatus{Revision: r.Number, Restores: r.Restores, Phase: r.Phase, Message: r.Message}
-	if env.Standing.Revision == r.Number {
-		status.Left = env.Standing.Report.Left
+	if env.Status.Revision == r.Number {
+		status.Left = env.Status.Report.Left
 	}
 	return status
 }
@@ -175,12 +175,12 @@ func rollbackStatus(env store.Environment, r store.Revision) *v1alpha1.RollbackS
 // showRollback adds the rollback that has followed the requested revision, and shows what that runs.
 func showRollback(status *v1alpha1.EnvironmentStatus, env store.Environment, r store.Revision) {
 	status.Rollback = rollbackStatus(env, r)
-	if env.Standing.Revision == r.Number {
+	if env.Status.Revision == r.Number {
 		running := revisionStatus(env, r)
 		status.Components, status.Pins = running.Components, running.Pins
 	}
 	// One that could not be rendered has changed nothing.
-	if env.Active <= env.Requested && env.Resolved == r.Number {
+	if env.Active <= env.Requested && env.Processed == r.Number {
 		return
 	}
 	status.ReadyAt = time.Time{}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -38,7 +38,7 @@ func TestHealthIsUnknownUnlessTheClusterIsWatched(t *testing.T) {
 	f.must(lease.Do(t.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(t.Context(), "default", "dev")
 		f.must(err)
-		return tx.SetStanding(t.Context(), e, store.Standing{Revision: 1, Report: rollout.Report{
+		return tx.SetStatus(t.Context(), e, store.Status{Revision: 1, Report: engine.Report{
 			Health: v1alpha1.HealthHealthy, Components: []v1alpha1.ComponentStatus{{Name: "api", Health: v1alpha1.HealthHealthy}},
 		}})
 	}))
@@ -49,11 +49,11 @@ func TestHealthIsUnknownUnlessTheClusterIsWatched(t *testing.T) {
 		}
 	}
 
-	f.must(lease.Report(t.Context(), store.Sight{Message: "connection refused"}))
+	f.must(lease.Report(t.Context(), store.Connectivity{Message: "connection refused"}))
 	expect(v1alpha1.HealthUnknown, "cluster local cannot be seen: connection refused")
-	f.must(lease.Report(t.Context(), store.Sight{Reachable: true, Via: "an earlier kubeconfig"}))
+	f.must(lease.Report(t.Context(), store.Connectivity{Reachable: true, Via: "an earlier kubeconfig"}))
 	expect(v1alpha1.HealthUnknown, "cluster local cannot be seen: the server is connecting to it")
-	f.must(lease.Report(t.Context(), store.Sight{Reachable: true}))
+	f.must(lease.Report(t.Context(), store.Connectivity{Reachable: true}))
 	expect(v1alpha1.HealthHealthy, "")
 	f.must(lease.Renew(t.Context(), 0))
 	expect(v1alpha1.HealthUnknown, "cluster local cannot be seen: no server is watching it yet")

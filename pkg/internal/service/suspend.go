@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -96,7 +96,7 @@ func (r *reviser) resume(ctx context.Context, env store.Environment, request v1a
 	back := asked && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
 	ref := revisionRef(env, env.Requested, false)
 	ref.Suspended = env.Pending()
-	if ended.Kind != "" || back && (env.Last > env.Requested || len(env.Aside.Fields) > 0) {
+	if ended.Kind != "" || back && (env.Latest > env.Requested || len(env.Aside.Fields) > 0) {
 		if ref, err = r.release(ctx, env, back, ended.Kind == v1alpha1.HoldRollback); err != nil {
 			return none, err
 		}
@@ -145,7 +145,7 @@ func (r *reviser) release(ctx context.Context, env store.Environment, back, byHa
 		return none, err
 	}
 	if back && byHand {
-		rollback, err := r.tx.Revision(ctx, env, env.Last)
+		rollback, err := r.tx.Revision(ctx, env, env.Latest)
 		if err != nil {
 			return none, err
 		}
@@ -156,7 +156,7 @@ func (r *reviser) release(ctx context.Context, env store.Environment, back, byHa
 	in.protected = in.protected || in.last.Protected
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
 	if before := in.pins; in.env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
-		if in.pins = pins.Follow(before, pins.Except(env.Standing.Heads, in.aside.Fields.Pins())); in.repinned(before) {
+		if in.pins = pins.Follow(before, pins.Except(env.Status.Heads, in.aside.Fields.Pins())); in.repinned(before) {
 			return r.request(ctx, env, in, v1alpha1.CauseResume)
 		}
 	}

@@ -17,7 +17,7 @@ func (a *application) putUses(ctx context.Context, envs []*model.Environment) (e
 	given, stored := map[Ref]bool{}, map[string]map[string][]string{}
 	for _, e := range envs {
 		if given[refOf(&e.Document)] = true; stored[e.Tenant] == nil {
-			if stored[e.Tenant], err = a.tx.Uses(ctx, e.Tenant); err != nil {
+			if stored[e.Tenant], err = a.tx.Dependencies(ctx, e.Tenant); err != nil {
 				return err
 			}
 		}
@@ -34,7 +34,7 @@ func (a *application) putUses(ctx context.Context, envs []*model.Environment) (e
 			}
 		}
 		if len(names) > 0 || len(stored[e.Tenant][e.Name]) > 0 {
-			if err := a.tx.SetUses(ctx, e.Tenant, e.Name, names); err != nil {
+			if err := a.tx.SetDependencies(ctx, e.Tenant, e.Name, names); err != nil {
 				return err
 			}
 		}
@@ -66,7 +66,7 @@ func missingUse(ctx context.Context, tx *store.Tx, tenant, name string) (string,
 
 // checkUnused refuses to delete an environment that another needs. For one that is being deleted too, the teardown waits.
 func checkUnused(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	users, err := tx.Users(ctx, env)
+	users, err := tx.Dependents(ctx, env)
 	if users = slices.DeleteFunc(users, store.Environment.Deleting); err != nil || len(users) == 0 {
 		return err
 	}

@@ -39,12 +39,12 @@ func TestARequiredEnvironmentOutlastsItsUsers(t *testing.T) {
 	f.must(f.store.Edit(t.Context(), func(tx *store.Tx) error {
 		certs, err := tx.Environment(t.Context(), "default", "certs")
 		f.must(err)
-		users, err := tx.Users(t.Context(), certs)
+		users, err := tx.Dependents(t.Context(), certs)
 		if f.must(err); len(users) != 1 || users[0].Name != "dev" {
 			t.Fatalf("the users are %v", users)
 		}
-		f.must(tx.Forget(t.Context(), users[0]))
-		return tx.Forget(t.Context(), certs)
+		f.must(tx.DeleteEnvironment(t.Context(), users[0]))
+		return tx.DeleteEnvironment(t.Context(), certs)
 	}))
 }
 

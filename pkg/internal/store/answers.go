@@ -7,24 +7,24 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 // Answers reads those that an environment's pins name, by digest.
-func (t *Tx) Answers(ctx context.Context, tenant, name string, pins []v1alpha1.Pin) (map[string]manifest.Answer, error) {
+func (t *Tx) Answers(ctx context.Context, tenant, name string, pins []v1alpha1.Pin) (map[string]artifact.Answer, error) {
 	var digests []string
 	for _, pin := range pins {
 		if pin.IsConfig() {
 			digests = append(digests, pin.Resolved)
 		}
 	}
-	answers := map[string]manifest.Answer{}
+	answers := map[string]artifact.Answer{}
 	if digests == nil {
 		return answers, nil
 	}
 	rows, err := all(ctx, t, pgx.RowToStructByPos[struct {
 		Digest  string
-		Content manifest.Answer
+		Content artifact.Answer
 	}], `SELECT digest, content FROM answers JOIN environments ON uid = environment WHERE tenant = $1 AND name = $2 AND digest = ANY ($3)`,
 		tenant, name, digests)
 	for _, row := range rows {
@@ -34,7 +34,7 @@ func (t *Tx) Answers(ctx context.Context, tenant, name string, pins []v1alpha1.P
 }
 
 // PutAnswer stores one for the environment with the given UID. It needs no lease, for a digest has only one content.
-func (s *Store) PutAnswer(ctx context.Context, uid string, answer manifest.Answer) error {
+func (s *Store) PutAnswer(ctx context.Context, uid string, answer artifact.Answer) error {
 	_, err := s.pool.Exec(ctx, `
 		INSERT INTO answers VALUES ($1, $2, $3) ON CONFLICT (environment, digest) DO UPDATE SET fetched_at = now()`, uid, answer.Digest(), answer)
 	return classify(err)
@@ -65,6 +65,6 @@ func (s *Store) PruneAnswers(ctx context.Context, most int) (pruned int, err err
 }
 
 // LatestAnswers reads those that were last fetched for the environment with the given UID.
-func (t *Tx) LatestAnswers(ctx context.Context, uid string, most int) ([]manifest.Answer, error) {
-	return all(ctx, t, pgx.RowTo[manifest.Answer], `SELECT content FROM answers WHERE environment = $1 ORDER BY fetched_at DESC LIMIT $2`, uid, most)
+func (t *Tx) LatestAnswers(ctx context.Context, uid string, most int) ([]artifact.Answer, error) {
+	return all(ctx, t, pgx.RowTo[artifact.Answer], `SELECT content FROM answers WHERE environment = $1 ORDER BY fetched_at DESC LIMIT $2`, uid, most)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -18,7 +18,7 @@ func TestOnlyAnOldAnswerThatNothingNamesIsPruned(t *testing.T) {
 	url, schema := storetest.Database(t)
 	s, err := storetest.Prepare(t, store.Config{URL: url, Schema: schema})
 	must(t, err)
-	answer := func(name string) manifest.Answer { return manifest.Answer{name: {"object": json.RawMessage("{}")}} }
+	answer := func(name string) artifact.Answer { return artifact.Answer{name: {"object": json.RawMessage("{}")}} }
 	pin := func(name string) v1alpha1.Pin {
 		return v1alpha1.Pin{FloatingRef: v1alpha1.FloatingRef{Config: v1alpha1.ConfigRef{Application: "a"}}, Resolved: answer(name).Digest()}
 	}
@@ -30,7 +30,7 @@ func TestOnlyAnOldAnswerThatNothingNamesIsPruned(t *testing.T) {
 		must(t, err)
 		_, err = tx.Request(ctx, env, store.Revision{Revision: v1alpha1.Revision{Pins: []v1alpha1.Pin{pin("pinned")}}}, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")})
 		must(t, err)
-		return tx.SetStanding(ctx, env, store.Standing{Heads: []pins.Head{{Pin: pin("head")}}})
+		return tx.SetStatus(ctx, env, store.Status{Heads: []pins.Head{{Pin: pin("head")}}})
 	}))
 	for _, name := range []string{"pinned", "head", "again", "spent"} {
 		must(t, s.PutAnswer(ctx, env.UID, answer(name)))

@@ -19,5 +19,5 @@ func (t *Tx) SetUndone(ctx context.Context, e Environment, after int, kept []int
 	return t.exec(ctx, `
 		UPDATE revisions SET undone_by = $2
 		WHERE environment = $1 AND number > $3 AND restores = 0 AND undone_by = 0 AND number <> ALL (coalesce($4::integer[], '{}'))`,
-		e.UID, e.Last+1, after, kept)
+		e.UID, e.Latest+1, after, kept)
 }

@@ -26,7 +26,7 @@ func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Ri
 		return nil, nil
 	}
 	err := t.exec(ctx, lockClaims+` WHERE NOT EXISTS (SELECT FROM revisions WHERE environment = $2 AND number = $3 AND releases @> $4)`,
-		t.channel, e.UID, e.Last, releases)
+		t.channel, e.UID, e.Latest, releases)
 	if err != nil {
 		return nil, err
 	}

@@ -16,11 +16,11 @@ type Cluster struct {
 	Manager  v1alpha1.Manager
 	// Holder is the server that has the lease. While there is none, Sight is out of date.
 	Holder string
-	Sight
+	Connectivity
 }
 
-// Sight says whether a cluster can be seen, and if not, why.
-type Sight struct {
+// Connectivity says whether a cluster can be seen, and if not, why.
+type Connectivity struct {
 	// Via is the [Cluster.Route] that was tried.
 	Via         string
 	Reachable   bool

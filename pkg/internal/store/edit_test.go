@@ -38,7 +38,7 @@ func twoServers(t *testing.T) servers {
 			return s.request(tx, tenant, tenant+"/api")
 		}))
 		env := s.envs[tenant]
-		env.Last = 1
+		env.Latest = 1
 		s.envs[tenant] = env
 	}
 	return s
@@ -132,7 +132,7 @@ func TestTheControllerDoesNotWaitOutALongEdit(t *testing.T) {
 	must(t, err)
 	must(t, s.first.EditTenant(t.Context(), "a", func(tx *store.Tx) error {
 		must(t, s.request(tx, "a", "a/api"))
-		err := lease.Do(t.Context(), func(tx *store.Tx) error { return tx.SetResolved(t.Context(), s.envs["a"], 1) })
+		err := lease.Do(t.Context(), func(tx *store.Tx) error { return tx.SetProcessed(t.Context(), s.envs["a"], 1) })
 		if !errors.Is(err, store.ErrBusy) {
 			t.Errorf("a write ends with %v", err)
 		}

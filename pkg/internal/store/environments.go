@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
@@ -14,7 +15,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Environment is an Environment document, and where it stands.
@@ -27,12 +27,12 @@ type Environment struct {
 	Retain  []string
 	Manager v1alpha1.Manager
 
-	// Last is the newest revision, and Requested the newest that is no rollback. Resolved is
+	// Latest is the newest revision, and Requested the newest that is no rollback. Processed is
 	// the newest that the controller has dealt with, and Active the one that the cluster is held to.
-	Last, Requested, Resolved, Active int
+	Latest, Requested, Processed, Active int
 	// Suspension sums up Holds, and is nil without any.
 	Suspension *v1alpha1.Suspension
-	Holds      rollout.Holds
+	Holds      engine.Holds
 	// LastHold is the highest number that a hold has had.
 	LastHold int
 	Aside    aside.State
@@ -48,13 +48,13 @@ type Environment struct {
 	// DeleteVolumes is set if it may delete volume claims.
 	DeleteVolumes bool
 	// Adopting is zero unless an administrator's consent waits for the controller.
-	Adopting Consent
+	Adopting Adoption
 
-	Standing Standing
+	Status Status
 }
 
-// Consent is what an administrator has agreed to: that the mark of Owner is replaced, and the handovers.
-type Consent struct {
+// Adoption is what an administrator has agreed to: that the mark of Owner is replaced, and the handovers.
+type Adoption struct {
 	Owner     string
 	Handovers handover.State
 }
@@ -67,11 +67,11 @@ type Refresh struct {
 	Scopes pins.Scopes
 }
 
-// Standing is the controller's last word on an environment. Its JSON form is stored.
-type Standing struct {
+// Status is the controller's last word on an environment. Its JSON form is stored.
+type Status struct {
 	// Revision is the one that Report speaks of.
-	Revision int            `json:"revision,omitempty"`
-	Report   rollout.Report `json:"report"`
+	Revision int           `json:"revision,omitempty"`
+	Report   engine.Report `json:"report"`
 	// Conflict says why the namespace needs adopting.
 	Conflict string `json:"conflict,omitempty"`
 	// Warning tells of trouble with delivery, and Cause is what that withholds from tenants.
@@ -107,7 +107,7 @@ type Retained struct {
 }
 
 // RetainedComponents names those of Retained.
-func (s Standing) RetainedComponents() (names []string) {
+func (s Status) RetainedComponents() (names []string) {
 	for _, retained := range s.Retained {
 		names = append(names, retained.Component)
 	}
@@ -136,9 +136,9 @@ const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments 
 func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
 	var s *suspension
 	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
-		&e.Last, &e.Requested, &e.Resolved, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
+		&e.Latest, &e.Requested, &e.Processed, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
 		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.DeleteVolumes, &e.Adopting.Owner, &e.Adopting.Handovers,
-		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Standing, &e.Aside, &e.LastHold)
+		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Status, &e.Aside, &e.LastHold)
 	e.suspend(s)
 	return e, err
 }
@@ -237,20 +237,20 @@ func (t *Tx) SetOrphan(ctx context.Context, e Environment) error {
 }
 
 // SetAdopting stores a consent. A zero one ends it.
-func (t *Tx) SetAdopting(ctx context.Context, e Environment, c Consent) error {
+func (t *Tx) SetAdopting(ctx context.Context, e Environment, c Adoption) error {
 	return t.update(ctx, e, true, `adopting = $2, agreed = $3`, c.Owner, c.Handovers)
 }
 
-// SetStanding replaces what users are shown.
-func (t *Tx) SetStanding(ctx context.Context, e Environment, standing Standing) error {
+// SetStatus replaces what users are shown.
+func (t *Tx) SetStatus(ctx context.Context, e Environment, standing Status) error {
 	if err := t.setHosts(ctx, e, standing); err != nil {
 		return err
 	}
 	return t.update(ctx, e, false, `standing = $2, in_flight = $3, queued = $4`, standing, standing.Report.InFlight, standing.Report.Queued)
 }
 
-// Forget deletes an environment whose teardown is done. Its history stays.
-func (t *Tx) Forget(ctx context.Context, e Environment) error {
+// DeleteEnvironment deletes an environment whose teardown is done. Its history stays.
+func (t *Tx) DeleteEnvironment(ctx context.Context, e Environment) error {
 	if err := t.keepHistory(ctx, e); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ type Claimant struct{ Host, Tenant, Name string }
 // Claimants lists who else claims e's hosts, on any cluster. It gives only a few
 // for each, so a host that every environment claims costs no more than another.
 func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
-	if len(e.Standing.Addresses) == 0 {
+	if len(e.Status.Addresses) == 0 {
 		return nil, nil
 	}
 	return all(ctx, t, pgx.RowToStructByPos[Claimant], `
@@ -24,9 +24,9 @@ func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
 }
 
 // setHosts keeps the table in step with a standing that is to replace e's.
-func (t *Tx) setHosts(ctx context.Context, e Environment, next Standing) error {
+func (t *Tx) setHosts(ctx context.Context, e Environment, next Status) error {
 	hosts := next.Addresses.Hosts()
-	if slices.Equal(hosts, e.Standing.Addresses.Hosts()) {
+	if slices.Equal(hosts, e.Status.Addresses.Hosts()) {
 		return nil
 	}
 	if err := t.exec(ctx, `DELETE FROM hosts WHERE environment = $1`, e.UID); err != nil {

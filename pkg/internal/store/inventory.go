@@ -6,16 +6,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Inventory reads every node of e that may exist outside.
-func (t *Tx) Inventory(ctx context.Context, e Environment) (rollout.Inventory, error) {
-	entries, err := all(ctx, t, pgx.RowTo[rollout.Entry], `SELECT entry FROM inventory WHERE environment = $1`, e.UID)
+func (t *Tx) Inventory(ctx context.Context, e Environment) (engine.Inventory, error) {
+	entries, err := all(ctx, t, pgx.RowTo[engine.Entry], `SELECT entry FROM inventory WHERE environment = $1`, e.UID)
 	if err != nil {
 		return nil, err
 	}
-	inventory := make(rollout.Inventory, len(entries))
+	inventory := make(engine.Inventory, len(entries))
 	for _, entry := range entries {
 		inventory[entry.ID] = entry
 	}
@@ -23,13 +23,13 @@ func (t *Tx) Inventory(ctx context.Context, e Environment) (rollout.Inventory, e
 }
 
 // Entry reads one node of an environment. The names may be any text.
-func (t *Tx) Entry(ctx context.Context, tenant, environment string, id rollout.ID) (rollout.Entry, error) {
-	return one(ctx, t, pgx.RowTo[rollout.Entry], `SELECT entry FROM inventory JOIN environments ON uid = environment
+func (t *Tx) Entry(ctx context.Context, tenant, environment string, id engine.ID) (engine.Entry, error) {
+	return one(ctx, t, pgx.RowTo[engine.Entry], `SELECT entry FROM inventory JOIN environments ON uid = environment
 		WHERE tenant = $1 AND name = $2 AND node = $3`, tenant, environment, id)
 }
 
 // SetInventory stores the difference between the stored inventory and the next.
-func (t *Tx) SetInventory(ctx context.Context, e Environment, stored, next rollout.Inventory) error {
+func (t *Tx) SetInventory(ctx context.Context, e Environment, stored, next engine.Inventory) error {
 	var batch pgx.Batch
 	for id := range stored {
 		if _, ok := next[id]; !ok {

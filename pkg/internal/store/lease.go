@@ -141,7 +141,7 @@ func (l *Lease) prove(ctx context.Context, t *Tx) error {
 }
 
 // Report stores what the holder sees of the cluster.
-func (l *Lease) Report(ctx context.Context, sight Sight) error {
+func (l *Lease) Report(ctx context.Context, sight Connectivity) error {
 	return l.Do(ctx, func(t *Tx) error {
 		err := t.exec(ctx, `UPDATE leases SET reachable = $2, flux_version = $3, message = $4, route = $5 WHERE cluster = $1`,
 			l.cluster, sight.Reachable, sight.FluxVersion, sight.Message, sight.Via)

@@ -34,7 +34,7 @@ func TestAFormerHolderCanRecordNothing(t *testing.T) {
 	s := storetest.Open(t)
 	old, err := s.Acquire(t.Context(), "local", "old", time.Hour)
 	must(t, err)
-	must(t, old.Report(t.Context(), store.Sight{Reachable: true}))
+	must(t, old.Report(t.Context(), store.Connectivity{Reachable: true}))
 	held := !old.Lapsed()
 	must(t, old.Renew(t.Context(), 0))
 	if !held || !old.Lapsed() {
@@ -47,7 +47,7 @@ func TestAFormerHolderCanRecordNothing(t *testing.T) {
 		"Do":     old.Do(t.Context(), func(*store.Tx) error { return errors.New("it ran") }),
 		"Edit":   old.EditTenant(t.Context(), "", func(tx *store.Tx) error { return tx.DeleteCluster(t.Context(), "local") }),
 		"Renew":  old.Renew(t.Context(), time.Hour),
-		"Report": old.Report(t.Context(), store.Sight{Reachable: true}),
+		"Report": old.Report(t.Context(), store.Connectivity{Reachable: true}),
 	} {
 		if !errors.Is(err, store.ErrNotHolder) {
 			t.Errorf("%s gave %v", name, err)

@@ -21,8 +21,8 @@ func (t *Tx) Queued(ctx context.Context, cluster, tenant string, most int) ([]st
 		WHERE cluster = $1 AND tenant = $2 AND queued ORDER BY requested_at LIMIT $3`, cluster, tenant, most)
 }
 
-// Tally counts the environments of a cluster that stand alike.
-type Tally struct {
+// EnvironmentCount counts the environments of a cluster that stand alike.
+type EnvironmentCount struct {
 	Cluster string
 	Phase   v1alpha1.Phase
 	Health  v1alpha1.Health
@@ -30,9 +30,9 @@ type Tally struct {
 	Environments, NeedingAdoption, Queued, InFlight int
 }
 
-// Tallies counts the environments of the given clusters. Health is unknown where a cluster cannot be seen.
-func (t *Tx) Tallies(ctx context.Context, clusters []string) ([]Tally, error) {
-	return all(ctx, t, pgx.RowToStructByPos[Tally], `
+// EnvironmentCounts counts the environments of the given clusters. Health is unknown where a cluster cannot be seen.
+func (t *Tx) EnvironmentCounts(ctx context.Context, clusters []string) ([]EnvironmentCount, error) {
+	return all(ctx, t, pgx.RowToStructByPos[EnvironmentCount], `
 		SELECT e.cluster, CASE WHEN deleted_at IS NULL THEN phase ELSE $2 END,
 			coalesce(CASE WHEN reachable THEN nullif(words->'report'->>'health', '') END, $3),
 			count(*), count(words->>'conflict'), count(*) FILTER (WHERE queued), sum(in_flight)

@@ -8,9 +8,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
-// Offer reads what an environment lends: that of the revision which runs, or is about to.
-func (t *Tx) Offer(ctx context.Context, tenant, name string) (model.Offer, error) {
-	return one(ctx, t, pgx.RowTo[model.Offer], `
+// Lendable reads what an environment lends: that of the revision which runs, or is about to.
+func (t *Tx) Lendable(ctx context.Context, tenant, name string) (model.Lendable, error) {
+	return one(ctx, t, pgx.RowTo[model.Lendable], `
 		SELECT offer FROM revisions JOIN environments ON uid = environment
 		WHERE tenant = $1 AND name = $2 AND (number = active_revision OR number > resolved_revision) AND offer IS NOT NULL
 		ORDER BY number DESC LIMIT 1`, tenant, name)

@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 )
 
@@ -44,11 +44,11 @@ type Inputs struct {
 	Environment, Stack, Cluster []byte
 	// Releases are the Helm releases that they make, as NAMESPACE/NAME.
 	Releases []string
-	// Offer is nil if they cannot be rendered, and Loan if they borrow nothing.
-	Offer *model.Offer
-	Loan  *model.Loan
+	// Lendable is nil if they cannot be rendered, and Loan if they borrow nothing.
+	Lendable *model.Lendable
+	Loan     *model.Loan
 	// Answers are those that its pins name. They are read apart, by [Tx.Answers].
-	Answers map[string]manifest.Answer `db:"-"`
+	Answers map[string]artifact.Answer `db:"-"`
 }
 
 const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
@@ -69,13 +69,13 @@ func (r *Revision) fields() []any {
 		&r.Spares, &r.UndoneBy, &r.OwnStack}
 }
 
-// Heads reads the active, the requested and the last revision of each environment, by its UID and their numbers.
-func (t *Tx) Heads(ctx context.Context, envs []Environment) (map[string]map[int]Revision, error) {
+// CurrentRevisions reads the active, the requested and the last revision of each environment, by its UID and their numbers.
+func (t *Tx) CurrentRevisions(ctx context.Context, envs []Environment) (map[string]map[int]Revision, error) {
 	var uids []string
 	var numbers []int
 	heads := make(map[string]map[int]Revision, len(envs))
 	for _, e := range envs {
-		uids, numbers, heads[e.UID] = append(uids, e.UID, e.UID, e.UID), append(numbers, e.Active, e.Requested, e.Last), map[int]Revision{}
+		uids, numbers, heads[e.UID] = append(uids, e.UID, e.UID, e.UID), append(numbers, e.Active, e.Requested, e.Latest), map[int]Revision{}
 	}
 	_, err := all(ctx, t, func(row pgx.CollectableRow) (none struct{}, err error) {
 		var uid string
@@ -144,7 +144,7 @@ func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, err
 // Request stores r as e's next revision, and returns its number. It needs an Edit, in which e was read.
 // A rollback leaves the requested revision as it is.
 func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) (int, error) {
-	number := e.Last + 1
+	number := e.Latest + 1
 	requested, detail := number, fmt.Sprintf("revision %d, by %s", number, r.Cause)
 	if r.Restores != 0 {
 		requested, detail = e.Requested, fmt.Sprintf("%s to %d", detail, r.Restores)
@@ -163,7 +163,7 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 			coalesce($21::text[], '{}'), coalesce($22::text[], '{}'), $23)`,
 		e.UID, number, in.Environment, r.StackVersion, in.Cluster, r.Digest,
 		r.Cause, r.RequestedBy, r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
-		r.Updates, r.Restores, r.Sparing, r.Pins, in.Offer, in.Loan, r.Consent, r.Spares, in.Stack)
+		r.Updates, r.Restores, r.Sparing, r.Pins, in.Lendable, in.Loan, r.Consent, r.Spares, in.Stack)
 	if err != nil {
 		return 0, err
 	}
@@ -171,7 +171,7 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 }
 
 // Activate freezes a revision's plan, holds the cluster to it, and ends the unfinished ones before it.
-func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollout.Plan, now time.Time) error {
+func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan engine.Plan, now time.Time) error {
 	if err := t.update(ctx, e, false, `active_revision = $2`, number); err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan rollo
 }
 
 // Pin gives a revision its last pins, and the plan that they make.
-func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1.Pin, plan rollout.Plan) error {
+func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1.Pin, plan engine.Plan) error {
 	if err := t.exec(ctx, `UPDATE revisions SET pins = $3, plan = $4 WHERE environment = $1 AND number = $2`, e.UID, number, pins, plan); err != nil {
 		return err
 	}
@@ -207,13 +207,13 @@ func (t *Tx) SetExpected(ctx context.Context, e Environment, number int, expecte
 	return t.notify(ctx, e.change(false))
 }
 
-// SetResolved notes that every request up to the given number has been dealt with.
-func (t *Tx) SetResolved(ctx context.Context, e Environment, number int) error {
+// SetProcessed notes that every request up to the given number has been dealt with.
+func (t *Tx) SetProcessed(ctx context.Context, e Environment, number int) error {
 	return t.update(ctx, e, false, `resolved_revision = $2`, number)
 }
 
-// Rollout reads the plan of a revision that became active, and how far it has come.
-func (t *Tx) Rollout(ctx context.Context, e Environment, number int) (plan rollout.Plan, s rollout.State, err error) {
+// PlanAndState reads the plan of a revision that became active, and how far it has come.
+func (t *Tx) PlanAndState(ctx context.Context, e Environment, number int) (plan engine.Plan, s engine.State, err error) {
 	err = t.tx.QueryRow(ctx, `
 		SELECT plan, phase, message, finished_at, ready_at, progress FROM revisions WHERE environment = $1 AND number = $2`,
 		e.UID, number).Scan(&plan, &s.Phase, &s.Message, moment{&s.FinishedAt}, moment{&s.ReadyAt}, &s.Nodes)
@@ -221,7 +221,7 @@ func (t *Tx) Rollout(ctx context.Context, e Environment, number int) (plan rollo
 }
 
 // SetState stores how far a revision has come.
-func (t *Tx) SetState(ctx context.Context, e Environment, number int, s rollout.State) error {
+func (t *Tx) SetState(ctx context.Context, e Environment, number int, s engine.State) error {
 	err := t.exec(ctx, `
 		UPDATE revisions SET phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')
 		WHERE environment = $1 AND number = $2`,
@@ -241,7 +241,7 @@ func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit st
 }
 
 // Plan reads the frozen plan of a revision. One that never became active has none.
-func (t *Tx) Plan(ctx context.Context, e Environment, number int) (rollout.Plan, error) {
-	return one(ctx, t, pgx.RowTo[rollout.Plan],
+func (t *Tx) Plan(ctx context.Context, e Environment, number int) (engine.Plan, error) {
+	return one(ctx, t, pgx.RowTo[engine.Plan],
 		`SELECT plan FROM revisions WHERE environment = $1 AND number = $2 AND plan IS NOT NULL`, e.UID, number)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -29,8 +29,8 @@ func withEnvironmentIn(t *testing.T, st *store.Store, f func(*store.Tx, store.En
 		})
 		must(t, err)
 		request := store.Revision{Revision: v1alpha1.Revision{StackVersion: version, RequestedAt: time.Now(), Deadline: time.Now()}}
-		env.Last, err = tx.Request(t.Context(), env, request, store.Inputs{Environment: env.Document, Cluster: []byte(`{}`)})
-		env.Requested = env.Last
+		env.Latest, err = tx.Request(t.Context(), env, request, store.Inputs{Environment: env.Document, Cluster: []byte(`{}`)})
+		env.Requested = env.Latest
 		must(t, err)
 		f(tx, env)
 		return nil
@@ -39,14 +39,14 @@ func withEnvironmentIn(t *testing.T, st *store.Store, f func(*store.Tx, store.En
 
 func TestAnInventoryReadsBackAsItWasWritten(t *testing.T) {
 	spec := json.RawMessage(`{"z":1e3,"a":null,"big":12345678901234567890,"version":1.10}`)
-	first := rollout.Inventory{
-		"A/a": {Node: rollout.Node{ID: "A/a", Spec: spec, After: []rollout.ID{"B/b"}}, Revision: 1, Due: rollout.Apply},
-		"B/b": {Node: rollout.Node{ID: "B/b", Spec: spec}, Refusal: &rollout.Refusal{Message: "nul \x00"}},
+	first := engine.Inventory{
+		"A/a": {Node: engine.Node{ID: "A/a", Spec: spec, After: []engine.ID{"B/b"}}, Revision: 1, Pending: engine.Apply},
+		"B/b": {Node: engine.Node{ID: "B/b", Spec: spec}, Refusal: &engine.Refusal{Message: "nul \x00"}},
 	}
-	second := rollout.Inventory{"A/a": first["A/a"].Accepted("7/abc")}
+	second := engine.Inventory{"A/a": first["A/a"].Accepted("7/abc")}
 	withEnvironment(t, func(tx *store.Tx, env store.Environment) {
-		var stored rollout.Inventory
-		for _, next := range []rollout.Inventory{first, second, {}} {
+		var stored engine.Inventory
+		for _, next := range []engine.Inventory{first, second, {}} {
 			must(t, tx.SetInventory(t.Context(), env, stored, next))
 			var err error
 			stored, err = tx.Inventory(t.Context(), env)
@@ -60,7 +60,7 @@ func TestAnInventoryReadsBackAsItWasWritten(t *testing.T) {
 
 func TestAnyMessageFromTheClusterCanBeStored(t *testing.T) {
 	withEnvironment(t, func(tx *store.Tx, env store.Environment) {
-		must(t, tx.SetState(t.Context(), env, 1, rollout.State{Phase: v1alpha1.PhaseFailed, Message: "a\x00b\xffc"}))
+		must(t, tx.SetState(t.Context(), env, 1, engine.State{Phase: v1alpha1.PhaseFailed, Message: "a\x00b\xffc"}))
 		revision, err := tx.Revision(t.Context(), env, 1)
 		must(t, err)
 		if revision.Message != "a\uFFFDb\uFFFDc" || !revision.ReadyAt.IsZero() {

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // learnt holds a [sensitive.Known] for rows that never change, because every reply to a viewer needs some. Most are empty.
@@ -50,7 +50,7 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 				return none, false, err
 			}
 			values := []any{sensitive.Decode(in.Stack), sensitive.Decode(in.Environment), sensitive.Decode(in.Cluster)}
-			for _, n := range append(plan.Nodes, plan.Left...) {
+			for _, n := range append(plan.Nodes, plan.LeftRunning...) {
 				values = append(values, sensitive.Decode(n.Spec))
 			}
 			return withDigests(none.Learn(values...), plan, r.Pins), err == nil || r.Phase != v1alpha1.PhaseProgressing, nil
@@ -63,21 +63,21 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 }
 
 // withDigests adds those of the artifacts that hold a secret, the names that are made of them, and config servers' pins.
-func withDigests(known sensitive.Known, plan rollout.Plan, pins []v1alpha1.Pin) sensitive.Known {
-	masker, holding := known.Masker(), map[rollout.ID]bool{}
+func withDigests(known sensitive.Known, plan engine.Plan, pins []v1alpha1.Pin) sensitive.Known {
+	masker, holding := known.Masker(), map[engine.ID]bool{}
 	var digests []string
 	for _, n := range plan.Nodes {
-		if n.Kind == rollout.KindArtifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
+		if n.Kind == engine.KindArtifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
 			holding[n.ID], digests = true, append(digests, string(n.ID))
 		}
 	}
 	fetched := false
 	for _, n := range plan.Nodes {
-		if slices.ContainsFunc(n.After, func(id rollout.ID) bool { return holding[id] }) {
+		if slices.ContainsFunc(n.After, func(id engine.ID) bool { return holding[id] }) {
 			var source struct{ Spec struct{ Ref v1alpha1.Ref } }
 			_ = json.Unmarshal(n.Spec, &source) // What cannot be read shows no digest.
 			digests = append(digests, string(n.ID), source.Spec.Ref.Digest)
-			fetched = fetched || slices.ContainsFunc(plan.Nodes, func(p rollout.Node) bool { return p.Part != "" && slices.Contains(p.After, n.ID) })
+			fetched = fetched || slices.ContainsFunc(plan.Nodes, func(p engine.Node) bool { return p.Part != "" && slices.Contains(p.After, n.ID) })
 		}
 	}
 	for _, pin := range pins {

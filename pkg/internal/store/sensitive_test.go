@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {
@@ -14,10 +14,10 @@ func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {
 	pin.Config.File = "deployment.yaml"
 	known := sensitive.Known{}.Learn(map[string]any{"password": "made-up"})
 	for spec, want := range map[string]string{`{"a": "made-up"}`: "sha256:" + sensitive.Mask, `{"a": "b"}`: pin.Resolved} {
-		plan := rollout.Plan{Nodes: []rollout.Node{
-			{ID: "Artifact/app", Kind: rollout.KindArtifact, Spec: []byte(spec)},
-			{ID: "OCIRepository/app", After: []rollout.ID{"Artifact/app"}},
-			{ID: "Kustomization/app", Part: "app", After: []rollout.ID{"OCIRepository/app"}},
+		plan := engine.Plan{Nodes: []engine.Node{
+			{ID: "Artifact/app", Kind: engine.KindArtifact, Spec: []byte(spec)},
+			{ID: "OCIRepository/app", After: []engine.ID{"Artifact/app"}},
+			{ID: "Kustomization/app", Part: "app", After: []engine.ID{"OCIRepository/app"}},
 		}}
 		shown := pin
 		if withDigests(known, plan, []v1alpha1.Pin{pin}).Masker().Reply(&shown); shown.Resolved != want {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -31,34 +31,34 @@ func TestNoStoredTextFailsAQueryOverAllEnvironments(t *testing.T) {
 	ctx, st := t.Context(), storetest.Open(t)
 	lease, err := st.Acquire(ctx, "local", "test", time.Hour)
 	must(t, err)
-	must(t, lease.Report(ctx, store.Sight{Reachable: true}))
+	must(t, lease.Report(ctx, store.Connectivity{Reachable: true}))
 	withEnvironmentIn(t, st, func(tx *store.Tx, env store.Environment) {
-		must(t, tx.SetResolved(ctx, env, 1))
+		must(t, tx.SetProcessed(ctx, env, 1))
 		must(t, tx.TouchSecrets(ctx, env))
 		must(t, tx.SetExpiry(ctx, env, time.Minute, time.Second))
 		env, err = tx.Environment(ctx, env.Tenant, env.Name)
 		must(t, err)
 		for _, text := range oddTexts {
-			must(t, tx.SetStanding(ctx, env, store.Standing{Conflict: text, SecretsSynced: env.SecretsChanged, Report: rollout.Report{
+			must(t, tx.SetStatus(ctx, env, store.Status{Conflict: text, SecretsSynced: env.SecretsChanged, Report: engine.Report{
 				Health: v1alpha1.HealthDegraded, Components: []v1alpha1.ComponentStatus{{Message: text}},
 			}}))
 			tenancies, err := tx.Tenancies(ctx, "local")
 			must(t, err)
-			tallies, err := tx.Tallies(ctx, []string{"local"})
+			tallies, err := tx.EnvironmentCounts(ctx, []string{"local"})
 			must(t, err)
 			if tenancies[0].Waiting || tallies[0].Health != v1alpha1.HealthDegraded || tallies[0].NeedingAdoption != 1 {
 				t.Errorf("%q gives %+v and %+v", text, tenancies, tallies)
 			}
 
-			_, err = tx.SetHolds(ctx, env, rollout.Holds{{By: text, Reason: text}}, false)
+			_, err = tx.SetHolds(ctx, env, engine.Holds{{By: text, Reason: text}}, false)
 			must(t, err)
 			_, err = tx.ExpirySteps(ctx, time.Hour)
 			must(t, err)
 			_, err = tx.SetHolds(ctx, env, nil, false)
 			must(t, err)
 
-			must(t, tx.Pin(ctx, env, 1, []v1alpha1.Pin{{Resolved: text}}, rollout.Plan{}))
-			must(t, tx.SetState(ctx, env, 1, rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}))
+			must(t, tx.Pin(ctx, env, 1, []v1alpha1.Pin{{Resolved: text}}, engine.Plan{}))
+			must(t, tx.SetState(ctx, env, 1, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}))
 			if _, err := tx.LastReadyUnlike(ctx, env, 2); !errors.Is(err, store.ErrNotFound) {
 				t.Errorf("%q in a pin gives %v", text, err)
 			}

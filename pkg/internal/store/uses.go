@@ -6,8 +6,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Uses maps each of a tenant's environments to the names of those that it uses.
-func (t *Tx) Uses(ctx context.Context, tenant string) (map[string][]string, error) {
+// Dependencies maps each of a tenant's environments to the names of those that it uses.
+func (t *Tx) Dependencies(ctx context.Context, tenant string) (map[string][]string, error) {
 	type edge struct{ From, To string }
 	edges, err := all(ctx, t, pgx.RowToStructByPos[edge], `
 		SELECT e.name, other.name FROM uses JOIN environments e ON e.uid = environment JOIN environments other ON other.uid = used
@@ -19,8 +19,8 @@ func (t *Tx) Uses(ctx context.Context, tenant string) (map[string][]string, erro
 	return uses, err
 }
 
-// SetUses replaces the environments of its tenant that the named one uses.
-func (t *Tx) SetUses(ctx context.Context, tenant, name string, used []string) error {
+// SetDependencies replaces the environments of its tenant that the named one uses.
+func (t *Tx) SetDependencies(ctx context.Context, tenant, name string, used []string) error {
 	err := t.exec(ctx, `DELETE FROM uses USING environments WHERE uid = environment AND tenant = $1 AND name = $2`, tenant, name)
 	if err != nil {
 		return err
@@ -34,8 +34,8 @@ func (t *Tx) SetUses(ctx context.Context, tenant, name string, used []string) er
 		WHERE tenant = $1 AND e.name = $2 AND other.name = ANY ($3)`, tenant, name, used)
 }
 
-// Users lists the environments that use e by name, including those that are being deleted.
-func (t *Tx) Users(ctx context.Context, e Environment) ([]Environment, error) {
+// Dependents lists the environments that use e by name, including those that are being deleted.
+func (t *Tx) Dependents(ctx context.Context, e Environment) ([]Environment, error) {
 	return all(ctx, t, scanEnvironment, selectEnvironments+`JOIN all_uses ON environment = uid WHERE used = $1 ORDER BY name`, e.UID)
 }
 

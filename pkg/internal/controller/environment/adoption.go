@@ -9,19 +9,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/secrets"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/takeover"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Adoption compares an environment's namespace with what the plan would make of it, and gives what adopting would
 // agree to. Its Reason is empty if there is nothing to adopt. It only reads, and so needs no lease.
-func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan rollout.Plan) (adoption *v1alpha1.Adoption, consent store.Consent, err error) {
+func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan engine.Plan) (adoption *v1alpha1.Adoption, consent store.Adoption, err error) {
 	r, err := load(ctx, c.store, env.Cluster, env.Namespace)
 	if err != nil {
 		return nil, consent, err
@@ -42,16 +42,16 @@ func (c *Controller) Adoption(ctx context.Context, env store.Environment, plan r
 		return nil, consent, err
 	}
 	proposal := takeover.Propose(world)
-	all := r.env.Standing.Takeover.With(proposal.Handovers)
+	all := r.env.Status.Takeover.With(proposal.Handovers)
 	adoption.Handovers, adoption.Obstacles, adoption.Warnings, adoption.OldFiles = all.Status(), proposal.Obstacles, proposal.Warnings, proposal.Files
-	if adoption.Reason == "" && !env.Deleting() && (!all.Complete() || !r.env.Standing.Takeover.Complete() || len(proposal.Obstacles) > 0) {
+	if adoption.Reason == "" && !env.Deleting() && (!all.Complete() || !r.env.Status.Takeover.Complete() || len(proposal.Obstacles) > 0) {
 		adoption.Reason = "not all that runs as its components is taken over"
 	}
-	return adoption, store.Consent{Owner: delivery.Owner(ns), Handovers: proposal.Handovers}, nil
+	return adoption, store.Adoption{Owner: delivery.Owner(ns), Handovers: proposal.Handovers}, nil
 }
 
 // compare says how the namespace, which may be nil, and the objects in it differ from a plan.
-func (r record) compare(ctx context.Context, st *store.Store, live client.Client, ns *corev1.Namespace, plan rollout.Plan) (adoption *v1alpha1.Adoption, err error) {
+func (r record) compare(ctx context.Context, st *store.Store, live client.Client, ns *corev1.Namespace, plan engine.Plan) (adoption *v1alpha1.Adoption, err error) {
 	adoption = &v1alpha1.Adoption{Namespace: r.env.Namespace}
 	if adoption.Reason, err = r.conflict(ctx, st, ns); err != nil {
 		return nil, err

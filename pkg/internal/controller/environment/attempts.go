@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -52,10 +52,10 @@ func (p *pass) longestTimeout(ctx context.Context) (longest time.Duration, err e
 }
 
 // installing lists the objects of the first installs that a decision cuts short. Where that fails, only their workloads are known.
-func (p *pass) installing(ctx context.Context, decision rollout.Decision) map[rollout.ID][]v1alpha1.Object {
-	objects := map[rollout.ID][]v1alpha1.Object{}
-	for _, step := range decision.Steps {
-		if seen := p.observed[step.ID]; step.Removing || !seen.NeverDeployed || seen.Verdict != rollout.Working {
+func (p *pass) installing(ctx context.Context, decision engine.Decision) map[engine.ID][]v1alpha1.Object {
+	objects := map[engine.ID][]v1alpha1.Object{}
+	for _, step := range decision.Writes {
+		if seen := p.observed[step.ID]; step.Removing || !seen.NeverDeployed || seen.Status != engine.Working {
 			continue
 		}
 		var err error
@@ -67,15 +67,15 @@ func (p *pass) installing(ctx context.Context, decision rollout.Decision) map[ro
 }
 
 // forgetReaders comes before a Secret is written. Flux then tries the releases that read it, and would upgrade a failed install.
-func (p *pass) forgetReaders(ctx context.Context, step rollout.Entry) {
+func (p *pass) forgetReaders(ctx context.Context, step engine.Entry) {
 	// What an ExternalSecret is about to read cannot be told.
 	secret := p.observed[step.ID]
-	unchanged := step.ID.Kind() == "Secret" && secret.Presence == rollout.Intact && secret.Digest == step.Digest
-	if step.Kind != rollout.KindSecret || step.Removing || unchanged {
+	unchanged := step.ID.Kind() == "Secret" && secret.Presence == engine.Intact && secret.Digest == step.Digest
+	if step.Kind != engine.KindSecret || step.Removing || unchanged {
 		return
 	}
 	for id, e := range p.inventory {
-		if !slices.Contains(e.Makers, step.ID) || !p.observed[id].NeverDeployed || e.Removing {
+		if !slices.Contains(e.Producers, step.ID) || !p.observed[id].NeverDeployed || e.Removing {
 			continue
 		}
 		if err := p.objects.ForgetInstall(ctx, p.target(p.store), e); err != nil {

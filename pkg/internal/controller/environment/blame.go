@@ -7,16 +7,16 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // failure tells what a decision has found of the failed revision.
-func (p *pass) failure(ctx context.Context, failed request, decision rollout.Decision) aside.Failure {
+func (p *pass) failure(ctx context.Context, failed request, decision engine.Decision) aside.Failure {
 	var culprits, messages []string
 	for _, c := range decision.Report.Components {
 		if c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut {
@@ -24,7 +24,7 @@ func (p *pass) failure(ctx context.Context, failed request, decision rollout.Dec
 		}
 	}
 	// What a release reads is a part of it.
-	culprits = p.plan.WithMakers(culprits, p.observed)
+	culprits = p.plan.WithProducers(culprits, p.observed)
 	return aside.Failure{
 		Guessed: failed.Cause == v1alpha1.CauseRollback,
 		Failed: func(d aside.Documents) string {
@@ -62,7 +62,7 @@ func (p *pass) inPart(ctx context.Context, tx *store.Tx, failed request, rest as
 	if err != nil {
 		return nil, err
 	}
-	r.Pins, r.inputs.Releases, r.inputs.Offer = resolved.Needs(r.Pins), render.HelmReleases(resolved), &resolved.Offer
+	r.Pins, r.inputs.Releases, r.inputs.Lendable = resolved.Needs(r.Pins), render.HelmReleases(resolved), &resolved.Lendable
 	answers, err := tx.Answers(ctx, p.env.Tenant, p.env.Name, r.Pins)
 	if err != nil {
 		return nil, err

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const readerAndSettings = `{"apiVersion": "stackbridge.dev/v1alpha1", "kind": "Stack", "metadata": {"name": "shop"}, "spec": {
@@ -35,8 +35,8 @@ func TestWhatAFailedReleaseReadsSharesTheBlame(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	report := rollout.Report{Components: []v1alpha1.ComponentStatus{{Name: "api", Phase: v1alpha1.PhaseFailed}}}
-	failure := p.failure(t.Context(), failed, rollout.Decision{Report: report})
+	report := engine.Report{Components: []v1alpha1.ComponentStatus{{Name: "api", Phase: v1alpha1.PhaseFailed}}}
+	failure := p.failure(t.Context(), failed, engine.Decision{Report: report})
 	failure.Evidence = func() string { return "" }
 	outcome := aside.Undo{Stored: history[2], History: history}.Blame(failure)
 	if got := fmt.Sprint(outcome.Fields.Status(), outcome.Kept); got != "[spec.parameters.setting] [3]" {

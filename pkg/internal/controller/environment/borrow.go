@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // followLender requests a revision if what the environment borrows has changed, and reports whether it has.
 // It does not wait for a verdict, because the lender's components are judged as they are now.
 func (p *pass) followLender(ctx context.Context) (bool, error) {
-	borrows := slices.ContainsFunc(p.plan.Nodes, func(n rollout.Node) bool { return n.Identity == rollout.Borrowed })
+	borrows := slices.ContainsFunc(p.plan.Nodes, func(n engine.Node) bool { return n.Identity == engine.IdentityAlias })
 	if !borrows || p.env.Deleting() || !p.env.Gate(v1alpha1.CauseLender).Open() {
 		return false, nil
 	}
@@ -22,11 +22,11 @@ func (p *pass) followLender(ctx context.Context) (bool, error) {
 	var changed bool
 	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
 		// The loan alone is enough to see that nothing has changed.
-		loan, err := tx.Loan(ctx, p.env, p.env.Last)
+		loan, err := tx.Loan(ctx, p.env, p.env.Latest)
 		if err != nil || loan == nil {
 			return err
 		}
-		offer, err := tx.Offer(ctx, p.env.Tenant, loan.From)
+		offer, err := tx.Lendable(ctx, p.env.Tenant, loan.From)
 		if _, changed = loan.Renewed(offer); err != nil || !changed {
 			return err
 		}
@@ -48,14 +48,14 @@ func (r *request) renewLoan(ctx context.Context, tx *store.Tx, tenant string) er
 	if r.inputs.Loan == nil {
 		return nil
 	}
-	offer, err := tx.Offer(ctx, tenant, r.inputs.Loan.From)
+	offer, err := tx.Lendable(ctx, tenant, r.inputs.Loan.From)
 	if err != nil {
 		return err
 	}
 	renewed, _ := r.inputs.Loan.Renewed(offer)
-	r.inputs.Loan, r.inputs.Offer = &renewed, nil
+	r.inputs.Loan, r.inputs.Lendable = &renewed, nil
 	if resolved, _ := resolve.Model(r.Revision, r.inputs); resolved != nil {
-		r.inputs.Offer = &resolved.Offer
+		r.inputs.Lendable = &resolved.Lendable
 	}
 	return nil
 }

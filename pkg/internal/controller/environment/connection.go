@@ -9,16 +9,16 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/requirement"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/secrets"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const (
@@ -32,15 +32,15 @@ const (
 
 // driver observes and writes one kind of node. It only accepts work; arrival is observed later.
 type driver interface {
-	Observe(ctx context.Context, t delivery.Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error)
-	Write(ctx context.Context, t delivery.Target, e rollout.Entry) rollout.Entry
+	Observe(ctx context.Context, t delivery.Target, entries []engine.Entry, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error)
+	Write(ctx context.Context, t delivery.Target, e engine.Entry) engine.Entry
 }
 
 // connection is one unbroken view of a cluster. After an outage a new one is
 // made, so nothing is ever decided on a cache from before.
 type connection struct {
-	objects *delivery.Objects
-	drivers map[rollout.Kind]driver
+	objects *delivery.Driver
+	drivers map[engine.Kind]driver
 	routes  *kube.Routes
 	pollers *springconfig.Pollers
 	// bind returns a context that also ends when the connection does.
@@ -49,8 +49,8 @@ type connection struct {
 
 // followCluster keeps a connection up, and tells users when there is none.
 func (r *runner) followCluster(ctx context.Context) {
-	var told store.Sight
-	tell := func(sight store.Sight) {
+	var told store.Connectivity
+	tell := func(sight store.Connectivity) {
 		if sight.Via = r.route; sight == told || r.lease.Report(ctx, sight) != nil {
 			return
 		}
@@ -63,13 +63,13 @@ func (r *runner) followCluster(ctx context.Context) {
 	}
 	for ok := true; ok; ok = wake.Pause(ctx, reconnectAfter) {
 		if err := r.connect(ctx, tell); err != nil {
-			tell(store.Sight{FluxVersion: told.FluxVersion, Message: err.Error()})
+			tell(store.Connectivity{FluxVersion: told.FluxVersion, Message: err.Error()})
 		}
 	}
 }
 
 // connect sets up a connection, and returns when it has ended.
-func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
+func (r *runner) connect(ctx context.Context, tell func(store.Connectivity)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -116,7 +116,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 	}
 	defer wake.Start(ctx, routes.Run)()
 
-	objects := &delivery.Objects{
+	objects := &delivery.Driver{
 		Live: live, Cache: cache, Delivery: delivery.Direct{Live: live, Accounts: accounts}, Accounts: accounts,
 		Mirrors: kube.NewMirrors(ctx, accounts, r.wakeConcerned), RemovedJobs: removed,
 	}
@@ -126,19 +126,19 @@ func (r *runner) connect(ctx context.Context, tell func(store.Sight)) error {
 		objects.Delivery, trouble = git, git.Writer().Err
 		defer wake.Start(ctx, git.Writer().Run)()
 	}
-	drivers := map[rollout.Kind]driver{
-		rollout.KindObject:      objects,
-		rollout.KindSecret:      &secrets.Driver{Live: live, Namespaces: cache, Watch: secrets.NewWatch(ctx, names, r.queue.wake)},
-		rollout.KindArtifact:    artifacts{},
-		rollout.KindStack:       aws.NewStacks(ctx, r.aws, r.queue.wake),
-		rollout.KindRequirement: requirement.NewDriver(ctx, r.store, r.queue.wake),
+	drivers := map[engine.Kind]driver{
+		engine.KindObject:         objects,
+		engine.KindSecret:         &secrets.Driver{Live: live, Namespaces: cache, Watch: secrets.NewWatch(ctx, names, r.queue.wake)},
+		engine.KindArtifact:       artifacts{},
+		engine.KindCloudFormation: aws.NewDriver(ctx, r.aws, r.queue.wake),
+		engine.KindRequirement:    requirement.NewDriver(ctx, r.store, r.queue.wake),
 	}
 	r.connection.Store(&connection{objects: objects, drivers: drivers, routes: routes, pollers: springconfig.NewPollers(ctx, configWorld{r, live}), bind: bindTo(ctx)})
 	defer r.connection.Store(nil)
 	r.queue.wakeAll()
 
 	return r.probe(ctx, access, frank, version, func(version string) {
-		sight := store.Sight{Reachable: true, FluxVersion: version}
+		sight := store.Connectivity{Reachable: true, FluxVersion: version}
 		if err := trouble(); err != nil {
 			sight.Message = err.Error()
 		}
@@ -193,7 +193,7 @@ func (r *runner) probe(ctx context.Context, access kube.Access, live client.Read
 }
 
 func (r *runner) git(live client.Client, cache client.Reader, accounts *kube.Accounts) *delivery.Git {
-	return delivery.NewGit(live, cache, accounts, layout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
+	return delivery.NewGit(live, cache, accounts, gitlayout.Layout{Cluster: r.cluster, Git: *r.spec.Git}, writer.Options{
 		Credentials: r.credentials,
 		MayPush:     func(ctx context.Context) error { return r.lease.Do(ctx, func(*store.Tx) error { return nil }) },
 		Wake:        r.queue.wake, Log: r.log,

@@ -4,14 +4,14 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // checkExposures repeats the service's check for secrets, which a request by the controller itself has not met.
 // A fault is that revision's failure.
-func (p *pass) checkExposures(ctx context.Context, r request, plan rollout.Plan) (fault, err error) {
+func (p *pass) checkExposures(ctx context.Context, r request, plan engine.Plan) (fault, err error) {
 	cluster, err := resolve.Cluster(r.inputs.Cluster)
 	if err != nil || cluster.Spec.Git == nil {
 		return nil, err

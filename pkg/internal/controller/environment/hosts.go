@@ -11,7 +11,7 @@ import (
 
 // surveyed adds to next where the environment is reached, and what it would leave behind.
 func (p *pass) surveyed(ctx context.Context, next record) record {
-	standing := &next.env.Standing
+	standing := &next.env.Status
 	standing.Ledger = standing.Ledger.After(next.inventory, p.observed)
 
 	scope := hosts.Scope{Namespace: p.env.Namespace, Inventory: next.inventory, Observed: p.observed}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // lookAgain is the pause between two looks at contents that no watch covers.
@@ -19,13 +19,13 @@ type inspection struct {
 }
 
 // inspect adds to the observation of each release how its contents are doing.
-func (p *pass) inspect(ctx context.Context, in rollout.Input) error {
+func (p *pass) inspect(ctx context.Context, in engine.Input) error {
 	if p.env.Deleting() {
 		p.objects.Mirrors.Follow(p.env.Namespace, nil)
 		return nil
 	}
 	q := &p.inspection.inquiry
-	q.World, q.Contents, q.Doubts = p.survey.world, p.survey.found, in.Doubts
+	q.World, q.Contents, q.Doubts = p.survey.world, p.survey.found, in.MustVerify
 	if watched := p.objects.Inspect(ctx, q); !watched {
 		p.inspection.again = in.Now.Add(lookAgain)
 	}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -20,14 +20,14 @@ import (
 const keptAtOnce = 8
 
 // sceneOf adds to a decision what other environments have too, where that can matter.
-func (p *pass) sceneOf(ctx context.Context, decision rollout.Decision) (contents.Scene, error) {
+func (p *pass) sceneOf(ctx context.Context, decision engine.Decision) (contents.Scene, error) {
 	s := p.survey
 	scene := contents.Scene{
 		World: s.world, Contents: s.found, Decision: decision, Installing: p.installing(ctx, decision),
 		Teardown: p.env.Deleting(), Now: time.Now(),
 	}
-	keeps := p.env.Standing.Keeps
-	writes := slices.ContainsFunc(decision.Steps, func(step rollout.Entry) bool { return len(s.found.Nodes[step.ID].Objects) > 0 })
+	keeps := p.env.Status.Keeps
+	writes := slices.ContainsFunc(decision.Writes, func(step engine.Entry) bool { return len(s.found.Nodes[step.ID].Objects) > 0 })
 	if !writes && len(keeps) == 0 {
 		return scene, nil
 	}
@@ -68,7 +68,7 @@ func (p *pass) neededDefinitions(ctx context.Context, scene contents.Scene) (nee
 // settle deletes or releases what need not be kept any longer, and returns the keeps that are to be stored with
 // the decision. It comes before that, because a Ready revision has nothing left over.
 func (p *pass) settle(ctx context.Context, scene contents.Scene) (contents.Keeps, error) {
-	settlement := p.env.Standing.Keeps.Settle(scene)
+	settlement := p.env.Status.Keeps.Settle(scene)
 	if len(settlement.Released)+len(settlement.Dropped) > 0 {
 		if err := p.lease.Do(ctx, func(*store.Tx) error { return nil }); err != nil {
 			return nil, err
@@ -96,8 +96,8 @@ func (p *pass) settle(ctx context.Context, scene contents.Scene) (contents.Keeps
 // sparingTarget is the environment, with what its removals must leave.
 func (p *pass) sparingTarget(ctx context.Context, scene contents.Scene) (t delivery.Target, err error) {
 	t = p.target(p.store)
-	t.Spared = map[rollout.ID]contents.Spared{}
-	for _, step := range scene.Decision.Steps {
+	t.Spared = map[engine.ID]contents.Spared{}
+	for _, step := range scene.Decision.Writes {
 		if step.Removing && contents.IsRelease(step.ID) {
 			t.Spared[step.ID] = scene.Spared(step)
 		}
@@ -109,12 +109,12 @@ func (p *pass) sparingTarget(ctx context.Context, scene contents.Scene) (t deliv
 }
 
 // guard keeps what the steps must not delete. It returns those that may go ahead, and the record with the others refused.
-func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, steps []rollout.Entry) {
+func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, steps []engine.Entry) {
 	next = p.record
-	next.inventory, next.env.Standing.Keeps = maps.Clone(p.inventory), maps.Clone(p.env.Standing.Keeps)
-	for _, step := range scene.Decision.Steps {
+	next.inventory, next.env.Status.Keeps = maps.Clone(p.inventory), maps.Clone(p.env.Status.Keeps)
+	for _, step := range scene.Decision.Writes {
 		g := scene.Guard(step)
-		keep, planned := next.env.Standing.Keeps[step.ID]
+		keep, planned := next.env.Status.Keeps[step.ID]
 		switch keep.Write {
 		case contents.WriteOf(step):
 			g.Needed, g.Possible = nil, nil
@@ -130,10 +130,10 @@ func (p *pass) guard(ctx context.Context, scene contents.Scene) (next record, st
 		if steps = append(steps, step); planned {
 			keep.Objects = slices.DeleteFunc(slices.Clone(keep.Objects), func(o v1alpha1.Object) bool { return slices.Contains(skipped, o) })
 			keep.Write = contents.WriteOf(step)
-			next.env.Standing.Keeps[step.ID] = keep
+			next.env.Status.Keeps[step.ID] = keep
 		}
 	}
-	p.keepWhileIdle(ctx, scene, next.env.Standing.Keeps)
+	p.keepWhileIdle(ctx, scene, next.env.Status.Keeps)
 	return next, steps
 }
 
@@ -145,7 +145,7 @@ func (p *pass) stillKept(o v1alpha1.Object) bool {
 
 // annotate carries out a guard, and lists the objects that it did not have to keep.
 // Only for those that are known to be needed is the cluster's refusal an error.
-func (p *pass) annotate(ctx context.Context, release rollout.ID, g contents.Guard) (skipped []v1alpha1.Object, err error) {
+func (p *pass) annotate(ctx context.Context, release engine.ID, g contents.Guard) (skipped []v1alpha1.Object, err error) {
 	objects := slices.Concat(g.Needed, g.Possible, g.Yielded)
 	if len(objects) == 0 {
 		return nil, nil

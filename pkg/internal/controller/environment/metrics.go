@@ -91,11 +91,11 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 	clusters, tallies, err := c.census()
 	set(databaseUp, bit(err == nil))
 
-	sums := map[string]store.Tally{}
+	sums := map[string]store.EnvironmentCount{}
 	for _, t := range tallies {
 		set(environments, t.Environments, t.Cluster, string(t.Phase), string(t.Health))
 		sum := sums[t.Cluster]
-		sums[t.Cluster] = store.Tally{NeedingAdoption: sum.NeedingAdoption + t.NeedingAdoption, Queued: sum.Queued + t.Queued, InFlight: sum.InFlight + t.InFlight}
+		sums[t.Cluster] = store.EnvironmentCount{NeedingAdoption: sum.NeedingAdoption + t.NeedingAdoption, Queued: sum.Queued + t.Queued, InFlight: sum.InFlight + t.InFlight}
 	}
 	for _, cluster := range clusters {
 		name, held := cluster.Name, cluster.Holder == c.holder
@@ -113,7 +113,7 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 }
 
 // census lists all clusters, and counts the environments of those that this server holds.
-func (c *Controller) census() (clusters []store.Cluster, tallies []store.Tally, err error) {
+func (c *Controller) census() (clusters []store.Cluster, tallies []store.EnvironmentCount, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
 	defer cancel()
 	err = c.store.View(ctx, func(tx *store.Tx) (err error) {
@@ -126,7 +126,7 @@ func (c *Controller) census() (clusters []store.Cluster, tallies []store.Tally, 
 				held = append(held, cluster.Name)
 			}
 		}
-		tallies, err = tx.Tallies(ctx, held)
+		tallies, err = tx.EnvironmentCounts(ctx, held)
 		return err
 	})
 	if err != nil {

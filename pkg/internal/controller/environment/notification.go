@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -17,8 +17,8 @@ const longestMessage = 2000
 // settledHealth gives the health that was last announced, as next leaves it. That outlasts the Unknown of a
 // rollout, and stays empty until the first Healthy: what never ran well has not degraded.
 func (r record) settledHealth(next record, now time.Time) (v1alpha1.Health, store.Recovery) {
-	settled, recovery := r.env.Standing.Settled, r.env.Standing.Recovery
-	switch seen := next.env.Standing.Report.Health; {
+	settled, recovery := r.env.Status.Settled, r.env.Status.Recovery
+	switch seen := next.env.Status.Report.Health; {
 	case next.env.Deleting():
 		recovery.Since = time.Time{}
 	case seen == v1alpha1.HealthDegraded && settled == v1alpha1.HealthHealthy:
@@ -40,18 +40,18 @@ func (p *pass) announce(ctx context.Context, tx *store.Tx, next record) error {
 	if err := p.announceOutcome(ctx, tx, next.revision, p.state, next.state); err != nil {
 		return err
 	}
-	kind, message := healthChange(p.env.Standing, next.env.Standing)
+	kind, message := healthChange(p.env.Status, next.env.Status)
 	if kind == "" {
 		return nil
 	}
-	health := string(next.env.Standing.Settled)
+	health := string(next.env.Status.Settled)
 	if err := tx.Record(ctx, p.env.Event(actor, "health", health)); err != nil {
 		return err
 	}
 	return p.enqueue(ctx, tx, next.revision, kind, "health is "+health, message)
 }
 
-func (p *pass) announceOutcome(ctx context.Context, tx *store.Tx, revision store.Revision, before, after rollout.State) error {
+func (p *pass) announceOutcome(ctx context.Context, tx *store.Tx, revision store.Revision, before, after engine.State) error {
 	kind, words, message := outcome(before, after)
 	if kind == "" {
 		return nil
@@ -64,7 +64,7 @@ func (p *pass) announceOutcome(ctx context.Context, tx *store.Tx, revision store
 }
 
 // outcome has no kind unless there is news. Being superseded is none: the revision that took over gets the verdict.
-func outcome(before, after rollout.State) (kind v1alpha1.NotificationType, words, message string) {
+func outcome(before, after engine.State) (kind v1alpha1.NotificationType, words, message string) {
 	switch concluded := before.Phase != after.Phase; {
 	case concluded && after.Phase == v1alpha1.PhaseReady:
 		return v1alpha1.NotificationReady, "is Ready", ""
@@ -78,7 +78,7 @@ func outcome(before, after rollout.State) (kind v1alpha1.NotificationType, words
 	return "", "", ""
 }
 
-func healthChange(before, after store.Standing) (kind v1alpha1.NotificationType, message string) {
+func healthChange(before, after store.Status) (kind v1alpha1.NotificationType, message string) {
 	switch {
 	case before.Settled == "" || before.Settled == after.Settled:
 		return "", ""

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
@@ -27,14 +27,14 @@ func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
 		now := time.Now()
 		for health := range strings.FieldsSeq(seen) {
 			if pause, err := time.ParseDuration(health); err == nil {
-				now, health = now.Add(pause), string(r.env.Standing.Report.Health)
+				now, health = now.Add(pause), string(r.env.Status.Report.Health)
 			}
-			next := r.after(rollout.Decision{Report: rollout.Report{Health: v1alpha1.Health(health)}})
+			next := r.after(engine.Decision{Report: engine.Report{Health: v1alpha1.Health(health)}})
 			if health == "deleted" {
 				next.env.DeletedAt = time.Now()
 			}
-			next.env.Standing.Settled, next.env.Standing.Recovery = r.settledHealth(next, now)
-			if kind, _ := healthChange(r.env.Standing, next.env.Standing); kind != "" {
+			next.env.Status.Settled, next.env.Status.Recovery = r.settledHealth(next, now)
+			if kind, _ := healthChange(r.env.Status, next.env.Status); kind != "" {
 				told = append(told, strings.TrimPrefix(string(kind), "health."))
 			}
 			r = next
@@ -47,18 +47,18 @@ func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
 
 func TestEachOutcomeIsToldOnce(t *testing.T) {
 	var (
-		progressing = rollout.State{Phase: v1alpha1.PhaseProgressing}
-		ready       = rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}
-		timedOut    = rollout.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow"}
-		late        = rollout.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow", ReadyAt: time.Now()}
+		progressing = engine.State{Phase: v1alpha1.PhaseProgressing}
+		ready       = engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}
+		timedOut    = engine.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow"}
+		late        = engine.State{Phase: v1alpha1.PhaseTimedOut, Message: "api: slow", ReadyAt: time.Now()}
 	)
 	for _, c := range []struct {
-		before, after rollout.State
+		before, after engine.State
 		kind          v1alpha1.NotificationType
 		message       string
 	}{
 		{progressing, progressing, "", ""},
-		{progressing, rollout.State{Phase: v1alpha1.PhaseSuperseded}, "", ""},
+		{progressing, engine.State{Phase: v1alpha1.PhaseSuperseded}, "", ""},
 		{progressing, ready, v1alpha1.NotificationReady, ""},
 		{ready, ready, "", ""},
 		{progressing, timedOut, v1alpha1.NotificationTimedOut, "api: slow"},

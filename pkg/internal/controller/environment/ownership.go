@@ -12,8 +12,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -65,7 +65,7 @@ func (p *pass) standBack(ctx context.Context, ns *corev1.Namespace, conflict str
 	target := p.target(p.store)
 	// Nothing is left to delete if another environment has taken the namespace
 	// over, or if it is one that stays and the teardown's last step has unmarked it.
-	_, last := p.inventory[rollout.ID("Namespace/"+ns.Name)]
+	_, last := p.inventory[engine.ID("Namespace/"+ns.Name)]
 	mark := delivery.MarkOf(ns)
 	taken := mark.Complete() && (mark.Installation != target.Mark.Installation || mark.Environment != target.Mark.Environment)
 	if p.env.Deleting() && (taken || last && len(p.inventory) == 1) {
@@ -75,9 +75,9 @@ func (p *pass) standBack(ctx context.Context, ns *corev1.Namespace, conflict str
 	p.pollers.Stop(p.env.Namespace)
 	next := p.record
 	// What was last seen there may no longer be ours.
-	next.env.Standing.Report, next.env.Standing.Addresses = rollout.Report{}, nil
-	next.env.Standing.Conflict = fmt.Sprintf("%s; nothing is changed there until you run: %s", conflict, phrase.Command(p.env.Tenant, "adopt", p.env.Name))
-	return p.save(ctx, next.failed(next.env.Standing.Conflict), false)
+	next.env.Status.Report, next.env.Status.Addresses = engine.Report{}, nil
+	next.env.Status.Conflict = fmt.Sprintf("%s; nothing is changed there until you run: %s", conflict, phrase.Command(p.env.Tenant, "adopt", p.env.Name))
+	return p.save(ctx, next.failed(next.env.Status.Conflict), false)
 }
 
 // failed gives a revision that has no verdict yet the given one.
@@ -100,11 +100,11 @@ func (p *pass) adopt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetAdopting(ctx, p.env, store.Consent{}) })
+	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetAdopting(ctx, p.env, store.Adoption{}) })
 }
 
 func (p *pass) takeOver(ctx context.Context, ns *corev1.Namespace) error {
-	all := map[rollout.ID]bool{}
+	all := map[engine.ID]bool{}
 	for id := range p.inventory {
 		all[id] = true
 	}
@@ -114,16 +114,16 @@ func (p *pass) takeOver(ctx context.Context, ns *corev1.Namespace) error {
 	}
 	next := p.record
 	next.inventory = p.inventory.Adopting(observed)
-	next.env.Standing.Conflict, next.env.Standing.Takeover = "", p.env.Standing.Takeover.With(p.env.Adopting.Handovers)
+	next.env.Status.Conflict, next.env.Status.Takeover = "", p.env.Status.Takeover.With(p.env.Adopting.Handovers)
 	if err := p.save(ctx, next, true); err != nil {
 		return err
 	}
 	p.log.Info("adopting the namespace")
-	return p.objects.Claim(ctx, p.target(p.store), ns)
+	return p.objects.MarkNamespace(ctx, p.target(p.store), ns)
 }
 
 // unclaimed passes on the error of a claim. Unless it only lost a race, users see it as that of each step.
-func (p *pass) unclaimed(ctx context.Context, steps []rollout.Entry, cause error) error {
+func (p *pass) unclaimed(ctx context.Context, steps []engine.Entry, cause error) error {
 	if apierrors.IsConflict(cause) || apierrors.IsAlreadyExists(cause) {
 		return cause
 	}

@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -31,7 +31,7 @@ type pass struct {
 	stackTimeout time.Duration
 	reloadWait   time.Duration
 	// observed and survey are what the decision was made on.
-	observed   map[rollout.ID]rollout.Observation
+	observed   map[engine.ID]engine.Observation
 	survey     survey
 	inspection inspection
 	record
@@ -59,7 +59,7 @@ func (r *runner) pass(ctx context.Context, tenant, namespace string) (sequel, er
 	p.log = r.log.With("tenant", p.env.Tenant, "environment", p.env.Name)
 
 	// Each request has its turn, even before a teardown: it may bring a policy of retain.
-	if p.env.Last > p.env.Resolved {
+	if p.env.Latest > p.env.Processed {
 		if err := p.keepCause(ctx, r.connection.Load()); err != nil {
 			return sequel{}, err
 		}
@@ -81,9 +81,9 @@ func (r *runner) pass(ctx context.Context, tenant, namespace string) (sequel, er
 	}
 	ctx, cancel := p.bind(ctx)
 	defer cancel()
-	before := p.env.Standing.Report.InFlight
+	before := p.env.Status.Report.InFlight
 	next, err := p.converge(ctx)
-	if p.env.Standing.Report.InFlight < before {
+	if p.env.Status.Report.InFlight < before {
 		for _, waiting := range r.slots.next(ctx, p.env) {
 			r.queue.add(tenant, waiting)
 		}
@@ -119,7 +119,7 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 		return sequel{}, err
 	}
 	var scene contents.Scene
-	err = p.slots.during(ctx, p.env, func(slots rollout.Slots) (err error) {
+	err = p.slots.during(ctx, p.env, func(slots engine.Slots) (err error) {
 		scene, err = p.decideAndStore(ctx, ns, slots)
 		return err
 	})
@@ -136,12 +136,12 @@ func (p *pass) converge(ctx context.Context) (sequel, error) {
 	}
 	after, err := p.carryOut(ctx, ns, scene)
 	after.refused = after.refused || p.survey.unprotected != nil || p.survey.inheriting != nil
-	after = after.or(sequel{at: p.inspection.again}).or(sequel{at: p.env.Standing.Recovery.Due()})
-	after = after.or(sequel{at: p.env.Standing.Keeps.Wake(scene)})
+	after = after.or(sequel{at: p.inspection.again}).or(sequel{at: p.env.Status.Recovery.Due()})
+	after = after.or(sequel{at: p.env.Status.Keeps.Wake(scene)})
 	return after.or(reloading).or(p.handoverSequel()), err
 }
 
-func (p *pass) decideAndStore(ctx context.Context, ns *corev1.Namespace, slots rollout.Slots) (scene contents.Scene, err error) {
+func (p *pass) decideAndStore(ctx context.Context, ns *corev1.Namespace, slots engine.Slots) (scene contents.Scene, err error) {
 	decision, err := p.decide(ctx, ns, slots)
 	if err != nil {
 		return scene, err
@@ -150,51 +150,51 @@ func (p *pass) decideAndStore(ctx context.Context, ns *corev1.Namespace, slots r
 		return scene, err
 	}
 	next := p.surveyed(ctx, p.after(decision).having(p.survey))
-	if next.env.Standing.Keeps, err = p.settle(ctx, scene); err != nil {
+	if next.env.Status.Keeps, err = p.settle(ctx, scene); err != nil {
 		return scene, err
 	}
 	if next.rollback, err = p.rollbackFor(ctx, decision); err != nil {
 		return scene, err
 	}
-	return scene, p.save(ctx, next, len(decision.Steps) > 0)
+	return scene, p.save(ctx, next, len(decision.Writes) > 0)
 }
 
 // carryOut acts on a decision that has been stored.
 func (p *pass) carryOut(ctx context.Context, ns *corev1.Namespace, scene contents.Scene) (sequel, error) {
 	decision := scene.Decision
 	unguarded := p.env.Suspension == nil && delivery.Unguarded(p.plan, ns)
-	if (len(decision.Steps) > 0 || unguarded) && !p.env.Deleting() {
-		if err := p.objects.Claim(ctx, p.target(p.store), ns); err != nil {
-			return sequel{at: decision.Wake}, p.unclaimed(ctx, decision.Steps, err)
+	if (len(decision.Writes) > 0 || unguarded) && !p.env.Deleting() {
+		if err := p.objects.MarkNamespace(ctx, p.target(p.store), ns); err != nil {
+			return sequel{at: decision.RequeueAt}, p.unclaimed(ctx, decision.Writes, err)
 		}
 	}
 	if err := p.limitEarlier(ctx); err != nil {
 		return sequel{}, err
 	}
 	after, err := p.act(ctx, scene)
-	if after.at = decision.Wake; err != nil || p.env.Deleting() {
+	if after.at = decision.RequeueAt; err != nil || p.env.Deleting() {
 		return after, err
 	}
-	pinned, err := p.track(ctx, decision.Sightings)
+	pinned, err := p.track(ctx, decision.Fetches)
 	after.now = after.now || pinned
 	return after, err
 }
 
 // decide observes and decides, and does both again while a verdict needs a fresh look.
-func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.Slots) (rollout.Decision, error) {
-	decide := rollout.Decide
+func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots engine.Slots) (engine.Decision, error) {
+	decide := engine.Decide
 	if p.env.Deleting() {
-		decide = rollout.Teardown
+		decide = engine.Teardown
 	}
-	in := rollout.Input{
-		Revision: rollout.Revision{
+	in := engine.Input{
+		Revision: engine.Revision{
 			Number: p.revision.Number, Plan: p.plan, Deadline: p.revision.Deadline,
 			Continue: p.revision.OnFailure == v1alpha1.OnFailureContinue, Rollback: p.revision.Restores != 0,
 			Repair: p.revision.Cause == v1alpha1.CauseRetry,
 		},
 		State: p.state, Inventory: p.inventory, Slots: slots, Suspended: p.env.Suspension != nil,
-		Restarting: p.env.Standing.Reload.Restarting, Awaited: p.env.Standing.Takeover.Awaited(p.plan),
-		Orphan: p.env.Orphan, Returned: p.env.Standing.Takeover.Returned(p.env.Orphan),
+		Restarting: p.env.Status.Reload.Restarting, Awaited: p.env.Status.Takeover.Awaited(p.plan),
+		Orphan: p.env.Orphan, Returned: p.env.Status.Takeover.Returned(p.env.Orphan),
 	}
 	if len(p.env.Retain) > 0 {
 		in.Revision.Plan = p.plan.Retaining(p.env.Retain)
@@ -206,21 +206,21 @@ func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.S
 		in.Now = time.Now().UTC().Truncate(time.Microsecond)
 		var err error
 		if in.Observed, err = p.observe(ctx, fresh); err != nil {
-			return rollout.Decision{}, err
+			return engine.Decision{}, err
 		}
 		if p.survey, err = p.surveyContents(ctx, in, freshClaims); err != nil {
-			return rollout.Decision{}, err
+			return engine.Decision{}, err
 		}
 		if err = p.inspect(ctx, in); err != nil {
-			return rollout.Decision{}, err
+			return engine.Decision{}, err
 		}
-		if in.Obstacle, err = p.obstacle(ctx, p.survey, in, ns); err != nil {
-			return rollout.Decision{}, err
+		if in.Blocker, err = p.obstacle(ctx, p.survey, in, ns); err != nil {
+			return engine.Decision{}, err
 		}
 		decision := decide(in)
 		if !freshClaims && p.risks(decision) {
 			freshClaims = true
-		} else if !slices.ContainsFunc(decision.Recheck, func(id rollout.ID) bool { return !fresh[id] }) {
+		} else if !slices.ContainsFunc(decision.Recheck, func(id engine.ID) bool { return !fresh[id] }) {
 			p.observed = in.Observed
 			return decision, nil
 		}
@@ -228,20 +228,20 @@ func (p *pass) decide(ctx context.Context, ns *corev1.Namespace, slots rollout.S
 			fresh[id] = true
 			// A release is judged against its source.
 			for _, before := range p.inventory[id].After {
-				fresh[before] = fresh[before] || p.inventory[before].Stage == rollout.StageSource
+				fresh[before] = fresh[before] || p.inventory[before].Stage == engine.StageSource
 			}
 		}
 	}
 }
 
-func (p *pass) allDrivers() map[rollout.Kind]driver {
+func (p *pass) allDrivers() map[engine.Kind]driver {
 	drivers := maps.Clone(p.drivers)
-	drivers[rollout.KindConfig] = p.configDriver()
+	drivers[engine.KindConfig] = p.configDriver()
 	return drivers
 }
 
-func (p *pass) observe(ctx context.Context, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
-	observed := map[rollout.ID]rollout.Observation{}
+func (p *pass) observe(ctx context.Context, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+	observed := map[engine.ID]engine.Observation{}
 	for kind, d := range p.allDrivers() {
 		seen, err := d.Observe(ctx, p.target(p.store), p.inventory.Of(kind).Entries(), fresh)
 		if err != nil {
@@ -259,13 +259,13 @@ func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
 		return sequel{}, err
 	}
 	next, steps := p.guard(ctx, scene)
-	objects := slices.DeleteFunc(slices.Clone(steps), func(e rollout.Entry) bool { return e.Kind != rollout.KindObject })
-	news, err := p.objects.Delivery.Offer(ctx, target, p.inventory.Of(rollout.KindObject), objects)
+	objects := slices.DeleteFunc(slices.Clone(steps), func(e engine.Entry) bool { return e.Kind != engine.KindObject })
+	news, err := p.objects.Delivery.Prepare(ctx, target, p.inventory.Of(engine.KindObject), objects)
 	if err != nil {
 		return sequel{}, err
 	}
-	next.env.Standing.Warning, next.env.Standing.Cause = news.Warning, news.Cause
-	if news.Cause != "" && news.Cause != p.env.Standing.Cause {
+	next.env.Status.Warning, next.env.Status.Cause = news.Warning, news.Cause
+	if news.Cause != "" && news.Cause != p.env.Status.Cause {
 		p.log.Warn("delivery is held up", "error", news.Cause)
 	}
 	// What is found after a restart is only some commit that has the revision.
@@ -273,7 +273,7 @@ func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
 		next.revision.Commit = news.Commit
 	}
 
-	after := sequel{refused: len(steps) < len(scene.Decision.Steps)}
+	after := sequel{refused: len(steps) < len(scene.Decision.Writes)}
 	drivers := p.allDrivers()
 	for _, step := range steps {
 		// A cluster cannot check the lease, and a server that thaws has not noticed its loss yet.
@@ -283,15 +283,15 @@ func (p *pass) act(ctx context.Context, scene contents.Scene) (sequel, error) {
 		p.forgetReaders(ctx, step)
 		outcome := drivers[step.Kind].Write(ctx, target, step)
 		next.inventory[step.ID] = outcome
-		after.refused = after.refused || outcome.Refusal != nil && outcome.Refusal.Verdict != rollout.Working
+		after.refused = after.refused || outcome.Refusal != nil && outcome.Refusal.Status != engine.Working
 		switch {
 		case outcome.Refusal == nil:
 			after.now = true
-			p.log.Debug("written", "node", step.ID, "action", step.Due)
+			p.log.Debug("written", "node", step.ID, "action", step.Pending)
 		case !reflect.DeepEqual(outcome.Refusal, step.Refusal):
 			// Only a first refusal is shown at once: messages that differ each time must not spin.
-			after.now = after.now || step.Refusal == nil || outcome.Refusal.Verdict == rollout.Working
-			p.log.Debug("not written", "node", step.ID, "action", step.Due, "reason", outcome.Refusal.Message)
+			after.now = after.now || step.Refusal == nil || outcome.Refusal.Status == engine.Working
+			p.log.Debug("not written", "node", step.ID, "action", step.Pending, "reason", outcome.Refusal.Message)
 		}
 	}
 	return after, p.save(ctx, next, false)

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -24,9 +24,9 @@ const actor = "controller"
 type record struct {
 	env       store.Environment
 	revision  store.Revision
-	plan      rollout.Plan
-	state     rollout.State
-	inventory rollout.Inventory
+	plan      engine.Plan
+	state     engine.State
+	inventory engine.Inventory
 	contents  contents.Contents
 	// rollback is to be requested along with the verdict.
 	rollback *request
@@ -40,7 +40,7 @@ func load(ctx context.Context, st *store.Store, cluster, namespace string) (r re
 		if r.revision, err = tx.Revision(ctx, r.env, r.env.Active); err != nil {
 			return err
 		}
-		if r.plan, r.state, err = tx.Rollout(ctx, r.env, r.env.Active); err != nil {
+		if r.plan, r.state, err = tx.PlanAndState(ctx, r.env, r.env.Active); err != nil {
 			return err
 		}
 		if r.contents, err = tx.Contents(ctx, r.env, r.env.Active); err != nil {
@@ -57,31 +57,31 @@ func (r record) target(st *store.Store) delivery.Target {
 		Tenant: r.env.Tenant, Name: r.env.Name, Namespace: r.env.Namespace,
 		Mark:     delivery.Mark{Installation: st.Installation(), Environment: r.env.UID, Revision: r.revision.ID},
 		Revision: r.revision.Number, RequestedBy: r.revision.RequestedBy, Plan: r.plan,
-		Deleting: r.env.Deleting(), Suspended: r.env.Suspension != nil, Retained: r.env.Standing.RetainedComponents(),
-		Finished: !r.env.Deleting() && r.state.Phase != v1alpha1.PhaseProgressing, InFlight: r.env.Standing.Report.InFlight,
+		Deleting: r.env.Deleting(), Suspended: r.env.Suspension != nil, Retained: r.env.Status.RetainedComponents(),
+		Finished: !r.env.Deleting() && r.state.Phase != v1alpha1.PhaseProgressing, InFlight: r.env.Status.Report.InFlight,
 		Adopting: r.revision.Cause == v1alpha1.CauseAdopt && r.state.ReadyAt.IsZero(), Replacing: r.revision.AllowReplace,
 	}
 }
 
 // after returns the record as a decision leaves it.
-func (r record) after(decision rollout.Decision) record {
+func (r record) after(decision engine.Decision) record {
 	r.state, r.inventory = decision.State, decision.Inventory
-	standing := &r.env.Standing
+	standing := &r.env.Status
 	standing.Revision, standing.Report, standing.Conflict = r.env.Active, decision.Report, ""
 	standing.Takeover = standing.Takeover.After(r.plan, decision)
-	standing.Retained, standing.Heads = retained(standing.Retained, decision.Inventory), pins.Heads(standing.Heads, decision.Sightings)
+	standing.Retained, standing.Heads = retained(standing.Retained, decision.Inventory), pins.Heads(standing.Heads, decision.Fetches)
 	return r
 }
 
 // retained adds the components that are being left behind, and drops those that have been taken up again.
-func retained(before []store.Retained, inventory rollout.Inventory) []store.Retained {
+func retained(before []store.Retained, inventory engine.Inventory) []store.Retained {
 	kept := slices.Clone(before)
 	for _, e := range inventory.Entries() {
 		item := store.Retained{Component: e.Component, Identity: e.Identity}
 		switch i := slices.Index(kept, item); {
 		case i < 0 && e.Removing && e.Retain:
 			kept = append(kept, item)
-		case i >= 0 && !e.Removing && e.Due == "" && e.Claim != "":
+		case i >= 0 && !e.Removing && e.Pending == "" && e.Exclusive != "":
 			// Only a claim, such as a Helm release's name, shows that it is the same thing.
 			kept = slices.Delete(kept, i, i+1)
 		}
@@ -92,8 +92,8 @@ func retained(before []store.Retained, inventory rollout.Inventory) []store.Reta
 // save stores what differs in next. Where nothing does it is free, unless it is to prove the lease before a write.
 func (p *pass) save(ctx context.Context, next record, prove bool) error {
 	env, number := p.env, p.revision.Number
-	next.env.Standing.Settled, next.env.Standing.Recovery = p.settledHealth(next, time.Now().UTC())
-	standing, state := !same(env.Standing, next.env.Standing), !same(p.state, next.state)
+	next.env.Status.Settled, next.env.Status.Recovery = p.settledHealth(next, time.Now().UTC())
+	standing, state := !same(env.Status, next.env.Status), !same(p.state, next.state)
 	commit, found := p.revision.Commit != next.revision.Commit, !same(p.contents, next.contents)
 	if !prove && !standing && !state && !commit && !found && reflect.DeepEqual(p.inventory, next.inventory) {
 		return nil
@@ -103,7 +103,7 @@ func (p *pass) save(ctx context.Context, next record, prove bool) error {
 	err := p.commit(ctx, next.rollback, func(tx *store.Tx) error {
 		err := tx.SetFindings(ctx, env, number, findings)
 		if err == nil && standing {
-			err = tx.SetStanding(ctx, env, next.env.Standing)
+			err = tx.SetStatus(ctx, env, next.env.Status)
 		}
 		if err == nil && state {
 			err = tx.SetState(ctx, env, number, next.state)
@@ -142,7 +142,7 @@ func same[T any](a, b T) bool {
 	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
-func verdict(env store.Environment, number int, state rollout.State) store.Event {
+func verdict(env store.Environment, number int, state engine.State) store.Event {
 	return env.Event(actor, "conclude", fmt.Sprintf("revision %d is %s", number, state.Phase))
 }
 
@@ -155,7 +155,7 @@ func (p *pass) concluded(revision store.Revision, phase v1alpha1.Phase) {
 
 // gone reports whether a teardown has nothing left to do.
 func (r record) gone() bool {
-	return r.env.Deleting() && len(r.inventory) == 0 && len(r.env.Standing.Takeover) == 0
+	return r.env.Deleting() && len(r.inventory) == 0 && len(r.env.Status.Takeover) == 0
 }
 
 // forget ends a teardown.
@@ -168,7 +168,7 @@ func (p *pass) forget(ctx context.Context) error {
 		if err := farewell(ctx, tx, p.env); err != nil {
 			return err
 		}
-		return tx.Forget(ctx, p.env)
+		return tx.DeleteEnvironment(ctx, p.env)
 	})
 	if err == nil {
 		p.log.Info("environment deleted")

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -20,7 +20,7 @@ func (p *pass) reload(ctx context.Context) (sequel, error) {
 		return sequel{}, nil
 	}
 	in := reload.Input{
-		State: p.env.Standing.Reload, Sightings: reload.Sightings(p.plan, p.inventory, p.observed),
+		State: p.env.Status.Reload, Secrets: reload.SecretVersions(p.plan, p.inventory, p.observed),
 		Observed: p.observed, Plan: p.plan, Hold: p.reloadHold(), Wait: p.reloadWait, Now: time.Now().UTC().Truncate(time.Microsecond),
 	}
 	var problem string
@@ -48,8 +48,8 @@ func (p *pass) reload(ctx context.Context) (sequel, error) {
 		}
 	}
 	// The watch brings the pass that finds the stamps.
-	next := sequel{at: decision.Wake, refused: problem != ""}
-	if decision.State.Problem = problem; same(p.env.Standing.Reload, decision.State) {
+	next := sequel{at: decision.RequeueAt, refused: problem != ""}
+	if decision.State.Problem = problem; same(p.env.Status.Reload, decision.State) {
 		return next, nil
 	}
 	return next, p.saveReload(ctx, decision)
@@ -67,10 +67,10 @@ func (r record) reloadHold() string {
 }
 
 // releases returns what was seen of the components' objects that are staying.
-func (p *pass) releases() map[rollout.ID]rollout.Observation {
-	seen := map[rollout.ID]rollout.Observation{}
+func (p *pass) releases() map[engine.ID]engine.Observation {
+	seen := map[engine.ID]engine.Observation{}
 	for id, e := range p.inventory {
-		if e.Kind == rollout.KindObject && e.Component != "" && !e.Removing {
+		if e.Kind == engine.KindObject && e.Component != "" && !e.Removing {
 			seen[id] = p.observed[id]
 		}
 	}
@@ -79,7 +79,7 @@ func (p *pass) releases() map[rollout.ID]rollout.Observation {
 
 // saveReload stores a decision with its events, and so proves the lease.
 func (p *pass) saveReload(ctx context.Context, decision reload.Decision) error {
-	standing := p.env.Standing
+	standing := p.env.Status
 	standing.Reload = decision.State
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
 		for _, r := range decision.Made {
@@ -88,10 +88,10 @@ func (p *pass) saveReload(ctx context.Context, decision reload.Decision) error {
 				return err
 			}
 		}
-		return tx.SetStanding(ctx, p.env, standing)
+		return tx.SetStatus(ctx, p.env, standing)
 	})
 	if err == nil {
-		p.env.Standing = standing
+		p.env.Status = standing
 	}
 	return err
 }

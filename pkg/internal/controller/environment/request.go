@@ -46,10 +46,10 @@ func readPresent(ctx context.Context, tx *store.Tx, env store.Environment) (requ
 	if err != nil {
 		return r, err
 	}
-	if r.aside, err = resolve.Aside(ctx, tx, env); err != nil || env.Last == env.Requested {
+	if r.aside, err = resolve.Aside(ctx, tx, env); err != nil || env.Latest == env.Requested {
 		return r, err
 	}
-	rollback, err := readRequest(ctx, tx, env, env.Last)
+	rollback, err := readRequest(ctx, tx, env, env.Latest)
 	r.inputs, r.Pins, r.Sparing, r.Spares = rollback.inputs, rollback.Pins, rollback.Sparing, rollback.Spares
 	r.StackVersion, r.OwnStack = rollback.StackVersion, rollback.OwnStack
 	return r, err
@@ -81,7 +81,7 @@ func (p *pass) commit(ctx context.Context, r *request, f func(*store.Tx) error) 
 		if err != nil {
 			return err
 		}
-		if env.Last != p.env.Last || env.Deleting() || !env.Gate(r.Cause).Open() {
+		if env.Latest != p.env.Latest || env.Deleting() || !env.Gate(r.Cause).Open() {
 			return errOvertaken
 		}
 		if err := f(tx); err != nil {

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // resolve deals with the oldest waiting request. It freezes the plan and makes that the active
 // revision, or fails the request alone if it cannot be rendered: what runs is left running.
 func (p *pass) resolve(ctx context.Context) error {
-	r, err := p.read(ctx, p.env.Resolved+1)
+	r, err := p.read(ctx, p.env.Processed+1)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (p *pass) resolve(ctx context.Context) error {
 }
 
 // render gives a request's plan. An error is that revision's failure.
-func (p *pass) render(r request) (rollout.Plan, error) {
+func (p *pass) render(r request) (engine.Plan, error) {
 	plan, err := resolve.Plan(r.Revision, r.inputs)
 	if err != nil {
 		return plan, err
@@ -54,14 +54,14 @@ func (p *pass) render(r request) (rollout.Plan, error) {
 	} else {
 		plan = plan.SparingOnly(r.Spares, p.inventory)
 	}
-	return plan.Limiting(rollout.KindStack, p.stackTimeout), p.checkConsent(r.Revision, plan)
+	return plan.Limiting(engine.KindCloudFormation, p.stackTimeout), p.checkConsent(r.Revision, plan)
 }
 
 // checkConsent repeats the request's check, because the inventory and the contents can have grown since.
-func (p *pass) checkConsent(r store.Revision, plan rollout.Plan) error {
+func (p *pass) checkConsent(r store.Revision, plan engine.Plan) error {
 	losses := p.contents.Losses(plan, p.inventory)
 	if !r.AllowReplace {
-		losses = append(p.env.Standing.Ledger.Losses(plan, p.inventory, r.Protected), losses...)
+		losses = append(p.env.Status.Ledger.Losses(plan, p.inventory, r.Protected), losses...)
 	}
 	if refusal := p.unconsented(r, losses); refusal != "" {
 		return consentError(refusal)
@@ -74,7 +74,7 @@ type consentError string
 
 func (e consentError) Error() string { return string(e) }
 
-func (p *pass) activate(ctx context.Context, r request, plan rollout.Plan, repinned bool) error {
+func (p *pass) activate(ctx context.Context, r request, plan engine.Plan, repinned bool) error {
 	number := r.Number
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
 		if repinned {
@@ -88,7 +88,7 @@ func (p *pass) activate(ctx context.Context, r request, plan rollout.Plan, repin
 		if err := tx.SetInventory(ctx, p.env, p.inventory, p.inventory.Retaining(plan)); err != nil {
 			return err
 		}
-		return tx.SetResolved(ctx, p.env, number)
+		return tx.SetProcessed(ctx, p.env, number)
 	})
 	if err != nil {
 		return err
@@ -102,15 +102,15 @@ func (p *pass) activate(ctx context.Context, r request, plan rollout.Plan, repin
 
 func (p *pass) reject(ctx context.Context, request store.Revision, fault error) error {
 	number := request.Number
-	state := rollout.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error(), FinishedAt: time.Now()}
+	state := engine.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error(), FinishedAt: time.Now()}
 	err := p.lease.Do(ctx, func(tx *store.Tx) error {
-		if err := tx.SetResolved(ctx, p.env, number); err != nil {
+		if err := tx.SetProcessed(ctx, p.env, number); err != nil {
 			return err
 		}
 		if err := tx.SetState(ctx, p.env, number, state); err != nil {
 			return err
 		}
-		if err := p.announceOutcome(ctx, tx, request, rollout.State{}, state); err != nil {
+		if err := p.announceOutcome(ctx, tx, request, engine.State{}, state); err != nil {
 			return err
 		}
 		return tx.Record(ctx, verdict(p.env, number, state))

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -36,8 +36,8 @@ func (p *pass) heldByRestore(ctx context.Context, ns *corev1.Namespace) (*sequel
 
 	p.pollers.Stop(p.env.Namespace)
 	next := p.record
-	standing := &next.env.Standing
-	standing.Report, standing.Conflict, standing.Cause = rollout.Report{}, "", ""
+	standing := &next.env.Status
+	standing.Report, standing.Conflict, standing.Cause = engine.Report{}, "", ""
 	standing.Warning = "the database is a restored backup; nothing is repaired or updated here until an admin runs: " +
 		"stackbridge restore confirm"
 	if reason != "" {
@@ -71,14 +71,14 @@ func (p *pass) outlived(ctx context.Context, ns *corev1.Namespace) (string, erro
 		return "namespace " + p.env.Namespace + " is gone" + deletedSince, nil
 	}
 	// A teardown that the restore cut short has left the namespace as it was.
-	entries := p.inventory.Of(rollout.KindObject).Entries()
+	entries := p.inventory.Of(engine.KindObject).Entries()
 	observed, err := p.objects.Observe(ctx, p.target(p.store), entries, nil)
 	if err != nil {
 		return "", err
 	}
 	for _, e := range entries {
 		presence := observed[e.ID].Presence
-		if e.Due == "" && !e.Removing && (presence == rollout.Absent || presence == rollout.Terminating) {
+		if e.Pending == "" && !e.Removing && (presence == engine.Absent || presence == engine.Terminating) {
 			return string(e.ID) + " is gone" + deletedSince, nil
 		}
 	}

@@ -7,16 +7,16 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // rollbackFor returns the request that undoes a failure, or nil if none is wanted or there is nothing that it may return to.
-func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *request, err error) {
+func (p *pass) rollbackFor(ctx context.Context, decision engine.Decision) (r *request, err error) {
 	// A rollback that fails is not followed by another.
-	if !decision.Undo || p.revision.OnFailure != v1alpha1.OnFailureRollback || p.revision.Restores != 0 {
+	if !decision.AtFault || p.revision.OnFailure != v1alpha1.OnFailureRollback || p.revision.Restores != 0 {
 		return nil, nil
 	}
 	err = p.store.View(ctx, func(tx *store.Tx) error {
@@ -53,7 +53,7 @@ func (p *pass) rollbackFor(ctx context.Context, decision rollout.Decision) (r *r
 				return err
 			}
 		}
-		r.aside, r.undoes, r.kept = aside.By(p.env.Last+1, outcome.Fields), good.Number, outcome.Kept
+		r.aside, r.undoes, r.kept = aside.By(p.env.Latest+1, outcome.Fields), good.Number, outcome.Kept
 		return nil
 	})
 	if errors.Is(err, store.ErrNotFound) {
@@ -78,7 +78,7 @@ func (p *pass) wayBack(ctx context.Context, tx *store.Tx) (store.Revision, error
 
 // keepCause stores what is wrong with an unfinished revision that is about to be rolled back, which removes the evidence.
 func (p *pass) keepCause(ctx context.Context, c *connection) error {
-	if c == nil || p.state.Phase != v1alpha1.PhaseProgressing || p.revision.UndoneBy != p.env.Resolved+1 {
+	if c == nil || p.state.Phase != v1alpha1.PhaseProgressing || p.revision.UndoneBy != p.env.Processed+1 {
 		return nil
 	}
 	findings := slices.DeleteFunc(p.findings(ctx, c.objects.Live, verdictPatience), func(d v1alpha1.Diagnosis) bool {

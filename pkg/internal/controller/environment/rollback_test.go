@@ -8,7 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -59,10 +59,10 @@ func TestAnAutomaticRollbackBringsBackNoRightThatWasGivenUp(t *testing.T) {
 				must(err)
 				p.revision, err = tx.Revision(ctx, p.env, 2)
 				must(err)
-				return tx.SetState(ctx, p.env, 1, rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
+				return tx.SetState(ctx, p.env, 1, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
 			}))
 
-			r, err := p.rollbackFor(ctx, rollout.Decision{Undo: true})
+			r, err := p.rollbackFor(ctx, engine.Decision{AtFault: true})
 			if must(err); (r != nil) != test.returns {
 				t.Errorf("it rolls back: %t, want %t", r != nil, test.returns)
 			}

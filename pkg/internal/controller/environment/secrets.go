@@ -8,15 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/secrets"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // namespacePatience lets a secret be set right after the first apply.
@@ -73,11 +73,11 @@ func (p parameters) Delete(ctx context.Context, name string) (bool, error) {
 
 // syncSecrets has the readers of stored secrets read again, if one of those has changed.
 func (p *pass) syncSecrets(ctx context.Context) error {
-	if p.env.Standing.SecretsSynced.Equal(p.env.SecretsChanged) || p.env.Suspension != nil {
+	if p.env.Status.SecretsSynced.Equal(p.env.SecretsChanged) || p.env.Suspension != nil {
 		return nil
 	}
 	next := p.record
-	next.inventory = p.inventory.Retrying(func(e rollout.Entry) bool { return len(render.Reads(e.Node)) > 0 })
-	next.env.Standing.SecretsSynced = p.env.SecretsChanged
+	next.inventory = p.inventory.Retrying(func(e engine.Entry) bool { return len(render.Reads(e.Node)) > 0 })
+	next.env.Status.SecretsSynced = p.env.SecretsChanged
 	return p.save(ctx, next, false)
 }

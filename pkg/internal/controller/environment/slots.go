@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -18,9 +18,9 @@ type slots struct {
 }
 
 // during calls f with what e may use, while no other environment of its tenant decides.
-func (s *slots) during(ctx context.Context, e store.Environment, f func(rollout.Slots) error) error {
+func (s *slots) during(ctx context.Context, e store.Environment, f func(engine.Slots) error) error {
 	if s.limit == 0 {
-		return f(rollout.Slots{})
+		return f(engine.Slots{})
 	}
 	defer s.lock(e.Tenant)()
 	var taken int
@@ -31,7 +31,7 @@ func (s *slots) during(ctx context.Context, e store.Environment, f func(rollout.
 	if err != nil {
 		return err
 	}
-	return f(rollout.Slots{Limit: s.limit, Taken: taken})
+	return f(engine.Slots{Limit: s.limit, Taken: taken})
 }
 
 // next lists the namespaces whose turn it is, now that e has given up a slot. A failure is made up for by the rescan.

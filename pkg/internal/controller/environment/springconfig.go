@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -27,7 +27,7 @@ type configWorld struct {
 	live   client.Reader
 }
 
-func (w configWorld) Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (manifest.Answer, error) {
+func (w configWorld) Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (artifact.Answer, error) {
 	return springconfig.Fetch(ctx, q, func(ctx context.Context, name string) (map[string][]byte, error) {
 		var secret corev1.Secret
 		err := w.live.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: name}, &secret)
@@ -35,7 +35,7 @@ func (w configWorld) Fetch(ctx context.Context, t delivery.Target, q model.Confi
 			err = fmt.Errorf("the cluster did not give Secret %s", name)
 		}
 		return secret.Data, err
-	}, func() (answers []manifest.Answer, err error) {
+	}, func() (answers []artifact.Answer, err error) {
 		err = w.runner.store.View(ctx, func(tx *store.Tx) (err error) {
 			answers, err = tx.LatestAnswers(ctx, t.Mark.Environment, recalledAnswers)
 			return err
@@ -44,7 +44,7 @@ func (w configWorld) Fetch(ctx context.Context, t delivery.Target, q model.Confi
 	}, applications)
 }
 
-func (w configWorld) Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (manifest.Answer, error) {
+func (w configWorld) Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (artifact.Answer, error) {
 	answers, err := readAnswers(ctx, w.runner.store, t.Tenant, t.Name, []v1alpha1.Pin{pin})
 	if err == nil && len(answers) == 0 {
 		err = errors.New("the pinned answer is missing")
@@ -52,13 +52,13 @@ func (w configWorld) Load(ctx context.Context, t delivery.Target, pin v1alpha1.P
 	return answers[pin.Resolved], err
 }
 
-func (w configWorld) Save(ctx context.Context, t delivery.Target, answer manifest.Answer) error {
+func (w configWorld) Save(ctx context.Context, t delivery.Target, answer artifact.Answer) error {
 	return w.runner.store.PutAnswer(ctx, t.Mark.Environment, answer)
 }
 
 func (w configWorld) Wake(namespace string) { w.runner.queue.wake(namespace) }
 
-func readAnswers(ctx context.Context, st *store.Store, tenant, name string, pins []v1alpha1.Pin) (answers map[string]manifest.Answer, err error) {
+func readAnswers(ctx context.Context, st *store.Store, tenant, name string, pins []v1alpha1.Pin) (answers map[string]artifact.Answer, err error) {
 	err = st.View(ctx, func(tx *store.Tx) (err error) {
 		answers, err = tx.Answers(ctx, tenant, name, pins)
 		return err
@@ -66,7 +66,7 @@ func readAnswers(ctx context.Context, st *store.Store, tenant, name string, pins
 	return answers, err
 }
 
-func (p *pass) answers(ctx context.Context, pins []v1alpha1.Pin) (map[string]manifest.Answer, error) {
+func (p *pass) answers(ctx context.Context, pins []v1alpha1.Pin) (map[string]artifact.Answer, error) {
 	if !slices.ContainsFunc(pins, v1alpha1.Pin.IsConfig) {
 		return nil, nil
 	}

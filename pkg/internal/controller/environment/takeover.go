@@ -7,20 +7,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/takeover"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-func (r record) heir(plan rollout.Plan) takeover.Subject {
-	return takeover.Subject{Namespace: r.env.Namespace, Plan: plan, Inventory: r.inventory, State: r.env.Standing.Takeover}
+func (r record) heir(plan engine.Plan) takeover.Subject {
+	return takeover.Subject{Namespace: r.env.Namespace, Plan: plan, Inventory: r.inventory, State: r.env.Status.Takeover}
 }
 
 // handOver does the work of a takeover that earlier passes have stored. It reports whether the pass may go on.
 func (p *pass) handOver(ctx context.Context, ns *corev1.Namespace) (goOn bool, err error) {
 	next := p.record
-	state := &next.env.Standing.Takeover
-	if isNew := p.env.Standing.Revision != p.env.Active; isNew && !p.env.Deleting() {
+	state := &next.env.Status.Takeover
+	if isNew := p.env.Status.Revision != p.env.Active; isNew && !p.env.Deleting() {
 		if *state, err = p.heir(p.plan).Rivals(ctx, p.objects.Live, ns != nil && !delivery.Made(ns)); err != nil {
 			return false, err
 		}
@@ -33,13 +33,13 @@ func (p *pass) handOver(ctx context.Context, ns *corev1.Namespace) (goOn bool, e
 	stuck := state.Stuck()
 	switch conflict := state.Conflict(p.plan); {
 	case p.env.Deleting() && stuck != "":
-		next.env.Standing.Report.Notice = stuck
+		next.env.Status.Report.Notice = stuck
 		return false, p.save(ctx, next, false)
 	case p.env.Deleting():
 		*state = state.Abandoning(p.env.Orphan)
 	case conflict != "":
 		next = next.failed(conflict)
-	case len(*state)+len(p.env.Standing.Takeover) == 0:
+	case len(*state)+len(p.env.Status.Takeover) == 0:
 		return true, nil
 	}
 	return true, p.save(ctx, next, false)
@@ -48,7 +48,7 @@ func (p *pass) handOver(ctx context.Context, ns *corev1.Namespace) (goOn bool, e
 // handoverSequel says when to look again at objects of others, which are not watched.
 // Old files leave Git within minutes or within months, so the pause grows.
 func (p *pass) handoverSequel() sequel {
-	state := p.env.Standing.Takeover
+	state := p.env.Status.Takeover
 	if len(state) == 0 {
 		return sequel{}
 	}

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // track acts on what the trackers have fetched. It reports whether the active revision has a new plan.
-func (p *pass) track(ctx context.Context, sightings []rollout.Sighting) (pinned bool, err error) {
+func (p *pass) track(ctx context.Context, sightings []engine.Fetch) (pinned bool, err error) {
 	if err := p.noteCharts(ctx); err != nil {
 		return false, err
 	}
@@ -24,7 +24,7 @@ func (p *pass) track(ctx context.Context, sightings []rollout.Sighting) (pinned 
 	if pinned, err = p.seekCommits(ctx, sightings); pinned || err != nil {
 		return pinned, err
 	}
-	awaited := func(s rollout.Sighting) bool { return s.Pending() && !p.env.Refresh.Scopes.Excludes(s.Ref) }
+	awaited := func(s engine.Fetch) bool { return s.Pending() && !p.env.Refresh.Scopes.Excludes(s.Ref) }
 	switch {
 	case p.refreshing() && !slices.ContainsFunc(sightings, awaited):
 		return false, p.finishRefresh(ctx)
@@ -36,13 +36,13 @@ func (p *pass) track(ctx context.Context, sightings []rollout.Sighting) (pinned 
 }
 
 // pin gives the active revision the pins that it lacks, once all of them are known.
-func (p *pass) pin(ctx context.Context, sightings []rollout.Sighting) (bool, error) {
+func (p *pass) pin(ctx context.Context, sightings []engine.Fetch) (bool, error) {
 	missing := p.plan.Unpinned()
 	if len(missing) == 0 || p.state.Phase != v1alpha1.PhaseProgressing && p.revision.OnFailure != v1alpha1.OnFailureContinue {
 		return false, nil
 	}
 	// What runs can stand in only for a tag or an exact version.
-	if slices.ContainsFunc(sightings, func(s rollout.Sighting) bool {
+	if slices.ContainsFunc(sightings, func(s engine.Fetch) bool {
 		return slices.Contains(missing, s.Ref) && (s.Pending() || s.Problem != "" && !s.Ref.Exact)
 	}) {
 		return false, nil
@@ -92,7 +92,7 @@ func (p *pass) replan(ctx context.Context, r request) (_ bool, err error) {
 
 // update follows the references that have moved, where the environment does so by itself.
 func (p *pass) update(ctx context.Context) error {
-	floats := slices.ContainsFunc(p.env.Standing.Heads, func(h pins.Head) bool { return !h.Exact })
+	floats := slices.ContainsFunc(p.env.Status.Heads, func(h pins.Head) bool { return !h.Exact })
 	if !floats || p.env.Active == p.env.Requested && p.revision.Updates != v1alpha1.UpdatesAuto {
 		return nil
 	}
@@ -105,14 +105,14 @@ func (p *pass) update(ctx context.Context) error {
 
 // moved returns the present revision anew, with pins at the heads, or nil if it has those. A pin that is set aside is no move.
 func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cause, by string) (*request, error) {
-	inScope := slices.DeleteFunc(slices.Clone(p.env.Standing.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
+	inScope := slices.DeleteFunc(slices.Clone(p.env.Status.Heads), func(h pins.Head) bool { return scopes.Excludes(h.FloatingRef) })
 	follow := pins.Follow
 	if cause == v1alpha1.CauseRefresh {
 		follow = pins.Refresh
 	}
 	heads := pins.Except(inScope, p.env.Aside.Fields.Pins())
 	current := func(have []v1alpha1.Pin) bool { return pins.Equal(have, follow(have, heads)) }
-	settled := p.env.Active == p.env.Last || len(scopes) > 0
+	settled := p.env.Active == p.env.Latest || len(scopes) > 0
 	if len(heads) == 0 || !p.env.Gate(cause).Open() || settled && current(p.revision.Pins) {
 		return nil, nil
 	}
@@ -139,16 +139,16 @@ func (p *pass) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha1.Cau
 // refreshing reports whether someone waits for the references to be resolved again.
 func (r record) refreshing() bool {
 	until := r.env.Refresh.Until
-	return time.Now().Before(until) && !r.env.Standing.Refreshed.Equal(until) && !r.env.Deleting()
+	return time.Now().Before(until) && !r.env.Status.Refreshed.Equal(until) && !r.env.Deleting()
 }
 
 // askTrackers starts a refresh.
 func (p *pass) askTrackers(ctx context.Context) error {
-	if !p.refreshing() || p.env.Standing.Asked.Equal(p.env.Refresh.Until) {
+	if !p.refreshing() || p.env.Status.Asked.Equal(p.env.Refresh.Until) {
 		return nil
 	}
 	next := p.record
-	if next.env.Standing.Asked = p.env.Refresh.Until; len(p.env.Refresh.Scopes) == 0 {
+	if next.env.Status.Asked = p.env.Refresh.Until; len(p.env.Refresh.Scopes) == 0 {
 		next.inventory = p.inventory.Refreshing()
 	}
 	return p.save(ctx, next, false)
@@ -156,8 +156,8 @@ func (p *pass) askTrackers(ctx context.Context) error {
 
 // refreshed names the nodes that a refresh cannot take from the cache: a chart's
 // repository is asked to fetch along with the chart, and has no receipt for that.
-func (r record) refreshed() map[rollout.ID]bool {
-	fresh := map[rollout.ID]bool{}
+func (r record) refreshed() map[engine.ID]bool {
+	fresh := map[engine.ID]bool{}
 	for _, e := range r.inventory {
 		if e.Tracker() && r.refreshing() {
 			for _, id := range e.After {
@@ -169,7 +169,7 @@ func (r record) refreshed() map[rollout.ID]bool {
 }
 
 func (p *pass) finishRefresh(ctx context.Context) error {
-	standing := p.env.Standing
+	standing := p.env.Status
 	if !standing.Asked.Equal(p.env.Refresh.Until) {
 		return nil
 	}
@@ -178,5 +178,5 @@ func (p *pass) finishRefresh(ctx context.Context) error {
 		return err
 	}
 	standing.Refreshed = standing.Asked
-	return p.commit(ctx, r, func(tx *store.Tx) error { return tx.SetStanding(ctx, p.env, standing) })
+	return p.commit(ctx, r, func(tx *store.Tx) error { return tx.SetStatus(ctx, p.env, standing) })
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -41,7 +41,7 @@ func TestAFixTakesAlongTheInnocentPinsOfItsChange(t *testing.T) {
 		if p.env, err = tx.Environment(ctx, "default", "prod"); err != nil {
 			return err
 		}
-		return tx.Pin(ctx, p.env, 1, []v1alpha1.Pin{pin("api", "1"), pin("web", "1")}, rollout.Plan{})
+		return tx.Pin(ctx, p.env, 1, []v1alpha1.Pin{pin("api", "1"), pin("web", "1")}, engine.Plan{})
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -52,7 +52,7 @@ func TestAFixTakesAlongTheInnocentPinsOfItsChange(t *testing.T) {
 	})
 
 	for head, want := range map[string]string{"2": "", "3": "api:3 web:2 "} {
-		p.env.Standing.Heads = []pins.Head{{Pin: pin("api", head)}, {Pin: pin("web", "2")}}
+		p.env.Status.Heads = []pins.Head{{Pin: pin("api", head)}, {Pin: pin("web", "2")}}
 		r, err := p.moved(ctx, nil, v1alpha1.CauseRefresh, "tester")
 		var released strings.Builder
 		if r != nil {

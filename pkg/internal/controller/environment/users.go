@@ -15,18 +15,18 @@ func (p *pass) heldByUsers(ctx context.Context) (bool, error) {
 	}
 	var users []store.Environment
 	err := p.store.View(ctx, func(tx *store.Tx) (err error) {
-		users, err = tx.Users(ctx, p.env)
+		users, err = tx.Dependents(ctx, p.env)
 		return err
 	})
 	if err != nil || len(users) == 0 {
 		return false, err
 	}
-	standing := p.env.Standing
+	standing := p.env.Status
 	standing.Report.Notice = fmt.Sprintf("waiting for the teardown of environment %s, which needs this one", users[0].Name)
 	// No pass will release anything here, so it must not keep the tenant's other environments in line.
 	standing.Report.InFlight, standing.Report.Queued = 0, false
-	if same(standing, p.env.Standing) {
+	if same(standing, p.env.Status) {
 		return true, nil
 	}
-	return true, p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetStanding(ctx, p.env, standing) })
+	return true, p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetStatus(ctx, p.env, standing) })
 }

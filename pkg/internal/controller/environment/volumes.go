@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -41,7 +41,7 @@ func (c *Controller) LostClaims(ctx context.Context, env store.Environment) ([]v
 
 // teardown says what would outlast the environment. ns may be nil.
 func (r record) teardown(ctx context.Context, st *store.Store, ns *corev1.Namespace) (contents.Teardown, error) {
-	t, returned := r.target(st), r.env.Standing.Takeover.Returned(false)
+	t, returned := r.target(st), r.env.Status.Takeover.Returned(false)
 	for _, e := range r.inventory.Retaining(r.plan.Retaining(r.env.Retain)) {
 		if e.Retain || slices.Contains(returned, e.Component) {
 			t.Retained = append(t.Retained, e.Component)

@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // How long evidence is gathered for a verdict, which waits for it, and for a person.
@@ -42,11 +42,11 @@ func (p *pass) inquest(ctx context.Context, next record) []v1alpha1.Diagnosis {
 
 func (r record) findings(ctx context.Context, live client.Reader, patience time.Duration) []v1alpha1.Diagnosis {
 	// What runs in a namespace that is not ours is not ours to show.
-	if r.env.Standing.Conflict != "" {
+	if r.env.Status.Conflict != "" {
 		return nil
 	}
 	subject := why.Subject{
-		Namespace: r.env.Namespace, Revision: r.revision.Number, Committed: r.revision.Commit != "", Report: r.env.Standing.Report,
+		Namespace: r.env.Namespace, Revision: r.revision.Number, Committed: r.revision.Commit != "", Report: r.env.Status.Report,
 	}
 	if !r.env.Deleting() {
 		subject.Plan, subject.State, subject.Inventory = r.plan, r.state, r.inventory

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -28,7 +28,7 @@ func must(t *testing.T, err error) {
 
 // outcomes are those of a story's words. A revision that is "waiting" or "rejected" was never active, and one
 // that is "running" is superseded by the next that is. "again" has the inputs of the one before, and "moved" other pins.
-var outcomes = map[string]rollout.State{
+var outcomes = map[string]engine.State{
 	"ready":    {Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()},
 	"again":    {Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()},
 	"moved":    {Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()},
@@ -64,7 +64,7 @@ func environment(t *testing.T, st *store.Store, story string) (env store.Environ
 			number, err := tx.Request(ctx, env, r, store.Inputs{Environment: document, Cluster: empty})
 			must(t, err)
 			if word != "waiting" && word != "rejected" {
-				must(t, tx.Activate(ctx, env, number, rollout.Plan{}, time.Now()))
+				must(t, tx.Activate(ctx, env, number, engine.Plan{}, time.Now()))
 			}
 			must(t, tx.SetState(ctx, env, number, outcomes[word]))
 			env, err = tx.Environment(ctx, "default", name)
@@ -139,7 +139,7 @@ func TestAPrunedRevisionStaysKnownOnlyToItsEnvironment(t *testing.T) {
 		if own, others, lost := knows(env, id), knows(other, id), knows(env, other.UID); !own || others || lost {
 			t.Errorf("known: its own %t, another's %t, one that a backup lacks %t", own, others, lost)
 		}
-		return tx.Forget(t.Context(), env)
+		return tx.DeleteEnvironment(t.Context(), env)
 	}))
 }
 
@@ -196,7 +196,7 @@ func TestADeletedHistoryIsKeptAsLongAsEvents(t *testing.T) {
 	must(t, err)
 	defer conn.Close(t.Context())
 	for hours, env := range map[int]store.Environment{1: old, -1: recent} {
-		must(t, st.Edit(t.Context(), func(tx *store.Tx) error { return tx.Forget(t.Context(), env) }))
+		must(t, st.Edit(t.Context(), func(tx *store.Tx) error { return tx.DeleteEnvironment(t.Context(), env) }))
 		_, err = conn.Exec(t.Context(), `UPDATE `+schema+`.deleted_histories
 			SET deleted_at = now() - make_interval(days => 90, hours => $1) WHERE name = $2`, hours, env.Name)
 		must(t, err)

@@ -12,8 +12,8 @@ import (
 
 const defaultDomain = "cluster.local"
 
-// Offer is what an environment can lend. It holds no secret value. Its JSON form is stored.
-type Offer struct {
+// Lendable is what an environment can lend. It holds no secret value. Its JSON form is stored.
+type Lendable struct {
 	Stack   string `json:"stack"`
 	Cluster string `json:"cluster"`
 	// Components are the enabled ones.
@@ -33,13 +33,13 @@ type Lent struct {
 type Loan struct {
 	From string   `json:"from"`
 	Own  []string `json:"own,omitempty"`
-	Offer
+	Lendable
 }
 
 // Renewed returns the loan on the terms of another offer, and whether those differ.
-func (l Loan) Renewed(offer Offer) (Loan, bool) {
+func (l Loan) Renewed(lendable Lendable) (Loan, bool) {
 	before, _ := json.Marshal(l)
-	l.Offer, l.Components = offer, maps.Clone(offer.Components)
+	l.Lendable, l.Components = lendable, maps.Clone(lendable.Components)
 	maps.DeleteFunc(l.Components, func(name string, _ Lent) bool { return slices.Contains(l.Own, name) })
 	after, _ := json.Marshal(l)
 	return l, !bytes.Equal(before, after)
@@ -57,8 +57,8 @@ type Borrowed struct {
 func (e *Environment) Lender() string { return e.spec().get("borrow", "from").text() }
 
 // Loan is what e would borrow of its lender's offer.
-func (e *Environment) Loan(offer Offer) *Loan {
-	loan, _ := Loan{From: e.Lender(), Own: texts(e.spec().get("borrow", "except"))}.Renewed(offer)
+func (e *Environment) Loan(lendable Lendable) *Loan {
+	loan, _ := Loan{From: e.Lender(), Own: texts(e.spec().get("borrow", "except"))}.Renewed(lendable)
 	return &loan
 }
 
@@ -162,8 +162,8 @@ func (x *resolver) withholdSecrets(enabled map[string]*Component, implied map[st
 	}
 }
 
-func (x *resolver) offer(components []Component) Offer {
-	offer := Offer{Stack: x.env.Stack, Cluster: x.env.Cluster, Components: map[string]Lent{}}
+func (x *resolver) lendable(components []Component) Lendable {
+	lendable := Lendable{Stack: x.env.Stack, Cluster: x.env.Cluster, Components: map[string]Lent{}}
 	for _, c := range components {
 		lent := Lent{Namespace: cmp.Or(c.TargetNamespace, x.env.Namespace), Services: c.Services, Outputs: x.scopes[c.Name].outputsJSON()}
 		if c.Borrowed != nil {
@@ -173,7 +173,7 @@ func (x *resolver) offer(components []Component) Offer {
 		if lent.Secret = ""; c.Secret != nil {
 			lent.Namespace, lent.Secret = x.env.Namespace, c.Secret.Name
 		}
-		offer.Components[c.Name] = lent
+		lendable.Components[c.Name] = lent
 	}
-	return offer
+	return lendable
 }

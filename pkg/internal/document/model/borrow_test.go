@@ -68,7 +68,7 @@ func TestBorrowRefusals(t *testing.T) {
 }
 
 func TestALoanChangesOnlyWithWhatIsBorrowed(t *testing.T) {
-	offer := func(dev string) Offer { return input{stack: lendable, env: dev}.resolve(t).Offer }
+	offer := func(dev string) Lendable { return input{stack: lendable, env: dev}.resolve(t).Lendable }
 	loan, _ := Loan{Own: []string{"api"}}.Renewed(offer(""))
 	for dev, want := range map[string]bool{
 		"components: {db: {helm: {version: 2.0.0}}}": false,

@@ -65,7 +65,7 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 			if lending := resolved[lender]; lending != nil && !lender.Lends() {
 				r.add(e.spec().get("borrow", "from"), "%s", lender.NotLending())
 			} else if lending != nil {
-				loan = e.Loan(lending.Offer)
+				loan = e.Loan(lending.Lendable)
 			}
 		}
 		if one := r.resolve(s, e.Borrowing(loan), c, defaultTimeout); first == nil {

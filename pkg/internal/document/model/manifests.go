@@ -5,12 +5,12 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 // Manifests are objects to apply.
 type Manifests struct {
-	Objects manifest.Set
+	Objects artifact.Set
 	// Kustomization is as in [Kustomize].
 	Kustomization kustomizev1.KustomizationSpec
 }
@@ -26,7 +26,7 @@ func servedKustomizationShape() *shape {
 // checkNoSecret does not wait for an environment to use the object, because a Stack is stored without one.
 func checkNoSecret(object *node) error {
 	if object.get("kind").text() == "Secret" && !strings.Contains(object.get("apiVersion").text(), "/") {
-		return manifest.ErrSecret
+		return artifact.ErrSecret
 	}
 	for _, item := range object.get("items").items() {
 		if err := checkNoSecret(item); err != nil {
@@ -37,7 +37,7 @@ func checkNoSecret(object *node) error {
 }
 
 func (x *resolver) manifests(n *node, namespace string) *Manifests {
-	m := &Manifests{Objects: manifest.Set{}, Kustomization: x.kustomization(n.get("kustomization"))}
+	m := &Manifests{Objects: artifact.Set{}, Kustomization: x.kustomization(n.get("kustomization"))}
 	objects := n.field("objects")
 	for _, key := range objects.keys() {
 		written := objects.get(key)

@@ -88,7 +88,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		r.wasted.Add(x.budget)
 		return nil
 	}
-	resolved.Offer = x.offer(resolved.Components)
+	resolved.Lendable = x.lendable(resolved.Components)
 	return resolved
 }
 

@@ -31,8 +31,8 @@ type Resolved struct {
 	Components []Component
 	// Retained names the disabled components whose deletionPolicy is retain.
 	Retained []string
-	// Offer follows from the rest.
-	Offer Offer `json:"-"`
+	// Lendable follows from the rest.
+	Lendable Lendable `json:"-"`
 }
 
 // Namespace is the environment's namespace and its policy.

@@ -13,13 +13,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // attempt is one due write. It may take several calls.
 type attempt struct {
-	spec               render.StackSpec
+	spec               render.CloudFormationSpec
 	digest             string
 	owner              owner
 	removing, adopting bool
@@ -30,11 +30,11 @@ type attempt struct {
 }
 
 // attemptAt derives the token from what is stored. So it is the same after a crash, and another after each accepted write.
-func attemptAt(t delivery.Target, e rollout.Entry, spec render.StackSpec) attempt {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %q %q", t.Mark.Environment, e.ID, e.Digest, e.Revision, e.Due, e.Receipt))
+func attemptAt(t delivery.Target, e engine.Entry, spec render.CloudFormationSpec) attempt {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %q %q", t.Mark.Environment, e.ID, e.Digest, e.Revision, e.Pending, e.Receipt))
 	return attempt{
 		spec: spec, digest: e.Digest, owner: ownerOf(t), token: fmt.Sprintf("stackbridge-%x", sum[:16]),
-		removing: e.Due == rollout.Remove, adopting: t.Adopting, replacing: t.Replacing,
+		removing: e.Pending == engine.Remove, adopting: t.Adopting, replacing: t.Replacing,
 		retained: e.Receipt == "" && slices.Contains(t.Retained, e.Component),
 	}
 }
@@ -51,12 +51,12 @@ type receipt struct {
 	At        time.Time `json:"at,omitzero"`
 }
 
-func (r receipt) encode() rollout.Receipt {
+func (r receipt) encode() engine.Receipt {
 	data, _ := json.Marshal(r)
-	return rollout.Receipt(data)
+	return engine.Receipt(data)
 }
 
-func readReceipt(text rollout.Receipt) (r receipt) {
+func readReceipt(text engine.Receipt) (r receipt) {
 	_ = json.Unmarshal([]byte(text), &r)
 	return r
 }

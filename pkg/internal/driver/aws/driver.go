@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const off = "AWS is off on this server; start it with OPERATOR_ADAPTERS_IAAS_AWS_ENABLED=true"
 
-// Stacks drives the CloudFormation stacks of one cluster's environments. No method waits:
+// Driver drives the CloudFormation stacks of one cluster's environments. No method waits:
 // each answers from what is known, and the environment is woken when there is more.
-type Stacks struct {
+type Driver struct {
 	client *Client
 	wake   func(namespace string)
 	// bind returns a context that ends with the driver.
@@ -26,75 +26,75 @@ type Stacks struct {
 
 	mu sync.Mutex
 	// watches are by namespace.
-	watches map[string]map[rollout.ID]*watch
+	watches map[string]map[engine.ID]*watch
 }
 
-// NewStacks returns a driver that works until ctx ends. client is nil while AWS is off.
-func NewStacks(ctx context.Context, client *Client, wake func(namespace string)) *Stacks {
-	return &Stacks{
-		client: client, wake: wake, watches: map[string]map[rollout.ID]*watch{},
+// NewDriver returns a driver that works until ctx ends. client is nil while AWS is off.
+func NewDriver(ctx context.Context, client *Client, wake func(namespace string)) *Driver {
+	return &Driver{
+		client: client, wake: wake, watches: map[string]map[engine.ID]*watch{},
 		bind: func() (context.Context, context.CancelFunc) { return context.WithCancel(ctx) },
 	}
 }
 
 // Observe tells what is known of an environment's stacks.
-func (d *Stacks) Observe(_ context.Context, t delivery.Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
-	d.forget(t.Namespace, func(id rollout.ID, _ *watch) bool {
-		return !slices.ContainsFunc(entries, func(e rollout.Entry) bool { return e.ID == id && !retained(e) })
+func (d *Driver) Observe(_ context.Context, t delivery.Target, entries []engine.Entry, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+	d.forget(t.Namespace, func(id engine.ID, _ *watch) bool {
+		return !slices.ContainsFunc(entries, func(e engine.Entry) bool { return e.ID == id && !retained(e) })
 	})
-	observed := make(map[rollout.ID]rollout.Observation, len(entries))
+	observed := make(map[engine.ID]engine.Observation, len(entries))
 	for _, e := range entries {
 		spec, err := specOf(e)
-		var o rollout.Observation
+		var o engine.Observation
 		switch {
 		case err != nil:
 			return nil, err
 		case retained(e):
-			o = rollout.Observation{Fresh: true, Presence: rollout.Absent}
+			o = engine.Observation{Fresh: true, Presence: engine.Absent}
 		case d.client == nil:
-			o = rollout.Observation{Fresh: true, Presence: rollout.Intact, Digest: e.Digest, Verdict: rollout.Unready, Message: off, Unheeded: true}
+			o = engine.Observation{Fresh: true, Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: off, NotStarted: true}
 		default:
 			d.with(t, e, spec, func(w *watch) { o = w.observe(e, fresh[e.ID]) })
 		}
-		o.Follows = e.Receipt
+		o.Receipt = e.Receipt
 		observed[e.ID] = o
 	}
 	return observed, nil
 }
 
-func (w *watch) observe(e rollout.Entry, fresh bool) rollout.Observation {
-	if e.Removing && e.Due == "" {
+func (w *watch) observe(e engine.Entry, fresh bool) engine.Observation {
+	if e.Removing && e.Pending == "" {
 		w.deleted = readReceipt(e.Receipt).Stack
 	}
 	o := w.sight.observation(e, w.owner, w.client.pace.again)
 	// A stack at rest is seldom looked at, so each revision has a look of its own.
-	if !w.lookedSince(w.revised) && o.Verdict == rollout.Ready {
-		o.Verdict = rollout.Working
+	if !w.lookedSince(w.revised) && o.Status == engine.Ready {
+		o.Status = engine.Working
 	}
 	o.Fresh = fresh && w.fresh()
 	return o
 }
 
 // Write returns e as accepted once CloudFormation has taken its due action, and as refused until then.
-func (d *Stacks) Write(_ context.Context, t delivery.Target, e rollout.Entry) rollout.Entry {
+func (d *Driver) Write(_ context.Context, t delivery.Target, e engine.Entry) engine.Entry {
 	spec, err := specOf(e)
 	switch {
 	case err != nil:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: err.Error()})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: err.Error()})
 	case retained(e):
 		return e.Accepted(e.Receipt)
 	case d.client == nil:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: off})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: off})
 	}
 	d.with(t, e, spec, func(w *watch) { e = w.write(e, attemptAt(t, e, spec)) })
 	return e
 }
 
 // retained reports whether e goes without its stack, which takes no call.
-func retained(e rollout.Entry) bool { return e.Removing && e.Retain }
+func retained(e engine.Entry) bool { return e.Removing && e.Retain }
 
-func specOf(e rollout.Entry) (render.StackSpec, error) {
-	var object struct{ Spec render.StackSpec }
+func specOf(e engine.Entry) (render.CloudFormationSpec, error) {
+	var object struct{ Spec render.CloudFormationSpec }
 	if err := json.Unmarshal(e.Spec, &object); err != nil || object.Spec.StackName == "" {
 		return object.Spec, fmt.Errorf("%s does not describe a stack", e.ID)
 	}
@@ -102,9 +102,9 @@ func specOf(e rollout.Entry) (render.StackSpec, error) {
 }
 
 // with calls f with e's watch, which it starts if need be, and locks.
-func (d *Stacks) with(t delivery.Target, e rollout.Entry, spec render.StackSpec, f func(*watch)) {
+func (d *Driver) with(t delivery.Target, e engine.Entry, spec render.CloudFormationSpec, f func(*watch)) {
 	at := place{Account{spec.AccountID, spec.Region, spec.RoleARN}, spec.StackName, ownerOf(t)}
-	d.forget(t.Namespace, func(id rollout.ID, w *watch) bool { return id == e.ID && w.place != at })
+	d.forget(t.Namespace, func(id engine.ID, w *watch) bool { return id == e.ID && w.place != at })
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -120,20 +120,20 @@ func (d *Stacks) with(t delivery.Target, e rollout.Entry, spec render.StackSpec,
 	f(w)
 }
 
-func (d *Stacks) start(t delivery.Target, id rollout.ID, at place) *watch {
+func (d *Driver) start(t delivery.Target, id engine.ID, at place) *watch {
 	ctx, stop := d.bind()
 	w := &watch{
 		place: at, client: d.client, tell: func() { d.wake(t.Namespace) }, hurry: wake.NewSignal(), stop: stop,
 		touched: time.Now(), revision: t.Revision,
 	}
 	if d.watches[t.Namespace] == nil {
-		d.watches[t.Namespace] = map[rollout.ID]*watch{}
+		d.watches[t.Namespace] = map[engine.ID]*watch{}
 	}
 	d.watches[t.Namespace][id] = w
 	go func() {
 		w.run(ctx)
 		abandoned := ctx.Err() == nil
-		d.forget(t.Namespace, func(_ rollout.ID, other *watch) bool { return other == w })
+		d.forget(t.Namespace, func(_ engine.ID, other *watch) bool { return other == w })
 		if abandoned {
 			// A pass may have asked for something in the last moment.
 			w.tell()
@@ -143,7 +143,7 @@ func (d *Stacks) start(t delivery.Target, id rollout.ID, at place) *watch {
 }
 
 // forget stops the matching watches of an environment.
-func (d *Stacks) forget(namespace string, match func(rollout.ID, *watch) bool) {
+func (d *Driver) forget(namespace string, match func(engine.ID, *watch) bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for id, w := range d.watches[namespace] {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestUnchangedModelMakesNoWriteCall(t *testing.T) {
@@ -93,9 +93,9 @@ func TestCrashRepeatsNoOperation(t *testing.T) {
 	}
 	t.Run("before each receipt is stored", func(t *testing.T) {
 		s, lost := newScene(t), map[string]bool{}
-		s.lose = func(e rollout.Entry) bool {
+		s.lose = func(e engine.Entry) bool {
 			token := readReceipt(e.Receipt).Token
-			first := e.Due == "" && !lost[token]
+			first := e.Pending == "" && !lost[token]
 			lost[token] = true
 			return first
 		}
@@ -253,7 +253,7 @@ func TestWhatStaysBehind(t *testing.T) {
 func TestWithAWSOff(t *testing.T) {
 	s := newScene(t)
 	s.apply("A").ready()
-	s.driver = NewStacks(t.Context(), nil, nil)
+	s.driver = NewDriver(t.Context(), nil, nil)
 	s.apply("B").fails(off)
 	s.explains(v1alpha1.ReasonCloudAccess, "the server cannot act in AWS", "settings")
 	s.target.Deleting = true

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // errCrowded is the outcome of a call whose turn at the limiter would come too late.
@@ -77,15 +77,15 @@ func says(err error, words string) bool {
 }
 
 // refusal judges the error of a call. Throttling, an outage and a lost race say nothing of the stack.
-func refusal(err error) rollout.Refusal {
-	verdict := rollout.Failing
+func refusal(err error) engine.Refusal {
+	verdict := engine.Failing
 	switch answer := code(err); {
 	case shutOut(err):
 	case answer == "", answer == "AlreadyExistsException", says(err, "_IN_PROGRESS"), says(err, "] does not exist"),
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
-		verdict = rollout.Working
+		verdict = engine.Working
 	case answer == "ValidationError", answer == "InsufficientCapabilitiesException":
-		verdict = rollout.Stalled
+		verdict = engine.Stalled
 	}
-	return rollout.Refusal{Verdict: verdict, Message: err.Error()}
+	return engine.Refusal{Status: verdict, Message: err.Error()}
 }

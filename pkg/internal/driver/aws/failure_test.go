@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const bucketFailed = "Bucket (AWS::S3::Bucket) failed: "
@@ -83,7 +83,7 @@ func TestDenialFailsIfItLasts(t *testing.T) {
 	s := newScene(t)
 	s.refuse(forbidden, "CreateStack")
 	s.apply("A").shows("AccessDenied")
-	s.in.Now = s.in.Now.Add(rollout.Grace)
+	s.in.Now = s.in.Now.Add(engine.FailureGrace)
 	s.fails("AccessDenied: not authorized")
 	s.explains(v1alpha1.ReasonCloudAccess, "the server cannot act in AWS", "policy")
 	s.refuse(nil)
@@ -107,7 +107,7 @@ func TestHungStackTimesOut(t *testing.T) {
 	deadline := s.in.Now.Add(stackTimeout)
 
 	s.in.Now = deadline.Add(-time.Nanosecond)
-	if s.pass(); s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 || !s.decision.Wake.Equal(deadline) {
+	if s.pass(); s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 || !s.decision.RequeueAt.Equal(deadline) {
 		t.Fatalf("just before its time: %+v", s.decision)
 	}
 	s.in.Now = deadline
@@ -130,7 +130,7 @@ func TestTimeoutComesWhileAWSIsAway(t *testing.T) {
 	s.apply("A").shows("is CREATE_IN_PROGRESS")
 	s.refuse(throttled)
 	s.in.Now = s.in.Now.Add(stackTimeout)
-	if s.ends(v1alpha1.PhaseTimedOut); s.decision.Undo {
+	if s.ends(v1alpha1.PhaseTimedOut); s.decision.AtFault {
 		t.Error("the revision was blamed")
 	}
 	s.explains(v1alpha1.ReasonCloudAccess, "the server cannot act in AWS", "retry")
@@ -148,7 +148,7 @@ func TestThrottlingFailsNothing(t *testing.T) {
 				// It shows only once the SDK has used up its attempts, and then outlasts the grace that other errors get.
 				s.refuse(refusal, action)
 				s.apply("B").shows(refusal.code)
-				s.in.Now = s.in.Now.Add(10 * rollout.Grace)
+				s.in.Now = s.in.Now.Add(10 * engine.FailureGrace)
 				if s.pass(); s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 {
 					t.Fatalf("got %+v", s.decision)
 				}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // job is how far an attempt has come. If it is lost, the stack's tags and events tell.
@@ -12,15 +12,15 @@ type job struct {
 	attempt
 	began   time.Time
 	cleared bool
-	receipt rollout.Receipt
+	receipt engine.Receipt
 	// refusal is that of the last call. It stands until retryAt, or for good if it is Stalled.
-	refusal *rollout.Refusal
+	refusal *engine.Refusal
 	pause   time.Duration
 	retryAt time.Time
 }
 
 // write takes e's attempt one step further.
-func (w *watch) write(e rollout.Entry, a attempt) rollout.Entry {
+func (w *watch) write(e engine.Entry, a attempt) engine.Entry {
 	if w.job == nil || w.job.token != a.token {
 		w.job, w.deleted = &job{attempt: a, began: time.Now()}, ""
 	}
@@ -35,7 +35,7 @@ func (w *watch) write(e rollout.Entry, a attempt) rollout.Entry {
 		j.retryAt = time.Now().Add(j.pause)
 		time.AfterFunc(j.pause, w.tell)
 		return e.Refused(*j.refusal)
-	case j.refusal != nil && (j.refusal.Verdict == rollout.Stalled || time.Now().Before(j.retryAt)):
+	case j.refusal != nil && (j.refusal.Status == engine.Stalled || time.Now().Before(j.retryAt)):
 		return e.Refused(*j.refusal)
 	case j.removing && e.Receipt == "" && (shutOut(w.sight.err) || denied(w.sight.err)):
 		// No write was ever taken there. A mistyped account, role, region or prefix must not hold its correction up for ever.
@@ -45,16 +45,16 @@ func (w *watch) write(e rollout.Entry, a attempt) rollout.Entry {
 	}
 	switch m := j.next(s, j.cleared); m {
 	case await:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Working, Message: s.String()})
+		return e.Refused(engine.Refusal{Status: engine.Working, Message: s.String()})
 	case accept:
 		j.receipt = receipt{Stack: s.id, Token: j.token, At: time.Now().UTC()}.encode()
 		return e.Accepted(j.receipt)
 	case refuseForeign:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: s.foreign()})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.foreign()})
 	case refuseRetained:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: s.retained()})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.retained()})
 	case refuseStuck:
-		return e.Refused(rollout.Refusal{Verdict: rollout.Stalled, Message: s.String()})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.String()})
 	default:
 		w.call = func(ctx context.Context) { w.carryOut(ctx, j, m, s) }
 		w.hurry.Send()
@@ -63,11 +63,11 @@ func (w *watch) write(e rollout.Entry, a attempt) rollout.Entry {
 }
 
 // waiting keeps an earlier refusal, which may be what holds the write back once its revision has failed.
-func waiting(e rollout.Entry) rollout.Entry {
+func waiting(e engine.Entry) engine.Entry {
 	if e.Refusal != nil {
 		return e
 	}
-	return e.Refused(rollout.Refusal{Verdict: rollout.Working, Message: "waiting for CloudFormation"})
+	return e.Refused(engine.Refusal{Status: engine.Working, Message: "waiting for CloudFormation"})
 }
 
 func (w *watch) carryOut(ctx context.Context, j *job, m move, s stack) {
@@ -82,11 +82,11 @@ func (w *watch) carryOut(ctx context.Context, j *job, m move, s stack) {
 	switch j.refusal = nil; {
 	case err != nil:
 		j.refusal, j.pause, j.retryAt = new(refusal(err)), w.client.pace.slow, time.Time{}
-		if j.refusal.Verdict == rollout.Working {
+		if j.refusal.Status == engine.Working {
 			j.pause = w.client.pace.quick
 		} else if j.removing {
 			// No revision comes to repeat a removal, so none is refused for good.
-			j.refusal.Verdict, j.pause = rollout.Unready, w.client.pace.again
+			j.refusal.Status, j.pause = engine.Unready, w.client.pace.again
 		}
 	case m == clearWreck || m == finishRollback:
 		j.cleared = true

@@ -6,7 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // sight is the outcome of a look at a stack.
@@ -27,53 +27,53 @@ func (s sight) news() sight {
 }
 
 // observation judges e by a sight that follows its last write. again is the pause between two deletions.
-func (s sight) observation(e rollout.Entry, us owner, again time.Duration) (o rollout.Observation) {
+func (s sight) observation(e engine.Entry, us owner, again time.Duration) (o engine.Observation) {
 	r := readReceipt(e.Receipt)
 	switch {
-	case e.Removing && e.Due == "" && r.Stack == "":
+	case e.Removing && e.Pending == "" && r.Stack == "":
 		// The removal found nothing to delete.
-		return rollout.Observation{Presence: rollout.Absent}
+		return engine.Observation{Presence: engine.Absent}
 	case !s.known:
 	case !s.exists() || e.Removing && s.owner != us:
 		if s.err == nil {
-			o.Presence = rollout.Absent
+			o.Presence = engine.Absent
 		}
 	case e.Removing && !s.busy() && s.began.Sub(r.At) >= again:
 		// What is seen to exist is removed again.
-		o = rollout.Observation{Presence: rollout.Intact, Digest: e.Digest, Verdict: rollout.Unready, Message: s.String()}
+		o = engine.Observation{Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: s.String()}
 	case e.Removing, s.is(types.StackStatusDeleteInProgress):
-		o = rollout.Observation{Presence: rollout.Terminating, Message: s.String()}
+		o = engine.Observation{Presence: engine.Terminating, Message: s.String()}
 	default:
 		o = s.judge(e.Digest, r, us)
 	}
 	if s.err != nil {
 		// An error changes no verdict, and a timeout that it causes is not the revision's fault.
-		o.Message, o.Unheeded = strings.TrimPrefix(o.Message+"; "+s.err.Error(), "; "), true
+		o.Message, o.NotStarted = strings.TrimPrefix(o.Message+"; "+s.err.Error(), "; "), true
 	}
 	return o
 }
 
-func (s stack) judge(digest string, r receipt, us owner) rollout.Observation {
-	o := rollout.Observation{Presence: rollout.Intact, Digest: digest, Verdict: rollout.Stalled, Message: s.String()}
+func (s stack) judge(digest string, r receipt, us owner) engine.Observation {
+	o := engine.Observation{Presence: engine.Intact, Digest: digest, Status: engine.Stalled, Message: s.String()}
 	switch {
 	case s.busy():
-		o.Verdict = rollout.Working
+		o.Status = engine.Working
 	case !s.owner.namesake(us):
 		o.Message = s.foreign()
 		return o
 	case s.stamp() == r.Unchanged:
-		o.Verdict, o.Message = rollout.Ready, ""
+		o.Status, o.Message = engine.Ready, ""
 	case s.succeeded(), s.is(types.StackStatusUpdateRollbackComplete) && s.token != "" && s.token != r.Token:
 		// Someone else's update that was rolled back has left the stack as it was.
-		o.Verdict, o.Message, o.Digest = rollout.Ready, "", s.digest
+		o.Status, o.Message, o.Digest = engine.Ready, "", s.digest
 		if s.owner != us {
-			o.Presence = rollout.Edited
+			o.Presence = engine.Edited
 		}
 	case s.is(types.StackStatusUpdateRollbackFailed, types.StackStatusDeleteFailed):
-		o.Unwell = s.String()
+		o.Degraded = s.String()
 	}
 	if s.succeeded() || strings.HasPrefix(string(s.status), "UPDATE_") {
-		o.Holds = []string{s.id}
+		o.Objects = []string{s.id}
 	}
 	return o
 }

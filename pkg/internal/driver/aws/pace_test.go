@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestNoPassWaitsForAWS(t *testing.T) {
@@ -34,9 +34,9 @@ func TestEnvironmentsShareOneLimiter(t *testing.T) {
 
 	// Each stack takes at least three calls, so all but a few are turned away.
 	const environments = 100
-	entries := make([]rollout.Entry, environments)
+	entries := make([]engine.Entry, environments)
 	for i := range entries {
-		entries[i] = rollout.Entry{Node: stackNode(fmt.Sprint("stack-", i), "A"), Due: rollout.Apply}
+		entries[i] = engine.Entry{Node: stackNode(fmt.Sprint("stack-", i), "A"), Pending: engine.Apply}
 	}
 	for late := time.After(giveUp); ; {
 		waiting := 0
@@ -45,7 +45,7 @@ func TestEnvironmentsShareOneLimiter(t *testing.T) {
 			target.Namespace = fmt.Sprint("namespace-", i)
 			switch refusal := s.driver.Write(t.Context(), target, e).Refusal; {
 			case refusal == nil:
-			case refusal.Verdict != rollout.Working:
+			case refusal.Status != engine.Working:
 				t.Fatalf("a full limiter fails a stack: %+v", refusal)
 			case !strings.Contains(refusal.Message, errCrowded.Error()):
 				waiting++

@@ -20,16 +20,16 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const (
-	node         rollout.ID = "Stack/cloud"
-	stackName               = "shop-dev-cloud"
-	stackTimeout            = 15 * time.Minute
+	node         engine.ID = "Stack/cloud"
+	stackName              = "shop-dev-cloud"
+	stackTimeout           = 15 * time.Minute
 	// giveUp is reached only when a test fails.
 	giveUp = 30 * time.Second
 )
@@ -48,17 +48,17 @@ type scene struct {
 	t      *testing.T
 	url    string
 	pace   pace
-	driver *Stacks
+	driver *Driver
 	stop   context.CancelFunc
 	woken  chan struct{}
 
 	target delivery.Target
 	// in and ledger are what the database would hold.
-	in       rollout.Input
+	in       engine.Input
 	ledger   leftover.Ledger
-	decision rollout.Decision
+	decision engine.Decision
 	// lose, if it says so, loses the outcome of a write, as a crash before it is stored does.
-	lose func(rollout.Entry) bool
+	lose func(engine.Entry) bool
 	// crashed is closed once the driver has been stopped, and another is to take over.
 	crashed <-chan struct{}
 }
@@ -68,7 +68,7 @@ func newScene(t *testing.T) *scene {
 	s := &scene{
 		cloud: &cloud{tokens: map[string]bool{}}, t: t, pace: briskPace, woken: make(chan struct{}, 1), stop: func() {},
 		target: delivery.Target{Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: delivery.Mark{Installation: "ours", Environment: "uid"}},
-		in:     rollout.Input{Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)},
+		in:     engine.Input{Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)},
 	}
 	server := httptest.NewServer(s.cloud)
 	t.Cleanup(server.Close)
@@ -83,7 +83,7 @@ func (s *scene) restart() {
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(s.t.Context())
 	base := sdk.Config{BaseEndpoint: &s.url, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
-	s.driver = NewStacks(ctx, newClient(base, s.pace), func(string) {
+	s.driver = NewDriver(ctx, newClient(base, s.pace), func(string) {
 		select {
 		case s.woken <- struct{}{}:
 		default:
@@ -91,35 +91,35 @@ func (s *scene) restart() {
 	})
 }
 
-func stackNode(name, template string) rollout.Node {
-	spec, _ := json.Marshal(map[string]render.StackSpec{"spec": {
+func stackNode(name, template string) engine.Node {
+	spec, _ := json.Marshal(map[string]render.CloudFormationSpec{"spec": {
 		StackName: name, AccountID: accountID, Region: "eu-west-1", Template: json.RawMessage(strconv.Quote(template)),
 	}})
-	return rollout.Node{
-		ID: node, Kind: rollout.KindStack, Stage: rollout.StageRelease, Component: "cloud", Digest: "digest-" + template, Spec: spec,
-		Data: []rollout.Datum{{Name: "bucket files", Stays: true}, {Name: "queue jobs"}},
+	return engine.Node{
+		ID: node, Kind: engine.KindCloudFormation, Stage: engine.StageRelease, Component: "cloud", Digest: "digest-" + template, Spec: spec,
+		Data: []engine.DataStore{{Name: "bucket files", Stays: true}, {Name: "queue jobs"}},
 	}
 }
 
 // apply starts a revision. A retry is one with the same template.
 func (s *scene) apply(template string) *scene { return s.revise(stackNode(stackName, template)) }
 
-func (s *scene) revise(nodes ...rollout.Node) *scene {
+func (s *scene) revise(nodes ...engine.Node) *scene {
 	s.target.Revision++
-	plan := rollout.Plan{Nodes: nodes}.Limiting(rollout.KindStack, stackTimeout)
-	s.in.Revision = rollout.Revision{Number: s.target.Revision, Plan: plan, Deadline: s.in.Now.Add(time.Hour)}
-	s.in.State, s.in.Inventory = rollout.State{Phase: v1alpha1.PhaseProgressing}, s.in.Inventory.Retaining(plan)
+	plan := engine.Plan{Nodes: nodes}.Limiting(engine.KindCloudFormation, stackTimeout)
+	s.in.Revision = engine.Revision{Number: s.target.Revision, Plan: plan, Deadline: s.in.Now.Add(time.Hour)}
+	s.in.State, s.in.Inventory = engine.State{Phase: v1alpha1.PhaseProgressing}, s.in.Inventory.Retaining(plan)
 	return s
 }
 
 // pass reports whether the next is due without a wake-up.
 func (s *scene) pass() (again bool) {
 	s.t.Helper()
-	decide := rollout.Decide
+	decide := engine.Decide
 	if s.target.Deleting {
-		decide = rollout.Teardown
+		decide = engine.Teardown
 	}
-	for fresh := map[rollout.ID]bool{}; ; fresh[node] = true {
+	for fresh := map[engine.ID]bool{}; ; fresh[node] = true {
 		var err error
 		if s.in.Observed, err = s.driver.Observe(s.t.Context(), s.target, s.in.Inventory.Entries(), fresh); err != nil {
 			s.t.Fatal(err)
@@ -130,7 +130,7 @@ func (s *scene) pass() (again bool) {
 	}
 	s.in.State, s.in.Inventory = s.decision.State, maps.Clone(s.decision.Inventory)
 	s.ledger = s.ledger.After(s.in.Inventory, s.in.Observed)
-	for _, step := range s.decision.Steps {
+	for _, step := range s.decision.Writes {
 		outcome := s.driver.Write(s.t.Context(), s.target, step)
 		if s.lose != nil && s.lose(outcome) {
 			s.restart()

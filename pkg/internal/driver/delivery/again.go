@@ -11,19 +11,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // again asks Flux for another run on live, and updates live to the object that asks.
-func (o *Objects) again(ctx context.Context, e rollout.Entry, live client.Object) error {
+func (o *Driver) again(ctx context.Context, e engine.Entry, live client.Object) error {
 	token := newToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
 		if err := forgetInstall(ctx, o.Accounts, e, live); err != nil {
 			return err
 		}
-		if e.Due == rollout.Redo || readiness.IgnoresDigest(obj) {
+		if e.Pending == engine.Redo || readiness.IgnoresDigest(obj) {
 			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
 		}
 		return request(ctx, o.Live, live, token, helmv2.ResetRequestAnnotation)

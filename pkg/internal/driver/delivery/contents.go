@@ -16,7 +16,7 @@ import (
 )
 
 // Workloads lists those in the namespaces from the cache. Jobs and CronJobs are missing where they cannot be watched.
-func (o *Objects) Workloads(ctx context.Context, namespaces []string) (all []contents.Live, err error) {
+func (o *Driver) Workloads(ctx context.Context, namespaces []string) (all []contents.Live, err error) {
 	for _, list := range workloadKinds() {
 		found, err := listLive(ctx, o.Cache, list, namespaces)
 		if err != nil && !uncached(err) {
@@ -32,7 +32,7 @@ func workloadKinds() []client.ObjectList {
 }
 
 // Claims lists the volume claims in the namespaces. They come from the cache, unless they are to be fresh or cannot be watched.
-func (o *Objects) Claims(ctx context.Context, namespaces []string, fresh bool) ([]contents.Live, error) {
+func (o *Driver) Claims(ctx context.Context, namespaces []string, fresh bool) ([]contents.Live, error) {
 	if !fresh {
 		if claims, err := Claims(ctx, o.Cache, namespaces); !uncached(err) {
 			return claims, err

@@ -13,10 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Target is the environment that a call acts for.
@@ -28,7 +28,7 @@ type Target struct {
 	Revision    int
 	RequestedBy string
 	// Plan is that revision's.
-	Plan rollout.Plan
+	Plan engine.Plan
 
 	Deleting, Suspended bool
 	// Finished is set once only repairs are left to write.
@@ -44,7 +44,7 @@ type Target struct {
 	// Guests is set if another environment has something in the namespace.
 	Guests bool
 	// Spared holds the objects that the removal of each release must leave.
-	Spared map[rollout.ID]contents.Spared
+	Spared map[engine.ID]contents.Spared
 }
 
 // KeepNamespace reports whether something must stay there.
@@ -56,12 +56,12 @@ func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) 
 // Delivery is a way into a cluster. No method waits: one that needs time returns
 // an error, and the environment is woken when there is news.
 type Delivery interface {
-	// Offer tells of the inventory as it has been stored, and of the steps that are about to be carried out.
-	Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error)
+	// Prepare tells of the inventory as it has been stored, and of the steps that are about to be carried out.
+	Prepare(ctx context.Context, t Target, inventory engine.Inventory, steps []engine.Entry) (News, error)
 	// Underway fails while e's due write is on its way. For a removal, that is while anything would put the object back.
-	Underway(ctx context.Context, t Target, e rollout.Entry) error
+	Underway(ctx context.Context, t Target, e engine.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
-	Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error)
+	Deliver(ctx context.Context, t Target, e engine.Entry, live client.Object) (client.Object, error)
 	// Disown takes back the last offer, without touching what was delivered.
 	Disown(t Target)
 }
@@ -74,8 +74,8 @@ type News struct {
 	Warning, Cause string
 }
 
-// Objects drives the objects of one cluster.
-type Objects struct {
+// Driver drives the objects of one cluster.
+type Driver struct {
 	// Live goes to the API server, and Cache is a watch's mirror of it.
 	Live     client.Client
 	Cache    client.Reader
@@ -87,7 +87,7 @@ type Objects struct {
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.
-func (o *Objects) Write(ctx context.Context, t Target, e rollout.Entry) rollout.Entry {
+func (o *Driver) Write(ctx context.Context, t Target, e engine.Entry) engine.Entry {
 	receipt, err := o.write(ctx, t, e)
 	if err != nil {
 		return e.Refused(Refusal(err))
@@ -95,7 +95,7 @@ func (o *Objects) Write(ctx context.Context, t Target, e rollout.Entry) rollout.
 	return e.Accepted(receipt)
 }
 
-func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout.Receipt, error) {
+func (o *Driver) write(ctx context.Context, t Target, e engine.Entry) (engine.Receipt, error) {
 	want, err := wanted(e.Node)
 	if err != nil {
 		return "", err
@@ -107,12 +107,12 @@ func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout
 	switch {
 	case err != nil:
 		return "", err
-	case e.Due == rollout.Apply:
+	case e.Pending == engine.Apply:
 		return o.apply(ctx, t, e, want, live)
 	case live == nil:
 		// The next observation finds it absent.
 		return e.Receipt, nil
-	case e.Due == rollout.Remove:
+	case e.Pending == engine.Remove:
 		return e.Receipt, o.remove(ctx, t, e, live)
 	}
 	if err := o.again(ctx, e, live); err != nil {
@@ -122,7 +122,7 @@ func (o *Objects) write(ctx context.Context, t Target, e rollout.Entry) (rollout
 	return receipt{live.GetResourceVersion(), readReceipt(e.Receipt).fingerprint}.encode(), nil
 }
 
-func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want manifest, live client.Object) (rollout.Receipt, error) {
+func (o *Driver) apply(ctx context.Context, t Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
 	switch {
 	case live == nil && want.Kind == "Namespace":
 		// Only a claim creates it, because that also marks it.
@@ -141,29 +141,29 @@ func (o *Objects) apply(ctx context.Context, t Target, e rollout.Entry, want man
 }
 
 // refuseTerminating has a write tried again. live may not be ours, and then its going wakes nobody.
-func refuseTerminating(id rollout.ID, live client.Object) error {
-	return Refuse(rollout.Unready, "%s", terminating(id, live))
+func refuseTerminating(id engine.ID, live client.Object) error {
+	return Refuse(engine.Unready, "%s", terminating(id, live))
 }
 
-func (t Target) mayOverwrite(id rollout.ID, live client.Object) error {
+func (t Target) mayOverwrite(id engine.ID, live client.Object) error {
 	if live == nil || isOurs(live) || t.Adopting {
 		return nil
 	}
-	return Refuse(rollout.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
+	return Refuse(engine.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
 }
 
 // Refusal judges the error of a write.
-func Refusal(err error) rollout.Refusal {
+func Refusal(err error) engine.Refusal {
 	if r, ok := errors.AsType[refused](err); ok {
-		return rollout.Refusal(r)
+		return engine.Refusal(r)
 	}
-	verdict := rollout.Unready
+	verdict := engine.Unready
 	switch {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err), undeclared(err):
-		verdict = rollout.Stalled
+		verdict = engine.Stalled
 	case apierrors.IsForbidden(err):
-		verdict = rollout.Failing
+		verdict = engine.Failing
 	}
-	return rollout.Refusal{Verdict: verdict, Message: err.Error()}
+	return engine.Refusal{Status: verdict, Message: err.Error()}
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Direct delivers by server-side apply.
@@ -19,8 +19,8 @@ type Direct struct {
 	Accounts *kube.Accounts
 }
 
-// Offer implements [Delivery].
-func (Direct) Offer(context.Context, Target, rollout.Inventory, []rollout.Entry) (News, error) {
+// Prepare implements [Delivery].
+func (Direct) Prepare(context.Context, Target, engine.Inventory, []engine.Entry) (News, error) {
 	return News{}, nil
 }
 
@@ -28,15 +28,15 @@ func (Direct) Offer(context.Context, Target, rollout.Inventory, []rollout.Entry)
 func (Direct) Disown(Target) {}
 
 // Underway implements [Delivery].
-func (Direct) Underway(context.Context, Target, rollout.Entry) error { return nil }
+func (Direct) Underway(context.Context, Target, engine.Entry) error { return nil }
 
 // Deliver implements [Delivery].
-func (d Direct) Deliver(ctx context.Context, _ Target, e rollout.Entry, live client.Object) (client.Object, error) {
+func (d Direct) Deliver(ctx context.Context, _ Target, e engine.Entry, live client.Object) (client.Object, error) {
 	return d.deliverAs(ctx, render.Manager, e, live)
 }
 
 // deliverAs applies e's object in the name of a field manager.
-func (d Direct) deliverAs(ctx context.Context, manager string, e rollout.Entry, live client.Object) (client.Object, error) {
+func (d Direct) deliverAs(ctx context.Context, manager string, e engine.Entry, live client.Object) (client.Object, error) {
 	c := client.WithFieldOwner(d.Live, manager)
 	want, err := wanted(e.Node)
 	if err != nil {

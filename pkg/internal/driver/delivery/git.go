@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // syncManager is the field manager of the Flux controller that applies the branch.
@@ -38,8 +38,8 @@ type Git struct {
 // shipment follows one environment's inventory to the branch and into the cluster.
 type shipment struct {
 	// due holds the writes that are under way, and unfit those that are kept off the branch.
-	due   map[rollout.ID]dueWrite
-	unfit map[rollout.ID]error
+	due   map[engine.ID]dueWrite
+	unfit map[engine.ID]error
 	// content is what files were made from.
 	content content
 	files   branch.Files
@@ -53,7 +53,7 @@ type shipment struct {
 }
 
 type dueWrite struct {
-	action rollout.Action
+	action engine.Action
 	digest string
 	// offer is the first that held the write, or 0 before there is one.
 	offer int
@@ -65,7 +65,7 @@ type dueWrite struct {
 }
 
 // NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
-func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l layout.Layout, options writer.Options) *Git {
+func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l gitlayout.Layout, options writer.Options) *Git {
 	g := &Git{flux: flux{live: live, cache: cache, layout: l}, accounts: accounts}
 	options.Layout, options.MayCreate, options.SyncChanged = l, g.flux.mayCreateBranch, g.flux.fetchRoot
 	g.writer = writer.New(options)
@@ -86,8 +86,8 @@ func (g *Git) Disown(t Target) {
 	g.writer.Drop(t.Namespace)
 }
 
-// Offer implements [Delivery].
-func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, steps []rollout.Entry) (News, error) {
+// Prepare implements [Delivery].
+func (g *Git) Prepare(ctx context.Context, t Target, inventory engine.Inventory, steps []engine.Entry) (News, error) {
 	s := g.shipment(t)
 	isNew, err := g.admit(ctx, t, s, steps)
 	if err != nil {
@@ -96,11 +96,11 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
 		return News{Warning: s.obstacle.Error(), Cause: withheld.Cause(s.obstacle)}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
-	offer := writer.Offer{
+	offer := writer.Request{
 		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
 		Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision,
 	}
-	progress := g.writer.Offer(t.Namespace, offer)
+	progress := g.writer.Submit(t.Namespace, offer)
 	for id, w := range s.due {
 		if w.offer == 0 {
 			w.offer = progress.Offered
@@ -134,9 +134,9 @@ func (g *Git) Offer(ctx context.Context, t Target, inventory rollout.Inventory, 
 }
 
 // releases counts the steps that give Flux a release to work on.
-func releases(steps []rollout.Entry) (n int) {
+func releases(steps []engine.Entry) (n int) {
 	for _, e := range steps {
-		if e.Stage == rollout.StageRelease && !e.Removing {
+		if e.Stage == engine.StageRelease && !e.Removing {
 			n++
 		}
 	}
@@ -144,20 +144,20 @@ func releases(steps []rollout.Entry) (n int) {
 }
 
 // admit notes the writes that have become due, and reports whether one is yet to be offered.
-func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.Entry) (isNew bool, err error) {
+func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []engine.Entry) (isNew bool, err error) {
 	if t.Deleting {
 		// All files go at once, and nothing comes after that.
 		return !s.content.deleting, nil
 	}
-	due, unfit := map[rollout.ID]dueWrite{}, map[rollout.ID]error{}
+	due, unfit := map[engine.ID]dueWrite{}, map[engine.ID]error{}
 	for _, e := range steps {
 		id := e.ID
-		if e.Due != rollout.Apply && e.Due != rollout.Remove {
+		if e.Pending != engine.Apply && e.Pending != engine.Remove {
 			continue
 		}
 		w := s.due[id]
-		if w.action != e.Due || w.digest != e.Digest {
-			w = dueWrite{action: e.Due, digest: e.Digest}
+		if w.action != e.Pending || w.digest != e.Digest {
+			w = dueWrite{action: e.Pending, digest: e.Digest}
 			if w.ahead, unfit[id], err = g.vet(ctx, t, e); err != nil {
 				return false, err
 			} else if unfit[id] != nil {
@@ -176,8 +176,8 @@ func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []rollout.
 // vet says why e must stay off the branch. Flux applies a folder whole or not at
 // all, so one invalid object would keep out the very revision that corrects it.
 // ahead is set if its spec cannot be left to Flux.
-func (g *Git) vet(ctx context.Context, t Target, e rollout.Entry) (ahead bool, unfit, err error) {
-	if e.Due != rollout.Apply {
+func (g *Git) vet(ctx context.Context, t Target, e engine.Entry) (ahead bool, unfit, err error) {
+	if e.Pending != engine.Apply {
 		return false, nil, nil
 	}
 	want, err := wanted(e.Node)
@@ -219,7 +219,7 @@ func (g *Git) dryRun(ctx context.Context, want manifest, live client.Object) err
 }
 
 // through succeeds, once, when Flux has applied e's due write, and that has had its effect.
-func (s *shipment) through(e rollout.Entry, effective bool) error {
+func (s *shipment) through(e engine.Entry, effective bool) error {
 	if err := s.unfit[e.ID]; err != nil {
 		return err
 	}
@@ -235,7 +235,7 @@ func (s *shipment) through(e rollout.Entry, effective bool) error {
 		w.misses++
 		s.due[e.ID] = w
 	}
-	return Refuse(rollout.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
+	return Refuse(engine.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
 }
 
 func (s *shipment) underway(w dueWrite) bool { return w.offer == 0 || w.offer > s.applied }
@@ -244,11 +244,11 @@ func (s *shipment) waiting() error {
 	if s.obstacle != nil {
 		return s.obstacle
 	}
-	return Refuse(rollout.Unready, "waiting for Flux to apply the branch")
+	return Refuse(engine.Unready, "waiting for Flux to apply the branch")
 }
 
 // Deliver implements [Delivery].
-func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live client.Object) (client.Object, error) {
+func (g *Git) Deliver(ctx context.Context, t Target, e engine.Entry, live client.Object) (client.Object, error) {
 	direct := Direct{g.flux.live, g.accounts}
 	if t.Deleting {
 		return direct.Deliver(ctx, t, e, live)
@@ -269,9 +269,9 @@ func (g *Git) Deliver(ctx context.Context, t Target, e rollout.Entry, live clien
 }
 
 // Underway implements [Delivery].
-func (g *Git) Underway(ctx context.Context, t Target, e rollout.Entry) error {
+func (g *Git) Underway(ctx context.Context, t Target, e engine.Entry) error {
 	s := g.shipment(t)
-	if e.Due == rollout.Remove {
+	if e.Pending == engine.Remove {
 		return s.withdrawn(t, e)
 	}
 	if w, admitted := s.due[e.ID]; !admitted || t.Deleting || !s.underway(w) {
@@ -284,7 +284,7 @@ func (g *Git) Underway(ctx context.Context, t Target, e rollout.Entry) error {
 }
 
 // withdrawn succeeds once Flux would not put e's object back.
-func (s *shipment) withdrawn(t Target, e rollout.Entry) error {
+func (s *shipment) withdrawn(t Target, e engine.Entry) error {
 	if !t.Deleting {
 		want, err := wanted(e.Node)
 		if err != nil {
@@ -299,8 +299,8 @@ func (s *shipment) withdrawn(t Target, e rollout.Entry) error {
 	return nil
 }
 
-func (t Target) environment() layout.Environment {
-	return layout.Environment{Tenant: t.Tenant, Name: t.Name, Namespace: t.Namespace}
+func (t Target) environment() gitlayout.Environment {
+	return gitlayout.Environment{Tenant: t.Tenant, Name: t.Name, Namespace: t.Namespace}
 }
 
 func (t Target) title() string {

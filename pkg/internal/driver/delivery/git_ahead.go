@@ -5,12 +5,12 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // goAhead writes the specs that Flux's own apply would get wrong, or would have Helm upgrade where it must install.
 // That comes after the branch has them and before Flux is asked to fetch, so Helm never sees anything else.
-func (g *Git) goAhead(ctx context.Context, s *shipment, steps []rollout.Entry, landed int) error {
+func (g *Git) goAhead(ctx context.Context, s *shipment, steps []engine.Entry, landed int) error {
 	for _, e := range steps {
 		w := s.due[e.ID]
 		if !w.ahead || w.offer > landed {
@@ -25,7 +25,7 @@ func (g *Git) goAhead(ctx context.Context, s *shipment, steps []rollout.Entry, l
 	return nil
 }
 
-func (g *Git) writeAhead(ctx context.Context, e rollout.Entry) error {
+func (g *Git) writeAhead(ctx context.Context, e engine.Entry) error {
 	want, err := wanted(e.Node)
 	if err != nil {
 		return err

@@ -7,21 +7,21 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // content is all that an environment's files depend on.
 type content struct {
 	// digests has "" for an entry that is left out. That changes nothing in the cluster, because nothing prunes.
-	digests                        map[rollout.ID]string
+	digests                        map[engine.ID]string
 	source                         sourcev1.GitRepositorySpec
 	deleting, suspended, syncStuck bool
 }
 
 // pack brings s.files up to date.
-func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) error {
+func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory engine.Inventory) error {
 	next, err := g.content(ctx, t, s, inventory)
 	if err != nil || reflect.DeepEqual(next, s.content) {
 		return err
@@ -33,17 +33,17 @@ func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory rollout
 	return err
 }
 
-func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory rollout.Inventory) (c content, err error) {
+func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory engine.Inventory) (c content, err error) {
 	// Flux would otherwise go on repairing from the branch.
 	c.suspended = t.Suspended && t.Finished && len(s.due) == 0
 	if c.deleting = t.Deleting; c.deleting {
 		return c, nil
 	}
-	stays := func(e rollout.Entry) bool {
+	stays := func(e engine.Entry) bool {
 		_, admitted := s.due[e.ID]
-		return !e.Removing && !e.Found && (e.Due != rollout.Apply || admitted) && !stuck(g.flux.cached(ctx, t, e.ID))
+		return !e.Removing && !e.UnknownSpec && (e.Pending != engine.Apply || admitted) && !stuck(g.flux.cached(ctx, t, e.ID))
 	}
-	c.digests = make(map[rollout.ID]string, len(inventory))
+	c.digests = make(map[engine.ID]string, len(inventory))
 	for id, e := range inventory {
 		if c.digests[id] = ""; stays(e) {
 			c.digests[id] = e.Digest
@@ -55,11 +55,11 @@ func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory roll
 	return c, err
 }
 
-func (c content) files(l layout.Layout, env layout.Environment, entries []rollout.Entry) (layout.Files, error) {
+func (c content) files(l gitlayout.Layout, env gitlayout.Environment, entries []engine.Entry) (gitlayout.Files, error) {
 	if c.deleting {
-		return layout.Erased(env, entries), nil
+		return gitlayout.Erased(env, entries), nil
 	}
-	kept := map[rollout.ID][]byte{}
+	kept := map[engine.ID][]byte{}
 	for _, e := range entries {
 		if c.digests[e.ID] == "" {
 			continue

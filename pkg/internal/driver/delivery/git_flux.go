@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 type flux struct {
 	live   client.Client
 	cache  client.Reader
-	layout layout.Layout
+	layout gitlayout.Layout
 
 	mu   sync.Mutex
 	spec sourcev1.GitRepositorySpec
@@ -64,7 +64,7 @@ func (f *flux) cachedSync(ctx context.Context, t Target) reader {
 }
 
 // cached is what the cache has of an environment's object, or nil.
-func (f *flux) cached(ctx context.Context, t Target, id rollout.ID) client.Object {
+func (f *flux) cached(ctx context.Context, t Target, id engine.ID) client.Object {
 	obj, _ := read(ctx, f.cache, id.Kind(), t.Namespace, id.Name())
 	return obj
 }
@@ -80,13 +80,13 @@ func (f *flux) root(ctx context.Context) (reader, error) {
 func (r reader) settled() error {
 	source := readiness.SourceOf(r.repository)
 	if source != nil {
-		if result := source.Result(); result.Verdict != rollout.Ready {
+		if result := source.Result(); result.Verdict != engine.Ready {
 			return withholding(unsettled(sourcev1.GitRepositoryKind, r.repository, result), result, "fetch")
 		}
 	}
 	if k, ok := r.kustomization.(*kustomizev1.Kustomization); ok && source != nil {
 		switch result := readiness.Kustomization(k, source); {
-		case result.Verdict == rollout.Ready:
+		case result.Verdict == engine.Ready:
 		case r.shared:
 			return withholding(unsettled(kustomizev1.KustomizationKind, k, result), result, "apply")
 		default:
@@ -97,15 +97,15 @@ func (r reader) settled() error {
 }
 
 func unsettled(kind string, obj client.Object, result readiness.Result) error {
-	if result.Verdict == rollout.Working {
-		return Refuse(rollout.Unready, "waiting for Flux to apply the branch")
+	if result.Verdict == engine.Working {
+		return Refuse(engine.Unready, "waiting for Flux to apply the branch")
 	}
-	return Refuse(rollout.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+	return Refuse(engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
 }
 
 // withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.
 func withholding(err error, result readiness.Result, verb string) error {
-	if result.Verdict == rollout.Working || result.Verdict == rollout.Suspended {
+	if result.Verdict == engine.Working || result.Verdict == engine.Suspended {
 		return err
 	}
 	return refuseDiscreetly(err, "Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
@@ -157,7 +157,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		err = root.settled()
 	}
 	if err == nil {
-		err = Refuse(rollout.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
+		err = Refuse(engine.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
 			f.layout.Git.Path, f.layout.Git.Branch)
 	}
 	return err
@@ -193,7 +193,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 		}
 	}
 	if applies := Holds(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
-		return Refuse(rollout.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
+		return Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
 			f.layout.Git.Branch)
 	}
 	for _, obj := range []client.Object{own.kustomization, own.repository} {
@@ -201,7 +201,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 			if err := f.discard(ctx, obj); client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			return Refuse(rollout.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
+			return Refuse(engine.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
 		}
 	}
 	return nil
@@ -232,7 +232,7 @@ func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error)
 	}
 	root, err := f.rootRepository(ctx)
 	if ref := f.layout.Git.SourceRef; err == nil && root == nil {
-		err = Refuse(rollout.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
+		err = Refuse(engine.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
 			ref.Namespace, ref.Name, f.layout.Git.Branch)
 	}
 	if err == nil {

@@ -10,14 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
 // LimitHooks has Kubernetes end the hooks of the attempt that e waits behind, once they have run for the given time.
 // A new spec cuts short Helm's wait for objects, but not that for a hook.
-func (o *Objects) LimitHooks(ctx context.Context, t Target, e rollout.Entry, limit time.Duration) error {
+func (o *Driver) LimitHooks(ctx context.Context, t Target, e engine.Entry, limit time.Duration) error {
 	records, err := o.recordsOf(ctx, t, e.ID)
 	if err != nil {
 		return err
@@ -46,10 +46,10 @@ func (o *Objects) LimitHooks(ctx context.Context, t Target, e rollout.Entry, lim
 }
 
 // earlier is the timeout of the attempt that e waits behind, or zero if there is none.
-func earlier(e rollout.Entry, live client.Object) time.Duration {
+func earlier(e engine.Entry, live client.Object) time.Duration {
 	// Under Git, Flux can start on a spec before its write counts as accepted.
-	arrived := e.Due == rollout.Apply && live != nil && digestOf(live) == e.Digest
-	if attempt := readiness.AttemptOf(live, time.Now()); attempt.Outdated || e.Due != "" && !arrived {
+	arrived := e.Pending == engine.Apply && live != nil && digestOf(live) == e.Digest
+	if attempt := readiness.AttemptOf(live, time.Now()); attempt.Outdated || e.Pending != "" && !arrived {
 		return attempt.Timeout
 	}
 	return 0
@@ -107,7 +107,7 @@ func hookObject(recorded helmstore.Object) client.Object {
 }
 
 // recordsOf lists Helm's records of a node. It has none unless it is a HelmRelease.
-func (o *Objects) recordsOf(ctx context.Context, t Target, id rollout.ID) ([]corev1.Secret, error) {
+func (o *Driver) recordsOf(ctx context.Context, t Target, id engine.ID) ([]corev1.Secret, error) {
 	cached, err := read(ctx, o.Cache, id.Kind(), t.Namespace, id.Name())
 	if hr, ok := cached.(*helmv2.HelmRelease); ok {
 		return helmRecords(ctx, o.Accounts.In(t.Namespace), hr)

@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
 // Inspect reads what an inquiry lacks. A fresh answer that it already has is not read again.
 // It reports whether all that it has read is watched, so that a change will wake the environment.
-func (o *Objects) Inspect(ctx context.Context, q *contents.Inquiry) (watched bool) {
+func (o *Driver) Inspect(ctx context.Context, q *contents.Inquiry) (watched bool) {
 	mirrored := o.Mirrors.Follow(q.Namespace, slices.DeleteFunc(q.Contents.Releases().Objects(), contents.IsLive))
 	answers, watched := map[v1alpha1.Object]contents.Answer{}, true
 	for _, question := range q.Questions() {
@@ -48,13 +48,13 @@ func (o *Objects) Inspect(ctx context.Context, q *contents.Inquiry) (watched boo
 	return watched
 }
 
-func (o *Objects) caches(ctx context.Context, object v1alpha1.Object) bool {
+func (o *Driver) caches(ctx context.Context, object v1alpha1.Object) bool {
 	_, err := read(ctx, o.Cache, object.Kind, object.Namespace, object.Name)
 	return !uncached(err)
 }
 
 // answer reads an object from the API server.
-func (o *Objects) answer(ctx context.Context, namespace string, q contents.Question) contents.Answer {
+func (o *Driver) answer(ctx context.Context, namespace string, q contents.Question) contents.Answer {
 	obj, err := o.readContent(ctx, namespace, q.Object)
 	switch {
 	case err == nil:
@@ -67,7 +67,7 @@ func (o *Objects) answer(ctx context.Context, namespace string, q contents.Quest
 
 // readContent gives a typed object for the kinds that the cache has, and otherwise an unstructured one. It reads as
 // the environment in the namespace. Where that is refused, the server's own rights do for what is in a namespace.
-func (o *Objects) readContent(ctx context.Context, namespace string, object v1alpha1.Object) (obj client.Object, err error) {
+func (o *Driver) readContent(ctx context.Context, namespace string, object v1alpha1.Object) (obj client.Object, err error) {
 	account := o.Accounts.In(namespace)
 	mapping, err := account.RESTMapper().RESTMapping(schema.GroupKind{Group: object.Group, Kind: object.Kind})
 	if err != nil {
@@ -89,7 +89,7 @@ func (o *Objects) readContent(ctx context.Context, namespace string, object v1al
 }
 
 // jobFromEvents covers a Job that came and went while no server was watching. It is nil if nothing tells of it.
-func (o *Objects) jobFromEvents(ctx context.Context, job v1alpha1.Object) metav1.Object {
+func (o *Driver) jobFromEvents(ctx context.Context, job v1alpha1.Object) metav1.Object {
 	var events corev1.EventList
 	about := client.MatchingFields{"involvedObject.kind": job.Kind, "involvedObject.name": job.Name}
 	if err := o.Live.List(ctx, &events, client.InNamespace(job.Namespace), about); err != nil || len(events.Items) == 0 {

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // manifest is the object that a node asks for.
@@ -30,7 +30,7 @@ type manifest struct {
 	Subjects          json.RawMessage `json:"subjects,omitempty"`
 }
 
-func wanted(n rollout.Node) (manifest, error) {
+func wanted(n engine.Node) (manifest, error) {
 	var m manifest
 	if err := json.Unmarshal(n.Spec, &m); err != nil {
 		return m, fmt.Errorf("reading the stored %s: %w", n.ID, err)
@@ -97,9 +97,9 @@ func digestOf(live client.Object) string { return live.GetAnnotations()[v1alpha1
 // receipt describes the object as a write left it.
 type receipt struct{ version, fingerprint string }
 
-func (r receipt) encode() rollout.Receipt { return rollout.Receipt(r.version + "/" + r.fingerprint) }
+func (r receipt) encode() engine.Receipt { return engine.Receipt(r.version + "/" + r.fingerprint) }
 
-func readReceipt(encoded rollout.Receipt) (r receipt) {
+func readReceipt(encoded engine.Receipt) (r receipt) {
 	r.version, r.fingerprint, _ = strings.Cut(string(encoded), "/")
 	return r
 }

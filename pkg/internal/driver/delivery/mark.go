@@ -54,9 +54,9 @@ func Namespace(ctx context.Context, from client.Reader, name string) (*corev1.Na
 	return &ns, nil
 }
 
-// Claim gives t's namespace t's mark and Pod Security level, and creates it if ns is nil.
+// MarkNamespace gives t's namespace t's mark and Pod Security level, and creates it if ns is nil.
 // It fails if ns is no longer as it was read.
-func (o *Objects) Claim(ctx context.Context, t Target, ns *corev1.Namespace) error {
+func (o *Driver) MarkNamespace(ctx context.Context, t Target, ns *corev1.Namespace) error {
 	exists := ns != nil
 	if !exists {
 		ns = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
@@ -94,7 +94,7 @@ func (t Target) Keeps(ns *corev1.Namespace) bool {
 }
 
 // release takes our labels and annotations off an object that stays.
-func (o *Objects) release(ctx context.Context, obj client.Object) error {
+func (o *Driver) release(ctx context.Context, obj client.Object) error {
 	if err := keepFinalizer(ctx, o.Live, obj); err != nil {
 		return err
 	}

@@ -12,13 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // sighting is one entry's object as it was read. live is nil if there is none.
 type sighting struct {
-	rollout.Entry
+	engine.Entry
 	want  manifest
 	live  client.Object
 	fresh bool
@@ -26,8 +26,8 @@ type sighting struct {
 
 // Observe tells how each entry is doing. Those in fresh are read from the API server, and so
 // is any whose cached copy may be older than its last write: every observation follows that write.
-func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry, fresh map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
-	sightings := make(map[rollout.ID]sighting, len(entries))
+func (o *Driver) Observe(ctx context.Context, t Target, entries []engine.Entry, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+	sightings := make(map[engine.ID]sighting, len(entries))
 	for _, e := range entries {
 		s, err := o.sight(ctx, e, fresh[e.ID])
 		if err != nil {
@@ -36,25 +36,25 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 		sightings[e.ID] = s
 	}
 	source := func(kind, name string) *readiness.Source {
-		return readiness.SourceOf(sightings[rollout.ID(kind+"/"+name)].live)
+		return readiness.SourceOf(sightings[engine.ID(kind+"/"+name)].live)
 	}
 
-	observed := make(map[rollout.ID]rollout.Observation, len(entries))
+	observed := make(map[engine.ID]engine.Observation, len(entries))
 	for id, s := range sightings {
-		seen := rollout.Observation{Follows: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
+		seen := engine.Observation{Receipt: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {
-		case rollout.Terminating:
-			seen.Message, seen.Earlier = terminating(id, s.live), earlier(s.Entry, s.live)
-		case rollout.Intact, rollout.Edited:
+		case engine.Terminating:
+			seen.Message, seen.PriorAttempt = terminating(id, s.live), earlier(s.Entry, s.live)
+		case engine.Intact, engine.Edited:
 			result := o.judgeInstall(ctx, s, s.judge(source))
-			seen.Digest, seen.Verdict, seen.Message = digestOf(s.live), result.Verdict, result.Message
-			seen.Unheeded, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
+			seen.Digest, seen.Status, seen.Message = digestOf(s.live), result.Verdict, result.Message
+			seen.NotStarted, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
-			seen.Earlier, seen.NeverDeployed = earlier(s.Entry, s.live), readiness.NeverDeployed(s.live)
+			seen.PriorAttempt, seen.NeverDeployed = earlier(s.Entry, s.live), readiness.NeverDeployed(s.live)
 			if !t.Finished && s.want.nulled(s.live) {
-				seen.Presence, seen.Drift = rollout.Edited, "its values have a null for an empty map, and will be put right"
+				seen.Presence, seen.Drift = engine.Edited, "its values have a null for an empty map, and will be put right"
 			}
-			seen.Holds, seen.Applied = Holds(s.live), appliedAt(s.live)
+			seen.Objects, seen.Applied = Holds(s.live), appliedAt(s.live)
 		default:
 		}
 		observed[id] = seen
@@ -62,7 +62,7 @@ func (o *Objects) Observe(ctx context.Context, t Target, entries []rollout.Entry
 	return observed, nil
 }
 
-func (o *Objects) sight(ctx context.Context, e rollout.Entry, fresh bool) (s sighting, err error) {
+func (o *Driver) sight(ctx context.Context, e engine.Entry, fresh bool) (s sighting, err error) {
 	s.Entry = e
 	if s.want, err = wanted(e.Node); err != nil {
 		return s, err
@@ -72,7 +72,7 @@ func (o *Objects) sight(ctx context.Context, e rollout.Entry, fresh bool) (s sig
 			return s, err
 		}
 		// An entry with a write due is not judged by what is there.
-		current := e.Due != "" || s.live != nil && readReceipt(e.Receipt).precedes(s.live) &&
+		current := e.Pending != "" || s.live != nil && readReceipt(e.Receipt).precedes(s.live) &&
 			(!e.Removing || s.live.GetDeletionTimestamp() != nil)
 		if current {
 			return s, nil
@@ -83,16 +83,16 @@ func (o *Objects) sight(ctx context.Context, e rollout.Entry, fresh bool) (s sig
 	return s, err
 }
 
-func (s sighting) presence() rollout.Presence {
+func (s sighting) presence() engine.Presence {
 	switch {
 	case s.live == nil, s.Removing && !isOurs(s.live):
-		return rollout.Absent
+		return engine.Absent
 	case s.live.GetDeletionTimestamp() != nil:
-		return rollout.Terminating
+		return engine.Terminating
 	case s.want.fingerprint(s.live) == readReceipt(s.Receipt).fingerprint:
-		return rollout.Intact
+		return engine.Intact
 	}
-	return rollout.Edited
+	return engine.Edited
 }
 
 // judge reads a Flux object's status. Any other object is ready by being there.
@@ -115,7 +115,7 @@ func (s sighting) judge(source func(kind, name string) *readiness.Source) readin
 	if source := readiness.SourceOf(s.live); source != nil {
 		return source.Result()
 	}
-	return readiness.Result{Verdict: rollout.Ready}
+	return readiness.Result{Verdict: engine.Ready}
 }
 
 func chartOf(live client.Object) string {

@@ -4,15 +4,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // annotationEnforced is the level that a claim has set. Any other is somebody else's, and is never loosened.
 const annotationEnforced = prefix + "pod-security-set"
 
 // Unguarded reports whether ns, which may be nil, needs a claim to get the Pod Security level that plan asks for.
-func Unguarded(plan rollout.Plan, ns *corev1.Namespace) bool {
+func Unguarded(plan engine.Plan, ns *corev1.Namespace) bool {
 	if ns == nil || ns.DeletionTimestamp != nil {
 		return false
 	}
@@ -21,7 +21,7 @@ func Unguarded(plan rollout.Plan, ns *corev1.Namespace) bool {
 }
 
 // guard gives the changes that hold ns to the plan's least level. An empty value removes its key.
-func guard(plan rollout.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
+func guard(plan engine.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
 	labels, annotations = map[string]string{}, map[string]string{}
 	want, planned := plannedNamespace(plan, ns.Name)
 	least := model.Level(want.Annotations[render.AnnotationPodSecurity])
@@ -39,9 +39,9 @@ func guard(plan rollout.Plan, ns *corev1.Namespace) (labels, annotations map[str
 	return labels, annotations
 }
 
-func plannedNamespace(plan rollout.Plan, name string) (manifest, bool) {
+func plannedNamespace(plan engine.Plan, name string) (manifest, bool) {
 	for _, n := range plan.Nodes {
-		if n.ID == rollout.ID("Namespace/"+name) {
+		if n.ID == engine.ID("Namespace/"+name) {
 			want, err := wanted(n)
 			return want, err == nil
 		}

@@ -10,21 +10,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Preview lists what would change if the cluster were held to plan, and which
 // of the objects that the plan would overwrite are not ours.
-func Preview(ctx context.Context, from client.Reader, t Target, plan rollout.Plan, inventory rollout.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
+func Preview(ctx context.Context, from client.Reader, t Target, plan engine.Plan, inventory engine.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
 	changes = []v1alpha1.ObjectChange{}
-	nodes, kept := slices.Clone(plan.Nodes), plan.Keeps(inventory)
+	nodes, kept := slices.Clone(plan.Nodes), plan.RollbackSources(inventory)
 	for _, e := range inventory.Entries() {
-		if !kept[e.ID] && !slices.ContainsFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == e.ID }) {
+		if !kept[e.ID] && !slices.ContainsFunc(plan.Nodes, func(n engine.Node) bool { return n.ID == e.ID }) {
 			nodes = append(nodes, e.Node)
 		}
 	}
 	for i, n := range nodes {
-		if n.Kind != rollout.KindObject {
+		if n.Kind != engine.KindObject {
 			continue
 		}
 		want, err := wanted(n)
@@ -46,7 +46,7 @@ func Preview(ctx context.Context, from client.Reader, t Target, plan rollout.Pla
 	return changes, foreign, nil
 }
 
-func (t Target) action(n rollout.Node, planned bool, live client.Object) v1alpha1.Action {
+func (t Target) action(n engine.Node, planned bool, live client.Object) v1alpha1.Action {
 	ns, _ := live.(*corev1.Namespace)
 	switch {
 	case planned && live == nil:
@@ -62,7 +62,7 @@ func (t Target) action(n rollout.Node, planned bool, live client.Object) v1alpha
 }
 
 // reinstalls reports whether live is a HelmRelease that Flux would uninstall on getting n's spec.
-func reinstalls(n rollout.Node, live client.Object) bool {
+func reinstalls(n engine.Node, live client.Object) bool {
 	var next helmv2.HelmRelease
 	old, ok := live.(*helmv2.HelmRelease)
 	return ok && json.Unmarshal(n.Spec, &next) == nil && (old.GetReleaseName() != next.GetReleaseName() ||

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
 // recordPatience is how long Helm may take from the start of an attempt to its record.
@@ -28,7 +28,7 @@ const recordPatience = 10 * time.Second
 //
 // Only Helm's records go. Nothing is uninstalled, and the next install takes up the objects that are there.
 // An install that still waits for its objects is forgotten too, because the write that follows cuts it short.
-func forgetInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, live client.Object) error {
+func forgetInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entry, live client.Object) error {
 	records, err := unfinishedInstall(ctx, accounts, e, live)
 	if err != nil || len(records) == 0 {
 		return err
@@ -57,7 +57,7 @@ func forgetInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry
 
 // unfinishedInstall lists the records of a release of ours that has never been deployed, or only without its install's hooks.
 // It fails while it is too early to tell.
-func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, live client.Object) ([]corev1.Secret, error) {
+func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entry, live client.Object) ([]corev1.Secret, error) {
 	hr, ok := live.(*helmv2.HelmRelease)
 	if !ok || digestOf(hr) == "" {
 		return nil, nil
@@ -72,19 +72,19 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.E
 		// Helm has the same rights, and tells of no record.
 		return nil, nil
 	case apierrors.IsForbidden(err):
-		return nil, Refuse(rollout.Failing, "Helm's record of the failed install cannot be read, because the cluster refuses that; "+
+		return nil, Refuse(engine.Failing, "Helm's record of the failed install cannot be read, because the cluster refuses that; "+
 			"an admin finds a missing permission with: stackbridge check")
 	case err != nil:
 		return nil, fmt.Errorf("reading Helm's record of the install: %w", err)
 	case len(records) == 0 && starting(hr):
-		return nil, Refuse(rollout.Unready, "waiting for helm-controller to record the install that it has begun")
+		return nil, Refuse(engine.Unready, "waiting for helm-controller to record the install that it has begun")
 	case !helmstore.NeverDeployed(records):
 		return nil, nil
 	}
 	hooks, err := runningHooks(ctx, account, records)
 	if err == nil && len(hooks) > 0 {
 		// It may yet succeed, and must then not run again.
-		err = Refuse(rollout.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
+		err = Refuse(engine.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
 	}
 	return records, err
 }
@@ -97,7 +97,7 @@ func starting(hr *helmv2.HelmRelease) bool {
 }
 
 // Installing lists the objects of a node's first install, without its hooks.
-func (o *Objects) Installing(ctx context.Context, t Target, id rollout.ID) (objects []v1alpha1.Object, err error) {
+func (o *Driver) Installing(ctx context.Context, t Target, id engine.ID) (objects []v1alpha1.Object, err error) {
 	records, err := o.recordsOf(ctx, t, id)
 	if err != nil || !helmstore.NeverDeployed(records) {
 		return nil, err
@@ -117,7 +117,7 @@ func (o *Objects) Installing(ctx context.Context, t Target, id rollout.ID) (obje
 }
 
 // ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.
-func (o *Objects) ForgetInstall(ctx context.Context, t Target, e rollout.Entry) error {
+func (o *Driver) ForgetInstall(ctx context.Context, t Target, e engine.Entry) error {
 	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
 	if err != nil {
 		return err

@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live client.Object) error {
+func (o *Driver) remove(ctx context.Context, t Target, e engine.Entry, live client.Object) error {
 	if live.GetDeletionTimestamp() != nil || !isOurs(live) {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (o *Objects) remove(ctx context.Context, t Target, e rollout.Entry, live cl
 
 // orphan leaves an object to Flux. Our fields pass to kustomize-controller, because a file
 // in Git could otherwise never take one away.
-func (o *Objects) orphan(ctx context.Context, live client.Object) error {
+func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 	var entries []metav1.ManagedFieldsEntry
 	for _, entry := range live.GetManagedFields() {
 		if entry.Manager == render.Manager && setsSpec(entry) {
@@ -70,7 +70,7 @@ func isRelease(live client.Object) bool {
 func suspended(live client.Object) bool { return specOf(live)["suspend"] == true }
 
 // terminating says what the deletion of live waits for.
-func terminating(id rollout.ID, live client.Object) string {
+func terminating(id engine.ID, live client.Object) string {
 	var reasons []string
 	if ns, ok := live.(*corev1.Namespace); ok {
 		for _, c := range ns.Status.Conditions {

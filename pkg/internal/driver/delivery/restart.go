@@ -16,14 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
 
 // Running reads the Pods of t's namespace, and the workloads there that belong to the
 // given releases. It asks the API server, because the cache has no Pods or templates.
-func (o *Objects) Running(ctx context.Context, t Target, releases map[rollout.ID]rollout.Observation) (*reload.Namespace, error) {
+func (o *Driver) Running(ctx context.Context, t Target, releases map[engine.ID]engine.Observation) (*reload.Namespace, error) {
 	found, err := listWorkloads(ctx, o.Live, t.Namespace)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (o *Objects) Running(ctx context.Context, t Target, releases map[rollout.ID
 		// An operator may copy Flux's labels to a workload of its own, and would undo a restart.
 		if release := releaseOf(key, obj, releases); release != "" && metav1.GetControllerOf(obj) == nil {
 			w := reload.WorkloadOf(obj, pods.Items)
-			w.Release, w.Suspended = release, releases[release].Verdict == rollout.Suspended
+			w.Release, w.Suspended = release, releases[release].Status == engine.Suspended
 			ns.Workloads = append(ns.Workloads, w)
 		}
 	}
@@ -46,19 +46,19 @@ func (o *Objects) Running(ctx context.Context, t Target, releases map[rollout.ID
 }
 
 // releaseOf finds the release that has labelled a workload, or else the first that lists it.
-func releaseOf(key workload, obj metav1.Object, releases map[rollout.ID]rollout.Observation) (release rollout.ID) {
+func releaseOf(key workload, obj metav1.Object, releases map[engine.ID]engine.Observation) (release engine.ID) {
 	for _, kind := range []schema.GroupKind{
 		{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind},
 		{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind},
 	} {
-		id := rollout.ID(kind.Kind + "/" + obj.GetLabels()[kind.Group+"/name"])
+		id := engine.ID(kind.Kind + "/" + obj.GetLabels()[kind.Group+"/name"])
 		if _, ok := releases[id]; ok && obj.GetLabels()[kind.Group+"/namespace"] == key.namespace {
 			return id
 		}
 	}
 	held := heldAs(schema.GroupKind{Group: appsv1.GroupName, Kind: key.kind}, key.namespace, key.name)
 	for id, seen := range releases {
-		if slices.Contains(seen.Holds, held) && (release == "" || id < release) {
+		if slices.Contains(seen.Objects, held) && (release == "" || id < release) {
 			release = id
 		}
 	}
@@ -67,7 +67,7 @@ func releaseOf(key workload, obj metav1.Object, releases map[rollout.ID]rollout.
 
 // Restart stamps a workload's Pod template. Helm and Flux leave alone a field
 // that they never set, unless its manager is kubectl, so the stamp stays.
-func (o *Objects) Restart(ctx context.Context, t Target, r reload.Restart) error {
+func (o *Driver) Restart(ctx context.Context, t Target, r reload.Restart) error {
 	kind, name, _ := strings.Cut(r.Workload, "/")
 	obj, err := kube.New(kind)
 	if err != nil {

@@ -10,19 +10,19 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/lru"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
 // skippedBy holds the hooks that each Helm revision has skipped, so that its records are read once.
 var skippedBy = lru.New(1 << 10)
 
 // judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
-func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
+func (o *Driver) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
 	hr, ok := s.live.(*helmv2.HelmRelease)
-	if !ok || result.Verdict != rollout.Ready || !mayLackHooks(s.Entry, hr) {
+	if !ok || result.Verdict != engine.Ready || !mayLackHooks(s.Entry, hr) {
 		return result
 	}
 	revision := string(hr.UID) + hr.Status.History[0].Digest
@@ -31,7 +31,7 @@ func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness
 	if !found {
 		var err error
 		if hooks, _, err = skippedHooks(ctx, o.Accounts, hr); err != nil {
-			return readiness.Result{Verdict: rollout.Unready, Message: err.Error()}
+			return readiness.Result{Verdict: engine.Unready, Message: err.Error()}
 		}
 		skippedBy.Add(revision, hooks)
 	}
@@ -39,12 +39,12 @@ func (o *Objects) judgeInstall(ctx context.Context, s sighting, result readiness
 		return result
 	}
 	const cause = " was not seen to succeed, and Flux has tried the failed install again as an upgrade; a retry installs it again"
-	return readiness.Result{Verdict: rollout.Stalled, Message: "the hook " + hooks[0] + cause}
+	return readiness.Result{Verdict: engine.Stalled, Message: "the hook " + hooks[0] + cause}
 }
 
 // upgradedInstall lists the records of a release that runs without its install's hooks.
 // It refuses an install that Flux would undo by an uninstall, because the release may have data by now.
-func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Entry, hr *helmv2.HelmRelease) ([]corev1.Secret, error) {
+func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entry, hr *helmv2.HelmRelease) ([]corev1.Secret, error) {
 	if !mayLackHooks(e, hr) {
 		return nil, nil
 	}
@@ -57,15 +57,15 @@ func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e rollout.Ent
 		return nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
 	}
 	if remediation := next.GetInstall().GetRemediation(); remediation.GetRetries() != 0 || remediation.MustRemediateLastFailure() {
-		return nil, Refuse(rollout.Stalled, "it must be installed again for its hook %s, and if that failed, "+
+		return nil, Refuse(engine.Stalled, "it must be installed again for its hook %s, and if that failed, "+
 			"Flux would uninstall what runs now; take out release.install.remediation", hooks[0])
 	}
 	return records, nil
 }
 
 // mayLackHooks leaves alone a release that has been ready, or that ran before it was ours.
-func mayLackHooks(e rollout.Entry, hr *helmv2.HelmRelease) bool {
-	return !e.NoWait && !hr.GetInstall().DisableHooks && !e.Unproven.IsZero() && readiness.UpgradedInstall(hr, e.Unproven)
+func mayLackHooks(e engine.Entry, hr *helmv2.HelmRelease) bool {
+	return !e.NoWait && !hr.GetInstall().DisableHooks && !e.UnverifiedSince.IsZero() && readiness.UpgradedInstall(hr, e.UnverifiedSince)
 }
 
 // skippedHooks names the hooks that Flux has skipped by upgrading a failed install of its own accord, and lists Helm's records.

@@ -14,14 +14,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // spare takes objects out of Helm's record of a release, which is all that an uninstall reads.
 // The HelmRelease must be deleted next, or Flux would upgrade it to mend the record.
-func (o *Objects) spare(ctx context.Context, hr *helmv2.HelmRelease, spared contents.Spared) error {
+func (o *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared contents.Spared) error {
 	account := o.Accounts.In(hr.Namespace)
 	stored, err := helmRecords(ctx, account, hr)
 	if apierrors.IsForbidden(err) && !spared.Vital {
@@ -46,9 +46,9 @@ func (o *Objects) spare(ctx context.Context, hr *helmv2.HelmRelease, spared cont
 		if err := request(ctx, o.Live, hr, newToken()); err != nil {
 			return err
 		}
-		return Refuse(rollout.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")
+		return Refuse(engine.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")
 	case !begun && spared.Vital && attempting(hr):
-		return Refuse(rollout.Unready, "waiting for helm-controller to show what it is about to apply")
+		return Refuse(engine.Unready, "waiting for helm-controller to show what it is about to apply")
 	case record == nil:
 		return nil
 	}

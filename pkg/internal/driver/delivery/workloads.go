@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 type workload struct{ kind, namespace, name string }
@@ -85,7 +85,7 @@ func Concerned(obj client.Object) []string {
 	}
 	labels := obj.GetLabels()
 	return []string{
-		obj.GetNamespace(), obj.GetAnnotations()[layout.AnnotationNamespace],
+		obj.GetNamespace(), obj.GetAnnotations()[gitlayout.AnnotationNamespace],
 		labels[helmv2.GroupVersion.Group+"/namespace"], labels[kustomizev1.GroupVersion.Group+"/namespace"],
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -30,12 +30,12 @@ func NewDriver(ctx context.Context, st *store.Store, wake func(namespace string)
 
 // Observe tells which requirements are met. One that is not is Working,
 // which never revokes Ready: a revision that has been let through stays so.
-func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
-	observed, others := map[rollout.ID]rollout.Observation{}, map[string]*other{}
+func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+	observed, others := map[engine.ID]engine.Observation{}, map[string]*other{}
 	var awaited []place
 	for _, e := range entries {
 		if e.Removing {
-			observed[e.ID] = rollout.Observation{Follows: e.Receipt, Fresh: true, Presence: rollout.Absent}
+			observed[e.ID] = engine.Observation{Receipt: e.Receipt, Fresh: true, Presence: engine.Absent}
 			continue
 		}
 		required, err := render.RequirementOf(e.Node)
@@ -47,10 +47,10 @@ func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollo
 		}
 		there := others[required.Environment]
 		o := there.judge(required)
-		o.Follows, o.Fresh, o.Presence, o.Digest = e.Receipt, true, rollout.Intact, e.Digest
+		o.Receipt, o.Fresh, o.Presence, o.Digest = e.Receipt, true, engine.Intact, e.Digest
 		observed[e.ID] = o
 		// A borrower also follows its lender's health and outputs.
-		if at := (place{there.env.Cluster, there.env.Namespace}); (o.Verdict != rollout.Ready || required.Component != "") && !slices.Contains(awaited, at) {
+		if at := (place{there.env.Cluster, there.env.Namespace}); (o.Status != engine.Ready || required.Component != "") && !slices.Contains(awaited, at) {
 			awaited = append(awaited, at)
 		}
 	}
@@ -59,8 +59,8 @@ func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollo
 }
 
 // Write has nothing to carry out.
-func (d *Driver) Write(_ context.Context, _ delivery.Target, e rollout.Entry) rollout.Entry {
-	return e.Accepted(rollout.Receipt(e.Digest))
+func (d *Driver) Write(_ context.Context, _ delivery.Target, e engine.Entry) engine.Entry {
+	return e.Accepted(engine.Receipt(e.Digest))
 }
 
 // other is an environment, which is zero if it does not exist, and the revision that it is meant to run.
@@ -81,20 +81,20 @@ func (d *Driver) look(ctx context.Context, tenant, name string) (*other, error) 
 	})
 }
 
-func (o other) judge(required render.Requirement) rollout.Observation {
+func (o other) judge(required render.Requirement) engine.Observation {
 	if required.Component != "" && o.env.UID != "" {
 		return lent(o.env, required.Component)
 	}
 	if obstacle := obstacleIn(o.env, o.revision); obstacle != "" {
-		return rollout.Observation{Verdict: rollout.Working, Message: fmt.Sprintf("waiting for environment %s, which %s", required.Environment, obstacle)}
+		return engine.Observation{Status: engine.Working, Message: fmt.Sprintf("waiting for environment %s, which %s", required.Environment, obstacle)}
 	}
-	return rollout.Observation{Verdict: rollout.Ready}
+	return engine.Observation{Status: engine.Ready}
 }
 
 // wanted is the revision that env is meant to run: the requested one, or a rollback of it that could be rendered.
 func wanted(env store.Environment) int {
-	if env.Resolved < env.Last {
-		return env.Last
+	if env.Processed < env.Latest {
+		return env.Latest
 	}
 	return max(env.Requested, env.Active)
 }
@@ -105,11 +105,11 @@ func obstacleIn(env store.Environment, r store.Revision) string {
 		return "does not exist"
 	case env.Deleting():
 		return "is " + string(v1alpha1.PhaseDeleting)
-	case env.Standing.Conflict != "":
+	case env.Status.Conflict != "":
 		return "needs adopting"
 	case r.ReadyAt.IsZero():
 		return "is " + string(r.Phase)
-	case env.Standing.Report.Health == v1alpha1.HealthDegraded:
+	case env.Status.Report.Health == v1alpha1.HealthDegraded:
 		return "is " + string(v1alpha1.HealthDegraded)
 	}
 	return ""

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/requirement"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -24,20 +24,20 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 	}
 	plan, err := render.Environment(&model.Resolved{Name: "dev", Requires: []string{"certs"}})
 	must(err)
-	entry := rollout.Entry{Node: plan.Nodes[len(plan.Nodes)-1]}
+	entry := engine.Entry{Node: plan.Nodes[len(plan.Nodes)-1]}
 
 	woken := make(chan string, 1000)
 	driver := requirement.NewDriver(ctx, st, func(namespace string) { woken <- namespace })
 	// expect takes an empty obstacle for a requirement that is met.
 	expect := func(obstacle string) {
 		t.Helper()
-		observed, err := driver.Observe(ctx, delivery.Target{Tenant: "default", Namespace: "dev"}, []rollout.Entry{entry}, nil)
+		observed, err := driver.Observe(ctx, delivery.Target{Tenant: "default", Namespace: "dev"}, []engine.Entry{entry}, nil)
 		must(err)
-		verdict, message := rollout.Ready, ""
+		verdict, message := engine.Ready, ""
 		if obstacle != "" {
-			verdict, message = rollout.Working, "waiting for environment certs, which "+obstacle
+			verdict, message = engine.Working, "waiting for environment certs, which "+obstacle
 		}
-		if o := observed[entry.ID]; o.Verdict != verdict || o.Message != message {
+		if o := observed[entry.ID]; o.Status != verdict || o.Message != message {
 			t.Fatalf("got %+v, want %s %q", o, verdict, message)
 		}
 	}
@@ -56,15 +56,15 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 			return err
 		})
 	}
-	conclude := func(state rollout.State, active bool) {
+	conclude := func(state engine.State, active bool) {
 		change(func(tx *store.Tx, env store.Environment) error {
-			if must(tx.SetResolved(ctx, env, env.Last)); active {
-				must(tx.Activate(ctx, env, env.Last, rollout.Plan{}, time.Now()))
+			if must(tx.SetProcessed(ctx, env, env.Latest)); active {
+				must(tx.Activate(ctx, env, env.Latest, engine.Plan{}, time.Now()))
 			}
-			return tx.SetState(ctx, env, env.Last, state)
+			return tx.SetState(ctx, env, env.Latest, state)
 		})
 	}
-	ready, failed := rollout.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}, rollout.State{Phase: v1alpha1.PhaseFailed}
+	ready, failed := engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()}, engine.State{Phase: v1alpha1.PhaseFailed}
 
 	expect("does not exist")
 	must(st.Edit(ctx, func(tx *store.Tx) error {
@@ -99,7 +99,7 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 	expect("")
 
 	change(func(tx *store.Tx, env store.Environment) error {
-		return tx.SetStanding(ctx, env, store.Standing{Report: rollout.Report{Health: v1alpha1.HealthDegraded}})
+		return tx.SetStatus(ctx, env, store.Status{Report: engine.Report{Health: v1alpha1.HealthDegraded}})
 	})
 	expect("is Degraded")
 	change(func(tx *store.Tx, env store.Environment) error {

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Driver drives the secrets of one cluster. It reads them from the API server each time, so every observation is fresh.
@@ -34,8 +34,8 @@ type Driver struct {
 type maker interface {
 	// reads names the Secrets that its content depends on, beside its own.
 	reads() []client.ObjectKey
-	observe(ctx context.Context, secret *corev1.Secret) (rollout.Observation, error)
-	apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error)
+	observe(ctx context.Context, secret *corev1.Secret) (engine.Observation, error)
+	apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error)
 	remove(ctx context.Context, secret *corev1.Secret) error
 }
 
@@ -46,12 +46,12 @@ type job struct {
 
 	live   client.Client
 	target delivery.Target
-	entry  rollout.Entry
+	entry  engine.Entry
 }
 
 func (j job) key() client.ObjectKey { return client.ObjectKey{Namespace: j.Namespace, Name: j.Name} }
 
-func (d *Driver) job(t delivery.Target, e rollout.Entry) (job, maker, error) {
+func (d *Driver) job(t delivery.Target, e engine.Entry) (job, maker, error) {
 	j := job{live: d.Live, target: t, entry: e}
 	if err := json.Unmarshal(e.Spec, &j); err != nil {
 		return j, nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
@@ -67,8 +67,8 @@ func (d *Driver) job(t delivery.Target, e rollout.Entry) (job, maker, error) {
 }
 
 // Observe tells how each entry is doing, and has the environment woken when that may change.
-func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
-	observed := map[rollout.ID]rollout.Observation{}
+func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+	observed := map[engine.ID]engine.Observation{}
 	var followed []client.ObjectKey
 	for _, e := range entries {
 		j, m, err := d.job(t, e)
@@ -81,15 +81,15 @@ func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollo
 		o, err := d.observe(ctx, j, m)
 		switch {
 		case untouched(e, err):
-			o = rollout.Observation{Presence: rollout.Absent}
+			o = engine.Observation{Presence: engine.Absent}
 		case apierrors.IsForbidden(err):
 			// A missing permission must not keep the rest from its verdict.
-			o = rollout.Observation{Message: explained(e, err).Error()}
+			o = engine.Observation{Message: explained(e, err).Error()}
 		case err != nil:
 			return nil, err
 		}
-		o.Follows, o.Fresh = e.Receipt, true
-		if observed[e.ID] = o; !e.Removing || o.Presence != rollout.Absent {
+		o.Receipt, o.Fresh = e.Receipt, true
+		if observed[e.ID] = o; !e.Removing || o.Presence != engine.Absent {
 			followed = append(followed, keys...)
 		}
 	}
@@ -98,11 +98,11 @@ func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []rollo
 }
 
 // untouched reports whether e is to go, and the server never had the permission to make it.
-func untouched(e rollout.Entry, err error) bool {
+func untouched(e engine.Entry, err error) bool {
 	return e.Removing && e.Receipt == "" && apierrors.IsForbidden(err)
 }
 
-func (d *Driver) observe(ctx context.Context, j job, m maker) (o rollout.Observation, err error) {
+func (d *Driver) observe(ctx context.Context, j job, m maker) (o engine.Observation, err error) {
 	secret, err := read(ctx, d.Live, j.key())
 	if err != nil {
 		return o, err
@@ -112,7 +112,7 @@ func (d *Driver) observe(ctx context.Context, j job, m maker) (o rollout.Observa
 		return o, err
 	}
 	ns, err := delivery.Namespace(ctx, d.Namespaces, j.Namespace)
-	if o.Holds = []string{"Secret/" + j.Name}; ns != nil {
+	if o.Objects = []string{"Secret/" + j.Name}; ns != nil {
 		o.Revision = fingerprint(ns, secret.Data)
 	}
 	return o, err
@@ -126,7 +126,7 @@ func fingerprint(ns *corev1.Namespace, data values) string {
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.
-func (d *Driver) Write(ctx context.Context, t delivery.Target, e rollout.Entry) rollout.Entry {
+func (d *Driver) Write(ctx context.Context, t delivery.Target, e engine.Entry) engine.Entry {
 	receipt, err := d.write(ctx, t, e)
 	if err != nil && !untouched(e, err) {
 		return e.Refused(delivery.Refusal(explained(e, err)))
@@ -134,7 +134,7 @@ func (d *Driver) Write(ctx context.Context, t delivery.Target, e rollout.Entry) 
 	return e.Accepted(receipt)
 }
 
-func (d *Driver) write(ctx context.Context, t delivery.Target, e rollout.Entry) (rollout.Receipt, error) {
+func (d *Driver) write(ctx context.Context, t delivery.Target, e engine.Entry) (engine.Receipt, error) {
 	j, m, err := d.job(t, e)
 	if err != nil {
 		return "", err
@@ -143,10 +143,10 @@ func (d *Driver) write(ctx context.Context, t delivery.Target, e rollout.Entry) 
 	switch {
 	case err != nil:
 		return "", err
-	case e.Due == rollout.Remove:
+	case e.Pending == engine.Remove:
 		return e.Receipt, client.IgnoreNotFound(m.remove(ctx, secret))
 	case secret != nil && secret.DeletionTimestamp != nil:
-		return "", delivery.Refuse(rollout.Unready, "%s", terminating(secret))
+		return "", delivery.Refuse(engine.Unready, "%s", terminating(secret))
 	}
 	return m.apply(ctx, secret)
 }
@@ -156,14 +156,14 @@ func (j job) mayOverwrite(kind string, live metav1.Object) error {
 	if marked(live) || j.entry.Receipt != "" || j.target.Adopting {
 		return nil
 	}
-	return delivery.Refuse(rollout.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
+	return delivery.Refuse(engine.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
 }
 
 // Foreign lists the Secrets that a plan would overwrite, and that stackbridge did not make.
-func Foreign(ctx context.Context, live client.Reader, plan rollout.Plan, inventory rollout.Inventory) (ids []string, err error) {
+func Foreign(ctx context.Context, live client.Reader, plan engine.Plan, inventory engine.Inventory) (ids []string, err error) {
 	for _, n := range plan.Nodes {
 		var j job
-		if n.Kind != rollout.KindSecret || inventory[n.ID].Receipt != "" || json.Unmarshal(n.Spec, &j) != nil {
+		if n.Kind != engine.KindSecret || inventory[n.ID].Receipt != "" || json.Unmarshal(n.Spec, &j) != nil {
 			continue
 		}
 		secret, err := read(ctx, live, j.key())

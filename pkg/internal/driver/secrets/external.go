@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // annotationAsked is new in the spec with each write. Only the generation shows which write a sync has followed.
@@ -53,21 +53,21 @@ func (x external) read(ctx context.Context) (*unstructured.Unstructured, error) 
 	return obj, nil
 }
 
-func receiptOf(obj metav1.Object) rollout.Receipt {
-	return rollout.Receipt(fmt.Sprintf("%s/%d", obj.GetUID(), obj.GetGeneration()))
+func receiptOf(obj metav1.Object) engine.Receipt {
+	return engine.Receipt(fmt.Sprintf("%s/%d", obj.GetUID(), obj.GetGeneration()))
 }
 
-func (x external) observe(ctx context.Context, secret *corev1.Secret) (o rollout.Observation, err error) {
+func (x external) observe(ctx context.Context, secret *corev1.Secret) (o engine.Observation, err error) {
 	obj, err := x.read(ctx)
 	switch {
 	case err != nil:
 		return o, err
 	case obj == nil, x.entry.Removing && digestOf(obj) == "":
-		return rollout.Observation{Presence: rollout.Absent}, nil
+		return engine.Observation{Presence: engine.Absent}, nil
 	case obj.GetDeletionTimestamp() != nil:
-		return rollout.Observation{Presence: rollout.Terminating, Message: terminating(obj)}, nil
+		return engine.Observation{Presence: engine.Terminating, Message: terminating(obj)}, nil
 	case receiptOf(obj) != x.entry.Receipt:
-		return rollout.Observation{Presence: rollout.Edited, Digest: digestOf(obj), Verdict: rollout.Working}, nil
+		return engine.Observation{Presence: engine.Edited, Digest: digestOf(obj), Status: engine.Working}, nil
 	}
 	var live externalSecret
 	data, err := obj.MarshalJSON()
@@ -75,25 +75,25 @@ func (x external) observe(ctx context.Context, secret *corev1.Secret) (o rollout
 		err = json.Unmarshal(data, &live)
 	}
 	o = live.judge(secret, x.target.Argument())
-	o.Presence, o.Digest = rollout.Intact, digestOf(obj)
+	o.Presence, o.Digest = engine.Intact, digestOf(obj)
 	return o, err
 }
 
 // judge needs more than the condition, which names no generation, and is also true of a Secret that was not made.
-func (e externalSecret) judge(secret *corev1.Secret, environment string) rollout.Observation {
+func (e externalSecret) judge(secret *corev1.Secret, environment string) engine.Observation {
 	ready := meta.FindStatusCondition(e.Status.Conditions, "Ready")
 	lacks := func(d render.ExternalSecretData) bool { _, ok := dataOf(secret)[d.SecretKey]; return !ok }
 	switch {
 	case ready == nil:
-		return rollout.Observation{Verdict: rollout.Working, Unheeded: true, Message: "External Secrets Operator has not picked this up; is it running?"}
+		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "External Secrets Operator has not picked this up; is it running?"}
 	case ready.Status != metav1.ConditionTrue || ready.Reason != "SecretSynced":
-		return rollout.Observation{Verdict: rollout.Failing, Message: ready.Message + "; " + e.hint(environment)}
+		return engine.Observation{Status: engine.Failing, Message: ready.Message + "; " + e.hint(environment)}
 	case !strings.HasPrefix(e.Status.SyncedResourceVersion, fmt.Sprintf("%d-", e.Generation)):
-		return rollout.Observation{Verdict: rollout.Working, Unheeded: true, Message: "waiting for External Secrets Operator to read the store"}
+		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "waiting for External Secrets Operator to read the store"}
 	case slices.ContainsFunc(e.Spec.Data, lacks):
-		return rollout.Observation{Verdict: rollout.Unready, Message: "waiting for External Secrets Operator to fill Secret " + e.Name}
+		return engine.Observation{Status: engine.Unready, Message: "waiting for External Secrets Operator to fill Secret " + e.Name}
 	}
-	return rollout.Observation{Verdict: rollout.Ready}
+	return engine.Observation{Status: engine.Ready}
 }
 
 // hint names what is read, which the operator's message does not.
@@ -108,12 +108,12 @@ func (e externalSecret) hint(environment string) string {
 	return fmt.Sprintf("it needs %s of the store %s", strings.Join(keys, ", "), e.Spec.SecretStoreRef.Name)
 }
 
-func (x external) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error) {
+func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error) {
 	live, err := x.read(ctx)
 	switch {
 	case err != nil:
 	case live != nil && live.GetDeletionTimestamp() != nil:
-		err = delivery.Refuse(rollout.Unready, "%s", terminating(live))
+		err = delivery.Refuse(engine.Unready, "%s", terminating(live))
 	case live != nil:
 		err = x.mayOverwrite(x.Kind, live)
 	case secret != nil:
@@ -140,7 +140,7 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (rollout.Rec
 		err = x.live.Update(ctx, want)
 	}
 	if apierrors.IsNotFound(err) && live == nil {
-		err = delivery.Refuse(rollout.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
+		err = delivery.Refuse(engine.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
 	}
 	return receiptOf(want), err
 }

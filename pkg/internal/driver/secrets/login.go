@@ -10,9 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const passwordLength = 43
@@ -33,7 +33,7 @@ type credentials struct {
 }
 
 // explained says why the server wants a Secret that no document names.
-func explained(e rollout.Entry, err error) error {
+func explained(e engine.Entry, err error) error {
 	if e.ID != render.LoginID || !apierrors.IsForbidden(err) {
 		return err
 	}
@@ -55,7 +55,7 @@ func passwordIn(secret *corev1.Secret) string {
 }
 
 func (l login) holding(password string) content {
-	user := manifest.User(l.Labels[v1alpha1.LabelTenant], l.Labels[v1alpha1.LabelEnvironment])
+	user := artifact.User(l.Labels[v1alpha1.LabelTenant], l.Labels[v1alpha1.LabelEnvironment])
 	config, _ := json.Marshal(dockerConfig{map[string]credentials{l.Spec.Registry: {user, password}}}) // It is only text.
 	data := values{corev1.DockerConfigJsonKey: config}
 	if l.Spec.CA != "" {
@@ -64,22 +64,22 @@ func (l login) holding(password string) content {
 	return content{typ: corev1.SecretTypeDockerConfigJson, data: data}
 }
 
-func (l login) observe(ctx context.Context, secret *corev1.Secret) (rollout.Observation, error) {
+func (l login) observe(ctx context.Context, secret *corev1.Secret) (engine.Observation, error) {
 	switch {
 	case l.entry.Removing || secret != nil && secret.DeletionTimestamp != nil:
 		return l.recipe.observe(ctx, secret)
 	case secret == nil:
-		return rollout.Observation{Presence: rollout.Absent}, nil
+		return engine.Observation{Presence: engine.Absent}, nil
 	}
-	o := rollout.Observation{Presence: rollout.Intact, Digest: digestOf(secret), Verdict: rollout.Ready}
+	o := engine.Observation{Presence: engine.Intact, Digest: digestOf(secret), Status: engine.Ready}
 	// The receipt is another after a restored backup, or a crash before it was stored.
-	if password := passwordIn(secret); !manifest.Proves(password, string(l.entry.Receipt)) || !l.holding(password).isIn(secret) {
-		o.Presence, o.Drift = rollout.Edited, outOfStep(l.Name)
+	if password := passwordIn(secret); !artifact.Proves(password, string(l.entry.Receipt)) || !l.holding(password).isIn(secret) {
+		o.Presence, o.Drift = engine.Edited, outOfStep(l.Name)
 	}
 	return o, nil
 }
 
-func (l login) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error) {
+func (l login) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error) {
 	password := passwordIn(secret)
 	if password == "" {
 		password = string(random(passwordLength))
@@ -97,5 +97,5 @@ func (l login) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receip
 		secret = nil
 	}
 	err := save(ctx, l.live, l.filled(secret, c, ""))
-	return rollout.Receipt(manifest.Proof(password)), scrub(err, values{"": []byte(password)})
+	return engine.Receipt(artifact.Proof(password)), scrub(err, values{"": []byte(password)})
 }

@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // annotationGenerated holds the versions on the Secret itself, where a crash before the receipt is stored cannot lose them.
@@ -72,37 +72,37 @@ func (c content) isIn(secret *corev1.Secret) bool {
 	return secret.Type == c.typ && maps.EqualFunc(secret.Data, c.data, bytes.Equal)
 }
 
-func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (rollout.Observation, error) {
+func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (engine.Observation, error) {
 	switch {
 	case secret != nil && secret.DeletionTimestamp != nil:
-		return rollout.Observation{Presence: rollout.Terminating, Message: terminating(secret)}, nil
+		return engine.Observation{Presence: engine.Terminating, Message: terminating(secret)}, nil
 	case r.entry.Removing && (secret == nil || digestOf(secret) == ""):
-		return rollout.Observation{Presence: rollout.Absent}, nil
+		return engine.Observation{Presence: engine.Absent}, nil
 	case r.entry.Removing:
-		return rollout.Observation{Presence: rollout.Intact}, nil
+		return engine.Observation{Presence: engine.Intact}, nil
 	}
 	c, err := r.content(ctx, secret)
 	switch {
 	case err != nil:
-		return rollout.Observation{}, err
+		return engine.Observation{}, err
 	case c.missing != "" && r.Spec.Generate != nil:
 		// To call it absent would have it put back.
-		lost := rollout.Observation{Presence: rollout.Intact, Digest: r.entry.Digest, Verdict: rollout.Stalled, Message: c.missing}
-		lost.Unwell = c.missing
+		lost := engine.Observation{Presence: engine.Intact, Digest: r.entry.Digest, Status: engine.Stalled, Message: c.missing}
+		lost.Degraded = c.missing
 		return lost, nil
 	case secret == nil:
-		return rollout.Observation{Presence: rollout.Absent}, nil
+		return engine.Observation{Presence: engine.Absent}, nil
 	}
-	o := rollout.Observation{Presence: rollout.Intact, Digest: digestOf(secret), Verdict: rollout.Ready}
+	o := engine.Observation{Presence: engine.Intact, Digest: digestOf(secret), Status: engine.Ready}
 	if c.missing != "" {
 		o.Message = "keeps its last values: " + c.missing
 	} else if !c.isIn(secret) {
-		o.Presence, o.Drift = rollout.Edited, outOfStep(r.Name)
+		o.Presence, o.Drift = engine.Edited, outOfStep(r.Name)
 	}
 	return o, nil
 }
 
-func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (rollout.Receipt, error) {
+func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error) {
 	if secret != nil {
 		if err := cmp.Or(r.mayOverwrite("Secret", secret), r.spare(secret, r.Spec.Generate != nil)); err != nil {
 			return "", err
@@ -113,15 +113,15 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (rollout.Rece
 	switch {
 	case err != nil:
 		return "", err
-	case c.missing != "" && r.entry.Due != rollout.Apply:
+	case c.missing != "" && r.entry.Pending != engine.Apply:
 		// Another attempt changes nothing, and the next observation says why.
 		return r.entry.Receipt, nil
 	case c.missing != "" && generated:
-		return "", delivery.Refuse(rollout.Stalled, "%s", c.missing)
+		return "", delivery.Refuse(engine.Stalled, "%s", c.missing)
 	case c.missing != "":
-		return "", delivery.Refuse(rollout.Failing, "%s", c.missing)
+		return "", delivery.Refuse(engine.Failing, "%s", c.missing)
 	case secret != nil && secret.Type != c.typ && generated:
-		return "", delivery.Refuse(rollout.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
+		return "", delivery.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
 	case secret != nil && secret.Type != c.typ:
 		if err := erase(ctx, r.live, secret); err != nil {
 			return "", err
@@ -129,7 +129,7 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (rollout.Rece
 		secret = nil
 	}
 	made, _ := json.Marshal(c.made.join(nil))
-	return rollout.Receipt(made), save(ctx, r.live, r.filled(secret, c, string(made)))
+	return engine.Receipt(made), save(ctx, r.live, r.filled(secret, c, string(made)))
 }
 
 // spare refuses to overwrite the generated values that a removed component has left, with any but those.
@@ -137,7 +137,7 @@ func (j job) spare(secret *corev1.Secret, generating bool) error {
 	if generating || j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
 		return nil
 	}
-	return delivery.Refuse(rollout.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
+	return delivery.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
 		j.Name, j.target.Argument())
 }
 

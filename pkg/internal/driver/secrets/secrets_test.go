@@ -15,8 +15,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestAValueIsMadeOncePerVersion(t *testing.T) {
@@ -74,22 +74,22 @@ func TestAnExternalSecretIsReadyOnlyWithThisSpecAndEveryKey(t *testing.T) {
 	for _, c := range []struct {
 		status, reason, synced string
 		secret                 *corev1.Secret
-		want                   rollout.Verdict
+		want                   engine.Status
 	}{
-		{"True", "SecretSynced", "1-abc", full, rollout.Ready},
-		{"True", "SecretSynced", "12-abc", full, rollout.Working},
-		{"True", "SecretSynced", "1-abc", &corev1.Secret{}, rollout.Unready},
-		{"True", "SecretSynced", "1-abc", nil, rollout.Unready},
-		{"True", "SecretMissing", "1-abc", full, rollout.Failing},
-		{"False", "SecretSyncedError", "", full, rollout.Failing},
-		{"", "", "", full, rollout.Working},
+		{"True", "SecretSynced", "1-abc", full, engine.Ready},
+		{"True", "SecretSynced", "12-abc", full, engine.Working},
+		{"True", "SecretSynced", "1-abc", &corev1.Secret{}, engine.Unready},
+		{"True", "SecretSynced", "1-abc", nil, engine.Unready},
+		{"True", "SecretMissing", "1-abc", full, engine.Failing},
+		{"False", "SecretSyncedError", "", full, engine.Failing},
+		{"", "", "", full, engine.Working},
 	} {
 		var e externalSecret
 		e.Generation, e.Spec.Data, e.Status.SyncedResourceVersion = 1, []render.ExternalSecretData{{SecretKey: "A"}}, c.synced
 		if c.status != "" {
 			e.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionStatus(c.status), Reason: c.reason}}
 		}
-		if got := e.judge(c.secret, "dev").Verdict; got != c.want {
+		if got := e.judge(c.secret, "dev").Status; got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

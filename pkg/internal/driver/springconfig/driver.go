@@ -13,19 +13,19 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // World is what pollers need from outside.
 type World interface {
 	// Fetch asks for the named applications, or for all. It leaves out those that are not listed.
-	Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (manifest.Answer, error)
-	Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (manifest.Answer, error)
-	Save(ctx context.Context, t delivery.Target, answer manifest.Answer) error
+	Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (artifact.Answer, error)
+	Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (artifact.Answer, error)
+	Save(ctx context.Context, t delivery.Target, answer artifact.Answer) error
 	Wake(namespace string)
 }
 
@@ -36,12 +36,12 @@ type Pollers struct {
 
 	mu sync.Mutex
 	// running holds them by the environment's namespace.
-	running map[string]map[rollout.ID]*poller
+	running map[string]map[engine.ID]*poller
 }
 
 // NewPollers returns Pollers that last until ctx ends.
 func NewPollers(ctx context.Context, world World) *Pollers {
-	return &Pollers{world: world, running: map[string]map[rollout.ID]*poller{}, start: func(p *poller) {
+	return &Pollers{world: world, running: map[string]map[engine.ID]*poller{}, start: func(p *poller) {
 		ctx, cancel := context.WithCancel(ctx)
 		p.stop = cancel
 		go p.run(ctx)
@@ -52,10 +52,10 @@ func NewPollers(ctx context.Context, world World) *Pollers {
 func (ps *Pollers) Stop(namespace string) { _, _ = ps.keep(delivery.Target{Namespace: namespace}, nil) }
 
 // keep returns a poller for each entry that stays, and stops the environment's others.
-func (ps *Pollers) keep(t delivery.Target, entries []rollout.Entry) (map[rollout.ID]*poller, error) {
+func (ps *Pollers) keep(t delivery.Target, entries []engine.Entry) (map[engine.ID]*poller, error) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	before, kept := ps.running[t.Namespace], map[rollout.ID]*poller{}
+	before, kept := ps.running[t.Namespace], map[engine.ID]*poller{}
 	var fault error
 	for _, e := range entries {
 		var recipe struct{ Spec model.ConfigQuery }
@@ -92,16 +92,16 @@ type Driver struct {
 }
 
 // Observe gives each tracker's latest outcome, and during a refresh that of the fetch which was made for it.
-func (d Driver) Observe(_ context.Context, t delivery.Target, entries []rollout.Entry, _ map[rollout.ID]bool) (map[rollout.ID]rollout.Observation, error) {
+func (d Driver) Observe(_ context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
 	pollers, err := d.keep(t, entries)
 	if err != nil {
 		return nil, err
 	}
-	observed := map[rollout.ID]rollout.Observation{}
+	observed := map[engine.ID]engine.Observation{}
 	for _, e := range entries {
-		o := rollout.Observation{Fresh: true, Presence: rollout.Absent}
+		o := engine.Observation{Fresh: true, Presence: engine.Absent}
 		if p := pollers[e.ID]; p != nil {
-			o = p.look(e.Awaited, d.order(e.Tracks)).observation(e.Digest)
+			o = p.look(e.Unpinned, d.order(e.Tracks)).observation(e.Digest)
 		}
 		observed[e.ID] = o
 	}
@@ -120,6 +120,6 @@ func (d Driver) order(ref v1alpha1.FloatingRef) order {
 }
 
 // Write has nothing to do: a tracker runs for as long as it is observed.
-func (Driver) Write(_ context.Context, _ delivery.Target, e rollout.Entry) rollout.Entry {
+func (Driver) Write(_ context.Context, _ delivery.Target, e engine.Entry) engine.Entry {
 	return e.Accepted("")
 }

@@ -14,57 +14,57 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 )
 
 // tracking is one tracker in a scripted world, on a fake clock.
 type tracking struct {
 	t      *testing.T
 	driver springconfig.Driver
-	entry  rollout.Entry
+	entry  engine.Entry
 
 	mu sync.Mutex
 	// served is NAME=VERSION for each application, or "down".
 	served                string
-	stored                map[string]manifest.Answer
+	stored                map[string]artifact.Answer
 	fetches, saves, wakes int
 }
 
 func track(t *testing.T, interval string, test func(*tracking)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &tracking{t: t, served: "alpha=1 beta=1", stored: map[string]manifest.Answer{}}
-		w.entry.Node = rollout.Node{ID: "track", Spec: fmt.Appendf(nil, `{"spec": {"interval": %q}}`, interval), Tracks: v1alpha1.FloatingRef{URL: "config"}}
+		w := &tracking{t: t, served: "alpha=1 beta=1", stored: map[string]artifact.Answer{}}
+		w.entry.Node = engine.Node{ID: "track", Spec: fmt.Appendf(nil, `{"spec": {"interval": %q}}`, interval), Tracks: v1alpha1.FloatingRef{URL: "config"}}
 		w.driver.Pollers = springconfig.NewPollers(t.Context(), w)
 		test(w)
 	})
 }
 
-func (w *tracking) Fetch(context.Context, delivery.Target, model.ConfigQuery, []string) (manifest.Answer, error) {
+func (w *tracking) Fetch(context.Context, delivery.Target, model.ConfigQuery, []string) (artifact.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fetches++; w.served == "down" {
 		return nil, errors.New("down")
 	}
-	answer := manifest.Answer{}
+	answer := artifact.Answer{}
 	for item := range strings.FieldsSeq(w.served) {
 		name, version, _ := strings.Cut(item, "=")
-		answer[name] = manifest.Set{name: json.RawMessage(version)}
+		answer[name] = artifact.Set{name: json.RawMessage(version)}
 	}
 	return answer, nil
 }
 
-func (w *tracking) Load(_ context.Context, _ delivery.Target, pin v1alpha1.Pin) (manifest.Answer, error) {
+func (w *tracking) Load(_ context.Context, _ delivery.Target, pin v1alpha1.Pin) (artifact.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.stored[pin.Resolved], nil
 }
 
-func (w *tracking) Save(_ context.Context, _ delivery.Target, answer manifest.Answer) error {
+func (w *tracking) Save(_ context.Context, _ delivery.Target, answer artifact.Answer) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.stored[answer.Digest()] = answer
@@ -84,8 +84,8 @@ func (w *tracking) serve(applications string) {
 	w.served = applications
 }
 
-func (w *tracking) observe() rollout.Observation {
-	observed, err := w.driver.Observe(w.t.Context(), delivery.Target{Namespace: "dev"}, []rollout.Entry{w.entry}, nil)
+func (w *tracking) observe() engine.Observation {
+	observed, err := w.driver.Observe(w.t.Context(), delivery.Target{Namespace: "dev"}, []engine.Entry{w.entry}, nil)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -145,7 +145,7 @@ func TestOnceIsUntilItSucceeds(t *testing.T) {
 		w.counts("0 fetches, 0 saves, 0 wakes")
 
 		w.serve("down")
-		w.entry.Awaited = true
+		w.entry.Unpinned = true
 		w.after(time.Second, "down")
 		w.serve("alpha=1")
 		w.after(5*time.Second, "alpha=1")
@@ -170,8 +170,8 @@ func TestNarrowedRefreshesDoNotPutOffThePoll(t *testing.T) {
 }
 
 func TestApplicationsCannotShareAnObject(t *testing.T) {
-	shared := manifest.Set{"ConfigMap/common": json.RawMessage("{}")}
-	if err := (manifest.Answer{"alpha": shared, "beta": shared}).Check(); err == nil || !strings.Contains(err.Error(), "beta: application alpha has ConfigMap/common too") {
+	shared := artifact.Set{"ConfigMap/common": json.RawMessage("{}")}
+	if err := (artifact.Answer{"alpha": shared, "beta": shared}).Check(); err == nil || !strings.Contains(err.Error(), "beta: application alpha has ConfigMap/common too") {
 		t.Errorf("got %v", err)
 	}
 }

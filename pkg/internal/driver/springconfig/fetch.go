@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
@@ -37,13 +37,13 @@ var shared = fetcher{width: 8, request: 10 * time.Second, total: 20 * time.Secon
 //
 // An error names an application. It is stored and shown, so it quotes no credential and no
 // property's value, and one fault always gives the same text.
-func Fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, stored Stored, applications []string) (manifest.Answer, error) {
+func Fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, stored Stored, applications []string) (artifact.Answer, error) {
 	f := shared
 	f.stored = sync.OnceValues(stored)
 	return f.fetch(ctx, q, secrets, applications)
 }
 
-func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, applications []string) (manifest.Answer, error) {
+func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets, applications []string) (artifact.Answer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, f.total, errLate)
 	defer cancel()
 	c, err := f.connect(ctx, q, secrets)
@@ -65,9 +65,9 @@ func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets
 var errLate = errors.New("the server is too slow to give all applications in time; check its load, or split the list between components")
 
 // answer takes the results in the order of names, so a race never decides which fault is reported.
-func (c *client) answer(ctx context.Context, names []string) (manifest.Answer, error) {
+func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, error) {
 	type result struct {
-		objects manifest.Set
+		objects artifact.Set
 		err     error
 	}
 	var running sync.WaitGroup
@@ -77,7 +77,7 @@ func (c *client) answer(ctx context.Context, names []string) (manifest.Answer, e
 
 	// Only width results are ever outstanding, which also bounds memory.
 	results, started := make([]chan result, len(names)), 0
-	answer, size := manifest.Answer{}, 0
+	answer, size := artifact.Answer{}, 0
 	for i, name := range names {
 		for ; started < min(i+c.width, len(names)); started++ {
 			application, done := names[started], make(chan result, 1)

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig/springtest"
 )
@@ -66,7 +66,7 @@ func (s *site) on(application string, handle http.HandlerFunc) {
 	})
 }
 
-func (s *site) ask(ctx context.Context, applications ...string) (manifest.Answer, error) {
+func (s *site) ask(ctx context.Context, applications ...string) (artifact.Answer, error) {
 	return s.fetch(ctx, s.query, func(_ context.Context, name string) (map[string][]byte, error) {
 		if s.secrets[name] == nil {
 			return nil, fmt.Errorf("secrets %q not found", name)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 // objects gives what an application's file holds, which is never nothing.
-func (c *client) objects(ctx context.Context, application string) (manifest.Set, error) {
+func (c *client) objects(ctx context.Context, application string) (artifact.Set, error) {
 	text, err := c.file(ctx, application, true)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (c *client) objects(ctx context.Context, application string) (manifest.Set,
 // leftover matches the start of a placeholder, and the mark of a failed decryption.
 var leftover = regexp.MustCompile(`\$\{[\w.\[\]-]*|` + undecrypted)
 
-func leftoversIn(objects manifest.Set) map[string]bool {
+func leftoversIn(objects artifact.Set) map[string]bool {
 	kept := map[string]bool{}
 	for _, object := range objects {
 		// That is how JSON spells the mark.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
@@ -30,13 +30,13 @@ type order struct {
 // outcome is an answer's digest, or a problem, or neither before the first fetch.
 type outcome struct{ digest, problem string }
 
-func (o outcome) observation(digest string) rollout.Observation {
-	seen := rollout.Observation{Fresh: true, Presence: rollout.Intact, Digest: digest, Verdict: rollout.Ready, Revision: o.digest}
+func (o outcome) observation(digest string) engine.Observation {
+	seen := engine.Observation{Fresh: true, Presence: engine.Intact, Digest: digest, Status: engine.Ready, Revision: o.digest}
 	switch {
 	case o.problem != "":
-		seen.Verdict, seen.Message = rollout.Failing, o.problem
+		seen.Status, seen.Message = engine.Failing, o.problem
 	case o.digest == "":
-		seen.Verdict, seen.Message = rollout.Working, "asking the config server"
+		seen.Status, seen.Message = engine.Working, "asking the config server"
 	}
 	return seen
 }

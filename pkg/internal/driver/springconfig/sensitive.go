@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // Stored gives the answers that the database has for the environment. It is called only if a secret is found.
-type Stored func() ([]manifest.Answer, error)
+type Stored func() ([]artifact.Answer, error)
 
 // suspect is a secret in an application's objects, and where it stands.
 type suspect struct {
@@ -24,7 +24,7 @@ type suspect struct {
 
 // checkSecrets refuses objects that would put a secret into the database. One that is there already passes, so that
 // an application that has come to depend on it can still be changed.
-func (c *client) checkSecrets(ctx context.Context, application string, objects manifest.Set, p properties) error {
+func (c *client) checkSecrets(ctx context.Context, application string, objects artifact.Set, p properties) error {
 	marks := sensitive.NewMarks(strings.Split(c.query.NotSecret, ",")...)
 	found := secretsIn(objects, p, marks)
 	if len(found) > 0 && c.stored != nil {
@@ -59,7 +59,7 @@ func (c *client) checkSecrets(ctx context.Context, application string, objects m
 const mostProperties = 200
 
 // secretsIn lists first what the objects tell by themselves.
-func secretsIn(objects manifest.Set, p properties, marks sensitive.Marks) (found []suspect) {
+func secretsIn(objects artifact.Set, p properties, marks sensitive.Marks) (found []suspect) {
 	keys, harmless := slices.Sorted(maps.Keys(objects)), map[string]bool{}
 	for _, key := range keys {
 		for _, f := range sensitive.Find(sensitive.Decode(objects[key])) {

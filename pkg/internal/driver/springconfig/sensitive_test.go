@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig/springtest"
 )
 
@@ -33,7 +33,7 @@ func TestAnAnswerWithASecretIsRefused(t *testing.T) {
 		}
 
 		// What is stored passes beside another change, and a new secret does not.
-		s.query.NotSecret, s.stored = "", func() ([]manifest.Answer, error) { return []manifest.Answer{answer}, nil }
+		s.query.NotSecret, s.stored = "", func() ([]artifact.Answer, error) { return []artifact.Answer{answer}, nil }
 		s.write("deployment.yaml", start+c.data+"\n  more: text")
 		if _, err := s.ask(t.Context(), "alpha"); err != nil {
 			t.Errorf("%s gives %v although it is stored", c.data, err)

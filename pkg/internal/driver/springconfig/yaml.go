@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 const (
@@ -23,13 +23,13 @@ const (
 )
 
 // readObjects reads YAML documents as kubectl does. An error quotes no value.
-func readObjects(text, namespace string) (manifest.Set, error) {
+func readObjects(text, namespace string) (artifact.Set, error) {
 	// Files that were joined have a byte order mark each.
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\n\uFEFF", "\n")
 	if before, _, found := strings.Cut(text, "\x00"); found {
 		return nil, fmt.Errorf("line %d: %w", 1+strings.Count(before, "\n"), errNUL)
 	}
-	objects, decoder, r := manifest.Set{}, yaml.NewDecoder(strings.NewReader(text)), &reader{}
+	objects, decoder, r := artifact.Set{}, yaml.NewDecoder(strings.NewReader(text)), &reader{}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 )
 
 // oldFiles lists what Kustomizations apply of the application: first what can leave Git, then what must stay.
@@ -64,10 +64,10 @@ func (p *proposer) readByOthers(source handover.Ref) bool {
 }
 
 // copied lists the Secrets that the plan copies.
-func copied(plan rollout.Plan) (originals []handover.Ref) {
+func copied(plan engine.Plan) (originals []handover.Ref) {
 	for _, n := range plan.Nodes {
 		var recipe struct{ Spec model.Secret }
-		if n.Kind == rollout.KindSecret && json.Unmarshal(n.Spec, &recipe) == nil && recipe.Spec.CopyFrom != nil {
+		if n.Kind == engine.KindSecret && json.Unmarshal(n.Spec, &recipe) == nil && recipe.Spec.CopyFrom != nil {
 			originals = append(originals, refTo(kindSecret, recipe.Spec.CopyFrom.Namespace, recipe.Spec.CopyFrom.Name))
 		}
 	}

@@ -12,22 +12,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Subject is an environment that may take something over.
 type Subject struct {
 	Namespace string
-	Plan      rollout.Plan
-	Inventory rollout.Inventory
+	Plan      engine.Plan
+	Inventory engine.Inventory
 	State     handover.State
 }
 
 // heir is a component's HelmRelease or Kustomization, and the Flux objects of others that run the same.
 type heir struct {
-	rollout.Node
+	engine.Node
 	ref    handover.Ref
 	object client.Object
 	rivals []handover.Ref

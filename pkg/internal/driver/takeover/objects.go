@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const kindNamespace = "Namespace"
@@ -30,10 +30,10 @@ func refTo(kind, namespace, name string) handover.Ref {
 type objects map[handover.Ref]client.Object
 
 // objectsOf reads the Kubernetes objects of a plan.
-func objectsOf(plan rollout.Plan) (objects, error) {
+func objectsOf(plan engine.Plan) (objects, error) {
 	all := objects{}
 	for _, n := range plan.Nodes {
-		if n.Kind != rollout.KindObject {
+		if n.Kind != engine.KindObject {
 			continue
 		}
 		kind := n.ID.Kind()

@@ -14,9 +14,9 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Proposal is a takeover that has yet to be agreed to. It quotes no value.
@@ -133,7 +133,7 @@ func (p *proposer) shieldNamespace() {
 	}
 	if parents := p.theirs.parents(ref); len(parents) > 0 {
 		p.Handovers = append(p.Handovers, handover.Handover{
-			Node: rollout.ID(kindNamespace + "/" + ref.Name), From: ref, InPlace: true, Parents: parents, Stage: handover.Agreed,
+			Node: engine.ID(kindNamespace + "/" + ref.Name), From: ref, InPlace: true, Parents: parents, Stage: handover.Agreed,
 		})
 	}
 	if len(p.Handovers) > 0 {

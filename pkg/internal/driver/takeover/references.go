@@ -8,8 +8,8 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const kindSecret = "Secret"
@@ -56,11 +56,11 @@ func (p *proposer) checkReferences(h heir, old client.Object) {
 }
 
 // made lists, as KIND/NAME, the plan's Secrets and the objects that it serves.
-func made(plan rollout.Plan) (all []string) {
+func made(plan engine.Plan) (all []string) {
 	for _, n := range plan.Nodes {
-		if name := n.ID.Name(); n.Kind == rollout.KindSecret {
+		if name := n.ID.Name(); n.Kind == engine.KindSecret {
 			all = append(all, kindSecret+"/"+name)
-		} else if n.Kind == rollout.KindArtifact {
+		} else if n.Kind == engine.KindArtifact {
 			served, _ := render.Served(n) // It has just been rendered.
 			all = slices.AppendSeq(all, maps.Keys(served))
 		}

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Cluster carries out the handovers of the environment in one namespace.
@@ -28,7 +28,7 @@ type Cluster struct {
 
 // Advance takes each handover as far as it can go now, and drops those that have ended.
 // One that cannot go on keeps the reason as its Trouble, and holds up no other.
-func (c Cluster) Advance(ctx context.Context, s handover.State, inventory rollout.Inventory) (next handover.State) {
+func (c Cluster) Advance(ctx context.Context, s handover.State, inventory engine.Inventory) (next handover.State) {
 	for _, h := range s {
 		var ended bool
 		var err error

@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // outage matches what only the clients of Git hosts, registries and Helm repositories say when those are down.
@@ -17,7 +17,7 @@ var outage = regexp.MustCompile(`(?im)(status code:?|status:| :) (408|429|5\d\d)
 // fetchError judges an error of a source, which Flux tries again for ever.
 func fetchError(message string) Result {
 	if outage.MatchString(message) {
-		return Result{rollout.Unready, message}
+		return Result{engine.Unready, message}
 	}
 	return retried(message)
 }
@@ -29,14 +29,14 @@ func unfetched(source *Source, ready metav1.Condition, released bool) (Result, b
 		return Result{}, false
 	}
 	fetch := source.fetch()
-	lasting := fetch.Verdict == rollout.Failing || fetch.Verdict == rollout.Stalled
+	lasting := fetch.Verdict == engine.Failing || fetch.Verdict == engine.Stalled
 	waiting := awaitsSource(ready)
 	switch {
-	case !lasting && fetch.Verdict != rollout.Unready:
+	case !lasting && fetch.Verdict != engine.Unready:
 	case released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
-		return Result{rollout.Ready, "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
+		return Result{engine.Ready, "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
 	case lasting && waiting:
-		return Result{rollout.Failing, fetch.Message}, true
+		return Result{engine.Failing, fetch.Message}, true
 	}
 	return Result{}, false
 }

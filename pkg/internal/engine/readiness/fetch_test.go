@@ -14,8 +14,8 @@ import (
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func failingRepository(message string) *sourcev1.GitRepository {
@@ -41,9 +41,9 @@ func listRefs(t *testing.T, url string) error {
 // Flux clones with go-git, and passes its errors on.
 func TestWhatGoGitSaysOfAnOutageIsWaitedOut(t *testing.T) {
 	const hangUp = 0
-	for want, statuses := range map[rollout.Verdict][]int{
-		rollout.Unready: {hangUp, 408, 429, 500, 502, 503, 504, 522},
-		rollout.Failing: {400, 401, 403, 404, 410},
+	for want, statuses := range map[engine.Status][]int{
+		engine.Unready: {hangUp, 408, 429, 500, 502, 503, 504, 522},
+		engine.Failing: {400, 401, 403, 404, 410},
 	} {
 		for _, status := range statuses {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -62,14 +62,14 @@ func TestWhatGoGitSaysOfAnOutageIsWaitedOut(t *testing.T) {
 }
 
 func TestOutagesOfOtherKinds(t *testing.T) {
-	for message, want := range map[string]rollout.Verdict{
-		"ssh: handshake failed: EOF": rollout.Unready,
-		"dial tcp: lookup git.example.com on 10.0.0.10:53: server misbehaving": rollout.Unready,
-		"failed to fetch https://charts.example.com/index.yaml : 522 ":         rollout.Unready,
-		"GET https://registry.example.com/v2/: unexpected status code 520 ":    rollout.Unready,
-		"dial tcp: lookup git.exmaple.com on 10.0.0.10:53: no such host":       rollout.Failing,
-		"failed to fetch https://charts.example.com:503/index.yaml : 404 ":     rollout.Failing,
-		`couldn't find remote ref "refs/tags/503"`:                             rollout.Failing,
+	for message, want := range map[string]engine.Status{
+		"ssh: handshake failed: EOF": engine.Unready,
+		"dial tcp: lookup git.example.com on 10.0.0.10:53: server misbehaving": engine.Unready,
+		"failed to fetch https://charts.example.com/index.yaml : 522 ":         engine.Unready,
+		"GET https://registry.example.com/v2/: unexpected status code 520 ":    engine.Unready,
+		"dial tcp: lookup git.exmaple.com on 10.0.0.10:53: no such host":       engine.Failing,
+		"failed to fetch https://charts.example.com:503/index.yaml : 404 ":     engine.Failing,
+		`couldn't find remote ref "refs/tags/503"`:                             engine.Failing,
 	} {
 		if got := readiness.SourceOf(failingRepository(message)).Result(); got.Verdict != want {
 			t.Errorf("got %+v, want %s", got, want)
@@ -86,14 +86,14 @@ func TestASourceThatHoldsItsPinNeedsNoOrigin(t *testing.T) {
 		return r
 	}
 	judge(t, holding, func(r *repository) readiness.Result { return readiness.SourceOf(r).Result() }, []change[repository]{
-		{"held", func(*repository) {}, rollout.Ready, ""},
-		{"lost", func(r *repository) { r.Status.Artifact = nil }, rollout.Failing, "repo: " + gone},
-		{"another commit", func(r *repository) { r.Spec.Reference.Commit = "ffff" }, rollout.Failing, "repo: " + gone},
-		{"no pin", func(r *repository) { r.Spec.Reference.Commit = "" }, rollout.Failing, "repo: " + gone},
+		{"held", func(*repository) {}, engine.Ready, ""},
+		{"lost", func(r *repository) { r.Status.Artifact = nil }, engine.Failing, "repo: " + gone},
+		{"another commit", func(r *repository) { r.Spec.Reference.Commit = "ffff" }, engine.Failing, "repo: " + gone},
+		{"no pin", func(r *repository) { r.Spec.Reference.Commit = "" }, engine.Failing, "repo: " + gone},
 		{"a tag that is read by its name has moved", func(r *repository) {
 			r.Spec.Reference.Commit, r.Annotations = "", map[string]string{v1alpha1.AnnotationCommit: "ffff"}
 			r.Status.ObservedGeneration, r.Status.Conditions = generation, conditions{holds(meta.ReadyCondition, "")}
-		}, rollout.Stalled, "repo: Flux has fetched sha1:0cd3, but the tag is pinned to ffff; move the tag back, or refresh the environment"},
+		}, engine.Stalled, "repo: Flux has fetched sha1:0cd3, but the tag is pinned to ffff; move the tag back, or refresh the environment"},
 	})
 }
 
@@ -101,12 +101,12 @@ func TestOnlyWhatWasReleasedDoesWithoutItsSource(t *testing.T) {
 	for _, test := range []struct {
 		observed int64
 		problem  string
-		want     rollout.Verdict
+		want     engine.Status
 	}{
-		{generation, "object not found", rollout.Ready},
-		{generation, "status code: 503", rollout.Ready},
-		{generation - 1, "object not found", rollout.Failing},
-		{generation - 1, "status code: 503", rollout.Unready},
+		{generation, "object not found", engine.Ready},
+		{generation, "status code: 503", engine.Ready},
+		{generation - 1, "object not found", engine.Failing},
+		{generation - 1, "status code: 503", engine.Unready},
 	} {
 		source := readiness.SourceOf(failingRepository(test.problem))
 		k := &kustomizev1.Kustomization{ObjectMeta: objectMeta(), Status: kustomizev1.KustomizationStatus{
@@ -125,7 +125,7 @@ func TestOnlyWhatWasReleasedDoesWithoutItsSource(t *testing.T) {
 }
 
 func TestAChartsOwnVersionCountsOnlyWhereItsSourceHasNoOther(t *testing.T) {
-	for version, want := range map[string]rollout.Verdict{"1.1.0": rollout.Ready, "1.x": rollout.Working} {
+	for version, want := range map[string]engine.Status{"1.1.0": engine.Ready, "1.x": engine.Working} {
 		chart := &sourcev1.HelmChart{Status: sourcev1.HelmChartStatus{Artifact: &meta.Artifact{Revision: "1.1.0"}}}
 		chart.Spec.Version, chart.Spec.SourceRef.Kind = version, sourcev1.HelmRepositoryKind
 		hr := readyRelease()
@@ -140,11 +140,11 @@ func TestADigestThatFluxIgnoresGetsAnotherAttempt(t *testing.T) {
 	old, next := "sha256:"+strings.Repeat("a", 64), "sha256:"+strings.Repeat("b", 64)
 	for _, test := range []struct {
 		attempted, released string
-		want                rollout.Verdict
+		want                engine.Status
 	}{
-		{"1.1.0", old, rollout.Expired},
-		{"1.1.0", next, rollout.Ready},
-		{"1.1.0+bbbbbbbbbbbb", old, rollout.Working},
+		{"1.1.0", old, engine.Expired},
+		{"1.1.0", next, engine.Ready},
+		{"1.1.0+bbbbbbbbbbbb", old, engine.Working},
 	} {
 		hr := readyRelease()
 		hr.Spec.ChartRef.Kind, hr.Status.History[1].OCIDigest = sourcev1.OCIRepositoryKind, test.released

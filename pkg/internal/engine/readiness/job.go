@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // ending returns the condition that has decided a Job. Its type is Complete or Failed, or empty while there is none.
@@ -35,11 +35,11 @@ func job(j *batchv1.Job) State {
 	case end.Type == batchv1.JobComplete, end.Type == "" && ptr.Deref(j.Spec.Suspend, false):
 		return State{}
 	case end.Type == batchv1.JobFailed && j.DeletionTimestamp != nil:
-		return Failed(rollout.Stalled, phrase.Clause("failed, and was removed", end.Reason))
+		return Failed(engine.Stalled, phrase.Clause("failed, and was removed", end.Reason))
 	case end.Type == batchv1.JobFailed:
-		return Failed(rollout.Stalled, phrase.Clause("failed", end.Reason))
+		return Failed(engine.Stalled, phrase.Clause("failed", end.Reason))
 	case j.DeletionTimestamp != nil:
-		return State{Doubt: Result{rollout.Failing, "is gone, and nothing shows that it succeeded"}}
+		return State{Doubt: Result{engine.Failing, "is gone, and nothing shows that it succeeded"}}
 	}
 	return State{Doubt: pending("has not finished")}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Kustomization judges a Kustomization against its source, which may be nil.
@@ -18,7 +18,7 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{rollout.Stalled, stalled.Message}
+		return Result{engine.Stalled, stalled.Message}
 	}
 	ready, isReady := s.settled(meta.ReadyCondition)
 	// Only a run that succeeds advances the observed generation.
@@ -27,11 +27,11 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 	}
 	switch {
 	case isReady && source.Revision() != "" && k.Status.LastAppliedRevision == source.Revision():
-		return Result{rollout.Ready, ready.Message}
+		return Result{engine.Ready, ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
 	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"), awaitsSource(ready):
-		return Result{rollout.Unready, ready.Message}
+		return Result{engine.Unready, ready.Message}
 	}
 	return retried(ready.Message)
 }

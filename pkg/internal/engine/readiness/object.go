@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // State is how one object of a release is doing. Each text follows the object's name, and is empty if all is well.
@@ -18,16 +18,16 @@ type State struct {
 }
 
 // Failed is the state of an object that will not run as it is.
-func Failed(verdict rollout.Verdict, fault string) State {
+func Failed(verdict engine.Status, fault string) State {
 	return State{Doubt: Result{verdict, fault}, Fault: fault}
 }
 
-func pending(what string) Result { return Result{rollout.Working, what} }
+func pending(what string) Result { return Result{engine.Working, what} }
 
 // Object judges a workload, a Job, or an unstructured object of any other kind.
 func Object(obj metav1.Object) State {
 	if field := ciphertext(obj); field != "" {
-		return Failed(rollout.Stalled, "holds SOPS ciphertext in "+field)
+		return Failed(engine.Stalled, "holds SOPS ciphertext in "+field)
 	}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:

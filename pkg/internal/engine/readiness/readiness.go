@@ -16,12 +16,12 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Result is a verdict, with Flux's own words for it where there are any.
 type Result struct {
-	Verdict rollout.Verdict
+	Verdict engine.Status
 	Message string
 }
 
@@ -29,7 +29,7 @@ const notPickedUp = " has not picked this up yet"
 
 // Unheeded reports whether Flux has yet to start on the present spec.
 func (r Result) Unheeded() bool {
-	return r.Verdict == rollout.Working && strings.HasSuffix(r.Message, notPickedUp)
+	return r.Verdict == engine.Working && strings.HasSuffix(r.Message, notPickedUp)
 }
 
 // status is what all Flux kinds have in common.
@@ -62,11 +62,11 @@ func (s status) settled(name string) (metav1.Condition, bool) {
 // suspended, or has been asked for an attempt that has not ended.
 func (s status) idle() (Result, bool) {
 	if s.suspended {
-		return Result{rollout.Suspended,
+		return Result{engine.Suspended,
 			fmt.Sprintf("suspended; to go on, run: flux resume %s %s -n %s", s.noun, s.GetName(), s.GetNamespace())}, true
 	}
 	if requested, ok := meta.ReconcileAnnotationValue(s.GetAnnotations()); ok && requested != s.handled {
-		return Result{rollout.Working, cmp.Or(s.condition(meta.ReconcilingCondition).Message,
+		return Result{engine.Working, cmp.Or(s.condition(meta.ReconcilingCondition).Message,
 			"waiting for "+s.controller+" to try again")}, true
 	}
 	return Result{}, false
@@ -75,13 +75,13 @@ func (s status) idle() (Result, bool) {
 // working is the result for an object that has none yet.
 func (s status) working() Result {
 	if progress := s.condition(meta.ReconcilingCondition); progress.Message != "" {
-		return Result{rollout.Working, progress.Message}
+		return Result{engine.Working, progress.Message}
 	}
 	// Flux writes a run's conditions a moment before its generation.
 	if s.observed != s.GetGeneration() && s.condition(meta.ReadyCondition).Type == "" {
-		return Result{rollout.Working, s.controller + notPickedUp}
+		return Result{engine.Working, s.controller + notPickedUp}
 	}
-	return Result{Verdict: rollout.Working}
+	return Result{Verdict: engine.Working}
 }
 
 // transient matches errors that time may heal. Flux passes on only the text of its causes.
@@ -100,9 +100,9 @@ func mayHeal(message string) bool {
 // retried judges an error that Flux tries again for ever.
 func retried(message string) Result {
 	if mayHeal(message) {
-		return Result{rollout.Unready, message}
+		return Result{engine.Unready, message}
 	}
-	return Result{rollout.Failing, message}
+	return Result{engine.Failing, message}
 }
 
 // noArtifact matches a source, or its artifact, that is not there to be read.

@@ -7,8 +7,8 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Every object here is at this generation.
@@ -48,7 +48,7 @@ func fetched(revision string) *readiness.Source {
 type change[T any] struct {
 	name    string
 	edit    func(*T)
-	verdict rollout.Verdict
+	verdict engine.Status
 	message string
 }
 

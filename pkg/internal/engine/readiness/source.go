@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Source is a Flux source of any kind.
@@ -105,7 +105,7 @@ func (s *Source) exact() bool {
 // Result judges the source's latest fetch. An artifact from an earlier one counts only if it is what the source is held to.
 func (s *Source) Result() Result {
 	if s.static {
-		return Result{Verdict: rollout.Ready}
+		return Result{Verdict: engine.Ready}
 	}
 	result := s.fetch()
 	if s.pin == "" || s.suspended {
@@ -113,10 +113,10 @@ func (s *Source) Result() Result {
 	}
 	held := strings.HasSuffix(s.Revision(), strings.ToLower(s.pin))
 	switch {
-	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Verdict != rollout.Stalled:
-		return Result{Verdict: rollout.Ready}
-	case !held && result.Verdict == rollout.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
-		return Result{rollout.Stalled, fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
+	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Verdict != engine.Stalled:
+		return Result{Verdict: engine.Ready}
+	case !held && result.Verdict == engine.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
+		return Result{engine.Stalled, fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
 			"move the tag back, or refresh the environment", s.what, s.Revision(), s.pin)}
 	}
 	return result
@@ -127,7 +127,7 @@ func (s *Source) fetch() Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{rollout.Stalled, s.explain(stalled)}
+		return Result{engine.Stalled, s.explain(stalled)}
 	}
 	// Ready flickers between attempts, while these stay.
 	for _, name := range []string{sourcev1.FetchFailedCondition, sourcev1.BuildFailedCondition} {
@@ -138,7 +138,7 @@ func (s *Source) fetch() Result {
 	ready, ok := s.settled(meta.ReadyCondition)
 	switch {
 	case ok && s.artifact != nil:
-		return Result{rollout.Ready, ready.Message}
+		return Result{engine.Ready, ready.Message}
 	case ready.Status == metav1.ConditionFalse:
 		return fetchError(s.explain(ready))
 	}
@@ -151,15 +151,15 @@ func (s *Source) explain(c metav1.Condition) string { return fmt.Sprintf("%s: %s
 // that repository has been fetched again, because it may merely be stale.
 func HelmChart(chart *sourcev1.HelmChart, repository *Source) Result {
 	result := SourceOf(chart).Result()
-	if result.Verdict != rollout.Stalled || repository == nil || repository.static {
+	if result.Verdict != engine.Stalled || repository == nil || repository.static {
 		return result
 	}
 	requested, _ := meta.ReconcileAnnotationValue(chart.Annotations)
 	if requested == "" {
-		return Result{rollout.Expired, result.Message}
+		return Result{engine.Expired, result.Message}
 	}
 	if before(repository.handled, requested) || chart.Status.ObservedSourceArtifactRevision != repository.Revision() {
-		return Result{rollout.Failing, result.Message}
+		return Result{engine.Failing, result.Message}
 	}
 	return result
 }

@@ -7,8 +7,8 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestSource(t *testing.T) {
@@ -26,22 +26,22 @@ func TestSource(t *testing.T) {
 	}
 	has := func(c ...metav1.Condition) func(*oci) { return func(o *oci) { o.Status.Conditions = c } }
 	judge(t, ready, func(o *oci) readiness.Result { return readiness.SourceOf(o).Result() }, []change[oci]{
-		{"ready", func(*oci) {}, rollout.Ready, "stored"},
-		{"a new spec", func(o *oci) { o.Generation++ }, rollout.Working, "source-controller has not picked this up yet"},
-		{"no artifact", func(o *oci) { o.Status.Artifact = nil }, rollout.Working, ""},
-		{"suspended", func(o *oci) { o.Spec.Suspend = true }, rollout.Suspended, "suspended; to go on, run: flux resume source oci api -n shop"},
-		{"stalled", has(holds(meta.StalledCondition, "invalid URL")), rollout.Stalled, what + "invalid URL"},
+		{"ready", func(*oci) {}, engine.Ready, "stored"},
+		{"a new spec", func(o *oci) { o.Generation++ }, engine.Working, "source-controller has not picked this up yet"},
+		{"no artifact", func(o *oci) { o.Status.Artifact = nil }, engine.Working, ""},
+		{"suspended", func(o *oci) { o.Spec.Suspend = true }, engine.Suspended, "suspended; to go on, run: flux resume source oci api -n shop"},
+		{"stalled", has(holds(meta.StalledCondition, "invalid URL")), engine.Stalled, what + "invalid URL"},
 		{"a missing tag, while Ready flickers", has(append(reconciling("building"), holds(sourcev1.FetchFailedCondition, "MANIFEST_UNKNOWN"))...),
-			rollout.Failing, what + "MANIFEST_UNKNOWN"},
-		{"a registry that is down", has(holds(sourcev1.FetchFailedCondition, "i/o timeout")), rollout.Unready, what + "i/o timeout"},
-		{"a bad signature", has(notReady("VerificationError", "no signatures")), rollout.Failing, what + "no signatures"},
+			engine.Failing, what + "MANIFEST_UNKNOWN"},
+		{"a registry that is down", has(holds(sourcev1.FetchFailedCondition, "i/o timeout")), engine.Unready, what + "i/o timeout"},
+		{"a bad signature", has(notReady("VerificationError", "no signatures")), engine.Failing, what + "no signatures"},
 	})
 }
 
 func TestAnOCIHelmRepositoryIsReadyByExisting(t *testing.T) {
-	for kind, want := range map[string]rollout.Verdict{sourcev1.HelmRepositoryTypeOCI: rollout.Ready, "": rollout.Working} {
+	for kind, want := range map[string]engine.Status{sourcev1.HelmRepositoryTypeOCI: engine.Ready, "": engine.Working} {
 		s := readiness.SourceOf(&sourcev1.HelmRepository{ObjectMeta: objectMeta(), Spec: sourcev1.HelmRepositorySpec{Type: kind}})
-		if got := s.Result().Verdict; got != want || s.Static() != (want == rollout.Ready) {
+		if got := s.Result().Verdict; got != want || s.Static() != (want == engine.Ready) {
 			t.Errorf("type %q is %s and static is %t, want %s", kind, got, s.Static(), want)
 		}
 	}
@@ -75,14 +75,14 @@ func TestAMissingChartFailsOnlyOnAFreshIndex(t *testing.T) {
 		return readiness.HelmChart(&p.chart, readiness.SourceOf(&p.repository))
 	}
 	judge(t, refreshed, result, []change[pair]{
-		{"no refresh was asked for", func(p *pair) { p.chart.Annotations = nil }, rollout.Expired, message},
-		{"the index was never refreshed", handled(""), rollout.Failing, message},
-		{"the index was refreshed earlier", handled("2026-01-01T00:00:04Z"), rollout.Failing, message},
-		{"the new index was not read yet", func(p *pair) { p.repository.Status.Artifact.Revision = "sha256:bb" }, rollout.Failing, message},
-		{"the index was refreshed", func(*pair) {}, rollout.Stalled, message},
-		{"the index was refreshed for a later chart", handled("2026-01-01T00:00:05.5Z"), rollout.Stalled, message},
+		{"no refresh was asked for", func(p *pair) { p.chart.Annotations = nil }, engine.Expired, message},
+		{"the index was never refreshed", handled(""), engine.Failing, message},
+		{"the index was refreshed earlier", handled("2026-01-01T00:00:04Z"), engine.Failing, message},
+		{"the new index was not read yet", func(p *pair) { p.repository.Status.Artifact.Revision = "sha256:bb" }, engine.Failing, message},
+		{"the index was refreshed", func(*pair) {}, engine.Stalled, message},
+		{"the index was refreshed for a later chart", handled("2026-01-01T00:00:05.5Z"), engine.Stalled, message},
 		{"there is no index", func(p *pair) { p.chart.Annotations, p.repository.Spec.Type = nil, sourcev1.HelmRepositoryTypeOCI },
-			rollout.Stalled, message},
+			engine.Stalled, message},
 	})
 }
 
@@ -92,13 +92,13 @@ func TestATrackingChartSpeaksOnlyOfTheLatestIndex(t *testing.T) {
 	for _, test := range []struct {
 		index, artifact string
 		conditions      conditions
-		want            rollout.Verdict
+		want            engine.Status
 	}{
-		{"old", "1.1.0", pulled, rollout.Working},
-		{"old", "1.1.0", missing, rollout.Working},
-		{"new", "1.0.0", pulled, rollout.Working},
-		{"new", "1.1.0", pulled, rollout.Ready},
-		{"new", "1.1.0", missing, rollout.Failing},
+		{"old", "1.1.0", pulled, engine.Working},
+		{"old", "1.1.0", missing, engine.Working},
+		{"new", "1.0.0", pulled, engine.Working},
+		{"new", "1.1.0", pulled, engine.Ready},
+		{"new", "1.1.0", missing, engine.Failing},
 	} {
 		chart := &sourcev1.HelmChart{ObjectMeta: objectMeta(), Status: sourcev1.HelmChartStatus{
 			ObservedGeneration: objectMeta().Generation, ObservedSourceArtifactRevision: test.index,

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const notObserved = "has not been picked up by Kubernetes yet"
@@ -40,7 +40,7 @@ func deployment(d *appsv1.Deployment) (s State) {
 		s.Doubt = pending("is paused, so its Pods do not get the new spec")
 	case has(appsv1.DeploymentProgressing, corev1.ConditionFalse, "ProgressDeadlineExceeded"):
 		// The condition can outlast its spec for a moment.
-		s.Doubt = Result{rollout.Failing, undone + ", with its progress deadline exceeded"}
+		s.Doubt = Result{engine.Failing, undone + ", with its progress deadline exceeded"}
 	default:
 		s.Doubt = pending(undone)
 	}

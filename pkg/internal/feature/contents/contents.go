@@ -9,17 +9,17 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Contents are those of one environment. Their JSON form is stored with each revision.
 type Contents struct {
-	Nodes map[rollout.ID]Node `json:"nodes,omitempty"`
+	Nodes map[engine.ID]Node `json:"nodes,omitempty"`
 	// Unused and Mounted are the claims that components have left. A workload still uses the latter.
 	Unused  []v1alpha1.VolumeClaim `json:"unused,omitempty"`
 	Mounted []v1alpha1.VolumeClaim `json:"mounted,omitempty"`
 	// Renamed holds each source whose chart has another name than the one that its component runs. Flux would uninstall that.
-	Renamed []rollout.ID `json:"renamed,omitempty"`
+	Renamed []engine.ID `json:"renamed,omitempty"`
 }
 
 // Node is the share of one node of the inventory.
@@ -34,7 +34,7 @@ type Node struct {
 // Releases returns the part that HelmReleases and Kustomizations have made.
 func (c Contents) Releases() Contents {
 	nodes := maps.Clone(c.Nodes)
-	maps.DeleteFunc(nodes, func(id rollout.ID, _ Node) bool { return !IsRelease(id) })
+	maps.DeleteFunc(nodes, func(id engine.ID, _ Node) bool { return !IsRelease(id) })
 	return Contents{Nodes: nodes}
 }
 
@@ -67,10 +67,10 @@ func (c Contents) Claims() []v1alpha1.VolumeClaim {
 	return distinctClaims(claims)
 }
 
-func (c Contents) ids() []rollout.ID { return slices.Sorted(maps.Keys(c.Nodes)) }
+func (c Contents) ids() []engine.ID { return slices.Sorted(maps.Keys(c.Nodes)) }
 
 // holds reports whether a node that passes the test has the object.
-func (c Contents) holds(o v1alpha1.Object, test func(rollout.ID) bool) bool {
+func (c Contents) holds(o v1alpha1.Object, test func(engine.ID) bool) bool {
 	for id, n := range c.Nodes {
 		if n.has(o) && test(id) {
 			return true

@@ -15,14 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
-	db  rollout.ID = "HelmRelease/db"
-	web rollout.ID = "Kustomization/web"
+	db  engine.ID = "HelmRelease/db"
+	web engine.ID = "Kustomization/web"
 )
 
 // world is the environment in the namespace shop, whose releases are Ready and have the given inventories.
@@ -31,32 +31,32 @@ type world struct {
 	found contents.Contents
 }
 
-func running(inventories map[rollout.ID][]string, live ...metav1.Object) *world {
-	w := &world{World: contents.World{Namespace: "shop", Inventory: rollout.Inventory{}, Observed: map[rollout.ID]rollout.Observation{}}}
+func running(inventories map[engine.ID][]string, live ...metav1.Object) *world {
+	w := &world{World: contents.World{Namespace: "shop", Inventory: engine.Inventory{}, Observed: map[engine.ID]engine.Observation{}}}
 	for id, holds := range inventories {
-		w.Inventory[id] = rollout.Entry{Node: release(id, "{}"), Receipt: "1"}
-		w.reports(id, rollout.Ready, holds...)
+		w.Inventory[id] = engine.Entry{Node: release(id, "{}"), Receipt: "1"}
+		w.reports(id, engine.Ready, holds...)
 	}
 	return w.sees(live...)
 }
 
-func release(id rollout.ID, spec string) rollout.Node {
-	return rollout.Node{
-		ID: id, Kind: rollout.KindObject, Stage: rollout.StageRelease, Component: id.Name(), After: []rollout.ID{"HelmChart/source"},
+func release(id engine.ID, spec string) engine.Node {
+	return engine.Node{
+		ID: id, Kind: engine.KindObject, Stage: engine.StageRelease, Component: id.Name(), After: []engine.ID{"HelmChart/source"},
 		Digest: spec, Spec: json.RawMessage(`{"spec": ` + spec + `}`),
 	}
 }
 
 func (w *world) withClusterAccess() *world {
 	id := render.ClusterAccessID(w.Namespace)
-	w.Inventory[id] = rollout.Entry{Node: rollout.Node{ID: id}}
+	w.Inventory[id] = engine.Entry{Node: engine.Node{ID: id}}
 	return w
 }
 
-func planOf(nodes ...rollout.Node) rollout.Plan { return rollout.Plan{Nodes: nodes} }
+func planOf(nodes ...engine.Node) engine.Plan { return engine.Plan{Nodes: nodes} }
 
-func (w *world) reports(id rollout.ID, verdict rollout.Verdict, holds ...string) {
-	w.Observed[id] = rollout.Observation{Presence: rollout.Intact, Follows: "1", Digest: w.Inventory[id].Digest, Verdict: verdict, Holds: append([]string{}, holds...)}
+func (w *world) reports(id engine.ID, verdict engine.Status, holds ...string) {
+	w.Observed[id] = engine.Observation{Presence: engine.Intact, Receipt: "1", Digest: w.Inventory[id].Digest, Status: verdict, Objects: append([]string{}, holds...)}
 }
 
 func (w *world) sees(live ...metav1.Object) *world {
@@ -126,7 +126,7 @@ const (
 var ownedByOperator = ownedBy("example.com/v1", "Cluster", "pg")
 
 func TestWhoseAClaimIs(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {held("plain"), held("marked"), held("ours"), held("absent"), "shop_set_apps_StatefulSet", operatorsResource}},
+	w := running(map[engine.ID][]string{db: {held("plain"), held("marked"), held("ours"), held("absent"), "shop_set_apps_StatefulSet", operatorsResource}},
 		claim("plain"), claim("marked", keptByItsChart), claim("ours", keptByUs), claim("by-hand"),
 		statefulSet("set"), claim("data-set-0"), claim("data-set-12", ownedBy("apps/v1", "StatefulSet", "set")), claim("data-set-other-0"),
 		claim("pg-1", ownedByOperator), statefulSet("pg", ownedByOperator), claim("data-pg-0"),
@@ -138,24 +138,24 @@ func TestWhoseAClaimIs(t *testing.T) {
 }
 
 func TestAClaimCountsBeforeFluxReportsIt(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: nil})
-	w.reports(db, rollout.Working)
+	w := running(map[engine.ID][]string{db: nil})
+	w.reports(db, engine.Working)
 	w.sees(claim("new", appliedByDB))
 	equal(t, "claims", names(w.found.Of("db").Claims), "new")
 	equal(t, "exposed", len(w.Exposed(w.found)), 1)
 }
 
 func TestWhatCannotBeSeenStaysAsItWas(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {held("data")}}, claim("data"), claim("old", appliedByDB))
+	w := running(map[engine.ID][]string{db: {held("data")}}, claim("data"), claim("old", appliedByDB))
 	before := w.found
-	w.ClaimsUnseen, w.Observed[db] = true, rollout.Observation{}
+	w.ClaimsUnseen, w.Observed[db] = true, engine.Observation{}
 	equal(t, "contents", w.sees().found, before)
 	equal(t, "unused", names(before.Unused), "old")
 }
 
 func TestAClaimThatAWorkloadMountsIsNotUnused(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {held("data")}}, claim("data"))
-	w.reports(db, rollout.Ready)
+	w := running(map[engine.ID][]string{db: {held("data")}}, claim("data"))
+	w.reports(db, engine.Ready)
 	equal(t, "unused", names(w.sees(claim("data")).found.Unused), "data")
 	user := &appsv1.Deployment{ObjectMeta: claim("user").ObjectMeta}
 	user.Spec.Template.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{
@@ -166,7 +166,7 @@ func TestAClaimThatAWorkloadMountsIsNotUnused(t *testing.T) {
 }
 
 func TestOnlyAccessToTheClusterLooksBeyondTheNamespace(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {"theirs_api_apps_Deployment", "_made__Namespace", "any_role_rbac.authorization.k8s.io_ClusterRole"}})
+	w := running(map[engine.ID][]string{db: {"theirs_api_apps_Deployment", "_made__Namespace", "any_role_rbac.authorization.k8s.io_ClusterRole"}})
 	equal(t, "namespaces", w.Namespaces(w.found), []string{"shop"})
 	equal(t, "objects", w.found.Objects(), nil)
 	equal(t, "namespaces", w.withClusterAccess().Namespaces(w.found), []string{"made", "shop", "theirs"})
@@ -179,7 +179,7 @@ func TestLosses(t *testing.T) {
 	const remediated = `{"install": {"remediation": {"retries": 3}}}`
 	for name, c := range map[string]struct {
 		db, web []string
-		plan    rollout.Plan
+		plan    engine.Plan
 		want    string
 	}{
 		"no change":      {[]string{held("data")}, nil, planOf(same, other), ""},
@@ -187,7 +187,7 @@ func TestLosses(t *testing.T) {
 		"a removal":      {[]string{held("data")}, nil, planOf(other), "db would be uninstalled, and its volume claim shop/data deleted, with its data"},
 		"a replacement":  {[]string{held("data")}, nil, planOf(replaced, other), "its volume claim shop/data deleted"},
 		"retained":       {[]string{held("data")}, nil, retained, ""},
-		"left":           {[]string{held("data")}, nil, rollout.Plan{Nodes: []rollout.Node{other}, Left: []rollout.Node{same}}, ""},
+		"left":           {[]string{held("data")}, nil, engine.Plan{Nodes: []engine.Node{other}, LeftRunning: []engine.Node{same}}, ""},
 		"another has it": {[]string{held("data")}, []string{held("data")}, planOf(other), ""},
 		"its namespace":  {[]string{"_shop__Namespace"}, []string{held("data")}, planOf(other), "volume claim shop/data may go with its Namespace/shop"},
 		"its kind":       {[]string{operatorsKind}, []string{operatorsResource}, planOf(other), "volume claim shop/pg-1 may go with its CustomResourceDefinition/"},
@@ -200,7 +200,7 @@ func TestLosses(t *testing.T) {
 		},
 		"an install alone": {[]string{held("data")}, nil, planOf(same, other, release("HelmRelease/new", remediated)), ""},
 	} {
-		w := running(map[rollout.ID][]string{db: c.db, web: c.web}).withClusterAccess().sees(claim("data"), claim("pg-1", ownedByOperator))
+		w := running(map[engine.ID][]string{db: c.db, web: c.web}).withClusterAccess().sees(claim("data"), claim("pg-1", ownedByOperator))
 		if got := w.found.Losses(c.plan, w.Inventory); len(got) != min(len(c.want), 1) || c.want != "" && !strings.Contains(got[0], c.want) {
 			t.Errorf("%s: the losses are %q, want %q", name, got, c.want)
 		}
@@ -208,49 +208,49 @@ func TestLosses(t *testing.T) {
 }
 
 func TestWhatATeardownLoses(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {held("data"), held("marked")}, web: {held("files")}},
+	w := running(map[engine.ID][]string{db: {held("data"), held("marked")}, web: {held("files")}},
 		claim("data"), claim("marked", keptByItsChart), claim("files"), claim("by-hand"))
 	equal(t, "with the namespace", names(w.found.Lost(contents.Teardown{Namespace: "shop"}, w.Live)), "by-hand data files marked")
 	equal(t, "without", names(w.found.Lost(contents.Teardown{Namespace: "shop", KeepsNamespace: true, Retained: []string{"web"}}, w.Live)), "data")
 }
 
 // scene has db and web in its plan, of which the given ones are ready.
-func (w *world) scene(ready ...rollout.ID) contents.Scene {
+func (w *world) scene(ready ...engine.ID) contents.Scene {
 	w.Plan = planOf(w.Inventory[db].Node, w.Inventory[web].Node)
-	state := rollout.State{Nodes: map[rollout.ID]rollout.Progress{}}
+	state := engine.State{Nodes: map[engine.ID]engine.Progress{}}
 	for _, id := range ready {
-		state.Nodes[id] = rollout.Progress{ReadyAt: time.Unix(1, 0)}
+		state.Nodes[id] = engine.Progress{ReadyAt: time.Unix(1, 0)}
 	}
-	return contents.Scene{World: w.World, Contents: w.Find(w.found), Decision: rollout.Decision{State: state, Inventory: w.Inventory}}
+	return contents.Scene{World: w.World, Contents: w.Find(w.found), Decision: engine.Decision{State: state, Inventory: w.Inventory}}
 }
 
 func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 	const settings, shared, api = "shop_settings__ConfigMap", "shop_shared__ConfigMap", "shop_api_apps_Deployment"
-	w := running(map[rollout.ID][]string{db: {settings, shared, api, held("data"), operatorsResource}, web: {shared}}, claim("pg-1", ownedByOperator))
+	w := running(map[engine.ID][]string{db: {settings, shared, api, held("data"), operatorsResource}, web: {shared}}, claim("pg-1", ownedByOperator))
 	step := w.Inventory[db]
-	step.Due = rollout.Apply
+	step.Pending = engine.Apply
 	equal(t, "alone", fmt.Sprint(w.scene(web).Guard(step)), "{[Cluster/pg ConfigMap/shared] [] []}")
 	equal(t, "beside another", fmt.Sprint(w.scene().Guard(step)), "{[Cluster/pg ConfigMap/shared] [ConfigMap/settings Deployment/api] []}")
-	unpruned := rollout.Entry{Node: release(web, `{"prune": false}`), Due: rollout.Apply}
+	unpruned := engine.Entry{Node: release(web, `{"prune": false}`), Pending: engine.Apply}
 	equal(t, "without pruning", fmt.Sprint(w.scene().Guard(unpruned)), "{[] [] []}")
 
 	scene := w.scene()
-	scene.Decision.Steps = []rollout.Entry{step}
+	scene.Decision.Writes = []engine.Entry{step}
 	keeps := contents.Keeps{}.Planning(scene)
-	settled := func(ready ...rollout.ID) string {
+	settled := func(ready ...engine.ID) string {
 		s := keeps.Settle(w.scene(ready...))
 		for _, list := range [][]contents.Held{s.Released, s.Dropped} {
 			slices.SortFunc(list, func(a, b contents.Held) int { return strings.Compare(a.String(), b.String()) })
 		}
 		return fmt.Sprint("released ", s.Released, ", dropped ", s.Dropped, ", left ", len(s.Left[db].Objects))
 	}
-	w.reports(db, rollout.Ready)
+	w.reports(db, engine.Ready)
 	equal(t, "before all is ready", settled(db), "released [], dropped [], left 4")
 	equal(t, "then", settled(db, web), "released [Cluster/pg ConfigMap/shared], dropped [ConfigMap/settings Deployment/api], left 0")
-	w.reports(db, rollout.Expired)
+	w.reports(db, engine.Expired)
 	equal(t, "after a timeout", settled(), "released [], dropped [], left 4")
 	equal(t, "with no taker left", settled(web), "released [Cluster/pg], dropped [ConfigMap/settings Deployment/api], left 1")
-	w.Observed[db] = rollout.Observation{}
+	w.Observed[db] = engine.Observation{}
 	equal(t, "unseen", settled(db, web), "released [], dropped [], left 4")
 }
 
@@ -259,9 +259,9 @@ func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
 		statefulSet("set"), claim("data-set-0", ownedBy("apps/v1", "StatefulSet", "set")),
 		statefulSet("pg", ownedByOperator), claim("data-pg-0", ownedBy("apps/v1", "StatefulSet", "pg")),
 	}
-	w := running(map[rollout.ID][]string{db: {"shop_set_apps_StatefulSet", operatorsResource}, web: nil}, live...)
+	w := running(map[engine.ID][]string{db: {"shop_set_apps_StatefulSet", operatorsResource}, web: nil}, live...)
 	keeps := contents.Keeps{db: {Objects: w.found.Of("db").Objects}}
-	w.reports(db, rollout.Ready)
+	w.reports(db, engine.Ready)
 	s := keeps.Settle(w.sees(live...).scene(db, web))
 	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[Cluster/pg] [StatefulSet/set]")
 	equal(t, "what is parted from it", names(w.OwnedBy(s.Dropped[0].Object)), "data-set-0")
@@ -271,13 +271,13 @@ func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
 }
 
 func TestAReleaseWithoutAnInventoryHasWhatItsLabelsSay(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: nil})
-	w.Observed[db] = rollout.Observation{Presence: rollout.Intact, Verdict: rollout.Ready}
+	w := running(map[engine.ID][]string{db: nil})
+	w.Observed[db] = engine.Observation{Presence: engine.Intact, Status: engine.Ready}
 	equal(t, "claims", names(w.sees(claim("data", appliedByDB)).found.Of("db").Claims), "data")
 }
 
 func TestAReleaseAmongAComponentsObjectsCarriesItsClaims(t *testing.T) {
-	w := running(map[rollout.ID][]string{web: {"shop_db_helm.toolkit.fluxcd.io_HelmRelease"}},
+	w := running(map[engine.ID][]string{web: {"shop_db_helm.toolkit.fluxcd.io_HelmRelease"}},
 		claim("data", appliedByDB), statefulSet("set", appliedByDB), claim("data-set-0"))
 	equal(t, "claims", names(w.found.Of("web").Claims), "data data-set-0(stays)")
 	equal(t, "what goes with it", names(w.OwnedBy(w.found.Of("web").Objects[0])), "data")
@@ -286,20 +286,20 @@ func TestAReleaseAmongAComponentsObjectsCarriesItsClaims(t *testing.T) {
 func TestAClaimIsProtectedBeforeItsReleaseIsTakenOver(t *testing.T) {
 	ofRelease := func(m *metav1.ObjectMeta) { m.Annotations = map[string]string{"meta.helm.sh/release-name": "old"} }
 	w := running(nil, claim("data", ofRelease), claim("other"))
-	access := rollout.Node{ID: "RoleBinding/deployer", Stage: rollout.StageAccess}
+	access := engine.Node{ID: "RoleBinding/deployer", Stage: engine.StageAccess}
 	w.Plan = planOf(access, release(db, `{"releaseName": "old"}`))
 	equal(t, "without access", len(w.Inherited()), 0)
-	w.Inventory[access.ID] = rollout.Entry{Node: access, Receipt: "1"}
+	w.Inventory[access.ID] = engine.Entry{Node: access, Receipt: "1"}
 	equal(t, "with it", fmt.Sprint(w.Inherited()), "[PersistentVolumeClaim/data]")
 }
 
 func TestAnUninstallSparesAllButTheClaimsThatItHasConsentFor(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: {held("data"), held("marked")}, web: {"shop_settings__ConfigMap"}},
+	w := running(map[engine.ID][]string{db: {held("data"), held("marked")}, web: {"shop_settings__ConfigMap"}},
 		claim("data"), claim("marked", keptByItsChart), claim("by-hand"))
 	step := w.Inventory[db]
-	step.Due, step.Removing = rollout.Remove, true
+	step.Pending, step.Removing = engine.Remove, true
 	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step).Objects)) }
 	equal(t, "spared", spared(), "[PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
-	w.reports(db, rollout.Working, held("data"))
+	w.reports(db, engine.Working, held("data"))
 	equal(t, "during an attempt", spared(), "[ConfigMap/settings PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
 }

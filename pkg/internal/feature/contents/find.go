@@ -5,19 +5,19 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // World is all that is seen of an environment at one moment.
 type World struct {
 	Namespace string
-	Plan      rollout.Plan
-	Inventory rollout.Inventory
-	Observed  map[rollout.ID]rollout.Observation
+	Plan      engine.Plan
+	Inventory engine.Inventory
+	Observed  map[engine.ID]engine.Observation
 	// Live has the workloads and claims in the namespaces that [World.Namespaces] gives.
 	Live []Live
 	// ClaimsUnseen is set if Live may lack claims.
@@ -38,7 +38,7 @@ func (w World) Namespaces(before Contents) []string {
 		return namespaces
 	}
 	for _, n := range w.Plan.Nodes {
-		if IsRelease(n.ID) && w.Observed[n.ID].Holds == nil {
+		if IsRelease(n.ID) && w.Observed[n.ID].Objects == nil {
 			namespaces = append(namespaces, cmp.Or(specOf(n).TargetNamespace, w.Namespace))
 		}
 	}
@@ -59,7 +59,7 @@ func (w World) Namespaces(before Contents) []string {
 
 // Find returns the contents as they are now. Their hosts follow from [Contents.Serving].
 func (w World) Find(before Contents) Contents {
-	found := Contents{Nodes: map[rollout.ID]Node{}}
+	found := Contents{Nodes: map[engine.ID]Node{}}
 	for id, e := range w.Inventory {
 		if objects := w.objects(e, before); e.Component != "" && (len(objects) > 0 || IsRelease(id)) {
 			found.Nodes[id] = Node{Component: e.Component, Contents: v1alpha1.Contents{Objects: objects, Hosts: before.Nodes[id].Hosts}}
@@ -104,18 +104,18 @@ func (n Node) releasedImages() []string {
 }
 
 // objects lists what a node has made, in order.
-func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Object) {
+func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Object) {
 	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: w.Namespace, Name: e.ID.Name()}
 	switch seen := w.Observed[e.ID]; {
 	case e.Component == "":
-	case IsRelease(e.ID) && seen.Presence != rollout.Intact && seen.Presence != rollout.Edited:
+	case IsRelease(e.ID) && seen.Presence != engine.Intact && seen.Presence != engine.Edited:
 		return before.Nodes[e.ID].Objects
 	case IsRelease(e.ID):
 		confined := w.confined()
-		for _, id := range seen.Holds {
+		for _, id := range seen.Objects {
 			held, ok := readiness.ParseHeld(id)
 			// Charts often give a cluster-scoped object a namespace, which Helm's inventory repeats.
-			if manifest.ClusterWide(held.Kind) {
+			if artifact.ClusterWide(held.Kind) {
 				held.Namespace = ""
 			}
 			if ok && (held.Namespace == w.Namespace || !confined) {
@@ -123,12 +123,12 @@ func (w World) objects(e rollout.Entry, before Contents) (objects []v1alpha1.Obj
 			}
 		}
 	case e.Receipt == "":
-	case e.Kind == rollout.KindStack:
+	case e.Kind == engine.KindCloudFormation:
 		objects = append(objects, v1alpha1.Object{Group: v1alpha1.Group, Kind: own.Kind, Namespace: own.Namespace, Name: own.Name})
 	case own.Kind == render.ExternalSecret.Kind:
 		own.Group = render.ExternalSecret.Group
 		objects = append(objects, own, v1alpha1.Object{Kind: "Secret", Namespace: own.Namespace, Name: own.Name})
-	case e.Kind == rollout.KindSecret, e.Kind == rollout.KindObject:
+	case e.Kind == engine.KindSecret, e.Kind == engine.KindObject:
 		objects = append(objects, own)
 	}
 	return distinct(objects)
@@ -148,7 +148,7 @@ func (w World) addUnreported(found, before Contents) {
 				continue
 			case l.meta.GetAnnotations()[annotationHook] != "" && l.Kind != kindClaim:
 				n.Hooks = append(n.Hooks, l.Object)
-			case (w.Observed[id].Verdict != rollout.Ready || w.Observed[id].Holds == nil) && l.owner().Kind == "":
+			case (w.Observed[id].Status != engine.Ready || w.Observed[id].Objects == nil) && l.owner().Kind == "":
 				n.Objects = distinct(append(slices.Clone(n.Objects), l.Object))
 			}
 			found.Nodes[id] = n
@@ -156,12 +156,12 @@ func (w World) addUnreported(found, before Contents) {
 	}
 }
 
-func anyNode(rollout.ID) bool { return true }
+func anyNode(engine.ID) bool { return true }
 
 func (l Live) is(claim v1alpha1.VolumeClaim) bool { return string(l.meta.GetUID()) == claim.UID }
 
 // claims lists those that exist, and that are a node's.
-func (w World) claims(id rollout.ID, n Node) (claims []v1alpha1.VolumeClaim) {
+func (w World) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 	for _, l := range w.Live {
 		if l.Kind != kindClaim {
 			continue
@@ -223,7 +223,7 @@ func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeCl
 }
 
 // applier finds the release whose labels an object has.
-func (w World) applier(l Live, found Contents) (rollout.ID, bool) {
+func (w World) applier(l Live, found Contents) (engine.ID, bool) {
 	for _, id := range found.ids() {
 		if AppliedBy(l.meta, w.Namespace, id) {
 			return id, true
@@ -234,7 +234,7 @@ func (w World) applier(l Live, found Contents) (rollout.ID, bool) {
 
 // Serving returns the contents with the hosts of the given addresses.
 func (c Contents) Serving(addresses hosts.Addresses) Contents {
-	nodes := make(map[rollout.ID]Node, len(c.Nodes))
+	nodes := make(map[engine.ID]Node, len(c.Nodes))
 	for id, n := range c.Nodes {
 		n.Hosts = slices.DeleteFunc(slices.Clone(addresses), func(a hosts.Address) bool { return a.Component != n.Component }).Hosts()
 		nodes[id] = n

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Most of a rollout is a wait for Pods. Objects are annotated and released during that wait
@@ -19,7 +19,7 @@ const Ahead = "ahead"
 
 // idleFrom is when the revision is only waiting. It is zero if that cannot be told yet, or the revision is over.
 func (s Scene) idleFrom() (from time.Time) {
-	if s.Teardown || s.Decision.State.Phase != v1alpha1.PhaseProgressing || len(s.Decision.Steps) > 0 {
+	if s.Teardown || s.Decision.State.Phase != v1alpha1.PhaseProgressing || len(s.Decision.Writes) > 0 {
 		return from
 	}
 	for id, progress := range s.Decision.State.Nodes {
@@ -44,11 +44,11 @@ func (k Keeps) Wake(s Scene) time.Time {
 }
 
 // Early lists the writes that are not due yet, but whose objects are to be annotated now.
-func (k Keeps) Early(s Scene) []rollout.Entry {
+func (k Keeps) Early(s Scene) []engine.Entry {
 	if !s.idle() {
 		return nil
 	}
-	return slices.DeleteFunc(s.upcoming(), func(step rollout.Entry) bool { return k[step.ID].Write == Ahead })
+	return slices.DeleteFunc(s.upcoming(), func(step engine.Entry) bool { return k[step.ID].Write == Ahead })
 }
 
 // Staying lists the objects that can be released now: a ready release still has them, and no other keeps them.
@@ -63,7 +63,7 @@ func (k Keeps) Staying(s Scene) (staying []Held) {
 		}
 	}
 	for id, keep := range k {
-		done := s.ready(id) && s.attempted(id) && s.Observed[id].Verdict == rollout.Ready
+		done := s.ready(id) && s.attempted(id) && s.Observed[id].Status == engine.Ready
 		for _, o := range keep.Objects {
 			if done && keepers[o] == 1 && o.Kind != kindClaim && s.Contents.Nodes[id].has(o) {
 				staying = append(staying, Held{o, id})
@@ -82,13 +82,13 @@ func (k Keeps) Forget(h Held) {
 }
 
 // upcoming lists the upgrades that wait only for what is under way, and will then have to keep their objects.
-func (s Scene) upcoming() (steps []rollout.Entry) {
-	waiting := func(id rollout.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }
+func (s Scene) upcoming() (steps []engine.Entry) {
+	waiting := func(id engine.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }
 	for _, n := range s.Plan.Nodes {
 		e, runs := s.Decision.Inventory[n.ID]
 		upgrade := IsRelease(n.ID) && runs && !e.Removing && e.Digest != n.Digest && e.Identity == n.Identity
-		if upgrade && !slices.ContainsFunc(n.After, waiting) && s.pendingBeside(append([]rollout.ID{n.ID}, n.After...)...) {
-			steps = append(steps, rollout.Entry{Node: n, Due: rollout.Apply})
+		if upgrade && !slices.ContainsFunc(n.After, waiting) && s.pendingBeside(append([]engine.ID{n.ID}, n.After...)...) {
+			steps = append(steps, engine.Entry{Node: n, Pending: engine.Apply})
 		}
 	}
 	return steps

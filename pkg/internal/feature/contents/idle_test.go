@@ -6,27 +6,27 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
-	first  rollout.ID = "HelmRelease/first"
-	second rollout.ID = "HelmRelease/second"
-	third  rollout.ID = "HelmRelease/third"
-	fourth rollout.ID = "HelmRelease/fourth"
+	first  engine.ID = "HelmRelease/first"
+	second engine.ID = "HelmRelease/second"
+	third  engine.ID = "HelmRelease/third"
+	fourth engine.ID = "HelmRelease/fourth"
 )
 
 var began = time.Unix(100, 0)
 
 // upgrading is a chain of four releases that all change. Those before the current one are ready, and that one has just begun.
-func upgrading(current rollout.ID) (*world, func(after time.Duration) contents.Scene) {
-	chain, inventories := []rollout.ID{first, second, third, fourth}, map[rollout.ID][]string{}
+func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Scene) {
+	chain, inventories := []engine.ID{first, second, third, fourth}, map[engine.ID][]string{}
 	for _, id := range chain {
 		inventories[id] = []string{"shop_" + id.Name() + "__ConfigMap"}
 	}
 	w := running(inventories)
-	state := rollout.State{Phase: v1alpha1.PhaseProgressing, Nodes: map[rollout.ID]rollout.Progress{}}
+	state := engine.State{Phase: v1alpha1.PhaseProgressing, Nodes: map[engine.ID]engine.Progress{}}
 	for i, id := range chain {
 		n := release(id, `{"values": {}}`)
 		n.After = chain[max(i-1, 0):i]
@@ -34,19 +34,19 @@ func upgrading(current rollout.ID) (*world, func(after time.Duration) contents.S
 		if !state.Nodes[current].StartedAt.IsZero() {
 			continue
 		}
-		w.Inventory[id], state.Nodes[id] = rollout.Entry{Node: n, Receipt: "1"}, rollout.Progress{StartedAt: began}
-		if w.reports(id, rollout.Working, inventories[id]...); id != current {
-			w.reports(id, rollout.Ready, inventories[id]...)
-			state.Nodes[id] = rollout.Progress{StartedAt: began.Add(-time.Minute), ReadyAt: began}
+		w.Inventory[id], state.Nodes[id] = engine.Entry{Node: n, Receipt: "1"}, engine.Progress{StartedAt: began}
+		if w.reports(id, engine.Working, inventories[id]...); id != current {
+			w.reports(id, engine.Ready, inventories[id]...)
+			state.Nodes[id] = engine.Progress{StartedAt: began.Add(-time.Minute), ReadyAt: began}
 		}
 	}
 	return w, func(after time.Duration) contents.Scene {
-		decision := rollout.Decision{State: state, Inventory: w.Inventory}
+		decision := engine.Decision{State: state, Inventory: w.Inventory}
 		return contents.Scene{World: w.World, Contents: w.Find(w.found), Decision: decision, Now: began.Add(after)}
 	}
 }
 
-func early(k contents.Keeps, s contents.Scene) (ids []rollout.ID) {
+func early(k contents.Keeps, s contents.Scene) (ids []engine.ID) {
 	for _, step := range k.Early(s) {
 		ids = append(ids, step.ID)
 	}
@@ -58,7 +58,7 @@ func TestTheNextReleaseIsKeptWhileItsDependencyStarts(t *testing.T) {
 	none := contents.Keeps{}
 	equal(t, "at once", early(none, at(0)), nil)
 	wake := none.Wake(at(0)).Sub(began)
-	equal(t, "on waking", early(none, at(wake)), []rollout.ID{second})
+	equal(t, "on waking", early(none, at(wake)), []engine.ID{second})
 	equal(t, "the next waking", none.Wake(at(wake)), time.Time{})
 	equal(t, "what is stored", fmt.Sprint(none.Planning(at(wake))[second].Objects), "[ConfigMap/second]")
 	equal(t, "once annotated", early(contents.Keeps{second: {Write: contents.Ahead}}, at(wake)), nil)
@@ -89,10 +89,10 @@ func TestWhatAReadyReleaseStillHasIsReleasedWhileOthersStart(t *testing.T) {
 }
 
 func TestAKeepDeletesNothingOfAKustomizationThatNoLongerPrunes(t *testing.T) {
-	w := running(map[rollout.ID][]string{db: nil, web: {"shop_settings__ConfigMap"}})
+	w := running(map[engine.ID][]string{db: nil, web: {"shop_settings__ConfigMap"}})
 	keeps := contents.Keeps{web: {Objects: w.found.Of("web").Objects, Write: contents.Ahead}}
-	w.Inventory[web] = rollout.Entry{Node: release(web, `{"prune": false}`), Receipt: "1"}
-	w.reports(web, rollout.Ready)
+	w.Inventory[web] = engine.Entry{Node: release(web, `{"prune": false}`), Receipt: "1"}
+	w.reports(web, engine.Ready)
 	s := keeps.Settle(w.scene(db, web))
 	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[ConfigMap/settings] []")
 }

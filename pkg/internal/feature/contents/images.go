@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Runs tells a node's images apart by how long they are there to be seen.
@@ -51,7 +51,7 @@ func (c Contents) Runs() map[string]Runs {
 
 // ChangedByHand reports whether somebody has set an image of a component.
 func (c Contents) ChangedByHand(component string) bool {
-	return slices.ContainsFunc(c.ids(), func(id rollout.ID) bool { return c.Nodes[id].Component == component && c.Nodes[id].Released != nil })
+	return slices.ContainsFunc(c.ids(), func(id engine.ID) bool { return c.Nodes[id].Component == component && c.Nodes[id].Released != nil })
 }
 
 func union(a, b []string) []string {

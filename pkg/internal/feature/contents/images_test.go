@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestImagesAreToldApartByWhatRunsThem(t *testing.T) {
@@ -20,7 +20,7 @@ func TestImagesAreToldApartByWhatRunsThem(t *testing.T) {
 		meta := claim(name, appliedByDB, func(m *metav1.ObjectMeta) { m.Annotations = map[string]string{"helm.sh/hook": hook} }).ObjectMeta
 		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template(name + ":1")}}
 	}
-	w := running(map[rollout.ID][]string{db: {"shop_server_apps_Deployment", "shop_agent_apps_DaemonSet", "shop_seed_batch_Job"}},
+	w := running(map[engine.ID][]string{db: {"shop_server_apps_Deployment", "shop_agent_apps_DaemonSet", "shop_seed_batch_Job"}},
 		&appsv1.Deployment{ObjectMeta: claim("server").ObjectMeta, Spec: appsv1.DeploymentSpec{Template: template("server:1")}},
 		job("seed", ""), job("migrate", "pre-install,pre-upgrade"), job("setup", "post-install"))
 	equal(t, "lasting, Jobs' and unseen", fmt.Sprint(w.found.Runs()["db"]), "{[server:1] [migrate:1 seed:1] [DaemonSet/agent]}")

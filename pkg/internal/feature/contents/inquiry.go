@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Inquiry finds out how the contents are doing. Its caller reads what [Inquiry.Questions] and
@@ -21,7 +21,7 @@ type Inquiry struct {
 	World
 	Contents Contents
 	// Doubts reports whether a release has yet to show that it runs.
-	Doubts  func(rollout.Entry) bool
+	Doubts  func(engine.Entry) bool
 	Answers map[v1alpha1.Object]Answer
 	// Removed has the last that was seen of the Jobs that are gone.
 	Removed []*batchv1.Job
@@ -68,7 +68,7 @@ func (q Inquiry) Questions() (questions []Question) {
 }
 
 // holdsData tells the objects in which ciphertext can end up.
-func holdsData(release rollout.ID, o v1alpha1.Object) bool {
+func holdsData(release engine.ID, o v1alpha1.Object) bool {
 	return o.Kind == "Secret" || o.Kind == "ConfigMap" && release.Kind() == kustomizev1.KustomizationKind
 }
 
@@ -80,7 +80,7 @@ func (q Inquiry) PodNamespaces() []string {
 			continue
 		}
 		for id, n := range q.Contents.Nodes {
-			if e := q.Inventory[id]; e.Unproven.IsZero() && !e.Shortfall.Fault && IsRelease(id) && n.runs(l) {
+			if e := q.Inventory[id]; e.UnverifiedSince.IsZero() && !e.Shortfall.Fault && IsRelease(id) && n.runs(l) {
 				namespaces.Insert(l.Namespace)
 			}
 		}
@@ -94,15 +94,15 @@ func (n Node) runs(l Live) bool {
 }
 
 // applied reports whether all that a release lists should exist by now.
-func (q Inquiry) applied(id rollout.ID) bool {
+func (q Inquiry) applied(id engine.ID) bool {
 	e, seen := q.Inventory[id], q.Observed[id]
-	exists := seen.Presence == rollout.Intact || seen.Presence == rollout.Edited
-	return IsRelease(id) && exists && !e.Removing && e.Due == "" && (e.Unproven.IsZero() || seen.Verdict == rollout.Ready)
+	exists := seen.Presence == engine.Intact || seen.Presence == engine.Edited
+	return IsRelease(id) && exists && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
 }
 
 // onTrial reports whether only the contents can still keep a release from being ready.
-func (q Inquiry) onTrial(id rollout.ID) bool {
-	return q.applied(id) && q.Observed[id].Verdict == rollout.Ready && q.Doubts(q.Inventory[id])
+func (q Inquiry) onTrial(id engine.ID) bool {
+	return q.applied(id) && q.Observed[id].Status == engine.Ready && q.Doubts(q.Inventory[id])
 }
 
 // Seen returns what is known of an object without asking, or nil. It may be out of date.

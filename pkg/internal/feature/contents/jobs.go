@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func isJob(o v1alpha1.Object) bool { return o.Group == batchv1.GroupName && o.Kind == kindJob }
@@ -29,17 +29,17 @@ func Remembered(job *batchv1.Job) string {
 }
 
 // due reports whether Flux has applied a release on trial since it was written. A change need not lead to a Helm upgrade.
-func (q Inquiry) due(id rollout.ID) bool {
-	written := q.Inventory[id].Unproven
+func (q Inquiry) due(id engine.ID) bool {
+	written := q.Inventory[id].UnverifiedSince
 	return q.onTrial(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
 }
 
 // goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
-func (q Inquiry) goneJob(id rollout.ID, o v1alpha1.Object, told metav1.Object) state {
+func (q Inquiry) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) state {
 	if !q.due(id) {
 		return state{}
 	}
-	s, since := state{name: o.String()}, q.Inventory[id].Unproven.Add(-readiness.Skew)
+	s, since := state{name: o.String()}, q.Inventory[id].UnverifiedSince.Add(-readiness.Skew)
 	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
 	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
 		s.State = readiness.Object(told)
@@ -56,7 +56,7 @@ func (q Inquiry) goneJob(id rollout.ID, o v1alpha1.Object, told metav1.Object) s
 }
 
 // hooks judges those that Helm's last attempt has made. Helm takes one that is gone for one that has succeeded.
-func (q Inquiry) hooks(id rollout.ID) (states []state) {
+func (q Inquiry) hooks(id engine.ID) (states []state) {
 	if id.Kind() != helmv2.HelmReleaseKind || !q.due(id) {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (q Inquiry) hooks(id rollout.ID) (states []state) {
 		})
 		if released && !job.CreationTimestamp.Time.Before(q.Observed[id].Applied) && q.hookOf(id, job) {
 			s := state{name: "hook Job/" + job.Name, State: readiness.Object(job)}
-			s.damaged = s.Doubt.Verdict != "" && s.Doubt.Verdict != rollout.Working
+			s.damaged = s.Doubt.Verdict != "" && s.Doubt.Verdict != engine.Working
 			states = append(states, s)
 		}
 	}
@@ -75,7 +75,7 @@ func (q Inquiry) hooks(id rollout.ID) (states []state) {
 }
 
 // hookOf also knows a hook by the usual label of charts, because Flux does not label hooks under Helm 3's defaults.
-func (q Inquiry) hookOf(id rollout.ID, job *batchv1.Job) bool {
+func (q Inquiry) hookOf(id engine.ID, job *batchv1.Job) bool {
 	if _, labelled := job.Labels[labelGroups[id.Kind()]+"/name"]; labelled {
 		return AppliedBy(job, q.Namespace, id)
 	}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Keeps holds, for each release, the objects that Flux must not delete for now. Its JSON form is stored.
@@ -18,7 +18,7 @@ import (
 // Nothing tells beforehand which objects a new chart has. So while another release is yet to be
 // applied, any object may be on its way there, and all are kept. Once the others are ready,
 // stackbridge deletes those that no release has.
-type Keeps map[rollout.ID]Keep
+type Keeps map[engine.ID]Keep
 
 // Keep is stored before its objects are annotated.
 type Keep struct {
@@ -33,11 +33,11 @@ type Keep struct {
 type Scene struct {
 	World
 	Contents Contents
-	Decision rollout.Decision
+	Decision engine.Decision
 	// Shared are the objects that another environment has too, and the CRDs whose resources are [Scene.Wanted].
 	Shared []v1alpha1.Object
 	// Installing has the objects of each first install that a step cuts short. Flux has yet to report them.
-	Installing map[rollout.ID][]v1alpha1.Object
+	Installing map[engine.ID][]v1alpha1.Object
 	// Teardown is set while the environment is deleted.
 	Teardown bool
 	Now      time.Time
@@ -52,13 +52,13 @@ type Guard struct {
 }
 
 // WriteOf tells one write to a node from the next.
-func WriteOf(step rollout.Entry) string {
-	return fmt.Sprint(step.Due, " ", step.Revision, " ", step.Digest)
+func WriteOf(step engine.Entry) string {
+	return fmt.Sprint(step.Pending, " ", step.Revision, " ", step.Digest)
 }
 
 // Guard says what to keep before a step. Claims are left out unless it is a removal: they are always kept.
-func (s Scene) Guard(step rollout.Entry) (g Guard) {
-	n, removal := s.Contents.Nodes[step.ID], step.Due == rollout.Remove
+func (s Scene) Guard(step engine.Entry) (g Guard) {
+	n, removal := s.Contents.Nodes[step.ID], step.Pending == engine.Remove
 	if installing := s.Installing[step.ID]; len(installing) > 0 {
 		n.Objects = distinct(slices.Concat(n.Objects, installing))
 	}
@@ -69,9 +69,9 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 	case removal && !step.Retain:
 		return s.beforeUninstall(step.ID, n)
 	// Another attempt that reads other values can drop objects too.
-	case !removal && (step.Due == rollout.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(step.Node):
+	case !removal && (step.Pending == engine.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(step.Node):
 		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
-		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Verdict != rollout.Ready
+		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Status != engine.Ready
 		pending := failed || s.pendingBeside(step.ID)
 		for _, o := range n.Objects {
 			switch {
@@ -86,9 +86,9 @@ func (s Scene) Guard(step rollout.Entry) (g Guard) {
 	return g
 }
 
-func prunes(n rollout.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
+func prunes(n engine.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
 
-func (s Scene) beforeUninstall(id rollout.ID, n Node) (g Guard) {
+func (s Scene) beforeUninstall(id engine.ID, n Node) (g Guard) {
 	for _, o := range n.Objects {
 		stays := slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return c.Stays && ObjectOf(c) == o })
 		if stays || s.wantedBeside(id, o) {
@@ -98,7 +98,7 @@ func (s Scene) beforeUninstall(id rollout.ID, n Node) (g Guard) {
 		}
 	}
 	// An attempt that has not ended may have taken up what another node has.
-	if s.Observed[id].Verdict == rollout.Working {
+	if s.Observed[id].Status == engine.Working {
 		g.Possible = slices.DeleteFunc(s.Contents.Objects(), func(o v1alpha1.Object) bool { return n.has(o) || !s.wantedBeside(id, o) })
 	}
 	return g
@@ -112,7 +112,7 @@ type Spared struct {
 }
 
 // Spared says what a step must leave. A teardown has consent for every claim, or has found none to lose.
-func (s Scene) Spared(step rollout.Entry) Spared {
+func (s Scene) Spared(step engine.Entry) Spared {
 	g := s.Guard(step)
 	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
 	for _, l := range s.Live {
@@ -139,17 +139,17 @@ func (s Scene) Wanted(o v1alpha1.Object) bool {
 }
 
 // pendingBeside reports whether a release other than these may yet take up an object.
-func (s Scene) pendingBeside(ids ...rollout.ID) bool {
-	return slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool {
+func (s Scene) pendingBeside(ids ...engine.ID) bool {
+	return slices.ContainsFunc(s.Plan.Nodes, func(n engine.Node) bool {
 		return IsRelease(n.ID) && !s.ready(n.ID) && !slices.Contains(ids, n.ID)
 	})
 }
 
-func (s Scene) ready(id rollout.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
+func (s Scene) ready(id engine.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
 
 // wantedBeside reports whether another environment has an object, or another node that is not being uninstalled.
-func (s Scene) wantedBeside(id rollout.ID, o v1alpha1.Object) bool {
-	return slices.Contains(s.Shared, o) || s.Contents.holds(o, func(other rollout.ID) bool {
+func (s Scene) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
+	return slices.Contains(s.Shared, o) || s.Contents.holds(o, func(other engine.ID) bool {
 		e, ok := s.Decision.Inventory[other]
 		return ok && other != id && (!e.Removing || e.Retain)
 	})
@@ -174,7 +174,7 @@ func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 func (k Keeps) Planning(s Scene) Keeps {
 	next := Keeps{}
 	maps.Copy(next, k)
-	for _, step := range slices.Concat(s.Decision.Steps, k.Early(s)) {
+	for _, step := range slices.Concat(s.Decision.Writes, k.Early(s)) {
 		keep, g := next[step.ID], s.Guard(step)
 		if keep.Write == WriteOf(step) || len(g.Needed)+len(g.Possible) == 0 {
 			continue

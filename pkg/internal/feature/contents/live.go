@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -149,7 +149,7 @@ var labelGroups = map[string]string{
 }
 
 // IsRelease tells the nodes through which Flux makes other objects.
-func IsRelease(id rollout.ID) bool { return labelGroups[id.Kind()] != "" }
+func IsRelease(id engine.ID) bool { return labelGroups[id.Kind()] != "" }
 
 // releaseSpec is what this package reads of a HelmRelease or a Kustomization.
 type releaseSpec struct {
@@ -161,14 +161,14 @@ type releaseSpec struct {
 	HealthCheckExprs             []kustomize.CustomHealthCheck
 }
 
-func specOf(n rollout.Node) releaseSpec {
+func specOf(n engine.Node) releaseSpec {
 	var release struct{ Spec releaseSpec }
 	_ = json.Unmarshal(n.Spec, &release) // It was rendered from Flux's types.
 	return release.Spec
 }
 
 // AppliedBy reports whether Flux's labels on an object name a release in the given namespace.
-func AppliedBy(obj metav1.Object, namespace string, release rollout.ID) bool {
+func AppliedBy(obj metav1.Object, namespace string, release engine.ID) bool {
 	labels, group := obj.GetLabels(), labelGroups[release.Kind()]
 	return group != "" && labels[group+"/namespace"] == namespace && labels[group+"/name"] == release.Name()
 }

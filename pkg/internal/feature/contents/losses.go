@@ -8,17 +8,17 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Losses describes what a plan does to claims and CRDs that needs consent.
-func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
+func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses []string) {
 	claims := c.Claims()
 	if len(claims) == 0 && !slices.ContainsFunc(c.ids(), c.defines) {
 		return nil
 	}
-	stays := func(id rollout.ID) bool {
+	stays := func(id engine.ID) bool {
 		e, ok := inventory[id]
 		return ok && !e.Removing && !plan.Removes(e)
 	}
@@ -35,10 +35,10 @@ func (c Contents) Losses(plan rollout.Plan, inventory rollout.Inventory) (losses
 	return losses
 }
 
-func (c Contents) defines(id rollout.ID) bool { return len(c.Nodes[id].definitions()) > 0 }
+func (c Contents) defines(id engine.ID) bool { return len(c.Nodes[id].definitions()) > 0 }
 
 // uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
-func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.VolumeClaim, stays func(rollout.ID) bool) (losses []string) {
+func (c Contents) uninstalling(id engine.ID, replaced bool, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool) (losses []string) {
 	n, unless := c.Nodes[id], ", unless another component has taken it up by then"
 	if replaced {
 		unless = ""
@@ -64,14 +64,14 @@ func (c Contents) uninstalling(id rollout.ID, replaced bool, claims []v1alpha1.V
 
 // contains reports whether an object of a release is a claim's namespace, or defines the kind of its owner.
 // A Kustomization is rendered so that it prunes no Namespace.
-func contains(release rollout.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) bool {
+func contains(release engine.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) bool {
 	_, group, _ := strings.Cut(o.Name, ".")
 	return o.Kind == kindNamespace && o.Name == claim.Namespace && release.Kind() == helmv2.HelmReleaseKind ||
 		o.Kind == kindDefinition && group == claim.Owner.Group
 }
 
 // releasing describes the claims and CRDs that Flux may delete when it is given n, whatever their annotations say.
-func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout.Inventory) (losses []string) {
+func (c Contents) releasing(n engine.Node, plan engine.Plan, inventory engine.Inventory) (losses []string) {
 	spec := specOf(n)
 	install, upgrade := spec.Install.GetRemediation(), spec.Upgrade.GetRemediation()
 	var how string
@@ -79,7 +79,7 @@ func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout
 	switch _, installed := inventory[n.ID]; {
 	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
 		claims, how = c.loose(plan, inventory), "its install.remediation has Flux uninstall all that a failed install has taken up"
-	case slices.ContainsFunc(n.After, func(id rollout.ID) bool { return slices.Contains(c.Renamed, id) }):
+	case slices.ContainsFunc(n.After, func(id engine.ID) bool { return slices.Contains(c.Renamed, id) }):
 		how = "its chart has another name now, for which Flux uninstalls it"
 	case spec.Force:
 		how = "force: true has Flux recreate an object whose immutable field changes"
@@ -100,7 +100,7 @@ func (c Contents) releasing(n rollout.Node, plan rollout.Plan, inventory rollout
 }
 
 // loose lists the claims that a new component may take up: those that were left, and those of the releases that change.
-func (c Contents) loose(plan rollout.Plan, inventory rollout.Inventory) []v1alpha1.VolumeClaim {
+func (c Contents) loose(plan engine.Plan, inventory engine.Inventory) []v1alpha1.VolumeClaim {
 	claims := slices.Concat(c.Unused, c.Mounted)
 	for _, n := range plan.Nodes {
 		if inventory[n.ID].Digest != n.Digest {

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -29,12 +29,12 @@ func KeepAnnotations() map[string]string {
 func Kept(obj metav1.Object) bool { return obj.GetAnnotations()[annotationKept] != "" }
 
 // KeptByAuthor reports whether someone else has told the release never to delete an object.
-func KeptByAuthor(obj metav1.Object, release rollout.ID) bool {
+func KeptByAuthor(obj metav1.Object, release engine.ID) bool {
 	return !Kept(obj) && spares(obj, release)
 }
 
 // spares reports whether a release would leave an object that it no longer has.
-func spares(obj metav1.Object, release rollout.ID) bool {
+func spares(obj metav1.Object, release engine.ID) bool {
 	if release.Kind() == helmv2.HelmReleaseKind {
 		return obj.GetAnnotations()[annotationHelmPolicy] == "keep"
 	}
@@ -52,7 +52,7 @@ func SaysKeep(key string) bool {
 // Held is an object, and the release that has it.
 type Held struct {
 	v1alpha1.Object
-	Release rollout.ID
+	Release engine.ID
 }
 
 // Exposed lists the claims that a release which stays would delete if it dropped them.
@@ -74,7 +74,7 @@ func (w World) Exposed(found Contents) (exposed []Held) {
 // Inherited lists the claims that a release would delete if it dropped them as it takes over what runs.
 // It is empty until the environment has the access with which to protect them.
 func (w World) Inherited() (exposed []Held) {
-	if slices.ContainsFunc(w.Plan.Nodes, func(n rollout.Node) bool { return n.Stage == rollout.StageAccess && w.Inventory[n.ID].Receipt == "" }) {
+	if slices.ContainsFunc(w.Plan.Nodes, func(n engine.Node) bool { return n.Stage == engine.StageAccess && w.Inventory[n.ID].Receipt == "" }) {
 		return nil
 	}
 	for _, n := range w.Plan.Nodes {

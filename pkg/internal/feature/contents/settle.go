@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Settlement ends the keeping of some objects.
@@ -39,7 +39,7 @@ func (k Keeps) Settle(s Scene) Settlement {
 				out.Dropped = append(out.Dropped, Held{o, id})
 			}
 		}
-		if len(next.Objects) > 0 || s.Decision.Inventory[id].Due != "" {
+		if len(next.Objects) > 0 || s.Decision.Inventory[id].Pending != "" {
 			out.Left[id] = next
 		}
 	}
@@ -62,7 +62,7 @@ const (
 	releaseAll
 )
 
-func (s Scene) ending(id rollout.ID) ending {
+func (s Scene) ending(id engine.ID) ending {
 	e, exists := s.Decision.Inventory[id]
 	seen := s.Observed[id]
 	switch {
@@ -72,11 +72,11 @@ func (s Scene) ending(id rollout.ID) ending {
 		return endUnwanted
 	case !s.attempted(id) || s.pendingBeside(id):
 		return keepAll
-	case seen.Verdict == rollout.Ready && seen.Holds == nil, !prunes(e.Node):
+	case seen.Status == engine.Ready && seen.Objects == nil, !prunes(e.Node):
 		return releaseAll
-	case seen.Verdict == rollout.Ready:
+	case seen.Status == engine.Ready:
 		return endAll
-	case seen.Holds != nil && (seen.Verdict == rollout.Expired || seen.Verdict == rollout.Unready):
+	case seen.Objects != nil && (seen.Status == engine.Expired || seen.Status == engine.Unready):
 		// Nothing is left to take them up, and they may have the quota or the volume that their successors wait for.
 		return endDropped
 	}
@@ -84,9 +84,9 @@ func (s Scene) ending(id rollout.ID) ending {
 }
 
 // attempted reports whether Flux has the present spec. Only then does its inventory show what the release has dropped.
-func (s Scene) attempted(id rollout.ID) bool {
+func (s Scene) attempted(id engine.ID) bool {
 	e, seen := s.Decision.Inventory[id], s.Observed[id]
-	return e.Due == "" && seen.Follows == e.Receipt && seen.Digest == e.Digest
+	return e.Pending == "" && seen.Receipt == e.Receipt && seen.Digest == e.Digest
 }
 
 // reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.

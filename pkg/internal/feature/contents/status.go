@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // mostNamed limits the objects in one message.
@@ -33,8 +33,8 @@ type state struct {
 }
 
 // Status says how the contents of each release are doing.
-func (q Inquiry) Status() map[rollout.ID]rollout.ContentStatus {
-	statuses, cached := map[rollout.ID]rollout.ContentStatus{}, q.cached()
+func (q Inquiry) Status() map[engine.ID]engine.ContentStatus {
+	statuses, cached := map[engine.ID]engine.ContentStatus{}, q.cached()
 	for id, n := range q.Contents.Nodes {
 		if !IsRelease(id) {
 			continue
@@ -57,7 +57,7 @@ func (q Inquiry) Status() map[rollout.ID]rollout.ContentStatus {
 }
 
 // object judges one that a release lists. cached is nil if [World.Live] lacks it.
-func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) state {
+func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
 	answer, asked := q.Answers[o]
 	obj := cached
 	if asked {
@@ -68,7 +68,7 @@ func (q Inquiry) object(id rollout.ID, o v1alpha1.Object, cached metav1.Object) 
 	case answer.Hidden:
 		hidden := state{name: o.String(), hidden: true}
 		if answer.Fresh {
-			hidden.Doubt = readiness.Result{Verdict: rollout.Working, Message: cannotBeRead}
+			hidden.Doubt = readiness.Result{Verdict: engine.Working, Message: cannotBeRead}
 		}
 		return hidden
 	case gone && isJob(o):
@@ -102,16 +102,16 @@ func scalesToZero(o v1alpha1.Object) bool { return strings.HasSuffix(o.Group, "k
 const cannotBeRead = "cannot be read; an admin finds a missing permission with: stackbridge check"
 
 func damage(o v1alpha1.Object, what string) state {
-	return state{name: o.String(), State: readiness.Failed(rollout.Failing, what), damaged: true}
+	return state{name: o.String(), State: readiness.Failed(engine.Failing, what), damaged: true}
 }
 
 // passing tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
-func passing(release rollout.ID, o v1alpha1.Object) bool {
+func passing(release engine.ID, o v1alpha1.Object) bool {
 	return o.Kind == "Event" || o.Kind == kindDefinition && release.Kind() == helmv2.HelmReleaseKind
 }
 
 // judgedByFlux reports whether a release has its own expressions for the health of a kind.
-func judgedByFlux(release rollout.Node, o v1alpha1.Object) bool {
+func judgedByFlux(release engine.Node, o v1alpha1.Object) bool {
 	return slices.ContainsFunc(specOf(release).HealthCheckExprs, func(check kustomize.CustomHealthCheck) bool {
 		return schema.FromAPIVersionAndKind(check.APIVersion, check.Kind).GroupKind() == schema.GroupKind{Group: o.Group, Kind: o.Kind}
 	})
@@ -150,9 +150,9 @@ func workloadOf(pod *corev1.Pod) v1alpha1.Object {
 }
 
 // doubts are in order of weight.
-var doubts = []rollout.Verdict{rollout.Stalled, rollout.Failing, rollout.Working}
+var doubts = []engine.Status{engine.Stalled, engine.Failing, engine.Working}
 
-func summarize(states []state) (status rollout.ContentStatus) {
+func summarize(states []state) (status engine.ContentStatus) {
 	list := func(what func(state) string) string {
 		var lines []string
 		for _, s := range states {
@@ -172,13 +172,13 @@ func summarize(states []state) (status rollout.ContentStatus) {
 		}
 		return ""
 	}
-	status.Unwell = list(func(s state) string { return s.Fault })
-	status.Short = list(func(s state) string { return s.Short })
-	status.Damage = list(func(s state) string { return only(s.damaged, cmp.Or(s.Fault, s.Doubt.Message)) })
-	status.Hidden = list(func(s state) string { return only(s.hidden, cannotBeRead) })
+	status.Degraded = list(func(s state) string { return s.Fault })
+	status.Unavailable = list(func(s state) string { return s.Short })
+	status.Repairable = list(func(s state) string { return only(s.damaged, cmp.Or(s.Fault, s.Doubt.Message)) })
+	status.Unreadable = list(func(s state) string { return only(s.hidden, cannotBeRead) })
 	for _, verdict := range doubts {
 		if message := list(func(s state) string { return only(s.Doubt.Verdict == verdict, s.Doubt.Message) }); message != "" {
-			status.Doubt = &rollout.Refusal{Verdict: verdict, Message: message}
+			status.NotRunning = &engine.Refusal{Status: verdict, Message: message}
 			break
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -18,10 +18,10 @@ var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // tried has db on trial, with Helm's last attempt begun at the given time after its write. Nothing that is asked for exists.
 func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.Inquiry {
 	e, seen := w.Inventory[db], w.Observed[db]
-	e.Unproven, seen.Applied = written, written.Add(applied)
+	e.UnverifiedSince, seen.Applied = written, written.Add(applied)
 	w.Inventory[db], w.Observed[db] = e, seen
 	q := contents.Inquiry{
-		World: w.World, Contents: w.found, Doubts: rollout.Input{}.Doubts, Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
+		World: w.World, Contents: w.found, Doubts: engine.Input{}.MustVerify, Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
 	}
 	for _, question := range q.Questions() {
 		q.Answers[question.Object] = contents.Answer{Fresh: question.Fresh}
@@ -43,16 +43,16 @@ func removedJob(at time.Duration, end batchv1.JobConditionType, hook string) *ba
 }
 
 func doubtOf(q contents.Inquiry) string {
-	if doubt := q.Status()[db].Doubt; doubt != nil {
-		return string(doubt.Verdict) + ": " + doubt.Message
+	if doubt := q.Status()[db].NotRunning; doubt != nil {
+		return string(doubt.Status) + ": " + doubt.Message
 	}
 	return ""
 }
 
 func TestAJobThatIsGoneCountsOnlyForTheAttemptThatRanIt(t *testing.T) {
 	const unknown = "failing: Job/migrate is gone, and nothing shows that it succeeded"
-	withJob := func() *world { return running(map[rollout.ID][]string{db: {"shop_migrate_batch_Job"}}) }
-	withHook := func() *world { return running(map[rollout.ID][]string{db: {}}) }
+	withJob := func() *world { return running(map[engine.ID][]string{db: {"shop_migrate_batch_Job"}}) }
+	withHook := func() *world { return running(map[engine.ID][]string{db: {}}) }
 	for name, test := range map[string]struct {
 		inquiry contents.Inquiry
 		want    string
@@ -75,15 +75,15 @@ func TestAJobThatIsGoneCountsOnlyForTheAttemptThatRanIt(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNeitherMissingNorReady(t *testing.T) {
-	q := running(map[rollout.ID][]string{db: {"shop_login__Secret", "shop_db__Service"}}).tried(0)
-	if got := q.Status()[db].Damage; got != "Secret/login is missing, Service/db is missing" {
+	q := running(map[engine.ID][]string{db: {"shop_login__Secret", "shop_db__Service"}}).tried(0)
+	if got := q.Status()[db].Repairable; got != "Secret/login is missing, Service/db is missing" {
 		t.Errorf("the damage is %q", got)
 	}
 	for object, answer := range q.Answers {
 		answer.Hidden = true
 		q.Answers[object] = answer
 	}
-	if got := q.Status()[db]; got.Unwell+got.Damage != "" || got.Hidden == "" || got.Doubt == nil || got.Doubt.Verdict != rollout.Working {
+	if got := q.Status()[db]; got.Degraded+got.Repairable != "" || got.Unreadable == "" || got.NotRunning == nil || got.NotRunning.Status != engine.Working {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -92,11 +92,11 @@ func TestAnOperatorsWorkloadCountsForHealthAlone(t *testing.T) {
 	made := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "shop", Name: "orders", OwnerReferences: []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Database", Name: "orders"}},
 	}}
-	q := running(map[rollout.ID][]string{db: {"shop_orders_example.com_Database"}}, made).tried(0)
+	q := running(map[engine.ID][]string{db: {"shop_orders_example.com_Database"}}, made).tried(0)
 	for object := range q.Answers {
 		q.Answers[object] = contents.Answer{Object: &metav1.PartialObjectMetadata{}}
 	}
-	if got := q.Status()[db]; got.Doubt != nil || got.Short != "StatefulSet/orders has 0 of 1 Pods ready" {
+	if got := q.Status()[db]; got.NotRunning != nil || got.Unavailable != "StatefulSet/orders has 0 of 1 Pods ready" {
 		t.Errorf("got %+v", got)
 	}
 }

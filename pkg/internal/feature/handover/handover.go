@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // KindPlain is the kind of a release that only Helm knows.
@@ -49,9 +49,9 @@ const (
 type Handover struct {
 	Component string `json:"component,omitempty"`
 	// Node and Identity are the component's as it was agreed to.
-	Node     rollout.ID `json:"node"`
-	Identity string     `json:"identity,omitempty"`
-	From     Ref        `json:"from"`
+	Node     engine.ID `json:"node"`
+	Identity string    `json:"identity,omitempty"`
+	From     Ref       `json:"from"`
 	// InPlace is set if From becomes the component's own object.
 	InPlace bool `json:"inPlace,omitempty"`
 	// Parents are the Kustomizations that still apply From.
@@ -78,8 +78,8 @@ type History struct {
 func (h Handover) pending() bool { return h.Stage == Found || h.Stage == Agreed || h.Stage == Begun }
 
 // Fits reports whether the plan has the component as it was agreed to.
-func (h Handover) Fits(plan rollout.Plan) bool {
-	return slices.ContainsFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == h.Node && n.Identity == h.Identity })
+func (h Handover) Fits(plan engine.Plan) bool {
+	return slices.ContainsFunc(plan.Nodes, func(n engine.Node) bool { return n.ID == h.Node && n.Identity == h.Identity })
 }
 
 // hasOwner reports whether an object other than the component's own is, or will be, there to take the release back.
@@ -91,7 +91,7 @@ func (h Handover) hasOwner() bool {
 type State []Handover
 
 // Conflict says why the plan may release and remove nothing.
-func (s State) Conflict(plan rollout.Plan) string {
+func (s State) Conflict(plan engine.Plan) string {
 	for _, h := range s {
 		switch {
 		case h.Stage == Found:
@@ -108,7 +108,7 @@ func (s State) Conflict(plan rollout.Plan) string {
 }
 
 // Awaited says, by component, why it may not be released yet.
-func (s State) Awaited(plan rollout.Plan) map[string]string {
+func (s State) Awaited(plan engine.Plan) map[string]string {
 	awaited := map[string]string{}
 	if conflict := s.Conflict(plan); conflict != "" {
 		for _, n := range plan.Nodes {
@@ -125,7 +125,7 @@ func (s State) Awaited(plan rollout.Plan) map[string]string {
 }
 
 // After returns the state as a decision leaves it. One component at a time is between its owners.
-func (s State) After(plan rollout.Plan, d rollout.Decision) State {
+func (s State) After(plan engine.Plan, d engine.Decision) State {
 	next := slices.Clone(s)
 	busy := s.Conflict(plan) != ""
 	for i, h := range next {
@@ -134,7 +134,7 @@ func (s State) After(plan rollout.Plan, d rollout.Decision) State {
 		}
 		busy = busy || next[i].Stage == Begun || next[i].Stage == Handed || h.Component == "" && h.pending()
 	}
-	if i := slices.IndexFunc(next, func(h Handover) bool { return h.Stage == Agreed && slices.Contains(d.Ripe, h.Component) }); i >= 0 && !busy {
+	if i := slices.IndexFunc(next, func(h Handover) bool { return h.Stage == Agreed && slices.Contains(d.Unblocked, h.Component) }); i >= 0 && !busy {
 		next[i].Stage = Begun
 	}
 	return next
@@ -183,7 +183,7 @@ func (s State) Returned(orphan bool) (components []string) {
 
 // Outdated finds a component that has changed since it was taken over, and whose old owner would undo that.
 // There is none while a takeover is incomplete, for the way back must be open then.
-func (s State) Outdated(inventory rollout.Inventory) (Handover, bool) {
+func (s State) Outdated(inventory engine.Inventory) (Handover, bool) {
 	for _, h := range s {
 		if e, ok := inventory[h.Node]; ok && h.Component != "" && s.Complete() && h.hasOwner() && e.Digest != h.Digest {
 			return h, true

@@ -6,44 +6,44 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-var plan = rollout.Plan{Nodes: []rollout.Node{{ID: "a", Component: "a"}, {ID: "b", Component: "b"}}}
+var plan = engine.Plan{Nodes: []engine.Node{{ID: "a", Component: "a"}, {ID: "b", Component: "b"}}}
 
 func state(stages ...handover.Stage) (s handover.State) {
 	for i, stage := range stages {
 		name := plan.Nodes[i].Component
-		s = append(s, handover.Handover{Component: name, Node: rollout.ID(name), From: handover.Ref{Kind: "HelmRelease", Name: name}, Stage: stage})
+		s = append(s, handover.Handover{Component: name, Node: engine.ID(name), From: handover.Ref{Kind: "HelmRelease", Name: name}, Stage: stage})
 	}
 	return s
 }
 
 func TestOneComponentAtATime(t *testing.T) {
-	aReady := rollout.State{Nodes: map[rollout.ID]rollout.Progress{"a": {ReadyAt: time.Unix(1, 0)}}}
+	aReady := engine.State{Nodes: map[engine.ID]engine.Progress{"a": {ReadyAt: time.Unix(1, 0)}}}
 	for _, c := range []struct {
 		from     handover.State
-		decision rollout.Decision
+		decision engine.Decision
 		want     string
 	}{
-		{state(handover.Agreed, handover.Agreed), rollout.Decision{}, "agreed agreed"},
-		{state(handover.Agreed, handover.Agreed), rollout.Decision{Ripe: []string{"a", "b"}}, "begun agreed"},
-		{state(handover.Agreed, handover.Agreed), rollout.Decision{Ripe: []string{"b"}}, "agreed begun"},
-		{state(handover.Begun, handover.Agreed), rollout.Decision{Ripe: []string{"a", "b"}}, "begun agreed"},
-		{state(handover.Handed, handover.Agreed), rollout.Decision{Ripe: []string{"b"}}, "handed agreed"},
-		{state(handover.Handed, handover.Agreed), rollout.Decision{Ripe: []string{"b"}, State: aReady}, "running begun"},
-		{state(handover.Found, handover.Agreed), rollout.Decision{Ripe: []string{"a", "b"}}, "found agreed"},
+		{state(handover.Agreed, handover.Agreed), engine.Decision{}, "agreed agreed"},
+		{state(handover.Agreed, handover.Agreed), engine.Decision{Unblocked: []string{"a", "b"}}, "begun agreed"},
+		{state(handover.Agreed, handover.Agreed), engine.Decision{Unblocked: []string{"b"}}, "agreed begun"},
+		{state(handover.Begun, handover.Agreed), engine.Decision{Unblocked: []string{"a", "b"}}, "begun agreed"},
+		{state(handover.Handed, handover.Agreed), engine.Decision{Unblocked: []string{"b"}}, "handed agreed"},
+		{state(handover.Handed, handover.Agreed), engine.Decision{Unblocked: []string{"b"}, State: aReady}, "running begun"},
+		{state(handover.Found, handover.Agreed), engine.Decision{Unblocked: []string{"a", "b"}}, "found agreed"},
 	} {
 		next := c.from.After(plan, c.decision)
 		if got := fmt.Sprint(next[0].Stage, " ", next[1].Stage); got != c.want {
-			t.Errorf("from %s and %s with %v ripe: got %s, want %s", c.from[0].Stage, c.from[1].Stage, c.decision.Ripe, got, c.want)
+			t.Errorf("from %s and %s with %v ripe: got %s, want %s", c.from[0].Stage, c.from[1].Stage, c.decision.Unblocked, got, c.want)
 		}
 	}
 }
 
 func TestARenamedComponentHoldsEverything(t *testing.T) {
-	renamed := rollout.Plan{Nodes: []rollout.Node{{ID: "a", Component: "a"}, {ID: "c", Component: "c"}}}
+	renamed := engine.Plan{Nodes: []engine.Node{{ID: "a", Component: "a"}, {ID: "c", Component: "c"}}}
 	if got := state(handover.Running, handover.Agreed).Awaited(renamed)["c"]; !strings.Contains(got, "component b is no longer as it was") {
 		t.Errorf("c, which may be b's release, waits for %q", got)
 	}

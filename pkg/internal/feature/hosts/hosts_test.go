@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // cluster is a Source that counts its reads.
@@ -111,8 +111,8 @@ func TestARouteElsewhereTakesBothLabelsAndInventory(t *testing.T) {
 	source := clusterOf(t, elsewhere("ours", "dev"), elsewhere("forged", "dev"), elsewhere("theirs", "other"))
 	scope := hosts.Scope{
 		Namespace: "dev",
-		Inventory: rollout.Inventory{"HelmRelease/web": {Node: rollout.Node{Component: "web"}}},
-		Observed: map[rollout.ID]rollout.Observation{"HelmRelease/web": {Holds: []string{
+		Inventory: engine.Inventory{"HelmRelease/web": {Node: engine.Node{Component: "web"}}},
+		Observed: map[engine.ID]engine.Observation{"HelmRelease/web": {Objects: []string{
 			"other_ours_networking.k8s.io_Ingress", "other_theirs_networking.k8s.io_Ingress", "other_forged__Service",
 		}}},
 	}

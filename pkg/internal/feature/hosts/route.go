@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Kind is a kind of object that says where requests go.
@@ -49,7 +49,7 @@ type Route struct {
 // Release is a HelmRelease or a Kustomization.
 type Release struct {
 	Namespace string
-	ID        rollout.ID
+	ID        engine.ID
 }
 
 // Parent is a Gateway, or the part of one, that an HTTPRoute attaches to. Its Key is zero if it is of another kind.
@@ -81,7 +81,7 @@ func Read(kind Kind, obj *unstructured.Unstructured) Route {
 	r, labels := Route{Key: Key{obj.GetNamespace(), obj.GetName()}}, obj.GetLabels()
 	for _, by := range [][2]string{{"HelmRelease/", "helm.toolkit.fluxcd.io/"}, {"Kustomization/", "kustomize.toolkit.fluxcd.io/"}} {
 		if name := labels[by[1]+"name"]; name != "" {
-			r.Releases = append(r.Releases, Release{labels[by[1]+"namespace"], rollout.ID(by[0] + name)})
+			r.Releases = append(r.Releases, Release{labels[by[1]+"namespace"], engine.ID(by[0] + name)})
 		}
 	}
 	switch {

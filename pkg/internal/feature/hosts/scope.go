@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Source finds routes. A kind that the cluster lacks has none, and an error means that nothing is known.
@@ -17,8 +17,8 @@ type Source interface {
 // Scope is an environment, as far as it decides which routes are its own.
 type Scope struct {
 	Namespace string
-	Inventory rollout.Inventory
-	Observed  map[rollout.ID]rollout.Observation
+	Inventory engine.Inventory
+	Observed  map[engine.ID]engine.Observation
 }
 
 // Update returns the present addresses. The cache is believed only if it agrees with what is stored, and
@@ -74,7 +74,7 @@ func (s Scope) routes(ctx context.Context, from Source, kind Kind) ([]Route, err
 		return nil, err
 	}
 	for id, seen := range s.Observed {
-		for _, entry := range seen.Holds {
+		for _, entry := range seen.Objects {
 			held, _ := readiness.ParseHeld(entry)
 			if held.Group != kind.Group() || held.Kind != string(kind) || held.Namespace == s.Namespace {
 				continue

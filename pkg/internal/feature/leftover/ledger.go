@@ -6,35 +6,35 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Ledger remembers what the inventory cannot tell: which data came to be, and which was left. Its JSON form is stored.
 type Ledger struct {
-	Data []Datum `json:"data,omitempty"`
+	Data []DataStore `json:"data,omitempty"`
 	// Retaining names the delivered components that a removal would leave in place.
 	Retaining []string `json:"retaining,omitempty"`
 	// ReadSecrets is set once stored secrets have been read. An earlier environment of the name may have set them.
 	ReadSecrets bool `json:"readSecrets,omitempty"`
 }
 
-// Datum is a thing that holds data, and was seen to exist.
-type Datum struct {
-	rollout.Datum
+// DataStore is a thing that holds data, and was seen to exist.
+type DataStore struct {
+	engine.DataStore
 	Component string `json:"component,omitempty"`
 	// Node is the one that has it, and is empty once it has been left behind.
-	Node rollout.ID `json:"node,omitempty"`
+	Node engine.ID `json:"node,omitempty"`
 	// Retain is that node's.
 	Retain bool `json:"retain,omitempty"`
 }
 
 // After returns the ledger as a decision leaves it. Only a node that is seen ready
 // shows which data there is: one that is refused or rolled back makes and drops nothing.
-func (l Ledger) After(inventory rollout.Inventory, observed map[rollout.ID]rollout.Observation) Ledger {
-	ready := func(e rollout.Entry) bool {
+func (l Ledger) After(inventory engine.Inventory, observed map[engine.ID]engine.Observation) Ledger {
+	ready := func(e engine.Entry) bool {
 		o := observed[e.ID]
-		return e.Due == "" && !e.Removing && o.Follows == e.Receipt && o.Digest == e.Digest && o.Verdict == rollout.Ready
+		return e.Pending == "" && !e.Removing && o.Receipt == e.Receipt && o.Digest == e.Digest && o.Status == engine.Ready
 	}
 	next := Ledger{ReadSecrets: l.ReadSecrets}
 	for _, e := range inventory.Entries() {
@@ -44,13 +44,13 @@ func (l Ledger) After(inventory rollout.Inventory, observed map[rollout.ID]rollo
 		}
 		for _, d := range e.Data {
 			if ready(e) {
-				next.Data = append(next.Data, Datum{d, e.Component, e.ID, e.Retain})
+				next.Data = append(next.Data, DataStore{d, e.Component, e.ID, e.Retain})
 			}
 		}
 	}
 	for _, d := range l.Data {
 		switch e, there := inventory[d.Node]; {
-		case slices.ContainsFunc(next.Data, func(now Datum) bool { return now.Name == d.Name }):
+		case slices.ContainsFunc(next.Data, func(now DataStore) bool { return now.Name == d.Name }):
 		case there && !ready(e):
 			d.Retain = e.Retain
 			next.Data = append(next.Data, d)
@@ -59,21 +59,21 @@ func (l Ledger) After(inventory rollout.Inventory, observed map[rollout.ID]rollo
 			next.Data = append(next.Data, d)
 		}
 	}
-	slices.SortFunc(next.Data, func(a, b Datum) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(next.Data, func(a, b DataStore) int { return cmp.Compare(a.Name, b.Name) })
 	slices.Sort(next.Retaining)
 	next.Retaining = slices.Compact(next.Retaining)
 	return next
 }
 
 // Losses is [rollout.Losses], except that data is said to stay only if the policy that says so has taken effect.
-func (l Ledger) Losses(plan rollout.Plan, inventory rollout.Inventory, protected bool) []string {
+func (l Ledger) Losses(plan engine.Plan, inventory engine.Inventory, protected bool) []string {
 	inventory = maps.Clone(inventory)
 	for _, known := range l.Data {
 		e := inventory[known.Node]
-		if i := slices.Index(e.Data, rollout.Datum{Name: known.Name, Stays: true}); i >= 0 && !known.Stays {
+		if i := slices.Index(e.Data, engine.DataStore{Name: known.Name, Stays: true}); i >= 0 && !known.Stays {
 			e.Data = slices.Clone(e.Data)
-			e.Data[i], inventory[e.ID] = known.Datum, e
+			e.Data[i], inventory[e.ID] = known.DataStore, e
 		}
 	}
-	return rollout.Losses(plan, inventory, protected)
+	return engine.Losses(plan, inventory, protected)
 }

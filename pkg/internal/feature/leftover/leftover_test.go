@@ -4,53 +4,53 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var (
-	bucket = rollout.Datum{Name: "bucket", Stays: true}
-	queue  = rollout.Datum{Name: "queue"}
+	bucket = engine.DataStore{Name: "bucket", Stays: true}
+	queue  = engine.DataStore{Name: "queue"}
 )
 
 // step is the stack of the component cloud, as one pass finds it. It is gone if it has no verdict.
 type step struct {
-	verdict          rollout.Verdict
-	data             []rollout.Datum
+	verdict          engine.Status
+	data             []engine.DataStore
 	retain, removing bool
-	due              rollout.Action
+	due              engine.Action
 }
 
-func ready(data ...rollout.Datum) step { return step{verdict: rollout.Ready, data: data} }
+func ready(data ...engine.DataStore) step { return step{verdict: engine.Ready, data: data} }
 
 func (s step) on(l leftover.Ledger) leftover.Ledger {
 	if s.verdict == "" {
 		return l.After(nil, nil)
 	}
-	node := rollout.Node{ID: "Stack/cloud", Component: "cloud", Data: s.data, Retain: s.retain}
-	return l.After(rollout.Inventory{node.ID: {Node: node, Removing: s.removing, Due: s.due}},
-		map[rollout.ID]rollout.Observation{node.ID: {Verdict: s.verdict}})
+	node := engine.Node{ID: "Stack/cloud", Component: "cloud", Data: s.data, Retain: s.retain}
+	return l.After(engine.Inventory{node.ID: {Node: node, Removing: s.removing, Pending: s.due}},
+		map[engine.ID]engine.Observation{node.ID: {Status: s.verdict}})
 }
 
 func TestWhichDataStays(t *testing.T) {
-	both, gone := []rollout.Datum{bucket, queue}, step{}
+	both, gone := []engine.DataStore{bucket, queue}, step{}
 	for name, c := range map[string]struct {
 		steps []step
 		want  string
 	}{
 		"living":            {[]step{ready(both...)}, "bucket "},
-		"never ready":       {[]step{{verdict: rollout.Stalled, data: both}, gone}, ""},
-		"never accepted":    {[]step{ready(), {verdict: rollout.Ready, data: both, due: rollout.Apply}, gone}, ""},
+		"never ready":       {[]step{{verdict: engine.Stalled, data: both}, gone}, ""},
+		"never accepted":    {[]step{ready(), {verdict: engine.Ready, data: both, due: engine.Apply}, gone}, ""},
 		"dropped":           {[]step{ready(both...), ready(), ready()}, "bucket! "},
-		"a drop that fails": {[]step{ready(both...), {verdict: rollout.Stalled}}, "bucket "},
+		"a drop that fails": {[]step{ready(both...), {verdict: engine.Stalled}}, "bucket "},
 		"taken up again":    {[]step{ready(both...), gone, ready(bucket)}, "bucket "},
-		"not taken up yet":  {[]step{ready(both...), gone, {verdict: rollout.Stalled, data: both}}, "bucket! "},
-		"no longer to stay": {[]step{ready(bucket), ready(rollout.Datum{Name: "bucket"}), gone}, ""},
-		"removed":           {[]step{ready(both...), {verdict: rollout.Ready, data: both, removing: true}, gone}, "bucket! "},
-		"retained":          {[]step{ready(both...), {verdict: rollout.Ready, data: both, removing: true, retain: true}, gone}, "bucket! queue! "},
+		"not taken up yet":  {[]step{ready(both...), gone, {verdict: engine.Stalled, data: both}}, "bucket! "},
+		"no longer to stay": {[]step{ready(bucket), ready(engine.DataStore{Name: "bucket"}), gone}, ""},
+		"removed":           {[]step{ready(both...), {verdict: engine.Ready, data: both, removing: true}, gone}, "bucket! "},
+		"retained":          {[]step{ready(both...), {verdict: engine.Ready, data: both, removing: true, retain: true}, gone}, "bucket! queue! "},
 		"dropped from a stack that is to be retained": {
-			[]step{{verdict: rollout.Ready, data: both, retain: true}, {verdict: rollout.Ready, retain: true}}, "cloud bucket! ",
+			[]step{{verdict: engine.Ready, data: both, retain: true}, {verdict: engine.Ready, retain: true}}, "cloud bucket! ",
 		},
 	} {
 		var estate leftover.Estate
@@ -69,7 +69,7 @@ func TestWhichDataStays(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	estate := leftover.Estate{
-		Ledger:    step{verdict: rollout.Ready, data: []rollout.Datum{queue}, retain: true}.on(leftover.Ledger{}),
+		Ledger:    step{verdict: engine.Ready, data: []engine.DataStore{queue}, retain: true}.on(leftover.Ledger{}),
 		Addresses: hosts.Addresses{{Host: "a.test", Component: "web"}, {Host: "a.test", Component: "web", URL: "http://a.test/api"}},
 		Retained:  []string{"db", "cloud"}, Folder: "/stackbridge/default/dev",
 	}
@@ -80,9 +80,9 @@ func TestSummary(t *testing.T) {
 }
 
 func TestDataIsNotSaidToStayByAPolicyThatFailed(t *testing.T) {
-	node := rollout.Node{ID: "Stack/cloud", Component: "cloud", Data: []rollout.Datum{{Name: "queue", Stays: true}}}
-	ledger := step{verdict: rollout.Stalled, data: node.Data}.on(ready(queue).on(leftover.Ledger{}))
-	got := ledger.Losses(rollout.Plan{}, rollout.Inventory{node.ID: {Node: node}}, false)
+	node := engine.Node{ID: "Stack/cloud", Component: "cloud", Data: []engine.DataStore{{Name: "queue", Stays: true}}}
+	ledger := step{verdict: engine.Stalled, data: node.Data}.on(ready(queue).on(leftover.Ledger{}))
+	got := ledger.Losses(engine.Plan{}, engine.Inventory{node.ID: {Node: node}}, false)
 	if want := "queue of cloud would be deleted, with its data"; len(got) != 1 || got[0] != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Head is where a reference led when it was last fetched, or why it led nowhere. Its JSON form is stored.
@@ -16,9 +16,9 @@ type Head struct {
 }
 
 // Heads brings before up to date. A reference that is being fetched keeps what was known of it.
-func Heads(before []Head, sightings []rollout.Sighting) []Head {
+func Heads(before []Head, fetches []engine.Fetch) []Head {
 	var heads []Head
-	for _, s := range sightings {
+	for _, s := range fetches {
 		head := find(before, s.Ref)
 		if !s.Pending() {
 			head = Head{Of(s.Ref, s.Revision), s.Problem}

@@ -45,7 +45,7 @@ func (o Original) belongings() map[string]string {
 			continue
 		}
 		outputs := settings{}
-		outputs.read(o.Offer.Components[c.Name].Outputs)
+		outputs.read(o.Lendable.Components[c.Name].Outputs)
 		for path, name := range outputs {
 			if strings.HasSuffix(path, ".name") && strings.Contains(name, c.AWS.TenantPrefix()) {
 				all[name] = "the AWS resource " + name
@@ -63,7 +63,7 @@ func (o Original) services() (all []string) {
 		}
 	}
 	for _, c := range o.Components {
-		for _, name := range o.Offer.Components[c.Name].Services {
+		for _, name := range o.Lendable.Components[c.Name].Services {
 			all = append(all, name+"."+cmp.Or(c.TargetNamespace, o.Namespace.Name))
 		}
 	}

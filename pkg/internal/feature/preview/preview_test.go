@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/preview"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const documents = `
@@ -116,10 +116,10 @@ func TestTiesAreTheOriginalsFixedNames(t *testing.T) {
 
 func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
 	original, _ := pair(t, chart("api", "")+", "+chart("agent", "")+", "+chart("rights", ""), "a", "a")
-	original.Access, original.Contents.Nodes = v1alpha1.AccessCluster, map[rollout.ID]contents.Node{}
+	original.Access, original.Contents.Nodes = v1alpha1.AccessCluster, map[engine.ID]contents.Node{}
 	for name, namespace := range map[string]string{"api": "shop", "agent": "monitoring", "rights": ""} {
 		objects := []v1alpha1.Object{{Kind: "Thing", Namespace: namespace, Name: name}}
-		original.Contents.Nodes[rollout.ID("HelmRelease/"+name)] = contents.Node{Component: name, Contents: v1alpha1.Contents{Objects: objects}}
+		original.Contents.Nodes[engine.ID("HelmRelease/"+name)] = contents.Node{Component: name, Contents: v1alpha1.Contents{Objects: objects}}
 	}
 	const want = "a clone stays in its own namespace, but in shop component agent runs Thing/agent in the namespace monitoring, " +
 		"and component rights runs the cluster-wide Thing/rights; borrow instead, with --only api"
@@ -147,7 +147,7 @@ func TestAKnownServiceIsATieWithoutSvcToo(t *testing.T) {
 		objects := []v1alpha1.Object{
 			{Kind: "Service", Namespace: "shop", Name: "postgres"}, {Kind: "ConfigMap", Namespace: "shop", Name: "settings"},
 		}
-		original.Contents.Nodes = map[rollout.ID]contents.Node{"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}}}
+		original.Contents.Nodes = map[engine.ID]contents.Node{"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}}}
 		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
 			t.Errorf("%s: %q", value, ties)
 		}

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Input is all that a decision depends on.
 type Input struct {
-	State     State
-	Sightings []Sighting
-	Observed  map[rollout.ID]rollout.Observation
+	State    State
+	Secrets  []SecretVersion
+	Observed map[engine.ID]engine.Observation
 	// Plan gives the order.
-	Plan rollout.Plan
+	Plan engine.Plan
 	// Namespace is nil unless a decision has asked for a look. It must be read after the sightings.
 	Namespace *Namespace
 	// Hold, if set, is what every restart has to wait for.
@@ -39,13 +39,13 @@ type Decision struct {
 	Look bool
 	// Due are the restarts to make, and Made those that are newly seen to have been made.
 	Due, Made []Restart
-	// Wake is when time alone may change the decision. It is zero for never.
-	Wake time.Time
+	// RequeueAt is when time alone may change the decision. It is zero for never.
+	RequeueAt time.Time
 }
 
 // Decide takes a reload one step further. It does not change its input.
 func Decide(in Input) Decision {
-	d := Decision{State: in.State.notice(in.Sightings, in.Now)}
+	d := Decision{State: in.State.notice(in.Secrets, in.Now)}
 	if len(d.State.Changes) == 0 {
 		return Decision{State: d.State.rested(in.Observed)}
 	}
@@ -54,14 +54,14 @@ func Decide(in Input) Decision {
 		d.confirm(in.Namespace.Workloads)
 	}
 
-	unsettled, gathered := d.State.unsettled(in.Sightings), d.State.ChangedAt.Add(in.Wait)
+	unsettled, gathered := d.State.unsettled(in.Secrets), d.State.ChangedAt.Add(in.Wait)
 	switch {
 	case in.Hold != "":
 		d.State.Waiting = "waiting for " + in.Hold
 	case len(unsettled) > 0:
 		d.State.Waiting = "waiting for the content of " + phrase.List(unsettled)
 	case in.Wait > 0 && in.Now.Before(gathered):
-		d.State.Waiting, d.Wake = "waiting for further changes", gathered
+		d.State.Waiting, d.RequeueAt = "waiting for further changes", gathered
 	case in.Namespace == nil:
 		d.Look = true
 	default:
@@ -97,7 +97,7 @@ func (d *Decision) confirm(workloads []Workload) {
 // restart makes due what has its turn, and ends the round if nothing is left.
 func (d *Decision) restart(in Input) {
 	workloads := in.Namespace.Workloads
-	stale, busy := map[string][]string{}, map[rollout.ID]bool{}
+	stale, busy := map[string][]string{}, map[engine.ID]bool{}
 	for _, w := range workloads {
 		stale[w.ID] = d.State.stale(w)
 		if len(stale[w.ID]) > 0 || d.State.Restarts[w.ID].Made && !w.RolledOut {
@@ -149,10 +149,10 @@ func (s State) stale(w Workload) (secrets []string) {
 }
 
 // behind returns the nodes that need a busy one, directly or not.
-func behind(plan rollout.Plan, busy map[rollout.ID]bool) map[rollout.ID]bool {
-	held := map[rollout.ID]bool{}
+func behind(plan engine.Plan, busy map[engine.ID]bool) map[engine.ID]bool {
+	held := map[engine.ID]bool{}
 	for _, n := range plan.Nodes {
-		held[n.ID] = slices.ContainsFunc(n.After, func(id rollout.ID) bool { return busy[id] || held[id] })
+		held[n.ID] = slices.ContainsFunc(n.After, func(id engine.ID) bool { return busy[id] || held[id] })
 	}
 	return held
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestChangesAreGatheredAndUsersRestartInOrder(t *testing.T) {
@@ -22,7 +22,7 @@ func TestChangesAreGatheredAndUsersRestartInOrder(t *testing.T) {
 		s.after(wait - time.Second)
 	}
 	s.shows("a, b, c changed; waiting for further changes")
-	if got := s.decide().Wake; !got.Equal(s.now.Add(time.Second)) {
+	if got := s.decide().RequeueAt; !got.Equal(s.now.Add(time.Second)) {
 		t.Errorf("asks to be woken at %v, and it is %v", got, s.now)
 	}
 	s.after(time.Second, "db", "apart")
@@ -129,7 +129,7 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 	s.after(time.Minute, "app")
 
 	s.roll(app)
-	s.observed = map[rollout.ID]rollout.Observation{"app": {ContentStatus: rollout.ContentStatus{Short: "as a cache has it"}}}
+	s.observed = map[engine.ID]engine.Observation{"app": {ContentStatus: engine.ContentStatus{Unavailable: "as a cache has it"}}}
 	s.after(0)
 	s.shows("")
 	if got := s.state().Restarting["app"]; !got.Equal(end) {
@@ -142,32 +142,32 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 }
 
 func TestOnlyASettledSecretShowsItsContent(t *testing.T) {
-	var plan rollout.Plan
-	inventory, observed := rollout.Inventory{}, map[rollout.ID]rollout.Observation{}
-	for id, alter := range map[rollout.ID]func(*rollout.Entry, *rollout.Observation){
-		"Secret/due":             func(e *rollout.Entry, _ *rollout.Observation) { e.Due = rollout.Apply },
-		"Secret/edited":          func(_ *rollout.Entry, o *rollout.Observation) { o.Presence = rollout.Edited },
-		"Secret/lagging":         func(e *rollout.Entry, _ *rollout.Observation) { e.Receipt = "newer" },
-		"Secret/replaced":        func(e *rollout.Entry, _ *rollout.Observation) { e.Removing = true },
-		"Secret/settled":         func(*rollout.Entry, *rollout.Observation) {},
-		"ExternalSecret/syncing": func(_ *rollout.Entry, o *rollout.Observation) { o.Verdict = rollout.Working },
+	var plan engine.Plan
+	inventory, observed := engine.Inventory{}, map[engine.ID]engine.Observation{}
+	for id, alter := range map[engine.ID]func(*engine.Entry, *engine.Observation){
+		"Secret/due":             func(e *engine.Entry, _ *engine.Observation) { e.Pending = engine.Apply },
+		"Secret/edited":          func(_ *engine.Entry, o *engine.Observation) { o.Presence = engine.Edited },
+		"Secret/lagging":         func(e *engine.Entry, _ *engine.Observation) { e.Receipt = "newer" },
+		"Secret/replaced":        func(e *engine.Entry, _ *engine.Observation) { e.Removing = true },
+		"Secret/settled":         func(*engine.Entry, *engine.Observation) {},
+		"ExternalSecret/syncing": func(_ *engine.Entry, o *engine.Observation) { o.Status = engine.Working },
 	} {
-		e := rollout.Entry{Node: rollout.Node{ID: id, Kind: rollout.KindSecret}}
-		o := rollout.Observation{Presence: rollout.Intact, Verdict: rollout.Ready, Revision: "hash"}
+		e := engine.Entry{Node: engine.Node{ID: id, Kind: engine.KindSecret}}
+		o := engine.Observation{Presence: engine.Intact, Status: engine.Ready, Revision: "hash"}
 		alter(&e, &o)
 		plan.Nodes, inventory[id], observed[id] = append(plan.Nodes, e.Node), e, o
 	}
-	plan.Nodes = append(plan.Nodes, rollout.Node{ID: "Secret/unmade", Kind: rollout.KindSecret}, rollout.Node{ID: "HelmRelease/app"})
+	plan.Nodes = append(plan.Nodes, engine.Node{ID: "Secret/unmade", Kind: engine.KindSecret}, engine.Node{ID: "HelmRelease/app"})
 
-	sightings := Sightings(plan, inventory, observed)
+	versions := SecretVersions(plan, inventory, observed)
 	want := map[string]string{"edited": "old", "lagging": "old", "replaced": "old", "syncing": "old"}
 	before := maps.Clone(want)
 	before["removed"], want["settled"] = "old", "hash"
-	state := State{Contents: before}.notice(sightings, time.Now())
+	state := State{Contents: before}.notice(versions, time.Now())
 	if !reflect.DeepEqual(state.Contents, want) {
 		t.Errorf("remembers %v, want %v", state.Contents, want)
 	}
-	if got, want := state.unsettled(sightings), []string{"edited", "lagging", "replaced", "syncing"}; !slices.Equal(got, want) {
+	if got, want := state.unsettled(versions), []string{"edited", "lagging", "replaced", "syncing"}; !slices.Equal(got, want) {
 		t.Errorf("waits for %v, want %v", got, want)
 	}
 }

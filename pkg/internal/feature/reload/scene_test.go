@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const wait = 15 * time.Second
@@ -18,11 +18,11 @@ type scene struct {
 	t        *testing.T
 	now      time.Time
 	stored   []byte
-	plan     rollout.Plan
+	plan     engine.Plan
 	contents map[string]string
 	hold     string
 	running  []*Workload
-	observed map[rollout.ID]rollout.Observation
+	observed map[engine.ID]engine.Observation
 	// pods counts those that were ever made, and looks the times that the namespace was read.
 	pods, looks int
 	events      []Restart
@@ -37,9 +37,9 @@ func newScene(t *testing.T, secrets ...string) *scene {
 	return s
 }
 
-func (s *scene) add(name string, secrets []string, after ...rollout.ID) *Workload {
-	w := &Workload{ID: name, Release: rollout.ID(name), Secrets: secrets}
-	s.plan.Nodes, s.running = append(s.plan.Nodes, rollout.Node{ID: w.Release, After: after}), append(s.running, w)
+func (s *scene) add(name string, secrets []string, after ...engine.ID) *Workload {
+	w := &Workload{ID: name, Release: engine.ID(name), Secrets: secrets}
+	s.plan.Nodes, s.running = append(s.plan.Nodes, engine.Node{ID: w.Release, After: after}), append(s.running, w)
 	s.roll(w)
 	return w
 }
@@ -67,7 +67,7 @@ func (s *scene) state() (state State) {
 func (s *scene) decide() Decision {
 	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, Hold: s.hold, Wait: wait, Now: s.now}
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
-		in.Sightings = append(in.Sightings, Sighting{Name: name, Content: s.contents[name]})
+		in.Secrets = append(in.Secrets, SecretVersion{Name: name, Content: s.contents[name]})
 	}
 	d := Decide(in)
 	if d.Look {

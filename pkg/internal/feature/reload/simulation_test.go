@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // simulation checks each restart against what the Pods really hold, not against the stored state.
@@ -31,7 +31,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	}
 	for i := range 1 + s.random.IntN(8) {
 		name := fmt.Sprint("w", i)
-		var after []rollout.ID
+		var after []engine.ID
 		for _, w := range s.running {
 			if s.oneIn(3) {
 				after, s.needs[name] = append(after, w.Release), append(append(s.needs[name], w), s.needs[w.ID]...)

@@ -10,8 +10,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Annotation is the stamp on a Pod template.
@@ -27,7 +27,7 @@ type State struct {
 	// ChangedAt is when the last change was noticed. It only grows, whatever the clock does.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 	// Restarting holds the end of each restarted release's grace.
-	Restarting map[rollout.ID]time.Time `json:"restarting,omitempty"`
+	Restarting map[engine.ID]time.Time `json:"restarting,omitempty"`
 
 	// Changes holds the round's Secrets by name, and Restarts its workloads by ID. At rest both are empty.
 	Changes  map[string]Change  `json:"changes,omitempty"`
@@ -67,16 +67,16 @@ func (r Restart) Stamp() string { return r.Covers.UTC().Format(time.RFC3339Nano)
 
 // notice returns a copy of s with the changes that the sightings show. An
 // unsettled Secret shows none, so an edit that is put back restarts nothing.
-func (s State) notice(sightings []Sighting, now time.Time) State {
+func (s State) notice(versions []SecretVersion, now time.Time) State {
 	next := s
 	next.Contents, next.Changes, next.Restarts = map[string]string{}, map[string]Change{}, map[string]Restart{}
 	maps.Copy(next.Restarts, s.Restarts)
-	next.Restarting = map[rollout.ID]time.Time{}
+	next.Restarting = map[engine.ID]time.Time{}
 	maps.Copy(next.Restarting, s.Restarting)
 	if !now.After(s.ChangedAt) {
 		now = s.ChangedAt.Add(time.Microsecond)
 	}
-	for _, seen := range sightings {
+	for _, seen := range versions {
 		before := s.Contents[seen.Name]
 		content := cmp.Or(seen.Content, before)
 		if content != "" {
@@ -93,8 +93,8 @@ func (s State) notice(sightings []Sighting, now time.Time) State {
 
 // rested returns s without its round.
 // A grace lasts until its release is seen well, because health is read from a cache that may lag behind the round.
-func (s State) rested(observed map[rollout.ID]rollout.Observation) State {
+func (s State) rested(observed map[engine.ID]engine.Observation) State {
 	restarting := maps.Clone(s.Restarting)
-	maps.DeleteFunc(restarting, func(id rollout.ID, _ time.Time) bool { return observed[id].Unwell+observed[id].Short == "" })
+	maps.DeleteFunc(restarting, func(id engine.ID, _ time.Time) bool { return observed[id].Degraded+observed[id].Unavailable == "" })
 	return State{Contents: s.Contents, ChangedAt: s.ChangedAt, Restarting: restarting}
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Workload is a component's Deployment, StatefulSet or DaemonSet.
@@ -17,7 +17,7 @@ type Workload struct {
 	// ID is KIND/NAME.
 	ID string
 	// Release is the Flux object that it belongs to, and Suspended is set if a person has paused that.
-	Release   rollout.ID
+	Release   engine.ID
 	Suspended bool
 
 	// Secrets names those that its containers read, and Stamp is the value of [Annotation].

@@ -9,9 +9,9 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
 var gitSource = model.Source{Git: &sourcev1.GitRepositorySpec{Reference: &sourcev1.GitRepositoryRef{Tag: "v1"}}}
@@ -28,7 +28,7 @@ func running(images string) contents.Contents {
 			runs.Lasting = append(runs.Lasting, image)
 		}
 	}
-	return contents.Contents{Nodes: map[rollout.ID]contents.Node{"Kustomization/app": {Component: "app", Runs: runs}}}
+	return contents.Contents{Nodes: map[engine.ID]contents.Node{"Kustomization/app": {Component: "app", Runs: runs}}}
 }
 
 func side(components ...model.Component) Side {

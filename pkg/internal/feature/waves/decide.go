@@ -19,7 +19,7 @@ type Decision struct {
 }
 
 // Decide moves r on as far as it can go now. It changes none of its arguments.
-func Decide(r v1alpha1.Rollout, seen map[string]Sighting, now time.Time) Decision {
+func Decide(r v1alpha1.Rollout, seen map[string]Observation, now time.Time) Decision {
 	r.Targets = slices.Clone(r.Targets)
 	d := Decision{Rollout: r}
 	for i, t := range r.Targets {
@@ -78,7 +78,7 @@ func reached(r v1alpha1.Rollout) int {
 	return len(r.In(v1alpha1.TargetReleasing)) + len(r.In(v1alpha1.TargetSoaking)) + len(r.In(v1alpha1.TargetDone))
 }
 
-func (d *Decision) advance(seen map[string]Sighting, now time.Time) {
+func (d *Decision) advance(seen map[string]Observation, now time.Time) {
 	r := &d.Rollout
 	for d.fill(seen) && d.soaked(seen, now) {
 		if d.pass(""); len(r.In(v1alpha1.TargetPending)) == 0 {
@@ -90,7 +90,7 @@ func (d *Decision) advance(seen map[string]Sighting, now time.Time) {
 }
 
 // fill releases targets into the wave as far as the cap allows, and reports whether it has all that it will get.
-func (d *Decision) fill(seen map[string]Sighting) bool {
+func (d *Decision) fill(seen map[string]Observation) bool {
 	r := &d.Rollout
 	places, slots := r.Waves[r.Wave-1]-reached(*r), r.Concurrency
 	for _, t := range r.Targets {
@@ -122,7 +122,7 @@ func (d *Decision) fill(seen map[string]Sighting) bool {
 const askAgain = 500 * time.Millisecond
 
 // soaked reports whether all of the wave has been seen healthy for long enough.
-func (d *Decision) soaked(seen map[string]Sighting, now time.Time) bool {
+func (d *Decision) soaked(seen map[string]Observation, now time.Time) bool {
 	soak := time.Duration(d.Rollout.SoakSeconds) * time.Second
 	var wakeAt time.Time
 	for _, t := range d.Rollout.Targets {
@@ -147,7 +147,7 @@ func (d *Decision) pass(message string) {
 	}
 }
 
-func (d *Decision) conclude(seen map[string]Sighting, now time.Time) {
+func (d *Decision) conclude(seen map[string]Observation, now time.Time) {
 	r := &d.Rollout
 	switch failed := len(r.In(v1alpha1.TargetFailed)); {
 	case r.Undoes != 0 && failed > 0:
@@ -162,7 +162,7 @@ func (d *Decision) conclude(seen map[string]Sighting, now time.Time) {
 }
 
 // tally names the targets that end without the change, be it that they have lost it since their wave.
-func (d *Decision) tally(seen map[string]Sighting) {
+func (d *Decision) tally(seen map[string]Observation) {
 	r := &d.Rollout
 	for i := range r.Targets {
 		t := &r.Targets[i]

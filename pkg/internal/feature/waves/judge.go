@@ -7,8 +7,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-// Sighting is what is known of a target's environment. The zero Sighting is one that has been deleted.
-type Sighting struct {
+// Observation is what is known of a target's environment. The zero Observation is one that has been deleted.
+type Observation struct {
 	Exists, Suspended bool
 	// Seen is needed only where there is a soak.
 	Seen Stretch
@@ -37,7 +37,7 @@ func unsettled(t v1alpha1.RolloutTarget) bool {
 }
 
 // judge brings an unsettled target up to date. Its soak counts only health that was seen without a break.
-func judge(t *v1alpha1.RolloutTarget, seen Sighting, now time.Time) {
+func judge(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 	since := t.HealthySince
 	t.HealthySince = time.Time{}
 	switch {

@@ -18,7 +18,7 @@ type silo struct {
 	releasedAt time.Time
 }
 
-func (s silo) at(now time.Time) Sighting {
+func (s silo) at(now time.Time) Observation {
 	if !s.releasedAt.IsZero() && now.Before(s.releasedAt.Add(s.takes)) {
 		return sightings['b']
 	}
@@ -28,7 +28,7 @@ func (s silo) at(now time.Time) Sighting {
 // fleet checks each release against what the silos really do, not against what the rollout has noted.
 type fleet []silo
 
-func (f fleet) count(now time.Time, match func(silo, Sighting) bool) (n int) {
+func (f fleet) count(now time.Time, match func(silo, Observation) bool) (n int) {
 	for _, s := range f {
 		if !s.releasedAt.IsZero() && match(s, s.at(now)) {
 			n++
@@ -40,12 +40,12 @@ func (f fleet) count(now time.Time, match func(silo, Sighting) bool) (n int) {
 func (f fleet) release(r v1alpha1.Rollout, i int, now time.Time) error {
 	again := !f[i].releasedAt.IsZero()
 	f[i].releasedAt = now
-	busy := f.count(now, func(_ silo, seen Sighting) bool { return seen.Busy })
-	failed := f.count(now, func(s silo, seen Sighting) bool { return !seen.Busy && s.fate != 'h' })
-	soaked := f.count(now, func(s silo, _ Sighting) bool {
+	busy := f.count(now, func(_ silo, seen Observation) bool { return seen.Busy })
+	failed := f.count(now, func(s silo, seen Observation) bool { return !seen.Busy && s.fate != 'h' })
+	soaked := f.count(now, func(s silo, _ Observation) bool {
 		return s.fate == 'h' && now.Sub(s.releasedAt) >= s.takes+time.Duration(r.SoakSeconds)*time.Second
 	})
-	exposed := f.count(now, func(silo, Sighting) bool { return true }) - failed
+	exposed := f.count(now, func(silo, Observation) bool { return true }) - failed
 	switch {
 	case again || f[i].fate == 's' || f[i].fate == 'x' || r.Phase != v1alpha1.RolloutRunning:
 		return fmt.Errorf("silo %d must not be released", i)
@@ -97,8 +97,8 @@ func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 	return r.Phase, nil
 }
 
-func (f fleet) seen(now time.Time) map[string]Sighting {
-	seen := map[string]Sighting{}
+func (f fleet) seen(now time.Time) map[string]Observation {
+	seen := map[string]Observation{}
 	for i, s := range f {
 		sighting := s.at(now)
 		sighting.Seen.Until = now

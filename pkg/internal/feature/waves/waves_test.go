@@ -36,7 +36,7 @@ func TestSizes(t *testing.T) {
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-var sightings = map[rune]Sighting{
+var sightings = map[rune]Observation{
 	'h': {Exists: true, Health: v1alpha1.HealthHealthy},
 	'd': {Exists: true, Health: v1alpha1.HealthDegraded},
 	'u': {Exists: true, Health: v1alpha1.HealthUnknown},
@@ -118,7 +118,7 @@ func TestDecide(t *testing.T) {
 func play(t *testing.T, r v1alpha1.Rollout, step string, now time.Time) v1alpha1.Rollout {
 	t.Helper()
 	given, want, _ := strings.Cut(step, ":")
-	seen := map[string]Sighting{}
+	seen := map[string]Observation{}
 	for i, letter := range given {
 		sighting := sightings[letter]
 		switch sighting.Seen.Until = now; letter {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const configured = `apiVersion: stackbridge.dev/v1alpha1
@@ -119,8 +119,8 @@ func TestARefreshCoversThoseThatAreUnderWay(t *testing.T) {
 	}
 	finish := func(head pins.Head) {
 		env := f.preprod()
-		env.Standing.Refreshed, env.Standing.Heads = env.Refresh.Until, []pins.Head{head}
-		if err := f.store.Edit(t.Context(), func(tx *store.Tx) error { return tx.SetStanding(t.Context(), env, env.Standing) }); err != nil {
+		env.Status.Refreshed, env.Status.Heads = env.Refresh.Until, []pins.Head{head}
+		if err := f.store.Edit(t.Context(), func(tx *store.Tx) error { return tx.SetStatus(t.Context(), env, env.Status) }); err != nil {
 			t.Fatal(err)
 		}
 	}

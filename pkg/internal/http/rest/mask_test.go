@@ -13,9 +13,9 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
-	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -70,17 +70,17 @@ func (f *fixture) conclude(name string, phase v1alpha1.Phase, message string) {
 	check(f.store.Edit(ctx, func(tx *store.Tx) error {
 		e, err := tx.Environment(ctx, "pay", name)
 		check(err)
-		revision, err := tx.Revision(ctx, e, e.Last)
+		revision, err := tx.Revision(ctx, e, e.Latest)
 		check(err)
-		in, err := tx.Inputs(ctx, e, e.Last)
+		in, err := tx.Inputs(ctx, e, e.Latest)
 		check(err)
 		plan, err := resolve.Plan(revision, in)
 		check(err)
-		check(tx.Activate(ctx, e, e.Last, plan, time.Now()))
-		check(tx.SetState(ctx, e, e.Last, rollout.State{Phase: phase, Message: message}))
-		check(tx.SetFindings(ctx, e, e.Last, []v1alpha1.Diagnosis{{Summary: message, Evidence: []v1alpha1.Evidence{{Message: message}}}}))
+		check(tx.Activate(ctx, e, e.Latest, plan, time.Now()))
+		check(tx.SetState(ctx, e, e.Latest, engine.State{Phase: phase, Message: message}))
+		check(tx.SetFindings(ctx, e, e.Latest, []v1alpha1.Diagnosis{{Summary: message, Evidence: []v1alpha1.Evidence{{Message: message}}}}))
 		check(tx.Record(ctx, e.Event("controller", "note", message)))
-		return tx.SetStanding(ctx, e, store.Standing{Revision: e.Last, Report: rollout.Report{
+		return tx.SetStatus(ctx, e, store.Status{Revision: e.Latest, Report: engine.Report{
 			Health: v1alpha1.HealthHealthy, Components: []v1alpha1.ComponentStatus{{Name: "api", Message: message}},
 		}})
 	}))
@@ -101,7 +101,7 @@ func withSecrets(t *testing.T) *fixture {
 	if err == nil {
 		err = f.store.View(t.Context(), func(tx *store.Tx) error {
 			cluster, _ := tx.Cluster(t.Context(), v1alpha1.LocalCluster)
-			return lease.Report(t.Context(), store.Sight{Reachable: true, Via: cluster.Route()})
+			return lease.Report(t.Context(), store.Connectivity{Reachable: true, Via: cluster.Route()})
 		})
 	}
 	if reply := f.as(token, "POST "+ours+"/rollouts", `{"environments": ["prod"], "from": "preprod"}`); err != nil || reply.Code != 200 {
@@ -221,7 +221,7 @@ func TestARolloutsMessagesOutlastTheValuesThatTheyQuote(t *testing.T) {
 	shows("cannot log in with " + sensitive.Mask)
 	edit(func(tx *store.Tx) error {
 		e, err := tx.Environment(t.Context(), "pay", "prod")
-		return errors.Join(err, tx.Forget(t.Context(), e))
+		return errors.Join(err, tx.DeleteEnvironment(t.Context(), e))
 	})
 	shows(sensitive.Mask)
 }
@@ -233,14 +233,14 @@ func TestAViewerGetsNoDigestOfAMaskedObject(t *testing.T) {
 	err := f.store.Edit(ctx, func(tx *store.Tx) error {
 		e, _ := tx.Environment(ctx, "pay", "preprod")
 		plan, err := tx.Plan(ctx, e, e.Active)
-		inventory := rollout.Inventory{}
+		inventory := engine.Inventory{}
 		for _, n := range plan.Nodes {
 			if text := string(n.Spec); strings.Contains(text, "plain-") {
 				digests = append(digests, regexp.MustCompile(`[0-9a-f]{10,}`).FindAllString(text, -1)...)
 			} else if strings.Contains(text, "s3cr3t") {
 				digests = append(digests, strings.TrimPrefix(n.Digest, "sha256:"))
 			}
-			inventory[n.ID] = rollout.Entry{Node: n}
+			inventory[n.ID] = engine.Entry{Node: n}
 		}
 		return errors.Join(err, tx.SetInventory(ctx, e, nil, inventory))
 	})
@@ -291,7 +291,7 @@ func TestLimitedTokensResourcesAndDeletedHistoriesAreMasked(t *testing.T) {
 
 	err = f.store.Edit(ctx, func(tx *store.Tx) error {
 		e, _ := tx.Environment(ctx, "pay", "preprod")
-		return tx.Forget(ctx, e)
+		return tx.DeleteEnvironment(ctx, e)
 	})
 	if err != nil {
 		t.Fatal(err)

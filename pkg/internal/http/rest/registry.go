@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -13,10 +13,10 @@ import (
 func (s *Server) registryRoutes(mux *http.ServeMux) {
 	const repository = "GET /v2/{tenant}/{environment}/{name}"
 	mux.Handle("GET /v2/{$}", s.pulling(func(http.ResponseWriter, *http.Request, *service.Puller) error { return nil }))
-	mux.Handle(repository+"/manifests/{digest}", s.pulling(part(manifest.MediaType, func(a manifest.Artifact) map[string][]byte {
+	mux.Handle(repository+"/manifests/{digest}", s.pulling(part(artifact.MediaType, func(a artifact.Artifact) map[string][]byte {
 		return map[string][]byte{a.Digest: a.Manifest}
 	})))
-	mux.Handle(repository+"/blobs/{digest}", s.pulling(part("application/octet-stream", func(a manifest.Artifact) map[string][]byte {
+	mux.Handle(repository+"/blobs/{digest}", s.pulling(part("application/octet-stream", func(a artifact.Artifact) map[string][]byte {
 		return a.Blobs
 	})))
 }
@@ -50,7 +50,7 @@ func (s *Server) pulling(next pull) http.Handler {
 }
 
 // part answers with the one of an artifact's parts that has the request's digest.
-func part(mediaType string, parts func(manifest.Artifact) map[string][]byte) pull {
+func part(mediaType string, parts func(artifact.Artifact) map[string][]byte) pull {
 	return func(w http.ResponseWriter, r *http.Request, puller *service.Puller) error {
 		artifact, err := puller.Artifact(r.Context(), r.PathValue("tenant"), r.PathValue("environment"), r.PathValue("name"))
 		if err != nil {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -27,9 +27,9 @@ func (f *fixture) serving(tenant, name, receipt string) {
 		if err != nil {
 			return err
 		}
-		return tx.SetInventory(ctx, env, nil, rollout.Inventory{
-			render.LoginID: {Receipt: rollout.Receipt(receipt)},
-			"Artifact/a":   {Node: rollout.Node{Spec: []byte(`{"spec":{"objects":{"Service/a":{"kind":"Service"}}}}`)}},
+		return tx.SetInventory(ctx, env, nil, engine.Inventory{
+			render.LoginID: {Receipt: engine.Receipt(receipt)},
+			"Artifact/a":   {Node: engine.Node{Spec: []byte(`{"spec":{"objects":{"Service/a":{"kind":"Service"}}}}`)}},
 		})
 	})
 	if err != nil {
@@ -40,15 +40,15 @@ func (f *fixture) serving(tenant, name, receipt string) {
 func TestOnlyAnEnvironmentPullsItsArtifacts(t *testing.T) {
 	f := newFixture(t)
 	f.must(http.StatusOK, "PUT /api/v1/clusters/local", "{apiVersion: stackbridge.dev/v1alpha1, kind: Cluster, metadata: {name: local}, spec: {tenants: [default, other]}}")
-	f.serving("default", "dev", manifest.Proof("own-password"))
-	f.serving("default", "prod", manifest.Proof("neighbour"))
-	f.serving("other", "dev", manifest.Proof("stranger"))
+	f.serving("default", "dev", artifact.Proof("own-password"))
+	f.serving("default", "prod", artifact.Proof("neighbour"))
+	f.serving("other", "dev", artifact.Proof("stranger"))
 	f.serving("default", "new", "")
 
 	const repository = "/v2/default/dev/a"
-	artifact, own := manifest.Set{"Service/a": []byte(`{"kind":"Service"}`)}.Pack(), basic("default/dev", "own-password")
-	paths := map[string][]byte{"/v2/": nil, repository + "/manifests/" + artifact.Digest: artifact.Manifest}
-	for digest, blob := range artifact.Blobs {
+	packed, own := artifact.Set{"Service/a": []byte(`{"kind":"Service"}`)}.Pack(), basic("default/dev", "own-password")
+	paths := map[string][]byte{"/v2/": nil, repository + "/manifests/" + packed.Digest: packed.Manifest}
+	for digest, blob := range packed.Blobs {
 		paths[repository+"/blobs/"+digest] = blob
 	}
 	for path, want := range paths {
@@ -58,19 +58,19 @@ func TestOnlyAnEnvironmentPullsItsArtifacts(t *testing.T) {
 		f.must(http.StatusOK, "HEAD "+path, "", "Authorization", own)
 	}
 	f.must(http.StatusNotFound, "GET "+repository+"/manifests/latest", "", "Authorization", own)
-	f.must(http.StatusNotFound, "GET /v2/default/dev/%00/manifests/"+artifact.Digest, "", "Authorization", own)
-	f.must(http.StatusMethodNotAllowed, "PUT "+repository+"/manifests/"+artifact.Digest, "", "Authorization", own)
+	f.must(http.StatusNotFound, "GET /v2/default/dev/%00/manifests/"+packed.Digest, "", "Authorization", own)
+	f.must(http.StatusMethodNotAllowed, "PUT "+repository+"/manifests/"+packed.Digest, "", "Authorization", own)
 
 	refusal := f.must(http.StatusUnauthorized, "GET /v2/", "", "Authorization", "")
 	if got := refusal.Header().Get("WWW-Authenticate"); !strings.HasPrefix(got, "Basic ") {
 		t.Errorf("the challenge is %q", got)
 	}
 	for _, login := range []string{
-		"", "Bearer " + token, basic("default/dev", token), basic("default/dev", manifest.Proof("own-password")), basic("default/new", ""), basic("\x00/\xff", ""),
+		"", "Bearer " + token, basic("default/dev", token), basic("default/dev", artifact.Proof("own-password")), basic("default/new", ""), basic("\x00/\xff", ""),
 		basic("default/dev", "neighbour"), basic("default/prod", "neighbour"), basic("default/dev", "stranger"), basic("other/dev", "stranger"),
 	} {
 		for _, name := range []string{"dev/a", "dev/none", "new/a", "none/a"} {
-			reply := f.must(http.StatusUnauthorized, "GET /v2/default/"+name+"/manifests/"+artifact.Digest, "", "Authorization", login)
+			reply := f.must(http.StatusUnauthorized, "GET /v2/default/"+name+"/manifests/"+packed.Digest, "", "Authorization", login)
 			if reply.Body.String() != refusal.Body.String() {
 				t.Errorf("the refusal of %s stands out: %s", name, reply.Body)
 			}

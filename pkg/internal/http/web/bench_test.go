@@ -42,7 +42,7 @@ func BenchmarkFleet(b *testing.B) {
 	for i := range environments {
 		name := fmt.Sprint("silo-", i)
 		f.apply("default", environment(name, "ttl: 3d"))
-		f.settle("default", name, v1alpha1.PhaseReady, "", func(s *store.Standing) {
+		f.settle("default", name, v1alpha1.PhaseReady, "", func(s *store.Status) {
 			s.Addresses = hosts.Addresses{{Host: name + ".example.com", URL: "https://" + name + ".example.com"}}
 		})
 	}

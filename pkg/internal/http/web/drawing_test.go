@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 )
 
 func TestWhatLags(t *testing.T) {
@@ -21,7 +21,7 @@ func TestWhatLags(t *testing.T) {
 	} {
 		var row []cell
 		for _, image := range c.images {
-			row = append(row, cell{Component: anatomy.Component{Version: anatomy.Version{Image: image, Source: "1.0.0"}}})
+			row = append(row, cell{Component: components.Component{Version: components.Version{Image: image, Source: "1.0.0"}}})
 		}
 		var got []string
 		for _, one := range row {
@@ -41,7 +41,7 @@ func TestTheCriticalPathPassesThroughWhatDidNotChange(t *testing.T) {
 		return time.Unix(second, 0)
 	}
 	ran := func(name string, from, to int64, after ...string) part {
-		return part{Component: anatomy.Component{Name: name, DependsOn: after}, Status: v1alpha1.ComponentStatus{StartedAt: at(from), ReadyAt: at(to)}}
+		return part{Component: components.Component{Name: name, DependsOn: after}, Status: v1alpha1.ComponentStatus{StartedAt: at(from), ReadyAt: at(to)}}
 	}
 	parts := []part{ran("db", 1, 9), ran("cache", 1, 3), ran("other", 1, 10), ran("same", 0, 1, "db"), ran("api", 9, 0, "same", "cache")}
 	got := timelineOf(v1alpha1.Revision{RequestedAt: at(1), Deadline: at(21)}, parts, at(13))

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -26,7 +26,7 @@ type environment struct {
 
 // part is a component with its status.
 type part struct {
-	anatomy.Component
+	components.Component
 	Status v1alpha1.ComponentStatus
 	URL    string
 	// State is its phase, or Degraded for one that was Ready.

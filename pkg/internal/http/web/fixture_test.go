@@ -18,13 +18,13 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
-	server "github.com/stackbridge/stackbridge/pkg/internal/http/rest"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -77,7 +77,7 @@ func serve(tb testing.TB, st *store.Store) *fixture {
 		Mapping: auth.Mapping{NameClaim: "sub", RolesClaims: []string{"roles"}, RolePrefix: "stackbridge:"},
 	}, log)
 	f.must(err)
-	running := httptest.NewServer(server.New(svc, server.Options{Token: adminToken, JWT: verifier, Log: log}))
+	running := httptest.NewServer(rest.New(svc, rest.Options{Token: adminToken, JWT: verifier, Log: log}))
 	tb.Cleanup(running.Close)
 	f.url = running.URL
 	return f
@@ -97,28 +97,28 @@ func (f *fixture) apply(tenant, documents string) {
 }
 
 // settle delivers an environment's newest request, and gives it and each component the phase and the message.
-func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message string, edits ...func(*store.Standing)) {
+func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message string, edits ...func(*store.Status)) {
 	f.Helper()
 	ctx, now := f.Context(), time.Now()
 	f.must(f.store.Edit(ctx, func(tx *store.Tx) error {
 		e, err := tx.Environment(ctx, tenant, name)
 		f.must(err)
-		revision, err := tx.Revision(ctx, e, e.Last)
+		revision, err := tx.Revision(ctx, e, e.Latest)
 		f.must(err)
-		in, err := tx.Inputs(ctx, e, e.Last)
+		in, err := tx.Inputs(ctx, e, e.Latest)
 		f.must(err)
 		plan, err := resolve.Plan(revision, in)
 		f.must(err)
 		before, err := tx.Inventory(ctx, e)
 		f.must(err)
 
-		state, inventory := rollout.State{Phase: phase, Message: message, FinishedAt: now}, rollout.Inventory{}
+		state, inventory := engine.State{Phase: phase, Message: message, FinishedAt: now}, engine.Inventory{}
 		if phase == v1alpha1.PhaseReady {
 			state.ReadyAt = now
 		}
-		standing := store.Standing{Revision: e.Last, Report: rollout.Report{Health: v1alpha1.HealthHealthy}}
+		standing := store.Status{Revision: e.Latest, Report: engine.Report{Health: v1alpha1.HealthHealthy}}
 		for _, n := range plan.Nodes {
-			if inventory[n.ID] = (rollout.Entry{Node: n}); n.Component != "" {
+			if inventory[n.ID] = (engine.Entry{Node: n}); n.Component != "" {
 				standing.Report.Components = append(standing.Report.Components, v1alpha1.ComponentStatus{
 					Name: n.Component, Phase: phase, Health: v1alpha1.HealthHealthy, StartedAt: revision.RequestedAt, ReadyAt: state.ReadyAt,
 					Message: message + "Helm install succeeded for release " + name + "/" + n.Component + ".v1 with chart service@1.0.0+0123456789ab",
@@ -128,16 +128,16 @@ func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message stri
 		for _, edit := range edits {
 			edit(&standing)
 		}
-		f.must(tx.Activate(ctx, e, e.Last, plan, now))
-		f.must(tx.SetResolved(ctx, e, e.Last))
+		f.must(tx.Activate(ctx, e, e.Latest, plan, now))
+		f.must(tx.SetProcessed(ctx, e, e.Latest))
 		f.must(tx.SetInventory(ctx, e, before, inventory))
-		f.must(tx.SetState(ctx, e, e.Last, state))
+		f.must(tx.SetState(ctx, e, e.Latest, state))
 		if phase == v1alpha1.PhaseFailed {
-			f.must(tx.SetFindings(ctx, e, e.Last, []v1alpha1.Diagnosis{{
+			f.must(tx.SetFindings(ctx, e, e.Latest, []v1alpha1.Diagnosis{{
 				Reason: v1alpha1.ReasonRejected, Summary: message, Next: message, Evidence: []v1alpha1.Evidence{{Object: message, Message: message}},
 			}}))
 		}
-		return tx.SetStanding(ctx, e, standing)
+		return tx.SetStatus(ctx, e, standing)
 	}))
 }
 
@@ -151,7 +151,7 @@ func (f *fixture) watchCluster() {
 		cluster, err = tx.Cluster(f.Context(), v1alpha1.LocalCluster)
 		return err
 	}))
-	f.must(lease.Report(f.Context(), store.Sight{Reachable: true, Via: cluster.Route()}))
+	f.must(lease.Report(f.Context(), store.Connectivity{Reachable: true, Via: cluster.Route()}))
 }
 
 func (f *fixture) token(name string, role v1alpha1.Role) string {

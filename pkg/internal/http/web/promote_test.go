@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -17,7 +17,7 @@ func (f *fixture) settleWith(name, image string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		return tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[rollout.ID]contents.Node{
+		return tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[engine.ID]contents.Node{
 			"HelmRelease/db": {Component: "db", Runs: contents.Runs{Lasting: []string{image}}},
 		}})
 	}))

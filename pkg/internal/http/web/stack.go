@@ -9,7 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -37,7 +37,7 @@ type matrixRow struct {
 
 // cell is one component in one environment. Its Name is empty if the environment has none.
 type cell struct {
-	anatomy.Component
+	components.Component
 	URL string
 	// State is empty while it is Ready and not Degraded.
 	State string
@@ -91,7 +91,7 @@ func rowsOf(columns []service.Deployment) (rows []matrixRow) {
 	for _, row := range rows {
 		for x, c := range row.Cells {
 			// The digest of plain objects differs with every name in them.
-			if c.Type != anatomy.Manifests {
+			if c.Type != components.Manifests {
 				row.Cells[x].Lag = lag(c, row.Cells)
 			}
 		}
@@ -101,8 +101,8 @@ func rowsOf(columns []service.Deployment) (rows []matrixRow) {
 
 // lag is "behind" if another cell has a higher version, and "differs" if more have another that cannot be ordered.
 func lag(c cell, row []cell) (verdict string) {
-	for _, part := range []func(anatomy.Version) string{
-		func(v anatomy.Version) string { return v.Image }, func(v anatomy.Version) string { return v.Source },
+	for _, part := range []func(components.Version) string{
+		func(v components.Version) string { return v.Image }, func(v components.Version) string { return v.Source },
 	} {
 		own, tally := part(c.Version), map[string]int{}
 		for _, other := range row {

@@ -54,7 +54,7 @@ func TestFaultsOfACluster(t *testing.T) {
 	expect(t, []fault{
 		{"no lease", func(f *facts) { f.stored.Holder = "" }, "server Failed: no server holds its lease"},
 		{"connecting", func(f *facts) { f.stored.Reachable = false }, "server Warning: …still connecting"},
-		{"not watched", func(f *facts) { f.stored.Sight = store.Sight{Message: "EOF"} }, "server Failed: …cannot watch it: EOF"},
+		{"not watched", func(f *facts) { f.stored.Connectivity = store.Connectivity{Message: "EOF"} }, "server Failed: …cannot watch it: EOF"},
 		{"no kubeconfig", func(f *facts) { f.kubeconfig = fmt.Errorf("%w access", kube.ErrNoSecret) },
 			"kubeconfig Failed: there is no Secret access => run: kubectl -n home create secret generic access --from-file=value="},
 		{"hidden kubeconfig", func(f *facts) { f.kubeconfig = errForbidden }, "kubeconfig Failed: … => let the server get Secrets in namespace home"},

@@ -25,7 +25,7 @@ const (
 // sound returns the facts of a cluster with Git delivery that passes every check.
 func sound() *facts {
 	f := &facts{
-		stored: store.Cluster{Name: "prod", Holder: "a server", Sight: store.Sight{Reachable: true}},
+		stored: store.Cluster{Name: "prod", Holder: "a server", Connectivity: store.Connectivity{Reachable: true}},
 		home:   "home",
 		spec: v1alpha1.ClusterSpec{
 			KubeconfigSecretRef: &v1alpha1.SecretRef{Name: "access"}, NamespaceRole: "deployer",

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -126,7 +126,7 @@ func (c Checker) gatherBranch(ctx context.Context, f *facts) {
 		f.head.err = err
 		return
 	}
-	f.head.value = head{commit: found.Commit(), written: len(found.List(layout.SyncFolder)) > 0}
+	f.head.value = head{commit: found.Commit(), written: len(found.List(gitlayout.SyncFolder)) > 0}
 	for folder, up := git.Path, ".."; folder != "."; up = path.Join(up, "..") {
 		folder = path.Dir(folder)
 		for _, name := range found.List(up) {

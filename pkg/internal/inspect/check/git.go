@@ -8,8 +8,8 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func credentialKeys(remote string) string {
@@ -49,7 +49,7 @@ func (f *facts) judgeSource() outcome {
 	}
 
 	switch result := readiness.SourceOf(source).Result(); {
-	case result.Verdict != rollout.Ready && result.Verdict != rollout.Working:
+	case result.Verdict != engine.Ready && result.Verdict != engine.Working:
 		return fail("%s is not Ready: %s", name, result.Message).
 			fix("mend its URL or its Secret, and run: flux reconcile source git %s -n %s", ref.Name, ref.Namespace)
 	case repository(source.Spec.URL) != repository(git.URL):

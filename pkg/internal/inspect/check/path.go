@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // judgePath takes the parent Kustomization as the proof: only Flux makes it, from our folder.
@@ -20,14 +20,14 @@ func (f *facts) judgePath() outcome {
 		return unread(f.readers.err)
 	}
 	git := f.spec.Git
-	parent := layout.Layout{Cluster: f.stored.Name, Git: *git}.Parent()
+	parent := gitlayout.Layout{Cluster: f.stored.Name, Git: *git}.Parent()
 	var others []kustomizev1.Kustomization
 	for _, k := range f.readers.value {
 		switch {
 		case k.Name != parent || k.Namespace != git.SourceRef.Namespace:
 			others = append(others, k)
 		// One that is left from an earlier path proves nothing.
-		case folderOf(k) == path.Join(git.Path, layout.SyncFolder):
+		case folderOf(k) == path.Join(git.Path, gitlayout.SyncFolder):
 			return judgeKustomization(k, pass("Flux applies ./%s: Kustomization %s is Ready", git.Path, nameOf(k)))
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // artifactErrors are those of a source that pulls from stackbridge itself.
@@ -24,7 +24,7 @@ var artifactErrors = []sign{
 
 // pull has no reason unless the suspect pulls from stackbridge, and fails to.
 func (q inquiry) pull() lead {
-	if !slices.ContainsFunc(q.After, func(id rollout.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
+	if !slices.ContainsFunc(q.After, func(id engine.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
 		return lead{}
 	}
 	l := recognize(q.Message, artifactErrors)

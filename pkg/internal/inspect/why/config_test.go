@@ -3,7 +3,7 @@ package why
 import (
 	"testing"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 func TestConfigServers(t *testing.T) {
@@ -20,7 +20,7 @@ func TestConfigServers(t *testing.T) {
 	} {
 		stories = append(stories, story{message, func(s *scene) {
 			s.Plan.Nodes = nil
-			s.plan(rollout.Node{ID: api, Kind: rollout.KindConfig, Stage: rollout.StageSource})
+			s.plan(engine.Node{ID: api, Kind: engine.KindConfig, Stage: engine.StageSource})
 			s.fail("application alpha: " + message)
 		}, reason})
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // inquiry follows one suspect.
@@ -59,13 +59,13 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 // node starts at the Flux object, and goes on to its workloads only if they are what it waits for.
 func (q inquiry) node(s Subject) lead {
 	switch q.Kind {
-	case rollout.KindStack:
+	case engine.KindCloudFormation:
 		return stackLead(q.Message, q.Failure != "").from(string(q.ID), q.Message)
-	case rollout.KindRequirement:
+	case engine.KindRequirement:
 		return q.requirement().from(string(q.ID), q.Message)
-	case rollout.KindConfig:
+	case engine.KindConfig:
 		return recognize(q.Message, configFaults).from(string(q.ID), q.Message)
-	case rollout.KindSecret:
+	case engine.KindSecret:
 		return recognize(q.Message, secretFaults, ownRefusals, refusals).from(string(q.ID), q.Message)
 	}
 	r := q.releases[q.ID]
@@ -85,7 +85,7 @@ func (q inquiry) node(s Subject) lead {
 		l = q.outage(s)
 	}
 	erred := q.Failure == v1alpha1.PhaseFailed || !q.FailingSince.IsZero()
-	if l.reason == "" && r != nil && r.attempted && q.Due == "" && (!erred || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message) {
+	if l.reason == "" && r != nil && r.attempted && q.Pending == "" && (!erred || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message) {
 		l = q.workloads(r)
 	}
 	if l.reason == "" && hookFailed.MatchString(q.Message) {
@@ -98,10 +98,10 @@ func (q inquiry) node(s Subject) lead {
 
 // flux reads what Flux or the API server has said of the node itself.
 func (q inquiry) flux() lead {
-	if q.Stage == rollout.StageSource && q.Due == "" {
+	if q.Stage == engine.StageSource && q.Pending == "" {
 		return best(q.pull(), recognize(q.Message, suspensions, absences, fetchErrors))
 	}
-	if q.Due != "" {
+	if q.Pending != "" {
 		return recognize(q.Message, suspensions, ownRefusals, refusals)
 	}
 	return recognize(q.Message, suspensions, templateErrors, refusals, absences, buildErrors)

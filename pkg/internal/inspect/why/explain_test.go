@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -136,16 +136,16 @@ func TestWorkloads(t *testing.T) {
 			s.fail("pre-upgrade hooks failed: job migrate failed")
 		}, "FailedHook"},
 		{"ready, and then degraded", func(s *scene) {
-			s.progress = rollout.Progress{ReadyAt: started}
+			s.progress = engine.Progress{ReadyAt: started}
 			s.Report.Components = []v1alpha1.ComponentStatus{{Name: "api", Health: v1alpha1.HealthDegraded}}
 			s.failedJob()
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
 		{"left by a rollback", func(s *scene) {
-			s.Plan, s.Report.Health = rollout.Plan{Left: []rollout.Node{{ID: api}}}, v1alpha1.HealthDegraded
+			s.Plan, s.Report.Health = engine.Plan{LeftRunning: []engine.Node{{ID: api}}}, v1alpha1.HealthDegraded
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
-		{"ready and well", func(s *scene) { s.progress = rollout.Progress{ReadyAt: started} }, ""},
+		{"ready and well", func(s *scene) { s.progress = engine.Progress{ReadyAt: started} }, ""},
 		{"starting", func(s *scene) { s.progress.Failure = "" }, "Pending" + toPod},
 	})
 }
@@ -203,7 +203,7 @@ func TestControllers(t *testing.T) {
 		}
 	}
 	onBranch := func(s *scene) {
-		s.Committed, s.Inventory[api] = true, rollout.Entry{Node: s.Plan.Nodes[0], Due: rollout.Apply}
+		s.Committed, s.Inventory[api] = true, engine.Entry{Node: s.Plan.Nodes[0], Pending: engine.Apply}
 	}
 	tell(t, []story{
 		{"its own", down("helm-controller", func(*scene) {}), "ControllerDown > Deployment/helm-controller"},
@@ -217,11 +217,11 @@ func TestAFailureIsNotBuriedUnderWhatIsStarting(t *testing.T) {
 	s := newScene()
 	s.progress.Failure = ""
 	s.warn(s.pod, "Unhealthy", "Readiness probe failed")
-	s.plan(rollout.Node{ID: "GitRepository/git", Stage: rollout.StageSource})
-	s.plan(rollout.Node{ID: "HelmChart/chart", Stage: rollout.StageSource, After: []rollout.ID{"GitRepository/git"}})
-	s.plan(rollout.Node{ID: "HelmRelease/web", Component: "web", After: []rollout.ID{"HelmChart/chart"}})
-	s.plan(rollout.Node{ID: "HelmRelease/after", Component: "after", After: []rollout.ID{"HelmRelease/web"}})
-	s.State.Nodes["GitRepository/git"] = rollout.Progress{Failure: v1alpha1.PhaseFailed, Message: "authentication required"}
+	s.plan(engine.Node{ID: "GitRepository/git", Stage: engine.StageSource})
+	s.plan(engine.Node{ID: "HelmChart/chart", Stage: engine.StageSource, After: []engine.ID{"GitRepository/git"}})
+	s.plan(engine.Node{ID: "HelmRelease/web", Component: "web", After: []engine.ID{"HelmChart/chart"}})
+	s.plan(engine.Node{ID: "HelmRelease/after", Component: "after", After: []engine.ID{"HelmRelease/web"}})
+	s.State.Nodes["GitRepository/git"] = engine.Progress{Failure: v1alpha1.PhaseFailed, Message: "authentication required"}
 
 	if got := s.explain(); outline(got) != "BadCredentials" || !slices.Equal(got[0].Components, []string{"web"}) {
 		t.Errorf("got %+v", got)
@@ -231,27 +231,27 @@ func TestAFailureIsNotBuriedUnderWhatIsStarting(t *testing.T) {
 func TestMessages(t *testing.T) {
 	const flux = `User "system:serviceaccount:shop:stackbridge"`
 	for _, c := range []struct {
-		stage         rollout.Stage
+		stage         engine.Stage
 		message, want string
 	}{
-		{rollout.StageSource, `failed to checkout: couldn't find remote ref "refs/tags/v9"`, "MissingSource: the source has no such repository or ref"},
-		{rollout.StageSource, `invalid chart reference: no 'app' chart with version matching '9' found`, "MissingSource: the source has no such chart or version"},
-		{rollout.StageSource, `failed to fetch https://example.com/index.yaml : 401 Unauthorized`, "BadCredentials: the source's server refuses access"},
-		{rollout.StageSource, `failed to get secret 'shop/login': secrets "login" not found`, "MissingSecret: Secret login does not exist"},
-		{rollout.StageSource, `chart app 1.401.0: dial tcp 10.0.0.1:403: connection refused`, "Unknown: the evidence fits no known cause"},
-		{rollout.StageRelease, `execution error at (app/templates/a.yaml:1:3): secret "x" not found`, "TemplateError: the chart cannot be rendered with these values"},
-		{rollout.StageRelease, `post build failed: substitute from 'ConfigMap/vars' error: configmaps "vars" not found`, "MissingConfigMap: ConfigMap vars does not exist"},
-		{rollout.StageRelease, `kustomize build failed: accumulating resources`, "TemplateError: the folder cannot be built"},
-		{rollout.StageRelease, `kustomization path not found: stat /tmp/x/app`, "MissingSource: the source has no such folder"},
-		{rollout.StageRelease, `limitranges "a" is forbidden: ` + flux + ` cannot get resource "limitranges"`, "Forbidden: RBAC does not let Flux get limitranges"},
-		{rollout.StageRelease, `services "a" is forbidden: exceeded quota: small, requested: services=1`, "Quota: ResourceQuota small is used up"},
-		{rollout.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`, "Rejected: the API server rejects Deployment.apps a as invalid"},
-		{rollout.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
+		{engine.StageSource, `failed to checkout: couldn't find remote ref "refs/tags/v9"`, "MissingSource: the source has no such repository or ref"},
+		{engine.StageSource, `invalid chart reference: no 'app' chart with version matching '9' found`, "MissingSource: the source has no such chart or version"},
+		{engine.StageSource, `failed to fetch https://example.com/index.yaml : 401 Unauthorized`, "BadCredentials: the source's server refuses access"},
+		{engine.StageSource, `failed to get secret 'shop/login': secrets "login" not found`, "MissingSecret: Secret login does not exist"},
+		{engine.StageSource, `chart app 1.401.0: dial tcp 10.0.0.1:403: connection refused`, "Unknown: the evidence fits no known cause"},
+		{engine.StageRelease, `execution error at (app/templates/a.yaml:1:3): secret "x" not found`, "TemplateError: the chart cannot be rendered with these values"},
+		{engine.StageRelease, `post build failed: substitute from 'ConfigMap/vars' error: configmaps "vars" not found`, "MissingConfigMap: ConfigMap vars does not exist"},
+		{engine.StageRelease, `kustomize build failed: accumulating resources`, "TemplateError: the folder cannot be built"},
+		{engine.StageRelease, `kustomization path not found: stat /tmp/x/app`, "MissingSource: the source has no such folder"},
+		{engine.StageRelease, `limitranges "a" is forbidden: ` + flux + ` cannot get resource "limitranges"`, "Forbidden: RBAC does not let Flux get limitranges"},
+		{engine.StageRelease, `services "a" is forbidden: exceeded quota: small, requested: services=1`, "Quota: ResourceQuota small is used up"},
+		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`, "Rejected: the API server rejects Deployment.apps a as invalid"},
+		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
 			"TemplateError: the chart cannot be rendered with these values"},
-		{rollout.StageRelease, `suspended; to go on, run: flux resume helmrelease api -n shop`, "Suspended: someone has suspended it in Flux"},
+		{engine.StageRelease, `suspended; to go on, run: flux resume helmrelease api -n shop`, "Suspended: someone has suspended it in Flux"},
 	} {
 		s := newScene()
-		s.Inventory[api] = rollout.Entry{Node: rollout.Node{ID: api, Stage: c.stage}}
+		s.Inventory[api] = engine.Entry{Node: engine.Node{ID: api, Stage: c.stage}}
 		s.fail(c.message)
 		if d := s.explain()[0]; string(d.Reason)+": "+d.Summary != c.want {
 			t.Errorf("%s: got %s: %s, want %s", c.message, d.Reason, d.Summary, c.want)

@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 // facts are what the cluster says. They hold no Secret and no log.
 type facts struct {
 	outages  map[string]check.Outage
-	releases map[rollout.ID]*release
+	releases map[engine.ID]*release
 	// objects are the workloads, Pods, volume claims and warnings where the releases deploy.
 	objects []client.Object
 	unread  []string
@@ -51,13 +51,13 @@ func gather(ctx context.Context, live client.Reader, s Subject) facts {
 	if len(suspects) == 0 {
 		return facts{}
 	}
-	g := &gatherer{live: live, facts: facts{releases: map[rollout.ID]*release{}}}
+	g := &gatherer{live: live, facts: facts{releases: map[engine.ID]*release{}}}
 	g.tasks.Go(func() {
 		outages, err := check.Outages(ctx, live)
 		g.keep("Flux's Deployments", err, func() { g.outages = outages })
 	})
 	for _, one := range suspects {
-		if one.Stage == rollout.StageRelease && one.Kind == rollout.KindObject {
+		if one.Stage == engine.StageRelease && one.Kind == engine.KindObject {
 			g.tasks.Go(func() { g.release(ctx, s.Namespace, one.ID) })
 		}
 	}
@@ -73,12 +73,12 @@ func gather(ctx context.Context, live client.Reader, s Subject) facts {
 }
 
 // namespaces lists where to look. Whatever a release claims to hold, only access: cluster leads beyond the environment's own.
-func (s Subject) namespaces(releases map[rollout.ID]*release) []string {
+func (s Subject) namespaces(releases map[engine.ID]*release) []string {
 	if len(releases) == 0 {
 		return nil
 	}
 	var others []string
-	if slices.ContainsFunc(s.Plan.Nodes, func(n rollout.Node) bool { return strings.HasPrefix(string(n.ID), "ClusterRoleBinding/") }) {
+	if slices.ContainsFunc(s.Plan.Nodes, func(n engine.Node) bool { return strings.HasPrefix(string(n.ID), "ClusterRoleBinding/") }) {
 		for _, r := range releases {
 			others = append(others, r.namespaces...)
 		}
@@ -88,7 +88,7 @@ func (s Subject) namespaces(releases map[rollout.ID]*release) []string {
 	return append([]string{s.Namespace}, others[:min(len(others), mostNamespaces-1)]...)
 }
 
-func (g *gatherer) release(ctx context.Context, namespace string, id rollout.ID) {
+func (g *gatherer) release(ctx context.Context, namespace string, id engine.ID) {
 	kind, name := id.Kind(), id.Name()
 	obj, err := kube.New(kind)
 	if err != nil || releaseOf(obj) == nil {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // cluster serves a scene, and notes the namespaces that were listed.
@@ -63,7 +63,7 @@ func TestOnlyClusterAccessLeadsBeyondTheNamespace(t *testing.T) {
 		}
 		want := "Unknown"
 		if privileged {
-			c.plan(rollout.Node{ID: "ClusterRoleBinding/stackbridge:shop"})
+			c.plan(engine.Node{ID: "ClusterRoleBinding/stackbridge:shop"})
 			want = "CrashLoop" + toPod
 		}
 		got := outline(Find(t.Context(), c, c.Subject))

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const annotationHook = "helm.sh/hook"
@@ -80,11 +80,11 @@ func before(coarse, other time.Time) bool { return coarse.Before(other.Truncate(
 func (s Subject) controllers(one suspect) []string {
 	kind := one.ID.Kind()
 	switch {
-	case one.Due == rollout.Apply && s.Committed:
+	case one.Pending == engine.Apply && s.Committed:
 		return []string{"source-controller", "kustomize-controller"}
-	case one.Due != "":
+	case one.Pending != "":
 		return nil
-	case one.Stage == rollout.StageSource:
+	case one.Stage == engine.StageSource:
 		return []string{"source-controller"}
 	case kind == helmv2.HelmReleaseKind:
 		return []string{"helm-controller"}

@@ -6,9 +6,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // requirement points at the other environment, whose trouble is its own to explain.
@@ -29,7 +29,7 @@ func (q inquiry) requirement() lead {
 }
 
 // tenantFlag is what a command needs to reach the tenant that n was rendered for.
-func tenantFlag(n rollout.Node) string {
+func tenantFlag(n engine.Node) string {
 	var rendered metav1.PartialObjectMetadata
 	_ = json.Unmarshal(n.Spec, &rendered) // Its driver has read it.
 	return phrase.TenantFlag(rendered.Labels[v1alpha1.LabelTenant])

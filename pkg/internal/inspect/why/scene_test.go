@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-const api rollout.ID = "HelmRelease/api"
+const api engine.ID = "HelmRelease/api"
 
 var (
 	started = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -29,7 +29,7 @@ var (
 type scene struct {
 	Subject
 	facts
-	progress   rollout.Progress
+	progress   engine.Progress
 	helm       *helmv2.HelmRelease
 	deployment *appsv1.Deployment
 	set        *appsv1.ReplicaSet
@@ -38,9 +38,9 @@ type scene struct {
 }
 
 func newScene() *scene {
-	s := &scene{progress: rollout.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
-	s.Subject = Subject{Namespace: "shop", Revision: 2, Inventory: rollout.Inventory{}, State: rollout.State{Nodes: map[rollout.ID]rollout.Progress{}}}
-	s.plan(rollout.Node{ID: api, Kind: rollout.KindObject, Stage: rollout.StageRelease, Component: "api"})
+	s := &scene{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
+	s.Subject = Subject{Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}}}
+	s.plan(engine.Node{ID: api, Kind: engine.KindObject, Stage: engine.StageRelease, Component: "api"})
 	s.helm = &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "api"}}
 
 	revision := map[string]string{"deployment.kubernetes.io/revision": "2"}
@@ -52,9 +52,9 @@ func newScene() *scene {
 	return s
 }
 
-func (s *scene) plan(n rollout.Node) {
+func (s *scene) plan(n engine.Node) {
 	s.Plan.Nodes = append(s.Plan.Nodes, n)
-	s.Inventory[n.ID] = rollout.Entry{Node: n}
+	s.Inventory[n.ID] = engine.Entry{Node: n}
 }
 
 // put adds an object. One without an owner is the release's.
@@ -131,7 +131,7 @@ func (s *scene) fail(message string) {
 }
 
 func (s *scene) explain() []v1alpha1.Diagnosis {
-	s.State.Nodes[api], s.releases = s.progress, map[rollout.ID]*release{api: releaseOf(s.helm)}
+	s.State.Nodes[api], s.releases = s.progress, map[engine.ID]*release{api: releaseOf(s.helm)}
 	return explain(s.Subject, s.facts, later.Time)
 }
 

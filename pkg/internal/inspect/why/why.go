@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // mostSuspects bounds the reads, and what is stored.
@@ -26,10 +26,10 @@ type Subject struct {
 	// Committed is set if the revision is on a branch, from where Flux has to bring it in.
 	Committed bool
 
-	Plan      rollout.Plan
-	State     rollout.State
-	Inventory rollout.Inventory
-	Report    rollout.Report
+	Plan      engine.Plan
+	State     engine.State
+	Inventory engine.Inventory
+	Report    engine.Report
 }
 
 // Find says what is wrong with s. It never fails: what is refused, or not read when ctx ends, is noted in the findings.
@@ -39,8 +39,8 @@ func Find(ctx context.Context, live client.Reader, s Subject) []v1alpha1.Diagnos
 
 // suspect is a node that may be at fault.
 type suspect struct {
-	rollout.Entry
-	rollout.Progress
+	engine.Entry
+	engine.Progress
 	// degraded is set if its component's workloads are not running as they should.
 	degraded bool
 	// left is set if a rollback has left it running. It may be what makes the environment Degraded.
@@ -69,7 +69,7 @@ func (s Subject) suspects() []suspect {
 			unwell = append(unwell, one)
 		}
 	}
-	for _, n := range s.Plan.Left {
+	for _, n := range s.Plan.LeftRunning {
 		if e := s.Inventory[n.ID]; e.Component != "" && s.Report.Health == v1alpha1.HealthDegraded {
 			unwell = append(unwell, suspect{Entry: e, left: true})
 		}
@@ -88,14 +88,14 @@ func (s Subject) component(name string) v1alpha1.ComponentStatus {
 }
 
 // components names a node's own component, or those that read it if it is a source.
-func (s Subject) components(of rollout.Node) (names []string) {
+func (s Subject) components(of engine.Node) (names []string) {
 	if of.Component != "" {
 		return []string{of.Component}
 	}
-	sources := map[rollout.ID]bool{of.ID: of.Stage == rollout.StageSource}
+	sources := map[engine.ID]bool{of.ID: of.Stage == engine.StageSource}
 	for _, n := range s.Plan.Nodes {
 		switch {
-		case !slices.ContainsFunc(n.After, func(id rollout.ID) bool { return sources[id] }):
+		case !slices.ContainsFunc(n.After, func(id engine.ID) bool { return sources[id] }):
 		case n.Component == "":
 			sources[n.ID] = true
 		case !slices.Contains(names, n.Component):

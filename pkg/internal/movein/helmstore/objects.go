@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
 // Object is as much of a release's object as tells which rights it needs.
@@ -45,7 +45,7 @@ func (r *Release) Objects() (objects []Object) {
 		case obj.Kind == "":
 			continue
 		// Custom kinds follow a convention, as ClusterIssuer does. A mere Cluster is mostly a database's.
-		case manifest.ClusterWide(obj.Kind), obj.Metadata.Namespace == "" && obj.Kind != "Cluster" && strings.HasPrefix(obj.Kind, "Cluster"):
+		case artifact.ClusterWide(obj.Kind), obj.Metadata.Namespace == "" && obj.Kind != "Cluster" && strings.HasPrefix(obj.Kind, "Cluster"):
 			obj.Metadata.Namespace = ""
 		default:
 			obj.Metadata.Namespace = cmp.Or(obj.Metadata.Namespace, r.Namespace)

@@ -9,7 +9,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Manifests is the type of a component whose version is only the digest of its objects.
@@ -45,9 +45,9 @@ type Version struct {
 }
 
 // Of lists the components in the order of release.
-func Of(plan rollout.Plan, inventory rollout.Inventory) (components []Component) {
+func Of(plan engine.Plan, inventory engine.Inventory) (components []Component) {
 	nodes := slices.Clone(plan.Nodes)
-	owners := map[rollout.ID]string{}
+	owners := map[engine.ID]string{}
 	for _, n := range nodes {
 		owners[n.ID] = n.Component
 	}
@@ -78,15 +78,15 @@ func Of(plan rollout.Plan, inventory rollout.Inventory) (components []Component)
 	return components
 }
 
-func typeOf(n rollout.Node) string {
+func typeOf(n engine.Node) string {
 	switch kind := n.ID.Kind(); {
-	case n.Identity == rollout.Borrowed:
+	case n.Identity == engine.IdentityAlias:
 		return "Borrowed"
-	case n.Part != "", n.Kind == rollout.KindConfig:
+	case n.Part != "", n.Kind == engine.KindConfig:
 		return "Spring"
-	case n.Kind == rollout.KindSecret:
+	case n.Kind == engine.KindSecret:
 		return "Secret"
-	case n.Kind == rollout.KindStack:
+	case n.Kind == engine.KindCloudFormation:
 		return "AWS"
 	case kind == "HelmRelease":
 		return "Helm"
@@ -108,7 +108,7 @@ type spec struct {
 }
 
 // add takes in an entry, and the sources that it reads.
-func (c *Component) add(e rollout.Entry, inventory rollout.Inventory) {
+func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 	if slices.ContainsFunc(c.Objects, func(o Object) bool { return o.ID == string(e.ID) }) {
 		return
 	}
@@ -118,7 +118,7 @@ func (c *Component) add(e rollout.Entry, inventory rollout.Inventory) {
 		Spec spec
 	}
 	// What does not fit these fields gives no version.
-	if _ = json.Unmarshal(e.Spec, &object); e.Kind == rollout.KindObject && e.Part == "" {
+	if _ = json.Unmarshal(e.Spec, &object); e.Kind == engine.KindObject && e.Part == "" {
 		s := object.Spec
 		// A chart in Git has no version of its own, and Flux's "*" there means nothing.
 		if object.Kind != sourcev1.HelmChartKind || s.Version == "*" {
@@ -133,8 +133,8 @@ func (c *Component) add(e rollout.Entry, inventory rollout.Inventory) {
 		}
 	}
 	for _, id := range e.After {
-		if before := inventory[id]; before.Stage == rollout.StageSource && !before.Tracker() {
-			if before.Kind == rollout.KindArtifact && c.Type == "Kustomize" {
+		if before := inventory[id]; before.Stage == engine.StageSource && !before.Tracker() {
+			if before.Kind == engine.KindArtifact && c.Type == "Kustomize" {
 				c.Type = Manifests
 			}
 			c.add(before, inventory)

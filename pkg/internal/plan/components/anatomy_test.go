@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	anatomy "github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const documents = `apiVersion: stackbridge.dev/v1alpha1
@@ -44,14 +44,14 @@ func TestVersionsAreThoseDelivered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	inventory := rollout.Inventory{}
+	inventory := engine.Inventory{}
 	for _, n := range plan.Nodes {
 		if n.Component != "g" {
-			inventory[n.ID] = rollout.Entry{Node: n}
+			inventory[n.ID] = engine.Entry{Node: n}
 		}
 	}
 	var got []string
-	for _, c := range anatomy.Of(plan, inventory) {
+	for _, c := range components.Of(plan, inventory) {
 		if c.Type == "Manifests" && len(c.Version.Source) == 7 {
 			c.Version.Source = "digest"
 		}

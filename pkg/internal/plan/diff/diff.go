@@ -8,25 +8,25 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Release compares what has been delivered with a plan. It leaves the environment unnamed.
-func Release(delivered rollout.Inventory, plan rollout.Plan) v1alpha1.Diff {
+func Release(delivered engine.Inventory, plan engine.Plan) v1alpha1.Diff {
 	before := side{}
 	for id, e := range delivered {
 		// Neither is what the inventory says, so both are written again.
-		if e.Removing || e.Found {
+		if e.Removing || e.UnknownSpec {
 			e.Digest = ""
 		}
 		before[id] = e.Node
 	}
-	return compare(before, plan, plan.Keeps(delivered))
+	return compare(before, plan, plan.RollbackSources(delivered))
 }
 
 // Plans compares the plans of two revisions.
-func Plans(from, to rollout.Plan) v1alpha1.Diff {
-	d := compare(sideOf(from), to, to.Keeps(from.Ran()))
+func Plans(from, to engine.Plan) v1alpha1.Diff {
+	d := compare(sideOf(from), to, to.RollbackSources(from.Ran()))
 	for _, ref := range from.Unpinned() {
 		if !slices.Contains(d.Unresolved, ref) {
 			d.Unresolved = append(d.Unresolved, ref)
@@ -35,9 +35,9 @@ func Plans(from, to rollout.Plan) v1alpha1.Diff {
 	return d
 }
 
-type side map[rollout.ID]rollout.Node
+type side map[engine.ID]engine.Node
 
-func sideOf(plan rollout.Plan) side {
+func sideOf(plan engine.Plan) side {
 	s := make(side, len(plan.Nodes))
 	for _, n := range plan.Nodes {
 		s[n.ID] = n
@@ -46,7 +46,7 @@ func sideOf(plan rollout.Plan) side {
 }
 
 // compare leaves out the sources that are kept.
-func compare(before side, plan rollout.Plan, kept map[rollout.ID]bool) v1alpha1.Diff {
+func compare(before side, plan engine.Plan, kept map[engine.ID]bool) v1alpha1.Diff {
 	d, after := v1alpha1.Diff{Unresolved: plan.Unpinned()}, sideOf(plan)
 	after.await(before)
 	all := maps.Clone(before)
@@ -66,7 +66,7 @@ func compare(before side, plan rollout.Plan, kept map[rollout.ID]bool) v1alpha1.
 		switch {
 		case n.Component != "":
 			changed[unit{n.Component, n.Part}] = true
-		case n.Stage == rollout.StageAccess, n.Stage == rollout.StageRequirement:
+		case n.Stage == engine.StageAccess, n.Stage == engine.StagePrecondition:
 			d.Namespace = append(d.Namespace, v1alpha1.Change{Name: string(n.ID), Action: action, Fields: changes(before.objects(was), after.objects(is))})
 		}
 	}
@@ -78,14 +78,14 @@ func compare(before side, plan rollout.Plan, kept map[rollout.ID]bool) v1alpha1.
 			change.Fields = slices.DeleteFunc(change.Fields, dropsPin)
 		}
 		change.Retained = change.Action == v1alpha1.ActionDelete && (was[0].Retain || slices.Contains(plan.Retain, u.component))
-		if is[0].Kind != rollout.KindConfig || change.Action != v1alpha1.ActionUpdate || len(change.Fields) > 0 {
+		if is[0].Kind != engine.KindConfig || change.Action != v1alpha1.ActionUpdate || len(change.Fields) > 0 {
 			d.Components = append(d.Components, change)
 		}
 	}
 	return d
 }
 
-func inOrder(a, b rollout.Node) int {
+func inOrder(a, b engine.Node) int {
 	return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.ID, b.ID))
 }
 
@@ -95,8 +95,8 @@ type unit struct{ component, part string }
 func (u unit) name() string { return strings.TrimSuffix(u.component+"/"+u.part, "/") }
 
 // units gives a function that lists the nodes of a unit, or else a single zero node.
-func (s side) units() func(unit) []rollout.Node {
-	nodes, parts := map[unit][]rollout.Node{}, map[unit][]rollout.Node{}
+func (s side) units() func(unit) []engine.Node {
+	nodes, parts := map[unit][]engine.Node{}, map[unit][]engine.Node{}
 	for _, n := range s {
 		u := unit{n.Component, n.Part}
 		if nodes[u] = append(nodes[u], n); u.part != "" {
@@ -104,19 +104,19 @@ func (s side) units() func(unit) []rollout.Node {
 			parts[u] = append(parts[u], n)
 		}
 	}
-	return func(u unit) []rollout.Node {
+	return func(u unit) []engine.Node {
 		switch {
 		case nodes[u] != nil:
 			slices.SortFunc(nodes[u], inOrder)
 			return nodes[u]
 		case parts[u] != nil:
-			return []rollout.Node{s.query(slices.MinFunc(parts[u], inOrder))}
+			return []engine.Node{s.query(slices.MinFunc(parts[u], inOrder))}
 		}
-		return []rollout.Node{{}}
+		return []engine.Node{{}}
 	}
 }
 
-func actionOf(was, is rollout.Node) v1alpha1.Action {
+func actionOf(was, is engine.Node) v1alpha1.Action {
 	switch {
 	case was.ID == "":
 		return v1alpha1.ActionCreate

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // objects holds what makes up one component, by kind. Where it may have several of a kind, the name follows.
-type objects map[string]rollout.Node
+type objects map[string]engine.Node
 
 // objects gives nodes with the sources that they read.
-func (s side) objects(nodes ...rollout.Node) objects {
+func (s side) objects(nodes ...engine.Node) objects {
 	found := objects{}
 	for _, n := range nodes {
 		switch kind, name, ok := strings.Cut(string(n.ID), "/"); {
@@ -32,7 +32,7 @@ func (s side) objects(nodes ...rollout.Node) objects {
 			source := s[id]
 			if served := s.served(source); served != nil {
 				maps.Copy(found, served)
-			} else if source.Stage == rollout.StageSource && !source.Tracker() {
+			} else if source.Stage == engine.StageSource && !source.Tracker() {
 				maps.Copy(found, s.objects(source))
 			}
 		}
@@ -44,7 +44,7 @@ func (s side) objects(nodes ...rollout.Node) objects {
 func (o objects) sourceNames() func(v1alpha1.Value) bool {
 	names := map[string]bool{}
 	for kind, n := range o {
-		if n.Stage == rollout.StageSource && n.ID.Kind() == kind {
+		if n.Stage == engine.StageSource && n.ID.Kind() == kind {
 			names[n.ID.Name()] = true
 		}
 	}
@@ -57,7 +57,7 @@ func changes(before, after objects) []v1alpha1.FieldChange {
 	var all []v1alpha1.FieldChange
 	for _, kind := range keys(before, after) {
 		if was, is := before[kind], after[kind]; was.Digest != is.Digest {
-			c := fieldChanges{plain: was.Kind == rollout.KindArtifact || is.Kind == rollout.KindArtifact}
+			c := fieldChanges{plain: was.Kind == engine.KindArtifact || is.Kind == engine.KindArtifact}
 			c.add(kind, decode(was), decode(is))
 			all = append(all, c.found...)
 		}
@@ -77,14 +77,14 @@ type field struct {
 }
 
 // decode gives an absent field for the zero node.
-func decode(n rollout.Node) field {
+func decode(n engine.Node) field {
 	var object map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(n.Spec))
 	decoder.UseNumber()
 	if decoder.Decode(&object) != nil {
 		return field{}
 	}
-	if n.Kind != rollout.KindArtifact {
+	if n.Kind != engine.KindArtifact {
 		delete(object, "apiVersion")
 	}
 	delete(object, "kind")
@@ -116,7 +116,7 @@ type fieldChanges struct {
 
 // add goes down through maps, to the values in which was and is differ.
 func (c *fieldChanges) add(path string, was, is field) {
-	if (c.plain || strings.HasPrefix(path, render.StackKind+".")) && was.listsMaps() && is.listsMaps() {
+	if (c.plain || strings.HasPrefix(path, render.CloudFormationKind+".")) && was.listsMaps() && is.listsMaps() {
 		c.addItems(path, was, is)
 		return
 	}

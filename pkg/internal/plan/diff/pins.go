@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // awaitsPin reports whether n reads a tag or an exact version whose content is not known yet.
-func (s side) awaitsPin(n rollout.Node) bool {
-	return n.Awaited && n.Tracks.Exact ||
-		slices.ContainsFunc(n.After, func(id rollout.ID) bool { return s[id].Stage == rollout.StageSource && s.awaitsPin(s[id]) })
+func (s side) awaitsPin(n engine.Node) bool {
+	return n.Unpinned && n.Tracks.Exact ||
+		slices.ContainsFunc(n.After, func(id engine.ID) bool { return s[id].Stage == engine.StageSource && s.awaitsPin(s[id]) })
 }
 
 // dropsPin reports whether a source seems to lose its commit or digest, as one does that is yet to get the next.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // served gives what a source pulls from the server, or nil if it pulls from elsewhere. Of the source
 // itself only the host is kept, because the rest follows from the objects.
-func (s side) served(source rollout.Node) objects {
+func (s side) served(source engine.Node) objects {
 	artifact, ok := render.ArtifactOf(source, s)
 	if !ok {
 		return nil
@@ -31,13 +31,13 @@ func (s side) served(source rollout.Node) objects {
 		if _, taken := found[fmt.Sprintf("%s[%q]", kind, name)]; taken {
 			kind = groupKind
 		}
-		found[fmt.Sprintf("%s[%q]", kind, name)] = rollout.Node{Kind: rollout.KindArtifact, Digest: string(set[key]), Spec: set[key]}
+		found[fmt.Sprintf("%s[%q]", kind, name)] = engine.Node{Kind: engine.KindArtifact, Digest: string(set[key]), Spec: set[key]}
 	}
 	return found
 }
 
 // placeholder reports whether n stands for applications that are not known yet. It is never written.
-func placeholder(n rollout.Node) bool { return n.Kind == rollout.KindConfig && n.Component != "" }
+func placeholder(n engine.Node) bool { return n.Kind == engine.KindConfig && n.Component != "" }
 
 // await gives s the applications of before, wherever it does not know its own. They run on until it does.
 func (s side) await(before side) {
@@ -54,20 +54,20 @@ func (s side) await(before side) {
 }
 
 // carry adds n, and what it is pulled with, unless s has its own.
-func (s side) carry(n rollout.Node, from side) {
+func (s side) carry(n engine.Node, from side) {
 	if _, ok := s[n.ID]; !ok {
 		s[n.ID] = n
 	}
 	for _, id := range n.After {
-		if next := from[id]; next.Stage == rollout.StageSource || next.ID == render.LoginID {
+		if next := from[id]; next.Stage == engine.StageSource || next.ID == render.LoginID {
 			s.carry(next, from)
 		}
 	}
 }
 
 // query stands for the component of which part is one application: it is what the config server is asked.
-func (s side) query(part rollout.Node) rollout.Node {
-	query := rollout.Node{ID: render.SpringConfigKind + "/", Kind: rollout.KindConfig, Identity: part.Identity, Retain: part.Retain}
+func (s side) query(part engine.Node) engine.Node {
+	query := engine.Node{ID: render.SpringConfigKind + "/", Kind: engine.KindConfig, Identity: part.Identity, Retain: part.Retain}
 	for _, n := range slices.SortedFunc(maps.Values(s), inOrder) {
 		if render.AsksFor(n, part.Component) {
 			query.Digest, query.Spec = n.Digest, n.Spec

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const documents = `apiVersion: stackbridge.dev/v1alpha1
@@ -30,7 +30,7 @@ spec: {tenants: [default], configServers: [{tenants: [default], urls: ["https://
 `
 
 // plan renders the one component. Without an answer, a config server's is awaited.
-func plan(t *testing.T, component string, answer manifest.Answer) rollout.Plan {
+func plan(t *testing.T, component string, answer artifact.Answer) engine.Plan {
 	t.Helper()
 	bundle, problems := model.Parse("default", model.File{Data: fmt.Appendf(nil, documents, component)})
 	envs, more := bundle.Resolve(model.DefaultTimeout)
@@ -41,7 +41,7 @@ func plan(t *testing.T, component string, answer manifest.Answer) rollout.Plan {
 	if answer != nil {
 		pins = append(pins, v1alpha1.Pin{FloatingRef: envs[0].Components[0].SpringConfig.Query.Ref(), Resolved: answer.Digest()})
 	}
-	p, err := render.Pinned(envs[0], pins, map[string]manifest.Answer{answer.Digest(): answer})
+	p, err := render.Pinned(envs[0], pins, map[string]artifact.Answer{answer.Digest(): answer})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,12 +73,12 @@ func TestManifestsDifferByField(t *testing.T) {
 
 func TestApplicationsDifferOneByOne(t *testing.T) {
 	const component = `{springConfig: {server: "https://config.example.com", application: shop, appList: services, label: %s}}`
-	at := func(replicas int) manifest.Set {
-		return manifest.Set{"Deployment.apps/a": fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)}
+	at := func(replicas int) artifact.Set {
+		return artifact.Set{"Deployment.apps/a": fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)}
 	}
 	main, next := fmt.Sprintf(component, "main"), fmt.Sprintf(component, "next")
-	before := plan(t, main, manifest.Answer{"alpha": at(1), "beta": at(1), "gamma": at(1), "same": at(1)})
-	shows(t, diff.Plans(before, plan(t, main, manifest.Answer{"alpha": at(2), "beta": at(3), "delta": at(1), "same": at(1)})),
+	before := plan(t, main, artifact.Answer{"alpha": at(1), "beta": at(1), "gamma": at(1), "same": at(1)})
+	shows(t, diff.Plans(before, plan(t, main, artifact.Answer{"alpha": at(2), "beta": at(3), "delta": at(1), "same": at(1)})),
 		"apps/alpha update", `Deployment["a"].spec.replicas:1>2`, "apps/beta update", `Deployment["a"].spec.replicas:1>3`, "apps/delta create", "apps/gamma delete")
 
 	awaited := diff.Plans(before, plan(t, next, nil))

@@ -25,9 +25,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const (
@@ -98,7 +98,7 @@ func (l Layout) Shared(names []string) (Files, error) {
 
 // Environment returns e's files, which hold those of the entries that have an object in kept.
 // source is the spec of the GitRepository that reads the branch.
-func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, entries []rollout.Entry, kept map[rollout.ID][]byte) (Files, error) {
+func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, entries []engine.Entry, kept map[engine.ID][]byte) (Files, error) {
 	objects := map[string][][]byte{}
 	for _, entry := range entries {
 		if object, ok := kept[entry.ID]; ok {
@@ -128,7 +128,7 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 }
 
 // Erased returns each file that e may have for the entries, as one that must not exist.
-func Erased(e Environment, entries []rollout.Entry) Files {
+func Erased(e Environment, entries []engine.Entry) Files {
 	files := Files{e.syncFile(): nil, path.Join(e.folder(), index): nil}
 	for _, entry := range entries {
 		files[path.Join(e.folder(), fileOf(entry))] = nil
@@ -141,13 +141,13 @@ func (e Environment) folder() string { return path.Join("environments", e.Tenant
 func (e Environment) syncFile() string { return path.Join(SyncFolder, e.Tenant+"--"+e.Name+".yaml") }
 
 // fileOf gives each component a file. No component's name has an underscore.
-func fileOf(e rollout.Entry) string {
+func fileOf(e engine.Entry) string {
 	switch {
 	case e.Component+".yaml" == index:
 		return "_" + index
 	case e.Component != "":
 		return e.Component + ".yaml"
-	case e.Stage == rollout.StageSource:
+	case e.Stage == engine.StageSource:
 		return "_sources.yaml"
 	}
 	return "_namespace.yaml"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // annotationRole has EKS give a ServiceAccount's Pods the credentials of a role.
@@ -18,35 +18,35 @@ func (b *builder) aws(c model.Component) {
 	s := c.AWS
 	// The model has refused what is too large.
 	template, _ := s.Template()
-	spec := StackSpec{
+	spec := CloudFormationSpec{
 		StackName: s.StackName(), AccountID: s.Account.AccountID, Region: s.Account.Region, RoleARN: s.Account.RoleARN, Template: template,
 		Tags: map[string]string{v1alpha1.LabelTenant: b.env.Tenant, v1alpha1.LabelEnvironment: b.env.Name, v1alpha1.LabelComponent: c.Name},
 	}
-	node := b.component(c, rollout.KindStack)
+	node := b.component(c, engine.KindCloudFormation)
 	node.Identity = fmt.Sprintf("CloudFormation stack %s in %s, %s", spec.StackName, spec.AccountID, spec.Region)
-	node.Claim = node.Identity
+	node.Exclusive = node.Identity
 	for _, holder := range s.Holders() {
-		node.Data = append(node.Data, rollout.Datum{Name: holder.Description, Stays: holder.Retained})
+		node.Data = append(node.Data, engine.DataStore{Name: holder.Description, Stays: holder.Retained})
 	}
-	stack := b.add(b.object(recipes, StackKind, c.Name, spec), node)
-	b.releases[c.Name] = []rollout.ID{stack}
+	stack := b.add(b.object(recipes, CloudFormationKind, c.Name, spec), node)
+	b.releases[c.Name] = []engine.ID{stack}
 	if s.Role == nil {
 		return
 	}
 	for _, name := range s.Role.ServiceAccounts {
 		obj := b.object(corev1.SchemeGroupVersion, "ServiceAccount", name, nil)
 		obj.Annotations = map[string]string{annotationRole: s.PodRole().ARN}
-		account := b.component(c, rollout.KindObject)
+		account := b.component(c, engine.KindObject)
 		account.After, account.Identity = append(account.After, stack), node.Identity
 		b.run(obj, account)
 	}
 }
 
-// StackKind is the kind of a rendered CloudFormation stack.
-const StackKind = "CloudFormationStack"
+// CloudFormationKind is the kind of a rendered CloudFormation stack.
+const CloudFormationKind = "CloudFormationStack"
 
-// StackSpec is the spec of that kind. It holds all that it takes to find the stack again, whatever has become of the Cluster.
-type StackSpec struct {
+// CloudFormationSpec is the spec of that kind. It holds all that it takes to find the stack again, whatever has become of the Cluster.
+type CloudFormationSpec struct {
 	StackName string `json:"stackName"`
 	AccountID string `json:"accountId"`
 	Region    string `json:"region"`

@@ -8,15 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-const cloudStack = render.StackKind + "/cloud"
+const cloudStack = render.CloudFormationKind + "/cloud"
 
 // photos renders examples/aws, with each old text replaced by the new one that follows it.
-func photos(t *testing.T, oldNew ...string) rollout.Plan {
+func photos(t *testing.T, oldNew ...string) engine.Plan {
 	t.Helper()
 	var documents []string
 	for _, name := range []string{"cluster", "stack", "photos"} {
@@ -32,11 +32,11 @@ func photos(t *testing.T, oldNew ...string) rollout.Plan {
 func TestAWSAccountsFollowTheStackAndReleasesFollowAll(t *testing.T) {
 	p := photos(t, "[api]", "[worker, api]")
 	stack, api := node(t, p, cloudStack), node(t, p, "HelmRelease/api")
-	spec := decode[struct{ Spec render.StackSpec }](t, stack).Spec
-	if stack.Kind != rollout.KindStack || !slices.Contains(api.After, stack.ID) || !strings.Contains(stack.Claim, spec.StackName) {
+	spec := decode[struct{ Spec render.CloudFormationSpec }](t, stack).Spec
+	if stack.Kind != engine.KindCloudFormation || !slices.Contains(api.After, stack.ID) || !strings.Contains(stack.Exclusive, spec.StackName) {
 		t.Errorf("the stack is %+v, and api follows %v", stack, api.After)
 	}
-	for _, id := range []rollout.ID{"ServiceAccount/api", "ServiceAccount/worker"} {
+	for _, id := range []engine.ID{"ServiceAccount/api", "ServiceAccount/worker"} {
 		account := node(t, p, id)
 		if !slices.Contains(account.After, stack.ID) || !slices.Contains(api.After, id) || account.Identity != stack.Identity {
 			t.Errorf("%s follows %v as %q, and api follows %v", id, account.After, account.Identity, api.After)
@@ -49,9 +49,9 @@ func TestAWSAccountsFollowTheStackAndReleasesFollowAll(t *testing.T) {
 }
 
 func TestAWSChangesThatNeedConsent(t *testing.T) {
-	delivered := rollout.Inventory{}
+	delivered := engine.Inventory{}
 	for _, n := range photos(t, "files: {versioning: true}", "files: {}\n          scratch: {deletionPolicy: delete}").Nodes {
-		delivered[n.ID] = rollout.Entry{Node: n}
+		delivered[n.ID] = engine.Entry{Node: n}
 	}
 	const scratch = "deleted, with its data"
 	for _, c := range []struct{ oldNew, want []string }{
@@ -60,7 +60,7 @@ func TestAWSChangesThatNeedConsent(t *testing.T) {
 		{[]string{"files", "photos"}, []string{"left behind", scratch}},
 		{[]string{"eu-west-1", "eu-west-2"}, []string{"left behind", scratch, "inbox-", "inbox-dead-", "would be uninstalled"}},
 	} {
-		losses := rollout.Losses(photos(t, c.oldNew...), delivered, false)
+		losses := engine.Losses(photos(t, c.oldNew...), delivered, false)
 		missing := func(part string) bool { return !strings.Contains(strings.Join(losses, "\n"), part) }
 		if len(losses) != len(c.want) || slices.ContainsFunc(c.want, missing) {
 			t.Errorf("after %q: got %q, want %q", c.oldNew, losses, c.want)

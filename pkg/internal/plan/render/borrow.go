@@ -6,27 +6,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // borrowed adds aliases for the lender's Services, the wait for its component, and a copy of its Secret if that was asked for.
 func (b *builder) borrowed(c model.Component) {
-	lent, gate := c.Borrowed, b.component(c, rollout.KindRequirement)
-	gate.Identity = rollout.Borrowed
+	lent, gate := c.Borrowed, b.component(c, engine.KindRequirement)
+	gate.Identity = engine.IdentityAlias
 	for _, name := range lent.Services {
 		spec := corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: fmt.Sprintf("%s.%s.svc.%s", name, lent.Namespace, lent.Domain)}
 		// They come with the sources: in one commit, and before any Pod can look a name up.
-		gate.After = append(gate.After, b.add(b.object(corev1.SchemeGroupVersion, "Service", name, spec), rollout.Node{
-			Stage: rollout.StageSource, Component: c.Name, Identity: rollout.Borrowed, After: b.access[:1],
+		gate.After = append(gate.After, b.add(b.object(corev1.SchemeGroupVersion, "Service", name, spec), engine.Node{
+			Stage: engine.StageSource, Component: c.Name, Identity: engine.IdentityAlias, After: b.access[:1],
 		}))
 	}
 	if c.Secret != nil && c.Secret.Early {
-		gate.Stage = rollout.StageLogin
+		gate.Stage = engine.StageLogin
 	}
 	b.run(b.object(recipes, "Borrowed", c.Name, Requirement{lent.From, c.Name}), gate)
 	if c.Secret != nil {
 		obj, copied := b.secret(c)
-		copied.After, copied.Identity = append(copied.After, b.releases[c.Name]...), rollout.Borrowed
+		copied.After, copied.Identity = append(copied.After, b.releases[c.Name]...), engine.IdentityAlias
 		b.run(obj, copied)
 	}
 }

@@ -14,26 +14,26 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Standalone turns a plan into objects that Flux runs alone. They keep their names, so
 // Flux can take over what is running. roles gives the default ClusterRole, and the one that it aggregates.
-func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.ClusterRole)) (v1alpha1.FluxExport, error) {
-	s := &standalone{nodes: map[rollout.ID]rollout.Node{}, plain: map[string]bool{}}
+func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterRole)) (v1alpha1.FluxExport, error) {
+	s := &standalone{nodes: map[engine.ID]engine.Node{}, plain: map[string]bool{}}
 	for _, n := range plan.Nodes {
 		s.nodes[n.ID] = n
 	}
 	nodes := slices.Clone(plan.Nodes)
-	slices.SortStableFunc(nodes, func(a, b rollout.Node) int { return int(a.Stage - b.Stage) })
-	read := map[rollout.ID]bool{}
+	slices.SortStableFunc(nodes, func(a, b engine.Node) int { return int(a.Stage - b.Stage) })
+	read := map[engine.ID]bool{}
 	for _, n := range nodes {
-		if _, plain := s.artifact(n); n.Stage == rollout.StageRelease && !plain {
-			s.reach(n, read, func(before rollout.Node) bool { return before.Stage == rollout.StageSource })
+		if _, plain := s.artifact(n); n.Stage == engine.StageRelease && !plain {
+			s.reach(n, read, func(before engine.Node) bool { return before.Stage == engine.StageSource })
 		}
 	}
 	for _, n := range nodes {
-		if n.Stage == rollout.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
+		if n.Stage == engine.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
 			continue
 		}
 		if artifact, plain := s.artifact(n); plain {
@@ -42,11 +42,11 @@ func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.Cluster
 			}
 			continue
 		}
-		if n.Kind == rollout.KindRequirement {
+		if n.Kind == engine.KindRequirement {
 			s.warn("%s is left out: Flux will not wait for that environment", n.ID)
 			continue
 		}
-		if n.Kind != rollout.KindObject && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
+		if n.Kind != engine.KindObject && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
 			s.warn("%s is left out: only stackbridge makes it, and what exists is no longer kept up", n.ID)
 			continue
 		}
@@ -54,7 +54,7 @@ func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.Cluster
 		if err != nil {
 			return v1alpha1.FluxExport{}, fmt.Errorf("reading %s: %w", n.ID, err)
 		}
-		if isFlux(obj.GetAPIVersion()) && n.Stage == rollout.StageRelease {
+		if isFlux(obj.GetAPIVersion()) && n.Stage == engine.StageRelease {
 			s.order(n, obj)
 			retryAlone(obj)
 		} else if obj.GetKind() == "RoleBinding" {
@@ -66,7 +66,7 @@ func Standalone(plan rollout.Plan, roles func() (aggregate, base *rbacv1.Cluster
 }
 
 type standalone struct {
-	nodes  map[rollout.ID]rollout.Node
+	nodes  map[engine.ID]engine.Node
 	export v1alpha1.FluxExport
 	// plain holds the objects that were taken out of artifacts.
 	plain map[string]bool
@@ -103,7 +103,7 @@ func unmarked(spec []byte) (*unstructured.Unstructured, error) {
 }
 
 // reach marks the nodes that n follows, and goes on from those that it may pass through.
-func (s *standalone) reach(n rollout.Node, reached map[rollout.ID]bool, through func(rollout.Node) bool) {
+func (s *standalone) reach(n engine.Node, reached map[engine.ID]bool, through func(engine.Node) bool) {
 	for _, id := range n.After {
 		if before, ok := s.nodes[id]; ok && !reached[id] {
 			if reached[id] = true; through(before) {
@@ -114,18 +114,18 @@ func (s *standalone) reach(n rollout.Node, reached map[rollout.ID]bool, through 
 }
 
 // order gives a release the dependsOn that Flux can express, and warns of the rest.
-func (s *standalone) order(n rollout.Node, obj *unstructured.Unstructured) {
+func (s *standalone) order(n engine.Node, obj *unstructured.Unstructured) {
 	prefix := obj.GetKind() + "/"
-	otherKind := func(before rollout.Node) bool {
+	otherKind := func(before engine.Node) bool {
 		_, plain := s.artifact(before)
-		return before.Stage == rollout.StageRelease && (plain || !strings.HasPrefix(string(before.ID), prefix))
+		return before.Stage == engine.StageRelease && (plain || !strings.HasPrefix(string(before.ID), prefix))
 	}
 	for _, id := range n.After {
 		if otherKind(s.nodes[id]) {
 			s.warn("%s will not wait for %s: Flux has no order between kinds", n.ID, id)
 		}
 	}
-	reached := map[rollout.ID]bool{}
+	reached := map[engine.ID]bool{}
 	s.reach(n, reached, otherKind)
 	var dependsOn []any
 	for _, id := range slices.Sorted(maps.Keys(reached)) {

@@ -10,22 +10,22 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // artifact returns what a Kustomization pulls from the server, if it does.
-func (s *standalone) artifact(n rollout.Node) (rollout.Node, bool) {
+func (s *standalone) artifact(n engine.Node) (engine.Node, bool) {
 	for _, id := range n.After {
 		if artifact, ok := ArtifactOf(s.nodes[id], s.nodes); ok {
 			return artifact, true
 		}
 	}
-	return rollout.Node{}, false
+	return engine.Node{}, false
 }
 
 // addPlain adds an artifact's objects in place of n, which could not pull them without the server.
-func (s *standalone) addPlain(n, artifact rollout.Node) error {
+func (s *standalone) addPlain(n, artifact engine.Node) error {
 	var applier kustomizev1.Kustomization
 	objects, err := Served(artifact)
 	if err == nil {
@@ -55,7 +55,7 @@ func (s *standalone) addPlain(n, artifact rollout.Node) error {
 // place does what a Kustomization's targetNamespace does.
 func place(obj *unstructured.Unstructured, namespace string) {
 	// kubectl drops a needless namespace.
-	if !manifest.ClusterWide(obj.GetKind()) {
+	if !artifact.ClusterWide(obj.GetKind()) {
 		obj.SetNamespace(namespace)
 	}
 	if obj.GroupVersionKind().Group != rbacv1.GroupName {

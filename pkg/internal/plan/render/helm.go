@@ -43,7 +43,7 @@ func (b *builder) helm(c model.Component) {
 
 	claim := "Helm release " + spec.ReleaseName
 	node := b.release(c, chart.id, fmt.Sprintf("%s of chart %s", claim, chartName(c.Helm)))
-	node.Claim, node.ValuesFrom = claim, b.valuesFrom(spec)
+	node.Exclusive, node.ValuesFrom = claim, b.valuesFrom(spec)
 	b.run(b.object(helmv2.GroupVersion, helmv2.HelmReleaseKind, name, spec), node)
 }
 

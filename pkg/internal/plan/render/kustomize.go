@@ -10,7 +10,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -31,7 +31,7 @@ func (b *builder) kustomize(c model.Component) {
 	b.run(b.kustomization(c, Shorten(c.Name), c.Kustomize.Kustomization, b.sources(c)))
 }
 
-func (b *builder) kustomization(c model.Component, name string, spec kustomizev1.KustomizationSpec, source source) (object, rollout.Node) {
+func (b *builder) kustomization(c model.Component, name string, spec kustomizev1.KustomizationSpec, source source) (object, engine.Node) {
 	spec.SourceRef = kustomizev1.CrossNamespaceSourceReference{Kind: source.kind, Name: source.name}
 	spec.ServiceAccountName = Account
 	spec.TargetNamespace = cmp.Or(c.TargetNamespace, b.env.Namespace.Name)

@@ -10,44 +10,44 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // ArtifactKind is the kind of the objects that the server serves to Flux.
 const ArtifactKind = "Artifact"
 
 // LoginID is the node of the Secret with which Flux pulls them.
-const LoginID rollout.ID = "Secret/" + model.ArtifactLogin
+const LoginID engine.ID = "Secret/" + model.ArtifactLogin
 
 // unknownServer stands in where the Cluster has no artifactURL. Only offline rendering gets that far.
 const unknownServer = "https://stackbridge.invalid"
 
 // artifactSpec is the spec of that kind.
 type artifactSpec struct {
-	Objects manifest.Set `json:"objects"`
+	Objects artifact.Set `json:"objects"`
 }
 
 // Served returns the objects of an artifact's node.
-func Served(n rollout.Node) (manifest.Set, error) {
+func Served(n engine.Node) (artifact.Set, error) {
 	var artifact struct{ Spec artifactSpec }
 	err := json.Unmarshal(n.Spec, &artifact)
 	return artifact.Spec.Objects, err
 }
 
 // ArtifactOf returns the one of nodes that a source pulls, if it pulls from the server.
-func ArtifactOf(source rollout.Node, nodes map[rollout.ID]rollout.Node) (rollout.Node, bool) {
+func ArtifactOf(source engine.Node, nodes map[engine.ID]engine.Node) (engine.Node, bool) {
 	for _, id := range source.After {
-		if nodes[id].Kind == rollout.KindArtifact {
+		if nodes[id].Kind == engine.KindArtifact {
 			return nodes[id], true
 		}
 	}
-	return rollout.Node{}, false
+	return engine.Node{}, false
 }
 
 // ArtifactHost is where such a source looks for the server.
-func ArtifactHost(source rollout.Node) string {
+func ArtifactHost(source engine.Node) string {
 	var repository sourcev1.OCIRepository
 	_ = json.Unmarshal(source.Spec, &repository) // What cannot be read names no host.
 	host, _, _ := strings.Cut(strings.TrimPrefix(repository.Spec.URL, sourcev1.OCIRepositoryPrefix), "/")
@@ -62,14 +62,14 @@ func (b *builder) manifests(c model.Component) {
 
 // serve adds an artifact, and the source that pulls it. The artifact is a node, so it is in the
 // inventory, from where it is served, for just as long as a source names it.
-func (b *builder) serve(prefix string, objects manifest.Set) source {
+func (b *builder) serve(prefix string, objects artifact.Set) source {
 	server, _ := url.Parse(cmp.Or(b.env.ArtifactURL, unknownServer)) // The model has checked it.
 	home, digest := b.access[0], objects.Pack().Digest
 	name := hashed(prefix, []byte(digest))
 	artifact := b.add(b.object(recipes, ArtifactKind, name, artifactSpec{objects}),
-		rollout.Node{Kind: rollout.KindArtifact, Stage: rollout.StageSource, After: []rollout.ID{home}})
+		engine.Node{Kind: engine.KindArtifact, Stage: engine.StageSource, After: []engine.ID{home}})
 	login := b.add(b.object(recipes, "Secret", model.ArtifactLogin, model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}),
-		rollout.Node{Kind: rollout.KindSecret, Stage: rollout.StageLogin, After: []rollout.ID{home}})
+		engine.Node{Kind: engine.KindSecret, Stage: engine.StageLogin, After: []engine.ID{home}})
 
 	spec := sourcev1.OCIRepositorySpec{
 		URL:       "oci://" + path.Join(server.Host, b.env.Tenant, b.env.Name, name),
@@ -81,5 +81,5 @@ func (b *builder) serve(prefix string, objects manifest.Set) source {
 	if b.env.ArtifactCA != "" {
 		spec.CertSecretRef = spec.SecretRef
 	}
-	return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{artifact, login}})
+	return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, engine.Node{Stage: engine.StageSource, After: []engine.ID{artifact, login}})
 }

@@ -5,7 +5,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Account is the ServiceAccount that Flux impersonates. The quota and limits share its name.
@@ -16,8 +16,8 @@ const Account = "stackbridge"
 const AnnotationPodSecurity = "stackbridge.dev/pod-security"
 
 // ClusterAccessID is the node that gives the environment in a namespace access to the whole cluster.
-func ClusterAccessID(namespace string) rollout.ID {
-	return rollout.ID("ClusterRoleBinding/" + Shorten("stackbridge:"+namespace))
+func ClusterAccessID(namespace string) engine.ID {
+	return engine.ID("ClusterRoleBinding/" + Shorten("stackbridge:"+namespace))
 }
 
 // namespace adds the namespace, its policy, and Flux's access to it.
@@ -35,10 +35,10 @@ func (b *builder) namespace() {
 	if ns.PodSecurity != "" {
 		namespace.Annotations[AnnotationPodSecurity] = string(ns.PodSecurity)
 	}
-	home := b.add(namespace, rollout.Node{Stage: rollout.StageAccess})
+	home := b.add(namespace, engine.Node{Stage: engine.StageAccess})
 
-	access := rollout.Node{Stage: rollout.StageAccess, After: []rollout.ID{home}}
-	b.access = []rollout.ID{
+	access := engine.Node{Stage: engine.StageAccess, After: []engine.ID{home}}
+	b.access = []engine.ID{
 		home,
 		b.add(b.object(core, "ServiceAccount", Account, nil), access),
 		// A binding's role cannot change, so each role has a binding of its own name.

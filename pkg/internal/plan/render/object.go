@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // The label that marks an object as ours.
@@ -47,8 +47,8 @@ func (b *builder) object(gv schema.GroupVersion, kind, name string, spec any) ob
 }
 
 // add labels obj, seals it with its digest, and makes it the spec of node.
-func (b *builder) add(obj object, node rollout.Node) rollout.ID {
-	node.ID, node.Kind = rollout.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, rollout.KindObject)
+func (b *builder) add(obj object, node engine.Node) engine.ID {
+	node.ID, node.Kind = engine.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, engine.KindObject)
 	node.Shard = b.env.Shard
 	if b.added[node.ID] {
 		return node.ID

@@ -7,7 +7,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // never is the interval of a source that is held to a commit. Flux would clone all branches at each one, to no end.
@@ -16,7 +16,7 @@ const never = 10 * 365 * 24 * time.Hour
 
 // addHeld adds a source that hold has fixed to its pin. The name is that of the spec as it was before, so a diff knows
 // it before the pin, and a source that gets its first pin disturbs no reader. Only other content has another name.
-func (b *builder) addHeld(obj object, pin v1alpha1.Pin, node rollout.Node, hold func(*object, v1alpha1.Pin)) source {
+func (b *builder) addHeld(obj object, pin v1alpha1.Pin, node engine.Node, hold func(*object, v1alpha1.Pin)) source {
 	identity := append(b.encode(obj.Spec), b.env.Shard...)
 	if _, content := pin.Version(); pin.Moved {
 		identity = append(identity, content...)
@@ -58,7 +58,7 @@ func holdOCI(obj *object, pin v1alpha1.Pin) {
 }
 
 // Commit gives the one that n has Flux fetch by its hash, and from where. It is empty for any other node.
-func Commit(n rollout.Node) (url, commit string) {
+func Commit(n engine.Node) (url, commit string) {
 	var repository sourcev1.GitRepository
 	if n.ID.Kind() != sourcev1.GitRepositoryKind || json.Unmarshal(n.Spec, &repository) != nil || repository.Spec.Reference == nil {
 		return "", ""

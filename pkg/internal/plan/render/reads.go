@@ -6,9 +6,9 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // held names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
@@ -31,13 +31,13 @@ func (b *builder) substituteFrom(spec kustomizev1.KustomizationSpec) (reads []st
 }
 
 // makes notes the ConfigMaps among the objects that c's Kustomization of the given name applies.
-func (b *builder) makes(c model.Component, name string, objects manifest.Set) {
+func (b *builder) makes(c model.Component, name string, objects artifact.Set) {
 	if own := b.env.Namespace.Name; cmp.Or(c.TargetNamespace, own) != own {
 		return
 	}
 	for key := range objects {
-		if id := rollout.ID(key); id.Kind() == "ConfigMap" {
-			b.makers[b.held(id.Kind(), id.Name())] = rollout.ID(kustomizev1.KustomizationKind + "/" + name)
+		if id := engine.ID(key); id.Kind() == "ConfigMap" {
+			b.makers[b.held(id.Kind(), id.Name())] = engine.ID(kustomizev1.KustomizationKind + "/" + name)
 		}
 	}
 }
@@ -45,14 +45,14 @@ func (b *builder) makes(c model.Component, name string, objects manifest.Set) {
 // linkReaders tells each release which nodes make its values, as far as the documents show that.
 func (b *builder) linkReaders() {
 	for _, n := range b.nodes {
-		if n.Kind == rollout.KindSecret {
+		if n.Kind == engine.KindSecret {
 			b.makers[b.held("Secret", n.ID.Name())] = n.ID
 		}
 	}
 	for i, n := range b.nodes {
 		for _, read := range n.ValuesFrom {
 			if maker, ok := b.makers[read]; ok {
-				b.nodes[i].Makers = append(b.nodes[i].Makers, maker)
+				b.nodes[i].Producers = append(b.nodes[i].Producers, maker)
 			}
 		}
 	}

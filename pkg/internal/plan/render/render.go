@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -25,16 +25,16 @@ const (
 )
 
 // Environment renders env, with floating references as they are written.
-func Environment(env *model.Resolved) (rollout.Plan, error) { return build(env, nil) }
+func Environment(env *model.Resolved) (engine.Plan, error) { return build(env, nil) }
 
 // Pinned renders env as it is released: components read pins, and trackers follow the floating
 // references. While a pin is missing, the plan releases no component. answers are those that the pins name.
-func Pinned(env *model.Resolved, pins []v1alpha1.Pin, answers map[string]manifest.Answer) (rollout.Plan, error) {
-	return build(env, &pinning{pins: pins, answers: answers, trackers: map[v1alpha1.FloatingRef]rollout.ID{}})
+func Pinned(env *model.Resolved, pins []v1alpha1.Pin, answers map[string]artifact.Answer) (engine.Plan, error) {
+	return build(env, &pinning{pins: pins, answers: answers, trackers: map[v1alpha1.FloatingRef]engine.ID{}})
 }
 
-func build(env *model.Resolved, p *pinning) (rollout.Plan, error) {
-	b := &builder{env: env, pinning: p, added: map[rollout.ID]bool{}, releases: map[string][]rollout.ID{}, makers: map[string]rollout.ID{}}
+func build(env *model.Resolved, p *pinning) (engine.Plan, error) {
+	b := &builder{env: env, pinning: p, added: map[engine.ID]bool{}, releases: map[string][]engine.ID{}, makers: map[string]engine.ID{}}
 	b.namespace()
 	b.requirements()
 	for _, c := range env.Components {
@@ -58,55 +58,55 @@ func build(env *model.Resolved, p *pinning) (rollout.Plan, error) {
 		case c.AWS != nil:
 			b.aws(c)
 		default:
-			return rollout.Plan{}, fmt.Errorf("component %s has no type", c.Name)
+			return engine.Plan{}, fmt.Errorf("component %s has no type", c.Name)
 		}
 	}
 	b.linkReaders()
-	slices.SortStableFunc(b.nodes, func(x, y rollout.Node) int { return cmp.Compare(x.Stage, y.Stage) })
-	return rollout.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
+	slices.SortStableFunc(b.nodes, func(x, y engine.Node) int { return cmp.Compare(x.Stage, y.Stage) })
+	return engine.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
 }
 
 // builder collects the nodes of one environment, and the first error.
 type builder struct {
 	env   *model.Resolved
-	nodes []rollout.Node
-	added map[rollout.ID]bool
+	nodes []engine.Node
+	added map[engine.ID]bool
 	err   error
 	// pinning is nil where references stay as they are written.
 	pinning *pinning
 	// access is what Flux needs before it can act for the environment.
-	access []rollout.ID
+	access []engine.ID
 	// releases maps each component rendered so far to the nodes that its dependants wait for.
-	releases map[string][]rollout.ID
+	releases map[string][]engine.ID
 	// makers maps the ConfigMaps and Secrets that the documents show to their nodes.
-	makers map[string]rollout.ID
+	makers map[string]engine.ID
 	// login holds the Secrets that the sources of the present component need, where components make them.
-	login []rollout.ID
+	login []engine.ID
 }
 
 // component starts a node of c.
-func (b *builder) component(c model.Component, kind rollout.Kind) rollout.Node {
-	var after []rollout.ID
+func (b *builder) component(c model.Component, kind engine.Kind) engine.Node {
+	var after []engine.ID
 	for _, name := range c.DependsOn {
 		after = append(after, b.releases[name]...)
 	}
-	return rollout.Node{
-		Kind: kind, Stage: rollout.StageRelease, Component: c.Name, After: append(after, b.access...), Retain: c.Retain, Timeout: c.Timeout,
+	return engine.Node{
+		Kind: kind, Stage: engine.StageRelease, Component: c.Name, After: append(after, b.access...), Retain: c.Retain, Timeout: c.Timeout,
 	}
 }
 
 // release starts a node that runs component c from the given source.
-func (b *builder) release(c model.Component, source rollout.ID, identity string) rollout.Node {
+func (b *builder) release(c model.Component, source engine.ID, identity string) engine.Node {
 	if c.TargetNamespace != "" && c.TargetNamespace != b.env.Namespace.Name {
 		identity += " in " + c.TargetNamespace
 	}
-	node := b.component(c, rollout.KindObject)
+	node := b.component(c, engine.KindObject)
 	node.After, node.Identity, node.NoWait = slices.Insert(node.After, 0, source), identity, c.NoWait
 	return node
 }
 
 // run adds a node that the dependants of its component wait for.
-func (b *builder) run(obj object, node rollout.Node) {
+func (b *builder) run(obj object, node engine.Node) {
 	b.releases[node.Component] = append(b.releases[node.Component], b.add(obj, node))
 }
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file")
@@ -46,7 +46,7 @@ func shop(t *testing.T, oldNew ...string) *model.Resolved {
 	return resolve(t, []byte(strings.NewReplacer(oldNew...).Replace(string(documents))))
 }
 
-func plan(t testing.TB, env *model.Resolved) rollout.Plan {
+func plan(t testing.TB, env *model.Resolved) engine.Plan {
 	t.Helper()
 	plan, err := render.Environment(env)
 	if err != nil {
@@ -55,16 +55,16 @@ func plan(t testing.TB, env *model.Resolved) rollout.Plan {
 	return plan
 }
 
-func node(t *testing.T, plan rollout.Plan, id rollout.ID) rollout.Node {
+func node(t *testing.T, plan engine.Plan, id engine.ID) engine.Node {
 	t.Helper()
-	i := slices.IndexFunc(plan.Nodes, func(n rollout.Node) bool { return n.ID == id })
+	i := slices.IndexFunc(plan.Nodes, func(n engine.Node) bool { return n.ID == id })
 	if i < 0 {
 		t.Fatalf("the plan has no %s", id)
 	}
 	return plan.Nodes[i]
 }
 
-func decode[T any](t *testing.T, n rollout.Node) (obj T) {
+func decode[T any](t *testing.T, n engine.Node) (obj T) {
 	t.Helper()
 	if err := json.Unmarshal(n.Spec, &obj); err != nil {
 		t.Fatal(err)
@@ -104,10 +104,10 @@ func TestRenderingIsDeterministicAndLeavesItsInputAlone(t *testing.T) {
 }
 
 func TestNodesFollowWhatTheyNeedAndCarryTheirDigest(t *testing.T) {
-	var stage rollout.Stage
-	earlier := map[rollout.ID]bool{}
+	var stage engine.Stage
+	earlier := map[engine.ID]bool{}
 	for _, n := range plan(t, shop(t)).Nodes {
-		if n.Stage < stage || earlier[n.ID] || slices.ContainsFunc(n.After, func(id rollout.ID) bool { return !earlier[id] }) {
+		if n.Stage < stage || earlier[n.ID] || slices.ContainsFunc(n.After, func(id engine.ID) bool { return !earlier[id] }) {
 			t.Errorf("%s, after %s, is out of place", n.ID, n.After)
 		}
 		stage, earlier[n.ID] = n.Stage, true
@@ -118,8 +118,8 @@ func TestNodesFollowWhatTheyNeedAndCarryTheirDigest(t *testing.T) {
 }
 
 // writes lists what a rollout from one plan to the next would apply. A new object is shown as +KIND.
-func writes(from, to rollout.Plan) string {
-	digests := map[rollout.ID]string{}
+func writes(from, to engine.Plan) string {
+	digests := map[engine.ID]string{}
 	for _, n := range from.Nodes {
 		digests[n.ID] = n.Digest
 	}
@@ -160,11 +160,11 @@ func TestAChangeWritesOnlyItsOwnObjectsAndEditsNoSource(t *testing.T) {
 		if got := writes(before, after); got != test.want {
 			t.Errorf("%s to %s writes %q, want %q", test.old, test.new, got, test.want)
 		}
-		inventory := rollout.Inventory{}
+		inventory := engine.Inventory{}
 		for _, n := range before.Nodes {
-			inventory[n.ID] = rollout.Entry{Node: n}
+			inventory[n.ID] = engine.Entry{Node: n}
 		}
-		if losses := rollout.Losses(after, inventory, false); (len(losses) > 0) != test.replaces {
+		if losses := engine.Losses(after, inventory, false); (len(losses) > 0) != test.replaces {
 			t.Errorf("%s to %s loses %q", test.old, test.new, losses)
 		}
 	}

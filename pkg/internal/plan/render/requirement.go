@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Requirement is the spec of a wait for another environment of the tenant.
@@ -16,12 +16,12 @@ type Requirement struct {
 
 func (b *builder) requirements() {
 	for _, name := range b.env.Requires {
-		b.add(b.object(recipes, "Requirement", name, Requirement{Environment: name}), rollout.Node{Kind: rollout.KindRequirement, Stage: rollout.StageRequirement})
+		b.add(b.object(recipes, "Requirement", name, Requirement{Environment: name}), engine.Node{Kind: engine.KindRequirement, Stage: engine.StagePrecondition})
 	}
 }
 
 // RequirementOf reads a node of that kind.
-func RequirementOf(n rollout.Node) (Requirement, error) {
+func RequirementOf(n engine.Node) (Requirement, error) {
 	var obj struct{ Spec Requirement }
 	if err := json.Unmarshal(n.Spec, &obj); err != nil {
 		return obj.Spec, fmt.Errorf("reading the stored %s: %w", n.ID, err)

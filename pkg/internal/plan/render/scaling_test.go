@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 )
 
 // axes are the ways in which input grows.
@@ -83,7 +83,7 @@ func (c *cost) add(b *testing.B, input []byte) {
 		b.Fatal(problems, unresolved)
 	}
 	for _, env := range envs {
-		diff.Plans(rollout.Plan{}, plan(b, env))
+		diff.Plans(engine.Plan{}, plan(b, env))
 	}
 	c.time += time.Since(start)
 	runtime.ReadMemStats(&after)

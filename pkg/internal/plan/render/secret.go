@@ -11,7 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // ExternalSecret is the kind that External Secrets Operator serves.
@@ -51,7 +51,7 @@ type ExternalSecretData struct {
 	RemoteRef v1alpha1.ExternalValue `json:"remoteRef"`
 }
 
-func (b *builder) secret(c model.Component) (object, rollout.Node) {
+func (b *builder) secret(c model.Component) (object, engine.Node) {
 	s := c.Secret
 	obj, origin := b.object(recipes, "Secret", s.Name, s), "a store"
 	switch {
@@ -65,18 +65,18 @@ func (b *builder) secret(c model.Component) (object, rollout.Node) {
 	if len(s.Reads) > 0 {
 		obj.Annotations = map[string]string{AnnotationReads: strings.Join(s.Reads, ", ")}
 	}
-	node := b.component(c, rollout.KindSecret)
-	node.Claim = "Secret " + s.Name
-	if node.Identity = node.Claim + " from " + origin; s.Early {
-		node.Stage = rollout.StageLogin
+	node := b.component(c, engine.KindSecret)
+	node.Exclusive = "Secret " + s.Name
+	if node.Identity = node.Exclusive + " from " + origin; s.Early {
+		node.Stage = engine.StageLogin
 	}
 	return obj, node
 }
 
 // Reads names the stored secrets that a node reads.
-func Reads(n rollout.Node) []string {
+func Reads(n engine.Node) []string {
 	var obj metav1.PartialObjectMetadata
-	if n.Kind != rollout.KindSecret || json.Unmarshal(n.Spec, &obj) != nil || obj.Annotations[AnnotationReads] == "" {
+	if n.Kind != engine.KindSecret || json.Unmarshal(n.Spec, &obj) != nil || obj.Annotations[AnnotationReads] == "" {
 		return nil
 	}
 	return strings.Split(obj.Annotations[AnnotationReads], ", ")

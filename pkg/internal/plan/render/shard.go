@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // LabelShard picks the controllers that serve a Flux object.
@@ -17,7 +17,7 @@ const LabelShard = "sharding.fluxcd.io/key"
 const annotationShard = "stackbridge.dev/shard"
 
 // Shard gives that of the environment whose inventory has the given entries.
-func Shard(entries []rollout.Entry) string {
+func Shard(entries []engine.Entry) string {
 	var namespace metav1.PartialObjectMetadata
 	for _, e := range entries {
 		if strings.HasPrefix(string(e.ID), "Namespace/") {

@@ -10,12 +10,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // onShard has every kind of source, trackers, and objects that the server serves.
-func onShard(t *testing.T, shard string) rollout.Plan {
+func onShard(t *testing.T, shard string) engine.Plan {
 	t.Helper()
 	env := shop(t, "16.2.1", "16.x", "tag: v2.0.1", "branch: main",
 		"    dashboards:", "    plain: {manifests: {objects: {a: {apiVersion: v1, kind: ConfigMap}}}}\n    dashboards:")
@@ -63,20 +63,20 @@ func TestEveryFluxObjectIsOnTheShard(t *testing.T) {
 // A label does not change an object's generation, so on its own it would leave every old Ready in force.
 func TestAMoveMakesNewSourcesAndKeepsTheReleases(t *testing.T) {
 	for _, move := range [][2]string{{"", "blue"}, {"blue", "green"}, {"blue", ""}} {
-		inventory, after := rollout.Inventory{}, onShard(t, move[1])
+		inventory, after := engine.Inventory{}, onShard(t, move[1])
 		for _, n := range onShard(t, move[0]).Nodes {
-			inventory[n.ID] = rollout.Entry{Node: n}
+			inventory[n.ID] = engine.Entry{Node: n}
 		}
-		if losses := rollout.Losses(after, inventory, true); len(losses) > 0 {
+		if losses := engine.Losses(after, inventory, true); len(losses) > 0 {
 			t.Errorf("%q loses %q", move, losses)
 		}
 		type spec struct{ Spec json.RawMessage }
 		for _, n := range after.Nodes {
 			switch old, kept := inventory[n.ID]; {
-			case n.Kind != rollout.KindObject:
-			case n.Stage == rollout.StageSource && kept:
+			case n.Kind != engine.KindObject:
+			case n.Stage == engine.StageSource && kept:
 				t.Errorf("%q keeps %s", move, n.ID)
-			case n.Stage == rollout.StageRelease && (!kept || slices.Equal(decode[spec](t, n).Spec, decode[spec](t, old.Node).Spec)):
+			case n.Stage == engine.StageRelease && (!kept || slices.Equal(decode[spec](t, n).Spec, decode[spec](t, old.Node).Spec)):
 				t.Errorf("%q does not give %s a new spec in place", move, n.ID)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const (
@@ -27,17 +27,17 @@ const (
 
 // Oversized describes each object of a plan that Kubernetes would refuse for its size.
 // One that is delivered as it is does not count, so that it blocks no other change.
-func Oversized(plan rollout.Plan, delivered rollout.Inventory) (problems []string) {
+func Oversized(plan engine.Plan, delivered engine.Inventory) (problems []string) {
 	for _, n := range plan.Nodes {
 		if len(n.Spec) <= surelyFits || delivered[n.ID].Digest == n.Digest {
 			continue
 		}
 		switch n.Kind {
-		case rollout.KindObject:
+		case engine.KindObject:
 			if excess := excess(n.Spec); excess != "" {
 				problems = append(problems, fmt.Sprintf("%s %s; %s", subject(plan, n, string(n.ID)), excess, remedy(n)))
 			}
-		case rollout.KindArtifact:
+		case engine.KindArtifact:
 			objects, _ := Served(n) // It has just been encoded.
 			for _, key := range slices.Sorted(maps.Keys(objects)) {
 				if excess := excess(objects[key]); excess != "" {
@@ -51,22 +51,22 @@ func Oversized(plan rollout.Plan, delivered rollout.Inventory) (problems []strin
 }
 
 // subject names one of n's objects, with the first component that needs it.
-func subject(plan rollout.Plan, n rollout.Node, object string) string {
+func subject(plan engine.Plan, n engine.Node, object string) string {
 	if n.Component != "" {
 		return "component " + n.Component + ": " + object
 	}
-	i := slices.IndexFunc(plan.Nodes, func(user rollout.Node) bool { return slices.Contains(user.After, n.ID) })
-	if i < 0 || n.Stage != rollout.StageSource {
+	i := slices.IndexFunc(plan.Nodes, func(user engine.Node) bool { return slices.Contains(user.After, n.ID) })
+	if i < 0 || n.Stage != engine.StageSource {
 		return object
 	}
 	return subject(plan, plan.Nodes[i], object)
 }
 
-func remedy(n rollout.Node) string {
+func remedy(n engine.Node) string {
 	switch {
 	case n.ID.Kind() == helmv2.HelmReleaseKind:
 		return "make helm.values smaller, as by moving large files into the chart"
-	case n.Stage == rollout.StageRelease:
+	case n.Stage == engine.StageRelease:
 		return "make its patches and substitutions smaller, as by moving them into the source"
 	}
 	return "make it smaller"

@@ -7,14 +7,14 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 // source is a Flux source that has been added to the plan.
 type source struct {
-	id         rollout.ID
+	id         engine.ID
 	kind, name string
 }
 
@@ -28,13 +28,13 @@ func (b *builder) read(c model.Component, pin v1alpha1.Pin) source {
 
 // addNamed names a source by its spec and its shard. It is therefore never pointed elsewhere, and whoever reads it by name reads
 // exactly what was meant. A source that only changed its label would still be Ready on a shard that nobody serves.
-func (b *builder) addNamed(kind, prefix string, spec any, node rollout.Node) source {
+func (b *builder) addNamed(kind, prefix string, spec any, node engine.Node) source {
 	return b.addHeld(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node, holdNothing)
 }
 
 // repository adds the Flux object that fetches s.
 func (b *builder) repository(s model.Source, pin v1alpha1.Pin) source {
-	node := rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{b.access[0]}}
+	node := engine.Node{Stage: engine.StageSource, After: []engine.ID{b.access[0]}}
 	switch {
 	case s.OCI != nil:
 		spec := edit(s.OCI)
@@ -74,7 +74,7 @@ func (b *builder) chart(h *model.Helm, pin v1alpha1.Pin) source {
 		// In Git a chart changes with the commit, whether or not its version does.
 		spec.ReconcileStrategy = sourcev1.ReconcileStrategyRevision
 	}
-	node := rollout.Node{Stage: rollout.StageSource, After: []rollout.ID{repository.id}}
+	node := engine.Node{Stage: engine.StageSource, After: []engine.ID{repository.id}}
 	if tellsItsContent(pin.FloatingRef, h) {
 		node.Reads = pin.FloatingRef
 	}

@@ -11,7 +11,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // SpringConfigKind is the kind whose spec is a [model.ConfigQuery].
@@ -27,8 +27,8 @@ func (b *builder) springConfig(c model.Component) {
 	pin, pinned := c.Pin(b.pinning.pins)
 	tracker, ok := b.pinning.trackers[query.Ref()]
 	if !ok {
-		tracker = b.add(b.object(recipes, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), rollout.Node{
-			Kind: rollout.KindConfig, Stage: rollout.StageSource, After: append([]rollout.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Awaited: !pinned,
+		tracker = b.add(b.object(recipes, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), engine.Node{
+			Kind: engine.KindConfig, Stage: engine.StageSource, After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
 		})
 		b.pinning.trackers[query.Ref()] = tracker
 	}
@@ -52,15 +52,15 @@ func (b *builder) springConfig(c model.Component) {
 }
 
 // AsksFor reports whether n is a tracker that is named after a component.
-func AsksFor(n rollout.Node, component string) bool {
+func AsksFor(n engine.Node, component string) bool {
 	like := SpringConfigKind + "/" + hashed("track-"+component, nil)
 	return len(n.ID) == len(like) && n.Tracker() && string(n.ID[:len(like)-suffixSize]) == like[:len(like)-suffixSize]
 }
 
 // unfetched holds the place of applications that are not known yet. It is never released: it follows an awaited tracker, or is offline.
-func (b *builder) unfetched(c model.Component, after rollout.ID) {
+func (b *builder) unfetched(c model.Component, after engine.ID) {
 	node := b.release(c, after, kustomizev1.KustomizationKind)
-	node.Kind = rollout.KindConfig
+	node.Kind = engine.KindConfig
 	b.run(b.object(recipes, SpringConfigKind, Shorten(c.Name), c.SpringConfig.Query), node)
 }
 

@@ -8,9 +8,9 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	manifest "github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // trackInterval is how often Flux looks whether a reference has moved, unless its source says.
@@ -19,8 +19,8 @@ const trackInterval = time.Minute
 // pinning is what a builder needs to render floating references as pins.
 type pinning struct {
 	pins     []v1alpha1.Pin
-	answers  map[string]manifest.Answer
-	trackers map[v1alpha1.FloatingRef]rollout.ID
+	answers  map[string]artifact.Answer
+	trackers map[v1alpha1.FloatingRef]engine.ID
 }
 
 // sources adds what c reads, and returns the source that its release names.
@@ -35,7 +35,7 @@ func (b *builder) sources(c model.Component) source {
 	awaited := !pinned && (!ref.Exact || ref.Chart == "")
 	tracker, ok := b.pinning.trackers[ref]
 	if !ok && !tellsItsContent(ref, c.Helm) {
-		tracker = b.tracker(c, rollout.Node{Stage: rollout.StageSource, Tracks: ref, Awaited: awaited})
+		tracker = b.tracker(c, engine.Node{Stage: engine.StageSource, Tracks: ref, Unpinned: awaited})
 		b.pinning.trackers[ref] = tracker
 	}
 	if !awaited {
@@ -57,14 +57,14 @@ func tellsItsContent(ref v1alpha1.FloatingRef, h *model.Helm) bool {
 }
 
 // tracker adds the source that follows c's floating reference. Nothing reads it.
-func (b *builder) tracker(c model.Component, node rollout.Node) rollout.ID {
+func (b *builder) tracker(c model.Component, node engine.Node) engine.ID {
 	s := c.Source()
 	prefix, every := "track-"+s.Name, trackInterval
 	if node.Tracks.Exact {
 		// No revision waits for its news, and registries count requests.
 		every = interval
 	}
-	node.After = []rollout.ID{b.access[0]}
+	node.After = []engine.ID{b.access[0]}
 	switch {
 	case s.Git != nil:
 		spec := edit(s.Git)
@@ -79,7 +79,7 @@ func (b *builder) tracker(c model.Component, node rollout.Node) rollout.ID {
 		return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, node).id
 	}
 	repository := b.repository(s, v1alpha1.Pin{})
-	node.After = []rollout.ID{repository.id}
+	node.After = []engine.ID{repository.id}
 	// It has no valuesFiles, with which Flux would add to the version.
 	return b.addNamed(sourcev1.HelmChartKind, prefix, sourcev1.HelmChartSpec{
 		Chart: c.Helm.Chart, Version: c.Helm.Version,

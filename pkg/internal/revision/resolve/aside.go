@@ -4,21 +4,21 @@ import (
 	"context"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Aside gives what env keeps out of its revisions. Where its last rollback has stored nothing, that is worked out.
 func Aside(ctx context.Context, tx *store.Tx, env store.Environment) (aside.State, error) {
-	if env.Last == env.Requested || env.Aside.Revision != 0 {
+	if env.Latest == env.Requested || env.Aside.Revision != 0 {
 		return env.Aside, nil
 	}
-	history, err := history(ctx, tx, env, env.Last, env.Requested)
+	history, err := history(ctx, tx, env, env.Latest, env.Requested)
 	if err != nil {
 		return aside.State{}, err
 	}
-	return aside.By(env.Last, aside.Undo{Stored: history[1], History: history}.Fields()), nil
+	return aside.By(env.Latest, aside.Undo{Stored: history[1], History: history}.Fields()), nil
 }
 
 // Documents reads those of a revision.

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Exposure is a secret in an object that Git delivery commits.
 type Exposure struct {
 	sensitive.Finding
-	Object rollout.ID
+	Object engine.ID
 	// carried is set if only the documents tell, as where the parameter dbPassword goes under a harmless key.
 	carried bool
 }
@@ -23,14 +23,14 @@ const mostCarried = 200
 
 // Exposures lists the secrets that plan would be the first to put on env's branch. One that a kept revision has is in
 // Git's history already. To refuse it again would protect nothing, and would stand in the way of a repair or a rollback.
-func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan rollout.Plan, in store.Inputs) ([]Exposure, error) {
+func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan engine.Plan, in store.Inputs) ([]Exposure, error) {
 	found, written := unmarked(plan, in)
 	if len(found) == 0 {
 		return nil, nil
 	}
 	revisions, err := tx.Revisions(ctx, env, 0)
 	for i := 0; err == nil && i < len(revisions) && len(found) > 0; i++ {
-		var earlier rollout.Plan
+		var earlier engine.Plan
 		if earlier, err = tx.Plan(ctx, env, revisions[i].Number); errors.Is(err, store.ErrNotFound) {
 			err = nil
 		}
@@ -45,13 +45,13 @@ func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan ro
 }
 
 // AllExposures also gives those that an earlier revision has committed, as for a new environment.
-func AllExposures(plan rollout.Plan, in store.Inputs) []Exposure {
+func AllExposures(plan engine.Plan, in store.Inputs) []Exposure {
 	found, _ := unmarked(plan, in)
 	return found
 }
 
 // unmarked gives the exposures that notSecret does not cover, and the secrets that are written in the documents.
-func unmarked(plan rollout.Plan, in store.Inputs) ([]Exposure, []sensitive.Finding) {
+func unmarked(plan engine.Plan, in store.Inputs) ([]Exposure, []sensitive.Finding) {
 	marks := sensitive.MarksOf(in.Stack, in.Environment)
 	written := sensitive.Find(sensitive.Decode(in.Environment), sensitive.Decode(in.Stack), sensitive.Decode(in.Cluster))
 	written = slices.DeleteFunc(written, func(f sensitive.Finding) bool { return !f.Readable() || marks.Cover(f) })
@@ -61,8 +61,8 @@ func unmarked(plan rollout.Plan, in store.Inputs) ([]Exposure, []sensitive.Findi
 }
 
 // exposures leaves out what other drivers write, and what Flux pulls from the server.
-func exposures(plan rollout.Plan, written []sensitive.Finding) (found []Exposure) {
-	objects := slices.DeleteFunc(slices.Clone(plan.Nodes), func(n rollout.Node) bool { return n.Kind != rollout.KindObject })
+func exposures(plan engine.Plan, written []sensitive.Finding) (found []Exposure) {
+	objects := slices.DeleteFunc(slices.Clone(plan.Nodes), func(n engine.Node) bool { return n.Kind != engine.KindObject })
 	told := map[string]bool{}
 	for _, n := range objects {
 		for _, f := range sensitive.Find(sensitive.Decode(n.Spec)) {
@@ -70,7 +70,7 @@ func exposures(plan rollout.Plan, written []sensitive.Finding) (found []Exposure
 		}
 	}
 	for _, f := range written {
-		if i := slices.IndexFunc(objects, func(n rollout.Node) bool { return !told[f.Value] && f.In(n.Spec) }); i >= 0 {
+		if i := slices.IndexFunc(objects, func(n engine.Node) bool { return !told[f.Value] && f.In(n.Spec) }); i >= 0 {
 			found = append(found, Exposure{f, objects[i].ID, true})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 // Leftovers lists what stays if env is deleted.
 func Leftovers(env store.Environment, cluster store.Cluster) []v1alpha1.Leftover {
-	estate := leftover.Estate{Ledger: env.Standing.Ledger, Addresses: env.Standing.Addresses, Retained: env.Standing.RetainedComponents()}
+	estate := leftover.Estate{Ledger: env.Status.Ledger, Addresses: env.Status.Addresses, Retained: env.Status.RetainedComponents()}
 	if !env.SecretsChanged.IsZero() || estate.ReadSecrets {
 		// A Cluster that can no longer be read must not keep a teardown from its end.
 		if c, err := Cluster(cluster.Document); err == nil {

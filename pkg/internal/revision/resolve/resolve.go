@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-	rollout "github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -77,10 +77,10 @@ func Model(r store.Revision, in store.Inputs) (*model.Resolved, error) {
 }
 
 // Plan renders revision r. An error is that revision's failure, and does not pass.
-func Plan(r store.Revision, in store.Inputs) (rollout.Plan, error) {
+func Plan(r store.Revision, in store.Inputs) (engine.Plan, error) {
 	resolved, err := Model(r, in)
 	if err != nil {
-		return rollout.Plan{}, err
+		return engine.Plan{}, err
 	}
 	return render.Pinned(resolved, r.Pins, in.Answers)
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // change is one environment's part in a commit.
@@ -94,9 +94,9 @@ func (c *change) compare(head branch.Head) {
 
 // syncNames lists the sync folder as it will be with the files.
 func syncNames(head branch.Head, files branch.Files) []string {
-	names := head.List(layout.SyncFolder)
+	names := head.List(gitlayout.SyncFolder)
 	for name, file := range files {
-		if folder, base := path.Split(name); folder == layout.SyncFolder+"/" {
+		if folder, base := path.Split(name); folder == gitlayout.SyncFolder+"/" {
 			if names = slices.DeleteFunc(names, func(n string) bool { return n == base }); !file.Absent() {
 				names = append(names, base)
 			}
@@ -119,7 +119,7 @@ func (w *Writer) push(ctx context.Context, credentials branch.Credentials, paren
 		return parent, err
 	}
 	w.Log.Info("pushed", "commit", head.Commit(), "files", len(files))
-	if slices.ContainsFunc(slices.Collect(maps.Keys(files)), layout.Syncs) {
+	if slices.ContainsFunc(slices.Collect(maps.Keys(files)), gitlayout.Syncs) {
 		if err := w.SyncChanged(ctx); err != nil {
 			w.Log.Warn("cannot ask Flux to fetch; it will at its next interval", "error", err)
 		}
@@ -180,7 +180,7 @@ func message(changes []change, parent branch.Head) string {
 		return titles[0] + "\n\n" + strings.TrimPrefix(strings.Join(lines, "\n"), titles[0]+", ") + "\n"
 	case len(titles) > 1:
 		return fmt.Sprintf("Update %d environments\n\n%s\n", len(titles), strings.Join(lines, "\n"))
-	case len(parent.List(layout.SyncFolder)) == 0:
+	case len(parent.List(gitlayout.SyncFolder)) == 0:
 		return "Set up stackbridge's folder\n"
 	}
 	return "Update stackbridge's sync\n"

@@ -14,7 +14,7 @@ func TestACommitIsHeldOnlyForACrowdThatHasMoreToOffer(t *testing.T) {
 		for i := range count {
 			o := offer(strconv.Itoa(i), "content", due)
 			o.Writing, o.Finished = true, finished
-			w.Offer(strconv.Itoa(i), o)
+			w.Submit(strconv.Itoa(i), o)
 		}
 		return before
 	}
@@ -31,7 +31,7 @@ func TestACommitIsHeldOnlyForACrowdThatHasMoreToOffer(t *testing.T) {
 	equal(t, w.patience(offerAll(200, false, true)), 0)
 
 	began := offerAll(200, true, false)
-	w.Offer("urgent", Offer{Tenant: "another", Due: true, Writing: true})
+	w.Submit("urgent", Request{Tenant: "another", Due: true, Writing: true})
 	equal(t, w.patience(began), 0)
 }
 
@@ -40,7 +40,7 @@ func TestACommitIsHeldForSiblingsThatMayFollow(t *testing.T) {
 	patienceAfter := func(name string, expecting bool) time.Duration {
 		o := offer(name, "content", true)
 		o.Tenant, o.Writing, o.Expecting = name, true, expecting
-		w.Offer(name, o)
+		w.Submit(name, o)
 		return w.patience(time.Now())
 	}
 	equal(t, patienceAfter("a", true), lingerSiblings)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // remote is a repository that Git itself serves, and a person's checkout of it.
@@ -105,7 +105,7 @@ func file(name, content string, mode os.FileMode) func(string) error {
 func (r remote) writer() *Writer {
 	allow := func(context.Context) error { return nil }
 	return New(Options{
-		Layout: layout.Layout{Cluster: "prod", Git: v1alpha1.GitDelivery{
+		Layout: gitlayout.Layout{Cluster: "prod", Git: v1alpha1.GitDelivery{
 			URL: r.url, Branch: "prod", Path: "clusters/prod/ours", SourceRef: &v1alpha1.ObjectRef{Name: "root", Namespace: "flux"},
 		}},
 		Credentials: func(context.Context) (branch.Credentials, error) { return nil, nil },
@@ -114,14 +114,14 @@ func (r remote) writer() *Writer {
 }
 
 // offer has one file with the given content, or none if that is empty.
-func offer(name, content string, due bool) Offer {
-	files := layout.Files{"sync/t--" + name + ".yaml": nil, "environments/t/" + name + "/app.yaml": nil}
+func offer(name, content string, due bool) Request {
+	files := gitlayout.Files{"sync/t--" + name + ".yaml": nil, "environments/t/" + name + "/app.yaml": nil}
 	for path := range files {
 		if content != "" {
 			files[path] = []byte(content)
 		}
 	}
-	return Offer{Files: Files(files), Due: due, Title: "Release " + name, Detail: "requested by a test"}
+	return Request{Files: Files(files), Due: due, Title: "Release " + name, Detail: "requested by a test"}
 }
 
 func equal[T comparable](t *testing.T, got, want T) {

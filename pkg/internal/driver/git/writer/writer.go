@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
-	layout "github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
 // Options tie a Writer to its surroundings.
 type Options struct {
-	Layout      layout.Layout
+	Layout      gitlayout.Layout
 	Credentials func(context.Context) (branch.Credentials, error)
 	// MayPush is asked before each push, and MayCreate before one that creates the branch.
 	MayPush, MayCreate func(context.Context) error
@@ -28,8 +28,8 @@ type Options struct {
 	Log  *slog.Logger
 }
 
-// Offer is what one environment wants on the branch.
-type Offer struct {
+// Request is what one environment wants on the branch.
+type Request struct {
 	Tenant string
 	Files  branch.Files
 	// Due is set if a write waits for these files, even if they are as before.
@@ -60,7 +60,7 @@ type Progress struct {
 }
 
 type environment struct {
-	Offer
+	Request
 	Progress
 	// due is the newest offer that a write waits for.
 	due int
@@ -94,8 +94,8 @@ func New(options Options) *Writer {
 	}
 }
 
-// Offer replaces what the environment in a namespace wants. It does not wait.
-func (w *Writer) Offer(namespace string, offer Offer) Progress {
+// Submit replaces what the environment in a namespace wants. It does not wait.
+func (w *Writer) Submit(namespace string, offer Request) Progress {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e := w.environments[namespace]
@@ -113,7 +113,7 @@ func (w *Writer) Offer(namespace string, offer Offer) Progress {
 		e.offeredAt = time.Now()
 		w.offered.Send()
 	}
-	if e.Offer = offer; offer.Writing {
+	if e.Request = offer; offer.Writing {
 		e.writingAt = time.Now()
 	}
 	progress := e.Progress
@@ -138,7 +138,7 @@ func (w *Writer) Err() error {
 }
 
 // Files prepares a layout's files for an Offer.
-func Files(files layout.Files) branch.Files {
+func Files(files gitlayout.Files) branch.Files {
 	prepared := make(branch.Files, len(files))
 	for name, content := range files {
 		if prepared[name] = (branch.File{}); content != nil {
