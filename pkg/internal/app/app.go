@@ -15,12 +15,14 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/cluster"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/customresource"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/clusters"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -65,7 +67,7 @@ type App struct {
 	Metrics prometheus.Collector
 
 	store      *store.Store
-	controller *environment.Controller
+	controller *cluster.Controller
 	notifier   *notify.Notifier
 	retention  retention.Policy
 	log        *slog.Logger
@@ -88,13 +90,17 @@ func New(config Config) (*App, error) {
 	st.UseWitness(witness{lease})
 	custom := &customresource.Controller{Store: st, Home: config.Home, Selector: config.ResourceSelector, Log: config.Log}
 	notifier := notify.New(st, config.Targets, config.Log)
-	options := environment.Options{Log: config.Log, Targets: notifier.Targets(), ReloadWait: config.ReloadWait, AWS: config.AWS, StackTimeout: config.StackTimeout}
+	options := cluster.Options{
+		Log: config.Log, AWS: config.AWS,
+		Reconciler: environment.Options{Targets: notifier.Targets(), ReloadWait: config.ReloadWait, StackTimeout: config.StackTimeout},
+	}
 	if config.Resources {
 		options.WhileLocal = custom.Run
 	}
-	c := environment.New(st, config.Home, options)
+	c := cluster.New(st, config.Home, options)
+	live := clusters.Clusters{Store: st, Home: config.Home, AWS: config.AWS, Log: config.Log}
 	svc := service.New(st, service.Options{
-		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: c, Vaults: c, Checker: check.Checker{Home: config.Home, Store: st},
+		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live, Checker: check.Checker{Home: config.Home, Store: st},
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 		Targets: notifier.Targets(),
 	})

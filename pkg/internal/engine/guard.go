@@ -15,8 +15,8 @@ func replaces(n Node, e Entry) bool {
 // Removes reports whether the plan has e removed: for good, or to make way for another.
 func (plan Plan) Removes(e Entry) bool {
 	stays := func(n Node) bool {
-		// Until a config server has answered, one node stands for all of a component's applications.
-		return n.ID == e.ID || n.Kind == KindConfig && n.Component == e.Component && e.Part != ""
+		// Until its parts are known, one node stands for all of a component's.
+		return n.ID == e.ID || n.Kind.Traits().Placeholder && n.Component == e.Component && e.Part != ""
 	}
 	return plan.Replaces(e) || !slices.ContainsFunc(plan.Nodes, stays) && !plan.leaves(e.ID)
 }
@@ -54,7 +54,7 @@ func dropped(e Entry, nodes ...Node) []DataStore {
 // Losses describes what a plan would uninstall and needs consent for: each replacement,
 // all data that it drops, and in a protected environment each removal too.
 func Losses(plan Plan, inv Inventory, protected bool) []string {
-	// To borrow a component is to remove it.
+	// To replace a component by an alias is to remove it.
 	own := func(n Node) bool { return n.Identity != IdentityAlias }
 	var losses []string
 	for _, e := range inv.Entries() {

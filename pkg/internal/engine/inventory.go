@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Action is a write that a driver carries out. Each can be repeated safely.
@@ -96,7 +98,7 @@ func (inv Inventory) Retaining(plan Plan) Inventory {
 
 // Adopting returns the inventory of a namespace that others have written to since. What
 // it remembers may be out of date, so nothing is put back from it: only a revision writes.
-func (inv Inventory) Adopting(observed map[ID]Observation) Inventory {
+func (inv Inventory) Adopting(observed Observations) Inventory {
 	next := Inventory{}
 	for id, e := range inv {
 		o := observed[id]
@@ -122,7 +124,7 @@ func (inv Inventory) Retrying(match func(Entry) bool) Inventory {
 }
 
 // Of returns the entries of one kind.
-func (inv Inventory) Of(kind Kind) Inventory {
+func (inv Inventory) Of(kind nodekind.Kind) Inventory {
 	some := maps.Clone(inv)
 	maps.DeleteFunc(some, func(_ ID, e Entry) bool { return e.Kind != kind })
 	return some

@@ -132,19 +132,19 @@ func (d *decider) conclude() {
 		return
 	}
 	if o := d.in.Blocker; o != nil && o.Status == Stalled {
-		state.Phase, state.Message, state.FinishedAt = v1alpha1.PhaseFailed, o.Message, d.in.Now
+		*state = state.Concluded(v1alpha1.PhaseFailed, o.Message, d.in.Now)
 		return
 	}
 	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseFailed, v1alpha1.PhaseTimedOut} {
 		if message := d.failures(phase); message != "" {
-			state.Phase, state.Message, state.FinishedAt = phase, message, d.in.Now
+			*state = state.Concluded(phase, message, d.in.Now)
 			d.out.AtFault = d.atFault()
 			return
 		}
 	}
 	if d.reached(d.in.Revision.Deadline) {
 		if message, sure := d.unfinished(); sure {
-			state.Phase, state.Message, state.FinishedAt = v1alpha1.PhaseTimedOut, message, d.in.Now
+			*state = state.Concluded(v1alpha1.PhaseTimedOut, message, d.in.Now)
 		}
 	}
 }

@@ -39,6 +39,9 @@ const (
 	Suspended Status = "suspended"
 )
 
+// Observations are those of an inventory.
+type Observations map[ID]Observation
+
 // Observation is what a driver sees of one node.
 type Observation struct {
 	// Receipt is the receipt of the newest write that this observation reflects.

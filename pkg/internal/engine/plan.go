@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // ID names a node within its environment, as KIND/NAME.
@@ -24,22 +25,6 @@ func (id ID) Name() string {
 	return name
 }
 
-// Kind selects the driver that observes and writes a node.
-type Kind string
-
-const (
-	// KindObject is a Kubernetes object, delivered the way that its Cluster says.
-	KindObject Kind = "object"
-	// KindSecret is a Kubernetes Secret, which never passes through Git.
-	KindSecret Kind = "secret"
-	// KindCloudFormation is a CloudFormation stack.
-	KindCloudFormation Kind = "cloudformation"
-	// KindArtifact is a set of objects that the server serves to Flux.
-	KindArtifact Kind = "artifact"
-	// KindConfig is the tracker of what a config server has.
-	KindConfig Kind = "config"
-)
-
 // Stage orders nodes beyond their edges: no node is released until all those
 // of earlier stages are ready. The numbers are stored, and leave room between.
 type Stage int
@@ -47,17 +32,22 @@ type Stage int
 // The stages.
 const (
 	StageAccess Stage = 10
+	// StagePrecondition holds back all but the namespace until something outside the environment is ready.
+	StagePrecondition Stage = 12
 	// StageLogin holds the Secrets that sources need.
 	StageLogin   Stage = 15
 	StageSource  Stage = 20
 	StageRelease Stage = 30
 )
 
+// IdentityAlias is the Identity of a component that only points to something that runs elsewhere. Removing it loses nothing.
+const IdentityAlias = "borrowed"
+
 // Node is one thing to deliver. Its JSON form is stored.
 type Node struct {
-	ID    ID    `json:"id"`
-	Kind  Kind  `json:"kind"`
-	Stage Stage `json:"stage"`
+	ID    ID            `json:"id"`
+	Kind  nodekind.Kind `json:"kind"`
+	Stage Stage         `json:"stage"`
 	// Component is empty for a node that components share.
 	Component string `json:"component,omitempty"`
 	// Part names one of the applications that its component consists of.
@@ -102,7 +92,7 @@ type Node struct {
 }
 
 // isRelease reports whether n is one of the objects that components run as.
-func (n Node) isRelease() bool { return n.Stage == StageRelease && n.Kind == KindObject }
+func (n Node) isRelease() bool { return n.Stage == StageRelease && n.Kind == nodekind.Object }
 
 // DataStore is a thing that holds data, such as a bucket.
 type DataStore struct {
@@ -143,7 +133,7 @@ func (plan Plan) Retaining(components []string) Plan {
 }
 
 // Limiting returns the plan with a timeout for each node of a kind that has none.
-func (plan Plan) Limiting(kind Kind, timeout time.Duration) Plan {
+func (plan Plan) Limiting(kind nodekind.Kind, timeout time.Duration) Plan {
 	plan.Nodes = slices.Clone(plan.Nodes)
 	for i, n := range plan.Nodes {
 		if n.Kind == kind && n.Timeout == 0 {

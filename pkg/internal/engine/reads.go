@@ -14,7 +14,7 @@ import (
 const secretPause = 2 * time.Second
 
 // producers lists, for each node that reads values, the other nodes that make those: as planned, or as observed.
-func (plan Plan) producers(observed map[ID]Observation) map[ID][]ID {
+func (plan Plan) producers(observed Observations) map[ID][]ID {
 	producers := map[ID][]ID{}
 	for _, reader := range plan.Nodes {
 		if len(reader.ValuesFrom) == 0 {
@@ -142,13 +142,13 @@ func (d *decider) reread(e Entry) {
 // A request would cut that attempt short, and its hooks would run twice.
 func (d *decider) fluxRereads(e Entry, read map[ID]string) bool {
 	return d.progress[e.ID].WasReady && slices.ContainsFunc(d.producers[e.ID], func(id ID) bool {
-		changed := d.planned[id].Kind == KindSecret && read[id] != e.Read[id]
+		changed := d.planned[id].Kind.Traits().WatchedByFlux && read[id] != e.Read[id]
 		return changed && (d.observation(e).Status == Working || !d.reached(d.progress[id].ReadyAt.Add(secretPause)))
 	})
 }
 
 // WithProducers gives the named components, and those that make the values which any of these read.
-func (plan Plan) WithProducers(components []string, observed map[ID]Observation) []string {
+func (plan Plan) WithProducers(components []string, observed Observations) []string {
 	producers, all := plan.producers(observed), slices.Clone(components)
 	for i := 0; i < len(all); i++ {
 		var made []ID

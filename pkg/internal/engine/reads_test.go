@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // reader takes values from things, of which only observations tell who makes them.
@@ -115,7 +116,7 @@ func TestAReaderIsReleasedAgainOnceItsMakerHasGone(t *testing.T) {
 func TestFluxGetsTimeToFollowASecretByItself(t *testing.T) {
 	secret := func(version string) engine.Node {
 		n := release("key", version)
-		n.Kind = engine.KindSecret
+		n.Kind = nodekind.Secret
 		return n
 	}
 	app := reader(release("app", "1"), "key")

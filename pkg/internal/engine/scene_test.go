@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -20,7 +21,7 @@ const deadline = 15 * time.Minute
 // release is a component of one node, which makes one thing of its own name.
 func release(name, version string, after ...engine.ID) engine.Node {
 	return engine.Node{
-		Kind: engine.KindObject, ID: engine.ID(name), Stage: engine.StageRelease, Component: name, After: after,
+		Kind: nodekind.Object, ID: engine.ID(name), Stage: engine.StageRelease, Component: name, After: after,
 		Digest: version, Spec: fmt.Appendf(nil, "[%q]", name),
 	}
 }
@@ -39,13 +40,13 @@ type scene struct {
 	t      *testing.T
 	in     engine.Input
 	last   engine.Decision
-	cached map[engine.ID]engine.Observation
+	cached engine.Observations
 	decide func(engine.Input) engine.Decision
 }
 
 // begin starts an environment's first revision.
 func begin(t *testing.T, nodes ...engine.Node) *scene {
-	s := &scene{cluster: newCluster(), t: t, cached: map[engine.ID]engine.Observation{}, decide: engine.Decide}
+	s := &scene{cluster: newCluster(), t: t, cached: engine.Observations{}, decide: engine.Decide}
 	s.in.Now = epoch
 	s.revise(nodes...)
 	return s
@@ -80,7 +81,7 @@ func (s *scene) ready(ids ...engine.ID) {
 
 // plan decides and stores, but carries nothing out.
 func (s *scene) plan() {
-	s.in.Observed = map[engine.ID]engine.Observation{}
+	s.in.Observed = engine.Observations{}
 	for id := range s.in.Inventory {
 		o, ok := s.cached[id]
 		if !ok {

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func TestSourcesWaitForTheirLogin(t *testing.T) {
 	login := release("login", "1")
-	login.Kind, login.Stage = engine.KindSecret, engine.StageLogin
+	login.Kind, login.Stage = nodekind.Secret, engine.StageLogin
 	s := begin(t, login, source("charts"), release("api", "1", "charts", "login"))
 	s.does("apply login")
 	s.shows("login Progressing", "api Waiting waiting for login")
@@ -20,7 +21,7 @@ func TestSourcesWaitForTheirLogin(t *testing.T) {
 func TestDroppingDataNeedsConsentAndNoRollbackDoesIt(t *testing.T) {
 	cloud := func(version string, data ...engine.DataStore) engine.Node {
 		n := release("cloud", version)
-		n.Kind, n.Data = engine.KindCloudFormation, data
+		n.Kind, n.Data = nodekind.CloudFormation, data
 		return n
 	}
 	files, inbox := engine.DataStore{Name: "bucket files", Stays: true}, engine.DataStore{Name: "queue inbox"}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 )
 
@@ -66,7 +67,7 @@ type office struct {
 
 	stored tags
 	aside  aside.State
-	holds  engine.Holds
+	holds  gate.Holds
 	// history has each revision at its number. good is the last that was ready, and requested the last that is no whole rollback.
 	history         []aside.Documents
 	good, requested int
@@ -196,7 +197,7 @@ func (o *office) propose(cause v1alpha1.Cause) {
 		o.aside = o.aside.Keeping(o.aside.Fields.Outlasting(next, running))
 		next = next.Without(o.aside.Fields, running)
 	}
-	open := engine.Gate(engine.Candidate{Cause: cause, Holds: o.holds}).Open()
+	open := gate.Check(gate.Candidate{Cause: cause, Holds: o.holds}).Open()
 	if open != (len(o.reasons) == 0) {
 		o.fail("the gate is open: %t, under the holds %q", open, o.reasons)
 	}
@@ -226,7 +227,7 @@ func (o *office) undo() aside.Undo {
 }
 
 func (o *office) rollBack(outcome aside.Outcome) {
-	if !engine.Gate(engine.Candidate{Cause: v1alpha1.CauseRollback, Holds: o.holds}).Open() {
+	if !gate.Check(gate.Candidate{Cause: v1alpha1.CauseRollback, Holds: o.holds}).Open() {
 		o.fail("a rollback is held")
 	}
 	failed, requested := tagsOf(o.history[o.requested]), o.requested

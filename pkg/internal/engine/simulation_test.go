@@ -196,7 +196,7 @@ func (s *simulation) record(id engine.ID) {
 // decide runs one pass, on a cache that may lag, go backwards, or know nothing.
 func (s *simulation) decide(fresh []engine.ID) engine.Decision {
 	in := s.stored
-	in.Observed, s.oracle.current = map[engine.ID]engine.Observation{}, map[engine.ID]bool{}
+	in.Observed, s.oracle.current = engine.Observations{}, map[engine.ID]bool{}
 	for _, id := range slices.Sorted(maps.Keys(in.Inventory)) {
 		o, past := s.cluster.observe(id), s.history[id]
 		switch o.Fresh = slices.Contains(fresh, id); {

@@ -3,11 +3,13 @@ package engine
 import (
 	"maps"
 	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // isSource reports whether n is a source that Flux fetches for components to read.
 func (n Node) isSource() bool {
-	return n.Stage == StageSource && n.Kind == KindObject && n.Component == "" && !n.Tracker()
+	return n.Stage == StageSource && n.Kind == nodekind.Object && n.Component == "" && !n.Tracker()
 }
 
 // failed reports whether the last attempt did not succeed.

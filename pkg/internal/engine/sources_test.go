@@ -5,11 +5,12 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func fluxSource(id engine.ID, after ...engine.ID) engine.Node {
 	n := source(id)
-	n.Kind, n.After = engine.KindObject, after
+	n.Kind, n.After = nodekind.Object, after
 	return n
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // stack is what a simulated user edits. Components follow those that they need.
@@ -50,7 +51,7 @@ func (s stack) plan() engine.Plan {
 		ids[c.name] = engine.ID(c.kind + "/" + c.name)
 		identity := fmt.Sprint(c.kind, " ", c.claim, " ", c.chart)
 		nodes = append(nodes, engine.Node{
-			Kind: engine.KindObject, ID: ids[c.name], Stage: engine.StageRelease, Component: c.name, After: after,
+			Kind: nodekind.Object, ID: ids[c.name], Stage: engine.StageRelease, Component: c.name, After: after,
 			Digest: fmt.Sprint(identity, " ", c.source, " ", c.values), Spec: fmt.Appendf(nil, "[%q]", c.thing),
 			Identity: identity, Exclusive: c.claim, Retain: c.retain, Timeout: c.timeout,
 		})

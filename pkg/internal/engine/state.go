@@ -18,7 +18,7 @@ type Input struct {
 	Revision  Revision
 	State     State
 	Inventory Inventory
-	Observed  map[ID]Observation
+	Observed  Observations
 	Slots     Slots
 	// Suspended stops all writes once the revision has its verdict.
 	Suspended bool
@@ -43,6 +43,11 @@ type State struct {
 	// ReadyAt is when everything was first ready, which may follow a failure.
 	ReadyAt time.Time
 	Nodes   map[ID]Progress
+}
+
+// Concluded returns s with its verdict.
+func (s State) Concluded(phase v1alpha1.Phase, message string, now time.Time) State {
+	return State{Phase: phase, Message: message, FinishedAt: now, ReadyAt: s.ReadyAt, Nodes: s.Nodes}
 }
 
 // Progress is what one revision remembers of one node. Its JSON form is stored.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
@@ -41,7 +42,7 @@ func Teardown(in Input) Decision {
 func (d *decider) markOrphans() {
 	for _, e := range d.inventory.where(func(e Entry) bool { return !e.Removing }) {
 		returned := slices.Contains(d.in.Returned, e.Component)
-		served := slices.ContainsFunc(d.inventory.sourcesOf(e), func(source Entry) bool { return source.Kind == KindArtifact })
+		served := slices.ContainsFunc(d.inventory.sourcesOf(e), func(source Entry) bool { return source.Kind.Traits().Served })
 		if e.Component != "" && (d.in.Orphan || returned) {
 			e = d.inventory[e.ID]
 			e.Retain = true
@@ -57,7 +58,7 @@ func (d *decider) markOrphans() {
 // orphan marks an object, and the sources and access that it needs.
 func (d *decider) orphan(id ID) {
 	e := d.inventory[id]
-	if e.Kind != KindObject || e.Orphan || e.Removing {
+	if e.Kind != nodekind.Object || e.Orphan || e.Removing {
 		return
 	}
 	e.Orphan = true

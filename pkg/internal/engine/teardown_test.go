@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
@@ -30,14 +31,14 @@ func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
 
 func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
 	artifact, pulls := source("artifact"), source("pulls")
-	artifact.Kind, pulls.After = engine.KindArtifact, []engine.ID{"artifact"}
+	artifact.Kind, pulls.After = nodekind.Artifact, []engine.ID{"artifact"}
 	nodes := []engine.Node{
 		access("namespace"), access("account", "namespace"), source("chart"), source("old-chart"), source("unread"), artifact, pulls,
 		release("api", "1", "chart", "account"), release("returned", "1", "old-chart", "api"), release("served", "1", "pulls"),
 	}
 	for i := range nodes {
 		if nodes[i].Kind == "" {
-			nodes[i].Kind = engine.KindObject
+			nodes[i].Kind = nodekind.Object
 		}
 	}
 	s := running(t, nodes...)

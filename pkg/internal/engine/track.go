@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Tracker reports whether n follows a floating reference.
@@ -26,7 +27,7 @@ func (plan Plan) Unpinned() []v1alpha1.FloatingRef {
 
 // Refreshing returns the inventory with a fetch due for each of Flux's trackers.
 func (inv Inventory) Refreshing() Inventory {
-	return inv.Retrying(func(e Entry) bool { return e.Tracker() && !e.Tracks.IsConfig() })
+	return inv.Retrying(func(e Entry) bool { return e.Tracker() && e.Kind == nodekind.Object })
 }
 
 // Fetch is the outcome of a tracker's latest fetch: a revision, a problem, or neither yet.

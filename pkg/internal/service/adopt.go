@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -14,7 +15,7 @@ import (
 // proposal is an adoption, and what agreeing to it stores.
 type proposal struct {
 	*v1alpha1.Adoption
-	consent store.Adoption
+	consent handover.Consent
 	// forgotten are the references that lose their pins.
 	forgotten []v1alpha1.FloatingRef
 }
@@ -102,7 +103,7 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		if err := tx.Trust(ctx, env); err != nil {
 			return ref, err
 		}
-		if err := tx.SetAdopting(ctx, env, p.consent); err != nil {
+		if err := tx.SetAdopting(ctx, env, p.consent.Owner, p.consent.Handovers); err != nil {
 			return ref, err
 		}
 		if err := tx.Record(ctx, env.Event(s.caller.Name, "adopt", p.Reason)); err != nil || env.Deleting() {

@@ -78,7 +78,7 @@ func (a *application) checkRevoked(ctx context.Context, env store.Environment, i
 
 // heldInputs gives those of each revision that a suspended environment runs, or may come to without asking.
 func (a *application) heldInputs(ctx context.Context, env store.Environment) (held []*inputs, err error) {
-	if env.Suspension == nil {
+	if !env.Suspended() {
 		return nil, nil
 	}
 	revisions, err := a.tx.Revisions(ctx, env, env.Active-1)

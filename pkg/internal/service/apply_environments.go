@@ -167,12 +167,12 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 		return err
 	}
 	// What waits behind a suspension is not this apply's concern, unless it has a part in it.
-	if _, onCluster := a.replaced[env.Cluster]; !awaited && !onCluster && env.Suspension != nil {
+	if _, onCluster := a.replaced[env.Cluster]; !awaited && !onCluster && env.Suspended() {
 		return nil
 	}
 	ref, err := a.propose(ctx, env, in, cause)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
-	if written := in.aside.Fields.Written(env.Overrides); !ref.New && env.Latest == env.Requested && len(written) > 0 {
+	if written := in.aside.Fields.Written(env.Overrides); !ref.New && !env.RolledBack() && len(written) > 0 {
 		ref.Revision = slices.Max(written.Revisions())
 	}
 	if awaited || ref.New || ref.Suspended {

@@ -149,10 +149,10 @@ func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1a
 	if err != nil {
 		return env, nil, err
 	}
-	var lacking, doubtful aside.Fields
-	env.Aside, lacking, doubtful = in.undone.Promoted(aside.Promotion{
+	after, lacking, doubtful := in.undone.Promoted(aside.Promotion{
 		Cargo: cargo, Unedited: in.whole().unedited, Corrected: in.whole().corrected, Running: running.stack.Promoted(running.env),
 	})
+	aside.Stored.Set(&env.Features, after)
 	if len(lacking) > 0 {
 		return env, nil, fail(ErrConflict, "%s would not get all that was tested, because some of it is %s", env.Name, asideNotice(env, lacking))
 	}

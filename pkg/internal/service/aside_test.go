@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -385,7 +386,7 @@ func TestARefreshNamesWhatStaysAside(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				e.Status.Refreshed = e.Refresh.Until
+				pins.RefreshedStatus.Set(&e.Status.Features, e.Refresh.Until)
 				return tx.SetStatus(ctx, e, e.Status)
 			})
 		}

@@ -34,7 +34,7 @@ func (r *reviser) loan(ctx context.Context, e *model.Environment) (*model.Loan, 
 // order in which one change reaches lender and borrower does not matter. The controller follows later changes.
 func (r *reviser) offer(ctx context.Context, lender store.Environment) (model.Lendable, error) {
 	// A cycle is refused later.
-	if lender.Suspension == nil && !r.lending[lender.UID] {
+	if !lender.Suspended() && !r.lending[lender.UID] {
 		r.lending[lender.UID] = true
 		defer delete(r.lending, lender.UID)
 		if in, err := r.storedInputs(ctx, lender); err == nil && in.changed() {

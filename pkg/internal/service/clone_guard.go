@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/preview"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -27,13 +28,13 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 	if o.in, err = r.storedInputs(ctx, env); err != nil {
 		return o, err
 	}
-	if o.Contents, err = r.tx.Contents(ctx, env, env.Active); err != nil {
+	if o.Contents, err = resolve.Contents(ctx, r.tx, env, env.Active); err != nil {
 		return o, err
 	}
-	o.Addresses, o.Ready = env.Status.Addresses, !o.in.last.ReadyAt.IsZero()
+	o.Addresses, o.Ready = hosts.Status.Get(env.Status.Features), !o.in.last.ReadyAt.IsZero()
 	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
 	rendered, err := o.in.render()
-	if o.Resolved = rendered.model; err != nil && env.Active != 0 {
+	if o.Resolved = rendered.model; err != nil && env.Activated() {
 		// The clone may bring what the original's documents lack.
 		o.Resolved, err = activeModel(ctx, r.tx, env)
 	}

@@ -79,7 +79,8 @@ func TestACloneTakesNoHostThatItsOriginalWasSeenWith(t *testing.T) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", "base")
 		f.must(err)
-		return tx.SetStatus(f.Context(), e, store.Status{Addresses: hosts.Addresses{{Host: "shop.example.com", Component: "web"}}})
+		hosts.Status.Set(&e.Status.Features, hosts.Addresses{{Host: "shop.example.com", Component: "web"}})
+		return tx.SetStatus(f.Context(), e, e.Status)
 	}))
 	f.refuseClone(v1alpha1.CloneRequest{From: "base"}, "web would take the host shop.example.com", "--allow-host shop.example.com")
 	f.clone(v1alpha1.CloneRequest{From: "base", Only: []string{"api"}}, "dev:1+")

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -17,8 +19,8 @@ type losses struct{ components, claims []string }
 func (l losses) all() []string { return slices.Concat(l.components, l.claims) }
 
 func lossesOf(ctx context.Context, tx *store.Tx, env store.Environment, plan engine.Plan, inventory engine.Inventory, protected bool) (losses, error) {
-	running, err := tx.Contents(ctx, env, env.Active)
-	return losses{env.Status.Ledger.Losses(plan, inventory, protected), running.Losses(plan, inventory)}, err
+	running, err := resolve.Contents(ctx, tx, env, env.Active)
+	return losses{leftover.LedgerStatus.Get(env.Status.Features).Losses(plan, inventory, protected), running.Losses(plan, inventory)}, err
 }
 
 // consent was given with an earlier request.

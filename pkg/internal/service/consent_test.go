@@ -7,6 +7,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -21,7 +22,7 @@ func (f fixture) holds(name string, claims ...string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		return tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[engine.ID]contents.Node{"HelmRelease/api": api}})
+		return tx.SetContents(f.Context(), e, contents.Contents{Nodes: map[engine.ID]contents.Node{"HelmRelease/api": api}})
 	}))
 }
 
@@ -36,7 +37,7 @@ func TestEachRevisionKeepsItsContents(t *testing.T) {
 		f.must(f.store.View(t.Context(), func(tx *store.Tx) error {
 			e, err := tx.Environment(t.Context(), "default", "dev")
 			f.must(err)
-			stored, err := tx.Contents(t.Context(), e, revision)
+			stored, err := resolve.Contents(t.Context(), tx, e, revision)
 			claim = stored.Of("api").Claims[0].Name
 			return err
 		}))

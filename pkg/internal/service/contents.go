@@ -17,7 +17,7 @@ import (
 
 // addContents adds to a status what the components run now, and what follows from that.
 func addContents(ctx context.Context, tx *store.Tx, env store.Environment, status *v1alpha1.EnvironmentStatus) error {
-	running, err := tx.Contents(ctx, env, env.Active)
+	running, err := resolve.Contents(ctx, tx, env, env.Active)
 	// What runs in a namespace that is not ours is not known.
 	if err != nil || status.NeedsAdoption {
 		return err
@@ -32,7 +32,7 @@ func addContents(ctx context.Context, tx *store.Tx, env store.Environment, statu
 	sharers, err := tx.Sharers(ctx, env, running.Objects())
 	status.ObjectWarnings = objectWarnings(env.Tenant, sharers)
 	if status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseTimedOut {
-		status.ObjectWarnings = append(status.ObjectWarnings, keptWarnings(env.Status.Keeps)...)
+		status.ObjectWarnings = append(status.ObjectWarnings, keptWarnings(contents.KeepsStatus.Get(env.Status.Features))...)
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func (s *Session) DeleteClaim(ctx context.Context, tenant, name, claimName strin
 		if err := s.mayDeleteClaims(env); err != nil {
 			return none, err
 		}
-		running, err := tx.Contents(ctx, env, env.Active)
+		running, err := resolve.Contents(ctx, tx, env, env.Active)
 		if err != nil {
 			return none, err
 		}

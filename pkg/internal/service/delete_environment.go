@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -90,7 +91,7 @@ func (s *Session) prepareDeletion(ctx context.Context, request DeleteRequest) (d
 	d = deletion{DeleteRequest: request, uid: env.UID}
 	consented, err := d.consented(env)
 	shown := request.DryRun || request.Expect != ""
-	if err != nil || s.clusters == nil || request.Orphan || env.Orphan || consented && !shown {
+	if err != nil || s.clusters == nil || request.Orphan || env.Deletion == store.Orphan || consented && !shown {
 		return d, err
 	}
 	d.Claims, err = s.clusters.LostClaims(ctx, env)
@@ -100,7 +101,7 @@ func (s *Session) prepareDeletion(ctx context.Context, request DeleteRequest) (d
 
 func (d deletion) consented(env store.Environment) (bool, error) {
 	e, err := resolve.Environment(env.Document)
-	return err == nil && (d.DeleteVolumes || env.DeleteVolumes || e.Volumes == v1alpha1.VolumesDelete), err
+	return err == nil && (d.DeleteVolumes || env.Deletion == store.DeleteVolumes || e.Volumes == v1alpha1.VolumesDelete), err
 }
 
 func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) error {
@@ -114,7 +115,7 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 		return err
 	case env.UID != d.uid, d.Expect != "" && d.Expect != DeletionDigest(d.Deletion):
 		return fail(ErrPrecondition, "this would no longer do what was shown, so nothing was deleted; look again")
-	case d.Orphan && env.Deleting() && !env.Orphan:
+	case d.Orphan && env.Deleting() && env.Deletion != store.Orphan:
 		return fail(ErrConflict, "environment %s is being uninstalled already, so it cannot be left running", env.Name)
 	case e.Protected:
 		return fail(ErrConflict, "environment %s is protected; an admin must first apply it with protected: false", env.Name)
@@ -156,11 +157,11 @@ func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Env
 
 // checkReturnable refuses to give a component back to old files that would undo a change to it.
 func checkReturnable(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	if len(env.Status.Takeover) == 0 {
+	if len(handover.Status.Get(env.Status.Features)) == 0 {
 		return nil
 	}
 	inventory, err := tx.Inventory(ctx, env)
-	if h, outdated := env.Status.Takeover.Outdated(inventory); err == nil && outdated {
+	if h, outdated := handover.Status.Get(env.Status.Features).Outdated(inventory); err == nil && outdated {
 		return fail(ErrConflict, "component %s has changed since it was taken over, and would go back to %s, which would undo that; "+
 			"finish the takeover and take the old files out of Git, or roll back", h.Component, h.From)
 	}

@@ -141,7 +141,7 @@ func (f fixture) deliver(name string, sparing bool) effects {
 }
 
 func (f fixture) converge(revision engine.Revision, inventory engine.Inventory, done effects) (engine.Inventory, engine.State) {
-	live, state := map[engine.ID]engine.Observation{}, engine.State{Phase: v1alpha1.PhaseProgressing}
+	live, state := engine.Observations{}, engine.State{Phase: v1alpha1.PhaseProgressing}
 	running := func(e engine.Entry) engine.Observation {
 		return engine.Observation{Fresh: true, Presence: engine.Intact, Digest: e.Digest, Status: engine.Ready}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -21,7 +23,7 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 		if err != nil {
 			return none, err
 		}
-		if env.Active == 0 {
+		if !env.Activated() {
 			return none, fail(ErrConflict, "environment %s has released nothing; %s says why", name, statusCommand(env))
 		}
 		active, plan, err := planOf(ctx, tx, env, env.Active)
@@ -37,11 +39,11 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 		if active.ReadyAt.IsZero() {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("revision %d is %s, so not all of these objects may be what runs", env.Active, active.Phase))
 		}
-		for _, component := range env.Status.Takeover.Returned(true) {
+		for _, component := range handover.Status.Get(env.Status.Features).Returned(true) {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("%s still has its old owner, to which a deletion gives it back; "+
 				"applying this beside the old files would give it two", component))
 		}
-		for _, retained := range env.Status.Retained {
+		for _, retained := range leftover.RetainedStatus.Get(env.Status.Features) {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("the workloads of %s were retained, and no object stands for them", retained.Component))
 		}
 		return export, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -32,7 +32,7 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	} else if older {
 		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", revision.Number, env.Cluster)
 	}
-	if env.Suspension != nil {
+	if env.Suspended() {
 		x.warn(env, "is %s; its copy will not be", env.Holds)
 	}
 
@@ -55,7 +55,7 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	if revision.ReadyAt.IsZero() && revision.Phase != v1alpha1.PhaseProgressing {
 		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", revision.Number, revision.Phase)
 	}
-	follows := in.env.Updates == v1alpha1.UpdatesAuto && env.Suspension == nil && revision.Number == env.Requested &&
+	follows := in.env.Updates == v1alpha1.UpdatesAuto && !env.Suspended() && revision.Number == env.Requested &&
 		len(stored.undone.Fields.Pins()) == 0
 	return in, x.carryPins(env, in, rendered, follows)
 }
@@ -81,8 +81,8 @@ func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision 
 		}
 	}
 	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
-	if env.Latest > env.Processed || env.Active == 0 {
-		if read(env.Latest); err != nil || env.Active == 0 {
+	if env.HasWaitingRequest() || !env.Activated() {
+		if read(env.Latest); err != nil || !env.Activated() {
 			return revision, in, err
 		}
 		if _, fault := in.render(); fault == nil {
@@ -115,7 +115,7 @@ func described(r store.Revision) string {
 
 // carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
 func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
-	for _, pin := range pins.Statuses(rendered.pins, env.Status.Heads) {
+	for _, pin := range pins.Statuses(rendered.pins, pins.HeadsStatus.Get(env.Status.Features)) {
 		if pin.Resolved == "" || pin.Exact && pin.Available == "" {
 			continue
 		}

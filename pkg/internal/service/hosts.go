@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // hostWarnings tells of the hosts that env is not alone in claiming.
 func hostWarnings(ctx context.Context, tx *store.Tx, env store.Environment) ([]string, error) {
+	if len(hosts.Status.Get(env.Status.Features)) == 0 {
+		return nil, nil
+	}
 	others, err := tx.Claimants(ctx, env)
 	var warnings []string
 	for _, r := range others {

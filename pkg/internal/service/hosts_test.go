@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -23,9 +24,11 @@ func TestAClashNamesOnlyTheTenantsOwnEnvironments(t *testing.T) {
 	claim := func(tenant, name string, names ...string) {
 		var standing store.Status
 		for _, host := range names {
-			standing.Addresses = append(standing.Addresses, hosts.Address{Host: host, URL: "https://" + host})
+			hosts.Status.Set(&standing.Features, append(hosts.Status.Get(standing.Features), hosts.Address{Host: host, URL: "https://" + host}))
 		}
-		change(tenant, name, func(tx *store.Tx, e store.Environment) error { return tx.SetStatus(t.Context(), e, standing) })
+		change(tenant, name, func(tx *store.Tx, e store.Environment) error {
+			return errors.Join(tx.SetStatus(t.Context(), e, standing), tx.SetHosts(t.Context(), e, names))
+		})
 	}
 	expect := func(warnings ...string) {
 		t.Helper()

@@ -13,7 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -142,7 +142,7 @@ func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model
 		return nil, err
 	}
 	var rollback store.Revision
-	if env.Latest > env.Requested {
+	if env.RolledBack() {
 		if rollback, err = r.tx.Revision(ctx, env, env.Latest); err != nil {
 			return nil, err
 		}

@@ -104,11 +104,11 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 
 func deployment(ctx context.Context, tx *store.Tx, env store.Environment, status v1alpha1.EnvironmentStatus) (Deployment, error) {
 	d := Deployment{EnvironmentStatus: status, Reported: status.Components}
-	if len(d.Reported) == 0 && env.Status.Revision == env.Active {
+	if len(d.Reported) == 0 && env.StatusIsCurrent() {
 		d.Reported = env.Status.Report.Components
 	}
 	// What runs in a namespace that is not ours is not known.
-	if env.Active == 0 || status.NeedsAdoption {
+	if !env.Activated() || status.NeedsAdoption {
 		return d, nil
 	}
 	active, plan, err := planOf(ctx, tx, env, env.Active)

@@ -8,10 +8,11 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 )
 
 // Promote gives an environment the versions that another one runs, as overrides.
@@ -81,7 +82,7 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	}
 	if revision.OwnStack {
 		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
-			name, revision.StackVersion, asideNotice(from, from.Aside.Fields))
+			name, revision.StackVersion, asideNotice(from, aside.Stored.Get(from.Features).Fields))
 	}
 	stored, err := r.tx.Inputs(ctx, from, revision.Number)
 	if err != nil {
@@ -95,7 +96,7 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	if err != nil {
 		return none, err
 	}
-	running, err := r.tx.Contents(ctx, from, revision.Number)
+	running, err := resolve.Contents(ctx, r.tx, from, revision.Number)
 	if err != nil {
 		return none, err
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -29,7 +31,7 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 	if len(expected) == 0 {
 		return nil, nil
 	}
-	running, err := r.tx.Contents(ctx, env, env.Active)
+	running, err := resolve.Contents(ctx, r.tx, env, env.Active)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +53,7 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 
 // staying gives the components that run now, and that in leaves as they are.
 func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
-	if env.Active != env.Latest || env.Status.Conflict != "" {
+	if !env.LatestIsActive() || env.Status.Conflict != "" {
 		return nil, nil
 	}
 	active, err := r.tx.Revision(ctx, env, env.Active)
@@ -72,11 +74,15 @@ func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs
 }
 
 // lacksOf lists what a revision lacks of the expected images. That is known only once it has been ready.
-func lacksOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, expected tested.Expectation) ([]v1alpha1.Lack, error) {
-	if len(expected) == 0 || r.ReadyAt.IsZero() {
+func lacksOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, stored json.RawMessage) ([]v1alpha1.Lack, error) {
+	if len(stored) == 0 || r.ReadyAt.IsZero() {
 		return nil, nil
 	}
-	running, err := tx.Contents(ctx, env, r.Number)
+	var expected tested.Expectation
+	if err := json.Unmarshal(stored, &expected); err != nil || len(expected) == 0 {
+		return nil, err
+	}
+	running, err := resolve.Contents(ctx, tx, env, r.Number)
 	return expected.Lacks(running), err
 }
 

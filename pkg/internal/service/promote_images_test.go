@@ -25,7 +25,7 @@ func (f stage) readyWith(name, image string) {
 	f.activate(name)
 	f.ready(name)
 	f.with(name, func(tx *store.Tx, e store.Environment, _ store.Revision, _ *model.Resolved) {
-		f.must(tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[engine.ID]contents.Node{
+		f.must(tx.SetContents(f.Context(), e, contents.Contents{Nodes: map[engine.ID]contents.Node{
 			"HelmRelease/api": {Component: "api", Runs: contents.Runs{Lasting: []string{image}}},
 		}}))
 	})

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -52,7 +52,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		}
 		result.Revision.Notice = asideNotice(env, undone.Fields)
 		revision, err := tx.Revision(ctx, env, result.Revision.Revision)
-		result.Pins = pins.Statuses(revision.Pins, env.Status.Heads)
+		result.Pins = pins.Statuses(revision.Pins, pins.HeadsStatus.Get(env.Status.Features))
 		return true, err
 	})
 	if len(late) > 0 {
@@ -64,7 +64,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 // askRefresh returns env with its new request. That takes the place of one that is under way, and so covers it too.
 func (s *Session) askRefresh(ctx context.Context, tx *store.Tx, env store.Environment, scopes pins.Scopes) (store.Environment, error) {
 	now, last := time.Now(), env.Refresh
-	if now.Before(last.Until) && env.Status.Refreshed.Before(last.Until) {
+	if now.Before(last.Until) && pins.RefreshedStatus.Get(env.Status.Features).Before(last.Until) {
 		scopes = scopes.Join(last.Scopes)
 	}
 	// The clock of another server may be ahead, and the later request must be the later time.
@@ -75,7 +75,7 @@ func (s *Session) askRefresh(ctx context.Context, tx *store.Tx, env store.Enviro
 
 // refreshed reports whether the refresh that was asked for, or a later one, is done.
 func refreshed(asked, now store.Environment) bool {
-	return !now.Status.Refreshed.Before(asked.Refresh.Until)
+	return !pins.RefreshedStatus.Get(now.Status.Features).Before(asked.Refresh.Until)
 }
 
 // awaitRefreshes calls settle for each of asked until it reports true, and returns those whose time ran out first.

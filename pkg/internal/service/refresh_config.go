@@ -11,7 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -174,7 +174,7 @@ func skipReason(env store.Environment) string {
 	switch {
 	case env.Deleting():
 		return "it is being deleted"
-	case env.Suspension != nil:
+	case env.Suspended():
 		return "it is " + env.Holds.String()
 	}
 	return ""
@@ -235,7 +235,7 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 	if t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after); !t.made {
 		t.skip = skipReason(env)
 	}
-	t.fault = strings.Join(t.scopes.Problems(env.Status.Heads), "; ")
+	t.fault = strings.Join(t.scopes.Problems(pins.HeadsStatus.Get(env.Status.Features)), "; ")
 	return true, nil
 }
 

@@ -1,11 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -88,7 +88,8 @@ func (a aftermath) describe() v1alpha1.Restore {
 	}
 	// These come to light one by one, and confirming does nothing to them.
 	for _, env := range a.doubted {
-		if reason, _, held := strings.Cut(env.Status.Conflict, "; "); held {
+		if env.Status.Conflict != "" {
+			reason := cmp.Or(env.Status.ConflictReason, env.Status.Conflict)
 			r.Environments = append(r.Environments, v1alpha1.HeldEnvironment{Name: environmentName(env), Reason: reason})
 		}
 	}

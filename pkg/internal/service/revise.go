@@ -9,8 +9,10 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -54,7 +56,7 @@ func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs
 	if err := r.noteRetained(ctx, env, in); err != nil {
 		return ref, err
 	}
-	if err := r.tx.SetAside(ctx, env, in.aside); err != nil {
+	if err := resolve.SetAside(ctx, r.tx, env, in.aside); err != nil {
 		return ref, err
 	}
 	ref.Suspended = changed
@@ -95,7 +97,7 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 	if in.restores == 0 {
 		after = after.After(revision.Pins)
 	}
-	if err := r.tx.SetAside(ctx, env, after); err != nil {
+	if err := resolve.SetAside(ctx, r.tx, env, after); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
 	number, err := r.tx.Request(ctx, env, revision, documents)
@@ -183,7 +185,7 @@ func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, 
 			problems = append(problems, in.env.Problem("", "%s", problem))
 		}
 	}
-	if why := env.Status.Unprotected; why != "" && rendered.plan.Disturbs(inventory) {
+	if why := contents.UnprotectedStatus.Get(env.Status.Features); why != "" && rendered.plan.Disturbs(inventory) {
 		problems = append(problems, in.env.Problem("", "%s", why))
 	}
 	if !r.allowReplace {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const listedRollouts = 100
@@ -94,7 +94,7 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 		if ro.Phase == v1alpha1.RolloutHalted {
 			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it", ro.Number, outcome(ro.Rollout))
 		}
-		return tx.PutRollout(ctx, *ro)
+		return putRollout(ctx, tx, *ro)
 	})
 }
 
@@ -120,7 +120,7 @@ func (s *Session) steer(ctx context.Context, tenant, ref string, f func(*store.T
 
 // keep stores a rollout, and what the caller did to it.
 func (s *Session) keep(ctx context.Context, tx *store.Tx, ro store.Rollout, action, detail string) error {
-	if err := tx.PutRollout(ctx, ro); err != nil {
+	if err := putRollout(ctx, tx, ro); err != nil {
 		return err
 	}
 	return tx.Record(ctx, ro.Event(s.caller.Name, action, detail))
@@ -160,4 +160,9 @@ func currentRollout(ctx context.Context, tx *store.Tx, tenant string) (none stor
 func unfinished(ctx context.Context, tx *store.Tx, tenant string) ([]store.Rollout, error) {
 	live, err := tx.LiveRollouts(ctx, tenant)
 	return slices.DeleteFunc(live, func(ro store.Rollout) bool { return ro.Phase.Finished() }), err
+}
+
+func putRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) error {
+	ro.Live = !ro.Phase.Finished() || waves.Moving(ro.Rollout)
+	return tx.PutRollout(ctx, ro)
 }

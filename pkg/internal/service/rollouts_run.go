@@ -12,9 +12,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const (
@@ -89,6 +89,6 @@ func (s *Service) advance(ctx context.Context, ro store.Rollout) (wakeAt time.Ti
 		if err := s.step(ctx, tx, &ro); err != nil {
 			return err
 		}
-		return tx.PutRollout(ctx, ro)
+		return putRollout(ctx, tx, ro)
 	})
 }

@@ -19,7 +19,7 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 	if err != nil {
 		return waves.Decision{}, nil, err
 	}
-	var stretches map[string]waves.Stretch
+	var stretches map[string]store.Stretch
 	if ro.SoakSeconds > 0 {
 		if stretches, err = tx.Seen(ctx); err != nil {
 			return waves.Decision{}, nil, err
@@ -28,7 +28,7 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 	seen := map[string]waves.Observation{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		sighting := waves.Observation{Exists: exists, Suspended: env.Suspension != nil, Seen: stretches[env.Cluster]}
+		sighting := waves.Observation{Exists: exists, Suspended: env.Suspended(), Seen: waves.Stretch(stretches[env.Cluster])}
 		if exists && waves.Watched(t) {
 			if err := sight(ctx, tx, ro, env, &sighting); err != nil {
 				return waves.Decision{}, nil, err
@@ -56,7 +56,7 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 // lostSince says how a target that has passed its wave has come to lack the change, if it has.
 func lostSince(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment) (string, error) {
 	number := env.Active
-	if env.Latest > env.Requested {
+	if env.RolledBack() {
 		// A rollback counts from its request on.
 		number = env.Latest
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // step decides, and requests the revisions that the decision asks for, in the name of whoever started ro.
@@ -40,7 +40,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			t.Phase, t.Message = v1alpha1.TargetFailed, "cannot take the change: "+err.Error()
 		case err != nil:
 			return err
-		case env.Suspension != nil:
+		case env.Suspended():
 			// Only an undo gets here. Had it skipped the target, resuming that would bring back what was to be undone.
 			t.Phase, t.Message, t.Revision = v1alpha1.TargetDone, "stored, and waits for the suspension to end", 0
 		}
@@ -145,7 +145,7 @@ func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environm
 	if ro.Undoes == 0 {
 		rendered, _ := t.inputs.render() // The turn has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
-			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo), Expected: t.expected,
+			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo), Expected: t.expected.JSON(),
 			Before: env.Overrides, After: t.overrides, Pins: t.inputs.last.Pins, Replaced: t.replaced,
 		}
 	}

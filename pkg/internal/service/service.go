@@ -12,6 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/usage"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -20,7 +21,7 @@ import (
 type Clusters interface {
 	// Adoption compares an environment's namespace with what the plan would make of it, and gives what adopting would agree to.
 	// Its Reason is empty if there is nothing to adopt.
-	Adoption(ctx context.Context, env store.Environment, plan engine.Plan) (*v1alpha1.Adoption, store.Adoption, error)
+	Adoption(ctx context.Context, env store.Environment, plan engine.Plan) (*v1alpha1.Adoption, handover.Consent, error)
 	// Pins reads what the components of a model are pinned to in the cluster.
 	Pins(ctx context.Context, env store.Environment, resolved *model.Resolved) ([]v1alpha1.Pin, error)
 	// Findings says what is wrong with an environment's active revision now.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -85,7 +86,7 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		if err != nil {
 			return none, err
 		}
-		env.Aside = in.undone.Naming(named)
+		aside.Stored.Set(&env.Features, in.undone.Naming(named))
 		overrides, err := f(in.stack.Stack, env.Overrides)
 		if err != nil {
 			return none, err

@@ -9,8 +9,14 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -63,9 +69,11 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 			return status, err
 		}
 	}
-	if env.Aside, err = resolve.Aside(ctx, tx, env); err != nil {
+	undone, err := resolve.Aside(ctx, tx, env)
+	if err != nil {
 		return status, err
 	}
+	aside.Stored.Set(&env.Features, undone)
 	status = summary(env, r, last, cluster, whole)
 	if status.HostWarnings, err = hostWarnings(ctx, tx, env); err != nil {
 		return status, err
@@ -87,7 +95,7 @@ func sealed(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 
 // rolledBack reports whether a rollback has followed r.
 func rolledBack(env store.Environment, r store.Revision) bool {
-	return r.Number == env.Requested && env.Latest > env.Requested && !env.Deleting()
+	return r.Number == env.Requested && env.RolledBack() && !env.Deleting()
 }
 
 // summary is the part of a status that needs no further rows. last is env's newest revision.
@@ -126,7 +134,7 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 
 func revisionStatus(env store.Environment, r store.Revision) v1alpha1.EnvironmentStatus {
 	standing := env.Status
-	if env.Adopting.Owner != "" {
+	if env.Adopting != "" {
 		standing.Conflict = ""
 	}
 	status := v1alpha1.EnvironmentStatus{
@@ -136,10 +144,10 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
 		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
 		Health:        cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
-		Warning:       cmp.Or(standing.Conflict, standing.Warning, standing.Unprotected),
+		Warning:       cmp.Or(standing.Conflict, standing.Warning, contents.UnprotectedStatus.Get(standing.Features)),
 		NeedsAdoption: standing.Conflict != "",
-		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, standing.Heads), Overrides: env.Overrides,
-		Holds: env.Holds, SetAside: env.Aside.Fields.Status(),
+		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, pins.HeadsStatus.Get(standing.Features)), Overrides: env.Overrides,
+		Holds: env.Holds, SetAside: aside.Stored.Get(env.Features).Fields.Status(),
 		Components: []v1alpha1.ComponentStatus{},
 	}
 	if standing.Revision == r.Number {
@@ -154,13 +162,13 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		status.Phase, status.Message = v1alpha1.PhaseDeleting, standing.Report.Notice
 		status.RequestedAt, status.Deadline, status.ReadyAt = env.DeletedAt, env.DeletionDeadline, time.Time{}
 	} else {
-		status.URLs, status.ExpiresAt = standing.Addresses.URLs(), env.ExpiresAt
+		status.URLs, status.ExpiresAt = hosts.Status.Get(standing.Features).URLs(), env.ExpiresAt
 	}
 	if !env.Deleting() && !status.NeedsAdoption {
-		status.Reload = standing.Reload.Status()
+		status.Reload = reload.Status.Get(standing.Features).Status()
 	}
-	status.Handovers = standing.Takeover.Status()
-	status.Retained = standing.RetainedComponents()
+	status.Handovers = handover.Status.Get(standing.Features).Status()
+	status.Retained = leftover.RetainedStatus.Get(standing.Features).Components()
 	return status
 }
 

@@ -117,5 +117,5 @@ func (s surveyor) environment(ctx context.Context, env store.Environment) (Envir
 		return EnvironmentStanding{}, err
 	}
 	status, err := statusOf(ctx, s.tx, env, revision, s.clusters[env.Cluster], true)
-	return EnvironmentStanding{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.DeleteVolumes}, err
+	return EnvironmentStanding{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.Deletion != store.KeepVolumes}, err
 }

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -96,7 +97,7 @@ func (r *reviser) resume(ctx context.Context, env store.Environment, request v1a
 	back := asked && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
 	ref := revisionRef(env, env.Requested, false)
 	ref.Suspended = env.Pending()
-	if ended.Kind != "" || back && (env.Latest > env.Requested || len(env.Aside.Fields) > 0) {
+	if ended.Kind != "" || back && (env.RolledBack() || len(aside.Stored.Get(env.Features).Fields) > 0) {
 		if ref, err = r.release(ctx, env, back, ended.Kind == v1alpha1.HoldRollback); err != nil {
 			return none, err
 		}
@@ -156,7 +157,7 @@ func (r *reviser) release(ctx context.Context, env store.Environment, back, byHa
 	in.protected = in.protected || in.last.Protected
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
 	if before := in.pins; in.env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
-		if in.pins = pins.Follow(before, pins.Except(env.Status.Heads, in.aside.Fields.Pins())); in.repinned(before) {
+		if in.pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.aside.Fields.Pins())); in.repinned(before) {
 			return r.request(ctx, env, in, v1alpha1.CauseResume)
 		}
 	}
@@ -188,7 +189,7 @@ func checkThawed(env store.Environment) error {
 
 func errHeld(env store.Environment, state string) error {
 	way := phrase.Command(env.Tenant, "resume", env.Name)
-	if len(env.Holds.Of(v1alpha1.HoldRollback)) > 0 && len(env.Aside.Fields) > 0 {
+	if len(env.Holds.Of(v1alpha1.HoldRollback)) > 0 && len(aside.Stored.Get(env.Features).Fields) > 0 {
 		way += " --keep-aside (without that flag, it brings back what was rolled back)"
 	}
 	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, way)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -30,7 +30,8 @@ func TestOnlyAnOldAnswerThatNothingNamesIsPruned(t *testing.T) {
 		must(t, err)
 		_, err = tx.Request(ctx, env, store.Revision{Revision: v1alpha1.Revision{Pins: []v1alpha1.Pin{pin("pinned")}}}, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")})
 		must(t, err)
-		return tx.SetStatus(ctx, env, store.Status{Heads: []pins.Head{{Pin: pin("head")}}})
+		pins.HeadsStatus.Set(&env.Status.Features, []pins.Head{{Pin: pin("head")}})
+		return tx.SetStatus(ctx, env, env.Status)
 	}))
 	for _, name := range []string{"pinned", "head", "again", "spent"} {
 		must(t, s.PutAnswer(ctx, env.UID, answer(name)))

@@ -2,15 +2,10 @@ package store
 
 import (
 	"context"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 )
 
 // SetAside replaces what e keeps out of its revisions.
-func (t *Tx) SetAside(ctx context.Context, e Environment, s aside.State) error {
-	if s.Revision == 0 && e.Aside.Revision == 0 {
-		return nil
-	}
+func (t *Tx) SetAside(ctx context.Context, e Environment, s Opaque) error {
 	return t.update(ctx, e, false, `set_aside = $2`, s)
 }
 
@@ -19,5 +14,5 @@ func (t *Tx) SetUndone(ctx context.Context, e Environment, after int, kept []int
 	return t.exec(ctx, `
 		UPDATE revisions SET undone_by = $2
 		WHERE environment = $1 AND number > $3 AND restores = 0 AND undone_by = 0 AND number <> ALL (coalesce($4::integer[], '{}'))`,
-		e.UID, e.Latest+1, after, kept)
+		e.UID, e.NextRevision(), after, kept)
 }

@@ -7,34 +7,28 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
-// Contents reads what e's components ran when a revision was last seen active. Those of e.Active are what runs now.
-// They are empty for a revision that there is not.
-func (t *Tx) Contents(ctx context.Context, e Environment, number int) (contents.Contents, error) {
-	if number == 0 {
-		return contents.Contents{}, nil
-	}
-	return one(ctx, t, pgx.RowTo[contents.Contents],
-		`SELECT coalesce((SELECT contents FROM revisions WHERE environment = $1 AND number = $2), '{}')`, e.UID, number)
+// Contents reads into a feature's value what e's components ran when a revision was last active.
+func (t *Tx) Contents(ctx context.Context, e Environment, number int, into Opaque) error {
+	const query = `SELECT coalesce((SELECT contents FROM revisions WHERE environment = $1 AND number = $2), '{}')`
+	return t.tx.QueryRow(ctx, query, e.UID, number).Scan(into)
 }
 
 // SetContents replaces the stored contents of e's active revision.
-func (t *Tx) SetContents(ctx context.Context, e Environment, stored, next contents.Contents) error {
-	if err := t.exec(ctx, `UPDATE revisions SET contents = $3 WHERE environment = $1 AND number = $2`, e.UID, e.Active, next); err != nil {
+func (t *Tx) SetContents(ctx context.Context, e Environment, contents Opaque) error {
+	if err := t.exec(ctx, `UPDATE revisions SET contents = $3 WHERE environment = $1 AND number = $2`, e.UID, e.Active, contents); err != nil {
 		return err
 	}
-	if objects := next.Objects(); !slices.Equal(objects, stored.Objects()) {
-		err := t.exec(ctx, `
-			WITH present AS (SELECT * FROM `+unnestObjects+`),
-				gone AS (DELETE FROM objects WHERE environment = $1 AND (namespace, name, kind, api_group) NOT IN (SELECT * FROM present))
-			INSERT INTO objects SELECT *, $1::uuid FROM present ON CONFLICT DO NOTHING`, objectArguments(e, objects)...)
-		if err != nil {
-			return err
-		}
-	}
 	return t.notify(ctx, e.change(false))
+}
+
+// SetObjects replaces the objects by which [Tx.Sharers] finds e.
+func (t *Tx) SetObjects(ctx context.Context, e Environment, objects []v1alpha1.Object) error {
+	return t.exec(ctx, `
+		WITH present AS (SELECT * FROM `+unnestObjects+`),
+			gone AS (DELETE FROM objects WHERE environment = $1 AND (namespace, name, kind, api_group) NOT IN (SELECT * FROM present))
+		INSERT INTO objects SELECT *, $1::uuid FROM present ON CONFLICT DO NOTHING`, objectArguments(e, objects)...)
 }
 
 const unnestObjects = `unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS mine (namespace, name, kind, api_group)`

@@ -7,14 +7,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
 // Environment is an Environment document, and where it stands.
@@ -27,15 +22,14 @@ type Environment struct {
 	Retain  []string
 	Manager v1alpha1.Manager
 
-	// Latest is the newest revision, and Requested the newest that is no rollback. Processed is
-	// the newest that the controller has dealt with, and Active the one that the cluster is held to.
+	// Latest is the newest revision, and Requested the newest that is no rollback. Processed is the newest that the
+	// reconciler has activated or rejected, and Active the one that the cluster is to run. The methods below name their states.
 	Latest, Requested, Processed, Active int
 	// Suspension sums up Holds, and is nil without any.
 	Suspension *v1alpha1.Suspension
-	Holds      engine.Holds
+	Holds      gate.Holds
 	// LastHold is the highest number that a hold has had.
 	LastHold int
-	Aside    aside.State
 	Refresh  Refresh
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
@@ -43,21 +37,26 @@ type Environment struct {
 	DeletedAt, DeletionDeadline time.Time
 	// ExpiresAt is zero without a ttl.
 	ExpiresAt time.Time
-	// Orphan is set if the deletion leaves all that runs.
-	Orphan bool
-	// DeleteVolumes is set if it may delete volume claims.
-	DeleteVolumes bool
-	// Adopting is zero unless an administrator's consent waits for the controller.
-	Adopting Adoption
+	Deletion  DeletionPolicy
+	// Adopting stands for the namespace's owner, from an administrator's consent to replace it until the reconciler has.
+	Adopting string
+	// Features has what features have noted of users' requests. Each section has a column.
+	Features section.Map
 
 	Status Status
 }
 
-// Adoption is what an administrator has agreed to: that the mark of Owner is replaced, and the handovers.
-type Adoption struct {
-	Owner     string
-	Handovers handover.State
-}
+// DeletionPolicy says what a teardown may delete.
+type DeletionPolicy string
+
+const (
+	// KeepVolumes is the default: the teardown stops before it would delete a volume claim.
+	KeepVolumes DeletionPolicy = ""
+	// DeleteVolumes has consent for that.
+	DeleteVolumes DeletionPolicy = "DeleteVolumes"
+	// Orphan leaves all that runs.
+	Orphan DeletionPolicy = "Orphan"
+)
 
 // Refresh is the latest request to resolve the floating references again. Until also tells one from another.
 type Refresh struct {
@@ -67,52 +66,26 @@ type Refresh struct {
 	Scopes pins.Scopes
 }
 
-// Status is the controller's last word on an environment. Its JSON form is stored.
-type Status struct {
-	// Revision is the one that Report speaks of.
-	Revision int           `json:"revision,omitempty"`
-	Report   engine.Report `json:"report"`
-	// Conflict says why the namespace needs adopting.
-	Conflict string `json:"conflict,omitempty"`
-	// Warning tells of trouble with delivery, and Cause is what that withholds from tenants.
-	Warning  string     `json:"warning,omitempty"`
-	Cause    string     `json:"cause,omitempty"`
-	Retained []Retained `json:"retained,omitempty"`
-	// Settled is the last health that was not Unknown, from the first Healthy on.
-	Settled  v1alpha1.Health `json:"settled,omitempty"`
-	Recovery Recovery        `json:"recovery,omitzero"`
+// HasWaitingRequest reports whether the reconciler has yet to activate or reject a revision.
+func (e Environment) HasWaitingRequest() bool { return e.Latest > e.Processed }
 
-	Takeover  handover.State  `json:"takeover,omitempty"`
-	Addresses hosts.Addresses `json:"addresses,omitempty"`
-	Ledger    leftover.Ledger `json:"ledger,omitzero"`
+// RolledBack reports whether the newest revision is a rollback.
+func (e Environment) RolledBack() bool { return e.Latest > e.Requested }
 
-	Keeps contents.Keeps `json:"keeps,omitempty"`
-	// Unprotected says why the cluster does not let the volume claims be seen or protected.
-	Unprotected string `json:"unprotected,omitempty"`
+// Activated reports whether any revision has become active.
+func (e Environment) Activated() bool { return e.Active != 0 }
 
-	Heads []pins.Head `json:"heads,omitempty"`
-	// Asked and Refreshed are the Until of the last Refresh that Flux was asked about, and that is done.
-	Asked     time.Time `json:"asked,omitzero"`
-	Refreshed time.Time `json:"refreshed,omitzero"`
+// LatestIsActive reports whether the newest revision is neither waiting nor rejected.
+func (e Environment) LatestIsActive() bool { return e.Active == e.Latest }
 
-	Reload reload.State `json:"reload,omitzero"`
-	// SecretsSynced is the last SecretsChanged that readers were told of.
-	SecretsSynced time.Time `json:"secretsSynced,omitzero"`
-}
+// StatusIsCurrent reports whether the status speaks of the active revision.
+func (e Environment) StatusIsCurrent() bool { return e.Status.Revision == e.Active }
 
-// Retained is a removed component whose workloads were left running.
-type Retained struct {
-	Component string `json:"component"`
-	Identity  string `json:"identity"`
-}
+// NextRevision is the number that the next request gets.
+func (e Environment) NextRevision() int { return e.Latest + 1 }
 
-// RetainedComponents names those of Retained.
-func (s Status) RetainedComponents() (names []string) {
-	for _, retained := range s.Retained {
-		names = append(names, retained.Component)
-	}
-	return names
-}
+// Suspended reports whether the environment has a hold.
+func (e Environment) Suspended() bool { return e.Suspension != nil }
 
 // Deleting reports whether the environment is on its way out.
 func (e Environment) Deleting() bool { return !e.DeletedAt.IsZero() }
@@ -128,8 +101,8 @@ func (e Environment) change(work bool) Change {
 
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, orphan, delete_volumes, adopting, agreed, secrets_changed_at, expires_at, standing,
-	set_aside, last_hold`
+	deleted_at, deletion_deadline, CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END,
+	adopting, secrets_changed_at, expires_at, standing, json_build_object('setAside', set_aside, 'agreed', agreed), last_hold`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
@@ -137,8 +110,8 @@ func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
 	var s *suspension
 	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
 		&e.Latest, &e.Requested, &e.Processed, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
-		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Orphan, &e.DeleteVolumes, &e.Adopting.Owner, &e.Adopting.Handovers,
-		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Status, &e.Aside, &e.LastHold)
+		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Deletion, &e.Adopting,
+		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Status, &e.Features, &e.LastHold)
 	e.suspend(s)
 	return e, err
 }
@@ -236,19 +209,6 @@ func (t *Tx) SetOrphan(ctx context.Context, e Environment) error {
 	return t.update(ctx, e, false, `orphan = true`)
 }
 
-// SetAdopting stores a consent. A zero one ends it.
-func (t *Tx) SetAdopting(ctx context.Context, e Environment, c Adoption) error {
-	return t.update(ctx, e, true, `adopting = $2, agreed = $3`, c.Owner, c.Handovers)
-}
-
-// SetStatus replaces what users are shown.
-func (t *Tx) SetStatus(ctx context.Context, e Environment, standing Status) error {
-	if err := t.setHosts(ctx, e, standing); err != nil {
-		return err
-	}
-	return t.update(ctx, e, false, `standing = $2, in_flight = $3, queued = $4`, standing, standing.Report.InFlight, standing.Report.Queued)
-}
-
 // DeleteEnvironment deletes an environment whose teardown is done. Its history stays.
 func (t *Tx) DeleteEnvironment(ctx context.Context, e Environment) error {
 	if err := t.keepHistory(ctx, e); err != nil {
@@ -269,4 +229,9 @@ func (t *Tx) update(ctx context.Context, e Environment, work bool, set string, a
 		return err
 	}
 	return t.notify(ctx, e.change(work))
+}
+
+// SetAdopting stores an administrator's consent to replace owner, with what else they agreed to. An empty owner ends it.
+func (t *Tx) SetAdopting(ctx context.Context, e Environment, owner string, agreed Opaque) error {
+	return t.update(ctx, e, true, `adopting = $2, agreed = $3`, owner, agreed)
 }

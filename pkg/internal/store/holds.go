@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 )
 
 // suspension is the stored form of an environment's holds. One without Holds is itself the only hold.
 type suspension struct {
 	v1alpha1.Suspension
-	Holds engine.Holds `json:"holds,omitempty"`
+	Holds gate.Holds `json:"holds,omitempty"`
 }
 
 // suspensionOf sums up holds by the first freeze, or else by the first rollback. It is nil without any.
-func suspensionOf(holds engine.Holds, pending bool) *suspension {
+func suspensionOf(holds gate.Holds, pending bool) *suspension {
 	if len(holds) == 0 {
 		return nil
 	}
@@ -37,19 +37,19 @@ func (e *Environment) suspend(s *suspension) {
 	} else {
 		h.Selector = v1alpha1.AnySelector
 	}
-	e.Holds = engine.Holds{h}
+	e.Holds = gate.Holds{h}
 }
 
 // Gate says whether e may get a revision of the given cause now.
-func (e Environment) Gate(cause v1alpha1.Cause) engine.Passage {
-	return engine.Gate(engine.Candidate{Cause: cause, Holds: e.Holds})
+func (e Environment) Gate(cause v1alpha1.Cause) gate.Result {
+	return gate.Check(gate.Candidate{Cause: cause, Holds: e.Holds})
 }
 
 // Pending reports whether a stored change waits for e's holds to end.
 func (e Environment) Pending() bool { return e.Suspension != nil && e.Suspension.Pending }
 
 // SetHolds replaces e's holds, and notes whether a change waits for them. It returns e as it is then.
-func (t *Tx) SetHolds(ctx context.Context, e Environment, holds engine.Holds, pending bool) (Environment, error) {
+func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds, pending bool) (Environment, error) {
 	if len(holds) < len(e.Holds) && !e.ExpiresAt.IsZero() {
 		if err := t.notify(ctx, expiryChange); err != nil {
 			return e, err

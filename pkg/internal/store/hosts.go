@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -13,9 +12,6 @@ type Claimant struct{ Host, Tenant, Name string }
 // Claimants lists who else claims e's hosts, on any cluster. It gives only a few
 // for each, so a host that every environment claims costs no more than another.
 func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
-	if len(e.Status.Addresses) == 0 {
-		return nil, nil
-	}
 	return all(ctx, t, pgx.RowToStructByPos[Claimant], `
 		SELECT mine.host, tenant, name FROM hosts mine,
 			LATERAL (SELECT environment FROM hosts WHERE host = mine.host AND environment <> $1 ORDER BY environment LIMIT 3) other
@@ -23,12 +19,8 @@ func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
 		WHERE mine.environment = $1 ORDER BY mine.host, tenant <> $2, name`, e.UID, e.Tenant)
 }
 
-// setHosts keeps the table in step with a standing that is to replace e's.
-func (t *Tx) setHosts(ctx context.Context, e Environment, next Status) error {
-	hosts := next.Addresses.Hosts()
-	if slices.Equal(hosts, e.Status.Addresses.Hosts()) {
-		return nil
-	}
+// SetHosts replaces the hosts that e claims.
+func (t *Tx) SetHosts(ctx context.Context, e Environment, hosts []string) error {
 	if err := t.exec(ctx, `DELETE FROM hosts WHERE environment = $1`, e.UID); err != nil {
 		return err
 	}

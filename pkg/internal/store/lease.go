@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 const (
@@ -28,7 +26,7 @@ type Lease struct {
 	epoch   int64
 	// until is a time by this machine's clock before which the lease cannot have expired.
 	until atomic.Pointer[time.Time]
-	seen  atomic.Pointer[waves.Stretch]
+	seen  atomic.Pointer[Stretch]
 }
 
 // Acquire takes a cluster's lease for ttl, if it is free, has expired or is already holder's.
@@ -36,7 +34,7 @@ type Lease struct {
 func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Duration) (*Lease, error) {
 	l := &Lease{store: s, cluster: cluster}
 	l.until.Store(new(time.Now().Add(ttl)))
-	l.Saw(waves.Stretch{})
+	l.Saw(Stretch{})
 	err := s.pool.QueryRow(ctx, `
 		INSERT INTO leases (cluster, epoch, holder, expires_at)
 		SELECT name, nextval('lease_epochs'), $2, now() + $3 FROM clusters
@@ -70,14 +68,17 @@ func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
 	return nil
 }
 
+// Stretch is a time in which a cluster was seen without a break.
+type Stretch struct{ Since, Until time.Time }
+
 // Saw notes for how long the holder has seen the cluster without a break. The next renewal stores that.
-func (l *Lease) Saw(seen waves.Stretch) { l.seen.Store(&seen) }
+func (l *Lease) Saw(seen Stretch) { l.seen.Store(&seen) }
 
 // Seen reads what [Lease.Saw] has noted, by cluster.
-func (t *Tx) Seen(ctx context.Context) (map[string]waves.Stretch, error) {
-	seen := map[string]waves.Stretch{}
+func (t *Tx) Seen(ctx context.Context) (map[string]Stretch, error) {
+	seen := map[string]Stretch{}
 	var cluster string
-	var s waves.Stretch
+	var s Stretch
 	rows, _ := t.tx.Query(ctx, `SELECT cluster, seen_since, seen_until FROM leases`) // Reading returns the error.
 	_, err := pgx.ForEachRow(rows, []any{&cluster, moment{&s.Since}, moment{&s.Until}}, func() error {
 		seen[cluster] = s
@@ -103,6 +104,9 @@ func (l *Lease) Do(ctx context.Context, f func(*Tx) error) error {
 	}
 	return err
 }
+
+// Check fails if somebody else has acquired the lease.
+func (l *Lease) Check(ctx context.Context) error { return l.Do(ctx, func(*Tx) error { return nil }) }
 
 // EditTenant is a [Store.EditTenant] that commits only if nobody else has acquired the lease.
 func (l *Lease) EditTenant(ctx context.Context, tenant string, f func(*Tx) error) error {

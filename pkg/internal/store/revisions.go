@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 )
 
 // Revision is a request and its outcome, without the documents and the plan.
@@ -36,7 +36,7 @@ type Revision struct {
 	// Consent holds the losses that they were shown.
 	Consent []string
 	// Expected has the images that it is to end with, if it was promoted.
-	Expected tested.Expectation
+	Expected json.RawMessage
 }
 
 // Inputs are the documents that a revision was requested with.
@@ -144,7 +144,7 @@ func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, err
 // Request stores r as e's next revision, and returns its number. It needs an Edit, in which e was read.
 // A rollback leaves the requested revision as it is.
 func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) (int, error) {
-	number := e.Latest + 1
+	number := e.NextRevision()
 	requested, detail := number, fmt.Sprintf("revision %d, by %s", number, r.Cause)
 	if r.Restores != 0 {
 		requested, detail = e.Requested, fmt.Sprintf("%s to %d", detail, r.Restores)
@@ -200,7 +200,7 @@ func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1
 }
 
 // SetExpected replaces the images that a revision is to end with.
-func (t *Tx) SetExpected(ctx context.Context, e Environment, number int, expected tested.Expectation) error {
+func (t *Tx) SetExpected(ctx context.Context, e Environment, number int, expected Opaque) error {
 	if err := t.exec(ctx, `UPDATE revisions SET expected = $3 WHERE environment = $1 AND number = $2`, e.UID, number, expected); err != nil {
 		return err
 	}

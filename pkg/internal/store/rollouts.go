@@ -7,8 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 // rolloutChange names no real cluster, and so wakes no controller.
@@ -21,6 +19,8 @@ func (c Change) ConcernsRollouts() bool { return c.Concerns(rolloutChange.Cluste
 type Rollout struct {
 	v1alpha1.Rollout
 	Entries map[string]RolloutEntry
+	// Live is set while it is unfinished, or has a target that is.
+	Live bool
 }
 
 // RolloutEntry is what users are not shown of a target. Its JSON form is stored.
@@ -35,7 +35,7 @@ type RolloutEntry struct {
 	Document json.RawMessage `json:"document,omitempty"`
 	Reading  []string        `json:"reading,omitempty"`
 	// Expected has the images that it is to end with.
-	Expected tested.Expectation `json:"expected,omitempty"`
+	Expected json.RawMessage `json:"expected,omitempty"`
 	// Before and After are its overrides on either side of the change, and Pins those that it had before.
 	// An undo has the entries of the rollout that it takes back.
 	Before []v1alpha1.Override `json:"before,omitempty"`
@@ -50,10 +50,10 @@ func (r Rollout) Event(actor, action, detail string) Event {
 	return Event{Actor: actor, Kind: v1alpha1.KindRollout, Tenant: r.Tenant, Name: r.Ref(), Action: action, Detail: detail}
 }
 
-const selectRollouts = `SELECT status, entries FROM rollouts `
+const selectRollouts = `SELECT status, entries, live FROM rollouts `
 
 func scanRollout(row pgx.CollectableRow) (r Rollout, err error) {
-	err = row.Scan(&r.Rollout, &r.Entries)
+	err = row.Scan(&r.Rollout, &r.Entries, &r.Live)
 	return r, err
 }
 
@@ -85,7 +85,7 @@ func (t *Tx) PutRollout(ctx context.Context, r Rollout) error {
 	err := t.exec(ctx, `
 		INSERT INTO rollouts VALUES ($1, $2, $3, $4, nullif($5, ''), $6)
 		ON CONFLICT (tenant, number) DO UPDATE SET status = $3, entries = $4, live = $6`,
-		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, !r.Phase.Finished() || waves.Moving(r.Rollout))
+		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, r.Live)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // learnt holds a [sensitive.Known] for rows that never change, because every reply to a viewer needs some. Most are empty.
@@ -67,7 +68,7 @@ func withDigests(known sensitive.Known, plan engine.Plan, pins []v1alpha1.Pin) s
 	masker, holding := known.Masker(), map[engine.ID]bool{}
 	var digests []string
 	for _, n := range plan.Nodes {
-		if n.Kind == engine.KindArtifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
+		if n.Kind == nodekind.Artifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
 			holding[n.ID], digests = true, append(digests, string(n.ID))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {
@@ -15,7 +16,7 @@ func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {
 	known := sensitive.Known{}.Learn(map[string]any{"password": "made-up"})
 	for spec, want := range map[string]string{`{"a": "made-up"}`: "sha256:" + sensitive.Mask, `{"a": "b"}`: pin.Resolved} {
 		plan := engine.Plan{Nodes: []engine.Node{
-			{ID: "Artifact/app", Kind: engine.KindArtifact, Spec: []byte(spec)},
+			{ID: "Artifact/app", Kind: nodekind.Artifact, Spec: []byte(spec)},
 			{ID: "OCIRepository/app", After: []engine.ID{"Artifact/app"}},
 			{ID: "Kustomization/app", Part: "app", After: []engine.ID{"OCIRepository/app"}},
 		}}

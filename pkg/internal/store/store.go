@@ -98,6 +98,9 @@ func (s *Store) Ping(ctx context.Context) error {
 	return classify(err)
 }
 
+// Opaque is a feature's value, which is stored as JSON without being looked into.
+type Opaque any
+
 // Tx is one transaction.
 type Tx struct {
 	tx      pgx.Tx
@@ -111,6 +114,15 @@ type Tx struct {
 // View runs f on one consistent snapshot.
 func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
 	return s.transact(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, f)
+}
+
+// Read is a [Store.View] that returns a value.
+func Read[T any](ctx context.Context, s *Store, f func(*Tx) (T, error)) (value T, err error) {
+	err = s.View(ctx, func(tx *Tx) (err error) {
+		value, err = f(tx)
+		return err
+	})
+	return value, err
 }
 
 // Write runs f on rows that no document depends on, without waiting for Edits.

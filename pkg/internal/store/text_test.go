@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
@@ -50,7 +51,7 @@ func TestNoStoredTextFailsAQueryOverAllEnvironments(t *testing.T) {
 				t.Errorf("%q gives %+v and %+v", text, tenancies, tallies)
 			}
 
-			_, err = tx.SetHolds(ctx, env, engine.Holds{{By: text, Reason: text}}, false)
+			_, err = tx.SetHolds(ctx, env, gate.Holds{{By: text, Reason: text}}, false)
 			must(t, err)
 			_, err = tx.ExpirySteps(ctx, time.Hour)
 			must(t, err)

@@ -16,7 +16,7 @@ import (
 )
 
 // failure tells what a decision has found of the failed revision.
-func (p *pass) failure(ctx context.Context, failed request, decision engine.Decision) aside.Failure {
+func (r *reconcile) failure(ctx context.Context, failed request, decision engine.Decision) aside.Failure {
 	var culprits, messages []string
 	for _, c := range decision.Report.Components {
 		if c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut {
@@ -24,12 +24,12 @@ func (p *pass) failure(ctx context.Context, failed request, decision engine.Deci
 		}
 	}
 	// What a release reads is a part of it.
-	culprits = p.plan.WithProducers(culprits, p.observed)
+	culprits = r.Plan.WithProducers(culprits, r.observed.nodes)
 	return aside.Failure{
 		Guessed: failed.Cause == v1alpha1.CauseRollback,
 		Failed: func(d aside.Documents) string {
-			r := failed.having(d)
-			resolved, _ := resolve.Model(r.Revision, r.inputs)
+			req := failed.withDocuments(d)
+			resolved, _ := resolve.Model(req.Revision, req.inputs)
 			if resolved == nil {
 				return ""
 			}
@@ -38,7 +38,7 @@ func (p *pass) failure(ctx context.Context, failed request, decision engine.Deci
 			return string(spec)
 		},
 		Evidence: func() string {
-			for _, finding := range p.inquest(ctx, p.after(decision)) {
+			for _, finding := range r.findingsFor(ctx, withDecision(r.Snapshot, decision)) {
 				messages = append(messages, finding.Summary, fmt.Sprint(finding.Evidence))
 			}
 			return fmt.Sprint(messages)
@@ -46,30 +46,30 @@ func (p *pass) failure(ctx context.Context, failed request, decision engine.Deci
 	}
 }
 
-// having returns r with other documents.
-func (r request) having(d aside.Documents) request {
-	r.inputs.Environment, r.inputs.Stack = d.Environment, d.Stack
-	r.StackVersion, r.OwnStack, r.Pins = d.StackVersion, d.OwnStack, d.Pins
-	return r
+// withDocuments returns req with other documents.
+func (req request) withDocuments(d aside.Documents) request {
+	req.inputs.Environment, req.inputs.Stack = d.Environment, d.Stack
+	req.StackVersion, req.OwnStack, req.Pins = d.StackVersion, d.OwnStack, d.Pins
+	return req
 }
 
-// inPart returns the rollback that goes on with rest, the changes that are not to blame for the failed revision.
+// partialRollback returns the rollback that goes on with rest, the changes that are not to blame for the failed revision.
 // It has their consent, and spares what the others have installed. It is judged like any revision, and so can be rolled back itself.
-func (p *pass) inPart(ctx context.Context, tx *store.Tx, failed request, rest aside.Documents) (*request, error) {
-	r := failed.having(rest).again(v1alpha1.CauseRollback, actor)
-	r.AllowReplace, r.Consent = failed.AllowReplace, failed.Consent
-	resolved, err := resolve.Model(r.Revision, r.inputs)
+func (r *reconcile) partialRollback(ctx context.Context, tx *store.Tx, failed request, rest aside.Documents) (*request, error) {
+	req := failed.withDocuments(rest).again(v1alpha1.CauseRollback, actor)
+	req.AllowReplace, req.Consent = failed.AllowReplace, failed.Consent
+	resolved, err := resolve.Model(req.Revision, req.inputs)
 	if err != nil {
 		return nil, err
 	}
-	r.Pins, r.inputs.Releases, r.inputs.Lendable = resolved.Needs(r.Pins), render.HelmReleases(resolved), &resolved.Lendable
-	answers, err := tx.Answers(ctx, p.env.Tenant, p.env.Name, r.Pins)
+	req.Pins, req.inputs.Releases, req.inputs.Lendable = resolved.Needs(req.Pins), render.HelmReleases(resolved), &resolved.Lendable
+	answers, err := tx.Answers(ctx, r.Env.Tenant, r.Env.Name, req.Pins)
 	if err != nil {
 		return nil, err
 	}
 	// A plan that cannot be made fails that revision, which tells why.
-	if plan, fault := render.Pinned(resolved, r.Pins, answers); fault == nil {
-		r.Spares = plan.Costs(p.inventory, p.plan)
+	if plan, fault := render.Pinned(resolved, req.Pins, answers); fault == nil {
+		req.Spares = plan.Costs(r.Inventory, r.Plan)
 	}
-	return r, nil
+	return req, nil
 }

@@ -26,12 +26,12 @@ func TestWhatAFailedReleaseReadsSharesTheBlame(t *testing.T) {
 			  "spec": {"stack": "shop", "parameters": {"setting": %q, "tag": %q}}}`, setting, tag)}
 	}
 	history := []aside.Documents{documents(1, "good", "1"), documents(2, "broken", "1"), documents(3, "broken", "2")}
-	failed := request{}.having(history[2])
+	failed := request{}.withDocuments(history[2])
 	failed.inputs.Cluster = []byte(`{"apiVersion": "stackbridge.dev/v1alpha1", "kind": "Cluster", "metadata": {"name": "local"},
 	  "spec": {"tenants": ["default"], "artifactURL": "https://stackbridge.example.com"}}`)
-	var p pass
+	var p reconcile
 	var err error
-	if p.plan, err = resolve.Plan(failed.Revision, failed.inputs); err != nil {
+	if p.Plan, err = resolve.Plan(failed.Revision, failed.inputs); err != nil {
 		t.Fatal(err)
 	}
 

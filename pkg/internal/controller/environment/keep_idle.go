@@ -7,39 +7,39 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
-// idlePatience limits work that can be left for later, so that a slow admission webhook delays no verdict.
-const idlePatience = 2 * time.Second
+// idleTimeout limits work that can be left for later, so that a slow admission webhook delays no verdict.
+const idleTimeout = 2 * time.Second
 
 // keepWhileIdle annotates the objects of the releases that come next, releases those that stay where they are, and notes both in keeps.
 // What fails is done later, when it must be.
-func (p *pass) keepWhileIdle(ctx context.Context, scene contents.Scene, keeps contents.Keeps) {
-	if p.lease.Lapsed() {
+func (r *reconcile) keepWhileIdle(ctx context.Context, scene contents.Scene, keeps contents.Keeps) {
+	if r.Lease.Lapsed() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, idlePatience)
+	ctx, cancel := context.WithTimeout(ctx, idleTimeout)
 	defer cancel()
-	for _, step := range keeps.Early(scene) {
-		keep, planned := keeps[step.ID]
+	for _, write := range keeps.Early(scene) {
+		keep, planned := keeps[write.ID]
 		if !planned {
 			continue
 		}
-		if _, err := p.annotate(ctx, step.ID, contents.Guard{Possible: keep.Objects}); err != nil {
-			p.log.Debug("cannot keep a release's objects before its turn", "node", step.ID, "error", err)
+		if _, err := r.annotate(ctx, write.ID, contents.Guard{Possible: keep.Objects}); err != nil {
+			r.log.Debug("cannot keep a release's objects before its turn", "node", write.ID, "error", err)
 			return
 		}
 		keep.Write = contents.Ahead
-		keeps[step.ID] = keep
+		keeps[write.ID] = keep
 	}
 
 	staying := keeps.Staying(scene)
 	released := make([]bool, len(staying))
 	err := each(ctx, staying, func(i int, h contents.Held) error {
-		err := p.keeper().Release(ctx, h.Object)
+		err := r.keeper().Release(ctx, h.Object)
 		released[i] = err == nil
 		return err
 	})
 	if err != nil {
-		p.log.Debug("cannot release objects before the revision is ready", "error", err)
+		r.log.Debug("cannot release objects before the revision is ready", "error", err)
 	}
 	for i, h := range staying {
 		if released[i] {

@@ -2,6 +2,7 @@ package environment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,26 +10,26 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// settled gives the pins that r is rendered with. Only a tag or version that is new has the history read.
-func (p *pass) settled(ctx context.Context, r request) ([]v1alpha1.Pin, error) {
-	sharp := pins.Sharpen(r.Pins, p.env.Status.Heads)
-	if !pins.Novel(sharp, p.revision.Pins) {
+// finalPins gives the pins that req is rendered with. Only a tag or version that is new has the history read.
+func (r *reconcile) finalPins(ctx context.Context, req request) ([]v1alpha1.Pin, error) {
+	sharp := pins.Sharpen(req.Pins, r.heads())
+	if !pins.Novel(sharp, r.Revision.Pins) {
 		return sharp, nil
 	}
-	earlier := slices.Clone(p.revision.Pins)
-	if r.Number == 1 {
+	earlier := slices.Clone(r.Revision.Pins)
+	if req.Number == 1 {
 		return pins.MarkMoved(sharp, earlier), nil
 	}
-	err := p.store.View(ctx, func(tx *store.Tx) error {
-		revisions, err := tx.Revisions(ctx, p.env, 0)
+	err := r.Store.View(ctx, func(tx *store.Tx) error {
+		revisions, err := tx.Revisions(ctx, r.Env, 0)
 		for _, revision := range slices.Backward(revisions) {
-			if revision.Number < r.Number {
+			if revision.Number < req.Number {
 				earlier = append(earlier, revision.Pins...)
 			}
 		}
@@ -37,17 +38,17 @@ func (p *pass) settled(ctx context.Context, r request) ([]v1alpha1.Pin, error) {
 	return pins.MarkMoved(sharp, earlier), err
 }
 
-// running gives heads for the tags and exact versions that r's components read already, as they do in a revision that
+// runningHeads gives heads for the tags and exact versions that req's components read already, as they do in a revision that
 // has no pin for them. These come before the trackers' word: such a tag may have moved or vanished since.
-func (p *pass) running(ctx context.Context, r request) (heads []pins.Head, err error) {
-	if r.Number == 1 {
+func (r *reconcile) runningHeads(ctx context.Context, req request) (heads []pins.Head, err error) {
+	if req.Number == 1 {
 		return nil, nil
 	}
-	resolved, _ := resolve.Model(r.Revision, r.inputs)
+	resolved, _ := resolve.Model(req.Revision, req.inputs)
 	if resolved == nil {
 		return nil, nil
 	}
-	live, err := delivery.LivePins(ctx, p.objects.Cache, resolved)
+	live, err := delivery.LivePins(ctx, r.Objects.Cache, resolved)
 	for _, pin := range live {
 		if pin.Exact {
 			heads = append(heads, pins.Head{Pin: pin})
@@ -56,31 +57,80 @@ func (p *pass) running(ctx context.Context, r request) (heads []pins.Head, err e
 	return heads, err
 }
 
-// noteCharts gives the active revision the digests of the charts that Flux cannot hold to one.
-func (p *pass) noteCharts(ctx context.Context) error {
-	planned := func(pin v1alpha1.Pin) bool {
-		return slices.ContainsFunc(p.plan.Nodes, func(n engine.Node) bool { return n.Reads == pin.FloatingRef || n.Tracks == pin.FloatingRef })
-	}
-	lacking := slices.DeleteFunc(pins.Lacking(p.revision.Pins, p.env.Status.Heads), func(pin v1alpha1.Pin) bool { return !planned(pin) })
+func (r *reconcile) heads() []pins.Head { return pins.HeadsStatus.Get(r.Features()) }
+
+// recordChartDigests gives the active revision the digests of the charts that Flux cannot hold to one.
+func (r *reconcile) recordChartDigests(ctx context.Context) (outcome, error) {
+	lacking := slices.DeleteFunc(pins.Lacking(r.Revision.Pins, r.heads()), func(pin v1alpha1.Pin) bool {
+		return !slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool { return n.Reads == pin.FloatingRef || n.Tracks == pin.FloatingRef })
+	})
 	if len(lacking) == 0 {
-		return nil
+		return proceed, nil
 	}
-	all := slices.Concat(p.revision.Pins, lacking)
-	err := p.lease.Do(ctx, func(tx *store.Tx) error { return tx.Pin(ctx, p.env, p.revision.Number, all, p.plan) })
-	if err == nil {
-		p.revision.Pins = all
-	}
-	return err
+	next := r.Snapshot
+	next.Revision.Pins = slices.Concat(r.Revision.Pins, lacking)
+	return outcome{change: &change{next: &next, rows: r.pinning(ctx, next.Revision.Pins, r.Plan)}}, nil
 }
 
-// seekCommits deals with those that are on no branch, which is where Flux looks for a hash. It has such a commit read by
-// its tag if one leads there. Otherwise a rollback fails at once. It reports whether the active revision has a new plan.
-func (p *pass) seekCommits(ctx context.Context, sightings []engine.Fetch) (bool, error) {
-	if p.state.Phase != v1alpha1.PhaseProgressing {
-		return false, nil
+func (r *reconcile) pinning(ctx context.Context, all []v1alpha1.Pin, plan engine.Plan) func(*store.Tx) error {
+	return func(tx *store.Tx) error { return tx.Pin(ctx, r.Env, r.Revision.Number, all, plan) }
+}
+
+// completePins gives the active revision the pins that it lacks, once all of them are known.
+func (r *reconcile) completePins(ctx context.Context) (outcome, error) {
+	missing, fetches := r.Plan.Unpinned(), r.scene.Decision.Fetches
+	if len(missing) == 0 || !r.Progressing() && r.Revision.OnFailure != v1alpha1.OnFailureContinue {
+		return proceed, nil
 	}
-	for _, n := range p.plan.Nodes {
-		seen, failing := p.observed[n.ID], !p.state.Nodes[n.ID].FailingSince.IsZero()
+	// What runs can stand in only for a tag or an exact version.
+	if slices.ContainsFunc(fetches, func(f engine.Fetch) bool {
+		return slices.Contains(missing, f.Ref) && (f.Pending() || f.Problem != "" && !f.Ref.Exact)
+	}) {
+		return proceed, nil
+	}
+	req, err := r.readRequest(ctx, r.Revision.Number)
+	if err != nil {
+		return proceed, err
+	}
+	running, err := r.runningHeads(ctx, req)
+	if err != nil {
+		return proceed, err
+	}
+	var complete bool
+	if req.Pins, complete = pins.Complete(r.Revision.Pins, missing, append(running, pins.Heads(nil, fetches)...)); !complete {
+		return proceed, nil
+	}
+	if req.Pins, err = r.finalPins(ctx, req); err != nil {
+		return proceed, err
+	}
+	return r.replan(ctx, req)
+}
+
+// replan renders the active revision again, with req's pins. That can fail it: only now is it known what a config server lists.
+func (r *reconcile) replan(ctx context.Context, req request) (outcome, error) {
+	plan, err := r.render(ctx, req)
+	if rejection, ok := errors.AsType[*rejectedError](err); ok {
+		out := saving(r.Failed(rejection.message))
+		if rejection.needsConsent && r.Progressing() {
+			// A retry inherits the pins, and so can show the losses to whoever consents.
+			out.change.rows = r.pinning(ctx, req.Pins, r.Plan)
+		}
+		return out, nil
+	} else if err != nil {
+		return proceed, err
+	}
+	return startingOver(change{rows: r.pinning(ctx, req.Pins, plan)}), nil
+}
+
+// findLostCommits deals with pinned commits that are on no branch, which is where Flux looks for a hash.
+// It has such a commit read by its tag if one leads there. Otherwise a rollback fails at once.
+func (r *reconcile) findLostCommits(ctx context.Context) (outcome, error) {
+	if !r.Progressing() {
+		return proceed, nil
+	}
+	fetches := r.scene.Decision.Fetches
+	for _, n := range r.Plan.Nodes {
+		seen, failing := r.observed.nodes[n.ID], !r.State.Nodes[n.ID].FailingSince.IsZero()
 		if !failing || seen.Status != engine.Failing || !readiness.LacksCommit(seen.Message) {
 			continue
 		}
@@ -88,22 +138,22 @@ func (p *pass) seekCommits(ctx context.Context, sightings []engine.Fetch) (bool,
 		if commit == "" {
 			continue
 		}
-		if next, changed := pins.ReadByTag(p.revision.Pins, pins.Heads(nil, sightings), url, commit); changed {
-			r, err := p.read(ctx, p.revision.Number)
+		if byTag, changed := pins.ReadByTag(r.Revision.Pins, pins.Heads(nil, fetches), url, commit); changed {
+			req, err := r.readRequest(ctx, r.Revision.Number)
 			if err != nil {
-				return false, err
+				return proceed, err
 			}
-			r.Pins = next
-			return p.replan(ctx, r)
+			req.Pins = byTag
+			return r.replan(ctx, req)
 		}
-		fetching := slices.ContainsFunc(sightings, func(s engine.Fetch) bool { return s.Ref.URL == url && s.Pending() })
+		fetching := slices.ContainsFunc(fetches, func(f engine.Fetch) bool { return f.Ref.URL == url && f.Pending() })
 		// What failed for an earlier revision gets its retry first.
-		e := p.inventory[n.ID]
-		tried := e.Revision == p.revision.Number && seen.Receipt == e.Receipt && e.Pending == ""
-		if p.revision.Restores != 0 && tried && !fetching {
-			return false, p.save(ctx, p.failed(fmt.Sprintf("commit %s is on no branch of %s, and Flux no longer holds it; "+
-				"push it to a branch and roll back again, or choose another revision", commit, url)), false)
+		e := r.Inventory[n.ID]
+		tried := e.Revision == r.Revision.Number && seen.Receipt == e.Receipt && e.Pending == ""
+		if r.Revision.Restores != 0 && tried && !fetching {
+			return saving(r.Failed(fmt.Sprintf("commit %s is on no branch of %s, and Flux no longer holds it; "+
+				"push it to a branch and roll back again, or choose another revision", commit, url))), nil
 		}
 	}
-	return false, nil
+	return proceed, nil
 }

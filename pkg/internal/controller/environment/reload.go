@@ -7,91 +7,94 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// reload restarts the workloads whose Secrets have changed. It comes before a pass's steps, so that the Pods
-// which those make are known to be newer than the change. What the cluster refuses is shown, and holds up no step.
-func (p *pass) reload(ctx context.Context) (sequel, error) {
-	if p.env.Deleting() {
-		return sequel{}, nil
+// planRestarts decides which workloads to restart for a changed Secret, and stores that before it is done.
+func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
+	if r.Env.Deleting() {
+		return proceed, nil
 	}
 	in := reload.Input{
-		State: p.env.Status.Reload, Secrets: reload.SecretVersions(p.plan, p.inventory, p.observed),
-		Observed: p.observed, Plan: p.plan, Hold: p.reloadHold(), Wait: p.reloadWait, Now: time.Now().UTC().Truncate(time.Microsecond),
+		State: reload.Status.Get(r.Features()), Secrets: reload.SecretVersions(r.Plan, r.Inventory, r.observed.nodes),
+		Observed: r.observed.nodes, Plan: r.Plan, Hold: r.reloadHold(), Wait: r.ReloadWait, Now: time.Now().UTC().Truncate(time.Microsecond),
 	}
-	var problem string
-	decision := reload.Decide(in)
-	if decision.Look {
+	r.restarts = reload.Decide(in)
+	problem := ""
+	if r.restarts.Look {
 		var err error
-		if in.Namespace, err = p.objects.Running(ctx, p.target(p.store), p.releases()); err != nil {
+		if in.Namespace, err = r.Objects.Running(ctx, r.Target(), r.stayingReleases()); err != nil {
 			problem = fmt.Sprintf("cannot read the workloads: %v", err)
 		}
-		decision = reload.Decide(in)
+		r.restarts = reload.Decide(in)
 	}
+	out := outcome{Result: Result{RequeueAt: r.restarts.RequeueAt}}
+	if len(r.restarts.Due) > 0 {
+		out.change = r.savingRestarts(ctx)
+		r.restarts.Made = nil
+	}
+	r.restarts.State.Problem = problem
+	return out, nil
+}
 
-	if len(decision.Due) > 0 {
-		if err := p.saveReload(ctx, decision); err != nil {
-			return sequel{}, err
+// restartWorkloads carries the restarts out. What the cluster refuses is shown, and holds up nothing else.
+// The watch brings the reconcile that finds them done.
+func (r *reconcile) restartWorkloads(ctx context.Context) (outcome, error) {
+	if r.Env.Deleting() {
+		return proceed, nil
+	}
+	state := &r.restarts.State
+	for _, restart := range r.restarts.Due {
+		if r.Lease.Lapsed() {
+			return proceed, store.ErrNotHolder
 		}
-		decision.Made = nil
-		for _, r := range decision.Due {
-			if p.lease.Lapsed() {
-				return sequel{}, store.ErrNotHolder
-			}
-			if err := p.objects.Restart(ctx, p.target(p.store), r); err != nil {
-				problem = cmp.Or(problem, fmt.Sprintf("cannot restart %s: %v", r.Workload, err))
-			}
+		if err := r.Objects.Restart(ctx, r.Target(), restart); err != nil {
+			state.Problem = cmp.Or(state.Problem, fmt.Sprintf("cannot restart %s: %v", restart.Workload, err))
 		}
 	}
-	// The watch brings the pass that finds the stamps.
-	next := sequel{at: decision.RequeueAt, refused: problem != ""}
-	if decision.State.Problem = problem; same(p.env.Status.Reload, decision.State) {
-		return next, nil
+	out := outcome{Result: Result{Backoff: state.Problem != ""}}
+	if !sameJSON(reload.Status.Get(r.Features()), *state) {
+		out.change = r.savingRestarts(ctx)
 	}
-	return next, p.saveReload(ctx, decision)
+	return out, nil
+}
+
+// savingRestarts stores the state of the restarts, with an event for each that was made.
+func (r *reconcile) savingRestarts(ctx context.Context) *change {
+	next, made := r.Snapshot, r.restarts.Made
+	reload.Status.Set(&next.Env.Status.Features, r.restarts.State)
+	return &change{next: &next, rows: func(tx *store.Tx) error {
+		for _, restart := range made {
+			detail := fmt.Sprintf("restarted %s for a change of %s", restart.Workload, strings.Join(restart.Secrets, ", "))
+			if err := tx.Record(ctx, r.Env.Event(actor, "reload", detail)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
 }
 
 // reloadHold says what the environment as a whole makes restarts wait for.
-func (r record) reloadHold() string {
+func (r *reconcile) reloadHold() string {
 	switch {
-	case r.env.Suspension != nil:
+	case r.Env.Suspended():
 		return "the environment to be resumed"
-	case r.state.Phase == v1alpha1.PhaseProgressing:
-		return fmt.Sprintf("the verdict on revision %d", r.revision.Number)
+	case r.Progressing():
+		return fmt.Sprintf("the verdict on revision %d", r.Revision.Number)
 	}
 	return ""
 }
 
-// releases returns what was seen of the components' objects that are staying.
-func (p *pass) releases() map[engine.ID]engine.Observation {
-	seen := map[engine.ID]engine.Observation{}
-	for id, e := range p.inventory {
-		if e.Kind == engine.KindObject && e.Component != "" && !e.Removing {
-			seen[id] = p.observed[id]
+// stayingReleases returns what was seen of the components' objects that are staying.
+func (r *reconcile) stayingReleases() engine.Observations {
+	seen := engine.Observations{}
+	for id, e := range r.Inventory {
+		if e.Kind == nodekind.Object && e.Component != "" && !e.Removing {
+			seen[id] = r.observed.nodes[id]
 		}
 	}
 	return seen
-}
-
-// saveReload stores a decision with its events, and so proves the lease.
-func (p *pass) saveReload(ctx context.Context, decision reload.Decision) error {
-	standing := p.env.Status
-	standing.Reload = decision.State
-	err := p.lease.Do(ctx, func(tx *store.Tx) error {
-		for _, r := range decision.Made {
-			detail := fmt.Sprintf("restarted %s for a change of %s", r.Workload, strings.Join(r.Secrets, ", "))
-			if err := tx.Record(ctx, p.env.Event(actor, "reload", detail)); err != nil {
-				return err
-			}
-		}
-		return tx.SetStatus(ctx, p.env, standing)
-	})
-	if err == nil {
-		p.env.Status = standing
-	}
-	return err
 }

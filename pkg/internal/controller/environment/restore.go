@@ -2,77 +2,66 @@ package environment
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// heldAgain covers the lost notification of a confirmation.
-const heldAgain = 30 * time.Second
+const (
+	// unverifiedPause is the wait for the store to learn whether the database is a restored backup.
+	unverifiedPause = time.Second
+	// heldPause covers the lost notification of a confirmation.
+	heldPause = 30 * time.Second
+)
 
-// heldByRestore keeps a pass from acting on what a restored backup says of an environment whose namespace, which may
-// be nil, is its own. It gives nil if the pass may go on.
-func (p *pass) heldByRestore(ctx context.Context, ns *corev1.Namespace) (*sequel, error) {
-	if p.store.Unverified() {
-		return &sequel{at: time.Now().Add(reconnectAfter)}, nil
+// holdRestored keeps the reconciler from acting on what only a restored backup says of an environment.
+func (r *reconcile) holdRestored(ctx context.Context) (outcome, error) {
+	if r.conflict != "" {
+		return proceed, nil
 	}
-	restore, doubted, err := doubt(ctx, p.store, p.env)
-	if err != nil || !doubted {
-		return nil, err
+	if r.Store.Unverified() {
+		return outcome{Result: Result{RequeueAt: time.Now().Add(unverifiedPause)}, stop: true}, nil
 	}
-	reason, err := p.outlived(ctx, ns)
+	restore, err := r.FromBackup(ctx)
+	if err != nil || restore == nil {
+		return proceed, err
+	}
+	reason, err := r.outdatedBackup(ctx)
 	if err != nil {
-		return nil, err
+		return proceed, err
 	}
-	asked := p.revision.RequestedBy != actor && p.revision.RequestedAt.After(restore.NoticedAt)
-	if reason == "" && (asked || !restore.Unconfirmed) {
-		return nil, p.lease.Do(ctx, func(tx *store.Tx) error { return tx.Trust(ctx, p.env) })
+	requestedSince := r.Revision.RequestedBy != actor && r.Revision.RequestedAt.After(restore.NoticedAt)
+	if reason == "" && (requestedSince || !restore.Unconfirmed) {
+		return outcome{change: &change{rows: func(tx *store.Tx) error { return tx.Trust(ctx, r.Env) }}}, nil
 	}
-
-	p.pollers.Stop(p.env.Namespace)
-	next := p.record
-	standing := &next.env.Status
-	standing.Report, standing.Conflict, standing.Cause = engine.Report{}, "", ""
-	standing.Warning = "the database is a restored backup; nothing is repaired or updated here until an admin runs: " +
+	r.Pollers.Stop(r.Env.Namespace)
+	next := withConflict(r.Snapshot, "", "")
+	next.Env.Status.Report = engine.Report{}
+	next.Env.Status.Cause = ""
+	next.Env.Status.Warning = "the database is a restored backup; nothing is repaired or updated here until an admin runs: " +
 		"stackbridge restore confirm"
 	if reason != "" {
-		p.objects.Delivery.Disown(p.target(p.store))
-		standing.Addresses = nil
-		standing.Conflict = fmt.Sprintf("%s; nothing is changed there until you run: %s, or: %s", reason,
-			phrase.Command(p.env.Tenant, "adopt", p.env.Name), phrase.Command(p.env.Tenant, "delete environment", p.env.Name))
-		next = next.failed(standing.Conflict)
+		adopt, remove := phrase.Command(r.Env.Tenant, "adopt", r.Env.Name), phrase.Command(r.Env.Tenant, "delete environment", r.Env.Name)
+		next = r.disown(next, reason, adopt+", or: "+remove)
 	}
-	return &sequel{at: time.Now().Add(heldAgain)}, p.save(ctx, next, false)
+	return outcome{Result: Result{RequeueAt: time.Now().Add(heldPause)}, change: &change{next: &next}, stop: true}, nil
 }
 
-// doubt reports whether all that is known of env is what the last restore brought.
-func doubt(ctx context.Context, st *store.Store, env store.Environment) (restore store.Restore, doubted bool, err error) {
-	err = st.View(ctx, func(tx *store.Tx) (err error) {
-		if restore, err = tx.Restore(ctx); err == nil {
-			doubted, err = tx.Doubts(ctx, restore, env)
-		}
-		return err
-	})
-	return restore, doubted, err
-}
-
-// outlived says why going on could bring back or delete what has been decided otherwise since the backup.
-func (p *pass) outlived(ctx context.Context, ns *corev1.Namespace) (string, error) {
+// outdatedBackup says why going on could bring back or delete what has been decided otherwise since the backup.
+func (r *reconcile) outdatedBackup(ctx context.Context) (string, error) {
 	const deletedSince = ", and the environment may have been deleted since the restored backup was made"
-	if p.env.Deleting() {
+	if r.Env.Deleting() {
 		return "its deletion comes from a restored backup, and may no longer be wanted", nil
 	}
-	if ns == nil || ns.DeletionTimestamp != nil {
-		return "namespace " + p.env.Namespace + " is gone" + deletedSince, nil
+	if r.namespace == nil || r.namespace.DeletionTimestamp != nil {
+		return "namespace " + r.Env.Namespace + " is gone" + deletedSince, nil
 	}
 	// A teardown that the restore cut short has left the namespace as it was.
-	entries := p.inventory.Of(engine.KindObject).Entries()
-	observed, err := p.objects.Observe(ctx, p.target(p.store), entries, nil)
+	entries := r.Inventory.Of(nodekind.Object).Entries()
+	observed, err := r.Objects.Observe(ctx, r.Target(), entries, nil)
 	if err != nil {
 		return "", err
 	}
@@ -83,13 +72,4 @@ func (p *pass) outlived(ctx context.Context, ns *corev1.Namespace) (string, erro
 		}
 	}
 	return "", nil
-}
-
-// restoreReason is the reason to adopt an environment that is held after a restore, and otherwise empty.
-func (r record) restoreReason(ctx context.Context, st *store.Store) (string, error) {
-	_, doubted, err := doubt(ctx, st, r.env)
-	if err != nil || !doubted {
-		return "", err
-	}
-	return "the database knows it only from a restored backup", nil
 }

@@ -14,75 +14,68 @@ import (
 )
 
 // rollbackFor returns the request that undoes a failure, or nil if none is wanted or there is nothing that it may return to.
-func (p *pass) rollbackFor(ctx context.Context, decision engine.Decision) (r *request, err error) {
+func (r *reconcile) rollbackFor(ctx context.Context, decision engine.Decision) (req *request, err error) {
 	// A rollback that fails is not followed by another.
-	if !decision.AtFault || p.revision.OnFailure != v1alpha1.OnFailureRollback || p.revision.Restores != 0 {
+	if !decision.AtFault || r.Revision.OnFailure != v1alpha1.OnFailureRollback || r.Revision.Restores != 0 {
 		return nil, nil
 	}
-	err = p.store.View(ctx, func(tx *store.Tx) error {
-		good, err := p.wayBack(ctx, tx)
+	err = r.Store.View(ctx, func(tx *store.Tx) error {
+		good, err := r.rollbackTarget(ctx, tx)
 		if err != nil {
 			return err
 		}
-		failed, err := readRequest(ctx, tx, p.env, p.revision.Number)
+		failed, err := readRequest(ctx, tx, r.Env, r.Revision.Number)
 		if err != nil {
 			return err
 		}
-		r = request{Revision: good}.again(v1alpha1.CauseRollback, actor)
-		r.Restores, r.Sparing, r.OnFailure = cmp.Or(good.Restores, good.Number), true, v1alpha1.OnFailureHold
-		r.inputs, err = tx.Inputs(ctx, p.env, good.Number)
+		req = request{Revision: good}.again(v1alpha1.CauseRollback, actor)
+		req.Restores = cmp.Or(good.Restores, good.Number)
+		req.Sparing = true
+		req.OnFailure = v1alpha1.OnFailureHold
+		if req.inputs, err = tx.Inputs(ctx, r.Env, good.Number); err != nil {
+			return err
+		}
 		// The Cluster is not the tenant's to undo, and the lender not the borrower's.
-		if r.inputs.Cluster = failed.inputs.Cluster; err == nil {
-			err = r.renewLoan(ctx, tx, p.env.Tenant)
-		}
-		if err != nil {
+		req.inputs.Cluster = failed.inputs.Cluster
+		if err := req.renewLoan(ctx, tx, r.Env.Tenant); err != nil {
 			return err
 		}
-		refusal, err := resolve.RollbackRefusal(ctx, tx, p.env, r.inputs.Environment, r.inputs.Loan)
+		refusal, err := resolve.RollbackRefusal(ctx, tx, r.Env, req.inputs.Environment, req.inputs.Loan)
 		if refusal != "" || err != nil {
-			r = nil
+			req = nil
 			return err
 		}
-		undo, err := resolve.Undo(ctx, tx, p.env, good.Number)
+		undo, err := resolve.Undo(ctx, tx, r.Env, good.Number)
 		if err != nil {
 			return err
 		}
-		outcome := undo.Blame(p.failure(ctx, failed, decision))
-		if len(outcome.Kept) > 0 {
-			if r, err = p.inPart(ctx, tx, failed, outcome.Rest); err != nil {
+		blame := undo.Blame(r.failure(ctx, failed, decision))
+		if len(blame.Kept) > 0 {
+			if req, err = r.partialRollback(ctx, tx, failed, blame.Rest); err != nil {
 				return err
 			}
 		}
-		r.aside, r.undoes, r.kept = aside.By(p.env.Latest+1, outcome.Fields), good.Number, outcome.Kept
+		req.aside = aside.By(r.Env.NextRevision(), blame.Fields)
+		req.undoesAfter = good.Number
+		req.kept = blame.Kept
 		return nil
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
-	return r, err
+	return req, err
 }
 
-// wayBack finds the last ready revision. It is of no use if it has what has just failed,
+// rollbackTarget finds the last ready revision. It is of no use if it has what has just failed,
 // or if the namespace was adopted since: then it is not what ran before.
-func (p *pass) wayBack(ctx context.Context, tx *store.Tx) (store.Revision, error) {
-	good, err := tx.LastReadyUnlike(ctx, p.env, p.revision.Number)
+func (r *reconcile) rollbackTarget(ctx context.Context, tx *store.Tx) (store.Revision, error) {
+	good, err := tx.LastReadyUnlike(ctx, r.Env, r.Revision.Number)
 	if err != nil {
 		return good, err
 	}
-	since, err := tx.Revisions(ctx, p.env, good.Number)
-	if slices.ContainsFunc(since, func(r store.Revision) bool { return !r.ReadyAt.IsZero() || r.Cause == v1alpha1.CauseAdopt }) {
+	since, err := tx.Revisions(ctx, r.Env, good.Number)
+	if slices.ContainsFunc(since, func(req store.Revision) bool { return !req.ReadyAt.IsZero() || req.Cause == v1alpha1.CauseAdopt }) {
 		err = store.ErrNotFound
 	}
 	return good, err
-}
-
-// keepCause stores what is wrong with an unfinished revision that is about to be rolled back, which removes the evidence.
-func (p *pass) keepCause(ctx context.Context, c *connection) error {
-	if c == nil || p.state.Phase != v1alpha1.PhaseProgressing || p.revision.UndoneBy != p.env.Processed+1 {
-		return nil
-	}
-	findings := slices.DeleteFunc(p.findings(ctx, c.objects.Live, verdictPatience), func(d v1alpha1.Diagnosis) bool {
-		return d.Reason == v1alpha1.ReasonPending
-	})
-	return p.lease.Do(ctx, func(tx *store.Tx) error { return tx.SetFindings(ctx, p.env, p.revision.Number, findings) })
 }

@@ -40,26 +40,26 @@ func TestAnAutomaticRollbackBringsBackNoRightThatWasGivenUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ctx, p := t.Context(), &pass{store: storetest.Open(t)}
+			ctx, p := t.Context(), &reconcile{Reconciler: &Reconciler{Store: storetest.Open(t)}}
 			must := func(err error) {
 				t.Helper()
 				if err != nil {
 					t.Fatal(err)
 				}
 			}
-			admin := service.New(p.store, service.Options{Timeout: time.Hour}).As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants))
+			admin := service.New(p.Store, service.Options{Timeout: time.Hour}).As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants))
 			apply := func(lends bool, labels, spec string) {
 				_, err := admin.Apply(ctx, service.ApplyRequest{Files: []model.File{{Data: fmt.Appendf(nil, lenderAndBorrower, lends, labels, spec)}}})
 				must(err)
 			}
 			apply(true, "", test.ready)
 			apply(test.lends, test.labels, test.failed)
-			must(p.store.Edit(ctx, func(tx *store.Tx) (err error) {
-				p.env, err = tx.Environment(ctx, "default", "pr")
+			must(p.Store.Edit(ctx, func(tx *store.Tx) (err error) {
+				p.Env, err = tx.Environment(ctx, "default", "pr")
 				must(err)
-				p.revision, err = tx.Revision(ctx, p.env, 2)
+				p.Revision, err = tx.Revision(ctx, p.Env, 2)
 				must(err)
-				return tx.SetState(ctx, p.env, 1, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
+				return tx.SetState(ctx, p.Env, 1, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
 			}))
 
 			r, err := p.rollbackFor(ctx, engine.Decision{AtFault: true})

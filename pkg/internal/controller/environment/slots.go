@@ -8,49 +8,42 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// slots hands out a cluster's maxInFlightPerTenant. The counts are stored with each
-// decision, and only the lease's holder decides, so a lock in memory keeps them true.
-type slots struct {
-	store *store.Store
-	// limit is zero for no cap.
-	limit int
-	locks sync.Map
+// lockSlots counts the releases that the tenant's other environments have in flight, and keeps those from deciding meanwhile.
+// The counts are stored with each decision, and only the lease's holder decides, so a lock in memory keeps them true.
+func (r *reconcile) lockSlots(ctx context.Context) (outcome, error) {
+	if r.MaxInFlight == 0 {
+		return proceed, nil
+	}
+	r.unlock = r.lockTenant(r.Env.Tenant)
+	taken, err := store.Read(ctx, r.Store, func(tx *store.Tx) (int, error) { return tx.InFlightBeside(ctx, r.Env) })
+	r.slots = engine.Slots{Limit: r.MaxInFlight, Taken: taken}
+	return proceed, err
 }
 
-// during calls f with what e may use, while no other environment of its tenant decides.
-func (s *slots) during(ctx context.Context, e store.Environment, f func(engine.Slots) error) error {
-	if s.limit == 0 {
-		return f(engine.Slots{})
+func (r *reconcile) unlockSlots(context.Context) (outcome, error) {
+	r.unlock()
+	return proceed, nil
+}
+
+// wakeQueued wakes the environments whose turn it is, now that this one has given up a slot. The rescan makes up for a failure.
+func (r *reconcile) wakeQueued(ctx context.Context) {
+	if r.MaxInFlight == 0 {
+		return
 	}
-	defer s.lock(e.Tenant)()
-	var taken int
-	err := s.store.View(ctx, func(tx *store.Tx) (err error) {
-		taken, err = tx.InFlightBeside(ctx, e)
-		return err
+	// Whoever saw the slot taken is stored as queued by the time that the lock is free.
+	defer r.lockTenant(r.Env.Tenant)()
+	queued, _ := store.Read(ctx, r.Store, func(tx *store.Tx) ([]string, error) {
+		return tx.Queued(ctx, r.Env.Cluster, r.Env.Tenant, r.MaxInFlight)
 	})
-	if err != nil {
-		return err
+	for _, namespace := range queued {
+		r.Wake(namespace)
 	}
-	return f(engine.Slots{Limit: s.limit, Taken: taken})
 }
 
-// next lists the namespaces whose turn it is, now that e has given up a slot. A failure is made up for by the rescan.
-func (s *slots) next(ctx context.Context, e store.Environment) (namespaces []string) {
-	if s.limit == 0 {
-		return nil
-	}
-	// Whoever saw the slot taken is in the queue by the time that the lock is free.
-	defer s.lock(e.Tenant)()
-	_ = s.store.View(ctx, func(tx *store.Tx) (err error) {
-		namespaces, err = tx.Queued(ctx, e.Cluster, e.Tenant, s.limit)
-		return err
-	})
-	return namespaces
-}
-
-func (s *slots) lock(tenant string) (unlock func()) {
-	stored, _ := s.locks.LoadOrStore(tenant, &sync.Mutex{})
+// lockTenant returns the function that unlocks, which can be called more than once.
+func (rec *Reconciler) lockTenant(tenant string) func() {
+	stored, _ := rec.tenantLocks.LoadOrStore(tenant, &sync.Mutex{})
 	mu := stored.(*sync.Mutex)
 	mu.Lock()
-	return mu.Unlock
+	return sync.OnceFunc(mu.Unlock)
 }

@@ -1,78 +1,89 @@
 package environment
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// LostClaims lists the volume claims that deleting an environment would delete now. It only reads, and so needs no lease.
-func (c *Controller) LostClaims(ctx context.Context, env store.Environment) ([]v1alpha1.VolumeClaim, error) {
-	r, err := load(ctx, c.store, env.Cluster, env.Namespace)
-	if err != nil || len(r.inventory) == 0 {
-		return nil, err
+// protectClaims annotates the volume claims so that Flux and Helm leave them, and notes in o where that fails.
+func (r *reconcile) protectClaims(ctx context.Context, o *observed) {
+	protect := func(claims []contents.Held) *engine.Refusal {
+		for _, claim := range claims {
+			if _, err := r.keeper().Keep(ctx, claim); err != nil {
+				return unprotected("volume claim "+claim.Name+" cannot be protected", err)
+			}
+		}
+		return nil
 	}
-	live, err := c.client(ctx, env.Cluster)
-	if err != nil {
-		return nil, err
+	o.unprotectedInherited = protect(o.inquiry.World.Inherited())
+	if o.unprotectedInherited != nil {
+		// The environment's rights may be only a moment old.
+		o.unprotectedInherited.Status = engine.Unready
 	}
-	ns, err := delivery.Namespace(ctx, live, env.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	// A teardown deletes nothing in a namespace that is not its own, and looks again if that is adopted.
-	if conflict, err := r.conflict(ctx, c.store, ns); err != nil || conflict != "" {
-		return nil, err
-	}
-	terms, err := r.teardown(ctx, c.store, ns)
-	if err != nil {
-		return nil, err
-	}
-	claims, err := delivery.Claims(ctx, live, contents.World{Namespace: env.Namespace, Inventory: r.inventory}.Namespaces(r.contents))
-	return r.contents.Lost(terms, claims), err
+	o.unprotected = cmp.Or(o.unprotected, protect(o.inquiry.World.Exposed(o.inquiry.Contents)))
 }
 
-// teardown says what would outlast the environment. ns may be nil.
-func (r record) teardown(ctx context.Context, st *store.Store, ns *corev1.Namespace) (contents.Teardown, error) {
-	t, returned := r.target(st), r.env.Status.Takeover.Returned(false)
-	for _, e := range r.inventory.Retaining(r.plan.Retaining(r.env.Retain)) {
-		if e.Retain || slices.Contains(returned, e.Component) {
-			t.Retained = append(t.Retained, e.Component)
+// unprotected words a failure to look after data. It leaves out the clustereq's answer, which can have an address.
+func unprotected(what string, err error) *engine.Refusal {
+	if denied(err) {
+		return &engine.Refusal{
+			Status: engine.Stalled, Message: what + ", because the cluster refuses that; an admin finds a missing permission with: stackbridge check",
 		}
 	}
-	var err error
-	t.Guests, err = r.hasGuests(ctx, st)
-	return contents.Teardown{Namespace: r.env.Namespace, KeepsNamespace: ns == nil || t.Keeps(ns), Retained: t.Retained}, err
+	return &engine.Refusal{Status: engine.Unready, Message: what + " just now; this is tried again"}
 }
 
-func (r record) hasGuests(ctx context.Context, st *store.Store) (guests bool, err error) {
-	err = st.View(ctx, func(tx *store.Tx) (err error) {
-		guests, err = tx.HasGuests(ctx, r.env)
-		return err
+// blocker says why going on could lose a volume claim without consent. The request was checked, but against what was known then.
+func (r *reconcile) blocker(ctx context.Context, in engine.Input) (*engine.Refusal, error) {
+	if r.Env.Deleting() {
+		return r.teardownBlocker(ctx)
+	}
+	if r.observed.unprotected != nil && in.Revision.Plan.Disturbs(in.Inventory) {
+		return r.observed.unprotected, nil
+	}
+	if refusal := lacksConsent(r.Env, r.Revision, r.observed.inquiry.Contents.Losses(in.Revision.Plan, in.Inventory)); refusal != "" {
+		return &engine.Refusal{Status: engine.Stalled, Message: refusal}, nil
+	}
+	return r.observed.unprotectedInherited, nil
+}
+
+func (r *reconcile) teardownBlocker(ctx context.Context) (*engine.Refusal, error) {
+	if r.Env.Deletion != store.KeepVolumes {
+		return nil, nil
+	}
+	if r.observed.unprotected != nil {
+		return r.observed.unprotected, nil
+	}
+	teardown, err := r.Teardown(ctx, r.namespace)
+	lost := r.observed.inquiry.Contents.Lost(teardown, r.observed.inquiry.World.Live)
+	if err != nil || len(lost) == 0 {
+		return nil, err
+	}
+	wayOut := "run: " + phrase.Command(r.Env.Tenant, "delete environment", r.Env.Name, "--delete-volumes")
+	if r.Env.Manager == v1alpha1.ManagerKubernetes {
+		wayOut = "set spec.volumes to delete on its resource, and delete that"
+	}
+	message := fmt.Sprintf("the deletion waits, because it would delete %s; if that is meant, %s", contents.Describe(lost, r.Env.Namespace), wayOut)
+	return &engine.Refusal{Status: engine.Stalled, Message: message}, nil
+}
+
+// needsFreshClaims reports whether a decision gives a verdict, or starts a write that can delete a claim.
+// Neither may rest on a cache that lags.
+func needsFreshClaims(s snapshot.Snapshot, decision engine.Decision) bool {
+	takingOver := len(handover.Status.Get(s.Features())) > 0
+	return decision.State.Phase != s.State.Phase || slices.ContainsFunc(decision.Writes, func(e engine.Entry) bool {
+		was := s.Inventory[e.ID]
+		starts := was.Pending != e.Pending || was.Digest != e.Digest
+		return starts && (was.Receipt != "" || takingOver) && (contents.IsRelease(e.ID) || e.Removing && e.ID.Kind() == "Namespace")
 	})
-	return guests, err
-}
-
-// DeleteClaim deletes an unused claim, unless something uses it after all. Then it names that.
-func (c *Controller) DeleteClaim(ctx context.Context, env store.Environment, claim v1alpha1.VolumeClaim) (user string, err error) {
-	access, err := c.accessTo(ctx, env.Cluster)
-	if err != nil {
-		return "", err
-	}
-	accounts, err := kube.NewAccounts(access.Config, c.log.With("cluster", env.Cluster))
-	if err != nil {
-		return "", err
-	}
-	keeper := delivery.NewKeeper(accounts, env.Namespace)
-	if user, err = keeper.User(ctx, claim); user != "" || err != nil {
-		return user, err
-	}
-	return "", keeper.DeleteClaim(ctx, claim)
 }

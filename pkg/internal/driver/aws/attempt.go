@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -30,7 +30,7 @@ type attempt struct {
 }
 
 // attemptAt derives the token from what is stored. So it is the same after a crash, and another after each accepted write.
-func attemptAt(t delivery.Target, e engine.Entry, spec render.CloudFormationSpec) attempt {
+func attemptAt(t driver.Target, e engine.Entry, spec render.CloudFormationSpec) attempt {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %q %q", t.Mark.Environment, e.ID, e.Digest, e.Revision, e.Pending, e.Receipt))
 	return attempt{
 		spec: spec, digest: e.Digest, owner: ownerOf(t), token: fmt.Sprintf("stackbridge-%x", sum[:16]),

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -38,11 +38,11 @@ func NewDriver(ctx context.Context, client *Client, wake func(namespace string))
 }
 
 // Observe tells what is known of an environment's stacks.
-func (d *Driver) Observe(_ context.Context, t delivery.Target, entries []engine.Entry, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+func (d *Driver) Observe(_ context.Context, t driver.Target, entries []engine.Entry, fresh driver.Fresh) (engine.Observations, error) {
 	d.forget(t.Namespace, func(id engine.ID, _ *watch) bool {
 		return !slices.ContainsFunc(entries, func(e engine.Entry) bool { return e.ID == id && !retained(e) })
 	})
-	observed := make(map[engine.ID]engine.Observation, len(entries))
+	observed := make(engine.Observations, len(entries))
 	for _, e := range entries {
 		spec, err := specOf(e)
 		var o engine.Observation
@@ -76,7 +76,7 @@ func (w *watch) observe(e engine.Entry, fresh bool) engine.Observation {
 }
 
 // Write returns e as accepted once CloudFormation has taken its due action, and as refused until then.
-func (d *Driver) Write(_ context.Context, t delivery.Target, e engine.Entry) engine.Entry {
+func (d *Driver) Write(_ context.Context, t driver.Target, e engine.Entry) engine.Entry {
 	spec, err := specOf(e)
 	switch {
 	case err != nil:
@@ -102,7 +102,7 @@ func specOf(e engine.Entry) (render.CloudFormationSpec, error) {
 }
 
 // with calls f with e's watch, which it starts if need be, and locks.
-func (d *Driver) with(t delivery.Target, e engine.Entry, spec render.CloudFormationSpec, f func(*watch)) {
+func (d *Driver) with(t driver.Target, e engine.Entry, spec render.CloudFormationSpec, f func(*watch)) {
 	at := place{Account{spec.AccountID, spec.Region, spec.RoleARN}, spec.StackName, ownerOf(t)}
 	d.forget(t.Namespace, func(id engine.ID, w *watch) bool { return id == e.ID && w.place != at })
 
@@ -120,7 +120,7 @@ func (d *Driver) with(t delivery.Target, e engine.Entry, spec render.CloudFormat
 	f(w)
 }
 
-func (d *Driver) start(t delivery.Target, id engine.ID, at place) *watch {
+func (d *Driver) start(t driver.Target, id engine.ID, at place) *watch {
 	ctx, stop := d.bind()
 	w := &watch{
 		place: at, client: d.client, tell: func() { d.wake(t.Namespace) }, hurry: wake.NewSignal(), stop: stop,

@@ -19,8 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -52,7 +53,7 @@ type scene struct {
 	stop   context.CancelFunc
 	woken  chan struct{}
 
-	target delivery.Target
+	target driver.Target
 	// in and ledger are what the database would hold.
 	in       engine.Input
 	ledger   leftover.Ledger
@@ -67,7 +68,7 @@ func newScene(t *testing.T) *scene {
 	t.Parallel()
 	s := &scene{
 		cloud: &cloud{tokens: map[string]bool{}}, t: t, pace: briskPace, woken: make(chan struct{}, 1), stop: func() {},
-		target: delivery.Target{Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: delivery.Mark{Installation: "ours", Environment: "uid"}},
+		target: driver.Target{Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: driver.Mark{Installation: "ours", Environment: "uid"}},
 		in:     engine.Input{Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)},
 	}
 	server := httptest.NewServer(s.cloud)
@@ -96,7 +97,7 @@ func stackNode(name, template string) engine.Node {
 		StackName: name, AccountID: accountID, Region: "eu-west-1", Template: json.RawMessage(strconv.Quote(template)),
 	}})
 	return engine.Node{
-		ID: node, Kind: engine.KindCloudFormation, Stage: engine.StageRelease, Component: "cloud", Digest: "digest-" + template, Spec: spec,
+		ID: node, Kind: nodekind.CloudFormation, Stage: engine.StageRelease, Component: "cloud", Digest: "digest-" + template, Spec: spec,
 		Data: []engine.DataStore{{Name: "bucket files", Stays: true}, {Name: "queue jobs"}},
 	}
 }
@@ -106,7 +107,7 @@ func (s *scene) apply(template string) *scene { return s.revise(stackNode(stackN
 
 func (s *scene) revise(nodes ...engine.Node) *scene {
 	s.target.Revision++
-	plan := engine.Plan{Nodes: nodes}.Limiting(engine.KindCloudFormation, stackTimeout)
+	plan := engine.Plan{Nodes: nodes}.Limiting(nodekind.CloudFormation, stackTimeout)
 	s.in.Revision = engine.Revision{Number: s.target.Revision, Plan: plan, Deadline: s.in.Now.Add(time.Hour)}
 	s.in.State, s.in.Inventory = engine.State{Phase: v1alpha1.PhaseProgressing}, s.in.Inventory.Retaining(plan)
 	return s

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 )
 
 // A stack's tags say whose it is and which spec it has, so nothing about it has to be remembered.
@@ -24,7 +24,7 @@ const (
 // owner is an environment. Its uid tells it from an earlier one of the same name.
 type owner struct{ installation, name, uid string }
 
-func ownerOf(t delivery.Target) owner {
+func ownerOf(t driver.Target) owner {
 	return owner{t.Mark.Installation, t.Tenant + "/" + t.Name, t.Mark.Environment}
 }
 

@@ -7,63 +7,25 @@ package delivery
 
 import (
 	"context"
-	"errors"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
-
-// Target is the environment that a call acts for.
-type Target struct {
-	Tenant, Name, Namespace string
-	// Mark is what its namespace is to carry.
-	Mark Mark
-	// Revision and RequestedBy say on whose behalf it acts.
-	Revision    int
-	RequestedBy string
-	// Plan is that revision's.
-	Plan engine.Plan
-
-	Deleting, Suspended bool
-	// Finished is set once only repairs are left to write.
-	Finished bool
-	// InFlight counts the releases that Flux works on, or is about to.
-	InFlight int
-	// Adopting allows objects that are not ours to be overwritten.
-	Adopting bool
-	// Replacing is set if the revision has consent to lose data.
-	Replacing bool
-	// Retained names the components that were removed, and left in place.
-	Retained []string
-	// Guests is set if another environment has something in the namespace.
-	Guests bool
-	// Spared holds the objects that the removal of each release must leave.
-	Spared map[engine.ID]contents.Spared
-}
-
-// KeepNamespace reports whether something must stay there.
-func (t Target) KeepNamespace() bool { return len(t.Retained) > 0 || t.Guests }
-
-// Argument names the environment on a command line.
-func (t Target) Argument() string { return t.Name + phrase.TenantFlag(t.Tenant) }
 
 // Delivery is a way into a cluster. No method waits: one that needs time returns
 // an error, and the environment is woken when there is news.
 type Delivery interface {
 	// Prepare tells of the inventory as it has been stored, and of the steps that are about to be carried out.
-	Prepare(ctx context.Context, t Target, inventory engine.Inventory, steps []engine.Entry) (News, error)
+	Prepare(ctx context.Context, t driver.Target, inventory engine.Inventory, steps []engine.Entry) (News, error)
 	// Underway fails while e's due write is on its way. For a removal, that is while anything would put the object back.
-	Underway(ctx context.Context, t Target, e engine.Entry) error
+	Underway(ctx context.Context, t driver.Target, e engine.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
-	Deliver(ctx context.Context, t Target, e engine.Entry, live client.Object) (client.Object, error)
+	Deliver(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) (client.Object, error)
 	// Disown takes back the last offer, without touching what was delivered.
-	Disown(t Target)
+	Disown(t driver.Target)
 }
 
 // News is what a Delivery has to tell of an environment.
@@ -87,15 +49,15 @@ type Driver struct {
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.
-func (o *Driver) Write(ctx context.Context, t Target, e engine.Entry) engine.Entry {
+func (o *Driver) Write(ctx context.Context, t driver.Target, e engine.Entry) engine.Entry {
 	receipt, err := o.write(ctx, t, e)
 	if err != nil {
-		return e.Refused(Refusal(err))
+		return e.Refused(driver.Refusal(err))
 	}
 	return e.Accepted(receipt)
 }
 
-func (o *Driver) write(ctx context.Context, t Target, e engine.Entry) (engine.Receipt, error) {
+func (o *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (engine.Receipt, error) {
 	want, err := wanted(e.Node)
 	if err != nil {
 		return "", err
@@ -122,7 +84,7 @@ func (o *Driver) write(ctx context.Context, t Target, e engine.Entry) (engine.Re
 	return receipt{live.GetResourceVersion(), readReceipt(e.Receipt).fingerprint}.encode(), nil
 }
 
-func (o *Driver) apply(ctx context.Context, t Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
+func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
 	switch {
 	case live == nil && want.Kind == "Namespace":
 		// Only a claim creates it, because that also marks it.
@@ -130,7 +92,7 @@ func (o *Driver) apply(ctx context.Context, t Target, e engine.Entry, want manif
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		return "", refuseTerminating(e.ID, live)
 	}
-	if err := t.mayOverwrite(e.ID, live); err != nil {
+	if err := mayOverwrite(t, e.ID, live); err != nil {
 		return "", err
 	}
 	delivered, err := o.Delivery.Deliver(ctx, t, e, live)
@@ -142,28 +104,12 @@ func (o *Driver) apply(ctx context.Context, t Target, e engine.Entry, want manif
 
 // refuseTerminating has a write tried again. live may not be ours, and then its going wakes nobody.
 func refuseTerminating(id engine.ID, live client.Object) error {
-	return Refuse(engine.Unready, "%s", terminating(id, live))
+	return driver.Refuse(engine.Unready, "%s", terminating(id, live))
 }
 
-func (t Target) mayOverwrite(id engine.ID, live client.Object) error {
+func mayOverwrite(t driver.Target, id engine.ID, live client.Object) error {
 	if live == nil || isOurs(live) || t.Adopting {
 		return nil
 	}
-	return Refuse(engine.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
-}
-
-// Refusal judges the error of a write.
-func Refusal(err error) engine.Refusal {
-	if r, ok := errors.AsType[refused](err); ok {
-		return engine.Refusal(r)
-	}
-	verdict := engine.Unready
-	switch {
-	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err), undeclared(err):
-		verdict = engine.Stalled
-	case apierrors.IsForbidden(err):
-		verdict = engine.Failing
-	}
-	return engine.Refusal{Status: verdict, Message: err.Error()}
+	return driver.Refuse(engine.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -20,18 +21,18 @@ type Direct struct {
 }
 
 // Prepare implements [Delivery].
-func (Direct) Prepare(context.Context, Target, engine.Inventory, []engine.Entry) (News, error) {
+func (Direct) Prepare(context.Context, driver.Target, engine.Inventory, []engine.Entry) (News, error) {
 	return News{}, nil
 }
 
 // Disown implements [Delivery].
-func (Direct) Disown(Target) {}
+func (Direct) Disown(driver.Target) {}
 
 // Underway implements [Delivery].
-func (Direct) Underway(context.Context, Target, engine.Entry) error { return nil }
+func (Direct) Underway(context.Context, driver.Target, engine.Entry) error { return nil }
 
 // Deliver implements [Delivery].
-func (d Direct) Deliver(ctx context.Context, _ Target, e engine.Entry, live client.Object) (client.Object, error) {
+func (d Direct) Deliver(ctx context.Context, _ driver.Target, e engine.Entry, live client.Object) (client.Object, error) {
 	return d.deliverAs(ctx, render.Manager, e, live)
 }
 

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -75,19 +76,19 @@ func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l 
 // Writer is the one writer of the branch.
 func (g *Git) Writer() *writer.Writer { return g.writer }
 
-func (g *Git) shipment(t Target) *shipment {
+func (g *Git) shipment(t driver.Target) *shipment {
 	s, _ := g.shipments.LoadOrStore(t.Mark.Environment, &shipment{})
 	return s.(*shipment)
 }
 
 // Disown implements [Delivery].
-func (g *Git) Disown(t Target) {
+func (g *Git) Disown(t driver.Target) {
 	g.shipments.Delete(t.Mark.Environment)
 	g.writer.Drop(t.Namespace)
 }
 
 // Prepare implements [Delivery].
-func (g *Git) Prepare(ctx context.Context, t Target, inventory engine.Inventory, steps []engine.Entry) (News, error) {
+func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inventory, steps []engine.Entry) (News, error) {
 	s := g.shipment(t)
 	isNew, err := g.admit(ctx, t, s, steps)
 	if err != nil {
@@ -98,7 +99,7 @@ func (g *Git) Prepare(ctx context.Context, t Target, inventory engine.Inventory,
 	}
 	offer := writer.Request{
 		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
-		Title: t.title(), Detail: t.detail(), Revision: t.Mark.Revision,
+		Title: titleOf(t), Detail: detailOf(t), Revision: t.Mark.Revision,
 	}
 	progress := g.writer.Submit(t.Namespace, offer)
 	for id, w := range s.due {
@@ -144,7 +145,7 @@ func releases(steps []engine.Entry) (n int) {
 }
 
 // admit notes the writes that have become due, and reports whether one is yet to be offered.
-func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []engine.Entry) (isNew bool, err error) {
+func (g *Git) admit(ctx context.Context, t driver.Target, s *shipment, steps []engine.Entry) (isNew bool, err error) {
 	if t.Deleting {
 		// All files go at once, and nothing comes after that.
 		return !s.content.deleting, nil
@@ -176,7 +177,7 @@ func (g *Git) admit(ctx context.Context, t Target, s *shipment, steps []engine.E
 // vet says why e must stay off the branch. Flux applies a folder whole or not at
 // all, so one invalid object would keep out the very revision that corrects it.
 // ahead is set if its spec cannot be left to Flux.
-func (g *Git) vet(ctx context.Context, t Target, e engine.Entry) (ahead bool, unfit, err error) {
+func (g *Git) vet(ctx context.Context, t driver.Target, e engine.Entry) (ahead bool, unfit, err error) {
 	if e.Pending != engine.Apply {
 		return false, nil, nil
 	}
@@ -191,7 +192,7 @@ func (g *Git) vet(ctx context.Context, t Target, e engine.Entry) (ahead bool, un
 	if stuck(live) {
 		return false, refuseTerminating(e.ID, live), nil
 	}
-	if unfit := t.mayOverwrite(e.ID, live); unfit != nil {
+	if unfit := mayOverwrite(t, e.ID, live); unfit != nil {
 		return false, unfit, nil
 	}
 	if unfit = g.dryRun(ctx, want, live); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
@@ -235,7 +236,7 @@ func (s *shipment) through(e engine.Entry, effective bool) error {
 		w.misses++
 		s.due[e.ID] = w
 	}
-	return Refuse(engine.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
+	return driver.Refuse(engine.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
 }
 
 func (s *shipment) underway(w dueWrite) bool { return w.offer == 0 || w.offer > s.applied }
@@ -244,11 +245,11 @@ func (s *shipment) waiting() error {
 	if s.obstacle != nil {
 		return s.obstacle
 	}
-	return Refuse(engine.Unready, "waiting for Flux to apply the branch")
+	return driver.Refuse(engine.Unready, "waiting for Flux to apply the branch")
 }
 
 // Deliver implements [Delivery].
-func (g *Git) Deliver(ctx context.Context, t Target, e engine.Entry, live client.Object) (client.Object, error) {
+func (g *Git) Deliver(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) (client.Object, error) {
 	direct := Direct{g.flux.live, g.accounts}
 	if t.Deleting {
 		return direct.Deliver(ctx, t, e, live)
@@ -269,7 +270,7 @@ func (g *Git) Deliver(ctx context.Context, t Target, e engine.Entry, live client
 }
 
 // Underway implements [Delivery].
-func (g *Git) Underway(ctx context.Context, t Target, e engine.Entry) error {
+func (g *Git) Underway(ctx context.Context, t driver.Target, e engine.Entry) error {
 	s := g.shipment(t)
 	if e.Pending == engine.Remove {
 		return s.withdrawn(t, e)
@@ -284,7 +285,7 @@ func (g *Git) Underway(ctx context.Context, t Target, e engine.Entry) error {
 }
 
 // withdrawn succeeds once Flux would not put e's object back.
-func (s *shipment) withdrawn(t Target, e engine.Entry) error {
+func (s *shipment) withdrawn(t driver.Target, e engine.Entry) error {
 	if !t.Deleting {
 		want, err := wanted(e.Node)
 		if err != nil {
@@ -299,15 +300,15 @@ func (s *shipment) withdrawn(t Target, e engine.Entry) error {
 	return nil
 }
 
-func (t Target) environment() gitlayout.Environment {
+func environmentOf(t driver.Target) gitlayout.Environment {
 	return gitlayout.Environment{Tenant: t.Tenant, Name: t.Name, Namespace: t.Namespace}
 }
 
-func (t Target) title() string {
+func titleOf(t driver.Target) string {
 	if t.Deleting {
 		return fmt.Sprintf("Delete %s/%s", t.Tenant, t.Name)
 	}
 	return fmt.Sprintf("Release %s/%s, revision %d", t.Tenant, t.Name, t.Revision)
 }
 
-func (t Target) detail() string { return fmt.Sprintf("requested by %q", t.RequestedBy) }
+func detailOf(t driver.Target) string { return fmt.Sprintf("requested by %q", t.RequestedBy) }

@@ -7,6 +7,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
@@ -21,19 +22,19 @@ type content struct {
 }
 
 // pack brings s.files up to date.
-func (g *Git) pack(ctx context.Context, t Target, s *shipment, inventory engine.Inventory) error {
+func (g *Git) pack(ctx context.Context, t driver.Target, s *shipment, inventory engine.Inventory) error {
 	next, err := g.content(ctx, t, s, inventory)
 	if err != nil || reflect.DeepEqual(next, s.content) {
 		return err
 	}
-	files, err := next.files(g.flux.layout, t.environment(), inventory.Entries())
+	files, err := next.files(g.flux.layout, environmentOf(t), inventory.Entries())
 	if err == nil {
 		s.content, s.files = next, writer.Files(files)
 	}
 	return err
 }
 
-func (g *Git) content(ctx context.Context, t Target, s *shipment, inventory engine.Inventory) (c content, err error) {
+func (g *Git) content(ctx context.Context, t driver.Target, s *shipment, inventory engine.Inventory) (c content, err error) {
 	// Flux would otherwise go on repairing from the branch.
 	c.suspended = t.Suspended && t.Finished && len(s.due) == 0
 	if c.deleting = t.Deleting; c.deleting {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
@@ -57,14 +58,14 @@ func (f *flux) reader(ctx context.Context, from client.Reader, repository, kusto
 }
 
 // cachedSync is what the cache has of the two objects that sync an environment.
-func (f *flux) cachedSync(ctx context.Context, t Target) reader {
-	name := f.layout.Sync(t.environment())
+func (f *flux) cachedSync(ctx context.Context, t driver.Target) reader {
+	name := f.layout.Sync(environmentOf(t))
 	own, _ := f.reader(ctx, f.cache, name, name)
 	return own
 }
 
 // cached is what the cache has of an environment's object, or nil.
-func (f *flux) cached(ctx context.Context, t Target, id engine.ID) client.Object {
+func (f *flux) cached(ctx context.Context, t driver.Target, id engine.ID) client.Object {
 	obj, _ := read(ctx, f.cache, id.Kind(), t.Namespace, id.Name())
 	return obj
 }
@@ -98,9 +99,9 @@ func (r reader) settled() error {
 
 func unsettled(kind string, obj client.Object, result readiness.Result) error {
 	if result.Verdict == engine.Working {
-		return Refuse(engine.Unready, "waiting for Flux to apply the branch")
+		return driver.Refuse(engine.Unready, "waiting for Flux to apply the branch")
 	}
-	return Refuse(engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+	return driver.Refuse(engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
 }
 
 // withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.
@@ -112,8 +113,8 @@ func withholding(err error, result readiness.Result, verb string) error {
 }
 
 // follow has Flux fetch the offer that has landed, and succeeds once that is applied.
-func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress writer.Progress) error {
-	name := f.layout.Sync(t.environment())
+func (f *flux) follow(ctx context.Context, t driver.Target, s *shipment, progress writer.Progress) error {
+	name := f.layout.Sync(environmentOf(t))
 	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
 	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() && !cached.suspended() {
 		if err := cached.settled(); err != nil {
@@ -157,7 +158,7 @@ func (f *flux) follow(ctx context.Context, t Target, s *shipment, progress write
 		err = root.settled()
 	}
 	if err == nil {
-		err = Refuse(engine.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
+		err = driver.Refuse(engine.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
 			f.layout.Git.Path, f.layout.Git.Branch)
 	}
 	return err
@@ -193,7 +194,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 		}
 	}
 	if applies := Holds(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
-		return Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
+		return driver.Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
 			f.layout.Git.Branch)
 	}
 	for _, obj := range []client.Object{own.kustomization, own.repository} {
@@ -201,7 +202,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 			if err := f.discard(ctx, obj); client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			return Refuse(engine.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
+			return driver.Refuse(engine.Unready, "waiting for %s/%s, which synced it, to go", obj.GetNamespace(), obj.GetName())
 		}
 	}
 	return nil
@@ -232,7 +233,7 @@ func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error)
 	}
 	root, err := f.rootRepository(ctx)
 	if ref := f.layout.Git.SourceRef; err == nil && root == nil {
-		err = Refuse(engine.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
+		err = driver.Refuse(engine.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
 			ref.Namespace, ref.Name, f.layout.Git.Branch)
 	}
 	if err == nil {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
@@ -17,7 +18,7 @@ import (
 
 // LimitHooks has Kubernetes end the hooks of the attempt that e waits behind, once they have run for the given time.
 // A new spec cuts short Helm's wait for objects, but not that for a hook.
-func (o *Driver) LimitHooks(ctx context.Context, t Target, e engine.Entry, limit time.Duration) error {
+func (o *Driver) LimitHooks(ctx context.Context, t driver.Target, e engine.Entry, limit time.Duration) error {
 	records, err := o.recordsOf(ctx, t, e.ID)
 	if err != nil {
 		return err
@@ -107,7 +108,7 @@ func hookObject(recorded helmstore.Object) client.Object {
 }
 
 // recordsOf lists Helm's records of a node. It has none unless it is a HelmRelease.
-func (o *Driver) recordsOf(ctx context.Context, t Target, id engine.ID) ([]corev1.Secret, error) {
+func (o *Driver) recordsOf(ctx context.Context, t driver.Target, id engine.ID) ([]corev1.Secret, error) {
 	cached, err := read(ctx, o.Cache, id.Kind(), t.Namespace, id.Name())
 	if hr, ok := cached.(*helmv2.HelmRelease); ok {
 		return helmRecords(ctx, o.Accounts.In(t.Namespace), hr)

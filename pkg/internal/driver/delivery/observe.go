@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
@@ -26,7 +27,7 @@ type sighting struct {
 
 // Observe tells how each entry is doing. Those in fresh are read from the API server, and so
 // is any whose cached copy may be older than its last write: every observation follows that write.
-func (o *Driver) Observe(ctx context.Context, t Target, entries []engine.Entry, fresh map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, fresh driver.Fresh) (engine.Observations, error) {
 	sightings := make(map[engine.ID]sighting, len(entries))
 	for _, e := range entries {
 		s, err := o.sight(ctx, e, fresh[e.ID])
@@ -39,7 +40,7 @@ func (o *Driver) Observe(ctx context.Context, t Target, entries []engine.Entry, 
 		return readiness.SourceOf(sightings[engine.ID(kind+"/"+name)].live)
 	}
 
-	observed := make(map[engine.ID]engine.Observation, len(entries))
+	observed := make(engine.Observations, len(entries))
 	for id, s := range sightings {
 		seen := engine.Observation{Receipt: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {

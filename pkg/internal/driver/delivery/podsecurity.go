@@ -4,12 +4,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 // annotationEnforced is the level that a claim has set. Any other is somebody else's, and is never loosened.
-const annotationEnforced = prefix + "pod-security-set"
+const annotationEnforced = driver.Prefix + "pod-security-set"
 
 // Unguarded reports whether ns, which may be nil, needs a claim to get the Pod Security level that plan asks for.
 func Unguarded(plan engine.Plan, ns *corev1.Namespace) bool {

@@ -10,12 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Preview lists what would change if the cluster were held to plan, and which
 // of the objects that the plan would overwrite are not ours.
-func Preview(ctx context.Context, from client.Reader, t Target, plan engine.Plan, inventory engine.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
+func Preview(ctx context.Context, from client.Reader, t driver.Target, plan engine.Plan, inventory engine.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
 	changes = []v1alpha1.ObjectChange{}
 	nodes, kept := slices.Clone(plan.Nodes), plan.RollbackSources(inventory)
 	for _, e := range inventory.Entries() {
@@ -24,7 +26,7 @@ func Preview(ctx context.Context, from client.Reader, t Target, plan engine.Plan
 		}
 	}
 	for i, n := range nodes {
-		if n.Kind != engine.KindObject {
+		if n.Kind != nodekind.Object {
 			continue
 		}
 		want, err := wanted(n)
@@ -36,7 +38,7 @@ func Preview(ctx context.Context, from client.Reader, t Target, plan engine.Plan
 			return nil, nil, err
 		}
 		planned := i < len(plan.Nodes)
-		if action := t.action(n, planned, live); action != v1alpha1.ActionNone {
+		if action := actionFor(t, n, planned, live); action != v1alpha1.ActionNone {
 			changes = append(changes, v1alpha1.ObjectChange{Object: string(n.ID), Action: action})
 		}
 		if planned && live != nil && !isOurs(live) {
@@ -46,7 +48,7 @@ func Preview(ctx context.Context, from client.Reader, t Target, plan engine.Plan
 	return changes, foreign, nil
 }
 
-func (t Target) action(n engine.Node, planned bool, live client.Object) v1alpha1.Action {
+func actionFor(t driver.Target, n engine.Node, planned bool, live client.Object) v1alpha1.Action {
 	ns, _ := live.(*corev1.Namespace)
 	switch {
 	case planned && live == nil:

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -72,19 +73,19 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e engine.En
 		// Helm has the same rights, and tells of no record.
 		return nil, nil
 	case apierrors.IsForbidden(err):
-		return nil, Refuse(engine.Failing, "Helm's record of the failed install cannot be read, because the cluster refuses that; "+
+		return nil, driver.Refuse(engine.Failing, "Helm's record of the failed install cannot be read, because the cluster refuses that; "+
 			"an admin finds a missing permission with: stackbridge check")
 	case err != nil:
 		return nil, fmt.Errorf("reading Helm's record of the install: %w", err)
 	case len(records) == 0 && starting(hr):
-		return nil, Refuse(engine.Unready, "waiting for helm-controller to record the install that it has begun")
+		return nil, driver.Refuse(engine.Unready, "waiting for helm-controller to record the install that it has begun")
 	case !helmstore.NeverDeployed(records):
 		return nil, nil
 	}
 	hooks, err := runningHooks(ctx, account, records)
 	if err == nil && len(hooks) > 0 {
 		// It may yet succeed, and must then not run again.
-		err = Refuse(engine.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
+		err = driver.Refuse(engine.Unready, "waiting for the hook %s of the first install to end", hooks[0].GetName())
 	}
 	return records, err
 }
@@ -97,7 +98,7 @@ func starting(hr *helmv2.HelmRelease) bool {
 }
 
 // Installing lists the objects of a node's first install, without its hooks.
-func (o *Driver) Installing(ctx context.Context, t Target, id engine.ID) (objects []v1alpha1.Object, err error) {
+func (o *Driver) Installing(ctx context.Context, t driver.Target, id engine.ID) (objects []v1alpha1.Object, err error) {
 	records, err := o.recordsOf(ctx, t, id)
 	if err != nil || !helmstore.NeverDeployed(records) {
 		return nil, err
@@ -117,7 +118,7 @@ func (o *Driver) Installing(ctx context.Context, t Target, id engine.ID) (object
 }
 
 // ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.
-func (o *Driver) ForgetInstall(ctx context.Context, t Target, e engine.Entry) error {
+func (o *Driver) ForgetInstall(ctx context.Context, t driver.Target, e engine.Entry) error {
 	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
 	if err != nil {
 		return err

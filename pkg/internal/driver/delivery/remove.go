@@ -11,11 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
-func (o *Driver) remove(ctx context.Context, t Target, e engine.Entry, live client.Object) error {
+func (o *Driver) remove(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) error {
 	if live.GetDeletionTimestamp() != nil || !isOurs(live) {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -23,7 +24,7 @@ import (
 
 // Running reads the Pods of t's namespace, and the workloads there that belong to the
 // given releases. It asks the API server, because the cache has no Pods or templates.
-func (o *Driver) Running(ctx context.Context, t Target, releases map[engine.ID]engine.Observation) (*reload.Namespace, error) {
+func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.Observations) (*reload.Namespace, error) {
 	found, err := listWorkloads(ctx, o.Live, t.Namespace)
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func (o *Driver) Running(ctx context.Context, t Target, releases map[engine.ID]e
 }
 
 // releaseOf finds the release that has labelled a workload, or else the first that lists it.
-func releaseOf(key workload, obj metav1.Object, releases map[engine.ID]engine.Observation) (release engine.ID) {
+func releaseOf(key workload, obj metav1.Object, releases engine.Observations) (release engine.ID) {
 	for _, kind := range []schema.GroupKind{
 		{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind},
 		{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind},
@@ -67,7 +68,7 @@ func releaseOf(key workload, obj metav1.Object, releases map[engine.ID]engine.Ob
 
 // Restart stamps a workload's Pod template. Helm and Flux leave alone a field
 // that they never set, unless its manager is kubectl, so the stamp stays.
-func (o *Driver) Restart(ctx context.Context, t Target, r reload.Restart) error {
+func (o *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart) error {
 	kind, name, _ := strings.Cut(r.Workload, "/")
 	obj, err := kube.New(kind)
 	if err != nil {

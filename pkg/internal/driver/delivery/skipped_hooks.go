@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/lru"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -57,7 +58,7 @@ func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entr
 		return nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
 	}
 	if remediation := next.GetInstall().GetRemediation(); remediation.GetRetries() != 0 || remediation.MustRemediateLastFailure() {
-		return nil, Refuse(engine.Stalled, "it must be installed again for its hook %s, and if that failed, "+
+		return nil, driver.Refuse(engine.Stalled, "it must be installed again for its hook %s, and if that failed, "+
 			"Flux would uninstall what runs now; take out release.install.remediation", hooks[0])
 	}
 	return records, nil

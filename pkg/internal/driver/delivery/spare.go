@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
@@ -46,9 +47,9 @@ func (o *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared conte
 		if err := request(ctx, o.Live, hr, newToken()); err != nil {
 			return err
 		}
-		return Refuse(engine.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")
+		return driver.Refuse(engine.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")
 	case !begun && spared.Vital && attempting(hr):
-		return Refuse(engine.Unready, "waiting for helm-controller to show what it is about to apply")
+		return driver.Refuse(engine.Unready, "waiting for helm-controller to show what it is about to apply")
 	case record == nil:
 		return nil
 	}

@@ -20,7 +20,7 @@ func lent(lender store.Environment, component string) engine.Observation {
 	switch {
 	case lender.Status.Conflict != "":
 		return waiting("needs adopting")
-	case lender.Processed < lender.Latest || lender.Status.Revision != lender.Active:
+	case lender.HasWaitingRequest() || !lender.StatusIsCurrent():
 		return waiting("is " + string(v1alpha1.PhaseProgressing))
 	case i < 0:
 		return waiting("does not run it")

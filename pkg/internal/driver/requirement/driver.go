@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -30,8 +30,8 @@ func NewDriver(ctx context.Context, st *store.Store, wake func(namespace string)
 
 // Observe tells which requirements are met. One that is not is Working,
 // which never revokes Ready: a revision that has been let through stays so.
-func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
-	observed, others := map[engine.ID]engine.Observation{}, map[string]*other{}
+func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, _ driver.Fresh) (engine.Observations, error) {
+	observed, others := engine.Observations{}, map[string]*other{}
 	var awaited []place
 	for _, e := range entries {
 		if e.Removing {
@@ -59,7 +59,7 @@ func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []engin
 }
 
 // Write has nothing to carry out.
-func (d *Driver) Write(_ context.Context, _ delivery.Target, e engine.Entry) engine.Entry {
+func (d *Driver) Write(_ context.Context, _ driver.Target, e engine.Entry) engine.Entry {
 	return e.Accepted(engine.Receipt(e.Digest))
 }
 
@@ -93,7 +93,7 @@ func (o other) judge(required render.Requirement) engine.Observation {
 
 // wanted is the revision that env is meant to run: the requested one, or a rollback of it that could be rendered.
 func wanted(env store.Environment) int {
-	if env.Processed < env.Latest {
+	if env.HasWaitingRequest() {
 		return env.Latest
 	}
 	return max(env.Requested, env.Active)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/requirement"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -27,11 +27,11 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 	entry := engine.Entry{Node: plan.Nodes[len(plan.Nodes)-1]}
 
 	woken := make(chan string, 1000)
-	driver := requirement.NewDriver(ctx, st, func(namespace string) { woken <- namespace })
+	d := requirement.NewDriver(ctx, st, func(namespace string) { woken <- namespace })
 	// expect takes an empty obstacle for a requirement that is met.
 	expect := func(obstacle string) {
 		t.Helper()
-		observed, err := driver.Observe(ctx, delivery.Target{Tenant: "default", Namespace: "dev"}, []engine.Entry{entry}, nil)
+		observed, err := d.Observe(ctx, driver.Target{Tenant: "default", Namespace: "dev"}, []engine.Entry{entry}, nil)
 		must(err)
 		verdict, message := engine.Ready, ""
 		if obstacle != "" {

@@ -17,8 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -45,13 +46,13 @@ type job struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	live   client.Client
-	target delivery.Target
+	target driver.Target
 	entry  engine.Entry
 }
 
 func (j job) key() client.ObjectKey { return client.ObjectKey{Namespace: j.Namespace, Name: j.Name} }
 
-func (d *Driver) job(t delivery.Target, e engine.Entry) (job, maker, error) {
+func (d *Driver) job(t driver.Target, e engine.Entry) (job, maker, error) {
 	j := job{live: d.Live, target: t, entry: e}
 	if err := json.Unmarshal(e.Spec, &j); err != nil {
 		return j, nil, fmt.Errorf("reading the stored %s: %w", e.ID, err)
@@ -67,8 +68,8 @@ func (d *Driver) job(t delivery.Target, e engine.Entry) (job, maker, error) {
 }
 
 // Observe tells how each entry is doing, and has the environment woken when that may change.
-func (d *Driver) Observe(ctx context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
-	observed := map[engine.ID]engine.Observation{}
+func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, _ driver.Fresh) (engine.Observations, error) {
+	observed := engine.Observations{}
 	var followed []client.ObjectKey
 	for _, e := range entries {
 		j, m, err := d.job(t, e)
@@ -111,7 +112,7 @@ func (d *Driver) observe(ctx context.Context, j job, m maker) (o engine.Observat
 	if o, err = m.observe(ctx, secret); err != nil || secret == nil {
 		return o, err
 	}
-	ns, err := delivery.Namespace(ctx, d.Namespaces, j.Namespace)
+	ns, err := driver.Namespace(ctx, d.Namespaces, j.Namespace)
 	if o.Objects = []string{"Secret/" + j.Name}; ns != nil {
 		o.Revision = fingerprint(ns, secret.Data)
 	}
@@ -126,15 +127,15 @@ func fingerprint(ns *corev1.Namespace, data values) string {
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.
-func (d *Driver) Write(ctx context.Context, t delivery.Target, e engine.Entry) engine.Entry {
+func (d *Driver) Write(ctx context.Context, t driver.Target, e engine.Entry) engine.Entry {
 	receipt, err := d.write(ctx, t, e)
 	if err != nil && !untouched(e, err) {
-		return e.Refused(delivery.Refusal(explained(e, err)))
+		return e.Refused(driver.Refusal(explained(e, err)))
 	}
 	return e.Accepted(receipt)
 }
 
-func (d *Driver) write(ctx context.Context, t delivery.Target, e engine.Entry) (engine.Receipt, error) {
+func (d *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (engine.Receipt, error) {
 	j, m, err := d.job(t, e)
 	if err != nil {
 		return "", err
@@ -146,7 +147,7 @@ func (d *Driver) write(ctx context.Context, t delivery.Target, e engine.Entry) (
 	case e.Pending == engine.Remove:
 		return e.Receipt, client.IgnoreNotFound(m.remove(ctx, secret))
 	case secret != nil && secret.DeletionTimestamp != nil:
-		return "", delivery.Refuse(engine.Unready, "%s", terminating(secret))
+		return "", driver.Refuse(engine.Unready, "%s", terminating(secret))
 	}
 	return m.apply(ctx, secret)
 }
@@ -156,14 +157,14 @@ func (j job) mayOverwrite(kind string, live metav1.Object) error {
 	if marked(live) || j.entry.Receipt != "" || j.target.Adopting {
 		return nil
 	}
-	return delivery.Refuse(engine.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
+	return driver.Refuse(engine.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
 }
 
 // Foreign lists the Secrets that a plan would overwrite, and that stackbridge did not make.
 func Foreign(ctx context.Context, live client.Reader, plan engine.Plan, inventory engine.Inventory) (ids []string, err error) {
 	for _, n := range plan.Nodes {
 		var j job
-		if n.Kind != engine.KindSecret || inventory[n.ID].Receipt != "" || json.Unmarshal(n.Spec, &j) != nil {
+		if n.Kind != nodekind.Secret || inventory[n.ID].Receipt != "" || json.Unmarshal(n.Spec, &j) != nil {
 			continue
 		}
 		secret, err := read(ctx, live, j.key())

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -113,7 +113,7 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Rece
 	switch {
 	case err != nil:
 	case live != nil && live.GetDeletionTimestamp() != nil:
-		err = delivery.Refuse(engine.Unready, "%s", terminating(live))
+		err = driver.Refuse(engine.Unready, "%s", terminating(live))
 	case live != nil:
 		err = x.mayOverwrite(x.Kind, live)
 	case secret != nil:
@@ -140,7 +140,7 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Rece
 		err = x.live.Update(ctx, want)
 	}
 	if apierrors.IsNotFound(err) && live == nil {
-		err = delivery.Refuse(engine.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
+		err = driver.Refuse(engine.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
 	}
 	return receiptOf(want), err
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -117,11 +117,11 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Recei
 		// Another attempt changes nothing, and the next observation says why.
 		return r.entry.Receipt, nil
 	case c.missing != "" && generated:
-		return "", delivery.Refuse(engine.Stalled, "%s", c.missing)
+		return "", driver.Refuse(engine.Stalled, "%s", c.missing)
 	case c.missing != "":
-		return "", delivery.Refuse(engine.Failing, "%s", c.missing)
+		return "", driver.Refuse(engine.Failing, "%s", c.missing)
 	case secret != nil && secret.Type != c.typ && generated:
-		return "", delivery.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
+		return "", driver.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
 	case secret != nil && secret.Type != c.typ:
 		if err := erase(ctx, r.live, secret); err != nil {
 			return "", err
@@ -137,7 +137,7 @@ func (j job) spare(secret *corev1.Secret, generating bool) error {
 	if generating || j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
 		return nil
 	}
-	return delivery.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
+	return driver.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
 		j.Name, j.target.Argument())
 }
 

@@ -10,22 +10,20 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 )
 
 // World is what pollers need from outside.
 type World interface {
 	// Fetch asks for the named applications, or for all. It leaves out those that are not listed.
-	Fetch(ctx context.Context, t delivery.Target, q model.ConfigQuery, applications []string) (artifact.Answer, error)
-	Load(ctx context.Context, t delivery.Target, pin v1alpha1.Pin) (artifact.Answer, error)
-	Save(ctx context.Context, t delivery.Target, answer artifact.Answer) error
+	Fetch(ctx context.Context, t driver.Target, q model.ConfigQuery, applications []string) (artifact.Answer, error)
+	Load(ctx context.Context, t driver.Target, pin v1alpha1.Pin) (artifact.Answer, error)
+	Save(ctx context.Context, t driver.Target, answer artifact.Answer) error
 	Wake(namespace string)
 }
 
@@ -49,10 +47,10 @@ func NewPollers(ctx context.Context, world World) *Pollers {
 }
 
 // Stop ends the polling for an environment, until it is observed again.
-func (ps *Pollers) Stop(namespace string) { _, _ = ps.keep(delivery.Target{Namespace: namespace}, nil) }
+func (ps *Pollers) Stop(namespace string) { _, _ = ps.keep(driver.Target{Namespace: namespace}, nil) }
 
 // keep returns a poller for each entry that stays, and stops the environment's others.
-func (ps *Pollers) keep(t delivery.Target, entries []engine.Entry) (map[engine.ID]*poller, error) {
+func (ps *Pollers) keep(t driver.Target, entries []engine.Entry) (map[engine.ID]*poller, error) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	before, kept := ps.running[t.Namespace], map[engine.ID]*poller{}
@@ -81,45 +79,36 @@ func (ps *Pollers) keep(t delivery.Target, entries []engine.Entry) (map[engine.I
 	return kept, fault
 }
 
-// Driver is the Pollers as one pass sees them.
-type Driver struct {
-	*Pollers
-	// Refresh tells the one that is under way from others, and is zero if none is. Scopes narrow it.
-	Refresh time.Time
-	Scopes  pins.Scopes
-	// Pins are those of the active revision. A narrowed refresh takes the other applications from them.
-	Pins []v1alpha1.Pin
-}
-
 // Observe gives each tracker's latest outcome, and during a refresh that of the fetch which was made for it.
-func (d Driver) Observe(_ context.Context, t delivery.Target, entries []engine.Entry, _ map[engine.ID]bool) (map[engine.ID]engine.Observation, error) {
+func (d *Pollers) Observe(_ context.Context, t driver.Target, entries []engine.Entry, _ driver.Fresh) (engine.Observations, error) {
 	pollers, err := d.keep(t, entries)
 	if err != nil {
 		return nil, err
 	}
-	observed := map[engine.ID]engine.Observation{}
+	observed := engine.Observations{}
 	for _, e := range entries {
 		o := engine.Observation{Fresh: true, Presence: engine.Absent}
 		if p := pollers[e.ID]; p != nil {
-			o = p.look(e.Unpinned, d.order(e.Tracks)).observation(e.Digest)
+			o = p.look(e.Unpinned, orderFor(t, e.Tracks)).observation(e.Digest)
 		}
 		observed[e.ID] = o
 	}
 	return observed, nil
 }
 
-func (d Driver) order(ref v1alpha1.FloatingRef) order {
-	applications, covered := d.Scopes.Covers(ref)
-	if d.Refresh.IsZero() || !covered {
+// orderFor says what to fetch during a refresh. A narrowed one takes the other applications from the pin.
+func orderFor(t driver.Target, ref v1alpha1.FloatingRef) order {
+	applications, covered := t.RefreshScopes.Covers(ref)
+	if t.Refresh.IsZero() || !covered {
 		return order{}
 	}
-	if i := slices.IndexFunc(d.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {
-		return order{d.Refresh, applications, d.Pins[i]}
+	if i := slices.IndexFunc(t.Pins, func(pin v1alpha1.Pin) bool { return pin.FloatingRef == ref }); i >= 0 {
+		return order{t.Refresh, applications, t.Pins[i]}
 	}
-	return order{refresh: d.Refresh}
+	return order{refresh: t.Refresh}
 }
 
 // Write has nothing to do: a tracker runs for as long as it is observed.
-func (Driver) Write(_ context.Context, _ delivery.Target, e engine.Entry) engine.Entry {
+func (*Pollers) Write(_ context.Context, _ driver.Target, e engine.Entry) engine.Entry {
 	return e.Accepted("")
 }

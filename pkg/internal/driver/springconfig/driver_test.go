@@ -16,16 +16,17 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
 // tracking is one tracker in a scripted world, on a fake clock.
 type tracking struct {
 	t      *testing.T
-	driver springconfig.Driver
+	driver *springconfig.Pollers
+	target driver.Target
 	entry  engine.Entry
 
 	mu sync.Mutex
@@ -39,12 +40,13 @@ func track(t *testing.T, interval string, test func(*tracking)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &tracking{t: t, served: "alpha=1 beta=1", stored: map[string]artifact.Answer{}}
 		w.entry.Node = engine.Node{ID: "track", Spec: fmt.Appendf(nil, `{"spec": {"interval": %q}}`, interval), Tracks: v1alpha1.FloatingRef{URL: "config"}}
-		w.driver.Pollers = springconfig.NewPollers(t.Context(), w)
+		w.target.Namespace = "dev"
+		w.driver = springconfig.NewPollers(t.Context(), w)
 		test(w)
 	})
 }
 
-func (w *tracking) Fetch(context.Context, delivery.Target, model.ConfigQuery, []string) (artifact.Answer, error) {
+func (w *tracking) Fetch(context.Context, driver.Target, model.ConfigQuery, []string) (artifact.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fetches++; w.served == "down" {
@@ -58,13 +60,13 @@ func (w *tracking) Fetch(context.Context, delivery.Target, model.ConfigQuery, []
 	return answer, nil
 }
 
-func (w *tracking) Load(_ context.Context, _ delivery.Target, pin v1alpha1.Pin) (artifact.Answer, error) {
+func (w *tracking) Load(_ context.Context, _ driver.Target, pin v1alpha1.Pin) (artifact.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.stored[pin.Resolved], nil
 }
 
-func (w *tracking) Save(_ context.Context, _ delivery.Target, answer artifact.Answer) error {
+func (w *tracking) Save(_ context.Context, _ driver.Target, answer artifact.Answer) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.stored[answer.Digest()] = answer
@@ -85,7 +87,7 @@ func (w *tracking) serve(applications string) {
 }
 
 func (w *tracking) observe() engine.Observation {
-	observed, err := w.driver.Observe(w.t.Context(), delivery.Target{Namespace: "dev"}, []engine.Entry{w.entry}, nil)
+	observed, err := w.driver.Observe(w.t.Context(), w.target, []engine.Entry{w.entry}, nil)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -117,7 +119,7 @@ func (w *tracking) counts(want string) {
 }
 
 func (w *tracking) refresh(applications ...string) {
-	w.driver.Refresh, w.driver.Scopes = w.driver.Refresh.Add(time.Second), pins.Scopes{{Ref: w.entry.Tracks, Applications: applications}}
+	w.target.Refresh, w.target.RefreshScopes = w.target.Refresh.Add(time.Second), pins.Scopes{{Ref: w.entry.Tracks, Applications: applications}}
 }
 
 func TestAnUnchangedPollStoresNothingAndWakesNobody(t *testing.T) {
@@ -158,13 +160,13 @@ func TestOnceIsUntilItSucceeds(t *testing.T) {
 
 func TestNarrowedRefreshesDoNotPutOffThePoll(t *testing.T) {
 	track(t, "10s", func(w *tracking) {
-		w.driver.Pins = []v1alpha1.Pin{{FloatingRef: w.entry.Tracks, Resolved: w.after(0, "alpha=1 beta=1")}}
+		w.target.Pins = []v1alpha1.Pin{{FloatingRef: w.entry.Tracks, Resolved: w.after(0, "alpha=1 beta=1")}}
 		w.serve("alpha=2 beta=2")
 		for range 2 {
 			w.refresh("alpha")
 			w.after(6*time.Second, "alpha=2 beta=1")
 		}
-		w.driver.Refresh = time.Time{}
+		w.target.Refresh = time.Time{}
 		w.after(0, "alpha=2 beta=2")
 	})
 }
@@ -178,14 +180,14 @@ func TestApplicationsCannotShareAnObject(t *testing.T) {
 
 func TestANarrowedRefreshTakesOnlyWhatItNames(t *testing.T) {
 	track(t, "10s", func(w *tracking) {
-		w.driver.Pins = []v1alpha1.Pin{{FloatingRef: w.entry.Tracks, Resolved: w.after(0, "alpha=1 beta=1")}}
+		w.target.Pins = []v1alpha1.Pin{{FloatingRef: w.entry.Tracks, Resolved: w.after(0, "alpha=1 beta=1")}}
 		w.serve("alpha=2 gamma=2")
 		for application, want := range map[string]string{"alpha": "alpha=2 beta=1", "beta": "alpha=1", "gamma": "alpha=1 beta=1 gamma=2"} {
 			w.refresh(application)
 			// Polls go on meanwhile, and must not pass for its answer.
 			w.after(time.Minute, want)
 		}
-		w.driver.Refresh = time.Time{}
+		w.target.Refresh = time.Time{}
 		w.after(0, "alpha=2 gamma=2")
 	})
 }

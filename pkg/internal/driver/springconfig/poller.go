@@ -8,7 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
@@ -44,7 +44,7 @@ func (o outcome) observation(digest string) engine.Observation {
 // poller makes the fetches of one tracker, one after another.
 type poller struct {
 	world  World
-	target delivery.Target
+	target driver.Target
 	query  model.ConfigQuery
 	stop   func()
 	hurry  wake.Signal
@@ -58,7 +58,7 @@ type poller struct {
 	ended             time.Time
 }
 
-func newPoller(world World, t delivery.Target, q model.ConfigQuery) *poller {
+func newPoller(world World, t driver.Target, q model.ConfigQuery) *poller {
 	return &poller{world: world, target: t, query: q, hurry: wake.NewSignal()}
 }
 

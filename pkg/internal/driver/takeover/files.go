@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 )
 
@@ -67,7 +68,7 @@ func (p *proposer) readByOthers(source handover.Ref) bool {
 func copied(plan engine.Plan) (originals []handover.Ref) {
 	for _, n := range plan.Nodes {
 		var recipe struct{ Spec model.Secret }
-		if n.Kind == engine.KindSecret && json.Unmarshal(n.Spec, &recipe) == nil && recipe.Spec.CopyFrom != nil {
+		if n.Kind == nodekind.Secret && json.Unmarshal(n.Spec, &recipe) == nil && recipe.Spec.CopyFrom != nil {
 			originals = append(originals, refTo(kindSecret, recipe.Spec.CopyFrom.Namespace, recipe.Spec.CopyFrom.Name))
 		}
 	}

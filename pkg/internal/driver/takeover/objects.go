@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -33,7 +34,7 @@ type objects map[handover.Ref]client.Object
 func objectsOf(plan engine.Plan) (objects, error) {
 	all := objects{}
 	for _, n := range plan.Nodes {
-		if n.Kind != engine.KindObject {
+		if n.Kind != nodekind.Object {
 			continue
 		}
 		kind := n.ID.Kind()

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -58,9 +59,9 @@ func (p *proposer) checkReferences(h heir, old client.Object) {
 // made lists, as KIND/NAME, the plan's Secrets and the objects that it serves.
 func made(plan engine.Plan) (all []string) {
 	for _, n := range plan.Nodes {
-		if name := n.ID.Name(); n.Kind == engine.KindSecret {
+		if name := n.ID.Name(); n.Kind == nodekind.Secret {
 			all = append(all, kindSecret+"/"+name)
-		} else if n.Kind == engine.KindArtifact {
+		} else if n.Kind == nodekind.Artifact {
 			served, _ := render.Served(n) // It has just been rendered.
 			all = slices.AppendSeq(all, maps.Keys(served))
 		}

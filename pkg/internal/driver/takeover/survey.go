@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -87,7 +87,7 @@ func Survey(ctx context.Context, live client.Reader, s Subject) (w World, err er
 	if w.theirs, err = foreign(ctx, live); err != nil {
 		return w, err
 	}
-	if w.namespace, err = delivery.Namespace(ctx, live, s.Namespace); err != nil {
+	if w.namespace, err = driver.Namespace(ctx, live, s.Namespace); err != nil {
 		return w, err
 	}
 	if w.rules, err = w.readRules(ctx, live); err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
 // Promotion is a cargo on its way into an environment that has something set aside.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -32,7 +33,7 @@ type world struct {
 }
 
 func running(inventories map[engine.ID][]string, live ...metav1.Object) *world {
-	w := &world{World: contents.World{Namespace: "shop", Inventory: engine.Inventory{}, Observed: map[engine.ID]engine.Observation{}}}
+	w := &world{World: contents.World{Namespace: "shop", Inventory: engine.Inventory{}, Observed: engine.Observations{}}}
 	for id, holds := range inventories {
 		w.Inventory[id] = engine.Entry{Node: release(id, "{}"), Receipt: "1"}
 		w.reports(id, engine.Ready, holds...)
@@ -42,7 +43,7 @@ func running(inventories map[engine.ID][]string, live ...metav1.Object) *world {
 
 func release(id engine.ID, spec string) engine.Node {
 	return engine.Node{
-		ID: id, Kind: engine.KindObject, Stage: engine.StageRelease, Component: id.Name(), After: []engine.ID{"HelmChart/source"},
+		ID: id, Kind: nodekind.Object, Stage: engine.StageRelease, Component: id.Name(), After: []engine.ID{"HelmChart/source"},
 		Digest: spec, Spec: json.RawMessage(`{"spec": ` + spec + `}`),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -17,7 +18,7 @@ type World struct {
 	Namespace string
 	Plan      engine.Plan
 	Inventory engine.Inventory
-	Observed  map[engine.ID]engine.Observation
+	Observed  engine.Observations
 	// Live has the workloads and claims in the namespaces that [World.Namespaces] gives.
 	Live []Live
 	// ClaimsUnseen is set if Live may lack claims.
@@ -123,12 +124,12 @@ func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Obje
 			}
 		}
 	case e.Receipt == "":
-	case e.Kind == engine.KindCloudFormation:
+	case e.Kind == nodekind.CloudFormation:
 		objects = append(objects, v1alpha1.Object{Group: v1alpha1.Group, Kind: own.Kind, Namespace: own.Namespace, Name: own.Name})
 	case own.Kind == render.ExternalSecret.Kind:
 		own.Group = render.ExternalSecret.Group
 		objects = append(objects, own, v1alpha1.Object{Kind: "Secret", Namespace: own.Namespace, Name: own.Name})
-	case e.Kind == engine.KindSecret, e.Kind == engine.KindObject:
+	case e.Kind == nodekind.Secret, e.Kind == nodekind.Object:
 		objects = append(objects, own)
 	}
 	return distinct(objects)

@@ -112,7 +112,7 @@ func TestARouteElsewhereTakesBothLabelsAndInventory(t *testing.T) {
 	scope := hosts.Scope{
 		Namespace: "dev",
 		Inventory: engine.Inventory{"HelmRelease/web": {Node: engine.Node{Component: "web"}}},
-		Observed: map[engine.ID]engine.Observation{"HelmRelease/web": {Objects: []string{
+		Observed: engine.Observations{"HelmRelease/web": {Objects: []string{
 			"other_ours_networking.k8s.io_Ingress", "other_theirs_networking.k8s.io_Ingress", "other_forged__Service",
 		}}},
 	}

@@ -18,7 +18,7 @@ type Source interface {
 type Scope struct {
 	Namespace string
 	Inventory engine.Inventory
-	Observed  map[engine.ID]engine.Observation
+	Observed  engine.Observations
 }
 
 // Update returns the present addresses. The cache is believed only if it agrees with what is stored, and

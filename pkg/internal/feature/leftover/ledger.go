@@ -31,7 +31,7 @@ type DataStore struct {
 
 // After returns the ledger as a decision leaves it. Only a node that is seen ready
 // shows which data there is: one that is refused or rolled back makes and drops nothing.
-func (l Ledger) After(inventory engine.Inventory, observed map[engine.ID]engine.Observation) Ledger {
+func (l Ledger) After(inventory engine.Inventory, observed engine.Observations) Ledger {
 	ready := func(e engine.Entry) bool {
 		o := observed[e.ID]
 		return e.Pending == "" && !e.Removing && o.Receipt == e.Receipt && o.Digest == e.Digest && o.Status == engine.Ready

@@ -30,7 +30,7 @@ func (s step) on(l leftover.Ledger) leftover.Ledger {
 	}
 	node := engine.Node{ID: "Stack/cloud", Component: "cloud", Data: s.data, Retain: s.retain}
 	return l.After(engine.Inventory{node.ID: {Node: node, Removing: s.removing, Pending: s.due}},
-		map[engine.ID]engine.Observation{node.ID: {Status: s.verdict}})
+		engine.Observations{node.ID: {Status: s.verdict}})
 }
 
 func TestWhichDataStays(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 type Input struct {
 	State    State
 	Secrets  []SecretVersion
-	Observed map[engine.ID]engine.Observation
+	Observed engine.Observations
 	// Plan gives the order.
 	Plan engine.Plan
 	// Namespace is nil unless a decision has asked for a look. It must be read after the sightings.

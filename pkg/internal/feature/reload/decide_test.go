@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func TestChangesAreGatheredAndUsersRestartInOrder(t *testing.T) {
@@ -129,7 +130,7 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 	s.after(time.Minute, "app")
 
 	s.roll(app)
-	s.observed = map[engine.ID]engine.Observation{"app": {ContentStatus: engine.ContentStatus{Unavailable: "as a cache has it"}}}
+	s.observed = engine.Observations{"app": {ContentStatus: engine.ContentStatus{Unavailable: "as a cache has it"}}}
 	s.after(0)
 	s.shows("")
 	if got := s.state().Restarting["app"]; !got.Equal(end) {
@@ -143,7 +144,7 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 
 func TestOnlyASettledSecretShowsItsContent(t *testing.T) {
 	var plan engine.Plan
-	inventory, observed := engine.Inventory{}, map[engine.ID]engine.Observation{}
+	inventory, observed := engine.Inventory{}, engine.Observations{}
 	for id, alter := range map[engine.ID]func(*engine.Entry, *engine.Observation){
 		"Secret/due":             func(e *engine.Entry, _ *engine.Observation) { e.Pending = engine.Apply },
 		"Secret/edited":          func(_ *engine.Entry, o *engine.Observation) { o.Presence = engine.Edited },
@@ -152,12 +153,12 @@ func TestOnlyASettledSecretShowsItsContent(t *testing.T) {
 		"Secret/settled":         func(*engine.Entry, *engine.Observation) {},
 		"ExternalSecret/syncing": func(_ *engine.Entry, o *engine.Observation) { o.Status = engine.Working },
 	} {
-		e := engine.Entry{Node: engine.Node{ID: id, Kind: engine.KindSecret}}
+		e := engine.Entry{Node: engine.Node{ID: id, Kind: nodekind.Secret}}
 		o := engine.Observation{Presence: engine.Intact, Status: engine.Ready, Revision: "hash"}
 		alter(&e, &o)
 		plan.Nodes, inventory[id], observed[id] = append(plan.Nodes, e.Node), e, o
 	}
-	plan.Nodes = append(plan.Nodes, engine.Node{ID: "Secret/unmade", Kind: engine.KindSecret}, engine.Node{ID: "HelmRelease/app"})
+	plan.Nodes = append(plan.Nodes, engine.Node{ID: "Secret/unmade", Kind: nodekind.Secret}, engine.Node{ID: "HelmRelease/app"})
 
 	versions := SecretVersions(plan, inventory, observed)
 	want := map[string]string{"edited": "old", "lagging": "old", "replaced": "old", "syncing": "old"}

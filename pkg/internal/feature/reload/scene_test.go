@@ -22,7 +22,7 @@ type scene struct {
 	contents map[string]string
 	hold     string
 	running  []*Workload
-	observed map[engine.ID]engine.Observation
+	observed engine.Observations
 	// pods counts those that were ever made, and looks the times that the namespace was read.
 	pods, looks int
 	events      []Restart

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // SecretVersion is what is seen of one Secret.
@@ -18,14 +19,14 @@ type SecretVersion struct {
 
 // SecretVersions has one for each Secret of the plan or the inventory, by name. That of the
 // plan bridges the gap in which a Secret is replaced by one from another origin.
-func SecretVersions(plan engine.Plan, inventory engine.Inventory, observed map[engine.ID]engine.Observation) []SecretVersion {
+func SecretVersions(plan engine.Plan, inventory engine.Inventory, observed engine.Observations) []SecretVersion {
 	found := map[string]SecretVersion{}
 	for _, n := range plan.Nodes {
-		if n.Kind == engine.KindSecret {
+		if n.Kind == nodekind.Secret {
 			found[n.ID.Name()] = SecretVersion{Name: n.ID.Name()}
 		}
 	}
-	for id, e := range inventory.Of(engine.KindSecret) {
+	for id, e := range inventory.Of(nodekind.Secret) {
 		if e.Removing {
 			continue
 		}

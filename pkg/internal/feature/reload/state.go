@@ -93,7 +93,7 @@ func (s State) notice(versions []SecretVersion, now time.Time) State {
 
 // rested returns s without its round.
 // A grace lasts until its release is seen well, because health is read from a cache that may lag behind the round.
-func (s State) rested(observed map[engine.ID]engine.Observation) State {
+func (s State) rested(observed engine.Observations) State {
 	restarting := maps.Clone(s.Restarting)
 	maps.DeleteFunc(restarting, func(id engine.ID, _ time.Time) bool { return observed[id].Degraded+observed[id].Unavailable == "" })
 	return State{Contents: s.Contents, ChangedAt: s.ChangedAt, Restarting: restarting}

@@ -3,6 +3,7 @@ package tested
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -10,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
 // Side is one of the two environments of a promotion.
@@ -56,6 +57,15 @@ func (s Side) choosing(r reference) (names []string) {
 
 // Expectation is what an environment is to run after a promotion. Its JSON form is stored.
 type Expectation []Image
+
+// JSON is e as it is stored. That is nil for an empty one.
+func (e Expectation) JSON() json.RawMessage {
+	if len(e) == 0 {
+		return nil
+	}
+	text, _ := json.Marshal(e) // It has only text.
+	return text
+}
 
 // Image is one that was tested.
 type Image struct {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -119,7 +119,8 @@ func TestARefreshCoversThoseThatAreUnderWay(t *testing.T) {
 	}
 	finish := func(head pins.Head) {
 		env := f.preprod()
-		env.Status.Refreshed, env.Status.Heads = env.Refresh.Until, []pins.Head{head}
+		pins.RefreshedStatus.Set(&env.Status.Features, env.Refresh.Until)
+		pins.HeadsStatus.Set(&env.Status.Features, []pins.Head{head})
 		if err := f.store.Edit(t.Context(), func(tx *store.Tx) error { return tx.SetStatus(t.Context(), env, env.Status) }); err != nil {
 			t.Fatal(err)
 		}

@@ -93,7 +93,7 @@ func TestMarkupShowsAsText(t *testing.T) {
 	f.apply("default", strings.Replace(shop, "parameters:", "parameters:\n    odd: {title: "+quoted+", description: "+quoted+", default: "+quoted+", enum: ["+quoted+"]}", 1)+
 		environment("dev", "ttl: 1h, parameters: {tag: "+quoted+"}, components: {api: {helm: {values: {"+quoted+": 1}}}}"))
 	f.settle("default", "dev", v1alpha1.PhaseFailed, markup, func(s *store.Status) {
-		s.Addresses = hosts.Addresses{{Host: markup, URL: "javascript:alert(1)//" + markup}}
+		hosts.Status.Set(&s.Features, hosts.Addresses{{Host: markup, URL: "javascript:alert(1)//" + markup}})
 	})
 	_, err := f.Suspend(t.Context(), "default", v1alpha1.SuspendRequest{Selection: v1alpha1.Selection{Environments: []string{"dev"}}, Reason: markup})
 	f.must(err)

@@ -43,7 +43,7 @@ func BenchmarkFleet(b *testing.B) {
 		name := fmt.Sprint("silo-", i)
 		f.apply("default", environment(name, "ttl: 3d"))
 		f.settle("default", name, v1alpha1.PhaseReady, "", func(s *store.Status) {
-			s.Addresses = hosts.Addresses{{Host: name + ".example.com", URL: "https://" + name + ".example.com"}}
+			hosts.Status.Set(&s.Features, hosts.Addresses{{Host: name + ".example.com", URL: "https://" + name + ".example.com"}})
 		})
 	}
 	p := f.signIn(f.token("viewer", v1alpha1.RoleViewer))

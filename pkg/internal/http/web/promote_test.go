@@ -17,7 +17,7 @@ func (f *fixture) settleWith(name, image string) {
 	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
 		e, err := tx.Environment(f.Context(), "default", name)
 		f.must(err)
-		return tx.SetContents(f.Context(), e, contents.Contents{}, contents.Contents{Nodes: map[engine.ID]contents.Node{
+		return tx.SetContents(f.Context(), e, contents.Contents{Nodes: map[engine.ID]contents.Node{
 			"HelmRelease/db": {Component: "db", Runs: contents.Runs{Lasting: []string{image}}},
 		}})
 	}))

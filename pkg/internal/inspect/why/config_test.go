@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 func TestConfigServers(t *testing.T) {
@@ -20,7 +21,7 @@ func TestConfigServers(t *testing.T) {
 	} {
 		stories = append(stories, story{message, func(s *scene) {
 			s.Plan.Nodes = nil
-			s.plan(engine.Node{ID: api, Kind: engine.KindConfig, Stage: engine.StageSource})
+			s.plan(engine.Node{ID: api, Kind: nodekind.Config, Stage: engine.StageSource})
 			s.fail("application alpha: " + message)
 		}, reason})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // inquiry follows one suspect.
@@ -59,13 +60,13 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 // node starts at the Flux object, and goes on to its workloads only if they are what it waits for.
 func (q inquiry) node(s Subject) lead {
 	switch q.Kind {
-	case engine.KindCloudFormation:
+	case nodekind.CloudFormation:
 		return stackLead(q.Message, q.Failure != "").from(string(q.ID), q.Message)
-	case engine.KindRequirement:
+	case nodekind.Requirement:
 		return q.requirement().from(string(q.ID), q.Message)
-	case engine.KindConfig:
+	case nodekind.Config:
 		return recognize(q.Message, configFaults).from(string(q.ID), q.Message)
-	case engine.KindSecret:
+	case nodekind.Secret:
 		return recognize(q.Message, secretFaults, ownRefusals, refusals).from(string(q.ID), q.Message)
 	}
 	r := q.releases[q.ID]

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
@@ -57,7 +58,7 @@ func gather(ctx context.Context, live client.Reader, s Subject) facts {
 		g.keep("Flux's Deployments", err, func() { g.outages = outages })
 	})
 	for _, one := range suspects {
-		if one.Stage == engine.StageRelease && one.Kind == engine.KindObject {
+		if one.Stage == engine.StageRelease && one.Kind == nodekind.Object {
 			g.tasks.Go(func() { g.release(ctx, s.Namespace, one.ID) })
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 const api engine.ID = "HelmRelease/api"
@@ -40,7 +41,7 @@ type scene struct {
 func newScene() *scene {
 	s := &scene{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
 	s.Subject = Subject{Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}}}
-	s.plan(engine.Node{ID: api, Kind: engine.KindObject, Stage: engine.StageRelease, Component: "api"})
+	s.plan(engine.Node{ID: api, Kind: nodekind.Object, Stage: engine.StageRelease, Component: "api"})
 	s.helm = &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "api"}}
 
 	revision := map[string]string{"deployment.kubernetes.io/revision": "2"}

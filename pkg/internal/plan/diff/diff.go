@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Release compares what has been delivered with a plan. It leaves the environment unnamed.
@@ -78,7 +79,7 @@ func compare(before side, plan engine.Plan, kept map[engine.ID]bool) v1alpha1.Di
 			change.Fields = slices.DeleteFunc(change.Fields, dropsPin)
 		}
 		change.Retained = change.Action == v1alpha1.ActionDelete && (was[0].Retain || slices.Contains(plan.Retain, u.component))
-		if is[0].Kind != engine.KindConfig || change.Action != v1alpha1.ActionUpdate || len(change.Fields) > 0 {
+		if is[0].Kind != nodekind.Config || change.Action != v1alpha1.ActionUpdate || len(change.Fields) > 0 {
 			d.Components = append(d.Components, change)
 		}
 	}

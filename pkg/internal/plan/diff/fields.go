@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -57,7 +58,7 @@ func changes(before, after objects) []v1alpha1.FieldChange {
 	var all []v1alpha1.FieldChange
 	for _, kind := range keys(before, after) {
 		if was, is := before[kind], after[kind]; was.Digest != is.Digest {
-			c := fieldChanges{plain: was.Kind == engine.KindArtifact || is.Kind == engine.KindArtifact}
+			c := fieldChanges{plain: was.Kind == nodekind.Artifact || is.Kind == nodekind.Artifact}
 			c.add(kind, decode(was), decode(is))
 			all = append(all, c.found...)
 		}
@@ -84,7 +85,7 @@ func decode(n engine.Node) field {
 	if decoder.Decode(&object) != nil {
 		return field{}
 	}
-	if n.Kind != engine.KindArtifact {
+	if n.Kind != nodekind.Artifact {
 		delete(object, "apiVersion")
 	}
 	delete(object, "kind")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -31,13 +32,13 @@ func (s side) served(source engine.Node) objects {
 		if _, taken := found[fmt.Sprintf("%s[%q]", kind, name)]; taken {
 			kind = groupKind
 		}
-		found[fmt.Sprintf("%s[%q]", kind, name)] = engine.Node{Kind: engine.KindArtifact, Digest: string(set[key]), Spec: set[key]}
+		found[fmt.Sprintf("%s[%q]", kind, name)] = engine.Node{Kind: nodekind.Artifact, Digest: string(set[key]), Spec: set[key]}
 	}
 	return found
 }
 
 // placeholder reports whether n stands for applications that are not known yet. It is never written.
-func placeholder(n engine.Node) bool { return n.Kind == engine.KindConfig && n.Component != "" }
+func placeholder(n engine.Node) bool { return n.Kind == nodekind.Config && n.Component != "" }
 
 // await gives s the applications of before, wherever it does not know its own. They run on until it does.
 func (s side) await(before side) {
@@ -67,7 +68,7 @@ func (s side) carry(n engine.Node, from side) {
 
 // query stands for the component of which part is one application: it is what the config server is asked.
 func (s side) query(part engine.Node) engine.Node {
-	query := engine.Node{ID: render.SpringConfigKind + "/", Kind: engine.KindConfig, Identity: part.Identity, Retain: part.Retain}
+	query := engine.Node{ID: render.SpringConfigKind + "/", Kind: nodekind.Config, Identity: part.Identity, Retain: part.Retain}
 	for _, n := range slices.SortedFunc(maps.Values(s), inOrder) {
 		if render.AsksFor(n, part.Component) {
 			query.Digest, query.Spec = n.Digest, n.Spec

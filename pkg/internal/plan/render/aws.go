@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // annotationRole has EKS give a ServiceAccount's Pods the credentials of a role.
@@ -22,7 +23,7 @@ func (b *builder) aws(c model.Component) {
 		StackName: s.StackName(), AccountID: s.Account.AccountID, Region: s.Account.Region, RoleARN: s.Account.RoleARN, Template: template,
 		Tags: map[string]string{v1alpha1.LabelTenant: b.env.Tenant, v1alpha1.LabelEnvironment: b.env.Name, v1alpha1.LabelComponent: c.Name},
 	}
-	node := b.component(c, engine.KindCloudFormation)
+	node := b.component(c, nodekind.CloudFormation)
 	node.Identity = fmt.Sprintf("CloudFormation stack %s in %s, %s", spec.StackName, spec.AccountID, spec.Region)
 	node.Exclusive = node.Identity
 	for _, holder := range s.Holders() {
@@ -36,7 +37,7 @@ func (b *builder) aws(c model.Component) {
 	for _, name := range s.Role.ServiceAccounts {
 		obj := b.object(corev1.SchemeGroupVersion, "ServiceAccount", name, nil)
 		obj.Annotations = map[string]string{annotationRole: s.PodRole().ARN}
-		account := b.component(c, engine.KindObject)
+		account := b.component(c, nodekind.Object)
 		account.After, account.Identity = append(account.After, stack), node.Identity
 		b.run(obj, account)
 	}

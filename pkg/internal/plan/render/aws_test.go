@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -33,7 +34,7 @@ func TestAWSAccountsFollowTheStackAndReleasesFollowAll(t *testing.T) {
 	p := photos(t, "[api]", "[worker, api]")
 	stack, api := node(t, p, cloudStack), node(t, p, "HelmRelease/api")
 	spec := decode[struct{ Spec render.CloudFormationSpec }](t, stack).Spec
-	if stack.Kind != engine.KindCloudFormation || !slices.Contains(api.After, stack.ID) || !strings.Contains(stack.Exclusive, spec.StackName) {
+	if stack.Kind != nodekind.CloudFormation || !slices.Contains(api.After, stack.ID) || !strings.Contains(stack.Exclusive, spec.StackName) {
 		t.Errorf("the stack is %+v, and api follows %v", stack, api.After)
 	}
 	for _, id := range []engine.ID{"ServiceAccount/api", "ServiceAccount/worker"} {

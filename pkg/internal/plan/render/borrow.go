@@ -7,11 +7,12 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // borrowed adds aliases for the lender's Services, the wait for its component, and a copy of its Secret if that was asked for.
 func (b *builder) borrowed(c model.Component) {
-	lent, gate := c.Borrowed, b.component(c, engine.KindRequirement)
+	lent, gate := c.Borrowed, b.component(c, nodekind.Requirement)
 	gate.Identity = engine.IdentityAlias
 	for _, name := range lent.Services {
 		spec := corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: fmt.Sprintf("%s.%s.svc.%s", name, lent.Namespace, lent.Domain)}

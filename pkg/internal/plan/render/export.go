@@ -15,6 +15,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Standalone turns a plan into objects that Flux runs alone. They keep their names, so
@@ -42,11 +43,11 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 			}
 			continue
 		}
-		if n.Kind == engine.KindRequirement {
+		if n.Kind == nodekind.Requirement {
 			s.warn("%s is left out: Flux will not wait for that environment", n.ID)
 			continue
 		}
-		if n.Kind != engine.KindObject && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
+		if n.Kind != nodekind.Object && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
 			s.warn("%s is left out: only stackbridge makes it, and what exists is no longer kept up", n.ID)
 			continue
 		}

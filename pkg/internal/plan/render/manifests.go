@@ -13,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // ArtifactKind is the kind of the objects that the server serves to Flux.
@@ -39,7 +40,7 @@ func Served(n engine.Node) (artifact.Set, error) {
 // ArtifactOf returns the one of nodes that a source pulls, if it pulls from the server.
 func ArtifactOf(source engine.Node, nodes map[engine.ID]engine.Node) (engine.Node, bool) {
 	for _, id := range source.After {
-		if nodes[id].Kind == engine.KindArtifact {
+		if nodes[id].Kind == nodekind.Artifact {
 			return nodes[id], true
 		}
 	}
@@ -67,9 +68,9 @@ func (b *builder) serve(prefix string, objects artifact.Set) source {
 	home, digest := b.access[0], objects.Pack().Digest
 	name := hashed(prefix, []byte(digest))
 	artifact := b.add(b.object(recipes, ArtifactKind, name, artifactSpec{objects}),
-		engine.Node{Kind: engine.KindArtifact, Stage: engine.StageSource, After: []engine.ID{home}})
+		engine.Node{Kind: nodekind.Artifact, Stage: engine.StageSource, After: []engine.ID{home}})
 	login := b.add(b.object(recipes, "Secret", model.ArtifactLogin, model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}),
-		engine.Node{Kind: engine.KindSecret, Stage: engine.StageLogin, After: []engine.ID{home}})
+		engine.Node{Kind: nodekind.Secret, Stage: engine.StageLogin, After: []engine.ID{home}})
 
 	spec := sourcev1.OCIRepositorySpec{
 		URL:       "oci://" + path.Join(server.Host, b.env.Tenant, b.env.Name, name),

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // The label that marks an object as ours.
@@ -48,7 +49,7 @@ func (b *builder) object(gv schema.GroupVersion, kind, name string, spec any) ob
 
 // add labels obj, seals it with its digest, and makes it the spec of node.
 func (b *builder) add(obj object, node engine.Node) engine.ID {
-	node.ID, node.Kind = engine.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, engine.KindObject)
+	node.ID, node.Kind = engine.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, nodekind.Object)
 	node.Shard = b.env.Shard
 	if b.added[node.ID] {
 		return node.ID

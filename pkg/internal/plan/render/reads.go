@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // held names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
@@ -45,7 +46,7 @@ func (b *builder) makes(c model.Component, name string, objects artifact.Set) {
 // linkReaders tells each release which nodes make its values, as far as the documents show that.
 func (b *builder) linkReaders() {
 	for _, n := range b.nodes {
-		if n.Kind == engine.KindSecret {
+		if n.Kind == nodekind.Secret {
 			b.makers[b.held("Secret", n.ID.Name())] = n.ID
 		}
 	}

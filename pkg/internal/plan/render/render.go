@@ -15,6 +15,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 const (
@@ -85,7 +86,7 @@ type builder struct {
 }
 
 // component starts a node of c.
-func (b *builder) component(c model.Component, kind engine.Kind) engine.Node {
+func (b *builder) component(c model.Component, kind nodekind.Kind) engine.Node {
 	var after []engine.ID
 	for _, name := range c.DependsOn {
 		after = append(after, b.releases[name]...)
@@ -100,7 +101,7 @@ func (b *builder) release(c model.Component, source engine.ID, identity string) 
 	if c.TargetNamespace != "" && c.TargetNamespace != b.env.Namespace.Name {
 		identity += " in " + c.TargetNamespace
 	}
-	node := b.component(c, engine.KindObject)
+	node := b.component(c, nodekind.Object)
 	node.After, node.Identity, node.NoWait = slices.Insert(node.After, 0, source), identity, c.NoWait
 	return node
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // Requirement is the spec of a wait for another environment of the tenant.
@@ -16,7 +17,7 @@ type Requirement struct {
 
 func (b *builder) requirements() {
 	for _, name := range b.env.Requires {
-		b.add(b.object(recipes, "Requirement", name, Requirement{Environment: name}), engine.Node{Kind: engine.KindRequirement, Stage: engine.StagePrecondition})
+		b.add(b.object(recipes, "Requirement", name, Requirement{Environment: name}), engine.Node{Kind: nodekind.Requirement, Stage: engine.StagePrecondition})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // ExternalSecret is the kind that External Secrets Operator serves.
@@ -65,7 +66,7 @@ func (b *builder) secret(c model.Component) (object, engine.Node) {
 	if len(s.Reads) > 0 {
 		obj.Annotations = map[string]string{AnnotationReads: strings.Join(s.Reads, ", ")}
 	}
-	node := b.component(c, engine.KindSecret)
+	node := b.component(c, nodekind.Secret)
 	node.Exclusive = "Secret " + s.Name
 	if node.Identity = node.Exclusive + " from " + origin; s.Early {
 		node.Stage = engine.StageLogin
@@ -76,7 +77,7 @@ func (b *builder) secret(c model.Component) (object, engine.Node) {
 // Reads names the stored secrets that a node reads.
 func Reads(n engine.Node) []string {
 	var obj metav1.PartialObjectMetadata
-	if n.Kind != engine.KindSecret || json.Unmarshal(n.Spec, &obj) != nil || obj.Annotations[AnnotationReads] == "" {
+	if n.Kind != nodekind.Secret || json.Unmarshal(n.Spec, &obj) != nil || obj.Annotations[AnnotationReads] == "" {
 		return nil
 	}
 	return strings.Split(obj.Annotations[AnnotationReads], ", ")

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -73,7 +74,7 @@ func TestAMoveMakesNewSourcesAndKeepsTheReleases(t *testing.T) {
 		type spec struct{ Spec json.RawMessage }
 		for _, n := range after.Nodes {
 			switch old, kept := inventory[n.ID]; {
-			case n.Kind != engine.KindObject:
+			case n.Kind != nodekind.Object:
 			case n.Stage == engine.StageSource && kept:
 				t.Errorf("%q keeps %s", move, n.ID)
 			case n.Stage == engine.StageRelease && (!kept || slices.Equal(decode[spec](t, n).Spec, decode[spec](t, old.Node).Spec)):

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 const (
@@ -33,11 +34,11 @@ func Oversized(plan engine.Plan, delivered engine.Inventory) (problems []string)
 			continue
 		}
 		switch n.Kind {
-		case engine.KindObject:
+		case nodekind.Object:
 			if excess := excess(n.Spec); excess != "" {
 				problems = append(problems, fmt.Sprintf("%s %s; %s", subject(plan, n, string(n.ID)), excess, remedy(n)))
 			}
-		case engine.KindArtifact:
+		case nodekind.Artifact:
 			objects, _ := Served(n) // It has just been encoded.
 			for _, key := range slices.Sorted(maps.Keys(objects)) {
 				if excess := excess(objects[key]); excess != "" {

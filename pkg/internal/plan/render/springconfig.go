@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 // SpringConfigKind is the kind whose spec is a [model.ConfigQuery].
@@ -28,7 +29,7 @@ func (b *builder) springConfig(c model.Component) {
 	tracker, ok := b.pinning.trackers[query.Ref()]
 	if !ok {
 		tracker = b.add(b.object(recipes, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), engine.Node{
-			Kind: engine.KindConfig, Stage: engine.StageSource, After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
+			Kind: nodekind.Config, Stage: engine.StageSource, After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
 		})
 		b.pinning.trackers[query.Ref()] = tracker
 	}
@@ -60,7 +61,7 @@ func AsksFor(n engine.Node, component string) bool {
 // unfetched holds the place of applications that are not known yet. It is never released: it follows an awaited tracker, or is offline.
 func (b *builder) unfetched(c model.Component, after engine.ID) {
 	node := b.release(c, after, kustomizev1.KustomizationKind)
-	node.Kind = engine.KindConfig
+	node.Kind = nodekind.Config
 	b.run(b.object(recipes, SpringConfigKind, Shorten(c.Name), c.SpringConfig.Query), node)
 }
 

@@ -11,8 +11,8 @@ import (
 
 // Aside gives what env keeps out of its revisions. Where its last rollback has stored nothing, that is worked out.
 func Aside(ctx context.Context, tx *store.Tx, env store.Environment) (aside.State, error) {
-	if env.Latest == env.Requested || env.Aside.Revision != 0 {
-		return env.Aside, nil
+	if !env.RolledBack() || aside.Stored.Get(env.Features).Revision != 0 {
+		return aside.Stored.Get(env.Features), nil
 	}
 	history, err := history(ctx, tx, env, env.Latest, env.Requested)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -62,7 +63,7 @@ func unmarked(plan engine.Plan, in store.Inputs) ([]Exposure, []sensitive.Findin
 
 // exposures leaves out what other drivers write, and what Flux pulls from the server.
 func exposures(plan engine.Plan, written []sensitive.Finding) (found []Exposure) {
-	objects := slices.DeleteFunc(slices.Clone(plan.Nodes), func(n engine.Node) bool { return n.Kind != engine.KindObject })
+	objects := slices.DeleteFunc(slices.Clone(plan.Nodes), func(n engine.Node) bool { return n.Kind != nodekind.Object })
 	told := map[string]bool{}
 	for _, n := range objects {
 		for _, f := range sensitive.Find(sensitive.Decode(n.Spec)) {

@@ -2,6 +2,7 @@
 package resolve
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -9,6 +10,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -83,4 +86,21 @@ func Plan(r store.Revision, in store.Inputs) (engine.Plan, error) {
 		return engine.Plan{}, err
 	}
 	return render.Pinned(resolved, r.Pins, in.Answers)
+}
+
+// Contents reads what env's components ran when a revision was last active. Those of env.Active are what runs now.
+// They are empty for a revision that does not exist.
+func Contents(ctx context.Context, tx *store.Tx, env store.Environment, number int) (found contents.Contents, err error) {
+	if number != 0 {
+		err = tx.Contents(ctx, env, number, &found)
+	}
+	return found, err
+}
+
+// SetAside replaces what env keeps out of its revisions.
+func SetAside(ctx context.Context, tx *store.Tx, env store.Environment, s aside.State) error {
+	if s.Revision == 0 && aside.Stored.Get(env.Features).Revision == 0 {
+		return nil
+	}
+	return tx.SetAside(ctx, env, s)
 }
