@@ -6,12 +6,14 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
 var mainBranch = v1alpha1.FloatingRef{URL: "https://git.example.com/shop", Branch: "main"}
 
 func tracker(awaited bool, after ...engine.ID) engine.Node {
 	n := source("tracker")
+	n.Kind = nodekind.Object
 	n.Tracks, n.Unpinned, n.After = mainBranch, awaited, after
 	return n
 }

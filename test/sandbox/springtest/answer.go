@@ -1,1 +1,1 @@
-../../../pkg/internal/springconfig/springtest/answer.go
+../../../pkg/internal/driver/springconfig/springtest/answer.go

@@ -1,1 +1,1 @@
-../../../pkg/internal/springconfig/springtest/certificates.go
+../../../pkg/internal/driver/springconfig/springtest/certificates.go

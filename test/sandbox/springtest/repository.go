@@ -1,1 +1,1 @@
-../../../pkg/internal/springconfig/springtest/repository.go
+../../../pkg/internal/driver/springconfig/springtest/repository.go

@@ -1,1 +1,1 @@
-../../../pkg/internal/springconfig/springtest/server.go
+../../../pkg/internal/driver/springconfig/springtest/server.go

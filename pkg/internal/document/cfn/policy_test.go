@@ -36,7 +36,7 @@ func allowed(t *testing.T) map[string][]string {
 
 func TestServerPolicyHasExactlyTheServersCalls(t *testing.T) {
 	input, calls := regexp.MustCompile(`&(\w+)\.(\w+)Input\{`), map[string]bool{}
-	for _, path := range must(filepath.Glob("../aws/*.go")) {
+	for _, path := range must(filepath.Glob("../../driver/aws/*.go")) {
 		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
