@@ -50,7 +50,8 @@ func (c *console) carryOut(ctx context.Context, r *remote, ch *change, send func
 		if slices.ContainsFunc(result.Diffs, func(d v1alpha1.Diff) bool { return len(d.Objects) > 0 }) && !c.agrees("Go ahead?") {
 			return errors.New("nothing was changed")
 		}
-		options.DryRun, options.Expect = false, result.Digest
+		options.DryRun = false
+		options.Expect = result.Digest
 		if result, err = send(options); err != nil {
 			return err
 		}

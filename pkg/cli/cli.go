@@ -17,7 +17,8 @@ import (
 // Run carries out the command that args name, and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &console{in: stdin, out: stdout, err: stderr, getenv: os.Getenv, environ: os.Environ(), terminal: terminalSize}
-	c.configDir, c.browse = userConfigDir(), browser.OpenURL
+	c.configDir = userConfigDir()
+	c.browse = browser.OpenURL
 	return c.run(ctx, args)
 }
 

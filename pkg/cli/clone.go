@@ -68,7 +68,8 @@ the verdict, and progress to standard error.`,
 		if err := model.CheckName(name); err != nil {
 			return badInput("%w; --name-from makes a name of any text", err)
 		}
-		request.From, request.TTL = args[0], v1alpha1.Duration(ttl)
+		request.From = args[0]
+		request.TTL = v1alpha1.Duration(ttl)
 		if request.Parameters, err = assignments(values, func(i int) string { return fmt.Sprintf("--set number %d", i+1) }); err != nil {
 			return err
 		}

@@ -134,7 +134,8 @@ func TestTheGuidesPipelinesOpenAndCloseAPreview(t *testing.T) {
 			for _, line := range scripts(tree, false) {
 				// With no controller, nothing that is waited for would come.
 				line = regexp.MustCompile(` --wait\b| > \S+$`).ReplaceAllString(line, "")
-				if line = regexp.MustCompile(`"\$\w+"`).ReplaceAllString(line, "feature/X"); strings.Contains(line, "$") {
+				line = regexp.MustCompile(`"\$\w+"`).ReplaceAllString(line, "feature/X")
+				if strings.Contains(line, "$") {
 					t.Errorf("%s has an expression, or a variable without quotes", line)
 				}
 				if rest, ok := strings.CutPrefix(line, "stackbridge "); ok {

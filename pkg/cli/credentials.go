@@ -67,7 +67,8 @@ func (c *console) recall(t *target) (bool, error) {
 	if err != nil {
 		return false, badInput("%w", err)
 	}
-	if t.server = cmp.Or(t.server, saved.Current); t.server == "" {
+	t.server = cmp.Or(t.server, saved.Current)
+	if t.server == "" {
 		return false, badInput("no server is given; run stackbridge login --server URL, or set STACKBRIDGE_SERVER")
 	}
 	found, ok := saved.Servers[login.Key(t.server)]

@@ -165,7 +165,8 @@ func (c *console) followDeletion(ctx context.Context, r *remote, wait bool, name
 
 func (c *console) followOrphaning(ctx context.Context, r *remote, wait bool, name string) error {
 	title := qualified(r.tenant, name)
-	if say(c.out, "Environment %s is being let go, and nothing is uninstalled", title); !wait {
+	say(c.out, "Environment %s is being let go, and nothing is uninstalled", title)
+	if !wait {
 		return nil
 	}
 	_, err := c.awaitDeletion(ctx, r, name)

@@ -92,7 +92,8 @@ func (r *reader) folder(path string) (found bool, err error) {
 		case info.IsDir() && foreignMarker(child) == "":
 			below, err = r.folder(child)
 		case info.Mode().IsRegular() && wanted:
-			below, err = true, r.file(child)
+			below = true
+			err = r.file(child)
 		}
 		if err != nil {
 			return false, err
@@ -129,7 +130,8 @@ func (r *reader) add(name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if r.room -= int64(len(data)); r.room < 0 {
+	r.room -= int64(len(data))
+	if r.room < 0 {
 		return fmt.Errorf("%s: the documents are larger than %d MiB", name, model.MaxInputBytes>>20)
 	}
 	r.files = append(r.files, model.File{Name: name, Data: data})

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/http/web"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // follow names the revisions of a request, and waits for them if asked to.
@@ -109,7 +109,8 @@ func awaitRollback(ctx context.Context, r *remote, view display, s v1alpha1.Envi
 	title := qualified(s.Tenant, s.Name) + " rollback"
 	ref := v1alpha1.RevisionRef{Tenant: s.Tenant, Environment: s.Name, UID: s.UID, Revision: rollback.Revision}
 	if end, err := r.Wait(ctx, ref, func(p client.Progress) { view.update(title, p) }); err == nil {
-		rollback.Phase, rollback.Message = end.Phase, end.Message
+		rollback.Phase = end.Phase
+		rollback.Message = end.Message
 		if end.Rollback != nil {
 			rollback.Left = end.Rollback.Left
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 )
 
 // importFlags are the options, and what must be parsed or read to give the rest.
@@ -113,7 +113,8 @@ func (f *importFlags) parse() (err error) {
 	for _, repository := range f.repositories {
 		chart, url, named := strings.Cut(repository, "=")
 		if !named || strings.Contains(chart, "://") {
-			chart, url = "", repository
+			chart = ""
+			url = repository
 		}
 		if !strings.Contains(url, "://") || f.Repositories[chart] != "" {
 			return badInput("--chart-repository takes one URL for all charts, and CHART=URL once for each exception; a URL starts with https://, http:// or oci://")

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
-	"github.com/stackbridge/stackbridge/pkg/internal/inspect/live"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/live"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 )
 
 func (c *console) importInputs(ctx context.Context, f *importFlags) ([]importer.Input, error) {
@@ -43,7 +43,8 @@ func (c *console) importFiles(f *importFlags) ([]importer.Input, error) {
 		}
 		i := slices.IndexFunc(inputs, func(input importer.Input) bool { return input.Stage == name })
 		if i < 0 {
-			i, inputs = len(inputs), append(inputs, importer.Input{Stage: name, Objects: slices.Clone(common)})
+			i = len(inputs)
+			inputs = append(inputs, importer.Input{Stage: name, Objects: slices.Clone(common)})
 		}
 		inputs[i].Objects = append(inputs[i].Objects, objects...)
 	}

@@ -114,7 +114,8 @@ func (c *console) login(ctx context.Context, o loginOptions) (err error) {
 	}
 	key := login.Key(o.server)
 	err = c.logins().Update(ctx, func(saved *login.Saved) error {
-		saved.Current, saved.Servers[key] = key, obtained
+		saved.Current = key
+		saved.Servers[key] = obtained
 		return nil
 	})
 	if err != nil {
@@ -164,7 +165,8 @@ func (o loginOptions) findIssuer(ctx context.Context) (*login.Issuer, error) {
 	if err != nil {
 		return nil, err
 	}
-	signIn.Issuer, signIn.ClientID = cmp.Or(o.given.Issuer, signIn.Issuer), cmp.Or(o.given.ClientID, signIn.ClientID)
+	signIn.Issuer = cmp.Or(o.given.Issuer, signIn.Issuer)
+	signIn.ClientID = cmp.Or(o.given.ClientID, signIn.ClientID)
 	if o.given.Scopes != nil || o.clientCredentials {
 		signIn.Scopes = o.given.Scopes
 	}

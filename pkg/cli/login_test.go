@@ -51,7 +51,9 @@ func newCompany(t *testing.T) *company {
 		c.api.ServeHTTP(w, r)
 	}))
 	t.Cleanup(listening.Close)
-	c.url, c.env[configDirVariable], c.browse = listening.URL, filepath.Join(t.TempDir(), "new"), visit
+	c.url = listening.URL
+	c.env[configDirVariable] = filepath.Join(t.TempDir(), "new")
+	c.browse = visit
 	return c
 }
 
@@ -160,7 +162,8 @@ func TestALoginIsRenewedDuringAWait(t *testing.T) {
 		if first.CompareAndSwap(nil, &bearer) {
 			return
 		}
-		if c.spy.Store(nil); bearer == *first.Load() {
+		c.spy.Store(nil)
+		if bearer == *first.Load() {
 			t.Error("the second poll has the first one's token")
 		}
 		// This ends the wait.

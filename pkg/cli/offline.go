@@ -81,7 +81,8 @@ func (c *console) offline(cmd *cobra.Command, run func(*model.Bundle, []json.Raw
 		}
 		bundle, problems := model.Parse(tenant, files...)
 		environments, unresolved := bundle.Resolve(defaultTimeout)
-		if problems = append(problems, unresolved...); len(problems) > 0 {
+		problems = append(problems, unresolved...)
+		if len(problems) > 0 {
 			return refused(problems)
 		}
 		var objects []json.RawMessage

@@ -58,7 +58,8 @@ With -o json or -o yaml, the reply goes to standard output, and progress to stan
 		case f.Env != nil:
 			return badInput("--env goes with --stack")
 		}
-		if f.Environment = args[0]; f.App == nil && f.Label == "" {
+		f.Environment = args[0]
+		if f.App == nil && f.Label == "" {
 			return c.refreshAll(ctx, r, f)
 		}
 		status, err := r.Status(ctx, r.tenant, f.Environment)

@@ -76,7 +76,8 @@ delete it. The flags make exceptions, and take TENANT/NAME, or * for all.`,
 		if err != nil {
 			return err
 		}
-		if say(c.out, "%s", describeRestore(restore)); !restore.Unconfirmed {
+		say(c.out, "%s", describeRestore(restore))
+		if !restore.Unconfirmed {
 			return nil
 		}
 		if !yes {

@@ -56,7 +56,8 @@ one has failed or was skipped. Interrupting the wait does not stop the rollout.`
 		case request.Concurrency < 1:
 			return v1alpha1.Rollout{}, badInput("--concurrency takes a number from 1")
 		}
-		request.AllowReplace, request.DryRun = ch.AllowReplace, ch.DryRun
+		request.AllowReplace = ch.AllowReplace
+		request.DryRun = ch.DryRun
 		ro, err := r.StartRollout(ctx, r.tenant, request)
 		c.sayExceptions(ro)
 		return ro, err

@@ -12,7 +12,8 @@ import (
 )
 
 func jwtFlags(flags *pflag.FlagSet, config *auth.Config) {
-	config.RolesClaims, config.Groups = []string{"roles"}, auth.Groups{}
+	config.RolesClaims = []string{"roles"}
+	config.Groups = auth.Groups{}
 	config.Scopes = []string{"openid", "profile", "email", "offline_access"}
 
 	flags.StringVar(&config.PublicKeyFile, "jwt-public-key", "", "the `path` of PEM public keys or certificates that verify JWTs, in place of discovery (also $"+publicKeyVariable+")")
@@ -61,7 +62,8 @@ func (l *wordList) String() string { return strings.Join(*l, ",") }
 func (*wordList) Type() string     { return "words" }
 
 func (l *wordList) Set(text string) error {
-	if *l = strings.Fields(strings.ReplaceAll(text, ",", " ")); len(*l) == 0 {
+	*l = strings.Fields(strings.ReplaceAll(text, ",", " "))
+	if len(*l) == 0 {
 		return errors.New("must not be empty")
 	}
 	return nil

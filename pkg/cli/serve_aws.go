@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 )
 
 // These names are the pxf operator's too.
@@ -30,7 +30,8 @@ type awsOptions struct {
 }
 
 func (o *serveOptions) addAWSFlags(flags *pflag.FlagSet) {
-	o.StackTimeout, o.aws = 15*time.Minute, awsOptions{provider: providerAWS, store: "ssm"}
+	o.StackTimeout = 15 * time.Minute
+	o.aws = awsOptions{provider: providerAWS, store: "ssm"}
 	flags.BoolVar(&o.aws.enabled, "aws", false, "use AWS, with the credentials that its SDK finds (also $"+awsVariable+")")
 	flags.StringVar(&o.OIDCProvider, "aws-oidc-provider", "", "the OIDC issuer's `URL` for Clusters whose aws names none (also $"+awsOIDCVariable+")")
 	flags.Var((*timeout)(&o.StackTimeout), "aws-stack-timeout",

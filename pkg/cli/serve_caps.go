@@ -30,7 +30,8 @@ func (l capList) Set(text string) error {
 		entry = strings.TrimSpace(entry)
 		tenant, number, named := strings.Cut(entry, "=")
 		if !named {
-			tenant, number = v1alpha1.AllTenants, entry
+			tenant = v1alpha1.AllTenants
+			number = entry
 		} else if err := model.CheckName(tenant); err != nil {
 			return err
 		}

@@ -67,7 +67,8 @@ func (p *keyPair) read() error {
 	if err != nil {
 		return fmt.Errorf("these are not a PEM certificate and its key: %w", err)
 	}
-	p.good, p.content = &pair, content
+	p.good = &pair
+	p.content = content
 	return nil
 }
 

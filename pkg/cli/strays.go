@@ -21,7 +21,8 @@ func warnOfStrays(log *slog.Logger, environ, flags []string) {
 	var own []string
 	read := slices.Clone(bystanders)
 	for _, flag := range flags {
-		own, read = append(own, variableOf(flag)), append(read, variableOf(flag), aliases[flag])
+		own = append(own, variableOf(flag))
+		read = append(read, variableOf(flag), aliases[flag])
 	}
 
 	var foreign []string

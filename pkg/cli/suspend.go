@@ -55,7 +55,8 @@ Ending a freeze brings nothing back, and a selector ends only freezes.`,
 	ch.asked = noStake
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
-			request.Environments, request.ChangeOptions = args, options
+			request.Environments = args
+			request.ChangeOptions = options
 			return r.Resume(ctx, r.tenant, request)
 		})
 	})

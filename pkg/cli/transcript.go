@@ -87,7 +87,8 @@ func (t *transcript) tell(title, name, news, line string) {
 	topic.stop()
 	topic.latest = line
 	speak := func() {
-		if topic.said = line; line != "" {
+		topic.said = line
+		if line != "" {
 			say(t.out, "%s", oneLine(line))
 		}
 	}

@@ -52,7 +52,8 @@ func binarySize(n float64) string {
 	var unit string
 	for _, larger := range []string{"Ki", "Mi", "Gi", "Ti", "Pi"} {
 		if n >= 1024 {
-			n, unit = n/1024, larger
+			n = n / 1024
+			unit = larger
 		}
 	}
 	return decimal(math.Round(n*100)/100) + unit

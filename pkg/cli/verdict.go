@@ -31,7 +31,8 @@ func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	}
 	if s.Warning != "" && s.Warning == s.Message {
 		// The warning is the cause, and names its own way out.
-		s.Warning, hint = "", ""
+		s.Warning = ""
+		hint = ""
 	}
 	switch {
 	case errors.Is(err, client.ErrOverdue):

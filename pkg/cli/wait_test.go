@@ -190,7 +190,9 @@ func TestAFailedTakeoverAdvisesOnTheRightTenant(t *testing.T) {
 func TestTheServersTextCannotSteerTheTerminal(t *testing.T) {
 	const codes = "a\x1b]0;title\a\u009b2J\r\u202eb"
 	s := status("Failed", component(codes, "Failed", codes))
-	s.Message, s.Warning, s.Namespace = codes+"!", codes, codes
+	s.Message = codes + "!"
+	s.Warning = codes
+	s.Namespace = codes
 	sh := script{
 		"GET preprod/status":    {s},
 		"GET preprod/revisions": {v1alpha1.List[v1alpha1.Revision]{Items: []v1alpha1.Revision{{Message: codes, RequestedBy: codes}}}},

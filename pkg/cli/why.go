@@ -60,7 +60,8 @@ func explain(e v1alpha1.Explanation, now bool) string {
 		head += "; what runs is " + string(e.Health)
 	}
 	if e.Phase == v1alpha1.PhaseRolledBack {
-		head, e.Message = head+"\n"+e.Message, ""
+		head = head + "\n" + e.Message
+		e.Message = ""
 	}
 	if e.Warning != "" {
 		head += "\nwarning: " + hang(e.Warning, "  ")
@@ -114,7 +115,8 @@ func describeFinding(d v1alpha1.Diagnosis) string {
 func causes(findings []v1alpha1.Diagnosis) string {
 	var text strings.Builder
 	for _, d := range findings {
-		if d.Evidence = d.Evidence[min(len(d.Evidence), 1):]; d.Reason.Known() || len(d.Evidence) > 0 {
+		d.Evidence = d.Evidence[min(len(d.Evidence), 1):]
+		if d.Reason.Known() || len(d.Evidence) > 0 {
 			text.WriteString("\n" + phrase.Clause("Cause", describeFinding(d)))
 		}
 	}

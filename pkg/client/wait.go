@@ -87,7 +87,9 @@ func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.D
 		case err != nil && (!w.client.transient(err, w.seen) || time.Since(w.deadline) >= grace):
 			return err
 		case err == nil:
-			w.seen, w.last, w.ref.UID = true, status, status.UID
+			w.seen = true
+			w.last = status
+			w.ref.UID = status.UID
 			w.deadline = time.Now().Add(status.Deadline.Sub(status.ObservedAt))
 		}
 		if w.progress != nil && (changed || away != (err != nil)) {

@@ -90,7 +90,8 @@ func BenchmarkBesideWaitingStacks(b *testing.B) {
 	endpoint := httptest.NewServer(cloud)
 	b.Cleanup(endpoint.Close)
 	var aws sandbox.AWS
-	aws.URL, aws.Region = endpoint.URL, awsRegion
+	aws.URL = endpoint.URL
+	aws.Region = awsRegion
 
 	env := rig.NewEnv(b, harness.Direct)
 	env.UseOwnServer(sandbox.ServerOptions{Env: aws.ServerVariables()})

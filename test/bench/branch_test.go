@@ -51,7 +51,8 @@ func BenchmarkCrowdedBranch(b *testing.B) {
 // populate deploys the crowd, and returns its first environment.
 func populate(b *testing.B, rig *harness.Rig) *harness.Env {
 	env := rig.NamedEnv(b, harness.Git, "one")
-	env.Components["app"], env.Spec["timeout"] = config("v1"), "15m"
+	env.Components["app"] = config("v1")
+	env.Spec["timeout"] = "15m"
 	env.Deploy()
 	var others []string
 	for i := range crowd - 1 {

@@ -28,7 +28,8 @@ func BenchmarkDiff(b *testing.B) {
 	env.Apply().Exits(harness.Done)
 	names, others := []string{env.Name}, ""
 	for i := range crowd - 1 {
-		names, others = append(names, fmt.Sprint("other-", i)), others+fmt.Sprintf(follower, i, env.Name, harness.Direct.Cluster)
+		names = append(names, fmt.Sprint("other-", i))
+		others = others + fmt.Sprintf(follower, i, env.Name, harness.Direct.Cluster)
 	}
 	env.ApplyText(others).Exits(harness.Done)
 	for _, name := range names {

@@ -21,7 +21,8 @@ func BenchmarkHandover(b *testing.B) {
 		for i := range 5 {
 			name, link := fmt.Sprint("link", i), links[i%len(links)]
 			env.Components[name] = fmt.Sprintf("{extends: %s, dependsOn: [%s]}", link.template, previous)
-			chain, previous = append(chain, link.kind+"/"+name), name
+			chain = append(chain, link.kind+"/"+name)
+			previous = name
 		}
 		env.Deploy()
 		for i, dependant := range chain[1:] {

@@ -90,7 +90,8 @@ func (f *instantFlux) run(ctx context.Context) {
 	for _, resource := range []schema.GroupVersionResource{instantReleases, instantSources, instantWorkloads} {
 		add := func(item any) {
 			obj := item.(metav1.Object)
-			if queue.Add(instantSpec{resource, obj.GetNamespace(), obj.GetName(), obj.GetGeneration()}); resource == instantReleases {
+			queue.Add(instantSpec{resource, obj.GetNamespace(), obj.GetName(), obj.GetGeneration()})
+			if resource == instantReleases {
 				f.onRelease(obj.GetNamespace())
 			}
 		}

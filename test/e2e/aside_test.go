@@ -111,7 +111,8 @@ func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 func TestAResumeRightAfterARollbackDoesNotPause(t *testing.T) {
 	env := parallelEnv(t)
 	branch := env.UseOwnBranch(sandbox.Root{Interval: time.Hour})
-	env.Parameters["tag"], env.Components["app"] = "{type: string, default: v1}", chart(`replicas: 0, tag: "${{ params.tag }}"`)
+	env.Parameters["tag"] = "{type: string, default: v1}"
+	env.Components["app"] = chart(`replicas: 0, tag: "${{ params.tag }}"`)
 	env.Deploy()
 	env.Stackbridge("set", env.Name, "tag=v2", "--wait").Exits(harness.Done)
 	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)

@@ -89,7 +89,8 @@ func TestAFixGoesOutBehindAHookThatNeverEnds(t *testing.T) {
 		env.First("pod/migrate-*")
 
 		// The hook has the time of its own revision, which is more than the fix has.
-		env.Components["app"], env.Spec["timeout"] = chart("replicas: 0, tag: v2"), "20s"
+		env.Components["app"] = chart("replicas: 0, tag: v2")
+		env.Spec["timeout"] = "20s"
 		apply := env.Apply("--wait")
 		env.Await("the wait to be named", func(s harness.Status) bool {
 			return strings.Contains(s.Component("app").Message, "the attempt before this one")

@@ -35,7 +35,8 @@ func tenantsToken(env *harness.Env) string {
 func TestATenantLearnsNoAddressOrSecretOfItsCluster(t *testing.T) {
 	env := parallelEnv(t)
 	env.UseOwnServer(sandbox.ServerOptions{})
-	env.Spec["cluster"], env.Components["app"] = "far", overlay("")
+	env.Spec["cluster"] = "far"
+	env.Components["app"] = overlay("")
 	secret, token := "kubeconfig-of-"+env.Name, tenantsToken(env)
 	env.Configure(harness.Fields{"kubeconfigSecretRef": "{name: " + secret + "}"}).Exits(harness.Done)
 	env.Apply().Exits(harness.Done)
@@ -74,7 +75,8 @@ func TestATenantLearnsNoAddressOrSecretOfItsClustersBranch(t *testing.T) {
 
 	// The server cannot push, until the verdict puts that into the history.
 	door.Shut()
-	env.Components["app"], env.Spec["timeout"] = overlay("tag: v3"), "5s"
+	env.Components["app"] = overlay("tag: v3")
+	env.Spec["timeout"] = "5s"
 	env.Apply("--wait").Exits(harness.TimedOut)
 	contains(t, "the administrator's warning", env.AwaitWarning("cannot write branch").Warning, address)
 	keptFromTheTenant(t, env, token, address, branch.Repository)

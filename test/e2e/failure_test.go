@@ -39,7 +39,8 @@ func TestObjectThatTheAPIServerRejectsDoesNotBlockItsFix(t *testing.T) {
 		env.Components["app"] = overlay("")
 		env.Deploy()
 
-		env.Components["app"], env.Spec["namespace"] = overlay("tag: v2"), fmt.Sprintf(limits, "2Gi")
+		env.Components["app"] = overlay("tag: v2")
+		env.Spec["namespace"] = fmt.Sprintf(limits, "2Gi")
 		env.Apply("--wait").Exits(harness.Failed).Says("greater than max")
 		checkEndedEarly(t, env, "Failed")
 		env.Untouched("kustomization/app")

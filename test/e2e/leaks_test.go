@@ -33,7 +33,8 @@ func TestAPasswordInValuesNeverReachesTheBranch(t *testing.T) {
 	hidesPassword(t, "the refusal", refused.Output())
 
 	env.Components["db"] = "{extends: chart, helm: {values: {replicas: 0}}, outputs: {login: ''}}"
-	env.Components["app"], env.Spec["notSecret"] = chart("replicas: 0, csrfToken: header-name"), "[csrfToken]"
+	env.Components["app"] = chart("replicas: 0, csrfToken: header-name")
+	env.Spec["notSecret"] = "[csrfToken]"
 	env.Deploy()
 
 	// A borrower follows its lender with no request that could be refused.

@@ -47,7 +47,8 @@ func TestNotificationsOutlastAnOutageAndARestart(t *testing.T) {
 	}
 
 	hook.Down.Store(true)
-	env.Components["app"], env.Spec["onFailure"] = overlay(""), "rollback"
+	env.Components["app"] = overlay("")
+	env.Spec["onFailure"] = "rollback"
 	env.Deploy()
 	env.AwaitHealth("Healthy")
 	refused := verified(t, hook.Refused())

@@ -68,7 +68,8 @@ func TestReleaseThatFluxNeverPickedUpSaysSo(t *testing.T) {
 	harness.Check(t, rig.StopController(t.Context(), sandbox.HelmController))
 	end := outage(t, func(ctx context.Context) error { return rig.StartController(ctx, sandbox.HelmController) })
 	// The old Ready condition stays on the HelmRelease throughout.
-	env.Components["app"], env.Spec["timeout"] = chart("tag: v2"), "5s"
+	env.Components["app"] = chart("tag: v2")
+	env.Spec["timeout"] = "5s"
 	env.Spec["onFailure"] = "rollback"
 	env.Apply("--wait").Exits(harness.TimedOut).Says("helm-controller has not picked this up", "(ControllerDown)", "is scaled to zero")
 	equal(t, "reason", env.Why()["app"].Reason, "ControllerDown")

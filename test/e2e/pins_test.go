@@ -39,7 +39,8 @@ func TestRollbackRestoresThePinsThatRefreshMoved(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		upstream := env.UseUpstream("1h")
 		commit, digest := upstream.Publish("1.0.0")
-		env.Components, env.Spec["updates"] = floating(), "manual"
+		env.Components = floating()
+		env.Spec["updates"] = "manual"
 		env.Deploy()
 		first := slices.Sorted(slices.Values([]string{commit, digest, "1.0.0", "1.0.0"}))
 		equal(t, "the pins", pinned(env.History()[0].Pins), first)
@@ -62,7 +63,8 @@ func TestAMovedBranchMakesARevision(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		upstream := env.UseUpstream("2s")
 		upstream.Commit("one")
-		env.Components["app"], env.Spec["onFailure"] = overlay(""), "rollback"
+		env.Components["app"] = overlay("")
+		env.Spec["onFailure"] = "rollback"
 		env.Deploy()
 
 		// This makes the image a map, so the folder no longer builds.
@@ -85,7 +87,8 @@ func TestAPinOutlastsItsBranch(t *testing.T) {
 	env := parallelEnv(t)
 	upstream := env.UseUpstream("2s")
 	pin := upstream.Commit("one")
-	env.Components["app"], env.Spec["updates"] = floating()["branch"], "manual"
+	env.Components["app"] = floating()["branch"]
+	env.Spec["updates"] = "manual"
 	env.Deploy()
 
 	head := upstream.Commit("two")

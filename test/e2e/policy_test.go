@@ -20,7 +20,8 @@ func TestClusterSaysWhoMayDoWhat(t *testing.T) {
 		env.Apply().Exits(harness.BadInput).Says("privilegedTenants")
 		delete(env.Spec, "namespace")
 		elsewhere := sharedBy(env)
-		env.Spec["access"], env.Components["app"] = "cluster", "{extends: overlay, targetNamespace: "+elsewhere+"}"
+		env.Spec["access"] = "cluster"
+		env.Components["app"] = "{extends: overlay, targetNamespace: " + elsewhere + "}"
 		env.Apply().Exits(harness.BadInput).Says("privilegedTenants")
 		equal(t, "stored", listed(env, "environments"), false)
 

@@ -34,7 +34,8 @@ func TestPromoteShipsWhatWasTestedAfterTheRefsHaveMoved(t *testing.T) {
 
 		publish("1.1.0")
 		prod := tested.Sibling()
-		prod.Sources, prod.Spec["stack"] = maps.Clone(tested.Sources), tested.Name
+		prod.Sources = maps.Clone(tested.Sources)
+		prod.Spec["stack"] = tested.Name
 		prod.Deploy()
 		runs(prod, "1.1.0")
 
@@ -67,7 +68,8 @@ func TestPromoteSucceedsOnlyWithTheTestedImages(t *testing.T) {
 	}
 	tested.Spec["parameters"] = `{tag: "2.0", build: 2, memory: 32Mi}`
 	prod := tested.Sibling()
-	prod.Parameters, prod.Spec["stack"] = tested.Parameters, tested.Name
+	prod.Parameters = tested.Parameters
+	prod.Spec["stack"] = tested.Name
 	prod.Spec["parameters"] = `{tag: "1.0", build: 1, memory: 16Mi}`
 	tested.Apply().Exits(harness.Done)
 	prod.Deploy()

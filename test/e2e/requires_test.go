@@ -11,7 +11,8 @@ func TestRequiredEnvironmentComesFirstAndGoesLast(t *testing.T) {
 	base := parallelEnv(t)
 	user := base.Sibling()
 	base.Components["app"] = chart("state: unready")
-	user.Components["app"], user.Spec["requires"] = overlay(""), "["+base.Name+"]"
+	user.Components["app"] = overlay("")
+	user.Spec["requires"] = "[" + base.Name + "]"
 	base.Apply().Exits(harness.Done)
 
 	apply := user.Apply("--wait")

@@ -38,7 +38,8 @@ func TestKustomizationWaitsForTheEnvironment(t *testing.T) {
 func TestResourcesArriveInAnyOrder(t *testing.T) {
 	env := parallelEnv(t)
 	res := env.UseResources()
-	env.Components["app"], env.Spec["cluster"] = chart("memory: null"), env.Name
+	env.Components["app"] = chart("memory: null")
+	env.Spec["cluster"] = env.Name
 	stack, environment := res.Documents()
 	cluster := "cluster/" + env.Name
 

@@ -21,7 +21,8 @@ func TestThePxfOperatorsVariablesRunAServer(t *testing.T) {
 		"PLUGINS_MULTITENANCY_TENANTS_0=PLX", "SPRING_PROFILES_ACTIVE=unspoken",
 	}})
 
-	env.Components["app"], env.Spec["cluster"] = overlay(""), "local"
+	env.Components["app"] = overlay("")
+	env.Spec["cluster"] = "local"
 	env.Apply("-n", "plx", "--wait").Exits(harness.Done)
 	env.Apply("-n", "other").Exits(harness.BadInput).Says("other")
 

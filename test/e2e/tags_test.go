@@ -124,7 +124,8 @@ func TestARollbackOutlastsAForcedPush(t *testing.T) {
 	env := parallelEnv(t)
 	up := useEditions(t, env, "1h")
 	first := up.commit("main", "", "first")
-	env.Components["app"], env.Spec["updates"] = overlay(""), "manual"
+	env.Components["app"] = overlay("")
+	env.Spec["updates"] = "manual"
 	env.Deploy()
 	for _, edition := range []string{"good", "bad"} {
 		up.forcePush("", edition)

@@ -29,7 +29,8 @@ func checkTimedOut(t *testing.T, env *harness.Env) {
 	}
 	env.Untouched("kustomization/web")
 
-	env.Components["api"], env.Spec["timeout"] = chart("tag: v2"), harness.Unhurried
+	env.Components["api"] = chart("tag: v2")
+	env.Spec["timeout"] = harness.Unhurried
 	env.Deploy()
 	env.First("kustomization/web", harness.Generation(2), harness.Ready)
 }

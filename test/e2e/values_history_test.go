@@ -91,7 +91,8 @@ func TestAnyHistoryOfValuesEndsAsAFreshInstall(t *testing.T) {
 				name, values := fmt.Sprint("app", i), randomMap(random, 3)
 				text, err := json.Marshal(values)
 				harness.Check(t, err)
-				env.Components[name], written[name] = echo(string(text)), append(written[name], values)
+				env.Components[name] = echo(string(text))
+				written[name] = append(written[name], values)
 			}
 			env.Deploy()
 			for name, history := range written {

@@ -131,7 +131,8 @@ func (w *walk) describe(l layout) {
 		if len(w.env.Components) != 1 {
 			before = nil
 		}
-		w.env.Components[name], before = w.holders.of(l.types[name], objects, before...), []string{name}
+		w.env.Components[name] = w.holders.of(l.types[name], objects, before...)
+		before = []string{name}
 	}
 }
 
@@ -140,7 +141,8 @@ func (w *walk) try(what string, l layout, wait bool) {
 	w.t.Logf("%s: %v", what, l)
 	w.describe(l)
 	if w.accepted(w.env.Apply(fmt.Sprint("--wait=", wait))) {
-		if w.now = l; wait {
+		w.now = l
+		if wait {
 			w.ready[w.env.Status().ActiveRevision] = l
 		}
 	}

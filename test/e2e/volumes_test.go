@@ -110,7 +110,8 @@ func TestAnObjectThatMovesIsNeverDeleted(t *testing.T) {
 			gives[from] = append(gives[from], configMap(from+"-dropped"))
 			for _, to := range slices.DeleteFunc(slices.Clone(holderTypes), func(to string) bool { return to == from }) {
 				name := from + "-to-" + to
-				gives[from], takes[to] = append(gives[from], volumeClaim(name), configMap(name)), append(takes[to], volumeClaim(name), configMap(name))
+				gives[from] = append(gives[from], volumeClaim(name), configMap(name))
+				takes[to] = append(takes[to], volumeClaim(name), configMap(name))
 				moved = append(moved, "claim/"+name, "configmap/"+name)
 			}
 		}
@@ -254,7 +255,8 @@ func TestPromotionsRolloutsAndMovedRefsLoseNoClaim(t *testing.T) {
 	equal(t, "unused claims", unusedClaims(env.Status()), []string{"first"})
 
 	dev := env.Sibling()
-	dev.Sources, dev.Spec["stack"] = env.Sources, env.Name
+	dev.Sources = env.Sources
+	dev.Spec["stack"] = env.Name
 	delete(dev.Components, "db")
 	dev.Deploy()
 	env.Stackbridge("promote", dev.Name, env.Name).Exits(harness.BadInput).Says("/data deleted", "--allow-replace")
@@ -369,7 +371,8 @@ func TestNeitherOfTwoEnvironmentsDeletesWhatBothHave(t *testing.T) {
 	h := newHolders(t, owner)
 	role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + owner.Name + "}}"
 	shared := []string{role, configMap("shared"), volumeClaim("data")}
-	owner.Components["app"], owner.Spec["access"] = h.of("manifests", shared), "cluster"
+	owner.Components["app"] = h.of("manifests", shared)
+	owner.Spec["access"] = "cluster"
 	owner.Deploy()
 	roleUID := func() string {
 		return owner.Kubectl("get", "clusterrole", owner.Name, "-o", "jsonpath={.metadata.uid}")
@@ -415,7 +418,8 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	harness.Check(t, env.Server.Apply(t.Context(), env.Server.ClusterDocument("weak", harness.Fields{"kubeconfigSecretRef": "{name: " + account + "}"})))
 
 	h := newHolders(t, env)
-	env.Spec["cluster"], env.Components["db"] = "weak", h.of("manifests", []string{volumeClaim("data")})
+	env.Spec["cluster"] = "weak"
+	env.Components["db"] = h.of("manifests", []string{volumeClaim("data")})
 	env.Deploy()
 	env.Components["db"] = h.of("manifests", nil)
 	env.Apply("--wait").Exits(harness.BadInput).Says("volume claim data cannot be protected", "stackbridge check")

@@ -107,7 +107,8 @@ func TestWhyNamesWhatStopsAPod(t *testing.T) {
 func TestWhyNamesWhatStopsARelease(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.UseFaults()
-		env.Spec["onFailure"], env.Components = "rollback", harness.Fields{"app": unawaited(""), "own": unawaited("")}
+		env.Spec["onFailure"] = "rollback"
+		env.Components = harness.Fields{"app": unawaited(""), "own": unawaited("")}
 		env.Deploy()
 
 		faults := map[string]fault{
@@ -129,7 +130,8 @@ func TestWhyNamesWhatStopsARelease(t *testing.T) {
 
 func TestWhyNamesWhatStopsASource(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
-		env.Spec["onFailure"], env.Components = "rollback", harness.Fields{"app": overlay(""), "ref": overlay("")}
+		env.Spec["onFailure"] = "rollback"
+		env.Components = harness.Fields{"app": overlay(""), "ref": overlay("")}
 		env.Deploy()
 
 		door, err := rig.BasicDoor()

@@ -70,7 +70,8 @@ func (p *play) deploy(version int, names ...string) {
 
 func (p *play) delete(r ref, gone bool) {
 	s := p.live(r)
-	s.Deleting, s.Gone = true, gone
+	s.Deleting = true
+	s.Gone = gone
 	p.see(s)
 }
 

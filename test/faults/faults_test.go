@@ -66,7 +66,8 @@ func shareController(t *testing.T, rig *harness.Rig, component func(state, tag s
 	other := stuck.Sibling()
 	other.Spec["targetNamespace"] = other.Name
 	release := func(tag, timeout string) *harness.Command {
-		other.Components["app"], other.Spec["timeout"] = component("ready", tag), timeout
+		other.Components["app"] = component("ready", tag)
+		other.Spec["timeout"] = timeout
 		return other.Apply("--wait", "-n", "other")
 	}
 

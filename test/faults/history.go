@@ -82,7 +82,8 @@ func (w world) advance(s state) {
 	if old := w[s.ref]; old.UID == s.UID && old.Generation == s.Generation {
 		s.Ready = s.Ready || old.Ready
 	}
-	if w[s.ref] = s; s.Gone {
+	w[s.ref] = s
+	if s.Gone {
 		delete(w, s.ref)
 	}
 }

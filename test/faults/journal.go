@@ -74,7 +74,8 @@ func (j *journal) add(change sandbox.Change) error {
 	}
 	s := j.last[key]
 	if len(change.Value) == 0 {
-		s.Deleting, s.Gone = true, true
+		s.Deleting = true
+		s.Gone = true
 	} else {
 		object, err := change.Object()
 		if err != nil {
@@ -82,8 +83,11 @@ func (j *journal) add(change sandbox.Change) error {
 		}
 		s = stateOf(r.Role, harness.Event{Unstructured: object})
 	}
-	s.ref, s.Position, s.Time = r, change.Position, time.Now()
-	j.last[key], j.states[environment] = s, append(j.states[environment], s)
+	s.ref = r
+	s.Position = change.Position
+	s.Time = time.Now()
+	j.last[key] = s
+	j.states[environment] = append(j.states[environment], s)
 	return nil
 }
 
@@ -113,7 +117,8 @@ func stateOf(r role, e harness.Event) state {
 	switch r {
 	case release:
 		s.Version = versionIn(e.Field("spec.values.tag") + e.Field("spec.postBuild.substitute.tag"))
-		s.Source, s.Ready = e.Field("spec.chartRef.name")+e.Field("spec.sourceRef.name"), harness.Ready(e)
+		s.Source = e.Field("spec.chartRef.name") + e.Field("spec.sourceRef.name")
+		s.Ready = harness.Ready(e)
 	case workload:
 		containers, _, _ := unstructured.NestedSlice(e.Object, "spec", "template", "spec", "containers")
 		s.Version = versionIn(fmt.Sprint(containers))

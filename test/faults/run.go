@@ -152,7 +152,8 @@ func (r *run) disturb(ctx context.Context) error {
 	go func() {
 		defer done()
 		for n := 1; n <= r.Kills && failure == nil; n++ {
-			if failure = r.kill(ctx, drawKill(kills), r.users); n%25 == 0 {
+			failure = r.kill(ctx, drawKill(kills), r.users)
+			if n%25 == 0 {
 				r.say("%d kills", n)
 			}
 		}

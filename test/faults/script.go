@@ -40,7 +40,8 @@ func (s *script) next() step {
 	default:
 		s.upgrade(wanted)
 	}
-	s.previous, s.current = s.current, wanted
+	s.previous = s.current
+	s.current = wanted
 	if wanted == nil || s.number == 1 {
 		return step{wanted: wanted}
 	}

@@ -104,7 +104,8 @@ func (s *site) prefix(cluster string) string { return s.name + "-" + cluster + "
 func (s *site) files(ctx context.Context, environment string) (map[string]int, error) {
 	grep := exec.CommandContext(ctx, "git", "--git-dir", s.GitDir(s.root.Repository), "grep", "--null", "", "refs/heads/"+s.root.Branch, "--",
 		path.Join(s.folder, "environments/default", environment), path.Join(s.folder, "sync/default--"+environment+".yaml"))
-	grep.Dir, grep.Env = s.Dir, []string{"HOME=" + s.Dir, "GIT_CONFIG_NOSYSTEM=1"}
+	grep.Dir = s.Dir
+	grep.Env = []string{"HOME=" + s.Dir, "GIT_CONFIG_NOSYSTEM=1"}
 	lines, err := grep.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return nil, nil // There is no such file.
@@ -124,7 +125,8 @@ func (r *replica) leases() (clusters []string) {
 	log, _ := os.ReadFile(r.Log) // Without a log it runs none.
 	runs := strings.Split(string(log), "sandbox: process ended")
 	for _, news := range leaseNews.FindAllStringSubmatch(runs[len(runs)-1], -1) {
-		if clusters = slices.DeleteFunc(clusters, func(c string) bool { return c == news[2] }); news[1] == "acquired" {
+		clusters = slices.DeleteFunc(clusters, func(c string) bool { return c == news[2] })
+		if news[1] == "acquired" {
 			clusters = append(clusters, news[2])
 		}
 	}

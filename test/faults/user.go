@@ -84,7 +84,8 @@ func (u *user) send(ctx context.Context, once bool) error {
 	w, name := u.last(), u.history.Name
 	input, args := "", []string{"delete", "environment", name, "--ignore-not-found"}
 	if w.Wanted != nil {
-		input, args = environmentDocument(name, u.site.name, u.cluster, len(u.history.Writes), w.Wanted), []string{"apply", "-f", "-"}
+		input = environmentDocument(name, u.site.name, u.cluster, len(u.history.Writes), w.Wanted)
+		args = []string{"apply", "-f", "-"}
 	}
 	for !w.Acknowledged {
 		code, stdout, stderr := u.run(ctx, input, args...)
@@ -134,7 +135,8 @@ func (u *user) awaitGone(ctx context.Context) (gone bool, err error) {
 		if err != nil {
 			return false, fmt.Errorf("it has not gone: %w; the last status was %+v", err, last)
 		}
-		if last = status; status.Phase != "Deleting" {
+		last = status
+		if status.Phase != "Deleting" {
 			return !found, nil
 		}
 		pause(ctx, retryPause)
@@ -172,7 +174,8 @@ func (u *user) readBack(ctx context.Context) error {
 		Metadata struct{ Labels map[string]string }
 	}
 	found, err := u.get(ctx, "", &document)
-	if u.last().Stored = 0; found {
+	u.last().Stored = 0
+	if found {
 		u.last().Stored, err = strconv.Atoi(document.Metadata.Labels["write"])
 	}
 	return err
@@ -180,7 +183,8 @@ func (u *user) readBack(ctx context.Context) error {
 
 // replica takes the two in turn, and passes over one that is known to be away, as a Service does.
 func (u *user) replica() *replica {
-	if u.turn++; !u.site.replicas[u.turn%2].Serving() {
+	u.turn++
+	if !u.site.replicas[u.turn%2].Serving() {
 		u.turn++
 	}
 	return u.site.replicas[u.turn%2]
@@ -190,8 +194,11 @@ func (u *user) run(ctx context.Context, input string, args ...string) (code int,
 	var out, complaints strings.Builder
 	server := u.replica()
 	cmd := exec.CommandContext(ctx, server.Program(), args...)
-	cmd.Env, cmd.Dir = server.Environ(), u.site.Dir
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &out, &complaints
+	cmd.Env = server.Environ()
+	cmd.Dir = u.site.Dir
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &out
+	cmd.Stderr = &complaints
 	if err := cmd.Run(); err != nil {
 		complaints.WriteString(err.Error())
 	}

@@ -18,7 +18,9 @@ func (e *Env) UsePlane(plane *sandbox.ControlPlane) {
 	e.tb.Helper()
 	client, err := dynamic.NewForConfig(plane.Config)
 	Check(e.tb, err)
-	e.plane, e.client, e.journal = plane, client, record(e.tb, client, e.Name, kinds)
+	e.plane = plane
+	e.client = client
+	e.journal = record(e.tb, client, e.Name, kinds)
 }
 
 // PodState is the annotation that tells the simulated node what a Pod does.

@@ -38,7 +38,9 @@ func (e *Env) Feed(input, program string, args ...string) *Command {
 	ctx, cancel := context.WithTimeout(e.tb.Context(), patience)
 	c := &Command{tb: e.tb, line: program + " " + strings.Join(args, " "), cmd: e.Server.command(ctx, program, args...)}
 	c.cmd.Env = append(append(c.cmd.Env, "KUBECONFIG="+e.plane.Kubeconfig), e.Variables...)
-	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = strings.NewReader(input), &c.stdout, &c.stderr
+	c.cmd.Stdin = strings.NewReader(input)
+	c.cmd.Stdout = &c.stdout
+	c.cmd.Stderr = &c.stderr
 	c.wait = sync.OnceFunc(func() {
 		defer cancel()
 		_ = c.cmd.Wait() // the exit code tells the rest

@@ -75,7 +75,8 @@ func (c *Crashes) around(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		c.seen[key], c.writes = true, append(c.writes, write)
+		c.seen[key] = true
+		c.writes = append(c.writes, write)
 		next.ServeHTTP(httptest.NewRecorder(), r)
 		if ctx := c.env.tb.Context(); ctx.Err() == nil {
 			c.restart(ctx)

@@ -75,7 +75,9 @@ func (s *Server) addGit(ctx context.Context, plane *sandbox.ControlPlane, root s
 	}
 	// Named after the schema, so that servers on one database share a root, and others do not.
 	name := "state-" + strings.ReplaceAll(s.Schema, "_", "-")
-	root.Repository, root.Namespace, root.Branch = name, name, "cluster-"+Git.Cluster
+	root.Repository = name
+	root.Namespace = name
+	root.Branch = "cluster-" + Git.Cluster
 	// This leaves it to stackbridge to ask for each fetch.
 	root.Interval = time.Hour
 
@@ -99,7 +101,8 @@ func (s *Server) addGit(ctx context.Context, plane *sandbox.ControlPlane, root s
 	if err := s.Apply(ctx, s.ClusterDocument(Git.Cluster, spec)); err != nil {
 		return err
 	}
-	s.gitRoot, s.gitSpec = &root, spec
+	s.gitRoot = &root
+	s.gitSpec = spec
 	return nil
 }
 

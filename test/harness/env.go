@@ -127,7 +127,8 @@ func (e *Env) UseOwnServer(options sandbox.ServerOptions) {
 	server, err := e.rig.StartServer(e.tb.Context(), options)
 	Check(e.tb, err)
 	e.tb.Cleanup(server.Stop)
-	e.Server, e.ownsServer = server, true
+	e.Server = server
+	e.ownsServer = true
 	e.addCluster()
 }
 
@@ -135,7 +136,9 @@ func (e *Env) UseOwnServer(options sandbox.ServerOptions) {
 func (e *Env) Sibling() *Env {
 	e.tb.Helper()
 	sibling := e.rig.NewEnv(e.tb, Direct)
-	sibling.Server, sibling.Components, sibling.Spec["cluster"] = e.Server, maps.Clone(e.Components), e.Spec["cluster"]
+	sibling.Server = e.Server
+	sibling.Components = maps.Clone(e.Components)
+	sibling.Spec["cluster"] = e.Spec["cluster"]
 	if sibling.plane != e.plane {
 		sibling.UsePlane(e.plane)
 	}

@@ -64,7 +64,8 @@ func record(tb testing.TB, client dynamic.Interface, namespace string, kinds map
 		within, selector := namespace, ""
 		switch kind {
 		case "namespace":
-			within, selector = "", "metadata.name="+namespace
+			within = ""
+			selector = "metadata.name=" + namespace
 		case "cluster":
 			within = ""
 		}

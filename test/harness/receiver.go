@@ -32,7 +32,8 @@ func NewReceiver(tb testing.TB) *Receiver {
 		body, _ := io.ReadAll(request.Body) // A body that is cut short fails the test that reads it.
 		status, posts := http.StatusAccepted, r.taken
 		if r.Down.Load() {
-			status, posts = http.StatusServiceUnavailable, r.refused
+			status = http.StatusServiceUnavailable
+			posts = r.refused
 		}
 		w.WriteHeader(status)
 		posts <- Post{request.Header, body}

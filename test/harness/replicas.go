@@ -28,7 +28,8 @@ func (e *Env) UseReplicas() (active, standby *Server) {
 		Check(e.tb, errs[i])
 		e.tb.Cleanup(server.Kill)
 	}
-	active, standby = servers[0], servers[1]
+	active = servers[0]
+	standby = servers[1]
 	Eventually(e.tb, "a replica to take the lease", func() bool {
 		active, standby = standby, active
 		return active.Runs(e.tb, Direct.Cluster)

@@ -49,7 +49,8 @@ func (s *Server) command(ctx context.Context, program string, args ...string) *e
 		path = s.Program()
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env, cmd.Dir = s.Environ(), s.rig.Dir
+	cmd.Env = s.Environ()
+	cmd.Dir = s.rig.Dir
 	return cmd
 }
 

@@ -88,7 +88,8 @@ func (e *Env) Await(what string, wanted func(Status) bool) Status {
 			e.note("saw %s", what)
 			return status
 		case err == nil:
-			last, route = status, "status?wait=30&after="+url.QueryEscape(status.Cursor)
+			last = status
+			route = "status?wait=30&after=" + url.QueryEscape(status.Cursor)
 		default:
 			select {
 			case <-ctx.Done():

@@ -52,7 +52,8 @@ func run(t *testing.T, memory int, input io.Reader, args ...string) outcome {
 	script := fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, memory/kib)
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", script, binary}, args...)...)
 	// Each thread's stack counts too, so the number of cores must not.
-	cmd.Env, cmd.Stdin = []string{"GOMAXPROCS=2"}, input
+	cmd.Env = []string{"GOMAXPROCS=2"}
+	cmd.Stdin = input
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		t.Fatal(err)

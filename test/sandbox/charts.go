@@ -117,7 +117,8 @@ func (c *chartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return os.WriteFile(file, archive, 0o600)
 	})
-	if work.run("helm", "repo", "index", filepath.Dir(file)); work.err != nil {
+	work.run("helm", "repo", "index", filepath.Dir(file))
+	if work.err != nil {
 		http.Error(w, work.err.Error(), http.StatusInternalServerError)
 	}
 }

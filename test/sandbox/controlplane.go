@@ -118,7 +118,8 @@ func (c *ControlPlane) Resume(ctx context.Context) (err error) {
 // Kubectl runs kubectl as an administrator, with the given standard input, and returns its output.
 func (c *ControlPlane) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, c.sandbox.programs["kubectl"], args...)
-	cmd.Env, cmd.Stdin = c.environ(), strings.NewReader(stdin)
+	cmd.Env = c.environ()
+	cmd.Stdin = strings.NewReader(stdin)
 	return proc.Output(cmd)
 }
 

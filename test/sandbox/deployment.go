@@ -113,6 +113,7 @@ func (c *ControlPlane) writeAccountKubeconfig(ctx context.Context, path, namespa
 		return err
 	}
 	current := config.Contexts[config.CurrentContext]
-	current.Namespace, config.AuthInfos[current.AuthInfo].Token = namespace, token.Status.Token
+	current.Namespace = namespace
+	config.AuthInfos[current.AuthInfo].Token = token.Status.Token
 	return clientcmd.WriteToFile(*config, path)
 }

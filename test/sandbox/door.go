@@ -96,7 +96,8 @@ func (s *Sandbox) httpsDoor(secret map[string]string, admits func(*http.Request)
 		}
 		s.git.ServeHTTP(w, r)
 	})
-	d.URL, d.Secret = "https://"+d.address, secret
+	d.URL = "https://" + d.address
+	d.Secret = secret
 	d.serve = func(listener net.Listener) func() {
 		server := &http.Server{Handler: logged(guarded)(logger), ErrorLog: logger}
 		go func() {

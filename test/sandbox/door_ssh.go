@@ -81,7 +81,8 @@ func (g *gitServer) serveSession(ctx context.Context, channel ssh.Channel, reque
 	for request := range requests {
 		var asked struct{ Command string }
 		ok := request.Type == "exec" && ssh.Unmarshal(request.Payload, &asked) == nil
-		if _ = request.Reply(ok, nil); !ok {
+		_ = request.Reply(ok, nil)
+		if !ok {
 			continue
 		}
 		go ssh.DiscardRequests(requests)
@@ -111,7 +112,9 @@ func (g *gitServer) runService(ctx context.Context, command string, channel ssh.
 		}
 	}
 	cmd := exec.CommandContext(ctx, g.git, "-c", "receive.autogc=false", service, filepath.Join(g.root, repository))
-	cmd.Env, cmd.Stdout, cmd.Stderr = isolated(g.root), channel, channel.Stderr()
+	cmd.Env = isolated(g.root)
+	cmd.Stdout = channel
+	cmd.Stderr = channel.Stderr()
 	// With the channel as Stdin, Run would wait for a client that waits for the exit status.
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

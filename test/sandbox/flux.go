@@ -132,7 +132,8 @@ func (c *ControlPlane) StartHelmShard(ctx context.Context, key string) error {
 	name, health, metrics := HelmController+"-"+key, addresses[0], addresses[1]
 	shard := c.process(HelmController, c.flux[HelmController].Args[1:]...)
 	shard.Args = append(shard.Args, "--health-addr="+health, "--metrics-addr="+metrics, "--watch-label-selector="+ShardLabel+"="+key)
-	shard.Log, shard.Ready = c.sandbox.LogPath(name+c.suffix), proc.Answers(http.DefaultClient, "http://"+health+"/readyz")
+	shard.Log = c.sandbox.LogPath(name + c.suffix)
+	shard.Ready = proc.Answers(http.DefaultClient, "http://"+health+"/readyz")
 	c.flux[name] = shard
 	if err := c.AddFlags(ctx, HelmController, "--watch-label-selector=!"+ShardLabel); err != nil {
 		return err

@@ -88,7 +88,9 @@ func (g *gitServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r = r.Clone(r.Context())
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
 	r.URL.Path = repository + "/" + match[2]
 	backend := cgi.Handler{
 		Path: g.git, Dir: g.root, Stderr: io.Discard,

@@ -89,7 +89,8 @@ func (c *ControlPlane) writeCredentials(host, url string) error {
 	}
 
 	c.Config = &rest.Config{Host: url, BearerToken: adminToken, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, QPS: -1}
-	c.Kubeconfig, c.ServerKubeconfig = filepath.Join(c.dir, "admin.kubeconfig"), filepath.Join(c.dir, serverUser+".kubeconfig")
+	c.Kubeconfig = filepath.Join(c.dir, "admin.kubeconfig")
+	c.ServerKubeconfig = filepath.Join(c.dir, serverUser+".kubeconfig")
 	write := func(path, token string) error {
 		const name = "sandbox"
 		return clientcmd.WriteToFile(clientcmdapi.Config{

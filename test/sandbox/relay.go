@@ -53,7 +53,8 @@ func NewRelay(target string) (*Relay, error) {
 func (r *Relay) Set(trouble Trouble) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.trouble, r.replies = trouble, 0
+	r.trouble = trouble
+	r.replies = 0
 	r.changed.Broadcast()
 }
 

@@ -179,7 +179,8 @@ func (s *Sandbox) onStop(stop func()) {
 func (s *Sandbox) nextSuffix(kind string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.counts[kind]++; s.counts[kind] == 1 {
+	s.counts[kind]++
+	if s.counts[kind] == 1 {
 		return ""
 	}
 	return "-" + strconv.Itoa(s.counts[kind])

@@ -136,7 +136,8 @@ func (s *Server) Kill() { s.serving.Store(false); s.process.Stop(syscall.SIGKILL
 // Apply runs "stackbridge apply" on the documents.
 func (s *Server) Apply(ctx context.Context, documents string) error {
 	cmd := exec.CommandContext(ctx, s.process.Args[0], "apply", "-f", "-")
-	cmd.Env, cmd.Stdin = s.Environ(), strings.NewReader(documents)
+	cmd.Env = s.Environ()
+	cmd.Stdin = strings.NewReader(documents)
 	_, err := proc.Output(cmd)
 	return err
 }

@@ -43,7 +43,8 @@ func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	proxy := httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(servers[i].URL, "http://")
+		r.Out.URL.Scheme = "http"
+		r.Out.URL.Host = strings.TrimPrefix(servers[i].URL, "http://")
 	}}
 	proxy.ServeHTTP(w, r)
 }

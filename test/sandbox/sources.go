@@ -99,7 +99,8 @@ func (s *scratch) run(program string, args ...string) (output string) {
 			}
 		}
 		cmd := exec.CommandContext(s.ctx, program, args...)
-		cmd.Env, cmd.Dir = isolated(s.dir), s.dir
+		cmd.Env = isolated(s.dir)
+		cmd.Dir = s.dir
 		output, err = proc.Output(cmd)
 		return err
 	})

@@ -58,7 +58,8 @@ func (in *installation) dropClaims() {
 	var applies []*harness.Command
 	for _, s := range in.sites {
 		s.shop.Spec["components"] = "{db: {helm: {values: {volume: false}}}, files: {manifests: {objects: {uploads: null}}}}"
-		before, applies = append(before, claimUIDs(s.shop)), append(applies, s.shop.Apply("--wait"))
+		before = append(before, claimUIDs(s.shop))
+		applies = append(applies, s.shop.Apply("--wait"))
 	}
 	succeed(applies)
 	for i, s := range in.sites {

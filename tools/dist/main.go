@@ -47,7 +47,8 @@ func (r release) build(out string) (err error) {
 	if err != nil {
 		return err
 	}
-	r.version, r.image = strings.TrimPrefix(cmp.Or(r.version, usualVersion), "v"), cmp.Or(r.image, usualImage)
+	r.version = strings.TrimPrefix(cmp.Or(r.version, usualVersion), "v")
+	r.image = cmp.Or(r.image, usualImage)
 	// The version is also an image's tag and a label's value, and neither may hold a plus.
 	if parsed, err := semver.StrictNewVersion(r.version); err != nil || parsed.Metadata() != "" {
 		return fmt.Errorf("VERSION is %q; write it like 1.2.3 or 1.2.3-rc.1", r.version)

@@ -33,7 +33,8 @@ type Groups map[string][]v1alpha1.Grant
 // Add reads entries of the form GROUP=TENANT:ROLE,TENANT:ROLE, separated by semicolons or line breaks.
 func (g Groups) Add(text string) error {
 	for entry := range strings.SplitSeq(strings.ReplaceAll(text, "\n", ";"), ";") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		// A group from a directory has equals signs and commas of its own.

@@ -41,7 +41,10 @@ func TestAnAbsentIssuerIsAskedAgainAfterAPause(t *testing.T) {
 	d.after(fetchPause, token, ErrIssuerAway)
 	d.after(0, "word", ErrInvalid)
 
-	issuer.With(func(s *authtest.State) { s.Away, s.Requests = false, 0 })
+	issuer.With(func(s *authtest.State) {
+		s.Away = false
+		s.Requests = 0
+	})
 	d.after(0, token, ErrIssuerAway)
 	issuer.With(func(s *authtest.State) {
 		if s.Requests != 0 {

@@ -41,10 +41,13 @@ type object struct {
 func (o *object) contents() engine.ContentStatus {
 	status := engine.ContentStatus{Degraded: o.unwell}
 	if o.starting {
-		status.Unavailable, status.NotRunning = "Pods start", &engine.Refusal{Status: engine.Working, Message: "Pods start"}
+		status.Unavailable = "Pods start"
+		status.NotRunning = &engine.Refusal{Status: engine.Working, Message: "Pods start"}
 	}
 	if o.lost {
-		status.Degraded, status.Repairable, status.NotRunning = "missing", "missing", &engine.Refusal{Status: engine.Failing, Message: "missing"}
+		status.Degraded = "missing"
+		status.Repairable = "missing"
+		status.NotRunning = &engine.Refusal{Status: engine.Failing, Message: "missing"}
 	}
 	return status
 }
@@ -74,7 +77,8 @@ func (c *cluster) write(step engine.Entry) engine.Receipt {
 	case o == nil:
 		delete(c.succeeded, step.ID)
 	case step.Pending == engine.Remove:
-		o.presence, o.uninstalls = engine.Terminating, !step.Retain
+		o.presence = engine.Terminating
+		o.uninstalls = !step.Retain
 		delete(c.succeeded, step.ID)
 	case o.presence == engine.Terminating:
 		delete(c.succeeded, step.ID)
@@ -83,7 +87,8 @@ func (c *cluster) write(step engine.Entry) engine.Receipt {
 		o.lost = o.lost && step.Pending != engine.Redo
 		c.attempt(step.ID)
 	case o.presence == engine.Edited || o.Digest != step.Digest:
-		o.Node, o.presence = step.Node, engine.Intact
+		o.Node = step.Node
+		o.presence = engine.Intact
 		c.attempt(step.ID)
 	}
 	c.writes++
@@ -100,7 +105,9 @@ func (c *cluster) attempt(id engine.ID) {
 // end ends an object's attempt.
 func (c *cluster) end(id engine.ID, verdict engine.Status, message string) {
 	o := c.objects[id]
-	o.verdict, o.message, o.holds = verdict, message, made(o.Node)
+	o.verdict = verdict
+	o.message = message
+	o.holds = made(o.Node)
 	if verdict == engine.Ready && o.presence == engine.Intact {
 		c.succeeded[id] = o.Digest
 	}
@@ -129,7 +136,8 @@ func (c *cluster) observe(id engine.ID) engine.Observation {
 		Status: o.verdict, Message: o.message, Objects: o.holds, ContentStatus: o.contents(),
 	}
 	if o.suspended {
-		seen.Status, seen.Message = engine.Suspended, "suspended"
+		seen.Status = engine.Suspended
+		seen.Message = "suspended"
 	}
 	return seen
 }

@@ -71,7 +71,8 @@ func newDecider(in Input) *decider {
 	}
 	maps.Copy(d.inventory, in.Inventory)
 	maps.Copy(d.progress, in.State.Nodes)
-	d.out.Inventory, d.out.State.Nodes = d.inventory, d.progress
+	d.out.Inventory = d.inventory
+	d.out.State.Nodes = d.progress
 
 	maps.DeleteFunc(d.inventory, func(_ ID, e Entry) bool { return e.Removing && d.observation(e).Presence == Absent })
 
@@ -91,16 +92,19 @@ func (d *decider) updateFromPlan(e Entry) Entry {
 	case !planned || e.Removing:
 		e.Since = 0
 	case e.Digest != n.Digest:
-		e.Since, e.Retain = 0, n.Retain
+		e.Since = 0
+		e.Retain = n.Retain
 	default:
-		e.Since, e.Node = cmp.Or(e.Since, d.in.Revision.Number), n
+		e.Since = cmp.Or(e.Since, d.in.Revision.Number)
+		e.Node = n
 	}
 	return e
 }
 
 func (d *decider) finish(carryOut func(Entry) bool) Decision {
 	d.out.Writes = d.inventory.where(func(e Entry) bool { return e.Pending != "" && carryOut(e) })
-	d.out.Report.InFlight, d.out.Report.Queued = len(d.inventory.where(d.inFlight)), len(d.queued) > 0
+	d.out.Report.InFlight = len(d.inventory.where(d.inFlight))
+	d.out.Report.Queued = len(d.queued) > 0
 	return d.out
 }
 
@@ -133,13 +137,15 @@ func (d *decider) releasing() bool {
 
 // schedule makes an action due. Whatever was known of the node is void from here.
 func (d *decider) schedule(e Entry, action Action) {
-	e.Pending, e.Refusal = action, nil
+	e.Pending = action
+	e.Refusal = nil
 	if e.isRelease() && action != Remove {
 		e.UnverifiedSince = cmp.Or(d.inventory[e.ID].UnverifiedSince, d.in.Now)
 	}
 	d.inventory[e.ID] = e
 	if progress, ok := d.progress[e.ID]; ok {
-		progress.ReadyAt, progress.FailingSince = time.Time{}, time.Time{}
+		progress.ReadyAt = time.Time{}
+		progress.FailingSince = time.Time{}
 		d.progress[e.ID] = progress
 	}
 }

@@ -15,7 +15,8 @@ func fixBehind(t *testing.T, fix engine.Node, timeout time.Duration) (*scene, fu
 	s := running(t, release("app", "1"))
 	s.decide = func(in engine.Input) engine.Decision {
 		o := in.Observed["app"]
-		o.PriorAttempt, o.NotStarted = timeout, timeout > 0
+		o.PriorAttempt = timeout
+		o.NotStarted = timeout > 0
 		in.Observed["app"] = o
 		return engine.Decide(in)
 	}

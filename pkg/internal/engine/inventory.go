@@ -66,7 +66,9 @@ type Refusal struct {
 
 // Accepted returns the entry as it stands once its due write was accepted.
 func (e Entry) Accepted(receipt Receipt) Entry {
-	e.Pending, e.Receipt, e.Refusal = "", receipt, nil
+	e.Pending = ""
+	e.Receipt = receipt
+	e.Refusal = nil
 	return e
 }
 
@@ -106,7 +108,10 @@ func (inv Inventory) Adopting(observed Observations) Inventory {
 			continue
 		}
 		if e.Removing || o.Digest != e.Digest {
-			e.UnknownSpec, e.Removing, e.Pending, e.Refusal = true, false, "", nil
+			e.UnknownSpec = true
+			e.Removing = false
+			e.Pending = ""
+			e.Refusal = nil
 		}
 		next[id] = e
 	}

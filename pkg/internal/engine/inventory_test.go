@@ -29,7 +29,8 @@ func TestRetainOutlastsARevisionThatNeverHadAPass(t *testing.T) {
 		s := running(t, db)
 		s.in.Inventory = s.in.Inventory.Retaining(plan)
 		s.revise()
-		if s.plan(); len(s.last.Writes) != 1 || !s.last.Writes[0].Retain {
+		s.plan()
+		if len(s.last.Writes) != 1 || !s.last.Writes[0].Retain {
 			t.Errorf("%s: the steps are %+v", name, s.last.Writes)
 		}
 	}

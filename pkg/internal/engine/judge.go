@@ -76,7 +76,8 @@ func (d *decider) advance(progress Progress, status Status, message string) Prog
 	default:
 		progress.FailingSince = time.Time{}
 	}
-	progress.ReadyAt, progress.Message = time.Time{}, message
+	progress.ReadyAt = time.Time{}
+	progress.Message = message
 	return progress
 }
 
@@ -121,7 +122,8 @@ func (d *decider) conclude() {
 	state := &d.out.State
 	if d.complete() {
 		if state.Phase == v1alpha1.PhaseProgressing {
-			state.Phase, state.FinishedAt = v1alpha1.PhaseReady, d.in.Now
+			state.Phase = v1alpha1.PhaseReady
+			state.FinishedAt = d.in.Now
 		}
 		if d.releasing() {
 			state.ReadyAt = cmp.Or(state.ReadyAt, d.in.Now)
@@ -164,7 +166,8 @@ func (d *decider) failures(phase v1alpha1.Phase) string {
 	var first Node
 	for _, n := range d.in.Revision.Plan.Nodes {
 		if d.progress[n.ID].Failure == phase {
-			if names = append(names, n.name()); len(names) == 1 {
+			names = append(names, n.name())
+			if len(names) == 1 {
 				first = n
 			}
 		}

@@ -29,7 +29,9 @@ type oracle struct {
 }
 
 func (o *oracle) revise(plan engine.Plan, now time.Time) {
-	o.plan, o.since, o.failed = map[engine.ID]engine.Node{}, now, false
+	o.plan = map[engine.ID]engine.Node{}
+	o.since = now
+	o.failed = false
 	for _, n := range plan.Nodes {
 		o.plan[n.ID] = n
 		o.excused[n.ID] = o.excused[n.ID] || n.NoWait
@@ -73,7 +75,8 @@ func (o *oracle) follow(inventory engine.Inventory) error {
 			delete(o.released, id)
 			delete(o.doomed, id)
 		} else if planned, ok := o.plan[id]; ok && !o.doomed[id] {
-			if n.Retain = planned.Retain; n.Digest == planned.Digest {
+			n.Retain = planned.Retain
+			if n.Digest == planned.Digest {
 				n = planned
 			}
 			o.released[id] = n

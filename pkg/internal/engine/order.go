@@ -36,7 +36,8 @@ func (g graph) add(n Node) {
 			continue
 		}
 		behind := map[ID]bool{}
-		if g.visit(need, behind); !behind[n.ID] {
+		g.visit(need, behind)
+		if !behind[n.ID] {
 			g[n.ID] = append(g[n.ID], need)
 		}
 	}

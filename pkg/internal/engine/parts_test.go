@@ -11,7 +11,9 @@ import (
 // part is an application of the retained component apps.
 func part(name, version string) engine.Node {
 	n := release(name, version)
-	n.Component, n.Part, n.Retain = "apps", name, true
+	n.Component = "apps"
+	n.Part = name
+	n.Retain = true
 	return n
 }
 

@@ -125,7 +125,8 @@ func (plan Plan) drops(n Node) bool {
 
 // Retaining returns the plan with a policy of retain for further components, whether or not it has them.
 func (plan Plan) Retaining(components []string) Plan {
-	plan.Nodes, plan.Retain = slices.Clone(plan.Nodes), slices.Concat(plan.Retain, components)
+	plan.Nodes = slices.Clone(plan.Nodes)
+	plan.Retain = slices.Concat(plan.Retain, components)
 	for i, n := range plan.Nodes {
 		plan.Nodes[i].Retain = n.Retain || slices.Contains(components, n.Component)
 	}

@@ -12,7 +12,8 @@ const waiting = "waiting for environment certs, which is Degraded"
 
 func precondition() engine.Node {
 	n := source("certs")
-	n.Kind, n.Stage = nodekind.Requirement, engine.StagePrecondition
+	n.Kind = nodekind.Requirement
+	n.Stage = engine.StagePrecondition
 	return n
 }
 
@@ -51,7 +52,8 @@ func TestTimeSpentWaitingIsNotTheRevisionsFault(t *testing.T) {
 	s.wait(deadline)
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseTimedOut, "certs timed out: "+waiting)
-	if s.shows("api Blocked blocked by certs"); s.last.AtFault {
+	s.shows("api Blocked blocked by certs")
+	if s.last.AtFault {
 		t.Error("it is to be rolled back")
 	}
 

@@ -91,7 +91,9 @@ func TestARepairFailsOnDamageThatWouldNotHoldUpARelease(t *testing.T) {
 	s := running(t, release("api", "1"))
 	stopped := func() {
 		o := s.observe("api")
-		o.Fresh, o.Degraded, o.Repairable = true, "stopped", "stopped"
+		o.Fresh = true
+		o.Degraded = "stopped"
+		o.Repairable = "stopped"
 		s.cached["api"] = o
 	}
 	s.revise(release("api", "1"))

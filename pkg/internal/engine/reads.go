@@ -37,7 +37,8 @@ func (plan Plan) following(producers map[ID][]ID) Plan {
 	}
 	g, unplaced := graph{}, map[ID]Node{}
 	for _, n := range plan.Nodes {
-		g[n.ID], unplaced[n.ID] = slices.Clone(n.After), n
+		g[n.ID] = slices.Clone(n.After)
+		unplaced[n.ID] = n
 	}
 	for _, n := range plan.Nodes {
 		g.add(Node{ID: n.ID, After: producers[n.ID]})
@@ -133,7 +134,8 @@ func (d *decider) reread(e Entry) {
 	if d.fluxRereads(e, read) || !d.mayStart(e.Node) {
 		return
 	}
-	e.Revision, e.Read = d.in.Revision.Number, read
+	e.Revision = d.in.Revision.Number
+	e.Read = read
 	d.schedule(e, Retry)
 	d.progress[e.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[e.ID].Wait}
 }

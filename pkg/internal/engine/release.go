@@ -68,7 +68,8 @@ func (d *decider) retry(e Entry) {
 	switch {
 	case inherited && e.Pending != "":
 		// The write that is still due is this revision's attempt.
-		e.Revision, e.Refusal = d.in.Revision.Number, nil
+		e.Revision = d.in.Revision.Number
+		e.Refusal = nil
 		d.inventory[e.ID] = e
 	case o.Presence != Intact || o.Digest != e.Digest:
 	case inherited && slices.Contains([]Status{Unready, Expired, Failing, Stalled}, status),
@@ -79,7 +80,8 @@ func (d *decider) retry(e Entry) {
 		e.Revision = d.in.Revision.Number
 		d.schedule(e, d.retryAction(e))
 		progress = d.progress[e.ID]
-		progress.RetriedAt, progress.Redone = d.in.Now, progress.Redone || d.inventory[e.ID].Pending == Redo
+		progress.RetriedAt = d.in.Now
+		progress.Redone = progress.Redone || d.inventory[e.ID].Pending == Redo
 	}
 	progress.StartedAt = cmp.Or(progress.StartedAt, d.in.Now)
 	d.progress[e.ID] = progress

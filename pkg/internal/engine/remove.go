@@ -72,7 +72,8 @@ func (d *decider) remove(id ID) {
 	if len(d.planned) > 0 && d.in.Revision.Plan.drops(e.Node) {
 		e.Retain = false
 	}
-	e.Removing, e.NeedsRedo = true, false
+	e.Removing = true
+	e.NeedsRedo = false
 	if e.uninstalling() {
 		d.markNeedsRedo(e)
 	}

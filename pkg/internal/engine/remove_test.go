@@ -10,13 +10,15 @@ import (
 
 // renamed is n under another name, making the same things.
 func renamed(n engine.Node, name string) engine.Node {
-	n.ID, n.Component = engine.ID(name), name
+	n.ID = engine.ID(name)
+	n.Component = name
 	return n
 }
 
 // typed is n as an object of the given kind.
 func typed(kind string, n engine.Node) engine.Node {
-	n.ID, n.Identity = engine.ID(kind+"/"+n.Component), kind
+	n.ID = engine.ID(kind + "/" + n.Component)
+	n.Identity = kind
 	return n
 }
 

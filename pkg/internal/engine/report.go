@@ -64,7 +64,8 @@ func combined(first, next v1alpha1.ComponentStatus) v1alpha1.ComponentStatus {
 	if concern(next) > concern(first) || concern(first) == 0 && concern(next) == 0 {
 		shown = next
 	}
-	shown.Health, shown.Applications = worse(first.Health, next.Health), slices.Concat(first.Applications, next.Applications)
+	shown.Health = worse(first.Health, next.Health)
+	shown.Applications = slices.Concat(first.Applications, next.Applications)
 	return shown
 }
 
@@ -118,7 +119,8 @@ func (d *decider) waitCauses() map[ID]waitCause {
 			n.Stage == StageRelease && d.progress[c.source].Failure != "" {
 			barrier = append(barrier, n.name())
 		}
-		c.pending, c.failed = distinct(c.pending), distinct(c.failed)
+		c.pending = distinct(c.pending)
+		c.failed = distinct(c.failed)
 		causes[n.ID] = c
 	}
 	for id, c := range causes {
@@ -140,17 +142,25 @@ func (d *decider) componentStatus(n Node, causes map[ID]waitCause) v1alpha1.Comp
 
 	switch {
 	case source.Failure != "":
-		status.Phase, status.Message, status.ReadyAt = source.Failure, string(c.source)+": "+source.Message, source.ReadyAt
+		status.Phase = source.Failure
+		status.Message = string(c.source) + ": " + source.Message
+		status.ReadyAt = source.ReadyAt
 	case progress.ready():
-		status.Phase, status.Message = v1alpha1.PhaseReady, cmp.Or(degraded, progress.Message)
+		status.Phase = v1alpha1.PhaseReady
+		status.Message = cmp.Or(degraded, progress.Message)
 	case progress.Failure != "":
-		status.Phase, status.Message = progress.Failure, d.message(n)
+		status.Phase = progress.Failure
+		status.Message = d.message(n)
 	case inFlight:
-		status.Phase, status.Message = v1alpha1.PhaseProgressing, d.message(n)
+		status.Phase = v1alpha1.PhaseProgressing
+		status.Message = d.message(n)
 	case len(c.failed) > 0:
-		status.Phase, status.Message, status.BlockedBy = v1alpha1.PhaseBlocked, "blocked by "+phrase.List(c.failed), c.failed
+		status.Phase = v1alpha1.PhaseBlocked
+		status.Message = "blocked by " + phrase.List(c.failed)
+		status.BlockedBy = c.failed
 	default:
-		status.Phase, status.Message = v1alpha1.PhaseWaiting, d.waitingFor(n, c)
+		status.Phase = v1alpha1.PhaseWaiting
+		status.Message = d.waitingFor(n, c)
 	}
 	return status
 }
@@ -224,7 +234,8 @@ func (d *decider) leavingComponents() []v1alpha1.ComponentStatus {
 			Name: e.Component, Phase: v1alpha1.PhaseWaiting, Message: "to be removed", Health: v1alpha1.HealthUnknown,
 		}
 		if e.Removing {
-			status.Phase, status.Message = v1alpha1.PhaseDeleting, d.removalMessage(e)
+			status.Phase = v1alpha1.PhaseDeleting
+			status.Message = d.removalMessage(e)
 		}
 		statuses = append(statuses, status)
 	}

@@ -91,7 +91,8 @@ func (s *scene) plan() {
 		s.in.Observed[id] = o
 	}
 	s.last = s.decide(s.in)
-	s.in.State, s.in.Inventory = s.last.State, s.last.Inventory
+	s.in.State = s.last.State
+	s.in.Inventory = s.last.Inventory
 }
 
 // pass decides, carries out the steps and lists them.

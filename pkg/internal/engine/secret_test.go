@@ -10,7 +10,8 @@ import (
 
 func TestSourcesWaitForTheirLogin(t *testing.T) {
 	login := release("login", "1")
-	login.Kind, login.Stage = nodekind.Secret, engine.StageLogin
+	login.Kind = nodekind.Secret
+	login.Stage = engine.StageLogin
 	s := begin(t, login, source("charts"), release("api", "1", "charts", "login"))
 	s.does("apply login")
 	s.shows("login Progressing", "api Waiting waiting for login")
@@ -21,7 +22,8 @@ func TestSourcesWaitForTheirLogin(t *testing.T) {
 func TestDroppingDataNeedsConsentAndNoRollbackDoesIt(t *testing.T) {
 	cloud := func(version string, data ...engine.DataStore) engine.Node {
 		n := release("cloud", version)
-		n.Kind, n.Data = nodekind.CloudFormation, data
+		n.Kind = nodekind.CloudFormation
+		n.Data = data
 		return n
 	}
 	files, inbox := engine.DataStore{Name: "bucket files", Stays: true}, engine.DataStore{Name: "queue inbox"}

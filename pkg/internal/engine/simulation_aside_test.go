@@ -151,7 +151,8 @@ func (o *office) pinsOnceMoved(team string) []v1alpha1.Pin {
 }
 
 func (o *office) hold(h v1alpha1.Hold) {
-	o.holds, o.reasons = o.holds.With(h), append(o.reasons, h.Reason)
+	o.holds = o.holds.With(h)
+	o.reasons = append(o.reasons, h.Reason)
 	o.checkHolds()
 }
 
@@ -165,7 +166,8 @@ func (o *office) resume(by, selector string, back bool) {
 	}
 	o.holds = o.holds.Without(h.Number)
 	o.reasons = slices.DeleteFunc(o.reasons, func(reason string) bool { return reason == h.Reason })
-	if o.checkHolds(); found && len(o.holds) > 0 {
+	o.checkHolds()
+	if found && len(o.holds) > 0 {
 		o.counts["a hold outlasted another"]++
 	}
 	if back && selector == "" && h.Kind != v1alpha1.HoldFreeze {
@@ -202,7 +204,8 @@ func (o *office) propose(cause v1alpha1.Cause) {
 		o.fail("the gate is open: %t, under the holds %q", open, o.reasons)
 	}
 	if open && !maps.Equal(tagsOf(next), tagsOf(o.history[o.last()])) {
-		if o.aside = o.aside.After(next.Pins); len(o.aside.Fields) > 0 {
+		o.aside = o.aside.After(next.Pins)
+		if len(o.aside.Fields) > 0 {
 			o.counts["built on a rollback"]++
 		}
 		o.request(next, cause)
@@ -214,11 +217,14 @@ func (o *office) request(d aside.Documents, cause v1alpha1.Cause) {
 	var nodes []engine.Node
 	for _, team := range teams {
 		tag := tagsOf(d)[team]
-		if nodes = append(nodes, release(team, tag)); d.Revision > 2 && tag != tagsOf(o.history[o.last()])[team] {
+		nodes = append(nodes, release(team, tag))
+		if d.Revision > 2 && tag != tagsOf(o.history[o.last()])[team] {
 			o.brought[tag] = d.Revision
 		}
 	}
-	o.history, o.requested, o.cause = append(o.history, d), d.Revision, cause
+	o.history = append(o.history, d)
+	o.requested = d.Revision
+	o.cause = cause
 	o.revise(nodes...)
 }
 
@@ -298,7 +304,8 @@ func (o *office) tick() {
 
 func (o *office) settle() {
 	for ticks := 0; o.in.State.Phase != v1alpha1.PhaseReady; ticks++ {
-		if o.tick(); ticks == 500 {
+		o.tick()
+		if ticks == 500 {
 			o.fail("it stays %s: %s", o.in.State.Phase, o.in.State.Message)
 		}
 	}

@@ -69,7 +69,8 @@ func simulate(t *testing.T, seed uint64) {
 	}
 
 	s.log("teardown")
-	s.teardown, s.faults = true, 1
+	s.teardown = true
+	s.faults = 1
 	for range s.IntN(30) {
 		s.tick()
 	}
@@ -133,7 +134,8 @@ func (s *simulation) tick() {
 	}
 	d := s.decide(nil)
 	for fresh := d.Recheck; len(d.Recheck) > 0; fresh = append(fresh, d.Recheck...) {
-		if d = s.decide(fresh); slices.ContainsFunc(d.Recheck, func(id engine.ID) bool { return slices.Contains(fresh, id) }) {
+		d = s.decide(fresh)
+		if slices.ContainsFunc(d.Recheck, func(id engine.ID) bool { return slices.Contains(fresh, id) }) {
 			s.fail("asked again for %s, after seeing %s fresh", d.Recheck, fresh)
 		}
 	}
@@ -179,7 +181,8 @@ func (s *simulation) meddle(id engine.ID) {
 		o.presence = engine.Terminating
 	case s.fault(0.005):
 		s.log("%s is edited by hand", id)
-		o.presence, o.Digest = engine.Edited, []string{o.Digest, ""}[s.IntN(2)]
+		o.presence = engine.Edited
+		o.Digest = []string{o.Digest, ""}[s.IntN(2)]
 	case s.fault(0.003), o.suspended && s.IntN(5) == 0:
 		o.suspended = !o.suspended
 		s.log("%s is suspended: %t", id, o.suspended)
@@ -196,10 +199,12 @@ func (s *simulation) record(id engine.ID) {
 // decide runs one pass, on a cache that may lag, go backwards, or know nothing.
 func (s *simulation) decide(fresh []engine.ID) engine.Decision {
 	in := s.stored
-	in.Observed, s.oracle.current = engine.Observations{}, map[engine.ID]bool{}
+	in.Observed = engine.Observations{}
+	s.oracle.current = map[engine.ID]bool{}
 	for _, id := range slices.Sorted(maps.Keys(in.Inventory)) {
 		o, past := s.cluster.observe(id), s.history[id]
-		switch o.Fresh = slices.Contains(fresh, id); {
+		o.Fresh = slices.Contains(fresh, id)
+		switch {
 		case !o.Fresh && len(past) > 0 && s.fault(0.3):
 			o = past[len(past)-1-s.IntN(min(6, len(past)))]
 		case !o.Fresh && s.fault(0.05):
@@ -225,7 +230,8 @@ func (s *simulation) decide(fresh []engine.ID) engine.Decision {
 	if err := s.oracle.check(in, d, s.teardown); err != nil {
 		s.fail("%v", err)
 	}
-	s.stored.State, s.stored.Inventory = d.State, d.Inventory
+	s.stored.State = d.State
+	s.stored.Inventory = d.Inventory
 	return d
 }
 

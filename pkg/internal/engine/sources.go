@@ -58,7 +58,8 @@ func (plan Plan) rollbackSources(inv Inventory, usable func(Entry) bool) map[ID]
 	staying := make(map[ID]bool, len(plan.Nodes))
 	shard := ""
 	for _, n := range slices.Concat(plan.LeftRunning, plan.Nodes) {
-		staying[n.ID], shard = true, n.Shard
+		staying[n.ID] = true
+		shard = n.Shard
 	}
 	former := inv.where(func(e Entry) bool { return e.ReadyIn > 0 && !e.Removing && !e.UnknownSpec && !staying[e.ID] })
 	last := 0

@@ -10,7 +10,8 @@ import (
 
 func fluxSource(id engine.ID, after ...engine.ID) engine.Node {
 	n := source(id)
-	n.Kind, n.After = nodekind.Object, after
+	n.Kind = nodekind.Object
+	n.After = after
 	return n
 }
 

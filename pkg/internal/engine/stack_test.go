@@ -99,10 +99,13 @@ func (a *author) edit() {
 	case 3:
 		c.name = a.fresh("c")
 	case 4:
-		c.name, c.claim = a.fresh("c"), a.fresh("r")
+		c.name = a.fresh("c")
+		c.claim = a.fresh("r")
 	case 5:
 		a.serial++
-		c.kind, c.chart, c.thing = a.kind(), a.serial, a.freeThing()
+		c.kind = a.kind()
+		c.chart = a.serial
+		c.thing = a.freeThing()
 	case 6:
 		// Edges turn round, as far as the new order has it.
 		a.Shuffle(len(a.components), func(i, j int) { a.components[i], a.components[j] = a.components[j], a.components[i] })

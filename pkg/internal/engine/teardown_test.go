@@ -31,7 +31,8 @@ func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
 
 func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
 	artifact, pulls := source("artifact"), source("pulls")
-	artifact.Kind, pulls.After = nodekind.Artifact, []engine.ID{"artifact"}
+	artifact.Kind = nodekind.Artifact
+	pulls.After = []engine.ID{"artifact"}
 	nodes := []engine.Node{
 		access("namespace"), access("account", "namespace"), source("chart"), source("old-chart"), source("unread"), artifact, pulls,
 		release("api", "1", "chart", "account"), release("returned", "1", "old-chart", "api"), release("served", "1", "pulls"),
@@ -42,7 +43,9 @@ func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
 		}
 	}
 	s := running(t, nodes...)
-	s.decide, s.in.Orphan, s.in.Returned = engine.Teardown, true, []string{"returned"}
+	s.decide = engine.Teardown
+	s.in.Orphan = true
+	s.in.Returned = []string{"returned"}
 
 	fates := map[string][]engine.ID{}
 	for range 2 * len(nodes) {

@@ -14,7 +14,9 @@ var mainBranch = v1alpha1.FloatingRef{URL: "https://git.example.com/shop", Branc
 func tracker(awaited bool, after ...engine.ID) engine.Node {
 	n := source("tracker")
 	n.Kind = nodekind.Object
-	n.Tracks, n.Unpinned, n.After = mainBranch, awaited, after
+	n.Tracks = mainBranch
+	n.Unpinned = awaited
+	n.After = after
 	return n
 }
 

@@ -37,7 +37,8 @@ func (plan Plan) Sparing(inv Inventory) Plan {
 			bypass[n.ID] = slices.DeleteFunc(after, func(id ID) bool { return !plan.releases(id) })
 			continue
 		}
-		n.After, planned[n.ID] = after, true
+		n.After = after
+		planned[n.ID] = true
 		sparing.Nodes = append(sparing.Nodes, n)
 	}
 	for _, e := range inv.where(func(e Entry) bool { return spared(e) && !planned[e.ID] }) {
@@ -74,7 +75,8 @@ func (d *decider) reportLeft(report *Report) {
 		if e := d.inventory[n.ID]; e.Component != "" {
 			health, degraded := d.healthOf(e)
 			report.Components = withLeft(report.Components, e.Component, health, degraded)
-			report.Health, report.Left = worse(report.Health, health), append(report.Left, e.Component)
+			report.Health = worse(report.Health, health)
+			report.Left = append(report.Left, e.Component)
 		}
 	}
 	report.Left = distinct(report.Left)

@@ -18,7 +18,8 @@ func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 		"Flux is suspended": {func(s *scene) { s.objects["api"].suspended = true }, false},
 		"Flux never began": {func(s *scene) {
 			seen := s.observe("api")
-			seen.Fresh, seen.NotStarted = true, true
+			seen.Fresh = true
+			seen.NotStarted = true
 			s.cached["api"] = seen
 		}, false},
 		"the write never arrived": {func(s *scene) {
@@ -33,10 +34,12 @@ func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 			s.does("apply api")
 			test.fate(s)
 			s.wait(deadline)
-			if s.plan(); s.in.State.Phase == v1alpha1.PhaseProgressing || s.last.AtFault != test.undo {
+			s.plan()
+			if s.in.State.Phase == v1alpha1.PhaseProgressing || s.last.AtFault != test.undo {
 				t.Errorf("the revision is %s, and Undo is %v", s.in.State.Phase, s.last.AtFault)
 			}
-			if s.plan(); s.last.AtFault {
+			s.plan()
+			if s.last.AtFault {
 				t.Error("it is undone twice")
 			}
 		})

@@ -36,7 +36,8 @@ var warnings = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Dedup
 // tuned leaves throttling to the API server, which knows its load.
 func tuned(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
-	config.QPS, config.UserAgent = -1, render.Manager
+	config.QPS = -1
+	config.UserAgent = render.Manager
 	config.WarningHandlerWithContext = warnings
 	return config
 }

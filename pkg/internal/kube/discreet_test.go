@@ -22,7 +22,8 @@ import (
 func answering(err *apierrors.StatusError) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		status := err.Status()
-		status.Kind, status.APIVersion = "Status", "v1"
+		status.Kind = "Status"
+		status.APIVersion = "v1"
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(int(status.Code))
 		_ = json.NewEncoder(w).Encode(status)

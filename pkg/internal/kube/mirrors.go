@@ -88,7 +88,8 @@ func (m *Mirrors) Follow(namespace string, objects []v1alpha1.Object) map[v1alph
 			continue
 		}
 		w, key := m.mirrorOf(namespace, o, mapping)
-		if used[w] = true; w.failure.Load() == nil && w.informer.HasSynced() {
+		used[w] = true
+		if w.failure.Load() == nil && w.informer.HasSynced() {
 			item, _, _ := w.informer.GetStore().GetByKey(key.String())
 			known[o], _ = item.(metav1.Object)
 		}

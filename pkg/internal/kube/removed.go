@@ -64,5 +64,6 @@ func (r *RemovedJobs) sweep() {
 			left[namespace] = jobs
 		}
 	}
-	r.jobs, r.swept = left, time.Now()
+	r.jobs = left
+	r.swept = time.Now()
 }

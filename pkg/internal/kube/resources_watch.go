@@ -19,7 +19,8 @@ func (r *Resources) Watch(ctx context.Context, cancel context.CancelCauseFunc, k
 	informer := toolscache.NewSharedInformer(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			// The usual first list may be older than what another server has already acted on.
-			if options.LabelSelector = selector; options.ResourceVersion == "0" {
+			options.LabelSelector = selector
+			if options.ResourceVersion == "0" {
 				options.ResourceVersion = ""
 			}
 			return resources.List(ctx, options)

@@ -111,7 +111,8 @@ func (r *Routes) follow(ctx context.Context, kind hosts.Kind) {
 			show(&empty)
 			continue
 		}
-		if show(nil); ctx.Err() == nil && err.Error() != told {
+		show(nil)
+		if ctx.Err() == nil && err.Error() != told {
 			told = err.Error()
 			r.log.Warn("cannot watch a kind, so URLs may be out of date", "kind", kind, "error", err)
 		}

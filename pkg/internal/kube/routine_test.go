@@ -13,7 +13,9 @@ func TestOnlyALookAtAReadyReleaseIsRoutine(t *testing.T) {
 	}
 	looking := metav1.Condition{Type: "Reconciling", Status: "True", Reason: "Progressing"}
 	resting, attended, edited, concluded := release("True"), release("True", looking), release("True", looking), release("True")
-	attended.ResourceVersion, edited.Spec.Suspend, concluded.Status.ObservedGeneration = "2", true, 2
+	attended.ResourceVersion = "2"
+	edited.Spec.Suspend = true
+	concluded.Status.ObservedGeneration = 2
 
 	for name, c := range map[string]struct {
 		before, after *helmv2.HelmRelease

@@ -21,7 +21,8 @@ func (p *proposal) forgetAnswers(rendered rendering) {
 		pinned := applicationObjects(rendered.plan, c.Name)
 		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool { return pinned[engine.ID(change.Object)] })
 		if len(rest) < len(p.Changes) {
-			p.Changes, p.forgotten = rest, append(p.forgotten, ref)
+			p.Changes = rest
+			p.forgotten = append(p.forgotten, ref)
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s does not run the answer that is stored, and gets what its config server has now", c.Name))
 		}
 	}

@@ -66,7 +66,8 @@ func tenantOf(bundle *model.Bundle) string {
 
 func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
 	a := &application{reviser: s.reviser(tx, request.AllowReplace), replaced: map[string]*model.Cluster{}, stated: request.stated}
-	a.result.Revisions, a.explaining = []v1alpha1.RevisionRef{}, request.DryRun
+	a.result.Revisions = []v1alpha1.RevisionRef{}
+	a.explaining = request.DryRun
 	if err := a.run(ctx, bundle); err != nil {
 		return nil, err
 	}

@@ -28,8 +28,11 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 		if err != nil {
 			return nil, err
 		}
-		in.stored, in.last, in.protected = stored, stored.last, stored.protected
-		in.undone, in.aside = stored.undone, stored.undone.Keeping(fields)
+		in.stored = stored
+		in.last = stored.last
+		in.protected = stored.protected
+		in.undone = stored.undone
+		in.aside = stored.undone.Keeping(fields)
 		return in, nil
 	}
 	// The caller may yet change the pins, so what it gets is not what is rendered here.

@@ -23,7 +23,8 @@ func (a *application) checkCaps(ctx context.Context) error {
 	created := map[string]int{}
 	for _, d := range a.result.Documents {
 		if d.Kind == v1alpha1.KindEnvironment && d.Action == v1alpha1.ActionCreate && a.session.caps.of(d.Tenant) > 0 {
-			if created[d.Tenant]++; created[d.Tenant] == 1 {
+			created[d.Tenant]++
+			if created[d.Tenant] == 1 {
 				tenants = append(tenants, d.Tenant)
 			}
 		}

@@ -28,7 +28,8 @@ func (s *Session) Check(ctx context.Context, cluster string) (v1alpha1.CheckRepo
 	case errors.Is(err, ErrNotFound), errors.Is(err, ErrInvalid):
 		return v1alpha1.CheckReport{}, err
 	case err != nil:
-		database.Result, database.Message = v1alpha1.CheckFailed, "it cannot be read, so no cluster is checked"
+		database.Result = v1alpha1.CheckFailed
+		database.Message = "it cannot be read, so no cluster is checked"
 		database.Remedy = "check that PostgreSQL is up, and the server's STACKBRIDGE_DATABASE_URL; the server's log has the cause"
 	}
 

@@ -31,10 +31,12 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 	if o.Contents, err = resolve.Contents(ctx, r.tx, env, env.Active); err != nil {
 		return o, err
 	}
-	o.Addresses, o.Ready = hosts.Status.Get(env.Status.Features), !o.in.last.ReadyAt.IsZero()
+	o.Addresses = hosts.Status.Get(env.Status.Features)
+	o.Ready = !o.in.last.ReadyAt.IsZero()
 	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
 	rendered, err := o.in.render()
-	if o.Resolved = rendered.model; err != nil && env.Activated() {
+	o.Resolved = rendered.model
+	if err != nil && env.Activated() {
 		// The clone may bring what the original's documents lack.
 		o.Resolved, err = activeModel(ctx, r.tx, env)
 	}

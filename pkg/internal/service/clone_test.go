@@ -102,7 +102,8 @@ func TestASelectorPassesOverClonesUnlessItAsksForThem(t *testing.T) {
 	f.clone(v1alpha1.CloneRequest{From: "prod"}, "dev:1+")
 	for selector, want := range map[string]string{"stage=prod": "prod", "stage=prod,stackbridge.dev/cloned-from": "dev"} {
 		names, err := f.Suspend(f.Context(), "default", v1alpha1.SuspendRequest{Selection: v1alpha1.Selection{Selector: selector}})
-		if f.must(err); strings.Join(names, " ") != want {
+		f.must(err)
+		if strings.Join(names, " ") != want {
 			t.Errorf("%s selects %v, want %s", selector, names, want)
 		}
 	}

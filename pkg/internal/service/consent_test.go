@@ -116,7 +116,8 @@ func TestAFreezeHoldsDeletionAndExpiryAndARollbackDoesNot(t *testing.T) {
 	f.must(second(f.Suspend(t.Context(), "default", v1alpha1.SuspendRequest{Selection: onlyDev})))
 	f.must(f.rollBack(1))
 	f.fails(try(), service.ErrConflict, "suspended by tester", "resume dev")
-	if f.leave("dev", 0); f.expires() {
+	f.leave("dev", 0)
+	if f.expires() {
 		t.Fatal("it has expired during a freeze")
 	}
 	f.must(second(f.Resume(t.Context(), "default", v1alpha1.ResumeRequest{Selection: onlyDev})))

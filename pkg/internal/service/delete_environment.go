@@ -50,7 +50,8 @@ func DeletionDigest(d v1alpha1.Deletion) string {
 func (s *Session) DeleteEnvironment(ctx context.Context, request DeleteRequest) (none v1alpha1.Deletion, err error) {
 	role, detail := v1alpha1.RoleDeployer, ""
 	if request.Orphan {
-		role, detail = v1alpha1.RoleAdmin, "leaving it running"
+		role = v1alpha1.RoleAdmin
+		detail = "leaving it running"
 	} else if request.DeleteVolumes {
 		detail = "with its volumes"
 	}

@@ -56,7 +56,8 @@ func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, 
 			}
 		}
 		d = diff.Plans(plans[0], plans[1])
-		d.Tenant, d.Environment = tenant, name
+		d.Tenant = tenant
+		d.Environment = name
 		return d, nil
 	})
 }

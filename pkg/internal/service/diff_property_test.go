@@ -54,11 +54,13 @@ func (f fixture) checkDiffAgainstApply(text string) (met []v1alpha1.Action) {
 	for _, name := range randomEnvironments {
 		d, listed, done := diffs[name], effects{}, f.deliver(name, false)
 		for _, o := range d.Objects {
-			listed[o.Object], met = o.Action, append(met, o.Action)
+			listed[o.Object] = o.Action
+			met = append(met, o.Action)
 		}
 		if len(d.Unresolved) > 0 {
 			// The name of a source that is yet to be pinned is the one thing that a diff cannot know.
-			listed, done = listed.withoutSources(), done.withoutSources()
+			listed = listed.withoutSources()
+			done = done.withoutSources()
 		}
 		if !maps.Equal(listed, done) {
 			f.Errorf("%s: the diff lists\n%v\nbut apply did\n%v", name, listed, done)
@@ -150,12 +152,15 @@ func (f fixture) converge(revision engine.Revision, inventory engine.Inventory, 
 	}
 	for range 100 {
 		decision := engine.Decide(engine.Input{Revision: revision, State: state, Inventory: inventory, Observed: live, Now: time.Now()})
-		if inventory, state = decision.Inventory, decision.State; state.Phase == v1alpha1.PhaseReady && len(decision.Writes) == 0 {
+		inventory = decision.Inventory
+		state = decision.State
+		if state.Phase == v1alpha1.PhaseReady && len(decision.Writes) == 0 {
 			return inventory, state
 		}
 		for _, step := range decision.Writes {
 			done.record(step, live[step.ID].Presence == engine.Intact)
-			if inventory[step.ID], live[step.ID] = step.Accepted(""), running(step); step.Pending == engine.Remove {
+			inventory[step.ID], live[step.ID] = step.Accepted(""), running(step)
+			if step.Pending == engine.Remove {
 				live[step.ID] = engine.Observation{Fresh: true, Presence: engine.Absent}
 			}
 		}

@@ -35,7 +35,8 @@ func TestAnOutdatedCopyIsRefused(t *testing.T) {
 		theirs, mine := strings.Replace(copied, edits[0], edits[1], 1), strings.Replace(copied, edits[0], edits[2], 1)
 		f.must(second(f.try(theirs, false)))
 		again, err := f.try(theirs, false)
-		if f.must(err); again.Documents[0].Action != v1alpha1.ActionNone {
+		f.must(err)
+		if again.Documents[0].Action != v1alpha1.ActionNone {
 			t.Errorf("%s: the same copy again gives %+v", ref, again.Documents)
 		}
 		for _, outdated := range []string{copied, mine} {

@@ -13,9 +13,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // leave lets time pass, until an environment has so much left.
@@ -95,7 +95,8 @@ func TestExtendNeverShortens(t *testing.T) {
 		hours    int
 	}{{"", true, 10}, {"2d", true, 48}, {"3h", false, 48}} {
 		result, err := f.extend(c.duration)
-		if f.must(err); result.Extended != c.extended || !result.ExpiresAt.Equal(f.status(0).ExpiresAt) {
+		f.must(err)
+		if result.Extended != c.extended || !result.ExpiresAt.Equal(f.status(0).ExpiresAt) {
 			t.Errorf("%q gives %+v", c.duration, result)
 		}
 		f.hasHoursLeft(c.hours)
@@ -196,7 +197,8 @@ func TestExpiryWaitsForItsUsers(t *testing.T) {
 	f.tearDown("b")
 	for status.Phase != v1alpha1.PhaseDeleting {
 		next, err := f.Status(t.Context(), service.StatusRequest{Tenant: "default", Name: "dev", After: status.Cursor, Wait: 30 * time.Second})
-		if f.must(err); next.Cursor == status.Cursor {
+		f.must(err)
+		if next.Cursor == status.Cursor {
 			t.Fatal("it stays although its users have gone")
 		}
 		status = next

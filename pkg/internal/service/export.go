@@ -64,7 +64,8 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		if err != nil {
 			return err
 		}
-		running, x.used[env.Cluster] = append(running, in), true
+		running = append(running, in)
+		x.used[env.Cluster] = true
 	}
 	if err := x.warnOfRefusals(running); err != nil {
 		return err
@@ -87,7 +88,8 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 	for _, in := range running {
 		document := in.env.JSON()
 		if in.env.StackVersion != 0 || in.stack.version != last[in.env.Stack] {
-			document, x.pinned[stackKey{tenant, in.env.Stack, 0}] = in.env.BoundTo(in.stack.Stack, in.stack.version), true
+			document = in.env.BoundTo(in.stack.Stack, in.stack.version)
+			x.pinned[stackKey{tenant, in.env.Stack, 0}] = true
 		}
 		x.environments = append(x.environments, document)
 	}
@@ -109,7 +111,8 @@ func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, 
 		}
 		i := slices.IndexFunc(further, func(document v1alpha1.Value) bool { return bytes.Equal(document, in.stack.JSON()) })
 		if i < 0 {
-			i, further = len(further), append(further, in.stack.JSON())
+			i = len(further)
+			further = append(further, in.stack.JSON())
 		}
 		in.stack.version = stack.Version + 1 + i
 	}
@@ -132,7 +135,8 @@ func sharedVersion(running []*inputs, stack string) (version int) {
 		if in.env.Stack != stack {
 			continue
 		}
-		if version = cmp.Or(version, in.stack.version); in.env.StackVersion != 0 || in.stack.version != version {
+		version = cmp.Or(version, in.stack.version)
+		if in.env.StackVersion != 0 || in.stack.version != version {
 			return 0
 		}
 	}

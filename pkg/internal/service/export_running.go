@@ -82,7 +82,8 @@ func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision 
 	}
 	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
 	if env.HasWaitingRequest() || !env.Activated() {
-		if read(env.Latest); err != nil || !env.Activated() {
+		read(env.Latest)
+		if err != nil || !env.Activated() {
 			return revision, in, err
 		}
 		if _, fault := in.render(); fault == nil {

@@ -141,7 +141,8 @@ func TestAnExportGivesABareTTLItsUnit(t *testing.T) {
 	f.release(stackOf(chartOf("api", "1.0.0")) + env("dev", "ttl: 1m"))
 	f.overwrite("dev", `"1m"`, "120")
 	steps, warnings := f.copies("dev")
-	if f.contains(steps[0], `"ttl":"120m"`); warnings != "" {
+	f.contains(steps[0], `"ttl":"120m"`)
+	if warnings != "" {
 		t.Errorf("it warns: %s", warnings)
 	}
 }

@@ -27,7 +27,8 @@ func TestHistoryOutlastsDeletion(t *testing.T) {
 	read := func(options v1alpha1.HistoryOptions, revisions int, gone bool) v1alpha1.History {
 		t.Helper()
 		h, err := f.History(ctx, "default", "dev", options)
-		if f.must(err); len(h.Items) != revisions || h.DeletedAt.IsZero() == gone {
+		f.must(err)
+		if len(h.Items) != revisions || h.DeletedAt.IsZero() == gone {
 			t.Fatalf("the history is %+v", h)
 		}
 		return h

@@ -148,7 +148,8 @@ func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model
 		}
 	}
 	in.undone, err = resolve.Aside(ctx, r.tx, env)
-	in.aside, in.pins = in.undone.Keeping(nil), slices.Concat(in.undone.Fields.Pins(), rollback.Pins, in.last.Pins)
+	in.aside = in.undone.Keeping(nil)
+	in.pins = slices.Concat(in.undone.Fields.Pins(), rollback.Pins, in.last.Pins)
 	return in, err
 }
 
@@ -170,7 +171,9 @@ func (r *reviser) inputsFrom(ctx context.Context, d aside.Documents) (*inputs, e
 	if err != nil {
 		return nil, err
 	}
-	if in.pins, in.stack.own = d.Pins, d.OwnStack; d.OwnStack {
+	in.pins = d.Pins
+	in.stack.own = d.OwnStack
+	if d.OwnStack {
 		in.stack.Stack, err = resolve.Stack(d.Stack)
 	}
 	return in, err

@@ -149,7 +149,8 @@ func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 			if err != nil {
 				return err
 			}
-			if all = append(all, c.documents[ref]); !bytes.Equal(shown, data) {
+			all = append(all, c.documents[ref])
+			if !bytes.Equal(shown, data) {
 				digests[digest(data)] = true
 			}
 			// A Stack comes before the Environments that are bound to its digest, against which guesses could be tried.
@@ -180,7 +181,8 @@ func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus,
 	if known.Masker().Reply(whole) && status.Cursor != "" {
 		// As with an ETag, it must stand for what is shown.
 		shown := *status
-		shown.Cursor, shown.ObservedAt = "", shown.RequestedAt
+		shown.Cursor = ""
+		shown.ObservedAt = shown.RequestedAt
 		content, _ := json.Marshal(shown)
 		status.Cursor = digest(content)[:16]
 	}

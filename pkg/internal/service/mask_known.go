@@ -44,7 +44,8 @@ func (c *censor) document(ctx context.Context, ref Ref) (known sensitive.Known, 
 	case v1alpha1.KindStack:
 		var stack store.StackSecrets
 		if stack, err = c.stack(ctx, ref.Tenant, ref.Name); err == nil {
-			known, c.marks[ref] = stack.Known.Except(stack.Marks), stack.Marks
+			known = stack.Known.Except(stack.Marks)
+			c.marks[ref] = stack.Marks
 			envs, err = c.tx.EnvironmentsOf(ctx, ref.Tenant, ref.Name)
 		}
 	case v1alpha1.KindCluster:

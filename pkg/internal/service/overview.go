@@ -113,6 +113,7 @@ func deployment(ctx context.Context, tx *store.Tx, env store.Environment, status
 	}
 	active, plan, err := planOf(ctx, tx, env, env.Active)
 	inventory, unread := tx.Inventory(ctx, env)
-	d.Active, d.Parts = active.Revision, components.Of(plan, inventory)
+	d.Active = active.Revision
+	d.Parts = components.Of(plan, inventory)
 	return d, errors.Join(err, unread)
 }

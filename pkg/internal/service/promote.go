@@ -150,7 +150,8 @@ func (r *reviser) load(ctx context.Context, env store.Environment, cargo v1alpha
 	l.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
 		return r.session.override(cause, value, path...)
 	}
-	l.Cargo, l.Earlier = cargo, model.Overrides(env.Overrides).Where(ofComponent)
+	l.Cargo = cargo
+	l.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
 	l.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
 	if len(l.Earlier) > 0 {
 		// If it cannot be rendered, the cargo may be the cure.

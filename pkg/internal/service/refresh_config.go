@@ -143,8 +143,10 @@ func (s *Session) askConfigs(ctx context.Context, tx *store.Tx, request ConfigRe
 	r := &configRefresh{targets: map[string]*configTarget{}}
 	for _, name := range slices.Sorted(maps.Keys(picked)) {
 		t := candidates[name]
-		r.targets[name], t.scopes = t, picked[name]
-		if t.before = t.within(t.before); t.skip != "" || t.fault != "" {
+		r.targets[name] = t
+		t.scopes = picked[name]
+		t.before = t.within(t.before)
+		if t.skip != "" || t.fault != "" {
 			continue
 		}
 		asked, err := s.askRefresh(ctx, tx, t.env, t.scopes)
@@ -232,7 +234,8 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 		return false, err
 	}
 	t.env, t.after = env, t.within(revision.Pins)
-	if t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after); !t.made {
+	t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after)
+	if !t.made {
 		t.skip = skipReason(env)
 	}
 	t.fault = strings.Join(t.scopes.Problems(pins.HeadsStatus.Get(env.Status.Features)), "; ")

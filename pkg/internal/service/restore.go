@@ -198,7 +198,8 @@ func (s *Session) disarm(ctx context.Context, tx *store.Tx, a aftermath) error {
 		}
 	}
 	for _, ro := range a.rollouts {
-		ro.Phase, ro.Message = v1alpha1.RolloutPaused, "by "+s.caller.Name+" "+why
+		ro.Phase = v1alpha1.RolloutPaused
+		ro.Message = "by " + s.caller.Name + " " + why
 		if err := s.keep(ctx, tx, ro, "pause", why); err != nil {
 			return err
 		}

@@ -69,7 +69,8 @@ func TestASupersededRevisionIsNotJudgedAgainstTheWrongPrecursor(t *testing.T) {
 	f.apply(env("dev", "parameters: {a: 1}"), "dev:4+")
 	f.succeed(2)
 	s := f.status(3)
-	if f.contains(s.Message, "superseded by revision 4", "pruned"); s.Phase != v1alpha1.PhaseSuperseded {
+	f.contains(s.Message, "superseded by revision 4", "pruned")
+	if s.Phase != v1alpha1.PhaseSuperseded {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -45,7 +45,8 @@ func (r *reviser) repeat(
 	if _, err := in.render(); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	if in.protected = in.last.Protected; in.last.ReadyAt.IsZero() {
+	in.protected = in.last.Protected
+	if in.last.ReadyAt.IsZero() {
 		in.earlier = consent{in.last.AllowReplace, in.last.Consent}
 	}
 	ref, err := r.request(ctx, env, in, cause)

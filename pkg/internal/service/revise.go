@@ -91,7 +91,9 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 		documents.Stack = in.stack.JSON()
 	}
 	if rendered, fault := in.render(); fault == nil {
-		revision.Pins, documents.Releases, documents.Lendable = rendered.pins, render.HelmReleases(rendered.model), &rendered.model.Lendable
+		revision.Pins = rendered.pins
+		documents.Releases = render.HelmReleases(rendered.model)
+		documents.Lendable = &rendered.model.Lendable
 	}
 	after := in.aside
 	if in.restores == 0 {
@@ -114,11 +116,13 @@ func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *i
 	}
 	retain := slices.Concat(env.Retain, rendered.model.Retained)
 	for _, c := range rendered.model.Components {
-		if retain = slices.DeleteFunc(retain, func(name string) bool { return name == c.Name }); c.Retain {
+		retain = slices.DeleteFunc(retain, func(name string) bool { return name == c.Name })
+		if c.Retain {
 			retain = append(retain, c.Name)
 		}
 	}
-	if retain = slices.Compact(slices.Sorted(slices.Values(retain))); slices.Equal(retain, env.Retain) {
+	retain = slices.Compact(slices.Sorted(slices.Values(retain)))
+	if slices.Equal(retain, env.Retain) {
 		return nil
 	}
 	return r.tx.SetRetain(ctx, env, retain)
@@ -148,7 +152,9 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 	}
 	if r.explaining {
 		d := diff.Release(inventory, rendered.plan)
-		d.Tenant, d.Environment, d.Suspended = env.Tenant, env.Name, env.Suspension != nil && in.restores == 0
+		d.Tenant = env.Tenant
+		d.Environment = env.Name
+		d.Suspended = env.Suspension != nil && in.restores == 0
 		d.Losses = lost.all()
 		if fault != nil {
 			d.Problem = fault.Error()

@@ -40,7 +40,8 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if _, err := in.render(); err != nil {
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)
 		}
-		in.restores, in.protected = cmp.Or(target.Restores, target.Number), in.protected || present.Protected
+		in.restores = cmp.Or(target.Restores, target.Number)
+		in.protected = in.protected || present.Protected
 		undo, err := resolve.Undo(ctx, r.tx, env, target.Number)
 		if err != nil {
 			return none, err

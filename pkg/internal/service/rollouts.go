@@ -57,7 +57,8 @@ func (s *Session) PauseRollout(ctx context.Context, tenant, ref string) (v1alpha
 		if ro.Phase != v1alpha1.RolloutRunning {
 			return nil
 		}
-		ro.Phase, ro.Message = v1alpha1.RolloutPaused, "by "+s.caller.Name
+		ro.Phase = v1alpha1.RolloutPaused
+		ro.Message = "by " + s.caller.Name
 		return s.keep(ctx, tx, *ro, "pause", "")
 	})
 }
@@ -68,7 +69,9 @@ func (s *Session) AbortRollout(ctx context.Context, tenant, ref string) (v1alpha
 }
 
 func (s *Session) abort(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
-	ro.Phase, ro.Message, ro.FinishedAt = v1alpha1.RolloutAborted, "by "+s.caller.Name, time.Now().UTC()
+	ro.Phase = v1alpha1.RolloutAborted
+	ro.Message = "by " + s.caller.Name
+	ro.FinishedAt = time.Now().UTC()
 	return s.keep(ctx, tx, *ro, "abort", "")
 }
 
@@ -80,7 +83,8 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 			if *most < 0 {
 				return errNegativeBudget
 			}
-			ro.MaxFailures, detail = *most, fmt.Sprintf("with a budget of %d", *most)
+			ro.MaxFailures = *most
+			detail = fmt.Sprintf("with a budget of %d", *most)
 		} else if ro.Phase == v1alpha1.RolloutRunning {
 			return nil
 		}

@@ -75,7 +75,8 @@ func (s *Service) advance(ctx context.Context, ro store.Rollout) (wakeAt time.Ti
 	var due bool
 	err = s.store.View(ctx, func(tx *store.Tx) error {
 		decision, _, err := decide(ctx, tx, ro)
-		wakeAt, due = decision.WakeAt, cursorOf(decision.Rollout) != cursorOf(ro.Rollout)
+		wakeAt = decision.WakeAt
+		due = cursorOf(decision.Rollout) != cursorOf(ro.Rollout)
 		return err
 	})
 	if err != nil || !due {

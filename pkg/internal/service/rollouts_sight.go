@@ -116,7 +116,8 @@ func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Enviro
 		return err
 	}
 	seen.Busy = s.Phase == v1alpha1.PhaseProgressing || s.Rollback != nil && s.Rollback.Phase == v1alpha1.PhaseProgressing
-	seen.Health, seen.Detail = s.Health, s.Warning
+	seen.Health = s.Health
+	seen.Detail = s.Warning
 	if i := slices.IndexFunc(s.Components, func(c v1alpha1.ComponentStatus) bool { return c.Health == v1alpha1.HealthDegraded }); i >= 0 {
 		seen.Detail = s.Components[i].Name + ": " + s.Components[i].Message
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 )
 
 // What a rollout has where its request is silent.
@@ -91,7 +91,8 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 	if err != nil {
 		return nil, err
 	}
-	if envs = slices.DeleteFunc(envs, func(env store.Environment) bool { return env.Name == request.From }); len(envs) == 0 {
+	envs = slices.DeleteFunc(envs, func(env store.Environment) bool { return env.Name == request.From })
+	if len(envs) == 0 {
 		return nil, fail(ErrInvalid, "only %s is selected, which cannot be promoted to itself; select others", request.From)
 	}
 	for _, env := range envs {
@@ -107,8 +108,12 @@ func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Env
 	if err := checkConfirmed(ctx, r.tx, ErrConflict, "no rollout starts"); err != nil {
 		return none, err
 	}
-	ro.Tenant, ro.Stack, ro.Phase, ro.Wave = envs[0].Tenant, envs[0].Stack, v1alpha1.RolloutRunning, 1
-	ro.StartedBy, ro.StartedAt = r.session.caller.Name, time.Now().UTC()
+	ro.Tenant = envs[0].Tenant
+	ro.Stack = envs[0].Stack
+	ro.Phase = v1alpha1.RolloutRunning
+	ro.Wave = 1
+	ro.StartedBy = r.session.caller.Name
+	ro.StartedAt = time.Now().UTC()
 	if err := checkFree(ctx, r.tx, ro, envs); err != nil {
 		return none, err
 	}
@@ -117,7 +122,8 @@ func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Env
 		target, err := r.target(ctx, ro, env)
 		if isRefusal(err) {
 			// An undo restores whom it can, and the others fail at their turn.
-			if refused++; ro.Undoes == 0 || refused == len(envs) {
+			refused++
+			if ro.Undoes == 0 || refused == len(envs) {
 				return none, fail(ErrConflict, "environment %s cannot take the change, so nothing was started: %v", env.Name, err)
 			}
 		} else if err != nil {
@@ -153,7 +159,8 @@ func (r *reviser) target(ctx context.Context, ro store.Rollout, env store.Enviro
 		return target, err
 	}
 	entry := ro.Entries[env.Name]
-	if target.Left = t.left; ro.Undoes == 0 {
+	target.Left = t.left
+	if ro.Undoes == 0 {
 		found := model.Overrides(env.Overrides).Present(env.Document, carried(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}

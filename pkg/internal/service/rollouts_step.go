@@ -37,12 +37,15 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 		env := envs[t.Environment]
 		switch t.Revision, err = r.take(ctx, *ro, env); {
 		case isRefusal(err):
-			t.Phase, t.Message = v1alpha1.TargetFailed, "cannot take the change: "+err.Error()
+			t.Phase = v1alpha1.TargetFailed
+			t.Message = "cannot take the change: " + err.Error()
 		case err != nil:
 			return err
 		case env.Suspended():
 			// Only an undo gets here. Had it skipped the target, resuming that would bring back what was to be undone.
-			t.Phase, t.Message, t.Revision = v1alpha1.TargetDone, "stored, and waits for the suspension to end", 0
+			t.Phase = v1alpha1.TargetDone
+			t.Message = "stored, and waits for the suspension to end"
+			t.Revision = 0
 		}
 	}
 	if len(decision.Release) > 0 && spent() {
@@ -88,7 +91,8 @@ type turn struct {
 func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Environment) (t turn, err error) {
 	entry := ro.Entries[env.Name]
 	if ro.Undoes != 0 {
-		t.overrides, err = reverted(env, entry), checkLatest(env, entry)
+		t.overrides = reverted(env, entry)
+		err = checkLatest(env, entry)
 	} else {
 		t.overrides, t.left, err = r.loaded(ctx, ro, env)
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/secrets"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // Vaults finds where an environment's stored secrets are kept.
@@ -32,7 +32,8 @@ type vault struct {
 }
 
 func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err error) {
-	v.readers, v.frank = map[string][]string{}, s.readsCauses()
+	v.readers = map[string][]string{}
+	v.frank = s.readsCauses()
 	cluster, err := view(ctx, s, func(tx *store.Tx) (*model.Cluster, error) {
 		if v.env, err = living(ctx, tx, tenant, name); err != nil {
 			return nil, err

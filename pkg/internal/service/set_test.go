@@ -107,7 +107,8 @@ func TestALimitedTokenReachesOnlyItsParameters(t *testing.T) {
 	ci, ctx := f.svc.As(caller), f.Context()
 
 	result, err := ci.Set(ctx, "default", "dev", setRequest("a=1"))
-	if f.must(err); result.Diffs != nil {
+	f.must(err)
+	if result.Diffs != nil {
 		t.Errorf("it is shown %+v", result.Diffs)
 	}
 	_, err = ci.Status(ctx, service.StatusRequest{Tenant: "default", Name: "dev"})

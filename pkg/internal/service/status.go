@@ -33,7 +33,8 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 		}
 		return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
 			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, true)
-			status.Components, status.Leftovers = []v1alpha1.ComponentStatus{}, nil
+			status.Components = []v1alpha1.ComponentStatus{}
+			status.Leftovers = nil
 			return s.withCause(env, cluster, status), err
 		})
 	})
@@ -81,15 +82,18 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 	if status.ExpiryWaitsFor, err = expiryWaitsFor(ctx, tx, env); err != nil {
 		return status, err
 	}
-	status.Leftovers, status.ExpiryHeld = resolve.Leftovers(env, cluster), expiryHeld(env)
+	status.Leftovers = resolve.Leftovers(env, cluster)
+	status.ExpiryHeld = expiryHeld(env)
 	return sealed(status), nil
 }
 
 // sealed gives a status its cursor and its time.
 func sealed(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
-	status.Cursor, status.ObservedAt = "", time.Time{}
+	status.Cursor = ""
+	status.ObservedAt = time.Time{}
 	content, _ := json.Marshal(status)
-	status.Cursor, status.ObservedAt = digest(content)[:16], time.Now().UTC()
+	status.Cursor = digest(content)[:16]
+	status.ObservedAt = time.Now().UTC()
 	return status
 }
 
@@ -107,7 +111,8 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	if rolledBack(env, r) {
 		showRollback(&status, env, last)
 	} else if r.UndoneBy != 0 && r.Number != env.Requested && !r.ReadyAt.IsZero() && !env.Deleting() {
-		status.Phase, status.ReadyAt = v1alpha1.PhaseRolledBack, time.Time{}
+		status.Phase = v1alpha1.PhaseRolledBack
+		status.ReadyAt = time.Time{}
 		status.Message = fmt.Sprint("rolled back by revision ", r.UndoneBy)
 	}
 	// The verdict's commit is in the history. This one is on the branch.
@@ -115,7 +120,8 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 		status.Commit = cmp.Or(last.Commit, r.Commit)
 	}
 	if passage := env.Gate(v1alpha1.CauseResume); whole && env.Pending() && !env.Deleting() {
-		status.Phase, status.ReadyAt = passage.Phase, time.Time{}
+		status.Phase = passage.Phase
+		status.ReadyAt = time.Time{}
 		status.Message = fmt.Sprintf("%s; a change waits for: %s", passage.Message, phrase.Command(env.Tenant, "resume", env.Name))
 	}
 
@@ -159,10 +165,14 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		status.Message = cmp.Or(status.Message, standing.Report.Notice)
 	}
 	if env.Deleting() {
-		status.Phase, status.Message = v1alpha1.PhaseDeleting, standing.Report.Notice
-		status.RequestedAt, status.Deadline, status.ReadyAt = env.DeletedAt, env.DeletionDeadline, time.Time{}
+		status.Phase = v1alpha1.PhaseDeleting
+		status.Message = standing.Report.Notice
+		status.RequestedAt = env.DeletedAt
+		status.Deadline = env.DeletionDeadline
+		status.ReadyAt = time.Time{}
 	} else {
-		status.URLs, status.ExpiresAt = hosts.Status.Get(standing.Features).URLs(), env.ExpiresAt
+		status.URLs = hosts.Status.Get(standing.Features).URLs()
+		status.ExpiresAt = env.ExpiresAt
 	}
 	if !env.Deleting() && !status.NeedsAdoption {
 		status.Reload = reload.Status.Get(standing.Features).Status()
@@ -185,7 +195,8 @@ func showRollback(status *v1alpha1.EnvironmentStatus, env store.Environment, r s
 	status.Rollback = rollbackStatus(env, r)
 	if env.Status.Revision == r.Number {
 		running := revisionStatus(env, r)
-		status.Components, status.Pins = running.Components, running.Pins
+		status.Components = running.Components
+		status.Pins = running.Pins
 	}
 	// One that could not be rendered has changed nothing.
 	if env.Active <= env.Requested && env.Processed == r.Number {
@@ -193,7 +204,8 @@ func showRollback(status *v1alpha1.EnvironmentStatus, env store.Environment, r s
 	}
 	status.ReadyAt = time.Time{}
 	if status.Phase != v1alpha1.PhaseFailed && status.Phase != v1alpha1.PhaseTimedOut {
-		status.Phase, status.Message = v1alpha1.PhaseRolledBack, fmt.Sprintf("rolled back to revision %d by %s", r.Restores, r.RequestedBy)
+		status.Phase = v1alpha1.PhaseRolledBack
+		status.Message = fmt.Sprintf("rolled back to revision %d by %s", r.Restores, r.RequestedBy)
 	}
 }
 

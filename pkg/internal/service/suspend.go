@@ -49,7 +49,9 @@ func canonical(selector string) string {
 
 // hold adds one of the caller's to env's holds, and returns env with that.
 func (s *Session) hold(ctx context.Context, tx *store.Tx, env store.Environment, h v1alpha1.Hold) (store.Environment, error) {
-	h.Number, h.By, h.At = env.LastHold+1, s.caller.Name, time.Now().UTC()
+	h.Number = env.LastHold + 1
+	h.By = s.caller.Name
+	h.At = time.Now().UTC()
 	holds := env.Holds.With(h)
 	switch {
 	case slices.Equal(holds, env.Holds):
@@ -151,13 +153,15 @@ func (r *reviser) release(ctx context.Context, env store.Environment, back, byHa
 			return none, err
 		}
 		// No document holds a pin, so there is none in which to correct a bad one.
-		in.pins, in.aside.Returning = slices.Concat(rollback.Pins, in.pins), true
+		in.pins = slices.Concat(rollback.Pins, in.pins)
+		in.aside.Returning = true
 	}
 	// Protection holds for the change that lifts it, too.
 	in.protected = in.protected || in.last.Protected
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
 	if before := in.pins; in.env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
-		if in.pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.aside.Fields.Pins())); in.repinned(before) {
+		in.pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.aside.Fields.Pins()))
+		if in.repinned(before) {
 			return r.request(ctx, env, in, v1alpha1.CauseResume)
 		}
 	}

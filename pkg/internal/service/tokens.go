@@ -41,9 +41,11 @@ func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, e
 		}
 		caller := access.With(tokenActor(token.Tenant, token.Name), token.Role, token.Tenant)
 		if !token.Limit.IsZero() {
-			caller.Grants, caller.Limit = []v1alpha1.Grant{}, &access.Limit{Tenant: token.Tenant, TokenLimit: token.Limit}
+			caller.Grants = []v1alpha1.Grant{}
+			caller.Limit = &access.Limit{Tenant: token.Tenant, TokenLimit: token.Limit}
 		}
-		caller.Token, caller.ExpiresAt = token.ID, token.ExpiresAt
+		caller.Token = token.ID
+		caller.ExpiresAt = token.ExpiresAt
 		return caller, err
 	})
 }

@@ -16,7 +16,8 @@ import (
 func (a *application) putUses(ctx context.Context, envs []*model.Environment) (err error) {
 	given, stored := map[Ref]bool{}, map[string]map[string][]string{}
 	for _, e := range envs {
-		if given[refOf(&e.Document)] = true; stored[e.Tenant] == nil {
+		given[refOf(&e.Document)] = true
+		if stored[e.Tenant] == nil {
 			if stored[e.Tenant], err = a.tx.Dependencies(ctx, e.Tenant); err != nil {
 				return err
 			}
@@ -26,7 +27,8 @@ func (a *application) putUses(ctx context.Context, envs []*model.Environment) (e
 	for _, e := range envs {
 		var names []string
 		for _, use := range e.Uses() {
-			if names = append(names, use.Name); given[environmentRef(e.Tenant, use.Name)] {
+			names = append(names, use.Name)
+			if given[environmentRef(e.Tenant, use.Name)] {
 				continue
 			}
 			if err := a.checkUse(ctx, e.Tenant, use); err != nil {
@@ -67,7 +69,8 @@ func missingUse(ctx context.Context, tx *store.Tx, tenant, name string) (string,
 // checkUnused refuses to delete an environment that another needs. For one that is being deleted too, the teardown waits.
 func checkUnused(ctx context.Context, tx *store.Tx, env store.Environment) error {
 	users, err := tx.Dependents(ctx, env)
-	if users = slices.DeleteFunc(users, store.Environment.Deleting); err != nil || len(users) == 0 {
+	users = slices.DeleteFunc(users, store.Environment.Deleting)
+	if err != nil || len(users) == 0 {
 		return err
 	}
 	return fail(ErrConflict, "environment %s is required by %s; delete each first, or remove %[1]s from its requires or borrow", env.Name, someOf(users))

@@ -40,7 +40,8 @@ func TestARequiredEnvironmentOutlastsItsUsers(t *testing.T) {
 		certs, err := tx.Environment(t.Context(), "default", "certs")
 		f.must(err)
 		users, err := tx.Dependents(t.Context(), certs)
-		if f.must(err); len(users) != 1 || users[0].Name != "dev" {
+		f.must(err)
+		if len(users) != 1 || users[0].Name != "dev" {
 			t.Fatalf("the users are %v", users)
 		}
 		f.must(tx.DeleteEnvironment(t.Context(), users[0]))

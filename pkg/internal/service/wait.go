@@ -9,9 +9,9 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // lookAgain covers a lost notification, and a lease that expires, which sends none.
@@ -82,7 +82,8 @@ func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest)
 	if err == nil && !status.ReadyAt.IsZero() {
 		status.Lacks, err = lacksOf(ctx, tx, env, revision, expected)
 	}
-	if status = s.withCause(env, cluster, sealed(status)); err == nil {
+	status = s.withCause(env, cluster, sealed(status))
+	if err == nil {
 		status.Findings, err = tx.Findings(ctx, env, revision.Number)
 	}
 	return &status, err

@@ -36,8 +36,10 @@ const unnestObjects = `unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS
 func objectArguments(e Environment, objects []v1alpha1.Object) []any {
 	var namespaces, names, kinds, groups []string
 	for _, o := range objects {
-		namespaces, names = append(namespaces, o.Namespace), append(names, o.Name)
-		kinds, groups = append(kinds, o.Kind), append(groups, o.Group)
+		namespaces = append(namespaces, o.Namespace)
+		names = append(names, o.Name)
+		kinds = append(kinds, o.Kind)
+		groups = append(groups, o.Group)
 	}
 	return []any{e.UID, namespaces, names, kinds, groups}
 }

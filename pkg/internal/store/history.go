@@ -39,7 +39,9 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 	for i := range history.Items {
 		// Nothing is left that could give it a verdict.
 		if r := &history.Items[i]; r.Phase == v1alpha1.PhaseProgressing {
-			r.Phase, r.Message, r.FinishedAt = v1alpha1.PhaseSuperseded, "superseded by the deletion", time.Now().UTC()
+			r.Phase = v1alpha1.PhaseSuperseded
+			r.Message = "superseded by the deletion"
+			r.FinishedAt = time.Now().UTC()
 		}
 	}
 	return t.exec(ctx, `

@@ -24,10 +24,14 @@ func suspensionOf(holds gate.Holds, pending bool) *suspension {
 }
 
 func (e *Environment) suspend(s *suspension) {
-	if e.Suspension, e.Holds = nil, nil; s == nil {
+	e.Suspension = nil
+	e.Holds = nil
+	if s == nil {
 		return
 	}
-	if e.Suspension, e.Holds = &s.Suspension, s.Holds; len(s.Holds) > 0 {
+	e.Suspension = &s.Suspension
+	e.Holds = s.Holds
+	if len(s.Holds) > 0 {
 		return
 	}
 	e.LastHold++

@@ -44,7 +44,8 @@ func (t *Tx) notify(ctx context.Context, c Change) error {
 	if err != nil {
 		return err
 	}
-	t.changed, t.endsAccess = true, t.endsAccess || c == accessChange
+	t.changed = true
+	t.endsAccess = t.endsAccess || c == accessChange
 	return t.exec(ctx, `SELECT pg_notify($1, $2)`, t.channel, string(payload))
 }
 

@@ -75,7 +75,9 @@ func (t *Tx) CurrentRevisions(ctx context.Context, envs []Environment) (map[stri
 	var numbers []int
 	heads := make(map[string]map[int]Revision, len(envs))
 	for _, e := range envs {
-		uids, numbers, heads[e.UID] = append(uids, e.UID, e.UID, e.UID), append(numbers, e.Active, e.Requested, e.Latest), map[int]Revision{}
+		uids = append(uids, e.UID, e.UID, e.UID)
+		numbers = append(numbers, e.Active, e.Requested, e.Latest)
+		heads[e.UID] = map[int]Revision{}
 	}
 	_, err := all(ctx, t, func(row pgx.CollectableRow) (none struct{}, err error) {
 		var uid string
@@ -147,7 +149,8 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 	number := e.NextRevision()
 	requested, detail := number, fmt.Sprintf("revision %d, by %s", number, r.Cause)
 	if r.Restores != 0 {
-		requested, detail = e.Requested, fmt.Sprintf("%s to %d", detail, r.Restores)
+		requested = e.Requested
+		detail = fmt.Sprintf("%s to %d", detail, r.Restores)
 	}
 	if err := t.update(ctx, e, true, `last_revision = $2, requested_revision = $3`, number, requested); err != nil {
 		return 0, err

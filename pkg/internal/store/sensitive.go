@@ -69,7 +69,8 @@ func withDigests(known sensitive.Known, plan engine.Plan, pins []v1alpha1.Pin) s
 	var digests []string
 	for _, n := range plan.Nodes {
 		if n.Kind == nodekind.Artifact && !bytes.Equal(masker.JSON(n.Spec), n.Spec) {
-			holding[n.ID], digests = true, append(digests, string(n.ID))
+			holding[n.ID] = true
+			digests = append(digests, string(n.ID))
 		}
 	}
 	fetched := false

@@ -21,7 +21,8 @@ func TestThePinOfAnAnswerIsMaskedIfThatHoldsASecret(t *testing.T) {
 			{ID: "Kustomization/app", Part: "app", After: []engine.ID{"OCIRepository/app"}},
 		}}
 		shown := pin
-		if withDigests(known, plan, []v1alpha1.Pin{pin}).Masker().Reply(&shown); shown.Resolved != want {
+		withDigests(known, plan, []v1alpha1.Pin{pin}).Masker().Reply(&shown)
+		if shown.Resolved != want {
 			t.Errorf("the pin of %s is shown as %s", spec, shown.Resolved)
 		}
 	}

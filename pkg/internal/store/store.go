@@ -68,7 +68,8 @@ func (s *Store) Prepare(ctx context.Context) error {
 	if err != nil {
 		return classify(err)
 	}
-	if s.installation = installation; s.witness != nil {
+	s.installation = installation
+	if s.witness != nil {
 		// The first request must not come before what the witness knows. One that is away is asked again later.
 		_, _, fault := s.readWitness(ctx)
 		s.memory.with(func() { s.memory.fault = fault })

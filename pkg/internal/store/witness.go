@@ -129,7 +129,8 @@ func (s *Store) attested(ctx context.Context, f func(*Tx) error, transact func(f
 	// WatchForRestores catches up with a witness that is slow or fails. Only the end of an access is worth the wait.
 	patience, ask := usualPatience, s.WitnessFault() == nil
 	if done.endsAccess {
-		patience, ask = 2*witnessLimit, true
+		patience = 2 * witnessLimit
+		ask = true
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
@@ -180,7 +181,10 @@ func (s *Store) readWitness(ctx context.Context) (checkpoint time.Time, version 
 func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, restore Restore, err error) {
 	ctx, cancel := context.WithTimeout(ctx, witnessLimit)
 	defer cancel()
-	s.memory.with(func() { due, s.memory.settled = due || !s.memory.settled, true })
+	s.memory.with(func() {
+		due = due || !s.memory.settled
+		s.memory.settled = true
+	})
 	err = s.Write(ctx, func(t *Tx) (err error) {
 		if err := t.notice(ctx); err != nil {
 			return err
@@ -196,7 +200,8 @@ func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, res
 			s.memory.settled = s.memory.settled && !due
 			return
 		}
-		if s.memory.restore = restore; newest.After(s.memory.stored) {
+		s.memory.restore = restore
+		if newest.After(s.memory.stored) {
 			s.memory.stored = newest
 		}
 	})

@@ -11,9 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 // site is a database, and its witness.
@@ -49,7 +49,8 @@ func (s *site) Write(_ context.Context, _ string, checkpoint time.Time, version 
 	if version != strconv.Itoa(s.version) {
 		return store.ErrWitnessChanged
 	}
-	s.checkpoint, s.version = checkpoint, s.version+1
+	s.checkpoint = checkpoint
+	s.version = s.version + 1
 	return nil
 }
 
@@ -200,7 +201,8 @@ func TestTheWitnessCatchesUp(t *testing.T) {
 	s.fail(store.ErrWitnessRefused)
 	st := s.start()
 	backup := storetest.TakeBackup(t, s.config)
-	if s.change(st, "a"); st.Unverified() {
+	s.change(st, "a")
+	if st.Unverified() {
 		t.Error("a missing permission holds the server up")
 	}
 	s.fail(nil)

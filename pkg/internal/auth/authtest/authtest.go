@@ -112,7 +112,8 @@ func Sign(t testing.TB, algorithm jose.SignatureAlgorithm, key crypto.PrivateKey
 func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.state.Requests++; i.state.Away {
+	i.state.Requests++
+	if i.state.Away {
 		http.Error(w, "away", http.StatusServiceUnavailable)
 		return
 	}
@@ -135,7 +136,8 @@ func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	case "/revoke":
 		delete(i.state.Grants, r.FormValue("token"))
 	case "/token":
-		if reply = i.exchange(r); reply["error"] != nil {
+		reply = i.exchange(r)
+		if reply["error"] != nil {
 			w.WriteHeader(http.StatusBadRequest)
 		}
 	}
@@ -165,7 +167,8 @@ func (i *Issuer) exchange(r *http.Request) Claims {
 		}
 		reply["refresh_token"], reply["id_token"] = i.grant(""), i.sign(claims)
 	}
-	if reply["access_token"] = i.sign(claims); i.state.Opaque {
+	reply["access_token"] = i.sign(claims)
+	if i.state.Opaque {
 		reply["access_token"] = rand.Text()
 	}
 	i.state.Issued++

@@ -76,7 +76,8 @@ func (i *Issuer) ByClientCredentials(ctx context.Context, secret string) (Login,
 		TokenURL: i.config.Endpoint.TokenURL, EndpointParams: i.audience(),
 	}
 	login, err := i.finish(config.Token(i.context(ctx)))
-	login.ClientCredentials, login.RefreshToken = true, ""
+	login.ClientCredentials = true
+	login.RefreshToken = ""
 	return login, err
 }
 

@@ -48,7 +48,8 @@ func (i *Issuer) finish(reply *oauth2.Token, err error) (Login, error) {
 	for _, token := range []string{reply.AccessToken, idToken} {
 		if claims, ok := peek(token); ok && (i.signIn.Audience == "" || slices.Contains(claims.Audience, i.signIn.Audience)) {
 			// The reply's expiry is on our own clock, which may be behind the issuer's.
-			login.Token, login.ExpiresAt = token, claims.Expiry.Time()
+			login.Token = token
+			login.ExpiresAt = claims.Expiry.Time()
 			if !reply.Expiry.IsZero() && reply.Expiry.Before(login.ExpiresAt) {
 				login.ExpiresAt = reply.Expiry
 			}

@@ -21,15 +21,19 @@ func TestASecretOutlastsAnOutageButNotItsDeletion(t *testing.T) {
 			}
 		}
 		expect("", kube.ErrUnread)
-		stored, fault = "first", nil
+		stored = "first"
+		fault = nil
 		expect("first", nil)
-		stored, fault = "", kube.ErrUnread
+		stored = ""
+		fault = kube.ErrUnread
 		expect("first", nil)
 
 		time.Sleep(refreshPause) // The clock is the test's own.
-		stored, fault = "second", nil
+		stored = "second"
+		fault = nil
 		expect("second", nil)
-		stored, fault = "", kube.ErrNoSecret
+		stored = ""
+		fault = kube.ErrNoSecret
 		expect("", kube.ErrNoSecret)
 	})
 }

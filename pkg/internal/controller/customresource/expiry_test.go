@@ -29,7 +29,8 @@ func TestAResourceStaysExpiredWhenARestoreHasLostItsExpiry(t *testing.T) {
 		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
 	})
 	told := s.judge(s.dev)
-	s.dev.status, s.dev.stored = s.dev.statusWith(told), service.Standing{}
+	s.dev.status = s.dev.statusWith(told)
+	s.dev.stored = service.Standing{}
 	if _, alone := s.plan(); len(alone) > 0 || s.judge(s.dev) != told {
 		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.judge(s.dev))
 	}

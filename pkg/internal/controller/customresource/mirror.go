@@ -49,7 +49,8 @@ func (m *mirror) update(before, after *unstructured.Unstructured, now time.Time)
 	if before != nil && !slices.Contains(heads, headOf(before)) {
 		head := headOf(before)
 		if left := m.families[head]; left != nil {
-			if delete(left.objects, refOf(before)); len(left.objects) == 0 {
+			delete(left.objects, refOf(before))
+			if len(left.objects) == 0 {
 				delete(m.families, head)
 			}
 		}

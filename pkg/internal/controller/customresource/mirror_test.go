@@ -30,7 +30,8 @@ func TestAResourceIsInOneFamily(t *testing.T) {
 	if heads := m.update(before, after, time.Now()); len(heads) != 2 || len(m.families) != 1 || m.families[headOf(after)] == nil {
 		t.Errorf("a move wakes %v, and leaves %v", heads, m.families)
 	}
-	if m.update(after, nil, time.Now()); len(m.families) != 0 {
+	m.update(after, nil, time.Now())
+	if len(m.families) != 0 {
 		t.Errorf("a deletion leaves %v", m.families)
 	}
 }

@@ -100,7 +100,8 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 		return err
 	}
 	for _, each := range resources {
-		if each.fresh = err == nil; err != nil {
+		each.fresh = err == nil
+		if err != nil {
 			each.refusal = err
 		}
 	}

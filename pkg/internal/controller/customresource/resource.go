@@ -40,7 +40,8 @@ func read(obj *unstructured.Unstructured) *resource {
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(status, &r.status)
 
 	bundle, faults := model.Parse("", model.File{Data: r.document})
-	if r.faults = faults; faults == nil {
+	r.faults = faults
+	if faults == nil {
 		r.document = bundle.Documents()[0].JSON()
 	}
 	if len(bundle.Environments) > 0 {

@@ -39,9 +39,14 @@ func (r *resource) statusWith(v verdict) v1alpha1.ResourceStatus {
 	}
 	if r.ours() {
 		env := r.stored.Environment
-		status.StackVersion, status.FluxVersion = cmp.Or(r.stored.Version, env.StackVersion), r.stored.FluxVersion
-		status.Revision, status.Namespace, status.Health = env.RequestedRevision, env.Namespace, env.Health
-		status.URLs, status.Holds, status.SetAside = env.URLs, texts(env.Holds), texts(env.SetAside)
+		status.StackVersion = cmp.Or(r.stored.Version, env.StackVersion)
+		status.FluxVersion = r.stored.FluxVersion
+		status.Revision = env.RequestedRevision
+		status.Namespace = env.Namespace
+		status.Health = env.Health
+		status.URLs = env.URLs
+		status.Holds = texts(env.Holds)
+		status.SetAside = texts(env.SetAside)
 	}
 	// Consent lasts until the resource is stored, whether or not that needed it.
 	if annotations := r.object.GetAnnotations(); !r.changed() {

@@ -40,14 +40,17 @@ func TestConsentLastsUntilTheResourceIsStored(t *testing.T) {
 	r := newScene().dev
 	r.edit(newDev)
 	r.annotate(v1alpha1.AnnotationAllowReplace, "once")
-	if r.had(stalled, reasonInvalid); !r.allowsReplace() {
+	r.had(stalled, reasonInvalid)
+	if !r.allowsReplace() {
 		t.Error("a refusal has used it up")
 	}
 	r.stored.Document = r.document
-	if r.had(ready, "Ready"); r.allowsReplace() {
+	r.had(ready, "Ready")
+	if r.allowsReplace() {
 		t.Error("it outlasts the change")
 	}
-	if r.annotate(v1alpha1.AnnotationAllowReplace, "false"); r.allowsReplace() {
+	r.annotate(v1alpha1.AnnotationAllowReplace, "false")
+	if r.allowsReplace() {
 		t.Error("false consents")
 	}
 }

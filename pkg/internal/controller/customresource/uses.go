@@ -44,13 +44,15 @@ func (f *family) trace(find func(service.Ref) *unstructured.Unstructured) (place
 			}
 			seen[next[0]] = true
 			if other := read(obj); other.environment != nil {
-				envs, next = append(envs, other.environment), append(next, other.uses()...)
+				envs = append(envs, other.environment)
+				next = append(next, other.uses()...)
 				places = append(places, place{other.environment.Cluster, other.environment.Namespace})
 			}
 		}
 		// The search starts at the member, so a cycle through it is reported there.
 		own := slices.DeleteFunc(model.Cycles(envs, nil), func(p v1alpha1.Problem) bool { return p.Document != member.Kind+"/"+member.Name })
-		if member.cyclic = len(own) > 0; member.cyclic {
+		member.cyclic = len(own) > 0
+		if member.cyclic {
 			member.refusal = refusal{own, member.Ref}
 		}
 	}

@@ -78,7 +78,11 @@ func TestEnvironmentVerdicts(t *testing.T) {
 			func(s scene) { s.dev.refuse(newDev, "none"); s.shop.stored = service.Standing{} },
 			"Reconciling DependencyMissing: waiting for Stack/shop",
 		},
-		"a stack that may be on its way": {func(s scene) { s.dev.edit(newDev); s.shop.stored, s.quiet = service.Standing{}, 0 }, "Reconciling Pending"},
+		"a stack that may be on its way": {func(s scene) {
+			s.dev.edit(newDev)
+			s.shop.stored = service.Standing{}
+			s.quiet = 0
+		}, "Reconciling Pending"},
 		"no such version": {
 			func(s scene) { s.dev.refuse("stack: shop, stackVersion: 3", "none") },
 			"Reconciling DependencyMissing: waiting for version 3",
@@ -115,7 +119,8 @@ func TestStackVerdicts(t *testing.T) {
 func TestClusterVerdicts(t *testing.T) {
 	cluster := func(s scene) *resource {
 		r := read(object("Cluster", "name: edge", ""))
-		r.stored, r.fresh = s.shop.stored, s.shop.fresh
+		r.stored = s.shop.stored
+		r.fresh = s.shop.fresh
 		r.stored.Document = r.document
 		return r
 	}

@@ -20,7 +20,8 @@ func (r *reconcile) failure(ctx context.Context, failed request, decision engine
 	var culprits, messages []string
 	for _, c := range decision.Report.Components {
 		if c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut {
-			culprits, messages = append(culprits, c.Name), append(messages, c.Message)
+			culprits = append(culprits, c.Name)
+			messages = append(messages, c.Message)
 		}
 	}
 	// What a release reads is a part of it.
@@ -48,8 +49,11 @@ func (r *reconcile) failure(ctx context.Context, failed request, decision engine
 
 // withDocuments returns req with other documents.
 func (req request) withDocuments(d aside.Documents) request {
-	req.inputs.Environment, req.inputs.Stack = d.Environment, d.Stack
-	req.StackVersion, req.OwnStack, req.Pins = d.StackVersion, d.OwnStack, d.Pins
+	req.inputs.Environment = d.Environment
+	req.inputs.Stack = d.Stack
+	req.StackVersion = d.StackVersion
+	req.OwnStack = d.OwnStack
+	req.Pins = d.Pins
 	return req
 }
 
@@ -57,12 +61,15 @@ func (req request) withDocuments(d aside.Documents) request {
 // It has their consent, and spares what the others have installed. It is judged like any revision, and so can be rolled back itself.
 func (r *reconcile) partialRollback(ctx context.Context, tx *store.Tx, failed request, rest aside.Documents) (*request, error) {
 	req := failed.withDocuments(rest).again(v1alpha1.CauseRollback, actor)
-	req.AllowReplace, req.Consent = failed.AllowReplace, failed.Consent
+	req.AllowReplace = failed.AllowReplace
+	req.Consent = failed.Consent
 	resolved, err := resolve.Model(req.Revision, req.inputs)
 	if err != nil {
 		return nil, err
 	}
-	req.Pins, req.inputs.Releases, req.inputs.Lendable = resolved.Needs(req.Pins), render.HelmReleases(resolved), &resolved.Lendable
+	req.Pins = resolved.Needs(req.Pins)
+	req.inputs.Releases = render.HelmReleases(resolved)
+	req.inputs.Lendable = &resolved.Lendable
 	answers, err := tx.Answers(ctx, r.Env.Tenant, r.Env.Name, req.Pins)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ func TestOnlyTurnsOfHealthAreTold(t *testing.T) {
 		now := time.Now()
 		for health := range strings.FieldsSeq(seen) {
 			if pause, err := time.ParseDuration(health); err == nil {
-				now, health = now.Add(pause), string(r.Env.Status.Report.Health)
+				now = now.Add(pause)
+				health = string(r.Env.Status.Report.Health)
 			}
 			next := withDecision(r, engine.Decision{Report: engine.Report{Health: v1alpha1.Health(health)}})
 			if health == "deleted" {

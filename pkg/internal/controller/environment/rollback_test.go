@@ -63,7 +63,8 @@ func TestAnAutomaticRollbackBringsBackNoRightThatWasGivenUp(t *testing.T) {
 			}))
 
 			r, err := p.rollbackFor(ctx, engine.Decision{AtFault: true})
-			if must(err); (r != nil) != test.returns {
+			must(err)
+			if (r != nil) != test.returns {
 				t.Errorf("it rolls back: %t, want %t", r != nil, test.returns)
 			}
 		})

@@ -17,9 +17,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 func must(t *testing.T, err error) {
@@ -42,7 +42,8 @@ func webhook(t *testing.T, reply func(id string) int) (Target, <-chan string) {
 		var n v1alpha1.Notification
 		_ = json.NewDecoder(r.Body).Decode(&n)
 		status := reply(n.ID)
-		if w.WriteHeader(status); status == http.StatusOK {
+		w.WriteHeader(status)
+		if status == http.StatusOK {
 			taken <- n.ID
 		}
 	}), Keys{[]byte("key")})
@@ -166,7 +167,8 @@ func TestReplicasDeliverEachOnceAndInOrder(t *testing.T) {
 		got = append(got, <-taken)
 	}
 	slices.SortStableFunc(got, func(a, b string) int { return int(a[0]) - int(b[0]) })
-	if slices.Sort(ids); !slices.Equal(got, ids) {
+	slices.Sort(ids)
+	if !slices.Equal(got, ids) {
 		t.Errorf("got %q", got)
 	}
 }

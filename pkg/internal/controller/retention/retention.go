@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const (
@@ -53,7 +53,8 @@ func (p Policy) pruneRevisions(ctx context.Context, st *store.Store) (total int,
 	}
 	for _, env := range environments {
 		pruned, err := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneRevisions(ctx, env, p.Revisions, most) })
-		if total += pruned; err != nil {
+		total += pruned
+		if err != nil {
 			return total, err
 		}
 	}
@@ -78,7 +79,8 @@ func (p Policy) pruneHistories(ctx context.Context, st *store.Store) (int, error
 func inBatches(size int, prune func(most int) (int, error)) (total int, err error) {
 	for {
 		pruned, err := prune(size)
-		if total += pruned; err != nil || pruned < size {
+		total += pruned
+		if err != nil || pruned < size {
 			return total, err
 		}
 	}

@@ -170,7 +170,8 @@ func TestReplicasPruneSeveralBatchesTogether(t *testing.T) {
 	var running sync.WaitGroup
 	count := func(total *atomic.Int64) func(int, error) {
 		return func(pruned int, err error) {
-			if total.Add(int64(pruned)); err != nil {
+			total.Add(int64(pruned))
+			if err != nil {
 				t.Error(err)
 			}
 		}
@@ -181,7 +182,8 @@ func TestReplicasPruneSeveralBatchesTogether(t *testing.T) {
 			count(&revisions)(policy.pruneRevisions(t.Context(), st))
 		})
 	}
-	if running.Wait(); revisions.Load() != oldRevisions || events.Load() != oldEvents {
+	running.Wait()
+	if revisions.Load() != oldRevisions || events.Load() != oldEvents {
 		t.Errorf("pruned %d revisions and %d events", revisions.Load(), events.Load())
 	}
 }

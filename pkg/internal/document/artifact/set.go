@@ -90,7 +90,8 @@ func (a Answer) Narrowed(fresh Answer, applications []string) Answer {
 	next := Answer{}
 	maps.Copy(next, a)
 	for _, name := range applications {
-		if delete(next, name); fresh[name] != nil {
+		delete(next, name)
+		if fresh[name] != nil {
 			next[name] = fresh[name]
 		}
 	}

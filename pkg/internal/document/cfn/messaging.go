@@ -52,7 +52,8 @@ func (t *template) queue(key string, q Queue) {
 		add(dead, object{"QueueName": t.DeadLetters(key).Name, "MessageRetentionPeriod": deadLetterSeconds})
 		properties["RedrivePolicy"] = object{"deadLetterTargetArn": arnOf(dead), "maxReceiveCount": q.DeadLetterAfter}
 	}
-	if add(id, properties); len(q.Subscriptions) > 0 {
+	add(id, properties)
+	if len(q.Subscriptions) > 0 {
 		t.subscriptions(key, q)
 	}
 }

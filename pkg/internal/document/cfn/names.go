@@ -73,7 +73,8 @@ func (s Site) arn(service, resource string) string {
 	region, account := s.Account.Region, s.Account.AccountID
 	switch service {
 	case "s3":
-		region, account = "", ""
+		region = ""
+		account = ""
 	case "iam":
 		region = ""
 	}

@@ -63,7 +63,8 @@ func TestNamesAreValidDistinctAndTheTenantsOwn(t *testing.T) {
 func TestNamesNeverChange(t *testing.T) {
 	s := Site{Tenant: "default", Environment: "photos", Component: "cloud", Account: v1alpha1.ClusterAWS{AccountID: "123456789012", Region: "eu-west-1", Prefix: "stackbridge"}}
 	long := s
-	long.Environment, long.Account.Region = "a-preview-of-a-branch-with-a-long-name", "cn-north-1"
+	long.Environment = "a-preview-of-a-branch-with-a-long-name"
+	long.Account.Region = "cn-north-1"
 	got := strings.Join([]string{
 		s.StackName(), s.Key("data").ARN, s.Bucket("files").ARN, s.Topic("uploads").ARN, s.Queue("inbox").URL, s.DeadLetters("inbox").ARN,
 		s.Function("thumb").ARN, s.PodRole().ARN, long.Queue("inbox").ARN, long.Queue("inbox").URL, logicalID("Bucket", "user-files"),

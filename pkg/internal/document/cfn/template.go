@@ -81,7 +81,8 @@ func (t *template) limit(size, most int, what, wayOut string, field ...string) {
 // keep sets what becomes of a resource that holds data. A stack must be written with
 // RetainExceptOnCreate, or what a failed attempt has made stays in the way of the next.
 func (r *resource) keep(k Keeping) {
-	if r.DeletionPolicy = "Delete"; k.Retained() {
+	r.DeletionPolicy = "Delete"
+	if k.Retained() {
 		r.DeletionPolicy = "Retain"
 	}
 	r.UpdateReplacePolicy = r.DeletionPolicy

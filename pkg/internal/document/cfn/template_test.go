@@ -35,7 +35,8 @@ func stacks(t *testing.T, files ...model.File) map[string]*cfn.Stack {
 	t.Helper()
 	bundle, problems := model.Parse("default", files...)
 	resolved, more := bundle.Resolve(model.DefaultTimeout)
-	if problems = append(problems, more...); len(problems) > 0 {
+	problems = append(problems, more...)
+	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	found := map[string]*cfn.Stack{}

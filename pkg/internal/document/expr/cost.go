@@ -40,7 +40,8 @@ func (b *Budget) Add(other Budget) { b.spent += other.spent }
 func (b *Budget) Exhausted() bool { return b.spent > maxTotalCost }
 
 func (b *Budget) spend(cost int) error {
-	if b.spent += cost; b.Exhausted() {
+	b.spent += cost
+	if b.Exhausted() {
 		return ErrBudget
 	}
 	return nil

@@ -99,7 +99,8 @@ func compile(source string) (*program, error) {
 	if issues.Err() != nil {
 		return p, p.fail(p.explain(issues))
 	}
-	if p.terms = int(ast.MaxID(parsed.NativeRep())); p.terms > maxTerms {
+	p.terms = int(ast.MaxID(parsed.NativeRep()))
+	if p.terms > maxTerms {
 		return p, p.fail(fmt.Errorf("the expression has more than %d terms; move parts of it into vars", maxTerms))
 	}
 	p.references = references(parsed.NativeRep())

@@ -29,7 +29,8 @@ func scan(s string) (texts, sources []string, err error) {
 		}
 		if end < 0 {
 			// CEL will say what is wrong. To search to the end again for each further one would take quadratic time.
-			balanced, end = false, strings.Index(after, closing)
+			balanced = false
+			end = strings.Index(after, closing)
 		}
 		if end < 0 {
 			return nil, nil, fmt.Errorf("%s has no closing %s; write $%[1]s for a literal %[1]s", opening, closing)

@@ -46,14 +46,16 @@ func (c *Compiler) Compile(s string) (*Template, error) {
 	for _, source := range sources {
 		result, ok := c.results[source]
 		if !ok {
-			if c.bytes += min(len(source), maxLength); c.bytes > maxTotalLength || c.terms > maxTotalTerms || len(c.results) == maxExpressions {
+			c.bytes += min(len(source), maxLength)
+			if c.bytes > maxTotalLength || c.terms > maxTotalTerms || len(c.results) == maxExpressions {
 				return nil, ErrTooMany
 			}
 			if c.results == nil {
 				c.results = map[string]compiled{}
 			}
 			result.program, result.err = compile(source)
-			if c.terms += result.program.terms; c.terms > maxTotalTerms {
+			c.terms += result.program.terms
+			if c.terms > maxTotalTerms {
 				return nil, ErrTooMany
 			}
 			c.results[source] = result

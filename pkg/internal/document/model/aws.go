@@ -32,7 +32,8 @@ func (x *resolver) aws(component string, n *node) *AWS {
 	}
 	faults := x.faults
 	x.decode(n, stack)
-	if (awsChecker{x, stack, n}).check(); x.faults > faults {
+	(awsChecker{x, stack, n}).check()
+	if x.faults > faults {
 		return stack
 	}
 	template, excesses := stack.Template()
@@ -124,7 +125,8 @@ func (c awsChecker) role(n *node) {
 	}
 	for _, account := range c.some(n.get("serviceAccounts")) {
 		owner := cmp.Or(c.accounts[account.text()], c.stack.Component)
-		if c.accounts[account.text()] = owner; owner != c.stack.Component {
+		c.accounts[account.text()] = owner
+		if owner != c.stack.Component {
 			c.add(account, "the components %s and %s would share the ServiceAccount %s, which can have one role; use statements to reach the other's resources",
 				owner, c.stack.Component, account.text())
 		}

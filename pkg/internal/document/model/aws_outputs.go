@@ -32,7 +32,8 @@ func awsOutputs(at *site, component string, body *node) *node {
 			}
 			all[key] = one
 		}
-		if outputs[kind] = grow(body.below(kind, nil), all); resources.broken() {
+		outputs[kind] = grow(body.below(kind, nil), all)
+		if resources.broken() {
 			outputs[kind] = resources
 		}
 	}

@@ -37,7 +37,8 @@ func awsShape() *shape {
 	}
 	s.at("functions.*.env").checkKey = checkVariable
 	for _, statements := range []*shape{s.at("functions.*.statements"), s.at("role.statements")} {
-		statements.checkKey, statements.most = CheckName, maxAWSEntries
+		statements.checkKey = CheckName
+		statements.most = maxAWSEntries
 		statements.checks(checks{"*.actions.*": checkAction, "*.resources.*": checkResource})
 		statements.at("*.actions").required, statements.at("*.resources").required = true, true
 	}

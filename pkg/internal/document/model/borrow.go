@@ -39,7 +39,8 @@ type Loan struct {
 // Renewed returns the loan on the terms of another offer, and whether those differ.
 func (l Loan) Renewed(lendable Lendable) (Loan, bool) {
 	before, _ := json.Marshal(l)
-	l.Lendable, l.Components = lendable, maps.Clone(lendable.Components)
+	l.Lendable = lendable
+	l.Components = maps.Clone(lendable.Components)
 	maps.DeleteFunc(l.Components, func(name string, _ Lent) bool { return slices.Contains(l.Own, name) })
 	after, _ := json.Marshal(l)
 	return l, !bytes.Equal(before, after)
@@ -146,7 +147,8 @@ func (x *resolver) withholdSecrets(enabled map[string]*Component, implied map[st
 	withheld := map[string]bool{}
 	for name, c := range enabled {
 		if c.Borrowed != nil && c.Secret != nil && !slices.Contains(texts(borrow.get("secrets")), name) {
-			c.Secret, withheld[name] = nil, true
+			c.Secret = nil
+			withheld[name] = true
 		}
 	}
 	for _, name := range x.layout.order {
@@ -170,8 +172,10 @@ func (x *resolver) lendable(components []Component) Lendable {
 			lent = c.Borrowed.Lent
 		}
 		// Only a Secret that is here can be copied from here.
-		if lent.Secret = ""; c.Secret != nil {
-			lent.Namespace, lent.Secret = x.env.Namespace, c.Secret.Name
+		lent.Secret = ""
+		if c.Secret != nil {
+			lent.Namespace = x.env.Namespace
+			lent.Secret = c.Secret.Name
 		}
 		lendable.Components[c.Name] = lent
 	}

@@ -51,7 +51,8 @@ func newCluster(d Document) *Cluster {
 	}
 	if aws := c.Spec.AWS; aws != nil {
 		aws.OIDCProvider = strings.TrimSuffix(strings.TrimPrefix(aws.OIDCProvider, "https://"), "/")
-		aws.Prefix, aws.SecretStore = cmp.Or(aws.Prefix, defaultPrefix), cmp.Or(aws.SecretStore, defaultStore)
+		aws.Prefix = cmp.Or(aws.Prefix, defaultPrefix)
+		aws.SecretStore = cmp.Or(aws.SecretStore, defaultStore)
 		aws.KeepSecretsIn = cmp.Or(aws.KeepSecretsIn, v1alpha1.SecretKeeperSSM)
 	}
 	return c

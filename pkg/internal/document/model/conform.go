@@ -184,7 +184,8 @@ func describe(n *node, want kind) string {
 		}
 		return "a string"
 	case json.Number:
-		if written = n.written; written == "" {
+		written = n.written
+		if written == "" {
 			written = v.String()
 		}
 		what = "the number " + clip(written)

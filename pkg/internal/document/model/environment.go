@@ -53,7 +53,8 @@ func (r *report) environment(d Document) *Environment {
 		r.add(spec.get("protected"), "needs a stackVersion, so that no new version of the stack reaches this environment unasked")
 	}
 	if e.Protected {
-		if e.Updates = v1alpha1.UpdatesManual; spec.get("updates").text() == string(v1alpha1.UpdatesAuto) {
+		e.Updates = v1alpha1.UpdatesManual
+		if spec.get("updates").text() == string(v1alpha1.UpdatesAuto) {
 			r.add(spec.get("updates"), "is always manual in a protected environment; remove it, and follow a moved ref with stackbridge refresh")
 		}
 	}

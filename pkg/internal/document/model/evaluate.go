@@ -57,7 +57,8 @@ func (c *componentScope) outputsJSON() []byte {
 func newEvaluator(r *report, at *site, global map[string]any, components *node, failed map[*node]bool) *evaluator {
 	e := &evaluator{report: r, global: global, scopes: map[string]*componentScope{}, failed: failed, awaited: map[string]bool{}}
 	all := map[string]any{}
-	if global["components"] = all; components.broken() {
+	global["components"] = all
+	if components.broken() {
 		global["components"] = unreadable
 	}
 	for _, name := range components.keys() {
@@ -103,7 +104,8 @@ func (e *evaluator) lazyValues(path string, n *node, c *componentScope) any {
 	values := map[string]any{}
 	for _, key := range n.keys() {
 		value := e.lazy(path+"."+key, func() *node { return e.evaluate(withoutNulls(n.get(key)), c.scope) })
-		values[key], c.values = value, append(c.values, value)
+		values[key] = value
+		c.values = append(c.values, value)
 	}
 	return values
 }
@@ -139,11 +141,14 @@ func (e *evaluator) lazy(path string, compute func() *node) expr.Lazy {
 		case len(e.reading) == maxReadChain:
 			return nil, fmt.Errorf("more than %d values read one another in a row; shorten the chain", maxReadChain)
 		}
-		started, e.reading = true, append(e.reading, path)
+		started = true
+		e.reading = append(e.reading, path)
 		var n *node
 		awaited = e.awaiting(func() { n = compute() })
-		done, e.reading = true, e.reading[:len(e.reading)-1]
-		if value = n.plain(); !n.sound() {
+		done = true
+		e.reading = e.reading[:len(e.reading)-1]
+		value = n.plain()
+		if !n.sound() {
 			err = errReported
 		}
 		return value, err
@@ -161,7 +166,8 @@ func (e *evaluator) awaiting(work func()) map[string]bool {
 
 // final evaluates n and holds the result to s. It is nil where n is absent or gives null.
 func (e *evaluator) final(n *node, s *shape, scope map[string]any) *node {
-	if n = e.evaluate(n, scope); n == nil || n.value == nil {
+	n = e.evaluate(n, scope)
+	if n == nil || n.value == nil {
 		return nil
 	}
 	return conformer{report: e.report}.conform(n, s)

@@ -33,7 +33,8 @@ func (e *Environment) GuardedAs(stored *Environment, version int) (*Environment,
 	document, present := plainJSON(e.json), plainJSON(stored.json)
 	spec := specField(document, nil).(map[string]any)
 	for _, field := range guards {
-		if spec[field] = specField(present, []string{field}); spec[field] == nil {
+		spec[field] = specField(present, []string{field})
+		if spec[field] == nil {
 			delete(spec, field)
 		}
 	}

@@ -27,7 +27,8 @@ func (c Component) Floating() (ref v1alpha1.FloatingRef, floats bool) {
 		return c.SpringConfig.Query.Ref(), true
 	case s.Git != nil && s.Git.Reference.Commit == "":
 		ref = v1alpha1.FloatingRef{URL: s.Git.URL, Branch: s.Git.Reference.Branch, Range: s.Git.Reference.SemVer}
-		ref.Tag, ref.Exact = s.Git.Reference.Tag, s.Git.Reference.Tag != ""
+		ref.Tag = s.Git.Reference.Tag
+		ref.Exact = s.Git.Reference.Tag != ""
 	case s.OCI != nil:
 		ref = v1alpha1.FloatingRef{URL: s.OCI.URL, Tag: s.OCI.Reference.Tag, Range: s.OCI.Reference.SemVer}
 		ref.Exact = isVersion(strings.ReplaceAll(ref.Tag, "_", "+"))
@@ -56,7 +57,8 @@ func (c Component) Pinned(pins []v1alpha1.Pin) Component {
 	case !ok, pin.IsConfig(), pin.Exact:
 	case c.Helm != nil:
 		c.Helm = new(*c.Helm)
-		if c.Helm.Source = c.Helm.Source.pinned(pin); pin.Chart != "" {
+		c.Helm.Source = c.Helm.Source.pinned(pin)
+		if pin.Chart != "" {
 			c.Helm.Version = pin.Resolved
 		}
 	default:
@@ -72,13 +74,15 @@ func (s Source) pinned(pin v1alpha1.Pin) Source {
 	case s.Git != nil:
 		s.Git = new(*s.Git)
 		// Without its branch, a commit is still found once that has been merged and deleted.
-		s.Git.Reference, s.Git.Interval.Duration = &sourcev1.GitRepositoryRef{Commit: pin.Resolved}, 0
+		s.Git.Reference = &sourcev1.GitRepositoryRef{Commit: pin.Resolved}
+		s.Git.Interval.Duration = 0
 		if pin.Range != "" {
 			s.Git.Reference = &sourcev1.GitRepositoryRef{Tag: pin.Resolved}
 		}
 	case s.OCI != nil:
 		s.OCI = new(*s.OCI)
-		s.OCI.Reference, s.OCI.Interval.Duration = &sourcev1.OCIRepositoryRef{Digest: pin.Resolved}, 0
+		s.OCI.Reference = &sourcev1.OCIRepositoryRef{Digest: pin.Resolved}
+		s.OCI.Interval.Duration = 0
 		if pin.Range != "" {
 			s.OCI.Reference = &sourcev1.OCIRepositoryRef{Tag: pin.Resolved}
 		}
@@ -114,7 +118,8 @@ func (r *Resolved) Contents(pins []v1alpha1.Pin) []v1alpha1.Pin {
 		pin, _ := c.Pin(pins)
 		ref, _ := c.Pinned(pins).Floating()
 		_, content := pin.Version()
-		if pin = (v1alpha1.Pin{FloatingRef: ref, Resolved: content}); ref.Exact && content != "" && !slices.Contains(exact, pin) {
+		pin = (v1alpha1.Pin{FloatingRef: ref, Resolved: content})
+		if ref.Exact && content != "" && !slices.Contains(exact, pin) {
 			exact = append(exact, pin)
 		}
 	}

@@ -69,7 +69,8 @@ func ParseObjects(whole func(apiVersion, kind string) bool, files ...File) (obje
 			object.root = p.trees.build(y, at, 0)
 			object.json = object.root.json()
 			// Either may be an alias.
-			object.Name, object.Namespace = object.root.get("metadata", "name").text(), object.root.get("metadata", "namespace").text()
+			object.Name = object.root.get("metadata", "name").text()
+			object.Namespace = object.root.get("metadata", "namespace").text()
 		}
 		objects = append(objects, object)
 	}

@@ -43,7 +43,8 @@ func (x *resolver) helm(component string, n *node) *Helm {
 			}
 		}
 	}
-	h.Chart, h.Version = n.get("chart").text(), n.get("version").text()
+	h.Chart = n.get("chart").text()
+	h.Version = n.get("version").text()
 	x.decode(n.get("valuesFiles"), &h.ValuesFiles)
 	return h
 }

@@ -9,7 +9,8 @@ import (
 
 // document writes a document whose spec, in any style, starts on line 5.
 func document(kind, metadata, spec string) string {
-	if spec = strings.Trim(spec, "\n"); spec == "" {
+	spec = strings.Trim(spec, "\n")
+	if spec == "" {
 		spec = "{}"
 	}
 	return fmt.Sprintf("apiVersion: stackbridge.dev/v1alpha1\nkind: %s\nmetadata: {%s}\nspec:\n  %s\n",
@@ -99,7 +100,8 @@ func refusals(t *testing.T, cases map[string]input) {
 	for want, in := range cases {
 		t.Run(want, func(t *testing.T) {
 			resolved, problems := validate(in.files()...)
-			if wantOne(t, problems, want); len(resolved) > 0 {
+			wantOne(t, problems, want)
+			if len(resolved) > 0 {
 				t.Error("the environment resolved all the same")
 			}
 		})

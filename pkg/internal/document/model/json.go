@@ -63,9 +63,11 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 		if hasLoneSurrogate(r.text[r.offset:r.decoder.InputOffset()]) {
 			return nil, errors.New(`a \u escape is half of a surrogate pair; write the whole character`)
 		}
-		n.Value, n.Style = token, yaml.DoubleQuotedStyle
+		n.Value = token
+		n.Style = yaml.DoubleQuotedStyle
 	case json.Delim:
-		if n.Kind = yaml.SequenceNode; token == '{' {
+		n.Kind = yaml.SequenceNode
+		if token == '{' {
 			n.Kind = yaml.MappingNode
 		}
 		for r.decoder.More() {
@@ -95,10 +97,12 @@ func (r *jsonReader) advance() {
 	next := len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:"))
 	passed := r.text[r.offset:next]
 	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
-		r.line, r.column = r.line+bytes.Count(passed, []byte("\n")), 1
+		r.line = r.line + bytes.Count(passed, []byte("\n"))
+		r.column = 1
 		passed = passed[i+1:]
 	}
-	r.offset, r.column = next, r.column+utf8.RuneCount(passed)
+	r.offset = next
+	r.column = r.column + utf8.RuneCount(passed)
 }
 
 // escapes matches a surrogate pair, half of one, or any other escape.

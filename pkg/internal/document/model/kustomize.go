@@ -49,7 +49,8 @@ func (x *resolver) patch(n *node) kustomize.Patch {
 	var p kustomize.Patch
 	x.decode(n.get("target"), &p.Target)
 	body := n.field("patch")
-	switch p.Patch = as[string](body); {
+	p.Patch = as[string](body)
+	switch {
 	case len(body.fields()) > 0, len(body.items()) > 0:
 		// JSON is YAML in which no string can turn into something else.
 		p.Patch = string(body.json())

@@ -50,7 +50,9 @@ func (n *node) with(value any) *node {
 // below returns a node under n that was not written, and so has n's line.
 func (n *node) below(key string, value any) *node {
 	child := n.with(value)
-	child.parent, child.key, child.inList = n, key, false
+	child.parent = n
+	child.key = key
+	child.inList = false
 	return child
 }
 
@@ -60,7 +62,8 @@ func (n *node) get(keys ...string) *node {
 		if n.broken() {
 			break
 		}
-		if n = n.fields()[key]; n == nil || n.value == nil {
+		n = n.fields()[key]
+		if n == nil || n.value == nil {
 			return nil
 		}
 	}
@@ -179,7 +182,9 @@ func (r *report) decode(n *node, target any) {
 func (n *node) problem(message string) v1alpha1.Problem {
 	p := v1alpha1.Problem{Document: n.origin.document, Field: n.path(), Message: strings.ReplaceAll(message, "\n", `\n`)}
 	if n.origin.file != "" {
-		p.File, p.Line, p.Column = n.origin.file, n.line, n.column
+		p.File = n.origin.file
+		p.Line = n.line
+		p.Column = n.column
 	}
 	return p
 }

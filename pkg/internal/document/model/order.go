@@ -44,7 +44,8 @@ func (r *report) order(names []string, edges map[string][]edge) []string {
 			}
 			depth = max(depth, level[e.to]+1)
 		}
-		trail, level[name] = trail[:len(trail)-1], depth
+		trail = trail[:len(trail)-1]
+		level[name] = depth
 	}
 	names = slices.Sorted(slices.Values(names))
 	for _, name := range names {
@@ -87,13 +88,15 @@ func (x *resolver) ordered(enabled map[string]*Component, impliedEdges map[strin
 	for _, name := range names {
 		var after []string
 		for _, e := range edges[name] {
-			if after = append(after, stands[e.to]...); len(after) > 2*maxEntries {
+			after = append(after, stands[e.to]...)
+			if len(after) > 2*maxEntries {
 				after = sortedSet(after)
 			}
 		}
 		stands[name] = sortedSet(after)
 		if c := enabled[name]; c != nil {
-			c.DependsOn, stands[name] = stands[name], []string{name}
+			c.DependsOn = stands[name]
+			stands[name] = []string{name}
 			components = append(components, *c)
 		}
 	}

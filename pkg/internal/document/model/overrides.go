@@ -113,7 +113,8 @@ func graft(base, from *node, path []string) *node {
 		return from
 	}
 	fields, key := maps.Clone(base.fields()), path[0]
-	if fields[key] = graft(fields[key], from.fields()[key], path[1:]); fields[key] == nil {
+	fields[key] = graft(fields[key], from.fields()[key], path[1:])
+	if fields[key] == nil {
 		delete(fields, key)
 	}
 	return base.with(fields)

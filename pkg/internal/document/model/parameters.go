@@ -57,7 +57,8 @@ func (r *report) parameters(declared *node) map[string]parameter {
 
 func (r *report) parameter(n *node) parameter {
 	p, faults := parameter{size: n.size(), fallback: n.fields()["default"]}, r.faults
-	if r.checkKeywords(n); r.faults > faults || !n.sound() {
+	r.checkKeywords(n)
+	if r.faults > faults || !n.sound() {
 		return p
 	}
 	n.walk(func(n *node) {

@@ -26,7 +26,8 @@ func Parse(tenant string, files ...File) (*Bundle, Problems) {
 	}
 	size := 0
 	for _, file := range files {
-		if size += len(file.Data); size > MaxInputBytes {
+		size += len(file.Data)
+		if size > MaxInputBytes {
 			return p.bundle, Problems{{File: file.Name, Message: fmt.Sprintf("the input is larger than %d MiB; apply fewer files at once", MaxInputBytes>>20)}}
 		}
 	}
@@ -59,7 +60,8 @@ func (p *parser) file(file File) {
 		return
 	}
 	err := read(file.Data, func(y *yaml.Node) bool {
-		if p.written += countValues(y); p.written > maxValues {
+		p.written += countValues(y)
+		if p.written > maxValues {
 			p.unreadable(file.Name, y.Line, tooMany)
 			p.trees.exhausted = true
 			return false
@@ -157,7 +159,8 @@ func (p *parser) check(root *node) (Document, bool) {
 	}
 	p.checkUnmasked(d)
 	conformer{report: &p.report, compiler: &p.compiler}.conform(root, s)
-	d.Name, d.Tenant = root.get("metadata", "name").text(), root.get("metadata", "namespace").text()
+	d.Name = root.get("metadata", "name").text()
+	d.Tenant = root.get("metadata", "namespace").text()
 	return d, true
 }
 

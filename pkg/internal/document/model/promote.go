@@ -49,19 +49,25 @@ func (c Component) version() v1alpha1.ComponentVersion {
 	v := v1alpha1.ComponentVersion{Type: "helm"}
 	switch s := c.Source(); {
 	case s.HelmRepository != nil:
-		v.Source, v.Chart, v.Version = "helmRepository", path.Base(c.Helm.Chart), c.Helm.Version
+		v.Source = "helmRepository"
+		v.Chart = path.Base(c.Helm.Chart)
+		v.Version = c.Helm.Version
 	case s.Git != nil && s.Git.Reference.Commit != "":
-		v.Source, v.Ref.Commit = "git", s.Git.Reference.Commit
+		v.Source = "git"
+		v.Ref.Commit = s.Git.Reference.Commit
 	case s.Git != nil:
 		ref := s.Git.Reference
-		v.Source, v.Ref = "git", v1alpha1.Ref{Branch: ref.Branch, Tag: ref.Tag, SemVer: ref.SemVer}
+		v.Source = "git"
+		v.Ref = v1alpha1.Ref{Branch: ref.Branch, Tag: ref.Tag, SemVer: ref.SemVer}
 	default:
 		ref := s.OCI.Reference
-		v.Source, v.Ref = "oci", v1alpha1.Ref{Tag: ref.Tag, SemVer: ref.SemVer, Digest: ref.Digest}
+		v.Source = "oci"
+		v.Ref = v1alpha1.Ref{Tag: ref.Tag, SemVer: ref.SemVer, Digest: ref.Digest}
 		if c.Helm != nil {
 			v.Chart = path.Base(s.OCI.URL)
 			if version := strings.ReplaceAll(ref.Tag, "_", "+"); isVersion(version) {
-				v.Version, v.Ref = version, v1alpha1.Ref{}
+				v.Version = version
+				v.Ref = v1alpha1.Ref{}
 			}
 		}
 	}
@@ -69,7 +75,8 @@ func (c Component) version() v1alpha1.ComponentVersion {
 		v.Chart = path.Clean(c.Helm.Chart)
 	}
 	if c.Kustomize != nil {
-		v.Type, v.Images = "kustomize", map[string]v1alpha1.Image{}
+		v.Type = "kustomize"
+		v.Images = map[string]v1alpha1.Image{}
 		for _, image := range c.Kustomize.Kustomization.Images {
 			if image.NewTag+image.Digest != "" {
 				v.Images[image.Name] = v1alpha1.Image{NewTag: image.NewTag, Digest: image.Digest}

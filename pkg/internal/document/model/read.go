@@ -78,7 +78,8 @@ func syntaxError(text []byte, err error) *readError {
 	number := 0
 	for content := range bytes.Lines(text) {
 		// The parser names either the faulty line or the one before it.
-		if number++; number != line && number != line+1 {
+		number++
+		if number != line && number != line+1 {
 			continue
 		}
 		switch {

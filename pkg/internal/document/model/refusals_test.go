@@ -63,7 +63,8 @@ func TestAStackIsCheckedAlone(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			bundle, problems := Parse("", in.files()[0])
-			if wantOne(t, problems, want); len(bundle.Stacks) > 0 {
+			wantOne(t, problems, want)
+			if len(bundle.Stacks) > 0 {
 				t.Error("the bundle has the stack all the same")
 			}
 			_, problems = validate(in.files()...)

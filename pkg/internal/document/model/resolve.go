@@ -82,7 +82,8 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		Namespace: x.namespace(s), Components: x.enabledComponents(), Retained: x.retainedComponents(),
 	}
 	if slices.ContainsFunc(resolved.Components, Component.Served) {
-		resolved.ArtifactURL, resolved.ArtifactCA = c.Spec.ArtifactURL, c.Spec.ArtifactCA
+		resolved.ArtifactURL = c.Spec.ArtifactURL
+		resolved.ArtifactCA = c.Spec.ArtifactCA
 	}
 	if r.faults > faults || s.flawed || e.flawed || c.flawed {
 		r.wasted.Add(x.budget)

@@ -32,7 +32,8 @@ func (c *Cluster) Account(tenant string) *v1alpha1.ClusterAWS {
 		return nil
 	}
 	account := *c.Spec.AWS
-	account.Tenants, account.Grants = nil, nil
+	account.Tenants = nil
+	account.Grants = nil
 	for _, grant := range c.Spec.AWS.Grants {
 		if covers(grant.Tenants, tenant) {
 			account.Grants = append(account.Grants, v1alpha1.AWSGrant{ARNPrefixes: grant.ARNPrefixes})

@@ -99,7 +99,8 @@ func secretShape() *shape {
 	s.static = true
 	s.at("copyFrom.namespace").required, s.at("copyFrom.name").required = true, true
 	for _, keys := range []*shape{s.at("generate"), s.at("external.data")} {
-		keys.checkKey, keys.most = checkSecretKey, maxSecretKeys
+		keys.checkKey = checkSecretKey
+		keys.most = maxSecretKeys
 	}
 	return s
 }
@@ -140,7 +141,8 @@ func (x *resolver) secret(component string, n *node) *Secret {
 
 func (x *resolver) origin(n *node) *v1alpha1.SecretOrigin {
 	origin := &v1alpha1.SecretOrigin{}
-	if x.decode(n, origin); !x.cluster.mayCopyFrom(x.env.Tenant, origin.Namespace) {
+	x.decode(n, origin)
+	if !x.cluster.mayCopyFrom(x.env.Tenant, origin.Namespace) {
 		x.add(n.get("namespace"), "the cluster %s does not let the tenant %s copy from the namespace %s; grant that in the Cluster's spec.secrets",
 			x.cluster.Name, x.env.Tenant, origin.Namespace)
 	}
@@ -194,7 +196,8 @@ func (x *resolver) stored(s *Secret, e *External, data *node) {
 	names := map[string]string{}
 	for _, key := range data.keys() {
 		x.forbid(data.get(key), "property", "a stored secret is read whole")
-		if names[key] = e.Data[key].Key; checkSecretName(names[key]) != nil {
+		names[key] = e.Data[key].Key
+		if checkSecretName(names[key]) != nil {
 			x.add(data.get(key).field("key"), "%v; to read a path, name its store", checkSecretName(names[key]))
 		}
 	}
@@ -207,5 +210,6 @@ func (x *resolver) stored(s *Secret, e *External, data *node) {
 	for key, name := range names {
 		e.Data[key] = v1alpha1.ExternalValue{Key: folder + "/" + name}
 	}
-	s.External, e.Store = e, x.cluster.Spec.AWS.SecretStore
+	s.External = e
+	e.Store = x.cluster.Spec.AWS.SecretStore
 }

@@ -42,7 +42,8 @@ func ProblemAt(secret, key, message string, documents ...*Document) (v1alpha1.Pr
 				fit += 2
 			}
 			if fit > most {
-				best, most = n, fit
+				best = n
+				most = fit
 			}
 		})
 	}

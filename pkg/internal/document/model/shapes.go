@@ -125,7 +125,8 @@ func newClusterShape() *shape {
 
 func newNamespaceShape() *shape {
 	s := shapeOf[v1alpha1.Namespace]()
-	s.evaluated, s.static = true, true
+	s.evaluated = true
+	s.static = true
 	s.set("labels", stringMap(checkNamespaceKey, checkLabelValue))
 	s.set("annotations", stringMap(checkNamespaceKey, nil))
 	s.set("quota", shapeOf[corev1.ResourceList]())

@@ -19,7 +19,8 @@ func (x *resolver) source(component string, body *node) (s Source, ref *node) {
 		return s, nil
 	}
 	typ := n.keys()[0]
-	if n = n.get(typ); n.broken() {
+	n = n.get(typ)
+	if n.broken() {
 		return s, nil
 	}
 	if provider := n.get("spec", "provider"); provider != nil && provider.text() != "generic" {

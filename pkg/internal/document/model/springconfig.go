@@ -134,7 +134,8 @@ func (x *resolver) springConfig(n *node, namespace string) *SpringConfig {
 	if interval := n.get("interval"); interval != nil {
 		q.Interval.Duration, _ = parsePoll(interval.text())
 	}
-	if x.decode(n.get("keys"), &q.Keys); q.SecretRef == "" {
+	x.decode(n.get("keys"), &q.Keys)
+	if q.SecretRef == "" {
 		x.forbid(n, "keys", "they name keys of the Secret in secretRef")
 	}
 

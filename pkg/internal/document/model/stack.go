@@ -22,7 +22,8 @@ type Stack struct {
 func (p *parser) stack(d Document) *Stack {
 	s := &Stack{Document: d}
 	if declared := d.spec().get("parameters"); declared != nil {
-		if p.schemaValues += declared.size(); p.schemaValues > maxSchemaValues {
+		p.schemaValues += declared.size()
+		if p.schemaValues > maxSchemaValues {
 			*declared = *p.add(declared, "the input's schemas have more than %d values; shorten them, or apply fewer stacks at once", maxSchemaValues)
 		}
 		s.parameters = p.parameters(declared)

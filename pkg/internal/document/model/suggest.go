@@ -30,7 +30,8 @@ func nearest(got string, known []string) string {
 			distance = 1
 		}
 		if distance < len(got) && (distance < least || distance == least && name < best) {
-			best, least = name, distance
+			best = name
+			least = distance
 		}
 	}
 	return best

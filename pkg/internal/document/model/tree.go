@@ -102,7 +102,8 @@ func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
 		case repeated:
 			b.add(field, "duplicate key, first given on line %d; keep one of them", line)
 		default:
-			if lines[at.key] = at.line; fields[at.key] == nil {
+			lines[at.key] = at.line
+			if fields[at.key] == nil {
 				fields[at.key] = field
 			}
 		}
@@ -145,7 +146,8 @@ func (b *treeBuilder) number(n *node, written string) *node {
 	if strings.Trim(digits, "-0.") == "" {
 		digits = strings.TrimPrefix(digits, "-")
 	}
-	n.value, n.written = json.Number(digits), written
+	n.value = json.Number(digits)
+	n.written = written
 	return n
 }
 

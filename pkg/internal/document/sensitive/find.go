@@ -142,7 +142,8 @@ func (s site) named(key string) site {
 		return s
 	}
 	each := s.each
-	s.says, s.each = meaningOf(key), pluralOf(s.name)
+	s.says = meaningOf(key)
+	s.each = pluralOf(s.name)
 	if each != nothing && s.says == nothing {
 		s.says = entryOf(each, key)
 	}
@@ -195,7 +196,8 @@ func (s *search) items(items []any, at site) {
 		} else {
 			s.value(item, at.item(items, i))
 		}
-		if flag = ""; isFlag(text) {
+		flag = ""
+		if isFlag(text) {
 			flag = text[2:]
 		}
 	}

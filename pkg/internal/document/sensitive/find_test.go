@@ -224,7 +224,8 @@ func TestNothingIsFoundInTheExamples(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if t.Logf("read %d documents", read); read == 0 {
+	t.Logf("read %d documents", read)
+	if read == 0 {
 		t.Error("there are no examples")
 	}
 }

@@ -58,8 +58,10 @@ func (s *search) reach(reference string, as meaning) {
 	if s.reached == nil {
 		s.reached = map[string]meaning{}
 	}
-	if as = min(as, password); as > s.reached[reference] {
-		s.reached[reference], s.due = as, append(s.due, reference)
+	as = min(as, password)
+	if as > s.reached[reference] {
+		s.reached[reference] = as
+		s.due = append(s.due, reference)
 	}
 }
 
@@ -108,7 +110,8 @@ var (
 
 // withoutExpressions puts a plain word in the place of each expression, so that the text around it can be read.
 func (s *search) withoutExpressions(text string) string {
-	if s.expressions = nil; !strings.Contains(text, "${{") {
+	s.expressions = nil
+	if !strings.Contains(text, "${{") {
 		return text
 	}
 	var out strings.Builder
@@ -119,7 +122,8 @@ func (s *search) withoutExpressions(text string) string {
 			return out.String() + text
 		}
 		out.WriteString(before + "$__" + strconv.Itoa(len(s.expressions)) + "__")
-		s.expressions, text = append(s.expressions, strings.TrimSpace(expression)), rest
+		s.expressions = append(s.expressions, strings.TrimSpace(expression))
+		text = rest
 	}
 }
 

@@ -46,10 +46,12 @@ func (m Masker) JSON(data []byte) []byte {
 		switch {
 		case m.harmless(f.Value):
 		case f.at == nil:
-			value, changed = Mask, true
+			value = Mask
+			changed = true
 		case f.at != last:
 			f.at.mask()
-			last, changed = f.at, true
+			last = f.at
+			changed = true
 		}
 	}
 	value = rewrite(value, nil, func(text string, at *place) bool {
@@ -75,7 +77,8 @@ func (m Masker) holds(text string) bool {
 // Message hides the secrets that a message quotes, and keeps its other words.
 func (m Masker) Message(text string) string {
 	s, at := &search{}, site{depth: 1}
-	if s.shaped(text, at); mentionsSecret(text) {
+	s.shaped(text, at)
+	if mentionsSecret(text) {
 		s.assignments(text, at, false)
 	}
 	if len(s.found) > 0 {

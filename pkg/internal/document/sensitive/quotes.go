@@ -41,7 +41,8 @@ func (q *quotes) add(value string) {
 	for _, text := range spellings(value) {
 		for i := 0; i < len(text); i += piece {
 			part := text[max(0, min(i, len(text)-piece)):min(i+piece, len(text))]
-			q.pieces[part], q.lengths[len(part)] = true, true
+			q.pieces[part] = true
+			q.lengths[len(part)] = true
 		}
 	}
 }

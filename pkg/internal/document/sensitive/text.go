@@ -19,7 +19,9 @@ func (s *search) text(text string, at site) {
 		return
 	}
 	s.shaped(text, at)
-	at.says, at.each, at.depth = nothing, nothing, at.depth+1
+	at.says = nothing
+	at.each = nothing
+	at.depth = at.depth + 1
 	// Parsing costs far more than a look for what could tell.
 	if at.depth <= deepest && (at.patchesSecret || mentionsSecret(text)) {
 		start := len(s.found)
@@ -138,7 +140,8 @@ func valueAt(text string, whole bool) (value string, length int) {
 		end = i
 	}
 	// These start a block or a tag in YAML.
-	if value = strings.TrimSpace(rest[:end]); whole && (strings.Trim(value, "|>+-") == "" || yamlTag.MatchString(value)) {
+	value = strings.TrimSpace(rest[:end])
+	if whole && (strings.Trim(value, "|>+-") == "" || yamlTag.MatchString(value)) {
 		value = ""
 	}
 	return value, len(text) - len(rest) + end

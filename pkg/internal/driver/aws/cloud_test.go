@@ -125,7 +125,8 @@ func (c *cloud) serve(action string, form url.Values) (string, *answer) {
 	}
 	refusal := c.begin(action, s, form)
 	if refusal == nil {
-		c.writes, c.tokens[token] = append(c.writes, action), true
+		c.writes = append(c.writes, action)
+		c.tokens[token] = true
 	}
 	return "", refusal
 }
@@ -158,7 +159,8 @@ func (c *cloud) begin(action string, s *cloudStack, form url.Values) *answer {
 	case action == "CreateStack" && s != nil:
 		return &answer{http.StatusBadRequest, "AlreadyExistsException", "the stack exists"}
 	case action == "CreateStack":
-		s, status = c.add(form.Get("StackName"), "", next), "CREATE_IN_PROGRESS"
+		s = c.add(form.Get("StackName"), "", next)
+		status = "CREATE_IN_PROGRESS"
 	case action == "DeleteStack":
 		status = "DELETE_IN_PROGRESS"
 	case action == "ContinueUpdateRollback" && s.status == "UPDATE_ROLLBACK_FAILED":
@@ -168,10 +170,13 @@ func (c *cloud) begin(action string, s *cloudStack, form url.Values) *answer {
 	case next.template == s.version.template && maps.Equal(next.tags, s.version.tags):
 		return invalid("No updates are to be performed.")
 	default:
-		s.previous, s.version, status = s.version, next, "UPDATE_IN_PROGRESS"
+		s.previous = s.version
+		s.version = next
+		status = "UPDATE_IN_PROGRESS"
 		s.updates++
 	}
-	s.token, s.shown = form.Get("ClientRequestToken"), false
+	s.token = form.Get("ClientRequestToken")
+	s.shown = false
 	s.turn(status, userInitiated)
 	if action != "ContinueUpdateRollback" {
 		s.event("Bucket", status, "")
@@ -187,7 +192,8 @@ func (c *cloud) finish(s *cloudStack) {
 	}
 	var o outcome
 	if len(c.outcomes) > 0 {
-		o, c.outcomes = c.outcomes[0], c.outcomes[1:]
+		o = c.outcomes[0]
+		c.outcomes = c.outcomes[1:]
 	}
 	switch {
 	case o.reason == "":
@@ -209,7 +215,8 @@ func (s *cloudStack) rollBack(verb string, o outcome) {
 	s.event("Topic", verb+"_FAILED", "a later failure")
 	rollback := "ROLLBACK"
 	if verb == "UPDATE" {
-		rollback, s.version = "UPDATE_ROLLBACK", s.previous
+		rollback = "UPDATE_ROLLBACK"
+		s.version = s.previous
 	}
 	s.turn(rollback+"_IN_PROGRESS", "The following resource(s) failed: [Queue, Bucket, Topic].")
 	if o.rollbackReason != "" {

@@ -114,8 +114,10 @@ func (d *Driver) with(t driver.Target, e engine.Entry, spec render.CloudFormatio
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.touched = time.Now(); w.revision != t.Revision {
-		w.revision, w.revised = t.Revision, w.touched
+	w.touched = time.Now()
+	if w.revision != t.Revision {
+		w.revision = t.Revision
+		w.revised = w.touched
 	}
 	f(w)
 }

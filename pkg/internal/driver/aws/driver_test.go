@@ -202,7 +202,10 @@ func TestFailedLookupIsNeverGone(t *testing.T) {
 			})
 			s.leaves(`CreateStack: CREATE_COMPLETE "A"`)
 
-			s.script(func() { s.fault, s.account = nil, "" })
+			s.script(func() {
+				s.fault = nil
+				s.account = ""
+			})
 			s.tearDown()
 			s.leaves("CreateStack DeleteStack:")
 		})
@@ -258,7 +261,8 @@ func TestWithAWSOff(t *testing.T) {
 	s.explains(v1alpha1.ReasonCloudAccess, "the server cannot act in AWS", "settings")
 	s.target.Deleting = true
 	s.shows(off)
-	if s.pass(); len(s.in.Inventory) == 0 {
+	s.pass()
+	if len(s.in.Inventory) == 0 {
 		t.Error("the stack was forgotten")
 	}
 }

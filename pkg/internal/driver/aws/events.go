@@ -49,7 +49,8 @@ func (s *session) lastOperation(ctx context.Context, id string) (op operation, e
 			if sdk.ToString(live.PhysicalResourceId) != id {
 				e.resource = fmt.Sprintf("%s (%s)", sdk.ToString(live.LogicalResourceId), sdk.ToString(live.ResourceType))
 			}
-			if op = append(op, e); e.starts() {
+			op = append(op, e)
+			if e.starts() {
 				return op, nil
 			}
 		}

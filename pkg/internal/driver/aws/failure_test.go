@@ -107,7 +107,8 @@ func TestHungStackTimesOut(t *testing.T) {
 	deadline := s.in.Now.Add(stackTimeout)
 
 	s.in.Now = deadline.Add(-time.Nanosecond)
-	if s.pass(); s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 || !s.decision.RequeueAt.Equal(deadline) {
+	s.pass()
+	if s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 || !s.decision.RequeueAt.Equal(deadline) {
 		t.Fatalf("just before its time: %+v", s.decision)
 	}
 	s.in.Now = deadline
@@ -130,7 +131,8 @@ func TestTimeoutComesWhileAWSIsAway(t *testing.T) {
 	s.apply("A").shows("is CREATE_IN_PROGRESS")
 	s.refuse(throttled)
 	s.in.Now = s.in.Now.Add(stackTimeout)
-	if s.ends(v1alpha1.PhaseTimedOut); s.decision.AtFault {
+	s.ends(v1alpha1.PhaseTimedOut)
+	if s.decision.AtFault {
 		t.Error("the revision was blamed")
 	}
 	s.explains(v1alpha1.ReasonCloudAccess, "the server cannot act in AWS", "retry")
@@ -149,7 +151,8 @@ func TestThrottlingFailsNothing(t *testing.T) {
 				s.refuse(refusal, action)
 				s.apply("B").shows(refusal.code)
 				s.in.Now = s.in.Now.Add(10 * engine.FailureGrace)
-				if s.pass(); s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 {
+				s.pass()
+				if s.in.State.Phase != v1alpha1.PhaseProgressing || len(s.decision.Recheck) > 0 {
 					t.Fatalf("got %+v", s.decision)
 				}
 				s.refuse(nil)

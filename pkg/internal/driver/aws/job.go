@@ -22,7 +22,8 @@ type job struct {
 // write takes e's attempt one step further.
 func (w *watch) write(e engine.Entry, a attempt) engine.Entry {
 	if w.job == nil || w.job.token != a.token {
-		w.job, w.deleted = &job{attempt: a, began: time.Now()}, ""
+		w.job = &job{attempt: a, began: time.Now()}
+		w.deleted = ""
 	}
 	j, s := w.job, w.sight.stack
 	switch {
@@ -79,14 +80,18 @@ func (w *watch) carryOut(ctx context.Context, j *job, m move, s stack) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch j.refusal = nil; {
+	j.refusal = nil
+	switch {
 	case err != nil:
-		j.refusal, j.pause, j.retryAt = new(refusal(err)), w.client.pace.slow, time.Time{}
+		j.refusal = new(refusal(err))
+		j.pause = w.client.pace.slow
+		j.retryAt = time.Time{}
 		if j.refusal.Status == engine.Working {
 			j.pause = w.client.pace.quick
 		} else if j.removing {
 			// No revision comes to repeat a removal, so none is refused for good.
-			j.refusal.Status, j.pause = engine.Unready, w.client.pace.again
+			j.refusal.Status = engine.Unready
+			j.pause = w.client.pace.again
 		}
 	case m == clearWreck || m == finishRollback:
 		j.cleared = true

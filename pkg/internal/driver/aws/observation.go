@@ -20,7 +20,8 @@ type sight struct {
 
 // news is all of a sight that can change a decision.
 func (s sight) news() sight {
-	if s.began = (time.Time{}); s.err != nil {
+	s.began = (time.Time{})
+	if s.err != nil {
 		s.err = briefError{message: s.err.Error()}
 	}
 	return s
@@ -48,7 +49,8 @@ func (s sight) observation(e engine.Entry, us owner, again time.Duration) (o eng
 	}
 	if s.err != nil {
 		// An error changes no verdict, and a timeout that it causes is not the revision's fault.
-		o.Message, o.NotStarted = strings.TrimPrefix(o.Message+"; "+s.err.Error(), "; "), true
+		o.Message = strings.TrimPrefix(o.Message+"; "+s.err.Error(), "; ")
+		o.NotStarted = true
 	}
 	return o
 }
@@ -62,10 +64,13 @@ func (s stack) judge(digest string, r receipt, us owner) engine.Observation {
 		o.Message = s.foreign()
 		return o
 	case s.stamp() == r.Unchanged:
-		o.Status, o.Message = engine.Ready, ""
+		o.Status = engine.Ready
+		o.Message = ""
 	case s.succeeded(), s.is(types.StackStatusUpdateRollbackComplete) && s.token != "" && s.token != r.Token:
 		// Someone else's update that was rolled back has left the stack as it was.
-		o.Status, o.Message, o.Digest = engine.Ready, "", s.digest
+		o.Status = engine.Ready
+		o.Message = ""
+		o.Digest = s.digest
 		if s.owner != us {
 			o.Presence = engine.Edited
 		}

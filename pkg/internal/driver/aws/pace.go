@@ -53,7 +53,9 @@ func (p pace) limits() *limits {
 // retryer repeats a call that was throttled or lost, after a random pause.
 func (p pace) retryer() sdk.Retryer {
 	return retry.AddWithErrorCodes(retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.MaxBackoff, o.RateLimiter = attempts, p.backoff, ratelimit.None
+		o.MaxAttempts = attempts
+		o.MaxBackoff = p.backoff
+		o.RateLimiter = ratelimit.None
 	}), "TooManyUpdates")
 }
 

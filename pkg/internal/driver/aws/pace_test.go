@@ -29,7 +29,9 @@ func TestNoPassWaitsForAWS(t *testing.T) {
 func TestEnvironmentsShareOneLimiter(t *testing.T) {
 	s := newScene(t)
 	// The burst is all that there is.
-	s.pace.calls, s.pace.quick, s.pace.slow = rate.Every(24*time.Hour), time.Hour, time.Hour
+	s.pace.calls = rate.Every(24 * time.Hour)
+	s.pace.quick = time.Hour
+	s.pace.slow = time.Hour
 	s.restart()
 
 	// Each stack takes at least three calls, so all but a few are turned away.

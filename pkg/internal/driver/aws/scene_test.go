@@ -109,7 +109,8 @@ func (s *scene) revise(nodes ...engine.Node) *scene {
 	s.target.Revision++
 	plan := engine.Plan{Nodes: nodes}.Limiting(nodekind.CloudFormation, stackTimeout)
 	s.in.Revision = engine.Revision{Number: s.target.Revision, Plan: plan, Deadline: s.in.Now.Add(time.Hour)}
-	s.in.State, s.in.Inventory = engine.State{Phase: v1alpha1.PhaseProgressing}, s.in.Inventory.Retaining(plan)
+	s.in.State = engine.State{Phase: v1alpha1.PhaseProgressing}
+	s.in.Inventory = s.in.Inventory.Retaining(plan)
 	return s
 }
 
@@ -125,11 +126,13 @@ func (s *scene) pass() (again bool) {
 		if s.in.Observed, err = s.driver.Observe(s.t.Context(), s.target, s.in.Inventory.Entries(), fresh); err != nil {
 			s.t.Fatal(err)
 		}
-		if s.decision = decide(s.in); fresh[node] || len(s.decision.Recheck) == 0 {
+		s.decision = decide(s.in)
+		if fresh[node] || len(s.decision.Recheck) == 0 {
 			break
 		}
 	}
-	s.in.State, s.in.Inventory = s.decision.State, maps.Clone(s.decision.Inventory)
+	s.in.State = s.decision.State
+	s.in.Inventory = maps.Clone(s.decision.Inventory)
 	s.ledger = s.ledger.After(s.in.Inventory, s.in.Observed)
 	for _, step := range s.decision.Writes {
 		outcome := s.driver.Write(s.t.Context(), s.target, step)

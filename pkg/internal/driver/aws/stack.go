@@ -109,7 +109,8 @@ func (s *session) describe(ctx context.Context, nameOrID string, thorough bool) 
 		if err != nil {
 			return stack{}, fmt.Errorf("%s, and its events cannot be read: %w", found, brief(err))
 		}
-		found.token, found.detail = events.token(), events.explain(found.status, sdk.ToString(live.StackStatusReason))
+		found.token = events.token()
+		found.detail = events.explain(found.status, sdk.ToString(live.StackStatusReason))
 	}
 	return found, nil
 }

@@ -62,7 +62,9 @@ func (w *watch) lookedSince(t time.Time) bool {
 // A look that failed counts, so a verdict comes even when AWS is away.
 func (w *watch) fresh() bool {
 	if w.asked.IsZero() || !w.answered.IsZero() && time.Since(w.answered) > w.client.pace.fresh {
-		w.asked, w.answered, w.thorough = time.Now(), time.Time{}, true
+		w.asked = time.Now()
+		w.answered = time.Time{}
+		w.thorough = true
 	}
 	return w.lookedSince(w.asked)
 }
@@ -146,7 +148,8 @@ func (w *watch) step(ctx context.Context) {
 	w.mu.Lock()
 	last := w.sight
 	if next.err != nil && call == nil {
-		next.stack, next.known = last.stack, last.known
+		next.stack = last.stack
+		next.known = last.known
 	}
 	if call != nil {
 		w.call = nil

@@ -68,7 +68,9 @@ type dueWrite struct {
 // NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
 func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l gitlayout.Layout, options writer.Options) *Git {
 	g := &Git{flux: flux{live: live, cache: cache, layout: l}, accounts: accounts}
-	options.Layout, options.MayCreate, options.SyncChanged = l, g.flux.mayCreateBranch, g.flux.fetchRoot
+	options.Layout = l
+	options.MayCreate = g.flux.mayCreateBranch
+	options.SyncChanged = g.flux.fetchRoot
 	g.writer = writer.New(options)
 	return g
 }
@@ -94,7 +96,8 @@ func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inv
 	if err != nil {
 		return News{}, err
 	}
-	if s.obstacle = g.pack(ctx, t, s, inventory); s.obstacle != nil {
+	s.obstacle = g.pack(ctx, t, s, inventory)
+	if s.obstacle != nil {
 		return News{Warning: s.obstacle.Error(), Cause: withheld.Cause(s.obstacle)}, nil //nolint:nilerr // Each due write is refused with it, which users see.
 	}
 	offer := writer.Request{
@@ -112,7 +115,8 @@ func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inv
 	news := News{Warning: progress.Restored}
 	// A fetch could bring about one last run before the suspension has arrived.
 	if s.applied < progress.Needed && !s.content.suspended {
-		if s.obstacle = g.goAhead(ctx, s, steps, progress.Landed); s.obstacle == nil {
+		s.obstacle = g.goAhead(ctx, s, steps, progress.Landed)
+		if s.obstacle == nil {
 			s.obstacle = g.flux.follow(ctx, t, s, progress)
 		}
 		if s.obstacle == nil {
@@ -128,7 +132,8 @@ func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inv
 	case s.obstacle == nil:
 		s.obstacle = awaiting("waiting to be committed")
 	}
-	if news.Cause = withheld.Cause(s.obstacle); news.Cause != "" {
+	news.Cause = withheld.Cause(s.obstacle)
+	if news.Cause != "" {
 		news.Warning = s.obstacle.Error()
 	}
 	return news, nil
@@ -166,11 +171,14 @@ func (g *Git) admit(ctx context.Context, t driver.Target, s *shipment, steps []e
 			}
 		}
 		if !w.repeatAt.IsZero() && time.Now().After(w.repeatAt) {
-			w.offer, w.repeatAt = 0, time.Time{}
+			w.offer = 0
+			w.repeatAt = time.Time{}
 		}
-		due[id], isNew = w, isNew || w.offer == 0
+		due[id] = w
+		isNew = isNew || w.offer == 0
 	}
-	s.due, s.unfit = due, unfit
+	s.due = due
+	s.unfit = unfit
 	return isNew, nil
 }
 
@@ -195,7 +203,8 @@ func (g *Git) vet(ctx context.Context, t driver.Target, e engine.Entry) (ahead b
 	if unfit := mayOverwrite(t, e.ID, live); unfit != nil {
 		return false, unfit, nil
 	}
-	if unfit = g.dryRun(ctx, want, live); apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
+	unfit = g.dryRun(ctx, want, live)
+	if apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
 		// That is no fault of the object's.
 		return false, nil, nil
 	}

@@ -29,7 +29,8 @@ func (g *Git) pack(ctx context.Context, t driver.Target, s *shipment, inventory 
 	}
 	files, err := next.files(g.flux.layout, environmentOf(t), inventory.Entries())
 	if err == nil {
-		s.content, s.files = next, writer.Files(files)
+		s.content = next
+		s.files = writer.Files(files)
 	}
 	return err
 }
@@ -37,7 +38,8 @@ func (g *Git) pack(ctx context.Context, t driver.Target, s *shipment, inventory 
 func (g *Git) content(ctx context.Context, t driver.Target, s *shipment, inventory engine.Inventory) (c content, err error) {
 	// Flux would otherwise go on repairing from the branch.
 	c.suspended = t.Suspended && t.Finished && len(s.due) == 0
-	if c.deleting = t.Deleting; c.deleting {
+	c.deleting = t.Deleting
+	if c.deleting {
 		return c, nil
 	}
 	stays := func(e engine.Entry) bool {
@@ -46,7 +48,8 @@ func (g *Git) content(ctx context.Context, t driver.Target, s *shipment, invento
 	}
 	c.digests = make(map[engine.ID]string, len(inventory))
 	for id, e := range inventory {
-		if c.digests[id] = ""; stays(e) {
+		c.digests[id] = ""
+		if stays(e) {
 			c.digests[id] = e.Digest
 		}
 	}
@@ -73,6 +76,7 @@ func (c content) files(l gitlayout.Layout, env gitlayout.Environment, entries []
 			return nil, err
 		}
 	}
-	env.Suspended, env.Stuck = c.suspended, c.syncStuck
+	env.Suspended = c.suspended
+	env.Stuck = c.syncStuck
 	return l.Environment(env, c.source, entries, kept)
 }

@@ -237,7 +237,8 @@ func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error)
 			ref.Namespace, ref.Name, f.layout.Git.Branch)
 	}
 	if err == nil {
-		f.spec, f.read = root.Spec, time.Now()
+		f.spec = root.Spec
+		f.read = time.Now()
 	}
 	return f.spec, err
 }

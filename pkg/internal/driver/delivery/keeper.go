@@ -192,7 +192,9 @@ func (k Keeper) annotateAsSeen(ctx context.Context, o v1alpha1.Object, seen meta
 	if obj == nil || seen.GetDeletionTimestamp() != nil {
 		return err != nil, err
 	}
-	obj.Namespace, obj.UID, obj.ResourceVersion = seen.GetNamespace(), seen.GetUID(), seen.GetResourceVersion()
+	obj.Namespace = seen.GetNamespace()
+	obj.UID = seen.GetUID()
+	obj.ResourceVersion = seen.GetResourceVersion()
 	err = k.annotate(ctx, obj, annotations)
 	return !apierrors.IsConflict(err) && !apierrors.IsNotFound(err), err
 }

@@ -27,7 +27,8 @@ func (o *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.
 	maps.Copy(annotations, t.Mark.Annotations())
 	if !exists {
 		annotations[driver.AnnotationCreator] = t.Mark.Installation
-		ns.Labels, ns.Annotations = labels, annotations
+		ns.Labels = labels
+		ns.Annotations = annotations
 		return o.Live.Create(ctx, ns)
 	}
 	metadata := fields{"resourceVersion": ns.ResourceVersion, "labels": patchOf(labels), "annotations": patchOf(annotations)}
@@ -38,7 +39,8 @@ func (o *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.
 func patchOf(changes map[string]string) fields {
 	patch := fields{}
 	for key, value := range changes {
-		if patch[key] = value; value == "" {
+		patch[key] = value
+		if value == "" {
 			patch[key] = nil
 		}
 	}

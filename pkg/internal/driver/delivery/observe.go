@@ -45,17 +45,24 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		seen := engine.Observation{Receipt: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {
 		case engine.Terminating:
-			seen.Message, seen.PriorAttempt = terminating(id, s.live), earlier(s.Entry, s.live)
+			seen.Message = terminating(id, s.live)
+			seen.PriorAttempt = earlier(s.Entry, s.live)
 		case engine.Intact, engine.Edited:
 			result := o.judgeInstall(ctx, s, s.judge(source))
-			seen.Digest, seen.Status, seen.Message = digestOf(s.live), result.Verdict, result.Message
-			seen.NotStarted, seen.Revision = result.Unheeded(), readiness.SourceOf(s.live).Fetched()
+			seen.Digest = digestOf(s.live)
+			seen.Status = result.Verdict
+			seen.Message = result.Message
+			seen.NotStarted = result.Unheeded()
+			seen.Revision = readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
-			seen.PriorAttempt, seen.NeverDeployed = earlier(s.Entry, s.live), readiness.NeverDeployed(s.live)
+			seen.PriorAttempt = earlier(s.Entry, s.live)
+			seen.NeverDeployed = readiness.NeverDeployed(s.live)
 			if !t.Finished && s.want.nulled(s.live) {
-				seen.Presence, seen.Drift = engine.Edited, "its values have a null for an empty map, and will be put right"
+				seen.Presence = engine.Edited
+				seen.Drift = "its values have a null for an empty map, and will be put right"
 			}
-			seen.Objects, seen.Applied = Holds(s.live), appliedAt(s.live)
+			seen.Objects = Holds(s.live)
+			seen.Applied = appliedAt(s.live)
 		default:
 		}
 		observed[id] = seen

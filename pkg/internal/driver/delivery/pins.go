@@ -51,12 +51,17 @@ func (r *reading) note(obj client.Object) (kind, name string) {
 	switch o := obj.(type) {
 	case *helmv2.HelmRelease:
 		if ref := o.Spec.ChartRef; ref != nil {
-			kind, name = ref.Kind, ref.Name
+			kind = ref.Kind
+			name = ref.Name
 		}
 	case *kustomizev1.Kustomization:
-		kind, name = o.Spec.SourceRef.Kind, o.Spec.SourceRef.Name
+		kind = o.Spec.SourceRef.Kind
+		name = o.Spec.SourceRef.Name
 	case *sourcev1.HelmChart:
-		kind, name, r.chart, r.version = o.Spec.SourceRef.Kind, o.Spec.SourceRef.Name, o.Spec.Chart, o.Spec.Version
+		kind = o.Spec.SourceRef.Kind
+		name = o.Spec.SourceRef.Name
+		r.chart = o.Spec.Chart
+		r.version = o.Spec.Version
 	case *sourcev1.HelmRepository:
 		r.url = o.Spec.URL
 	case *sourcev1.GitRepository:
@@ -93,7 +98,8 @@ func (r reading) pin(ref v1alpha1.FloatingRef) v1alpha1.Pin {
 	case r.url != ref.URL || r.chart != ref.Chart:
 	case ref.Range != "":
 		if r.within(ref.Range) {
-			pin.Resolved, pin.Digest = r.version, r.commit+r.digest
+			pin.Resolved = r.version
+			pin.Digest = r.commit + r.digest
 		}
 	case ref.Exact && r.version == ref.Tag, !ref.Exact && r.version == "":
 		pin.Resolved = r.commit + r.digest

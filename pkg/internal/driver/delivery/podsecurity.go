@@ -23,7 +23,8 @@ func Unguarded(plan engine.Plan, ns *corev1.Namespace) bool {
 
 // guard gives the changes that hold ns to the plan's least level. An empty value removes its key.
 func guard(plan engine.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
-	labels, annotations = map[string]string{}, map[string]string{}
+	labels = map[string]string{}
+	annotations = map[string]string{}
 	want, planned := plannedNamespace(plan, ns.Name)
 	least := model.Level(want.Annotations[render.AnnotationPodSecurity])
 	live, set := model.Level(ns.Labels[model.LabelEnforce]), model.Level(ns.Annotations[annotationEnforced])
@@ -31,11 +32,13 @@ func guard(plan engine.Plan, ns *corev1.Namespace) (labels, annotations map[stri
 	case !planned:
 	case least == "" && set != "":
 		// The tenant has become privileged, or the Cluster names a level now.
-		if annotations[annotationEnforced] = ""; live == set && want.Labels[model.LabelEnforce] == "" {
+		annotations[annotationEnforced] = ""
+		if live == set && want.Labels[model.LabelEnforce] == "" {
 			labels[model.LabelEnforce] = ""
 		}
 	case live.Looser(least), live == set && live != least:
-		labels[model.LabelEnforce], annotations[annotationEnforced] = string(least), string(least)
+		labels[model.LabelEnforce] = string(least)
+		annotations[annotationEnforced] = string(least)
 	}
 	return labels, annotations
 }

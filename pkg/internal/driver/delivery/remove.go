@@ -49,7 +49,8 @@ func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 	for _, entry := range live.GetManagedFields() {
 		if entry.Manager == render.Manager && setsSpec(entry) {
 			// It takes over what it once wrote by an update, and merges that with what it has applied.
-			entry.Manager, entry.Operation = syncManager, metav1.ManagedFieldsOperationUpdate
+			entry.Manager = syncManager
+			entry.Operation = metav1.ManagedFieldsOperationUpdate
 		}
 		entries = append(entries, entry)
 	}

@@ -38,7 +38,8 @@ func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.O
 		// An operator may copy Flux's labels to a workload of its own, and would undo a restart.
 		if release := releaseOf(key, obj, releases); release != "" && metav1.GetControllerOf(obj) == nil {
 			w := reload.WorkloadOf(obj, pods.Items)
-			w.Release, w.Suspended = release, releases[release].Status == engine.Suspended
+			w.Release = release
+			w.Suspended = releases[release].Status == engine.Suspended
 			ns.Workloads = append(ns.Workloads, w)
 		}
 	}

@@ -47,7 +47,10 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		}
 		there := others[required.Environment]
 		o := there.judge(required)
-		o.Receipt, o.Fresh, o.Presence, o.Digest = e.Receipt, true, engine.Intact, e.Digest
+		o.Receipt = e.Receipt
+		o.Fresh = true
+		o.Presence = engine.Intact
+		o.Digest = e.Digest
 		observed[e.ID] = o
 		// A borrower also follows its lender's health and outputs.
 		if at := (place{there.env.Cluster, there.env.Namespace}); (o.Status != engine.Ready || required.Component != "") && !slices.Contains(awaited, at) {

@@ -35,7 +35,8 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 		must(err)
 		verdict, message := engine.Ready, ""
 		if obstacle != "" {
-			verdict, message = engine.Working, "waiting for environment certs, which "+obstacle
+			verdict = engine.Working
+			message = "waiting for environment certs, which " + obstacle
 		}
 		if o := observed[entry.ID]; o.Status != verdict || o.Message != message {
 			t.Fatalf("got %+v, want %s %q", o, verdict, message)
@@ -58,7 +59,8 @@ func TestARequirementFollowsTheOtherEnvironment(t *testing.T) {
 	}
 	conclude := func(state engine.State, active bool) {
 		change(func(tx *store.Tx, env store.Environment) error {
-			if must(tx.SetProcessed(ctx, env, env.Latest)); active {
+			must(tx.SetProcessed(ctx, env, env.Latest))
+			if active {
 				must(tx.Activate(ctx, env, env.Latest, engine.Plan{}, time.Now()))
 			}
 			return tx.SetState(ctx, env, env.Latest, state)

@@ -26,7 +26,8 @@ func (w *watch) set(namespace string, places []place) {
 	if slices.ContainsFunc(places, func(p place) bool { return !slices.Contains(w.awaited[namespace], p) }) {
 		w.wake(namespace)
 	}
-	if w.awaited[namespace] = places; len(places) == 0 {
+	w.awaited[namespace] = places
+	if len(places) == 0 {
 		delete(w.awaited, namespace)
 	}
 }

@@ -88,7 +88,8 @@ func take(s model.Secret, environment string, original *corev1.Secret) (data val
 	}
 	data = values{}
 	for _, key := range slices.Sorted(maps.Keys(s.Stored)) {
-		if data[key] = dataOf(original)[s.Stored[key]]; len(data[key]) == 0 {
+		data[key] = dataOf(original)[s.Stored[key]]
+		if len(data[key]) == 0 {
 			return nil, "", fmt.Sprintf("the secret %s is not set; run: stackbridge secret set %s %[1]s", s.Stored[key], environment)
 		}
 	}

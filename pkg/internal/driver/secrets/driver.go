@@ -89,8 +89,10 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		case err != nil:
 			return nil, err
 		}
-		o.Receipt, o.Fresh = e.Receipt, true
-		if observed[e.ID] = o; !e.Removing || o.Presence != engine.Absent {
+		o.Receipt = e.Receipt
+		o.Fresh = true
+		observed[e.ID] = o
+		if !e.Removing || o.Presence != engine.Absent {
 			followed = append(followed, keys...)
 		}
 	}
@@ -113,7 +115,8 @@ func (d *Driver) observe(ctx context.Context, j job, m maker) (o engine.Observat
 		return o, err
 	}
 	ns, err := driver.Namespace(ctx, d.Namespaces, j.Namespace)
-	if o.Objects = []string{"Secret/" + j.Name}; ns != nil {
+	o.Objects = []string{"Secret/" + j.Name}
+	if ns != nil {
 		o.Revision = fingerprint(ns, secret.Data)
 	}
 	return o, err

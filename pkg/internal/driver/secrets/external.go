@@ -75,7 +75,8 @@ func (x external) observe(ctx context.Context, secret *corev1.Secret) (o engine.
 		err = json.Unmarshal(data, &live)
 	}
 	o = live.judge(secret, x.target.Argument())
-	o.Presence, o.Digest = engine.Intact, digestOf(obj)
+	o.Presence = engine.Intact
+	o.Digest = digestOf(obj)
 	return o, err
 }
 

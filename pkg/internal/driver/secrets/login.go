@@ -74,7 +74,8 @@ func (l login) observe(ctx context.Context, secret *corev1.Secret) (engine.Obser
 	o := engine.Observation{Presence: engine.Intact, Digest: digestOf(secret), Status: engine.Ready}
 	// The receipt is another after a restored backup, or a crash before it was stored.
 	if password := passwordIn(secret); !artifact.Proves(password, string(l.entry.Receipt)) || !l.holding(password).isIn(secret) {
-		o.Presence, o.Drift = engine.Edited, outOfStep(l.Name)
+		o.Presence = engine.Edited
+		o.Drift = outOfStep(l.Name)
 	}
 	return o, nil
 }

@@ -97,7 +97,8 @@ func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (engine.Obs
 	if c.missing != "" {
 		o.Message = "keeps its last values: " + c.missing
 	} else if !c.isIn(secret) {
-		o.Presence, o.Drift = engine.Edited, outOfStep(r.Name)
+		o.Presence = engine.Edited
+		o.Drift = outOfStep(r.Name)
 	}
 	return o, nil
 }
@@ -146,7 +147,8 @@ func (r *recipe) filled(secret *corev1.Secret, c content, made string) *corev1.S
 	if secret == nil {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
 	}
-	secret.Type, secret.Data = c.typ, c.data
+	secret.Type = c.typ
+	secret.Data = c.data
 	for _, labels := range []map[string]string{r.Labels, render.SecretLabels()} {
 		for key, value := range labels {
 			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
@@ -155,7 +157,8 @@ func (r *recipe) filled(secret *corev1.Secret, c content, made string) *corev1.S
 	for key, value := range r.Annotations {
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
 	}
-	if delete(secret.Annotations, annotationGenerated); c.made != nil {
+	delete(secret.Annotations, annotationGenerated)
+	if c.made != nil {
 		secret.Annotations[annotationGenerated] = made
 	}
 	return secret

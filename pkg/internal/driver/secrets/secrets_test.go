@@ -85,7 +85,9 @@ func TestAnExternalSecretIsReadyOnlyWithThisSpecAndEveryKey(t *testing.T) {
 		{"", "", "", full, engine.Working},
 	} {
 		var e externalSecret
-		e.Generation, e.Spec.Data, e.Status.SyncedResourceVersion = 1, []render.ExternalSecretData{{SecretKey: "A"}}, c.synced
+		e.Generation = 1
+		e.Spec.Data = []render.ExternalSecretData{{SecretKey: "A"}}
+		e.Status.SyncedResourceVersion = c.synced
 		if c.status != "" {
 			e.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionStatus(c.status), Reason: c.reason}}
 		}

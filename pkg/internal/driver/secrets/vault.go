@@ -49,7 +49,8 @@ func (v InNamespace) read(ctx context.Context) (*corev1.Secret, error) {
 func (v InNamespace) edit(ctx context.Context, change func(values) bool) error {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	patience := retry.DefaultRetry
-	patience.Steps, patience.Jitter = 50, 5
+	patience.Steps = 50
+	patience.Jitter = 5
 	return retry.OnError(patience, raced, func() error {
 		secret, err := v.read(ctx)
 		if err != nil || !change(secret.Data) {

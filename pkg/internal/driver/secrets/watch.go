@@ -99,7 +99,8 @@ func (w *Watch) set(namespace string, keys []client.ObjectKey) {
 func (w *Watch) link(namespace string, keys []client.ObjectKey) {
 	for _, key := range keys {
 		if !slices.Contains(w.follows[namespace], key) {
-			w.follows[namespace], w.followers[key] = append(w.follows[namespace], key), append(w.followers[key], namespace)
+			w.follows[namespace] = append(w.follows[namespace], key)
+			w.followers[key] = append(w.followers[key], namespace)
 		}
 	}
 }

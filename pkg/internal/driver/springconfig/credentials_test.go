@@ -14,7 +14,8 @@ import (
 type entries = map[string]string
 
 func (s *site) logIn(prefix string, data entries) {
-	s.query.SecretRef, s.secrets["login"] = "login", entries{}
+	s.query.SecretRef = "login"
+	s.secrets["login"] = entries{}
 	for key, value := range data {
 		s.secrets["login"][prefix+key] = value
 	}
@@ -53,7 +54,8 @@ func TestEachCredentialPassesAndIsRefused(t *testing.T) {
 		}} {
 			t.Run(prefix+name, func(t *testing.T) {
 				s := newSite(t, c.options)
-				if s.query.Keys = keys; name == "CA" {
+				s.query.Keys = keys
+				if name == "CA" {
 					s.query.TrustStore = ""
 				}
 				s.logIn(prefix, c.secret(s, "right"))
@@ -98,7 +100,8 @@ func TestATrustStoreReplacesTheSystemsAuthoritiesAndACAAddsToThem(t *testing.T) 
 		got, err := readCredentials(t.Context(), q, func(context.Context, string) (map[string][]byte, error) {
 			return map[string][]byte{"ca.pem": []byte(s.CA)}, nil
 		})
-		if want.AppendCertsFromPEM([]byte(s.CA)); err != nil || !got.tls.RootCAs.Equal(want) {
+		want.AppendCertsFromPEM([]byte(s.CA))
+		if err != nil || !got.tls.RootCAs.Equal(want) {
 			t.Errorf("%s gives other authorities (error: %v)", field, err)
 		}
 	}

@@ -73,7 +73,8 @@ func (ps *Pollers) keep(t driver.Target, entries []engine.Entry) (map[engine.ID]
 			p.stop()
 		}
 	}
-	if ps.running[t.Namespace] = kept; len(kept) == 0 {
+	ps.running[t.Namespace] = kept
+	if len(kept) == 0 {
 		delete(ps.running, t.Namespace)
 	}
 	return kept, fault

@@ -49,7 +49,8 @@ func track(t *testing.T, interval string, test func(*tracking)) {
 func (w *tracking) Fetch(context.Context, driver.Target, model.ConfigQuery, []string) (artifact.Answer, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.fetches++; w.served == "down" {
+	w.fetches++
+	if w.served == "down" {
 		return nil, errors.New("down")
 	}
 	answer := artifact.Answer{}
@@ -119,7 +120,8 @@ func (w *tracking) counts(want string) {
 }
 
 func (w *tracking) refresh(applications ...string) {
-	w.target.Refresh, w.target.RefreshScopes = w.target.Refresh.Add(time.Second), pins.Scopes{{Ref: w.entry.Tracks, Applications: applications}}
+	w.target.Refresh = w.target.Refresh.Add(time.Second)
+	w.target.RefreshScopes = pins.Scopes{{Ref: w.entry.Tracks, Applications: applications}}
 }
 
 func TestAnUnchangedPollStoresNothingAndWakesNobody(t *testing.T) {

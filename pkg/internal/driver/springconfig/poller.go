@@ -34,9 +34,11 @@ func (o outcome) observation(digest string) engine.Observation {
 	seen := engine.Observation{Fresh: true, Presence: engine.Intact, Digest: digest, Status: engine.Ready, Revision: o.digest}
 	switch {
 	case o.problem != "":
-		seen.Status, seen.Message = engine.Failing, o.problem
+		seen.Status = engine.Failing
+		seen.Message = o.problem
 	case o.digest == "":
-		seen.Status, seen.Message = engine.Working, "asking the config server"
+		seen.Status = engine.Working
+		seen.Message = "asking the config server"
 	}
 	return seen
 }
@@ -74,7 +76,8 @@ func (p *poller) look(awaited bool, o order) outcome {
 		return p.latest
 	}
 	if !o.refresh.Equal(p.ordered.refresh) {
-		p.ordered, p.delivered = o, outcome{}
+		p.ordered = o
+		p.delivered = outcome{}
 		p.hurry.Send()
 	}
 	return p.delivered
@@ -146,11 +149,13 @@ func (p *poller) settle(o order, result outcome) bool {
 	defer p.mu.Unlock()
 	news := result != p.latest
 	// A narrowed fetch does not put off the poll that brings the other applications.
-	if p.latest = result; len(o.applications) == 0 {
+	p.latest = result
+	if len(o.applications) == 0 {
 		p.ended = time.Now()
 	}
 	if !o.refresh.IsZero() && o.refresh.Equal(p.ordered.refresh) {
-		p.delivered, news = result, true
+		p.delivered = result
+		news = true
 	}
 	return news
 }

@@ -130,7 +130,8 @@ func (p properties) resolve(name string) (string, bool) {
 		value, found := strings.CutPrefix(match[2], ":")
 		for _, source := range slices.Backward(p.Sources) {
 			if set, ok := source.Values[match[1]]; ok {
-				value, found = scalar(set), true
+				value = scalar(set)
+				found = true
 			}
 		}
 		if !found {

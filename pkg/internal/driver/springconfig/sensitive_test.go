@@ -33,7 +33,8 @@ func TestAnAnswerWithASecretIsRefused(t *testing.T) {
 		}
 
 		// What is stored passes beside another change, and a new secret does not.
-		s.query.NotSecret, s.stored = "", func() ([]artifact.Answer, error) { return []artifact.Answer{answer}, nil }
+		s.query.NotSecret = ""
+		s.stored = func() ([]artifact.Answer, error) { return []artifact.Answer{answer}, nil }
 		s.write("deployment.yaml", start+c.data+"\n  more: text")
 		if _, err := s.ask(t.Context(), "alpha"); err != nil {
 			t.Errorf("%s gives %v although it is stored", c.data, err)

@@ -49,7 +49,8 @@ func (s *slots) count(host string, change int) *serverSlots {
 		server = &serverSlots{Weighted: semaphore.NewWeighted(s.share)}
 		s.servers[host] = server
 	}
-	if server.users += change; server.users == 0 {
+	server.users += change
+	if server.users == 0 {
 		delete(s.servers, host)
 	}
 	return server

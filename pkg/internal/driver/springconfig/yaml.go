@@ -84,7 +84,8 @@ func (r *reader) fail(n *yaml.Node, format string, args ...any) any {
 }
 
 func (r *reader) value(n *yaml.Node, depth int) any {
-	switch r.size += 1 + len(n.Value); {
+	r.size += 1 + len(n.Value)
+	switch {
 	case r.err != nil:
 		return nil
 	case r.size > maxExpandedBytes:

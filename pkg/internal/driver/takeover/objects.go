@@ -97,21 +97,25 @@ type origin struct {
 
 func (o objects) origin(obj client.Object) (from origin) {
 	if hr, ok := obj.(*helmv2.HelmRelease); ok && hr.Spec.Chart != nil {
-		from.chart, from.version = hr.Spec.Chart.Spec.Chart, hr.Spec.Chart.Spec.Version
+		from.chart = hr.Spec.Chart.Spec.Chart
+		from.version = hr.Spec.Chart.Spec.Version
 		from.valuesFiles = len(hr.Spec.Chart.Spec.ValuesFiles) > 0
 	}
 	for _, ref := range o.sources(obj) {
 		from.kind = ref.Kind
 		switch source := o[ref].(type) {
 		case *sourcev1.HelmChart:
-			from.chart, from.version = source.Spec.Chart, source.Spec.Version
+			from.chart = source.Spec.Chart
+			from.version = source.Spec.Version
 			from.valuesFiles = len(source.Spec.ValuesFiles) > 0
 		case *sourcev1.HelmRepository:
 			from.url = source.Spec.URL
 		case *sourcev1.GitRepository:
-			from.url, from.version = source.Spec.URL, cmp.Or(source.Spec.Reference, &sourcev1.GitRepositoryRef{}).Tag
+			from.url = source.Spec.URL
+			from.version = cmp.Or(source.Spec.Reference, &sourcev1.GitRepositoryRef{}).Tag
 		case *sourcev1.OCIRepository:
-			from.url, from.version = source.Spec.URL, cmp.Or(source.Spec.Reference, &sourcev1.OCIRepositoryRef{}).Tag
+			from.url = source.Spec.URL
+			from.version = cmp.Or(source.Spec.Reference, &sourcev1.OCIRepositoryRef{}).Tag
 		}
 	}
 	from.url = strings.TrimSuffix(strings.TrimRight(from.url, "/"), ".git")

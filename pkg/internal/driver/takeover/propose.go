@@ -77,7 +77,8 @@ func (p *proposer) inherit(h heir) (old client.Object, next handover.Handover) {
 		return nil, next
 	}
 	from := h.rivals[0]
-	old, next = p.theirs[from], h.handover(from, handover.Agreed)
+	old = p.theirs[from]
+	next = h.handover(from, handover.Agreed)
 	next.Parents = p.theirs.parents(from)
 
 	if remote(old) {

@@ -61,11 +61,13 @@ func (p *proposer) checkChart(h heir, old *helmv2.HelmRelease, release *helmstor
 	var name, version string
 	var before origin
 	if release != nil {
-		name, version = release.Chart.Metadata.Name, release.Chart.Metadata.Version
+		name = release.Chart.Metadata.Name
+		version = release.Chart.Metadata.Version
 	}
 	if old != nil {
 		if latest := old.Status.History.DeepCopy().Latest(); latest != nil {
-			name, version = latest.ChartName, latest.ChartVersion
+			name = latest.ChartName
+			version = latest.ChartVersion
 		}
 		before = p.theirs.origin(old)
 	}

@@ -38,9 +38,11 @@ func (c Cluster) Advance(ctx context.Context, s handover.State, inventory engine
 		case h.Stage == handover.Handed, h.Stage == handover.Running:
 			ended, err = c.tend(ctx, &h, s.Complete())
 		case h.Stage == handover.Returning && (!released || h.Component == ""):
-			ended, err = true, c.giveBack(ctx, h)
+			ended = true
+			err = c.giveBack(ctx, h)
 		}
-		if h.Trouble = ""; err != nil {
+		h.Trouble = ""
+		if err != nil {
 			h.Trouble = err.Error()
 		}
 		if !ended || err != nil {
@@ -65,7 +67,8 @@ func (c Cluster) hand(ctx context.Context, h *handover.Handover) error {
 			return err
 		}
 	}
-	if h.Stage = handover.Handed; h.Component == "" {
+	h.Stage = handover.Handed
+	if h.Component == "" {
 		h.Stage = handover.Running
 	}
 	return nil
@@ -84,7 +87,8 @@ func (c Cluster) stop(ctx context.Context, h handover.Handover) (client.Object, 
 	return old, c.change(ctx, old, func(annotations map[string]string) {
 		maps.Copy(annotations, delivery.Shield())
 		if !h.InPlace {
-			*suspend, annotations[meta.ReconcileRequestAnnotation] = true, token()
+			*suspend = true
+			annotations[meta.ReconcileRequestAnnotation] = token()
 		}
 	})
 }

@@ -156,7 +156,8 @@ func (w *World) readSecrets(ctx context.Context, live client.Reader, h heir) err
 			if client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			w.missing[r.name], w.secrets[r.name] = err != nil, secret.Data
+			w.missing[r.name] = err != nil
+			w.secrets[r.name] = secret.Data
 		}
 	}
 	return nil
@@ -168,7 +169,8 @@ func (w *World) readHelm(ctx context.Context, live client.Reader, h heir, hr *he
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if w.managed[h.ref] = err == nil && w.theirs[h.ref] == nil; w.managed[h.ref] && len(h.rivals) == 0 {
+	w.managed[h.ref] = err == nil && w.theirs[h.ref] == nil
+	if w.managed[h.ref] && len(h.rivals) == 0 {
 		return nil
 	}
 	namespaces := []string{w.Namespace, h.target()}

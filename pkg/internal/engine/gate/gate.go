@@ -57,7 +57,8 @@ func (holds Holds) Without(number int) Holds {
 // With adds h, with a number above the others. A command that is repeated adds nothing,
 // and an author's further rollback only renews the reason.
 func (holds Holds) With(h v1alpha1.Hold) Holds {
-	holds, h.Number = slices.Clone(holds), max(h.Number, 1)
+	holds = slices.Clone(holds)
+	h.Number = max(h.Number, 1)
 	for i, had := range holds {
 		h.Number = max(h.Number, had.Number+1)
 		switch {

@@ -82,7 +82,8 @@ func TestASourceThatHoldsItsPinNeedsNoOrigin(t *testing.T) {
 	const gone = "unable to resolve commit object"
 	holding := func() *repository {
 		r := failingRepository(gone)
-		r.Spec.Reference, r.Status.Artifact = &sourcev1.GitRepositoryRef{Commit: "0cd3"}, &meta.Artifact{Revision: "sha1:0cd3"}
+		r.Spec.Reference = &sourcev1.GitRepositoryRef{Commit: "0cd3"}
+		r.Status.Artifact = &meta.Artifact{Revision: "sha1:0cd3"}
 		return r
 	}
 	judge(t, holding, func(r *repository) readiness.Result { return readiness.SourceOf(r).Result() }, []change[repository]{
@@ -91,8 +92,10 @@ func TestASourceThatHoldsItsPinNeedsNoOrigin(t *testing.T) {
 		{"another commit", func(r *repository) { r.Spec.Reference.Commit = "ffff" }, engine.Failing, "repo: " + gone},
 		{"no pin", func(r *repository) { r.Spec.Reference.Commit = "" }, engine.Failing, "repo: " + gone},
 		{"a tag that is read by its name has moved", func(r *repository) {
-			r.Spec.Reference.Commit, r.Annotations = "", map[string]string{v1alpha1.AnnotationCommit: "ffff"}
-			r.Status.ObservedGeneration, r.Status.Conditions = generation, conditions{holds(meta.ReadyCondition, "")}
+			r.Spec.Reference.Commit = ""
+			r.Annotations = map[string]string{v1alpha1.AnnotationCommit: "ffff"}
+			r.Status.ObservedGeneration = generation
+			r.Status.Conditions = conditions{holds(meta.ReadyCondition, "")}
 		}, engine.Stalled, "repo: Flux has fetched sha1:0cd3, but the tag is pinned to ffff; move the tag back, or refresh the environment"},
 	})
 }
@@ -127,9 +130,11 @@ func TestOnlyWhatWasReleasedDoesWithoutItsSource(t *testing.T) {
 func TestAChartsOwnVersionCountsOnlyWhereItsSourceHasNoOther(t *testing.T) {
 	for version, want := range map[string]engine.Status{"1.1.0": engine.Ready, "1.x": engine.Working} {
 		chart := &sourcev1.HelmChart{Status: sourcev1.HelmChartStatus{Artifact: &meta.Artifact{Revision: "1.1.0"}}}
-		chart.Spec.Version, chart.Spec.SourceRef.Kind = version, sourcev1.HelmRepositoryKind
+		chart.Spec.Version = version
+		chart.Spec.SourceRef.Kind = sourcev1.HelmRepositoryKind
 		hr := readyRelease()
-		hr.Status.History[1].ChartVersion, hr.Status.LastAttemptedRevision = "v1.1.0", "v1.1.0"
+		hr.Status.History[1].ChartVersion = "v1.1.0"
+		hr.Status.LastAttemptedRevision = "v1.1.0"
 		if got := readiness.HelmRelease(hr, readiness.SourceOf(chart)); got.Verdict != want {
 			t.Errorf("%s: got %+v", version, got)
 		}
@@ -147,8 +152,10 @@ func TestADigestThatFluxIgnoresGetsAnotherAttempt(t *testing.T) {
 		{"1.1.0+bbbbbbbbbbbb", old, engine.Working},
 	} {
 		hr := readyRelease()
-		hr.Spec.ChartRef.Kind, hr.Status.History[1].OCIDigest = sourcev1.OCIRepositoryKind, test.released
-		hr.Status.LastAttemptedRevision, hr.Status.LastAttemptedRevisionDigest = test.attempted, next
+		hr.Spec.ChartRef.Kind = sourcev1.OCIRepositoryKind
+		hr.Status.History[1].OCIDigest = test.released
+		hr.Status.LastAttemptedRevision = test.attempted
+		hr.Status.LastAttemptedRevisionDigest = next
 		hr.Status.Conditions = append(hr.Status.Conditions, holds(helmv2.ReleasedCondition, ""))
 		if got := readiness.HelmRelease(hr, fetched(next)); got.Verdict != test.want {
 			t.Errorf("%+v: got %+v", test, got)

@@ -66,7 +66,10 @@ func TestHelmReleaseReadyNeedsEvidence(t *testing.T) {
 			engine.Suspended, "suspended; to go on, run: flux resume helmrelease api -n shop"},
 		{"a request that waits", func(hr *release) { hr.Annotations = request("now") },
 			engine.Working, "waiting for helm-controller to try again"},
-		{"a request that was handled", func(hr *release) { hr.Annotations, hr.Status.LastHandledReconcileAt = request("now"), "now" },
+		{"a request that was handled", func(hr *release) {
+			hr.Annotations = request("now")
+			hr.Status.LastHandledReconcileAt = "now"
+		},
 			engine.Ready, "upgraded"},
 	})
 }
@@ -151,7 +154,8 @@ func TestHelmReleaseFromAnOCIRepository(t *testing.T) {
 	ready := func() *release {
 		hr := readyRelease()
 		hr.Spec.ChartRef.Kind = sourcev1.OCIRepositoryKind
-		hr.Status.LastAttemptedRevision, hr.Status.History[1].OCIDigest = "1.1.0+0123456789ab", "sha256:0123456789abcdef"
+		hr.Status.LastAttemptedRevision = "1.1.0+0123456789ab"
+		hr.Status.History[1].OCIDigest = "sha256:0123456789abcdef"
 		return hr
 	}
 	result := func(hr *release) readiness.Result {

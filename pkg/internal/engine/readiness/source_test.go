@@ -63,11 +63,15 @@ func TestAMissingChartFailsOnlyOnAFreshIndex(t *testing.T) {
 	const asked, message = "2026-01-01T00:00:05Z", "chart api 9.0.0: no such version"
 	refreshed := func() *pair {
 		var p pair
-		p.chart.ObjectMeta, p.chart.Spec = objectMeta(), sourcev1.HelmChartSpec{Chart: "api", Version: "9.0.0"}
-		p.chart.Annotations, p.chart.Status.LastHandledReconcileAt = request(asked), asked
-		p.chart.Status.ObservedGeneration, p.chart.Status.ObservedSourceArtifactRevision = generation, "sha256:aa"
+		p.chart.ObjectMeta = objectMeta()
+		p.chart.Spec = sourcev1.HelmChartSpec{Chart: "api", Version: "9.0.0"}
+		p.chart.Annotations = request(asked)
+		p.chart.Status.LastHandledReconcileAt = asked
+		p.chart.Status.ObservedGeneration = generation
+		p.chart.Status.ObservedSourceArtifactRevision = "sha256:aa"
 		p.chart.Status.Conditions = conditions{holds(meta.StalledCondition, "no such version")}
-		p.repository.Status.LastHandledReconcileAt, p.repository.Status.Artifact = asked, &meta.Artifact{Revision: "sha256:aa"}
+		p.repository.Status.LastHandledReconcileAt = asked
+		p.repository.Status.Artifact = &meta.Artifact{Revision: "sha256:aa"}
 		return &p
 	}
 	handled := func(at string) func(*pair) { return func(p *pair) { p.repository.Status.LastHandledReconcileAt = at } }
@@ -81,7 +85,10 @@ func TestAMissingChartFailsOnlyOnAFreshIndex(t *testing.T) {
 		{"the new index was not read yet", func(p *pair) { p.repository.Status.Artifact.Revision = "sha256:bb" }, engine.Failing, message},
 		{"the index was refreshed", func(*pair) {}, engine.Stalled, message},
 		{"the index was refreshed for a later chart", handled("2026-01-01T00:00:05.5Z"), engine.Stalled, message},
-		{"there is no index", func(p *pair) { p.chart.Annotations, p.repository.Spec.Type = nil, sourcev1.HelmRepositoryTypeOCI },
+		{"there is no index", func(p *pair) {
+			p.chart.Annotations = nil
+			p.repository.Spec.Type = sourcev1.HelmRepositoryTypeOCI
+		},
 			engine.Stalled, message},
 	})
 }

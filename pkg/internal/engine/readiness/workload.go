@@ -22,7 +22,8 @@ func deployment(d *appsv1.Deployment) (s State) {
 		})
 	}
 	outdated := status.UpdatedReplicas < status.Replicas
-	if s.Short = lacking(status.ReadyReplicas, wanted, "ready"); outdated {
+	s.Short = lacking(status.ReadyReplicas, wanted, "ready")
+	if outdated {
 		// Old Pods that still serve must not hide new ones that never start.
 		s.Short = lacking(status.ReadyReplicas, max(wanted, status.Replicas), "ready")
 	}

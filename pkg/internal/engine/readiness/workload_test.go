@@ -65,9 +65,15 @@ func TestAWorkloadMustHaveRolledOutItsSpec(t *testing.T) {
 		{deployment(func(d *appsv1.Deployment) { d.Spec.Paused = true }), ""},
 		{deployment(func(d *appsv1.Deployment) { d.Generation = 1 }), "working has not been picked up by Kubernetes yet"},
 		{deployment(func(d *appsv1.Deployment) { d.Status.AvailableReplicas = 0 }), "working has 0 of 1 Pods available"},
-		{deployment(func(d *appsv1.Deployment) { d.Status.Replicas, d.Status.ReadyReplicas = 2, 2 }), "working has 1 of 2 Pods updated"},
+		{deployment(func(d *appsv1.Deployment) {
+			d.Status.Replicas = 2
+			d.Status.ReadyReplicas = 2
+		}), "working has 1 of 2 Pods updated"},
 		{
-			deployment(func(d *appsv1.Deployment) { d.Spec.Paused, d.Status.UpdatedReplicas = true, 0 }),
+			deployment(func(d *appsv1.Deployment) {
+				d.Spec.Paused = true
+				d.Status.UpdatedReplicas = 0
+			}),
 			"working is paused, so its Pods do not get the new spec",
 		},
 		{

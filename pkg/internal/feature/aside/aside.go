@@ -57,7 +57,8 @@ func (f Field) same(other Field) bool {
 // overlaps reports whether f and other are the same field, or one holds the other.
 func (f Field) overlaps(other Field) bool {
 	shared := min(len(f.Path), len(other.Path))
-	f.Path, other.Path = f.Path[:shared], other.Path[:shared]
+	f.Path = f.Path[:shared]
+	other.Path = other.Path[:shared]
 	return f.same(other)
 }
 

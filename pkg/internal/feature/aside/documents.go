@@ -46,9 +46,12 @@ func (d Documents) Without(fields Fields, running Documents) Documents {
 	switch {
 	case !oldStack && reflect.DeepEqual(mixed.stack, decode(d.Stack)):
 	case oldStack, reflect.DeepEqual(mixed.stack, old.stack):
-		d.Stack, d.StackVersion, d.OwnStack = running.Stack, running.StackVersion, running.OwnStack
+		d.Stack = running.Stack
+		d.StackVersion = running.StackVersion
+		d.OwnStack = running.OwnStack
 	default:
-		d.Stack, d.OwnStack = encode(mixed.stack), true
+		d.Stack = encode(mixed.stack)
+		d.OwnStack = true
 	}
 	return d
 }
@@ -64,9 +67,11 @@ func restore(into, from object, path []string) {
 		}
 		below, _ := old.(object)
 		restore(inner, below, path[1:])
-		old, had = inner, had || len(inner) > 0
+		old = inner
+		had = had || len(inner) > 0
 	}
-	if into[key] = old; !had {
+	into[key] = old
+	if !had {
 		delete(into, key)
 	}
 }

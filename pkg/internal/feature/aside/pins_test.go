@@ -12,7 +12,8 @@ func TestOtherContentOfOneVersionIsSetAside(t *testing.T) {
 	bad := v1alpha1.Pin{FloatingRef: good.FloatingRef, Resolved: "v1", Digest: "b"}
 	running := aside.Documents{Revision: 1, Environment: []byte("{}"), Stack: []byte("{}"), Pins: []v1alpha1.Pin{good}}
 	stored := running
-	stored.Revision, stored.Pins = 2, []v1alpha1.Pin{bad}
+	stored.Revision = 2
+	stored.Pins = []v1alpha1.Pin{bad}
 
 	fields := aside.Undo{Stored: stored, History: []aside.Documents{running, stored}}.Fields()
 	if got := stored.Without(fields, running).Pins[0]; got != good {

@@ -32,8 +32,10 @@ func (u Undo) Fields() Fields {
 		f.Revision = origin(history, f)
 		switch i := slices.IndexFunc(u.Earlier, f.overlaps); {
 		case i >= 0 && u.Earlier[i].same(f) && u.Earlier[i].Pin == f.Pin:
-			f.Revision, f.UndoneBy = u.Earlier[i].Revision, u.Earlier[i].UndoneBy
-			f.Weighed, f.Innocent = u.Earlier[i].Weighed, u.Earlier[i].Innocent
+			f.Revision = u.Earlier[i].Revision
+			f.UndoneBy = u.Earlier[i].UndoneBy
+			f.Weighed = u.Earlier[i].Weighed
+			f.Innocent = u.Earlier[i].Innocent
 		case i >= 0:
 		case !stored.agrees(history[len(history)-1], f):
 			continue

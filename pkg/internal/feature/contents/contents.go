@@ -42,8 +42,10 @@ func (c Contents) Releases() Contents {
 func (c Contents) Of(component string) (all v1alpha1.Contents) {
 	for _, id := range c.ids() {
 		if n := c.Nodes[id]; n.Component == component {
-			all.Objects, all.Hooks = append(all.Objects, n.Objects...), append(all.Hooks, n.Hooks...)
-			all.Images, all.Hosts = append(all.Images, n.Images...), append(all.Hosts, n.Hosts...)
+			all.Objects = append(all.Objects, n.Objects...)
+			all.Hooks = append(all.Hooks, n.Hooks...)
+			all.Images = append(all.Images, n.Images...)
+			all.Hosts = append(all.Hosts, n.Hosts...)
 			all.Claims = append(all.Claims, n.Claims...)
 		}
 	}

@@ -149,7 +149,8 @@ func TestAClaimCountsBeforeFluxReportsIt(t *testing.T) {
 func TestWhatCannotBeSeenStaysAsItWas(t *testing.T) {
 	w := running(map[engine.ID][]string{db: {held("data")}}, claim("data"), claim("old", appliedByDB))
 	before := w.found
-	w.ClaimsUnseen, w.Observed[db] = true, engine.Observation{}
+	w.ClaimsUnseen = true
+	w.Observed[db] = engine.Observation{}
 	equal(t, "contents", w.sees().found, before)
 	equal(t, "unused", names(before.Unused), "old")
 }
@@ -176,7 +177,8 @@ func TestOnlyAccessToTheClusterLooksBeyondTheNamespace(t *testing.T) {
 func TestLosses(t *testing.T) {
 	same, other := release(db, "{}"), release(web, "{}")
 	replaced, retained := same, planOf(other)
-	replaced.Identity, retained.Retain = "another chart", []string{"db"}
+	replaced.Identity = "another chart"
+	retained.Retain = []string{"db"}
 	const remediated = `{"install": {"remediation": {"retries": 3}}}`
 	for name, c := range map[string]struct {
 		db, web []string
@@ -298,7 +300,8 @@ func TestAnUninstallSparesAllButTheClaimsThatItHasConsentFor(t *testing.T) {
 	w := running(map[engine.ID][]string{db: {held("data"), held("marked")}, web: {"shop_settings__ConfigMap"}},
 		claim("data"), claim("marked", keptByItsChart), claim("by-hand"))
 	step := w.Inventory[db]
-	step.Pending, step.Removing = engine.Remove, true
+	step.Pending = engine.Remove
+	step.Removing = true
 	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step).Objects)) }
 	equal(t, "spared", spared(), "[PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
 	w.reports(db, engine.Working, held("data"))

@@ -77,14 +77,16 @@ func (w World) Find(before Contents) Contents {
 				n.Released = before.Nodes[id].releasedImages()
 			}
 		}
-		if n.Claims = w.claims(id, n); w.ClaimsUnseen {
+		n.Claims = w.claims(id, n)
+		if w.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
 		n.Contents, n.Runs.Unseen = inOrder(n.Contents), w.unseen(n)
 		found.Nodes[id] = n
 	}
 	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
-		found.Unused, found.Mounted = before.Unused, before.Mounted
+		found.Unused = before.Unused
+		found.Mounted = before.Mounted
 	}
 	for _, n := range w.Plan.Nodes {
 		if runs := w.Observed[n.ID].Chart; runs != "" && IsRelease(n.ID) {

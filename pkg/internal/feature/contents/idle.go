@@ -76,7 +76,8 @@ func (k Keeps) Staying(s Scene) (staying []Held) {
 // Forget takes an object that has been released out of its keep.
 func (k Keeps) Forget(h Held) {
 	left := slices.DeleteFunc(slices.Clone(k[h.Release].Objects), func(o v1alpha1.Object) bool { return o == h.Object })
-	if k[h.Release] = (Keep{Objects: left, Dropped: k[h.Release].Dropped}); len(left) == 0 {
+	k[h.Release] = (Keep{Objects: left, Dropped: k[h.Release].Dropped})
+	if len(left) == 0 {
 		delete(k, h.Release)
 	}
 }

@@ -34,8 +34,10 @@ func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Sc
 		if !state.Nodes[current].StartedAt.IsZero() {
 			continue
 		}
-		w.Inventory[id], state.Nodes[id] = engine.Entry{Node: n, Receipt: "1"}, engine.Progress{StartedAt: began}
-		if w.reports(id, engine.Working, inventories[id]...); id != current {
+		w.Inventory[id] = engine.Entry{Node: n, Receipt: "1"}
+		state.Nodes[id] = engine.Progress{StartedAt: began}
+		w.reports(id, engine.Working, inventories[id]...)
+		if id != current {
 			w.reports(id, engine.Ready, inventories[id]...)
 			state.Nodes[id] = engine.Progress{StartedAt: began.Add(-time.Minute), ReadyAt: began}
 		}

@@ -45,17 +45,24 @@ func Read(obj metav1.Object) (Live, bool) {
 	l := Live{Object: v1alpha1.Object{Namespace: obj.GetNamespace(), Name: obj.GetName()}, meta: obj, pod: readiness.PodSpec(obj)}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		l.Group, l.Kind = appsv1.GroupName, "Deployment"
+		l.Group = appsv1.GroupName
+		l.Kind = "Deployment"
 	case *appsv1.StatefulSet:
-		l.Group, l.Kind, l.claims = appsv1.GroupName, kindStatefulSet, o.Spec.VolumeClaimTemplates
+		l.Group = appsv1.GroupName
+		l.Kind = kindStatefulSet
+		l.claims = o.Spec.VolumeClaimTemplates
 	case *appsv1.DaemonSet:
-		l.Group, l.Kind = appsv1.GroupName, "DaemonSet"
+		l.Group = appsv1.GroupName
+		l.Kind = "DaemonSet"
 	case *batchv1.Job:
-		l.Group, l.Kind = batchv1.GroupName, kindJob
+		l.Group = batchv1.GroupName
+		l.Kind = kindJob
 	case *batchv1.CronJob:
-		l.Group, l.Kind = batchv1.GroupName, "CronJob"
+		l.Group = batchv1.GroupName
+		l.Kind = "CronJob"
 	case *corev1.Pod:
-		l.Kind, l.pod = "Pod", &o.Spec
+		l.Kind = "Pod"
+		l.pod = &o.Spec
 	case *corev1.PersistentVolumeClaim:
 		if owner := l.owner(); owner.Kind == "Pod" && strings.HasPrefix(l.Name, owner.Name+"-") {
 			return l, false

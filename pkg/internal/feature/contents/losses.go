@@ -78,7 +78,8 @@ func (c Contents) releasing(n engine.Node, plan engine.Plan, inventory engine.In
 	claims := c.Nodes[n.ID].Claims
 	switch _, installed := inventory[n.ID]; {
 	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
-		claims, how = c.loose(plan, inventory), "its install.remediation has Flux uninstall all that a failed install has taken up"
+		claims = c.loose(plan, inventory)
+		how = "its install.remediation has Flux uninstall all that a failed install has taken up"
 	case slices.ContainsFunc(n.After, func(id engine.ID) bool { return slices.Contains(c.Renamed, id) }):
 		how = "its chart has another name now, for which Flux uninstalls it"
 	case spec.Force:
@@ -129,7 +130,8 @@ func (c Contents) Lost(t Teardown, live []Live) (lost []v1alpha1.VolumeClaim) {
 			n := c.Nodes[id]
 			takes := slices.ContainsFunc(n.Objects, func(o v1alpha1.Object) bool { return contains(id, o, claim) })
 			if i := slices.IndexFunc(n.Claims, l.is); i >= 0 {
-				claim.Component, takes = n.Component, takes || !n.Claims[i].Stays
+				claim.Component = n.Component
+				takes = takes || !n.Claims[i].Stays
 			}
 			goes = goes || takes && !slices.Contains(t.Retained, n.Component)
 		}

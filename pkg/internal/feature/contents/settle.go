@@ -30,7 +30,9 @@ func (k Keeps) Settle(s Scene) Settlement {
 			switch {
 			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
 				end != releaseAll && s.ClaimsUnseen && !reported[o]:
-				if next.Objects, kept[o] = append(next.Objects, o), true; !reported[o] {
+				next.Objects = append(next.Objects, o)
+				kept[o] = true
+				if !reported[o] {
 					next.Dropped = append(next.Dropped, o)
 				}
 			case end == releaseAll, reported[o] && !unrecorded, s.lasting(o):

@@ -144,7 +144,8 @@ func workloadOf(pod *corev1.Pod) v1alpha1.Object {
 	l, _ := Read(pod)
 	owner := l.owner()
 	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
-		owner.Kind, owner.Name = "Deployment", name
+		owner.Kind = "Deployment"
+		owner.Name = name
 	}
 	return owner
 }

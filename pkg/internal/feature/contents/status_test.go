@@ -18,8 +18,10 @@ var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // tried has db on trial, with Helm's last attempt begun at the given time after its write. Nothing that is asked for exists.
 func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.Inquiry {
 	e, seen := w.Inventory[db], w.Observed[db]
-	e.UnverifiedSince, seen.Applied = written, written.Add(applied)
-	w.Inventory[db], w.Observed[db] = e, seen
+	e.UnverifiedSince = written
+	seen.Applied = written.Add(applied)
+	w.Inventory[db] = e
+	w.Observed[db] = seen
 	q := contents.Inquiry{
 		World: w.World, Contents: w.found, Doubts: engine.Input{}.MustVerify, Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
 	}

@@ -35,7 +35,8 @@ func Join(lists ...Addresses) Addresses {
 	var joined Addresses
 	count := map[string]int{}
 	for _, a := range slices.Compact(all) {
-		if count[a.Host]++; len(count) <= maxHosts && count[a.Host] <= maxPerHost {
+		count[a.Host]++
+		if len(count) <= maxHosts && count[a.Host] <= maxPerHost {
 			joined = append(joined, a)
 		}
 	}

@@ -140,7 +140,8 @@ func TestTheCacheIsBelievedOnlyIfItHasNoNews(t *testing.T) {
 		}
 	}
 	unasked := clusterOf(t)
-	if dev.Update(t.Context(), stored, live, unasked, false); unasked.reads != 0 {
+	dev.Update(t.Context(), stored, live, unasked, false)
+	if unasked.reads != 0 {
 		t.Errorf("%d live reads with no news", unasked.reads)
 	}
 }

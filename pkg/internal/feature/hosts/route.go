@@ -90,7 +90,8 @@ func Read(kind Kind, obj *unstructured.Unstructured) Route {
 		r.rules = ingressRules(specOf[networkingv1.IngressSpec](obj))
 	case kind == HTTPRoute:
 		spec := specOf[routeSpec](obj)
-		r.Parents, r.rules = spec.parents(r.Namespace), spec.rules()
+		r.Parents = spec.parents(r.Namespace)
+		r.rules = spec.rules()
 	case kind == Gateway:
 		r.listeners = specOf[struct {
 			Listeners []listener `json:"listeners"`

@@ -57,7 +57,8 @@ func (s Scope) find(ctx context.Context, from Source, kind Kind) (Addresses, err
 			if err != nil {
 				return nil, err
 			}
-			if asked[parent.Key] = true; found {
+			asked[parent.Key] = true
+			if found {
 				gateways[parent.Key] = gateway
 			}
 		}

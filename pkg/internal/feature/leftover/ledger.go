@@ -55,7 +55,9 @@ func (l Ledger) After(inventory engine.Inventory, observed engine.Observations) 
 			d.Retain = e.Retain
 			next.Data = append(next.Data, d)
 		case d.Stays, d.Retain && !there:
-			d.Node, d.Stays, d.Retain = "", true, false
+			d.Node = ""
+			d.Stays = true
+			d.Retain = false
 			next.Data = append(next.Data, d)
 		}
 	}

@@ -32,7 +32,8 @@ func pair(t *testing.T, components, was, is string) (preview.Original, *model.Re
 	components = strings.NewReplacer("<P>", "${{ params.p }}", "<ENV>", "${{ env.name }}").Replace(components)
 	bundle, problems := model.Parse("", model.File{Data: fmt.Appendf(nil, documents, components, was, is)})
 	resolved, more := bundle.Resolve(0)
-	if problems = append(problems, more...); problems != nil {
+	problems = append(problems, more...)
+	if problems != nil {
 		t.Fatal(problems)
 	}
 	return preview.Original{Resolved: resolved[0], Ready: true, SecretFolder: "/stackbridge/default/shop"}, resolved[1]
@@ -116,7 +117,8 @@ func TestTiesAreTheOriginalsFixedNames(t *testing.T) {
 
 func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
 	original, _ := pair(t, chart("api", "")+", "+chart("agent", "")+", "+chart("rights", ""), "a", "a")
-	original.Access, original.Contents.Nodes = v1alpha1.AccessCluster, map[engine.ID]contents.Node{}
+	original.Access = v1alpha1.AccessCluster
+	original.Contents.Nodes = map[engine.ID]contents.Node{}
 	for name, namespace := range map[string]string{"api": "shop", "agent": "monitoring", "rights": ""} {
 		objects := []v1alpha1.Object{{Kind: "Thing", Namespace: namespace, Name: name}}
 		original.Contents.Nodes[engine.ID("HelmRelease/"+name)] = contents.Node{Component: name, Contents: v1alpha1.Contents{Objects: objects}}

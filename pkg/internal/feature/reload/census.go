@@ -24,7 +24,8 @@ func count(pods []Pod) *Census {
 	c := &Census{}
 	for _, pod := range pods {
 		if pod.CreatedAt.After(c.Newest) {
-			c.Newest, c.UIDs = pod.CreatedAt, nil
+			c.Newest = pod.CreatedAt
+			c.UIDs = nil
 		}
 		if pod.CreatedAt.Equal(c.Newest) {
 			c.UIDs = append(c.UIDs, pod.UID)

@@ -61,7 +61,8 @@ func Decide(in Input) Decision {
 	case len(unsettled) > 0:
 		d.State.Waiting = "waiting for the content of " + phrase.List(unsettled)
 	case in.Wait > 0 && in.Now.Before(gathered):
-		d.State.Waiting, d.RequeueAt = "waiting for further changes", gathered
+		d.State.Waiting = "waiting for further changes"
+		d.RequeueAt = gathered
 	case in.Namespace == nil:
 		d.Look = true
 	default:
@@ -88,7 +89,8 @@ func (d *Decision) confirm(workloads []Workload) {
 	for _, w := range workloads {
 		if r, ok := d.State.Restarts[w.ID]; ok && !r.Made && w.Stamp == r.Stamp() {
 			r.Made = true
-			d.State.Restarts[w.ID], d.Made = r, append(d.Made, r)
+			d.State.Restarts[w.ID] = r
+			d.Made = append(d.Made, r)
 		}
 	}
 	maps.DeleteFunc(d.State.Restarts, func(_ string, r Restart) bool { return !r.Made })
@@ -123,7 +125,8 @@ func (d *Decision) restart(in Input) {
 			awaited = append(awaited, string(w.Release)+" to be resumed")
 		default:
 			r := Restart{Workload: w.ID, Secrets: secrets, Covers: d.State.ChangedAt}
-			d.State.Restarts[w.ID], d.Due = r, append(d.Due, r)
+			d.State.Restarts[w.ID] = r
+			d.Due = append(d.Due, r)
 			// A restart that the cluster keeps refusing must not keep health unknown.
 			if !in.State.Restarts[w.ID].Covers.Equal(r.Covers) {
 				d.State.Restarting[w.Release] = in.Now.Add(grace)
@@ -132,7 +135,8 @@ func (d *Decision) restart(in Input) {
 		}
 	}
 	slices.Sort(awaited)
-	if d.State.Waiting = "waiting for " + phrase.List(slices.Compact(awaited)); len(queued) > 0 {
+	d.State.Waiting = "waiting for " + phrase.List(slices.Compact(awaited))
+	if len(queued) > 0 {
 		d.State.Waiting += ", before restarting " + phrase.List(queued)
 	}
 }

@@ -48,7 +48,8 @@ func TestComingAndComingBackAreNoChangeAndCostNoLook(t *testing.T) {
 	s.after(0)
 	s.contents["a"] = "first"
 	s.after(0)
-	if s.after(wait); s.looks != 0 {
+	s.after(wait)
+	if s.looks != 0 {
 		t.Errorf("the namespace was read %d times", s.looks)
 	}
 }
@@ -58,7 +59,9 @@ func TestAChangeOutlastsWhatHoldsIt(t *testing.T) {
 	db := s.add("db", []string{"a"})
 	s.add("app", []string{"a"}, "db")
 	s.change("a")
-	s.hold, s.contents["b"], db.Suspended = "a verdict", "", true
+	s.hold = "a verdict"
+	s.contents["b"] = ""
+	db.Suspended = true
 	s.after(0)
 	s.after(wait)
 	s.shows("a changed; waiting for a verdict")
@@ -98,7 +101,8 @@ func TestAGoodValueFollowsOneThatDidNotComeUp(t *testing.T) {
 	s.change("a")
 	// The server that takes over has a clock that is behind.
 	s.after(-wait)
-	if s.after(2*wait, "db"); db.Stamp == first {
+	s.after(2*wait, "db")
+	if db.Stamp == first {
 		t.Error("the second restart has the stamp of the first")
 	}
 	s.roll(db)
@@ -112,7 +116,8 @@ func TestAStampThatIsTakenAwayIsNotPutBack(t *testing.T) {
 	s.after(0)
 	s.after(wait, "app")
 	s.after(0)
-	app.Stamp, app.RolledOut = "", true
+	app.Stamp = ""
+	app.RolledOut = true
 	s.after(0)
 	s.shows("")
 }
@@ -137,7 +142,8 @@ func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
 		t.Errorf("the grace ends at %v, want %v", got, end)
 	}
 	s.observed = nil
-	if s.after(0); len(s.state().Restarting) > 0 {
+	s.after(0)
+	if len(s.state().Restarting) > 0 {
 		t.Errorf("%v outlasts the restart", s.state().Restarting)
 	}
 }
@@ -156,14 +162,17 @@ func TestOnlyASettledSecretShowsItsContent(t *testing.T) {
 		e := engine.Entry{Node: engine.Node{ID: id, Kind: nodekind.Secret}}
 		o := engine.Observation{Presence: engine.Intact, Status: engine.Ready, Revision: "hash"}
 		alter(&e, &o)
-		plan.Nodes, inventory[id], observed[id] = append(plan.Nodes, e.Node), e, o
+		plan.Nodes = append(plan.Nodes, e.Node)
+		inventory[id] = e
+		observed[id] = o
 	}
 	plan.Nodes = append(plan.Nodes, engine.Node{ID: "Secret/unmade", Kind: nodekind.Secret}, engine.Node{ID: "HelmRelease/app"})
 
 	versions := SecretVersions(plan, inventory, observed)
 	want := map[string]string{"edited": "old", "lagging": "old", "replaced": "old", "syncing": "old"}
 	before := maps.Clone(want)
-	before["removed"], want["settled"] = "old", "hash"
+	before["removed"] = "old"
+	want["settled"] = "hash"
 	state := State{Contents: before}.notice(versions, time.Now())
 	if !reflect.DeepEqual(state.Contents, want) {
 		t.Errorf("remembers %v, want %v", state.Contents, want)

@@ -39,7 +39,8 @@ func newScene(t *testing.T, secrets ...string) *scene {
 
 func (s *scene) add(name string, secrets []string, after ...engine.ID) *Workload {
 	w := &Workload{ID: name, Release: engine.ID(name), Secrets: secrets}
-	s.plan.Nodes, s.running = append(s.plan.Nodes, engine.Node{ID: w.Release, After: after}), append(s.running, w)
+	s.plan.Nodes = append(s.plan.Nodes, engine.Node{ID: w.Release, After: after})
+	s.running = append(s.running, w)
 	s.roll(w)
 	return w
 }
@@ -47,7 +48,8 @@ func (s *scene) add(name string, secrets []string, after ...engine.ID) *Workload
 // roll replaces w's Pod. The API server's clock is an hour behind.
 func (s *scene) roll(w *Workload) {
 	s.pods++
-	w.Pods, w.RolledOut = []Pod{{UID: fmt.Sprint(s.pods), CreatedAt: s.now.Add(-time.Hour).Truncate(time.Second)}}, true
+	w.Pods = []Pod{{UID: fmt.Sprint(s.pods), CreatedAt: s.now.Add(-time.Hour).Truncate(time.Second)}}
+	w.RolledOut = true
 }
 
 func (s *scene) change(secrets ...string) {
@@ -74,7 +76,8 @@ func (s *scene) decide() Decision {
 		s.looks++
 		in.Namespace = &Namespace{}
 		for _, w := range s.running {
-			in.Namespace.Workloads, in.Namespace.Pods = append(in.Namespace.Workloads, *w), append(in.Namespace.Pods, w.Pods...)
+			in.Namespace.Workloads = append(in.Namespace.Workloads, *w)
+			in.Namespace.Pods = append(in.Namespace.Pods, w.Pods...)
 		}
 		d = Decide(in)
 	}
@@ -85,7 +88,8 @@ func (s *scene) decide() Decision {
 
 func (s *scene) stamp(r Restart) {
 	w := s.running[slices.IndexFunc(s.running, func(w *Workload) bool { return w.ID == r.Workload })]
-	w.Stamp, w.RolledOut = r.Stamp(), false
+	w.Stamp = r.Stamp()
+	w.RolledOut = false
 }
 
 func (s *scene) pass() (restarted []string) {

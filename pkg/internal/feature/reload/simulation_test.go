@@ -34,7 +34,8 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		var after []engine.ID
 		for _, w := range s.running {
 			if s.oneIn(3) {
-				after, s.needs[name] = append(after, w.Release), append(append(s.needs[name], w), s.needs[w.ID]...)
+				after = append(after, w.Release)
+				s.needs[name] = append(append(s.needs[name], w), s.needs[w.ID]...)
 			}
 		}
 		s.add(name, slices.DeleteFunc(slices.Clone(simulated), func(string) bool { return !s.oneIn(3) }), after...)
@@ -110,7 +111,8 @@ func TestSimulatedUsersRestartOnceAndInOrder(t *testing.T) {
 				}
 				s.step()
 			}
-			if s.shows(""); slices.ContainsFunc(s.running, s.outdated) {
+			s.shows("")
+			if slices.ContainsFunc(s.running, s.outdated) {
 				t.Error("a change was lost")
 			}
 			if len(s.events) != s.restarts {

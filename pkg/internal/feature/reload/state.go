@@ -69,7 +69,9 @@ func (r Restart) Stamp() string { return r.Covers.UTC().Format(time.RFC3339Nano)
 // unsettled Secret shows none, so an edit that is put back restarts nothing.
 func (s State) notice(versions []SecretVersion, now time.Time) State {
 	next := s
-	next.Contents, next.Changes, next.Restarts = map[string]string{}, map[string]Change{}, map[string]Restart{}
+	next.Contents = map[string]string{}
+	next.Changes = map[string]Change{}
+	next.Restarts = map[string]Restart{}
 	maps.Copy(next.Restarts, s.Restarts)
 	next.Restarting = map[engine.ID]time.Time{}
 	maps.Copy(next.Restarting, s.Restarting)
@@ -83,7 +85,8 @@ func (s State) notice(versions []SecretVersion, now time.Time) State {
 			next.Contents[seen.Name] = content
 		}
 		if before != "" && content != before {
-			next.Changes[seen.Name], next.ChangedAt = Change{At: now}, now
+			next.Changes[seen.Name] = Change{At: now}
+			next.ChangedAt = now
 		} else if change, ok := s.Changes[seen.Name]; ok {
 			next.Changes[seen.Name] = change
 		}

@@ -37,13 +37,23 @@ func WorkloadOf(obj metav1.Object, pods []corev1.Pod) Workload {
 	)
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		w.ID, w.RolledOut, template, selector = "Deployment/"+o.Name, deploymentDone(o), o.Spec.Template, o.Spec.Selector
+		w.ID = "Deployment/" + o.Name
+		w.RolledOut = deploymentDone(o)
+		template = o.Spec.Template
+		selector = o.Spec.Selector
 	case *appsv1.StatefulSet:
-		w.ID, w.RolledOut, template, selector = "StatefulSet/"+o.Name, statefulSetDone(o), o.Spec.Template, o.Spec.Selector
+		w.ID = "StatefulSet/" + o.Name
+		w.RolledOut = statefulSetDone(o)
+		template = o.Spec.Template
+		selector = o.Spec.Selector
 	case *appsv1.DaemonSet:
-		w.ID, w.RolledOut, template, selector = "DaemonSet/"+o.Name, daemonSetDone(o), o.Spec.Template, o.Spec.Selector
+		w.ID = "DaemonSet/" + o.Name
+		w.RolledOut = daemonSetDone(o)
+		template = o.Spec.Template
+		selector = o.Spec.Selector
 	}
-	w.Secrets, w.Stamp = secretsOf(template.Spec), template.Annotations[Annotation]
+	w.Secrets = secretsOf(template.Spec)
+	w.Stamp = template.Annotations[Annotation]
 	selected, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		selected = labels.Everything()

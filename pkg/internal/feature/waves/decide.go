@@ -47,12 +47,16 @@ func Moving(r v1alpha1.Rollout) bool {
 
 // Resume lets r run again, and gives each failed target another hearing.
 func Resume(r v1alpha1.Rollout) v1alpha1.Rollout {
-	r.Phase, r.Message, r.Targets = v1alpha1.RolloutRunning, "", slices.Clone(r.Targets)
+	r.Phase = v1alpha1.RolloutRunning
+	r.Message = ""
+	r.Targets = slices.Clone(r.Targets)
 	for i, t := range r.Targets {
 		if t.Phase != v1alpha1.TargetFailed {
 			continue
 		}
-		if t.Phase, t.Message = v1alpha1.TargetReleasing, ""; t.Revision == 0 {
+		t.Phase = v1alpha1.TargetReleasing
+		t.Message = ""
+		if t.Revision == 0 {
 			t.Phase = v1alpha1.TargetPending
 		}
 		r.Targets[i] = t
@@ -81,7 +85,8 @@ func reached(r v1alpha1.Rollout) int {
 func (d *Decision) advance(seen map[string]Observation, now time.Time) {
 	r := &d.Rollout
 	for d.fill(seen) && d.soaked(seen, now) {
-		if d.pass(""); len(r.In(v1alpha1.TargetPending)) == 0 {
+		d.pass("")
+		if len(r.In(v1alpha1.TargetPending)) == 0 {
 			d.conclude(seen, now)
 			return
 		}
@@ -106,12 +111,16 @@ func (d *Decision) fill(seen map[string]Observation) bool {
 		case slots <= 0:
 			return false
 		case !env.Exists:
-			t.Phase, t.Message = v1alpha1.TargetSkipped, "deleted"
+			t.Phase = v1alpha1.TargetSkipped
+			t.Message = "deleted"
 		case env.Suspended && r.Undoes == 0:
-			t.Phase, t.Message = v1alpha1.TargetSkipped, "suspended"
+			t.Phase = v1alpha1.TargetSkipped
+			t.Message = "suspended"
 		default:
-			t.Phase, d.Release = v1alpha1.TargetReleasing, append(d.Release, i)
-			places, slots = places-1, slots-1
+			t.Phase = v1alpha1.TargetReleasing
+			d.Release = append(d.Release, i)
+			places = places - 1
+			slots = slots - 1
 		}
 		t.Wave = r.Wave
 	}
@@ -142,7 +151,8 @@ func (d *Decision) soaked(seen map[string]Observation, now time.Time) bool {
 func (d *Decision) pass(message string) {
 	for i := range d.Rollout.Targets {
 		if t := &d.Rollout.Targets[i]; t.Phase == v1alpha1.TargetSoaking {
-			t.Phase, t.Message = v1alpha1.TargetDone, message
+			t.Phase = v1alpha1.TargetDone
+			t.Message = message
 		}
 	}
 }
@@ -156,7 +166,8 @@ func (d *Decision) conclude(seen map[string]Observation, now time.Time) {
 	case reached(*r) == 0:
 		d.halt("every target has failed or was skipped")
 	default:
-		r.Phase, r.FinishedAt = v1alpha1.RolloutDone, now
+		r.Phase = v1alpha1.RolloutDone
+		r.FinishedAt = now
 		d.tally(seen)
 	}
 }
@@ -167,7 +178,8 @@ func (d *Decision) tally(seen map[string]Observation) {
 	for i := range r.Targets {
 		t := &r.Targets[i]
 		if lost := seen[t.Environment].Lost; t.Phase == v1alpha1.TargetDone && lost != "" {
-			t.Phase, t.Message = v1alpha1.TargetFailed, lost
+			t.Phase = v1alpha1.TargetFailed
+			t.Message = lost
 		}
 		if t.Phase != v1alpha1.TargetDone {
 			r.Lacking = append(r.Lacking, t.Environment)
@@ -179,5 +191,6 @@ func (d *Decision) tally(seen map[string]Observation) {
 }
 
 func (d *Decision) halt(format string, args ...any) {
-	d.Rollout.Phase, d.Rollout.Message = v1alpha1.RolloutHalted, fmt.Sprintf(format, args...)
+	d.Rollout.Phase = v1alpha1.RolloutHalted
+	d.Rollout.Message = fmt.Sprintf(format, args...)
 }

@@ -42,19 +42,28 @@ func judge(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 	t.HealthySince = time.Time{}
 	switch {
 	case !seen.Exists:
-		t.Phase, t.Message = v1alpha1.TargetSkipped, "deleted"
+		t.Phase = v1alpha1.TargetSkipped
+		t.Message = "deleted"
 	case seen.Lost != "":
-		t.Phase, t.Message = v1alpha1.TargetFailed, seen.Lost
+		t.Phase = v1alpha1.TargetFailed
+		t.Message = seen.Lost
 	case seen.Busy:
-		t.Phase, t.Message = v1alpha1.TargetReleasing, ""
+		t.Phase = v1alpha1.TargetReleasing
+		t.Message = ""
 	case seen.Health == v1alpha1.HealthDegraded:
-		t.Phase, t.Message = v1alpha1.TargetFailed, phrase.Clause("Degraded", seen.Detail)
+		t.Phase = v1alpha1.TargetFailed
+		t.Message = phrase.Clause("Degraded", seen.Detail)
 	case seen.Health != v1alpha1.HealthHealthy:
-		t.Phase, t.Message = v1alpha1.TargetSoaking, phrase.Clause("its health is unknown", seen.Detail)
+		t.Phase = v1alpha1.TargetSoaking
+		t.Message = phrase.Clause("its health is unknown", seen.Detail)
 	case since.IsZero():
-		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(now, seen.Seen.Since)
+		t.Phase = v1alpha1.TargetSoaking
+		t.Message = ""
+		t.HealthySince = later(now, seen.Seen.Since)
 	default:
-		t.Phase, t.Message, t.HealthySince = v1alpha1.TargetSoaking, "", later(since, seen.Seen.Since)
+		t.Phase = v1alpha1.TargetSoaking
+		t.Message = ""
+		t.HealthySince = later(since, seen.Seen.Since)
 	}
 }
 

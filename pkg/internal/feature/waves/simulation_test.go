@@ -81,7 +81,8 @@ func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 			}
 		}
 		// A second replica finds nothing left to do.
-		if r = d.Rollout; !reflect.DeepEqual(Decide(r, f.seen(now), now).Rollout, r) {
+		r = d.Rollout
+		if !reflect.DeepEqual(Decide(r, f.seen(now), now).Rollout, r) {
 			return "", fmt.Errorf("deciding again changes %+v", r)
 		}
 	}

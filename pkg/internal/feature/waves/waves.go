@@ -26,7 +26,8 @@ func Sizes(text string, targets int) ([]int, error) {
 		case n <= last[percent] || last[true] == 100:
 			return nil, fmt.Errorf("the wave %.20q is no larger than an earlier one; each counts all targets so far, as in 1,10%%,100%%", word)
 		}
-		if last[percent] = n; percent {
+		last[percent] = n
+		if percent {
 			n = (n*targets + 99) / 100
 		}
 		if n < targets && (sizes == nil || n > slices.Max(sizes)) {

@@ -121,7 +121,8 @@ func play(t *testing.T, r v1alpha1.Rollout, step string, now time.Time) v1alpha1
 	seen := map[string]Observation{}
 	for i, letter := range given {
 		sighting := sightings[letter]
-		switch sighting.Seen.Until = now; letter {
+		sighting.Seen.Until = now
+		switch letter {
 		case 'c':
 			sighting.Seen.Until = epoch
 		case 'n':

@@ -85,7 +85,8 @@ func (in *configInput) body() (none v1alpha1.ConfigSelection, err error) {
 	if err != nil {
 		return none, unreadable(err)
 	}
-	if data = bytes.TrimSpace(data); len(data) == 0 {
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 {
 		return none, nil
 	}
 	var body v1alpha1.ConfigSelection

@@ -89,7 +89,8 @@ func (d documents) routes(path string, document reflect.Type) {
 
 	remove := operation("delete"+d.kind, "DELETE "+path, "Delete the "+d.kind)
 	if d.kind == v1alpha1.KindEnvironment {
-		remove.DefaultStatus, remove.Description = http.StatusAccepted, "It is Deleting until its status gives 404."
+		remove.DefaultStatus = http.StatusAccepted
+		remove.Description = "It is Deleting until its status gives 404."
 		register(d.server, remove, func(ctx context.Context, in *deleteEnvironmentInput) (*struct{}, error) {
 			_, err := d.server.deleteEnvironment(ctx, in, false)
 			return &struct{}{}, err

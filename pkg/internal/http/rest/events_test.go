@@ -41,7 +41,8 @@ func TestEventsSayWhoDidWhat(t *testing.T) {
 	expectEvents(t, c, v1alpha1.AllTenants, client.EventOptions{Kind: v1alpha1.KindCluster}, cluster)
 
 	next := expectEvents(t, c, v1alpha1.AllTenants, client.EventOptions{Limit: 2}, deleted, created)
-	if next = expectEvents(t, c, v1alpha1.AllTenants, client.EventOptions{Limit: 2, Before: next}, created, cluster); next != 0 {
+	next = expectEvents(t, c, v1alpha1.AllTenants, client.EventOptions{Limit: 2, Before: next}, created, cluster)
+	if next != 0 {
 		t.Errorf("the last page points to %d", next)
 	}
 	if body := f.must(200, "GET /api/v1/tenants/none/events", "").Body.String(); body != `{"items":[]}`+"\n" {

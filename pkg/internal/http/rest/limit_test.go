@@ -56,7 +56,8 @@ func TestALongHeaderIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _ = reply.Body.Close(); reply.StatusCode != want {
+		_ = reply.Body.Close()
+		if reply.StatusCode != want {
 			t.Errorf("a header of %d bytes gave %d, want %d", size, reply.StatusCode, want)
 		}
 	}

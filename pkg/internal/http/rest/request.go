@@ -26,7 +26,8 @@ type request struct {
 // Resolve implements [huma.Resolver].
 func (r *request) Resolve(ctx huma.Context) []error {
 	r.raw, _ = humago.Unwrap(ctx)
-	r.tenant, r.name = ctx.Param("tenant"), ctx.Param("name")
+	r.tenant = ctx.Param("tenant")
+	r.name = ctx.Param("name")
 	return nil
 }
 

@@ -163,7 +163,8 @@ func TestStoppingEndsLongPolls(t *testing.T) {
 	waiting, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	_, _ = connect(t, "http://"+listener.Addr().String()).Wait(waiting, v1alpha1.RevisionRef{Environment: "preprod"}, func(p client.Progress) {
-		if interruption = p.Err; interruption != nil {
+		interruption = p.Err
+		if interruption != nil {
 			giveUp()
 		}
 	})

@@ -159,7 +159,10 @@ func TestSigningInWithTheIssuer(t *testing.T) {
 	f := setUp(t)
 	f.populateSeen()
 	// The tokens hold for an hour, but are said to last a second, so they are renewed that often.
-	f.issuer.With(func(s *authtest.State) { s.Roles, s.Lifetime = []string{"stackbridge:default:viewer"}, time.Second })
+	f.issuer.With(func(s *authtest.State) {
+		s.Roles = []string{"stackbridge:default:viewer"}
+		s.Lifetime = time.Second
+	})
 	p := f.stranger()
 	p.get(dev).at("/ui/sign-in").has("/ui/sign-in/issuer?next=")
 	p.get("/ui/sign-in/issuer?next=" + dev).at(dev).has(authtest.Person).lacks("/retry")
@@ -177,7 +180,10 @@ func TestSigningInWithTheIssuer(t *testing.T) {
 
 func TestARefusedRenewalIsNotRepeated(t *testing.T) {
 	f := setUp(t)
-	f.issuer.With(func(s *authtest.State) { s.Roles, s.Lifetime = []string{"stackbridge:default:viewer"}, time.Second })
+	f.issuer.With(func(s *authtest.State) {
+		s.Roles = []string{"stackbridge:default:viewer"}
+		s.Lifetime = time.Second
+	})
 	p := f.stranger()
 	p.get("/ui/sign-in/issuer").at("/ui/")
 	var before int
@@ -213,7 +219,8 @@ func TestTheCookieIsSecureAndTheTokenIsNotStored(t *testing.T) {
 	}
 	f := serve(t, st)
 	r := httptest.NewRequestWithContext(t.Context(), http.MethodPost, f.url+"/ui/sign-in", strings.NewReader("token="+adminToken))
-	r.RequestURI, r.Host = "", "stackbridge.example.com"
+	r.RequestURI = ""
+	r.Host = "stackbridge.example.com"
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultTransport.RoundTrip(r)
 	f.must(err)

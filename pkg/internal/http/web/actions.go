@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -68,7 +68,9 @@ func effectOf(result v1alpha1.ChangeResult, err error) (effect, string, error) {
 var keepAside = field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true}
 
 func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
-	f.Heading, f.Verb, f.Fields = "Retry "+e.Name, "Retry", []field{allowReplace}
+	f.Heading = "Retry " + e.Name
+	f.Verb = "Retry"
+	f.Fields = []field{allowReplace}
 	f.Intro = "This releases the same documents again, with a new deadline. " +
 		"What has failed gets another attempt, what was deleted or changed by hand is put back, and what is set aside comes back."
 	if len(e.SetAside) > 0 {
@@ -80,7 +82,8 @@ func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error
 }
 
 func resume(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
-	f.Heading, f.Verb = "Resume "+e.Name, "Resume"
+	f.Heading = "Resume " + e.Name
+	f.Verb = "Resume"
 	f.Intro = "This ends one hold, and releases the stored documents if that was the last. " +
 		"Ending a rollback's hold brings back the change that was rolled back, unless it has been mended."
 	if len(e.Holds) > 1 {
@@ -110,7 +113,9 @@ func rollback(ctx context.Context, v *visit, e environment, f *form) (change, er
 			to.Options = append(to.Options, option{strconv.Itoa(r.Number), fmt.Sprintf("Revision %d, by %s", r.Number, r.RequestedBy)})
 		}
 	}
-	f.Heading, f.Verb, f.Fields = "Roll back "+e.Name, "Roll back", []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
+	f.Heading = "Roll back " + e.Name
+	f.Verb = "Roll back"
+	f.Fields = []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
 	f.Intro = "This restores versions and values, not data. It also sets the change aside, and suspends the environment."
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		request := v1alpha1.RollbackRequest{Reason: f.value("reason"), ChangeOptions: options}
@@ -132,7 +137,8 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 			from.Options = append(from.Options, option{s.Name, fmt.Sprintf("%s (version %d, revision %d)", s.Name, s.StackVersion, s.RequestedRevision)})
 		}
 	}
-	f.Heading, f.Verb = "Promote to "+e.Name, "Promote"
+	f.Heading = "Promote to " + e.Name
+	f.Verb = "Promote"
 	f.Intro = "This gives it the stack version, the component versions and the promoted parameters that another environment runs."
 	if len(from.Options) > 0 {
 		from.Value = from.Options[0].Value
@@ -151,7 +157,9 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 }
 
 func extend(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
-	f.Heading, f.Verb, f.Intro = "Extend "+e.Name, "Extend", "This puts off its expiry. It never shortens the time that is left."
+	f.Heading = "Extend " + e.Name
+	f.Verb = "Extend"
+	f.Intro = "This puts off its expiry. It never shortens the time that is left."
 	f.Fields = []field{{Name: "duration", Label: "Keep it for at least", Hint: "Such as 8h or 3d.", Value: "24h", Required: true}}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		duration := strings.TrimSpace(f.value("duration"))
@@ -173,7 +181,9 @@ func extend(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 }
 
 func remove(ctx context.Context, v *visit, e environment, f *form) (change, error) {
-	f.Heading, f.Verb, f.Dangerous = "Delete "+e.Name, "Delete "+e.Name, true
+	f.Heading = "Delete " + e.Name
+	f.Verb = "Delete " + e.Name
+	f.Dangerous = true
 	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
 	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
 	_, refusal := v.DeleteEnvironment(ctx, request)
@@ -181,7 +191,9 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 		f.Fields = []field{deleteVolumes}
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
-		request.DeleteVolumes, request.DryRun, request.Expect = f.value("volumes") != "", options.DryRun, options.Expect
+		request.DeleteVolumes = f.value("volumes") != ""
+		request.DryRun = options.DryRun
+		request.Expect = options.Expect
 		deletion, err := s.DeleteEnvironment(ctx, request)
 		if refusal, ok := service.VolumeRefusal(err); ok {
 			err = model.Problems{{Message: refusal + "tick the box that allows it"}}

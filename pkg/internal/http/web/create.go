@@ -34,7 +34,8 @@ func (s *site) createPage(ctx context.Context, v *visit) (page, error) {
 		return page{}, err
 	}
 	f := createForm(stack, clusters)
-	if f.fill(v); !v.posted() {
+	f.fill(v)
+	if !v.posted() {
 		return f.page("stacks", 0), nil
 	}
 	name := strings.TrimSpace(f.value("name"))
@@ -142,7 +143,9 @@ func documentOf(f *form, stack *model.Stack, name string) (document []byte, ok b
 		}
 	}
 	env := v1alpha1.Environment{Spec: spec}
-	env.APIVersion, env.Kind, env.Name = v1alpha1.APIVersion, v1alpha1.KindEnvironment, name
+	env.APIVersion = v1alpha1.APIVersion
+	env.Kind = v1alpha1.KindEnvironment
+	env.Name = name
 	document, err := json.Marshal(env)
 	return document, err == nil && !f.Faulty()
 }

@@ -43,7 +43,8 @@ func partsOf(d service.Deployment) (parts []part) {
 		if i := slices.IndexFunc(d.Reported, func(s v1alpha1.ComponentStatus) bool { return s.Name == c.Name }); i >= 0 {
 			p.Status = d.Reported[i]
 		}
-		if p.State = string(p.Status.Phase); p.Status.Phase == v1alpha1.PhaseReady && p.Status.Health == v1alpha1.HealthDegraded {
+		p.State = string(p.Status.Phase)
+		if p.Status.Phase == v1alpha1.PhaseReady && p.Status.Health == v1alpha1.HealthDegraded {
 			p.State = string(v1alpha1.HealthDegraded)
 		}
 		parts = append(parts, p)

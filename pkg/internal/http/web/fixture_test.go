@@ -118,7 +118,8 @@ func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message stri
 		}
 		standing := store.Status{Revision: e.Latest, Report: engine.Report{Health: v1alpha1.HealthHealthy}}
 		for _, n := range plan.Nodes {
-			if inventory[n.ID] = (engine.Entry{Node: n}); n.Component != "" {
+			inventory[n.ID] = (engine.Entry{Node: n})
+			if n.Component != "" {
 				standing.Report.Components = append(standing.Report.Components, v1alpha1.ComponentStatus{
 					Name: n.Component, Phase: phase, Health: v1alpha1.HealthHealthy, StartedAt: revision.RequestedAt, ReadyAt: state.ReadyAt,
 					Message: message + "Helm install succeeded for release " + name + "/" + n.Component + ".v1 with chart service@1.0.0+0123456789ab",

@@ -82,7 +82,8 @@ func fleetOf(statuses []v1alpha1.EnvironmentStatus, query url.Values) fleet {
 			continue
 		}
 		g := groupOf(s)
-		if f.Tiles[g].Count++; f.State == "" || f.Tiles[g].Chosen {
+		f.Tiles[g].Count++
+		if f.State == "" || f.Tiles[g].Chosen {
 			byGroup[g] = append(byGroup[g], fleetRow{s, g == problems})
 		}
 	}
@@ -91,7 +92,8 @@ func fleetOf(statuses []v1alpha1.EnvironmentStatus, query url.Values) fleet {
 }
 
 func (f *filter) fill(statuses []v1alpha1.EnvironmentStatus, query url.Values) {
-	if f.Value = query.Get(f.Key); f.Value != "" {
+	f.Value = query.Get(f.Key)
+	if f.Value != "" {
 		f.Options = []string{f.Value}
 	}
 	for _, s := range statuses {

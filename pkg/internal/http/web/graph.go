@@ -44,7 +44,8 @@ func graphOf(parts []part) (g graph) {
 				x = max(x, before+1)
 			}
 		}
-		if depth[p.Name] = x; x == len(columns) {
+		depth[p.Name] = x
+		if x == len(columns) {
 			columns = append(columns, nil)
 		}
 		columns[x] = append(columns[x], p)
@@ -73,7 +74,8 @@ func graphOf(parts []part) (g graph) {
 					g.Edges = append(g.Edges, edgeOf(before, n))
 				}
 			}
-			placed[p.Name], g.Nodes = n, append(g.Nodes, n)
+			placed[p.Name] = n
+			g.Nodes = append(g.Nodes, n)
 		}
 	}
 	return g

@@ -42,11 +42,13 @@ func historyPage(ctx context.Context, v *visit) (page, error) {
 	if i < 0 {
 		i = h.Paging.First - 1
 	}
-	h.Chosen, h.NoDiff = all.Items[i].Number, "There is no earlier revision to compare it with."
+	h.Chosen = all.Items[i].Number
+	h.NoDiff = "There is no earlier revision to compare it with."
 	// A revision that could not be rendered has no objects, so the comparison is with one before that.
 	for _, before := range all.Items[i+1 : min(i+1+historyRows, len(all.Items))] {
 		if h.Diff, err = v.DiffRevisions(ctx, e.Tenant, e.Name, before.Number, h.Chosen); err == nil {
-			h.Before, h.NoDiff = before.Number, ""
+			h.Before = before.Number
+			h.NoDiff = ""
 			break
 		} else if !errors.Is(err, service.ErrConflict) {
 			return page{}, err

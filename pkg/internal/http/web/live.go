@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 const (
@@ -69,7 +69,8 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, show view) {
 		case f.Digest == shown:
 			ok = send(w, "beat", nil)
 		default:
-			ok, shown = send(w, "page", &update{f.Title, string(f.Live), f.Digest}), f.Digest
+			ok = send(w, "page", &update{f.Title, string(f.Live), f.Digest})
+			shown = f.Digest
 		}
 		matters.Store(new(func(c service.Change) bool {
 			return (c.Tenant == "" || v.caller.Has(v1alpha1.RoleViewer, c.Tenant)) && f.follows(c)

@@ -73,11 +73,14 @@ func (f frame) execute(part string) (string, error) {
 func framed(v *visit, p page) (frame, error) {
 	f := frame{page: p}
 	if v != nil {
-		f.User, f.CSRF, f.Restored = v.caller.Name, v.cookie.csrf(), v.restored
+		f.User = v.caller.Name
+		f.CSRF = v.cookie.csrf()
+		f.Restored = v.restored
 	}
 	live, err := f.execute("live")
 	// A template has escaped it.
-	if f.Live = template.HTML(live); p.follows != nil {
+	f.Live = template.HTML(live)
+	if p.follows != nil {
 		f.Digest = digest([]byte(f.Title + live))
 	}
 	return f, err

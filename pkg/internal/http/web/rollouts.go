@@ -38,7 +38,8 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 	all, data.Paging = paged(all, rolloutRows, v.request.URL.Query())
 	for _, r := range all {
 		shown := rollout{Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant), Done: len(r.In(v1alpha1.TargetDone))}
-		if shown.State = string(r.Phase); r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
+		shown.State = string(r.Phase)
+		if r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
 			shown.State = incomplete
 		}
 		for _, t := range slices.SortedStableFunc(slices.Values(r.Targets), func(a, b v1alpha1.RolloutTarget) int { return a.Wave - b.Wave }) {
@@ -79,13 +80,15 @@ func steerPage(ctx context.Context, v *visit) (page, error) {
 	f.Intro = "Targets that are under way are still judged."
 	outlook := "These wait until it is resumed: "
 	if verb == "resume" {
-		f.Intro, outlook = fmt.Sprintf("It is %s. %s", strings.ToLower(string(r.Phase)), sentence(r.Message)), "These are released, wave by wave: "
+		f.Intro = fmt.Sprintf("It is %s. %s", strings.ToLower(string(r.Phase)), sentence(r.Message))
+		outlook = "These are released, wave by wave: "
 	}
 	f.Effect = &effect{Notes: []string{"Every target has had its turn."}}
 	if pending := r.In(v1alpha1.TargetPending); len(pending) > 0 {
 		f.Effect.Notes[0] = outlook + strings.Join(pending, ", ") + "."
 	}
-	switch f.fill(v); {
+	f.fill(v)
+	switch {
 	case !f.confirmed(v):
 		return f.page("rollouts", 0), nil
 	case verb == "pause":

@@ -89,7 +89,8 @@ func (s *site) attemptRenewal(ctx context.Context, c cookie) error {
 	if err != nil || !t.due() {
 		return err
 	}
-	t.Renewing, t.RenewAt = true, time.Now().Add(renewAgain)
+	t.Renewing = true
+	t.RenewAt = time.Now().Add(renewAgain)
 	claim := c.seal(t)
 	if claimed, err := s.Service.RenewBrowser(ctx, browser, claim); err != nil || !claimed {
 		return err

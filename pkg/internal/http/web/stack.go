@@ -80,7 +80,8 @@ func rowsOf(columns []service.Deployment) (rows []matrixRow) {
 		for _, part := range partsOf(d) {
 			y := slices.IndexFunc(rows, func(row matrixRow) bool { return row.Name == part.Name })
 			if y < 0 {
-				y, rows = len(rows), append(rows, matrixRow{part.Name, make([]cell, len(columns))})
+				y = len(rows)
+				rows = append(rows, matrixRow{part.Name, make([]cell, len(columns))})
 			}
 			rows[y].Cells[x] = cell{Component: part.Component, URL: part.URL}
 			if part.State != string(v1alpha1.PhaseReady) {

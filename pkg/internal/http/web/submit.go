@@ -34,7 +34,8 @@ func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next 
 	var e effect
 	// The stamp is read first, so that it is never newer than the effect.
 	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
-		options.DryRun, options.Expect = true, ""
+		options.DryRun = true
+		options.Expect = ""
 		e, f.Expect, err = c(v.Session, options)
 	}
 	if err == nil {
@@ -66,7 +67,9 @@ func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ er
 		return status, nil
 	}
 	for _, p := range problems {
-		p.File, p.Line, p.Message = "", 0, strings.ReplaceAll(p.Message, service.ConsentToReplace, "tick the box that allows it")
+		p.File = ""
+		p.Line = 0
+		p.Message = strings.ReplaceAll(p.Message, service.ConsentToReplace, "tick the box that allows it")
 		i := slices.IndexFunc(f.Fields, func(in field) bool {
 			rest, below := strings.CutPrefix(p.Field, in.path)
 			return in.path != "" && below && (rest == "" || rest[0] == '.' || rest[0] == '[')

@@ -82,7 +82,8 @@ func (t *timeline) markCritical(parts []part) {
 		if last == nil {
 			return
 		}
-		last.Critical, t.Critical = true, slices.Insert(t.Critical, 0, last.Name)
+		last.Critical = true
+		t.Critical = slices.Insert(t.Critical, 0, last.Name)
 		among = func(b bar) bool { return behind[last.Name][b.Name] }
 	}
 }

@@ -44,7 +44,8 @@ func judge(f *facts) []finding {
 		}
 		if seen {
 			source := f.judgeSource()
-			if add("git-source", source); source.Result != v1alpha1.CheckFailed {
+			add("git-source", source)
+			if source.Result != v1alpha1.CheckFailed {
 				add("git-path", f.judgePath())
 			}
 		}

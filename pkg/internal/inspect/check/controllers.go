@@ -80,7 +80,8 @@ func (p program) among(deployments []appsv1.Deployment, shard string) (best cont
 		selector, err := labels.Parse(c.flag("watch-label-selector"))
 		serves := c.Labels[labelComponent] == p.name && err == nil && selector.Matches(ours)
 		if serves && (!ok || !best.runs()) {
-			best, ok = c, true
+			best = c
+			ok = true
 		}
 	}
 	return best, ok
@@ -171,10 +172,12 @@ func judgeTuning(controllers []controller) outcome {
 	for _, c := range controllers {
 		var args []string
 		if c.workers() < enoughWorkers {
-			few, args = true, append(args, fmt.Sprintf("--concurrent=%d", enoughWorkers))
+			few = true
+			args = append(args, fmt.Sprintf("--concurrent=%d", enoughWorkers))
 		}
 		if c.waits && !c.gates()[cancelGate] {
-			queues, args = true, append(args, "--feature-gates="+cancelGate+"=true")
+			queues = true
+			args = append(args, "--feature-gates="+cancelGate+"=true")
 		}
 		if len(args) > 0 {
 			fmt.Fprintf(&patch, "  - target: {kind: Deployment, name: %s}\n    patch: |\n", c.Name)

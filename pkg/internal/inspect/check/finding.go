@@ -51,7 +51,8 @@ func unread(err error) outcome {
 var urlPassword = regexp.MustCompile(`(://[^/\s:@]*):[^/\s]*@`)
 
 func named(check string, o outcome) finding {
-	o.Check, o.Message = check, urlPassword.ReplaceAllString(o.Message, "$1:xxxxx@")
+	o.Check = check
+	o.Message = urlPassword.ReplaceAllString(o.Message, "$1:xxxxx@")
 	return finding(o)
 }
 

@@ -87,7 +87,8 @@ func (c Checker) gatherCluster(ctx context.Context, f *facts) {
 	if err == nil {
 		live, err = kube.Client(access.Config)
 	}
-	if f.kubeconfig = err; err != nil {
+	f.kubeconfig = err
+	if err != nil {
 		return
 	}
 	// Any question will do, and this one needs no permission.
@@ -117,7 +118,8 @@ func (c Checker) gatherCluster(ctx context.Context, f *facts) {
 func (c Checker) gatherBranch(ctx context.Context, f *facts) {
 	git := f.spec.Git
 	credentials, err := c.Home.Secret(ctx, git.SecretRef)
-	if f.credentials = err; err != nil {
+	f.credentials = err
+	if err != nil {
 		f.head.err = err
 		return
 	}

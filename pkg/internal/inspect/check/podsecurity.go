@@ -41,7 +41,8 @@ func (f *facts) judgePodSecurity() outcome {
 			names = append(names, t.Namespace)
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	slices.Sort(names)
+	if len(names) == 0 {
 		return pass("each namespace of an unprivileged tenant enforces a level")
 	}
 	return warn("these namespaces of unprivileged tenants enforce no level, and get baseline with their next revision: %s", strings.Join(names, ", ")).

@@ -61,7 +61,8 @@ func count(ctx context.Context, live client.Reader, installation string, t *usag
 		for i := range page.Items {
 			t.AddPod(&page.Items[i], time.Now())
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return nil
 		}
 	}

@@ -74,7 +74,9 @@ func Connect(kubeconfig, context string) (rest.Interface, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	config.QPS, config.Timeout, config.WarningHandler = -1, requestTimeout, rest.NoWarnings{}
+	config.QPS = -1
+	config.Timeout = requestTimeout
+	config.WarningHandler = rest.NoWarnings{}
 	core, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)

@@ -22,9 +22,12 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 		switch {
 		case l.reason != "":
 		case faulty:
-			l.reason, l.summary = v1alpha1.ReasonUnknown, "the evidence fits no known cause"
+			l.reason = v1alpha1.ReasonUnknown
+			l.summary = "the evidence fits no known cause"
 		default:
-			l.reason, l.summary, l.next = v1alpha1.ReasonPending, "under way, with no sign of a fault", ""
+			l.reason = v1alpha1.ReasonPending
+			l.summary = "under way, with no sign of a fault"
+			l.next = ""
 		}
 		findings = append(findings, v1alpha1.Diagnosis{
 			Reason: l.reason, Components: components, Summary: l.summary, Evidence: l.evidence, Next: l.next,
@@ -91,7 +94,8 @@ func (q inquiry) node(s Subject) lead {
 	}
 	if l.reason == "" && hookFailed.MatchString(q.Message) {
 		// Its Job may have been deleted for failing.
-		l.reason, l.summary = v1alpha1.ReasonFailedHook, "a hook of the chart has failed"
+		l.reason = v1alpha1.ReasonFailedHook
+		l.summary = "a hook of the chart has failed"
 		l.next = "read the hook's log; Helm keeps its Job unless hook-delete-policy has hook-failed"
 	}
 	return l.from(string(q.ID), q.Message)

@@ -61,14 +61,17 @@ func TestPods(t *testing.T) {
 		{"between two crashes", func(s *scene) {
 			running := s.main.State
 			crash(s.pod, "Error", 1)
-			s.main.State, s.main.RestartCount = running, 4
+			s.main.State = running
+			s.main.RestartCount = 4
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed: connection refused")
 		}, "CrashLoop" + toPod},
 		{"a probe that fails long after two crashes", func(s *scene) {
 			crash(s.pod, "Error", 1)
 			began := metav1.NewTime(later.Add(-3 * time.Minute))
-			s.main.LastTerminationState.Terminated.StartedAt, s.main.LastTerminationState.Terminated.FinishedAt = began, began
-			s.main.State, s.main.RestartCount = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: began}}, 2
+			s.main.LastTerminationState.Terminated.StartedAt = began
+			s.main.LastTerminationState.Terminated.FinishedAt = began
+			s.main.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: began}}
+			s.main.RestartCount = 2
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed: 404")
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
 		{"a fix that was never applied", func(s *scene) {
@@ -120,7 +123,8 @@ func TestWorkloads(t *testing.T) {
 			set := put(s, &appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 2}}, "agent", nil)
 			set.Annotations = map[string]string{appsv1.DeprecatedTemplateGeneration: "2"}
 			old, current := s.podOf(set, "agent-a"), s.podOf(set, "agent-b")
-			old.Labels, current.Labels = map[string]string{"pod-template-generation": "1"}, map[string]string{"pod-template-generation": "2"}
+			old.Labels = map[string]string{"pod-template-generation": "1"}
+			current.Labels = map[string]string{"pod-template-generation": "2"}
 			wait(old, "ErrImagePull", "")
 			crash(current, "Error", 1)
 		}, "CrashLoop > DaemonSet/agent > Pod/agent-b"},
@@ -142,7 +146,8 @@ func TestWorkloads(t *testing.T) {
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
 		{"left by a rollback", func(s *scene) {
-			s.Plan, s.Report.Health = engine.Plan{LeftRunning: []engine.Node{{ID: api}}}, v1alpha1.HealthDegraded
+			s.Plan = engine.Plan{LeftRunning: []engine.Node{{ID: api}}}
+			s.Report.Health = v1alpha1.HealthDegraded
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
 		{"ready and well", func(s *scene) { s.progress = engine.Progress{ReadyAt: started} }, ""},
@@ -203,7 +208,8 @@ func TestControllers(t *testing.T) {
 		}
 	}
 	onBranch := func(s *scene) {
-		s.Committed, s.Inventory[api] = true, engine.Entry{Node: s.Plan.Nodes[0], Pending: engine.Apply}
+		s.Committed = true
+		s.Inventory[api] = engine.Entry{Node: s.Plan.Nodes[0], Pending: engine.Apply}
 	}
 	tell(t, []story{
 		{"its own", down("helm-controller", func(*scene) {}), "ControllerDown > Deployment/helm-controller"},

@@ -120,9 +120,11 @@ func (c container) trace() lead {
 		l = recognize(waiting.Message, absences)
 	case end != nil:
 		// The termination message is left out, because it can be the end of the log.
-		l, state = c.crashed(end), fmt.Sprintf("container %s: %s, exit code %d; restarts: %d", c.Name, end.Reason, end.ExitCode, c.RestartCount)
+		l = c.crashed(end)
+		state = fmt.Sprintf("container %s: %s, exit code %d; restarts: %d", c.Name, end.Reason, end.ExitCode, c.RestartCount)
 	case c.State.Running != nil:
-		l, state = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup"), "container "+c.Name+" runs, but is not ready"
+		l = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup")
+		state = "container " + c.Name + " runs, but is not ready"
 	case c.State.Terminated != nil:
 		return lead{}
 	case condition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:

@@ -34,7 +34,8 @@ func releaseOf(obj client.Object) *release {
 	r := &release{ObjectKey: client.ObjectKeyFromObject(obj)}
 	switch o := obj.(type) {
 	case *helmv2.HelmRelease:
-		r.group, r.helmName = helmv2.GroupVersion.Group, o.GetReleaseName()
+		r.group = helmv2.GroupVersion.Group
+		r.helmName = o.GetReleaseName()
 		r.attempted = o.Status.LastAttemptedGeneration == o.Generation
 		r.namespaces = []string{o.GetReleaseNamespace()}
 		for _, entry := range cmp.Or(o.Status.Inventory, &helmv2.ResourceInventory{}).Entries {

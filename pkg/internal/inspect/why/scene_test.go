@@ -47,7 +47,8 @@ func newScene() *scene {
 	revision := map[string]string{"deployment.kubernetes.io/revision": "2"}
 	s.deployment = put(s, &appsv1.Deployment{}, "api", nil)
 	s.set = put(s, &appsv1.ReplicaSet{}, "api-2", s.deployment)
-	s.deployment.Annotations, s.set.Annotations = revision, revision
+	s.deployment.Annotations = revision
+	s.set.Annotations = revision
 	s.pod = s.podOf(s.set, "api-2-a")
 	s.main = &s.pod.Status.ContainerStatuses[0]
 	return s
@@ -128,11 +129,13 @@ func hook(job *batchv1.Job) *batchv1.Job {
 }
 
 func (s *scene) fail(message string) {
-	s.progress.Failure, s.progress.Message = v1alpha1.PhaseFailed, message
+	s.progress.Failure = v1alpha1.PhaseFailed
+	s.progress.Message = message
 }
 
 func (s *scene) explain() []v1alpha1.Diagnosis {
-	s.State.Nodes[api], s.releases = s.progress, map[engine.ID]*release{api: releaseOf(s.helm)}
+	s.State.Nodes[api] = s.progress
+	s.releases = map[engine.ID]*release{api: releaseOf(s.helm)}
 	return explain(s.Subject, s.facts, later.Time)
 }
 

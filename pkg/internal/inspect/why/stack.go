@@ -21,23 +21,31 @@ func stackLead(message string, late bool) lead {
 	const retry = "then run stackbridge retry"
 	var name, status, detail string
 	if parts := stackMessage.FindStringSubmatch(message); parts != nil {
-		name, status, detail = parts[1], parts[2], parts[3]
+		name = parts[1]
+		status = parts[2]
+		detail = parts[3]
 	}
 	l := lead{reason: v1alpha1.ReasonCloudResource}
 	switch fault, wait := resourceFault.FindStringSubmatch(detail), resourceWait.FindStringSubmatch(detail); {
 	case fault != nil:
-		l.summary, l.next = fault[1]+" has failed", stackRemedy(status)
+		l.summary = fault[1] + " has failed"
+		l.next = stackRemedy(status)
 	case awsOff.MatchString(message), awsAway.MatchString(message):
-		l.reason, l.summary = v1alpha1.ReasonCloudAccess, "the server cannot act in AWS"
+		l.reason = v1alpha1.ReasonCloudAccess
+		l.summary = "the server cannot act in AWS"
 		l.next = "check the server's AWS settings, credentials and policy, " + retry
 	case strings.Contains(message, "is not this environment's"):
-		l.summary, l.next = "another stack has the name", "delete that stack or rename the component, "+retry
+		l.summary = "another stack has the name"
+		l.next = "delete that stack or rename the component, " + retry
 	case strings.HasPrefix(message, "ValidationError: "):
-		l.summary, l.next = "CloudFormation refuses the request", "correct the component, and apply it again"
+		l.summary = "CloudFormation refuses the request"
+		l.next = "correct the component, and apply it again"
 	case status != "" && !strings.HasSuffix(status, "_IN_PROGRESS"):
-		l.summary, l.next = "stack "+name+" has failed", stackRemedy(status)
+		l.summary = "stack " + name + " has failed"
+		l.next = stackRemedy(status)
 	case status != "" && late:
-		if l.summary = "stack " + name + " has not finished"; wait != nil {
+		l.summary = "stack " + name + " has not finished"
+		if wait != nil {
 			l.summary = wait[1] + " has not finished"
 		}
 		l.next = "CloudFormation goes on with it: see the stack's events in AWS, give the component a longer timeout if it needs one, " + retry

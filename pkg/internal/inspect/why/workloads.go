@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // workloads follows what a release runs.
@@ -166,9 +166,11 @@ func (q inquiry) job(job *batchv1.Job) lead {
 	if l.reason == v1alpha1.ReasonCrashLoop || l.reason == "" && end.Type == batchv1.JobFailed {
 		reason, what := v1alpha1.ReasonFailedJob, "Job "+job.Name
 		if isHook(job) {
-			reason, what = v1alpha1.ReasonFailedHook, "hook "+job.Name
+			reason = v1alpha1.ReasonFailedHook
+			what = "hook " + job.Name
 		}
-		l.reason, l.summary = reason, phrase.Clause(what+" fails", l.summary)
+		l.reason = reason
+		l.summary = phrase.Clause(what+" fails", l.summary)
 		l.next = cmp.Or(l.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
 	}
 	return l.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))

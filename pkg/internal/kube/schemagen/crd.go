@@ -38,7 +38,8 @@ func (src source) definition(document reflect.Type) extv1.CustomResourceDefiniti
 	kind, root := document.Name(), src.root(document)
 	spec := lossless(root.field("spec"), model.OutlineOf(kind).Fields["spec"])
 	// Server-side apply merges a granular map key by key, and then confuses null with a map that has lost its keys.
-	spec.XMapType, spec.Nullable = new("atomic"), false
+	spec.XMapType = new("atomic")
+	spec.Nullable = false
 
 	status := exact(src.root(reflect.TypeFor[v1alpha1.ResourceStatus]()))
 	// kstatus takes a resource without a status for ready.
@@ -78,9 +79,11 @@ func lossless(p place, o model.Outline) props {
 		s.XPreserveUnknownFields = new(true)
 		return s
 	}
-	switch s.Type = o.Types[0]; {
+	s.Type = o.Types[0]
+	switch {
 	case o.Fields != nil:
-		s.Properties, s.XPreserveUnknownFields = map[string]props{}, new(true)
+		s.Properties = map[string]props{}
+		s.XPreserveUnknownFields = new(true)
 		for name, field := range o.Fields {
 			s.Properties[name] = lossless(p.field(name), field)
 		}
@@ -97,15 +100,19 @@ func exact(p place) props {
 	s := props{Description: p.description}
 	switch {
 	case p.typ == reflect.TypeFor[metav1.Time]():
-		s.Type, s.Format = "string", "date-time"
+		s.Type = "string"
+		s.Format = "date-time"
 	case p.is(reflect.String):
 		s.Type = "string"
 	case p.is(reflect.Int), p.is(reflect.Int64):
-		s.Type, s.Format = "integer", "int64"
+		s.Type = "integer"
+		s.Format = "int64"
 	case p.is(reflect.Slice):
-		s.Type, s.Items = "array", &extv1.JSONSchemaPropsOrArray{Schema: new(exact(p.item()))}
+		s.Type = "array"
+		s.Items = &extv1.JSONSchemaPropsOrArray{Schema: new(exact(p.item()))}
 	default:
-		s.Type, s.Properties = "object", map[string]props{}
+		s.Type = "object"
+		s.Properties = map[string]props{}
 		for f := range p.typ.Fields() {
 			s.Properties[jsonName(f)] = exact(p.field(jsonName(f)))
 		}

@@ -39,7 +39,9 @@ const expression = `\$\{\{`
 
 func (src source) editorSchema(document reflect.Type) *schema {
 	s := strict(src.root(document), model.OutlineOf(document.Name()))
-	s.Dialect, s.Comment, s.Type = dialect, notice, []string{"object"}
+	s.Dialect = dialect
+	s.Comment = notice
+	s.Type = []string{"object"}
 	s.Properties["apiVersion"] = &schema{Enum: []any{v1alpha1.APIVersion}}
 	s.Properties["kind"] = &schema{Enum: []any{document.Name()}}
 	s.Required = append(s.Required, "kind")
@@ -69,7 +71,8 @@ func strict(p place, o model.Outline) *schema {
 	}
 	switch {
 	case o.Fields != nil:
-		s.Properties, s.AdditionalProperties = map[string]*schema{}, false
+		s.Properties = map[string]*schema{}
+		s.AdditionalProperties = false
 		for _, name := range slices.Sorted(maps.Keys(o.Fields)) {
 			s.Properties[name] = strict(p.field(name), o.Fields[name])
 			if o.Fields[name].Required {
@@ -85,14 +88,16 @@ func strict(p place, o model.Outline) *schema {
 	switch choices := p.choices(); {
 	case s.Type[0] != "string" && o.Expression:
 		// A pattern says nothing of other types.
-		s.Type, s.Pattern = append(s.Type, "string"), expression
+		s.Type = append(s.Type, "string")
+		s.Pattern = expression
 	case len(choices) > 0:
 		for _, choice := range choices {
 			s.Enum = append(s.Enum, choice)
 		}
 		s.Enum = append(s.Enum, nil)
 		if o.Expression {
-			s.AnyOf, s.Enum = []*schema{{Enum: s.Enum}, {Type: []string{"string"}, Pattern: expression}}, nil
+			s.AnyOf = []*schema{{Enum: s.Enum}, {Type: []string{"string"}, Pattern: expression}}
+			s.Enum = nil
 		}
 	}
 	if !o.Required {

@@ -49,7 +49,8 @@ func yamlNode(value any) *yaml.Node {
 			node.Content = append(node.Content, yamlNode(item))
 		}
 	case string:
-		node.Tag, node.Value = "!!str", value
+		node.Tag = "!!str"
+		node.Value = value
 		if needsQuotes.MatchString(value) || strings.ContainsFunc(value, Steers) {
 			node.Style = yaml.DoubleQuotedStyle
 		}

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 )
 
 const (
@@ -112,7 +112,8 @@ func (v *converter) profiles(c cloudConfig) (profiles []string) {
 			v.refuse(c, "spec.profile", "expected a name or a list of names; quote one that looks like a number")
 		}
 		for name := range strings.SplitSeq(text, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				profiles = append(profiles, draft.Literal(name))
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 )
 
 // Result is a conversion.
@@ -107,7 +107,8 @@ func (v *converter) add(e *environment, stack, document json.RawMessage) {
 			v.Servers = append(v.Servers, c.SpringConfig.Query.Server)
 		}
 	}
-	v.Documents, v.Environments = append(v.Documents, document), append(v.Environments, e.name)
+	v.Documents = append(v.Documents, document)
+	v.Environments = append(v.Environments, e.name)
 }
 
 func (v *converter) refuse(c cloudConfig, field, format string, args ...any) {

@@ -24,7 +24,8 @@ func (n Names) Take(wanted ...string) string {
 		if i >= len(wanted) {
 			suffix = fmt.Sprint("-", i-len(wanted)+2)
 		}
-		if name = strings.TrimRight(name[:min(len(name), most-len(suffix))], "-") + suffix; !n[name] {
+		name = strings.TrimRight(name[:min(len(name), most-len(suffix))], "-") + suffix
+		if !n[name] {
 			n[name] = true
 			return name
 		}

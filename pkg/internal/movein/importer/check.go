@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -55,7 +55,8 @@ func (s *stage) try(components ...*component) model.Problems {
 // tryComponent lays a problem at the object and the field that it came from, as far as that can be told.
 func (s *stage) tryComponent(c *component) *obstacle {
 	named := *c
-	if named.name = trial; c.source != nil {
+	named.name = trial
+	if c.source != nil {
 		from := *c.source
 		from.name, named.source = trial, &from
 	}

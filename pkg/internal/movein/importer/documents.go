@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -90,7 +90,8 @@ func (im *importer) documents(stages []*stage) []json.RawMessage {
 			continue
 		}
 		c, source := shareComponent(variants)
-		stackComponents[name], read[source] = c, true
+		stackComponents[name] = c
+		read[source] = true
 		for _, s := range stages {
 			components.add(name, s, fields{"enabled": false})
 		}
@@ -163,7 +164,8 @@ func (s *stage) environment() fields {
 	}
 	var longest time.Duration
 	for _, c := range s.components {
-		if longest = max(longest, c.timeout); c.clusterAccess {
+		longest = max(longest, c.timeout)
+		if c.clusterAccess {
 			spec["access"] = v1alpha1.AccessCluster
 		}
 	}

@@ -81,7 +81,8 @@ func passOn(spec any, elsewhere ...string) fields {
 	for _, path := range []string{"commonMetadata.labels", "commonMetadata.annotations"} {
 		parent, key := f.at(path)
 		keys, _ := parent[key].(fields)
-		if maps.DeleteFunc(keys, func(key string, _ any) bool { return strings.HasPrefix(key, "stackbridge.dev/") }); len(keys) == 0 {
+		maps.DeleteFunc(keys, func(key string, _ any) bool { return strings.HasPrefix(key, "stackbridge.dev/") })
+		if len(keys) == 0 {
 			f.without(path)
 		}
 	}

@@ -104,7 +104,8 @@ func (s *stage) ociChart(c *component, repository *Object) *obstacle {
 	from := c.source
 	url, _ := from.body["url"].(string)
 	if folder, chart := path.Split(strings.TrimRight(url, "/")); chart != "" && strings.Count(folder, "/") > 2 {
-		from.body["url"], c.body["chart"] = strings.TrimSuffix(folder, "/"), chart
+		from.body["url"] = strings.TrimSuffix(folder, "/")
+		c.body["chart"] = chart
 		from.wanted = nameFromURL(folder)
 	}
 	ref, _ := from.body["ref"].(fields)

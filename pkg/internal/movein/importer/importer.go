@@ -125,7 +125,8 @@ func (im *importer) require(s *stage) {
 	name := cmp.Or(s.cluster, v1alpha1.LocalCluster)
 	i := slices.IndexFunc(im.Clusters, func(c Cluster) bool { return c.Name == name })
 	if i < 0 {
-		i, im.Clusters = len(im.Clusters), append(im.Clusters, Cluster{Name: name})
+		i = len(im.Clusters)
+		im.Clusters = append(im.Clusters, Cluster{Name: name})
 	}
 	cluster := &im.Clusters[i]
 	for _, c := range s.components {

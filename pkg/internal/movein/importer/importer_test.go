@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/shop.golden")
@@ -75,7 +75,8 @@ func (o outcome) resolve() []*model.Resolved {
 	}
 	bundle, problems := model.Parse("", files...)
 	resolved, unresolved := bundle.Resolve(model.DefaultTimeout)
-	if problems = append(problems, unresolved...); len(problems) > 0 || len(resolved) == 0 {
+	problems = append(problems, unresolved...)
+	if len(problems) > 0 || len(resolved) == 0 {
 		o.t.Fatalf("%v\n%s%s", problems, o.documents, o.notes)
 	}
 	return resolved
@@ -426,7 +427,8 @@ func TestHelmsManifestShowsClusterObjects(t *testing.T) {
 		"{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: else}, stringData: {a: " + marker + "}}":                            "access:cluster",
 	} {
 		stored := &helmstore.Release{Name: "db", Namespace: "shop", Manifest: manifest}
-		stored.Chart.Metadata.Name, stored.Chart.Metadata.Version = "postgres", "1.2.3"
+		stored.Chart.Metadata.Name = "postgres"
+		stored.Chart.Metadata.Version = "1.2.3"
 		input := importer.Input{Objects: []*importer.Object{importer.Release(stored, nil)}}
 		run(t, importer.Options{Repositories: map[string]string{"": "https://charts.example.com"}}, input).expect("db:{helm", want)
 	}

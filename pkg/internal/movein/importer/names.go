@@ -89,7 +89,8 @@ func identify(stages []*stage, stack string) map[*component]identity {
 			for used[id] {
 				id.nth++
 			}
-			used[id], ids[c] = true, id
+			used[id] = true
+			ids[c] = id
 		}
 	}
 	return ids

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -32,7 +32,8 @@ type deployment struct {
 
 // The oracle reads hand-written and rendered objects alike, as Flux would, and shares no code with the importer.
 func deployments(objects []object) (byKey map[string]*deployment, keys map[string]string) {
-	byKey, keys = map[string]*deployment{}, map[string]string{}
+	byKey = map[string]*deployment{}
+	keys = map[string]string{}
 	follow := func(from object, ref any) object {
 		namespace := or(text(ref, "namespace"), text(from, "metadata", "namespace"))
 		return objects[slices.IndexFunc(objects, func(o object) bool {
@@ -50,16 +51,19 @@ func deployments(objects []object) (byKey map[string]*deployment, keys map[strin
 			chart, holder := get(spec, "chart", "spec"), o
 			if chart == nil {
 				source = follow(o, get(spec, "chartRef"))
-				chart, holder = source["spec"], source
+				chart = source["spec"]
+				holder = source
 			}
 			if holder["kind"] != "OCIRepository" {
 				source = follow(holder, get(chart, "sourceRef"))
-				d.Chart, d.ValuesFiles = text(chart, "chart"), get(chart, "valuesFiles")
+				d.Chart = text(chart, "chart")
+				d.ValuesFiles = get(chart, "valuesFiles")
 			}
 			if source["kind"] == "HelmRepository" {
 				d.Version = or(text(chart, "version"), "*")
 			}
-			d.ValuesFrom, d.Renderers = get(spec, "valuesFrom"), get(spec, "postRenderers")
+			d.ValuesFrom = get(spec, "valuesFrom")
+			d.Renderers = get(spec, "postRenderers")
 			if values, _ := get(spec, "values").(object); len(values) > 0 {
 				d.Values = values
 			}
@@ -67,12 +71,18 @@ func deployments(objects []object) (byKey map[string]*deployment, keys map[strin
 			key, source = target+" path "+text(spec, "path"), follow(o, get(spec, "sourceRef"))
 			// stackbridge adds a patch of its own for the Namespace.
 			d.Patches = slices.DeleteFunc(append([]any{}, list(spec, "patches")...), func(p any) bool { return text(p, "target", "kind") == "Namespace" })
-			d.Substitute, d.Images, d.Prune, d.Waiting = get(spec, "postBuild", "substitute"), get(spec, "images"), get(spec, "prune"), get(spec, "wait") == true
+			d.Substitute = get(spec, "postBuild", "substitute")
+			d.Images = get(spec, "images")
+			d.Prune = get(spec, "prune")
+			d.Waiting = get(spec, "wait") == true
 		default:
 			continue
 		}
-		d.SourceKind, d.URL, d.Ref = text(source, "kind"), text(source, "spec", "url"), effectiveRef(source)
-		byKey[key], keys[identity(o, o["metadata"])] = d, key
+		d.SourceKind = text(source, "kind")
+		d.URL = text(source, "spec", "url")
+		d.Ref = effectiveRef(source)
+		byKey[key] = d
+		keys[identity(o, o["metadata"])] = key
 	}
 	return byKey, keys
 }
@@ -95,7 +105,8 @@ func effectiveRef(source object) string {
 	case "HelmRepository":
 		return ""
 	case "OCIRepository":
-		order, usual = []string{"digest", "semver", "tag"}, "tag latest"
+		order = []string{"digest", "semver", "tag"}
+		usual = "tag latest"
 	}
 	for _, field := range order {
 		if value := text(source, "spec", "ref", field); value != "" {
@@ -250,11 +261,15 @@ func (g *generator) application() {
 		}
 		group, kind, write := "helm", "HelmRelease", c.release
 		if pick(c, false, false, true) {
-			group, kind, write = "kustomize", "Kustomization", c.overlay
+			group = "kustomize"
+			kind = "Kustomization"
+			write = c.overlay
 		}
 		spec, home, name := object{}, g.namespace, pick(c, base, base+"-"+g.stage, g.namespace+"-"+base)
 		if pick(c, false, true) {
-			home, name, spec["targetNamespace"] = "flux-system", base+"-"+g.stage, g.namespace
+			home = "flux-system"
+			name = base + "-" + g.stage
+			spec["targetNamespace"] = g.namespace
 		}
 		spec["dependsOn"] = slices.DeleteFunc(append([]any{}, earlier[kind]...), func(any) bool { return pick(c, true, false) })
 		write(base, spec)
@@ -318,14 +333,17 @@ func TestRenderingAnImportGivesEachStageWhatItHad(t *testing.T) {
 			// The stages are in one cluster, or else have one namespace in a cluster each.
 			name := g.namespace
 			if seed%4 == 0 {
-				name, g.namespace, inputs = stage, "shop", append(inputs, importer.Input{Stage: stage})
+				name = stage
+				g.namespace = "shop"
+				inputs = append(inputs, importer.Input{Stage: stage})
 			} else if i == 0 {
 				inputs = append(inputs, importer.Input{})
 			}
 			g.application()
 			data, _ := json.Marshal(object{"kind": "List", "items": g.objects})
 			last := &inputs[len(inputs)-1]
-			last.Objects, want[name] = append(last.Objects, read(t, string(data))...), had(g.objects)
+			last.Objects = append(last.Objects, read(t, string(data))...)
+			want[name] = had(g.objects)
 		}
 
 		out := run(t, importer.Options{Tenant: []string{"", "team"}[seed%5/4]}, inputs...)

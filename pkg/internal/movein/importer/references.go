@@ -57,7 +57,8 @@ func (s *stage) bringReferences() {
 				continue
 			}
 			// A source waits for its Secrets unasked.
-			if ref.entry["name"] = brought.makes; ref.by == c.from {
+			ref.entry["name"] = brought.makes
+			if ref.by == c.from {
 				c.after = append(c.after, brought)
 			}
 		}
@@ -73,12 +74,14 @@ func (s *stage) bring(ref reference) *component {
 		s.warn(ref.by, ref.field, "the optional %s does not exist, and will be looked for in %s", ref.to, s.namespace)
 		return nil
 	case ref.to.Kind == kindSecret:
-		c.typ, c.body = typeSecret, fields{"copyFrom": fields{"namespace": ref.to.Namespace, "name": ref.to.Name}}
+		c.typ = typeSecret
+		c.body = fields{"copyFrom": fields{"namespace": ref.to.Namespace, "name": ref.to.Name}}
 	case o == nil:
 		s.drop(ref.by, ref.field, "the %s could not be read, and will be looked for in %s; add it to the input, or write it as a manifests component", ref.to, s.namespace)
 		return nil
 	default:
-		c.typ, c.body = typeManifests, fields{"apiVersion": "v1", "kind": kindConfigMap}.set("data", o.Data).set("binaryData", o.BinaryData)
+		c.typ = typeManifests
+		c.body = fields{"apiVersion": "v1", "kind": kindConfigMap}.set("data", o.Data).set("binaryData", o.BinaryData)
 	}
 	c.makes = s.claim(ref)
 	if blocked := s.checkCopy(c); blocked != nil {
@@ -116,7 +119,8 @@ func (s *stage) claim(ref reference) string {
 		}
 		here.Name = ref.to.Namespace + "-" + here.Name
 	}
-	if s.claims[here] = ref.to; here.Name != ref.to.Name {
+	s.claims[here] = ref.to
+	if here.Name != ref.to.Name {
 		s.warn(ref.by, ref.field, "the namespace %s has another %s of this name, so the copy is called %s", s.namespace, here.Kind, here.Name)
 	}
 	return here.Name

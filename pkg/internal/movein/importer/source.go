@@ -49,7 +49,8 @@ func (s *stage) readFrom(c *component, o *Object) *obstacle {
 		spec, blocked = helmRepository(o)
 	}
 	url, _ := spec["url"].(string)
-	if blocked = cmp.Or(blocked, checkURL(o, "spec.url", url)); blocked != nil {
+	blocked = cmp.Or(blocked, checkURL(o, "spec.url", url))
+	if blocked != nil {
 		return blocked
 	}
 	if o.Name == "flux-system" {
@@ -61,7 +62,8 @@ func (s *stage) readFrom(c *component, o *Object) *obstacle {
 	if spec["serviceAccountName"] != nil {
 		s.drop(o, "spec.serviceAccountName", "stackbridge owns service accounts; give the source a secretRef")
 	}
-	if c.privileged = spec["provider"] != nil; c.privileged {
+	c.privileged = spec["provider"] != nil
+	if c.privileged {
 		s.warn(o, "spec.provider", "lends Flux's own cloud identity, which needs a privileged tenant")
 	}
 	for _, path := range []string{"secretRef", "certSecretRef", "proxySecretRef", "verify.secretRef", "verify.trustedRootSecretRef"} {
@@ -99,7 +101,8 @@ func (s *stage) gitRepository(o *Object) (fields, *obstacle) {
 	case ref.Name != "":
 		return nil, o.obstacle("spec.ref.name", "is neither a branch nor a tag; change to one of those, or to a commit")
 	case ref.Tag != "":
-		if spec.Reference = (&sourcev1.GitRepositoryRef{Tag: ref.Tag}); ref.SemVer != "" {
+		spec.Reference = (&sourcev1.GitRepositoryRef{Tag: ref.Tag})
+		if ref.SemVer != "" {
 			s.drop(o, "spec.ref.semver", "Flux checks out the tag where both are given; to follow the range, put it in the tag's place")
 		}
 	case ref.SemVer != "":

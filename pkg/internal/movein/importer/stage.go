@@ -10,8 +10,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 )
 
 // The types of component.
@@ -58,7 +58,8 @@ func (im *importer) stages(w *world) (all []*stage) {
 	picked := im.pick(w)
 	for _, namespace := range slices.Sorted(maps.Keys(picked)) {
 		s := &stage{importer: im, world: w, namespace: namespace, claims: map[key]key{}}
-		if s.carry(picked[namespace]); len(s.components) > 0 {
+		s.carry(picked[namespace])
+		if len(s.components) > 0 {
 			all = append(all, s)
 		}
 	}
@@ -66,7 +67,8 @@ func (im *importer) stages(w *world) (all []*stage) {
 	namespaces := slices.Clone(im.Namespaces)
 	for _, s := range all {
 		namespaces = append(namespaces, s.namespace)
-		switch s.name = strings.TrimPrefix(s.namespace, im.Tenant+"--"); {
+		s.name = strings.TrimPrefix(s.namespace, im.Tenant+"--")
+		switch {
 		case w.Stage != "" && len(all) == 1:
 			s.name = w.Stage
 		case w.Stage != "":
@@ -167,7 +169,9 @@ func (im *importer) place(stages []*stage) model.Problems {
 	}
 	for _, s := range stages {
 		// The stages are then clusters, also for a namespace that only one of them has.
-		if s.name, s.cluster = taken.Take(s.name), im.Cluster; apart {
+		s.name = taken.Take(s.name)
+		s.cluster = im.Cluster
+		if apart {
 			s.cluster = s.world.Stage
 		}
 	}

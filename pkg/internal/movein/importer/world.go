@@ -26,7 +26,8 @@ func newWorld(input Input) (*world, model.Problems) {
 	for _, o := range input.Objects {
 		switch first := w.byKey[o.key]; {
 		case first == nil:
-			w.byKey[o.key], w.Objects = o, append(w.Objects, o)
+			w.byKey[o.key] = o
+			w.Objects = append(w.Objects, o)
 		case groups[o.Kind] != "" && !bytes.Equal(first.Spec, o.Spec):
 			at := first.problem("", "")
 			problems = append(problems, o.problem("", "is given twice, first at %s:%d; give built overlays, and each stage's with --stage NAME=PATH", at.File, at.Line))
@@ -48,7 +49,8 @@ func (w *world) ancestors(o *Object) (all []key) {
 		if !ok || slices.Contains(all, parent) {
 			break
 		}
-		all, o = append(all, parent), w.byKey[parent]
+		all = append(all, parent)
+		o = w.byKey[parent]
 	}
 	return all
 }

@@ -63,7 +63,8 @@ func Of(plan engine.Plan, inventory engine.Inventory) (components []Component) {
 			continue
 		}
 		if _, known := index[n.Component]; !known {
-			index[n.Component], components = len(components), append(components, Component{Name: n.Component, Type: typeOf(n)})
+			index[n.Component] = len(components)
+			components = append(components, Component{Name: n.Component, Type: typeOf(n)})
 		}
 		c := &components[index[n.Component]]
 		for _, id := range n.After {
@@ -119,7 +120,8 @@ func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 		Spec spec
 	}
 	// What does not fit these fields gives no version.
-	if _ = json.Unmarshal(e.Spec, &object); e.Kind == nodekind.Object && e.Part == "" {
+	_ = json.Unmarshal(e.Spec, &object)
+	if e.Kind == nodekind.Object && e.Part == "" {
 		s := object.Spec
 		// A chart in Git has no version of its own, and Flux's "*" there means nothing.
 		if object.Kind != sourcev1.HelmChartKind || s.Version == "*" {
@@ -127,7 +129,8 @@ func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 		}
 		c.Version.Source = cmp.Or(c.Version.Source, s.Version, s.Ref.Tag, short(s.Ref.Commit), short(s.Ref.Digest), s.Ref.SemVer, s.Ref.Branch)
 		if values := slices.Concat(s.Values, s.PostBuild.Substitute); len(values) > 0 {
-			c.Values, c.Version.Image = values, imageTag(values)
+			c.Values = values
+			c.Version.Image = imageTag(values)
 		}
 		if len(s.Images) > 0 {
 			c.Version.Image = cmp.Or(s.Images[0].NewTag, short(s.Images[0].Digest))

@@ -100,7 +100,8 @@ func (s side) units() func(unit) []engine.Node {
 	nodes, parts := map[unit][]engine.Node{}, map[unit][]engine.Node{}
 	for _, n := range s {
 		u := unit{n.Component, n.Part}
-		if nodes[u] = append(nodes[u], n); u.part != "" {
+		nodes[u] = append(nodes[u], n)
+		if u.part != "" {
 			u.part = ""
 			parts[u] = append(parts[u], n)
 		}

@@ -71,7 +71,8 @@ func (s side) query(part engine.Node) engine.Node {
 	query := engine.Node{ID: render.SpringConfigKind + "/", Kind: nodekind.Config, Identity: part.Identity, Retain: part.Retain}
 	for _, n := range slices.SortedFunc(maps.Values(s), inOrder) {
 		if render.AsksFor(n, part.Component) {
-			query.Digest, query.Spec = n.Digest, n.Spec
+			query.Digest = n.Digest
+			query.Spec = n.Spec
 		}
 	}
 	return query

@@ -34,7 +34,8 @@ func plan(t *testing.T, component string, answer artifact.Answer) engine.Plan {
 	t.Helper()
 	bundle, problems := model.Parse("default", model.File{Data: fmt.Appendf(nil, documents, component)})
 	envs, more := bundle.Resolve(model.DefaultTimeout)
-	if problems = append(problems, more...); len(problems) > 0 {
+	problems = append(problems, more...)
+	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	var pins []v1alpha1.Pin

@@ -121,7 +121,8 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 		// This spares Flux a requeue of 0.7 s. A shard might never take it off.
 		metadata.Finalizers = []string{sourcev1.SourceFinalizer}
 	}
-	source.Interval.Duration, source.Suspend = pollInterval, false
+	source.Interval.Duration = pollInterval
+	source.Suspend = false
 	repository := object{metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: sourcev1.GitRepositoryKind}, metadata, source}
 	files[e.syncFile()] = w.file(w.json(repository), w.json(l.kustomization(metadata, metadata.Name, e.folder(), e.Suspended)))
 	return files, w.err

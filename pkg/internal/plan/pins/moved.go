@@ -51,7 +51,8 @@ func ReadByTag(pins []v1alpha1.Pin, heads []Head, url, commit string) (next []v1
 			// A range's head may be a later version, which says nothing of this one.
 			head := find(heads, pin.FloatingRef)
 			if at(pin, head) || pin.Range != "" && head.Resolved != "" && head.Resolved != pin.Resolved {
-				next[i].ByTag, changed = true, true
+				next[i].ByTag = true
+				changed = true
 			}
 		}
 	}

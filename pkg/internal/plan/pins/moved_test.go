@@ -20,7 +20,8 @@ func rangeAt(version, commit string) v1alpha1.Pin {
 
 func TestOnlyARefreshFollowsOtherContentUnderOneName(t *testing.T) {
 	marked := tagAt("a")
-	marked.Moved, marked.ByTag = true, true
+	marked.Moved = true
+	marked.ByTag = true
 	for _, test := range []struct {
 		pin, head           v1alpha1.Pin
 		available           string

@@ -34,7 +34,8 @@ func Heads(before []Head, fetches []engine.Fetch) []Head {
 func Of(ref v1alpha1.FloatingRef, revision string) v1alpha1.Pin {
 	name, content := revision, revision
 	if i := strings.LastIndex(revision, "@"); i >= 0 {
-		name, content = revision[:i], revision[i+1:]
+		name = revision[:i]
+		content = revision[i+1:]
 	} else if ref.Range != "" {
 		content = ""
 	}
@@ -66,7 +67,8 @@ func Take(pins, given []v1alpha1.Pin) (taken, replaced []v1alpha1.Pin) {
 		if i >= 0 && at(pins[i], Head{Pin: pin}) {
 			continue
 		}
-		if taken = append(taken, pin); i >= 0 {
+		taken = append(taken, pin)
+		if i >= 0 {
 			replaced = append(replaced, pins[i])
 		}
 	}
@@ -154,7 +156,8 @@ func Statuses(pins []v1alpha1.Pin, heads []Head) []v1alpha1.PinStatus {
 
 // available says where a reference has moved to, and warns where Flux does not hold it back.
 func available(pin v1alpha1.Pin, head Head) (to, warning string) {
-	switch to = head.Resolved; {
+	to = head.Resolved
+	switch {
 	case pin.Exact:
 	case to == pin.Resolved:
 		to += "@" + head.Digest

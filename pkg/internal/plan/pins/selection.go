@@ -79,7 +79,8 @@ func (s Selections) check(configs Configs) error {
 	var envs, profiles, labels []string
 	for env, refs := range configs {
 		for _, ref := range refs {
-			envs, profiles = append(envs, env), append(profiles, strings.Split(ref.Config.Profiles, ",")...)
+			envs = append(envs, env)
+			profiles = append(profiles, strings.Split(ref.Config.Profiles, ",")...)
 			if ref.Config.Label != "" {
 				labels = append(labels, ref.Config.Label)
 			}
@@ -110,7 +111,8 @@ func CheckApplications(named, known []string) error {
 
 func listed(names []string) string {
 	const most = 30
-	switch names = slices.Compact(slices.Sorted(slices.Values(names))); {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	switch {
 	case len(names) == 0:
 		return "none"
 	case len(names) > most:

@@ -38,7 +38,8 @@ func (b *builder) aws(c model.Component) {
 		obj := b.object(corev1.SchemeGroupVersion, "ServiceAccount", name, nil)
 		obj.Annotations = map[string]string{annotationRole: s.PodRole().ARN}
 		account := b.component(c, nodekind.Object)
-		account.After, account.Identity = append(account.After, stack), node.Identity
+		account.After = append(account.After, stack)
+		account.Identity = node.Identity
 		b.run(obj, account)
 	}
 }

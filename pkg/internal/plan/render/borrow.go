@@ -27,7 +27,8 @@ func (b *builder) borrowed(c model.Component) {
 	b.run(b.object(recipes, "Borrowed", c.Name, Requirement{lent.From, c.Name}), gate)
 	if c.Secret != nil {
 		obj, copied := b.secret(c)
-		copied.After, copied.Identity = append(copied.After, b.releases[c.Name]...), engine.IdentityAlias
+		copied.After = append(copied.After, b.releases[c.Name]...)
+		copied.Identity = engine.IdentityAlias
 		b.run(obj, copied)
 	}
 }

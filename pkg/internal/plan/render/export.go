@@ -107,7 +107,8 @@ func unmarked(spec []byte) (*unstructured.Unstructured, error) {
 func (s *standalone) reach(n engine.Node, reached map[engine.ID]bool, through func(engine.Node) bool) {
 	for _, id := range n.After {
 		if before, ok := s.nodes[id]; ok && !reached[id] {
-			if reached[id] = true; through(before) {
+			reached[id] = true
+			if through(before) {
 				s.reach(before, reached, through)
 			}
 		}
@@ -160,7 +161,8 @@ func (s *standalone) addRoles(binding *unstructured.Unstructured, roles func() (
 		return
 	}
 	for _, role := range []*rbacv1.ClusterRole{base, aggregate} {
-		role.APIVersion, role.Kind = rbacv1.SchemeGroupVersion.String(), "ClusterRole"
+		role.APIVersion = rbacv1.SchemeGroupVersion.String()
+		role.Kind = "ClusterRole"
 		// Other environments need it too.
 		role.Annotations = map[string]string{annotationPrune: "disabled"}
 		s.add(struct {

@@ -32,7 +32,8 @@ func (b *builder) helm(c model.Component) {
 	// Flux stops after a failed attempt, so a failed hook is not run again and
 	// again. The strategy is spelled out because a feature gate can change the default.
 	stop := string(helmv2.ActionStrategyRemediateOnFailure)
-	spec.Install, spec.Upgrade = edit(spec.Install), edit(spec.Upgrade)
+	spec.Install = edit(spec.Install)
+	spec.Upgrade = edit(spec.Upgrade)
 	spec.Install.Strategy = cmp.Or(spec.Install.Strategy, &helmv2.InstallStrategy{Name: stop})
 	spec.Upgrade.Strategy = cmp.Or(spec.Upgrade.Strategy, &helmv2.UpgradeStrategy{Name: stop})
 
@@ -43,7 +44,8 @@ func (b *builder) helm(c model.Component) {
 
 	claim := "Helm release " + spec.ReleaseName
 	node := b.release(c, chart.id, fmt.Sprintf("%s of chart %s", claim, chartName(c.Helm)))
-	node.Exclusive, node.ValuesFrom = claim, b.valuesFrom(spec)
+	node.Exclusive = claim
+	node.ValuesFrom = b.valuesFrom(spec)
 	b.run(b.object(helmv2.GroupVersion, helmv2.HelmReleaseKind, name, spec), node)
 }
 

@@ -26,7 +26,8 @@ func (b *builder) namespace() {
 	core := corev1.SchemeGroupVersion
 
 	namespace := b.object(core, "Namespace", ns.Name, nil)
-	namespace.Namespace, namespace.Labels = "", ns.Labels
+	namespace.Namespace = ""
+	namespace.Labels = ns.Labels
 	// Whatever applies this object, only the ordered teardown may delete it.
 	namespace.Annotations = with(ns.Annotations, map[string]string{annotationPrune: "disabled"})
 	if b.env.Shard != "" {

@@ -49,7 +49,8 @@ func (b *builder) object(gv schema.GroupVersion, kind, name string, spec any) ob
 
 // add labels obj, seals it with its digest, and makes it the spec of node.
 func (b *builder) add(obj object, node engine.Node) engine.ID {
-	node.ID, node.Kind = engine.ID(obj.Kind+"/"+obj.Name), cmp.Or(node.Kind, nodekind.Object)
+	node.ID = engine.ID(obj.Kind + "/" + obj.Name)
+	node.Kind = cmp.Or(node.Kind, nodekind.Object)
 	node.Shard = b.env.Shard
 	if b.added[node.ID] {
 		return node.ID

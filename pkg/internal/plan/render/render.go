@@ -102,7 +102,9 @@ func (b *builder) release(c model.Component, source engine.ID, identity string) 
 		identity += " in " + c.TargetNamespace
 	}
 	node := b.component(c, nodekind.Object)
-	node.After, node.Identity, node.NoWait = slices.Insert(node.After, 0, source), identity, c.NoWait
+	node.After = slices.Insert(node.After, 0, source)
+	node.Identity = identity
+	node.NoWait = c.NoWait
 	return node
 }
 

@@ -110,7 +110,8 @@ func TestNodesFollowWhatTheyNeedAndCarryTheirDigest(t *testing.T) {
 		if n.Stage < stage || earlier[n.ID] || slices.ContainsFunc(n.After, func(id engine.ID) bool { return !earlier[id] }) {
 			t.Errorf("%s, after %s, is out of place", n.ID, n.After)
 		}
-		stage, earlier[n.ID] = n.Stage, true
+		stage = n.Stage
+		earlier[n.ID] = true
 		if got := decode[metav1.PartialObjectMetadata](t, n).Annotations[v1alpha1.AnnotationDigest]; got != n.Digest {
 			t.Errorf("%s carries %s, want %s", n.ID, got, n.Digest)
 		}

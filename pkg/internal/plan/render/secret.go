@@ -57,7 +57,8 @@ func (b *builder) secret(c model.Component) (object, engine.Node) {
 	obj, origin := b.object(recipes, "Secret", s.Name, s), "a store"
 	switch {
 	case s.External != nil:
-		obj, origin = b.object(ExternalSecret.GroupVersion(), ExternalSecret.Kind, s.Name, externalSecret(s)), "an ExternalSecret"
+		obj = b.object(ExternalSecret.GroupVersion(), ExternalSecret.Kind, s.Name, externalSecret(s))
+		origin = "an ExternalSecret"
 	case s.CopyFrom != nil:
 		origin = "a copy"
 	case s.Generate != nil:
@@ -68,7 +69,8 @@ func (b *builder) secret(c model.Component) (object, engine.Node) {
 	}
 	node := b.component(c, nodekind.Secret)
 	node.Exclusive = "Secret " + s.Name
-	if node.Identity = node.Exclusive + " from " + origin; s.Early {
+	node.Identity = node.Exclusive + " from " + origin
+	if s.Early {
 		node.Stage = engine.StageLogin
 	}
 	return obj, node
@@ -84,9 +86,11 @@ func Reads(n engine.Node) []string {
 }
 
 func externalSecret(s *model.Secret) (spec ExternalSecretSpec) {
-	spec.SecretStoreRef.Kind, spec.SecretStoreRef.Name = "ClusterSecretStore", s.External.Store
+	spec.SecretStoreRef.Kind = "ClusterSecretStore"
+	spec.SecretStoreRef.Name = s.External.Store
 	spec.RefreshInterval.Duration = s.External.Refresh
-	spec.Target.Name, spec.Target.Template.Type = s.Name, string(s.Type)
+	spec.Target.Name = s.Name
+	spec.Target.Template.Type = string(s.Type)
 	spec.Target.Template.Metadata.Labels = SecretLabels()
 	for _, key := range slices.Sorted(maps.Keys(s.External.Data)) {
 		spec.Data = append(spec.Data, ExternalSecretData{key, s.External.Data[key]})

@@ -38,7 +38,8 @@ func Exposures(ctx context.Context, tx *store.Tx, env store.Environment, plan en
 		// A weak password can be a word that was there by chance, which excuses no use of it under a telling key.
 		committed, told := map[string]bool{}, map[string]bool{}
 		for _, e := range exposures(earlier, written) {
-			committed[e.Value], told[e.Value] = true, told[e.Value] || !e.carried
+			committed[e.Value] = true
+			told[e.Value] = told[e.Value] || !e.carried
 		}
 		found = slices.DeleteFunc(found, func(e Exposure) bool { return told[e.Value] || e.carried && committed[e.Value] })
 	}
@@ -67,7 +68,8 @@ func exposures(plan engine.Plan, written []sensitive.Finding) (found []Exposure)
 	told := map[string]bool{}
 	for _, n := range objects {
 		for _, f := range sensitive.Find(sensitive.Decode(n.Spec)) {
-			found, told[f.Value] = append(found, Exposure{f, n.ID, false}), true
+			found = append(found, Exposure{f, n.ID, false})
+			told[f.Value] = true
 		}
 	}
 	for _, f := range written {

@@ -41,7 +41,8 @@ func (find Lenders) Unwilling(e, was *model.Environment, loan *model.Loan) (*mod
 		if err != nil || lender == nil || !lender.Lends() {
 			return lender, err
 		}
-		e, borrowed = lender, slices.DeleteFunc(borrowed, lender.Deploys)
+		e = lender
+		borrowed = slices.DeleteFunc(borrowed, lender.Deploys)
 	}
 	return nil, nil
 }

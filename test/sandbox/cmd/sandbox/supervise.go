@@ -58,7 +58,8 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Stop(), os.RemoveAll(envFile)) }()
-	current.Sources, current.StandIn = box.Sources, !trying && !box.RealHelmController()
+	current.Sources = box.Sources
+	current.StandIn = !trying && !box.RealHelmController()
 	variables := box.Variables()
 
 	var aws *sandbox.AWS
@@ -69,14 +70,16 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 		if err != nil {
 			return err
 		}
-		current.SecretsStandIn, variables = !box.RealExternalSecrets(), append(variables, aws.Variables()...)
+		current.SecretsStandIn = !box.RealExternalSecrets()
+		variables = append(variables, aws.Variables()...)
 	}
 	if !current.Mode.NoServer {
 		server, err := serve(ctx, box, current.Mode.Context, aws)
 		if err != nil {
 			return err
 		}
-		current.Server, variables = server.URL, append(variables, server.Variables()...)
+		current.Server = server.URL
+		variables = append(variables, server.Variables()...)
 		variables = append(variables, "SANDBOX_METRICS="+server.MetricsURL+"/metrics")
 	}
 	if err := errors.Join(writeEnv(box.BinDir, variables), current.save()); err != nil {

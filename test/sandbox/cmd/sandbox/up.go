@@ -111,7 +111,9 @@ func spawn(ctx context.Context, dir string) error {
 	}
 	defer func() { _ = progress.Close() }()
 	cmd := exec.Command(self, "supervise")
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{writer}
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{writer}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(cmd.Start(), writer.Close()); err != nil {
 		return err

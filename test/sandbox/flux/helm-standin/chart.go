@@ -41,7 +41,8 @@ func (p *pass) loadChart(ctx context.Context) (chart *chartv2.Chart, ociDigest s
 	// A revision is "tag@sha256:hex", or the digest alone.
 	tag, ociDigest, tagged := strings.Cut(artifact.Revision, "@")
 	if !tagged {
-		tag, ociDigest = "", artifact.Revision
+		tag = ""
+		ociDigest = artifact.Revision
 	}
 	version, err := semver.NewVersion(chart.Metadata.Version)
 	if err != nil {
@@ -70,10 +71,12 @@ func (p *pass) artifact(ctx context.Context) (*meta.Artifact, error) {
 	)
 	if kind == sourcev1.OCIRepositoryKind {
 		repository := &sourcev1.OCIRepository{}
-		source, observed = repository, &repository.Status.ObservedGeneration
+		source = repository
+		observed = &repository.Status.ObservedGeneration
 	} else {
 		chart := &sourcev1.HelmChart{}
-		source, observed = chart, &chart.Status.ObservedGeneration
+		source = chart
+		observed = &chart.Status.ObservedGeneration
 	}
 	if err := p.Get(ctx, key, source); err != nil {
 		return nil, notReady(helmv2.ArtifactFailedReason, "could not get Source object: %s", err)

@@ -81,10 +81,15 @@ func (h *helm) last() (*releasev1.Release, error) {
 
 func (h *helm) install(ctx context.Context, want desired, timeout time.Duration) error {
 	spec, install := h.hr.GetInstall(), action.NewInstall(h.config)
-	install.ReleaseName, install.Namespace = releaseName(h.hr), h.hr.GetReleaseNamespace()
+	install.ReleaseName = releaseName(h.hr)
+	install.Namespace = h.hr.GetReleaseNamespace()
 	install.CreateNamespace = spec.CreateNamespace && h.hr.Spec.TargetNamespace != ""
-	install.Timeout, install.WaitStrategy, install.WaitForJobs = timeout, h.waitStrategy(spec.DisableWait), true
-	install.ServerSideApply, install.ForceConflicts, install.TakeOwnership = true, true, true
+	install.Timeout = timeout
+	install.WaitStrategy = h.waitStrategy(spec.DisableWait)
+	install.WaitForJobs = true
+	install.ServerSideApply = true
+	install.ForceConflicts = true
+	install.TakeOwnership = true
 	install.SkipCRDs = spec.CRDs == helmv2.Skip
 	install.PostRenderer = labeller{h.hr}
 	_, err := install.RunWithContext(ctx, want.chart, want.values)
@@ -93,9 +98,15 @@ func (h *helm) install(ctx context.Context, want desired, timeout time.Duration)
 
 func (h *helm) upgrade(ctx context.Context, want desired, timeout time.Duration) error {
 	upgrade := action.NewUpgrade(h.config)
-	upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = h.hr.GetReleaseNamespace(), h.hr.GetMaxHistory(), true
-	upgrade.Timeout, upgrade.WaitStrategy, upgrade.WaitForJobs = timeout, h.waitStrategy(h.hr.GetUpgrade().DisableWait), true
-	upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.TakeOwnership = "true", true, true
+	upgrade.Namespace = h.hr.GetReleaseNamespace()
+	upgrade.MaxHistory = h.hr.GetMaxHistory()
+	upgrade.ResetValues = true
+	upgrade.Timeout = timeout
+	upgrade.WaitStrategy = h.waitStrategy(h.hr.GetUpgrade().DisableWait)
+	upgrade.WaitForJobs = true
+	upgrade.ServerSideApply = "true"
+	upgrade.ForceConflicts = true
+	upgrade.TakeOwnership = true
 	upgrade.PostRenderer = labeller{h.hr}
 	_, err := upgrade.RunWithContext(ctx, releaseName(h.hr), want.chart, want.values)
 	return err
@@ -112,7 +123,8 @@ func (p *pass) uninstall(ctx context.Context) error {
 		return err
 	}
 	spec, uninstall := hr.GetUninstall(), action.NewUninstall(h.config)
-	uninstall.Timeout, uninstall.WaitStrategy = spec.GetTimeout(hr.GetTimeout()).Duration, h.waitStrategy(false)
+	uninstall.Timeout = spec.GetTimeout(hr.GetTimeout()).Duration
+	uninstall.WaitStrategy = h.waitStrategy(false)
 	uninstall.DeletionPropagation = spec.GetDeletionPropagation()
 	if _, err := uninstall.Run(latest.Name); err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		return notReady(helmv2.UninstallFailedReason, "Helm uninstall failed for release %s with chart %s: %s",
@@ -120,7 +132,8 @@ func (p *pass) uninstall(ctx context.Context) error {
 	}
 	hr.Status.ClearHistory()
 	hr.Status.ClearFailures()
-	hr.Status.StorageNamespace, hr.Status.Inventory = "", nil
+	hr.Status.StorageNamespace = ""
+	hr.Status.Inventory = nil
 	return nil
 }
 

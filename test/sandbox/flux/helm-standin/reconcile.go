@@ -66,7 +66,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			observed = true
 		}
 		if s.stalled || s.delay > 0 {
-			next, err = s.delay, nil
+			next = s.delay
+			err = nil
 		}
 	}
 	if observed {

@@ -50,7 +50,9 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 
 	action, run, timeout := helmv2.ReleaseActionUpgrade, helm.upgrade, hr.GetUpgrade().GetTimeout(hr.GetTimeout())
 	if before == nil {
-		action, run, timeout = helmv2.ReleaseActionInstall, helm.install, hr.GetInstall().GetTimeout(hr.GetTimeout())
+		action = helmv2.ReleaseActionInstall
+		run = helm.install
+		timeout = hr.GetInstall().GetTimeout(hr.GetTimeout())
 		hr.Status.ClearHistory()
 	}
 	running := fmt.Sprintf("Running '%s' action with timeout of %s", action, timeout.Duration)
@@ -89,8 +91,10 @@ func (p *pass) noteAttempt(want desired) {
 		status.LastAttemptedRevision != version || status.LastAttemptedConfigDigest != config {
 		status.ClearFailures()
 	}
-	status.LastAttemptedGeneration, status.LastAttemptedRevision = hr.Generation, version
-	status.LastAttemptedConfigDigest, status.LastAttemptedRevisionDigest = config, want.ociDigest
+	status.LastAttemptedGeneration = hr.Generation
+	status.LastAttemptedRevision = version
+	status.LastAttemptedConfigDigest = config
+	status.LastAttemptedRevisionDigest = want.ociDigest
 	status.StorageNamespace = hr.GetStorageNamespace()
 }
 
@@ -113,7 +117,8 @@ func (p *pass) succeed() time.Duration {
 	hr, latest := p.hr, p.hr.Status.History.Latest()
 	reason, action := helmv2.UpgradeSucceededReason, helmv2.ReleaseActionUpgrade
 	if latest.Version == 1 {
-		reason, action = helmv2.InstallSucceededReason, helmv2.ReleaseActionInstall
+		reason = helmv2.InstallSucceededReason
+		action = helmv2.ReleaseActionInstall
 	}
 	for _, condition := range []string{helmv2.ReleasedCondition, meta.ReadyCondition} {
 		conditions.MarkTrue(hr, condition, reason, "Helm %s succeeded for release %s with chart %s",

@@ -46,10 +46,13 @@ func (o operator) reconcile(ctx context.Context, name cache.ObjectName) (time.Du
 	status.Conditions = append([]metav1.Condition(nil), status.Conditions...)
 	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "SecretSynced", Message: message}
 	if err != nil {
-		ready.Status, ready.Reason = metav1.ConditionFalse, "SecretSyncedError"
+		ready.Status = metav1.ConditionFalse
+		ready.Reason = "SecretSyncedError"
 		o.events.Event(object, corev1.EventTypeWarning, "UpdateFailed", err.Error())
 	} else {
-		status.RefreshTime, status.SyncedResourceVersion, status.Binding.Name = start, es.version(), es.target()
+		status.RefreshTime = start
+		status.SyncedResourceVersion = es.version()
+		status.Binding.Name = es.target()
 	}
 	meta.SetStatusCondition(&status.Conditions, ready)
 	if !equality.Semantic.DeepEqual(status, es.Status) {

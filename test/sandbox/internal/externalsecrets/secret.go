@@ -37,10 +37,13 @@ func (o operator) write(ctx context.Context, es externalSecret, current *corev1.
 
 	manager := "externalsecrets.external-secrets.io/" + es.Name
 	secret := current.DeepCopy()
-	secret.Namespace, secret.Name, secret.Data = es.Namespace, es.target(), data
+	secret.Namespace = es.Namespace
+	secret.Name = es.target()
+	secret.Data = data
 	wanted := metadata{es.Labels, es.Annotations}
 	if t := es.Spec.Target.Template; t != nil {
-		secret.Type, wanted = cmp.Or(t.Type, secret.Type), t.Metadata
+		secret.Type = cmp.Or(t.Type, secret.Type)
+		wanted = t.Metadata
 	}
 	ours, err := writtenBy(current, manager)
 	if err != nil {

@@ -73,7 +73,8 @@ func (n node) runPod(ctx context.Context, pod *corev1.Pod, age time.Duration) (t
 		case err != nil:
 			return 0, err
 		case obstacle != nil:
-			state, wait = *obstacle, lookAgain
+			state = *obstacle
+			wait = lookAgain
 		}
 	}
 	updated := pod.DeepCopy()

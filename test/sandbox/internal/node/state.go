@@ -119,7 +119,8 @@ func (s state) container(spec corev1.Container, start metav1.Time) corev1.Contai
 	status := corev1.ContainerStatus{Name: spec.Name, Image: spec.Image, Ready: s.ready, RestartCount: s.restarts}
 	failed := &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: start, FinishedAt: start}
 	if s.outOfMemory {
-		failed.ExitCode, failed.Reason = 137, "OOMKilled"
+		failed.ExitCode = 137
+		failed.Reason = "OOMKilled"
 	}
 	switch {
 	case s.reason != "":
@@ -139,7 +140,8 @@ func (s state) container(spec corev1.Container, start metav1.Time) corev1.Contai
 }
 
 func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, condition corev1.PodCondition) {
-	condition.Type, condition.LastTransitionTime = kind, cmp.Or(condition.LastTransitionTime, metav1.Now())
+	condition.Type = kind
+	condition.LastTransitionTime = cmp.Or(condition.LastTransitionTime, metav1.Now())
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 	if i < 0 {
 		status.Conditions = append(status.Conditions, condition)

@@ -42,7 +42,8 @@ func TestState(t *testing.T) {
 
 			s.writeTo(pod)
 			once := pod.DeepCopy()
-			if s.writeTo(pod); !reflect.DeepEqual(pod, once) {
+			s.writeTo(pod)
+			if !reflect.DeepEqual(pod, once) {
 				t.Error("writing the state again changed the Pod, so the node would never rest")
 			}
 		})

@@ -104,7 +104,9 @@ func (s *Server) create(ctx context.Context, password string) error {
 
 func (s *Server) run(ctx context.Context, stdin, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, program), args...)
-	cmd.Env, cmd.Dir, cmd.Stdin = s.process.Env, s.process.Dir, strings.NewReader(stdin)
+	cmd.Env = s.process.Env
+	cmd.Dir = s.process.Dir
+	cmd.Stdin = strings.NewReader(stdin)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.process.User}
 	_, err := proc.Output(cmd)
 	return err

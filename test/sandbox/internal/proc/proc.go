@@ -64,7 +64,10 @@ func (p *Process) launch() (<-chan struct{}, error) {
 	defer func() { _ = log.Close() }()
 
 	cmd := exec.Command(p.Args[0], p.Args[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = p.Env, p.Dir, log, log
+	cmd.Env = p.Env
+	cmd.Dir = p.Dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.User}
 	started, ended := make(chan error), make(chan struct{})
 	go func() {
@@ -84,7 +87,8 @@ func (p *Process) launch() (<-chan struct{}, error) {
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	p.current, p.ended = cmd.Process, ended
+	p.current = cmd.Process
+	p.ended = ended
 	return ended, nil
 }
 
@@ -155,7 +159,8 @@ func (p *Process) running() bool {
 // An error carries the end of what the command printed.
 func Output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	defer tie(cmd)()
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, tail(append(stdout.Bytes(), stderr.Bytes()...)))

@@ -20,7 +20,8 @@ func TestInterruptedInstallationIsRedoneOnce(t *testing.T) {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
-		if attempts++; attempts == 1 {
+		attempts++
+		if attempts == 1 {
 			return errors.New("interrupted")
 		}
 		return nil

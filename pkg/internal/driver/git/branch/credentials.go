@@ -22,7 +22,8 @@ type Credentials map[string][]byte
 func (c Credentials) text(key string) string { return strings.TrimRight(string(c[key]), "\r\n") }
 
 func (b *Branch) remote(c Credentials) (r remote, err error) {
-	r.ref, r.credentials = plumbing.NewBranchReferenceName(b.name), c
+	r.ref = plumbing.NewBranchReferenceName(b.name)
+	r.credentials = c
 	if r.endpoint, err = transport.NewEndpoint(b.url); err != nil {
 		return r, err
 	}
@@ -31,9 +32,11 @@ func (b *Branch) remote(c Credentials) (r remote, err error) {
 		r.transport = ssh.DefaultClient
 		r.auth, err = sshAuth(r.endpoint, c)
 	case "http", "https":
-		r.transport, r.auth = httpTransport, httpAuth(c)
+		r.transport = httpTransport
+		r.auth = httpAuth(c)
 		r.endpoint.CaBundle = []byte(cmp.Or(c.text("ca.crt"), c.text("caFile")))
-		r.endpoint.ClientCert, r.endpoint.ClientKey = c["tls.crt"], c["tls.key"]
+		r.endpoint.ClientCert = c["tls.crt"]
+		r.endpoint.ClientKey = c["tls.key"]
 	default:
 		err = fmt.Errorf("%s is no protocol that stackbridge pushes with", r.endpoint.Protocol)
 	}
@@ -79,7 +82,8 @@ func sshAuth(endpoint *transport.Endpoint, c Credentials) (transport.AuthMethod,
 		return nil, errors.New("the Secret's " + strings.Replace(strings.TrimPrefix(err.Error(), "knownhosts: "), file.Name(), "known_hosts", 1))
 	}
 	host := net.JoinHostPort(endpoint.Host, strconv.Itoa(cmp.Or(endpoint.Port, ssh.DefaultPort)))
-	auth.HostKeyCallback, auth.HostKeyAlgorithms = hosts.HostKeyCallback(), hosts.HostKeyAlgorithms(host)
+	auth.HostKeyCallback = hosts.HostKeyCallback()
+	auth.HostKeyAlgorithms = hosts.HostKeyAlgorithms(host)
 	if len(auth.HostKeyAlgorithms) == 0 {
 		return nil, fmt.Errorf("the Secret's known_hosts has no key for %s; get one with ssh-keyscan", host)
 	}

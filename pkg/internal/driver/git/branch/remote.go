@@ -49,7 +49,8 @@ func (r remote) fetch(ctx context.Context, objects *memory.Storage) (plumbing.Ha
 				return tip, ErrMoved
 			}
 			request := packp.NewUploadPackRequestFromCapabilities(refs.Capabilities)
-			request.Wants, request.Depth = []plumbing.Hash{tip}, packp.DepthCommits(1)
+			request.Wants = []plumbing.Hash{tip}
+			request.Depth = packp.DepthCommits(1)
 			if err := request.Capabilities.Set(capability.Shallow); err != nil {
 				return tip, err
 			}

@@ -122,7 +122,8 @@ func (t tree) with(files Files, objects storer.EncodedObjectStorer) (tree, error
 			return nil, fmt.Errorf("%s/%w", name, err)
 		}
 		// Git has no empty folders.
-		if delete(next, name); len(sub) > 0 {
+		delete(next, name)
+		if len(sub) > 0 {
 			hash, err := sub.store(objects)
 			if err != nil {
 				return nil, err

@@ -97,7 +97,8 @@ func syncNames(head branch.Head, files branch.Files) []string {
 	names := head.List(gitlayout.SyncFolder)
 	for name, file := range files {
 		if folder, base := path.Split(name); folder == gitlayout.SyncFolder+"/" {
-			if names = slices.DeleteFunc(names, func(n string) bool { return n == base }); !file.Absent() {
+			names = slices.DeleteFunc(names, func(n string) bool { return n == base })
+			if !file.Absent() {
 				names = append(names, base)
 			}
 		}
@@ -143,7 +144,8 @@ func (w *Writer) land(changes []change, parent, head branch.Head) {
 			landed++
 		}
 		if committed || c.due > e.Landed {
-			e.Needed, e.Committed = landed, committed
+			e.Needed = landed
+			e.Committed = committed
 		}
 		if committed || e.Commit == "" {
 			e.Commit = head.Commit()
@@ -152,7 +154,8 @@ func (w *Writer) land(changes []change, parent, head branch.Head) {
 			e.Restored = fmt.Sprintf("%s; commit %.7s restored them at %s", c.tampered, head.Commit(), time.Now().UTC().Format(time.RFC3339))
 			w.Log.Warn("undid a change to an environment's files", "namespace", c.namespace, "found", parent.Commit())
 		}
-		e.Landed, e.landed = landed, c.Files
+		e.Landed = landed
+		e.landed = c.Files
 		w.Wake(c.namespace)
 	}
 }

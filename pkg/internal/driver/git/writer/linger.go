@@ -48,7 +48,8 @@ func (w *Writer) patience(now time.Time) time.Duration {
 	crowds := map[string]crowd{}
 	for _, e := range w.environments {
 		c := crowds[e.Tenant]
-		if c.waiting = c.waiting || e.waiting(); !e.Finished && now.Sub(e.writingAt) < busyFor {
+		c.waiting = c.waiting || e.waiting()
+		if !e.Finished && now.Sub(e.writingAt) < busyFor {
 			c.size++
 			c.more = c.more || !e.waiting() || now.Sub(e.offeredAt) < lull
 		}

@@ -13,7 +13,8 @@ func TestACommitIsHeldOnlyForACrowdThatHasMoreToOffer(t *testing.T) {
 		before := time.Now()
 		for i := range count {
 			o := offer(strconv.Itoa(i), "content", due)
-			o.Writing, o.Finished = true, finished
+			o.Writing = true
+			o.Finished = finished
 			w.Submit(strconv.Itoa(i), o)
 		}
 		return before
@@ -39,7 +40,9 @@ func TestACommitIsHeldForSiblingsThatMayFollow(t *testing.T) {
 	w := newRemote(t).writer()
 	patienceAfter := func(name string, expecting bool) time.Duration {
 		o := offer(name, "content", true)
-		o.Tenant, o.Writing, o.Expecting = name, true, expecting
+		o.Tenant = name
+		o.Writing = true
+		o.Expecting = expecting
 		w.Submit(name, o)
 		return w.patience(time.Now())
 	}

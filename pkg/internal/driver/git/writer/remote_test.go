@@ -63,7 +63,8 @@ func (r remote) must(err error) {
 func (r remote) git(args ...string) string {
 	r.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Dir, cmd.Env = r.dir, r.environ()
+	cmd.Dir = r.dir
+	cmd.Env = r.environ()
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		r.Fatalf("git %s: %v\n%s", args, err, output)

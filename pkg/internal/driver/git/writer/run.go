@@ -69,7 +69,8 @@ func (w *Writer) report(err error) {
 	if fmt.Sprint(err) == fmt.Sprint(w.err) {
 		return
 	}
-	if w.err = err; err != nil {
+	w.err = err
+	if err != nil {
 		w.Log.Warn("the branch is not written, and will be tried again", "error", err)
 	}
 	for namespace, e := range w.environments {

@@ -107,13 +107,15 @@ func (w *Writer) Submit(namespace string, offer Request) Progress {
 		e.Restored = ""
 	}
 	if offer.Due || !offer.Files.Equal(e.Files) {
-		if e.Offered++; offer.Due {
+		e.Offered++
+		if offer.Due {
 			e.due = e.Offered
 		}
 		e.offeredAt = time.Now()
 		w.offered.Send()
 	}
-	if e.Request = offer; offer.Writing {
+	e.Request = offer
+	if offer.Writing {
 		e.writingAt = time.Now()
 	}
 	progress := e.Progress
@@ -141,7 +143,8 @@ func (w *Writer) Err() error {
 func Files(files gitlayout.Files) branch.Files {
 	prepared := make(branch.Files, len(files))
 	for name, content := range files {
-		if prepared[name] = (branch.File{}); content != nil {
+		prepared[name] = (branch.File{})
+		if content != nil {
 			prepared[name] = branch.NewFile(content)
 		}
 	}

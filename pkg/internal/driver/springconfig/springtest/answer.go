@@ -28,7 +28,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	application, profiles, rest := unescape(parts[0]), strings.Split(parts[1], ","), parts[2:]
 	label := ""
 	if len(rest) > 0 && !r.URL.Query().Has("useDefaultLabel") {
-		label, rest = rest[0], rest[1:]
+		label = rest[0]
+		rest = rest[1:]
 	}
 	commit, files := s.checkout(label)
 	sources, err := files.sources(application, profiles)
@@ -130,7 +131,8 @@ func (s source) flatten(key string, value any) {
 		s.Values[key] = ""
 	default:
 		if strings.HasPrefix(fmt.Sprint(v), "{cipher}") {
-			key, v = "invalid."+key, "<n/a>"
+			key = "invalid." + key
+			v = "<n/a>"
 		}
 		s.Values[key] = v
 	}
@@ -148,7 +150,8 @@ func substitute(text string, sources []source, depth int) string {
 		key, value, found := strings.Cut(substitute(after[:end], sources, depth+1), ":")
 		for _, s := range slices.Backward(sources) {
 			if set, ok := s.Values[key]; ok {
-				value, found = substitute(fmt.Sprint(set), sources, depth+1), true
+				value = substitute(fmt.Sprint(set), sources, depth+1)
+				found = true
 			}
 		}
 		if !found {
@@ -168,7 +171,8 @@ func closing(text string) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}

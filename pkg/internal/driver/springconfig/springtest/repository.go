@@ -37,7 +37,8 @@ func (s *Server) Commit(branch string, written Files, removed ...string) string 
 		delete(files, name)
 	}
 	commit := fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, len(s.commits), s.URL)))
-	s.heads[branch], s.commits[commit] = commit, files
+	s.heads[branch] = commit
+	s.commits[commit] = files
 	return commit
 }
 

@@ -121,7 +121,8 @@ func (s *Server) locked(do func()) {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	s.requests, s.active = append(s.requests, r.RequestURI), s.active+1
+	s.requests = append(s.requests, r.RequestURI)
+	s.active = s.active + 1
 	s.peak = max(s.peak, s.active)
 	shut, hook := s.shut, s.hook
 	s.mu.Unlock()
