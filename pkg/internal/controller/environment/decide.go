@@ -117,11 +117,11 @@ func (r *reconcile) withHosts(ctx context.Context, next snapshot.Snapshot) snaps
 	scope := hosts.Scope{Namespace: r.Env.Namespace, Inventory: next.Inventory, Observed: r.observed.nodes}
 	if r.Env.Deleting() {
 		// The routes go during a teardown, but their hosts are what it leaves. So none is taken back, and the cache will do.
-		addresses = hosts.Join(addresses, scope.Update(ctx, addresses, r.Routes, r.Routes, false))
+		addresses = hosts.Join(addresses, scope.Update(ctx, addresses, r.Routes, r.Routes))
 	} else {
 		// Whoever waits for the verdict gets the URLs with it.
-		concluded := r.State.Phase != next.State.Phase || !r.State.ReadyAt.Equal(next.State.ReadyAt)
-		addresses = scope.Update(ctx, addresses, r.Routes, r.Routes.Live(), concluded)
+		scope.Fresh = r.State.Phase != next.State.Phase || !r.State.ReadyAt.Equal(next.State.ReadyAt)
+		addresses = scope.Update(ctx, addresses, r.Routes, r.Routes.Live())
 		next.Contents = next.Contents.Serving(addresses)
 	}
 	hosts.Status.Set(&next.Env.Status.Features, addresses)

@@ -24,7 +24,7 @@ func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
 	}
 	r.restarts = reload.Decide(in)
 	problem := ""
-	if r.restarts.Look {
+	if r.restarts.NeedsWorkloads {
 		var err error
 		if in.Namespace, err = r.Objects.Running(ctx, r.Target(), r.stayingReleases()); err != nil {
 			problem = fmt.Sprintf("cannot read the workloads: %v", err)

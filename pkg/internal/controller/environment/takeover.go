@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/takeover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -15,7 +14,7 @@ func (r *reconcile) advanceTakeover(ctx context.Context) (_ outcome, err error) 
 	stored := handover.Status.Get(r.Features())
 	state := stored
 	if !r.Env.StatusIsCurrent() && !r.Env.Deleting() {
-		if state, err = r.Takeover(r.Plan).Rivals(ctx, r.Objects.Live, r.namespace != nil && !driver.Made(r.namespace)); err != nil {
+		if state, err = r.Takeover(r.Plan).FindOldOwners(ctx, r.Objects.Live, r.namespace); err != nil {
 			return proceed, err
 		}
 	}

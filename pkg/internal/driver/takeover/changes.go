@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -61,7 +61,7 @@ func keepsSuffix(suffix string, before, next origin) bool {
 }
 
 // compareValues warns of values that differ from the running ones, or that it cannot tell. It quotes none.
-func (p *proposer) compareValues(h heir, own, old *helmv2.HelmRelease, release *helmstore.Release) {
+func (p *proposer) compareValues(h candidate, own, old *helmv2.HelmRelease, release *helmstore.Release) {
 	var same bool
 	if old != nil {
 		same = sameValues(old.GetValues(), own.GetValues()) && equality.Semantic.DeepEqual(postRenderers(old), postRenderers(own)) &&

@@ -49,7 +49,7 @@ func (p *proposer) oldFiles() (files []v1alpha1.OldFile) {
 		add(original, nil, "the environment copies it")
 	}
 	for _, parent := range p.theirs.refs(kustomizev1.KustomizationKind) {
-		for _, h := range holdings(p.theirs[parent]) {
+		for _, h := range inventoryOf(p.theirs[parent]) {
 			if h.Namespace == p.Namespace {
 				add(h.Ref, p.theirs[h.Ref], "no component has it")
 			}

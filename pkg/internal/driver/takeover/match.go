@@ -25,70 +25,78 @@ type Subject struct {
 	State     handover.State
 }
 
-// heir is a component's HelmRelease or Kustomization, and the Flux objects of others that run the same.
-type heir struct {
+// candidate is a component's HelmRelease or Kustomization, and the Flux objects of others that run the same.
+type candidate struct {
 	engine.Node
-	ref    handover.Ref
-	object client.Object
-	rivals []handover.Ref
+	ref       handover.Ref
+	object    client.Object
+	oldOwners []handover.Ref
 }
 
-func (h heir) target() string {
+func (h candidate) target() string {
 	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
 		return hr.GetReleaseNamespace()
 	}
 	return h.object.(*kustomizev1.Kustomization).Spec.TargetNamespace
 }
 
-func (h heir) handover(from handover.Ref, stage handover.Stage) handover.Handover {
+func (h candidate) handover(from handover.Ref, stage handover.Stage) handover.Handover {
 	return handover.Handover{Component: h.Component, Node: h.ID, Identity: h.Identity, From: from, InPlace: from == h.ref, Stage: stage}
 }
 
-// heirs lists the plan's releases in order, except those whose handover is under way.
-func (s Subject) heirs(ours objects) (heirs []heir) {
+// candidates lists the plan's releases in order, except those whose handover is under way.
+func (s Subject) candidates(ours objects) (candidates []candidate) {
 	for _, n := range s.Plan.Nodes {
 		kind, name := n.ID.Kind(), n.ID.Name()
 		underWay := slices.ContainsFunc(s.State, func(h handover.Handover) bool { return h.Node == n.ID && h.Stage != handover.Found && h.Fits(s.Plan) })
 		if ref := refTo(kind, s.Namespace, name); ours[ref] != nil && sourceOf(ours[ref]) != (handover.Ref{}) && n.Component != "" && !underWay {
-			heirs = append(heirs, heir{Node: n, ref: ref, object: ours[ref]})
+			candidates = append(candidates, candidate{Node: n, ref: ref, object: ours[ref]})
 		}
 	}
-	return heirs
+	return candidates
 }
 
-// match gives each heir its rivals. Components may share a folder and differ only in how they
-// build it, so a likeness is taken only after every sure match has been made.
-func (s Subject) match(ours, theirs objects) []heir {
-	heirs := s.heirs(ours)
+// match gives each candidate its old owners. Components may share a folder and differ only in how they
+// build it, so the folder alone counts only after every match by build has been made.
+func (s Subject) match(ours, theirs objects) []candidate {
+	candidates := s.candidates(ours)
 	free := slices.DeleteFunc(theirs.refs(helmv2.HelmReleaseKind, kustomizev1.KustomizationKind), func(ref handover.Ref) bool {
 		return slices.ContainsFunc(s.State, func(h handover.Handover) bool {
 			return h.From == ref && h.Stage != handover.Found && (h.Stage != handover.Agreed || h.Fits(s.Plan))
 		})
 	})
-	for _, sure := range []bool{true, false} {
-		for i, h := range heirs {
-			if _, released := s.Inventory[h.ID]; len(h.rivals) > 0 || released && !sure {
+	for _, wanted := range []likeness{sameFolderAndBuild, sameFolder} {
+		for i, h := range candidates {
+			if _, released := s.Inventory[h.ID]; len(h.oldOwners) > 0 || released && wanted == sameFolder {
 				continue
 			}
 			free = slices.DeleteFunc(free, func(ref handover.Ref) bool {
-				matches := ref == h.ref || h.runsSame(ours, theirs, theirs[ref], sure)
+				matches := ref == h.ref || h.runsSame(ours, theirs, theirs[ref], wanted)
 				if matches {
-					heirs[i].rivals = append(heirs[i].rivals, ref)
+					candidates[i].oldOwners = append(candidates[i].oldOwners, ref)
 				}
 				return matches
 			})
 		}
 	}
 	// Beside a local one, an object that deploys to another cluster is only a namesake.
-	for i, h := range heirs {
-		if local := slices.DeleteFunc(slices.Clone(h.rivals), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) }); len(local) > 0 {
-			heirs[i].rivals = local
+	for i, h := range candidates {
+		if local := slices.DeleteFunc(slices.Clone(h.oldOwners), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) }); len(local) > 0 {
+			candidates[i].oldOwners = local
 		}
 	}
-	return heirs
+	return candidates
 }
 
-func (h heir) runsSame(ours, theirs objects, other client.Object, sure bool) bool {
+// likeness says how much two Kustomizations must have in common.
+type likeness int
+
+const (
+	sameFolder likeness = iota
+	sameFolderAndBuild
+)
+
+func (h candidate) runsSame(ours, theirs objects, other client.Object, wanted likeness) bool {
 	switch own := h.object.(type) {
 	case *helmv2.HelmRelease:
 		old, ok := other.(*helmv2.HelmRelease)
@@ -96,7 +104,7 @@ func (h heir) runsSame(ours, theirs objects, other client.Object, sure bool) boo
 	case *kustomizev1.Kustomization:
 		old, ok := other.(*kustomizev1.Kustomization)
 		return ok && path.Join("/", old.Spec.Path) == path.Join("/", own.Spec.Path) && deploysTo(old, own.Spec.TargetNamespace) &&
-			theirs.origin(old).url == ours.origin(own).url && (!sure || sameBuild(old, own))
+			theirs.origin(old).url == ours.origin(own).url && (wanted == sameFolder || sameBuild(old, own))
 	}
 	return false
 }
@@ -110,9 +118,9 @@ func deploysTo(k *kustomizev1.Kustomization, namespace string) bool {
 	if k.Spec.TargetNamespace != "" {
 		return k.Spec.TargetNamespace == namespace
 	}
-	all := holdings(k)
-	return slices.ContainsFunc(all, func(h holding) bool { return h.Namespace == namespace }) ||
-		len(all) > 0 && !slices.ContainsFunc(all, func(h holding) bool { return h.Namespace != "" })
+	all := inventoryOf(k)
+	return slices.ContainsFunc(all, func(h inventoryEntry) bool { return h.Namespace == namespace }) ||
+		len(all) > 0 && !slices.ContainsFunc(all, func(h inventoryEntry) bool { return h.Namespace != "" })
 }
 
 // sameBuild compares what changes a folder's objects.

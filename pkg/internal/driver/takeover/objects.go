@@ -124,35 +124,37 @@ func (o objects) origin(obj client.Object) (from origin) {
 
 // parents lists the Kustomizations that apply an object.
 func (o objects) parents(ref handover.Ref) []handover.Ref {
-	return slices.DeleteFunc(o.refs(kustomizev1.KustomizationKind), func(k handover.Ref) bool { return k == ref || remote(o[k]) || !holds(o[k], ref) })
+	return slices.DeleteFunc(o.refs(kustomizev1.KustomizationKind), func(k handover.Ref) bool { return k == ref || remote(o[k]) || !inInventory(o[k], ref) })
 }
 
-// holding is an entry of a Flux inventory.
-type holding struct {
+// inventoryEntry is an entry of a Flux inventory.
+type inventoryEntry struct {
 	handover.Ref
 	group string
 }
 
-func (h holding) is(group string, kinds ...string) bool {
+func (h inventoryEntry) is(group string, kinds ...string) bool {
 	return h.group == group && slices.Contains(kinds, h.Kind)
 }
 
-func (h holding) groupKind() schema.GroupKind { return schema.GroupKind{Group: h.group, Kind: h.Kind} }
+func (h inventoryEntry) groupKind() schema.GroupKind {
+	return schema.GroupKind{Group: h.group, Kind: h.Kind}
+}
 
-func (h holding) isRelease() bool {
+func (h inventoryEntry) isRelease() bool {
 	return h.is(helmv2.GroupVersion.Group, helmv2.HelmReleaseKind) || h.is(kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
 }
 
-// holdings reads a release's inventory.
-func holdings(release client.Object) (all []holding) {
+// inventoryOf reads a release's inventory.
+func inventoryOf(release client.Object) (all []inventoryEntry) {
 	for _, id := range delivery.Holds(release) {
 		if held, ok := readiness.ParseHeld(id); ok {
-			all = append(all, holding{refTo(held.Kind, held.Namespace, held.Name), held.Group})
+			all = append(all, inventoryEntry{refTo(held.Kind, held.Namespace, held.Name), held.Group})
 		}
 	}
 	return all
 }
 
-func holds(release client.Object, ref handover.Ref) bool {
-	return slices.ContainsFunc(holdings(release), func(h holding) bool { return h.Ref == ref })
+func inInventory(release client.Object, ref handover.Ref) bool {
+	return slices.ContainsFunc(inventoryOf(release), func(h inventoryEntry) bool { return h.Ref == ref })
 }

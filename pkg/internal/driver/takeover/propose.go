@@ -31,13 +31,13 @@ type Proposal struct {
 }
 
 type proposer struct {
-	World
+	Facts
 	Proposal
 }
 
 // Propose says how the environment would take over all that runs as its components already.
-func Propose(w World) Proposal {
-	p := &proposer{World: w}
+func Propose(w Facts) Proposal {
+	p := &proposer{Facts: w}
 	for _, h := range w.State {
 		if h.Stage == handover.Agreed && h.Fits(w.Plan) {
 			p.Handovers = append(p.Handovers, h)
@@ -46,7 +46,7 @@ func Propose(w World) Proposal {
 	if conflict := w.State.With(nil).Conflict(w.Plan); conflict != "" && len(w.Plan.Nodes) > 0 {
 		p.Obstacles = append(p.Obstacles, conflict)
 	}
-	for _, h := range w.heirs {
+	for _, h := range w.candidates {
 		switch own := h.object.(type) {
 		case *helmv2.HelmRelease:
 			p.helm(h, own)
@@ -68,15 +68,15 @@ func (p *proposer) warn(subject, format string, args ...any) {
 	p.Warnings = append(p.Warnings, subject+": "+fmt.Sprintf(format, args...))
 }
 
-// inherit checks what holds for either kind, and returns the one object that h takes over from, if there is one.
-func (p *proposer) inherit(h heir) (old client.Object, next handover.Handover) {
-	if len(h.rivals) > 1 {
-		p.refuse(h.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant", h.rivals[0], h.rivals[1])
+// oldOwner checks what holds for either kind, and returns the one object that h takes over from, if there is one.
+func (p *proposer) oldOwner(h candidate) (old client.Object, next handover.Handover) {
+	if len(h.oldOwners) > 1 {
+		p.refuse(h.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant", h.oldOwners[0], h.oldOwners[1])
 	}
-	if len(h.rivals) != 1 {
+	if len(h.oldOwners) != 1 {
 		return nil, next
 	}
-	from := h.rivals[0]
+	from := h.oldOwners[0]
 	old = p.theirs[from]
 	next = h.handover(from, handover.Agreed)
 	next.Parents = p.theirs.parents(from)

@@ -12,15 +12,15 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
-func (p *proposer) helm(h heir, own *helmv2.HelmRelease) {
+func (p *proposer) helm(h candidate, own *helmv2.HelmRelease) {
 	home := handover.History{Namespace: p.Namespace, Release: helmstore.Name(own)}
 	stored := handover.History{Namespace: h.target(), Release: home.Release}
-	found, next := p.inherit(h)
+	found, next := p.oldOwner(h)
 	old, _ := found.(*helmv2.HelmRelease)
 	switch {
 	case old != nil:
 		stored.Namespace = old.GetStorageNamespace()
-	case len(h.rivals) > 0, p.managed[h.ref], p.releases[stored] == nil:
+	case len(h.oldOwners) > 0, p.managed[h.ref], p.releases[stored] == nil:
 		return
 	default:
 		next = h.handover(refTo(handover.KindPlain, stored.Namespace, stored.Release), handover.Agreed)
@@ -38,7 +38,7 @@ func (p *proposer) helm(h heir, own *helmv2.HelmRelease) {
 		return
 	case next.InPlace && stored != home:
 		p.refuse(h.Component, "%s keeps Helm's history in %s, and Flux would uninstall it to move that; give the component another name, and keep its releaseName", from, stored.Namespace)
-	case stored != home && p.blind:
+	case stored != home && p.secretsForbidden:
 		p.refuse(h.Component, "Helm's history has to move out of %s, and the server may not read Secrets; give it the rights that secret components need", stored.Namespace)
 	case stored != home && release != nil && p.releases[home] != nil:
 		p.refuse(h.Component, "Helm has a release %s in both %s and %s; delete the Secrets of the one that is not in use", home.Release, stored.Namespace, home.Namespace)
@@ -57,7 +57,7 @@ func (p *proposer) helm(h heir, own *helmv2.HelmRelease) {
 }
 
 // checkChart refuses another chart, which would replace the release's objects, and warns of another version.
-func (p *proposer) checkChart(h heir, old *helmv2.HelmRelease, release *helmstore.Release) {
+func (p *proposer) checkChart(h candidate, old *helmv2.HelmRelease, release *helmstore.Release) {
 	var name, version string
 	var before origin
 	if release != nil {

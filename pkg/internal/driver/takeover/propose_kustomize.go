@@ -7,16 +7,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 )
 
-func (p *proposer) kustomize(h heir, own *kustomizev1.Kustomization) {
-	found, next := p.inherit(h)
+func (p *proposer) kustomize(h candidate, own *kustomizev1.Kustomization) {
+	found, next := p.oldOwner(h)
 	old, _ := found.(*kustomizev1.Kustomization)
 	if old == nil {
 		p.checkUnshared(h)
 		return
 	}
 	p.Handovers = append(p.Handovers, next)
-	all := holdings(old)
-	if i := slices.IndexFunc(all, func(o holding) bool { return o.Namespace != "" && o.Namespace != h.target() }); i >= 0 {
+	all := inventoryOf(old)
+	if i := slices.IndexFunc(all, func(o inventoryEntry) bool { return o.Namespace != "" && o.Namespace != h.target() }); i >= 0 {
 		p.refuse(h.Component, "%s also applies %s, which a component would move to %s; give each namespace a Kustomization of its own first", next.From, all[i], h.target())
 		return
 	}
@@ -26,7 +26,7 @@ func (p *proposer) kustomize(h heir, own *kustomizev1.Kustomization) {
 		p.refuse(h.Component, "%s applies its own Namespace, and would then try to prune it; give the component another name", next.From)
 	}
 	renames := old.Spec.NamePrefix != own.Spec.NamePrefix || old.Spec.NameSuffix != own.Spec.NameSuffix
-	if next.InPlace && own.Spec.Prune && len(needs) > 0 && (renames || !h.runsSame(p.ours, p.theirs, old, false)) {
+	if next.InPlace && own.Spec.Prune && len(needs) > 0 && (renames || !h.runsSame(p.ours, p.theirs, old, sameFolder)) {
 		p.refuse(h.Component, "%s has its name, but applies another folder or other names, and what it runs would be pruned; "+
 			"give the component its repository and path, or another name", next.From)
 		return
@@ -35,24 +35,24 @@ func (p *proposer) kustomize(h heir, own *kustomizev1.Kustomization) {
 	p.checkReferences(h, old)
 
 	before, after := p.theirs.origin(old), p.ours.origin(own)
-	if !h.runsSame(p.ours, p.theirs, old, true) || before.version != "" && after.version != "" && before.version != after.version {
+	if !h.runsSame(p.ours, p.theirs, old, sameFolderAndBuild) || before.version != "" && after.version != "" && before.version != after.version {
 		p.warn(h.Component, "is built otherwise than %s; Pods restart if that changes them", next.From)
 	}
 }
 
 // checkUnshared refuses a folder whose objects a parent may apply among others. Only a whole Kustomization can be stopped.
-func (p *proposer) checkUnshared(h heir) {
-	if _, released := p.Inventory[h.ID]; released || len(h.rivals) > 0 {
+func (p *proposer) checkUnshared(h candidate) {
+	if _, released := p.Inventory[h.ID]; released || len(h.oldOwners) > 0 {
 		return
 	}
 	for _, ref := range p.theirs.refs(kustomizev1.KustomizationKind) {
-		all := holdings(p.theirs[ref])
-		i := slices.IndexFunc(all, func(o holding) bool {
+		all := inventoryOf(p.theirs[ref])
+		i := slices.IndexFunc(all, func(o inventoryEntry) bool {
 			return o.Namespace == h.target() && o.is(appsv1.GroupName, "Deployment", "StatefulSet", "DaemonSet")
 		})
 		switch {
-		case i < 0, p.takes(ref), slices.ContainsFunc(p.heirs, func(other heir) bool { return slices.Contains(other.rivals, ref) }):
-		case slices.ContainsFunc(all, holding.isRelease) && p.theirs.origin(p.theirs[ref]).url == p.ours.origin(h.object).url:
+		case i < 0, p.takes(ref), slices.ContainsFunc(p.candidates, func(other candidate) bool { return slices.Contains(other.oldOwners, ref) }):
+		case slices.ContainsFunc(all, inventoryEntry.isRelease) && p.theirs.origin(p.theirs[ref]).url == p.ours.origin(h.object).url:
 			p.refuse(h.Component, "%s applies %s from the same repository, among Flux's own objects, and would go on doing so; "+
 				"give the workloads in %s a Kustomization of their own first", ref, all[i], h.target())
 		default:

@@ -42,7 +42,7 @@ func references(release client.Object) (all []reference) {
 
 // checkReferences looks for what a component reads and no component makes. The server may not read
 // ConfigMaps, so it can only warn of one that the old owner, which may be nil, read elsewhere.
-func (p *proposer) checkReferences(h heir, old client.Object) {
+func (p *proposer) checkReferences(h candidate, old client.Object) {
 	moves := old != nil && old.GetNamespace() != p.Namespace
 	for _, r := range references(h.object) {
 		missing := r.kind == kindSecret && p.missing[r.name]

@@ -16,7 +16,7 @@ import (
 
 // need is an object that the environment must be able to write.
 type need struct {
-	holding
+	inventoryEntry
 	// grants are the rules of a Role, and binds the ClusterRole of a binding. Kubernetes lets nobody give more than they have.
 	grants []rbacv1.PolicyRule
 	binds  string
@@ -24,8 +24,8 @@ type need struct {
 
 // needsOf lists a Flux object's inventory. release may be nil.
 func needsOf(release client.Object) (needs []need) {
-	for _, h := range holdings(release) {
-		needs = append(needs, need{holding: h})
+	for _, h := range inventoryOf(release) {
+		needs = append(needs, need{inventoryEntry: h})
 	}
 	return needs
 }
@@ -33,7 +33,7 @@ func needsOf(release client.Object) (needs []need) {
 // needsIn lists the objects of a Helm release, which may be nil.
 func needsIn(release *helmstore.Release) (needs []need) {
 	for _, obj := range release.Objects() {
-		n := need{holding: holding{refTo(obj.Kind, obj.Metadata.Namespace, obj.Metadata.Name), obj.GroupVersionKind().Group}}
+		n := need{inventoryEntry: inventoryEntry{refTo(obj.Kind, obj.Metadata.Namespace, obj.Metadata.Name), obj.GroupVersionKind().Group}}
 		if n.is(rbacv1.GroupName, "Role") {
 			n.grants = obj.Rules
 		} else if n.is(rbacv1.GroupName, "RoleBinding") && obj.RoleRef.Kind == "ClusterRole" {
@@ -58,7 +58,7 @@ func lastOwner(release *helmstore.Release) handover.Ref {
 const moreRights = "give the environment access: cluster, or add to the Cluster's namespaceRole"
 
 // checkRights refuses a component for the first object that the environment could not write.
-func (p *proposer) checkRights(h heir, needs []need) {
+func (p *proposer) checkRights(h candidate, needs []need) {
 	if p.privileged() {
 		return
 	}
@@ -66,7 +66,7 @@ func (p *proposer) checkRights(h heir, needs []need) {
 		switch {
 		case n.Namespace != p.Namespace:
 			p.refuse(h.Component, "has %s, which is outside namespace %s; give the environment access: cluster", n.Ref, p.Namespace)
-		case !p.mayWrite(n.holding):
+		case !p.mayWrite(n.inventoryEntry):
 			p.refuse(h.Component, "has %s %s, a kind that the environment may not write; %s", n.groupKind(), n.Name, moreRights)
 		case !p.may(n.grants...), n.binds != "" && !p.mayBind(n.binds):
 			p.refuse(h.Component, "has %s, which grants rights that the environment may lack; %s", n.Ref, moreRights)
@@ -87,7 +87,7 @@ func (p *proposer) mayBind(role string) bool {
 }
 
 // mayWrite guesses the name of a kind's resource, and tries the plain plural too, for kinds such as Gateway.
-func (p *proposer) mayWrite(h holding) bool {
+func (p *proposer) mayWrite(h inventoryEntry) bool {
 	guess, _ := apimeta.UnsafeGuessKindToResource(h.groupKind().WithVersion(""))
 	return slices.ContainsFunc([]string{guess.Resource, strings.ToLower(h.Kind) + "s"}, func(resource string) bool {
 		return p.may(rbacv1.PolicyRule{Verbs: []string{"get", "create", "patch", "delete"}, APIGroups: []string{h.group}, Resources: []string{resource}})

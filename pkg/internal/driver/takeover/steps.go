@@ -34,9 +34,9 @@ func (c Cluster) Advance(ctx context.Context, s handover.State, inventory engine
 		var err error
 		switch _, released := inventory[h.Node]; {
 		case h.Stage == handover.Begun, h.Stage == handover.Agreed && h.Component == "":
-			err = c.hand(ctx, &h)
+			err = c.begin(ctx, &h)
 		case h.Stage == handover.Handed, h.Stage == handover.Running:
-			ended, err = c.tend(ctx, &h, s.Complete())
+			ended, err = c.maintain(ctx, &h, s)
 		case h.Stage == handover.Returning && (!released || h.Component == ""):
 			ended = true
 			err = c.giveBack(ctx, h)
@@ -52,13 +52,13 @@ func (c Cluster) Advance(ctx context.Context, s handover.State, inventory engine
 	return next
 }
 
-// hand takes the release from its old owner.
-func (c Cluster) hand(ctx context.Context, h *handover.Handover) error {
+// begin takes the release from its old owner.
+func (c Cluster) begin(ctx context.Context, h *handover.Handover) error {
 	old, err := c.stop(ctx, *h)
 	if err != nil {
 		return err
 	}
-	if old != nil && !h.InPlace && !controlsOf(old).heeded {
+	if old != nil && !h.InPlace && !controlsOf(old).requestHandled {
 		// A run that began before the suspension may still be writing.
 		return fmt.Errorf("waiting for Flux to stop working on %s", h.From)
 	}
@@ -93,14 +93,14 @@ func (c Cluster) stop(ctx context.Context, h handover.Handover) (client.Object, 
 	})
 }
 
-// tend keeps the old owner stopped while its file is in Git, and ends the handover once it may.
-func (c Cluster) tend(ctx context.Context, h *handover.Handover, mayEnd bool) (ended bool, err error) {
-	if h.Parents, err = c.parents(ctx, *h, mayEnd); err != nil {
+// maintain keeps the old owner stopped while its file is in Git, and ends the handover once it may.
+func (c Cluster) maintain(ctx context.Context, h *handover.Handover, all handover.State) (ended bool, err error) {
+	if h.Parents, err = c.parents(ctx, *h, all); err != nil {
 		return false, err
 	}
 	old, err := c.stop(ctx, *h)
 	h.Ownerless = err == nil && old == nil && len(h.Parents) == 0
-	if err != nil || !mayEnd || len(h.Parents) > 0 {
+	if err != nil || !all.Complete() || len(h.Parents) > 0 {
 		return false, err
 	}
 	if h.History != nil {
@@ -112,7 +112,7 @@ func (c Cluster) tend(ctx context.Context, h *handover.Handover, mayEnd bool) (e
 	case old == nil:
 		return true, nil
 	case h.InPlace:
-		return true, c.unshield(ctx, old, false)
+		return true, c.unshield(ctx, *h, old)
 	}
 	// Flux leaves the HelmChart that it made for a suspended release, just as it leaves the workloads.
 	if hr, ok := old.(*helmv2.HelmRelease); ok && hr.Status.HelmChart != "" {
@@ -126,18 +126,18 @@ func (c Cluster) tend(ctx context.Context, h *handover.Handover, mayEnd bool) (e
 
 // parents lists the Kustomizations that still apply the old object. Before the last is
 // believed to have let go, all are searched, for the file may only have moved to another.
-func (c Cluster) parents(ctx context.Context, h handover.Handover, search bool) (parents []handover.Ref, err error) {
+func (c Cluster) parents(ctx context.Context, h handover.Handover, all handover.State) (parents []handover.Ref, err error) {
 	for _, ref := range h.Parents {
 		parent, err := c.read(ctx, ref)
 		if err != nil {
 			return h.Parents, err
 		}
 		// Flux stores an inventory only after it has pruned what left it. One that was made anew has none yet.
-		if k, ok := parent.(*kustomizev1.Kustomization); ok && (k.Status.Inventory == nil || holds(k, h.From)) {
+		if k, ok := parent.(*kustomizev1.Kustomization); ok && (k.Status.Inventory == nil || inInventory(k, h.From)) {
 			parents = append(parents, ref)
 		}
 	}
-	if len(parents) > 0 || len(h.Parents) == 0 && !search {
+	if len(parents) > 0 || len(h.Parents) == 0 && !all.Complete() {
 		return parents, nil
 	}
 	theirs, err := foreign(ctx, c.Live)
@@ -161,7 +161,7 @@ func (c Cluster) giveBack(ctx context.Context, h handover.Handover) (err error) 
 	}
 	old, err := c.read(ctx, h.From)
 	if delivery.Shielded(old) {
-		err = c.unshield(ctx, old, !h.InPlace)
+		err = c.unshield(ctx, h, old)
 	}
 	// A parent labels the object as its own again, or puts back one that had become the component's.
 	for _, ref := range h.Parents {
@@ -173,7 +173,8 @@ func (c Cluster) giveBack(ctx context.Context, h handover.Handover) (err error) 
 	return err
 }
 
-func (c Cluster) unshield(ctx context.Context, obj client.Object, resume bool) error {
+// unshield undoes stop.
+func (c Cluster) unshield(ctx context.Context, h handover.Handover, obj client.Object) error {
 	return c.change(ctx, obj, func(annotations map[string]string) {
 		for key := range delivery.Shield() {
 			delete(annotations, key)
@@ -181,10 +182,12 @@ func (c Cluster) unshield(ctx context.Context, obj client.Object, resume bool) e
 		// Flux prunes only what has these, so a parent must first find the file still there, and apply it.
 		delete(obj.GetLabels(), kustomizev1.GroupVersion.Group+"/name")
 		delete(obj.GetLabels(), kustomizev1.GroupVersion.Group+"/namespace")
-		if resume {
+		if !h.InPlace {
 			// Its history is as it left it, so it would otherwise take the objects for unchanged.
 			now := token()
-			*controlsOf(obj).suspend, annotations[meta.ReconcileRequestAnnotation], annotations[meta.ForceRequestAnnotation] = false, now, now
+			*controlsOf(obj).suspend = false
+			annotations[meta.ReconcileRequestAnnotation] = now
+			annotations[meta.ForceRequestAnnotation] = now
 		}
 	})
 }
@@ -219,8 +222,8 @@ func token() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 type controls struct {
 	suspend  *bool
 	observed int64
-	// heeded is set once a run has ended that saw the last request.
-	heeded bool
+	// requestHandled is set once a run has ended that saw the last request.
+	requestHandled bool
 }
 
 func controlsOf(obj client.Object) controls {

@@ -27,12 +27,12 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
-// World is what a proposal depends on. It holds Helm's releases and Secrets, so none of it may be stored or shown.
-type World struct {
+// Facts is what a proposal depends on. It holds Helm's releases and Secrets, so none of it may be stored or shown.
+type Facts struct {
 	Subject
 	// ours are the plan's objects, and theirs all Flux objects that are not stackbridge's.
 	ours, theirs objects
-	heirs        []heir
+	candidates   []candidate
 	// namespace is nil if there is none.
 	namespace *corev1.Namespace
 	// rules are those of the environment's role. They are not read for access: cluster.
@@ -44,23 +44,24 @@ type World struct {
 	missing map[string]bool
 	// secrets has the data of those that exist.
 	secrets map[string]map[string][]byte
-	// blind is set if the server may not read Secrets.
-	blind bool
+	// secretsForbidden is set if the server may not read Secrets.
+	secretsForbidden bool
 }
 
-// Rivals returns the state with a handover, as yet without consent, for each new component that a Flux
-// object of others runs already. Only a namespace that others made can have one, so no other is searched.
-func (s Subject) Rivals(ctx context.Context, live client.Reader, adopted bool) (handover.State, error) {
+// FindOldOwners returns the state with a handover, as yet without consent, for each new component that a Flux
+// object of others runs already. Only a namespace that others made can have one, so no other is searched. ns may be nil.
+func (s Subject) FindOldOwners(ctx context.Context, live client.Reader, ns *corev1.Namespace) (handover.State, error) {
+	adopted := ns != nil && !driver.Made(ns)
 	state := slices.DeleteFunc(slices.Clone(s.State), func(h handover.Handover) bool { return h.Stage == handover.Found })
 	ours, err := objectsOf(s.Plan)
 	if err != nil {
 		return nil, err
 	}
-	isNew := func(h heir) bool {
+	isNew := func(h candidate) bool {
 		_, released := s.Inventory[h.ID]
 		return !released && (adopted || h.target() != s.Namespace)
 	}
-	if !slices.ContainsFunc(s.heirs(ours), isNew) {
+	if !slices.ContainsFunc(s.candidates(ours), isNew) {
 		return state, nil
 	}
 	theirs, err := foreign(ctx, live)
@@ -68,16 +69,16 @@ func (s Subject) Rivals(ctx context.Context, live client.Reader, adopted bool) (
 		return nil, err
 	}
 	for _, h := range s.match(ours, theirs) {
-		if isNew(h) && len(h.rivals) > 0 && (h.rivals[0] == h.ref || !remote(theirs[h.rivals[0]])) {
-			state = append(state, h.handover(h.rivals[0], handover.Found))
+		if isNew(h) && len(h.oldOwners) > 0 && (h.oldOwners[0] == h.ref || !remote(theirs[h.oldOwners[0]])) {
+			state = append(state, h.handover(h.oldOwners[0], handover.Found))
 		}
 	}
 	return state, nil
 }
 
 // Survey reads what a proposal needs. It changes nothing.
-func Survey(ctx context.Context, live client.Reader, s Subject) (w World, err error) {
-	w = World{
+func Survey(ctx context.Context, live client.Reader, s Subject) (w Facts, err error) {
+	w = Facts{
 		Subject: s, managed: map[handover.Ref]bool{}, releases: map[handover.History]*helmstore.Release{},
 		missing: map[string]bool{}, secrets: map[string]map[string][]byte{},
 	}
@@ -93,10 +94,10 @@ func Survey(ctx context.Context, live client.Reader, s Subject) (w World, err er
 	if w.rules, err = w.readRules(ctx, live); err != nil {
 		return w, err
 	}
-	w.heirs = s.match(w.ours, w.theirs)
-	for _, h := range w.heirs {
+	w.candidates = s.match(w.ours, w.theirs)
+	for _, h := range w.candidates {
 		if err := w.readSecrets(ctx, live, h); apierrors.IsForbidden(err) {
-			w.blind = true
+			w.secretsForbidden = true
 		} else if err != nil {
 			return w, err
 		}
@@ -131,7 +132,7 @@ func foreign(ctx context.Context, live client.Reader) (objects, error) {
 	return all, nil
 }
 
-func (w *World) readRules(ctx context.Context, live client.Reader) ([]rbacv1.PolicyRule, error) {
+func (w *Facts) readRules(ctx context.Context, live client.Reader) ([]rbacv1.PolicyRule, error) {
 	bindings := w.ours.refs("RoleBinding")
 	if w.privileged() || len(bindings) == 0 {
 		return nil, nil
@@ -141,9 +142,9 @@ func (w *World) readRules(ctx context.Context, live client.Reader) ([]rbacv1.Pol
 	return role.Rules, client.IgnoreNotFound(err)
 }
 
-func (w *World) privileged() bool { return len(w.ours.refs("ClusterRoleBinding")) > 0 }
+func (w *Facts) privileged() bool { return len(w.ours.refs("ClusterRoleBinding")) > 0 }
 
-func (w *World) readSecrets(ctx context.Context, live client.Reader, h heir) error {
+func (w *Facts) readSecrets(ctx context.Context, live client.Reader, h candidate) error {
 	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
 		if err := w.readHelm(ctx, live, h, hr); err != nil {
 			return err
@@ -164,18 +165,18 @@ func (w *World) readSecrets(ctx context.Context, live client.Reader, h heir) err
 }
 
 // readHelm looks for hr's release wherever it may be stored.
-func (w *World) readHelm(ctx context.Context, live client.Reader, h heir, hr *helmv2.HelmRelease) error {
+func (w *Facts) readHelm(ctx context.Context, live client.Reader, h candidate, hr *helmv2.HelmRelease) error {
 	err := live.Get(ctx, client.ObjectKeyFromObject(hr), &helmv2.HelmRelease{})
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	w.managed[h.ref] = err == nil && w.theirs[h.ref] == nil
-	if w.managed[h.ref] && len(h.rivals) == 0 {
+	if w.managed[h.ref] && len(h.oldOwners) == 0 {
 		return nil
 	}
 	namespaces := []string{w.Namespace, h.target()}
-	for _, rival := range h.rivals {
-		namespaces = append(namespaces, w.theirs[rival].(*helmv2.HelmRelease).GetStorageNamespace())
+	for _, oldOwner := range h.oldOwners {
+		namespaces = append(namespaces, w.theirs[oldOwner].(*helmv2.HelmRelease).GetStorageNamespace())
 	}
 	for _, namespace := range slices.Compact(namespaces) {
 		at := handover.History{Namespace: namespace, Release: helmstore.Name(hr)}

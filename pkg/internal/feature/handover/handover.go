@@ -130,7 +130,8 @@ func (s State) After(plan engine.Plan, d engine.Decision) State {
 	busy := s.Conflict(plan) != ""
 	for i, h := range next {
 		if h.Stage == Handed && h.Fits(plan) && !d.State.Nodes[h.Node].ReadyAt.IsZero() {
-			next[i].Stage, next[i].Digest = Running, d.Inventory[h.Node].Digest
+			next[i].Stage = Running
+			next[i].Digest = d.Inventory[h.Node].Digest
 		}
 		busy = busy || next[i].Stage == Begun || next[i].Stage == Handed || h.Component == "" && h.pending()
 	}
@@ -150,7 +151,8 @@ func (s State) Complete() bool {
 func (s State) Abandoning(orphan bool) State {
 	next := s.With(nil)
 	for i, h := range next {
-		next[i].Stage, next[i].Stays = Returning, orphan && !h.hasOwner()
+		next[i].Stage = Returning
+		next[i].Stays = orphan && !h.hasOwner()
 	}
 	return next
 }

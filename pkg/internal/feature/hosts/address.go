@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 )
 
 // What an environment stores is bounded, whatever its charts create.
@@ -25,6 +27,9 @@ type Address struct {
 
 // Addresses are in order, and bounded.
 type Addresses []Address
+
+// Status is where an environment was last seen to be reached.
+var Status = section.New[Addresses]("addresses")
 
 // Join returns all of the lists as one.
 func Join(lists ...Addresses) Addresses {

@@ -95,7 +95,7 @@ func TestAddresses(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			source := clusterOf(t, c.object, gateway)
-			got := dev.Update(t.Context(), nil, source, source, false)
+			got := dev.Update(t.Context(), nil, source, source)
 			if urls, names := strings.Join(got.URLs(), " "), strings.Join(got.Hosts(), " "); urls != c.urls || names != c.hosts {
 				t.Errorf("got %q and %q, want %q and %q", urls, names, c.urls, c.hosts)
 			}
@@ -117,30 +117,32 @@ func TestARouteElsewhereTakesBothLabelsAndInventory(t *testing.T) {
 		}}},
 	}
 	want := hosts.Addresses{{Host: "ours.test", URL: "http://ours.test", Kind: hosts.Ingress, Component: "web"}}
-	if diff := cmp.Diff(want, scope.Update(t.Context(), nil, source, source, false)); diff != "" {
+	if diff := cmp.Diff(want, scope.Update(t.Context(), nil, source, source)); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestTheCacheIsBelievedOnlyIfItHasNoNews(t *testing.T) {
 	empty, live, blind := clusterOf(t), clusterOf(t, ingress("rules: [{host: a.test}]")), &cluster{err: errors.New("forbidden")}
-	stored := dev.Update(t.Context(), nil, empty, live, true)
+	fresh := dev
+	fresh.Fresh = true
+	stored := fresh.Update(t.Context(), nil, empty, live)
 	for what, c := range map[string]struct {
 		got  hosts.Addresses
 		want int
 	}{
 		"at the verdict":       {stored, 1},
-		"while the cache lags": {dev.Update(t.Context(), stored, empty, live, false), 1},
-		"with nothing seen":    {dev.Update(t.Context(), stored, blind, blind, true), 1},
-		"with only the cache":  {dev.Update(t.Context(), nil, live, blind, false), 1},
-		"once it is gone":      {dev.Update(t.Context(), stored, empty, empty, false), 0},
+		"while the cache lags": {dev.Update(t.Context(), stored, empty, live), 1},
+		"with nothing seen":    {fresh.Update(t.Context(), stored, blind, blind), 1},
+		"with only the cache":  {dev.Update(t.Context(), nil, live, blind), 1},
+		"once it is gone":      {dev.Update(t.Context(), stored, empty, empty), 0},
 	} {
 		if len(c.got) != c.want {
 			t.Errorf("%s: got %v", what, c.got)
 		}
 	}
 	unasked := clusterOf(t)
-	dev.Update(t.Context(), stored, live, unasked, false)
+	dev.Update(t.Context(), stored, live, unasked)
 	if unasked.reads != 0 {
 		t.Errorf("%d live reads with no news", unasked.reads)
 	}

@@ -117,7 +117,10 @@ func ingressRules(spec networkingv1.IngressSpec) (rules []rule) {
 		})}
 		if given.HTTP != nil {
 			for _, p := range given.HTTP.Paths {
-				r.paths = append(r.paths, prefix(p.Path, p.PathType == nil || *p.PathType != networkingv1.PathTypeExact))
+				if p.PathType != nil && *p.PathType == networkingv1.PathTypeExact {
+					p.Path = ""
+				}
+				r.paths = append(r.paths, prefix(p.Path))
 			}
 		}
 		rules = append(rules, r)
@@ -134,9 +137,9 @@ func certifies(name, host string) bool {
 var plainPath = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*/?$`)
 
 // prefix returns the path for a URL. It is empty for the root, and for all that is no plain prefix.
-func prefix(path string, isPrefix bool) string {
+func prefix(path string) string {
 	const longest = 200
-	if !isPrefix || len(path) > longest || !plainPath.MatchString(path) {
+	if len(path) > longest || !plainPath.MatchString(path) {
 		return ""
 	}
 	return strings.TrimSuffix(path, "/")
@@ -183,7 +186,10 @@ func (s routeSpec) rules() (rules []rule) {
 			paths = append(paths, "")
 		}
 		for _, m := range r.Matches {
-			paths = append(paths, prefix(m.Path.Value, m.Path.Type == "" || m.Path.Type == "PathPrefix"))
+			if m.Path.Type != "" && m.Path.Type != "PathPrefix" {
+				m.Path.Value = ""
+			}
+			paths = append(paths, prefix(m.Path.Value))
 		}
 	}
 	for _, host := range s.Hostnames {
@@ -193,4 +199,14 @@ func (s routeSpec) rules() (rules []rule) {
 		return []rule{{paths: paths}}
 	}
 	return rules
+}
+
+// Named lists the hosts that a route names itself, without those that it takes from a Gateway.
+func (r Route) Named() (names []string) {
+	for _, rule := range r.rules {
+		if rule.host != "" {
+			names = append(names, rule.host)
+		}
+	}
+	return names
 }

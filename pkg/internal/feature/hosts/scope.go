@@ -19,11 +19,13 @@ type Scope struct {
 	Namespace string
 	Inventory engine.Inventory
 	Observed  engine.Observations
+	// Fresh has every route read from the API server.
+	Fresh bool
 }
 
 // Update returns the present addresses. The cache is believed only if it agrees with what is stored, and
-// not at all with fresh, so one that lags never takes back what was read live. What cannot be seen stays as stored.
-func (s Scope) Update(ctx context.Context, stored Addresses, cache, live Source, fresh bool) Addresses {
+// not at all with Fresh, so one that lags never takes back what was read live. What cannot be seen stays as stored.
+func (s Scope) Update(ctx context.Context, stored Addresses, cache, live Source) Addresses {
 	var next Addresses
 	for _, kind := range []Kind{Ingress, HTTPRoute} {
 		before := stored.Of(kind)
@@ -31,7 +33,7 @@ func (s Scope) Update(ctx context.Context, stored Addresses, cache, live Source,
 		if err != nil {
 			found = before
 		}
-		if fresh || !slices.Equal(found, before) {
+		if s.Fresh || !slices.Equal(found, before) {
 			if confirmed, err := s.find(ctx, live, kind); err == nil {
 				found = confirmed
 			}

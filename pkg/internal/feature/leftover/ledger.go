@@ -67,14 +67,15 @@ func (l Ledger) After(inventory engine.Inventory, observed engine.Observations) 
 	return next
 }
 
-// Losses is [rollout.Losses], except that data is said to stay only if the policy that says so has taken effect.
+// Losses is [engine.Losses], except that data is said to stay only if the policy that says so has taken effect.
 func (l Ledger) Losses(plan engine.Plan, inventory engine.Inventory, protected bool) []string {
 	inventory = maps.Clone(inventory)
 	for _, known := range l.Data {
 		e := inventory[known.Node]
 		if i := slices.Index(e.Data, engine.DataStore{Name: known.Name, Stays: true}); i >= 0 && !known.Stays {
 			e.Data = slices.Clone(e.Data)
-			e.Data[i], inventory[e.ID] = known.DataStore, e
+			e.Data[i] = known.DataStore
+			inventory[e.ID] = e
 		}
 	}
 	return engine.Losses(plan, inventory, protected)

@@ -16,7 +16,7 @@ type Input struct {
 	Observed engine.Observations
 	// Plan gives the order.
 	Plan engine.Plan
-	// Namespace is nil unless a decision has asked for a look. It must be read after the sightings.
+	// Namespace is nil unless a decision has asked for a look. It must be read after Secrets.
 	Namespace *Namespace
 	// Hold, if set, is what every restart has to wait for.
 	Hold string
@@ -31,12 +31,12 @@ type Namespace struct {
 	Pods      []Pod
 }
 
-// Decision is the outcome of one pass.
+// Decision is the outcome of [Decide].
 type Decision struct {
 	// State is to be stored before any restart is made.
 	State State
-	// Look asks the caller to read the namespace and decide again. If it cannot, this decision stands.
-	Look bool
+	// NeedsWorkloads asks the caller to read the namespace and decide again. If it cannot, this decision stands.
+	NeedsWorkloads bool
 	// Due are the restarts to make, and Made those that are newly seen to have been made.
 	Due, Made []Restart
 	// RequeueAt is when time alone may change the decision. It is zero for never.
@@ -47,9 +47,9 @@ type Decision struct {
 func Decide(in Input) Decision {
 	d := Decision{State: in.State.notice(in.Secrets, in.Now)}
 	if len(d.State.Changes) == 0 {
-		return Decision{State: d.State.rested(in.Observed)}
+		return Decision{State: d.State.atRest(in.Observed)}
 	}
-	d.count(in.Namespace)
+	d.notePods(in.Namespace)
 	if in.Namespace != nil {
 		d.confirm(in.Namespace.Workloads)
 	}
@@ -64,22 +64,22 @@ func Decide(in Input) Decision {
 		d.State.Waiting = "waiting for further changes"
 		d.RequeueAt = gathered
 	case in.Namespace == nil:
-		d.Look = true
+		d.NeedsWorkloads = true
 	default:
 		d.restart(in)
 	}
 	return d
 }
 
-// count takes each change's census at once, whatever holds the restarts: a revision may be about to replace the Pods.
-func (d *Decision) count(ns *Namespace) {
+// notePods takes each note of the Pods before each change at once, whatever holds the restarts: a revision may be about to replace the Pods.
+func (d *Decision) notePods(ns *Namespace) {
 	for name, change := range d.State.Changes {
 		switch {
 		case change.Before != nil:
 		case ns == nil:
-			d.Look = true
+			d.NeedsWorkloads = true
 		default:
-			d.State.Changes[name] = Change{At: change.At, Before: count(ns.Pods)}
+			d.State.Changes[name] = Change{At: change.At, Before: podSetOf(ns.Pods)}
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (d *Decision) restart(in Input) {
 		}
 	}
 	if len(busy) == 0 {
-		d.State = d.State.rested(in.Observed)
+		d.State = d.State.atRest(in.Observed)
 		return
 	}
 

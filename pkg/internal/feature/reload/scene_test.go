@@ -72,7 +72,7 @@ func (s *scene) decide() Decision {
 		in.Secrets = append(in.Secrets, SecretVersion{Name: name, Content: s.contents[name]})
 	}
 	d := Decide(in)
-	if d.Look {
+	if d.NeedsWorkloads {
 		s.looks++
 		in.Namespace = &Namespace{}
 		for _, w := range s.running {

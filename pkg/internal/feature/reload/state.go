@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 )
 
 // Annotation is the stamp on a Pod template.
@@ -19,6 +20,9 @@ const Annotation = "stackbridge.dev/reloaded-at"
 
 // grace is how long the Pods of a restart may take before they are held against an environment's health.
 const grace = 5 * time.Minute
+
+// Status is what an environment remembers of its Secrets and restarts.
+var Status = section.New[State]("reload")
 
 // State is what an environment remembers. Its JSON form is stored.
 type State struct {
@@ -49,7 +53,7 @@ func (s State) Status() string {
 type Change struct {
 	At time.Time `json:"at"`
 	// Before tells the Pods that may hold the old content. It is nil until they have been listed.
-	Before *Census `json:"before,omitempty"`
+	Before *PodSet `json:"before,omitempty"`
 }
 
 // Restart is the last one of a workload.
@@ -65,7 +69,7 @@ type Restart struct {
 // Stamp is the value of [Annotation].
 func (r Restart) Stamp() string { return r.Covers.UTC().Format(time.RFC3339Nano) }
 
-// notice returns a copy of s with the changes that the sightings show. An
+// notice returns a copy of s with the changes that the versions show. An
 // unsettled Secret shows none, so an edit that is put back restarts nothing.
 func (s State) notice(versions []SecretVersion, now time.Time) State {
 	next := s
@@ -94,9 +98,9 @@ func (s State) notice(versions []SecretVersion, now time.Time) State {
 	return next
 }
 
-// rested returns s without its round.
+// atRest returns s without its round.
 // A grace lasts until its release is seen well, because health is read from a cache that may lag behind the round.
-func (s State) rested(observed engine.Observations) State {
+func (s State) atRest(observed engine.Observations) State {
 	restarting := maps.Clone(s.Restarting)
 	maps.DeleteFunc(restarting, func(id engine.ID, _ time.Time) bool { return observed[id].Degraded+observed[id].Unavailable == "" })
 	return State{Contents: s.Contents, ChangedAt: s.ChangedAt, Restarting: restarting}

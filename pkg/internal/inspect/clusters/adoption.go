@@ -38,11 +38,11 @@ func (c Clusters) Adoption(ctx context.Context, env store.Environment, plan engi
 	if err != nil {
 		return nil, none, err
 	}
-	world, err := takeover.Survey(ctx, live, s.Takeover(plan))
+	facts, err := takeover.Survey(ctx, live, s.Takeover(plan))
 	if err != nil {
 		return nil, none, err
 	}
-	proposal, present := takeover.Propose(world), handover.Status.Get(s.Features())
+	proposal, present := takeover.Propose(facts), handover.Status.Get(s.Features())
 	all := present.With(proposal.Handovers)
 	if reason == "" && !env.Deleting() && (!all.Complete() || !present.Complete() || len(proposal.Obstacles) > 0) {
 		reason = "not all that runs as its components is taken over"

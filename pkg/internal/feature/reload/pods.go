@@ -12,16 +12,16 @@ type Pod struct {
 	CreatedAt time.Time
 }
 
-// Census tells the Pods that existed at one moment from those that came
+// PodSet tells the Pods that existed at one moment from those that came
 // later. It compares the API server's clock only with itself.
-type Census struct {
+type PodSet struct {
 	// Newest is when the last Pod had been created, and UIDs are those of that second.
 	Newest time.Time `json:"newest,omitzero"`
 	UIDs   []string  `json:"uids,omitempty"`
 }
 
-func count(pods []Pod) *Census {
-	c := &Census{}
+func podSetOf(pods []Pod) *PodSet {
+	c := &PodSet{}
 	for _, pod := range pods {
 		if pod.CreatedAt.After(c.Newest) {
 			c.Newest = pod.CreatedAt
@@ -34,6 +34,6 @@ func count(pods []Pod) *Census {
 	return c
 }
 
-func (c *Census) has(pod Pod) bool {
+func (c *PodSet) has(pod Pod) bool {
 	return pod.CreatedAt.Before(c.Newest) || slices.Contains(c.UIDs, pod.UID)
 }
