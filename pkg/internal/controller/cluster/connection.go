@@ -135,9 +135,10 @@ func (r *runner) connect(ctx context.Context, tell func(store.Connectivity)) err
 func (r *runner) drivers(
 	ctx context.Context, objects *delivery.Driver, names metadata.Interface, pollers *springconfig.Pollers,
 ) map[nodekind.Kind]driver.Driver {
+	watch := secrets.NewWatch(ctx, names, r.queue.wake)
 	return map[nodekind.Kind]driver.Driver{
 		nodekind.Object:         objects,
-		nodekind.Secret:         &secrets.Driver{Live: objects.Live, Namespaces: objects.Cache, Watch: secrets.NewWatch(ctx, names, r.queue.wake)},
+		nodekind.Secret:         &secrets.Driver{Live: objects.Live, Namespaces: objects.Cache, Watch: watch},
 		nodekind.Artifact:       served.Driver{},
 		nodekind.Config:         pollers,
 		nodekind.CloudFormation: aws.NewDriver(ctx, r.options.AWS, r.queue.wake),

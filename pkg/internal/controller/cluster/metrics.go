@@ -18,11 +18,12 @@ var (
 	databaseUp   = gauge("database_up", "Whether the database answered this scrape.")
 	leaseHeld    = gauge("cluster_lease_held", "Whether this server runs the cluster.", "cluster")
 	reachable    = gauge("cluster_reachable", "Whether the cluster is being watched.", "cluster")
-	environments = gauge("environments", "Environments, by the phase of their newest revision and their health.", "cluster", "phase", "health")
-	unadopted    = gauge("environments_needing_adoption", "Environments whose namespace is not theirs.", "cluster")
-	queued       = gauge("environments_queued", "Environments that wait because of maxInFlightPerTenant.", "cluster")
-	inFlight     = gauge("releases_in_flight", "Releases that Flux has yet to finish.", "cluster")
-	queueDepth   = gauge("queue_depth", "Environments that wait for the controller to look at them.", "cluster")
+	environments = gauge("environments", "Environments, by the phase of their newest revision and their health.",
+		"cluster", "phase", "health")
+	unadopted  = gauge("environments_needing_adoption", "Environments whose namespace is not theirs.", "cluster")
+	queued     = gauge("environments_queued", "Environments that wait because of maxInFlightPerTenant.", "cluster")
+	inFlight   = gauge("releases_in_flight", "Releases that Flux has yet to finish.", "cluster")
+	queueDepth = gauge("queue_depth", "Environments that wait for the controller to look at them.", "cluster")
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -97,7 +98,10 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 	for _, t := range counts {
 		set(environments, t.Environments, t.Cluster, string(t.Phase), string(t.Health))
 		sum := sums[t.Cluster]
-		sums[t.Cluster] = store.EnvironmentCount{NeedingAdoption: sum.NeedingAdoption + t.NeedingAdoption, Queued: sum.Queued + t.Queued, InFlight: sum.InFlight + t.InFlight}
+		sum.NeedingAdoption += t.NeedingAdoption
+		sum.Queued += t.Queued
+		sum.InFlight += t.InFlight
+		sums[t.Cluster] = sum
 	}
 	for _, cluster := range clusters {
 		name, held := cluster.Name, cluster.Holder == c.holder

@@ -34,7 +34,9 @@ func (r *reconcile) failure(ctx context.Context, failed request, decision engine
 			if resolved == nil {
 				return ""
 			}
-			resolved.Components = slices.DeleteFunc(resolved.Components, func(c model.Component) bool { return !slices.Contains(culprits, c.Name) })
+			resolved.Components = slices.DeleteFunc(resolved.Components, func(c model.Component) bool {
+				return !slices.Contains(culprits, c.Name)
+			})
 			spec, _ := json.Marshal([]any{resolved, resolved.Needs(d.Pins)}) // Everything in it came from JSON.
 			return string(spec)
 		},

@@ -132,7 +132,9 @@ func (r *reconcile) guard(ctx context.Context) (next snapshot.Snapshot, allowed 
 		}
 		allowed = append(allowed, write)
 		if planned {
-			keep.Objects = slices.DeleteFunc(slices.Clone(keep.Objects), func(o v1alpha1.Object) bool { return slices.Contains(skipped, o) })
+			keep.Objects = slices.DeleteFunc(slices.Clone(keep.Objects), func(o v1alpha1.Object) bool {
+				return slices.Contains(skipped, o)
+			})
 			keep.Write = contents.WriteOf(write)
 			keeps[write.ID] = keep
 		}

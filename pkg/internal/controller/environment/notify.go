@@ -81,7 +81,9 @@ func healthNews(before, after store.Status) (kind v1alpha1.NotificationType, mes
 	return v1alpha1.NotificationDegraded, strings.TrimSpace(strings.Join(append(lines, after.Report.Notice), "\n"))
 }
 
-func (r *reconcile) enqueue(ctx context.Context, tx *store.Tx, revision store.Revision, kind v1alpha1.NotificationType, summary, message string) error {
+func (r *reconcile) enqueue(
+	ctx context.Context, tx *store.Tx, revision store.Revision, kind v1alpha1.NotificationType, summary, message string,
+) error {
 	if len(r.Targets) == 0 {
 		return nil
 	}

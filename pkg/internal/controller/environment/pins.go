@@ -62,7 +62,9 @@ func (r *reconcile) heads() []pins.Head { return pins.HeadsStatus.Get(r.Features
 // recordChartDigests gives the active revision the digests of the charts that Flux cannot hold to one.
 func (r *reconcile) recordChartDigests(ctx context.Context) (outcome, error) {
 	lacking := slices.DeleteFunc(pins.Lacking(r.Revision.Pins, r.heads()), func(pin v1alpha1.Pin) bool {
-		return !slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool { return n.Reads == pin.FloatingRef || n.Tracks == pin.FloatingRef })
+		return !slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool {
+			return n.Reads == pin.FloatingRef || n.Tracks == pin.FloatingRef
+		})
 	})
 	if len(lacking) == 0 {
 		return proceed, nil

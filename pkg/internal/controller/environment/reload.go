@@ -20,7 +20,8 @@ func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
 	}
 	in := reload.Input{
 		State: reload.Status.Get(r.Features()), Secrets: reload.SecretVersions(r.Plan, r.Inventory, r.observed.nodes),
-		Observed: r.observed.nodes, Plan: r.Plan, Hold: r.reloadHold(), Wait: r.ReloadWait, Now: time.Now().UTC().Truncate(time.Microsecond),
+		Observed: r.observed.nodes, Plan: r.Plan, Hold: r.reloadHold(), Wait: r.ReloadWait,
+		Now: time.Now().UTC().Truncate(time.Microsecond),
 	}
 	r.restarts = reload.Decide(in)
 	problem := ""

@@ -47,9 +47,11 @@ func TestAnAutomaticRollbackBringsBackNoRightThatWasGivenUp(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			admin := service.New(p.Store, service.Options{Timeout: time.Hour}).As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants))
+			caller := access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants)
+			admin := service.New(p.Store, service.Options{Timeout: time.Hour}).As(caller)
 			apply := func(lends bool, labels, spec string) {
-				_, err := admin.Apply(ctx, service.ApplyRequest{Files: []model.File{{Data: fmt.Appendf(nil, lenderAndBorrower, lends, labels, spec)}}})
+				file := model.File{Data: fmt.Appendf(nil, lenderAndBorrower, lends, labels, spec)}
+				_, err := admin.Apply(ctx, service.ApplyRequest{Files: []model.File{file}})
 				must(err)
 			}
 			apply(true, "", test.ready)

@@ -37,7 +37,8 @@ func (r *reconcile) protectClaims(ctx context.Context, o *observed) {
 func unprotected(what string, err error) *engine.Refusal {
 	if denied(err) {
 		return &engine.Refusal{
-			Status: engine.Stalled, Message: what + ", because the cluster refuses that; an admin finds a missing permission with: stackbridge check",
+			Status:  engine.Stalled,
+			Message: what + ", because the cluster refuses that; an admin finds a missing permission with: stackbridge check",
 		}
 	}
 	return &engine.Refusal{Status: engine.Unready, Message: what + " just now; this is tried again"}
@@ -73,7 +74,8 @@ func (r *reconcile) teardownBlocker(ctx context.Context) (*engine.Refusal, error
 	if r.Env.Manager == v1alpha1.ManagerKubernetes {
 		wayOut = "set spec.volumes to delete on its resource, and delete that"
 	}
-	message := fmt.Sprintf("the deletion waits, because it would delete %s; if that is meant, %s", contents.Describe(lost, r.Env.Namespace), wayOut)
+	message := fmt.Sprintf("the deletion waits, because it would delete %s; if that is meant, %s",
+		contents.Describe(lost, r.Env.Namespace), wayOut)
 	return &engine.Refusal{Status: engine.Stalled, Message: message}, nil
 }
 

@@ -37,14 +37,16 @@ func versionChange(running string, before, next origin) string {
 		return fmt.Sprintf("Flux will append a commit or digest to its chart's version, %s", plain)
 	}
 	if !keepsSuffix(suffix, before, next) {
-		return fmt.Sprintf("its chart's version, %s, will end otherwise, for Flux appends a commit, a digest or with valuesFiles a new HelmChart's generation", running)
+		return fmt.Sprintf("its chart's version, %s, will end otherwise, for Flux appends a commit, "+
+			"a digest or with valuesFiles a new HelmChart's generation", running)
 	}
 	return ""
 }
 
 var shortHash = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
-// keepsSuffix says whether what follows the + of the running version can stay. A component's HelmChart is never edited, so its generation is 1.
+// keepsSuffix says whether what follows the + of the running version can stay.
+// A component's HelmChart is never edited, so its generation is 1.
 func keepsSuffix(suffix string, before, next origin) bool {
 	_, pinned, _ := strings.Cut(strings.ReplaceAll(next.version, "_", "+"), "+")
 	switch {
@@ -69,7 +71,8 @@ func (p *proposer) compareValues(h candidate, own, old *helmv2.HelmRelease, rele
 	} else {
 		values, unknown := p.valuesOf(own)
 		if unknown != "" {
-			p.warn(h.Component, "its values cannot be compared with the running ones, because %s; check them against helm get values", unknown)
+			p.warn(h.Component, "its values cannot be compared with the running ones, because %s; check them against helm get values",
+				unknown)
 			return
 		}
 		var running map[string]any
@@ -140,11 +143,11 @@ func sameValues(a, b map[string]any) bool {
 // compareNamespace warns of labels and annotations that the environment lacks. Flux drops those
 // of the old file, and of kubectl, when it applies the Namespace from the Cluster's branch.
 func (p *proposer) compareNamespace(ref handover.Ref) {
+	bookkeeping := []string{kustomizev1.GroupVersion.Group, "kubernetes.io", "kubectl.kubernetes.io", "stackbridge.dev", "openshift.io"}
 	compare := func(field string, live, planned map[string]string) {
 		for _, key := range slices.Sorted(maps.Keys(live)) {
 			domain, _, _ := strings.Cut(key, "/")
-			bookkeeping := slices.Contains([]string{kustomizev1.GroupVersion.Group, "kubernetes.io", "kubectl.kubernetes.io", "stackbridge.dev", "openshift.io"}, domain)
-			if _, kept := planned[key]; !kept && !bookkeeping {
+			if _, kept := planned[key]; !kept && !slices.Contains(bookkeeping, domain) {
 				p.warn(ref.String(), "%s is not among the environment's namespace.%s, and may be lost", key, field)
 			}
 		}

@@ -23,7 +23,9 @@ const (
 func stored(ctx context.Context, live client.Reader, at handover.History, owner string) ([]corev1.Secret, error) {
 	var list corev1.SecretList
 	err := live.List(ctx, &list, client.InNamespace(at.Namespace), client.MatchingLabels{"owner": owner, "name": at.Release})
-	return slices.DeleteFunc(list.Items, func(s corev1.Secret) bool { return !strings.HasPrefix(s.Name, "sh.helm.release.v1."+at.Release+".v") }), err
+	return slices.DeleteFunc(list.Items, func(s corev1.Secret) bool {
+		return !strings.HasPrefix(s.Name, "sh.helm.release.v1."+at.Release+".v")
+	}), err
 }
 
 // moveIn copies a release's history to the environment's namespace, and then hides the originals from
@@ -35,8 +37,10 @@ func (c Cluster) moveIn(ctx context.Context, from handover.History) error {
 	}
 	for _, secret := range originals {
 		copied := &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: secret.Name, Labels: secret.Labels, Annotations: secret.Annotations},
-			Type:       secret.Type, Data: secret.Data,
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: c.Namespace, Name: secret.Name, Labels: secret.Labels, Annotations: secret.Annotations,
+			},
+			Type: secret.Type, Data: secret.Data,
 		}
 		if err := c.Live.Create(ctx, copied); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("copying Helm's history to %s: %w", c.Namespace, err)

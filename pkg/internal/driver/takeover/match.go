@@ -48,8 +48,11 @@ func (h candidate) handover(from handover.Ref, stage handover.Stage) handover.Ha
 func (s Subject) candidates(ours objects) (candidates []candidate) {
 	for _, n := range s.Plan.Nodes {
 		kind, name := n.ID.Kind(), n.ID.Name()
-		underWay := slices.ContainsFunc(s.State, func(h handover.Handover) bool { return h.Node == n.ID && h.Stage != handover.Found && h.Fits(s.Plan) })
-		if ref := refTo(kind, s.Namespace, name); ours[ref] != nil && sourceOf(ours[ref]) != (handover.Ref{}) && n.Component != "" && !underWay {
+		underWay := slices.ContainsFunc(s.State, func(h handover.Handover) bool {
+			return h.Node == n.ID && h.Stage != handover.Found && h.Fits(s.Plan)
+		})
+		ref := refTo(kind, s.Namespace, name)
+		if ours[ref] != nil && sourceOf(ours[ref]) != (handover.Ref{}) && n.Component != "" && !underWay {
 			candidates = append(candidates, candidate{Node: n, ref: ref, object: ours[ref]})
 		}
 	}
@@ -81,7 +84,8 @@ func (s Subject) match(ours, theirs objects) []candidate {
 	}
 	// Beside a local one, an object that deploys to another cluster is only a namesake.
 	for i, h := range candidates {
-		if local := slices.DeleteFunc(slices.Clone(h.oldOwners), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) }); len(local) > 0 {
+		local := slices.DeleteFunc(slices.Clone(h.oldOwners), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) })
+		if len(local) > 0 {
 			candidates[i].oldOwners = local
 		}
 	}

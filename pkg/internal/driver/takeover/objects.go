@@ -124,7 +124,9 @@ func (o objects) origin(obj client.Object) (from origin) {
 
 // parents lists the Kustomizations that apply an object.
 func (o objects) parents(ref handover.Ref) []handover.Ref {
-	return slices.DeleteFunc(o.refs(kustomizev1.KustomizationKind), func(k handover.Ref) bool { return k == ref || remote(o[k]) || !inInventory(o[k], ref) })
+	return slices.DeleteFunc(o.refs(kustomizev1.KustomizationKind), func(k handover.Ref) bool {
+		return k == ref || remote(o[k]) || !inInventory(o[k], ref)
+	})
 }
 
 // inventoryEntry is an entry of a Flux inventory.

@@ -71,7 +71,8 @@ func (p *proposer) warn(subject, format string, args ...any) {
 // oldOwner checks what holds for either kind, and returns the one object that h takes over from, if there is one.
 func (p *proposer) oldOwner(h candidate) (old client.Object, next handover.Handover) {
 	if len(h.oldOwners) > 1 {
-		p.refuse(h.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant", h.oldOwners[0], h.oldOwners[1])
+		p.refuse(h.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant",
+			h.oldOwners[0], h.oldOwners[1])
 	}
 	if len(h.oldOwners) != 1 {
 		return nil, next
@@ -82,7 +83,8 @@ func (p *proposer) oldOwner(h candidate) (old client.Object, next handover.Hando
 	next.Parents = p.theirs.parents(from)
 
 	if remote(old) {
-		p.refuse(h.Component, "%s deploys to another cluster through its kubeConfig; suspend and delete it, which leaves it running, install Flux there, and give the environment that Cluster", from)
+		p.refuse(h.Component, "%s deploys to another cluster through its kubeConfig; "+
+			"suspend and delete it, which leaves it running, install Flux there, and give the environment that Cluster", from)
 	} else if fault := unready(old); fault != "" && !delivery.Shielded(old) {
 		p.refuse(h.Component, "%s %s; make it Ready first, or disable the component", from, fault)
 	}
@@ -147,7 +149,8 @@ func (p *proposer) checkOthers() {
 	for _, h := range p.Handovers {
 		for _, parent := range h.Parents {
 			if h.Component != "" && p.takes(parent) {
-				p.refuse(h.Component, "%s is applied by %s, which another component takes over; keep only one of the two components", h.From, parent)
+				p.refuse(h.Component, "%s is applied by %s, which another component takes over; keep only one of the two components",
+					h.From, parent)
 			}
 		}
 		for _, ref := range p.theirs.refs(h.From.Kind) {
@@ -165,5 +168,7 @@ func dependsOn(obj client.Object, on handover.Ref) bool {
 	if hr, ok := obj.(*helmv2.HelmRelease); ok {
 		return slices.ContainsFunc(hr.Spec.DependsOn, func(ref helmv2.DependencyReference) bool { return is(ref.Namespace, ref.Name) })
 	}
-	return slices.ContainsFunc(obj.(*kustomizev1.Kustomization).Spec.DependsOn, func(ref kustomizev1.DependencyReference) bool { return is(ref.Namespace, ref.Name) })
+	return slices.ContainsFunc(obj.(*kustomizev1.Kustomization).Spec.DependsOn, func(ref kustomizev1.DependencyReference) bool {
+		return is(ref.Namespace, ref.Name)
+	})
 }

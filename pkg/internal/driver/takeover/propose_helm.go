@@ -33,22 +33,28 @@ func (p *proposer) helm(h candidate, own *helmv2.HelmRelease) {
 
 	switch from := next.From; {
 	case old != nil && !sameRelease(old, own):
-		p.refuse(h.Component, "%s runs the release %s in %s, which Flux would uninstall; give the component that releaseName and targetNamespace, or another name",
+		p.refuse(h.Component, "%s runs the release %s in %s, which Flux would uninstall; "+
+			"give the component that releaseName and targetNamespace, or another name",
 			from, helmstore.Name(old), old.GetReleaseNamespace())
 		return
 	case next.InPlace && stored != home:
-		p.refuse(h.Component, "%s keeps Helm's history in %s, and Flux would uninstall it to move that; give the component another name, and keep its releaseName", from, stored.Namespace)
+		p.refuse(h.Component, "%s keeps Helm's history in %s, and Flux would uninstall it to move that; "+
+			"give the component another name, and keep its releaseName", from, stored.Namespace)
 	case stored != home && p.secretsForbidden:
-		p.refuse(h.Component, "Helm's history has to move out of %s, and the server may not read Secrets; give it the rights that secret components need", stored.Namespace)
+		p.refuse(h.Component, "Helm's history has to move out of %s, and the server may not read Secrets; "+
+			"give it the rights that secret components need", stored.Namespace)
 	case stored != home && release != nil && p.releases[home] != nil:
-		p.refuse(h.Component, "Helm has a release %s in both %s and %s; delete the Secrets of the one that is not in use", home.Release, stored.Namespace, home.Namespace)
+		p.refuse(h.Component, "Helm has a release %s in both %s and %s; delete the Secrets of the one that is not in use", home.Release,
+			stored.Namespace, home.Namespace)
 	case old == nil && release.Namespace != h.target():
 		p.refuse(h.Component, "%s deploys to %s; give the component that targetNamespace, or another releaseName", from, release.Namespace)
 	case old == nil && lastOwner(release) != h.ref && lastOwner(release).Name != "":
-		p.refuse(h.Component, "%s was last released by %s, which this cluster does not have; if another cluster has it, suspend and delete it there. "+
+		p.refuse(h.Component, "%s was last released by %s, which this cluster does not have; "+
+			"if another cluster has it, suspend and delete it there. "+
 			"Then run helm upgrade --reuse-values once, which drops its labels", from, lastOwner(release))
 	case old == nil && release.Info.Status != helmstore.Deployed:
-		p.refuse(h.Component, "%s is %s; upgrade it or roll it back until it is deployed, or disable the component", from, release.Info.Status)
+		p.refuse(h.Component, "%s is %s; upgrade it or roll it back until it is deployed, or disable the component", from,
+			release.Info.Status)
 	}
 	p.checkReferences(h, found)
 	p.checkChart(h, old, release)
@@ -76,7 +82,8 @@ func (p *proposer) checkChart(h candidate, old *helmv2.HelmRelease, release *hel
 	unknown := name == "" || old == nil && next.kind == sourcev1.GitRepositoryKind
 	same := before.url == next.url && path.Clean(before.chart) == path.Clean(next.chart)
 	if chart := path.Base(cmp.Or(next.chart, next.url)); !unknown && !same && chart != name {
-		p.refuse(h.Component, "the chart %s runs, and the component has %s, which would replace it; give the component the chart that runs", name, chart)
+		p.refuse(h.Component, "the chart %s runs, and the component has %s, which would replace it; "+
+			"give the component the chart that runs", name, chart)
 	} else if change := versionChange(version, before, next); change != "" {
 		p.warn(h.Component, "%s; Pods restart if that changes them", change)
 	}

@@ -17,7 +17,8 @@ func (p *proposer) kustomize(h candidate, own *kustomizev1.Kustomization) {
 	p.Handovers = append(p.Handovers, next)
 	all := inventoryOf(old)
 	if i := slices.IndexFunc(all, func(o inventoryEntry) bool { return o.Namespace != "" && o.Namespace != h.target() }); i >= 0 {
-		p.refuse(h.Component, "%s also applies %s, which a component would move to %s; give each namespace a Kustomization of its own first", next.From, all[i], h.target())
+		p.refuse(h.Component, "%s also applies %s, which a component would move to %s; "+
+			"give each namespace a Kustomization of its own first", next.From, all[i], h.target())
 		return
 	}
 	// A Namespace is left out of what a component applies.
@@ -35,7 +36,8 @@ func (p *proposer) kustomize(h candidate, own *kustomizev1.Kustomization) {
 	p.checkReferences(h, old)
 
 	before, after := p.theirs.origin(old), p.ours.origin(own)
-	if !h.runsSame(p.ours, p.theirs, old, sameFolderAndBuild) || before.version != "" && after.version != "" && before.version != after.version {
+	otherVersion := before.version != "" && after.version != "" && before.version != after.version
+	if !h.runsSame(p.ours, p.theirs, old, sameFolderAndBuild) || otherVersion {
 		p.warn(h.Component, "is built otherwise than %s; Pods restart if that changes them", next.From)
 	}
 }
@@ -50,8 +52,9 @@ func (p *proposer) checkUnshared(h candidate) {
 		i := slices.IndexFunc(all, func(o inventoryEntry) bool {
 			return o.Namespace == h.target() && o.is(appsv1.GroupName, "Deployment", "StatefulSet", "DaemonSet")
 		})
+		owns := func(other candidate) bool { return slices.Contains(other.oldOwners, ref) }
 		switch {
-		case i < 0, p.takes(ref), slices.ContainsFunc(p.candidates, func(other candidate) bool { return slices.Contains(other.oldOwners, ref) }):
+		case i < 0, p.takes(ref), slices.ContainsFunc(p.candidates, owns):
 		case slices.ContainsFunc(all, inventoryEntry.isRelease) && p.theirs.origin(p.theirs[ref]).url == p.ours.origin(h.object).url:
 			p.refuse(h.Component, "%s applies %s from the same repository, among Flux's own objects, and would go on doing so; "+
 				"give the workloads in %s a Kustomization of their own first", ref, all[i], h.target())

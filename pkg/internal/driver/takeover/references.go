@@ -49,9 +49,11 @@ func (p *proposer) checkReferences(h candidate, old client.Object) {
 		switch {
 		case slices.Contains(made(p.Plan), r.kind+"/"+r.name):
 		case missing && !r.optional:
-			p.refuse(h.Component, "reads the Secret %s, which namespace %s lacks; create it, or add a secret component", r.name, p.Namespace)
+			p.refuse(h.Component, "reads the Secret %s, which namespace %s lacks; create it, or add a secret component", r.name,
+				p.Namespace)
 		case moves && (missing || r.kind != kindSecret):
-			p.warn(h.Component, "reads the %s %s in %s, no longer in %s; see that it is there, or its values are lost", r.kind, r.name, p.Namespace, old.GetNamespace())
+			p.warn(h.Component, "reads the %s %s in %s, no longer in %s; see that it is there, or its values are lost", r.kind, r.name,
+				p.Namespace, old.GetNamespace())
 		}
 	}
 }

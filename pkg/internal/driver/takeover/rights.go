@@ -83,13 +83,18 @@ func (p *proposer) may(rules ...rbacv1.PolicyRule) bool {
 }
 
 func (p *proposer) mayBind(role string) bool {
-	return p.may(rbacv1.PolicyRule{Verbs: []string{"bind"}, APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{role}})
+	return p.may(rbacv1.PolicyRule{
+		Verbs: []string{"bind"}, APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"},
+		ResourceNames: []string{role},
+	})
 }
 
 // mayWrite guesses the name of a kind's resource, and tries the plain plural too, for kinds such as Gateway.
 func (p *proposer) mayWrite(h inventoryEntry) bool {
 	guess, _ := apimeta.UnsafeGuessKindToResource(h.groupKind().WithVersion(""))
 	return slices.ContainsFunc([]string{guess.Resource, strings.ToLower(h.Kind) + "s"}, func(resource string) bool {
-		return p.may(rbacv1.PolicyRule{Verbs: []string{"get", "create", "patch", "delete"}, APIGroups: []string{h.group}, Resources: []string{resource}})
+		return p.may(rbacv1.PolicyRule{
+			Verbs: []string{"get", "create", "patch", "delete"}, APIGroups: []string{h.group}, Resources: []string{resource},
+		})
 	})
 }

@@ -117,7 +117,8 @@ func (c Cluster) maintain(ctx context.Context, h *handover.Handover, all handove
 	// Flux leaves the HelmChart that it made for a suspended release, just as it leaves the workloads.
 	if hr, ok := old.(*helmv2.HelmRelease); ok && hr.Status.HelmChart != "" {
 		namespace, name := hr.Status.GetHelmChart()
-		if err := c.Live.Delete(ctx, &sourcev1.HelmChart{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}); client.IgnoreNotFound(err) != nil {
+		chart := &sourcev1.HelmChart{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+		if err := c.Live.Delete(ctx, chart); client.IgnoreNotFound(err) != nil {
 			return false, err
 		}
 	}

@@ -62,7 +62,8 @@ type Handover struct {
 	Stage Stage `json:"stage"`
 	// Digest is that of the node when it was first ready.
 	Digest string `json:"digest,omitempty"`
-	// Ownerless is set once From has gone, and nothing would put it back. A teardown sets Stays if the release stays with the component's own object.
+	// Ownerless is set once From has gone, and nothing would put it back.
+	// A teardown sets Stays if the release stays with the component's own object.
 	Ownerless bool `json:"ownerless,omitempty"`
 	Stays     bool `json:"stays,omitempty"`
 	// Trouble is what kept the last step from ending.
@@ -98,7 +99,8 @@ func (s State) Conflict(plan engine.Plan) string {
 			return fmt.Sprintf("component %s runs already, under %s; take it over with stackbridge adopt", h.Component, h.From)
 		case h.Fits(plan):
 		case h.Stage == Agreed:
-			return fmt.Sprintf("component %s is no longer as it was when its takeover from %s was agreed; run stackbridge adopt again", h.Component, h.From)
+			return fmt.Sprintf("component %s is no longer as it was when its takeover from %s was agreed; run stackbridge adopt again",
+				h.Component, h.From)
 		case h.Stage != Running || h.hasOwner():
 			return fmt.Sprintf("component %s would be uninstalled before its takeover from %s has ended; apply it as it was until "+
 				"its old file has left Git, or give everything back with stackbridge delete environment --orphan", h.Component, h.From)
@@ -135,7 +137,8 @@ func (s State) After(plan engine.Plan, d engine.Decision) State {
 		}
 		busy = busy || next[i].Stage == Begun || next[i].Stage == Handed || h.Component == "" && h.pending()
 	}
-	if i := slices.IndexFunc(next, func(h Handover) bool { return h.Stage == Agreed && slices.Contains(d.Unblocked, h.Component) }); i >= 0 && !busy {
+	i := slices.IndexFunc(next, func(h Handover) bool { return h.Stage == Agreed && slices.Contains(d.Unblocked, h.Component) })
+	if i >= 0 && !busy {
 		next[i].Stage = Begun
 	}
 	return next
@@ -208,7 +211,9 @@ func (s State) With(proposed State) State {
 // Status shows the handovers to users.
 func (s State) Status() (shown []v1alpha1.Handover) {
 	for _, h := range s {
-		one := v1alpha1.Handover{Component: h.Component, From: h.From.String(), Done: h.Stage == Running, Message: cmp.Or(h.Trouble, h.outlook(s.Complete()))}
+		one := v1alpha1.Handover{
+			Component: h.Component, From: h.From.String(), Done: h.Stage == Running, Message: cmp.Or(h.Trouble, h.outlook(s.Complete())),
+		}
 		for _, parent := range h.Parents {
 			one.AppliedBy = append(one.AppliedBy, parent.String())
 		}

@@ -15,7 +15,8 @@ var plan = engine.Plan{Nodes: []engine.Node{{ID: "a", Component: "a"}, {ID: "b",
 func state(stages ...handover.Stage) (s handover.State) {
 	for i, stage := range stages {
 		name := plan.Nodes[i].Component
-		s = append(s, handover.Handover{Component: name, Node: engine.ID(name), From: handover.Ref{Kind: "HelmRelease", Name: name}, Stage: stage})
+		s = append(s, handover.Handover{Component: name, Node: engine.ID(name), From: handover.Ref{Kind: "HelmRelease", Name: name},
+			Stage: stage})
 	}
 	return s
 }
@@ -47,7 +48,8 @@ func TestARenamedComponentHoldsEverything(t *testing.T) {
 	if got := state(handover.Running, handover.Agreed).Awaited(renamed)["c"]; !strings.Contains(got, "component b is no longer as it was") {
 		t.Errorf("c, which may be b's release, waits for %q", got)
 	}
-	if got := state(handover.Running, handover.Running).Conflict(renamed); !strings.Contains(got, "b would be uninstalled before its takeover") {
+	got := state(handover.Running, handover.Running).Conflict(renamed)
+	if !strings.Contains(got, "b would be uninstalled before its takeover") {
 		t.Errorf("while b's old owner waits, got %q", got)
 	}
 }

@@ -35,7 +35,8 @@ var Status = section.New[Addresses]("addresses")
 func Join(lists ...Addresses) Addresses {
 	all := slices.Concat(lists...)
 	slices.SortFunc(all, func(a, b Address) int {
-		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.URL, b.URL), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Component, b.Component))
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.URL, b.URL), cmp.Compare(a.Kind, b.Kind),
+			cmp.Compare(a.Component, b.Component))
 	})
 	var joined Addresses
 	count := map[string]int{}

@@ -74,24 +74,31 @@ var dev = hosts.Scope{Namespace: "dev"}
 func TestAddresses(t *testing.T) {
 	const parent = "parentRefs: [{namespace: edge, name: public"
 	for _, c := range []struct{ name, object, urls, hosts string }{
-		{"TLS by host", ingress("tls: [{hosts: [b.test]}], rules: [{host: b.test}, {host: a.test}, {host: a.test}]"), "http://a.test https://b.test", "a.test b.test"},
-		{"a certificate's wildcard is one label", ingress(`tls: [{hosts: ["*.test"]}], rules: [{host: a.test}, {host: b.a.test}]`), "http://b.a.test https://a.test", "a.test b.a.test"},
+		{"TLS by host", ingress("tls: [{hosts: [b.test]}], rules: [{host: b.test}, {host: a.test}, {host: a.test}]"),
+			"http://a.test https://b.test", "a.test b.test"},
+		{"a certificate's wildcard is one label", ingress(`tls: [{hosts: ["*.test"]}], rules: [{host: a.test}, {host: b.a.test}]`),
+			"http://b.a.test https://a.test", "a.test b.a.test"},
 		{"TLS for all", ingress("tls: [{secretName: any}], rules: [{host: a.test}]"), "https://a.test", "a.test"},
 		{"a wildcard has no URL", ingress(`rules: [{host: "*.a.test"}]`), "", "*.a.test"},
 		{"no valid host", ingress(`rules: [{}, {host: "a.test/x"}, {host: "u@a.test"}, {host: "a\e[0m"}]`), "", ""},
-		{"plain prefixes", ingress(`rules: [{host: a.test, http: {paths: [{path: /api/, pathType: Prefix}, {path: /v1.2, pathType: ImplementationSpecific}]}}]`), "http://a.test/api http://a.test/v1.2", "a.test"},
-		{"other paths", ingress(`rules: [{host: a.test, http: {paths: [{path: /x, pathType: Exact}, {path: "/a(/|$)(.*)"}, {path: /../x}, {path: //x}]}}]`), "http://a.test", "a.test"},
-		{"a challenge", `{kind: Ingress, metadata: {namespace: dev, labels: {acme.cert-manager.io/http01-solver: "true"}}, spec: {rules: [{host: a.test}]}}`, "", ""},
+		{"plain prefixes", ingress(`rules: [{host: a.test, http: {paths: [{path: /api/, pathType: Prefix},
+			{path: /v1.2, pathType: ImplementationSpecific}]}}]`), "http://a.test/api http://a.test/v1.2", "a.test"},
+		{"other paths", ingress(`rules: [{host: a.test, http: {paths: [{path: /x, pathType: Exact},
+			{path: "/a(/|$)(.*)"}, {path: /../x}, {path: //x}]}}]`), "http://a.test", "a.test"},
+		{"a challenge", `{kind: Ingress, metadata: {namespace: dev, labels: {acme.cert-manager.io/http01-solver: "true"}},
+			spec: {rules: [{host: a.test}]}}`, "", ""},
 		{"not understood", route("hostnames: 7"), "", ""},
 
-		{"https wins", route(parent + "}], hostnames: [a.b.safe.test, a.test]"), "http://a.test https://a.b.safe.test", "a.b.safe.test a.test"},
+		{"https wins", route(parent + "}], hostnames: [a.b.safe.test, a.test]"), "http://a.test https://a.b.safe.test",
+			"a.b.safe.test a.test"},
 		{"one section", route(parent + ", sectionName: plain}], hostnames: [a.safe.test]"), "http://a.safe.test", "a.safe.test"},
 		{"one port", route(parent + ", port: 80}], hostnames: [a.safe.test]"), "http://a.safe.test", "a.safe.test"},
 		{"no listener", route(parent + ", sectionName: raw}], hostnames: [a.test]"), "", "a.test"},
 		{"the listener's host", route(parent + ", sectionName: own}]"), "https://own.test", "own.test"},
 		{"an unseen Gateway", route("parentRefs: [{name: public}], hostnames: [a.test]"), "https://a.test", "a.test"},
 		{"a mesh", route("parentRefs: [{kind: Service, name: api}], hostnames: [a.test]"), "", ""},
-		{"matches", route(parent + "}], hostnames: [a.test], rules: [{matches: [{path: {type: PathPrefix, value: /api}}, {path: {type: RegularExpression, value: /x}}]}]"), "http://a.test http://a.test/api", "a.test"},
+		{"matches", route(parent + "}], hostnames: [a.test], rules: [{matches: [{path: {type: PathPrefix, value: /api}}, " +
+			"{path: {type: RegularExpression, value: /x}}]}]"), "http://a.test http://a.test/api", "a.test"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			source := clusterOf(t, c.object, gateway)

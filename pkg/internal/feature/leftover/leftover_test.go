@@ -48,7 +48,8 @@ func TestWhichDataStays(t *testing.T) {
 		"not taken up yet":  {[]step{ready(both...), gone, {verdict: engine.Stalled, data: both}}, "bucket! "},
 		"no longer to stay": {[]step{ready(bucket), ready(engine.DataStore{Name: "bucket"}), gone}, ""},
 		"removed":           {[]step{ready(both...), {verdict: engine.Ready, data: both, removing: true}, gone}, "bucket! "},
-		"retained":          {[]step{ready(both...), {verdict: engine.Ready, data: both, removing: true, retain: true}, gone}, "bucket! queue! "},
+		"retained": {[]step{ready(both...), {verdict: engine.Ready, data: both, removing: true, retain: true}, gone},
+			"bucket! queue! "},
 		"dropped from a stack that is to be retained": {
 			[]step{{verdict: engine.Ready, data: both, retain: true}, {verdict: engine.Ready, retain: true}}, "cloud bucket! ",
 		},

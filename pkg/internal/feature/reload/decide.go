@@ -71,7 +71,7 @@ func Decide(in Input) Decision {
 	return d
 }
 
-// notePods takes each note of the Pods before each change at once, whatever holds the restarts: a revision may be about to replace the Pods.
+// notePods notes the Pods before each change at once, whatever holds the restarts: a revision may be about to replace them.
 func (d *Decision) notePods(ns *Namespace) {
 	for name, change := range d.State.Changes {
 		switch {

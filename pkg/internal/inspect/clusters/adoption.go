@@ -21,7 +21,9 @@ import (
 
 // Adoption compares an environment's namespace with what the plan would make of it, and gives what adopting would
 // agree to. Its Reason is empty if there is nothing to adopt.
-func (c Clusters) Adoption(ctx context.Context, env store.Environment, plan engine.Plan) (_ *v1alpha1.Adoption, none handover.Consent, _ error) {
+func (c Clusters) Adoption(
+	ctx context.Context, env store.Environment, plan engine.Plan,
+) (_ *v1alpha1.Adoption, none handover.Consent, _ error) {
 	s, err := snapshot.Load(ctx, c.Store, env.Cluster, env.Namespace)
 	if err != nil {
 		return nil, none, err
@@ -77,7 +79,8 @@ func compare(
 		return changes, conflict, nil
 	}
 	if len(foreign) > 0 {
-		return changes, fmt.Sprintf("namespace %s holds %s, which stackbridge did not make", s.Env.Namespace, strings.Join(foreign, ", ")), nil
+		reason = fmt.Sprintf("namespace %s holds %s, which stackbridge did not make", s.Env.Namespace, strings.Join(foreign, ", "))
+		return changes, reason, nil
 	}
 	if restore, err := s.FromBackup(ctx); err != nil || restore == nil {
 		return changes, "", err
