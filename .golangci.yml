@@ -19,6 +19,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -46,45 +47,20 @@ linters:
           list-mode: strict
           files: ["${config-path}/pkg/client/**", "!$test"]
           allow: [$gostd, github.com/stackbridge/stackbridge/pkg/api/]
-        # A package is pure unless it is named here, so a new one cannot slip by.
+        # A folder imports only from those before it in this list:
+        # lib, document, engine, plan, feature, movein, auth, store, kube, revision, driver, inspect, service, controller, http, app.
         pure:
           list-mode: strict
-          files:
-            - ${config-path}/pkg/internal/**
-            - "!$test"
-            - "!**/pkg/internal/{app,server,web,resources,service,controller}/**"
-            - "!**/pkg/internal/{store,resolve,retention,notify,requirement,wake}/**"
-            - "!**/pkg/internal/{kube,delivery,writer,branch,takeover,secrets,aws,springconfig}/**"
-            - "!**/pkg/internal/{auth,login,check,why,importer/live,schemagen,chartgen}/**"
+          files: ["${config-path}/pkg/internal/{lib,document,engine,plan,feature,movein}/**", "!$test"]
           allow:
             - $gostd
             - github.com/stackbridge/stackbridge/pkg/api/
-            - github.com/stackbridge/stackbridge/pkg/internal/access$
-            - github.com/stackbridge/stackbridge/pkg/internal/anatomy$
-            - github.com/stackbridge/stackbridge/pkg/internal/cfn$
-            - github.com/stackbridge/stackbridge/pkg/internal/contents$
-            - github.com/stackbridge/stackbridge/pkg/internal/convert$
-            - github.com/stackbridge/stackbridge/pkg/internal/diff$
-            - github.com/stackbridge/stackbridge/pkg/internal/draft$
-            - github.com/stackbridge/stackbridge/pkg/internal/expr$
-            - github.com/stackbridge/stackbridge/pkg/internal/handover$
-            - github.com/stackbridge/stackbridge/pkg/internal/helmstore$
-            - github.com/stackbridge/stackbridge/pkg/internal/hosts$
-            - github.com/stackbridge/stackbridge/pkg/internal/importer$
-            - github.com/stackbridge/stackbridge/pkg/internal/layout$
-            - github.com/stackbridge/stackbridge/pkg/internal/leftover$
-            - github.com/stackbridge/stackbridge/pkg/internal/manifest$
-            - github.com/stackbridge/stackbridge/pkg/internal/model$
-            - github.com/stackbridge/stackbridge/pkg/internal/phrase$
-            - github.com/stackbridge/stackbridge/pkg/internal/pins$
-            - github.com/stackbridge/stackbridge/pkg/internal/readiness$
-            - github.com/stackbridge/stackbridge/pkg/internal/reload$
-            - github.com/stackbridge/stackbridge/pkg/internal/render$
-            - github.com/stackbridge/stackbridge/pkg/internal/rollout$
-            - github.com/stackbridge/stackbridge/pkg/internal/sensitive$
-            - github.com/stackbridge/stackbridge/pkg/internal/usage$
-            - github.com/stackbridge/stackbridge/pkg/internal/waves$
-            - github.com/stackbridge/stackbridge/pkg/internal/yamltext$
+            - github.com/stackbridge/stackbridge/pkg/internal/lib
+            - github.com/stackbridge/stackbridge/pkg/internal/document
+            - github.com/stackbridge/stackbridge/pkg/internal/engine
+            - github.com/stackbridge/stackbridge/pkg/internal/plan
+            - github.com/stackbridge/stackbridge/pkg/internal/feature
+            - github.com/stackbridge/stackbridge/pkg/internal/movein
             # Types, and libraries that only compute.
             - github.com/Masterminds/semver/
             - github.com/agnivade/levenshtein
@@ -111,46 +87,60 @@ linters:
             - {pkg: net/http, desc: *pure}
             - {pkg: os, desc: *pure}
             - {pkg: syscall, desc: *pure}
-        below:
-          list-mode: lax
-          files: ["${config-path}/pkg/internal/**", "!$test", "!**/pkg/internal/{app,server,web,resources}/**"]
+        # Each of these rules keeps one folder out of reach of those before it.
+        below-document:
+          files: ["${config-path}/pkg/internal/lib/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/document, desc: &above it is in a later layer}]
+        below-engine:
+          files: ["${config-path}/pkg/internal/{lib,document}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/engine, desc: *above}]
+        below-plan:
+          files: ["${config-path}/pkg/internal/{lib,document,engine}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/plan, desc: *above}]
+        below-feature:
+          files: ["${config-path}/pkg/internal/{lib,document,engine,plan,store}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/feature, desc: *above}]
+        below-movein:
+          files: ["${config-path}/pkg/internal/{lib,document,engine,plan,feature,store}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/movein, desc: *above}]
+        below-store:
+          files: ["${config-path}/pkg/internal/auth/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/store, desc: *above}]
+        below-kube:
+          files: ["${config-path}/pkg/internal/{auth,store}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/kube, desc: *above}]
+        below-revision:
+          files: ["${config-path}/pkg/internal/{auth,store,kube}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/revision, desc: *above}]
+        below-driver:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/driver, desc: *above}]
+        below-inspect:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision,driver}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/inspect, desc: *above}]
+        below-service:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision,driver,inspect}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/service, desc: *above}]
+        below-controller:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision,driver,inspect,service}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/controller, desc: *above}]
+        below-http:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision,driver,inspect,service,controller}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/http, desc: *above}]
+        below-app:
+          files: ["${config-path}/pkg/internal/{auth,store,kube,revision,driver,inspect,service,controller,http}/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/internal/app, desc: *above}]
+        below-cli:
+          files: ["${config-path}/pkg/internal/**", "!$test"]
+          deny: [{pkg: github.com/stackbridge/stackbridge/pkg/cli, desc: *above}]
+        through-service:
+          files: ["${config-path}/pkg/internal/http/**", "!$test"]
           deny:
-            - {pkg: github.com/stackbridge/stackbridge/pkg/cli, desc: &above it is above this package or beside it}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/app, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/controller, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/resources, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/server, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/service, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/web, desc: *above}
-        resources:
-          list-mode: lax
-          files: ["${config-path}/pkg/internal/resources/**", "!$test"]
-          deny:
-            - {pkg: github.com/stackbridge/stackbridge/pkg/cli, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/controller, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/server, desc: *above}
-            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/web, desc: *above}
-        http:
-          list-mode: lax
-          files: ["${config-path}/pkg/internal/{server,web}/**", "!$test"]
-          allow:
-            - github.com/stackbridge/stackbridge/pkg/api/
-            - github.com/stackbridge/stackbridge/pkg/internal/access$
-            - github.com/stackbridge/stackbridge/pkg/internal/anatomy$
-            - github.com/stackbridge/stackbridge/pkg/internal/auth$
-            - github.com/stackbridge/stackbridge/pkg/internal/contents$
-            - github.com/stackbridge/stackbridge/pkg/internal/login$
-            - github.com/stackbridge/stackbridge/pkg/internal/manifest$
-            - github.com/stackbridge/stackbridge/pkg/internal/model$
-            - github.com/stackbridge/stackbridge/pkg/internal/phrase$
-            - github.com/stackbridge/stackbridge/pkg/internal/pins$
-            - github.com/stackbridge/stackbridge/pkg/internal/resolve$
-            - github.com/stackbridge/stackbridge/pkg/internal/service$
-            - github.com/stackbridge/stackbridge/pkg/internal/wake$
-            - github.com/stackbridge/stackbridge/pkg/internal/web$
-            - github.com/stackbridge/stackbridge/pkg/internal/yamltext$
-          deny:
-            - {pkg: github.com/stackbridge/stackbridge/, desc: &service the API and the web page reach the database and clusters through the service}
+            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/store, desc: &service the API and the web page reach the database and clusters through the service}
+            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/kube, desc: *service}
+            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/driver, desc: *service}
+            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/inspect, desc: *service}
+            - {pkg: github.com/stackbridge/stackbridge/pkg/internal/controller, desc: *service}
             - {pkg: k8s.io/client-go/, desc: *service}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client, desc: *service}
         sql:
@@ -162,14 +152,14 @@ linters:
             - {pkg: github.com/pressly/goose, desc: *sql}
         aws:
           list-mode: lax
-          files: ["${config-path}/{cmd,pkg,tools}/**", "!$test", "!**/pkg/internal/aws/**"]
+          files: ["${config-path}/{cmd,pkg,tools}/**", "!$test", "!**/pkg/internal/driver/aws/**"]
           deny:
-            - {pkg: github.com/aws/, desc: only aws talks to AWS}
+            - {pkg: github.com/aws/, desc: only driver/aws talks to AWS}
         git:
           list-mode: lax
-          files: ["${config-path}/{cmd,pkg,tools}/**", "!$test", "!**/pkg/internal/branch/**"]
+          files: ["${config-path}/{cmd,pkg,tools}/**", "!$test", "!**/pkg/internal/driver/git/**"]
           deny:
-            - {pkg: github.com/go-git/, desc: only branch speaks Git's protocol}
+            - {pkg: github.com/go-git/, desc: only driver/git speaks Git's protocol}
         black-box:
           list-mode: lax
           files: ["${config-path}/test/**"]
@@ -181,6 +171,9 @@ linters:
       errorf: false
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

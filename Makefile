@@ -52,7 +52,8 @@ screenshots: tools ## photograph every page into dist/screenshots, and retake th
 	SCREENSHOTS='$(abspath $(DIST))/screenshots' go -C test test -count=1 -timeout=15m ./screenshots
 	cp '$(DIST)/screenshots/readme.png' docs/environment.png
 
-lint: ## run go vet and golangci-lint on every module
+lint: ## run go vet, golangci-lint and our own rules of style on every module
+	go run ./tools/style cmd pkg test tools
 	@set -e; lint=$$($(SANDBOX) tool golangci-lint); \
 	for module in $(MODULES); do \
 		echo "Linting $$module"; \
