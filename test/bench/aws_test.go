@@ -48,7 +48,8 @@ func (c *stuckCloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			"<StackStatus>CREATE_IN_PROGRESS</StackStatus><Tags>%s</Tags></member></Stacks>", name, tags)
 	default:
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprintf(w, "<ErrorResponse><Error><Code>ValidationError</Code><Message>Stack with id %s does not exist</Message></Error></ErrorResponse>", name)
+		fmt.Fprintf(w, "<ErrorResponse><Error><Code>ValidationError</Code>"+
+			"<Message>Stack with id %s does not exist</Message></Error></ErrorResponse>", name)
 		return
 	}
 	fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%s</%[1]sResult></%[1]sResponse>", action, result)
@@ -70,13 +71,17 @@ type chains struct{ rollouts, handovers []time.Duration }
 func (c *chains) add(like *harness.Env) {
 	env := like.Sibling()
 	env.Components = harness.Fields{
-		"first": "{extends: overlay}", "second": "{extends: overlay, dependsOn: [first]}", "third": "{extends: overlay, dependsOn: [second]}",
+		"first":  "{extends: overlay}",
+		"second": "{extends: overlay, dependsOn: [first]}",
+		"third":  "{extends: overlay, dependsOn: [second]}",
 	}
 	began := time.Now()
 	env.Deploy()
 	c.rollouts = append(c.rollouts, time.Since(began))
 	for before, after := range map[string]string{"first": "second", "second": "third"} {
-		c.handovers = append(c.handovers, env.First("kustomization/"+after).Time.Sub(env.First("kustomization/"+before, harness.Ready).Time))
+		started := env.First("kustomization/" + after)
+		ready := env.First("kustomization/"+before, harness.Ready)
+		c.handovers = append(c.handovers, started.Time.Sub(ready.Time))
 	}
 }
 
@@ -95,7 +100,9 @@ func BenchmarkBesideWaitingStacks(b *testing.B) {
 
 	env := rig.NewEnv(b, harness.Direct)
 	env.UseOwnServer(sandbox.ServerOptions{Env: aws.ServerVariables()})
-	env.Configure(harness.Fields{"aws": fmt.Sprintf("{accountId: %q, region: %s, tenants: [default]}", awsAccount, awsRegion)}).Exits(harness.Done)
+	env.Configure(harness.Fields{
+		"aws": fmt.Sprintf("{accountId: %q, region: %s, tenants: [default]}", awsAccount, awsRegion),
+	}).Exits(harness.Done)
 
 	var warmUp, alone, beside chains
 	warmUp.add(env)
@@ -107,7 +114,8 @@ func BenchmarkBesideWaitingStacks(b *testing.B) {
 	documents := []string{head + "Stack\nmetadata: {name: cloud}\nspec: {components: {cloud: {aws: {topics: {events: {}}}}}}\n"}
 	for i := range waitingStacks {
 		documents = append(documents,
-			fmt.Sprintf("%sEnvironment\nmetadata: {name: cloud-%d}\nspec: {stack: cloud, cluster: %s, timeout: 1h}\n", head, i, harness.Direct.Cluster))
+			fmt.Sprintf("%sEnvironment\nmetadata: {name: cloud-%d}\nspec: {stack: cloud, cluster: %s, timeout: 1h}\n",
+				head, i, harness.Direct.Cluster))
 	}
 	env.ApplyText(strings.Join(documents, "---\n")).Exits(harness.Done)
 	harness.Eventually(b, "all stacks to be under way", func() bool {

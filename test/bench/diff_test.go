@@ -36,7 +36,8 @@ func BenchmarkDiff(b *testing.B) {
 		member := *env
 		member.Name = name
 		member.Await("every release written", func(s harness.Status) bool {
-			return len(s.Components) == components && !slices.ContainsFunc(s.Components, func(c harness.Component) bool { return c.Phase != "Progressing" })
+			return len(s.Components) == components &&
+				!slices.ContainsFunc(s.Components, func(c harness.Component) bool { return c.Phase != "Progressing" })
 		})
 	}
 

@@ -75,9 +75,11 @@ func BenchmarkImport(b *testing.B) {
 	var samples []time.Duration
 	for b.Loop() {
 		began := time.Now()
-		printed := env.Stackbridge("import", "--kubeconfig", rig.Kubeconfig, "--from-namespace", "shop-dev", "--from-namespace", "shop-prod").Exits(harness.Done).Stdout()
+		printed := env.Stackbridge("import", "--kubeconfig", rig.Kubeconfig,
+			"--from-namespace", "shop-dev", "--from-namespace", "shop-prod").Exits(harness.Done).Stdout()
 		samples = append(samples, time.Since(began))
-		if charts, versions := strings.Count(printed, "chart: service-"), strings.Count(printed, "version: 1.0."); charts != perStage || versions != 2*perStage {
+		charts, versions := strings.Count(printed, "chart: service-"), strings.Count(printed, "version: 1.0.")
+		if charts != perStage || versions != 2*perStage {
 			b.Fatalf("the documents have %d charts and %d versions, want %d and %d", charts, versions, perStage, 2*perStage)
 		}
 	}

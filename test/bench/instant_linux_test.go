@@ -40,12 +40,15 @@ const (
 	instantLooking = `{"type": "Reconciling", "status": "True", "observedGeneration": %[1]d, "lastTransitionTime": %[2]q,
 		"reason": "Progressing", "message": "Fulfilling prerequisites"}`
 	instantSnapshot = `{"namespace": %[3]q, "name": %[4]q, "chartName": "app", "chartVersion": "1.0.0+%.12[5]s", "appVersion": "1.0.0",
-		"digest": "sha256:%[5]s", "configDigest": "sha256:%[5]s", "ociDigest": "sha256:%[5]s", "firstDeployed": %[2]q, "lastDeployed": %[2]q, `
+		"digest": "sha256:%[5]s", "configDigest": "sha256:%[5]s", "ociDigest": "sha256:%[5]s", ` +
+		`"firstDeployed": %[2]q, "lastDeployed": %[2]q, `
 	instantRelease = `{"status": {"observedGeneration": %[1]d, "lastAttemptedGeneration": %[1]d, "storageNamespace": %[3]q,
-		"lastAttemptedConfigDigest": "sha256:%[5]s", "lastAttemptedRevision": "1.0.0+%.12[5]s", "lastAttemptedRevisionDigest": "sha256:%[5]s",
+		"lastAttemptedConfigDigest": "sha256:%[5]s", "lastAttemptedRevision": "1.0.0+%.12[5]s", ` +
+		`"lastAttemptedRevisionDigest": "sha256:%[5]s",
 		"lastAttemptedReleaseAction": "upgrade", "lastAttemptedReleaseActionDuration": "5.1s",
 		"conditions": [` + instantReady + `, ` + instantReleased + `],
-		"history": [` + instantSnapshot + `"version": %[1]d, "status": "deployed"}, ` + instantSnapshot + `"version": 0, "status": "superseded"}],
+		"history": [` + instantSnapshot + `"version": %[1]d, "status": "deployed"}, ` +
+		instantSnapshot + `"version": 0, "status": "superseded"}],
 		"inventory": {"entries": [{"id": "%[3]s_%[4]s_apps_Deployment", "v": "v1"}, {"id": "%[3]s_%[4]s__Service", "v": "v1"},
 			{"id": "%[3]s_%[4]s__ConfigMap", "v": "v1"}]}}}`
 	instantWorkload = `{"status": {"observedGeneration": %[1]d}}`
@@ -140,7 +143,8 @@ func (f *instantFlux) install(ctx context.Context, spec instantSpec) {
 	service := &corev1.Service{ObjectMeta: spec.metadata(), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}}
 	_, err = f.client.CoreV1().Services(spec.namespace).Create(ctx, service, metav1.CreateOptions{})
 	f.check(ctx, err)
-	_, err = f.client.CoreV1().ConfigMaps(spec.namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: spec.metadata()}, metav1.CreateOptions{})
+	_, err = f.client.CoreV1().ConfigMaps(spec.namespace).
+		Create(ctx, &corev1.ConfigMap{ObjectMeta: spec.metadata()}, metav1.CreateOptions{})
 	f.check(ctx, err)
 }
 
@@ -153,7 +157,8 @@ func (f *instantFlux) look(ctx context.Context, namespace, name string, generati
 
 func (f *instantFlux) patch(ctx context.Context, spec instantSpec, status string) {
 	body := fmt.Appendf(nil, status, spec.generation, f.began, spec.namespace, spec.name, strings.Repeat("5b", 32))
-	_, err := f.names.Resource(spec.resource).Namespace(spec.namespace).Patch(ctx, spec.name, types.MergePatchType, body, metav1.PatchOptions{}, "status")
+	_, err := f.names.Resource(spec.resource).Namespace(spec.namespace).
+		Patch(ctx, spec.name, types.MergePatchType, body, metav1.PatchOptions{}, "status")
 	f.check(ctx, err)
 }
 

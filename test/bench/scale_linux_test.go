@@ -53,7 +53,8 @@ func (f *fleet) measure(work func()) effort {
 func measureFleet(tb testing.TB, size int, figures *ledger) effort {
 	f, stop := startFleet(tb, size)
 	defer stop()
-	harness.Check(tb, f.rig.Server.Apply(tb.Context(), f.rig.ClusterDocument(harness.Direct.Cluster, harness.Fields{"tenants": "[default, " + urgent + "]"})))
+	cluster := f.rig.ClusterDocument(harness.Direct.Cluster, harness.Fields{"tenants": "[default, " + urgent + "]"})
+	harness.Check(tb, f.rig.Server.Apply(tb.Context(), cluster))
 	f.changeUrgent()
 
 	install := f.measure(func() {
@@ -105,7 +106,8 @@ func (f *fleet) measureAfterwards(figures *ledger) {
 		return 100 * rest.cpu.Seconds() / rest.took.Seconds()
 	}
 	figures.add("At rest: percent of a core (goal 2)", load(restWindow, func(int) {}))
-	figures.add("At rest, with Flux's periodic status writes: percent of a core", load(releaseInterval/time.Duration(f.size*fleetComponents), func(n int) {
+	period := releaseInterval / time.Duration(f.size*fleetComponents)
+	figures.add("At rest, with Flux's periodic status writes: percent of a core", load(period, func(n int) {
 		f.flux.look(f.tb.Context(), f.member(n), fmt.Sprint("c", n/f.size), 2)
 	}))
 	rested := f.writes()

@@ -26,8 +26,10 @@ type speedSide struct {
 }
 
 var (
-	sideDirect   = &speedSide{name: "direct", title: "stackbridge", apply: speedRollout.byStackbridge, delivery: harness.Direct, own: true}
-	sideGit      = &speedSide{name: "git", title: "stackbridge through Git", apply: speedRollout.byStackbridge, delivery: harness.Git, own: true}
+	sideDirect = &speedSide{name: "direct", title: "stackbridge", apply: speedRollout.byStackbridge, delivery: harness.Direct, own: true}
+	sideGit    = &speedSide{
+		name: "git", title: "stackbridge through Git", apply: speedRollout.byStackbridge, delivery: harness.Git, own: true,
+	}
 	sideStock    = &speedSide{name: "stock", title: "`dependsOn`, default settings", apply: speedRollout.byDependsOn, sleeps: true}
 	sideTuned    = &speedSide{name: "tuned", title: "`dependsOn`, `--requeue-dependency=1s`", apply: speedRollout.byDependsOn}
 	sideOperator = &speedSide{name: "operator", title: "Flux Operator, a ResourceSet of 5 steps", apply: speedRollout.byResourceSet}
@@ -40,7 +42,8 @@ func (s *speedSide) runs(c speedCase) bool { return c.side == s }
 
 func (r speedRollout) byStackbridge() {
 	for _, c := range r.components() {
-		r.env.Components[c.name] = fmt.Sprintf("{dependsOn: [%s], helm: {source: oci, chart: timed, version: 1.0.0, values: %s, release: {%s}}}",
+		r.env.Components[c.name] = fmt.Sprintf(
+			"{dependsOn: [%s], helm: {source: oci, chart: timed, version: 1.0.0, values: %s, release: {%s}}}",
 			c.dependency, r.values(c), r.waitStrategy())
 	}
 	r.env.Deploy()

@@ -43,7 +43,10 @@ func (r speedResults) tables() string {
 		var ratios []string
 		for _, goal := range speedGoals {
 			ratios = append(ratios, speedRow(goal.title+": "+goal.bound, func(shape, phase string) string {
-				return goal.judge(r[speedCell{speedCase{goal.over, shape, wait}, phase}], r[speedCell{speedCase{goal.under, shape, wait}, phase}])
+				return goal.judge(
+					r[speedCell{speedCase{goal.over, shape, wait}, phase}],
+					r[speedCell{speedCase{goal.under, shape, wait}, phase}],
+				)
 			}))
 		}
 		tables := speedTable("Seconds: median (min–max)", r.spreads(wait, "%.1f (%.1f–%.1f)", lapSeconds)) +

@@ -39,7 +39,8 @@ func Open(tb testing.TB) *Tab {
 	}
 	harness.Check(tb, err)
 	// Chromium will not start as root with its sandbox. The rule keeps it from looking up any other host.
-	l := launcher.New().Bin(program).Leakless(false).NoSandbox(os.Geteuid() == 0).Set("disable-gpu").Set("disable-quic").Set("hide-scrollbars").
+	l := launcher.New().Bin(program).Leakless(false).NoSandbox(os.Geteuid() == 0).
+		Set("disable-gpu").Set("disable-quic").Set("hide-scrollbars").
 		Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	address, err := l.Launch()
 	harness.Check(tb, err)
@@ -106,7 +107,8 @@ func (t *Tab) leaving(cause func() error) {
 // Sees waits until an element that the selector matches holds the text.
 func (t *Tab) Sees(selector, text string) {
 	t.tb.Helper()
-	const holds = `(selector, text) => [...document.querySelectorAll(selector)].some((e) => e.checkVisibility() && e.textContent.includes(text))`
+	const holds = `(selector, text) => [...document.querySelectorAll(selector)]` +
+		`.some((e) => e.checkVisibility() && e.textContent.includes(text))`
 	harness.Eventually(t.tb, selector+" to hold "+text, func() bool {
 		// A page that is being left has no answer.
 		result, err := t.patient().Eval(holds, selector, text)
@@ -126,7 +128,8 @@ func (t *Tab) Eval(expression string) string {
 func (t *Tab) Focus(text string) {
 	t.tb.Helper()
 	t.Sees("a, button", text)
-	_, err := t.patient().Eval(`(text) => [...document.querySelectorAll("a, button")].find((e) => e.textContent.trim() === text).focus()`, text)
+	const focus = `(text) => [...document.querySelectorAll("a, button")].find((e) => e.textContent.trim() === text).focus()`
+	_, err := t.patient().Eval(focus, text)
 	harness.Check(t.tb, err)
 }
 
@@ -149,7 +152,8 @@ func (t *Tab) Type(name, text string) {
 // Resize sets the size of the window.
 func (t *Tab) Resize(width, height int) {
 	t.tb.Helper()
-	harness.Check(t.tb, t.patient().SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
+	viewport := &proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}
+	harness.Check(t.tb, t.patient().SetViewport(viewport))
 }
 
 // Photograph writes the window, or the whole page, to a PNG file, in the theme "light" or "dark".

@@ -3,7 +3,8 @@ package chart_test
 import "testing"
 
 func TestMonitoringShipsTheFilesUnchanged(t *testing.T) {
-	r := render(t, least+"serviceMonitor: {enabled: true, labels: {release: prometheus}}\nprometheusRule: {enabled: true}\ndashboard: {enabled: true}")
+	r := render(t, least+"serviceMonitor: {enabled: true, labels: {release: prometheus}}\n"+
+		"prometheusRule: {enabled: true}\ndashboard: {enabled: true}")
 	r.has("PrometheusRule/stackbridge", ".spec", read(t, chart, "files/alerts.yaml"))
 	r.has("PrometheusRule/stackbridge", ".metadata.labels.release", "null")
 	r.has("ConfigMap/stackbridge-dashboard", ".metadata.labels.grafana_dashboard", `"1"`)

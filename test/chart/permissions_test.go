@@ -13,7 +13,8 @@ const (
 func TestTheServerCanGrantOnlyWhatTheValuesName(t *testing.T) {
 	r := render(t, least+"rbac: {secrets: false}")
 	r.has(clusterRole, bindable, "stackbridge-deployer")
-	r.has(clusterRole, `.rules[?(@.verbs[0]=="impersonate")]`, `{apiGroups: [""], resources: [serviceaccounts], resourceNames: [stackbridge], verbs: [impersonate]}`)
+	r.has(clusterRole, `.rules[?(@.verbs[0]=="impersonate")]`,
+		`{apiGroups: [""], resources: [serviceaccounts], resourceNames: [stackbridge], verbs: [impersonate]}`)
 	for _, word := range []string{"*", "escalate", "secrets", "cluster-admin"} {
 		if strings.Contains(r.text(clusterRole, ".rules"), word) {
 			t.Errorf("the ClusterRole holds %s", word)
@@ -24,7 +25,8 @@ func TestTheServerCanGrantOnlyWhatTheValuesName(t *testing.T) {
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}`)
 
 	render(t, least).has(clusterRole, `.rules[?(@.resources[0]=="secrets")].verbs`, "[get, list, watch, create, update, delete]")
-	render(t, least+"rbac: {clusterAdmin: true, namespaceRoles: [edit]}").has(clusterRole, bindable, "[stackbridge-deployer, cluster-admin, edit]")
+	render(t, least+"rbac: {clusterAdmin: true, namespaceRoles: [edit]}").
+		has(clusterRole, bindable, "[stackbridge-deployer, cluster-admin, edit]")
 }
 
 func TestWhatEnvironmentsNeedOutlastsTheRelease(t *testing.T) {

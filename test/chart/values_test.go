@@ -177,6 +177,8 @@ func TestJWTsNeedAnAudience(t *testing.T) {
 func TestFluxPullsFromTheService(t *testing.T) {
 	const url = ".data.STACKBRIDGE_ARTIFACT_URL"
 	render(t, least).has("ConfigMap/stackbridge", url, "http://stackbridge.platform.svc:8080")
-	render(t, least+"tls: {secretName: tls}\nservice: {port: 443}").has("ConfigMap/stackbridge", url, "https://stackbridge.platform.svc:443")
-	render(t, least+"envs: [{name: STACKBRIDGE_ARTIFACT_URL, value: 'https://a.example.com'}]").has("ConfigMap/stackbridge", url, "https://a.example.com")
+	render(t, least+"tls: {secretName: tls}\nservice: {port: 443}").
+		has("ConfigMap/stackbridge", url, "https://stackbridge.platform.svc:443")
+	render(t, least+"envs: [{name: STACKBRIDGE_ARTIFACT_URL, value: 'https://a.example.com'}]").
+		has("ConfigMap/stackbridge", url, "https://a.example.com")
 }

@@ -30,7 +30,8 @@ var usual = series{
 	`environments{cluster="a",phase="Failed",health="Healthy"}`: 4, `restore_unconfirmed`: 0,
 	`environments_needing_adoption{cluster="a"}`: 0, `environments_queued{cluster="a"}`: 0, `queue_depth{cluster="a"}`: 5,
 	goodRollouts: 5, badRollouts: 3, `passes_total{cluster="a",result="ok"}`: 9, badPasses: 1,
-	`http_requests_total{route="POST /api/v1/apply",code="422"}`: 99, badCalls: 1, `http_requests_total{route="GET /readyz",code="503"}`: 50,
+	`http_requests_total{route="POST /api/v1/apply",code="422"}`: 99, badCalls: 1,
+	`http_requests_total{route="GET /readyz",code="503"}`: 50,
 }
 
 // troubles holds, for each alert, how its installation differs from the usual. One that is nil cannot be scraped.

@@ -59,7 +59,8 @@ func TestAStacksUndoneChangeStaysAsideInAResource(t *testing.T) {
 	apply()
 	env.Await("the first revision", readyAt(1))
 
-	env.Components["added"], env.Components["api"] = `{extends: overlay, kustomize: {path: ./config}}`, chart("replicas: -1", "added")
+	env.Components["added"] = `{extends: overlay, kustomize: {path: ./config}}`
+	env.Components["api"] = chart("replicas: -1", "added")
 	apply()
 	env.Await("the rollback", func(s harness.Status) bool { return s.Rollback.Phase == "Ready" })
 
@@ -82,7 +83,8 @@ func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		twoTeams(env)
 		selector := "test=" + env.Name
-		labelled := strings.Replace(env.Text(), "kind: Environment\nmetadata: {", "kind: Environment\nmetadata: {labels: {test: "+env.Name+"}, ", 1)
+		labelled := strings.Replace(env.Text(),
+			"kind: Environment\nmetadata: {", "kind: Environment\nmetadata: {labels: {test: "+env.Name+"}, ", 1)
 		env.ApplyText(labelled, "--wait").Exits(harness.Done)
 
 		broken := env.Stackbridge("set", env.Name, "api=broken", "--wait")
@@ -94,7 +96,8 @@ func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 		status, history := env.Status(), env.History()
 		equal(t, "the phases", []string{status.Phase, history[1].Phase}, []string{"RolledBack", "RolledBack"})
 		equal(t, "the commit", status.Commit, history[0].Commit)
-		env.Stackbridge("why", env.Name).Exits(harness.Done).Says("(ImagePull)", "at the verdict on revision 2", "next: correct what was rolled back first")
+		env.Stackbridge("why", env.Name).Exits(harness.Done).
+			Says("(ImagePull)", "at the verdict on revision 2", "next: correct what was rolled back first")
 
 		env.Stackbridge("suspend", "-l", selector, "--reason", "holidays").Exits(harness.Done)
 		env.Stackbridge("resume", "-l", selector, "--wait").Exits(harness.Done).Says("still suspended", "(incident)", "(no image)")
@@ -121,7 +124,8 @@ func TestAResumeRightAfterARollbackDoesNotPause(t *testing.T) {
 	// At worst the suspension has arrived, and the root misses the commit that ends it.
 	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
 	harness.Eventually(t, "the suspension to arrive", func() bool {
-		return branch.Kubectl("get", "kustomizations", "-l", "stackbridge.dev/environment="+env.Name, "-o", "jsonpath={..spec.suspend}") == "true"
+		return branch.Kubectl("get", "kustomizations", "-l", "stackbridge.dev/environment="+env.Name,
+			"-o", "jsonpath={..spec.suspend}") == "true"
 	})
 	branch.Kubectl("patch", "gitrepository/flux-system", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
 	env.Stackbridge("resume", env.Name, "--wait").Exits(harness.Done)

@@ -66,7 +66,8 @@ func TestAWSExampleComesUpInOrderAndLeavesItsData(t *testing.T) {
 	env.ApplyText(renamed).Exits(harness.BadInput).Says("bucket "+bucket+" of cloud would be dropped", "pass --allow-replace")
 	equal(t, "revisions", len(env.History()), 1)
 
-	env.ApplyText(example+"  components: {kept: {deletionPolicy: retain, aws: {role: {serviceAccounts: [kept]}}}}\n", "--wait").Exits(harness.Done)
+	env.ApplyText(example+"  components: {kept: {deletionPolicy: retain, aws: {role: {serviceAccounts: [kept]}}}}\n", "--wait").
+		Exits(harness.Done)
 	env.Delete().Exits(harness.Done).Says("LEFT-BEHIND", "bucket "+bucket, "-inbox-dead-", "kept", "/stackbridge/default/photos")
 	equal(t, "stacks after the deletion", []int{len(aws.Stacks("-photos-cloud-")), len(aws.Stacks("-photos-kept-"))}, []int{0, 1})
 	env.Absent("serviceaccount/api")

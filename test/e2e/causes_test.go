@@ -49,7 +49,8 @@ func TestATenantLearnsNoAddressOrSecretOfItsCluster(t *testing.T) {
 	door.Shut()
 	address := strings.TrimPrefix(door.URL, "https://")
 	harness.Check(t, rig.PutSecret(t.Context(), harness.ServerNamespace, secret, map[string]string{
-		"value": "{current-context: far, contexts: [{name: far, context: {cluster: far}}], clusters: [{name: far, cluster: {server: '" + door.URL + "'}}]}",
+		"value": "{current-context: far, contexts: [{name: far, context: {cluster: far}}], " +
+			"clusters: [{name: far, cluster: {server: '" + door.URL + "'}}]}",
 	}))
 	env.AwaitWarning(address)
 	keptFromTheTenant(t, env, token, address)

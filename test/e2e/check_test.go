@@ -96,12 +96,14 @@ func TestCheckLeadsFromAStockClusterToARelease(t *testing.T) {
 		return awaitFinding(t, env, "stock", check, result, phrase)
 	}
 
-	harness.Check(t, env.Server.Apply(t.Context(), rig.ClusterDocument("stock", harness.Fields{"kubeconfigSecretRef": "{name: " + env.Name + "}"})))
+	cluster := rig.ClusterDocument("stock", harness.Fields{"kubeconfigSecretRef": "{name: " + env.Name + "}"})
+	harness.Check(t, env.Server.Apply(t.Context(), cluster))
 	await("kubeconfig", "Failed", "there is no Secret "+env.Name)
 
 	kubectl("", "create", "serviceaccount", "weak", "--namespace=default")
 	token := kubectl("", "create", "token", "weak", "--namespace=default")
-	harness.Check(t, rig.PutSecret(t.Context(), harness.ServerNamespace, env.Name, map[string]string{"value": withToken(t, plane.ServerKubeconfig, token)}))
+	harness.Check(t, rig.PutSecret(t.Context(), harness.ServerNamespace, env.Name,
+		map[string]string{"value": withToken(t, plane.ServerKubeconfig, token)}))
 	lacking := await("permissions", "Failed", "helmreleases")
 	equal(t, "the token is shown", strings.Contains(env.Stackbridge("check").Exits(harness.Failed).Stdout(), token), false)
 
@@ -115,7 +117,8 @@ func TestCheckLeadsFromAStockClusterToARelease(t *testing.T) {
 	await("server", "Passed", "")
 
 	// The rules that were asked for are enough.
-	env.Spec["cluster"], env.Spec["access"] = "stock", "cluster"
+	env.Spec["cluster"] = "stock"
+	env.Spec["access"] = "cluster"
 	env.Components = harness.Fields{"db": chart(""), "app": overlay("", "db")}
 	env.Deploy()
 	env.Delete().Exits(harness.Done)

@@ -38,7 +38,8 @@ func TestACRDStaysWhileItHasOthersResources(t *testing.T) {
 				env.Delete().Exits(harness.Done)
 				env.Kubectl("wait", "--for=delete", "crd/databases."+private)
 				for _, group := range []string{removed, tornDown} {
-					equal(t, "the CRD's deletion", env.Kubectl("get", "crd/databases."+group, "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
+					equal(t, "the CRD's deletion",
+						env.Kubectl("get", "crd/databases."+group, "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
 					env.Start("kubectl", "get", "databases."+group, "orders", "--namespace", "default").Exits(0)
 				}
 			})
@@ -71,7 +72,8 @@ func TestAChangeThatFluxMayUninstallACRDForNeedsConsent(t *testing.T) {
 	operator := newHolders(t, env).of("chart", []string{databaseDefinition(env.Name + ".example.com")})
 	env.Components["operator"] = operator
 	env.Deploy()
-	env.Components["operator"] = strings.Replace(operator, "helm: {", "helm: {release: {upgrade: {remediation: {retries: 1, strategy: uninstall}}}, ", 1)
+	env.Components["operator"] = strings.Replace(operator, "helm: {",
+		"helm: {release: {upgrade: {remediation: {retries: 1, strategy: uninstall}}}, ", 1)
 	env.Apply().Exits(harness.BadInput).Says("operator may lose its CRDs", "--allow-replace")
 	env.Apply("--allow-replace").Exits(harness.Done)
 }

@@ -17,13 +17,16 @@ func TestDiffListsWhatThenChangesInTheCluster(t *testing.T) {
 		before := liveObjects(t, env)
 
 		delete(env.Components, "dropped")
-		env.Components["edited"], env.Components["added"], env.Components["swapped"] = config("substitute: {tag: v2}"), config(""), config("")
+		env.Components["edited"] = config("substitute: {tag: v2}")
+		env.Components["added"] = config("")
+		env.Components["swapped"] = config("")
 		env.Spec["namespace"] = "{quota: {pods: 10}}"
 		env.Apply("--dry-run").Exits(harness.BadInput).Says("pass --allow-replace")
 		env.Stackbridge("diff", "-f", env.File(), "--exit-code").Exits(1).
 			Says("! swapped replaced", "needs --allow-replace", "- dropped removed", `+ Kustomization.spec.postBuild.substitute.tag: "v2"`)
 		var preview struct{ Diffs []objectDiff }
-		harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("diff", "-f", env.File(), "-o", "json").Exits(harness.Done).Stdout()), &preview))
+		previewJSON := env.Stackbridge("diff", "-f", env.File(), "-o", "json").Exits(harness.Done).Stdout()
+		harness.Check(t, json.Unmarshal([]byte(previewJSON), &preview))
 
 		env.Apply("--allow-replace", "--wait").Exits(harness.Done)
 		changed := changesBetween(before, liveObjects(t, env))
@@ -31,7 +34,8 @@ func TestDiffListsWhatThenChangesInTheCluster(t *testing.T) {
 		equal(t, "the diff of the files", preview.Diffs[0].actions(), changed)
 
 		var past objectDiff
-		harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("diff", env.Name, "--revisions", "1..2", "-o", "json").Exits(harness.Done).Stdout()), &past))
+		pastJSON := env.Stackbridge("diff", env.Name, "--revisions", "1..2", "-o", "json").Exits(harness.Done).Stdout()
+		harness.Check(t, json.Unmarshal([]byte(pastJSON), &past))
 		equal(t, "the diff of the revisions", past.actions(), changed)
 		env.Stackbridge("diff", "-f", env.File(), "--exit-code").Exits(harness.Done)
 	})
@@ -53,7 +57,8 @@ func (d objectDiff) actions() map[string]string {
 func liveObjects(t *testing.T, env *harness.Env) map[string]string {
 	t.Helper()
 	objects := map[string]string{}
-	for line := range strings.Lines(env.Kubectl("get", "ocirepositories,gitrepositories,helmreleases,kustomizations,resourcequotas,rolebindings",
+	for line := range strings.Lines(env.Kubectl("get",
+		"ocirepositories,gitrepositories,helmreleases,kustomizations,resourcequotas,rolebindings",
 		"-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name} {.metadata.uid} {.metadata.generation}{"\n"}{end}`)) {
 		name, state, _ := strings.Cut(line, " ")
 		objects[name] = state

@@ -19,27 +19,32 @@ func example(t *testing.T, env *harness.Env, file string, names ...string) strin
 
 func TestTeamNamespaceExample(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
-		env.ApplyText(example(t, env, "team-namespace/team-namespace.yaml", "team-namespace", env.Name, "team-blue", env.Name), "--wait").Exits(harness.Done)
+		env.ApplyText(example(t, env, "team-namespace/team-namespace.yaml", "team-namespace", env.Name, "team-blue", env.Name), "--wait").
+			Exits(harness.Done)
 		// Kubernetes enforces a quota once it has counted what is there.
 		env.Kubectl("wait", "resourcequota", "--all", "--for=jsonpath={.status.used.pods}=0", "--timeout=1m")
 		env.First("serviceaccount/default")
 
 		pod := func(name, request, limit string) *harness.Command {
 			return env.Start("kubectl", "run", name, "--namespace", env.Name, "--image=app", "--override-type=strategic", "--overrides",
-				`{"spec": {"containers": [{"name": "`+name+`", "resources": {"requests": {"cpu": "`+request+`"}, "limits": {"cpu": "`+limit+`"}}}]}}`)
+				`{"spec": {"containers": [{"name": "`+name+`", `+
+					`"resources": {"requests": {"cpu": "`+request+`"}, "limits": {"cpu": "`+limit+`"}}}]}}`)
 		}
 		pod("fits", "3", "6").Exits(0)
 		pod("exceeds", "2", "2").Exits(1).Says("exceeded quota", "limited: requests.cpu=4")
 		pod("bursts", "100m", "300m").Exits(1).Says("limit to request ratio")
-		env.Start("kubectl", "create", "service", "nodeport", "open", "--tcp=80", "--namespace", env.Name).Exits(1).Says("exceeded quota", "services.nodeports")
+		env.Start("kubectl", "create", "service", "nodeport", "open", "--tcp=80", "--namespace", env.Name).
+			Exits(1).Says("exceeded quota", "services.nodeports")
 	})
 }
 
 func TestNginxExample(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
-		text := example(t, env, "nginx/nginx.yaml", "\n  name: nginx", "\n  name: "+env.Name, "stack: nginx", "stack: "+env.Name, "website", env.Name)
+		text := example(t, env, "nginx/nginx.yaml",
+			"\n  name: nginx", "\n  name: "+env.Name, "stack: nginx", "stack: "+env.Name, "website", env.Name)
 		env.ApplyText(text, "--wait").Exits(harness.Done)
-		equal(t, "Pods and image", env.Kubectl("get", "deployment/nginx", "-o", "jsonpath={.status.readyReplicas} {..image}"), "2 nginx:1.28.0")
+		equal(t, "Pods and image",
+			env.Kubectl("get", "deployment/nginx", "-o", "jsonpath={.status.readyReplicas} {..image}"), "2 nginx:1.28.0")
 	})
 }
 
@@ -50,7 +55,9 @@ func TestOperatorExample(t *testing.T) {
 			t.Parallel()
 			// This also keeps the API groups and the cluster-scoped objects apart.
 			name := "ledger-" + delivery.Name
-			shared, dev, prod := rig.NamedEnv(t, delivery, name+"-shared"), rig.NamedEnv(t, delivery, name+"-dev"), rig.NamedEnv(t, delivery, name+"-prod")
+			shared := rig.NamedEnv(t, delivery, name+"-shared")
+			dev := rig.NamedEnv(t, delivery, name+"-dev")
+			prod := rig.NamedEnv(t, delivery, name+"-prod")
 			books := "books." + name + ".example.com"
 			book := books + "/accounts"
 
@@ -67,7 +74,10 @@ func TestOperatorExample(t *testing.T) {
 			}
 			shared.Kubectl("get", "persistentvolume/"+name+"-archive")
 			prod.Stackbridge("usage", prod.Name, "--by", "annotation:productID").Exits(harness.Done).Says(name + "-enterprise")
-			inventory := []string{"get", book, "deployment/operator", prod.First("pod/*").Ref, "pvc/data", "secret/registry", "rolebinding/operator", "-o", "jsonpath={..uid} {..deletionTimestamp}"}
+			inventory := []string{
+				"get", book, "deployment/operator", prod.First("pod/*").Ref, "pvc/data", "secret/registry", "rolebinding/operator",
+				"-o", "jsonpath={..uid} {..deletionTimestamp}",
+			}
 			before := prod.Kubectl(inventory...)
 
 			// The test holds the finalizer, as an operator would.
@@ -84,7 +94,8 @@ func TestOperatorExample(t *testing.T) {
 			shared.Delete().Exits(harness.BadInput).Says("required by environment " + prod.Name)
 			prod.Stackbridge("delete", "environment", prod.Name, "--delete-volumes").Exits(harness.Done)
 			shared.Delete().Exits(harness.Done)
-			equal(t, "what outlasts it", strings.TrimSpace(shared.Kubectl("get", "crd/"+books, "clusterrole/"+name+"-deployer", "persistentvolume/"+name+"-archive",
+			equal(t, "what outlasts it", strings.TrimSpace(shared.Kubectl("get",
+				"crd/"+books, "clusterrole/"+name+"-deployer", "persistentvolume/"+name+"-archive",
 				"--ignore-not-found", "-o", "jsonpath={..metadata.name} {..deletionTimestamp}")), books)
 		})
 	}

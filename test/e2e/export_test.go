@@ -27,7 +27,11 @@ func TestAnExportBecomesReadyUnderFluxAlone(t *testing.T) {
 	anew := harness.After(env.First("namespace/"+env.Name, harness.Gone))
 	env.Kubectl("apply", "--server-side", "-f", savedOutput(t, export))
 
-	env.InOrder(env.First("kustomization/db", anew, harness.Ready), env.First("configmap/web", anew), env.First("kustomization/web", anew, harness.Ready))
+	env.InOrder(
+		env.First("kustomization/db", anew, harness.Ready),
+		env.First("configmap/web", anew),
+		env.First("kustomization/web", anew, harness.Ready),
+	)
 	env.First("helmrelease/api", anew, harness.Ready)
 	equal(t, "the chart's tag", env.Values("api")["tag"], any("v2"))
 	equal(t, "web's dependsOn", env.Kubectl("get", "kustomization/web", "-o", "jsonpath={.spec.dependsOn[*].name}"), "db")
@@ -41,7 +45,8 @@ func TestAnExportTakesOverWhatIsRunning(t *testing.T) {
 	file := savedOutput(t, env.Stackbridge("export", env.Name, "--flux").Exits(harness.Done))
 
 	env.Server.Stop()
-	contains(t, "what was applied", env.Kubectl("apply", "--server-side", "--force-conflicts", "-f", file), "helmrelease.helm.toolkit.fluxcd.io/api")
+	contains(t, "what was applied", env.Kubectl("apply", "--server-side", "--force-conflicts", "-f", file),
+		"helmrelease.helm.toolkit.fluxcd.io/api")
 	env.First("helmrelease/api", harness.Has("spec.install.strategy.name", "RetryOnFailure"), harness.Ready)
 	equal(t, "Helm's revisions", env.Kubectl("get", "helmrelease/api", "-o", "jsonpath={.status.history[*].version}"), "1")
 	env.Untouched("kustomization/web")

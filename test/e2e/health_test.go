@@ -59,7 +59,8 @@ func TestRetryRepairsWhatWasDoneByHand(t *testing.T) {
 		}{
 			{"api", "Service/api is missing", "MissingObject", []string{"delete", "service/api"}},
 			{"api", "ConfigMap/api is missing", "MissingObject", []string{"delete", "configmap/api"}},
-			{"web", "changed by hand to run example.com/app:mine", "ChangedByHand", []string{"set", "image", "deployment/web", "*=example.com/app:mine"}},
+			{"web", "changed by hand to run example.com/app:mine", "ChangedByHand",
+				[]string{"set", "image", "deployment/web", "*=example.com/app:mine"}},
 			{"db", "scaled to 0 by hand", "ChangedByHand", []string{"scale", "deployment/db", "--replicas=0"}},
 			{"db", "changed by hand", "ChangedByHand", []string{"set", "image", "deployment/db", "*=example.com/app:mine"}},
 			{"api", "Deployment/api is missing", "MissingObject", []string{"delete", "deployment/api"}},
@@ -73,7 +74,8 @@ func TestRetryRepairsWhatWasDoneByHand(t *testing.T) {
 		equal(t, "health", env.Status().Health, "Healthy")
 		env.Kubectl("get", "service/api", "configmap/api", "deployment/api")
 		for _, name := range []string{"db", "web"} {
-			runs := env.Kubectl("get", "deployment", name, "-o", "jsonpath={.status.readyReplicas} {.spec.template.spec.containers[0].image}")
+			runs := env.Kubectl("get", "deployment", name,
+				"-o", "jsonpath={.status.readyReplicas} {.spec.template.spec.containers[0].image}")
 			equal(t, name, runs, "1 example.com/app:v1")
 		}
 		equal(t, "the sound release", env.Live("helmrelease/other").Field("status.history"), untouched)
@@ -88,7 +90,8 @@ func TestRetryRepairsWhatWasDoneByHand(t *testing.T) {
 func TestHealthFollowsACronJobsLastRun(t *testing.T) {
 	env := parallelEnv(t)
 	cronJob := func(state string) string {
-		return plain(`backup: {apiVersion: batch/v1, kind: CronJob, spec: {schedule: "0 3 * * *", jobTemplate: {spec: ` + jobSpec(state, "") + "}}}")
+		return plain(`backup: {apiVersion: batch/v1, kind: CronJob, ` +
+			`spec: {schedule: "0 3 * * *", jobTemplate: {spec: ` + jobSpec(state, "") + "}}}")
 	}
 	env.Components["backup"] = cronJob("fail")
 	env.Deploy()
@@ -107,7 +110,8 @@ func TestHealthFollowsACustomResource(t *testing.T) {
 	env := parallelEnv(t)
 	h, group := newHolders(t, env), env.Name+".example.com"
 	env.Spec["access"] = "cluster"
-	definition := strings.Replace(databaseDefinition(group), "{type: object}", "{type: object, x-kubernetes-preserve-unknown-fields: true}", 1)
+	definition := strings.Replace(databaseDefinition(group),
+		"{type: object}", "{type: object, x-kubernetes-preserve-unknown-fields: true}", 1)
 	env.Components["operator"] = h.of("manifests", []string{definition})
 	env.Components["db"] = h.of("manifests", []string{databaseResource(group)}, "operator")
 	env.Deploy()

@@ -74,9 +74,11 @@ func volumeClaim(name string) string {
 
 // statefulSet has the claim data-NAME-0, and the given policy for when it is deleted.
 func statefulSet(name, whenDeleted string) string {
-	return fmt.Sprintf("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %[1]s}, spec: {serviceName: %[1]s, selector: {matchLabels: {set: %[1]s}}, "+
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %[1]s}, "+
+		"spec: {serviceName: %[1]s, selector: {matchLabels: {set: %[1]s}}, "+
 		"persistentVolumeClaimRetentionPolicy: {whenDeleted: %[2]s}, volumeClaimTemplates: [{metadata: {name: data}, %[3]s}], "+
-		"template: {metadata: {labels: {set: %[1]s}}, spec: {containers: [{name: main, image: 'example.com/db:1'}]}}}}", name, whenDeleted, claimSpec)
+		"template: {metadata: {labels: {set: %[1]s}}, spec: {containers: [{name: main, image: 'example.com/db:1'}]}}}}",
+		name, whenDeleted, claimSpec)
 }
 
 // lasted fails the test if one of the objects is going, or is not the first of its name.

@@ -62,7 +62,8 @@ func installExample(t *testing.T, dist harness.Dist, plane *sandbox.ControlPlane
 	harness.Check(t, plane.CreateRoot(t.Context(), state.root))
 	flux.Kubectl("create", "namespace", "stackbridge")
 	password, _ := login.Password()
-	harness.Check(t, plane.PutSecret(t.Context(), "stackbridge", "stackbridge", map[string]string{"DB_PASSWORD": password, "STACKBRIDGE_TOKEN": rand.Text()}))
+	harness.Check(t, plane.PutSecret(t.Context(), "stackbridge", "stackbridge",
+		map[string]string{"DB_PASSWORD": password, "STACKBRIDGE_TOKEN": rand.Text()}))
 	state.push()
 	return state
 }

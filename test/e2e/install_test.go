@@ -33,7 +33,8 @@ func TestFluxInstallsARelease(t *testing.T) {
 	preprod := namespace("preprod")
 	preprod.Server = dev.Server
 	deployShop(t, shop, plane, dev, preprod)
-	dev.Stackbridge("check").Exits(harness.Done).Says("the server has all that it needs", "the server may read Secrets in its namespace, stackbridge")
+	dev.Stackbridge("check").Exits(harness.Done).
+		Says("the server has all that it needs", "the server may read Secrets in its namespace, stackbridge")
 	tenant, kept := namespace("default"), namespace("kept")
 	serveResources(t, tenant, kept, namespace("removed"))
 

@@ -18,7 +18,8 @@ func TestTrialDatabaseOutlastsItsRelease(t *testing.T) {
 	}
 	install := func(values string) {
 		t.Helper()
-		helm("upgrade", "--install", "trial", chart, "--set=postgresql.enabled=true,existingSecret=token,crds.install=false,rbac.create=false,"+values)
+		helm("upgrade", "--install", "trial", chart,
+			"--set=postgresql.enabled=true,existingSecret=token,crds.install=false,rbac.create=false,"+values)
 	}
 	stored := func() string {
 		return env.Kubectl("get", "secret/trial-stackbridge-postgresql", "pvc/data-trial-stackbridge-postgresql-0",

@@ -29,7 +29,8 @@ func TestAPasswordInValuesNeverReachesTheBranch(t *testing.T) {
 	env := rig.NewEnv(t, harness.Git)
 	env.Components["db"] = "{secret: {generate: {a: {}}}, outputs: {login: ''}}"
 	env.Components["app"] = chart("replicas: 0, auth: {password: " + madeUpPassword + "}")
-	refused := env.Apply("--wait").Exits(harness.BadInput).Says("documents.yaml:", "values.auth.password", "secret component", "spec.notSecret")
+	refused := env.Apply("--wait").Exits(harness.BadInput).
+		Says("documents.yaml:", "values.auth.password", "secret component", "spec.notSecret")
 	hidesPassword(t, "the refusal", refused.Output())
 
 	env.Components["db"] = "{extends: chart, helm: {values: {replicas: 0}}, outputs: {login: ''}}"
@@ -63,12 +64,14 @@ func TestAPasswordThatFluxQuotesIsMasked(t *testing.T) {
 	}})
 	// Kubernetes refuses the label, and says which value it got.
 	env.Components["app"] = fmt.Sprintf(
-		`{manifests: {objects: {app: {apiVersion: v1, kind: ConfigMap, metadata: {labels: {a: %[1]s!}}, data: {password: %[1]s}}}}}`, madeUpPassword)
+		`{manifests: {objects: {app: {apiVersion: v1, kind: ConfigMap, metadata: {labels: {a: %[1]s!}}, data: {password: %[1]s}}}}}`,
+		madeUpPassword)
 	env.Apply("--wait").Exits(harness.Failed).Says(madeUpPassword)
 	contains(t, "notification", verified(t, hook.Taken()).Message, `Invalid value: "`+mask+`!"`)
 
 	var token struct{ Secret string }
-	harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("token", "create", "viewer", "--role", "viewer", "-o", "json").Stdout()), &token))
+	created := env.Stackbridge("token", "create", "viewer", "--role", "viewer", "-o", "json").Stdout()
+	harness.Check(t, json.Unmarshal([]byte(created), &token))
 	env.Variables = []string{"STACKBRIDGE_TOKEN=" + token.Secret}
 	for _, command := range []string{"get stack NAME", "status NAME", "why NAME", "history NAME -o json", "export", "export NAME --flux"} {
 		hidesPassword(t, command, env.Stackbridge(strings.Fields(strings.Replace(command, "NAME", env.Name, 1))...).Says(mask).Output())

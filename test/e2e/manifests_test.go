@@ -31,7 +31,10 @@ func TestManifestsAreAppliedPrunedAndRolledBack(t *testing.T) {
 	front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(server))
 	defer front.Close()
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	env.Configure(harness.Fields{"artifactURL": strconv.Quote(front.URL), "artifactCA": strconv.Quote(string(authority))}).Exits(harness.Done)
+	env.Configure(harness.Fields{
+		"artifactURL": strconv.Quote(front.URL),
+		"artifactCA":  strconv.Quote(string(authority)),
+	}).Exits(harness.Done)
 
 	const login = "secret/stackbridge-artifacts"
 	env.Components["plain"] = configMaps(`number: "004", word: "yes", variable: "${X}"`, "kept", "dropped")

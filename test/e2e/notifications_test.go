@@ -53,7 +53,9 @@ func TestNotificationsOutlastAnOutageAndARestart(t *testing.T) {
 	env.AwaitHealth("Healthy")
 	refused := verified(t, hook.Refused())
 	contains(t, "Flux's event", string(flux.Taken().Body), `"name":"default.`+env.Name+`"`)
-	harness.Eventually(t, "the refusal in the log", func() bool { return strings.Contains(env.Server.Logged(t), "503 Service Unavailable") })
+	harness.Eventually(t, "the refusal in the log", func() bool {
+		return strings.Contains(env.Server.Logged(t), "503 Service Unavailable")
+	})
 	env.Server.Stop()
 	hook.Down.Store(false)
 	harness.Check(t, env.Server.Start(t.Context()))

@@ -42,7 +42,8 @@ func TestContinueReleasesWhatItCan(t *testing.T) {
 
 func TestContinueRecordsLateSuccess(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
-		env.Spec["onFailure"], env.Spec["timeout"] = "continue", "5s"
+		env.Spec["onFailure"] = "continue"
+		env.Spec["timeout"] = "5s"
 		env.Components = harness.Fields{"slow": overlay("state: unready"), "web": overlay("", "slow")}
 		env.Apply("--wait").Exits(harness.TimedOut)
 

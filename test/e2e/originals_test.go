@@ -15,7 +15,8 @@ func TestAPreviewTakesNeitherHostNorDataOfAProtectedOriginal(t *testing.T) {
 	publishObjectsChart(t)
 	env.Components["web"] = `{extends: chart, helm: {chart: object, values: {object: {apiVersion: networking.k8s.io/v1, kind: Ingress, ` +
 		`metadata: {name: web}, spec: {rules: [{host: "www.${{ params.domain }}"}]}}}}}`
-	env.Spec["protected"], env.Spec["stackVersion"] = "true", "1"
+	env.Spec["protected"] = "true"
+	env.Spec["stackVersion"] = "1"
 	env.Deploy()
 	clone := func(flags ...string) *harness.Command {
 		return env.Stackbridge(append([]string{"clone", env.Name, preview.Name, "--wait"}, flags...)...)

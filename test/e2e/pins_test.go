@@ -125,7 +125,9 @@ func TestAdoptingAfterARestoreGoesBackToNoOldPin(t *testing.T) {
 	env.UseOwnServer(sandbox.ServerOptions{})
 	upstream := env.UseUpstream("1h")
 	upstream.Publish("1.0.0")
-	env.Components, env.Spec["updates"], env.Spec["onFailure"] = floating(), "manual", "rollback"
+	env.Components = floating()
+	env.Spec["updates"] = "manual"
+	env.Spec["onFailure"] = "rollback"
 	env.Deploy()
 	dump := filepath.Join(t.TempDir(), "dump")
 	harness.Check(t, env.Server.Dump(t.Context(), dump))

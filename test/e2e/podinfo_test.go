@@ -117,7 +117,9 @@ func TestPodinfoMovesInFromHandWrittenFiles(t *testing.T) {
 	harness.Check(t, rig.PublishChart(t.Context(), filepath.Join(checkout, "charts", "podinfo"), old.Hub.Name, ""))
 	old.Files["repository.yaml"] = podinfoRepository
 	for suffix, env := range stages {
-		old.Files[suffix+".yaml"] = strings.NewReplacer("STAGE", env.Name, "SUFFIX", suffix, "REPLICAS", strconv.Itoa(len(suffix)-2)).Replace(podinfoStage)
+		old.Files[suffix+".yaml"] = strings.NewReplacer(
+			"STAGE", env.Name, "SUFFIX", suffix, "REPLICAS", strconv.Itoa(len(suffix)-2),
+		).Replace(podinfoStage)
 	}
 	old.Push()
 	before := map[string]string{}
@@ -126,7 +128,8 @@ func TestPodinfoMovesInFromHandWrittenFiles(t *testing.T) {
 		before[suffix] = identities(env)
 	}
 
-	documents := dev.Stackbridge("import", "--from-namespace", dev.Name, "--from-namespace", stages["prod"].Name, "--stack", dev.Name).Exits(harness.Done).Stdout()
+	documents := dev.Stackbridge("import", "--from-namespace", dev.Name, "--from-namespace", stages["prod"].Name, "--stack", dev.Name).
+		Exits(harness.Done).Stdout()
 	t.Log(documents)
 	equal(t, "Stacks", strings.Count(documents, "kind: Stack\n"), 1)
 	dev.ApplyText(documents, "--wait").Exits(harness.Failed).Says("stackbridge adopt")

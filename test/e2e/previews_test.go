@@ -16,7 +16,8 @@ func lend(env *harness.Env) {
 	env.Parameters["tag"] = "{type: string, default: v1}"
 	env.Parameters["port"] = "{type: integer, default: 5432}"
 	env.Components["key"] = "{secret: {generate: {password: {}}}}"
-	env.Components["db"] = `{extends: chart, helm: {values: {service: true}}, services: [db], outputs: {host: "db.${{ env.namespace }}:${{ params.port }}"}}`
+	env.Components["db"] = `{extends: chart, helm: {values: {service: true}}, services: [db], ` +
+		`outputs: {host: "db.${{ env.namespace }}:${{ params.port }}"}}`
 	env.Components["api"] = chart(`replicas: 0, tag: "${{ params.tag }}", db: "${{ components.db.outputs.host }}"`, "db", "key")
 }
 
@@ -30,7 +31,8 @@ func TestAPreviewDeploysOneComponentOfTwenty(t *testing.T) {
 		lender.Deploy()
 		preview := lender.Sibling()
 		clone := func(flags ...string) *harness.Command {
-			return lender.Stackbridge(append([]string{"clone", lender.Name, preview.Name, "--only", "api", "--set", "tag=v2", "--wait"}, flags...)...)
+			args := []string{"clone", lender.Name, preview.Name, "--only", "api", "--set", "tag=v2", "--wait"}
+			return lender.Stackbridge(append(args, flags...)...)
 		}
 		clone().Exits(harness.BadInput).Says("api needs the secret key")
 
@@ -49,14 +51,19 @@ func TestAPreviewDeploysOneComponentOfTwenty(t *testing.T) {
 		cloned.Exits(harness.Done)
 
 		equal(t, "components", len(preview.Status().Components), 20)
-		equal(t, "releases and Secrets", preview.Kubectl("get", "helmreleases,secrets", "-l", "stackbridge.dev/component", "-o", "jsonpath={.items[*].metadata.name}"), "api key")
+		equal(t, "releases and Secrets",
+			preview.Kubectl("get", "helmreleases,secrets", "-l", "stackbridge.dev/component", "-o", "jsonpath={.items[*].metadata.name}"),
+			"api key")
 		equal(t, "values", fmt.Sprint(preview.Values("api")["db"], " ", preview.Values("api")["tag"]), "db."+lender.Name+":5432 v2")
-		equal(t, "alias", preview.Kubectl("get", "service/db", "-o", "jsonpath={.spec.externalName}"), "db."+lender.Name+".svc.cluster.local")
+		equal(t, "alias",
+			preview.Kubectl("get", "service/db", "-o", "jsonpath={.spec.externalName}"),
+			"db."+lender.Name+".svc.cluster.local")
 		equal(t, "the copy", preview.Live("secret/key").Field("data.password"), lender.Live("secret/key").Field("data.password"))
 
 		lender.Stackbridge("set", lender.Name, "port=6432").Exits(harness.Done)
 		preview.Await("the lender's change", readyAt(2))
-		equal(t, "followed", fmt.Sprint(preview.Values("api")["db"], " by ", preview.History()[0].Cause), "db."+lender.Name+":6432 by lender")
+		equal(t, "followed", fmt.Sprint(preview.Values("api")["db"], " by ", preview.History()[0].Cause),
+			"db."+lender.Name+":6432 by lender")
 		lender.Delete().Exits(harness.BadInput).Says(preview.Name)
 
 		// The alias makes way for a Service of the preview's own.
@@ -97,7 +104,8 @@ func TestTwentyPreviewsAtOnceLeaveNothingAndNeverTouchTheLender(t *testing.T) {
 	}
 	all := func(kinds, path string) []string {
 		return strings.Fields(lender.Start("kubectl", "get", kinds, "--all-namespaces", "--selector",
-			fmt.Sprintf("stackbridge.dev/stack=%s,stackbridge.dev/environment!=%[1]s", lender.Name), "-o", "jsonpath={.items[*]"+path+"}").Exits(0).Stdout())
+			fmt.Sprintf("stackbridge.dev/stack=%s,stackbridge.dev/environment!=%[1]s", lender.Name),
+			"-o", "jsonpath={.items[*]"+path+"}").Exits(0).Stdout())
 	}
 	for _, command := range each(clone("v2")) {
 		command.Exits(harness.Done)

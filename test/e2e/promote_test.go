@@ -78,14 +78,16 @@ func TestPromoteSucceedsOnlyWithTheTestedImages(t *testing.T) {
 		return prod.Stackbridge(append([]string{"promote", tested.Name, prod.Name, "--wait"}, flags...)...)
 	}
 
-	promote().Exits(harness.BadInput).Says("api runs example.com/app:1.0 in place of example.com/app:2.0", "parameter tag is not marked x-promote")
+	promote().Exits(harness.BadInput).
+		Says("api runs example.com/app:1.0 in place of example.com/app:2.0", "parameter tag is not marked x-promote")
 	equal(t, "revisions after the refusal", len(prod.History()), 1)
 
 	promote("--allow-difference", "api").Exits(harness.Failed).Says("web runs example.com/app:b1 in place of example.com/app:b2")
 	prod.Stackbridge("wait", prod.Name).Exits(harness.Failed).Says("does not run what was tested")
 	promote("--allow-difference", "api,web").Exits(harness.Done)
 
-	tested.Parameters["tag"], tested.Parameters["build"] = "{type: string, x-promote: true}", "{type: integer, x-promote: true}"
+	tested.Parameters["tag"] = "{type: string, x-promote: true}"
+	tested.Parameters["build"] = "{type: integer, x-promote: true}"
 	tested.Deploy()
 	promote().Exits(harness.Done)
 	equal(t, "the images", imageOf(prod, "api")+" "+imageOf(prod, "web"), "example.com/app:2.0 example.com/app:b2")

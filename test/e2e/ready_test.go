@@ -28,7 +28,9 @@ func fleeting(state, metadata string) string {
 }
 
 func awaitMessage(env *harness.Env, component, words string) harness.Status {
-	return env.Await(component+" to say "+words, func(s harness.Status) bool { return strings.Contains(s.Component(component).Message, words) })
+	return env.Await(component+" to say "+words, func(s harness.Status) bool {
+		return strings.Contains(s.Component(component).Message, words)
+	})
 }
 
 func TestReadyWaitsForPodsThatFluxDoesNotWaitFor(t *testing.T) {
@@ -122,7 +124,8 @@ func TestWhatAFailedUpgradeAddedGoesWithTheFix(t *testing.T) {
 	env.UseFaults()
 	env.Components["app"] = faulty("")
 	env.Deploy()
-	job := "{apiVersion: batch/v1, kind: Job, metadata: {name: added}, spec: " + strings.Join(strings.Fields(jobSpec("fail", "")), " ") + "}"
+	job := "{apiVersion: batch/v1, kind: Job, metadata: {name: added}, spec: " +
+		strings.Join(strings.Fields(jobSpec("fail", "")), " ") + "}"
 	env.Components["app"] = faulty("objects: [" + job + "]")
 	env.Apply("--wait").Exits(harness.Failed)
 

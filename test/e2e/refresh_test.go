@@ -41,7 +41,10 @@ func TestEachRefreshRouteTouchesWhatItNames(t *testing.T) {
 	publish := func(version int) {
 		for _, branch := range []string{"main", "feature/x"} {
 			config.Commit(branch, springtest.Files{
-				"all.yml": "list: [alpha, beta]", "alpha.yml": "name: alpha", "beta.yml": "name: beta", "application.yml": fmt.Sprint("version: ", version),
+				"all.yml":         "list: [alpha, beta]",
+				"alpha.yml":       "name: alpha",
+				"beta.yml":        "name: beta",
+				"application.yml": fmt.Sprint("version: ", version),
 				"deployment.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: '${name}'}, data: {version: '${version}'}}",
 			})
 		}
@@ -52,7 +55,9 @@ func TestEachRefreshRouteTouchesWhatItNames(t *testing.T) {
 	prd.Components["apps"] = fmt.Sprintf(`{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 0,`+
 		` profiles: ["${{ params.profile }}"], label: "${{ params.label }}"}}`, config.URL)
 	dev := prd.Sibling()
-	dev.Parameters, dev.Spec["stack"], dev.Spec["parameters"] = prd.Parameters, prd.Name, "{profile: dev, label: feature/x}"
+	dev.Parameters = prd.Parameters
+	dev.Spec["stack"] = prd.Name
+	dev.Spec["parameters"] = "{profile: dev, label: feature/x}"
 	prd.Deploy()
 	dev.Deploy()
 	root := "/config/" + prd.Name
@@ -126,6 +131,7 @@ func TestEachRefreshRouteTouchesWhatItNames(t *testing.T) {
 	status, body := postAsCurl(t, prd.Server, root, "")
 	equal(t, body, status, http.StatusFailedDependency)
 	contains(t, "the reply", body, "application beta")
-	prd.Stackbridge("refresh", "--stack", prd.Name).Exits(harness.Failed).Says(prd.Name+" was not refreshed", dev.Name+": still at revision")
+	prd.Stackbridge("refresh", "--stack", prd.Name).Exits(harness.Failed).
+		Says(prd.Name+" was not refreshed", dev.Name+": still at revision")
 	runs("a failed fetch", "88 77")
 }

@@ -20,7 +20,8 @@ func TestRemovedComponentsGoLastAndDependantsFirst(t *testing.T) {
 			env.First("kustomization/api", harness.Deleted), env.First("kustomization/api", harness.Gone),
 			env.First("helmrelease/db", harness.Deleted),
 		)
-		equal(t, "the source that is kept for a rollback, without its tracker", len(strings.Fields(env.Kubectl("get", "ocirepositories", "-o", "name"))), 1)
+		equal(t, "the source that is kept for a rollback, without its tracker",
+			len(strings.Fields(env.Kubectl("get", "ocirepositories", "-o", "name"))), 1)
 	})
 }
 

@@ -42,7 +42,8 @@ func TestAFluxObjectThatCannotGoHoldsUpNoOther(t *testing.T) {
 		env.Deploy()
 		env.Never("kustomization/*", harness.Unguarded)
 
-		env.Kubectl("patch", "kustomization/stuck", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/stuck"}]`)
+		env.Kubectl("patch", "kustomization/stuck", "--type=json",
+			"-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/stuck"}]`)
 		env.Kubectl("delete", "kustomization/stuck", "--wait=false")
 		env.First("kustomization/stuck", harness.Unguarded)
 		env.Components["web"] = overlay("tag: v2")

@@ -27,7 +27,9 @@ func TestRequiredEnvironmentComesFirstAndGoesLast(t *testing.T) {
 	user.Kubectl("patch", "deployment/app", "-p", `{"metadata": {"finalizers": ["example.com/slow"]}}`)
 	user.Stackbridge("delete", "environment", user.Name).Exits(harness.Done)
 	deletion := base.Delete()
-	base.Await("the other's teardown", func(s harness.Status) bool { return strings.Contains(s.Message, "teardown of environment "+user.Name) })
+	base.Await("the other's teardown", func(s harness.Status) bool {
+		return strings.Contains(s.Message, "teardown of environment "+user.Name)
+	})
 	user.Kubectl("patch", "deployment/app", "-p", `{"metadata": {"finalizers": null}}`)
 	deletion.Exits(harness.Done)
 	base.InOrder(user.First("kustomization/app", harness.Gone), base.First("helmrelease/app", harness.Deleted))

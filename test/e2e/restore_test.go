@@ -31,7 +31,8 @@ func TestAdoptingAfterARestoreRevertsNoConfiguration(t *testing.T) {
 		prd.Server.Stop()
 		harness.Check(t, prd.Server.Restore(t.Context(), dump))
 		harness.Check(t, prd.Server.Start(t.Context()))
-		prd.Stackbridge("adopt", prd.Name, "--yes", "--wait").Exits(harness.Done).Says("changes no object", "apps does not run the answer that is stored")
+		prd.Stackbridge("adopt", prd.Name, "--yes", "--wait").Exits(harness.Done).
+			Says("changes no object", "apps does not run the answer that is stored")
 		equal(t, "versions", springVersions(prd), "1.3.0 2.0.0 0.9.0")
 		equal(t, "alpha's generation", prd.Live("deployment/alpha").GetGeneration(), 2)
 		prd.Untouched("deployment/beta", "deployment/gamma")

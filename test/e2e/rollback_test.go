@@ -23,7 +23,8 @@ func TestAFailureRestoresEveryComponent(t *testing.T) {
 			"added":  `{extends: overlay, kustomize: {path: ./config}}`,
 			"second": chart("replicas: -1, tag: v2", "first", "added"),
 		}
-		env.Apply("--wait").Exits(harness.Failed).Says("spec.replicas", "revision 3, which restores 1, is Ready", "neither removes nor replaces added")
+		env.Apply("--wait").Exits(harness.Failed).
+			Says("spec.replicas", "revision 3, which restores 1, is Ready", "neither removes nor replaces added")
 		env.First("configmap/first", harness.Has("data.tag", "v2"))
 		equal(t, "the tags", []string{tagOf(env, "first"), tagOf(env, "second")}, []string{"v1", "v1"})
 		env.Live("kustomization/added")
@@ -89,8 +90,9 @@ func TestASuspendedEnvironmentIsNotRepaired(t *testing.T) {
 		env.Stackbridge("suspend", env.Name, "--reason", "incident").Exits(harness.Done)
 		if env.Spec["cluster"] == harness.Git.Cluster {
 			harness.Eventually(t, "Flux to stop applying the branch", func() bool {
-				return env.Start("kubectl", "get", "kustomizations", "--all-namespaces", "--selector", "stackbridge.dev/environment="+env.Name,
-					"-o", "jsonpath={..spec.suspend}").Exits(harness.Done).Stdout() == "true"
+				return env.Start("kubectl", "get", "kustomizations", "--all-namespaces",
+					"--selector", "stackbridge.dev/environment="+env.Name, "-o", "jsonpath={..spec.suspend}").
+					Exits(harness.Done).Stdout() == "true"
 			})
 		}
 		env.Kubectl("patch", "helmrelease/app", "--type=merge", "-p", `{"spec": {"values": {"tag": "by-hand"}}}`)
@@ -106,7 +108,10 @@ func TestASuspendedEnvironmentIsNotRepaired(t *testing.T) {
 }
 
 func TestAStoredPolicyOfRetainHoldsWhateverRuns(t *testing.T) {
-	const config, retained = "{extends: overlay, kustomize: {path: ./config}}", "{extends: overlay, kustomize: {path: ./config}, deletionPolicy: retain}"
+	const (
+		config   = "{extends: overlay, kustomize: {path: ./config}}"
+		retained = "{extends: overlay, kustomize: {path: ./config}, deletionPolicy: retain}"
+	)
 	env := parallelEnv(t)
 	env.Components = harness.Fields{"rolled-back": config, "suspended": config, "neither": config}
 	env.Deploy()

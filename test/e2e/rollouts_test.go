@@ -33,8 +33,8 @@ func TestRolloutOverTwentySilos(t *testing.T) {
 		// Every fifth goes through Git, the first among them.
 		cluster := map[bool]string{true: harness.Git.Cluster, false: harness.Direct.Cluster}[i%5 == 0]
 		silos[i] = fmt.Sprintf("%s-%02d", env.Name, i)
-		documents += fmt.Sprintf("---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {tier: silo}},"+
-			" spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", silos[i], cluster)
+		documents += fmt.Sprintf("---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, "+
+			"metadata: {name: %s, labels: {tier: silo}}, spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", silos[i], cluster)
 	}
 	env.ApplyText(documents, "--wait").Exits(harness.Done)
 	start := func(version string, flags ...string) *harness.Command {
@@ -45,7 +45,8 @@ func TestRolloutOverTwentySilos(t *testing.T) {
 		for _, silo := range silos {
 			var history struct{ Items []siloRevision }
 			harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("history", silo, "-o", "json").Exits(harness.Done).Stdout()), &history))
-			revisions = append(revisions, slices.DeleteFunc(history.Items, func(r siloRevision) bool { return r.StackVersion != version })...)
+			ofVersion := slices.DeleteFunc(history.Items, func(r siloRevision) bool { return r.StackVersion != version })
+			revisions = append(revisions, ofVersion...)
 		}
 		return revisions
 	}

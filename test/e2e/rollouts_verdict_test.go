@@ -19,8 +19,8 @@ import (
 func deploySilos(env *harness.Env, names ...string) {
 	documents := []string{siloStack("./config", "v1", harness.Unhurried)}
 	for _, name := range names {
-		documents = append(documents, fmt.Sprintf("{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {tier: silo}},"+
-			" spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", name, env.Spec["cluster"]))
+		documents = append(documents, fmt.Sprintf("{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, "+
+			"metadata: {name: %s, labels: {tier: silo}}, spec: {stack: silo, stackVersion: 1, cluster: %s}}\n", name, env.Spec["cluster"]))
 	}
 	env.ApplyText(strings.Join(documents, "---\n"), "--wait").Exits(harness.Done)
 	env.ApplyText(siloStack("./config", "v2", harness.Unhurried)).Exits(harness.Done)
@@ -75,7 +75,8 @@ func TestSoakCountsOnlyTimeSeenHealthy(t *testing.T) {
 	soakingSince := func(after time.Time) time.Time {
 		harness.Eventually(t, "the soak", func() bool {
 			rollout.Targets = nil
-			harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("rollout", "status", "-o", "json").Exits(harness.Done).Stdout()), &rollout))
+			printed := env.Stackbridge("rollout", "status", "-o", "json").Exits(harness.Done).Stdout()
+			harness.Check(t, json.Unmarshal([]byte(printed), &rollout))
 			return rollout.Phase != "Running" || rollout.Targets[0].HealthySince.After(after)
 		})
 		if rollout.Phase != "Running" {
@@ -98,7 +99,8 @@ func TestSoakCountsOnlyTimeSeenHealthy(t *testing.T) {
 	killed := time.Now()
 	harness.Check(t, env.Server.Start(t.Context()))
 	since = soakingSince(killed)
-	harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("rollout", "status", "--wait", "-o", "json").Exits(harness.Done).Stdout()), &rollout))
+	printed := env.Stackbridge("rollout", "status", "--wait", "-o", "json").Exits(harness.Done).Stdout()
+	harness.Check(t, json.Unmarshal([]byte(printed), &rollout))
 	if took := rollout.FinishedAt.Sub(since); took < soak {
 		t.Errorf("the soak took %s", took)
 	}

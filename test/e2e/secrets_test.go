@@ -67,7 +67,9 @@ func TestSecretValuesReachTheirSecretsAndNothingElse(t *testing.T) {
 	aws, hook := rig.UseExternalSecrets(t), harness.NewReceiver(t)
 	env.Spec["cluster"] = harness.Git.Cluster
 	env.UseOwnServer(sandbox.ServerOptions{Env: []string{
-		"STACKBRIDGE_LOG_LEVEL=debug", "STACKBRIDGE_NOTIFY_WEBHOOK_URL=" + hook.URL, "STACKBRIDGE_NOTIFY_WEBHOOK_SECRET=whsec_" + encoded(webhookKey),
+		"STACKBRIDGE_LOG_LEVEL=debug",
+		"STACKBRIDGE_NOTIFY_WEBHOOK_URL=" + hook.URL,
+		"STACKBRIDGE_NOTIFY_WEBHOOK_SECRET=whsec_" + encoded(webhookKey),
 	}})
 	door, err := rig.BasicDoor()
 	harness.Check(t, err)
@@ -77,7 +79,8 @@ func TestSecretValuesReachTheirSecretsAndNothingElse(t *testing.T) {
 	aws.PutParameter("/"+env.Name+"/key", "marker-from-a-store")
 	env.Configure(harness.Fields{
 		"tenants": "[default, other]",
-		"secrets": fmt.Sprintf("[{tenants: [default], namespaces: [%s], stores: [%s], keyPrefixes: [/%s]}]", shared, sandbox.SecretStore, env.Name),
+		"secrets": fmt.Sprintf("[{tenants: [default], namespaces: [%s], stores: [%s], keyPrefixes: [/%s]}]",
+			shared, sandbox.SecretStore, env.Name),
 	}).Exits(harness.Done)
 
 	env.Sources["git"] = fmt.Sprintf(`{git: {url: "%s/deploy", ref: {tag: v1.0.0}, secretRef: {name: login}}}`, door.URL)
@@ -88,9 +91,12 @@ func TestSecretValuesReachTheirSecretsAndNothingElse(t *testing.T) {
 		"external": fmt.Sprintf("{secret: {external: {store: %s, data: {key: {key: /%s/key}}}}}", sandbox.SecretStore, env.Name),
 		"app":      overlay(`tag: "${{ components.stored.outputs.name }}"`, "made", "external"),
 	}
-	env.Apply("-n", "other").Exits(harness.BadInput).Says("does not let the tenant other copy from", "does not let the tenant other read the store")
+	env.Apply("-n", "other").Exits(harness.BadInput).
+		Says("does not let the tenant other copy from", "does not let the tenant other read the store")
 	applied := env.Apply("--wait")
-	env.Await("the stored secret to be missed", func(s harness.Status) bool { return strings.Contains(s.Component("stored").Message, "secret set") })
+	env.Await("the stored secret to be missed", func(s harness.Status) bool {
+		return strings.Contains(s.Component("stored").Message, "secret set")
+	})
 	equal(t, "next step", env.Why()["stored"].Next, "run: stackbridge secret set "+env.Name+" API_KEY")
 	env.SetSecret("API_KEY", "marker-typed-in\n")
 	applied.Exits(harness.Done)
@@ -103,17 +109,26 @@ func TestSecretValuesReachTheirSecretsAndNothingElse(t *testing.T) {
 	env.First("secret/stored", holding("key", "marker-changed"))
 
 	refusals := env.Stackbridge("secret", "delete", env.Name, "API_KEY").Exits(harness.BadInput).Says("is in use").Output() +
-		env.Feed(strings.Repeat("marker-long", 400), "stackbridge", "secret", "set", env.Name, "BIG").Exits(harness.BadInput).Says("4096 bytes").Output() +
+		env.Feed(strings.Repeat("marker-long", 400), "stackbridge", "secret", "set", env.Name, "BIG").
+			Exits(harness.BadInput).Says("4096 bytes").Output() +
 		env.Stackbridge("secret", "set", env.Name, "KEY=marker-misplaced").Exits(harness.BadInput).Output()
 	env.Stackbridge("secret", "list", env.Name, "-n", "other").Exits(harness.BadInput)
 
 	dump := filepath.Join(t.TempDir(), "dump")
 	harness.Check(t, env.Server.Dump(t.Context(), dump))
 	places := map[string]string{
-		"refusals": refusals, "apply": applied.Output(), "the database": readFile(t, dump), "the branch": env.Branch().Git("log", "--all", "--patch"),
-		"the notification": string(hook.Taken().Body), "the metrics": env.Server.Metrics(t), "Kubernetes' events": env.Kubectl("get", "events", "-o", "yaml"),
+		"refusals":           refusals,
+		"apply":              applied.Output(),
+		"the database":       readFile(t, dump),
+		"the branch":         env.Branch().Git("log", "--all", "--patch"),
+		"the notification":   string(hook.Taken().Body),
+		"the metrics":        env.Server.Metrics(t),
+		"Kubernetes' events": env.Kubectl("get", "events", "-o", "yaml"),
 	}
-	for _, line := range []string{"status @ -o json", "history @ -o json", "why @ -o json", "secret list @ -o json", "events -o json", "export", "export @ --flux"} {
+	for _, line := range []string{
+		"status @ -o json", "history @ -o json", "why @ -o json", "secret list @ -o json", "events -o json",
+		"export", "export @ --flux",
+	} {
 		places[line] = env.Stackbridge(strings.Fields(strings.Replace(line, "@", env.Name, 1))...).Exits(harness.Done).Output()
 	}
 	places["the log"] = env.Server.Logged(t)

@@ -16,7 +16,8 @@ func TestAShardThatDoesNotRunGetsNoReleaseAndBlocksNoDeletion(t *testing.T) {
 		shard := func() string { return env.Live("kustomization/app").GetLabels()[sandbox.ShardLabel] }
 		equal(t, "the default shard", shard(), "a")
 
-		env.Spec["shard"], env.Spec["timeout"] = sandbox.UnservedShard, "5s"
+		env.Spec["shard"] = sandbox.UnservedShard
+		env.Spec["timeout"] = "5s"
 		env.Apply("--wait").Exits(harness.TimedOut)
 		equal(t, "the shard after the attempt", shard(), "a")
 		env.Stackbridge("check").Says("no source-controller that runs serves shard " + sandbox.UnservedShard)

@@ -26,13 +26,17 @@ func TestShopBecomesReadyInOrder(t *testing.T) {
 	env.Stackbridge("apply", "-f", shop, "--wait").Exits(harness.Done).Says("db", "cache", "migrate", "api", "worker", "web")
 	throughGit.Exits(harness.Done)
 	equal(t, "files", preprod.Branch().Files(preprod), []string{
-		"_namespace.yaml", "_sources.yaml", "api.yaml", "cache.yaml", "db.yaml", "kustomization.yaml", "migrate.yaml", "web.yaml", "worker.yaml",
+		"_namespace.yaml", "_sources.yaml",
+		"api.yaml", "cache.yaml", "db.yaml", "kustomization.yaml", "migrate.yaml", "web.yaml", "worker.yaml",
 	})
 
 	for _, env := range []*harness.Env{env, preprod} {
 		checkShop(t, env)
 	}
-	for env, deletion := range map[*harness.Env]*harness.Command{env: env.Delete("--delete-volumes"), preprod: preprod.Delete("--delete-volumes")} {
+	for env, deletion := range map[*harness.Env]*harness.Command{
+		env:     env.Delete("--delete-volumes"),
+		preprod: preprod.Delete("--delete-volumes"),
+	} {
 		deletion.Exits(harness.Done)
 		env.Absent("namespace/" + env.Name)
 	}

@@ -58,7 +58,9 @@ func TestAPipelineSignsInAndHandsOutAToken(t *testing.T) {
 	env.Apply("--token", secret).Exits(harness.BadInput).Says("revoked")
 
 	events := strings.Join(strings.Fields(env.Stackbridge("events").Exits(harness.Done).Stdout()), " ")
-	for _, want := range []string{"user:ci create Token shop", "token:default/shop create Environment", "controller conclude", "user:ci revoke Token shop"} {
+	for _, want := range []string{
+		"user:ci create Token shop", "token:default/shop create Environment", "controller conclude", "user:ci revoke Token shop",
+	} {
 		contains(t, "the events", events, want)
 	}
 	equal(t, "the secret is in the log", strings.Contains(env.Server.Logged(t), secret), false)

@@ -28,7 +28,8 @@ func springExample(t *testing.T, env *harness.Env) (config *harness.ConfigServer
 
 	dev, qua := env.Sibling(), env.Sibling()
 	env.ApplyText(example(t, env, "spring/stack.yaml", "namespace: config", "namespace: "+shared, "interval: 10s", "interval: 3s")+"---\n"+
-		example(t, env, "spring/stages.yaml", "name: dev", "name: "+dev.Name, "name: qua", "name: "+qua.Name, "name: prd", "name: "+env.Name),
+		example(t, env, "spring/stages.yaml",
+			"name: dev", "name: "+dev.Name, "name: qua", "name: "+qua.Name, "name: prd", "name: "+env.Name),
 		"--wait").Exits(harness.Done)
 	for stage, want := range map[*harness.Env]string{dev: "1.4.0 2.1.0 1.0.0", qua: "1.3.0 2.0.1 0.9.0", env: "1.2.0 2.0.0 0.9.0"} {
 		equal(t, "versions in "+stage.Name, springVersions(stage), want)
@@ -86,9 +87,12 @@ func TestNoAnswerOfAConfigServerMeansDelete(t *testing.T) {
 	env.UseOwnServer(sandbox.ServerOptions{})
 	env.Configure(harness.Fields{"configServers": fmt.Sprintf("[{tenants: [default], urls: [%q]}]", config.URL)}).Exits(harness.Done)
 	const template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: '${name}'}}"
-	good := springtest.Files{"all.yml": "list: [alpha, beta]", "alpha.yml": "name: alpha", "beta.yml": "name: beta", "deployment.yaml": template}
+	good := springtest.Files{
+		"all.yml": "list: [alpha, beta]", "alpha.yml": "name: alpha", "beta.yml": "name: beta", "deployment.yaml": template,
+	}
 	config.Commit("main", good)
-	env.Components["apps"] = fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 1s}}", config.URL)
+	env.Components["apps"] = fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 1s}}",
+		config.URL)
 	env.Deploy()
 
 	began := time.Now()

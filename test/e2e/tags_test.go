@@ -179,7 +179,8 @@ func TestWhatHasVanishedBlocksNoOtherChange(t *testing.T) {
 	uid := env.Kubectl("get", "gitrepository", source, "-o", "jsonpath={.metadata.uid}")
 	env.Kubectl("delete", "gitrepository", source)
 	harness.Eventually(t, "the source to be put back", func() bool {
-		return !slices.Contains([]string{"", uid}, env.Kubectl("get", "gitrepository", source, "--ignore-not-found", "-o", "jsonpath={.metadata.uid}"))
+		current := env.Kubectl("get", "gitrepository", source, "--ignore-not-found", "-o", "jsonpath={.metadata.uid}")
+		return !slices.Contains([]string{"", uid}, current)
 	})
 	env.Kubectl("annotate", "kustomization/tag", "helmrelease/indexed", "reconcile.fluxcd.io/requestedAt=now")
 	env.Kubectl("wait", "kustomization/tag", "helmrelease/indexed", "--for=condition=Ready=false", "--timeout=90s")
@@ -230,7 +231,8 @@ func TestAChartWhoseVersionIsSpeltOtherwiseThanItsTag(t *testing.T) {
 	env.Components = harness.Fields{"direct": chart(""), "listed": "{extends: chart, helm: {source: helm-oci}}"}
 	env.Deploy()
 	up.run("tested", "direct", "listed")
-	equal(t, "the version that Helm has", env.Kubectl("get", "helmrelease/listed", "-o", "jsonpath={.status.history[0].chartVersion}"), "v1.0.0")
+	equal(t, "the version that Helm has",
+		env.Kubectl("get", "helmrelease/listed", "-o", "jsonpath={.status.history[0].chartVersion}"), "v1.0.0")
 }
 
 // failingGit gives the base URL of a way to the Git server, which answers with a status while down is set.

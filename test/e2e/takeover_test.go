@@ -41,7 +41,8 @@ func oldRelease(namespace, name, spec string) string {
 	return fmt.Sprintf(`apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: %s, namespace: %s}
-spec: {chartRef: {kind: OCIRepository, name: app}, interval: 1h, waitStrategy: {name: legacy}, install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}, %s}
+spec: {chartRef: {kind: OCIRepository, name: app}, interval: 1h, waitStrategy: {name: legacy}, `+
+		`install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}, %s}
 `, name, namespace, spec)
 }
 
@@ -49,7 +50,8 @@ func oldKustomization(namespace, name string) string {
 	return fmt.Sprintf(`apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: %[1]s, namespace: %[2]s}
-spec: {sourceRef: {kind: GitRepository, name: deploy}, path: ./app, targetNamespace: $NS, prune: true, wait: true, interval: 1h, postBuild: {substitute: {name: %[1]s}}}
+spec: {sourceRef: {kind: GitRepository, name: deploy}, path: ./app, targetNamespace: $NS, `+
+		`prune: true, wait: true, interval: 1h, postBuild: {substitute: {name: %[1]s}}}
 `, name, namespace)
 }
 
@@ -62,7 +64,8 @@ func oldApplication(env *harness.Env) *harness.OldRepo {
 
 // identities stands for the Pods and volume claims, and changes if one is replaced or asked to go.
 func identities(env *harness.Env) string {
-	return env.Kubectl("get", "pods,persistentvolumeclaims", "-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name} {.metadata.uid} {.metadata.deletionTimestamp}{"\n"}{end}`)
+	return env.Kubectl("get", "pods,persistentvolumeclaims",
+		"-o", `jsonpath={range .items[*]}{.kind}/{.metadata.name} {.metadata.uid} {.metadata.deletionTimestamp}{"\n"}{end}`)
 }
 
 // moveIn imports the environment's namespace, and applies and returns the documents.
@@ -90,14 +93,16 @@ func TestMovingInAndOutRestartsNothing(t *testing.T) {
 		old := oldApplication(env)
 		maps.Copy(old.Files, map[string]string{
 			"values.yaml": oldValues,
-			"api.yaml":    oldRelease("$NS", "api", "values: {volume: true, leaves: later}, valuesFrom: [{kind: ConfigMap, name: api-values}]"),
+			"api.yaml": oldRelease("$NS", "api",
+				"values: {volume: true, leaves: later}, valuesFrom: [{kind: ConfigMap, name: api-values}]"),
 			"db.yaml":     oldRelease("$HUB", "db", central),
 			"web.yaml":    oldKustomization("$HUB", "web"),
 			"worker.yaml": oldKustomization("$NS", "worker"),
 		})
 		old.Push()
 		old.Apply(oldRelease("$NS", "mail", "values: {memory: 1Gi}"))
-		env.Start("helm", "install", "cache", "app", "--repo", rig.Charts+"/stable", "--version=1.0.0", "--set=volume=true", "--wait=legacy", "-n", env.Name).Exits(0)
+		env.Start("helm", "install", "cache", "app", "--repo", rig.Charts+"/stable", "--version=1.0.0",
+			"--set=volume=true", "--wait=legacy", "-n", env.Name).Exits(0)
 		env.Kubectl("create", "secret", "generic", "cache-values", "--from-literal=values.yaml=volume: true")
 		for _, release := range []string{"helmrelease/api", "helmrelease/mail", "kustomization/worker"} {
 			env.First(release, harness.Ready)
@@ -108,12 +113,16 @@ func TestMovingInAndOutRestartsNothing(t *testing.T) {
 		equal(t, "Pods and claims", strings.Count(before, "\n"), 6+3)
 
 		documents := moveIn(env, "--chart-repository", rig.Charts+"/stable")
-		env.Stackbridge("adopt", env.Name).Exits(harness.BadInput).Says("HelmRelease "+old.Hub.Name+"/db", "Helm release "+env.Name+"/cache", "--yes")
+		env.Stackbridge("adopt", env.Name).Exits(harness.BadInput).
+			Says("HelmRelease "+old.Hub.Name+"/db", "Helm release "+env.Name+"/cache", "--yes")
 		equal(t, "writes", fmt.Sprint(env.Writes(time.Time{}), old.Hub.Writes(time.Time{})), "[] []")
 		output := env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.Done).Stdout()
 		_, files, _ := strings.Cut(output, "can now leave Git")
 		leave, stay, _ := strings.Cut(files, "must stay")
-		for _, object := range []string{"HelmRelease $NS/api", "HelmRelease $HUB/db", "Kustomization $HUB/web", "Namespace $NS", "OCIRepository $HUB/app", "clusters/old"} {
+		for _, object := range []string{
+			"HelmRelease $NS/api", "HelmRelease $HUB/db", "Kustomization $HUB/web",
+			"Namespace $NS", "OCIRepository $HUB/app", "clusters/old",
+		} {
 			contains(t, "what can leave", leave, old.Expand(object))
 		}
 		contains(t, "what must stay", stay, "ConfigMap "+env.Name+"/api-values")
@@ -149,11 +158,14 @@ func TestMovingInAndOutRestartsNothing(t *testing.T) {
 
 		export := env.Stackbridge("export", env.Name, "--flux").Exits(harness.Done).Stdout()
 		env.Stackbridge("delete", "environment", env.Name, "--orphan", "--wait").Exits(harness.Done).Says("still running")
-		equal(t, "what is still marked", env.Kubectl("get", "helmreleases,kustomizations,ocirepositories,serviceaccounts", "-l", "stackbridge.dev/environment", "-o", "name"), "")
+		equal(t, "what is still marked", env.Kubectl("get", "helmreleases,kustomizations,ocirepositories,serviceaccounts",
+			"-l", "stackbridge.dev/environment", "-o", "name"), "")
 		equal(t, "once let go", identities(env), before)
 
 		// The roles are shared with other tests. From here on the files alone decide, even on what is taken away.
-		objects := slices.DeleteFunc(strings.Split(export, "---\n"), func(text string) bool { return strings.Contains(text, "\nkind: ClusterRole\n") })
+		objects := slices.DeleteFunc(strings.Split(export, "---\n"), func(text string) bool {
+			return strings.Contains(text, "\nkind: ClusterRole\n")
+		})
 		old.Files["export.yaml"] = strings.Replace(strings.Join(objects, "---\n"), "    leaves: later\n", "", 1)
 		old.Push()
 		env.First("helmrelease/api", harness.Has("spec.values.leaves", ""), harness.Ready)
@@ -170,7 +182,8 @@ func TestATakeoverSurvivesACrashAtEachStep(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		crashes := env.UseCrashingServer(`/(helmreleases|secrets)(/|$)|/namespaces/` + env.Name + `$`)
 		old := oldApplication(env)
-		old.Files["api.yaml"], old.Files["db.yaml"] = oldRelease("$NS", "api", "values: {memory: 1Gi}"), oldRelease("$HUB", "db", central)
+		old.Files["api.yaml"] = oldRelease("$NS", "api", "values: {memory: 1Gi}")
+		old.Files["db.yaml"] = oldRelease("$HUB", "db", central)
 		old.Push()
 		env.First("helmrelease/api", harness.Ready)
 		old.Hub.First("helmrelease/db", harness.Ready)
@@ -188,7 +201,8 @@ func TestATakeoverSurvivesACrashAtEachStep(t *testing.T) {
 		for _, step := range []string{"PATCH */namespaces/$NS", "PATCH */$NS/helmreleases/api", "PATCH */$HUB/helmreleases/db",
 			"POST */$NS/secrets", "PUT */$HUB/secrets/sh.helm", "DELETE */$HUB/secrets/sh.helm", "DELETE */$HUB/helmreleases/db"} {
 			method, path, _ := strings.Cut(old.Expand(step), "*")
-			if !slices.ContainsFunc(crashes.Writes(), func(w string) bool { return strings.HasPrefix(w, method) && strings.Contains(w, path) }) {
+			matches := func(w string) bool { return strings.HasPrefix(w, method) && strings.Contains(w, path) }
+			if !slices.ContainsFunc(crashes.Writes(), matches) {
 				t.Errorf("no crash at %s, only at:\n%s", step, writes)
 			}
 		}
@@ -201,7 +215,8 @@ func TestATakeoverSurvivesACrashAtEachStep(t *testing.T) {
 		})
 		ours := harness.Has("spec.serviceAccountName", "stackbridge")
 		env.InOrder(env.First("helmrelease/api", ours, harness.Ready), old.Hub.First("helmrelease/db", suspended), stopped,
-			old.Hub.First("secret/sh.helm.release.v1.db.v1", harness.Has("metadata.labels.owner", "stackbridge")), env.First("helmrelease/db"))
+			old.Hub.First("secret/sh.helm.release.v1.db.v1", harness.Has("metadata.labels.owner", "stackbridge")),
+			env.First("helmrelease/db"))
 		old.Hub.First("helmrelease/db", harness.Gone)
 		old.Hub.Never("helmrelease/db", harness.After(stopped), active)
 	})
@@ -210,7 +225,8 @@ func TestATakeoverSurvivesACrashAtEachStep(t *testing.T) {
 func TestATakeoverThatFailsIsGivenBack(t *testing.T) {
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		old := oldApplication(env)
-		old.Files["api.yaml"], old.Files["db.yaml"] = oldRelease("$NS", "api", "values: {memory: 1Gi}"), oldRelease("$HUB", "db", central)
+		old.Files["api.yaml"] = oldRelease("$NS", "api", "values: {memory: 1Gi}")
+		old.Files["db.yaml"] = oldRelease("$HUB", "db", central)
 		old.Push()
 		env.First("helmrelease/api", harness.Ready)
 		old.Hub.First("helmrelease/db", harness.Ready)
@@ -219,7 +235,8 @@ func TestATakeoverThatFailsIsGivenBack(t *testing.T) {
 		env.Components = harness.Fields{"api": chart("memory: 1Gi"), "db": chart("volume: true, replicas: -1")}
 		env.Apply().Exits(harness.Done)
 		awaitDisowned(env)
-		env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.Failed).Says("db: its values", "team is not among", "spec.replicas", "Keep the old files")
+		env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.Failed).
+			Says("db: its values", "team is not among", "spec.replicas", "Keep the old files")
 		taken := env.Live("helmrelease/db")
 		delete(env.Components, "db")
 		env.Apply("--wait").Exits(harness.BadInput).Says("its volume claim")
@@ -254,7 +271,8 @@ func TestWhatCannotBeTakenOverIsLeftAlone(t *testing.T) {
 	env.Apply().Exits(harness.Done)
 	awaitDisowned(env)
 	env.Stackbridge("adopt", env.Name, "--yes").Exits(harness.BadInput).
-		Says("/broken is not Ready", "make it Ready first", "deploys to another cluster", "ClusterRole", "access: cluster", "the chart faults runs")
+		Says("/broken is not Ready", "make it Ready first", "deploys to another cluster",
+			"ClusterRole", "access: cluster", "the chart faults runs")
 	equal(t, "writes", fmt.Sprint(env.Writes(time.Time{}), old.Hub.Writes(time.Time{})), "[] []")
 
 	// In a namespace that is ours, a component that is added later gets no second owner either.

@@ -32,25 +32,29 @@ func TestChartCannotWriteOutsideItsNamespace(t *testing.T) {
 	neighbour.Deploy()
 
 	const rbac = "apiVersion: rbac.authorization.k8s.io/v1, "
-	administer := "roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: stackbridge, namespace: " + env.Name + "}]"
+	administer := "roleRef: {kind: ClusterRole, name: cluster-admin}, " +
+		"subjects: [{kind: ServiceAccount, name: stackbridge, namespace: " + env.Name + "}]"
 	objects := map[string]string{
 		"configmap":          "apiVersion: v1, kind: ConfigMap, metadata: {name: planted, namespace: " + neighbour.Name + "}",
 		"namespace":          "apiVersion: v1, kind: Namespace, metadata: {name: planted}",
 		"resourcequota":      "apiVersion: v1, kind: ResourceQuota, metadata: {name: planted}",
 		"clusterrolebinding": rbac + "kind: ClusterRoleBinding, metadata: {name: planted}, " + administer,
 		"rolebinding":        rbac + "kind: RoleBinding, metadata: {name: planted}, " + administer,
-		"helmrelease":        "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: planted}, spec: {interval: 1h, chartRef: {kind: HelmChart, name: any}}",
+		"helmrelease": "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: planted}, " +
+			"spec: {interval: 1h, chartRef: {kind: HelmChart, name: any}}",
 	}
 	for kind, object := range objects {
 		env.Components[kind] = "{extends: chart, helm: {chart: object, values: {object: {" + object + "}}}}"
 	}
-	env.Components["own"] = "{extends: chart, helm: {chart: object, values: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: own}}}}}"
+	env.Components["own"] = "{extends: chart, helm: {chart: object, " +
+		"values: {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: own}}}}}"
 	env.Apply("--wait").Exits(harness.Failed)
 
 	env.AwaitPhase("own", "Ready")
 	for kind := range objects {
 		contains(t, kind, env.AwaitPhase(kind, "Failed").Component(kind).Message, "forbidden")
-		equal(t, "planted "+kind, env.Start("kubectl", "get", kind, "--all-namespaces", "--field-selector=metadata.name=planted", "-o", "name").Exits(0).Stdout(), "")
+		equal(t, "planted "+kind, env.Start("kubectl", "get", kind, "--all-namespaces",
+			"--field-selector=metadata.name=planted", "-o", "name").Exits(0).Stdout(), "")
 	}
 }
 

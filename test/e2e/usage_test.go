@@ -13,7 +13,8 @@ func TestUsageAgreesWithKubernetesQuota(t *testing.T) {
 	env.UseFaults()
 	env.Spec["namespace"] = "{quota: {requests.cpu: 4}}"
 	env.Components["app"] = unawaited("container: {resources: {requests: {cpu: 100m}, limits: {memory: 64Mi}}}, pod: {initContainers: [" +
-		"{name: side, image: side, restartPolicy: Always, resources: {requests: {cpu: 50m}}}, {name: setup, image: setup, resources: {requests: {cpu: 700m}}}]}")
+		"{name: side, image: side, restartPolicy: Always, resources: {requests: {cpu: 50m}}}, " +
+		"{name: setup, image: setup, resources: {requests: {cpu: 700m}}}]}")
 	env.Components["job"] = unawaited("kind: Job, container: {resources: {requests: {cpu: 1}}}")
 	env.Deploy()
 	harness.Eventually(t, "Kubernetes to count the Deployment's Pod, and no longer the Job's", func() bool {

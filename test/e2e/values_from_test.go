@@ -9,7 +9,8 @@ import (
 // None of the readers here names its values' maker in dependsOn.
 const (
 	readsSettings       = "{extends: chart, helm: {release: {valuesFrom: [{kind: ConfigMap, name: settings}]}}}"
-	substitutesSettings = "{extends: overlay, kustomize: {kustomization: {postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}}}}"
+	substitutesSettings = "{extends: overlay, " +
+		"kustomize: {kustomization: {postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}}}}"
 )
 
 func TestAChangeToWhatAReleaseReadsIsReleasedInOrderAndUndone(t *testing.T) {
@@ -26,7 +27,8 @@ func TestAChangeToWhatAReleaseReadsIsReleasedInOrderAndUndone(t *testing.T) {
 		env.InOrder(env.First("kustomization/settings", harness.Ready), env.First("helmrelease/app"))
 
 		env.Components["settings"] = configMaps(`values.yaml: "{tag: v2, state: unready}"`, "settings")
-		env.Components["variables"], env.Components["last"] = variables("v2"), overlay("tag: v2", "app")
+		env.Components["variables"] = variables("v2")
+		env.Components["last"] = overlay("tag: v2", "app")
 		apply := env.Apply("--wait")
 		env.HeldPod("app")
 		equal(t, "phase", env.Status().Phase, "Progressing")

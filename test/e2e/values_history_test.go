@@ -32,13 +32,15 @@ func TestAnEmptiedMapIsAsOnAFreshInstall(t *testing.T) {
 		useEcho(t, env)
 		env.Components["app"] = echo("{security: {runAsUser: 2000}}")
 		env.Deploy()
-		env.Components["app"], env.Components["strict"] = echo("{security: {runAsUser: 2000}}"), echo("{closed: {policy: warn}}")
+		env.Components["app"] = echo("{security: {runAsUser: 2000}}")
+		env.Components["strict"] = echo("{closed: {policy: warn}}")
 		env.Apply().Exits(harness.Done)
 		env.Await("the schema's refusal", func(s harness.Status) bool {
 			return strings.Contains(s.Component("strict").Message, "policy")
 		})
 
-		env.Components["app"], env.Components["strict"] = echo("{security: {}}"), echo("{closed: {}}")
+		env.Components["app"] = echo("{security: {}}")
+		env.Components["strict"] = echo("{closed: {}}")
 		env.Deploy()
 		equal[any](t, "security", env.Values("app")["security"], map[string]any{"runAsNonRoot": true})
 		equal[any](t, "closed", env.Values("strict")["closed"], map[string]any{})

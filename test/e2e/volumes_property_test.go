@@ -50,7 +50,9 @@ func TestNoChangeWithoutConsentLosesAClaim(t *testing.T) {
 			types:  map[string]string{"a": "chart", "b": "overlay", "c": "manifests"},
 			holder: map[string]string{"one": "a", "two": "b", "three": "c", "kept": "a", "owning": "b"},
 		}, true)
-		steps := []func(){w.move, w.move, w.move, w.hurry, w.drop, w.drop, w.rename, w.remove, w.retype, w.rollBack, w.rollBack, w.clone, w.delete}
+		steps := []func(){
+			w.move, w.move, w.move, w.hurry, w.drop, w.drop, w.rename, w.remove, w.retype, w.rollBack, w.rollBack, w.clone, w.delete,
+		}
 		w.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 		for _, step := range steps {
 			step()
@@ -77,7 +79,9 @@ func (w *walk) edited(edit func(layout)) layout {
 
 func (w *walk) shuffled() layout {
 	return w.edited(func(l layout) {
-		l.holder[w.pick(movable)], l.holder[w.pick(movable)] = w.pick(l.types), w.pick(l.types)
+		first, second := w.pick(movable), w.pick(movable)
+		l.holder[first] = w.pick(l.types)
+		l.holder[second] = w.pick(l.types)
 	})
 }
 

@@ -18,7 +18,8 @@ func TestStatusShowsWhatEachComponentRuns(t *testing.T) {
 	env := parallelEnv(t)
 	hook := "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}, " +
 		"spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: 'example.com/migrate:1'}]}}}}"
-	ingress := "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {rules: [{host: " + env.Name + ".example.com}]}}"
+	ingress := "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, " +
+		"spec: {rules: [{host: " + env.Name + ".example.com}]}}"
 	env.Components = harness.Fields{
 		"api":   chart("volume: true, objects: [" + hook + "]"),
 		"db":    newHolders(t, env).of("manifests", []string{statefulSet("db", "Retain"), ingress}),
@@ -28,7 +29,8 @@ func TestStatusShowsWhatEachComponentRuns(t *testing.T) {
 	env.Deploy()
 	status := env.Status()
 	for component, want := range map[string]string{
-		"api":   "{[{ConfigMap api} {Deployment api} {PersistentVolumeClaim api}] [{Job migrate}] [{api}] [example.com/app:v1 example.com/migrate:1] []}",
+		"api": "{[{ConfigMap api} {Deployment api} {PersistentVolumeClaim api}] [{Job migrate}] " +
+			"[{api}] [example.com/app:v1 example.com/migrate:1] []}",
 		"db":    "{[{ConfigMap db} {Ingress web} {StatefulSet db}] [] [{data-db-0}] [example.com/db:1] [" + env.Name + ".example.com]}",
 		"web":   "{[{Deployment web}] [] [] [example.com/app:v7] []}",
 		"login": "{[{Secret login}] [] [] [] []}",
@@ -47,7 +49,11 @@ func TestAComponentWithAClaimGoesOnlyWithConsent(t *testing.T) {
 		}
 		env.Deploy()
 
-		env.Components = harness.Fields{"postgrse": chart("volume: true"), "files": "{extends: overlay, enabled: false}", "queue": chart("")}
+		env.Components = harness.Fields{
+			"postgrse": chart("volume: true"),
+			"files":    "{extends: overlay, enabled: false}",
+			"queue":    chart(""),
+		}
 		claims := []string{"/postgres deleted", "/uploads deleted", "/data-queue-0 left unused", "--allow-replace"}
 		env.Stackbridge("diff", "-f", env.File()).Exits(harness.Done).Says(claims...)
 		env.Apply("--wait").Exits(harness.BadInput).Says(claims...)
@@ -73,11 +79,13 @@ func TestADroppedClaimStaysUntilItIsDeletedByName(t *testing.T) {
 		}
 		env.Parameters["claim"] = "{type: string, default: db}"
 		env.Components["db"] = h.of("chart", []string{volumeClaim(`"${{ params.claim }}"`)})
-		env.Spec["protected"], env.Spec["stackVersion"] = "true", "1"
+		env.Spec["protected"] = "true"
+		env.Spec["stackVersion"] = "1"
 		with("")
 		env.Deploy()
 
-		token := env.Stackbridge("token", "create", env.Name, "--environment", env.Name, "--parameter", "claim").Exits(harness.Done).Stdout()
+		token := env.Stackbridge("token", "create", env.Name, "--environment", env.Name, "--parameter", "claim").
+			Exits(harness.Done).Stdout()
 		env.Stackbridge("set", env.Name, "claim=typo", "--wait", "--token", strings.TrimSpace(token)).Exits(harness.Done)
 		with("-new")
 		env.Spec["stackVersion"] = "2"
@@ -208,7 +216,8 @@ func TestACustomResourceConsentsDuringAHeldTeardown(t *testing.T) {
 // holdTeardownByAClaim makes a claim once the deletion of an environment with the overlay app has begun.
 func holdTeardownByAClaim(t *testing.T, env *harness.Env, begin func()) {
 	t.Helper()
-	env.Kubectl("patch", "kustomization/app", "--type=json", "-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/hold"}]`)
+	env.Kubectl("patch", "kustomization/app", "--type=json",
+		"-p", `[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/hold"}]`)
 	begin()
 	env.First("kustomization/app", harness.Deleted, harness.Unguarded)
 	env.Feed(volumeClaim("late"), "kubectl", "create", "--namespace", env.Name, "-f", "-").Exits(0)
@@ -227,7 +236,8 @@ func TestExpiryWaitsForAFreezeAndForKeptVolumes(t *testing.T) {
 	held := func(words string) {
 		env.Await("the hold", func(s harness.Status) bool { return strings.Contains(s.ExpiryHeld, words) })
 	}
-	env.Spec["ttl"], env.Spec["volumes"] = "1s", "keep"
+	env.Spec["ttl"] = "1s"
+	env.Spec["volumes"] = "keep"
 	env.Apply().Exits(harness.Done)
 	held("volumes: keep")
 
@@ -246,10 +256,14 @@ func TestPromotionsRolloutsAndMovedRefsLoseNoClaim(t *testing.T) {
 	env := parallelEnv(t)
 	h := newHolders(t, env)
 	h.commit(volumeClaim("first"), "")
-	env.Components = harness.Fields{"db": h.of("manifests", []string{volumeClaim("data")}), "app": "{extends: overlay, kustomize: {source: own}}"}
+	env.Components = harness.Fields{
+		"db":  h.of("manifests", []string{volumeClaim("data")}),
+		"app": "{extends: overlay, kustomize: {source: own}}",
+	}
 	env.Spec["stackVersion"] = "1"
 	label := "test=" + env.Name
-	env.ApplyText(strings.Replace(env.Text(), "Environment\nmetadata: {", "Environment\nmetadata: {labels: {test: "+env.Name+"}, ", 1), "--wait").Exits(harness.Done)
+	labelled := strings.Replace(env.Text(), "Environment\nmetadata: {", "Environment\nmetadata: {labels: {test: "+env.Name+"}, ", 1)
+	env.ApplyText(labelled, "--wait").Exits(harness.Done)
 	h.commit(volumeClaim("second"), "")
 	env.Stackbridge("refresh", env.Name, "--wait").Exits(harness.Done)
 	equal(t, "unused claims", unusedClaims(env.Status()), []string{"first"})
@@ -296,7 +310,8 @@ func TestConsentDoesNotCoverWhatAConfigServerDropsLater(t *testing.T) {
 		"all.yml": "list: [alpha, beta, gamma]", "alpha.yml": "name: alpha", "beta.yml": "name: beta", "gamma.yml": "name: gamma",
 		"deployment.yaml": volumeClaim("'${name}'"),
 	})
-	env.Components["apps"] = fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 1s}}", config.URL)
+	env.Components["apps"] = fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 1s}}",
+		config.URL)
 	env.Deploy()
 	drop := func(list, claim string) {
 		config.Write("all.yml", "list: "+list)
@@ -383,7 +398,9 @@ func TestNeitherOfTwoEnvironmentsDeletesWhatBothHave(t *testing.T) {
 	for _, kind := range []string{"chart", "manifests"} {
 		guest := owner.Sibling()
 		component := strings.Replace(h.of(kind, shared), "{", "{targetNamespace: "+owner.Name+", ", 1)
-		guest.Components, guest.Spec["access"], guest.Spec["volumes"] = harness.Fields{kind: component}, "cluster", "delete"
+		guest.Components = harness.Fields{kind: component}
+		guest.Spec["access"] = "cluster"
+		guest.Spec["volumes"] = "delete"
 		guest.Apply("--wait").Exits(harness.Done).Says("environment "+owner.Name+" has ClusterRole/"+owner.Name, "neither deletes it")
 		owner.Stackbridge("status", owner.Name).Exits(harness.Done).Says("environment " + guest.Name + " has ClusterRole/")
 		guests = append(guests, guest)
@@ -415,7 +432,8 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 		"kustomize.toolkit.fluxcd.io], resources: ['*'], verbs: [watch]}")
 	kubeconfig := withToken(t, rig.ServerKubeconfig, kubectl("create", "token", account, "--namespace=default"))
 	harness.Check(t, rig.PutSecret(t.Context(), harness.ServerNamespace, account, map[string]string{"value": kubeconfig}))
-	harness.Check(t, env.Server.Apply(t.Context(), env.Server.ClusterDocument("weak", harness.Fields{"kubeconfigSecretRef": "{name: " + account + "}"})))
+	cluster := env.Server.ClusterDocument("weak", harness.Fields{"kubeconfigSecretRef": "{name: " + account + "}"})
+	harness.Check(t, env.Server.Apply(t.Context(), cluster))
 
 	h := newHolders(t, env)
 	env.Spec["cluster"] = "weak"
@@ -425,7 +443,8 @@ func TestAChangeIsRefusedWhileAClaimCannotBeProtected(t *testing.T) {
 	env.Apply("--wait").Exits(harness.BadInput).Says("volume claim data cannot be protected", "stackbridge check")
 	env.Stackbridge("check", "weak").Exits(harness.Failed).Says("impersonate")
 
-	grant(account+"-more", "{apiGroups: ['*'], resources: [serviceaccounts, persistentvolumeclaims, jobs, cronjobs], verbs: [impersonate, watch]}")
+	grant(account+"-more",
+		"{apiGroups: ['*'], resources: [serviceaccounts, persistentvolumeclaims, jobs, cronjobs], verbs: [impersonate, watch]}")
 	env.Await("the end of the warning", func(s harness.Status) bool { return s.Warning == "" })
 	env.Deploy()
 	lasted(t, env, "claim/data")
@@ -476,7 +495,8 @@ func TestATenantUpgradesAndRemovesAChartWhoseCRDsItSkips(t *testing.T) {
 	harness.Check(t, rig.PushChart(t.Context(), dir, env.Name, "1.0.0"))
 	env.Sources["oci"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s", insecure: true}}`, rig.Registry, env.Name)
 	for _, tag := range []string{"v1", "v2"} {
-		env.Components["app"] = "{extends: chart, helm: {values: {replicas: 0, tag: " + tag + "}, release: {install: {crds: Skip}, upgrade: {crds: Skip}}}}"
+		env.Components["app"] = "{extends: chart, helm: {values: {replicas: 0, tag: " + tag + "}, " +
+			"release: {install: {crds: Skip}, upgrade: {crds: Skip}}}}"
 		env.Deploy()
 	}
 	equal(t, "objects", fmt.Sprint(env.Status().Component("app").Contents.Objects), "[{ConfigMap app} {Deployment app}]")

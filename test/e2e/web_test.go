@@ -14,7 +14,11 @@ func TestAPersonCreatesBreaksAndRollsBackInTheBrowser(t *testing.T) {
 	env := parallelEnv(t)
 	tab := browser.Open(t)
 	env.UseOwnServer(sandbox.ServerOptions{})
-	env.Parameters = harness.Fields{"tag": "{type: string, default: v1}", "replicas": "{type: integer, minimum: 1}", "note": "{type: string, default: ''}"}
+	env.Parameters = harness.Fields{
+		"tag":      "{type: string, default: v1}",
+		"replicas": "{type: integer, minimum: 1}",
+		"note":     "{type: string, default: ''}",
+	}
 	env.Components = harness.Fields{
 		"db":  overlay("state: unready"),
 		"api": chart(`tag: "${{ params.tag }}", replicas: "${{ params.replicas }}", note: "${{ params.note }}"`, "db"),
@@ -33,7 +37,8 @@ func TestAPersonCreatesBreaksAndRollsBackInTheBrowser(t *testing.T) {
 	tab.Type("p.note", markup)
 	tab.Press("Show the changes")
 	tab.Sees(".faulty", "replicas")
-	equal(t, "the focus, and what was typed", tab.Eval(`[document.activeElement.name, document.getElementById("field-p.note").value]`), "p.replicas,"+markup)
+	equal(t, "the focus, and what was typed",
+		tab.Eval(`[document.activeElement.name, document.getElementById("field-p.note").value]`), "p.replicas,"+markup)
 	tab.Type("p.replicas", "1")
 	tab.Press("Show the changes")
 	tab.Sees("#effect", "api")
@@ -54,7 +59,8 @@ func TestAPersonCreatesBreaksAndRollsBackInTheBrowser(t *testing.T) {
 	harness.Check(t, env.Server.Start(t.Context()))
 	setting := env.Stackbridge("set", env.Name, "tag=broken", "--wait")
 	tab.Sees(".why", "example.com/app:broken")
-	equal(t, "the page was loaded again, and is marked as stale", tab.Eval(`[window.unloaded, !document.getElementById("offline").hidden]`), "false,false")
+	equal(t, "the page was loaded again, and is marked as stale",
+		tab.Eval(`[window.unloaded, !document.getElementById("offline").hidden]`), "false,false")
 
 	tab.Press("Roll back")
 	tab.Sees("#effect del", "broken")

@@ -67,24 +67,27 @@ func TestWhyNamesWhatStopsAPod(t *testing.T) {
 	const claim = "objects: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, " +
 		"spec: {storageClassName: broken, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
 	pods := map[string]fault{
-		"pull":    {overlay("tag: broken"), "ImagePull", `Event Failed: Failed to pull image "example.com/app:broken"`},
-		"crash":   {unawaited("state: crash"), "CrashLoop", "exit code 1"},
-		"memory":  {unawaited("state: oom"), "OutOfMemory", "OOMKilled"},
-		"probe":   {unawaited("state: unready, container: {readinessProbe: {httpGet: {port: 80}}}"), "FailingProbe", "Event Unhealthy"},
-		"secret":  {unawaited("container: {envFrom: [{secretRef: {name: login}}]}"), "MissingSecret", `secret "login" not found`},
-		"config":  {unawaited("pod: {volumes: [{name: v, configMap: {name: settings}}]}"), "MissingConfigMap", "Event FailedMount"},
-		"large":   {unawaited("container: {resources: {requests: {cpu: 100}}}"), "Unschedulable", "Insufficient cpu"},
-		"volume":  {unawaited("pod: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}, " + claim), "UnboundVolume", "Event ProvisioningFailed"},
+		"pull":   {overlay("tag: broken"), "ImagePull", `Event Failed: Failed to pull image "example.com/app:broken"`},
+		"crash":  {unawaited("state: crash"), "CrashLoop", "exit code 1"},
+		"memory": {unawaited("state: oom"), "OutOfMemory", "OOMKilled"},
+		"probe":  {unawaited("state: unready, container: {readinessProbe: {httpGet: {port: 80}}}"), "FailingProbe", "Event Unhealthy"},
+		"secret": {unawaited("container: {envFrom: [{secretRef: {name: login}}]}"), "MissingSecret", `secret "login" not found`},
+		"config": {unawaited("pod: {volumes: [{name: v, configMap: {name: settings}}]}"), "MissingConfigMap", "Event FailedMount"},
+		"large":  {unawaited("container: {resources: {requests: {cpu: 100}}}"), "Unschedulable", "Insufficient cpu"},
+		"volume": {unawaited("pod: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}, " + claim),
+			"UnboundVolume", "Event ProvisioningFailed"},
 		"quota":   {faulty("container: {resources: {requests: {ephemeral-storage: 2Gi}}}"), "Quota", "exceeded quota"},
 		"account": {faulty("pod: {serviceAccountName: absent}"), "MissingServiceAccount", "Event FailedCreate"},
 	}
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.UseFaults()
-		env.Spec["onFailure"], env.Spec["namespace"] = "rollback", "{quota: {requests.ephemeral-storage: 1Gi}}"
+		env.Spec["onFailure"] = "rollback"
+		env.Spec["namespace"] = "{quota: {requests.ephemeral-storage: 1Gi}}"
 		for name := range pods {
 			env.Components[name] = unawaited("")
 		}
-		env.Components["pull"], env.Components["hook"] = overlay(""), unawaited("")
+		env.Components["pull"] = overlay("")
+		env.Components["hook"] = unawaited("")
 		// Kubernetes keeps a Pod's account where the field is only removed, and no rollback could mend that.
 		env.Components["account"] = unawaited("pod: {serviceAccountName: default}")
 		env.Deploy()

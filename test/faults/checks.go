@@ -65,7 +65,8 @@ func readyIsTrue(h history) (f finding) {
 					v.Write, v.Position, name, wanted[name], w[ref{release, name}], w[ref{workload, name}])
 			}
 			if committed := v.Branch[name+".yaml"]; h.Git && committed != wanted[name] {
-				f.fault("write %d was Ready at %d, but the branch had version %d of %s, and not %d", v.Write, v.Position, committed, name, wanted[name])
+				f.fault("write %d was Ready at %d, but the branch had version %d of %s, and not %d",
+					v.Write, v.Position, committed, name, wanted[name])
 			}
 		}
 	}
@@ -83,7 +84,9 @@ func releasedInOrder(h history) (f finding) {
 		asking := slices.DeleteFunc(h.underWay(s.Position), func(w write) bool { return w.Wanted[s.Name] != s.Version })
 		cleared := func(w write) bool {
 			return h.ever(w.Sent, s.Position, func(then world) bool {
-				return !slices.ContainsFunc(components, func(c component) bool { return needs(s.Name, c.name) && !then.runs(c.name, w.Wanted[c.name]) })
+				return !slices.ContainsFunc(components, func(c component) bool {
+					return needs(s.Name, c.name) && !then.runs(c.name, w.Wanted[c.name])
+				})
 			})
 		}
 		if len(asking) == 0 {
@@ -136,7 +139,8 @@ func nothingOrphaned(h history) (f finding) {
 
 // explains reports whether a source is a tracker, or a release has read it by then. Such a one may be kept for a rollback.
 func (h history) explains(name string, position int64) bool {
-	return strings.HasPrefix(name, "track-") || slices.ContainsFunc(h.States, func(s state) bool { return s.Source == name && s.Position <= position })
+	return strings.HasPrefix(name, "track-") ||
+		slices.ContainsFunc(h.States, func(s state) bool { return s.Source == name && s.Position <= position })
 }
 
 // nothingWantedDeleted wants an object to go only if a write under way does without it, and a source only if nothing reads it.

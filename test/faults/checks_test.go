@@ -137,7 +137,12 @@ func TestEachCheckCanFail(t *testing.T) {
 		"an environment lost in an unknown apply": {nothingLost, func(p *play) { *p.write(nil) = write{Wanted: all(2)} }, "had write 0"},
 
 		"Ready at the old spec": {readyIsTrue, func(p *play) { p.write(onlyWeb); p.done() }, "web did not run version 2"},
-		"Ready before Flux":     {readyIsTrue, func(p *play) { p.write(onlyWeb); p.spec(web, 2); p.done(); p.deploy(2, "web") }, "web did not run version 2"},
+		"Ready before Flux": {readyIsTrue, func(p *play) {
+			p.write(onlyWeb)
+			p.spec(web, 2)
+			p.done()
+			p.deploy(2, "web")
+		}, "web did not run version 2"},
 		"Ready without the Pods": {readyIsTrue, func(p *play) {
 			p.write(onlyWeb)
 			p.spec(web, 2)
@@ -182,8 +187,16 @@ func TestEachCheckCanFail(t *testing.T) {
 			p.delete(namespace, false)
 		}, "before db had gone"},
 
-		"a workload that outlasts its release": {nothingOrphaned, func(p *play) { p.write(noWeb); p.delete(web, true); p.done() }, "left the workload web"},
-		"an unused source":                     {nothingOrphaned, func(p *play) { p.write(all(1)); p.spec(ref{source, "old"}, 0); p.done() }, "left the source old"},
+		"a workload that outlasts its release": {nothingOrphaned, func(p *play) {
+			p.write(noWeb)
+			p.delete(web, true)
+			p.done()
+		}, "left the workload web"},
+		"an unused source": {nothingOrphaned, func(p *play) {
+			p.write(all(1))
+			p.spec(ref{source, "old"}, 0)
+			p.done()
+		}, "left the source old"},
 		"a file that outlasts its component": {nothingOrphaned, func(p *play) {
 			p.write(noWeb)
 			p.remove("web")
@@ -196,7 +209,11 @@ func TestEachCheckCanFail(t *testing.T) {
 			p.done()
 		}, "left the frame namespace"},
 
-		"a release made anew":         {nothingWantedDeleted, func(p *play) { p.write(all(2)); p.delete(db, true); p.deploy(2, "db") }, "the release db"},
+		"a release made anew": {nothingWantedDeleted, func(p *play) {
+			p.write(all(2))
+			p.delete(db, true)
+			p.deploy(2, "db")
+		}, "the release db"},
 		"a source in use":             {nothingWantedDeleted, func(p *play) { p.write(all(2)); p.delete(chart, true) }, "the source chart"},
 		"a deletion before its write": {nothingWantedDeleted, func(p *play) { p.delete(web, false); p.write(noWeb) }, "the release web"},
 		"a removal that is done again": {nothingWantedDeleted, func(p *play) {

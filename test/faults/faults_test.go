@@ -61,7 +61,9 @@ func shareController(t *testing.T, rig *harness.Rig, component func(state, tag s
 		stuck.Configure(harness.Fields{"tenants": "[default, other]", "maxInFlightPerTenant": strconv.Itoa(n)}).Exits(harness.Done)
 	}
 	awaitHanging := func(n int) {
-		harness.Eventually(t, fmt.Sprint(n, " releases to hang"), func() bool { return strings.Count(stuck.Kubectl("get", "pods", "-o", "name"), "\n") >= n })
+		harness.Eventually(t, fmt.Sprint(n, " releases to hang"), func() bool {
+			return strings.Count(stuck.Kubectl("get", "pods", "-o", "name"), "\n") >= n
+		})
 	}
 	other := stuck.Sibling()
 	other.Spec["targetNamespace"] = other.Name

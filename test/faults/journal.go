@@ -49,7 +49,14 @@ func startJournal(ctx context.Context, plane *sandbox.ControlPlane, prefix, root
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{prefix: prefix, root: root, states: map[string][]state{}, last: map[string]state{}, position: start, moved: make(chan struct{})}
+	j := &journal{
+		prefix:   prefix,
+		root:     root,
+		states:   map[string][]state{},
+		last:     map[string]state{},
+		position: start,
+		moved:    make(chan struct{}),
+	}
 	go func() {
 		err := plane.Follow(ctx, start, j.add)
 		j.mu.Lock()

@@ -196,7 +196,8 @@ func (r *run) judge() {
 	}
 
 	out := r.tb.Output()
-	fmt.Fprintf(out, "\nSeed %d, %s, Flux's own helm-controller: %t\n", r.Seed, time.Since(r.began).Round(time.Second), r.RealHelmController())
+	fmt.Fprintf(out, "\nSeed %d, %s, Flux's own helm-controller: %t\n",
+		r.Seed, time.Since(r.began).Round(time.Second), r.RealHelmController())
 	r.tally.print(out)
 	fmt.Fprintln(out, "Checks")
 	for _, check := range checks {

@@ -102,7 +102,8 @@ func (s *site) prefix(cluster string) string { return s.name + "-" + cluster + "
 
 // files reads what the branch has of an environment, from the Git server's disk.
 func (s *site) files(ctx context.Context, environment string) (map[string]int, error) {
-	grep := exec.CommandContext(ctx, "git", "--git-dir", s.GitDir(s.root.Repository), "grep", "--null", "", "refs/heads/"+s.root.Branch, "--",
+	grep := exec.CommandContext(ctx, "git", "--git-dir", s.GitDir(s.root.Repository),
+		"grep", "--null", "", "refs/heads/"+s.root.Branch, "--",
 		path.Join(s.folder, "environments/default", environment), path.Join(s.folder, "sync/default--"+environment+".yaml"))
 	grep.Dir = s.Dir
 	grep.Env = []string{"HOME=" + s.Dir, "GIT_CONFIG_NOSYSTEM=1"}

@@ -119,7 +119,8 @@ func (u *user) awaitReady(ctx context.Context) (ready bool, err error) {
 		case code == harness.Done, status.Phase == "Ready" && status.Health == "Degraded":
 			return true, nil
 		case status.Phase != "" && status.Phase != "Progressing":
-			u.history.Failures = append(u.history.Failures, fmt.Sprintf("write %d ended as %s: %s", len(u.history.Writes), status.Phase, status.Message))
+			u.history.Failures = append(u.history.Failures,
+				fmt.Sprintf("write %d ended as %s: %s", len(u.history.Writes), status.Phase, status.Message))
 			return false, nil
 		case !pause(ctx, retryPause):
 			return false, fmt.Errorf("revision %s has no verdict:\n%s", u.revision, stderr)

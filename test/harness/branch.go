@@ -118,7 +118,8 @@ func (b *Branch) Syncs() map[string]string {
 	b.env.tb.Helper()
 	const columns = `custom-columns=E:.metadata.labels.stackbridge\.dev/environment,V:.metadata.resourceVersion`
 	syncs := map[string]string{}
-	for line := range strings.Lines(b.Kubectl("get", "gitrepositories,kustomizations", "-l", "stackbridge.dev/environment", "--no-headers", "-o", columns)) {
+	objects := b.Kubectl("get", "gitrepositories,kustomizations", "-l", "stackbridge.dev/environment", "--no-headers", "-o", columns)
+	for line := range strings.Lines(objects) {
 		if fields := strings.Fields(line); len(fields) == 2 {
 			syncs[fields[0]] += fields[1] + " "
 		}

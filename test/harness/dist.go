@@ -14,7 +14,8 @@ type Dist string
 func MakeDist(tb testing.TB, variables ...string) Dist {
 	tb.Helper()
 	dir := tb.TempDir()
-	run(tb, "make", append([]string{"-C", "../..", "dist", "DIST=" + dir, "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH}, variables...)...)
+	args := []string{"-C", "../..", "dist", "DIST=" + dir, "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH}
+	run(tb, "make", append(args, variables...)...)
 	return Dist(dir)
 }
 

@@ -154,7 +154,8 @@ func (e *Env) File() string {
 // Text gives the Stack and the Environment as they are now.
 func (e *Env) Text() string {
 	return fmt.Sprintf(documents,
-		e.Name, e.Sources.yaml("    "), e.Components.yaml("    "), e.Spec.yaml("  "), e.Spec["stack"], cmp.Or(e.Parameters.yaml("    "), " {}"))
+		e.Name, e.Sources.yaml("    "), e.Components.yaml("    "), e.Spec.yaml("  "),
+		e.Spec["stack"], cmp.Or(e.Parameters.yaml("    "), " {}"))
 }
 
 func (e *Env) write(text string) string {
@@ -213,7 +214,8 @@ func (e *Env) explainFailure() {
 		objects = err.Error()
 	}
 	if root := e.Server.gitRoot; root != nil {
-		syncs, _ := e.plane.Kubectl(ctx, "", "get", "--namespace", root.Namespace, "gitrepositories,kustomizations") // the rest is worth showing without them
+		// The rest is worth showing even if this fails.
+		syncs, _ := e.plane.Kubectl(ctx, "", "get", "--namespace", root.Namespace, "gitrepositories,kustomizations")
 		for line := range strings.Lines(syncs) {
 			if !strings.Contains(line, Git.Cluster+"--") || strings.Contains(line, e.Name) {
 				objects += "\n" + strings.TrimSpace(line)

@@ -26,7 +26,10 @@ func (e *Env) NewOldRepo() *OldRepo {
 // Expand replaces what is replaced in Files.
 func (r *OldRepo) Expand(text string) string {
 	rig := r.env.rig
-	return strings.NewReplacer("$NS", r.env.Name, "$HUB", r.Hub.Name, "$REGISTRY", rig.Registry, "$CHARTS", rig.Charts, "$GIT", rig.Git).Replace(text)
+	return strings.NewReplacer(
+		"$NS", r.env.Name, "$HUB", r.Hub.Name,
+		"$REGISTRY", rig.Registry, "$CHARTS", rig.Charts, "$GIT", rig.Git,
+	).Replace(text)
 }
 
 // Push makes Files the repository's content, and waits until Flux has applied and pruned.

@@ -30,7 +30,8 @@ func (e *Env) quiet() {
 		}
 	}
 	const suspend = `"spec": {"suspend": true}`
-	patch(e.Name, "", "{"+suspend+"}", kinds["helmrelease"], kinds["kustomization"], source("gitrepositories"), source("ocirepositories"), source("helmcharts"))
+	patch(e.Name, "", "{"+suspend+"}",
+		kinds["helmrelease"], kinds["kustomization"], source("gitrepositories"), source("ocirepositories"), source("helmcharts"))
 
 	if root := e.Server.gitRoot; root != nil {
 		// A server of the test's own has a branch that no other test uses.

@@ -25,7 +25,8 @@ func (r Repo) Git(args ...string) string {
 
 func (r Repo) try(args ...string) (string, error) {
 	var stderr strings.Builder
-	cmd := exec.CommandContext(r.env.tb.Context(), "git", append([]string{"-c", "user.name=Person", "-c", "user.email=person@example.com"}, args...)...)
+	cmd := exec.CommandContext(r.env.tb.Context(), "git",
+		append([]string{"-c", "user.name=Person", "-c", "user.email=person@example.com"}, args...)...)
 	cmd.Dir = r.Dir
 	cmd.Stderr = &stderr
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.env.rig.Dir, "GIT_CONFIG_NOSYSTEM=1"}

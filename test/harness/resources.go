@@ -53,7 +53,8 @@ func (e *Env) letGo(selector string) {
 	if e.tb.Failed() {
 		e.tb.Logf("The custom resources:\n%s", left)
 	}
-	_, _ = e.plane.Kubectl(context.Background(), left, "patch", "-f", "-", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`) // so may all of them
+	// All of the resources may be gone too.
+	_, _ = e.plane.Kubectl(context.Background(), left, "patch", "-f", "-", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
 }
 
 var metadataLine = regexp.MustCompile(`(?m)^metadata: \{(name: [\w-]+)\}`)

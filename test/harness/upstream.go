@@ -15,7 +15,8 @@ type Upstream struct{ env *Env }
 func (e *Env) UseUpstream(interval string) Upstream {
 	r, spec := e.rig, "spec: {interval: "+interval+"}"
 	e.Sources["oci"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s", insecure: true, %s}}`, r.Registry, e.Name, spec)
-	e.Sources["artifact"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s/deploy", ref: {tag: latest}, insecure: true, %s}}`, r.Registry, e.Name, spec)
+	e.Sources["artifact"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s/deploy", ref: {tag: latest}, insecure: true, %s}}`,
+		r.Registry, e.Name, spec)
 	e.Sources["http"] = fmt.Sprintf(`{helmRepository: {url: "%s/%s", %s}}`, r.Charts, e.Name, spec)
 	e.Sources["git"] = fmt.Sprintf(`{git: {url: "%s/%s", ref: {branch: main}, %s}}`, r.Git, e.Name, spec)
 	return Upstream{e}

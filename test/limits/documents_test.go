@@ -40,7 +40,8 @@ func copies(n int, template string) string {
 }
 
 var awsCluster = document("Cluster", "local",
-	`tenants: [default], aws: {accountId: "123456789012", region: eu-west-1, oidcProvider: example.com, tenants: [default], grants: [{tenants: [default], arnPrefixes: ["*"]}]}`)
+	`tenants: [default], aws: {accountId: "123456789012", region: eu-west-1, oidcProvider: example.com, `+
+		`tenants: [default], grants: [{tenants: [default], arnPrefixes: ["*"]}]}`)
 
 func aws(fields string) string {
 	return awsCluster + deployed("components: {a: {aws: {"+fields+"}}}")

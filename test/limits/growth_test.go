@@ -24,7 +24,8 @@ func TestInputThatWouldGrow(t *testing.T) {
 		{"nested JSON", tooDeep, nested(300_000, `{"a":`, "0", "}")},
 		{"nested blocks", tooDeep, strings.Repeat("- ", 1_000_000)},
 		{"empty documents", tooManyValues, strings.Repeat("---\n", 2*mib)},
-		{"anchors beside a List's items", tooManyValues, each(4, "---\n{kind: List, items: [], a: &a# ["+strings.Repeat("0,", 1_000_000)+"]}\n")},
+		{"anchors beside a List's items", tooManyValues,
+			each(4, "---\n{kind: List, items: [], a: &a# ["+strings.Repeat("0,", 1_000_000)+"]}\n")},
 		{"loops in loops", expressionCap, costly},
 		{"a string that squares", expressionCap, expression("['" + letters(100) + "']" + strings.Repeat(".map(s, s.replace('x', s))", 10))},
 		{"strings that double", expressionCap, vars("v0: xx, " + each(60, `v#+: "${{ self.vars.v# + self.vars.v# }}",`))},
@@ -35,7 +36,8 @@ func TestInputThatWouldGrow(t *testing.T) {
 		{"a long cycle of lenders", "cycle among environments", stack("") +
 			each(20_000, environment("e#", "borrow: {from: e#+}")) + environment("e20000", "borrow: {from: e0}")},
 		{"every component in a cycle with every other", "dependency cycle", deployed(
-			"templates: {t: {" + chart + ", dependsOn: [" + each(500, "c#,") + "]}}, components: {" + each(500, "c#: {extends: t},") + "}")},
+			"templates: {t: {" + chart + ", dependsOn: [" + each(500, "c#,") + "]}}, " +
+				"components: {" + each(500, "c#: {extends: t},") + "}")},
 		{"many stacks too large for AWS", "AWS allows 51200", awsCluster + copies(500, "aws: {buckets: {"+each(250, "b#: {},")+"}}")},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -47,18 +47,25 @@ var limits = []limit{
 		return stack(`parameters: {a: {pattern: "` + strings.Repeat("x{1000}", n) + `"}}`)
 	}},
 	{"checking a parameter", "more than 1000000 units to check", 999, 100_000, func(n int) string {
-		return stack("parameters: {a: {items: {enum: ["+each(997, "#,")+"]}}}") + environment("dev", "parameters: {a: ["+strings.Repeat("0,", n)+"]}")
+		return stack("parameters: {a: {items: {enum: ["+each(997, "#,")+"]}}}") +
+			environment("dev", "parameters: {a: ["+strings.Repeat("0,", n)+"]}")
 	}},
 	{"a fraction", "at most 400 digits", 400, 1_000_000, func(n int) string { return free("0." + strings.Repeat("1", n-1)) }},
 	{"a whole number", "at most 400 digits", 400, 1_000_000, func(n int) string { return free(strings.Repeat("1", n)) }},
 
-	{"an expression's bytes", "longer than 4096 bytes", 4096, 1_000_000, func(n int) string { return expression("'" + letters(n-2) + "'") }},
-	{"an expression's terms", "more than 500 terms", 500, 2000, func(n int) string { return expression("[" + strings.Repeat("0,", n-2) + "]") }},
+	{"an expression's bytes", "longer than 4096 bytes", 4096, 1_000_000, func(n int) string {
+		return expression("'" + letters(n-2) + "'")
+	}},
+	{"an expression's terms", "more than 500 terms", 500, 2000, func(n int) string {
+		return expression("[" + strings.Repeat("0,", n-2) + "]")
+	}},
 	{"an expression's levels", "deeper than 64 levels", 64, 2000, func(n int) string { return expression(nested(n-1, "(", "0", ")")) }},
 	{"an expression's cost", "more than 250000 units", 24, 10_000, func(n int) string {
 		return expression(fmt.Sprintf("lists.range(%d).all(i, lists.range(10000).size() > 0)", n))
 	}},
-	{"different expressions", "more than 5000 different expressions", 5000, 40_000, func(n int) string { return vars("a: [" + each(n, `"${{ # }}",`) + "]") }},
+	{"different expressions", "more than 5000 different expressions", 5000, 40_000, func(n int) string {
+		return vars("a: [" + each(n, `"${{ # }}",`) + "]")
+	}},
 	{"the bytes of all expressions", "more than 256 KiB", 64, 200, func(n int) string {
 		return vars("a: [" + each(n, `"${{ '#`+letters(4092)+`' }}",`) + "]")
 	}},
@@ -76,7 +83,9 @@ var limits = []limit{
 	{"a release's name", "at most 53 characters", 53, 500_000, func(n int) string {
 		return deployed("components: {a: {helm: {source: s, releaseName: " + letters(n) + "}}}")
 	}},
-	{"a ttl", "between 1s and 365d", 365, 1 << 62, func(n int) string { return stack("") + environment("dev", fmt.Sprintf("ttl: %dd", n)) }},
+	{"a ttl", "between 1s and 365d", 365, 1 << 62, func(n int) string {
+		return stack("") + environment("dev", fmt.Sprintf("ttl: %dd", n))
+	}},
 	{"a Secret's keys", "the limit is 100", 100, 50_000, func(n int) string {
 		return deployed("components: {a: {secret: {generate: {" + each(n, "k#: {},") + "}}}}")
 	}},
@@ -87,9 +96,12 @@ var limits = []limit{
 	{"a role's policy", "AWS allows 10240", 10_133, 500_000, func(n int) string {
 		return aws(`role: {serviceAccounts: [a], statements: {a: {actions: ["s3:Get*"], resources: ["arn:aws:s3:::` + letters(n) + `"]}}}`)
 	}},
-	{"a trust policy", "AWS allows 2048", 55, 20_000, func(n int) string { return aws("role: {serviceAccounts: [" + each(n, "a#,") + "]}") }},
+	{"a trust policy", "AWS allows 2048", 55, 20_000, func(n int) string {
+		return aws("role: {serviceAccounts: [" + each(n, "a#,") + "]}")
+	}},
 	{"a function's variables", "AWS allows 4096", 4096, 500_000, func(n int) string {
-		return aws(`functions: {a: {image: "123456789012.dkr.ecr.eu-west-1.amazonaws.com/a:1", env: {AB: ` + letters(n-len(`{"AB":""}`)) + "}}}")
+		return aws(`functions: {a: {image: "123456789012.dkr.ecr.eu-west-1.amazonaws.com/a:1", ` +
+			`env: {AB: ` + letters(n-len(`{"AB":""}`)) + "}}}")
 	}},
 }
 

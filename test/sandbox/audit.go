@@ -120,7 +120,12 @@ func (l *RequestLog) Between(from, to time.Time) (requests []Request, err error)
 }
 
 func (e auditEvent) request() Request {
-	r := Request{Time: e.RequestReceivedTimestamp, ByServer: e.User.Username == serverUser, Namespace: e.ObjectRef.Namespace, Name: e.ObjectRef.Name}
+	r := Request{
+		Time:      e.RequestReceivedTimestamp,
+		ByServer:  e.User.Username == serverUser,
+		Namespace: e.ObjectRef.Namespace,
+		Name:      e.ObjectRef.Name,
+	}
 	r.Program, _, _ = strings.Cut(e.UserAgent, "/")
 	if account, ok := strings.CutPrefix(e.ImpersonatedUser.Username, "system:serviceaccount:"); ok {
 		r.Namespace, _, _ = strings.Cut(account, ":")

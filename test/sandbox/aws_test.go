@@ -13,7 +13,8 @@ import (
 func testAWS(t *testing.T, box *sandbox.Sandbox) {
 	ctx := t.Context()
 	t.Setenv("AWS_PROFILE", "production")
-	if env := box.Environ(); slices.Contains(env, "AWS_PROFILE=production") || !slices.Contains(env, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull) {
+	env := box.Environ()
+	if slices.Contains(env, "AWS_PROFILE=production") || !slices.Contains(env, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull) {
 		t.Error("programs can find the user's AWS account")
 	}
 

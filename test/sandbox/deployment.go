@@ -43,7 +43,8 @@ func (c *ControlPlane) RunDeployment(ctx context.Context, binary, namespace, nam
 	args := append([]string{binary}, container.Args...)
 	listen := slices.Index(args, fmt.Sprint("--listen=:", container.Ports[0].ContainerPort))
 	if listen < 0 {
-		return nil, fmt.Errorf("the arguments of Deployment %s/%s do not listen on its port: %s", namespace, name, strings.Join(container.Args, " "))
+		return nil, fmt.Errorf("the arguments of Deployment %s/%s do not listen on its port: %s",
+			namespace, name, strings.Join(container.Args, " "))
 	}
 	args[listen] = "--listen=" + addresses[0]
 	variables["STACKBRIDGE_METRICS_LISTEN"] = addresses[1]
@@ -104,7 +105,8 @@ func (c *ControlPlane) dataOf(ctx context.Context, namespace string, source core
 }
 
 func (c *ControlPlane) writeAccountKubeconfig(ctx context.Context, path, namespace, account string) error {
-	token, err := c.client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := c.client.CoreV1().ServiceAccounts(namespace).
+		CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}

@@ -103,7 +103,10 @@ func (s *Sandbox) httpsDoor(secret map[string]string, admits func(*http.Request)
 		go func() {
 			logger.Print(server.Serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{pair}})))
 		}()
-		return func() { _, _ = server.Close(), listener.Close() }
+		return func() {
+			_ = server.Close()
+			_ = listener.Close()
+		}
 	}
 	return d, d.Open()
 }

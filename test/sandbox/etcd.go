@@ -57,7 +57,8 @@ func (c *ControlPlane) Position(ctx context.Context) (int64, error) {
 // It reads etcd itself, because an API server that restarts has forgotten the versions that a watch has yet
 // to see. etcd numbers its writes without gaps, so a missed one is an error.
 func (c *ControlPlane) Follow(ctx context.Context, after int64, each func(Change) error) error {
-	body, err := c.askEtcd(ctx, "watch", fmt.Sprintf(`{"create_request": {"key": "AA==", "range_end": "AA==", "start_revision": %d}}`, after+1))
+	body, err := c.askEtcd(ctx, "watch",
+		fmt.Sprintf(`{"create_request": {"key": "AA==", "range_end": "AA==", "start_revision": %d}}`, after+1))
 	if err != nil {
 		return err
 	}

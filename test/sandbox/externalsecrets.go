@@ -67,12 +67,15 @@ func (c *ControlPlane) ServeExternalSecrets(ctx context.Context) error {
 func (c *ControlPlane) startExternalSecretsOperator(ctx context.Context, aws *AWS) (stop func(), err error) {
 	// No flag turns off the controllers of these kinds.
 	err = c.InstallModuleCRDs(ctx, externalSecretsModule,
-		externalSecretsCRDs+"external-secrets.io_secretstores.yaml", externalSecretsCRDs+"generators.external-secrets.io_generatorstates.yaml")
+		externalSecretsCRDs+"external-secrets.io_secretstores.yaml",
+		externalSecretsCRDs+"generators.external-secrets.io_generatorstates.yaml")
 	if err != nil {
 		return nil, err
 	}
 	operator := c.process("external-secrets", "--metrics-addr=0", "--enable-leader-election=false", "--concurrent=4",
-		"--enable-cluster-external-secret-reconciler=false", "--enable-push-secret-reconciler=false", "--enable-cluster-push-secret-reconciler=false")
+		"--enable-cluster-external-secret-reconciler=false",
+		"--enable-push-secret-reconciler=false",
+		"--enable-cluster-push-secret-reconciler=false")
 	if operator.Args[0], err = c.sandbox.installer.Path(ctx, "external-secrets"); err != nil {
 		return nil, err
 	}

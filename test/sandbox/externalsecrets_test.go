@@ -46,7 +46,8 @@ func testExternalSecrets(t *testing.T, box *sandbox.Sandbox) {
 	check(t, aws.PutParameter(ctx, "/db/password", "one"))
 	await("condition=Ready", "externalsecret/source")
 	equal(t, kubectl(ready), "SecretSynced:secret synced:")
-	equal(t, kubectl("get secret/db -o jsonpath={.data}{..ownerReferences[0].name},{..ours}"), `{"password":"b25l","user":"YXBw"}source,first`)
+	equal(t, kubectl("get secret/db -o jsonpath={.data}{..ownerReferences[0].name},{..ours}"),
+		`{"password":"b25l","user":"YXBw"}source,first`)
 	if version := kubectl("get externalsecret/source -o jsonpath={..syncedResourceVersion}"); !strings.HasPrefix(version, "1-") {
 		t.Errorf("generation 1 is synced as %q", version)
 	}
@@ -57,7 +58,8 @@ func testExternalSecrets(t *testing.T, box *sandbox.Sandbox) {
 	awaitPassword("two")
 	kubectl(`patch secret/db -p {"stringData":{"password":"edited"}}`)
 	awaitPassword("two")
-	kubectl(`patch externalsecret/source --type=json -p [{"op":"replace","path":"/spec/target/template/metadata/labels","value":{"next":"second"}}]`)
+	kubectl(`patch externalsecret/source --type=json -p ` +
+		`[{"op":"replace","path":"/spec/target/template/metadata/labels","value":{"next":"second"}}]`)
 	await("jsonpath={.metadata.labels.next}=second", "secret/db")
 	equal(t, kubectl("get secret/db -o jsonpath={..labels.theirs},{..labels.ours}"), "kept,")
 	kubectl("delete secret/db --wait=false")

@@ -43,7 +43,8 @@ func (c *ControlPlane) configureFlux(options ControlPlaneOptions) error {
 		health, metrics, storage := addresses[0], addresses[1], addresses[2]
 		args := []string{"--health-addr=" + health, "--metrics-addr=" + metrics}
 		if name == SourceController {
-			args = append(args, "--storage-path="+filepath.Join(c.dir, "artifacts"), "--storage-addr="+storage, "--storage-adv-addr="+storage)
+			args = append(args, "--storage-path="+filepath.Join(c.dir, "artifacts"),
+				"--storage-addr="+storage, "--storage-adv-addr="+storage)
 		}
 		if !options.StockFlux && name != HelmController {
 			args = append(args, "--watch-label-selector="+ShardLabel+" notin ("+UnservedShard+")")

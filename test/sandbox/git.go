@@ -94,8 +94,10 @@ func (g *gitServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.URL.Path = repository + "/" + match[2]
 	backend := cgi.Handler{
 		Path: g.git, Dir: g.root, Stderr: io.Discard,
-		Args: []string{"-c", "http.receivepack=true", "-c", "uploadpack.allowAnySHA1InWant=true", "-c", "receive.autogc=false", "http-backend"},
-		Env:  isolated(g.root, "GIT_PROJECT_ROOT="+g.root, "GIT_HTTP_EXPORT_ALL=1"),
+		Args: []string{
+			"-c", "http.receivepack=true", "-c", "uploadpack.allowAnySHA1InWant=true", "-c", "receive.autogc=false", "http-backend",
+		},
+		Env: isolated(g.root, "GIT_PROJECT_ROOT="+g.root, "GIT_HTTP_EXPORT_ALL=1"),
 	}
 	backend.ServeHTTP(w, r)
 }

@@ -28,7 +28,11 @@ func relayed(t *testing.T) (relay *sandbox.Relay, client, server net.Conn) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { relay.Close(); _, _ = client.Close(), server.Close() })
+	t.Cleanup(func() {
+		relay.Close()
+		_ = client.Close()
+		_ = server.Close()
+	})
 	return relay, client, server
 }
 
@@ -58,7 +62,8 @@ func TestRelayHoldsDataBackWhileCut(t *testing.T) {
 	if err := sendByte(client, server); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("reading through the cut gave %v", err)
 	}
-	_, _ = client.Close(), server.SetReadDeadline(time.Time{})
+	_ = client.Close()
+	_ = server.SetReadDeadline(time.Time{})
 	relay.Set(sandbox.Trouble{})
 	if held, err := io.ReadAll(server); err != nil || len(held) != 1 {
 		t.Errorf("afterwards came %v (%v), want the byte that was held", held, err)

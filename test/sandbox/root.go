@@ -116,7 +116,8 @@ func (c *ControlPlane) PutSecret(ctx context.Context, namespace, name string, da
 	for key, value := range data {
 		encoded[key] = []byte(value)
 	}
-	return c.apply(ctx, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: %s}", name, namespace, flow(encoded)))
+	return c.apply(ctx, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: %s}",
+		name, namespace, flow(encoded)))
 }
 
 func (c *ControlPlane) apply(ctx context.Context, objects string) error {

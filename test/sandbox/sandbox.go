@@ -146,7 +146,11 @@ func (s *Sandbox) RealHelmController() bool { return tools.RealHelmController() 
 
 // Variables are those that point programs at the sandbox, as NAME=value, without PATH.
 func (s *Sandbox) Variables() []string {
-	variables := []string{"SANDBOX_DIR=" + s.Dir, "SANDBOX_DATABASE_URL=" + s.DatabaseURL, "STACKBRIDGE_CONFIG_DIR=" + filepath.Join(s.Dir, "logins")}
+	variables := []string{
+		"SANDBOX_DIR=" + s.Dir,
+		"SANDBOX_DATABASE_URL=" + s.DatabaseURL,
+		"STACKBRIDGE_CONFIG_DIR=" + filepath.Join(s.Dir, "logins"),
+	}
 	if s.ControlPlane == nil {
 		return variables
 	}

@@ -72,7 +72,10 @@ func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Serv
 		})
 		env = append(env, "KUBECONFIG="+s.ServerKubeconfig)
 	}
-	env = append(env, "STACKBRIDGE_DATABASE_URL="+s.DatabaseURL, "STACKBRIDGE_DATABASE_SCHEMA="+server.Schema, "STACKBRIDGE_TOKEN="+server.Token)
+	env = append(env,
+		"STACKBRIDGE_DATABASE_URL="+s.DatabaseURL,
+		"STACKBRIDGE_DATABASE_SCHEMA="+server.Schema,
+		"STACKBRIDGE_TOKEN="+server.Token)
 	// A variable, unlike a flag, does not stop a binary that is too old to know it.
 	env = append(env, "STACKBRIDGE_METRICS_LISTEN="+addresses[1])
 	// Servers share a cluster, so one serves custom resources only if its options say so.

@@ -29,7 +29,8 @@ func (s *Sandbox) serveSources() (err error) {
 		return err
 	}
 	charts := &chartServer{dir: filepath.Join(s.Dir, "charts")}
-	if s.Registry, err = s.serve("registry", func(logger *log.Logger) http.Handler { return registry.New(registry.Logger(logger)) }); err != nil {
+	newRegistry := func(logger *log.Logger) http.Handler { return registry.New(registry.Logger(logger)) }
+	if s.Registry, err = s.serve("registry", newRegistry); err != nil {
 		return err
 	}
 	address, err := s.serve("git", logged(s.git))

@@ -43,16 +43,22 @@ func deploy(t *testing.T, rig *harness.Rig) *harness.Env {
 		} else if before == "" {
 			tag = fmt.Sprint(len(name), ".1")
 		}
-		env.Components[name] = fmt.Sprintf(`{extends: chart, dependsOn: [%s], helm: {values: {tag: "%s"}, release: {waitStrategy: {name: legacy}}}}`, before, tag)
+		env.Components[name] = fmt.Sprintf(`{extends: chart, dependsOn: [%s], `+
+			`helm: {values: {tag: "%s"}, release: {waitStrategy: {name: legacy}}}}`, before, tag)
 	}
-	env.Components["storefront"] = `{dependsOn: [cart, recommendations], manifests: {objects: {ingress: {apiVersion: networking.k8s.io/v1, kind: Ingress,` +
-		` metadata: {name: shop}, spec: {rules: [{host: "${{ env.name }}.${{ params.domain }}"}]}}}}}`
+	env.Components["storefront"] = `{dependsOn: [cart, recommendations], ` +
+		`manifests: {objects: {ingress: {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, ` +
+		`spec: {rules: [{host: "${{ env.name }}.${{ params.domain }}"}]}}}}}`
 	stack, _, _ := strings.Cut(env.Text(), "---\n")
-	env.ApplyText(strings.Replace(stack, "spec:\n", "spec:\n  namespace: {quota: {requests.cpu: 4, requests.memory: 8Gi}, limits: [{type: Container, default: {cpu: 100m, memory: 128Mi}}]}\n", 1)).Exits(harness.Done)
+	limited := strings.Replace(stack, "spec:\n", "spec:\n  namespace: {quota: {requests.cpu: 4, requests.memory: 8Gi}, "+
+		"limits: [{type: Container, default: {cpu: 100m, memory: 128Mi}}]}\n", 1)
+	env.ApplyText(limited).Exits(harness.Done)
 
 	const domain = "parameters: {domain: example.com"
 	for _, e := range [][3]string{
-		{"prod", "prod", "stackVersion: 1, " + domain + ", release: 2.3.1}"}, {"preprod", "test", "stackVersion: 1, " + domain + "}"}, {"dev", "dev", domain + "}"},
+		{"prod", "prod", "stackVersion: 1, " + domain + ", release: 2.3.1}"},
+		{"preprod", "test", "stackVersion: 1, " + domain + "}"},
+		{"dev", "dev", domain + "}"},
 		{"prod-eu", "prod", "stackVersion: 1, " + domain + ", release: 2.3.1}"},
 		{"pr-1042", "preview", "ttl: 3d, borrow: {from: prod, except: [checkout]}, " + domain + "}"},
 	} {
@@ -89,7 +95,8 @@ func TestEveryPage(t *testing.T) {
 	take("empty")
 
 	env := deploy(t, rig)
-	env.Stackbridge("rollout", "start", "-l", "stage=prod", "--from", "preprod", "--waves", "1,100%", "--soak", "1h", "--name", "spring-release").Exits(harness.Done)
+	env.Stackbridge("rollout", "start", "-l", "stage=prod", "--from", "preprod",
+		"--waves", "1,100%", "--soak", "1h", "--name", "spring-release").Exits(harness.Done)
 	env.Stackbridge("set", "dev", "release=2.5.0", "paymentsTag=broken").Exits(harness.Done)
 	const dev = "tenants/default/environments/dev"
 	tab.Visit(root + dev)

@@ -58,7 +58,9 @@ func install(t *testing.T) *installation {
 	for _, delivery := range harness.Deliveries {
 		env := func(name string) *harness.Env {
 			e := rig.NamedEnv(t, harness.Direct, name+"-"+delivery.Name)
-			e.Server, e.Spec["cluster"], e.Spec["timeout"] = in.server, delivery.Cluster, "10m"
+			e.Server = in.server
+			e.Spec["cluster"] = delivery.Cluster
+			e.Spec["timeout"] = "10m"
 			e.Parameters["tag"] = "{type: string, default: v1}"
 			e.Components["api"] = `{extends: chart, helm: {values: {tag: "${{ params.tag }}"}}}`
 			return e
@@ -124,16 +126,20 @@ func (in *installation) describe(s site) {
 		"stored":   "{secret: {external: {data: {API_KEY: {}}}}}",
 		"cloud":    "{aws: {buckets: {files: {}}}}",
 		"files":    "{manifests: {objects: {uploads: " + claim + ", settings: {apiVersion: v1, kind: ConfigMap, data: {size: '004'}}}}}",
-		"apps":     fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 2s}}", in.config.URL),
-		"web":      "{extends: overlay, kustomize: {ref: {tag: null, branch: main}}}",
-		"cache":    `{extends: chart, helm: {source: http, version: "1.x", values: {volume: true, memory: null}}}`,
-		"worker":   "{helm: {source: chart-git, chart: ./app}}",
+		"apps": fmt.Sprintf("{springConfig: {server: %q, insecure: true, application: all, appList: list, interval: 2s}}",
+			in.config.URL),
+		"web":    "{extends: overlay, kustomize: {ref: {tag: null, branch: main}}}",
+		"cache":  `{extends: chart, helm: {source: http, version: "1.x", values: {volume: true, memory: null}}}`,
+		"worker": "{helm: {source: chart-git, chart: ./app}}",
 		"db": `{extends: chart, dependsOn: [password], services: [db], outputs: {host: "db.${{ env.namespace }}"},` +
 			` helm: {values: {volume: true, service: true, secrets: [password]}}}`,
-		"api": `{extends: chart, dependsOn: [password], helm: {values: {tag: "${{ params.tag }}", db: "${{ components.db.outputs.host }}",` +
+		"api": `{extends: chart, dependsOn: [password],` +
+			` helm: {values: {tag: "${{ params.tag }}", db: "${{ components.db.outputs.host }}",` +
 			` bucket: "${{ components.cloud.outputs.buckets.files.name }}", secrets: [password]}}}`,
 	}
-	s.undone.Spec["requires"], s.undone.Spec["protected"], s.undone.Spec["stackVersion"] = "["+s.shop.Name+"]", "true", "1"
+	s.undone.Spec["requires"] = "[" + s.shop.Name + "]"
+	s.undone.Spec["protected"] = "true"
+	s.undone.Spec["stackVersion"] = "1"
 	s.legacy.Spec["ttl"] = "7200"
 	s.legacy.Spec["components"] = "{api: {helm: {values: {auth: {password: Zq8mK2vR7xWp4Lc9}}}}}"
 }

@@ -42,7 +42,8 @@ func (in *installation) objects() objects {
 }
 
 func fingerprint(obj unstructured.Unstructured) string {
-	text := fmt.Sprintf("UID %s, generation %d, data %.6x", obj.GetUID(), obj.GetGeneration(), sha256.Sum256(fmt.Append(nil, obj.Object["data"])))
+	text := fmt.Sprintf("UID %s, generation %d, data %.6x",
+		obj.GetUID(), obj.GetGeneration(), sha256.Sum256(fmt.Append(nil, obj.Object["data"])))
 	if obj.GetKind() == "Namespace" {
 		// Its labels decide which Pods may start.
 		text += fmt.Sprint(", labels ", obj.GetLabels())

@@ -15,7 +15,8 @@ var claimOf = map[string]string{"cache": "cache", "db": "db", "files": "uploads"
 func claimUIDs(shop *harness.Env) map[string]string {
 	uids := map[string]string{}
 	for component, claim := range claimOf {
-		uids[component] = shop.Kubectl("get", "pvc", claim, "--ignore-not-found", "-o", "jsonpath={.metadata.uid}{.metadata.deletionTimestamp}")
+		uids[component] = shop.Kubectl("get", "pvc", claim, "--ignore-not-found",
+			"-o", "jsonpath={.metadata.uid}{.metadata.deletionTimestamp}")
 	}
 	return uids
 }

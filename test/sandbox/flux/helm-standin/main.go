@@ -113,7 +113,8 @@ func watch(manager ctrl.Manager, r *reconciler) error {
 		WatchesMetadata(&corev1.Secret{}, users("Secret"), labelled).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: *concurrent,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](750*time.Millisecond, 15*time.Minute),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](
+				750*time.Millisecond, 15*time.Minute),
 		}).
 		Complete(wrapped)
 }

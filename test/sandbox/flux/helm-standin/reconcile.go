@@ -101,7 +101,8 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	values, err := chartutil.ChartValuesFromReferences(ctx, ctrl.LoggerFrom(ctx), p.Client, hr.Namespace, hr.GetValues(), hr.Spec.ValuesFrom...)
+	values, err := chartutil.ChartValuesFromReferences(ctx, ctrl.LoggerFrom(ctx), p.Client,
+		hr.Namespace, hr.GetValues(), hr.Spec.ValuesFrom...)
 	if err != nil {
 		return 0, notReady("ValuesError", "%s", err)
 	}

@@ -65,13 +65,16 @@ func Start(config *rest.Config, endpoint, logPath string) (stop func(), err erro
 
 func (o operator) run(ctx context.Context, logger *log.Logger) {
 	// The real operator's backoff, so that no test relies on a quicker retry.
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](time.Second, 7*time.Minute))
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](time.Second, 7*time.Minute)
+	queue := workqueue.NewTypedRateLimitingQueue(backoff)
 	context.AfterFunc(ctx, queue.ShutDown)
 
 	sources := dynamicinformer.NewFilteredDynamicInformer(o.custom, externalSecrets, "", 0,
 		cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}, nil).Informer()
 	watch(ctx, sources, queue.Add)
-	targets := coreinformers.NewFilteredSecretInformer(o.core, "", 0, nil, func(list *metav1.ListOptions) { list.LabelSelector = managedLabel })
+	targets := coreinformers.NewFilteredSecretInformer(o.core, "", 0, nil, func(list *metav1.ListOptions) {
+		list.LabelSelector = managedLabel
+	})
 	watch(ctx, targets, func(secret cache.ObjectName) {
 		neighbours, _ := sources.GetIndexer().ByIndex(cache.NamespaceIndex, secret.Namespace) // the index exists
 		for _, source := range neighbours {
@@ -87,8 +90,11 @@ func (o operator) run(ctx context.Context, logger *log.Logger) {
 		if wait, err := o.reconcile(ctx, name); err != nil {
 			logger.Printf("%s: %v", name, err)
 			queue.AddRateLimited(name)
-		} else if queue.Forget(name); wait > 0 {
-			queue.AddAfter(name, wait)
+		} else {
+			queue.Forget(name)
+			if wait > 0 {
+				queue.AddAfter(name, wait)
+			}
 		}
 		queue.Done(name)
 	}
@@ -102,6 +108,10 @@ func watch(ctx context.Context, informer cache.SharedIndexInformer, changed func
 		}
 	}
 	// Registering fails only on an informer that has been stopped.
-	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: report, UpdateFunc: func(_, object any) { report(object) }, DeleteFunc: report})
+	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    report,
+		UpdateFunc: func(_, object any) { report(object) },
+		DeleteFunc: report,
+	})
 	go informer.RunWithContext(ctx)
 }

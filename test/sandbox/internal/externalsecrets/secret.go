@@ -51,9 +51,13 @@ func (o operator) write(ctx context.Context, es externalSecret, current *corev1.
 	}
 	secret.Labels = replace(secret.Labels, ours.Labels, wanted.Labels)
 	secret.Annotations = replace(secret.Annotations, ours.Annotations, wanted.Annotations)
-	secret.Labels[managedLabel], secret.Labels[createdByLabel], secret.Annotations[hashAnnotation] = "true", creator, hash(data)
+	secret.Labels[managedLabel] = "true"
+	secret.Labels[createdByLabel] = creator
+	secret.Annotations[hashAnnotation] = hash(data)
 	secret.OwnerReferences = append(
-		slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == es.Kind && owner.Name == es.Name }),
+		slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return owner.Kind == es.Kind && owner.Name == es.Name
+		}),
 		*metav1.NewControllerRef(&es.ObjectMeta, api.WithKind(es.Kind)))
 
 	if current.UID == "" {

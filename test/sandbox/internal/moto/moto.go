@@ -51,7 +51,8 @@ func (c Client) post(ctx context.Context, service, action string, header http.He
 	}
 	request.Header = header
 	// The scope of the credential tells moto the service and the region.
-	header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=sandbox/20200101/%s/%s/aws4_request, Signature=none", c.Region, service))
+	header.Set("Authorization",
+		fmt.Sprintf("AWS4-HMAC-SHA256 Credential=sandbox/20200101/%s/%s/aws4_request, Signature=none", c.Region, service))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err

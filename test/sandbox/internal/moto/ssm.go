@@ -20,5 +20,6 @@ func (c Client) Parameter(ctx context.Context, name string) (*Parameter, error) 
 
 // PutParameter creates or overwrites a SecureString.
 func (c Client) PutParameter(ctx context.Context, name, value string) error {
-	return c.JSON(ctx, "ssm", "AmazonSSM.PutParameter", map[string]any{"Name": name, "Value": value, "Type": "SecureString", "Overwrite": true}, nil)
+	request := map[string]any{"Name": name, "Value": value, "Type": "SecureString", "Overwrite": true}
+	return c.JSON(ctx, "ssm", "AmazonSSM.PutParameter", request, nil)
 }

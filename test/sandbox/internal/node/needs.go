@@ -19,7 +19,8 @@ const cores = 64
 // obstacle returns the state of a Pod that lacks something to start, and otherwise nil.
 func (n node) obstacle(ctx context.Context, pod *corev1.Pod) (*state, error) {
 	if message, err := n.schedule(ctx, pod); message != "" || err != nil {
-		message = "0/1 nodes are available: " + message + ". preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
+		message = "0/1 nodes are available: " + message +
+			". preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
 		return &state{phase: corev1.PodPending, unschedulable: message, warning: warning{reason: "FailedScheduling", message: message}}, err
 	}
 	for _, r := range references(pod) {
@@ -30,7 +31,10 @@ func (n node) obstacle(ctx context.Context, pod *corev1.Pod) (*state, error) {
 		case message == "":
 		case r.volume != "":
 			s := waiting(pod, "ContainerCreating", "")
-			s.warning = warning{reason: "FailedMount", message: fmt.Sprintf("MountVolume.SetUp failed for volume %q : %s", r.volume, message)}
+			s.warning = warning{
+				reason:  "FailedMount",
+				message: fmt.Sprintf("MountVolume.SetUp failed for volume %q : %s", r.volume, message),
+			}
 			return &s, nil
 		default:
 			return new(waiting(pod, "CreateContainerConfigError", message)), nil

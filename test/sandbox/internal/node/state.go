@@ -33,7 +33,8 @@ func stateOf(pod *corev1.Pod, age time.Duration) (state, time.Duration) {
 		if strings.Contains(container.Image, "broken") {
 			s := waiting(pod, "ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q", container.Image))
 			s.warning = warning{"Failed", fmt.Sprintf("Failed to pull image %[1]q: rpc error: code = NotFound desc = "+
-				"failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found", container.Image), container.Name}
+				"failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found",
+				container.Image), container.Name}
 			return s, 0
 		}
 	}

@@ -31,7 +31,10 @@ func TestState(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			pod := &corev1.Pod{
-				Spec:   corev1.PodSpec{RestartPolicy: cmp.Or(c.policy, corev1.RestartPolicyAlways), Containers: []corev1.Container{{Image: c.image}}},
+				Spec: corev1.PodSpec{
+					RestartPolicy: cmp.Or(c.policy, corev1.RestartPolicyAlways),
+					Containers:    []corev1.Container{{Image: c.image}},
+				},
 				Status: corev1.PodStatus{Phase: c.phase},
 			}
 			pod.Annotations = map[string]string{stateAnnotation: c.state, startAfterAnnotation: c.startAfter}

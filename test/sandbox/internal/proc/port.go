@@ -23,9 +23,13 @@ func Addresses(n int) ([]string, error) {
 	var addresses []string
 	for failures := 0; len(addresses) < n; {
 		address := fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(portCount))
-		if err := claim(address); err == nil {
+		err := claim(address)
+		if err == nil {
 			addresses = append(addresses, address)
-		} else if failures++; failures == 100 {
+			continue
+		}
+		failures++
+		if failures == 100 {
 			return nil, fmt.Errorf("finding a free port: %w", err)
 		}
 	}
