@@ -156,12 +156,21 @@ func (t *Tab) Resize(width, height int) {
 	harness.Check(t.tb, t.patient().SetViewport(viewport))
 }
 
+// Area is the part of a page that a picture shows.
+type Area int
+
+// The areas that Photograph takes.
+const (
+	Window Area = iota
+	WholePage
+)
+
 // Photograph writes the window, or the whole page, to a PNG file, in the theme "light" or "dark".
-func (t *Tab) Photograph(path, theme string, whole bool) {
+func (t *Tab) Photograph(path, theme string, area Area) {
 	t.tb.Helper()
 	media := proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: theme}}}
 	harness.Check(t.tb, media.Call(t.page))
-	picture, err := t.patient().Screenshot(whole, nil)
+	picture, err := t.patient().Screenshot(area == WholePage, nil)
 	harness.Check(t.tb, err)
 	harness.Check(t.tb, os.MkdirAll(filepath.Dir(path), 0o755))
 	harness.Check(t.tb, os.WriteFile(path, picture, 0o644))

@@ -48,7 +48,7 @@ func (u *user) take(ctx context.Context, s step) error {
 	}
 	u.history.Writes = append(u.history.Writes, write{Wanted: s.wanted, Sent: position})
 	u.waiting.Store(true)
-	if err := u.send(ctx, s.careless); err != nil {
+	if err := u.send(ctx, sendOptions{once: s.careless}); err != nil {
 		return err
 	}
 	if s.hasty || !u.last().Acknowledged {
@@ -60,7 +60,7 @@ func (u *user) take(ctx context.Context, s step) error {
 
 // settle sees the last write through, and repeats it only if it was never acknowledged.
 func (u *user) settle(ctx context.Context) error {
-	if err := u.send(ctx, false); err != nil {
+	if err := u.send(ctx, sendOptions{}); err != nil {
 		return err
 	}
 	await := u.awaitReady
@@ -80,7 +80,12 @@ func (u *user) settle(ctx context.Context) error {
 	return u.readBack(ctx)
 }
 
-func (u *user) send(ctx context.Context, once bool) error {
+type sendOptions struct {
+	// once leaves a command of unknown outcome unrepeated.
+	once bool
+}
+
+func (u *user) send(ctx context.Context, options sendOptions) error {
 	w, name := u.last(), u.history.Name
 	input, args := "", []string{"delete", "environment", name, "--ignore-not-found"}
 	if w.Wanted != nil {
@@ -100,7 +105,7 @@ func (u *user) send(ctx context.Context, once bool) error {
 			return fmt.Errorf("%s was not accepted: %s", args[0], stderr)
 		default:
 			u.site.tally.add("Workload", "commands of unknown outcome")
-			if once {
+			if options.once {
 				u.site.tally.add("Workload", "commands of unknown outcome, not repeated")
 				return nil
 			}

@@ -72,9 +72,13 @@ func record(tb testing.TB, client dynamic.Interface, namespace string, kinds map
 		informer := dynamicinformer.NewFilteredDynamicInformer(client, resource, within, 0, nil,
 			func(options *metav1.ListOptions) { options.FieldSelector = selector }).Informer()
 		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { j.add(kind, object, false) },
-			UpdateFunc: func(_, object any) { j.add(kind, object, false) },
-			DeleteFunc: func(object any) { j.add(kind, object, true) },
+			AddFunc:    func(object any) { j.add(newEvent(kind, object)) },
+			UpdateFunc: func(_, object any) { j.add(newEvent(kind, object)) },
+			DeleteFunc: func(object any) {
+				last := newEvent(kind, object)
+				last.Gone = true
+				j.add(last)
+			},
 		})
 		Check(tb, err)
 		go informer.RunWithContext(tb.Context())
@@ -88,14 +92,19 @@ func record(tb testing.TB, client dynamic.Interface, namespace string, kinds map
 	return j
 }
 
-func (j *journal) add(kind string, object any, gone bool) {
+func newEvent(kind string, object any) Event {
 	if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
 		object = missed.Obj
 	}
 	state := object.(*unstructured.Unstructured)
+	return Event{Unstructured: state, Ref: kind + "/" + state.GetName()}
+}
+
+func (j *journal) add(event Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events = append(j.events, Event{Unstructured: state, Ref: kind + "/" + state.GetName(), Gone: gone, Time: time.Now()})
+	event.Time = time.Now()
+	j.events = append(j.events, event)
 	close(j.grown)
 	j.grown = make(chan struct{})
 }

@@ -70,17 +70,25 @@ func (r *Relay) join(client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	go r.pass(server, client, false)
-	r.pass(client, server, true)
+	go r.pass(server, client, toServer)
+	r.pass(client, server, toClient)
 }
 
-func (r *Relay) pass(to, from net.Conn, reply bool) {
+// direction is the way that data flows through a relay.
+type direction int
+
+const (
+	toServer direction = iota
+	toClient
+)
+
+func (r *Relay) pass(to, from net.Conn, way direction) {
 	defer func() { _ = to.Close() }()
 	piece := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(piece)
 		// The end of a connection is held up too: nobody hears of it through a partition.
-		delay, drop := r.admit(reply)
+		delay, drop := r.admit(way)
 		time.Sleep(delay)
 		if err != nil || drop {
 			return
@@ -91,13 +99,13 @@ func (r *Relay) pass(to, from net.Conn, reply bool) {
 	}
 }
 
-func (r *Relay) admit(reply bool) (delay time.Duration, drop bool) {
+func (r *Relay) admit(way direction) (delay time.Duration, drop bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.trouble.Cut {
 		r.changed.Wait()
 	}
-	if reply && r.trouble.DropEvery > 0 {
+	if way == toClient && r.trouble.DropEvery > 0 {
 		r.replies++
 		drop = r.replies%r.trouble.DropEvery == 0
 	}

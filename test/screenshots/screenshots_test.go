@@ -82,10 +82,10 @@ func TestEveryPage(t *testing.T) {
 		if tab.Eval("document.documentElement.scrollWidth > innerWidth") != "false" {
 			t.Errorf("%s is wider than a phone", name)
 		}
-		tab.Photograph(filepath.Join(dir, name+"-phone.png"), "light", true)
+		tab.Photograph(filepath.Join(dir, name+"-phone.png"), "light", browser.WholePage)
 		tab.Resize(1280, 500)
 		for _, theme := range []string{"light", "dark"} {
-			tab.Photograph(filepath.Join(dir, name+"-"+theme+".png"), theme, true)
+			tab.Photograph(filepath.Join(dir, name+"-"+theme+".png"), theme, browser.WholePage)
 		}
 	}
 	root := rig.Server.URL + "/ui/"
@@ -105,7 +105,7 @@ func TestEveryPage(t *testing.T) {
 	tab.Sees("#node-cart", "Ready")
 	take("environment")
 	tab.Resize(1280, 1290)
-	tab.Photograph(filepath.Join(dir, "readme.png"), "light", false)
+	tab.Photograph(filepath.Join(dir, "readme.png"), "light", browser.Window)
 
 	for name, path := range map[string]string{
 		"fleet": "", "stacks": "stacks", "stack": "tenants/default/stacks/shop", "ready": "tenants/default/environments/prod",

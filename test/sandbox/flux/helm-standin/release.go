@@ -69,12 +69,11 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 	hr.Status.ObservedCommonMetadataDigest = metadataDigest(hr)
 
 	// Helm stores nothing when it fails early, as on a template error.
-	stored := helm.created != nil
-	if stored {
+	if helm.created != nil {
 		p.record(helm.created, want.ociDigest)
 	}
 	if failure != nil {
-		return p.fail(ctx, want, failure, stored)
+		return p.fail(ctx, want, failure, helm.created)
 	}
 	if after, err := helm.last(); after == nil {
 		return 0, cmp.Or(err, errors.New("the release has gone from Helm's storage"))
@@ -128,7 +127,8 @@ func (p *pass) succeed() time.Duration {
 	return hr.GetRequeueAfter()
 }
 
-func (p *pass) fail(ctx context.Context, want desired, failure error, stored bool) (time.Duration, error) {
+// fail records a failed action. created is the release that Helm stored for it, or nil.
+func (p *pass) fail(ctx context.Context, want desired, failure error, created *releasev1.Release) (time.Duration, error) {
 	hr := p.hr
 	reason := helmv2.UpgradeFailedReason
 	if hr.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionInstall {
@@ -140,7 +140,7 @@ func (p *pass) fail(ctx context.Context, want desired, failure error, stored boo
 			want.chart.Name(), want.chart.Metadata.Version, strings.TrimSpace(failure.Error()))
 	}
 	hr.Status.Failures++
-	if stored {
+	if created != nil {
 		hr.GetActiveRemediation().IncrementFailureCount(hr)
 	}
 
@@ -152,7 +152,7 @@ func (p *pass) fail(ctx context.Context, want desired, failure error, stored boo
 		conditions.MarkReconciling(hr, meta.ProgressingWithRetryReason, "retrying after %s", retry.GetRetryInterval())
 		return retry.GetRetryInterval(), nil
 	}
-	if !stored {
+	if created == nil {
 		return 0, failure
 	}
 	return p.giveUp(), nil
