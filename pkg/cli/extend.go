@@ -2,10 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,52 +40,4 @@ without one, its ttl. An environment that has more time left keeps that.`,
 		}
 		return nil
 	})
-}
-
-// timeLeft is one word, and empty for an environment that does not expire.
-func timeLeft(s v1alpha1.EnvironmentStatus) string {
-	const day = 24 * time.Hour
-	switch left := s.ExpiresAt.Sub(s.ObservedAt); {
-	case s.ExpiresAt.IsZero():
-		return ""
-	case left <= 0 && len(s.ExpiryWaitsFor) > 0:
-		return "in-use"
-	case left < time.Hour:
-		return span(left)
-	case left < 2*day:
-		return span(left.Round(time.Minute))
-	default:
-		left = left.Round(time.Hour)
-		return strings.Replace(fmt.Sprintf("%dd%dh", left/day, left%day/time.Hour), "d0h", "d", 1)
-	}
-}
-
-func describeExpiry(s v1alpha1.EnvironmentStatus) string {
-	if s.ExpiresAt.IsZero() {
-		return ""
-	}
-	text := "due since " + stamp(s.ExpiresAt)
-	if s.ExpiresAt.After(s.ObservedAt) {
-		text = fmt.Sprintf("in %s, at %s", timeLeft(s), stamp(s.ExpiresAt))
-	}
-	if len(s.ExpiryWaitsFor) > 0 {
-		text += "; waits while in use by " + strings.Join(s.ExpiryWaitsFor, ", ")
-	}
-	if s.ExpiryHeld != "" {
-		text += "; " + s.ExpiryHeld
-	}
-	return text
-}
-
-// withExpiry adds the time left before the last column, if any environment expires.
-func withExpiry(listed listing, envs []v1alpha1.EnvironmentStatus) listing {
-	if !slices.ContainsFunc(envs, func(e v1alpha1.EnvironmentStatus) bool { return !e.ExpiresAt.IsZero() }) {
-		return listed
-	}
-	column := len(listed.header) - 1
-	listed.header = slices.Insert(listed.header, column, "EXPIRES")
-	for i, e := range envs {
-		listed.rows[i] = slices.Insert(listed.rows[i], column, orDash(timeLeft(e)))
-	}
-	return listed
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -120,4 +121,17 @@ func environmentRow(e v1alpha1.EnvironmentStatus) []string {
 		e.Name, fmt.Sprintf("%s@%d", e.Stack, e.StackVersion), e.Cluster, e.Namespace,
 		strconv.Itoa(e.RequestedRevision), string(e.Phase), string(e.Health), orDash(string(e.Manager)), brief(cmp.Or(e.Warning, e.Message, suspended)),
 	}
+}
+
+// withExpiry adds the time left before the last column, if any environment expires.
+func withExpiry(listed listing, envs []v1alpha1.EnvironmentStatus) listing {
+	if !slices.ContainsFunc(envs, func(e v1alpha1.EnvironmentStatus) bool { return !e.ExpiresAt.IsZero() }) {
+		return listed
+	}
+	column := len(listed.header) - 1
+	listed.header = slices.Insert(listed.header, column, "EXPIRES")
+	for i, e := range envs {
+		listed.rows[i] = slices.Insert(listed.rows[i], column, orDash(timeLeft(e)))
+	}
+	return listed
 }

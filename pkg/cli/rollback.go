@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,15 +40,4 @@ change with resume --keep-aside.`,
 			return result, err
 		})
 	})
-}
-
-func describeRollback(r *v1alpha1.RollbackStatus) string {
-	if r == nil {
-		return ""
-	}
-	text := phrase.Clause(fmt.Sprintf("revision %d, which restores %d, is %s", r.Revision, r.Restores, r.Phase), r.Message)
-	if len(r.Left) > 0 {
-		text += "; it neither removes nor replaces " + strings.Join(r.Left, ", ")
-	}
-	return text
 }

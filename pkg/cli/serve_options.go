@@ -8,9 +8,12 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/app"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -125,4 +128,38 @@ func (o origins) blameDatabase(err error) error {
 		return o.blame(fault, "database-user", flag)
 	}
 	return o.blame(fault, flag)
+}
+
+func artifactFlag(flags *pflag.FlagSet, url *string) {
+	flags.StringVar(url, "artifact-url", "", "the `URL` at which the Flux of the Cluster local reaches this server (default: that of --listen, if it names one address)")
+}
+
+func (o *serveOptions) checkArtifactURL() error {
+	if o.ArtifactURL == "" {
+		return nil
+	}
+	return o.from.blame(model.CheckArtifactURL(o.ArtifactURL), "artifact-url")
+}
+
+// urlOf is empty for a listener on all addresses, because nothing tells which of them Flux can reach.
+func urlOf(listening net.Addr, secure bool) string {
+	if address, ok := listening.(*net.TCPAddr); !ok || address.IP.IsUnspecified() {
+		return ""
+	}
+	if secure {
+		return "https://" + listening.String()
+	}
+	return "http://" + listening.String()
+}
+
+func (o *serveOptions) addResourceFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.Resources, "resources", true, "serve Stacks, Environments and Clusters as custom resources, where their CRDs are installed")
+	flags.StringVar(&o.ResourceSelector, "resource-selector", "", "serve only the custom resources that match this label `selector` (default: all)")
+}
+
+func (o *serveOptions) checkResourceSelector() error {
+	if _, err := labels.Parse(o.ResourceSelector); err != nil {
+		return o.from.blame(fmt.Errorf("must be a label selector such as team=shop: %w", err), "resource-selector")
+	}
+	return nil
 }

@@ -156,3 +156,24 @@ func (c *Client) Environments(ctx context.Context, tenant string) ([]v1alpha1.En
 func (c *Client) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error) {
 	return list[v1alpha1.ClusterStatus](ctx, c, []string{"clusters"})
 }
+
+// Diff says what applying files would do, and stores nothing. Unlike a dry run of [Client.Apply], it reports
+// what would need consent and does not refuse it. tenant owns the documents that name no metadata.namespace.
+func (c *Client) Diff(ctx context.Context, tenant string, files []File) (v1alpha1.Preview, error) {
+	body, contentType, err := encodeForm(files)
+	if err != nil {
+		return v1alpha1.Preview{}, fmt.Errorf("encode the files: %w", err)
+	}
+	query := queryOf(map[string]any{"tenant": tenant})
+	return call[v1alpha1.Preview](ctx, c, request{method: http.MethodPost, path: []string{"diff"}, query: query, contentType: contentType, body: body})
+}
+
+// Export gives the documents of a tenant, or of [v1alpha1.AllTenants], for another installation.
+func (c *Client) Export(ctx context.Context, tenant string) (v1alpha1.Export, error) {
+	return get[v1alpha1.Export](ctx, c, tenantPath(tenant, "export"), nil)
+}
+
+// ExportFlux gives an environment's active revision as objects that Flux runs alone.
+func (c *Client) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1.FluxExport, error) {
+	return get[v1alpha1.FluxExport](ctx, c, tenantPath(tenant, "environments", name, "flux"), nil)
+}

@@ -49,3 +49,58 @@ func (c *Client) Adoption(ctx context.Context, tenant, name string) (v1alpha1.Ad
 func (c *Client) Adopt(ctx context.Context, tenant, name, mark string) (v1alpha1.RevisionRef, error) {
 	return post[v1alpha1.RevisionRef](ctx, c, tenantPath(tenant, "environments", name, "adoption"), map[string]string{"mark": mark})
 }
+
+// DiffRevisions compares two revisions of an environment. Either may be 0, for the newest.
+func (c *Client) DiffRevisions(ctx context.Context, tenant, name string, from, to int) (v1alpha1.Diff, error) {
+	query := queryOf(map[string]any{"from": from, "to": to})
+	return get[v1alpha1.Diff](ctx, c, tenantPath(tenant, "environments", name, "diff"), query)
+}
+
+// WhyOptions are the options of [Client.Why].
+type WhyOptions struct {
+	// Revision, if set, asks only for what was stored with that revision's verdict.
+	Revision int
+}
+
+// Why finds the root cause of what is wrong with an environment, if anything is.
+func (c *Client) Why(ctx context.Context, tenant, name string, options WhyOptions) (v1alpha1.Explanation, error) {
+	query := queryOf(map[string]any{"revision": options.Revision})
+	return get[v1alpha1.Explanation](ctx, c, tenantPath(tenant, "environments", name, "why"), query)
+}
+
+// Extend puts off an environment's expiry. It never brings it forward.
+func (c *Client) Extend(ctx context.Context, tenant, name string, request v1alpha1.ExtendRequest) (v1alpha1.ExtendResult, error) {
+	return post[v1alpha1.ExtendResult](ctx, c, tenantPath(tenant, "environments", name, "extend"), request)
+}
+
+// Deletion says what [Client.Delete] would do to an environment with these options, or gives its refusal.
+func (c *Client) Deletion(ctx context.Context, tenant, name string, options DeleteOptions) (v1alpha1.Deletion, error) {
+	return call[v1alpha1.Deletion](ctx, c, request{
+		method: http.MethodGet, path: tenantPath(tenant, "environments", name, "deletion"), query: options.query(), ifMatch: options.IfMatch,
+	})
+}
+
+// DeleteClaim deletes one of an environment's unused volume claims. One outside its namespace is named NAMESPACE/NAME.
+func (c *Client) DeleteClaim(ctx context.Context, tenant, name, claim string) error {
+	_, _, err := c.send(ctx, request{method: http.MethodDelete, path: tenantPath(tenant, "environments", name, "claims", claim)})
+	return err
+}
+
+// SetSecret stores a value for an environment. It cannot be read back.
+func (c *Client) SetSecret(ctx context.Context, tenant, environment, name string, value []byte) error {
+	_, _, err := c.send(ctx, request{
+		method: http.MethodPut, path: tenantPath(tenant, "environments", environment, "secrets", name), contentType: "application/octet-stream", body: value,
+	})
+	return err
+}
+
+// Secrets lists an environment's stored secrets, and those that it reads and that are not set.
+func (c *Client) Secrets(ctx context.Context, tenant, environment string) ([]v1alpha1.StoredSecret, error) {
+	return list[v1alpha1.StoredSecret](ctx, c, tenantPath(tenant, "environments", environment, "secrets"))
+}
+
+// DeleteSecret deletes a stored secret. One that a component reads is refused.
+func (c *Client) DeleteSecret(ctx context.Context, tenant, environment, name string) error {
+	_, _, err := c.send(ctx, request{method: http.MethodDelete, path: tenantPath(tenant, "environments", environment, "secrets", name)})
+	return err
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
@@ -20,6 +21,9 @@ type State struct {
 	// Returning is set while something has been asked back, and is in no revision yet.
 	Returning bool `json:"returning,omitempty"`
 }
+
+// Stored is what the last rollback has noted.
+var Stored = section.New[State]("setAside")
 
 // By gives the state after a rollback that leaves the given fields aside.
 func By(rollback int, fields Fields) State {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,24 +10,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
-
-// arguments accepts the named arguments, of which those in brackets are optional, and one with dots repeats.
-// Its errors quote no argument, which may be a secret that has lost its flag.
-func arguments(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
-			return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names, " "))
-		case len(args) <= len(names), len(names) > 0 && strings.Contains(names[len(names)-1], "..."):
-			return nil
-		case len(names) > 0:
-			return fmt.Errorf("%s takes only %s", cmd.Name(), strings.Join(names, " "))
-		case cmd.Flags().Lookup("file") != nil:
-			return fmt.Errorf("%s takes no arguments; put -f before each file or folder", cmd.Name())
-		}
-		return fmt.Errorf("%s takes no arguments", cmd.Name())
-	}
-}
 
 // choice is a flag that takes one of a few words.
 type choice struct {

@@ -7,6 +7,16 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
+// SignIn says where to get a token. It needs none.
+func (c *Client) SignIn(ctx context.Context) (v1alpha1.SignIn, error) {
+	return get[v1alpha1.SignIn](ctx, c, []string{"sign-in"}, nil)
+}
+
+// WhoAmI returns the name and roles that the client's token has.
+func (c *Client) WhoAmI(ctx context.Context) (v1alpha1.Identity, error) {
+	return get[v1alpha1.Identity](ctx, c, []string{"whoami"}, nil)
+}
+
 // CreateToken makes an API token for a tenant, or for [v1alpha1.AllTenants]. Its secret cannot be read again.
 func (c *Client) CreateToken(ctx context.Context, tenant string, token v1alpha1.TokenRequest) (v1alpha1.CreatedToken, error) {
 	return post[v1alpha1.CreatedToken](ctx, c, tenantPath(tenant, "tokens"), token)

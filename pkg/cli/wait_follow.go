@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -116,4 +117,26 @@ func awaitRollback(ctx context.Context, r *remote, view display, s v1alpha1.Envi
 		}
 	}
 	return &rollback
+}
+
+// sayURLs follows a wait with where each environment that is Ready can be reached.
+func sayURLs(w io.Writer, statuses []v1alpha1.EnvironmentStatus) {
+	for _, s := range statuses {
+		if s.Phase != v1alpha1.PhaseReady {
+			continue
+		}
+		for _, url := range s.URLs {
+			say(w, "%s: %s", qualified(s.Tenant, s.Name), url)
+		}
+		sayWarnings(w, s)
+		for _, claim := range s.UnusedClaims {
+			say(w, "%s: volume claim %s is unused; to delete it, run: %s", qualified(s.Tenant, s.Name), claim.Name, claim.DeleteWith)
+		}
+	}
+}
+
+func sayWarnings(w io.Writer, s v1alpha1.EnvironmentStatus) {
+	for _, warning := range slices.Concat(s.HostWarnings, s.ObjectWarnings) {
+		say(w, "%s: warning: %s", qualified(s.Tenant, s.Name), warning)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 )
 
@@ -90,4 +91,12 @@ func clip(text string, width int) string {
 		return string(runes[:max(width-1, 0)]) + "…"
 	}
 	return text
+}
+
+// qualified names a document the way that output does: with its tenant, unless that is the default one.
+func qualified(tenant, name string) string {
+	if cmp.Or(tenant, v1alpha1.DefaultTenant) == v1alpha1.DefaultTenant {
+		return name
+	}
+	return tenant + "/" + name
 }
