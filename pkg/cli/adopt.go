@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 )
 
 func (c *console) adoptCommand() *cobra.Command {
-	var yes, wait bool
 	cmd := &cobra.Command{
 		Use:   "adopt ENVIRONMENT",
 		Short: "Take over a namespace, and the releases that run in it",
@@ -34,8 +32,8 @@ itself if either is interrupted; run adopt again to see the files again.`,
   stackbridge adopt preprod --yes --wait`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	waitFlag(cmd, &wait)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	w := waitFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		name := args[0]
 		adoption, err := r.Adoption(ctx, r.tenant, name)
@@ -50,8 +48,8 @@ itself if either is interrupted; run adopt again to see the files again.`,
 		if len(adoption.Obstacles) > 0 {
 			return badInput("nothing was adopted:\n  %s", strings.Join(adoption.Obstacles, "\n  "))
 		}
-		if !yes {
-			if err := c.confirm(); err != nil {
+		if !*yes {
+			if err := c.confirm("Adopt it?", "nothing was adopted"); err != nil {
 				return err
 			}
 		}
@@ -61,12 +59,14 @@ itself if either is interrupted; run adopt again to see the files again.`,
 		}
 		say(c.out, "Namespace %s adopted", adoption.Namespace)
 		if ref.Revision == 0 {
-			return c.followDeletion(ctx, r, wait, name, v1alpha1.EnvironmentStatus{})
+			return c.followDeletion(ctx, r, name, deletion{wait: w.wait}, v1alpha1.EnvironmentStatus{})
 		}
 		if len(adoption.Handovers) == 0 {
-			return c.follow(ctx, r, wait, ref)
+			return c.follow(ctx, r, w, ref)
 		}
-		if err := c.follow(ctx, r, true, ref); err != nil {
+		// Old files may leave Git only after the verdict.
+		w.wait = true
+		if err := c.follow(ctx, r, w, ref); err != nil {
 			say(c.err, "Keep the old files in Git. Go on with %s, or go back with %s --orphan.",
 				phrase.Command(r.tenant, "retry", name), phrase.Command(r.tenant, "delete environment", name))
 			return err
@@ -103,14 +103,4 @@ func oldFiles(files []v1alpha1.OldFile) (text string) {
 			section(keep, "OBJECT PATH REASON", func(f v1alpha1.OldFile) []string { return []string{f.Object, f.Path, f.Keep} })
 	}
 	return text
-}
-
-func (c *console) confirm() error {
-	if _, ok := c.terminal(c.in); !ok {
-		return badInput("nothing was adopted; there is no terminal to ask on, so pass --yes")
-	}
-	if c.agrees("Adopt it?") {
-		return nil
-	}
-	return errors.New("nothing was adopted")
 }

@@ -15,7 +15,6 @@ import (
 func (c *console) applyCommand() *cobra.Command {
 	var (
 		paths   []string
-		wait    bool
 		options client.ApplyOptions
 		colour  string
 	)
@@ -42,7 +41,7 @@ With --dry-run, it shows what would change, and refuses what it would refuse wit
 		Args: arguments(),
 	}
 	fileFlag(cmd, &paths)
-	waitFlag(cmd, &wait)
+	w := waitFlag(cmd)
 	allowReplaceFlag(cmd, &options.AllowReplace)
 	cmd.Flags().BoolVar(&options.TakeOver, "take-over", false, "claim documents that a Kubernetes resource manages")
 	dryRunFlag(cmd, &options.DryRun)
@@ -67,7 +66,7 @@ With --dry-run, it shows what would change, and refuses what it would refuse wit
 		for _, document := range result.Documents {
 			say(c.out, "%s", applied(document, ""))
 		}
-		return c.follow(ctx, r, wait, result.Revisions...)
+		return c.follow(ctx, r, w, result.Revisions...)
 	})
 }
 

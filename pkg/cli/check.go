@@ -12,7 +12,6 @@ import (
 )
 
 func (c *console) checkCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:   "check [CLUSTER]",
 		Short: "Check the database, the clusters, their Flux and their branches",
@@ -28,19 +27,13 @@ It exits with 1 if any check fails, and with 0 if there are only warnings.`,
   stackbridge check preprod -o json | jq -r '.findings[] | select(.check == "tuning").patch // empty'`,
 		Args: arguments("[CLUSTER]"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		var cluster string
-		if len(args) > 0 {
-			cluster = args[0]
-		}
-		report, err := r.Check(ctx, cluster)
+		report, err := r.Check(ctx, optional(args, 0))
 		if err != nil {
 			return err
 		}
-		if format == formatText {
-			say(c.out, "%s", describeFindings(report.Findings))
-		} else if err := write(c.out, format, report); err != nil {
+		if err := out.show(report, describeFindings(report.Findings)); err != nil {
 			return err
 		}
 		return checkVerdict(report.Findings)

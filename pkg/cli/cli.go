@@ -1,4 +1,7 @@
 // Package cli is the stackbridge command line.
+//
+// Each command has a file of its name, and a longer output is in COMMAND_text.go. The files cli_* hold what the commands
+// share, serve_* the server's settings, and wait_* the progress and the verdict of every command that has --wait.
 package cli
 
 //go:generate go test -run ^TestReference$ . -update
@@ -102,7 +105,7 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 	return root
 }
 
-// parent makes cmd one that only holds two or more others.
+// parent makes cmd a command that only holds subcommands, of which there must be two or more.
 func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	var names []string
 	for _, child := range children {

@@ -69,13 +69,19 @@ func argumentsOrBranch(first string) cobra.PositionalArgs {
 
 // nameOrBranch gives the name that the NAME in rest and --name-from make.
 func nameOrBranch(cmd *cobra.Command, tenant string, rest []string) (name string, err error) {
-	if len(rest) > 0 {
-		name = rest[0]
-	}
+	name = optional(rest, 0)
 	if branch := cmd.Flags().Lookup(nameFrom); branch.Changed {
 		if name, err = model.NameFrom(cmp.Or(tenant, v1alpha1.DefaultTenant), name, branch.Value.String()); err != nil {
 			return "", badInput("--name-from: %w", err)
 		}
 	}
 	return name, nil
+}
+
+// optional is the argument at a position, or empty if it was left out.
+func optional(args []string, position int) string {
+	if position < len(args) {
+		return args[position]
+	}
+	return ""
 }

@@ -13,30 +13,28 @@ import (
 // change holds the flags of a command that makes revisions and shows their diffs.
 type change struct {
 	v1alpha1.ChangeOptions
-	wait, yes bool
-	asked     stake
+	*waiting
+	yes bool
 }
 
 func changeFlags(cmd *cobra.Command) *change {
-	ch := &change{yes: true, asked: repeated}
-	waitFlag(cmd, &ch.wait)
+	ch := &change{waiting: waitFlag(cmd), yes: true}
 	allowReplaceFlag(cmd, &ch.AllowReplace)
 	dryRunFlag(cmd, &ch.DryRun)
 	return ch
 }
 
-// askingFlags is changeFlags for a command that asks first, where there is a terminal.
-func askingFlags(cmd *cobra.Command) *change {
+// confirmedChangeFlags is changeFlags for a command that asks first, where there is a terminal.
+func confirmedChangeFlags(cmd *cobra.Command) *change {
 	ch := changeFlags(cmd)
 	cmd.Flags().BoolVarP(&ch.yes, "yes", "y", false, "do not ask, which it does only on a terminal")
 	return ch
 }
 
-// carryOut sends a change and shows its diffs. If it asks first, the server holds the change to what was shown.
-func (c *console) carryOut(ctx context.Context, r *remote, ch *change, send func(v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error)) error {
-	_, terminal := c.terminal(c.in)
+// sendChange sends a change and shows its diffs. If it asks first, the server holds the change to what was shown.
+func (c *console) sendChange(ctx context.Context, r *remote, ch *change, send func(v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error)) error {
 	options := ch.ChangeOptions
-	options.DryRun = ch.DryRun || terminal && !ch.yes
+	options.DryRun = ch.DryRun || c.canAsk() && !ch.yes
 	result, err := send(options)
 	if err != nil {
 		return err
@@ -56,5 +54,5 @@ func (c *console) carryOut(ctx context.Context, r *remote, ch *change, send func
 			return err
 		}
 	}
-	return c.followFor(ctx, r, ch.wait, ch.asked, result.Revisions)
+	return c.follow(ctx, r, ch.waiting, result.Revisions...)
 }

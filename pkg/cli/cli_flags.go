@@ -11,89 +11,72 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value *string
-	words []string
+// flagValue is the value of a flag that has a syntax of ours.
+type flagValue struct {
+	// placeholder and initial are what help shows after the flag's name, and as its default.
+	placeholder, initial string
+	set                  func(text string) error
 }
 
-// choiceFlag adds a choice, whose default is its first word.
+func (v flagValue) Type() string          { return v.placeholder }
+func (v flagValue) String() string        { return v.initial }
+func (v flagValue) Set(text string) error { return v.set(text) }
+
+// parsed gives a flag that stores in value what parse makes of its text. It starts with initial, unless that is empty.
+func parsed[T any](value *T, placeholder, initial string, parse func(string) (T, error)) flagValue {
+	set := func(text string) error {
+		result, err := parse(text)
+		if err == nil {
+			*value = result
+		}
+		return err
+	}
+	if initial != "" {
+		_ = set(initial) // A default is valid.
+	}
+	return flagValue{placeholder, initial, set}
+}
+
+// choiceFlag adds a flag that takes one of a few words. The first is its default.
 func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, words ...string) {
-	*value = words[0]
-	cmd.Flags().VarP(choice{value, words}, name, shorthand, usage+": "+strings.Join(words, ", "))
+	cmd.Flags().VarP(choice(value, words...), name, shorthand, usage+": "+strings.Join(words, ", "))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (c choice) String() string { return *c.value }
-func (choice) Type() string     { return "string" }
-
-func (c choice) Set(word string) error {
-	if !slices.Contains(c.words, word) {
-		return errors.New("must be one of " + strings.Join(c.words, ", "))
-	}
-	*c.value = word
-	return nil
+func choice(value *string, words ...string) flagValue {
+	return parsed(value, "string", words[0], func(word string) (string, error) {
+		if !slices.Contains(words, word) {
+			return "", errors.New("must be one of " + strings.Join(words, ", "))
+		}
+		return word, nil
+	})
 }
 
-// timeout is a flag that is written like an Environment's timeout.
-type timeout time.Duration
-
+// timeoutFlag is written like an Environment's timeout.
 func timeoutFlag(cmd *cobra.Command, value *time.Duration, usage string) {
-	*value = model.DefaultTimeout
-	cmd.Flags().Var((*timeout)(value), "timeout", usage+"; a bare number is minutes")
+	cmd.Flags().Var(parsed(value, "duration", span(model.DefaultTimeout), model.ParseDuration), "timeout", usage+"; a bare number is minutes")
 }
 
-func (t *timeout) String() string { return span(time.Duration(*t)) }
-func (*timeout) Type() string     { return "duration" }
-
-func (t *timeout) Set(text string) error {
-	d, err := model.ParseDuration(text)
-	*t = timeout(d)
-	return err
-}
-
-// tenant is a flag that takes a tenant's name. An empty one is refused, so
-// that an unset shell variable cannot stand for the default tenant.
-type tenant string
-
+// tenantFlag refuses an empty name, so that an unset shell variable cannot stand for the default tenant.
 func tenantFlag(cmd *cobra.Command, value *string) {
 	usage := `the tenant (default "default")`
 	if cmd.Flags().Lookup("file") != nil {
 		usage = `the tenant of documents that name no metadata.namespace (default "default")`
 	}
-	cmd.Flags().VarP((*tenant)(value), "tenant", "n", usage)
+	check := func(name string) (string, error) { return name, model.CheckName(name) }
+	cmd.Flags().VarP(parsed(value, "string", "", check), "tenant", "n", usage)
 	_ = cmd.RegisterFlagCompletionFunc("tenant", cobra.NoFileCompletions)
 }
 
-func (t *tenant) String() string { return string(*t) }
-func (*tenant) Type() string     { return "string" }
-
-func (t *tenant) Set(name string) error {
-	*t = tenant(name)
-	return model.CheckName(name)
-}
-
-// tenantList is a flag that takes tenants' names in any case, with commas between.
-type tenantList []string
-
-func (l *tenantList) String() string { return strings.Join(*l, ",") }
-func (*tenantList) Type() string     { return "names" }
-
-func (l *tenantList) Set(names string) error {
-	for name := range strings.SplitSeq(names, ",") {
-		name = strings.ToLower(strings.TrimSpace(name))
-		if err := model.CheckName(name); err != nil {
-			return err
+// wordList takes words, with commas or spaces between.
+func wordList(value *[]string, initial string) flagValue {
+	return parsed(value, "words", initial, func(text string) ([]string, error) {
+		words := strings.Fields(strings.ReplaceAll(text, ",", " "))
+		if len(words) == 0 {
+			return nil, errors.New("must not be empty")
 		}
-		if !slices.Contains(*l, name) {
-			*l = append(*l, name)
-		}
-	}
-	return nil
-}
-
-func waitFlag(cmd *cobra.Command, value *bool) {
-	cmd.Flags().BoolVar(value, "wait", false, "wait for the verdict, and exit with it")
+		return words, nil
+	})
 }
 
 func selectorFlag(cmd *cobra.Command, value *string) {

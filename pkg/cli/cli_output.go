@@ -17,10 +17,55 @@ const (
 	formatText = "text"
 	formatJSON = "json"
 	formatYAML = "yaml"
+	// Only usage has CSV, and only clone has Markdown.
+	formatCSV      = "csv"
+	formatMarkdown = "markdown"
 )
 
-func outputFlag(cmd *cobra.Command, format *string) {
-	choiceFlag(cmd, format, "output", "o", "the format", formatText, formatJSON, formatYAML)
+// output prints a command's result in the format that -o names.
+type output struct {
+	console *console
+	format  string
+}
+
+// outputFlag adds -o, with text, JSON, YAML and any further formats.
+func (c *console) outputFlag(cmd *cobra.Command, further ...string) *output {
+	o := &output{console: c}
+	choiceFlag(cmd, &o.format, "output", "o", "the format", append([]string{formatText, formatJSON, formatYAML}, further...)...)
+	return o
+}
+
+func (o *output) isText() bool { return o.format == formatText }
+
+// write prints the server's reply, as YAML where text is asked for.
+func (o *output) write(reply any) error { return write(o.console.out, o.format, reply) }
+
+// show prints the text if that is asked for, and otherwise the reply.
+func (o *output) show(reply any, text string) error {
+	if !o.isText() {
+		return o.write(reply)
+	}
+	say(o.console.out, "%s", text)
+	return nil
+}
+
+// writeUnlessText is for a command whose text is its progress.
+func (o *output) writeUnlessText(reply any) error {
+	if o.isText() {
+		return nil
+	}
+	return o.write(reply)
+}
+
+func (o *output) list(l listing) error { return o.show(l.reply, l.table()) }
+
+// progress is the console for text for people. Any other format has standard output to itself.
+func (o *output) progress() *console {
+	progress := *o.console
+	if !o.isText() {
+		progress.out = progress.err
+	}
+	return &progress
 }
 
 // write prints value as JSON, or else as YAML.
@@ -75,14 +120,6 @@ func (c *console) warnAll(warnings []string) {
 	}
 }
 
-// progress is where text for people goes. Any other format has standard output to itself.
-func (c *console) progress(format string) io.Writer {
-	if format == formatText {
-		return c.out
-	}
-	return c.err
-}
-
 // listing is a list in both of its forms.
 type listing struct {
 	reply  any
@@ -100,14 +137,6 @@ func tabulate[T any](items []T, header string, row func(T) []string) listing {
 }
 
 func (l listing) table() string { return table(append([][]string{l.header}, l.rows...)...) }
-
-func (c *console) showListing(listed listing, format string) error {
-	if format != formatText {
-		return write(c.out, format, listed.reply)
-	}
-	say(c.out, "%s", listed.table())
-	return nil
-}
 
 // brief shortens a message for a list. The status, and -o json, have all of it.
 func brief(message string) string { return clip(oneLine(message), 100) }

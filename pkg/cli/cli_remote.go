@@ -85,7 +85,7 @@ func (c *console) connect(cmd *cobra.Command, r *remote) (err error) {
 	}
 	var saved bool
 	if r.server == "" || r.token == "" {
-		if saved, err = c.recall(&r.target); err != nil {
+		if saved, err = c.fillFromLogins(&r.target); err != nil {
 			return err
 		}
 	}
@@ -143,8 +143,8 @@ func (c *console) readGiven(cmd *cobra.Command, names ...string) error {
 	return c.fromEnvironment(cmd.Flags(), names...)
 }
 
-// recall fills what t lacks from the saved logins, and reports whether its server has one.
-func (c *console) recall(t *target) (bool, error) {
+// fillFromLogins fills what t lacks from the saved logins, and reports whether its server has one.
+func (c *console) fillFromLogins(t *target) (bool, error) {
 	saved, err := c.logins().Read()
 	if err != nil {
 		return false, badInput("%w", err)

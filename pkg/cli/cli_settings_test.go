@@ -85,7 +85,7 @@ func TestSpringsLocationsOfAKey(t *testing.T) {
 
 func strays(environ ...string) []string {
 	var log strings.Builder
-	warnOfStrays(slog.New(slog.NewTextHandler(&log, nil)), environ, settingsOf(new(console).serveCommand()))
+	warnOfUnknownVariables(slog.New(slog.NewTextHandler(&log, nil)), environ, settingsOf(new(console).serveCommand()))
 	return slices.Collect(strings.Lines(log.String()))
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -24,14 +25,6 @@ const (
 	inkYellow ink = "33"
 )
 
-// paint leaves text as it is if there is no ink.
-func (i ink) paint(text string) string {
-	if i == "" {
-		return text
-	}
-	return "\x1b[" + string(i) + "m" + text + "\x1b[0m"
-}
-
 const (
 	colourAuto   = "auto"
 	colourAlways = "always"
@@ -42,13 +35,45 @@ func colourFlag(cmd *cobra.Command, when *string) {
 	choiceFlag(cmd, when, "color", "", "when to colour a diff", colourAuto, colourAlways, colourNever)
 }
 
-// takesCodes reports whether w is a terminal that understands them.
-func (c *console) takesCodes(w io.Writer) bool {
-	_, terminal := c.terminal(w)
+// takesCodes reports whether standard output is a terminal that understands them.
+func (c *console) takesCodes() bool {
+	_, terminal := c.terminal(c.out)
 	return terminal && c.getenv("TERM") != "dumb"
 }
 
-func (c *console) colours(w io.Writer) bool { return c.takesCodes(w) && c.getenv("NO_COLOR") == "" }
+// painter is standard output, and whether text for it is coloured.
+type painter struct {
+	out      io.Writer
+	coloured bool
+}
+
+func (c *console) painter(when string) painter {
+	return painter{c.out, when == colourAlways || when == colourAuto && c.takesCodes() && c.getenv("NO_COLOR") == ""}
+}
+
+func (p painter) paint(colour ink, text string) string {
+	if !p.coloured || colour == "" {
+		return text
+	}
+	return "\x1b[" + string(colour) + "m" + text + "\x1b[0m"
+}
+
+// canAsk reports whether standard input is a terminal.
+func (c *console) canAsk() bool {
+	_, terminal := c.terminal(c.in)
+	return terminal
+}
+
+// confirm asks a question that must not be skipped. Without a yes, its error starts with otherwise.
+func (c *console) confirm(question, otherwise string) error {
+	if !c.canAsk() {
+		return badInput("%s; there is no terminal to ask on, so pass --yes", otherwise)
+	}
+	if !c.agrees(question) {
+		return errors.New(otherwise)
+	}
+	return nil
+}
 
 func (c *console) agrees(question string) bool {
 	_, _ = io.WriteString(c.err, question+" [y/N] ")
@@ -65,11 +90,9 @@ func (c *console) readHidden(prompt string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(c.in, limit))
 }
 
-// asMeant undoes what echo, an editor or PowerShell adds to a value.
-func asMeant(value []byte) []byte {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), value); err == nil {
-		value = decoded
-	}
+// cleanInput undoes what echo, an editor or PowerShell adds to a value: a byte order mark, UTF-16, and the break after a single line.
+func cleanInput(value []byte) []byte {
+	value, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), value) // It refuses no input.
 	if line, rest, ended := bytes.Cut(value, []byte("\n")); ended && len(rest) == 0 {
 		return bytes.TrimSuffix(line, []byte("\r"))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 
@@ -17,10 +16,9 @@ import (
 
 func (c *console) cloneCommand() *cobra.Command {
 	var (
-		request     v1alpha1.CloneRequest
-		values      []string
-		ttl, format string
-		wait        bool
+		request v1alpha1.CloneRequest
+		values  []string
+		ttl     string
 	)
 	cmd := &cobra.Command{
 		Use:   "clone FROM [NAME]",
@@ -51,10 +49,11 @@ the verdict, and progress to standard error.`,
 	flags.StringSliceVar(&request.CopySecrets, "copy-secrets", nil, "the borrowed secret `components` of which it gets a copy")
 	flags.StringSliceVar(&request.AllowHosts, "allow-host", nil, "a `host` of FROM that the copy may claim too; may be repeated")
 	nameFromFlag(cmd)
-	waitFlag(cmd, &wait)
+	w := waitFlag(cmd)
 	dryRunFlag(cmd, &request.DryRun)
 	allowReplaceFlag(cmd, &request.AllowReplace)
-	choiceFlag(cmd, &format, "output", "o", "the format", formatText, formatJSON, formatMarkdown)
+	out := &output{console: c}
+	choiceFlag(cmd, &out.format, "output", "o", "the format", formatText, formatJSON, formatMarkdown)
 	cmd.MarkFlagsMutuallyExclusive("output", "dry-run")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		name, err := nameOrBranch(cmd, r.tenant, args[1:])
@@ -73,18 +72,17 @@ the verdict, and progress to standard error.`,
 		if request.Parameters, err = assignments(values, func(i int) string { return fmt.Sprintf("--set number %d", i+1) }); err != nil {
 			return err
 		}
-		progress := c.progress(format)
-		status, err := c.clone(ctx, r, progress, name, request, wait)
-		return errors.Join(err, summarise(r.tenant, name, status, err).print(c.out, format))
+		status, err := c.clone(ctx, r, name, request, w, out.progress())
+		return errors.Join(err, summarise(r.tenant, name, status, err).print(c.out, out.format))
 	})
 }
 
 // clone returns as much of the copy's status as it has seen.
-func (c *console) clone(ctx context.Context, r *remote, progress io.Writer, name string, request v1alpha1.CloneRequest, wait bool) (none v1alpha1.EnvironmentStatus, err error) {
+func (c *console) clone(ctx context.Context, r *remote, name string, request v1alpha1.CloneRequest, w *waiting, progress *console) (none v1alpha1.EnvironmentStatus, err error) {
 	result, err := r.Clone(ctx, r.tenant, name, request)
-	if wait && client.StatusCode(err) == http.StatusConflict {
+	if w.wait && client.StatusCode(err) == http.StatusConflict {
 		// A pull request that is reopened finds its last preview still going. Any other conflict comes back at once.
-		if err := outlastDeletion(ctx, r, progress, name); err != nil {
+		if err := progress.awaitEarlierDeletion(ctx, r, name); err != nil {
 			return none, err
 		}
 		result, err = r.Clone(ctx, r.tenant, name, request)
@@ -96,29 +94,28 @@ func (c *console) clone(ctx context.Context, r *remote, progress io.Writer, name
 		return none, err
 	case request.DryRun:
 		c.showDiffs(result.Diffs)
-		say(progress, "%s\n%s", applied(result.Documents[0], "would be "), dryRunNote)
+		say(progress.out, "%s\n%s", applied(result.Documents[0], "would be "), dryRunNote)
 		return none, nil
 	}
-	say(progress, "%s", applied(result.Documents[0], ""))
-	sayRevisions(progress, result.Revisions)
-	if !wait {
+	say(progress.out, "%s", applied(result.Documents[0], ""))
+	sayRevisions(progress.out, result.Revisions)
+	if !w.wait {
 		return r.Status(ctx, r.tenant, name)
 	}
-	statuses, err := await(ctx, r, c.display(progress), repeated, result.Revisions[0])
-	sayURLs(progress, statuses)
+	statuses, err := progress.await(ctx, r, w.asked, result.Revisions[0])
 	return statuses[0], err
 }
 
-func outlastDeletion(ctx context.Context, r *remote, progress io.Writer, name string) error {
+func (c *console) awaitEarlierDeletion(ctx context.Context, r *remote, name string) error {
 	title, said := qualified(r.tenant, name), false
 	status, err := r.WaitDeleted(ctx, r.tenant, name, func(p client.Progress) {
 		if !said && p.Status.Phase == v1alpha1.PhaseDeleting {
-			say(progress, "Environment %s is still being deleted; waiting until it is gone", title)
+			say(c.out, "Environment %s is still being deleted; waiting until it is gone", title)
 			said = true
 		}
 	})
 	if errors.Is(err, client.ErrOverdue) {
-		return lingering(title, status)
+		return deletionOverdue(title, status)
 	}
 	return err
 }

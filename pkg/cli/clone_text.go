@@ -11,9 +11,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
+// These keep a comment within what GitHub takes.
 const (
-	formatMarkdown = "markdown"
-	// maxCause and maxLinks keep a comment within what GitHub takes.
 	maxCause = 8000
 	maxLinks = 50
 )

@@ -14,15 +14,14 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
-// deletion is how an environment is to be deleted.
+// deletion holds the flags of the command.
 type deletion struct {
 	client.DeleteOptions
-	wait, ask bool
+	wait, yes bool
 }
 
 func (c *console) deleteCommand() *cobra.Command {
 	var d deletion
-	var ignoreNotFound, yes bool
 	cmd := &cobra.Command{
 		Use:   "delete KIND NAME",
 		Short: "Delete an environment, a stack, a cluster or an unused volume claim",
@@ -59,26 +58,25 @@ Git after a takeover goes back to those, with or without --orphan.`,
 		Args: argumentsOrBranch("KIND"),
 	}
 	cmd.Flags().BoolVar(&d.wait, "wait", false, "wait until an environment is gone")
-	cmd.Flags().BoolVar(&ignoreNotFound, "ignore-not-found", false, "succeed if there is nothing of that name")
+	ignoreNotFound := cmd.Flags().Bool("ignore-not-found", false, "succeed if there is nothing of that name")
 	cmd.Flags().BoolVar(&d.Orphan, "orphan", false, "leave an environment running under plain Flux")
 	cmd.Flags().BoolVar(&d.DeleteVolumes, "delete-volumes", false, "delete an environment's volume claims too, with their data")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, which it does only on a terminal")
+	cmd.Flags().BoolVarP(&d.yes, "yes", "y", false, "do not ask, which it does only on a terminal")
 	nameFromFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		_, terminal := c.terminal(c.in)
-		d.ask = terminal && !yes
-		ref, err := deleted(cmd, r.tenant, args, d.DeleteOptions)
+		d.yes = d.yes || !c.canAsk()
+		ref, err := refToDelete(cmd, r.tenant, args, d.DeleteOptions)
 		switch {
 		case err != nil:
 			return err
 		case ref.Kind == kindClaim:
-			err = c.deleteClaim(ctx, r, ref.Name, d.ask)
+			err = c.deleteClaim(ctx, r, ref.Name, d)
 		case ref.Kind == v1alpha1.KindEnvironment:
 			err = c.deleteEnvironment(ctx, r, ref, d)
 		default:
 			err = c.deleteDocument(ctx, r, ref)
 		}
-		if ignoreNotFound && client.StatusCode(err) == http.StatusNotFound {
+		if *ignoreNotFound && client.StatusCode(err) == http.StatusNotFound {
 			say(c.out, "%s %s was not found", ref.Kind, ref.Name)
 			return nil
 		}
@@ -86,8 +84,8 @@ Git after a takeover goes back to those, with or without --orphan.`,
 	})
 }
 
-// deleted reads what the arguments name.
-func deleted(cmd *cobra.Command, tenant string, args []string, options client.DeleteOptions) (ref client.Ref, err error) {
+// refToDelete reads what the arguments name.
+func refToDelete(cmd *cobra.Command, tenant string, args []string, options client.DeleteOptions) (ref client.Ref, err error) {
 	ref = client.Ref{Kind: kindClaim, Tenant: tenant}
 	if !isClaim(args[0]) {
 		ref.Kind, err = parseKind(args[0])
@@ -122,7 +120,7 @@ func (c *console) deleteDocument(ctx context.Context, r *remote, ref client.Ref)
 func (c *console) deleteEnvironment(ctx context.Context, r *remote, ref client.Ref, d deletion) error {
 	// The status goes with the environment, which may be at once. Not having it is no reason to refuse.
 	before, unread := r.Status(ctx, r.tenant, ref.Name)
-	if d.ask {
+	if !d.yes {
 		if err := c.confirmDeletion(ctx, r, before, ref.Name, d.DeleteOptions); err != nil {
 			return err
 		}
@@ -136,21 +134,21 @@ func (c *console) deleteEnvironment(ctx context.Context, r *remote, ref client.R
 		}
 	}
 	if d.Orphan {
-		return c.followOrphaning(ctx, r, d.wait, ref.Name)
+		return c.followOrphaning(ctx, r, ref.Name, d)
 	}
 	if unread != nil {
 		say(c.err, "What %s leaves behind could not be read, and will be in its last event: %v", ref.Name, unread)
 	}
-	return c.followDeletion(ctx, r, d.wait, ref.Name, before)
+	return c.followDeletion(ctx, r, ref.Name, d, before)
 }
 
 // followDeletion falls back on before for what is left behind, if it sees no later status.
-func (c *console) followDeletion(ctx context.Context, r *remote, wait bool, name string, before v1alpha1.EnvironmentStatus) error {
+func (c *console) followDeletion(ctx context.Context, r *remote, name string, d deletion, before v1alpha1.EnvironmentStatus) error {
 	title := qualified(r.tenant, name)
 	// Whoever cleans up after it must not remove a record that another environment needs.
 	sayWarnings(c.out, before)
-	if !wait {
-		say(c.out, "Environment %s is being deleted%s", title, leftoverSection(before.Leftovers, true))
+	if !d.wait {
+		say(c.out, "Environment %s is being deleted%s", title, leftoverSection(before.Leftovers))
 		return nil
 	}
 	say(c.out, "Environment %s is being deleted", title)
@@ -161,14 +159,14 @@ func (c *console) followDeletion(ctx context.Context, r *remote, wait bool, name
 	if status.Phase != v1alpha1.PhaseDeleting {
 		status = before
 	}
-	say(c.out, "Environment %s deleted%s", title, leftoverSection(status.Leftovers, true))
+	say(c.out, "Environment %s deleted%s", title, leftoverSection(status.Leftovers))
 	return nil
 }
 
-func (c *console) followOrphaning(ctx context.Context, r *remote, wait bool, name string) error {
+func (c *console) followOrphaning(ctx context.Context, r *remote, name string, d deletion) error {
 	title := qualified(r.tenant, name)
 	say(c.out, "Environment %s is being let go, and nothing is uninstalled", title)
-	if !wait {
+	if !d.wait {
 		return nil
 	}
 	_, err := c.awaitDeletion(ctx, r, name)
@@ -181,7 +179,7 @@ func (c *console) followOrphaning(ctx context.Context, r *remote, wait bool, nam
 // awaitDeletion returns the last status that it saw.
 func (c *console) awaitDeletion(ctx context.Context, r *remote, name string) (v1alpha1.EnvironmentStatus, error) {
 	title := qualified(r.tenant, name)
-	view := c.display(c.out)
+	view := c.display()
 	status, err := r.WaitDeleted(ctx, r.tenant, name, func(p client.Progress) { view.update(title, p) })
 	if err == nil {
 		view.forget(title)
@@ -190,7 +188,7 @@ func (c *console) awaitDeletion(ctx context.Context, r *remote, name string) (v1
 
 	switch {
 	case errors.Is(err, client.ErrOverdue):
-		return status, lingering(title, status)
+		return status, deletionOverdue(title, status)
 	case err != nil:
 		return status, fmt.Errorf("%s: %w", title, err)
 	}
@@ -203,7 +201,7 @@ var errNotDeleted = errors.New("nothing was deleted")
 
 // confirmDeletion shows what deleting an environment takes along, and asks. A refusal comes before the question.
 func (c *console) confirmDeletion(ctx context.Context, r *remote, status v1alpha1.EnvironmentStatus, name string, options client.DeleteOptions) error {
-	deletion, err := r.Deletion(ctx, r.tenant, name, options)
+	effect, err := r.Deletion(ctx, r.tenant, name, options)
 	if err != nil {
 		return err
 	}
@@ -211,10 +209,10 @@ func (c *console) confirmDeletion(ctx context.Context, r *remote, status v1alpha
 	switch {
 	case options.Orphan:
 		question = "Leave environment " + qualified(r.tenant, name) + " to Flux, and forget it"
-	case deletion.Unseen:
+	case effect.Unseen:
 		question += ", with any volume claims that it has"
-	case len(deletion.Claims) > 0:
-		question += ", with the data in " + contents.Describe(deletion.Claims, status.Namespace)
+	case len(effect.Claims) > 0:
+		question += ", with the data in " + contents.Describe(effect.Claims, status.Namespace)
 	}
 	if !c.agrees(printable(question) + "?") {
 		return errNotDeleted
@@ -224,12 +222,12 @@ func (c *console) confirmDeletion(ctx context.Context, r *remote, status v1alpha
 
 func isClaim(kind string) bool { return strings.TrimSuffix(strings.ToLower(kind), "s") == "claim" }
 
-func (c *console) deleteClaim(ctx context.Context, r *remote, argument string, ask bool) error {
+func (c *console) deleteClaim(ctx context.Context, r *remote, argument string, d deletion) error {
 	environment, claim, _ := strings.Cut(argument, "/")
 	if environment == "" || claim == "" {
 		return badInput("name a claim as ENVIRONMENT/CLAIM; stackbridge status lists an environment's unused ones")
 	}
-	if ask && !c.agrees(printable("Delete volume claim "+claim+" of "+qualified(r.tenant, environment)+", with its data?")) {
+	if !d.yes && !c.agrees(printable("Delete volume claim "+claim+" of "+qualified(r.tenant, environment)+", with its data?")) {
 		return errNotDeleted
 	}
 	if err := r.DeleteClaim(ctx, r.tenant, environment, claim); err != nil {

@@ -15,14 +15,9 @@ import (
 // errDiffers is an exit code, and no error to print.
 var errDiffers = errors.New("there are differences")
 
-type diffOptions struct {
-	paths                     []string
-	revisions, format, colour string
-	exitCode                  bool
-}
-
 func (c *console) diffCommand() *cobra.Command {
-	var o diffOptions
+	var paths []string
+	var colour string
 	cmd := &cobra.Command{
 		Use:   "diff [ENVIRONMENT]",
 		Short: "Show what documents would change, or what changed between revisions",
@@ -41,37 +36,34 @@ With --exit-code, it exits with 1 if there are differences, and with 2 on any er
   stackbridge diff prod --revisions 11..`,
 		Args: arguments("[ENVIRONMENT]"),
 	}
-	fileFlag(cmd, &o.paths)
-	cmd.Flags().StringVar(&o.revisions, "revisions", "", "the two revisions, as `A..B`; without B, the newest")
-	cmd.Flags().BoolVar(&o.exitCode, "exit-code", false, "exit with 1 if there are differences")
-	outputFlag(cmd, &o.format)
-	colourFlag(cmd, &o.colour)
-	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		var (
-			different bool
-			err       error
-		)
+	fileFlag(cmd, &paths)
+	revisions := cmd.Flags().String("revisions", "", "the two revisions, as `A..B`; without B, the newest")
+	withExitCode := cmd.Flags().Bool("exit-code", false, "exit with 1 if there are differences")
+	out := c.outputFlag(cmd)
+	colourFlag(cmd, &colour)
+	return c.online(cmd, func(ctx context.Context, r *remote, args []string) (err error) {
+		var different bool
 		switch {
-		case len(o.paths) > 0 && len(args) == 0 && o.revisions == "":
-			different, err = c.diffFiles(ctx, r, o)
-		case len(o.paths) == 0 && len(args) == 1 && o.revisions != "":
-			different, err = c.diffRevisions(ctx, r, args[0], o)
+		case len(paths) > 0 && len(args) == 0 && *revisions == "":
+			different, err = c.diffFiles(ctx, r, paths, out, colour)
+		case len(paths) == 0 && len(args) == 1 && *revisions != "":
+			different, err = c.diffRevisions(ctx, r, args[0], *revisions, out, colour)
 		default:
 			err = badInput("give either -f before each file or folder, or an environment and --revisions A..B")
 		}
 		switch {
-		case o.exitCode && err != nil:
+		case *withExitCode && err != nil:
 			// A script must not take a server that is away for a difference.
 			return exitError{err, exitBadInput}
-		case o.exitCode && different:
+		case *withExitCode && different:
 			return errDiffers
 		}
 		return err
 	})
 }
 
-func (c *console) diffFiles(ctx context.Context, r *remote, o diffOptions) (different bool, err error) {
-	files, err := c.filesToSend(o.paths)
+func (c *console) diffFiles(ctx context.Context, r *remote, paths []string, out *output, colour string) (different bool, err error) {
+	files, err := c.filesToSend(paths)
 	if err != nil {
 		return false, err
 	}
@@ -79,10 +71,10 @@ func (c *console) diffFiles(ctx context.Context, r *remote, o diffOptions) (diff
 	if err != nil {
 		return false, err
 	}
-	if o.format != formatText {
-		return differs(preview), write(c.out, o.format, preview)
+	if !out.isText() {
+		return differs(preview), out.write(preview)
 	}
-	c.diffText(o.colour).preview(preview)
+	c.diffText(colour).preview(preview)
 	return differs(preview), nil
 }
 
@@ -90,8 +82,8 @@ func differs(p v1alpha1.Preview) bool {
 	return len(p.Diffs) > 0 || slices.ContainsFunc(p.Documents, func(d v1alpha1.AppliedDocument) bool { return d.Action != v1alpha1.ActionNone })
 }
 
-func (c *console) diffRevisions(ctx context.Context, r *remote, name string, o diffOptions) (different bool, err error) {
-	from, to, ok := parseRange(o.revisions)
+func (c *console) diffRevisions(ctx context.Context, r *remote, name, revisions string, out *output, colour string) (different bool, err error) {
+	from, to, ok := parseRange(revisions)
 	if !ok {
 		return false, badInput("--revisions takes two numbers from 1, as in 11..12, or 11.. to compare with the newest")
 	}
@@ -99,10 +91,10 @@ func (c *console) diffRevisions(ctx context.Context, r *remote, name string, o d
 	if err != nil {
 		return false, err
 	}
-	if o.format != formatText {
-		return len(d.Objects) > 0, write(c.out, o.format, d)
+	if !out.isText() {
+		return len(d.Objects) > 0, out.write(d)
 	}
-	c.diffText(o.colour).diff(d)
+	c.diffText(colour).diff(d)
 	return len(d.Objects) > 0, nil
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -20,14 +19,9 @@ var actionWords = map[v1alpha1.Action]struct {
 }
 
 // diffText writes diffs for people.
-type diffText struct {
-	out    io.Writer
-	colour bool
-}
+type diffText struct{ painter }
 
-func (c *console) diffText(colour string) diffText {
-	return diffText{c.out, colour == colourAlways || colour == colourAuto && c.colours(c.out)}
-}
+func (c *console) diffText(when string) diffText { return diffText{c.painter(when)} }
 
 func (c *console) showDiffs(diffs []v1alpha1.Diff) {
 	text := c.diffText(colourAuto)
@@ -108,9 +102,5 @@ func (t diffText) change(change v1alpha1.Change) {
 }
 
 func (t diffText) line(colour ink, format string, args ...any) {
-	text := printable(fmt.Sprintf(format, args...))
-	if t.colour {
-		text = colour.paint(text)
-	}
-	_, _ = fmt.Fprintln(t.out, text)
+	_, _ = fmt.Fprintln(t.out, t.paint(colour, printable(fmt.Sprintf(format, args...))))
 }

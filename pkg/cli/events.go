@@ -11,10 +11,7 @@ import (
 )
 
 func (c *console) eventsCommand() *cobra.Command {
-	var (
-		format  string
-		options client.EventOptions
-	)
+	var options client.EventOptions
 	cmd := &cobra.Command{
 		Use:   "events [KIND] [NAME]",
 		Short: "Show who did what",
@@ -30,7 +27,7 @@ role in all tenants.`,
   stackbridge events --all-tenants --actor token:payments/shop-ci -o json`,
 		Args: arguments("[KIND]", "[NAME]"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	cmd.Flags().StringVar(&options.Actor, "actor", "", "show only what this actor did")
 	cmd.Flags().IntVar(&options.Limit, "limit", 50, "the most events to show, up to 1000")
 	cmd.Flags().Int64Var(&options.Before, "before", 0, "show those that are older than the event with this `ID`")
@@ -48,12 +45,10 @@ role in all tenants.`,
 		if err != nil {
 			return err
 		}
-		listed := tabulate(page.Items, "TIME ACTOR ACTION KIND NAME DETAIL", eventRow)
-		listed.reply = page
-		if err := c.showListing(listed, format); err != nil {
+		if err := out.show(page, tabulate(page.Items, "TIME ACTOR ACTION KIND NAME DETAIL", eventRow).table()); err != nil {
 			return err
 		}
-		if page.Next != 0 && format == formatText {
+		if page.Next != 0 && out.isText() {
 			say(c.err, "There are older events; add --before %d", page.Next)
 		}
 		return nil
@@ -64,9 +59,7 @@ func eventSubject(args []string) (kind, name string, err error) {
 	if len(args) == 0 {
 		return "", "", nil
 	}
-	if len(args) > 1 {
-		name = args[1]
-	}
+	name = optional(args, 1)
 	switch strings.TrimSuffix(strings.ToLower(args[0]), "s") {
 	case "token":
 		return v1alpha1.KindToken, name, refuseSecret(name)

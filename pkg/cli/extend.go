@@ -9,7 +9,6 @@ import (
 )
 
 func (c *console) extendCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:   "extend ENVIRONMENT [DURATION]",
 		Short: "Put off an environment's expiry",
@@ -21,23 +20,16 @@ without one, its ttl. An environment that has more time left keeps that.`,
   stackbridge extend pr-42 4d`,
 		Args: arguments("ENVIRONMENT", "[DURATION]"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		var request v1alpha1.ExtendRequest
-		if len(args) == 2 {
-			request.Duration = v1alpha1.Duration(args[1])
-		}
-		result, err := r.Extend(ctx, r.tenant, args[0], request)
-		switch {
-		case err != nil:
+		result, err := r.Extend(ctx, r.tenant, args[0], v1alpha1.ExtendRequest{Duration: v1alpha1.Duration(optional(args, 1))})
+		if err != nil {
 			return err
-		case format != formatText:
-			return write(c.out, format, result)
-		case result.Extended:
-			say(c.out, "%s: expires at %s", qualified(r.tenant, args[0]), stamp(result.ExpiresAt))
-		default:
-			say(c.out, "%s: still expires at %s, which is later", qualified(r.tenant, args[0]), stamp(result.ExpiresAt))
 		}
-		return nil
+		text := "expires at " + stamp(result.ExpiresAt)
+		if !result.Extended {
+			text = "still expires at " + stamp(result.ExpiresAt) + ", which is later"
+		}
+		return out.show(result, qualified(r.tenant, args[0])+": "+text)
 	})
 }

@@ -17,10 +17,7 @@ import (
 )
 
 func (c *console) getCommand() *cobra.Command {
-	var (
-		format  string
-		version int
-	)
+	var version int
 	cmd := &cobra.Command{
 		Use:   "get KIND [NAME]",
 		Short: "List stacks, environments or clusters, or print one",
@@ -40,7 +37,7 @@ changed since. A stack that is printed with --version has none.`,
   stackbridge get environments -n payments -o json | jq -r '.items[].name'`,
 		Args: arguments("KIND", "[NAME]"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	cmd.Flags().IntVar(&version, "version", 0, "the version of a stack to print (default: the newest)")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		kind, err := parseKind(args[0])
@@ -56,21 +53,21 @@ changed since. A stack that is printed with --version has none.`,
 				return err
 			}
 			printed := model.WithResourceVersion(document.JSON, document.ResourceVersion)
-			if err := write(c.out, format, json.RawMessage(printed)); err != nil || kind != v1alpha1.KindEnvironment {
+			if err := out.write(json.RawMessage(printed)); err != nil || kind != v1alpha1.KindEnvironment {
 				return err
 			}
-			return c.showOverrides(ctx, r, args[1], format)
+			return c.showOverrides(ctx, r, args[1], out.format)
 		}
 
 		listed, err := r.list(ctx, kind)
 		if err != nil {
 			return err
 		}
-		if len(listed.rows) == 0 && format == formatText {
+		if len(listed.rows) == 0 && out.isText() {
 			say(c.err, "Tenant %s has no %ss.", cmp.Or(r.tenant, v1alpha1.DefaultTenant), strings.ToLower(kind))
 			return nil
 		}
-		return c.showListing(listed, format)
+		return out.list(listed)
 	})
 }
 

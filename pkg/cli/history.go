@@ -14,7 +14,6 @@ import (
 
 func (c *console) historyCommand() *cobra.Command {
 	var options v1alpha1.HistoryOptions
-	var format string
 	cmd := &cobra.Command{
 		Use:   "history ENVIRONMENT",
 		Short: "List an environment's revisions",
@@ -26,19 +25,18 @@ If no environment has the name, list those of the last one that had it.`,
   stackbridge history preprod -o json | jq 'first(.items[] | select(.phase == "Ready")).number'`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	cmd.Flags().BoolVar(&options.Deleted, "deleted", false, "show the last deleted environment of this name, even if the name is in use again")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		history, err := r.History(ctx, r.tenant, args[0], options)
 		if err != nil {
 			return err
 		}
-		if !history.DeletedAt.IsZero() && format == formatText {
+		if !history.DeletedAt.IsZero() && out.isText() {
 			say(c.err, "Environment %s was deleted at %s.", args[0], stamp(history.DeletedAt))
 		}
 		revisions := history.Items
 		listed := tabulate(revisions, "REVISION PHASE STACK-VERSION CAUSE BY REQUESTED TOOK MESSAGE", revisionRow)
-		listed.reply = history
 		if slices.ContainsFunc(revisions, func(r v1alpha1.Revision) bool { return r.Commit != "" }) {
 			const column = 3
 			listed.header = slices.Insert(listed.header, column, "COMMIT")
@@ -46,7 +44,7 @@ If no environment has the name, list those of the last one that had it.`,
 				listed.rows[i] = slices.Insert(listed.rows[i], column, fmt.Sprintf("%.7s", r.Commit))
 			}
 		}
-		return c.showListing(listed, format)
+		return out.show(history, listed.table())
 	})
 }
 

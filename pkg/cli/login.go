@@ -69,7 +69,7 @@ keep that set for as long as the login is to be renewed.`,
 	flags.BoolVar(&o.tokenStdin, "token-stdin", false, "save the token that standard input gives")
 	flags.StringVar(&o.given.Issuer, "issuer", "", "the issuer's `URL` (default: the one that the server names)")
 	flags.StringVar(&o.given.ClientID, "client-id", "", "the client to sign in with (default for people: the one that the server names)")
-	flags.Var((*wordList)(&o.given.Scopes), "scopes", "the scopes to ask for (default for people: those that the server names)")
+	flags.Var(wordList(&o.given.Scopes, ""), "scopes", "the scopes to ask for (default for people: those that the server names)")
 	flags.Uint16Var(&o.port, "port", 0, "the `port` of http://127.0.0.1:PORT/callback, to which the browser returns (default: a free one)")
 	return cmd
 }
@@ -88,7 +88,7 @@ func (o loginOptions) check(clientSecret string) error {
 }
 
 func (c *console) login(ctx context.Context, o loginOptions) (err error) {
-	if _, err := c.recall(&o.target); err != nil {
+	if _, err := c.fillFromLogins(&o.target); err != nil {
 		return err
 	}
 	if o.caFile != "" {
@@ -181,7 +181,7 @@ func (o loginOptions) findIssuer(ctx context.Context) (*login.Issuer, error) {
 
 func (c *console) readToken() (string, error) {
 	data, err := c.readHidden("Paste the token, and press Enter.", maxTokenBytes)
-	token := strings.TrimSpace(string(asMeant(data)))
+	token := strings.TrimSpace(string(cleanInput(data)))
 	if err == nil && token == "" {
 		err = badInput("standard input holds no token")
 	}

@@ -21,7 +21,7 @@ token. A JWT stays valid until it expires, and an API token until it is revoked.
 		if err := c.readGiven(cmd, "server"); err != nil {
 			return err
 		}
-		found, err := c.recall(&t)
+		found, err := c.fillFromLogins(&t)
 		if err != nil {
 			return err
 		}

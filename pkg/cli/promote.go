@@ -12,10 +12,7 @@ import (
 )
 
 func (c *console) promoteCommand() *cobra.Command {
-	var (
-		format  string
-		allowed []string
-	)
+	var allowed []string
 	cmd := &cobra.Command{
 		Use:   "promote FROM TO",
 		Short: "Give an environment the versions that another one runs",
@@ -34,18 +31,18 @@ in it, to be committed and applied.`,
   stackbridge promote preprod prod -o yaml > prod.new && mv prod.new environments/prod.yaml`,
 		Args: arguments("FROM", "TO"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	allowDifferenceFlag(cmd, &allowed)
-	ch := askingFlags(cmd)
+	ch := confirmedChangeFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		request := v1alpha1.PromoteRequest{From: args[0], AllowDifferences: allowed}
-		if format != formatText {
+		if !out.isText() {
 			if ch.wait {
-				return badInput("-o %s stores nothing, so there is nothing to wait for; drop --wait", format)
+				return badInput("-o %s stores nothing, so there is nothing to wait for; drop --wait", out.format)
 			}
-			return c.printPromoted(ctx, r, args[1], request, format)
+			return c.printPromoted(ctx, r, args[1], request, out)
 		}
-		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+		return c.sendChange(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			request.ChangeOptions = options
 			result, err := r.Promote(ctx, r.tenant, args[1], request)
 			// After a question, this has been said.
@@ -62,7 +59,7 @@ func allowDifferenceFlag(cmd *cobra.Command, allowed *[]string) {
 	cmd.Flags().StringSliceVar(allowed, "allow-difference", nil, "the `names` of components, or of images, that need not be as tested")
 }
 
-func (c *console) printPromoted(ctx context.Context, r *remote, to string, request v1alpha1.PromoteRequest, format string) error {
+func (c *console) printPromoted(ctx context.Context, r *remote, to string, request v1alpha1.PromoteRequest, out *output) error {
 	// Consent to a loss is asked for when the document is applied.
 	request.ChangeOptions = v1alpha1.ChangeOptions{DryRun: true, AllowReplace: true}
 	result, err := r.Promote(ctx, r.tenant, to, request)
@@ -74,7 +71,7 @@ func (c *console) printPromoted(ctx context.Context, r *remote, to string, reque
 		say(c.err, "Earlier overrides would win over this document. After applying it, run: %s %s",
 			phrase.Command(r.tenant, "unset", to), strings.Join(result.Stale, " "))
 	}
-	return write(c.out, format, result.Document)
+	return out.write(result.Document)
 }
 
 func (c *console) sayLeft(name string, left []string) {

@@ -14,8 +14,9 @@ import (
 // refresh holds the flags of the command.
 type refresh struct {
 	client.RefreshConfigOptions
-	stack, format string
-	wait          bool
+	stack   string
+	waiting *waiting
+	out     *output
 }
 
 func (c *console) refreshCommand() *cobra.Command {
@@ -41,8 +42,8 @@ With -o json or -o yaml, the reply goes to standard output, and progress to stan
 	cmd.Flags().StringSliceVar(&f.Env, "env", nil, "with --stack, only these environments or profiles")
 	cmd.Flags().StringVar(&f.Label, "label", "", "only the springConfig components with this label")
 	cmd.Flags().StringSliceVar(&f.App, "app", nil, "only these applications; the others stay as they are")
-	waitFlag(cmd, &f.wait)
-	outputFlag(cmd, &f.format)
+	f.waiting = waitFlag(cmd)
+	f.out = c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		// An unset shell variable must not widen a refresh.
 		for _, name := range []string{"stack", "env", "label", "app"} {
@@ -54,40 +55,29 @@ With -o json or -o yaml, the reply goes to standard output, and progress to stan
 		case (f.stack == "") == (len(args) == 0):
 			return badInput("refresh needs either ENVIRONMENT or --stack")
 		case f.stack != "":
-			return c.refreshConfig(ctx, r, f)
+			return f.config(ctx, r)
 		case f.Env != nil:
 			return badInput("--env goes with --stack")
 		}
 		f.Environment = args[0]
 		if f.App == nil && f.Label == "" {
-			return c.refreshAll(ctx, r, f)
+			return f.all(ctx, r)
 		}
 		status, err := r.Status(ctx, r.tenant, f.Environment)
 		if err != nil {
 			return err
 		}
 		f.stack = status.Stack
-		return c.refreshConfig(ctx, r, f)
+		return f.config(ctx, r)
 	})
 }
 
-// reply writes the result unless text is asked for, and returns the console for all else.
-func (c *console) reply(format string, result any) (*console, error) {
-	if format == formatText {
-		return c, nil
-	}
-	aside := *c
-	aside.out = c.err
-	return &aside, write(c.out, format, result)
-}
-
-func (c *console) refreshAll(ctx context.Context, r *remote, f refresh) error {
+func (f refresh) all(ctx context.Context, r *remote) error {
 	result, err := r.Refresh(ctx, r.tenant, f.Environment)
 	if err != nil {
 		return err
 	}
-	progress, err := c.reply(f.format, result)
-	faults := []error{err}
+	progress, faults := f.out.progress(), []error{f.out.writeUnlessText(result)}
 	for _, pin := range result.Pins {
 		switch resolved := briefPin(pin.FloatingRef, pin.Resolved); {
 		case resolved == "":
@@ -98,16 +88,15 @@ func (c *console) refreshAll(ctx context.Context, r *remote, f refresh) error {
 			say(progress.out, "%s is at %s", pin.FloatingRef, resolved)
 		}
 	}
-	return joinVerdicts(append(faults, progress.follow(ctx, r, f.wait, result.Revision)))
+	return joinVerdicts(append(faults, progress.follow(ctx, r, f.waiting, result.Revision)))
 }
 
-func (c *console) refreshConfig(ctx context.Context, r *remote, f refresh) error {
+func (f refresh) config(ctx context.Context, r *remote) error {
 	result, refusal := r.RefreshConfig(ctx, r.tenant, f.stack, f.RefreshConfigOptions)
 	if result == nil {
 		return refusal
 	}
-	progress, err := c.reply(f.format, result)
-	faults := []error{err}
+	progress, faults := f.out.progress(), []error{f.out.writeUnlessText(result)}
 	for _, env := range result.Skipped {
 		text := fmt.Sprintf("%s was skipped: %s", qualified(env.Tenant, env.Environment), env.Reason)
 		if f.Environment != "" {
@@ -122,7 +111,7 @@ func (c *console) refreshConfig(ctx context.Context, r *remote, f refresh) error
 	}
 	// An unchanged one is waited for too, so a pipeline that runs again gets the same verdict.
 	if revisions := slices.Concat(result.Revisions, result.Unchanged); len(revisions) > 0 {
-		faults = append(faults, progress.follow(ctx, r, f.wait, revisions...))
+		faults = append(faults, progress.follow(ctx, r, f.waiting, revisions...))
 	}
 	return errors.Join(joinVerdicts(faults), refusal)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -23,29 +22,23 @@ expire. Sign in with the server's own token, or with a JWT.`,
 }
 
 func (c *console) restoreShowCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:     "show",
 		Short:   "Show what the last restore has brought back",
 		Example: "  stackbridge restore show -o json",
 		Args:    arguments(),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.withServer(cmd, &remote{}, func(ctx context.Context, r *remote, _ []string) error {
 		restore, err := r.Restore(ctx)
 		if err != nil {
 			return err
 		}
-		if format != formatText {
-			return write(c.out, format, restore)
-		}
-		say(c.out, "%s", describeRestore(restore))
-		return nil
+		return out.show(restore, describeRestore(restore))
 	})
 }
 
 func (c *console) restoreConfirmCommand() *cobra.Command {
-	var yes bool
 	var request v1alpha1.ConfirmRestoreRequest
 	cmd := &cobra.Command{
 		Use:   "confirm",
@@ -67,7 +60,7 @@ delete it. The flags make exceptions, and take TENANT/NAME, or * for all.`,
 		Args: arguments(),
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yes := flags.BoolP("yes", "y", false, "do not ask")
 	flags.StringSliceVar(&request.KeepTokens, "keep-token", nil, "let these API tokens work again, even if they were revoked since")
 	flags.StringSliceVar(&request.KeepExpiries, "keep-expiry", nil, "let these environments expire when the backup says")
 	flags.StringSliceVar(&request.Redeploy, "redeploy", nil, "bring these environments back if they are gone")
@@ -80,12 +73,9 @@ delete it. The flags make exceptions, and take TENANT/NAME, or * for all.`,
 		if !restore.Unconfirmed {
 			return nil
 		}
-		if !yes {
-			if _, ok := c.terminal(c.in); !ok {
-				return badInput("nothing was confirmed; there is no terminal to ask on, so pass --yes")
-			}
-			if !c.agrees("\nConfirm the restore?") {
-				return errors.New("nothing was confirmed")
+		if !*yes {
+			if err := c.confirm("\nConfirm the restore?", "nothing was confirmed"); err != nil {
+				return err
 			}
 		}
 		request.Digest = restore.Digest

@@ -26,10 +26,10 @@ Ending a freeze brings nothing back, and a selector ends only freezes.`,
 	selectorFlag(cmd, &request.Selector)
 	cmd.Flags().IntVar(&request.Hold, "hold", 0, "the number of the hold to end, as status shows it")
 	cmd.Flags().BoolVar(&request.KeepAside, "keep-aside", false, "go on without what was rolled back")
-	ch := askingFlags(cmd)
-	ch.asked = noStake
+	ch := confirmedChangeFlags(cmd)
+	ch.asked = askedForNothing
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+		return c.sendChange(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			request.Environments = args
 			request.ChangeOptions = options
 			return r.Resume(ctx, r.tenant, request)

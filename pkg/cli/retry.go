@@ -9,7 +9,6 @@ import (
 )
 
 func (c *console) retryCommand() *cobra.Command {
-	var wait bool
 	var options client.RetryOptions
 	cmd := &cobra.Command{
 		Use:   "retry ENVIRONMENT",
@@ -22,7 +21,7 @@ set aside, unless you pass --keep-aside.`,
   stackbridge retry preprod --wait`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	waitFlag(cmd, &wait)
+	w := waitFlag(cmd)
 	allowReplaceFlag(cmd, &options.AllowReplace)
 	cmd.Flags().BoolVar(&options.KeepAside, "keep-aside", false, "repair what runs, without what was rolled back")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
@@ -30,6 +29,6 @@ set aside, unless you pass --keep-aside.`,
 		if err != nil {
 			return err
 		}
-		return c.follow(ctx, r, wait, ref)
+		return c.follow(ctx, r, w, ref)
 	})
 }

@@ -26,12 +26,12 @@ change with resume --keep-aside.`,
 	}
 	cmd.Flags().IntVar(&request.To, "to", 0, "the revision (default: the last ready one that differs)")
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, for whoever runs into the suspension")
-	ch := askingFlags(cmd)
+	ch := confirmedChangeFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		if cmd.Flags().Changed("to") && request.To < 1 {
 			return badInput("--to takes a number from 1")
 		}
-		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+		return c.sendChange(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			request.ChangeOptions = options
 			result, err := r.Rollback(ctx, r.tenant, args[0], request)
 			if err == nil && !options.DryRun {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -74,9 +73,7 @@ Waiting outlasts a pause, and a restart of the server.`,
 		Example: "  stackbridge rollout status\n  stackbridge rollout status 12 --wait",
 		Args:    arguments("[ROLLOUT]"),
 	}
-	ch := &change{}
-	waitFlag(cmd, &ch.wait)
-	return c.onRollout(cmd, ch, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
+	return c.onRollout(cmd, &change{waiting: waitFlag(cmd)}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
 		return r.Rollout(ctx, r.tenant, ref)
 	})
 }
@@ -88,7 +85,7 @@ func (c *console) rolloutPauseCommand() *cobra.Command {
 		Example: "  stackbridge rollout pause",
 		Args:    arguments("[ROLLOUT]"),
 	}
-	return c.onRollout(cmd, &change{}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
+	return c.onRollout(cmd, &change{waiting: &waiting{}}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
 		return r.PauseRollout(ctx, r.tenant, ref)
 	})
 }
@@ -106,9 +103,8 @@ that has been repaired no longer counts against the budget.`,
   stackbridge rollout resume --max-failures 1`,
 		Args: arguments("[ROLLOUT]"),
 	}
-	most, ch := cmd.Flags().Int("max-failures", 0, "how many targets may fail (default: as before)"), &change{}
-	waitFlag(cmd, &ch.wait)
-	return c.onRollout(cmd, ch, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
+	most := cmd.Flags().Int("max-failures", 0, "how many targets may fail (default: as before)")
+	return c.onRollout(cmd, &change{waiting: waitFlag(cmd)}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
 		var request v1alpha1.ResumeRolloutRequest
 		if cmd.Flags().Changed("max-failures") {
 			request.MaxFailures = most
@@ -124,7 +120,7 @@ func (c *console) rolloutAbortCommand() *cobra.Command {
 		Example: "  stackbridge rollout abort 12",
 		Args:    arguments("[ROLLOUT]"),
 	}
-	return c.onRollout(cmd, &change{}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
+	return c.onRollout(cmd, &change{waiting: &waiting{}}, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
 		return r.AbortRollout(ctx, r.tenant, ref)
 	})
 }
@@ -146,44 +142,44 @@ Data, and what migrations did to it, are not undone.`,
 }
 
 func (c *console) rolloutListCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the last 100 rollouts, and all that are unfinished",
 		Example: "  stackbridge rollout list -n payments",
 		Args:    arguments(),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, _ []string) error {
 		rollouts, err := r.Rollouts(ctx, r.tenant)
 		if err != nil {
 			return err
 		}
-		return c.showListing(tabulate(rollouts, "NUMBER NAME STACK PHASE WAVE DONE STARTED BY CARRIES", rolloutRow), format)
+		return out.list(tabulate(rollouts, "NUMBER NAME STACK PHASE WAVE DONE STARTED BY CARRIES", rolloutRow))
 	})
 }
 
 // onRollout makes cmd one that shows the rollout which send returns, and waits for it if ch says so.
 func (c *console) onRollout(cmd *cobra.Command, ch *change, send func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error)) *cobra.Command {
-	var format string
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		ro, err := send(ctx, r, strings.Join(args, ""))
+		ro, err := send(ctx, r, optional(args, 0))
 		if err != nil {
 			return err
 		}
-		if format == formatText {
-			say(c.out, "%s", describeRollout(ro, ch.DryRun))
+		end := rolloutHeadline(ro)
+		if ch.DryRun {
+			end = dryRunNote
 		}
-		if ch.wait {
-			if ro, err = r.WaitRollout(ctx, ro, rolloutProgress(c.progress(format), ro)); err != nil {
-				return exitError{fmt.Errorf("rollout %d has no verdict yet: %w", ro.Number, err), exitFailed}
-			}
+		if out.isText() {
+			say(c.out, "%s\n\n%s", describeRollout(ro), end)
 		}
-		if format != formatText {
-			err = write(c.out, format, ro)
+		if !ch.wait {
+			return out.writeUnlessText(ro)
 		}
-		if err != nil || !ch.wait {
+		if ro, err = r.WaitRollout(ctx, ro, rolloutProgress(out.progress().out, ro)); err != nil {
+			return exitError{fmt.Errorf("rollout %d has no verdict yet: %w", ro.Number, err), exitFailed}
+		}
+		if err := out.writeUnlessText(ro); err != nil {
 			return err
 		}
 		return rolloutVerdict(ro)

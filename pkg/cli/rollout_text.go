@@ -29,7 +29,7 @@ func (c *console) sayExceptions(ro v1alpha1.Rollout) {
 	}
 }
 
-func describeRollout(ro v1alpha1.Rollout, dryRun bool) string {
+func describeRollout(ro v1alpha1.Rollout) string {
 	rows := [][]string{strings.Fields("WAVE ENVIRONMENT CLUSTER PHASE REVISION MESSAGE")}
 	for _, t := range ro.Targets {
 		revision := "-"
@@ -38,16 +38,12 @@ func describeRollout(ro v1alpha1.Rollout, dryRun bool) string {
 		}
 		rows = append(rows, []string{strconv.Itoa(t.Wave), t.Environment, t.Cluster, string(t.Phase), revision, brief(t.Message)})
 	}
-	end := rolloutHeadline(ro)
-	if dryRun {
-		end = dryRunNote
-	}
-	return fmt.Sprintf("Stack %s, %s: %s in %s, %d at once, soak %s, failure budget %d\n\n%s\n\n%s",
-		ro.Stack, carries(ro), phrase.Count(len(ro.Targets), "target"), phrase.Count(len(ro.Waves), "wave"), ro.Concurrency,
-		span(time.Duration(ro.SoakSeconds)*time.Second), ro.MaxFailures, table(rows...), end)
+	return fmt.Sprintf("Stack %s, %s: %s in %s, %d at once, soak %s, failure budget %d\n\n%s",
+		ro.Stack, describeCarried(ro), phrase.Count(len(ro.Targets), "target"), phrase.Count(len(ro.Waves), "wave"), ro.Concurrency,
+		span(time.Duration(ro.SoakSeconds)*time.Second), ro.MaxFailures, table(rows...))
 }
 
-func carries(ro v1alpha1.Rollout) string {
+func describeCarried(ro v1alpha1.Rollout) string {
 	if ro.Undoes != 0 {
 		return fmt.Sprintf("the undo of rollout %d", ro.Undoes)
 	}
@@ -70,7 +66,7 @@ func rolloutHeadline(ro v1alpha1.Rollout) string {
 func rolloutRow(ro v1alpha1.Rollout) []string {
 	return []string{
 		ro.Ref(), orDash(ro.Name), ro.Stack, string(ro.Phase), fmt.Sprintf("%d/%d", ro.Wave, len(ro.Waves)),
-		fmt.Sprintf("%d/%d", len(ro.In(v1alpha1.TargetDone)), len(ro.Targets)), stamp(ro.StartedAt), ro.StartedBy, carries(ro),
+		fmt.Sprintf("%d/%d", len(ro.In(v1alpha1.TargetDone)), len(ro.Targets)), stamp(ro.StartedAt), ro.StartedBy, describeCarried(ro),
 	}
 }
 

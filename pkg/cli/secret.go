@@ -48,7 +48,7 @@ Workloads that use the secret are restarted once it has changed.`,
 			return err
 		}
 		if !*raw {
-			value = asMeant(value)
+			value = cleanInput(value)
 		}
 		if err := r.SetSecret(ctx, r.tenant, args[0], args[1], value); err != nil {
 			return err
@@ -59,20 +59,19 @@ Workloads that use the secret are restarted once it has changed.`,
 }
 
 func (c *console) secretListCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:     "list ENVIRONMENT",
 		Short:   "List the secrets that are set or needed, without their values",
 		Example: "  stackbridge secret list preprod",
 		Args:    arguments("ENVIRONMENT"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		stored, err := r.Secrets(ctx, r.tenant, args[0])
 		if err != nil {
 			return err
 		}
-		return c.showListing(tabulate(stored, "NAME READERS UPDATED LOCATION", secretRow), format)
+		return out.list(tabulate(stored, "NAME READERS UPDATED LOCATION", secretRow))
 	})
 }
 

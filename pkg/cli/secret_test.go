@@ -21,10 +21,15 @@ func TestAValueIsTakenAsMeant(t *testing.T) {
 		"word\r\n":                       "word",
 		"\xef\xbb\xbfword\r\n":           "word",
 		"\xff\xfew\x00\xf6\x00\n\x00":    "wö",
+		"\xfe\xff\x00w\x00\xf6":          "wö",
+		"\xff\xfew\x00\x00\xd8":          "w\uFFFD",
+		"\xff\xfew\x00w":                 "w\uFFFD",
+		"\xef\xbb\xbf\xff":               "\xff",
+		"\xff":                           "\xff",
 		"-----BEGIN\nkey\n-----END\n":    "-----BEGIN\nkey\n-----END\n",
 		"\x00\x80 binary, not UTF-8\xff": "\x00\x80 binary, not UTF-8\xff",
 	} {
-		if got := string(asMeant([]byte(typed))); got != want {
+		if got := string(cleanInput([]byte(typed))); got != want {
 			t.Errorf("%q: got %q, want %q", typed, got, want)
 		}
 	}

@@ -46,7 +46,7 @@ Some are also read from the variables that their descriptions name.`,
 		o.from, unread = c.readSettings(cmd.Flags(), settingsOf(cmd)...)
 		o.Log = c.logger(o.logLevel, o.logFormat)
 		// A misspelt name may be the reason for a fault, so this comes first.
-		warnOfStrays(o.Log, c.environ, settingsOf(cmd))
+		warnOfUnknownVariables(o.Log, c.environ, settingsOf(cmd))
 		if err := errors.Join(unread, o.load(), o.loadVerifier(cmd.Context()), o.loadAWS(cmd.Context())); err != nil {
 			return badInput("%w", err)
 		}
@@ -86,7 +86,7 @@ func serve(ctx context.Context, o serveOptions) error {
 		defer func() { _ = metrics.Close() }()
 	}
 
-	o.ArtifactURL = cmp.Or(o.ArtifactURL, urlOf(listener.Addr(), o.tls != nil))
+	o.ArtifactURL = cmp.Or(o.ArtifactURL, o.urlOf(listener.Addr()))
 	application, err := app.New(o.Config)
 	if err != nil {
 		return err
@@ -113,4 +113,15 @@ func (o *serveOptions) open(ctx context.Context, address string) (net.Listener, 
 		return listener, err
 	}
 	return tls.NewListener(listener, o.tls), nil
+}
+
+// urlOf is empty for a listener on all addresses, because it is not known which of them Flux can reach.
+func (o *serveOptions) urlOf(listening net.Addr) string {
+	if address, ok := listening.(*net.TCPAddr); !ok || address.IP.IsUnspecified() {
+		return ""
+	}
+	if o.tls != nil {
+		return "https://" + listening.String()
+	}
+	return "http://" + listening.String()
 }

@@ -12,20 +12,17 @@ import (
 )
 
 func jwtFlags(flags *pflag.FlagSet, config *auth.Config) {
-	config.RolesClaims = []string{"roles"}
 	config.Groups = auth.Groups{}
-	config.Scopes = []string{"openid", "profile", "email", "offline_access"}
-
 	flags.StringVar(&config.PublicKeyFile, "jwt-public-key", "", "the `path` of PEM public keys or certificates that verify JWTs, in place of discovery (also $"+publicKeyVariable+")")
 	flags.StringVar(&config.Issuer, "oidc-issuer", "", "the `URL` of the issuer of JWTs, from which its keys are discovered")
 	flags.StringVar(&config.Audience, "oidc-audience", "", "the audience that JWTs must have (required with an issuer or a public key)")
 	flags.StringVar(&config.CAFile, "oidc-ca-file", "", "the `path` of further PEM authorities to trust for the issuer")
 	flags.StringVar(&config.NameClaim, "oidc-name-claim", "sub", "the claim that names the caller in the event log")
-	flags.Var((*wordList)(&config.RolesClaims), "oidc-roles-claim", "the claims that hold roles or groups; dots reach into objects")
+	flags.Var(wordList(&config.RolesClaims, "roles"), "oidc-roles-claim", "the claims that hold roles or groups; dots reach into objects")
 	flags.StringVar(&config.RolePrefix, "oidc-role-prefix", "stackbridge:", "what comes before TENANT:ROLE in a role")
-	flags.Var(groups(config.Groups), "oidc-groups", "what existing groups may do, as GROUP=TENANT:ROLE,TENANT:ROLE with semicolons between groups")
+	flags.Var(flagValue{placeholder: "grants", set: config.Groups.Add}, "oidc-groups", "what existing groups may do, as GROUP=TENANT:ROLE,TENANT:ROLE with semicolons between groups")
 	flags.StringVar(&config.ClientID, "oidc-client-id", "", "the public client that stackbridge login signs people in with (default: the audience)")
-	flags.Var((*wordList)(&config.Scopes), "oidc-scopes", "the scopes that stackbridge login asks for")
+	flags.Var(wordList(&config.Scopes, "openid,profile,email,offline_access"), "oidc-scopes", "the scopes that stackbridge login asks for")
 }
 
 // checkSignIn refuses settings that let nobody in, or that would be ignored.
@@ -54,24 +51,3 @@ func (o *serveOptions) loadVerifier(ctx context.Context) (err error) {
 	}
 	return err
 }
-
-// wordList is a flag that takes words, with commas or spaces between.
-type wordList []string
-
-func (l *wordList) String() string { return strings.Join(*l, ",") }
-func (*wordList) Type() string     { return "words" }
-
-func (l *wordList) Set(text string) error {
-	*l = strings.Fields(strings.ReplaceAll(text, ",", " "))
-	if len(*l) == 0 {
-		return errors.New("must not be empty")
-	}
-	return nil
-}
-
-// groups is a flag that adds to the groups each time that it is given.
-type groups auth.Groups
-
-func (groups) String() string          { return "" }
-func (groups) Type() string            { return "grants" }
-func (g groups) Set(text string) error { return auth.Groups(g).Add(text) }

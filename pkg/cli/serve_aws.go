@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -30,15 +29,13 @@ type awsOptions struct {
 }
 
 func (o *serveOptions) addAWSFlags(flags *pflag.FlagSet) {
-	o.StackTimeout = 15 * time.Minute
-	o.aws = awsOptions{provider: providerAWS, store: "ssm"}
 	flags.BoolVar(&o.aws.enabled, "aws", false, "use AWS, with the credentials that its SDK finds (also $"+awsVariable+")")
 	flags.StringVar(&o.OIDCProvider, "aws-oidc-provider", "", "the OIDC issuer's `URL` for Clusters whose aws names none (also $"+awsOIDCVariable+")")
-	flags.Var((*timeout)(&o.StackTimeout), "aws-stack-timeout",
+	flags.Var(parsed(&o.StackTimeout, "duration", "15m", model.ParseDuration), "aws-stack-timeout",
 		"the time that a CloudFormation stack gets, unless its component says; a bare number is minutes (also $"+awsTimeoutVariable+")")
-	flags.Var(anyCase{choice{&o.aws.provider, []string{providerAWS, "kubernetes"}}}, "secrets-provider",
+	flags.Var(anyCase(choice(&o.aws.provider, providerAWS, "kubernetes")), "secrets-provider",
 		"who keeps stored secrets where there is AWS: aws, kubernetes (also $"+secretsProviderVariable+")")
-	flags.Var(anyCase{choice{&o.aws.store, []string{"ssm"}}}, "secrets-store", "where AWS keeps them: ssm (also $"+secretsStoreVariable+")")
+	flags.Var(anyCase(choice(&o.aws.store, "ssm")), "secrets-store", "where AWS keeps them: ssm (also $"+secretsStoreVariable+")")
 }
 
 // loadAWS starts the SDK, but only if AWS is on.
@@ -47,13 +44,10 @@ func (o *serveOptions) loadAWS(ctx context.Context) (err error) {
 	if o.aws.enabled {
 		o.AWS, err = aws.New(ctx)
 	}
-	if o.OIDCProvider != "" {
-		err = errors.Join(err, o.from.blame(model.CheckIssuer(o.OIDCProvider), "aws-oidc-provider"))
-	}
-	return err
+	return errors.Join(err, o.checkIfGiven("aws-oidc-provider", o.OIDCProvider, model.CheckIssuer))
 }
 
-// anyCase is a choice that may be written in capitals.
-type anyCase struct{ choice }
-
-func (c anyCase) Set(word string) error { return c.choice.Set(strings.ToLower(word)) }
+// anyCase lets a flag's words be written in capitals.
+func anyCase(v flagValue) flagValue {
+	return flagValue{v.placeholder, v.initial, func(word string) error { return v.set(strings.ToLower(word)) }}
+}

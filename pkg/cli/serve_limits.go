@@ -12,23 +12,38 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
-func capsFlag(flags *pflag.FlagSet, caps *service.Caps) {
-	*caps = service.Caps{}
-	flags.Var(capList(*caps), "max-environments", "how many environments a tenant may have, with exceptions as in 20,payments=50; 0 is no cap (default: no cap)")
+const reloadVariable = "OPERATOR_SILO_UPDATE_WAITSECONDSBEFORERELOAD"
+
+func (o *serveOptions) addLimitFlags(flags *pflag.FlagSet) {
+	o.Caps = service.Caps{}
+	flags.Var(flagValue{placeholder: "names", set: o.addTenants}, "tenants", "the only tenants beside default, with commas between (default: any; also $"+tenantsVariable+"_0 and so on)")
+	flags.Var(flagValue{placeholder: "caps", set: o.addCaps}, "max-environments", "how many environments a tenant may have, with exceptions as in 20,payments=50; 0 is no cap (default: no cap)")
+	flags.Var(parsed(&o.Retention.Revisions, "number", "50", parseKeepLimit), "keep-revisions", "how many revisions an environment keeps, beside those that it still needs; 0 keeps all")
+	flags.Var(parsed(&o.Retention.EventDays, "number", "90", parseKeepLimit), "keep-event-days", "for how many days events and the histories of deleted environments are kept; 0 keeps all")
+	flags.Var(parsed(&o.ReloadWait, "duration", "15s", parseReloadWait), "reload-wait",
+		"the time from the last change of a secret to the restart of its users; a bare number is seconds (also $"+reloadVariable+")")
 }
 
-// capList is a flag that takes NUMBER and TENANT=NUMBER, with commas between.
-type capList service.Caps
+// addTenants takes names in any case, with commas between.
+func (o *serveOptions) addTenants(names string) error {
+	for name := range strings.SplitSeq(names, ",") {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if err := model.CheckName(name); err != nil {
+			return err
+		}
+		if !slices.Contains(o.Tenants, name) {
+			o.Tenants = append(o.Tenants, name)
+		}
+	}
+	return nil
+}
 
-func (capList) String() string { return "" }
-func (capList) Type() string   { return "caps" }
-
-func (l capList) Set(text string) error {
+// addCaps takes NUMBER and TENANT=NUMBER, with commas between.
+func (o *serveOptions) addCaps(text string) error {
 	for entry := range strings.SplitSeq(text, ",") {
 		entry = strings.TrimSpace(entry)
 		tenant, number, named := strings.Cut(entry, "=")
@@ -42,10 +57,10 @@ func (l capList) Set(text string) error {
 		if err != nil || most < 0 {
 			return fmt.Errorf("%q must be a whole number or TENANT=NUMBER, as in 20,payments=50", entry)
 		}
-		if _, repeated := l[tenant]; repeated {
+		if _, repeated := o.Caps[tenant]; repeated {
 			return fmt.Errorf("%q contradicts or repeats an earlier entry; give one number for all, and one for each exception", entry)
 		}
-		l[tenant] = most
+		o.Caps[tenant] = most
 	}
 	return nil
 }
@@ -60,49 +75,23 @@ func (o *serveOptions) checkCaps() error {
 	return nil
 }
 
-func retentionFlags(flags *pflag.FlagSet, policy *retention.Policy) {
-	*policy = retention.Policy{Revisions: 50, EventDays: 90}
-	flags.Var((*keepLimit)(&policy.Revisions), "keep-revisions", "how many revisions an environment keeps, beside those that it still needs; 0 keeps all")
-	flags.Var((*keepLimit)(&policy.EventDays), "keep-event-days", "for how many days events and the histories of deleted environments are kept; 0 keeps all")
-}
-
-// keepLimit is a flag that takes a count. Its bound keeps a number of days within PostgreSQL's calendar.
-type keepLimit int
-
-func (l *keepLimit) String() string { return strconv.Itoa(int(*l)) }
-func (*keepLimit) Type() string     { return "number" }
-
-func (l *keepLimit) Set(text string) error {
+// parseKeepLimit reads a count. Its bound keeps a number of days within PostgreSQL's calendar.
+func parseKeepLimit(text string) (int, error) {
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 0 || n > 100_000 {
-		return errors.New("must be a whole number up to 100000, or 0 to keep all")
+		return 0, errors.New("must be a whole number up to 100000, or 0 to keep all")
 	}
-	*l = keepLimit(n)
-	return nil
+	return n, nil
 }
 
-const reloadVariable = "OPERATOR_SILO_UPDATE_WAITSECONDSBEFORERELOAD"
-
-func reloadFlag(flags *pflag.FlagSet, wait *time.Duration) {
-	*wait = 15 * time.Second
-	flags.Var((*reloadWait)(wait), "reload-wait",
-		"the time from the last change of a secret to the restart of its users; a bare number is seconds (also $"+reloadVariable+")")
-}
-
-// reloadWait is a flag that takes a duration or a number of seconds.
-type reloadWait time.Duration
-
-func (w *reloadWait) String() string { return time.Duration(*w).String() }
-func (*reloadWait) Type() string     { return "duration" }
-
-func (w *reloadWait) Set(text string) error {
+// parseReloadWait reads a duration or a number of seconds.
+func parseReloadWait(text string) (time.Duration, error) {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "s"
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 || d > 24*time.Hour {
-		return errors.New("must be a number of seconds, or a duration such as 2m, from 0 to 24h")
+		return 0, errors.New("must be a number of seconds, or a duration such as 2m, from 0 to 24h")
 	}
-	*w = reloadWait(d)
-	return nil
+	return d, nil
 }

@@ -14,9 +14,6 @@ func (o *serveOptions) addNotificationFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.fluxURL, "notify-flux-url", "", "the `URL` at which Flux's notification-controller takes them as events (default: none)")
 }
 
-// loadTargets follows findHome, because Flux's events name the server's namespace.
-func (o *serveOptions) loadTargets() error { return errors.Join(o.loadWebhook(), o.loadFlux()) }
-
 func (o *serveOptions) loadWebhook() error {
 	if o.webhookURL == "" {
 		if o.webhookSecret != "" {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/app"
@@ -49,17 +48,15 @@ func (o *serveOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.Database.Schema, "database-schema", "", "the schema, which is created if absent (default: the URL's, or stackbridge; also $DB_SCHEMA_NAME)")
 	flags.StringVar(&o.token, "token", "", "a bearer token with the role admin in all tenants (required unless JWTs are accepted)")
 	jwtFlags(flags, &o.jwt)
-	flags.Var((*tenantList)(&o.Tenants), "tenants", "the only tenants beside default, with commas between (default: any; also $"+tenantsVariable+"_0 and so on)")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the `path` of a kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the Pod's account)")
 	flags.StringVar(&o.context, "context", "", "the kubeconfig's context (default: its current one)")
 	flags.StringVar(&o.namespace, "namespace", "", "the server's own namespace (default: the context's, or the Pod's)")
-	o.addResourceFlags(flags)
+	flags.BoolVar(&o.Resources, "resources", true, "serve Stacks, Environments and Clusters as custom resources, where their CRDs are installed")
+	flags.StringVar(&o.ResourceSelector, "resource-selector", "", "serve only the custom resources that match this label `selector` (default: all)")
+	flags.StringVar(&o.ArtifactURL, "artifact-url", "", "the `URL` at which the Flux of the Cluster local reaches this server (default: that of --listen, if it names one address)")
 	o.addNotificationFlags(flags)
 	o.addAWSFlags(flags)
-	artifactFlag(flags, &o.ArtifactURL)
-	reloadFlag(flags, &o.ReloadWait)
-	capsFlag(flags, &o.Caps)
-	retentionFlags(flags, &o.Retention)
+	o.addLimitFlags(flags)
 	timeoutFlag(cmd, &o.Timeout, "the time from a request to its verdict, unless an Environment says (also $"+minutesVariable+")")
 	choiceFlag(cmd, &o.logLevel, "log-level", "", "the least level to log", "info", "debug", "warn", "error")
 	choiceFlag(cmd, &o.logFormat, "log-format", "", "the log's format", formatText, formatJSON)
@@ -69,23 +66,26 @@ func (o *serveOptions) addFlags(cmd *cobra.Command) {
 func (o *serveOptions) load() error {
 	return errors.Join(
 		o.from.blame(checkAddress(o.listen), "listen"),
-		o.checkMetricsAddress(),
+		o.checkIfGiven("metrics-listen", o.metricsListen, checkAddress),
 		o.loadTLS(),
-		o.checkArtifactURL(),
+		o.checkIfGiven("artifact-url", o.ArtifactURL, model.CheckArtifactURL),
 		o.checkCaps(),
 		o.checkDatabase(),
 		o.checkSignIn(),
 		o.findHome(),
 		o.checkResourceSelector(),
-		o.loadTargets(),
+		// The targets of notifications follow findHome, because Flux's events name the server's namespace.
+		o.loadWebhook(),
+		o.loadFlux(),
 	)
 }
 
-func (o *serveOptions) checkMetricsAddress() error {
-	if o.metricsListen == "" {
+// checkIfGiven checks a setting that may be empty.
+func (o *serveOptions) checkIfGiven(flag, value string, check func(string) error) error {
+	if value == "" {
 		return nil
 	}
-	return o.from.blame(checkAddress(o.metricsListen), "metrics-listen")
+	return o.from.blame(check(value), flag)
 }
 
 func checkAddress(address string) error {
@@ -128,33 +128,6 @@ func (o origins) blameDatabase(err error) error {
 		return o.blame(fault, "database-user", flag)
 	}
 	return o.blame(fault, flag)
-}
-
-func artifactFlag(flags *pflag.FlagSet, url *string) {
-	flags.StringVar(url, "artifact-url", "", "the `URL` at which the Flux of the Cluster local reaches this server (default: that of --listen, if it names one address)")
-}
-
-func (o *serveOptions) checkArtifactURL() error {
-	if o.ArtifactURL == "" {
-		return nil
-	}
-	return o.from.blame(model.CheckArtifactURL(o.ArtifactURL), "artifact-url")
-}
-
-// urlOf is empty for a listener on all addresses, because nothing tells which of them Flux can reach.
-func urlOf(listening net.Addr, secure bool) string {
-	if address, ok := listening.(*net.TCPAddr); !ok || address.IP.IsUnspecified() {
-		return ""
-	}
-	if secure {
-		return "https://" + listening.String()
-	}
-	return "http://" + listening.String()
-}
-
-func (o *serveOptions) addResourceFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&o.Resources, "resources", true, "serve Stacks, Environments and Clusters as custom resources, where their CRDs are installed")
-	flags.StringVar(&o.ResourceSelector, "resource-selector", "", "serve only the custom resources that match this label `selector` (default: all)")
 }
 
 func (o *serveOptions) checkResourceSelector() error {

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"cmp"
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
+	"slices"
 	"sync"
 )
 
@@ -25,16 +25,15 @@ func (o *serveOptions) loadTLS() error {
 	return o.from.blame(pair.read(), "tls-cert", "tls-key")
 }
 
-// keyPair is a certificate that follows its files. It reads them for each handshake,
-// which costs less than the handshake does and sees every way of replacing a file.
+// keyPair is a certificate that follows its files. It reads them for each handshake, and so sees every way of replacing one.
+// controller-runtime's certwatcher would not do: it ignores a new chain for the same leaf.
 type keyPair struct {
 	certPath, keyPath string
 	log               *slog.Logger
 
 	mutex sync.Mutex
-	// good is the last certificate that could be used, and content that of its files.
+	// good is the last certificate that could be used.
 	good    *tls.Certificate
-	content string
 	failing bool
 }
 
@@ -46,37 +45,25 @@ func (p *keyPair) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	switch {
 	case err != nil && !p.failing:
 		p.log.Warn("keeping the TLS certificate, because its renewal cannot be used", "error", err)
-	case p.good != before:
+	case !slices.EqualFunc(p.good.Certificate, before.Certificate, bytes.Equal):
 		p.log.Info("TLS certificate renewed")
 	}
 	p.failing = err != nil
 	return p.good, nil
 }
 
+// read leaves the path out of its error, in case it is the key itself.
 func (p *keyPair) read() error {
-	cert, certErr := readPEM("certificate", p.certPath)
-	key, keyErr := readPEM("key", p.keyPath)
-	if err := cmp.Or(certErr, keyErr); err != nil {
-		return err
-	}
-	content := string(cert) + string(key)
-	if p.good != nil && content == p.content {
-		return nil
-	}
-	pair, err := tls.X509KeyPair(cert, key)
-	if err != nil {
+	pair, err := tls.LoadX509KeyPair(p.certPath, p.keyPath)
+	if unread, ok := errors.AsType[*fs.PathError](err); ok {
+		what := "key"
+		if unread.Path == p.certPath {
+			what = "certificate"
+		}
+		return fmt.Errorf("cannot read the %s: %w; give the path of a PEM file", what, unread.Err)
+	} else if err != nil {
 		return fmt.Errorf("these are not a PEM certificate and its key: %w", err)
 	}
 	p.good = &pair
-	p.content = content
 	return nil
-}
-
-// readPEM leaves the path out of its error, in case it is the key itself.
-func readPEM(what, path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
-	if unread, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the %s: %w; give the path of a PEM file", what, unread.Err)
-	}
-	return content, err
 }

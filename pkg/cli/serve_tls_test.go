@@ -3,6 +3,7 @@ package cli
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"net/http"
 	"os"
@@ -60,6 +61,26 @@ func TestServeFollowsARenewedCertificate(t *testing.T) {
 	server.logs("keeping the TLS certificate, because its renewal cannot be used")
 	replace("STACKBRIDGE_TLS_KEY", key, renewed)
 	server.logs("TLS certificate renewed")
+}
+
+func TestServeFollowsANewChainForTheSameLeaf(t *testing.T) {
+	chain, key := issue(t)
+	leaf, _ := pem.Decode([]byte(chain))
+	sh := tlsShell(t, string(pem.EncodeToMemory(leaf)), key)
+	server := sh.serve()
+	if err := os.WriteFile(sh.env["STACKBRIDGE_TLS_CERT"], []byte(chain), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: x509.NewCertPool()}}
+	dialer.Config.RootCAs.AppendCertsFromPEM([]byte(chain))
+	connection, err := dialer.DialContext(t.Context(), "tcp", server.address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = connection.Close() }()
+	if got := len(connection.(*tls.Conn).ConnectionState().PeerCertificates); got != 2 {
+		t.Errorf("the chain has %d certificates, want 2", got)
+	}
 }
 
 func TestServeRefusesAnUnusableCertificate(t *testing.T) {

@@ -10,16 +10,16 @@ import (
 )
 
 var (
-	// bystanders are meant for others: for the command line, and for operators that OLM runs.
-	bystanders = []string{"STACKBRIDGE_SERVER", "STACKBRIDGE_CA_FILE", configDirVariable, clientSecretVariable, "OPERATOR_CONDITION_NAME"}
+	// othersVariables are meant for others: for the command line, and for operators that OLM runs.
+	othersVariables = []string{"STACKBRIDGE_SERVER", "STACKBRIDGE_CA_FILE", configDirVariable, clientSecretVariable, "OPERATOR_CONDITION_NAME"}
 	// serviceLink matches the variables that Kubernetes gives a Pod for each Service in its namespace.
 	serviceLink = regexp.MustCompile(`^\w+_(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(tcp|udp|sctp)://|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?=)`)
 )
 
-// warnOfStrays logs the names of the variables that look like settings, and are none.
-func warnOfStrays(log *slog.Logger, environ, flags []string) {
+// warnOfUnknownVariables logs the names of the variables that look like settings, and are none.
+func warnOfUnknownVariables(log *slog.Logger, environ, flags []string) {
 	var own []string
-	read := slices.Clone(bystanders)
+	read := slices.Clone(othersVariables)
 	for _, flag := range flags {
 		own = append(own, variableOf(flag))
 		read = append(read, variableOf(flag), aliases[flag])
@@ -43,7 +43,7 @@ func warnOfStrays(log *slog.Logger, environ, flags []string) {
 	}
 }
 
-// suggestVariable finds a slip of the finger, or a mix of two names such as STACKBRIDGE_DB_URL.
+// suggestVariable finds a typo, or a mix of two names such as STACKBRIDGE_DB_URL.
 func suggestVariable(name string, known []string) string {
 	if suggestion := model.Suggest(name, known); suggestion != "" {
 		return strings.ReplaceAll(suggestion, `"`, "")

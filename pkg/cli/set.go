@@ -33,8 +33,8 @@ is. Otherwise it is read as JSON.`,
 		if err != nil {
 			return err
 		}
-		ch.asked = naming(parameters)
-		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+		ch.asked = askedForParameters(parameters)
+		return c.sendChange(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			return r.Set(ctx, r.tenant, args[0], v1alpha1.SetRequest{Parameters: parameters, ChangeOptions: options})
 		})
 	})

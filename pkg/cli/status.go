@@ -7,7 +7,6 @@ import (
 )
 
 func (c *console) statusCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:   "status ENVIRONMENT",
 		Short: "Show where an environment and its components stand",
@@ -21,16 +20,12 @@ It exits with 0 whatever the phase; wait exits with the verdict.`,
   stackbridge status preprod -o json | jq '.components[] | select(.phase != "Ready")'`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		status, err := r.Status(ctx, r.tenant, args[0])
 		if err != nil {
 			return err
 		}
-		if format != formatText {
-			return write(c.out, format, status)
-		}
-		say(c.out, "%s", describe(status))
-		return nil
+		return out.show(status, describeStatus(status))
 	})
 }

@@ -18,9 +18,9 @@ func TestEachApplicationHasItsOwnRow(t *testing.T) {
 			FloatingRef: v1alpha1.FloatingRef{Config: v1alpha1.ConfigRef{Application: "shop"}}, Resolved: "sha256:0123456789abcdef",
 		}}},
 	}
-	shown := map[string]string{"status": describe(status)}
+	shown := map[string]string{"status": describeStatus(status)}
 	var piped, drawn strings.Builder
-	for _, view := range []display{newTranscript(&piped), newBoard(&drawn, false, func() size { return size{80, 24} })} {
+	for _, view := range []display{newTranscript(&piped), newBoard(painter{out: &drawn}, func() size { return size{80, 24} })} {
 		view.update("prd", client.Progress{Status: status})
 		view.close()
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-func describe(s v1alpha1.EnvironmentStatus) string {
+func describeStatus(s v1alpha1.EnvironmentStatus) string {
 	var facts [][]string
 	for _, fact := range [][]string{
 		{"Environment:", qualified(s.Tenant, s.Name)},
 		{"Stack:", fmt.Sprintf("%s, version %d", s.Stack, s.StackVersion)},
 		{"Cluster:", s.Cluster + ", namespace " + s.Namespace},
 		{"Revision:", describeRevision(s)},
-		{"Phase:", standing(s, 0)},
+		{"Phase:", describePhase(s, 0)},
 		{"Message:", s.Message},
 		{"Rollback:", describeRollback(s.Rollback)},
 		{"Suspended:", describeHolds(s)},
@@ -41,6 +41,10 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 	for _, url := range s.URLs {
 		facts = append(facts, []string{"URL:", url})
 	}
+	// Until a deletion, only what has been left behind already is listed.
+	leftovers := slices.DeleteFunc(slices.Clone(s.Leftovers), func(l v1alpha1.Leftover) bool {
+		return s.Phase != v1alpha1.PhaseDeleting && !l.Dropped
+	})
 	return table(facts...) +
 		section(withApplications(s.Components), "COMPONENT PHASE HEALTH MESSAGE", componentRow) +
 		handoverSection(s.Handovers) +
@@ -49,13 +53,13 @@ func describe(s v1alpha1.EnvironmentStatus) string {
 		section(s.SetAside, "SET-ASIDE REVISION", setAsideRow) +
 		section(s.Overrides, "OVERRIDE VALUE FROM BY SINCE", overrideRow) +
 		unusedClaimSection(s.UnusedClaims) +
-		leftoverSection(s.Leftovers, s.Phase == v1alpha1.PhaseDeleting)
+		leftoverSection(leftovers)
 }
 
 // withApplications follows each component with its applications, as COMPONENT/APPLICATION.
 func withApplications(components []v1alpha1.ComponentStatus) (rows []v1alpha1.ComponentStatus) {
 	for _, c := range components {
-		// A message that an application has is shown once, in its row.
+		// A message that an application has is shown once, in its row. This only saves a repeat, whatever the wording.
 		if slices.ContainsFunc(c.Applications, func(a v1alpha1.ApplicationStatus) bool {
 			return a.Message != "" && strings.HasSuffix(c.Message, a.Message)
 		}) {
@@ -104,13 +108,13 @@ func describeRevision(s v1alpha1.EnvironmentStatus) string {
 	return text
 }
 
-// standing gives the phase with the time left or taken, when the status is age old.
-func standing(s v1alpha1.EnvironmentStatus, age time.Duration) string {
+// describePhase gives the phase with the time left or taken. age is the time since s was received.
+func describePhase(s v1alpha1.EnvironmentStatus, age time.Duration) string {
 	left, took := s.Deadline.Sub(s.ObservedAt)-age, between(s.RequestedAt, s.ReadyAt)
 	switch {
-	case running(s) && left < 0:
+	case inProgress(s) && left < 0:
 		return fmt.Sprintf("%s, past its deadline", s.Phase)
-	case running(s):
+	case inProgress(s):
 		return fmt.Sprintf("%s, %s left", s.Phase, span(left))
 	case took == "":
 		return string(s.Phase)
@@ -120,7 +124,7 @@ func standing(s v1alpha1.EnvironmentStatus, age time.Duration) string {
 	return fmt.Sprintf("%s, but became ready after %s", s.Phase, took)
 }
 
-func running(s v1alpha1.EnvironmentStatus) bool {
+func inProgress(s v1alpha1.EnvironmentStatus) bool {
 	return s.Phase == v1alpha1.PhaseProgressing || s.Phase == v1alpha1.PhaseDeleting
 }
 
@@ -160,9 +164,7 @@ func describeRollback(r *v1alpha1.RollbackStatus) string {
 	return text
 }
 
-// leftoverSection lists all that a deletion leaves, or without one, what has been left already.
-func leftoverSection(list []v1alpha1.Leftover, deleting bool) string {
-	list = slices.DeleteFunc(slices.Clone(list), func(l v1alpha1.Leftover) bool { return !deleting && !l.Dropped })
+func leftoverSection(list []v1alpha1.Leftover) string {
 	return section(list, "LEFT-BEHIND NAME COMPONENT", func(l v1alpha1.Leftover) []string {
 		return []string{string(l.Kind), l.Name, orDash(l.Component)}
 	})

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -25,11 +24,7 @@ A tenant's admin manages its tokens.`,
 }
 
 func (c *console) tokenCreateCommand() *cobra.Command {
-	var (
-		format, role string
-		life         lifetime
-		limit        v1alpha1.TokenLimit
-	)
+	var request v1alpha1.TokenRequest
 	cmd := &cobra.Command{
 		Use:   "create TOKEN-NAME",
 		Short: "Create an API token, and print its secret",
@@ -48,9 +43,10 @@ parameters in those environments, and to watch what comes of it.`,
   stackbridge token create dashboard --all-tenants`,
 		Args: arguments("TOKEN-NAME"),
 	}
-	outputFlag(cmd, &format)
-	choiceFlag(cmd, &role, "role", "", "what the token may do", string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleAdmin))
-	cmd.Flags().Var(&life, "expires-in", "its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
+	out := c.outputFlag(cmd)
+	choiceFlag(cmd, (*string)(&request.Role), "role", "", "what the token may do", string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleAdmin))
+	cmd.Flags().Var(parsed(&request.LifetimeSeconds, "duration", "", parseLifetime), "expires-in", "its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
+	limit := &request.Limit
 	cmd.Flags().StringSliceVar(&limit.Environments, "environment", nil, "limit it to setting parameters in these environments")
 	cmd.Flags().StringSliceVar(&limit.Parameters, "parameter", nil, "limit it to setting these parameters")
 	return c.acrossTenants(cmd, "give it the role in all tenants", func(ctx context.Context, r *remote, args []string) error {
@@ -62,37 +58,40 @@ parameters in those environments, and to watch what comes of it.`,
 			return badInput("--environment and --parameter take names")
 		}
 		if !limit.IsZero() && !cmd.Flags().Changed("role") {
-			role = string(v1alpha1.RoleDeployer)
+			request.Role = v1alpha1.RoleDeployer
 		}
-		token, err := r.CreateToken(ctx, r.tenant, v1alpha1.TokenRequest{Name: args[0], Role: v1alpha1.Role(role), LifetimeSeconds: int64(life), Limit: limit})
+		request.Name = args[0]
+		token, err := r.CreateToken(ctx, r.tenant, request)
 		if err != nil {
 			return err
 		}
-		if format != formatText {
-			return write(c.out, format, token)
+		if !out.isText() {
+			return out.write(token)
 		}
-		say(c.err, "Token %s is %s until %s. Its secret is shown only now:",
-			token.Name, describeGrants([]v1alpha1.Grant{{Tenant: token.Tenant, Role: token.Role}})+describeLimit(", limited to ", token.Limit), stamp(token.ExpiresAt))
+		rights := describeGrants([]v1alpha1.Grant{{Tenant: token.Tenant, Role: token.Role}})
+		if !token.Limit.IsZero() {
+			rights += ", " + describeLimit(token.Limit)
+		}
+		say(c.err, "Token %s is %s until %s. Its secret is shown only now:", token.Name, rights, stamp(token.ExpiresAt))
 		say(c.out, "%s", token.Secret)
 		return nil
 	})
 }
 
 func (c *console) tokenListCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List API tokens",
 		Example: "  stackbridge token list --all-tenants",
 		Args:    arguments(),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.acrossTenants(cmd, "list every token", func(ctx context.Context, r *remote, _ []string) error {
 		tokens, err := r.Tokens(ctx, r.tenant)
 		if err != nil {
 			return err
 		}
-		return c.showListing(tabulate(tokens, "NAME TENANT ROLE STATE EXPIRES CREATED BY", tokenRow), format)
+		return out.list(tabulate(tokens, "NAME TENANT ROLE STATE EXPIRES CREATED BY", tokenRow))
 	})
 }
 
@@ -134,13 +133,8 @@ func refuseSecret(name string) error {
 	return nil
 }
 
-// lifetime is a flag that takes days or a duration, and holds seconds.
-type lifetime int64
-
-func (l *lifetime) String() string { return fmt.Sprint(int64(*l)) }
-func (*lifetime) Type() string     { return "duration" }
-
-func (l *lifetime) Set(text string) error {
+// parseLifetime reads days or a duration, and gives seconds.
+func parseLifetime(text string) (int64, error) {
 	d, err := time.ParseDuration(text)
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		var days uint64
@@ -148,8 +142,7 @@ func (l *lifetime) Set(text string) error {
 		d = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || d < time.Second {
-		return errors.New("must be a positive number with s, m, h or d, such as 12h or 90d")
+		return 0, errors.New("must be a positive number with s, m, h or d, such as 12h or 90d")
 	}
-	*l = lifetime(d / time.Second)
-	return nil
+	return int64(d / time.Second), nil
 }

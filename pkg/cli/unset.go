@@ -25,7 +25,7 @@ start of an override as status lists it.`,
 	cmd.Flags().BoolVar(&all, "all", false, "drop every override")
 	ch := changeFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		return c.carryOut(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
+		return c.sendChange(ctx, r, ch, func(options v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error) {
 			return r.Unset(ctx, r.tenant, args[0], v1alpha1.UnsetRequest{Fields: args[1:], All: all, ChangeOptions: options})
 		})
 	})

@@ -10,13 +10,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/usage"
 )
 
-const formatCSV = "csv"
-
 func (c *console) usageCommand() *cobra.Command {
-	var (
-		format  string
-		options client.UsageOptions
-	)
+	var options client.UsageOptions
 	cmd := &cobra.Command{
 		Use:   "usage [ENVIRONMENT]",
 		Short: "Sum the CPU and memory that Pods claim, against quota",
@@ -35,7 +30,7 @@ A cluster that cannot be read gives a warning, and its environments no figures.`
   stackbridge usage -A --by annotation:productID -o csv`,
 		Args: arguments("[ENVIRONMENT]"),
 	}
-	choiceFlag(cmd, &format, "output", "o", "the format", formatText, formatJSON, formatYAML, formatCSV)
+	out := c.outputFlag(cmd, formatCSV)
 	cmd.Flags().StringVar(&options.By, "by", v1alpha1.UsageByEnvironment, "what to sum by: environment, tenant, label:KEY or annotation:KEY")
 	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions(
 		[]string{v1alpha1.UsageByEnvironment, v1alpha1.UsageByTenant, "label:", "annotation:"}, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
@@ -44,19 +39,17 @@ A cluster that cannot be read gives a warning, and its environments no figures.`
 		if _, err := usage.ParseBy(options.By); err != nil {
 			return badInput("--by %v", err)
 		}
-		if len(args) > 0 {
-			options.Environment = args[0]
-		}
+		options.Environment = optional(args, 0)
 		u, err := r.Usage(ctx, r.tenant, options)
 		if err != nil {
 			return err
 		}
 		c.warnAll(u.Warnings)
 		switch {
-		case format == formatCSV:
+		case out.format == formatCSV:
 			return writeUsageCSV(c.out, u)
-		case format != formatText:
-			return write(c.out, format, u)
+		case !out.isText():
+			return out.write(u)
 		case len(u.Groups) > 0:
 			say(c.out, "%s", usageTable(u))
 		case len(u.Warnings) == 0:

@@ -24,8 +24,8 @@ func usageTable(u v1alpha1.Usage) string {
 		}
 		row := []string{
 			name, strconv.Itoa(g.Pods),
-			against(g.CPU.Requests, g.CPU.RequestsQuota, decimal), against(g.CPU.Limits, g.CPU.LimitsQuota, decimal),
-			against(g.Memory.Requests, g.Memory.RequestsQuota, binarySize), against(g.Memory.Limits, g.Memory.LimitsQuota, binarySize),
+			withQuota(g.CPU.Requests, g.CPU.RequestsQuota, decimal), withQuota(g.CPU.Limits, g.CPU.LimitsQuota, decimal),
+			withQuota(g.Memory.Requests, g.Memory.RequestsQuota, binarySize), withQuota(g.Memory.Limits, g.Memory.LimitsQuota, binarySize),
 			strconv.Itoa(g.CPU.ContainersWithoutLimit), strconv.Itoa(g.Memory.ContainersWithoutLimit),
 		}
 		if g.Incomplete {
@@ -38,7 +38,7 @@ func usageTable(u v1alpha1.Usage) string {
 	return table(rows...)
 }
 
-func against(amount float64, quota *float64, show func(float64) string) string {
+func withQuota(amount float64, quota *float64, show func(float64) string) string {
 	if quota == nil {
 		return show(amount)
 	}
@@ -66,7 +66,7 @@ func writeUsageCSV(w io.Writer, u v1alpha1.Usage) error {
 		memory_requests_bytes memory_requests_quota_bytes memory_limits_bytes memory_limits_quota_bytes memory_containers_without_limit`)}
 	for _, g := range u.Groups {
 		rows = append(rows, slices.Concat([]string{
-			stamp(u.ObservedAt), inert(g.Tenant), inert(g.Environment), inert(g.Cluster), inert(g.Value),
+			stamp(u.ObservedAt), escapeFormula(g.Tenant), escapeFormula(g.Environment), escapeFormula(g.Cluster), escapeFormula(g.Value),
 			strconv.FormatBool(g.Incomplete), strconv.Itoa(g.Pods),
 		}, resourceCells(g.CPU), resourceCells(g.Memory)))
 	}
@@ -74,17 +74,17 @@ func writeUsageCSV(w io.Writer, u v1alpha1.Usage) error {
 }
 
 func resourceCells(r v1alpha1.ResourceUsage) []string {
-	optional := func(n *float64) string {
+	quota := func(n *float64) string {
 		if n == nil {
 			return ""
 		}
 		return decimal(*n)
 	}
-	return []string{decimal(r.Requests), optional(r.RequestsQuota), decimal(r.Limits), optional(r.LimitsQuota), strconv.Itoa(r.ContainersWithoutLimit)}
+	return []string{decimal(r.Requests), quota(r.RequestsQuota), decimal(r.Limits), quota(r.LimitsQuota), strconv.Itoa(r.ContainersWithoutLimit)}
 }
 
-// inert keeps a spreadsheet from reading text as a formula, also one that splits cells at semicolons.
-func inert(text string) string {
+// escapeFormula keeps a spreadsheet from reading text as a formula, also one that splits cells at semicolons.
+func escapeFormula(text string) string {
 	parts := strings.Split(oneLine(text), ";")
 	for i, part := range parts {
 		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {

@@ -78,7 +78,7 @@ func (c *console) offline(cmd *cobra.Command, run func(*model.Bundle, []json.Raw
 	return cmd
 }
 
-// oversized lays each object that is too large for Kubernetes at its environment's document.
+// oversized reports each object that is too large for Kubernetes as a problem of its environment's document.
 func oversized(bundle *model.Bundle, env *model.Resolved, plan engine.Plan) (problems model.Problems) {
 	for _, problem := range render.Oversized(plan, nil) {
 		for _, e := range bundle.Environments {

@@ -11,10 +11,7 @@ import (
 )
 
 func (c *console) waitCommand() *cobra.Command {
-	var (
-		format   string
-		revision int
-	)
+	var revision int
 	cmd := &cobra.Command{
 		Use:   "wait ENVIRONMENT",
 		Short: "Wait for the verdict on an environment's newest revision",
@@ -34,27 +31,25 @@ standard error.`,
   stackbridge wait preprod --revision 7 -o json > status.json`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	cmd.Flags().IntVar(&revision, "revision", 0, "the revision to wait for (default: the newest)")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		if cmd.Flags().Changed("revision") && revision < 1 {
 			return badInput("--revision takes a number from 1")
 		}
-		progress := c.progress(format)
 		ref := v1alpha1.RevisionRef{Tenant: r.tenant, Environment: args[0], Revision: revision}
-		asked := newest
+		asked := askedInNewest
 		if revision != 0 {
-			asked = noStake
+			asked = askedForNothing
 		}
-		statuses, err := await(ctx, r, c.display(progress), asked, ref)
-		sayURLs(progress, statuses)
+		statuses, err := out.progress().await(ctx, r, asked, ref)
 		seen := statuses[0].Phase != ""
 		if refusal, ok := errors.AsType[*client.Error](err); ok && !seen {
 			// There was nothing to wait for, as with a mistyped name.
 			return refusal
 		}
-		if seen && format != formatText {
-			return errors.Join(err, write(c.out, format, statuses[0]))
+		if seen {
+			return errors.Join(err, out.writeUnlessText(statuses[0]))
 		}
 		return err
 	})

@@ -23,11 +23,10 @@ const (
 
 // board is the display for a terminal: a line for each component, redrawn in place.
 type board struct {
-	out      io.Writer
-	coloured bool
-	measure  func() size
-	closing  chan struct{}
-	clock    sync.WaitGroup
+	painter
+	measure func() size
+	closing chan struct{}
+	clock   sync.WaitGroup
 
 	mu      sync.Mutex
 	entries map[string]entry
@@ -37,8 +36,8 @@ type board struct {
 
 type entry struct {
 	client.Progress
-	// heard is when Status arrived.
-	heard time.Time
+	// received is when Status arrived.
+	received time.Time
 }
 
 // line is a line of the board, coloured by its phase.
@@ -47,8 +46,8 @@ type line struct {
 	phase v1alpha1.Phase
 }
 
-func newBoard(out io.Writer, coloured bool, measure func() size) *board {
-	b := &board{out: out, coloured: coloured, measure: measure, closing: make(chan struct{}), entries: map[string]entry{}}
+func newBoard(out painter, measure func() size) *board {
+	b := &board{painter: out, measure: measure, closing: make(chan struct{}), entries: map[string]entry{}}
 	b.clock.Go(func() {
 		for tick := time.Tick(time.Second); ; {
 			select {
@@ -64,11 +63,11 @@ func newBoard(out io.Writer, coloured bool, measure func() size) *board {
 
 func (b *board) update(title string, p client.Progress) {
 	b.change(func() {
-		heard := b.entries[title].heard
+		received := b.entries[title].received
 		if p.Err == nil {
-			heard = time.Now()
+			received = time.Now()
 		}
-		b.entries[title] = entry{p, heard}
+		b.entries[title] = entry{p, received}
 	})
 }
 
@@ -94,7 +93,7 @@ func (b *board) lines() []line {
 	for _, title := range slices.Sorted(maps.Keys(b.entries)) {
 		e := b.entries[title]
 		if e.Status.Phase != "" {
-			lines = append(lines, line{oneLine(headline(title, e.Status, time.Since(e.heard))), e.Status.Phase})
+			lines = append(lines, line{oneLine(headline(title, e.Status, time.Since(e.received))), e.Status.Phase})
 		}
 		if text := notice(e.Progress); text != "" {
 			lines = append(lines, line{text: "  " + oneLine(text)})
@@ -139,7 +138,7 @@ func (b *board) draw(lines []line) {
 	frame.WriteString(eraseBelow + wrapOff)
 	columns := b.measure().columns
 	for _, l := range lines {
-		frame.WriteString(b.paint(clip(l.text, columns), l.phase) + "\n")
+		frame.WriteString(b.paint(phaseInks[l.phase], clip(l.text, columns)) + "\n")
 	}
 	frame.WriteString(wrapOn)
 	b.drawn = len(lines)
@@ -149,11 +148,4 @@ func (b *board) draw(lines []line) {
 var phaseInks = map[v1alpha1.Phase]ink{
 	v1alpha1.PhaseReady: inkGreen, v1alpha1.PhaseFailed: inkRed, v1alpha1.PhaseTimedOut: inkRed,
 	v1alpha1.PhaseWaiting: inkDim, v1alpha1.PhaseBlocked: inkDim,
-}
-
-func (b *board) paint(text string, phase v1alpha1.Phase) string {
-	if !b.coloured {
-		return text
-	}
-	return phaseInks[phase].paint(text)
 }

@@ -37,7 +37,7 @@ func TestWaitingOnATerminalRedrawsInPlace(t *testing.T) {
 func TestTheBoardCountsDownBetweenReplies(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		b := newBoard(&out, false, func() size { return size{80, 24} })
+		b := newBoard(painter{out: &out}, func() size { return size{80, 24} })
 		b.update("preprod", client.Progress{Status: status("Progressing")})
 		<-time.After(3500 * time.Millisecond)
 		b.update("preprod", client.Progress{Status: status("Progressing"), Err: client.ErrUnreachable})

@@ -19,22 +19,22 @@ type display interface {
 	close()
 }
 
-func (c *console) display(w io.Writer) display {
-	if !c.takesCodes(w) {
-		return newTranscript(w)
+func (c *console) display() display {
+	if !c.takesCodes() {
+		return newTranscript(c.out)
 	}
-	return newBoard(w, c.colours(w), func() size {
-		measured, _ := c.terminal(w)
+	return newBoard(c.painter(colourAuto), func() size {
+		measured, _ := c.terminal(c.out)
 		return measured
 	})
 }
 
-// headline sums up a status that is age old.
+// headline sums up a status. age is the time since it was received.
 func headline(title string, s v1alpha1.EnvironmentStatus, age time.Duration) string {
 	if s.Phase == v1alpha1.PhaseDeleting {
-		return title + ": " + standing(s, age)
+		return title + ": " + describePhase(s, age)
 	}
-	line := fmt.Sprintf("%s: revision %d %s", title, s.RequestedRevision, standing(s, age))
+	line := fmt.Sprintf("%s: revision %d %s", title, s.RequestedRevision, describePhase(s, age))
 	if s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthDegraded {
 		line += ", but Degraded now"
 	}
@@ -48,14 +48,14 @@ func notice(p client.Progress) string {
 		return "still trying: " + p.Err.Error()
 	case p.Status.Warning != "":
 		return "warning: " + p.Status.Warning
-	case running(p.Status):
+	case inProgress(p.Status):
 		return p.Status.Message
 	}
 	return ""
 }
 
-// lasting is how long a message must stand to be worth a line of its own. Flux goes through many in a second.
-const lasting = 5 * time.Second
+// messageDelay is how long a message must stay to be worth a line of its own. Flux goes through many in a second.
+const messageDelay = 5 * time.Second
 
 // transcript is the display for a pipe or a log: a plain line for each change of phase, and for each message that lasts.
 type transcript struct {
@@ -67,9 +67,9 @@ type transcript struct {
 
 // topic is one thing about one environment that lines are printed for.
 type topic struct {
-	// news and said are from the last line printed, and latest is the one that would be printed now.
-	news, said, latest string
-	timer              *time.Timer
+	// printed is the last line printed, and state what it reported, such as a phase. latest would be printed now.
+	state, printed, latest string
+	timer                  *time.Timer
 }
 
 func newTranscript(out io.Writer) *transcript {
@@ -80,36 +80,37 @@ func (t *transcript) update(title string, p client.Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := p.Status
-	tellPhase := func() {
-		if news := fmt.Sprint(s.RequestedRevision, s.Phase); t.topic(title, "phase").news != news {
-			t.tell(title, "phase", news, headline(title, s, 0))
+	printPhase := func() {
+		if state := fmt.Sprint(s.RequestedRevision, s.Phase); t.topic(title, "phase").state != state {
+			t.print(title, "phase", state, headline(title, s, 0))
 		}
 	}
 
-	if running(s) {
-		tellPhase()
+	if inProgress(s) {
+		printPhase()
 	}
-	switch text := notice(p); {
-	case text == "", text == "warning: "+s.Message && !running(s):
-		t.tell(title, "notice", "", "")
-	case text == s.Message:
-		t.tell(title, "notice", "", phrase.Clause(title, text))
+	switch line := phrase.Clause(title, notice(p)); {
+	case p.Err != nil, s.Warning != "" && (s.Warning != s.Message || inProgress(s)):
+		t.print(title, "notice", line, line)
+	case inProgress(s) && s.Message != "":
+		t.print(title, "notice", "", line)
 	default:
-		t.tell(title, "notice", text, phrase.Clause(title, text))
+		// There is none, or the verdict is about to say it.
+		t.print(title, "notice", "", "")
 	}
 	for _, c := range withApplications(s.Components) {
-		news := string(c.Phase)
+		state := string(c.Phase)
 		if c.Phase == v1alpha1.PhaseFailed {
-			news += c.Message
+			state += c.Message
 		}
-		t.tell(title, "component "+c.Name, news, phrase.Clause(title, c.Name+" "+string(c.Phase), c.Message))
+		t.print(title, "component "+c.Name, state, phrase.Clause(title, c.Name+" "+string(c.Phase), c.Message))
 	}
 	// The verdict comes last.
 	if s.Phase != "" {
-		tellPhase()
+		printPhase()
 	}
-	if s.Phase != "" && !running(s) {
-		t.silence(func(of string) bool { return of == title })
+	if s.Phase != "" && !inProgress(s) {
+		t.stopTimers(func(of string) bool { return of == title })
 	}
 }
 
@@ -121,29 +122,29 @@ func (t *transcript) topic(title, name string) *topic {
 	return t.topics[key]
 }
 
-// tell prints line at once if the news has changed, and otherwise once the line has lasted.
-func (t *transcript) tell(title, name, news, line string) {
+// print prints line at once if the state has changed, and otherwise once the line has lasted.
+func (t *transcript) print(title, name, state, line string) {
 	topic := t.topic(title, name)
-	if line == topic.latest && news == topic.news {
+	if line == topic.latest && state == topic.state {
 		return
 	}
 	topic.stop()
 	topic.latest = line
-	speak := func() {
-		topic.said = line
+	flush := func() {
+		topic.printed = line
 		if line != "" {
 			say(t.out, "%s", oneLine(line))
 		}
 	}
-	if news != topic.news || line == "" {
-		topic.news = news
-		speak()
-	} else if line != topic.said {
-		topic.timer = time.AfterFunc(lasting, func() {
+	if state != topic.state || line == "" {
+		topic.state = state
+		flush()
+	} else if line != topic.printed {
+		topic.timer = time.AfterFunc(messageDelay, func() {
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			if topic.timer != nil && topic.latest == line {
-				speak()
+				flush()
 			}
 		})
 	}
@@ -156,7 +157,7 @@ func (t *topic) stop() {
 	}
 }
 
-func (t *transcript) silence(matches func(title string) bool) {
+func (t *transcript) stopTimers(matches func(title string) bool) {
 	for key, topic := range t.topics {
 		if matches(key[0]) {
 			topic.stop()
@@ -167,11 +168,11 @@ func (t *transcript) silence(matches func(title string) bool) {
 func (t *transcript) forget(title string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.silence(func(of string) bool { return of == title })
+	t.stopTimers(func(of string) bool { return of == title })
 }
 
 func (t *transcript) close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.silence(func(string) bool { return true })
+	t.stopTimers(func(string) bool { return true })
 }

@@ -23,7 +23,7 @@ func TestAPipeGetsOnlyTheMessagesThatLast(t *testing.T) {
 			synctest.Wait()
 		}
 		show(v1alpha1.PhaseProgressing, "", time.Second)
-		show(v1alpha1.PhaseProgressing, "passing", lasting-time.Second)
+		show(v1alpha1.PhaseProgressing, "passing", messageDelay-time.Second)
 		show(v1alpha1.PhaseProgressing, "stuck", time.Minute)
 		show(v1alpha1.PhaseProgressing, "passing", time.Second)
 		show(v1alpha1.PhaseProgressing, "stuck", time.Minute)

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -16,20 +17,26 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-// follow names the revisions of a request, and waits for them if asked to.
-func (c *console) follow(ctx context.Context, r *remote, wait bool, revisions ...v1alpha1.RevisionRef) error {
-	return c.followFor(ctx, r, wait, repeated, revisions)
+// waiting says whether a command waits for its revisions, and which fields it then expects them to have.
+type waiting struct {
+	wait  bool
+	asked askedFor
 }
 
-// followFor is follow for a command that knows what it has asked for.
-func (c *console) followFor(ctx context.Context, r *remote, wait bool, asked stake, revisions []v1alpha1.RevisionRef) error {
+func waitFlag(cmd *cobra.Command) *waiting {
+	w := &waiting{asked: askedIfRepeated}
+	cmd.Flags().BoolVar(&w.wait, "wait", false, "wait for the verdict, and exit with it")
+	return w
+}
+
+// follow names the revisions of a request, and waits for them if asked to.
+func (c *console) follow(ctx context.Context, r *remote, w *waiting, revisions ...v1alpha1.RevisionRef) error {
 	sayRevisions(c.out, revisions)
-	if !wait {
+	if !w.wait {
 		return nil
 	}
 	r.sayPages(c.out, revisions)
-	statuses, err := await(ctx, r, c.display(c.out), asked, revisions...)
-	sayURLs(c.out, statuses)
+	_, err := c.await(ctx, r, w.asked, revisions...)
 	return err
 }
 
@@ -70,11 +77,9 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 // maxWaits bounds the open connections. Verdicts are stored, so a wait that starts late misses none.
 const maxWaits = 32
 
-// await waits for every revision, even after one has failed, and returns the last status of each.
-func await(ctx context.Context, r *remote, view display, asked stake,
-	refs ...v1alpha1.RevisionRef,
-) ([]v1alpha1.EnvironmentStatus, error) {
-	defer view.close()
+// await shows the progress of every revision to its end, even after one has failed, and returns the last status of each.
+func (c *console) await(ctx context.Context, r *remote, asked askedFor, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
+	view := c.display()
 	statuses, verdicts := make([]v1alpha1.EnvironmentStatus, len(refs)), make([]error, len(refs))
 	var waits errgroup.Group
 	waits.SetLimit(maxWaits)
@@ -93,11 +98,13 @@ func await(ctx context.Context, r *remote, view display, asked stake,
 				status.Rollback = awaitRollback(ctx, r, view, status)
 			}
 			statuses[i] = status
-			verdicts[i] = cmp.Or(verdict(title, status, err), undone(title, ref, status, asked), shortfall(title, ref, status))
+			verdicts[i] = cmp.Or(verdict(title, status, err), undoneError(title, ref, status, asked), notRunningError(title, ref, status))
 			return nil
 		})
 	}
 	_ = waits.Wait()
+	view.close()
+	sayURLs(c.out, statuses)
 	return statuses, joinVerdicts(verdicts)
 }
 

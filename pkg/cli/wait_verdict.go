@@ -12,6 +12,9 @@ import (
 )
 
 // verdict turns the end of a wait into an error. Only Ready gives none.
+//
+// The exit code follows from the phase and from err's type. Here and in [report], one message is compared
+// with another only so that the same text is not printed twice.
 func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	hint := "\nApply a fix, or try again with: " + phrase.Command(s.Tenant, "retry", s.Name)
@@ -57,10 +60,10 @@ func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	return errors.New(phrase.Clause(fmt.Sprintf("%s is %s", revision, s.Phase), s.Message))
 }
 
-// report explains bad news: each component at fault, with Flux's whole message and what it blocks.
+// report explains a failure or a timeout: each component at fault, with Flux's whole message and what it blocks.
 func report(headline string, s v1alpha1.EnvironmentStatus) string {
 	var lines []string
-	for _, component := range culprits(s) {
+	for _, component := range componentsAtFault(s) {
 		lines = append(lines, "  "+phrase.Clause(component.Name+" "+string(component.Phase), hang(component.Message, "    ")))
 		var blocked []string
 		for _, other := range s.Components {
@@ -85,8 +88,8 @@ func report(headline string, s v1alpha1.EnvironmentStatus) string {
 	return strings.Join(append([]string{phrase.Clause(headline, hang(s.Message, "  "))}, lines...), "\n")
 }
 
-// culprits are the components that have failed or, if none has, those that are under way.
-func culprits(s v1alpha1.EnvironmentStatus) []v1alpha1.ComponentStatus {
+// componentsAtFault are the components that have failed or, if none has, those that are under way.
+func componentsAtFault(s v1alpha1.EnvironmentStatus) []v1alpha1.ComponentStatus {
 	in := func(phases ...v1alpha1.Phase) []v1alpha1.ComponentStatus {
 		return slices.DeleteFunc(slices.Clone(s.Components), func(c v1alpha1.ComponentStatus) bool {
 			return !slices.Contains(phases, c.Phase)
@@ -98,16 +101,16 @@ func culprits(s v1alpha1.EnvironmentStatus) []v1alpha1.ComponentStatus {
 	return in(v1alpha1.PhaseProgressing, v1alpha1.PhaseDeleting)
 }
 
-// lingering is the verdict on a deletion that is past its deadline.
-func lingering(title string, s v1alpha1.EnvironmentStatus) error {
+// deletionOverdue is the verdict on a deletion that is past its deadline.
+func deletionOverdue(title string, s v1alpha1.EnvironmentStatus) error {
 	return exitError{errors.New(report(title+" is not gone at its deadline; the deletion goes on", s)), exitTimedOut}
 }
 
-// shortfall gives an error for a revision that is Ready, and yet is not out.
+// notRunningError gives an error for a revision that is Ready, but is Degraded now or lacks a tested image.
 //
 // Health is that of the whole environment. It does not count against a revision that the caller has just made,
 // or one team's broken component would fail every other team's release.
-func shortfall(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus) error {
+func notRunningError(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus) error {
 	revision := fmt.Sprintf("%s: revision %d", title, s.RequestedRevision)
 	var lines []string
 	if len(s.Lacks) > 0 {
@@ -134,24 +137,24 @@ func shortfall(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentSta
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-// A stake tells whether a command has asked for a field that is set aside. ref is the revision that it waits for.
-type stake func(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool
+// askedFor reports whether a command has asked for a field that a rollback has set aside. ref is the revision that it waits for.
+type askedFor func(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool
 
-// repeated is the stake of most commands. One that has made no revision may be the repeat of any change in the awaited one.
-func repeated(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool {
+// askedIfRepeated suits most commands. One that has made no revision may be the repeat of any change in the awaited one.
+func askedIfRepeated(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool {
 	return !ref.New && field.Revision <= ref.Revision && field.UndoneBy > ref.Revision
 }
 
-// newest is the stake in all that was last asked for, which a rollback in part may have followed already.
-func newest(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool {
+// askedInNewest counts every change in the newest revision, which may itself be a partial rollback.
+func askedInNewest(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool {
 	return field.Revision <= ref.Revision && field.UndoneBy >= ref.Revision
 }
 
-// noStake is for a command that cares only for the verdict on its revision.
-func noStake(v1alpha1.RevisionRef, v1alpha1.SetAside) bool { return false }
+// askedForNothing is for a command that cares only for the verdict on its revision.
+func askedForNothing(v1alpha1.RevisionRef, v1alpha1.SetAside) bool { return false }
 
-// naming is the stake in some parameters, whichever revision has brought their values.
-func naming(parameters map[string]v1alpha1.Value) stake {
+// askedForParameters counts the given parameters, whichever revision has brought their values.
+func askedForParameters(parameters map[string]v1alpha1.Value) askedFor {
 	return func(ref v1alpha1.RevisionRef, field v1alpha1.SetAside) bool {
 		path, isParameter := strings.CutPrefix(field.Field, "spec.parameters.")
 		name, _, _ := strings.Cut(path, ".")
@@ -160,8 +163,8 @@ func naming(parameters map[string]v1alpha1.Value) stake {
 	}
 }
 
-// undone gives an error for a revision that is Ready because a rollback has left out what the command asked for.
-func undone(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus, asked stake) error {
+// undoneError gives an error for a revision that is Ready because a rollback has left out what the command asked for.
+func undoneError(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus, asked askedFor) error {
 	var fields []string
 	for _, field := range s.SetAside {
 		// A rollback that came later is no part of this verdict.

@@ -45,3 +45,25 @@ func TestARollbackInPartFailsOnlyThoseWhoseChangeItLeavesOut(t *testing.T) {
 		})
 	}
 }
+
+func TestNoMessageChangesAnExitCode(t *testing.T) {
+	texts := []string{"", "timed out", "failed", "warning: failed", "Ready"}
+	for phase, want := range map[v1alpha1.Phase]int{
+		v1alpha1.PhaseReady: exitDone, v1alpha1.PhaseFailed: exitFailed, v1alpha1.PhaseTimedOut: exitTimedOut,
+		v1alpha1.PhaseRolledBack: exitFailed, v1alpha1.PhaseSuspended: exitFailed, v1alpha1.PhaseDeleting: exitFailed,
+	} {
+		for _, message := range texts {
+			for _, other := range texts {
+				s := v1alpha1.EnvironmentStatus{Phase: phase, Message: message, Warning: other}
+				s.Components = []v1alpha1.ComponentStatus{{Name: "db", Phase: phase, Message: other}}
+				got := exitDone
+				if err := verdict("prod", s, nil); err != nil {
+					got = exitCode(err)
+				}
+				if got != want {
+					t.Errorf("%s with %q and %q exits with %d, want %d", phase, message, other, got, want)
+				}
+			}
+		}
+	}
+}

@@ -12,7 +12,6 @@ import (
 )
 
 func (c *console) whoamiCommand() *cobra.Command {
-	var format string
 	cmd := &cobra.Command{
 		Use:   "whoami",
 		Short: "Show who the server takes you for, and your roles",
@@ -22,31 +21,27 @@ func (c *console) whoamiCommand() *cobra.Command {
   STACKBRIDGE_TOKEN=$found stackbridge whoami`,
 		Args: arguments(),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	return c.withServer(cmd, &remote{}, func(ctx context.Context, r *remote, _ []string) error {
 		identity, err := r.WhoAmI(ctx)
 		if err != nil {
 			return err
 		}
-		if format != formatText {
-			return write(c.out, format, identity)
-		}
-		roles := cmp.Or(describeLimit("limited to ", identity.Limit), describeGrants(identity.Grants))
+		roles := cmp.Or(describeLimit(identity.Limit), describeGrants(identity.Grants))
 		facts := [][]string{{"Server:", r.Server()}, {"Name:", identity.Name}, {"Roles:", roles}}
 		if !identity.ExpiresAt.IsZero() {
 			facts = append(facts, []string{"Expires:", stamp(identity.ExpiresAt)})
 		}
-		say(c.out, "%s", table(facts...))
-		return nil
+		return out.show(identity, table(facts...))
 	})
 }
 
-// describeLimit is empty, lead included, for no limit.
-func describeLimit(lead string, l v1alpha1.TokenLimit) string {
+// describeLimit is empty for no limit.
+func describeLimit(l v1alpha1.TokenLimit) string {
 	if l.IsZero() {
 		return ""
 	}
-	return fmt.Sprintf("%ssetting %s in %s", lead,
+	return fmt.Sprintf("limited to setting %s in %s",
 		cmp.Or(strings.Join(l.Parameters, ", "), "any parameter"), cmp.Or(strings.Join(l.Environments, ", "), "any environment"))
 }
 

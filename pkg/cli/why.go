@@ -14,10 +14,7 @@ import (
 )
 
 func (c *console) whyCommand() *cobra.Command {
-	var (
-		format  string
-		options client.WhyOptions
-	)
+	var options client.WhyOptions
 	cmd := &cobra.Command{
 		Use:   "why ENVIRONMENT",
 		Short: "Find the root cause of a failure, a hold-up or bad health",
@@ -32,7 +29,7 @@ it shows what was stored with the verdict. It exits with 0 whatever it finds.`,
   stackbridge why preprod --revision 7 -o json | jq -r '.findings[].reason'`,
 		Args: arguments("ENVIRONMENT"),
 	}
-	outputFlag(cmd, &format)
+	out := c.outputFlag(cmd)
 	cmd.Flags().IntVar(&options.Revision, "revision", 0, "show what was stored with this revision's verdict")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		if cmd.Flags().Changed("revision") && options.Revision < 1 {
@@ -42,16 +39,13 @@ it shows what was stored with the verdict. It exits with 0 whatever it finds.`,
 		if err != nil {
 			return err
 		}
-		if format != formatText {
-			return write(c.out, format, e)
-		}
-		say(c.out, "%s", explain(e, options.Revision == 0))
-		return nil
+		return out.show(e, explain(e, options))
 	})
 }
 
-// explain speaks of what runs now only if that was asked for.
-func explain(e v1alpha1.Explanation, now bool) string {
+// explain speaks of what runs now only if no revision was asked for.
+func explain(e v1alpha1.Explanation, options client.WhyOptions) string {
+	now := options.Revision == 0
 	head := fmt.Sprintf("%s: revision %d is %s", qualified(e.Tenant, e.Name), e.Revision, e.Phase)
 	if now && e.ActiveRevision != 0 && e.ActiveRevision != e.Revision {
 		head += fmt.Sprintf("; the cluster is held to %d", e.ActiveRevision)
@@ -60,7 +54,7 @@ func explain(e v1alpha1.Explanation, now bool) string {
 		head += "; what runs is " + string(e.Health)
 	}
 	if e.Phase == v1alpha1.PhaseRolledBack {
-		head = head + "\n" + e.Message
+		head += "\n" + e.Message
 		e.Message = ""
 	}
 	if e.Warning != "" {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/client"
 )
 
 func imagePull() v1alpha1.Diagnosis {
@@ -61,6 +62,6 @@ func TestAnEarlierRevisionsFindingHidesNoRenderError(t *testing.T) {
 	text := explain(v1alpha1.Explanation{
 		Name: "dev", Revision: 5, ActiveRevision: 4, Phase: v1alpha1.PhaseFailed, Message: "unknown parameter",
 		Findings: []v1alpha1.Diagnosis{{Reason: v1alpha1.ReasonImagePull, Revision: 4}},
-	}, true)
+	}, client.WhyOptions{})
 	result{t: t, stdout: text}.mentions("\nunknown parameter\n", "seen: now, in revision 4")
 }
