@@ -99,6 +99,10 @@ func tenantPath(tenant string, rest ...string) []string {
 	return append([]string{"tenants", cmp.Or(tenant, v1alpha1.DefaultTenant)}, rest...)
 }
 
+func environmentPath(tenant, name string, rest ...string) []string {
+	return append(tenantPath(tenant, "environments", name), rest...)
+}
+
 // call sends a request and decodes its reply.
 func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 	var reply T

@@ -50,14 +50,22 @@ type ApplyOptions struct {
 
 // Apply stores all the documents in files, or none.
 func (c *Client) Apply(ctx context.Context, files []File, options ApplyOptions) (v1alpha1.ApplyResult, error) {
+	query := queryOf(map[string]any{"tenant": options.Tenant, "allowReplace": options.AllowReplace, "takeOver": options.TakeOver, "dryRun": options.DryRun})
+	return postFiles[v1alpha1.ApplyResult](ctx, c, "apply", query, files)
+}
+
+// Diff says what applying files would do, and stores nothing. Unlike a dry run of [Client.Apply], it reports
+// what would need consent and does not refuse it. tenant owns the documents that name no metadata.namespace.
+func (c *Client) Diff(ctx context.Context, tenant string, files []File) (v1alpha1.Preview, error) {
+	return postFiles[v1alpha1.Preview](ctx, c, "diff", queryOf(map[string]any{"tenant": tenant}), files)
+}
+
+func postFiles[T any](ctx context.Context, c *Client, route string, query url.Values, files []File) (T, error) {
 	body, contentType, err := encodeForm(files)
 	if err != nil {
-		return v1alpha1.ApplyResult{}, fmt.Errorf("encode the files: %w", err)
+		return *new(T), fmt.Errorf("encode the files: %w", err)
 	}
-	query := queryOf(map[string]any{"tenant": options.Tenant, "allowReplace": options.AllowReplace, "takeOver": options.TakeOver, "dryRun": options.DryRun})
-	return call[v1alpha1.ApplyResult](ctx, c, request{
-		method: http.MethodPost, path: []string{"apply"}, query: query, contentType: contentType, body: body,
-	})
+	return call[T](ctx, c, request{method: http.MethodPost, path: []string{route}, query: query, contentType: contentType, body: body})
 }
 
 func encodeForm(files []File) (body []byte, contentType string, err error) {
@@ -157,17 +165,6 @@ func (c *Client) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error)
 	return list[v1alpha1.ClusterStatus](ctx, c, []string{"clusters"})
 }
 
-// Diff says what applying files would do, and stores nothing. Unlike a dry run of [Client.Apply], it reports
-// what would need consent and does not refuse it. tenant owns the documents that name no metadata.namespace.
-func (c *Client) Diff(ctx context.Context, tenant string, files []File) (v1alpha1.Preview, error) {
-	body, contentType, err := encodeForm(files)
-	if err != nil {
-		return v1alpha1.Preview{}, fmt.Errorf("encode the files: %w", err)
-	}
-	query := queryOf(map[string]any{"tenant": tenant})
-	return call[v1alpha1.Preview](ctx, c, request{method: http.MethodPost, path: []string{"diff"}, query: query, contentType: contentType, body: body})
-}
-
 // Export gives the documents of a tenant, or of [v1alpha1.AllTenants], for another installation.
 func (c *Client) Export(ctx context.Context, tenant string) (v1alpha1.Export, error) {
 	return get[v1alpha1.Export](ctx, c, tenantPath(tenant, "export"), nil)
@@ -175,5 +172,5 @@ func (c *Client) Export(ctx context.Context, tenant string) (v1alpha1.Export, er
 
 // ExportFlux gives an environment's active revision as objects that Flux runs alone.
 func (c *Client) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1.FluxExport, error) {
-	return get[v1alpha1.FluxExport](ctx, c, tenantPath(tenant, "environments", name, "flux"), nil)
+	return get[v1alpha1.FluxExport](ctx, c, environmentPath(tenant, name, "flux"), nil)
 }

@@ -16,7 +16,7 @@ const longestAbsence = 10 * time.Minute
 
 // Promote gives an environment what another one runs.
 func (c *Client) Promote(ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest) (v1alpha1.PromoteResult, error) {
-	return post[v1alpha1.PromoteResult](ctx, c, tenantPath(tenant, "environments", name, "promote"), request)
+	return post[v1alpha1.PromoteResult](ctx, c, environmentPath(tenant, name, "promote"), request)
 }
 
 // StartRollout stores a rollout, which the server then carries out.
@@ -55,23 +55,26 @@ func (c *Client) UndoRollout(ctx context.Context, tenant, ref string, request v1
 }
 
 // WaitRollout follows a rollout until it is Done, Halted or Aborted, none of which is an error, and returns it as
-// it was last seen. progress, which may be nil, hears of every change. It rides out a server's absence for ten minutes.
-// One that is Done can have left targets out; [v1alpha1.Rollout.Succeeded] tells.
+// it was last seen. progress, which may be nil, is called at every change. It rides out a server's absence for ten minutes.
+// One that is Done can have left targets out: see [v1alpha1.Rollout.Succeeded].
 func (c *Client) WaitRollout(ctx context.Context, last v1alpha1.Rollout, progress func(v1alpha1.Rollout)) (v1alpha1.Rollout, error) {
-	for heard := time.Now(); last.Phase == v1alpha1.RolloutRunning || last.Phase == v1alpha1.RolloutPaused; {
+	for answered := time.Now(); last.Phase == v1alpha1.RolloutRunning || last.Phase == v1alpha1.RolloutPaused; {
 		began := time.Now()
 		next, err := c.pollRollout(ctx, last)
 		switch {
 		case ctx.Err() != nil:
 			return last, ctx.Err()
 		case err == nil:
-			heard = time.Now()
-		case !c.transient(err, true) || time.Since(heard) >= longestAbsence:
+			answered = time.Now()
+		case !c.transient(err) || time.Since(answered) >= longestAbsence:
 			return last, err
 		}
 		if err != nil || next.Cursor == last.Cursor {
-			pace(ctx, began)
-		} else if last = next; progress != nil {
+			throttle(ctx, began)
+			continue
+		}
+		last = next
+		if progress != nil {
 			progress(last)
 		}
 	}

@@ -7,13 +7,13 @@ import (
 )
 
 // Check has the server check itself and the named cluster, or all of them if the name is empty.
-// A check that fails is no error: the report's Result tells.
+// A check that fails is no error: see the report's Result.
 func (c *Client) Check(ctx context.Context, cluster string) (v1alpha1.CheckReport, error) {
 	query := queryOf(map[string]any{"cluster": cluster})
 	return get[v1alpha1.CheckReport](ctx, c, []string{"check"}, query)
 }
 
-// Restore tells of the last restore of the server's database, and of what confirming it would do.
+// Restore describes the last restore of the server's database, and what confirming it would do.
 func (c *Client) Restore(ctx context.Context) (v1alpha1.Restore, error) {
 	return get[v1alpha1.Restore](ctx, c, []string{"restore"}, nil)
 }

@@ -34,7 +34,7 @@ type Progress struct {
 // Wait blocks until a revision is no longer Progressing, and returns the last
 // status seen. Whatever its Phase, a verdict is no error. Revision 0 is the newest
 // at the time of the call. A revision that supersedes the awaited one is followed
-// if it still has that one's change. progress, which may be nil, hears of every change.
+// if it still has that one's change. progress, which may be nil, is called at every change.
 // A later environment of the same name is never taken for the awaited one.
 //
 // A promotion has succeeded only if the status is Ready and has no Lacks.
@@ -68,8 +68,9 @@ type watch struct {
 	ref      v1alpha1.RevisionRef
 	progress func(Progress)
 
-	seen bool
-	last v1alpha1.EnvironmentStatus
+	// seen is set once the server has given a status, and away while it gives none.
+	seen, away bool
+	last       v1alpha1.EnvironmentStatus
 	// deadline is last's, on our clock, which need not agree with the server's.
 	deadline time.Time
 }
@@ -77,14 +78,14 @@ type watch struct {
 // while polls until the environment leaves phase, or is still in it when overtime has passed since its deadline.
 func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.Duration) error {
 	w.deadline = time.Now()
-	for away := false; ; {
+	for {
 		began := time.Now()
-		status, err := w.poll(ctx, w.deadline.Add(overtime), away)
+		status, err := w.poll(ctx, w.deadline.Add(overtime))
 		changed := err == nil && (!w.seen || status.Cursor != w.last.Cursor)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case err != nil && (!w.client.transient(err, w.seen) || time.Since(w.deadline) >= grace):
+		case err != nil && (!w.transient(err) || time.Since(w.deadline) >= grace):
 			return err
 		case err == nil:
 			w.seen = true
@@ -92,30 +93,30 @@ func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.D
 			w.ref.UID = status.UID
 			w.deadline = time.Now().Add(status.Deadline.Sub(status.ObservedAt))
 		}
-		if w.progress != nil && (changed || away != (err != nil)) {
+		if w.progress != nil && (changed || w.away != (err != nil)) {
 			w.progress(Progress{Status: w.last, Err: err})
 		}
-		away = err != nil
+		w.away = err != nil
 
 		switch {
-		case !away && status.Phase != phase:
+		case !w.away && status.Phase != phase:
 			return nil
-		case !away && status.ObservedAt.Sub(status.Deadline) >= overtime:
+		case !w.away && status.ObservedAt.Sub(status.Deadline) >= overtime:
 			return ErrOverdue
 		case w.ref.Revision == 0 && status.Phase == v1alpha1.PhaseProgressing:
 			w.ref.Revision = status.RequestedRevision
 		}
 		if !changed {
-			pace(ctx, began)
+			throttle(ctx, began)
 		}
 	}
 }
 
-// poll asks for the next change before limit. With now set it asks for the present status.
-func (w *watch) poll(ctx context.Context, limit time.Time, now bool) (v1alpha1.EnvironmentStatus, error) {
+// poll asks for the next change before limit. The first poll, and one after a failure, ask for the present status.
+func (w *watch) poll(ctx context.Context, limit time.Time) (v1alpha1.EnvironmentStatus, error) {
 	query := queryOf(map[string]any{"revision": w.ref.Revision})
 	var wait time.Duration
-	if w.seen && !now {
+	if w.seen && !w.away {
 		wait = max(time.Second, min(longPoll, time.Until(limit)).Round(time.Second))
 		query.Set("after", w.last.Cursor)
 		query.Set("wait", strconv.Itoa(int(wait.Seconds())))
@@ -129,21 +130,25 @@ func (w *watch) poll(ctx context.Context, limit time.Time, now bool) (v1alpha1.E
 	return status, err
 }
 
-// pace follows a poll that brought no news. It keeps a server that fails, or answers at once, from being flooded.
-func pace(ctx context.Context, began time.Time) {
+// throttle follows a poll that brought no news. It keeps a server that fails, or answers at once, from being flooded.
+func throttle(ctx context.Context, began time.Time) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(retryPause - time.Since(began)):
 	}
 }
 
-// transient reports whether err may pass by itself. answered is set if the same question has had an answer.
-func (c *Client) transient(err error, answered bool) bool {
+// transient counts an internal error only if the same question has had an answer.
+func (w *watch) transient(err error) bool {
+	return w.client.transient(err) && (w.seen || StatusCode(err) != http.StatusInternalServerError)
+}
+
+// transient reports whether err may go away by itself.
+func (c *Client) transient(err error) bool {
 	switch StatusCode(err) {
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, http.StatusTooManyRequests:
+	case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+		http.StatusTooManyRequests:
 		return true
-	case http.StatusInternalServerError:
-		return answered
 	}
 	return errors.Is(err, ErrUnreachable) && c.reached.Load()
 }

@@ -14,7 +14,7 @@ type Adoption struct {
 	Handovers []Handover `json:"handovers,omitempty"`
 	// Obstacles forbid adopting. Each names a component, and the way out.
 	Obstacles []string `json:"obstacles,omitempty"`
-	// Warnings tell of what may restart Pods, or trouble others.
+	// Warnings name what may restart Pods, or trouble others.
 	Warnings []string `json:"warnings,omitempty"`
 	// OldFiles are what Kustomizations apply of the application.
 	OldFiles []OldFile `json:"oldFiles,omitempty"`

@@ -1,7 +1,7 @@
 package v1alpha1
 
 // LabelClonedFrom marks a clone with the name of its original. Only an environment that has it is
-// overwritten by a further clone, and a [Selection] passes it over unless its selector names this label.
+// overwritten by a further clone, and a [Selection] skips it unless its selector names this label.
 const LabelClonedFrom = "stackbridge.dev/cloned-from"
 
 // CloneRequest makes an environment a copy of another, or brings such a copy up to date.

@@ -10,7 +10,7 @@ type Explanation struct {
 	Revision int    `json:"revision"`
 	Phase    Phase  `json:"phase"`
 	Message  string `json:"message,omitempty"`
-	// ActiveRevision is the one that the cluster is held to, and Health is that of what runs now.
+	// ActiveRevision is the one that the cluster runs, and Health is that of what runs now.
 	ActiveRevision int    `json:"activeRevision"`
 	Health         Health `json:"health"`
 	// Warning names what keeps stackbridge from acting or from seeing.

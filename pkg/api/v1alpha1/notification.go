@@ -2,7 +2,7 @@ package v1alpha1
 
 import "time"
 
-// Notification tells of a revision's outcome, a change of health or an expiry. It is the body that a webhook gets.
+// Notification reports a revision's outcome, a change of health or an expiry. It is the body that a webhook gets.
 type Notification struct {
 	// ID is the same in every attempt to deliver it.
 	ID   string           `json:"id"`

@@ -5,7 +5,7 @@ import "time"
 // KindRestore is the kind of an event about a restored database.
 const KindRestore = "Restore"
 
-// Restore tells of the last time that the server found its database to be a restored backup.
+// Restore describes the last time that the server found its database to be a restored backup.
 // Its lists name things as TENANT/NAME.
 type Restore struct {
 	// NoticedAt is zero if there has been none.

@@ -69,7 +69,7 @@ type StoredSecret struct {
 	Location string `json:"location,omitempty"`
 	// ReadBy names the components that read it.
 	ReadBy []string `json:"readBy,omitempty"`
-	// UpdatedAt is zero where the store does not tell.
+	// UpdatedAt is zero where the store does not report it.
 	UpdatedAt time.Time `json:"updatedAt,omitzero"`
 }
 

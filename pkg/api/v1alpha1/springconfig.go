@@ -73,7 +73,7 @@ func (r ConfigRef) String() string {
 	return strings.TrimSuffix(r.Application+"/"+r.Profiles+"/"+r.Label, "/")
 }
 
-// ApplicationStatus is where one application of a springConfig component stands.
+// ApplicationStatus is the status of one application of a springConfig component.
 type ApplicationStatus struct {
 	Name    string `json:"name"`
 	Phase   Phase  `json:"phase"`

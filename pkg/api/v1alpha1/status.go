@@ -37,7 +37,7 @@ const (
 	HealthUnknown  Health = "Unknown"
 )
 
-// EnvironmentStatus is where an environment stands.
+// EnvironmentStatus is the status of an environment and its newest revision.
 type EnvironmentStatus struct {
 	Tenant       string  `json:"tenant"`
 	Name         string  `json:"name"`
@@ -51,7 +51,7 @@ type EnvironmentStatus struct {
 
 	// RequestedRevision is the revision that Phase, Message and Deadline speak of.
 	RequestedRevision int `json:"requestedRevision"`
-	// ActiveRevision is the one that the cluster is held to. It lags while the
+	// ActiveRevision is the one that the cluster runs. It lags while the
 	// requested one is not rendered, is 0 before the first, and is ahead after a rollback.
 	ActiveRevision int `json:"activeRevision"`
 
@@ -65,7 +65,7 @@ type EnvironmentStatus struct {
 	Warning string `json:"warning,omitempty"`
 	// NeedsAdoption is set while the namespace is not the environment's. Phase then says nothing of what runs there.
 	NeedsAdoption bool `json:"needsAdoption,omitempty"`
-	// Reload names the secrets that have changed, and what the restart of their users waits for.
+	// Reload names the secrets that have changed, and what the restart of their dependents waits for.
 	Reload string `json:"reload,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`
@@ -82,10 +82,10 @@ type EnvironmentStatus struct {
 
 	// URLs are those of the environment's Ingresses and HTTPRoutes, in order.
 	URLs []string `json:"urls,omitempty"`
-	// HostWarnings tell of hosts that another environment claims too. They hold nothing up.
+	// HostWarnings name hosts that another environment claims too. They hold nothing up.
 	HostWarnings []string `json:"hostWarnings,omitempty"`
 
-	// ObjectWarnings tell of objects that another environment has too, or that a failed revision has yet to delete. Lists leave them out.
+	// ObjectWarnings name objects that another environment has too, or that a failed revision has yet to delete. Lists leave them out.
 	ObjectWarnings []string `json:"objectWarnings,omitempty"`
 	// UnusedClaims are the volume claims that components have left. Lists leave them out.
 	UnusedClaims []UnusedClaim `json:"unusedClaims,omitempty"`
@@ -116,7 +116,7 @@ type EnvironmentStatus struct {
 	Cursor string `json:"cursor"`
 }
 
-// ComponentStatus is where one component stands.
+// ComponentStatus is the status of one component.
 type ComponentStatus struct {
 	Name  string `json:"name"`
 	Phase Phase  `json:"phase"`

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// userPrefix keeps whoever chooses their own name from passing for the controller, the admin or a token.
+	// userPrefix keeps whoever chooses their own name from posing as the controller, the admin or a token.
 	userPrefix = "user:"
 	// maxNameBytes is OpenID Connect's limit on a subject.
 	maxNameBytes = 255
@@ -43,7 +43,7 @@ func (g Groups) Add(text string) error {
 			return fmt.Errorf("%q is not GROUP=TENANT:ROLE", entry)
 		}
 		group := strings.TrimSpace(entry[:last])
-		if runOn(group) {
+		if holdsEntry(group) {
 			return fmt.Errorf("%q holds several groups; separate them with semicolons", entry)
 		}
 		for written := range strings.SplitSeq(entry[last+1:], ",") {
@@ -57,8 +57,8 @@ func (g Groups) Add(text string) error {
 	return nil
 }
 
-// runOn reports whether what was taken for a group holds a whole entry.
-func runOn(group string) bool {
+// holdsEntry reports whether what was taken for a group holds a whole entry.
+func holdsEntry(group string) bool {
 	_, rest, _ := strings.Cut(group, "=")
 	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == '=' || r == ',' || r == ' ' }) {
 		if _, err := access.ParseGrant(word); err == nil {

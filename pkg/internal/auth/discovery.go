@@ -21,9 +21,9 @@ const (
 	fetchTimeout = 5 * time.Second
 	// fetchPause is the least time between fetches, which anyone can cause with a made-up key ID.
 	fetchPause = 5 * time.Second
-	// keyLife is how long a key is trusted after the issuer has withdrawn it.
-	keyLife = 5 * time.Minute
-	// retryPause takes its place after a fetch that failed. Requests wait for each attempt.
+	// keyTTL is how long a key is trusted after the issuer has withdrawn it.
+	keyTTL = 5 * time.Minute
+	// retryPause takes the place of keyTTL after a fetch that failed. Requests wait for each attempt.
 	retryPause     = 30 * time.Second
 	maxKeySetBytes = 1 << 20
 )
@@ -86,7 +86,7 @@ func (d *discovery) keys(ctx context.Context, id string) ([]crypto.PublicKey, er
 // outdated reports whether a token with the key ID is worth another fetch.
 func (f *fetched) outdated(id string, now time.Time) bool {
 	age := now.Sub(f.at)
-	return age >= keyLife || age >= retryPause && f.err != nil || age >= fetchPause && len(f.find(id)) == 0
+	return age >= keyTTL || age >= retryPause && f.err != nil || age >= fetchPause && len(f.find(id)) == 0
 }
 
 func (f *fetched) find(id string) []crypto.PublicKey {

@@ -58,7 +58,7 @@ func TestKnownKeysOutlastTheIssuersAbsence(t *testing.T) {
 	issuer := authtest.Start(t)
 	d, old := discoverAt(t, issuer), issuer.Token(nil)
 	issuer.With(func(s *authtest.State) { s.Away = true })
-	d.after(keyLife, old, nil)
+	d.after(keyTTL, old, nil)
 	issuer.Rotate()
 	d.after(fetchPause, issuer.Token(nil), ErrIssuerAway)
 	d.after(0, old, nil)
@@ -69,7 +69,7 @@ func TestOneFailedFetchDoesNotRenewAWithdrawnKey(t *testing.T) {
 	d, old := discoverAt(t, issuer), issuer.Token(nil)
 	issuer.Rotate()
 	issuer.With(func(s *authtest.State) { s.Away = true })
-	d.after(keyLife, old, nil)
+	d.after(keyTTL, old, nil)
 	issuer.With(func(s *authtest.State) { s.Away = false })
 	d.after(retryPause, old, ErrInvalid)
 }
@@ -90,7 +90,7 @@ func TestKeysFollowTheIssuer(t *testing.T) {
 	d.after(0, issuer.Token(authtest.Claims{"iss": "another"}), ErrInvalid)
 
 	issuer.Rotate()
-	d.after(keyLife, first, ErrInvalid)
+	d.after(keyTTL, first, ErrInvalid)
 	issuer.Rotate()
 	d.after(fetchPause, issuer.Token(nil), nil)
 }

@@ -100,7 +100,7 @@ func New(ctx context.Context, config Config, log *slog.Logger) (v *Verifier, err
 	return v, nil
 }
 
-// SignIn tells clients where to get a token. A nil Verifier has nothing to tell.
+// SignIn says where clients get a token. It is empty for a nil Verifier.
 func (v *Verifier) SignIn() v1alpha1.SignIn {
 	if v == nil {
 		return v1alpha1.SignIn{}
@@ -127,15 +127,15 @@ func (v *Verifier) Verify(ctx context.Context, jwt string) (access.Caller, error
 	if err != nil {
 		return access.Caller{}, explain(err)
 	}
-	var said claims
-	if err := token.Claims(&said); err != nil {
+	var payload claims
+	if err := token.Claims(&payload); err != nil {
 		return access.Caller{}, explain(err)
 	}
-	name, err := v.config.name(said)
+	name, err := v.config.name(payload)
 	if err != nil {
 		return access.Caller{}, err
 	}
-	return access.Caller{Name: name, Grants: v.config.grants(said), ExpiresAt: token.Expiry.UTC()}, nil
+	return access.Caller{Name: name, Grants: v.config.grants(payload), ExpiresAt: token.Expiry.UTC()}, nil
 }
 
 // explain may quote claims, because none is read before the signature has passed.

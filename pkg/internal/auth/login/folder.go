@@ -94,8 +94,8 @@ func (f Folder) write(saved Saved) error {
 	return os.Rename(file.Name(), f.Path())
 }
 
-// margin is how long before its end a token is renewed.
-const margin = 30 * time.Second
+// renewalMargin is how long before its end a token is renewed.
+const renewalMargin = 30 * time.Second
 
 const errSignedOut = RefusedError("you have signed out")
 
@@ -114,7 +114,7 @@ func (f Folder) Token(ctx context.Context, server, clientSecret, caFile string) 
 	switch {
 	case !ok:
 		return "", errSignedOut
-	case !old.endsWithin(margin):
+	case !old.endsWithin(renewalMargin):
 		return old.Token, nil
 	}
 	renewed, err := f.renew(ctx, Key(server), clientSecret, caFile)
@@ -131,7 +131,7 @@ func (f Folder) renew(ctx context.Context, key, clientSecret, caFile string) (lo
 		if login, ok = saved.Servers[key]; !ok {
 			return errSignedOut
 		}
-		if login.endsWithin(margin) {
+		if login.endsWithin(renewalMargin) {
 			remembered := login.CAFile
 			login.CAFile = caFile
 			// Giving up halfway would lose the next refresh token.

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-jose/go-jose/v4/jwt"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // RefusedError says why there is no token, where asking again in the same way is of no use.
@@ -46,7 +46,7 @@ func (i *Issuer) finish(reply *oauth2.Token, err error) (Login, error) {
 	// Some issuers' access tokens are opaque, or for another service. There the ID token does the job.
 	idToken, _ := reply.Extra("id_token").(string)
 	for _, token := range []string{reply.AccessToken, idToken} {
-		if claims, ok := peek(token); ok && (i.signIn.Audience == "" || slices.Contains(claims.Audience, i.signIn.Audience)) {
+		if claims, ok := unverifiedClaims(token); ok && (i.signIn.Audience == "" || slices.Contains(claims.Audience, i.signIn.Audience)) {
 			// The reply's expiry is on our own clock, which may be behind the issuer's.
 			login.Token = token
 			login.ExpiresAt = claims.Expiry.Time()
@@ -60,8 +60,8 @@ func (i *Issuer) finish(reply *oauth2.Token, err error) (Login, error) {
 		i.signIn.Audience, i.signIn.ClientID))
 }
 
-// peek reads a JWT's claims. Checking them is the server's job.
-func peek(token string) (claims jwt.Claims, ok bool) {
+// unverifiedClaims reads a JWT's claims. Checking them is the server's job.
+func unverifiedClaims(token string) (claims jwt.Claims, ok bool) {
 	parsed, err := jwt.ParseSigned(token, auth.Algorithms())
 	return claims, err == nil && parsed.UnsafeClaimsWithoutVerification(&claims) == nil
 }
@@ -82,7 +82,7 @@ func classify(err error) error {
 }
 
 func refusal(code, description string) error {
-	return RefusedError(strings.TrimSuffix("the issuer refuses: "+code+": "+description, ": "))
+	return RefusedError(phrase.Clause("the issuer refuses", code, description))
 }
 
 // renew gets the login a new token.

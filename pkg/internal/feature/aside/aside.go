@@ -46,8 +46,8 @@ type Field struct {
 	// Pin is the one that was undone, and Instead what its reference is held to.
 	Pin     v1alpha1.Pin `json:"pin,omitzero"`
 	Instead v1alpha1.Pin `json:"instead,omitzero"`
-	// Weighed is set if it is known which fields reach what failed, and Innocent if this one does not.
-	Weighed  bool `json:"weighed,omitempty"`
+	// Checked is set if it is known which fields affect the failed components, and Innocent if this one does not.
+	Checked  bool `json:"weighed,omitempty"`
 	Innocent bool `json:"innocent,omitempty"`
 }
 
@@ -151,7 +151,7 @@ func (s State) After(requested []v1alpha1.Pin) State {
 	return State{Revision: s.Revision, Fields: fields}
 }
 
-// Outlasting gives the fields that the stored documents still have as they were undone. running are the rollback's.
+// Outlasting gives the fields that the stored documents still have as they were undone. running are the rollback's documents.
 // A change comes back whole once each field that may be at fault has been edited.
 func (fields Fields) Outlasting(stored, running Documents) Fields {
 	now := differences(stored.parse(), running.parse())

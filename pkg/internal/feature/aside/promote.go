@@ -26,23 +26,23 @@ type Promotion struct {
 // lacking is what it carries of other changes, and doubtful the parameters that may be the fault of a corrected one.
 func (s State) Promoted(p Promotion) (_ State, lacking, doubtful Fields) {
 	corrected := append(s.Fields.except(p.Unedited).suspects(), p.Corrected...)
-	carried := p.Unedited.carrying(p.Cargo)
+	carried := p.Unedited.neededBy(p.Cargo)
 	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
-	doubtful = carried.except(lacking).where(p.doubts)
+	doubtful = carried.except(lacking).where(p.changesUnchecked)
 	lacking = append(lacking, p.Unedited.where(func(f Field) bool {
-		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && ships(p.Cargo, f.Pin)
+		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && includesPin(p.Cargo, f.Pin)
 	})...)
 	return s.edited(carried.except(lacking)), lacking, doubtful
 }
 
-// doubts reports whether f is a parameter that p would change, and of which nobody knows whether it was at fault.
-func (p Promotion) doubts(f Field) bool {
+// changesUnchecked reports whether f is a parameter that p would change, and of which nobody knows whether it was at fault.
+func (p Promotion) changesUnchecked(f Field) bool {
 	name, ok := f.parameter()
-	return ok && !f.Weighed && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
+	return ok && !f.Checked && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
 }
 
-// carrying gives the fields that a promotion of cargo needs: the Stack, its parameters, and what its components read.
-func (fields Fields) carrying(cargo v1alpha1.Cargo) Fields {
+// neededBy gives the fields that a promotion of cargo needs: the Stack, its parameters, and what its components read.
+func (fields Fields) neededBy(cargo v1alpha1.Cargo) Fields {
 	needed := Fields{stackVersion}
 	for name := range cargo.Parameters {
 		needed = append(needed, specField("parameters", name))
@@ -60,8 +60,8 @@ func (fields Fields) carrying(cargo v1alpha1.Cargo) Fields {
 	return fields.where(func(f Field) bool { return f.Kind == v1alpha1.SetAsideStack || slices.ContainsFunc(needed, f.overlaps) })
 }
 
-// ships reports whether cargo has what pin stood for. It names a commit or a version in place of a branch or a range.
-func ships(cargo v1alpha1.Cargo, pin v1alpha1.Pin) bool {
+// includesPin reports whether cargo has what pin stood for. It names a commit or a version in place of a branch or a range.
+func includesPin(cargo v1alpha1.Cargo, pin v1alpha1.Pin) bool {
 	if pins.Has(cargo.Pins, pin) {
 		return true
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// mostWeighed bounds the fields that are each rendered to see whether they are innocent.
-const mostWeighed = 200
+// maxChecked bounds the fields that are each rendered to see whether they are innocent.
+const maxChecked = 200
 
 // Undo is a rollback that is about to be requested.
 type Undo struct {
@@ -34,7 +34,7 @@ func (u Undo) Fields() Fields {
 		case i >= 0 && u.Earlier[i].same(f) && u.Earlier[i].Pin == f.Pin:
 			f.Revision = u.Earlier[i].Revision
 			f.UndoneBy = u.Earlier[i].UndoneBy
-			f.Weighed = u.Earlier[i].Weighed
+			f.Checked = u.Earlier[i].Checked
 			f.Innocent = u.Earlier[i].Innocent
 		case i >= 0:
 		case !stored.agrees(history[len(history)-1], f):
@@ -58,7 +58,7 @@ func origin(history []trees, f Field) int {
 	return history[len(history)-1].Revision
 }
 
-// Failure is what is known of the requested revision's.
+// Failure is what is known of why the requested revision has failed.
 type Failure struct {
 	// Failed stands for what the given documents make of the components that failed. It is empty if they cannot be rendered.
 	Failed func(Documents) string
@@ -82,19 +82,20 @@ type Outcome struct {
 func (u Undo) Blame(failure Failure) Outcome {
 	good, failed := u.History[0], u.History[len(u.History)-1]
 	// These include the fields for which an edit waits already.
-	changed := Undo{Stored: failed, History: u.History}.Fields().weighed(failed, good, failure)
+	changed := Undo{Stored: failed, History: u.History}.Fields().checked(failed, good, failure)
 	fields := u.Fields()
 	for i, f := range fields {
 		if j := slices.IndexFunc(changed, f.same); j >= 0 {
-			fields[i].Weighed, fields[i].Innocent = changed[j].Weighed, changed[j].Innocent
+			fields[i].Checked = changed[j].Checked
+			fields[i].Innocent = changed[j].Innocent
 		}
 	}
 
-	guilty := changed.suspects()
-	if len(guilty) > 1 && !failure.Guessed {
-		guilty = changed.likeliest(failed.parse(), failure.Evidence())
+	blamed := changed.suspects()
+	if len(blamed) > 1 && !failure.Guessed {
+		blamed = changed.likeliest(failed.parse(), failure.Evidence())
 	}
-	kept := changed.where(func(f Field) bool { return !slices.Contains(guilty, f.Revision) })
+	kept := changed.where(func(f Field) bool { return !slices.Contains(blamed, f.Revision) })
 	rest := failed.Without(changed.except(kept), good)
 	// What is borrowed is worked out with a request, and cannot be had for a mix of two.
 	borrows := slices.ContainsFunc(changed, specField("borrow").overlaps)
@@ -104,29 +105,29 @@ func (u Undo) Blame(failure Failure) Outcome {
 	return Outcome{Fields: fields.except(kept), Kept: kept.Revisions(), Rest: rest}
 }
 
-// weighed marks the fields without which the failed components would be the same.
-func (fields Fields) weighed(failed, good Documents, failure Failure) Fields {
-	if len(fields) > mostWeighed {
+// checked marks the fields without which the failed components would be the same.
+func (fields Fields) checked(failed, good Documents, failure Failure) Fields {
+	if len(fields) > maxChecked {
 		return fields
 	}
-	weighed, asFailed := slices.Clone(fields), failure.Failed(failed)
+	checked, asFailed := slices.Clone(fields), failure.Failed(failed)
 	for i, f := range fields {
-		weighed[i].Weighed = true
-		weighed[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
+		checked[i].Checked = true
+		checked[i].Innocent = failure.Failed(failed.Without(Fields{f}, good)) == asFailed
 	}
 	// If no field reaches what failed, any may have had its effect there.
-	if len(weighed.suspects()) == 0 {
+	if len(checked.suspects()) == 0 {
 		return fields
 	}
-	return weighed
+	return checked
 }
 
 // likeliest gives the suspects whose values the evidence quotes, or else the oldest, which has had the most time to get ready.
 func (fields Fields) likeliest(failed trees, evidence string) []int {
-	const telling = 3
+	const leastQuoted = 3
 	quoted := fields.where(func(f Field) bool {
 		text, _ := failed.value(f).(string)
-		return len(text) >= telling && strings.Contains(evidence, text)
+		return len(text) >= leastQuoted && strings.Contains(evidence, text)
 	}).suspects()
 	if all := fields.suspects(); len(quoted) == 0 || len(quoted) == len(all) {
 		return all[:1]

@@ -13,16 +13,16 @@ import (
 
 // Ties says which of the clone's own components name something of the original's, and so use it without borrowing it.
 func (o Original) Ties(clone *model.Resolved) (ties []string) {
-	belongings, services := o.belongings(), o.services()
+	ownedTexts, services := o.ownedTexts(), o.services()
 	for _, c := range deployed(clone) {
 		s := settingsOf(clone, c.Name)
 		tie := func(what string) { ties = append(ties, fmt.Sprintf("component %s names %s", c.Name, what)) }
 		if c.Secret != nil && c.Secret.CopyFrom != nil && c.Secret.CopyFrom.Namespace == o.Namespace.Name {
 			tie("the Secret " + o.Namespace.Name + "/" + c.Secret.CopyFrom.Name)
 		}
-		for _, text := range slices.Sorted(maps.Keys(belongings)) {
+		for _, text := range slices.Sorted(maps.Keys(ownedTexts)) {
 			if s.some(func(_, value string) bool { return strings.Contains(value, text) }) {
-				tie(belongings[text])
+				tie(ownedTexts[text])
 			}
 		}
 		for _, service := range services {
@@ -34,8 +34,8 @@ func (o Original) Ties(clone *model.Resolved) (ties []string) {
 	return ties
 }
 
-// belongings describes what is the original's, by the text that a setting would name it with.
-func (o Original) belongings() map[string]string {
+// ownedTexts describes what is the original's, by the text that a setting would name it with.
+func (o Original) ownedTexts() map[string]string {
 	all := map[string]string{"." + o.Namespace.Name + ".svc": "a Service in the namespace " + o.Namespace.Name}
 	if o.SecretFolder != "" {
 		all[o.SecretFolder+"/"] = "a stored secret below " + o.SecretFolder
@@ -55,7 +55,7 @@ func (o Original) belongings() map[string]string {
 	return all
 }
 
-// services lists the original's known Services as NAME.NAMESPACE. Without .svc, only these can be told from other text.
+// services lists the original's known Services as NAME.NAMESPACE. Without .svc, only these can be inDocuments from other text.
 func (o Original) services() (all []string) {
 	for _, object := range o.Contents.Objects() {
 		if object.Kind == "Service" {

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 )
 
 var (
@@ -67,19 +67,19 @@ func (o Original) clash(a hosts.Address, component string, c change) string {
 	return "its chart or overlay makes that host, and no value that the host is known to come from differs in the clone"
 }
 
-// claimed adds to the addresses that were seen those that the documents tell of.
+// claimed adds to the addresses that were seen those that the documents name.
 func (o Original) claimed() hosts.Addresses {
-	var told hosts.Addresses
+	var inDocuments hosts.Addresses
 	for _, c := range deployed(o.Resolved) {
 		names := declared(c)
 		if !o.Ready {
 			names = append(names, settingsOf(o.Resolved, c.Name).routeHosts()...)
 		}
 		for _, host := range names {
-			told = append(told, hosts.Address{Host: host, Component: c.Name})
+			inDocuments = append(inDocuments, hosts.Address{Host: host, Component: c.Name})
 		}
 	}
-	return slices.Concat(o.Addresses, told)
+	return slices.Concat(o.Addresses, inDocuments)
 }
 
 // declares reports whether an address is written in the original's manifests, where nothing has to be guessed.

@@ -22,7 +22,7 @@ type Side struct {
 	Own map[string]string
 }
 
-// Images lists what the side runs, for a cargo.
+// Images lists what the side runs, as the tested images of a promotion.
 func (s Side) Images(running contents.Contents) (images []v1alpha1.TestedImage) {
 	runs := running.Runs()
 	for _, c := range s.Model.Components {
@@ -36,7 +36,7 @@ func (s Side) Images(running contents.Contents) (images []v1alpha1.TestedImage) 
 					image.Renames = max(image.Renames, name)
 				}
 			}
-			image.Parameters = s.choosing(parse(text))
+			image.Parameters = s.parametersChoosing(parse(text))
 			if !slices.ContainsFunc(images, func(i v1alpha1.TestedImage) bool { return i.Component == c.Name && i.Image == text }) {
 				images = append(images, image)
 			}
@@ -45,8 +45,8 @@ func (s Side) Images(running contents.Contents) (images []v1alpha1.TestedImage) 
 	return images
 }
 
-// choosing names the side's own parameters whose value is the image, or its version.
-func (s Side) choosing(r reference) (names []string) {
+// parametersChoosing names the side's own parameters whose value is the image, or its version.
+func (s Side) parametersChoosing(r reference) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.Own)) {
 		if value := s.Own[name]; value != "" && slices.Contains([]string{r.text, r.tag, r.digest, strings.TrimPrefix(r.tag, "v")}, value) {
 			names = append(names, name)
@@ -80,7 +80,8 @@ type Image struct {
 }
 
 // Expect gives what the side is to run of a cargo. It leaves out the components that it does not run
-// itself, and the components and images that allowed names. It fails if it is not known what was tested in another.
+// itself, and the components and images that allowed names.
+// It fails if the tested images of any other are not known.
 func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation, err error) {
 	versions := s.Model.Versions()
 	for _, c := range s.Model.Components {
@@ -97,7 +98,7 @@ func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation, err
 			e = append(e, Image{
 				Component: c.Name, Image: t.Image, Name: cmp.Or(c.Renames()[original], original), Optional: t.Job || otherChart,
 				Parameters: slices.DeleteFunc(slices.Clone(t.Parameters), func(name string) bool {
-					return slices.Contains(s.choosing(r), name)
+					return slices.Contains(s.parametersChoosing(r), name)
 				}),
 			})
 		}

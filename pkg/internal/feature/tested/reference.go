@@ -15,7 +15,8 @@ func parse(text string) reference {
 	r.name, r.digest, _ = strings.Cut(text, "@")
 	// A colon before the last slash is that of a registry's port.
 	if i := strings.LastIndex(r.name, ":"); i > strings.LastIndex(r.name, "/") {
-		r.name, r.tag = r.name[:i], r.name[i+1:]
+		r.tag = r.name[i+1:]
+		r.name = r.name[:i]
 	}
 	if r.tag == "" && r.digest == "" {
 		r.tag = "latest"

@@ -1,4 +1,4 @@
-// Package usage sums the CPU and memory that Pods claim, as Kubernetes' quota does. It is pure.
+// Package usage sums the CPU and memory that Pods ask for, as Kubernetes' quota does. It is pure.
 package usage
 
 import (
@@ -65,8 +65,8 @@ func (b By) group(env Environment, pod *corev1.Pod) (key v1alpha1.UsageKey) {
 	return key
 }
 
-// home is the group of env's Pods that have no labels or annotations.
-func (b By) home(env Environment) v1alpha1.UsageKey { return b.group(env, &corev1.Pod{}) }
+// defaultGroup is the group of env's Pods that have no labels or annotations.
+func (b By) defaultGroup(env Environment) v1alpha1.UsageKey { return b.group(env, &corev1.Pod{}) }
 
 // shorten gives valid text of a bounded length, and keeps long values apart.
 func shorten(value string) string {

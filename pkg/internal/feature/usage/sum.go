@@ -20,19 +20,19 @@ func Sum(by By, tallies []*Tally, unread []Environment) []v1alpha1.UsageGroup {
 	for _, t := range tallies {
 		t.addTo(totals)
 	}
-	// A Pod can have any value, so only the rest of a key tells whether an environment has a part in it.
-	reach := func(key v1alpha1.UsageKey) v1alpha1.UsageKey {
+	// A Pod can have any value, so only the rest of a key shows whether an environment has a part in it.
+	withoutValue := func(key v1alpha1.UsageKey) v1alpha1.UsageKey {
 		key.Value = ""
 		return key
 	}
-	doubted := map[v1alpha1.UsageKey]bool{}
+	incompleteKeys := map[v1alpha1.UsageKey]bool{}
 	for _, env := range unread {
-		doubted[reach(by.home(env))] = true
+		incompleteKeys[withoutValue(by.defaultGroup(env))] = true
 	}
 
 	groups := make([]v1alpha1.UsageGroup, 0, len(totals))
 	for key, t := range totals {
-		incomplete := doubted[reach(key)]
+		incomplete := incompleteKeys[withoutValue(key)]
 		if incomplete {
 			t.quota = [...]quota{noQuota, noQuota}
 		}
@@ -50,7 +50,7 @@ func (t *Tally) addTo(totals map[v1alpha1.UsageKey]total) {
 	case t.Foreign:
 		return
 	case len(groups) == 0:
-		groups = map[v1alpha1.UsageKey]sums{t.by.home(t.Environment): {}}
+		groups = map[v1alpha1.UsageKey]sums{t.by.defaultGroup(t.Environment): {}}
 	case len(groups) > 1:
 		// The quota is the namespace's, and no part of its Pods has a share.
 		quotas = [...]quota{noQuota, noQuota}
@@ -67,7 +67,7 @@ func (t *Tally) addTo(totals map[v1alpha1.UsageKey]total) {
 }
 
 func (t total) of(resource int) v1alpha1.ResourceUsage {
-	c, q, parts := t.claims[resource], t.quota[resource], resources[resource].parts
+	c, q, parts := t.demands[resource], t.quota[resource], resources[resource].parts
 	finite := func(amount float64) *float64 {
 		if math.IsInf(amount, 1) {
 			return nil

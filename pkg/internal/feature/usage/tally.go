@@ -43,11 +43,11 @@ var resources = [...]struct {
 }{cpu: {corev1.ResourceCPU, 1000}, memory: {corev1.ResourceMemory, 1}}
 
 type sums struct {
-	pods   int
-	claims [len(resources)]claim
+	pods    int
+	demands [len(resources)]demand
 }
 
-type claim struct {
+type demand struct {
 	requests, limits float64
 	unlimited        int
 }
@@ -59,10 +59,10 @@ var noQuota = quota{math.Inf(1), math.Inf(1)}
 
 func (s sums) plus(other sums) sums {
 	s.pods += other.pods
-	for i, c := range other.claims {
-		s.claims[i].requests += c.requests
-		s.claims[i].limits += c.limits
-		s.claims[i].unlimited += c.unlimited
+	for i, c := range other.demands {
+		s.demands[i].requests += c.requests
+		s.demands[i].limits += c.limits
+		s.demands[i].unlimited += c.unlimited
 	}
 	return s
 }
@@ -72,7 +72,7 @@ func NewTally(env Environment, by By) *Tally {
 	return &Tally{Environment: env, by: by, groups: map[v1alpha1.UsageKey]sums{}, quota: [...]quota{noQuota, noQuota}}
 }
 
-// AddPod counts a Pod, unless Kubernetes' quota has let go of it by now.
+// AddPod counts a Pod, unless Kubernetes' quota no longer counts it.
 func (t *Tally) AddPod(pod *corev1.Pod, now time.Time) {
 	if finished(pod, now) {
 		return
@@ -82,7 +82,7 @@ func (t *Tally) AddPod(pod *corev1.Pod, now time.Time) {
 	requests, limits := helpers.PodRequests(pod, options), helpers.PodLimits(pod, options)
 	one := sums{pods: 1}
 	for i, r := range resources {
-		one.claims[i] = claim{amount(requests[r.name], r.parts), amount(limits[r.name], r.parts), unlimited(pod, r.name)}
+		one.demands[i] = demand{amount(requests[r.name], r.parts), amount(limits[r.name], r.parts), unlimited(pod, r.name)}
 	}
 	key := t.by.group(t.Environment, pod)
 	t.groups[key] = t.groups[key].plus(one)

@@ -14,7 +14,7 @@ type Decision struct {
 	Rollout v1alpha1.Rollout
 	// Release has the positions of the targets that have just turned Releasing.
 	Release []int
-	// WakeAt is when a soak ends. It is zero if only news can change the decision.
+	// WakeAt is when a soak ends. It is zero if only a new observation can change the decision.
 	WakeAt time.Time
 }
 
@@ -23,13 +23,13 @@ func Decide(r v1alpha1.Rollout, seen map[string]Observation, now time.Time) Deci
 	r.Targets = slices.Clone(r.Targets)
 	d := Decision{Rollout: r}
 	for i, t := range r.Targets {
-		if unsettled(t) {
-			judge(&r.Targets[i], seen[t.Environment], now)
+		if inFlight(t) {
+			updateTarget(&r.Targets[i], seen[t.Environment], now)
 		}
 	}
 	switch failed := len(r.In(v1alpha1.TargetFailed)); {
 	case r.Phase == v1alpha1.RolloutAborted:
-		d.pass("its soak was cut short")
+		d.endSoaks("its soak was cut short")
 	case r.Phase == v1alpha1.RolloutDone:
 	case failed > r.MaxFailures:
 		d.halt("%d failed, and the budget is %d", failed, r.MaxFailures)
@@ -42,10 +42,10 @@ func Decide(r v1alpha1.Rollout, seen map[string]Observation, now time.Time) Deci
 
 // Moving reports whether [Decide] can change r. One that has been stopped still sees its last releases through.
 func Moving(r v1alpha1.Rollout) bool {
-	return r.Phase == v1alpha1.RolloutRunning || slices.ContainsFunc(r.Targets, unsettled)
+	return r.Phase == v1alpha1.RolloutRunning || slices.ContainsFunc(r.Targets, inFlight)
 }
 
-// Resume lets r run again, and gives each failed target another hearing.
+// Resume lets r run again, and has each failed target checked again.
 func Resume(r v1alpha1.Rollout) v1alpha1.Rollout {
 	r.Phase = v1alpha1.RolloutRunning
 	r.Message = ""
@@ -85,9 +85,9 @@ func reached(r v1alpha1.Rollout) int {
 func (d *Decision) advance(seen map[string]Observation, now time.Time) {
 	r := &d.Rollout
 	for d.fill(seen) && d.soaked(seen, now) {
-		d.pass("")
+		d.endSoaks("")
 		if len(r.In(v1alpha1.TargetPending)) == 0 {
-			d.conclude(seen, now)
+			d.finish(seen, now)
 			return
 		}
 		r.Wave = min(r.Wave+1, len(r.Waves))
@@ -119,16 +119,16 @@ func (d *Decision) fill(seen map[string]Observation) bool {
 		default:
 			t.Phase = v1alpha1.TargetReleasing
 			d.Release = append(d.Release, i)
-			places = places - 1
-			slots = slots - 1
+			places--
+			slots--
 		}
 		t.Wave = r.Wave
 	}
 	return true
 }
 
-// askAgain is how soon to look for word that a cluster was still seen at the end of a soak, which is no news.
-const askAgain = 500 * time.Millisecond
+// recheckAfter is the wait for proof that a cluster was still reachable at the end of a soak. No notification brings that.
+const recheckAfter = 500 * time.Millisecond
 
 // soaked reports whether all of the wave has been seen healthy for long enough.
 func (d *Decision) soaked(seen map[string]Observation, now time.Time) bool {
@@ -136,19 +136,19 @@ func (d *Decision) soaked(seen map[string]Observation, now time.Time) bool {
 	var wakeAt time.Time
 	for _, t := range d.Rollout.Targets {
 		switch end := t.HealthySince.Add(soak); {
-		case !unsettled(t):
+		case !inFlight(t):
 		case t.HealthySince.IsZero():
 			return false
 		case soak > 0 && end.After(seen[t.Environment].Seen.Until):
-			wakeAt = later(wakeAt, later(end, now.Add(askAgain)))
+			wakeAt = later(wakeAt, later(end, now.Add(recheckAfter)))
 		}
 	}
 	d.WakeAt = wakeAt
 	return wakeAt.IsZero()
 }
 
-// pass ends the soak of every target.
-func (d *Decision) pass(message string) {
+// endSoaks ends the soak of every target.
+func (d *Decision) endSoaks(message string) {
 	for i := range d.Rollout.Targets {
 		if t := &d.Rollout.Targets[i]; t.Phase == v1alpha1.TargetSoaking {
 			t.Phase = v1alpha1.TargetDone
@@ -157,7 +157,7 @@ func (d *Decision) pass(message string) {
 	}
 }
 
-func (d *Decision) conclude(seen map[string]Observation, now time.Time) {
+func (d *Decision) finish(seen map[string]Observation, now time.Time) {
 	r := &d.Rollout
 	switch failed := len(r.In(v1alpha1.TargetFailed)); {
 	case r.Undoes != 0 && failed > 0:
@@ -168,12 +168,12 @@ func (d *Decision) conclude(seen map[string]Observation, now time.Time) {
 	default:
 		r.Phase = v1alpha1.RolloutDone
 		r.FinishedAt = now
-		d.tally(seen)
+		d.listLacking(seen)
 	}
 }
 
-// tally names the targets that end without the change, be it that they have lost it since their wave.
-func (d *Decision) tally(seen map[string]Observation) {
+// listLacking names the targets that end without the change, including those that have lost it since their wave.
+func (d *Decision) listLacking(seen map[string]Observation) {
 	r := &d.Rollout
 	for i := range r.Targets {
 		t := &r.Targets[i]

@@ -11,18 +11,18 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// silo is a simulated environment. fate is the letter of its sighting once a release has taken its time.
+// silo is a simulated environment. outcome is the letter of its observation once a release has taken its time.
 type silo struct {
-	fate       rune
+	outcome    rune
 	takes      time.Duration
 	releasedAt time.Time
 }
 
 func (s silo) at(now time.Time) Observation {
 	if !s.releasedAt.IsZero() && now.Before(s.releasedAt.Add(s.takes)) {
-		return sightings['b']
+		return observations['b']
 	}
-	return sightings[s.fate]
+	return observations[s.outcome]
 }
 
 // fleet checks each release against what the silos really do, not against what the rollout has noted.
@@ -41,13 +41,13 @@ func (f fleet) release(r v1alpha1.Rollout, i int, now time.Time) error {
 	again := !f[i].releasedAt.IsZero()
 	f[i].releasedAt = now
 	busy := f.count(now, func(_ silo, seen Observation) bool { return seen.Busy })
-	failed := f.count(now, func(s silo, seen Observation) bool { return !seen.Busy && s.fate != 'h' })
+	failed := f.count(now, func(s silo, seen Observation) bool { return !seen.Busy && s.outcome != 'h' })
 	soaked := f.count(now, func(s silo, _ Observation) bool {
-		return s.fate == 'h' && now.Sub(s.releasedAt) >= s.takes+time.Duration(r.SoakSeconds)*time.Second
+		return s.outcome == 'h' && now.Sub(s.releasedAt) >= s.takes+time.Duration(r.SoakSeconds)*time.Second
 	})
 	exposed := f.count(now, func(silo, Observation) bool { return true }) - failed
 	switch {
-	case again || f[i].fate == 's' || f[i].fate == 'x' || r.Phase != v1alpha1.RolloutRunning:
+	case again || f[i].outcome == 's' || f[i].outcome == 'x' || r.Phase != v1alpha1.RolloutRunning:
 		return fmt.Errorf("silo %d must not be released", i)
 	case busy > r.Concurrency:
 		return fmt.Errorf("%d are under way", busy)
@@ -62,7 +62,7 @@ func (f fleet) release(r v1alpha1.Rollout, i int, now time.Time) error {
 func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 	f, fates := make(fleet, 1+random.IntN(30)), []rune("hhhhhhhhhhhhhhhhfdsx")
 	for i := range f {
-		f[i] = silo{fate: fates[random.IntN(len(fates))], takes: time.Duration(1+random.IntN(6)) * time.Second}
+		f[i] = silo{outcome: fates[random.IntN(len(fates))], takes: time.Duration(1+random.IntN(6)) * time.Second}
 	}
 	sizes, err := Sizes(fmt.Sprintf("%d,%d%%", 1+random.IntN(3), 1+random.IntN(100)), len(f))
 	if err != nil {
@@ -87,11 +87,11 @@ func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 		}
 	}
 	for i, s := range f {
-		if r.Phase == v1alpha1.RolloutDone && (s.fate == 'h') != (r.Targets[i].Phase == v1alpha1.TargetDone) {
-			return "", fmt.Errorf("it is done, and silo %d, whose fate is %c, is %s", i, s.fate, r.Targets[i].Phase)
+		if r.Phase == v1alpha1.RolloutDone && (s.outcome == 'h') != (r.Targets[i].Phase == v1alpha1.TargetDone) {
+			return "", fmt.Errorf("it is done, and silo %d, whose outcome is %c, is %s", i, s.outcome, r.Targets[i].Phase)
 		}
 	}
-	healthy := !slices.ContainsFunc(f, func(s silo) bool { return s.fate != 'h' })
+	healthy := !slices.ContainsFunc(f, func(s silo) bool { return s.outcome != 'h' })
 	if r.Succeeded() != healthy || r.Phase == v1alpha1.RolloutDone && (len(r.Lacking) == 0) != healthy {
 		return "", fmt.Errorf("the verdict is wrong: %+v", r)
 	}
@@ -101,9 +101,9 @@ func simulate(random *rand.Rand) (v1alpha1.RolloutPhase, error) {
 func (f fleet) seen(now time.Time) map[string]Observation {
 	seen := map[string]Observation{}
 	for i, s := range f {
-		sighting := s.at(now)
-		sighting.Seen.Until = now
-		seen[fmt.Sprint(i)] = sighting
+		observation := s.at(now)
+		observation.Seen.Until = now
+		seen[fmt.Sprint(i)] = observation
 	}
 	return seen
 }

@@ -1,7 +1,7 @@
 // Package waves decides how a rollout moves through its targets. It is pure.
 //
 // A wave ends when enough targets have the change and are healthy, so one that
-// fails or is skipped gives its place to the next, and no wave passes untested.
+// fails or is skipped gives its place to the next, and no wave ends untested.
 package waves
 
 import (
@@ -44,14 +44,14 @@ func Sizes(text string, targets int) ([]int, error) {
 // Observation is what is known of a target's environment. The zero Observation is one that has been deleted.
 type Observation struct {
 	Exists, Suspended bool
-	// Seen is needed only where there is a soak.
+	// Seen is when its cluster was reachable. It is needed only where there is a soak.
 	Seen Stretch
 
 	// The rest is needed only for a target that [Watched] picks.
 
 	// Lost, if the environment no longer has the change or has failed with it, says how.
 	Lost string
-	// Busy is set while a revision is under way, be it a rollback.
+	// Busy is set while a revision is under way, even a rollback.
 	Busy bool
 	// Health is that of the newest revision.
 	Health v1alpha1.Health
@@ -59,21 +59,22 @@ type Observation struct {
 	Detail string
 }
 
-// Stretch is the last time in which a cluster was seen without a break. A health says
+// Stretch is the last interval in which a cluster was seen without a break. A health says
 // nothing of the time outside it, since noticing that a cluster has gone takes a while.
 type Stretch struct{ Since, Until time.Time }
 
 // Watched reports whether a decision depends on how t's environment is doing.
-func Watched(t v1alpha1.RolloutTarget) bool { return unsettled(t) || t.Phase == v1alpha1.TargetFailed }
+func Watched(t v1alpha1.RolloutTarget) bool { return inFlight(t) || t.Phase == v1alpha1.TargetFailed }
 
-func unsettled(t v1alpha1.RolloutTarget) bool {
+func inFlight(t v1alpha1.RolloutTarget) bool {
 	return t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetSoaking
 }
 
-// judge brings an unsettled target up to date. Its soak counts only health that was seen without a break.
-func judge(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
+// updateTarget brings a target in flight up to date. Its soak counts only health that was seen without a break.
+func updateTarget(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 	since := t.HealthySince
 	t.HealthySince = time.Time{}
+	t.Message = ""
 	switch {
 	case !seen.Exists:
 		t.Phase = v1alpha1.TargetSkipped
@@ -83,20 +84,17 @@ func judge(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 		t.Message = seen.Lost
 	case seen.Busy:
 		t.Phase = v1alpha1.TargetReleasing
-		t.Message = ""
 	case seen.Health == v1alpha1.HealthDegraded:
 		t.Phase = v1alpha1.TargetFailed
 		t.Message = phrase.Clause("Degraded", seen.Detail)
 	case seen.Health != v1alpha1.HealthHealthy:
 		t.Phase = v1alpha1.TargetSoaking
 		t.Message = phrase.Clause("its health is unknown", seen.Detail)
-	case since.IsZero():
-		t.Phase = v1alpha1.TargetSoaking
-		t.Message = ""
-		t.HealthySince = later(now, seen.Seen.Since)
 	default:
 		t.Phase = v1alpha1.TargetSoaking
-		t.Message = ""
+		if since.IsZero() {
+			since = now
+		}
 		t.HealthySince = later(since, seen.Seen.Since)
 	}
 }

@@ -36,7 +36,7 @@ func TestSizes(t *testing.T) {
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-var sightings = map[rune]Observation{
+var observations = map[rune]Observation{
 	'h': {Exists: true, Health: v1alpha1.HealthHealthy},
 	'd': {Exists: true, Health: v1alpha1.HealthDegraded},
 	'u': {Exists: true, Health: v1alpha1.HealthUnknown},
@@ -63,7 +63,7 @@ func newRollout(sizes []int, concurrency, budget int) v1alpha1.Rollout {
 	return r
 }
 
-// Each step is a second: a sighting for each target or a command, and then each target's phase. The soak is two seconds, and the cap 2.
+// Each step is a second: an observation for each target or a command, and then each target's phase. The soak is two seconds, and the cap 2.
 func TestDecide(t *testing.T) {
 	for name, test := range map[string]struct {
 		waves  []int
@@ -120,15 +120,15 @@ func play(t *testing.T, r v1alpha1.Rollout, step string, now time.Time) v1alpha1
 	given, want, _ := strings.Cut(step, ":")
 	seen := map[string]Observation{}
 	for i, letter := range given {
-		sighting := sightings[letter]
-		sighting.Seen.Until = now
+		observation := observations[letter]
+		observation.Seen.Until = now
 		switch letter {
 		case 'c':
-			sighting.Seen.Until = epoch
+			observation.Seen.Until = epoch
 		case 'n':
-			sighting.Seen.Since = now
+			observation.Seen.Since = now
 		}
-		seen[fmt.Sprint(i)] = sighting
+		seen[fmt.Sprint(i)] = observation
 	}
 	d := Decide(r, seen, now)
 	for _, i := range d.Release {
