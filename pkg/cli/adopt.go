@@ -71,13 +71,16 @@ itself if either is interrupted; run adopt again to see the files again.`,
 				phrase.Command(r.tenant, "retry", name), phrase.Command(r.tenant, "delete environment", name))
 			return err
 		}
-		say(c.out, "\nEverything is taken over. If you apply files or run helm for these releases by hand, stop now.%s", oldFiles(adoption.OldFiles))
+		say(c.out, "\nEverything is taken over. If you apply files or run helm for these releases by hand, stop now.%s",
+			oldFiles(adoption.OldFiles))
 		return nil
 	})
 }
 
 func (c *console) showAdoption(adoption v1alpha1.Adoption) {
-	changes := section(adoption.Changes, "ACTION OBJECT", func(change v1alpha1.ObjectChange) []string { return []string{string(change.Action), change.Object} })
+	changes := section(adoption.Changes, "ACTION OBJECT", func(change v1alpha1.ObjectChange) []string {
+		return []string{string(change.Action), change.Object}
+	})
 	say(c.out, "%s%s%s\n", phrase.Clause("Namespace "+adoption.Namespace, adoption.Reason),
 		cmp.Or(changes, "\nAdopting it changes no object."), handoverSection(adoption.Handovers))
 	for _, warning := range adoption.Warnings {
@@ -96,7 +99,9 @@ func oldFiles(files []v1alpha1.OldFile) (text string) {
 	stays := func(f v1alpha1.OldFile) bool { return f.Keep != "" }
 	if leave := slices.DeleteFunc(slices.Clone(files), stays); len(leave) > 0 {
 		text = "\n\nThe files of these can now leave Git, unless another stage or cluster still builds on them:" +
-			section(leave, "OBJECT REPOSITORY PATH", func(f v1alpha1.OldFile) []string { return []string{f.Object, orDash(f.Repository), f.Path} })
+			section(leave, "OBJECT REPOSITORY PATH", func(f v1alpha1.OldFile) []string {
+				return []string{f.Object, orDash(f.Repository), f.Path}
+			})
 	}
 	if keep := slices.DeleteFunc(slices.Clone(files), func(f v1alpha1.OldFile) bool { return !stays(f) }); len(keep) > 0 {
 		text += "\n\nThese must stay, or Flux prunes them:" +

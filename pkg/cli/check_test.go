@@ -26,11 +26,13 @@ func TestCheckFailsOnlyOnAFailure(t *testing.T) {
 	svc := service.New(storetest.Open(t), service.Options{Checker: findings{
 		"edge": {{Cluster: "edge", Check: "flux", Result: v1alpha1.CheckFailed, Message: "too\x1b[2J old", Remedy: "upgrade"}},
 		"local": {{
-			Cluster: "local", Check: "tuning", Result: v1alpha1.CheckWarning, Message: "few workers", Remedy: "add this", Patch: "patches:\n  - a\n",
+			Cluster: "local", Check: "tuning", Result: v1alpha1.CheckWarning,
+			Message: "few workers", Remedy: "add this", Patch: "patches:\n  - a\n",
 		}},
 	}})
 	sh := serving(t, rest.New(svc, rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
-	sh.run(0, "apply -f -", "apiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: edge}\nspec: {kubeconfigSecretRef: {name: edge}}")
+	sh.run(0, "apply -f -",
+		"apiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: edge}\nspec: {kubeconfigSecretRef: {name: edge}}")
 
 	sh.run(0, "check local").prints(
 		"CLUSTER  CHECK     RESULT   MESSAGE",

@@ -32,7 +32,9 @@ func confirmedChangeFlags(cmd *cobra.Command) *change {
 }
 
 // sendChange sends a change and shows its diffs. If it asks first, the server holds the change to what was shown.
-func (c *console) sendChange(ctx context.Context, r *remote, ch *change, send func(v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error)) error {
+func (c *console) sendChange(
+	ctx context.Context, r *remote, ch *change, send func(v1alpha1.ChangeOptions) (v1alpha1.ChangeResult, error),
+) error {
 	options := ch.ChangeOptions
 	options.DryRun = ch.DryRun || c.canAsk() && !ch.yes
 	result, err := send(options)

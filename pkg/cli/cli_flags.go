@@ -54,7 +54,8 @@ func choice(value *string, words ...string) flagValue {
 
 // timeoutFlag is written like an Environment's timeout.
 func timeoutFlag(cmd *cobra.Command, value *time.Duration, usage string) {
-	cmd.Flags().Var(parsed(value, "duration", span(model.DefaultTimeout), model.ParseDuration), "timeout", usage+"; a bare number is minutes")
+	cmd.Flags().Var(parsed(value, "duration", span(model.DefaultTimeout), model.ParseDuration), "timeout",
+		usage+"; a bare number is minutes")
 }
 
 // tenantFlag refuses an empty name, so that an unset shell variable cannot stand for the default tenant.

@@ -17,7 +17,8 @@ import (
 func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {
 	for _, seed := range []string{
 		"", "yes", "N", "004", "1.10", "1e3", "0x1F", "1_000", "12:30:45", "2026-01-02", "~", "null", "=", "<<", "- a", "a: b", "# a",
-		"a\nb\n", "\n a", "\ta\nb", " a\nb", "a \nb", "a\n\n", "---\na", "a\r\nb", "\x1b[2J", "\u009b2J", "\x7f", "\u202e", "a\u2028b\n", "\U0001F600",
+		"a\nb\n", "\n a", "\ta\nb", " a\nb", "a \nb", "a\n\n", "---\na", "a\r\nb",
+		"\x1b[2J", "\u009b2J", "\x7f", "\u202e", "a\u2028b\n", "\U0001F600",
 	} {
 		f.Add(seed)
 	}
@@ -39,7 +40,8 @@ func FuzzOutputKeepsStringsAndHidesControlCodes(f *testing.F) {
 				t.Fatal(err)
 			}
 			var got map[string]any
-			if err := reader.read([]byte(out.String()), &got); err != nil || !reflect.DeepEqual(got, want) || strings.ContainsFunc(out.String(), yamltext.Steers) {
+			err := reader.read([]byte(out.String()), &got)
+			if err != nil || !reflect.DeepEqual(got, want) || strings.ContainsFunc(out.String(), yamltext.Steers) {
 				t.Errorf("%q is written as %q, and read as %q (%v)", text, out.String(), got, err)
 			}
 		}

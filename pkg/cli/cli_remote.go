@@ -54,7 +54,8 @@ func (c *console) acrossTenants(cmd *cobra.Command, usage string, run remoteRun)
 // withServer makes cmd connect r before it runs.
 func (c *console) withServer(cmd *cobra.Command, r *remote, run remoteRun) *cobra.Command {
 	r.addFlags(cmd)
-	cmd.Flags().StringVar(&r.token, "token", "", "the bearer token (default $STACKBRIDGE_TOKEN, which other users cannot see, or the login's)")
+	cmd.Flags().StringVar(&r.token, "token", "",
+		"the bearer token (default $STACKBRIDGE_TOKEN, which other users cannot see, or the login's)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := c.connect(cmd, r); err != nil {
@@ -129,7 +130,8 @@ func serverFlag(cmd *cobra.Command, server *string) {
 
 func (t *target) addFlags(cmd *cobra.Command) {
 	serverFlag(cmd, &t.server)
-	cmd.Flags().StringVar(&t.caFile, "ca-file", "", "the `path` of further PEM authorities to trust (default $STACKBRIDGE_CA_FILE, or that of the login)")
+	cmd.Flags().StringVar(&t.caFile, "ca-file", "",
+		"the `path` of further PEM authorities to trust (default $STACKBRIDGE_CA_FILE, or that of the login)")
 }
 
 // readGiven fills flags from their variables. It refuses an empty flag, so that an unset

@@ -20,7 +20,8 @@ func serving(t *testing.T, handler http.Handler) *shell {
 	sh := newShell(t)
 	listening := httptest.NewServer(handler)
 	t.Cleanup(listening.Close)
-	sh.env["STACKBRIDGE_SERVER"], sh.env["STACKBRIDGE_TOKEN"] = listening.URL, token+"\n"
+	sh.env["STACKBRIDGE_SERVER"] = listening.URL
+	sh.env["STACKBRIDGE_TOKEN"] = token + "\n"
 	return sh
 }
 
@@ -36,10 +37,12 @@ func TestFromApplyToDelete(t *testing.T) {
 	sh.run(0, "get stacks -o yaml").prints("items: []")
 
 	sh.run(0, "apply -f -", both).prints("Stack shop created (version 1)", "Environment preprod created", "preprod: revision 1 requested")
-	sh.run(0, "apply -f -", both).prints("Stack shop unchanged (version 1)", "Environment preprod unchanged", "preprod: still at revision 1")
+	sh.run(0, "apply -f -", both).
+		prints("Stack shop unchanged (version 1)", "Environment preprod unchanged", "preprod: still at revision 1")
 	sh.run(0, "retry preprod").prints("preprod: revision 2 requested")
 
-	sh.run(0, "get envs").mentions("NAME     STACK   CLUSTER  NAMESPACE  REVISION  PHASE", "preprod  shop@1  local    preprod    2         Progressing")
+	sh.run(0, "get envs").mentions("NAME     STACK   CLUSTER  NAMESPACE  REVISION  PHASE",
+		"preprod  shop@1  local    preprod    2         Progressing")
 	sh.run(0, "get stacks").mentions("shop  1        1 ")
 	sh.run(0, "get clusters").mentions("local  direct")
 	sh.run(0, "history preprod").mentions("2         Progressing  1              retry        admin")

@@ -77,7 +77,8 @@ func TestSpringsLocationsOfAKey(t *testing.T) {
 		}
 	}
 	for _, location := range []string{"classpath:a.pem", "https://example.com/a.pem"} {
-		if _, err := valueOf("jwt-public-key", publicKeyVariable, location); err == nil || !strings.Contains(err.Error(), "mount the PEM file") {
+		_, err := valueOf("jwt-public-key", publicKeyVariable, location)
+		if err == nil || !strings.Contains(err.Error(), "mount the PEM file") {
 			t.Errorf("%s gives %v", location, err)
 		}
 	}

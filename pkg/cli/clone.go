@@ -78,7 +78,9 @@ the verdict, and progress to standard error.`,
 }
 
 // clone returns as much of the copy's status as it has seen.
-func (c *console) clone(ctx context.Context, r *remote, name string, request v1alpha1.CloneRequest, w *waiting, progress *console) (none v1alpha1.EnvironmentStatus, err error) {
+func (c *console) clone(
+	ctx context.Context, r *remote, name string, request v1alpha1.CloneRequest, w *waiting, progress *console,
+) (none v1alpha1.EnvironmentStatus, err error) {
 	result, err := r.Clone(ctx, r.tenant, name, request)
 	if w.wait && client.StatusCode(err) == http.StatusConflict {
 		// A pull request that is reopened finds its last preview still going. Any other conflict comes back at once.

@@ -40,7 +40,8 @@ func TestAPreviewIsOpenedUpdatedAndClosed(t *testing.T) {
 	sh.run(0, "apply -f -", develop)
 	const line = "clone develop pr --name-from feature/X --ttl 2h --set apiTag="
 	var summary cloneSummary
-	if err := json.Unmarshal([]byte(sh.run(0, line+"1.10 -o json").complains("created").stdout), &summary); err != nil || summary.Revision != 1 {
+	printed := sh.run(0, line+"1.10 -o json").complains("created").stdout
+	if err := json.Unmarshal([]byte(printed), &summary); err != nil || summary.Revision != 1 {
 		t.Fatalf("got %+v, %v", summary, err)
 	}
 	name := summary.Name
@@ -74,7 +75,9 @@ func TestCloneWaitsForADeletionAndThenForItsVerdict(t *testing.T) {
 		http.StatusConflict,
 		v1alpha1.EnvironmentStatus{Phase: v1alpha1.PhaseDeleting, Deadline: expiry, ObservedAt: expiry.Add(-time.Hour)},
 		http.StatusNotFound,
-		v1alpha1.ApplyResult{Documents: []v1alpha1.AppliedDocument{{}}, Revisions: []v1alpha1.RevisionRef{{Environment: "pr", Revision: 1}}},
+		v1alpha1.ApplyResult{
+			Documents: []v1alpha1.AppliedDocument{{}}, Revisions: []v1alpha1.RevisionRef{{Environment: "pr", Revision: 1}},
+		},
 		v1alpha1.EnvironmentStatus{Phase: v1alpha1.PhaseReady, URLs: []string{"https://pr.example.com"}, ExpiresAt: expiry},
 	}
 	sh := serving(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -86,7 +89,8 @@ func TestCloneWaitsForADeletionAndThenForItsVerdict(t *testing.T) {
 		}
 	}))
 	sh.run(0, "clone develop pr --wait -o markdown").complains("still being deleted").prints(
-		"### Preview `pr`: Ready", "", "- <https://pr.example.com>", "", "It expires at 2030-01-02T03:04:05Z, unless it is updated or extended.")
+		"### Preview `pr`: Ready", "", "- <https://pr.example.com>", "",
+		"It expires at 2030-01-02T03:04:05Z, unless it is updated or extended.")
 	sh.run(0, "clone develop pr --wait").mentions("https://pr.example.com", "pr: expires at 2030-01-02T03:04:05Z")
 }
 

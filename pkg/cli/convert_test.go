@@ -8,11 +8,14 @@ import (
 
 func TestConvertPrintsValidDocumentsAndWhatIsLeft(t *testing.T) {
 	sh := newShell(t)
-	grant := `configServers: [{tenants: [default], urls: ["http://cloud-config-server.shop-dev.svc:8888", "https://config.example.com:8888"]}]`
-	documents := sh.run(0, "convert -f ../internal/movein/convert/testdata").complains(grant, "Stop cloud-config-operator", "stackbridge adopt shop-prd").stdout
+	grant := `configServers: [{tenants: [default], ` +
+		`urls: ["http://cloud-config-server.shop-dev.svc:8888", "https://config.example.com:8888"]}]`
+	documents := sh.run(0, "convert -f ../internal/movein/convert/testdata").
+		complains(grant, "Stop cloud-config-operator", "stackbridge adopt shop-prd").stdout
 	sh.run(0, "validate -f -", documents).prints("Valid: 1 stack, 2 environments, 0 clusters")
 
-	cluster := documents + "---\napiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: local}\nspec:\n  tenants: [default]\n"
+	cluster := documents +
+		"---\napiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: local}\nspec:\n  tenants: [default]\n"
 	sh.run(2, "validate -f -", cluster).complains("does not let the tenant default ask https://config.example.com:8888")
 	sh.run(0, "validate -f -", cluster+"  "+grant)
 

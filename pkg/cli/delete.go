@@ -200,7 +200,9 @@ const kindClaim = "Claim"
 var errNotDeleted = errors.New("nothing was deleted")
 
 // confirmDeletion shows what deleting an environment takes along, and asks. A refusal comes before the question.
-func (c *console) confirmDeletion(ctx context.Context, r *remote, status v1alpha1.EnvironmentStatus, name string, options client.DeleteOptions) error {
+func (c *console) confirmDeletion(
+	ctx context.Context, r *remote, status v1alpha1.EnvironmentStatus, name string, options client.DeleteOptions,
+) error {
 	effect, err := r.Deletion(ctx, r.tenant, name, options)
 	if err != nil {
 		return err

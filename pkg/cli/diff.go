@@ -79,10 +79,13 @@ func (c *console) diffFiles(ctx context.Context, r *remote, paths []string, out 
 }
 
 func differs(p v1alpha1.Preview) bool {
-	return len(p.Diffs) > 0 || slices.ContainsFunc(p.Documents, func(d v1alpha1.AppliedDocument) bool { return d.Action != v1alpha1.ActionNone })
+	return len(p.Diffs) > 0 ||
+		slices.ContainsFunc(p.Documents, func(d v1alpha1.AppliedDocument) bool { return d.Action != v1alpha1.ActionNone })
 }
 
-func (c *console) diffRevisions(ctx context.Context, r *remote, name, revisions string, out *output, colour string) (different bool, err error) {
+func (c *console) diffRevisions(
+	ctx context.Context, r *remote, name, revisions string, out *output, colour string,
+) (different bool, err error) {
 	from, to, ok := parseRange(revisions)
 	if !ok {
 		return false, badInput("--revisions takes two numbers from 1, as in 11..12, or 11.. to compare with the newest")

@@ -8,7 +8,8 @@ import (
 
 func TestDiffShowsWhatApplyWouldDo(t *testing.T) {
 	sh := connected(t)
-	sh.run(0, "diff -f -", both).hides("\x1b").mentions("Stack shop would be created (version 1)\n", "preprod: 6 objects to write or delete\n",
+	sh.run(0, "diff -f -", both).hides("\x1b").mentions(
+		"Stack shop would be created (version 1)\n", "preprod: 6 objects to write or delete\n",
 		"  + api added\n", `      + HelmRelease.spec.values.code: "004"`, "      + HelmRelease.spec.values.memory: null")
 	sh.run(1, "diff -f - --exit-code --color always", both).hides("Error").mentions("\x1b[32m  + api added\x1b[0m")
 	sh.run(1, "diff -f - --exit-code -o json -n pay", shop).mentions(`"tenant": "pay"`, `"diffs": []`)
@@ -24,7 +25,8 @@ func TestDiffShowsWhatApplyWouldDo(t *testing.T) {
 
 func TestDiffAndApplyNameTheOverridesThatAnEditDrops(t *testing.T) {
 	sh := connected(t)
-	documents := strings.Replace(both, "spec:\n", "spec:\n  parameters: {tag: {type: string, default: a}, kept: {type: string, default: a}}\n", 1)
+	documents := strings.Replace(both, "spec:\n",
+		"spec:\n  parameters: {tag: {type: string, default: a}, kept: {type: string, default: a}}\n", 1)
 	sh.run(0, "apply -f -", documents)
 	sh.run(0, "set preprod tag=b kept=b")
 	edited := strings.Replace(preprod, "stack: shop", "stack: shop, parameters: {tag: c}", 1)

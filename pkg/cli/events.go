@@ -31,7 +31,8 @@ role in all tenants.`,
 	cmd.Flags().StringVar(&options.Actor, "actor", "", "show only what this actor did")
 	cmd.Flags().IntVar(&options.Limit, "limit", 50, "the most events to show, up to 1000")
 	cmd.Flags().Int64Var(&options.Before, "before", 0, "show those that are older than the event with this `ID`")
-	return c.acrossTenants(cmd, "show the events of all tenants and of clusters", func(ctx context.Context, r *remote, args []string) (err error) {
+	const all = "show the events of all tenants and of clusters"
+	return c.acrossTenants(cmd, all, func(ctx context.Context, r *remote, args []string) (err error) {
 		if options.Limit < 1 {
 			return badInput("--limit takes a number from 1 to 1000")
 		}

@@ -10,7 +10,8 @@ import (
 func TestTheTimeLeftIsShownAndExtended(t *testing.T) {
 	sh := withParameter(t)
 	sh.run(0, "get environments").hides("EXPIRES")
-	sh.run(0, "apply -f -", "{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: pr}, spec: {stack: shop, ttl: 72h}}")
+	sh.run(0, "apply -f -",
+		"{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: pr}, spec: {stack: shop, ttl: 72h}}")
 	sh.run(0, "get environments").mentions("EXPIRES", " 3d")
 	sh.run(0, "extend pr 4d12h").mentions("pr: expires at")
 	sh.run(0, "extend pr").mentions("pr: still expires at")

@@ -26,7 +26,8 @@ If no environment has the name, list those of the last one that had it.`,
 		Args: arguments("ENVIRONMENT"),
 	}
 	out := c.outputFlag(cmd)
-	cmd.Flags().BoolVar(&options.Deleted, "deleted", false, "show the last deleted environment of this name, even if the name is in use again")
+	cmd.Flags().BoolVar(&options.Deleted, "deleted", false,
+		"show the last deleted environment of this name, even if the name is in use again")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		history, err := r.History(ctx, r.tenant, args[0], options)
 		if err != nil {

@@ -52,7 +52,8 @@ carried, and what is left to do, goes to standard error.`,
 	flags.StringVar(&f.Cluster, "cluster", "", "the `name` of the Environments' Cluster (default: local)")
 	flags.StringArrayVar(&f.repositories, "chart-repository", nil, "where helm install had its charts from, as `[CHART=]URL`; repeatable")
 	flags.BoolVar(&f.InsecureRegistry, "insecure-registry", false, "reach those with oci:// over plain HTTP")
-	flags.StringSliceVar(&f.Trusted, "trust-parent", nil, "a Kustomization, as `NAMESPACE/NAME`, that puts no secret values into what is imported; repeatable")
+	flags.StringSliceVar(&f.Trusted, "trust-parent", nil,
+		"a Kustomization, as `NAMESPACE/NAME`, that puts no secret values into what is imported; repeatable")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := f.parse(); err != nil {
@@ -117,7 +118,8 @@ func (f *importFlags) parse() (err error) {
 			url = repository
 		}
 		if !strings.Contains(url, "://") || f.Repositories[chart] != "" {
-			return badInput("--chart-repository takes one URL for all charts, and CHART=URL once for each exception; a URL starts with https://, http:// or oci://")
+			return badInput("--chart-repository takes one URL for all charts, and CHART=URL once for each exception; " +
+				"a URL starts with https://, http:// or oci://")
 		}
 		f.Repositories[chart] = url
 	}

@@ -57,8 +57,10 @@ func (c *console) readObjects(namespace string, paths []string) ([]*importer.Obj
 	}
 	for _, path := range paths {
 		if overlay := findOverlay(path); overlay != "" {
-			return nil, badInput("%s is an overlay, whose files are not yet what Flux gets; import what the Kustomization in FILE builds of it, as in: "+
-				"flux build kustomization NAME --path %[1]s --kustomization-file FILE --dry-run | stackbridge import -f - -f FILE. If none changes it, kustomize build %[1]s will do", overlay)
+			return nil, badInput("%s is an overlay, whose files are not yet what Flux gets; "+
+				"import what the Kustomization in FILE builds of it, as in: "+
+				"flux build kustomization NAME --path %[1]s --kustomization-file FILE --dry-run | stackbridge import -f - -f FILE. "+
+				"If none changes it, kustomize build %[1]s will do", overlay)
 		}
 	}
 	files, err := c.readFiles(paths)

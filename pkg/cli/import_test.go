@@ -28,7 +28,8 @@ func TestImportPrintsValidDocumentsAndWhatIsLeft(t *testing.T) {
 	sh := newShell(t)
 	grants := []string{"tenants: [team]\n", "secrets: [{tenants: [team], namespaces: [flux-system]}]"}
 	documents := sh.run(0, "import -f ../internal/movein/importer/testdata/shop.yaml -n team --stack store --cluster eu").
-		mentions("name: store", "targetNamespace: shop-prod").complains(grants...).complains("artifactURL", "stackbridge adopt shop-prod -n team").stdout
+		mentions("name: store", "targetNamespace: shop-prod").complains(grants...).
+		complains("artifactURL", "stackbridge adopt shop-prod -n team").stdout
 	cluster := "---\napiVersion: stackbridge.dev/v1alpha1\nkind: Cluster\nmetadata: {name: eu}\nspec:\n  " + strings.Join(grants, "  ")
 	sh.run(0, "validate -f -", documents, cluster).prints("Valid: 1 stack, 2 environments, 1 cluster")
 	sh.run(2, "import -f -", documents).prints().complains("no HelmRelease, Kustomization or Helm release was found")
@@ -37,11 +38,14 @@ func TestImportPrintsValidDocumentsAndWhatIsLeft(t *testing.T) {
 func TestImportOfStagesFromFiles(t *testing.T) {
 	sh := newShell(t)
 	dir := folder(t, map[string]string{
-		"source.json": fmt.Sprintf(fluxSource, ""), "dev.json": fmt.Sprintf(fluxRelease, "", 1), "prod.json": fmt.Sprintf(fluxRelease, "", 3), "base/kustomization.yaml": "",
+		"source.json": fmt.Sprintf(fluxSource, ""),
+		"dev.json":    fmt.Sprintf(fluxRelease, "", 1), "prod.json": fmt.Sprintf(fluxRelease, "", 3),
+		"base/kustomization.yaml": "",
 	})
 	line := fmt.Sprintf("import -f %s/source.json --stage dev=%[1]s/dev.json --stage prod=%[1]s/prod.json", dir)
 	sh.run(2, line).prints().complains("metadata.namespace: is not given", "--target-namespace")
-	sh.run(0, line+" --target-namespace shop").mentions("cluster: prod", "replicas: 3").complains("each needs its own cluster", "the Cluster dev has")
+	sh.run(0, line+" --target-namespace shop").mentions("cluster: prod", "replicas: 3").
+		complains("each needs its own cluster", "the Cluster dev has")
 	sh.run(2, "import -f "+dir).prints().complains("flux build kustomization NAME --path "+dir+"/base", "kustomize build "+dir+"/base")
 }
 
@@ -66,10 +70,12 @@ func TestImportRefusesBadFlags(t *testing.T) {
 func helmSecret(name, values string) string {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	fmt.Fprintf(writer, `{"name": %q, "namespace": "shop", "info": {"status": "deployed"}, "chart": {"metadata": {"name": "postgres", "version": "1.2.3"}}, "config": %s}`, name, values)
+	fmt.Fprintf(writer, `{"name": %q, "namespace": "shop", "info": {"status": "deployed"}, `+
+		`"chart": {"metadata": {"name": "postgres", "version": "1.2.3"}}, "config": %s}`, name, values)
 	_ = writer.Close()
 	encode := base64.StdEncoding.EncodeToString
-	return fmt.Sprintf(`{"metadata": {"name": "sh.helm.release.v1.%s.v1", "namespace": "shop", "labels": {"owner": "helm", "name": %[1]q, "version": "1"}}, "data": {"release": %q}}`,
+	return fmt.Sprintf(`{"metadata": {"name": "sh.helm.release.v1.%s.v1", "namespace": "shop", `+
+		`"labels": {"owner": "helm", "name": %[1]q, "version": "1"}}, "data": {"release": %q}}`,
 		name, encode([]byte(encode(packed.Bytes()))))
 }
 
@@ -98,16 +104,21 @@ func oldCluster(t *testing.T, secretsAllowed bool) (kubeconfig string) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	return folder(t, map[string]string{"config": `{clusters: [{name: a, cluster: {server: "` + server.URL + `"}}], contexts: [{name: old, context: {cluster: a}}]}`}) + "/config"
+	return folder(t, map[string]string{
+		"config": `{clusters: [{name: a, cluster: {server: "` + server.URL + `"}}], contexts: [{name: old, context: {cluster: a}}]}`,
+	}) + "/config"
 }
 
 func TestImportFromACluster(t *testing.T) {
 	sh := newShell(t)
 	const line = "import --from-namespace shop --context old --kubeconfig "
 	kubeconfig := oldCluster(t, true)
-	sh.run(0, line+kubeconfig).mentions("replicas: 2").complains("Release shop/db: Helm does not record", "only those in the given ones").hides("hunter2")
-	sh.run(0, line+kubeconfig+" --chart-repository postgres=https://charts.example.com").mentions("name: db-values", "version: 1.2.3").hides("hunter2").
-		complains("helm get values db -n shop --kubeconfig "+kubeconfig+" --kube-context old -o yaml)", "kubectl create secret generic db-values -n shop", "--from-file=values.yaml=/dev/stdin")
+	sh.run(0, line+kubeconfig).mentions("replicas: 2").
+		complains("Release shop/db: Helm does not record", "only those in the given ones").hides("hunter2")
+	sh.run(0, line+kubeconfig+" --chart-repository postgres=https://charts.example.com").
+		mentions("name: db-values", "version: 1.2.3").hides("hunter2").
+		complains("helm get values db -n shop --kubeconfig "+kubeconfig+" --kube-context old -o yaml)",
+			"kubectl create secret generic db-values -n shop", "--from-file=values.yaml=/dev/stdin")
 	sh.run(0, line+oldCluster(t, false)).mentions("replicas: 2").complains("so releases that Helm alone has made are not found")
 }
 

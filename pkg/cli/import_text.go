@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/importer"
 )
 
 func sayNotes(w io.Writer, title string, notes model.Problems) {
@@ -32,13 +32,16 @@ func sayLeftToDo(w io.Writer, f *importFlags, result importer.Result) {
 	}
 	tenant := cmp.Or(f.Tenant, v1alpha1.DefaultTenant)
 	for _, cluster := range result.Clusters {
-		step("Have an admin see that the Cluster "+cluster.Name+" has this in its spec. validate needs that Cluster among its files", grants(cluster, tenant)...)
+		step("Have an admin see that the Cluster "+cluster.Name+" has this in its spec. validate needs that Cluster among its files",
+			grants(cluster, tenant)...)
 	}
 	var commands, adoptions []string
 	for _, v := range result.Values {
-		helm, kubectl := option("--kubeconfig", f.kubeconfig)+option("--kube-context", f.context), option("--kubeconfig", f.kubeconfig)+option("--context", f.context)
+		helm := option("--kubeconfig", f.kubeconfig) + option("--kube-context", f.context)
+		kubectl := option("--kubeconfig", f.kubeconfig) + option("--context", f.context)
 		// A pipe from helm would make an empty Secret if that failed. The subshell takes the values with it.
-		commands = append(commands, fmt.Sprintf(`(values=$(helm get values %s -n %s%s -o yaml) && printf '%%s\n' "$values" | kubectl create secret generic %s -n %[2]s%[5]s --from-file=values.yaml=/dev/stdin)`,
+		commands = append(commands, fmt.Sprintf(`(values=$(helm get values %s -n %s%s -o yaml) && printf '%%s\n' "$values" | `+
+			`kubectl create secret generic %s -n %[2]s%[5]s --from-file=values.yaml=/dev/stdin)`,
 			v.Release, v.Namespace, helm, v.Secret, kubectl))
 	}
 	step("Put the values that Helm has into Secrets", commands...)
@@ -59,7 +62,8 @@ func grants(cluster importer.Cluster, tenant string) (lines []string) {
 		lines = append(lines, "privilegedTenants: ["+tenant+"]")
 	}
 	if len(cluster.CopyFrom) > 0 {
-		lines = append(lines, "secrets: [{tenants: ["+tenant+"], namespaces: ["+strings.Join(cluster.CopyFrom, ", ")+"]}]   # opens every Secret there")
+		lines = append(lines,
+			"secrets: [{tenants: ["+tenant+"], namespaces: ["+strings.Join(cluster.CopyFrom, ", ")+"]}]   # opens every Secret there")
 	}
 	if remote && cluster.Manifests {
 		lines = append(lines, "artifactURL: URL   # where its Flux reaches stackbridge")

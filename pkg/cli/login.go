@@ -65,7 +65,8 @@ keep that set for as long as the login is to be renewed.`,
 	o.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.device, "device", false, "confirm a code on any device, in place of opening a browser here")
-	flags.BoolVar(&o.clientCredentials, "client-credentials", false, "sign in as the client --client-id, with the secret $STACKBRIDGE_CLIENT_SECRET")
+	flags.BoolVar(&o.clientCredentials, "client-credentials", false,
+		"sign in as the client --client-id, with the secret $STACKBRIDGE_CLIENT_SECRET")
 	flags.BoolVar(&o.tokenStdin, "token-stdin", false, "save the token that standard input gives")
 	flags.StringVar(&o.given.Issuer, "issuer", "", "the issuer's `URL` (default: the one that the server names)")
 	flags.StringVar(&o.given.ClientID, "client-id", "", "the client to sign in with (default for people: the one that the server names)")

@@ -247,6 +247,7 @@ func TestServeNamesWrongSignInSettings(t *testing.T) {
 	sh.run(2, "serve --oidc-issuer login.invalid").complains("--oidc-issuer: it must be an https:// URL")
 
 	delete(sh.env, "STACKBRIDGE_TOKEN")
-	sh.env[publicKeyVariable], sh.env["STACKBRIDGE_OIDC_GROUPS"] = "file:"+filepath.Join(t.TempDir(), "absent"), "ops=admin"
+	sh.env[publicKeyVariable] = "file:" + filepath.Join(t.TempDir(), "absent")
+	sh.env["STACKBRIDGE_OIDC_GROUPS"] = "ops=admin"
 	sh.run(2, "serve").complains(publicKeyVariable+": open ", `STACKBRIDGE_OIDC_GROUPS: group "ops"`).hides("STACKBRIDGE_TOKEN")
 }

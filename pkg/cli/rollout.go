@@ -159,7 +159,9 @@ func (c *console) rolloutListCommand() *cobra.Command {
 }
 
 // onRollout makes cmd one that shows the rollout which send returns, and waits for it if ch says so.
-func (c *console) onRollout(cmd *cobra.Command, ch *change, send func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error)) *cobra.Command {
+func (c *console) onRollout(
+	cmd *cobra.Command, ch *change, send func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error),
+) *cobra.Command {
 	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		ro, err := send(ctx, r, optional(args, 0))

@@ -8,7 +8,8 @@ import (
 func TestRolloutFromDryRunToAbort(t *testing.T) {
 	sh := connected(t)
 	labelled := strings.Replace(preprod, "{name: preprod}", "{name: preprod, labels: {tier: silo}}", 1)
-	sh.run(0, "apply -f -", shop, "---\n", labelled, "---\n", strings.NewReplacer("preprod", "prod", "shop", "shop, stackVersion: 1").Replace(labelled))
+	sh.run(0, "apply -f -", shop, "---\n", labelled, "---\n",
+		strings.NewReplacer("preprod", "prod", "shop", "shop, stackVersion: 1").Replace(labelled))
 	sh.run(2, "promote preprod prod").complains("revision 1 of preprod is Progressing")
 	sh.run(2, "promote preprod prod -o yaml --wait").complains("drop --wait")
 	sh.run(2, "rollout begin").complains("needs one of start")

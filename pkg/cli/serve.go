@@ -92,7 +92,9 @@ func serve(ctx context.Context, o serveOptions) error {
 		return err
 	}
 	defer application.Close()
-	api := rest.New(application.Service, rest.Options{Token: o.token, JWT: o.verifier, Version: version(), Log: o.Log, Metrics: application.Metrics})
+	api := rest.New(application.Service, rest.Options{
+		Token: o.token, JWT: o.verifier, Version: version(), Log: o.Log, Metrics: application.Metrics,
+	})
 
 	o.Log.Info("serving", "address", listener.Addr().String(), "tls", o.tls != nil, "version", version(), "timeout", span(o.Timeout))
 	defer o.Log.Info("stopped")

@@ -30,7 +30,8 @@ type awsOptions struct {
 
 func (o *serveOptions) addAWSFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.aws.enabled, "aws", false, "use AWS, with the credentials that its SDK finds (also $"+awsVariable+")")
-	flags.StringVar(&o.OIDCProvider, "aws-oidc-provider", "", "the OIDC issuer's `URL` for Clusters whose aws names none (also $"+awsOIDCVariable+")")
+	flags.StringVar(&o.OIDCProvider, "aws-oidc-provider", "",
+		"the OIDC issuer's `URL` for Clusters whose aws names none (also $"+awsOIDCVariable+")")
 	flags.Var(parsed(&o.StackTimeout, "duration", "15m", model.ParseDuration), "aws-stack-timeout",
 		"the time that a CloudFormation stack gets, unless its component says; a bare number is minutes (also $"+awsTimeoutVariable+")")
 	flags.Var(anyCase(choice(&o.aws.provider, providerAWS, "kubernetes")), "secrets-provider",

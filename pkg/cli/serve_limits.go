@@ -20,10 +20,14 @@ const reloadVariable = "OPERATOR_SILO_UPDATE_WAITSECONDSBEFORERELOAD"
 
 func (o *serveOptions) addLimitFlags(flags *pflag.FlagSet) {
 	o.Caps = service.Caps{}
-	flags.Var(flagValue{placeholder: "names", set: o.addTenants}, "tenants", "the only tenants beside default, with commas between (default: any; also $"+tenantsVariable+"_0 and so on)")
-	flags.Var(flagValue{placeholder: "caps", set: o.addCaps}, "max-environments", "how many environments a tenant may have, with exceptions as in 20,payments=50; 0 is no cap (default: no cap)")
-	flags.Var(parsed(&o.Retention.Revisions, "number", "50", parseKeepLimit), "keep-revisions", "how many revisions an environment keeps, beside those that it still needs; 0 keeps all")
-	flags.Var(parsed(&o.Retention.EventDays, "number", "90", parseKeepLimit), "keep-event-days", "for how many days events and the histories of deleted environments are kept; 0 keeps all")
+	flags.Var(flagValue{placeholder: "names", set: o.addTenants}, "tenants",
+		"the only tenants beside default, with commas between (default: any; also $"+tenantsVariable+"_0 and so on)")
+	flags.Var(flagValue{placeholder: "caps", set: o.addCaps}, "max-environments",
+		"how many environments a tenant may have, with exceptions as in 20,payments=50; 0 is no cap (default: no cap)")
+	flags.Var(parsed(&o.Retention.Revisions, "number", "50", parseKeepLimit), "keep-revisions",
+		"how many revisions an environment keeps, beside those that it still needs; 0 keeps all")
+	flags.Var(parsed(&o.Retention.EventDays, "number", "90", parseKeepLimit), "keep-event-days",
+		"for how many days events and the histories of deleted environments are kept; 0 keeps all")
 	flags.Var(parsed(&o.ReloadWait, "duration", "15s", parseReloadWait), "reload-wait",
 		"the time from the last change of a secret to the restart of its users; a bare number is seconds (also $"+reloadVariable+")")
 }

@@ -10,8 +10,10 @@ import (
 
 func (o *serveOptions) addNotificationFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.webhookURL, "notify-webhook-url", "", "the `URL` that outcomes and changes of health are posted to (default: none)")
-	flags.StringVar(&o.webhookSecret, "notify-webhook-secret", "", "the `secret` that signs them, as whsec_BASE64; several have spaces between")
-	flags.StringVar(&o.fluxURL, "notify-flux-url", "", "the `URL` at which Flux's notification-controller takes them as events (default: none)")
+	flags.StringVar(&o.webhookSecret, "notify-webhook-secret", "",
+		"the `secret` that signs them, as whsec_BASE64; several have spaces between")
+	flags.StringVar(&o.fluxURL, "notify-flux-url", "",
+		"the `URL` at which Flux's notification-controller takes them as events (default: none)")
 }
 
 func (o *serveOptions) loadWebhook() error {

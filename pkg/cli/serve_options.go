@@ -41,19 +41,25 @@ func (o *serveOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.metricsListen, "metrics-listen", "", "the `address` to serve /metrics on, which needs no token (default: none)")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "the `path` of a PEM certificate chain, to serve HTTPS in place of HTTP")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the `path` of the certificate's PEM key")
-	flags.StringVar(&o.Database.URL, "database-url", "", "PostgreSQL, as a postgres:// or jdbc:postgresql:// URL, or a key=value string (required; also $DB_URL)")
+	flags.StringVar(&o.Database.URL, "database-url", "",
+		"PostgreSQL, as a postgres:// or jdbc:postgresql:// URL, or a key=value string (required; also $DB_URL)")
 	flags.StringVar(&o.Database.Name, "database-name", "", "the database, in place of the URL's (also $DB_NAME)")
 	flags.StringVar(&o.Database.User, "database-user", "", "the database's user, in place of the URL's (also $DB_USERNAME)")
 	flags.StringVar(&o.Database.Password, "database-password", "", "that user's password, in place of the URL's (also $DB_PASSWORD)")
-	flags.StringVar(&o.Database.Schema, "database-schema", "", "the schema, which is created if absent (default: the URL's, or stackbridge; also $DB_SCHEMA_NAME)")
+	flags.StringVar(&o.Database.Schema, "database-schema", "",
+		"the schema, which is created if absent (default: the URL's, or stackbridge; also $DB_SCHEMA_NAME)")
 	flags.StringVar(&o.token, "token", "", "a bearer token with the role admin in all tenants (required unless JWTs are accepted)")
 	jwtFlags(flags, &o.jwt)
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the `path` of a kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the Pod's account)")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "",
+		"the `path` of a kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the Pod's account)")
 	flags.StringVar(&o.context, "context", "", "the kubeconfig's context (default: its current one)")
 	flags.StringVar(&o.namespace, "namespace", "", "the server's own namespace (default: the context's, or the Pod's)")
-	flags.BoolVar(&o.Resources, "resources", true, "serve Stacks, Environments and Clusters as custom resources, where their CRDs are installed")
-	flags.StringVar(&o.ResourceSelector, "resource-selector", "", "serve only the custom resources that match this label `selector` (default: all)")
-	flags.StringVar(&o.ArtifactURL, "artifact-url", "", "the `URL` at which the Flux of the Cluster local reaches this server (default: that of --listen, if it names one address)")
+	flags.BoolVar(&o.Resources, "resources", true,
+		"serve Stacks, Environments and Clusters as custom resources, where their CRDs are installed")
+	flags.StringVar(&o.ResourceSelector, "resource-selector", "",
+		"serve only the custom resources that match this label `selector` (default: all)")
+	flags.StringVar(&o.ArtifactURL, "artifact-url", "",
+		"the `URL` at which the Flux of the Cluster local reaches this server (default: that of --listen, if it names one address)")
 	o.addNotificationFlags(flags)
 	o.addAWSFlags(flags)
 	o.addLimitFlags(flags)

@@ -123,7 +123,8 @@ func TestServeWaitsForTheDatabase(t *testing.T) {
 	sh := serverShell(t)
 	url, schema := storetest.Database(t)
 	relay := storetest.NewRelay(t, url)
-	sh.env["DB_URL"], sh.env["DB_SCHEMA_NAME"] = relay.URL, schema
+	sh.env["DB_URL"] = relay.URL
+	sh.env["DB_SCHEMA_NAME"] = schema
 	sh.env["STACKBRIDGE_METRICS_LISTEN"] = "127.0.0.1:0"
 	server := sh.serve()
 	metrics := &served{t: t, address: server.logs("serving metrics")["address"].(string)}
@@ -167,7 +168,8 @@ func TestServeNamesTheSettingThatTheDatabaseRefuses(t *testing.T) {
 		"STACKBRIDGE_DATABASE_NAME": `Error: STACKBRIDGE_DATABASE_NAME: database "hunter" does not exist`,
 	} {
 		sh := serverShell(t)
-		sh.env["DB_URL"], sh.env[variable] = url, "hunter"
+		sh.env["DB_URL"] = url
+		sh.env[variable] = "hunter"
 		if refusal := sh.run(2, "serve --log-level debug").complains(want); variable == "DB_PASSWORD" {
 			refusal.hides("hunter")
 		}
@@ -199,7 +201,8 @@ func TestServeNeedsAnAudienceForJWTs(t *testing.T) {
 		"STACKBRIDGE_JWT_PUBLIC_KEY": "key.pem", publicKeyVariable: "file:/key.pem", "STACKBRIDGE_OIDC_ISSUER": "https://issuer.invalid",
 	} {
 		sh := serverShell(t)
-		sh.env[variable], sh.env["STACKBRIDGE_OIDC_AUDIENCE"] = value, " "
+		sh.env[variable] = value
+		sh.env["STACKBRIDGE_OIDC_AUDIENCE"] = " "
 		sh.run(2, "serve").complains(variable+": JWTs need an audience", remedy)
 	}
 	serverShell(t).run(2, "serve --jwt-public-key key.pem --oidc-audience=").complains("--jwt-public-key: JWTs need an audience", remedy)

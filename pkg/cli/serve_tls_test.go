@@ -28,7 +28,8 @@ func issue(t *testing.T) (chain, key string) {
 func tlsShell(t *testing.T, chain, key string) *shell {
 	sh, dir := serverShell(t), folder(t, map[string]string{"tls.crt": chain, "tls.key": key})
 	sh.env["DB_URL"] = "host=" + dir
-	sh.env["STACKBRIDGE_TLS_CERT"], sh.env["STACKBRIDGE_TLS_KEY"] = filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key")
+	sh.env["STACKBRIDGE_TLS_CERT"] = filepath.Join(dir, "tls.crt")
+	sh.env["STACKBRIDGE_TLS_KEY"] = filepath.Join(dir, "tls.key")
 	return sh
 }
 

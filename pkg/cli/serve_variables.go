@@ -11,7 +11,9 @@ import (
 
 var (
 	// othersVariables are meant for others: for the command line, and for operators that OLM runs.
-	othersVariables = []string{"STACKBRIDGE_SERVER", "STACKBRIDGE_CA_FILE", configDirVariable, clientSecretVariable, "OPERATOR_CONDITION_NAME"}
+	othersVariables = []string{
+		"STACKBRIDGE_SERVER", "STACKBRIDGE_CA_FILE", configDirVariable, clientSecretVariable, "OPERATOR_CONDITION_NAME",
+	}
 	// serviceLink matches the variables that Kubernetes gives a Pod for each Service in its namespace.
 	serviceLink = regexp.MustCompile(`^\w+_(SERVICE_HOST=|SERVICE_PORT(_\w+)?=|PORT=(tcp|udp|sctp)://|PORT_\d+_(TCP|UDP|SCTP)(_\w+)?=)`)
 )

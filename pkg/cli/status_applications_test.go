@@ -11,9 +11,12 @@ import (
 func TestEachApplicationHasItsOwnRow(t *testing.T) {
 	status := v1alpha1.EnvironmentStatus{
 		Phase: v1alpha1.PhaseFailed,
-		Components: []v1alpha1.ComponentStatus{{Name: "apps", Phase: v1alpha1.PhaseFailed, Message: "beta: no image", Applications: []v1alpha1.ApplicationStatus{
-			{Name: "alpha", Phase: v1alpha1.PhaseReady}, {Name: "beta", Phase: v1alpha1.PhaseFailed, Message: "no image"},
-		}}},
+		Components: []v1alpha1.ComponentStatus{{
+			Name: "apps", Phase: v1alpha1.PhaseFailed, Message: "beta: no image",
+			Applications: []v1alpha1.ApplicationStatus{
+				{Name: "alpha", Phase: v1alpha1.PhaseReady}, {Name: "beta", Phase: v1alpha1.PhaseFailed, Message: "no image"},
+			},
+		}},
 		Pins: []v1alpha1.PinStatus{{Pin: v1alpha1.Pin{
 			FloatingRef: v1alpha1.FloatingRef{Config: v1alpha1.ConfigRef{Application: "shop"}}, Resolved: "sha256:0123456789abcdef",
 		}}},
@@ -24,10 +27,12 @@ func TestEachApplicationHasItsOwnRow(t *testing.T) {
 		view.update("prd", client.Progress{Status: status})
 		view.close()
 	}
-	shown["a pipe"], shown["a terminal"] = piped.String(), drawn.String()
+	shown["a pipe"] = piped.String()
+	shown["a terminal"] = drawn.String()
 	for where, text := range shown {
 		words := strings.Join(strings.Fields(text), " ")
-		if !strings.Contains(words, "apps/alpha Ready") || !strings.Contains(words, "apps/beta Failed") || strings.Contains(words, "beta: no image") {
+		if !strings.Contains(words, "apps/alpha Ready") || !strings.Contains(words, "apps/beta Failed") ||
+			strings.Contains(words, "beta: no image") {
 			t.Errorf("%s shows:\n%s", where, text)
 		}
 	}

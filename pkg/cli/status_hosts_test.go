@@ -20,7 +20,8 @@ func TestWhatStaysIsListedEvenIfTheEnvironmentGoesAtOnce(t *testing.T) {
 		case gone.Load():
 			w.WriteHeader(http.StatusNotFound)
 		default:
-			_ = json.NewEncoder(w).Encode(v1alpha1.EnvironmentStatus{Name: "dev", Phase: v1alpha1.PhaseReady, Leftovers: []v1alpha1.Leftover{
+			encoder := json.NewEncoder(w)
+			_ = encoder.Encode(v1alpha1.EnvironmentStatus{Name: "dev", Phase: v1alpha1.PhaseReady, Leftovers: []v1alpha1.Leftover{
 				{Kind: v1alpha1.LeftoverHost, Name: "a.test", Component: "web"},
 				{Kind: v1alpha1.LeftoverData, Name: "bucket", Component: "cloud", Dropped: true},
 			}})

@@ -44,8 +44,10 @@ parameters in those environments, and to watch what comes of it.`,
 		Args: arguments("TOKEN-NAME"),
 	}
 	out := c.outputFlag(cmd)
-	choiceFlag(cmd, (*string)(&request.Role), "role", "", "what the token may do", string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleAdmin))
-	cmd.Flags().Var(parsed(&request.LifetimeSeconds, "duration", "", parseLifetime), "expires-in", "its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
+	choiceFlag(cmd, (*string)(&request.Role), "role", "", "what the token may do",
+		string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleAdmin))
+	cmd.Flags().Var(parsed(&request.LifetimeSeconds, "duration", "", parseLifetime), "expires-in",
+		"its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
 	limit := &request.Limit
 	cmd.Flags().StringSliceVar(&limit.Environments, "environment", nil, "limit it to setting parameters in these environments")
 	cmd.Flags().StringSliceVar(&limit.Parameters, "parameter", nil, "limit it to setting these parameters")
@@ -54,7 +56,8 @@ parameters in those environments, and to watch what comes of it.`,
 			return err
 		}
 		// An unset shell variable must not lift a limit.
-		if cmd.Flags().Changed("environment") && len(limit.Environments) == 0 || cmd.Flags().Changed("parameter") && len(limit.Parameters) == 0 {
+		if cmd.Flags().Changed("environment") && len(limit.Environments) == 0 ||
+			cmd.Flags().Changed("parameter") && len(limit.Parameters) == 0 {
 			return badInput("--environment and --parameter take names")
 		}
 		if !limit.IsZero() && !cmd.Flags().Changed("role") {

@@ -31,9 +31,11 @@ A cluster that cannot be read gives a warning, and its environments no figures.`
 		Args: arguments("[ENVIRONMENT]"),
 	}
 	out := c.outputFlag(cmd, formatCSV)
-	cmd.Flags().StringVar(&options.By, "by", v1alpha1.UsageByEnvironment, "what to sum by: environment, tenant, label:KEY or annotation:KEY")
+	cmd.Flags().StringVar(&options.By, "by", v1alpha1.UsageByEnvironment,
+		"what to sum by: environment, tenant, label:KEY or annotation:KEY")
 	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions(
-		[]string{v1alpha1.UsageByEnvironment, v1alpha1.UsageByTenant, "label:", "annotation:"}, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
+		[]string{v1alpha1.UsageByEnvironment, v1alpha1.UsageByTenant, "label:", "annotation:"},
+		cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
 	selectorFlag(cmd, &options.Selector)
 	return c.acrossTenants(cmd, "count the environments of all tenants", func(ctx context.Context, r *remote, args []string) error {
 		if _, err := usage.ParseBy(options.By); err != nil {

@@ -27,7 +27,8 @@ func TestUsageAsATableAndAsCSV(t *testing.T) {
 	sh.run(0, "usage -o csv").prints(
 		"observed_at,tenant,environment,cluster,value,incomplete,pods,"+
 			"cpu_requests_cores,cpu_requests_quota_cores,cpu_limits_cores,cpu_limits_quota_cores,cpu_containers_without_limit,"+
-			"memory_requests_bytes,memory_requests_quota_bytes,memory_limits_bytes,memory_limits_quota_bytes,memory_containers_without_limit",
+			"memory_requests_bytes,memory_requests_quota_bytes,"+
+			"memory_limits_bytes,memory_limits_quota_bytes,memory_containers_without_limit",
 		"2026-01-01T12:00:00Z,pay,prod,local,,false,3,0.25,4,1,,2,201326592,,1610612736,8589934592,0",
 	)
 	sh.run(0, "usage -o json").mentions(`"environment": "prod"`, `"requestsQuota": 4`)
@@ -45,7 +46,8 @@ func TestACSVCellIsNoFormula(t *testing.T) {
 		"a,\"b\"\n=1": `"a,""b"" =1"`, "db-2": "db-2", "\x1b[2J": "\uFFFD[2J",
 	} {
 		t.Run(want, func(t *testing.T) {
-			usageShell(t, "annotation:a", v1alpha1.UsageKey{Value: value}, false).run(0, "usage --by annotation:a -o csv").mentions("Z,,,," + want + ",false,")
+			usageShell(t, "annotation:a", v1alpha1.UsageKey{Value: value}, false).
+				run(0, "usage --by annotation:a -o csv").mentions("Z,,,," + want + ",false,")
 		})
 	}
 }

@@ -13,7 +13,8 @@ import (
 
 func usageTable(u v1alpha1.Usage) string {
 	kind, _, _ := strings.Cut(u.By, ":")
-	rows := [][]string{strings.Fields(strings.ToUpper(kind) + " PODS CPU-REQUESTS CPU-LIMITS MEMORY-REQUESTS MEMORY-LIMITS NO-CPU-LIMIT NO-MEMORY-LIMIT")}
+	rows := [][]string{strings.Fields(strings.ToUpper(kind) +
+		" PODS CPU-REQUESTS CPU-LIMITS MEMORY-REQUESTS MEMORY-LIMITS NO-CPU-LIMIT NO-MEMORY-LIMIT")}
 	for _, g := range u.Groups {
 		name := orDash(g.Value)
 		switch u.By {
@@ -80,7 +81,11 @@ func resourceCells(r v1alpha1.ResourceUsage) []string {
 		}
 		return decimal(*n)
 	}
-	return []string{decimal(r.Requests), quota(r.RequestsQuota), decimal(r.Limits), quota(r.LimitsQuota), strconv.Itoa(r.ContainersWithoutLimit)}
+	return []string{
+		decimal(r.Requests), quota(r.RequestsQuota),
+		decimal(r.Limits), quota(r.LimitsQuota),
+		strconv.Itoa(r.ContainersWithoutLimit),
+	}
 }
 
 // escapeFormula keeps a spreadsheet from reading text as a formula, also one that splits cells at semicolons.

@@ -28,7 +28,9 @@ Cluster too unless that is "local".`,
 	}
 	return c.offline(cmd, func(bundle *model.Bundle, _ []json.RawMessage) error {
 		say(c.out, "Valid: %s, %s, %s",
-			phrase.Count(len(bundle.Stacks), "stack"), phrase.Count(len(bundle.Environments), "environment"), phrase.Count(len(bundle.Clusters), "cluster"))
+			phrase.Count(len(bundle.Stacks), "stack"),
+			phrase.Count(len(bundle.Environments), "environment"),
+			phrase.Count(len(bundle.Clusters), "cluster"))
 		return nil
 	})
 }

@@ -37,7 +37,8 @@ func TestAFolderIsSearchedForDocumentsOnly(t *testing.T) {
 func TestTooMuchInputIsRefused(t *testing.T) {
 	sh := newShell(t)
 	half := strings.Repeat("#", model.MaxInputBytes/2+1)
-	sh.run(2, "validate -f - -f "+folder(t, map[string]string{"a.yaml": half}), half).complains("a.yaml: the documents are larger than 8 MiB")
+	sh.run(2, "validate -f - -f "+folder(t, map[string]string{"a.yaml": half}), half).
+		complains("a.yaml: the documents are larger than 8 MiB")
 }
 
 func TestValidateListsEveryProblem(t *testing.T) {
@@ -46,7 +47,8 @@ func TestValidateListsEveryProblem(t *testing.T) {
 		"shop.yaml":  strings.Replace(shop, "values:", "valeus:", 1),
 		"other.yaml": strings.Replace(preprod, "stack: shop", "stack: nowhere", 1),
 	})
-	sh.run(2, "validate -f "+root).prints().complains("the documents have 2 problems", "shop.yaml:9:", `did you mean "values"`, "other.yaml:4:")
+	sh.run(2, "validate -f "+root).prints().
+		complains("the documents have 2 problems", "shop.yaml:9:", `did you mean "values"`, "other.yaml:4:")
 }
 
 func TestValidateKnowsTheServersTimeout(t *testing.T) {
@@ -79,7 +81,8 @@ func TestRenderPrintsTheSameObjectsInBothFormats(t *testing.T) {
 		}
 		kinds = append(kinds, object["kind"].(string))
 	}
-	if got, want := list.Kind+": "+strings.Join(kinds, " "), "List: Namespace ServiceAccount RoleBinding OCIRepository HelmRelease"; got != want {
+	want := "List: Namespace ServiceAccount RoleBinding OCIRepository HelmRelease"
+	if got := list.Kind + ": " + strings.Join(kinds, " "); got != want {
 		t.Errorf("rendered %s, want %s", got, want)
 	}
 	sh.run(2, "render -f -", shop).prints().complains("there is no Environment")

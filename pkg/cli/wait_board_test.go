@@ -46,7 +46,8 @@ func TestTheBoardCountsDownBetweenReplies(t *testing.T) {
 		if !strings.Contains(out.String(), "9m58s left") {
 			t.Errorf("drew %q", out.String())
 		}
-		if got, want := lastFrame(out.String()), "preprod: revision 4 Progressing, 9m55s left\n  still trying: no reply from the server\n"; got != want {
+		want := "preprod: revision 4 Progressing, 9m55s left\n  still trying: no reply from the server\n"
+		if got := lastFrame(out.String()); got != want {
 			t.Errorf("drew %q, want %q", got, want)
 		}
 	})

@@ -70,7 +70,8 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 		return
 	}
 	for _, ref := range revisions {
-		say(w, "%s: watch it at %s", qualified(ref.Tenant, ref.Environment), server.JoinPath(web.EnvironmentPath(ref.Tenant, ref.Environment)))
+		say(w, "%s: watch it at %s", qualified(ref.Tenant, ref.Environment),
+			server.JoinPath(web.EnvironmentPath(ref.Tenant, ref.Environment)))
 	}
 }
 
@@ -78,7 +79,9 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 const maxWaits = 32
 
 // await shows the progress of every revision to its end, even after one has failed, and returns the last status of each.
-func (c *console) await(ctx context.Context, r *remote, asked askedFor, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
+func (c *console) await(
+	ctx context.Context, r *remote, asked askedFor, refs ...v1alpha1.RevisionRef,
+) ([]v1alpha1.EnvironmentStatus, error) {
 	view := c.display()
 	statuses, verdicts := make([]v1alpha1.EnvironmentStatus, len(refs)), make([]error, len(refs))
 	var waits errgroup.Group
@@ -87,7 +90,8 @@ func (c *console) await(ctx context.Context, r *remote, asked askedFor, refs ...
 		waits.Go(func() error {
 			title := qualified(ref.Tenant, ref.Environment)
 			if ref.Suspended {
-				verdicts[i] = fmt.Errorf("%s is suspended, so the change is not released until: %s", title, phrase.Command(ref.Tenant, "resume", ref.Environment))
+				verdicts[i] = fmt.Errorf("%s is suspended, so the change is not released until: %s",
+					title, phrase.Command(ref.Tenant, "resume", ref.Environment))
 				return nil
 			}
 			status, err := r.Wait(ctx, ref, func(p client.Progress) {

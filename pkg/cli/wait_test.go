@@ -100,7 +100,8 @@ Apply a fix, or try again with: stackbridge retry preprod
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	var last v1alpha1.EnvironmentStatus
-	if err := json.Unmarshal([]byte(sh.run(1, "wait preprod -o json").complains(want).stdout), &last); err != nil || last.Phase != "Failed" {
+	printed := sh.run(1, "wait preprod -o json").complains(want).stdout
+	if err := json.Unmarshal([]byte(printed), &last); err != nil || last.Phase != "Failed" {
 		t.Errorf("standard output has %+v (%v)", last, err)
 	}
 	sh.run(0, "status preprod").prints(
@@ -126,9 +127,11 @@ func TestApplyExitsWithTheWorstVerdict(t *testing.T) {
 		code  int
 		wants []string
 	}{
-		"ready":      {status("Ready"), status("Ready"), 0, nil},
-		"timed out":  {status("Ready"), status("TimedOut"), 3, []string{"b: revision 4 timed out"}},
-		"overdue":    {overdue, status("Ready"), 3, []string{"a: revision 4 is past its deadline, with no verdict\n  db Progressing: installing"}},
+		"ready":     {status("Ready"), status("Ready"), 0, nil},
+		"timed out": {status("Ready"), status("TimedOut"), 3, []string{"b: revision 4 timed out"}},
+		"overdue": {overdue, status("Ready"), 3, []string{
+			"a: revision 4 is past its deadline, with no verdict\n  db Progressing: installing",
+		}},
 		"failed":     {failed(), status("TimedOut"), 1, []string{"a: revision 4 failed", "b: revision 4 timed out"}},
 		"superseded": {status("TimedOut"), status("Superseded"), 1, []string{"b: revision 4 is Superseded"}},
 		"unknown":    {status("Ready"), status("Paused"), 1, []string{"b: revision 4 is Paused"}},
@@ -136,9 +139,11 @@ func TestApplyExitsWithTheWorstVerdict(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			script{
-				"POST /api/v1/apply": {v1alpha1.ApplyResult{Revisions: []v1alpha1.RevisionRef{{Environment: "a", Revision: 4}, {Environment: "b", Revision: 4}}}},
-				"GET a/status":       {test.a},
-				"GET b/status":       {test.b},
+				"POST /api/v1/apply": {v1alpha1.ApplyResult{Revisions: []v1alpha1.RevisionRef{
+					{Environment: "a", Revision: 4}, {Environment: "b", Revision: 4},
+				}}},
+				"GET a/status": {test.a},
+				"GET b/status": {test.b},
 			}.shell(t).run(test.code, "apply -f - --wait", both).complains(test.wants...)
 		})
 	}
@@ -161,10 +166,12 @@ func TestDeleteWaitsUntilTheEnvironmentIsGone(t *testing.T) {
 func TestAdoptAsksFirst(t *testing.T) {
 	const adopt = `POST preprod/adoption {"mark":"theirs"}`
 	routes := script{"GET preprod/adoption": {v1alpha1.Adoption{
-		Namespace: "preprod", Reason: "it has no mark", Mark: "theirs", Changes: []v1alpha1.ObjectChange{{Object: "HelmRelease/api", Action: "update"}},
+		Namespace: "preprod", Reason: "it has no mark", Mark: "theirs",
+		Changes: []v1alpha1.ObjectChange{{Object: "HelmRelease/api", Action: "update"}},
 	}}}
 	sh := routes.shell(t)
-	sh.run(2, "adopt preprod", "yes\n").complains("pass --yes").prints("Namespace preprod: it has no mark", "", "ACTION  OBJECT", "update  HelmRelease/api", "")
+	sh.run(2, "adopt preprod", "yes\n").complains("pass --yes").
+		prints("Namespace preprod: it has no mark", "", "ACTION  OBJECT", "update  HelmRelease/api", "")
 	sh.screen = size{80, 24}
 	sh.run(1, "adopt preprod", "\n").complains("Adopt it? [y/N]", "nothing was adopted")
 	sh.run(1, "adopt preprod")
@@ -180,7 +187,9 @@ func TestAFailedTakeoverAdvisesOnTheRightTenant(t *testing.T) {
 	failed := status("Failed")
 	failed.Tenant = "pay"
 	script{
-		"GET " + preprod + "/adoption":                    {v1alpha1.Adoption{Reason: "it has no mark", Mark: "theirs", Handovers: []v1alpha1.Handover{{Component: "api"}}}},
+		"GET " + preprod + "/adoption": {v1alpha1.Adoption{
+			Reason: "it has no mark", Mark: "theirs", Handovers: []v1alpha1.Handover{{Component: "api"}},
+		}},
 		"POST " + preprod + `/adoption {"mark":"theirs"}`: {v1alpha1.RevisionRef{Tenant: "pay", Environment: "preprod", Revision: 4}},
 		"GET " + preprod + "/status":                      {failed},
 	}.shell(t).run(1, "adopt preprod -n pay --yes").

@@ -129,8 +129,8 @@ func notRunningError(title string, ref v1alpha1.RevisionRef, s v1alpha1.Environm
 		}
 		lines = append(lines, "Find the cause with: "+phrase.Command(s.Tenant, "why", s.Name))
 	case len(s.Lacks) > 0:
-		lines = append(lines, "Have a parameter with x-promote: true choose each image; if the difference is meant, promote with --allow-difference "+
-			s.Lacks[0].Component)
+		lines = append(lines, "Have a parameter with x-promote: true choose each image; "+
+			"if the difference is meant, promote with --allow-difference "+s.Lacks[0].Component)
 	default:
 		return nil
 	}

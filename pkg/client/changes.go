@@ -55,7 +55,9 @@ type RefreshConfigOptions struct {
 
 // RefreshConfig has config servers asked again for a stack's springConfig components, which can take
 // most of a minute. Once they have been asked there is a result, even beside an error.
-func (c *Client) RefreshConfig(ctx context.Context, tenant, stack string, options RefreshConfigOptions) (*v1alpha1.ConfigRefreshResult, error) {
+func (c *Client) RefreshConfig(
+	ctx context.Context, tenant, stack string, options RefreshConfigOptions,
+) (*v1alpha1.ConfigRefreshResult, error) {
 	body, err := json.Marshal(options.ConfigSelection)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,9 @@ type ApplyOptions struct {
 
 // Apply stores all the documents in files, or none.
 func (c *Client) Apply(ctx context.Context, files []File, options ApplyOptions) (v1alpha1.ApplyResult, error) {
-	query := queryOf(map[string]any{"tenant": options.Tenant, "allowReplace": options.AllowReplace, "takeOver": options.TakeOver, "dryRun": options.DryRun})
+	query := queryOf(map[string]any{
+		"tenant": options.Tenant, "allowReplace": options.AllowReplace, "takeOver": options.TakeOver, "dryRun": options.DryRun,
+	})
 	return postFiles[v1alpha1.ApplyResult](ctx, c, "apply", query, files)
 }
 
@@ -125,7 +127,8 @@ type PutOptions struct {
 // Put stores the one YAML or JSON document that ref names.
 func (c *Client) Put(ctx context.Context, ref Ref, document []byte, options PutOptions) (v1alpha1.ApplyResult, error) {
 	return call[v1alpha1.ApplyResult](ctx, c, request{
-		method: http.MethodPut, path: ref.path(), query: queryOf(map[string]any{"allowReplace": options.AllowReplace, "takeOver": options.TakeOver}),
+		method: http.MethodPut, path: ref.path(),
+		query:       queryOf(map[string]any{"allowReplace": options.AllowReplace, "takeOver": options.TakeOver}),
 		contentType: "application/yaml", ifMatch: options.IfMatch, body: document,
 	})
 }

@@ -89,7 +89,8 @@ func (c *Client) DeleteClaim(ctx context.Context, tenant, name, claim string) er
 // SetSecret stores a value for an environment. It cannot be read back.
 func (c *Client) SetSecret(ctx context.Context, tenant, environment, name string, value []byte) error {
 	_, _, err := c.send(ctx, request{
-		method: http.MethodPut, path: environmentPath(tenant, environment, "secrets", name), contentType: "application/octet-stream", body: value,
+		method: http.MethodPut, path: environmentPath(tenant, environment, "secrets", name),
+		contentType: "application/octet-stream", body: value,
 	})
 	return err
 }

@@ -34,7 +34,9 @@ type EventOptions struct {
 
 // Events lists who did what in a tenant, newest first. [v1alpha1.AllTenants] has all events, also those of Clusters.
 func (c *Client) Events(ctx context.Context, tenant string, options EventOptions) (v1alpha1.EventPage, error) {
-	query := queryOf(map[string]any{"kind": options.Kind, "name": options.Name, "actor": options.Actor, "before": options.Before, "limit": options.Limit})
+	query := queryOf(map[string]any{
+		"kind": options.Kind, "name": options.Name, "actor": options.Actor, "before": options.Before, "limit": options.Limit,
+	})
 	return get[v1alpha1.EventPage](ctx, c, tenantPath(tenant, "events"), query)
 }
 

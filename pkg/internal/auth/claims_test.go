@@ -29,7 +29,8 @@ func TestClaimsBecomeGrants(t *testing.T) {
 		{"access.my.app.roles", `{"access": {"my": {}, "my.app": {"roles": ["sb:pay:viewer"]}}}`, "[pay:viewer]"},
 		{"roles groups", `{"roles": ["sb:a:admin"], "groups": ["CN=Pay Team,OU=Groups"]}`, "[a:admin pay:deployer search:viewer]"},
 		{"roles", `{"groups": ["platform"], "roles": {"sb:a:admin": true}}`, "[]"},
-		{"roles", `{"roles": ["admin", "pay:admin", "sb:admin", "sb::admin", "sb:pay:owner", "sb:p*:admin", "x sb:*:admin", "Platform"]}`, "[]"},
+		{"roles", `{"roles": ["admin", "pay:admin", "sb:admin", "sb::admin", "sb:pay:owner",
+			"sb:p*:admin", "x sb:*:admin", "Platform"]}`, "[]"},
 	} {
 		m := Mapping{RolesClaims: strings.Fields(test.paths), RolePrefix: "sb:", Groups: groups}
 		if got := fmt.Sprint(m.grants(claimsOf(t, test.claims))); got != test.want {

@@ -89,7 +89,8 @@ func New(ctx context.Context, config Config, log *slog.Logger) (v *Verifier, err
 	}
 
 	if config.CAFile != "" {
-		return nil, SettingError{"oidc-ca-file", errors.New("it has no effect, because with a public key the server does not reach the issuer")}
+		return nil, SettingError{"oidc-ca-file", errors.New(
+			"it has no effect, because with a public key the server does not reach the issuer")}
 	}
 	if v.source, err = readKeys(config.PublicKeyFile); err != nil {
 		return nil, SettingError{"jwt-public-key", err}

@@ -82,7 +82,8 @@ func TestEachKindOfPublicKeyVerifies(t *testing.T) {
 func TestBadJWTsAreRefused(t *testing.T) {
 	_, key, _ := ed25519.GenerateKey(nil)
 	_, otherKey, _ := ed25519.GenerateKey(nil)
-	v := must(New(t.Context(), Config{PublicKeyFile: file(t, publicPEM(key)), SignIn: v1alpha1.SignIn{Issuer: "us", Audience: "here"}}, quiet))
+	config := Config{PublicKeyFile: file(t, publicPEM(key)), SignIn: v1alpha1.SignIn{Issuer: "us", Audience: "here"}}
+	v := must(New(t.Context(), config, quiet))
 	good := authtest.Claims{"iss": "us", "aud": []string{"there", "here"}}
 	with := func(claim string, value any) string {
 		claims := authtest.Claims{"iss": good["iss"], "aud": good["aud"]}

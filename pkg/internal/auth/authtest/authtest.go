@@ -122,7 +122,8 @@ func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {
 	case "/.well-known/openid-configuration":
 		reply = Claims{
-			"issuer": i.URL, "jwks_uri": i.URL + "/keys", "authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token",
+			"issuer": i.URL, "jwks_uri": i.URL + "/keys",
+			"authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token",
 			"device_authorization_endpoint": i.URL + "/device", "revocation_endpoint": i.URL + "/revoke",
 		}
 	case "/keys":
@@ -165,7 +166,8 @@ func (i *Issuer) exchange(r *http.Request) Claims {
 		if !ok || challenge != "" && challenge != "S256 "+oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) {
 			return Claims{"error": "invalid_grant"}
 		}
-		reply["refresh_token"], reply["id_token"] = i.grant(""), i.sign(claims)
+		reply["refresh_token"] = i.grant("")
+		reply["id_token"] = i.sign(claims)
 	}
 	reply["access_token"] = i.sign(claims)
 	if i.state.Opaque {

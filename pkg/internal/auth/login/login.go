@@ -56,7 +56,8 @@ func (i *Issuer) finish(reply *oauth2.Token, err error) (Login, error) {
 			return login, nil
 		}
 	}
-	return Login{}, RefusedError(fmt.Sprintf("the issuer gave no JWT for the audience %q; have it add that audience to the tokens of client %s",
+	return Login{}, RefusedError(fmt.Sprintf(
+		"the issuer gave no JWT for the audience %q; have it add that audience to the tokens of client %s",
 		i.signIn.Audience, i.signIn.ClientID))
 }
 

@@ -35,7 +35,8 @@ func TestALaterChangeBuildsOnWhatRuns(t *testing.T) {
 		"a ref": {api, `'components':{'api':{'helm':{'ref':{'tag':'1'}}}}`, `'components':{'api':{'helm':{'ref':{'branch':'a'}}}}`,
 			`'components':{'api':{'helm':{'ref':{'branch':'b'}}}}`, `'components':{'api':{'helm':{'ref':{'branch':'b'}}}}`},
 	} {
-		good, undone, later := documents(1, test.stack, test.good), documents(2, test.stack, test.undone), documents(0, test.stack, test.later)
+		good, undone := documents(1, test.stack, test.good), documents(2, test.stack, test.undone)
+		later := documents(0, test.stack, test.later)
 		fields := aside.Undo{Stored: undone, History: []aside.Documents{good, undone}}.Fields()
 		got := later.Without(fields.Outlasting(later, good), good).Environment
 		if want := documents(0, "", test.want).Environment; string(got) != string(want) {

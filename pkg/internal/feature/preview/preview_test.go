@@ -70,7 +70,9 @@ func TestACloneTakesNoHostUnlessItsSourceDiffers(t *testing.T) {
 		"manifests, set":         {ingress, host, "pr.example.com", false},
 		"disabled":               {`web: {enabled: "<P>", kustomize: {source: git}}`, "true", "false", false},
 		"a link from another":    {chart("web", `host: "<ENV>.example.com"`) + ", " + chart("api", "home: "+host), "a", "a", false},
-		"given to another":       {chart("web", `host: "<ENV>.example.com"`) + ", " + chart("api", `host: "<P>"`), "api.example.com", host, true},
+		"given to another": {
+			chart("web", `host: "<ENV>.example.com"`) + ", " + chart("api", `host: "<P>"`), "api.example.com", host, true,
+		},
 	} {
 		original, clone := pair(t, test.components, test.was, test.is)
 		original.Addresses = hosts.Addresses{{Host: host, Component: "web"}}
@@ -121,7 +123,9 @@ func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
 	original.Contents.Nodes = map[engine.ID]contents.Node{}
 	for name, namespace := range map[string]string{"api": "shop", "agent": "monitoring", "rights": ""} {
 		objects := []v1alpha1.Object{{Kind: "Thing", Namespace: namespace, Name: name}}
-		original.Contents.Nodes[engine.ID("HelmRelease/"+name)] = contents.Node{Component: name, Contents: v1alpha1.Contents{Objects: objects}}
+		original.Contents.Nodes[engine.ID("HelmRelease/"+name)] = contents.Node{
+			Component: name, Contents: v1alpha1.Contents{Objects: objects},
+		}
 	}
 	const want = "a clone stays in its own namespace, but in shop component agent runs Thing/agent in the namespace monitoring, " +
 		"and component rights runs the cluster-wide Thing/rights; borrow instead, with --only api"
@@ -149,7 +153,9 @@ func TestAKnownServiceIsATieWithoutSvcToo(t *testing.T) {
 		objects := []v1alpha1.Object{
 			{Kind: "Service", Namespace: "shop", Name: "postgres"}, {Kind: "ConfigMap", Namespace: "shop", Name: "settings"},
 		}
-		original.Contents.Nodes = map[engine.ID]contents.Node{"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}}}
+		original.Contents.Nodes = map[engine.ID]contents.Node{
+			"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}},
+		}
 		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
 			t.Errorf("%s: %q", value, ties)
 		}

@@ -32,7 +32,9 @@ func (s Side) keepsOtherImage(i Image, runs []string) bool {
 	}
 	return !mentions(parse(i.Image)) && slices.ContainsFunc(runs, func(text string) bool {
 		// A version alone could be that of anything, unless a parameter ties it to the image.
-		chosen := slices.ContainsFunc(s.parametersChoosing(parse(text)), func(name string) bool { return slices.Contains(i.Parameters, name) })
+		chosen := slices.ContainsFunc(s.parametersChoosing(parse(text)), func(name string) bool {
+			return slices.Contains(i.Parameters, name)
+		})
 		return slices.Contains(texts, text) || chosen && mentions(parse(text))
 	})
 }

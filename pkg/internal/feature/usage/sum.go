@@ -36,10 +36,15 @@ func Sum(by By, tallies []*Tally, unread []Environment) []v1alpha1.UsageGroup {
 		if incomplete {
 			t.quota = [...]quota{noQuota, noQuota}
 		}
-		groups = append(groups, v1alpha1.UsageGroup{UsageKey: key, Incomplete: incomplete, Pods: t.pods, CPU: t.of(cpu), Memory: t.of(memory)})
+		groups = append(groups, v1alpha1.UsageGroup{
+			UsageKey: key, Incomplete: incomplete, Pods: t.pods, CPU: t.of(cpu), Memory: t.of(memory),
+		})
 	}
 	slices.SortFunc(groups, func(a, b v1alpha1.UsageGroup) int {
-		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Environment, b.Environment), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Cluster, b.Cluster))
+		return cmp.Or(
+			cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Environment, b.Environment),
+			cmp.Compare(a.Value, b.Value), cmp.Compare(a.Cluster, b.Cluster),
+		)
 	})
 	return groups
 }

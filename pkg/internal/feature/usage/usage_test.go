@@ -53,17 +53,22 @@ func TestAPodCountsAsItDoesForQuota(t *testing.T) {
 		nothing = "0 pods, cpu 0 0 0, memory 0 0 0"
 	)
 	for name, c := range map[string]struct{ pod, want string }{
-		"pending":             {spec + ", status: {phase: Pending}", plain},
-		"succeeded":           {spec + ", status: {phase: Succeeded}", nothing},
-		"failed":              {spec + ", status: {phase: Failed}", nothing},
-		"terminating":         {spec + ", metadata: {deletionTimestamp: '2026-01-01T11:59:50Z', deletionGracePeriodSeconds: 30}", plain},
-		"on a lost node":      {spec + ", metadata: {deletionTimestamp: '2026-01-01T11:00:00Z', deletionGracePeriodSeconds: 30}", nothing},
-		"init container":      {"spec: {initContainers: [" + setup + "], " + app + "}", "1 pods, cpu 1 2 0, memory 1024 2048 1"},
-		"sidecar":             {"spec: {initContainers: [" + sidecar + "], " + app + "}", "1 pods, cpu 0.3 0.2 1, memory 1024 2048 1"},
-		"init beside sidecar": {"spec: {initContainers: [" + sidecar + ", " + setup + "], " + app + "}", "1 pods, cpu 1.2 2 1, memory 1024 2048 2"},
-		"overhead":            {"spec: {overhead: {cpu: 50m}, " + app + "}", "1 pods, cpu 0.15 0.25 0, memory 1024 2048 0"},
-		"Pod-level":           {"spec: {resources: {requests: {cpu: 3}, limits: {cpu: 4}}, containers: [{name: a}, {name: b}]}", "1 pods, cpu 3 4 0, memory 0 0 2"},
-		"a limit of zero":     {"spec: {containers: [{name: a, resources: {limits: {cpu: 0}}}]}", "1 pods, cpu 0 0 1, memory 0 0 1"},
+		"pending":        {spec + ", status: {phase: Pending}", plain},
+		"succeeded":      {spec + ", status: {phase: Succeeded}", nothing},
+		"failed":         {spec + ", status: {phase: Failed}", nothing},
+		"terminating":    {spec + ", metadata: {deletionTimestamp: '2026-01-01T11:59:50Z', deletionGracePeriodSeconds: 30}", plain},
+		"on a lost node": {spec + ", metadata: {deletionTimestamp: '2026-01-01T11:00:00Z', deletionGracePeriodSeconds: 30}", nothing},
+		"init container": {"spec: {initContainers: [" + setup + "], " + app + "}", "1 pods, cpu 1 2 0, memory 1024 2048 1"},
+		"sidecar":        {"spec: {initContainers: [" + sidecar + "], " + app + "}", "1 pods, cpu 0.3 0.2 1, memory 1024 2048 1"},
+		"init beside sidecar": {
+			"spec: {initContainers: [" + sidecar + ", " + setup + "], " + app + "}", "1 pods, cpu 1.2 2 1, memory 1024 2048 2",
+		},
+		"overhead": {"spec: {overhead: {cpu: 50m}, " + app + "}", "1 pods, cpu 0.15 0.25 0, memory 1024 2048 0"},
+		"Pod-level": {
+			"spec: {resources: {requests: {cpu: 3}, limits: {cpu: 4}}, containers: [{name: a}, {name: b}]}",
+			"1 pods, cpu 3 4 0, memory 0 0 2",
+		},
+		"a limit of zero": {"spec: {containers: [{name: a, resources: {limits: {cpu: 0}}}]}", "1 pods, cpu 0 0 1, memory 0 0 1"},
 		"shrinking": {
 			spec + ", status: {containerStatuses: [{name: app, resources: {requests: {cpu: 500m}, limits: {cpu: 1}}}]}",
 			"1 pods, cpu 0.5 1 0, memory 1024 2048 0",
@@ -153,7 +158,8 @@ func TestTheTightestQuotaWithoutScopeHolds(t *testing.T) {
 func TestNoPodSpoilsTheReply(t *testing.T) {
 	by := grouping(t, "annotation:note")
 	pod := func(end string) string {
-		return "metadata: {annotations: {note: x" + strings.Repeat("é", 5000) + end + "}}, spec: {containers: [{name: a, resources: {requests: {cpu: '1e400'}}}]}"
+		return "metadata: {annotations: {note: x" + strings.Repeat("é", 5000) + end + "}}, " +
+			"spec: {containers: [{name: a, resources: {requests: {cpu: '1e400'}}}]}"
 	}
 	groups := Sum(by, []*Tally{tally(t, by, Environment{}, "", pod("a"), pod("b"))}, nil)
 	if _, err := json.Marshal(groups); err != nil || len(groups) != 2 {
@@ -165,7 +171,9 @@ func TestNoPodSpoilsTheReply(t *testing.T) {
 }
 
 func TestBadGroupingsAreRefused(t *testing.T) {
-	for _, text := range []string{"", "pod", "tenant:x", "tenant:", "label", "label:", "label:a b", "annotation:" + corev1.LastAppliedConfigAnnotation} {
+	for _, text := range []string{
+		"", "pod", "tenant:x", "tenant:", "label", "label:", "label:a b", "annotation:" + corev1.LastAppliedConfigAnnotation,
+	} {
 		if _, err := ParseBy(text); err == nil {
 			t.Errorf("%q is accepted", text)
 		}

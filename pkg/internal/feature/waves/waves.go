@@ -28,7 +28,8 @@ func Sizes(text string, targets int) ([]int, error) {
 		case err != nil || n < 1 || percent && n > 100:
 			return nil, fmt.Errorf("the wave %.20q is neither a count nor a percentage from 1 to 100; write waves as in 1,10%%,100%%", word)
 		case n <= last[percent] || last[true] == 100:
-			return nil, fmt.Errorf("the wave %.20q is no larger than an earlier one; each counts all targets so far, as in 1,10%%,100%%", word)
+			return nil, fmt.Errorf("the wave %.20q is no larger than an earlier one; "+
+				"each counts all targets so far, as in 1,10%%,100%%", word)
 		}
 		last[percent] = n
 		if percent {

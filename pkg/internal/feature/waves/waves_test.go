@@ -56,7 +56,9 @@ var letters = map[v1alpha1.TargetPhase]string{
 }
 
 func newRollout(sizes []int, concurrency, budget int) v1alpha1.Rollout {
-	r := v1alpha1.Rollout{Waves: sizes, Concurrency: concurrency, MaxFailures: budget, SoakSeconds: 2, Phase: v1alpha1.RolloutRunning, Wave: 1}
+	r := v1alpha1.Rollout{
+		Waves: sizes, Concurrency: concurrency, MaxFailures: budget, SoakSeconds: 2, Phase: v1alpha1.RolloutRunning, Wave: 1,
+	}
 	for i := range sizes[len(sizes)-1] {
 		r.Targets = append(r.Targets, v1alpha1.RolloutTarget{Environment: fmt.Sprint(i), Phase: v1alpha1.TargetPending})
 	}
@@ -72,7 +74,8 @@ func TestDecide(t *testing.T) {
 		want   v1alpha1.RolloutPhase
 	}{
 		"waves follow each other, under the cap": {
-			[]int{1, 4}, 0, "hhhh:R... bhhh:R... hhhh:S... hhhh:S... hhhh:DRR. hbbh:DRR. hhbh:DSRR hhhh:DSSS hhhh:DSSS hhhh:DDDD", v1alpha1.RolloutDone,
+			[]int{1, 4}, 0, "hhhh:R... bhhh:R... hhhh:S... hhhh:S... hhhh:DRR. hbbh:DRR. hhbh:DSRR hhhh:DSSS hhhh:DSSS hhhh:DDDD",
+			v1alpha1.RolloutDone,
 		},
 		"a failure halts":                         {[]int{1, 2}, 0, "hh:R. fh:F. hh:F.", v1alpha1.RolloutHalted},
 		"so does Degraded in the soak":            {[]int{1, 2}, 0, "hh:R. hh:S. dh:F.", v1alpha1.RolloutHalted},
