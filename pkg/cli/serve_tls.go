@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"slices"
+	"os"
 	"sync"
 )
 
@@ -32,8 +32,9 @@ type keyPair struct {
 	log               *slog.Logger
 
 	mutex sync.Mutex
-	// good is the last certificate that could be used.
+	// good is the last certificate that could be used. content is what it was parsed from, which spares each handshake that work.
 	good    *tls.Certificate
+	content string
 	failing bool
 }
 
@@ -45,25 +46,37 @@ func (p *keyPair) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	switch {
 	case err != nil && !p.failing:
 		p.log.Warn("keeping the TLS certificate, because its renewal cannot be used", "error", err)
-	case !slices.EqualFunc(p.good.Certificate, before.Certificate, bytes.Equal):
+	case p.good != before:
 		p.log.Info("TLS certificate renewed")
 	}
 	p.failing = err != nil
 	return p.good, nil
 }
 
-// read leaves the path out of its error, in case it is the key itself.
 func (p *keyPair) read() error {
-	pair, err := tls.LoadX509KeyPair(p.certPath, p.keyPath)
-	if unread, ok := errors.AsType[*fs.PathError](err); ok {
-		what := "key"
-		if unread.Path == p.certPath {
-			what = "certificate"
-		}
-		return fmt.Errorf("cannot read the %s: %w; give the path of a PEM file", what, unread.Err)
-	} else if err != nil {
+	cert, certErr := readPEM("certificate", p.certPath)
+	key, keyErr := readPEM("key", p.keyPath)
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		return err
+	}
+	content := string(cert) + string(key)
+	if p.good != nil && content == p.content {
+		return nil
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
 		return fmt.Errorf("these are not a PEM certificate and its key: %w", err)
 	}
 	p.good = &pair
+	p.content = content
 	return nil
+}
+
+// readPEM leaves the path out of its error, in case it is the key itself.
+func readPEM(what, path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if unread, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the %s: %w; give the path of a PEM file", what, unread.Err)
+	}
+	return content, err
 }
