@@ -23,7 +23,7 @@ type proposal struct {
 // Adoption shows what taking over an environment's namespace, and the releases that run as its components, would change.
 // After a takeover it has no Reason, and only tells of the old files.
 func (s *Session) Adoption(ctx context.Context, tenant, name string) (*v1alpha1.Adoption, error) {
-	p, err := s.propose(ctx, tenant, name)
+	p, err := s.proposeAdoption(ctx, tenant, name)
 	if err == nil && p.Reason == "" && len(p.OldFiles) == 0 {
 		return nil, errNothingToAdopt(p.Namespace)
 	}
@@ -34,7 +34,7 @@ func errNothingToAdopt(namespace string) error {
 	return fail(ErrConflict, "there is nothing to adopt: nobody else has a claim on namespace %s", namespace)
 }
 
-func (s *Session) propose(ctx context.Context, tenant, name string) (p proposal, err error) {
+func (s *Session) proposeAdoption(ctx context.Context, tenant, name string) (p proposal, err error) {
 	if err := s.need(v1alpha1.RoleAdmin, v1alpha1.AllTenants); err != nil {
 		return p, err
 	}
@@ -43,11 +43,11 @@ func (s *Session) propose(ctx context.Context, tenant, name string) (p proposal,
 		if env, err = environment(ctx, tx, tenant, name); err != nil || env.Deleting() {
 			return none, err
 		}
-		in, err := s.reviser(tx, false).storedInputs(ctx, env)
+		in, err := s.reviser(tx, false).Inputs(ctx, env)
 		if err != nil {
 			return none, err
 		}
-		return in.render()
+		return in.Render()
 	})
 	if err != nil {
 		return p, err
@@ -66,15 +66,15 @@ func (s *Session) propose(ctx context.Context, tenant, name string) (p proposal,
 // compareLive prefers the pins that run to those of a database that may be older. A teardown has no rendering.
 func (s *Session) compareLive(ctx context.Context, env store.Environment, rendered rendering) (p proposal, err error) {
 	var live []v1alpha1.Pin
-	if rendered.model != nil {
-		if live, err = s.clusters.Pins(ctx, env, rendered.model); err != nil {
+	if rendered.Model != nil {
+		if live, err = s.clusters.Pins(ctx, env, rendered.Model); err != nil {
 			return p, err
 		}
-		if rendered.plan, err = render.Pinned(rendered.model, slices.Concat(live, rendered.pins), rendered.answers); err != nil {
+		if rendered.Plan, err = render.Pinned(rendered.Model, slices.Concat(live, rendered.Pins), rendered.Answers); err != nil {
 			return p, err
 		}
 	}
-	if p.Adoption, p.consent, err = s.clusters.Adoption(ctx, env, rendered.plan); err == nil && rendered.model != nil {
+	if p.Adoption, p.consent, err = s.clusters.Adoption(ctx, env, rendered.Plan); err == nil && rendered.Model != nil {
 		p.Pins = live
 		p.forgetAnswers(rendered)
 	}
@@ -84,7 +84,7 @@ func (s *Session) compareLive(ctx context.Context, env store.Environment, render
 // Adopt carries out an environment's Adoption, if mark is still that one's.
 // An environment that is being deleted gets no revision, and its teardown goes on.
 func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1alpha1.RevisionRef, err error) {
-	p, err := s.propose(ctx, tenant, name)
+	p, err := s.proposeAdoption(ctx, tenant, name)
 	switch {
 	case err != nil:
 		return ref, err
@@ -110,6 +110,6 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 			return revisionRef(env, 0, false), err
 		}
 		r := s.reviser(tx, false)
-		return r.repeat(ctx, env, v1alpha1.CauseAdopt, r.storedInputs, p.repin)
+		return r.repeat(ctx, env, v1alpha1.CauseAdopt, r.Inputs, p.repin)
 	})
 }

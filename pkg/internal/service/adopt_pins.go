@@ -13,12 +13,12 @@ import (
 // forgetAnswers has each config server asked again whose pinned answer is not what runs. The cluster does not
 // hold the answer that does, and releasing the older one would revert it. The changes for those are then unknown.
 func (p *proposal) forgetAnswers(rendered rendering) {
-	for _, c := range rendered.model.Components {
+	for _, c := range rendered.Model.Components {
 		ref, _ := c.Floating()
 		if !ref.IsConfig() {
 			continue
 		}
-		pinned := applicationObjects(rendered.plan, c.Name)
+		pinned := applicationObjects(rendered.Plan, c.Name)
 		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool { return pinned[engine.ID(change.Object)] })
 		if len(rest) < len(p.Changes) {
 			p.Changes = rest

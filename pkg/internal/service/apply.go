@@ -19,8 +19,8 @@ type ApplyRequest struct {
 	Files  []model.File
 	// AllowReplace consents to changes that uninstall a component.
 	AllowReplace bool
-	// TakeOver claims the documents that the other manager has.
-	TakeOver bool
+	// ForceManager claims the documents that the other manager has.
+	ForceManager bool
 	// DryRun stores nothing, and gives a diff for each environment that would get a revision.
 	DryRun bool
 	// Only, if set, is the one document that the files must hold, and IfMatch the ETag that it must have had.
@@ -44,7 +44,7 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 			}
 		}
 		for _, d := range bundle.Documents() {
-			if err := s.checkManager(ctx, tx, refOf(d), request.TakeOver); err != nil {
+			if err := s.checkManager(ctx, tx, refOf(d), request.ForceManager); err != nil {
 				return nil, err
 			}
 			if err := s.checkVersion(ctx, tx, d); err != nil {
@@ -65,7 +65,7 @@ func tenantOf(bundle *model.Bundle) string {
 }
 
 func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
-	a := &application{reviser: s.reviser(tx, request.AllowReplace), replaced: map[string]*model.Cluster{}, stated: request.stated}
+	a := &applier{reviser: s.reviser(tx, request.AllowReplace), replaced: map[string]*model.Cluster{}, stated: request.stated}
 	a.result.Revisions = []v1alpha1.RevisionRef{}
 	a.explaining = request.DryRun
 	if err := a.run(ctx, bundle); err != nil {
@@ -101,7 +101,7 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 		}
 	}
 	if len(problems) > 0 {
-		return nil, append(problems, s.further(ctx, bundle)...).Capped()
+		return nil, append(problems, s.furtherProblems(ctx, bundle)...).Capped()
 	}
 	if only := request.Only; only != nil && (len(documents) != 1 || refOf(documents[0]) != *only) {
 		return nil, fail(ErrInvalid, "the body must hold %s alone, with the name and tenant that the path gives", only)
@@ -109,8 +109,8 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 	return bundle, nil
 }
 
-// further finds what else is wrong with a bundle that cannot be stored, so that users hear of all faults at once.
-func (s *Session) further(ctx context.Context, bundle *model.Bundle) model.Problems {
+// furtherProblems finds what else is wrong with a bundle that cannot be stored, so that users hear of all faults at once.
+func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle) model.Problems {
 	// Whatever cannot be looked up is reported by the next apply.
 	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
 		r := s.reviser(tx, false)
@@ -120,15 +120,15 @@ func (s *Session) further(ctx context.Context, bundle *model.Bundle) model.Probl
 				return nil, nil
 			}
 			stack, _ := r.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion})
-			cluster, _ := r.cluster(ctx, e.Cluster)
+			cluster, _ := r.Cluster(ctx, e.Cluster)
 			return stack.Stack, cluster
 		}, s.timeout), nil
 	})
 	return problems
 }
 
-// application is one Apply under way. It writes as it goes, and any problem undoes it all.
-type application struct {
+// applier is one Apply under way. It writes as it goes, and any problem undoes it all.
+type applier struct {
 	*reviser
 	result   v1alpha1.ApplyResult
 	problems model.Problems
@@ -137,7 +137,7 @@ type application struct {
 	stated   []string
 }
 
-func (a *application) run(ctx context.Context, bundle *model.Bundle) error {
+func (a *applier) run(ctx context.Context, bundle *model.Bundle) error {
 	for _, c := range bundle.Clusters {
 		if err := a.putCluster(ctx, c); err != nil {
 			return err
@@ -160,7 +160,7 @@ func (a *application) run(ctx context.Context, bundle *model.Bundle) error {
 	return a.reviseOthers(ctx, bundle)
 }
 
-func (a *application) putStack(ctx context.Context, s *model.Stack) error {
+func (a *applier) putStack(ctx context.Context, s *model.Stack) error {
 	old, err := a.tx.Stack(ctx, s.Tenant, s.Name, 0)
 	action, err := compare(old.Document, &s.Document, err)
 	if err != nil {
@@ -172,8 +172,8 @@ func (a *application) putStack(ctx context.Context, s *model.Stack) error {
 			return err
 		}
 	}
-	a.stacks[stackKey{s.Tenant, s.Name, 0}] = stackVersion{Stack: s, version: version}
-	a.stacks[stackKey{s.Tenant, s.Name, version}] = stackVersion{Stack: s, version: version}
+	a.stacks[stackKey{s.Tenant, s.Name, 0}] = stackVersion{Stack: s, Version: version}
+	a.stacks[stackKey{s.Tenant, s.Name, version}] = stackVersion{Stack: s, Version: version}
 	return a.note(ctx, &s.Document, action, version)
 }
 
@@ -188,7 +188,7 @@ func compare(stored []byte, d *model.Document, err error) (v1alpha1.Action, erro
 	return v1alpha1.ActionUpdate, err
 }
 
-func (a *application) note(ctx context.Context, d *model.Document, action v1alpha1.Action, version int) error {
+func (a *applier) note(ctx context.Context, d *model.Document, action v1alpha1.Action, version int) error {
 	a.result.Documents = append(a.result.Documents,
 		v1alpha1.AppliedDocument{Kind: d.Kind, Tenant: d.Tenant, Name: d.Name, Action: action, Version: version})
 	if err := a.tx.SetManager(ctx, d.Kind, d.Tenant, d.Name, a.session.manager); err != nil || action == v1alpha1.ActionNone {
@@ -202,10 +202,10 @@ func (a *application) note(ctx context.Context, d *model.Document, action v1alph
 }
 
 // noteDropped adds to the note on the last document.
-func (a *application) noteDropped(had, outlasting model.Overrides) {
+func (a *applier) noteDropped(had, outlasting model.Overrides) {
 	a.result.Documents[len(a.result.Documents)-1].DroppedOverrides = outlasting.Differing(had)
 }
 
-func (a *application) refuse(d *model.Document, field, format string, args ...any) {
+func (a *applier) refuse(d *model.Document, field, format string, args ...any) {
 	a.problems = append(a.problems, d.Problem(field, format, args...))
 }

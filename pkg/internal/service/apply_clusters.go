@@ -12,7 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
+func (a *applier) putCluster(ctx context.Context, c *model.Cluster) error {
 	a.clusters[c.Name] = a.session.effective(c)
 	old, err := a.tx.Cluster(ctx, c.Name)
 	action, err := compare(old.Document, &c.Document, err)
@@ -41,7 +41,7 @@ func (a *application) putCluster(ctx context.Context, c *model.Cluster) error {
 }
 
 // checkDelivery refuses a change that would leave two writers for the same objects.
-func (a *application) checkDelivery(ctx context.Context, before, c *model.Cluster) error {
+func (a *applier) checkDelivery(ctx context.Context, before, c *model.Cluster) error {
 	was, is := before.Spec.Git, c.Spec.Git
 	if was == nil && is == nil || was != nil && is != nil && was.Path == is.Path && was.SourceRef.Namespace == is.SourceRef.Namespace {
 		return nil
@@ -56,12 +56,12 @@ func (a *application) checkDelivery(ctx context.Context, before, c *model.Cluste
 
 // checkRevoked refuses to take away a right that an environment uses. Its revision would
 // fail alone, and the one before would be kept running with that right.
-func (a *application) checkRevoked(ctx context.Context, env store.Environment, in *inputs) error {
+func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in *inputs) error {
 	was, ok := a.replaced[env.Cluster]
 	if !ok {
 		return nil
 	}
-	kept := in.cluster.Rights(env.Tenant)
+	kept := in.Cluster.Rights(env.Tenant)
 	if !slices.ContainsFunc(was.Rights(env.Tenant), func(right string) bool { return !slices.Contains(kept, right) }) {
 		return nil
 	}
@@ -69,15 +69,15 @@ func (a *application) checkRevoked(ctx context.Context, env store.Environment, i
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(append(users, in), func(in *inputs) bool { _, err := in.render(); return err != nil }) {
-		a.refuse(&in.cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
+	if slices.ContainsFunc(append(users, in), func(in *inputs) bool { _, err := in.Render(); return err != nil }) {
+		a.refuse(&in.Cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
 			env.Name, env.Tenant)
 	}
 	return nil
 }
 
 // heldInputs gives those of each revision that a suspended environment runs, or may come to without asking.
-func (a *application) heldInputs(ctx context.Context, env store.Environment) (held []*inputs, err error) {
+func (a *applier) heldInputs(ctx context.Context, env store.Environment) (held []*inputs, err error) {
 	if !env.Suspended() {
 		return nil, nil
 	}
@@ -94,8 +94,8 @@ func (a *application) heldInputs(ctx context.Context, env store.Environment) (he
 			return nil, err
 		}
 	}
-	for _, revision := range revisions {
-		in, err := a.inputsOf(ctx, env, revision)
+	for _, rev := range revisions {
+		in, err := a.InputsOf(ctx, env, rev)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func (a *application) heldInputs(ctx context.Context, env store.Environment) (he
 }
 
 // checkBranch refuses a folder that overlaps another Cluster's, because each would undo the other's commits.
-func (a *application) checkBranch(ctx context.Context, c *model.Cluster) error {
+func (a *applier) checkBranch(ctx context.Context, c *model.Cluster) error {
 	clusters, err := a.tx.Clusters(ctx)
 	if err != nil || c.Spec.Git == nil {
 		return err

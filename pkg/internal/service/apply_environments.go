@@ -11,7 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-func (a *application) putEnvironment(ctx context.Context, e *model.Environment) error {
+func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) error {
 	old, err := a.tx.Environment(ctx, e.Tenant, e.Name)
 	action, err := compare(old.Document, &e.Document, err)
 	if err != nil {
@@ -33,7 +33,7 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	}
 	had := old.Overrides
 	old.Overrides = a.unstated(old.Overrides).Outlasting(old.Document, e.JSON())
-	in, err := a.inputs(ctx, old, e)
+	in, err := a.InputsFor(ctx, old, e)
 	if err = a.collect(err); err != nil || in == nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 	}
 	// Protection holds for the change that lifts it, too.
 	in.protected = e.Protected || was != nil && was.Protected
-	if _, err = in.render(); a.collect(err) != nil {
+	if _, err = in.Render(); a.collect(err) != nil {
 		return err
 	}
 	if len(a.problems) > before {
@@ -74,7 +74,7 @@ func (a *application) putEnvironment(ctx context.Context, e *model.Environment) 
 }
 
 // checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
-func (a *application) checkChange(ctx context.Context, was, e *model.Environment) error {
+func (a *applier) checkChange(ctx context.Context, was, e *model.Environment) error {
 	a.problems = slices.Concat(a.problems, e.CheckTTL(was), e.CheckCloneAccess(was))
 	if was == nil {
 		return a.checkNamespace(ctx, e)
@@ -83,9 +83,9 @@ func (a *application) checkChange(ctx context.Context, was, e *model.Environment
 	return a.checkProtection(was, e)
 }
 
-func (a *application) checkNamespace(ctx context.Context, e *model.Environment) error {
+func (a *applier) checkNamespace(ctx context.Context, e *model.Environment) error {
 	// The cluster's own problem is reported later, and its namespaces are none of an outsider's business.
-	if cluster, _ := a.cluster(ctx, e.Cluster); cluster == nil || !cluster.Admits(e.Tenant) {
+	if cluster, _ := a.Cluster(ctx, e.Cluster); cluster == nil || !cluster.Admits(e.Tenant) {
 		return nil
 	}
 	first, err := a.tx.Occupant(ctx, e.Cluster, e.Namespace)
@@ -97,7 +97,7 @@ func (a *application) checkNamespace(ctx context.Context, e *model.Environment) 
 	return err
 }
 
-func (a *application) checkImmutable(old, e *model.Environment) {
+func (a *applier) checkImmutable(old, e *model.Environment) {
 	for _, f := range []struct{ field, was, is string }{
 		{"spec.stack", old.Stack, e.Stack},
 		{"spec.cluster", old.Cluster, e.Cluster},
@@ -110,7 +110,7 @@ func (a *application) checkImmutable(old, e *model.Environment) {
 }
 
 // reviseOthers revises the environments that were not given, but follow a Stack or live on a Cluster that was.
-func (a *application) reviseOthers(ctx context.Context, bundle *model.Bundle) error {
+func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error {
 	done := map[Ref]bool{}
 	for _, e := range bundle.Environments {
 		done[refOf(&e.Document)] = true
@@ -122,11 +122,11 @@ func (a *application) reviseOthers(ctx context.Context, bundle *model.Bundle) er
 				continue
 			}
 			done[ref] = true
-			in, err := a.storedInputs(ctx, env)
+			in, err := a.Inputs(ctx, env)
 			if err != nil {
 				return err
 			}
-			if err := a.revise(ctx, env, in, false, ofStack && in.env.StackVersion == 0); err != nil {
+			if err := a.revise(ctx, env, in, false, ofStack && in.Env.StackVersion == 0); err != nil {
 				return err
 			}
 		}
@@ -155,12 +155,12 @@ func (a *application) reviseOthers(ctx context.Context, bundle *model.Bundle) er
 
 // revise requests a revision if the inputs have changed. The result lists it,
 // and if the environment is awaited, lists the present revision otherwise.
-func (a *application) revise(ctx context.Context, env store.Environment, in *inputs, edited, awaited bool) error {
+func (a *applier) revise(ctx context.Context, env store.Environment, in *inputs, edited, awaited bool) error {
 	cause := v1alpha1.CauseCluster
 	switch {
 	case edited:
 		cause = v1alpha1.CauseEnvironment
-	case in.last.StackVersion != in.stack.version:
+	case in.Last.StackVersion != in.Stack.Version:
 		cause = v1alpha1.CauseStack
 	}
 	if err := a.checkRevoked(ctx, env, in); err != nil {
@@ -172,7 +172,7 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 	}
 	ref, err := a.propose(ctx, env, in, cause)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
-	if written := in.aside.Fields.Written(env.Overrides); !ref.New && !env.RolledBack() && len(written) > 0 {
+	if written := in.Aside.Fields.Written(env.Overrides); !ref.New && !env.RolledBack() && len(written) > 0 {
 		ref.Revision = slices.Max(written.Revisions())
 	}
 	if awaited || ref.New || ref.Suspended {
@@ -182,7 +182,7 @@ func (a *application) revise(ctx context.Context, env store.Environment, in *inp
 }
 
 // collect keeps the problems in err for the end, and returns any other error.
-func (a *application) collect(err error) error {
+func (a *applier) collect(err error) error {
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		a.problems = append(a.problems, problems...)
 		return nil

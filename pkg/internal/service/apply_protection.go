@@ -8,7 +8,7 @@ import (
 )
 
 // checkProtection lets only an admin weaken the protection of was, and only on purpose.
-func (a *application) checkProtection(was, e *model.Environment) error {
+func (a *applier) checkProtection(was, e *model.Environment) error {
 	var weakens string
 	switch {
 	case !was.Protected:

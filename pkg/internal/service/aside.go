@@ -14,9 +14,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// onWhatRuns gives the inputs of the stored documents, without what is still set aside.
-func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored *inputs) (*inputs, error) {
-	running, err := resolve.Documents(ctx, r.tx, env, stored.undone.Revision)
+// withoutAside gives the inputs of the stored documents, without what is still set aside.
+func (r *reviser) withoutAside(ctx context.Context, env store.Environment, stored *inputs) (*inputs, error) {
+	running, err := resolve.Documents(ctx, r.tx, env, stored.Undone.Revision)
 	if err != nil {
 		return nil, err
 	}
@@ -29,10 +29,10 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 			return nil, err
 		}
 		in.stored = stored
-		in.last = stored.last
+		in.Last = stored.Last
 		in.protected = stored.protected
-		in.undone = stored.undone
-		in.aside = stored.undone.Keeping(fields)
+		in.Undone = stored.Undone
+		in.Aside = stored.Undone.Keeping(fields)
 		return in, nil
 	}
 	// The caller may yet change the pins, so what it gets is not what is rendered here.
@@ -40,7 +40,7 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 	fits := func(fields aside.Fields) bool {
 		in, err := without(fields)
 		if err == nil {
-			_, err = in.render()
+			_, err = in.Render()
 		}
 		if !isRefusal(err) {
 			trouble = errors.Join(trouble, err)
@@ -52,7 +52,7 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 		return stored.documents().Without(fields.Fitting(fits), running)
 	}
 
-	stored.unedited = stored.undone.Fields.Outlasting(stored.documents(), running)
+	stored.unedited = stored.Undone.Fields.Outlasting(stored.documents(), running)
 	if stored.corrected, err = r.corrections(ctx, env, stored, stored.unedited, mix); err != nil {
 		return nil, err
 	}
@@ -64,10 +64,10 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 	default:
 		// The problems of the stored documents have their lines.
 		if in, err := without(fields); err == nil {
-			in.render = stored.render
+			in.Render = stored.Render
 			return in, trouble
 		}
-		stored.aside = stored.undone.Keeping(fields)
+		stored.Aside = stored.Undone.Keeping(fields)
 		return stored, trouble
 	}
 	if trouble != nil {
@@ -78,7 +78,7 @@ func (r *reviser) onWhatRuns(ctx context.Context, env store.Environment, stored 
 
 func (in *inputs) documents() aside.Documents {
 	return aside.Documents{
-		Environment: in.env.JSON(), Stack: in.stack.JSON(), StackVersion: in.stack.version, OwnStack: in.stack.own, Pins: in.pins,
+		Environment: in.Env.JSON(), Stack: in.Stack.JSON(), StackVersion: in.Stack.Version, OwnStack: in.Stack.Own, Pins: in.Pins,
 	}
 }
 
@@ -92,7 +92,7 @@ func (in *inputs) whole() *inputs {
 
 // changed reports whether in asks for anything that the last revision has not got.
 func (in *inputs) changed() bool {
-	return in.last.Digest != in.digest() || in.aside.Returning || in.taken
+	return in.Last.Digest != in.Digest() || in.Aside.Returning || in.taken
 }
 
 // spares names the components that an automatic rollback has left, and that in would uninstall for what it leaves out.
@@ -100,11 +100,11 @@ func (in *inputs) spares(plan engine.Plan, inventory engine.Inventory) []string 
 	if in.stored == nil {
 		return nil
 	}
-	whole, err := in.stored.render()
+	whole, err := in.stored.Render()
 	if err != nil {
 		return nil
 	}
-	return plan.Costs(inventory, whole.plan)
+	return plan.Costs(inventory, whole.Plan)
 }
 
 // asideNotice tells what stays set aside. It is empty if nothing does.
@@ -137,10 +137,10 @@ func asideNames(fields aside.Fields) string {
 	return strings.Join(names, ", ")
 }
 
-// carrying gives env, which has the overrides of a promotion, with its inputs. It refuses
+// Promoted gives env, which has the overrides of a promotion, with its inputs. It refuses
 // a cargo of which env would not run all, because some of it is set aside there.
-func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1alpha1.Cargo) (store.Environment, *inputs, error) {
-	in, err := r.storedInputs(ctx, env)
+func (r *reviser) Promoted(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo) (store.Environment, *inputs, error) {
+	in, err := r.Inputs(ctx, env)
 	if err != nil || len(in.whole().unedited) == 0 {
 		return env, in, err
 	}
@@ -152,8 +152,8 @@ func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1a
 	if err != nil {
 		return env, nil, err
 	}
-	after, lacking, doubtful := in.undone.Promoted(aside.Promotion{
-		Cargo: cargo, Unedited: in.whole().unedited, Corrected: in.whole().corrected, Running: running.stack.Promoted(running.env),
+	after, lacking, doubtful := in.Undone.Promoted(aside.Promotion{
+		Cargo: promoted, Unedited: in.whole().unedited, Corrected: in.whole().corrected, Running: running.Stack.Promoted(running.Env),
 	})
 	aside.Stored.Set(&env.Features, after)
 	if len(lacking) > 0 {
@@ -163,21 +163,21 @@ func (r *reviser) carrying(ctx context.Context, env store.Environment, cargo v1a
 		return env, nil, fail(ErrConflict, "%s would get a value again that was rolled back there, in %s; if that is meant, first run: %s",
 			env.Name, asideNames(doubtful), phrase.Command(env.Tenant, "set", env.Name, "PARAMETER=VALUE"))
 	}
-	in, err = r.storedInputs(ctx, env)
+	in, err = r.Inputs(ctx, env)
 	return env, in, err
 }
 
-// granted is for a request that wants nothing of what is set aside. If it has changed nothing, it waits for
+// orLatest is for a request that wants nothing of what is set aside. If it has changed nothing, it waits for
 // what runs, which may be a rollback, and not for the revision that this has undone.
-func granted(env store.Environment, ref v1alpha1.RevisionRef) v1alpha1.RevisionRef {
+func orLatest(env store.Environment, ref v1alpha1.RevisionRef) v1alpha1.RevisionRef {
 	if !ref.New && !ref.Suspended {
 		ref.Revision = env.Latest
 	}
 	return ref
 }
 
-// outlived gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
-func outlived(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
+// afterPartialRollback gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
+func afterPartialRollback(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
 	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Latest || !failed.ReadyAt.IsZero() {
 		return failed, nil
 	}
@@ -189,9 +189,9 @@ func outlived(ctx context.Context, tx *store.Tx, env store.Environment, mine, fa
 		return failed, nil
 	}
 	if next.Phase == v1alpha1.PhaseSuperseded {
-		if next, err = follow(ctx, tx, env, next); err != nil {
+		if next, err = successor(ctx, tx, env, next); err != nil {
 			return next, err
 		}
 	}
-	return outlived(ctx, tx, env, mine, next)
+	return afterPartialRollback(ctx, tx, env, mine, next)
 }

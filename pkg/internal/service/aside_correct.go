@@ -70,7 +70,7 @@ func (r *reviser) spec(ctx context.Context, d aside.Documents) (string, error) {
 	var rendered rendering
 	in, err := r.inputsFrom(ctx, d)
 	if err == nil {
-		rendered, err = in.render()
+		rendered, err = in.Render()
 	}
 	switch {
 	case isRefusal(err):
@@ -78,6 +78,6 @@ func (r *reviser) spec(ctx context.Context, d aside.Documents) (string, error) {
 	case err != nil:
 		return "", err
 	}
-	spec, err := json.Marshal(rendered.model)
+	spec, err := json.Marshal(rendered.Model)
 	return string(spec), err
 }

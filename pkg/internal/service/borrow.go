@@ -23,23 +23,23 @@ func (r *reviser) loan(ctx context.Context, e *model.Environment) (*model.Loan, 
 	} else if err != nil {
 		return nil, err
 	}
-	offer, err := r.offer(ctx, lender)
+	offer, err := r.lendable(ctx, lender)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, model.Problems{e.Problem("spec.borrow.from", "%s cannot be rendered, so it has nothing to lend; correct it first", lender.Name)}
 	}
 	return e.Loan(offer), err
 }
 
-// offer is that of the lender's documents, where this transaction may yet give it a revision of those. So the
+// lendable is that of the lender's documents, where this transaction may yet give it a revision of those. So the
 // order in which one change reaches lender and borrower does not matter. The controller follows later changes.
-func (r *reviser) offer(ctx context.Context, lender store.Environment) (model.Lendable, error) {
+func (r *reviser) lendable(ctx context.Context, lender store.Environment) (model.Lendable, error) {
 	// A cycle is refused later.
 	if !lender.Suspended() && !r.lending[lender.UID] {
 		r.lending[lender.UID] = true
 		defer delete(r.lending, lender.UID)
-		if in, err := r.storedInputs(ctx, lender); err == nil && in.changed() {
-			if rendered, err := in.render(); err == nil {
-				return rendered.model.Lendable, nil
+		if in, err := r.Inputs(ctx, lender); err == nil && in.changed() {
+			if rendered, err := in.Render(); err == nil {
+				return rendered.Model.Lendable, nil
 			}
 		}
 	}

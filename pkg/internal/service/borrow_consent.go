@@ -8,10 +8,10 @@ import (
 )
 
 // checkLending refuses a loan from an environment that does not lend, unless the stored document, was, has it already.
-func (a *application) checkLending(ctx context.Context, was *model.Environment, in *inputs) error {
-	lender, err := resolve.StoredLenders(ctx, a.tx, in.env.Tenant).Unwilling(in.env, was, in.loan)
+func (a *applier) checkLending(ctx context.Context, was *model.Environment, in *inputs) error {
+	lender, err := resolve.StoredLenders(ctx, a.tx, in.Env.Tenant).Unwilling(in.Env, was, in.Loan)
 	if lender != nil {
-		a.refuse(&in.env.Document, "spec.borrow.from", "%s", lender.NotLending())
+		a.refuse(&in.Env.Document, "spec.borrow.from", "%s", lender.NotLending())
 	}
 	return err
 }

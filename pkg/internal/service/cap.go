@@ -18,7 +18,7 @@ func (c Caps) of(tenant string) int {
 
 // checkCaps refuses an apply whose new environments take a tenant over its cap.
 // They are stored by now, and no other edit of the tenant runs, so the count is what a commit would leave.
-func (a *application) checkCaps(ctx context.Context) error {
+func (a *applier) checkCaps(ctx context.Context) error {
 	var tenants []string
 	created := map[string]int{}
 	for _, d := range a.result.Documents {

@@ -15,7 +15,7 @@ func (s *Session) readsCauses() bool { return s.caller.Has(v1alpha1.RoleAdmin, v
 func (s *Session) warningFor(env store.Environment, cluster store.Cluster, warning string) string {
 	switch {
 	case !s.readsCauses():
-	case faulty(cluster):
+	case connectionFailed(cluster):
 		return fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, cluster.Message)
 	case warning == env.Status.Warning && env.Status.Cause != "":
 		return env.Status.Cause
@@ -27,7 +27,7 @@ func (s *Session) warningFor(env store.Environment, cluster store.Cluster, warni
 func (s *Session) withCause(env store.Environment, cluster store.Cluster, status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 	if warning := s.warningFor(env, cluster, status.Warning); warning != status.Warning {
 		status.Warning = warning
-		return sealed(status)
+		return withCursor(status)
 	}
 	return status
 }

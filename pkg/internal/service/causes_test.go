@@ -77,7 +77,7 @@ func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 			})
 			f.must(err)
 			for ref, standing := range survey {
-				if said := standing.Blindness + standing.Environment.Warning; strings.Contains(said, cause) {
+				if said := standing.Unreachable + standing.Environment.Warning; strings.Contains(said, cause) {
 					t.Errorf("the survey of %s says %q", ref, said)
 				}
 			}

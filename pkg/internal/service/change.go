@@ -47,7 +47,7 @@ func (s *Session) changeOne(ctx context.Context, tenant, name string, options v1
 	f func(*reviser, store.Environment) (v1alpha1.RevisionRef, error),
 ) (v1alpha1.ChangeResult, error) {
 	return s.change(ctx, tenant, options, func(r *reviser) ([]v1alpha1.RevisionRef, error) {
-		env, err := living(ctx, r.tx, tenant, name)
+		env, err := undeleted(ctx, r.tx, tenant, name)
 		if err != nil {
 			return nil, err
 		}
@@ -56,8 +56,8 @@ func (s *Session) changeOne(ctx context.Context, tenant, name string, options v1
 	})
 }
 
-// living reads an environment that is not being deleted.
-func living(ctx context.Context, tx *store.Tx, tenant, name string) (store.Environment, error) {
+// undeleted reads an environment that is not being deleted.
+func undeleted(ctx context.Context, tx *store.Tx, tenant, name string) (store.Environment, error) {
 	env, err := environment(ctx, tx, tenant, name)
 	if err == nil && env.Deleting() {
 		err = errDeleting(env)

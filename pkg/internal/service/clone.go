@@ -30,7 +30,7 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 		if err != nil {
 			return nil, err
 		}
-		document, err := from.in.env.Clone(name, from.in.stack.Stack, request)
+		document, err := from.in.Env.Clone(name, from.in.Stack.Stack, request)
 		if err != nil {
 			return nil, fail(ErrInvalid, "%v", err)
 		}
@@ -78,7 +78,7 @@ func checkClone(ctx context.Context, tx *store.Tx, tenant, name, from string) er
 }
 
 // unstated leaves out the overrides of parameters to which the request itself gives a value.
-func (a *application) unstated(overrides model.Overrides) model.Overrides {
+func (a *applier) unstated(overrides model.Overrides) model.Overrides {
 	return slices.DeleteFunc(slices.Clone(overrides), func(o v1alpha1.Override) bool {
 		return o.Path[0] == "parameters" && slices.Contains(a.stated, o.Path[1])
 	})

@@ -18,24 +18,24 @@ type original struct {
 }
 
 func (r *reviser) original(ctx context.Context, tenant, name string) (o original, err error) {
-	env, err := living(ctx, r.tx, tenant, name)
+	env, err := undeleted(ctx, r.tx, tenant, name)
 	if err != nil {
 		return o, err
 	}
 	if !r.session.exists(tenant) {
 		return o, fail(ErrInvalid, noTenant, tenant)
 	}
-	if o.in, err = r.storedInputs(ctx, env); err != nil {
+	if o.in, err = r.Inputs(ctx, env); err != nil {
 		return o, err
 	}
 	if o.Contents, err = resolve.Contents(ctx, r.tx, env, env.Active); err != nil {
 		return o, err
 	}
 	o.Addresses = hosts.Status.Get(env.Status.Features)
-	o.Ready = !o.in.last.ReadyAt.IsZero()
-	o.SecretFolder = o.in.cluster.ParameterFolder(tenant, name)
-	rendered, err := o.in.render()
-	o.Resolved = rendered.model
+	o.Ready = !o.in.Last.ReadyAt.IsZero()
+	o.SecretFolder = o.in.Cluster.ParameterFolder(tenant, name)
+	rendered, err := o.in.Render()
+	o.Resolved = rendered.Model
 	if err != nil && env.Activated() {
 		// The clone may bring what the original's documents lack.
 		o.Resolved, err = activeModel(ctx, r.tx, env)
@@ -44,7 +44,7 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 }
 
 func activeModel(ctx context.Context, tx *store.Tx, env store.Environment) (*model.Resolved, error) {
-	revision, err := tx.Revision(ctx, env, env.Active)
+	rev, err := tx.Revision(ctx, env, env.Active)
 	if err != nil {
 		return nil, err
 	}
@@ -52,17 +52,17 @@ func activeModel(ctx context.Context, tx *store.Tx, env store.Environment) (*mod
 	if err != nil {
 		return nil, err
 	}
-	return resolve.Model(revision, documents)
+	return resolve.Model(rev, documents)
 }
 
 func (o original) checkOutreach(only []string) error {
 	switch outreach := o.Outreach(only); {
 	case outreach == "":
 		return nil
-	case o.in.env.Lends():
+	case o.in.Env.Lends():
 		return fail(ErrInvalid, "%s", outreach)
 	default:
-		return fail(ErrInvalid, "%s. But %s", outreach, o.in.env.NotLending())
+		return fail(ErrInvalid, "%s. But %s", outreach, o.in.Env.NotLending())
 	}
 }
 
@@ -72,22 +72,22 @@ func (r *reviser) checkHarmless(ctx context.Context, from original, name string,
 	if err != nil {
 		return err
 	}
-	in, err := r.storedInputs(ctx, env)
+	in, err := r.Inputs(ctx, env)
 	if err != nil {
 		return err
 	}
-	clone, err := in.render()
+	clone, err := in.Render()
 	if err != nil {
 		return err
 	}
 	var problems model.Problems
-	for _, clash := range from.HostClashes(clone.model, allowedHosts) {
-		problems = append(problems, in.env.Problem("", "%s", clash))
+	for _, clash := range from.HostClashes(clone.Model, allowedHosts) {
+		problems = append(problems, in.Env.Problem("", "%s", clash))
 	}
 	// A loan has had its own check.
-	if ties := from.Ties(clone.model); len(ties) > 0 && !from.in.env.Lends() && in.env.Lender() != from.Name {
-		problems = append(problems, in.env.Problem("", "%s, so give the clone its own with --set: %s",
-			strings.Join(ties, ", and "), from.in.env.NotLending()))
+	if ties := from.Ties(clone.Model); len(ties) > 0 && !from.in.Env.Lends() && in.Env.Lender() != from.Name {
+		problems = append(problems, in.Env.Problem("", "%s, so give the clone its own with --set: %s",
+			strings.Join(ties, ", and "), from.in.Env.NotLending()))
 	}
 	if len(problems) > 0 {
 		return problems.Capped()

@@ -6,9 +6,9 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
 // Clusters lists the clusters that the caller's tenants may use, and counts only those tenants' environments.
@@ -35,8 +35,8 @@ func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error
 			}
 			tenancies = slices.DeleteFunc(tenancies, func(t store.Tenancy) bool { return !s.caller.Has(v1alpha1.RoleViewer, t.Tenant) })
 			status := v1alpha1.ClusterStatus{
-				Name: c.Name, Manager: c.Manager, Delivery: "direct", Reachable: blindness(c) == "", FluxVersion: c.FluxVersion,
-				Message: s.troubleOf(c), Environments: len(tenancies),
+				Name: c.Name, Manager: c.Manager, Delivery: "direct", Reachable: whyUnreachable(c) == "", FluxVersion: c.FluxVersion,
+				Message: s.clusterMessage(c), Environments: len(tenancies),
 			}
 			if doc.Spec.Git != nil {
 				status.Delivery = "git"
@@ -52,25 +52,25 @@ func (s *Session) sees(c *model.Cluster) bool {
 		slices.ContainsFunc(s.caller.Grants, func(g v1alpha1.Grant) bool { return c.Admits(g.Tenant) })
 }
 
-// troubleOf says what is wrong with a cluster, as far as the caller may know.
-func (s *Session) troubleOf(c store.Cluster) string {
-	blind := blindness(c)
+// clusterMessage says what is wrong with a cluster, as far as the caller may know.
+func (s *Session) clusterMessage(c store.Cluster) string {
+	unreachable := whyUnreachable(c)
 	switch {
-	case s.readsCauses() && (blind == "" || faulty(c)):
+	case s.readsCauses() && (unreachable == "" || connectionFailed(c)):
 		return c.Message
-	case blind == "" && c.Message != "":
+	case unreachable == "" && c.Message != "":
 		// While a cluster is watched, its message is the writer's last error.
 		return "cannot write its branch; " + withheld.Advice(c.Name)
 	}
-	return blind
+	return unreachable
 }
 
-// blindness says why nothing current is known of a cluster, in words for tenants. It is empty while the cluster is watched.
-func blindness(c store.Cluster) string {
+// whyUnreachable says why nothing current is known of a cluster, in words for tenants. It is empty while the cluster is watched.
+func whyUnreachable(c store.Cluster) string {
 	switch {
 	case c.Holder == "":
 		return "no server is watching it yet"
-	case faulty(c):
+	case connectionFailed(c):
 		return "the server cannot connect to it; " + withheld.Advice(c.Name)
 	case c.Via != c.Route() || !c.Reachable:
 		return "the server is connecting to it"
@@ -78,7 +78,7 @@ func blindness(c store.Cluster) string {
 	return ""
 }
 
-// faulty reports whether c's message says why it cannot be seen now.
-func faulty(c store.Cluster) bool {
+// connectionFailed reports whether c's message says why it cannot be seen now.
+func connectionFailed(c store.Cluster) bool {
 	return c.Holder != "" && c.Via == c.Route() && !c.Reachable && c.Message != ""
 }

@@ -72,7 +72,7 @@ func expiryHeld(env store.Environment) string {
 	if env.ExpiresAt.IsZero() || env.Deleting() || time.Now().Before(env.ExpiresAt) {
 		return ""
 	}
-	if checkThawed(env) != nil {
+	if checkNotFrozen(env) != nil {
 		return "it is suspended"
 	}
 	if e, err := resolve.Environment(env.Document); err == nil && e.Volumes == v1alpha1.VolumesKeep {
@@ -88,7 +88,7 @@ func (s *Session) DeleteClaim(ctx context.Context, tenant, name, claimName strin
 	}
 	var env store.Environment
 	claim, err := view(ctx, s, func(tx *store.Tx) (none v1alpha1.VolumeClaim, err error) {
-		if env, err = living(ctx, tx, tenant, name); err != nil {
+		if env, err = undeleted(ctx, tx, tenant, name); err != nil {
 			return none, err
 		}
 		if err := s.mayDeleteClaims(env); err != nil {
@@ -124,7 +124,7 @@ func (s *Session) mayDeleteClaims(env store.Environment) error {
 	case env.Status.Conflict != "":
 		return fail(ErrConflict, "%s", env.Status.Conflict)
 	}
-	return checkThawed(env)
+	return checkNotFrozen(env)
 }
 
 func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, running contents.Contents, name string) (none v1alpha1.VolumeClaim, err error) {

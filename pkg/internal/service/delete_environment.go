@@ -66,7 +66,7 @@ func (s *Session) DeleteEnvironment(ctx context.Context, request DeleteRequest) 
 		return none, err
 	}
 	if request.DryRun {
-		s = s.Undoing()
+		s = s.DryRun()
 	}
 	return d.Deletion, s.delete(ctx, environmentRef(request.Tenant, request.Name), request.IfMatch, detail, func(tx *store.Tx) error {
 		return s.beginDeletion(ctx, tx, d)
@@ -122,7 +122,7 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 		return fail(ErrConflict, "environment %s is protected; an admin must first apply it with protected: false", env.Name)
 	}
 	if !env.Deleting() {
-		if err := checkThawed(env); err != nil {
+		if err := checkNotFrozen(env); err != nil {
 			return err
 		}
 	}

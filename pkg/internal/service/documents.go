@@ -84,14 +84,14 @@ func environment(ctx context.Context, tx *store.Tx, tenant, name string) (store.
 }
 
 func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (store.Revision, error) {
-	revision, err := tx.Revision(ctx, env, number)
+	rev, err := tx.Revision(ctx, env, number)
 	switch {
 	case !errors.Is(err, store.ErrNotFound):
-		return revision, err
+		return rev, err
 	case number >= 1 && number <= env.Latest:
-		return revision, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept", number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
+		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept", number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
-	return revision, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
+	return rev, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
 }
 
 // notFound says what is missing, and what is there instead.

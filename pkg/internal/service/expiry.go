@@ -27,7 +27,7 @@ func (s *Session) Extend(ctx context.Context, tenant, name string, request v1alp
 		}
 	}
 	return edit(ctx, s, tenant, func(tx *store.Tx) (v1alpha1.ExtendResult, error) {
-		before, err := living(ctx, tx, tenant, name)
+		before, err := undeleted(ctx, tx, tenant, name)
 		if err != nil {
 			return none, err
 		}
@@ -53,7 +53,7 @@ func (s *Session) Extend(ctx context.Context, tenant, name string, request v1alp
 }
 
 // renew starts env's time anew, for an apply of e over the document was, which is nil for a new environment.
-func (a *application) renew(ctx context.Context, env store.Environment, was []byte, e *model.Environment) error {
+func (a *applier) renew(ctx context.Context, env store.Environment, was []byte, e *model.Environment) error {
 	if a.session.manager == v1alpha1.ManagerKubernetes {
 		// A resource is also applied along with its Stack, which is no sign that anybody wants it.
 		if bytes.Equal(was, e.JSON()) {
@@ -82,7 +82,7 @@ func (a *application) renew(ctx context.Context, env store.Environment, was []by
 }
 
 // revive lets a resource's environment come back only with another spec. Its controller may have looked before the expiry.
-func (a *application) revive(ctx context.Context, was []byte, e *model.Environment) error {
+func (a *applier) revive(ctx context.Context, was []byte, e *model.Environment) error {
 	expired, err := a.tx.ExpiredResource(ctx, e.Tenant, e.Name)
 	if err != nil || expired.Document == nil {
 		return err
@@ -115,9 +115,9 @@ func expiryWaitsFor(ctx context.Context, tx *store.Tx, env store.Environment) (n
 	if env.ExpiresAt.IsZero() || env.Deleting() {
 		return nil, nil
 	}
-	users, err := tx.Dependents(ctx, env)
-	for _, user := range users {
-		names = append(names, user.Name)
+	dependents, err := tx.Dependents(ctx, env)
+	for _, dependent := range dependents {
+		names = append(names, dependent.Name)
 	}
 	return names, err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // rescanExpiry covers a lost notification.
@@ -35,7 +35,7 @@ func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 		next, err := s.AdvanceExpiry(ctx)
 		if err != nil && ctx.Err() == nil {
 			logging.Do(func() { log.Warn("cannot let environments expire", "error", err) })
-			next = min(next, lookAgain)
+			next = min(next, pollInterval)
 		}
 		if !changed.Wait(ctx, next) || !wake.Pause(ctx, gatherNews) {
 			return
@@ -46,7 +46,7 @@ func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 // AdvanceExpiry takes the step that each environment is due, and says how soon to look again if there is no news.
 func (s *Service) AdvanceExpiry(ctx context.Context) (time.Duration, error) {
 	if may, err := s.mayGoOn(ctx); !may {
-		return lookAgain, err
+		return pollInterval, err
 	}
 	steps, err := within(ctx, s.store.View, func(tx *store.Tx) ([]store.ExpiryStep, error) { return tx.ExpirySteps(ctx, rescanExpiry) })
 	next := rescanExpiry
@@ -96,7 +96,7 @@ func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, d deletion) erro
 		if err := tx.ExpiryAnnounced(ctx, env); err != nil {
 			return err
 		}
-		return s.tellExpiry(ctx, tx, env, v1alpha1.NotificationExpiring, "expiring",
+		return s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpiring, "expiring",
 			fmt.Sprintf("expires at %s; to keep it, run: stackbridge extend %s -n %s", at, name, tenant))
 	}
 	if env.Manager == v1alpha1.ManagerKubernetes {
@@ -104,22 +104,22 @@ func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, d deletion) erro
 			return err
 		}
 	}
-	if err := s.tellExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", "expired at "+at+", and is being deleted"); err != nil {
+	if err := s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", "expired at "+at+", and is being deleted"); err != nil {
 		return err
 	}
 	return s.beginDeletion(ctx, tx, d)
 }
 
-// tellExpiry records an event, and puts the same words in the outbox.
-func (s *Session) tellExpiry(ctx context.Context, tx *store.Tx, env store.Environment, kind v1alpha1.NotificationType, action, words string) error {
+// announceExpiry records an event, and puts the same words in the outbox.
+func (s *Session) announceExpiry(ctx context.Context, tx *store.Tx, env store.Environment, kind v1alpha1.NotificationType, action, words string) error {
 	if err := tx.Record(ctx, env.Event(s.caller.Name, action, words)); err != nil {
 		return err
 	}
-	revision, err := tx.Revision(ctx, env, env.Requested)
+	rev, err := tx.Revision(ctx, env, env.Requested)
 	if err != nil {
 		return err
 	}
-	n := env.Notification(revision, kind, words)
+	n := env.Notification(rev, kind, words)
 	n.ExpiresAt = env.ExpiresAt
 	return tx.Enqueue(ctx, n, s.targets)
 }

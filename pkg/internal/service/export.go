@@ -86,10 +86,10 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		}
 	}
 	for _, in := range running {
-		document := in.env.JSON()
-		if in.env.StackVersion != 0 || in.stack.version != last[in.env.Stack] {
-			document = in.env.BoundTo(in.stack.Stack, in.stack.version)
-			x.pinned[stackKey{tenant, in.env.Stack, 0}] = true
+		document := in.Env.JSON()
+		if in.Env.StackVersion != 0 || in.Stack.Version != last[in.Env.Stack] {
+			document = in.Env.BoundTo(in.Stack.Stack, in.Stack.Version)
+			x.pinned[stackKey{tenant, in.Env.Stack, 0}] = true
 		}
 		x.environments = append(x.environments, document)
 	}
@@ -104,24 +104,24 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 // ownVersions makes a further version of each Stack that runs with some fields set aside, and moves its environments
 // there. The newest follows once more, for those that follow it.
 func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, running []*inputs) (further []v1alpha1.Value, _ error) {
-	running = slices.DeleteFunc(slices.Clone(running), func(in *inputs) bool { return in.env.Stack != stack.Name })
+	running = slices.DeleteFunc(slices.Clone(running), func(in *inputs) bool { return in.Env.Stack != stack.Name })
 	for _, in := range running {
-		if !in.stack.own {
+		if !in.Stack.Own {
 			continue
 		}
-		i := slices.IndexFunc(further, func(document v1alpha1.Value) bool { return bytes.Equal(document, in.stack.JSON()) })
+		i := slices.IndexFunc(further, func(document v1alpha1.Value) bool { return bytes.Equal(document, in.Stack.JSON()) })
 		if i < 0 {
 			i = len(further)
-			further = append(further, in.stack.JSON())
+			further = append(further, in.Stack.JSON())
 		}
-		in.stack.version = stack.Version + 1 + i
+		in.Stack.Version = stack.Version + 1 + i
 	}
 	if len(further) == 0 {
 		return nil, nil
 	}
 	for _, in := range running {
-		if in.env.StackVersion == 0 && in.stack.version == stack.Version {
-			in.stack.version += len(further) + 1
+		if in.Env.StackVersion == 0 && in.Stack.Version == stack.Version {
+			in.Stack.Version += len(further) + 1
 		}
 	}
 	newest, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, 0)
@@ -132,11 +132,11 @@ func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, 
 // That version alone then stands for the stack, and one apply is enough.
 func sharedVersion(running []*inputs, stack string) (version int) {
 	for _, in := range running {
-		if in.env.Stack != stack {
+		if in.Env.Stack != stack {
 			continue
 		}
-		version = cmp.Or(version, in.stack.version)
-		if in.env.StackVersion != 0 || in.stack.version != version {
+		version = cmp.Or(version, in.Stack.Version)
+		if in.Env.StackVersion != 0 || in.Stack.Version != version {
 			return 0
 		}
 	}
@@ -196,7 +196,7 @@ func (x *exporter) warn(env store.Environment, format string, args ...any) {
 }
 
 // checkStackDigest keeps an exported Environment from getting other content under the number that it names.
-func (a *application) checkStackDigest(ctx context.Context, e *model.Environment) {
+func (a *applier) checkStackDigest(ctx context.Context, e *model.Environment) {
 	want, bound := e.StackDigest()
 	if !bound {
 		return

@@ -10,17 +10,17 @@ import (
 func (x *exporter) warnOfRefusals(running []*inputs) error {
 	exported := map[string]*model.Environment{}
 	for _, in := range running {
-		exported[in.env.Name] = in.env
+		exported[in.Env.Name] = in.Env
 	}
 	lenders := resolve.Lenders(func(name string) (*model.Environment, error) { return exported[name], nil })
 	for _, in := range running {
-		env := store.Environment{Tenant: in.env.Tenant, Name: in.env.Name}
-		if lender, err := lenders.Unwilling(in.env, nil, in.loan); err != nil {
+		env := store.Environment{Tenant: in.Env.Tenant, Name: in.Env.Name}
+		if lender, err := lenders.Unwilling(in.Env, nil, in.Loan); err != nil {
 			return err
 		} else if lender != nil {
 			x.warn(env, "has a loan that apply will refuse: %s", lender.NotLending())
 		}
-		for _, problem := range in.env.CheckCloneAccess(nil) {
+		for _, problem := range in.Env.CheckCloneAccess(nil) {
 			x.warn(env, "has access: cluster, which apply will refuse: %s", problem.Message)
 		}
 		x.warnOfExposures(env, in)
@@ -29,12 +29,12 @@ func (x *exporter) warnOfRefusals(running []*inputs) error {
 }
 
 func (x *exporter) warnOfExposures(env store.Environment, in *inputs) {
-	rendered, fault := in.render()
-	if fault != nil || in.cluster.Spec.Git == nil {
+	rendered, fault := in.Render()
+	if fault != nil || in.Cluster.Spec.Git == nil {
 		return
 	}
-	documents := store.Inputs{Environment: in.env.JSON(), Stack: in.stack.JSON(), Cluster: in.cluster.JSON()}
-	found := resolve.AllExposures(rendered.plan, documents)
+	documents := store.Inputs{Environment: in.Env.JSON(), Stack: in.Stack.JSON(), Cluster: in.Cluster.JSON()}
+	found := resolve.AllExposures(rendered.Plan, documents)
 	for _, e := range found[:min(len(found), mostExposures)] {
 		x.warn(env, "has %s in %s: %.300s, which apply will refuse to commit to Git; %s", e.Kind, e.Object, e.Field(), e.Remedy())
 	}

@@ -16,93 +16,93 @@ import (
 
 // running gives the inputs that make a copy of what env runs, and warns of what they leave out.
 func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs, error) {
-	stored, err := x.wholeInputs(ctx, env)
+	stored, err := x.WholeInputs(ctx, env)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		return nil, fail(ErrConflict, "the overrides of environment %s of tenant %s do not fit its document; unset them first: %v",
 			env.Name, env.Tenant, problems)
 	} else if err != nil {
 		return nil, err
 	}
-	revision, in, err := x.heldTo(ctx, env)
+	rev, in, err := x.heldTo(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	if older, err := x.predatesCluster(ctx, env, revision, in); err != nil {
+	if older, err := x.predatesCluster(ctx, env, rev, in); err != nil {
 		return nil, err
 	} else if older {
-		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", revision.Number, env.Cluster)
+		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", rev.Number, env.Cluster)
 	}
 	if env.Suspended() {
 		x.warn(env, "is %s; its copy will not be", env.Holds)
 	}
 
 	var problems model.Problems
-	if stored.env, problems = stored.env.WithTTLUnit(); len(problems) == 0 {
-		in.env, problems = in.env.GuardedAs(stored.env, in.stack.version)
+	if stored.Env, problems = stored.Env.WithTTLUnit(); len(problems) == 0 {
+		in.Env, problems = in.Env.GuardedAs(stored.Env, in.Stack.Version)
 	}
 	if len(problems) > 0 {
 		return nil, fail(ErrConflict, "revision %d of environment %s of tenant %s does not fit its stored document: %v",
-			revision.Number, env.Name, env.Tenant, problems)
+			rev.Number, env.Name, env.Tenant, problems)
 	}
 	if left := leftOut(in, stored); len(left) > 0 {
-		x.warn(env, "runs %s; left out are %s", described(revision), strings.Join(left, ", "))
+		x.warn(env, "runs %s; left out are %s", described(rev), strings.Join(left, ", "))
 	}
-	rendered, err := in.render()
+	rendered, err := in.Render()
 	if err != nil {
 		x.warn(env, "cannot be rendered, so apply will refuse it: %v", err)
 		return in, nil
 	}
-	if revision.ReadyAt.IsZero() && revision.Phase != v1alpha1.PhaseProgressing {
-		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", revision.Number, revision.Phase)
+	if rev.ReadyAt.IsZero() && rev.Phase != v1alpha1.PhaseProgressing {
+		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", rev.Number, rev.Phase)
 	}
-	follows := in.env.Updates == v1alpha1.UpdatesAuto && !env.Suspended() && revision.Number == env.Requested &&
-		len(stored.undone.Fields.Pins()) == 0
+	follows := in.Env.Updates == v1alpha1.UpdatesAuto && !env.Suspended() && rev.Number == env.Requested &&
+		len(stored.Undone.Fields.Pins()) == 0
 	return in, x.carryPins(env, in, rendered, follows)
 }
 
 // predatesCluster reports whether the Cluster has changed since revision, whose inputs are in, in a way that concerns it.
-func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, revision store.Revision, in *inputs) (bool, error) {
-	documents, err := x.tx.Inputs(ctx, env, revision.Number)
+func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, rev store.Revision, in *inputs) (bool, error) {
+	documents, err := x.tx.Inputs(ctx, env, rev.Number)
 	if err != nil {
 		return false, err
 	}
 	then := *in
-	if then.cluster, err = resolve.Cluster(documents.Cluster); err != nil {
+	if then.Cluster, err = resolve.Cluster(documents.Cluster); err != nil {
 		return false, err
 	}
-	return then.digest() != in.digest(), nil
+	return then.Digest() != in.Digest(), nil
 }
 
 // heldTo reads the revision that the cluster is held to, or is about to be.
-func (x *exporter) heldTo(ctx context.Context, env store.Environment) (revision store.Revision, in *inputs, err error) {
+func (x *exporter) heldTo(ctx context.Context, env store.Environment) (rev store.Revision, in *inputs, err error) {
 	read := func(number int) {
-		if revision, err = x.tx.Revision(ctx, env, number); err == nil {
-			in, err = x.inputsOf(ctx, env, revision)
+		if rev, err = x.tx.Revision(ctx, env, number); err == nil {
+			in, err = x.InputsOf(ctx, env, rev)
 		}
 	}
 	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
 	if env.HasWaitingRequest() || !env.Activated() {
 		read(env.Latest)
 		if err != nil || !env.Activated() {
-			return revision, in, err
+			return rev, in, err
 		}
-		if _, fault := in.render(); fault == nil {
-			return revision, in, nil
+		if _, fault := in.Render(); fault == nil {
+			return rev, in, nil
 		}
 	}
 	read(env.Active)
-	return revision, in, err
+	return rev, in, err
 }
 
 // leftOut names what the stored documents have, and those that run do not.
 func leftOut(running, stored *inputs) []string {
-	left := running.env.Differing(stored.env)
-	if running.stack.own {
+	left := running.Env.Differing(stored.Env)
+	if running.Stack.Own {
 		left = slices.Insert(left, 0, "the fields of the stack that are set aside")
 	}
-	if running.stack.version != stored.stack.version {
+	if running.Stack.Version != stored.Stack.Version {
 		left = slices.DeleteFunc(left, func(field string) bool { return field == "spec.stackVersion" })
-		left = slices.Insert(left, 0, fmt.Sprintf("version %d of the stack", stored.stack.version))
+		left = slices.Insert(left, 0, fmt.Sprintf("version %d of the stack", stored.Stack.Version))
 	}
 	return left
 }
@@ -116,7 +116,7 @@ func described(r store.Revision) string {
 
 // carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
 func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
-	for _, pin := range pins.Statuses(rendered.pins, pins.HeadsStatus.Get(env.Status.Features)) {
+	for _, pin := range pins.Statuses(rendered.Pins, pins.HeadsStatus.Get(env.Status.Features)) {
 		if pin.Resolved == "" || pin.Exact && pin.Available == "" {
 			continue
 		}
@@ -126,7 +126,7 @@ func (x *exporter) carryPins(env store.Environment, in *inputs, rendered renderi
 		}
 		x.warn(env, "has %s pinned to %s; %s", pin.FloatingRef, pin.Resolved, fate)
 	}
-	overrides := rendered.model.PinsWrittenOut(rendered.pins)
+	overrides := rendered.Model.PinsWrittenOut(rendered.Pins)
 	if follows || len(overrides) == 0 {
 		return nil
 	}
@@ -135,10 +135,10 @@ func (x *exporter) carryPins(env store.Environment, in *inputs, rendered renderi
 		fields = append(fields, "spec."+o.Field())
 	}
 	x.warn(env, "gets a copy that follows no branch, range or moving tag, until you remove %s", strings.Join(fields, ", "))
-	written, problems := in.env.With(overrides, in.stack.Stack)
+	written, problems := in.Env.With(overrides, in.Stack.Stack)
 	if len(problems) > 0 {
 		return fail(ErrConflict, "the pins of environment %s of tenant %s do not fit its document: %v", env.Name, env.Tenant, problems)
 	}
-	in.env = written
+	in.Env = written
 	return nil
 }

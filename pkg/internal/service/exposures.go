@@ -17,10 +17,10 @@ const mostExposures = 20
 
 // checkExposures refuses a revision that would commit a secret. It names where that is written, and never the value.
 func (r *reviser) checkExposures(ctx context.Context, env store.Environment, in *inputs, plan engine.Plan) error {
-	if in.cluster.Spec.Git == nil {
+	if in.Cluster.Spec.Git == nil {
 		return nil
 	}
-	documents := store.Inputs{Environment: in.env.JSON(), Stack: in.stack.JSON(), Cluster: in.cluster.JSON()}
+	documents := store.Inputs{Environment: in.Env.JSON(), Stack: in.Stack.JSON(), Cluster: in.Cluster.JSON()}
 	found, err := resolve.Exposures(ctx, r.tx, env, plan, documents)
 	if err != nil || len(found) == 0 {
 		return err
@@ -36,9 +36,9 @@ func (r *reviser) checkExposures(ctx context.Context, env store.Environment, in 
 
 func exposureProblem(env store.Environment, in *inputs, e resolve.Exposure) v1alpha1.Problem {
 	message := fmt.Sprintf("holds %s, which environment %s would commit to Git; %s", e.Kind, env.Name, e.Remedy())
-	if problem, ok := model.ProblemAt(e.Value, e.Key(), message, &in.env.Document, &in.stack.Document); ok {
+	if problem, ok := model.ProblemAt(e.Value, e.Key(), message, &in.Env.Document, &in.Stack.Document); ok {
 		return problem
 	}
 	// An expression has made it, or it comes from the Cluster or a lender.
-	return in.env.Problem("", "%s: %.300s: %s", e.Object, e.Field(), message)
+	return in.Env.Problem("", "%s: %.300s: %s", e.Object, e.Field(), message)
 }

@@ -21,40 +21,40 @@ import (
 
 // inputs are the three documents and the pins that make a revision.
 type inputs struct {
-	// env has its overrides laid over it.
-	env     *model.Environment
-	stack   stackVersion
-	cluster *model.Cluster
-	// loan is as the lender stands now, also for a rollback.
-	loan *model.Loan
-	// pins may have several for one reference, of which the first holds.
-	pins []v1alpha1.Pin
+	// Env has its overrides laid over it.
+	Env     *model.Environment
+	Stack   stackVersion
+	Cluster *model.Cluster
+	// Loan is as the lender stands now, also for a rollback.
+	Loan *model.Loan
+	// Pins may have several for one reference, of which the first holds.
+	Pins []v1alpha1.Pin
 	// taken is set if a component reads a pin that was carried here, and that it did not have.
 	taken bool
-	// last is the requested revision, and zero before the first.
-	last      store.Revision
+	// Last is the requested revision, and zero before the first.
+	Last      store.Revision
 	protected bool
 	// earlier is the consent of the request that this one repeats or carries out.
 	earlier consent
 	// restores is set for a rollback.
 	restores int
-	// undone is what has been set aside until now, and aside what still is with these inputs.
-	undone, aside aside.State
+	// Undone is what has been set aside until now, and aside what still is with these inputs.
+	Undone, Aside aside.State
 	// unedited is what the stored documents still have as it was undone. Of that, they correct some revisions' changes by a parameter.
 	unedited  aside.Fields
 	corrected []int
 	// stored has the documents as they are stored, if these leave out something of them.
 	stored *inputs
-	// render works only once, and first within the transaction.
-	render func() (rendering, error)
+	// Render works only once, and first within the transaction.
+	Render func() (rendering, error)
 }
 
 type rendering struct {
-	model *model.Resolved
-	// pins are those that the plan reads.
-	pins    []v1alpha1.Pin
-	answers map[string]artifact.Answer
-	plan    engine.Plan
+	Model *model.Resolved
+	// Pins are those that the plan reads.
+	Pins    []v1alpha1.Pin
+	Answers map[string]artifact.Answer
+	Plan    engine.Plan
 }
 
 // stackKey has version 0 for the newest.
@@ -65,49 +65,49 @@ type stackKey struct {
 
 type stackVersion struct {
 	*model.Stack
-	version int
-	// own is set if some fields of that version are set aside.
-	own bool
+	Version int
+	// Own is set if some fields of that version are set aside.
+	Own bool
 }
 
-// digest stands for the stored documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
-func (in *inputs) digest() string {
+// Digest stands for the stored documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
+func (in *inputs) Digest() string {
 	in = in.whole()
-	c := in.cluster.Spec
+	c := in.Cluster.Spec
 	terms, _ := json.Marshal(v1alpha1.ClusterSpec{
 		Parameters: c.Parameters, Namespace: c.Namespace, NamespaceRole: c.NamespaceRole,
-		ClusterDomain: c.ClusterDomain, ArtifactURL: c.ArtifactURL, ArtifactCA: c.ArtifactCA, AWS: in.cluster.Account(in.env.Tenant),
+		ClusterDomain: c.ClusterDomain, ArtifactURL: c.ArtifactURL, ArtifactCA: c.ArtifactCA, AWS: in.Cluster.Account(in.Env.Tenant),
 	})
-	return digest(fmt.Appendln(nil, in.env.ReleaseDigest(), in.stack.version, string(terms), in.cluster.Rights(in.env.Tenant)))
+	return digest(fmt.Appendln(nil, in.Env.ReleaseDigest(), in.Stack.Version, string(terms), in.Cluster.Rights(in.Env.Tenant)))
 }
 
-// repinned reports whether a component would read another pin than it had before.
-func (in *inputs) repinned(before []v1alpha1.Pin) bool {
-	rendered, err := in.render()
-	return err == nil && !pins.Equal(rendered.pins, rendered.model.Needs(before))
+// Repinned reports whether a component would read another pin than it had before.
+func (in *inputs) Repinned(before []v1alpha1.Pin) bool {
+	rendered, err := in.Render()
+	return err == nil && !pins.Equal(rendered.Pins, rendered.Model.Needs(before))
 }
 
 // take gives in, which must not have been rendered yet, some pins. It returns those that have made way.
 func (in *inputs) take(given []v1alpha1.Pin) (replaced []v1alpha1.Pin) {
-	before := in.pins
-	in.pins, replaced = pins.Take(before, given)
+	before := in.Pins
+	in.Pins, replaced = pins.Take(before, given)
 	// Only a source with another name changes its readers, and so shows in a preview.
-	in.pins = pins.MarkMoved(in.pins, before)
-	in.taken = in.repinned(before)
+	in.Pins = pins.MarkMoved(in.Pins, before)
+	in.taken = in.Repinned(before)
 	return replaced
 }
 
-// storedInputs are those of env's document and overrides, without what is set aside.
-func (r *reviser) storedInputs(ctx context.Context, env store.Environment) (*inputs, error) {
+// Inputs are those of env's document and overrides, without what is set aside.
+func (r *reviser) Inputs(ctx context.Context, env store.Environment) (*inputs, error) {
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
 		return nil, err
 	}
-	return r.inputs(ctx, env, e)
+	return r.InputsFor(ctx, env, e)
 }
 
-// wholeInputs are storedInputs with all that is set aside brought back.
-func (r *reviser) wholeInputs(ctx context.Context, env store.Environment) (*inputs, error) {
+// WholeInputs are storedInputs with all that is set aside brought back.
+func (r *reviser) WholeInputs(ctx context.Context, env store.Environment) (*inputs, error) {
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
 		return nil, err
@@ -115,14 +115,14 @@ func (r *reviser) wholeInputs(ctx context.Context, env store.Environment) (*inpu
 	return r.asWritten(ctx, env, e)
 }
 
-// inputs are those of document e, with the overrides and pins of env, which is zero for a new environment.
+// InputsFor are those of document e, with the overrides and pins of env, which is zero for a new environment.
 // They leave out what is set aside, unless e edits it.
-func (r *reviser) inputs(ctx context.Context, env store.Environment, e *model.Environment) (*inputs, error) {
+func (r *reviser) InputsFor(ctx context.Context, env store.Environment, e *model.Environment) (*inputs, error) {
 	in, err := r.asWritten(ctx, env, e)
-	if err != nil || len(in.undone.Fields) == 0 {
+	if err != nil || len(in.Undone.Fields) == 0 {
 		return in, err
 	}
-	return r.onWhatRuns(ctx, env, in)
+	return r.withoutAside(ctx, env, in)
 }
 
 func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model.Environment) (*inputs, error) {
@@ -132,13 +132,13 @@ func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model
 		return nil, err
 	}
 	var problems model.Problems
-	if in.env, problems = e.With(overrides, in.stack.Stack); len(problems) > 0 {
+	if in.Env, problems = e.With(overrides, in.Stack.Stack); len(problems) > 0 {
 		return nil, problems
 	}
 	if env.Requested == 0 {
 		return in, nil
 	}
-	if in.last, err = r.tx.Revision(ctx, env, env.Requested); err != nil {
+	if in.Last, err = r.tx.Revision(ctx, env, env.Requested); err != nil {
 		return nil, err
 	}
 	var rollback store.Revision
@@ -147,15 +147,15 @@ func (r *reviser) asWritten(ctx context.Context, env store.Environment, e *model
 			return nil, err
 		}
 	}
-	in.undone, err = resolve.Aside(ctx, r.tx, env)
-	in.aside = in.undone.Keeping(nil)
-	in.pins = slices.Concat(in.undone.Fields.Pins(), rollback.Pins, in.last.Pins)
+	in.Undone, err = resolve.Aside(ctx, r.tx, env)
+	in.Aside = in.Undone.Keeping(nil)
+	in.Pins = slices.Concat(in.Undone.Fields.Pins(), rollback.Pins, in.Last.Pins)
 	return in, err
 }
 
-// inputsOf are those that a revision had, except for the Cluster, which is as it is now.
-func (r *reviser) inputsOf(ctx context.Context, env store.Environment, revision store.Revision) (*inputs, error) {
-	documents, err := resolve.Documents(ctx, r.tx, env, revision.Number)
+// InputsOf are those that a revision had, except for the Cluster, which is as it is now.
+func (r *reviser) InputsOf(ctx context.Context, env store.Environment, rev store.Revision) (*inputs, error) {
+	documents, err := resolve.Documents(ctx, r.tx, env, rev.Number)
 	if err != nil {
 		return nil, err
 	}
@@ -171,10 +171,10 @@ func (r *reviser) inputsFrom(ctx context.Context, d aside.Documents) (*inputs, e
 	if err != nil {
 		return nil, err
 	}
-	in.pins = d.Pins
-	in.stack.own = d.OwnStack
+	in.Pins = d.Pins
+	in.Stack.Own = d.OwnStack
 	if d.OwnStack {
-		in.stack.Stack, err = resolve.Stack(d.Stack)
+		in.Stack.Stack, err = resolve.Stack(d.Stack)
 	}
 	return in, err
 }
@@ -182,7 +182,7 @@ func (r *reviser) inputsFrom(ctx context.Context, d aside.Documents) (*inputs, e
 // join finds e's Stack, Cluster and lender. One that is missing is a problem of e.
 func (r *reviser) join(ctx context.Context, e *model.Environment, version int) (*inputs, error) {
 	stack, stackErr := r.stack(ctx, stackKey{e.Tenant, e.Stack, version})
-	cluster, clusterErr := r.cluster(ctx, e.Cluster)
+	cluster, clusterErr := r.Cluster(ctx, e.Cluster)
 	stackField := "spec.stack"
 	if stackErr != nil {
 		if _, err := r.stack(ctx, stackKey{e.Tenant, e.Stack, 0}); err == nil {
@@ -207,13 +207,13 @@ func (r *reviser) join(ctx context.Context, e *model.Environment, version int) (
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{env: e, stack: stack, cluster: cluster, loan: loan, protected: e.Protected}
-	in.render = sync.OnceValues(func() (rendering, error) {
-		resolved, problems := r.batch.Resolve(in.stack.Stack, in.env.Borrowing(loan), cluster, r.session.timeout)
+	in := &inputs{Env: e, Stack: stack, Cluster: cluster, Loan: loan, protected: e.Protected}
+	in.Render = sync.OnceValues(func() (rendering, error) {
+		resolved, problems := r.batch.Resolve(in.Stack.Stack, in.Env.Borrowing(loan), cluster, r.session.timeout)
 		if len(problems) > 0 {
 			return rendering{}, problems
 		}
-		needed := resolved.Needs(in.pins)
+		needed := resolved.Needs(in.Pins)
 		answers, err := r.tx.Answers(ctx, e.Tenant, e.Name, needed)
 		if err != nil {
 			return rendering{}, err
@@ -237,12 +237,12 @@ func (r *reviser) stack(ctx context.Context, key stackKey) (stackVersion, error)
 	}
 	s, err := resolve.Stack(stored.Document)
 	if err == nil {
-		r.stacks[key] = stackVersion{Stack: s, version: stored.Version}
+		r.stacks[key] = stackVersion{Stack: s, Version: stored.Version}
 	}
 	return r.stacks[key], err
 }
 
-func (r *reviser) cluster(ctx context.Context, name string) (*model.Cluster, error) {
+func (r *reviser) Cluster(ctx context.Context, name string) (*model.Cluster, error) {
 	if c, ok := r.clusters[name]; ok {
 		return c, nil
 	}

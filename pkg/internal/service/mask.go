@@ -61,8 +61,8 @@ func (c *censor) reply(ctx context.Context, about Ref, reply any) error {
 		return c.status(ctx, &r.EnvironmentStatus, r)
 	case *[]Deployment:
 		return each(*r, func(d *Deployment) error { return c.status(ctx, &d.EnvironmentStatus, d) })
-	case *map[Ref]Standing:
-		return c.standings(ctx, *r)
+	case *map[Ref]DocumentStatus:
+		return c.survey(ctx, *r)
 	case *store.Rollout:
 		return c.rollout(ctx, &r.Rollout)
 	case *[]v1alpha1.Rollout:
@@ -189,17 +189,17 @@ func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus,
 	return err
 }
 
-func (c *censor) standings(ctx context.Context, standings map[Ref]Standing) error {
-	mask := func(e *EnvironmentStanding) error { return c.status(ctx, &e.EnvironmentStatus, nil) }
-	for ref, standing := range standings {
-		if err := each(standing.Environments, mask); err != nil {
+func (c *censor) survey(ctx context.Context, survey map[Ref]DocumentStatus) error {
+	mask := func(e *SurveyedEnvironment) error { return c.status(ctx, &e.EnvironmentStatus, nil) }
+	for ref, status := range survey {
+		if err := each(status.Environments, mask); err != nil {
 			return err
 		}
-		if standing.Environment.Name != "" {
-			if err := mask(&standing.Environment); err != nil {
+		if status.Environment.Name != "" {
+			if err := mask(&status.Environment); err != nil {
 				return err
 			}
-			standings[ref] = standing
+			survey[ref] = status
 		}
 	}
 	return nil
@@ -235,8 +235,8 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 			ro.Targets[i].Message = sensitive.Mask
 		}
 	}
-	cargo, _ := json.Marshal(ro.Cargo)
-	sensitive.Join(all...).Learn(sensitive.Decode(cargo)).Except(c.marks[stack]).Masker().Reply(ro)
+	promoted, _ := json.Marshal(ro.Cargo)
+	sensitive.Join(all...).Learn(sensitive.Decode(promoted)).Except(c.marks[stack]).Masker().Reply(ro)
 	return nil
 }
 

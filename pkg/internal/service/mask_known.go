@@ -132,12 +132,12 @@ func (c *censor) environment(ctx context.Context, tenant, name string, further .
 }
 
 // keeps reports whether an environment that has been looked at exists, and has that revision unless it is 0.
-func (c *censor) keeps(ctx context.Context, ref Ref, revision int) (bool, error) {
+func (c *censor) keeps(ctx context.Context, ref Ref, rev int) (bool, error) {
 	env, exists := c.envs[ref]
-	if !exists || revision == 0 {
+	if !exists || rev == 0 {
 		return exists, nil
 	}
-	_, err := c.tx.Revision(ctx, env, revision)
+	_, err := c.tx.Revision(ctx, env, rev)
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	}

@@ -66,7 +66,7 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 		if err != nil {
 			return none, err
 		}
-		status, err := s.look(ctx, tx, StatusRequest{Tenant: tenant, Name: name})
+		status, err := s.readStatus(ctx, tx, StatusRequest{Tenant: tenant, Name: name})
 		if err != nil {
 			return none, err
 		}

@@ -30,7 +30,7 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if result.Cargo, err = r.tested(ctx, request.From, env); err != nil {
 			return none, err
 		}
-		l, err := r.load(ctx, env, result.Cargo, v1alpha1.CausePromote)
+		l, err := r.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
 		if err != nil {
 			return none, err
 		}
@@ -42,12 +42,12 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		}
 		loaded := env
 		loaded.Overrides = overrides
-		loaded, in, err := r.carrying(ctx, loaded, result.Cargo)
+		loaded, in, err := r.Promoted(ctx, loaded, result.Cargo)
 		if err != nil {
 			return none, err
 		}
 		in.take(result.Cargo.Pins)
-		expected, err := r.expect(ctx, env, in, result.Cargo, request.AllowDifferences)
+		expected, err := r.expectedImages(ctx, env, in, result.Cargo, request.AllowDifferences)
 		if err != nil {
 			return none, err
 		}
@@ -58,7 +58,7 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if err != nil {
 			return none, err
 		}
-		ref = granted(env, ref)
+		ref = orLatest(env, ref)
 		return ref, r.tx.SetExpected(ctx, env, ref.Revision, expected)
 	})
 	if err != nil {
@@ -69,57 +69,57 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 
 // tested gives what the named environment runs, if that is fit to be carried to one like to.
 func (r *reviser) tested(ctx context.Context, name string, to store.Environment) (none v1alpha1.Cargo, err error) {
-	from, err := living(ctx, r.tx, to.Tenant, name)
+	from, err := undeleted(ctx, r.tx, to.Tenant, name)
 	if err != nil {
 		return none, err
 	}
 	if from.Stack != to.Stack {
 		return none, fail(ErrConflict, "%s runs stack %s, and %s runs %s; promote between environments of one stack", name, from.Stack, to.Name, to.Stack)
 	}
-	revision, status, err := requested(ctx, r.tx, from)
+	rev, status, err := requested(ctx, r.tx, from)
 	if err = cmp.Or(err, checkTested(status)); err != nil {
 		return none, err
 	}
-	if revision.OwnStack {
+	if rev.OwnStack {
 		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
-			name, revision.StackVersion, asideNotice(from, aside.Stored.Get(from.Features).Fields))
+			name, rev.StackVersion, asideNotice(from, aside.Stored.Get(from.Features).Fields))
 	}
-	stored, err := r.tx.Inputs(ctx, from, revision.Number)
+	stored, err := r.tx.Inputs(ctx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
-	resolved, err := resolve.Model(revision, stored)
+	resolved, err := resolve.Model(rev, stored)
 	if err != nil {
 		return none, err
 	}
-	in, err := r.inputsOf(ctx, from, revision)
+	in, err := r.InputsOf(ctx, from, rev)
 	if err != nil {
 		return none, err
 	}
-	running, err := resolve.Contents(ctx, r.tx, from, revision.Number)
+	running, err := resolve.Contents(ctx, r.tx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
 	return v1alpha1.Cargo{
-		StackVersion: revision.StackVersion, From: name, Revision: revision.Number,
-		Parameters: in.stack.Promoted(in.env), Components: resolved.Pinned(revision.Pins).Versions(),
-		Pins:   resolved.Contents(revision.Pins),
-		Images: tested.Side{Model: resolved, Own: in.stack.Unpromoted(in.env)}.Images(running),
+		StackVersion: rev.StackVersion, From: name, Revision: rev.Number,
+		Parameters: in.Stack.Promoted(in.Env), Components: resolved.Pinned(rev.Pins).Versions(),
+		Pins:   resolved.Contents(rev.Pins),
+		Images: tested.Side{Model: resolved, Own: in.Stack.Unpromoted(in.Env)}.Images(running),
 	}, nil
 }
 
 // requested reads env's requested revision, and where that stands.
 func requested(ctx context.Context, tx *store.Tx, env store.Environment) (store.Revision, v1alpha1.EnvironmentStatus, error) {
-	revision, err := tx.Revision(ctx, env, env.Requested)
+	rev, err := tx.Revision(ctx, env, env.Requested)
 	if err != nil {
-		return revision, v1alpha1.EnvironmentStatus{}, err
+		return rev, v1alpha1.EnvironmentStatus{}, err
 	}
 	cluster, err := tx.Cluster(ctx, env.Cluster)
 	if err != nil {
-		return revision, v1alpha1.EnvironmentStatus{}, err
+		return rev, v1alpha1.EnvironmentStatus{}, err
 	}
-	status, err := statusOf(ctx, tx, env, revision, cluster, false)
-	return revision, status, err
+	status, err := statusOf(ctx, tx, env, rev, cluster, false)
+	return rev, status, err
 }
 
 func checkTested(s v1alpha1.EnvironmentStatus) error {
@@ -135,8 +135,8 @@ func checkTested(s v1alpha1.EnvironmentStatus) error {
 	return nil
 }
 
-// loading is a cargo on its way into one environment.
-type loading struct {
+// promotion is a cargo on its way into one environment.
+type promotion struct {
 	model.Alignment
 	// general has the overrides that are not of components, the cargo's among them.
 	general model.Overrides
@@ -145,12 +145,12 @@ type loading struct {
 
 func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
 
-// load finds out what env's components would read by themselves, with the cargo's version and parameters.
-func (r *reviser) load(ctx context.Context, env store.Environment, cargo v1alpha1.Cargo, cause v1alpha1.Cause) (l loading, err error) {
+// preparePromotion finds out what env's components would read by themselves, with the cargo's version and parameters.
+func (r *reviser) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (l promotion, err error) {
 	l.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
 		return r.session.override(cause, value, path...)
 	}
-	l.Cargo = cargo
+	l.Cargo = promoted
 	l.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
 	l.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
 	if len(l.Earlier) > 0 {
@@ -159,8 +159,8 @@ func (r *reviser) load(ctx context.Context, env store.Environment, cargo v1alpha
 			return l, err
 		}
 	}
-	l.general = l.general.With(l.sign(v1alpha1.Value(strconv.Itoa(cargo.StackVersion)), "stackVersion"))
-	for name, value := range cargo.Parameters {
+	l.general = l.general.With(l.sign(v1alpha1.Value(strconv.Itoa(promoted.StackVersion)), "stackVersion"))
+	for name, value := range promoted.Parameters {
 		l.general = l.general.With(l.sign(value, "parameters", name))
 	}
 	l.Is, err = r.versions(ctx, env, l.general)
@@ -168,7 +168,7 @@ func (r *reviser) load(ctx context.Context, env store.Environment, cargo v1alpha
 }
 
 // overrides gives all that the environment is to have, and says what the cargo does not reach.
-func (l loading) overrides() (model.Overrides, []string) {
+func (l promotion) overrides() (model.Overrides, []string) {
 	components, left := l.Overrides()
 	all := l.general
 	for _, o := range components {
@@ -179,34 +179,34 @@ func (l loading) overrides() (model.Overrides, []string) {
 }
 
 func (r *reviser) versions(ctx context.Context, env store.Environment, overrides model.Overrides) (map[string]v1alpha1.ComponentVersion, error) {
-	_, rendered, err := r.supposing(ctx, env, overrides)
+	_, rendered, err := r.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, err
 	}
-	return rendered.model.Versions(), nil
+	return rendered.Model.Versions(), nil
 }
 
-// supposing renders env with other overrides and with what is set aside, and stores nothing.
-func (r *reviser) supposing(ctx context.Context, env store.Environment, overrides model.Overrides) (*inputs, rendering, error) {
+// renderWith renders env with other overrides and with what is set aside, and stores nothing.
+func (r *reviser) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides) (*inputs, rendering, error) {
 	env.Overrides = overrides
-	in, err := r.wholeInputs(ctx, env)
+	in, err := r.WholeInputs(ctx, env)
 	if err != nil {
 		return nil, rendering{}, err
 	}
-	rendered, err := in.render()
+	rendered, err := in.Render()
 	return in, rendered, err
 }
 
 // writeOut gives the document that does what l does. Applying it drops only the overrides whose
 // field it changes, so it restates those of earlier promotions, and names any that are still in its way.
-func (r *reviser) writeOut(ctx context.Context, env store.Environment, l loading) (document v1alpha1.Value, stale []string, err error) {
+func (r *reviser) writeOut(ctx context.Context, env store.Environment, l promotion) (document v1alpha1.Value, stale []string, err error) {
 	l.Restate = true
 	overrides, _ := l.overrides()
-	in, _, err := r.supposing(ctx, env, overrides)
+	in, _, err := r.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, nil, err
 	}
-	document = in.env.JSON()
+	document = in.Env.JSON()
 	outlasting := model.Overrides(env.Overrides).Outlasting(env.Document, document)
 	for _, o := range outlasting.Where(func(o v1alpha1.Override) bool { return !overrides.Has(o) }) {
 		stale = append(stale, o.Field())

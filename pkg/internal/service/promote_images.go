@@ -17,14 +17,14 @@ import (
 // AllowDifference is how a refusal for the lack of a tested image says to go on regardless.
 const AllowDifference = "pass --allow-difference"
 
-// expect gives the images that env is to end with if it gets in. It refuses if one is already sure to be lacking.
-func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs, cargo v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
-	rendered, err := in.render()
+// expectedImages gives the images that env is to end with if it gets in. It refuses if one is already sure to be lacking.
+func (r *reviser) expectedImages(ctx context.Context, env store.Environment, in *inputs, promoted v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
+	rendered, err := in.Render()
 	if err != nil {
 		return nil, err
 	}
-	side := tested.Side{Model: rendered.model, Own: in.stack.Unpromoted(in.env)}
-	expected, err := side.Expect(cargo, allowed)
+	side := tested.Side{Model: rendered.Model, Own: in.Stack.Unpromoted(in.Env)}
+	expected, err := side.Expect(promoted, allowed)
 	if err != nil {
 		return nil, fail(ErrConflict, "%v; an admin finds a missing permission with: stackbridge check. To go on unchecked, %s COMPONENT", err, AllowDifference)
 	}
@@ -35,7 +35,7 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 	if err != nil {
 		return nil, err
 	}
-	staying, err := r.staying(ctx, env, in)
+	staying, err := r.unchangedComponents(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}
@@ -48,11 +48,11 @@ func (r *reviser) expect(ctx context.Context, env store.Environment, in *inputs,
 		components = append(components, lack.Component)
 	}
 	return nil, fail(ErrConflict, "%s would not run what was tested in %s: %s. Have a parameter with x-promote: true choose each image; "+
-		"if the difference is meant, %s %s", env.Name, cargo.From, describeLacks(lacks), AllowDifference, strings.Join(slices.Compact(components), ","))
+		"if the difference is meant, %s %s", env.Name, promoted.From, describeLacks(lacks), AllowDifference, strings.Join(slices.Compact(components), ","))
 }
 
-// staying gives the components that run now, and that in leaves as they are.
-func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
+// unchangedComponents gives the components that run now, and that in leaves as they are.
+func (r *reviser) unchangedComponents(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
 	if !env.LatestIsActive() || env.Status.Conflict != "" {
 		return nil, nil
 	}
@@ -61,9 +61,9 @@ func (r *reviser) staying(ctx context.Context, env store.Environment, in *inputs
 		return nil, err
 	}
 	inventory, err := r.tx.Inventory(ctx, env)
-	rendered, _ := in.render() // It has been rendered.
-	d, staying := diff.Release(inventory, rendered.plan), map[string]bool{}
-	for _, c := range rendered.model.Components {
+	rendered, _ := in.Render() // It has been rendered.
+	d, staying := diff.Release(inventory, rendered.Plan), map[string]bool{}
+	for _, c := range rendered.Model.Components {
 		staying[c.Name] = len(d.Components) == 0 || !c.ReadsObjects()
 	}
 	for _, change := range d.Components {

@@ -23,7 +23,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		return none, err
 	}
 	asked, err := edit(ctx, s, tenant, func(tx *store.Tx) (store.Environment, error) {
-		env, err := living(ctx, tx, tenant, name)
+		env, err := undeleted(ctx, tx, tenant, name)
 		if err != nil {
 			return env, err
 		}
@@ -38,7 +38,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 
 	var result v1alpha1.RefreshResult
 	late, err := s.awaitRefreshes(ctx, []store.Environment{asked}, func(tx *store.Tx, asked store.Environment) (bool, error) {
-		env, err := living(ctx, tx, tenant, name)
+		env, err := undeleted(ctx, tx, tenant, name)
 		if err != nil || !refreshed(asked, env) {
 			return false, err
 		}
@@ -48,11 +48,11 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		}
 		result.Revision = revisionRef(env, env.Requested, env.Requested != asked.Requested)
 		if len(undone.Fields.Pins()) == 0 {
-			result.Revision = granted(env, result.Revision)
+			result.Revision = orLatest(env, result.Revision)
 		}
 		result.Revision.Notice = asideNotice(env, undone.Fields)
-		revision, err := tx.Revision(ctx, env, result.Revision.Revision)
-		result.Pins = pins.Statuses(revision.Pins, pins.HeadsStatus.Get(env.Status.Features))
+		rev, err := tx.Revision(ctx, env, result.Revision.Revision)
+		result.Pins = pins.Statuses(rev.Pins, pins.HeadsStatus.Get(env.Status.Features))
 		return true, err
 	})
 	if len(late) > 0 {
@@ -100,7 +100,7 @@ func (s *Session) awaitRefreshes(ctx context.Context, asked []store.Environment,
 			}
 			return still, nil
 		})
-		if !slices.ContainsFunc(open, func(env store.Environment) bool { return now.Before(env.Refresh.Until) }) || !changed.Wait(ctx, lookAgain) {
+		if !slices.ContainsFunc(open, func(env store.Environment) bool { return now.Before(env.Refresh.Until) }) || !changed.Wait(ctx, pollInterval) {
 			return open, err
 		}
 	}

@@ -184,7 +184,7 @@ func skipReason(env store.Environment) string {
 
 // read takes in the requested revision, and gives what that asks config servers for.
 func (t *configTarget) read(ctx context.Context, tx *store.Tx) (refs []v1alpha1.FloatingRef, err error) {
-	revision, err := tx.Revision(ctx, t.env, t.env.Requested)
+	rev, err := tx.Revision(ctx, t.env, t.env.Requested)
 	if err != nil {
 		return nil, err
 	}
@@ -192,8 +192,8 @@ func (t *configTarget) read(ctx context.Context, tx *store.Tx) (refs []v1alpha1.
 	if err != nil {
 		return nil, err
 	}
-	t.before = revision.Pins
-	if resolved, fault := resolve.Model(revision, in); fault == nil {
+	t.before = rev.Pins
+	if resolved, fault := resolve.Model(rev, in); fault == nil {
 		for _, c := range resolved.Components {
 			if ref, _ := c.Floating(); ref.IsConfig() {
 				refs = append(refs, ref)
@@ -202,8 +202,8 @@ func (t *configTarget) read(ctx context.Context, tx *store.Tx) (refs []v1alpha1.
 		return refs, nil
 	}
 	// Its pins still say whether it is meant.
-	t.fault = fmt.Sprintf("revision %d cannot be rendered; see: %s", revision.Number, statusCommand(t.env))
-	for _, pin := range revision.Pins {
+	t.fault = fmt.Sprintf("revision %d cannot be rendered; see: %s", rev.Number, statusCommand(t.env))
+	for _, pin := range rev.Pins {
 		if pin.IsConfig() {
 			refs = append(refs, pin.FloatingRef)
 		}
@@ -229,11 +229,11 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 		t.skip = skipReason(env)
 		return t.skip != "", nil
 	}
-	revision, err := tx.Revision(ctx, env, env.Requested)
+	rev, err := tx.Revision(ctx, env, env.Requested)
 	if err != nil {
 		return false, err
 	}
-	t.env, t.after = env, t.within(revision.Pins)
+	t.env, t.after = env, t.within(rev.Pins)
 	t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after)
 	if !t.made {
 		t.skip = skipReason(env)

@@ -40,15 +40,15 @@ func (s *Service) mayGoOn(ctx context.Context) (bool, error) {
 	return err == nil && !restored && !s.store.Unverified(), err
 }
 
-// aftermath is all that a restore has brought back, and that could have been undone since the backup.
-type aftermath struct {
+// restoreImpact is all that a restore has brought back, and that could have been undone since the backup.
+type restoreImpact struct {
 	store.Restore
 	tokens            []store.Token
 	rollouts          []store.Rollout
 	expiring, doubted []store.Environment
 }
 
-func readAftermath(ctx context.Context, tx *store.Tx) (a aftermath, err error) {
+func readRestoreImpact(ctx context.Context, tx *store.Tx) (a restoreImpact, err error) {
 	if a.Restore, err = tx.Restore(ctx); err != nil {
 		return a, err
 	}
@@ -77,7 +77,7 @@ func namesOf[T any](items []T, name func(T) string) (names []string) {
 	return names
 }
 
-func (a aftermath) describe() v1alpha1.Restore {
+func (a restoreImpact) describe() v1alpha1.Restore {
 	r := v1alpha1.Restore{
 		NoticedAt: a.NoticedAt, Evidence: a.Evidence, Unconfirmed: a.Unconfirmed, Tokens: namesOf(a.tokens, tokenName),
 		Rollouts: namesOf(a.rollouts, rolloutName), Expiries: namesOf(a.expiring, environmentName),
@@ -102,7 +102,7 @@ func (s *Session) Restore(ctx context.Context) (v1alpha1.Restore, error) {
 		return v1alpha1.Restore{}, err
 	}
 	// A restore that has only just shown has no lasting digest until it is stored.
-	a, err := within(ctx, s.store.WriteAttested, func(tx *store.Tx) (aftermath, error) { return readAftermath(ctx, tx) })
+	a, err := within(ctx, s.store.WriteAttested, func(tx *store.Tx) (restoreImpact, error) { return readRestoreImpact(ctx, tx) })
 	return a.describe(), err
 }
 
@@ -113,7 +113,7 @@ func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRe
 		return v1alpha1.Restore{}, err
 	}
 	return edit(ctx, s, v1alpha1.AllTenants, func(tx *store.Tx) (none v1alpha1.Restore, err error) {
-		a, err := readAftermath(ctx, tx)
+		a, err := readRestoreImpact(ctx, tx)
 		switch {
 		case err != nil:
 			return none, err
@@ -122,7 +122,7 @@ func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRe
 		case a.describe().Digest != request.Digest:
 			return none, fail(ErrPrecondition, "this would no longer do what was shown, so nothing was confirmed; look again")
 		}
-		redeployed, err := a.spare(request)
+		redeployed, err := a.exempt(request)
 		if err != nil {
 			return none, err
 		}
@@ -131,7 +131,7 @@ func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRe
 				return none, err
 			}
 		}
-		if err := s.disarm(ctx, tx, a); err != nil {
+		if err := s.undoRestored(ctx, tx, a); err != nil {
 			return none, err
 		}
 		a.Unconfirmed = false
@@ -141,8 +141,8 @@ func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRe
 	})
 }
 
-// spare takes out what the request keeps, and returns the environments that it redeploys.
-func (a *aftermath) spare(request v1alpha1.ConfirmRestoreRequest) (redeployed []store.Environment, err error) {
+// exempt takes out what the request keeps, and returns the environments that it redeploys.
+func (a *restoreImpact) exempt(request v1alpha1.ConfirmRestoreRequest) (redeployed []store.Environment, err error) {
 	var kept []store.Token
 	if kept, a.tokens, err = split(a.tokens, tokenName, request.KeepTokens, "token"); err != nil {
 		return nil, err
@@ -186,8 +186,8 @@ func split[T any](items []T, name func(T) string, names []string, what string) (
 	return named, rest, nil
 }
 
-// disarm revokes the tokens, pauses the rollouts and lifts the expiries.
-func (s *Session) disarm(ctx context.Context, tx *store.Tx, a aftermath) error {
+// undoRestored revokes the tokens, pauses the rollouts and lifts the expiries.
+func (s *Session) undoRestored(ctx context.Context, tx *store.Tx, a restoreImpact) error {
 	const why = "after a restore"
 	for _, token := range a.tokens {
 		if _, err := tx.DeleteToken(ctx, token.Tenant, token.Name); err != nil {
@@ -200,7 +200,7 @@ func (s *Session) disarm(ctx context.Context, tx *store.Tx, a aftermath) error {
 	for _, ro := range a.rollouts {
 		ro.Phase = v1alpha1.RolloutPaused
 		ro.Message = "by " + s.caller.Name + " " + why
-		if err := s.keep(ctx, tx, ro, "pause", why); err != nil {
+		if err := s.saveRollout(ctx, tx, ro, "pause", why); err != nil {
 			return err
 		}
 	}

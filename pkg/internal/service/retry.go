@@ -21,9 +21,9 @@ func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryR
 		return v1alpha1.ChangeResult{}, err
 	}
 	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(r *reviser, env store.Environment) (v1alpha1.RevisionRef, error) {
-		read := r.wholeInputs
+		read := r.WholeInputs
 		if request.KeepAside {
-			read = r.storedInputs
+			read = r.Inputs
 		}
 		return r.repeat(ctx, env, v1alpha1.CauseRetry, read, slices.Clone)
 	})
@@ -41,19 +41,19 @@ func (r *reviser) repeat(
 	if err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	in.pins = repin(in.pins)
-	if _, err := in.render(); err != nil {
+	in.Pins = repin(in.Pins)
+	if _, err := in.Render(); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	in.protected = in.last.Protected
-	if in.last.ReadyAt.IsZero() {
-		in.earlier = consent{in.last.AllowReplace, in.last.Consent}
+	in.protected = in.Last.Protected
+	if in.Last.ReadyAt.IsZero() {
+		in.earlier = consent{in.Last.AllowReplace, in.Last.Consent}
 	}
 	ref, err := r.request(ctx, env, in, cause)
-	leftOut := in.last.UndoneBy != 0 && len(in.aside.Fields) > 0
-	if err != nil || len(in.last.Expected) == 0 || !in.last.ReadyAt.IsZero() || leftOut {
+	leftOut := in.Last.UndoneBy != 0 && len(in.Aside.Fields) > 0
+	if err != nil || len(in.Last.Expected) == 0 || !in.Last.ReadyAt.IsZero() || leftOut {
 		return ref, err
 	}
 	// It is still the promotion, whose images have yet to be checked.
-	return ref, r.tx.SetExpected(ctx, env, ref.Revision, in.last.Expected)
+	return ref, r.tx.SetExpected(ctx, env, ref.Revision, in.Last.Expected)
 }

@@ -42,7 +42,7 @@ func (s *Session) reviser(tx *store.Tx, allowReplace bool) *reviser {
 // propose requests a revision if the documents differ from the last request's. Where the gate is shut, it only notes that.
 func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs, cause v1alpha1.Cause) (v1alpha1.RevisionRef, error) {
 	ref, changed := revisionRef(env, env.Requested, false), in.changed()
-	ref.Notice = asideNotice(env, in.aside.Fields)
+	ref.Notice = asideNotice(env, in.Aside.Fields)
 	switch open := env.Gate(cause).Open(); {
 	case open && changed:
 		return r.request(ctx, env, in, cause)
@@ -56,7 +56,7 @@ func (r *reviser) propose(ctx context.Context, env store.Environment, in *inputs
 	if err := r.noteRetained(ctx, env, in); err != nil {
 		return ref, err
 	}
-	if err := resolve.SetAside(ctx, r.tx, env, in.aside); err != nil {
+	if err := resolve.SetAside(ctx, r.tx, env, in.Aside); err != nil {
 		return ref, err
 	}
 	ref.Suspended = changed
@@ -78,31 +78,31 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 		return v1alpha1.RevisionRef{}, err
 	}
 	now := time.Now()
-	revision := store.Revision{
+	rev := store.Revision{
 		Revision: v1alpha1.Revision{
-			StackVersion: in.stack.version, Cause: cause, RequestedBy: r.session.caller.Name, Restores: in.restores, Pins: in.pins,
-			RequestedAt: now, Deadline: now.Add(cmp.Or(in.env.Timeout, r.session.timeout)),
+			StackVersion: in.Stack.Version, Cause: cause, RequestedBy: r.session.caller.Name, Restores: in.restores, Pins: in.Pins,
+			RequestedAt: now, Deadline: now.Add(cmp.Or(in.Env.Timeout, r.session.timeout)),
 		},
-		Digest: in.digest(), OnFailure: in.env.OnFailure, Updates: in.env.Updates, Protected: in.protected,
-		AllowReplace: r.allowReplace || in.earlier.allowReplace, Consent: shown, Spares: spares, OwnStack: in.stack.own,
+		Digest: in.Digest(), OnFailure: in.Env.OnFailure, Updates: in.Env.Updates, Protected: in.protected,
+		AllowReplace: r.allowReplace || in.earlier.allowReplace, Consent: shown, Spares: spares, OwnStack: in.Stack.Own,
 	}
-	documents := store.Inputs{Environment: in.env.JSON(), Cluster: in.cluster.JSON(), Loan: in.loan}
-	if in.stack.own {
-		documents.Stack = in.stack.JSON()
+	documents := store.Inputs{Environment: in.Env.JSON(), Cluster: in.Cluster.JSON(), Loan: in.Loan}
+	if in.Stack.Own {
+		documents.Stack = in.Stack.JSON()
 	}
-	if rendered, fault := in.render(); fault == nil {
-		revision.Pins = rendered.pins
-		documents.Releases = render.HelmReleases(rendered.model)
-		documents.Lendable = &rendered.model.Lendable
+	if rendered, fault := in.Render(); fault == nil {
+		rev.Pins = rendered.Pins
+		documents.Releases = render.HelmReleases(rendered.Model)
+		documents.Lendable = &rendered.Model.Lendable
 	}
-	after := in.aside
+	after := in.Aside
 	if in.restores == 0 {
-		after = after.After(revision.Pins)
+		after = after.After(rev.Pins)
 	}
 	if err := resolve.SetAside(ctx, r.tx, env, after); err != nil {
 		return v1alpha1.RevisionRef{}, err
 	}
-	number, err := r.tx.Request(ctx, env, revision, documents)
+	number, err := r.tx.Request(ctx, env, rev, documents)
 	ref := revisionRef(env, number, true)
 	ref.Notice = asideNotice(env, after.Fields)
 	return ref, err
@@ -110,12 +110,12 @@ func (r *reviser) request(ctx context.Context, env store.Environment, in *inputs
 
 // noteRetained makes a stored policy of retain hold while a suspension or a rollback keeps its revision from running.
 func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *inputs) error {
-	rendered, _ := in.whole().render()
-	if rendered.model == nil || in.restores != 0 {
+	rendered, _ := in.whole().Render()
+	if rendered.Model == nil || in.restores != 0 {
 		return nil
 	}
-	retain := slices.Concat(env.Retain, rendered.model.Retained)
-	for _, c := range rendered.model.Components {
+	retain := slices.Concat(env.Retain, rendered.Model.Retained)
+	for _, c := range rendered.Model.Components {
 		retain = slices.DeleteFunc(retain, func(name string) bool { return name == c.Name })
 		if c.Retain {
 			retain = append(retain, c.Name)
@@ -131,19 +131,19 @@ func (r *reviser) noteRetained(ctx context.Context, env store.Environment, in *i
 // review checks what in would do to env, and explains it if asked to. It returns the losses, which have consent,
 // and the components that are spared.
 func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs) (shown, spares []string, err error) {
-	rendered, fault := in.render()
+	rendered, fault := in.Render()
 	var inventory engine.Inventory
 	var lost losses
 	if fault == nil {
-		if err := r.checkExposures(ctx, env, in, rendered.plan); err != nil {
+		if err := r.checkExposures(ctx, env, in, rendered.Plan); err != nil {
 			return nil, nil, err
 		}
 		if inventory, err = r.tx.Inventory(ctx, env); err != nil {
 			return nil, nil, err
 		}
-		spares = in.spares(rendered.plan, inventory)
-		rendered.plan = rendered.plan.SparingOnly(spares, inventory)
-		if lost, err = lossesOf(ctx, r.tx, env, rendered.plan, inventory, in.protected); err != nil {
+		spares = in.spares(rendered.Plan, inventory)
+		rendered.Plan = rendered.Plan.SparingOnly(spares, inventory)
+		if lost, err = lossesOf(ctx, r.tx, env, rendered.Plan, inventory, in.protected); err != nil {
 			return nil, nil, err
 		}
 		if err := r.check(ctx, env, in, rendered, inventory, lost); err != nil {
@@ -151,7 +151,7 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 		}
 	}
 	if r.explaining {
-		d := diff.Release(inventory, rendered.plan)
+		d := diff.Release(inventory, rendered.Plan)
 		d.Tenant = env.Tenant
 		d.Environment = env.Name
 		d.Suspended = env.Suspension != nil && in.restores == 0
@@ -166,37 +166,37 @@ func (r *reviser) review(ctx context.Context, env store.Environment, in *inputs)
 
 // check refuses a revision that would take another environment's Helm release, or uninstall without consent.
 func (r *reviser) check(ctx context.Context, env store.Environment, in *inputs, rendered rendering, inventory engine.Inventory, lost losses) error {
-	rivals, err := r.tx.Rivals(ctx, env, render.HelmReleases(rendered.model))
+	rivals, err := r.tx.Rivals(ctx, env, render.HelmReleases(rendered.Model))
 	if err != nil {
 		return err
 	}
 	var problems model.Problems
 	for _, rival := range rivals {
-		problems = append(problems, in.env.Problem("", "Helm release %s belongs to %s; choose another releaseName or targetNamespace",
+		problems = append(problems, in.Env.Problem("", "Helm release %s belongs to %s; choose another releaseName or targetNamespace",
 			rival.Release, ownerFor(env.Tenant, rival.Tenant, rival.Environment)))
 	}
-	for _, c := range rendered.model.Components {
+	for _, c := range rendered.Model.Components {
 		if c.AWS != nil && !r.session.aws {
-			problems = append(problems, in.env.Problem("", "component %s needs AWS, which is off on this server; "+
+			problems = append(problems, in.Env.Problem("", "component %s needs AWS, which is off on this server; "+
 				"disable the component, or start the server with OPERATOR_ADAPTERS_IAAS_AWS_ENABLED=true", c.Name))
 		}
-		if c.Served() && rendered.model.ArtifactURL == "" {
-			problems = append(problems, in.env.Problem("", "Flux pulls component %s from stackbridge, and cluster %s does not say where that is; "+
+		if c.Served() && rendered.Model.ArtifactURL == "" {
+			problems = append(problems, in.Env.Problem("", "Flux pulls component %s from stackbridge, and cluster %s does not say where that is; "+
 				"set the Cluster's spec.artifactURL, or for local the server's --artifact-url", c.Name, env.Cluster))
 		}
 	}
 	// What a rollback restores has run.
 	if in.restores == 0 {
-		for _, problem := range render.Oversized(rendered.plan, inventory) {
-			problems = append(problems, in.env.Problem("", "%s", problem))
+		for _, problem := range render.Oversized(rendered.Plan, inventory) {
+			problems = append(problems, in.Env.Problem("", "%s", problem))
 		}
 	}
-	if why := contents.UnprotectedStatus.Get(env.Status.Features); why != "" && rendered.plan.Disturbs(inventory) {
-		problems = append(problems, in.env.Problem("", "%s", why))
+	if why := contents.UnprotectedStatus.Get(env.Status.Features); why != "" && rendered.Plan.Disturbs(inventory) {
+		problems = append(problems, in.Env.Problem("", "%s", why))
 	}
 	if !r.allowReplace {
 		for _, loss := range in.earlier.lacking(lost) {
-			problems = append(problems, in.env.Problem("", "%s; if that is meant, %s", loss, ConsentToReplace))
+			problems = append(problems, in.Env.Problem("", "%s; if that is meant, %s", loss, ConsentToReplace))
 		}
 	}
 	if len(problems) > 0 {

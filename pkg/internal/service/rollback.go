@@ -28,16 +28,16 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		in, err := r.inputsOf(ctx, env, target)
+		in, err := r.InputsOf(ctx, env, target)
 		if err != nil {
 			return none, err
 		}
-		if why, err := resolve.RollbackRefusal(ctx, r.tx, env, in.env.JSON(), in.loan); err != nil {
+		if why, err := resolve.RollbackRefusal(ctx, r.tx, env, in.Env.JSON(), in.Loan); err != nil {
 			return none, err
 		} else if why != "" {
 			return none, fail(ErrConflict, "environment %s cannot return to revision %d: %s", env.Name, target.Number, why)
 		}
-		if _, err := in.render(); err != nil {
+		if _, err := in.Render(); err != nil {
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)
 		}
 		in.restores = cmp.Or(target.Restores, target.Number)
@@ -46,7 +46,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		in.aside = aside.By(env.NextRevision(), undo.Fields())
+		in.Aside = aside.By(env.NextRevision(), undo.Fields())
 		if err := r.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
 			return none, err
 		}

@@ -40,7 +40,7 @@ func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait t
 	for end := time.Now().Add(wait); ; {
 		ro, err := show(ctx, s, Ref{}, func(tx *store.Tx) (store.Rollout, error) { return findRollout(ctx, tx, tenant, ref) })
 		ro.Cursor = cursorOf(ro.Rollout)
-		if err != nil || ro.Cursor != after || !time.Now().Before(end) || !changed.Wait(ctx, min(lookAgain, time.Until(end))) {
+		if err != nil || ro.Cursor != after || !time.Now().Before(end) || !changed.Wait(ctx, min(pollInterval, time.Until(end))) {
 			return ro.Rollout, err
 		}
 	}
@@ -53,31 +53,31 @@ func cursorOf(ro v1alpha1.Rollout) string {
 
 // PauseRollout keeps a rollout from releasing further targets. Those under way are still judged.
 func (s *Session) PauseRollout(ctx context.Context, tenant, ref string) (v1alpha1.Rollout, error) {
-	return s.steer(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error {
+	return s.editRollout(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error {
 		if ro.Phase != v1alpha1.RolloutRunning {
 			return nil
 		}
 		ro.Phase = v1alpha1.RolloutPaused
 		ro.Message = "by " + s.caller.Name
-		return s.keep(ctx, tx, *ro, "pause", "")
+		return s.saveRollout(ctx, tx, *ro, "pause", "")
 	})
 }
 
 // AbortRollout ends a rollout, and leaves its targets as they are.
 func (s *Session) AbortRollout(ctx context.Context, tenant, ref string) (v1alpha1.Rollout, error) {
-	return s.steer(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error { return s.abort(ctx, tx, ro) })
+	return s.editRollout(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error { return s.abort(ctx, tx, ro) })
 }
 
 func (s *Session) abort(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
 	ro.Phase = v1alpha1.RolloutAborted
 	ro.Message = "by " + s.caller.Name
 	ro.FinishedAt = time.Now().UTC()
-	return s.keep(ctx, tx, *ro, "abort", "")
+	return s.saveRollout(ctx, tx, *ro, "abort", "")
 }
 
 // ResumeRollout lets a paused or halted rollout go on, unless it would halt again at once.
 func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request v1alpha1.ResumeRolloutRequest) (v1alpha1.Rollout, error) {
-	return s.steer(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error {
+	return s.editRollout(ctx, tenant, ref, func(tx *store.Tx, ro *store.Rollout) error {
 		var detail string
 		if most := request.MaxFailures; most != nil {
 			if *most < 0 {
@@ -96,7 +96,7 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 			return err
 		}
 		if ro.Phase == v1alpha1.RolloutHalted {
-			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it", ro.Number, outcome(ro.Rollout))
+			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it", ro.Number, describeRollout(ro.Rollout))
 		}
 		return putRollout(ctx, tx, *ro)
 	})
@@ -104,8 +104,8 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 
 var errNegativeBudget = fail(ErrInvalid, "the most failures must be a number from 0")
 
-// steer changes a rollout that is not finished.
-func (s *Session) steer(ctx context.Context, tenant, ref string, f func(*store.Tx, *store.Rollout) error) (v1alpha1.Rollout, error) {
+// editRollout changes a rollout that is not finished.
+func (s *Session) editRollout(ctx context.Context, tenant, ref string, f func(*store.Tx, *store.Rollout) error) (v1alpha1.Rollout, error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return v1alpha1.Rollout{}, err
 	}
@@ -122,8 +122,8 @@ func (s *Session) steer(ctx context.Context, tenant, ref string, f func(*store.T
 	})
 }
 
-// keep stores a rollout, and what the caller did to it.
-func (s *Session) keep(ctx context.Context, tx *store.Tx, ro store.Rollout, action, detail string) error {
+// saveRollout stores a rollout, and what the caller did to it.
+func (s *Session) saveRollout(ctx context.Context, tx *store.Tx, ro store.Rollout, action, detail string) error {
 	if err := putRollout(ctx, tx, ro); err != nil {
 		return err
 	}

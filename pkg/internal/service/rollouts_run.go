@@ -55,7 +55,7 @@ func (s *Service) AdvanceRollouts(ctx context.Context) (time.Duration, error) {
 	if err == nil && len(live) == 0 {
 		return rescanRollouts, nil
 	}
-	next := lookAgain
+	next := pollInterval
 	if may, fault := s.mayGoOn(ctx); !may {
 		return next, fault
 	}
@@ -74,7 +74,7 @@ func (s *Service) AdvanceRollouts(ctx context.Context) (time.Duration, error) {
 func (s *Service) advance(ctx context.Context, ro store.Rollout) (wakeAt time.Time, err error) {
 	var due bool
 	err = s.store.View(ctx, func(tx *store.Tx) error {
-		decision, _, err := decide(ctx, tx, ro)
+		decision, _, err := decideRollout(ctx, tx, ro)
 		wakeAt = decision.WakeAt
 		due = cursorOf(decision.Rollout) != cursorOf(ro.Rollout)
 		return err

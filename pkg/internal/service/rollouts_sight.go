@@ -13,8 +13,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// decide looks at the targets, and changes nothing.
-func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision, map[string]store.Environment, error) {
+// decideRollout looks at the targets, and changes nothing.
+func decideRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision, map[string]store.Environment, error) {
 	envs, err := targetsOf(ctx, tx, ro)
 	if err != nil {
 		return waves.Decision{}, nil, err
@@ -28,13 +28,13 @@ func decide(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.Decision
 	seen := map[string]waves.Observation{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		sighting := waves.Observation{Exists: exists, Suspended: env.Suspended(), Seen: waves.Stretch(stretches[env.Cluster])}
+		observation := waves.Observation{Exists: exists, Suspended: env.Suspended(), Seen: waves.Stretch(stretches[env.Cluster])}
 		if exists && waves.Watched(t) {
-			if err := sight(ctx, tx, ro, env, &sighting); err != nil {
+			if err := observeTarget(ctx, tx, ro, env, &observation); err != nil {
 				return waves.Decision{}, nil, err
 			}
 		}
-		seen[t.Environment] = sighting
+		seen[t.Environment] = observation
 	}
 	now := time.Now().UTC()
 	if decision := waves.Decide(ro.Rollout, seen, now); decision.Rollout.Phase != v1alpha1.RolloutDone || ro.Undoes != 0 {
@@ -72,24 +72,24 @@ func lostSince(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.En
 }
 
 // lostIn says how a revision lacks the change, if it does. The overrides can have what a rollback has set aside.
-func lostIn(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, revision store.Revision) (string, error) {
+func lostIn(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, rev store.Revision) (string, error) {
 	entry := ro.Entries[env.Name]
-	if lost := model.Overrides(env.Overrides).Contradicted(env.Document, carried(ro, entry.After)); len(lost) > 0 {
+	if lost := model.Overrides(env.Overrides).Contradicted(env.Document, rolloutFields(ro, entry.After)); len(lost) > 0 {
 		return lost[0].Field() + " has been changed since", nil
 	}
 	if ro.Undoes != 0 {
 		return "", nil
 	}
-	if revision.StackVersion != ro.Cargo.StackVersion {
-		return fmt.Sprintf("it runs version %d of the stack", revision.StackVersion), nil
+	if rev.StackVersion != ro.Cargo.StackVersion {
+		return fmt.Sprintf("it runs version %d of the stack", rev.StackVersion), nil
 	}
-	if revision.OwnStack {
-		return fmt.Sprintf("some of version %d of the stack is set aside", revision.StackVersion), nil
+	if rev.OwnStack {
+		return fmt.Sprintf("some of version %d of the stack is set aside", rev.StackVersion), nil
 	}
-	if strayed, err := strayedFrom(ctx, tx, ro, env, revision); strayed != "" || err != nil {
+	if strayed, err := strayedFrom(ctx, tx, ro, env, rev); strayed != "" || err != nil {
 		return strayed, err
 	}
-	lacks, err := lacksOf(ctx, tx, env, revision, entry.Expected)
+	lacks, err := lacksOf(ctx, tx, env, rev, entry.Expected)
 	return describeLacks(lacks), err
 }
 
@@ -105,13 +105,13 @@ func targetsOf(ctx context.Context, tx *store.Tx, ro store.Rollout) (map[string]
 	return envs, err
 }
 
-// sight judges env by its newest request, which may have superseded the rollout's, for as long as that has the change.
-func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, seen *waves.Observation) error {
-	revision, s, err := requested(ctx, tx, env)
+// observeTarget judges env by its newest request, which may have superseded the rollout's, for as long as that has the change.
+func observeTarget(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, seen *waves.Observation) error {
+	rev, s, err := requested(ctx, tx, env)
 	if err != nil {
 		return err
 	}
-	lost, err := lostIn(ctx, tx, ro, env, revision)
+	lost, err := lostIn(ctx, tx, ro, env, rev)
 	if err != nil {
 		return err
 	}
@@ -134,24 +134,24 @@ func sight(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Enviro
 }
 
 // strayedFrom finds a parameter or a component that has lost the cargo. No override shows that where none was needed.
-func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, revision store.Revision) (string, error) {
+func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, rev store.Revision) (string, error) {
 	had := ro.Entries[env.Name].Reading
 	if ro.Cargo.From == "" {
 		return "", nil
 	}
-	in, err := tx.Inputs(ctx, env, revision.Number)
+	in, err := tx.Inputs(ctx, env, rev.Number)
 	if err != nil {
 		return "", err
 	}
-	parameters := carried(ro, ro.Entries[env.Name].After).Where(func(o v1alpha1.Override) bool { return o.Path[0] == "parameters" })
+	parameters := rolloutFields(ro, ro.Entries[env.Name].After).Where(func(o v1alpha1.Override) bool { return o.Path[0] == "parameters" })
 	if lost := (model.Overrides{}).Contradicted(in.Environment, parameters); len(lost) > 0 {
 		return "it runs another value of " + lost[0].Field(), nil
 	}
-	if len(had) == 0 || revision.Cause == v1alpha1.CauseRollout {
+	if len(had) == 0 || rev.Cause == v1alpha1.CauseRollout {
 		return "", nil
 	}
 	// One that cannot be rendered fails by itself.
-	if resolved, _ := resolve.Model(revision, in); resolved != nil {
+	if resolved, _ := resolve.Model(rev, in); resolved != nil {
 		has := resolved.Reading(ro.Cargo)
 		if i := slices.IndexFunc(had, func(name string) bool { return !slices.Contains(has, name) }); i >= 0 {
 			return "component " + had[i] + " no longer reads what was tested", nil
@@ -160,8 +160,8 @@ func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.
 	return "", nil
 }
 
-// carried gives those of a target's overrides through which it has ro's cargo.
-func carried(ro store.Rollout, overrides model.Overrides) model.Overrides {
+// rolloutFields gives those of a target's overrides through which it has ro's cargo.
+func rolloutFields(ro store.Rollout, overrides model.Overrides) model.Overrides {
 	return overrides.Where(func(o v1alpha1.Override) bool {
 		switch o.Path[0] {
 		case "parameters":

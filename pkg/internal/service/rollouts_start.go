@@ -30,7 +30,7 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
-	ro, err := termsOf(request)
+	ro, err := newRollout(request)
 	if err != nil {
 		return none, err
 	}
@@ -51,12 +51,12 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 		if err != nil {
 			return none, err
 		}
-		return r.launch(ctx, ro, envs)
+		return r.startRollout(ctx, ro, envs)
 	})
 }
 
-// termsOf checks what can be checked without looking anything up.
-func termsOf(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
+// newRollout checks what can be checked without looking anything up.
+func newRollout(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
 	var soak time.Duration
 	if text := cmp.Or(string(request.Soak), DefaultSoak); !slices.Contains([]string{"0", "0s", "0m"}, text) {
 		if soak, err = model.ParseDuration(text); err != nil {
@@ -103,8 +103,8 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 	return envs, nil
 }
 
-// launch stores ro as a new rollout over envs, if each of them is free and can take the change.
-func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
+// startRollout stores ro as a new rollout over envs, if each of them is free and can take the change.
+func (r *reviser) startRollout(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
 	if err := checkConfirmed(ctx, r.tx, ErrConflict, "no rollout starts"); err != nil {
 		return none, err
 	}
@@ -119,7 +119,7 @@ func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Env
 	}
 	refused := 0
 	for _, env := range envs {
-		target, err := r.target(ctx, ro, env)
+		target, err := r.tryTarget(ctx, ro, env)
 		if isRefusal(err) {
 			// An undo restores whom it can, and the others fail at their turn.
 			refused++
@@ -143,25 +143,25 @@ func (r *reviser) launch(ctx context.Context, ro store.Rollout, envs []store.Env
 	} else if ro.Cargo.From != "" {
 		detail += fmt.Sprintf(", from revision %d of %s", ro.Cargo.Revision, ro.Cargo.From)
 	}
-	return ro.Rollout, r.session.keep(ctx, r.tx, ro, "start", detail)
+	return ro.Rollout, r.session.saveRollout(ctx, r.tx, ro, "start", detail)
 }
 
-// target tries the change on env, without storing it, and notes in its entry what it has found.
-func (r *reviser) target(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
+// tryTarget tries the change on env, without storing it, and notes in its entry what it has found.
+func (r *reviser) tryTarget(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
 	target := v1alpha1.RolloutTarget{Environment: env.Name, Cluster: env.Cluster, Phase: v1alpha1.TargetPending}
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
 		return target, err
 	}
 	target.Follows = model.Overrides(env.Overrides).StackVersion(e.StackVersion) == 0
-	t, err := r.turnOf(ctx, ro, env)
+	t, err := r.changeFor(ctx, ro, env)
 	if err != nil {
 		return target, err
 	}
 	entry := ro.Entries[env.Name]
 	target.Left = t.left
 	if ro.Undoes == 0 {
-		found := model.Overrides(env.Overrides).Present(env.Document, carried(ro, t.overrides))
+		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
 	entry.Consent, _, err = r.review(ctx, env, t.inputs)

@@ -20,7 +20,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	if err := checkConfirmed(ctx, tx, ErrConflict, "no rollout moves"); err != nil {
 		return err
 	}
-	decision, envs, err := decide(ctx, tx, *ro)
+	decision, envs, err := decideRollout(ctx, tx, *ro)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			continue
 		}
 		env := envs[t.Environment]
-		switch t.Revision, err = r.take(ctx, *ro, env); {
+		switch t.Revision, err = r.releaseTarget(ctx, *ro, env); {
 		case isRefusal(err):
 			t.Phase = v1alpha1.TargetFailed
 			t.Message = "cannot take the change: " + err.Error()
@@ -49,7 +49,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 		}
 	}
 	if len(decision.Release) > 0 && spent() {
-		if decision, _, err = decide(ctx, tx, *ro); err != nil {
+		if decision, _, err = decideRollout(ctx, tx, *ro); err != nil {
 			return err
 		}
 		ro.Rollout = decision.Rollout
@@ -57,11 +57,11 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	if ro.Phase == before {
 		return nil
 	}
-	return tx.Record(ctx, ro.Event("controller", "conclude", outcome(ro.Rollout)))
+	return tx.Record(ctx, ro.Event("controller", "conclude", describeRollout(ro.Rollout)))
 }
 
-// outcome gives a rollout's phase, with the reason and the targets that failed.
-func outcome(ro v1alpha1.Rollout) string {
+// describeRollout gives a rollout's phase, with the reason and the targets that failed.
+func describeRollout(ro v1alpha1.Rollout) string {
 	text := string(ro.Phase)
 	if ro.Message != "" {
 		text += ": " + ro.Message
@@ -79,8 +79,8 @@ func isRefusal(err error) bool {
 	return problems || user
 }
 
-// turn is what a rollout makes of one target.
-type turn struct {
+// targetChange is what a rollout makes of one target.
+type targetChange struct {
 	overrides model.Overrides
 	inputs    *inputs
 	left      []string
@@ -88,40 +88,40 @@ type turn struct {
 	replaced  []v1alpha1.Pin
 }
 
-func (r *reviser) turnOf(ctx context.Context, ro store.Rollout, env store.Environment) (t turn, err error) {
+func (r *reviser) changeFor(ctx context.Context, ro store.Rollout, env store.Environment) (t targetChange, err error) {
 	entry := ro.Entries[env.Name]
 	if ro.Undoes != 0 {
 		t.overrides = reverted(env, entry)
 		err = checkLatest(env, entry)
 	} else {
-		t.overrides, t.left, err = r.loaded(ctx, ro, env)
+		t.overrides, t.left, err = r.rolloutOverrides(ctx, ro, env)
 	}
 	if err != nil {
 		return t, err
 	}
 	env.Overrides = t.overrides
 	if ro.Undoes != 0 {
-		t.inputs, err = r.storedInputs(ctx, env)
+		t.inputs, err = r.Inputs(ctx, env)
 	} else {
-		_, t.inputs, err = r.carrying(ctx, env, ro.Cargo)
+		_, t.inputs, err = r.Promoted(ctx, env, ro.Cargo)
 	}
 	if err != nil {
 		return t, err
 	}
 	// A reference that floats again after an undo starts from where it was, not from where it leads now.
-	t.inputs.pins = slices.Concat(t.inputs.pins, entry.Pins)
+	t.inputs.Pins = slices.Concat(t.inputs.Pins, entry.Pins)
 	if ro.Undoes != 0 {
 		t.inputs.take(entry.Replaced)
 	} else {
 		t.replaced = t.inputs.take(ro.Cargo.Pins)
 	}
-	t.expected, err = r.expect(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
+	t.expected, err = r.expectedImages(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
 	return t, err
 }
 
-// loaded gives env's overrides with the cargo, unless that would undo what someone has done since the start.
-func (r *reviser) loaded(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
-	l, err := r.load(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
+// rolloutOverrides gives env's overrides with the cargo, unless that would undo what someone has done since the start.
+func (r *reviser) rolloutOverrides(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
+	l, err := r.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -135,9 +135,9 @@ func (r *reviser) loaded(ctx context.Context, ro store.Rollout, env store.Enviro
 	return overrides, left, nil
 }
 
-// take gives env the change, notes in ro how to undo that, and returns the revision. A refusal has stored nothing.
-func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environment) (int, error) {
-	t, err := r.turnOf(ctx, ro, env)
+// releaseTarget gives env the change, notes in ro how to undo that, and returns the revision. A refusal has stored nothing.
+func (r *reviser) releaseTarget(ctx context.Context, ro store.Rollout, env store.Environment) (int, error) {
+	t, err := r.changeFor(ctx, ro, env)
 	if err != nil {
 		return 0, err
 	}
@@ -147,10 +147,10 @@ func (r *reviser) take(ctx context.Context, ro store.Rollout, env store.Environm
 		return 0, err
 	}
 	if ro.Undoes == 0 {
-		rendered, _ := t.inputs.render() // The turn has rendered it.
+		rendered, _ := t.inputs.Render() // The turn has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
-			UID: env.UID, Document: env.Document, Reading: rendered.model.Reading(ro.Cargo), Expected: t.expected.JSON(),
-			Before: env.Overrides, After: t.overrides, Pins: t.inputs.last.Pins, Replaced: t.replaced,
+			UID: env.UID, Document: env.Document, Reading: rendered.Model.Reading(ro.Cargo), Expected: t.expected.JSON(),
+			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced,
 		}
 	}
 	if len(t.expected) > 0 {

@@ -38,7 +38,7 @@ func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v
 		for _, env := range envs {
 			undo.Entries[env.Name] = ro.Entries[env.Name]
 		}
-		started, err := s.reviser(tx, request.AllowReplace).launch(ctx, undo, envs)
+		started, err := s.reviser(tx, request.AllowReplace).startRollout(ctx, undo, envs)
 		if isRefusal(err) && !was.Finished() {
 			err = fail(ErrConflict, "%v\nRollout %d is still %s; to stop it, run: %s", err, ro.Number, was, phrase.Command(ro.Tenant, "rollout abort", ro.Number))
 		}

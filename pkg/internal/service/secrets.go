@@ -27,24 +27,24 @@ type vault struct {
 	env store.Environment
 	// readers maps each secret to components, of the stored documents or of what runs.
 	readers map[string][]string
-	// frank is set for a caller who may read what an error withholds.
-	frank bool
+	// readsCauses is set for a caller who may read what an error withholds.
+	readsCauses bool
 }
 
 func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err error) {
 	v.readers = map[string][]string{}
-	v.frank = s.readsCauses()
+	v.readsCauses = s.readsCauses()
 	cluster, err := view(ctx, s, func(tx *store.Tx) (*model.Cluster, error) {
-		if v.env, err = living(ctx, tx, tenant, name); err != nil {
+		if v.env, err = undeleted(ctx, tx, tenant, name); err != nil {
 			return nil, err
 		}
-		in, err := s.reviser(tx, false).storedInputs(ctx, v.env)
+		in, err := s.reviser(tx, false).Inputs(ctx, v.env)
 		if err != nil {
 			return nil, err
 		}
 		inventory, err := tx.Inventory(ctx, v.env)
-		rendered, _ := in.render() // Documents that cannot be rendered read nothing.
-		nodes := slices.Clone(rendered.plan.Nodes)
+		rendered, _ := in.Render() // Documents that cannot be rendered read nothing.
+		nodes := slices.Clone(rendered.Plan.Nodes)
 		for _, e := range inventory.Entries() {
 			nodes = append(nodes, e.Node)
 		}
@@ -53,7 +53,7 @@ func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err 
 				v.readers[secret] = slices.Compact(slices.Sorted(slices.Values(append(v.readers[secret], n.Component))))
 			}
 		}
-		return in.cluster, err
+		return in.Cluster, err
 	})
 	if err != nil {
 		return v, err
@@ -70,7 +70,7 @@ func (v vault) unavailable(err error) error {
 		return nil
 	}
 	reason := public(err).Error()
-	if v.frank && !errors.Is(err, store.ErrUnavailable) {
+	if v.readsCauses && !errors.Is(err, store.ErrUnavailable) {
 		reason = cmp.Or(withheld.Cause(err), reason)
 	}
 	return fail(ErrUnavailable, "cannot reach the secrets of %s: %s", v.env.Name, reason)

@@ -24,7 +24,7 @@ func selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alph
 	}
 	var envs []store.Environment
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(selection.Environments))) {
-		env, err := living(ctx, tx, tenant, name)
+		env, err := undeleted(ctx, tx, tenant, name)
 		if err != nil {
 			return nil, err
 		}

@@ -78,7 +78,7 @@ func TestEachDocumentHasOneManager(t *testing.T) {
 	kubernetes.Session = api.svc.AsKubernetes(access.With("kubernetes", v1alpha1.RoleAdmin, v1alpha1.AllTenants), lease)
 	stack := service.Ref{Kind: v1alpha1.KindStack, Tenant: "default", Name: "shop"}
 	takeOver := func(f fixture) error {
-		_, err := f.Apply(t.Context(), service.ApplyRequest{Files: []model.File{{Data: []byte(shop("version: 1.0.0"))}}, TakeOver: true})
+		_, err := f.Apply(t.Context(), service.ApplyRequest{Files: []model.File{{Data: []byte(shop("version: 1.0.0"))}}, ForceManager: true})
 		return err
 	}
 

@@ -82,21 +82,21 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 	named []string, f func(*model.Stack, model.Overrides) (model.Overrides, error),
 ) (v1alpha1.ChangeResult, error) {
 	result, err := s.changeOne(ctx, tenant, name, options, func(r *reviser, env store.Environment) (none v1alpha1.RevisionRef, err error) {
-		in, err := r.wholeInputs(ctx, env)
+		in, err := r.WholeInputs(ctx, env)
 		if err != nil {
 			return none, err
 		}
-		aside.Stored.Set(&env.Features, in.undone.Naming(named))
-		overrides, err := f(in.stack.Stack, env.Overrides)
+		aside.Stored.Set(&env.Features, in.Undone.Naming(named))
+		overrides, err := f(in.Stack.Stack, env.Overrides)
 		if err != nil {
 			return none, err
 		}
-		ref, err := r.override(ctx, env, overrides, cause)
+		ref, err := r.replaceOverrides(ctx, env, overrides, cause)
 		// This may be the repeat of an unset that was rolled back.
-		if cause == v1alpha1.CauseUnset && len(in.undone.Fields.Written(overrides)) > 0 {
+		if cause == v1alpha1.CauseUnset && len(in.Undone.Fields.Written(overrides)) > 0 {
 			return ref, err
 		}
-		return granted(env, ref), err
+		return orLatest(env, ref), err
 	})
 	// A diff can show what others have changed.
 	if !s.caller.Has(v1alpha1.RoleViewer, tenant) {
@@ -108,17 +108,17 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 	return result, nil
 }
 
-// override replaces env's overrides, if it can be rendered with them, and proposes the result.
-func (r *reviser) override(ctx context.Context, env store.Environment, overrides model.Overrides, cause v1alpha1.Cause) (none v1alpha1.RevisionRef, err error) {
+// replaceOverrides replaces env's overrides, if it can be rendered with them, and proposes the result.
+func (r *reviser) replaceOverrides(ctx context.Context, env store.Environment, overrides model.Overrides, cause v1alpha1.Cause) (none v1alpha1.RevisionRef, err error) {
 	if err := r.storeOverrides(ctx, env, overrides, cause); err != nil {
 		return none, err
 	}
 	env.Overrides = overrides
-	in, err := r.storedInputs(ctx, env)
+	in, err := r.Inputs(ctx, env)
 	if err != nil {
 		return none, err
 	}
-	if _, err := in.render(); err != nil {
+	if _, err := in.Render(); err != nil {
 		return none, err
 	}
 	return r.propose(ctx, env, in, cause)

@@ -49,8 +49,8 @@ func stamp(ctx context.Context, tx *store.Tx, tenant, name, stack string) (strin
 	return digest(content)[:24], err
 }
 
-// Undoing returns a session whose changes meet every check, and are then not stored.
-func (s *Session) Undoing() *Session {
+// DryRun returns a session whose changes meet every check, and are then not stored.
+func (s *Session) DryRun() *Session {
 	undoing := *s
 	undoing.edit = func(ctx context.Context, tenant string, f func(*store.Tx) error) error {
 		_, err := attempt(ctx, s, tenant, true, func(tx *store.Tx) (none struct{}, _ error) { return none, f(tx) })

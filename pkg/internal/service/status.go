@@ -84,11 +84,11 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 	}
 	status.Leftovers = resolve.Leftovers(env, cluster)
 	status.ExpiryHeld = expiryHeld(env)
-	return sealed(status), nil
+	return withCursor(status), nil
 }
 
-// sealed gives a status its cursor and its time.
-func sealed(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
+// withCursor gives a status its cursor and its time.
+func withCursor(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 	status.Cursor = ""
 	status.ObservedAt = time.Time{}
 	content, _ := json.Marshal(status)
@@ -119,17 +119,17 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	if r.UndoneBy != 0 && env.Active == last.Number {
 		status.Commit = cmp.Or(last.Commit, r.Commit)
 	}
-	if passage := env.Gate(v1alpha1.CauseResume); whole && env.Pending() && !env.Deleting() {
-		status.Phase = passage.Phase
+	if gate := env.Gate(v1alpha1.CauseResume); whole && env.Pending() && !env.Deleting() {
+		status.Phase = gate.Phase
 		status.ReadyAt = time.Time{}
-		status.Message = fmt.Sprintf("%s; a change waits for: %s", passage.Message, phrase.Command(env.Tenant, "resume", env.Name))
+		status.Message = fmt.Sprintf("%s; a change waits for: %s", gate.Message, phrase.Command(env.Tenant, "resume", env.Name))
 	}
 
-	blind := blindness(cluster)
-	if blind != "" {
-		status.Warning = fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, blind)
+	unreachable := whyUnreachable(cluster)
+	if unreachable != "" {
+		status.Warning = fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, unreachable)
 	}
-	if blind != "" || status.NeedsAdoption {
+	if unreachable != "" || status.NeedsAdoption {
 		status.Health = v1alpha1.HealthUnknown
 		for i := range status.Components {
 			status.Components[i].Health = v1alpha1.HealthUnknown
@@ -139,9 +139,9 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 }
 
 func revisionStatus(env store.Environment, r store.Revision) v1alpha1.EnvironmentStatus {
-	standing := env.Status
+	stored := env.Status
 	if env.Adopting != "" {
-		standing.Conflict = ""
+		stored.Conflict = ""
 	}
 	status := v1alpha1.EnvironmentStatus{
 		Tenant: env.Tenant, Name: env.Name, Stack: env.Stack, StackVersion: r.StackVersion,
@@ -149,36 +149,36 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		RequestedRevision: r.Number, ActiveRevision: env.Active,
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
 		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
-		Health:        cmp.Or(standing.Report.Health, v1alpha1.HealthUnknown),
-		Warning:       cmp.Or(standing.Conflict, standing.Warning, contents.UnprotectedStatus.Get(standing.Features)),
-		NeedsAdoption: standing.Conflict != "",
-		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, pins.HeadsStatus.Get(standing.Features)), Overrides: env.Overrides,
+		Health:        cmp.Or(stored.Report.Health, v1alpha1.HealthUnknown),
+		Warning:       cmp.Or(stored.Conflict, stored.Warning, contents.UnprotectedStatus.Get(stored.Features)),
+		NeedsAdoption: stored.Conflict != "",
+		Suspension:    env.Suspension, Pins: pins.Statuses(r.Pins, pins.HeadsStatus.Get(stored.Features)), Overrides: env.Overrides,
 		Holds: env.Holds, SetAside: aside.Stored.Get(env.Features).Fields.Status(),
 		Components: []v1alpha1.ComponentStatus{},
 	}
-	if standing.Revision == r.Number {
-		status.Deadline = r.Deadline.Add(standing.Report.Postponed)
+	if stored.Revision == r.Number {
+		status.Deadline = r.Deadline.Add(stored.Report.Postponed)
 	}
 	// The report of another revision would pass for this one's progress, unless this one never became active.
-	if env.Deleting() || standing.Revision == r.Number || standing.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {
-		status.Components = append(status.Components, standing.Report.Components...)
-		status.Message = cmp.Or(status.Message, standing.Report.Notice)
+	if env.Deleting() || stored.Revision == r.Number || stored.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {
+		status.Components = append(status.Components, stored.Report.Components...)
+		status.Message = cmp.Or(status.Message, stored.Report.Notice)
 	}
 	if env.Deleting() {
 		status.Phase = v1alpha1.PhaseDeleting
-		status.Message = standing.Report.Notice
+		status.Message = stored.Report.Notice
 		status.RequestedAt = env.DeletedAt
 		status.Deadline = env.DeletionDeadline
 		status.ReadyAt = time.Time{}
 	} else {
-		status.URLs = hosts.Status.Get(standing.Features).URLs()
+		status.URLs = hosts.Status.Get(stored.Features).URLs()
 		status.ExpiresAt = env.ExpiresAt
 	}
 	if !env.Deleting() && !status.NeedsAdoption {
-		status.Reload = reload.Status.Get(standing.Features).Status()
+		status.Reload = reload.Status.Get(stored.Features).Status()
 	}
-	status.Handovers = handover.Status.Get(standing.Features).Status()
-	status.Retained = leftover.RetainedStatus.Get(standing.Features).Components()
+	status.Handovers = handover.Status.Get(stored.Features).Status()
+	status.Retained = leftover.RetainedStatus.Get(stored.Features).Components()
 	return status
 }
 

@@ -10,24 +10,24 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Standing is a stored document, and what has become of it. That of a missing document is zero, but for Expiry.
-type Standing struct {
+// DocumentStatus is a stored document, and what has become of it. That of a missing document is zero, but for Expiry.
+type DocumentStatus struct {
 	Document []byte
 	Manager  v1alpha1.Manager
 
 	// Version and Environments are a Stack's.
 	Version      int
-	Environments []EnvironmentStanding
+	Environments []SurveyedEnvironment
 	// Environment is an Environment's.
-	Environment EnvironmentStanding
+	Environment SurveyedEnvironment
 	// Expiry is an Environment's too, and outlasts its document.
 	Expiry Expiry
-	// FluxVersion and Blindness are a Cluster's. The latter says why it cannot be seen, if so.
-	FluxVersion, Blindness string
+	// FluxVersion and Unreachable are a Cluster's. The latter says why it cannot be seen, if so.
+	FluxVersion, Unreachable string
 }
 
-// EnvironmentStanding is the status of an environment's newest revision.
-type EnvironmentStanding struct {
+// SurveyedEnvironment is the status of an environment's newest revision.
+type SurveyedEnvironment struct {
 	v1alpha1.EnvironmentStatus
 	// Follows is set unless the environment pins a version of its Stack.
 	Follows bool
@@ -36,11 +36,11 @@ type EnvironmentStanding struct {
 }
 
 // Survey reads where documents of any tenant stand, all at one moment.
-func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]Standing, error) {
+func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]DocumentStatus, error) {
 	if err := s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants); err != nil {
 		return nil, err
 	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) (map[Ref]Standing, error) {
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (map[Ref]DocumentStatus, error) {
 		clusters, err := tx.Clusters(ctx)
 		if err != nil {
 			return nil, err
@@ -49,13 +49,13 @@ func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]Standing, err
 		for _, c := range clusters {
 			look.clusters[c.Name] = c
 		}
-		standings := map[Ref]Standing{}
+		statuses := map[Ref]DocumentStatus{}
 		for _, ref := range refs {
-			if standings[ref], err = look.standing(ctx, ref); err != nil && !errors.Is(err, store.ErrNotFound) {
+			if statuses[ref], err = look.document(ctx, ref); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return nil, err
 			}
 		}
-		return standings, nil
+		return statuses, nil
 	})
 }
 
@@ -64,58 +64,58 @@ type surveyor struct {
 	clusters map[string]store.Cluster
 }
 
-func (s surveyor) standing(ctx context.Context, ref Ref) (Standing, error) {
+func (s surveyor) document(ctx context.Context, ref Ref) (DocumentStatus, error) {
 	switch ref.Kind {
 	case v1alpha1.KindStack:
 		return s.stack(ctx, ref)
 	case v1alpha1.KindEnvironment:
 		expired, err := s.tx.ExpiredResource(ctx, ref.Tenant, ref.Name)
 		if err != nil {
-			return Standing{}, err
+			return DocumentStatus{}, err
 		}
 		env, err := s.tx.Environment(ctx, ref.Tenant, ref.Name)
 		if err != nil {
-			return Standing{Expiry: Expiry(expired)}, err
+			return DocumentStatus{Expiry: Expiry(expired)}, err
 		}
-		standing, err := s.environment(ctx, env)
-		return Standing{Document: env.Document, Manager: env.Manager, Environment: standing, Expiry: Expiry(expired)}, err
+		summary, err := s.environment(ctx, env)
+		return DocumentStatus{Document: env.Document, Manager: env.Manager, Environment: summary, Expiry: Expiry(expired)}, err
 	}
 	c, ok := s.clusters[ref.Name]
 	if !ok {
-		return Standing{}, nil
+		return DocumentStatus{}, nil
 	}
-	return Standing{Document: c.Document, Manager: c.Manager, FluxVersion: c.FluxVersion, Blindness: blindness(c)}, nil
+	return DocumentStatus{Document: c.Document, Manager: c.Manager, FluxVersion: c.FluxVersion, Unreachable: whyUnreachable(c)}, nil
 }
 
-func (s surveyor) stack(ctx context.Context, ref Ref) (Standing, error) {
+func (s surveyor) stack(ctx context.Context, ref Ref) (DocumentStatus, error) {
 	stack, err := s.tx.Stack(ctx, ref.Tenant, ref.Name, 0)
 	if err != nil {
-		return Standing{}, err
+		return DocumentStatus{}, err
 	}
 	envs, err := s.tx.EnvironmentsOf(ctx, ref.Tenant, ref.Name)
 	if err != nil {
-		return Standing{}, err
+		return DocumentStatus{}, err
 	}
-	standing := Standing{Document: stack.Document, Version: stack.Version, Environments: make([]EnvironmentStanding, len(envs))}
+	status := DocumentStatus{Document: stack.Document, Version: stack.Version, Environments: make([]SurveyedEnvironment, len(envs))}
 	for i, env := range envs {
-		if standing.Environments[i], err = s.environment(ctx, env); err != nil {
-			return Standing{}, err
+		if status.Environments[i], err = s.environment(ctx, env); err != nil {
+			return DocumentStatus{}, err
 		}
 	}
-	standing.Manager, err = managerOf(ctx, s.tx, ref)
-	return standing, err
+	status.Manager, err = managerOf(ctx, s.tx, ref)
+	return status, err
 }
 
-func (s surveyor) environment(ctx context.Context, env store.Environment) (EnvironmentStanding, error) {
-	revision, err := s.tx.Revision(ctx, env, env.Requested)
+func (s surveyor) environment(ctx context.Context, env store.Environment) (SurveyedEnvironment, error) {
+	rev, err := s.tx.Revision(ctx, env, env.Requested)
 	if err != nil {
-		return EnvironmentStanding{}, err
+		return SurveyedEnvironment{}, err
 	}
 	// Parsing would compile every expression, for one number.
 	var document struct{ Spec struct{ StackVersion int } }
 	if err := json.Unmarshal(env.Document, &document); err != nil {
-		return EnvironmentStanding{}, err
+		return SurveyedEnvironment{}, err
 	}
-	status, err := statusOf(ctx, s.tx, env, revision, s.clusters[env.Cluster], true)
-	return EnvironmentStanding{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.Deletion != store.KeepVolumes}, err
+	status, err := statusOf(ctx, s.tx, env, rev, s.clusters[env.Cluster], true)
+	return SurveyedEnvironment{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.Deletion != store.KeepVolumes}, err
 }

@@ -105,7 +105,7 @@ func (r *reviser) resume(ctx context.Context, env store.Environment, request v1a
 		}
 	}
 	if !asked {
-		ref = granted(env, ref)
+		ref = orLatest(env, ref)
 	}
 	if len(env.Holds) > 0 {
 		ref.Notice = strings.TrimSuffix("still "+env.Holds.String()+"; "+ref.Notice, "; ")
@@ -139,9 +139,9 @@ func (r *reviser) endHold(ctx context.Context, env store.Environment, request v1
 
 // release proposes what has waited for a hold, with back also what is set aside. byHand is set if the hold was a rollback's.
 func (r *reviser) release(ctx context.Context, env store.Environment, back, byHand bool) (none v1alpha1.RevisionRef, err error) {
-	read := r.storedInputs
+	read := r.Inputs
 	if back {
-		read = r.wholeInputs
+		read = r.WholeInputs
 	}
 	in, err := read(ctx, env)
 	if err != nil {
@@ -153,15 +153,15 @@ func (r *reviser) release(ctx context.Context, env store.Environment, back, byHa
 			return none, err
 		}
 		// No document holds a pin, so there is none in which to correct a bad one.
-		in.pins = slices.Concat(rollback.Pins, in.pins)
-		in.aside.Returning = true
+		in.Pins = slices.Concat(rollback.Pins, in.Pins)
+		in.Aside.Returning = true
 	}
 	// Protection holds for the change that lifts it, too.
-	in.protected = in.protected || in.last.Protected
+	in.protected = in.protected || in.Last.Protected
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
-	if before := in.pins; in.env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
-		in.pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.aside.Fields.Pins()))
-		if in.repinned(before) {
+	if before := in.Pins; in.Env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
+		in.Pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.Aside.Fields.Pins()))
+		if in.Repinned(before) {
 			return r.request(ctx, env, in, v1alpha1.CauseResume)
 		}
 	}
@@ -177,14 +177,14 @@ func checkReason(reason string) error {
 
 // checkGate refuses an environment that may not get a revision of the given cause now.
 func checkGate(env store.Environment, cause v1alpha1.Cause) error {
-	if passage := env.Gate(cause); !passage.Open() {
-		return errHeld(env, passage.Message)
+	if gate := env.Gate(cause); !gate.Open() {
+		return errHeld(env, gate.Message)
 	}
 	return nil
 }
 
-// checkThawed refuses an environment that is frozen: suspended on purpose, and not only by a rollback.
-func checkThawed(env store.Environment) error {
+// checkNotFrozen refuses an environment that is frozen: suspended on purpose, and not only by a rollback.
+func checkNotFrozen(env store.Environment) error {
 	if len(env.Holds.Of(v1alpha1.HoldFreeze)) == 0 {
 		return nil
 	}

@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/usage"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const (
-	usagePatience  = 25 * time.Second
+	usageTimeout   = 25 * time.Second
 	clustersAtOnce = 4
 )
 
@@ -51,7 +51,7 @@ func (s *Session) Usage(ctx context.Context, request UsageRequest) (*v1alpha1.Us
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, usagePatience)
+	ctx, cancel := context.WithTimeout(ctx, usageTimeout)
 	defer cancel()
 	var tasks errgroup.Group
 	tasks.SetLimit(clustersAtOnce)
@@ -88,7 +88,7 @@ func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.B
 	}
 	for _, cluster := range clusters {
 		if on := tallies[cluster.Name]; len(on) > 0 && (request.Cluster == "" || request.Cluster == cluster.Name) {
-			sites = append(sites, &site{cluster: cluster.Name, tallies: on, unread: blindness(cluster) != ""})
+			sites = append(sites, &site{cluster: cluster.Name, tallies: on, unread: whyUnreachable(cluster) != ""})
 		}
 	}
 	return sites, nil

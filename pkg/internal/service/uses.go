@@ -13,7 +13,7 @@ import (
 )
 
 // putUses checks and stores which environments use which. It follows the documents, so their order does not matter.
-func (a *application) putUses(ctx context.Context, envs []*model.Environment) (err error) {
+func (a *applier) putUses(ctx context.Context, envs []*model.Environment) (err error) {
 	given, stored := map[Ref]bool{}, map[string]map[string][]string{}
 	for _, e := range envs {
 		given[refOf(&e.Document)] = true
@@ -44,7 +44,7 @@ func (a *application) putUses(ctx context.Context, envs []*model.Environment) (e
 	return nil
 }
 
-func (a *application) checkUse(ctx context.Context, tenant string, use model.Use) error {
+func (a *applier) checkUse(ctx context.Context, tenant string, use model.Use) error {
 	used, err := a.tx.Environment(ctx, tenant, use.Name)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -68,10 +68,10 @@ func missingUse(ctx context.Context, tx *store.Tx, tenant, name string) (string,
 
 // checkUnused refuses to delete an environment that another needs. For one that is being deleted too, the teardown waits.
 func checkUnused(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	users, err := tx.Dependents(ctx, env)
-	users = slices.DeleteFunc(users, store.Environment.Deleting)
-	if err != nil || len(users) == 0 {
+	dependents, err := tx.Dependents(ctx, env)
+	dependents = slices.DeleteFunc(dependents, store.Environment.Deleting)
+	if err != nil || len(dependents) == 0 {
 		return err
 	}
-	return fail(ErrConflict, "environment %s is required by %s; delete each first, or remove %[1]s from its requires or borrow", env.Name, someOf(users))
+	return fail(ErrConflict, "environment %s is required by %s; delete each first, or remove %[1]s from its requires or borrow", env.Name, someOf(dependents))
 }

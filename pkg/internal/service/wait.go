@@ -14,8 +14,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// lookAgain covers a lost notification, and a lease that expires, which sends none.
-const lookAgain = 2 * time.Second
+// pollInterval covers a lost notification, and a lease that expires, which sends none.
+const pollInterval = 2 * time.Second
 
 // StatusRequest asks where an environment stands.
 type StatusRequest struct {
@@ -42,55 +42,55 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	})()
 
 	for end := time.Now().Add(request.Wait); ; {
-		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.look(ctx, tx, request) })
+		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.readStatus(ctx, tx, request) })
 		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {
 			return status, err
 		}
 		last.Store(status)
-		if !changed.Wait(ctx, min(lookAgain, time.Until(end))) {
+		if !changed.Wait(ctx, min(pollInterval, time.Until(end))) {
 			return status, nil
 		}
 	}
 }
 
-func (s *Session) look(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
+func (s *Session) readStatus(ctx context.Context, tx *store.Tx, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
 	env, err := environment(ctx, tx, request.Tenant, request.Name)
 	if err != nil {
 		return nil, err
 	}
-	revision, err := revisionOf(ctx, tx, env, cmp.Or(request.Revision, env.Requested))
+	rev, err := revisionOf(ctx, tx, env, cmp.Or(request.Revision, env.Requested))
 	if err != nil {
 		return nil, err
 	}
-	mine, expected := revision, revision.Expected
-	if revision.Phase == v1alpha1.PhaseSuperseded {
-		if revision, err = follow(ctx, tx, env, revision); err != nil {
+	mine, expected := rev, rev.Expected
+	if rev.Phase == v1alpha1.PhaseSuperseded {
+		if rev, err = successor(ctx, tx, env, rev); err != nil {
 			return nil, err
 		}
 	}
-	if revision, err = outlived(ctx, tx, env, mine, revision); err != nil {
+	if rev, err = afterPartialRollback(ctx, tx, env, mine, rev); err != nil {
 		return nil, err
 	}
 	cluster, err := tx.Cluster(ctx, env.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	status, err := statusOf(ctx, tx, env, revision, cluster, request.Revision == 0)
+	status, err := statusOf(ctx, tx, env, rev, cluster, request.Revision == 0)
 	if err == nil {
 		err = addContents(ctx, tx, env, &status)
 	}
 	if err == nil && !status.ReadyAt.IsZero() {
-		status.Lacks, err = lacksOf(ctx, tx, env, revision, expected)
+		status.Lacks, err = lacksOf(ctx, tx, env, rev, expected)
 	}
-	status = s.withCause(env, cluster, sealed(status))
+	status = s.withCause(env, cluster, withCursor(status))
 	if err == nil {
-		status.Findings, err = tx.Findings(ctx, env, revision.Number)
+		status.Findings, err = tx.Findings(ctx, env, rev.Number)
 	}
 	return &status, err
 }
 
-// follow returns the revision that took over from mine, if it still has mine's change, and otherwise mine.
-func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store.Revision) (store.Revision, error) {
+// successor returns the revision that took over from mine, if it still has mine's change, and otherwise mine.
+func successor(ctx context.Context, tx *store.Tx, env store.Environment, mine store.Revision) (store.Revision, error) {
 	later, err := tx.Successor(ctx, env, mine.Number)
 	if err != nil {
 		return mine, err
@@ -114,14 +114,14 @@ func follow(ctx context.Context, tx *store.Tx, env store.Environment, mine store
 		if number == 0 {
 			continue
 		}
-		revision, err := tx.Revision(ctx, env, number)
+		rev, err := tx.Revision(ctx, env, number)
 		if err != nil {
 			return mine, err
 		}
 		if documents[i], err = tx.Inputs(ctx, env, number); err != nil {
 			return mine, err
 		}
-		models[i], _ = resolve.Model(revision, documents[i]) // One that cannot be rendered is as if it had not been.
+		models[i], _ = resolve.Model(rev, documents[i]) // One that cannot be rendered is as if it had not been.
 	}
 	if models[1] != nil && models[2] != nil && keeps(later, documents, models) {
 		return later, nil

@@ -13,7 +13,7 @@ import (
 )
 
 // Why says what is wrong with an environment. Given a revision, it says only what was stored with that one's verdict.
-func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*v1alpha1.Explanation, error) {
+func (s *Session) Why(ctx context.Context, tenant, name string, rev int) (*v1alpha1.Explanation, error) {
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
@@ -27,13 +27,13 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 		if err != nil {
 			return nil, err
 		}
-		seen = blindness(cluster) == ""
-		if e, err = recall(ctx, tx, env, cluster, revision); err == nil {
+		seen = whyUnreachable(cluster) == ""
+		if e, err = storedExplanation(ctx, tx, env, cluster, rev); err == nil {
 			e.Warning = s.warningFor(env, cluster, e.Warning)
 		}
 		return e, err
 	})
-	if err != nil || revision != 0 {
+	if err != nil || rev != 0 {
 		return masked(ctx, s, environmentRef(tenant, name), e, err)
 	}
 	if seen && s.clusters != nil {
@@ -41,7 +41,7 @@ func (s *Session) Why(ctx context.Context, tenant, name string, revision int) (*
 		if err != nil {
 			e.Warning = fmt.Sprintf("cannot look at cluster %s; an administrator learns why from: stackbridge check", env.Cluster)
 		}
-		e.Findings = current(*e, live)
+		e.Findings = mergeFindings(*e, live)
 	}
 	if !env.Deleting() {
 		for _, h := range env.Holds {
@@ -67,26 +67,26 @@ func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {
 	}
 }
 
-// recall explains a revision, or for 0 the requested one, from the database alone.
-func recall(ctx context.Context, tx *store.Tx, env store.Environment, cluster store.Cluster, number int) (*v1alpha1.Explanation, error) {
-	revision, err := revisionOf(ctx, tx, env, cmp.Or(number, env.Requested))
+// storedExplanation explains a revision, or for 0 the requested one, from the database alone.
+func storedExplanation(ctx context.Context, tx *store.Tx, env store.Environment, cluster store.Cluster, number int) (*v1alpha1.Explanation, error) {
+	rev, err := revisionOf(ctx, tx, env, cmp.Or(number, env.Requested))
 	if err != nil {
 		return nil, err
 	}
-	status, err := statusOf(ctx, tx, env, revision, cluster, number == 0)
+	status, err := statusOf(ctx, tx, env, rev, cluster, number == 0)
 	if err != nil {
 		return nil, err
 	}
 	e := &v1alpha1.Explanation{
-		Tenant: env.Tenant, Name: env.Name, Revision: revision.Number, Phase: status.Phase, Message: status.Message,
+		Tenant: env.Tenant, Name: env.Name, Revision: rev.Number, Phase: status.Phase, Message: status.Message,
 		ActiveRevision: env.Active, Health: status.Health, Warning: status.Warning,
 	}
-	e.Findings, err = tx.Findings(ctx, env, revision.Number)
+	e.Findings, err = tx.Findings(ctx, env, rev.Number)
 	return e, err
 }
 
-// current joins the stored findings of e with those of the cluster as it is now.
-func current(e v1alpha1.Explanation, live []v1alpha1.Diagnosis) []v1alpha1.Diagnosis {
+// mergeFindings joins the stored findings of e with those of the cluster as it is now.
+func mergeFindings(e v1alpha1.Explanation, live []v1alpha1.Diagnosis) []v1alpha1.Diagnosis {
 	known := func(d v1alpha1.Diagnosis) bool { return d.Reason.Known() }
 	switch {
 	case len(live) == 0:

@@ -22,7 +22,7 @@ func TestStoredFindingsGiveWayOnlyToBetterOnes(t *testing.T) {
 		"a rollback is unwell":    {[]v1alpha1.Diagnosis{{Revision: 3, Reason: v1alpha1.ReasonCrashLoop}}, "2 Quota;3 CrashLoop;"},
 	} {
 		var got strings.Builder
-		for _, d := range current(v1alpha1.Explanation{Revision: 2, Findings: stored}, c.live) {
+		for _, d := range mergeFindings(v1alpha1.Explanation{Revision: 2, Findings: stored}, c.live) {
 			fmt.Fprintf(&got, "%d %s;", d.Revision, d.Reason)
 		}
 		if got.String() != c.want {

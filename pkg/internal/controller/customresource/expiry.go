@@ -8,11 +8,11 @@ import (
 
 // expired reports whether the resource's environment has expired and gone, and its spec is as it was then.
 func (r *resource) expired() bool {
-	return r.stored.Document == nil && (r.stored.Expiry.Covers(r.document) || r.toldExpiry() != "")
+	return r.stored.Document == nil && (r.stored.Expiry.Covers(r.document) || r.reportedExpiry() != "")
 }
 
-// toldExpiry is what the status says of an expiry of the present spec. A restored database may know nothing of it.
-func (r *resource) toldExpiry() string {
+// reportedExpiry is what the status says of an expiry of the present spec. A restored database may know nothing of it.
+func (r *resource) reportedExpiry() string {
 	for _, condition := range r.status.Conditions {
 		if condition.Reason == reasonExpired && r.status.ObservedGeneration == r.object.GetGeneration() {
 			return condition.Message

@@ -8,14 +8,14 @@ import (
 )
 
 func TestAnExpiredResourceIsLeftOutUntilItsSpecChanges(t *testing.T) {
-	s := arranged(func(s scene) {
-		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
+	s := arranged(func(s fixture) {
+		s.dev.stored = service.DocumentStatus{Expiry: service.Expiry{Document: s.dev.document}}
 		s.shop.edit(newStack)
 	})
 	if together, alone := s.plan(); !slices.Equal(together, []*resource{s.shop}) || len(alone) > 0 {
 		t.Errorf("the plan is %v, then %v", together, alone)
 	}
-	if v := s.judge(s.dev); v.state != stalled || v.reason != reasonExpired {
+	if v := s.conditionOf(s.dev); v.state != stalled || v.reason != reasonExpired {
 		t.Errorf("the verdict is %+v", v)
 	}
 	s.dev.edit(newDev)
@@ -25,14 +25,14 @@ func TestAnExpiredResourceIsLeftOutUntilItsSpecChanges(t *testing.T) {
 }
 
 func TestAResourceStaysExpiredWhenARestoreHasLostItsExpiry(t *testing.T) {
-	s := arranged(func(s scene) {
-		s.dev.stored = service.Standing{Expiry: service.Expiry{Document: s.dev.document}}
+	s := arranged(func(s fixture) {
+		s.dev.stored = service.DocumentStatus{Expiry: service.Expiry{Document: s.dev.document}}
 	})
-	told := s.judge(s.dev)
+	told := s.conditionOf(s.dev)
 	s.dev.status = s.dev.statusWith(told)
-	s.dev.stored = service.Standing{}
-	if _, alone := s.plan(); len(alone) > 0 || s.judge(s.dev) != told {
-		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.judge(s.dev))
+	s.dev.stored = service.DocumentStatus{}
+	if _, alone := s.plan(); len(alone) > 0 || s.conditionOf(s.dev) != told {
+		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.conditionOf(s.dev))
 	}
 	s.dev.edit(newDev)
 	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {

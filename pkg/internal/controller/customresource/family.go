@@ -28,7 +28,7 @@ type family struct {
 	// quiet is the time since a member was edited.
 	quiet time.Duration
 	// stored also has the Stack, the Clusters and the environments that the members name.
-	stored map[service.Ref]service.Standing
+	stored map[service.Ref]service.DocumentStatus
 }
 
 func newFamily(head service.Ref, objects []*unstructured.Unstructured, quiet time.Duration) *family {
@@ -64,7 +64,7 @@ func (f *family) refs() []service.Ref {
 	return refs
 }
 
-func (f *family) learn(stored map[service.Ref]service.Standing) {
+func (f *family) learn(stored map[service.Ref]service.DocumentStatus) {
 	f.stored = stored
 	for _, r := range f.members {
 		r.stored = stored[r.Ref]

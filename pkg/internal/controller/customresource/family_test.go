@@ -23,26 +23,26 @@ func object(kind, metadata, spec string) *unstructured.Unstructured {
 	return obj
 }
 
-// scene is a family at rest: the Stack shop at version 2, followed by dev, and pinned by prod.
-type scene struct {
+// fixture is a family at rest: the Stack shop at version 2, followed by dev, and pinned by prod.
+type fixture struct {
 	*family
 	shop, dev, prod *resource
 }
 
-func newScene() scene {
+func newScene() fixture {
 	objects := []*unstructured.Unstructured{
 		object("Stack", "name: shop, namespace: default", ""),
 		object("Environment", "name: dev, namespace: default", "stack: shop"),
 		object("Environment", "name: prod, namespace: default", "stack: shop, stackVersion: 1, protected: true"),
 	}
 	f := newFamily(headOf(objects[0]), objects, time.Hour)
-	s := scene{f, f.members[2], f.members[0], f.members[1]}
+	s := fixture{f, f.members[2], f.members[0], f.members[1]}
 	for _, r := range f.members {
-		r.stored = service.Standing{Document: r.document, Manager: v1alpha1.ManagerKubernetes}
+		r.stored = service.DocumentStatus{Document: r.document, Manager: v1alpha1.ManagerKubernetes}
 	}
 	s.shop.stored.Version = 2
 	for r, version := range map[*resource]int{s.dev: 2, s.prod: 1} {
-		r.stored.Environment = service.EnvironmentStanding{Follows: r == s.dev, EnvironmentStatus: v1alpha1.EnvironmentStatus{
+		r.stored.Environment = service.SurveyedEnvironment{Follows: r == s.dev, EnvironmentStatus: v1alpha1.EnvironmentStatus{
 			Name: r.Name, Stack: "shop", StackVersion: version, Cluster: "local", RequestedRevision: 3, Phase: v1alpha1.PhaseReady,
 		}}
 	}
@@ -50,11 +50,11 @@ func newScene() scene {
 }
 
 // arranged gives the scene after a change, as a survey would have left it.
-func arranged(change func(scene)) scene {
+func arranged(change func(fixture)) fixture {
 	s := newScene()
 	change(s)
-	s.shop.stored.Environments = []service.EnvironmentStanding{s.dev.stored.Environment, s.prod.stored.Environment}
-	s.stored = map[service.Ref]service.Standing{s.head: s.shop.stored, clusterRef("local"): {Document: []byte("{}")}}
+	s.shop.stored.Environments = []service.SurveyedEnvironment{s.dev.stored.Environment, s.prod.stored.Environment}
+	s.stored = map[service.Ref]service.DocumentStatus{s.head: s.shop.stored, clusterRef("local"): {Document: []byte("{}")}}
 	return s
 }
 
@@ -67,7 +67,7 @@ func (r *resource) edit(spec string) {
 
 // had gives a resource the status of an earlier pass.
 func (r *resource) had(s state, reason string) {
-	r.status = r.statusWith(verdict{s, reason, "as before"})
+	r.status = r.statusWith(condition{s, reason, "as before"})
 }
 
 func (r *resource) annotate(key, value string) {
@@ -82,32 +82,32 @@ const (
 
 func TestPlan(t *testing.T) {
 	for name, c := range map[string]struct {
-		change          func(scene)
+		change          func(fixture)
 		together, alone string
 	}{
-		"at rest":               {func(scene) {}, "", ""},
-		"not settled":           {func(s scene) { s.dev.edit(newDev); s.quiet = settle / 2 }, "", ""},
-		"an environment":        {func(s scene) { s.dev.edit(newDev) }, "", "dev"},
-		"an invalid one":        {func(s scene) { s.dev.edit(typo) }, "", ""},
-		"a stack, at first":     {func(s scene) { s.shop.edit(newStack); s.quiet = settle }, "shop dev", ""},
-		"a stack, in the end":   {func(s scene) { s.shop.edit(newStack) }, "shop", ""},
-		"a pair":                {func(s scene) { s.shop.edit(newStack); s.dev.edit(newDev) }, "shop dev", ""},
-		"a pair, half invalid":  {func(s scene) { s.shop.edit(newStack); s.dev.edit(typo) }, "shop dev", ""},
-		"a follower that pins":  {func(s scene) { s.shop.edit(newStack); s.dev.edit("stack: shop, stackVersion: 2") }, "shop dev", ""},
-		"a pin that moves":      {func(s scene) { s.shop.edit(newStack); s.prod.edit("stack: shop, stackVersion: 3") }, "shop", "prod"},
-		"a new follower":        {func(s scene) { s.shop.edit(newStack); s.dev.stored = service.Standing{} }, "shop", "dev"},
-		"a document of nobody":  {func(s scene) { s.dev.stored.Manager = "" }, "", "dev"},
-		"a document of the API": {func(s scene) { s.dev.stored.Manager = v1alpha1.ManagerAPI }, "", ""},
-		"a take-over": {func(s scene) {
+		"at rest":               {func(fixture) {}, "", ""},
+		"not settled":           {func(s fixture) { s.dev.edit(newDev); s.quiet = settle / 2 }, "", ""},
+		"an environment":        {func(s fixture) { s.dev.edit(newDev) }, "", "dev"},
+		"an invalid one":        {func(s fixture) { s.dev.edit(typo) }, "", ""},
+		"a stack, at first":     {func(s fixture) { s.shop.edit(newStack); s.quiet = settle }, "shop dev", ""},
+		"a stack, in the end":   {func(s fixture) { s.shop.edit(newStack) }, "shop", ""},
+		"a pair":                {func(s fixture) { s.shop.edit(newStack); s.dev.edit(newDev) }, "shop dev", ""},
+		"a pair, half invalid":  {func(s fixture) { s.shop.edit(newStack); s.dev.edit(typo) }, "shop dev", ""},
+		"a follower that pins":  {func(s fixture) { s.shop.edit(newStack); s.dev.edit("stack: shop, stackVersion: 2") }, "shop dev", ""},
+		"a pin that moves":      {func(s fixture) { s.shop.edit(newStack); s.prod.edit("stack: shop, stackVersion: 3") }, "shop", "prod"},
+		"a new follower":        {func(s fixture) { s.shop.edit(newStack); s.dev.stored = service.DocumentStatus{} }, "shop", "dev"},
+		"a document of nobody":  {func(s fixture) { s.dev.stored.Manager = "" }, "", "dev"},
+		"a document of the API": {func(s fixture) { s.dev.stored.Manager = v1alpha1.ManagerAPI }, "", ""},
+		"a take-over": {func(s fixture) {
 			s.dev.stored.Manager = v1alpha1.ManagerAPI
 			s.dev.annotate(v1alpha1.AnnotationTakeOver, "1")
 		}, "", "dev"},
-		"a take-over that is used up": {func(s scene) {
+		"a take-over that is used up": {func(s fixture) {
 			s.dev.annotate(v1alpha1.AnnotationTakeOver, "1")
 			s.dev.had(ready, "Ready")
 			s.dev.stored.Manager = v1alpha1.ManagerAPI
 		}, "", ""},
-		"a follower on its way out": {func(s scene) {
+		"a follower on its way out": {func(s fixture) {
 			s.shop.edit(newStack)
 			s.dev.edit(newDev)
 			s.dev.stored.Environment.Phase = v1alpha1.PhaseDeleting
@@ -125,19 +125,19 @@ func TestPlan(t *testing.T) {
 func TestATeardownOvertakesNoChangeThatKeepsSomething(t *testing.T) {
 	const retain = "components: {db: {deletionPolicy: retain}}"
 	for name, c := range map[string]struct {
-		change func(scene)
+		change func(fixture)
 		want   string
 	}{
-		"at rest":                       {func(scene) {}, ""},
-		"not settled":                   {func(s scene) { s.quiet = settle / 2 }, "dev"},
-		"a change that keeps nothing":   {func(s scene) { s.dev.edit(typo); s.shop.edit(newStack) }, ""},
-		"protected":                     {func(s scene) { s.dev.edit("stack: shop, stackVersion: 2, protected: true") }, "dev"},
-		"protected, and invalid":        {func(s scene) { s.dev.edit(typo + ", protected: true") }, "dev"},
-		"retained by the environment":   {func(s scene) { s.dev.edit("stack: shop, " + retain) }, "dev"},
-		"retained by the stack":         {func(s scene) { s.shop.edit(retain) }, "shop"},
-		"retained by a template":        {func(s scene) { s.shop.edit("templates: {data: {deletionPolicy: retain}}") }, "shop"},
-		"retained by a stack of others": {func(s scene) { s.shop.edit(retain); s.shop.stored.Manager = v1alpha1.ManagerAPI }, ""},
-		"retained, and stored":          {func(s scene) { s.shop.edit(retain); s.shop.stored.Document = s.shop.document }, ""},
+		"at rest":                       {func(fixture) {}, ""},
+		"not settled":                   {func(s fixture) { s.quiet = settle / 2 }, "dev"},
+		"a change that keeps nothing":   {func(s fixture) { s.dev.edit(typo); s.shop.edit(newStack) }, ""},
+		"protected":                     {func(s fixture) { s.dev.edit("stack: shop, stackVersion: 2, protected: true") }, "dev"},
+		"protected, and invalid":        {func(s fixture) { s.dev.edit(typo + ", protected: true") }, "dev"},
+		"retained by the environment":   {func(s fixture) { s.dev.edit("stack: shop, " + retain) }, "dev"},
+		"retained by the stack":         {func(s fixture) { s.shop.edit(retain) }, "shop"},
+		"retained by a template":        {func(s fixture) { s.shop.edit("templates: {data: {deletionPolicy: retain}}") }, "shop"},
+		"retained by a stack of others": {func(s fixture) { s.shop.edit(retain); s.shop.stored.Manager = v1alpha1.ManagerAPI }, ""},
+		"retained, and stored":          {func(s fixture) { s.shop.edit(retain); s.shop.stored.Document = s.shop.document }, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := arranged(c.change)

@@ -14,9 +14,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
-// pass brings the store in line with a family, and the family's statuses in line with the store.
+// reconcile brings the store in line with a family, and the family's statuses in line with the store.
 // An error, such as a database that is away, is no verdict on a resource, and leaves its status as it is.
-func (r *runner) pass(ctx context.Context, f *family) error {
+func (r *runner) reconcile(ctx context.Context, f *family) error {
 	if err := r.survey(ctx, f); err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (r *runner) pass(ctx context.Context, f *family) error {
 		return err
 	}
 	for _, member := range f.members {
-		if err := r.report(ctx, member, f.judge(member)); err != nil {
+		if err := r.report(ctx, member, f.conditionOf(member)); err != nil {
 			return fmt.Errorf("%s: %w", member, err)
 		}
 	}
@@ -78,7 +78,7 @@ func (r *runner) store(ctx context.Context, f *family) error {
 func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) error {
 	request := service.ApplyRequest{
 		AllowReplace: resources[0].allowsReplace(),
-		TakeOver:     slices.ContainsFunc(resources, (*resource).takesOver),
+		ForceManager: slices.ContainsFunc(resources, (*resource).forcesManager),
 	}
 	for _, each := range resources {
 		request.Files = append(request.Files, model.File{Data: each.document})
@@ -91,8 +91,8 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 			documents = append(documents, sensitive.Decode(file.Data))
 		}
 		// It may be the stored Stack that uses a parameter as a password.
-		for _, standing := range f.stored {
-			documents = append(documents, sensitive.Decode(standing.Document))
+		for _, stored := range f.stored {
+			documents = append(documents, sensitive.Decode(stored.Document))
 		}
 		sensitive.Known{}.Learn(documents...).Masker().Reply(&problems)
 		err = refusal{problems, resources[0].Ref}
@@ -109,7 +109,7 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 }
 
 // report writes a status that differs, and announces a transition.
-func (r *runner) report(ctx context.Context, member *resource, v verdict) error {
+func (r *runner) report(ctx context.Context, member *resource, v condition) error {
 	status := member.statusWith(v)
 	if equality.Semantic.DeepEqual(status, member.status) {
 		return nil

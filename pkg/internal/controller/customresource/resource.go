@@ -24,7 +24,7 @@ type resource struct {
 	// environment is nil except for an Environment without faults.
 	environment *model.Environment
 
-	stored service.Standing
+	stored service.DocumentStatus
 	// refusal says why the document was not stored, and obstacle why it was not deleted.
 	refusal, obstacle error
 	// cyclic is set if it waits for resources that wait for it.
@@ -74,7 +74,9 @@ func (r *resource) finalizes() bool {
 func (r *resource) ours() bool { return r.stored.Manager == v1alpha1.ManagerKubernetes }
 
 // foreign reports whether the stored document is the API's, and is to stay so.
-func (r *resource) foreign() bool { return r.stored.Manager == v1alpha1.ManagerAPI && !r.takesOver() }
+func (r *resource) foreign() bool {
+	return r.stored.Manager == v1alpha1.ManagerAPI && !r.forcesManager()
+}
 
 // changed reports whether the resource has yet to be stored.
 func (r *resource) changed() bool { return !r.ours() || !bytes.Equal(r.document, r.stored.Document) }
@@ -106,7 +108,7 @@ func (r *resource) volumes() v1alpha1.VolumePolicy {
 	return v1alpha1.VolumePolicy(policy)
 }
 
-func (r *resource) takesOver() bool {
+func (r *resource) forcesManager() bool {
 	return r.consents(v1alpha1.AnnotationTakeOver, r.status.LastHandledTakeOver)
 }
 

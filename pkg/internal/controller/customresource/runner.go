@@ -67,7 +67,7 @@ func (r *runner) work(ctx context.Context) {
 		if shutdown || ctx.Err() != nil {
 			return
 		}
-		if err := r.visit(ctx, head); err == nil {
+		if err := r.reconcileNext(ctx, head); err == nil {
 			r.queue.Forget(head)
 		} else if ctx.Err() == nil {
 			level := slog.LevelWarn
@@ -81,7 +81,7 @@ func (r *runner) work(ctx context.Context) {
 	}
 }
 
-func (r *runner) visit(ctx context.Context, head service.Ref) error {
+func (r *runner) reconcileNext(ctx context.Context, head service.Ref) error {
 	objects, changed := r.mirror.family(head)
 	if len(objects) == 0 {
 		return nil
@@ -95,5 +95,5 @@ func (r *runner) visit(ctx context.Context, head service.Ref) error {
 	default:
 		r.queue.AddAfter(head, rescan)
 	}
-	return r.pass(ctx, newFamily(head, objects, quiet))
+	return r.reconcile(ctx, newFamily(head, objects, quiet))
 }

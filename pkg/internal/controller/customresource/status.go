@@ -11,26 +11,26 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// verdictIn reads back what a status says.
-func verdictIn(status v1alpha1.ResourceStatus) verdict {
+// conditionIn reads back what a status says.
+func conditionIn(status v1alpha1.ResourceStatus) condition {
 	for _, c := range status.Conditions {
 		if c.Status == metav1.ConditionTrue {
-			return verdict{state(c.Type), c.Reason, c.Message}
+			return condition{state(c.Type), c.Reason, c.Message}
 		}
 	}
-	return verdict{}
+	return condition{}
 }
 
-// verdict gives the one that the resource has, if it is for the present generation.
-func (r *resource) verdict() verdict {
+// condition gives the one that the resource has, if it is for the present generation.
+func (r *resource) condition() condition {
 	if r.status.ObservedGeneration != r.object.GetGeneration() {
-		return verdict{}
+		return condition{}
 	}
-	return verdictIn(r.status)
+	return conditionIn(r.status)
 }
 
 // statusWith gives the resource's next status. It equals the present one if there is no news.
-func (r *resource) statusWith(v verdict) v1alpha1.ResourceStatus {
+func (r *resource) statusWith(v condition) v1alpha1.ResourceStatus {
 	status := v1alpha1.ResourceStatus{
 		ObservedGeneration:      r.object.GetGeneration(),
 		Conditions:              v.conditions(r.status.Conditions, r.object.GetGeneration()),
@@ -64,7 +64,7 @@ func texts[T fmt.Stringer](items []T) (all []string) {
 }
 
 // conditions keeps the times of those that hold as before.
-func (v verdict) conditions(before []metav1.Condition, generation int64) []metav1.Condition {
+func (v condition) conditions(before []metav1.Condition, generation int64) []metav1.Condition {
 	conditions := slices.DeleteFunc(slices.Clone(before), func(c metav1.Condition) bool {
 		return state(c.Type) != ready && state(c.Type) != v.state
 	})
@@ -81,8 +81,8 @@ func (v verdict) conditions(before []metav1.Condition, generation int64) []metav
 }
 
 // transition reports whether a new status is worth an Event.
-func (r *resource) transition(v verdict, status v1alpha1.ResourceStatus) bool {
-	before := verdictIn(r.status)
+func (r *resource) transition(v condition, status v1alpha1.ResourceStatus) bool {
+	before := conditionIn(r.status)
 	return v.reason != reasonPending &&
 		(v.reason != before.reason || status.Revision != r.status.Revision || status.StackVersion != r.status.StackVersion)
 }

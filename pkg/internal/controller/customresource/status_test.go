@@ -12,15 +12,15 @@ import (
 func TestStatusFollowsTheVerdict(t *testing.T) {
 	r := newScene().dev
 	for _, step := range []struct {
-		verdict    verdict
+		verdict    condition
 		conditions string
 		event      bool
 	}{
-		{verdict{reconciling, reasonPending, "a"}, " Ready=False Reconciling=True", false},
-		{verdict{reconciling, "Progressing", "b"}, " Ready=False Reconciling=True", true},
-		{verdict{reconciling, "Progressing", "c"}, " Ready=False Reconciling=True", false},
-		{verdict{stalled, "Failed", "d"}, " Ready=False Stalled=True", true},
-		{verdict{ready, "Ready", "e"}, " Ready=True", true},
+		{condition{reconciling, reasonPending, "a"}, " Ready=False Reconciling=True", false},
+		{condition{reconciling, "Progressing", "b"}, " Ready=False Reconciling=True", true},
+		{condition{reconciling, "Progressing", "c"}, " Ready=False Reconciling=True", false},
+		{condition{stalled, "Failed", "d"}, " Ready=False Stalled=True", true},
+		{condition{ready, "Ready", "e"}, " Ready=True", true},
 	} {
 		status, conditions := r.statusWith(step.verdict), ""
 		for _, c := range status.Conditions {
@@ -30,7 +30,7 @@ func TestStatusFollowsTheVerdict(t *testing.T) {
 			t.Errorf("%v gives%s, and an Event: %t", step.verdict, conditions, event)
 		}
 		r.status = status
-		if diff := cmp.Diff(status, r.statusWith(r.verdict())); diff != "" {
+		if diff := cmp.Diff(status, r.statusWith(r.condition())); diff != "" {
 			t.Errorf("%v, repeated, changes the status:\n%s", step.verdict, diff)
 		}
 	}

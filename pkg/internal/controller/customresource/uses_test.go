@@ -10,13 +10,13 @@ import (
 func TestAResourceWaitsForWhatItRequiresUnlessThatIsACycle(t *testing.T) {
 	for _, c := range []struct {
 		others map[string]string
-		want   verdict
+		want   condition
 	}{
-		{nil, verdict{reconciling, reasonMissing, "certs"}},
-		{map[string]string{"certs": "dns", "dns": "dev"}, verdict{stalled, reasonInvalid, "dev -> certs -> dns -> dev"}},
-		{map[string]string{"certs": "dns", "dns": "certs"}, verdict{reconciling, reasonMissing, "certs"}},
+		{nil, condition{reconciling, reasonMissing, "certs"}},
+		{map[string]string{"certs": "dns", "dns": "dev"}, condition{stalled, reasonInvalid, "dev -> certs -> dns -> dev"}},
+		{map[string]string{"certs": "dns", "dns": "certs"}, condition{reconciling, reasonMissing, "certs"}},
 	} {
-		s := arranged(func(s scene) { s.dev.edit("stack: shop, requires: [certs]") })
+		s := arranged(func(s fixture) { s.dev.edit("stack: shop, requires: [certs]") })
 		m := newMirror()
 		for name, required := range c.others {
 			m.update(nil, object("Environment", "namespace: default, name: "+name, "stack: base, requires: ["+required+"]"), time.Time{})
@@ -27,14 +27,14 @@ func TestAResourceWaitsForWhatItRequiresUnlessThatIsACycle(t *testing.T) {
 		if together, alone := s.plan(); len(together)+len(alone) > 0 {
 			t.Errorf("%v: stores %v and %v", c.others, together, alone)
 		}
-		if got := s.judge(s.dev); got.state != c.want.state || got.reason != c.want.reason || !strings.Contains(got.message, c.want.message) {
+		if got := s.conditionOf(s.dev); got.state != c.want.state || got.reason != c.want.reason || !strings.Contains(got.message, c.want.message) {
 			t.Errorf("%v: got %v, want %v", c.others, got, c.want)
 		}
 	}
 }
 
 func TestANewRequirementIsStoredWithTheStackThatItsUserFollows(t *testing.T) {
-	s := arranged(func(s scene) {
+	s := arranged(func(s fixture) {
 		s.shop.edit("parameters: {a: {type: string}}")
 		s.dev.edit("stack: shop, requires: [shared]")
 		s.members = append(s.members, read(object("Environment", "namespace: default, name: shared", "stack: shop")))
@@ -46,8 +46,8 @@ func TestANewRequirementIsStoredWithTheStackThatItsUserFollows(t *testing.T) {
 }
 
 func TestADeletedResourceNamesItsUsers(t *testing.T) {
-	s := arranged(func(s scene) { s.dev.obstacle = errors.New("required by environment qa") })
-	if got, want := s.judge(s.dev), (verdict{reconciling, reasonInUse, "required by environment qa"}); got != want {
+	s := arranged(func(s fixture) { s.dev.obstacle = errors.New("required by environment qa") })
+	if got, want := s.conditionOf(s.dev), (condition{reconciling, reasonInUse, "required by environment qa"}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -37,88 +37,88 @@ const (
 	reasonVolumes       = "VolumesKept"
 )
 
-// verdict is what a resource's conditions say.
-type verdict struct {
+// condition is what a resource's conditions say.
+type condition struct {
 	state           state
 	reason, message string
 }
 
-func say[R ~string](s state, reason R, format string, args ...any) verdict {
+func newCondition[R ~string](s state, reason R, format string, args ...any) condition {
 	const most = 2000
 	message := fmt.Sprintf(format, args...)
 	if len(message) > most {
 		message = strings.ToValidUTF8(message[:most], "") + "..."
 	}
-	return verdict{s, string(reason), message}
+	return condition{s, string(reason), message}
 }
 
-// judge decides on a member, from what the pass has found.
-func (f *family) judge(r *resource) verdict {
-	v := f.judgeAlone(r)
+// conditionOf decides on a member, from what the pass has found.
+func (f *family) conditionOf(r *resource) condition {
+	v := f.ownCondition(r)
 	if v.state != stalled || r.faults != nil || r.foreign() || r.deleted() || r.expired() {
 		return v
 	}
 	// A change to the Stack may cure its follower, and the reverse. Flux gives up on the first Stalled that it sees.
 	for _, other := range f.members {
 		cures := r.follows() && other.Ref == f.head || r.Ref == f.head && !r.changed() && other.follows()
-		if cures && f.judgeAlone(other).reason == reasonPending {
-			return say(reconciling, reasonPending, "waiting for the change to %s", other.Ref)
+		if cures && f.ownCondition(other).reason == reasonPending {
+			return newCondition(reconciling, reasonPending, "waiting for the change to %s", other.Ref)
 		}
 	}
 	return v
 }
 
-func (f *family) judgeAlone(r *resource) verdict {
+func (f *family) ownCondition(r *resource) condition {
 	switch {
 	case r.faults != nil && !r.tearingDown():
-		return say(stalled, reasonInvalid, "%v", refusal{r.faults, r.Ref})
+		return newCondition(stalled, reasonInvalid, "%v", refusal{r.faults, r.Ref})
 	case r.foreign():
-		return say(stalled, reasonManaged, "%s is managed through the API; to take it over, give the annotation %s a new value",
+		return newCondition(stalled, reasonManaged, "%s is managed through the API; to take it over, give the annotation %s a new value",
 			r.Ref, v1alpha1.AnnotationTakeOver)
 	case r.expired() && r.stored.Expiry.Document == nil:
-		return say(stalled, reasonExpired, "%s", r.toldExpiry())
+		return newCondition(stalled, reasonExpired, "%s", r.reportedExpiry())
 	case r.expired():
-		return say(stalled, reasonExpired, "environment %s expired at %s, and is torn down; change its spec to bring it back, or delete this resource",
+		return newCondition(stalled, reasonExpired, "environment %s expired at %s, and is torn down; change its spec to bring it back, or delete this resource",
 			r.Name, r.stored.Expiry.At.UTC().Format(time.RFC3339))
 	case r.changed() && !r.tearingDown():
-		return f.judgeChange(r)
+		return f.changeCondition(r)
 	case f.awaited(r) != nil:
-		return say(reconciling, reasonPending, "the teardown waits until %s is stored as it stands", f.awaited(r).Ref)
+		return newCondition(reconciling, reasonPending, "the teardown waits until %s is stored as it stands", f.awaited(r).Ref)
 	case r.obstacle != nil && r.environment != nil && r.environment.Protected:
-		return say(stalled, reasonProtected, "environment %s is protected, so it keeps running; set spec.protected to false on "+
+		return newCondition(stalled, reasonProtected, "environment %s is protected, so it keeps running; set spec.protected to false on "+
 			"this resource to tear it down, or keep it without the resource with: stackbridge apply --take-over", r.Name)
 	case errors.Is(r.obstacle, service.ErrVolumes):
 		refusal, _ := service.VolumeRefusal(r.obstacle)
-		return say(stalled, reasonVolumes, "%sset spec.volumes to delete on this resource", refusal)
+		return newCondition(stalled, reasonVolumes, "%sset spec.volumes to delete on this resource", refusal)
 	case errors.Is(r.obstacle, service.ErrVolumesUnseen):
-		return say(reconciling, reasonUnreachable, "the teardown waits until the cluster says which volume claims the environment has")
+		return newCondition(reconciling, reasonUnreachable, "the teardown waits until the cluster says which volume claims the environment has")
 	case r.obstacle != nil:
-		return say(reconciling, reasonInUse, "%v", r.obstacle)
+		return newCondition(reconciling, reasonInUse, "%v", r.obstacle)
 	case r.Kind == v1alpha1.KindEnvironment:
-		return judgeEnvironment(r.stored.Environment.EnvironmentStatus)
+		return environmentCondition(r.stored.Environment.EnvironmentStatus)
 	case r.Kind == v1alpha1.KindStack:
-		return judgeStack(r)
+		return stackCondition(r)
 	}
-	return judgeCluster(r)
+	return clusterCondition(r)
 }
 
-// judgeChange speaks of a resource that is not stored, although it has no fault of its own.
-func (f *family) judgeChange(r *resource) verdict {
-	switch last, missing := r.verdict(), f.missing(r); {
+// changeCondition speaks of a resource that is not stored, although it has no fault of its own.
+func (f *family) changeCondition(r *resource) condition {
+	switch last, missing := r.condition(), f.missing(r); {
 	case missing != "" && (f.quiet >= settle || last.reason == reasonMissing):
-		return say(reconciling, reasonMissing, "waiting for %s", missing)
+		return newCondition(reconciling, reasonMissing, "waiting for %s", missing)
 	case errors.Is(r.refusal, service.ErrFull):
 		// Each rescan tries again.
-		return say(reconciling, reasonFull, "%v", r.refusal)
+		return newCondition(reconciling, reasonFull, "%v", r.refusal)
 	case r.refusal != nil && f.quiet >= grace:
-		return say(stalled, reasonInvalid, "%v", r.refusal)
+		return newCondition(stalled, reasonInvalid, "%v", r.refusal)
 	case last.reason == reasonInvalid, last.reason == reasonFull && r.refusal == nil:
 		// Neither a restart nor a neighbour's change makes it any better.
 		return last
 	case r.refusal != nil:
-		return say(reconciling, reasonPending, "waiting for a change that fits this one: %v", r.refusal)
+		return newCondition(reconciling, reasonPending, "waiting for a change that fits this one: %v", r.refusal)
 	}
-	return say(reconciling, reasonPending, "waiting for changes that belong with this one")
+	return newCondition(reconciling, reasonPending, "waiting for changes that belong with this one")
 }
 
 // missing names what an Environment needs, and may yet get.
@@ -140,28 +140,28 @@ func (f *family) missing(r *resource) string {
 	return ""
 }
 
-func judgeEnvironment(s v1alpha1.EnvironmentStatus) verdict {
+func environmentCondition(s v1alpha1.EnvironmentStatus) condition {
 	detail := cmp.Or(s.Warning, s.Message)
 	switch {
 	case s.NeedsAdoption:
-		return say(stalled, reasonNeedsAdoption, "%s", s.Warning)
+		return newCondition(stalled, reasonNeedsAdoption, "%s", s.Warning)
 	case s.Phase == v1alpha1.PhaseDeleting:
-		return say(reconciling, s.Phase, "tearing down%s", because(detail))
+		return newCondition(reconciling, s.Phase, "tearing down%s", because(detail))
 	case s.Phase == v1alpha1.PhaseSuspended:
-		return say(reconciling, s.Phase, "%s", s.Message)
+		return newCondition(reconciling, s.Phase, "%s", s.Message)
 	case s.Phase == v1alpha1.PhaseRolledBack:
-		return say(stalled, s.Phase, "revision %d was %s", s.RequestedRevision, s.Message)
+		return newCondition(stalled, s.Phase, "revision %d was %s", s.RequestedRevision, s.Message)
 	case !s.ReadyAt.IsZero() && len(s.SetAside) > 0:
-		return say(ready, v1alpha1.PhaseReady, "revision %d is ready, without what is set aside: %s",
+		return newCondition(ready, v1alpha1.PhaseReady, "revision %d is ready, without what is set aside: %s",
 			s.RequestedRevision, strings.Join(texts(s.SetAside), ", "))
 	case s.Phase == v1alpha1.PhaseReady, !s.ReadyAt.IsZero():
-		return say(ready, v1alpha1.PhaseReady, "revision %d is ready", s.RequestedRevision)
+		return newCondition(ready, v1alpha1.PhaseReady, "revision %d is ready", s.RequestedRevision)
 	case s.Phase == v1alpha1.PhaseFailed:
-		return say(stalled, s.Phase, "revision %d has failed%s", s.RequestedRevision, because(s.Message))
+		return newCondition(stalled, s.Phase, "revision %d has failed%s", s.RequestedRevision, because(s.Message))
 	case s.Phase == v1alpha1.PhaseTimedOut:
-		return say(stalled, s.Phase, "revision %d has timed out%s", s.RequestedRevision, because(s.Message))
+		return newCondition(stalled, s.Phase, "revision %d has timed out%s", s.RequestedRevision, because(s.Message))
 	}
-	return say(reconciling, v1alpha1.PhaseProgressing, "releasing revision %d%s", s.RequestedRevision, because(detail))
+	return newCondition(reconciling, v1alpha1.PhaseProgressing, "releasing revision %d%s", s.RequestedRevision, because(detail))
 }
 
 func because(detail string) string {
@@ -171,25 +171,25 @@ func because(detail string) string {
 	return ": " + detail
 }
 
-// judgeStack covers the followers, because a change to the Stack does not move their resources' generations.
+// stackCondition covers the followers, because a change to the Stack does not move their resources' generations.
 // Once a version has reached them all it stays Ready: what befalls them later is not its doing.
-func judgeStack(r *resource) verdict {
+func stackCondition(r *resource) condition {
 	version := r.stored.Version
-	result := say(ready, v1alpha1.PhaseReady, "version %d is ready", version)
-	if r.verdict().state == ready && r.status.StackVersion == version {
+	result := newCondition(ready, v1alpha1.PhaseReady, "version %d is ready", version)
+	if r.condition().state == ready && r.status.StackVersion == version {
 		return result
 	}
 	for _, env := range r.stored.Environments {
 		if !env.Follows || env.Phase == v1alpha1.PhaseDeleting {
 			continue
 		}
-		switch v := judgeEnvironment(env.EnvironmentStatus); {
+		switch v := environmentCondition(env.EnvironmentStatus); {
 		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, ofStack):
-			return say(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside", env.Name, version)
+			return newCondition(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside", env.Name, version)
 		case env.StackVersion != version, v.state == reconciling:
-			result = say(reconciling, v1alpha1.PhaseProgressing, "version %d is waiting for environment %s", version, env.Name)
+			result = newCondition(reconciling, v1alpha1.PhaseProgressing, "version %d is waiting for environment %s", version, env.Name)
 		case v.state == stalled:
-			return say(stalled, v.reason, "environment %s: %s", env.Name, v.message)
+			return newCondition(stalled, v.reason, "environment %s: %s", env.Name, v.message)
 		}
 	}
 	return result
@@ -197,24 +197,24 @@ func judgeStack(r *resource) verdict {
 
 func ofStack(s v1alpha1.SetAside) bool { return s.Kind == v1alpha1.SetAsideStack }
 
-func judgeCluster(r *resource) verdict {
+func clusterCondition(r *resource) condition {
 	switch {
 	case r.fresh:
 		// What is known of it was seen under the old document.
-		return say(reconciling, reasonPending, "connecting to the cluster")
-	case r.stored.Blindness != "":
-		return say(reconciling, reasonUnreachable, "%s", r.stored.Blindness)
+		return newCondition(reconciling, reasonPending, "connecting to the cluster")
+	case r.stored.Unreachable != "":
+		return newCondition(reconciling, reasonUnreachable, "%s", r.stored.Unreachable)
 	}
-	return say(ready, v1alpha1.PhaseReady, "the cluster is reachable")
+	return newCondition(ready, v1alpha1.PhaseReady, "the cluster is reachable")
 }
 
 // refusal words problems for a condition. lead is the resource that can consent to a replacement.
 type refusal struct {
-	problems model.Problems
-	lead     service.Ref
+	problems  model.Problems
+	consenter service.Ref
 }
 
 func (r refusal) Error() string {
-	consent := fmt.Sprintf("give the annotation %s on %s a new value", v1alpha1.AnnotationAllowReplace, r.lead)
+	consent := fmt.Sprintf("give the annotation %s on %s a new value", v1alpha1.AnnotationAllowReplace, r.consenter)
 	return strings.NewReplacer("\n", ". ", service.ConsentToReplace, consent).Replace(r.problems.Error())
 }

@@ -58,7 +58,7 @@ func (s *Server) apply(ctx context.Context, in *applyInput) (*v1alpha1.ApplyResu
 		return nil, err
 	}
 	return s.session(ctx).Apply(ctx, service.ApplyRequest{
-		Tenant: in.Tenant, Files: files, AllowReplace: in.AllowReplace, TakeOver: in.TakeOver, DryRun: in.DryRun,
+		Tenant: in.Tenant, Files: files, AllowReplace: in.AllowReplace, ForceManager: in.TakeOver, DryRun: in.DryRun,
 	})
 }
 
@@ -134,7 +134,7 @@ func (d documents) put(ctx context.Context, in *putInput) (*v1alpha1.ApplyResult
 		return nil, err
 	}
 	return d.server.session(ctx).Apply(ctx, service.ApplyRequest{
-		Tenant: in.tenant, Files: files, AllowReplace: in.AllowReplace, TakeOver: in.TakeOver, Only: new(in.ref(d.kind)), IfMatch: tag,
+		Tenant: in.tenant, Files: files, AllowReplace: in.AllowReplace, ForceManager: in.TakeOver, Only: new(in.ref(d.kind)), IfMatch: tag,
 	})
 }
 

@@ -65,8 +65,8 @@ func unfinishedFirst(a, b v1alpha1.Rollout) int {
 	return -1
 }
 
-// steerPage pauses a rollout, or resumes it.
-func steerPage(ctx context.Context, v *visit) (page, error) {
+// pauseOrResumePage pauses a rollout, or resumes it.
+func pauseOrResumePage(ctx context.Context, v *visit) (page, error) {
 	verb := v.request.PathValue("verb")
 	if verb != "pause" && verb != "resume" {
 		return missing(ctx, v)

@@ -57,13 +57,13 @@ var outcomes = map[string]string{
 // note is the one line that says what is wrong with an environment, or what it is at.
 func note(s v1alpha1.EnvironmentStatus) string {
 	var ready int
-	var unwell string
+	var degraded string
 	for _, c := range s.Components {
 		if c.Phase == v1alpha1.PhaseReady {
 			ready++
 		}
-		if c.Health == v1alpha1.HealthDegraded && unwell == "" {
-			unwell = c.Name + ": " + c.Message
+		if c.Health == v1alpha1.HealthDegraded && degraded == "" {
+			degraded = c.Name + ": " + c.Message
 		}
 	}
 	var otherwise string
@@ -75,7 +75,7 @@ func note(s v1alpha1.EnvironmentStatus) string {
 	case state == string(v1alpha1.PhaseProgressing) && len(s.Components) > 0:
 		otherwise = fmt.Sprintf("%d of %s ready", ready, phrase.Count(len(s.Components), "component"))
 	}
-	return cmp.Or(s.Warning, s.Message, unwell, otherwise)
+	return cmp.Or(s.Warning, s.Message, degraded, otherwise)
 }
 
 // group sorts environments by how much they need a look.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
@@ -72,7 +72,7 @@ func New(options Options) http.Handler {
 	} {
 		mux.Handle("GET "+Root+pattern, s.serve(show))
 	}
-	forms := map[string]view{stack + "/new": s.createPage, "tenants/{tenant}/rollouts/{name}/{verb}": steerPage}
+	forms := map[string]view{stack + "/new": s.createPage, "tenants/{tenant}/rollouts/{name}/{verb}": pauseOrResumePage}
 	for verb, a := range actions {
 		forms[environment+"/"+verb] = s.actionPage(a)
 	}
@@ -129,7 +129,7 @@ func (s *site) build(r *http.Request, show view) (*visit, page) {
 	case err != nil:
 	case v.posted() && !v.cookie.made(r):
 		// It may be from an earlier sign-in. What was typed comes back, and nothing can be stored.
-		v.Session = v.Undoing()
+		v.Session = v.DryRun()
 		p, err = show(r.Context(), v)
 		p.Status = http.StatusForbidden
 	default:
