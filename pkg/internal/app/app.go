@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
+
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
@@ -37,7 +40,7 @@ type Config struct {
 	Home     *kube.Home
 	// Timeout is that of environments that have none.
 	Timeout time.Duration
-	// ReloadWait is the time from the last change of a secret to the restart of its users.
+	// ReloadWait is the time from the last change of a secret to the restart of the workloads that read it.
 	ReloadWait time.Duration
 	// Tenants, if there are any, are all that exist beside the default one.
 	Tenants []string
@@ -59,7 +62,7 @@ type Config struct {
 	Log         *slog.Logger
 }
 
-// App is a store, a service, a controller and their background work.
+// App is a store, a service and the controllers.
 type App struct {
 	// Service refuses requests as unavailable until Run has prepared the database.
 	Service *service.Service
@@ -112,7 +115,7 @@ func New(config Config) (*App, error) {
 	}, nil
 }
 
-// Run waits for the database, migrates it, and runs the controller and the background work until ctx ends.
+// Run waits for the database, migrates it, and runs the controllers until ctx ends.
 func (a *App) Run(ctx context.Context) error {
 	err := a.awaitDatabase(ctx)
 	if ctx.Err() != nil {
@@ -127,8 +130,8 @@ func (a *App) Run(ctx context.Context) error {
 	running.Go(func() { a.controller.Run(ctx) })
 	running.Go(func() { a.notifier.Run(ctx) })
 	running.Go(func() { a.retention.Run(ctx, a.store, a.log) })
-	running.Go(func() { a.Service.RunRollouts(ctx, a.log) })
-	running.Go(func() { a.Service.RunExpiry(ctx, a.log) })
+	running.Go(func() { rollout.Controller{Store: a.store, Service: a.Service, Log: a.log}.Run(ctx) })
+	running.Go(func() { expiry.Controller{Store: a.store, Service: a.Service, Log: a.log}.Run(ctx) })
 	running.Wait()
 	return nil
 }

@@ -2,9 +2,10 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
@@ -39,11 +40,11 @@ func (s *Session) proposeAdoption(ctx context.Context, tenant, name string) (p p
 		return p, err
 	}
 	var env store.Environment
-	rendered, err := view(ctx, s, func(tx *store.Tx) (none rendering, err error) {
+	rendered, err := view(ctx, s, func(tx *store.Tx) (none revision.Rendering, err error) {
 		if env, err = environment(ctx, tx, tenant, name); err != nil || env.Deleting() {
 			return none, err
 		}
-		in, err := s.reviser(tx, false).Inputs(ctx, env)
+		in, err := s.operation(tx).Inputs(ctx, env)
 		if err != nil {
 			return none, err
 		}
@@ -52,29 +53,28 @@ func (s *Session) proposeAdoption(ctx context.Context, tenant, name string) (p p
 	if err != nil {
 		return p, err
 	}
-	if s.clusters == nil {
+	if s.options.Clusters == nil {
 		return p, fail(ErrUnavailable, "this server reaches no cluster")
 	}
 	if p, err = s.compareLive(ctx, env, rendered); err != nil {
 		return p, fail(ErrUnavailable, "cannot look at cluster %s: %v", env.Cluster, public(err))
 	}
-	shown, _ := json.Marshal([]any{p.consent.Owner, p.consent.Handovers.Status()}) // It has only text.
-	p.Mark = digest(shown)[:24]
+	p.Mark = digestOf([]any{p.consent.Owner, p.consent.Handovers.Status()})[:24]
 	return p, nil
 }
 
 // compareLive prefers the pins that run to those of a database that may be older. A teardown has no rendering.
-func (s *Session) compareLive(ctx context.Context, env store.Environment, rendered rendering) (p proposal, err error) {
+func (s *Session) compareLive(ctx context.Context, env store.Environment, rendered revision.Rendering) (p proposal, err error) {
 	var live []v1alpha1.Pin
 	if rendered.Model != nil {
-		if live, err = s.clusters.Pins(ctx, env, rendered.Model); err != nil {
+		if live, err = s.options.Clusters.Pins(ctx, env, rendered.Model); err != nil {
 			return p, err
 		}
 		if rendered.Plan, err = render.Pinned(rendered.Model, slices.Concat(live, rendered.Pins), rendered.Answers); err != nil {
 			return p, err
 		}
 	}
-	if p.Adoption, p.consent, err = s.clusters.Adoption(ctx, env, rendered.Plan); err == nil && rendered.Model != nil {
+	if p.Adoption, p.consent, err = s.options.Clusters.Adoption(ctx, env, rendered.Plan); err == nil && rendered.Model != nil {
 		p.Pins = live
 		p.forgetAnswers(rendered)
 	}
@@ -92,8 +92,9 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		return ref, errNothingToAdopt(p.Namespace)
 	case len(p.Obstacles) > 0:
 		return ref, fail(ErrConflict, "nothing was adopted: %s", strings.Join(p.Obstacles, "; "))
-	case p.Mark != mark:
-		return ref, fail(ErrConflict, "the owner of namespace %s, or of a release there, has changed; look again", p.Namespace)
+	}
+	if err := sameOwners(mark, p.Namespace).Check(p.Mark); err != nil {
+		return ref, err
 	}
 	return edit(ctx, s, tenant, func(tx *store.Tx) (ref v1alpha1.RevisionRef, err error) {
 		env, err := environment(ctx, tx, tenant, name)
@@ -107,9 +108,14 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 			return ref, err
 		}
 		if err := tx.Record(ctx, env.Event(s.caller.Name, "adopt", p.Reason)); err != nil || env.Deleting() {
-			return revisionRef(env, 0, false), err
+			return revision.Ref(env, 0), err
 		}
-		r := s.reviser(tx, false)
-		return r.repeat(ctx, env, v1alpha1.CauseAdopt, r.Inputs, p.repin)
+		op := s.operation(tx)
+		in, err := op.Inputs(ctx, env)
+		if err != nil {
+			return ref, err
+		}
+		result, err := op.Repeat(ctx, revision.Request{Env: env, Inputs: in.WithPins(p.repin(in.Pins)), Cause: v1alpha1.CauseAdopt})
+		return result.RevisionRef, err
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -12,7 +14,7 @@ import (
 
 // forgetAnswers has each config server asked again whose pinned answer is not what runs. The cluster does not
 // hold the answer that does, and releasing the older one would revert it. The changes for those are then unknown.
-func (p *proposal) forgetAnswers(rendered rendering) {
+func (p *proposal) forgetAnswers(rendered revision.Rendering) {
 	for _, c := range rendered.Model.Components {
 		ref, _ := c.Floating()
 		if !ref.IsConfig() {

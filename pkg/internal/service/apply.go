@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -19,7 +21,7 @@ type ApplyRequest struct {
 	Files  []model.File
 	// AllowReplace consents to changes that uninstall a component.
 	AllowReplace bool
-	// ForceManager claims the documents that the other manager has.
+	// ForceManager becomes the manager of the documents that the other one has. Users know it as --take-over.
 	ForceManager bool
 	// DryRun stores nothing, and gives a diff for each environment that would get a revision.
 	DryRun bool
@@ -37,14 +39,18 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 	if err != nil {
 		return nil, err
 	}
-	return attempt(ctx, s, tenantOf(bundle), request.DryRun, func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
+	checkManager := s.checkManager
+	if request.ForceManager {
+		checkManager = s.forceManager
+	}
+	return edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
 		if request.Only != nil {
 			if err := checkMatch(ctx, tx, *request.Only, request.IfMatch); err != nil {
 				return nil, err
 			}
 		}
 		for _, d := range bundle.Documents() {
-			if err := s.checkManager(ctx, tx, refOf(d), request.ForceManager); err != nil {
+			if err := checkManager(ctx, tx, refOf(d)); err != nil {
 				return nil, err
 			}
 			if err := s.checkVersion(ctx, tx, d); err != nil {
@@ -65,9 +71,8 @@ func tenantOf(bundle *model.Bundle) string {
 }
 
 func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
-	a := &applier{reviser: s.reviser(tx, request.AllowReplace), replaced: map[string]*model.Cluster{}, stated: request.stated}
+	a := &applier{operation: s.operation(tx), replaced: map[string]*model.Cluster{}, request: request}
 	a.result.Revisions = []v1alpha1.RevisionRef{}
-	a.explaining = request.DryRun
 	if err := a.run(ctx, bundle); err != nil {
 		return nil, err
 	}
@@ -77,7 +82,6 @@ func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bund
 	if err := a.checkCaps(ctx); err != nil {
 		return nil, err
 	}
-	a.result.Diffs = a.diffs
 	return &a.result, nil
 }
 
@@ -113,28 +117,28 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle) model.Problems {
 	// Whatever cannot be looked up is reported by the next apply.
 	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
-		r := s.reviser(tx, false)
+		op := s.operation(tx)
 		return bundle.Further(func(e *model.Environment) (*model.Stack, *model.Cluster) {
 			// A flawed document has not been authorised, and its problems can quote what it refers to.
 			if !s.caller.Has(v1alpha1.RoleDeployer, e.Tenant) || !s.exists(e.Tenant) {
 				return nil, nil
 			}
-			stack, _ := r.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion})
-			cluster, _ := r.Cluster(ctx, e.Cluster)
+			stack, _ := op.Stack(ctx, e.Tenant, e.Stack, e.StackVersion)
+			cluster, _ := op.Cluster(ctx, e.Cluster)
 			return stack.Stack, cluster
-		}, s.timeout), nil
+		}, s.options.Timeout), nil
 	})
 	return problems
 }
 
 // applier is one Apply under way. It writes as it goes, and any problem undoes it all.
 type applier struct {
-	*reviser
+	operation
+	request  ApplyRequest
 	result   v1alpha1.ApplyResult
-	problems model.Problems
+	problems revision.Problems
 	// replaced holds each Cluster that has changed, as it was.
 	replaced map[string]*model.Cluster
-	stated   []string
 }
 
 func (a *applier) run(ctx context.Context, bundle *model.Bundle) error {
@@ -150,7 +154,7 @@ func (a *applier) run(ctx context.Context, bundle *model.Bundle) error {
 	}
 	for _, e := range model.LendersFirst(bundle.Environments) {
 		a.checkStackDigest(ctx, e)
-		if err := a.putEnvironment(ctx, e); err != nil || a.batch.Hopeless(a.problems) {
+		if err := a.putEnvironment(ctx, e); err != nil || a.Hopeless(a.problems) {
 			return err
 		}
 	}
@@ -172,8 +176,7 @@ func (a *applier) putStack(ctx context.Context, s *model.Stack) error {
 			return err
 		}
 	}
-	a.stacks[stackKey{s.Tenant, s.Name, 0}] = stackVersion{Stack: s, Version: version}
-	a.stacks[stackKey{s.Tenant, s.Name, version}] = stackVersion{Stack: s, Version: version}
+	a.UseStack(s, version)
 	return a.note(ctx, &s.Document, action, version)
 }
 
@@ -207,5 +210,5 @@ func (a *applier) noteDropped(had, outlasting model.Overrides) {
 }
 
 func (a *applier) refuse(d *model.Document, field, format string, args ...any) {
-	a.problems = append(a.problems, d.Problem(field, format, args...))
+	a.problems = a.problems.With(d.Problem(field, format, args...))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -13,7 +15,7 @@ import (
 )
 
 func (a *applier) putCluster(ctx context.Context, c *model.Cluster) error {
-	a.clusters[c.Name] = a.session.effective(c)
+	a.UseCluster(c)
 	old, err := a.tx.Cluster(ctx, c.Name)
 	action, err := compare(old.Document, &c.Document, err)
 	if err != nil {
@@ -56,7 +58,7 @@ func (a *applier) checkDelivery(ctx context.Context, before, c *model.Cluster) e
 
 // checkRevoked refuses to take away a right that an environment uses. Its revision would
 // fail alone, and the one before would be kept running with that right.
-func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in *inputs) error {
+func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in revision.Inputs) error {
 	was, ok := a.replaced[env.Cluster]
 	if !ok {
 		return nil
@@ -65,11 +67,11 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in *i
 	if !slices.ContainsFunc(was.Rights(env.Tenant), func(right string) bool { return !slices.Contains(kept, right) }) {
 		return nil
 	}
-	users, err := a.heldInputs(ctx, env)
+	held, err := a.heldInputs(ctx, env)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(append(users, in), func(in *inputs) bool { _, err := in.Render(); return err != nil }) {
+	if slices.ContainsFunc(append(held, in), func(in revision.Inputs) bool { _, err := in.Render(); return err != nil }) {
 		a.refuse(&in.Cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
 			env.Name, env.Tenant)
 	}
@@ -77,7 +79,7 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in *i
 }
 
 // heldInputs gives those of each revision that a suspended environment runs, or may come to without asking.
-func (a *applier) heldInputs(ctx context.Context, env store.Environment) (held []*inputs, err error) {
+func (a *applier) heldInputs(ctx context.Context, env store.Environment) (held []revision.Inputs, err error) {
 	if !env.Suspended() {
 		return nil, nil
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -34,14 +36,12 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 	had := old.Overrides
 	old.Overrides = a.unstated(old.Overrides).Outlasting(old.Document, e.JSON())
 	in, err := a.InputsFor(ctx, old, e)
-	if err = a.collect(err); err != nil || in == nil {
-		return err
+	if err != nil {
+		return a.collect(err)
 	}
 	if err := a.checkLending(ctx, was, in); err != nil {
 		return err
 	}
-	// Protection holds for the change that lifts it, too.
-	in.protected = e.Protected || was != nil && was.Protected
 	if _, err = in.Render(); a.collect(err) != nil {
 		return err
 	}
@@ -67,15 +67,19 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 	if err := a.renew(ctx, env, old.Document, e); err != nil {
 		return err
 	}
-	if err := a.storeOverrides(ctx, env, old.Overrides, v1alpha1.CauseUnset); err != nil {
+	if err := a.StoreOverrides(ctx, env, old.Overrides, v1alpha1.CauseUnset); err != nil {
 		return err
 	}
-	return a.revise(ctx, env, in, action != v1alpha1.ActionNone || len(old.Overrides) < len(had), true)
+	role := awaited
+	if action != v1alpha1.ActionNone || len(old.Overrides) < len(had) {
+		role = edited
+	}
+	return a.revise(ctx, revision.Request{Env: env, Inputs: in, WasProtected: was != nil && was.Protected}, role)
 }
 
 // checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
 func (a *applier) checkChange(ctx context.Context, was, e *model.Environment) error {
-	a.problems = slices.Concat(a.problems, e.CheckTTL(was), e.CheckCloneAccess(was))
+	a.problems = a.problems.With(e.CheckTTL(was)...).With(e.CheckCloneAccess(was)...)
 	if was == nil {
 		return a.checkNamespace(ctx, e)
 	}
@@ -93,7 +97,7 @@ func (a *applier) checkNamespace(ctx context.Context, e *model.Environment) erro
 		return nil
 	}
 	a.refuse(&e.Document, "spec.targetNamespace", "namespace %s on cluster %s belongs to %s; choose another",
-		e.Namespace, e.Cluster, ownerFor(e.Tenant, first.Tenant, first.Name))
+		e.Namespace, e.Cluster, revision.OwnerFor(e.Tenant, first.Tenant, first.Name))
 	return err
 }
 
@@ -115,7 +119,7 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 	for _, e := range bundle.Environments {
 		done[refOf(&e.Document)] = true
 	}
-	visit := func(envs []store.Environment, ofStack bool) error {
+	visit := func(envs []store.Environment, followers involvement) error {
 		for _, env := range envs {
 			ref := environmentRef(env.Tenant, env.Name)
 			if done[ref] || env.Deleting() {
@@ -126,7 +130,11 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 			if err != nil {
 				return err
 			}
-			if err := a.revise(ctx, env, in, false, ofStack && in.Env.StackVersion == 0); err != nil {
+			role := indirect
+			if in.Env.StackVersion == 0 {
+				role = followers
+			}
+			if err := a.revise(ctx, revision.Request{Env: env, Inputs: in}, role); err != nil {
 				return err
 			}
 		}
@@ -137,7 +145,7 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 		if err != nil {
 			return err
 		}
-		if err := visit(envs, true); err != nil {
+		if err := visit(envs, awaited); err != nil {
 			return err
 		}
 	}
@@ -146,44 +154,61 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 		if err != nil {
 			return err
 		}
-		if err := visit(envs, false); err != nil {
+		if err := visit(envs, indirect); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// revise requests a revision if the inputs have changed. The result lists it,
-// and if the environment is awaited, lists the present revision otherwise.
-func (a *applier) revise(ctx context.Context, env store.Environment, in *inputs, edited, awaited bool) error {
-	cause := v1alpha1.CauseCluster
+// involvement is the part that an environment has in an apply.
+type involvement int
+
+const (
+	// indirect only shares a Stack or Cluster with the apply, and is listed in the result only if it changes.
+	indirect involvement = iota
+	// awaited was given unchanged, or follows a Stack that was given. It is always listed.
+	awaited
+	// edited was given with a change.
+	edited
+)
+
+// revise requests a revision if the inputs have changed, and adds to the result.
+func (a *applier) revise(ctx context.Context, q revision.Request, role involvement) error {
+	env, in := q.Env, q.Inputs
+	q.AllowReplace = a.request.AllowReplace
 	switch {
-	case edited:
-		cause = v1alpha1.CauseEnvironment
+	case role == edited:
+		q.Cause = v1alpha1.CauseEnvironment
 	case in.Last.StackVersion != in.Stack.Version:
-		cause = v1alpha1.CauseStack
+		q.Cause = v1alpha1.CauseStack
+	default:
+		q.Cause = v1alpha1.CauseCluster
 	}
 	if err := a.checkRevoked(ctx, env, in); err != nil {
 		return err
 	}
 	// What waits behind a suspension is not this apply's concern, unless it has a part in it.
-	if _, onCluster := a.replaced[env.Cluster]; !awaited && !onCluster && env.Suspended() {
+	if _, onCluster := a.replaced[env.Cluster]; role == indirect && !onCluster && env.Suspended() {
 		return nil
 	}
-	ref, err := a.propose(ctx, env, in, cause)
+	result, err := a.Propose(ctx, q)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
-	if written := in.Aside.Fields.Written(env.Overrides); !ref.New && !env.RolledBack() && len(written) > 0 {
-		ref.Revision = slices.Max(written.Revisions())
+	if written := in.Aside.Fields.Written(env.Overrides); !result.New && !env.RolledBack() && len(written) > 0 {
+		result.Revision = slices.Max(written.Revisions())
 	}
-	if awaited || ref.New || ref.Suspended {
-		a.result.Revisions = append(a.result.Revisions, ref)
+	if role != indirect || result.New || result.Suspended {
+		a.result.Revisions = append(a.result.Revisions, result.RevisionRef)
+	}
+	if a.request.DryRun && result.Diff != nil {
+		a.result.Diffs = append(a.result.Diffs, result.Diff())
 	}
 	return a.collect(err)
 }
 
 // collect keeps the problems in err for the end, and returns any other error.
 func (a *applier) collect(err error) error {
-	if problems, ok := errors.AsType[model.Problems](err); ok {
+	if problems := revision.AsProblems(err); problems != nil {
 		a.problems = append(a.problems, problems...)
 		return nil
 	}

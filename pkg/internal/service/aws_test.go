@@ -53,8 +53,8 @@ func TestDroppingAWSDataNeedsConsent(t *testing.T) {
 	f.apply(cloudOf("buckets: {files: {versioning: true}}, queues: {jobs: {deletionPolicy: delete}}"), "dev:2+")
 
 	emptied := cloudOf("topics: {news: {}}")
-	f.refuse(emptied, "-files-", "left behind with its data", "-jobs-", "deleted, with its data", service.ConsentToReplace)
-	f.refuse(awsCluster("prefix: other"), "-files-", service.ConsentToReplace)
+	f.refuse(emptied, "-files-", "left behind with its data", "-jobs-", "deleted, with its data", "pass --allow-replace")
+	f.refuse(awsCluster("prefix: other"), "-files-", "pass --allow-replace")
 	_, err := f.try(emptied, true)
 	f.must(err)
 }

@@ -22,7 +22,7 @@ func (a *applier) checkCaps(ctx context.Context) error {
 	var tenants []string
 	created := map[string]int{}
 	for _, d := range a.result.Documents {
-		if d.Kind == v1alpha1.KindEnvironment && d.Action == v1alpha1.ActionCreate && a.session.caps.of(d.Tenant) > 0 {
+		if d.Kind == v1alpha1.KindEnvironment && d.Action == v1alpha1.ActionCreate && a.session.options.Caps.of(d.Tenant) > 0 {
 			created[d.Tenant]++
 			if created[d.Tenant] == 1 {
 				tenants = append(tenants, d.Tenant)
@@ -34,7 +34,7 @@ func (a *applier) checkCaps(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if most := a.session.caps.of(tenant); count > most {
+		if most := a.session.options.Caps.of(tenant); count > most {
 			return fail(ErrFull, "tenant %s has %d of at most %d environments, so there is no room for %d more; "+
 				"delete some, or ask an administrator to raise the server's --max-environments",
 				tenant, count-created[tenant], most, created[tenant])

@@ -2,65 +2,95 @@ package service
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-var errDryRun = errors.New("dry run")
+// operation is a use case within its transaction.
+type operation struct {
+	revision.Reviser
+	session *Session
+	tx      *store.Tx
+}
 
-// attempt is an edit that a dry run undoes. What that reports is therefore what the real one does.
-func attempt[T any](ctx context.Context, s *Session, tenant string, dryRun bool, f func(*store.Tx) (T, error)) (T, error) {
-	var result T
-	_, err := edit(ctx, s, tenant, func(tx *store.Tx) (none struct{}, err error) {
-		if result, err = f(tx); err == nil && dryRun {
-			err = errDryRun
-		}
-		return none, err
-	})
-	if err != nil && !errors.Is(err, errDryRun) {
-		return *new(T), err
-	}
-	return result, nil
+func (s *Session) operation(tx *store.Tx) operation { return operation{s.reviser(tx, s.caller), s, tx} }
+
+func (s *Session) reviser(tx *store.Tx, author access.Caller) revision.Reviser {
+	return revision.New(tx, author, revision.Options{Timeout: s.options.Timeout, Settings: s.options.settings(), AWS: s.options.AWS})
 }
 
 // change runs a use case that requests revisions, and explains each.
-func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.ChangeOptions, f func(*reviser) ([]v1alpha1.RevisionRef, error)) (v1alpha1.ChangeResult, error) {
-	return attempt(ctx, s, tenant, options.DryRun, func(tx *store.Tx) (v1alpha1.ChangeResult, error) {
-		r := s.reviser(tx, options.AllowReplace)
-		r.explaining = true
-		refs, err := f(r)
-		// A limited token gets the digest without the diffs, and must not be able to try guesses at them against it.
-		content, _ := json.Marshal([]any{s.store.Installation(), r.diffs})
-		result := v1alpha1.ChangeResult{Revisions: append([]v1alpha1.RevisionRef{}, refs...), Diffs: r.diffs, Digest: digest(content)}
-		if err == nil && options.Expect != "" && options.Expect != result.Digest {
-			err = fail(ErrPrecondition, "this would no longer do what was shown, so nothing was changed; look again")
+func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.ChangeOptions,
+	f func(operation) ([]revision.Result, error),
+) (v1alpha1.ChangeResult, error) {
+	return edit(ctx, s.dryRunIf(options.DryRun), tenant, func(tx *store.Tx) (v1alpha1.ChangeResult, error) {
+		change := v1alpha1.ChangeResult{Revisions: []v1alpha1.RevisionRef{}}
+		results, err := f(s.operation(tx))
+		if err != nil {
+			return change, err
 		}
-		return result, err
+		for _, result := range results {
+			change.Revisions = append(change.Revisions, result.RevisionRef)
+			if result.Diff != nil {
+				change.Diffs = append(change.Diffs, result.Diff())
+			}
+		}
+		// A limited token gets the digest without the diffs, and must not be able to try guesses at them against it.
+		change.Digest = digestOf([]any{s.store.Installation(), change.Diffs})
+		return change, asShown(options.Expect, "changed").optional().Check(change.Digest)
 	})
 }
 
 // changeOne is change for one environment, which is not being deleted.
 func (s *Session) changeOne(ctx context.Context, tenant, name string, options v1alpha1.ChangeOptions,
-	f func(*reviser, store.Environment) (v1alpha1.RevisionRef, error),
+	f func(operation, store.Environment) (revision.Result, error),
 ) (v1alpha1.ChangeResult, error) {
-	return s.change(ctx, tenant, options, func(r *reviser) ([]v1alpha1.RevisionRef, error) {
-		env, err := undeleted(ctx, r.tx, tenant, name)
+	return s.change(ctx, tenant, options, func(op operation) ([]revision.Result, error) {
+		env, err := undeleted(ctx, op.tx, tenant, name)
 		if err != nil {
 			return nil, err
 		}
-		ref, err := f(r, env)
-		return []v1alpha1.RevisionRef{ref}, err
+		result, err := f(op, env)
+		return []revision.Result{result}, err
 	})
 }
 
-// undeleted reads an environment that is not being deleted.
-func undeleted(ctx context.Context, tx *store.Tx, tenant, name string) (store.Environment, error) {
-	env, err := environment(ctx, tx, tenant, name)
-	if err == nil && env.Deleting() {
-		err = errDeleting(env)
+// orLatest is for a request that wants nothing of what is set aside. If it has changed nothing, it waits for
+// what runs, which may be a rollback, and not for the revision that this has undone.
+func orLatest(env store.Environment, result revision.Result) revision.Result {
+	if !result.New && !result.Suspended {
+		result.Revision = env.Latest
 	}
-	return env, err
+	return result
+}
+
+// RetryRequest has the options of a retry.
+type RetryRequest struct {
+	// KeepAside repairs what runs, and does not bring back what is set aside.
+	KeepAside bool
+	v1alpha1.ChangeOptions
+}
+
+// Retry requests a revision of an environment's present documents, with a new deadline.
+func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryRequest) (v1alpha1.ChangeResult, error) {
+	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+		return v1alpha1.ChangeResult{}, err
+	}
+	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (revision.Result, error) {
+		if err := revision.CheckGate(env, v1alpha1.CauseRetry); err != nil {
+			return revision.Result{}, err
+		}
+		read := op.WholeInputs
+		if request.KeepAside {
+			read = op.Inputs
+		}
+		in, err := read(ctx, env)
+		if err != nil {
+			return revision.Result{}, err
+		}
+		return op.Repeat(ctx, revision.Request{Env: env, Inputs: in, Cause: v1alpha1.CauseRetry, AllowReplace: request.AllowReplace})
+	})
 }

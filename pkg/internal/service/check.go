@@ -35,8 +35,8 @@ func (s *Session) Check(ctx context.Context, cluster string) (v1alpha1.CheckRepo
 
 	report := v1alpha1.CheckReport{Result: v1alpha1.CheckPassed, Findings: []v1alpha1.Finding{database}}
 	report.Findings = append(report.Findings, s.checkRestore(ctx)...)
-	if s.checker != nil {
-		report.Findings = append(report.Findings, s.checker.Check(ctx, clusters)...)
+	if s.options.Checker != nil {
+		report.Findings = append(report.Findings, s.options.Checker.Check(ctx, clusters)...)
 	}
 	for _, finding := range report.Findings {
 		if finding.Result != v1alpha1.CheckPassed && report.Result != v1alpha1.CheckFailed {

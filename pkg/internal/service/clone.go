@@ -24,9 +24,9 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 	if name == request.From {
 		return nil, fail(ErrInvalid, "environment %s cannot be a clone of itself; choose another name", name)
 	}
-	return attempt(ctx, s, tenant, request.DryRun, func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
-		r := s.reviser(tx, false)
-		from, err := r.original(ctx, tenant, request.From)
+	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
+		op := s.operation(tx)
+		from, err := op.original(ctx, tenant, request.From)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 		if err != nil {
 			return nil, err
 		}
-		return result, r.checkHarmless(ctx, from, name, request.AllowHosts)
+		return result, op.checkHarmless(ctx, from, name, request.AllowHosts)
 	})
 }
 
@@ -80,6 +80,6 @@ func checkClone(ctx context.Context, tx *store.Tx, tenant, name, from string) er
 // unstated leaves out the overrides of parameters to which the request itself gives a value.
 func (a *applier) unstated(overrides model.Overrides) model.Overrides {
 	return slices.DeleteFunc(slices.Clone(overrides), func(o v1alpha1.Override) bool {
-		return o.Path[0] == "parameters" && slices.Contains(a.stated, o.Path[1])
+		return o.Path[0] == "parameters" && slices.Contains(a.request.stated, o.Path[1])
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/preview"
@@ -14,21 +16,21 @@ import (
 // original is what a clone is made from, and must not hurt.
 type original struct {
 	preview.Original
-	in *inputs
+	in revision.Inputs
 }
 
-func (r *reviser) original(ctx context.Context, tenant, name string) (o original, err error) {
-	env, err := undeleted(ctx, r.tx, tenant, name)
+func (op operation) original(ctx context.Context, tenant, name string) (o original, err error) {
+	env, err := undeleted(ctx, op.tx, tenant, name)
 	if err != nil {
 		return o, err
 	}
-	if !r.session.exists(tenant) {
+	if !op.session.exists(tenant) {
 		return o, fail(ErrInvalid, noTenant, tenant)
 	}
-	if o.in, err = r.Inputs(ctx, env); err != nil {
+	if o.in, err = op.Inputs(ctx, env); err != nil {
 		return o, err
 	}
-	if o.Contents, err = resolve.Contents(ctx, r.tx, env, env.Active); err != nil {
+	if o.Contents, err = resolve.Contents(ctx, op.tx, env, env.Active); err != nil {
 		return o, err
 	}
 	o.Addresses = hosts.Status.Get(env.Status.Features)
@@ -38,7 +40,7 @@ func (r *reviser) original(ctx context.Context, tenant, name string) (o original
 	o.Resolved = rendered.Model
 	if err != nil && env.Activated() {
 		// The clone may bring what the original's documents lack.
-		o.Resolved, err = activeModel(ctx, r.tx, env)
+		o.Resolved, err = activeModel(ctx, op.tx, env)
 	}
 	return o, err
 }
@@ -67,12 +69,12 @@ func (o original) checkOutreach(only []string) error {
 }
 
 // checkHarmless looks at a clone once it is stored, because it also has the values that were set on it.
-func (r *reviser) checkHarmless(ctx context.Context, from original, name string, allowedHosts []string) error {
-	env, err := r.tx.Environment(ctx, from.Tenant, name)
+func (op operation) checkHarmless(ctx context.Context, from original, name string, allowedHosts []string) error {
+	env, err := op.tx.Environment(ctx, from.Tenant, name)
 	if err != nil {
 		return err
 	}
-	in, err := r.Inputs(ctx, env)
+	in, err := op.Inputs(ctx, env)
 	if err != nil {
 		return err
 	}

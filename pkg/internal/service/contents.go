@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
@@ -56,7 +58,7 @@ func keptWarnings(keeps contents.Keeps) (warnings []string) {
 func objectWarnings(tenant string, sharers []store.Sharer) (warnings []string) {
 	objects := map[string][]string{}
 	for _, s := range sharers {
-		owner := ownerFor(tenant, s.Tenant, s.Environment)
+		owner := revision.OwnerFor(tenant, s.Tenant, s.Environment)
 		objects[owner] = append(objects[owner], s.String())
 	}
 	for owner, names := range objects {
@@ -72,7 +74,7 @@ func expiryHeld(env store.Environment) string {
 	if env.ExpiresAt.IsZero() || env.Deleting() || time.Now().Before(env.ExpiresAt) {
 		return ""
 	}
-	if checkNotFrozen(env) != nil {
+	if revision.CheckNotFrozen(env) != nil {
 		return "it is suspended"
 	}
 	if e, err := resolve.Environment(env.Document); err == nil && e.Volumes == v1alpha1.VolumesKeep {
@@ -103,11 +105,11 @@ func (s *Session) DeleteClaim(ctx context.Context, tenant, name, claimName strin
 	if err != nil {
 		return err
 	}
-	switch user, err := s.clusters.DeleteClaim(ctx, env, claim); {
+	switch usedBy, err := s.options.Clusters.DeleteClaim(ctx, env, claim); {
 	case err != nil:
 		return fail(ErrUnavailable, "cluster %s has not deleted volume claim %s; try again, or see: stackbridge check", env.Cluster, claimName)
-	case user != "":
-		return fail(ErrConflict, "volume claim %s is used by %s, so it was not deleted", claimName, user)
+	case usedBy != "":
+		return fail(ErrConflict, "volume claim %s is used by %s, so it was not deleted", claimName, usedBy)
 	}
 	return public(s.edit(ctx, tenant, func(tx *store.Tx) error {
 		return tx.Record(ctx, env.Event(s.caller.Name, "delete-claim", claimName))
@@ -124,7 +126,7 @@ func (s *Session) mayDeleteClaims(env store.Environment) error {
 	case env.Status.Conflict != "":
 		return fail(ErrConflict, "%s", env.Status.Conflict)
 	}
-	return checkNotFrozen(env)
+	return revision.CheckNotFrozen(env)
 }
 
 func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, running contents.Contents, name string) (none v1alpha1.VolumeClaim, err error) {

@@ -36,7 +36,7 @@ func (s *Session) delete(ctx context.Context, ref Ref, ifMatch, detail string, r
 		if err := checkMatch(ctx, tx, ref, ifMatch); err != nil {
 			return err
 		}
-		if err := s.checkManager(ctx, tx, ref, false); err != nil {
+		if err := s.checkManager(ctx, tx, ref); err != nil {
 			return err
 		}
 		if err := tx.Record(ctx, ref.event(s.caller.Name, string(v1alpha1.ActionDelete), detail)); err != nil {

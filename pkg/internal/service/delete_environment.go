@@ -3,10 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"strings"
+	"fmt"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
@@ -14,18 +14,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
-
-const consentToDeleteVolumes = "pass --delete-volumes"
-
-// VolumeRefusal gives the words of a deletion's refusal up to its way out, for an interface that has another.
-// It reports false for an error that is not about volumes.
-func VolumeRefusal(err error) (string, bool) {
-	if !errors.Is(err, ErrVolumes) && !errors.Is(err, ErrVolumesUnseen) {
-		return "", false
-	}
-	refusal, _, _ := strings.Cut(err.Error(), consentToDeleteVolumes)
-	return refusal, true
-}
 
 // DeleteRequest asks for an environment's teardown.
 type DeleteRequest struct {
@@ -38,12 +26,6 @@ type DeleteRequest struct {
 	// DryRun makes every check, and starts nothing. Expect is the [DeletionDigest] of one.
 	DryRun bool
 	Expect string
-}
-
-// DeletionDigest stands for what a deletion would do.
-func DeletionDigest(d v1alpha1.Deletion) string {
-	content, _ := json.Marshal(d)
-	return digest(content)
 }
 
 // DeleteEnvironment starts a teardown. It names the claims that go, unless it is no dry run and has consent for any.
@@ -65,10 +47,8 @@ func (s *Session) DeleteEnvironment(ctx context.Context, request DeleteRequest) 
 	if err != nil {
 		return none, err
 	}
-	if request.DryRun {
-		s = s.DryRun()
-	}
-	return d.Deletion, s.delete(ctx, environmentRef(request.Tenant, request.Name), request.IfMatch, detail, func(tx *store.Tx) error {
+	ref := environmentRef(request.Tenant, request.Name)
+	return d.Deletion, s.dryRunIf(request.DryRun).delete(ctx, ref, request.IfMatch, detail, func(tx *store.Tx) error {
 		return s.beginDeletion(ctx, tx, d)
 	})
 }
@@ -92,10 +72,10 @@ func (s *Session) prepareDeletion(ctx context.Context, request DeleteRequest) (d
 	d = deletion{DeleteRequest: request, uid: env.UID}
 	consented, err := d.consented(env)
 	shown := request.DryRun || request.Expect != ""
-	if err != nil || s.clusters == nil || request.Orphan || env.Deletion == store.Orphan || consented && !shown {
+	if err != nil || s.options.Clusters == nil || request.Orphan || env.Deletion == store.Orphan || consented && !shown {
 		return d, err
 	}
-	d.Claims, err = s.clusters.LostClaims(ctx, env)
+	d.Claims, err = s.options.Clusters.LostClaims(ctx, env)
 	d.Unseen = err != nil
 	return d, ctx.Err()
 }
@@ -111,18 +91,17 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 		return err
 	}
 	e, err := resolve.Environment(env.Document)
+	err = cmp.Or(err, asShown(d.uid, "deleted").Check(env.UID), asShown(d.Expect, "deleted").optional().Check(DeletionDigest(d.Deletion)))
 	switch {
 	case err != nil:
 		return err
-	case env.UID != d.uid, d.Expect != "" && d.Expect != DeletionDigest(d.Deletion):
-		return fail(ErrPrecondition, "this would no longer do what was shown, so nothing was deleted; look again")
 	case d.Orphan && env.Deleting() && env.Deletion != store.Orphan:
 		return fail(ErrConflict, "environment %s is being uninstalled already, so it cannot be left running", env.Name)
 	case e.Protected:
 		return fail(ErrConflict, "environment %s is protected; an admin must first apply it with protected: false", env.Name)
 	}
 	if !env.Deleting() {
-		if err := checkNotFrozen(env); err != nil {
+		if err := revision.CheckNotFrozen(env); err != nil {
 			return err
 		}
 	}
@@ -133,12 +112,14 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 		return err
 	}
 	now := time.Now()
-	return tx.BeginDeletion(ctx, env, now, now.Add(cmp.Or(e.Timeout, s.timeout)))
+	return tx.BeginDeletion(ctx, env, now, now.Add(cmp.Or(e.Timeout, s.options.Timeout)))
 }
 
 // settleVolumes stores what is to become of the claims, or refuses. Without consent, the teardown itself looks again.
 func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Environment) error {
-	ways := consentToDeleteVolumes + " or give it spec.volumes: delete; --orphan leaves all running"
+	refuse := func(kind error, format string, args ...any) error {
+		return revision.Refusal{Kind: kind, Reason: fmt.Sprintf(format, args...), Remedy: revision.DeleteVolumes}
+	}
 	switch consented, err := d.consented(env); {
 	case err != nil:
 		return err
@@ -147,11 +128,11 @@ func (d deletion) settleVolumes(ctx context.Context, tx *store.Tx, env store.Env
 	case consented:
 		return tx.AllowVolumeDeletion(ctx, env)
 	case d.Unseen:
-		return fail(ErrVolumesUnseen, "cluster %s does not say which volume claims environment %s has, so nothing was deleted; "+
-			"try again later, or to delete it with any that it has, %s", env.Cluster, env.Name, ways)
+		return refuse(ErrVolumesUnseen, "cluster %s does not say which volume claims environment %s has, so nothing was deleted; "+
+			"try again later, or to delete it with any that it has, ", env.Cluster, env.Name)
 	case len(d.Claims) > 0:
-		return fail(ErrVolumes, "deleting environment %s would delete %s, with the data; if that is meant, %s",
-			env.Name, contents.Describe(d.Claims, env.Namespace), ways)
+		return refuse(ErrVolumes, "deleting environment %s would delete %s, with the data; if that is meant, ",
+			env.Name, contents.Describe(d.Claims, env.Namespace))
 	}
 	return nil
 }

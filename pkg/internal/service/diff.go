@@ -19,7 +19,7 @@ func (s *Session) Diff(ctx context.Context, tenant string, files []model.File) (
 	if err != nil {
 		return v1alpha1.Preview{}, err
 	}
-	return attempt(ctx, s, tenantOf(bundle), request.DryRun, func(tx *store.Tx) (none v1alpha1.Preview, err error) {
+	return edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (none v1alpha1.Preview, err error) {
 		managers := map[Ref]v1alpha1.Manager{}
 		for _, d := range bundle.Documents() {
 			if managers[refOf(d)], err = managerOf(ctx, tx, refOf(d)); err != nil {

@@ -2,10 +2,9 @@ package service
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -53,7 +52,7 @@ func document(ctx context.Context, tx *store.Tx, ref Ref, version int) (Stored, 
 	}
 	data, err := lookUp(ctx, tx, ref, version)
 	if errors.Is(err, store.ErrNotFound) {
-		return Stored{}, notFound(ctx, tx, ref, version)
+		return Stored{}, revision.NotFound(ctx, tx, ref.Kind, ref.Tenant, ref.Name, version)
 	}
 	return Stored{JSON: data, ETag: digest(data)}, err
 }
@@ -78,7 +77,7 @@ func environment(ctx context.Context, tx *store.Tx, tenant, name string) (store.
 	}
 	env, err := tx.Environment(ctx, tenant, name)
 	if errors.Is(err, store.ErrNotFound) {
-		err = notFound(ctx, tx, environmentRef(tenant, name), 0)
+		err = revision.NotFound(ctx, tx, v1alpha1.KindEnvironment, tenant, name, 0)
 	}
 	return env, err
 }
@@ -92,39 +91,6 @@ func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number
 		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept", number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
 	return rev, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
-}
-
-// notFound says what is missing, and what is there instead.
-func notFound(ctx context.Context, tx *store.Tx, ref Ref, version int) error {
-	if ref.Kind == v1alpha1.KindStack && version != 0 {
-		if newest, err := tx.Stack(ctx, ref.Tenant, ref.Name, 0); err == nil {
-			return fail(ErrNotFound, "stack %q has no version %d; its newest is %d", ref.Name, version, newest.Version)
-		}
-	}
-	known, err := tx.Names(ctx, ref.Kind, ref.Tenant)
-	if err != nil {
-		return err
-	}
-	where := ""
-	if ref.Tenant != "" && ref.Tenant != v1alpha1.DefaultTenant {
-		where = " in tenant " + ref.Tenant
-	}
-	return fail(ErrNotFound, "there is no %s %q%s%s", strings.ToLower(ref.Kind), ref.Name, where, model.Suggest(ref.Name, known))
-}
-
-// checkMatch enforces If-Match. An empty one matches all, and "*" any document that exists.
-func checkMatch(ctx context.Context, tx *store.Tx, ref Ref, ifMatch string) error {
-	if ifMatch == "" {
-		return nil
-	}
-	stored, err := document(ctx, tx, ref, 0)
-	switch {
-	case errors.Is(err, ErrNotFound):
-		return fail(ErrPrecondition, "%s does not exist, so If-Match cannot hold", ref)
-	case err == nil && ifMatch != "*" && ifMatch != stored.ETag:
-		return fail(ErrPrecondition, "%s has changed since it was read; read it again", ref)
-	}
-	return err
 }
 
 func (r Ref) check() error {
@@ -143,7 +109,11 @@ func checkNames(names ...string) error {
 	return nil
 }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
+// undeleted reads an environment that is not being deleted.
+func undeleted(ctx context.Context, tx *store.Tx, tenant, name string) (store.Environment, error) {
+	env, err := environment(ctx, tx, tenant, name)
+	if err == nil && env.Deleting() {
+		err = errDeleting(env)
+	}
+	return env, err
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -120,4 +122,66 @@ func expiryWaitsFor(ctx context.Context, tx *store.Tx, env store.Environment) (n
 		names = append(names, dependent.Name)
 	}
 	return names, err
+}
+
+// Expire announces an environment's expiry or starts its teardown, if either is due.
+// It decides within the edit, and so never overtakes a renewal.
+func (s *Session) Expire(ctx context.Context, tenant, name string) error {
+	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+		return err
+	}
+	d, err := s.prepareDeletion(ctx, DeleteRequest{Tenant: tenant, Name: name})
+	if err != nil {
+		return err
+	}
+	return s.edit(ctx, tenant, func(tx *store.Tx) error { return s.stepExpiry(ctx, tx, d) })
+}
+
+func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, d deletion) error {
+	tenant, name := d.Tenant, d.Name
+	if err := checkConfirmed(ctx, tx, ErrConflict, "nothing expires"); err != nil {
+		return err
+	}
+	step, err := tx.ExpiryStep(ctx, tenant, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil || step.In > 0 {
+		return err
+	}
+	env, err := tx.Environment(ctx, tenant, name)
+	if err != nil {
+		return err
+	}
+	at := env.ExpiresAt.Format(time.RFC3339)
+	if !step.Expire {
+		if err := tx.ExpiryAnnounced(ctx, env); err != nil {
+			return err
+		}
+		return s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpiring, "expiring",
+			fmt.Sprintf("expires at %s; to keep it, run: stackbridge extend %s -n %s", at, name, tenant))
+	}
+	if env.Manager == v1alpha1.ManagerKubernetes {
+		if err := tx.PutExpiredResource(ctx, env); err != nil {
+			return err
+		}
+	}
+	if err := s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", "expired at "+at+", and is being deleted"); err != nil {
+		return err
+	}
+	return s.beginDeletion(ctx, tx, d)
+}
+
+// announceExpiry records an event, and puts the same words in the outbox.
+func (s *Session) announceExpiry(ctx context.Context, tx *store.Tx, env store.Environment, kind v1alpha1.NotificationType, action, words string) error {
+	if err := tx.Record(ctx, env.Event(s.caller.Name, action, words)); err != nil {
+		return err
+	}
+	rev, err := tx.Revision(ctx, env, env.Requested)
+	if err != nil {
+		return err
+	}
+	n := env.Notification(rev, kind, words)
+	n.ExpiresAt = env.ExpiresAt
+	return tx.Enqueue(ctx, n, s.options.Targets)
 }

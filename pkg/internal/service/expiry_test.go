@@ -1,7 +1,6 @@
 package service_test
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
@@ -35,10 +36,14 @@ func (f fixture) hasHoursLeft(want int) {
 	}
 }
 
+func (f fixture) expiry() expiry.Controller {
+	return expiry.Controller{Store: f.store, Service: f.svc, Log: slog.New(slog.DiscardHandler)}
+}
+
 // expires takes the steps that are due, and reports whether dev is being deleted.
 func (f fixture) expires() bool {
 	f.Helper()
-	_, err := f.svc.AdvanceExpiry(f.Context())
+	_, err := f.expiry().Reconcile(f.Context())
 	f.must(err)
 	return f.status(0).Phase == v1alpha1.PhaseDeleting
 }
@@ -113,7 +118,8 @@ func TestEachExpiryIsAnnouncedOnceAmongReplicas(t *testing.T) {
 		var replicas sync.WaitGroup
 		for range 4 {
 			replicas.Go(func() {
-				if _, err := service.New(f.store, service.Options{Targets: []string{"hook"}}).AdvanceExpiry(t.Context()); err != nil {
+				replica := expiry.Controller{Store: f.store, Service: service.New(f.store, service.Options{Targets: []string{"hook"}})}
+				if _, err := replica.Reconcile(t.Context()); err != nil {
 					t.Error(err)
 				}
 			})
@@ -153,7 +159,7 @@ func TestARenewalThatRacesWithTheExpiryWinsOrIsRefused(t *testing.T) {
 		f.leave("dev", -time.Second)
 		var renewal, expiry error
 		var both sync.WaitGroup
-		both.Go(func() { _, expiry = f.svc.AdvanceExpiry(t.Context()) })
+		both.Go(func() { _, expiry = f.expiry().Reconcile(t.Context()) })
 		// Rounds differ in which of the two has the head start.
 		for range round % 3 {
 			f.status(0)
@@ -184,7 +190,7 @@ func TestExpiryWaitsForItsUsers(t *testing.T) {
 	if f.expires() || !slices.Equal(f.status(0).ExpiryWaitsFor, []string{"a", "b"}) {
 		t.Fatalf("the status is %+v", f.status(0))
 	}
-	if next, err := f.svc.AdvanceExpiry(t.Context()); err != nil || next < time.Minute {
+	if next, err := f.expiry().Reconcile(t.Context()); err != nil || next < time.Minute {
 		t.Errorf("while it waits, the next look is in %v: %v", next, err)
 	}
 	f.apply(env("a", ""), "a:2+")
@@ -192,7 +198,7 @@ func TestExpiryWaitsForItsUsers(t *testing.T) {
 		t.Fatal("it expired before b had gone")
 	}
 
-	defer wake.Start(t.Context(), func(ctx context.Context) { f.svc.RunExpiry(ctx, slog.New(slog.DiscardHandler)) })()
+	defer wake.Start(t.Context(), f.expiry().Run)()
 	status := f.status(0)
 	f.tearDown("b")
 	for status.Phase != v1alpha1.PhaseDeleting {

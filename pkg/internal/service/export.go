@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -19,7 +21,7 @@ func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, e
 		return v1alpha1.Export{}, err
 	}
 	return show(ctx, s, Ref{}, func(tx *store.Tx) (none v1alpha1.Export, err error) {
-		x := &exporter{reviser: s.reviser(tx, false), pinned: map[stackKey]bool{}, used: map[string]bool{}}
+		x := &exporter{operation: s.operation(tx), pinned: map[Ref]bool{}, used: map[string]bool{}}
 		tenants := []string{tenant}
 		if tenant == v1alpha1.AllTenants {
 			if tenants, err = tx.Tenants(ctx); err != nil {
@@ -31,21 +33,29 @@ func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, e
 				return none, err
 			}
 		}
-		clusters, err := x.clusterDocuments(ctx, tenant == v1alpha1.AllTenants)
+		clusters, err := x.clusterDocuments(ctx, tenant)
 		last := v1alpha1.ExportStep{Documents: append([]v1alpha1.Value{}, slices.Concat(clusters, x.newest, x.environments)...)}
 		return v1alpha1.Export{Steps: append(x.earlier, last), Warnings: x.warnings}, err
 	})
 }
 
+// exported is an environment as it is exported.
+type exported struct {
+	revision.Inputs
+	// document and version are what it is written with. They start as those of the inputs.
+	document *model.Environment
+	version  int
+}
+
 // exporter is one Export under way.
 type exporter struct {
-	*reviser
+	operation
 	// earlier has a step for each version number of the Stacks that need their past.
 	earlier              []v1alpha1.ExportStep
 	newest, environments []v1alpha1.Value
 	warnings             []string
 	// pinned holds the Stacks of which an environment names a version, and used the environments' Clusters.
-	pinned map[stackKey]bool
+	pinned map[Ref]bool
 	used   map[string]bool
 }
 
@@ -54,7 +64,7 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 	if err != nil {
 		return err
 	}
-	var running []*inputs
+	var running []*exported
 	for _, env := range envs {
 		if env.Deleting() {
 			x.warn(env, "is being deleted, and is left out")
@@ -86,10 +96,10 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		}
 	}
 	for _, in := range running {
-		document := in.Env.JSON()
-		if in.Env.StackVersion != 0 || in.Stack.Version != last[in.Env.Stack] {
-			document = in.Env.BoundTo(in.Stack.Stack, in.Stack.Version)
-			x.pinned[stackKey{tenant, in.Env.Stack, 0}] = true
+		document := in.document.JSON()
+		if in.Env.StackVersion != 0 || in.version != last[in.Env.Stack] {
+			document = in.document.BoundTo(in.Stack.Stack, in.version)
+			x.pinned[Ref{v1alpha1.KindStack, tenant, in.Env.Stack}] = true
 		}
 		x.environments = append(x.environments, document)
 	}
@@ -103,8 +113,8 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 
 // ownVersions makes a further version of each Stack that runs with some fields set aside, and moves its environments
 // there. The newest follows once more, for those that follow it.
-func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, running []*inputs) (further []v1alpha1.Value, _ error) {
-	running = slices.DeleteFunc(slices.Clone(running), func(in *inputs) bool { return in.Env.Stack != stack.Name })
+func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, running []*exported) (further []v1alpha1.Value, _ error) {
+	running = slices.DeleteFunc(slices.Clone(running), func(in *exported) bool { return in.Env.Stack != stack.Name })
 	for _, in := range running {
 		if !in.Stack.Own {
 			continue
@@ -114,14 +124,14 @@ func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, 
 			i = len(further)
 			further = append(further, in.Stack.JSON())
 		}
-		in.Stack.Version = stack.Version + 1 + i
+		in.version = stack.Version + 1 + i
 	}
 	if len(further) == 0 {
 		return nil, nil
 	}
 	for _, in := range running {
-		if in.Env.StackVersion == 0 && in.Stack.Version == stack.Version {
-			in.Stack.Version += len(further) + 1
+		if in.Env.StackVersion == 0 && in.version == stack.Version {
+			in.version += len(further) + 1
 		}
 	}
 	newest, err := x.tx.Stack(ctx, stack.Tenant, stack.Name, 0)
@@ -130,13 +140,13 @@ func (x *exporter) ownVersions(ctx context.Context, stack v1alpha1.StackStatus, 
 
 // sharedVersion is the version that all of a stack's environments run without naming it, or else 0.
 // That version alone then stands for the stack, and one apply is enough.
-func sharedVersion(running []*inputs, stack string) (version int) {
+func sharedVersion(running []*exported, stack string) (version int) {
 	for _, in := range running {
 		if in.Env.Stack != stack {
 			continue
 		}
-		version = cmp.Or(version, in.Stack.Version)
-		if in.Env.StackVersion != 0 || in.Stack.Version != version {
+		version = cmp.Or(version, in.version)
+		if in.Env.StackVersion != 0 || in.version != version {
 			return 0
 		}
 	}
@@ -146,7 +156,7 @@ func sharedVersion(running []*inputs, stack string) (version int) {
 // addStack adds every version of a pinned Stack, because only storing all of them in order gives each its number.
 func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, last int, further []v1alpha1.Value) error {
 	first := last
-	if x.pinned[stackKey{stack.Tenant, stack.Name, 0}] {
+	if x.pinned[Ref{v1alpha1.KindStack, stack.Tenant, stack.Name}] {
 		first = 1
 	}
 	if last < stack.Version {
@@ -173,8 +183,8 @@ func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, las
 	return nil
 }
 
-// clusterDocuments gives all Clusters, or else those that the environments use.
-func (x *exporter) clusterDocuments(ctx context.Context, all bool) (documents []v1alpha1.Value, _ error) {
+// clusterDocuments gives all Clusters for all tenants, or else those that the environments use.
+func (x *exporter) clusterDocuments(ctx context.Context, tenant string) (documents []v1alpha1.Value, _ error) {
 	if x.session.mayRead(Ref{Kind: v1alpha1.KindCluster}) != nil {
 		for _, name := range slices.Sorted(maps.Keys(x.used)) {
 			x.warnings = append(x.warnings, fmt.Sprintf("cluster %s is left out, because reading it needs the role viewer in all tenants; "+
@@ -184,7 +194,7 @@ func (x *exporter) clusterDocuments(ctx context.Context, all bool) (documents []
 	}
 	clusters, err := x.tx.Clusters(ctx)
 	for _, c := range clusters {
-		if all || x.used[c.Name] {
+		if tenant == v1alpha1.AllTenants || x.used[c.Name] {
 			documents = append(documents, c.Document)
 		}
 	}
@@ -202,7 +212,7 @@ func (a *applier) checkStackDigest(ctx context.Context, e *model.Environment) {
 		return
 	}
 	// Storing the Environment reports a version that cannot be read.
-	if stack, err := a.stack(ctx, stackKey{e.Tenant, e.Stack, e.StackVersion}); err == nil && stack.Digest() != want {
+	if stack, err := a.Stack(ctx, e.Tenant, e.Stack, e.StackVersion); err == nil && stack.Digest() != want {
 		a.refuse(&e.Document, "spec.stackVersion", "version %d of stack %s is not the one that this was exported with; "+
 			"apply every file of the export in order where that stack does not exist yet, or remove the annotation %s",
 			e.StackVersion, e.Stack, v1alpha1.AnnotationStackDigest)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
@@ -15,7 +17,7 @@ import (
 )
 
 // running gives the inputs that make a copy of what env runs, and warns of what they leave out.
-func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs, error) {
+func (x *exporter) running(ctx context.Context, env store.Environment) (*exported, error) {
 	stored, err := x.WholeInputs(ctx, env)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		return nil, fail(ErrConflict, "the overrides of environment %s of tenant %s do not fit its document; unset them first: %v",
@@ -23,7 +25,7 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 	} else if err != nil {
 		return nil, err
 	}
-	rev, in, err := x.heldTo(ctx, env)
+	rev, in, err := x.runningRevision(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -36,45 +38,51 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*inputs,
 		x.warn(env, "is %s; its copy will not be", env.Holds)
 	}
 
-	var problems model.Problems
-	if stored.Env, problems = stored.Env.WithTTLUnit(); len(problems) == 0 {
-		in.Env, problems = in.Env.GuardedAs(stored.Env, in.Stack.Version)
+	written, problems := stored.Env.WithTTLUnit()
+	var guarded *model.Environment
+	if len(problems) == 0 {
+		guarded, problems = in.Env.GuardedAs(written, in.Stack.Version)
 	}
 	if len(problems) > 0 {
 		return nil, fail(ErrConflict, "revision %d of environment %s of tenant %s does not fit its stored document: %v",
 			rev.Number, env.Name, env.Tenant, problems)
 	}
-	if left := leftOut(in, stored); len(left) > 0 {
+	in = in.WithEnv(guarded)
+	out := &exported{Inputs: in, document: guarded, version: in.Stack.Version}
+	if left := leftOut(in, stored.WithEnv(written)); len(left) > 0 {
 		x.warn(env, "runs %s; left out are %s", described(rev), strings.Join(left, ", "))
 	}
 	rendered, err := in.Render()
 	if err != nil {
 		x.warn(env, "cannot be rendered, so apply will refuse it: %v", err)
-		return in, nil
+		return out, nil
 	}
 	if rev.ReadyAt.IsZero() && rev.Phase != v1alpha1.PhaseProgressing {
 		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", rev.Number, rev.Phase)
 	}
-	follows := in.Env.Updates == v1alpha1.UpdatesAuto && !env.Suspended() && rev.Number == env.Requested &&
-		len(stored.Undone.Fields.Pins()) == 0
-	return in, x.carryPins(env, in, rendered, follows)
+	updates := v1alpha1.UpdatesManual
+	if !env.Suspended() && rev.Number == env.Requested && len(stored.Undone.Fields.Pins()) == 0 {
+		updates = guarded.Updates
+	}
+	out.document, err = x.withPins(env, in, rendered, updates)
+	return out, err
 }
 
 // predatesCluster reports whether the Cluster has changed since revision, whose inputs are in, in a way that concerns it.
-func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, rev store.Revision, in *inputs) (bool, error) {
+func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, rev store.Revision, in revision.Inputs) (bool, error) {
 	documents, err := x.tx.Inputs(ctx, env, rev.Number)
 	if err != nil {
 		return false, err
 	}
-	then := *in
+	then := in
 	if then.Cluster, err = resolve.Cluster(documents.Cluster); err != nil {
 		return false, err
 	}
 	return then.Digest() != in.Digest(), nil
 }
 
-// heldTo reads the revision that the cluster is held to, or is about to be.
-func (x *exporter) heldTo(ctx context.Context, env store.Environment) (rev store.Revision, in *inputs, err error) {
+// runningRevision reads the revision that the cluster runs, or is about to.
+func (x *exporter) runningRevision(ctx context.Context, env store.Environment) (rev store.Revision, in revision.Inputs, err error) {
 	read := func(number int) {
 		if rev, err = x.tx.Revision(ctx, env, number); err == nil {
 			in, err = x.InputsOf(ctx, env, rev)
@@ -95,7 +103,7 @@ func (x *exporter) heldTo(ctx context.Context, env store.Environment) (rev store
 }
 
 // leftOut names what the stored documents have, and those that run do not.
-func leftOut(running, stored *inputs) []string {
+func leftOut(running, stored revision.Inputs) []string {
 	left := running.Env.Differing(stored.Env)
 	if running.Stack.Own {
 		left = slices.Insert(left, 0, "the fields of the stack that are set aside")
@@ -114,8 +122,10 @@ func described(r store.Revision) string {
 	return fmt.Sprintf("revision %d", r.Number)
 }
 
-// carryPins writes the pins into in's document, unless the environment follows its references: then so must its copy.
-func (x *exporter) carryPins(env store.Environment, in *inputs, rendered rendering, follows bool) error {
+// withPins gives in's document with its pins written in, unless the environment follows its references: then so must its copy.
+func (x *exporter) withPins(env store.Environment, in revision.Inputs, rendered revision.Rendering, updates v1alpha1.Updates,
+) (*model.Environment, error) {
+	follows := updates == v1alpha1.UpdatesAuto
 	for _, pin := range pins.Statuses(rendered.Pins, pins.HeadsStatus.Get(env.Status.Features)) {
 		if pin.Resolved == "" || pin.Exact && pin.Available == "" {
 			continue
@@ -128,7 +138,7 @@ func (x *exporter) carryPins(env store.Environment, in *inputs, rendered renderi
 	}
 	overrides := rendered.Model.PinsWrittenOut(rendered.Pins)
 	if follows || len(overrides) == 0 {
-		return nil
+		return in.Env, nil
 	}
 	var fields []string
 	for _, o := range overrides {
@@ -137,8 +147,7 @@ func (x *exporter) carryPins(env store.Environment, in *inputs, rendered renderi
 	x.warn(env, "gets a copy that follows no branch, range or moving tag, until you remove %s", strings.Join(fields, ", "))
 	written, problems := in.Env.With(overrides, in.Stack.Stack)
 	if len(problems) > 0 {
-		return fail(ErrConflict, "the pins of environment %s of tenant %s do not fit its document: %v", env.Name, env.Tenant, problems)
+		return nil, fail(ErrConflict, "the pins of environment %s of tenant %s do not fit its document: %v", env.Name, env.Tenant, problems)
 	}
-	in.Env = written
-	return nil
+	return written, nil
 }

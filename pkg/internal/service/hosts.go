@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -17,7 +19,7 @@ func hostWarnings(ctx context.Context, tx *store.Tx, env store.Environment) ([]s
 	others, err := tx.Claimants(ctx, env)
 	var warnings []string
 	for _, r := range others {
-		warnings = append(warnings, fmt.Sprintf("host %s is also claimed by %s", r.Host, ownerFor(env.Tenant, r.Tenant, r.Name)))
+		warnings = append(warnings, fmt.Sprintf("host %s is also claimed by %s", r.Host, revision.OwnerFor(env.Tenant, r.Tenant, r.Name)))
 	}
 	return slices.Compact(warnings), err
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,20 +27,25 @@ func (s *Session) Release(ctx context.Context, ref Ref) error {
 	}))
 }
 
-// checkManager refuses a document of the other manager, unless it is taken over.
-func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref, takeOver bool) error {
-	manager, err := managerOf(ctx, tx, ref)
-	switch {
+// checkManager refuses a document of the other manager.
+func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref) error {
+	switch manager, err := managerOf(ctx, tx, ref); {
 	case err != nil || manager == "" || manager == s.manager:
 		return err
-	case !takeOver && manager == v1alpha1.ManagerKubernetes:
+	case manager == v1alpha1.ManagerKubernetes:
 		return fail(ErrManaged, "%s is managed by its Kubernetes resource; change that, or take it over with: stackbridge apply --take-over", ref)
-	case !takeOver:
-		return fail(ErrManaged, "%s is managed through the API", ref)
-	case ref.Kind != v1alpha1.KindCluster:
-		if err := s.need(v1alpha1.RoleAdmin, ref.Tenant); err != nil {
-			return err
-		}
+	}
+	return fail(ErrManaged, "%s is managed through the API", ref)
+}
+
+// forceManager lets an admin take a document from the other manager, and records that.
+func (s *Session) forceManager(ctx context.Context, tx *store.Tx, ref Ref) error {
+	manager, err := managerOf(ctx, tx, ref)
+	if err != nil || manager == "" || manager == s.manager {
+		return err
+	}
+	if err := s.need(v1alpha1.RoleAdmin, cmp.Or(ref.Tenant, v1alpha1.AllTenants)); err != nil {
+		return err
 	}
 	return tx.Record(ctx, ref.event(s.caller.Name, "take over", fmt.Sprintf("from %s to %s", manager, s.manager)))
 }

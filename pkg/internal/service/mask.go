@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -40,7 +42,7 @@ func show[T any](ctx context.Context, s *Session, about Ref, f func(*store.Tx) (
 
 // masked is show for a reply that was made outside a transaction.
 func masked[T any](ctx context.Context, s *Session, about Ref, reply T, err error) (T, error) {
-	if s.seesSecrets(about.Tenant) || err != nil && !isRefusal(err) {
+	if s.seesSecrets(about.Tenant) || err != nil && !revision.IsRefusal(err) {
 		return reply, err
 	}
 	return show(ctx, s, about, func(*store.Tx) (T, error) { return reply, err })
@@ -108,7 +110,7 @@ func (c *censor) fault(ctx context.Context, about Ref, fault error) error {
 		return problems
 	}
 	if message := known.Masker().Message(fault.Error()); message != fault.Error() {
-		return userError{fault, message}
+		return revision.Refusal{Kind: fault, Reason: message}
 	}
 	return fault
 }
@@ -183,8 +185,7 @@ func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus,
 		shown := *status
 		shown.Cursor = ""
 		shown.ObservedAt = shown.RequestedAt
-		content, _ := json.Marshal(shown)
-		status.Cursor = digest(content)[:16]
+		status.Cursor = digestOf(shown)[:16]
 	}
 	return err
 }

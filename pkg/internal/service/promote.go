@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
@@ -20,46 +22,47 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return result, err
 	}
-	result.ChangeResult, err = s.changeOne(ctx, tenant, name, request.ChangeOptions, func(r *reviser, env store.Environment) (none v1alpha1.RevisionRef, err error) {
+	result.ChangeResult, err = s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (none revision.Result, err error) {
 		if request.From == name {
 			return none, fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", name)
 		}
-		if err := checkGate(env, v1alpha1.CausePromote); err != nil {
+		if err := revision.CheckGate(env, v1alpha1.CausePromote); err != nil {
 			return none, err
 		}
-		if result.Cargo, err = r.tested(ctx, request.From, env); err != nil {
+		if result.Cargo, err = op.tested(ctx, request.From, env); err != nil {
 			return none, err
 		}
-		l, err := r.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
+		l, err := op.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
 		if err != nil {
 			return none, err
 		}
 		var overrides model.Overrides
 		if overrides, result.Left = l.overrides(); request.DryRun {
-			if result.Document, result.Stale, err = r.writeOut(ctx, env, l); err != nil {
+			if result.Document, result.Stale, err = op.writeOut(ctx, env, l); err != nil {
 				return none, err
 			}
 		}
 		loaded := env
 		loaded.Overrides = overrides
-		loaded, in, err := r.Promoted(ctx, loaded, result.Cargo)
+		loaded, in, err := op.Promoted(ctx, loaded, result.Cargo)
 		if err != nil {
 			return none, err
 		}
-		in.take(result.Cargo.Pins)
-		expected, err := r.expectedImages(ctx, env, in, result.Cargo, request.AllowDifferences)
+		in, _ = in.Taking(result.Cargo.Pins)
+		expected, err := op.expectedImages(ctx, env, in, result.Cargo, request.AllowDifferences)
 		if err != nil {
 			return none, err
 		}
-		if err := r.storeOverrides(ctx, env, overrides, v1alpha1.CausePromote); err != nil {
+		if err := op.StoreOverrides(ctx, env, overrides, v1alpha1.CausePromote); err != nil {
 			return none, err
 		}
-		ref, err := r.propose(ctx, loaded, in, v1alpha1.CausePromote)
+		q := revision.Request{Env: loaded, Inputs: in, Cause: v1alpha1.CausePromote, AllowReplace: request.AllowReplace}
+		ref, err := op.Propose(ctx, q)
 		if err != nil {
 			return none, err
 		}
 		ref = orLatest(env, ref)
-		return ref, r.tx.SetExpected(ctx, env, ref.Revision, expected)
+		return ref, op.tx.SetExpected(ctx, env, ref.Revision, expected)
 	})
 	if err != nil {
 		return v1alpha1.PromoteResult{}, err
@@ -68,23 +71,23 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 }
 
 // tested gives what the named environment runs, if that is fit to be carried to one like to.
-func (r *reviser) tested(ctx context.Context, name string, to store.Environment) (none v1alpha1.Cargo, err error) {
-	from, err := undeleted(ctx, r.tx, to.Tenant, name)
+func (op operation) tested(ctx context.Context, name string, to store.Environment) (none v1alpha1.Cargo, err error) {
+	from, err := undeleted(ctx, op.tx, to.Tenant, name)
 	if err != nil {
 		return none, err
 	}
 	if from.Stack != to.Stack {
 		return none, fail(ErrConflict, "%s runs stack %s, and %s runs %s; promote between environments of one stack", name, from.Stack, to.Name, to.Stack)
 	}
-	rev, status, err := requested(ctx, r.tx, from)
+	rev, status, err := requested(ctx, op.tx, from)
 	if err = cmp.Or(err, checkTested(status)); err != nil {
 		return none, err
 	}
 	if rev.OwnStack {
 		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
-			name, rev.StackVersion, asideNotice(from, aside.Stored.Get(from.Features).Fields))
+			name, rev.StackVersion, revision.AsideNotice(from, aside.Stored.Get(from.Features).Fields))
 	}
-	stored, err := r.tx.Inputs(ctx, from, rev.Number)
+	stored, err := op.tx.Inputs(ctx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
@@ -92,11 +95,11 @@ func (r *reviser) tested(ctx context.Context, name string, to store.Environment)
 	if err != nil {
 		return none, err
 	}
-	in, err := r.InputsOf(ctx, from, rev)
+	in, err := op.InputsOf(ctx, from, rev)
 	if err != nil {
 		return none, err
 	}
-	running, err := resolve.Contents(ctx, r.tx, from, rev.Number)
+	running, err := resolve.Contents(ctx, op.tx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
@@ -118,7 +121,7 @@ func requested(ctx context.Context, tx *store.Tx, env store.Environment) (store.
 	if err != nil {
 		return rev, v1alpha1.EnvironmentStatus{}, err
 	}
-	status, err := statusOf(ctx, tx, env, rev, cluster, false)
+	status, err := statusOf(ctx, tx, env, rev, cluster, ofRevision)
 	return rev, status, err
 }
 
@@ -146,16 +149,16 @@ type promotion struct {
 func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
 
 // preparePromotion finds out what env's components would read by themselves, with the cargo's version and parameters.
-func (r *reviser) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (l promotion, err error) {
+func (op operation) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (l promotion, err error) {
 	l.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
-		return r.session.override(cause, value, path...)
+		return op.Override(cause, value, path...)
 	}
 	l.Cargo = promoted
 	l.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
 	l.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
 	if len(l.Earlier) > 0 {
 		// If it cannot be rendered, the cargo may be the cure.
-		if l.Was, err = r.versions(ctx, env, l.general); err != nil && !isRefusal(err) {
+		if l.Was, err = op.versions(ctx, env, l.general); err != nil && !revision.IsRefusal(err) {
 			return l, err
 		}
 	}
@@ -163,7 +166,7 @@ func (r *reviser) preparePromotion(ctx context.Context, env store.Environment, p
 	for name, value := range promoted.Parameters {
 		l.general = l.general.With(l.sign(value, "parameters", name))
 	}
-	l.Is, err = r.versions(ctx, env, l.general)
+	l.Is, err = op.versions(ctx, env, l.general)
 	return l, err
 }
 
@@ -178,8 +181,8 @@ func (l promotion) overrides() (model.Overrides, []string) {
 	return all, left
 }
 
-func (r *reviser) versions(ctx context.Context, env store.Environment, overrides model.Overrides) (map[string]v1alpha1.ComponentVersion, error) {
-	_, rendered, err := r.renderWith(ctx, env, overrides)
+func (op operation) versions(ctx context.Context, env store.Environment, overrides model.Overrides) (map[string]v1alpha1.ComponentVersion, error) {
+	_, rendered, err := op.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, err
 	}
@@ -187,11 +190,11 @@ func (r *reviser) versions(ctx context.Context, env store.Environment, overrides
 }
 
 // renderWith renders env with other overrides and with what is set aside, and stores nothing.
-func (r *reviser) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides) (*inputs, rendering, error) {
+func (op operation) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides) (revision.Inputs, revision.Rendering, error) {
 	env.Overrides = overrides
-	in, err := r.WholeInputs(ctx, env)
+	in, err := op.WholeInputs(ctx, env)
 	if err != nil {
-		return nil, rendering{}, err
+		return in, revision.Rendering{}, err
 	}
 	rendered, err := in.Render()
 	return in, rendered, err
@@ -199,10 +202,10 @@ func (r *reviser) renderWith(ctx context.Context, env store.Environment, overrid
 
 // writeOut gives the document that does what l does. Applying it drops only the overrides whose
 // field it changes, so it restates those of earlier promotions, and names any that are still in its way.
-func (r *reviser) writeOut(ctx context.Context, env store.Environment, l promotion) (document v1alpha1.Value, stale []string, err error) {
+func (op operation) writeOut(ctx context.Context, env store.Environment, l promotion) (document v1alpha1.Value, stale []string, err error) {
 	l.Restate = true
 	overrides, _ := l.overrides()
-	in, _, err := r.renderWith(ctx, env, overrides)
+	in, _, err := op.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, nil, err
 	}

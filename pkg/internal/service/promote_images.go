@@ -3,8 +3,11 @@ package service
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
@@ -14,11 +17,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// AllowDifference is how a refusal for the lack of a tested image says to go on regardless.
-const AllowDifference = "pass --allow-difference"
-
 // expectedImages gives the images that env is to end with if it gets in. It refuses if one is already sure to be lacking.
-func (r *reviser) expectedImages(ctx context.Context, env store.Environment, in *inputs, promoted v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
+func (op operation) expectedImages(ctx context.Context, env store.Environment, in revision.Inputs, promoted v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
 	rendered, err := in.Render()
 	if err != nil {
 		return nil, err
@@ -26,16 +26,17 @@ func (r *reviser) expectedImages(ctx context.Context, env store.Environment, in 
 	side := tested.Side{Model: rendered.Model, Own: in.Stack.Unpromoted(in.Env)}
 	expected, err := side.Expect(promoted, allowed)
 	if err != nil {
-		return nil, fail(ErrConflict, "%v; an admin finds a missing permission with: stackbridge check. To go on unchecked, %s COMPONENT", err, AllowDifference)
+		reason := fmt.Sprintf("%v; an admin finds a missing permission with: stackbridge check. To go on unchecked, ", err)
+		return nil, revision.Refusal{Kind: ErrConflict, Reason: reason, Remedy: revision.AllowDifference, Argument: "COMPONENT"}
 	}
 	if len(expected) == 0 {
 		return nil, nil
 	}
-	running, err := resolve.Contents(ctx, r.tx, env, env.Active)
+	running, err := resolve.Contents(ctx, op.tx, env, env.Active)
 	if err != nil {
 		return nil, err
 	}
-	staying, err := r.unchangedComponents(ctx, env, in)
+	staying, err := op.unchangedComponents(ctx, env, in)
 	if err != nil {
 		return nil, err
 	}
@@ -47,20 +48,23 @@ func (r *reviser) expectedImages(ctx context.Context, env store.Environment, in 
 	for _, lack := range lacks {
 		components = append(components, lack.Component)
 	}
-	return nil, fail(ErrConflict, "%s would not run what was tested in %s: %s. Have a parameter with x-promote: true choose each image; "+
-		"if the difference is meant, %s %s", env.Name, promoted.From, describeLacks(lacks), AllowDifference, strings.Join(slices.Compact(components), ","))
+	return nil, revision.Refusal{
+		Kind: ErrConflict, Remedy: revision.AllowDifference, Argument: strings.Join(slices.Compact(components), ","),
+		Reason: fmt.Sprintf("%s would not run what was tested in %s: %s. Have a parameter with x-promote: true choose each image; "+
+			"if the difference is meant, ", env.Name, promoted.From, describeLacks(lacks)),
+	}
 }
 
 // unchangedComponents gives the components that run now, and that in leaves as they are.
-func (r *reviser) unchangedComponents(ctx context.Context, env store.Environment, in *inputs) (map[string]bool, error) {
+func (op operation) unchangedComponents(ctx context.Context, env store.Environment, in revision.Inputs) (map[string]bool, error) {
 	if !env.LatestIsActive() || env.Status.Conflict != "" {
 		return nil, nil
 	}
-	active, err := r.tx.Revision(ctx, env, env.Active)
+	active, err := op.tx.Revision(ctx, env, env.Active)
 	if err != nil || active.ReadyAt.IsZero() {
 		return nil, err
 	}
-	inventory, err := r.tx.Inventory(ctx, env)
+	inventory, err := op.tx.Inventory(ctx, env)
 	rendered, _ := in.Render() // It has been rendered.
 	d, staying := diff.Release(inventory, rendered.Plan), map[string]bool{}
 	for _, c := range rendered.Model.Components {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
@@ -27,7 +29,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		if err != nil {
 			return env, err
 		}
-		if err := checkGate(env, v1alpha1.CauseRefresh); err != nil {
+		if err := revision.CheckGate(env, v1alpha1.CauseRefresh); err != nil {
 			return env, err
 		}
 		return s.askRefresh(ctx, tx, env, nil)
@@ -46,11 +48,13 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		if err != nil {
 			return false, err
 		}
-		result.Revision = revisionRef(env, env.Requested, env.Requested != asked.Requested)
-		if len(undone.Fields.Pins()) == 0 {
-			result.Revision = orLatest(env, result.Revision)
+		result.Revision = revision.Ref(env, env.Requested)
+		result.Revision.New = env.Requested != asked.Requested
+		if !result.Revision.New && len(undone.Fields.Pins()) == 0 {
+			// It wants nothing of what is set aside, and so waits for what runs.
+			result.Revision.Revision = env.Latest
 		}
-		result.Revision.Notice = asideNotice(env, undone.Fields)
+		result.Revision.Notice = revision.AsideNotice(env, undone.Fields)
 		rev, err := tx.Revision(ctx, env, result.Revision.Revision)
 		result.Pins = pins.Statuses(rev.Pins, pins.HeadsStatus.Get(env.Status.Features))
 		return true, err
@@ -68,7 +72,7 @@ func (s *Session) askRefresh(ctx context.Context, tx *store.Tx, env store.Enviro
 		scopes = scopes.Join(last.Scopes)
 	}
 	// The clock of another server may be ahead, and the later request must be the later time.
-	until := later(now.Add(refreshWithin).Truncate(time.Microsecond), last.Until.Add(time.Microsecond))
+	until := slices.MaxFunc([]time.Time{now.Add(refreshWithin).Truncate(time.Microsecond), last.Until.Add(time.Microsecond)}, time.Time.Compare)
 	env.Refresh = store.Refresh{By: s.caller.Name, Until: until, Scopes: scopes}
 	return env, tx.SetRefresh(ctx, env, env.Refresh)
 }
@@ -104,11 +108,4 @@ func (s *Session) awaitRefreshes(ctx context.Context, asked []store.Environment,
 			return open, err
 		}
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

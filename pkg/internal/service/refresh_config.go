@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
@@ -233,7 +235,8 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 	if err != nil {
 		return false, err
 	}
-	t.env, t.after = env, t.within(rev.Pins)
+	t.env = env
+	t.after = t.within(rev.Pins)
 	t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after)
 	if !t.made {
 		t.skip = skipReason(env)
@@ -248,7 +251,8 @@ func (r *configRefresh) result() *v1alpha1.ConfigRefreshResult {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.targets)) {
 		t := r.targets[name]
-		ref := revisionRef(t.env, t.env.Requested, t.made)
+		ref := revision.Ref(t.env, t.env.Requested)
+		ref.New = t.made
 		if t.made {
 			result.Revisions = append(result.Revisions, ref)
 		}

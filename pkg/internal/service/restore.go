@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -34,8 +33,8 @@ func checkConfirmed(ctx context.Context, tx *store.Tx, kind error, held string) 
 	return err
 }
 
-// mayGoOn reports whether the server may act by itself on what is stored.
-func (s *Service) mayGoOn(ctx context.Context) (bool, error) {
+// MayAct reports whether the server may act by itself on what is stored.
+func (s *Service) MayAct(ctx context.Context) (bool, error) {
 	restored, err := s.Restored(ctx)
 	return err == nil && !restored && !s.store.Unverified(), err
 }
@@ -83,8 +82,7 @@ func (a restoreImpact) describe() v1alpha1.Restore {
 		Rollouts: namesOf(a.rollouts, rolloutName), Expiries: namesOf(a.expiring, environmentName),
 	}
 	if a.Unconfirmed {
-		content, _ := json.Marshal(r) // It has only text and a time.
-		r.Digest = digest(content)[:24]
+		r.Digest = digestOf(r)[:24]
 	}
 	// These come to light one by one, and confirming does nothing to them.
 	for _, env := range a.doubted {
@@ -119,8 +117,9 @@ func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRe
 			return none, err
 		case !a.Unconfirmed:
 			return none, fail(ErrConflict, "there is no restore to confirm; stackbridge restore show tells of the last one")
-		case a.describe().Digest != request.Digest:
-			return none, fail(ErrPrecondition, "this would no longer do what was shown, so nothing was confirmed; look again")
+		}
+		if err := asShown(request.Digest, "confirmed").Check(a.describe().Digest); err != nil {
+			return none, err
 		}
 		redeployed, err := a.exempt(request)
 		if err != nil {
@@ -216,7 +215,7 @@ func (s *Session) undoRestored(ctx context.Context, tx *store.Tx, a restoreImpac
 }
 
 // checkRestore has a finding only if something is wrong.
-func (s *Service) checkRestore(ctx context.Context) []v1alpha1.Finding {
+func (s *Session) checkRestore(ctx context.Context) []v1alpha1.Finding {
 	ctx, cancel := context.WithTimeout(ctx, databaseLimit)
 	defer cancel()
 	// A database that cannot be read has a finding of its own.

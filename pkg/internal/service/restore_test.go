@@ -79,15 +79,15 @@ func TestRestoredTokensWorkOnlyIfTheyAreKept(t *testing.T) {
 func TestARestoreBringsBackNoSignIn(t *testing.T) {
 	f, take := setBackup(t)
 	signIn := func(id string) {
-		f.must(f.AddBrowser(t.Context(), service.Browser{ID: []byte(id), Sealed: []byte{}, ExpiresAt: time.Now().Add(time.Hour)}))
+		f.must(f.svc.AddBrowser(t.Context(), service.Browser{ID: []byte(id), Sealed: []byte{}, ExpiresAt: time.Now().Add(time.Hour)}))
 	}
 	visit := func(id string) error {
-		_, err := f.Browser(t.Context(), []byte(id))
+		_, err := f.svc.Browser(t.Context(), []byte(id))
 		return err
 	}
 	signIn("old")
 	backup := take()
-	f.must(f.DeleteBrowser(t.Context(), []byte("old")))
+	f.must(f.svc.DeleteBrowser(t.Context(), []byte("old")))
 
 	backup.Rewind()
 	f.fails(visit("old"), service.ErrUnauthenticated)

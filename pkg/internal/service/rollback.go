@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
@@ -19,20 +21,20 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
-	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(r *reviser, env store.Environment) (none v1alpha1.RevisionRef, err error) {
-		target, err := rollbackTarget(ctx, r.tx, env, request.To)
+	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (none revision.Result, err error) {
+		target, err := rollbackTarget(ctx, op.tx, env, request.To)
 		if err != nil {
 			return none, err
 		}
-		present, err := r.tx.Revision(ctx, env, env.Requested)
+		present, err := op.tx.Revision(ctx, env, env.Requested)
 		if err != nil {
 			return none, err
 		}
-		in, err := r.InputsOf(ctx, env, target)
+		in, err := op.InputsOf(ctx, env, target)
 		if err != nil {
 			return none, err
 		}
-		if why, err := resolve.RollbackRefusal(ctx, r.tx, env, in.Env.JSON(), in.Loan); err != nil {
+		if why, err := resolve.RollbackRefusal(ctx, op.tx, env, in.Env.JSON(), in.Loan); err != nil {
 			return none, err
 		} else if why != "" {
 			return none, fail(ErrConflict, "environment %s cannot return to revision %d: %s", env.Name, target.Number, why)
@@ -40,21 +42,22 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if _, err := in.Render(); err != nil {
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)
 		}
-		in.restores = cmp.Or(target.Restores, target.Number)
-		in.protected = in.protected || present.Protected
-		undo, err := resolve.Undo(ctx, r.tx, env, target.Number)
+		restores := cmp.Or(target.Restores, target.Number)
+		undo, err := resolve.Undo(ctx, op.tx, env, target.Number)
 		if err != nil {
 			return none, err
 		}
-		in.Aside = aside.By(env.NextRevision(), undo.Fields())
-		if err := r.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
+		if err := op.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
 			return none, err
 		}
-		hold := v1alpha1.Hold{Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", in.restores))}
-		if env, err = s.hold(ctx, r.tx, env, hold); err != nil {
+		hold := v1alpha1.Hold{Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", restores))}
+		if env, err = s.hold(ctx, op.tx, env, hold); err != nil {
 			return none, err
 		}
-		return r.request(ctx, env, in, v1alpha1.CauseRollback)
+		return op.Submit(ctx, revision.Request{
+			Env: env, Inputs: in.WithAside(aside.By(env.NextRevision(), undo.Fields())), Cause: v1alpha1.CauseRollback,
+			Restores: restores, WasProtected: present.Protected, AllowReplace: request.AllowReplace,
+		})
 	})
 }
 

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,16 +38,11 @@ func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait t
 	})()
 	for end := time.Now().Add(wait); ; {
 		ro, err := show(ctx, s, Ref{}, func(tx *store.Tx) (store.Rollout, error) { return findRollout(ctx, tx, tenant, ref) })
-		ro.Cursor = cursorOf(ro.Rollout)
+		ro.Cursor = digestOf(ro.Rollout)[:16]
 		if err != nil || ro.Cursor != after || !time.Now().Before(end) || !changed.Wait(ctx, min(pollInterval, time.Until(end))) {
 			return ro.Rollout, err
 		}
 	}
-}
-
-func cursorOf(ro v1alpha1.Rollout) string {
-	content, _ := json.Marshal(ro)
-	return digest(content)[:16]
 }
 
 // PauseRollout keeps a rollout from releasing further targets. Those under way are still judged.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
@@ -25,7 +27,7 @@ const (
 	DefaultSoak        = "1m"
 )
 
-// StartRollout freezes what is carried and to whom. [Service.RunRollouts] does the rest.
+// StartRollout freezes what is carried and to whom. The rollout controller does the rest.
 func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alpha1.RolloutRequest) (none v1alpha1.Rollout, err error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
@@ -34,7 +36,7 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 	if err != nil {
 		return none, err
 	}
-	return attempt(ctx, s, tenant, request.DryRun, func(tx *store.Tx) (v1alpha1.Rollout, error) {
+	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
 		envs, err := targets(ctx, tx, tenant, request)
 		if err != nil {
 			return none, err
@@ -42,16 +44,16 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 		if ro.Waves, err = waves.Sizes(cmp.Or(request.Waves, DefaultWaves), len(envs)); err != nil {
 			return none, fail(ErrInvalid, "%v", err)
 		}
-		r := s.reviser(tx, request.AllowReplace)
+		op := s.operation(tx)
 		if request.From != "" {
-			ro.Cargo, err = r.tested(ctx, request.From, envs[0])
+			ro.Cargo, err = op.tested(ctx, request.From, envs[0])
 		} else {
-			_, err = r.stack(ctx, stackKey{tenant, envs[0].Stack, request.StackVersion})
+			_, err = op.Stack(ctx, tenant, envs[0].Stack, request.StackVersion)
 		}
 		if err != nil {
 			return none, err
 		}
-		return r.startRollout(ctx, ro, envs)
+		return op.startRollout(ctx, ro, envs)
 	})
 }
 
@@ -104,23 +106,23 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 }
 
 // startRollout stores ro as a new rollout over envs, if each of them is free and can take the change.
-func (r *reviser) startRollout(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
-	if err := checkConfirmed(ctx, r.tx, ErrConflict, "no rollout starts"); err != nil {
+func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
+	if err := checkConfirmed(ctx, op.tx, ErrConflict, "no rollout starts"); err != nil {
 		return none, err
 	}
 	ro.Tenant = envs[0].Tenant
 	ro.Stack = envs[0].Stack
 	ro.Phase = v1alpha1.RolloutRunning
 	ro.Wave = 1
-	ro.StartedBy = r.session.caller.Name
+	ro.StartedBy = op.session.caller.Name
 	ro.StartedAt = time.Now().UTC()
-	if err := checkFree(ctx, r.tx, ro, envs); err != nil {
+	if err := checkFree(ctx, op.tx, ro, envs); err != nil {
 		return none, err
 	}
 	refused := 0
 	for _, env := range envs {
-		target, err := r.tryTarget(ctx, ro, env)
-		if isRefusal(err) {
+		target, err := op.tryTarget(ctx, ro, env)
+		if revision.IsRefusal(err) {
 			// An undo restores whom it can, and the others fail at their turn.
 			refused++
 			if ro.Undoes == 0 || refused == len(envs) {
@@ -131,7 +133,7 @@ func (r *reviser) startRollout(ctx context.Context, ro store.Rollout, envs []sto
 		}
 		ro.Targets = append(ro.Targets, target)
 	}
-	last, err := r.tx.LastRollout(ctx, ro.Tenant)
+	last, err := op.tx.LastRollout(ctx, ro.Tenant)
 	if err != nil {
 		return none, err
 	}
@@ -143,18 +145,18 @@ func (r *reviser) startRollout(ctx context.Context, ro store.Rollout, envs []sto
 	} else if ro.Cargo.From != "" {
 		detail += fmt.Sprintf(", from revision %d of %s", ro.Cargo.Revision, ro.Cargo.From)
 	}
-	return ro.Rollout, r.session.saveRollout(ctx, r.tx, ro, "start", detail)
+	return ro.Rollout, op.session.saveRollout(ctx, op.tx, ro, "start", detail)
 }
 
 // tryTarget tries the change on env, without storing it, and notes in its entry what it has found.
-func (r *reviser) tryTarget(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
+func (op operation) tryTarget(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
 	target := v1alpha1.RolloutTarget{Environment: env.Name, Cluster: env.Cluster, Phase: v1alpha1.TargetPending}
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
 		return target, err
 	}
 	target.Follows = model.Overrides(env.Overrides).StackVersion(e.StackVersion) == 0
-	t, err := r.changeFor(ctx, ro, env)
+	t, err := op.changeFor(ctx, ro, env)
 	if err != nil {
 		return target, err
 	}
@@ -164,7 +166,8 @@ func (r *reviser) tryTarget(ctx context.Context, ro store.Rollout, env store.Env
 		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
-	entry.Consent, _, err = r.review(ctx, env, t.inputs)
+	review, err := op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
+	entry.Consent = review.Losses
 	ro.Entries[env.Name] = entry
 	return target, err
 }

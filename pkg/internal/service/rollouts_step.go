@@ -2,10 +2,13 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
@@ -14,9 +17,34 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
+// AdvanceRollout takes the step that ro is due, if any, and says when the next may be due without news.
+// It looks before it edits, so that a rollout that only waits keeps nobody from editing.
+func (s *Session) AdvanceRollout(ctx context.Context, ro store.Rollout) (wakeAt time.Time, err error) {
+	if err := s.need(v1alpha1.RoleDeployer, ro.Tenant); err != nil {
+		return wakeAt, err
+	}
+	decision, err := store.Read(ctx, s.store, func(tx *store.Tx) (waves.Decision, error) {
+		decision, _, err := decideRollout(ctx, tx, ro)
+		return decision, err
+	})
+	if err != nil || digestOf(decision.Rollout) == digestOf(ro.Rollout) {
+		return decision.WakeAt, err
+	}
+	return decision.WakeAt, s.edit(ctx, ro.Tenant, func(tx *store.Tx) error {
+		ro, err := tx.FindRollout(ctx, ro.Tenant, ro.Ref())
+		if err != nil {
+			return err
+		}
+		if err := s.step(ctx, tx, &ro); err != nil {
+			return err
+		}
+		return putRollout(ctx, tx, ro)
+	})
+}
+
 // step decides, and requests the revisions that the decision asks for, in the name of whoever started ro.
 // The caller stores ro in the same edit.
-func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
+func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
 	if err := checkConfirmed(ctx, tx, ErrConflict, "no rollout moves"); err != nil {
 		return err
 	}
@@ -26,7 +54,7 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	}
 	before := ro.Phase
 	ro.Rollout = decision.Rollout
-	r := s.As(access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)).reviser(tx, false)
+	op := operation{s.reviser(tx, access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)), s, tx}
 	spent := func() bool { return len(ro.In(v1alpha1.TargetFailed)) > ro.MaxFailures }
 	for _, i := range decision.Release {
 		t := &ro.Targets[i]
@@ -35,8 +63,8 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			continue
 		}
 		env := envs[t.Environment]
-		switch t.Revision, err = r.releaseTarget(ctx, *ro, env); {
-		case isRefusal(err):
+		switch t.Revision, err = op.releaseTarget(ctx, *ro, env); {
+		case revision.IsRefusal(err):
 			t.Phase = v1alpha1.TargetFailed
 			t.Message = "cannot take the change: " + err.Error()
 		case err != nil:
@@ -72,56 +100,44 @@ func describeRollout(ro v1alpha1.Rollout) string {
 	return text
 }
 
-// isRefusal tells a fault of documents, which leaves the transaction usable, from one of the database.
-func isRefusal(err error) bool {
-	_, problems := errors.AsType[model.Problems](err)
-	_, user := errors.AsType[userError](err)
-	return problems || user
-}
-
 // targetChange is what a rollout makes of one target.
 type targetChange struct {
 	overrides model.Overrides
-	inputs    *inputs
+	inputs    revision.Inputs
 	left      []string
 	expected  tested.Expectation
 	replaced  []v1alpha1.Pin
 }
 
-func (r *reviser) changeFor(ctx context.Context, ro store.Rollout, env store.Environment) (t targetChange, err error) {
-	entry := ro.Entries[env.Name]
+func (op operation) changeFor(ctx context.Context, ro store.Rollout, env store.Environment) (t targetChange, err error) {
+	entry, given := ro.Entries[env.Name], ro.Cargo.Pins
+	var in revision.Inputs
 	if ro.Undoes != 0 {
-		t.overrides = reverted(env, entry)
-		err = checkLatest(env, entry)
+		if err := checkLatest(env, entry); err != nil {
+			return t, err
+		}
+		given = entry.Replaced
+		env.Overrides = reverted(env, entry)
+		in, err = op.Inputs(ctx, env)
 	} else {
-		t.overrides, t.left, err = r.rolloutOverrides(ctx, ro, env)
+		if env.Overrides, t.left, err = op.rolloutOverrides(ctx, ro, env); err != nil {
+			return t, err
+		}
+		_, in, err = op.Promoted(ctx, env, ro.Cargo)
 	}
 	if err != nil {
 		return t, err
 	}
-	env.Overrides = t.overrides
-	if ro.Undoes != 0 {
-		t.inputs, err = r.Inputs(ctx, env)
-	} else {
-		_, t.inputs, err = r.Promoted(ctx, env, ro.Cargo)
-	}
-	if err != nil {
-		return t, err
-	}
+	t.overrides = env.Overrides
 	// A reference that floats again after an undo starts from where it was, not from where it leads now.
-	t.inputs.Pins = slices.Concat(t.inputs.Pins, entry.Pins)
-	if ro.Undoes != 0 {
-		t.inputs.take(entry.Replaced)
-	} else {
-		t.replaced = t.inputs.take(ro.Cargo.Pins)
-	}
-	t.expected, err = r.expectedImages(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
+	t.inputs, t.replaced = in.WithPins(slices.Concat(in.Pins, entry.Pins)).Taking(given)
+	t.expected, err = op.expectedImages(ctx, env, t.inputs, ro.Cargo, ro.AllowDifferences)
 	return t, err
 }
 
 // rolloutOverrides gives env's overrides with the cargo, unless that would undo what someone has done since the start.
-func (r *reviser) rolloutOverrides(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
-	l, err := r.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
+func (op operation) rolloutOverrides(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
+	l, err := op.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -136,27 +152,27 @@ func (r *reviser) rolloutOverrides(ctx context.Context, ro store.Rollout, env st
 }
 
 // releaseTarget gives env the change, notes in ro how to undo that, and returns the revision. A refusal has stored nothing.
-func (r *reviser) releaseTarget(ctx context.Context, ro store.Rollout, env store.Environment) (int, error) {
-	t, err := r.changeFor(ctx, ro, env)
+func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env store.Environment) (int, error) {
+	t, err := op.changeFor(ctx, ro, env)
 	if err != nil {
 		return 0, err
 	}
-	t.inputs.earlier = consent{ro.AllowReplace, ro.Entries[env.Name].Consent}
-	ref, err := r.propose(ctx, env, t.inputs, v1alpha1.CauseRollout)
+	consent := revision.Consent{AllowReplace: ro.AllowReplace, Shown: ro.Entries[env.Name].Consent}
+	ref, err := op.Propose(ctx, revision.Request{Env: env, Inputs: t.inputs, Cause: v1alpha1.CauseRollout, Earlier: consent})
 	if err != nil {
 		return 0, err
 	}
 	if ro.Undoes == 0 {
-		rendered, _ := t.inputs.Render() // The turn has rendered it.
+		rendered, _ := t.inputs.Render() // changeFor has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
 			UID: env.UID, Document: env.Document, Reading: rendered.Model.Reading(ro.Cargo), Expected: t.expected.JSON(),
 			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced,
 		}
 	}
 	if len(t.expected) > 0 {
-		if err := r.tx.SetExpected(ctx, env, ref.Revision, t.expected); err != nil {
+		if err := op.tx.SetExpected(ctx, env, ref.Revision, t.expected); err != nil {
 			return 0, err
 		}
 	}
-	return ref.Revision, r.storeOverrides(ctx, env, t.overrides, v1alpha1.CauseRollout)
+	return ref.Revision, op.StoreOverrides(ctx, env, t.overrides, v1alpha1.CauseRollout)
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
@@ -51,10 +53,14 @@ func (f stage) ok(ro v1alpha1.Rollout, err error) v1alpha1.Rollout {
 
 func failure(_ v1alpha1.Rollout, err error) error { return err }
 
+func (f fixture) rollouts() rollout.Controller {
+	return rollout.Controller{Store: f.store, Service: f.svc}
+}
+
 // advance takes a step, and checks the phases of the current rollout and its targets.
 func (f stage) advance(want string) v1alpha1.Rollout {
 	f.Helper()
-	_, err := f.svc.AdvanceRollouts(f.Context())
+	_, err := f.rollouts().Reconcile(f.Context())
 	f.must(err)
 	ro := f.ok(f.Rollout(f.Context(), "default", "current", "", 0))
 	got := []string{string(ro.Phase) + ":"}
@@ -75,7 +81,8 @@ func TestReplicasTogetherKeepTheCap(t *testing.T) {
 	var replicas sync.WaitGroup
 	for range 6 {
 		replicas.Go(func() {
-			if _, err := service.New(f.store, service.Options{}).AdvanceRollouts(f.Context()); err != nil {
+			replica := rollout.Controller{Store: f.store, Service: service.New(f.store, service.Options{})}
+			if _, err := replica.Reconcile(f.Context()); err != nil {
 				t.Error(err)
 			}
 		})

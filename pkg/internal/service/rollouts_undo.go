@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
@@ -15,7 +17,7 @@ func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
-	return attempt(ctx, s, tenant, request.DryRun, func(tx *store.Tx) (v1alpha1.Rollout, error) {
+	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
 		ro, err := findRollout(ctx, tx, tenant, ref)
 		if err != nil {
 			return none, err
@@ -38,8 +40,8 @@ func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v
 		for _, env := range envs {
 			undo.Entries[env.Name] = ro.Entries[env.Name]
 		}
-		started, err := s.reviser(tx, request.AllowReplace).startRollout(ctx, undo, envs)
-		if isRefusal(err) && !was.Finished() {
+		started, err := s.operation(tx).startRollout(ctx, undo, envs)
+		if revision.IsRefusal(err) && !was.Finished() {
 			err = fail(ErrConflict, "%v\nRollout %d is still %s; to stop it, run: %s", err, ro.Number, was, phrase.Command(ro.Tenant, "rollout abort", ro.Number))
 		}
 		return started, err

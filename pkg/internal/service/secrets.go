@@ -38,7 +38,7 @@ func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err 
 		if v.env, err = undeleted(ctx, tx, tenant, name); err != nil {
 			return nil, err
 		}
-		in, err := s.reviser(tx, false).Inputs(ctx, v.env)
+		in, err := s.operation(tx).Inputs(ctx, v.env)
 		if err != nil {
 			return nil, err
 		}
@@ -58,10 +58,10 @@ func (s *Session) vault(ctx context.Context, tenant, name string) (v vault, err 
 	if err != nil {
 		return v, err
 	}
-	if s.vaults == nil {
+	if s.options.Vaults == nil {
 		return v, fail(ErrUnavailable, "this server reaches no cluster")
 	}
-	v.Vault, err = s.vaults.Vault(ctx, v.env, cluster)
+	v.Vault, err = s.options.Vaults.Vault(ctx, v.env, cluster)
 	return v, v.unavailable(err)
 }
 

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -29,7 +31,7 @@ type Clusters interface {
 	// LostClaims lists the volume claims that deleting an environment would delete now.
 	LostClaims(ctx context.Context, env store.Environment) ([]v1alpha1.VolumeClaim, error)
 	// DeleteClaim deletes an unused claim, unless something uses it after all. Then it names that.
-	DeleteClaim(ctx context.Context, env store.Environment, claim v1alpha1.VolumeClaim) (user string, err error)
+	DeleteClaim(ctx context.Context, env store.Environment, claim v1alpha1.VolumeClaim) (usedBy string, err error)
 	// Count fills the tallies of environments on one cluster. After an error, none of them is to be believed.
 	Count(ctx context.Context, cluster string, tallies []*usage.Tally) error
 }
@@ -59,24 +61,18 @@ type Options struct {
 
 // Service carries out what users ask for, each through a [Session].
 type Service struct {
-	store    *store.Store
-	timeout  time.Duration
-	settings model.Settings
-	caps     Caps
-	clusters Clusters
-	vaults   Vaults
-	checker  Checker
-	targets  []string
-	aws      bool
+	store   *store.Store
+	options Options
 }
 
 // New returns a Service on st.
 func New(st *store.Store, options Options) *Service {
-	return &Service{
-		store: st, timeout: cmp.Or(options.Timeout, model.DefaultTimeout), caps: options.Caps,
-		settings: model.Settings{Tenants: options.Tenants, OIDCProvider: options.OIDCProvider, WithoutSSM: options.WithoutSSM, ArtifactURL: options.ArtifactURL},
-		clusters: options.Clusters, vaults: options.Vaults, checker: options.Checker, targets: options.Targets, aws: options.AWS,
-	}
+	options.Timeout = cmp.Or(options.Timeout, model.DefaultTimeout)
+	return &Service{store: st, options: options}
+}
+
+func (o Options) settings() model.Settings {
+	return model.Settings{Tenants: o.Tenants, OIDCProvider: o.OIDCProvider, WithoutSSM: o.WithoutSSM, ArtifactURL: o.ArtifactURL}
 }
 
 // Ready reports whether requests can be served.
@@ -95,12 +91,12 @@ func refOf(d *model.Document) Ref { return Ref{d.Kind, d.Tenant, d.Name} }
 
 func environmentRef(tenant, name string) Ref { return Ref{v1alpha1.KindEnvironment, tenant, name} }
 
-// The kinds of error whose messages are meant for users. Faults in documents are [model.Problems].
+// The kinds of [revision.Refusal], whose messages are meant for users. Faults in documents are [revision.Problems].
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrInvalid   = errors.New("invalid")
+	ErrNotFound  = revision.ErrNotFound
+	ErrInvalid   = revision.ErrInvalid
 	ErrForbidden = errors.New("forbidden")
-	ErrConflict  = errors.New("conflict")
+	ErrConflict  = revision.ErrConflict
 	// ErrPruned is for a revision that there was, which a waiting client must tell from a deleted environment.
 	ErrPruned = fmt.Errorf("%w any more", ErrNotFound)
 	// ErrManaged is the conflict over a document of the other manager.
@@ -115,18 +111,12 @@ var (
 	ErrVolumesUnseen = fmt.Errorf("volumes are %w", ErrUnavailable)
 	// ErrUnfetched is for a refresh that did not get a config server's answer.
 	ErrUnfetched = errors.New("not fetched")
+	// ErrUnauthenticated is for a token or a sign-in that is unknown, revoked or expired.
+	ErrUnauthenticated = errors.New("unauthenticated")
 )
 
-type userError struct {
-	kind    error
-	message string
-}
-
-func (e userError) Error() string { return e.message }
-func (e userError) Unwrap() error { return e.kind }
-
 func fail(kind error, format string, args ...any) error {
-	return userError{kind, fmt.Sprintf(format, args...)}
+	return revision.Refuse(kind, format, args...)
 }
 
 // public keeps the database's address from users.

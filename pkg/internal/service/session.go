@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -12,8 +14,11 @@ import (
 
 // Session is the service as one caller sees it. Each use case checks the caller's
 // role before it looks anything up, so a refusal tells nothing of what exists.
+//
+// It does not hold the [Service], so it cannot become another caller.
 type Session struct {
-	*Service
+	store   *store.Store
+	options Options
 	caller  access.Caller
 	manager v1alpha1.Manager
 	edit    func(ctx context.Context, tenant string, f func(*store.Tx) error) error
@@ -21,12 +26,33 @@ type Session struct {
 
 // As returns the session of a caller of the API.
 func (s *Service) As(caller access.Caller) *Session {
-	return &Session{Service: s, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant}
+	return &Session{store: s.store, options: s.options, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant}
 }
 
 // AsKubernetes returns a session for custom resources. Its changes are stored only while the lease holds.
 func (s *Service) AsKubernetes(caller access.Caller, lease *store.Lease) *Session {
-	return &Session{Service: s, caller: caller, manager: v1alpha1.ManagerKubernetes, edit: lease.EditTenant}
+	return &Session{store: s.store, options: s.options, caller: caller, manager: v1alpha1.ManagerKubernetes, edit: lease.EditTenant}
+}
+
+var errDryRun = errors.New("dry run")
+
+// DryRun returns a session whose changes meet every check, and are then rolled back. So it reports what the real ones would do.
+func (s *Session) DryRun() *Session {
+	dry := *s
+	dry.edit = func(ctx context.Context, tenant string, f func(*store.Tx) error) error {
+		if err := s.edit(ctx, tenant, func(tx *store.Tx) error { return cmp.Or(f(tx), errDryRun) }); !errors.Is(err, errDryRun) {
+			return err
+		}
+		return nil
+	}
+	return &dry
+}
+
+func (s *Session) dryRunIf(dryRun bool) *Session {
+	if dryRun {
+		return s.DryRun()
+	}
+	return s
 }
 
 // need refuses a caller who lacks role in tenant, which may be [v1alpha1.AllTenants].
@@ -88,12 +114,12 @@ func (s *Session) mayChange(ref Ref) error {
 const noTenant = "there is no tenant %q; the server's settings list those that exist"
 
 // exists reports whether tenant may get new documents. What it has stays readable and deletable.
-func (s *Service) exists(tenant string) bool {
-	return len(s.settings.Tenants) == 0 || tenant == v1alpha1.DefaultTenant || slices.Contains(s.settings.Tenants, tenant)
+func (s *Session) exists(tenant string) bool {
+	return len(s.options.Tenants) == 0 || tenant == v1alpha1.DefaultTenant || slices.Contains(s.options.Tenants, tenant)
 }
 
 // effective adds what the settings say of a Cluster.
-func (s *Service) effective(c *model.Cluster) *model.Cluster { return c.With(s.settings) }
+func (s *Session) effective(c *model.Cluster) *model.Cluster { return c.With(s.options.settings()) }
 
 type transaction func(context.Context, func(*store.Tx) error) error
 

@@ -1,6 +1,8 @@
 package service_test
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,4 +101,32 @@ func TestEachDocumentHasOneManager(t *testing.T) {
 	api.must(err)
 	_, err = kubernetes.try(shop("version: 3.0.0"), false)
 	api.fails(err, store.ErrNotHolder)
+}
+
+func TestASessionCannotBecomeAnotherCaller(t *testing.T) {
+	svc, session := reflect.TypeFor[*service.Service](), reflect.TypeFor[*service.Session]()
+	for field := range session.Elem().Fields() {
+		if field.IsExported() || field.Anonymous {
+			t.Errorf("a session lays open its field %s", field.Name)
+		}
+	}
+	for method := range session.Methods() {
+		if _, shared := svc.MethodByName(method.Name); shared {
+			t.Errorf("a session has the service's method %s", method.Name)
+		}
+		if slices.Contains(slices.Collect(method.Type.Ins()), reflect.TypeFor[access.Caller]()) {
+			t.Errorf("%s takes a caller", method.Name)
+		}
+		if slices.Contains(slices.Collect(method.Type.Outs()), svc) {
+			t.Errorf("%s returns the service", method.Name)
+		}
+	}
+
+	// The sessions that it does return have no more rights.
+	f := setUp(t).as(v1alpha1.RoleViewer, "default")
+	for _, derived := range []*service.Session{f.DryRun(), f.Expecting("default", "dev", "shop", "")} {
+		f.Session = derived
+		_, err := f.try(shop(v1), false)
+		f.fails(err, service.ErrForbidden)
+	}
 }

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -32,7 +31,7 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 			return nil, err
 		}
 		return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
-			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, true)
+			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, ofDocuments)
 			status.Components = []v1alpha1.ComponentStatus{}
 			status.Leftovers = nil
 			return s.withCause(env, cluster, status), err
@@ -62,8 +61,25 @@ func statuses(ctx context.Context, tx *store.Tx, envs []store.Environment,
 	return all, nil
 }
 
-// statusOf says where env stands, as far as revision r is concerned. With whole, it speaks for the stored documents too.
-func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, cluster store.Cluster, whole bool) (status v1alpha1.EnvironmentStatus, err error) {
+// statusScope says what a status speaks for.
+type statusScope int
+
+const (
+	// ofRevision is one revision alone. ofDocuments is also a stored change that waits for a hold to end.
+	ofRevision statusScope = iota
+	ofDocuments
+)
+
+// scopeOf is that of a request for a revision by its number, or for 0 the requested one.
+func scopeOf(number int) statusScope {
+	if number == 0 {
+		return ofDocuments
+	}
+	return ofRevision
+}
+
+// statusOf gives env's status, as far as revision r is concerned.
+func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, cluster store.Cluster, scope statusScope) (status v1alpha1.EnvironmentStatus, err error) {
 	last := r
 	if rolledBack(env, r) {
 		if last, err = tx.Revision(ctx, env, env.Latest); err != nil {
@@ -75,7 +91,7 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 		return status, err
 	}
 	aside.Stored.Set(&env.Features, undone)
-	status = summary(env, r, last, cluster, whole)
+	status = summary(env, r, last, cluster, scope)
 	if status.HostWarnings, err = hostWarnings(ctx, tx, env); err != nil {
 		return status, err
 	}
@@ -91,8 +107,7 @@ func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.
 func withCursor(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 	status.Cursor = ""
 	status.ObservedAt = time.Time{}
-	content, _ := json.Marshal(status)
-	status.Cursor = digest(content)[:16]
+	status.Cursor = digestOf(status)[:16]
 	status.ObservedAt = time.Now().UTC()
 	return status
 }
@@ -103,7 +118,7 @@ func rolledBack(env store.Environment, r store.Revision) bool {
 }
 
 // summary is the part of a status that needs no further rows. last is env's newest revision.
-func summary(env store.Environment, r, last store.Revision, cluster store.Cluster, whole bool) v1alpha1.EnvironmentStatus {
+func summary(env store.Environment, r, last store.Revision, cluster store.Cluster, scope statusScope) v1alpha1.EnvironmentStatus {
 	status := revisionStatus(env, r)
 	if r.Restores != 0 {
 		status.Rollback = rollbackStatus(env, r)
@@ -119,7 +134,7 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	if r.UndoneBy != 0 && env.Active == last.Number {
 		status.Commit = cmp.Or(last.Commit, r.Commit)
 	}
-	if gate := env.Gate(v1alpha1.CauseResume); whole && env.Pending() && !env.Deleting() {
+	if gate := env.Gate(v1alpha1.CauseResume); scope == ofDocuments && env.Pending() && !env.Deleting() {
 		status.Phase = gate.Phase
 		status.ReadyAt = time.Time{}
 		status.Message = fmt.Sprintf("%s; a change waits for: %s", gate.Message, phrase.Command(env.Tenant, "resume", env.Name))

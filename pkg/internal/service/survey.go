@@ -116,6 +116,6 @@ func (s surveyor) environment(ctx context.Context, env store.Environment) (Surve
 	if err := json.Unmarshal(env.Document, &document); err != nil {
 		return SurveyedEnvironment{}, err
 	}
-	status, err := statusOf(ctx, s.tx, env, rev, s.clusters[env.Cluster], true)
+	status, err := statusOf(ctx, s.tx, env, rev, s.clusters[env.Cluster], ofDocuments)
 	return SurveyedEnvironment{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.Deletion != store.KeepVolumes}, err
 }

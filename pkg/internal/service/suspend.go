@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -73,13 +74,13 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 	if request.Hold != 0 && len(request.Environments) != 1 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "each environment numbers its own holds, so name exactly one")
 	}
-	return s.change(ctx, tenant, request.ChangeOptions, func(r *reviser) (refs []v1alpha1.RevisionRef, err error) {
-		envs, err := selected(ctx, r.tx, tenant, request.Selection)
+	return s.change(ctx, tenant, request.ChangeOptions, func(op operation) (refs []revision.Result, err error) {
+		envs, err := selected(ctx, op.tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}
 		for _, env := range envs {
-			ref, err := r.resume(ctx, env, request)
+			ref, err := op.resume(ctx, env, request)
 			if err != nil {
 				return nil, err
 			}
@@ -89,18 +90,24 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 	})
 }
 
-func (r *reviser) resume(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (none v1alpha1.RevisionRef, err error) {
-	env, ended, err := r.endHold(ctx, env, request)
+func (op operation) resume(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (none revision.Result, err error) {
+	env, ended, err := op.endHold(ctx, env, request)
 	if err != nil {
 		return none, err
 	}
 	// To end a freeze is not to ask for what was rolled back, and another's rollback still holds that.
 	asked := len(request.Environments) > 0 && !request.KeepAside && ended.Kind != v1alpha1.HoldFreeze
-	back := asked && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0
-	ref := revisionRef(env, env.Requested, false)
+	scope := keepAside
+	if asked && len(env.Holds.Of(v1alpha1.HoldRollback)) == 0 {
+		scope = returnAside
+		if ended.Kind == v1alpha1.HoldRollback {
+			scope = endRollback
+		}
+	}
+	ref := revision.Result{RevisionRef: revision.Ref(env, env.Requested)}
 	ref.Suspended = env.Pending()
-	if ended.Kind != "" || back && (env.RolledBack() || len(aside.Stored.Get(env.Features).Fields) > 0) {
-		if ref, err = r.release(ctx, env, back, ended.Kind == v1alpha1.HoldRollback); err != nil {
+	if ended.Kind != "" || scope != keepAside && (env.RolledBack() || len(aside.Stored.Get(env.Features).Fields) > 0) {
+		if ref, err = op.release(ctx, env, scope, request.ChangeOptions); err != nil {
 			return none, err
 		}
 	}
@@ -114,8 +121,8 @@ func (r *reviser) resume(ctx context.Context, env store.Environment, request v1a
 }
 
 // endHold returns env without the hold that is meant, and that one. It is zero if there is none.
-func (r *reviser) endHold(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (_ store.Environment, none v1alpha1.Hold, err error) {
-	by := r.session.caller.Name
+func (op operation) endHold(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (_ store.Environment, none v1alpha1.Hold, err error) {
+	by := op.session.caller.Name
 	h, found := env.Holds.Meant(by, canonical(request.Selector))
 	if request.Hold != 0 {
 		i := slices.IndexFunc(env.Holds, func(h v1alpha1.Hold) bool { return h.Number == request.Hold })
@@ -130,42 +137,55 @@ func (r *reviser) endHold(ctx context.Context, env store.Environment, request v1
 	if len(env.Holds) > 1 {
 		detail = fmt.Sprintf("the %s %s", h.Kind, h)
 	}
-	if err := r.tx.Record(ctx, env.Event(by, "resume", detail)); err != nil {
+	if err := op.tx.Record(ctx, env.Event(by, "resume", detail)); err != nil {
 		return env, none, err
 	}
-	env, err = r.tx.SetHolds(ctx, env, env.Holds.Without(h.Number), env.Pending())
+	env, err = op.tx.SetHolds(ctx, env, env.Holds.Without(h.Number), env.Pending())
 	return env, h, err
 }
 
-// release proposes what has waited for a hold, with back also what is set aside. byHand is set if the hold was a rollback's.
-func (r *reviser) release(ctx context.Context, env store.Environment, back, byHand bool) (none v1alpha1.RevisionRef, err error) {
-	read := r.Inputs
-	if back {
-		read = r.WholeInputs
+// resumeScope says what a resume does with what a rollback has set aside.
+type resumeScope int
+
+const (
+	keepAside resumeScope = iota
+	returnAside
+	// endRollback is returnAside where the hold that has ended was that of a user's rollback.
+	endRollback
+)
+
+// release proposes what has waited for a hold.
+func (op operation) release(ctx context.Context, env store.Environment, scope resumeScope, options v1alpha1.ChangeOptions,
+) (none revision.Result, err error) {
+	read := op.WholeInputs
+	if scope == keepAside {
+		read = op.Inputs
 	}
 	in, err := read(ctx, env)
 	if err != nil {
 		return none, err
 	}
-	if back && byHand {
-		rollback, err := r.tx.Revision(ctx, env, env.Latest)
+	if scope == endRollback {
+		rollback, err := op.tx.Revision(ctx, env, env.Latest)
 		if err != nil {
 			return none, err
 		}
+		returning := in.Aside
+		returning.Returning = true
 		// No document holds a pin, so there is none in which to correct a bad one.
-		in.Pins = slices.Concat(rollback.Pins, in.Pins)
-		in.Aside.Returning = true
+		in = in.WithPins(slices.Concat(rollback.Pins, in.Pins)).WithAside(returning)
 	}
-	// Protection holds for the change that lifts it, too.
-	in.protected = in.protected || in.Last.Protected
+	request := op.Propose
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
 	if before := in.Pins; in.Env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
-		in.Pins = pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.Aside.Fields.Pins()))
+		in = in.WithPins(pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.Aside.Fields.Pins())))
 		if in.Repinned(before) {
-			return r.request(ctx, env, in, v1alpha1.CauseResume)
+			request = op.Submit
 		}
 	}
-	return r.propose(ctx, env, in, v1alpha1.CauseResume)
+	return request(ctx, revision.Request{
+		Env: env, Inputs: in, Cause: v1alpha1.CauseResume, WasProtected: in.Last.Protected, AllowReplace: options.AllowReplace,
+	})
 }
 
 func checkReason(reason string) error {
@@ -173,28 +193,4 @@ func checkReason(reason string) error {
 		return fail(ErrInvalid, "a reason has at most %d bytes", maxReason)
 	}
 	return nil
-}
-
-// checkGate refuses an environment that may not get a revision of the given cause now.
-func checkGate(env store.Environment, cause v1alpha1.Cause) error {
-	if gate := env.Gate(cause); !gate.Open() {
-		return errHeld(env, gate.Message)
-	}
-	return nil
-}
-
-// checkNotFrozen refuses an environment that is frozen: suspended on purpose, and not only by a rollback.
-func checkNotFrozen(env store.Environment) error {
-	if len(env.Holds.Of(v1alpha1.HoldFreeze)) == 0 {
-		return nil
-	}
-	return errHeld(env, env.Holds.String())
-}
-
-func errHeld(env store.Environment, state string) error {
-	way := phrase.Command(env.Tenant, "resume", env.Name)
-	if len(env.Holds.Of(v1alpha1.HoldRollback)) > 0 && len(aside.Stored.Get(env.Features).Fields) > 0 {
-		way += " --keep-aside (without that flag, it brings back what was rolled back)"
-	}
-	return fail(ErrConflict, "environment %s is %s; first run: %s", env.Name, state, way)
 }

@@ -23,9 +23,6 @@ const (
 	maxLimitNames    = 1000
 )
 
-// ErrUnauthenticated is the kind of error for an API token that is unknown, revoked or expired.
-var ErrUnauthenticated = errors.New("unauthenticated")
-
 // Identify returns the holder of an API token. Nothing is cached, so a revocation holds at once on every server.
 func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, error) {
 	return within(ctx, s.store.View, func(tx *store.Tx) (access.Caller, error) {

@@ -57,7 +57,7 @@ func (s *Session) Usage(ctx context.Context, request UsageRequest) (*v1alpha1.Us
 	tasks.SetLimit(clustersAtOnce)
 	for _, at := range sites {
 		tasks.Go(func() error {
-			at.unread = at.unread || s.clusters == nil || s.clusters.Count(ctx, at.cluster, at.tallies) != nil
+			at.unread = at.unread || s.options.Clusters == nil || s.options.Clusters.Count(ctx, at.cluster, at.tallies) != nil
 			return nil
 		})
 	}

@@ -1,13 +1,13 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -23,7 +23,7 @@ func (a *applier) putUses(ctx context.Context, envs []*model.Environment) (err e
 			}
 		}
 	}
-	a.problems = append(a.problems, model.Cycles(envs, stored)...)
+	a.problems = a.problems.With(model.Cycles(envs, stored)...)
 	for _, e := range envs {
 		var names []string
 		for _, use := range e.Uses() {
@@ -48,22 +48,16 @@ func (a *applier) checkUse(ctx context.Context, tenant string, use model.Use) er
 	used, err := a.tx.Environment(ctx, tenant, use.Name)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		message, err := missingUse(ctx, a.tx, tenant, use.Name)
+		message, err := revision.MissingUse(ctx, a.tx, tenant, use.Name)
 		// A lender has been missed before.
-		if problem := use.Problem(message); !slices.Contains(a.problems, problem) {
-			a.problems = append(a.problems, problem)
+		if problem := use.Problem(message); !slices.Contains(a.problems, revision.Problem{Problem: problem}) {
+			a.problems = a.problems.With(problem)
 		}
 		return err
 	case err == nil && used.Deleting():
-		a.problems = append(a.problems, use.Problem(fmt.Sprintf("environment %s is being deleted; apply it again once it has gone", use.Name)))
+		a.problems = a.problems.With(use.Problem(fmt.Sprintf("environment %s is being deleted; apply it again once it has gone", use.Name)))
 	}
 	return err
-}
-
-func missingUse(ctx context.Context, tx *store.Tx, tenant, name string) (string, error) {
-	known, err := tx.Names(ctx, v1alpha1.KindEnvironment, tenant)
-	hint := cmp.Or(model.Suggest(name, known), "; apply it first, or along with this one")
-	return fmt.Sprintf("there is no environment %q in tenant %s%s", name, tenant, hint), err
 }
 
 // checkUnused refuses to delete an environment that another needs. For one that is being deleted too, the teardown waits.

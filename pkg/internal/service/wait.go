@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -75,7 +76,7 @@ func (s *Session) readStatus(ctx context.Context, tx *store.Tx, request StatusRe
 	if err != nil {
 		return nil, err
 	}
-	status, err := statusOf(ctx, tx, env, rev, cluster, request.Revision == 0)
+	status, err := statusOf(ctx, tx, env, rev, cluster, scopeOf(request.Revision))
 	if err == nil {
 		err = addContents(ctx, tx, env, &status)
 	}
@@ -145,4 +146,24 @@ func keeps(later store.Revision, documents [3]store.Inputs, models [3]*model.Res
 	}
 	resolved, _ := resolve.Model(later, otherwise) // If it cannot be rendered, later relies on the change.
 	return model.Shapes(models[0], models[1], models[2], resolved)
+}
+
+// afterPartialRollback gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
+func afterPartialRollback(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
+	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Latest || !failed.ReadyAt.IsZero() {
+		return failed, nil
+	}
+	next, err := tx.Revision(ctx, env, failed.Number+1)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return failed, err
+	case next.Cause != v1alpha1.CauseRollback || next.Restores != 0:
+		return failed, nil
+	}
+	if next.Phase == v1alpha1.PhaseSuperseded {
+		if next, err = successor(ctx, tx, env, next); err != nil {
+			return next, err
+		}
+	}
+	return afterPartialRollback(ctx, tx, env, mine, next)
 }

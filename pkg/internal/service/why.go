@@ -36,8 +36,8 @@ func (s *Session) Why(ctx context.Context, tenant, name string, rev int) (*v1alp
 	if err != nil || rev != 0 {
 		return masked(ctx, s, environmentRef(tenant, name), e, err)
 	}
-	if seen && s.clusters != nil {
-		live, err := s.clusters.Findings(ctx, env)
+	if seen && s.options.Clusters != nil {
+		live, err := s.options.Clusters.Findings(ctx, env)
 		if err != nil {
 			e.Warning = fmt.Sprintf("cannot look at cluster %s; an administrator learns why from: stackbridge check", env.Cluster)
 		}
@@ -73,7 +73,7 @@ func storedExplanation(ctx context.Context, tx *store.Tx, env store.Environment,
 	if err != nil {
 		return nil, err
 	}
-	status, err := statusOf(ctx, tx, env, rev, cluster, number == 0)
+	status, err := statusOf(ctx, tx, env, rev, cluster, scopeOf(number))
 	if err != nil {
 		return nil, err
 	}

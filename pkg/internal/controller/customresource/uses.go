@@ -3,6 +3,8 @@ package customresource
 import (
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -53,7 +55,7 @@ func (f *family) trace(find func(service.Ref) *unstructured.Unstructured) (place
 		own := slices.DeleteFunc(model.Cycles(envs, nil), func(p v1alpha1.Problem) bool { return p.Document != member.Kind+"/"+member.Name })
 		member.cyclic = len(own) > 0
 		if member.cyclic {
-			member.refusal = refusal{own, member.Ref}
+			member.refusal = refusal{revision.AsProblems(own), member.Ref}
 		}
 	}
 	return places

@@ -2,12 +2,15 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -187,7 +190,7 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
 	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
 	_, refusal := v.DeleteEnvironment(ctx, request)
-	if _, needed := service.VolumeRefusal(refusal); needed {
+	if r, _ := errors.AsType[revision.Refusal](refusal); r.Remedy == revision.DeleteVolumes {
 		f.Fields = []field{deleteVolumes}
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
@@ -195,8 +198,8 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 		request.DryRun = options.DryRun
 		request.Expect = options.Expect
 		deletion, err := s.DeleteEnvironment(ctx, request)
-		if refusal, ok := service.VolumeRefusal(err); ok {
-			err = model.Problems{{Message: refusal + "tick the box that allows it"}}
+		if r, _ := errors.AsType[revision.Refusal](err); r.Remedy == revision.DeleteVolumes {
+			err = model.Problems{{Message: r.In(wording)}}
 		}
 		var d v1alpha1.Diff
 		for _, p := range slices.Backward(e.Parts) {

@@ -88,13 +88,13 @@ func pauseOrResumePage(ctx context.Context, v *visit) (page, error) {
 		f.Effect.Notes[0] = outlook + strings.Join(pending, ", ") + "."
 	}
 	f.fill(v)
-	switch {
+	switch stale := service.SameRollout(v.field("stamp")).Check(f.Stamp); {
 	case !f.confirmed(v):
 		return f.page("rollouts", 0), nil
 	case verb == "pause":
 		_, err = v.PauseRollout(ctx, r.Tenant, r.Ref())
-	case v.field("stamp") != f.Stamp:
-		f.Problems = []string{"the rollout has changed since this was shown, so nothing was done; look again"}
+	case stale != nil:
+		f.Problems = []string{stale.Error()}
 		return f.page("rollouts", http.StatusPreconditionFailed), nil
 	default:
 		_, err = v.ResumeRollout(ctx, r.Tenant, r.Ref(), v1alpha1.ResumeRolloutRequest{})

@@ -7,13 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 // change tells its effect, or has it.
 type change func(s *service.Session, options v1alpha1.ChangeOptions) (e effect, digest string, err error)
+
+// wording points to the form's fields, where the command line has flags.
+var wording = revision.Wording{
+	revision.AllowReplace:    "tick the box that allows it",
+	revision.DeleteVolumes:   "tick the box that allows it",
+	revision.AllowDifference: "enter under “May differ”:",
+}
 
 // submit makes a change to the named environment if it is confirmed, and otherwise shows what it would do now.
 func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next string, c change) (page, error) {
@@ -56,20 +64,22 @@ func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ er
 		f.field(fault.name).Problem = fault.message
 		return http.StatusUnprocessableEntity, nil
 	}
-	problems, ok := errors.AsType[model.Problems](err)
-	if !ok {
+	problems := revision.AsProblems(err)
+	if problems == nil {
 		if !slices.ContainsFunc([]error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned},
 			func(kind error) bool { return errors.Is(err, kind) }) {
 			return 0, err
 		}
 		status, detail := s.Explain(ctx, err)
-		f.Problems = append(f.Problems, strings.ReplaceAll(detail, service.AllowDifference, "enter under “May differ”:"))
+		if refusal, _ := errors.AsType[revision.Refusal](err); refusal.Remedy != 0 {
+			detail = refusal.In(wording)
+		}
+		f.Problems = append(f.Problems, detail)
 		return status, nil
 	}
-	for _, p := range problems {
+	for _, p := range problems.In(wording) {
 		p.File = ""
 		p.Line = 0
-		p.Message = strings.ReplaceAll(p.Message, service.ConsentToReplace, "tick the box that allows it")
 		i := slices.IndexFunc(f.Fields, func(in field) bool {
 			rest, below := strings.CutPrefix(p.Field, in.path)
 			return in.path != "" && below && (rest == "" || rest[0] == '.' || rest[0] == '[')

@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -34,7 +35,7 @@ func (r *resource) in(phase v1alpha1.Phase) { r.stored.Environment.Phase = phase
 
 func (r *resource) refuse(spec, message string) {
 	r.edit(spec)
-	r.refusal = refusal{model.Problems{{Message: message}}, r.Ref}
+	r.refusal = refusal{revision.Problems{}.With(v1alpha1.Problem{Message: message}), r.Ref}
 }
 
 func TestEnvironmentVerdicts(t *testing.T) {
@@ -70,7 +71,10 @@ func TestEnvironmentVerdicts(t *testing.T) {
 		},
 		"failed, and the cure is refused": {func(s fixture) { s.dev.in(v1alpha1.PhaseFailed); s.shop.refuse(newStack, "no") }, "Stalled Failed"},
 		"needs consent": {
-			func(s fixture) { s.dev.refuse(newDev, service.ConsentToReplace) },
+			func(s fixture) {
+				s.dev.edit(newDev)
+				s.dev.refusal = refusal{revision.Problems{{Remedy: revision.AllowReplace}}, s.dev.Ref}
+			},
 			"Stalled Invalid: give the annotation stackbridge.dev/allow-replace on Environment/dev a new value",
 		},
 

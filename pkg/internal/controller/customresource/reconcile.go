@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -84,7 +86,7 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 		request.Files = append(request.Files, model.File{Data: each.document})
 	}
 	_, err := r.session.Apply(ctx, request)
-	if problems, ok := errors.AsType[model.Problems](err); ok {
+	if problems := revision.AsProblems(err); problems != nil {
 		// A problem can quote a value, and goes into the status and an Event.
 		var documents []any
 		for _, file := range request.Files {

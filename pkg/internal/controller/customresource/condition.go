@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -71,7 +72,7 @@ func (f *family) conditionOf(r *resource) condition {
 func (f *family) ownCondition(r *resource) condition {
 	switch {
 	case r.faults != nil && !r.tearingDown():
-		return newCondition(stalled, reasonInvalid, "%v", refusal{r.faults, r.Ref})
+		return newCondition(stalled, reasonInvalid, "%v", refusal{revision.AsProblems(r.faults), r.Ref})
 	case r.foreign():
 		return newCondition(stalled, reasonManaged, "%s is managed through the API; to take it over, give the annotation %s a new value",
 			r.Ref, v1alpha1.AnnotationTakeOver)
@@ -88,8 +89,8 @@ func (f *family) ownCondition(r *resource) condition {
 		return newCondition(stalled, reasonProtected, "environment %s is protected, so it keeps running; set spec.protected to false on "+
 			"this resource to tear it down, or keep it without the resource with: stackbridge apply --take-over", r.Name)
 	case errors.Is(r.obstacle, service.ErrVolumes):
-		refusal, _ := service.VolumeRefusal(r.obstacle)
-		return newCondition(stalled, reasonVolumes, "%sset spec.volumes to delete on this resource", refusal)
+		refusal, _ := errors.AsType[revision.Refusal](r.obstacle)
+		return newCondition(stalled, reasonVolumes, "%s", refusal.In(wording(r.Ref)))
 	case errors.Is(r.obstacle, service.ErrVolumesUnseen):
 		return newCondition(reconciling, reasonUnreachable, "the teardown waits until the cluster says which volume claims the environment has")
 	case r.obstacle != nil:
@@ -208,13 +209,20 @@ func clusterCondition(r *resource) condition {
 	return newCondition(ready, v1alpha1.PhaseReady, "the cluster is reachable")
 }
 
-// refusal words problems for a condition. lead is the resource that can consent to a replacement.
+// wording points to annotations and fields, where the command line has flags. consenter is the resource that has to get them.
+func wording(consenter service.Ref) revision.Wording {
+	return revision.Wording{
+		revision.AllowReplace:  fmt.Sprintf("give the annotation %s on %s a new value", v1alpha1.AnnotationAllowReplace, consenter),
+		revision.DeleteVolumes: "set spec.volumes to delete on this resource",
+	}
+}
+
+// refusal puts problems on one line, for a condition.
 type refusal struct {
-	problems  model.Problems
+	problems  revision.Problems
 	consenter service.Ref
 }
 
 func (r refusal) Error() string {
-	consent := fmt.Sprintf("give the annotation %s on %s a new value", v1alpha1.AnnotationAllowReplace, r.consenter)
-	return strings.NewReplacer("\n", ". ", service.ConsentToReplace, consent).Replace(r.problems.Error())
+	return strings.ReplaceAll(r.problems.In(wording(r.consenter)).Error(), "\n", ". ")
 }

@@ -1,0 +1,148 @@
+package revision
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Consent was given with an earlier request.
+type Consent struct {
+	// AllowReplace covers the loss of any component, but of no volume claim that was not Shown.
+	AllowReplace bool
+	Shown        []string
+}
+
+// Review is what a request that is not refused would do.
+type Review struct {
+	// Losses describe what needs consent, and has it.
+	Losses []string
+	Diff   func() v1alpha1.Diff
+	// spares names the components that stay although the plan lacks them.
+	spares []string
+}
+
+// Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
+func (r Reviser) Review(ctx context.Context, q Request) (review Review, err error) {
+	rendered, fault := q.Inputs.Render()
+	var inventory engine.Inventory
+	review.Diff = func() v1alpha1.Diff {
+		d := diff.Release(inventory, rendered.Plan)
+		d.Tenant = q.Env.Tenant
+		d.Environment = q.Env.Name
+		d.Suspended = q.Env.Suspended() && q.Restores == 0
+		d.Losses = review.Losses
+		if fault != nil {
+			d.Problem = fault.Error()
+		}
+		return d
+	}
+	if fault != nil {
+		return review, nil //nolint:nilerr // That revision fails alone.
+	}
+	if err := r.checkExposures(ctx, q.Env, q.Inputs, rendered.Plan); err != nil {
+		return Review{}, err
+	}
+	if inventory, err = r.tx.Inventory(ctx, q.Env); err != nil {
+		return Review{}, err
+	}
+	review.spares = q.Inputs.spares(rendered.Plan, inventory)
+	rendered.Plan = rendered.Plan.SparingOnly(review.spares, inventory)
+	running, err := resolve.Contents(ctx, r.tx, q.Env, q.Env.Active)
+	if err != nil {
+		return Review{}, err
+	}
+	rivals, err := r.tx.Rivals(ctx, q.Env, render.HelmReleases(rendered.Model))
+	if err != nil {
+		return Review{}, err
+	}
+	components := leftover.LedgerStatus.Get(q.Env.Status.Features).Losses(rendered.Plan, inventory, q.protected())
+	claims := running.Losses(rendered.Plan, inventory)
+	review.Losses = slices.Concat(components, claims)
+	if problems := append(r.obstacles(q, rendered, inventory, rivals), q.unconsented(components, claims)...); len(problems) > 0 {
+		return Review{}, problems
+	}
+	return review, nil
+}
+
+// obstacles are the problems that no consent gets past.
+func (r Reviser) obstacles(q Request, rendered Rendering, inventory engine.Inventory, rivals []store.Rival) (problems Problems) {
+	refuse := func(format string, args ...any) { problems = problems.With(q.Inputs.Env.Problem("", format, args...)) }
+	for _, rival := range rivals {
+		refuse("Helm release %s belongs to %s; choose another releaseName or targetNamespace",
+			rival.Release, OwnerFor(q.Env.Tenant, rival.Tenant, rival.Environment))
+	}
+	for _, c := range rendered.Model.Components {
+		if c.AWS != nil && !r.options.AWS {
+			refuse("component %s needs AWS, which is off on this server; "+
+				"disable the component, or start the server with OPERATOR_ADAPTERS_IAAS_AWS_ENABLED=true", c.Name)
+		}
+		if c.Served() && rendered.Model.ArtifactURL == "" {
+			refuse("Flux pulls component %s from stackbridge, and cluster %s does not say where that is; "+
+				"set the Cluster's spec.artifactURL, or for local the server's --artifact-url", c.Name, q.Env.Cluster)
+		}
+	}
+	// What a rollback restores has run.
+	if q.Restores == 0 {
+		for _, problem := range render.Oversized(rendered.Plan, inventory) {
+			refuse("%s", problem)
+		}
+	}
+	if why := contents.UnprotectedStatus.Get(q.Env.Status.Features); why != "" && rendered.Plan.Disturbs(inventory) {
+		refuse("%s", why)
+	}
+	return problems
+}
+
+// unconsented has a problem for each loss of a component or a volume claim that q's consent does not cover.
+func (q Request) unconsented(components, claims []string) (problems Problems) {
+	if q.Earlier.AllowReplace {
+		components = nil
+	}
+	for _, loss := range slices.Concat(components, claims) {
+		if !q.AllowReplace && !slices.Contains(q.Earlier.Shown, loss) {
+			problems = append(problems, Problem{q.Inputs.Env.Problem("", "%s; if that is meant, ", loss), AllowReplace})
+		}
+	}
+	return problems
+}
+
+// MostExposures bounds the problems of one environment, each of which costs a search of its documents.
+const MostExposures = 20
+
+// checkExposures refuses a revision that would commit a secret. It names where that is written, and never the value.
+func (r Reviser) checkExposures(ctx context.Context, env store.Environment, in Inputs, plan engine.Plan) error {
+	if in.Cluster.Spec.Git == nil {
+		return nil
+	}
+	found, err := resolve.Exposures(ctx, r.tx, env, plan, in.JSON())
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	var problems model.Problems
+	for _, e := range found[:min(len(found), MostExposures)] {
+		if problem := exposureProblem(env, in, e); !slices.Contains(problems, problem) {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
+}
+
+func exposureProblem(env store.Environment, in Inputs, e resolve.Exposure) v1alpha1.Problem {
+	message := fmt.Sprintf("holds %s, which environment %s would commit to Git; %s", e.Kind, env.Name, e.Remedy())
+	if problem, ok := model.ProblemAt(e.Value, e.Key(), message, &in.Env.Document, &in.Stack.Document); ok {
+		return problem
+	}
+	// An expression has made it, or it comes from the Cluster or a lender.
+	return in.Env.Problem("", "%s: %.300s: %s", e.Object, e.Field(), message)
+}
