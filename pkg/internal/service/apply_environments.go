@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
@@ -75,42 +74,6 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		role = edited
 	}
 	return a.revise(ctx, revision.Request{Env: env, Inputs: in, WasProtected: was != nil && was.Protected}, role)
-}
-
-// checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
-func (a *applier) checkChange(ctx context.Context, was, e *model.Environment) error {
-	a.problems = a.problems.With(e.CheckTTL(was)...).With(e.CheckCloneAccess(was)...)
-	if was == nil {
-		return a.checkNamespace(ctx, e)
-	}
-	a.checkImmutable(was, e)
-	return a.checkProtection(was, e)
-}
-
-func (a *applier) checkNamespace(ctx context.Context, e *model.Environment) error {
-	// The cluster's own problem is reported later, and its namespaces are none of an outsider's business.
-	if cluster, _ := a.Cluster(ctx, e.Cluster); cluster == nil || !cluster.Admits(e.Tenant) {
-		return nil
-	}
-	first, err := a.tx.Occupant(ctx, e.Cluster, e.Namespace)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	a.refuse(&e.Document, "spec.targetNamespace", "namespace %s on cluster %s belongs to %s; choose another",
-		e.Namespace, e.Cluster, revision.OwnerFor(e.Tenant, first.Tenant, first.Name))
-	return err
-}
-
-func (a *applier) checkImmutable(old, e *model.Environment) {
-	for _, f := range []struct{ field, was, is string }{
-		{"spec.stack", old.Stack, e.Stack},
-		{"spec.cluster", old.Cluster, e.Cluster},
-		{"spec.targetNamespace", old.Namespace, e.Namespace},
-	} {
-		if f.was != f.is {
-			a.refuse(&e.Document, f.field, "cannot change from %q to %q; make a new environment, or delete this one first", f.was, f.is)
-		}
-	}
 }
 
 // reviseOthers revises the environments that were not given, but follow a Stack or live on a Cluster that was.
@@ -213,4 +176,11 @@ func (a *applier) collect(err error) error {
 		return nil
 	}
 	return err
+}
+
+// unstated leaves out the overrides of parameters to which the request itself gives a value.
+func (a *applier) unstated(overrides model.Overrides) model.Overrides {
+	return slices.DeleteFunc(slices.Clone(overrides), func(o v1alpha1.Override) bool {
+		return o.Path[0] == "parameters" && slices.Contains(a.request.stated, o.Path[1])
+	})
 }

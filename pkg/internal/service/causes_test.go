@@ -12,7 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// readAbout gives, as JSON, each reply that tells of dev's warning or of its cluster.
+// readAbout gives, as JSON, each reply that reports dev's warning or of its cluster.
 func (f fixture) readAbout(caller access.Caller) map[string]string {
 	s, ctx, replies := f.svc.As(caller), f.Context(), map[string]string{}
 	keep := func(name string) func(any, error) {
@@ -37,13 +37,13 @@ func (f fixture) readAbout(caller access.Caller) map[string]string {
 func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 	const cause = "dial tcp 192.0.2.7:6443"
 	for name, c := range map[string]struct {
-		sight    store.Connectivity
-		standing store.Status
+		sight  store.Connectivity
+		stored store.Status
 	}{
 		"the cluster": {sight: store.Connectivity{Message: cause}},
 		"its branch": {
-			sight:    store.Connectivity{Reachable: true, Message: cause},
-			standing: store.Status{Warning: "cannot write branch main; an administrator learns why", Cause: cause},
+			sight:  store.Connectivity{Reachable: true, Message: cause},
+			stored: store.Status{Warning: "cannot write branch main; an administrator learns why", Cause: cause},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -55,7 +55,7 @@ func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 			f.must(lease.Do(t.Context(), func(tx *store.Tx) error {
 				e, err := tx.Environment(t.Context(), "default", "dev")
 				f.must(err)
-				return tx.SetStatus(t.Context(), e, c.standing)
+				return tx.SetStatus(t.Context(), e, c.stored)
 			}))
 
 			for _, reply := range f.readAbout(access.With("operator", v1alpha1.RoleAdmin, v1alpha1.AllTenants)) {
@@ -76,8 +76,8 @@ func TestOnlyAnAdministratorOfAllTenantsReadsWhyAClusterFails(t *testing.T) {
 				{Kind: v1alpha1.KindCluster, Name: "local"}, {Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: "dev"},
 			})
 			f.must(err)
-			for ref, standing := range survey {
-				if said := standing.Unreachable + standing.Environment.Warning; strings.Contains(said, cause) {
+			for ref, document := range survey {
+				if said := document.Unreachable + document.Environment.Warning; strings.Contains(said, cause) {
 					t.Errorf("the survey of %s says %q", ref, said)
 				}
 			}

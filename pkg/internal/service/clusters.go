@@ -2,7 +2,10 @@ package service
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -81,4 +84,81 @@ func whyUnreachable(c store.Cluster) string {
 // connectionFailed reports whether c's message says why it cannot be seen now.
 func connectionFailed(c store.Cluster) bool {
 	return c.Holder != "" && c.Via == c.Route() && !c.Reachable && c.Message != ""
+}
+
+// readsCauses reports whether the caller may learn why a cluster or its Git remote fails. The reason names
+// addresses and the server's Secrets, so a status is made without it, and only gains it on its way to such a caller.
+func (s *Session) readsCauses() bool { return s.caller.Has(v1alpha1.RoleAdmin, v1alpha1.AllTenants) }
+
+// warningFor gives an environment's warning as the caller may read it.
+func (s *Session) warningFor(env store.Environment, cluster store.Cluster, warning string) string {
+	switch {
+	case !s.readsCauses():
+	case connectionFailed(cluster):
+		return fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, cluster.Message)
+	case warning == env.Status.Warning && env.Status.Cause != "":
+		return env.Status.Cause
+	}
+	return warning
+}
+
+// withCause gives a status the warning that the caller may read, and a cursor that moves with that.
+func (s *Session) withCause(env store.Environment, cluster store.Cluster, status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
+	if warning := s.warningFor(env, cluster, status.Warning); warning != status.Warning {
+		status.Warning = warning
+		return withCursor(status)
+	}
+	return status
+}
+
+// databaseLimit keeps a database that hangs from holding up its own check.
+const databaseLimit = 5 * time.Second
+
+// Checker looks at what the server needs of clusters, without changing them.
+type Checker interface {
+	Check(ctx context.Context, clusters []store.Cluster) []v1alpha1.Finding
+}
+
+// Check checks the server and the named cluster, or all of them. A database that is away is a finding, and no error.
+func (s *Session) Check(ctx context.Context, cluster string) (v1alpha1.CheckReport, error) {
+	if err := s.need(v1alpha1.RoleAdmin, v1alpha1.AllTenants); err != nil {
+		return v1alpha1.CheckReport{}, err
+	}
+	database := v1alpha1.Finding{Check: "database", Result: v1alpha1.CheckPassed, Message: "it answers"}
+	clusters, err := s.clustersToCheck(ctx, cluster)
+	switch {
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrInvalid):
+		return v1alpha1.CheckReport{}, err
+	case err != nil:
+		database.Result = v1alpha1.CheckFailed
+		database.Message = "it cannot be read, so no cluster is checked"
+		database.Remedy = "check that PostgreSQL is up, and the server's STACKBRIDGE_DATABASE_URL; the server's log has the cause"
+	}
+
+	report := v1alpha1.CheckReport{Result: v1alpha1.CheckPassed, Findings: []v1alpha1.Finding{database}}
+	report.Findings = append(report.Findings, s.checkRestore(ctx)...)
+	if s.options.Checker != nil {
+		report.Findings = append(report.Findings, s.options.Checker.Check(ctx, clusters)...)
+	}
+	for _, finding := range report.Findings {
+		if finding.Result != v1alpha1.CheckPassed && report.Result != v1alpha1.CheckFailed {
+			report.Result = finding.Result
+		}
+	}
+	return report, nil
+}
+
+func (s *Session) clustersToCheck(ctx context.Context, name string) ([]store.Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, databaseLimit)
+	defer cancel()
+	return view(ctx, s, func(tx *store.Tx) ([]store.Cluster, error) {
+		if name == "" {
+			return tx.Clusters(ctx)
+		}
+		if _, err := document(ctx, tx, Ref{Kind: v1alpha1.KindCluster, Name: name}, 0); err != nil {
+			return nil, err
+		}
+		cluster, err := tx.Cluster(ctx, name)
+		return []store.Cluster{cluster}, err
+	})
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -39,7 +39,7 @@ func addContents(ctx context.Context, tx *store.Tx, env store.Environment, statu
 	return err
 }
 
-// keptWarnings tells of dropped objects, which may be what a revision has failed on.
+// keptWarnings reports dropped objects, which may be what a revision has failed on.
 func keptWarnings(keeps contents.Keeps) (warnings []string) {
 	for _, id := range slices.Sorted(maps.Keys(keeps)) {
 		var names []string
@@ -152,4 +152,17 @@ func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, runni
 			last.Number, env.Name, phrase.Command(env.Tenant, "wait", env.Name))
 	}
 	return claim, err
+}
+
+// hostWarnings reports the hosts that env is not alone in claiming.
+func hostWarnings(ctx context.Context, tx *store.Tx, env store.Environment) ([]string, error) {
+	if len(hosts.Status.Get(env.Status.Features)) == 0 {
+		return nil, nil
+	}
+	others, err := tx.Claimants(ctx, env)
+	var warnings []string
+	for _, r := range others {
+		warnings = append(warnings, fmt.Sprintf("host %s is also claimed by %s", r.Host, revision.OwnerFor(env.Tenant, r.Tenant, r.Name)))
+	}
+	return slices.Compact(warnings), err
 }

@@ -1,14 +1,20 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -116,4 +122,118 @@ func undeleted(ctx context.Context, tx *store.Tx, tenant, name string) (store.En
 		err = errDeleting(env)
 	}
 	return env, err
+}
+
+// modelOf resolves the documents of a revision.
+func modelOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (*model.Resolved, error) {
+	rev, err := tx.Revision(ctx, env, number)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := tx.Inputs(ctx, env, number)
+	if err != nil {
+		return nil, err
+	}
+	return resolve.Model(rev, documents)
+}
+
+// Release leaves a document as it is, for either manager to claim. It does nothing to one that is not this session's.
+func (s *Session) Release(ctx context.Context, ref Ref) error {
+	if err := s.mayChange(ref); err != nil {
+		return err
+	}
+	return public(s.edit(ctx, ref.Tenant, func(tx *store.Tx) error {
+		manager, err := managerOf(ctx, tx, ref)
+		if err != nil || manager != s.manager {
+			return err
+		}
+		if err := tx.SetManager(ctx, ref.Kind, ref.Tenant, ref.Name, ""); err != nil {
+			return err
+		}
+		return tx.Record(ctx, ref.event(s.caller.Name, "release", "from "+string(manager)))
+	}))
+}
+
+// checkManager refuses a document of the other manager.
+func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref) error {
+	switch manager, err := managerOf(ctx, tx, ref); {
+	case err != nil || manager == "" || manager == s.manager:
+		return err
+	case manager == v1alpha1.ManagerKubernetes:
+		return fail(ErrManaged, "%s is managed by its Kubernetes resource; change that, or take it over with: stackbridge apply --take-over", ref)
+	}
+	return fail(ErrManaged, "%s is managed through the API", ref)
+}
+
+// forceManager lets an admin take a document from the other manager, and records that.
+func (s *Session) forceManager(ctx context.Context, tx *store.Tx, ref Ref) error {
+	manager, err := managerOf(ctx, tx, ref)
+	if err != nil || manager == "" || manager == s.manager {
+		return err
+	}
+	if err := s.need(v1alpha1.RoleAdmin, cmp.Or(ref.Tenant, v1alpha1.AllTenants)); err != nil {
+		return err
+	}
+	return tx.Record(ctx, ref.event(s.caller.Name, "take over", fmt.Sprintf("from %s to %s", manager, s.manager)))
+}
+
+// managerOf gives none for a document that does not exist.
+func managerOf(ctx context.Context, tx *store.Tx, ref Ref) (v1alpha1.Manager, error) {
+	manager, err := tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", nil
+	}
+	return manager, err
+}
+
+// selected reads the environments of a selection, by name. One that matches none is refused.
+func selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alpha1.Selection) ([]store.Environment, error) {
+	selector, err := parseSelector(selection.Selector)
+	switch {
+	case err != nil:
+		return nil, err
+	case selector.Empty() == (len(selection.Environments) == 0):
+		return nil, fail(ErrInvalid, "give either the names of environments or a selector, such as stage=prod")
+	case !selector.Empty():
+		return matching(ctx, tx, tenant, selector)
+	}
+	var envs []store.Environment
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(selection.Environments))) {
+		env, err := undeleted(ctx, tx, tenant, name)
+		if err != nil {
+			return nil, err
+		}
+		envs = append(envs, env)
+	}
+	return envs, nil
+}
+
+// matching skips clones, which have the labels of their originals, unless the selector asks about them.
+func matching(ctx context.Context, tx *store.Tx, tenant string, selector labels.Selector) ([]store.Environment, error) {
+	requirements, _ := selector.Requirements()
+	clones := slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() == v1alpha1.LabelClonedFrom })
+	envs, err := tx.Environments(ctx, tenant)
+	envs = slices.DeleteFunc(envs, func(env store.Environment) bool {
+		own := labelsOf(env)
+		return env.Deleting() || !selector.Matches(own) || !clones && own.Has(v1alpha1.LabelClonedFrom)
+	})
+	if err == nil && len(envs) == 0 {
+		err = fail(ErrNotFound, "no environment of tenant %s has the labels %.200s", tenant, selector)
+	}
+	return envs, err
+}
+
+func parseSelector(text string) (labels.Selector, error) {
+	selector, err := labels.Parse(text)
+	if err != nil {
+		return nil, fail(ErrInvalid, "the selector is not valid: %.200v", err)
+	}
+	return selector, nil
+}
+
+// labelsOf reads an environment's labels. Parsing the document would compile every expression.
+func labelsOf(env store.Environment) labels.Set {
+	var document struct{ Metadata struct{ Labels labels.Set } }
+	_ = json.Unmarshal(env.Document, &document) // It was checked when it was stored.
+	return document.Metadata.Labels
 }

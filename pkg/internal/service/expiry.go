@@ -113,15 +113,12 @@ func (s *Session) ForgetExpiry(ctx context.Context, ref Ref) error {
 }
 
 // expiryWaitsFor names the environments that env's expiry waits for.
-func expiryWaitsFor(ctx context.Context, tx *store.Tx, env store.Environment) (names []string, err error) {
+func expiryWaitsFor(ctx context.Context, tx *store.Tx, env store.Environment) ([]string, error) {
 	if env.ExpiresAt.IsZero() || env.Deleting() {
 		return nil, nil
 	}
 	dependents, err := tx.Dependents(ctx, env)
-	for _, dependent := range dependents {
-		names = append(names, dependent.Name)
-	}
-	return names, err
+	return mapped(dependents, func(e store.Environment) string { return e.Name }), err
 }
 
 // Expire announces an environment's expiry or starts its teardown, if either is due.

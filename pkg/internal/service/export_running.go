@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -140,14 +139,44 @@ func (x *exporter) withPins(env store.Environment, in revision.Inputs, rendered 
 	if follows || len(overrides) == 0 {
 		return in.Env, nil
 	}
-	var fields []string
-	for _, o := range overrides {
-		fields = append(fields, "spec."+o.Field())
-	}
+	fields := mapped(overrides, func(o v1alpha1.Override) string { return "spec." + o.Field() })
 	x.warn(env, "gets a copy that follows no branch, range or moving tag, until you remove %s", strings.Join(fields, ", "))
 	written, problems := in.Env.With(overrides, in.Stack.Stack)
 	if len(problems) > 0 {
 		return nil, fail(ErrConflict, "the pins of environment %s of tenant %s do not fit its document: %v", env.Name, env.Tenant, problems)
 	}
 	return written, nil
+}
+
+// warnOfRefusals names what a tenant's environments may keep here, because they had it before, but a new one may not have.
+func (x *exporter) warnOfRefusals(running []*exported) error {
+	byName := map[string]*model.Environment{}
+	for _, in := range running {
+		byName[in.document.Name] = in.document
+	}
+	lenders := resolve.Lenders(func(name string) (*model.Environment, error) { return byName[name], nil })
+	for _, in := range running {
+		env := store.Environment{Tenant: in.document.Tenant, Name: in.document.Name}
+		if lender, err := lenders.Unwilling(in.document, nil, in.Loan); err != nil {
+			return err
+		} else if lender != nil {
+			x.warn(env, "has a loan that apply will refuse: %s", lender.NotLending())
+		}
+		for _, problem := range in.document.CheckCloneAccess(nil) {
+			x.warn(env, "has access: cluster, which apply will refuse: %s", problem.Message)
+		}
+		x.warnOfExposures(env, in)
+	}
+	return nil
+}
+
+func (x *exporter) warnOfExposures(env store.Environment, in *exported) {
+	rendered, fault := in.Render()
+	if fault != nil || in.Cluster.Spec.Git == nil {
+		return
+	}
+	found := resolve.AllExposures(rendered.Plan, in.WithEnv(in.document).JSON())
+	for _, e := range found[:min(len(found), revision.MostExposures)] {
+		x.warn(env, "has %s in %s: %.300s, which apply will refuse to commit to Git; %s", e.Kind, e.Object, e.Field(), e.Remedy())
+	}
 }

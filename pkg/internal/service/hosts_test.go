@@ -22,12 +22,12 @@ func TestAClashNamesOnlyTheTenantsOwnEnvironments(t *testing.T) {
 		}))
 	}
 	claim := func(tenant, name string, names ...string) {
-		var standing store.Status
+		var status store.Status
 		for _, host := range names {
-			hosts.Status.Set(&standing.Features, append(hosts.Status.Get(standing.Features), hosts.Address{Host: host, URL: "https://" + host}))
+			hosts.Status.Set(&status.Features, append(hosts.Status.Get(status.Features), hosts.Address{Host: host, URL: "https://" + host}))
 		}
 		change(tenant, name, func(tx *store.Tx, e store.Environment) error {
-			return errors.Join(tx.SetStatus(t.Context(), e, standing), tx.SetHosts(t.Context(), e, names))
+			return errors.Join(tx.SetStatus(t.Context(), e, status), tx.SetHosts(t.Context(), e, names))
 		})
 	}
 	expect := func(warnings ...string) {

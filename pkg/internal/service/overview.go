@@ -49,7 +49,7 @@ func (s *Session) summaries(ctx context.Context, tx *store.Tx, envs []store.Envi
 // Deployment is an environment, and what has been delivered to it.
 type Deployment struct {
 	v1alpha1.EnvironmentStatus
-	// Active is the revision that the cluster is held to. It is zero before the first.
+	// Active is the revision that the cluster runs. It is zero before the first.
 	Active v1alpha1.Revision
 	Parts  []components.Component
 	// Reported is what was last seen of Parts, even while the status speaks of a later revision.

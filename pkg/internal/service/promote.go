@@ -32,13 +32,13 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		if result.Cargo, err = op.tested(ctx, request.From, env); err != nil {
 			return none, err
 		}
-		l, err := op.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
+		p, err := op.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
 		if err != nil {
 			return none, err
 		}
 		var overrides model.Overrides
-		if overrides, result.Left = l.overrides(); request.DryRun {
-			if result.Document, result.Stale, err = op.writeOut(ctx, env, l); err != nil {
+		if overrides, result.Left = p.overrides(); request.DryRun {
+			if result.Document, result.Stale, err = op.writeOut(ctx, env, p); err != nil {
 				return none, err
 			}
 		}
@@ -87,11 +87,7 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
 			name, rev.StackVersion, revision.AsideNotice(from, aside.Stored.Get(from.Features).Fields))
 	}
-	stored, err := op.tx.Inputs(ctx, from, rev.Number)
-	if err != nil {
-		return none, err
-	}
-	resolved, err := resolve.Model(rev, stored)
+	resolved, err := modelOf(ctx, op.tx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
@@ -111,7 +107,7 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 	}, nil
 }
 
-// requested reads env's requested revision, and where that stands.
+// requested reads env's requested revision, and its status.
 func requested(ctx context.Context, tx *store.Tx, env store.Environment) (store.Revision, v1alpha1.EnvironmentStatus, error) {
 	rev, err := tx.Revision(ctx, env, env.Requested)
 	if err != nil {
@@ -138,81 +134,74 @@ func checkTested(s v1alpha1.EnvironmentStatus) error {
 	return nil
 }
 
-// promotion is a cargo on its way into one environment.
+// promotion is what is promoted, on its way into one environment.
 type promotion struct {
 	model.Alignment
-	// general has the overrides that are not of components, the cargo's among them.
+	// general has the overrides that are not of components, the promoted ones among them.
 	general model.Overrides
 	sign    func(v1alpha1.Value, ...string) v1alpha1.Override
 }
 
 func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
 
-// preparePromotion finds out what env's components would read by themselves, with the cargo's version and parameters.
-func (op operation) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (l promotion, err error) {
-	l.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
+// preparePromotion finds out what env's components would read by themselves, with the promoted version and parameters.
+func (op operation) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (p promotion, err error) {
+	p.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
 		return op.Override(cause, value, path...)
 	}
-	l.Cargo = promoted
-	l.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
-	l.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
-	if len(l.Earlier) > 0 {
-		// If it cannot be rendered, the cargo may be the cure.
-		if l.Was, err = op.versions(ctx, env, l.general); err != nil && !revision.IsRefusal(err) {
-			return l, err
+	p.Cargo = promoted
+	p.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
+	p.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
+	if len(p.Earlier) > 0 {
+		// If it cannot be rendered, the promotion may be the cure.
+		if _, p.Was, err = op.renderWith(ctx, env, p.general); err != nil && !revision.IsRefusal(err) {
+			return p, err
 		}
 	}
-	l.general = l.general.With(l.sign(v1alpha1.Value(strconv.Itoa(promoted.StackVersion)), "stackVersion"))
+	p.general = p.general.With(p.sign(v1alpha1.Value(strconv.Itoa(promoted.StackVersion)), "stackVersion"))
 	for name, value := range promoted.Parameters {
-		l.general = l.general.With(l.sign(value, "parameters", name))
+		p.general = p.general.With(p.sign(value, "parameters", name))
 	}
-	l.Is, err = op.versions(ctx, env, l.general)
-	return l, err
+	_, p.Is, err = op.renderWith(ctx, env, p.general)
+	return p, err
 }
 
-// overrides gives all that the environment is to have, and says what the cargo does not reach.
-func (l promotion) overrides() (model.Overrides, []string) {
-	components, left := l.Overrides()
-	all := l.general
+// overrides gives all that the environment is to have, and says what the promotion does not reach.
+func (p promotion) overrides() (model.Overrides, []string) {
+	components, left := p.Overrides()
+	all := p.general
 	for _, o := range components {
 		// One that stays keeps its history.
-		all = all.With(l.Earlier.Where(model.Overrides{o}.Has)...).With(l.sign(o.Value, o.Path...))
+		all = all.With(p.Earlier.Where(model.Overrides{o}.Has)...).With(p.sign(o.Value, o.Path...))
 	}
 	return all, left
 }
 
-func (op operation) versions(ctx context.Context, env store.Environment, overrides model.Overrides) (map[string]v1alpha1.ComponentVersion, error) {
-	_, rendered, err := op.renderWith(ctx, env, overrides)
-	if err != nil {
-		return nil, err
-	}
-	return rendered.Model.Versions(), nil
-}
-
 // renderWith renders env with other overrides and with what is set aside, and stores nothing.
-func (op operation) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides) (revision.Inputs, revision.Rendering, error) {
+func (op operation) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides,
+) (*model.Environment, map[string]v1alpha1.ComponentVersion, error) {
 	env.Overrides = overrides
 	in, err := op.WholeInputs(ctx, env)
 	if err != nil {
-		return in, revision.Rendering{}, err
+		return nil, nil, err
 	}
 	rendered, err := in.Render()
-	return in, rendered, err
-}
-
-// writeOut gives the document that does what l does. Applying it drops only the overrides whose
-// field it changes, so it restates those of earlier promotions, and names any that are still in its way.
-func (op operation) writeOut(ctx context.Context, env store.Environment, l promotion) (document v1alpha1.Value, stale []string, err error) {
-	l.Restate = true
-	overrides, _ := l.overrides()
-	in, _, err := op.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, nil, err
 	}
-	document = in.Env.JSON()
-	outlasting := model.Overrides(env.Overrides).Outlasting(env.Document, document)
-	for _, o := range outlasting.Where(func(o v1alpha1.Override) bool { return !overrides.Has(o) }) {
-		stale = append(stale, o.Field())
+	return in.Env, rendered.Model.Versions(), nil
+}
+
+// writeOut gives the document that does what p does. Applying it drops only the overrides whose
+// field it changes, so it restates those of earlier promotions, and names any that are still in its way.
+func (op operation) writeOut(ctx context.Context, env store.Environment, p promotion) (document v1alpha1.Value, stale []string, err error) {
+	p.Restate = true
+	overrides, _ := p.overrides()
+	e, _, err := op.renderWith(ctx, env, overrides)
+	if err != nil {
+		return nil, nil, err
 	}
-	return document, stale, nil
+	document = e.JSON()
+	outlasting := model.Overrides(env.Overrides).Outlasting(env.Document, document)
+	return document, mapped(outlasting.Where(func(o v1alpha1.Override) bool { return !overrides.Has(o) }), v1alpha1.Override.Field), nil
 }

@@ -44,10 +44,7 @@ func (op operation) expectedImages(ctx context.Context, env store.Environment, i
 	if len(lacks) == 0 {
 		return expected, nil
 	}
-	var components []string
-	for _, lack := range lacks {
-		components = append(components, lack.Component)
-	}
+	components := mapped(lacks, func(lack v1alpha1.Lack) string { return lack.Component })
 	return nil, revision.Refusal{
 		Kind: ErrConflict, Remedy: revision.AllowDifference, Argument: strings.Join(slices.Compact(components), ","),
 		Reason: fmt.Sprintf("%s would not run what was tested in %s: %s. Have a parameter with x-promote: true choose each image; "+
@@ -92,10 +89,7 @@ func lacksOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.R
 
 func describeLacks(lacks []v1alpha1.Lack) string {
 	const most = 5
-	var texts []string
-	for _, lack := range lacks[:min(most, len(lacks))] {
-		texts = append(texts, lack.String())
-	}
+	texts := mapped(lacks[:min(most, len(lacks))], v1alpha1.Lack.String)
 	if rest := len(lacks) - most; rest > 0 {
 		texts = append(texts, "and so for "+phrase.Count(rest, "more image"))
 	}

@@ -69,17 +69,10 @@ func tokenName(t store.Token) string             { return t.Tenant + "/" + t.Nam
 func rolloutName(ro store.Rollout) string        { return ro.Tenant + "/" + ro.Ref() }
 func environmentName(e store.Environment) string { return e.Tenant + "/" + e.Name }
 
-func namesOf[T any](items []T, name func(T) string) (names []string) {
-	for _, item := range items {
-		names = append(names, name(item))
-	}
-	return names
-}
-
 func (a restoreImpact) describe() v1alpha1.Restore {
 	r := v1alpha1.Restore{
-		NoticedAt: a.NoticedAt, Evidence: a.Evidence, Unconfirmed: a.Unconfirmed, Tokens: namesOf(a.tokens, tokenName),
-		Rollouts: namesOf(a.rollouts, rolloutName), Expiries: namesOf(a.expiring, environmentName),
+		NoticedAt: a.NoticedAt, Evidence: a.Evidence, Unconfirmed: a.Unconfirmed, Tokens: mapped(a.tokens, tokenName),
+		Rollouts: mapped(a.rollouts, rolloutName), Expiries: mapped(a.expiring, environmentName),
 	}
 	if a.Unconfirmed {
 		r.Digest = digestOf(r)[:24]
@@ -94,7 +87,7 @@ func (a restoreImpact) describe() v1alpha1.Restore {
 	return r
 }
 
-// Restore tells of the last restore, and of what confirming it would do.
+// Restore reports the last restore, and of what confirming it would do.
 func (s *Session) Restore(ctx context.Context) (v1alpha1.Restore, error) {
 	if err := s.need(v1alpha1.RoleAdmin, v1alpha1.AllTenants); err != nil {
 		return v1alpha1.Restore{}, err
@@ -104,7 +97,7 @@ func (s *Session) Restore(ctx context.Context) (v1alpha1.Restore, error) {
 	return a.describe(), err
 }
 
-// ConfirmRestore ends the hold after a restore, and tells what it did. Nothing that may have been undone since the
+// ConfirmRestore ends the hold after a restore, and reports what it did. Nothing that may have been undone since the
 // backup goes on unless the request names it. No API token or earlier sign-in can get here, because none is honoured.
 func (s *Session) ConfirmRestore(ctx context.Context, request v1alpha1.ConfirmRestoreRequest) (v1alpha1.Restore, error) {
 	if err := s.need(v1alpha1.RoleAdmin, v1alpha1.AllTenants); err != nil {
@@ -168,7 +161,7 @@ func (a *restoreImpact) exempt(request v1alpha1.ConfirmRestoreRequest) (redeploy
 
 // split parts the items that are named from the rest. A name that matches none is refused.
 func split[T any](items []T, name func(T) string, names []string, what string) (named, rest []T, err error) {
-	known := namesOf(items, name)
+	known := mapped(items, name)
 	for _, wanted := range names {
 		if wanted != everything && !slices.Contains(known, wanted) {
 			return nil, nil, fail(ErrInvalid, "the backup has no %s %.130q, so nothing was confirmed; name one as TENANT/NAME",
@@ -219,7 +212,7 @@ func (s *Session) checkRestore(ctx context.Context) []v1alpha1.Finding {
 	ctx, cancel := context.WithTimeout(ctx, databaseLimit)
 	defer cancel()
 	// A database that cannot be read has a finding of its own.
-	restore, _ := within(ctx, s.store.View, func(tx *store.Tx) (store.Restore, error) { return tx.Restore(ctx) })
+	restore, _ := store.Read(ctx, s.store, func(tx *store.Tx) (store.Restore, error) { return tx.Restore(ctx) })
 	switch fault := s.store.WitnessFault(); {
 	case restore.Unconfirmed:
 		return []v1alpha1.Finding{{

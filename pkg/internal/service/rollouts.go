@@ -25,7 +25,7 @@ func (s *Session) Rollouts(ctx context.Context, tenant string) ([]v1alpha1.Rollo
 	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
 }
 
-// Rollout says where a rollout stands. It waits, for at most wait, until the cursor differs from after.
+// Rollout gives a rollout's status. It waits, for at most wait, until the cursor differs from after.
 func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait time.Duration) (v1alpha1.Rollout, error) {
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.Rollout{}, err

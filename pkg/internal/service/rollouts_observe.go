@@ -133,7 +133,7 @@ func observeTarget(ctx context.Context, tx *store.Tx, ro store.Rollout, env stor
 	return nil
 }
 
-// strayedFrom finds a parameter or a component that has lost the cargo. No override shows that where none was needed.
+// strayedFrom finds a parameter or a component that has lost what was promoted. No override shows that where none was needed.
 func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Environment, rev store.Revision) (string, error) {
 	had := ro.Entries[env.Name].Reading
 	if ro.Cargo.From == "" {
@@ -160,7 +160,7 @@ func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.
 	return "", nil
 }
 
-// rolloutFields gives those of a target's overrides through which it has ro's cargo.
+// rolloutFields gives those of a target's overrides through which it has ro's change.
 func rolloutFields(ro store.Rollout, overrides model.Overrides) model.Overrides {
 	return overrides.Where(func(o v1alpha1.Override) bool {
 		switch o.Path[0] {

@@ -10,12 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -125,7 +124,7 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 		if revision.IsRefusal(err) {
 			// An undo restores whom it can, and the others fail at their turn.
 			refused++
-			if ro.Undoes == 0 || refused == len(envs) {
+			if !ro.IsUndo() || refused == len(envs) {
 				return none, fail(ErrConflict, "environment %s cannot take the change, so nothing was started: %v", env.Name, err)
 			}
 		} else if err != nil {
@@ -140,7 +139,7 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 	ro.Number = last + 1
 	waves.Forecast(&ro.Rollout)
 	detail := fmt.Sprintf("version %d of %s to %s", ro.Cargo.StackVersion, ro.Stack, someOf(envs))
-	if ro.Undoes != 0 {
+	if ro.IsUndo() {
 		detail = fmt.Sprintf("undoing rollout %d in %s", ro.Undoes, someOf(envs))
 	} else if ro.Cargo.From != "" {
 		detail += fmt.Sprintf(", from revision %d of %s", ro.Cargo.Revision, ro.Cargo.From)
@@ -162,7 +161,7 @@ func (op operation) tryTarget(ctx context.Context, ro store.Rollout, env store.E
 	}
 	entry := ro.Entries[env.Name]
 	target.Left = t.left
-	if ro.Undoes == 0 {
+	if !ro.IsUndo() {
 		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
@@ -189,4 +188,75 @@ func checkFree(ctx context.Context, tx *store.Tx, ro store.Rollout, envs []store
 		}
 	}
 	return err
+}
+
+// UndoRollout aborts a rollout if it is unfinished, and starts one that gives its targets their earlier overrides back.
+func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v1alpha1.UndoRolloutRequest) (none v1alpha1.Rollout, err error) {
+	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+		return none, err
+	}
+	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
+		ro, err := findRollout(ctx, tx, tenant, ref)
+		if err != nil {
+			return none, err
+		}
+		if ro.Undoes != 0 {
+			return none, fail(ErrConflict, "rollout %d is the undo of rollout %d; to go forward again, start a new one", ro.Number, ro.Undoes)
+		}
+		envs, err := undoable(ctx, tx, ro)
+		was := ro.Phase
+		if err == nil && !was.Finished() {
+			err = s.abort(ctx, tx, &ro)
+		}
+		if err != nil {
+			return none, err
+		}
+		undo := store.Rollout{Entries: map[string]store.RolloutEntry{}, Rollout: v1alpha1.Rollout{
+			Undoes: ro.Number, Waves: []int{len(envs)}, Concurrency: ro.Concurrency, MaxFailures: len(envs),
+			AllowReplace: request.AllowReplace,
+		}}
+		for _, env := range envs {
+			undo.Entries[env.Name] = ro.Entries[env.Name]
+		}
+		started, err := s.operation(tx).startRollout(ctx, undo, envs)
+		if revision.IsRefusal(err) && !was.Finished() {
+			err = fail(ErrConflict, "%v\nRollout %d is still %s; to stop it, run: %s", err, ro.Number, was, phrase.Command(ro.Tenant, "rollout abort", ro.Number))
+		}
+		return started, err
+	})
+}
+
+// reverted gives env's overrides without the change of entry. A field that the document has changed since gets no old override back.
+func reverted(env store.Environment, entry store.RolloutEntry) model.Overrides {
+	before := model.Overrides(entry.Before).Outlasting(entry.Document, env.Document)
+	return model.Overrides(env.Overrides).Reverting(before, entry.After)
+}
+
+// checkLatest refuses to take a change out from under a later promotion, which would leave a mix that nobody has tested.
+func checkLatest(env store.Environment, entry store.RolloutEntry) error {
+	for _, o := range env.Overrides {
+		if (o.Cause == v1alpha1.CausePromote || o.Cause == v1alpha1.CauseRollout) && !model.Overrides(entry.After).Has(o) {
+			return fail(ErrConflict, "a later %s has changed %s; undo that first, or roll the environment back", o.Cause, o.Field())
+		}
+	}
+	return nil
+}
+
+// undoable lists the targets that still have something of ro. Those under way come first, since they take up the cap.
+func undoable(ctx context.Context, tx *store.Tx, ro store.Rollout) ([]store.Environment, error) {
+	envs, err := targetsOf(ctx, tx, ro)
+	if err != nil {
+		return nil, err
+	}
+	byPhase := map[v1alpha1.TargetPhase][]store.Environment{}
+	for _, t := range ro.Targets {
+		env, exists := envs[t.Environment]
+		if exists && len(reverted(env, ro.Entries[t.Environment]).Differing(env.Overrides)) > 0 {
+			byPhase[t.Phase] = append(byPhase[t.Phase], env)
+		}
+	}
+	if len(byPhase) == 0 {
+		return nil, fail(ErrConflict, "no environment has anything of rollout %d, so there is nothing to undo", ro.Number)
+	}
+	return slices.Concat(byPhase[v1alpha1.TargetReleasing], byPhase[v1alpha1.TargetFailed], byPhase[v1alpha1.TargetSoaking], byPhase[v1alpha1.TargetDone]), nil
 }

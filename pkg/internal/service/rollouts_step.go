@@ -100,7 +100,7 @@ func describeRollout(ro v1alpha1.Rollout) string {
 	return text
 }
 
-// targetChange is what a rollout makes of one target.
+// targetChange is what a rollout does to one target.
 type targetChange struct {
 	overrides model.Overrides
 	inputs    revision.Inputs
@@ -135,7 +135,7 @@ func (op operation) changeFor(ctx context.Context, ro store.Rollout, env store.E
 	return t, err
 }
 
-// rolloutOverrides gives env's overrides with the cargo, unless that would undo what someone has done since the start.
+// rolloutOverrides gives env's overrides with ro's change, unless that would undo what someone has done since the start.
 func (op operation) rolloutOverrides(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
 	l, err := op.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
 	if err != nil {

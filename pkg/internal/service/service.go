@@ -126,3 +126,11 @@ func public(err error) error {
 	}
 	return err
 }
+
+// mapped gives f of each item, and nil for none.
+func mapped[T, U any](items []T, f func(T) U) (all []U) {
+	for _, item := range items {
+		all = append(all, f(item))
+	}
+	return all
+}

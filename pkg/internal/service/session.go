@@ -96,7 +96,7 @@ func (s *Session) maySet(tenant, name string, parameters []string, options v1alp
 	return nil
 }
 
-// A Cluster's document names every tenant that uses it, so it is no single tenant's to read.
+// mayRead keeps a Cluster from a single tenant, because its document names every tenant that uses it.
 func (s *Session) mayRead(ref Ref) error {
 	if ref.Kind == v1alpha1.KindCluster {
 		return s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants)

@@ -214,7 +214,7 @@ func showRollback(status *v1alpha1.EnvironmentStatus, env store.Environment, r s
 		status.Pins = running.Pins
 	}
 	// One that could not be rendered has changed nothing.
-	if env.Active <= env.Requested && env.Processed == r.Number {
+	if rejected := env.Active <= env.Requested && env.Processed == r.Number; rejected {
 		return
 	}
 	status.ReadyAt = time.Time{}

@@ -35,7 +35,7 @@ type SurveyedEnvironment struct {
 	DeletesVolumes bool
 }
 
-// Survey reads where documents of any tenant stand, all at one moment.
+// Survey reads the statuses of documents of any tenant, all at one moment.
 func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]DocumentStatus, error) {
 	if err := s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants); err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
@@ -114,8 +113,10 @@ func (op operation) resume(ctx context.Context, env store.Environment, request v
 	if !asked {
 		ref = orLatest(env, ref)
 	}
-	if len(env.Holds) > 0 {
-		ref.Notice = strings.TrimSuffix("still "+env.Holds.String()+"; "+ref.Notice, "; ")
+	if len(env.Holds) > 0 && ref.Notice != "" {
+		ref.Notice = "still " + env.Holds.String() + "; " + ref.Notice
+	} else if len(env.Holds) > 0 {
+		ref.Notice = "still " + env.Holds.String()
 	}
 	return ref, nil
 }

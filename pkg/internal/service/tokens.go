@@ -117,7 +117,7 @@ func (s *Session) Tokens(ctx context.Context, tenant string) ([]v1alpha1.Token, 
 	}
 	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.Token, error) {
 		tokens, err := tx.Tokens(ctx, tenant)
-		return describeTokens(tokens), err
+		return mapped(tokens, describeToken), err
 	})
 }
 
@@ -140,7 +140,7 @@ func (s *Session) RevokeToken(ctx context.Context, tenant, name string) ([]v1alp
 				return nil, err
 			}
 		}
-		return describeTokens(revoked), nil
+		return mapped(revoked, describeToken), nil
 	})
 }
 
@@ -155,10 +155,4 @@ func hashSecret(secret string) []byte {
 	return sum[:]
 }
 
-func describeTokens(stored []store.Token) []v1alpha1.Token {
-	tokens := make([]v1alpha1.Token, len(stored))
-	for i, token := range stored {
-		tokens[i] = token.Token
-	}
-	return tokens
-}
+func describeToken(stored store.Token) v1alpha1.Token { return stored.Token }

@@ -18,7 +18,7 @@ import (
 // pollInterval covers a lost notification, and a lease that expires, which sends none.
 const pollInterval = 2 * time.Second
 
-// StatusRequest asks where an environment stands.
+// StatusRequest asks for an environment's status.
 type StatusRequest struct {
 	Tenant, Name string
 	// Revision is the one to speak of; 0 is the requested one. If it was superseded
@@ -29,7 +29,7 @@ type StatusRequest struct {
 	Wait  time.Duration
 }
 
-// Status says where an environment stands.
+// Status gives an environment's status.
 func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
 	if err := s.mayWatch(request.Tenant, request.Name); err != nil {
 		return nil, err

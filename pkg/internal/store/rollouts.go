@@ -45,6 +45,9 @@ type RolloutEntry struct {
 	Replaced []v1alpha1.Pin `json:"replaced,omitempty"`
 }
 
+// IsUndo reports whether the rollout takes another back.
+func (r Rollout) IsUndo() bool { return r.Undoes != 0 }
+
 // Event returns an event about the rollout.
 func (r Rollout) Event(actor, action, detail string) Event {
 	return Event{Actor: actor, Kind: v1alpha1.KindRollout, Tenant: r.Tenant, Name: r.Ref(), Action: action, Detail: detail}

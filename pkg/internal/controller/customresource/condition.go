@@ -38,7 +38,7 @@ const (
 	reasonVolumes       = "VolumesKept"
 )
 
-// condition is what a resource's conditions say.
+// condition is the one of a resource's conditions that is true.
 type condition struct {
 	state           state
 	reason, message string
@@ -53,7 +53,7 @@ func newCondition[R ~string](s state, reason R, format string, args ...any) cond
 	return condition{s, string(reason), message}
 }
 
-// conditionOf decides on a member, from what the pass has found.
+// conditionOf gives a member's condition, from what the reconcile has found.
 func (f *family) conditionOf(r *resource) condition {
 	v := f.ownCondition(r)
 	if v.state != stalled || r.faults != nil || r.foreign() || r.deleted() || r.expired() {

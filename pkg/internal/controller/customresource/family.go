@@ -19,7 +19,7 @@ const (
 	grace = 10 * time.Second
 )
 
-// family is a Stack and the Environments that name it, or one Cluster, during one pass.
+// family is a Stack and the Environments that name it, or one Cluster, during one reconcile.
 type family struct {
 	// head names the Stack or Cluster, which need not be a resource.
 	head service.Ref

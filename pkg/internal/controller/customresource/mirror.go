@@ -13,7 +13,7 @@ import (
 )
 
 // mirror holds the watched resources by family. One lock covers a resource and
-// the time of its change, so no pass can take a new resource for a settled one.
+// the time of its change, so no reconcile can take a new resource for a settled one.
 type mirror struct {
 	mutex    sync.Mutex
 	families map[service.Ref]*mirrored

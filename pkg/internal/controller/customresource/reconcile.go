@@ -17,12 +17,12 @@ import (
 )
 
 // reconcile brings the store in line with a family, and the family's statuses in line with the store.
-// An error, such as a database that is away, is no verdict on a resource, and leaves its status as it is.
+// An error, such as a database that is away, says nothing about a resource, and leaves its status as it is.
 func (r *runner) reconcile(ctx context.Context, f *family) error {
 	if err := r.survey(ctx, f); err != nil {
 		return err
 	}
-	// From here on, news for the family brings another pass.
+	// From here on, news for the family brings another reconcile.
 	r.mirror.setPlaces(f.head, append(f.places(), f.trace(r.mirror.find)...))
 
 	deletions := slices.ContainsFunc(f.members, (*resource).deleted)

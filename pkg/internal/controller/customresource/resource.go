@@ -12,7 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
-// resource is a custom resource during one pass.
+// resource is a custom resource during one reconcile.
 type resource struct {
 	service.Ref
 	object *unstructured.Unstructured
@@ -29,7 +29,7 @@ type resource struct {
 	refusal, obstacle error
 	// cyclic is set if it waits for resources that wait for it.
 	cyclic bool
-	// fresh is set if this pass has stored the document.
+	// fresh is set if this reconcile has stored the document.
 	fresh bool
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -79,4 +79,37 @@ func (s *Server) identify(ctx context.Context, token string) (access.Caller, err
 func sameSecret(a, b string) bool {
 	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(hashA[:], hashB[:]) == 1
+}
+
+// signInPath is the one route below the prefix that needs no token.
+const signInPath = "/sign-in"
+
+func (s *Server) signInRoutes() {
+	signIn := operation("getSignIn", "GET "+signInPath, "Say where to get a token")
+	signIn.Security = []map[string][]string{{}}
+	answer(s, signIn, func(context.Context, *struct{}) (v1alpha1.SignIn, error) { return s.jwt.SignIn(), nil })
+
+	answer(s, operation("whoami", "GET /whoami", "Show the caller's name and roles"),
+		func(ctx context.Context, _ *struct{}) (v1alpha1.Identity, error) {
+			caller := callerOf(ctx)
+			identity := v1alpha1.Identity{Name: caller.Name, Grants: caller.Grants, ExpiresAt: caller.ExpiresAt}
+			if caller.Limit != nil {
+				identity.Limit = caller.Limit.TokenLimit
+			}
+			return identity, nil
+		})
+}
+
+const tokensPath = "/tenants/{tenant}/tokens"
+
+func (s *Server) tokenRoutes() {
+	create := operation("createToken", "POST "+tokensPath, "Create an API token; with the tenant *, one for all tenants")
+	create.DefaultStatus = http.StatusCreated
+	answer(s, create, func(ctx context.Context, in *withBody[v1alpha1.TokenRequest]) (v1alpha1.CreatedToken, error) {
+		return s.session(ctx).CreateToken(ctx, in.tenant, in.Body)
+	})
+	list(s, operation("listTokens", "GET "+tokensPath, "List a tenant's API tokens; with the tenant *, all"),
+		ofTenant(s, (*service.Session).Tokens))
+	list(s, operation("revokeToken", "DELETE "+tokensPath+"/{name}", "Revoke an API token and those created with it, and list them"),
+		named(s, (*service.Session).RevokeToken))
 }

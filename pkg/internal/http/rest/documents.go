@@ -23,13 +23,9 @@ func (s *Server) documentRoutes() {
 	}}
 
 	list(s, operation("listStacks", "GET /tenants/{tenant}/stacks", "List a tenant's stacks"),
-		func(ctx context.Context, in *request) ([]v1alpha1.StackStatus, error) {
-			return s.session(ctx).Stacks(ctx, in.tenant)
-		})
+		ofTenant(s, (*service.Session).Stacks))
 	list(s, operation("listEnvironments", "GET /tenants/{tenant}/environments", "List a tenant's environments"),
-		func(ctx context.Context, in *request) ([]v1alpha1.EnvironmentStatus, error) {
-			return s.session(ctx).Environments(ctx, in.tenant)
-		})
+		ofTenant(s, (*service.Session).Environments))
 	list(s, operation("listClusters", "GET /clusters", "List the clusters"),
 		func(ctx context.Context, _ *request) ([]v1alpha1.ClusterStatus, error) {
 			return s.session(ctx).Clusters(ctx)
@@ -92,7 +88,10 @@ func (d documents) routes(path string, document reflect.Type) {
 		remove.DefaultStatus = http.StatusAccepted
 		remove.Description = "It is Deleting until its status gives 404."
 		register(d.server, remove, func(ctx context.Context, in *deleteEnvironmentInput) (*struct{}, error) {
-			_, err := d.server.deleteEnvironment(ctx, in, false)
+			request, err := in.deleteRequest()
+			if err == nil {
+				_, err = d.server.session(ctx).DeleteEnvironment(ctx, request)
+			}
 			return &struct{}{}, err
 		})
 	} else {
@@ -149,4 +148,36 @@ func (d documents) delete(ctx context.Context, in *deleteInput) (*struct{}, erro
 		return nil, err
 	}
 	return &struct{}{}, d.server.session(ctx).Delete(ctx, in.ref(d.kind), tag)
+}
+
+// diffRoutes comes after documentRoutes, whose description of a body it shares.
+func (s *Server) diffRoutes() {
+	answer(s, operation("diff", "POST /diff", "Show what applying the documents would change"), s.diff)
+	paths := s.api.OpenAPI().Paths
+	paths[prefix+"/diff"].Post.RequestBody = paths[prefix+"/apply"].Post.RequestBody
+
+	answer(s, operation("diffRevisions", "GET "+environmentPath+"/diff", "Compare two revisions"), s.diffRevisions)
+}
+
+type diffInput struct {
+	request
+	Tenant string `query:"tenant" doc:"Owns the documents that name no metadata.namespace."`
+}
+
+func (s *Server) diff(ctx context.Context, in *diffInput) (v1alpha1.Preview, error) {
+	files, err := in.files()
+	if err != nil {
+		return v1alpha1.Preview{}, err
+	}
+	return s.session(ctx).Diff(ctx, in.Tenant, files)
+}
+
+type revisionsInput struct {
+	request
+	From int `query:"from" minimum:"1" maximum:"2147483647" doc:"Defaults to the newest."`
+	To   int `query:"to" minimum:"1" maximum:"2147483647" doc:"Defaults to the newest."`
+}
+
+func (s *Server) diffRevisions(ctx context.Context, in *revisionsInput) (v1alpha1.Diff, error) {
+	return s.session(ctx).DiffRevisions(ctx, in.tenant, in.name, in.From, in.To)
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 const environmentPath = "/tenants/{tenant}/environments/{name}"
@@ -16,8 +16,10 @@ func (s *Server) environmentRoutes() {
 	answer(s, operation("getStatus", "GET "+environmentPath+"/status", "Read where an environment stands, or wait for that to change"), s.status)
 	answer(s, operation("listRevisions", "GET "+environmentPath+"/revisions", "List an environment's revisions, newest first"), s.history)
 	answer(s, operation("retry", "POST "+environmentPath+"/retry", "Release an environment's documents again"), s.retry)
-	answer(s, operation("getAdoption", "GET "+environmentPath+"/adoption", "Show what taking over the namespace would change"), s.adoption)
+	answer(s, operation("getAdoption", "GET "+environmentPath+"/adoption", "Show what taking over the namespace would change"),
+		named(s, (*service.Session).Adoption))
 	answer(s, operation("adopt", "POST "+environmentPath+"/adoption", "Take over the namespace"), s.adopt)
+	answer(s, operation("why", "GET "+environmentPath+"/why", "Find the root cause of what is wrong with an environment"), s.why)
 }
 
 type statusInput struct {
@@ -64,10 +66,6 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (v1alpha1.RevisionRe
 	return result.Revisions[0], nil
 }
 
-func (s *Server) adoption(ctx context.Context, in *request) (*v1alpha1.Adoption, error) {
-	return s.session(ctx).Adoption(ctx, in.tenant, in.name)
-}
-
 type adoptInput struct {
 	request
 	Body struct {
@@ -77,4 +75,46 @@ type adoptInput struct {
 
 func (s *Server) adopt(ctx context.Context, in *adoptInput) (v1alpha1.RevisionRef, error) {
 	return s.session(ctx).Adopt(ctx, in.tenant, in.name, in.Body.Mark)
+}
+
+type whyInput struct {
+	request
+	Revision int `query:"revision" minimum:"1" maximum:"2147483647" doc:"Gives only what was stored with this revision's verdict."`
+}
+
+func (s *Server) why(ctx context.Context, in *whyInput) (*v1alpha1.Explanation, error) {
+	return s.session(ctx).Why(ctx, in.tenant, in.name, in.Revision)
+}
+
+func (s *Server) volumeRoutes() {
+	answer(s, operation("getDeletion", "GET "+environmentPath+"/deletion", "Say what deleting the Environment would do, or why it is refused"),
+		func(ctx context.Context, in *deleteEnvironmentInput) (v1alpha1.Deletion, error) {
+			request, err := in.deleteRequest()
+			if err != nil {
+				return v1alpha1.Deletion{}, err
+			}
+			request.DryRun = true
+			return s.session(ctx).DeleteEnvironment(ctx, request)
+		})
+	register(s, operation("deleteClaim", http.MethodDelete+" "+environmentPath+"/claims/{claim}", "Delete an unused volume claim"),
+		func(ctx context.Context, in *claimInput) (*struct{}, error) {
+			return &struct{}{}, s.session(ctx).DeleteClaim(ctx, in.tenant, in.name, in.Claim)
+		})
+}
+
+type claimInput struct {
+	request
+	Claim string `path:"claim" doc:"Its name, or NAMESPACE/NAME for one outside the environment's namespace."`
+}
+
+type deleteEnvironmentInput struct {
+	request
+	IfMatch       string `header:"If-Match" doc:"The ETag that the stored document must have, or * for any."`
+	Orphan        bool   `query:"orphan" doc:"Leaves all that it runs to Flux. It needs the role admin."`
+	DeleteVolumes bool   `query:"deleteVolumes" doc:"Consents to deleting its volume claims."`
+}
+
+func (in *deleteEnvironmentInput) deleteRequest() (service.DeleteRequest, error) {
+	tag, err := unquote(in.IfMatch)
+	return service.DeleteRequest{Tenant: in.tenant, Name: in.name, IfMatch: tag, Orphan: in.Orphan, DeleteVolumes: in.DeleteVolumes}, err
 }

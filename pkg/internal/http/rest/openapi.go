@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,4 +103,23 @@ func list[T any](s *Server, op huma.Operation, handle func(context.Context, *req
 		items, err := handle(ctx, in)
 		return v1alpha1.List[T]{Items: append([]T{}, items...)}, err
 	})
+}
+
+// named serves a use case that takes the path's tenant and name.
+func named[T any](s *Server, use func(*service.Session, context.Context, string, string) (T, error),
+) func(context.Context, *request) (T, error) {
+	return func(ctx context.Context, in *request) (T, error) { return use(s.session(ctx), ctx, in.tenant, in.name) }
+}
+
+// posted serves a use case that takes the body too.
+func posted[B, T any](s *Server, use func(*service.Session, context.Context, string, string, B) (T, error),
+) func(context.Context, *withBody[B]) (T, error) {
+	return func(ctx context.Context, in *withBody[B]) (T, error) {
+		return use(s.session(ctx), ctx, in.tenant, in.name, in.Body)
+	}
+}
+
+// ofTenant serves a use case that takes the path's tenant alone.
+func ofTenant[T any](s *Server, use func(*service.Session, context.Context, string) (T, error)) func(context.Context, *request) (T, error) {
+	return func(ctx context.Context, in *request) (T, error) { return use(s.session(ctx), ctx, in.tenant) }
 }

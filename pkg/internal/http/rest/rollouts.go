@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
@@ -14,36 +16,24 @@ const (
 	rolloutPath  = rolloutsPath + "/{name}"
 )
 
-func (s *Server) promotionRoutes() {
+func (s *Server) rolloutRoutes() {
 	answer(s, operation("promote", "POST "+environmentPath+"/promote", "Give an environment what another one runs"),
-		func(ctx context.Context, in *withBody[v1alpha1.PromoteRequest]) (v1alpha1.PromoteResult, error) {
-			return s.session(ctx).Promote(ctx, in.tenant, in.name, in.Body)
-		})
+		posted(s, (*service.Session).Promote))
 	answer(s, operation("startRollout", "POST "+rolloutsPath, "Carry a change to many environments, in waves"),
 		func(ctx context.Context, in *withBody[v1alpha1.RolloutRequest]) (v1alpha1.Rollout, error) {
 			return s.session(ctx).StartRollout(ctx, in.tenant, in.Body)
 		})
 	list(s, operation("listRollouts", "GET "+rolloutsPath, "List recent and unfinished rollouts, newest first"),
-		func(ctx context.Context, in *request) ([]v1alpha1.Rollout, error) {
-			return s.session(ctx).Rollouts(ctx, in.tenant)
-		})
+		ofTenant(s, (*service.Session).Rollouts))
 	answer(s, operation("getRollout", "GET "+rolloutPath, "Read where a rollout stands, or wait for that to change"), s.rollout)
 	answer(s, operation("pauseRollout", "POST "+rolloutPath+"/pause", "Release no further target"),
-		func(ctx context.Context, in *request) (v1alpha1.Rollout, error) {
-			return s.session(ctx).PauseRollout(ctx, in.tenant, in.name)
-		})
+		named(s, (*service.Session).PauseRollout))
 	answer(s, operation("resumeRollout", "POST "+rolloutPath+"/resume", "Let a paused or halted rollout go on"),
-		func(ctx context.Context, in *withBody[v1alpha1.ResumeRolloutRequest]) (v1alpha1.Rollout, error) {
-			return s.session(ctx).ResumeRollout(ctx, in.tenant, in.name, in.Body)
-		})
+		posted(s, (*service.Session).ResumeRollout))
 	answer(s, operation("abortRollout", "POST "+rolloutPath+"/abort", "End a rollout, and leave its targets as they are"),
-		func(ctx context.Context, in *request) (v1alpha1.Rollout, error) {
-			return s.session(ctx).AbortRollout(ctx, in.tenant, in.name)
-		})
+		named(s, (*service.Session).AbortRollout))
 	answer(s, operation("undoRollout", "POST "+rolloutPath+"/undo", "Start the rollout that takes this one back"),
-		func(ctx context.Context, in *withBody[v1alpha1.UndoRolloutRequest]) (v1alpha1.Rollout, error) {
-			return s.session(ctx).UndoRollout(ctx, in.tenant, in.name, in.Body)
-		})
+		posted(s, (*service.Session).UndoRollout))
 }
 
 type rolloutInput struct {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -18,9 +20,7 @@ type secretInput struct {
 
 func (s *Server) secretRoutes() {
 	list(s, operation("listSecrets", "GET "+environmentPath+"/secrets", "List an environment's stored secrets, without their values"),
-		func(ctx context.Context, in *request) ([]v1alpha1.StoredSecret, error) {
-			return s.session(ctx).Secrets(ctx, in.tenant, in.name)
-		})
+		named(s, (*service.Session).Secrets))
 	register(s, operation("setSecret", "PUT "+secretPath, "Store a secret's value"), func(ctx context.Context, in *secretInput) (*struct{}, error) {
 		value, err := io.ReadAll(io.LimitReader(in.raw.Body, v1alpha1.MaxSecretBytes+1))
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/web"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -67,19 +68,15 @@ func New(svc *service.Service, options Options) *Server {
 	s.polling, s.stopPolling = context.WithCancel(context.Background())
 	s.documentRoutes()
 	s.environmentRoutes()
-	s.whyRoutes()
 	s.usageRoutes()
 	s.changeRoutes()
 	s.configRoutes()
 	s.secretRoutes()
 	s.diffRoutes()
-	s.exportRoutes()
-	s.promotionRoutes()
-	s.checkRoute()
-	s.restoreRoutes()
+	s.rolloutRoutes()
+	s.installationRoutes()
 	s.signInRoutes()
 	s.tokenRoutes()
-	s.eventRoute()
 
 	meter := newMeter()
 	s.metrics = http.NewServeMux()
@@ -149,4 +146,17 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	alive(w, r)
+}
+
+// webRoutes serves the web page, which knows callers and errors as the API does.
+func (s *Server) webRoutes(mux *http.ServeMux) {
+	mux.Handle("GET /{$}", http.RedirectHandler(web.Root, http.StatusFound))
+	mux.Handle(web.Root, web.New(web.Options{
+		Service: s.service, JWT: s.jwt, Stopping: s.polling, Log: s.log,
+		Identify: s.admit,
+		Explain: func(ctx context.Context, err error) (int, string) {
+			refusal := s.explain(ctx, "web", err)
+			return refusal.Status, refusal.Detail
+		},
+	}))
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Pods and their events change without a word to the database, so a page that waits for them looks again.
-const whileRolling = 2 * time.Second
+const whileProgressing = 2 * time.Second
 
 // environment is what all of an environment's pages have at their top.
 type environment struct {
@@ -88,7 +88,7 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 	}
 	p := e.page("environment", o)
 	if e.Active.Phase == v1alpha1.PhaseProgressing && e.Warning == "" && e.Phase != v1alpha1.PhaseDeleting {
-		p.again = whileRolling
+		p.again = whileProgressing
 	}
 	return p, nil
 }

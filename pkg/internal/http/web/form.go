@@ -1,11 +1,16 @@
 package web
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 // form asks for a change. It is done only by a request that repeats what was last shown with its effect.
@@ -17,9 +22,9 @@ type form struct {
 	Fields     []field
 	Problems   []string
 
-	// Effect is nil while it cannot be told, and then the form cannot be confirmed.
+	// Effect is nil while it is not known, and then the form cannot be confirmed.
 	Effect *effect
-	// Shown stands for the values that Effect is of. Stamp and Expect stand for the state that it was told from.
+	// Shown stands for the values that Effect is of. Stamp and Expect stand for the state that it was worked out from.
 	Shown, Stamp, Expect string
 	// Changed is set if it was confirmed with other values than those.
 	Changed bool
@@ -91,4 +96,84 @@ func (f *form) page(section string, status int) page {
 
 func (in *field) offered() bool {
 	return slices.ContainsFunc(in.Options, func(o option) bool { return o.Value == in.Value })
+}
+
+// change reports its effect in a dry run, and otherwise has it.
+type change func(s *service.Session, options v1alpha1.ChangeOptions) (e effect, digest string, err error)
+
+// wording points to the form's fields, where the command line has flags.
+var wording = revision.Wording{
+	revision.AllowReplace:    "tick the box that allows it",
+	revision.DeleteVolumes:   "tick the box that allows it",
+	revision.AllowDifference: "enter under “May differ”:",
+}
+
+// submit makes a change to the named environment if it is confirmed, and otherwise shows what it would do now.
+func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next string, c change) (page, error) {
+	options := v1alpha1.ChangeOptions{AllowReplace: f.value("replace") != ""}
+	var status int
+	if f.confirmed(v) {
+		options.Expect = v.field("expect")
+		_, _, err := c(v.Expecting(v.tenant(), name, stack, v.field("stamp")), options)
+		if err == nil {
+			return page{redirect: next}, nil
+		}
+		if status, err = s.refuse(ctx, f, err); err != nil {
+			return page{}, err
+		}
+	}
+	f.Changed = v.field("confirm") != "" && v.posted() && !f.confirmed(v)
+	var err error
+	var e effect
+	// The stamp is read first, so that it is never newer than the effect.
+	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
+		options.DryRun = true
+		options.Expect = ""
+		e, f.Expect, err = c(v.Session, options)
+	}
+	if err == nil {
+		f.Effect = &e
+		return f.page("fleet", status), nil
+	}
+	if status == 0 || status == http.StatusPreconditionFailed {
+		status, err = s.refuse(ctx, f, err)
+	} else {
+		err = nil
+	}
+	return f.page("fleet", status), err
+}
+
+// refuse shows an error in the form, at its field where it has one. It returns one that the form can do nothing about.
+func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ error) {
+	if fault, ok := errors.AsType[fieldError](err); ok {
+		f.field(fault.name).Problem = fault.message
+		return http.StatusUnprocessableEntity, nil
+	}
+	problems := revision.AsProblems(err)
+	if problems == nil {
+		if !slices.ContainsFunc([]error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned},
+			func(kind error) bool { return errors.Is(err, kind) }) {
+			return 0, err
+		}
+		status, detail := s.Explain(ctx, err)
+		if refusal, _ := errors.AsType[revision.Refusal](err); refusal.Remedy != 0 {
+			detail = refusal.In(wording)
+		}
+		f.Problems = append(f.Problems, detail)
+		return status, nil
+	}
+	for _, p := range problems.In(wording) {
+		p.File = ""
+		p.Line = 0
+		i := slices.IndexFunc(f.Fields, func(in field) bool {
+			rest, below := strings.CutPrefix(p.Field, in.path)
+			return in.path != "" && below && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		})
+		if i >= 0 && f.Fields[i].Problem == "" {
+			f.Fields[i].Problem = p.Message
+		} else {
+			f.Problems = append(f.Problems, p.String())
+		}
+	}
+	return http.StatusUnprocessableEntity, nil
 }

@@ -3,11 +3,14 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 )
@@ -99,3 +102,18 @@ func asYAML(value []byte) string {
 }
 
 func clock(t time.Time) string { return t.UTC().Format("2 Jan 15:04 UTC") }
+
+// merged joins updates that are alike under all their names, so that a new tag for twenty components is read once.
+func merged(changes []v1alpha1.Change) (fewer []v1alpha1.Change) {
+	for _, c := range changes {
+		i := slices.IndexFunc(fewer, func(other v1alpha1.Change) bool {
+			return c.Action == v1alpha1.ActionUpdate && other.Action == c.Action && reflect.DeepEqual(other.Fields, c.Fields)
+		})
+		if i < 0 {
+			fewer = append(fewer, c)
+		} else {
+			fewer[i].Name += ", " + c.Name
+		}
+	}
+	return fewer
+}

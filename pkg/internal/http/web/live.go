@@ -85,7 +85,7 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, show view) {
 	}
 }
 
-// refresh makes the page again. It is not ok after a fault that may pass.
+// refresh makes the page again. It is not ok after a transient fault.
 func (s *site) refresh(ctx context.Context, r *http.Request, show view) (v *visit, f frame, ok bool) {
 	v, p := s.build(r.WithContext(ctx), show)
 	f, err := framed(v, p)

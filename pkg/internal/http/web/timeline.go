@@ -36,7 +36,7 @@ func timelineOf(r v1alpha1.Revision, parts []part, now time.Time) timeline {
 	end := cmp.Or(r.FinishedAt, now)
 	t := timeline{Revision: r, Took: end.Sub(r.RequestedAt), Allowed: r.Deadline.Sub(r.RequestedAt)}
 	for _, p := range parts {
-		// A component that has been unready since has lost the time at which the rollout saw it ready.
+		// A component that has been unready since has lost the time at which it was first seen ready.
 		lost := r.Phase == v1alpha1.PhaseReady && (p.Status.ReadyAt.IsZero() || p.Status.ReadyAt.After(end))
 		if start := p.Status.StartedAt; !start.IsZero() && !start.After(end) && !lost {
 			b := bar{part: p, end: slices.MinFunc([]time.Time{cmp.Or(p.Status.ReadyAt, end), end}, time.Time.Compare)}
@@ -56,7 +56,8 @@ func timelineOf(r v1alpha1.Revision, parts []part, now time.Time) timeline {
 		t.Deadline = place(t.Allowed)
 	}
 	for i, b := range t.Bars {
-		t.Bars[i].X, t.Bars[i].Width = place(b.Status.StartedAt.Sub(r.RequestedAt)), place(max(b.Took, t.Length/200))
+		t.Bars[i].X = place(b.Status.StartedAt.Sub(r.RequestedAt))
+		t.Bars[i].Width = place(max(b.Took, t.Length/200))
 	}
 	t.markCritical(parts)
 	return t

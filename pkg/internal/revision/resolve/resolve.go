@@ -8,10 +8,13 @@ import (
 
 	"k8s.io/utils/lru"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -79,7 +82,7 @@ func Model(r store.Revision, in store.Inputs) (*model.Resolved, error) {
 	return resolved, nil
 }
 
-// Plan renders revision r. An error is that revision's failure, and does not pass.
+// Plan renders revision r. An error is that revision's failure, and is permanent.
 func Plan(r store.Revision, in store.Inputs) (engine.Plan, error) {
 	resolved, err := Model(r, in)
 	if err != nil {
@@ -103,4 +106,16 @@ func SetAside(ctx context.Context, tx *store.Tx, env store.Environment, s aside.
 		return nil
 	}
 	return tx.SetAside(ctx, env, s)
+}
+
+// Leftovers lists what stays if env is deleted.
+func Leftovers(env store.Environment, cluster store.Cluster) []v1alpha1.Leftover {
+	estate := leftover.Estate{Ledger: leftover.LedgerStatus.Get(env.Status.Features), Addresses: hosts.Status.Get(env.Status.Features), Retained: leftover.RetainedStatus.Get(env.Status.Features).Components()}
+	if !env.SecretsChanged.IsZero() || estate.ReadSecrets {
+		// A Cluster that can no longer be read must not keep a teardown from its end.
+		if c, err := Cluster(cluster.Document); err == nil {
+			estate.Folder = c.ParameterFolder(env.Tenant, env.Name)
+		}
+	}
+	return estate.List()
 }
