@@ -221,10 +221,12 @@ func (r Reviser) Promoted(ctx context.Context, env store.Environment, promoted v
 	})
 	aside.Stored.Set(&env.Features, after)
 	if len(lacking) > 0 {
-		return env, Inputs{}, Refuse(ErrConflict, "%s would not get all that was tested, because some of it is %s", env.Name, AsideNotice(env, lacking))
+		return env, Inputs{}, Refuse(ErrConflict, "%s would not get all that was tested, because some of it is %s",
+			env.Name, AsideNotice(env, lacking))
 	}
 	if len(doubtful) > 0 {
-		return env, Inputs{}, Refuse(ErrConflict, "%s would get a value again that was rolled back there, in %s; if that is meant, first run: %s",
+		return env, Inputs{}, Refuse(ErrConflict,
+			"%s would get a value again that was rolled back there, in %s; if that is meant, first run: %s",
 			env.Name, asideNames(doubtful), phrase.Command(env.Tenant, "set", env.Name, "PARAMETER=VALUE"))
 	}
 	in, err = r.Inputs(ctx, env)

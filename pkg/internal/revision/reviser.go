@@ -135,7 +135,8 @@ func (r Reviser) loan(ctx context.Context, e *model.Environment) (*model.Loan, e
 	}
 	lendable, err := r.lendable(ctx, lender)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, model.Problems{e.Problem("spec.borrow.from", "%s cannot be rendered, so it has nothing to lend; correct it first", lender.Name)}
+		return nil, model.Problems{e.Problem("spec.borrow.from", "%s cannot be rendered, so it has nothing to lend; correct it first",
+			lender.Name)}
 	}
 	return e.Loan(lendable), err
 }

@@ -132,11 +132,14 @@ func (p *proposal) forgetAnswers(rendered revision.Rendering) {
 			continue
 		}
 		pinned := applicationObjects(rendered.Plan, c.Name)
-		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool { return pinned[engine.ID(change.Object)] })
+		rest := slices.DeleteFunc(slices.Clone(p.Changes), func(change v1alpha1.ObjectChange) bool {
+			return pinned[engine.ID(change.Object)]
+		})
 		if len(rest) < len(p.Changes) {
 			p.Changes = rest
 			p.forgotten = append(p.forgotten, ref)
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s does not run the answer that is stored, and gets what its config server has now", c.Name))
+			p.Warnings = append(p.Warnings,
+				fmt.Sprintf("%s does not run the answer that is stored, and gets what its config server has now", c.Name))
 		}
 	}
 }
@@ -159,5 +162,7 @@ func applicationObjects(plan engine.Plan, component string) map[engine.ID]bool {
 
 // repin gives the pins of the adopting revision, from those of the last.
 func (p *proposal) repin(last []v1alpha1.Pin) []v1alpha1.Pin {
-	return slices.DeleteFunc(slices.Concat(p.Pins, last), func(pin v1alpha1.Pin) bool { return slices.Contains(p.forgotten, pin.FloatingRef) })
+	return slices.DeleteFunc(slices.Concat(p.Pins, last), func(pin v1alpha1.Pin) bool {
+		return slices.Contains(p.forgotten, pin.FloatingRef)
+	})
 }

@@ -64,7 +64,8 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 // tenantOf gives the one tenant that a bundle changes, or else [v1alpha1.AllTenants].
 func tenantOf(bundle *model.Bundle) string {
 	documents := bundle.Documents()
-	if len(documents) == 0 || len(bundle.Clusters) > 0 || slices.ContainsFunc(documents, func(d *model.Document) bool { return d.Tenant != documents[0].Tenant }) {
+	ofAnother := func(d *model.Document) bool { return d.Tenant != documents[0].Tenant }
+	if len(documents) == 0 || len(bundle.Clusters) > 0 || slices.ContainsFunc(documents, ofAnother) {
 		return v1alpha1.AllTenants
 	}
 	return documents[0].Tenant

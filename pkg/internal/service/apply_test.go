@@ -55,7 +55,8 @@ func TestAClusterRevisesOnlyWhatItChanges(t *testing.T) {
 func TestARefusedApplyListsEveryFaultAndStoresNothing(t *testing.T) {
 	f := setUp(t)
 	f.refuse(shop(v1)+env("good", "")+env("lost", "cluster: locl, stackVersion: 7")+env("twin", "targetNamespace: good"),
-		`there is no cluster "locl"; did you mean "local"?`, `spec.stackVersion: stack "shop" has no version 7`, "all.yaml:", "belongs to environment good")
+		`there is no cluster "locl"; did you mean "local"?`, `spec.stackVersion: stack "shop" has no version 7`, "all.yaml:",
+		"belongs to environment good")
 	_, err := f.Document(t.Context(), service.Ref{Kind: v1alpha1.KindStack, Tenant: "default", Name: "shop"}, 0)
 	f.fails(err, service.ErrNotFound)
 }
@@ -163,7 +164,8 @@ func TestAGrantThatIsInUseCannotBeTakenAway(t *testing.T) {
 	granting := func(namespaces string) string {
 		return document("Cluster", "local", "tenants: [default], secrets: [{tenants: [default], namespaces: ["+namespaces+"]}]")
 	}
-	f.apply(granting("shared, spare")+shop("version: 1.0.0")+env("dev", "components: {login: {secret: {copyFrom: {namespace: shared, name: x}}}}"), "dev:1+")
+	f.apply(granting("shared, spare")+shop("version: 1.0.0")+
+		env("dev", "components: {login: {secret: {copyFrom: {namespace: shared, name: x}}}}"), "dev:1+")
 	f.refuse(granting("spare"), "environment dev of tenant default needs a right")
 	_, err := f.try(granting("shared"), false)
 	f.must(err)

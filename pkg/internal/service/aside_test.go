@@ -23,7 +23,8 @@ func duo(api, web string, further ...string) string {
   sources: {charts: {oci: {url: "oci://registry.example.com/charts"}}},
   components: {
     api: {helm: {source: charts, chart: api, version: %s.0.0, values: {tag: "${{ params.a }}"}}},
-    web: {helm: {source: charts, chart: web, version: %s.0.0, values: {tag: "${{ params.b }}"}}}, %s}`, api, web, strings.Join(further, ", ")))
+    web: {helm: {source: charts, chart: web, version: %s.0.0, values: {tag: "${{ params.b }}"}}}, %s}`,
+		api, web, strings.Join(further, ", ")))
 }
 
 func labelledDev() string {
@@ -140,7 +141,8 @@ func TestALaterVersionOfTheStackLeavesOutWhatIsSetAside(t *testing.T) {
 	_, warnings := f.copies("dev", "other")
 	f.contains(warnings, "left out are the fields of the stack that are set aside")
 	f.ready("dev")
-	f.fails(second(f.Promote(f.Context(), "default", "other", v1alpha1.PromoteRequest{From: "dev"})), service.ErrConflict, "not run all of version 3")
+	f.fails(second(f.Promote(f.Context(), "default", "other", v1alpha1.PromoteRequest{From: "dev"})), service.ErrConflict,
+		"not run all of version 3")
 
 	f.put(duo("4", "3"))
 	f.has("api:4/0 web:3/0", "")
@@ -213,9 +215,11 @@ func TestEndingOneHoldLeavesTheOthers(t *testing.T) {
 	f.must(err)
 	f.contains(why.Findings[1].Next, "correct what was rolled back first", "resume dev --hold 2 --keep-aside")
 
-	f.contains(f.by("pipeline").thaw(v1alpha1.ResumeRequest{Selection: testStage}).Notice, "still suspended by bob (slow), and by carol (incident)")
+	f.contains(f.by("pipeline").thaw(v1alpha1.ResumeRequest{Selection: testStage}).Notice,
+		"still suspended by bob (slow), and by carol (incident)")
 	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: onlyDev, Hold: 1})), service.ErrNotFound, "no hold 1")
-	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: testStage, Hold: 2})), service.ErrInvalid, "exactly one")
+	f.fails(second(f.Resume(f.Context(), "default", v1alpha1.ResumeRequest{Selection: testStage, Hold: 2})), service.ErrInvalid,
+		"exactly one")
 	f.by("bob").thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
 	f.heldBy("by carol (incident)")
 	f.stands("2 Suspended, 3 restores 1")

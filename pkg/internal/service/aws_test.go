@@ -22,7 +22,8 @@ func cloudOf(fields string) string {
 }
 
 func awsCluster(more string) string {
-	return document("Cluster", "local", `tenants: [default], aws: {accountId: "123456789012", region: eu-west-1, tenants: [default], `+more+"}")
+	return document("Cluster", "local",
+		`tenants: [default], aws: {accountId: "123456789012", region: eu-west-1, tenants: [default], `+more+"}")
 }
 
 func TestApplyRefusesBadAWSComponents(t *testing.T) {

@@ -13,9 +13,11 @@ import (
 func lendable(names ...string) string {
 	var components []string
 	for _, name := range names {
-		components = append(components, name+`: {helm: {source: charts, chart: app, version: 1.0.0}, outputs: {at: "${{ env.namespace }}"}}`)
+		components = append(components,
+			name+`: {helm: {source: charts, chart: app, version: 1.0.0}, outputs: {at: "${{ env.namespace }}"}}`)
 	}
-	return document("Stack", "shop", `sources: {charts: {oci: {url: "oci://registry.example.com/charts"}}}, components: {`+strings.Join(components, ", ")+"}")
+	return document("Stack", "shop",
+		`sources: {charts: {oci: {url: "oci://registry.example.com/charts"}}}, components: {`+strings.Join(components, ", ")+"}")
 }
 
 // lent gives the outputs of a component in an environment's newest loan.
@@ -71,9 +73,11 @@ func TestALenderIsOfTheTenantAndOutlastsItsBorrowers(t *testing.T) {
 
 func TestToBorrowAComponentIsToRemoveIt(t *testing.T) {
 	f := setUp(t)
-	f.apply(lendable("api", "db")+env("dev", "")+env("pr", "borrow: {from: dev, except: [api]}")+env("prod", "protected: true, stackVersion: 1"), "dev:1+ prod:1+ pr:1+")
+	f.apply(lendable("api", "db")+env("dev", "")+env("pr", "borrow: {from: dev, except: [api]}")+
+		env("prod", "protected: true, stackVersion: 1"), "dev:1+ prod:1+ pr:1+")
 	f.activate("pr")
 	f.activate("prod")
 	f.apply(env("pr", "borrow: {from: dev, except: [db]}"), "pr:2+")
-	f.refuse(env("prod", "protected: true, stackVersion: 1, borrow: {from: dev, except: [api]}"), "db would be removed from a protected environment")
+	f.refuse(env("prod", "protected: true, stackVersion: 1, borrow: {from: dev, except: [api]}"),
+		"db would be removed from a protected environment")
 }

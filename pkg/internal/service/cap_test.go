@@ -19,7 +19,8 @@ func (f fixture) capped(caps service.Caps) fixture {
 
 func TestTheCapRefusesOnlyCreations(t *testing.T) {
 	f := setUp(t).capped(service.Caps{"*": 2, "pay": 0})
-	f.apply(document("Stack", "shop, namespace: pay", "")+env("a, namespace: pay", "")+env("b, namespace: pay", "")+env("c, namespace: pay", ""), "a:1+ b:1+ c:1+")
+	f.apply(document("Stack", "shop, namespace: pay", "")+env("a, namespace: pay", "")+env("b, namespace: pay", "")+
+		env("c, namespace: pay", ""), "a:1+ b:1+ c:1+")
 	f.apply(shop(v1)+env("dev", ""), "dev:1+")
 	_, err := f.try(env("qa", "")+env("uat", ""), false)
 	f.fails(err, service.ErrFull, "tenant default has 1 of at most 2 environments", "no room for 2 more", "--max-environments")

@@ -76,7 +76,8 @@ func checkClone(ctx context.Context, tx *store.Tx, tenant, name, from string) er
 	case e.Protected:
 		return fail(ErrConflict, "environment %s has been protected since it was cloned; choose another name", name)
 	case e.KeepsVolumes():
-		return fail(ErrConflict, "environment %s has been given volumes: keep since it was cloned; choose another name, or remove that field", name)
+		return fail(ErrConflict,
+			"environment %s has been given volumes: keep since it was cloned; choose another name, or remove that field", name)
 	}
 	return nil
 }

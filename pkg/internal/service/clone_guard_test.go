@@ -15,7 +15,9 @@ import (
 func (f fixture) refuseClone(request v1alpha1.CloneRequest, wants ...string) {
 	f.Helper()
 	f.contains(fmt.Sprint(second(f.Clone(f.Context(), "default", "new", request))), wants...)
-	f.fails(second(f.Document(f.Context(), service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: "new"}, 0)), service.ErrNotFound)
+	f.fails(second(f.Document(f.Context(), service.Ref{
+		Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: "new",
+	}, 0)), service.ErrNotFound)
 }
 
 func TestAProtectedEnvironmentLendsOnlyWhenItSaysSo(t *testing.T) {

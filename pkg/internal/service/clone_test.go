@@ -42,7 +42,8 @@ func TestACloneHasTheValuesOfItsOriginalAndNoneOfItsBonds(t *testing.T) {
 
 	f.clone(v1alpha1.CloneRequest{From: "prod", TTL: "2h", Parameters: setRequest("b=3").Parameters}, "dev:1+")
 	f.contains(f.storedDocument("dev"),
-		`"metadata":{"annotations":{"team":"x"},"labels":{"stackbridge.dev/cloned-from":"prod","stage":"prod"},"name":"dev","namespace":"default"}`,
+		`"metadata":{"annotations":{"team":"x"},"labels":{"stackbridge.dev/cloned-from":"prod","stage":"prod"},`+
+			`"name":"dev","namespace":"default"}`,
 		`"spec":{"parameters":{"a":2,"b":3},"stack":"shop","stackVersion":1,"ttl":"2h","volumes":"delete"}`)
 }
 
@@ -111,7 +112,8 @@ func TestASelectorPassesOverClonesUnlessItAsksForThem(t *testing.T) {
 
 func TestACloneBorrowsAllButItsOwnComponents(t *testing.T) {
 	f := setUp(t)
-	stack := strings.Replace(shop(v1), "components: {", "components: {login: {secret: {generate: {password: {}}}}, web: {helm: {source: charts, chart: web, "+v1+"}}, ", 1)
+	stack := strings.Replace(shop(v1), "components: {",
+		"components: {login: {secret: {generate: {password: {}}}}, web: {helm: {source: charts, chart: web, "+v1+"}}, ", 1)
 	f.apply(stack+env("base", ""), "base:1+")
 	f.clone(v1alpha1.CloneRequest{From: "base", Only: []string{"web", "api"}, CopySecrets: []string{"login"}}, "dev:1+")
 	f.clone(v1alpha1.CloneRequest{From: "base", Only: []string{"api", "web", "api"}, CopySecrets: []string{"login"}}, "dev:1")

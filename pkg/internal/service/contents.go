@@ -107,7 +107,8 @@ func (s *Session) DeleteClaim(ctx context.Context, tenant, name, claimName strin
 	}
 	switch usedBy, err := s.options.Clusters.DeleteClaim(ctx, env, claim); {
 	case err != nil:
-		return fail(ErrUnavailable, "cluster %s has not deleted volume claim %s; try again, or see: stackbridge check", env.Cluster, claimName)
+		return fail(ErrUnavailable, "cluster %s has not deleted volume claim %s; try again, or see: stackbridge check",
+			env.Cluster, claimName)
 	case usedBy != "":
 		return fail(ErrConflict, "volume claim %s is used by %s, so it was not deleted", claimName, usedBy)
 	}
@@ -129,7 +130,9 @@ func (s *Session) mayDeleteClaims(env store.Environment) error {
 	return revision.CheckNotFrozen(env)
 }
 
-func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, running contents.Contents, name string) (none v1alpha1.VolumeClaim, err error) {
+func unusedClaim(
+	ctx context.Context, tx *store.Tx, env store.Environment, running contents.Contents, name string,
+) (none v1alpha1.VolumeClaim, err error) {
 	if !strings.Contains(name, "/") {
 		name = env.Namespace + "/" + name
 	}
@@ -139,11 +142,13 @@ func unusedClaim(ctx context.Context, tx *store.Tx, env store.Environment, runni
 		if slices.ContainsFunc(running.Claims(), named) {
 			return none, fail(ErrConflict, "volume claim %s is in use; first take it out of the component that has or mounts it", name)
 		}
-		return none, fail(ErrNotFound, "environment %s has no unused volume claim %.320q; %s lists those that it has", env.Name, name, statusCommand(env))
+		return none, fail(ErrNotFound, "environment %s has no unused volume claim %.320q; %s lists those that it has",
+			env.Name, name, statusCommand(env))
 	}
 	claim := running.Unused[i]
 	if claim.Owner.Kind != "" {
-		return none, fail(ErrConflict, "volume claim %s belongs to %s, which no component has any more; delete that in the cluster, and the claim goes too",
+		return none, fail(ErrConflict,
+			"volume claim %s belongs to %s, which no component has any more; delete that in the cluster, and the claim goes too",
 			claim.Name, claim.Owner)
 	}
 	last, err := tx.Revision(ctx, env, env.Latest)

@@ -61,7 +61,8 @@ func deleteStack(ctx context.Context, tx *store.Tx, ref Ref) error {
 
 func deleteCluster(ctx context.Context, tx *store.Tx, ref Ref) error {
 	if ref.Name == v1alpha1.LocalCluster {
-		return fail(ErrConflict, "cluster local always exists; to keep environments off it, apply it with no tenants, and list none in the server's settings")
+		return fail(ErrConflict,
+			"cluster local always exists; to keep environments off it, apply it with no tenants, and list none in the server's settings")
 	}
 	if envs, err := tx.EnvironmentsOn(ctx, ref.Name); err != nil || len(envs) > 0 {
 		return cmp.Or(err, fail(ErrConflict, "cluster %s is in use; delete %s first", ref.Name, someOf(envs)))
@@ -70,7 +71,8 @@ func deleteCluster(ctx context.Context, tx *store.Tx, ref Ref) error {
 }
 
 func errDeleting(env store.Environment) error {
-	return fail(ErrConflict, "environment %s is being deleted; see it go with: %s", env.Name, phrase.Command(env.Tenant, "delete environment", env.Name, "--wait"))
+	return fail(ErrConflict, "environment %s is being deleted; see it go with: %s",
+		env.Name, phrase.Command(env.Tenant, "delete environment", env.Name, "--wait"))
 }
 
 // someOf names the first few of envs.
@@ -223,5 +225,6 @@ func checkUnused(ctx context.Context, tx *store.Tx, env store.Environment) error
 	if err != nil || len(dependents) == 0 {
 		return err
 	}
-	return fail(ErrConflict, "environment %s is required by %s; delete each first, or remove %[1]s from its requires or borrow", env.Name, someOf(dependents))
+	return fail(ErrConflict, "environment %s is required by %s; delete each first, or remove %[1]s from its requires or borrow",
+		env.Name, someOf(dependents))
 }

@@ -69,7 +69,8 @@ func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int
 	}
 	switch plan, err = tx.Plan(ctx, env, number); {
 	case errors.Is(err, store.ErrNotFound) && r.Phase == v1alpha1.PhaseProgressing:
-		return r, plan, fail(ErrConflict, "revision %d of %s has not been rendered yet; %s says what it waits for", number, env.Name, statusCommand(env))
+		return r, plan, fail(ErrConflict, "revision %d of %s has not been rendered yet; %s says what it waits for",
+			number, env.Name, statusCommand(env))
 	case errors.Is(err, store.ErrNotFound):
 		return r, plan, fail(ErrConflict, "revision %d of %s was never rendered, so it has no objects: %s", number, env.Name, r.Message)
 	case err != nil:

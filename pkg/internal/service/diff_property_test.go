@@ -135,7 +135,9 @@ func (f fixture) deliver(name string, sparing bool) effects {
 		}
 		f.must(tx.Activate(ctx, e, e.Latest, plan, time.Now()))
 		f.must(tx.Pin(ctx, e, e.Latest, revision.Pins, plan))
-		inventory, state := f.converge(engine.Revision{Number: e.Latest, Plan: plan, Deadline: revision.Deadline}, stored.Retaining(plan), done)
+		inventory, state := f.converge(engine.Revision{
+			Number: e.Latest, Plan: plan, Deadline: revision.Deadline,
+		}, stored.Retaining(plan), done)
 		f.must(tx.SetInventory(ctx, e, stored, inventory))
 		return tx.SetState(ctx, e, e.Latest, state)
 	}))
@@ -159,7 +161,8 @@ func (f fixture) converge(revision engine.Revision, inventory engine.Inventory, 
 		}
 		for _, step := range decision.Writes {
 			done.record(step, live[step.ID].Presence == engine.Intact)
-			inventory[step.ID], live[step.ID] = step.Accepted(""), running(step)
+			inventory[step.ID] = step.Accepted("")
+			live[step.ID] = running(step)
 			if step.Pending == engine.Remove {
 				live[step.ID] = engine.Observation{Fresh: true, Presence: engine.Absent}
 			}
@@ -191,9 +194,11 @@ func (r *randomDocuments) pick(key string, options ...string) string {
 // edit sometimes leaves out the Environments, which a Stack or a Cluster then reaches all the same.
 func (r *randomDocuments) edit() string {
 	first := len(r.choices) == 0
-	text := document("Cluster", "local", fmt.Sprintf("tenants: [default], privilegedTenants: [default], parameters: {zone: %s}, namespaceRole: %s",
-		r.pick("zone", "a", "b"), r.pick("role", "edit", "admin")))
-	text += document("Stack", "shop", fmt.Sprintf(`parameters: {tag: {type: string, default: %s}}, namespace: {%s}, components: {%s}, sources: {
+	text := document("Cluster", "local",
+		fmt.Sprintf("tenants: [default], privilegedTenants: [default], parameters: {zone: %s}, namespaceRole: %s",
+			r.pick("zone", "a", "b"), r.pick("role", "edit", "admin")))
+	text += document("Stack", "shop", fmt.Sprintf(`parameters: {tag: {type: string, default: %s}}, namespace: {%s}, components: {%s},
+  sources: {
   oci: {oci: {url: "oci://registry.example.com/charts"}}, mirror: {oci: {url: "oci://registry.example.com/charts"}},
   http: {helmRepository: {url: "https://charts.example.com"}}, git: {git: {url: "https://git.example.com/deploy", ref: {%s}}}}`,
 		r.pick("tag", "a", "b"), r.pick("namespace", "", "quota: {pods: 5}", "quota: {pods: 6}", "labels: {team: a}"), r.components(),
@@ -221,14 +226,16 @@ func (r *randomDocuments) components() string {
 		}
 		value := r.pick(name+" value", "one", `"1"`, `"${{ params.tag }}"`, `"${{ cluster.params.zone }}"`)
 		body := fmt.Sprintf("helm: {source: %s, chart: %s, version: %s, values: {v: %s}}",
-			r.pick(name+" source", "oci", "mirror", "http"), r.pick(name+" chart", "app", "other"), r.pick(name+" version", "1.0.0", "2.0.0"), value)
+			r.pick(name+" source", "oci", "mirror", "http"), r.pick(name+" chart", "app", "other"),
+			r.pick(name+" version", "1.0.0", "2.0.0"), value)
 		if r.pick(name+" type", "helm", "helm", "kustomize") == "kustomize" {
 			body = fmt.Sprintf("kustomize: {source: git, path: ./%s, substitute: {v: %s}}", name, value)
 		}
 		if r.pick(name+" order", "free", "last") == "last" {
 			body += ", dependsOn: [" + strings.Join(names, ", ") + "]"
 		}
-		components = append(components, fmt.Sprintf("%s: {%s, %s}", name, body, r.pick(name+" more", "", "timeout: 2m", "deletionPolicy: retain")))
+		components = append(components,
+			fmt.Sprintf("%s: {%s, %s}", name, body, r.pick(name+" more", "", "timeout: 2m", "deletionPolicy: retain")))
 		names = append(names, name)
 	}
 	return strings.Join(components, ",\n  ")

@@ -18,7 +18,8 @@ import (
 // stackOf is a stack of the given components, which can read the sources charts and deploy.
 func stackOf(components ...string) string {
 	return document("Stack", "shop", `parameters: {a: {type: integer, default: 0}}, components: {`+strings.Join(components, ", ")+`},
-  sources: {charts: {oci: {url: "oci://registry.example.com/charts"}}, deploy: {git: {url: "https://git.example.com/deploy", ref: {branch: main}}}}`)
+  sources: {charts: {oci: {url: "oci://registry.example.com/charts"}},
+    deploy: {git: {url: "https://git.example.com/deploy", ref: {branch: main}}}}`)
 }
 
 func chartOf(name, version string, dependsOn ...string) string {
@@ -65,9 +66,11 @@ func TestDiffExplainsEachComponent(t *testing.T) {
 		return "web: {helm: {source: charts, chart: web, version: 1.0.0, values: {" + values + "}}}"
 	}
 	kept := strings.Replace(chartOf("db", "1.0.0"), "{", "{deletionPolicy: retain, ", 1)
-	f.release(stackOf(chartOf("api", "1.0.0"), chartOf("job", "1.0.0"), chartOf("same", "1.0.0"), kept, with(`num: 1, gone: null, "a.b": x`)) + env("dev", ""))
+	f.release(stackOf(chartOf("api", "1.0.0"), chartOf("job", "1.0.0"), chartOf("same", "1.0.0"), kept,
+		with(`num: 1, gone: null, "a.b": x`)) + env("dev", ""))
 
-	d := f.preview(stackOf(chartOf("api", "2.0.0"), folderOf("job"), chartOf("same", "1.0.0"), chartOf("new", "1.0.0"), with(`num: "1", "a.b": z`))).Diffs[0]
+	d := f.preview(stackOf(chartOf("api", "2.0.0"), folderOf("job"), chartOf("same", "1.0.0"), chartOf("new", "1.0.0"),
+		with(`num: "1", "a.b": z`))).Diffs[0]
 	f.shows(d, `api update OCIRepository.spec.ref.tag:"1.0.0">"2.0.0"`, "db delete retained", "job replace", "new create",
 		`web update HelmRelease.spec.values["a.b"]:"x">"z" HelmRelease.spec.values.gone:null> HelmRelease.spec.values.num:1>"1"`)
 	f.contains(fmt.Sprint(d.Losses, d.Unresolved), "job (Helm release job of chart job) would be uninstalled", "branch main of")

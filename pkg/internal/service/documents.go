@@ -94,7 +94,8 @@ func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number
 	case !errors.Is(err, store.ErrNotFound):
 		return rev, err
 	case number >= 1 && number <= env.Latest:
-		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept", number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
+		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept",
+			number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
 	return rev, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
 }
@@ -160,7 +161,8 @@ func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref) error
 	case err != nil || manager == "" || manager == s.manager:
 		return err
 	case manager == v1alpha1.ManagerKubernetes:
-		return fail(ErrManaged, "%s is managed by its Kubernetes resource; change that, or take it over with: stackbridge apply --take-over", ref)
+		return fail(ErrManaged,
+			"%s is managed by its Kubernetes resource; change that, or take it over with: stackbridge apply --take-over", ref)
 	}
 	return fail(ErrManaged, "%s is managed through the API", ref)
 }

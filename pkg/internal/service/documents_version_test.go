@@ -74,7 +74,8 @@ func TestAVersionBindsOnlyItsOwnDocument(t *testing.T) {
 	f.apply(f.printed(shopRef, 1), "dev:2+ other:2+")
 	f.apply(strings.Replace(f.printed(devRef, 0), `"name":"dev"`, `"name":"other"`, 1), "other:3+")
 	f.apply(strings.Replace(env("dev", "timeout: 2m"), "name: dev", `name: dev, resourceVersion: "4711"`, 1), "dev:3+")
-	f.fails(second(f.try(strings.Replace(env("dev", ""), "name: dev", "name: dev, resourceVersion: mangled", 1), false)), service.ErrConflict)
+	f.fails(second(f.try(strings.Replace(env("dev", ""), "name: dev", "name: dev, resourceVersion: mangled", 1), false)),
+		service.ErrConflict)
 
 	elsewhere := f
 	elsewhere.svc = service.New(storetest.Open(t), service.Options{})

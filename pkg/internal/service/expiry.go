@@ -163,14 +163,17 @@ func (s *Session) stepExpiry(ctx context.Context, tx *store.Tx, d deletion) erro
 			return err
 		}
 	}
-	if err := s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", "expired at "+at+", and is being deleted"); err != nil {
+	words := "expired at " + at + ", and is being deleted"
+	if err := s.announceExpiry(ctx, tx, env, v1alpha1.NotificationExpired, "expire", words); err != nil {
 		return err
 	}
 	return s.beginDeletion(ctx, tx, d)
 }
 
 // announceExpiry records an event, and puts the same words in the outbox.
-func (s *Session) announceExpiry(ctx context.Context, tx *store.Tx, env store.Environment, kind v1alpha1.NotificationType, action, words string) error {
+func (s *Session) announceExpiry(
+	ctx context.Context, tx *store.Tx, env store.Environment, kind v1alpha1.NotificationType, action, words string,
+) error {
 	if err := tx.Record(ctx, env.Event(s.caller.Name, action, words)); err != nil {
 		return err
 	}

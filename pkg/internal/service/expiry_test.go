@@ -202,7 +202,9 @@ func TestExpiryWaitsForItsUsers(t *testing.T) {
 	status := f.status(0)
 	f.tearDown("b")
 	for status.Phase != v1alpha1.PhaseDeleting {
-		next, err := f.Status(t.Context(), service.StatusRequest{Tenant: "default", Name: "dev", After: status.Cursor, Wait: 30 * time.Second})
+		next, err := f.Status(t.Context(), service.StatusRequest{
+			Tenant: "default", Name: "dev", After: status.Cursor, Wait: 30 * time.Second,
+		})
 		f.must(err)
 		if next.Cursor == status.Cursor {
 			t.Fatal("it stays although its users have gone")

@@ -227,19 +227,22 @@ func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1
 		}
 		// A tag or an exact version can do without.
 		if refs := slices.DeleteFunc(plan.Unpinned(), func(ref v1alpha1.FloatingRef) bool { return ref.Exact }); len(refs) > 0 {
-			return none, fail(ErrConflict, "revision %d of %s has no pin for %s; %s says why", env.Active, name, refs[0], statusCommand(env))
+			return none, fail(ErrConflict, "revision %d of %s has no pin for %s; %s says why",
+				env.Active, name, refs[0], statusCommand(env))
 		}
 		export, err := render.Standalone(plan, kube.DeployerRoles)
 		export.Revision = env.Active
 		if active.ReadyAt.IsZero() {
-			export.Warnings = append(export.Warnings, fmt.Sprintf("revision %d is %s, so not all of these objects may be what runs", env.Active, active.Phase))
+			export.Warnings = append(export.Warnings,
+				fmt.Sprintf("revision %d is %s, so not all of these objects may be what runs", env.Active, active.Phase))
 		}
 		for _, component := range handover.Status.Get(env.Status.Features).Returned(true) {
 			export.Warnings = append(export.Warnings, fmt.Sprintf("%s still has its old owner, to which a deletion gives it back; "+
 				"applying this beside the old files would give it two", component))
 		}
 		for _, retained := range leftover.RetainedStatus.Get(env.Status.Features) {
-			export.Warnings = append(export.Warnings, fmt.Sprintf("the workloads of %s were retained, and no object stands for them", retained.Component))
+			export.Warnings = append(export.Warnings,
+				fmt.Sprintf("the workloads of %s were retained, and no object stands for them", retained.Component))
 		}
 		return export, err
 	})

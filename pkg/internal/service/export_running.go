@@ -122,7 +122,8 @@ func described(r store.Revision) string {
 }
 
 // withPins gives in's document with its pins written in, unless the environment follows its references: then so must its copy.
-func (x *exporter) withPins(env store.Environment, in revision.Inputs, rendered revision.Rendering, updates v1alpha1.Updates,
+func (x *exporter) withPins(
+	env store.Environment, in revision.Inputs, rendered revision.Rendering, updates v1alpha1.Updates,
 ) (*model.Environment, error) {
 	follows := updates == v1alpha1.UpdatesAuto
 	for _, pin := range pins.Statuses(rendered.Pins, pins.HeadsStatus.Get(env.Status.Features)) {

@@ -133,7 +133,8 @@ func TestAnExportSaysWhatItDoesNotCarry(t *testing.T) {
 
 func TestAFluxExportIsWhatRunsWithTheOrderThatFluxCanExpress(t *testing.T) {
 	f := setUp(t)
-	f.apply(stackOf(chartOf("db", "1.0.0"), folderOf("migrate", "db"), chartOf("api", "1.0.0", "migrate"), chartOf("web", "1.0.0", "api"))+env("dev", ""), "dev:1+")
+	f.apply(stackOf(chartOf("db", "1.0.0"), folderOf("migrate", "db"), chartOf("api", "1.0.0", "migrate"), chartOf("web", "1.0.0", "api"))+
+		env("dev", ""), "dev:1+")
 	_, err := f.ExportFlux(f.Context(), "default", "dev")
 	f.fails(err, service.ErrConflict, "has released nothing")
 	f.deliver("dev", false)

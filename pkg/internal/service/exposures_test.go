@@ -28,7 +28,8 @@ func withLogin(values, further string) string {
 }
 
 func (f fixture) setText(name, parameter, value string) error {
-	_, err := f.Set(f.Context(), "default", name, v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{parameter: []byte(`"` + value + `"`)}})
+	_, err := f.Set(f.Context(), "default", name,
+		v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{parameter: []byte(`"` + value + `"`)}})
 	return err
 }
 
@@ -77,9 +78,13 @@ func TestNoRequestPutsASecretOnABranch(t *testing.T) {
 	f.refusesSecret(f.setText("prod", "x", madeUp), "spec.parameters.x")
 	_, err = f.Promote(f.Context(), "default", "prod", v1alpha1.PromoteRequest{From: "dev"})
 	f.refusesSecret(err)
-	_, err = f.StartRollout(f.Context(), "default", v1alpha1.RolloutRequest{From: "dev", Selection: v1alpha1.Selection{Environments: []string{"prod"}}})
+	_, err = f.StartRollout(f.Context(), "default", v1alpha1.RolloutRequest{
+		From: "dev", Selection: v1alpha1.Selection{Environments: []string{"prod"}},
+	})
 	f.refusesSecret(err)
-	_, err = f.Clone(f.Context(), "default", "copy", v1alpha1.CloneRequest{From: "prod", Parameters: map[string]v1alpha1.Value{"x": []byte(`"` + madeUp + `"`)}})
+	_, err = f.Clone(f.Context(), "default", "copy", v1alpha1.CloneRequest{
+		From: "prod", Parameters: map[string]v1alpha1.Value{"x": []byte(`"` + madeUp + `"`)},
+	})
 	f.refusesSecret(err)
 	_, err = f.Suspend(f.Context(), "default", v1alpha1.SuspendRequest{Selection: v1alpha1.Selection{Environments: []string{"prod"}}})
 	f.must(err)
@@ -87,14 +92,16 @@ func TestNoRequestPutsASecretOnABranch(t *testing.T) {
 
 	// Nothing was stored.
 	f.apply(withLogin("", "")+env("prod", "cluster: git"), "prod:1 dev:1")
-	if status, err := f.Status(f.Context(), service.StatusRequest{Tenant: "default", Name: "prod"}); err != nil || len(status.Overrides) > 0 {
+	if status, err := f.Status(f.Context(), service.StatusRequest{Tenant: "default", Name: "prod"}); err != nil ||
+		len(status.Overrides) > 0 {
 		t.Errorf("the status is %+v, %v", status, err)
 	}
 }
 
 func TestAParameterThatTellsIsFollowedToAHarmlessKey(t *testing.T) {
 	f := setUp(t)
-	stack := strings.Replace(withLogin(`args: [-p, "${{ params.dbPassword }}"]`, ""), "parameters: {", "parameters: {dbPassword: {type: string}, ", 1)
+	stack := strings.Replace(withLogin(`args: [-p, "${{ params.dbPassword }}"]`, ""), "parameters: {",
+		"parameters: {dbPassword: {type: string}, ", 1)
 	given := "cluster: git, parameters: {dbPassword: " + madeUp + "}"
 	_, err := f.try(stack+viaGit+env("prod", given), false)
 	f.refusesSecret(err, "Environment/prod: spec.parameters.dbPassword")

@@ -42,7 +42,8 @@ func TestHistoryOutlastsDeletion(t *testing.T) {
 
 	f.tearDown("dev")
 	after := read(v1alpha1.HistoryOptions{}, 2, true)
-	if was, is := before.Items[1], after.Items[1]; is.Message != was.Message || !is.RequestedAt.Equal(was.RequestedAt) || after.Items[0].Phase != v1alpha1.PhaseSuperseded {
+	if was, is := before.Items[1], after.Items[1]; is.Message != was.Message || !is.RequestedAt.Equal(was.RequestedAt) ||
+		after.Items[0].Phase != v1alpha1.PhaseSuperseded {
 		t.Errorf("%+v has become %+v", before, after)
 	}
 	_, err = f.Status(ctx, service.StatusRequest{Tenant: "default", Name: "dev"})

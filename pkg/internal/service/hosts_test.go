@@ -45,7 +45,8 @@ func TestAClashNamesOnlyTheTenantsOwnEnvironments(t *testing.T) {
 
 	list, err := f.Environments(t.Context(), "default")
 	f.must(err)
-	if qa := list[1]; !slices.Equal(qa.URLs, []string{"https://a.test"}) || !slices.Equal(qa.HostWarnings, []string{"host a.test is also claimed by environment dev"}) {
+	if qa := list[1]; !slices.Equal(qa.URLs, []string{"https://a.test"}) ||
+		!slices.Equal(qa.HostWarnings, []string{"host a.test is also claimed by environment dev"}) {
 		t.Errorf("got %+v", qa)
 	}
 

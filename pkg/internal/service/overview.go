@@ -39,11 +39,12 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 }
 
 func (s *Session) summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
-	return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
+	describe := func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
 		status := summary(env, heads[env.Requested], heads[env.Latest], cluster, ofDocuments)
 		status.StackVersion = cmp.Or(heads[env.Active].StackVersion, status.StackVersion)
 		return s.withCause(env, cluster, status), nil
-	})
+	}
+	return statuses(ctx, tx, envs, describe)
 }
 
 // Deployment is an environment, and what has been delivered to it.
@@ -75,7 +76,9 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 }
 
 // Deployments reads those of a stack's environments that pick keeps, in its order.
-func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick func([]v1alpha1.EnvironmentStatus) []v1alpha1.EnvironmentStatus) ([]Deployment, error) {
+func (s *Session) Deployments(
+	ctx context.Context, tenant, stack string, pick func([]v1alpha1.EnvironmentStatus) []v1alpha1.EnvironmentStatus,
+) ([]Deployment, error) {
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
@@ -92,7 +95,8 @@ func (s *Session) Deployments(ctx context.Context, tenant, stack string, pick fu
 			return nil, err
 		}
 		for _, status := range pick(found) {
-			d, err := deployment(ctx, tx, envs[slices.IndexFunc(envs, func(e store.Environment) bool { return e.Name == status.Name })], status)
+			i := slices.IndexFunc(envs, func(e store.Environment) bool { return e.Name == status.Name })
+			d, err := deployment(ctx, tx, envs[i], status)
 			if err != nil {
 				return nil, err
 			}

@@ -18,11 +18,13 @@ import (
 )
 
 // Promote gives an environment the versions that another one runs, as overrides.
-func (s *Session) Promote(ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest) (result v1alpha1.PromoteResult, err error) {
+func (s *Session) Promote(
+	ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest,
+) (result v1alpha1.PromoteResult, err error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return result, err
 	}
-	result.ChangeResult, err = s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (none revision.Result, err error) {
+	promote := func(op operation, env store.Environment) (none revision.Result, err error) {
 		if request.From == name {
 			return none, fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", name)
 		}
@@ -63,7 +65,8 @@ func (s *Session) Promote(ctx context.Context, tenant, name string, request v1al
 		}
 		ref = orLatest(env, ref)
 		return ref, op.tx.SetExpected(ctx, env, ref.Revision, expected)
-	})
+	}
+	result.ChangeResult, err = s.changeOne(ctx, tenant, name, request.ChangeOptions, promote)
 	if err != nil {
 		return v1alpha1.PromoteResult{}, err
 	}
@@ -77,7 +80,8 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 		return none, err
 	}
 	if from.Stack != to.Stack {
-		return none, fail(ErrConflict, "%s runs stack %s, and %s runs %s; promote between environments of one stack", name, from.Stack, to.Name, to.Stack)
+		return none, fail(ErrConflict, "%s runs stack %s, and %s runs %s; promote between environments of one stack",
+			name, from.Stack, to.Name, to.Stack)
 	}
 	rev, status, err := requested(ctx, op.tx, from)
 	if err = cmp.Or(err, checkTested(status)); err != nil {
@@ -145,7 +149,9 @@ type promotion struct {
 func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
 
 // preparePromotion finds out what env's components would read by themselves, with the promoted version and parameters.
-func (op operation) preparePromotion(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause) (p promotion, err error) {
+func (op operation) preparePromotion(
+	ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause,
+) (p promotion, err error) {
 	p.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
 		return op.Override(cause, value, path...)
 	}
@@ -178,7 +184,8 @@ func (p promotion) overrides() (model.Overrides, []string) {
 }
 
 // renderWith renders env with other overrides and with what is set aside, and stores nothing.
-func (op operation) renderWith(ctx context.Context, env store.Environment, overrides model.Overrides,
+func (op operation) renderWith(
+	ctx context.Context, env store.Environment, overrides model.Overrides,
 ) (*model.Environment, map[string]v1alpha1.ComponentVersion, error) {
 	env.Overrides = overrides
 	in, err := op.WholeInputs(ctx, env)

@@ -18,7 +18,9 @@ import (
 )
 
 // expectedImages gives the images that env is to end with if it gets in. It refuses if one is already sure to be lacking.
-func (op operation) expectedImages(ctx context.Context, env store.Environment, in revision.Inputs, promoted v1alpha1.Cargo, allowed []string) (tested.Expectation, error) {
+func (op operation) expectedImages(
+	ctx context.Context, env store.Environment, in revision.Inputs, promoted v1alpha1.Cargo, allowed []string,
+) (tested.Expectation, error) {
 	rendered, err := in.Render()
 	if err != nil {
 		return nil, err

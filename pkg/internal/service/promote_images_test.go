@@ -41,21 +41,27 @@ func (f stage) lacks(name string) []v1alpha1.Lack {
 func TestALackThatShowsBeforehandIsRefused(t *testing.T) {
 	for name, test := range map[string]struct{ values, dev, want string }{
 		"the component stays as it is": {``, `parameters: {}`, "own settings"},
-		"the image is spelt out":       {`image: "r/api:${{ params.tag }}"`, `parameters: {tag: "2.0", memory: large}`, "parameter tag is not"},
-		"a parameter is the tag":       {`image: {tag: "${{ params.tag }}"}`, `parameters: {tag: "2.0", memory: large}`, "parameter tag is not"},
+		"the image is spelt out": {
+			`image: "r/api:${{ params.tag }}"`, `parameters: {tag: "2.0", memory: large}`, "parameter tag is not",
+		},
+		"a parameter is the tag": {
+			`image: {tag: "${{ params.tag }}"}`, `parameters: {tag: "2.0", memory: large}`, "parameter tag is not",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setStage(t, imaged(test.values), env("dev", test.dev), silo("prod", ""))
 			f.readyWith("dev", "r/api:2.0")
 			f.readyWith("prod", "r/api:1.0")
 			for _, err := range []error{
-				second(f.promote("dev", "prod", true)), second(f.promote("dev", "prod", false)), second(f.start(v1alpha1.RolloutRequest{From: "dev"})),
+				second(f.promote("dev", "prod", true)), second(f.promote("dev", "prod", false)),
+				second(f.start(v1alpha1.RolloutRequest{From: "dev"})),
 			} {
 				f.fails(err, service.ErrConflict, "api runs r/api:1.0 in place of r/api:2.0", test.want, "--allow-difference api")
 			}
 			f.same(f.overrides("prod"), "")
 
-			f.must(second(f.Promote(f.Context(), "default", "prod", v1alpha1.PromoteRequest{From: "dev", AllowDifferences: []string{"api"}})))
+			f.must(second(f.Promote(f.Context(), "default", "prod",
+				v1alpha1.PromoteRequest{From: "dev", AllowDifferences: []string{"api"}})))
 			f.same(f.lacks("prod"), []v1alpha1.Lack(nil))
 		})
 	}

@@ -116,7 +116,8 @@ func (f stage) same(got, want any) {
 
 func (f stage) give(name, parameter, value string) {
 	f.Helper()
-	_, err := f.Set(f.Context(), "default", name, v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{parameter: v1alpha1.Value(value)}})
+	_, err := f.Set(f.Context(), "default", name,
+		v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{parameter: v1alpha1.Value(value)}})
 	f.must(err)
 }
 
@@ -153,7 +154,8 @@ func TestPromoteCarriesEveryKindOfVersion(t *testing.T) {
     images: {kustomize: {source: deploy, images: {example.com/web: {newTag: v1}}}}`),
 		env("dev", `parameters: {size: 2}, components: {images: {kustomize: {images: {example.com/web: {newTag: v2}}}}}`),
 		env("prod", `parameters: {tag: old, size: 9}, sources: {charts: {oci: {url: "oci://prod.example.com/mirror"}}},
-  components: {images: {kustomize: {images: {example.com/web: {newName: prod.example.com/web, digest: "sha256:`+strings.Repeat("0", 64)+`"}}}}}`))
+  components: {images: {kustomize: {images: {example.com/web: {newName: prod.example.com/web,
+    digest: "sha256:`+strings.Repeat("0", 64)+`"}}}}}`))
 	f.pin("dev", "1")
 	f.pin("prod", "2")
 	f.ready("dev", "prod")
@@ -215,7 +217,8 @@ func TestPrintedDocumentNamesOverridesThatOutlastIt(t *testing.T) {
 }
 
 func TestPromoteMentionsWhatItLeaves(t *testing.T) {
-	f := setStage(t, promotable(`db: {helm: {source: public, chart: postgres, version: 1.0.0}}, web: {kustomize: {source: deploy, ref: {tag: v1}}}`),
+	f := setStage(t, promotable(`db: {helm: {source: public, chart: postgres, version: 1.0.0}}, web: {kustomize: {source: deploy, `+
+		`ref: {tag: v1}}}`),
 		env("dev", `components: {debug: {helm: {source: public, chart: debug, version: 1.0.0}}}`),
 		env("prod", `components: {db: {helm: {chart: mysql, version: 8.0.0}}, backup: {helm: {source: public, chart: backup, version: 1.x}},
   web: {kustomize: {images: {proxy: {newTag: v3}}}}}`))
@@ -229,7 +232,8 @@ func TestPromoteMentionsWhatItLeaves(t *testing.T) {
 
 func TestPromoteRefusesWhatWasNotTested(t *testing.T) {
 	stack := shop("version: 1.0.0")
-	f := setStage(t, stack, strings.Replace(stack, "shop", "blog", 1), env("dev", ""), env("prod", ""), document("Environment", "blog", "stack: blog"))
+	f := setStage(t, stack, strings.Replace(stack, "shop", "blog", 1), env("dev", ""), env("prod", ""),
+		document("Environment", "blog", "stack: blog"))
 	refused := func(from string, kind error, want string) {
 		t.Helper()
 		_, err := f.promote(from, "prod", false)

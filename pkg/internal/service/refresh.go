@@ -60,7 +60,8 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 		return true, err
 	})
 	if len(late) > 0 {
-		return none, fail(ErrUnavailable, "Flux has not fetched the sources within %s, so the pins stay; see: %s", refreshWithin, phrase.Command(tenant, "status", name))
+		return none, fail(ErrUnavailable, "Flux has not fetched the sources within %s, so the pins stay; see: %s",
+			refreshWithin, phrase.Command(tenant, "status", name))
 	}
 	return result, err
 }
@@ -72,7 +73,8 @@ func (s *Session) askRefresh(ctx context.Context, tx *store.Tx, env store.Enviro
 		scopes = scopes.Join(last.Scopes)
 	}
 	// The clock of another server may be ahead, and the later request must be the later time.
-	until := slices.MaxFunc([]time.Time{now.Add(refreshWithin).Truncate(time.Microsecond), last.Until.Add(time.Microsecond)}, time.Time.Compare)
+	bounds := []time.Time{now.Add(refreshWithin).Truncate(time.Microsecond), last.Until.Add(time.Microsecond)}
+	until := slices.MaxFunc(bounds, time.Time.Compare)
 	env.Refresh = store.Refresh{By: s.caller.Name, Until: until, Scopes: scopes}
 	return env, tx.SetRefresh(ctx, env, env.Refresh)
 }
@@ -83,7 +85,9 @@ func refreshed(asked, now store.Environment) bool {
 }
 
 // awaitRefreshes calls settle for each of asked until it reports true, and returns those whose time ran out first.
-func (s *Session) awaitRefreshes(ctx context.Context, asked []store.Environment, settle func(*store.Tx, store.Environment) (bool, error)) ([]store.Environment, error) {
+func (s *Session) awaitRefreshes(
+	ctx context.Context, asked []store.Environment, settle func(*store.Tx, store.Environment) (bool, error),
+) ([]store.Environment, error) {
 	changed := wake.NewSignal()
 	defer s.store.Subscribe(func(c store.Change) {
 		if slices.ContainsFunc(asked, func(env store.Environment) bool { return c.Concerns(env.Cluster, env.Namespace) }) {
@@ -104,7 +108,8 @@ func (s *Session) awaitRefreshes(ctx context.Context, asked []store.Environment,
 			}
 			return still, nil
 		})
-		if !slices.ContainsFunc(open, func(env store.Environment) bool { return now.Before(env.Refresh.Until) }) || !changed.Wait(ctx, pollInterval) {
+		hasTime := func(env store.Environment) bool { return now.Before(env.Refresh.Until) }
+		if !slices.ContainsFunc(open, hasTime) || !changed.Wait(ctx, pollInterval) {
 			return open, err
 		}
 	}

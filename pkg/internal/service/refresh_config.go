@@ -44,7 +44,9 @@ func (s *Session) RefreshConfig(ctx context.Context, request ConfigRefreshReques
 	if err != nil {
 		return nil, err
 	}
-	late, err := s.awaitRefreshes(ctx, r.asked, func(tx *store.Tx, asked store.Environment) (bool, error) { return r.settle(ctx, tx, asked) })
+	late, err := s.awaitRefreshes(ctx, r.asked, func(tx *store.Tx, asked store.Environment) (bool, error) {
+		return r.settle(ctx, tx, asked)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +57,8 @@ func (s *Session) RefreshConfig(ctx context.Context, request ConfigRefreshReques
 	result := r.result()
 	if len(result.Failed) > 0 {
 		first := result.Failed[0]
-		return result, fail(ErrUnfetched, "%d of %d environments were not refreshed; %s: %s", len(result.Failed), len(r.targets), first.Environment, first.Reason)
+		return result, fail(ErrUnfetched, "%d of %d environments were not refreshed; %s: %s",
+			len(result.Failed), len(r.targets), first.Environment, first.Reason)
 	}
 	// Only a config server can tell a new application from a mistyped one.
 	applications, _ := request.Selections.Applications()
@@ -247,7 +250,8 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 
 func (r *configRefresh) result() *v1alpha1.ConfigRefreshResult {
 	result := &v1alpha1.ConfigRefreshResult{
-		Revisions: []v1alpha1.RevisionRef{}, Unchanged: []v1alpha1.RevisionRef{}, Skipped: []v1alpha1.Unrefreshed{}, Failed: []v1alpha1.Unrefreshed{},
+		Revisions: []v1alpha1.RevisionRef{}, Unchanged: []v1alpha1.RevisionRef{},
+		Skipped: []v1alpha1.Unrefreshed{}, Failed: []v1alpha1.Unrefreshed{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.targets)) {
 		t := r.targets[name]

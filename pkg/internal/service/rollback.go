@@ -21,7 +21,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
-	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (none revision.Result, err error) {
+	rollBack := func(op operation, env store.Environment) (none revision.Result, err error) {
 		target, err := rollbackTarget(ctx, op.tx, env, request.To)
 		if err != nil {
 			return none, err
@@ -50,7 +50,9 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err := op.tx.SetUndone(ctx, env, target.Number, nil); err != nil {
 			return none, err
 		}
-		hold := v1alpha1.Hold{Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", restores))}
+		hold := v1alpha1.Hold{
+			Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", restores)),
+		}
 		if env, err = s.hold(ctx, op.tx, env, hold); err != nil {
 			return none, err
 		}
@@ -58,7 +60,8 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 			Env: env, Inputs: in.WithAside(aside.By(env.NextRevision(), undo.Fields())), Cause: v1alpha1.CauseRollback,
 			Restores: restores, WasProtected: present.Protected, AllowReplace: request.AllowReplace,
 		})
-	})
+	}
+	return s.changeOne(ctx, tenant, name, request.ChangeOptions, rollBack)
 }
 
 func rollbackTarget(ctx context.Context, tx *store.Tx, env store.Environment, to int) (store.Revision, error) {
@@ -67,7 +70,8 @@ func rollbackTarget(ctx context.Context, tx *store.Tx, env store.Environment, to
 	}
 	target, err := revisionOf(ctx, tx, env, to)
 	if err == nil && target.ReadyAt.IsZero() {
-		err = fail(ErrConflict, "revision %d of %s was never ready; %s shows those that were", to, env.Name, phrase.Command(env.Tenant, "history", env.Name))
+		err = fail(ErrConflict, "revision %d of %s was never ready; %s shows those that were",
+			to, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
 	return target, err
 }
@@ -80,7 +84,8 @@ func previous(ctx context.Context, tx *store.Tx, env store.Environment) (store.R
 		return newest, err
 	case newest.Restores != 0 && (newest.Phase == v1alpha1.PhaseReady || newest.Phase == v1alpha1.PhaseProgressing):
 		// A repeated command must not go back another step.
-		return newest, fail(ErrConflict, "environment %s is rolled back to revision %d already; name another with --to", env.Name, newest.Restores)
+		return newest, fail(ErrConflict, "environment %s is rolled back to revision %d already; name another with --to",
+			env.Name, newest.Restores)
 	case newest.Restores != 0:
 		return revisionOf(ctx, tx, env, newest.Restores)
 	}

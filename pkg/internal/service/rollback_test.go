@@ -65,7 +65,8 @@ func TestRollbackFindsTheLastReadyRevisionThatDiffers(t *testing.T) {
 	}
 	f.must(f.rollBack(0))
 	f.stands("4 RolledBack, 5 restores 1")
-	f.fails(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})), service.ErrConflict, "stackbridge resume dev --keep-aside")
+	f.fails(second(f.Retry(f.Context(), "default", "dev", service.RetryRequest{})), service.ErrConflict,
+		"stackbridge resume dev --keep-aside")
 	f.fails(f.rollBack(0), service.ErrConflict, "already")
 	f.end(v1alpha1.PhaseFailed)
 	f.must(f.rollBack(0))

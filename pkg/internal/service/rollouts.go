@@ -90,7 +90,8 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 			return err
 		}
 		if ro.Phase == v1alpha1.RolloutHalted {
-			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it", ro.Number, describeRollout(ro.Rollout))
+			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it",
+				ro.Number, describeRollout(ro.Rollout))
 		}
 		return putRollout(ctx, tx, *ro)
 	})
@@ -130,7 +131,8 @@ func findRollout(ctx context.Context, tx *store.Tx, tenant, ref string) (store.R
 	}
 	ro, err := tx.FindRollout(ctx, tenant, ref)
 	if errors.Is(err, store.ErrNotFound) {
-		err = fail(ErrNotFound, "tenant %s has no rollout %.80q; %s shows those that it has", tenant, ref, phrase.Command(tenant, "rollout list"))
+		err = fail(ErrNotFound, "tenant %s has no rollout %.80q; %s shows those that it has",
+			tenant, ref, phrase.Command(tenant, "rollout list"))
 	}
 	return ro, err
 }
@@ -143,7 +145,8 @@ func currentRollout(ctx context.Context, tx *store.Tx, tenant string) (none stor
 	case len(open) == 1:
 		return open[0], nil
 	case len(open) > 1:
-		return none, fail(ErrConflict, "%d rollouts are unfinished; name one of those that %s shows", len(open), phrase.Command(tenant, "rollout list"))
+		return none, fail(ErrConflict, "%d rollouts are unfinished; name one of those that %s shows",
+			len(open), phrase.Command(tenant, "rollout list"))
 	}
 	last, err := tx.LastRollout(ctx, tenant)
 	if err != nil {

@@ -98,7 +98,8 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 	}
 	for _, env := range envs {
 		if first := envs[0]; env.Stack != first.Stack {
-			return nil, fail(ErrInvalid, "%s runs stack %s, and %s runs %s; narrow the selection to one stack", first.Name, first.Stack, env.Name, env.Stack)
+			return nil, fail(ErrInvalid, "%s runs stack %s, and %s runs %s; narrow the selection to one stack",
+				first.Name, first.Stack, env.Name, env.Stack)
 		}
 	}
 	return envs, nil
@@ -191,7 +192,9 @@ func checkFree(ctx context.Context, tx *store.Tx, ro store.Rollout, envs []store
 }
 
 // UndoRollout aborts a rollout if it is unfinished, and starts one that gives its targets their earlier overrides back.
-func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v1alpha1.UndoRolloutRequest) (none v1alpha1.Rollout, err error) {
+func (s *Session) UndoRollout(
+	ctx context.Context, tenant, ref string, request v1alpha1.UndoRolloutRequest,
+) (none v1alpha1.Rollout, err error) {
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
@@ -201,7 +204,8 @@ func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v
 			return none, err
 		}
 		if ro.Undoes != 0 {
-			return none, fail(ErrConflict, "rollout %d is the undo of rollout %d; to go forward again, start a new one", ro.Number, ro.Undoes)
+			return none, fail(ErrConflict, "rollout %d is the undo of rollout %d; to go forward again, start a new one",
+				ro.Number, ro.Undoes)
 		}
 		envs, err := undoable(ctx, tx, ro)
 		was := ro.Phase
@@ -220,7 +224,8 @@ func (s *Session) UndoRollout(ctx context.Context, tenant, ref string, request v
 		}
 		started, err := s.operation(tx).startRollout(ctx, undo, envs)
 		if revision.IsRefusal(err) && !was.Finished() {
-			err = fail(ErrConflict, "%v\nRollout %d is still %s; to stop it, run: %s", err, ro.Number, was, phrase.Command(ro.Tenant, "rollout abort", ro.Number))
+			err = fail(ErrConflict, "%v\nRollout %d is still %s; to stop it, run: %s",
+				err, ro.Number, was, phrase.Command(ro.Tenant, "rollout abort", ro.Number))
 		}
 		return started, err
 	})
@@ -258,5 +263,6 @@ func undoable(ctx context.Context, tx *store.Tx, ro store.Rollout) ([]store.Envi
 	if len(byPhase) == 0 {
 		return nil, fail(ErrConflict, "no environment has anything of rollout %d, so there is nothing to undo", ro.Number)
 	}
-	return slices.Concat(byPhase[v1alpha1.TargetReleasing], byPhase[v1alpha1.TargetFailed], byPhase[v1alpha1.TargetSoaking], byPhase[v1alpha1.TargetDone]), nil
+	return slices.Concat(byPhase[v1alpha1.TargetReleasing], byPhase[v1alpha1.TargetFailed], byPhase[v1alpha1.TargetSoaking],
+		byPhase[v1alpha1.TargetDone]), nil
 }

@@ -104,7 +104,8 @@ func TestHaltedRolloutGoesOnAfterARepair(t *testing.T) {
 	f.conclude("s1", v1alpha1.PhaseFailed, v1alpha1.HealthHealthy)
 	f.contains(f.advance("Halted: Failed Pending").Targets[0].Message, "revision 2 is Failed")
 	f.fails(failure(resume()), service.ErrConflict, "would at once be Halted", "failed: s1")
-	f.fails(failure(f.start(v1alpha1.RolloutRequest{StackVersion: 1})), service.ErrConflict, "s1 is a target of rollout 1", "rollout abort 1")
+	f.fails(failure(f.start(v1alpha1.RolloutRequest{StackVersion: 1})), service.ErrConflict, "s1 is a target of rollout 1",
+		"rollout abort 1")
 
 	_, err := f.Retry(f.Context(), "default", "s1", service.RetryRequest{})
 	f.must(err)
@@ -298,7 +299,8 @@ func TestUndoPutsNoOverrideOverALaterDocument(t *testing.T) {
 	f.ready("dev")
 	f.promoted(false)
 	f.put(release("2.0.0"))
-	f.contains(fmt.Sprint(f.ok(f.start(v1alpha1.RolloutRequest{StackVersion: 2})).Targets[0].Left), "components.api.helm.version is dropped")
+	f.contains(fmt.Sprint(f.ok(f.start(v1alpha1.RolloutRequest{StackVersion: 2})).Targets[0].Left),
+		"components.api.helm.version is dropped")
 	f.advance("Running: Releasing")
 	f.put(silo("prod", "stackVersion: 1, components: {api: {helm: {version: 2.0.1}}}"))
 	f.ok(f.undo())

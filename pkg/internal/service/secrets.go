@@ -93,7 +93,8 @@ func (s *Session) SetSecret(ctx context.Context, tenant, name, secret string, va
 		return err
 	}
 	if len(value) == 0 || len(value) > v1alpha1.MaxSecretBytes {
-		return fail(ErrInvalid, "a secret's value has from 1 to %d bytes; take a larger one from a store, with external or copyFrom", v1alpha1.MaxSecretBytes)
+		return fail(ErrInvalid, "a secret's value has from 1 to %d bytes; take a larger one from a store, with external or copyFrom",
+			v1alpha1.MaxSecretBytes)
 	}
 	v, err := s.vault(ctx, tenant, name)
 	if err != nil {
@@ -128,7 +129,8 @@ func (s *Session) DeleteSecret(ctx context.Context, tenant, name, secret string)
 	case err != nil:
 		return v.unavailable(err)
 	case !found:
-		return fail(ErrNotFound, "environment %s has no secret %s; %s shows those that it has", name, secret, phrase.Command(tenant, "secret list", name))
+		return fail(ErrNotFound, "environment %s has no secret %s; %s shows those that it has",
+			name, secret, phrase.Command(tenant, "secret list", name))
 	}
 	return s.noteSecret(ctx, v.env, "delete-secret", secret)
 }

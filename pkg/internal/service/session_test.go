@@ -53,7 +53,8 @@ func TestAClusterShowsOnlyToItsTenants(t *testing.T) {
 	if _, err := outsider.try(in("c", shop("version: 1.0.0")+env("dev", "cluster: prud")), false); strings.Contains(err.Error(), "prod") {
 		t.Errorf("a name has leaked: %s", err)
 	}
-	_, err := outsider.try(in("c", shop(`version: "${{ cluster.params.domain }}"`)+env("dev", "cluster: prod, targetNamespace: dev")), false)
+	_, err := outsider.try(in("c", shop(`version: "${{ cluster.params.domain }}"`)+env("dev", "cluster: prod, targetNamespace: dev")),
+		false)
 	f.contains(err.Error(), "does not admit")
 	if strings.Contains(err.Error(), "hidden") || strings.Contains(err.Error(), "belongs") {
 		t.Errorf("a parameter or a namespace has leaked: %s", err)
@@ -80,7 +81,9 @@ func TestEachDocumentHasOneManager(t *testing.T) {
 	kubernetes.Session = api.svc.AsKubernetes(access.With("kubernetes", v1alpha1.RoleAdmin, v1alpha1.AllTenants), lease)
 	stack := service.Ref{Kind: v1alpha1.KindStack, Tenant: "default", Name: "shop"}
 	takeOver := func(f fixture) error {
-		_, err := f.Apply(t.Context(), service.ApplyRequest{Files: []model.File{{Data: []byte(shop("version: 1.0.0"))}}, ForceManager: true})
+		_, err := f.Apply(t.Context(), service.ApplyRequest{
+			Files: []model.File{{Data: []byte(shop("version: 1.0.0"))}}, ForceManager: true,
+		})
 		return err
 	}
 

@@ -60,7 +60,8 @@ func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alph
 			if stack.Declares(field) || unlimited != nil || slices.ContainsFunc(all, below("parameters."+field)) {
 				start = "parameters." + field
 			} else if !slices.Contains(overridable, field) && !slices.ContainsFunc(all, below(field)) {
-				return nil, fail(ErrInvalid, "%.80q is neither a parameter nor an override; %s lists the overrides", field, phrase.Command(tenant, "status", name))
+				return nil, fail(ErrInvalid, "%.80q is neither a parameter nor an override; %s lists the overrides",
+					field, phrase.Command(tenant, "status", name))
 			}
 			kept = slices.DeleteFunc(kept, below(start))
 		}

@@ -76,7 +76,8 @@ func TestAnOverrideKeepsTheLinesOfProblems(t *testing.T) {
 func TestTextIsTypedByItsSchema(t *testing.T) {
 	f := setUp(t)
 	f.apply(strings.Replace(shop(v1), "parameters: {", `parameters: {
-    c: {type: string, default: ""}, d: {type: array, default: []}, e: {enum: [1, 2], default: 1}, f: {default: 0}, g: {type: string, default: ""},`, 1)+
+    c: {type: string, default: ""}, d: {type: array, default: []},
+    e: {enum: [1, 2], default: 1}, f: {default: 0}, g: {type: string, default: ""},`, 1)+
 		env("dev", ""), "dev:1+")
 	f.set("a=3", "c=1.10", `d=["x"]`, "e=2", "f=true", "g=${{ env.name }}")
 	f.overrides(`a=3 c="1.10" d=["x"] e=2 f="true" g="${{ env.name }}"`)
@@ -96,7 +97,9 @@ func TestALimitedTokenReachesOnlyItsParameters(t *testing.T) {
 	f := setUp(t)
 	f.apply(shop(v1)+env("dev", "")+env("prod", ""), "dev:1+ prod:1+")
 	f.set("b=1")
-	request := v1alpha1.TokenRequest{Name: "ci", Role: v1alpha1.RoleAdmin, Limit: v1alpha1.TokenLimit{Environments: []string{"dev"}, Parameters: []string{"a"}}}
+	request := v1alpha1.TokenRequest{
+		Name: "ci", Role: v1alpha1.RoleAdmin, Limit: v1alpha1.TokenLimit{Environments: []string{"dev"}, Parameters: []string{"a"}},
+	}
 	_, err := f.CreateToken(f.Context(), "default", request)
 	f.fails(err, service.ErrInvalid, "needs the role deployer")
 	request.Role = v1alpha1.RoleDeployer

@@ -23,12 +23,21 @@ func TestWhatKubernetesWouldRefuseForItsSizeIsRefused(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	object := func(fields string) string { return "manifests: {objects: {big: {" + fields + "}}}" }
 	for name, c := range map[string]struct{ stack, want string }{
-		"values":     {sized(letters(900_000), twice), "HelmRelease/app is too large"},
-		"substitute": {sized(letters(900_000), "kustomize: {source: charts, ref: {tag: v1}, substitute: {A: ONE, B: TWO}}"), "Kustomization/app"},
-		"record":     {sized(base64.StdEncoding.EncodeToString(noise), twice), "the Secret in which Helm keeps"},
-		"ConfigMap":  {sized(letters(600_000), object("apiVersion: v1, kind: ConfigMap, data: {a: ONE, b: TWO}")), "ConfigMap/big is too large"},
-		"resource":   {sized(letters(900_000), object("apiVersion: a.io/v1, kind: A, spec: {a: ONE, b: TWO}")), "A.a.io/big is too large"},
-		"annotation": {sized(letters(150_000), object("apiVersion: v1, kind: Service, metadata: {annotations: {a: ONE, b: TWO}}")), "its annotations"},
+		"values": {sized(letters(900_000), twice), "HelmRelease/app is too large"},
+		"substitute": {
+			sized(letters(900_000), "kustomize: {source: charts, ref: {tag: v1}, substitute: {A: ONE, B: TWO}}"),
+			"Kustomization/app",
+		},
+		"record": {sized(base64.StdEncoding.EncodeToString(noise), twice), "the Secret in which Helm keeps"},
+		"ConfigMap": {
+			sized(letters(600_000), object("apiVersion: v1, kind: ConfigMap, data: {a: ONE, b: TWO}")),
+			"ConfigMap/big is too large",
+		},
+		"resource": {sized(letters(900_000), object("apiVersion: a.io/v1, kind: A, spec: {a: ONE, b: TWO}")), "A.a.io/big is too large"},
+		"annotation": {
+			sized(letters(150_000), object("apiVersion: v1, kind: Service, metadata: {annotations: {a: ONE, b: TWO}}")),
+			"its annotations",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t)

@@ -30,12 +30,13 @@ func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.E
 		if err != nil {
 			return nil, err
 		}
-		return statuses(ctx, tx, envs, func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
+		describe := func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
 			status, err := statusOf(ctx, tx, env, heads[env.Requested], cluster, ofDocuments)
 			status.Components = []v1alpha1.ComponentStatus{}
 			status.Leftovers = nil
 			return s.withCause(env, cluster, status), err
-		})
+		}
+		return statuses(ctx, tx, envs, describe)
 	})
 }
 
@@ -79,7 +80,9 @@ func scopeOf(number int) statusScope {
 }
 
 // statusOf gives env's status, as far as revision r is concerned.
-func statusOf(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, cluster store.Cluster, scope statusScope) (status v1alpha1.EnvironmentStatus, err error) {
+func statusOf(
+	ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision, cluster store.Cluster, scope statusScope,
+) (status v1alpha1.EnvironmentStatus, err error) {
 	last := r
 	if rolledBack(env, r) {
 		if last, err = tx.Revision(ctx, env, env.Latest); err != nil {

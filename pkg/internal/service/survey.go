@@ -117,5 +117,6 @@ func (s surveyor) environment(ctx context.Context, env store.Environment) (Surve
 		return SurveyedEnvironment{}, err
 	}
 	status, err := statusOf(ctx, s.tx, env, rev, s.clusters[env.Cluster], ofDocuments)
-	return SurveyedEnvironment{status, model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0, env.Deletion != store.KeepVolumes}, err
+	follows := model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0
+	return SurveyedEnvironment{EnvironmentStatus: status, Follows: follows, DeletesVolumes: env.Deletion != store.KeepVolumes}, err
 }

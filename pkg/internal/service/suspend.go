@@ -122,13 +122,16 @@ func (op operation) resume(ctx context.Context, env store.Environment, request v
 }
 
 // endHold returns env without the hold that is meant, and that one. It is zero if there is none.
-func (op operation) endHold(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (_ store.Environment, none v1alpha1.Hold, err error) {
+func (op operation) endHold(
+	ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest,
+) (_ store.Environment, none v1alpha1.Hold, err error) {
 	by := op.session.caller.Name
 	h, found := env.Holds.Meant(by, canonical(request.Selector))
 	if request.Hold != 0 {
 		i := slices.IndexFunc(env.Holds, func(h v1alpha1.Hold) bool { return h.Number == request.Hold })
 		if i < 0 {
-			return env, none, fail(ErrNotFound, "environment %s has no hold %d; %s lists its holds", env.Name, request.Hold, statusCommand(env))
+			return env, none, fail(ErrNotFound, "environment %s has no hold %d; %s lists its holds",
+				env.Name, request.Hold, statusCommand(env))
 		}
 		h = env.Holds[i]
 	} else if !found {
@@ -156,7 +159,8 @@ const (
 )
 
 // release proposes what has waited for a hold.
-func (op operation) release(ctx context.Context, env store.Environment, scope resumeScope, options v1alpha1.ChangeOptions,
+func (op operation) release(
+	ctx context.Context, env store.Environment, scope resumeScope, options v1alpha1.ChangeOptions,
 ) (none revision.Result, err error) {
 	read := op.WholeInputs
 	if scope == keepAside {

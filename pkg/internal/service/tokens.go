@@ -129,7 +129,8 @@ func (s *Session) RevokeToken(ctx context.Context, tenant, name string) ([]v1alp
 	return edit(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.Token, error) {
 		revoked, err := tx.DeleteToken(ctx, tenant, name)
 		if len(revoked) == 0 {
-			return nil, cmp.Or(err, fail(ErrNotFound, "there is no token %q in tenant %s; %s shows them", name, tenant, phrase.Command(tenant, "token list")))
+			return nil, cmp.Or(err,
+				fail(ErrNotFound, "there is no token %q in tenant %s; %s shows them", name, tenant, phrase.Command(tenant, "token list")))
 		}
 		for _, token := range revoked {
 			detail := ""

@@ -15,7 +15,8 @@ func TestRequirementsMustExistAndCloseNoCycle(t *testing.T) {
 	f.apply(shop(v1)+env("dev", "requires: [certs]")+env("certs", "requires: [dns]")+env("dns", ""), "dev:1+ certs:1+ dns:1+")
 
 	f.refuse(env("qa", "requires: [dns, cert]"), `spec.requires[1]: there is no environment "cert"`, `did you mean "certs"?`)
-	f.refuse(document("Stack", "shop, namespace: pay", "")+env("qa, namespace: pay", "requires: [dns]"), `no environment "dns" in tenant pay`)
+	f.refuse(document("Stack", "shop, namespace: pay", "")+env("qa, namespace: pay", "requires: [dns]"),
+		`no environment "dns" in tenant pay`)
 	f.refuse(env("dns", "requires: [dev]"), "dns -> dev -> certs -> dns")
 	f.refuse(env("a", "requires: [b]")+env("b", "requires: [a]"), "a -> b -> a")
 	// Only the outcome counts, so one apply can turn an edge round.

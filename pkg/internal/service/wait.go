@@ -43,7 +43,8 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	})()
 
 	for end := time.Now().Add(request.Wait); ; {
-		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.readStatus(ctx, tx, request) })
+		read := func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.readStatus(ctx, tx, request) }
+		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), read)
 		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {
 			return status, err
 		}

@@ -58,7 +58,8 @@ func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {
 	}
 	next := "run: " + resume
 	if h.Kind == v1alpha1.HoldRollback {
-		next = fmt.Sprintf("correct what was rolled back first, because resuming releases it again; to go on without it, run: %s --keep-aside", resume)
+		next = fmt.Sprintf("correct what was rolled back first, because resuming releases it again; "+
+			"to go on without it, run: %s --keep-aside", resume)
 	}
 	return v1alpha1.Diagnosis{
 		Reason: v1alpha1.ReasonSuspended, Summary: "no change goes out, and nothing is repaired", Next: next,
@@ -68,7 +69,9 @@ func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {
 }
 
 // storedExplanation explains a revision, or for 0 the requested one, from the database alone.
-func storedExplanation(ctx context.Context, tx *store.Tx, env store.Environment, cluster store.Cluster, number int) (*v1alpha1.Explanation, error) {
+func storedExplanation(
+	ctx context.Context, tx *store.Tx, env store.Environment, cluster store.Cluster, number int,
+) (*v1alpha1.Explanation, error) {
 	rev, err := revisionOf(ctx, tx, env, cmp.Or(number, env.Requested))
 	if err != nil {
 		return nil, err

@@ -79,7 +79,8 @@ func (f *family) ownCondition(r *resource) condition {
 	case r.expired() && r.stored.Expiry.Document == nil:
 		return newCondition(stalled, reasonExpired, "%s", r.reportedExpiry())
 	case r.expired():
-		return newCondition(stalled, reasonExpired, "environment %s expired at %s, and is torn down; change its spec to bring it back, or delete this resource",
+		return newCondition(stalled, reasonExpired,
+			"environment %s expired at %s, and is torn down; change its spec to bring it back, or delete this resource",
 			r.Name, r.stored.Expiry.At.UTC().Format(time.RFC3339))
 	case r.changed() && !r.tearingDown():
 		return f.changeCondition(r)
@@ -92,7 +93,8 @@ func (f *family) ownCondition(r *resource) condition {
 		refusal, _ := errors.AsType[revision.Refusal](r.obstacle)
 		return newCondition(stalled, reasonVolumes, "%s", refusal.In(wording(r.Ref)))
 	case errors.Is(r.obstacle, service.ErrVolumesUnseen):
-		return newCondition(reconciling, reasonUnreachable, "the teardown waits until the cluster says which volume claims the environment has")
+		return newCondition(reconciling, reasonUnreachable,
+			"the teardown waits until the cluster says which volume claims the environment has")
 	case r.obstacle != nil:
 		return newCondition(reconciling, reasonInUse, "%v", r.obstacle)
 	case r.Kind == v1alpha1.KindEnvironment:
@@ -186,7 +188,8 @@ func stackCondition(r *resource) condition {
 		}
 		switch v := environmentCondition(env.EnvironmentStatus); {
 		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, ofStack):
-			return newCondition(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside", env.Name, version)
+			return newCondition(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside",
+				env.Name, version)
 		case env.StackVersion != version, v.state == reconciling:
 			result = newCondition(reconciling, v1alpha1.PhaseProgressing, "version %d is waiting for environment %s", version, env.Name)
 		case v.state == stalled:

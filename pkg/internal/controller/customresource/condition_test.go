@@ -53,12 +53,26 @@ func TestEnvironmentVerdicts(t *testing.T) {
 		"tearing down":    {func(s fixture) { s.dev.edit(typo); s.dev.in(v1alpha1.PhaseDeleting) }, "Reconciling Deleting"},
 
 		"ready at an older spec": {func(s fixture) { s.dev.edit(newDev); s.quiet = 0 }, "Reconciling Pending"},
-		"a typo stalls at once":  {func(s fixture) { s.dev.edit(typo); s.quiet = 0 }, "Stalled Invalid: Environment/dev: spec.timeuot: unknown field"},
-		"a misfit waits":         {func(s fixture) { s.dev.refuse(newDev, "misfit"); s.quiet = settle }, "Reconciling Pending"},
-		"and then stalls":        {func(s fixture) { s.dev.refuse(newDev, "misfit") }, "Stalled Invalid: misfit"},
-		"also after a restart":   {func(s fixture) { s.dev.edit(newDev); s.dev.had(stalled, reasonInvalid); s.quiet = 0 }, "Stalled Invalid"},
-		"a full tenant waits":    {func(s fixture) { s.dev.edit(newDev); s.dev.refusal = service.ErrFull }, "Reconciling TooManyEnvironments"},
-		"and keeps saying so":    {func(s fixture) { s.dev.edit(newDev); s.dev.had(reconciling, reasonFull); s.quiet = 0 }, "Reconciling TooManyEnvironments"},
+		"a typo stalls at once": {func(s fixture) {
+			s.dev.edit(typo)
+			s.quiet = 0
+		}, "Stalled Invalid: Environment/dev: spec.timeuot: unknown field"},
+		"a misfit waits":  {func(s fixture) { s.dev.refuse(newDev, "misfit"); s.quiet = settle }, "Reconciling Pending"},
+		"and then stalls": {func(s fixture) { s.dev.refuse(newDev, "misfit") }, "Stalled Invalid: misfit"},
+		"also after a restart": {func(s fixture) {
+			s.dev.edit(newDev)
+			s.dev.had(stalled, reasonInvalid)
+			s.quiet = 0
+		}, "Stalled Invalid"},
+		"a full tenant waits": {func(s fixture) {
+			s.dev.edit(newDev)
+			s.dev.refusal = service.ErrFull
+		}, "Reconciling TooManyEnvironments"},
+		"and keeps saying so": {func(s fixture) {
+			s.dev.edit(newDev)
+			s.dev.had(reconciling, reasonFull)
+			s.quiet = 0
+		}, "Reconciling TooManyEnvironments"},
 		"but not once edited": {func(s fixture) {
 			s.dev.edit(newDev)
 			s.dev.had(stalled, reasonInvalid)
@@ -69,7 +83,10 @@ func TestEnvironmentVerdicts(t *testing.T) {
 			func(s fixture) { s.dev.in(v1alpha1.PhaseFailed); s.shop.edit(newStack); s.quiet = 0 },
 			"Reconciling Pending: waiting for the change to Stack/shop",
 		},
-		"failed, and the cure is refused": {func(s fixture) { s.dev.in(v1alpha1.PhaseFailed); s.shop.refuse(newStack, "no") }, "Stalled Failed"},
+		"failed, and the cure is refused": {func(s fixture) {
+			s.dev.in(v1alpha1.PhaseFailed)
+			s.shop.refuse(newStack, "no")
+		}, "Stalled Failed"},
 		"needs consent": {
 			func(s fixture) {
 				s.dev.edit(newDev)
@@ -98,18 +115,22 @@ func TestEnvironmentVerdicts(t *testing.T) {
 			},
 			"Reconciling DependencyMissing: waiting for Cluster/edge",
 		},
-		"another cluster": {func(s fixture) { s.dev.refuse("stack: shop, cluster: edge", "cannot change") }, "Stalled Invalid: cannot change"},
-		"protected":       {func(s fixture) { *s.dev = *s.prod; s.dev.obstacle = errors.New("protected") }, "Stalled Protected"},
+		"another cluster": {func(s fixture) {
+			s.dev.refuse("stack: shop, cluster: edge", "cannot change")
+		}, "Stalled Invalid: cannot change"},
+		"protected": {func(s fixture) { *s.dev = *s.prod; s.dev.obstacle = errors.New("protected") }, "Stalled Protected"},
 	}.run(t, func(s fixture) *resource { return s.dev })
 }
 
 func TestStackVerdicts(t *testing.T) {
 	conditionCases{
-		"ready":                 {func(fixture) {}, "Ready Ready: version 2 is ready"},
-		"changed":               {func(s fixture) { s.shop.had(ready, "Ready"); s.shop.edit(newStack) }, "Reconciling Pending"},
-		"a follower progresses": {func(s fixture) { s.dev.in(v1alpha1.PhaseProgressing) }, "Reconciling Progressing: version 2 is waiting for environment dev"},
-		"a follower is behind":  {func(s fixture) { s.dev.stored.Environment.StackVersion = 1 }, "Reconciling Progressing"},
-		"a follower fails":      {func(s fixture) { s.dev.in(v1alpha1.PhaseFailed) }, "Stalled Failed: environment dev: revision 3"},
+		"ready":   {func(fixture) {}, "Ready Ready: version 2 is ready"},
+		"changed": {func(s fixture) { s.shop.had(ready, "Ready"); s.shop.edit(newStack) }, "Reconciling Pending"},
+		"a follower progresses": {func(s fixture) {
+			s.dev.in(v1alpha1.PhaseProgressing)
+		}, "Reconciling Progressing: version 2 is waiting for environment dev"},
+		"a follower is behind": {func(s fixture) { s.dev.stored.Environment.StackVersion = 1 }, "Reconciling Progressing"},
+		"a follower fails":     {func(s fixture) { s.dev.in(v1alpha1.PhaseFailed) }, "Stalled Failed: environment dev: revision 3"},
 		"a follower's cure is on its way": {
 			func(s fixture) { s.dev.in(v1alpha1.PhaseFailed); s.dev.edit(newDev); s.quiet = 0 },
 			"Reconciling Pending: waiting for the change to Environment/dev",

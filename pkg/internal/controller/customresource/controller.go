@@ -150,7 +150,8 @@ func (r *runner) work(ctx context.Context) {
 			if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 				level = slog.LevelDebug
 			}
-			r.Log.Log(ctx, level, "a pass over custom resources failed, and will be repeated", "tenant", head.Tenant, "of", head.String(), "error", err)
+			r.Log.Log(ctx, level, "a pass over custom resources failed, and will be repeated",
+				"tenant", head.Tenant, "of", head.String(), "error", err)
 			r.queue.AddRateLimited(head)
 		}
 		r.queue.Done(head)

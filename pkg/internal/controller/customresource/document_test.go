@@ -13,10 +13,14 @@ func TestDocumentOfAResource(t *testing.T) {
 			`'{"spec": {"a": {"lost": null, "edited": null, "removed": 1}, "list": [{"lost": null}]}}'}`
 	)
 	for name, c := range map[string]struct{ kind, metadata, spec, want string }{
-		"an Environment keeps its own labels": {"Environment", tools, "", `"metadata":{"labels":{"notfluxcd.io/a":"b","stage":"dev"},"name":"x"}`},
-		"a Stack's make no version":           {"Stack", tools, "", `"metadata":{"name":"x"}`},
-		"nulls and unknown fields stay":       {"Stack", "", "a: null, b: 9007199254740993", `"spec":{"a":null,"b":9007199254740993}`},
-		"kubectl's nulls come back":           {"Stack", applied, "a: {edited: 1}, list: [{}]", `"spec":{"a":{"edited":1,"lost":null},"list":[{"lost":null}]}`},
+		"an Environment keeps its own labels": {
+			"Environment", tools, "", `"metadata":{"labels":{"notfluxcd.io/a":"b","stage":"dev"},"name":"x"}`,
+		},
+		"a Stack's make no version":     {"Stack", tools, "", `"metadata":{"name":"x"}`},
+		"nulls and unknown fields stay": {"Stack", "", "a: null, b: 9007199254740993", `"spec":{"a":null,"b":9007199254740993}`},
+		"kubectl's nulls come back": {
+			"Stack", applied, "a: {edited: 1}, list: [{}]", `"spec":{"a":{"edited":1,"lost":null},"list":[{"lost":null}]}`,
+		},
 	} {
 		obj := object(c.kind, "name: x, "+c.metadata, c.spec)
 		if got := string(documentOf(obj)); !strings.Contains(got, c.want) {

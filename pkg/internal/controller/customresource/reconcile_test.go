@@ -43,7 +43,8 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 	// Of x, only the stored Stack tells.
 	for _, parameter := range []string{"dbPassword", "x"} {
 		f := store(stack, object("Environment", "name: dev, namespace: default", "stack: shop, parameters: {"+parameter+": "+secret+"}"))
-		if v := f.conditionOf(f.members[0]); v.state != stalled || strings.Contains(v.message, secret) || !strings.Contains(v.message, sensitive.Mask) {
+		if v := f.conditionOf(f.members[0]); v.state != stalled || strings.Contains(v.message, secret) ||
+			!strings.Contains(v.message, sensitive.Mask) {
 			t.Errorf("for %s, the verdict is %+v", parameter, v)
 		}
 	}

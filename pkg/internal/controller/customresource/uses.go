@@ -52,7 +52,9 @@ func (f *family) trace(find func(service.Ref) *unstructured.Unstructured) (place
 			}
 		}
 		// The search starts at the member, so a cycle through it is reported there.
-		own := slices.DeleteFunc(model.Cycles(envs, nil), func(p v1alpha1.Problem) bool { return p.Document != member.Kind+"/"+member.Name })
+		own := slices.DeleteFunc(model.Cycles(envs, nil), func(p v1alpha1.Problem) bool {
+			return p.Document != member.Kind+"/"+member.Name
+		})
 		member.cyclic = len(own) > 0
 		if member.cyclic {
 			member.refusal = refusal{revision.AsProblems(own), member.Ref}

@@ -27,7 +27,8 @@ func TestAResourceWaitsForWhatItRequiresUnlessThatIsACycle(t *testing.T) {
 		if together, alone := s.plan(); len(together)+len(alone) > 0 {
 			t.Errorf("%v: stores %v and %v", c.others, together, alone)
 		}
-		if got := s.conditionOf(s.dev); got.state != c.want.state || got.reason != c.want.reason || !strings.Contains(got.message, c.want.message) {
+		if got := s.conditionOf(s.dev); got.state != c.want.state || got.reason != c.want.reason ||
+			!strings.Contains(got.message, c.want.message) {
 			t.Errorf("%v: got %v, want %v", c.others, got, c.want)
 		}
 	}

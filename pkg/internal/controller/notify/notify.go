@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 const (
@@ -101,7 +101,8 @@ func (n *Notifier) deliver(ctx context.Context, target Target, attempt store.Att
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteLimit)
 	defer cancel()
 
-	log := n.log.With("target", target.name, "id", what.ID, "tenant", what.Tenant, "environment", what.Environment, "attempt", attempt.Number)
+	log := n.log.With("target", target.name, "id", what.ID,
+		"tenant", what.Tenant, "environment", what.Environment, "attempt", attempt.Number)
 	switch {
 	case refusal == nil:
 		n.attempts.WithLabelValues(target.name, resultDelivered).Inc()

@@ -195,7 +195,8 @@ func TestFailuresDropsAndTheBacklogAreCounted(t *testing.T) {
 	got := measure(t, n)
 	for series, want := range map[string]float64{
 		"notification_attempts_total delivered webhook": 1, "notification_attempts_total failed webhook": 1,
-		"notifications_dropped_total webhook": 2, "notifications_pending webhook": longestBacklog, "notifications_pending flux": longestBacklog + 1,
+		"notifications_dropped_total webhook": 2, "notifications_pending webhook": longestBacklog,
+		"notifications_pending flux": longestBacklog + 1,
 	} {
 		if got[series] != want {
 			t.Errorf("%s is %v, want %v", series, got[series], want)

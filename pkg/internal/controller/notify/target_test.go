@@ -67,7 +67,8 @@ func TestTheEventThatFluxGets(t *testing.T) {
 	}))
 	var want any
 	must(t, json.Unmarshal([]byte(`{
-		"involvedObject": {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "namespace": "home", "name": "shop.prod"},
+		"involvedObject": {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+			"namespace": "home", "name": "shop.prod"},
 		"severity": "error", "reason": "RevisionFailed", "timestamp": "1970-01-01T00:00:00Z",
 		"message": "shop/prod: revision 7 failed\napi: no chart", "reportingController": "stackbridge",
 		"metadata": {

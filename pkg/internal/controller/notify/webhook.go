@@ -23,7 +23,8 @@ type Keys [][]byte
 
 // ParseKeys reads secrets in the form that Standard Webhooks gives them, with spaces between.
 func ParseKeys(secrets string) (Keys, error) {
-	malformed := fmt.Errorf("must be whsec_ and then %d or more random bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", shortestKey)
+	malformed := fmt.Errorf("must be whsec_ and then %d or more random bytes in base64; "+
+		"make one with: echo whsec_$(openssl rand -base64 32)", shortestKey)
 	var keys Keys
 	for secret := range strings.FieldsSeq(secrets) {
 		encoded, prefixed := strings.CutPrefix(secret, "whsec_")

@@ -47,7 +47,9 @@ func environment(t *testing.T, st *store.Store, story string) (env store.Environ
 	must(t, st.Edit(ctx, func(tx *store.Tx) error {
 		version, err := tx.AddStackVersion(ctx, "default", "shop", empty)
 		must(t, err)
-		env, err = tx.PutEnvironment(ctx, store.Environment{Tenant: "default", Name: name, Stack: "shop", Cluster: "local", Namespace: name, Document: empty})
+		env, err = tx.PutEnvironment(ctx, store.Environment{
+			Tenant: "default", Name: name, Stack: "shop", Cluster: "local", Namespace: name, Document: empty,
+		})
 		must(t, err)
 		r := store.Revision{Revision: v1alpha1.Revision{StackVersion: version, RequestedAt: time.Now(), Deadline: time.Now()}}
 		document := empty
@@ -159,7 +161,8 @@ func TestReplicasPruneSeveralBatchesTogether(t *testing.T) {
 	must(t, err)
 	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), `INSERT INTO `+schema+`.events (at, actor, kind, tenant, name, action, detail)
-		SELECT now() - make_interval(days => 90, hours => CASE n WHEN 0 THEN -1 ELSE 1 END), '', '', '', '', '', '' FROM generate_series(0, $1::int) n`, oldEvents)
+		SELECT now() - make_interval(days => 90, hours => CASE n WHEN 0 THEN -1 ELSE 1 END), '', '', '', '', '', ''
+		FROM generate_series(0, $1::int) n`, oldEvents)
 	must(t, err)
 	if pruned, err := (Policy{}).pruneEvents(t.Context(), replicas[0]); pruned != 0 || err != nil {
 		t.Fatalf("keeping all prunes %d, %v", pruned, err)

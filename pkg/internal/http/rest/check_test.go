@@ -19,7 +19,8 @@ func TestCheckAnswersWithoutTheDatabase(t *testing.T) {
 	f := newFixture(t)
 	f.store.Close()
 	report := decode[v1alpha1.CheckReport](t, f.must(200, "GET /api/v1/check?cluster=local", ""))
-	if got := report.Findings[0]; report.Result != v1alpha1.CheckFailed || got.Check != "database" || got.Result != v1alpha1.CheckFailed || got.Remedy == "" {
+	if got := report.Findings[0]; report.Result != v1alpha1.CheckFailed || got.Check != "database" || got.Result != v1alpha1.CheckFailed ||
+		got.Remedy == "" {
 		t.Errorf("got %+v", report)
 	}
 }

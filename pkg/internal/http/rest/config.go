@@ -59,7 +59,8 @@ func (s *Server) refreshConfig(ctx context.Context, in *configInput) (*v1alpha1.
 		return nil, refuse(http.StatusUnprocessableEntity, "environment is empty; to pick all, leave it out")
 	}
 	result, err := s.session(ctx).RefreshConfig(ctx, service.ConfigRefreshRequest{
-		Tenant: in.Tenant, Stack: in.name, Environment: in.Environment, Selections: pins.Selections{withSlashes(in.path()), withSlashes(body)},
+		Tenant: in.Tenant, Stack: in.name, Environment: in.Environment,
+		Selections: pins.Selections{withSlashes(in.path()), withSlashes(body)},
 	})
 	if err != nil && result != nil {
 		refusal := s.explain(ctx, "refreshConfig", err)
@@ -99,7 +100,8 @@ func (in *configInput) body() (none v1alpha1.ConfigSelection, err error) {
 		err = errors.New("unexpected " + wrong.Value)
 	}
 	if err != nil {
-		return none, refuse(http.StatusBadRequest, `the body is not like {"label": "develop", "env": ["dev"], "app": ["alpha"]}: %.200v`, err)
+		return none, refuse(http.StatusBadRequest,
+			`the body is not like {"label": "develop", "env": ["dev"], "app": ["alpha"]}: %.200v`, err)
 	}
 	return body, checkNothingUnset(data)
 }

@@ -17,7 +17,8 @@ import (
 const configured = `apiVersion: stackbridge.dev/v1alpha1
 kind: Cluster
 metadata: {name: local}
-spec: {tenants: ["*"], artifactURL: "https://stackbridge.example.com", configServers: [{tenants: ["*"], urls: ["https://config.example.com"]}]}
+spec: {tenants: ["*"], artifactURL: "https://stackbridge.example.com",
+  configServers: [{tenants: ["*"], urls: ["https://config.example.com"]}]}
 ---
 apiVersion: stackbridge.dev/v1alpha1
 kind: Stack
@@ -70,8 +71,10 @@ func TestAConfigRefreshSkipsASuspendedEnvironmentOfTheCallersTenant(t *testing.T
 	f.as(token, "POST "+ours+"/suspend", `{"environments": ["preprod"], "reason": "freeze"}`)
 	bearer := "Bearer " + f.mint(token, "pay", "ci", v1alpha1.RoleDeployer, 0).Secret
 	for _, label := range []string{"feature(_)x", "feature%2Fx"} {
-		reply := f.must(200, "POST /config/shop/label/"+label, `{"env": ["qua"]}`, "Authorization", bearer, "Content-Type", "application/x-www-form-urlencoded")
-		want := `{"revisions":[],"unchanged":[],"skipped":[{"tenant":"pay","environment":"preprod","reason":"it is suspended by admin (freeze)"}],"failed":[]}`
+		reply := f.must(200, "POST /config/shop/label/"+label, `{"env": ["qua"]}`, "Authorization", bearer, "Content-Type",
+			"application/x-www-form-urlencoded")
+		want := `{"revisions":[],"unchanged":[],"skipped":[{"tenant":"pay","environment":"preprod","reason":"it is suspended by admin ` +
+			`(freeze)"}],"failed":[]}`
 		if got := strings.TrimSpace(reply.Body.String()); got != want {
 			t.Errorf("got %s", got)
 		}
@@ -131,7 +134,8 @@ func TestARefreshCoversThoseThatAreUnderWay(t *testing.T) {
 	finish(pins.Head{Pin: v1alpha1.Pin{FloatingRef: ref}, Problem: "application beta: 404"})
 	for range 2 {
 		reply := <-replies
-		if refusal := decode[replyError](t, reply); reply.Code != http.StatusFailedDependency || !strings.HasSuffix(refusal.Refresh.Failed[0].Reason, "application beta: 404") {
+		if refusal := decode[replyError](t, reply); reply.Code != http.StatusFailedDependency ||
+			!strings.HasSuffix(refusal.Refresh.Failed[0].Reason, "application beta: 404") {
 			t.Errorf("a failed fetch gave %d: %s", reply.Code, reply.Body)
 		}
 	}

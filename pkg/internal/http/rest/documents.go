@@ -107,13 +107,15 @@ type versionInput struct {
 type storedOutput struct {
 	ContentType string `header:"Content-Type" hidden:"true"`
 	ETag        string `header:"ETag"`
-	Version     string `header:"Stackbridge-Resource-Version" doc:"As the document's metadata.resourceVersion, it makes an apply fail after a change."`
+	Version     string `header:"Stackbridge-Resource-Version" doc:"As the document's metadata.resourceVersion, it makes an apply fail after a change."` //nolint:lll // A tag cannot be wrapped.
 	Body        []byte
 }
 
 func (d documents) get(ctx context.Context, in *request, version int) (*storedOutput, error) {
 	stored, err := d.server.session(ctx).Document(ctx, in.ref(d.kind), version)
-	return &storedOutput{ContentType: "application/json", ETag: `"` + stored.ETag + `"`, Version: stored.ResourceVersion, Body: stored.JSON}, err
+	return &storedOutput{
+		ContentType: "application/json", ETag: `"` + stored.ETag + `"`, Version: stored.ResourceVersion, Body: stored.JSON,
+	}, err
 }
 
 type putInput struct {

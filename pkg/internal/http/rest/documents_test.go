@@ -34,7 +34,8 @@ func TestTheClientAndTheServerAgree(t *testing.T) {
 	if ref, err := c.Retry(ctx, "", "preprod", client.RetryOptions{AllowReplace: true}); err != nil || ref.Revision != 2 {
 		t.Errorf("retried as %+v, %v", ref, err)
 	}
-	if history, err := c.History(ctx, "", "preprod", v1alpha1.HistoryOptions{}); err != nil || len(history.Items) != 2 || history.Items[0].Number != 2 || history.Items[0].RequestedBy != "admin" {
+	if history, err := c.History(ctx, "", "preprod", v1alpha1.HistoryOptions{}); err != nil || len(history.Items) != 2 ||
+		history.Items[0].Number != 2 || history.Items[0].RequestedBy != "admin" {
 		t.Errorf("the history is %+v, %v", history, err)
 	}
 

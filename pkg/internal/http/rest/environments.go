@@ -13,7 +13,8 @@ import (
 const environmentPath = "/tenants/{tenant}/environments/{name}"
 
 func (s *Server) environmentRoutes() {
-	answer(s, operation("getStatus", "GET "+environmentPath+"/status", "Read where an environment stands, or wait for that to change"), s.status)
+	answer(s, operation("getStatus", "GET "+environmentPath+"/status", "Read where an environment stands, or wait for that to change"),
+		s.status)
 	answer(s, operation("listRevisions", "GET "+environmentPath+"/revisions", "List an environment's revisions, newest first"), s.history)
 	answer(s, operation("retry", "POST "+environmentPath+"/retry", "Release an environment's documents again"), s.retry)
 	answer(s, operation("getAdoption", "GET "+environmentPath+"/adoption", "Show what taking over the namespace would change"),
@@ -24,7 +25,7 @@ func (s *Server) environmentRoutes() {
 
 type statusInput struct {
 	request
-	Revision int    `query:"revision" minimum:"1" maximum:"2147483647" doc:"The revision to judge, or a later one that still has its change. Defaults to the newest."`
+	Revision int    `query:"revision" minimum:"1" maximum:"2147483647" doc:"The revision to judge, or a later one that still has its change. Defaults to the newest."` //nolint:lll // A tag cannot be wrapped.
 	After    string `query:"after" doc:"The cursor of the last status seen."`
 	Wait     int    `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for the cursor to differ from after."`
 }
@@ -87,7 +88,8 @@ func (s *Server) why(ctx context.Context, in *whyInput) (*v1alpha1.Explanation, 
 }
 
 func (s *Server) volumeRoutes() {
-	answer(s, operation("getDeletion", "GET "+environmentPath+"/deletion", "Say what deleting the Environment would do, or why it is refused"),
+	answer(s, operation("getDeletion", "GET "+environmentPath+"/deletion",
+		"Say what deleting the Environment would do, or why it is refused"),
 		func(ctx context.Context, in *deleteEnvironmentInput) (v1alpha1.Deletion, error) {
 			request, err := in.deleteRequest()
 			if err != nil {

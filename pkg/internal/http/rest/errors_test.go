@@ -107,7 +107,8 @@ func TestLargeBodiesAreRefused(t *testing.T) {
 func TestOnlyKnownErrorsAreExplained(t *testing.T) {
 	f := newFixture(t)
 	for sentinel, status := range map[error]int{
-		service.ErrNotFound: 404, service.ErrConflict: 409, service.ErrPrecondition: 412, service.ErrInvalid: 422, service.ErrUnavailable: 503,
+		service.ErrNotFound: 404, service.ErrConflict: 409, service.ErrPrecondition: 412, service.ErrInvalid: 422,
+		service.ErrUnavailable: 503,
 	} {
 		err := fmt.Errorf("shop: %w", sentinel)
 		if reply := f.explain(t.Context(), "apply", err); reply.Status != status || reply.Detail != err.Error() {
@@ -115,7 +116,8 @@ func TestOnlyKnownErrorsAreExplained(t *testing.T) {
 		}
 	}
 	reply := f.explain(t.Context(), "apply", errors.New("relation stacks is broken"))
-	if reply.Status != 500 || strings.Contains(reply.Detail, "relation") || !strings.Contains(f.logged.String(), "relation stacks is broken") {
+	if reply.Status != 500 || strings.Contains(reply.Detail, "relation") ||
+		!strings.Contains(f.logged.String(), "relation stacks is broken") {
 		t.Errorf("replied %+v, and logged %s", reply, &f.logged)
 	}
 }

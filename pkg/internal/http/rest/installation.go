@@ -9,7 +9,8 @@ import (
 
 func (s *Server) installationRoutes() {
 	answer(s, operation("check", "GET /check", "Check that the server has all that it needs"), s.check)
-	answer(s, operation("listEvents", "GET /tenants/{tenant}/events", "List who did what, newest first; with the tenant *, everywhere"), s.events)
+	answer(s, operation("listEvents", "GET /tenants/{tenant}/events", "List who did what, newest first; with the tenant *, everywhere"),
+		s.events)
 	answer(s, operation("getRestore", "GET /restore", "Tell of the last restore of the database, and what confirming it would do"),
 		func(ctx context.Context, _ *request) (v1alpha1.Restore, error) { return s.session(ctx).Restore(ctx) })
 	answer(s, operation("confirmRestore", "POST /restore/confirm", "End the hold after a restore of the database"),

@@ -114,7 +114,8 @@ func TestNoRouteShowsAViewerASecret(t *testing.T) {
 	f := withSecrets(t)
 	const preprod = "GET " + ours + "/environments/preprod"
 	reads := []string{
-		"GET " + ours + "/stacks/shop?version=1", "GET /api/v1/clusters/local", "GET /api/v1/tenants/*/export", "GET /api/v1/tenants/*/events",
+		"GET " + ours + "/stacks/shop?version=1", "GET /api/v1/clusters/local", "GET /api/v1/tenants/*/export",
+		"GET /api/v1/tenants/*/events",
 		preprod + "/diff?from=1&to=3", preprod + "/status?revision=1", preprod + "/why?revision=2",
 	}
 	for route, e := range expectations {
@@ -122,7 +123,8 @@ func TestNoRouteShowsAViewerASecret(t *testing.T) {
 			reads = append(reads, strings.NewReplacer(" ", " "+prefix, "{tenant}", "pay", "{name}", e.name).Replace(route))
 		}
 	}
-	viewer, deployer := f.mint(token, "*", "viewer", v1alpha1.RoleViewer, 0).Secret, f.mint(token, "*", "deployer", v1alpha1.RoleDeployer, 0).Secret
+	viewer := f.mint(token, "*", "viewer", v1alpha1.RoleViewer, 0).Secret
+	deployer := f.mint(token, "*", "deployer", v1alpha1.RoleDeployer, 0).Secret
 	telling := 0
 	for _, route := range reads {
 		whole, shown := f.as(deployer, route, ""), f.as(viewer, route, "")
@@ -161,7 +163,8 @@ func TestAViewerGetsNothingToTryGuessesAgainst(t *testing.T) {
 	if first := cursor(viewer); first == cursor(token) || first != cursor(viewer) {
 		t.Errorf("a viewer's cursor is %s and then %s, and the real one %s", first, cursor(viewer), cursor(token))
 	}
-	if reply := f.as(token, "PUT "+ours+"/stacks/shop", shown.Body.String()); reply.Code != 422 || !strings.Contains(reply.Body.String(), "is the mask") {
+	if reply := f.as(token, "PUT "+ours+"/stacks/shop", shown.Body.String()); reply.Code != 422 ||
+		!strings.Contains(reply.Body.String(), "is the mask") {
 		t.Errorf("applying the masked copy gives %d: %s", reply.Code, reply.Body)
 	}
 }
@@ -206,14 +209,17 @@ func TestARolloutsMessagesOutlastTheValuesThatTheyQuote(t *testing.T) {
 	}
 	edit(func(tx *store.Tx) error {
 		ro, err := tx.FindRollout(t.Context(), "pay", "1")
-		ro.Targets[0].Message, ro.Targets[0].Phase, ro.Targets[0].Revision = message, v1alpha1.TargetFailed, 2
+		ro.Targets[0].Message = message
+		ro.Targets[0].Phase = v1alpha1.TargetFailed
+		ro.Targets[0].Revision = 2
 		return errors.Join(err, tx.PutRollout(t.Context(), ro))
 	})
 	viewer := f.mint(token, "pay", "viewer", v1alpha1.RoleViewer, 0).Secret
 	shows := func(want string) {
 		t.Helper()
 		for _, route := range []string{"/rollouts", "/rollouts/1"} {
-			if text := f.as(viewer, "GET "+ours+route, "").Body.String(); strings.Contains(text, "s3cr3t") || !strings.Contains(text, want) {
+			if text := f.as(viewer, "GET "+ours+route, "").Body.String(); strings.Contains(text, "s3cr3t") ||
+				!strings.Contains(text, want) {
 				t.Errorf("%s gives %s", route, text)
 			}
 		}
@@ -274,11 +280,14 @@ func TestLimitedTokensResourcesAndDeletedHistoriesAreMasked(t *testing.T) {
 	svc, ctx := service.New(f.store, service.Options{}), t.Context()
 	hides := func(reply any, err error) {
 		t.Helper()
-		if text := fmt.Sprintf("%+v %s", reply, reply); err != nil || strings.Contains(text, "s3cr3t") || !strings.Contains(text, sensitive.Mask) {
+		if text := fmt.Sprintf("%+v %s", reply, reply); err != nil || strings.Contains(text, "s3cr3t") ||
+			!strings.Contains(text, sensitive.Mask) {
 			t.Errorf("got %s, %v", text, err)
 		}
 	}
-	limited := svc.As(access.Caller{Name: "ci", Limit: &access.Limit{Tenant: "pay", TokenLimit: v1alpha1.TokenLimit{Environments: []string{"preprod"}}}})
+	limited := svc.As(access.Caller{
+		Name: "ci", Limit: &access.Limit{Tenant: "pay", TokenLimit: v1alpha1.TokenLimit{Environments: []string{"preprod"}}},
+	})
 	hides(limited.Status(ctx, service.StatusRequest{Tenant: "pay", Name: "preprod"}))
 	hides(limited.History(ctx, "pay", "preprod", v1alpha1.HistoryOptions{}))
 

@@ -106,13 +106,15 @@ func list[T any](s *Server, op huma.Operation, handle func(context.Context, *req
 }
 
 // named serves a use case that takes the path's tenant and name.
-func named[T any](s *Server, use func(*service.Session, context.Context, string, string) (T, error),
+func named[T any](
+	s *Server, use func(*service.Session, context.Context, string, string) (T, error),
 ) func(context.Context, *request) (T, error) {
 	return func(ctx context.Context, in *request) (T, error) { return use(s.session(ctx), ctx, in.tenant, in.name) }
 }
 
 // posted serves a use case that takes the body too.
-func posted[B, T any](s *Server, use func(*service.Session, context.Context, string, string, B) (T, error),
+func posted[B, T any](
+	s *Server, use func(*service.Session, context.Context, string, string, B) (T, error),
 ) func(context.Context, *withBody[B]) (T, error) {
 	return func(ctx context.Context, in *withBody[B]) (T, error) {
 		return use(s.session(ctx), ctx, in.tenant, in.name, in.Body)

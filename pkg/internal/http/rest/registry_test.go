@@ -39,7 +39,8 @@ func (f *fixture) serving(tenant, name, receipt string) {
 
 func TestOnlyAnEnvironmentPullsItsArtifacts(t *testing.T) {
 	f := newFixture(t)
-	f.must(http.StatusOK, "PUT /api/v1/clusters/local", "{apiVersion: stackbridge.dev/v1alpha1, kind: Cluster, metadata: {name: local}, spec: {tenants: [default, other]}}")
+	f.must(http.StatusOK, "PUT /api/v1/clusters/local",
+		"{apiVersion: stackbridge.dev/v1alpha1, kind: Cluster, metadata: {name: local}, spec: {tenants: [default, other]}}")
 	f.serving("default", "dev", artifact.Proof("own-password"))
 	f.serving("default", "prod", artifact.Proof("neighbour"))
 	f.serving("other", "dev", artifact.Proof("stranger"))
@@ -66,8 +67,10 @@ func TestOnlyAnEnvironmentPullsItsArtifacts(t *testing.T) {
 		t.Errorf("the challenge is %q", got)
 	}
 	for _, login := range []string{
-		"", "Bearer " + token, basic("default/dev", token), basic("default/dev", artifact.Proof("own-password")), basic("default/new", ""), basic("\x00/\xff", ""),
-		basic("default/dev", "neighbour"), basic("default/prod", "neighbour"), basic("default/dev", "stranger"), basic("other/dev", "stranger"),
+		"", "Bearer " + token, basic("default/dev", token), basic("default/dev", artifact.Proof("own-password")), basic("default/new", ""),
+		basic("\x00/\xff", ""),
+		basic("default/dev", "neighbour"), basic("default/prod", "neighbour"), basic("default/dev", "stranger"),
+		basic("other/dev", "stranger"),
 	} {
 		for _, name := range []string{"dev/a", "dev/none", "new/a", "none/a"} {
 			reply := f.must(http.StatusUnauthorized, "GET /v2/default/"+name+"/manifests/"+packed.Digest, "", "Authorization", login)

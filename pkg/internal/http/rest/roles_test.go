@@ -44,7 +44,9 @@ func (f *fixture) trust(prepare func(*authtest.State)) *authtest.Issuer {
 
 // populate gives tenant pay one of everything, and a stack that nothing uses.
 func (f *fixture) populate() {
-	f.must(200, "POST /api/v1/apply?tenant=pay", strings.Join([]string{sharedLocal, edge, shop, preprod, strings.Replace(shop, "shop", "spare", 1)}, "---\n"))
+	f.must(200, "POST /api/v1/apply?tenant=pay", strings.Join([]string{
+		sharedLocal, edge, shop, preprod, strings.Replace(shop, "shop", "spare", 1),
+	}, "---\n"))
 	f.mint(token, "pay", "ci", v1alpha1.RoleViewer, 0)
 }
 
@@ -132,12 +134,14 @@ var expectations = map[string]expectation{
 	"POST /tenants/{tenant}/environments/{name}/clone":   {deployers, 200, "copy", `{"from": "preprod", "dryRun": true}`},
 	"POST /tenants/{tenant}/environments/{name}/promote": {deployers, 422, "preprod", `{"from": "preprod"}`},
 	"GET /tenants/{tenant}/rollouts":                     {viewers, 200, "", ""},
-	"POST /tenants/{tenant}/rollouts":                    {deployers, 200, "", `{"environments": ["preprod"], "stackVersion": 1, "dryRun": true}`},
-	"GET /tenants/{tenant}/rollouts/{name}":              {viewers, 404, "1", ""},
-	"POST /tenants/{tenant}/rollouts/{name}/pause":       {deployers, 404, "1", ""},
-	"POST /tenants/{tenant}/rollouts/{name}/resume":      {deployers, 404, "1", `{}`},
-	"POST /tenants/{tenant}/rollouts/{name}/abort":       {deployers, 404, "1", ""},
-	"POST /tenants/{tenant}/rollouts/{name}/undo":        {deployers, 404, "1", `{}`},
+	"POST /tenants/{tenant}/rollouts": {
+		deployers, 200, "", `{"environments": ["preprod"], "stackVersion": 1, "dryRun": true}`,
+	},
+	"GET /tenants/{tenant}/rollouts/{name}":         {viewers, 404, "1", ""},
+	"POST /tenants/{tenant}/rollouts/{name}/pause":  {deployers, 404, "1", ""},
+	"POST /tenants/{tenant}/rollouts/{name}/resume": {deployers, 404, "1", `{}`},
+	"POST /tenants/{tenant}/rollouts/{name}/abort":  {deployers, 404, "1", ""},
+	"POST /tenants/{tenant}/rollouts/{name}/undo":   {deployers, 404, "1", `{}`},
 
 	"GET /tenants/{tenant}/events":           {viewers, 200, "", ""},
 	"GET /tenants/{tenant}/usage":            {viewers, 200, "", ""},
@@ -173,9 +177,11 @@ func newWalk(t *testing.T) walk {
 func (w walk) call(bearer, route, tenant string) *httptest.ResponseRecorder {
 	e := expectations[route]
 	if strings.Contains(route, " "+configRoot) {
-		return w.as(bearer, strings.NewReplacer("{name}", e.name, "{env}", "preprod", "{label}", "main", "{app}", "alpha").Replace(route)+"?tenant="+tenant, e.body)
+		return w.as(bearer, strings.NewReplacer("{name}", e.name, "{env}", "preprod", "{label}", "main", "{app}", "alpha").Replace(route)+
+			"?tenant="+tenant, e.body)
 	}
-	return w.as(bearer, strings.NewReplacer(" ", " "+prefix, "{tenant}", tenant, "{name}", e.name, "{secret}", "key", "{claim}", "data").Replace(route), e.body)
+	return w.as(bearer, strings.NewReplacer(" ", " "+prefix, "{tenant}", tenant, "{name}", e.name, "{secret}", "key", "{claim}",
+		"data").Replace(route), e.body)
 }
 
 func (w walk) log() string {
@@ -280,7 +286,10 @@ func TestDocumentsCannotBeSmuggled(t *testing.T) {
 		{"POST /api/v1/apply?tenant=search", into(shop), 403},
 		{"POST /api/v1/apply?tenant=search", shop + "---\n" + into(preprod), 403},
 		{"POST /api/v1/apply?tenant=search", shop + "---\n" + edge, 403},
-		{"POST /api/v1/apply?tenant=search", strings.Replace(flawed, "stack: shop", "stack: shop, components: {apj: {enabled: false}}", 1), 422},
+		{
+			"POST /api/v1/apply?tenant=search",
+			strings.Replace(flawed, "stack: shop", "stack: shop, components: {apj: {enabled: false}}", 1), 422,
+		},
 		{"PUT /api/v1/tenants/search/stacks/shop", into(shop), 403},
 		{"PUT /api/v1/tenants/search/stacks/shop", edge, 403},
 		{"PUT /api/v1/tenants/search/environments/preprod", into(preprod), 403},

@@ -162,12 +162,13 @@ func TestStoppingEndsLongPolls(t *testing.T) {
 	var interruption error
 	waiting, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
-	_, _ = connect(t, "http://"+listener.Addr().String()).Wait(waiting, v1alpha1.RevisionRef{Environment: "preprod"}, func(p client.Progress) {
-		interruption = p.Err
-		if interruption != nil {
-			giveUp()
-		}
-	})
+	_, _ = connect(t, "http://"+listener.Addr().String()).Wait(waiting, v1alpha1.RevisionRef{Environment: "preprod"},
+		func(p client.Progress) {
+			interruption = p.Err
+			if interruption != nil {
+				giveUp()
+			}
+		})
 	if err := <-served; err != nil || strings.Contains(f.logged.String(), "cutting off") {
 		t.Errorf("serving ended with %v, and logged:\n%s", err, &f.logged)
 	}

@@ -47,7 +47,8 @@ func TestRevocationHoldsAtOnceOnEveryServer(t *testing.T) {
 
 	ci := f.mint(token, "pay", "ci", v1alpha1.RoleDeployer, 0)
 	identity := decode[v1alpha1.Identity](t, replica.as(ci.Secret, "GET /api/v1/whoami", ""))
-	if identity.Name != "token:pay/ci" || fmt.Sprint(identity.Grants) != "[pay:deployer]" || identity.ExpiresAt.Sub(ci.CreatedAt) != 30*24*time.Hour {
+	if identity.Name != "token:pay/ci" || fmt.Sprint(identity.Grants) != "[pay:deployer]" ||
+		identity.ExpiresAt.Sub(ci.CreatedAt) != 30*24*time.Hour {
 		t.Errorf("got %+v", identity)
 	}
 	f.must(200, "DELETE "+ours+"/tokens/ci", "")
@@ -89,7 +90,8 @@ func TestATokenCannotOutlastItselfThroughAnother(t *testing.T) {
 	}
 	expectError(t, f.as(grandchild.Secret, "GET /api/v1/whoami", ""), 401, "has been revoked")
 	f.must(200, "GET /api/v1/whoami", "", "Authorization", "Bearer "+bystander.Secret)
-	if _, err := f.service.As(late).CreateToken(t.Context(), "pay", v1alpha1.TokenRequest{Name: "heir", Role: v1alpha1.RoleAdmin}); statusOf(err) != 401 {
+	if _, err := f.service.As(late).CreateToken(t.Context(), "pay",
+		v1alpha1.TokenRequest{Name: "heir", Role: v1alpha1.RoleAdmin}); statusOf(err) != 401 {
 		t.Errorf("a revoked token creating another gave %v", err)
 	}
 	expectEvents(t, f.client(), "pay", client.EventOptions{Name: "ci"}, "admin revoke Token/ci along with token:*/root",
@@ -122,11 +124,13 @@ func TestASecretIsShownOnlyOnce(t *testing.T) {
 		t.Fatalf("the secret is %s", secret)
 	}
 	var tables string
-	if err := f.database().QueryRow(t.Context(), `SELECT schema_to_xml(current_schema, true, false, '')::text || (SELECT encode(hash, 'escape') FROM tokens)`).Scan(&tables); err != nil {
+	if err := f.database().QueryRow(t.Context(), `SELECT schema_to_xml(current_schema, true, false, '')::text || (SELECT encode(hash, `+
+		`'escape') FROM tokens)`).Scan(&tables); err != nil {
 		t.Fatal(err)
 	}
 	var replies strings.Builder
-	for _, route := range []string{"GET /api/v1/whoami", "GET " + ours + "/tokens", "GET " + ours + "/events", "DELETE " + ours + "/tokens/ci", "GET /api/v1/whoami"} {
+	for _, route := range []string{"GET /api/v1/whoami", "GET " + ours + "/tokens", "GET " + ours + "/events",
+		"DELETE " + ours + "/tokens/ci", "GET /api/v1/whoami"} {
 		replies.WriteString(f.as(secret, route, "").Body.String())
 	}
 	replies.WriteString(f.scrape())

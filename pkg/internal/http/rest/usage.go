@@ -56,11 +56,14 @@ func (s *Server) usageMetrics(ctx context.Context, in *usageInput) (*metricsOutp
 func exposition(usage *v1alpha1.Usage) ([]byte, error) {
 	registry := prometheus.NewRegistry()
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		g := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "stackbridge_usage_" + name, Help: help, ConstLabels: prometheus.Labels{"by": usage.By}}, labels)
+		g := prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "stackbridge_usage_" + name, Help: help, ConstLabels: prometheus.Labels{"by": usage.By},
+		}, labels)
 		registry.MustRegister(g)
 		return g
 	}
-	gauge("unread_environments", "Environments that are not counted, because their cluster cannot be read.").WithLabelValues().Set(float64(len(usage.Unread)))
+	unread := gauge("unread_environments", "Environments that are not counted, because their cluster cannot be read.")
+	unread.WithLabelValues().Set(float64(len(usage.Unread)))
 
 	each := func(name, help string, value func(v1alpha1.UsageGroup) *float64) {
 		g := gauge(name, help, "cluster", "tenant", "environment", "value")

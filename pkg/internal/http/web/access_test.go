@@ -39,7 +39,9 @@ func (f *fixture) populate(tenant, name string) {
 	f.settle(tenant, name+"-two", v1alpha1.PhaseReady, "")
 	f.apply(tenant, environment(name, "ttl: 1h, parameters: {tag: '2.0'}"))
 	f.settle(tenant, name, v1alpha1.PhaseReady, "")
-	_, err := f.StartRollout(f.Context(), tenant, v1alpha1.RolloutRequest{From: name, Selection: v1alpha1.Selection{Environments: []string{name + "-two"}}})
+	_, err := f.StartRollout(f.Context(), tenant, v1alpha1.RolloutRequest{
+		From: name, Selection: v1alpha1.Selection{Environments: []string{name + "-two"}},
+	})
 	f.must(err)
 }
 
@@ -90,22 +92,28 @@ func TestMarkupShowsAsText(t *testing.T) {
 	f.watchCluster()
 	f.populate("default", "dev")
 	quoted := strconv.Quote(markup)
-	f.apply("default", strings.Replace(shop, "parameters:", "parameters:\n    odd: {title: "+quoted+", description: "+quoted+", default: "+quoted+", enum: ["+quoted+"]}", 1)+
+	f.apply("default", strings.Replace(shop, "parameters:",
+		"parameters:\n    odd: {title: "+quoted+", description: "+quoted+", default: "+quoted+", enum: ["+quoted+"]}", 1)+
 		environment("dev", "ttl: 1h, parameters: {tag: "+quoted+"}, components: {api: {helm: {values: {"+quoted+": 1}}}}"))
 	f.settle("default", "dev", v1alpha1.PhaseFailed, markup, func(s *store.Status) {
 		hosts.Status.Set(&s.Features, hosts.Addresses{{Host: markup, URL: "javascript:alert(1)//" + markup}})
 	})
-	_, err := f.Suspend(t.Context(), "default", v1alpha1.SuspendRequest{Selection: v1alpha1.Selection{Environments: []string{"dev"}}, Reason: markup})
+	_, err := f.Suspend(t.Context(), "default", v1alpha1.SuspendRequest{
+		Selection: v1alpha1.Selection{Environments: []string{"dev"}}, Reason: markup,
+	})
 	f.must(err)
 	p := f.signIn(f.issuer.Token(authtest.Claims{"sub": markup, "roles": []string{"stackbridge:*:admin"}}))
 
-	for _, path := range append(append(pages, forms...), "/ui/?stack="+url.QueryEscape(markup), dev+"/components/"+url.PathEscape(markup), dev+"/rollback?reason="+url.QueryEscape(markup)) {
+	for _, path := range append(append(pages, forms...), "/ui/?stack="+url.QueryEscape(markup), dev+"/components/"+url.PathEscape(markup),
+		dev+"/rollback?reason="+url.QueryEscape(markup)) {
 		reply := p.get(path).lacks("<img src=x", `href="javascript`)
-		if reply.status >= http.StatusInternalServerError || !strings.Contains(reply.header.Get("Content-Security-Policy"), "default-src 'none'") {
+		if reply.status >= http.StatusInternalServerError ||
+			!strings.Contains(reply.header.Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%s gave %d, with the policy %q", path, reply.status, reply.header.Get("Content-Security-Policy"))
 		}
 	}
-	for _, path := range []string{"/ui/", "/ui/tenants/default/stacks/shop", dev, dev + "/history", dev + "/events", dev + "/components/api", create} {
+	for _, path := range []string{"/ui/", "/ui/tenants/default/stacks/shop", dev, dev + "/history", dev + "/events",
+		dev + "/components/api", create} {
 		if _, main, _ := strings.Cut(p.get(path).text, "<main"); !strings.Contains(main, "&lt;img src=x") {
 			t.Errorf("%s does not show the text:\n%s", path, main)
 		}
@@ -117,7 +125,8 @@ func TestAFormNeedsItsOwnPage(t *testing.T) {
 	f.populateSeen()
 	p := f.signIn(adminToken)
 	form := p.get(dev + "/retry")
-	form.submit("confirm", "yes", "csrf", f.signIn(adminToken).get("/ui/").values().Get("csrf")).is(http.StatusForbidden).has("Nothing was done yet")
+	form.submit("confirm", "yes", "csrf",
+		f.signIn(adminToken).get("/ui/").values().Get("csrf")).is(http.StatusForbidden).has("Nothing was done yet")
 	f.stranger().post(form.path, form.values("confirm", "yes")).is(http.StatusUnauthorized).has("reload this one")
 	p.post("/ui/sign-out", nil).is(http.StatusForbidden)
 	p.send(http.MethodPost, form.path, form.values("confirm", "yes"), "Sec-Fetch-Site", "cross-site").is(http.StatusForbidden)
@@ -138,7 +147,9 @@ func TestAStreamEndsWithAccess(t *testing.T) {
 	f := setUp(t)
 	f.populateSeen()
 	revoked, leaving := f.signIn(f.token("short", v1alpha1.RoleViewer)), f.signIn(adminToken)
-	expiring := f.signIn(f.issuer.Token(authtest.Claims{"exp": time.Now().Add(15 * time.Second).Unix(), "roles": []string{"stackbridge:default:viewer"}}))
+	expiring := f.signIn(f.issuer.Token(authtest.Claims{
+		"exp": time.Now().Add(15 * time.Second).Unix(), "roles": []string{"stackbridge:default:viewer"},
+	}))
 	streams := []stream{expiring.watch(dev), revoked.watch(dev), leaving.watch("/ui/")}
 
 	_, err := f.RevokeToken(t.Context(), "default", "short")
@@ -203,7 +214,8 @@ func TestARefusedRenewalIsNotRepeated(t *testing.T) {
 
 func TestSignInLeadsOnlyToOurPages(t *testing.T) {
 	f := setUp(t)
-	for _, next := range []string{"https://example.com/ui/", "//example.com/ui/", "/ui/../api/v1/whoami", `/ui/..\..\example.com`, "/ui/%2e%2e/metrics"} {
+	for _, next := range []string{"https://example.com/ui/", "//example.com/ui/", "/ui/../api/v1/whoami", `/ui/..\..\example.com`,
+		"/ui/%2e%2e/metrics"} {
 		f.stranger().post("/ui/sign-in", url.Values{"token": {adminToken}, "next": {next}}).at("/ui/")
 	}
 	f.stranger().post("/ui/sign-in", url.Values{"token": {"not-this"}}).is(http.StatusUnauthorized).has("not valid").lacks("not-this")
@@ -226,7 +238,8 @@ func TestTheCookieIsSecureAndTheTokenIsNotStored(t *testing.T) {
 	f.must(err)
 	defer response.Body.Close()
 	c := response.Cookies()[0]
-	if !strings.HasPrefix(c.Name, "__Host-") || !c.Secure || !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || strings.Contains(c.Value, adminToken) {
+	if !strings.HasPrefix(c.Name, "__Host-") || !c.Secure || !c.HttpOnly || c.SameSite != http.SameSiteLaxMode ||
+		strings.Contains(c.Value, adminToken) {
 		t.Errorf("the cookie is %s", c)
 	}
 

@@ -21,7 +21,9 @@ import (
 // action sets up the form for something to do to an environment, and returns the change, which reads the form's values.
 type action func(ctx context.Context, v *visit, e environment, f *form) (change, error)
 
-var actions = map[string]action{"retry": retry, "rollback": rollback, "promote": promote, "resume": resume, "extend": extend, "delete": remove}
+var actions = map[string]action{
+	"retry": retry, "rollback": rollback, "promote": promote, "resume": resume, "extend": extend, "delete": remove,
+}
 
 var allowReplace = field{
 	Name: "replace", Label: "Allow losing data, replacing a component, or removing one from a protected environment", Checkbox: true,
@@ -136,8 +138,10 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 	// Previews come last.
 	slices.SortStableFunc(all, func(a, b v1alpha1.EnvironmentStatus) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
 	for _, s := range all {
-		if s.Tenant == e.Tenant && s.Stack == e.Stack && s.Name != e.Name && s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthHealthy {
-			from.Options = append(from.Options, option{s.Name, fmt.Sprintf("%s (version %d, revision %d)", s.Name, s.StackVersion, s.RequestedRevision)})
+		sibling := s.Tenant == e.Tenant && s.Stack == e.Stack && s.Name != e.Name
+		if sibling && s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthHealthy {
+			label := fmt.Sprintf("%s (version %d, revision %d)", s.Name, s.StackVersion, s.RequestedRevision)
+			from.Options = append(from.Options, option{s.Name, label})
 		}
 	}
 	f.Heading = "Promote to " + e.Name
@@ -149,12 +153,15 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		if len(f.Fields) == 0 {
-			return effect{}, "", model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
+			return effect{}, "",
+				model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
 		} else if !f.field("from").offered() {
 			return effect{}, "", fieldError{"from", "choose an environment that is Ready and Healthy"}
 		}
 		allowed := strings.Fields(strings.ReplaceAll(f.value("differences"), ",", " "))
-		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options})
+		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{
+			From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options,
+		})
 		return effect{Diffs: result.Diffs, Notes: result.Left}, result.Digest, err
 	}, err
 }
@@ -187,7 +194,8 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 	f.Heading = "Delete " + e.Name
 	f.Verb = "Delete " + e.Name
 	f.Dangerous = true
-	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace + " if stackbridge created it. It cannot be undone."
+	f.Intro = "This uninstalls its components, dependants first, and deletes the namespace " + e.Namespace +
+		" if stackbridge created it. It cannot be undone."
 	request := service.DeleteRequest{Tenant: e.Tenant, Name: e.Name, DryRun: true}
 	_, refusal := v.DeleteEnvironment(ctx, request)
 	if r, _ := errors.AsType[revision.Refusal](refusal); r.Remedy == revision.DeleteVolumes {
@@ -203,7 +211,8 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 		}
 		var d v1alpha1.Diff
 		for _, p := range slices.Backward(e.Parts) {
-			stays := slices.ContainsFunc(e.Leftovers, func(l v1alpha1.Leftover) bool { return l.Kind == v1alpha1.LeftoverComponent && l.Name == p.Name }) ||
+			left := func(l v1alpha1.Leftover) bool { return l.Kind == v1alpha1.LeftoverComponent && l.Name == p.Name }
+			stays := slices.ContainsFunc(e.Leftovers, left) ||
 				slices.ContainsFunc(e.Handovers, func(h v1alpha1.Handover) bool { return h.Component == p.Name })
 			d.Components = append(d.Components, v1alpha1.Change{Name: p.Name, Action: v1alpha1.ActionDelete, Retained: stays})
 		}
@@ -211,7 +220,8 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 			d.Losses = append(d.Losses, "Volume claim "+contents.Name(claim, e.Namespace)+" is deleted, with its data.")
 		}
 		if deletion.Unseen {
-			d.Losses = append(d.Losses, "The cluster does not say which volume claims there are. Any that it has are deleted, with their data.")
+			d.Losses = append(d.Losses,
+				"The cluster does not say which volume claims there are. Any that it has are deleted, with their data.")
 		}
 		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers}, service.DeletionDigest(deletion), err
 	}, nil

@@ -44,17 +44,20 @@ func (s *site) createPage(ctx context.Context, v *visit) (page, error) {
 		return f.page("stacks", http.StatusUnprocessableEntity), nil
 	}
 	ref := service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: tenant, Name: name}
-	p, err := s.submit(ctx, v, f, name, stack.Name, EnvironmentPath(tenant, name), func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	create := func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
 		// An apply would replace it. The stamp keeps it from coming to be after this look.
 		if _, err := s.Document(ctx, ref, 0); !errors.Is(err, service.ErrNotFound) {
 			return effect{}, "", cmp.Or[error](err, fieldError{"name", "an environment of this name exists; choose another"})
 		}
-		result, err := s.Apply(ctx, service.ApplyRequest{Tenant: tenant, Files: []model.File{{Name: "form", Data: document}}, Only: &ref, DryRun: options.DryRun})
+		result, err := s.Apply(ctx, service.ApplyRequest{
+			Tenant: tenant, Files: []model.File{{Name: "form", Data: document}}, Only: &ref, DryRun: options.DryRun,
+		})
 		if err != nil {
 			return effect{}, "", err
 		}
 		return effect{Diffs: result.Diffs}, "", nil
-	})
+	}
+	p, err := s.submit(ctx, v, f, name, stack.Name, EnvironmentPath(tenant, name), create)
 	p.Section = "stacks"
 	return p, err
 }
@@ -131,7 +134,8 @@ func documentOf(f *form, stack *model.Stack, name string) (document []byte, ok b
 		f.field("name").Problem = err.Error()
 	}
 	spec := v1alpha1.EnvironmentSpec{
-		Stack: stack.Name, Cluster: f.value("cluster"), TTL: v1alpha1.Duration(strings.TrimSpace(f.value("ttl"))), Parameters: map[string]v1alpha1.Value{},
+		Stack: stack.Name, Cluster: f.value("cluster"), TTL: v1alpha1.Duration(strings.TrimSpace(f.value("ttl"))),
+		Parameters: map[string]v1alpha1.Value{},
 	}
 	for i, in := range f.Fields {
 		if parameter, is := strings.CutPrefix(in.Name, parameterPrefix); is && in.Value != "" {

@@ -54,7 +54,9 @@ func partsOf(d service.Deployment) (parts []part) {
 
 func readEnvironment(ctx context.Context, v *visit, tab string) (environment, error) {
 	d, err := v.Deployment(ctx, v.tenant(), v.name())
-	return environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Deploys: v.deploys(d.Tenant), Parts: partsOf(d)}, err
+	return environment{
+		Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Deploys: v.deploys(d.Tenant), Parts: partsOf(d),
+	}, err
 }
 
 func (e environment) page(template string, data any) page {
@@ -83,7 +85,8 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 			return page{}, err
 		}
 		o.Why = slices.DeleteFunc(explanation.Findings, func(d v1alpha1.Diagnosis) bool {
-			return g == underWay && !d.Reason.Known() || d.Reason == v1alpha1.ReasonSuspended && e.Suspension != nil && len(d.Components) == 0
+			return g == underWay && !d.Reason.Known() ||
+				d.Reason == v1alpha1.ReasonSuspended && e.Suspension != nil && len(d.Components) == 0
 		})
 	}
 	p := e.page("environment", o)

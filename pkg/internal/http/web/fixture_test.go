@@ -46,12 +46,14 @@ spec:
     charts: {oci: {url: "oci://registry.example.com/charts"}}
   components:
     db: {helm: {source: charts, chart: db, version: 1.0.0}}
-    api: {dependsOn: [db], helm: {source: charts, chart: api, version: 1.0.0, values: {tag: "${{ params.tag }}", replicas: "${{ params.replicas }}"}}}
+    api: {dependsOn: [db], helm: {source: charts, chart: api, version: 1.0.0,
+      values: {tag: "${{ params.tag }}", replicas: "${{ params.replicas }}"}}}
 `
 )
 
 func environment(name, spec string) string {
-	return fmt.Sprintf("---\napiVersion: stackbridge.dev/v1alpha1\nkind: Environment\nmetadata: {name: %s}\nspec: {stack: shop, %s}\n", name, spec)
+	return fmt.Sprintf("---\napiVersion: stackbridge.dev/v1alpha1\nkind: Environment\nmetadata: {name: %s}\nspec: {stack: shop, %s}\n",
+		name, spec)
 }
 
 // fixture is a server on a real database. It has no controller: settle does that one's part.
@@ -70,7 +72,10 @@ func setUp(t *testing.T) *fixture {
 
 func serve(tb testing.TB, st *store.Store) *fixture {
 	svc := service.New(st, service.Options{Timeout: time.Hour, Tenants: []string{"rival"}})
-	f := &fixture{TB: tb, Session: svc.As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants)), store: st, issuer: authtest.Start(tb)}
+	f := &fixture{
+		TB: tb, Session: svc.As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants)), store: st,
+		issuer: authtest.Start(tb),
+	}
 	log := slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	verifier, err := auth.New(tb.Context(), auth.Config{
 		SignIn:  v1alpha1.SignIn{Issuer: f.issuer.URL, Audience: authtest.Audience},
@@ -121,8 +126,10 @@ func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message stri
 			inventory[n.ID] = (engine.Entry{Node: n})
 			if n.Component != "" {
 				standing.Report.Components = append(standing.Report.Components, v1alpha1.ComponentStatus{
-					Name: n.Component, Phase: phase, Health: v1alpha1.HealthHealthy, StartedAt: revision.RequestedAt, ReadyAt: state.ReadyAt,
-					Message: message + "Helm install succeeded for release " + name + "/" + n.Component + ".v1 with chart service@1.0.0+0123456789ab",
+					Name: n.Component, Phase: phase, Health: v1alpha1.HealthHealthy, StartedAt: revision.RequestedAt,
+					ReadyAt: state.ReadyAt,
+					Message: message + "Helm install succeeded for release " + name + "/" + n.Component +
+						".v1 with chart service@1.0.0+0123456789ab",
 				})
 			}
 		}
@@ -135,7 +142,8 @@ func (f *fixture) settle(tenant, name string, phase v1alpha1.Phase, message stri
 		f.must(tx.SetState(ctx, e, e.Latest, state))
 		if phase == v1alpha1.PhaseFailed {
 			f.must(tx.SetFindings(ctx, e, e.Latest, []v1alpha1.Diagnosis{{
-				Reason: v1alpha1.ReasonRejected, Summary: message, Next: message, Evidence: []v1alpha1.Evidence{{Object: message, Message: message}},
+				Reason: v1alpha1.ReasonRejected, Summary: message, Next: message,
+				Evidence: []v1alpha1.Evidence{{Object: message, Message: message}},
 			}}))
 		}
 		return tx.SetStatus(ctx, e, standing)

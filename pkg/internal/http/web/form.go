@@ -151,8 +151,8 @@ func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ er
 	}
 	problems := revision.AsProblems(err)
 	if problems == nil {
-		if !slices.ContainsFunc([]error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned},
-			func(kind error) bool { return errors.Is(err, kind) }) {
+		shown := []error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned}
+		if !slices.ContainsFunc(shown, func(kind error) bool { return errors.Is(err, kind) }) {
 			return 0, err
 		}
 		status, detail := s.Explain(ctx, err)

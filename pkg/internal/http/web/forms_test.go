@@ -21,7 +21,8 @@ func TestCreatingKeepsWhatWasTypedAndMarksTheField(t *testing.T) {
 		reply := form.submit("name", "mine", "p.tag", "1.10", c.field, c.typed).is(http.StatusUnprocessableEntity).lacks(`id="confirm"`)
 		_, marked, _ := strings.Cut(reply.text, `class="field faulty"`)
 		marked, _, _ = strings.Cut(marked, "</div>")
-		if !strings.Contains(marked, `name="`+c.field+`"`) || !strings.Contains(marked, `aria-invalid="true"`) || !strings.Contains(marked, c.fault) {
+		if !strings.Contains(marked, `name="`+c.field+`"`) || !strings.Contains(marked, `aria-invalid="true"`) ||
+			!strings.Contains(marked, c.fault) {
 			t.Errorf("for %q in %s, the marked field is %s", c.typed, c.field, marked)
 		}
 		if kept := reply.values(); c.field != "p.tag" && (kept.Get(c.field) != c.typed || kept.Get("p.tag") != "1.10") {
@@ -95,7 +96,8 @@ func TestTheFleetPutsProblemsFirstAndFiltersByTheURL(t *testing.T) {
 	f.settle("default", "c-broken", v1alpha1.PhaseFailed, "the chart is missing")
 
 	text := p.get("/ui/").has("<title>(1) Fleet", "the chart is missing").text
-	if broken, busy, well := strings.Index(text, "c-broken"), strings.Index(text, "b-busy"), strings.Index(text, "a-well"); broken > busy || busy > well {
+	broken, busy, well := strings.Index(text, "c-broken"), strings.Index(text, "b-busy"), strings.Index(text, "a-well")
+	if broken > busy || busy > well {
 		t.Errorf("the order is wrong:\n%s", text)
 	}
 	p.get("/ui/?state=problems").has("c-broken").lacks("a-well", "b-busy")
@@ -116,5 +118,6 @@ func TestDeleteIsRefusedOnceTheEnvironmentHasBeenExtended(t *testing.T) {
 func TestTheBoxOfConsentSaysWhatGoesWithoutIt(t *testing.T) {
 	f := setUp(t)
 	f.populateSeen()
-	f.signIn(adminToken).get(dev+"/rollback").has("Allow losing data", "Any other component that the change lacks is uninstalled without this")
+	f.signIn(adminToken).get(dev+"/rollback").has("Allow losing data",
+		"Any other component that the change lacks is uninstalled without this")
 }

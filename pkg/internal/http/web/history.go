@@ -64,7 +64,9 @@ func eventsPage(ctx context.Context, v *visit) (page, error) {
 		return page{}, err
 	}
 	before, _ := strconv.ParseInt(v.field("before"), 10, 64) // Without one, the newest are shown.
-	events, err := v.Events(ctx, service.EventFilter{Tenant: e.Tenant, Kind: v1alpha1.KindEnvironment, Name: e.Name, Before: before, Limit: eventRows})
+	events, err := v.Events(ctx, service.EventFilter{
+		Tenant: e.Tenant, Kind: v1alpha1.KindEnvironment, Name: e.Name, Before: before, Limit: eventRows,
+	})
 	return e.page("events", struct {
 		environment
 		Events v1alpha1.EventPage

@@ -37,12 +37,16 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 	}
 	all, data.Paging = paged(all, rolloutRows, v.request.URL.Query())
 	for _, r := range all {
-		shown := rollout{Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant), Done: len(r.In(v1alpha1.TargetDone))}
+		shown := rollout{
+			Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant),
+			Done: len(r.In(v1alpha1.TargetDone)),
+		}
 		shown.State = string(r.Phase)
 		if r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
 			shown.State = incomplete
 		}
-		for _, t := range slices.SortedStableFunc(slices.Values(r.Targets), func(a, b v1alpha1.RolloutTarget) int { return a.Wave - b.Wave }) {
+		byWave := func(a, b v1alpha1.RolloutTarget) int { return a.Wave - b.Wave }
+		for _, t := range slices.SortedStableFunc(slices.Values(r.Targets), byWave) {
 			if n := len(shown.Groups); n == 0 || shown.Groups[n-1].Number != t.Wave {
 				shown.Groups = append(shown.Groups, wave{Number: t.Wave})
 			}
@@ -76,7 +80,10 @@ func pauseOrResumePage(ctx context.Context, v *visit) (page, error) {
 		return notDeployer(r.Tenant), err
 	}
 	// A resume must not undo a halt, or somebody's later pause, that it has not shown.
-	f := &form{Heading: fmt.Sprintf("%s rollout %d", sentence(verb), r.Number), Verb: sentence(verb), Back: Root + "rollouts", Stamp: digest([]byte(string(r.Phase) + r.Message))}
+	f := &form{
+		Heading: fmt.Sprintf("%s rollout %d", sentence(verb), r.Number), Verb: sentence(verb), Back: Root + "rollouts",
+		Stamp: digest([]byte(string(r.Phase) + r.Message)),
+	}
 	f.Intro = "Targets that are under way are still judged."
 	outlook := "These wait until it is resumed: "
 	if verb == "resume" {

@@ -97,7 +97,8 @@ func (s *site) fromIssuer(w http.ResponseWriter, r *http.Request) {
 	issuer, err := s.discover(r.Context())
 	var signedIn login.Login
 	if err == nil {
-		signedIn, err = issuer.Complete(r.Context(), login.Flow{Redirect: callbackURL(r), State: begun.Get("state"), Verifier: begun.Get("verifier")}, r.URL.Query())
+		flow := login.Flow{Redirect: callbackURL(r), State: begun.Get("state"), Verifier: begun.Get("verifier")}
+		signedIn, err = issuer.Complete(r.Context(), flow, r.URL.Query())
 	}
 	if err != nil {
 		s.issuerFailed(w, r, begun.Get("next"), err)

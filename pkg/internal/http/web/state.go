@@ -49,9 +49,9 @@ func verdict(s v1alpha1.EnvironmentStatus) string {
 }
 
 var outcomes = map[string]string{
-	"Progressing": "is rolling out", "Failed": "has failed", "TimedOut": "was not ready by its deadline", "RolledBack": "has been rolled back",
+	"Progressing": "is rolling out", "Failed": "has failed", "TimedOut": "was not ready by its deadline",
 	"Ready": "is out", "Degraded": "is out, but not all of it runs", "Warning": "was out when last seen",
-	incomplete: "is ready, but does not run what was tested",
+	"RolledBack": "has been rolled back", incomplete: "is ready, but does not run what was tested",
 }
 
 // note is the one line that says what is wrong with an environment, or what it is at.

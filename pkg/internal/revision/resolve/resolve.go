@@ -110,7 +110,10 @@ func SetAside(ctx context.Context, tx *store.Tx, env store.Environment, s aside.
 
 // Leftovers lists what stays if env is deleted.
 func Leftovers(env store.Environment, cluster store.Cluster) []v1alpha1.Leftover {
-	estate := leftover.Estate{Ledger: leftover.LedgerStatus.Get(env.Status.Features), Addresses: hosts.Status.Get(env.Status.Features), Retained: leftover.RetainedStatus.Get(env.Status.Features).Components()}
+	estate := leftover.Estate{
+		Ledger: leftover.LedgerStatus.Get(env.Status.Features), Addresses: hosts.Status.Get(env.Status.Features),
+		Retained: leftover.RetainedStatus.Get(env.Status.Features).Components(),
+	}
 	if !env.SecretsChanged.IsZero() || estate.ReadSecrets {
 		// A Cluster that can no longer be read must not keep a teardown from its end.
 		if c, err := Cluster(cluster.Document); err == nil {

@@ -22,7 +22,8 @@ func inputs(version, domain string) store.Inputs {
 			`"values":{"host":"${{ self.name }}.${{ params.domain }}","resources":{"requests":{"cpu":"100m"}}}}}`, i, version)
 	}
 	return store.Inputs{
-		Stack: stored("Stack", `"parameters":{"domain":{"type":"string"}},"sources":{"charts":{"oci":{"url":"oci://registry.example.com/charts"}}},`+
+		Stack: stored("Stack", `"parameters":{"domain":{"type":"string"}},`+
+			`"sources":{"charts":{"oci":{"url":"oci://registry.example.com/charts"}}},`+
 			`"components":{`+strings.Join(components, ",")+"}"),
 		Environment: stored("Environment", fmt.Sprintf(`"stack":"shop","parameters":{"domain":%q}`, domain)),
 		Cluster:     model.LocalCluster().JSON(),
@@ -36,7 +37,8 @@ func TestAKeptStackCarriesNothingOver(t *testing.T) {
 			t.Fatal(err)
 		}
 		helm := resolved.Components[0].Helm
-		if tag, values := helm.Source.OCI.Reference.Tag, string(helm.Release.Values.Raw); tag != test[0] || !strings.Contains(values, "c0."+test[1]) {
+		if tag, values := helm.Source.OCI.Reference.Tag, string(helm.Release.Values.Raw); tag != test[0] ||
+			!strings.Contains(values, "c0."+test[1]) {
 			t.Errorf("%s gives %s and %s", test, tag, values)
 		}
 	}
