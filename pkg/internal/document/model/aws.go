@@ -7,19 +7,17 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/cfn"
 )
 
-// AWS is a CloudFormation stack to make.
-type AWS = cfn.Stack
-
 // awsChecker checks what the parts of one aws component say of each other, and of the world outside.
 type awsChecker struct {
 	*resolver
-	stack *AWS
+	stack *cfn.Stack
 	body  *node
 }
 
-func (x *resolver) aws(component string, n *node) *AWS {
-	at, usable := x.awsSite(component)
-	stack := &AWS{Site: at}
+func (x *resolver) aws(c *Component, n *node) {
+	at, usable := x.awsSite(c.Name)
+	stack := &cfn.Stack{Site: at}
+	c.AWS = stack
 	switch {
 	case !x.cluster.spec().get("aws").sound():
 	case x.cluster.Spec.AWS == nil:
@@ -28,13 +26,13 @@ func (x *resolver) aws(component string, n *node) *AWS {
 		x.add(n, "the cluster %s does not let the tenant %s use its AWS account; add it to the Cluster's spec.aws.tenants", x.cluster.Name, x.env.Tenant)
 	}
 	if !usable || !n.sound() {
-		return stack
+		return
 	}
 	faults := x.faults
 	x.decode(n, stack)
 	(awsChecker{x, stack, n}).check()
 	if x.faults > faults {
-		return stack
+		return
 	}
 	template, excesses := stack.Template()
 	if len(excesses) > 0 {
@@ -44,7 +42,6 @@ func (x *resolver) aws(component string, n *node) *AWS {
 	for _, excess := range excesses {
 		x.add(n.get(excess.Field...), "%s", excess.Message)
 	}
-	return stack
 }
 
 func (c awsChecker) check() {

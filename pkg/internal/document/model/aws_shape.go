@@ -27,20 +27,16 @@ func awsShape() *shape {
 		"functions.*.timeoutSeconds":        between(1, 900),
 		"functions.*.env.*":                 checkPlainText,
 		"role.serviceAccounts.*":            checkServiceAccount,
-	})
-	s.static = true
+	}).require("queues.*.subscriptions.*.topic", "functions.*.image", "role.serviceAccounts")
 	for _, path := range []string{"keys", "buckets", "topics", "queues", "queues.*.subscriptions", "functions"} {
-		s.at(path).checkKey, s.at(path).most = CheckName, maxAWSEntries
-	}
-	for _, path := range []string{"queues.*.subscriptions.*.topic", "functions.*.image", "role.serviceAccounts"} {
-		s.at(path).required = true
+		s.at(path).checkKey = CheckName
+		s.at(path).most = maxAWSEntries
 	}
 	s.at("functions.*.env").checkKey = checkVariable
 	for _, statements := range []*shape{s.at("functions.*.statements"), s.at("role.statements")} {
 		statements.checkKey = CheckName
 		statements.most = maxAWSEntries
-		statements.checks(checks{"*.actions.*": checkAction, "*.resources.*": checkResource})
-		statements.at("*.actions").required, statements.at("*.resources").required = true, true
+		statements.checks(checks{"*.actions.*": checkAction, "*.resources.*": checkResource}).require("*.actions", "*.resources")
 	}
 	return s
 }

@@ -134,7 +134,7 @@ func (x *resolver) borrowed(name string, lent Lent) *Component {
 		x.add(x.env.spec().get("borrow", "from"), "%s does not run the component %s; add that to borrow.except, or disable it", from, name)
 	}
 	c := &Component{Name: name, Borrowed: &Borrowed{from, lent, cmp.Or(x.cluster.Spec.ClusterDomain, defaultDomain)}}
-	if x.layout.components.get(name, "secret") != nil {
+	if x.layout.components.get(name, string(TypeSecret)) != nil {
 		c.Secret = &Secret{Name: cmp.Or(lent.Secret, name), CopyFrom: &v1alpha1.SecretOrigin{Namespace: lent.Namespace, Name: lent.Secret}}
 		x.secrets[c.Secret.Name] = name
 	}
@@ -167,7 +167,7 @@ func (x *resolver) withholdSecrets(enabled map[string]*Component, implied map[st
 func (x *resolver) lendable(components []Component) Lendable {
 	lendable := Lendable{Stack: x.env.Stack, Cluster: x.env.Cluster, Components: map[string]Lent{}}
 	for _, c := range components {
-		lent := Lent{Namespace: cmp.Or(c.TargetNamespace, x.env.Namespace), Services: c.Services, Outputs: x.scopes[c.Name].outputsJSON()}
+		lent := Lent{Namespace: x.namespaceOf(&c), Services: c.Services, Outputs: x.scopes[c.Name].outputsJSON()}
 		if c.Borrowed != nil {
 			lent = c.Borrowed.Lent
 		}

@@ -80,8 +80,7 @@ func newEvaluator(r *report, at *site, global map[string]any, components *node, 
 		default:
 			c.outputs = plainJSON(lent.Outputs)
 		}
-		// The outputs of these name things that have to be made first.
-		provides := component.get("secret") != nil || component.get("aws") != nil
+		provides := slices.ContainsFunc(typesOf(component), func(t componentType) bool { return t.provider })
 		all[name] = map[string]any{"outputs": expr.Lazy(func() (any, error) {
 			if provides {
 				e.awaited[name] = true

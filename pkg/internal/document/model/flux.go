@@ -6,7 +6,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
-	"github.com/fluxcd/pkg/apis/kustomize"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 )
 
@@ -81,8 +80,6 @@ func kustomizationShape() *shape {
 		"postBuild.substituteStrategy":    oneOf("WithVariables", "Always"),
 	})
 }
-
-func selectorShape() *shape { return shapeOf[kustomize.Selector]() }
 
 // repositoryShape does what all sources have in common.
 func repositoryShape(s *shape, providers ...string) *shape {

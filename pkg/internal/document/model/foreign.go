@@ -14,8 +14,7 @@ type Foreign[Spec any] struct {
 func ParseForeign[Spec any](apiVersion, kind string, files ...File) (objects []Foreign[Spec], skipped, problems Problems) {
 	s := newDocumentShape(shapeOf[Spec]()).optional("spec").checks(checks{
 		"apiVersion": oneOf(apiVersion), "kind": oneOf(kind), "metadata.name": checkObjectName, "metadata.namespace": checkLabel,
-	})
-	s.at("kind").required = true
+	}).require("kind")
 
 	p := &parser{bundle: &Bundle{}}
 	p.trees.report = &p.report

@@ -8,28 +8,40 @@ import (
 	"github.com/Masterminds/semver/v3"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-func (x *resolver) helm(component string, n *node) *Helm {
+func helmShape() *shape {
+	s := shapeOf[v1alpha1.Helm]().checks(checks{"chart": checkPath, "releaseName": checkReleaseName})
+	s.at("ref").checks(refChecks)
+	s.set("values", &shape{kind: kindMap, item: anything, verbatim: true})
+	s.set("valuesFiles", stringList(checkPath))
+	s.set("release", helmReleaseShape())
+	return s
+}
+
+func (x *resolver) helm(c *Component, n *node) {
 	h := &Helm{}
+	c.Helm = h
 	x.decode(n.get("release"), &h.Release)
 	if values := n.get("values"); len(values.fields()) > 0 {
 		h.Release.Values = &apiextensionsv1.JSON{Raw: values.json()}
 	}
 	h.Release.ReleaseName = n.get("releaseName").text()
 	// Every release is stored in the environment's namespace, wherever it deploys to.
-	release := cmp.Or(h.Release.ReleaseName, component)
+	release := cmp.Or(h.Release.ReleaseName, c.Name)
 	if other, taken := x.releases[release]; taken {
-		x.add(n.field("releaseName"), "the components %s and %s would share the Helm release %s; give one another releaseName", other, component, release)
+		x.add(n.field("releaseName"), "the components %s and %s would share the Helm release %s; give one another releaseName", other, c.Name, release)
 	} else {
-		x.releases[release] = component
+		x.releases[release] = c.Name
 	}
 
 	var ref *node
-	switch h.Source, ref = x.source(component, n); {
+	switch h.Source, ref = x.source(c.Name, n); {
 	case h.Source.OCI != nil:
 		x.ociChart(h.Source.OCI, n, ref)
-		return h
+		return
 	case h.Source.Git != nil:
 		h.Source.Git.Reference = x.gitRef(ref)
 		x.require(n, "chart", `give the chart's folder in the repository, or "." for its root`)
@@ -46,7 +58,6 @@ func (x *resolver) helm(component string, n *node) *Helm {
 	h.Chart = n.get("chart").text()
 	h.Version = n.get("version").text()
 	x.decode(n.get("valuesFiles"), &h.ValuesFiles)
-	return h
 }
 
 func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {

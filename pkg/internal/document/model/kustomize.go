@@ -6,12 +6,25 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/kustomize"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-func (x *resolver) kustomize(component string, n *node) *Kustomize {
+func kustomizeShape() *shape {
+	s := shapeOf[v1alpha1.Kustomize]().checks(checks{"path": checkPath, "images.*.newTag": checkTag, "images.*.digest": checkDigest})
+	s.at("ref").checks(refChecks)
+	s.set("substitute", stringMap(matches(`^[A-Za-z_]\w*$`, "a variable name of letters, digits and _"), nil))
+	s.set("patches.*.target", shapeOf[kustomize.Selector]())
+	s.set("patches.*.patch", &shape{kind: kindAny, required: true, verbatim: true})
+	s.set("kustomization", kustomizationShape())
+	return s
+}
+
+func (x *resolver) kustomize(c *Component, n *node) {
 	k := &Kustomize{}
+	c.Kustomize = k
 	var ref *node
-	switch k.Source, ref = x.source(component, n); {
+	switch k.Source, ref = x.source(c.Name, n); {
 	case k.Source.OCI != nil:
 		k.Source.OCI.Reference = x.ociRef(ref)
 	case k.Source.Git != nil:
@@ -35,7 +48,6 @@ func (x *resolver) kustomize(component string, n *node) *Kustomize {
 		spec.PostBuild = cmp.Or(spec.PostBuild, &kustomizev1.PostBuild{})
 		x.decode(substitute, &spec.PostBuild.Substitute)
 	}
-	return k
 }
 
 func (x *resolver) kustomization(n *node) kustomizev1.KustomizationSpec {

@@ -8,12 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
 )
 
-var (
-	sourceTypes    = []string{"oci", "git", "helmRepository"}
-	componentTypes = []string{"helm", "kustomize", "manifests", "springConfig", "secret", "aws"}
-	// sourcedTypes are the types of component that read a source.
-	sourcedTypes = componentTypes[:2]
-)
+var sourceTypes = []string{"oci", "git", "helmRepository"}
 
 // layout is what can be known of an environment without evaluating anything.
 type layout struct {
@@ -49,12 +44,15 @@ func (r *report) layout(stack, env *node) layout {
 		component := l.components.get(name)
 		r.checkNames(component, l)
 		r.checkOutputs(name, component)
-		body := r.oneOf(component, componentTypes)
-		for _, typ := range sourcedTypes {
-			if body != nil && body == component.get(typ) && body.get("source") == nil {
+		body := r.oneOf(component, Types())
+		for _, t := range typesOf(component) {
+			if !t.sourced {
+				continue
+			}
+			if body != nil && body.get("source") == nil {
 				r.add(body.field("source"), "is required%s", choices("", l.sources.keys()))
 			}
-			used[component.get(typ, "source").text()] = true
+			used[t.body(component).get("source").text()] = true
 		}
 		edges[name] = writtenEdges(component)
 	}
@@ -92,7 +90,7 @@ func (r *report) components(stack, env *node) *node {
 		case env != nil && own.fields()[name] == nil && extends == nil && !complete(component):
 			merged[name] = r.add(component, "is not a component of the stack, and not a complete one to add%s", choices(name, own.keys()))
 		case component.value == nil && overrides.fields()[name] == nil:
-			merged[name] = r.add(component, "needs one of %s", strings.Join(componentTypes, ", "))
+			merged[name] = r.add(component, "needs one of %s", strings.Join(Types(), ", "))
 		case extends == nil:
 		case extends.broken():
 			merged[name] = extends
@@ -110,15 +108,13 @@ func (r *report) components(stack, env *node) *node {
 }
 
 func complete(component *node) bool {
-	return slices.ContainsFunc(componentTypes, func(typ string) bool {
-		return component.get(typ, "source") != nil || component.get(typ) != nil && !slices.Contains(sourcedTypes, typ)
-	})
+	return slices.ContainsFunc(typesOf(component), func(t componentType) bool { return !t.sourced || t.body(component).get("source") != nil })
 }
 
 // checkNames checks the sources and components that a component or a template names.
 func (r *report) checkNames(component *node, l layout) {
-	for _, typ := range sourcedTypes {
-		if n := component.get(typ, "source"); n != nil && l.sources.get(n.text()) == nil {
+	for _, t := range typesOf(component) {
+		if n := t.body(component).get("source"); t.sourced && n != nil && l.sources.get(n.text()) == nil {
 			r.unknown(n, "source", n.text(), l.sources)
 		}
 	}

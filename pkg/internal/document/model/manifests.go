@@ -5,6 +5,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 )
 
@@ -13,6 +14,13 @@ type Manifests struct {
 	Objects artifact.Set
 	// Kustomization is as in [Kustomize].
 	Kustomization kustomizev1.KustomizationSpec
+}
+
+func manifestsShape() *shape {
+	s := shapeOf[v1alpha1.Manifests]()
+	s.set("objects.*", &shape{kind: kindMap, item: anything, verbatim: true, checkWhole: checkNoSecret})
+	s.set("kustomization", servedKustomizationShape())
+	return s
 }
 
 // servedKustomizationShape is that of a Kustomization whose objects stackbridge serves.
@@ -36,8 +44,8 @@ func checkNoSecret(object *node) error {
 	return nil
 }
 
-func (x *resolver) manifests(n *node, namespace string) *Manifests {
-	m := &Manifests{Objects: artifact.Set{}, Kustomization: x.kustomization(n.get("kustomization"))}
+func (x *resolver) manifests(c *Component, n *node) {
+	c.Manifests = &Manifests{Objects: artifact.Set{}, Kustomization: x.kustomization(n.get("kustomization"))}
 	objects := n.field("objects")
 	for _, key := range objects.keys() {
 		written := objects.get(key)
@@ -46,12 +54,11 @@ func (x *resolver) manifests(n *node, namespace string) *Manifests {
 		}
 		named := merge(written.with(mapping{"metadata": written.below("metadata", mapping{"name": written.below("name", key)})}), written)
 		obj, _ := named.plain().(map[string]any)
-		if err := m.Objects.Add(obj, namespace); err != nil {
+		if err := c.Manifests.Objects.Add(obj, x.namespaceOf(c)); err != nil {
 			x.add(written, "%v", err)
 		}
 	}
 	if len(objects.keys()) == 0 && n.sound() {
 		x.add(objects, "needs an object; to have none, disable the component")
 	}
-	return m
 }

@@ -191,28 +191,17 @@ func (x *resolver) component(name string, merged *node) *Component {
 	if c.Timeout > x.timeout && !x.env.spec().get("timeout").broken() {
 		x.add(n.get("timeout"), "%s is longer than the environment's timeout of %s; shorten it, or raise the Environment's spec.timeout", c.Timeout, x.timeout)
 	}
-	given := slices.DeleteFunc(slices.Clone(componentTypes), func(typ string) bool { return n.get(typ) == nil })
-	if len(given) != 1 {
+	types := typesOf(n)
+	if len(types) != 1 {
 		return c
 	}
-	switch body := n.get(given[0]); given[0] {
-	case "helm":
-		c.Helm = x.helm(name, body)
-	case "kustomize":
-		c.Kustomize = x.kustomize(name, body)
-	case "manifests":
-		c.Manifests = x.manifests(body, cmp.Or(c.TargetNamespace, x.env.Namespace))
-	case "springConfig":
-		c.SpringConfig = x.springConfig(body, cmp.Or(c.TargetNamespace, x.env.Namespace))
-	case "secret":
-		c.Secret = x.secret(name, body)
-	case "aws":
-		c.AWS = x.aws(name, body)
-	}
-	if c.TargetNamespace != "" && (c.Secret != nil || c.AWS != nil) {
+	t := types[0]
+	c.Type = t.name
+	t.resolve(x, c, t.body(n))
+	if c.TargetNamespace != "" && t.provider {
 		x.forbid(n, "targetNamespace", "a component of this type stays in the environment's namespace")
 	}
-	if c.NoWait && (c.Secret != nil || c.AWS != nil) {
+	if c.NoWait && t.provider {
 		x.forbid(n, "wait", "a component of this type has no workloads, and is always waited for; remove this")
 	}
 	return c
@@ -230,4 +219,15 @@ func (x *resolver) targetNamespace(n *node) string {
 		x.add(n, "another namespace needs access: cluster; set that in the Environment, or remove this")
 	}
 	return n.text()
+}
+
+// site is the environment and the cluster that outputs are worked out for.
+type site struct {
+	env     *Environment
+	cluster *Cluster
+}
+
+// namespaceOf gives the namespace that c deploys to.
+func (x *resolver) namespaceOf(c *Component) string {
+	return cmp.Or(c.TargetNamespace, x.env.Namespace)
 }

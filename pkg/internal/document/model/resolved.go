@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/cfn"
 )
 
 // Resolved is an environment with everything merged, evaluated and checked.
@@ -45,10 +46,11 @@ type Namespace struct {
 	PodSecurity Level `json:",omitzero"`
 }
 
-// Component has exactly one of Helm, Kustomize, Manifests, SpringConfig, Secret and AWS. One that
-// is Borrowed has none, or a Secret that is a copy.
+// Component is an enabled one. Of its last group of fields, it has the one that its Type resolves to.
+// One that is Borrowed has no Type and none of those, or a Secret that is a copy.
 type Component struct {
 	Name string
+	Type Type `json:"-"`
 	// DependsOn is sorted, and already passes through disabled components.
 	DependsOn []string `json:",omitzero"`
 	// Timeout is zero where the component has none of its own.
@@ -68,11 +70,8 @@ type Component struct {
 	Manifests    *Manifests    `json:",omitzero"`
 	SpringConfig *SpringConfig `json:",omitzero"`
 	Secret       *Secret       `json:",omitzero"`
-	AWS          *AWS          `json:",omitzero"`
+	AWS          *cfn.Stack    `json:",omitzero"`
 }
-
-// Served reports whether Flux pulls c's objects from stackbridge.
-func (c Component) Served() bool { return c.Manifests != nil || c.SpringConfig != nil }
 
 // Source is the spec of the Flux source that one component reads, with every
 // field that the user gave and no default. Exactly one spec is set.

@@ -95,9 +95,7 @@ func secretShape() *shape {
 		"generate.*.version":  between(1, 1_000_000),
 		"external.store":      checkObjectName,
 		"external.data.*.key": checkStoreKey,
-	})
-	s.static = true
-	s.at("copyFrom.namespace").required, s.at("copyFrom.name").required = true, true
+	}).require("copyFrom.namespace", "copyFrom.name")
 	for _, keys := range []*shape{s.at("generate"), s.at("external.data")} {
 		keys.checkKey = checkSecretKey
 		keys.most = maxSecretKeys
@@ -106,19 +104,20 @@ func secretShape() *shape {
 }
 
 // secretOutputs are those that every secret component has.
-func secretOutputs(component string, body *node) *node {
+func secretOutputs(_ *site, component string, body *node) *node {
 	return body.with(mapping{"name": cmp.Or(body.get("name"), body.below("name", component))})
 }
 
-func (x *resolver) secret(component string, n *node) *Secret {
-	s := &Secret{Name: cmp.Or(n.get("name").text(), component), Type: corev1.SecretType(n.get("type").text())}
+func (x *resolver) secret(c *Component, n *node) {
+	s := &Secret{Name: cmp.Or(n.get("name").text(), c.Name), Type: corev1.SecretType(n.get("type").text())}
+	c.Secret = s
 	switch other, taken := x.secrets[s.Name]; {
 	case taken:
-		x.add(n.field("name"), "the components %s and %s would share the Secret %s; give one another name", other, component, s.Name)
+		x.add(n.field("name"), "the components %s and %s would share the Secret %s; give one another name", other, c.Name, s.Name)
 	case s.Name == StoredSecrets || s.Name == ArtifactLogin || strings.HasPrefix(s.Name, "sh.helm.release."):
 		x.add(n.field("name"), "the name %s is reserved; choose another", s.Name)
 	default:
-		x.secrets[s.Name] = component
+		x.secrets[s.Name] = c.Name
 	}
 	if s.Type == corev1.SecretTypeServiceAccountToken {
 		x.add(n.get("type"), "Kubernetes fills a Secret of this type itself; choose another")
@@ -129,14 +128,13 @@ func (x *resolver) secret(component string, n *node) *Secret {
 	case n.get("copyFrom") != nil:
 		x.forbid(n, "type", "a copy has the type of its original")
 		s.CopyFrom = x.origin(body)
-		return s
+		return
 	case n.get("generate") != nil:
 		s.Generate = x.generated(body)
 	default:
 		x.external(s, body)
 	}
 	s.Type = cmp.Or(s.Type, corev1.SecretTypeOpaque)
-	return s
 }
 
 func (x *resolver) origin(n *node) *v1alpha1.SecretOrigin {

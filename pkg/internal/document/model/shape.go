@@ -142,6 +142,14 @@ func (s *shape) refuse(reasons map[string]string) *shape {
 	return s
 }
 
+// require marks fields that the Go type leaves optional, because another document may give them.
+func (s *shape) require(paths ...string) *shape {
+	for _, path := range paths {
+		s.at(path).required = true
+	}
+	return s
+}
+
 // optional marks fields that the Go type requires, but that have a default here.
 func (s *shape) optional(paths ...string) *shape {
 	for _, path := range paths {

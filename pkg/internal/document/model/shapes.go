@@ -42,6 +42,10 @@ func stringMap(checkKey, check func(string) error) *shape {
 	return &shape{kind: kindMap, checkKey: checkKey, item: &shape{kind: kindString, check: check}}
 }
 
+func stringList(check func(string) error) *shape {
+	return &shape{kind: kindList, item: &shape{kind: kindString, check: check}}
+}
+
 // named is a map of sources, templates or components.
 func named(item *shape) *shape {
 	return &shape{kind: kindMap, item: item, checkKey: CheckName, most: maxEntries, evaluated: true, static: true}
@@ -165,34 +169,20 @@ var refChecks = checks{
 
 func newComponentShape() *shape {
 	s := shapeOf[v1alpha1.Component]().checks(checks{
-		"deletionPolicy":            oneOf(v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyRetain),
-		"targetNamespace":           checkLabel,
-		"helm.chart":                checkPath,
-		"helm.releaseName":          checkReleaseName,
-		"kustomize.path":            checkPath,
-		"kustomize.images.*.newTag": checkTag,
-		"kustomize.images.*.digest": checkDigest,
+		"deletionPolicy":  oneOf(v1alpha1.DeletionPolicyDelete, v1alpha1.DeletionPolicyRetain),
+		"targetNamespace": checkLabel,
 	})
 	s.static = true
-	for _, path := range []string{"extends", "dependsOn.*", "helm.source", "kustomize.source"} {
-		s.at(path).static = true
+	s.at("extends").static = true
+	s.at("dependsOn.*").static = true
+	s.set("services", stringList(checkLabel))
+	for _, t := range componentTypes {
+		body := t.shape()
+		body.static = true
+		if t.sourced {
+			body.at("source").static = true
+		}
+		s.set(string(t.name), body)
 	}
-	s.at("helm.ref").checks(refChecks)
-	s.set("helm.values", &shape{kind: kindMap, item: anything, verbatim: true})
-	s.set("helm.valuesFiles", &shape{kind: kindList, item: &shape{kind: kindString, check: checkPath}})
-	s.set("helm.release", helmReleaseShape())
-
-	s.at("kustomize.ref").checks(refChecks)
-	s.set("kustomize.substitute", stringMap(matches(`^[A-Za-z_]\w*$`, "a variable name of letters, digits and _"), nil))
-	s.set("kustomize.patches.*.target", selectorShape())
-	s.set("kustomize.patches.*.patch", &shape{kind: kindAny, required: true, verbatim: true})
-	s.set("kustomize.kustomization", kustomizationShape())
-
-	s.set("manifests.objects.*", &shape{kind: kindMap, item: anything, verbatim: true, checkWhole: checkNoSecret})
-	s.set("manifests.kustomization", servedKustomizationShape())
-	s.set("springConfig", springConfigShape())
-	s.set("services", &shape{kind: kindList, item: &shape{kind: kindString, check: checkLabel}})
-	s.set("secret", secretShape())
-	s.set("aws", awsShape())
 	return s
 }

@@ -73,12 +73,11 @@ func springConfigShape() *shape {
 		"appList":     checkConfigName,
 		"file":        checkConfigPath,
 		"interval":    func(s string) error { _, err := parsePoll(s); return err },
-	})
-	s.static, s.at("server").required = true, true
+	}).require("server")
 	for _, key := range s.at("keys").fields {
 		key.check = checkSecretKey
 	}
-	s.set("profiles", &shape{kind: kindList, item: &shape{kind: kindString, check: checkConfigName}})
+	s.set("profiles", stringList(checkConfigName))
 	s.set("kustomization", servedKustomizationShape())
 	return s
 }
@@ -119,7 +118,7 @@ func checkGrantedServer(s string) error {
 	return err
 }
 
-func (x *resolver) springConfig(n *node, namespace string) *SpringConfig {
+func (x *resolver) springConfig(c *Component, n *node) {
 	var profiles []string
 	x.decode(n.get("profiles"), &profiles)
 	q := ConfigQuery{
@@ -127,7 +126,7 @@ func (x *resolver) springConfig(n *node, namespace string) *SpringConfig {
 			Application: cmp.Or(n.get("application").text(), x.env.Stack), Profiles: cmp.Or(strings.Join(profiles, ","), "default"),
 			Label: n.get("label").text(), AppList: n.get("appList").text(), File: cmp.Or(n.get("file").text(), "deployment.yaml"),
 		},
-		Namespace: namespace, Interval: metav1.Duration{Duration: defaultPoll},
+		Namespace: x.namespaceOf(c), Interval: metav1.Duration{Duration: defaultPoll},
 		SecretRef: n.get("secretRef").text(), TrustStore: n.get("trustStore").text(), Insecure: as[bool](n.get("insecure")),
 		NotSecret: strings.Join(x.layout.notSecret, ","),
 	}
@@ -153,5 +152,5 @@ func (x *resolver) springConfig(n *node, namespace string) *SpringConfig {
 		x.add(n, "asks the server the same as another component, with other credentials, interval or namespace; make those equal, or add a profile to one")
 	}
 	x.queries[q.Ref()] = q
-	return &SpringConfig{Query: q, Kustomization: x.kustomization(n.get("kustomization"))}
+	c.SpringConfig = &SpringConfig{Query: q, Kustomization: x.kustomization(n.get("kustomization"))}
 }

@@ -16,10 +16,10 @@ import (
 
 // The types of component.
 const (
-	typeHelm      = "helm"
-	typeKustomize = "kustomize"
-	typeSecret    = "secret"
-	typeManifests = "manifests"
+	typeHelm      = string(model.TypeHelm)
+	typeKustomize = string(model.TypeKustomize)
+	typeSecret    = string(model.TypeSecret)
+	typeManifests = string(model.TypeManifests)
 )
 
 // stage is a namespace with workloads, and becomes an Environment.

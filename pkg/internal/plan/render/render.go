@@ -25,6 +25,16 @@ const (
 	attemptTimeout = 5 * time.Minute
 )
 
+// renderers has, for each of [model.Types], what adds the nodes of such a component.
+var renderers = map[model.Type]func(*builder, model.Component){
+	model.TypeHelm:         (*builder).helm,
+	model.TypeKustomize:    (*builder).kustomize,
+	model.TypeManifests:    (*builder).manifests,
+	model.TypeSpringConfig: (*builder).springConfig,
+	model.TypeSecret:       func(b *builder, c model.Component) { b.run(b.secret(c)) },
+	model.TypeAWS:          (*builder).aws,
+}
+
 // Environment renders env, with floating references as they are written.
 func Environment(env *model.Resolved) (engine.Plan, error) { return build(env, nil) }
 
@@ -46,18 +56,8 @@ func build(env *model.Resolved, p *pinning) (engine.Plan, error) {
 		switch {
 		case c.Borrowed != nil:
 			b.borrowed(c)
-		case c.Helm != nil:
-			b.helm(c)
-		case c.Kustomize != nil:
-			b.kustomize(c)
-		case c.Manifests != nil:
-			b.manifests(c)
-		case c.SpringConfig != nil:
-			b.springConfig(c)
-		case c.Secret != nil:
-			b.run(b.secret(c))
-		case c.AWS != nil:
-			b.aws(c)
+		case renderers[c.Type] != nil:
+			renderers[c.Type](b, c)
 		default:
 			return engine.Plan{}, fmt.Errorf("component %s has no type", c.Name)
 		}
