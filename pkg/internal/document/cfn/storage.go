@@ -25,7 +25,8 @@ func (t *template) bucket(key string, b Bucket) {
 	}
 	rule := object{"Id": "expiry", "Status": "Enabled", "AbortIncompleteMultipartUpload": object{"DaysAfterInitiation": 7}}
 	if b.ExpireAfterDays > 0 {
-		rule["ExpirationInDays"], rule["NoncurrentVersionExpiration"] = b.ExpireAfterDays, object{"NoncurrentDays": b.ExpireAfterDays}
+		rule["ExpirationInDays"] = b.ExpireAfterDays
+		rule["NoncurrentVersionExpiration"] = object{"NoncurrentDays": b.ExpireAfterDays}
 	}
 	id, bucket := logicalID("Bucket", key), t.Bucket(key)
 	properties := object{

@@ -151,7 +151,7 @@ func rewrite(tree *ast.AST) {
 
 var (
 	undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
-	missing    = regexp.MustCompile(`\}\}: no such (key|attribute)`)
+	missing    = regexp.MustCompile(`^no such (key|attribute)`)
 	dashed     = regexp.MustCompile(`(\w+)\.(\w+(?:-\w+)+)`)
 )
 
@@ -216,8 +216,14 @@ func (p *program) fail(err error) error {
 	if len(source) > 80 {
 		source = append(source[:77], []rune("...")...)
 	}
+	if missing.MatchString(err.Error()) {
+		// CEL has no type for this.
+		err = missingError{err}
+	}
 	return fmt.Errorf("${{ %s }}: %w", string(source), err)
 }
 
-// IsMissing says whether evaluation failed on a key or a variable that the scope lacks. CEL has no type for that.
-func IsMissing(err error) bool { return missing.MatchString(err.Error()) }
+type missingError struct{ error }
+
+// IsMissing says whether evaluation failed on a key or a variable that the scope lacks.
+func IsMissing(err error) bool { return errors.As(err, new(missingError)) }

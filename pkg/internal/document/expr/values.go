@@ -15,6 +15,8 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Lazy is a value that is worked out when an expression reads it, each time that one does.
@@ -181,11 +183,5 @@ func encodeJSON(v ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return types.WrapErr(err)
-	}
-	return types.String(strings.TrimSpace(out.String()))
+	return types.String(plain.Encode(value))
 }

@@ -50,13 +50,15 @@ func (c awsChecker) check() {
 		c.add(c.body, "needs a resource, as in buckets: {files: {}}")
 	}
 	for _, key := range c.body.get("buckets").keys() {
-		c.key(c.body.get("buckets", key, "key"), s.Buckets[key].Retained())
+		c.key(c.body.get("buckets", key, "key"), s.Buckets[key].Keeping)
 	}
 	for _, key := range c.body.get("topics").keys() {
-		c.key(c.body.get("topics", key, "key"), false)
+		if n := c.body.get("topics", key, "key"); n != nil {
+			c.has("key", n)
+		}
 	}
 	for _, key := range c.body.get("queues").keys() {
-		c.key(c.body.get("queues", key, "key"), s.Queues[key].Retained())
+		c.key(c.body.get("queues", key, "key"), s.Queues[key].Keeping)
 		c.subscriptions(c.body.get("queues", key, "subscriptions"))
 	}
 	for _, key := range c.body.get("functions").keys() {
@@ -77,8 +79,9 @@ func (c awsChecker) has(kind string, n *node) bool {
 	return true
 }
 
-func (c awsChecker) key(n *node, retained bool) {
-	if n != nil && c.has("key", n) && retained && !c.stack.Keys[n.text()].Retained() {
+// key checks the KMS key that n names for a bucket or a queue.
+func (c awsChecker) key(n *node, holder cfn.Keeping) {
+	if n != nil && c.has("key", n) && holder.Retained() && !c.stack.Keys[n.text()].Retained() {
 		c.add(n, "the key %s has deletionPolicy: delete, so this would be retained but unreadable; retain the key, or delete this too", n.text())
 	}
 }

@@ -7,18 +7,16 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Clone writes the document of a copy of e, which must have its overrides laid over it.
 // Whether the copy is valid shows when that is parsed and resolved.
 func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest) ([]byte, error) {
-	document := plainJSON(e.json)
-	set := func(value any, path ...string) { withField(document, path, value) }
+	document := plain.Decode(e.json)
+	set := func(value any, path ...string) { plain.With(document, path, value) }
 	at := func(path ...string) map[string]any {
-		fields, _ := document.(map[string]any)
-		for _, key := range path {
-			fields, _ = fields[key].(map[string]any)
-		}
+		fields, _ := plain.Field(document, path...).(map[string]any)
 		return fields
 	}
 
@@ -40,18 +38,18 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 		if err != nil {
 			return nil, err
 		}
-		set(plainJSON(value), "spec", "parameters", parameter)
+		set(plain.Decode(value), "spec", "parameters", parameter)
 	}
 	if len(request.Only) > 0 {
-		set(map[string]any{"from": e.Name, "except": plainSet(request.Only)}, "spec", "borrow")
+		set(map[string]any{"from": e.Name, "except": sortedSet(request.Only)}, "spec", "borrow")
 	}
 	if len(request.CopySecrets) > 0 {
 		if at("spec", "borrow") == nil {
 			return nil, errors.New("a full copy borrows no secret, so there is none to copy; name its own components with --only")
 		}
-		set(plainSet(request.CopySecrets), "spec", "borrow", "secrets")
+		set(sortedSet(request.CopySecrets), "spec", "borrow", "secrets")
 	}
-	return encodePlain(document), nil
+	return plain.Encode(document), nil
 }
 
 // ClonedFrom names the original of a clone, and is empty for any other environment.
@@ -77,12 +75,4 @@ func (e *Environment) UnconfinesClone(present *Environment) bool {
 
 func (e *Environment) hasClusterAccess() bool {
 	return v1alpha1.Access(e.spec().get("access").text()) == v1alpha1.AccessCluster
-}
-
-// plainSet sorts names, so that their order makes no revision.
-func plainSet(names []string) (list []any) {
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		list = append(list, name)
-	}
-	return list
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 const (
@@ -37,9 +38,7 @@ func LocalCluster() *Cluster {
 func newCluster(d Document) *Cluster {
 	c := &Cluster{Document: d}
 	// The tree has compiled expressions where the API's type wants their text. Its problems are reported already.
-	var written struct{ Spec *v1alpha1.ClusterSpec }
-	written.Spec = &c.Spec
-	_ = json.Unmarshal(d.json, &written)
+	_ = json.Unmarshal(d.json, &struct{ Spec *v1alpha1.ClusterSpec }{&c.Spec})
 
 	c.Spec.NamespaceRole = cmp.Or(c.Spec.NamespaceRole, defaultRole)
 	if git := c.Spec.Git; git != nil {
@@ -94,9 +93,9 @@ func (c *Cluster) With(s Settings) *Cluster {
 	var document any
 	set := func(value any, path ...string) {
 		if document == nil {
-			document = plainJSON(c.json)
+			document = plain.Decode(c.json)
 		}
-		document = withField(document, append([]string{"spec"}, path...), value)
+		document = plain.With(document, append([]string{"spec"}, path...), value)
 	}
 	if added := slices.DeleteFunc(slices.Clone(s.Tenants), c.Admits); len(added) > 0 && c.Name == v1alpha1.LocalCluster {
 		set(slices.Concat(c.Spec.Tenants, added), "tenants")
@@ -113,8 +112,7 @@ func (c *Cluster) With(s Settings) *Cluster {
 	if document == nil {
 		return c
 	}
-	data, _ := json.Marshal(document)
-	if bundle, problems := Parse("", File{Data: data}); len(problems) == 0 {
+	if bundle, problems := Parse("", File{Data: plain.Encode(document)}); len(problems) == 0 {
 		return bundle.Clusters[0]
 	}
 	return c

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,9 +75,7 @@ func (c conformer) conformFields(n *node, s *shape) *node {
 	if s.most > 0 && len(fields) > s.most {
 		return c.add(n, "has %d entries, and the limit is %d; split the stack", len(fields), s.most)
 	}
-	keys := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
-	slices.Sort(keys)
-	for _, key := range keys {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		field, child := fields[key], s.child(key)
 		if s.checkKey != nil {
 			if err := s.checkKey(key); err != nil {
@@ -184,10 +183,7 @@ func describe(n *node, want kind) string {
 		}
 		return "a string"
 	case json.Number:
-		written = n.written
-		if written == "" {
-			written = v.String()
-		}
+		written = cmp.Or(n.written, v.String())
 		what = "the number " + clip(written)
 	default:
 		written = fmt.Sprint(v)

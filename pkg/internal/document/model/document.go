@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Document is what all kinds have in common. It never changes, and may be shared.
@@ -37,7 +38,7 @@ func WithResourceVersion(document []byte, version string) []byte {
 	if version == "" {
 		return document
 	}
-	return encodePlain(withField(plainJSON(document), []string{"metadata", "resourceVersion"}, version))
+	return plain.Encode(plain.With(plain.Decode(document), []string{"metadata", "resourceVersion"}, version))
 }
 
 // Digest is equal for documents that differ only in how they are written.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // errReported fails an expression that reads a value whose own problem has been reported.
@@ -51,7 +52,7 @@ func (c *componentScope) outputsJSON() []byte {
 			outputs[key], _ = lazy()
 		}
 	}
-	return encodePlain(outputs)
+	return plain.Encode(outputs)
 }
 
 func newEvaluator(r *report, at *site, global map[string]any, components *node, failed map[*node]bool) *evaluator {
@@ -78,7 +79,7 @@ func newEvaluator(r *report, at *site, global map[string]any, components *node, 
 		case lent.Outputs == nil:
 			c.outputs = unreadable
 		default:
-			c.outputs = plainJSON(lent.Outputs)
+			c.outputs = plain.Decode(lent.Outputs)
 		}
 		provides := slices.ContainsFunc(typesOf(component), func(t componentType) bool { return t.provider })
 		all[name] = map[string]any{"outputs": expr.Lazy(func() (any, error) {

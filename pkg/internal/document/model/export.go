@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // BoundTo gives e's document so that it names a version of its Stack, with the digest of s, which is that version.
 // A number alone could stand for other content on another installation.
 func (e *Environment) BoundTo(s *Stack, version int) []byte {
-	document := withField(plainJSON(e.json), []string{"spec", "stackVersion"}, version)
+	document := plain.With(plain.Decode(e.json), []string{"spec", "stackVersion"}, version)
 	path := []string{"metadata", "annotations", v1alpha1.AnnotationStackDigest}
-	return encodePlain(withField(document, path, fmt.Sprintf("%d@%s", version, s.Digest())))
+	return plain.Encode(plain.With(document, path, fmt.Sprintf("%d@%s", version, s.Digest())))
 }
 
 // StackDigest gives the digest that e's version of its Stack must have, if e is bound to one.
@@ -30,10 +31,10 @@ var guards = []string{"lend", "protected", "ttl", "updates", "volumes"}
 // GuardedAs gives e, which runs the given version of its Stack, with the guards of the stored document.
 // Otherwise the copy of a revision could lose its protection, or get back a ttl that was removed.
 func (e *Environment) GuardedAs(stored *Environment, version int) (*Environment, Problems) {
-	document, present := plainJSON(e.json), plainJSON(stored.json)
-	spec := specField(document, nil).(map[string]any)
+	document, present := plain.Decode(e.json), plain.Decode(stored.json)
+	spec := plain.Field(document, "spec").(map[string]any)
 	for _, field := range guards {
-		spec[field] = specField(present, []string{field})
+		spec[field] = plain.Field(present, "spec", field)
 		if spec[field] == nil {
 			delete(spec, field)
 		}
@@ -46,7 +47,7 @@ func (e *Environment) GuardedAs(stored *Environment, version int) (*Environment,
 
 // rewritten parses a changed copy of e's document.
 func (e *Environment) rewritten(document any) (*Environment, Problems) {
-	bundle, problems := Parse(e.Tenant, File{Data: encodePlain(document)})
+	bundle, problems := Parse(e.Tenant, File{Data: plain.Encode(document)})
 	if len(problems) > 0 {
 		return nil, problems
 	}

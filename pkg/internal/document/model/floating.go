@@ -26,13 +26,12 @@ func (c Component) Floating() (ref v1alpha1.FloatingRef, floats bool) {
 	case c.SpringConfig != nil:
 		return c.SpringConfig.Query.Ref(), true
 	case s.Git != nil && s.Git.Reference.Commit == "":
-		ref = v1alpha1.FloatingRef{URL: s.Git.URL, Branch: s.Git.Reference.Branch, Range: s.Git.Reference.SemVer}
-		ref.Tag = s.Git.Reference.Tag
-		ref.Exact = s.Git.Reference.Tag != ""
+		git := s.Git.Reference
+		ref = v1alpha1.FloatingRef{URL: s.Git.URL, Branch: git.Branch, Range: git.SemVer, Tag: git.Tag, Exact: git.Tag != ""}
 	case s.OCI != nil:
 		ref = v1alpha1.FloatingRef{URL: s.OCI.URL, Tag: s.OCI.Reference.Tag, Range: s.OCI.Reference.SemVer}
-		ref.Exact = isVersion(strings.ReplaceAll(ref.Tag, "_", "+"))
-	case s.HelmRepository != nil && isVersion(c.Helm.Version):
+		ref.Exact = IsVersion(strings.ReplaceAll(ref.Tag, "_", "+"))
+	case s.HelmRepository != nil && IsVersion(c.Helm.Version):
 		ref = v1alpha1.FloatingRef{URL: s.HelmRepository.URL, Chart: c.Helm.Chart, Tag: c.Helm.Version, Exact: true}
 	case s.HelmRepository != nil:
 		ref = v1alpha1.FloatingRef{URL: s.HelmRepository.URL, Chart: c.Helm.Chart, Range: c.Helm.Version}
@@ -118,7 +117,7 @@ func (r *Resolved) Contents(pins []v1alpha1.Pin) []v1alpha1.Pin {
 		pin, _ := c.Pin(pins)
 		ref, _ := c.Pinned(pins).Floating()
 		_, content := pin.Version()
-		pin = (v1alpha1.Pin{FloatingRef: ref, Resolved: content})
+		pin = v1alpha1.Pin{FloatingRef: ref, Resolved: content}
 		if ref.Exact && content != "" && !slices.Contains(exact, pin) {
 			exact = append(exact, pin)
 		}

@@ -16,8 +16,7 @@ func ParseForeign[Spec any](apiVersion, kind string, files ...File) (objects []F
 		"apiVersion": oneOf(apiVersion), "kind": oneOf(kind), "metadata.name": checkObjectName, "metadata.namespace": checkLabel,
 	}).require("kind")
 
-	p := &parser{bundle: &Bundle{}}
-	p.trees.report = &p.report
+	p := newParser("")
 	p.foreign = func(y *yaml.Node, at place) {
 		// One that has either right may be misspelt, and is refused.
 		if other := peek(y, "kind").Value; other != "" && other != kind && peek(y, "apiVersion").Value != apiVersion {
@@ -56,8 +55,7 @@ type Object struct {
 // ParseObjects reads files as [Parse] does, but holds their objects to no shape.
 // Of those that whole declines it reads only the names, so no problem quotes their content.
 func ParseObjects(whole func(apiVersion, kind string) bool, files ...File) (objects []Object, problems Problems) {
-	p := &parser{bundle: &Bundle{}}
-	p.trees.report = &p.report
+	p := newParser("")
 	p.foreign = func(y *yaml.Node, at place) {
 		metadata := peek(y, "metadata")
 		object := Object{

@@ -77,7 +77,7 @@ func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {
 	case !x.require(n, "version", "give a version such as 1.4.0, a range such as 1.x, or a ref"):
 	case n.get("ref") != nil && !version.broken():
 		x.forbid(n, "ref", "the chart has a version already")
-	case !isVersion(version.text()) && checkRange(version.text()) == nil:
+	case !IsVersion(version.text()) && isRange(version.text()):
 		spec.Reference = &sourcev1.OCIRepositoryRef{SemVer: version.text()}
 	case checkTag(ociTag(version.text())) == nil:
 		spec.Reference = &sourcev1.OCIRepositoryRef{Tag: ociTag(version.text())}
@@ -86,8 +86,8 @@ func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {
 	}
 }
 
-// isVersion tells one version from a range, such as 1.4 is to Helm.
-func isVersion(s string) bool {
+// IsVersion reports whether s is one version, and not a range, as 1.4 is to Helm.
+func IsVersion(s string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(s, "v"))
 	return err == nil
 }

@@ -97,12 +97,12 @@ func (r *jsonReader) advance() {
 	next := len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:"))
 	passed := r.text[r.offset:next]
 	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
-		r.line = r.line + bytes.Count(passed, []byte("\n"))
+		r.line += bytes.Count(passed, []byte("\n"))
 		r.column = 1
 		passed = passed[i+1:]
 	}
 	r.offset = next
-	r.column = r.column + utf8.RuneCount(passed)
+	r.column += utf8.RuneCount(passed)
 }
 
 // escapes matches a surrogate pair, half of one, or any other escape.

@@ -1,10 +1,11 @@
 package model
 
 import (
-	"encoding/json"
 	"maps"
 	"reflect"
 	"strconv"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Keeps says whether later still holds every change that mine made to before,
@@ -31,9 +32,7 @@ func leaves(r *Resolved) map[string]any {
 	for _, c := range r.Components {
 		byName.Components[c.Name] = c
 	}
-	// Everything in a Resolved came from JSON.
-	data, _ := json.Marshal(byName)
-	flatten("", plainJSON(data), found)
+	flatten("", plain.Of(byName), found)
 	return found
 }
 
@@ -50,8 +49,8 @@ func flatten(path string, value any, found map[string]any) {
 // Without gives the document later as it would be had mine not changed before.
 // It reports false if later does not have all of that change.
 func Without(before, mine, later []byte) ([]byte, bool) {
-	document, ok := without(plainJSON(before), plainJSON(mine), plainJSON(later))
-	return encodePlain(document), ok
+	document, ok := without(plain.Decode(before), plain.Decode(mine), plain.Decode(later))
+	return plain.Encode(document), ok
 }
 
 // absent stands for a field that a map lacks.

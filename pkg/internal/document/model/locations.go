@@ -18,7 +18,16 @@ var (
 	ociPath  = regexp.MustCompile(`^[a-z0-9._/-]*$`)
 	// badGitName is the converse of git check-ref-format.
 	badGitName = regexp.MustCompile(`^$|^@$|^[-/.]|[/.]$|\.\.|//|/\.|@\{|\.lock(/|$)|[\x00-\x20\x7f~^:?*\[\\]`)
+
+	checkGitName = accepts(func(s string) bool { return len(s) <= 255 && !badGitName.MatchString(s) }, "a valid name for a branch or a tag")
+	checkRange   = accepts(isRange, "a version such as 1.4.0, or a range such as 1.x")
+	checkSlashes = matches(`^[^\\\r\n\t]*$`, "a path with / between its folders")
 )
+
+func isRange(s string) bool {
+	_, err := semver.NewConstraint(s)
+	return err == nil
+}
 
 // parseURL never quotes the URL, which may hold a password.
 func parseURL(s string, schemes ...string) (*url.URL, error) {
@@ -83,21 +92,12 @@ func checkCertificates(s string) error {
 	return nil
 }
 
-func checkGitName(s string) error {
-	return expect(len(s) <= 255 && !badGitName.MatchString(s), s, "a valid name for a branch or a tag")
-}
-
-func checkRange(s string) error {
-	_, err := semver.NewConstraint(s)
-	return expect(err == nil, s, "a version such as 1.4.0, or a range such as 1.x")
-}
-
 // checkPath accepts a path that stays within its repository.
 func checkPath(s string) error {
 	if cleaned := path.Clean(s); cleaned == ".." || strings.HasPrefix(cleaned, "../") {
 		return fmt.Errorf("%q leaves the repository; give a path from its root", clip(s))
 	}
-	return expect(!strings.ContainsAny(s, "\\\r\n\t"), s, "a path with / between its folders")
+	return checkSlashes(s)
 }
 
 func checkDeliveryPath(s string) error {

@@ -8,17 +8,11 @@ import (
 )
 
 // secretNames points at the names of the Secrets that c's source needs.
-func (c *Component) secretNames() []*string {
-	if c.SpringConfig != nil {
-		return []*string{&c.SpringConfig.Query.SecretRef, &c.SpringConfig.Query.TrustStore}
-	}
-	return c.Source().SecretNames()
-}
-
-// SecretNames points at the names of the Secrets without which s is not fetched.
-func (s Source) SecretNames() (names []*string) {
+func (c *Component) secretNames() (names []*string) {
 	var refs []*meta.LocalObjectReference
-	switch {
+	switch s := c.Source(); {
+	case c.SpringConfig != nil:
+		return []*string{&c.SpringConfig.Query.SecretRef, &c.SpringConfig.Query.TrustStore}
 	case s.OCI != nil:
 		refs = append(refs, s.OCI.SecretRef, s.OCI.CertSecretRef, s.OCI.ProxySecretRef)
 		if verify := s.OCI.Verify; verify != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // node is one value of a document. Once Parse has returned, its nodes are
@@ -49,11 +50,8 @@ func (n *node) with(value any) *node {
 
 // below returns a node under n that was not written, and so has n's line.
 func (n *node) below(key string, value any) *node {
-	child := n.with(value)
-	child.parent = n
-	child.key = key
-	child.inList = false
-	return child
+	at := place{origin: n.origin, line: n.line, column: n.column, parent: n, key: key}
+	return &node{value: value, computed: n.computed, place: at}
 }
 
 // get follows keys. Null counts as absent, and all below a broken node is broken.
@@ -167,7 +165,7 @@ func (n *node) plain() any {
 	return n.value
 }
 
-func (n *node) json() []byte { return encodePlain(n.plain()) }
+func (n *node) json() []byte { return plain.Encode(n.plain()) }
 
 // decode fills target from n, which already conforms to target's shape.
 func (r *report) decode(n *node, target any) {

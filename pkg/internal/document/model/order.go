@@ -103,7 +103,4 @@ func (x *resolver) ordered(enabled map[string]*Component, impliedEdges map[strin
 	return components
 }
 
-func sortedSet(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
-}
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -25,18 +25,19 @@ var jsonTypes = map[kind][]string{
 }
 
 // OutlineOf gives the outline of a kind of document.
-func OutlineOf(kind string) Outline { return documentShapes[kind].outline(false) }
+func OutlineOf(kind string) Outline { return documentShapes[kind].outline(&shape{}) }
 
-func (s *shape) outline(merged bool) Outline {
-	evaluated := merged || s.evaluated
-	o := Outline{Types: jsonTypes[s.kind], Required: s.required && !merged, Expression: evaluated && !s.static}
+// outline describes s. All that lies below an evaluated shape is merged.
+func (s *shape) outline(above *shape) Outline {
+	here := &shape{evaluated: above.evaluated || s.evaluated}
+	o := Outline{Types: jsonTypes[s.kind], Required: s.required && !above.evaluated, Expression: here.evaluated && !s.static}
 	if s.item != nil {
-		o.Item = new(s.item.outline(evaluated))
+		o.Item = new(s.item.outline(here))
 	}
 	if s.fields != nil {
 		o.Fields = map[string]Outline{}
 		for _, name := range s.names() {
-			o.Fields[name] = s.fields[name].outline(evaluated)
+			o.Fields[name] = s.fields[name].outline(here)
 		}
 	}
 	return o

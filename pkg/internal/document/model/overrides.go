@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Overrides are the values kept beside an Environment, in order of their paths.
@@ -56,7 +57,7 @@ func (o Overrides) Differing(other Overrides) []string {
 }
 
 func sameValue(a, b v1alpha1.Override) bool {
-	return reflect.DeepEqual(plainJSON(a.Value), plainJSON(b.Value))
+	return reflect.DeepEqual(plain.Decode(a.Value), plain.Decode(b.Value))
 }
 
 // Outlasting gives those of o whose field a new document leaves as it was in the old.
@@ -64,7 +65,7 @@ func (o Overrides) Outlasting(was, is []byte) Overrides {
 	if len(o) == 0 {
 		return o
 	}
-	before, after := plainJSON(was), plainJSON(is)
+	before, after := plain.Decode(was), plain.Decode(is)
 	return o.Where(func(override v1alpha1.Override) bool {
 		return reflect.DeepEqual(specField(before, override.Path), specField(after, override.Path))
 	})
@@ -89,16 +90,15 @@ func (e *Environment) With(overrides Overrides, s *Stack) (*Environment, Problem
 	overrides = slices.DeleteFunc(slices.Clone(overrides), func(o v1alpha1.Override) bool {
 		return o.Path[0] == "parameters" && !s.Declares(o.Path[1]) || o.Path[0] == "components" && components.get(o.Path[1:3]...) == nil
 	})
-	document := plainJSON(e.json)
+	document := plain.Decode(e.json)
 	for _, o := range overrides {
-		document = withField(document, append([]string{"spec"}, o.Path...), plainJSON(o.Value))
+		document = plain.With(document, append([]string{"spec"}, o.Path...), plain.Decode(o.Value))
 	}
-	bundle, problems := Parse(e.Tenant, File{Data: encodePlain(document)})
+	laid, problems := e.rewritten(document)
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	// What the user wrote keeps its lines, for the problems that resolving finds.
-	laid := bundle.Environments[0]
 	root := e.root
 	for _, o := range overrides {
 		root = graft(root, laid.root, append([]string{"spec"}, o.Path...))
@@ -118,4 +118,8 @@ func graft(base, from *node, path []string) *node {
 		delete(fields, key)
 	}
 	return base.with(fields)
+}
+
+func specField(document any, path []string) any {
+	return plain.Field(plain.Field(document, "spec"), path...)
 }

@@ -19,8 +19,7 @@ import (
 // The Bundle is never nil. It lists the documents that have no problem, and its
 // Resolve finds the problems that Parse could not see, in the others too.
 func Parse(tenant string, files ...File) (*Bundle, Problems) {
-	p := &parser{tenant: cmp.Or(tenant, v1alpha1.DefaultTenant), bundle: &Bundle{}, documents: map[documentKey]*node{}}
-	p.trees.report = &p.report
+	p := newParser(cmp.Or(tenant, v1alpha1.DefaultTenant))
 	if err := CheckName(p.tenant); err != nil {
 		return p.bundle, Problems{{Message: "tenant: " + err.Error()}}
 	}
@@ -55,6 +54,12 @@ type parser struct {
 	foreign func(*yaml.Node, place)
 }
 
+func newParser(tenant string) *parser {
+	p := &parser{tenant: tenant, bundle: &Bundle{}, documents: map[documentKey]*node{}}
+	p.trees.report = &p.report
+	return p
+}
+
 func (p *parser) file(file File) {
 	if p.trees.exhausted {
 		return
@@ -66,7 +71,11 @@ func (p *parser) file(file File) {
 			p.trees.exhausted = true
 			return false
 		}
-		p.document(file.Name, y, true)
+		if strings.HasSuffix(peek(y, "kind").Value, "List") {
+			p.items(file.Name, y)
+		} else {
+			p.document(file.Name, y)
+		}
 		return !p.trees.exhausted
 	})
 	if err != nil {
@@ -89,12 +98,8 @@ func peek(y *yaml.Node, key string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-func (p *parser) document(file string, y *yaml.Node, outermost bool) {
+func (p *parser) document(file string, y *yaml.Node) {
 	kind, name := peek(y, "kind").Value, peek(peek(y, "metadata"), "name").Value
-	if outermost && strings.HasSuffix(kind, "List") {
-		p.items(file, y)
-		return
-	}
 	from := &origin{file: file}
 	if simpleKey.MatchString(kind) && simpleKey.MatchString(name) {
 		from.document = kind + "/" + name
@@ -128,7 +133,7 @@ func (p *parser) items(file string, y *yaml.Node) {
 		return
 	}
 	for _, item := range items.Content {
-		p.document(file, item, false)
+		p.document(file, item)
 	}
 }
 
@@ -205,22 +210,24 @@ func (p *parser) keep(d Document, faults int) {
 	case v1alpha1.KindStack:
 		s := p.stack(d)
 		s.flawed = p.faults > faults
-		put(s, s.flawed, &b.Stacks, &b.flawedStacks)
+		put(s, &b.Stacks, &b.flawedStacks)
 	case v1alpha1.KindEnvironment:
 		e := p.environment(d)
 		e.flawed = p.faults > faults
 		if first == nil {
-			put(e, e.flawed, &b.Environments, &b.flawedEnvironments)
+			put(e, &b.Environments, &b.flawedEnvironments)
 		}
 	case v1alpha1.KindCluster:
 		c := newCluster(d)
 		c.flawed = p.faults > faults
-		put(c, c.flawed, &b.Clusters, &b.flawedClusters)
+		put(c, &b.Clusters, &b.flawedClusters)
 	}
 }
 
-func put[T any](document T, isFlawed bool, sound, flawed *[]T) {
-	if isFlawed {
+func (d *Document) hasProblems() bool { return d.flawed }
+
+func put[T interface{ hasProblems() bool }](document T, sound, flawed *[]T) {
+	if document.hasProblems() {
 		sound = flawed
 	}
 	*sound = append(*sound, document)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // promoteKeyword marks, in its schema, a parameter that is promoted.
@@ -45,37 +46,31 @@ func (r *Resolved) Versions() map[string]v1alpha1.ComponentVersion {
 	return versions
 }
 
-func (c Component) version() v1alpha1.ComponentVersion {
-	v := v1alpha1.ComponentVersion{Type: "helm"}
+func (c Component) version() (v v1alpha1.ComponentVersion) {
 	switch s := c.Source(); {
 	case s.HelmRepository != nil:
-		v.Source = "helmRepository"
-		v.Chart = path.Base(c.Helm.Chart)
-		v.Version = c.Helm.Version
+		v = v1alpha1.ComponentVersion{Source: "helmRepository", Chart: path.Base(c.Helm.Chart), Version: c.Helm.Version}
 	case s.Git != nil && s.Git.Reference.Commit != "":
-		v.Source = "git"
-		v.Ref.Commit = s.Git.Reference.Commit
+		v = v1alpha1.ComponentVersion{Source: "git", Ref: v1alpha1.Ref{Commit: s.Git.Reference.Commit}}
 	case s.Git != nil:
 		ref := s.Git.Reference
-		v.Source = "git"
-		v.Ref = v1alpha1.Ref{Branch: ref.Branch, Tag: ref.Tag, SemVer: ref.SemVer}
+		v = v1alpha1.ComponentVersion{Source: "git", Ref: v1alpha1.Ref{Branch: ref.Branch, Tag: ref.Tag, SemVer: ref.SemVer}}
 	default:
 		ref := s.OCI.Reference
-		v.Source = "oci"
-		v.Ref = v1alpha1.Ref{Tag: ref.Tag, SemVer: ref.SemVer, Digest: ref.Digest}
+		v = v1alpha1.ComponentVersion{Source: "oci", Ref: v1alpha1.Ref{Tag: ref.Tag, SemVer: ref.SemVer, Digest: ref.Digest}}
 		if c.Helm != nil {
 			v.Chart = path.Base(s.OCI.URL)
-			if version := strings.ReplaceAll(ref.Tag, "_", "+"); isVersion(version) {
+			if version := strings.ReplaceAll(ref.Tag, "_", "+"); IsVersion(version) {
 				v.Version = version
 				v.Ref = v1alpha1.Ref{}
 			}
 		}
 	}
+	v.Type = string(c.Type)
 	if c.Helm != nil && v.Source == "git" {
 		v.Chart = path.Clean(c.Helm.Chart)
 	}
 	if c.Kustomize != nil {
-		v.Type = "kustomize"
 		v.Images = map[string]v1alpha1.Image{}
 		for _, image := range c.Kustomize.Kustomization.Images {
 			if image.NewTag+image.Digest != "" {
@@ -103,7 +98,7 @@ func (a Alignment) Overrides() (overrides Overrides, left []string) {
 		own, earlier := a.Is[name], a.Earlier.Where(func(o v1alpha1.Override) bool { return o.Path[1] == name })
 		tested, carried := a.Cargo.Components[name]
 		if carried && fits(tested, own) {
-			overrides = overrides.With(align(name, tested, own, a.Restate && len(earlier) > 0)...)
+			overrides = overrides.With(a.align(name, earlier)...)
 			left = append(left, a.untested(name)...)
 			continue
 		}
@@ -170,15 +165,16 @@ func fits(tested, own v1alpha1.ComponentVersion) bool {
 	return tested.Type == own.Type && tested.Chart == own.Chart && (tested.Source == own.Source || tested.Version != "" && own.Source != "git")
 }
 
-// align overrides what differs, or with all everything. What it sets merges with the Stack's, so it unsets the alternatives.
-func align(name string, tested, own v1alpha1.ComponentVersion, all bool) (overrides Overrides) {
+// align overrides what differs in a component. What it sets merges with the Stack's, so it unsets the alternatives.
+func (a Alignment) align(name string, earlier Overrides) (overrides Overrides) {
+	tested, own, all := a.Cargo.Components[name], a.Is[name], a.Restate && len(earlier) > 0
 	set := func(value any, path ...string) {
 		overrides = append(overrides, v1alpha1.Override{
-			Path: append([]string{"components", name, own.Type}, path...), Value: encodePlain(value),
+			Path: append([]string{"components", name, own.Type}, path...), Value: plain.Encode(value),
 		})
 	}
 	if all || tested.Version != own.Version || tested.Ref != own.Ref {
-		either := own.Type == "helm" && own.Source == "oci"
+		either := Type(own.Type) == TypeHelm && own.Source == "oci"
 		if tested.Version != "" || either {
 			set(orNull(tested.Version), "version")
 		}

@@ -2,8 +2,9 @@ package model
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Unpromoted gives the value in e, or else the default, of each string parameter that is not marked x-promote.
@@ -45,8 +46,7 @@ func (r *Resolved) Texts(component string) []string {
 	if i < 0 {
 		return nil
 	}
-	data, _ := json.Marshal(r.Components[i]) // It came from JSON.
-	return textsIn(plainJSON(data))
+	return textsIn(plain.Of(r.Components[i]))
 }
 
 func textsIn(value any) (texts []string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Contradicted gives those of wanted whose field has another value once o is laid over document.
@@ -13,7 +14,7 @@ func (o Overrides) Contradicted(document []byte, wanted Overrides) Overrides {
 		if o.sets(w.Path) {
 			return !o.Has(w)
 		}
-		return !reflect.DeepEqual(specField(plainJSON(document), w.Path), plainJSON(w.Value))
+		return !reflect.DeepEqual(specField(plain.Decode(document), w.Path), plain.Decode(w.Value))
 	})
 }
 
@@ -21,7 +22,7 @@ func (o Overrides) Contradicted(document []byte, wanted Overrides) Overrides {
 func (o Overrides) Present(document []byte, fields Overrides) Overrides {
 	present := make(Overrides, len(fields))
 	for i, field := range fields {
-		present[i] = v1alpha1.Override{Path: field.Path, Value: encodePlain(specField(plainJSON(document), field.Path))}
+		present[i] = v1alpha1.Override{Path: field.Path, Value: plain.Encode(specField(plain.Decode(document), field.Path))}
 	}
 	return present.With(o.Where(func(own v1alpha1.Override) bool { return fields.sets(own.Path) })...)
 }

@@ -75,7 +75,7 @@ func (c *Cluster) keyPrefixes(tenant, store string) (prefixes []string) {
 func (c *Cluster) configServers(tenant string) (servers []string) {
 	for _, grant := range c.Spec.ConfigServers {
 		for _, url := range grant.URLs {
-			if server, err := ConfigServer(url, false); err == nil && covers(grant.Tenants, tenant) {
+			if server, err := (ConfigQuery{Server: url}).ServerURL(); err == nil && covers(grant.Tenants, tenant) {
 				servers = append(servers, server)
 			}
 		}

@@ -60,19 +60,25 @@ var (
 )
 
 func matches(pattern, what string) func(string) error {
-	compiled := regexp.MustCompile(pattern)
-	return func(s string) error { return expect(compiled.MatchString(s), s, what) }
+	return accepts(regexp.MustCompile(pattern).MatchString, what)
 }
 
 func satisfies(faults func(string) []string, what string) func(string) error {
-	return func(s string) error { return expect(len(faults(s)) == 0, s, what) }
+	return accepts(func(s string) bool { return len(faults(s)) == 0 }, what)
 }
 
-func expect(ok bool, s, what string) error {
-	if ok {
-		return nil
+// accepts makes a check of a predicate. what is worded to follow "is not".
+func accepts(valid func(string) bool, what string) func(string) error {
+	return func(s string) error {
+		if valid(s) {
+			return nil
+		}
+		return fmt.Errorf("%q is not %s", clip(s), what)
 	}
-	return fmt.Errorf("%q is not %s", clip(s), what)
+}
+
+func parses[T any](parse func(string) (T, error)) func(string) error {
+	return func(s string) error { _, err := parse(s); return err }
 }
 
 func oneOf[S ~string](values ...S) func(string) error {
@@ -122,13 +128,12 @@ func checkReleaseName(s string) error {
 // hugeExponent finds the quantities that would take minutes to parse.
 var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
-func checkQuantity(s string) error {
-	ok := len(s) <= 40 && !hugeExponent.MatchString(s)
-	if ok {
-		quantity, err := resource.ParseQuantity(s)
-		ok = err == nil && quantity.Sign() >= 0
+func isQuantity(s string) bool {
+	if len(s) > 40 || hugeExponent.MatchString(s) {
+		return false
 	}
-	return expect(ok, s, string(kindQuantity))
+	quantity, err := resource.ParseQuantity(s)
+	return err == nil && quantity.Sign() >= 0
 }
 
 // checkForeignKey accepts the key of a label or annotation that is not one of ours.

@@ -72,11 +72,10 @@ var (
 	// A store may read escapes and dot segments, with which a key would leave its prefix.
 	storeKey   = regexp.MustCompile(`^[\w/.:@=+-]{1,1000}$`)
 	dotSegment = regexp.MustCompile(`(^|/)\.\.?(/|$)`)
-)
 
-func checkStoreKey(key string) error {
-	return expect(storeKey.MatchString(key) && !dotSegment.MatchString(key), key, "a key of letters, digits and _/.:@=+- without . or .. as a folder")
-}
+	checkStoreKey = accepts(func(key string) bool { return storeKey.MatchString(key) && !dotSegment.MatchString(key) },
+		"a key of letters, digits and _/.:@=+- without . or .. as a folder")
+)
 
 func checkKeyPrefix(prefix string) error {
 	if prefix == "*" {

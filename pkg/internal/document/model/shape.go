@@ -60,13 +60,13 @@ func derive(t reflect.Type) *shape {
 	case reflect.TypeFor[v1alpha1.Int]():
 		return &shape{kind: kindInteger}
 	case reflect.TypeFor[v1alpha1.Duration]():
-		return &shape{kind: kindMinutes, check: func(s string) error { _, err := ParseDuration(s); return err }}
+		return &shape{kind: kindMinutes, check: parses(ParseDuration)}
 	case reflect.TypeFor[v1alpha1.Value]():
 		return &shape{kind: kindAny}
 	case reflect.TypeFor[metav1.Duration]():
 		return &shape{kind: kindDuration, check: checkFluxDuration}
 	case reflect.TypeFor[resource.Quantity]():
-		return &shape{kind: kindQuantity, check: checkQuantity}
+		return &shape{kind: kindQuantity, check: accepts(isQuantity, string(kindQuantity))}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

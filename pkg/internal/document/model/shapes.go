@@ -71,7 +71,7 @@ func newEnvironmentShape() *shape {
 		"targetNamespace": checkLabel,
 		"shard":           checkLabelValue,
 		"requires.*":      CheckName,
-		"ttl":             checkTTL,
+		"ttl":             parses(parseStoredTTL),
 		"onFailure":       oneOf(v1alpha1.OnFailureHold, v1alpha1.OnFailureRollback, v1alpha1.OnFailureContinue),
 		"updates":         oneOf(v1alpha1.UpdatesAuto, v1alpha1.UpdatesManual),
 		"volumes":         oneOf(v1alpha1.VolumesKeep, v1alpha1.VolumesDelete),

@@ -54,9 +54,8 @@ func (q ConfigQuery) Ref() v1alpha1.FloatingRef {
 var (
 	// A config server reads commas, dot segments and "(_)" in a path, so no name may hold them.
 	checkConfigName = matches(`^\w[\w.-]{0,127}$`, "a name of up to 128 letters, digits, _, . and -")
-	checkConfigPath = func(s string) error {
-		return expect(len(s) <= 255 && configPath.MatchString(s), s, "a name of letters, digits and _.+-, or several with / between")
-	}
+	checkConfigPath = accepts(func(s string) bool { return len(s) <= 255 && configPath.MatchString(s) },
+		"a name of letters, digits and _.+-, or several with / between")
 	configPath = regexp.MustCompile(`^\w[\w.+-]*(/\w[\w.+-]*)*$`)
 )
 
@@ -65,14 +64,14 @@ func CheckApplication(name string) error { return checkConfigPath(name) }
 
 func springConfigShape() *shape {
 	s := shapeOf[v1alpha1.SpringConfig]().checks(checks{
-		"server":      func(s string) error { _, err := ConfigServer(s, false); return err },
+		"server":      checkServer,
 		"secretRef":   checkObjectName,
 		"trustStore":  checkObjectName,
 		"application": checkConfigPath,
 		"label":       checkConfigPath,
 		"appList":     checkConfigName,
 		"file":        checkConfigPath,
-		"interval":    func(s string) error { _, err := parsePoll(s); return err },
+		"interval":    parses(parsePoll),
 	}).require("server")
 	for _, key := range s.at("keys").fields {
 		key.check = checkSecretKey
@@ -93,10 +92,11 @@ func parsePoll(s string) (time.Duration, error) {
 	return d, err
 }
 
-// ConfigServer gives the one spelling of a config server's URL, so that it can be compared with a grant.
-func ConfigServer(server string, insecure bool) (string, error) {
+// ServerURL gives the one spelling of q's server, so that it can be compared with a grant. Insecure picks a missing scheme.
+func (q ConfigQuery) ServerURL() (string, error) {
+	server := q.Server
 	if !strings.Contains(server, "://") {
-		server = map[bool]string{false: "https://", true: "http://"}[insecure] + server
+		server = map[bool]string{false: "https://", true: "http://"}[q.Insecure] + server
 	}
 	u, err := parseURL(server, "https", "http")
 	if err != nil {
@@ -110,18 +110,21 @@ func ConfigServer(server string, insecure bool) (string, error) {
 	return strings.TrimSuffix((&url.URL{Scheme: u.Scheme, Host: host, Path: "/" + folder}).String(), "/"), nil
 }
 
+func checkServer(s string) error {
+	_, err := ConfigQuery{Server: s}.ServerURL()
+	return err
+}
+
 func checkGrantedServer(s string) error {
 	_, err := parseURL(s, "https", "http")
-	if err == nil {
-		_, err = ConfigServer(s, false)
-	}
-	return err
+	return cmp.Or(err, checkServer(s))
 }
 
 func (x *resolver) springConfig(c *Component, n *node) {
 	var profiles []string
 	x.decode(n.get("profiles"), &profiles)
 	q := ConfigQuery{
+		Server: n.get("server").text(),
 		ConfigRef: v1alpha1.ConfigRef{
 			Application: cmp.Or(n.get("application").text(), x.env.Stack), Profiles: cmp.Or(strings.Join(profiles, ","), "default"),
 			Label: n.get("label").text(), AppList: n.get("appList").text(), File: cmp.Or(n.get("file").text(), "deployment.yaml"),
@@ -139,7 +142,7 @@ func (x *resolver) springConfig(c *Component, n *node) {
 	}
 
 	server := n.get("server")
-	switch q.Server, _ = ConfigServer(server.text(), q.Insecure); {
+	switch q.Server, _ = q.ServerURL(); {
 	case q.Server == "":
 	case strings.HasPrefix(q.Server, "http://") && !q.Insecure:
 		x.add(server, "is plain HTTP; use HTTPS, or set insecure: true")

@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Stack is one version of an application's description.
@@ -50,13 +51,13 @@ func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, err
 	if !ok {
 		return nil, fmt.Errorf("stack %s has no parameter %q%s", s.Name, clip(name), choices(name, slices.Sorted(maps.Keys(s.parameters))))
 	}
-	if text, ok := plainJSON(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
+	if text, ok := plain.Decode(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
 		value = v1alpha1.Value(text)
 	}
 	if !utf8.Valid(value) || hasLoneSurrogate(value) {
 		return nil, fmt.Errorf("the value of parameter %s is not valid Unicode; encode binary data as base64", name)
 	}
-	if plainJSON(value) == nil {
+	if plain.Decode(value) == nil {
 		return nil, fmt.Errorf("parameter %s cannot be null; unset drops a value", name)
 	}
 	return value, nil

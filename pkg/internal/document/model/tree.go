@@ -38,7 +38,7 @@ func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
 	case "!!seq":
 		items := make(list, len(y.Content))
 		for i, item := range y.Content {
-			items[i] = b.build(item, place{at.origin, item.Line, item.Column, n, strconv.Itoa(i), true}, depth+1)
+			items[i] = b.build(item, place{origin: at.origin, line: item.Line, column: item.Column, parent: n, key: strconv.Itoa(i), inList: true}, depth+1)
 		}
 		n.value = items
 	case "!!null":
@@ -84,7 +84,7 @@ func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
 	var merged []*yaml.Node
 	for i := 0; i+1 < len(y.Content) && !b.exhausted; i += 2 {
 		key, value := y.Content[i], y.Content[i+1]
-		at := place{n.origin, key.Line, key.Column, n, "", false}
+		at := place{origin: n.origin, line: key.Line, column: key.Column, parent: n}
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}

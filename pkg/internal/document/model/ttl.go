@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 const (
@@ -44,11 +46,6 @@ func parseStoredTTL(s string) (time.Duration, error) {
 	return d, nil
 }
 
-func checkTTL(s string) error {
-	_, err := parseStoredTTL(s)
-	return err
-}
-
 func (r *report) ttl(e *Environment) time.Duration {
 	n := e.spec().get("ttl")
 	if n == nil {
@@ -75,7 +72,7 @@ func (e *Environment) WithTTLUnit() (*Environment, Problems) {
 	if e.CheckTTL(nil) == nil {
 		return e, nil
 	}
-	return e.rewritten(withField(plainJSON(e.json), []string{"spec", "ttl"}, e.spec().get("ttl").text()+"m"))
+	return e.rewritten(plain.With(plain.Decode(e.json), []string{"spec", "ttl"}, e.spec().get("ttl").text()+"m"))
 }
 
 // ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
@@ -84,9 +81,9 @@ func (e *Environment) ReleaseDigest() string {
 	if !slices.ContainsFunc(fields, func(field string) bool { return e.spec().get(field) != nil }) {
 		return e.Digest()
 	}
-	document := plainJSON(e.json).(map[string]any)
+	document := plain.Decode(e.json).(map[string]any)
 	for _, field := range fields {
 		delete(document["spec"].(map[string]any), field)
 	}
-	return (&Document{json: encodePlain(document)}).Digest()
+	return (&Document{json: plain.Encode(document)}).Digest()
 }

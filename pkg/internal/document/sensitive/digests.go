@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // shortestDigest is the fewest digits to which a digest is cut for show.
@@ -39,8 +40,6 @@ func (m Masker) hideDigests(text string) string {
 
 // dropDigest takes from a masked object the digest of the real one.
 func dropDigest(value any) {
-	object, _ := value.(map[string]any)
-	metadata, _ := object["metadata"].(map[string]any)
-	annotations, _ := metadata["annotations"].(map[string]any)
+	annotations, _ := plain.Field(value, "metadata", "annotations").(map[string]any)
 	delete(annotations, v1alpha1.AnnotationDigest)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Kind says what gave a secret away, worded to follow "holds".
@@ -70,12 +72,7 @@ func Find(values ...any) []Finding {
 }
 
 // Decode reads JSON, and keeps every digit of its numbers. What is no JSON gives nil.
-func Decode(data []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
-}
+func Decode(data []byte) any { return plain.Decode(data) }
 
 // place is where a value stands. Its path is spelled only on demand, for keys can be long and findings many.
 type place struct {

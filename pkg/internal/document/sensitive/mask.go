@@ -3,6 +3,8 @@ package sensitive
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Mask stands for a secret. No document may hold it, so a masked copy cannot be applied by accident.
@@ -63,11 +65,7 @@ func (m Masker) JSON(data []byte) []byte {
 		return data
 	}
 	dropDigest(value)
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It came from JSON.
-	return bytes.TrimSpace(out.Bytes())
+	return plain.Encode(value)
 }
 
 func (m Masker) holds(text string) bool {
@@ -79,7 +77,7 @@ func (m Masker) Message(text string) string {
 	s, at := &search{}, site{depth: 1}
 	s.shaped(text, at)
 	if mentionsSecret(text) {
-		s.assignments(text, at, false)
+		s.assignments(text, at, oneWord)
 	}
 	if len(s.found) > 0 {
 		own := newQuotes()

@@ -21,18 +21,18 @@ func (s *search) text(text string, at site) {
 	s.shaped(text, at)
 	at.says = nothing
 	at.each = nothing
-	at.depth = at.depth + 1
+	at.depth++
 	// Parsing costs far more than a look for what could tell.
 	if at.depth <= deepest && (at.patchesSecret || mentionsSecret(text)) {
-		start := len(s.found)
-		tree, parsed := readYAML(text)
-		if parsed {
+		start, widest := len(s.found), oneWord
+		if tree, parsed := readYAML(text); parsed {
 			s.value(tree, at)
 		} else {
+			widest = wholeLine
 			s.secretData(text, at)
 		}
 		again := len(s.found)
-		s.assignments(text, at, !parsed)
+		s.assignments(text, at, widest)
 		s.dropRepeats(start, again)
 	}
 }
@@ -49,17 +49,21 @@ func (s *search) dropRepeats(start, again int) {
 
 func mentionsSecret(text string) bool {
 	text = strings.ToLower(text)
-	for _, word := range []string{"pass", "pw", "token", "secret", "key", "credential", "authorization", "dockerconfig"} {
-		if strings.Contains(text, word) {
-			return true
-		}
-	}
-	return false
+	hints := []string{"pass", "pw", "token", "secret", "key", "credential", "authorization", "dockerconfig"}
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
 
-// assignments finds KEY=VALUE, "KEY":"VALUE" and --KEY VALUE. With lines, a line of KEY: VALUE counts too,
+// extent is how far an unquoted value goes.
+type extent int
+
+const (
+	oneWord extent = iota
+	wholeLine
+)
+
+// assignments finds KEY=VALUE, "KEY":"VALUE" and --KEY VALUE. With wholeLine, a line of KEY: VALUE counts too,
 // which in a message would be taken from "failed to get token: timeout".
-func (s *search) assignments(text string, at site, lines bool) {
+func (s *search) assignments(text string, at site, widest extent) {
 	label, inURL := "", false
 	for line := range strings.Lines(text) {
 		for i := 0; i < len(line); i++ {
@@ -69,18 +73,18 @@ func (s *search) assignments(text string, at site, lines bool) {
 			case c == ' ' || c == '\n':
 				inURL = false
 			}
-			key, whole, ok := keyBefore(line, i, lines)
+			key, span, ok := keyBefore(line, i, widest)
 			if !ok {
 				continue
 			}
-			if whole && key == "name" {
-				label, _ = valueAt(line[i+1:], whole)
+			if span == wholeLine && key == "name" {
+				label, _ = valueAt(line[i+1:], span)
 				break
-			} else if whole && key == "value" {
+			} else if span == wholeLine && key == "value" {
 				key = label
 			}
 			if here := at.named(key); here.says.secret() {
-				value, length := valueAt(line[i+1:], whole)
+				value, length := valueAt(line[i+1:], span)
 				s.judge(value, map[bool]Kind{false: KindText, true: KindURL}[inURL && !isReference(value)], here)
 				i += length
 			}
@@ -88,11 +92,11 @@ func (s *search) assignments(text string, at site, lines bool) {
 	}
 }
 
-// keyBefore gives the key that line[i] assigns to. With whole, the key starts the line, so its value ends it.
-func keyBefore(line string, i int, lines bool) (key string, whole, ok bool) {
+// keyBefore gives the key that line[i] assigns to. With wholeLine, the key starts the line, so its value ends it.
+func keyBefore(line string, i int, widest extent) (key string, span extent, ok bool) {
 	sign := line[i]
 	if sign != '=' && sign != ':' && sign != ' ' {
-		return "", false, false
+		return "", oneWord, false
 	}
 	from := max(0, i-2*longestKey)
 	before := line[from:i]
@@ -102,7 +106,9 @@ func keyBefore(line string, i int, lines bool) (key string, whole, ok bool) {
 	bare := strings.TrimRight(before, `"'\`)
 	rest := strings.TrimRightFunc(bare, isKeyLetter)
 	key, after := bare[len(rest):], line[i+1:]
-	whole = lines && from == 0 && strings.Trim(rest, " \t-\"'") == "" && !strings.HasPrefix(key, "--")
+	if from == 0 && strings.Trim(rest, " \t-\"'") == "" && !strings.HasPrefix(key, "--") {
+		span = widest
+	}
 	switch {
 	case key == "", strings.HasSuffix(rest, "${"):
 	case sign == ' ':
@@ -111,9 +117,9 @@ func keyBefore(line string, i int, lines bool) (key string, whole, ok bool) {
 		ok = !strings.HasPrefix(after, "=")
 	default:
 		// A host has its port right behind the colon.
-		ok = whole && strings.HasPrefix(after, " ") || bare != before && startsQuoted(after)
+		ok = span == wholeLine && strings.HasPrefix(after, " ") || bare != before && startsQuoted(after)
 	}
-	return strings.TrimLeft(key, "-"), whole, ok
+	return strings.TrimLeft(key, "-"), span, ok
 }
 
 func isKeyLetter(r rune) bool {
@@ -125,7 +131,7 @@ func startsQuoted(text string) bool {
 }
 
 // valueAt gives the value at the start of text, and how much of text that takes.
-func valueAt(text string, whole bool) (value string, length int) {
+func valueAt(text string, span extent) (value string, length int) {
 	rest := strings.TrimLeft(text, " \t")
 	if quoted := strings.TrimLeft(rest, `\`); quoted != "" && (quoted[0] == '"' || quoted[0] == '\'') {
 		value, _, _ = strings.Cut(quoted[1:], quoted[:1])
@@ -136,12 +142,12 @@ func valueAt(text string, whole bool) (value string, length int) {
 		return "", len(text) - len(rest)
 	}
 	end := len(rest)
-	if i := strings.IndexAny(rest, " \t\n&;,\"'"); i >= 0 && !whole {
+	if i := strings.IndexAny(rest, " \t\n&;,\"'"); i >= 0 && span == oneWord {
 		end = i
 	}
 	// These start a block or a tag in YAML.
 	value = strings.TrimSpace(rest[:end])
-	if whole && (strings.Trim(value, "|>+-") == "" || yamlTag.MatchString(value)) {
+	if span == wholeLine && (strings.Trim(value, "|>+-") == "" || yamlTag.MatchString(value)) {
 		value = ""
 	}
 	return value, len(text) - len(rest) + end
@@ -167,7 +173,7 @@ func (s *search) secretData(text string, at site) {
 			within = indent
 			s.judge(strings.TrimSpace(value), KindData, at.named(key))
 		case within >= 0 && indent > within:
-			value, _ = valueAt(value, true)
+			value, _ = valueAt(value, wholeLine)
 			s.judge(value, KindData, at.named(key))
 		default:
 			within = -1

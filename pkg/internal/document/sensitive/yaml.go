@@ -22,7 +22,7 @@ func readYAML(text string) (documents []any, ok bool) {
 		if err := decoder.Decode(&document); err != nil {
 			return documents, errors.Is(err, io.EOF) && len(documents) > 0
 		}
-		switch value := plain(document.Content[0]).(type) {
+		switch value := fromYAML(document.Content[0]).(type) {
 		case nil:
 		case map[string]any, []any:
 			documents = append(documents, value)
@@ -32,23 +32,23 @@ func readYAML(text string) (documents []any, ok bool) {
 	}
 }
 
-// plain follows no alias of a map or a list, which could multiply the work. Its anchor is read where it stands.
-func plain(n *yaml.Node) any {
+// fromYAML follows no alias of a map or a list, which could multiply the work. Its anchor is read where it stands.
+func fromYAML(n *yaml.Node) any {
 	switch {
 	case n.Kind == yaml.MappingNode:
 		fields := map[string]any{}
 		for i := 0; i+1 < len(n.Content); i += 2 {
-			fields[n.Content[i].Value] = plain(n.Content[i+1])
+			fields[n.Content[i].Value] = fromYAML(n.Content[i+1])
 		}
 		return fields
 	case n.Kind == yaml.SequenceNode:
 		items := make([]any, len(n.Content))
 		for i, item := range n.Content {
-			items[i] = plain(item)
+			items[i] = fromYAML(item)
 		}
 		return items
 	case n.Kind == yaml.AliasNode && n.Alias.Kind == yaml.ScalarNode && len(n.Alias.Value) <= longestKey:
-		return plain(n.Alias)
+		return fromYAML(n.Alias)
 	case n.Kind == yaml.AliasNode:
 		return nil
 	}

@@ -46,7 +46,8 @@ func (src source) editorSchema(document reflect.Type) *schema {
 	s.Properties["kind"] = &schema{Enum: []any{document.Name()}}
 	s.Required = append(s.Required, "kind")
 	// Kubernetes adds fields of its own to both.
-	s.Properties["metadata"].AdditionalProperties, s.Properties["status"] = nil, &schema{}
+	s.Properties["metadata"].AdditionalProperties = nil
+	s.Properties["status"] = &schema{}
 	return s
 }
 

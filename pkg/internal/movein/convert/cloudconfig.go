@@ -124,7 +124,7 @@ func (v *converter) profiles(c cloudConfig) (profiles []string) {
 // server qualifies a Service's bare name, because stackbridge asks from a namespace of its own.
 func (v *converter) server(c cloudConfig) string {
 	server := cmp.Or(c.Spec.Server, "cloud-config-server:8888")
-	full, err := model.ConfigServer(server, c.Spec.Insecure)
+	full, err := model.ConfigQuery{Server: server, Insecure: c.Spec.Insecure}.ServerURL()
 	if err != nil {
 		v.refuse(c, "spec.server", "%v", err)
 		return ""

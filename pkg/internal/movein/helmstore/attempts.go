@@ -35,7 +35,7 @@ func SkippedHooks(secrets []corev1.Secret) (skipped []string, err error) {
 		return nil, err
 	}
 	// Helm prunes a good install only after a later success.
-	pruned := !slices.ContainsFunc(secrets, func(s corev1.Secret) bool { return version(&s) == 1 })
+	pruned := !slices.ContainsFunc(secrets, func(s corev1.Secret) bool { return version(s) == 1 })
 	if pruned && slices.ContainsFunc(all[:len(all)-1], func(r *Release) bool { return r.Info.Description == upgraded }) {
 		return nil, nil
 	}

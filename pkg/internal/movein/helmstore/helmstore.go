@@ -70,12 +70,17 @@ func Name(hr *helmv2.HelmRelease) string {
 }
 
 // Latest reads the newest revision among the Secrets of one release. It is nil if there are none.
-func Latest(secrets []corev1.Secret) (*Release, error) { return read(newest(secrets)) }
+func Latest(secrets []corev1.Secret) (*Release, error) {
+	if len(secrets) == 0 {
+		return nil, nil
+	}
+	return read(slices.MaxFunc(secrets, byVersion))
+}
 
 // All reads the revisions among the Secrets of one release, oldest first.
 func All(secrets []corev1.Secret) (all []*Release, err error) {
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b corev1.Secret) int { return version(&a) - version(&b) }) {
-		release, err := read(&secret)
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), byVersion) {
+		release, err := read(secret)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +89,7 @@ func All(secrets []corev1.Secret) (all []*Release, err error) {
 	return all, nil
 }
 
-func read(secret *corev1.Secret) (*Release, error) {
-	if secret == nil {
-		return nil, nil
-	}
+func read(secret corev1.Secret) (*Release, error) {
 	release := &Release{}
 	if decode(secret.Data["release"], release) != nil {
 		// The cause could quote the content.
@@ -96,16 +98,9 @@ func read(secret *corev1.Secret) (*Release, error) {
 	return release, nil
 }
 
-func newest(secrets []corev1.Secret) (latest *corev1.Secret) {
-	for i := range secrets {
-		if latest == nil || version(&secrets[i]) > version(latest) {
-			latest = &secrets[i]
-		}
-	}
-	return latest
-}
+func byVersion(a, b corev1.Secret) int { return version(a) - version(b) }
 
-func version(secret *corev1.Secret) int {
+func version(secret corev1.Secret) int {
 	n, _ := strconv.Atoi(secret.Labels["version"])
 	return n
 }

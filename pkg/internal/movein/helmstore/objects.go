@@ -3,7 +3,6 @@ package helmstore
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -29,7 +28,7 @@ func (r *Release) Objects() (objects []Object) {
 	}
 	manifests := []string{r.Manifest}
 	for _, hook := range r.Hooks {
-		if slices.ContainsFunc(hook.Events, func(event string) bool { return strings.HasSuffix(event, "-upgrade") }) {
+		if hook.runsOn("upgrade") {
 			manifests = append(manifests, hook.Manifest)
 		}
 	}

@@ -31,7 +31,7 @@ func Omit(secrets []corev1.Secret, match func(Object) bool) (*corev1.Secret, err
 		return nil, nil
 	}
 
-	secret := newest(secrets).DeepCopy()
+	secret := new(slices.MaxFunc(secrets, byVersion)).DeepCopy()
 	var fields map[string]json.RawMessage
 	if err := decode(secret.Data["release"], &fields); err != nil {
 		return nil, errors.New("a Helm release cannot be read again")

@@ -57,8 +57,8 @@ func (s *stage) tryComponent(c *component) *obstacle {
 	named := *c
 	named.name = trial
 	if c.source != nil {
-		from := *c.source
-		from.name, named.source = trial, &from
+		named.source = new(*c.source)
+		named.source.name = trial
 	}
 	problems := s.try(&named)
 	if len(problems) == 0 {

@@ -12,8 +12,6 @@ type variant struct {
 	fields fields
 }
 
-func sameValue(a, b any) bool { return reflect.DeepEqual(a, b) }
-
 // factor moves what all variants share out of them. Maps merge and all else
 // replaces, null included, so a key is shared only if every variant has it.
 func factor(variants []variant) fields {
@@ -58,7 +56,7 @@ func common(variants []variant, values []any) (any, bool) {
 		for i, value := range values {
 			general[i] = mapText(value, func(text string) string { return generalise(variants[i].stage, text) })
 		}
-		if !slices.ContainsFunc(general, func(value any) bool { return !sameValue(value, general[0]) }) {
+		if !slices.ContainsFunc(general, func(value any) bool { return !reflect.DeepEqual(value, general[0]) }) {
 			return general[0], true
 		}
 	}

@@ -1,8 +1,6 @@
 package importer
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/draft"
 )
 
@@ -95,13 +94,7 @@ func short(d time.Duration) string {
 }
 
 // tree gives the JSON form of a value, with every digit of its numbers.
-func tree(value any) (decoded any) {
-	data, _ := json.Marshal(value) // All values here have come from JSON.
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded)
-	return mapText(decoded, func(text string) string { return text })
-}
+func tree(value any) any { return mapText(plain.Of(value), func(text string) string { return text }) }
 
 // mapText copies a JSON value, with each string changed and each map as fields.
 func mapText(value any, change func(string) string) any {

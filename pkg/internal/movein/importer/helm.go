@@ -3,13 +3,15 @@ package importer
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 func (s *stage) helmRelease(o *Object) (*component, *obstacle) {
@@ -112,28 +114,22 @@ func (s *stage) ociChart(c *component, repository *Object) *obstacle {
 	tag, _ := ref["tag"].(string)
 	versions, _ := ref["semver"].(string)
 	switch {
-	case isVersion(tag):
+	case model.IsVersion(tag):
 		c.body["version"] = tag
-	case versions != "" && !isVersion(versions):
+	case versions != "" && !model.IsVersion(versions):
 		c.body["version"] = versions
 	default:
 		c.body["ref"] = ref
 	}
 	from.body.without("ref")
-	if spec, key := from.body.at("spec.layerSelector"); sameValue(spec[key], chartLayer) {
+	if spec, key := from.body.at("spec.layerSelector"); reflect.DeepEqual(spec[key], chartLayer) {
 		from.body.without("spec.layerSelector")
 	}
 	return nil
 }
 
 // chartLayer is what stackbridge selects unasked.
-var chartLayer = fields{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "operation": sourcev1.OCILayerCopy}
-
-// isVersion says whether a component's version would be read as one tag, and not as a range.
-func isVersion(text string) bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v"))
-	return err == nil
-}
+var chartLayer = fields{"mediaType": render.ChartLayer, "operation": sourcev1.OCILayerCopy}
 
 // plainRelease carries a release that no HelmRelease stands for. Its values came out of a Secret, so they go into one.
 func (s *stage) plainRelease(o *Object) (*component, *obstacle) {

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -121,13 +122,13 @@ func nameSources(stages []*stage) {
 		give := func(c *component, name string) {
 			used[name] = true
 			for _, other := range readers {
-				if sameValue(other.source.fields(), c.source.fields()) {
+				if reflect.DeepEqual(other.source.fields(), c.source.fields()) {
 					other.source.name = name
 				}
 			}
 		}
 		for _, alike := range []func(a, b *component) bool{
-			func(a, b *component) bool { return sameValue(a.source.fields(), b.source.fields()) },
+			func(a, b *component) bool { return reflect.DeepEqual(a.source.fields(), b.source.fields()) },
 			func(a, b *component) bool { return a.name == b.name && a.source.typ == b.source.typ },
 		} {
 			for _, c := range readers {

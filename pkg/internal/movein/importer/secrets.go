@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
@@ -10,8 +9,9 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
 // readable says why the content of o must not be printed, and warns of what in it is not final.
@@ -73,8 +73,7 @@ func secretsIn(root string, content fields) []sensitive.Finding {
 	if root != "" {
 		content = fields{root: content}
 	}
-	data, _ := json.Marshal(content) // It has come from JSON.
-	return sensitive.Find(sensitive.Decode(data))
+	return sensitive.Find(plain.Of(content))
 }
 
 func (o *Object) substitutable() bool {

@@ -101,7 +101,7 @@ func (s *stage) gitRepository(o *Object) (fields, *obstacle) {
 	case ref.Name != "":
 		return nil, o.obstacle("spec.ref.name", "is neither a branch nor a tag; change to one of those, or to a commit")
 	case ref.Tag != "":
-		spec.Reference = (&sourcev1.GitRepositoryRef{Tag: ref.Tag})
+		spec.Reference = &sourcev1.GitRepositoryRef{Tag: ref.Tag}
 		if ref.SemVer != "" {
 			s.drop(o, "spec.ref.semver", "Flux checks out the tag where both are given; to follow the range, put it in the tag's place")
 		}

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -11,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -79,10 +78,8 @@ type field struct {
 
 // decode gives an absent field for the zero node.
 func decode(n engine.Node) field {
-	var object map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(n.Spec))
-	decoder.UseNumber()
-	if decoder.Decode(&object) != nil {
+	object, ok := plain.Decode(n.Spec).(map[string]any)
+	if !ok {
 		return field{}
 	}
 	if n.Kind != nodekind.Artifact {
@@ -96,11 +93,7 @@ func (f field) encoded() v1alpha1.Value {
 	if !f.present {
 		return nil
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(f.value) // It came from JSON.
-	return bytes.TrimSpace(out.Bytes())
+	return plain.Encode(f.value)
 }
 
 var (
@@ -166,7 +159,7 @@ func (f field) listsMaps() bool {
 
 // keys lists those of both maps, in order.
 func keys[V any](a, b map[string]V) []string {
-	all := slices.AppendSeq(slices.AppendSeq(make([]string, 0, len(a)+len(b)), maps.Keys(a)), maps.Keys(b))
+	all := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(all)
 	return slices.Compact(all)
 }

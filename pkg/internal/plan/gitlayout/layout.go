@@ -10,6 +10,7 @@
 package gitlayout
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -88,10 +89,11 @@ var syncFile = regexp.MustCompile(`^[a-z0-9-]+--[a-z0-9-]+\.yaml$`)
 // Going by those keeps an environment that the database does not know in sync.
 func (l Layout) Shared(names []string) (Files, error) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !syncFile.MatchString(name) })
+	parent := object{kustomizationType, l.metadata(l.Parent()), l.kustomization(l.Git.SourceRef.Name, SyncFolder)}
 	var w writer
 	return Files{
 		index:                        w.index([]string{"sync.yaml"}),
-		"sync.yaml":                  w.file(w.json(l.kustomization(l.metadata(l.Parent()), l.Git.SourceRef.Name, SyncFolder, false))),
+		"sync.yaml":                  w.file(w.json(parent)),
 		path.Join(SyncFolder, index): w.index(names),
 	}, w.err
 }
@@ -113,7 +115,8 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 	files[path.Join(e.folder(), index)] = w.index(slices.Collect(maps.Keys(objects)))
 
 	metadata := l.metadata(l.Sync(e))
-	metadata.Labels[v1alpha1.LabelTenant], metadata.Labels[v1alpha1.LabelEnvironment] = e.Tenant, e.Name
+	metadata.Labels[v1alpha1.LabelTenant] = e.Tenant
+	metadata.Labels[v1alpha1.LabelEnvironment] = e.Name
 	metadata.Annotations[AnnotationNamespace] = e.Namespace
 	if shard := render.Shard(entries); shard != "" {
 		metadata.Labels[render.LabelShard] = shard
@@ -123,8 +126,9 @@ func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, en
 	}
 	source.Interval.Duration = pollInterval
 	source.Suspend = false
-	repository := object{metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: sourcev1.GitRepositoryKind}, metadata, source}
-	files[e.syncFile()] = w.file(w.json(repository), w.json(l.kustomization(metadata, metadata.Name, e.folder(), e.Suspended)))
+	applier := l.kustomization(metadata.Name, e.folder())
+	applier.Suspend = e.Suspended
+	files[e.syncFile()] = w.file(w.json(object{repositoryType, metadata, source}), w.json(object{kustomizationType, metadata, applier}))
 	return files, w.err
 }
 
@@ -168,32 +172,27 @@ func (l Layout) metadata(name string) metav1.ObjectMeta {
 	}
 }
 
-func (l Layout) kustomization(metadata metav1.ObjectMeta, source, folder string, suspend bool) object {
-	return object{
-		metav1.TypeMeta{APIVersion: kustomizev1.GroupVersion.String(), Kind: kustomizev1.KustomizationKind}, metadata,
-		kustomizev1.KustomizationSpec{
-			SourceRef:          kustomizev1.CrossNamespaceSourceReference{Kind: sourcev1.GitRepositoryKind, Name: source},
-			Path:               "./" + path.Join(l.Git.Path, folder),
-			Interval:           metav1.Duration{Duration: applyInterval},
-			RetryInterval:      &metav1.Duration{Duration: retryInterval},
-			ServiceAccountName: l.Git.ServiceAccountName,
-			Suspend:            suspend,
-		},
+var (
+	repositoryType    = metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: sourcev1.GitRepositoryKind}
+	kustomizationType = metav1.TypeMeta{APIVersion: kustomizev1.GroupVersion.String(), Kind: kustomizev1.KustomizationKind}
+)
+
+func (l Layout) kustomization(source, folder string) kustomizev1.KustomizationSpec {
+	return kustomizev1.KustomizationSpec{
+		SourceRef:          kustomizev1.CrossNamespaceSourceReference{Kind: sourcev1.GitRepositoryKind, Name: source},
+		Path:               "./" + path.Join(l.Git.Path, folder),
+		Interval:           metav1.Duration{Duration: applyInterval},
+		RetryInterval:      &metav1.Duration{Duration: retryInterval},
+		ServiceAccountName: l.Git.ServiceAccountName,
 	}
 }
 
 // writer keeps the first error of making files.
 type writer struct{ err error }
 
-func (w *writer) keep(err error) {
-	if w.err == nil {
-		w.err = err
-	}
-}
-
 func (w *writer) json(value any) []byte {
 	data, err := json.Marshal(value)
-	w.keep(err)
+	w.err = cmp.Or(w.err, err)
 	return data
 }
 
@@ -201,7 +200,7 @@ func (w *writer) file(objects ...[]byte) []byte {
 	documents := make([]string, len(objects))
 	for i, data := range objects {
 		text, err := yamltext.FromJSON(data)
-		w.keep(err)
+		w.err = cmp.Or(w.err, err)
 		documents[i] = text
 	}
 	return []byte(header + strings.Join(documents, "---\n"))

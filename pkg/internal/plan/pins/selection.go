@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // Configs holds what each environment of a stack asks config servers for, by its name.
@@ -110,13 +111,8 @@ func CheckApplications(named, known []string) error {
 }
 
 func listed(names []string) string {
-	const most = 30
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return "none"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
-	return strings.Join(names, ", ")
+	return phrase.ListOf(slices.Compact(slices.Sorted(slices.Values(names))), 30)
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -28,10 +29,7 @@ func (s *standalone) artifact(n engine.Node) (engine.Node, bool) {
 func (s *standalone) addPlain(n, artifact engine.Node) error {
 	var applier kustomizev1.Kustomization
 	objects, err := Served(artifact)
-	if err == nil {
-		err = json.Unmarshal(n.Spec, &applier)
-	}
-	if err != nil {
+	if err := cmp.Or(err, json.Unmarshal(n.Spec, &applier)); err != nil {
 		return fmt.Errorf("reading %s: %w", n.ID, err)
 	}
 	s.warn("%s is replaced by its plain objects: they are applied with your rights and in no order, and Flux does not keep them up", n.ID)

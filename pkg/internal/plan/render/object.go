@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -94,10 +93,7 @@ func with(theirs, ours map[string]string) map[string]string {
 	return merged
 }
 
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
+func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 const (
 	// maxName is the longest Helm release name, which also fits in a label.

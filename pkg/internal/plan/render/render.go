@@ -49,10 +49,7 @@ func build(env *model.Resolved, p *pinning) (engine.Plan, error) {
 	b.namespace()
 	b.requirements()
 	for _, c := range env.Components {
-		b.login = nil
-		for _, name := range c.Logins {
-			b.login = append(b.login, b.releases[name]...)
-		}
+		b.login = b.releasesOf(c.Logins)
 		switch {
 		case c.Borrowed != nil:
 			b.borrowed(c)
@@ -87,13 +84,15 @@ type builder struct {
 
 // component starts a node of c.
 func (b *builder) component(c model.Component, kind nodekind.Kind) engine.Node {
-	var after []engine.ID
-	for _, name := range c.DependsOn {
-		after = append(after, b.releases[name]...)
+	after := append(b.releasesOf(c.DependsOn), b.access...)
+	return engine.Node{Kind: kind, Stage: engine.StageRelease, Component: c.Name, After: after, Retain: c.Retain, Timeout: c.Timeout}
+}
+
+func (b *builder) releasesOf(components []string) (ids []engine.ID) {
+	for _, name := range components {
+		ids = append(ids, b.releases[name]...)
 	}
-	return engine.Node{
-		Kind: kind, Stage: engine.StageRelease, Component: c.Name, After: append(after, b.access...), Retain: c.Retain, Timeout: c.Timeout,
-	}
+	return ids
 }
 
 // release starts a node that runs component c from the given source.

@@ -45,7 +45,6 @@ func Oversized(plan engine.Plan, delivered engine.Inventory) (problems []string)
 					problems = append(problems, fmt.Sprintf("%s %s; split it, or make it smaller", subject(plan, n, key), excess))
 				}
 			}
-		default:
 		}
 	}
 	return problems

@@ -10,7 +10,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+// ChartLayer is the media type of the layer that holds a chart in an OCI artifact.
+const ChartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 // source is a Flux source that has been added to the plan.
 type source struct {
@@ -52,7 +53,7 @@ func (b *builder) repository(s model.Source, pin v1alpha1.Pin) source {
 }
 
 func selectChart(spec *sourcev1.OCIRepositorySpec) {
-	spec.LayerSelector = cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{MediaType: chartLayer, Operation: sourcev1.OCILayerCopy})
+	spec.LayerSelector = cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{MediaType: ChartLayer, Operation: sourcev1.OCILayerCopy})
 }
 
 // chart adds the sources of h, and returns the one whose artifact is the chart.
