@@ -75,6 +75,12 @@ type Problem struct {
 	// Field is a path such as spec.components.api.helm.version.
 	Field   string `json:"field,omitempty"`
 	Message string `json:"message"`
+
+	// Fault, Remedy and Environment are what Message is made of, where that is known. They are not sent, so a client has none.
+	Fault  string `json:"-"`
+	Remedy string `json:"-"`
+	// Environment is the KIND/NAME of the one for which a fault was found in another document.
+	Environment string `json:"-"`
 }
 
 // String gives the problem in the form that editors and compilers use.

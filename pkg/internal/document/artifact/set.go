@@ -4,19 +4,20 @@ package artifact
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 const annotationPrune = "kustomize.toolkit.fluxcd.io/prune"
 
 // ErrSecret refuses an object of that kind.
-var ErrSecret = errors.New("a Secret would be stored in the database; make it with a secret component")
+var ErrSecret = fault.New("a Secret would be stored in the database").Fix("make it with a secret component")
 
 // Set holds objects as canonical JSON, by KIND.GROUP/NAME. Its JSON form is stored.
 type Set map[string]json.RawMessage
@@ -32,19 +33,19 @@ func (s Set) Add(obj map[string]any, namespace string) error {
 	key := kind.String() + "/" + u.GetName()
 	switch {
 	case u.GetAPIVersion() == "" || kind.Kind == "":
-		return errors.New("an object needs an apiVersion and a kind; add them, or remove the text")
+		return fault.New("an object needs an apiVersion and a kind").Fix("add them, or remove the text")
 	case kind.String() == "Secret":
 		return ErrSecret
 	case kind.String() == "Namespace":
-		return errors.New("a Namespace is not applied; shape the environment's own with namespace, or make another environment")
+		return fault.New("a Namespace is not applied").Fix("shape the environment's own with namespace, or make another environment")
 	case kind.Group == "kustomize.config.k8s.io":
-		return fmt.Errorf("a %s is no Kubernetes object; use a kustomize component", kind.Kind)
+		return fault.New("a %s is no Kubernetes object", kind.Kind).Fix("use a kustomize component")
 	case u.GetName() == "":
-		return fmt.Errorf("a %.100s needs a metadata.name; add one", kind)
+		return fault.New("a %.100s needs a metadata.name", kind).Fix("add one")
 	case u.GetNamespace() != "" && u.GetNamespace() != namespace:
-		return fmt.Errorf("%.200s names another namespace than %s; remove its metadata.namespace, or set the component's targetNamespace", key, namespace)
+		return fault.New("%.200s names another namespace than %s", key, namespace).Fix("remove its metadata.namespace, or set the component's targetNamespace")
 	case s[key] != nil:
-		return fmt.Errorf("%.200s is there twice; remove or rename one", key)
+		return fault.New("%.200s is there twice", key).Fix("remove or rename one")
 	case kind.String() == "CustomResourceDefinition.apiextensions.k8s.io":
 		keepByDefault(obj)
 	}
@@ -101,13 +102,13 @@ func (a Answer) Narrowed(fresh Answer, applications []string) Answer {
 // Check refuses an answer that would remove everything, or in which one application could prune an object of another.
 func (a Answer) Check() error {
 	if len(a) == 0 {
-		return errors.New("no application would be left; to remove them all, remove the component")
+		return fault.New("no application would be left").Fix("to remove them all, remove the component")
 	}
 	makers := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		for _, key := range slices.Sorted(maps.Keys(a[name])) {
 			if other, ok := makers[key]; ok {
-				return fmt.Errorf("application %s: application %s has %.200s too; give each its own name, or leave it to one", name, other, key)
+				return fault.New("application %s: application %s has %.200s too", name, other, key).Fix("give each its own name, or leave it to one")
 			}
 			makers[key] = name
 		}

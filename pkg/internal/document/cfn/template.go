@@ -3,6 +3,8 @@ package cfn
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // AWS's limits, in bytes of JSON without space.
@@ -27,8 +29,8 @@ type resource struct {
 // Excess is a limit of AWS that a stack is over.
 type Excess struct {
 	// Field is the path within the component.
-	Field   []string
-	Message string
+	Field []string
+	Err   error
 }
 
 type template struct {
@@ -74,7 +76,7 @@ func (t *template) add(id, typ string, properties object) *resource {
 
 func (t *template) limit(size, most int, what, wayOut string, field ...string) {
 	if size > most {
-		t.excesses = append(t.excesses, Excess{field, fmt.Sprintf("%s would have %d bytes, and AWS allows %d; %s", what, size, most, wayOut)})
+		t.excesses = append(t.excesses, Excess{field, fault.New("%s would have %d bytes, and AWS allows %d", what, size, most).Fix("%s", wayOut)})
 	}
 }
 

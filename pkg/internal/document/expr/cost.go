@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"regexp/syntax"
 	"slices"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // A unit of cost is one step of evaluation, one value, or eight bytes of text.
@@ -22,10 +23,10 @@ const (
 	maxDepth     = 64
 )
 
-var errTooCostly = fmt.Errorf("the expression costs more than %d units; make it loop less or build less", maxCost)
+var errTooCostly = fault.New("the expression costs more than %d units", maxCost).Fix("make it loop less or build less")
 
 // ErrBudget says that a [Budget] is used up.
-var ErrBudget = fmt.Errorf("the environment costs more than %d units to evaluate; make its expressions and values smaller, or split the stack", maxTotalCost)
+var ErrBudget = fault.New("the environment costs more than %d units to evaluate", maxTotalCost).Fix("make its expressions and values smaller, or split the stack")
 
 // Budget limits the work and the output of one environment. The zero Budget is full.
 type Budget struct{ spent int }

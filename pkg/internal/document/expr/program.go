@@ -14,6 +14,8 @@ import (
 	"github.com/google/cel-go/ext"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/utils/lru"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Compiling is far slower than reading, and checking types takes time with the
@@ -29,8 +31,7 @@ const (
 )
 
 // ErrTooMany says that a [Compiler] takes no more.
-var ErrTooMany = fmt.Errorf("the input has more than %d different expressions, or more than %d KiB or %d terms in them; share them through templates, or apply fewer documents at once",
-	maxExpressions, maxTotalLength>>10, maxTotalTerms)
+var ErrTooMany = fault.New("the input has more than %d different expressions, or more than %d KiB or %d terms in them", maxExpressions, maxTotalLength>>10, maxTotalTerms).Fix("share them through templates, or apply fewer documents at once")
 
 // variables are the names that a scope gives values to.
 var variables = []string{"cluster", "components", "env", "params", "self", "stack"}
@@ -86,10 +87,10 @@ func compile(source string) (*program, error) {
 	// The cache must not keep alive the document that source was cut from.
 	p := &program{source: strings.Clone(source)}
 	if source == "" {
-		return p, errors.New("the expression is empty; write $${{ for a literal ${{")
+		return p, fault.New("the expression is empty").Fix("write $${{ for a literal ${{")
 	}
 	if len(source) > maxLength {
-		return p, fmt.Errorf("the expression is longer than %d bytes; move parts of it into vars", maxLength)
+		return p, fault.New("the expression is longer than %d bytes", maxLength).Fix("move parts of it into vars")
 	}
 	env, err := environment()
 	if err != nil {
@@ -101,7 +102,7 @@ func compile(source string) (*program, error) {
 	}
 	p.terms = int(ast.MaxID(parsed.NativeRep()))
 	if p.terms > maxTerms {
-		return p, p.fail(fmt.Errorf("the expression has more than %d terms; move parts of it into vars", maxTerms))
+		return p, p.fail(fault.New("the expression has more than %d terms", maxTerms).Fix("move parts of it into vars"))
 	}
 	p.references = references(parsed.NativeRep())
 	rewrite(parsed.NativeRep())
@@ -167,7 +168,7 @@ func (e *UnknownNameError) Error() string { return fmt.Sprintf("unknown name %q"
 func (p *program) explain(issues *cel.Issues) error {
 	message := strings.Replace(issues.Errors()[0].Message, matchesFunction, overloads.Matches, 1)
 	if strings.Contains(message, "recursion limit") || strings.Contains(message, "recursion depth") {
-		return fmt.Errorf("the expression is nested deeper than %d levels; move parts of it into vars", maxDepth)
+		return fault.New("the expression is nested deeper than %d levels", maxDepth).Fix("move parts of it into vars")
 	}
 	match := undeclared.FindStringSubmatch(message)
 	if match == nil {
@@ -198,7 +199,7 @@ func (p *program) eval(scope map[string]any, budget *Budget) (any, error) {
 		err = errTooCostly
 	}
 	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
-		err = errors.New("an operator or function got types that it does not take; convert with string(), int() or double()")
+		err = fault.New("an operator or function got types that it does not take").Fix("convert with string(), int() or double()")
 	}
 	if err != nil {
 		return nil, p.fail(err)

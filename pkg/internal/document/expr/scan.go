@@ -1,8 +1,9 @@
 package expr
 
 import (
-	"fmt"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 const (
@@ -33,7 +34,7 @@ func scan(s string) (texts, sources []string, err error) {
 			end = strings.Index(after, closing)
 		}
 		if end < 0 {
-			return nil, nil, fmt.Errorf("%s has no closing %s; write $%[1]s for a literal %[1]s", opening, closing)
+			return nil, nil, fault.New("%s has no closing %s", opening, closing).Fix("write $%[1]s for a literal %[1]s", opening)
 		}
 		texts = append(texts, text.String()+before)
 		sources = append(sources, strings.TrimSpace(after[:end]))

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Template is a string with expressions in it. It is safe for concurrent use.
@@ -116,8 +118,8 @@ func asText(value any) (string, error) {
 	case nil:
 		return "", errors.New("null cannot be part of a string")
 	case []any:
-		return "", errors.New(`a list cannot be part of a string; use join(",") or json.encode()`)
+		return "", fault.New(`a list cannot be part of a string`).Fix(`use join(",") or json.encode()`)
 	default:
-		return "", errors.New("a map cannot be part of a string; pick a field, or use json.encode()")
+		return "", fault.New("a map cannot be part of a string").Fix("pick a field, or use json.encode()")
 	}
 }

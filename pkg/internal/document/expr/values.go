@@ -16,6 +16,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -153,7 +154,7 @@ func export(v ref.Val, budget *Budget, depth int) (any, error) {
 		}
 		return items, nil
 	}
-	return nil, fmt.Errorf("a result of type %s cannot be written as JSON; convert it to a string", v.Type().TypeName())
+	return nil, fault.New("a result of type %s cannot be written as JSON", v.Type().TypeName()).Fix("convert it to a string")
 }
 
 func exportMap(m traits.Mapper, budget *Budget, depth int) (any, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/cfn"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // awsChecker checks what the parts of one aws component say of each other, and of the world outside.
@@ -21,9 +22,9 @@ func (x *resolver) aws(c *Component, n *node) {
 	switch {
 	case !x.cluster.spec().get("aws").sound():
 	case x.cluster.Spec.AWS == nil:
-		x.add(n, "the cluster %s has no AWS account; give the Cluster a spec.aws, or disable this component", x.cluster.Name)
+		x.refuse(n, fault.New("the cluster %s has no AWS account", x.cluster.Name).Fix("give the Cluster a spec.aws, or disable this component"))
 	case !usable:
-		x.add(n, "the cluster %s does not let the tenant %s use its AWS account; add it to the Cluster's spec.aws.tenants", x.cluster.Name, x.env.Tenant)
+		x.refuse(n, fault.New("the cluster %s does not let the tenant %s use its AWS account", x.cluster.Name, x.env.Tenant).Fix("add it to the Cluster's spec.aws.tenants"))
 	}
 	if !usable || !n.sound() {
 		return
@@ -40,7 +41,7 @@ func (x *resolver) aws(c *Component, n *node) {
 		_ = x.budget.Charge(0, len(template))
 	}
 	for _, excess := range excesses {
-		x.add(n.get(excess.Field...), "%s", excess.Message)
+		x.refuse(n.get(excess.Field...), excess.Err)
 	}
 }
 
@@ -82,7 +83,7 @@ func (c awsChecker) has(kind string, n *node) bool {
 // key checks the KMS key that n names for a bucket or a queue.
 func (c awsChecker) key(n *node, holder cfn.Keeping) {
 	if n != nil && c.has("key", n) && holder.Retained() && !c.stack.Keys[n.text()].Retained() {
-		c.add(n, "the key %s has deletionPolicy: delete, so this would be retained but unreadable; retain the key, or delete this too", n.text())
+		c.refuse(n, fault.New("the key %s has deletionPolicy: delete, so this would be retained but unreadable", n.text()).Fix("retain the key, or delete this too"))
 	}
 }
 
@@ -93,13 +94,13 @@ func (c awsChecker) subscriptions(n *node) {
 		if !strings.HasPrefix(topic.text(), "arn:") {
 			c.has("topic", topic)
 		} else if err := checkTopicARN(topic.text()); err != nil {
-			c.add(topic, "%v", err)
+			c.refuse(topic, err)
 		} else {
 			c.reach(topic, topic.text())
 		}
 		arn := c.stack.TopicARN(cfn.Subscription{Topic: topic.text()})
 		if other, twice := subscribed[arn]; twice {
-			c.add(topic, "the subscription %s has the same topic; remove one", other)
+			c.refuse(topic, fault.New("the subscription %s has the same topic", other).Fix("remove one"))
 		}
 		subscribed[arn] = key
 	}
@@ -113,7 +114,7 @@ func (c awsChecker) function(n *node, f cfn.Function) {
 	}
 	for _, queue := range n.get("queues").items() {
 		if hidden := c.stack.Queues[queue.text()].Visibility(); c.has("queue", queue) && hidden < f.Timeout() {
-			c.add(queue, "the queue hides a message for %d seconds, and the function may run for %d; raise the queue's visibilityTimeoutSeconds", hidden, f.Timeout())
+			c.refuse(queue, fault.New("the queue hides a message for %d seconds, and the function may run for %d", hidden, f.Timeout()).Fix("raise the queue's visibilityTimeoutSeconds"))
 		}
 	}
 	c.statements(n.get("statements"))
@@ -121,14 +122,13 @@ func (c awsChecker) function(n *node, f cfn.Function) {
 
 func (c awsChecker) role(n *node) {
 	if c.stack.Account.OIDCProvider == "" {
-		c.add(n, "a role needs the issuer of the cluster %s; set the Cluster's spec.aws.oidcProvider", c.cluster.Name)
+		c.refuse(n, fault.New("a role needs the issuer of the cluster %s", c.cluster.Name).Fix("set the Cluster's spec.aws.oidcProvider"))
 	}
 	for _, account := range c.some(n.get("serviceAccounts")) {
 		owner := cmp.Or(c.accounts[account.text()], c.stack.Component)
 		c.accounts[account.text()] = owner
 		if owner != c.stack.Component {
-			c.add(account, "the components %s and %s would share the ServiceAccount %s, which can have one role; use statements to reach the other's resources",
-				owner, c.stack.Component, account.text())
+			c.refuse(account, fault.New("the components %s and %s would share the ServiceAccount %s, which can have one role", owner, c.stack.Component, account.text()).Fix("use statements to reach the other's resources"))
 		}
 	}
 	c.stack.Role.ServiceAccounts = sortedSet(c.stack.Role.ServiceAccounts)
@@ -147,14 +147,13 @@ func (c awsChecker) statements(n *node) {
 // some gives the items of a list that must have one.
 func (c awsChecker) some(n *node) list {
 	if len(n.items()) == 0 {
-		c.add(n, "is empty; name at least one")
+		c.refuse(n, fault.New("is empty").Fix("name at least one"))
 	}
 	return n.items()
 }
 
 func (c awsChecker) reach(n *node, arn string) {
 	if !c.stack.Reaches(arn) {
-		c.add(n, "%.200s is neither the tenant %s's own nor granted to it; use a component's output, or grant it in spec.aws.grants of the cluster %s",
-			arn, c.env.Tenant, c.cluster.Name)
+		c.refuse(n, fault.New("%.200s is neither the tenant %s's own nor granted to it", arn, c.env.Tenant).Fix("use a component's output, or grant it in spec.aws.grants of the cluster %s", c.cluster.Name))
 	}
 }

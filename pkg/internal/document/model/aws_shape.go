@@ -1,13 +1,12 @@
 package model
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // maxAWSEntries is more of one kind than fit in a template.
@@ -57,7 +56,7 @@ var (
 
 func checkPlainText(s string) error {
 	if dynamicReference.MatchString(s) {
-		return errors.New("CloudFormation would fill in {{resolve:...}} with the server's rights; let the function read the value itself")
+		return fault.New("CloudFormation would fill in {{resolve:...}} with the server's rights").Fix("let the function read the value itself")
 	}
 	return nil
 }
@@ -65,16 +64,16 @@ func checkPlainText(s string) error {
 func checkVariable(name string) error {
 	switch {
 	case name == "Ref" || name == "Condition":
-		return fmt.Errorf("CloudFormation would take %s for one of its functions; choose another name", name)
+		return fault.New("CloudFormation would take %s for one of its functions", name).Fix("choose another name")
 	case slices.Contains(lambdaVariables, name):
-		return errors.New("this variable is set for every function; remove it")
+		return fault.New("this variable is set for every function").Fix("remove it")
 	}
 	return checkVariableName(name)
 }
 
 func checkAction(action string) error {
 	if service, _, _ := strings.Cut(action, ":"); service == "iam" || service == "cloudformation" {
-		return fmt.Errorf("with %s actions a role could widen its own rights; remove it", service)
+		return fault.New("with %s actions a role could widen its own rights", service).Fix("remove it")
 	}
 	return checkActionName(action)
 }
@@ -82,9 +81,9 @@ func checkAction(action string) error {
 func checkServiceAccount(name string) error {
 	switch name {
 	case "stackbridge":
-		return errors.New("the name stackbridge is that of the account that Flux deploys with; choose another")
+		return fault.New("the name stackbridge is that of the account that Flux deploys with").Fix("choose another")
 	case "default":
-		return errors.New("every Pod that names no account would get the role; choose another name than default")
+		return fault.New("every Pod that names no account would get the role").Fix("choose another name than default")
 	}
 	return checkObjectName(name)
 }

@@ -4,11 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 const (
@@ -33,13 +34,13 @@ func NameFrom(tenant, prefix, branch string) (string, error) {
 			return "", err
 		}
 		if reserved(prefix + "-") {
-			return "", fmt.Errorf("names that start with %s- are reserved for the cluster; choose another prefix", prefix)
+			return "", fault.New("names that start with %s- are reserved for the cluster", prefix).Fix("choose another prefix")
 		}
 	case words == "" || !unicode.IsLetter(rune(words[0])) || reserved(words[:min(len(words), max(room, 0))]+"-"):
 		prefix = "b"
 	}
 	if room < max(len(prefix), 1) {
-		return "", fmt.Errorf("a name in tenant %s has room for %d characters before its hash; shorten the prefix, or give a name outright", tenant, max(room, 0))
+		return "", fault.New("a name in tenant %s has room for %d characters before its hash", tenant, max(room, 0)).Fix("shorten the prefix, or give a name outright")
 	}
 	words = strings.TrimPrefix(prefix+"-"+words, "-")
 	sum := sha256.Sum256([]byte(branch))

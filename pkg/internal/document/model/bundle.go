@@ -2,11 +2,13 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Bundle holds the documents of one input, in the order given.
@@ -43,16 +45,13 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 			continue
 		}
 		r.subject = nil
-		for _, p := range e.CheckTTL(nil) {
-			r.add(e.spec().get("ttl"), "%s", p.Message)
-		}
+		r.check(e.spec().get("ttl"), checkUnit)
 		home := [2]string{e.Cluster, e.Namespace}
 		first := owners[home]
 		if first == nil {
 			owners[home] = e
 		} else {
-			r.add(e.namespaceField(), "the namespace %s of the cluster %s is taken by %s; choose another with spec.targetNamespace",
-				e.Namespace, e.Cluster, first.root.where())
+			r.refuse(e.namespaceField(), fault.New("the namespace %s of the cluster %s is taken by %s", e.Namespace, e.Cluster, first.root.where()).Fix("choose another with spec.targetNamespace"))
 		}
 		s, hasStack := find(b, r, stacks, e.spec().field("stack"), documentKey{v1alpha1.KindStack, e.Tenant, e.Stack})
 		c, hasCluster := find(b, r, clusters, e.spec().field("cluster"), documentKey{v1alpha1.KindCluster, "", e.Cluster})
@@ -63,7 +62,7 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 		if e.Lender() != "" {
 			lender, _ := find(b, r, lenders, e.spec().get("borrow", "from"), documentKey{v1alpha1.KindEnvironment, e.Tenant, e.Lender()})
 			if lending := resolved[lender]; lending != nil && !lender.Lends() {
-				r.add(e.spec().get("borrow", "from"), "%s", lender.NotLending())
+				r.refuse(e.spec().get("borrow", "from"), lender.notLending())
 			} else if lending != nil {
 				loan = e.Loan(lending.Lendable)
 			}
@@ -127,14 +126,11 @@ func find[D any](b *Bundle, r *report, documents map[documentKey]D, at *node, wa
 			known = append(known, key.name)
 		}
 	}
-	hint := Suggest(want.name, known)
-	if hint == "" {
-		hint = "; add the file that has it"
-	}
+	missing := fmt.Sprintf("%s %q", want.kind, want.name)
 	if want.tenant != "" && want.tenant != v1alpha1.DefaultTenant {
-		hint = " of the tenant " + want.tenant + hint
+		missing += " of the tenant " + want.tenant
 	}
-	r.add(at, "the input has no %s %q%s", want.kind, want.name, hint)
+	r.refuse(at, fault.New("the input has no %s", missing).Fix("%s", cmp.Or(suggestion(want.name, known), "add the file that has it")))
 	return found, false
 }
 

@@ -1,12 +1,12 @@
 package model
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -45,7 +45,7 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 	}
 	if len(request.CopySecrets) > 0 {
 		if at("spec", "borrow") == nil {
-			return nil, errors.New("a full copy borrows no secret, so there is none to copy; name its own components with --only")
+			return nil, fault.New("a full copy borrows no secret, so there is none to copy").Fix("name its own components with --only")
 		}
 		set(sortedSet(request.CopySecrets), "spec", "borrow", "secrets")
 	}
@@ -64,8 +64,7 @@ func (e *Environment) CheckCloneAccess(was *Environment) Problems {
 	if !unconfined(e) || unconfined(was) {
 		return nil
 	}
-	return Problems{e.Problem("spec.access", "a clone stays in its own namespace; remove this, or make it an environment "+
-		"of its own by removing the label %s", v1alpha1.LabelClonedFrom)}
+	return Problems{e.spec().get("access").problem(fault.New("a clone stays in its own namespace").Fix("remove this, or make it an environment of its own by removing the label %s", v1alpha1.LabelClonedFrom))}
 }
 
 // UnconfinesClone reports whether a return from the present document to e would give a clone access: cluster back.

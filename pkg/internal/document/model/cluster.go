@@ -3,12 +3,12 @@ package model
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -69,7 +69,7 @@ var (
 func checkPrefix(prefix string) error {
 	for _, reserved := range []string{"aws", "ssm", "sthree", "amzn"} {
 		if strings.HasPrefix(prefix, reserved) {
-			return fmt.Errorf("AWS reserves names that start with %s; choose another", reserved)
+			return fault.New("AWS reserves names that start with %s", reserved).Fix("choose another")
 		}
 	}
 	return checkPrefixLetters(prefix)

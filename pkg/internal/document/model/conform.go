@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 var anything = &shape{kind: kindAny}
@@ -35,20 +36,20 @@ func (c conformer) conform(n *node, s *shape) *node {
 	c.evaluated = c.compiler != nil && (c.evaluated || s.evaluated)
 	c.verbatim = c.verbatim || s.verbatim
 	switch {
-	case s.refused != "":
-		return c.add(n, "%s", s.refused)
+	case s.refused != nil:
+		return c.refuse(n, s.refused)
 	case c.evaluated && expr.Contains(as[string](n)):
 		return c.compile(n, s)
 	case !s.kind.accepts(n.value):
-		return c.add(n, "expected %s, got %s", s.kind, describe(n, s.kind))
+		return c.refuse(n, mismatch(n, string(s.kind), s.kind))
 	case s.check != nil:
 		if err := s.check(n.text()); err != nil {
-			return c.add(n, "%v", err)
+			return c.refuse(n, err)
 		}
 	}
 	if s.checkWhole != nil {
 		if err := s.checkWhole(n); err != nil {
-			return c.add(n, "%v", err)
+			return c.refuse(n, err)
 		}
 	}
 	for i, item := range n.items() {
@@ -73,26 +74,26 @@ func (s *shape) child(key string) *shape {
 func (c conformer) conformFields(n *node, s *shape) *node {
 	fields := n.fields()
 	if s.most > 0 && len(fields) > s.most {
-		return c.add(n, "has %d entries, and the limit is %d; split the stack", len(fields), s.most)
+		return c.refuse(n, fault.New("has %d entries, and the limit is %d", len(fields), s.most).Fix("split the stack"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		field, child := fields[key], s.child(key)
 		if s.checkKey != nil {
 			if err := s.checkKey(key); err != nil {
-				fields[key] = c.add(field, "%v", err)
+				fields[key] = c.refuse(field, err)
 				continue
 			}
 		}
 		switch {
 		case c.evaluated && expr.Contains(key):
-			fields[key] = c.add(field, "a key cannot be an expression; let one expression give the whole map")
+			fields[key] = c.refuse(field, fault.New("a key cannot be an expression").Fix("let one expression give the whole map"))
 		case child == nil:
 			c.unknownField(fields, key, s)
 		case field.value != nil:
 			fields[key] = c.conform(field, child)
 		case c.evaluated && child.kind == kindMap && field.written == "":
 			// YAML reads this as null, so commenting out an override would remove all that it overrides.
-			fields[key] = c.add(field, "is empty; remove the key, or write null to unset all that it inherits")
+			fields[key] = c.refuse(field, fault.New("is empty").Fix("remove the key, or write null to unset all that it inherits"))
 		case c.compiler == nil && !c.verbatim:
 			delete(fields, key)
 		}
@@ -123,7 +124,7 @@ func (c conformer) unknownField(fields mapping, key string, s *shape) {
 		return
 	}
 	names := s.names()
-	fields[key] = c.add(fields[key], "unknown field%s", choices(key, names))
+	fields[key] = c.refuse(fields[key], fault.New("unknown field").Fix("%s", choices(key, names)))
 	if meant := nearest(key, names); meant != "" && fields[meant] == nil {
 		fields[meant] = fields[key]
 	}
@@ -132,19 +133,19 @@ func (c conformer) unknownField(fields mapping, key string, s *shape) {
 func (c conformer) compile(n *node, s *shape) *node {
 	switch {
 	case s.static && s.kind == kindMap:
-		return c.add(n, "cannot be one expression; write a map, with expressions as its values")
+		return c.refuse(n, fault.New("cannot be one expression").Fix("write a map, with expressions as its values"))
 	case s.static:
-		return c.add(n, "cannot be an expression; write it out, and change it in the Environment")
+		return c.refuse(n, fault.New("cannot be an expression").Fix("write it out, and change it in the Environment"))
 	}
 	template, err := c.compiler.Compile(n.text())
 	var unknown *expr.UnknownNameError
 	switch {
 	case errors.As(err, &unknown):
-		return c.add(n, "%v%s", err, choices(unknown.Name, unknown.Known))
+		return c.refuse(n, fault.New("%v", err).Fix("%s", choices(unknown.Name, unknown.Known)))
 	case errors.Is(err, expr.ErrTooMany) && !c.once(err):
 		return c.add(n.with(broken{}), "")
 	case err != nil:
-		return c.add(n, "%v", err)
+		return c.refuse(n, err)
 	}
 	return n.with(template)
 }
@@ -166,22 +167,23 @@ func (k kind) accepts(value any) bool {
 	return k == kindAny
 }
 
-// describe names a value of the wrong kind, and the way out where that is clear.
-func describe(n *node, want kind) string {
+// mismatch says that n is not what was expected, with a remedy where that is clear from the wanted kind.
+func mismatch(n *node, expected string, want kind) error {
+	got := func(what string) fault.Error { return fault.New("expected %s, got %s", expected, what) }
 	var what, written string
 	switch v := n.value.(type) {
 	case nil:
-		return "null"
+		return got("null")
 	case list:
-		return "a list"
+		return got("a list")
 	case mapping:
-		return "a map"
+		return got("a map")
 	case string:
 		// The text is not shown: it may be a credential in the wrong place.
 		if _, err := strconv.Atoi(v); want == kindInteger && err == nil || want == kindBool && (v == "true" || v == "false") {
-			return "a string; remove the quotes"
+			return got("a string").Fix("remove the quotes")
 		}
-		return "a string"
+		return got("a string")
 	case json.Number:
 		written = cmp.Or(n.written, v.String())
 		what = "the number " + clip(written)
@@ -191,9 +193,9 @@ func describe(n *node, want kind) string {
 	}
 	switch {
 	case want != kindString:
-		return what
+		return got(what)
 	case n.computed:
-		return what + "; convert it with string()"
+		return got(what).Fix("convert it with string()")
 	}
-	return fmt.Sprintf("%s; write %q, with the quotes", what, clip(written))
+	return got(what).Fix("write %q, with the quotes", clip(written))
 }

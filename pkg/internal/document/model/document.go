@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,7 +32,9 @@ func (d *Document) JSON() []byte { return bytes.Clone(d.json) }
 func (d *Document) ResourceVersion() string { return d.version.text() }
 
 // VersionProblem makes a problem at the resource version, which d must have.
-func (d *Document) VersionProblem(message string) v1alpha1.Problem { return d.version.problem(message) }
+func (d *Document) VersionProblem(message string) v1alpha1.Problem {
+	return d.version.problem(errors.New(message))
+}
 
 // WithResourceVersion writes a version, if there is one, into a document in the stored form.
 func WithResourceVersion(document []byte, version string) []byte {
@@ -53,7 +56,7 @@ func (d *Document) Problem(field, format string, args ...any) v1alpha1.Problem {
 			at = n
 		}
 	})
-	p := at.problem(fmt.Sprintf(format, args...))
+	p := at.problem(fmt.Errorf(format, args...))
 	p.Field = field
 	return p
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // tenantSeparator stands in no name, so TENANT--NAME belongs to one tenant.
@@ -55,7 +56,7 @@ func (r *report) environment(d Document) *Environment {
 	if e.Protected {
 		e.Updates = v1alpha1.UpdatesManual
 		if spec.get("updates").text() == string(v1alpha1.UpdatesAuto) {
-			r.add(spec.get("updates"), "is always manual in a protected environment; remove it, and follow a moved ref with stackbridge refresh")
+			r.refuse(spec.get("updates"), fault.New("is always manual in a protected environment").Fix("remove it, and follow a moved ref with stackbridge refresh"))
 		}
 	}
 	e.TTL = r.ttl(e)
@@ -68,7 +69,7 @@ func (r *report) volumes(e *Environment) v1alpha1.VolumePolicy {
 	n := e.spec().get("volumes")
 	written := v1alpha1.VolumePolicy(n.text())
 	if e.Protected && written == v1alpha1.VolumesDelete {
-		r.add(n, "a protected environment keeps its volumes; remove this, or set protected to false")
+		r.refuse(n, fault.New("a protected environment keeps its volumes").Fix("remove this, or set protected to false"))
 	}
 	if e.TTL != 0 {
 		return cmp.Or(written, v1alpha1.VolumesDelete)
@@ -101,11 +102,11 @@ func (r *report) homeNamespace(e *Environment) string {
 	}
 	switch owner, _, owned := strings.Cut(name, tenantSeparator); {
 	case checkLabel(name) != nil:
-		r.add(at, "the namespace %s would be longer than 63 characters; shorten the name, or set spec.targetNamespace", name)
+		r.refuse(at, fault.New("the namespace %s would be longer than 63 characters", name).Fix("shorten the name, or set spec.targetNamespace"))
 	case reserved(name):
-		r.add(at, "the namespace %s is reserved for the cluster; choose another with spec.targetNamespace", name)
+		r.refuse(at, fault.New("the namespace %s is reserved for the cluster", name).Fix("choose another with spec.targetNamespace"))
 	case owned && owner != e.Tenant:
-		r.add(at, "the namespace %s belongs to the tenant %s; start it with %s, or use single dashes", name, owner, e.Tenant+tenantSeparator)
+		r.refuse(at, fault.New("the namespace %s belongs to the tenant %s", name, owner).Fix("start it with %s, or use single dashes", e.Tenant+tenantSeparator))
 	}
 	return name
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -88,7 +90,7 @@ func newEvaluator(r *report, at *site, global map[string]any, components *node, 
 			}
 			enabled, err := c.enabled()
 			if enabled == false {
-				err = fmt.Errorf("the component %s is disabled, so it has no outputs; enable it, or do not read them", name)
+				err = fault.New("the component %s is disabled, so it has no outputs", name).Fix("enable it, or do not read them")
 			}
 			return c.outputs, err
 		})}
@@ -137,9 +139,9 @@ func (e *evaluator) lazy(path string, compute func() *node) expr.Lazy {
 			return value, err
 		case started:
 			trail := e.reading[slices.Index(e.reading, path):]
-			return nil, fmt.Errorf("reference cycle: %s -> %s; give one of them a value of its own", strings.Join(trail, " -> "), path)
+			return nil, fault.New("reference cycle: %s -> %s", strings.Join(trail, " -> "), path).Fix("give one of them a value of its own")
 		case len(e.reading) == maxReadChain:
-			return nil, fmt.Errorf("more than %d values read one another in a row; shorten the chain", maxReadChain)
+			return nil, fault.New("more than %d values read one another in a row", maxReadChain).Fix("shorten the chain")
 		}
 		started = true
 		e.reading = append(e.reading, path)
@@ -210,9 +212,7 @@ func (e *evaluator) expression(n *node, template *expr.Template, scope map[strin
 	}
 	e.failed[n] = true
 	if expr.IsMissing(err) && !e.full() {
-		if message := missingReference(template, scope); message != "" {
-			err = errors.New(message)
-		}
+		err = cmp.Or(missingReference(template, scope), err)
 	}
 	if self, ok := scope["self"].(map[string]any); ok && !strings.HasPrefix(n.path(), "spec.components.") {
 		err = fmt.Errorf("in the component %s: %w", self["name"], err)
@@ -224,7 +224,7 @@ func (e *evaluator) fail(n *node, err error) *node {
 	if errors.Is(err, errReported) || errors.Is(err, expr.ErrBudget) && !e.once(expr.ErrBudget) {
 		n = n.with(broken{})
 	}
-	return e.add(n, "%v", err)
+	return e.refuse(n, err)
 }
 
 // grow gives n a plain value, and all that is in it n's position.

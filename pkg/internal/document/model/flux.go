@@ -7,29 +7,32 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // The shapes of Flux's own fields: its Go types without what stackbridge owns,
 // and with the choices that only its CRDs state.
 
-const (
-	ownedCluster = "stackbridge sets this; use the Environment's cluster"
-	ownedAccount = "stackbridge sets this; use the Environment's access"
-	ownedSuspend = "stackbridge never suspends; use `flux suspend`, or the component's enabled"
+var (
+	errOwned    = fault.New("stackbridge sets this")
+	errAccount  = errOwned.Fix("use the Environment's access")
+	errSuspend  = fault.New("stackbridge never suspends").Fix("use `flux suspend`, or the component's enabled")
+	errIdentity = fault.New("stackbridge owns service accounts").Fix("use the source's secretRef")
 )
 
-func useComponent(field string) string { return "stackbridge sets this; use the component's " + field }
-func useSource(field string) string    { return "stackbridge sets this; use the source's " + field }
+func useComponent(field string) error { return errOwned.Fix("use the component's %s", field) }
+func useSource(field string) error    { return errOwned.Fix("use the source's %s", field) }
 
 // consumerShape does what HelmReleases and Kustomizations have in common.
 func consumerShape(s *shape) *shape {
 	s.set("commonMetadata.labels", stringMap(checkForeignKey, checkLabelValue))
 	s.set("commonMetadata.annotations", stringMap(checkForeignKey, nil))
-	return s.optional("interval").refuse(map[string]string{
+	return s.optional("interval").refuse(map[string]error{
 		"dependsOn":          useComponent("dependsOn"),
-		"kubeConfig":         ownedCluster,
-		"serviceAccountName": ownedAccount,
-		"suspend":            ownedSuspend,
+		"kubeConfig":         errOwned.Fix("use the Environment's cluster"),
+		"serviceAccountName": errAccount,
+		"suspend":            errSuspend,
 		"targetNamespace":    useComponent("targetNamespace"),
 		"timeout":            useComponent("timeout"),
 	})
@@ -39,11 +42,11 @@ func helmReleaseShape() *shape {
 	crds := oneOf(helmv2.Skip, helmv2.Create, helmv2.CreateReplace)
 	strategy := oneOf(helmv2.ActionStrategyRemediateOnFailure, helmv2.ActionStrategyRetryOnFailure)
 	serverSide := oneOf("enabled", "disabled", "auto")
-	return consumerShape(shapeOf[helmv2.HelmReleaseSpec]()).refuse(map[string]string{
+	return consumerShape(shapeOf[helmv2.HelmReleaseSpec]()).refuse(map[string]error{
 		"chart":            useComponent("helm.source, helm.chart and helm.version"),
 		"chartRef":         useComponent("helm.source, helm.chart and helm.version"),
 		"releaseName":      useComponent("helm.releaseName"),
-		"storageNamespace": "stackbridge keeps releases in the environment's namespace; remove this",
+		"storageNamespace": fault.New("stackbridge keeps releases in the environment's namespace").Fix("remove this"),
 		"values":           useComponent("helm.values"),
 	}).checks(checks{
 		"driftDetection.mode":             oneOf("enabled", "warn", "disabled"),
@@ -64,8 +67,8 @@ func helmReleaseShape() *shape {
 }
 
 func kustomizationShape() *shape {
-	return consumerShape(shapeOf[kustomizev1.KustomizationSpec]()).optional("prune").refuse(map[string]string{
-		"decryption.serviceAccountName": ownedAccount,
+	return consumerShape(shapeOf[kustomizev1.KustomizationSpec]()).optional("prune").refuse(map[string]error{
+		"decryption.serviceAccountName": errAccount,
 		"deletionPolicy":                useComponent("deletionPolicy"),
 		"images":                        useComponent("kustomize.images"),
 		"patches":                       useComponent("kustomize.patches"),
@@ -83,20 +86,18 @@ func kustomizationShape() *shape {
 
 // repositoryShape does what all sources have in common.
 func repositoryShape(s *shape, providers ...string) *shape {
-	return s.optional("interval").refuse(map[string]string{
+	return s.optional("interval").refuse(map[string]error{
 		"secretRef": useSource("secretRef"),
-		"suspend":   ownedSuspend,
+		"suspend":   errSuspend,
 		"url":       useSource("url"),
 	}).checks(checks{"provider": oneOf(providers...), "timeout": checkFetchTimeout})
 }
 
-const ownedIdentity = "stackbridge owns service accounts; use the source's secretRef"
-
 func ociRepositoryShape() *shape {
-	return repositoryShape(shapeOf[sourcev1.OCIRepositorySpec](), "generic", "aws", "azure", "gcp").refuse(map[string]string{
+	return repositoryShape(shapeOf[sourcev1.OCIRepositorySpec](), "generic", "aws", "azure", "gcp").refuse(map[string]error{
 		"insecure":           useSource("insecure"),
 		"ref":                useSource("ref"),
-		"serviceAccountName": ownedIdentity,
+		"serviceAccountName": errIdentity,
 	}).checks(checks{
 		"layerSelector.operation": oneOf("extract", "copy"),
 		"verify.provider":         oneOf("cosign", "notation"),
@@ -104,17 +105,17 @@ func ociRepositoryShape() *shape {
 }
 
 func gitRepositoryShape() *shape {
-	return repositoryShape(shapeOf[sourcev1.GitRepositorySpec](), "generic", "aws", "azure", "github").refuse(map[string]string{
+	return repositoryShape(shapeOf[sourcev1.GitRepositorySpec](), "generic", "aws", "azure", "github").refuse(map[string]error{
 		"ref":                useSource("ref"),
-		"serviceAccountName": ownedIdentity,
+		"serviceAccountName": errIdentity,
 	}).checks(checks{"verify.mode": oneOf("head", "HEAD", "Tag", "TagAndHEAD")})
 }
 
 func helmRepositoryShape() *shape {
-	return repositoryShape(shapeOf[sourcev1.HelmRepositorySpec](), "generic", "aws", "azure", "gcp").refuse(map[string]string{
-		"accessFrom": "a source serves its own environment only; remove this",
+	return repositoryShape(shapeOf[sourcev1.HelmRepositorySpec](), "generic", "aws", "azure", "gcp").refuse(map[string]error{
+		"accessFrom": fault.New("a source serves its own environment only").Fix("remove this"),
 		"insecure":   useSource("insecure"),
-		"type":       "stackbridge sets this; start the source's url with oci://",
+		"type":       errOwned.Fix("start the source's url with oci://"),
 	})
 }
 

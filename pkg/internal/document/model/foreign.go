@@ -1,6 +1,10 @@
 package model
 
-import "go.yaml.in/yaml/v3"
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+)
 
 // Foreign is a Kubernetes object of another project. It has no tenant.
 type Foreign[Spec any] struct {
@@ -20,7 +24,7 @@ func ParseForeign[Spec any](apiVersion, kind string, files ...File) (objects []F
 	p.foreign = func(y *yaml.Node, at place) {
 		// One that has either right may be misspelt, and is refused.
 		if other := peek(y, "kind").Value; other != "" && other != kind && peek(y, "apiVersion").Value != apiVersion {
-			skipped = append(skipped, (&node{place: at}).problem("is no "+kind+", and is left out"))
+			skipped = append(skipped, (&node{place: at}).problem(fault.New("is no %s, and is left out", kind)))
 			return
 		}
 		root := p.trees.build(y, at, 0)

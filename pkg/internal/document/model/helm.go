@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 func helmShape() *shape {
@@ -32,7 +33,7 @@ func (x *resolver) helm(c *Component, n *node) {
 	// Every release is stored in the environment's namespace, wherever it deploys to.
 	release := cmp.Or(h.Release.ReleaseName, c.Name)
 	if other, taken := x.releases[release]; taken {
-		x.add(n.field("releaseName"), "the components %s and %s would share the Helm release %s; give one another releaseName", other, c.Name, release)
+		x.refuse(n.field("releaseName"), fault.New("the components %s and %s would share the Helm release %s", other, c.Name, release).Fix("give one another releaseName"))
 	} else {
 		x.releases[release] = c.Name
 	}
@@ -50,9 +51,7 @@ func (x *resolver) helm(c *Component, n *node) {
 		x.require(n, "chart", "give the chart's name in the repository")
 		x.forbid(n, "ref", "a chart in a helmRepository is chosen by its version")
 		if x.require(n, "version", `give a version such as 1.4.0, or a range such as "*"`) {
-			if err := checkRange(n.get("version").text()); err != nil {
-				x.add(n.get("version"), "%v", err)
-			}
+			x.check(n.get("version"), checkRange)
 		}
 	}
 	h.Chart = n.get("chart").text()
@@ -63,12 +62,12 @@ func (x *resolver) helm(c *Component, n *node) {
 func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {
 	if chart := n.get("chart"); chart.text() != "" {
 		if !ociPath.MatchString(chart.text()) {
-			x.add(chart, "%q is not a name in an OCI registry; write it in lowercase, without a tag", clip(chart.text()))
+			x.refuse(chart, fault.New("%q is not a name in an OCI registry", clip(chart.text())).Fix("write it in lowercase, without a tag"))
 		}
 		spec.URL += strings.TrimRight(path.Join("/", chart.text()), "/")
 	}
 	if files := n.get("valuesFiles"); len(files.items()) > 0 {
-		x.add(files, "does not work with an oci source; use a helmRepository source with the same oci:// url")
+		x.refuse(files, fault.New("does not work with an oci source").Fix("use a helmRepository source with the same oci:// url"))
 	}
 	version := n.get("version")
 	switch {
@@ -95,13 +94,13 @@ func IsVersion(s string) bool {
 func (r *report) require(n *node, field, hint string) bool {
 	given := n.get(field).text() != ""
 	if !given {
-		r.add(n.field(field), "is required; %s", hint)
+		r.refuse(n.field(field), fault.New("is required").Fix("%s", hint))
 	}
 	return given
 }
 
 func (r *report) forbid(n *node, field, reason string) {
 	if given := n.get(field); given != nil {
-		r.add(given, "%s; remove this, or unset an inherited one with null", reason)
+		r.refuse(given, fault.New("%s", reason).Fix("remove this, or unset an inherited one with null"))
 	}
 }

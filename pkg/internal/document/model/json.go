@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // isJSON says whether text is a series of JSON objects. The YAML parser would
@@ -40,7 +42,7 @@ func readJSON(text []byte, each func(*yaml.Node) bool) *readError {
 		r.start = int(r.decoder.InputOffset())
 		document, err := r.value()
 		if err != nil {
-			return &readError{r.line, err.Error()}
+			return &readError{r.line, err}
 		}
 		if !each(document) {
 			break
@@ -61,7 +63,7 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 		n.Value = "null"
 	case string:
 		if hasLoneSurrogate(r.text[r.offset:r.decoder.InputOffset()]) {
-			return nil, errors.New(`a \u escape is half of a surrogate pair; write the whole character`)
+			return nil, fault.New(`a \u escape is half of a surrogate pair`).Fix(`write the whole character`)
 		}
 		n.Value = token
 		n.Style = yaml.DoubleQuotedStyle
@@ -87,7 +89,7 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 func (r *jsonReader) token() (json.Token, error) {
 	token, err := r.decoder.Token()
 	if int(r.decoder.InputOffset())-r.start > maxWrittenBytes {
-		return nil, errors.New(tooLong)
+		return nil, errTooLong
 	}
 	return token, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 func kustomizeShape() *shape {
@@ -30,7 +31,7 @@ func (x *resolver) kustomize(c *Component, n *node) {
 	case k.Source.Git != nil:
 		k.Source.Git.Reference = x.gitRef(ref)
 	case k.Source.HelmRepository != nil:
-		x.add(n.get("source"), "%s is a helmRepository, which holds only charts; name a git or oci source", k.Source.Name)
+		x.refuse(n.get("source"), fault.New("%s is a helmRepository, which holds only charts", k.Source.Name).Fix("name a git or oci source"))
 	}
 
 	k.Kustomization = x.kustomization(n.get("kustomization"))
@@ -70,7 +71,7 @@ func (x *resolver) patch(n *node) kustomize.Patch {
 		x.add(body, "expected a strategic merge patch, a list of JSON 6902 operations, or the text of either")
 	}
 	if operations := strings.TrimSpace(p.Patch); n.get("target") == nil && (strings.HasPrefix(operations, "[") || strings.HasPrefix(operations, "- ")) {
-		x.add(n.field("target"), "is required for a list of operations; give at least a kind")
+		x.refuse(n.field("target"), fault.New("is required for a list of operations").Fix("give at least a kind"))
 	}
 	return p
 }

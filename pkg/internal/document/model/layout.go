@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 var sourceTypes = []string{"oci", "git", "helmRepository"}
@@ -33,7 +34,7 @@ func (r *report) layout(stack, env *node) layout {
 	for _, name := range templates.keys() {
 		template := templates.get(name)
 		if extends := template.get("extends"); extends != nil {
-			r.add(extends, "a template cannot extend another; share fields with a YAML anchor")
+			r.refuse(extends, fault.New("a template cannot extend another").Fix("share fields with a YAML anchor"))
 		}
 		if env == nil {
 			r.checkNames(template, l)
@@ -50,7 +51,7 @@ func (r *report) layout(stack, env *node) layout {
 				continue
 			}
 			if body != nil && body.get("source") == nil {
-				r.add(body.field("source"), "is required%s", choices("", l.sources.keys()))
+				r.refuse(body.field("source"), fault.New("is required").Fix("%s", choices("", l.sources.keys())))
 			}
 			used[t.body(component).get("source").text()] = true
 		}
@@ -59,7 +60,7 @@ func (r *report) layout(stack, env *node) layout {
 	usesKnown := env != nil && l.components.sound()
 	for _, name := range l.sources.keys() {
 		if usesKnown && !used[name] && stack.get("sources", name) == nil {
-			r.add(l.sources.get(name), "is not a source of the stack, and no component reads it%s", choices(name, stack.get("sources").keys()))
+			r.refuse(l.sources.get(name), fault.New("is not a source of the stack, and no component reads it").Fix("%s", choices(name, stack.get("sources").keys())))
 		} else {
 			r.oneOf(l.sources.get(name), sourceTypes)
 		}
@@ -78,7 +79,7 @@ func (r *report) components(stack, env *node) *node {
 		return all
 	}
 	if len(all.keys()) > maxEntries {
-		return r.add(all, "makes %d components, and the limit is %d; split the stack", len(all.keys()), maxEntries)
+		return r.refuse(all, fault.New("makes %d components, and the limit is %d", len(all.keys()), maxEntries).Fix("split the stack"))
 	}
 	var budget expr.Budget
 	merged := maps.Clone(all.fields())
@@ -88,7 +89,7 @@ func (r *report) components(stack, env *node) *node {
 		template := templates.get(extends.text())
 		switch {
 		case env != nil && own.fields()[name] == nil && extends == nil && !complete(component):
-			merged[name] = r.add(component, "is not a component of the stack, and not a complete one to add%s", choices(name, own.keys()))
+			merged[name] = r.refuse(component, fault.New("is not a component of the stack, and not a complete one to add").Fix("%s", choices(name, own.keys())))
 		case component.value == nil && overrides.fields()[name] == nil:
 			merged[name] = r.add(component, "needs one of %s", strings.Join(Types(), ", "))
 		case extends == nil:
@@ -98,7 +99,7 @@ func (r *report) components(stack, env *node) *node {
 			merged[name] = r.unknown(extends, "template", extends.text(), templates)
 		default:
 			if err := budget.Charge(template.size(), 0); err != nil {
-				return r.add(extends, "%v", err)
+				return r.refuse(extends, err)
 			}
 			// In this order, a null in the stack also unsets the template for the environment.
 			merged[name] = merge(merge(template, own.get(name)), overrides.get(name))
@@ -135,7 +136,7 @@ func (r *report) oneOf(n *node, fields []string) *node {
 	case len(given) == 0:
 		r.add(n, "needs one of %s", strings.Join(fields, ", "))
 	default:
-		r.add(n, "has %s, but takes only one; remove the other, or unset an inherited one with null", strings.Join(given, " and "))
+		r.refuse(n, fault.New("has %s, but takes only one", strings.Join(given, " and ")).Fix("remove the other, or unset an inherited one with null"))
 	}
 	return nil
 }

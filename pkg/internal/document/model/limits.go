@@ -1,6 +1,6 @@
 package model
 
-import "fmt"
+import "github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 
 // MaxInputBytes limits all the files of one [Parse] together.
 const MaxInputBytes = 8 << 20
@@ -24,8 +24,7 @@ const (
 )
 
 var (
-	tooLong = fmt.Sprintf("a document or List is longer than %d MiB; split it", maxWrittenBytes>>20)
-	tooDeep = fmt.Sprintf("nested deeper than %d levels; flatten it, and let no alias hold itself", maxDepth)
-	tooMany = fmt.Sprintf("with aliases expanded, the input has more than %d values or %d MiB; use templates, or apply fewer documents at once",
-		maxValues, 2*MaxInputBytes>>20)
+	errTooLong = fault.New("a document or List is longer than %d MiB", maxWrittenBytes>>20).Fix("split it")
+	errTooDeep = fault.New("nested deeper than %d levels", maxDepth).Fix("flatten it, and let no alias hold itself")
+	errTooMany = fault.New("with aliases expanded, the input has more than %d values or %d MiB", maxValues, 2*MaxInputBytes>>20).Fix("use templates, or apply fewer documents at once")
 )

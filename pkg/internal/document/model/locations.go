@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 var (
@@ -33,10 +35,10 @@ func isRange(s string) bool {
 func parseURL(s string, schemes ...string) (*url.URL, error) {
 	u, err := url.Parse(s)
 	if err != nil || strings.ContainsAny(s, " \t") {
-		return nil, errors.New("is not a valid URL; write SCHEME://HOST/PATH, with no spaces or credentials")
+		return nil, fault.New("is not a valid URL").Fix("write SCHEME://HOST/PATH, with no spaces or credentials")
 	}
 	if _, has := u.User.Password(); has {
-		return nil, errors.New("holds a password; put it in a Secret, and name that in secretRef")
+		return nil, fault.New("holds a password").Fix("put it in a Secret, and name that in secretRef")
 	}
 	if !slices.Contains(schemes, u.Scheme) || !strings.HasPrefix(s, u.Scheme) || u.Hostname() == "" {
 		return nil, fmt.Errorf("must start with %s:// and a host", strings.Join(schemes, ":// or "))
@@ -46,7 +48,7 @@ func parseURL(s string, schemes ...string) (*url.URL, error) {
 
 func checkGitURL(s string) error {
 	if match := scpStyle.FindStringSubmatch(s); match != nil {
-		return fmt.Errorf("is in scp style, which Flux does not read; write ssh://%s/%s", clip(match[1]), clip(match[2]))
+		return fault.New("is in scp style, which Flux does not read").Fix("write ssh://%s/%s", clip(match[1]), clip(match[2]))
 	}
 	_, err := parseURL(s, "https", "http", "ssh")
 	return err
@@ -63,9 +65,9 @@ func checkOCIURL(s string) error {
 	case err != nil:
 		return err
 	case strings.ContainsAny(u.Path, ":@"):
-		return errors.New("holds a tag or a digest; give that as ref, or as the chart's version")
+		return fault.New("holds a tag or a digest").Fix("give that as ref, or as the chart's version")
 	case u.User != nil, strings.ContainsAny(s, "?#"), !ociPath.MatchString(u.Path):
-		return errors.New("is not an OCI repository; write oci://HOST/PATH in lowercase")
+		return fault.New("is not an OCI repository").Fix("write oci://HOST/PATH in lowercase")
 	}
 	return nil
 }
@@ -79,7 +81,7 @@ func CheckArtifactURL(s string) error {
 	case u.User != nil, strings.ContainsAny(s, "?#"), strings.Trim(u.Path, "/") != "":
 		return errors.New("takes only a host and a port, because a registry is served at the root")
 	case !strings.ContainsAny(u.Host, ".:"):
-		return errors.New("needs a dot in its host, or a port; Flux would take it for a name on a public registry")
+		return fault.New("needs a dot in its host, or a port").Fix("Flux would take it for a name on a public registry")
 	}
 	return nil
 }
@@ -95,7 +97,7 @@ func checkCertificates(s string) error {
 // checkPath accepts a path that stays within its repository.
 func checkPath(s string) error {
 	if cleaned := path.Clean(s); cleaned == ".." || strings.HasPrefix(cleaned, "../") {
-		return fmt.Errorf("%q leaves the repository; give a path from its root", clip(s))
+		return fault.New("%q leaves the repository", clip(s)).Fix("give a path from its root")
 	}
 	return checkSlashes(s)
 }
@@ -103,9 +105,9 @@ func checkPath(s string) error {
 func checkDeliveryPath(s string) error {
 	switch {
 	case path.IsAbs(s):
-		return fmt.Errorf("%q leaves the repository; drop the leading /", clip(s))
+		return fault.New("%q leaves the repository", clip(s)).Fix("drop the leading /")
 	case slices.Contains(strings.Split(strings.ToLower(s), "/"), ".git"):
-		return fmt.Errorf("%q is Git's own; choose another folder", clip(s))
+		return fault.New("%q is Git's own", clip(s)).Fix("choose another folder")
 	}
 	return checkPath(s)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Manifests are objects to apply.
@@ -25,8 +26,8 @@ func manifestsShape() *shape {
 
 // servedKustomizationShape is that of a Kustomization whose objects stackbridge serves.
 func servedKustomizationShape() *shape {
-	const written = "the objects are applied as they are written; remove this"
-	return kustomizationShape().refuse(map[string]string{
+	written := fault.New("the objects are applied as they are written").Fix("remove this")
+	return kustomizationShape().refuse(map[string]error{
 		"components": written, "decryption": written, "images": written, "patches": written, "path": written, "postBuild": written, "sourceRef": written,
 	})
 }
@@ -55,10 +56,10 @@ func (x *resolver) manifests(c *Component, n *node) {
 		named := merge(written.with(mapping{"metadata": written.below("metadata", mapping{"name": written.below("name", key)})}), written)
 		obj, _ := named.plain().(map[string]any)
 		if err := c.Manifests.Objects.Add(obj, x.namespaceOf(c)); err != nil {
-			x.add(written, "%v", err)
+			x.refuse(written, err)
 		}
 	}
 	if len(objects.keys()) == 0 && n.sound() {
-		x.add(objects, "needs an object; to have none, disable the component")
+		x.refuse(objects, fault.New("needs an object").Fix("to have none, disable the component"))
 	}
 }

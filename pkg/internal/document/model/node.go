@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -173,18 +172,8 @@ func (r *report) decode(n *node, target any) {
 		return
 	}
 	if err := json.Unmarshal(n.json(), target); err != nil && n.sound() {
-		r.add(n, "%v", err)
+		r.refuse(n, err)
 	}
-}
-
-func (n *node) problem(message string) v1alpha1.Problem {
-	p := v1alpha1.Problem{Document: n.origin.document, Field: n.path(), Message: strings.ReplaceAll(message, "\n", `\n`)}
-	if n.origin.file != "" {
-		p.File = n.origin.file
-		p.Line = n.line
-		p.Column = n.column
-	}
-	return p
 }
 
 var simpleKey = regexp.MustCompile(`^[\w$-]{1,80}$`)

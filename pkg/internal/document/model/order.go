@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // edge makes a component wait for another. at is where that was asked for.
@@ -68,7 +70,7 @@ func (r *report) dependencyCycle(trail []string, taken []edge, closing edge) {
 			parts = append(parts, e.why)
 		}
 	}
-	r.add(closing.at, "dependency cycle: %s; remove one of these edges", strings.Join(parts, ", and "))
+	r.refuse(closing.at, fault.New("dependency cycle: %s", strings.Join(parts, ", and ")).Fix("remove one of these edges"))
 }
 
 // ordered gives the enabled components their dependencies, and sorts them by those.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // parameter is one input of a Stack.
@@ -69,7 +70,7 @@ func (r *report) parameter(n *node) parameter {
 		}
 	})
 	if p.patterns > maxPatternCost {
-		r.add(n, "its patterns cost more than %d units; shorten them, and repeat less with {}", maxPatternCost)
+		r.refuse(n, fault.New("its patterns cost more than %d units", maxPatternCost).Fix("shorten them, and repeat less with {}"))
 		return p
 	}
 	const location = "urn:stackbridge:parameter"
@@ -91,11 +92,9 @@ func (r *report) checkKeywords(schema *node) {
 	for _, key := range schema.keys() {
 		switch n := schema.get(key); {
 		case key == "type" && n.text() != "":
-			if err := checkType(n.text()); err != nil {
-				r.add(n, "%v", err)
-			}
+			r.check(n, checkType)
 		case key == "required" && n.items() == nil:
-			r.add(n, "takes a list of properties; a parameter itself is required unless it has a default")
+			r.refuse(n, fault.New("takes a list of properties").Fix("a parameter itself is required unless it has a default"))
 		case key == promoteKeyword:
 			r.checkPromote(n)
 		case slices.Contains(valueKeywords, key), strings.HasPrefix(key, "x-"):
@@ -109,9 +108,9 @@ func (r *report) checkKeywords(schema *node) {
 				r.checkKeywords(n.get(name))
 			}
 		case strings.HasPrefix(key, "$"):
-			r.add(n, "is not supported; write the schema out, or share it with a YAML anchor")
+			r.refuse(n, fault.New("is not supported").Fix("write the schema out, or share it with a YAML anchor"))
 		default:
-			r.add(n, "unknown keyword%s", choices(key, slices.Concat(valueKeywords, schemaKeywords, groupKeywords)))
+			r.refuse(n, fault.New("unknown keyword").Fix("%s", choices(key, slices.Concat(valueKeywords, schemaKeywords, groupKeywords))))
 		}
 	}
 }
@@ -121,7 +120,7 @@ func (r *report) validate(n *node, p parameter) bool {
 		return false
 	}
 	if n.size()*p.size+len(n.json())/8*p.patterns > maxSchemaWork {
-		r.add(n, "costs more than %d units to check; make the value, or its schema and patterns, smaller", maxSchemaWork)
+		r.refuse(n, fault.New("costs more than %d units to check", maxSchemaWork).Fix("make the value, or its schema and patterns, smaller"))
 		return false
 	}
 	err := p.schema.Validate(n.plain())
@@ -134,7 +133,7 @@ func (r *report) explain(n *node, err error) {
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if !ok {
 		if err != nil {
-			r.add(n, "%v", err)
+			r.refuse(n, err)
 		}
 		return
 	}
@@ -146,31 +145,31 @@ func (r *report) explain(n *node, err error) {
 			at = at.field(key)
 		}
 	}
-	switch fault := invalid.ErrorKind.(type) {
+	switch cause := invalid.ErrorKind.(type) {
 	case *schemakind.Schema, *schemakind.Group, *schemakind.AllOf, *schemakind.Reference:
 		// The library meets an object's properties in no fixed order.
 		slices.SortStableFunc(invalid.Causes, func(a, b *jsonschema.ValidationError) int {
 			return slices.Compare(a.InstanceLocation, b.InstanceLocation)
 		})
-		for _, cause := range invalid.Causes {
-			r.explain(n, cause)
+		for _, inner := range invalid.Causes {
+			r.explain(n, inner)
 		}
 	case *schemakind.Type:
 		want := kindAny
-		if slices.Contains(fault.Want, "string") {
+		if slices.Contains(cause.Want, "string") {
 			want = kindString
-		} else if slices.Contains(fault.Want, "integer") {
+		} else if slices.Contains(cause.Want, "integer") {
 			want = kindInteger
 		}
-		r.add(at, "expected type %s, got %s", strings.Join(fault.Want, " or "), describe(at, want))
+		r.refuse(at, mismatch(at, "type "+strings.Join(cause.Want, " or "), want))
 	case *schemakind.Pattern:
-		r.add(at, "%q does not match the pattern %s", clip(fault.Got), clip(fault.Want))
+		r.add(at, "%q does not match the pattern %s", clip(cause.Got), clip(cause.Want))
 	case *schemakind.AdditionalProperties:
-		for _, key := range slices.Sorted(slices.Values(fault.Properties)) {
+		for _, key := range slices.Sorted(slices.Values(cause.Properties)) {
 			r.add(at.field(key), "is not a property that the parameter's schema allows")
 		}
 	default:
-		r.add(at, "%s", fault.LocalizedString(message.NewPrinter(language.English)))
+		r.add(at, "%s", cause.LocalizedString(message.NewPrinter(language.English)))
 	}
 }
 

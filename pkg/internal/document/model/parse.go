@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Parse reads files, and checks all that each document allows on its own.
@@ -21,20 +23,20 @@ import (
 func Parse(tenant string, files ...File) (*Bundle, Problems) {
 	p := newParser(cmp.Or(tenant, v1alpha1.DefaultTenant))
 	if err := CheckName(p.tenant); err != nil {
-		return p.bundle, Problems{{Message: "tenant: " + err.Error()}}
+		return p.bundle, Problems{general("", fmt.Errorf("tenant: %w", err))}
 	}
 	size := 0
 	for _, file := range files {
 		size += len(file.Data)
 		if size > MaxInputBytes {
-			return p.bundle, Problems{{File: file.Name, Message: fmt.Sprintf("the input is larger than %d MiB; apply fewer files at once", MaxInputBytes>>20)}}
+			return p.bundle, Problems{general(file.Name, fault.New("the input is larger than %d MiB", MaxInputBytes>>20).Fix("apply fewer files at once"))}
 		}
 	}
 	for _, file := range files {
 		p.file(file)
 	}
 	if p.faults == 0 && len(p.documents) == 0 {
-		return p.bundle, Problems{{Message: "the input holds no document; give a Stack, an Environment or a Cluster"}}
+		return p.bundle, Problems{general("", fault.New("the input holds no document").Fix("give a Stack, an Environment or a Cluster"))}
 	}
 	p.bundle.reported = p.seen
 	return p.bundle, p.list()
@@ -67,7 +69,7 @@ func (p *parser) file(file File) {
 	err := read(file.Data, func(y *yaml.Node) bool {
 		p.written += countValues(y)
 		if p.written > maxValues {
-			p.unreadable(file.Name, y.Line, tooMany)
+			p.unreadable(file.Name, y.Line, errTooMany)
 			p.trees.exhausted = true
 			return false
 		}
@@ -79,12 +81,12 @@ func (p *parser) file(file File) {
 		return !p.trees.exhausted
 	})
 	if err != nil {
-		p.unreadable(file.Name, err.line, err.message)
+		p.unreadable(file.Name, err.line, err.cause)
 	}
 }
 
-func (p *parser) unreadable(file string, line int, message string) {
-	p.add(&node{place: place{origin: &origin{file: file}, line: line}}, "%s", message)
+func (p *parser) unreadable(file string, line int, err error) {
+	p.refuse(&node{place: place{origin: &origin{file: file}, line: line}}, err)
 	p.bundle.incomplete = true
 }
 
@@ -125,11 +127,11 @@ func (p *parser) items(file string, y *yaml.Node) {
 	items := peek(y, "items")
 	for i := 0; i < len(y.Content); i += 2 {
 		if key := y.Content[i]; key.Value == "items" && y.Content[i+1] != items {
-			p.unreadable(file, key.Line, "duplicate key items; join the two lists")
+			p.unreadable(file, key.Line, fault.New("duplicate key items").Fix("join the two lists"))
 		}
 	}
 	if items.Kind != yaml.SequenceNode {
-		p.unreadable(file, y.Line, "a List needs items, a list of documents")
+		p.unreadable(file, y.Line, errors.New("a List needs items, a list of documents"))
 		return
 	}
 	for _, item := range items.Content {
@@ -145,13 +147,13 @@ func (p *parser) check(root *node) (Document, bool) {
 	case p.trees.exhausted:
 		return Document{}, false
 	case root.fields() == nil:
-		p.add(root, "expected a document with apiVersion, kind, metadata and spec, got %s", describe(root, kindMap))
+		p.refuse(root, mismatch(root, "a document with apiVersion, kind, metadata and spec", kindMap))
 		return Document{}, false
 	case kind == "":
-		p.add(root.field("kind"), "is required%s", choices("", kinds))
+		p.refuse(root.field("kind"), fault.New("is required").Fix("%s", choices("", kinds)))
 		return Document{}, false
 	case s == nil:
-		p.add(root.field("kind"), "unknown kind %q%s", clip(kind), choices(kind, kinds))
+		p.refuse(root.field("kind"), fault.New("unknown kind %q", clip(kind)).Fix("%s", choices(kind, kinds)))
 		return Document{}, false
 	}
 
@@ -159,7 +161,7 @@ func (p *parser) check(root *node) (Document, bool) {
 	p.tidy(root, kind)
 	d := Document{Kind: kind, root: root, version: version, json: root.json()}
 	if len(d.json) > maxStoredBytes {
-		p.add(root, "the document is larger than %d MiB as JSON; use templates, or split the stack", maxStoredBytes>>20)
+		p.refuse(root, fault.New("the document is larger than %d MiB as JSON", maxStoredBytes>>20).Fix("use templates, or split the stack"))
 		return d, false
 	}
 	p.checkUnmasked(d)
@@ -202,7 +204,7 @@ func (p *parser) keep(d Document, faults int) {
 	case !d.root.get("metadata", "namespace").sound(), name.broken():
 		b.incomplete = true
 	case first != nil:
-		p.add(name, "is given twice, first as %s; keep one of them", first.where())
+		p.refuse(name, fault.New("is given twice, first as %s", first.where()).Fix("keep one of them"))
 	default:
 		p.documents[d.key()] = name
 	}

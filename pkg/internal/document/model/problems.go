@@ -2,12 +2,12 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Problems is all that is wrong with an input. It is nil if nothing is.
@@ -22,7 +22,7 @@ func (p Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-var moreProblems = v1alpha1.Problem{Message: fmt.Sprintf("there are more problems than these %d", maxProblems)}
+var moreProblems = general("", fault.New("there are more problems than these %d", maxProblems))
 
 // Capped gives as many as are ever listed.
 func (p Problems) Capped() Problems {
@@ -45,8 +45,38 @@ type report struct {
 	subject *origin
 }
 
-// add reports a problem at n, unless n is broken, and returns a broken node to stand in for n.
+func (n *node) problem(err error) v1alpha1.Problem {
+	oneLine := func(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
+	wrong, remedy := fault.Parts(err)
+	p := v1alpha1.Problem{Document: n.origin.document, Field: n.path(), Fault: oneLine(wrong), Remedy: oneLine(remedy)}
+	p.Message = fault.Join(p.Fault, p.Remedy)
+	if n.origin.file != "" {
+		p.File = n.origin.file
+		p.Line = n.line
+		p.Column = n.column
+	}
+	return p
+}
+
+// general makes a problem that lies in no document. file may be empty.
+func general(file string, err error) v1alpha1.Problem {
+	return (&node{place: place{origin: &origin{file: file}}}).problem(err)
+}
+
+// add is refuse for a fault without a remedy.
 func (r *report) add(n *node, format string, args ...any) *node {
+	return r.refuse(n, fault.New(format, args...))
+}
+
+// check reports what a check finds in n's text.
+func (r *report) check(n *node, check func(string) error) {
+	if err := check(n.text()); err != nil {
+		r.refuse(n, err)
+	}
+}
+
+// refuse reports a problem at n, unless n is broken, and returns a broken node to stand in for n.
+func (r *report) refuse(n *node, err error) *node {
 	r.faults++
 	if n.broken() {
 		return n
@@ -55,9 +85,10 @@ func (r *report) add(n *node, format string, args ...any) *node {
 		r.overflow = true
 		return n.with(broken{})
 	}
-	if p := n.problem(fmt.Sprintf(format, args...)); r.first(p) {
+	if p := n.problem(err); r.first(p) {
 		if r.subject != nil && r.subject != n.origin {
-			p.Message += " (for " + r.subject.document + ")"
+			p.Environment = r.subject.document
+			p.Message += " (for " + p.Environment + ")"
 		}
 		r.problems = append(r.problems, p)
 	}
@@ -69,7 +100,7 @@ func (r *report) unknown(n *node, what, got string, known *node) *node {
 	if r.full() {
 		return r.add(n, "")
 	}
-	return r.add(n, "unknown %s %q%s", what, clip(got), choices(got, known.keys()))
+	return r.refuse(n, fault.New("unknown %s %q", what, clip(got)).Fix("%s", choices(got, known.keys())))
 }
 
 func (r *report) full() bool { return len(r.problems) >= maxProblems }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -20,7 +21,7 @@ func (r *report) checkPromote(n *node) {
 	if _, ok := n.value.(bool); !ok && !n.broken() {
 		r.add(n, "expected true or false, without quotes")
 	} else if n.parent.parent.path() != "spec.parameters" {
-		r.add(n, "marks a whole parameter; move it to the top of the schema")
+		r.refuse(n, fault.New("marks a whole parameter").Fix("move it to the top of the schema"))
 	}
 }
 

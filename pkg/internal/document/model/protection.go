@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Unprotects reports whether e has protected: false written out.
@@ -18,12 +19,13 @@ func (e *Environment) Lends() bool {
 }
 
 // NotLending words the refusal of an environment that does not lend.
-func (e *Environment) NotLending() string {
+func (e *Environment) NotLending() string { return e.notLending().Error() }
+
+func (e *Environment) notLending() error {
 	if e.Protected {
-		return e.Name + " is protected, and lends neither its components nor their data; " +
-			"use another environment, or have an admin apply it with lend: true"
+		return fault.New("%s is protected, and lends neither its components nor their data", e.Name).Fix("use another environment, or have an admin apply it with lend: true")
 	}
-	return e.Name + " lends neither its components nor their data; use another environment, or apply it with lend: true"
+	return fault.New("%s lends neither its components nor their data", e.Name).Fix("use another environment, or apply it with lend: true")
 }
 
 // Deploys reports whether e does not borrow a component.

@@ -12,6 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // File is YAML or JSON with any number of documents. Problems in one without a Name have no position.
@@ -22,18 +24,18 @@ type File struct {
 
 // readError is a fault after which a file cannot be read on.
 type readError struct {
-	line    int
-	message string
+	line  int
+	cause error
 }
 
 // read passes each document of data to each, for as long as that returns true.
 func read(data []byte, each func(*yaml.Node) bool) *readError {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Faults become U+FFFD.
 	if i := bytes.IndexRune(text, utf8.RuneError); i >= 0 && !utf8.Valid(data) {
-		return &readError{lineAt(text, i), "the text is not valid Unicode; save the file as UTF-8"}
+		return &readError{lineAt(text, i), fault.New("the text is not valid Unicode").Fix("save the file as UTF-8")}
 	}
 	if i := bytes.IndexByte(text, 0); i >= 0 {
-		return &readError{lineAt(text, i), "the text holds a NUL character; save the file as UTF-8"}
+		return &readError{lineAt(text, i), fault.New("the text holds a NUL character").Fix("save the file as UTF-8")}
 	}
 	// Files that were joined keep their byte order marks.
 	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))
@@ -49,7 +51,7 @@ func read(data []byte, each func(*yaml.Node) bool) *readError {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case input.N == 0:
-			return &readError{message: tooLong}
+			return &readError{cause: errTooLong}
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -72,9 +74,9 @@ func syntaxError(text []byte, err error) *readError {
 	match := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	if strings.HasPrefix(match[2], "exceeded max depth") {
-		return &readError{line, tooDeep}
+		return &readError{line, errTooDeep}
 	}
-	fault := &readError{line, "not valid YAML: " + clip(match[2])}
+	invalid := fault.New("not valid YAML: %s", clip(match[2]))
 	number := 0
 	for content := range bytes.Lines(text) {
 		// The parser names either the faulty line or the one before it.
@@ -84,10 +86,10 @@ func syntaxError(text []byte, err error) *readError {
 		}
 		switch {
 		case bareExpression.Match(content):
-			return &readError{number, fault.message + `; quote an expression that holds ": " or stands inside { } or [ ]`}
+			return &readError{number, invalid.Fix(`quote an expression that holds ": " or stands inside { } or [ ]`)}
 		case bytes.HasPrefix(bytes.TrimLeft(content, " "), []byte("\t")):
-			return &readError{number, fault.message + "; indent with spaces, not tabs"}
+			return &readError{number, invalid.Fix("indent with spaces, not tabs")}
 		}
 	}
-	return fault
+	return &readError{line, invalid}
 }

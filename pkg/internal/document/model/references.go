@@ -1,13 +1,13 @@
 package model
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // checkReferences checks the names that the expressions in spec spell out, on
@@ -32,8 +32,8 @@ func (r *report) checkReferences(spec *node, l layout) map[*node]bool {
 	}
 	check := func(n *node) {
 		if template := as[*expr.Template](n); template != nil && !r.full() {
-			if message := missingReference(template, scope); message != "" {
-				r.add(n, "%s", message)
+			if err := missingReference(template, scope); err != nil {
+				r.refuse(n, err)
 				failed[n] = true
 			}
 		}
@@ -63,7 +63,7 @@ func outline(n *node) any {
 }
 
 // missingReference describes the first path of template that scope lacks, if there is one.
-func missingReference(template *expr.Template, scope map[string]any) string {
+func missingReference(template *expr.Template, scope map[string]any) error {
 	for _, path := range template.References() {
 		var value any = scope
 		for i, key := range path {
@@ -78,10 +78,10 @@ func missingReference(template *expr.Template, scope map[string]any) string {
 				continue
 			}
 			if i == 0 {
-				return key + " is known only in a component or a source"
+				return fault.New("%s is known only in a component or a source", key)
 			}
-			return fmt.Sprintf("%s has no %q%s", strings.Join(path[:i], "."), clip(key), choices(key, slices.Sorted(maps.Keys(fields))))
+			return fault.New("%s has no %q", strings.Join(path[:i], "."), clip(key)).Fix("%s", choices(key, slices.Sorted(maps.Keys(fields))))
 		}
 	}
-	return ""
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // DefaultTimeout is an environment's timeout where neither it nor the server has one.
@@ -57,7 +58,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	faults := r.faults
 	r.subject = e.root.origin
 	if !c.Admits(e.Tenant) {
-		r.add(e.spec().field("cluster"), "the cluster %s does not admit the tenant %s; add it to the Cluster's spec.tenants", c.Name, e.Tenant)
+		r.refuse(e.spec().field("cluster"), fault.New("the cluster %s does not admit the tenant %s", c.Name, e.Tenant).Fix("add it to the Cluster's spec.tenants"))
 		// Further problems could quote the cluster's parameters, which are not this tenant's to read.
 		return nil
 	}
@@ -116,7 +117,7 @@ func (x *resolver) access() v1alpha1.Access {
 
 func (x *resolver) needPrivilege(n *node, what string) {
 	if !x.cluster.privileges(x.env.Tenant) {
-		x.add(n, "%s is for privileged tenants; remove it, or add %s to spec.privilegedTenants of the cluster %s", what, x.env.Tenant, x.cluster.Name)
+		x.refuse(n, fault.New("%s is for privileged tenants", what).Fix("remove it, or add %s to spec.privilegedTenants of the cluster %s", x.env.Tenant, x.cluster.Name))
 	}
 }
 
@@ -189,7 +190,7 @@ func (x *resolver) component(name string, merged *node) *Component {
 		Services:        texts(n.get("services")),
 	}
 	if c.Timeout > x.timeout && !x.env.spec().get("timeout").broken() {
-		x.add(n.get("timeout"), "%s is longer than the environment's timeout of %s; shorten it, or raise the Environment's spec.timeout", c.Timeout, x.timeout)
+		x.refuse(n.get("timeout"), fault.New("%s is longer than the environment's timeout of %s", c.Timeout, x.timeout).Fix("shorten it, or raise the Environment's spec.timeout"))
 	}
 	types := typesOf(n)
 	if len(types) != 1 {
@@ -214,9 +215,9 @@ func (x *resolver) targetNamespace(n *node) string {
 	switch access := x.env.spec().get("access"); {
 	case v1alpha1.Access(access.text()) == v1alpha1.AccessCluster, access.broken():
 	case x.env.ClonedFrom() != "":
-		x.add(n, "a clone stays in its own namespace; borrow this component, by naming only the others in clone --only")
+		x.refuse(n, fault.New("a clone stays in its own namespace").Fix("borrow this component, by naming only the others in clone --only"))
 	default:
-		x.add(n, "another namespace needs access: cluster; set that in the Environment, or remove this")
+		x.refuse(n, fault.New("another namespace needs access: cluster").Fix("set that in the Environment, or remove this"))
 	}
 	return n.text()
 }

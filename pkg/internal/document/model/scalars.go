@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,12 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // CheckName says what keeps name from naming a tenant, a document or a part of a Stack.
 func CheckName(name string) error {
 	if strings.Contains(name, tenantSeparator) {
-		return fmt.Errorf("%q holds %q, which separates a tenant from a name; use single dashes", clip(name), tenantSeparator)
+		return fault.New("%q holds %q, which separates a tenant from a name", clip(name), tenantSeparator).Fix("use single dashes")
 	}
 	return checkLabel(name)
 }
@@ -32,16 +32,16 @@ func ParseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(withUnit)
 	switch {
 	case err != nil:
-		return 0, fmt.Errorf("%q is not a duration; write minutes, or a number with s, m or h, such as 90s or 1h30m", clip(s))
+		return 0, fault.New("%q is not a duration", clip(s)).Fix("write minutes, or a number with s, m or h, such as 90s or 1h30m")
 	case d < time.Millisecond:
-		return 0, fmt.Errorf("%q is too short; a duration must be at least 1ms", clip(s))
+		return 0, fault.New("%q is too short", clip(s)).Fix("a duration must be at least 1ms")
 	}
 	return d, nil
 }
 
 func checkFluxDuration(s string) error {
 	if decimal.MatchString(s) {
-		return fmt.Errorf("%q needs a unit; add s, m or h", clip(s))
+		return fault.New("%q needs a unit", clip(s)).Fix("add s, m or h")
 	}
 	_, err := ParseDuration(s)
 	return err
@@ -90,7 +90,7 @@ func oneOf[S ~string](values ...S) func(string) error {
 		if slices.Contains(known, s) {
 			return nil
 		}
-		return fmt.Errorf("unknown value %q%s", clip(s), choices(s, known))
+		return fault.New("unknown value %q", clip(s)).Fix("%s", choices(s, known))
 	}
 }
 
@@ -105,7 +105,7 @@ func between(least, most int) func(string) error {
 
 func checkStackVersion(s string) error {
 	if version, err := strconv.ParseInt(s, 10, 32); err != nil || version < 1 {
-		return errors.New("versions count from 1; leave this out to follow the newest")
+		return fault.New("versions count from 1").Fix("leave this out to follow the newest")
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func checkTenantPattern(s string) error {
 func checkReleaseName(s string) error {
 	const most = 53
 	if len(s) > most {
-		return fmt.Errorf("a Helm release's name has at most %d characters; shorten it", most)
+		return fault.New("a Helm release's name has at most %d characters", most).Fix("shorten it")
 	}
 	return checkObjectName(s)
 }
@@ -139,7 +139,7 @@ func isQuantity(s string) bool {
 // checkForeignKey accepts the key of a label or annotation that is not one of ours.
 func checkForeignKey(key string) error {
 	if prefix, _, ok := strings.Cut(key, "/"); ok && strings.HasSuffix("."+prefix, ".stackbridge.dev") {
-		return errors.New("keys under stackbridge.dev are stackbridge's own; use another prefix")
+		return fault.New("keys under stackbridge.dev are stackbridge's own").Fix("use another prefix")
 	}
 	return checkQualifiedName(key)
 }
@@ -148,7 +148,7 @@ func checkNamespaceKey(key string) error {
 	switch key {
 	case "app.kubernetes.io/managed-by", "kubernetes.io/metadata.name",
 		"kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/substitute":
-		return errors.New("this key is set for every namespace; remove it")
+		return fault.New("this key is set for every namespace").Fix("remove it")
 	}
 	return checkForeignKey(key)
 }

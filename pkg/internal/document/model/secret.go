@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // StoredSecrets is the Secret that holds an environment's stored secrets, where Kubernetes keeps them.
@@ -112,14 +113,14 @@ func (x *resolver) secret(c *Component, n *node) {
 	c.Secret = s
 	switch other, taken := x.secrets[s.Name]; {
 	case taken:
-		x.add(n.field("name"), "the components %s and %s would share the Secret %s; give one another name", other, c.Name, s.Name)
+		x.refuse(n.field("name"), fault.New("the components %s and %s would share the Secret %s", other, c.Name, s.Name).Fix("give one another name"))
 	case s.Name == StoredSecrets || s.Name == ArtifactLogin || strings.HasPrefix(s.Name, "sh.helm.release."):
-		x.add(n.field("name"), "the name %s is reserved; choose another", s.Name)
+		x.refuse(n.field("name"), fault.New("the name %s is reserved", s.Name).Fix("choose another"))
 	default:
 		x.secrets[s.Name] = c.Name
 	}
 	if s.Type == corev1.SecretTypeServiceAccountToken {
-		x.add(n.get("type"), "Kubernetes fills a Secret of this type itself; choose another")
+		x.refuse(n.get("type"), fault.New("Kubernetes fills a Secret of this type itself").Fix("choose another"))
 	}
 
 	switch body := x.oneOf(n, secretTypes); {
@@ -140,8 +141,7 @@ func (x *resolver) origin(n *node) *v1alpha1.SecretOrigin {
 	origin := &v1alpha1.SecretOrigin{}
 	x.decode(n, origin)
 	if !x.cluster.mayCopyFrom(x.env.Tenant, origin.Namespace) {
-		x.add(n.get("namespace"), "the cluster %s does not let the tenant %s copy from the namespace %s; grant that in the Cluster's spec.secrets",
-			x.cluster.Name, x.env.Tenant, origin.Namespace)
+		x.refuse(n.get("namespace"), fault.New("the cluster %s does not let the tenant %s copy from the namespace %s", x.cluster.Name, x.env.Tenant, origin.Namespace).Fix("grant that in the Cluster's spec.secrets"))
 	}
 	return origin
 }
@@ -176,14 +176,12 @@ func (x *resolver) external(s *Secret, n *node) {
 	s.External = e
 	prefixes := x.cluster.keyPrefixes(x.env.Tenant, e.Store)
 	if len(prefixes) == 0 {
-		x.add(n.get("store"), "the cluster %s does not let the tenant %s read the store %s; grant that in the Cluster's spec.secrets",
-			x.cluster.Name, x.env.Tenant, e.Store)
+		x.refuse(n.get("store"), fault.New("the cluster %s does not let the tenant %s read the store %s", x.cluster.Name, x.env.Tenant, e.Store).Fix("grant that in the Cluster's spec.secrets"))
 		return
 	}
 	for _, name := range n.get("data").keys() {
 		if key := e.Data[name].Key; !slices.ContainsFunc(prefixes, func(prefix string) bool { return below(key, prefix) }) {
-			x.add(n.get("data", name).field("key"), "the tenant %s may read only below %s in the store %s; choose another key, or widen the Cluster's spec.secrets",
-				x.env.Tenant, strings.Join(prefixes, ", "), e.Store)
+			x.refuse(n.get("data", name).field("key"), fault.New("the tenant %s may read only below %s in the store %s", x.env.Tenant, strings.Join(prefixes, ", "), e.Store).Fix("choose another key, or widen the Cluster's spec.secrets"))
 		}
 	}
 }
@@ -194,8 +192,8 @@ func (x *resolver) stored(s *Secret, e *External, data *node) {
 	for _, key := range data.keys() {
 		x.forbid(data.get(key), "property", "a stored secret is read whole")
 		names[key] = e.Data[key].Key
-		if checkSecretName(names[key]) != nil {
-			x.add(data.get(key).field("key"), "%v; to read a path, name its store", checkSecretName(names[key]))
+		if err := checkSecretName(names[key]); err != nil {
+			x.refuse(data.get(key).field("key"), fault.New("%v", err).Fix("to read a path, name its store"))
 		}
 	}
 	s.Reads = sortedSet(slices.Collect(maps.Values(names)))

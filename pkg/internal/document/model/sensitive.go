@@ -2,10 +2,12 @@ package model
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
@@ -18,8 +20,7 @@ func (p *parser) checkUnmasked(d Document) {
 	}
 	d.root.walk(func(n *node) {
 		if strings.Contains(n.text(), sensitive.Mask) {
-			n.value = p.add(n, "is the mask that a viewer gets in place of a secret; "+
-				"write the real value, or get the document with the role deployer").value
+			n.value = p.refuse(n, fault.New("is the mask that a viewer gets in place of a secret").Fix("write the real value, or get the document with the role deployer")).value
 		}
 	})
 }
@@ -50,5 +51,5 @@ func ProblemAt(secret, key, message string, documents ...*Document) (v1alpha1.Pr
 	if best == nil {
 		return v1alpha1.Problem{}, false
 	}
-	return best.problem(message), true
+	return best.problem(errors.New(message)), true
 }

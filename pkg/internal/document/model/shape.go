@@ -42,8 +42,8 @@ type shape struct {
 	most int
 
 	required bool
-	// refused says what to use in place of a field that may not be set.
-	refused string
+	// refused, if set, says why the field may not be set, and what to use in its place.
+	refused error
 	// evaluated says that expressions start here. static forbids one all the same.
 	evaluated, static bool
 	// verbatim says that null is a value in all below.
@@ -135,7 +135,7 @@ func (s *shape) checks(checks map[string]func(string) error) *shape {
 }
 
 // refuse forbids each path, and gives the way out.
-func (s *shape) refuse(reasons map[string]string) *shape {
+func (s *shape) refuse(reasons map[string]error) *shape {
 	for path, reason := range reasons {
 		s.set(path, &shape{refused: reason})
 	}
@@ -160,5 +160,5 @@ func (s *shape) optional(paths ...string) *shape {
 
 // names lists the fields that may be set.
 func (s *shape) names() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.fields)), func(name string) bool { return s.fields[name].refused != "" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.fields)), func(name string) bool { return s.fields[name].refused != nil })
 }

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // The shapes of the documents: their Go types, and what those leave unsaid.
@@ -15,8 +16,8 @@ var (
 	documentShapes = map[string]*shape{
 		v1alpha1.KindStack:       newDocumentShape(newStackShape()),
 		v1alpha1.KindEnvironment: newDocumentShape(newEnvironmentShape()),
-		v1alpha1.KindCluster: newDocumentShape(newClusterShape()).refuse(map[string]string{
-			"metadata.namespace": "a Cluster has no tenant; list those that may use it in spec.tenants",
+		v1alpha1.KindCluster: newDocumentShape(newClusterShape()).refuse(map[string]error{
+			"metadata.namespace": fault.New("a Cluster has no tenant").Fix("list those that may use it in spec.tenants"),
 		}),
 	}
 )

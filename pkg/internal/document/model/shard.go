@@ -1,13 +1,14 @@
 package model
 
 import (
-	"errors"
 	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 func checkSomeShard(names *node) error {
 	if len(names.items()) == 0 {
-		return errors.New("is empty; name at least one shard, or remove the entry")
+		return fault.New("is empty").Fix("name at least one shard, or remove the entry")
 	}
 	return nil
 }
@@ -29,8 +30,7 @@ func (x *resolver) shard() string {
 		return given[0]
 	}
 	if spec := x.cluster.spec(); !slices.Contains(given, chosen.text()) && spec.get("shard").sound() && spec.get("shards").sound() {
-		x.add(chosen, "the cluster %s does not give the tenant %s the shard %s; grant it in the Cluster's spec.shards, or remove this",
-			x.cluster.Name, x.env.Tenant, chosen.text())
+		x.refuse(chosen, fault.New("the cluster %s does not give the tenant %s the shard %s", x.cluster.Name, x.env.Tenant, chosen.text()).Fix("grant it in the Cluster's spec.shards, or remove this"))
 	}
 	return chosen.text()
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // source resolves, without a reference, the source that a component's helm or
@@ -47,7 +49,7 @@ func (x *resolver) source(component string, body *node) (s Source, ref *node) {
 		if strings.HasPrefix(url, "oci://") {
 			s.HelmRepository.Type = sourcev1.HelmRepositoryTypeOCI
 		} else if insecure && url != "" {
-			x.add(n.get("insecure"), "is only for an oci:// url; start the url with http:// instead")
+			x.refuse(n.get("insecure"), fault.New("is only for an oci:// url").Fix("start the url with http:// instead"))
 		}
 	}
 	return s, cmp.Or(body.get("ref"), n.get("ref"), n.field("ref"))
@@ -66,9 +68,9 @@ func (x *resolver) checkRef(ref *node, typ string, allowed ...string) bool {
 	case len(given) == 0:
 		x.add(ref, "needs one of %s, here or in the component's ref", known)
 	case foreign >= 0:
-		x.add(ref.get(given[foreign]), "is not for %s source; use one of %s", typ, known)
+		x.refuse(ref.get(given[foreign]), fault.New("is not for %s source", typ).Fix("use one of %s", known))
 	case len(given) > 1:
-		x.add(ref, "has %s, but takes only one; remove the other, or unset an inherited one with null", strings.Join(given, " and "))
+		x.refuse(ref, fault.New("has %s, but takes only one", strings.Join(given, " and ")).Fix("remove the other, or unset an inherited one with null"))
 	default:
 		return true
 	}
@@ -86,9 +88,7 @@ func (x *resolver) gitRef(ref *node) *sourcev1.GitRepositoryRef {
 func (x *resolver) ociRef(ref *node) *sourcev1.OCIRepositoryRef {
 	tag := ref.get("tag")
 	if x.checkRef(ref, "an oci", "tag", "semver", "digest") && tag != nil {
-		if err := checkTag(ociTag(tag.text())); err != nil {
-			x.add(tag, "%v", err)
-		}
+		x.check(tag, func(tag string) error { return checkTag(ociTag(tag)) })
 	}
 	return &sourcev1.OCIRepositoryRef{Tag: ociTag(tag.text()), SemVer: ref.get("semver").text(), Digest: ref.get("digest").text()}
 }

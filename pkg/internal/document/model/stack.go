@@ -2,7 +2,6 @@ package model
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -25,7 +25,7 @@ func (p *parser) stack(d Document) *Stack {
 	if declared := d.spec().get("parameters"); declared != nil {
 		p.schemaValues += declared.size()
 		if p.schemaValues > maxSchemaValues {
-			*declared = *p.add(declared, "the input's schemas have more than %d values; shorten them, or apply fewer stacks at once", maxSchemaValues)
+			*declared = *p.refuse(declared, fault.New("the input's schemas have more than %d values", maxSchemaValues).Fix("shorten them, or apply fewer stacks at once"))
 		}
 		s.parameters = p.parameters(declared)
 	}
@@ -49,16 +49,16 @@ func (s *Stack) Declares(name string) bool {
 func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, error) {
 	p, ok := s.parameters[name]
 	if !ok {
-		return nil, fmt.Errorf("stack %s has no parameter %q%s", s.Name, clip(name), choices(name, slices.Sorted(maps.Keys(s.parameters))))
+		return nil, fault.New("stack %s has no parameter %q", s.Name, clip(name)).Fix("%s", choices(name, slices.Sorted(maps.Keys(s.parameters))))
 	}
 	if text, ok := plain.Decode(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
 		value = v1alpha1.Value(text)
 	}
 	if !utf8.Valid(value) || hasLoneSurrogate(value) {
-		return nil, fmt.Errorf("the value of parameter %s is not valid Unicode; encode binary data as base64", name)
+		return nil, fault.New("the value of parameter %s is not valid Unicode", name).Fix("encode binary data as base64")
 	}
 	if plain.Decode(value) == nil {
-		return nil, fmt.Errorf("parameter %s cannot be null; unset drops a value", name)
+		return nil, fault.New("parameter %s cannot be null", name).Fix("unset drops a value")
 	}
 	return value, nil
 }

@@ -6,12 +6,18 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // Suggest gives `; did you mean "x"?` if one of known is close to got, and otherwise "".
 func Suggest(got string, known []string) string {
+	return fault.Join("", suggestion(got, known))
+}
+
+func suggestion(got string, known []string) string {
 	if best := nearest(got, known); best != "" {
-		return fmt.Sprintf("; did you mean %q?", best)
+		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return ""
 }
@@ -42,16 +48,16 @@ func sameLetters(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
-// choices gives a suggestion, or else a short list of what is known.
+// choices is a remedy: a suggestion, or else a short list of what is known.
 func choices(got string, known []string) string {
 	const most = 16
-	switch suggestion := Suggest(got, known); {
-	case suggestion != "":
-		return suggestion
+	switch meant := suggestion(got, known); {
+	case meant != "":
+		return meant
 	case len(known) == 0:
-		return "; there are none"
+		return "there are none"
 	case len(known) > most:
 		known = append(known[:most:most], "...")
 	}
-	return "; known: " + strings.Join(known, ", ")
+	return "known: " + strings.Join(known, ", ")
 }

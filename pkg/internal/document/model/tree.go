@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 // floatDigits is the most that every float64 has room for. The parser takes a larger number for a string.
@@ -52,11 +54,11 @@ func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
 			return b.number(n, y.Value)
 		}
 		if strings.ContainsRune(y.Value, 0) {
-			return b.add(n, "a NUL character cannot be stored; encode binary data as base64")
+			return b.refuse(n, fault.New("a NUL character cannot be stored").Fix("encode binary data as base64"))
 		}
 		n.value = y.Value
 	default:
-		return b.add(n, "the YAML tag %q is not supported; quote a value that starts with !", clip(tag))
+		return b.refuse(n, fault.New("the YAML tag %q is not supported", clip(tag)).Fix("quote a value that starts with !"))
 	}
 	return n
 }
@@ -68,9 +70,9 @@ func (b *treeBuilder) charge(n *node, size, depth int) bool {
 	switch {
 	case b.exhausted:
 	case depth > maxDepth:
-		b.add(n, "%s", tooDeep)
+		b.refuse(n, errTooDeep)
 	case b.values > maxValues, b.bytes > 2*MaxInputBytes:
-		b.add(n, "%s", tooMany)
+		b.refuse(n, errTooMany)
 	default:
 		return true
 	}
@@ -92,15 +94,15 @@ func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
 		field := b.build(value, at, depth+1)
 		switch line, repeated := lines[at.key]; {
 		case key.Kind != yaml.ScalarNode:
-			b.add(n, "a key must be a string; quote a value that starts with {{")
+			b.refuse(n, fault.New("a key must be a string").Fix("quote a value that starts with {{"))
 		case strings.ContainsRune(at.key, 0):
-			b.add(field, "a NUL character cannot be stored; remove it from the key")
+			b.refuse(field, fault.New("a NUL character cannot be stored").Fix("remove it from the key"))
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
 		case repeated:
-			b.add(field, "duplicate key, first given on line %d; keep one of them", line)
+			b.refuse(field, fault.New("duplicate key, first given on line %d", line).Fix("keep one of them"))
 		default:
 			lines[at.key] = at.line
 			if fields[at.key] == nil {
@@ -131,16 +133,16 @@ func (b *treeBuilder) number(n *node, written string) *node {
 	digits := strings.ReplaceAll(written, "_", "")
 	switch {
 	case len(strings.Replace(strings.TrimLeft(written, "+-"), ".", "", 1)) > maxDigits:
-		return b.add(n, "a number has at most %d digits; quote it", maxDigits)
+		return b.refuse(n, fault.New("a number has at most %d digits", maxDigits).Fix("quote it"))
 	case leadingZero.MatchString(written) && !fileMode.MatchString(written):
-		return b.add(n, "%s would lose its leading zero; write %[1]q for a string, or drop the zero", clip(written))
+		return b.refuse(n, fault.New("%s would lose its leading zero", clip(written)).Fix("write %q for a string, or drop the zero", clip(written)))
 	case !decimal.MatchString(digits):
 		if integer, ok := new(big.Int).SetString(digits, 0); ok {
 			digits = integer.String()
 		} else if f, err := strconv.ParseFloat(digits, 64); err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) {
 			digits = strconv.FormatFloat(f, 'f', -1, 64)
 		} else {
-			return b.add(n, "JSON has no number %s; quote it", clip(written))
+			return b.refuse(n, fault.New("JSON has no number %s", clip(written)).Fix("quote it"))
 		}
 	}
 	if strings.Trim(digits, "-0.") == "" {

@@ -1,12 +1,12 @@
 package model
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
@@ -27,7 +27,7 @@ func ParseTTL(s string) (time.Duration, error) {
 
 func checkUnit(ttl string) error {
 	if decimal.MatchString(ttl) {
-		return fmt.Errorf("%s needs a unit; write %[1]sm, %[1]sh or %[1]sd", clip(ttl))
+		return fault.New("%s needs a unit", clip(ttl)).Fix("write %[1]sm, %[1]sh or %[1]sd", clip(ttl))
 	}
 	return nil
 }
@@ -41,7 +41,7 @@ func parseStoredTTL(s string) (time.Duration, error) {
 	}
 	d, err := ParseDuration(spelled)
 	if err != nil || d < time.Second || d > mostTTL {
-		return 0, fmt.Errorf("%q is not a duration between 1s and 365d; write a number with s, m, h or d, such as 72h or 3d", clip(s))
+		return 0, fault.New("%q is not a duration between 1s and 365d", clip(s)).Fix("write a number with s, m, h or d, such as 72h or 3d")
 	}
 	return d, nil
 }
@@ -52,7 +52,7 @@ func (r *report) ttl(e *Environment) time.Duration {
 		return 0
 	}
 	if e.Protected {
-		r.add(n, "a protected environment cannot expire; remove ttl, or set protected to false")
+		r.refuse(n, fault.New("a protected environment cannot expire").Fix("remove ttl, or set protected to false"))
 	}
 	d, _ := parseStoredTTL(n.text())
 	return d
@@ -62,7 +62,7 @@ func (r *report) ttl(e *Environment) time.Duration {
 func (e *Environment) CheckTTL(was *Environment) Problems {
 	n := e.spec().get("ttl")
 	if err := checkUnit(n.text()); err != nil && (was == nil || was.spec().get("ttl").text() != n.text()) {
-		return Problems{n.problem(err.Error())}
+		return Problems{n.problem(err)}
 	}
 	return nil
 }

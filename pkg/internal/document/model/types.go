@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+)
 
 // Type is a type of component. It is the name of the component's field that holds the settings.
 type Type string
@@ -87,7 +91,7 @@ func (r *report) checkOutputs(name string, component *node) {
 	}
 	for _, key := range builtinOutputs(nil, name, component).keys() {
 		if own := component.get("outputs", key); own != nil {
-			r.add(own, "a component of this type has this output by itself; choose another name")
+			r.refuse(own, fault.New("a component of this type has this output by itself").Fix("choose another name"))
 		}
 	}
 }

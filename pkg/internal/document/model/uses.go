@@ -1,10 +1,12 @@
 package model
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 )
 
 const maxRequires = 20
@@ -16,7 +18,7 @@ type Use struct {
 }
 
 // Problem makes a problem at the field that names the environment.
-func (u Use) Problem(message string) v1alpha1.Problem { return u.at.problem(message) }
+func (u Use) Problem(message string) v1alpha1.Problem { return u.at.problem(errors.New(message)) }
 
 // Uses lists the environments that must exist before e, and outlast it.
 func (e *Environment) Uses() (uses []Use) {
@@ -30,7 +32,7 @@ func (e *Environment) Uses() (uses []Use) {
 
 func (r *report) requires(list *node) []string {
 	if len(list.items()) > maxRequires {
-		r.add(list, "names more than %d environments; leave out those that the others require already", maxRequires)
+		r.refuse(list, fault.New("names more than %d environments", maxRequires).Fix("leave out those that the others require already"))
 	}
 	return texts(list)
 }
@@ -91,5 +93,5 @@ func (r *report) cycle(edges []Use) {
 	for _, use := range slices.Concat(edges[first:], edges[:first]) {
 		names = append(names, use.Name)
 	}
-	r.add(edges[first].at, "cycle among environments: %s -> %s; remove one of these edges", names[len(names)-1], strings.Join(names, " -> "))
+	r.refuse(edges[first].at, fault.New("cycle among environments: %s -> %s", names[len(names)-1], strings.Join(names, " -> ")).Fix("remove one of these edges"))
 }

@@ -99,8 +99,7 @@ func (v *converter) add(e *environment, stack, document json.RawMessage) {
 			v.refuse(e.configs[i], origin(e.configs[i], field), "%s", p.Message)
 			continue
 		}
-		reason, _, _ := strings.Cut(p.Message, "; ")
-		v.refuse(e.configs[0], "metadata.namespace", "%s; move the workloads to another, or see \"Reserved namespaces\" in docs/convert.md", reason)
+		v.refuse(e.configs[0], "metadata.namespace", "%s; move the workloads to another, or see \"Reserved namespaces\" in docs/convert.md", p.Fault)
 	}
 	for _, r := range resolved {
 		for _, c := range r.Components {

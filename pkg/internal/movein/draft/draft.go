@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
@@ -27,8 +28,10 @@ func Resolve(tenant string, documents ...json.RawMessage) ([]*model.Resolved, mo
 	bundle, problems := model.Parse(tenant, files...)
 	environments, unresolved := bundle.Resolve(model.DefaultTimeout)
 	problems = append(problems, unresolved...)
-	for i := range problems {
-		problems[i].Message, _, _ = strings.Cut(problems[i].Message, " (for Environment/")
+	for i, p := range problems {
+		if p.Environment != "" {
+			problems[i].Message = fault.Join(p.Fault, p.Remedy)
+		}
 	}
 	return environments, problems
 }

@@ -37,7 +37,8 @@ func (im *importer) check(documents []json.RawMessage, stages []*stage) model.Pr
 	environments, problems := draft.Resolve(im.Tenant, documents...)
 	for _, environment := range environments {
 		if _, err := render.Environment(environment); err != nil {
-			problems = append(problems, v1alpha1.Problem{Document: v1alpha1.KindEnvironment + "/" + environment.Name, Message: err.Error()})
+			document := v1alpha1.KindEnvironment + "/" + environment.Name
+			problems = append(problems, v1alpha1.Problem{Document: document, Message: err.Error(), Fault: err.Error()})
 		}
 	}
 	return problems

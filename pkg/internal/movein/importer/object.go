@@ -15,9 +15,10 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
 const (
@@ -92,7 +93,12 @@ var anchor = regexp.MustCompile(`unknown anchor '.*`)
 func Read(namespace string, files ...model.File) ([]*Object, model.Problems) {
 	parsed, problems := model.ParseObjects(func(apiVersion, kind string) bool { return kind != kindSecret && known(apiVersion, kind) }, files...)
 	for i, p := range problems {
-		problems[i].Message = anchor.ReplaceAllString(p.Message, "unknown anchor; quote a value that starts with *")
+		if anchor.MatchString(p.Fault) {
+			p.Fault = anchor.ReplaceAllString(p.Fault, "unknown anchor")
+			p.Remedy = "quote a value that starts with *"
+			p.Message = fault.Join(p.Fault, p.Remedy)
+			problems[i] = p
+		}
 	}
 	if len(problems) > 0 {
 		return nil, problems

@@ -81,12 +81,11 @@ func (im *importer) stages(w *world) (all []*stage) {
 
 func (s *stage) carry(objects []*Object) {
 	if problems := s.try(); len(problems) > 0 {
-		reason, _, _ := strings.Cut(problems[0].Message, "; ")
 		for _, o := range objects {
 			if o.Kind == kustomizev1.KustomizationKind && o.placement().TargetNamespace == "" && len(o.inventory()) == 0 {
 				s.drop(o, "spec.targetNamespace", "is not given, and there is no inventory to tell where it deploys; set it, or import from the cluster. A parent needs neither, as it stays")
 			} else {
-				s.drop(o, "", "%s; leave it with Flux, or move its workloads to another namespace", reason)
+				s.drop(o, "", "%s; leave it with Flux, or move its workloads to another namespace", problems[0].Fault)
 			}
 		}
 		return
