@@ -30,14 +30,14 @@ type Lent struct {
 	Outputs   json.RawMessage `json:"outputs"`
 }
 
-// Loan is an Offer without the components that the borrower runs itself. Its JSON form is stored.
+// Loan is a Lendable without the components that the borrower runs itself. Its JSON form is stored.
 type Loan struct {
 	From string   `json:"from"`
 	Own  []string `json:"own,omitempty"`
 	Lendable
 }
 
-// Renewed returns the loan on the terms of another offer, and whether those differ.
+// Renewed returns the loan with what the lender has now, and whether that differs.
 func (l Loan) Renewed(lendable Lendable) (Loan, bool) {
 	before, _ := json.Marshal(l)
 	l.Lendable = lendable
@@ -58,7 +58,7 @@ type Borrowed struct {
 // Lender names the environment that e borrows from, if any.
 func (e *Environment) Lender() string { return e.spec().get("borrow", "from").text() }
 
-// Loan is what e would borrow of its lender's offer.
+// Loan is what e would borrow of what its lender has.
 func (e *Environment) Loan(lendable Lendable) *Loan {
 	loan, _ := Loan{From: e.Lender(), Own: texts(e.spec().get("borrow", "except"))}.Renewed(lendable)
 	return &loan
@@ -128,7 +128,7 @@ func (r *report) checkLoan(e *Environment, l layout) bool {
 	return false
 }
 
-// borrowed stands in for x.component. A secret is a copy, until withholdSecrets has had its say.
+// borrowed stands in for x.component. A secret becomes a copy, which withholdSecrets may drop again.
 func (x *resolver) borrowed(name string, lent Lent) *Component {
 	from := x.env.Lender()
 	if lent.Outputs == nil {

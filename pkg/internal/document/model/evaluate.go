@@ -208,7 +208,7 @@ func (e *evaluator) expression(n *node, template *expr.Template, scope map[strin
 	}
 	value, err := template.Eval(scope, &e.budget)
 	if err == nil {
-		return grow(&node{computed: true, place: n.place}, value)
+		return fromPlain(&node{computed: true, place: n.place}, value)
 	}
 	e.failed[n] = true
 	if expr.IsMissing(err) && !e.full() {
@@ -227,20 +227,20 @@ func (e *evaluator) fail(n *node, err error) *node {
 	return e.refuse(n, err)
 }
 
-// grow gives n a plain value, and all that is in it n's position.
-func grow(n *node, value any) *node {
+// fromPlain gives n a plain value, and all that is in it n's position.
+func fromPlain(n *node, value any) *node {
 	switch v := value.(type) {
 	case []any:
 		items := make(list, len(v))
 		for i, item := range v {
-			items[i] = grow(n.below(strconv.Itoa(i), nil), item)
+			items[i] = fromPlain(n.below(strconv.Itoa(i), nil), item)
 			items[i].inList = true
 		}
 		value = items
 	case map[string]any:
 		fields := make(mapping, len(v))
 		for key, field := range v {
-			fields[key] = grow(n.below(key, nil), field)
+			fields[key] = fromPlain(n.below(key, nil), field)
 		}
 		value = fields
 	}

@@ -85,20 +85,20 @@ func (x *resolver) ordered(enabled map[string]*Component, impliedEdges map[strin
 		names = x.order(names, edges)
 	}
 	var components []Component
-	// stands maps a component to those that its dependants wait for: itself, or else its own dependencies.
-	stands := map[string][]string{}
+	// waitFor maps a component to those that its dependents wait for: itself, or else its own dependencies.
+	waitFor := map[string][]string{}
 	for _, name := range names {
 		var after []string
 		for _, e := range edges[name] {
-			after = append(after, stands[e.to]...)
+			after = append(after, waitFor[e.to]...)
 			if len(after) > 2*maxEntries {
 				after = sortedSet(after)
 			}
 		}
-		stands[name] = sortedSet(after)
+		waitFor[name] = sortedSet(after)
 		if c := enabled[name]; c != nil {
-			c.DependsOn = stands[name]
-			stands[name] = []string{name}
+			c.DependsOn = waitFor[name]
+			waitFor[name] = []string{name}
 			components = append(components, *c)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
-// Overrides are the values kept beside an Environment, in order of their paths.
+// Overrides are laid over an Environment, and stored apart from it. They are in order of their paths.
 type Overrides []v1alpha1.Override
 
 // With returns o with further overrides, which replace those of the same path. An equal value keeps its history.
@@ -122,4 +122,32 @@ func graft(base, from *node, path []string) *node {
 
 func specField(document any, path []string) any {
 	return plain.Field(plain.Field(document, "spec"), path...)
+}
+
+// Contradicted gives those of wanted whose field has another value once o is laid over document.
+func (o Overrides) Contradicted(document []byte, wanted Overrides) Overrides {
+	return wanted.Where(func(w v1alpha1.Override) bool {
+		if o.sets(w.Path) {
+			return !o.Has(w)
+		}
+		return !reflect.DeepEqual(specField(plain.Decode(document), w.Path), plain.Decode(w.Value))
+	})
+}
+
+// Present gives each of fields the value that it has once o is laid over document.
+func (o Overrides) Present(document []byte, fields Overrides) Overrides {
+	present := make(Overrides, len(fields))
+	for i, field := range fields {
+		present[i] = v1alpha1.Override{Path: field.Path, Value: plain.Encode(specField(plain.Decode(document), field.Path))}
+	}
+	return present.With(o.Where(func(own v1alpha1.Override) bool { return fields.sets(own.Path) })...)
+}
+
+// Reverting takes back the change from before to after, in each field that o still has as that left it.
+func (o Overrides) Reverting(before, after Overrides) Overrides {
+	restored := before.Where(func(was v1alpha1.Override) bool {
+		is := after.Where(func(is v1alpha1.Override) bool { return slices.Equal(is.Path, was.Path) })
+		return len(is) == 0 && !o.sets(was.Path) || len(is) == 1 && o.Has(is[0])
+	})
+	return o.Where(func(own v1alpha1.Override) bool { return !after.Has(own) }).With(restored...)
 }

@@ -82,18 +82,18 @@ func (c Component) version() (v v1alpha1.ComponentVersion) {
 	return v
 }
 
-// Alignment works out the overrides with which an environment's components read what a cargo's did.
+// Alignment works out the overrides with which an environment's components read what was tested in a promotion.
 type Alignment struct {
 	Cargo v1alpha1.Cargo
 	// Earlier are the environment's overrides of components.
 	Earlier Overrides
-	// Was and Is are what its components read without those, before and with the cargo's version and parameters.
+	// Was and Is are what its components read without those, before and with the promoted version and parameters.
 	Was, Is map[string]v1alpha1.ComponentVersion
 	// Restate gives a component that has Earlier overrides new ones, even if it needs none.
 	Restate bool
 }
 
-// Overrides gives those that replace Earlier, and says what the cargo does not reach.
+// Overrides gives those that replace Earlier, and says what the promotion does not cover.
 func (a Alignment) Overrides() (overrides Overrides, left []string) {
 	for _, name := range slices.Sorted(maps.Keys(a.Is)) {
 		own, earlier := a.Is[name], a.Earlier.Where(func(o v1alpha1.Override) bool { return o.Path[1] == name })
@@ -124,7 +124,7 @@ func (a Alignment) Overrides() (overrides Overrides, left []string) {
 	return overrides, left
 }
 
-// outlasts holds for an override whose field the new version leaves as it was, as with a document. In doubt it stays.
+// outlasts reports whether the new version leaves the field of an override as it was, as with a document. In doubt it stays.
 func (a Alignment) outlasts(o v1alpha1.Override) bool {
 	was, known := a.Was[o.Path[1]]
 	is := a.Is[o.Path[1]]
@@ -137,7 +137,7 @@ func (a Alignment) outlasts(o v1alpha1.Override) bool {
 	return fits(was, is) && was.Version == is.Version && was.Ref == is.Ref
 }
 
-// Reading lists the components of r that read what they did in a cargo.
+// Reading lists the components of r that read what was tested in a promotion.
 func (r *Resolved) Reading(cargo v1alpha1.Cargo) []string {
 	var names []string
 	for name, own := range r.Versions() {
@@ -199,4 +199,15 @@ func orNull(text string) any {
 		return nil
 	}
 	return text
+}
+
+// Unpromoted gives the value in e, or else the default, of each string parameter that is not marked x-promote.
+func (s *Stack) Unpromoted(e *Environment) map[string]string {
+	values, promoted := map[string]string{}, s.Promoted(e)
+	for name, p := range s.parameters {
+		if _, marked := promoted[name]; !marked {
+			values[name] = as[string](cmp.Or(e.spec().get("parameters", name), p.fallback))
+		}
+	}
+	return values
 }

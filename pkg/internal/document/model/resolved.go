@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/cfn"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Resolved is an environment with everything merged, evaluated and checked.
@@ -42,7 +44,7 @@ type Namespace struct {
 	Labels, Annotations map[string]string       `json:",omitzero"`
 	Quota               corev1.ResourceList     `json:",omitzero"`
 	Limits              []corev1.LimitRangeItem `json:",omitzero"`
-	// PodSecurity is the least level to enforce. It is empty where Labels have the last word.
+	// PodSecurity is the least level to enforce. It is empty where Labels decide.
 	PodSecurity Level `json:",omitzero"`
 }
 
@@ -101,4 +103,51 @@ type Kustomize struct {
 	// substitutions. Prune is true unless the user said otherwise, and so is
 	// Wait unless there are health checks; nothing else has a default.
 	Kustomization kustomizev1.KustomizationSpec
+}
+
+// Renames gives the new name of each image to which c's Kustomization gives one.
+func (c Component) Renames() map[string]string {
+	names := map[string]string{}
+	if c.Kustomize != nil {
+		for _, image := range c.Kustomize.Kustomization.Images {
+			names[image.Name] = image.NewName
+		}
+	}
+	return names
+}
+
+// ReadsObjects reports whether c takes values or variables from a ConfigMap or a Secret.
+func (c Component) ReadsObjects() bool {
+	switch {
+	case c.Helm != nil:
+		return len(c.Helm.Release.ValuesFrom) > 0
+	case c.Kustomize != nil && c.Kustomize.Kustomization.PostBuild != nil:
+		return len(c.Kustomize.Kustomization.PostBuild.SubstituteFrom) > 0
+	}
+	return false
+}
+
+// Texts lists every string in a component's settings.
+func (r *Resolved) Texts(component string) []string {
+	i := slices.IndexFunc(r.Components, func(c Component) bool { return c.Name == component })
+	if i < 0 {
+		return nil
+	}
+	return textsIn(plain.Of(r.Components[i]))
+}
+
+func textsIn(value any) (texts []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			texts = append(texts, textsIn(item)...)
+		}
+	case map[string]any:
+		for _, field := range value {
+			texts = append(texts, textsIn(field)...)
+		}
+	}
+	return texts
 }

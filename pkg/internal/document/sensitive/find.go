@@ -222,7 +222,7 @@ func (s *search) fields(fields map[string]any, at site) {
 			below.patchesSecret = targetsSecret(fields["target"])
 		}
 		if at.depth == 0 {
-			s.offer(fields[key], below)
+			s.define(fields[key], below)
 		}
 		s.value(fields[key], below)
 	}

@@ -12,44 +12,44 @@ import (
 // flows follows expressions and Flux's variables from a secret's place back to where their values are written.
 // A reference is known by its name alone, such as params.db or vars.login, whichever component has it.
 type flows struct {
-	// offered holds what can be read, by reference.
-	offered map[string][]offer
+	// definitions holds what can be read, by reference.
+	definitions map[string][]definition
 	// reached holds the references that end up in a secret's place, and what that says. due are still to be followed.
 	reached map[string]meaning
 	due     []string
 }
 
-type offer struct {
+type definition struct {
 	value any
 	at    site
 }
 
-// readAs gives, for the keys below which values are offered, how a reference to one starts.
+// readAs gives, for the keys below which values are defined, how a reference to one starts.
 var readAs = map[string]string{"parameters": "params", "vars": "vars", "outputs": "outputs", "substitute": "substitute"}
 
-// offer notes a field that a reference can read. One that names a field of it, as in params.db.login, reads only that.
-func (s *search) offer(value any, at site) {
+// define notes a field that a reference can read. One that names a field of it, as in params.db.login, reads only that.
+func (s *search) define(value any, at site) {
 	if at.at.parent == nil || readAs[at.at.parent.key] == "" {
 		return
 	}
 	reference := readAs[at.at.parent.key] + "." + at.at.key
-	s.offerAs(reference, value, at, longestReference)
+	s.defineAs(reference, value, at, longestReference)
 	if schema, ok := value.(map[string]any); ok && schema["default"] != nil {
-		s.offerAs(reference, schema["default"], at.field(schema, "default"), longestReference)
+		s.defineAs(reference, schema["default"], at.field(schema, "default"), longestReference)
 	}
 }
 
 // longestReference is how many fields of a value a reference tells apart.
 const longestReference = 2
 
-func (s *search) offerAs(reference string, value any, at site, levels int) {
-	if s.offered == nil {
-		s.offered = map[string][]offer{}
+func (s *search) defineAs(reference string, value any, at site, levels int) {
+	if s.definitions == nil {
+		s.definitions = map[string][]definition{}
 	}
-	s.offered[reference] = append(s.offered[reference], offer{value, at})
+	s.definitions[reference] = append(s.definitions[reference], definition{value, at})
 	if fields, ok := value.(map[string]any); ok && levels > 0 && len(reference) <= longestName {
 		for key, field := range fields {
-			s.offerAs(reference+"."+key, field, at.field(fields, key).named(key), levels-1)
+			s.defineAs(reference+"."+key, field, at.field(fields, key).named(key), levels-1)
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (s *search) follow() {
 	for len(s.due) > 0 {
 		reference := s.due[0]
 		s.due = s.due[1:]
-		for _, o := range s.offered[reference] {
+		for _, o := range s.definitions[reference] {
 			o.at.says = s.reached[reference]
 			s.flowing(o.value, o.at)
 		}

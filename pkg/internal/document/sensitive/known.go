@@ -1,9 +1,15 @@
 package sensitive
 
-import "maps"
+import (
+	"maps"
+	"regexp"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+)
 
 // Known is what has been learnt of the secrets in documents and objects, so that they are also recognised where
-// nothing tells: under another key, or quoted in a message. It never changes. The zero value knows of none.
+// nothing marks them: under another key, or quoted in a message. It never changes. The zero value knows of none.
 type Known struct {
 	// uses says of each whether a mark covers it.
 	uses map[use]bool
@@ -13,7 +19,7 @@ type Known struct {
 	digests map[string]bool
 }
 
-// use is a value under the keys that have told of it.
+// use is a value under the keys that mark it as a secret.
 type use struct {
 	value, keys string
 	readable    bool
@@ -57,9 +63,9 @@ func Join(all ...Known) Known {
 	return joined
 }
 
-// verdicts says of each value whether it is secret. A mark does not excuse a use under another telling key.
+// secrets says of each value whether it is secret. A mark does not excuse a use under another key that marks a secret.
 // It does excuse the parameter or the variable that the value comes from.
-func (k Known) verdicts() map[string]bool {
+func (k Known) secrets() map[string]bool {
 	marked, secret := map[string]bool{}, map[string]bool{}
 	for u, covered := range k.uses {
 		marked[u.value] = marked[u.value] || covered
@@ -68,4 +74,41 @@ func (k Known) verdicts() map[string]bool {
 		secret[u.value] = secret[u.value] || !marked[u.value] || !covered && !u.readable
 	}
 	return secret
+}
+
+// shortestDigest is the fewest digits to which a digest is cut for show.
+const shortestDigest = 7
+
+var (
+	hexDigits = regexp.MustCompile(`[0-9a-f]{7,}`)
+	hashAtEnd = regexp.MustCompile(`[-:]([0-9a-f]{7,})$`)
+)
+
+// WithDigests returns k with digests of what holds a secret, and names that end in one. Guesses could be tried against them.
+func (k Known) WithDigests(texts ...string) Known {
+	news := Known{digests: map[string]bool{}}
+	for _, text := range texts {
+		if match := hashAtEnd.FindStringSubmatch(text); match != nil {
+			news.digests[match[1][:shortestDigest]] = true
+		}
+	}
+	return Join(k, news)
+}
+
+func (m Masker) hideDigests(text string) string {
+	if len(m.digests) == 0 {
+		return text
+	}
+	return hexDigits.ReplaceAllStringFunc(text, func(digits string) string {
+		if m.digests[digits[:shortestDigest]] {
+			return Mask
+		}
+		return digits
+	})
+}
+
+// dropDigest takes from a masked object the digest of the real one.
+func dropDigest(value any) {
+	annotations, _ := plain.Field(value, "metadata", "annotations").(map[string]any)
+	delete(annotations, v1alpha1.AnnotationDigest)
 }

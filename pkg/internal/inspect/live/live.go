@@ -100,14 +100,14 @@ func Read(ctx context.Context, client rest.Interface, selection importer.Selecti
 	if err := each(ctx, fluxResources, r.flux); err != nil {
 		return importer.Input{}, nil, err
 	}
-	claimed, involved := importer.Claimed(r.objects), selection.Involved(r.objects)
+	owned, involved := importer.OwnedReleases(r.objects), selection.Involved(r.objects)
 	// Without namespaces, Helm's storage is searched in all.
 	storage := selection.Namespaces
 	if len(storage) == 0 {
 		storage = []string{""}
 	}
 	err := cmp.Or(
-		each(ctx, storage, func(ctx context.Context, namespace string) error { return r.releases(ctx, namespace, claimed) }),
+		each(ctx, storage, func(ctx context.Context, namespace string) error { return r.releases(ctx, namespace, owned) }),
 		each(ctx, involved, r.references),
 		r.allow(r.read(ctx, namespaces, ""), "list Namespaces, so their labels and annotations are not carried"),
 	)
@@ -152,7 +152,7 @@ func (r *reader) references(ctx context.Context, namespace string) error {
 }
 
 // releases reads the content of only those in Helm's storage that no HelmRelease stands for.
-func (r *reader) releases(ctx context.Context, namespace string, claimed map[string]bool) error {
+func (r *reader) releases(ctx context.Context, namespace string, owned map[string]bool) error {
 	const current = "owner=helm,status!=superseded"
 	forbidden := "list Secrets in " + cmp.Or(namespace, "all namespaces") + ", so releases that Helm alone has made are not found"
 	found, err := list[metav1.PartialObjectMetadata](ctx, r.client, secrets, namespace, current, metadataOnly)
@@ -161,7 +161,7 @@ func (r *reader) releases(ctx context.Context, namespace string, claimed map[str
 	}
 	wanted := map[string][]string{}
 	for _, secret := range found {
-		if name := secret.Labels["name"]; name != "" && !claimed[secret.Namespace+"/"+name] && r.selection.Matches(secret.Labels) {
+		if name := secret.Labels["name"]; name != "" && !owned[secret.Namespace+"/"+name] && r.selection.Matches(secret.Labels) {
 			wanted[secret.Namespace] = append(wanted[secret.Namespace], name)
 		}
 	}

@@ -60,8 +60,8 @@ var durations = []string{
 	"uninstall.timeout", "install.strategy.retryInterval", "upgrade.strategy.retryInterval",
 }
 
-// passOn gives a Flux spec without its defaults and without the fields that are carried in another way.
-func passOn(spec any, elsewhere ...string) fields {
+// fluxFields gives a Flux spec without its defaults and without the fields that are carried in another way.
+func fluxFields(spec any, elsewhere ...string) fields {
 	f, _ := tree(spec).(fields)
 	for _, path := range durations {
 		parent, key := f.at(path)
@@ -76,7 +76,7 @@ func passOn(spec any, elsewhere ...string) fields {
 			f.without(path)
 		}
 	}
-	// An environment that was let go has left stackbridge's keys here.
+	// An environment that was handed back to Flux has left stackbridge's keys here.
 	for _, path := range []string{"commonMetadata.labels", "commonMetadata.annotations"} {
 		parent, key := f.at(path)
 		keys, _ := parent[key].(fields)

@@ -30,7 +30,7 @@ func (s *stage) helmRelease(o *Object) (*component, *obstacle) {
 		c.timeout = spec.Timeout.Duration
 	}
 	// stackbridge makes the namespace, and Helm would be forbidden to.
-	release := passOn(spec, "chart", "chartRef", "dependsOn", "install.createNamespace", "releaseName", "serviceAccountName",
+	release := fluxFields(spec, "chart", "chartRef", "dependsOn", "install.createNamespace", "releaseName", "serviceAccountName",
 		"storageNamespace", "suspend", "targetNamespace", "timeout", "values")
 	c.body.set("values", tree(spec.Values)).set("release", release)
 	c.refer(o, release, "valuesFrom")
@@ -44,7 +44,7 @@ func (s *stage) chart(c *component, spec helmv2.HelmReleaseSpec) *obstacle {
 	}
 	if spec.Chart != nil {
 		chart, ref := spec.Chart.Spec, spec.Chart.Spec.SourceRef
-		if len(passOn(spec.Chart, "spec")) > 0 {
+		if len(fluxFields(spec.Chart, "spec")) > 0 {
 			s.drop(o, "spec.chart.metadata", "stackbridge makes the HelmChart, with labels of its own; remove what relies on these")
 		}
 		template := sourcev1.HelmChartSpec{

@@ -78,7 +78,7 @@ func Import(options Options, inputs ...Input) (Result, model.Problems) {
 	im.Tenant = cmp.Or(im.Tenant, v1alpha1.DefaultTenant)
 	var stages []*stage
 	for _, input := range inputs {
-		w, problems := newWorld(input)
+		w, problems := newCatalog(input)
 		if len(problems) > 0 {
 			return Result{}, problems
 		}
@@ -109,7 +109,7 @@ func Import(options Options, inputs ...Input) (Result, model.Problems) {
 // findUnused warns of what was asked for and gave nothing, which may be misspelt.
 func (im *importer) findUnused(inputs []Input, stages []*stage) {
 	for _, input := range inputs {
-		if !slices.ContainsFunc(stages, func(s *stage) bool { return s.world.Stage == input.Stage }) {
+		if !slices.ContainsFunc(stages, func(s *stage) bool { return s.catalog.Stage == input.Stage }) {
 			im.remark("nothing is imported for the stage " + input.Stage)
 		}
 	}

@@ -41,7 +41,7 @@ func (s *stage) kustomization(o *Object) (*component, *obstacle) {
 		s.warn(o, "", "has no inventory, so it is taken to deploy to %s alone; remove the component if it applies HelmReleases or Kustomizations, and set access: cluster if it has cluster-scoped ones", s.namespace)
 	}
 
-	own := passOn(spec, "decryption.serviceAccountName", "deletionPolicy", "dependsOn", "images", "patches", "path",
+	own := fluxFields(spec, "decryption.serviceAccountName", "deletionPolicy", "dependsOn", "images", "patches", "path",
 		"postBuild.substitute", "prune", "serviceAccountName", "sourceRef", "suspend", "targetNamespace", "timeout", "wait")
 	// These two have other defaults than in Flux.
 	if !spec.Prune {
@@ -86,7 +86,7 @@ func patches(all []kustomize.Patch) fields {
 func (s *stage) images(o *Object, all []kustomize.Image) fields {
 	named := fields{}
 	for i, image := range all {
-		named[image.Name] = passOn(image, "name")
+		named[image.Name] = fluxFields(image, "name")
 		if image.NewName != image.Name && slices.ContainsFunc(all, func(other kustomize.Image) bool { return other.Name == image.NewName }) {
 			s.warn(o, fmt.Sprintf("spec.images[%d].newName", i), "is changed again by another entry, and entries will apply in the order of their names; join the two")
 		}

@@ -11,21 +11,21 @@ func (s *stage) order() {
 	// below has each component under its own object, and under every Kustomization above that.
 	below := map[key][]*component{}
 	for _, c := range s.components {
-		for _, k := range append(s.world.ancestors(c.from), c.from.key) {
+		for _, k := range append(s.catalog.ancestors(c.from), c.from.key) {
 			below[k] = append(below[k], c)
 		}
 	}
 	for _, c := range s.components {
-		t := trail{s, c, below, map[key]bool{}}
+		t := dependencySearch{s, c, below, map[key]bool{}}
 		t.trace(c.from.key)
-		for _, parent := range s.world.ancestors(c.from) {
+		for _, parent := range s.catalog.ancestors(c.from) {
 			t.trace(parent)
 		}
 	}
 }
 
-// trail is the search for all that one component waits for.
-type trail struct {
+// dependencySearch is the search for all that one component waits for.
+type dependencySearch struct {
 	*stage
 	waiter *component
 	below  map[key][]*component
@@ -33,16 +33,16 @@ type trail struct {
 }
 
 // trace follows the dependsOn of an object, and goes on through whatever gives nothing to wait for.
-func (t trail) trace(from key) {
+func (t dependencySearch) trace(from key) {
 	if t.seen[from] {
 		return
 	}
 	t.seen[from] = true
-	o := t.world.byKey[from]
+	o := t.catalog.byKey[from]
 	// A HelmRelease's dependsOn has the same form.
-	for i, ref := range t.world.parentSpec(from).DependsOn {
+	for i, ref := range t.catalog.parentSpec(from).DependsOn {
 		field, on := fmt.Sprintf("spec.dependsOn[%d]", i), key{from.Kind, cmp.Or(ref.Namespace, from.Namespace), ref.Name}
-		group, spec := t.below[on], t.world.parentSpec(on)
+		group, spec := t.below[on], t.catalog.parentSpec(on)
 		switch {
 		case slices.Contains(group, t.waiter):
 			// It cannot wait for a group that it is part of.
@@ -65,14 +65,14 @@ func (t trail) trace(from key) {
 }
 
 // carries says whether an object is itself a component.
-func (t trail) carries(k key) bool {
+func (t dependencySearch) carries(k key) bool {
 	return slices.ContainsFunc(t.below[k], func(c *component) bool { return c.from.key == k })
 }
 
 // leftBelow finds a release under a parent that the stage lacks.
-func (t trail) leftBelow(parent key) *Object {
-	for _, o := range t.world.Objects {
-		if t.world.parents[parent] && o.deploys() && !t.carries(o.key) && slices.Contains(t.world.ancestors(o), parent) && !t.world.isParent(o) {
+func (t dependencySearch) leftBelow(parent key) *Object {
+	for _, o := range t.catalog.Objects {
+		if t.catalog.parents[parent] && o.deploys() && !t.carries(o.key) && slices.Contains(t.catalog.ancestors(o), parent) && !t.catalog.isParent(o) {
 			return o
 		}
 	}

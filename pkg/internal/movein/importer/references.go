@@ -38,7 +38,7 @@ func (s *stage) bringReferences() {
 	for _, c := range s.components {
 		for _, ref := range c.refs {
 			if ref.to.Namespace == s.namespace {
-				s.claims[ref.to] = ref.to
+				s.reserved[ref.to] = ref.to
 				s.warn(ref.by, ref.field, "the %s is read where it is, so its file must stay in Git", ref.to)
 			}
 		}
@@ -67,10 +67,10 @@ func (s *stage) bringReferences() {
 
 // bring adds the component that copies what ref names, if there can be one.
 func (s *stage) bring(ref reference) *component {
-	o, optional := s.world.byKey[ref.to], ref.entry["optional"] != nil
+	o, optional := s.catalog.byKey[ref.to], ref.entry["optional"] != nil
 	c := &component{from: cmp.Or(o, &Object{key: ref.to})}
 	switch {
-	case o == nil && optional && s.world.Complete:
+	case o == nil && optional && s.catalog.Complete:
 		s.warn(ref.by, ref.field, "the optional %s does not exist, and will be looked for in %s", ref.to, s.namespace)
 		return nil
 	case ref.to.Kind == kindSecret:
@@ -83,7 +83,7 @@ func (s *stage) bring(ref reference) *component {
 		c.typ = typeManifests
 		c.body = fields{"apiVersion": "v1", "kind": kindConfigMap}.set("data", o.Data).set("binaryData", o.BinaryData)
 	}
-	c.makes = s.claim(ref)
+	c.makes = s.reserve(ref)
 	if blocked := s.checkCopy(c); blocked != nil {
 		s.drop(ref.by, ref.field, "make the %s in %s yourself, because of %s", ref.to.Kind, s.namespace, blocked)
 		return nil
@@ -109,17 +109,17 @@ func (s *stage) checkCopy(c *component) *obstacle {
 	return s.tryComponent(c)
 }
 
-// claim finds a name under which a copy overwrites nothing that is known.
-func (s *stage) claim(ref reference) string {
+// reserve finds a name under which a copy overwrites nothing that is known.
+func (s *stage) reserve(ref reference) string {
 	here := key{ref.to.Kind, s.namespace, ref.to.Name}
 	for {
-		from, claimed := s.claims[here]
-		if existing := s.world.byKey[here]; from == ref.to || !claimed && existing == nil {
+		from, taken := s.reserved[here]
+		if existing := s.catalog.byKey[here]; from == ref.to || !taken && existing == nil {
 			break
 		}
 		here.Name = ref.to.Namespace + "-" + here.Name
 	}
-	s.claims[here] = ref.to
+	s.reserved[here] = ref.to
 	if here.Name != ref.to.Name {
 		s.warn(ref.by, ref.field, "the namespace %s has another %s of this name, so the copy is called %s", s.namespace, here.Kind, here.Name)
 	}

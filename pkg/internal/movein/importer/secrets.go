@@ -85,15 +85,15 @@ func (o *Object) substitutable() bool {
 // object tells, and searching it for a Secret's values would miss those that were cut or rotated.
 func (s *stage) checkOrigin(o *Object) *obstacle {
 	substituted := o.substitutable()
-	for _, parent := range s.world.ancestors(o) {
+	for _, parent := range s.catalog.ancestors(o) {
 		if slices.Contains(s.Trusted, parent.path()) {
 			break
 		}
-		spec := s.world.parentSpec(parent)
+		spec := s.catalog.parentSpec(parent)
 		postBuild := cmp.Or(spec.PostBuild, &kustomizev1.PostBuild{})
 		var why string
 		switch {
-		case s.world.byKey[parent] == nil:
+		case s.catalog.byKey[parent] == nil:
 			why = "was not found"
 		case spec.Decryption != nil:
 			why = "decrypts with SOPS"
@@ -102,10 +102,10 @@ func (s *stage) checkOrigin(o *Object) *obstacle {
 		case len(spec.Patches) == 0 && (!substituted || len(postBuild.Substitute) == 0):
 			// It hands down nothing that was put into its own spec.
 			return nil
-		case helmstore.Maker(&s.world.byKey[parent].Metadata) != "":
-			why = "hands down what " + helmstore.Maker(&s.world.byKey[parent].Metadata) + " gave it"
+		case helmstore.Maker(&s.catalog.byKey[parent].Metadata) != "":
+			why = "hands down what " + helmstore.Maker(&s.catalog.byKey[parent].Metadata) + " gave it"
 		default:
-			substituted = s.world.byKey[parent].substitutable()
+			substituted = s.catalog.byKey[parent].substitutable()
 			continue
 		}
 		return o.obstacle("", "may hold secret values, because the %s above it %s; if it holds none, pass --trust-parent %s. "+

@@ -83,21 +83,21 @@ func (s Selection) Involved(objects []*Object) []string {
 	return sortedSet(all)
 }
 
-// Claimed has, as NAMESPACE/NAME, the releases that HelmReleases stand for, where they run and where they are stored.
-func Claimed(objects []*Object) map[string]bool {
-	claimed := map[string]bool{}
+// OwnedReleases has, as NAMESPACE/NAME, the releases that HelmReleases stand for, where they run and where they are stored.
+func OwnedReleases(objects []*Object) map[string]bool {
+	owned := map[string]bool{}
 	for _, o := range objects {
 		if o.Kind == helmv2.HelmReleaseKind {
 			name := o.releaseName()
-			claimed[o.targets()[0]+"/"+name] = true
-			claimed[cmp.Or(o.placement().StorageNamespace, o.Namespace)+"/"+name] = true
+			owned[o.targets()[0]+"/"+name] = true
+			owned[cmp.Or(o.placement().StorageNamespace, o.Namespace)+"/"+name] = true
 		}
 	}
-	return claimed
+	return owned
 }
 
 // pick groups what is to be imported by the namespace of its workloads.
-func (im *importer) pick(w *world) map[string][]*Object {
+func (im *importer) pick(w *catalog) map[string][]*Object {
 	picked := map[string][]*Object{}
 	for _, o := range w.Objects {
 		if !im.picks(o) {

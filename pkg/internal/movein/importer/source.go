@@ -23,7 +23,7 @@ func (s *stage) lookUp(o *Object, field string, ref key, kinds ...string) (*Obje
 	if !slices.Contains(kinds, ref.Kind) {
 		return nil, o.obstacle(field, "names the kind %q, for which stackbridge has no source; publish the content through a %s", ref.Kind, strings.Join(kinds, " or "))
 	}
-	named := s.world.byKey[ref]
+	named := s.catalog.byKey[ref]
 	if named == nil {
 		return nil, o.obstacle(field, "the %s was not found; add it to the input, or get the right to list it", ref)
 	}
@@ -110,7 +110,7 @@ func (s *stage) gitRepository(o *Object) (fields, *obstacle) {
 	default:
 		spec.Reference = &sourcev1.GitRepositoryRef{Branch: cmp.Or(ref.Branch, "master")}
 	}
-	return passOn(spec), nil
+	return fluxFields(spec), nil
 }
 
 func ociRepository(o *Object) (fields, *obstacle) {
@@ -132,7 +132,7 @@ func ociRepository(o *Object) (fields, *obstacle) {
 	default:
 		spec.Reference = &sourcev1.OCIRepositoryRef{Tag: cmp.Or(ref.Tag, "latest")}
 	}
-	return passOn(spec), nil
+	return fluxFields(spec), nil
 }
 
 func helmRepository(o *Object) (fields, *obstacle) {
@@ -142,7 +142,7 @@ func helmRepository(o *Object) (fields, *obstacle) {
 	}
 	// Each type ignores one field.
 	if strings.HasPrefix(spec.URL, "oci://") {
-		return passOn(spec, "interval"), nil
+		return fluxFields(spec, "interval"), nil
 	}
-	return passOn(spec, "insecure"), nil
+	return fluxFields(spec, "insecure"), nil
 }

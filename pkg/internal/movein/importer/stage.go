@@ -25,14 +25,14 @@ const (
 // stage is a namespace with workloads, and becomes an Environment.
 type stage struct {
 	*importer
-	world                    *world
+	catalog                  *catalog
 	name, namespace, cluster string
 	// metadata has the Namespace's labels and annotations.
 	metadata   fields
 	privileged bool
 	components []*component
-	// claims has, for each Secret and ConfigMap that will be named in the namespace, where its content comes from.
-	claims map[key]key
+	// reserved has, for each Secret and ConfigMap that will be named in the namespace, where its content comes from.
+	reserved map[key]key
 }
 
 type component struct {
@@ -54,10 +54,10 @@ type component struct {
 }
 
 // stages carries what is picked of w.
-func (im *importer) stages(w *world) (all []*stage) {
+func (im *importer) stages(w *catalog) (all []*stage) {
 	picked := im.pick(w)
 	for _, namespace := range slices.Sorted(maps.Keys(picked)) {
-		s := &stage{importer: im, world: w, namespace: namespace, claims: map[key]key{}}
+		s := &stage{importer: im, catalog: w, namespace: namespace, reserved: map[key]key{}}
 		s.carry(picked[namespace])
 		if len(s.components) > 0 {
 			all = append(all, s)
@@ -171,7 +171,7 @@ func (im *importer) place(stages []*stage) model.Problems {
 		s.name = taken.Take(s.name)
 		s.cluster = im.Cluster
 		if apart {
-			s.cluster = s.world.Stage
+			s.cluster = s.catalog.Stage
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package components tells what an environment's components consist of, and which versions were delivered. It is pure.
+// Package components says what an environment's components consist of, and which versions were delivered. It is pure.
 package components
 
 import (
@@ -80,6 +80,7 @@ func Of(plan engine.Plan, inventory engine.Inventory) (components []Component) {
 	return components
 }
 
+// typeOf goes by the node, because a stored plan does not name types. One without a case is called after its object's kind.
 func typeOf(n engine.Node) string {
 	switch kind := n.ID.Kind(); {
 	case n.Identity == engine.IdentityAlias:

@@ -63,11 +63,11 @@ func changes(before, after objects) []v1alpha1.FieldChange {
 		}
 	}
 	wasSource, isSource := before.sourceNames(), after.sourceNames()
-	telling := slices.DeleteFunc(slices.Clone(all), func(c v1alpha1.FieldChange) bool { return wasSource(c.From) && isSource(c.To) })
-	if len(telling) == 0 {
+	significant := slices.DeleteFunc(slices.Clone(all), func(c v1alpha1.FieldChange) bool { return wasSource(c.From) && isSource(c.To) })
+	if len(significant) == 0 {
 		return all
 	}
-	return telling
+	return significant
 }
 
 // field is a value, if there is one. An absent field differs from a null.

@@ -42,12 +42,12 @@ func placeholder(n engine.Node) bool { return n.Kind == nodekind.Config && n.Com
 
 // await gives s the applications of before, wherever it does not know its own. They run on until it does.
 func (s side) await(before side) {
-	for _, held := range slices.Collect(maps.Values(s)) {
-		if !placeholder(held) {
+	for _, pending := range slices.Collect(maps.Values(s)) {
+		if !placeholder(pending) {
 			continue
 		}
 		for _, n := range before {
-			if n.Component == held.Component && n.Part != "" {
+			if n.Component == pending.Component && n.Part != "" {
 				s.carry(n, before)
 			}
 		}

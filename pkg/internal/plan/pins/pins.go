@@ -4,9 +4,11 @@ package pins
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 )
 
 // Head is where a reference led when it was last fetched, or why it led nowhere. Its JSON form is stored.
@@ -172,3 +174,17 @@ func available(pin v1alpha1.Pin, head Head) (to, warning string) {
 	}
 	return to, warning
 }
+
+// Except leaves out the heads that lead to one of the given pins.
+func Except(heads []Head, pins []v1alpha1.Pin) []Head {
+	return slices.DeleteFunc(slices.Clone(heads), func(h Head) bool { return Has(pins, h.Pin) })
+}
+
+var (
+	// HeadsStatus says where the tracked references lead.
+	HeadsStatus = section.New[[]Head]("heads")
+	// AskedStatus identifies the last refresh that Flux was asked about, by its end.
+	AskedStatus = section.New[time.Time]("asked")
+	// RefreshedStatus identifies the last one that is done.
+	RefreshedStatus = section.New[time.Time]("refreshed")
+)

@@ -29,7 +29,7 @@ func (b *builder) aws(c model.Component) {
 	for _, holder := range s.Holders() {
 		node.Data = append(node.Data, engine.DataStore{Name: holder.Description, Stays: holder.Retained})
 	}
-	stack := b.add(b.object(recipes, CloudFormationKind, c.Name, spec), node)
+	stack := b.add(b.object(ownAPI, CloudFormationKind, c.Name, spec), node)
 	b.releases[c.Name] = []engine.ID{stack}
 	if s.Role == nil {
 		return

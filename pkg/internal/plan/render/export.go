@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,10 +10,12 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
@@ -37,8 +40,8 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 		if n.Stage == engine.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
 			continue
 		}
-		if artifact, plain := s.artifact(n); plain {
-			if err := s.addPlain(n, artifact); err != nil {
+		if served, plain := s.artifact(n); plain {
+			if err := s.addPlain(n, served); err != nil {
 				return v1alpha1.FluxExport{}, err
 			}
 			continue
@@ -180,4 +183,56 @@ func (s *standalone) add(obj any) {
 
 func (s *standalone) warn(format string, args ...any) {
 	s.export.Warnings = append(s.export.Warnings, fmt.Sprintf(format, args...))
+}
+
+// artifact returns what a Kustomization pulls from the server, if it does.
+func (s *standalone) artifact(n engine.Node) (engine.Node, bool) {
+	for _, id := range n.After {
+		if served, ok := ArtifactOf(s.nodes[id], s.nodes); ok {
+			return served, true
+		}
+	}
+	return engine.Node{}, false
+}
+
+// addPlain adds an artifact's objects in place of n, which could not pull them without the server.
+func (s *standalone) addPlain(n, served engine.Node) error {
+	var applier kustomizev1.Kustomization
+	objects, err := Served(served)
+	if err := cmp.Or(err, json.Unmarshal(n.Spec, &applier)); err != nil {
+		return fmt.Errorf("reading %s: %w", n.ID, err)
+	}
+	s.warn("%s is replaced by its plain objects: they are applied with your rights and in no order, and Flux does not keep them up", n.ID)
+	namespace := applier.Spec.TargetNamespace
+	for _, key := range slices.Sorted(maps.Keys(objects)) {
+		// Applications may share an object.
+		if s.plain[namespace+"/"+key] {
+			continue
+		}
+		s.plain[namespace+"/"+key] = true
+		obj, err := decoded(objects[key])
+		if err != nil {
+			return fmt.Errorf("reading %s of %s: %w", key, n.ID, err)
+		}
+		place(obj, namespace)
+		s.add(obj.Object)
+	}
+	return nil
+}
+
+// place does what a Kustomization's targetNamespace does.
+func place(obj *unstructured.Unstructured, namespace string) {
+	// kubectl drops a needless namespace.
+	if !artifact.ClusterWide(obj.GetKind()) {
+		obj.SetNamespace(namespace)
+	}
+	if obj.GroupVersionKind().Group != rbacv1.GroupName {
+		return
+	}
+	subjects, _ := obj.Object["subjects"].([]any)
+	for _, item := range subjects {
+		if subject, _ := item.(map[string]any); subject["kind"] == rbacv1.ServiceAccountKind && subject["namespace"] == nil {
+			subject["namespace"] = namespace
+		}
+	}
 }

@@ -42,9 +42,9 @@ func (b *builder) helm(c model.Component) {
 		spec.CommonMetadata.Annotations = with(spec.CommonMetadata.Annotations, map[string]string{annotationChart: chart.name})
 	}
 
-	claim := "Helm release " + spec.ReleaseName
-	node := b.release(c, chart.id, fmt.Sprintf("%s of chart %s", claim, chartName(c.Helm)))
-	node.Exclusive = claim
+	release := "Helm release " + spec.ReleaseName
+	node := b.release(c, chart.id, fmt.Sprintf("%s of chart %s", release, chartName(c.Helm)))
+	node.Exclusive = release
 	node.ValuesFrom = b.valuesFrom(spec)
 	b.run(b.object(helmv2.GroupVersion, helmv2.HelmReleaseKind, name, spec), node)
 }

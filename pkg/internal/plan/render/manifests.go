@@ -32,9 +32,9 @@ type artifactSpec struct {
 
 // Served returns the objects of an artifact's node.
 func Served(n engine.Node) (artifact.Set, error) {
-	var artifact struct{ Spec artifactSpec }
-	err := json.Unmarshal(n.Spec, &artifact)
-	return artifact.Spec.Objects, err
+	var obj struct{ Spec artifactSpec }
+	err := json.Unmarshal(n.Spec, &obj)
+	return obj.Spec.Objects, err
 }
 
 // ArtifactOf returns the one of nodes that a source pulls, if it pulls from the server.
@@ -67,9 +67,9 @@ func (b *builder) serve(prefix string, objects artifact.Set) source {
 	server, _ := url.Parse(cmp.Or(b.env.ArtifactURL, unknownServer)) // The model has checked it.
 	home, digest := b.access[0], objects.Pack().Digest
 	name := hashed(prefix, []byte(digest))
-	artifact := b.add(b.object(recipes, ArtifactKind, name, artifactSpec{objects}),
+	served := b.add(b.object(ownAPI, ArtifactKind, name, artifactSpec{objects}),
 		engine.Node{Kind: nodekind.Artifact, Stage: engine.StageSource, After: []engine.ID{home}})
-	login := b.add(b.object(recipes, "Secret", model.ArtifactLogin, model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}),
+	login := b.add(b.object(ownAPI, "Secret", model.ArtifactLogin, model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}),
 		engine.Node{Kind: nodekind.Secret, Stage: engine.StageLogin, After: []engine.ID{home}})
 
 	spec := sourcev1.OCIRepositorySpec{
@@ -82,5 +82,5 @@ func (b *builder) serve(prefix string, objects artifact.Set) source {
 	if b.env.ArtifactCA != "" {
 		spec.CertSecretRef = spec.SecretRef
 	}
-	return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, engine.Node{Stage: engine.StageSource, After: []engine.ID{artifact, login}})
+	return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, engine.Node{Stage: engine.StageSource, After: []engine.ID{served, login}})
 }

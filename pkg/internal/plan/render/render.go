@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// interval is Flux's periodic run. No rollout waits for it.
+	// interval is Flux's periodic run. No revision waits for it.
 	interval = 10 * time.Minute
 	// attemptTimeout limits one attempt by Flux, unless the component has a timeout.
 	attemptTimeout = 5 * time.Minute
@@ -74,7 +74,7 @@ type builder struct {
 	pinning *pinning
 	// access is what Flux needs before it can act for the environment.
 	access []engine.ID
-	// releases maps each component rendered so far to the nodes that its dependants wait for.
+	// releases maps each component rendered so far to the nodes that its dependents wait for.
 	releases map[string][]engine.ID
 	// makers maps the ConfigMaps and Secrets that the documents show to their nodes.
 	makers map[string]engine.ID
@@ -107,7 +107,7 @@ func (b *builder) release(c model.Component, source engine.ID, identity string) 
 	return node
 }
 
-// run adds a node that the dependants of its component wait for.
+// run adds a node that the dependents of its component wait for.
 func (b *builder) run(obj object, node engine.Node) {
 	b.releases[node.Component] = append(b.releases[node.Component], b.add(obj, node))
 }

@@ -118,7 +118,7 @@ func TestNodesFollowWhatTheyNeedAndCarryTheirDigest(t *testing.T) {
 	}
 }
 
-// writes lists what a rollout from one plan to the next would apply. A new object is shown as +KIND.
+// writes lists what a change from one plan to the next would apply. A new object is shown as +KIND.
 func writes(from, to engine.Plan) string {
 	digests := map[engine.ID]string{}
 	for _, n := range from.Nodes {

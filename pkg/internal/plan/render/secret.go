@@ -18,8 +18,8 @@ import (
 // ExternalSecret is the kind that External Secrets Operator serves.
 var ExternalSecret = schema.GroupVersionKind{Group: "external-secrets.io", Version: "v1", Kind: "ExternalSecret"}
 
-// recipes is the API of what is rendered, but is no Kubernetes object: a driver makes the real thing from it.
-var recipes, _ = schema.ParseGroupVersion(v1alpha1.APIVersion)
+// ownAPI is the API of what is rendered, but is no Kubernetes object: a driver makes the real thing from it.
+var ownAPI, _ = schema.ParseGroupVersion(v1alpha1.APIVersion)
 
 // AnnotationReads lists the environment's stored secrets that a Secret is filled from.
 const AnnotationReads = "stackbridge.dev/reads"
@@ -54,7 +54,7 @@ type ExternalSecretData struct {
 
 func (b *builder) secret(c model.Component) (object, engine.Node) {
 	s := c.Secret
-	obj, origin := b.object(recipes, "Secret", s.Name, s), "a store"
+	obj, origin := b.object(ownAPI, "Secret", s.Name, s), "a store"
 	switch {
 	case s.External != nil:
 		obj = b.object(ExternalSecret.GroupVersion(), ExternalSecret.Kind, s.Name, externalSecret(s))

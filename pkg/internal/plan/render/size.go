@@ -55,7 +55,7 @@ func subject(plan engine.Plan, n engine.Node, object string) string {
 	if n.Component != "" {
 		return "component " + n.Component + ": " + object
 	}
-	i := slices.IndexFunc(plan.Nodes, func(user engine.Node) bool { return slices.Contains(user.After, n.ID) })
+	i := slices.IndexFunc(plan.Nodes, func(dependent engine.Node) bool { return slices.Contains(dependent.After, n.ID) })
 	if i < 0 || n.Stage != engine.StageSource {
 		return object
 	}

@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
+	"time"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
@@ -30,7 +32,7 @@ func (b *builder) read(c model.Component, pin v1alpha1.Pin) source {
 // addNamed names a source by its spec and its shard. It is therefore never pointed elsewhere, and whoever reads it by name reads
 // exactly what was meant. A source that only changed its label would still be Ready on a shard that nobody serves.
 func (b *builder) addNamed(kind, prefix string, spec any, node engine.Node) source {
-	return b.addHeld(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node, holdNothing)
+	return b.addPinned(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node, pinNothing)
 }
 
 // repository adds the Flux object that fetches s.
@@ -40,11 +42,11 @@ func (b *builder) repository(s model.Source, pin v1alpha1.Pin) source {
 	case s.OCI != nil:
 		spec := edit(s.OCI)
 		defaultInterval(&spec.Interval)
-		return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, s.Name, spec), pin, node, holdOCI)
+		return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, s.Name, spec), pin, node, pinOCI)
 	case s.Git != nil:
 		spec := edit(s.Git)
 		defaultInterval(&spec.Interval)
-		return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, s.Name, spec), pin, node, holdGit)
+		return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, s.Name, spec), pin, node, pinGit)
 	default:
 		spec := edit(s.HelmRepository)
 		defaultInterval(&spec.Interval)
@@ -76,8 +78,64 @@ func (b *builder) chart(h *model.Helm, pin v1alpha1.Pin) source {
 		spec.ReconcileStrategy = sourcev1.ReconcileStrategyRevision
 	}
 	node := engine.Node{Stage: engine.StageSource, After: []engine.ID{repository.id}}
-	if tellsItsContent(pin.FloatingRef, h) {
+	if reportsOwnDigest(pin.FloatingRef, h) {
 		node.Reads = pin.FloatingRef
 	}
-	return b.addHeld(b.object(sourcev1.GroupVersion, sourcev1.HelmChartKind, h.Source.Name, spec), pin, node, holdNothing)
+	return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.HelmChartKind, h.Source.Name, spec), pin, node, pinNothing)
+}
+
+// never is the interval of a source that is pinned to a commit. Flux would clone all branches at each one, to no end.
+// It still fetches again when source-controller starts, which is when it loses what it has.
+const never = 10 * 365 * 24 * time.Hour
+
+// addPinned adds a source that fix has set to its pin. The name is that of the spec as it was before, so a diff knows
+// it before the pin, and a source that gets its first pin disturbs no reader. Only other content has another name.
+func (b *builder) addPinned(obj object, pin v1alpha1.Pin, node engine.Node, fix func(*object, v1alpha1.Pin)) source {
+	identity := append(b.encode(obj.Spec), b.env.Shard...)
+	if _, content := pin.Version(); pin.Moved {
+		identity = append(identity, content...)
+	}
+	obj.Name = hashed(obj.Name, identity)
+	fix(&obj, pin)
+	node.After = append(node.After, b.login...)
+	return source{id: b.add(obj, node), kind: obj.Kind, name: obj.Name}
+}
+
+func pinNothing(*object, v1alpha1.Pin) {}
+
+// pinGit fixes a tag to its commit, which wins over the tag in Flux.
+func pinGit(obj *object, pin v1alpha1.Pin) {
+	spec := obj.Spec.(*sourcev1.GitRepositorySpec)
+	_, commit := pin.Version()
+	switch {
+	case commit == "" && spec.Reference.Commit == "" && !pin.Exact:
+		return
+	case commit == "":
+	case pin.ByTag || spec.Verification != nil && spec.Verification.VerifyTag():
+		// Flux checks a tag's signature only where it reads the tag.
+		obj.Annotations = map[string]string{v1alpha1.AnnotationCommit: commit}
+	default:
+		spec.Reference = &sourcev1.GitRepositoryRef{Tag: spec.Reference.Tag, Commit: commit}
+	}
+	// What it includes can still change.
+	if len(spec.Include) == 0 {
+		spec.Interval.Duration = never
+	}
+}
+
+// pinOCI fixes a tag to its digest, which wins over the tag in Flux. It asks no registry for a digest that it has.
+func pinOCI(obj *object, pin v1alpha1.Pin) {
+	spec := obj.Spec.(*sourcev1.OCIRepositorySpec)
+	if _, digest := pin.Version(); digest != "" {
+		spec.Reference = &sourcev1.OCIRepositoryRef{Tag: spec.Reference.Tag, Digest: digest}
+	}
+}
+
+// Commit gives the one that n has Flux fetch by its hash, and from where. It is empty for any other node.
+func Commit(n engine.Node) (url, commit string) {
+	var repository sourcev1.GitRepository
+	if n.ID.Kind() != sourcev1.GitRepositoryKind || json.Unmarshal(n.Spec, &repository) != nil || repository.Spec.Reference == nil {
+		return "", ""
+	}
+	return repository.Spec.URL, repository.Spec.Reference.Commit
 }

@@ -22,19 +22,19 @@ const SpringConfigKind = "SpringConfig"
 func (b *builder) springConfig(c model.Component) {
 	query := c.SpringConfig.Query
 	if b.pinning == nil {
-		b.unfetched(c, b.access[0])
+		b.addPlaceholder(c, b.access[0])
 		return
 	}
 	pin, pinned := c.Pin(b.pinning.pins)
 	tracker, ok := b.pinning.trackers[query.Ref()]
 	if !ok {
-		tracker = b.add(b.object(recipes, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), engine.Node{
+		tracker = b.add(b.object(ownAPI, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), engine.Node{
 			Kind: nodekind.Config, Stage: engine.StageSource, After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
 		})
 		b.pinning.trackers[query.Ref()] = tracker
 	}
 	if !pinned {
-		b.unfetched(c, tracker)
+		b.addPlaceholder(c, tracker)
 		return
 	}
 	answer := b.pinning.answers[pin.Resolved]
@@ -58,11 +58,11 @@ func AsksFor(n engine.Node, component string) bool {
 	return len(n.ID) == len(like) && n.Tracker() && string(n.ID[:len(like)-suffixSize]) == like[:len(like)-suffixSize]
 }
 
-// unfetched holds the place of applications that are not known yet. It is never released: it follows an awaited tracker, or is offline.
-func (b *builder) unfetched(c model.Component, after engine.ID) {
+// addPlaceholder holds the place of applications that are not known yet. It is never released: it follows an awaited tracker, or is offline.
+func (b *builder) addPlaceholder(c model.Component, after engine.ID) {
 	node := b.release(c, after, kustomizev1.KustomizationKind)
 	node.Kind = nodekind.Config
-	b.run(b.object(recipes, SpringConfigKind, Shorten(c.Name), c.SpringConfig.Query), node)
+	b.run(b.object(ownAPI, SpringConfigKind, Shorten(c.Name), c.SpringConfig.Query), node)
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

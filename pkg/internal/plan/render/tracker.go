@@ -34,7 +34,7 @@ func (b *builder) sources(c model.Component) source {
 	// Flux cannot hold a chart of a Helm repository to a digest, so none is waited for.
 	awaited := !pinned && (!ref.Exact || ref.Chart == "")
 	tracker, ok := b.pinning.trackers[ref]
-	if !ok && !tellsItsContent(ref, c.Helm) {
+	if !ok && !reportsOwnDigest(ref, c.Helm) {
 		tracker = b.tracker(c, engine.Node{Stage: engine.StageSource, Tracks: ref, Unpinned: awaited})
 		b.pinning.trackers[ref] = tracker
 	}
@@ -50,9 +50,9 @@ func (b *builder) sources(c model.Component) source {
 	return placeholder
 }
 
-// tellsItsContent reports whether the HelmChart that h reads needs no tracker. With valuesFiles
+// reportsOwnDigest reports whether the HelmChart that h reads needs no tracker. With valuesFiles
 // it does: Flux packs the chart anew, and so gives it another digest each time.
-func tellsItsContent(ref v1alpha1.FloatingRef, h *model.Helm) bool {
+func reportsOwnDigest(ref v1alpha1.FloatingRef, h *model.Helm) bool {
 	return ref.Exact && ref.Chart != "" && len(h.ValuesFiles) == 0
 }
 
@@ -61,7 +61,7 @@ func (b *builder) tracker(c model.Component, node engine.Node) engine.ID {
 	s := c.Source()
 	prefix, every := "track-"+s.Name, trackInterval
 	if node.Tracks.Exact {
-		// No revision waits for its news, and registries count requests.
+		// No revision waits for what it finds, and registries count requests.
 		every = interval
 	}
 	node.After = []engine.ID{b.access[0]}

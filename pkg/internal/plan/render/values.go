@@ -12,21 +12,21 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
-// held names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
-func (b *builder) held(kind, name string) string {
+// inventoryID names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
+func (b *builder) inventoryID(kind, name string) string {
 	return b.env.Namespace.Name + "_" + name + "__" + kind
 }
 
 func (b *builder) valuesFrom(spec helmv2.HelmReleaseSpec) (reads []string) {
 	for _, from := range spec.ValuesFrom {
-		reads = append(reads, b.held(from.Kind, from.Name))
+		reads = append(reads, b.inventoryID(from.Kind, from.Name))
 	}
 	return reads
 }
 
 func (b *builder) substituteFrom(spec kustomizev1.KustomizationSpec) (reads []string) {
 	for _, from := range edit(spec.PostBuild).SubstituteFrom {
-		reads = append(reads, b.held(from.Kind, from.Name))
+		reads = append(reads, b.inventoryID(from.Kind, from.Name))
 	}
 	return reads
 }
@@ -38,7 +38,7 @@ func (b *builder) makes(c model.Component, name string, objects artifact.Set) {
 	}
 	for key := range objects {
 		if id := engine.ID(key); id.Kind() == "ConfigMap" {
-			b.makers[b.held(id.Kind(), id.Name())] = engine.ID(kustomizev1.KustomizationKind + "/" + name)
+			b.makers[b.inventoryID(id.Kind(), id.Name())] = engine.ID(kustomizev1.KustomizationKind + "/" + name)
 		}
 	}
 }
@@ -47,7 +47,7 @@ func (b *builder) makes(c model.Component, name string, objects artifact.Set) {
 func (b *builder) linkReaders() {
 	for _, n := range b.nodes {
 		if n.Kind == nodekind.Secret {
-			b.makers[b.held("Secret", n.ID.Name())] = n.ID
+			b.makers[b.inventoryID("Secret", n.ID.Name())] = n.ID
 		}
 	}
 	for i, n := range b.nodes {

@@ -12,7 +12,7 @@ import (
 // which may be nil. Maps are compared key by key and lists as a whole, as they merge.
 func Keeps(before, mine, later *Resolved) bool { return Shapes(before, mine, later, later) }
 
-// agree tells an absent value from a null, which in Helm values is a change.
+// agree takes a null for different from an absent value, as Helm does.
 func agree(a, b map[string]any, path string) bool {
 	x, inA := a[path]
 	y, inB := b[path]
