@@ -27,7 +27,13 @@ type Set map[string]json.RawMessage
 func (s Set) Add(obj map[string]any, namespace string) error {
 	u := unstructured.Unstructured{Object: obj}
 	if items, ok := obj["items"].([]any); ok && strings.HasSuffix(u.GetKind(), "List") {
-		return s.addAll(items, namespace)
+		for _, item := range items {
+			obj, _ := item.(map[string]any)
+			if err := s.Add(obj, namespace); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	kind := u.GroupVersionKind().GroupKind()
 	key := kind.String() + "/" + u.GetName()
@@ -54,16 +60,6 @@ func (s Set) Add(obj map[string]any, namespace string) error {
 		s[key] = data
 	}
 	return err
-}
-
-func (s Set) addAll(items []any, namespace string) error {
-	for _, item := range items {
-		obj, _ := item.(map[string]any)
-		if err := s.Add(obj, namespace); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // keepByDefault keeps Flux from pruning obj. With a CRD, all its resources would go, in every namespace.

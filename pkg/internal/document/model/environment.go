@@ -79,9 +79,6 @@ func (r *report) volumes(e *Environment) v1alpha1.VolumePolicy {
 
 // duration reads a node that has conformed. It is zero for an absent or broken one.
 func duration(n *node) time.Duration {
-	if n == nil {
-		return 0
-	}
 	d, _ := ParseDuration(n.text())
 	return d
 }

@@ -44,9 +44,7 @@ func ParseForeign[Spec any](apiVersion, kind string, files ...File) (objects []F
 		p.decode(root.get("spec"), &object.Spec)
 		objects = append(objects, object)
 	}
-	for _, file := range files {
-		p.file(file)
-	}
+	p.files(files)
 	return objects, skipped, p.list()
 }
 
@@ -75,8 +73,6 @@ func ParseObjects(whole func(apiVersion, kind string) bool, files ...File) (obje
 		}
 		objects = append(objects, object)
 	}
-	for _, file := range files {
-		p.file(file)
-	}
+	p.files(files)
 	return objects, p.list()
 }

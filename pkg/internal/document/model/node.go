@@ -96,9 +96,8 @@ func (n *node) text() string {
 
 // keys gives, in order, the keys of a mapping that are not null.
 func (n *node) keys() []string {
-	fields := n.fields()
-	keys := make([]string, 0, len(fields))
-	for key, field := range fields {
+	keys := make([]string, 0, len(n.fields()))
+	for key, field := range n.fields() {
 		if field.value != nil {
 			keys = append(keys, key)
 		}

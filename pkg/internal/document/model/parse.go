@@ -32,9 +32,7 @@ func Parse(tenant string, files ...File) (*Bundle, Problems) {
 			return p.bundle, Problems{general(file.Name, fault.New("the input is larger than %d MiB", MaxInputBytes>>20).Fix("apply fewer files at once"))}
 		}
 	}
-	for _, file := range files {
-		p.file(file)
-	}
+	p.files(files)
 	if p.faults == 0 && len(p.documents) == 0 {
 		return p.bundle, Problems{general("", fault.New("the input holds no document").Fix("give a Stack, an Environment or a Cluster"))}
 	}
@@ -62,10 +60,15 @@ func newParser(tenant string) *parser {
 	return p
 }
 
-func (p *parser) file(file File) {
-	if p.trees.exhausted {
-		return
+func (p *parser) files(files []File) {
+	for _, file := range files {
+		if !p.trees.exhausted {
+			p.file(file)
+		}
 	}
+}
+
+func (p *parser) file(file File) {
 	err := read(file.Data, func(y *yaml.Node) bool {
 		p.written += countValues(y)
 		if p.written > maxValues {

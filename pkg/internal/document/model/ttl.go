@@ -48,10 +48,7 @@ func parseStoredTTL(s string) (time.Duration, error) {
 
 func (r *report) ttl(e *Environment) time.Duration {
 	n := e.spec().get("ttl")
-	if n == nil {
-		return 0
-	}
-	if e.Protected {
+	if n != nil && e.Protected {
 		r.refuse(n, fault.New("a protected environment cannot expire").Fix("remove ttl, or set protected to false"))
 	}
 	d, _ := parseStoredTTL(n.text())

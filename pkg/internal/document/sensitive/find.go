@@ -65,11 +65,7 @@ func (f Finding) In(data []byte) bool {
 }
 
 // Find lists the secrets in values as [Decode] gives them. An expression in one may read another.
-func Find(values ...any) []Finding {
-	s := &search{}
-	s.run(values, nil)
-	return s.found
-}
+func Find(values ...any) []Finding { return newSearch(values, nil).found }
 
 // Decode reads JSON, and keeps every digit of its numbers. What is no JSON gives nil.
 func Decode(data []byte) any { return plain.Decode(data) }
@@ -155,8 +151,9 @@ type search struct {
 	expressions []string
 }
 
-// run also follows the references in read, which other values have put in a secret's place.
-func (s *search) run(values []any, read map[string]meaning) {
+// newSearch looks at values. It also follows the references in read, which other values have put in a secret's place.
+func newSearch(values []any, read map[string]meaning) *search {
+	s := &search{flows: flows{definitions: map[string][]definition{}, reached: map[string]meaning{}}}
 	for reference, as := range read {
 		s.reach(reference, as)
 	}
@@ -164,6 +161,7 @@ func (s *search) run(values []any, read map[string]meaning) {
 		s.value(value, site{})
 	}
 	s.follow()
+	return s
 }
 
 func (s *search) value(value any, at site) {
@@ -188,11 +186,11 @@ func (s *search) items(items []any, at site) {
 	flag := ""
 	for i, item := range items {
 		text, _ := item.(string)
+		here := at.item(items, i)
 		if flag != "" && !strings.HasPrefix(text, "-") {
-			s.value(item, at.item(items, i).named(flag))
-		} else {
-			s.value(item, at.item(items, i))
+			here = here.named(flag)
 		}
+		s.value(item, here)
 		flag = ""
 		if isFlag(text) {
 			flag = text[2:]

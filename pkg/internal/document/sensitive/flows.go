@@ -43,9 +43,6 @@ func (s *search) define(value any, at site) {
 const longestReference = 2
 
 func (s *search) defineAs(reference string, value any, at site, levels int) {
-	if s.definitions == nil {
-		s.definitions = map[string][]definition{}
-	}
 	s.definitions[reference] = append(s.definitions[reference], definition{value, at})
 	if fields, ok := value.(map[string]any); ok && levels > 0 && len(reference) <= longestName {
 		for key, field := range fields {
@@ -55,9 +52,6 @@ func (s *search) defineAs(reference string, value any, at site, levels int) {
 }
 
 func (s *search) reach(reference string, as meaning) {
-	if s.reached == nil {
-		s.reached = map[string]meaning{}
-	}
 	as = min(as, password)
 	if as > s.reached[reference] {
 		s.reached[reference] = as

@@ -78,7 +78,7 @@ func (m Masker) holds(text string) bool {
 
 // Message hides the secrets that a message quotes, and keeps its other words.
 func (m Masker) Message(text string) string {
-	s, at := &search{}, site{depth: 1}
+	s, at := newSearch(nil, nil), site{depth: 1}
 	s.shaped(text, at)
 	if mentionsSecret(text) {
 		s.assignments(text, at, oneWord)

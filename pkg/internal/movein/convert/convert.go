@@ -173,7 +173,7 @@ func (s *stack) document() json.RawMessage {
 		}
 		components[c.name] = fields{"deletionPolicy": v1alpha1.DeletionPolicyRetain, "springConfig": shared}
 	}
-	return document(v1alpha1.KindStack, s.name, fields{"components": components})
+	return draft.Document(v1alpha1.KindStack, fields{"name": s.name}, fields{"components": components})
 }
 
 func (e *environment) document(stack string) json.RawMessage {
@@ -181,9 +181,6 @@ func (e *environment) document(stack string) json.RawMessage {
 	for _, c := range e.components {
 		components[c.name] = fields{"springConfig": c.fields}
 	}
-	return document(v1alpha1.KindEnvironment, e.name, fields{"stack": stack, "targetNamespace": e.namespace, "components": components})
-}
-
-func document(kind, name string, spec fields) json.RawMessage {
-	return draft.Document(kind, fields{"name": name}, spec)
+	spec := fields{"stack": stack, "targetNamespace": e.namespace, "components": components}
+	return draft.Document(v1alpha1.KindEnvironment, fields{"name": e.name}, spec)
 }

@@ -16,10 +16,7 @@ import (
 
 func (s *stage) helmRelease(o *Object) (*component, *obstacle) {
 	var spec helmv2.HelmReleaseSpec
-	if blocked := o.decode(&spec); blocked != nil {
-		return nil, blocked
-	}
-	if blocked := s.checkConsumer(o, consumer{spec.KubeConfig != nil, spec.Suspend, spec.ServiceAccountName}); blocked != nil {
+	if blocked := s.decodeConsumer(o, &spec); blocked != nil {
 		return nil, blocked
 	}
 	c := &component{from: o, typ: typeHelm, body: fields{}, makes: o.releaseName()}

@@ -16,10 +16,7 @@ import (
 
 func (s *stage) kustomization(o *Object) (*component, *obstacle) {
 	var spec kustomizev1.KustomizationSpec
-	if blocked := o.decode(&spec); blocked != nil {
-		return nil, blocked
-	}
-	if blocked := s.checkConsumer(o, consumer{spec.KubeConfig != nil, spec.Suspend, spec.ServiceAccountName}); blocked != nil {
+	if blocked := s.decodeConsumer(o, &spec); blocked != nil {
 		return nil, blocked
 	}
 	c := &component{from: o, typ: typeKustomize, retain: outlives(spec)}

@@ -68,7 +68,8 @@ func deployments(objects []object) (byKey map[string]*deployment, keys map[strin
 				d.Values = values
 			}
 		case "Kustomization":
-			key, source = target+" path "+text(spec, "path"), follow(o, get(spec, "sourceRef"))
+			key = target + " path " + text(spec, "path")
+			source = follow(o, get(spec, "sourceRef"))
 			// stackbridge adds a patch of its own for the Namespace.
 			d.Patches = slices.DeleteFunc(append([]any{}, list(spec, "patches")...), func(p any) bool { return text(p, "target", "kind") == "Namespace" })
 			d.Substitute = get(spec, "postBuild", "substitute")
@@ -244,8 +245,11 @@ func (g *generator) release(base string, spec object) {
 }
 
 func (g *generator) overlay(base string, spec object) {
-	spec["sourceRef"], spec["path"] = g.source(pick(g, "GitRepository", "OCIRepository"), base), "./"+base+pick(g, "", "/"+g.stage)
-	spec["prune"], spec["wait"], spec["patches"] = pick(g, true, false), pick[any](g, nil, true, false), g.fork().patches()
+	spec["sourceRef"] = g.source(pick(g, "GitRepository", "OCIRepository"), base)
+	spec["path"] = "./" + base + pick(g, "", "/"+g.stage)
+	spec["prune"] = pick(g, true, false)
+	spec["wait"] = pick[any](g, nil, true, false)
+	spec["patches"] = g.fork().patches()
 	spec["healthChecks"] = pick[any](g, nil, []any{object{"kind": "Deployment", "name": base, "namespace": g.namespace}})
 	spec["images"] = pick[any](g, nil, []any{object{"name": "a/b", "newTag": pick(g, "1.10", g.stage)}, object{"name": "c", "newName": "d"}})
 	spec["postBuild"] = pick[any](g, nil, object{"substitute": object{"CODE": pick(g, "004", "", "${{ x }}"), "WHERE": g.namespace}})

@@ -32,11 +32,9 @@ func (s *stage) lookUp(o *Object, field string, ref key, kinds ...string) (*Obje
 
 // readFrom gives c its source.
 func (s *stage) readFrom(c *component, o *Object) *obstacle {
-	var (
-		from    = &source{from: o, wanted: o.Name}
-		spec    fields
-		blocked *obstacle
-	)
+	from := &source{from: o, wanted: o.Name}
+	var spec fields
+	var blocked *obstacle
 	switch o.Kind {
 	case sourcev1.GitRepositoryKind:
 		from.typ = "git"

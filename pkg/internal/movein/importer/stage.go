@@ -134,20 +134,19 @@ func (s *stage) component(o *Object) (c *component, blocked *obstacle) {
 	return c, nil
 }
 
-// consumer has the fields that HelmReleases and Kustomizations share, and that stackbridge owns.
-type consumer struct {
-	remote, suspended bool
-	account           string
-}
-
-func (s *stage) checkConsumer(o *Object, c consumer) *obstacle {
-	if c.remote {
+// decodeConsumer fills the spec of a HelmRelease or a Kustomization, and checks the fields of both that stackbridge owns.
+func (s *stage) decodeConsumer(o *Object, spec any) *obstacle {
+	if blocked := o.decode(spec); blocked != nil {
+		return blocked
+	}
+	owned, _ := tree(spec).(fields)
+	if owned["kubeConfig"] != nil {
 		return o.obstacle("spec.kubeConfig", "deploys to a remote cluster; run Flux there, move this object to it, and import from that cluster")
 	}
-	if c.account != "" {
+	if owned["serviceAccountName"] != nil {
 		s.drop(o, "spec.serviceAccountName", "Flux will act as the environment's own account; if that lacks a right, extend the Cluster's namespaceRole, or set access: cluster")
 	}
-	if c.suspended {
+	if owned["suspend"] != nil {
 		s.drop(o, "spec.suspend", "the component will be reconciled, and its spec may not be what runs; resume it before the takeover, or remove the component")
 	}
 	return nil
