@@ -49,7 +49,8 @@ func (s Set) Add(obj map[string]any, namespace string) error {
 	case u.GetName() == "":
 		return fault.New("a %.100s needs a metadata.name", kind).Fix("add one")
 	case u.GetNamespace() != "" && u.GetNamespace() != namespace:
-		return fault.New("%.200s names another namespace than %s", key, namespace).Fix("remove its metadata.namespace, or set the component's targetNamespace")
+		return fault.New("%.200s names another namespace than %s", key, namespace).
+			Fix("remove its metadata.namespace, or set the component's targetNamespace")
 	case s[key] != nil:
 		return fault.New("%.200s is there twice", key).Fix("remove or rename one")
 	case kind.String() == "CustomResourceDefinition.apiextensions.k8s.io":
@@ -104,7 +105,8 @@ func (a Answer) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		for _, key := range slices.Sorted(maps.Keys(a[name])) {
 			if other, ok := makers[key]; ok {
-				return fault.New("application %s: application %s has %.200s too", name, other, key).Fix("give each its own name, or leave it to one")
+				return fault.New("application %s: application %s has %.200s too", name, other, key).
+					Fix("give each its own name, or leave it to one")
 			}
 			makers[key] = name
 		}
@@ -115,10 +117,11 @@ func (a Answer) Check() error {
 func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
 var clusterWide = []string{
-	"APIService", "CSIDriver", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "FlowSchema", "GatewayClass", "IngressClass",
-	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace", "PersistentVolume",
-	"PriorityClass", "PriorityLevelConfiguration", "RuntimeClass", "SecurityContextConstraints", "StorageClass",
-	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeSnapshotClass",
+	"APIService", "CSIDriver", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "FlowSchema", "GatewayClass",
+	"IngressClass", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace",
+	"PersistentVolume", "PriorityClass", "PriorityLevelConfiguration", "RuntimeClass", "SecurityContextConstraints",
+	"StorageClass", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+	"VolumeSnapshotClass",
 }
 
 // ClusterWide reports whether kind is a common one that has no namespace. Only a cluster knows them all.

@@ -161,7 +161,8 @@ func (s Site) Reaches(arn string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return prefix == Anything || strings.HasPrefix(arn, prefix) })
 }
 
-var image = regexp.MustCompile(`^(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.([a-z0-9.-]+)/((?:[a-z0-9]+[._/-])*[a-z0-9]+)(:\w[\w.-]{0,127}|@sha256:[0-9a-f]{64})$`)
+var image = regexp.MustCompile(
+	`^(\d{12})\.dkr\.ecr\.([a-z0-9-]+)\.([a-z0-9.-]+)/((?:[a-z0-9]+[._/-])*[a-z0-9]+)(:\w[\w.-]{0,127}|@sha256:[0-9a-f]{64})$`)
 
 // Repository gives the ARN of an image's repository, which Lambda needs to be in its own region.
 func (s Site) Repository(uri string) (string, error) {

@@ -31,17 +31,20 @@ func TestNamesAreValidDistinctAndTheTenantsOwn(t *testing.T) {
 	}
 	for range 3000 {
 		s := Site{Tenant: label(r), Environment: label(r), Component: label(r), Account: v1alpha1.ClusterAWS{
-			AccountID: pick("123456789012", "123456789013"), Region: pick("eu-west-1", "eu-west-2"), Prefix: pick("s", "stackbridge", "abcdefghijklmnop"),
+			AccountID: pick("123456789012", "123456789013"), Region: pick("eu-west-1", "eu-west-2"),
+			Prefix: pick("s", "stackbridge", "abcdefghijklmnop"),
 		}}
 		tenant := fmt.Sprint(s.Account, s.Tenant)
 		claim(s.TenantPrefix(), tenant)
 		key := pick(label(r), "dead", "a-dead")
 		for what, name := range map[string]string{
-			"stack": s.StackName(), "role": s.PodRole().Name, "role " + key: s.functionRole(key).Name, "key " + key: strings.TrimPrefix(s.Key(key).Name, "alias/"),
+			"stack": s.StackName(), "role": s.PodRole().Name, "role " + key: s.functionRole(key).Name,
+			"key " + key:    strings.TrimPrefix(s.Key(key).Name, "alias/"),
 			"bucket " + key: s.Bucket(key).Name, "topic " + key: s.Topic(key).Name, "function " + key: s.Function(key).Name,
 			"queue " + key: s.Queue(key).Name, "dead letters " + key: s.DeadLetters(key).Name,
 		} {
-			if len(name) > 63 || !valid.MatchString(name) || !strings.HasPrefix(name, s.TenantPrefix()) || !strings.HasPrefix(name, s.Account.Prefix+"-") {
+			if len(name) > 63 || !valid.MatchString(name) || !strings.HasPrefix(name, s.TenantPrefix()) ||
+				!strings.HasPrefix(name, s.Account.Prefix+"-") {
 				t.Fatalf("the %s of %+v is named %q", what, s, name)
 			}
 			claim(name, fmt.Sprint(tenant, " ", s.Environment, " ", s.Component, " ", what))
@@ -61,7 +64,8 @@ func TestNamesAreValidDistinctAndTheTenantsOwn(t *testing.T) {
 
 // A change here would replace every resource that exists.
 func TestNamesNeverChange(t *testing.T) {
-	s := Site{Tenant: "default", Environment: "photos", Component: "cloud", Account: v1alpha1.ClusterAWS{AccountID: "123456789012", Region: "eu-west-1", Prefix: "stackbridge"}}
+	s := Site{Tenant: "default", Environment: "photos", Component: "cloud",
+		Account: v1alpha1.ClusterAWS{AccountID: "123456789012", Region: "eu-west-1", Prefix: "stackbridge"}}
 	long := s
 	long.Environment = "a-preview-of-a-branch-with-a-long-name"
 	long.Account.Region = "cn-north-1"

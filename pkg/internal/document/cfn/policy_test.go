@@ -65,13 +65,15 @@ func TestServerPolicyCoversEveryTypeOfResourceByItsName(t *testing.T) {
 		"AWS::KMS::Key":                   {"kms:CreateKey", "*"},
 		"AWS::Lambda::EventSourceMapping": {"lambda:CreateEventSourceMapping", "*"},
 		"AWS::Lambda::Function":           {"lambda:CreateFunction", site.Function("k").ARN},
-		"AWS::Logs::LogGroup":             {"logs:CreateLogGroup", "arn:aws:logs:eu-west-1:123456789012:log-group:/aws/lambda/" + site.Function("k").Name},
-		"AWS::S3::Bucket":                 {"s3:CreateBucket", site.Bucket("k").ARN},
-		"AWS::S3::BucketPolicy":           {"s3:PutBucketPolicy", site.Bucket("k").ARN},
-		"AWS::SNS::Subscription":          {"sns:Subscribe", site.Topic("k").ARN},
-		"AWS::SNS::Topic":                 {"sns:CreateTopic", site.Topic("k").ARN},
-		"AWS::SQS::Queue":                 {"sqs:CreateQueue", site.DeadLetters("k").ARN},
-		"AWS::SQS::QueuePolicy":           {"sqs:SetQueueAttributes", site.Queue("k").ARN},
+		"AWS::Logs::LogGroup": {
+			"logs:CreateLogGroup", "arn:aws:logs:eu-west-1:123456789012:log-group:/aws/lambda/" + site.Function("k").Name,
+		},
+		"AWS::S3::Bucket":        {"s3:CreateBucket", site.Bucket("k").ARN},
+		"AWS::S3::BucketPolicy":  {"s3:PutBucketPolicy", site.Bucket("k").ARN},
+		"AWS::SNS::Subscription": {"sns:Subscribe", site.Topic("k").ARN},
+		"AWS::SNS::Topic":        {"sns:CreateTopic", site.Topic("k").ARN},
+		"AWS::SQS::Queue":        {"sqs:CreateQueue", site.DeadLetters("k").ARN},
+		"AWS::SQS::QueuePolicy":  {"sqs:SetQueueAttributes", site.Queue("k").ARN},
 	}
 	body, _ := s.Template()
 	types := slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`AWS::\w+::\w+`).FindAllString(string(body), -1))))

@@ -7,7 +7,9 @@ import (
 
 func (t *template) key(key string, k Key) {
 	// This leaves it to IAM policies to say who may use the key.
-	statements := []statement{{Effect: "Allow", Principal: object{"AWS": t.arn("iam", "root")}, Action: []string{"kms:*"}, Resource: Anything}}
+	statements := []statement{
+		{Effect: "Allow", Principal: object{"AWS": t.arn("iam", "root")}, Action: []string{"kms:*"}, Resource: Anything},
+	}
 	var topics []string
 	for _, q := range t.Queues {
 		if q.Key == key {
@@ -26,7 +28,9 @@ func (t *template) key(key string, k Key) {
 func (t *template) bucket(key string, b Bucket) {
 	encryption := object{"ServerSideEncryptionByDefault": object{"SSEAlgorithm": "AES256"}}
 	if b.Key != "" {
-		encryption = object{"BucketKeyEnabled": true, "ServerSideEncryptionByDefault": object{"SSEAlgorithm": "aws:kms", "KMSMasterKeyID": keyARN(b.Key)}}
+		encryption = object{
+			"BucketKeyEnabled": true, "ServerSideEncryptionByDefault": object{"SSEAlgorithm": "aws:kms", "KMSMasterKeyID": keyARN(b.Key)},
+		}
 	}
 	rule := object{"Id": "expiry", "Status": "Enabled", "AbortIncompleteMultipartUpload": object{"DaysAfterInitiation": 7}}
 	if b.ExpireAfterDays > 0 {
@@ -161,7 +165,8 @@ func (t *template) function(key string, f Function) {
 
 	properties := object{
 		"FunctionName": name, "Role": arnOf(role), "PackageType": "Image", "Code": object{"ImageUri": f.Image},
-		"Architectures": []string{cmp.Or(f.Architecture, "x86_64")}, "MemorySize": cmp.Or(f.MemoryMB, defaultMemory), "Timeout": f.Timeout(),
+		"Architectures": []string{cmp.Or(f.Architecture, "x86_64")},
+		"MemorySize":    cmp.Or(f.MemoryMB, defaultMemory), "Timeout": f.Timeout(),
 	}
 	if len(f.Env) > 0 {
 		properties["Environment"] = object{"Variables": f.Env}

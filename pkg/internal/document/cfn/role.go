@@ -50,7 +50,8 @@ func (p *permissions) grant(statements map[string]Statement) {
 		allow(p, plain, set(s.Actions)...)
 		for keys, names := range sorted(aliases) {
 			*p = append(*p, statement{
-				Effect: "Allow", Action: set(s.Actions), Resource: keys, Condition: object{"ForAnyValue:StringLike": object{"kms:ResourceAliases": names}},
+				Effect: "Allow", Action: set(s.Actions), Resource: keys,
+				Condition: object{"ForAnyValue:StringLike": object{"kms:ResourceAliases": names}},
 			})
 		}
 	}
@@ -65,18 +66,21 @@ func (t *template) podRole(r Role) {
 		queues = append(queues, each(t.queuesOf(key), func(q Named) string { return q.ARN })...)
 	}
 	var may permissions
-	allow(&may, each(slices.Sorted(maps.Keys(t.Keys)), keyARN), "kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*")
+	allow(&may, each(slices.Sorted(maps.Keys(t.Keys)), keyARN), "kms:Decrypt",
+		"kms:DescribeKey", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*")
 	allow(&may, buckets, "s3:AbortMultipartUpload", "s3:DeleteObject", "s3:GetBucketLocation", "s3:GetObject", "s3:GetObjectVersion",
 		"s3:ListBucket", "s3:ListBucketMultipartUploads", "s3:ListBucketVersions", "s3:ListMultipartUploadParts", "s3:PutObject")
 	allow(&may, arns(t.Topics, t.Topic), "sns:GetTopicAttributes", "sns:Publish")
-	allow(&may, queues, "sqs:ChangeMessageVisibility", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:GetQueueUrl", "sqs:ReceiveMessage", "sqs:SendMessage")
+	allow(&may, queues, "sqs:ChangeMessageVisibility", "sqs:DeleteMessage",
+		"sqs:GetQueueAttributes", "sqs:GetQueueUrl", "sqs:ReceiveMessage", "sqs:SendMessage")
 	allow(&may, arns(t.Functions, t.Function), "lambda:InvokeFunction")
 	may.grant(r.Statements)
 
 	issuer := t.Account.OIDCProvider
 	subjects := each(set(r.ServiceAccounts), func(name string) string { return "system:serviceaccount:" + t.Namespace + ":" + name })
 	trust := statement{
-		Effect: "Allow", Principal: object{"Federated": t.arn("iam", "oidc-provider/"+issuer)}, Action: []string{"sts:AssumeRoleWithWebIdentity"},
+		Effect: "Allow", Principal: object{"Federated": t.arn("iam", "oidc-provider/"+issuer)},
+		Action:    []string{"sts:AssumeRoleWithWebIdentity"},
 		Condition: object{"StringEquals": object{issuer + ":aud": "sts.amazonaws.com", issuer + ":sub": subjects}},
 	}
 	t.limit(len(encode(policy(trust))), maxTrustPolicy, "the trust policy", "name fewer ServiceAccounts", "role", "serviceAccounts")

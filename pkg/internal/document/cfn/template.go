@@ -62,8 +62,9 @@ func (s *Stack) Template() (json.RawMessage, []Excess) {
 	}
 	body := encode(object{
 		"AWSTemplateFormatVersion": "2010-09-09",
-		"Description":              fmt.Sprintf("stackbridge: component %s of environment %s of tenant %s", s.Component, s.Environment, s.Tenant),
-		"Resources":                t.resources,
+		"Description": fmt.Sprintf("stackbridge: component %s of environment %s of tenant %s",
+			s.Component, s.Environment, s.Tenant),
+		"Resources": t.resources,
 	})
 	t.limit(len(body), maxTemplate, "the template", "split the component")
 	return body, t.excesses
@@ -76,7 +77,8 @@ func (t *template) add(id, typ string, properties object) *resource {
 
 func (t *template) limit(size, most int, what, wayOut string, field ...string) {
 	if size > most {
-		t.excesses = append(t.excesses, Excess{field, fault.New("%s would have %d bytes, and AWS allows %d", what, size, most).Fix("%s", wayOut)})
+		err := fault.New("%s would have %d bytes, and AWS allows %d", what, size, most).Fix("%s", wayOut)
+		t.excesses = append(t.excesses, Excess{field, err})
 	}
 }
 

@@ -53,7 +53,8 @@ func everything(t *testing.T, at place, length int) map[string]*cfn.Stack {
 	t.Helper()
 	name := func(letter string) string { return strings.Repeat(letter, length) }
 	text := strings.NewReplacer("REGION", at.region, "PARTITION", at.partition, "DOMAIN", at.domain, "FAR", at.far,
-		"PREFIX", strings.Repeat("p", min(length, 16)), "TENANT", name("t"), "ENVIRONMENT", name("e"), "COMPONENT", name("c"), "NAME", name("k"),
+		"PREFIX", strings.Repeat("p", min(length, 16)), "TENANT", name("t"),
+		"ENVIRONMENT", name("e"), "COMPONENT", name("c"), "NAME", name("k"),
 	).Replace(string(must(os.ReadFile("testdata/everything.yaml"))))
 	return stacks(t, model.File{Name: "everything.yaml", Data: []byte(text)})
 }
@@ -88,7 +89,8 @@ func TestTemplatesPassCfnLint(t *testing.T) {
 	add("control", ireland.region, []byte(`{"Resources":{"Topic":{"Type":"AWS::SNS::Topic","Properties":{"Misspelt":1}}}}`))
 
 	output, err := exec.CommandContext(t.Context(), program, append([]string{"--format", "parseable", "--"}, paths...)...).CombinedOutput()
-	if findings := strings.Split(strings.TrimSpace(string(output)), "\n"); len(findings) != 1 || !strings.HasPrefix(findings[0], paths[len(paths)-1]+":") {
+	if findings := strings.Split(strings.TrimSpace(string(output)), "\n"); len(findings) != 1 ||
+		!strings.HasPrefix(findings[0], paths[len(paths)-1]+":") {
 		t.Errorf("cfn-lint on %d templates should find fault with control.json alone: %v\n%s", len(paths), err, output)
 	}
 }
@@ -140,11 +142,13 @@ func TestTemplate(t *testing.T) {
 		{s, "ExecutionRolePlain.Properties.PermissionsBoundary", `"arn:aws:iam::123456789012:policy/boundary"`},
 		{s, "Role.Properties.PermissionsBoundary", `"arn:aws:iam::123456789012:policy/boundary"`},
 		{s, "Role.Properties.AssumeRolePolicyDocument.Statement", `[{"Effect":"Allow",` +
-			`"Principal":{"Federated":"arn:aws:iam::123456789012:oidc-provider/oidc.example.com/id/0123"},"Action":["sts:AssumeRoleWithWebIdentity"],` +
+			`"Principal":{"Federated":"arn:aws:iam::123456789012:oidc-provider/oidc.example.com/id/0123"},` +
+			`"Action":["sts:AssumeRoleWithWebIdentity"],` +
 			`"Condition":{"StringEquals":{"oidc.example.com/id/0123:aud":"sts.amazonaws.com",` +
 			`"oidc.example.com/id/0123:sub":["system:serviceaccount:e:k","system:serviceaccount:e:worker"]}}}]`},
-		{reader, "Role" + statements + "0", `{"Effect":"Allow","Action":["kms:Decrypt"],"Resource":"arn:aws:kms:eu-west-1:123456789012:key/*",` +
-			`"Condition":{"ForAnyValue:StringLike":{"kms:ResourceAliases":["` + s.Key("k").Name + `"]}}}`},
+		{reader, "Role" + statements + "0",
+			`{"Effect":"Allow","Action":["kms:Decrypt"],"Resource":"arn:aws:kms:eu-west-1:123456789012:key/*",` +
+				`"Condition":{"ForAnyValue:StringLike":{"kms:ResourceAliases":["` + s.Key("k").Name + `"]}}}`},
 		{all["bare"], "Role.Properties.Policies", ""},
 	} {
 		if got := at(c.stack, c.path); got != c.want {

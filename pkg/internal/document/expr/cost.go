@@ -26,7 +26,8 @@ const (
 var errTooCostly = fault.New("the expression costs more than %d units", maxCost).Fix("make it loop less or build less")
 
 // ErrBudget says that a [Budget] is used up.
-var ErrBudget = fault.New("the environment costs more than %d units to evaluate", maxTotalCost).Fix("make its expressions and values smaller, or split the stack")
+var ErrBudget = fault.New("the environment costs more than %d units to evaluate", maxTotalCost).
+	Fix("make its expressions and values smaller, or split the stack")
 
 // Budget limits the work and the output of one environment. The zero Budget is full.
 type Budget struct{ spent int }
@@ -141,7 +142,8 @@ func guard(env *cel.Env) (*cel.Env, error) {
 				}
 				return original.Function(args...)
 			})
-			options = append(options, cel.Function(name, cel.MemberOverload(overload.ID(), overload.ArgTypes(), overload.ResultType(), guarded)))
+			options = append(options,
+				cel.Function(name, cel.MemberOverload(overload.ID(), overload.ArgTypes(), overload.ResultType(), guarded)))
 		}
 	}
 	return env.Extend(options...)

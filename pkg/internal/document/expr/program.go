@@ -31,7 +31,8 @@ const (
 )
 
 // ErrTooMany says that a [Compiler] takes no more.
-var ErrTooMany = fault.New("the input has more than %d different expressions, or more than %d KiB or %d terms in them", maxExpressions, maxTotalLength>>10, maxTotalTerms).Fix("share them through templates, or apply fewer documents at once")
+var ErrTooMany = fault.New("the input has more than %d different expressions, or more than %d KiB or %d terms in them",
+	maxExpressions, maxTotalLength>>10, maxTotalTerms).Fix("share them through templates, or apply fewer documents at once")
 
 // variables are the names that a scope gives values to.
 var variables = []string{"cluster", "components", "env", "params", "self", "stack"}
@@ -56,7 +57,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Function("json.encode", cel.Overload("json_encode", []*cel.Type{cel.DynType}, cel.StringType, cel.UnaryBinding(encodeJSON))),
 		cel.Function(literalFunction, cel.Overload("literal", []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(inOrder))),
 		cel.Function(rangeFunction, cel.Overload("range", []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(inOrder))),
-		cel.Function(matchesFunction, cel.Overload("guarded_matches", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType, cel.BinaryBinding(matches))),
+		cel.Function(matchesFunction,
+			cel.Overload("guarded_matches", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType, cel.BinaryBinding(matches))),
 	}
 	for _, name := range variables {
 		options = append(options, cel.Variable(name, cel.MapType(cel.StringType, cel.DynType)))

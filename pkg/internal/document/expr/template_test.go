@@ -16,7 +16,8 @@ func testScope() map[string]any {
 		"params": map[string]any{
 			"name": "shop", "zero": "004", "replicas": json.Number("3"), "ratio": json.Number("0.5"), "tls": true, "none": nil,
 			"exact": json.Number("9007199254740993"), "huge": json.Number("123456789012345678901234567890"),
-			"hosts": []any{"a", "b"}, "ports": map[string]any{"web": json.Number("80"), "admin": json.Number("81"), "db": json.Number("82")},
+			"hosts":  []any{"a", "b"},
+			"ports":  map[string]any{"web": json.Number("80"), "admin": json.Number("81"), "db": json.Number("82")},
 			"nested": "${{ params.name }}", "long": strings.Repeat("ab", 250_000),
 		},
 		"self": map[string]any{
@@ -122,7 +123,9 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestErrorsCanBeToldApart(t *testing.T) {
-	for _, source := range []string{`${{ self.bad }}`, `${{ self.bad.x }}`, `${{ self }}`, `a${{ self.bad + "x" }}`, `${{ json.encode(self) }}`} {
+	for _, source := range []string{
+		`${{ self.bad }}`, `${{ self.bad.x }}`, `${{ self }}`, `a${{ self.bad + "x" }}`, `${{ json.encode(self) }}`,
+	} {
 		if _, err := evaluate(source); !errors.Is(err, errLazy) || IsMissing(err) {
 			t.Errorf("%s: got %v, want the Lazy's error", source, err)
 		}

@@ -22,9 +22,11 @@ func (x *resolver) aws(c *Component, n *node) {
 	switch {
 	case !x.cluster.spec().get("aws").sound():
 	case x.cluster.Spec.AWS == nil:
-		x.refuse(n, fault.New("the cluster %s has no AWS account", x.cluster.Name).Fix("give the Cluster a spec.aws, or disable this component"))
+		x.refuse(n, fault.New("the cluster %s has no AWS account", x.cluster.Name).
+			Fix("give the Cluster a spec.aws, or disable this component"))
 	case !usable:
-		x.refuse(n, fault.New("the cluster %s does not let the tenant %s use its AWS account", x.cluster.Name, x.env.Tenant).Fix("add it to the Cluster's spec.aws.tenants"))
+		x.refuse(n, fault.New("the cluster %s does not let the tenant %s use its AWS account", x.cluster.Name, x.env.Tenant).
+			Fix("add it to the Cluster's spec.aws.tenants"))
 	}
 	if !usable || !n.sound() {
 		return
@@ -83,7 +85,8 @@ func (c awsChecker) has(kind string, n *node) bool {
 // key checks the KMS key that n names for a bucket or a queue.
 func (c awsChecker) key(n *node, holder cfn.Keeping) {
 	if n != nil && c.has("key", n) && holder.Retained() && !c.stack.Keys[n.text()].Retained() {
-		c.refuse(n, fault.New("the key %s has deletionPolicy: delete, so this would be retained but unreadable", n.text()).Fix("retain the key, or delete this too"))
+		c.refuse(n, fault.New("the key %s has deletionPolicy: delete, so this would be retained but unreadable", n.text()).
+			Fix("retain the key, or delete this too"))
 	}
 }
 
@@ -114,7 +117,8 @@ func (c awsChecker) function(n *node, f cfn.Function) {
 	}
 	for _, queue := range n.get("queues").items() {
 		if hidden := c.stack.Queues[queue.text()].Visibility(); c.has("queue", queue) && hidden < f.Timeout() {
-			c.refuse(queue, fault.New("the queue hides a message for %d seconds, and the function may run for %d", hidden, f.Timeout()).Fix("raise the queue's visibilityTimeoutSeconds"))
+			c.refuse(queue, fault.New("the queue hides a message for %d seconds, and the function may run for %d", hidden, f.Timeout()).
+				Fix("raise the queue's visibilityTimeoutSeconds"))
 		}
 	}
 	c.statements(n.get("statements"))
@@ -128,7 +132,8 @@ func (c awsChecker) role(n *node) {
 		owner := cmp.Or(c.accounts[account.text()], c.stack.Component)
 		c.accounts[account.text()] = owner
 		if owner != c.stack.Component {
-			c.refuse(account, fault.New("the components %s and %s would share the ServiceAccount %s, which can have one role", owner, c.stack.Component, account.text()).Fix("use statements to reach the other's resources"))
+			c.refuse(account, fault.New("the components %s and %s would share the ServiceAccount %s, which can have one role",
+				owner, c.stack.Component, account.text()).Fix("use statements to reach the other's resources"))
 		}
 	}
 	c.stack.Role.ServiceAccounts = sortedSet(c.stack.Role.ServiceAccounts)
@@ -154,6 +159,7 @@ func (c awsChecker) some(n *node) list {
 
 func (c awsChecker) reach(n *node, arn string) {
 	if !c.stack.Reaches(arn) {
-		c.refuse(n, fault.New("%.200s is neither the tenant %s's own nor granted to it", arn, c.env.Tenant).Fix("use a component's output, or grant it in spec.aws.grants of the cluster %s", c.cluster.Name))
+		c.refuse(n, fault.New("%.200s is neither the tenant %s's own nor granted to it", arn, c.env.Tenant).
+			Fix("use a component's output, or grant it in spec.aws.grants of the cluster %s", c.cluster.Name))
 	}
 }

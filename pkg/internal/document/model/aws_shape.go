@@ -43,21 +43,25 @@ func awsShape() *shape {
 
 // No check lets a brace into a template but checkPlainText, and none a $, which starts a variable in a policy.
 var (
-	checkResource     = matches(`^(\*|arn:[a-z-]+:[a-z0-9-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w+=,.@:/*?!#-]+)$`, "an ARN of letters, digits, wildcards and _+=,.@:/!#-")
+	checkResource = matches(`^(\*|arn:[a-z-]+:[a-z0-9-]+:[a-z0-9*-]*:[a-z0-9*]*:[\w+=,.@:/*?!#-]+)$`,
+		"an ARN of letters, digits, wildcards and _+=,.@:/!#-")
 	checkTopicARN     = matches(`^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}$`, "the ARN of one standard topic")
 	checkActionName   = matches(`^[a-z0-9-]{1,64}:[A-Za-z0-9*]{1,128}$`, "an action such as s3:GetObject or s3:Get*")
 	checkVariableName = matches(`^[A-Za-z]\w+$`, "a variable name of two or more letters, digits and _, that starts with a letter")
 
 	dynamicReference = regexp.MustCompile(`(?i)\{\{\s*resolve\s*:`)
 
-	lambdaVariables = strings.Fields(`AWS_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_DEFAULT_REGION AWS_EXECUTION_ENV AWS_LAMBDA_FUNCTION_MEMORY_SIZE
-		AWS_LAMBDA_FUNCTION_NAME AWS_LAMBDA_FUNCTION_VERSION AWS_LAMBDA_INITIALIZATION_TYPE AWS_LAMBDA_LOG_GROUP_NAME AWS_LAMBDA_LOG_STREAM_NAME
-		AWS_LAMBDA_RUNTIME_API AWS_REGION AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN LAMBDA_RUNTIME_DIR LAMBDA_TASK_ROOT`)
+	lambdaVariables = strings.Fields(`
+		AWS_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_DEFAULT_REGION AWS_EXECUTION_ENV AWS_LAMBDA_FUNCTION_MEMORY_SIZE
+		AWS_LAMBDA_FUNCTION_NAME AWS_LAMBDA_FUNCTION_VERSION AWS_LAMBDA_INITIALIZATION_TYPE AWS_LAMBDA_LOG_GROUP_NAME
+		AWS_LAMBDA_LOG_STREAM_NAME AWS_LAMBDA_RUNTIME_API AWS_REGION AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN LAMBDA_RUNTIME_DIR
+		LAMBDA_TASK_ROOT`)
 )
 
 func checkPlainText(s string) error {
 	if dynamicReference.MatchString(s) {
-		return fault.New("CloudFormation would fill in {{resolve:...}} with the server's rights").Fix("let the function read the value itself")
+		return fault.New("CloudFormation would fill in {{resolve:...}} with the server's rights").
+			Fix("let the function read the value itself")
 	}
 	return nil
 }

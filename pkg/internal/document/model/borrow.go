@@ -114,13 +114,16 @@ func (r *report) checkLoan(e *Environment, l layout) bool {
 	switch from := borrow.get("from"); {
 	case e.loan == nil:
 	case e.loan.Stack != e.Stack:
-		r.refuse(from, fault.New("%s runs the stack %s, not %s", e.Lender(), e.loan.Stack, e.Stack).Fix("borrow from an environment of the same stack"))
+		r.refuse(from, fault.New("%s runs the stack %s, not %s", e.Lender(), e.loan.Stack, e.Stack).
+			Fix("borrow from an environment of the same stack"))
 	case e.loan.Cluster != e.Cluster:
-		r.refuse(from, fault.New("%s is on the cluster %s, not %s", e.Lender(), e.loan.Cluster, e.Cluster).Fix("borrow from an environment on the same cluster"))
+		r.refuse(from, fault.New("%s is on the cluster %s, not %s", e.Lender(), e.loan.Cluster, e.Cluster).
+			Fix("borrow from an environment on the same cluster"))
 	default:
 		for _, n := range borrow.get("secrets").items() {
 			if lent, borrowed := e.borrows(n.text()); l.components.get(n.text()) != nil && (!borrowed || lent.Secret == "") {
-				r.refuse(n, fault.New("is no secret component that is borrowed, and whose Secret %s has", e.Lender()).Fix("take it off this list"))
+				r.refuse(n, fault.New("is no secret component that is borrowed, and whose Secret %s has", e.Lender()).
+					Fix("take it off this list"))
 			}
 		}
 		return true
@@ -132,7 +135,8 @@ func (r *report) checkLoan(e *Environment, l layout) bool {
 func (x *resolver) borrowed(name string, lent Lent) *Component {
 	from := x.env.Lender()
 	if lent.Outputs == nil {
-		x.refuse(x.env.spec().get("borrow", "from"), fault.New("%s does not run the component %s", from, name).Fix("add that to borrow.except, or disable it"))
+		x.refuse(x.env.spec().get("borrow", "from"), fault.New("%s does not run the component %s", from, name).
+			Fix("add that to borrow.except, or disable it"))
 	}
 	c := &Component{Name: name, Borrowed: &Borrowed{from, lent, cmp.Or(x.cluster.Spec.ClusterDomain, defaultDomain)}}
 	if x.layout.components.get(name, string(TypeSecret)) != nil {
@@ -158,7 +162,8 @@ func (x *resolver) withholdSecrets(enabled map[string]*Component, implied map[st
 		}
 		for _, e := range append(writtenEdges(x.layout.components.get(name)), implied[name]...) {
 			if withheld[e.to] {
-				x.refuse(borrow.field("secrets"), fault.New("%s needs the secret %s, which is not lent unasked", name, e.to).Fix("list it here for a copy of %s's, or in borrow.except for one of its own", x.env.Lender()))
+				x.refuse(borrow.field("secrets"), fault.New("%s needs the secret %s, which is not lent unasked", name, e.to).
+					Fix("list it here for a copy of %s's, or in borrow.except for one of its own", x.env.Lender()))
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 const lendable = `components:
   login: {secret: {generate: {a: {}}}}
   key: {secret: {name: db-key, generate: {a: {}}}}
-  db: {helm: {` + chart + `}, dependsOn: [key], services: [db, "${{ self.name }}-read"], outputs: {host: "db.${{ env.namespace }}", port: 5432}}
+  db: {helm: {` + chart + `}, dependsOn: [key], services: [db, "${{ self.name }}-read"],
+    outputs: {host: "db.${{ env.namespace }}", port: 5432}}
   api: {helm: {` + chart + `, values: {db: "${{ components.db.outputs.host }}:${{ components.db.outputs.port + 1 }}"}}, dependsOn: [db]}`
 
 // previews resolves the Environment dev of lendable, and further ones by name and spec. It gives those by name.
@@ -17,7 +18,8 @@ func previews(dev string, nameAndSpec ...string) (map[string]*Resolved, Problems
 	for pair := range slices.Chunk(nameAndSpec, 2) {
 		files = append(files, File{pair[0] + ".yaml", []byte(document("Environment", "name: "+pair[0], "{"+pair[1]+"}"))})
 	}
-	files = append(files, File{"more.yaml", []byte(document("Stack", "name: other", "") + "---\n" + document("Cluster", "name: far", "tenants: [default]"))})
+	files = append(files,
+		File{"more.yaml", []byte(document("Stack", "name: other", "") + "---\n" + document("Cluster", "name: far", "tenants: [default]"))})
 	all, problems := validate(append(files, input{stack: lendable, env: dev}.files()...)...)
 	byName := map[string]*Resolved{}
 	for _, r := range all {
@@ -40,9 +42,11 @@ func TestABorrowedComponentHasTheLendersOutputs(t *testing.T) {
 	for name, lender := range map[string]string{"near": "dev", "far": "near"} {
 		r := all[name]
 		db := r.named("db")
-		wantJSON(t, []any{r.named("api").Helm.Release.Values, r.named("api").DependsOn, db.Helm, db.Borrowed.From, db.Borrowed.Namespace, db.Borrowed.Services},
+		wantJSON(t, []any{r.named("api").Helm.Release.Values, r.named("api").DependsOn,
+			db.Helm, db.Borrowed.From, db.Borrowed.Namespace, db.Borrowed.Services},
 			`[{"db":"db.dev:5433"},["db"],null,"`+lender+`","dev",["db","db-read"]]`)
-		wantJSON(t, []any{r.named("login").Secret, r.named("key").Secret}, `[null,{"name":"db-key","copyFrom":{"namespace":"`+lender+`","name":"db-key"}}]`)
+		wantJSON(t, []any{r.named("login").Secret, r.named("key").Secret},
+			`[null,{"name":"db-key","copyFrom":{"namespace":"`+lender+`","name":"db-key"}}]`)
 	}
 }
 

@@ -51,7 +51,8 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 		if first == nil {
 			owners[home] = e
 		} else {
-			r.refuse(e.namespaceField(), fault.New("the namespace %s of the cluster %s is taken by %s", e.Namespace, e.Cluster, first.root.where()).Fix("choose another with spec.targetNamespace"))
+			r.refuse(e.namespaceField(), fault.New("the namespace %s of the cluster %s is taken by %s",
+				e.Namespace, e.Cluster, first.root.where()).Fix("choose another with spec.targetNamespace"))
 		}
 		s, hasStack := find(b, r, stacks, e.spec().field("stack"), documentKey{v1alpha1.KindStack, e.Tenant, e.Stack})
 		c, hasCluster := find(b, r, clusters, e.spec().field("cluster"), documentKey{v1alpha1.KindCluster, "", e.Cluster})

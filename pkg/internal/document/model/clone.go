@@ -70,7 +70,8 @@ func (e *Environment) CheckCloneAccess(was *Environment) Problems {
 	if !unconfined(e) || unconfined(was) {
 		return nil
 	}
-	return Problems{e.spec().get("access").problem(fault.New("a clone stays in its own namespace").Fix("remove this, or make it an environment of its own by removing the label %s", v1alpha1.LabelClonedFrom))}
+	return Problems{e.spec().get("access").problem(fault.New("a clone stays in its own namespace").
+		Fix("remove this, or make it an environment of its own by removing the label %s", v1alpha1.LabelClonedFrom))}
 }
 
 // UnconfinesClone reports whether a return from the present document to e would give a clone access: cluster back.
@@ -110,7 +111,8 @@ func NameFrom(tenant, prefix, branch string) (string, error) {
 		prefix = "b"
 	}
 	if room < max(len(prefix), 1) {
-		return "", fault.New("a name in tenant %s has room for %d characters before its hash", tenant, max(room, 0)).Fix("shorten the prefix, or give a name outright")
+		return "", fault.New("a name in tenant %s has room for %d characters before its hash", tenant, max(room, 0)).
+			Fix("shorten the prefix, or give a name outright")
 	}
 	words = strings.TrimPrefix(prefix+"-"+words, "-")
 	sum := sha256.Sum256([]byte(branch))

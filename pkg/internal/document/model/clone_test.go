@@ -23,7 +23,8 @@ func TestTheNameOfABranchNeverChanges(t *testing.T) {
 
 func TestEveryBranchHasAValidNameOfItsOwn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"kube", "openshift", "default", "a", "A", "7", "-", "/", "_", ".", " ", "é", "日本", "\xff", "\x00", strings.Repeat("long", 20)}
+	pieces := []string{"kube", "openshift", "default", "a", "A", "7", "-", "/",
+		"_", ".", " ", "é", "日本", "\xff", "\x00", strings.Repeat("long", 20)}
 	branches := map[string]string{}
 	for range 5000 {
 		var text strings.Builder
@@ -32,7 +33,8 @@ func TestEveryBranchHasAValidNameOfItsOwn(t *testing.T) {
 		}
 		branch, tenant, prefix := text.String(), strings.Repeat("t", 1+random.IntN(50)), []string{"", "pr"}[random.IntN(2)]
 		name, err := NameFrom(tenant, prefix, branch)
-		if err != nil || CheckName(name) != nil || reserved(name) || len(name) > maxBranchName || checkLabel(tenant+tenantSeparator+name) != nil {
+		if err != nil || CheckName(name) != nil || reserved(name) ||
+			len(name) > maxBranchName || checkLabel(tenant+tenantSeparator+name) != nil {
 			t.Fatalf("%q gives %q in tenant %s: %v", branch, name, tenant, err)
 		}
 		if other, taken := branches[name]; taken && other != branch {

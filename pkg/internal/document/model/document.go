@@ -79,7 +79,8 @@ func (p *parser) checkUnmasked(d Document) {
 	}
 	d.root.walk(func(n *node) {
 		if strings.Contains(n.text(), sensitive.Mask) {
-			n.value = p.refuse(n, fault.New("is the mask that a viewer gets in place of a secret").Fix("write the real value, or get the document with the role deployer")).value
+			n.value = p.refuse(n, fault.New("is the mask that a viewer gets in place of a secret").
+				Fix("write the real value, or get the document with the role deployer")).value
 		}
 	})
 }

@@ -56,7 +56,8 @@ func (r *report) environment(d Document) *Environment {
 	if e.Protected {
 		e.Updates = v1alpha1.UpdatesManual
 		if spec.get("updates").text() == string(v1alpha1.UpdatesAuto) {
-			r.refuse(spec.get("updates"), fault.New("is always manual in a protected environment").Fix("remove it, and follow a moved ref with stackbridge refresh"))
+			r.refuse(spec.get("updates"), fault.New("is always manual in a protected environment").
+				Fix("remove it, and follow a moved ref with stackbridge refresh"))
 		}
 	}
 	e.TTL = r.ttl(e)
@@ -99,11 +100,13 @@ func (r *report) homeNamespace(e *Environment) string {
 	}
 	switch owner, _, owned := strings.Cut(name, tenantSeparator); {
 	case checkLabel(name) != nil:
-		r.refuse(at, fault.New("the namespace %s would be longer than 63 characters", name).Fix("shorten the name, or set spec.targetNamespace"))
+		r.refuse(at, fault.New("the namespace %s would be longer than 63 characters", name).
+			Fix("shorten the name, or set spec.targetNamespace"))
 	case reserved(name):
 		r.refuse(at, fault.New("the namespace %s is reserved for the cluster", name).Fix("choose another with spec.targetNamespace"))
 	case owned && owner != e.Tenant:
-		r.refuse(at, fault.New("the namespace %s belongs to the tenant %s", name, owner).Fix("start it with %s, or use single dashes", e.Tenant+tenantSeparator))
+		r.refuse(at, fault.New("the namespace %s belongs to the tenant %s", name, owner).
+			Fix("start it with %s, or use single dashes", e.Tenant+tenantSeparator))
 	}
 	return name
 }
@@ -129,7 +132,8 @@ func (e *Environment) NotLending() string { return e.notLending().Error() }
 
 func (e *Environment) notLending() error {
 	if e.Protected {
-		return fault.New("%s is protected, and lends neither its components nor their data", e.Name).Fix("use another environment, or have an admin apply it with lend: true")
+		return fault.New("%s is protected, and lends neither its components nor their data", e.Name).
+			Fix("use another environment, or have an admin apply it with lend: true")
 	}
 	return fault.New("%s lends neither its components nor their data", e.Name).Fix("use another environment, or apply it with lend: true")
 }

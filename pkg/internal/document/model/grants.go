@@ -57,7 +57,8 @@ func (c *Cluster) secretGrants(tenant string) []v1alpha1.SecretGrant {
 }
 
 func (c *Cluster) mayCopyFrom(tenant, namespace string) bool {
-	return slices.ContainsFunc(c.secretGrants(tenant), func(g v1alpha1.SecretGrant) bool { return slices.Contains(g.Namespaces, namespace) })
+	return slices.ContainsFunc(c.secretGrants(tenant),
+		func(g v1alpha1.SecretGrant) bool { return slices.Contains(g.Namespaces, namespace) })
 }
 
 // keyPrefixes lists the folders of a store that a tenant may read. Those of its environments' stored secrets need no grant.
@@ -147,7 +148,8 @@ func (x *resolver) shard() string {
 		return given[0]
 	}
 	if spec := x.cluster.spec(); !slices.Contains(given, chosen.text()) && spec.get("shard").sound() && spec.get("shards").sound() {
-		x.refuse(chosen, fault.New("the cluster %s does not give the tenant %s the shard %s", x.cluster.Name, x.env.Tenant, chosen.text()).Fix("grant it in the Cluster's spec.shards, or remove this"))
+		x.refuse(chosen, fault.New("the cluster %s does not give the tenant %s the shard %s", x.cluster.Name, x.env.Tenant, chosen.text()).
+			Fix("grant it in the Cluster's spec.shards, or remove this"))
 	}
 	return chosen.text()
 }

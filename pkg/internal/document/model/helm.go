@@ -33,7 +33,8 @@ func (x *resolver) helm(c *Component, n *node) {
 	// Every release is stored in the environment's namespace, wherever it deploys to.
 	release := cmp.Or(h.Release.ReleaseName, c.Name)
 	if other, taken := x.releases[release]; taken {
-		x.refuse(n.field("releaseName"), fault.New("the components %s and %s would share the Helm release %s", other, c.Name, release).Fix("give one another releaseName"))
+		x.refuse(n.field("releaseName"), fault.New("the components %s and %s would share the Helm release %s", other, c.Name, release).
+			Fix("give one another releaseName"))
 	} else {
 		x.releases[release] = c.Name
 	}
@@ -62,7 +63,8 @@ func (x *resolver) helm(c *Component, n *node) {
 func (x *resolver) ociChart(spec *sourcev1.OCIRepositorySpec, n, ref *node) {
 	if chart := n.get("chart"); chart.text() != "" {
 		if !ociPath.MatchString(chart.text()) {
-			x.refuse(chart, fault.New("%q is not a name in an OCI registry", clip(chart.text())).Fix("write it in lowercase, without a tag"))
+			x.refuse(chart, fault.New("%q is not a name in an OCI registry", clip(chart.text())).
+				Fix("write it in lowercase, without a tag"))
 		}
 		spec.URL += strings.TrimRight(path.Join("/", chart.text()), "/")
 	}

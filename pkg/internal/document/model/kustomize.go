@@ -31,7 +31,8 @@ func (x *resolver) kustomize(c *Component, n *node) {
 	case k.Source.Git != nil:
 		k.Source.Git.Reference = x.gitRef(ref)
 	case k.Source.HelmRepository != nil:
-		x.refuse(n.get("source"), fault.New("%s is a helmRepository, which holds only charts", k.Source.Name).Fix("name a git or oci source"))
+		x.refuse(n.get("source"), fault.New("%s is a helmRepository, which holds only charts", k.Source.Name).
+			Fix("name a git or oci source"))
 	}
 
 	k.Kustomization = x.kustomization(n.get("kustomization"))
@@ -70,7 +71,8 @@ func (x *resolver) patch(n *node) kustomize.Patch {
 	case strings.TrimSpace(p.Patch) == "":
 		x.add(body, "expected a strategic merge patch, a list of JSON 6902 operations, or the text of either")
 	}
-	if operations := strings.TrimSpace(p.Patch); n.get("target") == nil && (strings.HasPrefix(operations, "[") || strings.HasPrefix(operations, "- ")) {
+	operations := strings.TrimSpace(p.Patch)
+	if n.get("target") == nil && (strings.HasPrefix(operations, "[") || strings.HasPrefix(operations, "- ")) {
 		x.refuse(n.field("target"), fault.New("is required for a list of operations").Fix("give at least a kind"))
 	}
 	return p

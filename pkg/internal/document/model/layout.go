@@ -60,7 +60,8 @@ func (r *report) layout(stack, env *node) layout {
 	usesKnown := env != nil && l.components.sound()
 	for _, name := range l.sources.keys() {
 		if usesKnown && !used[name] && stack.get("sources", name) == nil {
-			r.refuse(l.sources.get(name), fault.New("is not a source of the stack, and no component reads it").Fix("%s", choices(name, stack.get("sources").keys())))
+			r.refuse(l.sources.get(name), fault.New("is not a source of the stack, and no component reads it").
+				Fix("%s", choices(name, stack.get("sources").keys())))
 		} else {
 			r.oneOf(l.sources.get(name), sourceTypes)
 		}
@@ -89,7 +90,8 @@ func (r *report) components(stack, env *node) *node {
 		template := templates.get(extends.text())
 		switch {
 		case env != nil && own.fields()[name] == nil && extends == nil && !complete(component):
-			merged[name] = r.refuse(component, fault.New("is not a component of the stack, and not a complete one to add").Fix("%s", choices(name, own.keys())))
+			merged[name] = r.refuse(component, fault.New("is not a component of the stack, and not a complete one to add").
+				Fix("%s", choices(name, own.keys())))
 		case component.value == nil && overrides.fields()[name] == nil:
 			merged[name] = r.add(component, "needs one of %s", strings.Join(Types(), ", "))
 		case extends == nil:
@@ -109,7 +111,9 @@ func (r *report) components(stack, env *node) *node {
 }
 
 func complete(component *node) bool {
-	return slices.ContainsFunc(typesOf(component), func(t componentType) bool { return !t.sourced || t.body(component).get("source") != nil })
+	return slices.ContainsFunc(typesOf(component), func(t componentType) bool {
+		return !t.sourced || t.body(component).get("source") != nil
+	})
 }
 
 // checkNames checks the sources and components that a component or a template names.
@@ -136,7 +140,8 @@ func (r *report) oneOf(n *node, fields []string) *node {
 	case len(given) == 0:
 		r.add(n, "needs one of %s", strings.Join(fields, ", "))
 	default:
-		r.refuse(n, fault.New("has %s, but takes only one", strings.Join(given, " and ")).Fix("remove the other, or unset an inherited one with null"))
+		r.refuse(n, fault.New("has %s, but takes only one", strings.Join(given, " and ")).
+			Fix("remove the other, or unset an inherited one with null"))
 	}
 	return nil
 }

@@ -26,5 +26,6 @@ const (
 var (
 	errTooLong = fault.New("a document or List is longer than %d MiB", maxWrittenBytes>>20).Fix("split it")
 	errTooDeep = fault.New("nested deeper than %d levels", maxDepth).Fix("flatten it, and let no alias hold itself")
-	errTooMany = fault.New("with aliases expanded, the input has more than %d values or %d MiB", maxValues, 2*MaxInputBytes>>20).Fix("use templates, or apply fewer documents at once")
+	errTooMany = fault.New("with aliases expanded, the input has more than %d values or %d MiB", maxValues, 2*MaxInputBytes>>20).
+			Fix("use templates, or apply fewer documents at once")
 )

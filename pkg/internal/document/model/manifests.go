@@ -28,7 +28,8 @@ func manifestsShape() *shape {
 func servedKustomizationShape() *shape {
 	written := fault.New("the objects are applied as they are written").Fix("remove this")
 	return kustomizationShape().refuse(map[string]error{
-		"components": written, "decryption": written, "images": written, "patches": written, "path": written, "postBuild": written, "sourceRef": written,
+		"components": written, "decryption": written, "images": written,
+		"patches": written, "path": written, "postBuild": written, "sourceRef": written,
 	})
 }
 

@@ -22,7 +22,8 @@ func TestManifestsRefusals(t *testing.T) {
 
 func TestANullRemovesAnObject(t *testing.T) {
 	in := objects("a: " + configMap + ", b: " + configMap).withEnv("components: {api: {manifests: {objects: {b: null}}}}")
-	wantJSON(t, in.resolve(t).Components[0].Manifests.Objects, `{"ConfigMap/a":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}}`)
+	wantJSON(t, in.resolve(t).Components[0].Manifests.Objects,
+		`{"ConfigMap/a":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}}`)
 }
 
 func TestACRDIsNotPrunedUnlessItSaysSo(t *testing.T) {
@@ -35,6 +36,7 @@ func TestACRDIsNotPrunedUnlessItSaysSo(t *testing.T) {
 }
 
 func TestAStackWithASecretIsRefusedWithoutAnEnvironment(t *testing.T) {
-	_, problems := Parse("", File{"in.yaml", []byte(document("Stack", "name: shop", "templates: {a: {manifests: {objects: {a: {kind: Secret}}}}}"))})
+	_, problems := Parse("",
+		File{"in.yaml", []byte(document("Stack", "name: shop", "templates: {a: {manifests: {objects: {a: {kind: Secret}}}}}"))})
 	wantOne(t, problems, "objects.a: a Secret would be stored")
 }

@@ -120,7 +120,8 @@ func (r *report) validate(n *node, p parameter) bool {
 		return false
 	}
 	if n.size()*p.size+len(n.json())/8*p.patterns > maxSchemaWork {
-		r.refuse(n, fault.New("costs more than %d units to check", maxSchemaWork).Fix("make the value, or its schema and patterns, smaller"))
+		r.refuse(n, fault.New("costs more than %d units to check", maxSchemaWork).
+			Fix("make the value, or its schema and patterns, smaller"))
 		return false
 	}
 	err := p.schema.Validate(n.plain())

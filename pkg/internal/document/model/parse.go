@@ -29,7 +29,8 @@ func Parse(tenant string, files ...File) (*Bundle, Problems) {
 	for _, file := range files {
 		size += len(file.Data)
 		if size > MaxInputBytes {
-			return p.bundle, Problems{general(file.Name, fault.New("the input is larger than %d MiB", MaxInputBytes>>20).Fix("apply fewer files at once"))}
+			return p.bundle, Problems{general(file.Name, fault.New("the input is larger than %d MiB", MaxInputBytes>>20).
+				Fix("apply fewer files at once"))}
 		}
 	}
 	p.files(files)

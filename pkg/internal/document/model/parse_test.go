@@ -68,7 +68,8 @@ func TestUnreadableInput(t *testing.T) {
 		{"kind: List\nitems: []\nitems: []", "in.yaml:3: duplicate key items"},
 		{"kind: List", "a List needs items"},
 		{document("Stack", "name: a", "parameters: {a: {enum: ["+repeat(10_000, "#,")+"]}}"), "schemas have more than 10000 values"},
-		{document("Stack", "name: a", "parameters: {a: {items: {enum: ["+repeat(1000, "#,")+"]}, default: ["+repeat(1000, "#,")+"]}}"), "units to check"},
+		{document("Stack", "name: a", "parameters: {a: {items: {enum: ["+repeat(1000, "#,")+"]}, default: ["+repeat(1000, "#,")+"]}}"),
+			"units to check"},
 		{document("Stack", "name: a", "parameters: {a: {pattern: 'a{999}', default: "+strings.Repeat("a", 9000)+"}}"), "units to check"},
 		{document("Stack", "name: a", "parameters: {a: {pattern: '"+strings.Repeat("a{999}", 11)+"'}}"), "its patterns cost more"},
 		{"kind: stack", `unknown kind "stack"; did you mean "Stack"?`},
@@ -76,7 +77,8 @@ func TestUnreadableInput(t *testing.T) {
 		{strings.Replace(cleanYAML, "name: dev", "name: Dev", 1), `metadata.name: "Dev" is not a name`},
 		{strings.Replace(cleanYAML, "name: dev", "name: a--b", 1), "separates a tenant from a name"},
 		{strings.Replace(cleanYAML, "spec:", "sepc:", 1), `sepc: unknown field; did you mean "spec"?`},
-		{cleanYAML + "---\n" + cleanYAML, "in.yaml:16:3: Environment/dev: metadata.name: is given twice, first as Environment/dev (in.yaml:4)"},
+		{cleanYAML + "---\n" + cleanYAML,
+			"in.yaml:16:3: Environment/dev: metadata.name: is given twice, first as Environment/dev (in.yaml:4)"},
 		{cleanJSON + "\n" + cleanJSON, "in.yaml:2:75: Environment/dev: metadata.name: is given twice"},
 		{value("1\n    count: 2"), "in.yaml:12:5: Environment/dev: spec.parameters.count: duplicate key, first given on line 11"},
 		{strings.Replace(cleanJSON, `"text"`, "\n"+`"count"`, 1), "in.yaml:2:1: Environment/dev: spec.parameters.count: duplicate key"},
@@ -102,7 +104,8 @@ func TestUnreadableInput(t *testing.T) {
 		{strings.Replace(cleanJSON, "😀", strings.Repeat("x", maxWrittenBytes), 1), "longer than 2 MiB"},
 		{strings.Repeat("#", MaxInputBytes+1), "larger than 8 MiB"},
 		{document("Stack", "name: a", "components:"+repeat(501, "\n  c#: {}")), "has 501 entries, and the limit is 500"},
-		{document("Stack", "name: a", "templates: {t: {vars: {v: ["+repeat(70, `"${{ '#`+strings.Repeat("x", 4000)+`' }}",`)+"]}}}"), "more than 256 KiB"},
+		{document("Stack", "name: a", "templates: {t: {vars: {v: ["+repeat(70, `"${{ '#`+strings.Repeat("x", 4000)+`' }}",`)+"]}}}"),
+			"more than 256 KiB"},
 	} {
 		t.Run(c[1], func(t *testing.T) {
 			_, problems := Parse("", File{"in.yaml", []byte(c[0])})
@@ -154,14 +157,18 @@ func TestEnvironmentDefaults(t *testing.T) {
 	bundle, problems := Parse("team", File{Data: []byte(strings.Join([]string{
 		document("Environment", "name: a", "stack: shop"),
 		document("Environment", "name: b, namespace: default", "{stack: shop, timeout: 1.5, onFailure: null}"),
-		document("Environment", "name: c", "{stack: shop, stackVersion: 2, protected: true, cluster: far, targetNamespace: x, timeout: 1h, onFailure: continue}"),
+		document("Environment", "name: c",
+			"{stack: shop, stackVersion: 2, protected: true, cluster: far, targetNamespace: x, timeout: 1h, onFailure: continue}"),
 	}, "---\n"))})
 	if problems != nil {
 		t.Fatal(problems)
 	}
-	for i, want := range []string{"team shop 0 local team--a 0s hold false", "default shop 0 local b 1m30s hold false", "team shop 2 far x 1h0m0s continue true"} {
+	for i, want := range []string{
+		"team shop 0 local team--a 0s hold false", "default shop 0 local b 1m30s hold false", "team shop 2 far x 1h0m0s continue true",
+	} {
 		e := bundle.Environments[i]
-		if got := fmt.Sprintln(e.Tenant, e.Stack, e.StackVersion, e.Cluster, e.Namespace, e.Timeout, e.OnFailure, e.Protected); got != want+"\n" {
+		if got := fmt.Sprintln(e.Tenant, e.Stack, e.StackVersion, e.Cluster,
+			e.Namespace, e.Timeout, e.OnFailure, e.Protected); got != want+"\n" {
 			t.Errorf("got %swant %s", got, want)
 		}
 	}
@@ -170,7 +177,9 @@ func TestEnvironmentDefaults(t *testing.T) {
 func TestClusterDefaults(t *testing.T) {
 	wantJSON(t, LocalCluster().Spec, `{"tenants":["default"],"namespaceRole":"stackbridge-deployer"}`)
 	c := parse(t, document("Cluster", "name: prod", `git: {url: "ssh://git@example.com/state", path: ./a//b/}`)).Clusters[0]
-	wantJSON(t, c.Spec.Git, `{"url":"ssh://git@example.com/state","branch":"cluster-prod","path":"a/b","sourceRef":{"name":"flux-system","namespace":"flux-system"}}`)
+	wantJSON(t, c.Spec.Git,
+		`{"url":"ssh://git@example.com/state","branch":"cluster-prod","path":"a/b",`+
+			`"sourceRef":{"name":"flux-system","namespace":"flux-system"}}`)
 	if c.Tenant != "" {
 		t.Errorf("the tenant is %q", c.Tenant)
 	}
@@ -179,8 +188,10 @@ func TestClusterDefaults(t *testing.T) {
 func TestProblemFindsTheField(t *testing.T) {
 	e := parse(t, cleanYAML).Environments[0]
 	stored, _ := Parse("", File{Data: e.JSON()})
-	got := Problems{e.Problem("spec.stack", "was %s", "a"), e.Problem("spec.stackVersion", "x"), stored.Environments[0].Problem("spec.stack", "x")}
-	want := "in.yaml:6:3: Environment/dev: spec.stack: was a\nin.yaml:5:1: Environment/dev: spec.stackVersion: x\nEnvironment/dev: spec.stack: x"
+	got := Problems{e.Problem("spec.stack", "was %s",
+		"a"), e.Problem("spec.stackVersion", "x"), stored.Environments[0].Problem("spec.stack", "x")}
+	want := "in.yaml:6:3: Environment/dev: spec.stack: was a\n" +
+		"in.yaml:5:1: Environment/dev: spec.stackVersion: x\nEnvironment/dev: spec.stack: x"
 	if got.Error() != want {
 		t.Errorf("got\n%v\nwant\n%s", got, want)
 	}

@@ -15,8 +15,9 @@ func TestAProblemKeepsItsPartsApart(t *testing.T) {
 		},
 		{
 			// A user's text has the separator too.
-			in:    component(`timeout: "${{ 'a; b' }}", helm: {` + chart + "}"),
-			fault: `"a; b" is not a duration`, remedy: "write minutes, or a number with s, m or h, such as 90s or 1h30m", environment: where,
+			in:     component(`timeout: "${{ 'a; b' }}", helm: {` + chart + "}"),
+			fault:  `"a; b" is not a duration`,
+			remedy: "write minutes, or a number with s, m or h, such as 90s or 1h30m", environment: where,
 			message: `"a; b" is not a duration; write minutes, or a number with s, m or h, such as 90s or 1h30m (for Environment/dev)`,
 		},
 		{
@@ -30,7 +31,8 @@ func TestAProblemKeepsItsPartsApart(t *testing.T) {
 		if len(problems) != 1 {
 			t.Fatalf("want one problem, got %v", problems)
 		}
-		if p := problems[0]; p.Fault != want.fault || p.Remedy != want.remedy || p.Environment != want.environment || p.Message != want.message {
+		if p := problems[0]; p.Fault != want.fault || p.Remedy != want.remedy ||
+			p.Environment != want.environment || p.Message != want.message {
 			t.Errorf("got %#v, want the parts of %q", p, want.message)
 		}
 	}

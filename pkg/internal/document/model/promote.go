@@ -107,7 +107,8 @@ func (a Alignment) Overrides() (overrides Overrides, left []string) {
 			if a.outlasts(o) {
 				overrides = overrides.With(o)
 			} else {
-				left = append(left, fmt.Sprintf("the override %s is dropped, because version %d changes that", o.Field(), a.Cargo.StackVersion))
+				left = append(left,
+					fmt.Sprintf("the override %s is dropped, because version %d changes that", o.Field(), a.Cargo.StackVersion))
 			}
 		}
 		if carried {
@@ -163,7 +164,8 @@ func (a Alignment) untested(component string) (left []string) {
 
 // fits reports whether tested means something in own's source. A chart's version does so in any repository of charts.
 func fits(tested, own v1alpha1.ComponentVersion) bool {
-	return tested.Type == own.Type && tested.Chart == own.Chart && (tested.Source == own.Source || tested.Version != "" && own.Source != "git")
+	return tested.Type == own.Type && tested.Chart == own.Chart &&
+		(tested.Source == own.Source || tested.Version != "" && own.Source != "git")
 }
 
 // align overrides what differs in a component. What it sets merges with the Stack's, so it unsets the alternatives.
@@ -180,7 +182,9 @@ func (a Alignment) align(name string, earlier Overrides) (overrides Overrides) {
 			set(orNull(tested.Version), "version")
 		}
 		if ref := tested.Ref; tested.Version == "" {
-			set(map[string]any{"branch": nil, "semver": nil, "tag": orNull(ref.Tag), "commit": orNull(ref.Commit), "digest": orNull(ref.Digest)}, "ref")
+			set(map[string]any{
+				"branch": nil, "semver": nil, "tag": orNull(ref.Tag), "commit": orNull(ref.Commit), "digest": orNull(ref.Digest),
+			}, "ref")
 		} else if either {
 			set(nil, "ref")
 		}

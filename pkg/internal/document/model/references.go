@@ -80,7 +80,8 @@ func missingReference(template *expr.Template, scope map[string]any) error {
 			if i == 0 {
 				return fault.New("%s is known only in a component or a source", key)
 			}
-			return fault.New("%s has no %q", strings.Join(path[:i], "."), clip(key)).Fix("%s", choices(key, slices.Sorted(maps.Keys(fields))))
+			return fault.New("%s has no %q", strings.Join(path[:i], "."), clip(key)).
+				Fix("%s", choices(key, slices.Sorted(maps.Keys(fields))))
 		}
 	}
 	return nil

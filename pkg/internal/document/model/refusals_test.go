@@ -12,32 +12,38 @@ func value(text string) input        { return helm(`values: {v: "` + text + `"}`
 func TestAStackIsCheckedAlone(t *testing.T) {
 	const k = "kustomize: {source: git}"
 	for want, in := range map[string]input{
-		`unknown source "gti"; did you mean "git"?`:               component("kustomize: {source: gti}"),
-		"kustomize.source: is required; known: git, oci, repo":    component("kustomize: {path: a}"),
-		`unknown template "t"; there are none`:                    component("extends: t"),
-		"api: needs one of helm, kustomize":                       component("timeout: 1"),
-		"api: is empty":                                           {stack: "components: {api: }"},
-		"api: has helm and kustomize":                             component(k + ", helm: {" + chart + "}"),
-		`api.hlem: unknown field; did you mean "helm"?`:           component("hlem: {" + chart + "}"),
-		"api.terraform: unknown field; known:":                    component("terraform: {}"),
-		"dependsOn: expected a list, got a string":                component(k + ", dependsOn: db"),
-		"dependency cycle: api -> api":                            component(k + ", dependsOn: [api]"),
-		"c.dependsOn[0]: dependency cycle: b -> c -> b":           {stack: "components: {a: {" + k + ", dependsOn: [b]}, b: {" + k + ", dependsOn: [c]}, c: {" + k + ", dependsOn: [b]}}"},
-		"a template cannot extend another":                        {stack: "templates: {a: {}, b: {extends: a}}"},
-		`templates.t.helm.source: unknown source "x"`:             {stack: "templates: {t: {helm: {source: x}}}\ncomponents: {a: {extends: t}, b: {extends: t}}"},
-		`components.A: "A" is not a name`:                         {stack: "components: {A: {" + k + "}}"},
-		"source: cannot be an expression":                         component(`kustomize: {source: "${{ env.name }}"}`),
-		"helm: cannot be one expression":                          component(`helm: "${{ env }}"`),
-		"a key cannot be an expression":                           helm(`values: {"${{ env.name }}": 1}`),
-		"enabled: expected true or false, got a string; remove":   component(k + `, enabled: "false"`),
-		`"2d" is not a duration`:                                  component(k + ", timeout: 2d"),
-		"values: expected a map, got a list":                      helm("values: []"),
-		`unknown name "parms"; did you mean "params"?`:            value("${{ parms.a }}"),
-		`params has no "a"; there are none`:                       value("${{ true ? 1 : params.a }}"),
-		`env has no "nme"; did you mean "name"?`:                  value("${{ env.nme }}"),
-		`components has no "db"; known: api`:                      value("${{ components.db.outputs.host }}"),
-		`components.api.outputs has no "host"`:                    value("${{ components.api.outputs.host }}"),
-		`t.timeout: params has no "t"`:                            {stack: "templates: {t: {" + k + ", timeout: '${{ params.t }}'}}\ncomponents: {a: {extends: t}}"},
+		`unknown source "gti"; did you mean "git"?`:            component("kustomize: {source: gti}"),
+		"kustomize.source: is required; known: git, oci, repo": component("kustomize: {path: a}"),
+		`unknown template "t"; there are none`:                 component("extends: t"),
+		"api: needs one of helm, kustomize":                    component("timeout: 1"),
+		"api: is empty":                                        {stack: "components: {api: }"},
+		"api: has helm and kustomize":                          component(k + ", helm: {" + chart + "}"),
+		`api.hlem: unknown field; did you mean "helm"?`:        component("hlem: {" + chart + "}"),
+		"api.terraform: unknown field; known:":                 component("terraform: {}"),
+		"dependsOn: expected a list, got a string":             component(k + ", dependsOn: db"),
+		"dependency cycle: api -> api":                         component(k + ", dependsOn: [api]"),
+		"c.dependsOn[0]: dependency cycle: b -> c -> b": {
+			stack: "components: {a: {" + k + ", dependsOn: [b]}, b: {" + k + ", dependsOn: [c]}, c: {" + k + ", dependsOn: [b]}}",
+		},
+		"a template cannot extend another": {stack: "templates: {a: {}, b: {extends: a}}"},
+		`templates.t.helm.source: unknown source "x"`: {
+			stack: "templates: {t: {helm: {source: x}}}\ncomponents: {a: {extends: t}, b: {extends: t}}",
+		},
+		`components.A: "A" is not a name`:                       {stack: "components: {A: {" + k + "}}"},
+		"source: cannot be an expression":                       component(`kustomize: {source: "${{ env.name }}"}`),
+		"helm: cannot be one expression":                        component(`helm: "${{ env }}"`),
+		"a key cannot be an expression":                         helm(`values: {"${{ env.name }}": 1}`),
+		"enabled: expected true or false, got a string; remove": component(k + `, enabled: "false"`),
+		`"2d" is not a duration`:                                component(k + ", timeout: 2d"),
+		"values: expected a map, got a list":                    helm("values: []"),
+		`unknown name "parms"; did you mean "params"?`:          value("${{ parms.a }}"),
+		`params has no "a"; there are none`:                     value("${{ true ? 1 : params.a }}"),
+		`env has no "nme"; did you mean "name"?`:                value("${{ env.nme }}"),
+		`components has no "db"; known: api`:                    value("${{ components.db.outputs.host }}"),
+		`components.api.outputs has no "host"`:                  value("${{ components.api.outputs.host }}"),
+		`t.timeout: params has no "t"`: {
+			stack: "templates: {t: {" + k + ", timeout: '${{ params.t }}'}}\ncomponents: {a: {extends: t}}",
+		},
 		`self.vars has no "port"`:                                 value("${{ self.vars.port }}"),
 		"self is known only in a component or a source":           {stack: `namespace: {labels: {a: "${{ self.name }}"}}`},
 		`install.remediaton: unknown field; did you mean`:         helm("release: {install: {remediaton: {}}}"),
@@ -77,10 +83,18 @@ func TestOwnedFluxFields(t *testing.T) {
 	both := " dependsOn kubeConfig serviceAccountName suspend targetNamespace timeout"
 	for fields, in := range map[string]func(string) input{
 		"chart chartRef releaseName storageNamespace values" + both: func(f string) input { return helm("release: {" + f + "}") },
-		"deletionPolicy images patches path sourceRef" + both:       func(f string) input { return kustomized("kustomization: {" + f + "}") },
-		"url ref secretRef insecure suspend serviceAccountName":     func(f string) input { return input{stack: "sources: {s: {oci: {spec: {" + f + "}}}}"} },
-		"url ref secretRef suspend serviceAccountName":              func(f string) input { return input{stack: "sources: {s: {git: {spec: {" + f + "}}}}"} },
-		"url secretRef insecure suspend type":                       func(f string) input { return input{stack: "sources: {s: {helmRepository: {spec: {" + f + "}}}}"} },
+		"deletionPolicy images patches path sourceRef" + both: func(f string) input {
+			return kustomized("kustomization: {" + f + "}")
+		},
+		"url ref secretRef insecure suspend serviceAccountName": func(f string) input {
+			return input{stack: "sources: {s: {oci: {spec: {" + f + "}}}}"}
+		},
+		"url ref secretRef suspend serviceAccountName": func(f string) input {
+			return input{stack: "sources: {s: {git: {spec: {" + f + "}}}}"}
+		},
+		"url secretRef insecure suspend type": func(f string) input {
+			return input{stack: "sources: {s: {helmRepository: {spec: {" + f + "}}}}"}
+		},
 	} {
 		for field := range strings.FieldsSeq(fields) {
 			_, problems := validate(in(field + ": x").files()...)
@@ -127,13 +141,16 @@ func TestResolveRefusals(t *testing.T) {
 	const k = "kustomize: {source: git}"
 	domain := input{stack: "parameters: {domain: {type: string, minLength: 3}}\nnamespace: {labels: {a: '${{ params.domain }}'}}"}
 	refusals(t, map[string]input{
-		`unknown parameter "domian"; did you mean "domain"?`:    domain.withEnv("parameters: {domian: abc}"),
-		"domain: minLength: got 1, want 3":                      domain.withEnv("parameters: {domain: a}"),
-		`"a b" is not a label value`:                            domain.withEnv("parameters: {domain: a b}"),
-		`"b" does not match the pattern ^a`:                     {stack: "parameters: {a: {pattern: ^a}}", env: "parameters: {a: b}"},
-		"parameters.a[1]: expected type integer":                {stack: "parameters: {a: {items: {type: integer}}}", env: "parameters: {a: [1, x]}"},
-		`not a complete one to add; did you mean "api"?`:        helm("").withEnv("components: {apii: {enabled: false}}"),
-		`env.yaml:6:38: Environment/dev: spec.components.api.v`: helm("").withEnv(`components: {api: {vars: {a: "1",  b: "${{ params.b }}"}}}`),
+		`unknown parameter "domian"; did you mean "domain"?`: domain.withEnv("parameters: {domian: abc}"),
+		"domain: minLength: got 1, want 3":                   domain.withEnv("parameters: {domain: a}"),
+		`"a b" is not a label value`:                         domain.withEnv("parameters: {domain: a b}"),
+		`"b" does not match the pattern ^a`:                  {stack: "parameters: {a: {pattern: ^a}}", env: "parameters: {a: b}"},
+		"parameters.a[1]: expected type integer": {
+			stack: "parameters: {a: {items: {type: integer}}}", env: "parameters: {a: [1, x]}",
+		},
+		`not a complete one to add; did you mean "api"?`: helm("").withEnv("components: {apii: {enabled: false}}"),
+		`env.yaml:6:38: Environment/dev: spec.components.api.v`: helm("").
+			withEnv(`components: {api: {vars: {a: "1",  b: "${{ params.b }}"}}}`),
 		"convert it with string() (for Environment/dev)":        kustomized(`substitute: {A: "${{ 1 }}"}`),
 		"enabled: expected true or false, got the number 1":     component(k + `, enabled: "${{ 1 }}"`),
 		`env.labels has no "stag"; did you mean "stage"?`:       value("${{ env.labels.stag }}"),
@@ -141,10 +158,13 @@ func TestResolveRefusals(t *testing.T) {
 		"target: is required for a list of operations":          kustomized("patches: {a: {patch: [{op: remove, path: /a}]}}"),
 		"16m0s is longer than the environment's timeout of 15m": component(k + ", timeout: 16"),
 		"longer than the environment's timeout of 1m0s":         component(k + ", timeout: 61s").withEnv("timeout: 1"),
-		"the components a and b would share the Helm release a": {stack: "components: {a: {helm: {" + chart + "}}, b: {helm: {" + chart + ", releaseName: a}}}"},
-		"the component a is disabled":                           {stack: "components: {a: {" + k + ", enabled: false, outputs: {x: 1}}, b: {" + k + ", vars: {v: '${{ components.a.outputs.x }}'}}}"},
-		"components.api: is empty; remove the key":              helm("").withEnv("components:\n  api:\n    # timeout: 5"),
-		"helm.values: is empty; remove the key":                 helm("").withEnv("components: {api: {helm: {values: }}}"),
+		"the components a and b would share the Helm release a": {
+			stack: "components: {a: {helm: {" + chart + "}}, b: {helm: {" + chart + ", releaseName: a}}}",
+		},
+		"the component a is disabled": {stack: "components: {a: {" + k +
+			", enabled: false, outputs: {x: 1}}, b: {" + k + ", vars: {v: '${{ components.a.outputs.x }}'}}}"},
+		"components.api: is empty; remove the key": helm("").withEnv("components:\n  api:\n    # timeout: 5"),
+		"helm.values: is empty; remove the key":    helm("").withEnv("components: {api: {helm: {values: }}}"),
 		`t.timeout: in the component b: self.vars has no "t"`: {stack: "templates: {t: {" + k + ", timeout: '${{ self.vars.t }}'}}\n" +
 			"components: {a: {extends: t, vars: {t: 1}}, b: {extends: t}, c: {extends: t}}"},
 		"read one another in a row": component(k + ", vars: {" + repeat(1001, "v#: '${{ self.vars.v#+ }}', ") + "v1001: 1}"),
@@ -163,15 +183,18 @@ func TestTenantRefusals(t *testing.T) {
 	refusals(t, map[string]input{
 		"the cluster local does not admit the tenant default": {cluster: "tenants: [other]"},
 		"access: cluster is for privileged tenants":           {env: "access: cluster"},
-		"allows more than the cluster does is for privileged": {env: `namespace: {labels: "${{ {'pod-security.kubernetes.io/enforce': 'privileged'} }}"}`},
-		"provider: a provider":                                helm("").withEnv("sources: {oci: {oci: {spec: {provider: aws}}}}"),
-		"another namespace needs access: cluster":             component("targetNamespace: other, kustomize: {source: git}").withCluster(privileged),
-		"kube-system is reserved":                             {env: "targetNamespace: kube-system"},
-		"flux-system is reserved":                             {env: "targetNamespace: flux-system"},
-		"default is reserved":                                 {env: "targetNamespace: default"},
-		"team--a belongs to the tenant team":                  {env: "targetNamespace: team--a"},
-		"protected: needs a stackVersion":                     {env: "protected: true"},
-		"versions count from 1":                               {env: "protected: true\nstackVersion: 0"},
+		"allows more than the cluster does is for privileged": {
+			env: `namespace: {labels: "${{ {'pod-security.kubernetes.io/enforce': 'privileged'} }}"}`,
+		},
+		"provider: a provider": helm("").withEnv("sources: {oci: {oci: {spec: {provider: aws}}}}"),
+		"another namespace needs access: cluster": component("targetNamespace: other, kustomize: {source: git}").
+			withCluster(privileged),
+		"kube-system is reserved":            {env: "targetNamespace: kube-system"},
+		"flux-system is reserved":            {env: "targetNamespace: flux-system"},
+		"default is reserved":                {env: "targetNamespace: default"},
+		"team--a belongs to the tenant team": {env: "targetNamespace: team--a"},
+		"protected: needs a stackVersion":    {env: "protected: true"},
+		"versions count from 1":              {env: "protected: true\nstackVersion: 0"},
 	})
 	long := strings.Repeat("a", 40)
 	_, problems := Parse(long, File{Data: []byte(document("Environment", "name: "+long, "stack: shop"))})

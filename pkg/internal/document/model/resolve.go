@@ -58,7 +58,8 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	faults := r.faults
 	r.subject = e.root.origin
 	if !c.Admits(e.Tenant) {
-		r.refuse(e.spec().field("cluster"), fault.New("the cluster %s does not admit the tenant %s", c.Name, e.Tenant).Fix("add it to the Cluster's spec.tenants"))
+		r.refuse(e.spec().field("cluster"), fault.New("the cluster %s does not admit the tenant %s", c.Name, e.Tenant).
+			Fix("add it to the Cluster's spec.tenants"))
 		// Further problems could quote the cluster's parameters, which are not this tenant's to read.
 		return nil
 	}
@@ -67,19 +68,23 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		return nil
 	}
 	global := map[string]any{
-		"params":  r.arguments(s, e),
-		"env":     map[string]any{"name": e.Name, "namespace": e.Namespace, "tenant": e.Tenant, "labels": values(e.root.get("metadata", "labels"))},
+		"params": r.arguments(s, e),
+		"env": map[string]any{
+			"name": e.Name, "namespace": e.Namespace, "tenant": e.Tenant, "labels": values(e.root.get("metadata", "labels")),
+		},
 		"stack":   map[string]any{"name": s.Name},
 		"cluster": map[string]any{"name": c.Name, "params": values(c.spec().get("parameters"))},
 	}
 	at := site{e, c}
 	x := &resolver{
 		evaluator: newEvaluator(r, &at, global, l.components, r.checkReferences(e.spec(), l)), site: at, layout: l,
-		timeout: cmp.Or(e.Timeout, defaultTimeout, DefaultTimeout), releases: map[string]string{}, secrets: map[string]string{}, accounts: map[string]string{},
+		timeout: cmp.Or(e.Timeout, defaultTimeout, DefaultTimeout), releases: map[string]string{},
+		secrets: map[string]string{}, accounts: map[string]string{},
 		queries: map[v1alpha1.FloatingRef]ConfigQuery{},
 	}
 	resolved := &Resolved{
-		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(), Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires,
+		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(),
+		Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires,
 		Namespace: x.namespace(s), Components: x.enabledComponents(), Retained: x.retainedComponents(),
 	}
 	if slices.ContainsFunc(resolved.Components, Component.Served) {
@@ -117,7 +122,8 @@ func (x *resolver) access() v1alpha1.Access {
 
 func (x *resolver) needPrivilege(n *node, what string) {
 	if !x.cluster.privileges(x.env.Tenant) {
-		x.refuse(n, fault.New("%s is for privileged tenants", what).Fix("remove it, or add %s to spec.privilegedTenants of the cluster %s", x.env.Tenant, x.cluster.Name))
+		x.refuse(n, fault.New("%s is for privileged tenants", what).
+			Fix("remove it, or add %s to spec.privilegedTenants of the cluster %s", x.env.Tenant, x.cluster.Name))
 	}
 }
 
@@ -190,7 +196,8 @@ func (x *resolver) component(name string, merged *node) *Component {
 		Services:        texts(n.get("services")),
 	}
 	if c.Timeout > x.timeout && !x.env.spec().get("timeout").broken() {
-		x.refuse(n.get("timeout"), fault.New("%s is longer than the environment's timeout of %s", c.Timeout, x.timeout).Fix("shorten it, or raise the Environment's spec.timeout"))
+		x.refuse(n.get("timeout"), fault.New("%s is longer than the environment's timeout of %s", c.Timeout, x.timeout).
+			Fix("shorten it, or raise the Environment's spec.timeout"))
 	}
 	types := typesOf(n)
 	if len(types) != 1 {

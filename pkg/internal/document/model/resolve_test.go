@@ -51,12 +51,16 @@ components:
 
 func TestLayersMergeAndThenEvaluate(t *testing.T) {
 	r := layered.resolve(t)
-	wantJSON(t, r.Components[0], `{"Name":"db","Helm":{"Source":{"Name":"repo","HelmRepository":{"url":"https://charts.example.com","interval":"0s"}},`+
-		`"Chart":"postgres","Version":"16.x","Release":{"interval":"0s"}}}`)
-	wantJSON(t, r.Components[1], `{"Name":"api","DependsOn":["db"],"Helm":{"Source":{"Name":"oci","OCI":{"url":"oci://registry.example.com/charts/service",`+
-		`"ref":{"tag":"1.5.0_b1"},"secretRef":{"name":"login"},"interval":"0s"}},"Release":{"interval":"0s","maxHistory":3,"install":{"replace":true},`+
-		`"values":{"args":["c"],"db":{"host":"db.dev","peer":9000},"host":"api.dev.example.com","limits":{"cpu":1,"memory":null},"port":9000,`+
-		`"replicas":1,"tls":{"a":1},"where":["shop","local","default","test"]}}}}`)
+	wantJSON(t, r.Components[0],
+		`{"Name":"db","Helm":{"Source":{"Name":"repo","HelmRepository":{"url":"https://charts.example.com","interval":"0s"}},`+
+			`"Chart":"postgres","Version":"16.x","Release":{"interval":"0s"}}}`)
+	wantJSON(t, r.Components[1],
+		`{"Name":"api","DependsOn":["db"],"Helm":{"Source":{"Name":"oci","OCI":{"url":"oci://registry.example.com/charts/service",`+
+			`"ref":{"tag":"1.5.0_b1"},"secretRef":{"name":"login"},"interval":"0s"}},`+
+			`"Release":{"interval":"0s","maxHistory":3,"install":{"replace":true},`+
+			`"values":{"args":["c"],"db":{"host":"db.dev","peer":9000},`+
+			`"host":"api.dev.example.com","limits":{"cpu":1,"memory":null},"port":9000,`+
+			`"replicas":1,"tls":{"a":1},"where":["shop","local","default","test"]}}}}`)
 }
 
 const oddValues = `{a: ["004", "yes", yes, "1.10", 1.10, "${X}", "{{ .Values }}", "$${{ x }}", 2024-01-01, 0644, 0x10, -0, ` +
@@ -80,8 +84,9 @@ func TestChartsInARegistry(t *testing.T) {
 	}
 	r := component("helm: {source: repo, chart: a, version: 1.0.0+b, valuesFiles: [a.yaml]}").
 		withEnv(`sources: {repo: {helmRepository: {url: "oci://example.com/${{ self.name }}", insecure: "${{ true }}"}}}`).resolve(t)
-	wantJSON(t, r.Components[0].Helm, `{"Source":{"Name":"repo","HelmRepository":{"url":"oci://example.com/api","interval":"0s","insecure":true,"type":"oci"}},`+
-		`"Chart":"a","Version":"1.0.0+b","ValuesFiles":["a.yaml"],"Release":{"interval":"0s"}}`)
+	wantJSON(t, r.Components[0].Helm,
+		`{"Source":{"Name":"repo","HelmRepository":{"url":"oci://example.com/api","interval":"0s","insecure":true,"type":"oci"}},`+
+			`"Chart":"a","Version":"1.0.0+b","ValuesFiles":["a.yaml"],"Release":{"interval":"0s"}}`)
 }
 
 var overlay = component(`deletionPolicy: retain, timeout: 90s, kustomize: {source: git, path: ./api, ref: {branch: main},
@@ -90,11 +95,15 @@ var overlay = component(`deletionPolicy: retain, timeout: 90s, kustomize: {sourc
   kustomization: {prune: false, healthChecks: [{kind: Job, name: j}], postBuild: {substituteFrom: [{kind: Secret, name: s}]}}}`)
 
 func TestKustomize(t *testing.T) {
-	wantJSON(t, overlay.resolve(t).Components[0], `{"Name":"api","Timeout":90000000000,"Retain":true,"Kustomize":{"Source":{"Name":"git","Git":`+
-		`{"url":"https://git.example.com/shop","interval":"0s","ref":{"branch":"main"}}},"Kustomization":{"interval":"0s","path":"./api",`+
-		`"postBuild":{"substitute":{"A":"004"},"substituteFrom":[{"kind":"Secret","name":"s"}]},"prune":false,"healthChecks":[{"kind":"Job","name":"j"}],`+
-		`"patches":[{"patch":"[{\"op\":\"remove\",\"path\":\"/a\"}]","target":{"kind":"A"}},{"patch":"{\"kind\":\"A\",\"spec\":{\"x\":null}}"}],`+
-		`"images":[{"name":"a","newName":"b"},{"name":"z","newTag":"1"}],"sourceRef":{"kind":"","name":""}}}}`)
+	wantJSON(t, overlay.resolve(t).Components[0],
+		`{"Name":"api","Timeout":90000000000,"Retain":true,"Kustomize":{"Source":{"Name":"git","Git":`+
+			`{"url":"https://git.example.com/shop","interval":"0s",`+
+			`"ref":{"branch":"main"}}},"Kustomization":{"interval":"0s","path":"./api",`+
+			`"postBuild":{"substitute":{"A":"004"},"substituteFrom":[{"kind":"Secret",`+
+			`"name":"s"}]},"prune":false,"healthChecks":[{"kind":"Job","name":"j"}],`+
+			`"patches":[{"patch":"[{\"op\":\"remove\",\"path\":\"/a\"}]",`+
+			`"target":{"kind":"A"}},{"patch":"{\"kind\":\"A\",\"spec\":{\"x\":null}}"}],`+
+			`"images":[{"name":"a","newName":"b"},{"name":"z","newTag":"1"}],"sourceRef":{"kind":"","name":""}}}}`)
 	if k := component("kustomize: {source: git}").resolve(t).Components[0].Kustomize.Kustomization; !k.Prune || !k.Wait {
 		t.Errorf("by default prune is %v and wait is %v", k.Prune, k.Wait)
 	}
@@ -120,8 +129,9 @@ const privileged = `{tenants: ["*"], privilegedTenants: [default]}`
 
 func TestTheClusterHasTheLastWordOnTheNamespace(t *testing.T) {
 	wantJSON(t, input{
-		stack: `namespace: {labels: "${{ {'team': 'a', 'zone': 'mine'} }}", quota: {pods: 40, limits.cpu: 5}, limits: [{type: Pod, max: {cpu: 0.5}}]}`,
-		env:   `namespace: {quota: {limits.cpu: null, pods: 99}, annotations: {note: x}}`,
+		stack: `namespace: {labels: "${{ {'team': 'a', 'zone': 'mine'} }}", quota: ` +
+			`{pods: 40, limits.cpu: 5}, limits: [{type: Pod, max: {cpu: 0.5}}]}`,
+		env: `namespace: {quota: {limits.cpu: null, pods: 99}, annotations: {note: x}}`,
 		cluster: `
 tenants: [default]
 parameters: {zone: eu}
@@ -136,7 +146,8 @@ access: cluster
 sources: {oci: {oci: {spec: {provider: aws}}}}
 namespace: {labels: {pod-security.kubernetes.io/enforce: privileged}}`).resolve(t)
 	c := r.Components[0]
-	wantJSON(t, []any{r.Access, r.Role, c.TargetNamespace, c.Helm.Source.OCI.Provider}, `["cluster","stackbridge-deployer","kube-system","aws"]`)
+	wantJSON(t, []any{r.Access, r.Role, c.TargetNamespace, c.Helm.Source.OCI.Provider},
+		`["cluster","stackbridge-deployer","kube-system","aws"]`)
 }
 
 func TestBundleResolve(t *testing.T) {

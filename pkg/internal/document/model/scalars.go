@@ -55,8 +55,9 @@ var (
 	checkDigest        = matches(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`, "a digest such as sha256: and 64 hex digits")
 
 	checkObjectName    = satisfies(validation.IsDNS1123Subdomain, "a Kubernetes name of lowercase letters, digits, dots and dashes")
-	checkQualifiedName = satisfies(validation.IsQualifiedName, "a key such as team or example.com/team, with up to 63 characters after the slash")
-	checkLabelValue    = satisfies(validation.IsValidLabelValue, "a label value of up to 63 letters, digits and inner _, . and -")
+	checkQualifiedName = satisfies(validation.IsQualifiedName,
+		"a key such as team or example.com/team, with up to 63 characters after the slash")
+	checkLabelValue = satisfies(validation.IsValidLabelValue, "a label value of up to 63 letters, digits and inner _, . and -")
 )
 
 func matches(pattern, what string) func(string) error {

@@ -113,7 +113,8 @@ func (x *resolver) secret(c *Component, n *node) {
 	c.Secret = s
 	switch other, taken := x.secrets[s.Name]; {
 	case taken:
-		x.refuse(n.field("name"), fault.New("the components %s and %s would share the Secret %s", other, c.Name, s.Name).Fix("give one another name"))
+		x.refuse(n.field("name"), fault.New("the components %s and %s would share the Secret %s", other, c.Name, s.Name).
+			Fix("give one another name"))
 	case s.Name == StoredSecrets || s.Name == ArtifactLogin || strings.HasPrefix(s.Name, "sh.helm.release."):
 		x.refuse(n.field("name"), fault.New("the name %s is reserved", s.Name).Fix("choose another"))
 	default:
@@ -141,7 +142,8 @@ func (x *resolver) origin(n *node) *v1alpha1.SecretOrigin {
 	origin := &v1alpha1.SecretOrigin{}
 	x.decode(n, origin)
 	if !x.cluster.mayCopyFrom(x.env.Tenant, origin.Namespace) {
-		x.refuse(n.get("namespace"), fault.New("the cluster %s does not let the tenant %s copy from the namespace %s", x.cluster.Name, x.env.Tenant, origin.Namespace).Fix("grant that in the Cluster's spec.secrets"))
+		x.refuse(n.get("namespace"), fault.New("the cluster %s does not let the tenant %s copy from the namespace %s",
+			x.cluster.Name, x.env.Tenant, origin.Namespace).Fix("grant that in the Cluster's spec.secrets"))
 	}
 	return origin
 }
@@ -176,12 +178,14 @@ func (x *resolver) external(s *Secret, n *node) {
 	s.External = e
 	prefixes := x.cluster.keyPrefixes(x.env.Tenant, e.Store)
 	if len(prefixes) == 0 {
-		x.refuse(n.get("store"), fault.New("the cluster %s does not let the tenant %s read the store %s", x.cluster.Name, x.env.Tenant, e.Store).Fix("grant that in the Cluster's spec.secrets"))
+		x.refuse(n.get("store"), fault.New("the cluster %s does not let the tenant %s read the store %s",
+			x.cluster.Name, x.env.Tenant, e.Store).Fix("grant that in the Cluster's spec.secrets"))
 		return
 	}
 	for _, name := range n.get("data").keys() {
 		if key := e.Data[name].Key; !slices.ContainsFunc(prefixes, func(prefix string) bool { return below(key, prefix) }) {
-			x.refuse(n.get("data", name).field("key"), fault.New("the tenant %s may read only below %s in the store %s", x.env.Tenant, strings.Join(prefixes, ", "), e.Store).Fix("choose another key, or widen the Cluster's spec.secrets"))
+			x.refuse(n.get("data", name).field("key"), fault.New("the tenant %s may read only below %s in the store %s",
+				x.env.Tenant, strings.Join(prefixes, ", "), e.Store).Fix("choose another key, or widen the Cluster's spec.secrets"))
 		}
 	}
 }

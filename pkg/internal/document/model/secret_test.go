@@ -3,7 +3,8 @@ package model
 import "testing"
 
 const (
-	grants  = "tenants: [default]\nsecrets: [{tenants: [default], namespaces: [shared], stores: [vault], keyPrefixes: [/shop]}, {tenants: [bank], namespaces: [bank], stores: [vault, safe], keyPrefixes: ['*']}]"
+	grants = "tenants: [default]\nsecrets: [{tenants: [default], namespaces: [shared], stores: [vault], " +
+		"keyPrefixes: [/shop]}, {tenants: [bank], namespaces: [bank], stores: [vault, safe], keyPrefixes: ['*']}]"
 	withSSM = "tenants: ['*']\naws: {accountId: '123456789012', region: eu-west-1, tenants: ['*']}"
 )
 
@@ -15,7 +16,8 @@ func reading(store, key string) input {
 
 func TestSecretDefaults(t *testing.T) {
 	for fields, want := range map[string]string{
-		"generate: {a: {}, b: {length: 8, version: 2}}":       `{"name":"api","type":"Opaque","generate":{"a":{"length":32,"version":1},"b":{"length":8,"version":2}}}`,
+		"generate: {a: {}, b: {length: 8, version: 2}}": `{"name":"api","type":"Opaque",` +
+			`"generate":{"a":{"length":32,"version":1},"b":{"length":8,"version":2}}}`,
 		"name: login, copyFrom: {namespace: shared, name: x}": `{"name":"login","copyFrom":{"namespace":"shared","name":"x"}}`,
 		"external: {data: {A: {}, B: {key: other}}}":          `{"name":"api","type":"Opaque","stored":{"A":"A","B":"other"}}`,
 	} {
@@ -26,22 +28,29 @@ func TestSecretDefaults(t *testing.T) {
 func TestStoredSecretsAreReadFromTheEnvironmentsFolderWhereThereIsAWS(t *testing.T) {
 	r := secretOf("external: {data: {A: {key: b}}}").withCluster(withSSM).resolve(t)
 	secret := r.Components[0].Secret
-	wantJSON(t, []any{secret.External.Store, secret.External.Data, secret.Reads}, `["ssm",{"A":{"key":"/stackbridge/default/dev/b"}},["b"]]`)
+	wantJSON(t, []any{secret.External.Store, secret.External.Data, secret.Reads},
+		`["ssm",{"A":{"key":"/stackbridge/default/dev/b"}},["b"]]`)
 }
 
 func TestSecretRefusals(t *testing.T) {
 	refusals(t, map[string]input{
-		"needs a key, as in password: {}":     secretOf("generate: {}"),
-		"generate.a.length":                   secretOf("generate: {a: {length: 4}}"),
-		"a Secret's key":                      secretOf("generate: {'a b': {}}"),
-		"is reserved":                         secretOf("name: stackbridge-secrets, generate: {a: {}}"),
-		"Kubernetes fills a Secret":           secretOf("type: kubernetes.io/service-account-token, generate: {a: {}}"),
-		"has the type of its original":        secretOf("type: Opaque, copyFrom: {namespace: shared, name: x}"),
-		"a stored secret is read whole":       secretOf("external: {data: {A: {property: x}}}"),
-		"would share the Secret x":            {stack: "components: {a: {secret: {name: x, generate: {a: {}}}}, b: {secret: {name: x, generate: {a: {}}}}}"},
-		"has this output by itself":           component("secret: {generate: {a: {}}}, outputs: {name: x}"),
-		"so it cannot wait for db":            {stack: private + "components: {db: {helm: {source: open, chart: a, version: 1.0.0}}, login: {dependsOn: [db], secret: {generate: {a: {}}}}, api: {helm: {" + chart + "}}}"},
-		"dependency cycle: api -> key -> api": {stack: "components: {key: {dependsOn: [api], secret: {generate: {a: {}}}}, api: {helm: {" + chart + ", values: {a: '${{ components.key.outputs.name }}'}}}}"},
+		"needs a key, as in password: {}": secretOf("generate: {}"),
+		"generate.a.length":               secretOf("generate: {a: {length: 4}}"),
+		"a Secret's key":                  secretOf("generate: {'a b': {}}"),
+		"is reserved":                     secretOf("name: stackbridge-secrets, generate: {a: {}}"),
+		"Kubernetes fills a Secret":       secretOf("type: kubernetes.io/service-account-token, generate: {a: {}}"),
+		"has the type of its original":    secretOf("type: Opaque, copyFrom: {namespace: shared, name: x}"),
+		"a stored secret is read whole":   secretOf("external: {data: {A: {property: x}}}"),
+		"would share the Secret x": {
+			stack: "components: {a: {secret: {name: x, generate: {a: {}}}}, b: {secret: {name: x, generate: {a: {}}}}}",
+		},
+		"has this output by itself": component("secret: {generate: {a: {}}}, outputs: {name: x}"),
+		"so it cannot wait for db": {
+			stack: private + "components: {db: {helm: {source: open, chart: a, version: 1.0.0}}, " +
+				"login: {dependsOn: [db], secret: {generate: {a: {}}}}, api: {helm: {" + chart + "}}}",
+		},
+		"dependency cycle: api -> key -> api": {stack: "components: {key: {dependsOn: [api], secret: {generate: {a: {}}}}, api: {helm: {" +
+			chart + ", values: {a: '${{ components.key.outputs.name }}'}}}}"},
 	})
 }
 

@@ -70,7 +70,8 @@ func (x *resolver) checkRef(ref *node, typ string, allowed ...string) bool {
 	case foreign >= 0:
 		x.refuse(ref.get(given[foreign]), fault.New("is not for %s source", typ).Fix("use one of %s", known))
 	case len(given) > 1:
-		x.refuse(ref, fault.New("has %s, but takes only one", strings.Join(given, " and ")).Fix("remove the other, or unset an inherited one with null"))
+		x.refuse(ref, fault.New("has %s, but takes only one", strings.Join(given, " and ")).
+			Fix("remove the other, or unset an inherited one with null"))
 	default:
 		return true
 	}
@@ -123,7 +124,8 @@ func (c *Component) secretNames() (names []*string) {
 	return names
 }
 
-// logins finds the components that make the Secrets of c's source, by their own names or by the Secrets', and makes the source name those Secrets.
+// logins finds the components that make the Secrets of c's source, by their own names or by the Secrets',
+// and makes the source name those Secrets.
 func (x *resolver) logins(c *Component, enabled map[string]*Component) (makers []string) {
 	for _, name := range c.secretNames() {
 		if named := enabled[*name]; named != nil && named.Secret != nil {
@@ -145,7 +147,8 @@ func (x *resolver) markEarly(components []Component) {
 		case early && c.Secret == nil && first == c.Name:
 			// It is borrowed and withheld, which is reported.
 		case early && c.Secret == nil:
-			x.add(x.layout.components.get(first), "is needed by a source, and sources come before all other components, so it cannot wait for %s", c.Name)
+			x.add(x.layout.components.get(first),
+				"is needed by a source, and sources come before all other components, so it cannot wait for %s", c.Name)
 		case early:
 			c.Secret.Early = true
 			for _, name := range c.DependsOn {

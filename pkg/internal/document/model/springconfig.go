@@ -149,11 +149,13 @@ func (x *resolver) springConfig(c *Component, n *node) {
 		x.refuse(server, fault.New("is plain HTTP").Fix("use HTTPS, or set insecure: true"))
 	case x.cluster.implied:
 	case !slices.ContainsFunc(x.cluster.configServers(x.env.Tenant), func(granted string) bool { return below(q.Server, granted) }):
-		x.refuse(server, fault.New("the cluster %s does not let the tenant %s ask %s", x.cluster.Name, x.env.Tenant, q.Server).Fix("grant that in the Cluster's spec.configServers"))
+		x.refuse(server, fault.New("the cluster %s does not let the tenant %s ask %s", x.cluster.Name, x.env.Tenant, q.Server).
+			Fix("grant that in the Cluster's spec.configServers"))
 	}
 	// One question has one pin, and so one tracker.
 	if other, asked := x.queries[q.Ref()]; asked && other != q {
-		x.refuse(n, fault.New("asks the server the same as another component, with other credentials, interval or namespace").Fix("make those equal, or add a profile to one"))
+		x.refuse(n, fault.New("asks the server the same as another component, with other credentials, interval or namespace").
+			Fix("make those equal, or add a profile to one"))
 	}
 	x.queries[q.Ref()] = q
 	c.SpringConfig = &SpringConfig{Query: q, Kustomization: x.kustomization(n.get("kustomization"))}

@@ -11,8 +11,10 @@ configServers:
 
 func TestSpringConfigDefaults(t *testing.T) {
 	for fields, want := range map[string]string{
-		"server: 'Config.example.com:443'": `{"server":"https://config.example.com","application":"shop","profiles":"default","file":"deployment.yaml","namespace":"dev","interval":"1m0s"}`,
-		"server: 'config:8888', insecure: true, profiles: [prd, eu], label: feature/x, interval: 0": `{"server":"http://config:8888","application":"shop","profiles":"prd,eu",` +
+		"server: 'Config.example.com:443'": `{"server":"https://config.example.com","application":"shop",` +
+			`"profiles":"default","file":"deployment.yaml","namespace":"dev","interval":"1m0s"}`,
+		"server: 'config:8888', insecure: true, profiles: [prd, eu], label: feature/x, " +
+			"interval: 0": `{"server":"http://config:8888","application":"shop","profiles":"prd,eu",` +
 			`"label":"feature/x","file":"deployment.yaml","namespace":"dev","interval":"0s","insecure":true}`,
 	} {
 		wantJSON(t, asking(fields).resolve(t).Components[0].SpringConfig.Query, want)
@@ -60,5 +62,6 @@ func TestCredentialsForAConfigServerComeFirst(t *testing.T) {
   trust: {secret: {external: {data: {ca.pem: {}}}}}
   apps: {springConfig: {server: config.example.com, secretRef: login, trustStore: trust}}`
 	c := in.resolve(t).Components
-	wantJSON(t, []any{c[0].Secret.Early, c[1].Secret.Early, c[2].DependsOn, c[2].SpringConfig.Query.SecretRef}, `[true,true,["login","trust"],"spring-login"]`)
+	wantJSON(t, []any{c[0].Secret.Early, c[1].Secret.Early, c[2].DependsOn, c[2].SpringConfig.Query.SecretRef},
+		`[true,true,["login","trust"],"spring-login"]`)
 }

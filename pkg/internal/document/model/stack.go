@@ -25,7 +25,8 @@ func (p *parser) stack(d Document) *Stack {
 	if declared := d.spec().get("parameters"); declared != nil {
 		p.schemaValues += declared.size()
 		if p.schemaValues > maxSchemaValues {
-			*declared = *p.refuse(declared, fault.New("the input's schemas have more than %d values", maxSchemaValues).Fix("shorten them, or apply fewer stacks at once"))
+			*declared = *p.refuse(declared, fault.New("the input's schemas have more than %d values", maxSchemaValues).
+				Fix("shorten them, or apply fewer stacks at once"))
 		}
 		s.parameters = p.parameters(declared)
 	}
@@ -49,7 +50,8 @@ func (s *Stack) Declares(name string) bool {
 func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, error) {
 	p, ok := s.parameters[name]
 	if !ok {
-		return nil, fault.New("stack %s has no parameter %q", s.Name, clip(name)).Fix("%s", choices(name, slices.Sorted(maps.Keys(s.parameters))))
+		return nil, fault.New("stack %s has no parameter %q", s.Name, clip(name)).
+			Fix("%s", choices(name, slices.Sorted(maps.Keys(s.parameters))))
 	}
 	if text, ok := plain.Decode(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
 		value = v1alpha1.Value(text)

@@ -40,7 +40,8 @@ func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
 	case "!!seq":
 		items := make(list, len(y.Content))
 		for i, item := range y.Content {
-			items[i] = b.build(item, place{origin: at.origin, line: item.Line, column: item.Column, parent: n, key: strconv.Itoa(i), inList: true}, depth+1)
+			here := place{origin: at.origin, line: item.Line, column: item.Column, parent: n, key: strconv.Itoa(i), inList: true}
+			items[i] = b.build(item, here, depth+1)
 		}
 		n.value = items
 	case "!!null":
@@ -135,7 +136,8 @@ func (b *treeBuilder) number(n *node, written string) *node {
 	case len(strings.Replace(strings.TrimLeft(written, "+-"), ".", "", 1)) > maxDigits:
 		return b.refuse(n, fault.New("a number has at most %d digits", maxDigits).Fix("quote it"))
 	case leadingZero.MatchString(written) && !fileMode.MatchString(written):
-		return b.refuse(n, fault.New("%s would lose its leading zero", clip(written)).Fix("write %q for a string, or drop the zero", clip(written)))
+		return b.refuse(n, fault.New("%s would lose its leading zero", clip(written)).
+			Fix("write %q for a string, or drop the zero", clip(written)))
 	case !decimal.MatchString(digits):
 		if integer, ok := new(big.Int).SetString(digits, 0); ok {
 			digits = integer.String()

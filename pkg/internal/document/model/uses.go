@@ -93,5 +93,6 @@ func (r *report) cycle(edges []Use) {
 	for _, use := range slices.Concat(edges[first:], edges[:first]) {
 		names = append(names, use.Name)
 	}
-	r.refuse(edges[first].at, fault.New("cycle among environments: %s -> %s", names[len(names)-1], strings.Join(names, " -> ")).Fix("remove one of these edges"))
+	r.refuse(edges[first].at, fault.New("cycle among environments: %s -> %s", names[len(names)-1], strings.Join(names, " -> ")).
+		Fix("remove one of these edges"))
 }

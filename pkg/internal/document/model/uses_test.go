@@ -23,7 +23,8 @@ func TestRequiresIsCheckedOffline(t *testing.T) {
 		documents := []string{"{apiVersion: stackbridge.dev/v1alpha1, kind: Stack, metadata: {name: s}, spec: {}}"}
 		for i, list := range c.requires {
 			documents = append(documents, fmt.Sprintf(
-				"{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %c}, spec: {stack: s, requires: [%s]}}", 'a'+i, list))
+				"{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %c}, spec: {stack: s, requires: [%s]}}",
+				'a'+i, list))
 		}
 		bundle, problems := model.Parse("", model.File{Data: []byte(strings.Join(documents, "\n---\n"))})
 		_, further := bundle.Resolve(0)

@@ -61,7 +61,8 @@ func (f Finding) Readable() bool {
 // In reports whether JSON has the value anywhere, as it is or in base64. A short one is in too many words to count.
 func (f Finding) In(data []byte) bool {
 	const shortest = 6
-	return len(f.Value) >= shortest && slices.ContainsFunc(spellings(f.Value), func(text string) bool { return bytes.Contains(data, []byte(text)) })
+	return len(f.Value) >= shortest &&
+		slices.ContainsFunc(spellings(f.Value), func(text string) bool { return bytes.Contains(data, []byte(text)) })
 }
 
 // Find lists the secrets in values as [Decode] gives them. An expression in one may read another.

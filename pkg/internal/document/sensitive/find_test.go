@@ -77,7 +77,8 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 		{`{parameters: {x: @@, host: db}, url: "pg://me:${{ params.x }}@${{ params.host }}/a"}`, "parameters.x", "x"},
 		{`{parameters: {x: {type: string, default: @@}}, password: "${{ params['x'] }}"}`, "parameters.x.default", "x"},
 		{`{parameters: {db: {login: @@, host: db}}, password: "${{ params.db.login.trim() }}"}`, "parameters.db.login", "login"},
-		{`{parameters: {x: @@}, vars: {v: "${{ params.x }}"}, outputs: {o: "${{ self.vars.v }}"}, token: "${{ components.a.outputs.o }}"}`, "parameters.x", "x"},
+		{`{parameters: {x: @@}, vars: {v: "${{ params.x }}"}, outputs: {o: "${{ self.vars.v }}"}, token: "${{ components.a.outputs.o }}"}`,
+			"parameters.x", "x"},
 		{`{parameters: {x: @@}, webhook: {secret: "${{ params.x }}"}}`, "parameters.x", "x"},
 		{`script: "TOKEN=$(cat /a) DB_PASSWORD=@@ run"`, "script", "DB_PASSWORD"},
 		{`{parameters: {stage: prod}, password: "${{ params.stage == 'prod' ? '@@' : '' }}"}`, "password", "password"},
@@ -90,10 +91,12 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", c.text, got, want)
 		}
 		data := asJSON(t, c.text)
-		if masked := string(sensitive.Known{}.Masker().JSON(data)); strings.Contains(masked, secret) || strings.Count(masked, sensitive.Mask) != 1 {
+		if masked := string(sensitive.Known{}.Masker().JSON(data)); strings.Contains(masked, secret) ||
+			strings.Count(masked, sensitive.Mask) != 1 {
 			t.Errorf("%s is masked as %s", c.text, masked)
 		}
-		if shown := (sensitive.Known{}).Learn(sensitive.Decode(data)).Except(sensitive.NewMarks(find(t, c.text)[0].Mark())).Masker().JSON(data); string(shown) != string(data) {
+		if shown := (sensitive.Known{}).Learn(sensitive.Decode(data)).Except(
+			sensitive.NewMarks(find(t, c.text)[0].Mark())).Masker().JSON(data); string(shown) != string(data) {
 			t.Errorf("with %s marked, %s is shown as %s", c.key, c.text, shown)
 		}
 	}
@@ -110,7 +113,8 @@ func TestShapesTellUnderAnyKey(t *testing.T) {
 		if len(sensitive.Find(map[string]any{"a": text})) != 1 {
 			t.Errorf("%q is not found once", text)
 		}
-		if masked := (sensitive.Known{}).Masker().Message("cannot use " + text); strings.Contains(masked, "Ab3") || !strings.Contains(masked, sensitive.Mask) {
+		if masked := (sensitive.Known{}).Masker().Message("cannot use " + text); strings.Contains(masked, "Ab3") ||
+			!strings.Contains(masked, sensitive.Mask) {
 			t.Errorf("%q is quoted as %q", text, masked)
 		}
 	}
@@ -121,19 +125,26 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 		`existingSecret: db-7f9c8d6b5`, `existingSecret: {name: db, keyMapping: {password: db-pass}}`, `secretName: db`, `secret: db-login`,
 		`imagePullSecret: regcred7f9c`, `envFromSecret: app-7f9c8d`, `githubConfigSecret: ci-runner-secret`, `passwordKey: password`,
 		`env: [{name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: a, key: b}}}]`, `{secretKey: token, remoteRef: {key: a}}`,
-		`springConfig: {keys: {token: bearer, password: word}}`, `secret: {generate: {password: {length: 32}}}`, `encryptedData: {password: AgB3x}`,
+		`springConfig: {keys: {token: bearer, password: word}}`,
+		`secret: {generate: {password: {length: 32}}}`, `encryptedData: {password: AgB3x}`,
 		`apiKey: API_KEY_VAL`, `token: "${{ 'a$__0__' }}"`, `objects: [{kind: Secret, stringData: {a: "op://vault/item/a"}}]`,
-		`{passwordSecret: db-login, passwordSecretKey: password}`, `{tokenSecretName: a, tokenSecretKey: k3y9x}`, `passwordSecretKey: password`,
+		`{passwordSecret: db-login, passwordSecretKey: password}`,
+		`{tokenSecretName: a, tokenSecretKey: k3y9x}`, `passwordSecretKey: password`,
 		`{auth_secret: db, auth_secret_key: adminPassword}`, `{existingSecret: db, adminSecretKey: admin-password}`,
 		`passwordSecret: neo4j-auth`, `secret: pg16-creds`, `certSecret: x509-ca`, `secret: log4j-config`, `secret: shop-mysql8`,
-		`tokens: {enabled: true, maxAge: 1h, audiences: [api], input: 4096}`, `tokens: [{name: ci, owner: me}]`, `passwords: {existingSecret: a1b2c3}`,
+		`tokens: {enabled: true, maxAge: 1h, audiences: [api], input: 4096}`,
+		`tokens: [{name: ci, owner: me}]`, `passwords: {existingSecret: a1b2c3}`,
 		`credentials: {username: Admin, accessKeyId: Ab12}`, `externalSecrets: {a: Vault}`, `components: {tokens: {dependsOn: [db]}}`,
-		`password: ""`, `password: null`, `usePassword: true`, `ALLOW_EMPTY_PASSWORD: "yes"`, `maxTokens: 4096`, `bypass: all`, `tokenTTL: 1h`,
+		`password: ""`, `password: null`, `usePassword: true`,
+		`ALLOW_EMPTY_PASSWORD: "yes"`, `maxTokens: 4096`, `bypass: all`, `tokenTTL: 1h`,
 		`password: /run/secrets/db`, `privateKey: tls.key`, `token: https://example.com/oauth/token`, `password: "vault:db#password"`,
-		`password: "${{ params.a }}"`, `password: "${PW}"`, `password: "$(PW)"`, `password: $PW`, `password: "{{ .Values.a }}"`, `token: "${env:TOKEN}"`,
-		`db: "postgres://me:$(PW)@db/shop"`, `image: "oci://r:5000/a@sha256:0f"`, `image: "docker://alpine:v3@sha256:0f"`, `url: "ssh://git@host:22/a@v1"`,
+		`password: "${{ params.a }}"`, `password: "${PW}"`, `password: "$(PW)"`,
+		`password: $PW`, `password: "{{ .Values.a }}"`, `token: "${env:TOKEN}"`,
+		`db: "postgres://me:$(PW)@db/shop"`, `image: "oci://r:5000/a@sha256:0f"`,
+		`image: "docker://alpine:v3@sha256:0f"`, `url: "ssh://git@host:22/a@v1"`,
 		`url: "http://token:8080/a?password="`, `args: [--password, --fast]`, `args: [--token-file=/a/b]`, `checksum/secret: 3fa9c01b2d4e`,
-		`file: "api_key: !env_var KEY\ntoken: ${T}"`, `file: "location / {\n  proxy_pass http://a;\n}"`, `script: 'if [ "$password" == a ]; then TOKEN=$(cat /a); fi'`,
+		`file: "api_key: !env_var KEY\ntoken: ${T}"`, `file: "location / {\n  proxy_pass http://a;\n}"`,
+		`script: 'if [ "$password" == a ]; then TOKEN=$(cat /a); fi'`,
 		`objects: [{kind: Secret, stringData: {a: "${A}"}}]`, `patches: [{target: {kind: ConfigMap}, patch: "data: {a: b}"}]`,
 		`ca: "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUQ\n-----END CERTIFICATE-----"`,
 		`parameters: {password: {type: string, minLength: 8, description: The login.}}`,
@@ -147,8 +158,10 @@ func TestReferencesAreNoSecrets(t *testing.T) {
 
 func TestWeakPasswordsAreNoNames(t *testing.T) {
 	for _, text := range []string{
-		`password: hunter2`, `secret: hunter2`, `secret: my-passw0rd`, `secret: super-secret123`, `password: pg16-creds`, `secret: pw-3f9a1c22b7e0`,
-		`passwords: {admin: hunter2}`, `apiKeys: {stripe: x1y2z3}`, `{accessKeyId: minio, secretKey: password}`, `{secretName: tls, jwtSecretKey: changeme}`,
+		`password: hunter2`, `secret: hunter2`, `secret: my-passw0rd`,
+		`secret: super-secret123`, `password: pg16-creds`, `secret: pw-3f9a1c22b7e0`,
+		`passwords: {admin: hunter2}`, `apiKeys: {stripe: x1y2z3}`,
+		`{accessKeyId: minio, secretKey: password}`, `{secretName: tls, jwtSecretKey: changeme}`,
 	} {
 		if found := find(t, text); len(found) != 1 {
 			t.Errorf("%s has %d secrets, want one", text, len(found))
@@ -171,7 +184,9 @@ func TestAMarkExcusesNoOtherTellingKey(t *testing.T) {
 
 func TestAMarkCanNameParents(t *testing.T) {
 	found := find(t, `values: {csrf: {token: a1b2}, login: {token: c3d4}}`)
-	for mark, want := range map[string]string{"csrf.token": "[true false]", "token": "[true true]", "srf.token": "[false false]", "csrf": "[false false]"} {
+	for mark, want := range map[string]string{
+		"csrf.token": "[true false]", "token": "[true true]", "srf.token": "[false false]", "csrf": "[false false]",
+	} {
 		marks := sensitive.NewMarks(mark)
 		if got := fmt.Sprint([]bool{marks.Cover(found[0]), marks.Cover(found[1])}); got != want {
 			t.Errorf("%s covers %s, want %s", mark, got, want)
@@ -233,7 +248,8 @@ func TestNothingIsFoundInTheExamples(t *testing.T) {
 // BenchmarkRepetitiveText shows whether the work is linear: the speed is then the same at both sizes.
 func BenchmarkRepetitiveText(b *testing.B) {
 	for _, unit := range []string{
-		"plain words ", "password=", "password=a ", "password: a\n", `password="`, "password=$(", "a://a:a @", "://a:", "${{", "token=${{ params.a }} ",
+		"plain words ", "password=", "password=a ", "password: a\n", `password="`,
+		"password=$(", "a://a:a @", "://a:", "${{", "token=${{ params.a }} ",
 		"eyJaaaaaaaa-", "-----BEGIN PRIVATE KEY-----", "--token ", "password   ", "a:a@tcp(", "[key: ",
 	} {
 		for _, size := range []int{128 << 10, 1 << 20} {

@@ -9,7 +9,8 @@ import (
 
 func FuzzAnyTextCanBeMasked(f *testing.F) {
 	for _, seed := range []string{
-		"password: a\n---\n---\n", "- &a [*a, token]\n", `{"token":"`, "a://b:c@d?pw=", "kind: Secret\ndata:\n {{", "${{ params.x ? 'a' : vars.f( }}", "--token '",
+		"password: a\n---\n---\n", "- &a [*a, token]\n", `{"token":"`, "a://b:c@d?pw=",
+		"kind: Secret\ndata:\n {{", "${{ params.x ? 'a' : vars.f( }}", "--token '",
 	} {
 		f.Add(seed)
 	}

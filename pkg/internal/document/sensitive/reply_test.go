@@ -13,7 +13,9 @@ func TestASecretIsMaskedInWhatIsMadeOfIt(t *testing.T) {
 	const secret, host = "lowsecret13", "lowsecret13.example.com"
 	status := v1alpha1.EnvironmentStatus{
 		URLs: []string{"http://" + host}, Leftovers: []v1alpha1.Leftover{{Kind: v1alpha1.LeftoverHost, Name: host}},
-		Components: []v1alpha1.ComponentStatus{{Contents: v1alpha1.Contents{Images: []string{"app/" + secret, "app/other:1"}, Hosts: []string{host}}}},
+		Components: []v1alpha1.ComponentStatus{
+			{Contents: v1alpha1.Contents{Images: []string{"app/" + secret, "app/other:1"}, Hosts: []string{host}}},
+		},
 	}
 	sensitive.Known{}.Learn(sensitive.Decode([]byte(`{"password": "` + secret + `"}`))).Masker().Reply(&status)
 	if shown, _ := json.Marshal(status); strings.Contains(string(shown), secret) || !strings.Contains(string(shown), "app/other:1") {

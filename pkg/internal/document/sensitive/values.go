@@ -8,7 +8,8 @@ import (
 
 var (
 	// placeholder is a variable of a shell, Kubernetes, Flux, Spring or a template.
-	placeholder = regexp.MustCompile(`\$\{[^{}]*\}|\$\([^()]*\)|\{\{(?s:.*)\}\}|^\{\{|^\$[A-Z_][A-Z0-9_]*$|^\$__|^%\(?\w+\)?[s%]$|^<[^<>]+>$|^(\{\}|\[\])$`)
+	placeholder = regexp.MustCompile(
+		`\$\{[^{}]*\}|\$\([^()]*\)|\{\{(?s:.*)\}\}|^\{\{|^\$[A-Z_][A-Z0-9_]*$|^\$__|^%\(?\w+\)?[s%]$|^<[^<>]+>$|^(\{\}|\[\])$`)
 	// indirection is the name of a variable, or an address in a store, which a tool replaces before it deploys.
 	indirection = regexp.MustCompile(`^[A-Z]+(_[A-Z]+)+$|^\s*(op|ref\+\w+)://`)
 	// fallback is the value of a variable that is not set. One in plain lower case names a provider, as in ${env:NAME}.

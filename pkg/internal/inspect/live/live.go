@@ -67,7 +67,8 @@ var (
 func Connect(kubeconfig, context string) (rest.Interface, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		err = errors.New("none was found; pass --kubeconfig, set KUBECONFIG, or import files with -f")
 	}
@@ -188,7 +189,8 @@ func (r *reader) addReleases(stored []corev1.Secret) {
 			r.note(err.Error())
 		case release.Info.Status == "uninstalled":
 		case release.Namespace != revisions[0].Namespace:
-			r.note(fmt.Sprintf("the release %s/%s is stored in %s, as only Flux does, but its HelmRelease was not found", release.Namespace, release.Name, revisions[0].Namespace))
+			r.note(fmt.Sprintf("the release %s/%s is stored in %s, as only Flux does, but its HelmRelease was not found",
+				release.Namespace, release.Name, revisions[0].Namespace))
 		default:
 			r.add(importer.Release(release, labels))
 		}
@@ -210,7 +212,8 @@ func (r *reader) read(ctx context.Context, kind resource, namespace string) erro
 // list gives nothing for a kind that the cluster does not serve.
 func list[T any](ctx context.Context, client rest.Interface, kind resource, namespace, selector, accept string) ([]T, error) {
 	for _, path := range kind.paths {
-		request := client.Get().AbsPath(path).NamespaceIfScoped(namespace, namespace != "").Resource(kind.plural).SetHeader("Accept", cmp.Or(accept, "application/json"))
+		request := client.Get().AbsPath(path).NamespaceIfScoped(namespace, namespace != "").
+			Resource(kind.plural).SetHeader("Accept", cmp.Or(accept, "application/json"))
 		if selector != "" {
 			request = request.Param("labelSelector", selector)
 		}

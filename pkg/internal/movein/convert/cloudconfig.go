@@ -135,7 +135,8 @@ func (v *converter) server(c cloudConfig) string {
 		return draft.Literal(full)
 	}
 	if u.Scheme == "https" && !c.Spec.Insecure {
-		v.warn(c, "spec.server", "%s is taken for a Service of the same namespace, so its certificate must be valid for %[1]s.NAMESPACE.svc", service)
+		v.warn(c, "spec.server",
+			"%s is taken for a Service of the same namespace, so its certificate must be valid for %[1]s.NAMESPACE.svc", service)
 	}
 	return strings.Replace(full, "://"+service, "://"+service+"."+ownNamespace+".svc", 1)
 }

@@ -46,7 +46,8 @@ func CloudConfigs(namespace string, files ...model.File) (Result, model.Problems
 	}
 	for _, s := range stacks(environments) {
 		if len(s.environments[0].configs) > 1 {
-			v.warn(s.environments[0].configs[0], "metadata.name", "shares its namespace with another %s, so each is a component of the stack %s", kind, s.name)
+			v.warn(s.environments[0].configs[0], "metadata.name",
+				"shares its namespace with another %s, so each is a component of the stack %s", kind, s.name)
 		} else if c := s.environments[0].configs[0]; c.Name != s.name {
 			v.warn(c, "metadata.name", "cannot name the stack, which is called %s", s.name)
 		}
@@ -71,7 +72,8 @@ func (v *converter) environments(configs []cloudConfig, fallback string) (all []
 		namespace := cmp.Or(c.Namespace, fallback)
 		if namespace == "" {
 			namespace = draft.Names{}.Take(c.Name)
-			v.warn(c, "metadata.namespace", "is not given, so the workloads go to the namespace %s; if they run in another, pass --target-namespace", namespace)
+			v.warn(c, "metadata.namespace",
+				"is not given, so the workloads go to the namespace %s; if they run in another, pass --target-namespace", namespace)
 		}
 		byNamespace[namespace] = append(byNamespace[namespace], c)
 	}
@@ -83,7 +85,8 @@ func (v *converter) environments(configs []cloudConfig, fallback string) (all []
 		for i, c := range e.configs {
 			if i > 0 && c.Name == e.configs[i-1].Name {
 				first := e.configs[i-1].Problem("metadata.name", "")
-				v.refuse(c, "metadata.name", "is given twice in the namespace %s, first at %s:%d; keep one, or give each its metadata.namespace", namespace, first.File, first.Line)
+				v.refuse(c, "metadata.name", "is given twice in the namespace %s, first at %s:%d; "+
+					"keep one, or give each its metadata.namespace", namespace, first.File, first.Line)
 			}
 			e.components = append(e.components, component{components.Take(c.Name), v.springConfig(c)})
 		}
@@ -101,7 +104,8 @@ func (v *converter) add(e *environment, stack, document json.RawMessage) {
 			v.refuse(e.configs[i], origin(e.configs[i], field), "%s", p.Message)
 			continue
 		}
-		v.refuse(e.configs[0], "metadata.namespace", "%s; move the workloads to another, or see \"Reserved namespaces\" in docs/convert.md", p.Fault)
+		v.refuse(e.configs[0], "metadata.namespace", "%s; move the workloads to another, or see \"Reserved namespaces\" in docs/convert.md",
+			p.Fault)
 	}
 	for _, r := range resolved {
 		for _, c := range r.Components {

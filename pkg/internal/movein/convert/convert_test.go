@@ -19,7 +19,8 @@ import (
 
 // resource has its metadata on line 3, and its spec on line 4.
 func resource(namespace, name, spec string) string {
-	return fmt.Sprintf("apiVersion: %s\nkind: CloudConfig\nmetadata: {name: %q, namespace: %q}\nspec: {%s}\n---\n", apiVersion, name, namespace, spec)
+	return fmt.Sprintf("apiVersion: %s\nkind: CloudConfig\nmetadata: {name: %q, namespace: %q}\nspec: {%s}\n---\n",
+		apiVersion, name, namespace, spec)
 }
 
 // converted gives the result, and what its documents mean by STACK/ENVIRONMENT/COMPONENT.
@@ -72,9 +73,13 @@ func TestEveryFieldIsCarriedOver(t *testing.T) {
   appName: cluster, label: release/1.10, appList: services, specFile: k8s/app.yaml,
   credentials: {secret: login, token: t, username: u, password: p, cert: c, key: k, rootCA: r}`))
 		equal(t, queries["shop/prod/shop"], model.ConfigQuery{
-			Server: "http://config.example.com:8888", Namespace: "prod", Insecure: true, Interval: metav1.Duration{Duration: 90 * time.Second},
-			ConfigRef: v1alpha1.ConfigRef{Application: "cluster", Profiles: "prd,us-west", Label: "release/1.10", AppList: "services", File: "k8s/app.yaml"},
-			SecretRef: "login", TrustStore: "roots", Keys: v1alpha1.SpringKeys{Token: "t", Username: "u", Password: "p", Cert: "c", Key: "k", CA: "r"},
+			Server: "http://config.example.com:8888", Namespace: "prod",
+			Insecure: true, Interval: metav1.Duration{Duration: 90 * time.Second},
+			ConfigRef: v1alpha1.ConfigRef{
+				Application: "cluster", Profiles: "prd,us-west", Label: "release/1.10", AppList: "services", File: "k8s/app.yaml",
+			},
+			SecretRef: "login", TrustStore: "roots",
+			Keys: v1alpha1.SpringKeys{Token: "t", Username: "u", Password: "p", Cert: "c", Key: "k", CA: "r"},
 		})
 	}
 }
@@ -93,9 +98,10 @@ func TestOnlyABareServiceIsQualified(t *testing.T) {
 
 func TestEachNamespaceIsOneEnvironment(t *testing.T) {
 	long := strings.Repeat("x", 62)
-	_, queries := converted(t, "given", resource("dev", "shop", "appList: apps")+resource("prod", "shop", "")+resource("", "shop", "appName: other")+
-		resource("both", "web", "")+resource("both", "api", "")+resource("clash", "api.web", "")+
-		resource("long", long+".a", "")+resource("long", long+".b", ""))
+	_, queries := converted(t, "given",
+		resource("dev", "shop", "appList: apps")+resource("prod", "shop", "")+resource("", "shop", "appName: other")+
+			resource("both", "web", "")+resource("both", "api", "")+resource("clash", "api.web", "")+
+			resource("long", long+".a", "")+resource("long", long+".b", ""))
 	got := map[string]string{}
 	for key, q := range queries {
 		got[key] = strings.TrimSpace(q.Namespace + " " + q.Application + " " + q.AppList)
@@ -108,7 +114,8 @@ func TestEachNamespaceIsOneEnvironment(t *testing.T) {
 }
 
 func TestAMissingNamespaceAndOtherKindsAreReported(t *testing.T) {
-	result, queries := converted(t, "", resource("", "shop", "insecure: true")+"kind: Secret\nmetadata: {name: login}\nstringData: {pin: 007}\n")
+	result, queries := converted(t, "",
+		resource("", "shop", "insecure: true")+"kind: Secret\nmetadata: {name: login}\nstringData: {pin: 007}\n")
 	equal(t, queries["shop/shop/shop"].Namespace, "shop")
 	equal(t, len(result.Warnings), 2)
 	for _, want := range []string{"in.yaml:6:1: Secret/login: is no CloudConfig", "pass --target-namespace"} {
@@ -170,7 +177,8 @@ func TestBadInputIsNamedWhereItStands(t *testing.T) {
 	} {
 		result, problems := CloudConfigs("", model.File{Name: "in.yaml", Data: []byte(c.text)})
 		got := problems.Error()
-		if !strings.HasPrefix(got, "in.yaml:"+c.at+":") || !strings.Contains(got, c.want) || strings.Contains(got, "hunter2") || result.Documents != nil {
+		if !strings.HasPrefix(got, "in.yaml:"+c.at+":") || !strings.Contains(got, c.want) ||
+			strings.Contains(got, "hunter2") || result.Documents != nil {
 			t.Errorf("%s\ngives %q, want %q on line %s", c.text, got, c.want, c.at)
 		}
 	}

@@ -93,7 +93,8 @@ func read(secret corev1.Secret) (*Release, error) {
 	release := &Release{}
 	if decode(secret.Data["release"], release) != nil {
 		// The cause could quote the content.
-		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB", secret.Namespace, secret.Name, maxSize>>20)
+		return nil, fmt.Errorf("the Secret %s/%s does not hold a Helm release of at most %d MiB",
+			secret.Namespace, secret.Name, maxSize>>20)
 	}
 	return release, nil
 }

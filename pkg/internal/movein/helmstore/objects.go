@@ -51,7 +51,8 @@ func (r *Release) Objects() (objects []Object) {
 		case obj.Kind == "":
 			continue
 		// Custom kinds follow a convention, as ClusterIssuer does. A mere Cluster is mostly a database's.
-		case artifact.ClusterWide(obj.Kind), obj.Metadata.Namespace == "" && obj.Kind != "Cluster" && strings.HasPrefix(obj.Kind, "Cluster"):
+		case artifact.ClusterWide(obj.Kind),
+			obj.Metadata.Namespace == "" && obj.Kind != "Cluster" && strings.HasPrefix(obj.Kind, "Cluster"):
 			obj.Metadata.Namespace = ""
 		default:
 			obj.Metadata.Namespace = cmp.Or(obj.Metadata.Namespace, r.Namespace)
@@ -91,7 +92,8 @@ func Omit(secrets []corev1.Secret, match func(Object) bool) (*corev1.Secret, err
 	return secret, err
 }
 
-// Maker names the Helm release, ResourceSet or controller that makes obj, if one does. Unlike a Kustomization, none of them can be told to leave it alone.
+// Maker names the Helm release, ResourceSet or controller that makes obj, if one does.
+// Unlike a Kustomization, none of them can be told to leave it alone.
 func Maker(obj metav1.Object) string {
 	if name := obj.GetAnnotations()["meta.helm.sh/release-name"]; name != "" {
 		return "the Helm release " + name

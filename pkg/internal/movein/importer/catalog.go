@@ -33,7 +33,8 @@ func newCatalog(input Input) (*catalog, model.Problems) {
 			w.Objects = append(w.Objects, o)
 		case groups[o.Kind] != "" && !bytes.Equal(first.Spec, o.Spec):
 			at := first.problem("", "")
-			problems = append(problems, o.problem("", "is given twice, first at %s:%d; give built overlays, and each stage's with --stage NAME=PATH", at.File, at.Line))
+			problems = append(problems, o.problem("",
+				"is given twice, first at %s:%d; give built overlays, and each stage's with --stage NAME=PATH", at.File, at.Line))
 		}
 		if parent, ok := o.parent(); ok && o.deploys() {
 			w.parents[parent] = true
@@ -72,7 +73,8 @@ func (k key) ofFlux() bool { return strings.HasSuffix(k.Kind, fluxDomain) }
 // isParent says whether o applies HelmReleases or Kustomizations, which become the components.
 func (w *catalog) isParent(o *Object) bool {
 	return o.Kind == kustomizev1.KustomizationKind && (w.parents[o.key] || slices.ContainsFunc(o.inventory(), func(e key) bool {
-		return e.Kind == helmv2.HelmReleaseKind+"."+helmv2.GroupVersion.Group || e.Kind == kustomizev1.KustomizationKind+"."+kustomizev1.GroupVersion.Group
+		return e.Kind == helmv2.HelmReleaseKind+"."+helmv2.GroupVersion.Group ||
+			e.Kind == kustomizev1.KustomizationKind+"."+kustomizev1.GroupVersion.Group
 	}))
 }
 
@@ -91,7 +93,8 @@ func (im *importer) findLeftWithParents(w *catalog, namespaces []string) {
 				}
 			}
 			if len(left) > 0 {
-				im.drop(o, "status.inventory", "what else this parent applies in %s stays with it: %s; to carry that, give it a Kustomization of its own, and import again",
+				im.drop(o, "status.inventory", "what else this parent applies in %s stays with it: %s; "+
+					"to carry that, give it a Kustomization of its own, and import again",
 					namespace, strings.Join(sortedSet(left), ", "))
 			}
 		}
@@ -118,7 +121,8 @@ func (im *importer) findUnbuilt(w *catalog) {
 		changes := fields{}.set("patches", spec.Patches).set("components", spec.Components).set("targetNamespace", moves).
 			set("namePrefix", spec.NamePrefix).set("nameSuffix", spec.NameSuffix)
 		if other && len(changes) > 0 {
-			im.warn(o, "", "if it is the parent of objects in these files, they lack its %s; import from the cluster, or what flux build kustomization %s --dry-run prints",
+			im.warn(o, "", "if it is the parent of objects in these files, they lack its %s; "+
+				"import from the cluster, or what flux build kustomization %s --dry-run prints",
 				strings.Join(slices.Sorted(maps.Keys(changes)), ", "), o.Name)
 		}
 	}

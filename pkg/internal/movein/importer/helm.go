@@ -81,16 +81,20 @@ func (s *stage) repositoryChart(c *component, o *Object, field string, chart sou
 	if ref.Kind == sourcev1.HelmRepositoryKind {
 		c.body["version"] = cmp.Or(chart.Version, "*")
 	} else if chart.ReconcileStrategy != sourcev1.ReconcileStrategyRevision {
-		s.warn(o, field+".reconcileStrategy", "becomes Revision, so the commit is appended to the chart's version. That restarts Pods which carry the version in a label; take it out of their labels first")
+		s.warn(o, field+".reconcileStrategy", "becomes Revision, so the commit is appended to the chart's version. "+
+			"That restarts Pods which carry the version in a label; take it out of their labels first")
 	}
 	if len(chart.ValuesFiles) > 0 {
-		s.warn(o, field+".valuesFiles", "makes Flux append the HelmChart's generation to the chart's version, and the takeover starts that again at 1. If it is higher now, that restarts Pods which carry the version in a label; take it out of their labels first")
+		s.warn(o, field+".valuesFiles",
+			"makes Flux append the HelmChart's generation to the chart's version, and the takeover starts that again at 1. "+
+				"If it is higher now, that restarts Pods which carry the version in a label; take it out of their labels first")
 	}
 	if chart.IgnoreMissingValuesFiles {
 		s.drop(o, field+".ignoreMissingValuesFiles", "a missing file will fail the component; remove such files from valuesFiles")
 	}
 	if chart.Verify != nil {
-		s.drop(o, field+".verify", "the chart's signature will not be checked; to keep that, change to an oci source with spec.verify after the takeover")
+		s.drop(o, field+".verify",
+			"the chart's signature will not be checked; to keep that, change to an oci source with spec.verify after the takeover")
 	}
 	return nil
 }

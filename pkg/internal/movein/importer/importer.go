@@ -96,7 +96,8 @@ func Import(options Options, inputs ...Input) (Result, model.Problems) {
 	nameSources(stages)
 	documents := im.documents(stages)
 	if problems := im.check(documents, stages); len(problems) > 0 {
-		return im.Result, append(model.Problems{{Message: "what was found does not make one Stack; import less at once, or correct this:"}}, problems...)
+		return im.Result, append(model.Problems{{Message: "what was found does not make one Stack; import less at once, or correct this:"}},
+			problems...)
 	}
 	im.Documents = documents
 	for _, s := range stages {

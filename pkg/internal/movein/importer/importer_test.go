@@ -70,7 +70,9 @@ func (o outcome) resolve() []*model.Resolved {
 		if len(c.CopyFrom) > 0 {
 			spec["secrets"] = []object{{"tenants": tenants, "namespaces": c.CopyFrom}}
 		}
-		data, _ := json.Marshal(object{"apiVersion": "stackbridge.dev/v1alpha1", "kind": "Cluster", "metadata": object{"name": c.Name}, "spec": spec})
+		data, _ := json.Marshal(object{
+			"apiVersion": "stackbridge.dev/v1alpha1", "kind": "Cluster", "metadata": object{"name": c.Name}, "spec": spec,
+		})
 		files = append(files, model.File{Data: data})
 	}
 	bundle, problems := model.Parse("", files...)
@@ -107,14 +109,16 @@ func written(kind, where, rest string) string {
 		apiVersion = "v1"
 	}
 	namespace, name, _ := strings.Cut(where, "/")
-	return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {namespace: %q, name: %s}, %s}\n", apiVersion, kind, namespace, name, rest)
+	return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {namespace: %q, name: %s}, %s}\n",
+		apiVersion, kind, namespace, name, rest)
 }
 
 var sources = written("HelmRepository", "flux-system/charts", `spec: {url: "https://charts.example.com"}`) +
 	written("GitRepository", "flux-system/deploy", `spec: {url: "https://git.example.com/deploy", ref: {branch: main}}`)
 
 func release(where, spec string) string {
-	return written("HelmRelease", where, "spec: {chart: {spec: {chart: service, sourceRef: {kind: HelmRepository, name: charts, namespace: flux-system}}}, "+spec+"}")
+	return written("HelmRelease", where,
+		"spec: {chart: {spec: {chart: service, sourceRef: {kind: HelmRepository, name: charts, namespace: flux-system}}}, "+spec+"}")
 }
 
 func overlay(where, spec string, inventory ...string) string {
@@ -122,7 +126,8 @@ func overlay(where, spec string, inventory ...string) string {
 	for i, id := range inventory {
 		entries[i] = "{id: " + id + ", v: v1}"
 	}
-	return written("Kustomization", where, "spec: {sourceRef: {kind: GitRepository, name: deploy, namespace: flux-system}, "+spec+"}, status: {inventory: {entries: ["+strings.Join(entries, ", ")+"]}}")
+	return written("Kustomization", where, "spec: {sourceRef: {kind: GitRepository, name: deploy, namespace: flux-system}, "+
+		spec+"}, status: {inventory: {entries: ["+strings.Join(entries, ", ")+"]}}")
 }
 
 // reading writes a Kustomization in shop with a source of its own.
@@ -132,7 +137,8 @@ func reading(kind, namespace, spec string) string {
 }
 
 func childOf(where, parent string) string {
-	return where + ", uid: u, labels: {kustomize.toolkit.fluxcd.io/namespace: flux-system, kustomize.toolkit.fluxcd.io/name: " + parent + "}"
+	return where + ", uid: u, labels: {kustomize.toolkit.fluxcd.io/namespace: flux-system, kustomize.toolkit.fluxcd.io/name: " +
+		parent + "}"
 }
 
 type scene struct {
@@ -171,53 +177,78 @@ func TestTwoStagesMakeOneTidyStack(t *testing.T) {
 func TestWhatIsNotCarriedIsListed(t *testing.T) {
 	const none = "!kind:Stack"
 	play(t, importer.Options{}, map[string]scene{
-		"remote cluster": given(release("shop/api", "kubeConfig: {secretRef: {name: k}}"), "in.yaml:6:", "HelmRelease shop/api: spec.kubeConfig: deploys to a remote cluster", none),
-		"account":        given(release("shop/api", "serviceAccountName: a"), "spec.serviceAccountName: Flux will act", "api:{helm"),
-		"suspend":        given(overlay("shop/web", "suspend: true"), "spec.suspend: the component will be reconciled", "web:{"),
-		"storage":        given(release("flux-system/api", "targetNamespace: shop, storageNamespace: flux-system"), "releaseName:shop-api", "!storage"),
-		"bucket":         given(reading("Bucket", "shop", ""), `spec.sourceRef: names the kind "Bucket"`, none),
-		"missing source": given(written("HelmRelease", "shop/api", "spec: {chartRef: {kind: OCIRepository, name: gone}}"), "spec.chartRef: the OCIRepository shop/gone was not found"),
-		"patch":          given(written("HelmRelease", "shop/api", "spec: {values: {a: 1}}"), "if it is a patch"),
-		"old field":      given(release("shop/api", "postRenderers: [{kustomize: {patchesStrategicMerge: []}}]"), "spec.postRenderers[0].kustomize.patchesStrategicMerge: is not a field", none),
-		"wrong type":     given(release("shop/api", "maxHistory: many"), "spec.maxHistory: cannot be a string", none),
-		"refused value":  given(release("shop/api", "install: {crds: Sometimes}")+release("shop/db", ""), `shop/api: spec.install.crds: unknown value "Sometimes"`, "db:{helm", "!api:{"),
-		"refused source": given(reading("GitRepository", "shop", `url: "git@git.example.com:a/b"`), "shop/web: needs in.yaml", "GitRepository shop/own: spec.url: is in scp style"),
-		"other ref":      given(reading("GitRepository", "shop", `url: "https://git.example.com/a", ref: {name: refs/pull/1/head}`), "spec.ref.name: is neither", none),
-		"filter":         given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", ref: {semver: "*", semverFilter: rc}`), "spec.ref.semverFilter", none),
-		"include":        given(reading("GitRepository", "flux-system", `url: "https://git.example.com/a", include: [{repository: {name: b}}]`), "spec.include: names GitRepositories", none),
-		"signature": given(written("HelmRelease", "flux-system/api", "spec: {targetNamespace: shop, chart: {spec: {chart: a, verify: {provider: cosign}, sourceRef: {kind: HelmRepository, name: charts}}}}"),
+		"remote cluster": given(release("shop/api", "kubeConfig: {secretRef: {name: k}}"),
+			"in.yaml:6:", "HelmRelease shop/api: spec.kubeConfig: deploys to a remote cluster", none),
+		"account": given(release("shop/api", "serviceAccountName: a"), "spec.serviceAccountName: Flux will act", "api:{helm"),
+		"suspend": given(overlay("shop/web", "suspend: true"), "spec.suspend: the component will be reconciled", "web:{"),
+		"storage": given(release("flux-system/api", "targetNamespace: shop, storageNamespace: flux-system"),
+			"releaseName:shop-api", "!storage"),
+		"bucket": given(reading("Bucket", "shop", ""), `spec.sourceRef: names the kind "Bucket"`, none),
+		"missing source": given(written("HelmRelease", "shop/api", "spec: {chartRef: {kind: OCIRepository, name: gone}}"),
+			"spec.chartRef: the OCIRepository shop/gone was not found"),
+		"patch": given(written("HelmRelease", "shop/api", "spec: {values: {a: 1}}"), "if it is a patch"),
+		"old field": given(release("shop/api", "postRenderers: [{kustomize: {patchesStrategicMerge: []}}]"),
+			"spec.postRenderers[0].kustomize.patchesStrategicMerge: is not a field", none),
+		"wrong type": given(release("shop/api", "maxHistory: many"), "spec.maxHistory: cannot be a string", none),
+		"refused value": given(release("shop/api", "install: {crds: Sometimes}")+release("shop/db", ""),
+			`shop/api: spec.install.crds: unknown value "Sometimes"`, "db:{helm", "!api:{"),
+		"refused source": given(reading("GitRepository", "shop", `url: "git@git.example.com:a/b"`),
+			"shop/web: needs in.yaml", "GitRepository shop/own: spec.url: is in scp style"),
+		"other ref": given(reading("GitRepository", "shop", `url: "https://git.example.com/a", ref: {name: refs/pull/1/head}`),
+			"spec.ref.name: is neither", none),
+		"filter": given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", ref: {semver: "*", semverFilter: rc}`),
+			"spec.ref.semverFilter", none),
+		"include": given(reading("GitRepository", "flux-system",
+			`url: "https://git.example.com/a", include: [{repository: {name: b}}]`), "spec.include: names GitRepositories", none),
+		"signature": given(written("HelmRelease", "flux-system/api", "spec: {targetNamespace: shop, "+
+			"chart: {spec: {chart: a, verify: {provider: cosign}, sourceRef: {kind: HelmRepository, name: charts}}}}"),
 			"spec.chart.spec.verify: the chart's signature will not be checked"),
-		"outside dependency": given(release("shop/api", "dependsOn: [{name: cert-manager, namespace: infra}]"), "spec.dependsOn[0]: the HelmRelease infra/cert-manager is not among", "!dependsOn:"),
-		"readyExpr":          given(release("shop/api", `dependsOn: [{name: db, readyExpr: "true"}]`)+release("shop/db", ""), "spec.dependsOn[0].readyExpr", "dependsOn:[db]"),
-		"cycle":              given(release("shop/a", "dependsOn: [{name: b}]")+release("shop/b", "dependsOn: [{name: a}]"), "does not make one Stack", none),
-		"reserved":           given(release("kube-system/dns", ""), "kube-system is reserved for the cluster; leave it with Flux", none),
-		"no target":          given(overlay("flux-system/apps", ""), "spec.targetNamespace: is not given", none),
-		"two namespaces":     given(overlay("flux-system/all", "", "a_x__Service", "b_x__Service"), "has objects in the namespaces a, b", none),
-		"parent":             given(overlay("shop/apps", "", "shop_api_helm.toolkit.fluxcd.io_HelmRelease"), "so it is a parent", none),
-		"ours":               given(release("shop/api, labels: {app.kubernetes.io/managed-by: stackbridge}", ""), "what stackbridge manages there already is skipped", none),
-		"given twice":        given(release("shop/api", "")+release("shop/api", "values: {a: 1}"), "is given twice, first at in.yaml:6", none),
+		"outside dependency": given(release("shop/api", "dependsOn: [{name: cert-manager, namespace: infra}]"),
+			"spec.dependsOn[0]: the HelmRelease infra/cert-manager is not among", "!dependsOn:"),
+		"readyExpr": given(release("shop/api", `dependsOn: [{name: db, readyExpr: "true"}]`)+release("shop/db", ""),
+			"spec.dependsOn[0].readyExpr", "dependsOn:[db]"),
+		"cycle": given(release("shop/a", "dependsOn: [{name: b}]")+release("shop/b", "dependsOn: [{name: a}]"),
+			"does not make one Stack", none),
+		"reserved":  given(release("kube-system/dns", ""), "kube-system is reserved for the cluster; leave it with Flux", none),
+		"no target": given(overlay("flux-system/apps", ""), "spec.targetNamespace: is not given", none),
+		"two namespaces": given(overlay("flux-system/all", "", "a_x__Service", "b_x__Service"),
+			"has objects in the namespaces a, b", none),
+		"parent": given(overlay("shop/apps", "", "shop_api_helm.toolkit.fluxcd.io_HelmRelease"), "so it is a parent", none),
+		"ours": given(release("shop/api, labels: {app.kubernetes.io/managed-by: stackbridge}", ""),
+			"what stackbridge manages there already is skipped", none),
+		"given twice": given(release("shop/api", "")+release("shop/api", "values: {a: 1}"),
+			"is given twice, first at in.yaml:6", none),
 	})
 }
 
 func TestWhatChangesIsSaid(t *testing.T) {
 	play(t, importer.Options{}, map[string]scene{
-		"chart from Git": given(written("HelmRelease", "shop/api", "spec: {chart: {spec: {chart: ./a, version: 1.0.0, sourceRef: {kind: GitRepository, name: deploy, namespace: flux-system}}}}"),
+		"chart from Git": given(written("HelmRelease", "shop/api",
+			"spec: {chart: {spec: {chart: ./a, version: 1.0.0, sourceRef: {kind: GitRepository, name: deploy, namespace: flux-system}}}}"),
 			"reconcileStrategy: becomes Revision", "!version:"),
 		"variable":         given(release("shop/api", `values: {host: "a.${DOMAIN}"}`), "spec.values.host: ${DOMAIN} stays as it is"),
 		"variable at work": given(release("shop/api, uid: u", `values: {host: "a.${DOMAIN}"}`), "!stays as it is"),
-		"inline password":  given(release("shop/api", "values: {auth: {adminPassword: plain}}"), "spec.values.auth.adminPassword: is printed as the object has it"),
-		"cluster objects":  given(overlay("flux-system/web", "", "shop_web__Service", "_a__b_rbac.authorization.k8s.io_ClusterRole"), "access:cluster", "ClusterRole.rbac.authorization.k8s.io a:b"),
-		"no inventory":     given(release("shop/api", ""), "set access: cluster if it has cluster-scoped objects", "!access:cluster"),
-		"valuesFiles": given(written("HelmRelease", "flux-system/api", "spec: {targetNamespace: shop, chart: {spec: {chart: a, valuesFiles: [b.yaml], sourceRef: {kind: HelmRepository, name: charts}}}}"),
+		"inline password": given(release("shop/api", "values: {auth: {adminPassword: plain}}"),
+			"spec.values.auth.adminPassword: is printed as the object has it"),
+		"cluster objects": given(overlay("flux-system/web", "", "shop_web__Service", "_a__b_rbac.authorization.k8s.io_ClusterRole"),
+			"access:cluster", "ClusterRole.rbac.authorization.k8s.io a:b"),
+		"no inventory": given(release("shop/api", ""), "set access: cluster if it has cluster-scoped objects", "!access:cluster"),
+		"valuesFiles": given(written("HelmRelease", "flux-system/api", "spec: {targetNamespace: shop, "+
+			"chart: {spec: {chart: a, valuesFiles: [b.yaml], sourceRef: {kind: HelmRepository, name: charts}}}}"),
 			"spec.chart.spec.valuesFiles: makes Flux append"),
-		"Flux's tenant":     given(release("shop/api", "")+written("Namespace", "/shop, labels: {toolkit.fluxcd.io/tenant: a, helm.toolkit.fluxcd.io/name: b}", ""), "labels:{toolkit.fluxcd.io/tenant:a}"),
-		"own Namespace":     given(overlay("flux-system/web", "", "shop_web__Service", "_shop__Namespace"), "name:shop", "!access"),
-		"provider":          given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", provider: aws`), "needs a privileged tenant", "spec:{provider:aws}"),
-		"keyless signature": given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", verify: {}`), "spec:{verify:{provider:cosign}}"),
-		"no pruning":        given(overlay("shop/web", "prune: false, wait: true"), "deletionPolicy:retain", "kustomization:{prune:false}"),
-		"long timeout":      given(release("shop/api", "timeout: 90m"), "timeout:1h30m}},sources", "stack:shop,timeout:1h30m"),
-		"Namespace": given(release("shop/api", "")+written("Namespace", `/shop, labels: {team: a, kubernetes.io/metadata.name: shop, kustomize.toolkit.fluxcd.io/prune: disabled},
-			annotations: {linkerd.io/inject: enabled, kubectl.kubernetes.io/last-applied-configuration: x}`, ""), "namespace:{annotations:{linkerd.io/inject:enabled},labels:{team:a}}"),
+		"Flux's tenant": given(release("shop/api", "")+written("Namespace",
+			"/shop, labels: {toolkit.fluxcd.io/tenant: a, helm.toolkit.fluxcd.io/name: b}", ""), "labels:{toolkit.fluxcd.io/tenant:a}"),
+		"own Namespace": given(overlay("flux-system/web", "", "shop_web__Service", "_shop__Namespace"), "name:shop", "!access"),
+		"provider": given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", provider: aws`),
+			"needs a privileged tenant", "spec:{provider:aws}"),
+		"keyless signature": given(reading("OCIRepository", "shop", `url: "oci://r.example.com/a", verify: {}`),
+			"spec:{verify:{provider:cosign}}"),
+		"no pruning":   given(overlay("shop/web", "prune: false, wait: true"), "deletionPolicy:retain", "kustomization:{prune:false}"),
+		"long timeout": given(release("shop/api", "timeout: 90m"), "timeout:1h30m}},sources", "stack:shop,timeout:1h30m"),
+		"Namespace": given(release("shop/api", "")+written("Namespace", `/shop,
+			labels: {team: a, kubernetes.io/metadata.name: shop, kustomize.toolkit.fluxcd.io/prune: disabled},
+			annotations: {linkerd.io/inject: enabled, kubectl.kubernetes.io/last-applied-configuration: x}`, ""),
+			"namespace:{annotations:{linkerd.io/inject:enabled},labels:{team:a}}"),
 	})
 }
 
@@ -228,7 +259,8 @@ func TestDefaultsOfTheAPIServerAreDropped(t *testing.T) {
 				written("HelmRelease", "shop/api", "spec: {chartRef: {kind: OCIRepository, name: api}, "+spec+"}"))}).documents
 	}
 	offline := imported("interval: 60m", "interval: 5m, uninstall: {}")
-	if live := imported("interval: 1h0m0s, provider: generic, timeout: 60s", "interval: 5m0s, uninstall: {deletionPropagation: background}"); live != offline || live == "" {
+	if live := imported("interval: 1h0m0s, provider: generic, timeout: 60s",
+		"interval: 5m0s, uninstall: {deletionPropagation: background}"); live != offline || live == "" {
 		t.Errorf("from the cluster:\n%sfrom files:\n%s", live, offline)
 	}
 }
@@ -238,21 +270,28 @@ func TestReferencesFollowIntoTheNamespace(t *testing.T) {
 		return release("flux-system/api", "targetNamespace: shop, valuesFrom: [{"+ref+"}]")
 	}
 	play(t, importer.Options{}, map[string]scene{
-		"beside":    given(release("shop/api", "valuesFrom: [{kind: Secret, name: keys}]"), "its file must stay in Git", "!copyFrom"),
-		"Secret":    given(elsewhere("kind: Secret, name: api"), "dependsOn:[api-secret]", "api-secret:{secret:{copyFrom:{name:api,namespace:flux-system},name:api}}"),
-		"ConfigMap": given(elsewhere("kind: ConfigMap, name: a.b")+written("ConfigMap", "flux-system/a.b", `data: {k: "${{ x }}"}`), "dependsOn:[a-b]", "data:{k:$${{ x }}},kind:ConfigMap,metadata:{name:a.b}"),
-		"unread":    given(elsewhere("kind: ConfigMap, name: gone"), "the ConfigMap flux-system/gone could not be read", "!manifests:"),
-		"optional":  given(elsewhere("kind: Secret, name: keys, optional: true"), "its copy fails without it"),
+		"beside": given(release("shop/api", "valuesFrom: [{kind: Secret, name: keys}]"), "its file must stay in Git", "!copyFrom"),
+		"Secret": given(elsewhere("kind: Secret, name: api"), "dependsOn:[api-secret]",
+			"api-secret:{secret:{copyFrom:{name:api,namespace:flux-system},name:api}}"),
+		"ConfigMap": given(elsewhere("kind: ConfigMap, name: a.b")+written("ConfigMap", "flux-system/a.b", `data: {k: "${{ x }}"}`),
+			"dependsOn:[a-b]", "data:{k:$${{ x }}},kind:ConfigMap,metadata:{name:a.b}"),
+		"unread":   given(elsewhere("kind: ConfigMap, name: gone"), "the ConfigMap flux-system/gone could not be read", "!manifests:"),
+		"optional": given(elsewhere("kind: Secret, name: keys, optional: true"), "its copy fails without it"),
 		"name taken": given(elsewhere("kind: Secret, name: keys")+written("Secret", "shop/keys", "data: {}"),
 			"valuesFrom:[{kind:Secret,name:flux-system-keys}]", "copyFrom:{name:keys,namespace:flux-system},name:flux-system-keys"),
-		"overlay": given(overlay("flux-system/web", "targetNamespace: shop, decryption: {provider: sops, secretRef: {name: age}}, postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"), "dependsOn:[age,vars]"),
+		"overlay": given(overlay("flux-system/web", "targetNamespace: shop, decryption: {provider: sops, secretRef: {name: age}}, "+
+			"postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"), "dependsOn:[age,vars]"),
 	})
 
-	out := run(t, importer.Options{}, importer.Input{Objects: read(t, reading("OCIRepository", "flux-system", `url: "oci://r.example.com/a", certSecretRef: {name: ca}`))})
+	out := run(t, importer.Options{}, importer.Input{
+		Objects: read(t, reading("OCIRepository", "flux-system", `url: "oci://r.example.com/a", certSecretRef: {name: ca}`)),
+	})
 	if first := out.resolve()[0].Components[0]; first.Secret == nil || !first.Secret.Early {
 		t.Errorf("the certificate does not come before its source:\n%s", out.documents)
 	}
-	run(t, importer.Options{}, importer.Input{Complete: true, Objects: read(t, sources+elsewhere("kind: Secret, name: keys, optional: true"))}).expect("does not exist", "!copyFrom")
+	run(t, importer.Options{}, importer.Input{
+		Complete: true, Objects: read(t, sources+elsewhere("kind: Secret, name: keys, optional: true")),
+	}).expect("does not exist", "!copyFrom")
 }
 
 func TestSecretValuesAreNeverPrinted(t *testing.T) {
@@ -260,34 +299,51 @@ func TestSecretValuesAreNeverPrinted(t *testing.T) {
 	const fromSecret = "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"
 	patched := func(patch string) string { return overlay("shop/web", "patches: ["+patch+"]") }
 	play(t, importer.Options{}, map[string]scene{
-		"Secret":            given(release("shop/api", "")+written("Secret", "shop/keys", "stringData: {a: !"+marker+" x, b: "+marker+"}"), "api:{helm"),
-		"source's password": given(reading("GitRepository", "shop", `url: "https://me:`+marker+`@git.example.com/a"`), "spec.url: has a password in a URL"),
-		"broken URL":        given(reading("GitRepository", "shop", `url: "https://me:/`+marker+`@git.example.com/a"`), "spec.url"),
-		"token as user":     given(reading("GitRepository", "shop", `url: "https://`+marker+`@git.example.com/a"`), "may be a token"),
-		"token in query":    given(reading("GitRepository", "shop", `url: "https://git.example.com/a?t=`+marker+`"`), "may be a token"),
-		"URL in values":     given(release("shop/api", `values: {db: ["postgres://me:`+marker+`@db/shop"]}`), "spec.values.db[0]: has a password"),
-		"placeholder":       given(release("shop/api", `values: {db: "postgres://me:$(PASSWORD)@db/shop", image: "oci://r:5000/a@sha256:0f"}`), "api:{helm"),
-		"Secret in values":  given(release("shop/api", "values: {extra: [{kind: Secret, stringData: {a: "+marker+"}}]}"), "spec.values.extra[0].stringData.a: holds the data"),
-		"merge patch":       given(patched(`{patch: "kind: Secret\nstringData: {a: `+marker+`}"}`), "spec.patches[0].patch: holds the data"),
-		"operations":        given(patched(`{target: {kind: "Config.*|Sec.*"}, patch: "[{op: add, path: /data/a, value: `+marker+`}]"}`), "spec.patches[0].patch: holds the data"),
-		"harmless patch":    given(patched(`{target: {kind: Secret}, patch: "kind: Secret\nmetadata: {name: a}\n$patch: delete"}`), "01-secret"),
-		"post-renderer":     given(release("shop/api", `postRenderers: [{kustomize: {patches: [{target: {name: a}, patch: "data: {a: `+marker+`}"}]}}]`), "kustomize.patches[0].patch: holds the data"),
-		"encrypted":         given(written("HelmRelease", "shop/api", "spec: {values: {a: "+marker+"}}, sops: {mac: x}"), "is encrypted with SOPS"),
-		"substituted":       given(child+overlay("flux-system/apps", fromSecret), "substitutes from a Secret", "--trust-parent flux-system/apps"),
-		"decrypted":         given(child+overlay("flux-system/apps", "decryption: {provider: sops}"), "decrypts with SOPS"),
-		"unknown parent":    given(child, "flux-system/apps above it was not found"),
-		"handed down": given(child+overlay(childOf("flux-system/apps", "root"), "postBuild: {substitute: {A: "+marker+"}}")+overlay(childOf("flux-system/root", "root"), fromSecret),
+		"Secret": given(release("shop/api", "")+written("Secret", "shop/keys", "stringData: {a: !"+marker+" x, b: "+marker+"}"),
+			"api:{helm"),
+		"source's password": given(reading("GitRepository", "shop", `url: "https://me:`+marker+`@git.example.com/a"`),
+			"spec.url: has a password in a URL"),
+		"broken URL":     given(reading("GitRepository", "shop", `url: "https://me:/`+marker+`@git.example.com/a"`), "spec.url"),
+		"token as user":  given(reading("GitRepository", "shop", `url: "https://`+marker+`@git.example.com/a"`), "may be a token"),
+		"token in query": given(reading("GitRepository", "shop", `url: "https://git.example.com/a?t=`+marker+`"`), "may be a token"),
+		"URL in values": given(release("shop/api", `values: {db: ["postgres://me:`+marker+`@db/shop"]}`),
+			"spec.values.db[0]: has a password"),
+		"placeholder": given(release("shop/api", `values: {db: "postgres://me:$(PASSWORD)@db/shop", image: "oci://r:5000/a@sha256:0f"}`),
+			"api:{helm"),
+		"Secret in values": given(release("shop/api", "values: {extra: [{kind: Secret, stringData: {a: "+marker+"}}]}"),
+			"spec.values.extra[0].stringData.a: holds the data"),
+		"merge patch": given(patched(`{patch: "kind: Secret\nstringData: {a: `+marker+`}"}`),
+			"spec.patches[0].patch: holds the data"),
+		"operations": given(patched(`{target: {kind: "Config.*|Sec.*"}, patch: "[{op: add, path: /data/a, value: `+marker+`}]"}`),
+			"spec.patches[0].patch: holds the data"),
+		"harmless patch": given(patched(`{target: {kind: Secret}, patch: "kind: Secret\nmetadata: {name: a}\n$patch: delete"}`),
+			"01-secret"),
+		"post-renderer": given(release("shop/api", `postRenderers: [{kustomize: {patches: [{target: {name: a}, patch: "data: {a: `+
+			marker+`}"}]}}]`), "kustomize.patches[0].patch: holds the data"),
+		"encrypted": given(written("HelmRelease", "shop/api", "spec: {values: {a: "+marker+"}}, sops: {mac: x}"),
+			"is encrypted with SOPS"),
+		"substituted": given(child+overlay("flux-system/apps", fromSecret),
+			"substitutes from a Secret", "--trust-parent flux-system/apps"),
+		"decrypted":      given(child+overlay("flux-system/apps", "decryption: {provider: sops}"), "decrypts with SOPS"),
+		"unknown parent": given(child, "flux-system/apps above it was not found"),
+		"handed down": given(child+overlay(childOf("flux-system/apps", "root"),
+			"postBuild: {substitute: {A: "+marker+"}}")+overlay(childOf("flux-system/root", "root"), fromSecret),
 			"flux-system/root above it substitutes"),
-		"not handed down": given(release(childOf("shop/api", "apps"), "")+overlay(childOf("flux-system/apps", "root"), "")+overlay("flux-system/root", fromSecret), "api:{helm"),
-		"not substituted": given(release(childOf("shop/api", "apps")+", annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}", "")+overlay("flux-system/apps", fromSecret), "api:{helm"),
-		"in a ConfigMap": given(release("flux-system/api", "targetNamespace: shop, valuesFrom: [{kind: ConfigMap, name: c}]")+overlay("flux-system/apps", fromSecret)+
+		"not handed down": given(release(childOf("shop/api", "apps"), "")+overlay(childOf("flux-system/apps", "root"),
+			"")+overlay("flux-system/root", fromSecret), "api:{helm"),
+		"not substituted": given(release(childOf("shop/api", "apps")+", annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}",
+			"")+overlay("flux-system/apps", fromSecret), "api:{helm"),
+		"in a ConfigMap": given(release("flux-system/api",
+			"targetNamespace: shop, valuesFrom: [{kind: ConfigMap, name: c}]")+overlay("flux-system/apps", fromSecret)+
 			written("ConfigMap", childOf("flux-system/c", "apps"), "data: {a: "+marker+"}"), "make the ConfigMap in shop yourself"),
-		"in a Namespace": given(release("shop/api", "")+overlay("flux-system/apps", fromSecret)+written("Namespace", childOf("/shop", "apps")+", annotations: {hook: "+marker+"}", ""), "Namespace shop: may hold"),
+		"in a Namespace": given(release("shop/api", "")+overlay("flux-system/apps", fromSecret)+written("Namespace",
+			childOf("/shop", "apps")+", annotations: {hook: "+marker+"}", ""), "Namespace shop: may hold"),
 	})
 	play(t, importer.Options{Trusted: []string{"flux-system/apps"}}, map[string]scene{
 		"trusted": given(release(childOf("shop/api", "apps"), "")+overlay("flux-system/apps", fromSecret), "api:{helm"),
 	})
-	if _, problems := importer.Read("", model.File{Data: []byte("kind: Secret\nstringData:\n  a: *" + marker)}); len(problems) == 0 || strings.Contains(problems.Error(), marker) {
+	if _, problems := importer.Read("", model.File{Data: []byte("kind: Secret\nstringData:\n  a: *" + marker)}); len(problems) == 0 ||
+		strings.Contains(problems.Error(), marker) {
 		t.Errorf("a broken Secret gives %q", problems)
 	}
 }
@@ -295,9 +351,12 @@ func TestSecretValuesAreNeverPrinted(t *testing.T) {
 func TestNamesAgreeAcrossStages(t *testing.T) {
 	pair := func(a, b string) string { return release(a, "") + release(b, "") }
 	play(t, importer.Options{}, map[string]scene{
-		"suffix":       given(pair("shop-dev/api-dev", "shop-production/api-prod"), "metadata:{name:shop},spec:{components:{api:{helm:{chart"),
-		"prefix":       given(pair("shop-a/shop-a-api", "shop-b/shop-b-api"), "api:{helm:{chart:service,releaseName:${{ env.namespace }}-api"),
-		"both":         given(pair("dev/api", "dev/api-dev")+pair("prod/api", "prod/api-prod"), "api:{helm:{chart:service,source", "api-dev:{helm", "!releaseName"),
+		"suffix": given(pair("shop-dev/api-dev", "shop-production/api-prod"),
+			"metadata:{name:shop},spec:{components:{api:{helm:{chart"),
+		"prefix": given(pair("shop-a/shop-a-api", "shop-b/shop-b-api"),
+			"api:{helm:{chart:service,releaseName:${{ env.namespace }}-api"),
+		"both": given(pair("dev/api", "dev/api-dev")+pair("prod/api", "prod/api-prod"),
+			"api:{helm:{chart:service,source", "api-dev:{helm", "!releaseName"),
 		"two types":    given(release("shop/api", "")+overlay("shop/api", ""), "api:{helm", "api-kustomize:{"),
 		"two of three": given(pair("a/api", "b/api")+release("c/db", ""), "components:{api:{enabled:false},db:{helm"),
 		"nothing":      given(pair("a/api", "b/db"), "the stages share no component"),
@@ -308,12 +367,16 @@ func TestParentsThatWaitGiveOrder(t *testing.T) {
 	api := release(childOf("shop/api", "apps"), "") + overlay("flux-system/apps", "dependsOn: [{name: data}]")
 	children := api + release(childOf("shop/db", "data"), "")
 	play(t, importer.Options{}, map[string]scene{
-		"waits":          given(children+overlay("flux-system/data", "wait: true"), "api:{dependsOn:[db]"),
-		"does not":       given(children+overlay("flux-system/data", ""), "api:{helm", "apps: spec.dependsOn[0]: the parent Kustomization flux-system/data is Ready before"),
-		"outside":        given(api+overlay("flux-system/data", "wait: true"), "api:{helm", "apps: spec.dependsOn[0]: the Kustomization flux-system/data is not among"),
-		"partly outside": given(children+overlay("flux-system/data", "wait: true")+release(childOf("infra/dns", "data"), ""), "dependsOn:[db]", "also has the HelmRelease infra/dns"),
+		"waits": given(children+overlay("flux-system/data", "wait: true"), "api:{dependsOn:[db]"),
+		"does not": given(children+overlay("flux-system/data", ""), "api:{helm",
+			"apps: spec.dependsOn[0]: the parent Kustomization flux-system/data is Ready before"),
+		"outside": given(api+overlay("flux-system/data", "wait: true"), "api:{helm",
+			"apps: spec.dependsOn[0]: the Kustomization flux-system/data is not among"),
+		"partly outside": given(children+overlay("flux-system/data", "wait: true")+release(childOf("infra/dns", "data"), ""),
+			"dependsOn:[db]", "also has the HelmRelease infra/dns"),
 		"a chain": given(api+overlay("flux-system/data", "dependsOn: [{name: config}]")+release(childOf("shop/config", "config"), "")+
-			overlay("flux-system/config", "dependsOn: [{name: base}, {name: data}]")+overlay("flux-system/base", "wait: true")+release(childOf("shop/db", "base"), ""), "api:{dependsOn:[db]"),
+			overlay("flux-system/config", "dependsOn: [{name: base}, {name: data}]")+overlay("flux-system/base",
+			"wait: true")+release(childOf("shop/db", "base"), ""), "api:{dependsOn:[db]"),
 		"a component": given(api+overlay("flux-system/data", "", "shop_db__Service"), "api:{dependsOn:[data]", "!spec.dependsOn"),
 		"its own, through another namespace": given(release("shop/api", "dependsOn: [{name: b, namespace: infra}]")+
 			release("infra/b", "dependsOn: [{name: db, namespace: shop}]")+release("shop/db", ""), "api:{dependsOn:[db]"),
@@ -321,12 +384,14 @@ func TestParentsThatWaitGiveOrder(t *testing.T) {
 }
 
 func TestSelection(t *testing.T) {
-	objects := release("flux-system/api, labels: {app: a}", "targetNamespace: shop") + overlay("flux-system/web", "", "shop_web__Service") + release("blog/wp, labels: {app: a}", "")
+	objects := release("flux-system/api, labels: {app: a}", "targetNamespace: shop") + overlay("flux-system/web",
+		"", "shop_web__Service") + release("blog/wp, labels: {app: a}", "")
 	for _, c := range []struct {
 		selection importer.Selection
 		want      []string
 	}{
-		{importer.Selection{Namespaces: []string{"shop", "shpo"}}, []string{"api:{", "web:{", "!wp", "nothing is imported for the namespace shpo"}},
+		{importer.Selection{Namespaces: []string{"shop", "shpo"}},
+			[]string{"api:{", "web:{", "!wp", "nothing is imported for the namespace shpo"}},
 		{importer.Selection{Labels: labels.Set{"app": "a"}.AsSelector()}, []string{"api:{", "wp:{", "!web"}},
 		{importer.Selection{Namespaces: []string{"shop"}, Labels: labels.Set{"app": "a"}.AsSelector()}, []string{"api:{", "!wp", "!web"}},
 	} {
@@ -346,12 +411,16 @@ func TestStagesWithOneNamespaceNeedAClusterEach(t *testing.T) {
 
 func TestReleasesOfHelmAlone(t *testing.T) {
 	var stored helmstore.Release
-	decode(t, []byte(`{"name": "db", "namespace": "shop", "info": {"status": "failed"}, "chart": {"metadata": {"name": "postgres", "version": "1.2.3"}}, "config": {"a": "`+marker+`"}}`), &stored)
+	decode(t, []byte(`{"name": "db", "namespace": "shop", "info": {"status": "failed"}, "chart": `+
+		`{"metadata": {"name": "postgres", "version": "1.2.3"}}, "config": {"a": "`+marker+`"}}`), &stored)
 	input := importer.Input{Objects: []*importer.Object{importer.Release(&stored, nil)}}
 	run(t, importer.Options{}, input).expect("pass --chart-repository postgres=URL", "!kind:Stack")
-	run(t, importer.Options{Repositories: map[string]string{"": "https://git:" + marker + "@charts.example.com"}}, input).expect("holds a password", "!kind:Stack")
+	run(t, importer.Options{Repositories: map[string]string{"": "https://git:" + marker + "@charts.example.com"}}, input).
+		expect("holds a password", "!kind:Stack")
 
-	out := run(t, importer.Options{InsecureRegistry: true, Repositories: map[string]string{"": "https://charts.example.com", "postgres": "oci://localhost:5000/data"}}, input)
+	out := run(t, importer.Options{
+		InsecureRegistry: true, Repositories: map[string]string{"": "https://charts.example.com", "postgres": "oci://localhost:5000/data"},
+	}, input)
 	out.expect("db:{helm:{chart:postgres,release:{valuesFrom:[{kind:Secret,name:db-values}]},source:data,version:1.2.3}}",
 		"data:{helmRepository:{insecure:true,url:oci://localhost:5000/data}}", "Release shop/db: is failed")
 	if len(out.Values) != 1 || out.Values[0] != (importer.Values{Namespace: "shop", Release: "db", Secret: "db-values"}) {
@@ -362,12 +431,15 @@ func TestReleasesOfHelmAlone(t *testing.T) {
 func TestPasswordsInURLsLeaveTheObjectOut(t *testing.T) {
 	scenes := map[string]scene{}
 	for _, url := range []string{
-		"jdbc:postgresql://db/shop?user=a&password=%s", "postgres://me@srv:%s@host/db", "jdbc:sqlserver://db:1433;user=a;Password=%s;encrypt=true",
-		"jdbc:db2://db:50000/shop:password=%s;", "https://example.com/hook?access_token=%s", "jdbc:oracle:thin:me/%s@db:1521:shop", "me:%s@tcp(db:3306)/shop",
+		"jdbc:postgresql://db/shop?user=a&password=%s", "postgres://me@srv:%s@host/db",
+		"jdbc:sqlserver://db:1433;user=a;Password=%s;encrypt=true",
+		"jdbc:db2://db:50000/shop:password=%s;", "https://example.com/hook?access_token=%s",
+		"jdbc:oracle:thin:me/%s@db:1521:shop", "me:%s@tcp(db:3306)/shop",
 	} {
 		scenes[url] = given(release("shop/api", `values: {db: "`+fmt.Sprintf(url, marker)+`"}`), "spec.values.db: has a password in a URL")
 	}
-	for _, url := range []string{"jdbc:postgresql://db/shop?user=a&password=${PW}", "ssh://git@host:22/a@v1", "https://example.com/?useToken=true&password=", "me:$(PW)@tcp(db:3306)/shop"} {
+	for _, url := range []string{"jdbc:postgresql://db/shop?user=a&password=${PW}", "ssh://git@host:22/a@v1",
+		"https://example.com/?useToken=true&password=", "me:$(PW)@tcp(db:3306)/shop"} {
 		scenes[url] = given(release("shop/api", `values: {db: "`+url+`"}`), "api:{helm")
 	}
 	play(t, importer.Options{}, scenes)
@@ -376,10 +448,12 @@ func TestPasswordsInURLsLeaveTheObjectOut(t *testing.T) {
 func TestKeysThatLookSecretGiveAWarning(t *testing.T) {
 	scenes := map[string]scene{
 		"a copied ConfigMap": given(release("flux-system/api", "targetNamespace: shop, valuesFrom: [{kind: ConfigMap, name: c}]")+
-			written("ConfigMap", "flux-system/c", `data: {values.yaml: "auth:\n  password: x\n"}`), "data.values.yaml: has a password, a token or the like"),
+			written("ConfigMap", "flux-system/c", `data: {values.yaml: "auth:\n  password: x\n"}`),
+			"data.values.yaml: has a password, a token or the like"),
 	}
 	for _, values := range []string{
-		"clientSecret: x", "secretAccessKey: x", "api-key: x", "DB_PASS: 1234", "env: [{name: DB_PASSWORD, value: x}]", "args: [--api-token=x]",
+		"clientSecret: x", "secretAccessKey: x", "api-key: x", "DB_PASS: 1234",
+		"env: [{name: DB_PASSWORD, value: x}]", "args: [--api-token=x]",
 		`a: "env:\n- name: DB_PASSWORD\n  value: x"`, `a: '{"auth":{"password":"x"}}'`, "a: host=db password=x",
 	} {
 		scenes[values] = given(release("shop/api", "values: {"+values+"}"), "api:{helm", "in the clear")
@@ -396,12 +470,15 @@ func TestKeysThatLookSecretGiveAWarning(t *testing.T) {
 func TestWhatOthersMakeIsLeftOut(t *testing.T) {
 	const values, byHelm = "values: {a: " + marker + "}", ", annotations: {meta.helm.sh/release-name: all}"
 	play(t, importer.Options{}, map[string]scene{
-		"Helm":        given(release("shop/api"+byHelm, values), "is made by the Helm release all"),
-		"ResourceSet": given(overlay("shop/web, labels: {resourceset.fluxcd.controlplane.io/name: all}", "path: "+marker), "is made by the ResourceSet all"),
-		"controller":  given(release("shop/api, ownerReferences: [{kind: App, name: all, controller: true}]", values), "is made by App all"),
+		"Helm": given(release("shop/api"+byHelm, values), "is made by the Helm release all"),
+		"ResourceSet": given(overlay("shop/web, labels: {resourceset.fluxcd.controlplane.io/name: all}", "path: "+marker),
+			"is made by the ResourceSet all"),
+		"controller": given(release("shop/api, ownerReferences: [{kind: App, name: all, controller: true}]", values),
+			"is made by App all"),
 		"ConfigMap": given(release("flux-system/api", "targetNamespace: shop, valuesFrom: [{kind: ConfigMap, name: c}]")+
 			written("ConfigMap", "flux-system/c"+byHelm, "data: {a: "+marker+"}"), "make the ConfigMap in shop yourself"),
-		"handed down": given(release(childOf("shop/api", "apps"), values)+overlay("flux-system/apps"+byHelm, "postBuild: {substitute: {A: b}}"), "hands down what the Helm release all"),
+		"handed down": given(release(childOf("shop/api", "apps"), values)+overlay("flux-system/apps"+byHelm,
+			"postBuild: {substitute: {A: b}}"), "hands down what the Helm release all"),
 	})
 }
 
@@ -409,22 +486,28 @@ func TestParents(t *testing.T) {
 	const web, child = "shop_web_apps_Deployment", "shop_api_helm.toolkit.fluxcd.io_HelmRelease"
 	const changes = "patches: [{patch: x}], components: [a], targetNamespace: store"
 	play(t, importer.Options{Selection: importer.Selection{Namespaces: []string{"shop"}}}, map[string]scene{
-		"an Alert makes none": given(overlay("flux-system/web", "", web, "shop_a_notification.toolkit.fluxcd.io_Alert")+written("GitRepository", childOf("shop/g", "web"), "spec: {}"),
+		"an Alert makes none": given(overlay("flux-system/web", "", web,
+			"shop_a_notification.toolkit.fluxcd.io_Alert")+written("GitRepository", childOf("shop/g", "web"), "spec: {}"),
 			"web:{", "!is a parent", "has Flux objects, such as the Alert"),
-		"other workloads": given(release(childOf("shop/api", "apps"), "")+overlay("flux-system/apps", "", child, web, "shop_c__ConfigMap", "blog_wp_apps_Deployment"),
+		"other workloads": given(release(childOf("shop/api", "apps"), "")+overlay("flux-system/apps",
+			"", child, web, "shop_c__ConfigMap", "blog_wp_apps_Deployment"),
 			"in shop stays with it: Deployment.apps web; to carry that, give it a Kustomization of its own", "!wp"),
-		"not built":  given(release("shop/api", "")+overlay("flux-system/apps", changes), "they lack its components, patches, targetNamespace", "flux build kustomization apps"),
-		"built":      given(release(strings.Replace(childOf("shop/api", "apps"), "uid: u, ", "", 1), "")+overlay("flux-system/apps", changes), "api:{helm", "!they lack"),
+		"not built": given(release("shop/api", "")+overlay("flux-system/apps", changes),
+			"they lack its components, patches, targetNamespace", "flux build kustomization apps"),
+		"built": given(release(strings.Replace(childOf("shop/api", "apps"), "uid: u, ", "", 1),
+			"")+overlay("flux-system/apps", changes), "api:{helm", "!they lack"),
 		"no changes": given(release("shop/api", "")+overlay("flux-system/web", "targetNamespace: shop"), "!they lack"),
 	})
 }
 
 func TestHelmsManifestShowsClusterObjects(t *testing.T) {
 	for manifest, want := range map[string]string{
-		"{apiVersion: v1, kind: Service, metadata: {name: a}}\n---\n---\n{apiVersion: example.com/v1, kind: Cluster, metadata: {name: a}}": "!access",
-		"# a\n---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, namespace: shop}}":                    "access:cluster",
-		"{apiVersion: example.com/v1, kind: ClusterIssuer, metadata: {name: a}}":                                                           "access:cluster",
-		"{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: else}, stringData: {a: " + marker + "}}":                            "access:cluster",
+		"{apiVersion: v1, kind: Service, metadata: {name: a}}\n---\n---\n" +
+			"{apiVersion: example.com/v1, kind: Cluster, metadata: {name: a}}": "!access",
+		"# a\n---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a, namespace: shop}}": "access:cluster",
+		"{apiVersion: example.com/v1, kind: ClusterIssuer, metadata: {name: a}}":                                        "access:cluster",
+		"{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: else}, stringData: {a: " +
+			marker + "}}": "access:cluster",
 	} {
 		stored := &helmstore.Release{Name: "db", Namespace: "shop", Manifest: manifest}
 		stored.Chart.Metadata.Name = "postgres"

@@ -32,10 +32,13 @@ func (s *stage) kustomization(o *Object) (*component, *obstacle) {
 		c.timeout = spec.Timeout.Duration
 	}
 	if spec.Decryption != nil && spec.Decryption.ServiceAccountName != "" {
-		s.drop(o, "spec.decryption.serviceAccountName", "stackbridge owns service accounts; give the key in decryption.secretRef, or let Flux's own identity decrypt")
+		s.drop(o, "spec.decryption.serviceAccountName",
+			"stackbridge owns service accounts; give the key in decryption.secretRef, or let Flux's own identity decrypt")
 	}
 	if len(o.inventory()) == 0 {
-		s.warn(o, "", "has no inventory, so it is taken to deploy to %s alone; remove the component if it applies HelmReleases or Kustomizations, and set access: cluster if it has cluster-scoped ones", s.namespace)
+		s.warn(o, "",
+			"has no inventory, so it is taken to deploy to %s alone; remove the component if it applies HelmReleases or Kustomizations, "+
+				"and set access: cluster if it has cluster-scoped ones", s.namespace)
 	}
 
 	own := fluxFields(spec, "decryption.serviceAccountName", "deletionPolicy", "dependsOn", "images", "patches", "path",
@@ -47,7 +50,8 @@ func (s *stage) kustomization(o *Object) (*component, *obstacle) {
 	if spec.Wait != (len(spec.HealthChecks) == 0) {
 		own["wait"] = spec.Wait
 	}
-	c.body = fields{}.set("path", spec.Path).set("kustomization", own).set("patches", patches(spec.Patches)).set("images", s.images(o, spec.Images))
+	c.body = fields{}.set("path", spec.Path).set("kustomization", own).
+		set("patches", patches(spec.Patches)).set("images", s.images(o, spec.Images))
 	if spec.PostBuild != nil {
 		c.body.set("substitute", spec.PostBuild.Substitute)
 	}
@@ -84,8 +88,10 @@ func (s *stage) images(o *Object, all []kustomize.Image) fields {
 	named := fields{}
 	for i, image := range all {
 		named[image.Name] = fluxFields(image, "name")
-		if image.NewName != image.Name && slices.ContainsFunc(all, func(other kustomize.Image) bool { return other.Name == image.NewName }) {
-			s.warn(o, fmt.Sprintf("spec.images[%d].newName", i), "is changed again by another entry, and entries will apply in the order of their names; join the two")
+		if image.NewName != image.Name &&
+			slices.ContainsFunc(all, func(other kustomize.Image) bool { return other.Name == image.NewName }) {
+			s.warn(o, fmt.Sprintf("spec.images[%d].newName", i),
+				"is changed again by another entry, and entries will apply in the order of their names; join the two")
 		}
 	}
 	return named

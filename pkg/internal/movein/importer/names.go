@@ -36,7 +36,8 @@ func (s *stage) marks(stages []*stage) []string {
 // stackName is what the namespaces have in common.
 func stackName(stages []*stage) string {
 	first := stages[0]
-	if name := withoutWords(strings.TrimPrefix(first.namespace, first.Tenant+"--"), slices.Concat(first.marks(stages), stageWords)); name != "" {
+	unwanted := slices.Concat(first.marks(stages), stageWords)
+	if name := withoutWords(strings.TrimPrefix(first.namespace, first.Tenant+"--"), unwanted); name != "" {
 		return name
 	}
 	if len(first.components) == 1 {
@@ -80,7 +81,8 @@ func identify(stages []*stage, stack string) map[*component]identity {
 	for _, s := range stages {
 		used := map[identity]bool{}
 		// The shorter name comes first, so api is not robbed of its own by api-dev.
-		for _, c := range slices.SortedStableFunc(slices.Values(s.components), func(a, b *component) int { return len(a.from.Name) - len(b.from.Name) }) {
+		byLength := func(a, b *component) int { return len(a.from.Name) - len(b.from.Name) }
+		for _, c := range slices.SortedStableFunc(slices.Values(s.components), byLength) {
 			id := identity{typ: c.typ, alias: aliases[c][0]}
 			for _, alias := range aliases[c] {
 				if other := (identity{typ: c.typ, alias: alias}); !used[other] && len(votes[other]) > len(votes[id]) {
@@ -132,7 +134,8 @@ func nameSources(stages []*stage) {
 			func(a, b *component) bool { return a.name == b.name && a.source.typ == b.source.typ },
 		} {
 			for _, c := range readers {
-				if i := slices.IndexFunc(earlier, func(e *component) bool { return c.source.name == "" && !used[e.source.name] && alike(c, e) }); i >= 0 {
+				fits := func(e *component) bool { return c.source.name == "" && !used[e.source.name] && alike(c, e) }
+				if i := slices.IndexFunc(earlier, fits); i >= 0 {
 					give(c, earlier[i].source.name)
 				}
 			}

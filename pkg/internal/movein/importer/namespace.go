@@ -45,13 +45,15 @@ func (s *stage) carryNamespace() {
 	s.findSecretKeys(o, "metadata", metadata)
 	if problems := s.try(); len(problems) > 0 {
 		s.metadata = nil
-		s.drop(o, strings.Replace(problems[0].Field, "spec.namespace", "metadata", 1), "%s; write the labels and annotations in the Stack's namespace", problems[0].Message)
+		s.drop(o, strings.Replace(problems[0].Field, "spec.namespace", "metadata", 1),
+			"%s; write the labels and annotations in the Stack's namespace", problems[0].Message)
 		return
 	}
 	for label, value := range labels {
 		if model.NeedsPrivilege(label, value, "") {
 			s.privileged = true
-			s.warn(o, "metadata.labels", "Pod Security labels that allow more than baseline need a privileged tenant; or move them to the Cluster's spec.namespace")
+			s.warn(o, "metadata.labels",
+				"Pod Security labels that allow more than baseline need a privileged tenant; or move them to the Cluster's spec.namespace")
 		}
 	}
 }
@@ -64,7 +66,8 @@ func (s *stage) findRights(c *component) {
 		field = ""
 		all = rendered(o.release)
 	case o.Kind == helmv2.HelmReleaseKind && len(all) == 0:
-		s.warn(o, "", "has no inventory, so its chart is taken to deploy to %s alone; set access: cluster if it has cluster-scoped objects, such as a ClusterRole", s.namespace)
+		s.warn(o, "", "has no inventory, so its chart is taken to deploy to %s alone; "+
+			"set access: cluster if it has cluster-scoped objects, such as a ClusterRole", s.namespace)
 	}
 	outside := slices.IndexFunc(all, func(e key) bool {
 		return e.Namespace != s.namespace && e != key{Kind: kindNamespace, Name: s.namespace}
@@ -73,7 +76,8 @@ func (s *stage) findRights(c *component) {
 	if c.clusterAccess {
 		s.warn(o, field, "has objects outside the namespace, such as the %s, so the Environment gets access: cluster", all[outside])
 	} else if i := slices.IndexFunc(all, key.ofFlux); i >= 0 {
-		s.warn(o, field, "has Flux objects, such as the %s; move them out, or see that the Cluster's namespaceRole lets the environment write them", all[i])
+		s.warn(o, field, "has Flux objects, such as the %s; "+
+			"move them out, or see that the Cluster's namespaceRole lets the environment write them", all[i])
 	}
 }
 

@@ -91,7 +91,8 @@ var anchor = regexp.MustCompile(`unknown anchor '.*`)
 
 // Read gives the objects of files that an import looks at. namespace, which may be empty, is for those that name none.
 func Read(namespace string, files ...model.File) ([]*Object, model.Problems) {
-	parsed, problems := model.ParseObjects(func(apiVersion, kind string) bool { return kind != kindSecret && known(apiVersion, kind) }, files...)
+	whole := func(apiVersion, kind string) bool { return kind != kindSecret && known(apiVersion, kind) }
+	parsed, problems := model.ParseObjects(whole, files...)
 	for i, p := range problems {
 		if anchor.MatchString(p.Fault) {
 			p.Fault = anchor.ReplaceAllString(p.Fault, "unknown anchor")
@@ -122,7 +123,8 @@ func Read(namespace string, files ...model.File) ([]*Object, model.Problems) {
 		case groups[o.Kind] != "" && o.Name == "":
 			problems = append(problems, o.problem("metadata.name", "is required"))
 		case groups[o.Kind] != "" && o.Namespace == "":
-			problems = append(problems, o.problem("metadata.namespace", "is not given; build the overlay that sets it, or pass --target-namespace"))
+			problems = append(problems,
+				o.problem("metadata.namespace", "is not given; build the overlay that sets it, or pass --target-namespace"))
 		}
 		objects = append(objects, o)
 	}
@@ -165,7 +167,8 @@ func (o *Object) decode(spec any) *obstacle {
 	}
 	for _, err := range unknown {
 		if field, ok := errors.AsType[strictjson.FieldError](err); ok {
-			return o.obstacle("spec."+field.FieldPath(), "is not a field of the Flux API that stackbridge writes; correct it, or migrate to the field that replaces it")
+			return o.obstacle("spec."+field.FieldPath(),
+				"is not a field of the Flux API that stackbridge writes; correct it, or migrate to the field that replaces it")
 		}
 	}
 	return nil
@@ -176,7 +179,8 @@ var typeError = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct fiel
 // misread words an error of decoding for those who wrote YAML.
 func (o *Object) misread(parent string, err error) *obstacle {
 	if match := typeError.FindStringSubmatch(err.Error()); match != nil {
-		return o.obstacle(strings.TrimPrefix(parent+match[2], "."), "cannot be a %s; correct it, or quote it if it is text", strings.NewReplacer("object", "map", "array", "list").Replace(match[1]))
+		return o.obstacle(strings.TrimPrefix(parent+match[2], "."), "cannot be a %s; correct it, or quote it if it is text",
+			strings.NewReplacer("object", "map", "array", "list").Replace(match[1]))
 	}
 	return o.obstacle(parent, "cannot be read: %v", err)
 }

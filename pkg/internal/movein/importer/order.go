@@ -47,18 +47,22 @@ func (t dependencySearch) trace(from key) {
 		case slices.Contains(group, t.waiter):
 			// It cannot wait for a group that it is part of.
 		case len(group) == 0:
-			t.drop(o, field, "the %s is not among what is imported for %s; if it becomes an Environment, name that in requires", on, t.namespace)
+			t.drop(o, field, "the %s is not among what is imported for %s; if it becomes an Environment, name that in requires",
+				on, t.namespace)
 			t.trace(on)
 		case o != t.waiter.from && !t.carries(on) && !spec.Wait && len(spec.HealthChecks) == 0:
-			t.drop(o, field, "the parent %s is Ready before its children are, so they get no order in %s; if they need one, add dependsOn", on, t.namespace)
+			t.drop(o, field, "the parent %s is Ready before its children are, so they get no order in %s; if they need one, add dependsOn",
+				on, t.namespace)
 			t.trace(on)
 		default:
 			t.waiter.after = append(t.waiter.after, group...)
 			if ref.ReadyExpr != "" {
-				t.drop(o, field+".readyExpr", "the component waits until %s is Ready at the same revision; put a further condition in that one's healthCheckExprs", ref.Name)
+				t.drop(o, field+".readyExpr", "the component waits until %s is Ready at the same revision; "+
+					"put a further condition in that one's healthCheckExprs", ref.Name)
 			}
 			if other := t.leftBelow(on); other != nil {
-				t.drop(o, field, "the %s also has the %s, which is not among what is imported for %s; if that becomes an Environment, name it in requires", on, other, t.namespace)
+				t.drop(o, field, "the %s also has the %s, which is not among what is imported for %s; "+
+					"if that becomes an Environment, name it in requires", on, other, t.namespace)
 			}
 		}
 	}
@@ -72,7 +76,8 @@ func (t dependencySearch) carries(k key) bool {
 // leftBelow finds a release under a parent that the stage lacks.
 func (t dependencySearch) leftBelow(parent key) *Object {
 	for _, o := range t.catalog.Objects {
-		if t.catalog.parents[parent] && o.deploys() && !t.carries(o.key) && slices.Contains(t.catalog.ancestors(o), parent) && !t.catalog.isParent(o) {
+		if t.catalog.parents[parent] && o.deploys() && !t.carries(o.key) &&
+			slices.Contains(t.catalog.ancestors(o), parent) && !t.catalog.isParent(o) {
 			return o
 		}
 	}

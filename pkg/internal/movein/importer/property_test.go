@@ -37,7 +37,8 @@ func deployments(objects []object) (byKey map[string]*deployment, keys map[strin
 	follow := func(from object, ref any) object {
 		namespace := or(text(ref, "namespace"), text(from, "metadata", "namespace"))
 		return objects[slices.IndexFunc(objects, func(o object) bool {
-			return o["kind"] == text(ref, "kind") && text(o, "metadata", "name") == text(ref, "name") && text(o, "metadata", "namespace") == namespace
+			return o["kind"] == text(ref, "kind") && text(o, "metadata", "name") == text(ref, "name") &&
+				text(o, "metadata", "namespace") == namespace
 		})]
 	}
 	for _, o := range objects {
@@ -71,7 +72,8 @@ func deployments(objects []object) (byKey map[string]*deployment, keys map[strin
 			key = target + " path " + text(spec, "path")
 			source = follow(o, get(spec, "sourceRef"))
 			// stackbridge adds a patch of its own for the Namespace.
-			d.Patches = slices.DeleteFunc(append([]any{}, list(spec, "patches")...), func(p any) bool { return text(p, "target", "kind") == "Namespace" })
+			d.Patches = slices.DeleteFunc(append([]any{}, list(spec, "patches")...),
+				func(p any) bool { return text(p, "target", "kind") == "Namespace" })
 			d.Substitute = get(spec, "postBuild", "substitute")
 			d.Images = get(spec, "images")
 			d.Prune = get(spec, "prune")
@@ -93,7 +95,8 @@ func identity(o object, ref any) string {
 }
 
 func releaseName(hr object) string {
-	name := or(text(hr, "spec", "releaseName"), strings.TrimPrefix(text(hr, "spec", "targetNamespace")+"-"+text(hr, "metadata", "name"), "-"))
+	name := or(text(hr, "spec", "releaseName"),
+		strings.TrimPrefix(text(hr, "spec", "targetNamespace")+"-"+text(hr, "metadata", "name"), "-"))
 	if sum := sha256.Sum256([]byte(name)); len(name) > 53 {
 		return name[:40] + "-" + hex.EncodeToString(sum[:])[:12]
 	}
@@ -162,7 +165,8 @@ func (g *generator) value(depth int) any {
 	case depth == 0 || form == "scalar":
 		return pick[any](g, nil, nil, nil, nil, nil, nil, true, false, "", "004", "yes", "1.10", "null", "two\nlines\n", " lead", "é☃",
 			json.Number("1"), json.Number("1.5"), json.Number("123456789012345678901234567890"),
-			"${{ params.x }}", "$${{ x }}", "{{ .Values.x }}", "${X}", "$", "db."+g.namespace+".svc", "$"+g.namespace, g.stage, "${{"+g.namespace+"}}")
+			"${{ params.x }}", "$${{ x }}", "{{ .Values.x }}", "${X}", "$",
+			"db."+g.namespace+".svc", "$"+g.namespace, g.stage, "${{"+g.namespace+"}}")
 	case form == "list":
 		return []any{g.fork().value(depth - 1), g.fork().value(0)}[:pick(g, 0, 1, 2)]
 	}
@@ -205,10 +209,12 @@ func (g *generator) source(kind, name string) object {
 	case "GitRepository":
 		spec = object{"url": pick(g, "https://git.example.com/shop", "ssh://git@git.example.com/deploy.git"), "ref": pick[any](g, nil,
 			object{"branch": g.stage}, object{"branch": "main", "tag": "v1"}, object{"branch": "main", "semver": "1.x"},
-			object{"name": "refs/tags/v2", "tag": "v1"}, object{"name": "refs/heads/a/b"}, object{"branch": "main", "commit": strings.Repeat("a1", 20)})}
+			object{"name": "refs/tags/v2", "tag": "v1"}, object{"name": "refs/heads/a/b"},
+			object{"branch": "main", "commit": strings.Repeat("a1", 20)})}
 	case "OCIRepository":
 		spec = object{"url": "oci://registry.example.com" + pick(g, "/charts/api", "/charts/web", "/solo", ""), "ref": pick[any](g, nil,
-			object{"tag": "1.4.0"}, object{"tag": "1.4"}, object{"tag": "1.4.0_build.1"}, object{"semver": "1.4.0"}, object{"semver": ">=1.0.0 <2", "tag": "old"},
+			object{"tag": "1.4.0"}, object{"tag": "1.4"}, object{"tag": "1.4.0_build.1"},
+			object{"semver": "1.4.0"}, object{"semver": ">=1.0.0 <2", "tag": "old"},
 			object{"digest": "sha256:" + strings.Repeat("0f", 32), "tag": "1.0.0"})}
 	}
 	return g.add("source", kind, pick(g, g.namespace, "flux-system"), name+"-"+g.stage+"-source", spec)
@@ -251,7 +257,8 @@ func (g *generator) overlay(base string, spec object) {
 	spec["wait"] = pick[any](g, nil, true, false)
 	spec["patches"] = g.fork().patches()
 	spec["healthChecks"] = pick[any](g, nil, []any{object{"kind": "Deployment", "name": base, "namespace": g.namespace}})
-	spec["images"] = pick[any](g, nil, []any{object{"name": "a/b", "newTag": pick(g, "1.10", g.stage)}, object{"name": "c", "newName": "d"}})
+	spec["images"] = pick[any](g, nil,
+		[]any{object{"name": "a/b", "newTag": pick(g, "1.10", g.stage)}, object{"name": "c", "newName": "d"}})
 	spec["postBuild"] = pick[any](g, nil, object{"substitute": object{"CODE": pick(g, "004", "", "${{ x }}"), "WHERE": g.namespace}})
 }
 
@@ -333,7 +340,8 @@ func TestRenderingAnImportGivesEachStageWhatItHad(t *testing.T) {
 			want   = map[string]map[string]*deployment{}
 		)
 		for i, stage := range []string{"dev", "prod", "eu-1"}[:1+seed%3] {
-			g := &generator{shared: rand.New(rand.NewPCG(seed, 0)), own: rand.New(rand.NewPCG(seed, uint64(i+1))), stage: stage, namespace: "shop-" + stage}
+			g := &generator{shared: rand.New(rand.NewPCG(seed, 0)),
+				own: rand.New(rand.NewPCG(seed, uint64(i+1))), stage: stage, namespace: "shop-" + stage}
 			// The stages are in one cluster, or else have one namespace in a cluster each.
 			name := g.namespace
 			if seed%4 == 0 {

@@ -77,7 +77,8 @@ func (s *stage) bring(ref reference) *component {
 		c.typ = typeSecret
 		c.body = fields{"copyFrom": fields{"namespace": ref.to.Namespace, "name": ref.to.Name}}
 	case o == nil:
-		s.drop(ref.by, ref.field, "the %s could not be read, and will be looked for in %s; add it to the input, or write it as a manifests component", ref.to, s.namespace)
+		s.drop(ref.by, ref.field, "the %s could not be read, and will be looked for in %s; "+
+			"add it to the input, or write it as a manifests component", ref.to, s.namespace)
 		return nil
 	default:
 		c.typ = typeManifests
@@ -92,7 +93,8 @@ func (s *stage) bring(ref reference) *component {
 	case c.typ == typeManifests:
 		s.warn(o, "", "is written into the documents, so a later change of it is not followed")
 	case o == nil && optional:
-		s.warn(c.from, "", "is optional, but its copy fails without it; remove that component if it does not exist, and otherwise keep its file in Git")
+		s.warn(c.from, "",
+			"is optional, but its copy fails without it; remove that component if it does not exist, and otherwise keep its file in Git")
 	default:
 		s.warn(c.from, "", "is copied from there, so its file must stay in Git")
 	}
@@ -121,7 +123,8 @@ func (s *stage) reserve(ref reference) string {
 	}
 	s.reserved[here] = ref.to
 	if here.Name != ref.to.Name {
-		s.warn(ref.by, ref.field, "the namespace %s has another %s of this name, so the copy is called %s", s.namespace, here.Kind, here.Name)
+		s.warn(ref.by, ref.field, "the namespace %s has another %s of this name, so the copy is called %s",
+			s.namespace, here.Kind, here.Name)
 	}
 	return here.Name
 }

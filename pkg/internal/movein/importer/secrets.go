@@ -17,11 +17,13 @@ import (
 // readable says why the content of o must not be printed, and warns of what in it is not final.
 func (s *stage) readable(o *Object) *obstacle {
 	if o.SOPS != nil {
-		return o.obstacle("sops", "is encrypted with SOPS; move the secret values to a Secret that valuesFrom or substituteFrom names, and decrypt the rest")
+		return o.obstacle("sops",
+			"is encrypted with SOPS; move the secret values to a Secret that valuesFrom or substituteFrom names, and decrypt the rest")
 	}
 	switch maker := helmstore.Maker(&o.Metadata); {
 	case maker != "" && o.deploys():
-		return o.obstacle("", "is made by %s, which may have put secret values into it, and would undo a takeover; have that let go of it first", maker)
+		return o.obstacle("",
+			"is made by %s, which may have put secret values into it, and would undo a takeover; have that let go of it first", maker)
 	case maker != "" && o.Kind == kindConfigMap:
 		return o.obstacle("", "is made by %s, which may have put secret values into it", maker)
 	}
@@ -44,7 +46,8 @@ func findSecret(o *Object, root string, content fields) *obstacle {
 	for _, f := range secretsIn(root, content) {
 		switch f.Kind {
 		case sensitive.KindURL:
-			return o.obstacle(f.Field(), "has a password in a URL; move it to a Secret, and name that in secretRef, valuesFrom or substituteFrom")
+			return o.obstacle(f.Field(),
+				"has a password in a URL; move it to a Secret, and name that in secretRef, valuesFrom or substituteFrom")
 		case sensitive.KindData:
 			return o.obstacle(f.Field(), "holds the data of a Secret; move that out to a Secret of its own")
 		}
@@ -97,7 +100,8 @@ func (s *stage) checkOrigin(o *Object) *obstacle {
 			why = "was not found"
 		case spec.Decryption != nil:
 			why = "decrypts with SOPS"
-		case substituted && slices.ContainsFunc(postBuild.SubstituteFrom, func(ref kustomizev1.SubstituteReference) bool { return ref.Kind == kindSecret }):
+		case substituted &&
+			slices.ContainsFunc(postBuild.SubstituteFrom, func(ref kustomizev1.SubstituteReference) bool { return ref.Kind == kindSecret }):
 			why = "substitutes from a Secret"
 		case len(spec.Patches) == 0 && (!substituted || len(postBuild.Substitute) == 0):
 			// It hands down nothing that was put into its own spec.

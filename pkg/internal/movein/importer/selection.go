@@ -78,7 +78,8 @@ func (s Selection) Involved(objects []*Object) []string {
 			Chart               struct{ Spec struct{ SourceRef ref } }
 		}
 		_ = json.Unmarshal(o.Spec, &spec) // decode reports what is wrong.
-		all = append(all, o.targets()[0], o.Namespace, cmp.Or(spec.ChartRef.Namespace, spec.SourceRef.Namespace, spec.Chart.Spec.SourceRef.Namespace, o.Namespace))
+		all = append(all, o.targets()[0], o.Namespace,
+			cmp.Or(spec.ChartRef.Namespace, spec.SourceRef.Namespace, spec.Chart.Spec.SourceRef.Namespace, o.Namespace))
 	}
 	return sortedSet(all)
 }
@@ -105,11 +106,13 @@ func (im *importer) pick(w *catalog) map[string][]*Object {
 		}
 		switch targets := o.targets(); {
 		case o.managed():
-			im.drop(&Object{key: key{Kind: kindNamespace, Name: o.Namespace}}, "", "what stackbridge manages there already is skipped; stackbridge get prints its documents")
+			im.drop(&Object{key: key{Kind: kindNamespace, Name: o.Namespace}}, "",
+				"what stackbridge manages there already is skipped; stackbridge get prints its documents")
 		case w.isParent(o):
 			im.drop(o, "", "applies HelmReleases or Kustomizations, so it is a parent and stays; those are what can be imported")
 		case len(targets) > 1:
-			im.drop(o, "status.inventory", "has objects in the namespaces %s, and a component deploys to one; split it by namespace", strings.Join(targets, ", "))
+			im.drop(o, "status.inventory", "has objects in the namespaces %s, and a component deploys to one; split it by namespace",
+				strings.Join(targets, ", "))
 		default:
 			picked[targets[0]] = append(picked[targets[0]], o)
 		}

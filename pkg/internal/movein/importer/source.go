@@ -21,7 +21,8 @@ func (s *source) fields() fields { return fields{s.typ: s.body} }
 // lookUp finds the source that o names at field.
 func (s *stage) lookUp(o *Object, field string, ref key, kinds ...string) (*Object, *obstacle) {
 	if !slices.Contains(kinds, ref.Kind) {
-		return nil, o.obstacle(field, "names the kind %q, for which stackbridge has no source; publish the content through a %s", ref.Kind, strings.Join(kinds, " or "))
+		return nil, o.obstacle(field, "names the kind %q, for which stackbridge has no source; publish the content through a %s",
+			ref.Kind, strings.Join(kinds, " or "))
 	}
 	named := s.catalog.byKey[ref]
 	if named == nil {
@@ -124,7 +125,8 @@ func ociRepository(o *Object) (fields, *obstacle) {
 	case ref.Digest != "":
 		spec.Reference = &sourcev1.OCIRepositoryRef{Digest: ref.Digest}
 	case ref.SemVer != "" && ref.SemverFilter != "":
-		return nil, o.obstacle("spec.ref.semverFilter", "has no equal, and the range alone could pick another version; change to a tag, or to a range that needs no filter")
+		return nil, o.obstacle("spec.ref.semverFilter",
+			"has no equal, and the range alone could pick another version; change to a tag, or to a range that needs no filter")
 	case ref.SemVer != "":
 		spec.Reference = &sourcev1.OCIRepositoryRef{SemVer: ref.SemVer}
 	default:

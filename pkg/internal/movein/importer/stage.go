@@ -83,7 +83,9 @@ func (s *stage) carry(objects []*Object) {
 	if problems := s.try(); len(problems) > 0 {
 		for _, o := range objects {
 			if o.Kind == kustomizev1.KustomizationKind && o.placement().TargetNamespace == "" && len(o.inventory()) == 0 {
-				s.drop(o, "spec.targetNamespace", "is not given, and there is no inventory to tell where it deploys; set it, or import from the cluster. A parent needs neither, as it stays")
+				s.drop(o, "spec.targetNamespace",
+					"is not given, and there is no inventory to tell where it deploys; "+
+						"set it, or import from the cluster. A parent needs neither, as it stays")
 			} else {
 				s.drop(o, "", "%s; leave it with Flux, or move its workloads to another namespace", problems[0].Fault)
 			}
@@ -141,13 +143,16 @@ func (s *stage) decodeConsumer(o *Object, spec any) *obstacle {
 	}
 	owned, _ := tree(spec).(fields)
 	if owned["kubeConfig"] != nil {
-		return o.obstacle("spec.kubeConfig", "deploys to a remote cluster; run Flux there, move this object to it, and import from that cluster")
+		return o.obstacle("spec.kubeConfig",
+			"deploys to a remote cluster; run Flux there, move this object to it, and import from that cluster")
 	}
 	if owned["serviceAccountName"] != nil {
-		s.drop(o, "spec.serviceAccountName", "Flux will act as the environment's own account; if that lacks a right, extend the Cluster's namespaceRole, or set access: cluster")
+		s.drop(o, "spec.serviceAccountName", "Flux will act as the environment's own account; "+
+			"if that lacks a right, extend the Cluster's namespaceRole, or set access: cluster")
 	}
 	if owned["suspend"] != nil {
-		s.drop(o, "spec.suspend", "the component will be reconciled, and its spec may not be what runs; resume it before the takeover, or remove the component")
+		s.drop(o, "spec.suspend",
+			"the component will be reconciled, and its spec may not be what runs; resume it before the takeover, or remove the component")
 	}
 	return nil
 }
@@ -160,10 +165,14 @@ func (im *importer) place(stages []*stage) model.Problems {
 			continue
 		}
 		if im.Cluster != "" {
-			return model.Problems{{Message: fmt.Sprintf("several stages have the namespace %s, so they cannot share the cluster %s; leave out --cluster", s.namespace, im.Cluster)}}
+			return model.Problems{
+				{Message: fmt.Sprintf("several stages have the namespace %s, so they cannot share the cluster %s; leave out --cluster",
+					s.namespace, im.Cluster)},
+			}
 		}
 		apart = true
-		im.warn(&Object{key: key{Kind: kindNamespace, Name: s.namespace}}, "", "is in several stages, so each needs its own cluster; spec.cluster has the stage's name, which you can change")
+		im.warn(&Object{key: key{Kind: kindNamespace, Name: s.namespace}}, "",
+			"is in several stages, so each needs its own cluster; spec.cluster has the stage's name, which you can change")
 	}
 	for _, s := range stages {
 		// The stages are then clusters, also for a namespace that only one of them has.

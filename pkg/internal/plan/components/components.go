@@ -128,7 +128,8 @@ func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 		if object.Kind != sourcev1.HelmChartKind || s.Version == "*" {
 			s.Version = ""
 		}
-		c.Version.Source = cmp.Or(c.Version.Source, s.Version, s.Ref.Tag, short(s.Ref.Commit), short(s.Ref.Digest), s.Ref.SemVer, s.Ref.Branch)
+		c.Version.Source = cmp.Or(c.Version.Source, s.Version, s.Ref.Tag,
+			short(s.Ref.Commit), short(s.Ref.Digest), s.Ref.SemVer, s.Ref.Branch)
 		if values := slices.Concat(s.Values, s.PostBuild.Substitute); len(values) > 0 {
 			c.Values = values
 			c.Version.Image = imageTag(values)

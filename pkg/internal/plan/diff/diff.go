@@ -68,13 +68,16 @@ func compare(before side, plan engine.Plan, kept map[engine.ID]bool) v1alpha1.Di
 		case n.Component != "":
 			changed[unit{n.Component, n.Part}] = true
 		case n.Stage == engine.StageAccess, n.Stage == engine.StagePrecondition:
-			d.Namespace = append(d.Namespace, v1alpha1.Change{Name: string(n.ID), Action: action, Fields: changes(before.objects(was), after.objects(is))})
+			d.Namespace = append(d.Namespace,
+				v1alpha1.Change{Name: string(n.ID), Action: action, Fields: changes(before.objects(was), after.objects(is))})
 		}
 	}
 	unitsBefore, unitsAfter := before.units(), after.units()
 	for _, u := range slices.SortedFunc(maps.Keys(changed), func(a, b unit) int { return cmp.Compare(a.name(), b.name()) }) {
 		was, is := unitsBefore(u), unitsAfter(u)
-		change := v1alpha1.Change{Name: u.name(), Action: actionOf(was[0], is[0]), Fields: changes(before.objects(was...), after.objects(is...))}
+		change := v1alpha1.Change{
+			Name: u.name(), Action: actionOf(was[0], is[0]), Fields: changes(before.objects(was...), after.objects(is...)),
+		}
 		if after.awaitsPin(is[0]) {
 			change.Fields = slices.DeleteFunc(change.Fields, dropsPin)
 		}

@@ -98,8 +98,9 @@ func (f field) encoded() v1alpha1.Value {
 
 var (
 	// bookkeeping matches the metadata that every rendered object has.
-	bookkeeping = regexp.MustCompile(`^\w+(\["[^"]+"\])?\.metadata\.(name$|namespace$|\w+\["(stackbridge\.dev/|app\.kubernetes\.io/managed-by"|kustomize\.toolkit\.fluxcd\.io/substitute"))`)
-	simpleKey   = regexp.MustCompile(`^[\w-]+$`)
+	bookkeeping = regexp.MustCompile(`^\w+(\["[^"]+"\])?\.metadata\.(name$|namespace$|` +
+		`\w+\["(stackbridge\.dev/|app\.kubernetes\.io/managed-by"|kustomize\.toolkit\.fluxcd\.io/substitute"))`)
+	simpleKey = regexp.MustCompile(`^[\w-]+$`)
 )
 
 type fieldChanges struct {

@@ -69,7 +69,8 @@ func TestManifestsDifferByField(t *testing.T) {
 	const component = "{manifests: {objects: {web: {apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: %s}]}}, %s}}}"
 	before := plan(t, fmt.Sprintf(component, "one", "old: {apiVersion: v1, kind: ServiceAccount}"), nil)
 	shows(t, diff.Plans(before, plan(t, fmt.Sprintf(component, "two", ""), nil)), "apps update",
-		`Pod["web"].spec.containers[0].image:"one">"two"`, `ServiceAccount["old"].apiVersion:"v1">`, `ServiceAccount["old"].metadata.name:"old">`)
+		`Pod["web"].spec.containers[0].image:"one">"two"`,
+		`ServiceAccount["old"].apiVersion:"v1">`, `ServiceAccount["old"].metadata.name:"old">`)
 }
 
 func TestApplicationsDifferOneByOne(t *testing.T) {
@@ -80,7 +81,8 @@ func TestApplicationsDifferOneByOne(t *testing.T) {
 	main, next := fmt.Sprintf(component, "main"), fmt.Sprintf(component, "next")
 	before := plan(t, main, artifact.Answer{"alpha": at(1), "beta": at(1), "gamma": at(1), "same": at(1)})
 	shows(t, diff.Plans(before, plan(t, main, artifact.Answer{"alpha": at(2), "beta": at(3), "delta": at(1), "same": at(1)})),
-		"apps/alpha update", `Deployment["a"].spec.replicas:1>2`, "apps/beta update", `Deployment["a"].spec.replicas:1>3`, "apps/delta create", "apps/gamma delete")
+		"apps/alpha update", `Deployment["a"].spec.replicas:1>2`, "apps/beta update",
+		`Deployment["a"].spec.replicas:1>3`, "apps/delta create", "apps/gamma delete")
 
 	awaited := diff.Plans(before, plan(t, next, nil))
 	shows(t, awaited, "apps update", `SpringConfig.spec.label:"main">"next"`)

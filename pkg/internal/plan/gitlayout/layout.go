@@ -100,7 +100,9 @@ func (l Layout) Shared(names []string) (Files, error) {
 
 // Environment returns e's files, which hold those of the entries that have an object in kept.
 // source is the spec of the GitRepository that reads the branch.
-func (l Layout) Environment(e Environment, source sourcev1.GitRepositorySpec, entries []engine.Entry, kept map[engine.ID][]byte) (Files, error) {
+func (l Layout) Environment(
+	e Environment, source sourcev1.GitRepositorySpec, entries []engine.Entry, kept map[engine.ID][]byte,
+) (Files, error) {
 	objects := map[string][][]byte{}
 	for _, entry := range entries {
 		if object, ok := kept[entry.ID]; ok {

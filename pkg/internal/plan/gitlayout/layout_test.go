@@ -26,7 +26,8 @@ func TestAnEnvironmentIsSyncedOnItsShard(t *testing.T) {
 		}
 		env := gitlayout.Environment{Tenant: "web", Name: "dev", Namespace: "dev"}
 		files, err := l.Environment(env, sourcev1.GitRepositorySpec{}, entries, nil)
-		if sync := string(files["sync/web--dev.yaml"]); err != nil || sync == "" || strings.Count(sync, "sharding.fluxcd.io/key: "+shard) != want {
+		if sync := string(files["sync/web--dev.yaml"]); err != nil || sync == "" ||
+			strings.Count(sync, "sharding.fluxcd.io/key: "+shard) != want {
 			t.Errorf("want %d objects on the shard %q, got %v and\n%s", want, shard, err, sync)
 		} else if strings.Count(sync, sourcev1.SourceFinalizer) != 2-want {
 			t.Errorf("want a finalizer on exactly the objects without a shard, got\n%s", sync)

@@ -65,7 +65,8 @@ func TestAPinWithoutADigestGetsOnlyThatOfItsOwnVersion(t *testing.T) {
 
 func TestATagIsReadByItsNameOnlyWhileItLeadsToItsPin(t *testing.T) {
 	for head, want := range map[string]bool{"a": true, "b": false, "": false} {
-		if got, changed := pins.ReadByTag([]v1alpha1.Pin{tagAt("a")}, []pins.Head{{Pin: tagAt(head)}}, shop, "a"); changed != want || got[0].ByTag != want {
+		if got, changed := pins.ReadByTag([]v1alpha1.Pin{tagAt("a")}, []pins.Head{{Pin: tagAt(head)}}, shop, "a"); changed != want ||
+			got[0].ByTag != want {
 			t.Errorf("at %q: got %+v", head, got)
 		}
 	}

@@ -150,7 +150,8 @@ func (s Selections) check(configs Configs) error {
 		}
 		for _, name := range selection.Env {
 			if !slices.Contains(envs, name) && !slices.Contains(profiles, name) {
-				return fmt.Errorf("no springConfig component has the environment or profile %q; environments: %s; profiles: %s", name, listed(envs), listed(profiles))
+				return fmt.Errorf("no springConfig component has the environment or profile %q; environments: %s; profiles: %s",
+					name, listed(envs), listed(profiles))
 			}
 		}
 	}

@@ -33,12 +33,15 @@ func TestSelectionsPickWhatEachOfThemNames(t *testing.T) {
 		{Selections{{Env: names("dev"), App: names("alpha")}}, "dev:shop[alpha]"},
 		{Selections{{App: names("tools")}, {App: names("beta tools"), Env: names("dev")}}, "dev:shop[tools] dev:tools[tools]"},
 
-		{Selections{{Env: names("dev pr")}}, `no springConfig component has the environment or profile "pr"; environments: dev, eu, prd; profiles: dev, europe, live, ops, prd`},
+		{Selections{{Env: names("dev pr")}}, `no springConfig component has the environment or profile "pr"; ` +
+			`environments: dev, eu, prd; profiles: dev, europe, live, ops, prd`},
 		{Selections{{Label: "master"}}, `no springConfig component has the label "master"; labels: feature/x, main`},
 		{Selections{{App: names("alpha")}, {App: names("beta")}}, "no application is both among alpha and among beta"},
-		{Selections{{Env: names("ops"), App: names("alpha")}}, `no environment that matches has the application "alpha"; applications: tools`},
+		{Selections{{Env: names("ops"), App: names("alpha")}},
+			`no environment that matches has the application "alpha"; applications: tools`},
 		{Selections{{Label: "main"}, {Label: "feature/x"}},
-			"no component matches all that was named; there are: dev (shop/dev/feature/x), dev (tools/ops), eu (shop/prd,europe/main), prd (shop/live/main)"},
+			"no component matches all that was named; " +
+				"there are: dev (shop/dev/feature/x), dev (tools/ops), eu (shop/prd,europe/main), prd (shop/live/main)"},
 	} {
 		picked, err := test.selections.Pick(configs)
 		var got []string

@@ -34,7 +34,8 @@ func TestAWSAccountsFollowTheStackAndReleasesFollowAll(t *testing.T) {
 	p := photos(t, "[api]", "[worker, api]")
 	stack, api := node(t, p, cloudStack), node(t, p, "HelmRelease/api")
 	spec := decode[struct{ Spec render.CloudFormationSpec }](t, stack).Spec
-	if stack.Kind != nodekind.CloudFormation || !slices.Contains(api.After, stack.ID) || !strings.Contains(stack.Exclusive, spec.StackName) {
+	if stack.Kind != nodekind.CloudFormation || !slices.Contains(api.After, stack.ID) ||
+		!strings.Contains(stack.Exclusive, spec.StackName) {
 		t.Errorf("the stack is %+v, and api follows %v", stack, api.After)
 	}
 	for _, id := range []engine.ID{"ServiceAccount/api", "ServiceAccount/worker"} {
@@ -42,7 +43,8 @@ func TestAWSAccountsFollowTheStackAndReleasesFollowAll(t *testing.T) {
 		if !slices.Contains(account.After, stack.ID) || !slices.Contains(api.After, id) || account.Identity != stack.Identity {
 			t.Errorf("%s follows %v as %q, and api follows %v", id, account.After, account.Identity, api.After)
 		}
-		_, role, _ := strings.Cut(decode[corev1.ServiceAccount](t, account).Annotations["eks.amazonaws.com/role-arn"], "arn:aws:iam::123456789012:role/")
+		_, role, _ := strings.Cut(decode[corev1.ServiceAccount](t, account).Annotations["eks.amazonaws.com/role-arn"],
+			"arn:aws:iam::123456789012:role/")
 		if !strings.Contains(string(spec.Template), `"RoleName":"`+role+`"`) {
 			t.Errorf("%s has the role %q, which the template lacks", id, role)
 		}
@@ -79,7 +81,8 @@ func TestAWSChangesAreShownFieldByField(t *testing.T) {
 	}
 	if want := []string{
 		"ExecutionRoleThumb.Properties.Policies[0].PolicyDocument.Statement[2].Action",
-		`Role.Properties.AssumeRolePolicyDocument.Statement[0].Condition.StringEquals["oidc.eks.eu-west-1.amazonaws.com/id/0123456789ABCDEF0123456789ABCDEF:sub"]`,
+		`Role.Properties.AssumeRolePolicyDocument.Statement[0].Condition.` +
+			`StringEquals["oidc.eks.eu-west-1.amazonaws.com/id/0123456789ABCDEF0123456789ABCDEF:sub"]`,
 		`ServiceAccount["new"].metadata.annotations["eks.amazonaws.com/role-arn"]`,
 		`ServiceAccount["old"].metadata.annotations["eks.amazonaws.com/role-arn"]`,
 	}; !slices.Equal(paths, want) {

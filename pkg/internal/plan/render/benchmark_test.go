@@ -52,7 +52,8 @@ spec:
 	for i := range size {
 		fmt.Fprintf(documents, "    c%d:\n      extends: backend\n      helm:\n        chart: c%[1]d\n", i)
 		if i >= 4 {
-			fmt.Fprintf(documents, "        values:\n          upstream: ${{ components.c%d.outputs.host }}\n      dependsOn: [c%[1]d]\n", i-4)
+			fmt.Fprintf(documents, "        values:\n          upstream: ${{ components.c%d.outputs.host }}\n      dependsOn: [c%[1]d]\n",
+				i-4)
 		}
 	}
 	return documents.Bytes()

@@ -90,7 +90,8 @@ func unmarked(spec []byte) (*unstructured.Unstructured, error) {
 		return nil, err
 	}
 	labels := obj.GetLabels()
-	for _, key := range []string{LabelManagedBy, v1alpha1.LabelTenant, v1alpha1.LabelStack, v1alpha1.LabelEnvironment, v1alpha1.LabelComponent} {
+	ours := []string{LabelManagedBy, v1alpha1.LabelTenant, v1alpha1.LabelStack, v1alpha1.LabelEnvironment, v1alpha1.LabelComponent}
+	for _, key := range ours {
 		delete(labels, key)
 	}
 	if level := obj.GetAnnotations()[AnnotationPodSecurity]; level != "" {

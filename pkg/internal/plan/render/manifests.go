@@ -69,7 +69,8 @@ func (b *builder) serve(prefix string, objects artifact.Set) source {
 	name := hashed(prefix, []byte(digest))
 	served := b.add(b.object(ownAPI, ArtifactKind, name, artifactSpec{objects}),
 		engine.Node{Kind: nodekind.Artifact, Stage: engine.StageSource, After: []engine.ID{home}})
-	login := b.add(b.object(ownAPI, "Secret", model.ArtifactLogin, model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}),
+	secret := model.Secret{Name: model.ArtifactLogin, Registry: server.Host, CA: b.env.ArtifactCA}
+	login := b.add(b.object(ownAPI, "Secret", model.ArtifactLogin, secret),
 		engine.Node{Kind: nodekind.Secret, Stage: engine.StageLogin, After: []engine.ID{home}})
 
 	spec := sourcev1.OCIRepositorySpec{

@@ -197,7 +197,8 @@ func TestLongNamesAreCutAndStayDistinct(t *testing.T) {
 
 func TestValuesReachTheReleaseAsWritten(t *testing.T) {
 	hr := decode[helmv2.HelmRelease](t, node(t, plan(t, shop(t)), "HelmRelease/api"))
-	if got, want := string(hr.Spec.Values.Raw), `{"answer":"yes","big":9007199254740993,"code":"004","memory":null,"shell":"${X}"}`; got != want {
+	if got, want := string(
+		hr.Spec.Values.Raw), `{"answer":"yes","big":9007199254740993,"code":"004","memory":null,"shell":"${X}"}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := hr.Annotations["kustomize.toolkit.fluxcd.io/substitute"]; got != "disabled" {
@@ -225,7 +226,8 @@ func TestAnOverlaysNamespaceIsNeverPruned(t *testing.T) {
 		env.Access = access
 		spec := decode[kustomizev1.Kustomization](t, node(t, plan(t, env), "Kustomization/migrate")).Spec
 		last := spec.Patches[len(spec.Patches)-1]
-		if spec.TargetNamespace != "preprod" || !strings.Contains(last.Patch, want) || last.Target.Kind != "Namespace" || last.Target.Group != "^$" {
+		if spec.TargetNamespace != "preprod" || !strings.Contains(last.Patch, want) ||
+			last.Target.Kind != "Namespace" || last.Target.Group != "^$" {
 			t.Errorf("access %s deploys to %s, with the last patch %q for %+v", access, spec.TargetNamespace, last.Patch, last.Target)
 		}
 	}

@@ -20,7 +20,8 @@ type Requirement struct {
 
 func (b *builder) requirements() {
 	for _, name := range b.env.Requires {
-		b.add(b.object(ownAPI, "Requirement", name, Requirement{Environment: name}), engine.Node{Kind: nodekind.Requirement, Stage: engine.StagePrecondition})
+		b.add(b.object(ownAPI, "Requirement", name, Requirement{Environment: name}),
+			engine.Node{Kind: nodekind.Requirement, Stage: engine.StagePrecondition})
 	}
 }
 
@@ -38,7 +39,9 @@ func (b *builder) borrowed(c model.Component) {
 	lent, gate := c.Borrowed, b.component(c, nodekind.Requirement)
 	gate.Identity = engine.IdentityAlias
 	for _, name := range lent.Services {
-		spec := corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: fmt.Sprintf("%s.%s.svc.%s", name, lent.Namespace, lent.Domain)}
+		spec := corev1.ServiceSpec{
+			Type: corev1.ServiceTypeExternalName, ExternalName: fmt.Sprintf("%s.%s.svc.%s", name, lent.Namespace, lent.Domain),
+		}
 		// They come with the sources: in one commit, and before any Pod can look a name up.
 		gate.After = append(gate.After, b.add(b.object(corev1.SchemeGroupVersion, "Service", name, spec), engine.Node{
 			Stage: engine.StageSource, Component: c.Name, Identity: engine.IdentityAlias, After: b.access[:1],

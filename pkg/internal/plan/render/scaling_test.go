@@ -30,13 +30,15 @@ var axes = []struct {
 	}},
 	{"environments", 100, func(n int) string { return stackOf("shop", each(10, "c#: {helm: {source: s}}, ")) + environments(n) }},
 	{"borrowers", 200, func(n int) string {
-		return stackOf("shop", "a: {helm: {source: s}}") + environments(1) + each(n, document("Environment", "e#+", "stack: shop, borrow: {from: e#}"))
+		return stackOf("shop", "a: {helm: {source: s}}") + environments(1) + each(n,
+			document("Environment", "e#+", "stack: shop, borrow: {from: e#}"))
 	}},
 	{"values", 2000, func(n int) string { return withValues(each(n, "key#: {a: value}, ")) }},
 	{"expressions", 1000, func(n int) string { return withValues(each(n, `key#: "${{ env.name }}", `)) }},
 	{"different expressions", 100, func(n int) string { return withValues(each(n, `key#: "${{ env.name + '#' }}", `)) }},
 	{"objects", 200, func(n int) string {
-		return stackOf("shop", "a: {manifests: {objects: {"+each(n, "o#: {apiVersion: v1, kind: ConfigMap, data: {a: b}}, ")+"}}}") + environments(1)
+		return stackOf("shop",
+			"a: {manifests: {objects: {"+each(n, "o#: {apiVersion: v1, kind: ConfigMap, data: {a: b}}, ")+"}}}") + environments(1)
 	}},
 	{"documents", 500, func(n int) string {
 		return each(n, stackOf("s#", "a: {helm: {source: s}}")+document("Environment", "e#", "stack: s#"))
@@ -48,7 +50,8 @@ func document(kind, name, spec string) string {
 }
 
 func stackOf(name, components string) string {
-	return document("Stack", name, `sources: {s: {oci: {url: "oci://registry.example.com/chart", ref: {tag: 1.0.0}}}}, components: {`+components+"}")
+	return document("Stack", name,
+		`sources: {s: {oci: {url: "oci://registry.example.com/chart", ref: {tag: 1.0.0}}}}, components: {`+components+"}")
 }
 
 func environments(n int) string { return each(n, document("Environment", "e#", "stack: shop")) }

@@ -29,7 +29,8 @@ func (b *builder) springConfig(c model.Component) {
 	tracker, ok := b.pinning.trackers[query.Ref()]
 	if !ok {
 		tracker = b.add(b.object(ownAPI, SpringConfigKind, hashed("track-"+c.Name, b.encode(query)), query), engine.Node{
-			Kind: nodekind.Config, Stage: engine.StageSource, After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
+			Kind: nodekind.Config, Stage: engine.StageSource,
+			After: append([]engine.ID{b.access[0]}, b.login...), Tracks: query.Ref(), Unpinned: !pinned,
 		})
 		b.pinning.trackers[query.Ref()] = tracker
 	}
@@ -58,7 +59,8 @@ func AsksFor(n engine.Node, component string) bool {
 	return len(n.ID) == len(like) && n.Tracker() && string(n.ID[:len(like)-suffixSize]) == like[:len(like)-suffixSize]
 }
 
-// addPlaceholder holds the place of applications that are not known yet. It is never released: it follows an awaited tracker, or is offline.
+// addPlaceholder holds the place of applications that are not known yet.
+// It is never released: it follows an awaited tracker, or is offline.
 func (b *builder) addPlaceholder(c model.Component, after engine.ID) {
 	node := b.release(c, after, kustomizev1.KustomizationKind)
 	node.Kind = nodekind.Config
