@@ -11,14 +11,19 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// refused is an error that brings its own verdict.
+// refused is an error that brings its own status.
 type refused engine.Refusal
 
 func (r refused) Error() string { return r.Message }
 
-// Refuse returns an error that [Refusal] gives the verdict.
-func Refuse(verdict engine.Status, format string, args ...any) error {
-	return refused{Status: verdict, Message: fmt.Sprintf(format, args...)}
+// Refuse returns an error to which [Refusal] gives the status.
+func Refuse(status engine.Status, format string, args ...any) error {
+	return RefuseFor(engine.Problem{}, status, format, args...)
+}
+
+// RefuseFor is [Refuse] where the cause is known.
+func RefuseFor(problem engine.Problem, status engine.Status, format string, args ...any) error {
+	return refused{Status: status, Message: fmt.Sprintf(format, args...), Problem: problem}
 }
 
 // Refusal judges the error of a write.
@@ -26,15 +31,15 @@ func Refusal(err error) engine.Refusal {
 	if r, ok := errors.AsType[refused](err); ok {
 		return engine.Refusal(r)
 	}
-	verdict := engine.Unready
+	status := engine.Unready
 	switch {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err), undeclared(err):
-		verdict = engine.Stalled
+		status = engine.Stalled
 	case apierrors.IsForbidden(err):
-		verdict = engine.Failing
+		status = engine.Failing
 	}
-	return engine.Refusal{Status: verdict, Message: err.Error()}
+	return engine.Refusal{Status: status, Message: err.Error()}
 }
 
 // undeclared finds a field that the cluster's Flux is too old for. The API server calls that an internal error.

@@ -103,6 +103,11 @@ func (d *decider) updateFromPlan(e Entry) Entry {
 
 func (d *decider) finish(carryOut func(Entry) bool) Decision {
 	d.out.Writes = d.inventory.where(func(e Entry) bool { return e.Pending != "" && carryOut(e) })
+	// Most components have no problem, and a stored report must equal the one that is read back.
+	maps.DeleteFunc(d.out.Report.Problems, func(_ string, p Problem) bool { return p == Problem{} })
+	if len(d.out.Report.Problems) == 0 {
+		d.out.Report.Problems = nil
+	}
 	d.out.Report.InFlight = len(d.inventory.where(d.inFlight))
 	d.out.Report.Queued = len(d.queued) > 0
 	return d.out

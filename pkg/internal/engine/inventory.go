@@ -58,11 +58,8 @@ type Entry struct {
 	Orphan bool `json:"orphan,omitempty"`
 }
 
-// Refusal is a write's error, judged like an observation.
-type Refusal struct {
-	Status  Status `json:"verdict"`
-	Message string `json:"message"`
-}
+// Refusal is the condition of a write that was not accepted.
+type Refusal = Condition
 
 // Accepted returns the entry as it stands once its due write was accepted.
 func (e Entry) Accepted(receipt Receipt) Entry {

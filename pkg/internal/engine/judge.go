@@ -19,65 +19,67 @@ func (d *decider) updateProgress() {
 			d.resetProgress(n.ID)
 			continue
 		}
-		status, message := d.effectiveStatus(e)
-		progress := d.advance(d.progress[n.ID], status, message)
-		if failure := d.failure(e, progress, status); failure != "" && d.confirmed(e) {
+		c := d.condition(e)
+		progress := d.advance(d.progress[n.ID], c)
+		if failure := d.failure(e, progress, c.Status); failure != "" && d.confirmed(e) {
 			progress.Failure = failure
 		}
-		if status == Ready {
+		if c.Status == Ready {
 			d.markVerified(e)
 		}
 		d.progress[n.ID] = progress
 	}
 }
 
-// effectiveStatus is the observed one, except that a reference which has its pin can hold nothing up, nor can what is waived.
-func (d *decider) effectiveStatus(e Entry) (Status, string) {
+// condition is the observed one, but for nodes that can hold nothing up:
+// a waived precondition, a source that is not needed, and a tracker whose reference has its pin.
+func (d *decider) condition(e Entry) Condition {
 	if d.waived(e.Node) || d.needless(e) || e.Tracker() && !e.Unpinned && d.observation(e).Presence == Intact {
-		return Ready, ""
+		return Condition{Status: Ready}
 	}
-	status, message := d.observedStatus(e)
-	return d.withValues(e, status, message)
+	return d.withValues(e, d.observedCondition(e))
 }
 
-// observedStatus folds a refused write and a missing or altered object into the driver's verdict.
-func (d *decider) observedStatus(e Entry) (Status, string) {
+// observedCondition folds a refused write and a missing or altered object into the driver's status.
+func (d *decider) observedCondition(e Entry) Condition {
 	if e.Refusal != nil {
-		return e.Refusal.Status, e.Refusal.Message
+		return *e.Refusal
 	}
 	switch o := d.observation(e); {
 	case o.Presence == Unseen:
-		return Working, o.Message
+		return o.condition(Working)
 	case o.Presence == Absent:
-		return Unready, fmt.Sprintf("%s is missing, and will be put back", e.ID)
+		return Condition{Unready, fmt.Sprintf("%s is missing, and will be put back", e.ID), o.Problem}
 	case o.Presence == Terminating:
-		return Unready, o.Message
+		return o.condition(Unready)
 	case o.Status != Suspended && (o.Presence == Edited || o.Digest != e.Digest):
-		return Unready, cmp.Or(o.Drift, fmt.Sprintf("%s was changed by someone else, and will be put back", e.ID))
+		return Condition{Status: Unready, Message: cmp.Or(o.Drift, fmt.Sprintf("%s was changed by someone else, and will be put back", e.ID))}
 	case o.Status == Ready:
 		return d.verify(e, o)
 	default:
-		return o.Status, o.Message
+		return o.condition(o.Status)
 	}
 }
 
-func (d *decider) advance(progress Progress, status Status, message string) Progress {
-	switch status {
+// advance returns a node's progress once it has been seen in condition c.
+func (d *decider) advance(progress Progress, c Condition) Progress {
+	switch c.Status {
 	case Ready:
-		return Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, d.in.Now), WasReady: true, Message: message, Wait: progress.Wait}
+		progress = Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, d.in.Now), WasReady: true, Wait: progress.Wait}
 	case Working:
 		// Between two attempts, the last result says more than "in progress".
-		if !progress.ready() && progress.FailingSince.IsZero() && progress.Failure != v1alpha1.PhaseFailed {
-			progress.Message = cmp.Or(message, progress.Message)
+		if c.Message == "" || progress.ready() || !progress.FailingSince.IsZero() || progress.Failure == v1alpha1.PhaseFailed {
+			return progress
 		}
-		return progress
 	case Failing:
+		progress.ReadyAt = time.Time{}
 		progress.FailingSince = cmp.Or(progress.FailingSince, d.in.Now)
 	default:
+		progress.ReadyAt = time.Time{}
 		progress.FailingSince = time.Time{}
 	}
-	progress.ReadyAt = time.Time{}
-	progress.Message = message
+	progress.Message = c.Message
+	progress.Problem = c.Problem
 	return progress
 }
 
@@ -188,7 +190,7 @@ func (d *decider) unfinished() (message string, sure bool) {
 	for _, e := range d.inventory.Entries() {
 		if e.Removing {
 			sure = d.confirmed(e) && sure
-			message = cmp.Or(message, phrase.Clause(e.name()+" was not removed in time", d.removalMessage(e)))
+			message = cmp.Or(message, phrase.Clause(e.name()+" was not removed in time", d.removal(e).Message))
 		}
 	}
 	if i := slices.IndexFunc(d.in.Revision.Plan.Nodes, func(n Node) bool { return d.awaited(n) != "" }); message == "" && i >= 0 {

@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
 
 // Presence says whether the live thing is there, and as it was written.
 type Presence int
@@ -39,6 +43,25 @@ const (
 	Suspended Status = "suspended"
 )
 
+// Problem is a fault as data. It is set where the fault is found, and travels beside the message that describes it,
+// so that nobody has to read that. It is zero if the cause is not known there. Its JSON form is stored, so it holds no secret.
+type Problem struct {
+	Reason  v1alpha1.Reason `json:"reason,omitempty"`
+	Summary string          `json:"summary,omitempty"`
+	Remedy  string          `json:"remedy,omitempty"`
+	// IfLate is set for work that is still under way. It is a fault only once the node has run out of time.
+	IfLate bool `json:"ifLate,omitempty"`
+	// InPods is set, in place of a reason, if a workload or a Job has failed. Its Pods have the cause.
+	InPods bool `json:"inPods,omitempty"`
+}
+
+// Condition is a status with its explanation. Its JSON form is stored.
+type Condition struct {
+	Status  Status  `json:"verdict"`
+	Message string  `json:"message"`
+	Problem Problem `json:"problem,omitzero"`
+}
+
 // Observations are those of an inventory.
 type Observations map[ID]Observation
 
@@ -56,6 +79,7 @@ type Observation struct {
 	Digest  string
 	Status  Status
 	Message string
+	Problem Problem
 	// NotStarted is set while nothing shows that anyone has started on the present spec.
 	NotStarted bool
 	// PriorAttempt is the timeout of an attempt that must end before that, or zero if there is none.
@@ -78,8 +102,8 @@ type Observation struct {
 // ContentStatus is how the things that a node has made are doing. It is empty if all is well.
 type ContentStatus struct {
 	// NotRunning says why they do not show that the node's spec runs.
-	NotRunning *Refusal
-	// Degraded describes those that are at fault. Repairable is the part of that, or of the Doubt, which a [Redo] can mend.
+	NotRunning *Condition
+	// Degraded describes those that are at fault. Repairable is the part of that, or of NotRunning, which a [Redo] can mend.
 	Degraded, Repairable string
 	// Unavailable describes those that lack something which may come by itself, such as a Pod.
 	Unavailable string
@@ -87,6 +111,12 @@ type ContentStatus struct {
 	Starting time.Time
 	// Unreadable says which cannot be seen.
 	Unreadable string
+	// HealthProblem is that of Degraded, or else of Unavailable. RepairProblem is that of Repairable.
+	HealthProblem, RepairProblem Problem
 }
 
 func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }
+
+func (o Observation) condition(status Status) Condition {
+	return Condition{status, o.Message, o.Problem}
+}

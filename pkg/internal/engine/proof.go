@@ -18,17 +18,17 @@ func (d *decider) repairable(e Entry) bool {
 	return d.in.repairs(e) && !d.progress[e.ID].Redone && o.Status == Ready && o.Repairable != "" && !failed
 }
 
-// verify is the verdict of e's contents, where its driver says that it is ready.
-func (d *decider) verify(e Entry, o Observation) (Status, string) {
+// verify is the condition of e's contents, where its driver says that it is ready.
+func (d *decider) verify(e Entry, o Observation) Condition {
 	switch {
 	case d.repairable(e):
-		return Unready, o.Repairable
+		return Condition{Unready, o.Repairable, o.RepairProblem}
 	case d.in.MustVerify(e) && o.NotRunning != nil:
-		return o.NotRunning.Status, o.NotRunning.Message
+		return *o.NotRunning
 	case d.in.MustVerify(e) && d.in.repairs(e) && o.Repairable != "":
-		return Failing, o.Repairable
+		return Condition{Failing, o.Repairable, o.RepairProblem}
 	}
-	return Ready, o.Message
+	return o.condition(Ready)
 }
 
 // markVerified notes that e has been seen ready since its last write.

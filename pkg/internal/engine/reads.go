@@ -67,12 +67,7 @@ func (plan Plan) following(producers map[ID][]ID) Plan {
 
 // hasMade reports whether what a planned node makes is in place.
 func (d *decider) hasMade(id ID) bool {
-	e, ok := d.delivered(d.planned[id])
-	if !ok || d.observation(e).Presence != Intact {
-		return false
-	}
-	status, _ := d.observedStatus(e)
-	return status == Ready || status == Working && d.progress[id].ready()
+	return d.observation(d.inventory[id]).Presence == Intact && d.runs(d.planned[id])
 }
 
 // reading is what an attempt at n would read now, given what the last one has read.
@@ -117,15 +112,15 @@ func (d *decider) stale(e Entry) bool {
 }
 
 // withValues keeps a result from counting that came from other values than those that e is to have.
-func (d *decider) withValues(e Entry, status Status, message string) (Status, string) {
+func (d *decider) withValues(e Entry, c Condition) Condition {
 	pending := func(id ID) bool { return slices.Contains(e.After, id) && !d.hasMade(id) }
 	switch stale := d.stale(e); {
-	case stale && status == Ready:
-		return Unready, "waiting to read its values again"
-	case stale, (status == Failing || status == Stalled) && e.Refusal == nil && slices.ContainsFunc(d.producers[e.ID], pending):
-		return Unready, message
+	case stale && c.Status == Ready:
+		return Condition{Status: Unready, Message: "waiting to read its values again"}
+	case stale, (c.Status == Failing || c.Status == Stalled) && e.Refusal == nil && slices.ContainsFunc(d.producers[e.ID], pending):
+		c.Status = Unready
 	}
-	return status, message
+	return c
 }
 
 // reread has Flux read the values of a stale entry again. Its spec stays, so equal values upgrade nothing.

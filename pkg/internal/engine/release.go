@@ -63,7 +63,7 @@ func (d *decider) retry(e Entry) {
 		return
 	}
 	inherited := e.Revision != d.in.Revision.Number
-	status, _ := d.effectiveStatus(e)
+	status := d.condition(e).Status
 	o := d.observation(e)
 	switch {
 	case inherited && e.Pending != "":
@@ -116,7 +116,7 @@ func (d *decider) allInPlace(ids []ID, visited map[ID]bool) bool {
 			continue
 		}
 		visited[id] = true
-		if status, _ := d.effectiveStatus(e); status != Ready || !d.allInPlace(e.After, visited) {
+		if d.condition(e).Status != Ready || !d.allInPlace(e.After, visited) {
 			return false
 		}
 	}

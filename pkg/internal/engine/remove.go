@@ -107,15 +107,16 @@ func (d *decider) markNeedsRedo(leaver Entry) {
 	}
 }
 
-func (d *decider) removalMessage(e Entry) string {
-	if wait := d.progress[e.ID].Wait; wait.lasts() && d.in.Observed[e.ID].PriorAttempt > 0 {
-		return wait.message()
+// removal says how the removal of e is going.
+func (d *decider) removal(e Entry) Condition {
+	switch wait, o := d.progress[e.ID].Wait, d.observation(e); {
+	case wait.lasts() && d.in.Observed[e.ID].PriorAttempt > 0:
+		return Condition{Message: wait.message()}
+	case e.Refusal != nil:
+		return *e.Refusal
+	case e.Orphan:
+		return Condition{Message: "being left to Flux"}
+	default:
+		return Condition{Message: cmp.Or(o.Message, "being removed"), Problem: o.Problem}
 	}
-	if e.Refusal != nil {
-		return e.Refusal.Message
-	}
-	if e.Orphan {
-		return "being left to Flux"
-	}
-	return cmp.Or(d.observation(e).Message, "being removed")
 }

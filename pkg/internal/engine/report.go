@@ -11,26 +11,20 @@ import (
 
 // report turns the progress of nodes into the status of components.
 func (d *decider) report() Report {
-	report := Report{Health: v1alpha1.HealthHealthy}
-	blame := d.waitCauses()
-	index := map[string]int{}
+	report := Report{Health: v1alpha1.HealthHealthy, Problems: map[string]Problem{}}
+	causes := d.waitCauses()
 	for _, n := range d.in.Revision.Plan.Nodes {
 		if n.Component == "" {
 			d.reportShared(&report, n)
 			continue
 		}
-		status := d.componentStatus(n, blame)
+		status := d.componentStatus(n, causes[n.ID])
 		report.Health = worse(report.Health, status.Health)
 		if n.Part != "" {
 			status.Applications = []v1alpha1.ApplicationStatus{{Name: n.Part, Phase: status.Phase, Message: status.Message, Health: status.Health}}
 			status.Message = phrase.Clause(n.Part, status.Message)
 		}
-		if i, ok := index[n.Component]; ok {
-			report.Components[i] = combined(report.Components[i], status)
-		} else {
-			index[n.Component] = len(report.Components)
-			report.Components = append(report.Components, status)
-		}
+		report.add(status, d.problem(n, causes[n.ID]))
 	}
 	for i, c := range report.Components {
 		if c.Applications != nil && c.Phase == v1alpha1.PhaseReady && c.Health != v1alpha1.HealthDegraded {
@@ -39,34 +33,51 @@ func (d *decider) report() Report {
 	}
 	report.Notice = cmp.Or(report.Notice, d.unmet())
 	d.reportLeft(&report)
-	for _, leaver := range d.leavingComponents() {
-		if _, ok := index[leaver.Name]; !ok {
-			report.Components = append(report.Components, leaver)
-		}
-	}
+	d.reportLeaving(&report)
 	return report
 }
 
-// combined shows a component of several nodes by its first that has failed, is not ready or is not well, in that order.
-func combined(first, next v1alpha1.ComponentStatus) v1alpha1.ComponentStatus {
-	concern := func(c v1alpha1.ComponentStatus) int {
-		switch {
-		case c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut:
-			return 3
-		case c.Phase != v1alpha1.PhaseReady:
-			return 2
-		case c.Health == v1alpha1.HealthDegraded:
-			return 1
-		}
-		return 0
+// add lists the status of a node under its component.
+// One of several nodes is shown by its first that has failed, is not ready or is Degraded, in that order.
+func (r *Report) add(next v1alpha1.ComponentStatus, problem Problem) {
+	i := r.index(next.Name)
+	if i < 0 {
+		r.Components = append(r.Components, next)
+		r.Problems[next.Name] = problem
+		return
 	}
-	shown := first
-	if concern(next) > concern(first) || concern(first) == 0 && concern(next) == 0 {
-		shown = next
+	first := r.Components[i]
+	if severity(next) > severity(first) || severity(first) == 0 {
+		r.Components[i] = next
+		r.Problems[next.Name] = problem
 	}
-	shown.Health = worse(first.Health, next.Health)
-	shown.Applications = slices.Concat(first.Applications, next.Applications)
-	return shown
+	r.Components[i].Health = worse(first.Health, next.Health)
+	r.Components[i].Applications = slices.Concat(first.Applications, next.Applications)
+}
+
+func (r *Report) index(component string) int {
+	return slices.IndexFunc(r.Components, func(c v1alpha1.ComponentStatus) bool { return c.Name == component })
+}
+
+func severity(c v1alpha1.ComponentStatus) int {
+	switch {
+	case c.Phase == v1alpha1.PhaseFailed || c.Phase == v1alpha1.PhaseTimedOut:
+		return 3
+	case c.Phase != v1alpha1.PhaseReady:
+		return 2
+	case c.Health == v1alpha1.HealthDegraded:
+		return 1
+	}
+	return 0
+}
+
+// problem goes with the message in n's status, unless that speaks of another node.
+func (d *decider) problem(n Node, c waitCause) Problem {
+	e, delivered := d.delivered(n)
+	if !delivered || d.progress[c.source].Failure != "" {
+		return Problem{}
+	}
+	return cmp.Or(d.progress[n.ID].Problem, d.observation(e).HealthProblem)
 }
 
 // reportShared tells of trouble with the namespace and its access. A source's
@@ -78,6 +89,7 @@ func (d *decider) reportShared(report *Report, n Node) {
 	health, _ := d.health(n)
 	report.Health = worse(report.Health, health)
 	message := d.progress[n.ID].Message
+	// The node is named once, whatever the words.
 	if message != "" && !strings.HasPrefix(message, string(n.ID)+" ") {
 		message = string(n.ID) + ": " + message
 	}
@@ -132,9 +144,8 @@ func (d *decider) waitCauses() map[ID]waitCause {
 	return causes
 }
 
-func (d *decider) componentStatus(n Node, causes map[ID]waitCause) v1alpha1.ComponentStatus {
-	progress, c := d.progress[n.ID], causes[n.ID]
-	source := d.progress[c.source]
+func (d *decider) componentStatus(n Node, c waitCause) v1alpha1.ComponentStatus {
+	progress, source := d.progress[n.ID], d.progress[c.source]
 	health, degraded := d.health(n)
 	status := v1alpha1.ComponentStatus{Name: n.Component, Health: health, StartedAt: progress.StartedAt, ReadyAt: progress.ReadyAt}
 	e, delivered := d.delivered(n)
@@ -205,7 +216,7 @@ func (d *decider) waitingFor(n Node, c waitCause) string {
 	}
 	for _, e := range d.inventory.where(d.leaving) {
 		if e.Removing && (e.ID == n.ID || replaces(n, e)) {
-			return phrase.Clause("waiting for the old "+string(e.ID)+" to go", d.removalMessage(e))
+			return phrase.Clause("waiting for the old "+string(e.ID)+" to go", d.removal(e).Message)
 		}
 	}
 	return "waiting for earlier steps"
@@ -221,25 +232,26 @@ func (d *decider) logins() (names []string) {
 	return names
 }
 
-// leavingComponents lists the components that have left the plan and are not gone yet.
-func (d *decider) leavingComponents() []v1alpha1.ComponentStatus {
-	var statuses []v1alpha1.ComponentStatus
+// reportLeaving lists the components that have left the plan and are not gone yet.
+func (d *decider) reportLeaving(report *Report) {
 	listed := map[string]bool{"": true}
+	for _, n := range d.planned {
+		listed[n.Component] = true
+	}
 	for _, e := range d.inventory.where(d.leaving) {
 		if listed[e.Component] {
 			continue
 		}
 		listed[e.Component] = true
-		status := v1alpha1.ComponentStatus{
-			Name: e.Component, Phase: v1alpha1.PhaseWaiting, Message: "to be removed", Health: v1alpha1.HealthUnknown,
-		}
-		if e.Removing {
+		status := v1alpha1.ComponentStatus{Name: e.Component, Phase: v1alpha1.PhaseWaiting, Health: v1alpha1.HealthUnknown}
+		status.Message = "to be removed"
+		if removal := d.removal(e); e.Removing {
 			status.Phase = v1alpha1.PhaseDeleting
-			status.Message = d.removalMessage(e)
+			status.Message = removal.Message
+			report.Problems[e.Component] = removal.Problem
 		}
-		statuses = append(statuses, status)
+		report.Components = append(report.Components, status)
 	}
-	return statuses
 }
 
 func distinct(names []string) []string {

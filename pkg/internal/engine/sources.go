@@ -44,7 +44,7 @@ func (d *decider) runs(n Node) bool {
 	if !delivered {
 		return false
 	}
-	status, _ := d.observedStatus(e)
+	status := d.observedCondition(e).Status
 	return status == Ready || status == Working && d.progress[n.ID].ready()
 }
 

@@ -65,8 +65,9 @@ type Progress struct {
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
 	// Wait does not count against the node's timeout, or against the deadline.
 	Wait Wait `json:"wait,omitzero"`
-	// Message is the last thing worth telling.
-	Message string `json:"message,omitempty"`
+	// Message and Problem are those of the last condition that had something to say.
+	Message string  `json:"message,omitempty"`
+	Problem Problem `json:"problem,omitzero"`
 }
 
 func (p Progress) ready() bool { return !p.ReadyAt.IsZero() }
@@ -77,6 +78,8 @@ type Report struct {
 	// Notice speaks of what belongs to no component, such as the namespace.
 	Notice     string                     `json:"notice,omitempty"`
 	Components []v1alpha1.ComponentStatus `json:"components"`
+	// Problems go with the messages of Components, by name.
+	Problems map[string]Problem `json:"problems,omitempty"`
 	// Left names the components that a rollback has spared.
 	Left []string `json:"left,omitempty"`
 	// Postponed is how far waits for earlier attempts have moved the revision's deadline.

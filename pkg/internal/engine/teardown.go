@@ -28,10 +28,11 @@ func Teardown(in Input) Decision {
 	}
 	d.repair(upheld)
 
-	d.out.Report = Report{Health: v1alpha1.HealthUnknown, Components: d.leavingComponents()}
+	d.out.Report = Report{Health: v1alpha1.HealthUnknown, Problems: map[string]Problem{}}
+	d.reportLeaving(&d.out.Report)
 	for _, e := range d.inventory.Entries() {
 		if e.Removing && e.Component == "" {
-			d.out.Report.Notice = phrase.Clause(string(e.ID), d.removalMessage(e))
+			d.out.Report.Notice = phrase.Clause(string(e.ID), d.removal(e).Message)
 		}
 	}
 	d.reportBlocker()

@@ -67,12 +67,12 @@ func (d *decider) fetches() []Fetch {
 // fetched gives the revision of a source, if that and the sources that it reads are up to date.
 func (d *decider) fetched(e Entry) (revision, problem string) {
 	for _, link := range append(d.inventory.sourcesOf(e), e) {
-		switch status, message := d.observedStatus(link); status {
+		switch c := d.observedCondition(link); c.Status {
 		case Ready:
 		case Working:
 			return "", ""
 		default:
-			return "", message
+			return "", c.Message
 		}
 	}
 	return d.observation(e).Revision, ""

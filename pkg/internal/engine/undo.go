@@ -69,25 +69,23 @@ func (plan Plan) releases(id ID) bool {
 	return slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.ID == id && n.Stage == StageRelease })
 }
 
-// reportLeft names the components that a sparing plan leaves. They still count for health.
+// reportLeft lists the components that a sparing plan leaves running. They still count for health.
+// They are Waiting, for their change to come back or to be dropped.
 func (d *decider) reportLeft(report *Report) {
 	for _, n := range d.in.Revision.Plan.LeftRunning {
-		if e := d.inventory[n.ID]; e.Component != "" {
-			health, degraded := d.healthOf(e)
-			report.Components = withLeft(report.Components, e.Component, health, degraded)
-			report.Health = worse(report.Health, health)
-			report.Left = append(report.Left, e.Component)
+		e := d.inventory[n.ID]
+		if e.Component == "" {
+			continue
 		}
+		health, degraded := d.healthOf(e)
+		if i := report.index(e.Component); i >= 0 {
+			report.Components[i].Health = worse(report.Components[i].Health, health)
+		} else {
+			message := sentence("; ", "left running by a rollback, as the undone change has it", degraded)
+			report.add(v1alpha1.ComponentStatus{Name: e.Component, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message}, Problem{})
+		}
+		report.Health = worse(report.Health, health)
+		report.Left = append(report.Left, e.Component)
 	}
 	report.Left = distinct(report.Left)
-}
-
-// withLeft lists a component that is left running. It is Waiting, for its change to come back or to be dropped.
-func withLeft(components []v1alpha1.ComponentStatus, name string, health v1alpha1.Health, degraded string) []v1alpha1.ComponentStatus {
-	if i := slices.IndexFunc(components, func(c v1alpha1.ComponentStatus) bool { return c.Name == name }); i >= 0 {
-		components[i].Health = worse(components[i].Health, health)
-		return components
-	}
-	message := sentence("; ", "left running by a rollback, as the undone change has it", degraded)
-	return append(components, v1alpha1.ComponentStatus{Name: name, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message})
 }

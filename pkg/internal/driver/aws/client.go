@@ -125,7 +125,7 @@ func (c *Client) within(ctx context.Context, account Account, f func(context.Con
 		err = f(ctx, s)
 	}
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("cannot reach AWS: no answer within %s", c.pace.patience)
+		return fmt.Errorf("%w: no answer within %s", errUnreachable, c.pace.patience)
 	}
 	return err
 }

@@ -52,7 +52,9 @@ func (d *Driver) Observe(_ context.Context, t driver.Target, entries []engine.En
 		case retained(e):
 			o = engine.Observation{Fresh: true, Presence: engine.Absent}
 		case d.client == nil:
-			o = engine.Observation{Fresh: true, Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: off, NotStarted: true}
+			o = engine.Observation{Fresh: true, Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, NotStarted: true}
+			o.Message = off
+			o.Problem = noAccess
 		default:
 			d.with(t, e, spec, func(w *watch) { o = w.observe(e, fresh[e.ID]) })
 		}
@@ -84,7 +86,7 @@ func (d *Driver) Write(_ context.Context, t driver.Target, e engine.Entry) engin
 	case retained(e):
 		return e.Accepted(e.Receipt)
 	case d.client == nil:
-		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: off})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: off, Problem: noAccess})
 	}
 	d.with(t, e, spec, func(w *watch) { e = w.write(e, attemptAt(t, e, spec)) })
 	return e

@@ -9,11 +9,26 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// errCrowded is the outcome of a call whose turn at the limiter would come too late.
-var errCrowded = errors.New("cannot reach AWS yet: too many calls wait for their turn")
+var (
+	errUnreachable = errors.New("cannot reach AWS")
+	// errCrowded is the outcome of a call whose turn at the limiter would come too late.
+	errCrowded = fmt.Errorf("%w yet: too many calls wait for their turn", errUnreachable)
+)
+
+// unreadEventsError is that of a stack which could be described, but not explained.
+type unreadEventsError struct {
+	stack stack
+	cause error
+}
+
+func (e unreadEventsError) Error() string {
+	return fmt.Sprintf("%s, and its events cannot be read: %v", e.stack, e.cause)
+}
+func (e unreadEventsError) Unwrap() error { return e.cause }
 
 type wrongAccountError struct{ want, have string }
 
@@ -56,7 +71,7 @@ func brief(err error) error {
 		return errCrowded
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok {
-		return briefError{"cannot reach AWS: " + network.Err.Error(), err}
+		return briefError{fmt.Sprintf("%v: %v", errUnreachable, network.Err), errors.Join(errUnreachable, err)}
 	}
 	return err
 }
@@ -78,14 +93,40 @@ func says(err error, words string) bool {
 
 // refusal judges the error of a call. Throttling, an outage and a lost race say nothing of the stack.
 func refusal(err error) engine.Refusal {
-	verdict := engine.Failing
+	status := engine.Failing
 	switch answer := code(err); {
 	case shutOut(err):
 	case answer == "", answer == "AlreadyExistsException", says(err, "_IN_PROGRESS"), says(err, "] does not exist"),
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
-		verdict = engine.Working
+		status = engine.Working
 	case answer == "ValidationError", answer == "InsufficientCapabilitiesException":
-		verdict = engine.Stalled
+		status = engine.Stalled
 	}
-	return engine.Refusal{Status: verdict, Message: err.Error()}
+	return engine.Refusal{Status: status, Message: err.Error(), Problem: problemOf(err)}
+}
+
+const thenRetry = "then run stackbridge retry"
+
+var noAccess = engine.Problem{
+	Reason: v1alpha1.ReasonCloudAccess, Summary: "the server cannot act in AWS",
+	Remedy: "check the server's AWS settings, credentials and policy, " + thenRetry,
+}
+
+func resourceProblem(summary, remedy string) engine.Problem {
+	return engine.Problem{Reason: v1alpha1.ReasonCloudResource, Summary: summary, Remedy: remedy}
+}
+
+func problemOf(err error) engine.Problem {
+	_, signIn := errors.AsType[signInError](err)
+	events, unread := errors.AsType[unreadEventsError](err)
+	switch answer := code(err); {
+	case signIn, shutOut(err), denied(err), errors.Is(err, errUnreachable),
+		strings.HasPrefix(answer, "Throttling"), strings.HasPrefix(answer, "ExpiredToken"):
+		return noAccess
+	case unread:
+		return events.stack.problem()
+	case answer == "ValidationError":
+		return resourceProblem("CloudFormation refuses the request", "correct the component, and apply it again")
+	}
+	return engine.Problem{}
 }

@@ -10,7 +10,6 @@ import (
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 )
 
 const (
@@ -66,27 +65,28 @@ func (op operation) token() (token string) {
 	return token
 }
 
-// explain names the first resource that failed, or else the one that has been under way for longest.
-func (op operation) explain(status types.StackStatus, reason string) string {
+// explain notes in s the first resource that failed, or else the one that has been under way for longest.
+func (op operation) explain(s *stack, reason string) {
 	var faults []string
 	for _, e := range slices.Backward(op) {
 		if e.fault() {
+			s.failedResource = cmp.Or(s.failedResource, e.resource)
 			faults = append(faults, e.resource+" failed: "+e.reason)
 		} else if e.resource == "" && e.reason != userInitiated {
 			reason = cmp.Or(reason, e.reason)
 		}
 	}
 	switch {
-	case len(faults) > 1 && strings.HasSuffix(string(status), "ROLLBACK_FAILED"):
-		return faults[0] + "; in the rollback, " + faults[len(faults)-1]
+	case len(faults) > 1 && strings.HasSuffix(string(s.status), "ROLLBACK_FAILED"):
+		s.detail = faults[0] + "; in the rollback, " + faults[len(faults)-1]
 	case len(faults) > 0:
-		return faults[0]
+		s.detail = faults[0]
 	case op.slowest() != "":
-		return "waiting for " + op.slowest()
-	case reason == userInitiated:
-		return ""
+		s.slowResource = op.slowest()
+		s.detail = "waiting for " + s.slowResource
+	case reason != userInitiated:
+		s.detail = reason
 	}
-	return reason
 }
 
 func (op operation) slowest() (resource string) {

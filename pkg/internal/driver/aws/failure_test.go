@@ -1,10 +1,14 @@
 package aws
 
 import (
+	"errors"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/aws/smithy-go"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -160,5 +164,20 @@ func TestThrottlingFailsNothing(t *testing.T) {
 				s.leaves(`CreateStack DeleteStack CreateStack: CREATE_COMPLETE "B"`)
 			})
 		}
+	}
+}
+
+func TestErrorsThatShutTheServerOut(t *testing.T) {
+	for _, err := range []error{
+		errCrowded, wrongAccountError{}, signInError{cause: errors.New("no")}, brief(&net.OpError{Err: errors.New("refused")}),
+		brief(&smithy.GenericAPIError{Code: "ExpiredTokenException"}), unreadEventsError{cause: &smithy.GenericAPIError{Code: "AccessDenied"}},
+	} {
+		if got := refusal(err).Problem; got != noAccess {
+			t.Errorf("%v: got %+v", err, got)
+		}
+	}
+	unread := unreadEventsError{stack{name: "a", status: "ROLLBACK_COMPLETE"}, errors.New("no")}
+	if got := refusal(unread).Problem.Summary; got != "stack a has failed" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -46,16 +46,16 @@ func (w *watch) write(e engine.Entry, a attempt) engine.Entry {
 	}
 	switch m := j.next(s, j.cleared); m {
 	case await:
-		return e.Refused(engine.Refusal{Status: engine.Working, Message: s.String()})
+		return e.Refused(engine.Refusal{Status: engine.Working, Message: s.String(), Problem: s.problem()})
 	case accept:
 		j.receipt = receipt{Stack: s.id, Token: j.token, At: time.Now().UTC()}.encode()
 		return e.Accepted(j.receipt)
 	case refuseForeign:
-		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.foreign()})
+		return e.Refused(s.foreign())
 	case refuseRetained:
 		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.retained()})
 	case refuseStuck:
-		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.String()})
+		return e.Refused(engine.Refusal{Status: engine.Stalled, Message: s.String(), Problem: s.problem()})
 	default:
 		w.call = func(ctx context.Context) { w.carryOut(ctx, j, m, s) }
 		w.hurry.Send()

@@ -41,36 +41,40 @@ func (s sight) observation(e engine.Entry, us owner, again time.Duration) (o eng
 		}
 	case e.Removing && !s.busy() && s.began.Sub(r.At) >= again:
 		// What is seen to exist is removed again.
-		o = engine.Observation{Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: s.String()}
+		o = engine.Observation{Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: s.String(), Problem: s.problem()}
 	case e.Removing, s.is(types.StackStatusDeleteInProgress):
-		o = engine.Observation{Presence: engine.Terminating, Message: s.String()}
+		o = engine.Observation{Presence: engine.Terminating, Message: s.String(), Problem: s.problem()}
 	default:
 		o = s.judge(e.Digest, r, us)
 	}
 	if s.err != nil {
 		// An error changes no verdict, and a timeout that it causes is not the revision's fault.
-		o.Message = strings.TrimPrefix(o.Message+"; "+s.err.Error(), "; ")
 		o.NotStarted = true
+		if problem := problemOf(s.err); o.Problem.Reason == "" || problem == noAccess && s.failedResource == "" {
+			o.Problem = problem
+		}
+		if o.Message != "" {
+			o.Message += "; "
+		}
+		o.Message += s.err.Error()
 	}
 	return o
 }
 
 func (s stack) judge(digest string, r receipt, us owner) engine.Observation {
-	o := engine.Observation{Presence: engine.Intact, Digest: digest, Status: engine.Stalled, Message: s.String()}
+	o := engine.Observation{Presence: engine.Intact, Digest: digest, Status: engine.Stalled, Message: s.String(), Problem: s.problem()}
 	switch {
 	case s.busy():
 		o.Status = engine.Working
 	case !s.owner.namesake(us):
-		o.Message = s.foreign()
+		o.Message = s.foreign().Message
+		o.Problem = s.foreign().Problem
 		return o
 	case s.stamp() == r.Unchanged:
-		o.Status = engine.Ready
-		o.Message = ""
+		o = engine.Observation{Presence: engine.Intact, Digest: digest, Status: engine.Ready}
 	case s.succeeded(), s.is(types.StackStatusUpdateRollbackComplete) && s.token != "" && s.token != r.Token:
 		// Someone else's update that was rolled back has left the stack as it was.
-		o.Status = engine.Ready
-		o.Message = ""
-		o.Digest = s.digest
+		o = engine.Observation{Presence: engine.Intact, Digest: s.digest, Status: engine.Ready}
 		if s.owner != us {
 			o.Presence = engine.Edited
 		}

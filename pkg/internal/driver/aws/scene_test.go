@@ -228,7 +228,19 @@ func (s *scene) explains(reason v1alpha1.Reason, summary, next string) {
 	found := why.Find(s.t.Context(), noCluster{}, subject)
 	if len(found) != 1 || found[0].Reason != reason || found[0].Summary != summary || !strings.Contains(found[0].Next, next) ||
 		!slices.ContainsFunc(found[0].Evidence, func(e v1alpha1.Evidence) bool { return e.Message == s.message() }) {
-		s.t.Errorf("got %+v, want %s: %s; %s", found, reason, summary, next)
+		s.t.Fatalf("got %+v, want %s: %s; %s", found, reason, summary, next)
+	}
+
+	// Other words change nothing but the evidence.
+	subject.State.Nodes = maps.Clone(subject.State.Nodes)
+	for id, progress := range subject.State.Nodes {
+		progress.Message = "lorem ipsum"
+		subject.State.Nodes[id] = progress
+	}
+	subject.Report.Components = slices.Clone(subject.Report.Components)
+	subject.Report.Components[0].Message = "lorem ipsum"
+	if got := why.Find(s.t.Context(), noCluster{}, subject)[0]; got.Reason != reason || got.Summary != summary || got.Next != found[0].Next {
+		s.t.Errorf("with other words, got %+v", got)
 	}
 }
 

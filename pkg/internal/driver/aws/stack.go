@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // A stack's tags say whose it is and which spec it has, so nothing about it has to be remembered.
@@ -42,6 +44,8 @@ type stack struct {
 	digest  string
 	// token and detail are those of its last operation, if that was looked into.
 	token, detail string
+	// failedResource is the first that failed in it. If none has, slowResource is the one that it has waited for longest.
+	failedResource, slowResource string
 }
 
 func (s stack) exists() bool { return s.id != "" }
@@ -67,7 +71,6 @@ func (s stack) wrecked() bool {
 // stamp changes with each operation.
 func (s stack) stamp() string { return fmt.Sprintf("%s %d %s", s.status, s.updated, s.digest) }
 
-// String is the form that package why reads.
 func (s stack) String() string {
 	if s.detail == "" {
 		return fmt.Sprintf("stack %s is %s", s.name, s.status)
@@ -75,8 +78,29 @@ func (s stack) String() string {
 	return fmt.Sprintf("stack %s is %s: %s", s.name, s.status, s.detail)
 }
 
-func (s stack) foreign() string {
-	return fmt.Sprintf("stack %s exists and is not this environment's; delete it in AWS, or rename the component", s.name)
+// problem is that of a stack which is not as it should be.
+func (s stack) problem() engine.Problem {
+	subject := cmp.Or(s.failedResource, "stack "+s.name)
+	switch {
+	case s.failedResource == "" && strings.HasSuffix(string(s.status), "_IN_PROGRESS"):
+		p := resourceProblem(cmp.Or(s.slowResource, subject)+" has not finished",
+			"CloudFormation goes on with it: see the stack's events in AWS, give the component a longer timeout if it needs one, "+thenRetry)
+		p.IfLate = true
+		return p
+	case s.is(types.StackStatusDeleteFailed, types.StackStatusDeleteInProgress):
+		return resourceProblem(subject+" has failed", "remove what stands in the way, such as a bucket's objects; a removal is repeated by itself")
+	case s.is(types.StackStatusUpdateRollbackFailed):
+		return resourceProblem(subject+" has failed", "repair the resource in AWS, then run stackbridge retry, which continues the rollback")
+	}
+	return resourceProblem(subject+" has failed", "correct the component and apply it, or remove the cause in AWS and run stackbridge retry")
+}
+
+func (s stack) foreign() engine.Condition {
+	return engine.Condition{
+		Status:  engine.Stalled,
+		Message: fmt.Sprintf("stack %s exists and is not this environment's; delete it in AWS, or rename the component", s.name),
+		Problem: resourceProblem("another stack has the name", "delete that stack or rename the component, "+thenRetry),
+	}
 }
 
 func (s stack) retained() string {
@@ -107,10 +131,10 @@ func (s *session) describe(ctx context.Context, nameOrID string, thorough bool) 
 	if found.failed() || thorough && found.busy() {
 		events, err := s.lastOperation(ctx, found.id)
 		if err != nil {
-			return stack{}, fmt.Errorf("%s, and its events cannot be read: %w", found, brief(err))
+			return stack{}, unreadEventsError{found, brief(err)}
 		}
 		found.token = events.token()
-		found.detail = events.explain(found.status, sdk.ToString(live.StackStatusReason))
+		events.explain(&found, sdk.ToString(live.StackStatusReason))
 	}
 	return found, nil
 }

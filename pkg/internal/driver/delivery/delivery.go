@@ -12,6 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
 
@@ -88,7 +89,7 @@ func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, wan
 	switch {
 	case live == nil && want.Kind == "Namespace":
 		// Only a claim creates it, because that also marks it.
-		return "", awaiting("%s is missing, and will be put back", e.ID)
+		return "", driver.RefuseFor(readiness.Missing.Of(e.ID), engine.Working, "%s is missing, and will be put back", e.ID)
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		return "", refuseTerminating(e.ID, live)
 	}
@@ -104,7 +105,7 @@ func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, wan
 
 // refuseTerminating has a write tried again. live may not be ours, and then its going wakes nobody.
 func refuseTerminating(id engine.ID, live client.Object) error {
-	return driver.Refuse(engine.Unready, "%s", terminating(id, live))
+	return driver.RefuseFor(readiness.BeingDeleted.Of(id), engine.Unready, "%s", terminating(id, live))
 }
 
 func mayOverwrite(t driver.Target, id engine.ID, live client.Object) error {

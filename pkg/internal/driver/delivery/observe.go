@@ -44,7 +44,10 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 	for id, s := range sightings {
 		seen := engine.Observation{Receipt: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {
+		case engine.Absent:
+			seen.Problem = readiness.Missing.Of(id)
 		case engine.Terminating:
+			seen.Problem = readiness.BeingDeleted.Of(id)
 			seen.Message = terminating(id, s.live)
 			seen.PriorAttempt = earlier(s.Entry, s.live)
 		case engine.Intact, engine.Edited:
@@ -52,7 +55,8 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 			seen.Digest = digestOf(s.live)
 			seen.Status = result.Verdict
 			seen.Message = result.Message
-			seen.NotStarted = result.Unheeded()
+			seen.Problem = result.Problem
+			seen.NotStarted = result.NotStarted
 			seen.Revision = readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
 			seen.PriorAttempt = earlier(s.Entry, s.live)

@@ -40,7 +40,8 @@ func (o *Driver) judgeInstall(ctx context.Context, s sighting, result readiness.
 		return result
 	}
 	const cause = " was not seen to succeed, and Flux has tried the failed install again as an upgrade; a retry installs it again"
-	return readiness.Result{Verdict: engine.Stalled, Message: "the hook " + hooks[0] + cause}
+	problem := readiness.HookSkipped.Of(engine.ID(hooks[0]))
+	return readiness.Result{Verdict: engine.Stalled, Message: "the hook " + hooks[0] + cause, Problem: problem}
 }
 
 // upgradedInstall lists the records of a release that runs without its install's hooks.

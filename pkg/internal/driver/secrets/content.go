@@ -9,7 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // values are a Secret's data. They must reach no message.
@@ -42,9 +44,17 @@ func outOfStep(secret string) string {
 	return "Secret " + secret + " is out of step, and will be brought up to date"
 }
 
-func lossOf(secret string, keys []string) string {
-	return fmt.Sprintf("Secret %s has lost the generated %s; restore the Secret, or raise the key's version to make a new value",
-		secret, strings.Join(keys, ", "))
+// lack is the condition of a Secret whose content is missing.
+func lack(status engine.Status, message, summary, remedy string) *engine.Condition {
+	problem := engine.Problem{Reason: v1alpha1.ReasonMissingSecret, Summary: summary, Remedy: remedy}
+	return &engine.Condition{Status: status, Message: message, Problem: problem}
+}
+
+func lossOf(secret string, keys []string) *engine.Condition {
+	const raise = "or raise the key's version to make a new value"
+	names := strings.Join(keys, ", ")
+	return lack(engine.Stalled, fmt.Sprintf("Secret %s has lost the generated %s; restore the Secret, %s", secret, names, raise),
+		fmt.Sprintf("Secret %s has lost %s", secret, names), "restore the Secret from a backup, "+raise)
 }
 
 // generate adds the values that are yet to be made, of which none may be lost. It drops none, so a rollback
@@ -75,23 +85,28 @@ func random(length int) []byte {
 	return text
 }
 
-// take gives the content of a Secret that follows original, which may be nil, or says what is missing.
-func take(s model.Secret, environment string, original *corev1.Secret) (data values, typ corev1.SecretType, missing string) {
+// take gives the content of a Secret that follows original, which may be nil.
+func take(s model.Secret, environment string, original *corev1.Secret) content {
 	if from := s.CopyFrom; from != nil {
 		switch {
 		case original == nil:
-			return nil, "", fmt.Sprintf("secret %q not found in namespace %s", from.Name, from.Namespace)
+			return content{missing: lack(engine.Failing, fmt.Sprintf("secret %q not found in namespace %s", from.Name, from.Namespace),
+				fmt.Sprintf("Secret %s, the original, does not exist in namespace %s", from.Name, from.Namespace),
+				"create it, or correct copyFrom")}
 		case original.Type == corev1.SecretTypeServiceAccountToken:
-			return nil, "", fmt.Sprintf("Secret %s/%s is a ServiceAccount's token, which is not copied", from.Namespace, from.Name)
+			message := fmt.Sprintf("Secret %s/%s is a ServiceAccount's token, which is not copied", from.Namespace, from.Name)
+			return content{missing: &engine.Condition{Status: engine.Failing, Message: message}}
 		}
-		return original.Data, original.Type, ""
+		return content{data: original.Data, typ: original.Type}
 	}
-	data = values{}
+	data := values{}
 	for _, key := range slices.Sorted(maps.Keys(s.Stored)) {
-		data[key] = dataOf(original)[s.Stored[key]]
+		name := s.Stored[key]
+		data[key] = dataOf(original)[name]
 		if len(data[key]) == 0 {
-			return nil, "", fmt.Sprintf("the secret %s is not set; run: stackbridge secret set %s %[1]s", s.Stored[key], environment)
+			set := fmt.Sprintf("run: stackbridge secret set %s %s", environment, name)
+			return content{missing: lack(engine.Failing, "the secret "+name+" is not set; "+set, "the stored secret "+name+" is not set", set)}
 		}
 	}
-	return data, s.Type, ""
+	return content{data: data, typ: s.Type}
 }

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
@@ -160,7 +161,9 @@ func (j job) mayOverwrite(kind string, live metav1.Object) error {
 	if marked(live) || j.entry.Receipt != "" || j.target.Adopting {
 		return nil
 	}
-	return driver.Refuse(engine.Stalled, "%s/%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", kind, j.Name, j.target.Argument())
+	object, remedy := kind+"/"+j.Name, "delete it, or run: stackbridge adopt "+j.target.Argument()
+	problem := engine.Problem{Reason: v1alpha1.ReasonRejected, Summary: object + " is somebody else's", Remedy: remedy}
+	return driver.RefuseFor(problem, engine.Stalled, "%s exists and is not stackbridge's; %s", object, remedy)
 }
 
 // Foreign lists the Secrets that a plan would overwrite, and that stackbridge did not make.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -88,7 +89,8 @@ func (e externalSecret) judge(secret *corev1.Secret, environment string) engine.
 	case ready == nil:
 		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "External Secrets Operator has not picked this up; is it running?"}
 	case ready.Status != metav1.ConditionTrue || ready.Reason != "SecretSynced":
-		return engine.Observation{Status: engine.Failing, Message: ready.Message + "; " + e.hint(environment)}
+		needs := e.needs(environment)
+		return engine.Observation{Status: needs.Status, Message: ready.Message + "; " + needs.Message, Problem: needs.Problem}
 	case !strings.HasPrefix(e.Status.SyncedResourceVersion, fmt.Sprintf("%d-", e.Generation)):
 		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "waiting for External Secrets Operator to read the store"}
 	case slices.ContainsFunc(e.Spec.Data, lacks):
@@ -97,16 +99,24 @@ func (e externalSecret) judge(secret *corev1.Secret, environment string) engine.
 	return engine.Observation{Status: engine.Ready}
 }
 
-// hint names what is read, which the operator's message does not.
-func (e externalSecret) hint(environment string) string {
+// needs names what is read, which the operator's message does not.
+func (e externalSecret) needs(environment string) *engine.Condition {
+	const cannotRead = "External Secrets Operator cannot read "
 	if names := e.Annotations[render.AnnotationReads]; names != "" {
-		return fmt.Sprintf("it needs the stored secrets %s; see: stackbridge secret list %s", names, environment)
+		list := "stackbridge secret list " + environment
+		return lack(engine.Failing, "it needs the stored secrets "+names+"; see: "+list, cannotRead+names, "see which are not set, with: "+list)
 	}
 	var keys []string
 	for _, d := range e.Spec.Data {
 		keys = append(keys, d.RemoteRef.Key)
 	}
-	return fmt.Sprintf("it needs %s of the store %s", strings.Join(keys, ", "), e.Spec.SecretStoreRef.Name)
+	names, store := strings.Join(keys, ", "), "the store "+e.Spec.SecretStoreRef.Name
+	return lack(engine.Failing, "it needs "+names+" of "+store, cannotRead+names, "see that "+store+" is ready, and has these keys")
+}
+
+var noOperator = engine.Problem{
+	Reason: v1alpha1.ReasonControllerDown, Summary: "External Secrets Operator is not installed",
+	Remedy: "install it, or use copyFrom or generate",
 }
 
 func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error) {
@@ -119,7 +129,7 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Rece
 		err = x.mayOverwrite(x.Kind, live)
 	case secret != nil:
 		// The operator would take it over.
-		err = cmp.Or(x.mayOverwrite("Secret", secret), x.spare(secret, false))
+		err = cmp.Or(x.mayOverwrite("Secret", secret), x.mayDropGenerated(secret))
 	}
 	if err != nil {
 		return "", err
@@ -141,7 +151,8 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Rece
 		err = x.live.Update(ctx, want)
 	}
 	if apierrors.IsNotFound(err) && live == nil {
-		err = driver.Refuse(engine.Failing, "the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
+		err = driver.RefuseFor(noOperator, engine.Failing,
+			"the cluster does not serve ExternalSecrets of %s; install External Secrets Operator", x.APIVersion)
 	}
 	return receiptOf(want), err
 }

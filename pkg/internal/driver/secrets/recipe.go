@@ -2,7 +2,6 @@ package secrets
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -51,14 +50,13 @@ type content struct {
 	data    values
 	typ     corev1.SecretType
 	made    versions
-	missing string
+	missing *engine.Condition
 }
 
 func (r *recipe) content(ctx context.Context, secret *corev1.Secret) (c content, err error) {
 	if r.Spec.Generate == nil {
 		original, err := read(ctx, r.live, r.reads()[0])
-		c.data, c.typ, c.missing = take(r.Spec, r.target.Argument(), original)
-		return c, err
+		return take(r.Spec, r.target.Argument(), original), err
 	}
 	if keys := lost(r.Spec.Generate, r.made(secret), dataOf(secret)); keys != nil {
 		return content{missing: lossOf(r.Name, keys)}, nil
@@ -85,17 +83,18 @@ func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (engine.Obs
 	switch {
 	case err != nil:
 		return engine.Observation{}, err
-	case c.missing != "" && r.Spec.Generate != nil:
+	case c.missing != nil && r.Spec.Generate != nil:
 		// To call it absent would have it put back.
-		lost := engine.Observation{Presence: engine.Intact, Digest: r.entry.Digest, Status: engine.Stalled, Message: c.missing}
-		lost.Degraded = c.missing
+		lost := engine.Observation{Presence: engine.Intact, Digest: r.entry.Digest, Status: engine.Stalled, Message: c.missing.Message}
+		lost.Problem = c.missing.Problem
+		lost.Degraded = c.missing.Message
 		return lost, nil
 	case secret == nil:
 		return engine.Observation{Presence: engine.Absent}, nil
 	}
 	o := engine.Observation{Presence: engine.Intact, Digest: digestOf(secret), Status: engine.Ready}
-	if c.missing != "" {
-		o.Message = "keeps its last values: " + c.missing
+	if c.missing != nil {
+		o.Message = "keeps its last values: " + c.missing.Message
 	} else if !c.isIn(secret) {
 		o.Presence = engine.Edited
 		o.Drift = outOfStep(r.Name)
@@ -104,23 +103,25 @@ func (r *recipe) observe(ctx context.Context, secret *corev1.Secret) (engine.Obs
 }
 
 func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt, error) {
+	generated := r.Spec.Generate != nil
 	if secret != nil {
-		if err := cmp.Or(r.mayOverwrite("Secret", secret), r.spare(secret, r.Spec.Generate != nil)); err != nil {
+		err := r.mayOverwrite("Secret", secret)
+		if err == nil && !generated {
+			err = r.mayDropGenerated(secret)
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 	c, err := r.content(ctx, secret)
-	generated := r.Spec.Generate != nil
 	switch {
 	case err != nil:
 		return "", err
-	case c.missing != "" && r.entry.Pending != engine.Apply:
+	case c.missing != nil && r.entry.Pending != engine.Apply:
 		// Another attempt changes nothing, and the next observation says why.
 		return r.entry.Receipt, nil
-	case c.missing != "" && generated:
-		return "", driver.Refuse(engine.Stalled, "%s", c.missing)
-	case c.missing != "":
-		return "", driver.Refuse(engine.Failing, "%s", c.missing)
+	case c.missing != nil:
+		return "", driver.RefuseFor(c.missing.Problem, c.missing.Status, "%s", c.missing.Message)
 	case secret != nil && secret.Type != c.typ && generated:
 		return "", driver.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
 	case secret != nil && secret.Type != c.typ:
@@ -133,9 +134,9 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Recei
 	return engine.Receipt(made), save(ctx, r.live, r.filled(secret, c, string(made)))
 }
 
-// spare refuses to overwrite the generated values that a removed component has left, with any but those.
-func (j job) spare(secret *corev1.Secret, generating bool) error {
-	if generating || j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
+// mayDropGenerated refuses to overwrite the generated values that a removed component has left.
+func (j job) mayDropGenerated(secret *corev1.Secret) error {
+	if j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
 		return nil
 	}
 	return driver.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",

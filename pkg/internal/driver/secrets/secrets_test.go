@@ -63,8 +63,8 @@ func TestWhatCannotBeTaken(t *testing.T) {
 		{stored, nil, "stackbridge secret set dev a"},
 		{stored, &corev1.Secret{Data: values{"a": []byte("x")}}, "stackbridge secret set dev b"},
 	} {
-		if data, _, missing := take(c.secret, "dev", c.original); data != nil || !strings.Contains(missing, c.want) {
-			t.Errorf("got %v and %q, want only %q", slices.Collect(maps.Keys(data)), missing, c.want)
+		if got := take(c.secret, "dev", c.original); got.data != nil || !strings.Contains(got.missing.Message, c.want) {
+			t.Errorf("got %v and %q, want only %q", slices.Collect(maps.Keys(got.data)), got.missing.Message, c.want)
 		}
 	}
 }

@@ -8,8 +8,13 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
 )
 
 const (
@@ -62,7 +67,7 @@ func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets
 	return c.answer(ctx, names)
 }
 
-var errLate = errors.New("the server is too slow to give all applications in time; check its load, or split the list between components")
+var errLate = remedy.Errorf("the server is too slow to give all applications in time").Fix("check its load, or split the list between components")
 
 // answer takes the results in the order of names, so a race never decides which fault is reported.
 func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, error) {
@@ -99,7 +104,7 @@ func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, e
 			size += len(object)
 		}
 		if size > maxAnswerBytes {
-			return nil, failed(name, fmt.Errorf("with it, the objects are larger than %d MiB; split the list between components", maxAnswerBytes>>20))
+			return nil, failed(name, remedy.Errorf("with it, the objects are larger than %d MiB", maxAnswerBytes>>20).Fix("split the list between components"))
 		}
 		answer[name] = r.objects
 	}
@@ -108,4 +113,29 @@ func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, e
 
 func failed(application string, err error) error {
 	return fmt.Errorf("application %s: %w", application, err)
+}
+
+// reasonError has a more exact reason than that the config server fails.
+type reasonError struct {
+	reason v1alpha1.Reason
+	error
+}
+
+func (e reasonError) Unwrap() error { return e.error }
+
+// problemOf is zero for an error without a remedy, which is the server's own.
+func problemOf(err error) engine.Problem {
+	p := engine.Problem{Reason: v1alpha1.ReasonConfigServer}
+	p.Summary, p.Remedy = remedy.Split(err)
+	switch known, ok := errors.AsType[reasonError](err); {
+	case p.Remedy == "":
+		return engine.Problem{}
+	case ok:
+		p.Reason = known.reason
+	case apierrors.IsNotFound(err):
+		p.Reason = v1alpha1.ReasonMissingSecret
+	case apierrors.IsForbidden(err):
+		p.Reason = v1alpha1.ReasonForbidden
+	}
+	return p
 }

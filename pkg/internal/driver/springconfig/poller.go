@@ -27,15 +27,19 @@ type order struct {
 	base         v1alpha1.Pin
 }
 
-// outcome is an answer's digest, or a problem, or neither before the first fetch.
-type outcome struct{ digest, problem string }
+// outcome is an answer's digest, or a failure, or neither before the first fetch.
+type outcome struct {
+	digest, failure string
+	problem         engine.Problem
+}
 
 func (o outcome) observation(digest string) engine.Observation {
 	seen := engine.Observation{Fresh: true, Presence: engine.Intact, Digest: digest, Status: engine.Ready, Revision: o.digest}
 	switch {
-	case o.problem != "":
+	case o.failure != "":
 		seen.Status = engine.Failing
-		seen.Message = o.problem
+		seen.Message = o.failure
+		seen.Problem = o.problem
 	case o.digest == "":
 		seen.Status = engine.Working
 		seen.Message = "asking the config server"
@@ -108,7 +112,7 @@ func (p *poller) run(ctx context.Context) {
 		digest, err := p.fetch(ctx, o)
 		result := outcome{digest: digest}
 		if err != nil {
-			result = outcome{problem: err.Error()}
+			result = outcome{failure: err.Error(), problem: problemOf(err)}
 		}
 		if p.settle(o, result) && ctx.Err() == nil {
 			p.world.Wake(p.target.Namespace)

@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
 )
 
 // undecrypted is what a server puts under invalid.KEY, in place of a value that it cannot decrypt.
@@ -33,12 +34,12 @@ func (c *client) properties(ctx context.Context, application string) (p properti
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if decoder.Decode(&p) != nil || p.Sources == nil {
-		return p, errors.New("the answer is empty, cut short or not a config server's; check the path in server, and any proxy before it")
+		return p, remedy.Errorf("the answer is empty, cut short or not a config server's").Fix("check the path in server, and any proxy before it")
 	}
 	for _, source := range p.Sources {
 		for _, key := range slices.Sorted(maps.Keys(source.Values)) {
 			if name, ok := strings.CutPrefix(key, "invalid."); ok && source.Values[key] == undecrypted {
-				return p, fmt.Errorf("the server could not decrypt the property %.100q; %s", name, encryptAgain)
+				return p, remedy.Errorf("the server could not decrypt the property %.100q", name).Fix(encryptAgain)
 			}
 		}
 	}
@@ -71,9 +72,9 @@ func (c *client) list(ctx context.Context) ([]string, error) {
 		name, ok := p.resolve(item)
 		switch {
 		case !ok:
-			return nil, fmt.Errorf("%s[%d] has an unresolved placeholder; set its property, or write the name itself", key, i)
+			return nil, remedy.Errorf("%s[%d] has an unresolved placeholder", key, i).Fix("set its property, or write the name itself")
 		case model.CheckApplication(name) != nil:
-			return nil, fmt.Errorf("%s[%d] is no application's name; give a list with one name in each item, of letters, digits and _.+-/", key, i)
+			return nil, remedy.Errorf("%s[%d] is no application's name", key, i).Fix("give a list with one name in each item, of letters, digits and _.+-/")
 		}
 		names[i] = name
 	}
@@ -93,7 +94,7 @@ func (p properties) items(key string) ([]string, error) {
 		single, isSingle := source.Values[key]
 		switch {
 		case count > maxApplications:
-			return nil, fmt.Errorf("%s lists more than %d applications; split it between components", key, maxApplications)
+			return nil, remedy.Errorf("%s lists more than %d applications", key, maxApplications).Fix("split it between components")
 		case count > 0:
 			items := make([]string, count)
 			for i := range items {
@@ -103,10 +104,10 @@ func (p properties) items(key string) ([]string, error) {
 		case scalar(single) != "":
 			return []string{scalar(single)}, nil
 		case isSingle:
-			return nil, fmt.Errorf("the list %s is empty; to remove all applications, remove the component", key)
+			return nil, remedy.Errorf("the list %s is empty", key).Fix("to remove all applications, remove the component")
 		}
 	}
-	return nil, fmt.Errorf("the server has no list %s; check appList, application and profiles", key)
+	return nil, reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server has no list %s", key).Fix("check appList, application and profiles")}
 }
 
 // scalar is empty for all else.

@@ -17,7 +17,7 @@ var outage = regexp.MustCompile(`(?im)(status code:?|status:| :) (408|429|5\d\d)
 // fetchError judges an error of a source, which Flux tries again for ever.
 func fetchError(message string) Result {
 	if outage.MatchString(message) {
-		return Result{engine.Unready, message}
+		return Result{Verdict: engine.Unready, Message: message}
 	}
 	return retried(message)
 }
@@ -34,9 +34,9 @@ func unfetched(source *Source, ready metav1.Condition, released bool) (Result, b
 	switch {
 	case !lasting && fetch.Verdict != engine.Unready:
 	case released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
-		return Result{engine.Ready, "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
+		return Result{Verdict: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
 	case lasting && waiting:
-		return Result{engine.Failing, fetch.Message}, true
+		return Result{Verdict: engine.Failing, Message: fetch.Message}, true
 	}
 	return Result{}, false
 }

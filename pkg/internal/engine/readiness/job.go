@@ -35,11 +35,11 @@ func job(j *batchv1.Job) State {
 	case end.Type == batchv1.JobComplete, end.Type == "" && ptr.Deref(j.Spec.Suspend, false):
 		return State{}
 	case end.Type == batchv1.JobFailed && j.DeletionTimestamp != nil:
-		return Failed(engine.Stalled, phrase.Clause("failed, and was removed", end.Reason))
+		return Failed(engine.Stalled, GoneFailed, phrase.Clause("failed, and was removed", end.Reason))
 	case end.Type == batchv1.JobFailed:
-		return Failed(engine.Stalled, phrase.Clause("failed", end.Reason))
+		return Failed(engine.Stalled, PodsFailed, phrase.Clause("failed", end.Reason))
 	case j.DeletionTimestamp != nil:
-		return State{Doubt: Result{engine.Failing, "is gone, and nothing shows that it succeeded"}}
+		return State{Doubt: Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"}, DoubtCause: GoneUnfinished}
 	}
 	return State{Doubt: pending("has not finished")}
 }
@@ -91,9 +91,9 @@ func CronJob(c *batchv1.CronJob, runs []*batchv1.Job) State {
 	switch {
 	case ptr.Deref(c.Spec.Suspend, false):
 	case last != nil && ending(last).Type == batchv1.JobFailed && succeeded.Before(&last.CreationTimestamp):
-		return State{Fault: "failed in its last run, Job/" + last.Name}
+		return State{Fault: "failed in its last run, Job/" + last.Name, Cause: LastRunFailed}
 	case gone && noted && len(c.Status.Active) == 0 && succeeded.Before(scheduled):
-		return State{Fault: "failed in its last run"}
+		return State{Fault: "failed in its last run", Cause: LastRunFailed}
 	}
 	return State{}
 }

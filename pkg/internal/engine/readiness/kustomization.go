@@ -18,7 +18,7 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{engine.Stalled, stalled.Message}
+		return Result{Verdict: engine.Stalled, Message: stalled.Message}
 	}
 	ready, isReady := s.settled(meta.ReadyCondition)
 	// Only a run that succeeds advances the observed generation.
@@ -27,11 +27,11 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 	}
 	switch {
 	case isReady && source.Revision() != "" && k.Status.LastAppliedRevision == source.Revision():
-		return Result{engine.Ready, ready.Message}
+		return Result{Verdict: engine.Ready, Message: ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
 	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"), awaitsSource(ready):
-		return Result{engine.Unready, ready.Message}
+		return Result{Verdict: engine.Unready, Message: ready.Message}
 	}
 	return retried(ready.Message)
 }

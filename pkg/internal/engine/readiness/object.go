@@ -15,19 +15,21 @@ type State struct {
 	Doubt Result
 	// Fault is what is wrong with it now, and Short what it lacks that may come by itself.
 	Fault, Short string
+	// DoubtCause is that of Doubt, and Cause that of Fault or Short.
+	DoubtCause, Cause Cause
 }
 
 // Failed is the state of an object that will not run as it is.
-func Failed(verdict engine.Status, fault string) State {
-	return State{Doubt: Result{verdict, fault}, Fault: fault}
+func Failed(status engine.Status, cause Cause, fault string) State {
+	return State{Doubt: Result{Verdict: status, Message: fault}, Fault: fault, DoubtCause: cause, Cause: cause}
 }
 
-func pending(what string) Result { return Result{engine.Working, what} }
+func pending(what string) Result { return Result{Verdict: engine.Working, Message: what} }
 
 // Object judges a workload, a Job, or an unstructured object of any other kind.
 func Object(obj metav1.Object) State {
 	if field := ciphertext(obj); field != "" {
-		return Failed(engine.Stalled, "holds SOPS ciphertext in "+field)
+		return Failed(engine.Stalled, NotDecrypted, "holds SOPS ciphertext in "+field)
 	}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:

@@ -10,26 +10,22 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// Result is a verdict, with Flux's own words for it where there are any.
+// Result is a status, with Flux's own words for it where there are any.
 type Result struct {
 	Verdict engine.Status
 	Message string
-}
-
-const notPickedUp = " has not picked this up yet"
-
-// Unheeded reports whether Flux has yet to start on the present spec.
-func (r Result) Unheeded() bool {
-	return r.Verdict == engine.Working && strings.HasSuffix(r.Message, notPickedUp)
+	Problem engine.Problem
+	// NotStarted is set while Flux has yet to start on the present spec.
+	NotStarted bool
 }
 
 // status is what all Flux kinds have in common.
@@ -62,11 +58,12 @@ func (s status) settled(name string) (metav1.Condition, bool) {
 // suspended, or has been asked for an attempt that has not ended.
 func (s status) idle() (Result, bool) {
 	if s.suspended {
-		return Result{engine.Suspended,
-			fmt.Sprintf("suspended; to go on, run: flux resume %s %s -n %s", s.noun, s.GetName(), s.GetNamespace())}, true
+		resume := fmt.Sprintf("run: flux resume %s %s -n %s", s.noun, s.GetName(), s.GetNamespace())
+		problem := engine.Problem{Reason: v1alpha1.ReasonSuspended, Summary: "someone has suspended it in Flux", Remedy: resume}
+		return Result{Verdict: engine.Suspended, Message: "suspended; to go on, " + resume, Problem: problem}, true
 	}
 	if requested, ok := meta.ReconcileAnnotationValue(s.GetAnnotations()); ok && requested != s.handled {
-		return Result{engine.Working, cmp.Or(s.condition(meta.ReconcilingCondition).Message,
+		return Result{Verdict: engine.Working, Message: cmp.Or(s.condition(meta.ReconcilingCondition).Message,
 			"waiting for "+s.controller+" to try again")}, true
 	}
 	return Result{}, false
@@ -75,11 +72,11 @@ func (s status) idle() (Result, bool) {
 // working is the result for an object that has none yet.
 func (s status) working() Result {
 	if progress := s.condition(meta.ReconcilingCondition); progress.Message != "" {
-		return Result{engine.Working, progress.Message}
+		return Result{Verdict: engine.Working, Message: progress.Message}
 	}
 	// Flux writes a run's conditions a moment before its generation.
 	if s.observed != s.GetGeneration() && s.condition(meta.ReadyCondition).Type == "" {
-		return Result{engine.Working, s.controller + notPickedUp}
+		return Result{Verdict: engine.Working, Message: s.controller + " has not picked this up yet", NotStarted: true}
 	}
 	return Result{Verdict: engine.Working}
 }
@@ -100,9 +97,9 @@ func mayHeal(message string) bool {
 // retried judges an error that Flux tries again for ever.
 func retried(message string) Result {
 	if mayHeal(message) {
-		return Result{engine.Unready, message}
+		return Result{Verdict: engine.Unready, Message: message}
 	}
-	return Result{engine.Failing, message}
+	return Result{Verdict: engine.Failing, Message: message}
 }
 
 // noArtifact matches a source, or its artifact, that is not there to be read.

@@ -39,9 +39,9 @@ func resource(obj *unstructured.Unstructured) State {
 	message := []rune(ready.Message)
 	unready := phrase.Clause("is not ready", ready.Reason, string(message[:min(len(message), longestCondition)]))
 	if ready.Status == metav1.ConditionUnknown || ready.Reason == meta.ProgressingReason {
-		return State{Doubt: pending(unready), Short: unready}
+		return State{Doubt: pending(unready), Short: unready, DoubtCause: NotReady, Cause: NotReady}
 	}
-	return State{Doubt: pending(unready), Fault: unready}
+	return State{Doubt: pending(unready), Fault: unready, DoubtCause: NotReady, Cause: NotReady}
 }
 
 // conditionsOf reads field by field, because not every kind's conditions fit Kubernetes' type.

@@ -116,7 +116,7 @@ func (s *Source) Result() Result {
 	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Verdict != engine.Stalled:
 		return Result{Verdict: engine.Ready}
 	case !held && result.Verdict == engine.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
-		return Result{engine.Stalled, fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
+		return Result{Verdict: engine.Stalled, Message: fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
 			"move the tag back, or refresh the environment", s.what, s.Revision(), s.pin)}
 	}
 	return result
@@ -127,7 +127,7 @@ func (s *Source) fetch() Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{engine.Stalled, s.explain(stalled)}
+		return Result{Verdict: engine.Stalled, Message: s.explain(stalled)}
 	}
 	// Ready flickers between attempts, while these stay.
 	for _, name := range []string{sourcev1.FetchFailedCondition, sourcev1.BuildFailedCondition} {
@@ -138,7 +138,7 @@ func (s *Source) fetch() Result {
 	ready, ok := s.settled(meta.ReadyCondition)
 	switch {
 	case ok && s.artifact != nil:
-		return Result{engine.Ready, ready.Message}
+		return Result{Verdict: engine.Ready, Message: ready.Message}
 	case ready.Status == metav1.ConditionFalse:
 		return fetchError(s.explain(ready))
 	}
@@ -156,10 +156,10 @@ func HelmChart(chart *sourcev1.HelmChart, repository *Source) Result {
 	}
 	requested, _ := meta.ReconcileAnnotationValue(chart.Annotations)
 	if requested == "" {
-		return Result{engine.Expired, result.Message}
+		return Result{Verdict: engine.Expired, Message: result.Message}
 	}
 	if before(repository.handled, requested) || chart.Status.ObservedSourceArtifactRevision != repository.Revision() {
-		return Result{engine.Failing, result.Message}
+		return Result{Verdict: engine.Failing, Message: result.Message}
 	}
 	return result
 }

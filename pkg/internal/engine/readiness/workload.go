@@ -39,9 +39,11 @@ func deployment(d *appsv1.Deployment) (s State) {
 	case undone == "":
 	case d.Spec.Paused && (outdated || status.UpdatedReplicas < wanted):
 		s.Doubt = pending("is paused, so its Pods do not get the new spec")
+		s.DoubtCause = Paused
 	case has(appsv1.DeploymentProgressing, corev1.ConditionFalse, "ProgressDeadlineExceeded"):
 		// The condition can outlast its spec for a moment.
-		s.Doubt = Result{engine.Failing, undone + ", with its progress deadline exceeded"}
+		s.Doubt = Result{Verdict: engine.Failing, Message: undone + ", with its progress deadline exceeded"}
+		s.DoubtCause = PodsFailed
 	default:
 		s.Doubt = pending(undone)
 	}
@@ -85,6 +87,7 @@ func (set podSet) state() State {
 		s.Doubt = pending(set.unready)
 	case set.outdated != "" && set.onDelete:
 		s.Doubt = pending(set.outdated + ", because its update strategy is OnDelete")
+		s.DoubtCause = UpdatesOnDelete
 	case set.outdated != "":
 		s.Doubt = pending(set.outdated)
 	}

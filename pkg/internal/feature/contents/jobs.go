@@ -39,7 +39,7 @@ func (q Inquiry) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) st
 	if !q.due(id) {
 		return state{}
 	}
-	s, since := state{name: o.String()}, q.Inventory[id].UnverifiedSince.Add(-readiness.Skew)
+	s, since := state{object: o}, q.Inventory[id].UnverifiedSince.Add(-readiness.Skew)
 	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
 	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
 		s.State = readiness.Object(told)
@@ -66,7 +66,7 @@ func (q Inquiry) hooks(id engine.ID) (states []state) {
 			return strings.HasSuffix(strings.TrimSpace(event), "-install") || strings.HasSuffix(strings.TrimSpace(event), "-upgrade")
 		})
 		if released && !job.CreationTimestamp.Time.Before(q.Observed[id].Applied) && q.hookOf(id, job) {
-			s := state{name: "hook Job/" + job.Name, State: readiness.Object(job)}
+			s := state{object: v1alpha1.Object{Kind: kindJob, Name: job.Name}, hook: true, State: readiness.Object(job)}
 			s.damaged = s.Doubt.Verdict != "" && s.Doubt.Verdict != engine.Working
 			states = append(states, s)
 		}

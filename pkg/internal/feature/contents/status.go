@@ -26,10 +26,11 @@ const mostNamed = 5
 // state is how one object is doing.
 type state struct {
 	readiness.State
-	name string
+	object v1alpha1.Object
 	// damaged is set if applying the release again would mend it.
-	damaged, hidden bool
-	starting        time.Time
+	damaged      bool
+	hook, hidden bool
+	starting     time.Time
 }
 
 // Status says how the contents of each release are doing.
@@ -66,9 +67,10 @@ func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) s
 	gone := obj == nil || obj.GetDeletionTimestamp() != nil
 	switch {
 	case answer.Hidden:
-		hidden := state{name: o.String(), hidden: true}
+		hidden := state{object: o, hidden: true}
 		if answer.Fresh {
 			hidden.Doubt = readiness.Result{Verdict: engine.Working, Message: cannotBeRead}
+			hidden.DoubtCause = readiness.Unreadable
 		}
 		return hidden
 	case gone && isJob(o):
@@ -76,18 +78,19 @@ func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) s
 	case gone && (!q.applied(id) || passing(id, o)):
 		return state{}
 	case obj == nil:
-		return damage(o, "is missing")
+		return damage(o, readiness.Missing, "is missing")
 	case gone:
-		return damage(o, "is being deleted")
+		return damage(o, readiness.BeingDeleted, "is being deleted")
 	}
 
-	released := q.Contents.Nodes[id].Released
-	if i := slices.IndexFunc(readiness.EditedImages(obj), func(image string) bool { return !slices.Contains(released, image) }); i >= 0 {
-		return damage(o, "was changed by hand to run "+readiness.EditedImages(obj)[i])
+	for _, image := range readiness.EditedImages(obj) {
+		if !slices.Contains(q.Contents.Nodes[id].Released, image) {
+			return damage(o, readiness.ImageSetByHand, "was changed by hand to run "+image)
+		}
 	}
 	if readiness.Stopped(obj) && !slices.ContainsFunc(q.Contents.Objects(), scalesToZero) {
 		// A release that leaves the count of its Pods to others has rolled out all the same.
-		return state{name: o.String(), State: readiness.State{Fault: "was scaled to 0 by hand"}, damaged: true}
+		return state{object: o, State: readiness.State{Fault: "was scaled to 0 by hand", Cause: readiness.ScaledByHand}, damaged: true}
 	}
 	s := q.present(o, obj)
 	if s.State != (readiness.State{}) && HasStatus(o) && judgedByFlux(q.Inventory[id].Node, o) {
@@ -101,8 +104,8 @@ func scalesToZero(o v1alpha1.Object) bool { return strings.HasSuffix(o.Group, "k
 
 const cannotBeRead = "cannot be read; an admin finds a missing permission with: stackbridge check"
 
-func damage(o v1alpha1.Object, what string) state {
-	return state{name: o.String(), State: readiness.Failed(engine.Failing, what), damaged: true}
+func damage(o v1alpha1.Object, cause readiness.Cause, what string) state {
+	return state{object: o, State: readiness.Failed(engine.Failing, cause, what), damaged: true}
 }
 
 // passing tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
@@ -119,7 +122,7 @@ func judgedByFlux(release engine.Node, o v1alpha1.Object) bool {
 
 // present judges an object that exists.
 func (q Inquiry) present(o v1alpha1.Object, obj metav1.Object) state {
-	s := state{name: o.String(), State: readiness.Object(obj)}
+	s := state{object: o, State: readiness.Object(obj)}
 	if cronJob, ok := obj.(*batchv1.CronJob); ok && s.Fault == "" {
 		s.State = readiness.CronJob(cronJob, q.runsOf(cronJob))
 	}
@@ -150,48 +153,75 @@ func workloadOf(pod *corev1.Pod) v1alpha1.Object {
 	return owner
 }
 
-// doubts are in order of weight.
-var doubts = []engine.Status{engine.Stalled, engine.Failing, engine.Working}
+// line is what a message says of one object.
+type line struct {
+	text   string
+	object engine.ID
+	cause  readiness.Cause
+}
+
+// lines make up one message.
+type lines []line
+
+// with adds what is said of s, if that is anything.
+func (ls lines) with(s state, text string, cause readiness.Cause) lines {
+	if text == "" {
+		return ls
+	}
+	l := line{s.object.String() + " " + text, engine.ID(s.object.String()), cause}
+	if s.hook {
+		l.text = "hook " + l.text
+	}
+	return append(ls, l)
+}
+
+// join gives the message, and the problem with the greatest cause among the objects that it names.
+func (ls lines) join() (string, engine.Problem) {
+	if len(ls) == 0 {
+		return "", engine.Problem{}
+	}
+	slices.SortFunc(ls, func(a, b line) int { return strings.Compare(a.text, b.text) })
+	named := ls[:min(len(ls), mostNamed)]
+	var texts []string
+	for _, l := range named {
+		texts = append(texts, l.text)
+	}
+	if len(ls) > mostNamed {
+		texts = append(texts, fmt.Sprintf("and %d more", len(ls)-mostNamed))
+	}
+	worst := slices.MaxFunc(named, func(a, b line) int { return cmp.Compare(a.cause, b.cause) })
+	return strings.Join(texts, ", "), worst.cause.Of(worst.object)
+}
 
 func summarize(states []state) (status engine.ContentStatus) {
-	list := func(what func(state) string) string {
-		var lines []string
-		for _, s := range states {
-			if text := what(s); text != "" {
-				lines = append(lines, s.name+" "+text)
-			}
+	var degraded, unavailable, repairable, unreadable lines
+	doubts := map[engine.Status]lines{}
+	for _, s := range states {
+		// A shortfall that no Pod accounts for has no start, and so is as old as it is.
+		if s.Short != "" && (len(unavailable) == 0 || s.starting.Before(status.Starting)) {
+			status.Starting = s.starting
 		}
-		slices.Sort(lines)
-		if len(lines) > mostNamed {
-			lines = append(lines[:mostNamed], fmt.Sprintf("and %d more", len(lines)-mostNamed))
+		degraded = degraded.with(s, s.Fault, s.Cause)
+		unavailable = unavailable.with(s, s.Short, s.Cause)
+		doubts[s.Doubt.Verdict] = doubts[s.Doubt.Verdict].with(s, s.Doubt.Message, s.DoubtCause)
+		if s.damaged {
+			repairable = repairable.with(s, cmp.Or(s.Fault, s.Doubt.Message), cmp.Or(s.Cause, s.DoubtCause))
 		}
-		return strings.Join(lines, ", ")
+		if s.hidden {
+			unreadable = unreadable.with(s, cannotBeRead, readiness.Unreadable)
+		}
 	}
-	only := func(is bool, text string) string {
-		if is {
-			return text
-		}
-		return ""
+	status.Unreadable, _ = unreadable.join()
+	status.Repairable, status.RepairProblem = repairable.join()
+	status.Unavailable, status.HealthProblem = unavailable.join()
+	if len(degraded) > 0 {
+		status.Degraded, status.HealthProblem = degraded.join()
 	}
-	status.Degraded = list(func(s state) string { return s.Fault })
-	status.Unavailable = list(func(s state) string { return s.Short })
-	status.Repairable = list(func(s state) string { return only(s.damaged, cmp.Or(s.Fault, s.Doubt.Message)) })
-	status.Unreadable = list(func(s state) string { return only(s.hidden, cannotBeRead) })
-	for _, verdict := range doubts {
-		if message := list(func(s state) string { return only(s.Doubt.Verdict == verdict, s.Doubt.Message) }); message != "" {
-			status.NotRunning = &engine.Refusal{Status: verdict, Message: message}
+	for _, worst := range []engine.Status{engine.Stalled, engine.Failing, engine.Working} {
+		if message, problem := doubts[worst].join(); message != "" {
+			status.NotRunning = &engine.Condition{Status: worst, Message: message, Problem: problem}
 			break
 		}
-	}
-	// A shortfall that no Pod accounts for is as old as it is.
-	var starts []time.Time
-	for _, s := range states {
-		if s.Short != "" {
-			starts = append(starts, s.starting)
-		}
-	}
-	if len(starts) > 0 {
-		status.Starting = slices.MinFunc(starts, time.Time.Compare)
 	}
 	return status
 }

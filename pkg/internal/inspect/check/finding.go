@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
 )
 
 type finding = v1alpha1.Finding
@@ -33,10 +33,10 @@ func (o outcome) fix(format string, args ...any) outcome {
 	return o
 }
 
-// advised fails with an error of ours, which may have its remedy after a semicolon.
+// advised fails with an error of ours, which may have a remedy of its own.
 func advised(err error, otherwise string) outcome {
-	message, remedy, _ := strings.Cut(err.Error(), "; ")
-	return fail("%s", message).fix("%s", cmp.Or(remedy, otherwise))
+	message, fix := remedy.Split(err)
+	return fail("%s", message).fix("%s", cmp.Or(fix, otherwise))
 }
 
 // unread fails a check whose facts the cluster did not give.

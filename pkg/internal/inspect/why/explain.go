@@ -54,42 +54,58 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 	for _, c := range s.Report.Components {
 		if len(findings) < mostSuspects && (c.Phase == v1alpha1.PhaseDeleting || c.Phase == v1alpha1.PhaseWaiting && s.Report.Queued) {
 			late := s.State.Phase == v1alpha1.PhaseTimedOut
-			add(stackLead(c.Message, late).from("Component/"+c.Name, c.Message), []string{c.Name}, late)
+			var l lead
+			// That an object is going is no fault here. Only a cloud says why it keeps something.
+			p := s.Report.Problems[c.Name]
+			if (p.Reason == v1alpha1.ReasonCloudResource || p.Reason == v1alpha1.ReasonCloudAccess) && (late || !p.IfLate) {
+				l = known(p)
+			}
+			add(l.from("Component/"+c.Name, c.Message), []string{c.Name}, late)
 		}
 	}
 	return findings
 }
 
-// node starts at the Flux object, and goes on to its workloads only if they are what it waits for.
+// node finds the cause of a suspect's fault.
 func (q inquiry) node(s Subject) lead {
+	l := known(q.Problem)
+	if q.Problem.IfLate && q.Failure == "" {
+		l = lead{}
+	}
 	switch q.Kind {
-	case nodekind.CloudFormation:
-		return stackLead(q.Message, q.Failure != "").from(string(q.ID), q.Message)
+	case nodekind.CloudFormation, nodekind.Config:
+		// Their drivers have read all that there is.
 	case nodekind.Requirement:
-		return q.requirement().from(string(q.ID), q.Message)
-	case nodekind.Config:
-		return recognize(q.Message, configFaults).from(string(q.ID), q.Message)
+		l = q.requirement()
 	case nodekind.Secret:
-		return recognize(q.Message, secretFaults, ownRefusals, refusals).from(string(q.ID), q.Message)
-	}
-	r := q.releases[q.ID]
-	if q.left {
-		return q.workloads(r).from(string(q.ID), "was left running by a rollback")
-	}
-	if q.settled() {
-		unwell := s.component(q.Component).Message
-		l, named := q.workloads(r), recognize(unwell, contentFaults)
-		if l.reason != "" || named.reason == "" && len(l.evidence) > 0 {
-			return l.from(string(q.ID), q.Message)
+		l = best(l, recognize(q.Message, ownRefusals, refusals))
+	default:
+		if q.settled() {
+			return q.degradation(s)
 		}
-		return named.from(string(q.ID), unwell)
+		l = best(l, q.object(s))
 	}
-	l := best(recognize(q.Message, contentFaults), q.flux())
-	if l.reason == "" {
-		l = q.outage(s)
+	return l.from(string(q.ID), q.Message)
+}
+
+// degradation looks at what runs of a node that the revision does not wait for.
+func (q inquiry) degradation(s Subject) lead {
+	l, named := q.workloads(q.releases[q.ID]), known(s.Report.Problems[q.Component])
+	switch {
+	case q.left:
+		return l.from(string(q.ID), "was left running by a rollback")
+	case l.reason != "" || named.reason == "" && len(l.evidence) > 0:
+		return l.from(string(q.ID), q.Message)
 	}
+	return named.from(string(q.ID), s.component(q.Component).Message)
+}
+
+// object starts at the Flux object, and goes on to its workloads only if they are what it waits for.
+func (q inquiry) object(s Subject) lead {
+	l := best(q.flux(), q.outage(s))
 	erred := q.Failure == v1alpha1.PhaseFailed || !q.FailingSince.IsZero()
-	if l.reason == "" && r != nil && r.attempted && q.Pending == "" && (!erred || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message) {
+	waits := (!erred || q.Problem.InPods || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message)
+	if r := q.releases[q.ID]; l.reason == "" && r != nil && r.attempted && q.Pending == "" && waits {
 		l = q.workloads(r)
 	}
 	if l.reason == "" && hookFailed.MatchString(q.Message) {
@@ -98,18 +114,18 @@ func (q inquiry) node(s Subject) lead {
 		l.summary = "a hook of the chart has failed"
 		l.next = "read the hook's log; Helm keeps its Job unless hook-delete-policy has hook-failed"
 	}
-	return l.from(string(q.ID), q.Message)
+	return l
 }
 
 // flux reads what Flux or the API server has said of the node itself.
 func (q inquiry) flux() lead {
 	if q.Stage == engine.StageSource && q.Pending == "" {
-		return best(q.pull(), recognize(q.Message, suspensions, absences, fetchErrors))
+		return best(q.pull(), recognize(q.Message, absences, fetchErrors))
 	}
 	if q.Pending != "" {
 		return recognize(q.Message, suspensions, ownRefusals, refusals)
 	}
-	return recognize(q.Message, suspensions, templateErrors, refusals, absences, buildErrors)
+	return recognize(q.Message, templateErrors, refusals, absences, buildErrors)
 }
 
 func (q inquiry) outage(s Subject) lead {

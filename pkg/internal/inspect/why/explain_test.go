@@ -254,7 +254,6 @@ func TestMessages(t *testing.T) {
 		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`, "Rejected: the API server rejects Deployment.apps a as invalid"},
 		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
 			"TemplateError: the chart cannot be rendered with these values"},
-		{engine.StageRelease, `suspended; to go on, run: flux resume helmrelease api -n shop`, "Suspended: someone has suspended it in Flux"},
 	} {
 		s := newScene()
 		s.Inventory[api] = engine.Entry{Node: engine.Node{ID: api, Stage: c.stage}}

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // longestMessage is in characters.
@@ -17,6 +18,9 @@ type lead struct {
 	summary, next string
 	evidence      []v1alpha1.Evidence
 }
+
+// known starts at a problem that was typed where it was found.
+func known(p engine.Problem) lead { return lead{reason: p.Reason, summary: p.Summary, next: p.Remedy} }
 
 // from returns l as reached through an object.
 func (l lead) from(object, message string) lead {

@@ -6,7 +6,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// sign is a cause that shows only in the text of an error. Summary and next can use the pattern's groups.
+// sign is a cause that shows only in the text of Flux or Kubernetes. Our own faults come as an [engine.Problem].
+// Summary and next can use the pattern's groups.
 type sign struct {
 	reason        v1alpha1.Reason
 	pattern       *regexp.Regexp
@@ -27,8 +28,9 @@ func recognize(message string, tables ...[]sign) lead {
 }
 
 var (
-	// waited matches a release that was applied, and then failed over what it runs.
-	waited = regexp.MustCompile(`(?i)health check|failed early|timeout waiting|timed out waiting|deadline exceeded|not ready|Job/\S+ failed|` + hookFailed.String())
+	// waited matches what Flux says of a release that was applied, and then failed over what it runs.
+	waited = regexp.MustCompile(`(?i)health check|failed early|timeout waiting|timed out waiting|deadline exceeded|not ready|` +
+		hookFailed.String())
 
 	// unapplied matches an error that can read alike, although the present spec never arrived.
 	unapplied = regexp.MustCompile(`dry-run failed|failed calling webhook`)
@@ -36,9 +38,10 @@ var (
 	hookFailed = regexp.MustCompile(`failed (pre|post)-install|(pre|post)-upgrade hooks failed`)
 )
 
-// suspensions match only our own words, because the command in them is shown as the next step.
+// suspensions match what Git delivery says of the objects that read its branch, which has no problem yet.
 var suspensions = []sign{{
-	v1alpha1.ReasonSuspended, regexp.MustCompile(`^(?:\w+ [a-z0-9./-]+: )?suspended; to go on, run: (flux resume [a-z]+(?: [a-z]+)? [a-z0-9.-]+ -n [a-z0-9-]+)$`),
+	v1alpha1.ReasonSuspended,
+	regexp.MustCompile(`^\w+ [a-z0-9./-]+: suspended; to go on, run: (flux resume [a-z]+(?: [a-z]+)? [a-z0-9.-]+ -n [a-z0-9-]+)$`),
 	"someone has suspended it in Flux", "run: $1",
 }}
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
@@ -123,8 +124,8 @@ func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
 func unwell(kind string, workload client.Object, observed int64, trace func() lead) lead {
 	name := kind + "/" + workload.GetName()
 	state := readiness.Object(workload)
-	if named := recognize(name+" "+state.Doubt.Message, contentFaults); named.reason == v1alpha1.ReasonPaused {
-		return named.from(name, state.Doubt.Message)
+	if state.DoubtCause == readiness.Paused {
+		return known(readiness.Paused.Of(engine.ID(name))).from(name, state.Doubt.Message)
 	}
 	fault := cmp.Or(state.Fault, state.Short)
 	// Old Pods that keep it healthy must not hide that no new one can be made.
