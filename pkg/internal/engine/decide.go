@@ -10,12 +10,17 @@ import (
 
 // Decide takes a revision one step further. It does not change its input.
 func Decide(in Input) Decision {
+	// Prepare: copy the input, and work out what the rest depends on.
 	d := newDecider(in)
 	d.findRollbackSources()
 	postponed := d.extendDeadline()
+
+	// Judge: first each node, by its observation and the clock, and then the revision, by its nodes.
 	d.updateProgress()
 	d.conclude()
 	d.markReadySources()
+
+	// Act: make writes pending. A suspension stops that only once the revision has its verdict.
 	if !in.Suspended || d.out.State.Phase == v1alpha1.PhaseProgressing {
 		if d.releasing() && in.Blocker == nil {
 			d.release()
@@ -23,17 +28,14 @@ func Decide(in Input) Decision {
 		}
 		d.repair(everything)
 	}
+
+	// Report: the health of what runs, the status of each component, and where floating references lead.
 	d.updateShortfalls()
-	d.out.Report, d.out.Fetches = d.report(), d.fetches()
+	d.out.Report = d.report()
 	d.out.Report.Postponed = postponed
 	d.reportBlocker()
+	d.out.Fetches = d.fetches()
 	return d.finish(func(e Entry) bool { return !d.rejected(e) })
-}
-
-func (d *decider) reportBlocker() {
-	if d.in.Blocker != nil {
-		d.out.Report.Notice = d.in.Blocker.Message
-	}
 }
 
 // rejected reports whether e's spec was rejected, and must not slip through once the obstacle has gone.
@@ -57,6 +59,7 @@ type decider struct {
 	producers map[ID][]ID
 }
 
+// newDecider orders the plan by the values that its nodes read, and drops the entries that are seen to be gone.
 func newDecider(in Input) *decider {
 	producers := in.Revision.Plan.producers(in.Observed)
 	in.Revision.Plan = in.Revision.Plan.following(producers)
@@ -101,6 +104,7 @@ func (d *decider) updateFromPlan(e Entry) Entry {
 	return e
 }
 
+// finish lists the pending writes that are to be carried out, and completes the report.
 func (d *decider) finish(carryOut func(Entry) bool) Decision {
 	d.out.Writes = d.inventory.where(func(e Entry) bool { return e.Pending != "" && carryOut(e) })
 	// Most components have no problem, and a stored report must equal the one that is read back.
@@ -140,7 +144,7 @@ func (d *decider) releasing() bool {
 	return d.in.Revision.Continue
 }
 
-// schedule makes an action due. Whatever was known of the node is void from here.
+// schedule makes a write pending. Whatever was known of the node is void from here.
 func (d *decider) schedule(e Entry, action Action) {
 	e.Pending = action
 	e.Refusal = nil

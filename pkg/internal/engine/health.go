@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -21,7 +22,7 @@ type Shortfall struct {
 	Fault bool `json:"fault,omitempty"`
 }
 
-// updateShortfalls begins, judges and ends the shortfall of each release that has been ready.
+// updateShortfalls notes since when each release that has been ready lacks Pods, and whether that is a fault by now.
 func (d *decider) updateShortfalls() {
 	for id, e := range d.inventory {
 		o := d.observation(e)
@@ -29,7 +30,7 @@ func (d *decider) updateShortfalls() {
 			continue
 		}
 		// A rolling restart is short for as long as it takes, but each of its Pods only for a moment.
-		next := Shortfall{Since: latest(cmp.Or(e.Shortfall.Since, d.in.Now), o.Starting), Fault: e.Shortfall.Fault || o.Degraded != ""}
+		next := Shortfall{Since: latest(o.Starting, cmp.Or(e.Shortfall.Since, d.in.Now)), Fault: e.Shortfall.Fault || o.Degraded != ""}
 		switch {
 		case !e.UnverifiedSince.IsZero() || d.unavailable(e) == "":
 			next = Shortfall{}
@@ -42,12 +43,7 @@ func (d *decider) updateShortfalls() {
 	}
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // unavailable says what e lacks that may come by itself.
 func (d *decider) unavailable(e Entry) string {
@@ -70,7 +66,7 @@ func (d *decider) health(n Node) (v1alpha1.Health, string) {
 		return v1alpha1.HealthUnknown, ""
 	}
 	progress := d.progress[n.ID]
-	// Pods that are still starting are neither well nor unwell.
+	// Pods that are still starting are neither healthy nor degraded.
 	// That holds for those of a superseded revision too, until this one gets to them.
 	underWay := !progress.ready() && progress.Failure == "" && d.out.State.ReadyAt.IsZero()
 	if underWay && (!progress.StartedAt.IsZero() || !e.UnverifiedSince.IsZero() && !d.neverReady(e)) {

@@ -40,9 +40,9 @@ type Entry struct {
 	Pending Action `json:"due,omitempty"`
 	// Receipt is that of the last accepted write.
 	Receipt Receipt `json:"receipt,omitempty"`
-	// Read stands for what each maker of its values had made when the node was last released.
+	// Read stands for what each producer of its values had made when the node was last released.
 	Read map[ID]string `json:"read,omitempty"`
-	// Refusal says why the due write was not accepted.
+	// Refusal says why the pending write was not accepted.
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.
 	Removing bool `json:"removing,omitempty"`
@@ -61,7 +61,7 @@ type Entry struct {
 // Refusal is the condition of a write that was not accepted.
 type Refusal = Condition
 
-// Accepted returns the entry as it stands once its due write was accepted.
+// Accepted returns the entry as it stands once its pending write was accepted.
 func (e Entry) Accepted(receipt Receipt) Entry {
 	e.Pending = ""
 	e.Receipt = receipt
@@ -69,7 +69,7 @@ func (e Entry) Accepted(receipt Receipt) Entry {
 	return e
 }
 
-// Refused returns the entry as it stands once its due write has failed.
+// Refused returns the entry as it stands once its pending write has failed.
 func (e Entry) Refused(refusal Refusal) Entry {
 	e.Refusal = &refusal
 	return e
@@ -79,7 +79,7 @@ func (e Entry) Refused(refusal Refusal) Entry {
 type Inventory map[ID]Entry
 
 // Retaining returns the inventory with plan's deletion policies. They hold
-// from the request on, even if its revision is superseded before its first pass.
+// from the request on, even if its revision is superseded before its first reconcile.
 func (inv Inventory) Retaining(plan Plan) Inventory {
 	next := maps.Clone(inv)
 	for _, n := range plan.Nodes {

@@ -55,7 +55,7 @@ type Node struct {
 	// After names the nodes that must be ready first, and that go later.
 	After []ID `json:"after,omitempty"`
 	// ValuesFrom names the things that it takes values from, as observations hold them.
-	// Makers are the nodes that are known beforehand to make those.
+	// Producers are the nodes that are known beforehand to make those.
 	ValuesFrom []string `json:"valuesFrom,omitempty"`
 	Producers  []ID     `json:"makers,omitempty"`
 
@@ -82,10 +82,10 @@ type Node struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 
 	// Tracks is the floating reference that a tracker follows. A tracker is ready by being there,
-	// unless it is Awaited: then the plan lacks its pin, and is replaced once that is known.
+	// unless it is Unpinned: then the plan lacks its pin, and is replaced once that is known.
 	Tracks   v1alpha1.FloatingRef `json:"tracks,omitzero"`
 	Unpinned bool                 `json:"awaited,omitempty"`
-	// Reads is the reference of a source for which Flux offers no pin. It tells of its own content, without a tracker.
+	// Reads is the reference of a source for which Flux offers no pin. It reports its own content, without a tracker.
 	Reads v1alpha1.FloatingRef `json:"reads,omitzero"`
 	// Shard is that of the node's environment.
 	Shard string `json:"shard,omitempty"`
@@ -144,7 +144,7 @@ func (plan Plan) Limiting(kind nodekind.Kind, timeout time.Duration) Plan {
 	return plan
 }
 
-// Revision is a plan and the terms of its rollout.
+// Revision is a plan and the terms on which it is released.
 type Revision struct {
 	Number   int
 	Plan     Plan

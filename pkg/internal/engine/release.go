@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// release writes each node whose turn has come.
+// release writes each node whose turn has come: all earlier stages are ready, and so is all that it is after.
 func (d *decider) release() {
 	// A node is settled when it is ready, and so is everything before it.
 	settled := make(map[ID]bool, len(d.planned))
@@ -26,6 +26,7 @@ func (d *decider) release() {
 	}
 }
 
+// releaseNode applies a node that is not at its spec. One that is may get another attempt.
 func (d *decider) releaseNode(n Node) {
 	if d.awaited(n) != "" {
 		d.out.Unblocked = append(d.out.Unblocked, n.Component)
@@ -39,8 +40,8 @@ func (d *decider) releaseNode(n Node) {
 		old, number := d.inventory[n.ID], d.in.Revision.Number
 		// A removal under way may take what n is about to make, and a new spec
 		// need not put back what the old one has lost.
-		exposed := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
-		d.schedule(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: exposed, Read: d.reading(n, nil)}, Apply)
+		needsRedo := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
+		d.schedule(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: needsRedo, Read: d.reading(n, nil)}, Apply)
 		d.progress[n.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[n.ID].Wait}
 	}
 	// A timeout that starts here needs its wake-up, even if no event follows.

@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // leaving reports whether e has no place in the plan.
@@ -83,23 +85,20 @@ func (d *decider) remove(id ID) {
 // uninstalling reports whether e is going, and takes what it made along.
 func (e Entry) uninstalling() bool { return e.Removing && e.isRelease() && !e.Retain }
 
-// markNeedsRedo marks the nodes that may hold something that goes with leaver, as after a rename.
-func (d *decider) markNeedsRedo(leaver Entry) {
-	old := d.observation(leaver)
-	goes := map[string]bool{}
-	for _, thing := range old.Objects {
-		goes[thing] = true
-	}
+// markNeedsRedo marks the nodes that may hold something that goes with removed, as after a rename.
+func (d *decider) markNeedsRedo(removed Entry) {
+	old := d.observation(removed)
+	goes := sets.New(old.Objects...)
 	for _, e := range d.inventory {
-		if !e.isRelease() || e.Removing || e.ID == leaver.ID {
+		if !e.isRelease() || e.Removing || e.ID == removed.ID {
 			continue
 		}
 		o := d.observation(e)
-		shares := slices.ContainsFunc(o.Objects, func(thing string) bool { return goes[thing] })
-		// Holdings are reported when an attempt ends. Until then, only having
-		// stood in one plan with the leaver shows that a node shares nothing.
+		shares := slices.ContainsFunc(o.Objects, goes.Has)
+		// Objects are reported when an attempt ends. Until then, only having
+		// stood in one plan with the removed node shows that a node shares nothing.
 		unknown := len(goes) == 0 || old.Status == Working || o.Status != Ready
-		apart := e.Since == 0 || e.Since > leaver.Revision
+		apart := e.Since == 0 || e.Since > removed.Revision
 		if shares || unknown && apart {
 			e.NeedsRedo = true
 			d.inventory[e.ID] = e

@@ -80,8 +80,7 @@ func (d *decider) problem(n Node, c waitCause) Problem {
 	return cmp.Or(d.progress[n.ID].Problem, d.observation(e).HealthProblem)
 }
 
-// reportShared tells of trouble with the namespace and its access. A source's
-// trouble is told by the components that read it.
+// reportShared shows a fault of the namespace or its access. That of a source is shown by the components that read it.
 func (d *decider) reportShared(report *Report, n Node) {
 	if n.Stage != StageAccess || d.progress[n.ID].ready() {
 		return
@@ -176,7 +175,7 @@ func (d *decider) componentStatus(n Node, c waitCause) v1alpha1.ComponentStatus 
 	return status
 }
 
-// message is a node's last news, with the workloads that hold it up.
+// message is a node's last one, with the workloads that hold it up unless it has those already.
 func (d *decider) message(n Node) string {
 	progress := d.progress[n.ID]
 	if progress.Failure == v1alpha1.PhaseFailed {
@@ -186,8 +185,8 @@ func (d *decider) message(n Node) string {
 		return progress.Wait.message()
 	}
 	o := d.observation(d.inventory[n.ID])
-	if wanting := cmp.Or(o.Degraded, o.Unavailable); !strings.Contains(progress.Message, wanting) {
-		return sentence("; ", progress.Message, wanting)
+	if workloads := cmp.Or(o.Degraded, o.Unavailable); !strings.Contains(progress.Message, workloads) {
+		return sentence("; ", progress.Message, workloads)
 	}
 	return progress.Message
 }
@@ -264,4 +263,28 @@ func worse(a, b v1alpha1.Health) v1alpha1.Health {
 		return b
 	}
 	return a
+}
+
+func (n Node) name() string { return cmp.Or(sentence("/", n.Component, n.Part), string(n.ID)) }
+
+// sentence joins the parts that are not empty.
+func sentence(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+// unmet says which preconditions the revision waits for, if any.
+func (d *decider) unmet() string {
+	var messages []string
+	for _, n := range d.in.Revision.Plan.Nodes {
+		if progress := d.progress[n.ID]; n.Stage == StagePrecondition && !progress.ready() {
+			messages = append(messages, progress.Message)
+		}
+	}
+	return sentence("; ", messages...)
+}
+
+func (d *decider) reportBlocker() {
+	if d.in.Blocker != nil {
+		d.out.Report.Notice = d.in.Blocker.Message
+	}
 }

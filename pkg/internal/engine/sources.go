@@ -13,10 +13,10 @@ func (n Node) isSource() bool {
 }
 
 // failed reports whether the last attempt did not succeed.
-func (v Status) failed() bool { return v == Unready || v.lasting() }
+func (s Status) failed() bool { return s == Unready || s.lasting() }
 
 // lasting reports whether it failed for a cause that time seldom heals.
-func (v Status) lasting() bool { return v == Expired || v == Failing || v == Stalled }
+func (s Status) lasting() bool { return s == Expired || s == Failing || s == Stalled }
 
 // needless reports whether e is a source that fails, while all that reads it runs as planned. It holds nothing up.
 func (d *decider) needless(e Entry) bool {
@@ -38,7 +38,7 @@ func (d *decider) needless(e Entry) bool {
 	return served
 }
 
-// runs reports whether n is delivered and ready. As ever, a periodic run revokes nothing.
+// runs reports whether n is delivered and ready. A periodic run of Flux does not revoke that.
 func (d *decider) runs(n Node) bool {
 	e, delivered := d.delivered(n)
 	if !delivered {
@@ -84,7 +84,7 @@ func (plan Plan) rollbackSources(inv Inventory, usable func(Entry) bool) map[ID]
 	return kept
 }
 
-// findRollbackSources leaves out those of which Flux holds nothing any more.
+// findRollbackSources notes the sources that must not be pruned, but for those of which Flux holds nothing any more.
 func (d *decider) findRollbackSources() {
 	d.rollbackSources = d.in.Revision.Plan.rollbackSources(d.inventory, func(e Entry) bool {
 		o := d.observation(e)
@@ -92,7 +92,7 @@ func (d *decider) findRollbackSources() {
 	})
 }
 
-// markReadySources notes that a ready revision reads the plan's sources. It spares the write where the marks tell that already.
+// markReadySources notes that a ready revision reads the plan's sources. It changes no entry if they show that already.
 func (d *decider) markReadySources() {
 	if d.out.State.ReadyAt.IsZero() {
 		return

@@ -22,7 +22,7 @@ type Input struct {
 	Slots     Slots
 	// Suspended stops all writes once the revision has its verdict.
 	Suspended bool
-	// Restarting holds the nodes whose Pods a reload is replacing, and until when those count as starting.
+	// Restarting holds the nodes whose Pods are being replaced on purpose, and until when those count as starting.
 	Restarting map[ID]time.Time
 	// Awaited holds the components that others still run, and what their release waits for.
 	Awaited map[string]string
@@ -61,7 +61,7 @@ type Progress struct {
 	WasReady bool `json:"wasReady,omitempty"`
 	// Redone is set once the node has been asked to put back what it has lost.
 	Redone bool `json:"redone,omitempty"`
-	// Failure is Failed or TimedOut, from that verdict until the node is ready.
+	// Failure is Failed or TimedOut, from then until the node is ready.
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
 	// Wait does not count against the node's timeout, or against the deadline.
 	Wait Wait `json:"wait,omitzero"`
@@ -89,13 +89,13 @@ type Report struct {
 	Queued   bool `json:"queued,omitempty"`
 }
 
-// Decision is the outcome of one pass.
+// Decision is the outcome of [Decide] or [Teardown].
 type Decision struct {
 	State  State
 	Report Report
-	// Inventory is to be stored before any step is carried out.
+	// Inventory is to be stored before any write is carried out.
 	Inventory Inventory
-	// Writes are the entries whose due write is to be carried out, in this order.
+	// Writes are the entries whose pending write is to be carried out, in this order.
 	Writes []Entry
 	// Recheck names nodes that would fail, but were not observed fresh. They
 	// have not been failed; the caller observes them fresh and decides again.

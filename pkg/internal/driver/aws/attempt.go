@@ -25,6 +25,8 @@ type attempt struct {
 	removing, adopting bool
 	// retained is set if the environment has left the component's stack in place, and replacing if it may lose data.
 	retained, replacing bool
+	// cleared is set once it has tried to clear an earlier failure away, which it does only once.
+	cleared bool
 	// token is stamped on the events of the attempt's operation.
 	token string
 }
@@ -42,7 +44,7 @@ func attemptAt(t driver.Target, e engine.Entry, spec render.CloudFormationSpec) 
 // clearingToken is that of the call which clears an earlier failure away.
 func (a attempt) clearingToken() string { return a.token + "-clear" }
 
-// receipt is the form of this driver's [rollout.Receipt].
+// receipt is the form of this driver's [engine.Receipt].
 type receipt struct {
 	Stack string `json:"stack,omitempty"`
 	Token string `json:"token"`
@@ -78,8 +80,8 @@ const (
 	finishRollback
 )
 
-// next decides. cleared is set once the attempt has tried to make way, which it does only once.
-func (a attempt) next(s stack, cleared bool) move {
+// next decides what to do with s.
+func (a attempt) next(s stack) move {
 	switch {
 	case a.removing:
 		return a.nextToRemove(s)
@@ -95,7 +97,7 @@ func (a attempt) next(s stack, cleared bool) move {
 		return accept
 	case !s.wrecked() && !s.is(types.StackStatusUpdateRollbackFailed):
 		return update
-	case cleared || s.token == a.clearingToken():
+	case a.cleared || s.token == a.clearingToken():
 		return refuseStuck
 	case s.wrecked():
 		return clearWreck

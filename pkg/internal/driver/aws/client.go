@@ -118,14 +118,14 @@ func (c *Client) session(account Account) *session {
 
 // within calls f with an account's session, and gives up on it in time for a verdict.
 func (c *Client) within(ctx context.Context, account Account, f func(context.Context, *session) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.pace.patience)
+	ctx, cancel := context.WithTimeout(ctx, c.pace.timeout)
 	defer cancel()
 	s, err := c.open(ctx, account)
 	if err == nil {
 		err = f(ctx, s)
 	}
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%w: no answer within %s", errUnreachable, c.pace.patience)
+		return fmt.Errorf("%w: no answer within %s", errUnreachable, c.pace.timeout)
 	}
 	return err
 }

@@ -56,7 +56,10 @@ func (d *Driver) Observe(_ context.Context, t driver.Target, entries []engine.En
 			o.Message = off
 			o.Problem = noAccess
 		default:
-			d.with(t, e, spec, func(w *watch) { o = w.observe(e, fresh[e.ID]) })
+			d.with(t, e, spec, func(w *watch) {
+				o = w.observe(e)
+				o.Fresh = fresh[e.ID] && w.fresh()
+			})
 		}
 		o.Receipt = e.Receipt
 		observed[e.ID] = o
@@ -64,16 +67,15 @@ func (d *Driver) Observe(_ context.Context, t driver.Target, entries []engine.En
 	return observed, nil
 }
 
-func (w *watch) observe(e engine.Entry, fresh bool) engine.Observation {
+func (w *watch) observe(e engine.Entry) engine.Observation {
 	if e.Removing && e.Pending == "" {
 		w.deleted = readReceipt(e.Receipt).Stack
 	}
-	o := w.sight.observation(e, w.owner, w.client.pace.again)
+	o := w.poll.observation(e, w.owner, w.client.pace.again)
 	// A stack at rest is seldom looked at, so each revision has a look of its own.
 	if !w.lookedSince(w.revised) && o.Status == engine.Ready {
 		o.Status = engine.Working
 	}
-	o.Fresh = fresh && w.fresh()
 	return o
 }
 
@@ -127,7 +129,7 @@ func (d *Driver) with(t driver.Target, e engine.Entry, spec render.CloudFormatio
 func (d *Driver) start(t driver.Target, id engine.ID, at place) *watch {
 	ctx, stop := d.bind()
 	w := &watch{
-		place: at, client: d.client, tell: func() { d.wake(t.Namespace) }, hurry: wake.NewSignal(), stop: stop,
+		place: at, client: d.client, notify: func() { d.wake(t.Namespace) }, hurry: wake.NewSignal(), stop: stop,
 		touched: time.Now(), revision: t.Revision,
 	}
 	if d.watches[t.Namespace] == nil {
@@ -139,8 +141,8 @@ func (d *Driver) start(t driver.Target, id engine.ID, at place) *watch {
 		abandoned := ctx.Err() == nil
 		d.forget(t.Namespace, func(_ engine.ID, other *watch) bool { return other == w })
 		if abandoned {
-			// A pass may have asked for something in the last moment.
-			w.tell()
+			// A reconcile may have asked for something in the last moment.
+			w.notify()
 		}
 	}()
 	return w

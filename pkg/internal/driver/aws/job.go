@@ -11,7 +11,6 @@ import (
 type job struct {
 	attempt
 	began   time.Time
-	cleared bool
 	receipt engine.Receipt
 	// refusal is that of the last call. It stands until retryAt, or for good if it is Stalled.
 	refusal *engine.Refusal
@@ -25,26 +24,26 @@ func (w *watch) write(e engine.Entry, a attempt) engine.Entry {
 		w.job = &job{attempt: a, began: time.Now()}
 		w.deleted = ""
 	}
-	j, s := w.job, w.sight.stack
+	j, s := w.job, w.poll.stack
 	switch {
 	case w.call != nil || !w.lookedSince(j.began):
 		return waiting(e)
 	case j.receipt != "":
 		return e.Accepted(j.receipt)
 	case j.refusal != nil && j.retryAt.IsZero():
-		// The pause starts once a pass has the refusal, or a slow look would hide every one.
+		// The pause starts once a reconcile has the refusal, or a slow look would hide every one.
 		j.retryAt = time.Now().Add(j.pause)
-		time.AfterFunc(j.pause, w.tell)
+		time.AfterFunc(j.pause, w.notify)
 		return e.Refused(*j.refusal)
 	case j.refusal != nil && (j.refusal.Status == engine.Stalled || time.Now().Before(j.retryAt)):
 		return e.Refused(*j.refusal)
-	case j.removing && e.Receipt == "" && (shutOut(w.sight.err) || denied(w.sight.err)):
+	case j.removing && e.Receipt == "" && (shutOut(w.poll.err) || denied(w.poll.err)):
 		// No write was ever taken there. A mistyped account, role, region or prefix must not hold its correction up for ever.
 		return e.Accepted(receipt{Token: j.token}.encode())
-	case w.sight.err != nil:
-		return e.Refused(refusal(w.sight.err))
+	case w.poll.err != nil:
+		return e.Refused(refusal(w.poll.err))
 	}
-	switch m := j.next(s, j.cleared); m {
+	switch m := j.next(s); m {
 	case await:
 		return e.Refused(engine.Refusal{Status: engine.Working, Message: s.String(), Problem: s.problem()})
 	case accept:

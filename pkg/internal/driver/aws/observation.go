@@ -9,8 +9,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// sight is the outcome of a look at a stack.
-type sight struct {
+// poll is the outcome of reading a stack once.
+type poll struct {
 	// stack is from the last look that succeeded, and counts only if known is set.
 	stack
 	known bool
@@ -18,17 +18,17 @@ type sight struct {
 	began time.Time
 }
 
-// news is all of a sight that can change a decision.
-func (s sight) news() sight {
-	s.began = (time.Time{})
+// news is all of a poll that can change a decision.
+func (s poll) news() poll {
+	s.began = time.Time{}
 	if s.err != nil {
 		s.err = briefError{message: s.err.Error()}
 	}
 	return s
 }
 
-// observation judges e by a sight that follows its last write. again is the pause between two deletions.
-func (s sight) observation(e engine.Entry, us owner, again time.Duration) (o engine.Observation) {
+// observation judges e by a poll that follows its last write. again is the pause between two deletions.
+func (s poll) observation(e engine.Entry, us owner, again time.Duration) (o engine.Observation) {
 	r := readReceipt(e.Receipt)
 	switch {
 	case e.Removing && e.Pending == "" && r.Stack == "":
@@ -48,7 +48,7 @@ func (s sight) observation(e engine.Entry, us owner, again time.Duration) (o eng
 		o = s.judge(e.Digest, r, us)
 	}
 	if s.err != nil {
-		// An error changes no verdict, and a timeout that it causes is not the revision's fault.
+		// An error changes no status, and a timeout that it causes is not the revision's fault.
 		o.NotStarted = true
 		if problem := problemOf(s.err); o.Problem.Reason == "" || problem == noAccess && s.failedResource == "" {
 			o.Problem = problem

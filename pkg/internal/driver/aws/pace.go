@@ -18,18 +18,18 @@ type pace struct {
 	calls rate.Limit
 	// backoff is the longest pause between the attempts at one call.
 	backoff time.Duration
-	// patience limits a look at a stack, or a write, with all its attempts.
-	patience time.Duration
+	// timeout limits a look at a stack, or a write, with all its attempts.
+	timeout time.Duration
 	// The pause between polls grows from quick to slow while an operation runs, and is rest otherwise.
 	quick, slow, rest time.Duration
 	// again is the pause before a failed deletion is repeated.
 	again time.Duration
-	// fresh is how long a look that a verdict has asked for may wait for its pass.
+	// fresh is how long a look that a verdict has asked for may wait for its reconcile.
 	fresh time.Duration
 }
 
 var usualPace = pace{
-	calls: 5, backoff: 3 * time.Second, patience: 30 * time.Second,
+	calls: 5, backoff: 3 * time.Second, timeout: 30 * time.Second,
 	quick: time.Second, slow: 15 * time.Second, rest: 5 * time.Minute, again: time.Minute, fresh: 5 * time.Second,
 }
 

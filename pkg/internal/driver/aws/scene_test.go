@@ -37,7 +37,7 @@ const (
 
 var (
 	briskPace = pace{
-		calls: rate.Inf, backoff: time.Millisecond, patience: giveUp,
+		calls: rate.Inf, backoff: time.Millisecond, timeout: giveUp,
 		quick: time.Millisecond, slow: 5 * time.Millisecond, rest: time.Hour, again: 20 * time.Millisecond, fresh: time.Hour,
 	}
 	writeActions = []string{"CreateStack", "UpdateStack", "DeleteStack", "ContinueUpdateRollback"}
@@ -146,7 +146,7 @@ func (s *scene) pass() (again bool) {
 	return again
 }
 
-// until makes a pass whenever the driver asks for one, so a wake-up that is missing fails the test.
+// until makes a reconcile whenever the driver asks for one, so a wake-up that is missing fails the test.
 func (s *scene) until(what string, holds func() bool) {
 	s.t.Helper()
 	for late := time.After(giveUp); ; {

@@ -107,16 +107,21 @@ func (s stack) retained() string {
 	return fmt.Sprintf("stack %s was retained with another template, and may hold data that this one drops; if that is meant, retry with --allow-replace", s.name)
 }
 
-// describe reads a stack by its name or ID. It looks into an operation that has failed, and if asked into one that runs.
-func (s *session) describe(ctx context.Context, nameOrID string, thorough bool) (stack, error) {
-	out, err := s.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &nameOrID})
+// query asks for a stack. The events of a failed operation are always read, and those of a running one if thorough is set.
+type query struct {
+	nameOrID string
+	thorough bool
+}
+
+func (s *session) describe(ctx context.Context, q query) (stack, error) {
+	out, err := s.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &q.nameOrID})
 	switch {
-	case says(err, "Stack with id "+nameOrID+" does not exist"):
+	case says(err, "Stack with id "+q.nameOrID+" does not exist"):
 		return stack{}, nil
 	case err != nil:
 		return stack{}, brief(err)
 	case len(out.Stacks) != 1 || sdk.ToString(out.Stacks[0].StackId) == "":
-		return stack{}, fmt.Errorf("AWS's answer does not describe stack %s", nameOrID)
+		return stack{}, fmt.Errorf("AWS's answer does not describe stack %s", q.nameOrID)
 	case out.Stacks[0].StackStatus == types.StackStatusDeleteComplete:
 		return stack{}, nil
 	}
@@ -128,7 +133,7 @@ func (s *session) describe(ctx context.Context, nameOrID string, thorough bool) 
 		id: *live.StackId, name: sdk.ToString(live.StackName), status: live.StackStatus, updated: sdk.ToTime(live.LastUpdatedTime).UnixMilli(),
 		owner: owner{tags[tagInstallation], tags[tagOwner], tags[tagUID]}, digest: tags[tagDigest],
 	}
-	if found.failed() || thorough && found.busy() {
+	if found.failed() || q.thorough && found.busy() {
 		events, err := s.lastOperation(ctx, found.id)
 		if err != nil {
 			return stack{}, unreadEventsError{found, brief(err)}

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -17,18 +18,18 @@ type place struct {
 	owner   owner
 }
 
-// watch makes all calls for one stack, one at a time. It reads by itself, but each write is one that a pass has asked for.
+// watch makes all calls for one stack, one at a time. It reads by itself, but each write is one that a reconcile has asked for.
 type watch struct {
 	place
 	client *Client
-	// tell wakes the environment.
-	tell  func()
-	hurry wake.Signal
-	stop  context.CancelFunc
+	// notify wakes the environment.
+	notify func()
+	hurry  wake.Signal
+	stop   context.CancelFunc
 
-	mu    sync.Mutex
-	sight sight
-	// changed is when the sight last brought news, and touched when a pass last came by.
+	mu   sync.Mutex
+	poll poll
+	// changed is when the poll last brought news, and touched when a reconcile last came by.
 	changed, touched time.Time
 	// wanted asks for a look that begins no earlier.
 	wanted time.Time
@@ -46,9 +47,9 @@ type watch struct {
 	call func(context.Context)
 }
 
-// lookedSince reports whether the sight is no older than t, and otherwise asks for one that is.
+// lookedSince reports whether the poll is no older than t, and otherwise asks for one that is.
 func (w *watch) lookedSince(t time.Time) bool {
-	if !w.sight.began.Before(t) {
+	if !w.poll.began.Before(t) {
 		return true
 	}
 	if t.After(w.wanted) {
@@ -86,7 +87,7 @@ func (w *watch) run(ctx context.Context) {
 	}
 }
 
-// awaitTurn returns when a pass waits for something, or with a place among the polls once the pause is over.
+// awaitTurn returns when a reconcile waits for something, or with a place among the polls once the pause is over.
 func (w *watch) awaitTurn(ctx context.Context, pause time.Duration, polls chan<- struct{}) (polling bool) {
 	var turn chan<- struct{}
 	for due := time.After(pause); ctx.Err() == nil && !w.urgent(); {
@@ -105,7 +106,7 @@ func (w *watch) awaitTurn(ctx context.Context, pause time.Duration, polls chan<-
 func (w *watch) urgent() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.call != nil || w.sight.began.Before(w.wanted)
+	return w.call != nil || w.poll.began.Before(w.wanted)
 }
 
 // abandoned reports whether the stack is gone for good, or its environment has long ignored being woken.
@@ -113,7 +114,7 @@ func (w *watch) abandoned() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	idle, rest := time.Since(w.touched), w.client.pace.rest
-	return idle > 3*rest || idle > rest/2 && w.job != nil && w.job.removing && !w.sight.exists()
+	return idle > 3*rest || idle > rest/2 && w.job != nil && w.job.removing && !w.poll.exists()
 }
 
 // pause grows with the time that an operation has taken so far.
@@ -123,7 +124,7 @@ func (w *watch) pause() time.Duration {
 	p := w.client.pace
 	pause := p.rest
 	switch {
-	case w.sight.busy() || w.sight.err != nil:
+	case w.poll.busy() || w.poll.err != nil:
 		pause = min(max(time.Since(w.changed)/4, p.quick), p.slow)
 	case w.removing():
 		pause = p.again
@@ -132,10 +133,10 @@ func (w *watch) pause() time.Duration {
 }
 
 func (w *watch) removing() bool {
-	return w.sight.exists() && (w.deleted != "" || w.job != nil && w.job.removing)
+	return w.poll.exists() && (w.deleted != "" || w.job != nil && w.job.removing)
 }
 
-// step makes the queued call, if there is one, and looks. A call's outcome shows only with the sight that follows it.
+// step makes the queued call, if there is one, and looks. A call's outcome shows only with the poll that follows it.
 func (w *watch) step(ctx context.Context) {
 	w.mu.Lock()
 	call := w.call
@@ -146,7 +147,7 @@ func (w *watch) step(ctx context.Context) {
 	next := w.look(ctx)
 
 	w.mu.Lock()
-	last := w.sight
+	last := w.poll
 	if next.err != nil && call == nil {
 		next.stack = last.stack
 		next.known = last.known
@@ -164,23 +165,20 @@ func (w *watch) step(ctx context.Context) {
 			w.answered = time.Now()
 		}
 	}
-	w.sight = next
+	w.poll = next
 	awaited := last.began.Before(w.wanted) || w.removing() && !next.busy() || time.Since(w.touched) > w.client.pace.rest
 	w.mu.Unlock()
 	if news || awaited {
-		w.tell()
+		w.notify()
 	}
 }
 
-func (w *watch) look(ctx context.Context) sight {
+func (w *watch) look(ctx context.Context) poll {
 	w.mu.Lock()
-	next, which, thorough := sight{began: time.Now()}, w.name, w.thorough
-	if w.deleted != "" {
-		which = w.deleted
-	}
+	next, q := poll{began: time.Now()}, query{cmp.Or(w.deleted, w.name), w.thorough}
 	w.mu.Unlock()
 	next.err = w.client.within(ctx, w.account, func(ctx context.Context, s *session) (err error) {
-		next.stack, err = s.describe(ctx, which, thorough)
+		next.stack, err = s.describe(ctx, q)
 		return err
 	})
 	next.known = next.err == nil

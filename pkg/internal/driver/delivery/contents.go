@@ -51,22 +51,30 @@ func uncached(err error) bool {
 	return is
 }
 
-// listLive leaves empty as it is.
 func listLive(ctx context.Context, from client.Reader, empty client.ObjectList, namespaces []string) (found []contents.Live, err error) {
 	for _, namespace := range namespaces {
-		list := empty.DeepCopyObject().(client.ObjectList)
-		if err := from.List(ctx, list, client.InNamespace(namespace)); err != nil {
-			return nil, err
-		}
-		err := apimeta.EachListItem(list, func(item runtime.Object) error {
-			if l, ok := contents.Read(item.(client.Object)); ok {
-				found = append(found, l)
-			}
-			return nil
-		})
+		objects, err := listIn(ctx, from, empty, namespace)
 		if err != nil {
 			return nil, err
 		}
+		for _, obj := range objects {
+			if l, ok := contents.Read(obj); ok {
+				found = append(found, l)
+			}
+		}
 	}
 	return found, nil
+}
+
+// listIn lists the objects of one kind in a namespace. It leaves empty as it is.
+func listIn(ctx context.Context, from client.Reader, empty client.ObjectList, namespace string) (objects []client.Object, err error) {
+	list := empty.DeepCopyObject().(client.ObjectList)
+	if err := from.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		return nil, err
+	}
+	err = apimeta.EachListItem(list, func(item runtime.Object) error {
+		objects = append(objects, item.(client.Object))
+		return nil
+	})
+	return objects, err
 }

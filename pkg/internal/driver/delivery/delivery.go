@@ -7,6 +7,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,13 +15,14 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
 // Delivery is a way into a cluster. No method waits: one that needs time returns
 // an error, and the environment is woken when there is news.
 type Delivery interface {
-	// Prepare tells of the inventory as it has been stored, and of the steps that are about to be carried out.
-	Prepare(ctx context.Context, t driver.Target, inventory engine.Inventory, steps []engine.Entry) (News, error)
+	// Prepare tells of the inventory as it has been stored, and of the writes that are about to be carried out.
+	Prepare(ctx context.Context, t driver.Target, inventory engine.Inventory, writes []engine.Entry) (News, error)
 	// Underway fails while e's due write is on its way. For a removal, that is while anything would put the object back.
 	Underway(ctx context.Context, t driver.Target, e engine.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
@@ -78,7 +80,7 @@ func (o *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (en
 	case e.Pending == engine.Remove:
 		return e.Receipt, o.remove(ctx, t, e, live)
 	}
-	if err := o.again(ctx, e, live); err != nil {
+	if err := o.retry(ctx, e, live); err != nil {
 		return "", err
 	}
 	// The old fingerprint stays, so an edit by someone else is still found.
@@ -88,7 +90,7 @@ func (o *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (en
 func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
 	switch {
 	case live == nil && want.Kind == "Namespace":
-		// Only a claim creates it, because that also marks it.
+		// Only MarkNamespace creates it, because that also marks it.
 		return "", driver.RefuseFor(readiness.Missing.Of(e.ID), engine.Working, "%s is missing, and will be put back", e.ID)
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		return "", refuseTerminating(e.ID, live)
@@ -113,4 +115,15 @@ func mayOverwrite(t driver.Target, id engine.ID, live client.Object) error {
 		return nil
 	}
 	return driver.Refuse(engine.Stalled, "%s exists and is not stackbridge's; delete it, or run: stackbridge adopt %s", id, t.Argument())
+}
+
+// refuseDiscreetly has a write tried again, and keeps cause from tenants. It wraps only cause's
+// text, so that [driver.Refusal] takes neither a message nor a status from there.
+func refuseDiscreetly(cause error, format string, args ...any) error {
+	return withheld.Errorf(errors.New(cause.Error()), format, args...)
+}
+
+// awaiting is no fault: the write needs something that is under way, and whose arrival wakes the environment.
+func awaiting(format string, args ...any) error {
+	return driver.Refuse(engine.Working, format, args...)
 }

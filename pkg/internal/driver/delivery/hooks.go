@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -30,7 +31,7 @@ func (o *Driver) LimitHooks(ctx context.Context, t driver.Target, e engine.Entry
 	}
 	// If the earlier attempt still runs after they were read, they are its hooks.
 	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
-	if err != nil || earlier(e, live) == 0 {
+	if err != nil || priorAttempt(e, live) == 0 {
 		return err
 	}
 	seconds := max(int64(limit.Seconds()), 1)
@@ -46,8 +47,8 @@ func (o *Driver) LimitHooks(ctx context.Context, t driver.Target, e engine.Entry
 	return nil
 }
 
-// earlier is the timeout of the attempt that e waits behind, or zero if there is none.
-func earlier(e engine.Entry, live client.Object) time.Duration {
+// priorAttempt is the timeout of the attempt that e waits behind, or zero if there is none.
+func priorAttempt(e engine.Entry, live client.Object) time.Duration {
 	// Under Git, Flux can start on a spec before its write counts as accepted.
 	arrived := e.Pending == engine.Apply && live != nil && digestOf(live) == e.Digest
 	if attempt := readiness.AttemptOf(live, time.Now()); attempt.Outdated || e.Pending != "" && !arrived {
@@ -77,7 +78,7 @@ func runningHooks(ctx context.Context, account client.Client, records []corev1.S
 		}
 		switch o := live.(type) {
 		case *batchv1.Job:
-			if !jobEnded(o) {
+			if !slices.ContainsFunc(o.Status.Conditions, endsJob) {
 				running = append(running, hook{o, o.Spec.ActiveDeadlineSeconds})
 			}
 		case *corev1.Pod:
@@ -89,13 +90,8 @@ func runningHooks(ctx context.Context, account client.Client, records []corev1.S
 	return running, nil
 }
 
-func jobEnded(job *batchv1.Job) bool {
-	for _, c := range job.Status.Conditions {
-		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
-			return true
-		}
-	}
-	return false
+func endsJob(c batchv1.JobCondition) bool {
+	return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
 }
 
 // hookObject names a recorded Job or Pod.

@@ -18,7 +18,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
 
-// Inspect reads what an inquiry lacks. A fresh answer that it already has is not read again.
+// Inspect reads what a health check lacks. A fresh answer that it already has is not read again.
 // It reports whether all that it has read is watched, so that a change will wake the environment.
 func (o *Driver) Inspect(ctx context.Context, q *contents.Inquiry) (watched bool) {
 	mirrored := o.Mirrors.Follow(q.Namespace, slices.DeleteFunc(q.Contents.Releases().Objects(), contents.IsLive))
@@ -37,8 +37,10 @@ func (o *Driver) Inspect(ctx context.Context, q *contents.Inquiry) (watched bool
 		covered := isMirrored || contents.IsLive(question.Object) && o.caches(ctx, question.Object)
 		watched = watched && covered && !answers[question.Object].Hidden
 	}
-	q.Answers, q.Removed, q.Pods = answers, o.RemovedJobs.In(q.Namespaces(q.Contents)), nil
+	q.Answers = answers
+	q.Removed = o.RemovedJobs.In(q.Namespaces(q.Contents))
 
+	q.Pods = nil
 	for _, namespace := range q.PodNamespaces() {
 		// Without its Pods, a shortfall is judged by how long it lasts.
 		var pods corev1.PodList

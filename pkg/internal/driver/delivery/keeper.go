@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	// policyPatience is how long Kubernetes has to see a StatefulSet's new policy.
-	policyPatience = 5 * time.Second
+	// policyTimeout is how long Kubernetes has to see a StatefulSet's new policy.
+	policyTimeout = 5 * time.Second
 	// resourcesAtMost limits the look at one CRD's resources.
 	resourcesAtMost = 500
 )
@@ -105,7 +105,7 @@ func (k Keeper) dropOwner(ctx context.Context, set *metav1.PartialObjectMetadata
 		return client.IgnoreNotFound(err)
 	}
 	// A controller that has not seen the policy yet could make it the claims' owner again. One that takes longer is not running.
-	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, policyPatience, true, func(ctx context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, policyTimeout, true, func(ctx context.Context) (bool, error) {
 		err := k.client.Get(ctx, client.ObjectKeyFromObject(set), changed)
 		return changed.Status.ObservedGeneration >= changed.Generation, err
 	})

@@ -20,7 +20,7 @@ func (o *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.
 	if !exists {
 		ns = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
 	}
-	labels, annotations := guard(t.Plan, ns)
+	labels, annotations := podSecurityChanges(t.Plan, ns)
 	if exists && driver.MarkOf(ns) == t.Mark && len(annotations) == 0 {
 		return nil
 	}
@@ -47,8 +47,8 @@ func patchOf(changes map[string]string) fields {
 	return patch
 }
 
-// release takes our labels and annotations off an object that stays.
-func (o *Driver) release(ctx context.Context, obj client.Object) error {
+// unmark takes our labels and annotations off an object that stays.
+func (o *Driver) unmark(ctx context.Context, obj client.Object) error {
 	if err := keepFinalizer(ctx, o.Live, obj); err != nil {
 		return err
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
-// sighting is one entry's object as it was read. live is nil if there is none.
-type sighting struct {
+// liveEntry is one entry's object as it was read. live is nil if there is none.
+type liveEntry struct {
 	engine.Entry
 	want  manifest
 	live  client.Object
@@ -28,20 +28,20 @@ type sighting struct {
 // Observe tells how each entry is doing. Those in fresh are read from the API server, and so
 // is any whose cached copy may be older than its last write: every observation follows that write.
 func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, fresh driver.Fresh) (engine.Observations, error) {
-	sightings := make(map[engine.ID]sighting, len(entries))
+	objects := make(map[engine.ID]liveEntry, len(entries))
 	for _, e := range entries {
-		s, err := o.sight(ctx, e, fresh[e.ID])
+		s, err := o.readEntry(ctx, e, fresh)
 		if err != nil {
 			return nil, err
 		}
-		sightings[e.ID] = s
+		objects[e.ID] = s
 	}
 	source := func(kind, name string) *readiness.Source {
-		return readiness.SourceOf(sightings[engine.ID(kind+"/"+name)].live)
+		return readiness.SourceOf(objects[engine.ID(kind+"/"+name)].live)
 	}
 
 	observed := make(engine.Observations, len(entries))
-	for id, s := range sightings {
+	for id, s := range objects {
 		seen := engine.Observation{Receipt: s.Receipt, Fresh: s.fresh, Presence: s.presence()}
 		switch seen.Presence {
 		case engine.Absent:
@@ -49,7 +49,7 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		case engine.Terminating:
 			seen.Problem = readiness.BeingDeleted.Of(id)
 			seen.Message = terminating(id, s.live)
-			seen.PriorAttempt = earlier(s.Entry, s.live)
+			seen.PriorAttempt = priorAttempt(s.Entry, s.live)
 		case engine.Intact, engine.Edited:
 			result := o.judgeInstall(ctx, s, s.judge(source))
 			seen.Digest = digestOf(s.live)
@@ -59,7 +59,7 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 			seen.NotStarted = result.NotStarted
 			seen.Revision = readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
-			seen.PriorAttempt = earlier(s.Entry, s.live)
+			seen.PriorAttempt = priorAttempt(s.Entry, s.live)
 			seen.NeverDeployed = readiness.NeverDeployed(s.live)
 			if !t.Finished && s.want.nulled(s.live) {
 				seen.Presence = engine.Edited
@@ -74,12 +74,12 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 	return observed, nil
 }
 
-func (o *Driver) sight(ctx context.Context, e engine.Entry, fresh bool) (s sighting, err error) {
+func (o *Driver) readEntry(ctx context.Context, e engine.Entry, fresh driver.Fresh) (s liveEntry, err error) {
 	s.Entry = e
 	if s.want, err = wanted(e.Node); err != nil {
 		return s, err
 	}
-	if !fresh {
+	if !fresh[e.ID] {
 		if s.live, err = s.want.read(ctx, o.Cache); err != nil {
 			return s, err
 		}
@@ -95,7 +95,7 @@ func (o *Driver) sight(ctx context.Context, e engine.Entry, fresh bool) (s sight
 	return s, err
 }
 
-func (s sighting) presence() engine.Presence {
+func (s liveEntry) presence() engine.Presence {
 	switch {
 	case s.live == nil, s.Removing && !isOurs(s.live):
 		return engine.Absent
@@ -108,7 +108,7 @@ func (s sighting) presence() engine.Presence {
 }
 
 // judge reads a Flux object's status. Any other object is ready by being there.
-func (s sighting) judge(source func(kind, name string) *readiness.Source) readiness.Result {
+func (s liveEntry) judge(source func(kind, name string) *readiness.Source) readiness.Result {
 	switch obj := s.live.(type) {
 	case *helmv2.HelmRelease:
 		if ref := obj.Spec.ChartRef; ref != nil {

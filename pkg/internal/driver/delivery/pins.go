@@ -24,17 +24,17 @@ func LivePins(ctx context.Context, from client.Reader, env *model.Resolved) ([]v
 		if _, known := c.Pin(pins); !floats || known || ref.IsConfig() {
 			continue
 		}
-		kind := kustomizev1.KustomizationKind
+		next := v1alpha1.Object{Kind: kustomizev1.KustomizationKind, Name: render.Shorten(c.Name)}
 		if c.Helm != nil {
-			kind = helmv2.HelmReleaseKind
+			next.Kind = helmv2.HelmReleaseKind
 		}
 		var live reading
-		for name := render.Shorten(c.Name); kind != ""; {
-			obj, err := read(ctx, from, kind, env.Namespace.Name, name)
+		for next.Kind != "" {
+			obj, err := read(ctx, from, next.Kind, env.Namespace.Name, next.Name)
 			if err != nil {
 				return nil, err
 			}
-			kind, name = live.note(obj)
+			next = live.note(obj)
 		}
 		if pin := live.pin(ref); pin.Resolved != "" {
 			pins = append(pins, pin)
@@ -47,19 +47,16 @@ func LivePins(ctx context.Context, from client.Reader, env *model.Resolved) ([]v
 type reading struct{ url, chart, commit, version, digest string }
 
 // note takes in what obj says, and names the source that it reads, if any.
-func (r *reading) note(obj client.Object) (kind, name string) {
+func (r *reading) note(obj client.Object) (next v1alpha1.Object) {
 	switch o := obj.(type) {
 	case *helmv2.HelmRelease:
 		if ref := o.Spec.ChartRef; ref != nil {
-			kind = ref.Kind
-			name = ref.Name
+			next = v1alpha1.Object{Kind: ref.Kind, Name: ref.Name}
 		}
 	case *kustomizev1.Kustomization:
-		kind = o.Spec.SourceRef.Kind
-		name = o.Spec.SourceRef.Name
+		next = v1alpha1.Object{Kind: o.Spec.SourceRef.Kind, Name: o.Spec.SourceRef.Name}
 	case *sourcev1.HelmChart:
-		kind = o.Spec.SourceRef.Kind
-		name = o.Spec.SourceRef.Name
+		next = v1alpha1.Object{Kind: o.Spec.SourceRef.Kind, Name: o.Spec.SourceRef.Name}
 		r.chart = o.Spec.Chart
 		r.version = o.Spec.Version
 	case *sourcev1.HelmRepository:
@@ -81,9 +78,9 @@ func (r *reading) note(obj client.Object) (kind, name string) {
 	}
 	// Another's release may read a kind that is never rendered.
 	if obj != nil && !isOurs(obj) {
-		return "", ""
+		return v1alpha1.Object{}
 	}
-	return kind, name
+	return next
 }
 
 // contentOf gives the ALGORITHM:HASH of an artifact's revision.

@@ -9,20 +9,20 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
-// annotationEnforced is the level that a claim has set. Any other is somebody else's, and is never loosened.
+// annotationEnforced is the level that [Driver.MarkNamespace] has set. Any other is somebody else's, and is never loosened.
 const annotationEnforced = driver.Prefix + "pod-security-set"
 
-// Unguarded reports whether ns, which may be nil, needs a claim to get the Pod Security level that plan asks for.
+// Unguarded reports whether ns, which may be nil, must be marked again to get the Pod Security level that plan asks for.
 func Unguarded(plan engine.Plan, ns *corev1.Namespace) bool {
 	if ns == nil || ns.DeletionTimestamp != nil {
 		return false
 	}
-	_, annotations := guard(plan, ns)
+	_, annotations := podSecurityChanges(plan, ns)
 	return len(annotations) > 0
 }
 
-// guard gives the changes that hold ns to the plan's least level. An empty value removes its key.
-func guard(plan engine.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
+// podSecurityChanges gives the changes that hold ns to the plan's least level. An empty value removes its key.
+func podSecurityChanges(plan engine.Plan, ns *corev1.Namespace) (labels, annotations map[string]string) {
 	labels = map[string]string{}
 	annotations = map[string]string{}
 	want, planned := plannedNamespace(plan, ns.Name)

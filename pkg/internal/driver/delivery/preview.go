@@ -38,7 +38,11 @@ func Preview(ctx context.Context, from client.Reader, t driver.Target, plan engi
 			return nil, nil, err
 		}
 		planned := i < len(plan.Nodes)
-		if action := actionFor(t, n, planned, live); action != v1alpha1.ActionNone {
+		action := removalOf(t, live)
+		if planned {
+			action = changeTo(n, live)
+		}
+		if action != v1alpha1.ActionNone {
 			changes = append(changes, v1alpha1.ObjectChange{Object: string(n.ID), Action: action})
 		}
 		if planned && live != nil && !isOurs(live) {
@@ -48,16 +52,22 @@ func Preview(ctx context.Context, from client.Reader, t driver.Target, plan engi
 	return changes, foreign, nil
 }
 
-func actionFor(t driver.Target, n engine.Node, planned bool, live client.Object) v1alpha1.Action {
-	ns, _ := live.(*corev1.Namespace)
+// changeTo says what becomes of live, which may be nil, when n is released.
+func changeTo(n engine.Node, live client.Object) v1alpha1.Action {
 	switch {
-	case planned && live == nil:
+	case live == nil:
 		return v1alpha1.ActionCreate
-	case planned && reinstalls(n, live):
+	case reinstalls(n, live):
 		return v1alpha1.ActionReplace
-	case planned && digestOf(live) != n.Digest:
+	case digestOf(live) != n.Digest:
 		return v1alpha1.ActionUpdate
-	case planned, live == nil, !isOurs(live), ns != nil && t.Keeps(ns):
+	}
+	return v1alpha1.ActionNone
+}
+
+// removalOf says what becomes of live, which may be nil, when its node is removed.
+func removalOf(t driver.Target, live client.Object) v1alpha1.Action {
+	if ns, _ := live.(*corev1.Namespace); live == nil || !isOurs(live) || ns != nil && t.Keeps(ns) {
 		return v1alpha1.ActionNone
 	}
 	return v1alpha1.ActionDelete

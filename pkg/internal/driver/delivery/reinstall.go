@@ -22,8 +22,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
-// recordPatience is how long Helm may take from the start of an attempt to its record.
-const recordPatience = 10 * time.Second
+// recordTimeout is how long Helm may take from the start of an attempt to its record.
+const recordTimeout = 10 * time.Second
 
 // forgetInstall makes the next attempt at live an install, if no install has succeeded. Flux would upgrade, and so skip the install's hooks.
 //
@@ -94,7 +94,7 @@ func unfinishedInstall(ctx context.Context, accounts *kube.Accounts, e engine.En
 func starting(hr *helmv2.HelmRelease) bool {
 	c := apimeta.FindStatusCondition(hr.Status.Conditions, meta.ReconcilingCondition)
 	failed := apimeta.IsStatusConditionFalse(hr.Status.Conditions, meta.ReadyCondition)
-	return c != nil && !failed && time.Since(c.LastTransitionTime.Time).Abs() < recordPatience
+	return c != nil && !failed && time.Since(c.LastTransitionTime.Time).Abs() < recordTimeout
 }
 
 // Installing lists the objects of a node's first install, without its hooks.

@@ -21,13 +21,13 @@ func (o *Driver) remove(ctx context.Context, t driver.Target, e engine.Entry, li
 		return nil
 	}
 	if ns, ok := live.(*corev1.Namespace); ok && (t.Keeps(ns) || e.Orphan) {
-		return o.release(ctx, ns)
+		return o.unmark(ctx, ns)
 	}
 	switch {
 	case e.Orphan:
 		return client.IgnoreNotFound(o.orphan(ctx, live))
 	case !isRelease(live) && e.Retain:
-		return client.IgnoreNotFound(o.release(ctx, live))
+		return client.IgnoreNotFound(o.unmark(ctx, live))
 	case isRelease(live) && suspended(live) != e.Retain:
 		// Flux uninstalls exactly if the object that it loses is not suspended.
 		if err := merge(ctx, o.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
@@ -57,7 +57,7 @@ func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 	if err := merge(ctx, o.Live, live, fields{"metadata": fields{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}}); err != nil {
 		return err
 	}
-	return o.release(ctx, live)
+	return o.unmark(ctx, live)
 }
 
 // isRelease tells the objects through which Flux makes others from those that are all there is to them.

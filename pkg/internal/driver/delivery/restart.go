@@ -18,6 +18,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 )
@@ -25,18 +26,22 @@ import (
 // Running reads the Pods of t's namespace, and the workloads there that belong to the
 // given releases. It asks the API server, because the cache has no Pods or templates.
 func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.Observations) (*reload.Namespace, error) {
-	found, err := listWorkloads(ctx, o.Live, t.Namespace)
-	if err != nil {
-		return nil, err
+	var workloads []client.Object
+	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+		found, err := listIn(ctx, o.Live, list, t.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		workloads = append(workloads, found...)
 	}
 	var pods corev1.PodList
 	if err := o.Live.List(ctx, &pods, client.InNamespace(t.Namespace)); err != nil {
 		return nil, err
 	}
 	ns := &reload.Namespace{Pods: reload.PodsOf(pods.Items, labels.Everything())}
-	for key, obj := range found {
+	for _, obj := range workloads {
 		// An operator may copy Flux's labels to a workload of its own, and would undo a restart.
-		if release := releaseOf(key, obj, releases); release != "" && metav1.GetControllerOf(obj) == nil {
+		if release := releaseOf(obj, releases); release != "" && metav1.GetControllerOf(obj) == nil {
 			w := reload.WorkloadOf(obj, pods.Items)
 			w.Release = release
 			w.Suspended = releases[release].Status == engine.Suspended
@@ -48,17 +53,18 @@ func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.O
 }
 
 // releaseOf finds the release that has labelled a workload, or else the first that lists it.
-func releaseOf(key workload, obj metav1.Object, releases engine.Observations) (release engine.ID) {
+func releaseOf(obj metav1.Object, releases engine.Observations) (release engine.ID) {
 	for _, kind := range []schema.GroupKind{
 		{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind},
 		{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind},
 	} {
 		id := engine.ID(kind.Kind + "/" + obj.GetLabels()[kind.Group+"/name"])
-		if _, ok := releases[id]; ok && obj.GetLabels()[kind.Group+"/namespace"] == key.namespace {
+		if _, ok := releases[id]; ok && obj.GetLabels()[kind.Group+"/namespace"] == obj.GetNamespace() {
 			return id
 		}
 	}
-	held := heldAs(schema.GroupKind{Group: appsv1.GroupName, Kind: key.kind}, key.namespace, key.name)
+	workload, _ := contents.Read(obj)
+	held := heldAs(schema.GroupKind{Group: workload.Group, Kind: workload.Kind}, workload.Namespace, workload.Name)
 	for id, seen := range releases {
 		if slices.Contains(seen.Objects, held) && (release == "" || id < release) {
 			release = id

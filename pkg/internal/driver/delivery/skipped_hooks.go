@@ -21,7 +21,7 @@ import (
 var skippedBy = lru.New(1 << 10)
 
 // judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
-func (o *Driver) judgeInstall(ctx context.Context, s sighting, result readiness.Result) readiness.Result {
+func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness.Result) readiness.Result {
 	hr, ok := s.live.(*helmv2.HelmRelease)
 	if !ok || result.Verdict != engine.Ready || !mayLackHooks(s.Entry, hr) {
 		return result

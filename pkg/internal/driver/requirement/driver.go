@@ -24,7 +24,7 @@ type Driver struct {
 // NewDriver returns a Driver that, until ctx ends, wakes the namespace of an environment when one that it waits for changes.
 func NewDriver(ctx context.Context, st *store.Store, wake func(namespace string)) *Driver {
 	w := &watch{wake: wake, awaited: map[string][]place{}}
-	context.AfterFunc(ctx, st.Subscribe(w.tell))
+	context.AfterFunc(ctx, st.Subscribe(w.notify))
 	return &Driver{store: st, watch: w}
 }
 
@@ -40,7 +40,7 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		}
 		required, err := render.RequirementOf(e.Node)
 		if err == nil && others[required.Environment] == nil {
-			others[required.Environment], err = d.look(ctx, t.Tenant, required.Environment)
+			others[required.Environment], err = d.read(ctx, t.Tenant, required.Environment)
 		}
 		if err != nil {
 			return nil, err
@@ -72,15 +72,16 @@ type other struct {
 	revision store.Revision
 }
 
-func (d *Driver) look(ctx context.Context, tenant, name string) (*other, error) {
-	var o other
-	return &o, d.store.View(ctx, func(tx *store.Tx) (err error) {
-		if o.env, err = tx.Environment(ctx, tenant, name); errors.Is(err, store.ErrNotFound) {
-			return nil
-		} else if err == nil {
-			o.revision, err = tx.Revision(ctx, o.env, wanted(o.env))
+func (d *Driver) read(ctx context.Context, tenant, name string) (*other, error) {
+	return store.Read(ctx, d.store, func(tx *store.Tx) (*other, error) {
+		env, err := tx.Environment(ctx, tenant, name)
+		if errors.Is(err, store.ErrNotFound) {
+			return &other{}, nil
+		} else if err != nil {
+			return nil, err
 		}
-		return err
+		revision, err := tx.Revision(ctx, env, wanted(env))
+		return &other{env, revision}, err
 	})
 }
 

@@ -32,7 +32,7 @@ func (w *watch) set(namespace string, places []place) {
 	}
 }
 
-func (w *watch) tell(change store.Change) {
+func (w *watch) notify(change store.Change) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for namespace, places := range w.awaited {

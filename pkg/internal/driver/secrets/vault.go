@@ -48,10 +48,10 @@ func (v InNamespace) read(ctx context.Context) (*corev1.Secret, error) {
 // edit saves what change makes of the values, if it says so, and starts over if another writer was faster.
 func (v InNamespace) edit(ctx context.Context, change func(values) bool) error {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	patience := retry.DefaultRetry
-	patience.Steps = 50
-	patience.Jitter = 5
-	return retry.OnError(patience, raced, func() error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50
+	backoff.Jitter = 5
+	return retry.OnError(backoff, raced, func() error {
 		secret, err := v.read(ctx)
 		if err != nil || !change(secret.Data) {
 			return err

@@ -36,7 +36,7 @@ type Watch struct {
 // NewWatch returns a Watch that lasts until ctx ends.
 func NewWatch(ctx context.Context, c metadata.Interface, wake func(namespace string)) *Watch {
 	w := &Watch{follows: map[string][]client.ObjectKey{}, followers: map[client.ObjectKey][]string{}}
-	tell := func(item any) {
+	notify := func(item any) {
 		name, _ := cache.DeletionHandlingObjectToName(item) // Whatever has no name has no follower.
 		for _, namespace := range w.following(client.ObjectKey(name)) {
 			wake(namespace)
@@ -50,7 +50,7 @@ func NewWatch(ctx context.Context, c metadata.Interface, wake func(namespace str
 		}).Informer()
 		// These fail only once the informer runs.
 		_ = informer.SetTransform(nameOnly)
-		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: tell, DeleteFunc: tell, UpdateFunc: func(_, item any) { tell(item) }})
+		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, item any) { notify(item) }})
 		informer.RunWithContext(ctx)
 	}
 	return w

@@ -47,13 +47,21 @@ func (c *client) path(application string) string {
 	return strings.TrimSuffix("/"+segment(application)+"/"+c.query.Profiles+"/"+segment(c.label), "/")
 }
 
-// file asks for an application's file, with its placeholders resolved or as it is written.
-func (c *client) file(ctx context.Context, application string, resolved bool) (string, error) {
+// fileForm says whether the server fills in a file's placeholders.
+type fileForm int
+
+const (
+	resolved fileForm = iota
+	asWritten
+)
+
+// file asks for an application's file.
+func (c *client) file(ctx context.Context, application string, form fileForm) (string, error) {
 	options := url.Values{}
 	if c.label == "" {
 		options.Set("useDefaultLabel", "true")
 	}
-	if !resolved {
+	if form == asWritten {
 		options.Set("resolvePlaceholders", "false")
 	}
 	body, err := c.get(ctx, strings.TrimSuffix(c.path(application)+"/"+c.query.File+"?"+options.Encode(), "?"), "text/plain", c.query.File)

@@ -1,7 +1,7 @@
 // Package springconfig asks Spring Cloud Config servers, and is the driver for the trackers that do so.
 //
 // An answer is stored under its digest, which becomes a pin like a branch's commit. So a changed
-// answer makes a revision, and a rollback needs no server. No pass waits for a fetch.
+// answer makes a revision, and a rollback needs no server. No reconcile waits for a fetch.
 package springconfig
 
 import (
@@ -18,8 +18,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// World is what pollers need from outside.
-type World interface {
+// Backend is how pollers reach the config server, the database and the reconciler.
+type Backend interface {
 	// Fetch asks for the named applications, or for all. It leaves out those that are not listed.
 	Fetch(ctx context.Context, t driver.Target, q model.ConfigQuery, applications []string) (artifact.Answer, error)
 	Load(ctx context.Context, t driver.Target, pin v1alpha1.Pin) (artifact.Answer, error)
@@ -29,8 +29,8 @@ type World interface {
 
 // Pollers holds one poller for each tracker on a cluster.
 type Pollers struct {
-	start func(*poller)
-	world World
+	start   func(*poller)
+	backend Backend
 
 	mu sync.Mutex
 	// running holds them by the environment's namespace.
@@ -38,8 +38,8 @@ type Pollers struct {
 }
 
 // NewPollers returns Pollers that last until ctx ends.
-func NewPollers(ctx context.Context, world World) *Pollers {
-	return &Pollers{world: world, running: map[string]map[engine.ID]*poller{}, start: func(p *poller) {
+func NewPollers(ctx context.Context, backend Backend) *Pollers {
+	return &Pollers{backend: backend, running: map[string]map[engine.ID]*poller{}, start: func(p *poller) {
 		ctx, cancel := context.WithCancel(ctx)
 		p.stop = cancel
 		go p.run(ctx)
@@ -64,7 +64,7 @@ func (ps *Pollers) keep(t driver.Target, entries []engine.Entry) (map[engine.ID]
 		case json.Unmarshal(e.Spec, &recipe) != nil:
 			fault = fmt.Errorf("the stored %s cannot be read", e.ID)
 		default:
-			kept[e.ID] = newPoller(ps.world, t, recipe.Spec)
+			kept[e.ID] = newPoller(ps.backend, t, recipe.Spec)
 			ps.start(kept[e.ID])
 		}
 	}
@@ -81,8 +81,8 @@ func (ps *Pollers) keep(t driver.Target, entries []engine.Entry) (map[engine.ID]
 }
 
 // Observe gives each tracker's latest outcome, and during a refresh that of the fetch which was made for it.
-func (d *Pollers) Observe(_ context.Context, t driver.Target, entries []engine.Entry, _ driver.Fresh) (engine.Observations, error) {
-	pollers, err := d.keep(t, entries)
+func (ps *Pollers) Observe(_ context.Context, t driver.Target, entries []engine.Entry, _ driver.Fresh) (engine.Observations, error) {
+	pollers, err := ps.keep(t, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (d *Pollers) Observe(_ context.Context, t driver.Target, entries []engine.E
 	for _, e := range entries {
 		o := engine.Observation{Fresh: true, Presence: engine.Absent}
 		if p := pollers[e.ID]; p != nil {
-			o = p.look(e.Unpinned, orderFor(t, e.Tracks)).observation(e.Digest)
+			o = p.look(e.Node, orderFor(t, e.Tracks)).observation(e.Digest)
 		}
 		observed[e.ID] = o
 	}

@@ -14,7 +14,7 @@ import (
 
 // objects gives what an application's file holds, which is never nothing.
 func (c *client) objects(ctx context.Context, application string) (artifact.Set, error) {
-	text, err := c.file(ctx, application, true)
+	text, err := c.file(ctx, application, resolved)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func leftoversIn(objects artifact.Set) map[string]bool {
 
 // checkLeftovers allows only as many of each leftover as the template has on purpose, as in \${HOME}.
 func (c *client) checkLeftovers(ctx context.Context, application, text string, suspects [][]int) error {
-	template, err := c.file(ctx, application, false)
+	template, err := c.file(ctx, application, asWritten)
 	if err != nil {
 		return err
 	}

@@ -49,11 +49,11 @@ func (o outcome) observation(digest string) engine.Observation {
 
 // poller makes the fetches of one tracker, one after another.
 type poller struct {
-	world  World
-	target driver.Target
-	query  model.ConfigQuery
-	stop   func()
-	hurry  wake.Signal
+	backend Backend
+	target  driver.Target
+	query   model.ConfigQuery
+	stop    func()
+	hurry   wake.Signal
 
 	mu sync.Mutex
 	// awaited is set while a revision lacks the pin.
@@ -64,16 +64,16 @@ type poller struct {
 	ended             time.Time
 }
 
-func newPoller(world World, t driver.Target, q model.ConfigQuery) *poller {
-	return &poller{world: world, target: t, query: q, hurry: wake.NewSignal()}
+func newPoller(backend Backend, t driver.Target, q model.ConfigQuery) *poller {
+	return &poller{backend: backend, target: t, query: q, hurry: wake.NewSignal()}
 }
 
-// look takes in what a pass wants, and gives the outcome that answers it.
-func (p *poller) look(awaited bool, o order) outcome {
+// look takes in what a reconcile wants of tracker n, and gives the outcome that answers it.
+func (p *poller) look(n engine.Node, o order) outcome {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if awaited != p.awaited {
-		p.awaited = awaited
+	if n.Unpinned != p.awaited {
+		p.awaited = n.Unpinned
 		p.hurry.Send()
 	}
 	if o.refresh.IsZero() {
@@ -115,7 +115,7 @@ func (p *poller) run(ctx context.Context) {
 			result = outcome{failure: err.Error(), problem: problemOf(err)}
 		}
 		if p.settle(o, result) && ctx.Err() == nil {
-			p.world.Wake(p.target.Namespace)
+			p.backend.Wake(p.target.Namespace)
 		}
 	}
 }
@@ -125,12 +125,12 @@ var errStore = errors.New("the database is unavailable")
 
 // fetch stores an answer before it gives its digest, so every pin has its content.
 func (p *poller) fetch(ctx context.Context, o order) (string, error) {
-	answer, err := p.world.Fetch(ctx, p.target, p.query, o.applications)
+	answer, err := p.backend.Fetch(ctx, p.target, p.query, o.applications)
 	if err != nil {
 		return "", err
 	}
 	if len(o.applications) > 0 {
-		base, err := p.world.Load(ctx, p.target, o.base)
+		base, err := p.backend.Load(ctx, p.target, o.base)
 		if err != nil {
 			return "", errStore
 		}
@@ -141,7 +141,7 @@ func (p *poller) fetch(ctx context.Context, o order) (string, error) {
 	}
 	// Only this goroutine writes latest.
 	digest := answer.Digest()
-	if digest != p.latest.digest && p.world.Save(ctx, p.target, answer) != nil {
+	if digest != p.latest.digest && p.backend.Save(ctx, p.target, answer) != nil {
 		return "", errStore
 	}
 	return digest, nil

@@ -43,7 +43,7 @@ func (c *client) checkSecrets(ctx context.Context, application string, objects a
 	}
 	if len(found) > 0 && found[0].property {
 		// A weak password can be a word that the template has of its own.
-		template, err := c.file(ctx, application, false)
+		template, err := c.file(ctx, application, asWritten)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ type slots struct {
 
 type serverSlots struct {
 	*semaphore.Weighted
-	users int
+	requests int
 }
 
 func newSlots(share, all int64) *slots {
@@ -49,8 +49,8 @@ func (s *slots) count(host string, change int) *serverSlots {
 		server = &serverSlots{Weighted: semaphore.NewWeighted(s.share)}
 		s.servers[host] = server
 	}
-	server.users += change
-	if server.users == 0 {
+	server.requests += change
+	if server.requests == 0 {
 		delete(s.servers, host)
 	}
 	return server

@@ -31,7 +31,9 @@ func EditedImages(obj metav1.Object) (images []string) {
 	for _, entry := range fields {
 		if at := ptr.Deref(entry.Time, metav1.Time{}); byDeployer(entry) {
 			addContainers(released, entry)
-			applied = latest(applied, at)
+			if applied.Before(&at) {
+				applied = at
+			}
 		}
 	}
 	for _, entry := range fields {
@@ -71,13 +73,6 @@ func byDeployer(entry metav1.ManagedFieldsEntry) bool {
 
 func mentions(entry metav1.ManagedFieldsEntry, field string) bool {
 	return entry.FieldsV1 != nil && strings.Contains(string(entry.FieldsV1.GetRawBytes()), `"f:`+field+`"`)
-}
-
-func latest(a, b metav1.Time) metav1.Time {
-	if a.Before(&b) {
-		return b
-	}
-	return a
 }
 
 // fieldSet is the tree of the fields that a manager owns.

@@ -22,9 +22,9 @@ func fetchError(message string) Result {
 	return retried(message)
 }
 
-// unfetched judges a release whose source fails, if that is all that stands in its way. released says that it has
-// succeeded at its present spec. It then runs what was asked for, and must not hold up a change to the others.
-func unfetched(source *Source, ready metav1.Condition, released bool) (Result, bool) {
+// unfetched judges a release whose source fails, if that is all that stands in its way.
+// One that is released runs what was asked for, and must not hold up a change to the others.
+func (s status) unfetched(source *Source, ready metav1.Condition) (Result, bool) {
 	if source == nil || source.static {
 		return Result{}, false
 	}
@@ -33,7 +33,7 @@ func unfetched(source *Source, ready metav1.Condition, released bool) (Result, b
 	waiting := awaitsSource(ready)
 	switch {
 	case !lasting && fetch.Verdict != engine.Unready:
-	case released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
+	case s.released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
 		return Result{Verdict: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
 	case lasting && waiting:
 		return Result{Verdict: engine.Failing, Message: fetch.Message}, true

@@ -17,8 +17,11 @@ import (
 
 // HelmRelease judges a release against the source of its chart, which may be nil.
 func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
-	s := status{hr, "helm-controller", "helmrelease", hr.Spec.Suspend,
-		hr.Status.ObservedGeneration, hr.Status.LastHandledReconcileAt, hr.Status.Conditions}
+	attempted := hr.Status.LastAttemptedGeneration == hr.Generation
+	s := status{
+		Object: hr, controller: "helm-controller", noun: "helmrelease", suspended: hr.Spec.Suspend, released: attempted && succeeded(hr),
+		observed: hr.Status.ObservedGeneration, handled: hr.Status.LastHandledReconcileAt, conditions: hr.Status.Conditions,
+	}
 	if result, ok := s.idle(); ok {
 		return result
 	}
@@ -38,8 +41,7 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 		return Result{Verdict: engine.Stalled, Message: message}
 	}
 
-	attempted := hr.Status.LastAttemptedGeneration == hr.Generation
-	if result, ok := unfetched(chart, ready, attempted && succeeded(hr)); ok {
+	if result, ok := s.unfetched(chart, ready); ok {
 		return result
 	}
 	switch {

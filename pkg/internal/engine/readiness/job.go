@@ -39,9 +39,9 @@ func job(j *batchv1.Job) State {
 	case end.Type == batchv1.JobFailed:
 		return Failed(engine.Stalled, PodsFailed, phrase.Clause("failed", end.Reason))
 	case j.DeletionTimestamp != nil:
-		return State{Doubt: Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"}, DoubtCause: GoneUnfinished}
+		return State{NotRunning: Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"}, NotRunningCause: GoneUnfinished}
 	}
-	return State{Doubt: pending("has not finished")}
+	return State{NotRunning: pending("has not finished")}
 }
 
 // jobFailures are the reasons of the events with which Kubernetes gives a Job up.

@@ -12,8 +12,12 @@ import (
 
 // Kustomization judges a Kustomization against its source, which may be nil.
 func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
-	s := status{k, "kustomize-controller", "kustomization", k.Spec.Suspend,
-		k.Status.ObservedGeneration, k.Status.LastHandledReconcileAt, k.Status.Conditions}
+	s := status{
+		Object: k, controller: "kustomize-controller", noun: "kustomization", suspended: k.Spec.Suspend,
+		observed: k.Status.ObservedGeneration, handled: k.Status.LastHandledReconcileAt, conditions: k.Status.Conditions,
+		// Only a run that succeeds advances the observed generation.
+		released: k.Status.ObservedGeneration == k.Generation && k.Status.LastAppliedRevision != "",
+	}
 	if result, ok := s.idle(); ok {
 		return result
 	}
@@ -21,8 +25,7 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return Result{Verdict: engine.Stalled, Message: stalled.Message}
 	}
 	ready, isReady := s.settled(meta.ReadyCondition)
-	// Only a run that succeeds advances the observed generation.
-	if result, ok := unfetched(source, ready, s.observed == k.Generation && k.Status.LastAppliedRevision != ""); ok {
+	if result, ok := s.unfetched(source, ready); ok {
 		return result
 	}
 	switch {

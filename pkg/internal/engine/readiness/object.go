@@ -11,17 +11,17 @@ import (
 
 // State is how one object of a release is doing. Each text follows the object's name, and is empty if all is well.
 type State struct {
-	// Doubt says why the object does not show that its spec runs.
-	Doubt Result
-	// Fault is what is wrong with it now, and Short what it lacks that may come by itself.
-	Fault, Short string
-	// DoubtCause is that of Doubt, and Cause that of Fault or Short.
-	DoubtCause, Cause Cause
+	// NotRunning says why the object does not show that its spec runs.
+	NotRunning Result
+	// Fault is what is wrong with it now, and Unavailable what it lacks that may come by itself.
+	Fault, Unavailable string
+	// NotRunningCause is that of NotRunning, and Cause that of Fault or Unavailable.
+	NotRunningCause, Cause Cause
 }
 
 // Failed is the state of an object that will not run as it is.
 func Failed(status engine.Status, cause Cause, fault string) State {
-	return State{Doubt: Result{Verdict: status, Message: fault}, Fault: fault, DoubtCause: cause, Cause: cause}
+	return State{NotRunning: Result{Verdict: status, Message: fault}, Fault: fault, NotRunningCause: cause, Cause: cause}
 }
 
 func pending(what string) Result { return Result{Verdict: engine.Working, Message: what} }

@@ -48,7 +48,7 @@ func TestObjectsOfOtherKinds(t *testing.T) {
 		"apiVersion: v1, kind: ConfigMap, data: {b: 'look for ENC[AES256_GCM,data:'}":   "||",
 	} {
 		s := readiness.Object(decoded[unstructured.Unstructured](t, "{"+text+"}"))
-		if got := fmt.Sprintf("%s|%s|%s", s.Doubt.Verdict, s.Fault, s.Short); got != want {
+		if got := fmt.Sprintf("%s|%s|%s", s.NotRunning.Verdict, s.Fault, s.Unavailable); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -37,6 +37,8 @@ type status struct {
 	observed         int64
 	handled          string
 	conditions       []metav1.Condition
+	// released is set for a HelmRelease or a Kustomization that has succeeded at its present spec.
+	released bool
 }
 
 // condition returns the named condition, if it claims to be about the present spec.

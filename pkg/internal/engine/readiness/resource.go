@@ -32,16 +32,16 @@ func resource(obj *unstructured.Unstructured) State {
 	case suspended, ready == nil && !promised, phase == "Succeeded":
 		return State{}
 	case ready == nil, outdated(cmp.Or(ready.ObservedGeneration, observed)):
-		return State{Doubt: pending("has not been picked up by its controller yet")}
+		return State{NotRunning: pending("has not been picked up by its controller yet")}
 	case ready.Status == metav1.ConditionTrue:
 		return State{}
 	}
 	message := []rune(ready.Message)
 	unready := phrase.Clause("is not ready", ready.Reason, string(message[:min(len(message), longestCondition)]))
 	if ready.Status == metav1.ConditionUnknown || ready.Reason == meta.ProgressingReason {
-		return State{Doubt: pending(unready), Short: unready, DoubtCause: NotReady, Cause: NotReady}
+		return State{NotRunning: pending(unready), Unavailable: unready, NotRunningCause: NotReady, Cause: NotReady}
 	}
-	return State{Doubt: pending(unready), Fault: unready, DoubtCause: NotReady, Cause: NotReady}
+	return State{NotRunning: pending(unready), Fault: unready, NotRunningCause: NotReady, Cause: NotReady}
 }
 
 // conditionsOf reads field by field, because not every kind's conditions fit Kubernetes' type.

@@ -31,50 +31,39 @@ type Source struct {
 	version string
 }
 
-func sourceStatus(obj metav1.Object, noun string, suspended bool, observed int64, handled string, conditions []metav1.Condition) status {
-	return status{obj, "source-controller", "source " + noun, suspended, observed, handled, conditions}
-}
-
 // SourceOf reads a GitRepository, OCIRepository, HelmRepository or HelmChart.
 // For anything else, nil included, it returns nil.
 func SourceOf(obj metav1.Object) *Source {
+	var s Source
 	switch o := obj.(type) {
 	case *sourcev1.GitRepository:
-		s := o.Status
-		return &Source{
-			status:   sourceStatus(o, "git", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: o.Spec.URL, pin: cmp.Or(gitRef(o).Commit, o.Annotations[v1alpha1.AnnotationCommit]),
-		}
+		ref := ptr.Deref(o.Spec.Reference, sourcev1.GitRepositoryRef{})
+		s = Source{artifact: o.Status.Artifact, what: o.Spec.URL, pin: cmp.Or(ref.Commit, o.Annotations[v1alpha1.AnnotationCommit])}
+		s.status = status{noun: "source git", suspended: o.Spec.Suspend, observed: o.Status.ObservedGeneration,
+			handled: o.Status.LastHandledReconcileAt, conditions: o.Status.Conditions}
 	case *sourcev1.OCIRepository:
-		s := o.Status
 		ref := ptr.Deref(o.Spec.Reference, sourcev1.OCIRepositoryRef{})
 		what := strings.Join(strings.Fields(o.Spec.URL+" "+ref.Tag+" "+ref.SemVer+" "+ref.Digest), " ")
-		return &Source{
-			status:   sourceStatus(o, "oci", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: what, pin: ref.Digest,
-		}
+		s = Source{artifact: o.Status.Artifact, what: what, pin: ref.Digest}
+		s.status = status{noun: "source oci", suspended: o.Spec.Suspend, observed: o.Status.ObservedGeneration,
+			handled: o.Status.LastHandledReconcileAt, conditions: o.Status.Conditions}
 	case *sourcev1.HelmRepository:
-		s := o.Status
-		return &Source{
-			status:   sourceStatus(o, "helm", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: o.Spec.URL, static: o.Spec.Type == sourcev1.HelmRepositoryTypeOCI,
-		}
+		s = Source{artifact: o.Status.Artifact, what: o.Spec.URL, static: o.Spec.Type == sourcev1.HelmRepositoryTypeOCI}
+		s.status = status{noun: "source helm", suspended: o.Spec.Suspend, observed: o.Status.ObservedGeneration,
+			handled: o.Status.LastHandledReconcileAt, conditions: o.Status.Conditions}
 	case *sourcev1.HelmChart:
-		s := o.Status
-		source := &Source{
-			status:   sourceStatus(o, "chart", o.Spec.Suspend, s.ObservedGeneration, s.LastHandledReconcileAt, s.Conditions),
-			artifact: s.Artifact, what: strings.TrimSpace("chart " + o.Spec.Chart + " " + o.Spec.Version),
-		}
+		s = Source{artifact: o.Status.Artifact, what: strings.TrimSpace("chart " + o.Spec.Chart + " " + o.Spec.Version)}
+		s.status = status{noun: "source chart", suspended: o.Spec.Suspend, observed: o.Status.ObservedGeneration,
+			handled: o.Status.LastHandledReconcileAt, conditions: o.Status.Conditions}
 		if o.Spec.SourceRef.Kind == sourcev1.HelmRepositoryKind {
-			source.version = o.Spec.Version
+			s.version = o.Spec.Version
 		}
-		return source
+	default:
+		return nil
 	}
-	return nil
-}
-
-func gitRef(repository *sourcev1.GitRepository) sourcev1.GitRepositoryRef {
-	return ptr.Deref(repository.Spec.Reference, sourcev1.GitRepositoryRef{})
+	s.Object = obj
+	s.controller = "source-controller"
+	return &s
 }
 
 // Static reports whether no controller serves the source, so that it has no status.

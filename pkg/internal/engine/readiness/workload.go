@@ -22,30 +22,30 @@ func deployment(d *appsv1.Deployment) (s State) {
 		})
 	}
 	outdated := status.UpdatedReplicas < status.Replicas
-	s.Short = lacking(status.ReadyReplicas, wanted, "ready")
+	s.Unavailable = lacking(status.ReadyReplicas, wanted, "ready")
 	if outdated {
 		// Old Pods that still serve must not hide new ones that never start.
-		s.Short = lacking(status.ReadyReplicas, max(wanted, status.Replicas), "ready")
+		s.Unavailable = lacking(status.ReadyReplicas, max(wanted, status.Replicas), "ready")
 	}
 	if status.UpdatedReplicas < wanted && has(appsv1.DeploymentReplicaFailure, corev1.ConditionTrue, "FailedCreate") {
 		s.Fault = "cannot create its Pods"
 	}
 
-	undone := cmp.Or(s.Fault, s.Short, lacking(status.UpdatedReplicas, max(wanted, status.Replicas), "updated"),
+	undone := cmp.Or(s.Fault, s.Unavailable, lacking(status.UpdatedReplicas, max(wanted, status.Replicas), "updated"),
 		lacking(status.AvailableReplicas, wanted, "available"))
 	switch {
 	case status.ObservedGeneration < d.Generation:
-		s.Doubt = pending(notObserved)
+		s.NotRunning = pending(notObserved)
 	case undone == "":
 	case d.Spec.Paused && (outdated || status.UpdatedReplicas < wanted):
-		s.Doubt = pending("is paused, so its Pods do not get the new spec")
-		s.DoubtCause = Paused
+		s.NotRunning = pending("is paused, so its Pods do not get the new spec")
+		s.NotRunningCause = Paused
 	case has(appsv1.DeploymentProgressing, corev1.ConditionFalse, "ProgressDeadlineExceeded"):
 		// The condition can outlast its spec for a moment.
-		s.Doubt = Result{Verdict: engine.Failing, Message: undone + ", with its progress deadline exceeded"}
-		s.DoubtCause = PodsFailed
+		s.NotRunning = Result{Verdict: engine.Failing, Message: undone + ", with its progress deadline exceeded"}
+		s.NotRunningCause = PodsFailed
 	default:
-		s.Doubt = pending(undone)
+		s.NotRunning = pending(undone)
 	}
 	return s
 }
@@ -79,17 +79,17 @@ type podSet struct {
 }
 
 func (set podSet) state() State {
-	s := State{Short: set.unready}
+	s := State{Unavailable: set.unready}
 	switch {
 	case !set.observed:
-		s.Doubt = pending(notObserved)
+		s.NotRunning = pending(notObserved)
 	case set.unready != "":
-		s.Doubt = pending(set.unready)
+		s.NotRunning = pending(set.unready)
 	case set.outdated != "" && set.onDelete:
-		s.Doubt = pending(set.outdated + ", because its update strategy is OnDelete")
-		s.DoubtCause = UpdatesOnDelete
+		s.NotRunning = pending(set.outdated + ", because its update strategy is OnDelete")
+		s.NotRunningCause = UpdatesOnDelete
 	case set.outdated != "":
-		s.Doubt = pending(set.outdated)
+		s.NotRunning = pending(set.outdated)
 	}
 	return s
 }

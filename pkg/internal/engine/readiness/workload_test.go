@@ -37,7 +37,7 @@ func TestWorkload(t *testing.T) {
 		"no workload":                {readyRelease(), ""},
 	} {
 		state := readiness.Object(test.obj)
-		if got := cmp.Or(state.Fault, state.Short); got != test.want {
+		if got := cmp.Or(state.Fault, state.Unavailable); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -94,6 +94,6 @@ func TestAWorkloadMustHaveRolledOutItsSpec(t *testing.T) {
 }
 
 func doubt(obj metav1.Object) string {
-	d := readiness.Object(obj).Doubt
+	d := readiness.Object(obj).NotRunning
 	return strings.TrimSpace(string(d.Verdict) + " " + d.Message)
 }

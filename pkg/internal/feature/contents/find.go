@@ -19,7 +19,7 @@ type World struct {
 	Plan      engine.Plan
 	Inventory engine.Inventory
 	Observed  engine.Observations
-	// Live has the workloads and claims in the namespaces that [World.Namespaces] gives.
+	// Live has the workloads and claims in the namespaces that [LiveState.Namespaces] gives.
 	Live []Live
 	// ClaimsUnseen is set if Live may lack claims.
 	ClaimsUnseen bool
@@ -81,10 +81,12 @@ func (w World) Find(before Contents) Contents {
 		if w.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
-		n.Contents, n.Runs.Unseen = inOrder(n.Contents), w.unseen(n)
+		n.Runs.Unseen = w.unseen(n)
+		n.Contents = inOrder(n.Contents)
 		found.Nodes[id] = n
 	}
-	if found.Unused, found.Mounted = w.left(found, before); w.ClaimsUnseen {
+	found.Unused, found.Mounted = w.left(found, before)
+	if w.ClaimsUnseen {
 		found.Unused = before.Unused
 		found.Mounted = before.Mounted
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// Most of a rollout is a wait for Pods. Objects are annotated and released during that wait
+// Most of a revision's time is a wait for Pods. Objects are annotated and released during that wait
 // where they can be, so that a release follows its dependency at once.
 
 // idleAfter is how long Flux gets to apply a release, before anything else is asked of the API server.
@@ -48,7 +48,7 @@ func (k Keeps) Early(s Scene) []engine.Entry {
 	if !s.idle() {
 		return nil
 	}
-	return slices.DeleteFunc(s.upcoming(), func(step engine.Entry) bool { return k[step.ID].Write == Ahead })
+	return slices.DeleteFunc(s.upcoming(), func(write engine.Entry) bool { return k[write.ID].Write == Ahead })
 }
 
 // Staying lists the objects that can be released now: a ready release still has them, and no other keeps them.
@@ -76,21 +76,21 @@ func (k Keeps) Staying(s Scene) (staying []Held) {
 // Forget takes an object that has been released out of its keep.
 func (k Keeps) Forget(h Held) {
 	left := slices.DeleteFunc(slices.Clone(k[h.Release].Objects), func(o v1alpha1.Object) bool { return o == h.Object })
-	k[h.Release] = (Keep{Objects: left, Dropped: k[h.Release].Dropped})
+	k[h.Release] = Keep{Objects: left, Dropped: k[h.Release].Dropped}
 	if len(left) == 0 {
 		delete(k, h.Release)
 	}
 }
 
 // upcoming lists the upgrades that wait only for what is under way, and will then have to keep their objects.
-func (s Scene) upcoming() (steps []engine.Entry) {
+func (s Scene) upcoming() (writes []engine.Entry) {
 	waiting := func(id engine.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }
 	for _, n := range s.Plan.Nodes {
 		e, runs := s.Decision.Inventory[n.ID]
 		upgrade := IsRelease(n.ID) && runs && !e.Removing && e.Digest != n.Digest && e.Identity == n.Identity
 		if upgrade && !slices.ContainsFunc(n.After, waiting) && s.pendingBeside(append([]engine.ID{n.ID}, n.After...)...) {
-			steps = append(steps, engine.Entry{Node: n, Pending: engine.Apply})
+			writes = append(writes, engine.Entry{Node: n, Pending: engine.Apply})
 		}
 	}
-	return steps
+	return writes
 }

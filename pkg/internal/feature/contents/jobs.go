@@ -28,10 +28,10 @@ func Remembered(job *batchv1.Job) string {
 	return ""
 }
 
-// due reports whether Flux has applied a release on trial since it was written. A change need not lead to a Helm upgrade.
+// due reports whether Flux has applied a release that is being verified since it was written. A change need not lead to a Helm upgrade.
 func (q Inquiry) due(id engine.ID) bool {
 	written := q.Inventory[id].UnverifiedSince
-	return q.onTrial(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
+	return q.verifying(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
 }
 
 // goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
@@ -51,7 +51,7 @@ func (q Inquiry) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) st
 			s.State = readiness.Object(job)
 		}
 	}
-	s.damaged = s.Doubt.Verdict != ""
+	s.damaged = s.NotRunning.Verdict != ""
 	return s
 }
 
@@ -67,7 +67,7 @@ func (q Inquiry) hooks(id engine.ID) (states []state) {
 		})
 		if released && !job.CreationTimestamp.Time.Before(q.Observed[id].Applied) && q.hookOf(id, job) {
 			s := state{object: v1alpha1.Object{Kind: kindJob, Name: job.Name}, hook: true, State: readiness.Object(job)}
-			s.damaged = s.Doubt.Verdict != "" && s.Doubt.Verdict != engine.Working
+			s.damaged = s.NotRunning.Verdict != "" && s.NotRunning.Verdict != engine.Working
 			states = append(states, s)
 		}
 	}

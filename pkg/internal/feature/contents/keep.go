@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 )
 
 // Keeps holds, for each release, the objects that Flux must not delete for now. Its JSON form is stored.
@@ -34,9 +35,9 @@ type Scene struct {
 	World
 	Contents Contents
 	Decision engine.Decision
-	// Shared are the objects that another environment has too, and the CRDs whose resources are [Scene.Wanted].
+	// Shared are the objects that another environment has too, and the CRDs whose resources are [Decided.Wanted].
 	Shared []v1alpha1.Object
-	// Installing has the objects of each first install that a step cuts short. Flux has yet to report them.
+	// Installing has the objects of each first install that a write cuts short. Flux has yet to report them.
 	Installing map[engine.ID][]v1alpha1.Object
 	// Teardown is set while the environment is deleted.
 	Teardown bool
@@ -52,31 +53,31 @@ type Guard struct {
 }
 
 // WriteOf tells one write to a node from the next.
-func WriteOf(step engine.Entry) string {
-	return fmt.Sprint(step.Pending, " ", step.Revision, " ", step.Digest)
+func WriteOf(write engine.Entry) string {
+	return fmt.Sprint(write.Pending, " ", write.Revision, " ", write.Digest)
 }
 
-// Guard says what to keep before a step. Claims are left out unless it is a removal: they are always kept.
-func (s Scene) Guard(step engine.Entry) (g Guard) {
-	n, removal := s.Contents.Nodes[step.ID], step.Pending == engine.Remove
-	if installing := s.Installing[step.ID]; len(installing) > 0 {
+// Guard says what to keep before a write. Claims are left out unless it is a removal: they are always kept.
+func (s Scene) Guard(write engine.Entry) (g Guard) {
+	n, removal := s.Contents.Nodes[write.ID], write.Pending == engine.Remove
+	if installing := s.Installing[write.ID]; len(installing) > 0 {
 		n.Objects = distinct(slices.Concat(n.Objects, installing))
 	}
 	switch {
-	case !IsRelease(step.ID):
-	case removal && step.Orphan:
+	case !IsRelease(write.ID):
+	case removal && write.Orphan:
 		g.Yielded = slices.DeleteFunc(slices.Clone(n.Objects), func(o v1alpha1.Object) bool { return o.Kind != kindClaim })
-	case removal && !step.Retain:
-		return s.beforeUninstall(step.ID, n)
+	case removal && !write.Retain:
+		return s.beforeUninstall(write.ID, n)
 	// Another attempt that reads other values can drop objects too.
-	case !removal && (step.Pending == engine.Apply || len(step.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(step.Node):
+	case !removal && (write.Pending == engine.Apply || len(write.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(write.Node):
 		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
-		failed := step.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[step.ID].Status != engine.Ready
-		pending := failed || s.pendingBeside(step.ID)
+		failed := write.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[write.ID].Status != engine.Ready
+		pending := failed || s.pendingBeside(write.ID)
 		for _, o := range n.Objects {
 			switch {
 			case o.Kind == kindClaim:
-			case s.wantedBeside(step.ID, o), s.carries(o):
+			case s.wantedBeside(write.ID, o), s.carries(o):
 				g.Needed = append(g.Needed, o)
 			case pending:
 				g.Possible = append(g.Possible, o)
@@ -111,12 +112,12 @@ type Spared struct {
 	Vital bool
 }
 
-// Spared says what a step must leave. A teardown has consent for every claim, or has found none to lose.
-func (s Scene) Spared(step engine.Entry) Spared {
-	g := s.Guard(step)
+// Spared says what a write must leave. A teardown has consent for every claim, or has found none to lose.
+func (s Scene) Spared(write engine.Entry) Spared {
+	g := s.Guard(write)
 	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
 	for _, l := range s.Live {
-		if l.Kind == kindClaim && !s.Teardown && !step.Retain && !slices.Contains(g.Yielded, l.Object) {
+		if l.Kind == kindClaim && !s.Teardown && !write.Retain && !slices.Contains(g.Yielded, l.Object) {
 			spared = Spared{append(spared.Objects, l.Object), true}
 		}
 	}
@@ -170,13 +171,13 @@ func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 	return owned
 }
 
-// Planning returns the keeps with all that the decision's steps need, and those that come next.
+// Planning returns the keeps with all that the decision's writes need, and those that come next.
 func (k Keeps) Planning(s Scene) Keeps {
 	next := Keeps{}
 	maps.Copy(next, k)
-	for _, step := range slices.Concat(s.Decision.Writes, k.Early(s)) {
-		keep, g := next[step.ID], s.Guard(step)
-		if keep.Write == WriteOf(step) || len(g.Needed)+len(g.Possible) == 0 {
+	for _, write := range slices.Concat(s.Decision.Writes, k.Early(s)) {
+		keep, g := next[write.ID], s.Guard(write)
+		if keep.Write == WriteOf(write) || len(g.Needed)+len(g.Possible) == 0 {
 			continue
 		}
 		objects := distinct(slices.Concat(keep.Objects, g.Needed, g.Possible))
@@ -184,7 +185,14 @@ func (k Keeps) Planning(s Scene) Keeps {
 			keep.Write = ""
 		}
 		keep.Objects = objects
-		next[step.ID] = keep
+		next[write.ID] = keep
 	}
 	return next
 }
+
+var (
+	// KeepsStatus lists the objects that are kept from deletion while releases change.
+	KeepsStatus = section.New[Keeps]("keeps")
+	// UnprotectedStatus says why the cluster does not let the volume claims be seen or protected.
+	UnprotectedStatus = section.New[string]("unprotected")
+)

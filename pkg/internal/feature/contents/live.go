@@ -72,7 +72,7 @@ func Read(obj metav1.Object) (Live, bool) {
 	return l, l.Kind != "" && obj.GetDeletionTimestamp() == nil
 }
 
-// IsLive tells the kinds that [World.Live] has.
+// IsLive tells the kinds that [LiveState.Live] has.
 func IsLive(o v1alpha1.Object) bool { return isWorkload(o) || o.Group == "" && o.Kind == kindClaim }
 
 func isWorkload(o v1alpha1.Object) bool {

@@ -24,7 +24,7 @@ func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses [
 	}
 	for _, id := range c.ids() {
 		if e, ok := inventory[id]; ok && !e.Removing && plan.Removes(e) && !plan.Retains(e) {
-			losses = append(losses, c.uninstalling(id, plan.Replaces(e), claims, stays)...)
+			losses = append(losses, c.uninstalling(e, plan, claims, stays)...)
 		}
 	}
 	for _, n := range plan.Nodes {
@@ -38,23 +38,23 @@ func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses [
 func (c Contents) defines(id engine.ID) bool { return len(c.Nodes[id].definitions()) > 0 }
 
 // uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
-func (c Contents) uninstalling(id engine.ID, replaced bool, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool) (losses []string) {
-	n, unless := c.Nodes[id], ", unless another component has taken it up by then"
-	if replaced {
+func (c Contents) uninstalling(e engine.Entry, plan engine.Plan, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool) (losses []string) {
+	n, unless := c.Nodes[e.ID], ", unless another component has taken it up by then"
+	if plan.Replaces(e) {
 		unless = ""
 	}
 	for _, claim := range n.Claims {
-		switch {
-		case c.holds(ObjectOf(claim), stays):
-		case claim.Stays:
-			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s left unused%s", n.Component, Name(claim, ""), unless))
-		default:
-			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s deleted, with its data%s", n.Component, Name(claim, ""), unless))
+		fate := "deleted, with its data"
+		if claim.Stays {
+			fate = "left unused"
+		}
+		if !c.holds(ObjectOf(claim), stays) {
+			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s %s%s", n.Component, Name(claim, ""), fate, unless))
 		}
 	}
 	for _, o := range n.Objects {
 		for _, claim := range claims {
-			if contains(id, o, claim) && !c.holds(o, stays) {
+			if contains(e.ID, o, claim) && !c.holds(o, stays) {
 				losses = append(losses, fmt.Sprintf("%s would be uninstalled, and volume claim %s may go with its %s", n.Component, Name(claim, ""), o))
 			}
 		}

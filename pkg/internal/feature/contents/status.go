@@ -48,7 +48,7 @@ func (q Inquiry) Status() map[engine.ID]engine.ContentStatus {
 			if l.pod != nil && !n.has(l.Object) && n.runs(l) {
 				// Its owner's condition says whether that has rolled out.
 				made := q.present(l.Object, l.meta)
-				made.Doubt = readiness.Result{}
+				made.NotRunning = readiness.Result{}
 				states = append(states, made)
 			}
 		}
@@ -57,7 +57,7 @@ func (q Inquiry) Status() map[engine.ID]engine.ContentStatus {
 	return statuses
 }
 
-// object judges one that a release lists. cached is nil if [World.Live] lacks it.
+// object judges one that a release lists. cached is nil if [LiveState.Live] lacks it.
 func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
 	answer, asked := q.Answers[o]
 	obj := cached
@@ -69,13 +69,13 @@ func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) s
 	case answer.Hidden:
 		hidden := state{object: o, hidden: true}
 		if answer.Fresh {
-			hidden.Doubt = readiness.Result{Verdict: engine.Working, Message: cannotBeRead}
-			hidden.DoubtCause = readiness.Unreadable
+			hidden.NotRunning = readiness.Result{Verdict: engine.Working, Message: cannotBeRead}
+			hidden.NotRunningCause = readiness.Unreadable
 		}
 		return hidden
 	case gone && isJob(o):
 		return q.goneJob(id, o, obj)
-	case gone && (!q.applied(id) || passing(id, o)):
+	case gone && (!q.applied(id) || optional(id, o)):
 		return state{}
 	case obj == nil:
 		return damage(o, readiness.Missing, "is missing")
@@ -108,8 +108,8 @@ func damage(o v1alpha1.Object, cause readiness.Cause, what string) state {
 	return state{object: o, State: readiness.Failed(engine.Failing, cause, what), damaged: true}
 }
 
-// passing tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
-func passing(release engine.ID, o v1alpha1.Object) bool {
+// optional tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
+func optional(release engine.ID, o v1alpha1.Object) bool {
 	return o.Kind == "Event" || o.Kind == kindDefinition && release.Kind() == helmv2.HelmReleaseKind
 }
 
@@ -129,11 +129,11 @@ func (q Inquiry) present(o v1alpha1.Object, obj metav1.Object) state {
 	for i := range q.Pods {
 		pod := &q.Pods[i]
 		unready, fails := readiness.Pod(pod)
-		if s.Short == "" || !unready || workloadOf(pod) != o {
+		if s.Unavailable == "" || !unready || workloadOf(pod) != o {
 			continue
 		}
 		if fails {
-			s.Fault = cmp.Or(s.Fault, s.Short)
+			s.Fault = cmp.Or(s.Fault, s.Unavailable)
 		}
 		if made := pod.CreationTimestamp.Time; s.starting.IsZero() || made.Before(s.starting) {
 			s.starting = made
@@ -195,17 +195,17 @@ func (ls lines) join() (string, engine.Problem) {
 
 func summarize(states []state) (status engine.ContentStatus) {
 	var degraded, unavailable, repairable, unreadable lines
-	doubts := map[engine.Status]lines{}
+	notRunning := map[engine.Status]lines{}
 	for _, s := range states {
 		// A shortfall that no Pod accounts for has no start, and so is as old as it is.
-		if s.Short != "" && (len(unavailable) == 0 || s.starting.Before(status.Starting)) {
+		if s.Unavailable != "" && (len(unavailable) == 0 || s.starting.Before(status.Starting)) {
 			status.Starting = s.starting
 		}
 		degraded = degraded.with(s, s.Fault, s.Cause)
-		unavailable = unavailable.with(s, s.Short, s.Cause)
-		doubts[s.Doubt.Verdict] = doubts[s.Doubt.Verdict].with(s, s.Doubt.Message, s.DoubtCause)
+		unavailable = unavailable.with(s, s.Unavailable, s.Cause)
+		notRunning[s.NotRunning.Verdict] = notRunning[s.NotRunning.Verdict].with(s, s.NotRunning.Message, s.NotRunningCause)
 		if s.damaged {
-			repairable = repairable.with(s, cmp.Or(s.Fault, s.Doubt.Message), cmp.Or(s.Cause, s.DoubtCause))
+			repairable = repairable.with(s, cmp.Or(s.Fault, s.NotRunning.Message), cmp.Or(s.Cause, s.NotRunningCause))
 		}
 		if s.hidden {
 			unreadable = unreadable.with(s, cannotBeRead, readiness.Unreadable)
@@ -218,7 +218,7 @@ func summarize(states []state) (status engine.ContentStatus) {
 		status.Degraded, status.HealthProblem = degraded.join()
 	}
 	for _, worst := range []engine.Status{engine.Stalled, engine.Failing, engine.Working} {
-		if message, problem := doubts[worst].join(); message != "" {
+		if message, problem := notRunning[worst].join(); message != "" {
 			status.NotRunning = &engine.Condition{Status: worst, Message: message, Problem: problem}
 			break
 		}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -199,4 +201,23 @@ func judgeTuning(controllers []controller) outcome {
 	o := warn("%s", strings.Join(costs, "; ")).fix("add this to flux-system/kustomization.yaml, in the repository that installs Flux")
 	o.Patch = "patches:\n" + patch.String()
 	return o
+}
+
+// Outage says why one of Flux's controllers does no work, and what to do about it.
+type Outage struct{ Message, Remedy string }
+
+// Outages finds Flux's controllers that are installed and do no work, by name.
+func Outages(ctx context.Context, live client.Reader) (map[string]Outage, error) {
+	var list appsv1.DeploymentList
+	if err := live.List(ctx, &list, client.MatchingLabels{labelPartOf: "flux"}); err != nil {
+		return nil, err
+	}
+	outages := map[string]Outage{}
+	for _, p := range programs {
+		if c, ok := p.among(list.Items, ""); ok && !c.runs() {
+			judged := c.judge()
+			outages[p.name] = Outage{judged.Message, judged.Remedy}
+		}
+	}
+	return outages, nil
 }

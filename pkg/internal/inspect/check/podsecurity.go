@@ -24,10 +24,7 @@ func (c Checker) unguarded(ctx context.Context, live client.Reader, cluster stri
 	for _, ns := range list.Items {
 		open[ns.Name] = ns.Labels[model.LabelEnforce] == "" && ns.DeletionTimestamp == nil
 	}
-	err = c.Store.View(ctx, func(tx *store.Tx) (err error) {
-		found, err = tx.Tenancies(ctx, cluster)
-		return err
-	})
+	found, err = store.Read(ctx, c.Store, func(tx *store.Tx) ([]store.Tenancy, error) { return tx.Tenancies(ctx, cluster) })
 	return slices.DeleteFunc(found, func(t store.Tenancy) bool { return !open[t.Namespace] }), err
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // artifactErrors are those of a source that pulls from stackbridge itself.
-var artifactErrors = []sign{
+var artifactErrors = []pattern{
 	{
 		v1alpha1.ReasonUnreachableServer, regexp.MustCompile(`x509: `),
 		"Flux does not trust stackbridge's certificate", "give the Cluster the authority as artifactCA, and an artifactURL that the certificate names",
@@ -23,9 +23,9 @@ var artifactErrors = []sign{
 }
 
 // pull has no reason unless the suspect pulls from stackbridge, and fails to.
-func (q inquiry) pull() lead {
+func (q tracer) pull() finding {
 	if !slices.ContainsFunc(q.After, func(id engine.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
-		return lead{}
+		return finding{}
 	}
 	l := recognize(q.Message, artifactErrors)
 	if l.reason != "" {

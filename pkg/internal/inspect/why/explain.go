@@ -9,8 +9,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
-// inquiry follows one suspect.
-type inquiry struct {
+// tracer follows one suspect to its cause.
+type tracer struct {
 	facts
 	suspect
 	now time.Time
@@ -18,7 +18,7 @@ type inquiry struct {
 
 func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 	var findings []v1alpha1.Diagnosis
-	add := func(l lead, components []string, faulty bool) {
+	add := func(l finding, components []string, faulty bool) {
 		switch {
 		case l.reason != "":
 		case faulty:
@@ -36,7 +36,7 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 	}
 	suspects := s.suspects()
 	for _, one := range suspects {
-		l := inquiry{f, one, now}.node(s)
+		l := tracer{f, one, now}.node(s)
 		if one.left && len(l.evidence) == 1 {
 			continue
 		}
@@ -54,7 +54,7 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 	for _, c := range s.Report.Components {
 		if len(findings) < mostSuspects && (c.Phase == v1alpha1.PhaseDeleting || c.Phase == v1alpha1.PhaseWaiting && s.Report.Queued) {
 			late := s.State.Phase == v1alpha1.PhaseTimedOut
-			var l lead
+			var l finding
 			// That an object is going is no fault here. Only a cloud says why it keeps something.
 			p := s.Report.Problems[c.Name]
 			if (p.Reason == v1alpha1.ReasonCloudResource || p.Reason == v1alpha1.ReasonCloudAccess) && (late || !p.IfLate) {
@@ -67,10 +67,10 @@ func explain(s Subject, f facts, now time.Time) []v1alpha1.Diagnosis {
 }
 
 // node finds the cause of a suspect's fault.
-func (q inquiry) node(s Subject) lead {
+func (q tracer) node(s Subject) finding {
 	l := known(q.Problem)
 	if q.Problem.IfLate && q.Failure == "" {
-		l = lead{}
+		l = finding{}
 	}
 	switch q.Kind {
 	case nodekind.CloudFormation, nodekind.Config:
@@ -78,7 +78,7 @@ func (q inquiry) node(s Subject) lead {
 	case nodekind.Requirement:
 		l = q.requirement()
 	case nodekind.Secret:
-		l = best(l, recognize(q.Message, ownRefusals, refusals))
+		l = best(l, recognize(q.Message, serverRefusals, refusals))
 	default:
 		if q.settled() {
 			return q.degradation(s)
@@ -89,7 +89,7 @@ func (q inquiry) node(s Subject) lead {
 }
 
 // degradation looks at what runs of a node that the revision does not wait for.
-func (q inquiry) degradation(s Subject) lead {
+func (q tracer) degradation(s Subject) finding {
 	l, named := q.workloads(q.releases[q.ID]), known(s.Report.Problems[q.Component])
 	switch {
 	case q.left:
@@ -101,7 +101,7 @@ func (q inquiry) degradation(s Subject) lead {
 }
 
 // object starts at the Flux object, and goes on to its workloads only if they are what it waits for.
-func (q inquiry) object(s Subject) lead {
+func (q tracer) object(s Subject) finding {
 	l := best(q.flux(), q.outage(s))
 	erred := q.Failure == v1alpha1.PhaseFailed || !q.FailingSince.IsZero()
 	waits := (!erred || q.Problem.InPods || waited.MatchString(q.Message)) && !unapplied.MatchString(q.Message)
@@ -118,26 +118,26 @@ func (q inquiry) object(s Subject) lead {
 }
 
 // flux reads what Flux or the API server has said of the node itself.
-func (q inquiry) flux() lead {
+func (q tracer) flux() finding {
 	if q.Stage == engine.StageSource && q.Pending == "" {
 		return best(q.pull(), recognize(q.Message, absences, fetchErrors))
 	}
 	if q.Pending != "" {
-		return recognize(q.Message, suspensions, ownRefusals, refusals)
+		return recognize(q.Message, suspensions, serverRefusals, refusals)
 	}
 	return recognize(q.Message, templateErrors, refusals, absences, buildErrors)
 }
 
-func (q inquiry) outage(s Subject) lead {
+func (q tracer) outage(s Subject) finding {
 	// Whoever gave that verdict was running.
 	if q.Failure == v1alpha1.PhaseFailed {
-		return lead{}
+		return finding{}
 	}
 	for _, name := range s.controllers(q.suspect) {
 		if outage, ok := q.outages[name]; ok {
-			return lead{reason: v1alpha1.ReasonControllerDown, summary: fmt.Sprintf("Flux's %s is not running", name), next: outage.Remedy}.
+			return finding{reason: v1alpha1.ReasonControllerDown, summary: fmt.Sprintf("Flux's %s is not running", name), next: outage.Remedy}.
 				from("Deployment/"+name, outage.Message)
 		}
 	}
-	return lead{}
+	return finding{}
 }

@@ -27,42 +27,42 @@ var (
 	lacksVolume = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind|VolumeBinding`)
 )
 
-func (q inquiry) pods(pods []*corev1.Pod) lead {
-	var leads []lead
+func (q tracer) pods(pods []*corev1.Pod) finding {
+	var candidates []finding
 	for _, pod := range pods {
 		// An evicted Pod lingers after it has been replaced.
 		replaced := pod.Status.Phase == corev1.PodFailed && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 		if !isReady(pod) && !replaced {
-			leads = append(leads, q.pod(pod))
+			candidates = append(candidates, q.pod(pod))
 		}
 	}
-	return best(leads...)
+	return best(candidates...)
 }
 
-func (q inquiry) pod(pod *corev1.Pod) lead {
-	var leads []lead
+func (q tracer) pod(pod *corev1.Pod) finding {
+	var candidates []finding
 	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
-		leads = append(leads, q.unscheduled(pod, scheduled))
+		candidates = append(candidates, q.unscheduled(pod, scheduled))
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if !c.Ready {
-			leads = append(leads, container{q, pod, c}.trace())
+			candidates = append(candidates, container{q, pod, c}.trace())
 		}
 	}
-	l := best(leads...)
+	l := best(candidates...)
 	if l.reason == "" {
 		state := cmp.Or(phrase.Clause(pod.Status.Reason, pod.Status.Message), "is "+string(pod.Status.Phase)+", and not ready")
 		if len(l.evidence) > 0 {
 			state = l.evidence[0].Message
 		}
-		l = lead{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
+		l = finding{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
 			fromEvent(q.warning(pod, time.Time{}, anyEvent)).from("Pod/"+pod.Name, state)
 	}
 	return l
 }
 
-func (q inquiry) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) lead {
-	var l lead
+func (q tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) finding {
+	var l finding
 	for _, volume := range pod.Spec.Volumes {
 		for _, claim := range all(q.facts, func(c *corev1.PersistentVolumeClaim) bool {
 			return volume.PersistentVolumeClaim != nil && c.Namespace == pod.Namespace && c.Name == volume.PersistentVolumeClaim.ClaimName
@@ -76,9 +76,9 @@ func (q inquiry) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) lea
 	switch {
 	case l.reason != "":
 	case lacksVolume.MatchString(scheduled.Message):
-		l = lead{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
+		l = finding{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
 	case scheduled.Reason == corev1.PodReasonUnschedulable:
-		l = lead{
+		l = finding{
 			reason: v1alpha1.ReasonUnschedulable, summary: "no node can take a Pod",
 			next: "lower its requests, correct its node selector, affinity or tolerations, or add nodes",
 		}
@@ -101,18 +101,18 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 
 // container is one that is not ready.
 type container struct {
-	inquiry inquiry
-	pod     *corev1.Pod
+	tracer tracer
+	pod    *corev1.Pod
 	corev1.ContainerStatus
 }
 
-func (c container) trace() lead {
+func (c container) trace() finding {
 	waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
 	state := phrase.Clause("container "+c.Name, waiting.Reason, waiting.Message)
-	var l lead
+	var l finding
 	switch end := c.crash(); {
 	case slices.Contains(pullErrors, waiting.Reason):
-		l = lead{
+		l = finding{
 			reason: v1alpha1.ReasonImagePull, summary: fmt.Sprintf("image %s cannot be pulled", c.Image),
 			next: "check that the image and its tag exist, and that the Pod has imagePullSecrets if they are private",
 		}.fromEvent(c.warning(time.Time{}, "Failed to pull image"))
@@ -126,9 +126,9 @@ func (c container) trace() lead {
 		l = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup")
 		state = "container " + c.Name + " runs, but is not ready"
 	case c.State.Terminated != nil:
-		return lead{}
+		return finding{}
 	case condition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
-		if e := c.inquiry.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
+		if e := c.tracer.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
 			l = recognize(e.Message, absences).fromEvent(e)
 		}
 	}
@@ -146,16 +146,16 @@ func (c container) crash() *corev1.ContainerStateTerminated {
 	case now.Running != nil && c.RestartCount > 1 && last != nil:
 		// It is between two crashes, unless it has clearly outlasted the run before.
 		usual := last.FinishedAt.Sub(last.StartedAt.Time)
-		if c.inquiry.now.Sub(now.Running.StartedAt.Time) < min(recovered, 2*usual+leeway) {
+		if c.tracer.now.Sub(now.Running.StartedAt.Time) < min(recovered, 2*usual+leeway) {
 			return last
 		}
 	}
 	return nil
 }
 
-func (c container) crashed(end *corev1.ContainerStateTerminated) lead {
+func (c container) crashed(end *corev1.ContainerStateTerminated) finding {
 	if end.Reason == "OOMKilled" {
-		return lead{
+		return finding{
 			reason: v1alpha1.ReasonOutOfMemory, summary: fmt.Sprintf("container %s runs out of memory", c.Name) + c.memoryLimit(),
 			next: "raise its memory limit, or make it use less",
 		}
@@ -170,7 +170,7 @@ func (c container) crashed(end *corev1.ContainerStateTerminated) lead {
 	if c.State.Terminated == nil {
 		logs += " --previous"
 	}
-	return lead{reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs}
+	return finding{reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs}
 }
 
 func (c container) memoryLimit() string {
@@ -183,21 +183,21 @@ func (c container) memoryLimit() string {
 }
 
 // probe looks for a failure of one of the given kinds of probe.
-func (c container) probe(since time.Time, kinds ...string) lead {
+func (c container) probe(since time.Time, kinds ...string) finding {
 	for _, kind := range kinds {
 		if e := c.warning(since, kind+" probe "); e != nil {
-			return lead{
+			return finding{
 				reason: v1alpha1.ReasonFailingProbe, summary: fmt.Sprintf("container %s fails its %s probe", c.Name, strings.ToLower(kind)),
 				next: fmt.Sprintf("check the probe's port, path and delay, and run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name),
 			}.fromEvent(e)
 		}
 	}
-	return lead{}
+	return finding{}
 }
 
 // warning returns the container's last event that has the given words, or nil.
 func (c container) warning(since time.Time, words string) *corev1.Event {
-	return c.inquiry.warning(c.pod, since, func(e *corev1.Event) bool {
+	return c.tracer.warning(c.pod, since, func(e *corev1.Event) bool {
 		return strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+c.Name+"}") && strings.Contains(e.Message, words)
 	})
 }

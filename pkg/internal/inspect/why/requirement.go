@@ -12,10 +12,10 @@ import (
 )
 
 // requirement points at the other environment, whose trouble is its own to explain.
-func (q inquiry) requirement() lead {
+func (q tracer) requirement() finding {
 	required, _ := render.RequirementOf(q.Node) // Its driver has read it.
 	name := required.Environment
-	l := lead{
+	l := finding{
 		reason: v1alpha1.ReasonRequirement, summary: "the required environment " + name + " is not ready",
 		next: "see what holds it up, with: stackbridge why " + name + tenantFlag(q.Node),
 	}

@@ -51,9 +51,9 @@ type suspect struct {
 func (s suspect) settled() bool { return s.left || !s.ReadyAt.IsZero() }
 
 // suspects lists the nodes that have failed, then those under way, then those that are
-// ready but not well. A node that waits its turn runs an earlier spec, and is left out.
+// ready but Degraded. A node that waits its turn runs an earlier spec, and is left out.
 func (s Subject) suspects() []suspect {
-	var failed, underWay, unwell []suspect
+	var failed, underWay, degraded []suspect
 	for _, n := range s.Plan.Nodes {
 		progress, delivered := s.State.Nodes[n.ID]
 		if !delivered {
@@ -66,15 +66,15 @@ func (s Subject) suspects() []suspect {
 		case !one.settled():
 			underWay = append(underWay, one)
 		case one.degraded:
-			unwell = append(unwell, one)
+			degraded = append(degraded, one)
 		}
 	}
 	for _, n := range s.Plan.LeftRunning {
 		if e := s.Inventory[n.ID]; e.Component != "" && s.Report.Health == v1alpha1.HealthDegraded {
-			unwell = append(unwell, suspect{Entry: e, left: true})
+			degraded = append(degraded, suspect{Entry: e, left: true})
 		}
 	}
-	all := slices.Concat(failed, underWay, unwell)
+	all := slices.Concat(failed, underWay, degraded)
 	return all[:min(len(all), mostSuspects)]
 }
 

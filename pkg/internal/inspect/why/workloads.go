@@ -19,29 +19,24 @@ import (
 )
 
 // workloads follows what a release runs.
-func (q inquiry) workloads(r *release) lead {
+func (q tracer) workloads(r *release) finding {
 	if r == nil {
-		return lead{}
+		return finding{}
 	}
 	servers := best(follow(q, r, q.deployment), follow(q, r, q.statefulSet), follow(q, r, q.daemonSet))
-	if q.settled() {
-		// A hook has no say in health.
-		return best(servers, follow(q, r, func(job *batchv1.Job) lead {
-			if isHook(job) {
-				return lead{}
-			}
-			return q.job(job)
-		}))
-	}
-	hooks := follow(q, r, func(job *batchv1.Job) lead {
-		if !isHook(job) {
-			return lead{}
+	jobs := follow(q, r, func(job *batchv1.Job) finding {
+		// A hook counts for a release that is under way, and has no say in health.
+		if isHook(job) == q.settled() {
+			return finding{}
 		}
 		return q.job(job)
 	})
+	if q.settled() {
+		return best(servers, jobs)
+	}
 	// Until a hook has ended, the rest may be an earlier attempt's.
-	if len(hooks.evidence) > 0 || hookFailed.MatchString(q.Message) {
-		return hooks
+	if len(jobs.evidence) > 0 || hookFailed.MatchString(q.Message) {
+		return jobs
 	}
 	// A claim can wait for its Pod, so it is blamed alone only if no Pod is wanting.
 	if l := best(follow(q, r, q.job), servers); len(l.evidence) > 0 {
@@ -50,28 +45,28 @@ func (q inquiry) workloads(r *release) lead {
 	return follow(q, r, q.claim)
 }
 
-// follow returns the best lead among a release's objects of one type.
-func follow[T client.Object](q inquiry, r *release, trace func(T) lead) lead {
-	var leads []lead
+// follow returns the best finding among a release's objects of one type.
+func follow[T client.Object](q tracer, r *release, trace func(T) finding) finding {
+	var candidates []finding
 	for _, obj := range all(q.facts, func(obj T) bool { return r.made(obj, q.StartedAt) }) {
-		leads = append(leads, trace(obj))
+		candidates = append(candidates, trace(obj))
 	}
-	return best(leads...)
+	return best(candidates...)
 }
 
-func (q inquiry) deployment(d *appsv1.Deployment) lead {
+func (q tracer) deployment(d *appsv1.Deployment) finding {
 	const revision = "deployment.kubernetes.io/revision"
-	return unwell("Deployment", d, d.Status.ObservedGeneration, func() lead {
+	return unready("Deployment", d, d.Status.ObservedGeneration, func() finding {
 		for _, set := range owned[*appsv1.ReplicaSet](q.facts, d) {
 			if set.Annotations[revision] == d.Annotations[revision] {
 				return q.replicaSet(set)
 			}
 		}
-		return lead{}
+		return finding{}
 	})
 }
 
-func (q inquiry) replicaSet(set *appsv1.ReplicaSet) lead {
+func (q tracer) replicaSet(set *appsv1.ReplicaSet) finding {
 	pods := q.pods(owned[*corev1.Pod](q.facts, set))
 	for _, c := range set.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
@@ -86,15 +81,15 @@ func (q inquiry) replicaSet(set *appsv1.ReplicaSet) lead {
 	return pods
 }
 
-func (q inquiry) statefulSet(set *appsv1.StatefulSet) lead {
-	return unwell("StatefulSet", set, set.Status.ObservedGeneration, func() lead {
+func (q tracer) statefulSet(set *appsv1.StatefulSet) finding {
+	return unready("StatefulSet", set, set.Status.ObservedGeneration, func() finding {
 		var current []*corev1.Pod
-		var outdated, refused lead
+		var outdated, refused finding
 		for _, pod := range owned[*corev1.Pod](q.facts, set) {
 			if pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision {
 				current = append(current, pod)
 			} else if !isReady(pod) {
-				outdated = lead{
+				outdated = finding{
 					reason: v1alpha1.ReasonOutdatedPod, summary: "a StatefulSet does not replace a Pod that is not ready",
 					next: fmt.Sprintf("run: kubectl -n %s delete pod %s", pod.Namespace, pod.Name),
 				}.from("Pod/"+pod.Name, "is not ready, and has an earlier spec")
@@ -107,12 +102,12 @@ func (q inquiry) statefulSet(set *appsv1.StatefulSet) lead {
 	})
 }
 
-func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
-	return unwell("DaemonSet", set, set.Status.ObservedGeneration, func() lead {
+func (q tracer) daemonSet(set *appsv1.DaemonSet) finding {
+	return unready("DaemonSet", set, set.Status.ObservedGeneration, func() finding {
 		current := slices.DeleteFunc(owned[*corev1.Pod](q.facts, set), func(pod *corev1.Pod) bool {
 			return pod.Labels["pod-template-generation"] != set.Annotations[appsv1.DeprecatedTemplateGeneration]
 		})
-		var refused lead
+		var refused finding
 		if set.Status.CurrentNumberScheduled < set.Status.DesiredNumberScheduled {
 			refused = q.uncreated(set, q.StartedAt)
 		}
@@ -120,43 +115,43 @@ func (q inquiry) daemonSet(set *appsv1.DaemonSet) lead {
 	})
 }
 
-// unwell calls trace for a workload that lacks ready Pods, once its controller has seen its spec.
-func unwell(kind string, workload client.Object, observed int64, trace func() lead) lead {
+// unready calls trace for a workload that lacks ready Pods, once its controller has seen its spec.
+func unready(kind string, workload client.Object, observed int64, trace func() finding) finding {
 	name := kind + "/" + workload.GetName()
 	state := readiness.Object(workload)
-	if state.DoubtCause == readiness.Paused {
-		return known(readiness.Paused.Of(engine.ID(name))).from(name, state.Doubt.Message)
+	if state.NotRunningCause == readiness.Paused {
+		return known(readiness.Paused.Of(engine.ID(name))).from(name, state.NotRunning.Message)
 	}
-	fault := cmp.Or(state.Fault, state.Short)
+	fault := cmp.Or(state.Fault, state.Unavailable)
 	// Old Pods that keep it healthy must not hide that no new one can be made.
 	if d, ok := workload.(*appsv1.Deployment); ok && fault == "" && d.Status.UpdatedReplicas < ptr.Deref(d.Spec.Replicas, 1) {
 		fault = fmt.Sprintf("has %d of %d Pods updated", d.Status.UpdatedReplicas, ptr.Deref(d.Spec.Replicas, 1))
 	}
 	switch {
 	case observed < workload.GetGeneration():
-		return lead{}.from(name, "has not been picked up by Kubernetes yet")
+		return finding{}.from(name, "has not been picked up by Kubernetes yet")
 	case fault == "":
-		return lead{}
+		return finding{}
 	}
 	return trace().from(name, fault)
 }
 
 // uncreated reads why a controller was refused a Pod, unless it has made one since.
-func (q inquiry) uncreated(owner client.Object, since time.Time) lead {
+func (q tracer) uncreated(owner client.Object, since time.Time) finding {
 	if pods := owned[*corev1.Pod](q.facts, owner); len(pods) > 0 && pods[0].CreationTimestamp.After(since) {
 		since = pods[0].CreationTimestamp.Time
 	}
 	e := q.warning(owner, since, because("FailedCreate"))
 	if e == nil {
-		return lead{}
+		return finding{}
 	}
 	return recognize(e.Message, refusals).fromEvent(e)
 }
 
-func (q inquiry) job(job *batchv1.Job) lead {
+func (q tracer) job(job *batchv1.Job) finding {
 	end := ending(job)
 	if end.Type == batchv1.JobComplete {
-		return lead{}
+		return finding{}
 	}
 	pods := owned[*corev1.Pod](q.facts, job)
 	// Each Pod is an attempt, and only the last one counts.
@@ -187,11 +182,11 @@ func ending(job *batchv1.Job) batchv1.JobCondition {
 	return batchv1.JobCondition{}
 }
 
-func (q inquiry) claim(claim *corev1.PersistentVolumeClaim) lead {
+func (q tracer) claim(claim *corev1.PersistentVolumeClaim) finding {
 	if claim.Status.Phase == corev1.ClaimBound {
-		return lead{}
+		return finding{}
 	}
-	return lead{
+	return finding{
 		reason: v1alpha1.ReasonUnboundVolume, summary: fmt.Sprintf("volume claim %s has no volume", claim.Name),
 		next: "check that its storage class exists, and can provide such a volume",
 	}.fromEvent(q.warning(claim, time.Time{}, anyEvent)).from("PersistentVolumeClaim/"+claim.Name, "is "+string(claim.Status.Phase))

@@ -46,16 +46,16 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(reply) // The client may have left.
 	default:
-		text, found := files.template(application, profiles, path.Join(rest...))
-		serveFile(w, r, text, found, sources)
+		if text, found := files.template(application, profiles, path.Join(rest...)); found {
+			serveFile(w, r, text, sources)
+		} else {
+			http.NotFound(w, r)
+		}
 	}
 }
 
-func serveFile(w http.ResponseWriter, r *http.Request, text string, found bool, sources []source) {
+func serveFile(w http.ResponseWriter, r *http.Request, text string, sources []source) {
 	switch {
-	case !found:
-		http.NotFound(w, r)
-		return
 	case r.Header.Get("If-Modified-Since") != "":
 		// The real one looks only at the template's time, so it hides changed properties.
 		w.WriteHeader(http.StatusNotModified)

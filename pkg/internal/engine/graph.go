@@ -6,7 +6,7 @@ import "slices"
 type graph map[ID][]ID
 
 // removalOrder joins the edges of the inventory and of the plan. Half-way
-// through a rollout they can disagree. Then what runs outranks what is only
+// through a revision they can disagree. Then what runs outranks what is only
 // planned, and of two nodes that run, the newer wins.
 func removalOrder(plan Plan, inv Inventory) graph {
 	g := graph{}

@@ -44,7 +44,7 @@ func (w Wait) message() string {
 	return fmt.Sprintf("waiting for Flux to end the attempt before this one, which has a timeout of %s; the deadline allows for that", w.Timeout)
 }
 
-// extendDeadline moves the deadline by the longest chain of waits, and returns by how much.
+// extendDeadline moves the deadline by the longest chain of waits behind earlier attempts, and returns by how much.
 func (d *decider) extendDeadline() (most time.Duration) {
 	d.noteWaits()
 	chain := map[ID]time.Duration{}

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-// updateProgress brings the progress of each delivered node up to date.
+// updateProgress notes of each delivered node whether it is ready, still under way, or has failed.
 func (d *decider) updateProgress() {
 	for _, n := range d.in.Revision.Plan.Nodes {
 		e, ok := d.delivered(n)
@@ -94,7 +92,7 @@ func (d *decider) failure(e Entry, progress Progress, status Status) v1alpha1.Ph
 			return v1alpha1.PhaseFailed
 		}
 	}
-	// Deadlines limit the rollout, not the repairs that come after it.
+	// Deadlines limit the way to Ready, not the repairs that come after it.
 	if !d.out.State.ReadyAt.IsZero() {
 		return ""
 	}
@@ -119,96 +117,5 @@ func (d *decider) confirmed(e Entry) bool {
 	return fresh
 }
 
-// conclude gives the revision its verdict, once there is one.
-func (d *decider) conclude() {
-	state := &d.out.State
-	if d.complete() {
-		if state.Phase == v1alpha1.PhaseProgressing {
-			state.Phase = v1alpha1.PhaseReady
-			state.FinishedAt = d.in.Now
-		}
-		if d.releasing() {
-			state.ReadyAt = cmp.Or(state.ReadyAt, d.in.Now)
-		}
-		return
-	}
-	if state.Phase != v1alpha1.PhaseProgressing || len(d.out.Recheck) > 0 {
-		return
-	}
-	if o := d.in.Blocker; o != nil && o.Status == Stalled {
-		*state = state.Concluded(v1alpha1.PhaseFailed, o.Message, d.in.Now)
-		return
-	}
-	for _, phase := range []v1alpha1.Phase{v1alpha1.PhaseFailed, v1alpha1.PhaseTimedOut} {
-		if message := d.failures(phase); message != "" {
-			*state = state.Concluded(phase, message, d.in.Now)
-			d.out.AtFault = d.atFault()
-			return
-		}
-	}
-	if d.reached(d.in.Revision.Deadline) {
-		if message, sure := d.unfinished(); sure {
-			*state = state.Concluded(v1alpha1.PhaseTimedOut, message, d.in.Now)
-		}
-	}
-}
-
-func (d *decider) allReady() bool {
-	return !slices.ContainsFunc(d.in.Revision.Plan.Nodes, func(n Node) bool { return !d.progress[n.ID].ready() })
-}
-
-// complete reports whether the plan is ready and nothing else is left.
-func (d *decider) complete() bool {
-	return d.allReady() && !d.inventory.has(func(e Entry) bool { return e.NeedsRedo || d.leaving(e) })
-}
-
-// failures names the nodes that failed in the given phase, with the first one's message.
-func (d *decider) failures(phase v1alpha1.Phase) string {
-	var names []string
-	var first Node
-	for _, n := range d.in.Revision.Plan.Nodes {
-		if d.progress[n.ID].Failure == phase {
-			names = append(names, n.name())
-			if len(names) == 1 {
-				first = n
-			}
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	verb := " failed"
-	if phase == v1alpha1.PhaseTimedOut {
-		verb = " timed out"
-	}
-	return phrase.Clause(phrase.List(names)+verb, d.message(first))
-}
-
-// unfinished says what the deadline found undone, when no node was in flight to blame.
-func (d *decider) unfinished() (message string, sure bool) {
-	sure = true
-	for _, e := range d.inventory.Entries() {
-		if e.Removing {
-			sure = d.confirmed(e) && sure
-			message = cmp.Or(message, phrase.Clause(e.name()+" was not removed in time", d.removal(e).Message))
-		}
-	}
-	if i := slices.IndexFunc(d.in.Revision.Plan.Nodes, func(n Node) bool { return d.awaited(n) != "" }); message == "" && i >= 0 {
-		n := d.in.Revision.Plan.Nodes[i]
-		message = phrase.Clause(n.name()+" was not taken over in time", d.awaited(n))
-	}
-	if message == "" && d.in.Blocker != nil {
-		message = d.in.Blocker.Message
-	}
-	if message == "" && d.full() {
-		message = "the deadline passed while " + d.waitingForSlot()
-	}
-	return cmp.Or(message, "the deadline passed before every step was taken"), sure
-}
-
-func (n Node) name() string { return cmp.Or(sentence("/", n.Component, n.Part), string(n.ID)) }
-
-// sentence joins the parts that are not empty.
-func sentence(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
-}
+// waived reports whether n is a precondition that this revision does not wait for: a rollback must always be possible.
+func (d *decider) waived(n Node) bool { return n.Kind.Traits().Precondition && d.in.Revision.Rollback }

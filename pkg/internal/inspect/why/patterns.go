@@ -6,25 +6,25 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// sign is a cause that shows only in the text of Flux or Kubernetes. Our own faults come as an [engine.Problem].
-// Summary and next can use the pattern's groups.
-type sign struct {
+// pattern is a cause that shows only in the text of Flux or Kubernetes. Our own faults come as an [engine.Problem].
+// Summary and next can use the regexp's groups.
+type pattern struct {
 	reason        v1alpha1.Reason
-	pattern       *regexp.Regexp
+	regexp        *regexp.Regexp
 	summary, next string
 }
 
-// recognize returns the first sign in message.
-func recognize(message string, tables ...[]sign) lead {
+// recognize returns the first pattern that matches message.
+func recognize(message string, tables ...[]pattern) finding {
 	for _, table := range tables {
 		for _, s := range table {
-			if at := s.pattern.FindStringSubmatchIndex(message); at != nil {
-				fill := func(text string) string { return string(s.pattern.ExpandString(nil, text, message, at)) }
-				return lead{reason: s.reason, summary: fill(s.summary), next: fill(s.next)}
+			if at := s.regexp.FindStringSubmatchIndex(message); at != nil {
+				fill := func(text string) string { return string(s.regexp.ExpandString(nil, text, message, at)) }
+				return finding{reason: s.reason, summary: fill(s.summary), next: fill(s.next)}
 			}
 		}
 	}
-	return lead{}
+	return finding{}
 }
 
 var (
@@ -39,14 +39,14 @@ var (
 )
 
 // suspensions match what Git delivery says of the objects that read its branch, which has no problem yet.
-var suspensions = []sign{{
+var suspensions = []pattern{{
 	v1alpha1.ReasonSuspended,
 	regexp.MustCompile(`^\w+ [a-z0-9./-]+: suspended; to go on, run: (flux resume [a-z]+(?: [a-z]+)? [a-z0-9.-]+ -n [a-z0-9-]+)$`),
 	"someone has suspended it in Flux", "run: $1",
 }}
 
 // absences are worded alike by the kubelet, the API server and Flux.
-var absences = []sign{
+var absences = []pattern{
 	{
 		v1alpha1.ReasonMissingSecret, regexp.MustCompile(`(?i)\bsecrets? "([^"]+)" not found`),
 		"Secret $1 does not exist", "create Secret $1, or correct the name",
@@ -73,8 +73,8 @@ var absences = []sign{
 	},
 }
 
-// ownRefusals are the API server's, to stackbridge itself.
-var ownRefusals = []sign{{
+// serverRefusals are the API server's, to stackbridge itself.
+var serverRefusals = []pattern{{
 	v1alpha1.ReasonForbidden, regexp.MustCompile(`forbidden: User "[^"]+" cannot |attempting to grant RBAC permissions`),
 	"RBAC does not let this object be written", "ask an administrator to run: stackbridge check",
 }}
@@ -82,7 +82,7 @@ var ownRefusals = []sign{{
 const widenAccess = "leave that object out, or have an administrator extend the namespace's role; cluster-wide objects need access: cluster"
 
 // refusals are the API server's, to Flux or to a workload's controller.
-var refusals = []sign{
+var refusals = []pattern{
 	{
 		v1alpha1.ReasonMissingServiceAccount, regexp.MustCompile(`serviceaccount "([^"]+)" not found`),
 		"ServiceAccount $1 does not exist", "create ServiceAccount $1, or correct serviceAccountName",
@@ -114,13 +114,13 @@ var refusals = []sign{
 }
 
 // templateErrors come before all others of a release, because a chart's own error can say anything.
-var templateErrors = []sign{{
+var templateErrors = []pattern{{
 	v1alpha1.ReasonTemplateError,
 	regexp.MustCompile(`(parse|execution) error (at|in) \(|YAML parse error|template: \S+:\d+|\S+:\d+:\d+\s+executing "|values don't meet the specifications`),
 	"the chart cannot be rendered with these values", "correct the values or the chart; helm template shows the same error",
 }}
 
-var buildErrors = []sign{
+var buildErrors = []pattern{
 	{
 		v1alpha1.ReasonMissingSource, regexp.MustCompile(`kustomization path not found`),
 		"the source has no such folder", "correct the component's path, or the source's ref",
@@ -131,7 +131,7 @@ var buildErrors = []sign{
 	},
 }
 
-var fetchErrors = []sign{
+var fetchErrors = []pattern{
 	{
 		v1alpha1.ReasonBadCredentials,
 		regexp.MustCompile(`(?i)authentication required|authorization failed|unable to authenticate|\bunauthorized\b|403 Forbidden|\bDENIED: |status code 40[13]\b`),

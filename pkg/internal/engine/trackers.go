@@ -15,8 +15,7 @@ func (n Node) Tracker() bool { return n.Tracks != v1alpha1.FloatingRef{} }
 func (n Node) misspelt() bool { return n.Unpinned && n.Tracks.Exact }
 
 // Unpinned lists the references that must be resolved before the plan can be rendered for good.
-func (plan Plan) Unpinned() []v1alpha1.FloatingRef {
-	var refs []v1alpha1.FloatingRef
+func (plan Plan) Unpinned() (refs []v1alpha1.FloatingRef) {
 	for _, n := range plan.Nodes {
 		if n.Unpinned {
 			refs = append(refs, n.Tracks)
@@ -37,7 +36,7 @@ type Fetch struct {
 }
 
 // Pending reports whether the fetch is still under way.
-func (s Fetch) Pending() bool { return s.Revision == "" && s.Problem == "" }
+func (f Fetch) Pending() bool { return f.Revision == "" && f.Problem == "" }
 
 // fetches has one for each tracked reference. Of two trackers for one, the plan's counts.
 func (d *decider) fetches() []Fetch {
@@ -52,16 +51,16 @@ func (d *decider) fetches() []Fetch {
 			trackers[n.Reads] = n.ID
 		}
 	}
-	var sightings []Fetch
+	var fetches []Fetch
 	for ref, id := range trackers {
 		s := Fetch{Ref: ref}
 		if e, ok := d.inventory[id]; ok {
 			s.Revision, s.Problem = d.fetched(e)
 		}
-		sightings = append(sightings, s)
+		fetches = append(fetches, s)
 	}
-	slices.SortFunc(sightings, func(a, b Fetch) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
-	return sightings
+	slices.SortFunc(fetches, func(a, b Fetch) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
+	return fetches
 }
 
 // fetched gives the revision of a source, if that and the sources that it reads are up to date.

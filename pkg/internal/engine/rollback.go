@@ -1,22 +1,11 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
-
-// atFault reports whether a failure was the revision's own. A release that Flux never worked on proves nothing,
-// and neither does time spent waiting for another environment.
-func (d *decider) atFault() bool {
-	if d.out.State.Phase == v1alpha1.PhaseTimedOut && d.unmet() != "" {
-		return false
-	}
-	return slices.ContainsFunc(d.in.Revision.Plan.Nodes, func(n Node) bool {
-		o, failure := d.observation(d.inventory[n.ID]), d.progress[n.ID].Failure
-		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.exists() && !o.NotStarted && o.Status != Suspended
-	})
-}
 
 // Sparing returns a plan that removes and replaces no component of the inventory, and drops no data. Those that
 // it would are left as they are, with what they need. So are trackers, for a fix may come through their references.
@@ -55,8 +44,8 @@ func (plan Plan) Sparing(inv Inventory) Plan {
 func (inv Inventory) supportOf(e Entry) []Entry {
 	sources := inv.sourcesOf(e)
 	var support []Entry
-	for _, user := range append(sources, e) {
-		for _, id := range user.After {
+	for _, dependent := range append(sources, e) {
+		for _, id := range dependent.After {
 			if before := inv[id]; before.Stage == StageLogin || before.Stage == StageAccess && !before.Restricts {
 				support = append(support, before)
 			}
@@ -88,4 +77,27 @@ func (d *decider) reportLeft(report *Report) {
 		report.Left = append(report.Left, e.Component)
 	}
 	report.Left = distinct(report.Left)
+}
+
+// Costs names the components that plan would uninstall or drop data of, and that other would not.
+func (plan Plan) Costs(inv Inventory, other Plan) (components []string) {
+	loses := func(p Plan, e Entry) bool { return p.Removes(e) || len(dropped(e, p.Nodes...)) > 0 }
+	for _, e := range inv {
+		if e.Component != "" && !e.Removing && loses(plan, e) && !loses(other, e) {
+			components = append(components, e.Component)
+		}
+	}
+	return distinct(components)
+}
+
+// SparingOnly is Sparing for the given components.
+func (plan Plan) SparingOnly(components []string, inv Inventory) Plan {
+	if len(components) == 0 {
+		return plan
+	}
+	some := maps.Clone(inv)
+	maps.DeleteFunc(some, func(_ ID, e Entry) bool {
+		return !slices.Contains(components, e.Component) && (e.Component != "" || e.Tracker())
+	})
+	return plan.Sparing(some)
 }

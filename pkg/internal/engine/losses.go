@@ -8,8 +8,8 @@ import (
 // replaces reports whether e must be removed before n can be released.
 func replaces(n Node, e Entry) bool {
 	sameComponent := n.Component != "" && n.Component == e.Component
-	sameClaim := n.Exclusive != "" && n.Exclusive == e.Exclusive && n.ID != e.ID
-	return sameComponent && n.Identity != e.Identity || sameClaim
+	sameExclusive := n.Exclusive != "" && n.Exclusive == e.Exclusive && n.ID != e.ID
+	return sameComponent && n.Identity != e.Identity || sameExclusive
 }
 
 // Removes reports whether the plan has e removed: for good, or to make way for another.

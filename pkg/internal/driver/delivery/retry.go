@@ -15,8 +15,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
-// again asks Flux for another run on live, and updates live to the object that asks.
-func (o *Driver) again(ctx context.Context, e engine.Entry, live client.Object) error {
+// retry asks Flux for another run on live, and updates live to the object that asks.
+func (o *Driver) retry(ctx context.Context, e engine.Entry, live client.Object) error {
 	token := newToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:

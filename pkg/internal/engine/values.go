@@ -30,7 +30,7 @@ func (plan Plan) producers(observed Observations) map[ID][]ID {
 	return producers
 }
 
-// following returns the plan in which each node is after its makers, except those that are after it.
+// following returns the plan in which each node is after its producers, except those that are after it.
 func (plan Plan) following(producers map[ID][]ID) Plan {
 	if len(producers) == 0 {
 		return plan
@@ -89,7 +89,7 @@ func (d *decider) reading(n Node, last map[ID]string) map[ID]string {
 	return read
 }
 
-// stamp changes whenever what a maker has made may have.
+// stamp changes whenever what a producer has made may have.
 func (d *decider) stamp(reader Node, producer Entry) string {
 	written := producer.Receipt
 	if !slices.Contains(reader.After, producer.ID) {

@@ -12,18 +12,20 @@ import (
 // longestMessage is in characters.
 const longestMessage = 1000
 
-// lead is how far a trail was followed. Its reason is empty if it ends without a cause.
-type lead struct {
+// finding is a chain of evidence. Its reason is empty if that ends without a cause.
+type finding struct {
 	reason        v1alpha1.Reason
 	summary, next string
 	evidence      []v1alpha1.Evidence
 }
 
 // known starts at a problem that was typed where it was found.
-func known(p engine.Problem) lead { return lead{reason: p.Reason, summary: p.Summary, next: p.Remedy} }
+func known(p engine.Problem) finding {
+	return finding{reason: p.Reason, summary: p.Summary, next: p.Remedy}
+}
 
 // from returns l as reached through an object.
-func (l lead) from(object, message string) lead {
+func (l finding) from(object, message string) finding {
 	if runes := []rune(message); len(runes) > longestMessage {
 		// The root of an error is at its end.
 		message = string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])
@@ -33,20 +35,20 @@ func (l lead) from(object, message string) lead {
 }
 
 // fromEvent returns l as reached through e, which may be nil.
-func (l lead) fromEvent(e *corev1.Event) lead {
+func (l finding) fromEvent(e *corev1.Event) finding {
 	if e == nil {
 		return l
 	}
 	return l.from("Event "+e.Reason, e.Message)
 }
 
-// best returns the first lead with a cause, or else the first with evidence.
-func best(leads ...lead) lead {
-	if i := slices.IndexFunc(leads, func(l lead) bool { return l.reason != "" }); i >= 0 {
-		return leads[i]
+// best returns the first finding with a cause, or else the first with evidence.
+func best(candidates ...finding) finding {
+	if i := slices.IndexFunc(candidates, func(l finding) bool { return l.reason != "" }); i >= 0 {
+		return candidates[i]
 	}
-	if i := slices.IndexFunc(leads, func(l lead) bool { return len(l.evidence) > 0 }); i >= 0 {
-		return leads[i]
+	if i := slices.IndexFunc(candidates, func(l finding) bool { return len(l.evidence) > 0 }); i >= 0 {
+		return candidates[i]
 	}
-	return lead{}
+	return finding{}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
-// Inquiry finds out how the contents are doing. Its caller reads what [Inquiry.Questions] and
-// [Inquiry.PodNamespaces] ask for, in that order, and then takes [Inquiry.Status].
+// Inquiry finds out how the contents are doing. Its caller reads what [HealthCheck.Questions] and
+// [HealthCheck.PodNamespaces] ask for, in that order, and then takes [HealthCheck.Status].
 type Inquiry struct {
 	World
 	Contents Contents
@@ -28,7 +28,7 @@ type Inquiry struct {
 	Pods    []corev1.Pod
 }
 
-// Question asks for an object that [World.Live] lacks, or cannot vouch for.
+// Question asks for an object that [LiveState.Live] lacks, or cannot vouch for.
 type Question struct {
 	v1alpha1.Object
 	// Fresh asks for all of it, from the API server. No cache can show that it has caught up with Flux's apply.
@@ -57,7 +57,7 @@ func (q Inquiry) Questions() (questions []Question) {
 		for _, o := range n.Objects {
 			_, isCached := cached[o]
 			decisive := isWorkload(o) || HasStatus(o) || o.Group == "" && holdsData(id, o)
-			fresh := decisive && q.onTrial(id)
+			fresh := decisive && q.verifying(id)
 			// A Job is free to go once it has succeeded.
 			if fresh || !isCached && !isJob(o) {
 				questions = append(questions, Question{o, fresh})
@@ -76,7 +76,7 @@ func holdsData(release engine.ID, o v1alpha1.Object) bool {
 func (q Inquiry) PodNamespaces() []string {
 	namespaces := sets.New[string]()
 	for _, l := range q.Live {
-		if readiness.Object(l.meta).Short == "" {
+		if readiness.Object(l.meta).Unavailable == "" {
 			continue
 		}
 		for id, n := range q.Contents.Nodes {
@@ -100,8 +100,8 @@ func (q Inquiry) applied(id engine.ID) bool {
 	return IsRelease(id) && exists && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
 }
 
-// onTrial reports whether only the contents can still keep a release from being ready.
-func (q Inquiry) onTrial(id engine.ID) bool {
+// verifying reports whether only the contents can still keep a release from being ready.
+func (q Inquiry) verifying(id engine.ID) bool {
 	return q.applied(id) && q.Observed[id].Status == engine.Ready && q.Doubts(q.Inventory[id])
 }
 
