@@ -97,7 +97,8 @@ func (c *cluster) write(step engine.Entry) engine.Receipt {
 }
 
 func (c *cluster) attempt(id engine.ID) {
-	c.objects[id].verdict, c.objects[id].message = engine.Working, ""
+	c.objects[id].verdict = engine.Working
+	c.objects[id].message = ""
 	delete(c.succeeded, id)
 	delete(c.ran, id)
 }

@@ -62,7 +62,8 @@ func TestARollingRestartIsNoFaultWhileItsPodsAreYoung(t *testing.T) {
 }
 
 func TestAReleaseThatFluxTakesBackIsDegraded(t *testing.T) {
-	for verdict, after := range map[engine.Status]time.Duration{engine.Stalled: 0, engine.Failing: 0, engine.Unready: engine.ShortfallGrace} {
+	for verdict, after := range map[engine.Status]time.Duration{engine.Stalled: 0,
+		engine.Failing: 0, engine.Unready: engine.ShortfallGrace} {
 		s := running(t, release("api", "1"))
 		s.end("api", verdict, "it went wrong")
 		s.does(nothing)

@@ -59,7 +59,8 @@ func TestAProtectedEnvironmentLosesNoApplicationUnasked(t *testing.T) {
 	losses := func(n engine.Node) []string {
 		return engine.Losses(engine.Plan{Nodes: []engine.Node{n}}, inventory, true)
 	}
-	if got, want := losses(part("alpha", "2")), "application beta of apps would be removed from a protected environment"; !slices.Equal(got, []string{want}) {
+	if got, want := losses(part("alpha", "2")),
+		"application beta of apps would be removed from a protected environment"; !slices.Equal(got, []string{want}) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := losses(release("apps", "not fetched yet")); got != nil {

@@ -41,7 +41,8 @@ func (w Wait) next(earlier time.Duration, now time.Time) Wait {
 }
 
 func (w Wait) message() string {
-	return fmt.Sprintf("waiting for Flux to end the attempt before this one, which has a timeout of %s; the deadline allows for that", w.Timeout)
+	return fmt.Sprintf("waiting for Flux to end the attempt before this one, which has a timeout of %s; "+
+		"the deadline allows for that", w.Timeout)
 }
 
 // extendDeadline moves the deadline by the longest chain of waits behind earlier attempts, and returns by how much.

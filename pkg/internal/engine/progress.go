@@ -51,7 +51,9 @@ func (d *decider) observedCondition(e Entry) Condition {
 	case o.Presence == Terminating:
 		return o.condition(Unready)
 	case o.Status != Suspended && (o.Presence == Edited || o.Digest != e.Digest):
-		return Condition{Status: Unready, Message: cmp.Or(o.Drift, fmt.Sprintf("%s was changed by someone else, and will be put back", e.ID))}
+		return Condition{
+			Status: Unready, Message: cmp.Or(o.Drift, fmt.Sprintf("%s was changed by someone else, and will be put back", e.ID)),
+		}
 	case o.Status == Ready:
 		return d.verify(e, o)
 	default:

@@ -41,7 +41,8 @@ func (d *decider) releaseNode(n Node) {
 		// A removal under way may take what n is about to make, and a new spec
 		// need not put back what the old one has lost.
 		needsRedo := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
-		d.schedule(Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: needsRedo, Read: d.reading(n, nil)}, Apply)
+		next := Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: needsRedo, Read: d.reading(n, nil)}
+		d.schedule(next, Apply)
 		d.progress[n.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[n.ID].Wait}
 	}
 	// A timeout that starts here needs its wake-up, even if no event follows.

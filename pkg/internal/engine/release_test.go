@@ -119,7 +119,8 @@ func TestWhatWasEditedOrDeletedIsPutBackInOrder(t *testing.T) {
 
 func TestSuspensionIsShownAndRespected(t *testing.T) {
 	s := running(t, release("db", "1"), release("api", "1", "db"))
-	s.objects["db"].suspended, s.objects["db"].presence = true, engine.Edited
+	s.objects["db"].suspended = true
+	s.objects["db"].presence = engine.Edited
 	s.revise(release("db", "1"), release("api", "2", "db"))
 	s.does(nothing)
 	s.shows("db Progressing suspended", "api Waiting waiting for db")

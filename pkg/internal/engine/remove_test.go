@@ -198,12 +198,19 @@ func TestLosses(t *testing.T) {
 		protected bool
 		want      []string
 	}{
-		"no change":            {helm("db", "db", "postgres"), true, nil},
-		"a removal":            {helm("web", "web", "web"), false, nil},
-		"a protected removal":  {helm("web", "web", "web"), true, []string{"db would be removed from a protected environment"}},
-		"another chart":        {helm("db", "db", "mysql"), false, []string{"db (db of postgres) would be uninstalled to make way for db (db of mysql)"}},
-		"another type":         {typed("Kustomization", release("db", "1")), true, []string{"db (db of postgres) would be uninstalled to make way for db (Kustomization)"}},
-		"a release taken over": {helm("pg", "db", "postgres"), false, []string{"db (db of postgres) would be uninstalled to make way for pg (db of postgres)"}},
+		"no change":           {helm("db", "db", "postgres"), true, nil},
+		"a removal":           {helm("web", "web", "web"), false, nil},
+		"a protected removal": {helm("web", "web", "web"), true, []string{"db would be removed from a protected environment"}},
+		"another chart": {
+			helm("db", "db", "mysql"), false, []string{"db (db of postgres) would be uninstalled to make way for db (db of mysql)"},
+		},
+		"another type": {
+			typed("Kustomization", release("db", "1")), true,
+			[]string{"db (db of postgres) would be uninstalled to make way for db (Kustomization)"},
+		},
+		"a release taken over": {
+			helm("pg", "db", "postgres"), false, []string{"db (db of postgres) would be uninstalled to make way for pg (db of postgres)"},
+		},
 	} {
 		if got := engine.Losses(engine.Plan{Nodes: []engine.Node{test.node}}, inventory, test.protected); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

@@ -21,7 +21,9 @@ func (d *decider) report() Report {
 		status := d.componentStatus(n, causes[n.ID])
 		report.Health = worse(report.Health, status.Health)
 		if n.Part != "" {
-			status.Applications = []v1alpha1.ApplicationStatus{{Name: n.Part, Phase: status.Phase, Message: status.Message, Health: status.Health}}
+			status.Applications = []v1alpha1.ApplicationStatus{
+				{Name: n.Part, Phase: status.Phase, Message: status.Message, Health: status.Health},
+			}
 			status.Message = phrase.Clause(n.Part, status.Message)
 		}
 		report.add(status, d.problem(n, causes[n.ID]))

@@ -71,7 +71,8 @@ func (d *decider) reportLeft(report *Report) {
 			report.Components[i].Health = worse(report.Components[i].Health, health)
 		} else {
 			message := sentence("; ", "left running by a rollback, as the undone change has it", degraded)
-			report.add(v1alpha1.ComponentStatus{Name: e.Component, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message}, Problem{})
+			status := v1alpha1.ComponentStatus{Name: e.Component, Phase: v1alpha1.PhaseWaiting, Health: health, Message: message}
+			report.add(status, Problem{})
 		}
 		report.Health = worse(report.Health, health)
 		report.Left = append(report.Left, e.Component)

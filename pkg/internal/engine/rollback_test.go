@@ -51,7 +51,8 @@ func TestASparingPlanUninstallsNothing(t *testing.T) {
 	good := []engine.Node{source("old"), release("db", "1"), release("api", "1", "old", "db"), release("web", "1", "api")}
 	added := release("added", "1", "binding", "new")
 	added.Retain = true
-	s := running(t, access("binding"), source("new"), source("unread"), added, release("db", "2"), other(release("api", "2")), release("web", "2", "api"))
+	s := running(t, access("binding"), source("new"), source("unread"), added, release("db", "2"),
+		other(release("api", "2")), release("web", "2", "api"))
 
 	s.revise()
 	s.in.Revision.Plan = engine.Plan{Nodes: good}.Sparing(s.in.Inventory)

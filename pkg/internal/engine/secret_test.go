@@ -35,7 +35,8 @@ func TestDroppingDataNeedsConsentAndNoRollbackDoesIt(t *testing.T) {
 	}{
 		{[]engine.Node{cloud("3", files, inbox, engine.DataStore{Name: "key data"})}, nil},
 		{[]engine.Node{cloud("1", files)}, []string{"queue inbox of cloud would be deleted, with its data"}},
-		{nil, []string{"bucket files of cloud would be dropped, and left behind with its data", "queue inbox of cloud would be deleted, with its data"}},
+		{nil, []string{"bucket files of cloud would be dropped, and left behind with its data",
+			"queue inbox of cloud would be deleted, with its data"}},
 	} {
 		plan := engine.Plan{Nodes: c.nodes}
 		if got := engine.Losses(plan, inventory, false); !slices.Equal(got, c.want) {

@@ -50,9 +50,12 @@ func tagsOf(d aside.Documents) tags {
 			Components map[string]struct{ Tag string }
 		}
 	}
-	_, _ = json.Unmarshal(d.Environment, &both), json.Unmarshal(d.Stack, &both)
+	_ = json.Unmarshal(d.Environment, &both)
+	_ = json.Unmarshal(d.Stack, &both)
 	all := both.Spec.Parameters
-	all["chart"], all["jobs"], all["branch"] = both.Spec.Components["chart"].Tag, both.Spec.Components["jobs"].Tag, d.Pins[0].Resolved
+	all["chart"] = both.Spec.Components["chart"].Tag
+	all["jobs"] = both.Spec.Components["jobs"].Tag
+	all["branch"] = d.Pins[0].Resolved
 	return all
 }
 
@@ -270,7 +273,9 @@ func (o *office) blame() {
 		},
 	}))
 	for team, tag := range failed {
-		guilty := slices.ContainsFunc(teams, func(other string) bool { return broken(failed[other]) && brought[failed[other]] == brought[tag] })
+		guilty := slices.ContainsFunc(teams, func(other string) bool {
+			return broken(failed[other]) && brought[failed[other]] == brought[tag]
+		})
 		if !guilty && tagsOf(o.history[o.last()])[team] != tag {
 			o.fail("%s of %s is undone for the fault of %s", tag, team, culprits)
 		}

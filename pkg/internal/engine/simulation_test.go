@@ -53,7 +53,9 @@ func simulate(t *testing.T, seed uint64) {
 		Rand: random, t: t, seed: seed, author: author{Rand: random}, cluster: newCluster(),
 		stored: engine.Input{Now: epoch}, history: map[engine.ID][]engine.Observation{},
 	}
-	s.oracle = oracle{cluster: s.cluster, released: map[engine.ID]engine.Node{}, doomed: map[engine.ID]bool{}, excused: map[engine.ID]bool{}}
+	s.oracle = oracle{
+		cluster: s.cluster, released: map[engine.ID]engine.Node{}, doomed: map[engine.ID]bool{}, excused: map[engine.ID]bool{},
+	}
 
 	s.stored.Slots.Limit = []int{0, 0, 1, 2}[seed%4]
 

@@ -115,7 +115,8 @@ func (a *author) edit() {
 	case 7:
 		c.retain = !c.retain
 	case 8:
-		a.role, a.quota = a.IntN(2), a.IntN(2) == 0
+		a.role = a.IntN(2)
+		a.quota = a.IntN(2) == 0
 	case 9:
 		c.source = a.IntN(4)
 	default:

@@ -51,7 +51,8 @@ func TestAnOrphanKeepsWhatFluxNeeds(t *testing.T) {
 	for range 2 * len(nodes) {
 		s.pass()
 		for _, e := range s.last.Writes {
-			fate := map[[2]bool]string{{}: "deleted", {false, true}: "retained", {true, false}: "orphaned", {true, true}: "orphaned"}[[2]bool{e.Orphan, e.Retain}]
+			fate := map[[2]bool]string{{}: "deleted", {false, true}: "retained", {true, false}: "orphaned",
+				{true, true}: "orphaned"}[[2]bool{e.Orphan, e.Retain}]
 			fates[fate] = slices.Compact(slices.Sorted(slices.Values(append(fates[fate], e.ID))))
 			delete(s.objects, e.ID)
 		}

@@ -58,7 +58,8 @@ func TestTroubleOfAnUnchangedComponentHoldsUpNoChange(t *testing.T) {
 func TestARepairRedoesWhatIsDamagedInOrder(t *testing.T) {
 	plan := []engine.Node{release("db", "1"), release("api", "1", "db"), release("web", "1")}
 	s := running(t, plan...)
-	s.objects["db"].lost, s.objects["api"].lost = true, true
+	s.objects["db"].lost = true
+	s.objects["api"].lost = true
 	s.revise(plan...)
 	s.in.Revision.Repair = true
 	s.does("redo db")

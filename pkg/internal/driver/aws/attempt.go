@@ -148,7 +148,8 @@ func (a attempt) call(ctx context.Context, api *cloudformation.Client, m move, s
 	case clearWreck:
 		_, err = api.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: &s.id, ClientRequestToken: new(a.clearingToken())})
 	case finishRollback:
-		_, err = api.ContinueUpdateRollback(ctx, &cloudformation.ContinueUpdateRollbackInput{StackName: &s.id, ClientRequestToken: new(a.clearingToken())})
+		_, err = api.ContinueUpdateRollback(ctx,
+			&cloudformation.ContinueUpdateRollbackInput{StackName: &s.id, ClientRequestToken: new(a.clearingToken())})
 	}
 	switch {
 	case says(err, "No updates are to be performed"):
@@ -162,7 +163,9 @@ func (a attempt) call(ctx context.Context, api *cloudformation.Client, m move, s
 func (a attempt) tags() (tags []types.Tag) {
 	all := map[string]string{}
 	maps.Copy(all, a.spec.Tags)
-	maps.Copy(all, map[string]string{tagInstallation: a.owner.installation, tagOwner: a.owner.name, tagUID: a.owner.uid, tagDigest: a.digest})
+	maps.Copy(all, map[string]string{
+		tagInstallation: a.owner.installation, tagOwner: a.owner.name, tagUID: a.owner.uid, tagDigest: a.digest,
+	})
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		tags = append(tags, types.Tag{Key: &key, Value: new(all[key])})
 	}

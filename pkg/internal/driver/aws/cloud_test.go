@@ -142,7 +142,10 @@ func (c *cloud) find(nameOrID string) *cloudStack {
 }
 
 func (c *cloud) add(name, status string, v version) *cloudStack {
-	s := &cloudStack{id: fmt.Sprintf("arn:aws:cloudformation:eu-west-1:%s:stack/%s/%d", accountID, name, len(c.stacks)), name: name, status: status, version: v}
+	s := &cloudStack{
+		id:   fmt.Sprintf("arn:aws:cloudformation:eu-west-1:%s:stack/%s/%d", accountID, name, len(c.stacks)),
+		name: name, status: status, version: v,
+	}
 	c.stacks = append(c.stacks, s)
 	return s
 }
@@ -230,8 +233,9 @@ func (s *cloudStack) rollBack(verb string, o outcome) {
 
 func (s *cloudStack) turn(status, reason string) {
 	s.status = status
-	s.events = append(s.events, element("LogicalResourceId", s.name, "PhysicalResourceId", s.id, "ResourceType", "AWS::CloudFormation::Stack",
-		"ResourceStatus", status, "ResourceStatusReason", reason, "ClientRequestToken", s.token))
+	s.events = append(s.events,
+		element("LogicalResourceId", s.name, "PhysicalResourceId", s.id, "ResourceType", "AWS::CloudFormation::Stack",
+			"ResourceStatus", status, "ResourceStatusReason", reason, "ClientRequestToken", s.token))
 }
 
 func (s *cloudStack) event(resource, status, reason string) {

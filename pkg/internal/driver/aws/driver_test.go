@@ -121,7 +121,9 @@ func TestForeignStackIsNeverTouched(t *testing.T) {
 		"made by hand":                 {},
 		"made by hand, in an adoption": {adopting: true},
 		"another tenant's":             {map[string]string{tagInstallation: "ours", tagOwner: "bank/dev", tagDigest: "digest-A"}, true},
-		"another installation's":       {tags: map[string]string{tagInstallation: "theirs", tagOwner: "shop/dev", tagUID: "uid", tagDigest: "digest-A"}},
+		"another installation's": {
+			tags: map[string]string{tagInstallation: "theirs", tagOwner: "shop/dev", tagUID: "uid", tagDigest: "digest-A"},
+		},
 	} {
 		for _, status := range []string{"CREATE_COMPLETE", "ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_FAILED"} {
 			t.Run(name+"/"+status, func(t *testing.T) {
@@ -142,7 +144,9 @@ func TestForeignStackIsNeverTouched(t *testing.T) {
 
 func TestAdoptionTakesTheEnvironmentsStack(t *testing.T) {
 	s := newScene(t)
-	s.add(stackName, "CREATE_COMPLETE", version{`"A"`, map[string]string{tagInstallation: "theirs", tagOwner: "shop/dev", tagDigest: "digest-A"}})
+	s.add(stackName, "CREATE_COMPLETE", version{
+		`"A"`, map[string]string{tagInstallation: "theirs", tagOwner: "shop/dev", tagDigest: "digest-A"},
+	})
 	s.target.Adopting = true
 	s.apply("A").ready()
 	s.tearDown()

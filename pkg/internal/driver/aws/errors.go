@@ -33,7 +33,8 @@ func (e unreadEventsError) Unwrap() error { return e.cause }
 type wrongAccountError struct{ want, have string }
 
 func (e wrongAccountError) Error() string {
-	return fmt.Sprintf("the server's AWS credentials are for account %s, not %s; correct them, or the Cluster's aws.accountId or aws.roleArn", e.have, e.want)
+	return fmt.Sprintf("the server's AWS credentials are for account %s, not %s; "+
+		"correct them, or the Cluster's aws.accountId or aws.roleArn", e.have, e.want)
 }
 
 type signInError struct {

@@ -25,7 +25,8 @@ var cancelled = regexp.MustCompile(`(?i)^resource \w+ cancell?ed`)
 type event struct{ resource, status, reason, token string }
 
 func (e event) starts() bool {
-	return e.resource == "" && slices.Contains([]string{"CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS", "IMPORT_IN_PROGRESS"}, e.status)
+	first := []string{"CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS", "IMPORT_IN_PROGRESS"}
+	return e.resource == "" && slices.Contains(first, e.status)
 }
 
 func (e event) fault() bool {
@@ -44,7 +45,10 @@ func (s *session) lastOperation(ctx context.Context, id string) (op operation, e
 			return nil, err
 		}
 		for _, live := range page.StackEvents {
-			e := event{status: string(live.ResourceStatus), reason: sdk.ToString(live.ResourceStatusReason), token: sdk.ToString(live.ClientRequestToken)}
+			e := event{
+				status: string(live.ResourceStatus), reason: sdk.ToString(live.ResourceStatusReason),
+				token: sdk.ToString(live.ClientRequestToken),
+			}
 			if sdk.ToString(live.PhysicalResourceId) != id {
 				e.resource = fmt.Sprintf("%s (%s)", sdk.ToString(live.LogicalResourceId), sdk.ToString(live.ResourceType))
 			}

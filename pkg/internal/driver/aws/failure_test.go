@@ -64,7 +64,8 @@ func TestFailedRollbackIsContinued(t *testing.T) {
 	s := newScene(t)
 	s.apply("A").ready()
 	s.next(outcome{"bad", "the queue is gone"}, outcome{reason: "still gone"})
-	s.apply("B").fails("is UPDATE_ROLLBACK_FAILED: " + bucketFailed + "bad; in the rollback, Queue (AWS::SQS::Queue) failed: the queue is gone")
+	s.apply("B").fails("is UPDATE_ROLLBACK_FAILED: " + bucketFailed +
+		"bad; in the rollback, Queue (AWS::SQS::Queue) failed: the queue is gone")
 	s.explains(v1alpha1.ReasonCloudResource, "Bucket (AWS::S3::Bucket) has failed", "continues the rollback")
 	s.apply("B").fails("still gone")
 	s.apply("B").ready()
@@ -143,7 +144,8 @@ func TestTimeoutComesWhileAWSIsAway(t *testing.T) {
 }
 
 func TestThrottlingFailsNothing(t *testing.T) {
-	for name, refusal := range map[string]*answer{"throttled": throttled, "unavailable": {http.StatusServiceUnavailable, "ServiceUnavailable", "later"}} {
+	for name, refusal := range map[string]*answer{"throttled": throttled,
+		"unavailable": {http.StatusServiceUnavailable, "ServiceUnavailable", "later"}} {
 		for _, action := range []string{"GetCallerIdentity", "DescribeStacks", "DescribeStackEvents", "DeleteStack", "CreateStack"} {
 			t.Run(name+"/"+action, func(t *testing.T) {
 				s := newScene(t)
@@ -170,7 +172,8 @@ func TestThrottlingFailsNothing(t *testing.T) {
 func TestErrorsThatShutTheServerOut(t *testing.T) {
 	for _, err := range []error{
 		errCrowded, wrongAccountError{}, signInError{cause: errors.New("no")}, brief(&net.OpError{Err: errors.New("refused")}),
-		brief(&smithy.GenericAPIError{Code: "ExpiredTokenException"}), unreadEventsError{cause: &smithy.GenericAPIError{Code: "AccessDenied"}},
+		brief(&smithy.GenericAPIError{Code: "ExpiredTokenException"}),
+		unreadEventsError{cause: &smithy.GenericAPIError{Code: "AccessDenied"}},
 	} {
 		if got := refusal(err).Problem; got != noAccess {
 			t.Errorf("%v: got %+v", err, got)

@@ -61,7 +61,9 @@ func (p pace) retryer() sdk.Retryer {
 
 // limitedBy makes each attempt wait for its turn, before it is signed.
 func limitedBy(limiter *rate.Limiter) func(*middleware.Stack) error {
-	wait := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	wait := func(
+		ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler,
+	) (middleware.FinalizeOutput, middleware.Metadata, error) {
 		if limiter.Wait(ctx) != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, cmp.Or(ctx.Err(), errCrowded)
 		}

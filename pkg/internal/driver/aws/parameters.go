@@ -50,7 +50,8 @@ func (c *Client) PutParameter(ctx context.Context, account Account, path string,
 	case code(err) == parameterNotFound:
 	case err != nil:
 		return fmt.Errorf("cannot read parameter %s: %w", path, discreet(err))
-	case old.Parameter != nil && old.Parameter.Type == types.ParameterTypeSecureString && sdk.ToString(old.Parameter.Value) == string(value):
+	case old.Parameter != nil && old.Parameter.Type == types.ParameterTypeSecureString &&
+		sdk.ToString(old.Parameter.Value) == string(value):
 		return nil
 	}
 	_, err = s.ssm.PutParameter(ctx, &ssm.PutParameterInput{
@@ -85,7 +86,9 @@ func (c *Client) Parameters(ctx context.Context, account Account, folder string)
 		}
 		for _, p := range page.Parameters {
 			location := sdk.ToString(p.Name)
-			secrets = append(secrets, v1alpha1.StoredSecret{Name: path.Base(location), Location: location, UpdatedAt: sdk.ToTime(p.LastModifiedDate).UTC()})
+			secrets = append(secrets, v1alpha1.StoredSecret{
+				Name: path.Base(location), Location: location, UpdatedAt: sdk.ToTime(p.LastModifiedDate).UTC(),
+			})
 		}
 	}
 	slices.SortFunc(secrets, func(a, b v1alpha1.StoredSecret) int { return strings.Compare(a.Name, b.Name) })

@@ -68,8 +68,10 @@ func newScene(t *testing.T) *scene {
 	t.Parallel()
 	s := &scene{
 		cloud: &cloud{tokens: map[string]bool{}}, t: t, pace: briskPace, woken: make(chan struct{}, 1), stop: func() {},
-		target: driver.Target{Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: driver.Mark{Installation: "ours", Environment: "uid"}},
-		in:     engine.Input{Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)},
+		target: driver.Target{
+			Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: driver.Mark{Installation: "ours", Environment: "uid"},
+		},
+		in: engine.Input{Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)},
 	}
 	server := httptest.NewServer(s.cloud)
 	t.Cleanup(server.Close)
@@ -239,7 +241,8 @@ func (s *scene) explains(reason v1alpha1.Reason, summary, next string) {
 	}
 	subject.Report.Components = slices.Clone(subject.Report.Components)
 	subject.Report.Components[0].Message = "lorem ipsum"
-	if got := why.Find(s.t.Context(), noCluster{}, subject)[0]; got.Reason != reason || got.Summary != summary || got.Next != found[0].Next {
+	if got := why.Find(s.t.Context(), noCluster{}, subject)[0]; got.Reason != reason ||
+		got.Summary != summary || got.Next != found[0].Next {
 		s.t.Errorf("with other words, got %+v", got)
 	}
 }

@@ -65,7 +65,8 @@ func (s stack) failed() bool { return s.exists() && !s.busy() && !s.succeeded() 
 
 // wrecked stacks can only be deleted.
 func (s stack) wrecked() bool {
-	return s.is(types.StackStatusRollbackComplete, types.StackStatusRollbackFailed, types.StackStatusCreateFailed, types.StackStatusDeleteFailed)
+	return s.is(types.StackStatusRollbackComplete, types.StackStatusRollbackFailed,
+		types.StackStatusCreateFailed, types.StackStatusDeleteFailed)
 }
 
 // stamp changes with each operation.
@@ -84,15 +85,19 @@ func (s stack) problem() engine.Problem {
 	switch {
 	case s.failedResource == "" && strings.HasSuffix(string(s.status), "_IN_PROGRESS"):
 		p := resourceProblem(cmp.Or(s.slowResource, subject)+" has not finished",
-			"CloudFormation goes on with it: see the stack's events in AWS, give the component a longer timeout if it needs one, "+thenRetry)
+			"CloudFormation goes on with it: see the stack's events in AWS, give the component a longer timeout if it needs one, "+
+				thenRetry)
 		p.IfLate = true
 		return p
 	case s.is(types.StackStatusDeleteFailed, types.StackStatusDeleteInProgress):
-		return resourceProblem(subject+" has failed", "remove what stands in the way, such as a bucket's objects; a removal is repeated by itself")
+		return resourceProblem(subject+" has failed",
+			"remove what stands in the way, such as a bucket's objects; a removal is repeated by itself")
 	case s.is(types.StackStatusUpdateRollbackFailed):
-		return resourceProblem(subject+" has failed", "repair the resource in AWS, then run stackbridge retry, which continues the rollback")
+		return resourceProblem(subject+" has failed",
+			"repair the resource in AWS, then run stackbridge retry, which continues the rollback")
 	}
-	return resourceProblem(subject+" has failed", "correct the component and apply it, or remove the cause in AWS and run stackbridge retry")
+	return resourceProblem(subject+" has failed",
+		"correct the component and apply it, or remove the cause in AWS and run stackbridge retry")
 }
 
 func (s stack) foreign() engine.Condition {
@@ -104,7 +109,8 @@ func (s stack) foreign() engine.Condition {
 }
 
 func (s stack) retained() string {
-	return fmt.Sprintf("stack %s was retained with another template, and may hold data that this one drops; if that is meant, retry with --allow-replace", s.name)
+	return fmt.Sprintf("stack %s was retained with another template, and may hold data that this one drops; "+
+		"if that is meant, retry with --allow-replace", s.name)
 }
 
 // query asks for a stack. The events of a failed operation are always read, and those of a running one if thorough is set.
@@ -130,8 +136,9 @@ func (s *session) describe(ctx context.Context, q query) (stack, error) {
 		tags[sdk.ToString(tag.Key)] = sdk.ToString(tag.Value)
 	}
 	found := stack{
-		id: *live.StackId, name: sdk.ToString(live.StackName), status: live.StackStatus, updated: sdk.ToTime(live.LastUpdatedTime).UnixMilli(),
-		owner: owner{tags[tagInstallation], tags[tagOwner], tags[tagUID]}, digest: tags[tagDigest],
+		id: *live.StackId, name: sdk.ToString(live.StackName), status: live.StackStatus,
+		updated: sdk.ToTime(live.LastUpdatedTime).UnixMilli(),
+		owner:   owner{tags[tagInstallation], tags[tagOwner], tags[tagUID]}, digest: tags[tagDigest],
 	}
 	if found.failed() || q.thorough && found.busy() {
 		events, err := s.lastOperation(ctx, found.id)

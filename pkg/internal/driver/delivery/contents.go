@@ -28,7 +28,9 @@ func (o *Driver) Workloads(ctx context.Context, namespaces []string) (all []cont
 }
 
 func workloadKinds() []client.ObjectList {
-	return []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &batchv1.JobList{}, &batchv1.CronJobList{}}
+	return []client.ObjectList{
+		&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}, &batchv1.JobList{}, &batchv1.CronJobList{},
+	}
 }
 
 // Claims lists the volume claims in the namespaces. They come from the cache, unless they are to be fresh or cannot be watched.

@@ -119,7 +119,8 @@ func (k Keeper) dropOwner(ctx context.Context, set *metav1.PartialObjectMetadata
 }
 
 func (k Keeper) delete(ctx context.Context, live client.Object) error {
-	err := k.client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err := k.client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())},
+		client.PropagationPolicy(metav1.DeletePropagationBackground))
 	return client.IgnoreNotFound(err)
 }
 

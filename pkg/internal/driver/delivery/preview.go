@@ -17,7 +17,9 @@ import (
 
 // Preview lists what would change if the cluster were held to plan, and which
 // of the objects that the plan would overwrite are not ours.
-func Preview(ctx context.Context, from client.Reader, t driver.Target, plan engine.Plan, inventory engine.Inventory) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
+func Preview(
+	ctx context.Context, from client.Reader, t driver.Target, plan engine.Plan, inventory engine.Inventory,
+) (changes []v1alpha1.ObjectChange, foreign []string, err error) {
 	changes = []v1alpha1.ObjectChange{}
 	nodes, kept := slices.Clone(plan.Nodes), plan.RollbackSources(inventory)
 	for _, e := range inventory.Entries() {

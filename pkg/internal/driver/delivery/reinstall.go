@@ -25,7 +25,8 @@ import (
 // recordTimeout is how long Helm may take from the start of an attempt to its record.
 const recordTimeout = 10 * time.Second
 
-// forgetInstall makes the next attempt at live an install, if no install has succeeded. Flux would upgrade, and so skip the install's hooks.
+// forgetInstall makes the next attempt at live an install, if no install has succeeded.
+// Flux would upgrade, and so skip the install's hooks.
 //
 // Only Helm's records go. Nothing is uninstalled, and the next install takes up the objects that are there.
 // An install that still waits for its objects is forgotten too, because the write that follows cuts it short.
@@ -40,7 +41,8 @@ func forgetInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entry,
 		return err
 	}
 	// Under some policies Helm leaves a failed hook, and would take that for the next one's result.
-	for _, failed := range slices.Concat(attempts[0].HooksIn(helmstore.HookFailed), attempts[len(attempts)-1].HooksIn(helmstore.HookFailed)) {
+	first, last := attempts[0], attempts[len(attempts)-1]
+	for _, failed := range slices.Concat(first.HooksIn(helmstore.HookFailed), last.HooksIn(helmstore.HookFailed)) {
 		err := account.Delete(ctx, hookObject(failed), client.PropagationPolicy(metav1.DeletePropagationBackground))
 		// One that may not be deleted was not created either.
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {

@@ -54,7 +54,8 @@ func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 		}
 		entries = append(entries, entry)
 	}
-	if err := merge(ctx, o.Live, live, fields{"metadata": fields{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}}); err != nil {
+	metadata := fields{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}
+	if err := merge(ctx, o.Live, live, fields{"metadata": metadata}); err != nil {
 		return err
 	}
 	return o.unmark(ctx, live)

@@ -53,7 +53,8 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		o.Digest = e.Digest
 		observed[e.ID] = o
 		// A borrower also follows its lender's health and outputs.
-		if at := (place{there.env.Cluster, there.env.Namespace}); (o.Status != engine.Ready || required.Component != "") && !slices.Contains(awaited, at) {
+		at := place{there.env.Cluster, there.env.Namespace}
+		if (o.Status != engine.Ready || required.Component != "") && !slices.Contains(awaited, at) {
 			awaited = append(awaited, at)
 		}
 	}
@@ -90,7 +91,9 @@ func (o other) judge(required render.Requirement) engine.Observation {
 		return lent(o.env, required.Component)
 	}
 	if obstacle := obstacleIn(o.env, o.revision); obstacle != "" {
-		return engine.Observation{Status: engine.Working, Message: fmt.Sprintf("waiting for environment %s, which %s", required.Environment, obstacle)}
+		return engine.Observation{
+			Status: engine.Working, Message: fmt.Sprintf("waiting for environment %s, which %s", required.Environment, obstacle),
+		}
 	}
 	return engine.Observation{Status: engine.Ready}
 }

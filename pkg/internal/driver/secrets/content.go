@@ -105,7 +105,9 @@ func take(s model.Secret, environment string, original *corev1.Secret) content {
 		data[key] = dataOf(original)[name]
 		if len(data[key]) == 0 {
 			set := fmt.Sprintf("run: stackbridge secret set %s %s", environment, name)
-			return content{missing: lack(engine.Failing, "the secret "+name+" is not set; "+set, "the stored secret "+name+" is not set", set)}
+			return content{
+				missing: lack(engine.Failing, "the secret "+name+" is not set; "+set, "the stored secret "+name+" is not set", set),
+			}
 		}
 	}
 	return content{data: data, typ: s.Type}

@@ -87,12 +87,16 @@ func (e externalSecret) judge(secret *corev1.Secret, environment string) engine.
 	lacks := func(d render.ExternalSecretData) bool { _, ok := dataOf(secret)[d.SecretKey]; return !ok }
 	switch {
 	case ready == nil:
-		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "External Secrets Operator has not picked this up; is it running?"}
+		return engine.Observation{
+			Status: engine.Working, NotStarted: true, Message: "External Secrets Operator has not picked this up; is it running?",
+		}
 	case ready.Status != metav1.ConditionTrue || ready.Reason != "SecretSynced":
 		needs := e.needs(environment)
 		return engine.Observation{Status: needs.Status, Message: ready.Message + "; " + needs.Message, Problem: needs.Problem}
 	case !strings.HasPrefix(e.Status.SyncedResourceVersion, fmt.Sprintf("%d-", e.Generation)):
-		return engine.Observation{Status: engine.Working, NotStarted: true, Message: "waiting for External Secrets Operator to read the store"}
+		return engine.Observation{
+			Status: engine.Working, NotStarted: true, Message: "waiting for External Secrets Operator to read the store",
+		}
 	case slices.ContainsFunc(e.Spec.Data, lacks):
 		return engine.Observation{Status: engine.Unready, Message: "waiting for External Secrets Operator to fill Secret " + e.Name}
 	}
@@ -104,7 +108,8 @@ func (e externalSecret) needs(environment string) *engine.Condition {
 	const cannotRead = "External Secrets Operator cannot read "
 	if names := e.Annotations[render.AnnotationReads]; names != "" {
 		list := "stackbridge secret list " + environment
-		return lack(engine.Failing, "it needs the stored secrets "+names+"; see: "+list, cannotRead+names, "see which are not set, with: "+list)
+		return lack(engine.Failing, "it needs the stored secrets "+names+"; see: "+list,
+			cannotRead+names, "see which are not set, with: "+list)
 	}
 	var keys []string
 	for _, d := range e.Spec.Data {
@@ -139,7 +144,8 @@ func (x external) apply(ctx context.Context, secret *corev1.Secret) (engine.Rece
 		return "", err
 	}
 	asked := time.Now().UTC().Format(time.RFC3339Nano)
-	if err := unstructured.SetNestedField(want.Object, asked, "spec", "target", "template", "metadata", "annotations", annotationAsked); err != nil {
+	field := []string{"spec", "target", "template", "metadata", "annotations", annotationAsked}
+	if err := unstructured.SetNestedField(want.Object, asked, field...); err != nil {
 		return "", err
 	}
 	if live == nil {
@@ -170,7 +176,8 @@ func (x external) remove(ctx context.Context, secret *corev1.Secret) error {
 		}
 	}
 	// The garbage collector could come after whatever takes its place.
-	if secret != nil && slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == x.Kind && o.Name == x.Name }) {
+	isOwner := func(o metav1.OwnerReference) bool { return o.Kind == x.Kind && o.Name == x.Name }
+	if secret != nil && slices.ContainsFunc(secret.OwnerReferences, isOwner) {
 		return erase(ctx, x.live, secret)
 	}
 	return nil

@@ -123,7 +123,8 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Recei
 	case c.missing != nil:
 		return "", driver.RefuseFor(c.missing.Problem, c.missing.Status, "%s", c.missing.Message)
 	case secret != nil && secret.Type != c.typ && generated:
-		return "", driver.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; choose another name", r.Name, secret.Type)
+		return "", driver.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; "+
+			"choose another name", r.Name, secret.Type)
 	case secret != nil && secret.Type != c.typ:
 		if err := erase(ctx, r.live, secret); err != nil {
 			return "", err
@@ -139,8 +140,8 @@ func (j job) mayDropGenerated(secret *corev1.Secret) error {
 	if j.target.Replacing || secret.Annotations[annotationGenerated] == "" {
 		return nil
 	}
-	return driver.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; if that is meant, run: stackbridge retry %s --allow-replace",
-		j.Name, j.target.Argument())
+	return driver.Refuse(engine.Stalled, "Secret %s holds generated values, which would be lost; "+
+		"if that is meant, run: stackbridge retry %s --allow-replace", j.Name, j.target.Argument())
 }
 
 // filled keeps the labels and annotations of others.

@@ -50,7 +50,9 @@ func NewWatch(ctx context.Context, c metadata.Interface, wake func(namespace str
 		}).Informer()
 		// These fail only once the informer runs.
 		_ = informer.SetTransform(nameOnly)
-		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, item any) { notify(item) }})
+		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, item any) { notify(item) },
+		})
 		informer.RunWithContext(ctx)
 	}
 	return w

@@ -66,7 +66,8 @@ func TestWhyNamesEachFault(t *testing.T) {
 	stored := fromStore
 	stored.Annotations = map[string]string{render.AnnotationReads: "a, b"}
 
-	const lost = "MissingSecret: Secret login has lost key; restore the Secret from a backup, or raise the key's version to make a new value"
+	const lost = "MissingSecret: Secret login has lost key; " +
+		"restore the Secret from a backup, or raise the key's version to make a new value"
 	for _, c := range []struct {
 		problem engine.Problem
 		want    string

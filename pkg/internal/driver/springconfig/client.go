@@ -84,7 +84,8 @@ func (c *client) get(ctx context.Context, path, accept, what string) (body []byt
 }
 
 func (c *client) send(ctx context.Context, request *http.Request, what string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.request, remedy.Errorf("the server did not answer within %s", c.request).Fix("check its load and the network"))
+	late := remedy.Errorf("the server did not answer within %s", c.request).Fix("check its load and the network")
+	ctx, cancel := context.WithTimeoutCause(ctx, c.request, late)
 	defer cancel()
 	reply, err := c.http.Do(request.WithContext(ctx))
 	if err != nil {
@@ -109,9 +110,11 @@ func (c *client) refused(status int, what string) error {
 	advice := "look at its log"
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return reasonError{v1alpha1.ReasonBadCredentials, remedy.Errorf("the server refused access (%d)", status).Fix("check the credentials in secretRef")}
+		return reasonError{v1alpha1.ReasonBadCredentials, remedy.Errorf("the server refused access (%d)", status).
+			Fix("check the credentials in secretRef")}
 	case status == http.StatusNotFound:
-		return reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server did not find %s (404)", what).Fix("check file, label and the server's repository")}
+		return reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server did not find %s (404)", what).
+			Fix("check file, label and the server's repository")}
 	case status/100 == 3:
 		advice = "redirects are not followed, so set server to the final URL"
 	case status == http.StatusBadRequest:
@@ -123,7 +126,8 @@ func (c *client) refused(status int, what string) error {
 // broken replaces the network's own words, which hold addresses that change.
 func broken(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return remedy.Errorf("the server's certificate is not trusted").Fix("check its names and dates, and give its authority in secretRef or trustStore")
+		return remedy.Errorf("the server's certificate is not trusted").
+			Fix("check its names and dates, and give its authority in secretRef or trustStore")
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return remedy.Errorf("the server speaks plain HTTP").Fix("give it TLS, or use http:// with insecure: true")
@@ -132,5 +136,6 @@ func broken(err error) error {
 		return remedy.Errorf("the server cannot be reached").Fix("check that it runs, and its name and port in server")
 	}
 	// A refused client certificate shows as an alert or as a reset, by chance.
-	return remedy.Errorf("the connection ended before the answer was complete").Fix("look at the server's log, and check the client certificate if it wants one")
+	return remedy.Errorf("the connection ended before the answer was complete").
+		Fix("look at the server's log, and check the client certificate if it wants one")
 }

@@ -51,7 +51,8 @@ func readCredentials(ctx context.Context, q model.ConfigQuery, secrets Secrets) 
 func withDefaults(k v1alpha1.SpringKeys) v1alpha1.SpringKeys {
 	return v1alpha1.SpringKeys{
 		Token: cmp.Or(k.Token, "token"), Username: cmp.Or(k.Username, "username"), Password: cmp.Or(k.Password, "password"),
-		Cert: cmp.Or(k.Cert, "cert.pem"), Key: cmp.Or(k.Key, "cert.key"), CA: cmp.Or(k.CA, "ca.pem"), ConfigToken: cmp.Or(k.ConfigToken, "configToken"),
+		Cert: cmp.Or(k.Cert, "cert.pem"), Key: cmp.Or(k.Key, "cert.key"), CA: cmp.Or(k.CA, "ca.pem"),
+		ConfigToken: cmp.Or(k.ConfigToken, "configToken"),
 	}
 }
 
@@ -97,7 +98,8 @@ func (c credentials) use(data map[string][]byte, k v1alpha1.SpringKeys) error {
 	if has(k.Cert) {
 		pair, err := tls.X509KeyPair(data[k.Cert], data[k.Key])
 		if err != nil {
-			return remedy.Errorf("has no certificate with its key in %s and %s", k.Cert, k.Key).Fix("give both in PEM form, with no passphrase")
+			return remedy.Errorf("has no certificate with its key in %s and %s", k.Cert, k.Key).
+				Fix("give both in PEM form, with no passphrase")
 		}
 		c.tls.Certificates = []tls.Certificate{pair}
 	}

@@ -34,7 +34,10 @@ func TestEachCredentialPassesAndIsRefused(t *testing.T) {
 		secret  func(s *site, word string) entries
 		refusal string
 	}{
-		"bearer": {springtest.Options{Token: "right"}, func(_ *site, word string) entries { return entries{"token": word + "\r\n"} }, denied + " (401)"},
+		"bearer": {
+			springtest.Options{Token: "right"},
+			func(_ *site, word string) entries { return entries{"token": word + "\r\n"} }, denied + " (401)",
+		},
 		"bearer over basic": {springtest.Options{Token: "right", Username: "ci", Password: "pass"}, func(_ *site, word string) entries {
 			return entries{"token": word, "username": "ci", "password": "pass"}
 		}, denied},
@@ -50,7 +53,8 @@ func TestEachCredentialPassesAndIsRefused(t *testing.T) {
 		"CA": {springtest.Options{}, func(s *site, _ string) entries { return entries{"ca.pem": s.CA} }, untrusted},
 	} {
 		for prefix, keys := range map[string]v1alpha1.SpringKeys{"": {}, "my-": {
-			Token: "my-token", Username: "my-username", Password: "my-password", Cert: "my-cert.pem", Key: "my-cert.key", CA: "my-ca.pem", ConfigToken: "my-configToken",
+			Token: "my-token", Username: "my-username", Password: "my-password", Cert: "my-cert.pem",
+			Key: "my-cert.key", CA: "my-ca.pem", ConfigToken: "my-configToken",
 		}} {
 			t.Run(prefix+name, func(t *testing.T) {
 				s := newSite(t, c.options)

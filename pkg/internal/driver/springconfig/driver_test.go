@@ -39,7 +39,9 @@ type tracking struct {
 func track(t *testing.T, interval string, test func(*tracking)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &tracking{t: t, served: "alpha=1 beta=1", stored: map[string]artifact.Answer{}}
-		w.entry.Node = engine.Node{ID: "track", Spec: fmt.Appendf(nil, `{"spec": {"interval": %q}}`, interval), Tracks: v1alpha1.FloatingRef{URL: "config"}}
+		w.entry.Node = engine.Node{
+			ID: "track", Spec: fmt.Appendf(nil, `{"spec": {"interval": %q}}`, interval), Tracks: v1alpha1.FloatingRef{URL: "config"},
+		}
 		w.target.Namespace = "dev"
 		w.driver = springconfig.NewPollers(t.Context(), w)
 		test(w)
@@ -175,7 +177,8 @@ func TestNarrowedRefreshesDoNotPutOffThePoll(t *testing.T) {
 
 func TestApplicationsCannotShareAnObject(t *testing.T) {
 	shared := artifact.Set{"ConfigMap/common": json.RawMessage("{}")}
-	if err := (artifact.Answer{"alpha": shared, "beta": shared}).Check(); err == nil || !strings.Contains(err.Error(), "beta: application alpha has ConfigMap/common too") {
+	if err := (artifact.Answer{"alpha": shared, "beta": shared}).Check(); err == nil ||
+		!strings.Contains(err.Error(), "beta: application alpha has ConfigMap/common too") {
 		t.Errorf("got %v", err)
 	}
 }

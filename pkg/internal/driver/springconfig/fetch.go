@@ -67,7 +67,8 @@ func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets
 	return c.answer(ctx, names)
 }
 
-var errLate = remedy.Errorf("the server is too slow to give all applications in time").Fix("check its load, or split the list between components")
+var errLate = remedy.Errorf("the server is too slow to give all applications in time").
+	Fix("check its load, or split the list between components")
 
 // answer takes the results in the order of names, so a race never decides which fault is reported.
 func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, error) {
@@ -104,7 +105,8 @@ func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, e
 			size += len(object)
 		}
 		if size > maxAnswerBytes {
-			return nil, failed(name, remedy.Errorf("with it, the objects are larger than %d MiB", maxAnswerBytes>>20).Fix("split the list between components"))
+			return nil, failed(name, remedy.Errorf("with it, the objects are larger than %d MiB", maxAnswerBytes>>20).
+				Fix("split the list between components"))
 		}
 		answer[name] = r.objects
 	}

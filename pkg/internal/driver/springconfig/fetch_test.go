@@ -36,7 +36,8 @@ func newSite(tb testing.TB, options springtest.Options) *site {
 	s := &site{Server: springtest.Start(options), fetcher: shared}
 	tb.Cleanup(s.Close)
 	s.Commit("main", springtest.Files{
-		"cluster.yml": "services: [beta, alpha]", "application.yml": "tag: v1", "alpha-prd.yml": "tag: v2", "deployment.yaml": configMap + "${tag}",
+		"cluster.yml": "services: [beta, alpha]", "application.yml": "tag: v1",
+		"alpha-prd.yml": "tag: v2", "deployment.yaml": configMap + "${tag}",
 	})
 	s.query = model.ConfigQuery{Server: s.URL, Namespace: "shop", TrustStore: "roots", ConfigRef: v1alpha1.ConfigRef{
 		Application: "cluster", Profiles: "eu,prd", AppList: "services", File: "deployment.yaml",
@@ -193,7 +194,8 @@ func TestBadAnswers(t *testing.T) {
 		{"cluster: the server did not find its properties (404)", func(s *site) { s.query.Label = "gone" }},
 		{"alpha: the server did not find other.yaml (404)", func(s *site) { s.query.File = "other.yaml" }},
 		{"beta: the server answered 500", reply("beta", 500, private)},
-		{"beta: the server answered 302 when asked for deployment.yaml; redirects", reply("beta", 302, "", "Location", "/alpha/prd/main/deployment.yaml")},
+		{"beta: the server answered 302 when asked for deployment.yaml; redirects",
+			reply("beta", 302, "", "Location", "/alpha/prd/main/deployment.yaml")},
 		{"cluster: the answer is empty", reply("cluster", 200, "")},
 		{"cluster: the answer is empty", reply("cluster", 200, "{}")},
 		{"cluster: the answer is empty", reply("cluster", 200, `{"propertySources":[{"source":{"services[0]":"alpha"`)},
@@ -213,7 +215,10 @@ func TestBadAnswers(t *testing.T) {
 		{"cluster: services[0] has an unresolved placeholder", list("services: ['${a}']\na: ${a}${a}")},
 		{"cluster: services lists more than 500", func(s *site) { s.listMany(501) }},
 		{`cluster: the server could not decrypt the property "services[1]"`, list("services: [alpha, '{cipher}" + private + "']")},
-		{`beta: the server could not decrypt the property "tag"`, func(s *site) { s.write("application.yml", ""); tag("{cipher}" + private)(s) }},
+		{`beta: the server could not decrypt the property "tag"`, func(s *site) {
+			s.write("application.yml", "")
+			tag("{cipher}" + private)(s)
+		}},
 		{`beta: the server could not decrypt the property "tag"`, tag("{cipher}" + private)}, // application.yml has one too
 		{inFile + "6: the server could not decrypt a value", tag("<n/a>")},
 		{inFile + "6: the placeholder ${port} is unresolved", file(configMap + "${port}")},
@@ -232,7 +237,8 @@ func TestBadAnswers(t *testing.T) {
 		{inFile + "6: values are nested deeper", file(configMap + "&a [*a, *a]")},
 		{inFile + "6: with aliases expanded", file(configMap + "[&a " + strings.Repeat("x", 1<<19) + strings.Repeat(", *a", 9) + "]")},
 		{inFile + "1: an object needs an apiVersion and a kind", file("<html>" + private + "</html>")},
-		{inFile + "8: a Secret would be stored", file(configMap + "a\n---\napiVersion: v1\nkind: Secret\nstringData: {a: " + private + "}")},
+		{inFile + "8: a Secret would be stored",
+			file(configMap + "a\n---\napiVersion: v1\nkind: Secret\nstringData: {a: " + private + "}")},
 		{"beta: the reply with deployment.yaml is larger than 1 MiB", file(strings.Repeat("#", maxReplyBytes+1))},
 		{"app005: with it, the objects are larger than 8 MiB", func(s *site) {
 			s.listMany(7)
@@ -289,7 +295,8 @@ func TestAFetchIsConcurrentWithinItsBound(t *testing.T) {
 	go func() { <-full; release() }()
 	answer, err := s.ask(t.Context())
 	if len(answer) != 50 || s.Peak() != 8 || s.Connections() != 8 || len(s.Requests()) != 101 {
-		t.Errorf("%d applications (error: %v), %d at once, %d connections, %d requests", len(answer), err, s.Peak(), s.Connections(), len(s.Requests()))
+		t.Errorf("%d applications (error: %v), %d at once, %d connections, %d requests",
+			len(answer), err, s.Peak(), s.Connections(), len(s.Requests()))
 	}
 }
 

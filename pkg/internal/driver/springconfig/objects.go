@@ -21,7 +21,9 @@ func (c *client) objects(ctx context.Context, application string) (artifact.Set,
 	objects, unreadable := readObjects(text, c.query.Namespace)
 	// A leftover comes first, for it may be what broke the YAML. One that is only in comments is harmless.
 	kept := leftoversIn(objects)
-	suspects := slices.DeleteFunc(leftover.FindAllStringIndex(text, -1), func(at []int) bool { return unreadable == nil && !kept[text[at[0]:at[1]]] })
+	suspects := slices.DeleteFunc(leftover.FindAllStringIndex(text, -1), func(at []int) bool {
+		return unreadable == nil && !kept[text[at[0]:at[1]]]
+	})
 	if len(suspects) > 0 {
 		if err := c.checkLeftovers(ctx, application, text, suspects); err != nil {
 			return nil, err
@@ -31,7 +33,8 @@ func (c *client) objects(ctx context.Context, application string) (artifact.Set,
 	case unreadable != nil:
 		return nil, reasonError{v1alpha1.ReasonTemplateError, fmt.Errorf("%s: %w", c.query.File, unreadable)}
 	case len(objects) == 0:
-		return nil, reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s holds no object", c.query.File).Fix("to remove the application, take it off the list")}
+		return nil, reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s holds no object", c.query.File).
+			Fix("to remove the application, take it off the list")}
 	}
 	// A value that cannot be decrypted leaves no trace in the text where a lower source, or a default, stands in.
 	p, err := c.properties(ctx, application)
@@ -86,10 +89,12 @@ func (c *client) checkLeftovers(ctx context.Context, application, text string, s
 		case found == undecrypted:
 			return remedy.Errorf("%s: the server could not decrypt a value", where).Fix(encryptAgain)
 		case written:
-			return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf(`%s: the placeholder %.100s} is unresolved`, where, found).Fix(`set that property, or write \${ to keep the text`)}
+			return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf(`%s: the placeholder %.100s} is unresolved`, where, found).
+				Fix(`set that property, or write \${ to keep the text`)}
 		}
 		// It is part of a value, so it is not quoted.
-		return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s: a property's value has an unresolved placeholder", where).Fix("set the property that it names")}
+		return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s: a property's value has an unresolved placeholder", where).
+			Fix("set the property that it names")}
 	}
 	return nil
 }

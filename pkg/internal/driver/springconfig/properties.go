@@ -34,7 +34,8 @@ func (c *client) properties(ctx context.Context, application string) (p properti
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if decoder.Decode(&p) != nil || p.Sources == nil {
-		return p, remedy.Errorf("the answer is empty, cut short or not a config server's").Fix("check the path in server, and any proxy before it")
+		return p, remedy.Errorf("the answer is empty, cut short or not a config server's").
+			Fix("check the path in server, and any proxy before it")
 	}
 	for _, source := range p.Sources {
 		for _, key := range slices.Sorted(maps.Keys(source.Values)) {
@@ -74,7 +75,8 @@ func (c *client) list(ctx context.Context) ([]string, error) {
 		case !ok:
 			return nil, remedy.Errorf("%s[%d] has an unresolved placeholder", key, i).Fix("set its property, or write the name itself")
 		case model.CheckApplication(name) != nil:
-			return nil, remedy.Errorf("%s[%d] is no application's name", key, i).Fix("give a list with one name in each item, of letters, digits and _.+-/")
+			return nil, remedy.Errorf("%s[%d] is no application's name", key, i).
+				Fix("give a list with one name in each item, of letters, digits and _.+-/")
 		}
 		names[i] = name
 	}
@@ -107,7 +109,8 @@ func (p properties) items(key string) ([]string, error) {
 			return nil, remedy.Errorf("the list %s is empty", key).Fix("to remove all applications, remove the component")
 		}
 	}
-	return nil, reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server has no list %s", key).Fix("check appList, application and profiles")}
+	return nil, reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server has no list %s", key).
+		Fix("check appList, application and profiles")}
 }
 
 // scalar is empty for all else.

@@ -20,7 +20,8 @@ func TestAnAnswerWithASecretIsRefused(t *testing.T) {
 		refused := func() {
 			t.Helper()
 			_, err := s.ask(t.Context(), "alpha")
-			if err == nil || !strings.Contains(err.Error(), c.says) || !strings.Contains(err.Error(), `"`+c.mark+`"`) || strings.Contains(err.Error(), "pw-") {
+			if err == nil || !strings.Contains(err.Error(), c.says) ||
+				!strings.Contains(err.Error(), `"`+c.mark+`"`) || strings.Contains(err.Error(), "pw-") {
 				t.Errorf("%s gives %v", c.data, err)
 			}
 		}

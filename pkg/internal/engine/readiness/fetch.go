@@ -34,7 +34,9 @@ func (s status) unfetched(source *Source, ready metav1.Condition) (Result, bool)
 	switch {
 	case !lasting && fetch.Verdict != engine.Unready:
 	case s.released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
-		return Result{Verdict: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message}, true
+		return Result{
+			Verdict: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message,
+		}, true
 	case lasting && waiting:
 		return Result{Verdict: engine.Failing, Message: fetch.Message}, true
 	}

@@ -96,7 +96,8 @@ func TestASourceThatHoldsItsPinNeedsNoOrigin(t *testing.T) {
 			r.Annotations = map[string]string{v1alpha1.AnnotationCommit: "ffff"}
 			r.Status.ObservedGeneration = generation
 			r.Status.Conditions = conditions{holds(meta.ReadyCondition, "")}
-		}, engine.Stalled, "repo: Flux has fetched sha1:0cd3, but the tag is pinned to ffff; move the tag back, or refresh the environment"},
+		}, engine.Stalled,
+			"repo: Flux has fetched sha1:0cd3, but the tag is pinned to ffff; move the tag back, or refresh the environment"},
 	})
 }
 

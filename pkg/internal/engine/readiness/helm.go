@@ -46,7 +46,9 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 	}
 	switch {
 	case isReady && attempted && IgnoresDigest(hr):
-		return Result{Verdict: engine.Expired, Message: "helm-controller does not upgrade for other content at the same version, and will be made to"}
+		return Result{
+			Verdict: engine.Expired, Message: "helm-controller does not upgrade for other content at the same version, and will be made to",
+		}
 	case isReady && attempted && deployed(hr, chart):
 		return Result{Verdict: engine.Ready, Message: ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:

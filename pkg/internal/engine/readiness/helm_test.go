@@ -129,7 +129,8 @@ func TestHelmsOwnTimeoutIsNoFailure(t *testing.T) {
 	limit := func(d time.Duration) *metav1.Duration { return &metav1.Duration{Duration: d} }
 	judge(t, readyRelease, judgeRelease, []change[release]{
 		{"by its length", func(hr *release) { stall(hr, "not ready", 5*time.Minute) }, engine.Expired, "not ready"},
-		{"by its text", func(hr *release) { stall(hr, "context deadline exceeded", time.Minute) }, engine.Expired, "context deadline exceeded"},
+		{"by its text", func(hr *release) { stall(hr, "context deadline exceeded", time.Minute) }, engine.Expired,
+			"context deadline exceeded"},
 		{"cut off by a restart", func(hr *release) {
 			stall(hr, "unlocked", time.Second)
 			hr.Status.Conditions[1].Reason = "PendingRelease"

@@ -39,7 +39,10 @@ func job(j *batchv1.Job) State {
 	case end.Type == batchv1.JobFailed:
 		return Failed(engine.Stalled, PodsFailed, phrase.Clause("failed", end.Reason))
 	case j.DeletionTimestamp != nil:
-		return State{NotRunning: Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"}, NotRunningCause: GoneUnfinished}
+		return State{
+			NotRunning:      Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"},
+			NotRunningCause: GoneUnfinished,
+		}
 	}
 	return State{NotRunning: pending("has not finished")}
 }
@@ -60,7 +63,9 @@ func JobFromEvents(events []corev1.Event) *batchv1.Job {
 		return cmp.Or(a.LastTimestamp.Compare(b.LastTimestamp.Time), strings.Compare(a.Name, b.Name))
 	})
 	of := last.InvolvedObject
-	j := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: of.Namespace, Name: of.Name, UID: of.UID, DeletionTimestamp: &last.LastTimestamp}}
+	j := &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{Namespace: of.Namespace, Name: of.Name, UID: of.UID, DeletionTimestamp: &last.LastTimestamp},
+	}
 	for _, e := range events {
 		switch {
 		case e.InvolvedObject.UID != of.UID:

@@ -33,12 +33,14 @@ func TestKustomization(t *testing.T) {
 		{"ready", func(*kustomization) {}, engine.Ready, "applied"},
 		{"a new spec", func(k *kustomization) { k.Generation++ }, engine.Working, unseen},
 		{"an old Ready stamped with the new generation", func(k *kustomization) { k.Status.ObservedGeneration-- }, engine.Working, ""},
-		{"an old Ready kept through a suspension", func(k *kustomization) { k.Status.Conditions[0].ObservedGeneration-- }, engine.Working, ""},
+		{"an old Ready kept through a suspension", func(k *kustomization) { k.Status.Conditions[0].ObservedGeneration-- }, engine.Working,
+			""},
 		{"a commit that was only attempted", func(k *kustomization) { k.Status.LastAppliedRevision = "main@sha1:aa" }, engine.Working, ""},
 		{"a periodic run", func(k *kustomization) { k.Status.Conditions = reconciling("Building") }, engine.Working, "Building"},
 		{"suspended", func(k *kustomization) { k.Spec.Suspend = true },
 			engine.Suspended, "suspended; to go on, run: flux resume kustomization api -n shop"},
-		{"stalled", func(k *kustomization) { k.Status.Conditions = conditions{holds(meta.StalledCondition, "bad CEL")} }, engine.Stalled, "bad CEL"},
+		{"stalled", func(k *kustomization) { k.Status.Conditions = conditions{holds(meta.StalledCondition, "bad CEL")} }, engine.Stalled,
+			"bad CEL"},
 		{"an error of the old spec", func(k *kustomization) {
 			k.Status.Conditions = conditions{notReady(meta.BuildFailedReason, "no such file")}
 			k.Generation++

@@ -31,11 +31,13 @@ func TestObjectsOfOtherKinds(t *testing.T) {
 	const database = "apiVersion: example.com/v1, kind: Database, metadata: {generation: 2}, "
 	for text, want := range map[string]string{
 		database + "status: {}": "||",
-		database + "status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True'}]}":             "working||",
-		database + "status: {conditions: odd}":                                                                "||",
-		database + "status: {conditions: [{type: Ready, status: 'True'}]}":                                    "||",
-		database + "status: {conditions: [{type: Ready, status: 'False', reason: Full}]}":                     "working|is not ready: Full|",
-		database + "status: {conditions: [{type: Ready, status: Unknown, message: resizing}]}":                "working||is not ready: resizing",
+		database + "status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True'}]}": "working||",
+		database + "status: {conditions: odd}":                                                    "||",
+		database + "status: {conditions: [{type: Ready, status: 'True'}]}":                        "||",
+
+		database + "status: {conditions: [{type: Ready, status: 'False', reason: Full}]}":      "working|is not ready: Full|",
+		database + "status: {conditions: [{type: Ready, status: Unknown, message: resizing}]}": "working||is not ready: resizing",
+
 		database + "status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}":             "working||",
 		"apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease":                                            "working||",
 		"apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, spec: {suspend: true}":                     "||",
@@ -112,7 +114,8 @@ func TestEventsTellOnlyOfTheLastJobOfAName(t *testing.T) {
 		{InvolvedObject: second, Reason: "SuccessfulCreate", LastTimestamp: minute(2)},
 		{InvolvedObject: second, Reason: "BackoffLimitExceeded", LastTimestamp: minute(3)},
 	}
-	for n, want := range []string{"", "failing is gone, and nothing shows that it succeeded", "stalled failed, and was removed: BackoffLimitExceeded"} {
+	for n, want := range []string{"", "failing is gone, and nothing shows that it succeeded",
+		"stalled failed, and was removed: BackoffLimitExceeded"} {
 		if got := doubt(readiness.JobFromEvents(events[:n+1])); got != want {
 			t.Errorf("after %d events: got %q, want %q", n+1, got, want)
 		}

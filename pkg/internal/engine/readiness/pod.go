@@ -31,5 +31,6 @@ func Pod(pod *corev1.Pod) (unready, fails bool) {
 		return !c.Ready && c.RestartCount > 0 || c.State.Running != nil && ready.LastTransitionTime.After(c.State.Running.StartedAt.Time)
 	}
 	containers := pod.Status.ContainerStatuses
-	return true, slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, containers), broken) || slices.ContainsFunc(containers, relapsed)
+	all := slices.Concat(pod.Status.InitContainerStatuses, containers)
+	return true, slices.ContainsFunc(all, broken) || slices.ContainsFunc(containers, relapsed)
 }

@@ -17,7 +17,9 @@ func TestSource(t *testing.T) {
 	ready := func() *oci {
 		return &oci{
 			ObjectMeta: objectMeta(),
-			Spec:       sourcev1.OCIRepositorySpec{URL: "oci://registry.example.com/api", Reference: &sourcev1.OCIRepositoryRef{Tag: "1.1.0"}},
+			Spec: sourcev1.OCIRepositorySpec{
+				URL: "oci://registry.example.com/api", Reference: &sourcev1.OCIRepositoryRef{Tag: "1.1.0"},
+			},
 			Status: sourcev1.OCIRepositoryStatus{
 				ObservedGeneration: generation, Artifact: &meta.Artifact{Revision: "1.1.0@sha256:aa"},
 				Conditions: conditions{holds(meta.ReadyCondition, "stored")},
@@ -29,9 +31,11 @@ func TestSource(t *testing.T) {
 		{"ready", func(*oci) {}, engine.Ready, "stored"},
 		{"a new spec", func(o *oci) { o.Generation++ }, engine.Working, "source-controller has not picked this up yet"},
 		{"no artifact", func(o *oci) { o.Status.Artifact = nil }, engine.Working, ""},
-		{"suspended", func(o *oci) { o.Spec.Suspend = true }, engine.Suspended, "suspended; to go on, run: flux resume source oci api -n shop"},
+		{"suspended", func(o *oci) { o.Spec.Suspend = true }, engine.Suspended,
+			"suspended; to go on, run: flux resume source oci api -n shop"},
 		{"stalled", has(holds(meta.StalledCondition, "invalid URL")), engine.Stalled, what + "invalid URL"},
-		{"a missing tag, while Ready flickers", has(append(reconciling("building"), holds(sourcev1.FetchFailedCondition, "MANIFEST_UNKNOWN"))...),
+		{"a missing tag, while Ready flickers",
+			has(append(reconciling("building"), holds(sourcev1.FetchFailedCondition, "MANIFEST_UNKNOWN"))...),
 			engine.Failing, what + "MANIFEST_UNKNOWN"},
 		{"a registry that is down", has(holds(sourcev1.FetchFailedCondition, "i/o timeout")), engine.Unready, what + "i/o timeout"},
 		{"a bad signature", has(notReady("VerificationError", "no signatures")), engine.Failing, what + "no signatures"},

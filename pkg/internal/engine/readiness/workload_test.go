@@ -84,7 +84,8 @@ func TestAWorkloadMustHaveRolledOutItsSpec(t *testing.T) {
 		},
 		{set(appsv1.StatefulSetUpdateStrategy{}), "working has 1 of 3 Pods updated"},
 		{set(partition), ""},
-		{set(appsv1.StatefulSetUpdateStrategy{Type: "OnDelete"}), "working has 1 of 3 Pods updated, because its update strategy is OnDelete"},
+		{set(appsv1.StatefulSetUpdateStrategy{Type: "OnDelete"}),
+			"working has 1 of 3 Pods updated, because its update strategy is OnDelete"},
 		{&appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 2, NumberReady: 2}}, "working has 0 of 2 Pods updated"},
 	} {
 		if got := doubt(test.obj); got != test.want {

@@ -74,7 +74,8 @@ func (w World) Exposed(found Contents) (exposed []Held) {
 // Inherited lists the claims that a release would delete if it dropped them as it takes over what runs.
 // It is empty until the environment has the access with which to protect them.
 func (w World) Inherited() (exposed []Held) {
-	if slices.ContainsFunc(w.Plan.Nodes, func(n engine.Node) bool { return n.Stage == engine.StageAccess && w.Inventory[n.ID].Receipt == "" }) {
+	unwritten := func(n engine.Node) bool { return n.Stage == engine.StageAccess && w.Inventory[n.ID].Receipt == "" }
+	if slices.ContainsFunc(w.Plan.Nodes, unwritten) {
 		return nil
 	}
 	for _, n := range w.Plan.Nodes {
@@ -85,7 +86,8 @@ func (w World) Inherited() (exposed []Held) {
 			if l.Kind != kindClaim || spares(l.meta, n.ID) {
 				continue
 			}
-			if name := l.meta.GetAnnotations()[annotationRelease]; AppliedBy(l.meta, w.Namespace, n.ID) || name != "" && name == specOf(n).ReleaseName {
+			name := l.meta.GetAnnotations()[annotationRelease]
+			if AppliedBy(l.meta, w.Namespace, n.ID) || name != "" && name == specOf(n).ReleaseName {
 				exposed = append(exposed, Held{l.Object, n.ID})
 			}
 		}

@@ -114,10 +114,13 @@ func distinct(objects []v1alpha1.Object) []v1alpha1.Object {
 }
 
 func distinctClaims(claims []v1alpha1.VolumeClaim) []v1alpha1.VolumeClaim {
-	sorted := slices.SortedStableFunc(slices.Values(claims), func(a, b v1alpha1.VolumeClaim) int { return compare(ObjectOf(a), ObjectOf(b)) })
+	sorted := slices.SortedStableFunc(slices.Values(claims), func(a, b v1alpha1.VolumeClaim) int {
+		return compare(ObjectOf(a), ObjectOf(b))
+	})
 	return slices.CompactFunc(sorted, func(a, b v1alpha1.VolumeClaim) bool { return ObjectOf(a) == ObjectOf(b) })
 }
 
 func compare(a, b v1alpha1.Object) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Group, b.Group))
 }

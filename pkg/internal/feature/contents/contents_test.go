@@ -57,7 +57,9 @@ func (w *world) withClusterAccess() *world {
 func planOf(nodes ...engine.Node) engine.Plan { return engine.Plan{Nodes: nodes} }
 
 func (w *world) reports(id engine.ID, verdict engine.Status, holds ...string) {
-	w.Observed[id] = engine.Observation{Presence: engine.Intact, Receipt: "1", Digest: w.Inventory[id].Digest, Status: verdict, Objects: append([]string{}, holds...)}
+	w.Observed[id] = engine.Observation{
+		Presence: engine.Intact, Receipt: "1", Digest: w.Inventory[id].Digest, Status: verdict, Objects: append([]string{}, holds...),
+	}
 }
 
 func (w *world) sees(live ...metav1.Object) *world {
@@ -127,7 +129,9 @@ const (
 var ownedByOperator = ownedBy("example.com/v1", "Cluster", "pg")
 
 func TestWhoseAClaimIs(t *testing.T) {
-	w := running(map[engine.ID][]string{db: {held("plain"), held("marked"), held("ours"), held("absent"), "shop_set_apps_StatefulSet", operatorsResource}},
+	w := running(map[engine.ID][]string{
+		db: {held("plain"), held("marked"), held("ours"), held("absent"), "shop_set_apps_StatefulSet", operatorsResource},
+	},
 		claim("plain"), claim("marked", keptByItsChart), claim("ours", keptByUs), claim("by-hand"),
 		statefulSet("set"), claim("data-set-0"), claim("data-set-12", ownedBy("apps/v1", "StatefulSet", "set")), claim("data-set-other-0"),
 		claim("pg-1", ownedByOperator), statefulSet("pg", ownedByOperator), claim("data-pg-0"),
@@ -168,7 +172,9 @@ func TestAClaimThatAWorkloadMountsIsNotUnused(t *testing.T) {
 }
 
 func TestOnlyAccessToTheClusterLooksBeyondTheNamespace(t *testing.T) {
-	w := running(map[engine.ID][]string{db: {"theirs_api_apps_Deployment", "_made__Namespace", "any_role_rbac.authorization.k8s.io_ClusterRole"}})
+	w := running(map[engine.ID][]string{
+		db: {"theirs_api_apps_Deployment", "_made__Namespace", "any_role_rbac.authorization.k8s.io_ClusterRole"},
+	})
 	equal(t, "namespaces", w.Namespaces(w.found), []string{"shop"})
 	equal(t, "objects", w.found.Objects(), nil)
 	equal(t, "namespaces", w.withClusterAccess().Namespaces(w.found), []string{"made", "shop", "theirs"})
@@ -185,26 +191,38 @@ func TestLosses(t *testing.T) {
 		plan    engine.Plan
 		want    string
 	}{
-		"no change":      {[]string{held("data")}, nil, planOf(same, other), ""},
-		"an upgrade":     {[]string{held("data")}, nil, planOf(release(db, remediated), other), ""},
-		"a removal":      {[]string{held("data")}, nil, planOf(other), "db would be uninstalled, and its volume claim shop/data deleted, with its data"},
+		"no change":  {[]string{held("data")}, nil, planOf(same, other), ""},
+		"an upgrade": {[]string{held("data")}, nil, planOf(release(db, remediated), other), ""},
+		"a removal": {
+			[]string{held("data")}, nil, planOf(other), "db would be uninstalled, and its volume claim shop/data deleted, with its data",
+		},
 		"a replacement":  {[]string{held("data")}, nil, planOf(replaced, other), "its volume claim shop/data deleted"},
 		"retained":       {[]string{held("data")}, nil, retained, ""},
 		"left":           {[]string{held("data")}, nil, engine.Plan{Nodes: []engine.Node{other}, LeftRunning: []engine.Node{same}}, ""},
 		"another has it": {[]string{held("data")}, []string{held("data")}, planOf(other), ""},
-		"its namespace":  {[]string{"_shop__Namespace"}, []string{held("data")}, planOf(other), "volume claim shop/data may go with its Namespace/shop"},
-		"its kind":       {[]string{operatorsKind}, []string{operatorsResource}, planOf(other), "volume claim shop/pg-1 may go with its CustomResourceDefinition/"},
-		"force":          {nil, []string{held("data")}, planOf(same, release(web, `{"force": true}`)), "web may lose volume claim shop/data"},
+		"its namespace": {
+			[]string{"_shop__Namespace"}, []string{held("data")}, planOf(other), "volume claim shop/data may go with its Namespace/shop",
+		},
+		"its kind": {
+			[]string{operatorsKind}, []string{operatorsResource}, planOf(other),
+			"volume claim shop/pg-1 may go with its CustomResourceDefinition/",
+		},
+		"force": {
+			nil, []string{held("data")}, planOf(same, release(web, `{"force": true}`)), "web may lose volume claim shop/data",
+		},
 		"remediation": {
-			[]string{held("data")}, nil, planOf(release(db, `{"upgrade": {"remediation": {"strategy": "uninstall"}}}`), other), "its remediation strategy",
+			[]string{held("data")}, nil, planOf(release(db, `{"upgrade": {"remediation": {"strategy": "uninstall"}}}`), other),
+			"its remediation strategy",
 		},
 		"an install beside a change": {
-			[]string{held("data")}, nil, planOf(release(db, "{ }"), other, release("HelmRelease/new", remediated)), "new may lose volume claim shop/data",
+			[]string{held("data")}, nil, planOf(release(db, "{ }"), other, release("HelmRelease/new", remediated)),
+			"new may lose volume claim shop/data",
 		},
 		"an install alone": {[]string{held("data")}, nil, planOf(same, other, release("HelmRelease/new", remediated)), ""},
 	} {
 		w := running(map[engine.ID][]string{db: c.db, web: c.web}).withClusterAccess().sees(claim("data"), claim("pg-1", ownedByOperator))
-		if got := w.found.Losses(c.plan, w.Inventory); len(got) != min(len(c.want), 1) || c.want != "" && !strings.Contains(got[0], c.want) {
+		if got := w.found.Losses(c.plan, w.Inventory); len(got) != min(len(c.want), 1) ||
+			c.want != "" && !strings.Contains(got[0], c.want) {
 			t.Errorf("%s: the losses are %q, want %q", name, got, c.want)
 		}
 	}
@@ -214,7 +232,8 @@ func TestWhatATeardownLoses(t *testing.T) {
 	w := running(map[engine.ID][]string{db: {held("data"), held("marked")}, web: {held("files")}},
 		claim("data"), claim("marked", keptByItsChart), claim("files"), claim("by-hand"))
 	equal(t, "with the namespace", names(w.found.Lost(contents.Teardown{Namespace: "shop"}, w.Live)), "by-hand data files marked")
-	equal(t, "without", names(w.found.Lost(contents.Teardown{Namespace: "shop", KeepsNamespace: true, Retained: []string{"web"}}, w.Live)), "data")
+	equal(t, "without", names(w.found.Lost(contents.Teardown{Namespace: "shop", KeepsNamespace: true, Retained: []string{"web"}}, w.Live)),
+		"data")
 }
 
 // scene has db and web in its plan, of which the given ones are ready.
@@ -229,7 +248,8 @@ func (w *world) scene(ready ...engine.ID) contents.Scene {
 
 func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 	const settings, shared, api = "shop_settings__ConfigMap", "shop_shared__ConfigMap", "shop_api_apps_Deployment"
-	w := running(map[engine.ID][]string{db: {settings, shared, api, held("data"), operatorsResource}, web: {shared}}, claim("pg-1", ownedByOperator))
+	w := running(map[engine.ID][]string{db: {settings, shared, api, held("data"), operatorsResource}, web: {shared}},
+		claim("pg-1", ownedByOperator))
 	step := w.Inventory[db]
 	step.Pending = engine.Apply
 	equal(t, "alone", fmt.Sprint(w.scene(web).Guard(step)), "{[Cluster/pg ConfigMap/shared] [] []}")

@@ -51,7 +51,9 @@ func (c Contents) Runs() map[string]Runs {
 
 // ChangedByHand reports whether somebody has set an image of a component.
 func (c Contents) ChangedByHand(component string) bool {
-	return slices.ContainsFunc(c.ids(), func(id engine.ID) bool { return c.Nodes[id].Component == component && c.Nodes[id].Released != nil })
+	return slices.ContainsFunc(c.ids(), func(id engine.ID) bool {
+		return c.Nodes[id].Component == component && c.Nodes[id].Released != nil
+	})
 }
 
 func union(a, b []string) []string {

@@ -100,9 +100,10 @@ func Only(all map[string]string, match func(key, value string) bool) (some map[s
 
 // Uses reports whether a workload mounts a claim, or would make it for one of its Pods.
 func (l Live) Uses(claim v1alpha1.Object) bool {
-	return l.makes(claim) || l.pod != nil && l.Namespace == claim.Namespace && slices.ContainsFunc(l.pod.Volumes, func(v corev1.Volume) bool {
+	mounts := func(v corev1.Volume) bool {
 		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-	})
+	}
+	return l.makes(claim) || l.pod != nil && l.Namespace == claim.Namespace && slices.ContainsFunc(l.pod.Volumes, mounts)
 }
 
 // makes reports whether a claim has the name that a StatefulSet gives one of its own.

@@ -38,7 +38,9 @@ func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses [
 func (c Contents) defines(id engine.ID) bool { return len(c.Nodes[id].definitions()) > 0 }
 
 // uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
-func (c Contents) uninstalling(e engine.Entry, plan engine.Plan, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool) (losses []string) {
+func (c Contents) uninstalling(
+	e engine.Entry, plan engine.Plan, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool,
+) (losses []string) {
 	n, unless := c.Nodes[e.ID], ", unless another component has taken it up by then"
 	if plan.Replaces(e) {
 		unless = ""
@@ -49,13 +51,15 @@ func (c Contents) uninstalling(e engine.Entry, plan engine.Plan, claims []v1alph
 			fate = "left unused"
 		}
 		if !c.holds(ObjectOf(claim), stays) {
-			losses = append(losses, fmt.Sprintf("%s would be uninstalled, and its volume claim %s %s%s", n.Component, Name(claim, ""), fate, unless))
+			losses = append(losses,
+				fmt.Sprintf("%s would be uninstalled, and its volume claim %s %s%s", n.Component, Name(claim, ""), fate, unless))
 		}
 	}
 	for _, o := range n.Objects {
 		for _, claim := range claims {
 			if contains(e.ID, o, claim) && !c.holds(o, stays) {
-				losses = append(losses, fmt.Sprintf("%s would be uninstalled, and volume claim %s may go with its %s", n.Component, Name(claim, ""), o))
+				losses = append(losses,
+					fmt.Sprintf("%s would be uninstalled, and volume claim %s may go with its %s", n.Component, Name(claim, ""), o))
 			}
 		}
 	}
@@ -91,7 +95,8 @@ func (c Contents) releasing(n engine.Node, plan engine.Plan, inventory engine.In
 	}
 	for _, claim := range claims {
 		if !claim.Stays || slices.Contains(c.Nodes[n.ID].Objects, ObjectOf(claim)) {
-			losses = append(losses, fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
+			losses = append(losses,
+				fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
 		}
 	}
 	if c.defines(n.ID) {

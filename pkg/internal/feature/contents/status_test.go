@@ -23,7 +23,8 @@ func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.I
 	w.Inventory[db] = e
 	w.Observed[db] = seen
 	q := contents.Inquiry{
-		World: w.World, Contents: w.found, Doubts: engine.Input{}.MustVerify, Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
+		World: w.World, Contents: w.found, Doubts: engine.Input{}.MustVerify,
+		Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
 	}
 	for _, question := range q.Questions() {
 		q.Answers[question.Object] = contents.Answer{Fresh: question.Fresh}
@@ -66,7 +67,9 @@ func TestAJobThatIsGoneCountsOnlyForTheAttemptThatRanIt(t *testing.T) {
 		"an earlier success": {withJob().tried(0, removedJob(-time.Hour, "Complete", "")), unknown},
 		"no upgrade was due": {withJob().tried(-time.Hour), ""},
 
-		"a failed hook":        {withHook().tried(0, removedJob(0, "Failed", "pre-install, pre-upgrade")), "stalled: hook Job/migrate failed, and was removed"},
+		"a failed hook": {
+			withHook().tried(0, removedJob(0, "Failed", "pre-install, pre-upgrade")), "stalled: hook Job/migrate failed, and was removed",
+		},
 		"an earlier attempt's": {withHook().tried(time.Minute, removedJob(0, "Failed", "pre-upgrade")), ""},
 		"a test":               {withHook().tried(0, removedJob(0, "Failed", "test")), ""},
 	} {
@@ -85,14 +88,16 @@ func TestWhatCannotBeReadIsNeitherMissingNorReady(t *testing.T) {
 		answer.Hidden = true
 		q.Answers[object] = answer
 	}
-	if got := q.Status()[db]; got.Degraded+got.Repairable != "" || got.Unreadable == "" || got.NotRunning == nil || got.NotRunning.Status != engine.Working {
+	if got := q.Status()[db]; got.Degraded+got.Repairable != "" || got.Unreadable == "" ||
+		got.NotRunning == nil || got.NotRunning.Status != engine.Working {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestAnOperatorsWorkloadCountsForHealthAlone(t *testing.T) {
 	made := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "shop", Name: "orders", OwnerReferences: []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Database", Name: "orders"}},
+		Namespace: "shop", Name: "orders",
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Database", Name: "orders"}},
 	}}
 	q := running(map[engine.ID][]string{db: {"shop_orders_example.com_Database"}}, made).tried(0)
 	for object := range q.Answers {

@@ -98,7 +98,8 @@ func (f *facts) judgeConnection() outcome {
 	case err == nil:
 		return pass("the API server answers, and knows the server's credentials")
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
-		return fail("the API server does not know the server's credentials: %v", err).fix("put a valid token or client certificate in the kubeconfig")
+		return fail("the API server does not know the server's credentials: %v", err).
+			fix("put a valid token or client certificate in the kubeconfig")
 	}
 	return fail("the API server does not answer: %v", f.unreachable).
 		fix("check that the cluster is up, and the kubeconfig's address and certificate authority")
@@ -110,7 +111,8 @@ func (f *facts) judgePermissions() outcome {
 	case f.denied.err != nil:
 		return unread(f.denied.err)
 	case len(f.denied.value) == 0 && len(f.deniedSecrets.value) > 0:
-		return warn("the server lacks the permissions that secret components need").fix("to use those, " + add).granting(f.deniedSecrets.value)
+		return warn("the server lacks the permissions that secret components need").
+			fix("to use those, " + add).granting(f.deniedSecrets.value)
 	case len(f.denied.value) == 0:
 		return pass("the server has all that it needs")
 	}

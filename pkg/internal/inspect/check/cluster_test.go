@@ -55,11 +55,14 @@ func TestFaultsOfACluster(t *testing.T) {
 	expect(t, []fault{
 		{"no lease", func(f *facts) { f.stored.Holder = "" }, "server Failed: no server holds its lease"},
 		{"connecting", func(f *facts) { f.stored.Reachable = false }, "server Warning: …still connecting"},
-		{"not watched", func(f *facts) { f.stored.Connectivity = store.Connectivity{Message: "EOF"} }, "server Failed: …cannot watch it: EOF"},
+		{"not watched", func(f *facts) { f.stored.Connectivity = store.Connectivity{Message: "EOF"} },
+			"server Failed: …cannot watch it: EOF"},
 		{"no kubeconfig", func(f *facts) { f.kubeconfig = fmt.Errorf("%w access", kube.ErrNoSecret) },
 			"kubeconfig Failed: there is no Secret access => run: kubectl -n home create secret generic access --from-file=value="},
-		{"hidden kubeconfig", func(f *facts) { f.kubeconfig = errForbidden }, "kubeconfig Failed: … => let the server get Secrets in namespace home"},
-		{"bad kubeconfig", func(f *facts) { f.kubeconfig = remedy.Errorf("it names a file").Fix("inline it") }, "kubeconfig Failed: it names a file => inline it"},
+		{"hidden kubeconfig", func(f *facts) { f.kubeconfig = errForbidden },
+			"kubeconfig Failed: … => let the server get Secrets in namespace home"},
+		{"bad kubeconfig", func(f *facts) { f.kubeconfig = remedy.Errorf("it names a file").Fix("inline it") },
+			"kubeconfig Failed: it names a file => inline it"},
 		{"down", func(f *facts) { f.unreachable = errors.New("refused") }, "connection Failed: the API server does not answer: refused"},
 		{"expired token", func(f *facts) { f.unreachable = apierrors.NewUnauthorized("who") }, "connection Failed: … => put a valid token"},
 		{"no role", func(f *facts) { f.role = errNotFound }, "namespace-role Failed: there is no ClusterRole deployer"},
@@ -68,7 +71,8 @@ func TestFaultsOfACluster(t *testing.T) {
 			f.spec.PrivilegedTenants = []string{"platform"}
 			f.unguarded.value = []store.Tenancy{{Tenant: "platform", Namespace: "agents"}, {Tenant: "shop", Namespace: "shop--dev"}}
 		}, "pod-security Warning: …next revision: shop--dev => "},
-		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", remedy.Errorf("its Flux is v2.7.0").Fix("upgrade")) }, "flux Failed: its Flux is v2.7.0 => upgrade"},
+		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", remedy.Errorf("its Flux is v2.7.0").Fix("upgrade")) },
+			"flux Failed: its Flux is v2.7.0 => upgrade"},
 		{"hidden Flux", func(f *facts) { f.version.err = errForbidden }, "flux Failed: cannot tell: … => grant"},
 		{"slow Flux", func(f *facts) { f.version.err = &url.Error{Err: errors.New("a; b")} }, "flux Failed: cannot tell: …a; b => mend"},
 		{"unlabelled Flux", func(f *facts) { f.version.value = "" }, "flux Warning: its version is unknown"},
@@ -88,16 +92,20 @@ func TestFaultsOfControllers(t *testing.T) {
 		{"stopped", func(f *facts) { f.deployments.value[0].Spec.Replicas = new(int32) },
 			"source-controller Failed: …scaled to zero => run: kubectl -n flux scale deployment source-controller --replicas=1"},
 		{"crashing", func(f *facts) { f.deployments.value[2].Status.ReadyReplicas = 0 }, "helm-controller Failed: …no Pod that is ready"},
-		{"one namespace", func(f *facts) { give(&f.deployments.value[2], "--watch-all-namespaces=false") }, "helm-controller Failed: …only its own namespace"},
-		{"only a shard", func(f *facts) { give(&f.deployments.value[2], "--watch-label-selector=sharding.fluxcd.io/key=a") }, "helm-controller Failed: no Deployment"},
+		{"one namespace", func(f *facts) { give(&f.deployments.value[2], "--watch-all-namespaces=false") },
+			"helm-controller Failed: …only its own namespace"},
+		{"only a shard", func(f *facts) { give(&f.deployments.value[2], "--watch-label-selector=sharding.fluxcd.io/key=a") },
+			"helm-controller Failed: no Deployment"},
 		{"all but the shards", func(f *facts) { give(&f.deployments.value[2], "--watch-label-selector=!sharding.fluxcd.io/key") }, ""},
 		{"a shard that the main controllers serve", func(f *facts) { f.spec.Shard = "a" }, ""},
 		{"a shard that nobody serves", func(f *facts) {
 			f.spec.Shards = []v1alpha1.ShardGrant{{Names: []string{"", "a", "b"}}}
 			give(&f.deployments.value[2], "--watch-label-selector=!sharding.fluxcd.io/key")
-			f.deployments.value = append(f.deployments.value, deployment("helm-controller", "--watch-label-selector=sharding.fluxcd.io/key=a"))
+			f.deployments.value = append(f.deployments.value,
+				deployment("helm-controller", "--watch-label-selector=sharding.fluxcd.io/key=a"))
 		}, "shard Failed: no helm-controller that runs serves shard b => run one with"},
-		{"gate turned off", func(f *facts) { give(&f.deployments.value[2], "--feature-gates="+cancelGate+"=false") }, "tuning Warning: without " + cancelGate},
+		{"gate turned off", func(f *facts) { give(&f.deployments.value[2], "--feature-gates="+cancelGate+"=false") },
+			"tuning Warning: without " + cancelGate},
 		{"default account", func(f *facts) { give(&f.deployments.value[1], "--default-service-account=nobody") },
 			"git-account Failed: …as flux/nobody => set the Cluster's git.serviceAccountName"},
 		{"default account, and ours", func(f *facts) {
@@ -113,10 +121,12 @@ func TestFaultsOfControllers(t *testing.T) {
 
 func TestPatchesHoldOnlyWhatIsMissing(t *testing.T) {
 	f := sound()
-	f.deployments.value[0], f.deployments.value[2] = deployment("source-controller"), deployment("helm-controller")
+	f.deployments.value[0] = deployment("source-controller")
+	f.deployments.value[2] = deployment("helm-controller")
 	f.denied.value = []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"create", "delete"}},
-		{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"deployer"}, Verbs: []string{"bind"}},
+		{APIGroups: []string{rbacv1.GroupName}, Resources: []string{"clusterroles"}, ResourceNames: []string{"deployer"},
+			Verbs: []string{"bind"}},
 	}
 	findings := judge(f)
 	for check, want := range map[string]string{

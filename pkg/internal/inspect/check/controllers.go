@@ -161,8 +161,10 @@ func (f *facts) judgeAccount(fallback string) outcome {
 	if git.ServiceAccountName != "" {
 		return pass("Flux applies the branch as %s/%s", git.SourceRef.Namespace, git.ServiceAccountName)
 	}
-	return fail("%s has --default-service-account, so it would apply the branch as %s/%s", kustomizeController, git.SourceRef.Namespace, fallback).
-		fix("set the Cluster's git.serviceAccountName to an account in %s that may apply it, such as %s", git.SourceRef.Namespace, kustomizeController)
+	return fail("%s has --default-service-account, so it would apply the branch as %s/%s",
+		kustomizeController, git.SourceRef.Namespace, fallback).
+		fix("set the Cluster's git.serviceAccountName to an account in %s that may apply it, such as %s",
+			git.SourceRef.Namespace, kustomizeController)
 }
 
 // judgeTuning's patch only appends arguments, and so fits whatever patches there are already.

@@ -39,15 +39,20 @@ func sound() *facts {
 	f.crds.value = []kube.CRD{{Name: "helmreleases", Used: "v2", Served: []string{"v2beta2", "v2"}}}
 	f.deployments.value = []appsv1.Deployment{
 		deployment("source-controller", "--concurrent=10"),
-		deployment("kustomize-controller", "--concurrent=4", "--concurrent", "20", "--feature-gates="+cancelGate+"=true", "--feature-gates=A=false"),
+		deployment("kustomize-controller", "--concurrent=4", "--concurrent", "20",
+			"--feature-gates="+cancelGate+"=true", "--feature-gates=A=false"),
 		deployment("helm-controller", "--concurrent=10", "--feature-gates=A=true,"+cancelGate+"=true"),
 	}
 	f.head.value = head{commit: commit, written: true}
 	f.source.value = &sourcev1.GitRepository{
-		Spec:   sourcev1.GitRepositorySpec{URL: "https://Git.example.com/ops/state.git", Reference: &sourcev1.GitRepositoryRef{Branch: "main"}},
+		Spec: sourcev1.GitRepositorySpec{
+			URL: "https://Git.example.com/ops/state.git", Reference: &sourcev1.GitRepositoryRef{Branch: "main"},
+		},
 		Status: sourcev1.GitRepositoryStatus{Conditions: ready(metav1.ConditionTrue, ""), Artifact: &meta.Artifact{Revision: revision}},
 	}
-	f.readers.value = []kustomizev1.Kustomization{kustomization("root", "./clusters/prod/"), kustomization("stackbridge-prod-0afd2b", "./clusters/prod/ours/sync")}
+	f.readers.value = []kustomizev1.Kustomization{
+		kustomization("root", "./clusters/prod/"), kustomization("stackbridge-prod-0afd2b", "./clusters/prod/ours/sync"),
+	}
 	return f
 }
 
@@ -65,7 +70,9 @@ func deployment(name string, args ...string) appsv1.Deployment {
 func kustomization(name, path string) kustomizev1.Kustomization {
 	return kustomizev1.Kustomization{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "flux", Name: name}, Spec: kustomizev1.KustomizationSpec{Path: path},
-		Status: kustomizev1.KustomizationStatus{Conditions: ready(metav1.ConditionTrue, ""), LastAppliedRevision: revision, LastAttemptedRevision: revision},
+		Status: kustomizev1.KustomizationStatus{
+			Conditions: ready(metav1.ConditionTrue, ""), LastAppliedRevision: revision, LastAttemptedRevision: revision,
+		},
 	}
 }
 

@@ -96,7 +96,9 @@ func (c Checker) gatherCluster(ctx context.Context, f *facts) {
 		return
 	}
 
-	needs := kube.Needs{NamespaceRole: f.spec.NamespaceRole, Privileged: len(f.spec.PrivilegedTenants) > 0, Deployer: kube.LacksDeployer(ctx, live)}
+	needs := kube.Needs{
+		NamespaceRole: f.spec.NamespaceRole, Privileged: len(f.spec.PrivilegedTenants) > 0, Deployer: kube.LacksDeployer(ctx, live),
+	}
 	f.denied = learn(kube.Denied(ctx, access.Config, "", needs.Rules()))
 	f.deniedSecrets = learn(kube.Denied(ctx, access.Config, "", kube.SecretRules()))
 	f.version = learn(kube.FluxVersion(ctx, live))

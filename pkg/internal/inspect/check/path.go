@@ -38,7 +38,8 @@ func (f *facts) judgePath() outcome {
 func (f *facts) explainAbsence(parent string, readers []kustomizev1.Kustomization) outcome {
 	git := f.spec.Git
 	ref := git.SourceRef
-	create := "run: flux create kustomization stackbridge -n " + ref.Namespace + " --source=GitRepository/" + ref.Name + " --path=./" + git.Path
+	create := "run: flux create kustomization stackbridge -n " + ref.Namespace +
+		" --source=GitRepository/" + ref.Name + " --path=./" + git.Path
 	if len(readers) == 0 {
 		return fail("no Kustomization applies GitRepository %s/%s", ref.Namespace, ref.Name).fix("%s", create)
 	}
@@ -67,12 +68,14 @@ func (f *facts) explainAbsence(parent string, readers []kustomizev1.Kustomizatio
 	}
 	for _, index := range head.indexes {
 		if folder := path.Dir(index); within(folder, folderOf(reader)) {
-			return fail("Kustomization %s does not reach ./%s, because ./%s decides what is applied there", nameOf(reader), git.Path, index).
+			return fail("Kustomization %s does not reach ./%s, because ./%s decides what is applied there",
+				nameOf(reader), git.Path, index).
 				fix("list %s under resources in that file, and its folder in any such file above", strings.TrimPrefix(git.Path, folder+"/"))
 		}
 	}
 	return fail("Kustomization %s has applied the branch, but has not made Kustomization %s", nameOf(reader), parent).
-		fix("see that no .sourceignore, spec.ignore or spec.sparseCheckout hides ./%s, and no targetNamespace, prefix or patch changes it", git.Path)
+		fix("see that no .sourceignore, spec.ignore or spec.sparseCheckout hides ./%s, and no targetNamespace, prefix or patch changes it",
+			git.Path)
 }
 
 // judgeKustomization gives well if k has applied what it last tried to.

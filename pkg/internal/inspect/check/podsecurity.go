@@ -42,7 +42,8 @@ func (f *facts) judgePodSecurity() outcome {
 	if len(names) == 0 {
 		return pass("each namespace of an unprivileged tenant enforces a level")
 	}
-	return warn("these namespaces of unprivileged tenants enforce no level, and get baseline with their next revision: %s", strings.Join(names, ", ")).
+	return warn("these namespaces of unprivileged tenants enforce no level, and get baseline with their next revision: %s",
+		strings.Join(names, ", ")).
 		fix("see which Pods that refuses with: kubectl label --dry-run=server namespace NAME %s=baseline; "+
 			"then run stackbridge retry ENVIRONMENT, or allow more in the Cluster's namespace.labels", model.LabelEnforce)
 }

@@ -14,11 +14,13 @@ import (
 var artifactErrors = []pattern{
 	{
 		v1alpha1.ReasonUnreachableServer, regexp.MustCompile(`x509: `),
-		"Flux does not trust stackbridge's certificate", "give the Cluster the authority as artifactCA, and an artifactURL that the certificate names",
+		"Flux does not trust stackbridge's certificate",
+		"give the Cluster the authority as artifactCA, and an artifactURL that the certificate names",
 	},
 	{
 		v1alpha1.ReasonUnreachableServer, regexp.MustCompile(`failed to (determine|pull|extract|parse)\b`),
-		"Flux cannot pull from stackbridge", "set the Cluster's artifactURL, or the server's --artifact-url, to an address at which source-controller reaches this server",
+		"Flux cannot pull from stackbridge",
+		"set the Cluster's artifactURL, or the server's --artifact-url, to an address at which source-controller reaches this server",
 	},
 }
 

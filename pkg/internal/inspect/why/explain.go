@@ -135,7 +135,8 @@ func (q tracer) outage(s Subject) finding {
 	}
 	for _, name := range s.controllers(q.suspect) {
 		if outage, ok := q.outages[name]; ok {
-			return finding{reason: v1alpha1.ReasonControllerDown, summary: fmt.Sprintf("Flux's %s is not running", name), next: outage.Remedy}.
+			summary := fmt.Sprintf("Flux's %s is not running", name)
+			return finding{reason: v1alpha1.ReasonControllerDown, summary: summary, next: outage.Remedy}.
 				from("Deployment/"+name, outage.Message)
 		}
 	}

@@ -86,7 +86,8 @@ func TestPods(t *testing.T) {
 			crash(s.pod, "Error", 1)
 			s.warn(s.pod, "Unhealthy", "Liveness probe failed: connection refused")
 		}, "CrashLoop" + toPod},
-		{"readiness", func(s *scene) { s.warn(s.pod, "Unhealthy", "Readiness probe failed: 503") }, "FailingProbe" + toPod + " > Event Unhealthy"},
+		{"readiness", func(s *scene) { s.warn(s.pod, "Unhealthy", "Readiness probe failed: 503") },
+			"FailingProbe" + toPod + " > Event Unhealthy"},
 		{"key", func(s *scene) {
 			wait(s.pod, "CreateContainerConfigError", "couldn't find key url in Secret shop/login")
 		}, "MissingSecret" + toPod},
@@ -94,7 +95,8 @@ func TestPods(t *testing.T) {
 			wait(s.pod, "ContainerCreating", "")
 			s.warn(s.pod, "FailedMount", `MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
 		}, "MissingConfigMap" + toPod + " > Event FailedMount"},
-		{"claim", func(s *scene) { s.unschedulable("pod has unbound immediate PersistentVolumeClaims") }, "UnboundVolume" + toPod + " > PersistentVolumeClaim/data"},
+		{"claim", func(s *scene) { s.unschedulable("pod has unbound immediate PersistentVolumeClaims") },
+			"UnboundVolume" + toPod + " > PersistentVolumeClaim/data"},
 		{"a claim that waits for the Pod", func(s *scene) { s.unschedulable("3 Insufficient cpu") }, "Unschedulable" + toPod},
 		{"anything else", func(s *scene) {
 			wait(s.pod, "ContainerCreating", "")
@@ -171,7 +173,9 @@ func TestWhatIsStaleOrAnothersIsNotBlamed(t *testing.T) {
 		{"a mount that has succeeded since", func(s *scene) {
 			wait(s.pod, "ContainerCreating", "")
 			s.warn(s.pod, "FailedMount", `secret "login" not found`)
-			s.pod.Status.Conditions = append(s.pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue})
+			s.pod.Status.Conditions = append(s.pod.Status.Conditions, corev1.PodCondition{
+				Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue,
+			})
 		}, "Unknown" + toPod + " > Event FailedMount"},
 		{"an earlier Pod of the same name", func(s *scene) {
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed").InvolvedObject = corev1.ObjectReference{Name: s.pod.Name, UID: "gone"}
@@ -240,18 +244,26 @@ func TestMessages(t *testing.T) {
 		stage         engine.Stage
 		message, want string
 	}{
-		{engine.StageSource, `failed to checkout: couldn't find remote ref "refs/tags/v9"`, "MissingSource: the source has no such repository or ref"},
-		{engine.StageSource, `invalid chart reference: no 'app' chart with version matching '9' found`, "MissingSource: the source has no such chart or version"},
-		{engine.StageSource, `failed to fetch https://example.com/index.yaml : 401 Unauthorized`, "BadCredentials: the source's server refuses access"},
+		{engine.StageSource, `failed to checkout: couldn't find remote ref "refs/tags/v9"`,
+			"MissingSource: the source has no such repository or ref"},
+		{engine.StageSource, `invalid chart reference: no 'app' chart with version matching '9' found`,
+			"MissingSource: the source has no such chart or version"},
+		{engine.StageSource, `failed to fetch https://example.com/index.yaml : 401 Unauthorized`,
+			"BadCredentials: the source's server refuses access"},
 		{engine.StageSource, `failed to get secret 'shop/login': secrets "login" not found`, "MissingSecret: Secret login does not exist"},
 		{engine.StageSource, `chart app 1.401.0: dial tcp 10.0.0.1:403: connection refused`, "Unknown: the evidence fits no known cause"},
-		{engine.StageRelease, `execution error at (app/templates/a.yaml:1:3): secret "x" not found`, "TemplateError: the chart cannot be rendered with these values"},
-		{engine.StageRelease, `post build failed: substitute from 'ConfigMap/vars' error: configmaps "vars" not found`, "MissingConfigMap: ConfigMap vars does not exist"},
+		{engine.StageRelease, `execution error at (app/templates/a.yaml:1:3): secret "x" not found`,
+			"TemplateError: the chart cannot be rendered with these values"},
+		{engine.StageRelease, `post build failed: substitute from 'ConfigMap/vars' error: configmaps "vars" not found`,
+			"MissingConfigMap: ConfigMap vars does not exist"},
 		{engine.StageRelease, `kustomize build failed: accumulating resources`, "TemplateError: the folder cannot be built"},
 		{engine.StageRelease, `kustomization path not found: stat /tmp/x/app`, "MissingSource: the source has no such folder"},
-		{engine.StageRelease, `limitranges "a" is forbidden: ` + flux + ` cannot get resource "limitranges"`, "Forbidden: RBAC does not let Flux get limitranges"},
-		{engine.StageRelease, `services "a" is forbidden: exceeded quota: small, requested: services=1`, "Quota: ResourceQuota small is used up"},
-		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`, "Rejected: the API server rejects Deployment.apps a as invalid"},
+		{engine.StageRelease, `limitranges "a" is forbidden: ` + flux + ` cannot get resource "limitranges"`,
+			"Forbidden: RBAC does not let Flux get limitranges"},
+		{engine.StageRelease, `services "a" is forbidden: exceeded quota: small, requested: services=1`,
+			"Quota: ResourceQuota small is used up"},
+		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`,
+			"Rejected: the API server rejects Deployment.apps a as invalid"},
 		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
 			"TemplateError: the chart cannot be rendered with these values"},
 	} {

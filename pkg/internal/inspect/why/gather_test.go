@@ -82,7 +82,9 @@ func TestAFailedReadLeavesLessEvidence(t *testing.T) {
 		c := newCluster()
 		c.podError = err
 		got := Find(t.Context(), c, c.Subject)
-		noted := slices.ContainsFunc(got[0].Unread, func(s string) bool { return strings.HasPrefix(s, "Pods") && strings.Contains(s, want) })
+		noted := slices.ContainsFunc(got[0].Unread, func(s string) bool {
+			return strings.HasPrefix(s, "Pods") && strings.Contains(s, want)
+		})
 		if outline(got) != "Unknown > Deployment/api" || !noted || strings.Contains(fmt.Sprint(got), "10.0.0.1") {
 			t.Errorf("%v: got %+v", err, got)
 		}

@@ -116,7 +116,8 @@ var refusals = []pattern{
 // templateErrors come before all others of a release, because a chart's own error can say anything.
 var templateErrors = []pattern{{
 	v1alpha1.ReasonTemplateError,
-	regexp.MustCompile(`(parse|execution) error (at|in) \(|YAML parse error|template: \S+:\d+|\S+:\d+:\d+\s+executing "|values don't meet the specifications`),
+	regexp.MustCompile(`(parse|execution) error (at|in) \(|YAML parse error|` +
+		`template: \S+:\d+|\S+:\d+:\d+\s+executing "|values don't meet the specifications`),
 	"the chart cannot be rendered with these values", "correct the values or the chart; helm template shows the same error",
 }}
 
@@ -134,13 +135,16 @@ var buildErrors = []pattern{
 var fetchErrors = []pattern{
 	{
 		v1alpha1.ReasonBadCredentials,
-		regexp.MustCompile(`(?i)authentication required|authorization failed|unable to authenticate|\bunauthorized\b|403 Forbidden|\bDENIED: |status code 40[13]\b`),
-		"the source's server refuses access", "check the Secret in the source's secretRef, and the URL: some servers answer so for what does not exist",
+		regexp.MustCompile(`(?i)authentication required|authorization failed|unable to authenticate|\bunauthorized\b|` +
+			`403 Forbidden|\bDENIED: |status code 40[13]\b`),
+		"the source's server refuses access",
+		"check the Secret in the source's secretRef, and the URL: some servers answer so for what does not exist",
 	},
 	{
 		v1alpha1.ReasonMissingSource,
-		regexp.MustCompile(`MANIFEST_UNKNOWN|NAME_UNKNOWN|no chart (name|version) found|no '[^']+' chart with version|no match found for semver|` +
-			`could not locate a version|unable to locate any tags|no chart found at path|404 Not Found|: not found\b`),
+		regexp.MustCompile(`MANIFEST_UNKNOWN|NAME_UNKNOWN|no chart (name|version) found|no '[^']+' chart with version|` +
+			`no match found for semver|could not locate a version|unable to locate any tags|` +
+			`no chart found at path|404 Not Found|: not found\b`),
 		"the source has no such chart or version", "correct the URL, chart or version, or publish it and retry",
 	},
 	{

@@ -170,7 +170,9 @@ func (c container) crashed(end *corev1.ContainerStateTerminated) finding {
 	if c.State.Terminated == nil {
 		logs += " --previous"
 	}
-	return finding{reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs}
+	return finding{
+		reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs,
+	}
 }
 
 func (c container) memoryLimit() string {
@@ -188,7 +190,8 @@ func (c container) probe(since time.Time, kinds ...string) finding {
 		if e := c.warning(since, kind+" probe "); e != nil {
 			return finding{
 				reason: v1alpha1.ReasonFailingProbe, summary: fmt.Sprintf("container %s fails its %s probe", c.Name, strings.ToLower(kind)),
-				next: fmt.Sprintf("check the probe's port, path and delay, and run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name),
+				next: fmt.Sprintf("check the probe's port, path and delay, and run: kubectl -n %s logs %s -c %s",
+					c.pod.Namespace, c.pod.Name, c.Name),
 			}.fromEvent(e)
 		}
 	}

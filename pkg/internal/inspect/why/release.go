@@ -43,7 +43,9 @@ func releaseOf(obj client.Object) *release {
 		}
 	case *kustomizev1.Kustomization:
 		r.group = kustomizev1.GroupVersion.Group
-		r.attempted = slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration == o.Generation })
+		r.attempted = slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool {
+			return c.ObservedGeneration == o.Generation
+		})
 		// It is always set, and overrides that of every object.
 		r.namespaces = []string{o.Spec.TargetNamespace}
 	default:

@@ -40,7 +40,9 @@ type scene struct {
 
 func newScene() *scene {
 	s := &scene{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
-	s.Subject = Subject{Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}}}
+	s.Subject = Subject{
+		Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}},
+	}
 	s.plan(engine.Node{ID: api, Kind: nodekind.Object, Stage: engine.StageRelease, Component: "api"})
 	s.helm = &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "api"}}
 
@@ -79,7 +81,8 @@ func (s *scene) podOf(owner client.Object, name string) *corev1.Pod {
 		Phase:      corev1.PodRunning,
 		Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}},
 		ContainerStatuses: []corev1.ContainerStatus{{
-			Name: "main", Image: "app:2", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}},
+			Name: "main", Image: "app:2",
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}},
 		}},
 	}}, name, owner)
 }
@@ -106,7 +109,9 @@ func (s *scene) unschedulable(message string) {
 	s.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message},
 	}}
-	s.pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
+	s.pod.Spec.Volumes = []corev1.Volume{
+		{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}},
+	}
 	put(s, &corev1.PersistentVolumeClaim{Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimPending}}, "data", nil)
 }
 
@@ -114,7 +119,9 @@ func (s *scene) unschedulable(message string) {
 func (s *scene) refuse(message string) {
 	s.pod.OwnerReferences = nil
 	s.deployment.Status = appsv1.DeploymentStatus{Replicas: 1, ReadyReplicas: 1}
-	s.set.Status.Conditions = []appsv1.ReplicaSetCondition{{Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Message: message}}
+	s.set.Status.Conditions = []appsv1.ReplicaSetCondition{
+		{Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Message: message},
+	}
 }
 
 func (s *scene) failedJob() *batchv1.Job {

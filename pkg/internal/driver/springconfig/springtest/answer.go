@@ -39,7 +39,10 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 	case len(rest) == 0:
-		reply := map[string]any{"name": application, "profiles": profiles, "label": unescape(label), "version": commit, "state": nil, "propertySources": sources}
+		reply := map[string]any{
+			"name": application, "profiles": profiles, "label": unescape(label),
+			"version": commit, "state": nil, "propertySources": sources,
+		}
 		if s.options.NoVersion {
 			reply["version"] = nil
 		}
