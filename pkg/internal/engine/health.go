@@ -26,7 +26,7 @@ type Shortfall struct {
 func (d *decider) updateShortfalls() {
 	for id, e := range d.inventory {
 		o := d.observation(e)
-		if !e.isRelease() || e.Removing || !o.exists() {
+		if !e.isRelease() || e.Removing || !o.Exists() {
 			continue
 		}
 		// A rolling restart is short for as long as it takes, but each of its Pods only for a moment.
@@ -91,7 +91,7 @@ func (d *decider) healthOf(e Entry) (v1alpha1.Health, string) {
 	switch {
 	case o.Presence == Unseen:
 		return v1alpha1.HealthUnknown, ""
-	case !o.exists():
+	case !o.Exists():
 		return v1alpha1.HealthDegraded, ""
 	case o.Degraded != "":
 		return v1alpha1.HealthDegraded, o.Degraded

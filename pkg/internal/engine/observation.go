@@ -115,7 +115,8 @@ type ContentStatus struct {
 	HealthProblem, RepairProblem Problem
 }
 
-func (o Observation) exists() bool { return o.Presence == Intact || o.Presence == Edited }
+// Exists reports whether the live thing is there, and is not being deleted.
+func (o Observation) Exists() bool { return o.Presence == Intact || o.Presence == Edited }
 
 func (o Observation) condition(status Status) Condition {
 	return Condition{status, o.Message, o.Problem}

@@ -96,11 +96,11 @@ func (d *decider) repair(wanted func(Entry) bool) {
 		o := d.observation(e)
 		switch {
 		case e.Removing || e.UnknownSpec || !wanted(e) || o.Status == Suspended:
-		case o.exists() && o.Digest != e.Digest && !d.leaving(e) && o.Digest == d.planned[e.ID].Digest:
+		case o.Exists() && o.Digest != e.Digest && !d.leaving(e) && o.Digest == d.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
 			e.UnknownSpec = true
 			d.inventory[e.ID] = e
-		case o.Presence == Absent || o.exists() && o.Digest != e.Digest:
+		case o.Presence == Absent || o.Exists() && o.Digest != e.Digest:
 			if d.allInPlace(e.After, map[ID]bool{}) {
 				d.schedule(e, Apply)
 			}

@@ -67,7 +67,7 @@ func (d *decider) removeInOrder(match func(Entry) bool) {
 
 func (d *decider) remove(id ID) {
 	e := d.inventory[id]
-	if e.Removing && !d.observation(e).exists() {
+	if e.Removing && !d.observation(e).Exists() {
 		return
 	}
 	// A policy of retain is for when the component goes, not for an application that leaves its list.

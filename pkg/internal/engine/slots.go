@@ -21,7 +21,7 @@ func (d *decider) inFlight(e Entry) bool {
 		o.Status = e.Refusal.Status
 	case o.Presence == Unseen:
 		return true
-	case !o.exists():
+	case !o.Exists():
 		return false
 	}
 	return o.Status == Working || o.Status == Unready

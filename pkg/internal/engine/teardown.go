@@ -19,7 +19,7 @@ func Teardown(in Input) Decision {
 	// Flux uninstalls with the environment's own access, which must last as long.
 	uninstalling := d.inventory.has(func(e Entry) bool {
 		o := d.in.Observed[e.ID]
-		return e.Stage == StageRelease && (o.exists() || o.Presence == Terminating)
+		return e.Stage == StageRelease && (o.Exists() || o.Presence == Terminating)
 	})
 	upheld := func(e Entry) bool { return uninstalling && e.Stage == StageAccess && !e.Restricts }
 

@@ -99,6 +99,6 @@ func (d *decider) atFault() bool {
 	}
 	return slices.ContainsFunc(d.in.Revision.Plan.Nodes, func(n Node) bool {
 		o, failure := d.observation(d.inventory[n.ID]), d.progress[n.ID].Failure
-		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.exists() && !o.NotStarted && o.Status != Suspended
+		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.Exists() && !o.NotStarted && o.Status != Suspended
 	})
 }

@@ -113,7 +113,7 @@ func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Obje
 	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: w.Namespace, Name: e.ID.Name()}
 	switch seen := w.Observed[e.ID]; {
 	case e.Component == "":
-	case IsRelease(e.ID) && seen.Presence != engine.Intact && seen.Presence != engine.Edited:
+	case IsRelease(e.ID) && !seen.Exists():
 		return before.Nodes[e.ID].Objects
 	case IsRelease(e.ID):
 		confined := w.confined()
@@ -205,7 +205,7 @@ func (w World) maker(claim Live) *Live {
 
 // left lists the claims that were a component's. One that somebody else has made is none of our business.
 func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
-	known := before.Claims()
+	known, ids := before.Claims(), found.ids()
 	for _, l := range w.Live {
 		if l.Kind != kindClaim || found.holds(l.Object, anyNode) {
 			continue
@@ -213,8 +213,8 @@ func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeCl
 		claim := l.claim("")
 		if i := slices.IndexFunc(known, l.is); i >= 0 {
 			claim.Component = known[i].Component
-		} else if id, ok := w.applier(l, found); ok {
-			claim.Component = found.Nodes[id].Component
+		} else if i := slices.IndexFunc(ids, func(id engine.ID) bool { return AppliedBy(l.meta, w.Namespace, id) }); i >= 0 {
+			claim.Component = found.Nodes[ids[i]].Component
 		} else {
 			continue
 		}
@@ -225,16 +225,6 @@ func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeCl
 		}
 	}
 	return distinctClaims(unused), distinctClaims(mounted)
-}
-
-// applier finds the release whose labels an object has.
-func (w World) applier(l Live, found Contents) (engine.ID, bool) {
-	for _, id := range found.ids() {
-		if AppliedBy(l.meta, w.Namespace, id) {
-			return id, true
-		}
-	}
-	return "", false
 }
 
 // Serving returns the contents with the hosts of the given addresses.

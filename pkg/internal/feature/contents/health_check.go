@@ -96,8 +96,7 @@ func (n Node) runs(l Live) bool {
 // applied reports whether all that a release lists should exist by now.
 func (q Inquiry) applied(id engine.ID) bool {
 	e, seen := q.Inventory[id], q.Observed[id]
-	exists := seen.Presence == engine.Intact || seen.Presence == engine.Edited
-	return IsRelease(id) && exists && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
+	return IsRelease(id) && seen.Exists() && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
 }
 
 // verifying reports whether only the contents can still keep a release from being ready.

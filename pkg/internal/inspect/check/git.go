@@ -36,13 +36,14 @@ func (f *facts) judgeSource() outcome {
 	git, source := f.spec.Git, f.source.value
 	ref := git.SourceRef
 	name := "GitRepository " + ref.Namespace + "/" + ref.Name
-	switch {
-	case apierrors.IsNotFound(f.source.err):
+	if apierrors.IsNotFound(f.source.err) {
 		return fail("there is no %s", name).fix("create it, or set the Cluster's git.sourceRef to the one that reads branch %s", git.Branch)
-	case f.source.err != nil:
+	} else if f.source.err != nil {
 		return unread(f.source.err)
-	case follows(source.Spec.Reference) != "branch "+git.Branch:
-		return fail("%s reads %s, but the server writes to branch %s", name, follows(source.Spec.Reference), git.Branch).
+	}
+	switch branch, other := follows(source.Spec.Reference); {
+	case branch != git.Branch:
+		return fail("%s reads %s, but the server writes to branch %s", name, cmp.Or(other, "branch "+branch), git.Branch).
 			fix("correct the Cluster's git.branch or git.sourceRef, or that GitRepository's spec.ref")
 	case source.Spec.Suspend:
 		return fail("%s is suspended", name).fix("run: flux resume source git %s -n %s", ref.Name, ref.Namespace)
@@ -61,20 +62,22 @@ func (f *facts) judgeSource() outcome {
 	return pass("%s reads branch %s", name, git.Branch)
 }
 
-// follows says what a GitRepository checks out, by Flux's order of precedence.
-func follows(ref *sourcev1.GitRepositoryRef) string {
+// follows gives the branch that a GitRepository checks out, or else describes what it does, by Flux's order of precedence.
+func follows(ref *sourcev1.GitRepositoryRef) (branch, other string) {
 	ref = cmp.Or(ref, &sourcev1.GitRepositoryRef{})
-	switch {
+	switch named, isBranch := strings.CutPrefix(ref.Name, "refs/heads/"); {
 	case ref.Commit != "":
-		return "commit " + ref.Commit
+		return "", "commit " + ref.Commit
+	case isBranch:
+		return named, ""
 	case ref.Name != "":
-		return strings.Replace(ref.Name, "refs/heads/", "branch ", 1)
+		return "", ref.Name
 	case ref.SemVer != "":
-		return "the tags " + ref.SemVer
+		return "", "the tags " + ref.SemVer
 	case ref.Tag != "":
-		return "tag " + ref.Tag
+		return "", "tag " + ref.Tag
 	}
-	return "branch " + cmp.Or(ref.Branch, "master")
+	return cmp.Or(ref.Branch, "master"), ""
 }
 
 // repository keeps of a URL what is the same for every way to reach it.

@@ -25,7 +25,7 @@ type release struct {
 	helmName string
 	// attempted is set once Flux has begun on the present spec.
 	attempted bool
-	// namespaces are where it deploys.
+	// namespaces are where it deploys. They may repeat, and that of a cluster-wide object is empty.
 	namespaces []string
 }
 
@@ -39,7 +39,8 @@ func releaseOf(obj client.Object) *release {
 		r.attempted = o.Status.LastAttemptedGeneration == o.Generation
 		r.namespaces = []string{o.GetReleaseNamespace()}
 		for _, entry := range cmp.Or(o.Status.Inventory, &helmv2.ResourceInventory{}).Entries {
-			r.holds(entry.ID)
+			held, _ := readiness.ParseHeld(entry.ID)
+			r.namespaces = append(r.namespaces, held.Namespace)
 		}
 	case *kustomizev1.Kustomization:
 		r.group = kustomizev1.GroupVersion.Group
@@ -52,13 +53,6 @@ func releaseOf(obj client.Object) *release {
 		return nil
 	}
 	return r
-}
-
-// holds notes the namespace of an inventory's entry.
-func (r *release) holds(id string) {
-	if held, _ := readiness.ParseHeld(id); held.Namespace != "" && !slices.Contains(r.namespaces, held.Namespace) {
-		r.namespaces = append(r.namespaces, held.Namespace)
-	}
 }
 
 // made reports whether obj is r's. A hook counts only if it was created since, because Helm leaves those of earlier attempts.
