@@ -18,26 +18,19 @@ func (t *Tx) Answers(ctx context.Context, tenant, name string, pins []v1alpha1.P
 			digests = append(digests, pin.Resolved)
 		}
 	}
-	answers := map[string]artifact.Answer{}
 	if digests == nil {
-		return answers, nil
+		return map[string]artifact.Answer{}, nil
 	}
-	rows, err := all(ctx, t, pgx.RowToStructByPos[struct {
-		Digest  string
-		Content artifact.Answer
-	}], `SELECT digest, content FROM answers JOIN environments ON uid = environment WHERE tenant = $1 AND name = $2 AND digest = ANY ($3)`,
-		tenant, name, digests)
-	for _, row := range rows {
-		answers[row.Digest] = row.Content
-	}
-	return answers, err
+	return mapOf[string, artifact.Answer](ctx, t, `
+		SELECT digest AS key, content AS value FROM answers JOIN environments ON uid = environment
+		WHERE tenant = $1 AND name = $2 AND digest = ANY ($3)`, tenant, name, digests)
 }
 
 // PutAnswer stores one for the environment with the given UID. It needs no lease, for a digest has only one content.
 func (s *Store) PutAnswer(ctx context.Context, uid string, answer artifact.Answer) error {
-	_, err := s.pool.Exec(ctx, `
+	_, err := s.affected(ctx, `
 		INSERT INTO answers VALUES ($1, $2, $3) ON CONFLICT (environment, digest) DO UPDATE SET fetched_at = now()`, uid, answer.Digest(), answer)
-	return classify(err)
+	return err
 }
 
 // unnamedAnswers are those that no revision and no head names. A new one gets an hour to be named.
@@ -47,17 +40,15 @@ const unnamedAnswers = ` FROM answers a JOIN environments e ON e.uid = a.environ
 
 // PruneAnswers deletes those that nothing names, at most the given number in each tenant, and counts them.
 func (s *Store) PruneAnswers(ctx context.Context, most int) (pruned int, err error) {
-	var tenants []string
-	err = s.View(ctx, func(t *Tx) (err error) {
-		tenants, err = all(ctx, t, pgx.RowTo[string], `SELECT DISTINCT tenant`+unnamedAnswers)
-		return err
+	tenants, err := Read(ctx, s, func(t *Tx) ([]string, error) {
+		return all(ctx, t, pgx.RowTo[string], `SELECT DISTINCT tenant`+unnamedAnswers)
 	})
 	for _, tenant := range tenants {
 		// As an edit, it cannot come between the reading of a head and the request that pins it.
 		err = errors.Join(err, s.EditTenant(ctx, tenant, func(t *Tx) error {
-			tag, err := t.tx.Exec(ctx, `DELETE FROM answers WHERE (environment, digest) IN (
+			count, err := t.affected(ctx, `DELETE FROM answers WHERE (environment, digest) IN (
 				SELECT environment, digest`+unnamedAnswers+`AND tenant = $1 LIMIT $2 FOR UPDATE OF a SKIP LOCKED)`, tenant, most)
-			pruned += int(tag.RowsAffected())
+			pruned += count
 			return err
 		}))
 	}

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // accessChange names no real cluster, and so wakes no controller.
@@ -25,7 +23,7 @@ func (t *Tx) Browser(ctx context.Context, id []byte) (Browser, error) {
 	if err != nil {
 		return Browser{}, err
 	}
-	return one(ctx, t, pgx.RowToStructByPos[Browser], `
+	return one(ctx, t, byName[Browser], `
 		SELECT id, sealed, expires_at FROM browsers WHERE id = $1 AND expires_at > now() AND created_at >= $2`,
 		id, restore.NoticedAt)
 }
@@ -40,14 +38,11 @@ func (t *Tx) AddBrowser(ctx context.Context, b Browser) error {
 
 // RenewBrowser replaces what is sealed, if that is still as b has it.
 func (t *Tx) RenewBrowser(ctx context.Context, b Browser, sealed []byte) (replaced bool, err error) {
-	tag, err := t.tx.Exec(ctx, `UPDATE browsers SET sealed = $3 WHERE id = $1 AND sealed = $2`, b.ID, b.Sealed, sealed)
-	return tag.RowsAffected() > 0, err
+	count, err := t.affected(ctx, `UPDATE browsers SET sealed = $3 WHERE id = $1 AND sealed = $2`, b.ID, b.Sealed, sealed)
+	return count > 0, err
 }
 
 // DeleteBrowser ends a sign-in.
 func (t *Tx) DeleteBrowser(ctx context.Context, id []byte) error {
-	if err := t.exec(ctx, `DELETE FROM browsers WHERE id = $1`, id); err != nil {
-		return err
-	}
-	return t.notify(ctx, accessChange)
+	return t.announce(ctx, accessChange, `DELETE FROM browsers WHERE id = $1`, id)
 }

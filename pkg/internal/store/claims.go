@@ -9,7 +9,7 @@ import (
 // Namespaces and Helm releases are all that tenants compete for. An edit that
 // asks for a new one keeps other edits from doing so until it ends.
 
-// Occupant reads the environment that has a namespace which the edit is about to claim.
+// Occupant reads the environment that has a namespace which the edit is about to take.
 func (t *Tx) Occupant(ctx context.Context, cluster, namespace string) (Environment, error) {
 	if err := t.exec(ctx, lockClaims, t.channel); err != nil {
 		return Environment{}, err
@@ -31,9 +31,9 @@ func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Ri
 		return nil, err
 	}
 	// A cached plan from when the table was small would read all of it, for each environment of a large edit.
-	return all(ctx, t, pgx.RowToStructByPos[Rival], `
+	return all(ctx, t, byName[Rival], `
 		WITH others AS MATERIALIZED (SELECT environment, number, releases FROM revisions WHERE releases && $3 AND environment <> $2)
-		SELECT DISTINCT release, e.tenant, e.name
+		SELECT DISTINCT release, e.tenant, e.name AS environment
 		FROM others r JOIN environments e ON r.environment = e.uid, unnest(r.releases) release
 		WHERE e.cluster = $1 AND r.number IN (e.last_revision, e.requested_revision, e.active_revision) AND release = ANY ($3)
 		ORDER BY release`, pgx.QueryExecModeCacheDescribe, e.Cluster, e.UID, releases)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
@@ -14,7 +12,7 @@ type Cluster struct {
 	Name     string
 	Document []byte
 	Manager  v1alpha1.Manager
-	// Holder is the server that has the lease. While there is none, Sight is out of date.
+	// Holder is the server that has the lease. While there is none, Connectivity is out of date.
 	Holder string
 	Connectivity
 }
@@ -29,7 +27,7 @@ type Connectivity struct {
 	Message string
 }
 
-// Route stands for the fields that say how the cluster is reached.
+// Route identifies the fields that say how the cluster is reached.
 func (c Cluster) Route() string {
 	var document struct {
 		Spec struct{ KubeconfigSecretRef, Git json.RawMessage }
@@ -39,33 +37,27 @@ func (c Cluster) Route() string {
 }
 
 const selectClusters = `
-	SELECT name, document, manager, CASE WHEN expires_at > now() THEN holder ELSE '' END,
-		coalesce(route, ''), coalesce(reachable, false), coalesce(flux_version, ''), coalesce(message, '')
+	SELECT name, document, manager, CASE WHEN expires_at > now() THEN holder ELSE '' END AS holder, coalesce(route, '') AS via,
+		coalesce(reachable, false) AS reachable, coalesce(flux_version, '') AS flux_version, coalesce(message, '') AS message
 	FROM clusters LEFT JOIN leases ON cluster = name `
 
 // Cluster reads one cluster.
 func (t *Tx) Cluster(ctx context.Context, name string) (Cluster, error) {
-	return one(ctx, t, pgx.RowToStructByPos[Cluster], selectClusters+`WHERE name = $1`, name)
+	return one(ctx, t, byName[Cluster], selectClusters+`WHERE name = $1`, name)
 }
 
 // Clusters lists all clusters by name.
 func (t *Tx) Clusters(ctx context.Context) ([]Cluster, error) {
-	return all(ctx, t, pgx.RowToStructByPos[Cluster], selectClusters+`ORDER BY name`)
+	return all(ctx, t, byName[Cluster], selectClusters+`ORDER BY name`)
 }
 
 // PutCluster creates or replaces a cluster's document.
 func (t *Tx) PutCluster(ctx context.Context, name string, document []byte) error {
-	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2`, name, document)
-	if err != nil {
-		return err
-	}
-	return t.notify(ctx, Change{Cluster: name, Work: true})
+	return t.announce(ctx, Change{Cluster: name, Work: true},
+		`INSERT INTO clusters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2`, name, document)
 }
 
 // DeleteCluster deletes a cluster that has no environments.
 func (t *Tx) DeleteCluster(ctx context.Context, name string) error {
-	if err := t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, name); err != nil {
-		return err
-	}
-	return t.notify(ctx, Change{Cluster: name, Work: true})
+	return t.announce(ctx, Change{Cluster: name, Work: true}, `DELETE FROM clusters WHERE name = $1`, name)
 }

@@ -17,23 +17,20 @@ func (t *Tx) Contents(ctx context.Context, e Environment, number int, into Opaqu
 
 // SetContents replaces the stored contents of e's active revision.
 func (t *Tx) SetContents(ctx context.Context, e Environment, contents Opaque) error {
-	if err := t.exec(ctx, `UPDATE revisions SET contents = $3 WHERE environment = $1 AND number = $2`, e.UID, e.Active, contents); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.updateRevision(ctx, e, e.Active, `contents = $3`, contents)
 }
 
 // SetObjects replaces the objects by which [Tx.Sharers] finds e.
 func (t *Tx) SetObjects(ctx context.Context, e Environment, objects []v1alpha1.Object) error {
 	return t.exec(ctx, `
 		WITH present AS (SELECT * FROM `+unnestObjects+`),
-			gone AS (DELETE FROM objects WHERE environment = $1 AND (namespace, name, kind, api_group) NOT IN (SELECT * FROM present))
-		INSERT INTO objects SELECT *, $1::uuid FROM present ON CONFLICT DO NOTHING`, objectArguments(e, objects)...)
+			gone AS (DELETE FROM objects WHERE environment = @uid AND (namespace, name, kind, api_group) NOT IN (SELECT * FROM present))
+		INSERT INTO objects SELECT *, @uid::uuid FROM present ON CONFLICT DO NOTHING`, objectArguments(e, objects))
 }
 
-const unnestObjects = `unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS mine (namespace, name, kind, api_group)`
+const unnestObjects = `unnest(@namespaces::text[], @names::text[], @kinds::text[], @groups::text[]) AS mine (namespace, name, kind, api_group)`
 
-func objectArguments(e Environment, objects []v1alpha1.Object) []any {
+func objectArguments(e Environment, objects []v1alpha1.Object) named {
 	var namespaces, names, kinds, groups []string
 	for _, o := range objects {
 		namespaces = append(namespaces, o.Namespace)
@@ -41,7 +38,7 @@ func objectArguments(e Environment, objects []v1alpha1.Object) []any {
 		kinds = append(kinds, o.Kind)
 		groups = append(groups, o.Group)
 	}
-	return []any{e.UID, namespaces, names, kinds, groups}
+	return named{"uid": e.UID, "namespaces": namespaces, "names": names, "kinds": kinds, "groups": groups}
 }
 
 // Sharer is another environment that has an object.
@@ -50,23 +47,19 @@ type Sharer struct {
 	Tenant, Environment string
 }
 
-func scanSharer(row pgx.CollectableRow) (s Sharer, err error) {
-	err = row.Scan(&s.Namespace, &s.Name, &s.Kind, &s.Group, &s.Tenant, &s.Environment)
-	return s, err
-}
-
 // Sharers lists who else on e's cluster has one of the objects: a few for each. An environment has its own Namespace, too.
 func (t *Tx) Sharers(ctx context.Context, e Environment, objects []v1alpha1.Object) ([]Sharer, error) {
-	objects = append(slices.Clone(objects), v1alpha1.Object{Kind: "Namespace", Name: e.Namespace})
-	return all(ctx, t, scanSharer, `
-		SELECT DISTINCT mine.*, other.* FROM `+unnestObjects+`, LATERAL (
+	args := objectArguments(e, append(slices.Clone(objects), v1alpha1.Object{Kind: "Namespace", Name: e.Namespace}))
+	args["cluster"] = e.Cluster
+	return all(ctx, t, byName[Sharer], `
+		SELECT DISTINCT mine.kind, mine.name, mine.namespace, mine.api_group AS group, other.* FROM `+unnestObjects+`, LATERAL (
 			(SELECT e.tenant, e.name FROM objects o JOIN environments e ON e.uid = o.environment
 			WHERE (o.namespace, o.name, o.kind, o.api_group) = (mine.namespace, mine.name, mine.kind, mine.api_group)
-				AND e.cluster = $6 AND e.uid <> $1 ORDER BY o.environment LIMIT 3)
+				AND e.cluster = @cluster AND e.uid <> @uid ORDER BY o.environment LIMIT 3)
 			UNION ALL
 			SELECT e.tenant, e.name FROM environments e
-			WHERE (mine.kind, mine.api_group) = ('Namespace', '') AND e.cluster = $6 AND e.namespace = mine.name AND e.uid <> $1
-		) other ORDER BY 3, 2, 1, 4, 5, 6`, append(objectArguments(e, objects), e.Cluster)...)
+			WHERE (mine.kind, mine.api_group) = ('Namespace', '') AND e.cluster = @cluster AND e.namespace = mine.name AND e.uid <> @uid
+		) other (tenant, environment) ORDER BY 1, 2, 3, 4, 5, 6`, args)
 }
 
 // HasGuests reports whether another environment has e's Namespace, or an object in it.
@@ -74,9 +67,4 @@ func (t *Tx) HasGuests(ctx context.Context, e Environment) (bool, error) {
 	return one(ctx, t, pgx.RowTo[bool], `
 		SELECT EXISTS (SELECT FROM objects o JOIN environments e ON e.uid = o.environment WHERE e.cluster = $2 AND e.uid <> $1
 			AND (o.namespace = $3 OR (o.namespace, o.name, o.kind, o.api_group) = ('', $3, 'Namespace', '')))`, e.UID, e.Cluster, e.Namespace)
-}
-
-// AllowVolumeDeletion lets e's teardown delete volume claims.
-func (t *Tx) AllowVolumeDeletion(ctx context.Context, e Environment) error {
-	return t.update(ctx, e, true, `delete_volumes = true`)
 }

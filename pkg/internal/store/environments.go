@@ -12,7 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
-// Environment is an Environment document, and where it stands.
+// Environment is an Environment document, and its status.
 type Environment struct {
 	UID, Tenant, Name         string
 	Stack, Cluster, Namespace string
@@ -26,11 +26,11 @@ type Environment struct {
 	// reconciler has activated or rejected, and Active the one that the cluster is to run. The methods below name their states.
 	Latest, Requested, Processed, Active int
 	// Suspension sums up Holds, and is nil without any.
-	Suspension *v1alpha1.Suspension
-	Holds      gate.Holds
+	Suspension *v1alpha1.Suspension `db:"-"`
+	Holds      gate.Holds           `db:"-"`
 	// LastHold is the highest number that a hold has had.
 	LastHold int
-	Refresh  Refresh
+	Refresh  Refresh `db:"-"`
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
 	// DeletedAt is set from the request to delete until the teardown is done.
@@ -38,7 +38,7 @@ type Environment struct {
 	// ExpiresAt is zero without a ttl.
 	ExpiresAt time.Time
 	Deletion  DeletionPolicy
-	// Adopting stands for the namespace's owner, from an administrator's consent to replace it until the reconciler has.
+	// Adopting identifies the namespace's owner, from an administrator's consent to replace it until the reconciler has.
 	Adopting string
 	// Features has what features have noted of users' requests. Each section has a column.
 	Features section.Map
@@ -58,7 +58,7 @@ const (
 	Orphan DeletionPolicy = "Orphan"
 )
 
-// Refresh is the latest request to resolve the floating references again. Until also tells one from another.
+// Refresh is the latest request to resolve the floating references again. Until also identifies it.
 type Refresh struct {
 	By    string
 	Until time.Time
@@ -95,25 +95,35 @@ func (e Environment) Event(actor, action, detail string) Event {
 	return Event{Actor: actor, Kind: "Environment", Tenant: e.Tenant, Name: e.Name, Action: action, Detail: detail}
 }
 
-func (e Environment) change(work bool) Change {
-	return Change{Cluster: e.Cluster, Namespace: e.Namespace, Tenant: e.Tenant, Work: work}
+// change says that e has changed, and that the reconciler need not look.
+func (e Environment) change() Change {
+	return Change{Cluster: e.Cluster, Namespace: e.Namespace, Tenant: e.Tenant}
 }
 
+// work says that e has changed, and needs a reconcile.
+func (e Environment) work() Change {
+	return Change{Cluster: e.Cluster, Namespace: e.Namespace, Tenant: e.Tenant, Work: true}
+}
+
+// json_build_object copies a json value without parsing it, so unlike the JSON operators it takes an escaped NUL.
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
-	last_revision, requested_revision, resolved_revision, active_revision, suspension, refresh_by, refresh_until, refresh_scopes,
-	deleted_at, deletion_deadline, CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END,
-	adopting, secrets_changed_at, expires_at, standing, json_build_object('setAside', set_aside, 'agreed', agreed), last_hold`
+	last_revision AS latest, requested_revision AS requested, resolved_revision AS processed, active_revision AS active,
+	suspension AS stored_holds, last_hold, refresh_by AS by, refresh_until AS until, refresh_scopes AS scopes,
+	secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
+	CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END AS deletion,
+	adopting, json_build_object('setAside', set_aside, 'agreed', agreed) AS features, standing AS status`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
-func scanEnvironment(row pgx.CollectableRow) (e Environment, err error) {
-	var s *suspension
-	err = row.Scan(&e.UID, &e.Tenant, &e.Name, &e.Stack, &e.Cluster, &e.Namespace, &e.Document, &e.Overrides, &e.Retain, &e.Manager,
-		&e.Latest, &e.Requested, &e.Processed, &e.Active, &s, &e.Refresh.By, moment{&e.Refresh.Until}, &e.Refresh.Scopes,
-		moment{&e.DeletedAt}, moment{&e.DeletionDeadline}, &e.Deletion, &e.Adopting,
-		moment{&e.SecretsChanged}, moment{&e.ExpiresAt}, &e.Status, &e.Features, &e.LastHold)
-	e.suspend(s)
-	return e, err
+func scanEnvironment(row pgx.CollectableRow) (Environment, error) {
+	r, err := byName[struct {
+		Environment
+		Refresh
+		StoredHolds *suspension
+	}](row)
+	r.Environment.Refresh = r.Refresh
+	r.suspend(r.StoredHolds)
+	return r.Environment, err
 }
 
 // Environment reads one environment.
@@ -159,11 +169,11 @@ type Tenancy struct {
 
 // Tenancies lists the namespaces of a cluster's environments.
 func (t *Tx) Tenancies(ctx context.Context, cluster string) ([]Tenancy, error) {
-	return all(ctx, t, pgx.RowToStructByPos[Tenancy], `
+	return all(ctx, t, byName[Tenancy], `
 		SELECT tenant, namespace, last_revision > resolved_revision OR deleted_at IS NOT NULL OR adopting <> '' OR queued
 			OR coalesce(refresh_until > now(), false)
 			OR CASE WHEN secrets_changed_at IS NULL OR suspension IS NOT NULL THEN false
-				ELSE secrets_changed_at IS DISTINCT FROM (`+searchable("standing")+`->>'secretsSynced')::timestamptz END
+				ELSE secrets_changed_at IS DISTINCT FROM (`+searchable("standing")+`->>'secretsSynced')::timestamptz END AS waiting
 		FROM environments WHERE cluster = $1`, cluster)
 }
 
@@ -175,24 +185,24 @@ func (t *Tx) PutEnvironment(ctx context.Context, e Environment) (Environment, er
 		RETURNING `+environmentColumns, e.Tenant, e.Name, e.Stack, e.Cluster, e.Namespace, e.Document)
 }
 
-// SetOverrides replaces the values that are kept beside the document.
+// SetOverrides replaces e's overrides.
 func (t *Tx) SetOverrides(ctx context.Context, e Environment, overrides []v1alpha1.Override) error {
-	return t.update(ctx, e, false, `overrides = coalesce($2::json, '[]')`, overrides)
+	return t.update(ctx, e, `overrides = $2`, notNull(overrides))
 }
 
 // SetRetain replaces the names of the components that are to be retained.
 func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) error {
-	return t.update(ctx, e, true, `retain = coalesce($2::text[], '{}')`, components)
+	return t.updateAndWake(ctx, e, `retain = $2`, notNull(components))
 }
 
 // SetRefresh asks for the floating references to be resolved again.
 func (t *Tx) SetRefresh(ctx context.Context, e Environment, r Refresh) error {
-	return t.update(ctx, e, true, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4`, r.By, r.Until, r.Scopes)
+	return t.updateAndWake(ctx, e, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4`, r.By, r.Until, r.Scopes)
 }
 
 // TouchSecrets notes that a stored secret has changed.
 func (t *Tx) TouchSecrets(ctx context.Context, e Environment) error {
-	return t.update(ctx, e, true, `secrets_changed_at = clock_timestamp()`)
+	return t.updateAndWake(ctx, e, `secrets_changed_at = clock_timestamp()`)
 }
 
 // BeginDeletion asks for an environment's teardown.
@@ -201,12 +211,12 @@ func (t *Tx) BeginDeletion(ctx context.Context, e Environment, now, deadline tim
 	if err := t.Trust(ctx, e); err != nil {
 		return err
 	}
-	return t.update(ctx, e, true, `deleted_at = coalesce(deleted_at, $2), deletion_deadline = $3`, now, deadline)
+	return t.updateAndWake(ctx, e, `deleted_at = coalesce(deleted_at, $2), deletion_deadline = $3`, now, deadline)
 }
 
 // SetOrphan has the teardown that is about to be asked for leave all that runs.
 func (t *Tx) SetOrphan(ctx context.Context, e Environment) error {
-	return t.update(ctx, e, false, `orphan = true`)
+	return t.update(ctx, e, `orphan = true`)
 }
 
 // DeleteEnvironment deletes an environment whose teardown is done. Its history stays.
@@ -217,21 +227,30 @@ func (t *Tx) DeleteEnvironment(ctx context.Context, e Environment) error {
 	if err := t.wakeUsed(ctx, e); err != nil {
 		return err
 	}
-	if err := t.exec(ctx, `DELETE FROM environments WHERE uid = $1`, e.UID); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.announce(ctx, e.change(), `DELETE FROM environments WHERE uid = $1`, e.UID)
 }
 
-// update sets columns of e, with arguments from $2 on, and tells the listeners.
-func (t *Tx) update(ctx context.Context, e Environment, work bool, set string, args ...any) error {
-	if err := t.exec(ctx, `UPDATE environments SET `+set+` WHERE uid = $1`, append([]any{e.UID}, args...)...); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(work))
+// update sets columns of e, with arguments from $2 on, and notifies the listeners.
+func (t *Tx) update(ctx context.Context, e Environment, set string, args ...any) error {
+	return t.announce(ctx, e.change(), `UPDATE environments SET `+set+` WHERE uid = $1`, append([]any{e.UID}, args...)...)
+}
+
+// updateAndWake is an update that the reconciler has to act on.
+func (t *Tx) updateAndWake(ctx context.Context, e Environment, set string, args ...any) error {
+	return t.announce(ctx, e.work(), `UPDATE environments SET `+set+` WHERE uid = $1`, append([]any{e.UID}, args...)...)
 }
 
 // SetAdopting stores an administrator's consent to replace owner, with what else they agreed to. An empty owner ends it.
 func (t *Tx) SetAdopting(ctx context.Context, e Environment, owner string, agreed Opaque) error {
-	return t.update(ctx, e, true, `adopting = $2, agreed = $3`, owner, agreed)
+	return t.updateAndWake(ctx, e, `adopting = $2, agreed = $3`, owner, agreed)
+}
+
+// SetAside replaces what e keeps out of its revisions.
+func (t *Tx) SetAside(ctx context.Context, e Environment, s Opaque) error {
+	return t.update(ctx, e, `set_aside = $2`, s)
+}
+
+// AllowVolumeDeletion lets e's teardown delete volume claims.
+func (t *Tx) AllowVolumeDeletion(ctx context.Context, e Environment) error {
+	return t.updateAndWake(ctx, e, `delete_volumes = true`)
 }

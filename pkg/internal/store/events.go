@@ -16,8 +16,9 @@ type Event struct {
 // Record appends to the event log.
 func (t *Tx) Record(ctx context.Context, e Event) error {
 	t.changed = true
-	return t.exec(ctx, `INSERT INTO events (actor, kind, tenant, name, action, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
-		e.Actor, e.Kind, e.Tenant, e.Name, e.Action, e.Detail)
+	return t.insert(ctx, "events", named{
+		"actor": e.Actor, "kind": e.Kind, "tenant": e.Tenant, "name": e.Name, "action": e.Action, "detail": e.Detail,
+	})
 }
 
 // EventFilter picks events. Kind, Name, Actor and Before match all if they are zero.
@@ -33,12 +34,10 @@ type EventFilter struct {
 // Events lists events, newest first.
 func (t *Tx) Events(ctx context.Context, f EventFilter) ([]v1alpha1.Event, error) {
 	// A cached plan would have to suit every filter, and so could use no index.
-	return all(ctx, t, func(row pgx.CollectableRow) (e v1alpha1.Event, err error) {
-		err = row.Scan(&e.ID, moment{&e.At}, &e.Actor, &e.Kind, &e.Tenant, &e.Name, &e.Action, &e.Detail)
-		return e, err
-	}, `
+	return all(ctx, t, byName[v1alpha1.Event], `
 		SELECT id, at, actor, kind, tenant, name, action, detail FROM events
-		WHERE ($1 = '*' OR tenant = $1) AND ($2 = '' OR kind = $2) AND ($3 = '' OR name = $3) AND ($4 = '' OR actor = $4)
-			AND ($5::bigint = 0 OR id < $5)
-		ORDER BY id DESC LIMIT $6`, pgx.QueryExecModeExec, f.Tenant, f.Kind, f.Name, f.Actor, f.Before, f.Limit)
+		WHERE (@tenant = '*' OR tenant = @tenant) AND (@kind = '' OR kind = @kind) AND (@name = '' OR name = @name)
+			AND (@actor = '' OR actor = @actor) AND (@before::bigint = 0 OR id < @before)
+		ORDER BY id DESC LIMIT @limit`, pgx.QueryExecModeExec,
+		named{"tenant": f.Tenant, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "before": f.Before, "limit": f.Limit})
 }

@@ -15,7 +15,7 @@ func (c Change) ConcernsExpiry() bool { return c.Concerns(expiryChange.Cluster, 
 
 // SetExpiry has e expire after the time left, and be announced for the last part of that, which is notice.
 func (t *Tx) SetExpiry(ctx context.Context, e Environment, left, notice time.Duration) error {
-	err := t.update(ctx, e, false, `expires_at = statement_timestamp() + $2, announce_expiry_at = statement_timestamp() + $3`, left, left-notice)
+	err := t.update(ctx, e, `expires_at = statement_timestamp() + $2, announce_expiry_at = statement_timestamp() + $3`, left, left-notice)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (t *Tx) ExtendExpiry(ctx context.Context, e Environment, left, notice time.
 
 // EndExpiry lets e live for good.
 func (t *Tx) EndExpiry(ctx context.Context, e Environment) error {
-	return t.update(ctx, e, false, `expires_at = NULL, announce_expiry_at = NULL`)
+	return t.update(ctx, e, `expires_at = NULL, announce_expiry_at = NULL`)
 }
 
 // ExpiryAnnounced notes that e's present expiry needs no further announcement.
@@ -53,20 +53,21 @@ type ExpiryStep struct {
 
 // The suspension is read as text, because PostgreSQL's JSON operators fail on a reason with a NUL.
 const selectExpirySteps = `
-	SELECT tenant, name, least(announce_expiry_at, unused_at) - statement_timestamp(), coalesce(unused_at <= statement_timestamp(), false)
+	SELECT tenant, name, least(announce_expiry_at, unused_at) - statement_timestamp() AS in,
+		coalesce(unused_at <= statement_timestamp(), false) AS expire
 	FROM environments, LATERAL (SELECT CASE WHEN NOT EXISTS (SELECT FROM all_uses WHERE used = uid)
 		AND (suspension IS NULL OR suspension::text LIKE '%"rollback":true%') THEN expires_at END) AS _(unused_at)
 	WHERE expires_at IS NOT NULL AND deleted_at IS NULL AND least(announce_expiry_at, unused_at) IS NOT NULL `
 
 // ExpirySteps lists those of all tenants that are due within the given time, earliest first.
 func (t *Tx) ExpirySteps(ctx context.Context, within time.Duration) ([]ExpiryStep, error) {
-	return all(ctx, t, pgx.RowToStructByPos[ExpiryStep],
+	return all(ctx, t, byName[ExpiryStep],
 		selectExpirySteps+`AND least(announce_expiry_at, unused_at) <= statement_timestamp() + $1 ORDER BY 3`, within)
 }
 
 // ExpiryStep reads one environment's. With none ahead, it gives [ErrNotFound].
 func (t *Tx) ExpiryStep(ctx context.Context, tenant, name string) (ExpiryStep, error) {
-	return one(ctx, t, pgx.RowToStructByPos[ExpiryStep], selectExpirySteps+`AND tenant = $1 AND name = $2`, tenant, name)
+	return one(ctx, t, byName[ExpiryStep], selectExpirySteps+`AND tenant = $1 AND name = $2`, tenant, name)
 }
 
 // ExpiredResource is the document that a custom resource had when its environment expired.

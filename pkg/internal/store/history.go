@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
@@ -21,10 +19,8 @@ func (t *Tx) History(ctx context.Context, e Environment) (v1alpha1.History, erro
 
 // DeletedHistory reads the history of the last deleted environment of a name.
 func (t *Tx) DeletedHistory(ctx context.Context, tenant, name string) (v1alpha1.History, error) {
-	return one(ctx, t, func(row pgx.CollectableRow) (h v1alpha1.History, err error) {
-		err = row.Scan(&h.Items, moment{&h.DeletedAt})
-		return h, err
-	}, `SELECT revisions, deleted_at FROM deleted_histories WHERE tenant = $1 AND name = $2`, tenant, name)
+	return one(ctx, t, byName[v1alpha1.History],
+		`SELECT revisions AS items, deleted_at FROM deleted_histories WHERE tenant = $1 AND name = $2`, tenant, name)
 }
 
 // keepHistory lets e's history outlast it, in place of a predecessor's.
@@ -51,9 +47,8 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 
 // PruneHistories deletes the histories of environments that were deleted more than the given days ago, and counts them.
 func (s *Store) PruneHistories(ctx context.Context, days, most int) (int, error) {
-	tag, err := s.pool.Exec(ctx, `
+	return s.affected(ctx, `
 		DELETE FROM deleted_histories WHERE (tenant, name) IN (
 			SELECT tenant, name FROM deleted_histories WHERE deleted_at < now() - make_interval(days => $1)
 			ORDER BY deleted_at LIMIT $2 FOR UPDATE SKIP LOCKED)`, days, most)
-	return int(tag.RowsAffected()), classify(err)
 }

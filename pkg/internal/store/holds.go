@@ -13,16 +13,6 @@ type suspension struct {
 	Holds gate.Holds `json:"holds,omitempty"`
 }
 
-// suspensionOf sums up holds by the first freeze, or else by the first rollback. It is nil without any.
-func suspensionOf(holds gate.Holds, pending bool) *suspension {
-	if len(holds) == 0 {
-		return nil
-	}
-	h := append(holds.Of(v1alpha1.HoldFreeze), holds...)[0]
-	summary := v1alpha1.Suspension{By: h.By, At: h.At, Reason: h.Reason, Rollback: h.Kind == v1alpha1.HoldRollback, Pending: pending}
-	return &suspension{summary, holds}
-}
-
 func (e *Environment) suspend(s *suspension) {
 	e.Suspension = nil
 	e.Holds = nil
@@ -59,10 +49,16 @@ func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds, pend
 			return e, err
 		}
 	}
-	s := suspensionOf(holds, pending)
+	var s *suspension
+	if len(holds) > 0 {
+		// The first freeze sums them up, or else the first rollback.
+		h := append(holds.Of(v1alpha1.HoldFreeze), holds...)[0]
+		summary := v1alpha1.Suspension{By: h.By, At: h.At, Reason: h.Reason, Rollback: h.Kind == v1alpha1.HoldRollback, Pending: pending}
+		s = &suspension{summary, holds}
+	}
 	e.suspend(s)
 	for _, h := range holds {
 		e.LastHold = max(e.LastHold, h.Number)
 	}
-	return e, t.update(ctx, e, true, `suspension = $2, last_hold = $3`, s, e.LastHold)
+	return e, t.updateAndWake(ctx, e, `suspension = $2, last_hold = $3`, s, e.LastHold)
 }

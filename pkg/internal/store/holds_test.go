@@ -9,7 +9,7 @@ import (
 func TestAFreezeThatWasStoredAloneEndsByAnySelector(t *testing.T) {
 	withEnvironment(t, func(tx *store.Tx, env store.Environment) {
 		ctx := t.Context()
-		must(t, tx.SetSuspension(ctx, env, `{"by": "alice", "at": "2026-01-02T12:00:00Z"}`))
+		must(t, tx.SetColumn(ctx, env, "suspension", `{"by": "alice", "at": "2026-01-02T12:00:00Z"}`))
 		env, err := tx.Environment(ctx, env.Tenant, env.Name)
 		must(t, err)
 		h, found := env.Holds.Meant("pipeline", "stage=prod")

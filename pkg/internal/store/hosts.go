@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // Claimant is another environment that claims a host.
@@ -12,7 +10,7 @@ type Claimant struct{ Host, Tenant, Name string }
 // Claimants lists who else claims e's hosts, on any cluster. It gives only a few
 // for each, so a host that every environment claims costs no more than another.
 func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
-	return all(ctx, t, pgx.RowToStructByPos[Claimant], `
+	return all(ctx, t, byName[Claimant], `
 		SELECT mine.host, tenant, name FROM hosts mine,
 			LATERAL (SELECT environment FROM hosts WHERE host = mine.host AND environment <> $1 ORDER BY environment LIMIT 3) other
 			JOIN environments ON uid = other.environment

@@ -11,15 +11,7 @@ import (
 
 // Inventory reads every node of e that may exist outside.
 func (t *Tx) Inventory(ctx context.Context, e Environment) (engine.Inventory, error) {
-	entries, err := all(ctx, t, pgx.RowTo[engine.Entry], `SELECT entry FROM inventory WHERE environment = $1`, e.UID)
-	if err != nil {
-		return nil, err
-	}
-	inventory := make(engine.Inventory, len(entries))
-	for _, entry := range entries {
-		inventory[entry.ID] = entry
-	}
-	return inventory, nil
+	return mapOf[engine.ID, engine.Entry](ctx, t, `SELECT node AS key, entry AS value FROM inventory WHERE environment = $1`, e.UID)
 }
 
 // Entry reads one node of an environment. The names may be any text.

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// idleInLease bounds how long a frozen holder's open transaction can delay a takeover.
+	// idleInLease bounds how long a frozen holder's open transaction can delay the next holder.
 	idleInLease = 5 * time.Second
-	// editPatience is how long [Lease.TryEditTenant] waits for its turn.
-	editPatience = 2 * time.Second
+	// editWait is how long [Lease.TryEditTenant] waits for its turn.
+	editWait = 2 * time.Second
 )
 
 // ErrNotHolder is returned when the lease is another server's.
@@ -55,13 +55,13 @@ func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Du
 // Renew makes the lease last for ttl from now. A ttl of zero gives it up.
 func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
 	until, seen := time.Now().Add(ttl), l.seen.Load()
-	tag, err := l.store.pool.Exec(ctx,
+	count, err := l.store.affected(ctx,
 		`UPDATE leases SET expires_at = now() + $3, seen_since = $4, seen_until = $5 WHERE cluster = $1 AND epoch = $2`,
 		l.cluster, l.epoch, ttl, nullable(seen.Since), nullable(seen.Until))
 	if err != nil {
-		return classify(err)
+		return err
 	}
-	if tag.RowsAffected() == 0 {
+	if count == 0 {
 		return ErrNotHolder
 	}
 	l.until.Store(&until)
@@ -114,7 +114,7 @@ func (l *Lease) EditTenant(ctx context.Context, tenant string, f func(*Tx) error
 		if err := f(t); err != nil {
 			return err
 		}
-		// Proving it last keeps a long edit from delaying a takeover.
+		// Proving it last keeps a long edit from delaying the next holder.
 		return l.prove(ctx, t)
 	})
 }
@@ -123,7 +123,7 @@ func (l *Lease) EditTenant(ctx context.Context, tenant string, f func(*Tx) error
 func (l *Lease) TryEditTenant(ctx context.Context, tenant string, f func(*Tx) error) error {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	waiting := time.AfterFunc(editPatience, func() { giveUp(ErrBusy) })
+	waiting := time.AfterFunc(editWait, func() { giveUp(ErrBusy) })
 	defer waiting.Stop()
 	err := l.EditTenant(ctx, tenant, func(t *Tx) error {
 		waiting.Stop()
@@ -135,23 +135,34 @@ func (l *Lease) TryEditTenant(ctx context.Context, tenant string, f func(*Tx) er
 	return err
 }
 
-// prove holds off a takeover until the transaction ends.
+// prove keeps others from acquiring the lease until the transaction ends.
 func (l *Lease) prove(ctx context.Context, t *Tx) error {
-	tag, err := t.tx.Exec(ctx, `SELECT FROM leases WHERE cluster = $1 AND epoch = $2 FOR KEY SHARE`, l.cluster, l.epoch)
-	if err == nil && tag.RowsAffected() == 0 {
+	count, err := t.affected(ctx, `SELECT FROM leases WHERE cluster = $1 AND epoch = $2 FOR KEY SHARE`, l.cluster, l.epoch)
+	if err == nil && count == 0 {
 		return ErrNotHolder
 	}
 	return err
 }
 
 // Report stores what the holder sees of the cluster.
-func (l *Lease) Report(ctx context.Context, sight Connectivity) error {
+func (l *Lease) Report(ctx context.Context, c Connectivity) error {
 	return l.Do(ctx, func(t *Tx) error {
-		err := t.exec(ctx, `UPDATE leases SET reachable = $2, flux_version = $3, message = $4, route = $5 WHERE cluster = $1`,
-			l.cluster, sight.Reachable, sight.FluxVersion, sight.Message, sight.Via)
-		if err != nil {
-			return err
-		}
-		return t.notify(ctx, Change{Cluster: l.cluster})
+		return t.announce(ctx, Change{Cluster: l.cluster},
+			`UPDATE leases SET reachable = $2, flux_version = $3, message = $4, route = $5 WHERE cluster = $1`,
+			l.cluster, c.Reachable, c.FluxVersion, c.Message, c.Via)
 	})
+}
+
+// Announce counts a server among those that share the clusters, for ttl. A ttl of zero takes it out.
+func (s *Store) Announce(ctx context.Context, server string, ttl time.Duration) error {
+	_, err := s.affected(ctx, `
+		WITH gone AS (DELETE FROM servers WHERE id IN (
+			SELECT id FROM servers WHERE id <> $1 AND expires_at < now() - interval '1 hour' FOR UPDATE SKIP LOCKED))
+		INSERT INTO servers VALUES ($1, now() + $2) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, server, ttl)
+	return err
+}
+
+// Servers lists those whose announcement holds.
+func (t *Tx) Servers(ctx context.Context) ([]string, error) {
+	return all(ctx, t, pgx.RowTo[string], `SELECT id FROM servers WHERE expires_at > now() ORDER BY id`)
 }

@@ -21,7 +21,7 @@ func (t *Tx) Queued(ctx context.Context, cluster, tenant string, most int) ([]st
 		WHERE cluster = $1 AND tenant = $2 AND queued ORDER BY requested_at LIMIT $3`, cluster, tenant, most)
 }
 
-// EnvironmentCount counts the environments of a cluster that stand alike.
+// EnvironmentCount counts the environments of a cluster that have one phase and health.
 type EnvironmentCount struct {
 	Cluster string
 	Phase   v1alpha1.Phase
@@ -32,10 +32,10 @@ type EnvironmentCount struct {
 
 // EnvironmentCounts counts the environments of the given clusters. Health is unknown where a cluster cannot be seen.
 func (t *Tx) EnvironmentCounts(ctx context.Context, clusters []string) ([]EnvironmentCount, error) {
-	return all(ctx, t, pgx.RowToStructByPos[EnvironmentCount], `
-		SELECT e.cluster, CASE WHEN deleted_at IS NULL THEN phase ELSE $2 END,
-			coalesce(CASE WHEN reachable THEN nullif(words->'report'->>'health', '') END, $3),
-			count(*), count(words->>'conflict'), count(*) FILTER (WHERE queued), sum(in_flight)
+	return all(ctx, t, byName[EnvironmentCount], `
+		SELECT e.cluster, CASE WHEN deleted_at IS NULL THEN phase ELSE $2 END AS phase,
+			coalesce(CASE WHEN reachable THEN nullif(words->'report'->>'health', '') END, $3) AS health, count(*) AS environments,
+			count(words->>'conflict') AS needing_adoption, count(*) FILTER (WHERE queued) AS queued, sum(in_flight) AS in_flight
 		FROM environments e
 		CROSS JOIN LATERAL (SELECT `+searchable("standing")+` OFFSET 0) AS _(words)
 		JOIN revisions r ON (r.environment, r.number) = (e.uid, e.requested_revision)

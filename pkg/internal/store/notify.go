@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 const (
@@ -39,6 +41,14 @@ func (s *Store) Subscribe(f func(Change)) (cancel func()) {
 	return func() { s.hub.subscribers.Delete(&f) }
 }
 
+// announce runs a statement, and notifies the listeners of c.
+func (t *Tx) announce(ctx context.Context, c Change, sql string, args ...any) error {
+	if err := t.exec(ctx, sql, args...); err != nil {
+		return err
+	}
+	return t.notify(ctx, c)
+}
+
 func (t *Tx) notify(ctx context.Context, c Change) error {
 	payload, err := json.Marshal(c)
 	if err != nil {
@@ -59,16 +69,11 @@ type hub struct {
 
 // listen relays the channel's notifications until the hub is closed.
 func (h *hub) listen(config *pgx.ConnConfig, channel string) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	h.channel, h.close = channel, func() { cancel(); running.Wait() }
-	running.Go(func() {
+	h.channel = channel
+	h.close = wake.Start(context.Background(), func(ctx context.Context) {
 		for ctx.Err() == nil {
 			h.log.Debug("listening for changes ended", "error", h.relay(ctx, config))
-			select {
-			case <-ctx.Done():
-			case <-time.After(relistenPause):
-			}
+			wake.Pause(ctx, relistenPause)
 		}
 	})
 }
@@ -82,7 +87,7 @@ func (h *hub) relay(ctx context.Context, config *pgx.ConnConfig) error {
 	if _, err := conn.Exec(ctx, `LISTEN `+pgx.Identifier{h.channel}.Sanitize()); err != nil {
 		return err
 	}
-	// Whatever came before LISTEN went unheard, and whoever shows the present must learn when that is no longer known.
+	// Whatever came before LISTEN was missed, and subscribers must also learn when notifications stop.
 	h.publish(Change{})
 	defer h.publish(Change{})
 	for {

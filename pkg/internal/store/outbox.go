@@ -57,15 +57,15 @@ func (s *Store) NextAttempt(ctx context.Context, target string, hold time.Durati
 
 // Delivered takes the notification out of the target's outbox.
 func (a Attempt) Delivered(ctx context.Context) error {
-	_, err := a.store.pool.Exec(ctx, `DELETE FROM outbox WHERE position = $1`, a.position)
-	return classify(err)
+	_, err := a.store.affected(ctx, `DELETE FROM outbox WHERE position = $1`, a.position)
+	return err
 }
 
 // Postpone makes the notification due after a pause, unless a later attempt has it by now.
 func (a Attempt) Postpone(ctx context.Context, pause time.Duration) error {
-	_, err := a.store.pool.Exec(ctx,
+	_, err := a.store.affected(ctx,
 		`UPDATE outbox SET due_at = now() + $3 WHERE position = $1 AND attempts = $2`, a.position, a.Number, pause)
-	return classify(err)
+	return err
 }
 
 // TrimOutbox drops what is older than age, and all but an environment's newest. It counts them by target.

@@ -32,12 +32,9 @@ END`
 
 // Restore reads the last one. It knows of it from the first transaction on, before it is stored.
 func (t *Tx) Restore(ctx context.Context) (Restore, error) {
-	return one(ctx, t, func(row pgx.CollectableRow) (r Restore, err error) {
-		err = row.Scan(moment{&r.NoticedAt}, &r.Evidence, &r.Unconfirmed)
-		return r, err
-	}, `
-		SELECT CASE WHEN fresh IS NULL THEN noticed_at ELSE statement_timestamp() END,
-			coalesce(fresh, evidence), fresh IS NOT NULL OR NOT confirmed
+	return one(ctx, t, byName[Restore], `
+		SELECT CASE WHEN fresh IS NULL THEN noticed_at ELSE statement_timestamp() END AS noticed_at,
+			coalesce(fresh, evidence) AS evidence, fresh IS NOT NULL OR NOT confirmed AS unconfirmed
 		FROM lineage, LATERAL (SELECT `+freshEvidence+`) AS _(fresh)`, t.known)
 }
 
@@ -76,7 +73,7 @@ func (t *Tx) announceRestore(ctx context.Context, actor, action, detail string) 
 		return err
 	}
 	for _, e := range envs {
-		if err := t.notify(ctx, e.change(true)); err != nil {
+		if err := t.notify(ctx, e.work()); err != nil {
 			return err
 		}
 	}
@@ -100,7 +97,7 @@ func (t *Tx) Doubts(ctx context.Context, r Restore, e Environment) (bool, error)
 
 // Trust notes that what is stored of e is known to be wanted now, whatever was restored before.
 func (t *Tx) Trust(ctx context.Context, e Environment) error {
-	return t.update(ctx, e, true, `trusted_at = clock_timestamp()`)
+	return t.updateAndWake(ctx, e, `trusted_at = clock_timestamp()`)
 }
 
 // Expiring lists the environments of all tenants that have an expiry ahead.

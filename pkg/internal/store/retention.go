@@ -31,26 +31,23 @@ const prunable = `
 	WHERE r.environment = e.uid AND r.number < horizon AND r.number <> ALL (needed)`
 
 // Overgrown lists the environments in which [Store.PruneRevisions] would find something.
-func (s *Store) Overgrown(ctx context.Context, keep int) (envs []Environment, err error) {
-	err = s.View(ctx, func(t *Tx) (err error) {
-		envs, err = all(ctx, t, scanEnvironment, selectEnvironments+`WHERE uid IN (SELECT environment FROM (`+prunable+`) p)`, keep)
-		return err
+func (s *Store) Overgrown(ctx context.Context, keep int) ([]Environment, error) {
+	return Read(ctx, s, func(t *Tx) ([]Environment, error) {
+		return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE uid IN (SELECT environment FROM (`+prunable+`) p)`, keep)
 	})
-	return envs, err
 }
 
 // PruneRevisions deletes the oldest revisions that an environment does not need, and counts them.
-// Their IDs stay known, or a namespace that one of them marked would pass for that of a restored backup.
+// Their IDs stay known, or a namespace that one of them marked would be taken for that of a restored backup.
 func (s *Store) PruneRevisions(ctx context.Context, e Environment, keep, most int) (pruned int, err error) {
 	// As an edit, it cannot come between a rollback's choice of a revision and its request.
-	err = s.EditTenant(ctx, e.Tenant, func(t *Tx) error {
-		tag, err := t.tx.Exec(ctx, `
+	err = s.EditTenant(ctx, e.Tenant, func(t *Tx) (err error) {
+		pruned, err = t.affected(ctx, `
 			WITH pruned AS (
 				DELETE FROM revisions WHERE (environment, number) IN (`+prunable+` AND e.uid = $2 ORDER BY r.number LIMIT $3)
 				RETURNING environment, id
 			)
 			INSERT INTO pruned_revisions SELECT environment, id FROM pruned`, keep, e.UID, most)
-		pruned = int(tag.RowsAffected())
 		return err
 	})
 	return pruned, err
@@ -65,8 +62,7 @@ func (t *Tx) PrunedBetween(ctx context.Context, e Environment, after, before int
 
 // PruneEvents deletes the oldest of the events that are older than the given days, and counts them.
 func (s *Store) PruneEvents(ctx context.Context, days, most int) (int, error) {
-	tag, err := s.pool.Exec(ctx, `
+	return s.affected(ctx, `
 		DELETE FROM events WHERE id IN (
 			SELECT id FROM events WHERE at < now() - make_interval(days => $1) ORDER BY at LIMIT $2 FOR UPDATE SKIP LOCKED)`, days, most)
-	return int(tag.RowsAffected()), classify(err)
 }

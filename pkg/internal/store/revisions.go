@@ -19,7 +19,7 @@ type Revision struct {
 	v1alpha1.Revision
 	// ID is random, and so differs from that of every revision that a restored backup has lost.
 	ID string
-	// Digest stands for the inputs.
+	// Digest is a hash of the inputs.
 	Digest    string
 	OnFailure v1alpha1.OnFailure
 	Updates   v1alpha1.Updates
@@ -51,58 +51,47 @@ type Inputs struct {
 	Answers map[string]artifact.Answer `db:"-"`
 }
 
-const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit,
-	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, protected, allow_replace,
-	updates, restores, sparing, pins, consent, expected, spares, undone_by, stack_document IS NOT NULL`
+const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit, restores, undone_by, pins,
+	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
+	stack_document IS NOT NULL AS own_stack, protected, allow_replace, consent, expected`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
 
-func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
-	err = row.Scan(r.fields()...)
-	return r, err
-}
-
-func (r *Revision) fields() []any {
-	return []any{&r.Number, &r.StackVersion, &r.Cause, &r.RequestedBy, &r.Phase, &r.Message, &r.Commit,
-		moment{&r.RequestedAt}, moment{&r.Deadline}, moment{&r.FinishedAt}, moment{&r.ReadyAt},
-		&r.ID, &r.Digest, &r.OnFailure, &r.Protected, &r.AllowReplace, &r.Updates, &r.Restores, &r.Sparing, &r.Pins, &r.Consent, &r.Expected,
-		&r.Spares, &r.UndoneBy, &r.OwnStack}
-}
-
-// CurrentRevisions reads the active, the requested and the last revision of each environment, by its UID and their numbers.
+// CurrentRevisions reads the active, the requested and the latest revision of each environment, by its UID and their numbers.
 func (t *Tx) CurrentRevisions(ctx context.Context, envs []Environment) (map[string]map[int]Revision, error) {
 	var uids []string
 	var numbers []int
-	heads := make(map[string]map[int]Revision, len(envs))
+	current := make(map[string]map[int]Revision, len(envs))
 	for _, e := range envs {
 		uids = append(uids, e.UID, e.UID, e.UID)
 		numbers = append(numbers, e.Active, e.Requested, e.Latest)
-		heads[e.UID] = map[int]Revision{}
+		current[e.UID] = map[int]Revision{}
 	}
-	_, err := all(ctx, t, func(row pgx.CollectableRow) (none struct{}, err error) {
-		var uid string
-		var r Revision
-		if err = row.Scan(append(r.fields(), &uid)...); err == nil {
-			heads[uid][r.Number] = r
-		}
-		return none, err
-	}, `SELECT `+revisionColumns+`, environment FROM revisions WHERE (environment, number) IN (SELECT * FROM unnest($1::uuid[], $2::integer[]))`, uids, numbers)
-	return heads, err
+	type row struct {
+		Revision
+		Environment string
+	}
+	rows, err := all(ctx, t, byName[row], `SELECT `+revisionColumns+`, environment FROM revisions
+		WHERE (environment, number) IN (SELECT * FROM unnest($1::uuid[], $2::integer[]))`, uids, numbers)
+	for _, r := range rows {
+		current[r.Environment][r.Number] = r.Revision
+	}
+	return current, err
 }
 
 // Revision reads one revision.
 func (t *Tx) Revision(ctx context.Context, e Environment, number int) (Revision, error) {
-	return one(ctx, t, scanRevision, selectRevisions+`AND number = $2::bigint`, e.UID, number)
+	return one(ctx, t, byName[Revision], selectRevisions+`AND number = $2::bigint`, e.UID, number)
 }
 
 // Revisions lists those after the given number, newest first.
 func (t *Tx) Revisions(ctx context.Context, e Environment, after int) ([]Revision, error) {
-	return all(ctx, t, scanRevision, selectRevisions+`AND number > $2 ORDER BY number DESC`, e.UID, after)
+	return all(ctx, t, byName[Revision], selectRevisions+`AND number > $2 ORDER BY number DESC`, e.UID, after)
 }
 
 // LastReady reads the newest revision before the given number that became ready.
 func (t *Tx) LastReady(ctx context.Context, e Environment, before int) (Revision, error) {
-	return one(ctx, t, scanRevision, selectRevisions+`AND number < $2 AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1`, e.UID, before)
+	return one(ctx, t, byName[Revision], selectRevisions+`AND number < $2 AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1`, e.UID, before)
 }
 
 // restorable is what a rollback restores of a revision.
@@ -110,14 +99,14 @@ const restorable = `document::text, stack_version, coalesce(stack_document::text
 
 // LastReadyUnlike is LastReady among the revisions to which a rollback from the given one would change something.
 func (t *Tx) LastReadyUnlike(ctx context.Context, e Environment, number int) (Revision, error) {
-	return one(ctx, t, scanRevision, selectRevisions+`AND number < $2 AND ready_at IS NOT NULL
+	return one(ctx, t, byName[Revision], selectRevisions+`AND number < $2 AND ready_at IS NOT NULL
 		AND (`+restorable+`) <> (SELECT `+restorable+` FROM revisions WHERE environment = $1 AND number = $2)
 		ORDER BY number DESC LIMIT 1`, e.UID, number)
 }
 
 // Successor reads the first revision after the given number that became active and was not superseded.
 func (t *Tx) Successor(ctx context.Context, e Environment, number int) (Revision, error) {
-	return one(ctx, t, scanRevision,
+	return one(ctx, t, byName[Revision],
 		selectRevisions+`AND number > $2 AND plan IS NOT NULL AND phase <> $3 ORDER BY number LIMIT 1`,
 		e.UID, number, v1alpha1.PhaseSuperseded)
 }
@@ -137,8 +126,9 @@ func (t *Tx) HasRevision(ctx context.Context, e Environment, id string) (bool, e
 
 // Inputs reads the documents of a revision.
 func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, error) {
-	return one(ctx, t, pgx.RowToStructByPos[Inputs], `
-		SELECT r.document, coalesce(r.stack_document, v.document), r.cluster_document, r.releases, r.offer, r.loan
+	return one(ctx, t, byName[Inputs], `
+		SELECT r.document AS environment, coalesce(r.stack_document, v.document) AS stack, r.cluster_document AS cluster,
+			r.releases, r.offer AS lendable, r.loan
 		FROM revisions r JOIN stack_versions v ON (v.tenant, v.stack, v.version) = ($3, $4, r.stack_version)
 		WHERE r.environment = $1 AND r.number = $2`, e.UID, number, e.Tenant, e.Stack)
 }
@@ -152,30 +142,29 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 		requested = e.Requested
 		detail = fmt.Sprintf("%s to %d", detail, r.Restores)
 	}
-	if err := t.update(ctx, e, true, `last_revision = $2, requested_revision = $3`, number, requested); err != nil {
+	if err := t.updateAndWake(ctx, e, `last_revision = $2, requested_revision = $3`, number, requested); err != nil {
 		return 0, err
 	}
 	if !r.OwnStack {
 		in.Stack = nil
 	}
-	err := t.exec(ctx, `
-		INSERT INTO revisions (environment, number, document, stack_version, cluster_document, digest,
-			cause, requested_by, requested_at, deadline, on_failure, protected, allow_replace, releases, updates, restores, sparing, pins, offer, loan, consent,
-			spares, stack_document)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, coalesce($14::text[], '{}'), $15, $16, $17, coalesce($18::json, '[]'), $19, $20,
-			coalesce($21::text[], '{}'), coalesce($22::text[], '{}'), $23)`,
-		e.UID, number, in.Environment, r.StackVersion, in.Cluster, r.Digest,
-		r.Cause, r.RequestedBy, r.RequestedAt, r.Deadline, r.OnFailure, r.Protected, r.AllowReplace, in.Releases,
-		r.Updates, r.Restores, r.Sparing, r.Pins, in.Lendable, in.Loan, r.Consent, r.Spares, in.Stack)
+	err := t.insert(ctx, "revisions", named{
+		"environment": e.UID, "number": number, "digest": r.Digest, "pins": notNull(r.Pins),
+		"document": in.Environment, "stack_version": r.StackVersion, "stack_document": in.Stack, "cluster_document": in.Cluster,
+		"releases": notNull(in.Releases), "offer": in.Lendable, "loan": in.Loan,
+		"cause": r.Cause, "requested_by": r.RequestedBy, "requested_at": r.RequestedAt, "deadline": r.Deadline,
+		"on_failure": r.OnFailure, "updates": r.Updates, "restores": r.Restores, "sparing": r.Sparing, "spares": notNull(r.Spares),
+		"protected": r.Protected, "allow_replace": r.AllowReplace, "consent": notNull(r.Consent),
+	})
 	if err != nil {
 		return 0, err
 	}
 	return number, t.Record(ctx, e.Event(r.RequestedBy, "request", detail))
 }
 
-// Activate freezes a revision's plan, holds the cluster to it, and ends the unfinished ones before it.
+// Activate freezes a revision's plan, makes it the one that the cluster is to run, and ends the unfinished ones before it.
 func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan engine.Plan, now time.Time) error {
-	if err := t.update(ctx, e, false, `active_revision = $2`, number); err != nil {
+	if err := t.update(ctx, e, `active_revision = $2`, number); err != nil {
 		return err
 	}
 	// It starts from what the one before has left.
@@ -186,33 +175,36 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan engin
 		return err
 	}
 	return t.exec(ctx, `
-		UPDATE revisions r SET finished_at = $6, phase = CASE r.undone_by WHEN $2 THEN $7 ELSE $4 END,
-			message = CASE r.undone_by WHEN $2 THEN format('rolled back to revision %s by %s', later.restores, later.requested_by) ELSE $5 END
+		UPDATE revisions r SET finished_at = @now, phase = CASE r.undone_by WHEN @number THEN @rolledBack ELSE @superseded END,
+			message = CASE r.undone_by WHEN @number THEN format('rolled back to revision %s by %s', later.restores, later.requested_by)
+				ELSE @message END
 		FROM revisions later
-		WHERE (later.environment, later.number) = ($1, $2) AND r.environment = $1 AND r.number < $2 AND r.phase = $3`,
-		e.UID, number, v1alpha1.PhaseProgressing, v1alpha1.PhaseSuperseded, fmt.Sprintf("superseded by revision %d", number), now,
-		v1alpha1.PhaseRolledBack)
+		WHERE (later.environment, later.number) = (@uid, @number) AND r.environment = @uid AND r.number < @number AND r.phase = @progressing`,
+		named{
+			"uid": e.UID, "number": number, "now": now, "message": fmt.Sprintf("superseded by revision %d", number),
+			"progressing": v1alpha1.PhaseProgressing, "superseded": v1alpha1.PhaseSuperseded, "rolledBack": v1alpha1.PhaseRolledBack,
+		})
+}
+
+// updateRevision sets columns of one of e's revisions, with arguments from $3 on, and notifies the listeners.
+func (t *Tx) updateRevision(ctx context.Context, e Environment, number int, set string, args ...any) error {
+	sql := `UPDATE revisions SET ` + set + ` WHERE environment = $1 AND number = $2`
+	return t.announce(ctx, e.change(), sql, append([]any{e.UID, number}, args...)...)
 }
 
 // Pin gives a revision its last pins, and the plan that they make.
 func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1.Pin, plan engine.Plan) error {
-	if err := t.exec(ctx, `UPDATE revisions SET pins = $3, plan = $4 WHERE environment = $1 AND number = $2`, e.UID, number, pins, plan); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.updateRevision(ctx, e, number, `pins = $3, plan = $4`, pins, plan)
 }
 
 // SetExpected replaces the images that a revision is to end with.
 func (t *Tx) SetExpected(ctx context.Context, e Environment, number int, expected Opaque) error {
-	if err := t.exec(ctx, `UPDATE revisions SET expected = $3 WHERE environment = $1 AND number = $2`, e.UID, number, expected); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.updateRevision(ctx, e, number, `expected = $3`, expected)
 }
 
 // SetProcessed notes that every request up to the given number has been dealt with.
 func (t *Tx) SetProcessed(ctx context.Context, e Environment, number int) error {
-	return t.update(ctx, e, false, `resolved_revision = $2`, number)
+	return t.update(ctx, e, `resolved_revision = $2`, number)
 }
 
 // PlanAndState reads the plan of a revision that became active, and how far it has come.
@@ -225,26 +217,56 @@ func (t *Tx) PlanAndState(ctx context.Context, e Environment, number int) (plan 
 
 // SetState stores how far a revision has come.
 func (t *Tx) SetState(ctx context.Context, e Environment, number int, s engine.State) error {
-	err := t.exec(ctx, `
-		UPDATE revisions SET phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')
-		WHERE environment = $1 AND number = $2`,
-		e.UID, number, s.Phase, s.Message, nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
-	if err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.updateRevision(ctx, e, number, `phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')`,
+		s.Phase, s.Message, nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
 }
 
 // SetCommit notes a revision's newest commit.
 func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit string) error {
-	if err := t.exec(ctx, `UPDATE revisions SET commit = $3 WHERE environment = $1 AND number = $2`, e.UID, number, commit); err != nil {
-		return err
-	}
-	return t.notify(ctx, e.change(false))
+	return t.updateRevision(ctx, e, number, `commit = $3`, commit)
 }
 
 // Plan reads the frozen plan of a revision. One that never became active has none.
 func (t *Tx) Plan(ctx context.Context, e Environment, number int) (engine.Plan, error) {
 	return one(ctx, t, pgx.RowTo[engine.Plan],
 		`SELECT plan FROM revisions WHERE environment = $1 AND number = $2 AND plan IS NOT NULL`, e.UID, number)
+}
+
+// SetUndone notes that e's next revision undoes those after the given number, except for the kept ones.
+func (t *Tx) SetUndone(ctx context.Context, e Environment, after int, kept []int) error {
+	return t.exec(ctx, `
+		UPDATE revisions SET undone_by = $2
+		WHERE environment = $1 AND number > $3 AND restores = 0 AND undone_by = 0 AND number <> ALL (coalesce($4::integer[], '{}'))`,
+		e.UID, e.NextRevision(), after, kept)
+}
+
+// Findings reads what was wrong when a revision got its verdict.
+func (t *Tx) Findings(ctx context.Context, e Environment, number int) ([]v1alpha1.Diagnosis, error) {
+	findings, err := one(ctx, t, pgx.RowTo[[]v1alpha1.Diagnosis],
+		`SELECT findings FROM revisions WHERE environment = $1 AND number = $2`, e.UID, number)
+	for i := range findings {
+		findings[i].Stored = true
+	}
+	return findings, err
+}
+
+// SetFindings stores them, if there are any.
+func (t *Tx) SetFindings(ctx context.Context, e Environment, number int, findings []v1alpha1.Diagnosis) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	return t.exec(ctx, `UPDATE revisions SET findings = $3 WHERE environment = $1 AND number = $2`, e.UID, number, findings)
+}
+
+// Lendable reads what an environment lends: that of the revision which runs, or is about to.
+func (t *Tx) Lendable(ctx context.Context, tenant, name string) (model.Lendable, error) {
+	return one(ctx, t, pgx.RowTo[model.Lendable], `
+		SELECT offer FROM revisions JOIN environments ON uid = environment
+		WHERE tenant = $1 AND name = $2 AND (number = active_revision OR number > resolved_revision) AND offer IS NOT NULL
+		ORDER BY number DESC LIMIT 1`, tenant, name)
+}
+
+// Loan reads what a revision borrows. It is nil if that is nothing.
+func (t *Tx) Loan(ctx context.Context, e Environment, number int) (*model.Loan, error) {
+	return one(ctx, t, pgx.RowTo[*model.Loan], `SELECT loan FROM revisions WHERE environment = $1 AND number = $2`, e.UID, number)
 }

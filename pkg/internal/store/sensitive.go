@@ -16,22 +16,22 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
-// learnt holds a [sensitive.Known] for rows that never change, because every reply to a viewer needs some. Most are empty.
-var learnt = lru.New(1 << 14)
+// knownSecrets caches a [sensitive.Known] for rows that never change, because every reply to a viewer needs some. Most are empty.
+var knownSecrets = lru.New(1 << 14)
 
-// learn works something out once. Unless that is final, it does so each time.
-func learn[T any](key any, work func() (known T, final bool, err error)) (T, error) {
-	if kept, ok := learnt.Get(key); ok {
+// cached calls work until it gives a final result, and keeps that.
+func cached[T any](key any, work func() (known T, final bool, err error)) (T, error) {
+	if kept, ok := knownSecrets.Get(key); ok {
 		return kept.(T), nil
 	}
 	known, final, err := work()
 	if err == nil && final {
-		learnt.Add(key, known)
+		knownSecrets.Add(key, known)
 	}
 	return known, err
 }
 
-// SecretsOf gives the secrets in the documents and the plans of some of e's revisions. It heeds no marks.
+// SecretsOf gives the secrets in the documents and the plans of some of e's revisions. It ignores marks.
 func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision) (sensitive.Known, error) {
 	// A plan changes once, when it gets its last pins.
 	type key struct {
@@ -41,7 +41,7 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 	all := make([]sensitive.Known, len(revisions))
 	for i, r := range revisions {
 		var err error
-		all[i], err = learn(key{r.ID, len(r.Pins)}, func() (none sensitive.Known, final bool, err error) {
+		all[i], err = cached(key{r.ID, len(r.Pins)}, func() (none sensitive.Known, final bool, err error) {
 			in, err := t.Inputs(ctx, e, r.Number)
 			if err != nil {
 				return none, false, err
@@ -104,7 +104,7 @@ func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (StackS
 		version      int
 		at           time.Time
 	}
-	return learn(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (secrets StackSecrets, _ bool, _ error) {
+	return cached(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (secrets StackSecrets, _ bool, _ error) {
 		for version := 1; version <= s.Version; version++ {
 			stored, err := t.Stack(ctx, s.Tenant, s.Name, version)
 			if err != nil {

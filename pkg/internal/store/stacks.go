@@ -19,7 +19,7 @@ type StackVersion struct {
 
 // Stack reads one version of a stack. Version 0 is the newest.
 func (t *Tx) Stack(ctx context.Context, tenant, name string, version int) (StackVersion, error) {
-	return one(ctx, t, pgx.RowToStructByPos[StackVersion], `
+	return one(ctx, t, byName[StackVersion], `
 		SELECT version, document FROM stack_versions
 		WHERE tenant = $1 AND stack = $2 AND $3::bigint IN (0, version)
 		ORDER BY version DESC LIMIT 1`, tenant, name, version)
@@ -27,12 +27,9 @@ func (t *Tx) Stack(ctx context.Context, tenant, name string, version int) (Stack
 
 // Stacks lists a tenant's stacks by name.
 func (t *Tx) Stacks(ctx context.Context, tenant string) ([]v1alpha1.StackStatus, error) {
-	return all(ctx, t, func(row pgx.CollectableRow) (s v1alpha1.StackStatus, err error) {
-		err = row.Scan(&s.Tenant, &s.Name, &s.Manager, &s.Version, moment{&s.UpdatedAt}, &s.Environments)
-		return s, err
-	}, `
-		SELECT s.tenant, s.name, s.manager, s.version, v.created_at,
-			(SELECT count(*) FROM environments e WHERE e.tenant = s.tenant AND e.stack = s.name)
+	return all(ctx, t, byName[v1alpha1.StackStatus], `
+		SELECT s.tenant, s.name, s.manager, s.version, v.created_at AS updated_at,
+			(SELECT count(*) FROM environments e WHERE e.tenant = s.tenant AND e.stack = s.name) AS environments
 		FROM stacks s JOIN stack_versions v ON (v.tenant, v.stack, v.version) = (s.tenant, s.name, s.version)
 		WHERE s.tenant = $1 ORDER BY s.name`, tenant)
 }
@@ -53,10 +50,7 @@ func (t *Tx) AddStackVersion(ctx context.Context, tenant, name string, document 
 
 // DeleteStack deletes all versions of a stack that has no environments.
 func (t *Tx) DeleteStack(ctx context.Context, tenant, name string) error {
-	if err := t.notify(ctx, stackChange(tenant)); err != nil {
-		return err
-	}
-	return t.exec(ctx, `DELETE FROM stacks WHERE tenant = $1 AND name = $2`, tenant, name)
+	return t.announce(ctx, stackChange(tenant), `DELETE FROM stacks WHERE tenant = $1 AND name = $2`, tenant, name)
 }
 
 // Tenants lists those that have any document.

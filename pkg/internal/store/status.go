@@ -16,10 +16,10 @@ type Status struct {
 	// Revision is the one that Report speaks of.
 	Revision int           `json:"revision,omitempty"`
 	Report   engine.Report `json:"report"`
-	// Conflict tells a user that the namespace needs adopting. ConflictReason is that without the way out.
+	// Conflict says that the namespace needs adopting, and how. ConflictReason leaves out the remedy.
 	Conflict       string `json:"conflict,omitempty"`
 	ConflictReason string `json:"conflictReason,omitempty"`
-	// Warning tells of trouble with delivery, and Cause is what that withholds from tenants.
+	// Warning reports trouble with delivery, and Cause is what that withholds from tenants.
 	Warning string `json:"warning,omitempty"`
 	Cause   string `json:"cause,omitempty"`
 	// SecretsSynced is the last SecretsChanged that readers were told of.
@@ -51,5 +51,5 @@ func (s *Status) UnmarshalJSON(text []byte) error {
 
 // SetStatus replaces e's status.
 func (t *Tx) SetStatus(ctx context.Context, e Environment, s Status) error {
-	return t.update(ctx, e, false, `standing = $2, in_flight = $3, queued = $4`, s, s.Report.InFlight, s.Report.Queued)
+	return t.update(ctx, e, `standing = $2, in_flight = $3, queued = $4`, s, s.Report.InFlight, s.Report.Queued)
 }

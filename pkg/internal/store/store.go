@@ -85,7 +85,7 @@ func (s *Store) Close() {
 	s.pool.Close()
 }
 
-// Installation tells this database from every other, except its own backups.
+// Installation identifies this database. Only its own backups share the ID.
 func (s *Store) Installation() string { return s.installation }
 
 // Ping reports whether the database answers.
@@ -141,39 +141,4 @@ func (s *Store) transact(ctx context.Context, begin string, f func(*Tx) error) e
 	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
 		return f(&Tx{tx: tx, channel: s.hub.channel, known: known})
 	}))
-}
-
-func (t *Tx) exec(ctx context.Context, sql string, args ...any) error {
-	_, err := t.tx.Exec(ctx, sql, fit(args)...)
-	return err
-}
-
-func all[T any](ctx context.Context, t *Tx, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	rows, _ := t.tx.Query(ctx, sql, fit(args)...) // Collecting returns the error.
-	return pgx.CollectRows(rows, scan)
-}
-
-func one[T any](ctx context.Context, t *Tx, scan pgx.RowToFunc[T], sql string, args ...any) (T, error) {
-	rows, _ := t.tx.Query(ctx, sql, fit(args)...)
-	value, err := pgx.CollectOneRow(rows, scan)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return value, err
-}
-
-// moment reads and writes the zero time as NULL.
-type moment struct{ at *time.Time }
-
-func (m moment) Scan(value any) error {
-	at, _ := value.(time.Time)
-	*m.at = at.UTC()
-	return nil
-}
-
-func nullable(at time.Time) *time.Time {
-	if at.IsZero() {
-		return nil
-	}
-	return &at
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
@@ -28,36 +26,36 @@ type NewToken struct {
 	Parent string
 }
 
-const tokenColumns = `id, coalesce(parent::text, ''), tenant, name, role, limited_to, created_by, created_at, expires_at, expires_at <= now()`
-
-func scanToken(row pgx.CollectableRow) (t Token, err error) {
-	err = row.Scan(&t.ID, &t.Parent, &t.Tenant, &t.Name, &t.Role, &t.Limit, &t.CreatedBy, moment{&t.CreatedAt}, moment{&t.ExpiresAt}, &t.Expired)
-	return t, err
-}
+const tokenColumns = `id, coalesce(parent::text, '') AS parent, tenant, name, role, limited_to AS limit,
+	created_by, created_at, expires_at, expires_at <= now() AS expired`
 
 // AddToken stores a token, which expires no later than its parent. It gives ErrNotFound if the parent is gone.
 func (t *Tx) AddToken(ctx context.Context, n NewToken) (Token, error) {
-	return one(ctx, t, scanToken, `
-		WITH parent AS (SELECT id, expires_at FROM tokens WHERE id = nullif($7, '')::uuid)
-		INSERT INTO tokens (tenant, name, role, hash, created_by, parent, expires_at, limited_to)
-		SELECT $1, $2, $3, $4, $5, (SELECT id FROM parent), least(now() + $6::interval, (SELECT expires_at FROM parent)), $8
-		WHERE $7 = '' OR EXISTS (SELECT FROM parent)
-		RETURNING `+tokenColumns, n.Tenant, n.Name, n.Role, n.Hash, n.CreatedBy, n.Lifetime, n.Parent, n.Limit)
+	return one(ctx, t, byName[Token], `
+		WITH parent AS (SELECT id, expires_at FROM tokens WHERE id = nullif(@parent, '')::uuid)
+		INSERT INTO tokens (tenant, name, role, limited_to, hash, created_by, parent, expires_at)
+		SELECT @tenant, @name, @role, @limit, @hash, @createdBy,
+			(SELECT id FROM parent), least(now() + @lifetime::interval, (SELECT expires_at FROM parent))
+		WHERE @parent = '' OR EXISTS (SELECT FROM parent)
+		RETURNING `+tokenColumns, named{
+		"tenant": n.Tenant, "name": n.Name, "role": n.Role, "limit": n.Limit, "hash": n.Hash,
+		"createdBy": n.CreatedBy, "parent": n.Parent, "lifetime": n.Lifetime,
+	})
 }
 
 // Token reads a token by its name.
 func (t *Tx) Token(ctx context.Context, tenant, name string) (Token, error) {
-	return one(ctx, t, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE tenant = $1 AND name = $2`, tenant, name)
+	return one(ctx, t, byName[Token], `SELECT `+tokenColumns+` FROM tokens WHERE tenant = $1 AND name = $2`, tenant, name)
 }
 
 // TokenByHash reads a token by the hash of its secret.
 func (t *Tx) TokenByHash(ctx context.Context, hash []byte) (Token, error) {
-	return one(ctx, t, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
+	return one(ctx, t, byName[Token], `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
 }
 
 // Tokens lists a tenant's tokens, or all for [v1alpha1.AllTenants].
 func (t *Tx) Tokens(ctx context.Context, tenant string) ([]Token, error) {
-	return all(ctx, t, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE $1 IN ('*', tenant) ORDER BY tenant, name`, tenant)
+	return all(ctx, t, byName[Token], `SELECT `+tokenColumns+` FROM tokens WHERE $1 IN ('*', tenant) ORDER BY tenant, name`, tenant)
 }
 
 // DeleteToken deletes a token and all its descendants, and returns them, oldest first.
@@ -65,7 +63,7 @@ func (t *Tx) DeleteToken(ctx context.Context, tenant, name string) ([]Token, err
 	if err := t.notify(ctx, accessChange); err != nil {
 		return nil, err
 	}
-	return all(ctx, t, scanToken, `
+	return all(ctx, t, byName[Token], `
 		WITH RECURSIVE family AS (
 			SELECT id FROM tokens WHERE tenant = $1 AND name = $2
 			UNION ALL

@@ -2,21 +2,14 @@ package store
 
 import (
 	"context"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // Dependencies maps each of a tenant's environments to the names of those that it uses.
 func (t *Tx) Dependencies(ctx context.Context, tenant string) (map[string][]string, error) {
-	type edge struct{ From, To string }
-	edges, err := all(ctx, t, pgx.RowToStructByPos[edge], `
-		SELECT e.name, other.name FROM uses JOIN environments e ON e.uid = environment JOIN environments other ON other.uid = used
-		WHERE e.tenant = $1`, tenant)
-	uses := map[string][]string{}
-	for _, e := range edges {
-		uses[e.From] = append(uses[e.From], e.To)
-	}
-	return uses, err
+	return mapOf[string, []string](ctx, t, `
+		SELECT e.name AS key, array_agg(other.name ORDER BY other.name) AS value
+		FROM uses JOIN environments e ON e.uid = environment JOIN environments other ON other.uid = used
+		WHERE e.tenant = $1 GROUP BY e.name`, tenant)
 }
 
 // SetDependencies replaces the environments of its tenant that the named one uses.
@@ -25,11 +18,8 @@ func (t *Tx) SetDependencies(ctx context.Context, tenant, name string, used []st
 	if err != nil {
 		return err
 	}
-	// An expiry may have waited for this user.
-	if err := t.notify(ctx, expiryChange); err != nil {
-		return err
-	}
-	return t.exec(ctx, `
+	// An expiry may have waited for this dependent.
+	return t.announce(ctx, expiryChange, `
 		INSERT INTO uses SELECT e.uid, other.uid FROM environments e JOIN environments other USING (tenant)
 		WHERE tenant = $1 AND e.name = $2 AND other.name = ANY ($3)`, tenant, name, used)
 }
@@ -46,7 +36,7 @@ func (t *Tx) wakeUsed(ctx context.Context, e Environment) error {
 		return err
 	}
 	for _, used := range waiting {
-		if err := t.notify(ctx, used.change(true)); err != nil {
+		if err := t.notify(ctx, used.work()); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -15,9 +14,9 @@ import (
 const (
 	// witnessLimit bounds each call to the witness, which may hang.
 	witnessLimit = 10 * time.Second
-	// usualPatience is how long a change waits for the witness, unless it ends somebody's access.
-	usualPatience = 3 * time.Second
-	attestEvery   = 2 * time.Second
+	// witnessWait is how long a change waits for the witness, unless it ends somebody's access.
+	witnessWait = 3 * time.Second
+	attestEvery = 2 * time.Second
 	// keptCheckpoints is how many changes may follow a restore while the witness is away, before it no longer shows.
 	keptCheckpoints = 1000
 )
@@ -95,7 +94,7 @@ func (s *Store) WatchForRestores(ctx context.Context) {
 	var logged Restore
 	failing := false
 	for ok := true; ok; ok = reconnected.Wait(ctx, attestEvery) {
-		s.attest(ctx, false, true)
+		s.attest(ctx, ifMissed)
 		if r := s.LastRestore(); r.Unconfirmed && r != logged {
 			logged = r
 			s.hub.log.Error("the database is a restored backup; run: stackbridge restore confirm", "evidence", r.Evidence)
@@ -127,30 +126,37 @@ func (s *Store) attested(ctx context.Context, f func(*Tx) error, transact func(f
 		return err
 	}
 	// WatchForRestores catches up with a witness that is slow or fails. Only the end of an access is worth the wait.
-	patience, ask := usualPatience, s.WitnessFault() == nil
+	timeout := witnessWait
 	if done.endsAccess {
-		patience = 2 * witnessLimit
-		ask = true
+		timeout = 2 * witnessLimit
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	s.attest(ctx, true, ask)
+	if done.endsAccess || s.WitnessFault() == nil {
+		s.attest(ctx, always)
+	} else {
+		_, _, _ = s.checkpoint(ctx, always) // The next one makes up for a failure.
+	}
 	return nil
 }
 
-// attest looks for a restore, and adds a checkpoint after a change. With ask, it also brings the witness up to date.
-func (s *Store) attest(ctx context.Context, changed, ask bool) {
-	for ask = ask && s.witness != nil; ctx.Err() == nil; changed = false {
-		var witnessed time.Time
-		var version string
-		var fault error
-		if ask {
-			witnessed, version, fault = s.readWitness(ctx)
-		}
-		newest, restore, err := s.checkpoint(ctx, changed)
-		if !ask {
-			return
-		}
+// checkpointPolicy says when to add a checkpoint: always, or only if an earlier change may have got none.
+type checkpointPolicy int
+
+const (
+	ifMissed checkpointPolicy = iota
+	always
+)
+
+// attest calls checkpoint, and brings the witness up to date.
+func (s *Store) attest(ctx context.Context, policy checkpointPolicy) {
+	if s.witness == nil {
+		_, _, _ = s.checkpoint(ctx, policy)
+		return
+	}
+	for ; ctx.Err() == nil; policy = ifMissed {
+		witnessed, version, fault := s.readWitness(ctx)
+		newest, restore, err := s.checkpoint(ctx, policy)
 		// A copy that nobody has confirmed may be a trial beside the original, whose witness this is.
 		if fault == nil && err == nil && !restore.Unconfirmed && newest.After(witnessed) {
 			writing, cancel := context.WithTimeout(ctx, witnessLimit)
@@ -178,9 +184,10 @@ func (s *Store) readWitness(ctx context.Context) (checkpoint time.Time, version 
 }
 
 // checkpoint stores a restore that shows, adds a checkpoint if one is due, and returns the newest.
-func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, restore Restore, err error) {
+func (s *Store) checkpoint(ctx context.Context, policy checkpointPolicy) (newest time.Time, restore Restore, err error) {
 	ctx, cancel := context.WithTimeout(ctx, witnessLimit)
 	defer cancel()
+	due := policy == always
 	s.memory.with(func() {
 		due = due || !s.memory.settled
 		s.memory.settled = true
@@ -192,7 +199,12 @@ func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, res
 		if restore, err = t.Restore(ctx); err != nil {
 			return err
 		}
-		newest, err = t.newestCheckpoint(ctx, due)
+		if due {
+			if err := t.exec(ctx, addCheckpoint, keptCheckpoints); err != nil {
+				return err
+			}
+		}
+		newest, err = one(ctx, t, pgx.RowTo[time.Time], `SELECT max(at) FROM checkpoints`)
 		return err
 	})
 	s.memory.with(func() {
@@ -208,19 +220,11 @@ func (s *Store) checkpoint(ctx context.Context, due bool) (newest time.Time, res
 	return newest, restore, err
 }
 
-// newestCheckpoint first adds one if asked. They rise even where the clock does not.
-func (t *Tx) newestCheckpoint(ctx context.Context, add bool) (time.Time, error) {
-	if add {
-		err := t.exec(ctx, fmt.Sprintf(`
-			WITH pruned AS (DELETE FROM checkpoints WHERE at IN (
-				SELECT at FROM checkpoints WHERE at < (SELECT at FROM checkpoints ORDER BY at DESC OFFSET %d LIMIT 1)
-				FOR UPDATE SKIP LOCKED))
-			INSERT INTO checkpoints
-			SELECT greatest(clock_timestamp(), greatest(horizon, (SELECT max(at) FROM checkpoints)) + '1 microsecond')
-			FROM lineage ON CONFLICT DO NOTHING`, keptCheckpoints))
-		if err != nil {
-			return time.Time{}, err
-		}
-	}
-	return one(ctx, t, pgx.RowTo[time.Time], `SELECT max(at) FROM checkpoints`)
-}
+// addCheckpoint also prunes all but the newest $1. Checkpoints rise even where the clock does not.
+const addCheckpoint = `
+	WITH pruned AS (DELETE FROM checkpoints WHERE at IN (
+		SELECT at FROM checkpoints WHERE at < (SELECT at FROM checkpoints ORDER BY at DESC OFFSET $1 LIMIT 1)
+		FOR UPDATE SKIP LOCKED))
+	INSERT INTO checkpoints
+	SELECT greatest(clock_timestamp(), greatest(horizon, (SELECT max(at) FROM checkpoints)) + '1 microsecond')
+	FROM lineage ON CONFLICT DO NOTHING`

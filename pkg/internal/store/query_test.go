@@ -66,3 +66,16 @@ func TestNoStoredTextFailsAQueryOverAllEnvironments(t *testing.T) {
 		}
 	})
 }
+
+func TestAnyTextCanBeANamedArgument(t *testing.T) {
+	withEnvironment(t, func(tx *store.Tx, env store.Environment) {
+		for _, text := range oddTexts {
+			must(t, tx.Record(t.Context(), env.Event(text, "set", text)))
+			must(t, tx.SetObjects(t.Context(), env, []v1alpha1.Object{{Kind: "Service", Name: text}}))
+			events, err := tx.Events(t.Context(), store.EventFilter{Tenant: env.Tenant, Actor: text, Limit: 1})
+			if err != nil || len(events) != 1 {
+				t.Fatalf("%q gives %v and %v", text, events, err)
+			}
+		}
+	})
+}
