@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
-	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/branch"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -23,7 +23,7 @@ import (
 // syncManager is the field manager of the Flux controller that applies the branch.
 const syncManager = "kustomize-controller"
 
-// Git delivers through a branch. A write is through once the branch has it, and Flux
+// Git delivers through a branch. A write is accepted once the branch has it, and Flux
 // has applied what it fetched after that. That is our commit or a later one, which
 // the live digest alone would not prove: after A, B, A it may still be the first A's.
 //
@@ -32,37 +32,8 @@ type Git struct {
 	flux     flux
 	writer   *writer.Writer
 	accounts *kube.Accounts
-	// shipments holds a *shipment for each environment's UID. Passes over one environment never overlap.
-	shipments sync.Map
-}
-
-// shipment follows one environment's inventory to the branch and into the cluster.
-type shipment struct {
-	// due holds the writes that are under way, and unfit those that are kept off the branch.
-	due   map[engine.ID]dueWrite
-	unfit map[engine.ID]error
-	// content is what files were made from.
-	content content
-	files   branch.Files
-
-	// Flux was last asked about the offer numbered asked, and has applied that numbered applied.
-	asked, applied int
-	// obstacle is what the later ones wait for.
-	obstacle error
-	// applies is what the environment's own Kustomization last applied.
-	applies []string
-}
-
-type dueWrite struct {
-	action engine.Action
-	digest string
-	// offer is the first that held the write, or 0 before there is one.
-	offer int
-	// misses counts the times that Flux applied the branch to no effect. The write is offered again at repeatAt.
-	misses   int
-	repeatAt time.Time
-	// ahead is set until the spec has been written, if that cannot be left to Flux.
-	ahead bool
+	// states holds a *gitState for each environment's UID. Reconciles of one environment never overlap.
+	states sync.Map
 }
 
 // NewGit returns a Git, whose Writer the caller runs. It fills in options' Layout, MayCreate and SyncChanged.
@@ -78,65 +49,93 @@ func NewGit(live client.Client, cache client.Reader, accounts *kube.Accounts, l 
 // Writer is the one writer of the branch.
 func (g *Git) Writer() *writer.Writer { return g.writer }
 
-func (g *Git) shipment(t driver.Target) *shipment {
-	s, _ := g.shipments.LoadOrStore(t.Mark.Environment, &shipment{})
-	return s.(*shipment)
+func (g *Git) state(t driver.Target) *gitState {
+	s, _ := g.states.LoadOrStore(t.Mark.Environment, &gitState{})
+	return s.(*gitState)
 }
 
 // Disown implements [Delivery].
 func (g *Git) Disown(t driver.Target) {
-	g.shipments.Delete(t.Mark.Environment)
+	g.states.Delete(t.Mark.Environment)
 	g.writer.Drop(t.Namespace)
 }
 
 // Prepare implements [Delivery].
 func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inventory, steps []engine.Entry) (News, error) {
-	s := g.shipment(t)
-	isNew, err := g.admit(ctx, t, s, steps)
+	s := g.state(t)
+	due, err := g.admit(ctx, t, s, steps)
 	if err != nil {
 		return News{}, err
 	}
-	s.obstacle = g.pack(ctx, t, s, inventory)
-	if s.obstacle != nil {
-		return News{Warning: s.obstacle.Error(), Cause: withheld.Cause(s.obstacle)}, nil //nolint:nilerr // Each due write is refused with it, which users see.
+	s.blocked = g.updateFiles(ctx, t, s, inventory)
+	if s.blocked != nil {
+		//nolint:nilerr // Each pending write is refused with it, which users see.
+		return News{Warning: s.blocked.Error(), Cause: withheld.Cause(s.blocked)}, nil
 	}
-	offer := writer.Request{
-		Tenant: t.Tenant, Files: s.files, Due: isNew, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
-		Title: titleOf(t), Detail: detailOf(t), Revision: t.Mark.Revision,
-	}
-	progress := g.writer.Submit(t.Namespace, offer)
-	for id, w := range s.due {
-		if w.offer == 0 {
-			w.offer = progress.Offered
-			s.due[id] = w
-		}
-	}
+	progress := g.writer.Submit(t.Namespace, writer.Request{
+		Tenant: t.Tenant, Files: s.files, Due: due, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
+		Title: titleOf(t), Detail: fmt.Sprintf("requested by %q", t.RequestedBy), Revision: t.Mark.Revision,
+	})
+	s.submitted(progress.Submitted)
+	s.blocked = g.advance(ctx, t, s, steps, progress)
 
 	news := News{Warning: progress.Restored}
-	// A fetch could bring about one last run before the suspension has arrived.
-	if s.applied < progress.Needed && !s.content.suspended {
-		s.obstacle = g.goAhead(ctx, s, steps, progress.Landed)
-		if s.obstacle == nil {
-			s.obstacle = g.flux.follow(ctx, t, s, progress)
-		}
-		if s.obstacle == nil {
-			s.applied = progress.Landed
-		}
-	}
 	switch {
-	case progress.Landed == progress.Offered:
+	case progress.Landed == progress.Submitted:
 		news.Commit = progress.Commit
 	case progress.Err != nil:
 		l := g.flux.layout
-		s.obstacle = refuseDiscreetly(progress.Err, "cannot write branch %s; %s", l.Git.Branch, withheld.Advice(l.Cluster))
-	case s.obstacle == nil:
-		s.obstacle = awaiting("waiting to be committed")
+		s.blocked = refuseDiscreetly(progress.Err, "cannot write branch %s; %s", l.Git.Branch, withheld.Advice(l.Cluster))
+	case s.blocked == nil:
+		s.blocked = awaiting("waiting to be committed")
 	}
-	news.Cause = withheld.Cause(s.obstacle)
+	news.Cause = withheld.Cause(s.blocked)
 	if news.Cause != "" {
-		news.Warning = s.obstacle.Error()
+		news.Warning = s.blocked.Error()
 	}
 	return news, nil
+}
+
+// advance takes the environment toward syncDone, and says what it waits for.
+func (g *Git) advance(ctx context.Context, t driver.Target, s *gitState, steps []engine.Entry, progress writer.Progress) error {
+	if phase := s.phase(progress); phase == syncDone || phase == syncSuspended {
+		return nil
+	}
+	for _, e := range steps {
+		if w := s.writes[e.ID]; w != nil && w.ahead && w.request <= progress.Landed {
+			if err := g.writeAhead(ctx, e); err != nil {
+				return err
+			}
+			w.ahead = false
+		}
+	}
+	follow := g.flux.follow
+	if t.Deleting {
+		follow = g.flux.removeSync
+	}
+	if err := follow(ctx, t, s, progress); err != nil {
+		return err
+	}
+	s.applied = progress.Landed
+	return nil
+}
+
+// writeAhead writes a spec that Flux's own apply would get wrong, or would have Helm upgrade where it must install.
+// That comes after the branch has it and before Flux is asked to fetch, so Helm never sees anything else.
+func (g *Git) writeAhead(ctx context.Context, e engine.Entry) error {
+	want, err := wanted(e.Node)
+	if err != nil {
+		return err
+	}
+	live, err := want.read(ctx, g.flux.live)
+	if err != nil || live == nil || digestOf(live) == e.Digest {
+		return err
+	}
+	if err := forgetInstall(ctx, g.accounts, e, live); err != nil {
+		return err
+	}
+	// Flux takes over what was written in its name, and so can drop those fields later.
+	return replaceSpec(ctx, client.WithFieldOwner(g.flux.live, syncManager), live, want.Spec)
 }
 
 // releases counts the steps that give Flux a release to work on.
@@ -149,43 +148,39 @@ func releases(steps []engine.Entry) (n int) {
 	return n
 }
 
-// admit notes the writes that have become due, and reports whether one is yet to be offered.
-func (g *Git) admit(ctx context.Context, t driver.Target, s *shipment, steps []engine.Entry) (isNew bool, err error) {
+// admit brings s.writes in line with the steps, and reports whether one is yet to be submitted.
+func (g *Git) admit(ctx context.Context, t driver.Target, s *gitState, steps []engine.Entry) (due bool, err error) {
 	if t.Deleting {
 		// All files go at once, and nothing comes after that.
 		return !s.content.deleting, nil
 	}
-	due, unfit := map[engine.ID]dueWrite{}, map[engine.ID]error{}
+	writes, rejected := map[engine.ID]*gitWrite{}, map[engine.ID]error{}
 	for _, e := range steps {
-		id := e.ID
 		if e.Pending != engine.Apply && e.Pending != engine.Remove {
 			continue
 		}
-		w := s.due[id]
-		if w.action != e.Pending || w.digest != e.Digest {
-			w = dueWrite{action: e.Pending, digest: e.Digest}
-			if w.ahead, unfit[id], err = g.vet(ctx, t, e); err != nil {
+		w := s.writes[e.ID]
+		if w == nil || w.action != e.Pending || w.digest != e.Digest {
+			w = &gitWrite{action: e.Pending, digest: e.Digest}
+			if w.ahead, rejected[e.ID], err = g.vet(ctx, t, e); err != nil {
 				return false, err
-			} else if unfit[id] != nil {
+			} else if rejected[e.ID] != nil {
 				continue
 			}
 		}
-		if !w.repeatAt.IsZero() && time.Now().After(w.repeatAt) {
-			w.offer = 0
-			w.repeatAt = time.Time{}
-		}
-		due[id] = w
-		isNew = isNew || w.offer == 0
+		w.repeatIfDue(time.Now())
+		writes[e.ID] = w
+		due = due || w.request == 0
 	}
-	s.due = due
-	s.unfit = unfit
-	return isNew, nil
+	s.writes = writes
+	s.rejected = rejected
+	return due, nil
 }
 
 // vet says why e must stay off the branch. Flux applies a folder whole or not at
 // all, so one invalid object would keep out the very revision that corrects it.
 // ahead is set if its spec cannot be left to Flux.
-func (g *Git) vet(ctx context.Context, t driver.Target, e engine.Entry) (ahead bool, unfit, err error) {
+func (g *Git) vet(ctx context.Context, t driver.Target, e engine.Entry) (ahead bool, rejection, err error) {
 	if e.Pending != engine.Apply {
 		return false, nil, nil
 	}
@@ -200,19 +195,19 @@ func (g *Git) vet(ctx context.Context, t driver.Target, e engine.Entry) (ahead b
 	if stuck(live) {
 		return false, refuseTerminating(e.ID, live), nil
 	}
-	if unfit := mayOverwrite(t, e.ID, live); unfit != nil {
-		return false, unfit, nil
+	if rejection := mayOverwrite(t, e.ID, live); rejection != nil {
+		return false, rejection, nil
 	}
-	unfit = g.dryRun(ctx, want, live)
-	if apierrors.HasStatusCause(unfit, corev1.NamespaceTerminatingCause) {
+	rejection = g.dryRun(ctx, want, live)
+	if apierrors.HasStatusCause(rejection, corev1.NamespaceTerminatingCause) {
 		// That is no fault of the object's.
 		return false, nil, nil
 	}
-	if unfit != nil || live == nil {
-		return false, unfit, nil
+	if rejection != nil || live == nil {
+		return false, rejection, nil
 	}
-	install, unfit := unfinishedInstall(ctx, g.accounts, e, live)
-	return len(install) > 0 || want.needsReplacing(live, syncManager), unfit, nil
+	install, rejection := unfinishedInstall(ctx, g.accounts, e, live)
+	return len(install) > 0 || want.needsReplacing(live, syncManager), rejection, nil
 }
 
 // dryRun tries the write that will really be made. In any other name than Flux's, the fields that want drops would stay, and could clash.
@@ -228,44 +223,20 @@ func (g *Git) dryRun(ctx context.Context, want manifest, live client.Object) err
 	return err
 }
 
-// through succeeds, once, when Flux has applied e's due write, and that has had its effect.
-func (s *shipment) through(e engine.Entry, effective bool) error {
-	if err := s.unfit[e.ID]; err != nil {
-		return err
-	}
-	w := s.due[e.ID]
-	switch {
-	case s.underway(w):
-		return s.waiting()
-	case effective:
-		delete(s.due, e.ID)
-		return nil
-	case w.repeatAt.IsZero():
-		w.repeatAt = time.Now().Add(min(time.Duration(w.misses*w.misses)*time.Second, time.Minute))
-		w.misses++
-		s.due[e.ID] = w
-	}
-	return driver.Refuse(engine.Unready, "Flux has applied what it fetched, but %s is not as committed; if this lasts, run: stackbridge check", e.ID)
-}
-
-func (s *shipment) underway(w dueWrite) bool { return w.offer == 0 || w.offer > s.applied }
-
-func (s *shipment) waiting() error {
-	if s.obstacle != nil {
-		return s.obstacle
-	}
-	return driver.Refuse(engine.Unready, "waiting for Flux to apply the branch")
-}
-
 // Deliver implements [Delivery].
 func (g *Git) Deliver(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) (client.Object, error) {
 	direct := Direct{g.flux.live, g.accounts}
 	if t.Deleting {
 		return direct.Deliver(ctx, t, e, live)
 	}
-	if err := g.shipment(t).through(e, Shielded(live) || live != nil && digestOf(live) == e.Digest); err != nil {
+	s := g.state(t)
+	if err := s.awaitApplied(e.ID); err != nil {
 		return nil, err
 	}
+	if !Shielded(live) && (live == nil || digestOf(live) != e.Digest) {
+		return nil, s.missed(e.ID, time.Now())
+	}
+	delete(s.writes, e.ID)
 	if Shielded(live) {
 		// This is the write that Flux has skipped, and it will own these fields once the shield is off.
 		return direct.deliverAs(ctx, syncManager, e, live)
@@ -280,11 +251,11 @@ func (g *Git) Deliver(ctx context.Context, t driver.Target, e engine.Entry, live
 
 // Underway implements [Delivery].
 func (g *Git) Underway(ctx context.Context, t driver.Target, e engine.Entry) error {
-	s := g.shipment(t)
+	s := g.state(t)
 	if e.Pending == engine.Remove {
-		return s.withdrawn(t, e)
+		return awaitRemoval(t, s, e)
 	}
-	if w, admitted := s.due[e.ID]; !admitted || t.Deleting || !s.underway(w) {
+	if phase := s.phaseOf(e.ID); t.Deleting || phase == writeUntracked || phase == writeApplied {
 		return nil
 	}
 	if live := g.flux.cached(ctx, t, e.ID); live != nil && live.GetDeletionTimestamp() != nil {
@@ -293,19 +264,23 @@ func (g *Git) Underway(ctx context.Context, t driver.Target, e engine.Entry) err
 	return s.waiting()
 }
 
-// withdrawn succeeds once Flux would not put e's object back.
-func (s *shipment) withdrawn(t driver.Target, e engine.Entry) error {
-	if !t.Deleting {
-		want, err := wanted(e.Node)
-		if err != nil {
-			return err
+// awaitRemoval succeeds once Flux would not put e's object back.
+func awaitRemoval(t driver.Target, s *gitState, e engine.Entry) error {
+	if t.Deleting {
+		if !s.content.deleting {
+			return s.waiting()
 		}
-		// Flux may be reading another branch, or a mirror that lags.
-		return s.through(e, !slices.Contains(s.applies, heldAs(want.GroupVersionKind().GroupKind(), want.Namespace, want.Name)))
+		return s.blocked
 	}
-	if !s.content.deleting || s.obstacle != nil {
-		return s.waiting()
+	want, err := wanted(e.Node)
+	if err = cmp.Or(err, s.awaitApplied(e.ID)); err != nil {
+		return err
 	}
+	// Flux may be reading another branch, or a mirror that lags.
+	if slices.Contains(s.appliedObjects, heldAs(want.GroupVersionKind().GroupKind(), want.Namespace, want.Name)) {
+		return s.missed(e.ID, time.Now())
+	}
+	delete(s.writes, e.ID)
 	return nil
 }
 
@@ -319,5 +294,3 @@ func titleOf(t driver.Target) string {
 	}
 	return fmt.Sprintf("Release %s/%s, revision %d", t.Tenant, t.Name, t.Revision)
 }
-
-func detailOf(t driver.Target) string { return fmt.Sprintf("requested by %q", t.RequestedBy) }

@@ -21,8 +21,8 @@ type content struct {
 	deleting, suspended, syncStuck bool
 }
 
-// pack brings s.files up to date.
-func (g *Git) pack(ctx context.Context, t driver.Target, s *shipment, inventory engine.Inventory) error {
+// updateFiles brings s.files up to date.
+func (g *Git) updateFiles(ctx context.Context, t driver.Target, s *gitState, inventory engine.Inventory) error {
 	next, err := g.content(ctx, t, s, inventory)
 	if err != nil || reflect.DeepEqual(next, s.content) {
 		return err
@@ -35,15 +35,15 @@ func (g *Git) pack(ctx context.Context, t driver.Target, s *shipment, inventory 
 	return err
 }
 
-func (g *Git) content(ctx context.Context, t driver.Target, s *shipment, inventory engine.Inventory) (c content, err error) {
+func (g *Git) content(ctx context.Context, t driver.Target, s *gitState, inventory engine.Inventory) (c content, err error) {
 	// Flux would otherwise go on repairing from the branch.
-	c.suspended = t.Suspended && t.Finished && len(s.due) == 0
+	c.suspended = t.Suspended && t.Finished && len(s.writes) == 0
 	c.deleting = t.Deleting
 	if c.deleting {
 		return c, nil
 	}
 	stays := func(e engine.Entry) bool {
-		_, admitted := s.due[e.ID]
+		admitted := s.phaseOf(e.ID) != writeUntracked
 		return !e.Removing && !e.UnknownSpec && (e.Pending != engine.Apply || admitted) && !stuck(g.flux.cached(ctx, t, e.ID))
 	}
 	c.digests = make(map[engine.ID]string, len(inventory))

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,10 +25,10 @@ import (
 )
 
 const (
-	// rootSpecLife is how long the root's spec is believed. It is not ours, and so not watched.
-	rootSpecLife = 5 * time.Second
-	// shardPatience is how long a shard has to clear away what it has fetched.
-	shardPatience = 5 * time.Second
+	// rootSpecTTL is how long the root's spec is cached. It is not ours, and so not watched.
+	rootSpecTTL = 5 * time.Second
+	// shardTimeout is how long a shard has to clear away what it has fetched.
+	shardTimeout = 5 * time.Second
 )
 
 // flux is the cluster's side of Git delivery. The root is the Cluster's sourceRef.
@@ -40,16 +42,21 @@ type flux struct {
 	read time.Time
 }
 
-// reader is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
-type reader struct {
+// syncPair is a GitRepository, and the Kustomization that applies what it fetches. Each may be nil.
+type syncPair struct {
 	repository, kustomization client.Object
 	// shared is set for the root, which applies what is not one environment's.
 	shared bool
 }
 
-func (r reader) complete() bool { return r.repository != nil && r.kustomization != nil }
+func (r syncPair) complete() bool { return r.repository != nil && r.kustomization != nil }
 
-func (f *flux) reader(ctx context.Context, from client.Reader, repository, kustomization string) (r reader, err error) {
+func (r syncPair) suspended() bool {
+	k, ok := r.kustomization.(*kustomizev1.Kustomization)
+	return ok && k.Spec.Suspend
+}
+
+func (f *flux) readPair(ctx context.Context, from client.Reader, repository, kustomization string) (r syncPair, err error) {
 	namespace := f.layout.Git.SourceRef.Namespace
 	if r.repository, err = read(ctx, from, sourcev1.GitRepositoryKind, namespace, repository); err == nil {
 		r.kustomization, err = read(ctx, from, kustomizev1.KustomizationKind, namespace, kustomization)
@@ -58,9 +65,9 @@ func (f *flux) reader(ctx context.Context, from client.Reader, repository, kusto
 }
 
 // cachedSync is what the cache has of the two objects that sync an environment.
-func (f *flux) cachedSync(ctx context.Context, t driver.Target) reader {
+func (f *flux) cachedSync(ctx context.Context, t driver.Target) syncPair {
 	name := f.layout.Sync(environmentOf(t))
-	own, _ := f.reader(ctx, f.cache, name, name)
+	own, _ := f.readPair(ctx, f.cache, name, name)
 	return own
 }
 
@@ -70,15 +77,15 @@ func (f *flux) cached(ctx context.Context, t driver.Target, id engine.ID) client
 	return obj
 }
 
-func (f *flux) root(ctx context.Context) (reader, error) {
-	root, err := f.reader(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
+func (f *flux) root(ctx context.Context) (syncPair, error) {
+	root, err := f.readPair(ctx, f.live, f.layout.Git.SourceRef.Name, f.layout.Parent())
 	root.shared = true
 	return root, err
 }
 
 // settled succeeds if each of the two that exists has done what it was last asked. No
 // fault here ends a revision early: the branch is tried again until the deadline.
-func (r reader) settled() error {
+func (r syncPair) settled() error {
 	source := readiness.SourceOf(r.repository)
 	if source != nil {
 		if result := source.Result(); result.Verdict != engine.Ready {
@@ -99,7 +106,7 @@ func (r reader) settled() error {
 
 func unsettled(kind string, obj client.Object, result readiness.Result) error {
 	if result.Verdict == engine.Working {
-		return driver.Refuse(engine.Unready, "waiting for Flux to apply the branch")
+		return errNotApplied
 	}
 	return driver.Refuse(engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
 }
@@ -112,79 +119,97 @@ func withholding(err error, result readiness.Result, verb string) error {
 	return refuseDiscreetly(err, "Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
 }
 
-// follow has Flux fetch the offer that has landed, and succeeds once that is applied.
-func (f *flux) follow(ctx context.Context, t driver.Target, s *shipment, progress writer.Progress) error {
-	name := f.layout.Sync(environmentOf(t))
+// follow has Flux fetch the files that have landed, and succeeds once they are applied.
+func (f *flux) follow(ctx context.Context, t driver.Target, s *gitState, progress writer.Progress) error {
 	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
-	if cached := f.cachedSync(ctx, t); s.asked >= progress.Needed && !t.Deleting && cached.complete() && !cached.suspended() {
+	if cached := f.cachedSync(ctx, t); s.phase(progress) == syncAsked && cached.complete() && !cached.suspended() {
 		if err := cached.settled(); err != nil {
 			return err
 		}
 	}
-	own, err := f.reader(ctx, f.live, name, name)
+	name := f.layout.Sync(environmentOf(t))
+	own, err := f.readPair(ctx, f.live, name, name)
 	if err != nil {
 		return err
-	}
-	if t.Deleting {
-		return f.unhook(ctx, s, name, own, progress)
 	}
 	if err := f.resume(ctx, own); err != nil {
 		return err
 	}
-	if s.asked < progress.Needed {
-		if own.repository != nil {
-			err = request(ctx, f.live, own.repository, newToken())
-		}
-		switch {
-		case err != nil:
-		case !own.complete():
-			err = f.restoreSync(ctx)
-		case !progress.Committed:
-			// There may be nothing new to fetch, and then a repair needs a run of its own.
-			err = request(ctx, f.live, own.kustomization, newToken())
-		}
-		if err != nil {
+	if s.phase(progress) == syncCommitted {
+		if err := f.askToFetch(ctx, own, progress); err != nil {
 			return err
 		}
 		s.asked = progress.Landed
 	}
 	if own.complete() {
-		s.applies = Holds(own.kustomization)
+		s.appliedObjects = Holds(own.kustomization)
 		return own.settled()
 	}
-
 	root, err := f.root(ctx)
-	if err == nil {
-		err = root.settled()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = driver.Refuse(engine.Unready, "waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check",
-			f.layout.Git.Path, f.layout.Git.Branch)
-	}
-	return err
+	return cmp.Or(root.settled(), driver.Refuse(engine.Unready,
+		"waiting for Flux to read ./%s on branch %s; if this lasts, run: stackbridge check", f.layout.Git.Path, f.layout.Git.Branch))
 }
 
-// restoreSync has Flux create an environment's own GitRepository and Kustomization, which may be new or lost.
-func (f *flux) restoreSync(ctx context.Context) error {
-	root, err := f.root(ctx)
-	for _, obj := range []client.Object{root.repository, root.kustomization} {
-		if err == nil && obj != nil {
-			err = request(ctx, f.live, obj, newToken())
+func (f *flux) askToFetch(ctx context.Context, own syncPair, progress writer.Progress) error {
+	switch {
+	case !own.complete():
+		// The root creates the environment's own pair, which may be new or lost.
+		root, err := f.root(ctx)
+		if err != nil {
+			return err
+		}
+		return f.ask(ctx, own.repository, root.repository, root.kustomization)
+	case !progress.Committed:
+		// There may be nothing new to fetch, and then a repair needs a run of its own.
+		return f.ask(ctx, own.repository, own.kustomization)
+	}
+	return f.ask(ctx, own.repository)
+}
+
+// ask has Flux reconcile each of the objects that is not nil.
+func (f *flux) ask(ctx context.Context, objects ...client.Object) error {
+	for _, obj := range objects {
+		if obj == nil {
+			continue
+		}
+		if err := request(ctx, f.live, obj, newToken()); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// unhook deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
-func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader, progress writer.Progress) error {
+// resume lifts the suspension that an earlier commit has given an environment's Kustomization. The commit that
+// ends it arrives through the cluster's own GitRepository, which may not see it before its next interval.
+// A suspension by a person stays.
+func (f *flux) resume(ctx context.Context, own syncPair) error {
+	fromBranch := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == syncManager && managedSpec(entry)["f:suspend"] != nil
+	}
+	if !own.suspended() || !slices.ContainsFunc(own.kustomization.GetManagedFields(), fromBranch) {
+		return nil
+	}
+	return merge(ctx, f.live, own.kustomization, fields{"spec": fields{"suspend": nil}})
+}
+
+// removeSync deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
+func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, progress writer.Progress) error {
+	name := f.layout.Sync(environmentOf(t))
+	own, err := f.readPair(ctx, f.live, name, name)
+	if err != nil {
+		return err
+	}
 	root, err := f.root(ctx)
 	if err != nil {
 		return err
 	}
 	// A root that has never fetched anything can put nothing back.
 	if readiness.SourceOf(root.repository).Revision() != "" {
-		if s.asked < progress.Needed {
-			if err := request(ctx, f.live, root.repository, newToken()); err != nil {
+		if s.phase(progress) == syncCommitted {
+			if err := f.ask(ctx, root.repository); err != nil {
 				return err
 			}
 			s.asked = progress.Landed
@@ -193,7 +218,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 			return err
 		}
 	}
-	if applies := Holds(root.kustomization); slices.Contains(applies, f.heldAs(name)) {
+	if slices.Contains(Holds(root.kustomization), f.heldAs(name)) {
 		return driver.Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
 			f.layout.Git.Branch)
 	}
@@ -211,7 +236,7 @@ func (f *flux) unhook(ctx context.Context, s *shipment, name string, own reader,
 // discard deletes an object that syncs an environment. One that its shard does not let go is
 // handed to the main controllers, because it moved to that shard without proof that it runs.
 func (f *flux) discard(ctx context.Context, obj client.Object) error {
-	if since := obj.GetDeletionTimestamp(); since != nil && time.Since(since.Time) > shardPatience && obj.GetLabels()[render.LabelShard] != "" {
+	if since := obj.GetDeletionTimestamp(); since != nil && time.Since(since.Time) > shardTimeout && obj.GetLabels()[render.LabelShard] != "" {
 		return merge(ctx, f.live, obj, fields{"metadata": fields{"labels": fields{render.LabelShard: nil}}})
 	}
 	return f.live.Delete(ctx, obj)
@@ -228,7 +253,7 @@ func (f *flux) rootRepository(ctx context.Context) (*sourcev1.GitRepository, err
 func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if time.Since(f.read) < rootSpecLife {
+	if time.Since(f.read) < rootSpecTTL {
 		return f.spec, nil
 	}
 	root, err := f.rootRepository(ctx)
@@ -248,7 +273,7 @@ func (f *flux) fetchRoot(ctx context.Context) error {
 	if err != nil || root == nil {
 		return err
 	}
-	return request(ctx, f.live, root, newToken())
+	return f.ask(ctx, root)
 }
 
 // mayCreateBranch refuses to replace a branch that has vanished with one that

@@ -24,9 +24,9 @@ type change struct {
 	tampered string
 }
 
-// commit makes the branch hold every offer made so far.
+// commit makes the branch hold every request made so far.
 func (w *Writer) commit(ctx context.Context, credentials branch.Credentials) error {
-	// Offers come first: one must never be taken for landed on a head that is older than it.
+	// Requests come first: one must never be taken for landed on a head that is older than it.
 	changes := w.snapshot()
 	parent, err := w.parent(ctx, credentials, changes)
 	if err != nil {
@@ -69,7 +69,7 @@ func (w *Writer) snapshot() []change {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	select {
-	case <-w.offered:
+	case <-w.submitted:
 	default:
 	}
 	changes := make([]change, 0, len(w.environments))
@@ -128,7 +128,7 @@ func (w *Writer) push(ctx context.Context, credentials branch.Credentials, paren
 	return head, nil
 }
 
-// land tells each environment that the head has its offer.
+// land notes that the head has each environment's request, and wakes them.
 func (w *Writer) land(changes []change, parent, head branch.Head) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -137,10 +137,10 @@ func (w *Writer) land(changes []change, parent, head branch.Head) {
 		if !c.waiting() && !committed {
 			continue
 		}
-		landed := c.Offered
+		landed := c.Submitted
 		if !c.waiting() && !e.waiting() {
 			// Flux has to hear of a restoration as of any other change.
-			e.Offered++
+			e.Submitted++
 			landed++
 		}
 		if committed || c.due > e.Landed {

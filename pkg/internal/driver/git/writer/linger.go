@@ -18,48 +18,48 @@ const (
 	// Releases that start together often end within lingerSiblings. Flux applies an environment's
 	// commits one at a time, so with a commit each, the last would wait longer than all do for one.
 	lingerSiblings = 300 * time.Millisecond
-	// lull is a pause between offers that shows that no more are about to come.
-	lull       = 500 * time.Millisecond
-	lingerTick = 20 * time.Millisecond
+	// quietPeriod is a pause between requests that shows that no more are about to come.
+	quietPeriod = 500 * time.Millisecond
+	lingerTick  = 20 * time.Millisecond
 )
 
-// linger lets offers gather in one commit.
+// linger lets requests gather in one commit.
 func (w *Writer) linger(ctx context.Context) {
 	for began := time.Now(); wake.Pause(ctx, lingerTick); {
-		if now := time.Now(); now.Sub(began) >= w.patience(now) {
+		if now := time.Now(); now.Sub(began) >= w.delay(now) {
 			return
 		}
 	}
 }
 
-// crowd is one tenant's busy environments.
-type crowd struct {
+// tenantLoad is one tenant's busy environments.
+type tenantLoad struct {
 	size int
-	// waiting is set if any has an offer to commit, and more if further offers are likely.
+	// waiting is set if any has a request to commit, and more if further requests are likely.
 	waiting, more bool
 	// prompt is set if one that waits expects nothing more of its own.
 	prompt bool
 }
 
-// patience is how long a commit may be held. No tenant waits for another's crowd.
-func (w *Writer) patience(now time.Time) time.Duration {
+// delay is how long a commit may be held. No tenant waits for another's load.
+func (w *Writer) delay(now time.Time) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	crowds := map[string]crowd{}
+	loads := map[string]tenantLoad{}
 	for _, e := range w.environments {
-		c := crowds[e.Tenant]
+		c := loads[e.Tenant]
 		c.waiting = c.waiting || e.waiting()
 		if !e.Finished && now.Sub(e.writingAt) < busyFor {
 			c.size++
-			c.more = c.more || !e.waiting() || now.Sub(e.offeredAt) < lull
+			c.more = c.more || !e.waiting() || now.Sub(e.submittedAt) < quietPeriod
 		}
 		c.prompt = c.prompt || e.waiting() && !e.Expecting
-		crowds[e.Tenant] = c
+		loads[e.Tenant] = c
 	}
 	var held []time.Duration
-	for _, c := range crowds {
+	for _, c := range loads {
 		if c.waiting {
-			held = append(held, c.patience())
+			held = append(held, c.delay())
 		}
 	}
 	if len(held) == 0 {
@@ -68,7 +68,7 @@ func (w *Writer) patience(now time.Time) time.Duration {
 	return slices.Min(held)
 }
 
-func (c crowd) patience() (held time.Duration) {
+func (c tenantLoad) delay() (held time.Duration) {
 	if others := c.size - 1; c.more {
 		held = min(time.Duration(others*others)*lingerUnit, lingerMost)
 	}

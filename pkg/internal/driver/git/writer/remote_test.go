@@ -114,8 +114,8 @@ func (r remote) writer() *Writer {
 	})
 }
 
-// offer has one file with the given content, or none if that is empty.
-func offer(name, content string, due bool) Request {
+// request has one file with the given content, or none if that is empty.
+func request(name, content string, due bool) Request {
 	files := gitlayout.Files{"sync/t--" + name + ".yaml": nil, "environments/t/" + name + "/app.yaml": nil}
 	for path := range files {
 		if content != "" {

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// patrol is how often the branch is looked at for changes by others.
-	patrol = 20 * time.Second
+	// pollInterval is how often the branch is looked at for changes by others.
+	pollInterval = 20 * time.Second
 	// An attempt that fails is repeated after firstRetry, and twice as long each time, up to lastRetry.
 	firstRetry = 500 * time.Millisecond
 	lastRetry  = 10 * time.Second
-	// races is how many in a row may be lost before users hear of it.
-	races = 10
+	// maxLostRaces is how many pushes in a row may lose a race before that is an error.
+	maxLostRaces = 10
 )
 
 // Run writes until ctx ends.
@@ -37,21 +37,21 @@ func (w *Writer) Run(ctx context.Context) {
 		retry = firstRetry
 		select {
 		case <-ctx.Done():
-		case <-time.After(patrol):
-		case <-w.offered:
+		case <-time.After(pollInterval):
+		case <-w.submitted:
 			w.linger(ctx)
 		}
 	}
 }
 
-// attempt commits what has been offered. A push that loses a race is built again on the new head.
+// attempt commits what has been submitted. A push that loses a race is built again on the new head.
 func (w *Writer) attempt(ctx context.Context) error {
 	credentials, err := w.Credentials(ctx)
 	if err != nil {
 		return err
 	}
 	for lost := 0; ; lost++ {
-		if err = w.commit(ctx, credentials); !errors.Is(err, branch.ErrMoved) || lost == races {
+		if err = w.commit(ctx, credentials); !errors.Is(err, branch.ErrMoved) || lost == maxLostRaces {
 			return err
 		}
 		// Keeps out of step with another program that pushes at a steady pace.
@@ -59,7 +59,7 @@ func (w *Writer) attempt(ctx context.Context) error {
 	}
 }
 
-// report keeps the outcome of an attempt, and tells those who wait if it is news.
+// report keeps the outcome of an attempt, and wakes those who wait if it differs from the last.
 func (w *Writer) report(err error) {
 	if git := w.Layout.Git; err != nil {
 		err = fmt.Errorf("cannot write branch %s of %s: %w", git.Branch, git.URL, err)

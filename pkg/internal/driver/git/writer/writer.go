@@ -1,6 +1,6 @@
-// Package writer keeps a Cluster's branch equal to what its environments offer.
+// Package writer keeps a Cluster's branch equal to what its environments submit.
 //
-// There is one Writer for a branch. It compares the offers with the head, and commits the
+// There is one Writer for a branch. It compares the requests with the head, and commits the
 // difference. So a lost race, a crash and someone else's change all have the same cure.
 package writer
 
@@ -36,47 +36,47 @@ type Request struct {
 	Due bool
 	// Writing is set while any write is under way, and Finished once no more are to follow.
 	Writing, Finished bool
-	// Expecting is set while Flux works on other releases of its own, so that the next offer may be a moment away.
+	// Expecting is set while Flux works on other releases of its own, so that the next request may be a moment away.
 	Expecting bool
 	// Title and Detail are for the commit's message.
 	Title, Detail string
-	// Revision changes when older news is no longer worth telling.
+	// Revision identifies the environment's revision. A new one clears Progress.Restored.
 	Revision string
 }
 
-// Progress says how far an environment's offers, which are numbered from 1, have come.
+// Progress says how far an environment's requests, which are numbered from 1, have come.
 type Progress struct {
-	// Offered is the newest, and Landed the newest that the branch is known to have.
-	Offered, Landed int
+	// Submitted is the newest, and Landed the newest that the branch is known to have.
+	Submitted, Landed int
 	// Needed is the newest that has landed and that Flux has to apply. Committed is set if that took a commit.
 	Needed    int
 	Committed bool
 	// Commit holds the files that have landed.
 	Commit string
-	// Err is why the newest has not.
+	// Err is why the newest has not landed.
 	Err error
-	// Restored tells of the last change by someone else that was undone.
+	// Restored describes the last change by someone else that was undone.
 	Restored string
 }
 
 type environment struct {
 	Request
 	Progress
-	// due is the newest offer that a write waits for.
+	// due is the newest request that a write waits for.
 	due int
-	// offeredAt is the time of the newest offer, and writingAt when a write was last under way.
-	offeredAt, writingAt time.Time
-	// landed are the files of the offer that has.
+	// submittedAt is the time of the newest request, and writingAt when a write was last under way.
+	submittedAt, writingAt time.Time
+	// landed are the files of the request numbered Landed.
 	landed branch.Files
 }
 
-func (e *environment) waiting() bool { return e.Landed < e.Offered }
+func (e *environment) waiting() bool { return e.Landed < e.Submitted }
 
-// Writer commits offers while it is run.
+// Writer commits requests while it is run.
 type Writer struct {
 	Options
-	branch  *branch.Branch
-	offered wake.Signal
+	branch    *branch.Branch
+	submitted wake.Signal
 	// last is the head as the last commit left it, if that succeeded.
 	last branch.Head
 
@@ -90,12 +90,12 @@ func New(options Options) *Writer {
 	git := options.Layout.Git
 	return &Writer{
 		Options: options, branch: branch.New(git.URL, git.Branch, git.Path),
-		offered: wake.NewSignal(), environments: map[string]*environment{},
+		submitted: wake.NewSignal(), environments: map[string]*environment{},
 	}
 }
 
 // Submit replaces what the environment in a namespace wants. It does not wait.
-func (w *Writer) Submit(namespace string, offer Request) Progress {
+func (w *Writer) Submit(namespace string, request Request) Progress {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e := w.environments[namespace]
@@ -103,19 +103,19 @@ func (w *Writer) Submit(namespace string, offer Request) Progress {
 		e = &environment{}
 		w.environments[namespace] = e
 	}
-	if offer.Revision != e.Revision {
+	if request.Revision != e.Revision {
 		e.Restored = ""
 	}
-	if offer.Due || !offer.Files.Equal(e.Files) {
-		e.Offered++
-		if offer.Due {
-			e.due = e.Offered
+	if request.Due || !request.Files.Equal(e.Files) {
+		e.Submitted++
+		if request.Due {
+			e.due = e.Submitted
 		}
-		e.offeredAt = time.Now()
-		w.offered.Send()
+		e.submittedAt = time.Now()
+		w.submitted.Send()
 	}
-	e.Request = offer
-	if offer.Writing {
+	e.Request = request
+	if request.Writing {
 		e.writingAt = time.Now()
 	}
 	progress := e.Progress
@@ -139,11 +139,11 @@ func (w *Writer) Err() error {
 	return w.err
 }
 
-// Files prepares a layout's files for an Offer.
+// Files prepares a layout's files for a Request.
 func Files(files gitlayout.Files) branch.Files {
 	prepared := make(branch.Files, len(files))
 	for name, content := range files {
-		prepared[name] = (branch.File{})
+		prepared[name] = branch.File{}
 		if content != nil {
 			prepared[name] = branch.NewFile(content)
 		}

@@ -11,16 +11,16 @@ import (
 
 const app = "clusters/prod/ours/environments/t/a/app.yaml"
 
-func TestWaitingOffersShareOneCommitOnANewBranch(t *testing.T) {
+func TestWaitingRequestsShareOneCommitOnANewBranch(t *testing.T) {
 	r := newRemote(t)
 	w := r.writer()
-	w.Submit("a", offer("a", "one", true))
-	w.Submit("b", offer("b", "two", true))
+	w.Submit("a", request("a", "one", true))
+	w.Submit("b", request("b", "two", true))
 	r.must(w.attempt(t.Context()))
 
 	equal(t, r.server("log", "--format=%B", "prod"), "Update 2 environments\n\nRelease a, requested by a test\nRelease b, requested by a test")
-	equal(t, w.Submit("a", offer("a", "one", false)),
-		Progress{Offered: 1, Landed: 1, Needed: 1, Committed: true, Commit: r.server("rev-parse", "prod")})
+	equal(t, w.Submit("a", request("a", "one", false)),
+		Progress{Submitted: 1, Landed: 1, Needed: 1, Committed: true, Commit: r.server("rev-parse", "prod")})
 	equal(t, r.server("show", "prod:"+app), "one")
 	r.server("fsck", "--strict")
 }
@@ -36,7 +36,7 @@ func TestOtherPeoplesFilesStayAsTheyAre(t *testing.T) {
 
 	w := r.writer()
 	for _, content := range []string{"one", ""} {
-		w.Submit("a", offer("a", content, true))
+		w.Submit("a", request("a", content, true))
 		r.must(w.attempt(t.Context()))
 	}
 	equal(t, r.server("diff", "--name-status", before, "prod"),
@@ -55,7 +55,7 @@ func TestAPushThatLosesARaceIsBuiltAgain(t *testing.T) {
 		}
 		return nil
 	}
-	w.Submit("a", offer("a", "one", true))
+	w.Submit("a", request("a", "one", true))
 	r.must(w.attempt(t.Context()))
 	equal(t, r.subjects(), "By hand\nBy hand\nRelease a")
 	equal(t, r.server("ls-tree", "--name-only", "prod"), "clusters\nfirst\nsecond")
@@ -66,7 +66,7 @@ func TestACommitOnOurOwnTakesOneConversation(t *testing.T) {
 	w := r.writer()
 	for _, content := range []string{"one", "two"} {
 		r.conversations.Store(0)
-		w.Submit("a", offer("a", content, true))
+		w.Submit("a", request("a", content, true))
 		r.must(w.attempt(t.Context()))
 	}
 	equal(t, r.conversations.Load(), 1)
@@ -76,12 +76,12 @@ func TestACommitOnOurOwnTakesOneConversation(t *testing.T) {
 func TestNothingLandsOnAHeadThatIsOnlyRemembered(t *testing.T) {
 	r := newRemote(t)
 	w := r.writer()
-	// The second offer is as the remembered head has it, and the third is not.
+	// The second request is as the remembered head has it, and the third is not.
 	for i, content := range []string{"one", "one", "two"} {
-		w.Submit("a", offer("a", content, true))
+		w.Submit("a", request("a", content, true))
 		r.must(w.attempt(t.Context()))
 		equal(t, r.server("show", "prod:"+app), content)
-		equal(t, w.Submit("a", offer("a", content, false)).Restored != "", i > 0)
+		equal(t, w.Submit("a", request("a", content, false)).Restored != "", i > 0)
 		r.push(file(app, "edited", 0o600))
 	}
 }
@@ -91,7 +91,7 @@ func TestAnObstacleThatHasGoneIsNotRemembered(t *testing.T) {
 	r.push(file(app+"/notes", "", 0o600))
 	w := r.writer()
 	r.must(w.attempt(t.Context()))
-	w.Submit("a", offer("a", "one", true))
+	w.Submit("a", request("a", "one", true))
 	fails(t, w.attempt(t.Context()), "is a folder")
 
 	r.push(func(dir string) error { return os.RemoveAll(filepath.Join(dir, app)) })
@@ -102,38 +102,38 @@ func TestAnObstacleThatHasGoneIsNotRemembered(t *testing.T) {
 func TestARestartRepeatsNoCommitAndDropsNoEnvironment(t *testing.T) {
 	r := newRemote(t)
 	w := r.writer()
-	w.Submit("a", offer("a", "one", true))
-	w.Submit("b", offer("b", "two", true))
+	w.Submit("a", request("a", "one", true))
+	w.Submit("b", request("b", "two", true))
 	r.must(w.attempt(t.Context()))
 	head := r.server("rev-parse", "prod")
 
 	w = r.writer()
 	r.must(w.attempt(t.Context()))
-	w.Submit("a", offer("a", "one", true))
+	w.Submit("a", request("a", "one", true))
 	r.must(w.attempt(t.Context()))
 	equal(t, r.server("rev-parse", "prod"), head)
-	equal(t, w.Submit("a", offer("a", "one", false)), Progress{Offered: 1, Landed: 1, Needed: 1, Commit: head})
+	equal(t, w.Submit("a", request("a", "one", false)), Progress{Submitted: 1, Landed: 1, Needed: 1, Commit: head})
 
-	w.Submit("b", offer("b", "two", false))
+	w.Submit("b", request("b", "two", false))
 	r.must(w.attempt(t.Context()))
-	equal(t, w.Submit("b", offer("b", "two", false)).Needed, 0)
+	equal(t, w.Submit("b", request("b", "two", false)).Needed, 0)
 }
 
 func TestAChangeBySomeoneElseIsUndoneAndReported(t *testing.T) {
 	r := newRemote(t)
 	w := r.writer()
-	w.Submit("a", offer("a", "one", true))
+	w.Submit("a", request("a", "one", true))
 	r.must(w.attempt(t.Context()))
 	r.push(file(app, "edited", 0o600))
 	r.must(w.attempt(t.Context()))
 
 	equal(t, r.server("show", "prod:"+app), "one")
 	equal(t, r.subjects(), "Release a\nBy hand\nRestore a")
-	progress := w.Submit("a", offer("a", "one", false))
+	progress := w.Submit("a", request("a", "one", false))
 	if progress.Needed != 2 || !strings.Contains(progress.Restored, r.server("rev-parse", "--short=7", "prod")) {
 		t.Errorf("got %+v", progress)
 	}
-	next := offer("a", "one", false)
+	next := request("a", "one", false)
 	next.Revision = "next"
 	equal(t, w.Submit("a", next).Restored, "")
 }
@@ -142,9 +142,9 @@ func TestNobodyIsBlamedForWhatDiffersAtTheStart(t *testing.T) {
 	r := newRemote(t)
 	r.push(file(app, "as an older version wrote it", 0o600))
 	w := r.writer()
-	w.Submit("a", offer("a", "one", false))
+	w.Submit("a", request("a", "one", false))
 	r.must(w.attempt(t.Context()))
-	reason, _, _ := strings.Cut(w.Submit("a", offer("a", "one", false)).Restored, ";")
+	reason, _, _ := strings.Cut(w.Submit("a", request("a", "one", false)).Restored, ";")
 	equal(t, reason, "its files on the branch differed when the server began to watch it")
 }
 
@@ -152,9 +152,9 @@ func TestARefusedPushGivesTheRemotesReasonAndLosesNothing(t *testing.T) {
 	r := newRemote(t)
 	r.must(file("state.git/hooks/pre-receive", "#!/bin/sh\necho 'prod is protected'\nexit 1\n", 0o700)(r.dir))
 	w := r.writer()
-	w.Submit("a", offer("a", "one", true))
+	w.Submit("a", request("a", "one", true))
 	w.report(w.attempt(t.Context()))
-	fails(t, w.Submit("a", offer("a", "one", false)).Err, "pre-receive hook declined: prod is protected")
+	fails(t, w.Submit("a", request("a", "one", false)).Err, "pre-receive hook declined: prod is protected")
 
 	r.must(os.Remove(filepath.Join(r.dir, "state.git/hooks/pre-receive")))
 	w.report(w.attempt(t.Context()))
