@@ -26,8 +26,7 @@ type Accounts struct {
 
 // NewAccounts asks the cluster nothing yet.
 func NewAccounts(config *rest.Config, log *slog.Logger) (*Accounts, error) {
-	config = tuned(config)
-	config.Timeout = requestTimeout
+	config = timed(config)
 	shared, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,7 @@ const requestTimeout = 10 * time.Second
 
 // Client returns a client that reads and writes without a cache.
 func Client(config *rest.Config) (client.Client, error) {
-	config = tuned(config)
-	config.Timeout = requestTimeout
-	c, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	c, err := client.New(timed(config), client.Options{Scheme: scheme, Mapper: mapper})
 	if err != nil {
 		return nil, err
 	}
@@ -39,5 +37,12 @@ func tuned(config *rest.Config) *rest.Config {
 	config.QPS = -1
 	config.UserAgent = render.Manager
 	config.WarningHandlerWithContext = warnings
+	return config
+}
+
+// timed is tuned, for clients that do not watch.
+func timed(config *rest.Config) *rest.Config {
+	config = tuned(config)
+	config.Timeout = requestTimeout
 	return config
 }

@@ -67,3 +67,8 @@ func EnsureDeployer(ctx context.Context, c client.Client) error {
 	}
 	return nil
 }
+
+// LacksDeployer reports whether [EnsureDeployer] is known to have work to do.
+func LacksDeployer(ctx context.Context, c client.Reader) bool {
+	return apierrors.IsNotFound(c.Get(ctx, client.ObjectKey{Name: deployer}, &rbacv1.ClusterRole{}))
+}

@@ -32,8 +32,11 @@ type Needs struct {
 
 // Rules lists all that the server does on a cluster that it deploys to. They apply in every namespace.
 func (n Needs) Rules() []rbacv1.PolicyRule {
-	var rules []rbacv1.PolicyRule
+	var rules, optional []rbacv1.PolicyRule
 	for _, k := range kinds {
+		if k.watched == permitted {
+			optional = append(optional, allow(k.Group, resourceOf(k.GroupVersionKind), "list", "watch"))
+		}
 		if k.watched == none || k.watched == permitted {
 			continue
 		}
@@ -43,7 +46,7 @@ func (n Needs) Rules() []rbacv1.PolicyRule {
 		}
 		rules = append(rules, allow(k.Group, resourceOf(k.GroupVersionKind), verbs...))
 	}
-	rules = slices.Concat(rules, routeRules(), contentRules(), mirrorRules(), []rbacv1.PolicyRule{impersonationRule()})
+	rules = slices.Concat(rules, routeRules(), optional, mirrorRules(), []rbacv1.PolicyRule{impersonationRule()})
 	// These explain a failure. Pods also tell a fault from a scale-up and sum usage, and events how a removed Job ended.
 	rules = append(rules, allow("", "pods", "list"), allow("", "events", "list"), allow(appsv1.GroupName, "replicasets", "list"))
 
@@ -58,16 +61,6 @@ func (n Needs) Rules() []rbacv1.PolicyRule {
 		bind.ResourceNames = slices.Compact(append(bind.ResourceNames, "cluster-admin"))
 	}
 	return append(rules, allow(definition.Group, resourceOf(definition), "get"), roles, bind)
-}
-
-// contentRules are for the kinds that are watched where that is permitted.
-func contentRules() (rules []rbacv1.PolicyRule) {
-	for _, k := range kinds {
-		if k.watched == permitted {
-			rules = append(rules, allow(k.Group, resourceOf(k.GroupVersionKind), "list", "watch"))
-		}
-	}
-	return rules
 }
 
 // Unwatchable names the resources that the cluster does not let the server watch, of those that it can do without.
@@ -110,7 +103,7 @@ func SecretRules() []rbacv1.PolicyRule {
 	verbs := []string{"get", "list", "watch", "create", "update", "delete"}
 	return []rbacv1.PolicyRule{
 		allow("", "secrets", verbs...), allow(render.ExternalSecret.Group, resourceOf(render.ExternalSecret), verbs...),
-		// These restart the users of a secret that has changed.
+		// These restart the workloads that read a secret which has changed.
 		allow(appsv1.GroupName, "deployments", "patch"), allow(appsv1.GroupName, "statefulsets", "patch"), allow(appsv1.GroupName, "daemonsets", "patch"),
 	}
 }
@@ -130,9 +123,7 @@ func resourceOf(kind schema.GroupVersionKind) string {
 // Denied asks a cluster which parts of the rules it would refuse in a namespace, or in all if that is
 // empty. Each rule has one group and one resource. Whoever is signed in may ask, and nothing is stored.
 func Denied(ctx context.Context, config *rest.Config, namespace string, rules []rbacv1.PolicyRule) ([]rbacv1.PolicyRule, error) {
-	config = tuned(config)
-	config.Timeout = requestTimeout
-	c, err := authorization.NewForConfig(config)
+	c, err := authorization.NewForConfig(timed(config))
 	if err != nil {
 		return nil, err
 	}

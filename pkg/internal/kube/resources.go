@@ -1,16 +1,19 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
@@ -25,15 +28,32 @@ type Resources struct {
 	client, watching dynamic.Interface
 }
 
+var resourceKinds = []string{v1alpha1.KindStack, v1alpha1.KindEnvironment, v1alpha1.KindCluster}
+
+func customResource(kind string) schema.GroupVersionResource {
+	version := schema.GroupVersion{Group: v1alpha1.Group, Version: v1alpha1.Version}
+	return version.WithResource(resourceOf(version.WithKind(kind)))
+}
+
+// ResourceRules lists all that the server does on its own cluster to serve custom resources. They apply in every namespace.
+func ResourceRules() []rbacv1.PolicyRule {
+	var rules []rbacv1.PolicyRule
+	definitions := allow(definition.Group, resourceOf(definition), "get")
+	for _, kind := range resourceKinds {
+		r := customResource(kind)
+		rules = append(rules, allow(r.Group, r.Resource, "list", "watch", "patch"), allow(r.Group, r.Resource+"/status", "update"))
+		definitions.ResourceNames = append(definitions.ResourceNames, r.GroupResource().String())
+	}
+	return append(rules, definitions, allow("", "events", "create"))
+}
+
 // Resources connects to nothing yet.
 func (h *Home) Resources() (*Resources, error) {
-	config := tuned(h.config)
-	watching, err := dynamic.NewForConfig(config)
+	watching, err := dynamic.NewForConfig(tuned(h.config))
 	if err != nil {
 		return nil, err
 	}
-	config.Timeout = requestTimeout
-	c, err := dynamic.NewForConfig(config)
+	c, err := dynamic.NewForConfig(timed(h.config))
 	return &Resources{client: c, watching: watching}, err
 }
 
@@ -87,10 +107,7 @@ func (r *Resources) SetStatus(ctx context.Context, obj *unstructured.Unstructure
 
 // Announce creates an Event about obj.
 func (r *Resources) Announce(ctx context.Context, obj *unstructured.Unstructured, eventType, reason, message string) error {
-	namespace, now := obj.GetNamespace(), metav1.Now()
-	if namespace == "" {
-		namespace = metav1.NamespaceDefault
-	}
+	namespace, now := cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), metav1.Now()
 	event, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Event{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
 		ObjectMeta: metav1.ObjectMeta{GenerateName: obj.GetName() + "-"},

@@ -12,8 +12,8 @@ import (
 )
 
 // Watch calls changed with each resource of a kind that matches the label selector, until ctx ends. One that
-// comes has no before, and one that goes or stops matching has no after. It returns once all that exist have
-// been told. If it cannot keep up, it calls cancel. The objects that it hands out must not be changed.
+// comes has no before, and one that goes or stops matching has no after. It returns once changed has had all
+// that exist. If it cannot keep up, it calls cancel. The objects that it hands out must not be changed.
 func (r *Resources) Watch(ctx context.Context, cancel context.CancelCauseFunc, kind, selector string, changed func(before, after *unstructured.Unstructured)) error {
 	resources := r.watching.Resource(customResource(kind))
 	informer := toolscache.NewSharedInformer(&toolscache.ListWatch{
@@ -36,25 +36,18 @@ func (r *Resources) Watch(ctx context.Context, cancel context.CancelCauseFunc, k
 	if err := informer.SetWatchErrorHandlerWithContext(giveUp(cancel)); err != nil {
 		return err
 	}
-	told, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(after any) { changed(nil, resourceIn(after)) },
-		UpdateFunc: func(before, after any) { changed(resourceIn(before), resourceIn(after)) },
-		DeleteFunc: func(before any) { changed(resourceIn(before), nil) },
+	resource := objectIn[*unstructured.Unstructured]
+	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(after any) { changed(nil, resource(after)) },
+		UpdateFunc: func(before, after any) { changed(resource(before), resource(after)) },
+		DeleteFunc: func(before any) { changed(resource(before), nil) },
 	})
 	if err != nil {
 		return err
 	}
 	go informer.RunWithContext(ctx)
-	if !toolscache.WaitForCacheSync(ctx.Done(), told.HasSynced) {
+	if !toolscache.WaitForCacheSync(ctx.Done(), registration.HasSynced) {
 		return context.Cause(ctx)
 	}
 	return nil
-}
-
-func resourceIn(item any) *unstructured.Unstructured {
-	if gone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-		item = gone.Obj
-	}
-	obj, _ := item.(*unstructured.Unstructured)
-	return obj
 }

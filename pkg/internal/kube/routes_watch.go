@@ -12,9 +12,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 
@@ -104,7 +103,7 @@ func (r *Routes) follow(ctx context.Context, kind hosts.Kind) {
 			r.all()
 		}
 	}
-	var told string
+	var logged string
 	for ok := true; ok; ok = wake.Pause(ctx, time.Second) && m.retry.Wait(ctx, watchAgain) {
 		err := r.watch(ctx, kind, func(index toolscache.Indexer) { show(&index) })
 		if lacking(kind, err) {
@@ -112,8 +111,8 @@ func (r *Routes) follow(ctx context.Context, kind hosts.Kind) {
 			continue
 		}
 		show(nil)
-		if ctx.Err() == nil && err.Error() != told {
-			told = err.Error()
+		if ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
 			r.log.Warn("cannot watch a kind, so URLs may be out of date", "kind", kind, "error", err)
 		}
 	}
@@ -123,26 +122,18 @@ func (r *Routes) follow(ctx context.Context, kind hosts.Kind) {
 func (r *Routes) watch(ctx context.Context, kind hosts.Kind, synced func(toolscache.Indexer)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	resources := r.client.Resource(routeResource(kind))
-	informer := toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return resources.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return resources.Watch(ctx, options)
-		},
-	}, &unstructured.Unstructured{}, 0, byNamespace())
+	informer := dynamicinformer.NewFilteredDynamicInformer(r.client, routeResource(kind), metav1.NamespaceAll, 0, byNamespace(), nil).Informer()
 	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(item any, initial bool) {
 			if !initial {
-				r.tell(kind, routeIn(item))
+				r.notify(kind, routeIn(item))
 			}
 		},
-		DeleteFunc: func(item any) { r.tell(kind, routeIn(item)) },
+		DeleteFunc: func(item any) { r.notify(kind, routeIn(item)) },
 		UpdateFunc: func(old, item any) {
 			if before, after := routeIn(old), routeIn(item); !reflect.DeepEqual(before, after) {
-				r.tell(kind, before)
-				r.tell(kind, after)
+				r.notify(kind, before)
+				r.notify(kind, after)
 			}
 		},
 	})
@@ -157,8 +148,8 @@ func (r *Routes) watch(ctx context.Context, kind hosts.Kind, synced func(toolsca
 	return context.Cause(ctx)
 }
 
-// tell wakes whom a change to route concerns. For a Gateway, those are the routes that attach to it.
-func (r *Routes) tell(kind hosts.Kind, route hosts.Route) {
+// notify wakes the environments that a change to route concerns. For a Gateway, those are the routes that attach to it.
+func (r *Routes) notify(kind hosts.Kind, route hosts.Route) {
 	if kind != hosts.Gateway {
 		r.changed(route.Namespace)
 		for _, release := range route.Releases {
@@ -167,7 +158,7 @@ func (r *Routes) tell(kind hosts.Kind, route hosts.Route) {
 	} else if index := r.mirrors[hosts.HTTPRoute].index.Load(); index != nil {
 		for _, item := range (*index).List() {
 			if child := routeIn(item); slices.ContainsFunc(child.Parents, func(p hosts.Parent) bool { return p.Key == route.Key }) {
-				r.tell(hosts.HTTPRoute, child)
+				r.notify(hosts.HTTPRoute, child)
 			}
 		}
 	}
@@ -189,10 +180,7 @@ func slimRoute(kind hosts.Kind) toolscache.TransformFunc {
 }
 
 func routeIn(item any) hosts.Route {
-	if gone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-		item = gone.Obj
-	}
-	if m, ok := item.(*mirrored); ok {
+	if m := objectIn[*mirrored](item); m != nil {
 		return m.route
 	}
 	return hosts.Route{}

@@ -11,15 +11,15 @@ import (
 )
 
 // routine reports whether an update only shows helm-controller looking at a Ready release,
-// which it tells twice in each interval. No verdict depends on that.
+// which it reports twice in each interval. No status depends on that.
 func routine(old, updated any) bool {
 	before, wasRelease := old.(*helmv2.HelmRelease)
 	after, isRelease := updated.(*helmv2.HelmRelease)
 	return wasRelease && isRelease && apimeta.IsStatusConditionTrue(after.Status.Conditions, meta.ReadyCondition) &&
-		reflect.DeepEqual(unattended(*before), unattended(*after))
+		reflect.DeepEqual(withoutProgress(*before), withoutProgress(*after))
 }
 
-func unattended(release helmv2.HelmRelease) helmv2.HelmRelease {
+func withoutProgress(release helmv2.HelmRelease) helmv2.HelmRelease {
 	release.ResourceVersion = ""
 	release.Status.Conditions = slices.DeleteFunc(slices.Clone(release.Status.Conditions), func(c metav1.Condition) bool {
 		return c.Type == meta.ReconcilingCondition && c.Reason == meta.ProgressingReason

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
 // slim keeps of workloads and claims, which are watched everywhere, only what health and contents need.
@@ -56,7 +56,7 @@ func slimPod(template corev1.PodTemplateSpec) (slim corev1.PodTemplateSpec) {
 		}
 		return kept
 	}
-	slim.Spec.InitContainers, slim.Spec.Containers = images(template.Spec.InitContainers), images(template.Spec.Containers)
+	slim.Spec = corev1.PodSpec{InitContainers: images(template.Spec.InitContainers), Containers: images(template.Spec.Containers)}
 	for _, volume := range template.Spec.Volumes {
 		if volume.PersistentVolumeClaim != nil {
 			slim.Spec.Volumes = append(slim.Spec.Volumes, volume)

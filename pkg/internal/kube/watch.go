@@ -28,13 +28,6 @@ func Watch(
 		removed.note(item)
 		h.AddFunc(item)
 	}
-	reader, err := watchAll(ctx, cancel, config, unwatchable, h)
-	return reader, removed, err
-}
-
-func watchAll(
-	ctx context.Context, cancel context.CancelCauseFunc, config *rest.Config, unwatchable []string, h toolscache.ResourceEventHandler,
-) (client.Reader, error) {
 	selected := map[client.Object]cache.ByObject{}
 	for _, k := range kinds {
 		if k.watched == none || slices.Contains(unwatchable, resourceOf(k.GroupVersionKind)) {
@@ -42,7 +35,7 @@ func watchAll(
 		}
 		obj, err := New(k.Kind)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		selector := labels.Everything()
 		if k.watched == ours {
@@ -57,22 +50,22 @@ func watchAll(
 		DefaultWatchErrorHandler: giveUp(cancel),
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for obj := range selected {
 		informer, err := mirror.GetInformer(ctx, obj)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if _, err := informer.AddEventHandler(h); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	go func() { cancel(mirror.Start(ctx)) }()
 	if !mirror.WaitForCacheSync(ctx) {
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
-	return mirror, nil
+	return mirror, removed, nil
 }
 
 // giveUp ends an informer that fails. It would try again for ever, and serve what it had meanwhile.
@@ -85,17 +78,23 @@ func giveUp(cancel context.CancelCauseFunc) toolscache.WatchErrorHandlerWithCont
 }
 
 func handler(changed func(client.Object)) toolscache.ResourceEventHandlerFuncs {
-	tell := func(item any) {
-		if gone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
-			item = gone.Obj
-		}
-		if obj, ok := item.(client.Object); ok {
+	notify := func(item any) {
+		if obj := objectIn[client.Object](item); obj != nil {
 			changed(obj)
 		}
 	}
-	return toolscache.ResourceEventHandlerFuncs{AddFunc: tell, DeleteFunc: tell, UpdateFunc: func(old, item any) {
+	return toolscache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(old, item any) {
 		if !routine(old, item) {
-			tell(item)
+			notify(item)
 		}
 	}}
+}
+
+// objectIn returns the object of an informer's event, which wraps it if the deletion was missed. It is zero for another type.
+func objectIn[T any](item any) T {
+	if gone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
+		item = gone.Obj
+	}
+	obj, _ := item.(T)
+	return obj
 }

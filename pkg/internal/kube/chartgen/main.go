@@ -27,16 +27,13 @@ func main() {
 
 func writeRBAC() error {
 	aggregate, base := kube.DeployerRoles()
-	rules := func(privileged bool) []rbacv1.PolicyRule {
-		return slices.Concat(kube.Needs{NamespaceRole: aggregate.Name, Privileged: privileged}.Rules(), kube.ResourceRules())
-	}
 	// The aggregate's rules belong to Kubernetes, so even an empty list must not be applied.
 	role := func(r *rbacv1.ClusterRole, field string, value any) map[string]any {
 		return map[string]any{"apiVersion": rbacv1.SchemeGroupVersion.String(), "kind": "ClusterRole", "metadata": r.ObjectMeta, field: value}
 	}
 	text, err := yaml.Marshal(map[string]any{
-		"cluster":    rules(false),
-		"privileged": rules(true),
+		"cluster":    append(kube.Needs{NamespaceRole: aggregate.Name}.Rules(), kube.ResourceRules()...),
+		"privileged": append(kube.Needs{NamespaceRole: aggregate.Name, Privileged: true}.Rules(), kube.ResourceRules()...),
 		"secrets":    kube.SecretRules(),
 		"home":       slices.Concat(kube.HomeRules(), kube.WitnessRules()),
 		"deployer":   []any{role(base, "rules", base.Rules), role(aggregate, "aggregationRule", aggregate.AggregationRule)},
