@@ -10,8 +10,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -54,13 +52,8 @@ func FluxCRDs(ctx context.Context, c client.Reader) ([]CRD, error) {
 			continue
 		}
 		crd := CRD{Name: resourceOf(k.GroupVersionKind) + "." + k.Group, Used: k.Version}
-		var raw unstructured.Unstructured
-		raw.SetGroupVersionKind(definition)
-		if err := c.Get(ctx, client.ObjectKey{Name: crd.Name}, &raw); client.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
 		var found apiextensionsv1.CustomResourceDefinition
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, &found); err != nil {
+		if err := c.Get(ctx, client.ObjectKey{Name: crd.Name}, &found); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
 		for _, version := range found.Spec.Versions {

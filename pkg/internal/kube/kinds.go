@@ -73,7 +73,7 @@ var definition = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefi
 var scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme,
-		sourcev1.AddToScheme, helmv2.AddToScheme, kustomizev1.AddToScheme)
+		apiextensionsv1.AddToScheme, sourcev1.AddToScheme, helmv2.AddToScheme, kustomizev1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(s))
 	return s
 }()

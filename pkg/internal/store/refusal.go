@@ -36,13 +36,10 @@ func codeOf(err error) string {
 
 // classify marks the errors that mean that the database is away.
 func classify(err error) error {
-	var (
-		connect *pgconn.ConnectError
-		network *net.OpError
-	)
+	_, connect := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[*net.OpError](err)
 	code := codeOf(err)
-	away := errors.As(err, &connect) || errors.As(err, &network) ||
-		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) ||
+	away := connect || network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) ||
 		strings.HasPrefix(code, "08") || strings.HasPrefix(code, "57P") ||
 		// A database that is failing over only reads for a while.
 		code == readOnlyTransaction || code == idleTooLong

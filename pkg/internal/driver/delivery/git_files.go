@@ -53,7 +53,7 @@ func (g *Git) content(ctx context.Context, t driver.Target, s *gitState, invento
 			c.digests[id] = e.Digest
 		}
 	}
-	own := g.flux.cachedSync(ctx, t)
+	own, _ := g.flux.own(ctx, g.flux.cache, t)
 	c.syncStuck = stuck(own.repository) || stuck(own.kustomization)
 	c.source, err = g.flux.rootSpec(ctx)
 	return c, err

@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -64,11 +63,10 @@ func (f *flux) readPair(ctx context.Context, from client.Reader, repository, kus
 	return r, err
 }
 
-// cachedSync is what the cache has of the two objects that sync an environment.
-func (f *flux) cachedSync(ctx context.Context, t driver.Target) syncPair {
+// own reads the two objects that sync an environment.
+func (f *flux) own(ctx context.Context, from client.Reader, t driver.Target) (syncPair, error) {
 	name := f.layout.Sync(environmentOf(t))
-	own, _ := f.readPair(ctx, f.cache, name, name)
-	return own
+	return f.readPair(ctx, from, name, name)
 }
 
 // cached is what the cache has of an environment's object, or nil.
@@ -122,13 +120,12 @@ func withholding(err error, result readiness.Result, verb string) error {
 // follow has Flux fetch the files that have landed, and succeeds once they are applied.
 func (f *flux) follow(ctx context.Context, t driver.Target, s *gitState, progress writer.Progress) error {
 	// The cache is believed only when it says to wait: whatever changes that wakes the environment.
-	if cached := f.cachedSync(ctx, t); s.phase(progress) == syncAsked && cached.complete() && !cached.suspended() {
+	if cached, _ := f.own(ctx, f.cache, t); s.phase(progress) == syncAsked && cached.complete() && !cached.suspended() {
 		if err := cached.settled(); err != nil {
 			return err
 		}
 	}
-	name := f.layout.Sync(environmentOf(t))
-	own, err := f.readPair(ctx, f.live, name, name)
+	own, err := f.own(ctx, f.live, t)
 	if err != nil {
 		return err
 	}
@@ -197,8 +194,7 @@ func (f *flux) resume(ctx context.Context, own syncPair) error {
 
 // removeSync deletes an environment's own GitRepository and Kustomization, once the parent would not put them back.
 func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, progress writer.Progress) error {
-	name := f.layout.Sync(environmentOf(t))
-	own, err := f.readPair(ctx, f.live, name, name)
+	own, err := f.own(ctx, f.live, t)
 	if err != nil {
 		return err
 	}
@@ -218,7 +214,7 @@ func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, pro
 			return err
 		}
 	}
-	if slices.Contains(Holds(root.kustomization), f.heldAs(name)) {
+	if slices.Contains(Holds(root.kustomization), f.heldAs(f.layout.Sync(environmentOf(t)))) {
 		return driver.Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
 			f.layout.Git.Branch)
 	}

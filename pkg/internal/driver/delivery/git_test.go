@@ -96,6 +96,15 @@ func TestGitDoesNotCountAFetchFromBeforeTheCommit(t *testing.T) {
 	f.accepted()
 }
 
+func TestGitDoesNotCountTheRunForAnEarlierWrite(t *testing.T) {
+	f := newDeliveredGitFixture(t)
+	f.want("B")
+	f.commit()
+	f.syncOwn()
+	f.want("C")
+	f.refused(engine.Working, "waiting to be committed")
+}
+
 func TestGitAcceptsALaterCommitThanItsOwn(t *testing.T) {
 	f := newDeliveredGitFixture(t)
 	f.want("B")
@@ -208,13 +217,15 @@ func TestGitKeepsAnInvalidObjectOffTheBranch(t *testing.T) {
 
 func TestGitReplacesAnEditedSpecBetweenCommitAndFetch(t *testing.T) {
 	f := newDeliveredGitFixture(t)
-	f.patchAs("kubectl", f.app(), fields{"spec": fields{"insecure": true}})
 	f.want("B")
+	f.commit()
+	f.patchAs("kubectl", f.app(), fields{"spec": fields{"insecure": true}})
+	f.want("C")
 	f.reconcile()
 	f.check(f.app().Spec.Insecure, "the spec was written before the branch had it")
 	f.runWriter()
 	f.reconcile()
-	f.check(!f.app().Spec.Insecure && strings.HasSuffix(f.app().Spec.URL, "/B"), "the spec was left to Flux")
+	f.check(!f.app().Spec.Insecure && strings.HasSuffix(f.app().Spec.URL, "/C"), "the spec was left to Flux")
 }
 
 func TestGitRemovesAnObjectOnceFluxWouldNotPutItBack(t *testing.T) {

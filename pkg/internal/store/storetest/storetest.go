@@ -60,11 +60,7 @@ func Database(t testing.TB) (url, schema string) {
 // Open returns a store of the test's own.
 func Open(t testing.TB) *store.Store {
 	t.Helper()
-	url, schema := Database(t)
-	s, err := Prepare(t, store.Config{URL: url, Schema: schema})
-	if err != nil {
-		t.Fatal(err)
-	}
+	s, _ := OpenWithConfig(t)
 	return s
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"sort"
 	"strings"
 
@@ -108,7 +109,7 @@ func (t tree) with(files Files, objects storer.EncodedObjectStorer) (tree, error
 			delete(next, name)
 		default:
 			next[name] = entry{mode: filemode.Regular, hash: file.hash}
-			if _, err := store(objects, blob(file.content)); err != nil {
+			if _, err := objects.SetEncodedObject(file.blob); err != nil {
 				return nil, err
 			}
 		}
@@ -143,11 +144,7 @@ func (t tree) store(objects storer.EncodedObjectStorer) (plumbing.Hash, error) {
 	return store(objects, &object.Tree{Entries: entries})
 }
 
-type encoder interface {
-	Encode(plumbing.EncodedObject) error
-}
-
-func store(objects storer.EncodedObjectStorer, value encoder) (plumbing.Hash, error) {
+func store(objects storer.EncodedObjectStorer, value object.Object) (plumbing.Hash, error) {
 	encoded := objects.NewEncodedObject()
 	if err := value.Encode(encoded); err != nil {
 		return plumbing.ZeroHash, err
@@ -155,16 +152,52 @@ func store(objects storer.EncodedObjectStorer, value encoder) (plumbing.Hash, er
 	return objects.SetEncodedObject(encoded)
 }
 
-type blob []byte
+// File is a file's content. The zero File is a file that must not exist.
+type File struct {
+	blob plumbing.EncodedObject
+	hash plumbing.Hash
+}
 
-func (b blob) Encode(encoded plumbing.EncodedObject) error {
-	encoded.SetType(plumbing.BlobObject)
-	w, err := encoded.Writer()
-	if err != nil {
-		return err
+// NewFile returns a file with the given content.
+func NewFile(content []byte) File {
+	blob := &plumbing.MemoryObject{}
+	blob.SetType(plumbing.BlobObject)
+	_, _ = blob.Write(content) // It only appends.
+	return File{blob, blob.Hash()}
+}
+
+// Absent reports whether f is the zero File.
+func (f File) Absent() bool { return f.hash.IsZero() }
+
+// Files maps paths within the folder to what they are to be. Other paths are left alone.
+type Files map[string]File
+
+// Equal reports whether both ask for the same.
+func (f Files) Equal(other Files) bool {
+	return maps.EqualFunc(f, other, func(a, b File) bool { return a.hash == b.hash })
+}
+
+func (f Files) under(folder string) Files {
+	moved := make(Files, len(f))
+	for name, file := range f {
+		moved[path.Join(folder, name)] = file
 	}
-	if _, err := w.Write(b); err != nil {
-		return err
+	return moved
+}
+
+// Lacks returns those of files that the head does not have as they are.
+func (h Head) Lacks(files Files) Files {
+	lacking := Files{}
+	for name, file := range files {
+		found := h.root.find(path.Join(h.folder, name))
+		if found.hash != file.hash || !file.Absent() && found.mode != filemode.Regular {
+			lacking[name] = file
+		}
 	}
-	return w.Close()
+	return lacking
+}
+
+// List returns the sorted names of what is in a folder below the branch's own.
+func (h Head) List(folder string) []string {
+	return slices.Sorted(maps.Keys(h.root.find(path.Join(h.folder, folder)).tree))
 }
