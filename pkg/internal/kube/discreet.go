@@ -39,7 +39,8 @@ func aboutTheObject(err error) bool {
 		return false
 	}
 	switch apierrors.ReasonForError(err) {
-	case metav1.StatusReasonInternalError, metav1.StatusReasonServiceUnavailable, metav1.StatusReasonServerTimeout, metav1.StatusReasonTimeout:
+	case metav1.StatusReasonInternalError, metav1.StatusReasonServiceUnavailable,
+		metav1.StatusReasonServerTimeout, metav1.StatusReasonTimeout:
 		return false
 	default:
 		return true

@@ -32,13 +32,18 @@ func answering(err *apierrors.StatusError) http.HandlerFunc {
 
 func TestADiscreetClientWithholdsAllButWhatIsSaidOfTheObject(t *testing.T) {
 	const inner = "backend.internal.example"
-	schema := &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: 500, Message: "field not declared in schema"}}
+	schema := &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: 500, Message: "field not declared in schema",
+	}}
 	for name, c := range map[string]struct {
 		handler         http.HandlerFunc
 		shown, withheld string
 	}{
 		"a cut connection": {handler: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, withheld: "127.0.0.1"},
-		"a proxy":          {handler: func(w http.ResponseWriter, _ *http.Request) { http.Error(w, inner, http.StatusBadGateway) }, withheld: inner},
+		"a proxy": {
+			handler:  func(w http.ResponseWriter, _ *http.Request) { http.Error(w, inner, http.StatusBadGateway) },
+			withheld: inner,
+		},
 		"a webhook":        {handler: answering(apierrors.NewInternalError(errors.New("failed calling " + inner))), withheld: inner},
 		"a refusal":        {handler: answering(apierrors.NewBadRequest("replicas must be positive")), shown: "replicas must be positive"},
 		"an unknown field": {handler: answering(schema), shown: schema.Error()},

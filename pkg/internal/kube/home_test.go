@@ -28,7 +28,8 @@ func TestAKubeconfigMustBeSelfContained(t *testing.T) {
 		{kubeconfig("", "client-key: key"), "names a file"},
 		{kubeconfig("certificate-authority: ca", "token: hunter2"), "names a file"},
 	} {
-		if _, err := selfContained(c.text); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := selfContained(c.text)
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s\ngave %v, want %q", c.text, err, c.want)
 		}
 	}

@@ -104,7 +104,9 @@ func SecretRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
 		allow("", "secrets", verbs...), allow(render.ExternalSecret.Group, resourceOf(render.ExternalSecret), verbs...),
 		// These restart the workloads that read a secret which has changed.
-		allow(appsv1.GroupName, "deployments", "patch"), allow(appsv1.GroupName, "statefulsets", "patch"), allow(appsv1.GroupName, "daemonsets", "patch"),
+		allow(appsv1.GroupName, "deployments", "patch"),
+		allow(appsv1.GroupName, "statefulsets", "patch"),
+		allow(appsv1.GroupName, "daemonsets", "patch"),
 	}
 }
 
@@ -152,10 +154,14 @@ func Denied(ctx context.Context, config *rest.Config, namespace string, rules []
 	return slices.DeleteFunc(denied, func(rule rbacv1.PolicyRule) bool { return len(rule.Verbs) == 0 }), nil
 }
 
-func deniedVerbs(ctx context.Context, reviews authorization.SelfSubjectAccessReviewInterface, namespace string, rule rbacv1.PolicyRule) ([]string, error) {
+func deniedVerbs(
+	ctx context.Context, reviews authorization.SelfSubjectAccessReviewInterface, namespace string, rule rbacv1.PolicyRule,
+) ([]string, error) {
 	var denied []string
 	for _, verb := range rule.Verbs {
-		asked := &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: rule.APIGroups[0], Resource: rule.Resources[0]}
+		asked := &authorizationv1.ResourceAttributes{
+			Namespace: namespace, Verb: verb, Group: rule.APIGroups[0], Resource: rule.Resources[0],
+		}
 		if len(rule.ResourceNames) > 0 {
 			asked.Name = rule.ResourceNames[0]
 		}

@@ -76,7 +76,8 @@ func (r *Resources) Served(ctx context.Context) (served []string, all bool, _ er
 // Uninstalling reports whether a kind's CRD is being deleted, which deletes all of its resources. It uses no cache.
 func (r *Resources) Uninstalling(ctx context.Context, kind string) (bool, error) {
 	name := customResource(kind).GroupResource().String()
-	crd, err := r.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource(resourceOf(definition))).Get(ctx, name, metav1.GetOptions{})
+	definitions := r.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource(resourceOf(definition)))
+	crd, err := definitions.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return false, fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
@@ -88,7 +89,9 @@ func (r *Resources) of(obj *unstructured.Unstructured) dynamic.ResourceInterface
 }
 
 // SetFinalizers returns the changed resource. It fails if obj is out of date.
-func (r *Resources) SetFinalizers(ctx context.Context, obj *unstructured.Unstructured, finalizers []string) (*unstructured.Unstructured, error) {
+func (r *Resources) SetFinalizers(
+	ctx context.Context, obj *unstructured.Unstructured, finalizers []string,
+) (*unstructured.Unstructured, error) {
 	patch, err := json.Marshal(map[string]any{
 		"metadata": map[string]any{"resourceVersion": obj.GetResourceVersion(), "finalizers": finalizers},
 	})
@@ -131,7 +134,9 @@ func (r *Resources) Announce(ctx context.Context, obj *unstructured.Unstructured
 // Watch calls changed with each resource of a kind that matches the label selector, until ctx ends. One that
 // comes has no before, and one that goes or stops matching has no after. It returns once changed has had all
 // that exist. If it cannot keep up, it calls cancel. The objects that it hands out must not be changed.
-func (r *Resources) Watch(ctx context.Context, cancel context.CancelCauseFunc, kind, selector string, changed func(before, after *unstructured.Unstructured)) error {
+func (r *Resources) Watch(
+	ctx context.Context, cancel context.CancelCauseFunc, kind, selector string, changed func(before, after *unstructured.Unstructured),
+) error {
 	resources := r.watching.Resource(customResource(kind))
 	informer := toolscache.NewSharedInformer(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -122,7 +122,8 @@ func (r *Routes) follow(ctx context.Context, kind hosts.Kind) {
 func (r *Routes) watch(ctx context.Context, kind hosts.Kind, synced func(toolscache.Indexer)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	informer := dynamicinformer.NewFilteredDynamicInformer(r.client, routeResource(kind), metav1.NamespaceAll, 0, byNamespace(), nil).Informer()
+	resource := routeResource(kind)
+	informer := dynamicinformer.NewFilteredDynamicInformer(r.client, resource, metav1.NamespaceAll, 0, byNamespace(), nil).Informer()
 	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(item any, initial bool) {
 			if !initial {
@@ -137,7 +138,8 @@ func (r *Routes) watch(ctx context.Context, kind hosts.Kind, synced func(toolsca
 			}
 		},
 	})
-	if err = errors.Join(err, informer.SetTransform(slimRoute(kind)), informer.SetWatchErrorHandlerWithContext(giveUp(cancel))); err != nil {
+	err = errors.Join(err, informer.SetTransform(slimRoute(kind)), informer.SetWatchErrorHandlerWithContext(giveUp(cancel)))
+	if err != nil {
 		return err
 	}
 	go informer.RunWithContext(ctx)

@@ -24,14 +24,16 @@ func slim(item any) (any, error) {
 	case *appsv1.StatefulSet:
 		spec := appsv1.StatefulSetSpec{Replicas: o.Spec.Replicas, UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
 		for _, claim := range o.Spec.VolumeClaimTemplates {
-			spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}})
+			named := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}}
+			spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, named)
 		}
 		return &appsv1.StatefulSet{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *appsv1.DaemonSet:
 		spec := appsv1.DaemonSetSpec{UpdateStrategy: o.Spec.UpdateStrategy, Template: slimPod(o.Spec.Template)}
 		return &appsv1.DaemonSet{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil
 	case *batchv1.Job:
-		return &batchv1.Job{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: slimJob(o.Spec), Status: batchv1.JobStatus{Conditions: o.Status.Conditions}}, nil
+		status := batchv1.JobStatus{Conditions: o.Status.Conditions}
+		return &batchv1.Job{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: slimJob(o.Spec), Status: status}, nil
 	case *batchv1.CronJob:
 		spec := batchv1.CronJobSpec{Suspend: o.Spec.Suspend, JobTemplate: batchv1.JobTemplateSpec{Spec: slimJob(o.Spec.JobTemplate.Spec)}}
 		return &batchv1.CronJob{ObjectMeta: slimMeta(o, o.ObjectMeta), Spec: spec, Status: o.Status}, nil

@@ -9,7 +9,8 @@ import (
 
 func TestOnlyALookAtAReadyReleaseIsRoutine(t *testing.T) {
 	release := func(ready metav1.ConditionStatus, more ...metav1.Condition) *helmv2.HelmRelease {
-		return &helmv2.HelmRelease{Status: helmv2.HelmReleaseStatus{Conditions: append(more, metav1.Condition{Type: "Ready", Status: ready})}}
+		conditions := append(more, metav1.Condition{Type: "Ready", Status: ready})
+		return &helmv2.HelmRelease{Status: helmv2.HelmReleaseStatus{Conditions: conditions}}
 	}
 	looking := metav1.Condition{Type: "Reconciling", Status: "True", Reason: "Progressing"}
 	resting, attended, edited, concluded := release("True"), release("True", looking), release("True", looking), release("True")

@@ -29,7 +29,8 @@ func (t *Tx) Answers(ctx context.Context, tenant, name string, pins []v1alpha1.P
 // PutAnswer stores one for the environment with the given UID. It needs no lease, for a digest has only one content.
 func (s *Store) PutAnswer(ctx context.Context, uid string, answer artifact.Answer) error {
 	_, err := s.affected(ctx, `
-		INSERT INTO answers VALUES ($1, $2, $3) ON CONFLICT (environment, digest) DO UPDATE SET fetched_at = now()`, uid, answer.Digest(), answer)
+		INSERT INTO answers VALUES ($1, $2, $3) ON CONFLICT (environment, digest) DO UPDATE SET fetched_at = now()`,
+		uid, answer.Digest(), answer)
 	return err
 }
 
@@ -57,5 +58,6 @@ func (s *Store) PruneAnswers(ctx context.Context, most int) (pruned int, err err
 
 // LatestAnswers reads those that were last fetched for the environment with the given UID.
 func (t *Tx) LatestAnswers(ctx context.Context, uid string, most int) ([]artifact.Answer, error) {
-	return all(ctx, t, pgx.RowTo[artifact.Answer], `SELECT content FROM answers WHERE environment = $1 ORDER BY fetched_at DESC LIMIT $2`, uid, most)
+	return all(ctx, t, pgx.RowTo[artifact.Answer],
+		`SELECT content FROM answers WHERE environment = $1 ORDER BY fetched_at DESC LIMIT $2`, uid, most)
 }

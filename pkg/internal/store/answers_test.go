@@ -20,15 +20,19 @@ func TestOnlyAnOldAnswerThatNothingNamesIsPruned(t *testing.T) {
 	must(t, err)
 	answer := func(name string) artifact.Answer { return artifact.Answer{name: {"object": json.RawMessage("{}")}} }
 	pin := func(name string) v1alpha1.Pin {
-		return v1alpha1.Pin{FloatingRef: v1alpha1.FloatingRef{Config: v1alpha1.ConfigRef{Application: "a"}}, Resolved: answer(name).Digest()}
+		ref := v1alpha1.FloatingRef{Config: v1alpha1.ConfigRef{Application: "a"}}
+		return v1alpha1.Pin{FloatingRef: ref, Resolved: answer(name).Digest()}
 	}
 	var env store.Environment
 	must(t, s.Edit(ctx, func(tx *store.Tx) error {
 		_, err := tx.AddStackVersion(ctx, "default", "s", []byte("{}"))
 		must(t, err)
-		env, err = tx.PutEnvironment(ctx, store.Environment{Tenant: "default", Name: "dev", Stack: "s", Cluster: "local", Namespace: "dev", Document: []byte("{}")})
+		env, err = tx.PutEnvironment(ctx, store.Environment{
+			Tenant: "default", Name: "dev", Stack: "s", Cluster: "local", Namespace: "dev", Document: []byte("{}"),
+		})
 		must(t, err)
-		_, err = tx.Request(ctx, env, store.Revision{Revision: v1alpha1.Revision{Pins: []v1alpha1.Pin{pin("pinned")}}}, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")})
+		_, err = tx.Request(ctx, env, store.Revision{Revision: v1alpha1.Revision{Pins: []v1alpha1.Pin{pin("pinned")}}},
+			store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")})
 		must(t, err)
 		pins.HeadsStatus.Set(&env.Status.Features, []pins.Head{{Pin: pin("head")}})
 		return tx.SetStatus(ctx, env, env.Status)

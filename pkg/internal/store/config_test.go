@@ -19,7 +19,10 @@ func TestEachWayOfNamingADatabase(t *testing.T) {
 		{Config{URL: "jdbc:postgresql://db?user=me@corp&password=x", Name: "app"}, `me@corp "x" db:5432 app stackbridge`},
 		{Config{URL: "jdbc:postgresql://[::1]:6432/", Name: "app", User: "me", Password: "x"}, `me "x" ::1:6432 app stackbridge`},
 		{
-			Config{URL: "jdbc:postgresql://db/a?user=b&password=c&currentSchema=d,e", Name: "app", User: "me", Password: password, Schema: "own"},
+			Config{
+				URL:  "jdbc:postgresql://db/a?user=b&password=c&currentSchema=d,e",
+				Name: "app", User: "me", Password: password, Schema: "own",
+			},
 			fmt.Sprintf("me %q db:5432 app own", password),
 		},
 	} {

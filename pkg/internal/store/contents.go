@@ -28,7 +28,8 @@ func (t *Tx) SetObjects(ctx context.Context, e Environment, objects []v1alpha1.O
 		INSERT INTO objects SELECT *, @uid::uuid FROM present ON CONFLICT DO NOTHING`, objectArguments(e, objects))
 }
 
-const unnestObjects = `unnest(@namespaces::text[], @names::text[], @kinds::text[], @groups::text[]) AS mine (namespace, name, kind, api_group)`
+const unnestObjects = `unnest(@namespaces::text[], @names::text[], @kinds::text[], @groups::text[])
+	AS mine (namespace, name, kind, api_group)`
 
 func objectArguments(e Environment, objects []v1alpha1.Object) named {
 	var namespaces, names, kinds, groups []string
@@ -66,5 +67,6 @@ func (t *Tx) Sharers(ctx context.Context, e Environment, objects []v1alpha1.Obje
 func (t *Tx) HasGuests(ctx context.Context, e Environment) (bool, error) {
 	return one(ctx, t, pgx.RowTo[bool], `
 		SELECT EXISTS (SELECT FROM objects o JOIN environments e ON e.uid = o.environment WHERE e.cluster = $2 AND e.uid <> $1
-			AND (o.namespace = $3 OR (o.namespace, o.name, o.kind, o.api_group) = ('', $3, 'Namespace', '')))`, e.UID, e.Cluster, e.Namespace)
+			AND (o.namespace = $3 OR (o.namespace, o.name, o.kind, o.api_group) = ('', $3, 'Namespace', '')))`,
+		e.UID, e.Cluster, e.Namespace)
 }

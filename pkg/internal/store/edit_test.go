@@ -65,7 +65,9 @@ func (s servers) request(tx *store.Tx, tenant string, releases ...string) error 
 }
 
 // race starts the second edit on the other server while the first is open. It reports whether that had to wait, and its error.
-func (s servers) race(firstTenant string, first func(*store.Tx) error, secondTenant string, second func(*store.Tx) error) (waited bool, err error) {
+func (s servers) race(
+	firstTenant string, first func(*store.Tx) error, secondTenant string, second func(*store.Tx) error,
+) (waited bool, err error) {
 	conn, err := pgx.Connect(s.Context(), s.url)
 	must(s.T, err)
 	defer conn.Close(context.Background())

@@ -64,7 +64,8 @@ func upgrade(ctx context.Context, config *pgx.ConnConfig, schema string) error {
 		return err
 	}
 	if stored > known {
-		return blame(SettingSchema, "schema %q is at version %d, and this stackbridge knows only %d; run a newer stackbridge", schema, stored, known)
+		return blame(SettingSchema, "schema %q is at version %d, and this stackbridge knows only %d; run a newer stackbridge",
+			schema, stored, known)
 	}
 	_, err = provider.Up(ctx)
 	return err

@@ -35,7 +35,8 @@ func refused(t *testing.T, config store.Config, setting store.Setting, want stri
 func TestTheTestsUserHasNoSpecialRights(t *testing.T) {
 	url, _ := storetest.Database(t)
 	execute(t, url, `DO $$ BEGIN
-		ASSERT NOT (SELECT rolsuper OR rolcreatedb OR rolcreaterole OR rolreplication OR rolbypassrls FROM pg_roles WHERE rolname = current_user);
+		ASSERT NOT (SELECT rolsuper OR rolcreatedb OR rolcreaterole OR rolreplication OR rolbypassrls
+			FROM pg_roles WHERE rolname = current_user);
 		ASSERT NOT EXISTS (SELECT FROM pg_auth_members WHERE member = current_user::regrole);
 	END $$`)
 }

@@ -91,7 +91,8 @@ func passwordHint(password string) string {
 func blameMigrating(err error, user, schema string) error {
 	switch codeOf(err) {
 	case insufficientPrivilege, noSchemaToCreateIn:
-		return blame(SettingSchema, "user %q may not create or change schema %q; have an administrator run: CREATE SCHEMA %s AUTHORIZATION %s",
+		return blame(SettingSchema,
+			"user %q may not create or change schema %q; have an administrator run: CREATE SCHEMA %s AUTHORIZATION %s",
 			user, schema, pgx.Identifier{schema}.Sanitize(), pgx.Identifier{user}.Sanitize())
 	case duplicateTable:
 		return blame(SettingSchema, "schema %q holds another program's tables; name a schema of stackbridge's own", schema)

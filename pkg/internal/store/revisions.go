@@ -91,11 +91,13 @@ func (t *Tx) Revisions(ctx context.Context, e Environment, after int) ([]Revisio
 
 // LastReady reads the newest revision before the given number that became ready.
 func (t *Tx) LastReady(ctx context.Context, e Environment, before int) (Revision, error) {
-	return one(ctx, t, byName[Revision], selectRevisions+`AND number < $2 AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1`, e.UID, before)
+	return one(ctx, t, byName[Revision],
+		selectRevisions+`AND number < $2 AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1`, e.UID, before)
 }
 
 // restorable is what a rollback restores of a revision.
-const restorable = `document::text, stack_version, coalesce(stack_document::text, ''), ARRAY(SELECT pin::text FROM json_array_elements(pins) pin ORDER BY 1)`
+const restorable = `document::text, stack_version, coalesce(stack_document::text, ''),
+	ARRAY(SELECT pin::text FROM json_array_elements(pins) pin ORDER BY 1)`
 
 // LastReadyUnlike is LastReady among the revisions to which a rollback from the given one would change something.
 func (t *Tx) LastReadyUnlike(ctx context.Context, e Environment, number int) (Revision, error) {
@@ -179,7 +181,8 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan engin
 			message = CASE r.undone_by WHEN @number THEN format('rolled back to revision %s by %s', later.restores, later.requested_by)
 				ELSE @message END
 		FROM revisions later
-		WHERE (later.environment, later.number) = (@uid, @number) AND r.environment = @uid AND r.number < @number AND r.phase = @progressing`,
+		WHERE (later.environment, later.number) = (@uid, @number)
+			AND r.environment = @uid AND r.number < @number AND r.phase = @progressing`,
 		named{
 			"uid": e.UID, "number": number, "now": now, "message": fmt.Sprintf("superseded by revision %d", number),
 			"progressing": v1alpha1.PhaseProgressing, "superseded": v1alpha1.PhaseSuperseded, "rolledBack": v1alpha1.PhaseRolledBack,
@@ -217,7 +220,8 @@ func (t *Tx) PlanAndState(ctx context.Context, e Environment, number int) (plan 
 
 // SetState stores how far a revision has come.
 func (t *Tx) SetState(ctx context.Context, e Environment, number int, s engine.State) error {
-	return t.updateRevision(ctx, e, number, `phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')`,
+	return t.updateRevision(ctx, e, number,
+		`phase = $3, message = $4, finished_at = $5, ready_at = $6, progress = coalesce($7::json, '{}')`,
 		s.Phase, s.Message, nullable(s.FinishedAt), nullable(s.ReadyAt), s.Nodes)
 }
 

@@ -60,7 +60,8 @@ func TestARevisionReadsBackAsItWasRequested(t *testing.T) {
 		value(tx.Request(ctx, env, store.Revision{Revision: v1alpha1.Revision{StackVersion: 1}}, in))
 		must(t, tx.Activate(ctx, env, 3, engine.Plan{}, at))
 		superseded := value(tx.Revision(ctx, env, 2))
-		same(t, []any{superseded.Phase, superseded.Message, superseded.FinishedAt}, []any{v1alpha1.PhaseSuperseded, "superseded by revision 3", at})
+		same(t, []any{superseded.Phase, superseded.Message, superseded.FinishedAt},
+			[]any{v1alpha1.PhaseSuperseded, "superseded by revision 3", at})
 
 		must(t, tx.DeleteEnvironment(ctx, env))
 		history := value(tx.DeletedHistory(ctx, env.Tenant, env.Name))
@@ -78,7 +79,10 @@ func TestAnEnvironmentFindsItsNeighbours(t *testing.T) {
 		value(tx.Request(ctx, other, store.Revision{Revision: v1alpha1.Revision{StackVersion: 1}}, in))
 		same(t, value(tx.Rivals(ctx, env, in.Releases)), []store.Rival{{Release: "dev/web", Tenant: "default", Environment: "other"}})
 
-		objects := []v1alpha1.Object{{Group: "apps", Kind: "Deployment", Namespace: "shared", Name: "web"}, {Kind: "Namespace", Name: "dev"}}
+		objects := []v1alpha1.Object{
+			{Group: "apps", Kind: "Deployment", Namespace: "shared", Name: "web"},
+			{Kind: "Namespace", Name: "dev"},
+		}
 		must(t, tx.SetObjects(ctx, other, objects))
 		same(t, value(tx.Sharers(ctx, env, objects[:1])), []store.Sharer{
 			{Object: objects[0], Tenant: "default", Environment: "other"}, {Object: objects[1], Tenant: "default", Environment: "other"},
@@ -105,7 +109,9 @@ func TestTokensAndSignInsReadBack(t *testing.T) {
 	withEnvironment(t, func(tx *store.Tx, _ store.Environment) {
 		ctx, grant := t.Context(), v1alpha1.Grant{Tenant: "default", Role: "viewer"}
 		parent := value(tx.AddToken(ctx, store.NewToken{Grant: grant, Name: "a", CreatedBy: "alice", Hash: []byte{1}, Lifetime: time.Hour}))
-		child := value(tx.AddToken(ctx, store.NewToken{Grant: grant, Name: "b", Hash: []byte{2}, Lifetime: 2 * time.Hour, Parent: parent.ID}))
+		child := value(tx.AddToken(ctx, store.NewToken{
+			Grant: grant, Name: "b", Hash: []byte{2}, Lifetime: 2 * time.Hour, Parent: parent.ID,
+		}))
 		same(t, parent.Token, v1alpha1.Token{
 			Tenant: "default", Name: "a", Role: "viewer", CreatedBy: "alice",
 			CreatedAt: parent.CreatedAt, ExpiresAt: parent.CreatedAt.Add(time.Hour),

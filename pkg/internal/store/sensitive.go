@@ -79,7 +79,9 @@ func withDigests(known sensitive.Known, plan engine.Plan, pins []v1alpha1.Pin) s
 			var source struct{ Spec struct{ Ref v1alpha1.Ref } }
 			_ = json.Unmarshal(n.Spec, &source) // What cannot be read shows no digest.
 			digests = append(digests, string(n.ID), source.Spec.Ref.Digest)
-			fetched = fetched || slices.ContainsFunc(plan.Nodes, func(p engine.Node) bool { return p.Part != "" && slices.Contains(p.After, n.ID) })
+			fetched = fetched || slices.ContainsFunc(plan.Nodes, func(p engine.Node) bool {
+				return p.Part != "" && slices.Contains(p.After, n.ID)
+			})
 		}
 	}
 	for _, pin := range pins {

@@ -27,13 +27,16 @@ const earlierStatus = `{
 	"settled": "Healthy",
 	"recovery": {"since": "2026-01-02T12:00:01Z", "announced": "2026-01-02T12:00:02Z", "relapsed": true},
 	"takeover": [{
-		"component": "web", "node": "HelmRelease/web", "identity": "dev/web", "from": {"kind": "HelmRelease", "namespace": "old", "name": "web"},
+		"component": "web", "node": "HelmRelease/web", "identity": "dev/web",
+		"from": {"kind": "HelmRelease", "namespace": "old", "name": "web"},
 		"inPlace": true, "parents": [{"kind": "Kustomization", "name": "apps"}], "history": {"namespace": "old", "release": "web"},
 		"stage": "suspended", "digest": "d", "ownerless": true, "stays": true, "trouble": "t"
 	}],
 	"addresses": [{"host": "shop.example.com", "url": "https://shop.example.com", "kind": "Ingress", "component": "web"}],
 	"ledger": {"retaining": ["db"], "readSecrets": true},
-	"keeps": {"HelmRelease/web": {"objects": [{"kind": "Service", "name": "a"}], "dropped": [{"kind": "Service", "name": "b"}], "write": "w"}},
+	"keeps": {"HelmRelease/web": {
+		"objects": [{"kind": "Service", "name": "a"}], "dropped": [{"kind": "Service", "name": "b"}], "write": "w"
+	}},
 	"unprotected": "forbidden",
 	"heads": [{"url": "https://git.example.com/shop", "resolved": "abc", "problem": "p"}],
 	"asked": "2026-01-02T12:00:03Z", "refreshed": "2026-01-02T12:00:04Z",

@@ -31,7 +31,8 @@ func (t *Tx) Dependents(ctx context.Context, e Environment) ([]Environment, erro
 
 // wakeUsed has the controller look at the teardowns and expiries that wait for e's.
 func (t *Tx) wakeUsed(ctx context.Context, e Environment) error {
-	waiting, err := all(ctx, t, scanEnvironment, selectEnvironments+`JOIN all_uses ON used = uid WHERE environment = $1 AND deleted_at IS NOT NULL`, e.UID)
+	waiting, err := all(ctx, t, scanEnvironment,
+		selectEnvironments+`JOIN all_uses ON used = uid WHERE environment = $1 AND deleted_at IS NOT NULL`, e.UID)
 	if err != nil {
 		return err
 	}

@@ -162,7 +162,8 @@ func (f *gitFixture) onBranch(version string) bool {
 
 // want makes a version of the node due.
 func (f *gitFixture) want(version string) {
-	spec := fmt.Sprintf(`{"apiVersion": %q, "kind": "OCIRepository", "metadata": {"namespace": "dev", "name": "app", "annotations": {%q: %q}},
+	spec := fmt.Sprintf(`{"apiVersion": %q, "kind": "OCIRepository",
+		"metadata": {"namespace": "dev", "name": "app", "annotations": {%q: %q}},
 		"spec": {"url": "oci://registry.example.com/%s"}}`, sourcev1.GroupVersion, v1alpha1.AnnotationDigest, version, version)
 	node := engine.Node{ID: gitNode, Component: "app", Digest: version, Spec: []byte(spec)}
 	f.inventory[gitNode] = engine.Entry{Node: node, Pending: engine.Apply}
@@ -294,7 +295,8 @@ func (f *gitFixture) apply(name string) {
 	revision := f.repository(k.Spec.SourceRef.Name).Status.Artifact.Revision
 	entries := []kustomizev1.ResourceRef{}
 	for _, obj := range f.objectsIn(strings.TrimPrefix(revision, "prod@sha1:"), strings.TrimPrefix(k.Spec.Path, "./stackbridge/")) {
-		entries = append(entries, kustomizev1.ResourceRef{ID: heldAs(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())})
+		id := heldAs(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())
+		entries = append(entries, kustomizev1.ResourceRef{ID: id})
 		f.applyObject(obj)
 	}
 	f.setReady(k, fields{"lastAppliedRevision": revision, "inventory": fields{"entries": entries}})
@@ -304,7 +306,8 @@ func (f *gitFixture) applyObject(obj *unstructured.Unstructured) {
 	f.Helper()
 	// No controller would take them off.
 	obj.SetFinalizers(nil)
-	f.must(f.cluster.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner(syncManager), client.ForceOwnership))
+	f.must(f.cluster.Apply(f.Context(), client.ApplyConfigurationFromUnstructured(obj),
+		client.FieldOwner(syncManager), client.ForceOwnership))
 }
 
 // objectsIn reads the objects in a file or a folder below the Cluster's path.

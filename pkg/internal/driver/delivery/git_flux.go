@@ -114,7 +114,8 @@ func withholding(err error, result readiness.Result, verb string) error {
 	if result.Verdict == engine.Working || result.Verdict == engine.Suspended {
 		return err
 	}
-	return refuseDiscreetly(err, "Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
+	return refuseDiscreetly(err,
+		"Flux cannot %s the cluster's branch; an administrator sees why in the status, or in the server's log", verb)
 }
 
 // follow has Flux fetch the files that have landed, and succeeds once they are applied.
@@ -215,8 +216,8 @@ func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, pro
 		}
 	}
 	if slices.Contains(Holds(root.kustomization), f.heldAs(f.layout.Sync(environmentOf(t)))) {
-		return driver.Refuse(engine.Unready, "Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check",
-			f.layout.Git.Branch)
+		return driver.Refuse(engine.Unready,
+			"Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check", f.layout.Git.Branch)
 	}
 	for _, obj := range []client.Object{own.kustomization, own.repository} {
 		if obj != nil {
@@ -232,7 +233,8 @@ func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, pro
 // discard deletes an object that syncs an environment. One that its shard does not let go is
 // handed to the main controllers, because it moved to that shard without proof that it runs.
 func (f *flux) discard(ctx context.Context, obj client.Object) error {
-	if since := obj.GetDeletionTimestamp(); since != nil && time.Since(since.Time) > shardTimeout && obj.GetLabels()[render.LabelShard] != "" {
+	since := obj.GetDeletionTimestamp()
+	if since != nil && time.Since(since.Time) > shardTimeout && obj.GetLabels()[render.LabelShard] != "" {
 		return merge(ctx, f.live, obj, fields{"metadata": fields{"labels": fields{render.LabelShard: nil}}})
 	}
 	return f.live.Delete(ctx, obj)
@@ -254,7 +256,8 @@ func (f *flux) rootSpec(ctx context.Context) (sourcev1.GitRepositorySpec, error)
 	}
 	root, err := f.rootRepository(ctx)
 	if ref := f.layout.Git.SourceRef; err == nil && root == nil {
-		err = driver.Refuse(engine.Unready, "the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
+		err = driver.Refuse(engine.Unready,
+			"the cluster has no GitRepository %s/%s; set the Cluster's git.sourceRef to the one that reads branch %s",
 			ref.Namespace, ref.Name, f.layout.Git.Branch)
 	}
 	if err == nil {
@@ -284,7 +287,8 @@ func (f *flux) mayCreateBranch(ctx context.Context) error {
 	for _, k := range readers {
 		hadIt := strings.HasPrefix(strings.TrimPrefix(k.Status.LastAppliedRevision, "refs/heads/"), git.Branch+"@")
 		if holds := Holds(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
-			return fmt.Errorf("it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
+			return fmt.Errorf(
+				"it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
 				k.Namespace, k.Name)
 		}
 	}
@@ -302,6 +306,7 @@ func Readers(ctx context.Context, from client.Reader, repository v1alpha1.Object
 	err := from.List(ctx, &list)
 	return slices.DeleteFunc(list.Items, func(k kustomizev1.Kustomization) bool {
 		ref := k.Spec.SourceRef
-		return ref.Kind != sourcev1.GitRepositoryKind || ref.Name != repository.Name || cmp.Or(ref.Namespace, k.Namespace) != repository.Namespace
+		return ref.Kind != sourcev1.GitRepositoryKind || ref.Name != repository.Name ||
+			cmp.Or(ref.Namespace, k.Namespace) != repository.Namespace
 	}), err
 }

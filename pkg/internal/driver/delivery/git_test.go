@@ -180,7 +180,8 @@ func TestGitWithholdsWhyAPushFailsAndLosesNothing(t *testing.T) {
 	f.commit()
 	f.refused(engine.Unready, "cannot write branch prod")
 	f.check(strings.Contains(f.news.Cause, "prod is protected"), "the cause is lost")
-	f.check(f.news.Warning != "" && !strings.Contains(f.news.Warning+f.reconcile().Message, "protected"), "tenants see the cause, or nothing")
+	f.check(f.news.Warning != "" && !strings.Contains(f.news.Warning+f.reconcile().Message, "protected"),
+		"tenants see the cause, or nothing")
 	f.check(!f.askedToFetch(ownSync), "Flux was asked to fetch")
 
 	f.must(os.Remove(hook))

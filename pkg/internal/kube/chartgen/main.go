@@ -29,7 +29,9 @@ func writeRBAC() error {
 	aggregate, base := kube.DeployerRoles()
 	// The aggregate's rules belong to Kubernetes, so even an empty list must not be applied.
 	role := func(r *rbacv1.ClusterRole, field string, value any) map[string]any {
-		return map[string]any{"apiVersion": rbacv1.SchemeGroupVersion.String(), "kind": "ClusterRole", "metadata": r.ObjectMeta, field: value}
+		return map[string]any{
+			"apiVersion": rbacv1.SchemeGroupVersion.String(), "kind": "ClusterRole", "metadata": r.ObjectMeta, field: value,
+		}
 	}
 	text, err := yaml.Marshal(map[string]any{
 		"cluster":    append(kube.Needs{NamespaceRole: aggregate.Name}.Rules(), kube.ResourceRules()...),

@@ -79,7 +79,8 @@ func sshAuth(endpoint *transport.Endpoint, c Credentials) (transport.AuthMethod,
 	}
 	hosts, err := ssh.NewKnownHostsDb(file.Name())
 	if err != nil {
-		return nil, errors.New("the Secret's " + strings.Replace(strings.TrimPrefix(err.Error(), "knownhosts: "), file.Name(), "known_hosts", 1))
+		reason := strings.TrimPrefix(err.Error(), "knownhosts: ")
+		return nil, errors.New("the Secret's " + strings.Replace(reason, file.Name(), "known_hosts", 1))
 	}
 	host := net.JoinHostPort(endpoint.Host, strconv.Itoa(cmp.Or(endpoint.Port, ssh.DefaultPort)))
 	auth.HostKeyCallback = hosts.HostKeyCallback()

@@ -30,7 +30,8 @@ func TestSSHNeedsAnIdentityAndKnownHosts(t *testing.T) {
 		"has the key known_hosts": {"identity": []byte("x")},
 		"the Secret's identity":   {"identity": []byte("x"), "known_hosts": []byte("x")},
 	} {
-		if _, err := New("ssh://git@git.example.com/state", "main", "ours").remote(credentials); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := New("ssh://git@git.example.com/state", "main", "ours").remote(credentials)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

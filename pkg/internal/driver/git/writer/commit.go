@@ -106,7 +106,9 @@ func syncNames(head branch.Head, files branch.Files) []string {
 	return names
 }
 
-func (w *Writer) push(ctx context.Context, credentials branch.Credentials, parent branch.Head, files branch.Files, message string) (branch.Head, error) {
+func (w *Writer) push(
+	ctx context.Context, credentials branch.Credentials, parent branch.Head, files branch.Files, message string,
+) (branch.Head, error) {
 	if parent.Commit() == "" {
 		if err := w.MayCreate(ctx); err != nil {
 			return parent, err
@@ -151,7 +153,8 @@ func (w *Writer) land(changes []change, parent, head branch.Head) {
 			e.Commit = head.Commit()
 		}
 		if c.tampered != "" {
-			e.Restored = fmt.Sprintf("%s; commit %.7s restored them at %s", c.tampered, head.Commit(), time.Now().UTC().Format(time.RFC3339))
+			now := time.Now().UTC().Format(time.RFC3339)
+			e.Restored = fmt.Sprintf("%s; commit %.7s restored them at %s", c.tampered, head.Commit(), now)
 			w.Log.Warn("undid a change to an environment's files", "namespace", c.namespace, "found", parent.Commit())
 		}
 		e.Landed = landed

@@ -18,7 +18,8 @@ func TestWaitingRequestsShareOneCommitOnANewBranch(t *testing.T) {
 	w.Submit("b", request("b", "two", true))
 	r.must(w.attempt(t.Context()))
 
-	equal(t, r.server("log", "--format=%B", "prod"), "Update 2 environments\n\nRelease a, requested by a test\nRelease b, requested by a test")
+	equal(t, r.server("log", "--format=%B", "prod"),
+		"Update 2 environments\n\nRelease a, requested by a test\nRelease b, requested by a test")
 	equal(t, w.Submit("a", request("a", "one", false)),
 		Progress{Submitted: 1, Landed: 1, Needed: 1, Committed: true, Commit: r.server("rev-parse", "prod")})
 	equal(t, r.server("show", "prod:"+app), "one")
