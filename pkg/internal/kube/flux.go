@@ -2,8 +2,6 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -11,6 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
 )
 
 // oldestFlux is the first whose HelmReleases list what they hold, which health and renames rely on.
@@ -23,14 +23,14 @@ func FluxVersion(ctx context.Context, c client.Reader) (string, error) {
 	crd.SetGroupVersionKind(definition)
 	err := c.Get(ctx, client.ObjectKey{Name: "helmreleases.helm.toolkit.fluxcd.io"}, &crd)
 	if apierrors.IsNotFound(err) {
-		return "", errors.New("it has no Flux with helm-controller; install one, as with: flux install")
+		return "", remedy.Errorf("it has no Flux with helm-controller").Fix("install one, as with: flux install")
 	}
 	if err != nil {
 		return "", err
 	}
 	label := crd.Labels["app.kubernetes.io/version"]
 	if version, err := semver.NewVersion(label); err == nil && version.LessThan(oldestFlux) {
-		return label, fmt.Errorf("its Flux is %s; upgrade to %d.%d or later", label, oldestFlux.Major(), oldestFlux.Minor())
+		return label, remedy.Errorf("its Flux is %s", label).Fix("upgrade to %d.%d or later", oldestFlux.Major(), oldestFlux.Minor())
 	}
 	return label, nil
 }

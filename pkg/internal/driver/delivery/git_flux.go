@@ -106,7 +106,7 @@ func unsettled(kind string, obj client.Object, result readiness.Result) error {
 	if result.Verdict == engine.Working {
 		return errNotApplied
 	}
-	return driver.Refuse(engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
+	return driver.RefuseFor(result.Problem, engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
 }
 
 // withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.

@@ -123,7 +123,7 @@ func (q tracer) flux() finding {
 		return best(q.pull(), recognize(q.Message, absences, fetchErrors))
 	}
 	if q.Pending != "" {
-		return recognize(q.Message, suspensions, serverRefusals, refusals)
+		return recognize(q.Message, serverRefusals, refusals)
 	}
 	return recognize(q.Message, templateErrors, refusals, absences, buildErrors)
 }

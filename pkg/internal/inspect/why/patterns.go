@@ -38,13 +38,6 @@ var (
 	hookFailed = regexp.MustCompile(`failed (pre|post)-install|(pre|post)-upgrade hooks failed`)
 )
 
-// suspensions match what Git delivery says of the objects that read its branch, which has no problem yet.
-var suspensions = []pattern{{
-	v1alpha1.ReasonSuspended,
-	regexp.MustCompile(`^\w+ [a-z0-9./-]+: suspended; to go on, run: (flux resume [a-z]+(?: [a-z]+)? [a-z0-9.-]+ -n [a-z0-9-]+)$`),
-	"someone has suspended it in Flux", "run: $1",
-}}
-
 // absences are worded alike by the kubelet, the API server and Flux.
 var absences = []pattern{
 	{

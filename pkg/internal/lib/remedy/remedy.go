@@ -29,7 +29,5 @@ func Split(err error) (summary, remedy string) {
 	if e, ok := errors.AsType[Error](err); ok {
 		return strings.TrimSuffix(err.Error(), "; "+e.remedy), e.remedy
 	}
-	// The errors of packages kube and artifact are still plain text.
-	summary, remedy, _ = strings.Cut(err.Error(), "; ")
-	return summary, remedy
+	return err.Error(), ""
 }
