@@ -199,7 +199,7 @@ func (o *office) propose(cause v1alpha1.Cause) {
 	next := o.stored.documents()
 	if len(o.aside.Fields) > 0 {
 		running := o.history[o.aside.Revision]
-		o.aside = o.aside.Keeping(o.aside.Fields.Outlasting(next, running))
+		o.aside = o.aside.Keeping(o.aside.Fields.Unedited(next, running))
 		next = next.Without(o.aside.Fields, running)
 	}
 	open := gate.Check(gate.Candidate{Cause: cause, Holds: o.holds}).Open()
@@ -248,7 +248,7 @@ func (o *office) rollBack(outcome aside.Outcome) {
 		o.request(o.history[o.good], v1alpha1.CauseRollback)
 		o.requested = requested
 	}
-	o.aside = aside.By(o.last(), outcome.Fields)
+	o.aside = aside.AfterRollback(o.last(), outcome.Fields)
 	for team, tag := range failed {
 		o.undone[tag] = o.undone[tag] || tag != tagsOf(o.history[o.last()])[team]
 	}

@@ -23,7 +23,7 @@ func (r Reviser) withoutAside(ctx context.Context, env store.Environment, stored
 	if err != nil {
 		return Inputs{}, err
 	}
-	unedited := stored.Undone.Fields.Outlasting(stored.documents(), running)
+	unedited := stored.Undone.Fields.Unedited(stored.documents(), running)
 	without := func(fields aside.Fields) (Inputs, error) {
 		if len(fields) == 0 {
 			return stored, nil
@@ -47,16 +47,16 @@ func (r Reviser) withoutAside(ctx context.Context, env store.Environment, stored
 		return err == nil
 	}
 	corrected, err := r.corrections(ctx, env, stored, unedited, func(fields aside.Fields) aside.Documents {
-		return stored.documents().Without(fields.Fitting(fits), running)
+		return stored.documents().Without(fields.Compatible(fits), running)
 	})
 	if err != nil {
 		return Inputs{}, err
 	}
 
-	fields := unedited.Besides(corrected...)
+	fields := unedited.NotFrom(corrected...)
 	stuck := len(fields) > 0 && !fits(fields)
 	if stuck && fits(nil) {
-		fields = fields.Fitting(fits)
+		fields = fields.Compatible(fits)
 		stuck = false
 	}
 	in, err := without(fields)
@@ -116,7 +116,7 @@ func (r Reviser) corrections(ctx context.Context, env store.Environment, stored 
 			failure = errors.Join(failure, err)
 			return matters
 		}
-		with := mix(fields.Besides(number))
+		with := mix(fields.NotFrom(number))
 		if slices.ContainsFunc(edited, func(p aside.Field) bool { return !matters(p, mixed) && matters(p, with) }) {
 			corrected = append(corrected, number)
 		}

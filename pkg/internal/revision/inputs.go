@@ -95,7 +95,7 @@ func (in Inputs) Taking(given []v1alpha1.Pin) (_ Inputs, replaced []v1alpha1.Pin
 // Repinned reports whether a component would read another pin than it had before.
 func (in Inputs) Repinned(before []v1alpha1.Pin) bool {
 	rendered, err := in.Render()
-	return err == nil && !pins.Equal(rendered.Pins, rendered.Model.Needs(before))
+	return err == nil && !pins.Equal(rendered.Pins, rendered.Model.PinsInUse(before))
 }
 
 // Digest stands for the stored documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
@@ -240,7 +240,7 @@ func (r Reviser) render(ctx context.Context, in Inputs) (Rendering, error) {
 	if len(problems) > 0 {
 		return Rendering{}, problems
 	}
-	needed := resolved.Needs(in.Pins)
+	needed := resolved.PinsInUse(in.Pins)
 	answers, err := r.tx.Answers(ctx, in.Env.Tenant, in.Env.Name, needed)
 	if err != nil {
 		return Rendering{}, err

@@ -62,25 +62,25 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 	if err != nil {
 		return Review{}, err
 	}
-	rivals, err := r.tx.Rivals(ctx, q.Env, render.HelmReleases(rendered.Model))
+	conflicts, err := r.tx.ReleaseConflicts(ctx, q.Env, render.HelmReleases(rendered.Model))
 	if err != nil {
 		return Review{}, err
 	}
 	components := leftover.LedgerStatus.Get(q.Env.Status.Features).Losses(rendered.Plan, inventory, q.protected())
 	claims := running.Losses(rendered.Plan, inventory)
 	review.Losses = slices.Concat(components, claims)
-	if problems := append(r.obstacles(q, rendered, inventory, rivals), q.unconsented(components, claims)...); len(problems) > 0 {
+	if problems := append(r.obstacles(q, rendered, inventory, conflicts), q.unconsented(components, claims)...); len(problems) > 0 {
 		return Review{}, problems
 	}
 	return review, nil
 }
 
 // obstacles are the problems that no consent gets past.
-func (r Reviser) obstacles(q Request, rendered Rendering, inventory engine.Inventory, rivals []store.Rival) (problems Problems) {
+func (r Reviser) obstacles(q Request, rendered Rendering, inventory engine.Inventory, conflicts []store.ReleaseConflict) (problems Problems) {
 	refuse := func(format string, args ...any) { problems = problems.With(q.Inputs.Env.Problem("", format, args...)) }
-	for _, rival := range rivals {
+	for _, conflict := range conflicts {
 		refuse("Helm release %s belongs to %s; choose another releaseName or targetNamespace",
-			rival.Release, OwnerFor(q.Env.Tenant, rival.Tenant, rival.Environment))
+			conflict.Release, OwnerFor(q.Env.Tenant, conflict.Tenant, conflict.Environment))
 	}
 	for _, c := range rendered.Model.Components {
 		if c.AWS != nil && !r.options.AWS {

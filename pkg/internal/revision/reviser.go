@@ -47,8 +47,8 @@ func New(tx *store.Tx, author access.Caller, options Options) Reviser {
 	}
 }
 
-// Hopeless reports whether documents with these problems should be looked at no further.
-func (r Reviser) Hopeless(found Problems) bool { return r.batch.Hopeless(found.In(nil)) }
+// ShouldStop reports whether documents with these problems should be looked at no further.
+func (r Reviser) ShouldStop(found Problems) bool { return r.batch.ShouldStop(found.In(nil)) }
 
 // stackKey has version 0 for the newest.
 type stackKey struct {

@@ -119,7 +119,7 @@ func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle) mod
 	// Whatever cannot be looked up is reported by the next apply.
 	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
 		op := s.operation(tx)
-		return bundle.Further(func(e *model.Environment) (*model.Stack, *model.Cluster) {
+		return bundle.CheckAgainst(func(e *model.Environment) (*model.Stack, *model.Cluster) {
 			// A flawed document has not been authorised, and its problems can quote what it refers to.
 			if !s.caller.Has(v1alpha1.RoleDeployer, e.Tenant) || !s.exists(e.Tenant) {
 				return nil, nil
@@ -155,7 +155,7 @@ func (a *applier) run(ctx context.Context, bundle *model.Bundle) error {
 	}
 	for _, e := range model.LendersFirst(bundle.Environments) {
 		a.checkStackDigest(ctx, e)
-		if err := a.putEnvironment(ctx, e); err != nil || a.Hopeless(a.problems) {
+		if err := a.putEnvironment(ctx, e); err != nil || a.ShouldStop(a.problems) {
 			return err
 		}
 	}

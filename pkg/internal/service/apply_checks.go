@@ -51,7 +51,7 @@ func (a *applier) checkNamespace(ctx context.Context, e *model.Environment) erro
 	if cluster, _ := a.Cluster(ctx, e.Cluster); cluster == nil || !cluster.Admits(e.Tenant) {
 		return nil
 	}
-	first, err := a.tx.Occupant(ctx, e.Cluster, e.Namespace)
+	first, err := a.tx.NamespaceOwner(ctx, e.Cluster, e.Namespace)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}

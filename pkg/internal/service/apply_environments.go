@@ -33,7 +33,7 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		return err
 	}
 	had := old.Overrides
-	old.Overrides = a.unstated(old.Overrides).Outlasting(old.Document, e.JSON())
+	old.Overrides = a.unstated(old.Overrides).UntouchedBy(old.Document, e.JSON())
 	in, err := a.InputsFor(ctx, old, e)
 	if err != nil {
 		return a.collect(err)
@@ -157,7 +157,7 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 	}
 	result, err := a.Propose(ctx, q)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
-	if written := in.Aside.Fields.Written(env.Overrides); !result.New && !env.RolledBack() && len(written) > 0 {
+	if written := in.Aside.Fields.InDocuments(env.Overrides); !result.New && !env.RolledBack() && len(written) > 0 {
 		result.Revision = slices.Max(written.Revisions())
 	}
 	if role != indirect || result.New || result.Suspended {

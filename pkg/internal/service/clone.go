@@ -115,7 +115,7 @@ func (op operation) original(ctx context.Context, tenant, name string) (o origin
 }
 
 func (o original) checkOutreach(only []string) error {
-	switch outreach := o.Outreach(only); {
+	switch outreach := o.OutsideNamespace(only); {
 	case outreach == "":
 		return nil
 	case o.in.Env.Lends():
@@ -144,7 +144,7 @@ func (op operation) checkHarmless(ctx context.Context, from original, name strin
 		problems = append(problems, in.Env.Problem("", "%s", clash))
 	}
 	// A loan has had its own check.
-	if ties := from.Ties(clone.Model); len(ties) > 0 && !from.in.Env.Lends() && in.Env.Lender() != from.Name {
+	if ties := from.UnborrowedUses(clone.Model); len(ties) > 0 && !from.in.Env.Lends() && in.Env.Lender() != from.Name {
 		problems = append(problems, in.Env.Problem("", "%s, so give the clone its own with --set: %s",
 			strings.Join(ties, ", and "), from.in.Env.NotLending()))
 	}

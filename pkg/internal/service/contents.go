@@ -164,7 +164,7 @@ func hostWarnings(ctx context.Context, tx *store.Tx, env store.Environment) ([]s
 	if len(hosts.Status.Get(env.Status.Features)) == 0 {
 		return nil, nil
 	}
-	others, err := tx.Claimants(ctx, env)
+	others, err := tx.HostConflicts(ctx, env)
 	var warnings []string
 	for _, r := range others {
 		warnings = append(warnings, fmt.Sprintf("host %s is also claimed by %s", r.Host, revision.OwnerFor(env.Tenant, r.Tenant, r.Name)))

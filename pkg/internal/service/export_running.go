@@ -40,7 +40,7 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*exporte
 	written, problems := stored.Env.WithTTLUnit()
 	var guarded *model.Environment
 	if len(problems) == 0 {
-		guarded, problems = in.Env.GuardedAs(written, in.Stack.Version)
+		guarded, problems = in.Env.WithGuardsOf(written, in.Stack.Version)
 	}
 	if len(problems) > 0 {
 		return nil, fail(ErrConflict, "revision %d of environment %s of tenant %s does not fit its stored document: %v",

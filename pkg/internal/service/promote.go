@@ -106,7 +106,7 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 	return v1alpha1.Cargo{
 		StackVersion: rev.StackVersion, From: name, Revision: rev.Number,
 		Parameters: in.Stack.Promoted(in.Env), Components: resolved.Pinned(rev.Pins).Versions(),
-		Pins:   resolved.Contents(rev.Pins),
+		Pins:   resolved.ExactPins(rev.Pins),
 		Images: tested.Side{Model: resolved, Own: in.Stack.Unpromoted(in.Env)}.Images(running),
 	}, nil
 }
@@ -209,6 +209,6 @@ func (op operation) writeOut(ctx context.Context, env store.Environment, p promo
 		return nil, nil, err
 	}
 	document = e.JSON()
-	outlasting := model.Overrides(env.Overrides).Outlasting(env.Document, document)
+	outlasting := model.Overrides(env.Overrides).UntouchedBy(env.Document, document)
 	return document, mapped(outlasting.Where(func(o v1alpha1.Override) bool { return !overrides.Has(o) }), v1alpha1.Override.Field), nil
 }

@@ -42,7 +42,7 @@ func (op operation) expectedImages(
 	if err != nil {
 		return nil, err
 	}
-	lacks := side.Foresee(expected, running, func(component string) bool { return staying[component] })
+	lacks := side.Predict(expected, running, func(component string) bool { return staying[component] })
 	if len(lacks) == 0 {
 		return expected, nil
 	}

@@ -57,7 +57,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 			return none, err
 		}
 		return op.Submit(ctx, revision.Request{
-			Env: env, Inputs: in.WithAside(aside.By(env.NextRevision(), undo.Fields())), Cause: v1alpha1.CauseRollback,
+			Env: env, Inputs: in.WithAside(aside.AfterRollback(env.NextRevision(), undo.Fields())), Cause: v1alpha1.CauseRollback,
 			Restores: restores, WasProtected: present.Protected, AllowReplace: request.AllowReplace,
 		})
 	}

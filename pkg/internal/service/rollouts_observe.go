@@ -28,7 +28,7 @@ func decideRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.D
 	seen := map[string]waves.Observation{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		observation := waves.Observation{Exists: exists, Suspended: env.Suspended(), Seen: waves.Stretch(stretches[env.Cluster])}
+		observation := waves.Observation{Exists: exists, Suspended: env.Suspended(), Reachable: waves.Interval(stretches[env.Cluster])}
 		if exists && waves.Watched(t) {
 			if err := observeTarget(ctx, tx, ro, env, &observation); err != nil {
 				return waves.Decision{}, nil, err
@@ -152,7 +152,7 @@ func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.
 	}
 	// One that cannot be rendered fails by itself.
 	if resolved, _ := resolve.Model(rev, in); resolved != nil {
-		has := resolved.Reading(ro.Cargo)
+		has := resolved.ComponentsMatching(ro.Cargo)
 		if i := slices.IndexFunc(had, func(name string) bool { return !slices.Contains(has, name) }); i >= 0 {
 			return "component " + had[i] + " no longer reads what was tested", nil
 		}

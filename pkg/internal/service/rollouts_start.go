@@ -233,7 +233,7 @@ func (s *Session) UndoRollout(
 
 // reverted gives env's overrides without the change of entry. A field that the document has changed since gets no old override back.
 func reverted(env store.Environment, entry store.RolloutEntry) model.Overrides {
-	before := model.Overrides(entry.Before).Outlasting(entry.Document, env.Document)
+	before := model.Overrides(entry.Before).UntouchedBy(entry.Document, env.Document)
 	return model.Overrides(env.Overrides).Reverting(before, entry.After)
 }
 

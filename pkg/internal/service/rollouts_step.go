@@ -165,7 +165,7 @@ func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env sto
 	if ro.Undoes == 0 {
 		rendered, _ := t.inputs.Render() // changeFor has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
-			UID: env.UID, Document: env.Document, Reading: rendered.Model.Reading(ro.Cargo), Expected: t.expected.JSON(),
+			UID: env.UID, Document: env.Document, Reading: rendered.Model.ComponentsMatching(ro.Cargo), Expected: t.expected.JSON(),
 			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced,
 		}
 	}

@@ -86,7 +86,7 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		if err != nil {
 			return none, err
 		}
-		aside.Stored.Set(&env.Features, in.Undone.Naming(named))
+		aside.Stored.Set(&env.Features, in.Undone.WithParametersSet(named))
 		overrides, err := f(op, in.Stack.Stack, env.Overrides)
 		if err != nil {
 			return none, err
@@ -104,7 +104,7 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		}
 		ref, err := op.Propose(ctx, revision.Request{Env: env, Inputs: next, Cause: cause, AllowReplace: options.AllowReplace})
 		// This may be the repeat of an unset that was rolled back.
-		if cause == v1alpha1.CauseUnset && len(in.Undone.Fields.Written(overrides)) > 0 {
+		if cause == v1alpha1.CauseUnset && len(in.Undone.Fields.InDocuments(overrides)) > 0 {
 			return ref, err
 		}
 		return orLatest(env, ref), err

@@ -146,7 +146,7 @@ func keeps(later store.Revision, documents [3]store.Inputs, models [3]*model.Res
 		return false
 	}
 	resolved, _ := resolve.Model(later, otherwise) // If it cannot be rendered, later relies on the change.
-	return model.Shapes(models[0], models[1], models[2], resolved)
+	return model.Influences(models[0], models[1], models[2], resolved)
 }
 
 // afterPartialRollback gives the revision that went on with mine's change after failed was rolled back in part, or else failed.

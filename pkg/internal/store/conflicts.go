@@ -9,19 +9,19 @@ import (
 // Namespaces and Helm releases are all that tenants compete for. An edit that
 // asks for a new one keeps other edits from doing so until it ends.
 
-// Occupant reads the environment that has a namespace which the edit is about to take.
-func (t *Tx) Occupant(ctx context.Context, cluster, namespace string) (Environment, error) {
+// NamespaceOwner reads the environment that has a namespace which the edit is about to take.
+func (t *Tx) NamespaceOwner(ctx context.Context, cluster, namespace string) (Environment, error) {
 	if err := t.exec(ctx, lockClaims, t.channel); err != nil {
 		return Environment{}, err
 	}
 	return t.EnvironmentIn(ctx, cluster, namespace)
 }
 
-// Rival is a Helm release that another environment has.
-type Rival struct{ Release, Tenant, Environment string }
+// ReleaseConflict is a Helm release that another environment has.
+type ReleaseConflict struct{ Release, Tenant, Environment string }
 
-// Rivals finds those of the releases that another environment on e's cluster runs, or is about to.
-func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Rival, error) {
+// ReleaseConflicts finds those of the releases that another environment on e's cluster runs, or is about to.
+func (t *Tx) ReleaseConflicts(ctx context.Context, e Environment, releases []string) ([]ReleaseConflict, error) {
 	if len(releases) == 0 {
 		return nil, nil
 	}
@@ -31,7 +31,7 @@ func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Ri
 		return nil, err
 	}
 	// A cached plan from when the table was small would read all of it, for each environment of a large edit.
-	return all(ctx, t, byName[Rival], `
+	return all(ctx, t, byName[ReleaseConflict], `
 		WITH others AS MATERIALIZED (SELECT environment, number, releases FROM revisions WHERE releases && $3 AND environment <> $2)
 		SELECT DISTINCT release, e.tenant, e.name AS environment
 		FROM others r JOIN environments e ON r.environment = e.uid, unnest(r.releases) release
@@ -39,13 +39,13 @@ func (t *Tx) Rivals(ctx context.Context, e Environment, releases []string) ([]Ri
 		ORDER BY release`, pgx.QueryExecModeCacheDescribe, e.Cluster, e.UID, releases)
 }
 
-// Claimant is another environment that claims a host.
-type Claimant struct{ Host, Tenant, Name string }
+// HostConflict is another environment that claims a host.
+type HostConflict struct{ Host, Tenant, Name string }
 
-// Claimants lists who else claims e's hosts, on any cluster. It gives only a few
+// HostConflicts lists who else claims e's hosts, on any cluster. It gives only a few
 // for each, so a host that every environment claims costs no more than another.
-func (t *Tx) Claimants(ctx context.Context, e Environment) ([]Claimant, error) {
-	return all(ctx, t, byName[Claimant], `
+func (t *Tx) HostConflicts(ctx context.Context, e Environment) ([]HostConflict, error) {
+	return all(ctx, t, byName[HostConflict], `
 		SELECT mine.host, tenant, name FROM hosts mine,
 			LATERAL (SELECT environment FROM hosts WHERE host = mine.host AND environment <> $1 ORDER BY environment LIMIT 3) other
 			JOIN environments ON uid = other.environment

@@ -54,7 +54,7 @@ func (s servers) create(tx *store.Tx, tenant, namespace string) (store.Environme
 var errTaken = errors.New("taken")
 
 func (s servers) request(tx *store.Tx, tenant string, releases ...string) error {
-	if rivals, err := tx.Rivals(s.Context(), s.envs[tenant], releases); err != nil {
+	if rivals, err := tx.ReleaseConflicts(s.Context(), s.envs[tenant], releases); err != nil {
 		return err
 	} else if len(rivals) > 0 {
 		return errTaken
@@ -114,7 +114,7 @@ func TestTwoTenantsCannotClaimOneThingAtOnce(t *testing.T) {
 		},
 		"a namespace": func(tenant string) func(*store.Tx) error {
 			return func(tx *store.Tx) error {
-				if _, err := tx.Occupant(t.Context(), "local", "shared"); err == nil {
+				if _, err := tx.NamespaceOwner(t.Context(), "local", "shared"); err == nil {
 					return errTaken
 				}
 				_, err := s.create(tx, tenant, "shared")

@@ -30,8 +30,8 @@ const prunable = `
 		revisions r
 	WHERE r.environment = e.uid AND r.number < horizon AND r.number <> ALL (needed)`
 
-// Overgrown lists the environments in which [Store.PruneRevisions] would find something.
-func (s *Store) Overgrown(ctx context.Context, keep int) ([]Environment, error) {
+// PrunableEnvironments lists the environments in which [Store.PruneRevisions] would find something.
+func (s *Store) PrunableEnvironments(ctx context.Context, keep int) ([]Environment, error) {
 	return Read(ctx, s, func(t *Tx) ([]Environment, error) {
 		return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE uid IN (SELECT environment FROM (`+prunable+`) p)`, keep)
 	})

@@ -77,7 +77,7 @@ func TestAnEnvironmentFindsItsNeighbours(t *testing.T) {
 		other = value(tx.PutEnvironment(ctx, other))
 		in := store.Inputs{Environment: env.Document, Cluster: []byte(`{}`), Releases: []string{"dev/web"}}
 		value(tx.Request(ctx, other, store.Revision{Revision: v1alpha1.Revision{StackVersion: 1}}, in))
-		same(t, value(tx.Rivals(ctx, env, in.Releases)), []store.Rival{{Release: "dev/web", Tenant: "default", Environment: "other"}})
+		same(t, value(tx.ReleaseConflicts(ctx, env, in.Releases)), []store.ReleaseConflict{{Release: "dev/web", Tenant: "default", Environment: "other"}})
 
 		objects := []v1alpha1.Object{
 			{Group: "apps", Kind: "Deployment", Namespace: "shared", Name: "web"},
@@ -90,7 +90,7 @@ func TestAnEnvironmentFindsItsNeighbours(t *testing.T) {
 
 		must(t, tx.SetHosts(ctx, env, []string{"example.com"}))
 		must(t, tx.SetHosts(ctx, other, []string{"example.com"}))
-		same(t, value(tx.Claimants(ctx, env)), []store.Claimant{{Host: "example.com", Tenant: "default", Name: "other"}})
+		same(t, value(tx.HostConflicts(ctx, env)), []store.HostConflict{{Host: "example.com", Tenant: "default", Name: "other"}})
 
 		must(t, tx.SetDependencies(ctx, "default", "other", []string{"dev"}))
 		same(t, value(tx.Dependencies(ctx, "default")), map[string][]string{"other": {"dev"}})

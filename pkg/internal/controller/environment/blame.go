@@ -37,7 +37,7 @@ func (r *reconcile) failure(ctx context.Context, failed request, decision engine
 			resolved.Components = slices.DeleteFunc(resolved.Components, func(c model.Component) bool {
 				return !slices.Contains(culprits, c.Name)
 			})
-			spec, _ := json.Marshal([]any{resolved, resolved.Needs(d.Pins)}) // Everything in it came from JSON.
+			spec, _ := json.Marshal([]any{resolved, resolved.PinsInUse(d.Pins)}) // Everything in it came from JSON.
 			return string(spec)
 		},
 		Evidence: func() string {
@@ -69,7 +69,7 @@ func (r *reconcile) partialRollback(ctx context.Context, tx *store.Tx, failed re
 	if err != nil {
 		return nil, err
 	}
-	req.Pins = resolved.Needs(req.Pins)
+	req.Pins = resolved.PinsInUse(req.Pins)
 	req.inputs.Releases = render.HelmReleases(resolved)
 	req.inputs.Lendable = &resolved.Lendable
 	answers, err := tx.Answers(ctx, r.Env.Tenant, r.Env.Name, req.Pins)

@@ -23,10 +23,10 @@ import (
 const keptAtOnce = 8
 
 // sceneOf adds to a decision what other environments have too, where that can matter.
-func (r *reconcile) sceneOf(ctx context.Context, decision engine.Decision) (contents.Scene, error) {
+func (r *reconcile) sceneOf(ctx context.Context, decision engine.Decision) (contents.Decided, error) {
 	q := r.observed.inquiry
-	scene := contents.Scene{
-		World: q.World, Contents: q.Contents, Decision: decision, Installing: r.installing(ctx, decision),
+	scene := contents.Decided{
+		LiveState: q.LiveState, Contents: q.Contents, Decision: decision, Installing: r.installing(ctx, decision),
 		Teardown: r.Env.Deleting(), Now: time.Now(),
 	}
 	keeps := contents.KeepsStatus.Get(r.Features())
@@ -55,7 +55,7 @@ func (r *reconcile) sceneOf(ctx context.Context, decision engine.Decision) (cont
 
 // neededDefinitions lists the CRDs whose uninstall would take others' resources along.
 // One whose resources cannot be listed is among them, so that a dead conversion webhook neither loses them nor blocks the uninstall.
-func (r *reconcile) neededDefinitions(ctx context.Context, scene contents.Scene) (needed []v1alpha1.Object, err error) {
+func (r *reconcile) neededDefinitions(ctx context.Context, scene contents.Decided) (needed []v1alpha1.Object, err error) {
 	for _, definition := range scene.LeavingDefinitions() {
 		has, err := r.keeper().HasResources(ctx, definition, scene.Wanted)
 		if err != nil {

@@ -12,7 +12,7 @@ const idleTimeout = 2 * time.Second
 
 // keepWhileIdle annotates the objects of the releases that come next, releases those that stay where they are, and notes both in keeps.
 // What fails is done later, when it must be.
-func (r *reconcile) keepWhileIdle(ctx context.Context, scene contents.Scene, keeps contents.Keeps) {
+func (r *reconcile) keepWhileIdle(ctx context.Context, scene contents.Decided, keeps contents.Keeps) {
 	if r.Lease.Lapsed() {
 		return
 	}

@@ -25,7 +25,7 @@ type freshness struct {
 type observed struct {
 	nodes engine.Observations
 	// inquiry has the contents, and how they are doing.
-	inquiry contents.Inquiry
+	inquiry contents.HealthCheck
 	// unprotected says why the volume claims cannot be seen or protected. It is Stalled if the cluster has refused.
 	unprotected *engine.Refusal
 	// unprotectedInherited says so of the claims of a release that is about to be taken over.
@@ -40,7 +40,7 @@ func (r *reconcile) observe(ctx context.Context, in engine.Input, fresh freshnes
 	if o.nodes, err = r.observeNodes(ctx, fresh.nodes); err != nil {
 		return o, err
 	}
-	world := contents.World{Namespace: r.Env.Namespace, Plan: in.Revision.Plan, Inventory: in.Inventory, Observed: o.nodes}
+	world := contents.LiveState{Namespace: r.Env.Namespace, Plan: in.Revision.Plan, Inventory: in.Inventory, Observed: o.nodes}
 	namespaces := world.Namespaces(r.Contents)
 	if world.Live, err = r.Objects.Workloads(ctx, namespaces); err != nil {
 		return o, err
@@ -52,7 +52,7 @@ func (r *reconcile) observe(ctx context.Context, in engine.Input, fresh freshnes
 	}
 	world.Live = append(world.Live, claims...)
 	o.inquiry = r.observed.inquiry
-	o.inquiry.World = world
+	o.inquiry.LiveState = world
 	o.inquiry.Contents = world.Find(r.Contents)
 	if r.Env.Deleting() {
 		r.Objects.Mirrors.Follow(r.Env.Namespace, nil)
@@ -77,7 +77,7 @@ func (r *reconcile) observeNodes(ctx context.Context, fresh driver.Fresh) (engin
 }
 
 func (r *reconcile) inspectContents(ctx context.Context, in engine.Input, o *observed) {
-	o.inquiry.Doubts = in.MustVerify
+	o.inquiry.MustVerify = in.MustVerify
 	if watched := r.Objects.Inspect(ctx, &o.inquiry); !watched {
 		o.Result.RequeueAt = in.Now.Add(unwatchedPause)
 	}

@@ -18,8 +18,8 @@ import (
 
 // finalPins gives the pins that req is rendered with. Only a tag or version that is new has the history read.
 func (r *reconcile) finalPins(ctx context.Context, req request) ([]v1alpha1.Pin, error) {
-	sharp := pins.Sharpen(req.Pins, r.heads())
-	if !pins.Novel(sharp, r.Revision.Pins) {
+	sharp := pins.AddDigests(req.Pins, r.heads())
+	if !pins.HasNewContent(sharp, r.Revision.Pins) {
 		return sharp, nil
 	}
 	earlier := slices.Clone(r.Revision.Pins)
@@ -61,7 +61,7 @@ func (r *reconcile) heads() []pins.Head { return pins.HeadsStatus.Get(r.Features
 
 // recordChartDigests gives the active revision the digests of the charts that Flux cannot hold to one.
 func (r *reconcile) recordChartDigests(ctx context.Context) (outcome, error) {
-	lacking := slices.DeleteFunc(pins.Lacking(r.Revision.Pins, r.heads()), func(pin v1alpha1.Pin) bool {
+	lacking := slices.DeleteFunc(pins.MissingChartPins(r.Revision.Pins, r.heads()), func(pin v1alpha1.Pin) bool {
 		return !slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool {
 			return n.Reads == pin.FloatingRef || n.Tracks == pin.FloatingRef
 		})

@@ -135,7 +135,7 @@ type reconcile struct {
 	unlock func()
 	// decide sets these.
 	observed observed
-	scene    contents.Scene
+	scene    contents.Decided
 	// planRestarts sets this.
 	restarts reload.Decision
 }

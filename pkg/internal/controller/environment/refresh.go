@@ -97,12 +97,12 @@ func (r *reconcile) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha
 	if resolved == nil {
 		return nil, nil
 	}
-	next := resolved.Needs(follow(req.Pins, heads))
+	next := resolved.PinsInUse(follow(req.Pins, heads))
 	if pins.Equal(next, req.Pins) {
 		return nil, nil
 	}
 	// A fix takes along the innocent pins that were undone with what it corrects.
 	heads = pins.Except(inScope, req.aside.After(next).Fields.Pins())
-	req.Pins = resolved.Needs(follow(next, heads))
+	req.Pins = resolved.PinsInUse(follow(next, heads))
 	return req.again(cause, by), nil
 }

@@ -46,7 +46,7 @@ func TestAFixTakesAlongTheInnocentPinsOfItsChange(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	aside.Stored.Set(&p.Env.Features, aside.By(3, aside.Fields{
+	aside.Stored.Set(&p.Env.Features, aside.AfterRollback(3, aside.Fields{
 		{Revision: 2, Kind: v1alpha1.SetAsidePin, Pin: pin("api", "2"), Instead: pin("api", "1")},
 		{Revision: 2, Kind: v1alpha1.SetAsidePin, Pin: pin("web", "2"), Instead: pin("web", "1"), Innocent: true},
 	}))

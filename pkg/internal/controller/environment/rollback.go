@@ -55,7 +55,7 @@ func (r *reconcile) rollbackFor(ctx context.Context, decision engine.Decision) (
 				return err
 			}
 		}
-		req.aside = aside.By(r.Env.NextRevision(), blame.Fields)
+		req.aside = aside.AfterRollback(r.Env.NextRevision(), blame.Fields)
 		req.undoesAfter = good.Number
 		req.kept = blame.Kept
 		return nil

@@ -25,12 +25,12 @@ func (r *reconcile) protectClaims(ctx context.Context, o *observed) {
 		}
 		return nil
 	}
-	o.unprotectedInherited = protect(o.inquiry.World.Inherited())
+	o.unprotectedInherited = protect(o.inquiry.LiveState.Inherited())
 	if o.unprotectedInherited != nil {
 		// The environment's rights may be only a moment old.
 		o.unprotectedInherited.Status = engine.Unready
 	}
-	o.unprotected = cmp.Or(o.unprotected, protect(o.inquiry.World.Exposed(o.inquiry.Contents)))
+	o.unprotected = cmp.Or(o.unprotected, protect(o.inquiry.LiveState.Exposed(o.inquiry.Contents)))
 }
 
 // unprotected words a failure to look after data. It leaves out the clustereq's answer, which can have an address.
@@ -66,7 +66,7 @@ func (r *reconcile) teardownBlocker(ctx context.Context) (*engine.Refusal, error
 		return r.observed.unprotected, nil
 	}
 	teardown, err := r.Teardown(ctx, r.namespace)
-	lost := r.observed.inquiry.Contents.Lost(teardown, r.observed.inquiry.World.Live)
+	lost := r.observed.inquiry.Contents.Lost(teardown, r.observed.inquiry.LiveState.Live)
 	if err != nil || len(lost) == 0 {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (p Policy) pruneRevisions(ctx context.Context, st *store.Store) (total int,
 	if p.Revisions == 0 {
 		return 0, nil
 	}
-	environments, err := st.Overgrown(ctx, p.Revisions)
+	environments, err := st.PrunableEnvironments(ctx, p.Revisions)
 	if err != nil {
 		return 0, err
 	}

@@ -84,9 +84,9 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 // Lookup gives the stored Stack and Cluster that e names, each nil if there is none.
 type Lookup func(e *Environment) (*Stack, *Cluster)
 
-// Further gives the problems that show only with a Stack and a Cluster, beyond
+// CheckAgainst gives the problems that show only with a Stack and a Cluster, beyond
 // those that [Parse] has given. The bundle's own documents stand in for stored ones.
-func (b *Bundle) Further(stored Lookup, defaultTimeout time.Duration) Problems {
+func (b *Bundle) CheckAgainst(stored Lookup, defaultTimeout time.Duration) Problems {
 	r := &report{seen: maps.Clone(b.reported)}
 	stacks, clusters := index(b.Stacks, b.flawedStacks), index(b.Clusters, b.flawedClusters)
 	for _, e := range slices.Concat(b.Environments, b.flawedEnvironments) {

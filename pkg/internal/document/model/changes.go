@@ -10,7 +10,7 @@ import (
 
 // Keeps says whether later still holds every change that mine made to before,
 // which may be nil. Maps are compared key by key and lists as a whole, as they merge.
-func Keeps(before, mine, later *Resolved) bool { return Shapes(before, mine, later, later) }
+func Keeps(before, mine, later *Resolved) bool { return Influences(before, mine, later, later) }
 
 // agree takes a null for different from an absent value, as Helm does.
 func agree(a, b map[string]any, path string) bool {
@@ -92,10 +92,10 @@ func fieldOf(fields map[string]any, key string) any {
 	return absent{}
 }
 
-// Shapes is [Keeps] for a change that shares a value with a later one, as when both feed one string or list.
+// Influences is [Keeps] for a change that shares a value with a later one, as when both feed one string or list.
 // It says whether each value that mine changed is either kept, or differs from that in otherwise,
 // which is later without mine's change to the documents. That is nil if later cannot do without it.
-func Shapes(before, mine, later, otherwise *Resolved) bool {
+func Influences(before, mine, later, otherwise *Resolved) bool {
 	old, wanted, now, other := leaves(before), leaves(mine), leaves(later), leaves(otherwise)
 	for _, side := range []map[string]any{old, wanted} {
 		for path := range side {

@@ -28,9 +28,9 @@ func (e *Environment) StackDigest() (digest string, bound bool) {
 // guards are the fields that hold as soon as they are stored, whichever revision runs.
 var guards = []string{"lend", "protected", "ttl", "updates", "volumes"}
 
-// GuardedAs gives e, which runs the given version of its Stack, with the guards of the stored document.
+// WithGuardsOf gives e, which runs the given version of its Stack, with the guards of the stored document.
 // Otherwise the copy of a revision could lose its protection, or get back a ttl that was removed.
-func (e *Environment) GuardedAs(stored *Environment, version int) (*Environment, Problems) {
+func (e *Environment) WithGuardsOf(stored *Environment, version int) (*Environment, Problems) {
 	document, present := plain.Decode(e.json), plain.Decode(stored.json)
 	spec := plain.Field(document, "spec").(map[string]any)
 	for _, field := range guards {

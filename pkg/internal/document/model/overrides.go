@@ -60,8 +60,8 @@ func sameValue(a, b v1alpha1.Override) bool {
 	return reflect.DeepEqual(plain.Decode(a.Value), plain.Decode(b.Value))
 }
 
-// Outlasting gives those of o whose field a new document leaves as it was in the old.
-func (o Overrides) Outlasting(was, is []byte) Overrides {
+// UntouchedBy gives those of o whose field a new document leaves as it was in the old.
+func (o Overrides) UntouchedBy(was, is []byte) Overrides {
 	if len(o) == 0 {
 		return o
 	}

@@ -99,8 +99,8 @@ func (r *Resolved) Pinned(pins []v1alpha1.Pin) *Resolved {
 	return &pinned
 }
 
-// Needs gives those of pins that a component reads.
-func (r *Resolved) Needs(pins []v1alpha1.Pin) []v1alpha1.Pin {
+// PinsInUse gives those of pins that a component reads.
+func (r *Resolved) PinsInUse(pins []v1alpha1.Pin) []v1alpha1.Pin {
 	var needed []v1alpha1.Pin
 	for _, c := range r.Components {
 		if pin, ok := c.Pin(pins); ok && !slices.Contains(needed, pin) {
@@ -110,8 +110,8 @@ func (r *Resolved) Needs(pins []v1alpha1.Pin) []v1alpha1.Pin {
 	return needed
 }
 
-// Contents gives the pins with which the tags and versions that r's components are pinned to have the same content elsewhere.
-func (r *Resolved) Contents(pins []v1alpha1.Pin) []v1alpha1.Pin {
+// ExactPins gives the pins with which the tags and versions that r's components are pinned to have the same content elsewhere.
+func (r *Resolved) ExactPins(pins []v1alpha1.Pin) []v1alpha1.Pin {
 	var exact []v1alpha1.Pin
 	for _, c := range r.Components {
 		pin, _ := c.Pin(pins)

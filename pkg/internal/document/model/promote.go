@@ -138,8 +138,8 @@ func (a Alignment) outlasts(o v1alpha1.Override) bool {
 	return fits(was, is) && was.Version == is.Version && was.Ref == is.Ref
 }
 
-// Reading lists the components of r that read what was tested in a promotion.
-func (r *Resolved) Reading(cargo v1alpha1.Cargo) []string {
+// ComponentsMatching lists the components of r that read what was tested in a promotion.
+func (r *Resolved) ComponentsMatching(cargo v1alpha1.Cargo) []string {
 	var names []string
 	for name, own := range r.Versions() {
 		tested, reads := cargo.Components[name]

@@ -32,8 +32,8 @@ func (b *Batch) Resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout tim
 	return resolved, r.list()
 }
 
-// Hopeless reports whether an input with these problems should be looked at no further.
-func (b *Batch) Hopeless(found Problems) bool {
+// ShouldStop reports whether an input with these problems should be looked at no further.
+func (b *Batch) ShouldStop(found Problems) bool {
 	return len(found) > maxProblems || len(found) > 0 && b.wasted.Exhausted()
 }
 

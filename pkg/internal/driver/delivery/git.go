@@ -277,7 +277,7 @@ func awaitRemoval(t driver.Target, s *gitState, e engine.Entry) error {
 		return err
 	}
 	// Flux may be reading another branch, or a mirror that lags.
-	if slices.Contains(s.appliedObjects, heldAs(want.GroupVersionKind().GroupKind(), want.Namespace, want.Name)) {
+	if slices.Contains(s.appliedObjects, inventoryID(want.GroupVersionKind().GroupKind(), want.Namespace, want.Name)) {
 		return s.missed(e.ID, time.Now())
 	}
 	delete(s.writes, e.ID)

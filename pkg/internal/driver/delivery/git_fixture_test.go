@@ -295,7 +295,7 @@ func (f *gitFixture) apply(name string) {
 	revision := f.repository(k.Spec.SourceRef.Name).Status.Artifact.Revision
 	entries := []kustomizev1.ResourceRef{}
 	for _, obj := range f.objectsIn(strings.TrimPrefix(revision, "prod@sha1:"), strings.TrimPrefix(k.Spec.Path, "./stackbridge/")) {
-		id := heldAs(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())
+		id := inventoryID(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())
 		entries = append(entries, kustomizev1.ResourceRef{ID: id})
 		f.applyObject(obj)
 	}

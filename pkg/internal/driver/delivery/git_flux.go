@@ -86,13 +86,13 @@ func (f *flux) root(ctx context.Context) (syncPair, error) {
 func (r syncPair) settled() error {
 	source := readiness.SourceOf(r.repository)
 	if source != nil {
-		if result := source.Result(); result.Verdict != engine.Ready {
+		if result := source.Result(); result.Status != engine.Ready {
 			return withholding(unsettled(sourcev1.GitRepositoryKind, r.repository, result), result, "fetch")
 		}
 	}
 	if k, ok := r.kustomization.(*kustomizev1.Kustomization); ok && source != nil {
 		switch result := readiness.Kustomization(k, source); {
-		case result.Verdict == engine.Ready:
+		case result.Status == engine.Ready:
 		case r.shared:
 			return withholding(unsettled(kustomizev1.KustomizationKind, k, result), result, "apply")
 		default:
@@ -103,7 +103,7 @@ func (r syncPair) settled() error {
 }
 
 func unsettled(kind string, obj client.Object, result readiness.Result) error {
-	if result.Verdict == engine.Working {
+	if result.Status == engine.Working {
 		return errNotApplied
 	}
 	return driver.RefuseFor(result.Problem, engine.Unready, "%s %s/%s: %s", kind, obj.GetNamespace(), obj.GetName(), result.Message)
@@ -111,7 +111,7 @@ func unsettled(kind string, obj client.Object, result readiness.Result) error {
 
 // withholding keeps Flux's account of a fault from tenants: it names the remote, its Secret, or the objects of others.
 func withholding(err error, result readiness.Result, verb string) error {
-	if result.Verdict == engine.Working || result.Verdict == engine.Suspended {
+	if result.Status == engine.Working || result.Status == engine.Suspended {
 		return err
 	}
 	return refuseDiscreetly(err,
@@ -140,7 +140,7 @@ func (f *flux) follow(ctx context.Context, t driver.Target, s *gitState, progres
 		s.asked = progress.Landed
 	}
 	if own.complete() {
-		s.appliedObjects = Holds(own.kustomization)
+		s.appliedObjects = InventoryOf(own.kustomization)
 		return own.settled()
 	}
 	root, err := f.root(ctx)
@@ -215,7 +215,7 @@ func (f *flux) removeSync(ctx context.Context, t driver.Target, s *gitState, pro
 			return err
 		}
 	}
-	if slices.Contains(Holds(root.kustomization), f.heldAs(f.layout.Sync(environmentOf(t)))) {
+	if slices.Contains(InventoryOf(root.kustomization), f.heldAs(f.layout.Sync(environmentOf(t)))) {
 		return driver.Refuse(engine.Unready,
 			"Flux still syncs it, and so is not reading branch %s as committed; if this lasts, run: stackbridge check", f.layout.Git.Branch)
 	}
@@ -286,7 +286,7 @@ func (f *flux) mayCreateBranch(ctx context.Context) error {
 	parent := f.heldAs(f.layout.Parent())
 	for _, k := range readers {
 		hadIt := strings.HasPrefix(strings.TrimPrefix(k.Status.LastAppliedRevision, "refs/heads/"), git.Branch+"@")
-		if holds := Holds(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
+		if holds := InventoryOf(&k); hadIt && k.Spec.Prune && slices.ContainsFunc(holds, func(id string) bool { return id != parent }) {
 			return fmt.Errorf(
 				"it has vanished, and with a new one Kustomization %s/%s would prune what it had there; push the old branch again",
 				k.Namespace, k.Name)
@@ -297,7 +297,7 @@ func (f *flux) mayCreateBranch(ctx context.Context) error {
 
 // heldAs names one of our own Kustomizations as Flux's inventories do.
 func (f *flux) heldAs(name string) string {
-	return heldAs(kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind(), f.layout.Git.SourceRef.Namespace, name)
+	return inventoryID(kustomizev1.GroupVersion.WithKind(kustomizev1.KustomizationKind).GroupKind(), f.layout.Git.SourceRef.Namespace, name)
 }
 
 // Readers lists the Kustomizations that apply the given GitRepository.

@@ -20,7 +20,7 @@ import (
 
 // Inspect reads what a health check lacks. A fresh answer that it already has is not read again.
 // It reports whether all that it has read is watched, so that a change will wake the environment.
-func (o *Driver) Inspect(ctx context.Context, q *contents.Inquiry) (watched bool) {
+func (o *Driver) Inspect(ctx context.Context, q *contents.HealthCheck) (watched bool) {
 	mirrored := o.Mirrors.Follow(q.Namespace, slices.DeleteFunc(q.Contents.Releases().Objects(), contents.IsLive))
 	answers, watched := map[v1alpha1.Object]contents.Answer{}, true
 	for _, question := range q.Questions() {

@@ -13,9 +13,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
 )
 
-// Holds returns a release's inventory, as Flux names its entries. It is nil until Flux has reported one.
+// InventoryOf returns a release's inventory, as Flux names its entries. It is nil until Flux has reported one.
 // A ServiceAccount holds only itself, and other objects nothing.
-func Holds(release client.Object) (ids []string) {
+func InventoryOf(release client.Object) (ids []string) {
 	switch obj := release.(type) {
 	case *helmv2.HelmRelease:
 		if inventory := obj.Status.Inventory; inventory != nil {
@@ -32,13 +32,13 @@ func Holds(release client.Object) (ids []string) {
 			}
 		}
 	case *corev1.ServiceAccount:
-		return []string{heldAs(schema.GroupKind{Kind: rbacv1.ServiceAccountKind}, obj.Namespace, obj.Name)}
+		return []string{inventoryID(schema.GroupKind{Kind: rbacv1.ServiceAccountKind}, obj.Namespace, obj.Name)}
 	}
 	return ids
 }
 
-// heldAs names an object as Flux's inventories do.
-func heldAs(kind schema.GroupKind, namespace, name string) string {
+// inventoryID names an object as Flux's inventories do.
+func inventoryID(kind schema.GroupKind, namespace, name string) string {
 	return strings.Join([]string{namespace, strings.ReplaceAll(name, ":", "__"), kind.Group, kind.Kind}, "_")
 }
 

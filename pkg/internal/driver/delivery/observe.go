@@ -53,7 +53,7 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		case engine.Intact, engine.Edited:
 			result := o.judgeInstall(ctx, s, s.judge(source))
 			seen.Digest = digestOf(s.live)
-			seen.Status = result.Verdict
+			seen.Status = result.Status
 			seen.Message = result.Message
 			seen.Problem = result.Problem
 			seen.NotStarted = result.NotStarted
@@ -65,7 +65,7 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 				seen.Presence = engine.Edited
 				seen.Drift = "its values have a null for an empty map, and will be put right"
 			}
-			seen.Objects = Holds(s.live)
+			seen.Objects = InventoryOf(s.live)
 			seen.Applied = appliedAt(s.live)
 		default:
 		}
@@ -127,7 +127,7 @@ func (s liveEntry) judge(source func(kind, name string) *readiness.Source) readi
 	if source := readiness.SourceOf(s.live); source != nil {
 		return source.Result()
 	}
-	return readiness.Result{Verdict: engine.Ready}
+	return readiness.Result{Status: engine.Ready}
 }
 
 func chartOf(live client.Object) string {

@@ -64,7 +64,7 @@ func releaseOf(obj metav1.Object, releases engine.Observations) (release engine.
 		}
 	}
 	workload, _ := contents.Read(obj)
-	held := heldAs(schema.GroupKind{Group: workload.Group, Kind: workload.Kind}, workload.Namespace, workload.Name)
+	held := inventoryID(schema.GroupKind{Group: workload.Group, Kind: workload.Kind}, workload.Namespace, workload.Name)
 	for id, seen := range releases {
 		if slices.Contains(seen.Objects, held) && (release == "" || id < release) {
 			release = id

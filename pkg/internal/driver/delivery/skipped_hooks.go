@@ -23,7 +23,7 @@ var skippedBy = lru.New(1 << 10)
 // judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
 func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness.Result) readiness.Result {
 	hr, ok := s.live.(*helmv2.HelmRelease)
-	if !ok || result.Verdict != engine.Ready || !mayLackHooks(s.Entry, hr) {
+	if !ok || result.Status != engine.Ready || !mayLackHooks(s.Entry, hr) {
 		return result
 	}
 	revision := string(hr.UID) + hr.Status.History[0].Digest
@@ -32,7 +32,7 @@ func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness
 	if !found {
 		var err error
 		if hooks, _, err = skippedHooks(ctx, o.Accounts, hr); err != nil {
-			return readiness.Result{Verdict: engine.Unready, Message: err.Error()}
+			return readiness.Result{Status: engine.Unready, Message: err.Error()}
 		}
 		skippedBy.Add(revision, hooks)
 	}
@@ -41,7 +41,7 @@ func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness
 	}
 	const cause = " was not seen to succeed, and Flux has tried the failed install again as an upgrade; a retry installs it again"
 	problem := readiness.HookSkipped.Of(engine.ID(hooks[0]))
-	return readiness.Result{Verdict: engine.Stalled, Message: "the hook " + hooks[0] + cause, Problem: problem}
+	return readiness.Result{Status: engine.Stalled, Message: "the hook " + hooks[0] + cause, Problem: problem}
 }
 
 // upgradedInstall lists the records of a release that runs without its install's hooks.

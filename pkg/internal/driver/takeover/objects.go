@@ -149,8 +149,8 @@ func (h inventoryEntry) isRelease() bool {
 
 // inventoryOf reads a release's inventory.
 func inventoryOf(release client.Object) (all []inventoryEntry) {
-	for _, id := range delivery.Holds(release) {
-		if held, ok := readiness.ParseHeld(id); ok {
+	for _, id := range delivery.InventoryOf(release) {
+		if held, ok := readiness.ParseInventoryID(id); ok {
 			all = append(all, inventoryEntry{refTo(held.Kind, held.Namespace, held.Name), held.Group})
 		}
 	}

@@ -17,7 +17,7 @@ var outage = regexp.MustCompile(`(?im)(status code:?|status:| :) (408|429|5\d\d)
 // fetchError judges an error of a source, which Flux tries again for ever.
 func fetchError(message string) Result {
 	if outage.MatchString(message) {
-		return Result{Verdict: engine.Unready, Message: message}
+		return Result{Status: engine.Unready, Message: message}
 	}
 	return retried(message)
 }
@@ -29,16 +29,16 @@ func (s status) unfetched(source *Source, ready metav1.Condition) (Result, bool)
 		return Result{}, false
 	}
 	fetch := source.fetch()
-	lasting := fetch.Verdict == engine.Failing || fetch.Verdict == engine.Stalled
+	lasting := fetch.Status == engine.Failing || fetch.Status == engine.Stalled
 	waiting := awaitsSource(ready)
 	switch {
-	case !lasting && fetch.Verdict != engine.Unready:
+	case !lasting && fetch.Status != engine.Unready:
 	case s.released && (waiting || ready.Status == metav1.ConditionTrue && source.artifact == nil):
 		return Result{
-			Verdict: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message,
+			Status: engine.Ready, Message: "runs as it was released, but Flux cannot fetch its source again: " + fetch.Message,
 		}, true
 	case lasting && waiting:
-		return Result{Verdict: engine.Failing, Message: fetch.Message}, true
+		return Result{Status: engine.Failing, Message: fetch.Message}, true
 	}
 	return Result{}, false
 }

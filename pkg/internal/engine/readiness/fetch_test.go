@@ -54,7 +54,7 @@ func TestWhatGoGitSaysOfAnOutageIsWaitedOut(t *testing.T) {
 			}))
 			err := listRefs(t, server.URL+"/shop")
 			server.Close()
-			if got := readiness.SourceOf(failingRepository(err.Error())).Result(); got.Verdict != want {
+			if got := readiness.SourceOf(failingRepository(err.Error())).Result(); got.Status != want {
 				t.Errorf("%d gives %+v, want %s", status, got, want)
 			}
 		}
@@ -71,7 +71,7 @@ func TestOutagesOfOtherKinds(t *testing.T) {
 		"failed to fetch https://charts.example.com:503/index.yaml : 404 ":     engine.Failing,
 		`couldn't find remote ref "refs/tags/503"`:                             engine.Failing,
 	} {
-		if got := readiness.SourceOf(failingRepository(message)).Result(); got.Verdict != want {
+		if got := readiness.SourceOf(failingRepository(message)).Result(); got.Status != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}
@@ -121,7 +121,7 @@ func TestOnlyWhatWasReleasedDoesWithoutItsSource(t *testing.T) {
 		hr.Status.LastAttemptedGeneration = test.observed
 		hr.Status.Conditions = conditions{holds(helmv2.ReleasedCondition, ""), notReady("SourceNotReady", "")}
 		for _, got := range []readiness.Result{readiness.Kustomization(k, source), readiness.HelmRelease(hr, source)} {
-			if got.Verdict != test.want {
+			if got.Status != test.want {
 				t.Errorf("%+v: got %+v", test, got)
 			}
 		}
@@ -136,7 +136,7 @@ func TestAChartsOwnVersionCountsOnlyWhereItsSourceHasNoOther(t *testing.T) {
 		hr := readyRelease()
 		hr.Status.History[1].ChartVersion = "v1.1.0"
 		hr.Status.LastAttemptedRevision = "v1.1.0"
-		if got := readiness.HelmRelease(hr, readiness.SourceOf(chart)); got.Verdict != want {
+		if got := readiness.HelmRelease(hr, readiness.SourceOf(chart)); got.Status != want {
 			t.Errorf("%s: got %+v", version, got)
 		}
 	}
@@ -158,7 +158,7 @@ func TestADigestThatFluxIgnoresGetsAnotherAttempt(t *testing.T) {
 		hr.Status.LastAttemptedRevision = test.attempted
 		hr.Status.LastAttemptedRevisionDigest = next
 		hr.Status.Conditions = append(hr.Status.Conditions, holds(helmv2.ReleasedCondition, ""))
-		if got := readiness.HelmRelease(hr, fetched(next)); got.Verdict != test.want {
+		if got := readiness.HelmRelease(hr, fetched(next)); got.Status != test.want {
 			t.Errorf("%+v: got %+v", test, got)
 		}
 	}

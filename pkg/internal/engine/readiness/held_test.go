@@ -3,7 +3,7 @@ package readiness
 import "testing"
 
 func TestParseHeld(t *testing.T) {
-	for id, want := range map[string]Held{
+	for id, want := range map[string]InventoryObject{
 		"shop_api_apps_Deployment": {"shop", "api", "apps", "Deployment"},
 		"shop_api__Service":        {"shop", "api", "", "Service"},
 		"_shop__Namespace":         {"", "shop", "", "Namespace"},
@@ -11,7 +11,7 @@ func TestParseHeld(t *testing.T) {
 		"shop_api_Service": {},
 		"Secret/api":       {},
 	} {
-		if got, ok := ParseHeld(id); got != want || ok != (want != Held{}) {
+		if got, ok := ParseInventoryID(id); got != want || ok != (want != InventoryObject{}) {
 			t.Errorf("%s: got %+v, %t; want %+v", id, got, ok, want)
 		}
 	}

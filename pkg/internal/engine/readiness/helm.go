@@ -36,9 +36,9 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 		message := withRemedy(hr, cmp.Or(cause, stalled.Message))
 		remediated := s.condition(helmv2.RemediatedCondition).Status == metav1.ConditionTrue
 		if stalled.Reason == "RetriesExceeded" && !remediated && interrupted(hr, ready.Reason, cause) {
-			return Result{Verdict: engine.Expired, Message: message}
+			return Result{Status: engine.Expired, Message: message}
 		}
-		return Result{Verdict: engine.Stalled, Message: message}
+		return Result{Status: engine.Stalled, Message: message}
 	}
 
 	if result, ok := s.unfetched(chart, ready); ok {
@@ -47,18 +47,18 @@ func HelmRelease(hr *helmv2.HelmRelease, chart *Source) Result {
 	switch {
 	case isReady && attempted && IgnoresDigest(hr):
 		return Result{
-			Verdict: engine.Expired, Message: "helm-controller does not upgrade for other content at the same version, and will be made to",
+			Status: engine.Expired, Message: "helm-controller does not upgrade for other content at the same version, and will be made to",
 		}
 	case isReady && attempted && deployed(hr, chart):
-		return Result{Verdict: engine.Ready, Message: ready.Message}
+		return Result{Status: engine.Ready, Message: ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
 	case !attempted && slices.Contains(outcomes, ready.Reason):
 		// An attempt at an older spec has ended, and was stamped with the new generation.
-		return Result{Verdict: engine.Working, Message: "waiting for helm-controller to finish with the previous spec"}
+		return Result{Status: engine.Working, Message: "waiting for helm-controller to finish with the previous spec"}
 	case attempted && hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0, awaitsSource(ready):
 		// Flux has attempts left that the user asked for, or waits for a source that is judged by itself.
-		return Result{Verdict: engine.Unready, Message: withRemedy(hr, ready.Message)}
+		return Result{Status: engine.Unready, Message: withRemedy(hr, ready.Message)}
 	}
 	return retried(withRemedy(hr, ready.Message))
 }

@@ -175,8 +175,8 @@ func TestHelmReleaseFromAnOCIRepository(t *testing.T) {
 
 func TestHelmReleaseWithoutItsSourceIsNotReadyAndNotChanged(t *testing.T) {
 	hr := readyRelease()
-	if got := readiness.HelmRelease(hr, nil); got.Verdict != engine.Working {
-		t.Errorf("got %s, want working", got.Verdict)
+	if got := readiness.HelmRelease(hr, nil); got.Status != engine.Working {
+		t.Errorf("got %s, want working", got.Status)
 	}
 	if hr.Status.History[0].Version != 1 {
 		t.Error("the history of a shared object was sorted")

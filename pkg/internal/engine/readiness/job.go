@@ -40,7 +40,7 @@ func job(j *batchv1.Job) State {
 		return Failed(engine.Stalled, PodsFailed, phrase.Clause("failed", end.Reason))
 	case j.DeletionTimestamp != nil:
 		return State{
-			NotRunning:      Result{Verdict: engine.Failing, Message: "is gone, and nothing shows that it succeeded"},
+			NotRunning:      Result{Status: engine.Failing, Message: "is gone, and nothing shows that it succeeded"},
 			NotRunningCause: GoneUnfinished,
 		}
 	}

@@ -22,7 +22,7 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{Verdict: engine.Stalled, Message: stalled.Message}
+		return Result{Status: engine.Stalled, Message: stalled.Message}
 	}
 	ready, isReady := s.settled(meta.ReadyCondition)
 	if result, ok := s.unfetched(source, ready); ok {
@@ -30,11 +30,11 @@ func Kustomization(k *kustomizev1.Kustomization, source *Source) Result {
 	}
 	switch {
 	case isReady && source.Revision() != "" && k.Status.LastAppliedRevision == source.Revision():
-		return Result{Verdict: engine.Ready, Message: ready.Message}
+		return Result{Status: engine.Ready, Message: ready.Message}
 	case ready.Status != metav1.ConditionFalse || ready.Reason == meta.HealthCheckCanceledReason:
 		return s.working()
 	case ready.Reason == meta.HealthCheckFailedReason && !strings.Contains(ready.Message, "failed early"), awaitsSource(ready):
-		return Result{Verdict: engine.Unready, Message: ready.Message}
+		return Result{Status: engine.Unready, Message: ready.Message}
 	}
 	return retried(ready.Message)
 }

@@ -64,7 +64,7 @@ func TestKustomization(t *testing.T) {
 func TestKustomizationWithoutItsSourceIsNotReady(t *testing.T) {
 	k := readyKustomization()
 	k.Status.LastAppliedRevision = ""
-	if got := readiness.Kustomization(k, nil); got.Verdict != engine.Working {
-		t.Errorf("got %s, want working", got.Verdict)
+	if got := readiness.Kustomization(k, nil); got.Status != engine.Working {
+		t.Errorf("got %s, want working", got.Status)
 	}
 }

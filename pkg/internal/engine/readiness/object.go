@@ -21,10 +21,10 @@ type State struct {
 
 // Failed is the state of an object that will not run as it is.
 func Failed(status engine.Status, cause Cause, fault string) State {
-	return State{NotRunning: Result{Verdict: status, Message: fault}, Fault: fault, NotRunningCause: cause, Cause: cause}
+	return State{NotRunning: Result{Status: status, Message: fault}, Fault: fault, NotRunningCause: cause, Cause: cause}
 }
 
-func pending(what string) Result { return Result{Verdict: engine.Working, Message: what} }
+func pending(what string) Result { return Result{Status: engine.Working, Message: what} }
 
 // Object judges a workload, a Job, or an unstructured object of any other kind.
 func Object(obj metav1.Object) State {

@@ -50,7 +50,7 @@ func TestObjectsOfOtherKinds(t *testing.T) {
 		"apiVersion: v1, kind: ConfigMap, data: {b: 'look for ENC[AES256_GCM,data:'}":   "||",
 	} {
 		s := readiness.Object(decoded[unstructured.Unstructured](t, "{"+text+"}"))
-		if got := fmt.Sprintf("%s|%s|%s", s.NotRunning.Verdict, s.Fault, s.Unavailable); got != want {
+		if got := fmt.Sprintf("%s|%s|%s", s.NotRunning.Status, s.Fault, s.Unavailable); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 
 // Result is a status, with Flux's own words for it where there are any.
 type Result struct {
-	Verdict engine.Status
+	Status  engine.Status
 	Message string
 	Problem engine.Problem
 	// NotStarted is set while Flux has yet to start on the present spec.
@@ -62,10 +62,10 @@ func (s status) idle() (Result, bool) {
 	if s.suspended {
 		resume := fmt.Sprintf("run: flux resume %s %s -n %s", s.noun, s.GetName(), s.GetNamespace())
 		problem := engine.Problem{Reason: v1alpha1.ReasonSuspended, Summary: "someone has suspended it in Flux", Remedy: resume}
-		return Result{Verdict: engine.Suspended, Message: "suspended; to go on, " + resume, Problem: problem}, true
+		return Result{Status: engine.Suspended, Message: "suspended; to go on, " + resume, Problem: problem}, true
 	}
 	if requested, ok := meta.ReconcileAnnotationValue(s.GetAnnotations()); ok && requested != s.handled {
-		return Result{Verdict: engine.Working, Message: cmp.Or(s.condition(meta.ReconcilingCondition).Message,
+		return Result{Status: engine.Working, Message: cmp.Or(s.condition(meta.ReconcilingCondition).Message,
 			"waiting for "+s.controller+" to try again")}, true
 	}
 	return Result{}, false
@@ -74,13 +74,13 @@ func (s status) idle() (Result, bool) {
 // working is the result for an object that has none yet.
 func (s status) working() Result {
 	if progress := s.condition(meta.ReconcilingCondition); progress.Message != "" {
-		return Result{Verdict: engine.Working, Message: progress.Message}
+		return Result{Status: engine.Working, Message: progress.Message}
 	}
 	// Flux writes a run's conditions a moment before its generation.
 	if s.observed != s.GetGeneration() && s.condition(meta.ReadyCondition).Type == "" {
-		return Result{Verdict: engine.Working, Message: s.controller + " has not picked this up yet", NotStarted: true}
+		return Result{Status: engine.Working, Message: s.controller + " has not picked this up yet", NotStarted: true}
 	}
-	return Result{Verdict: engine.Working}
+	return Result{Status: engine.Working}
 }
 
 // transient matches errors that time may heal. Flux passes on only the text of its causes.
@@ -99,9 +99,9 @@ func mayHeal(message string) bool {
 // retried judges an error that Flux tries again for ever.
 func retried(message string) Result {
 	if mayHeal(message) {
-		return Result{Verdict: engine.Unready, Message: message}
+		return Result{Status: engine.Unready, Message: message}
 	}
-	return Result{Verdict: engine.Failing, Message: message}
+	return Result{Status: engine.Failing, Message: message}
 }
 
 // noArtifact matches a source, or its artifact, that is not there to be read.

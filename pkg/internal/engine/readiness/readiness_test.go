@@ -58,8 +58,8 @@ func judge[T any](t *testing.T, ready func() *T, result func(*T) readiness.Resul
 		t.Run(c.name, func(t *testing.T) {
 			obj := ready()
 			c.edit(obj)
-			if got := result(obj); got.Verdict != c.verdict || got.Message != c.message {
-				t.Errorf("got %s %q, want %s %q", got.Verdict, got.Message, c.verdict, c.message)
+			if got := result(obj); got.Status != c.verdict || got.Message != c.message {
+				t.Errorf("got %s %q, want %s %q", got.Status, got.Message, c.verdict, c.message)
 			}
 		})
 	}

@@ -94,7 +94,7 @@ func (s *Source) exact() bool {
 // Result judges the source's latest fetch. An artifact from an earlier one counts only if it is what the source is held to.
 func (s *Source) Result() Result {
 	if s.static {
-		return Result{Verdict: engine.Ready}
+		return Result{Status: engine.Ready}
 	}
 	result := s.fetch()
 	if s.pin == "" || s.suspended {
@@ -102,10 +102,10 @@ func (s *Source) Result() Result {
 	}
 	held := strings.HasSuffix(s.Revision(), strings.ToLower(s.pin))
 	switch {
-	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Verdict != engine.Stalled:
-		return Result{Verdict: engine.Ready}
-	case !held && result.Verdict == engine.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
-		return Result{Verdict: engine.Stalled, Message: fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
+	case held && s.condition(sourcev1.FetchFailedCondition).Status == metav1.ConditionTrue && result.Status != engine.Stalled:
+		return Result{Status: engine.Ready}
+	case !held && result.Status == engine.Ready && s.GetAnnotations()[v1alpha1.AnnotationCommit] != "":
+		return Result{Status: engine.Stalled, Message: fmt.Sprintf("%s: Flux has fetched %s, but the tag is pinned to %s; "+
 			"move the tag back, or refresh the environment", s.what, s.Revision(), s.pin)}
 	}
 	return result
@@ -116,7 +116,7 @@ func (s *Source) fetch() Result {
 		return result
 	}
 	if stalled, ok := s.settled(meta.StalledCondition); ok {
-		return Result{Verdict: engine.Stalled, Message: s.explain(stalled)}
+		return Result{Status: engine.Stalled, Message: s.explain(stalled)}
 	}
 	// Ready flickers between attempts, while these stay.
 	for _, name := range []string{sourcev1.FetchFailedCondition, sourcev1.BuildFailedCondition} {
@@ -127,7 +127,7 @@ func (s *Source) fetch() Result {
 	ready, ok := s.settled(meta.ReadyCondition)
 	switch {
 	case ok && s.artifact != nil:
-		return Result{Verdict: engine.Ready, Message: ready.Message}
+		return Result{Status: engine.Ready, Message: ready.Message}
 	case ready.Status == metav1.ConditionFalse:
 		return fetchError(s.explain(ready))
 	}
@@ -140,15 +140,15 @@ func (s *Source) explain(c metav1.Condition) string { return fmt.Sprintf("%s: %s
 // that repository has been fetched again, because it may merely be stale.
 func HelmChart(chart *sourcev1.HelmChart, repository *Source) Result {
 	result := SourceOf(chart).Result()
-	if result.Verdict != engine.Stalled || repository == nil || repository.static {
+	if result.Status != engine.Stalled || repository == nil || repository.static {
 		return result
 	}
 	requested, _ := meta.ReconcileAnnotationValue(chart.Annotations)
 	if requested == "" {
-		return Result{Verdict: engine.Expired, Message: result.Message}
+		return Result{Status: engine.Expired, Message: result.Message}
 	}
 	if before(repository.handled, requested) || chart.Status.ObservedSourceArtifactRevision != repository.Revision() {
-		return Result{Verdict: engine.Failing, Message: result.Message}
+		return Result{Status: engine.Failing, Message: result.Message}
 	}
 	return result
 }

@@ -45,7 +45,7 @@ func TestSource(t *testing.T) {
 func TestAnOCIHelmRepositoryIsReadyByExisting(t *testing.T) {
 	for kind, want := range map[string]engine.Status{sourcev1.HelmRepositoryTypeOCI: engine.Ready, "": engine.Working} {
 		s := readiness.SourceOf(&sourcev1.HelmRepository{ObjectMeta: objectMeta(), Spec: sourcev1.HelmRepositorySpec{Type: kind}})
-		if got := s.Result().Verdict; got != want || s.Static() != (want == engine.Ready) {
+		if got := s.Result().Status; got != want || s.Static() != (want == engine.Ready) {
 			t.Errorf("type %q is %s and static is %t, want %s", kind, got, s.Static(), want)
 		}
 	}
@@ -115,7 +115,7 @@ func TestATrackingChartSpeaksOnlyOfTheLatestIndex(t *testing.T) {
 			ObservedGeneration: objectMeta().Generation, ObservedSourceArtifactRevision: test.index,
 			Artifact: &meta.Artifact{Revision: test.artifact}, Conditions: test.conditions,
 		}}
-		if got := readiness.TrackingChart(chart, fetched("new")); got.Verdict != test.want {
+		if got := readiness.TrackingChart(chart, fetched("new")); got.Status != test.want {
 			t.Errorf("%+v: got %+v", test, got)
 		}
 	}

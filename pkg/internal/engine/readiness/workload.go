@@ -42,7 +42,7 @@ func deployment(d *appsv1.Deployment) (s State) {
 		s.NotRunningCause = Paused
 	case has(appsv1.DeploymentProgressing, corev1.ConditionFalse, "ProgressDeadlineExceeded"):
 		// The condition can outlast its spec for a moment.
-		s.NotRunning = Result{Verdict: engine.Failing, Message: undone + ", with its progress deadline exceeded"}
+		s.NotRunning = Result{Status: engine.Failing, Message: undone + ", with its progress deadline exceeded"}
 		s.NotRunningCause = PodsFailed
 	default:
 		s.NotRunning = pending(undone)

@@ -96,5 +96,5 @@ func TestAWorkloadMustHaveRolledOutItsSpec(t *testing.T) {
 
 func doubt(obj metav1.Object) string {
 	d := readiness.Object(obj).NotRunning
-	return strings.TrimSpace(string(d.Verdict) + " " + d.Message)
+	return strings.TrimSpace(string(d.Status) + " " + d.Message)
 }

@@ -25,8 +25,8 @@ type State struct {
 // Stored is what the last rollback has noted.
 var Stored = section.New[State]("setAside")
 
-// By gives the state after a rollback that leaves the given fields aside.
-func By(rollback int, fields Fields) State {
+// AfterRollback gives the state after a rollback that leaves the given fields aside.
+func AfterRollback(rollback int, fields Fields) State {
 	fields = slices.Clone(fields)
 	for i, f := range fields {
 		fields[i].UndoneBy = cmp.Or(f.UndoneBy, rollback)
@@ -100,8 +100,8 @@ func (fields Fields) Pins() (undone []v1alpha1.Pin) {
 	return undone
 }
 
-// Written gives the fields that a document holds, as opposed to an override or a pin.
-func (fields Fields) Written(overrides []v1alpha1.Override) Fields {
+// InDocuments gives the fields that a document holds, as opposed to an override or a pin.
+func (fields Fields) InDocuments(overrides []v1alpha1.Override) Fields {
 	return fields.where(func(f Field) bool {
 		overridden := slices.ContainsFunc(overrides, func(o v1alpha1.Override) bool { return f.overlaps(specField(o.Path...)) })
 		return f.Kind != v1alpha1.SetAsidePin && !overridden
@@ -112,8 +112,8 @@ func specField(path ...string) Field {
 	return Field{Kind: v1alpha1.SetAsideEnvironment, Path: append([]string{"spec"}, path...)}
 }
 
-// Naming returns s as if the given parameters had been edited: to set one is to ask for it, even with the same value.
-func (s State) Naming(parameters []string) State {
+// WithParametersSet returns s as if the given parameters had been edited: to set one is to ask for it, even with the same value.
+func (s State) WithParametersSet(parameters []string) State {
 	return s.edited(s.Fields.where(func(f Field) bool {
 		return slices.ContainsFunc(parameters, func(name string) bool { return f.overlaps(specField("parameters", name)) })
 	}))
@@ -151,9 +151,9 @@ func (s State) After(requested []v1alpha1.Pin) State {
 	return State{Revision: s.Revision, Fields: fields}
 }
 
-// Outlasting gives the fields that the stored documents still have as they were undone. running are the rollback's documents.
+// Unedited gives the fields that the stored documents still have as they were undone. running are the rollback's documents.
 // A change comes back whole once each field that may be at fault has been edited.
-func (fields Fields) Outlasting(stored, running Documents) Fields {
+func (fields Fields) Unedited(stored, running Documents) Fields {
 	now := differences(stored.parse(), running.parse())
 	kept := fields.where(func(f Field) bool {
 		unedited := func(d Field) bool { return f.same(d) && f.Digest == d.Digest }
@@ -163,8 +163,8 @@ func (fields Fields) Outlasting(stored, running Documents) Fields {
 	return kept.where(func(f Field) bool { return slices.Contains(after, f.Revision) || !slices.Contains(before, f.Revision) })
 }
 
-// Fitting gives as many of the fields as can stay aside together, so that an edit brings along what it cannot do without.
-func (fields Fields) Fitting(fits func(Fields) bool) (kept Fields) {
+// Compatible gives as many of the fields as can stay aside together, so that an edit brings along what it cannot do without.
+func (fields Fields) Compatible(fits func(Fields) bool) (kept Fields) {
 	var try func(Fields)
 	try = func(some Fields) {
 		switch {

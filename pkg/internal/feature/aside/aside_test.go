@@ -38,7 +38,7 @@ func TestALaterChangeBuildsOnWhatRuns(t *testing.T) {
 		good, undone := documents(1, test.stack, test.good), documents(2, test.stack, test.undone)
 		later := documents(0, test.stack, test.later)
 		fields := aside.Undo{Stored: undone, History: []aside.Documents{good, undone}}.Fields()
-		got := later.Without(fields.Outlasting(later, good), good).Environment
+		got := later.Without(fields.Unedited(later, good), good).Environment
 		if want := documents(0, "", test.want).Environment; string(got) != string(want) {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
@@ -88,7 +88,7 @@ func TestACorrectionBringsBackTheRestOfItsChange(t *testing.T) {
 		`'a':'broken','b':'3'`: "[spec.parameters.a]",
 		`'a':'broken','b':'2'`: "[spec.parameters.a spec.parameters.b]",
 	} {
-		if got := names(fields.Outlasting(documents(0, "", `'parameters':{`+later+`}`), good)); got != want {
+		if got := names(fields.Unedited(documents(0, "", `'parameters':{`+later+`}`), good)); got != want {
 			t.Errorf("%s leaves %s, want %s", later, got, want)
 		}
 	}

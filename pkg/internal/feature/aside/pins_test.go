@@ -60,7 +60,7 @@ func TestAnInnocentPinComesBackOnceTheSuspectHasMovedOn(t *testing.T) {
 	pin := func(branch, commit string) v1alpha1.Pin {
 		return v1alpha1.Pin{FloatingRef: v1alpha1.FloatingRef{Branch: branch}, Resolved: commit}
 	}
-	s := aside.By(3, aside.Fields{
+	s := aside.AfterRollback(3, aside.Fields{
 		{Revision: 2, Kind: v1alpha1.SetAsidePin, Pin: pin("api", "2"), Instead: pin("api", "1")},
 		{Revision: 2, Kind: v1alpha1.SetAsidePin, Pin: pin("web", "2"), Instead: pin("web", "1"), Innocent: true},
 	})

@@ -98,7 +98,7 @@ func (d Documents) Parameters(other Documents, setAside Fields) Fields {
 	})
 }
 
-// Besides gives the fields that none of the given revisions has brought.
-func (fields Fields) Besides(revisions ...int) Fields {
+// NotFrom gives the fields that none of the given revisions has brought.
+func (fields Fields) NotFrom(revisions ...int) Fields {
 	return fields.where(func(f Field) bool { return !slices.Contains(revisions, f.Revision) })
 }

@@ -56,7 +56,7 @@ type Held struct {
 }
 
 // Exposed lists the claims that a release which stays would delete if it dropped them.
-func (w World) Exposed(found Contents) (exposed []Held) {
+func (w LiveState) Exposed(found Contents) (exposed []Held) {
 	for _, l := range w.Live {
 		if l.Kind != kindClaim {
 			continue
@@ -73,7 +73,7 @@ func (w World) Exposed(found Contents) (exposed []Held) {
 
 // Inherited lists the claims that a release would delete if it dropped them as it takes over what runs.
 // It is empty until the environment has the access with which to protect them.
-func (w World) Inherited() (exposed []Held) {
+func (w LiveState) Inherited() (exposed []Held) {
 	unwritten := func(n engine.Node) bool { return n.Stage == engine.StageAccess && w.Inventory[n.ID].Receipt == "" }
 	if slices.ContainsFunc(w.Plan.Nodes, unwritten) {
 		return nil

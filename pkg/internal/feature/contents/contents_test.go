@@ -28,12 +28,12 @@ const (
 
 // world is the environment in the namespace shop, whose releases are Ready and have the given inventories.
 type world struct {
-	contents.World
+	contents.LiveState
 	found contents.Contents
 }
 
 func running(inventories map[engine.ID][]string, live ...metav1.Object) *world {
-	w := &world{World: contents.World{Namespace: "shop", Inventory: engine.Inventory{}, Observed: engine.Observations{}}}
+	w := &world{LiveState: contents.LiveState{Namespace: "shop", Inventory: engine.Inventory{}, Observed: engine.Observations{}}}
 	for id, holds := range inventories {
 		w.Inventory[id] = engine.Entry{Node: release(id, "{}"), Receipt: "1"}
 		w.reports(id, engine.Ready, holds...)
@@ -237,13 +237,13 @@ func TestWhatATeardownLoses(t *testing.T) {
 }
 
 // scene has db and web in its plan, of which the given ones are ready.
-func (w *world) scene(ready ...engine.ID) contents.Scene {
+func (w *world) scene(ready ...engine.ID) contents.Decided {
 	w.Plan = planOf(w.Inventory[db].Node, w.Inventory[web].Node)
 	state := engine.State{Nodes: map[engine.ID]engine.Progress{}}
 	for _, id := range ready {
 		state.Nodes[id] = engine.Progress{ReadyAt: time.Unix(1, 0)}
 	}
-	return contents.Scene{World: w.World, Contents: w.Find(w.found), Decision: engine.Decision{State: state, Inventory: w.Inventory}}
+	return contents.Decided{LiveState: w.LiveState, Contents: w.Find(w.found), Decision: engine.Decision{State: state, Inventory: w.Inventory}}
 }
 
 func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
-// World is all that is seen of an environment at one moment.
-type World struct {
+// LiveState is all that is seen of an environment at one moment.
+type LiveState struct {
 	Namespace string
 	Plan      engine.Plan
 	Inventory engine.Inventory
@@ -27,13 +27,13 @@ type World struct {
 
 // confined is true of an environment that can deploy only to its own namespace. Whatever else its inventories
 // name was never applied, as with a chart's skipped CRDs, and may be a stranger's.
-func (w World) confined() bool {
+func (w LiveState) confined() bool {
 	_, clusterWide := w.Inventory[render.ClusterAccessID(w.Namespace)]
 	return !clusterWide
 }
 
 // Namespaces lists those that the contents are in.
-func (w World) Namespaces(before Contents) []string {
+func (w LiveState) Namespaces(before Contents) []string {
 	namespaces := []string{w.Namespace}
 	if w.confined() {
 		return namespaces
@@ -59,7 +59,7 @@ func (w World) Namespaces(before Contents) []string {
 }
 
 // Find returns the contents as they are now. Their hosts follow from [Contents.Serving].
-func (w World) Find(before Contents) Contents {
+func (w LiveState) Find(before Contents) Contents {
 	found := Contents{Nodes: map[engine.ID]Node{}}
 	for id, e := range w.Inventory {
 		if objects := w.objects(e, before); e.Component != "" && (len(objects) > 0 || IsRelease(id)) {
@@ -109,7 +109,7 @@ func (n Node) releasedImages() []string {
 }
 
 // objects lists what a node has made, in order.
-func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Object) {
+func (w LiveState) objects(e engine.Entry, before Contents) (objects []v1alpha1.Object) {
 	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: w.Namespace, Name: e.ID.Name()}
 	switch seen := w.Observed[e.ID]; {
 	case e.Component == "":
@@ -118,7 +118,7 @@ func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Obje
 	case IsRelease(e.ID):
 		confined := w.confined()
 		for _, id := range seen.Objects {
-			held, ok := readiness.ParseHeld(id)
+			held, ok := readiness.ParseInventoryID(id)
 			// Charts often give a cluster-scoped object a namespace, which Helm's inventory repeats.
 			if artifact.ClusterWide(held.Kind) {
 				held.Namespace = ""
@@ -142,7 +142,7 @@ func (w World) objects(e engine.Entry, before Contents) (objects []v1alpha1.Obje
 // addUnreported adds what only Flux's labels tie to a release: its hooks, and what an attempt
 // has made that has not ended, or has failed. Flux reports an inventory only after that, and has
 // none for a release that it has not upgraded since it began to keep them.
-func (w World) addUnreported(found, before Contents) {
+func (w LiveState) addUnreported(found, before Contents) {
 	for _, l := range w.Live {
 		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) || slices.ContainsFunc(before.Mounted, l.is) {
 			continue
@@ -166,7 +166,7 @@ func anyNode(engine.ID) bool { return true }
 func (l Live) is(claim v1alpha1.VolumeClaim) bool { return string(l.meta.GetUID()) == claim.UID }
 
 // claims lists those that exist, and that are a node's.
-func (w World) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
+func (w LiveState) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 	for _, l := range w.Live {
 		if l.Kind != kindClaim {
 			continue
@@ -188,7 +188,7 @@ func (w World) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
 }
 
 // carriers lists the objects whose deletion takes a claim along: its parents, and those of a StatefulSet that owns it.
-func (w World) carriers(claim Live) []v1alpha1.Object {
+func (w LiveState) carriers(claim Live) []v1alpha1.Object {
 	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object {
 		return append(claim.parents(), maker.parents()...)
 	}
@@ -196,7 +196,7 @@ func (w World) carriers(claim Live) []v1alpha1.Object {
 }
 
 // maker returns the StatefulSet that a claim is for, or nil.
-func (w World) maker(claim Live) *Live {
+func (w LiveState) maker(claim Live) *Live {
 	if i := slices.IndexFunc(w.Live, func(l Live) bool { return l.makes(claim.Object) }); i >= 0 {
 		return &w.Live[i]
 	}
@@ -204,7 +204,7 @@ func (w World) maker(claim Live) *Live {
 }
 
 // left lists the claims that were a component's. One that somebody else has made is none of our business.
-func (w World) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
+func (w LiveState) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
 	known, ids := before.Claims(), found.ids()
 	for _, l := range w.Live {
 		if l.Kind != kindClaim || found.holds(l.Object, anyNode) {

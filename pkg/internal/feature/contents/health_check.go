@@ -15,14 +15,14 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 )
 
-// Inquiry finds out how the contents are doing. Its caller reads what [HealthCheck.Questions] and
+// HealthCheck finds out how the contents are doing. Its caller reads what [HealthCheck.Questions] and
 // [HealthCheck.PodNamespaces] ask for, in that order, and then takes [HealthCheck.Status].
-type Inquiry struct {
-	World
+type HealthCheck struct {
+	LiveState
 	Contents Contents
-	// Doubts reports whether a release has yet to show that it runs.
-	Doubts  func(engine.Entry) bool
-	Answers map[v1alpha1.Object]Answer
+	// MustVerify reports whether a release has yet to show that it runs.
+	MustVerify func(engine.Entry) bool
+	Answers    map[v1alpha1.Object]Answer
 	// Removed has the last that was seen of the Jobs that are gone.
 	Removed []*batchv1.Job
 	Pods    []corev1.Pod
@@ -48,7 +48,7 @@ func HasStatus(o v1alpha1.Object) bool {
 }
 
 // Questions lists what must be read.
-func (q Inquiry) Questions() (questions []Question) {
+func (q HealthCheck) Questions() (questions []Question) {
 	cached := q.cached()
 	for id, n := range q.Contents.Nodes {
 		if !q.applied(id) {
@@ -73,7 +73,7 @@ func holdsData(release engine.ID, o v1alpha1.Object) bool {
 }
 
 // PodNamespaces lists those of the workloads that have been ready, and lack Pods now.
-func (q Inquiry) PodNamespaces() []string {
+func (q HealthCheck) PodNamespaces() []string {
 	namespaces := sets.New[string]()
 	for _, l := range q.Live {
 		if readiness.Object(l.meta).Unavailable == "" {
@@ -94,18 +94,18 @@ func (n Node) runs(l Live) bool {
 }
 
 // applied reports whether all that a release lists should exist by now.
-func (q Inquiry) applied(id engine.ID) bool {
+func (q HealthCheck) applied(id engine.ID) bool {
 	e, seen := q.Inventory[id], q.Observed[id]
 	return IsRelease(id) && seen.Exists() && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
 }
 
 // verifying reports whether only the contents can still keep a release from being ready.
-func (q Inquiry) verifying(id engine.ID) bool {
-	return q.applied(id) && q.Observed[id].Status == engine.Ready && q.Doubts(q.Inventory[id])
+func (q HealthCheck) verifying(id engine.ID) bool {
+	return q.applied(id) && q.Observed[id].Status == engine.Ready && q.MustVerify(q.Inventory[id])
 }
 
 // Seen returns what is known of an object without asking, or nil. It may be out of date.
-func (q Inquiry) Seen(o v1alpha1.Object) metav1.Object {
+func (q HealthCheck) Seen(o v1alpha1.Object) metav1.Object {
 	if answer := q.Answers[o]; answer.Object != nil && !isJob(o) {
 		return answer.Object
 	}
@@ -115,7 +115,7 @@ func (q Inquiry) Seen(o v1alpha1.Object) metav1.Object {
 	return nil
 }
 
-func (q Inquiry) cached() map[v1alpha1.Object]Live {
+func (q HealthCheck) cached() map[v1alpha1.Object]Live {
 	cached := make(map[v1alpha1.Object]Live, len(q.Live))
 	for _, l := range q.Live {
 		cached[l.Object] = l

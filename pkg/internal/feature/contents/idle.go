@@ -18,7 +18,7 @@ const idleAfter = time.Second
 const Ahead = "ahead"
 
 // idleFrom is when the revision is only waiting. It is zero if that cannot be told yet, or the revision is over.
-func (s Scene) idleFrom() (from time.Time) {
+func (s Decided) idleFrom() (from time.Time) {
 	if s.Teardown || s.Decision.State.Phase != v1alpha1.PhaseProgressing || len(s.Decision.Writes) > 0 {
 		return from
 	}
@@ -30,13 +30,13 @@ func (s Scene) idleFrom() (from time.Time) {
 	return from
 }
 
-func (s Scene) idle() bool {
+func (s Decided) idle() bool {
 	from := s.idleFrom()
 	return !from.IsZero() && !s.Now.Before(from)
 }
 
 // Wake is when time alone gives the keeps some work. It is zero for never.
-func (k Keeps) Wake(s Scene) time.Time {
+func (k Keeps) Wake(s Decided) time.Time {
 	if s.idle() || len(k) == 0 && len(s.upcoming()) == 0 {
 		return time.Time{}
 	}
@@ -44,7 +44,7 @@ func (k Keeps) Wake(s Scene) time.Time {
 }
 
 // Early lists the writes that are not due yet, but whose objects are to be annotated now.
-func (k Keeps) Early(s Scene) []engine.Entry {
+func (k Keeps) Early(s Decided) []engine.Entry {
 	if !s.idle() {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (k Keeps) Early(s Scene) []engine.Entry {
 }
 
 // Staying lists the objects that can be released now: a ready release still has them, and no other keeps them.
-func (k Keeps) Staying(s Scene) (staying []Held) {
+func (k Keeps) Staying(s Decided) (staying []Held) {
 	if !s.idle() {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (k Keeps) Forget(h Held) {
 }
 
 // upcoming lists the upgrades that wait only for what is under way, and will then have to keep their objects.
-func (s Scene) upcoming() (writes []engine.Entry) {
+func (s Decided) upcoming() (writes []engine.Entry) {
 	waiting := func(id engine.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }
 	for _, n := range s.Plan.Nodes {
 		e, runs := s.Decision.Inventory[n.ID]

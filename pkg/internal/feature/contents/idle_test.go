@@ -20,7 +20,7 @@ const (
 var began = time.Unix(100, 0)
 
 // upgrading is a chain of four releases that all change. Those before the current one are ready, and that one has just begun.
-func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Scene) {
+func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Decided) {
 	chain, inventories := []engine.ID{first, second, third, fourth}, map[engine.ID][]string{}
 	for _, id := range chain {
 		inventories[id] = []string{"shop_" + id.Name() + "__ConfigMap"}
@@ -42,13 +42,13 @@ func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Sc
 			state.Nodes[id] = engine.Progress{StartedAt: began.Add(-time.Minute), ReadyAt: began}
 		}
 	}
-	return w, func(after time.Duration) contents.Scene {
+	return w, func(after time.Duration) contents.Decided {
 		decision := engine.Decision{State: state, Inventory: w.Inventory}
-		return contents.Scene{World: w.World, Contents: w.Find(w.found), Decision: decision, Now: began.Add(after)}
+		return contents.Decided{LiveState: w.LiveState, Contents: w.Find(w.found), Decision: decision, Now: began.Add(after)}
 	}
 }
 
-func early(k contents.Keeps, s contents.Scene) (ids []engine.ID) {
+func early(k contents.Keeps, s contents.Decided) (ids []engine.ID) {
 	for _, step := range k.Early(s) {
 		ids = append(ids, step.ID)
 	}

@@ -28,7 +28,7 @@ func (r Runs) with(l Live) Runs {
 	return r
 }
 
-func (w World) unseen(n Node) (names []string) {
+func (w LiveState) unseen(n Node) (names []string) {
 	for _, o := range n.Objects {
 		if isWorkload(o) && !isJob(o) && !slices.ContainsFunc(w.Live, func(l Live) bool { return l.Object == o }) {
 			names = append(names, o.String())

@@ -29,13 +29,13 @@ func Remembered(job *batchv1.Job) string {
 }
 
 // due reports whether Flux has applied a release that is being verified since it was written. A change need not lead to a Helm upgrade.
-func (q Inquiry) due(id engine.ID) bool {
+func (q HealthCheck) due(id engine.ID) bool {
 	written := q.Inventory[id].UnverifiedSince
 	return q.verifying(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
 }
 
 // goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
-func (q Inquiry) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) state {
+func (q HealthCheck) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) state {
 	if !q.due(id) {
 		return state{}
 	}
@@ -51,12 +51,12 @@ func (q Inquiry) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) st
 			s.State = readiness.Object(job)
 		}
 	}
-	s.damaged = s.NotRunning.Verdict != ""
+	s.damaged = s.NotRunning.Status != ""
 	return s
 }
 
 // hooks judges those that Helm's last attempt has made. Helm takes one that is gone for one that has succeeded.
-func (q Inquiry) hooks(id engine.ID) (states []state) {
+func (q HealthCheck) hooks(id engine.ID) (states []state) {
 	if id.Kind() != helmv2.HelmReleaseKind || !q.due(id) {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (q Inquiry) hooks(id engine.ID) (states []state) {
 		})
 		if released && !job.CreationTimestamp.Time.Before(q.Observed[id].Applied) && q.hookOf(id, job) {
 			s := state{object: v1alpha1.Object{Kind: kindJob, Name: job.Name}, hook: true, State: readiness.Object(job)}
-			s.damaged = s.NotRunning.Verdict != "" && s.NotRunning.Verdict != engine.Working
+			s.damaged = s.NotRunning.Status != "" && s.NotRunning.Status != engine.Working
 			states = append(states, s)
 		}
 	}
@@ -75,21 +75,21 @@ func (q Inquiry) hooks(id engine.ID) (states []state) {
 }
 
 // hookOf also knows a hook by the usual label of charts, because Flux does not label hooks under Helm 3's defaults.
-func (q Inquiry) hookOf(id engine.ID, job *batchv1.Job) bool {
+func (q HealthCheck) hookOf(id engine.ID, job *batchv1.Job) bool {
 	if _, labelled := job.Labels[labelGroups[id.Kind()]+"/name"]; labelled {
 		return AppliedBy(job, q.Namespace, id)
 	}
 	return job.Namespace == q.Namespace && job.Labels["app.kubernetes.io/instance"] == specOf(q.Inventory[id].Node).ReleaseName
 }
 
-func (q Inquiry) runsOf(cronJob *batchv1.CronJob) []*batchv1.Job {
+func (q HealthCheck) runsOf(cronJob *batchv1.CronJob) []*batchv1.Job {
 	return slices.DeleteFunc(q.jobs(), func(job *batchv1.Job) bool {
 		return !slices.ContainsFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cronJob.UID })
 	})
 }
 
 // jobs lists those that are gone, and then those that exist.
-func (q Inquiry) jobs() []*batchv1.Job {
+func (q HealthCheck) jobs() []*batchv1.Job {
 	jobs := slices.Clone(q.Removed)
 	for _, l := range q.Live {
 		if job, ok := l.meta.(*batchv1.Job); ok {

@@ -30,9 +30,9 @@ type Keep struct {
 	Write string `json:"write,omitempty"`
 }
 
-// Scene is a decision, and what it was made on.
-type Scene struct {
-	World
+// Decided is a decision, and what it was made on.
+type Decided struct {
+	LiveState
 	Contents Contents
 	Decision engine.Decision
 	// Shared are the objects that another environment has too, and the CRDs whose resources are [Decided.Wanted].
@@ -58,7 +58,7 @@ func WriteOf(write engine.Entry) string {
 }
 
 // Guard says what to keep before a write. Claims are left out unless it is a removal: they are always kept.
-func (s Scene) Guard(write engine.Entry) (g Guard) {
+func (s Decided) Guard(write engine.Entry) (g Guard) {
 	n, removal := s.Contents.Nodes[write.ID], write.Pending == engine.Remove
 	if installing := s.Installing[write.ID]; len(installing) > 0 {
 		n.Objects = distinct(slices.Concat(n.Objects, installing))
@@ -89,7 +89,7 @@ func (s Scene) Guard(write engine.Entry) (g Guard) {
 
 func prunes(n engine.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
 
-func (s Scene) beforeUninstall(id engine.ID, n Node) (g Guard) {
+func (s Decided) beforeUninstall(id engine.ID, n Node) (g Guard) {
 	for _, o := range n.Objects {
 		stays := slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return c.Stays && ObjectOf(c) == o })
 		if stays || s.wantedBeside(id, o) {
@@ -113,7 +113,7 @@ type Spared struct {
 }
 
 // Spared says what a write must leave. A teardown has consent for every claim, or has found none to lose.
-func (s Scene) Spared(write engine.Entry) Spared {
+func (s Decided) Spared(write engine.Entry) Spared {
 	g := s.Guard(write)
 	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
 	for _, l := range s.Live {
@@ -125,7 +125,7 @@ func (s Scene) Spared(write engine.Entry) Spared {
 }
 
 // LeavingDefinitions lists the CRDs of the releases that are being uninstalled.
-func (s Scene) LeavingDefinitions() (definitions []v1alpha1.Object) {
+func (s Decided) LeavingDefinitions() (definitions []v1alpha1.Object) {
 	for id, e := range s.Decision.Inventory {
 		if e.Removing && !e.Retain {
 			definitions = append(definitions, s.Contents.Nodes[id].definitions()...)
@@ -135,21 +135,21 @@ func (s Scene) LeavingDefinitions() (definitions []v1alpha1.Object) {
 }
 
 // Wanted reports whether a node that stays has an object, or it is a stranger's in another namespace.
-func (s Scene) Wanted(o v1alpha1.Object) bool {
+func (s Decided) Wanted(o v1alpha1.Object) bool {
 	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
 }
 
 // pendingBeside reports whether a release other than these may yet take up an object.
-func (s Scene) pendingBeside(ids ...engine.ID) bool {
+func (s Decided) pendingBeside(ids ...engine.ID) bool {
 	return slices.ContainsFunc(s.Plan.Nodes, func(n engine.Node) bool {
 		return IsRelease(n.ID) && !s.ready(n.ID) && !slices.Contains(ids, n.ID)
 	})
 }
 
-func (s Scene) ready(id engine.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
+func (s Decided) ready(id engine.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
 
 // wantedBeside reports whether another environment has an object, or another node that is not being uninstalled.
-func (s Scene) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
+func (s Decided) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
 	return slices.Contains(s.Shared, o) || s.Contents.holds(o, func(other engine.ID) bool {
 		e, ok := s.Decision.Inventory[other]
 		return ok && other != id && (!e.Removing || e.Retain)
@@ -157,12 +157,12 @@ func (s Scene) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
 }
 
 // carries reports whether deleting an object may delete a claim.
-func (s Scene) carries(o v1alpha1.Object) bool {
+func (s Decided) carries(o v1alpha1.Object) bool {
 	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.OwnedBy(o)) > 0
 }
 
 // OwnedBy lists the claims that would go with an object, whether or not a component still has that.
-func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
+func (w LiveState) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 	for _, l := range w.Live {
 		if l.Kind == kindClaim && slices.Contains(w.carriers(l), o) {
 			owned = append(owned, l.claim(""))
@@ -172,7 +172,7 @@ func (w World) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 }
 
 // Planning returns the keeps with all that the decision's writes need, and those that come next.
-func (k Keeps) Planning(s Scene) Keeps {
+func (k Keeps) Planning(s Decided) Keeps {
 	next := Keeps{}
 	maps.Copy(next, k)
 	for _, write := range slices.Concat(s.Decision.Writes, k.Early(s)) {

@@ -16,7 +16,7 @@ type Settlement struct {
 }
 
 // Settle says which objects need not be kept any longer.
-func (k Keeps) Settle(s Scene) Settlement {
+func (k Keeps) Settle(s Decided) Settlement {
 	out := Settlement{Left: Keeps{}}
 	if len(k) == 0 {
 		return out
@@ -64,7 +64,7 @@ const (
 	releaseAll
 )
 
-func (s Scene) ending(id engine.ID) ending {
+func (s Decided) ending(id engine.ID) ending {
 	e, exists := s.Decision.Inventory[id]
 	seen := s.Observed[id]
 	switch {
@@ -86,13 +86,13 @@ func (s Scene) ending(id engine.ID) ending {
 }
 
 // attempted reports whether Flux has the present spec. Only then does its inventory show what the release has dropped.
-func (s Scene) attempted(id engine.ID) bool {
+func (s Decided) attempted(id engine.ID) bool {
 	e, seen := s.Decision.Inventory[id], s.Observed[id]
 	return e.Pending == "" && seen.Receipt == e.Receipt && seen.Digest == e.Digest
 }
 
 // reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.
-func (s Scene) reported() map[v1alpha1.Object]bool {
+func (s Decided) reported() map[v1alpha1.Object]bool {
 	reported := map[v1alpha1.Object]bool{}
 	for _, o := range s.Shared {
 		reported[o] = true
@@ -107,6 +107,6 @@ func (s Scene) reported() map[v1alpha1.Object]bool {
 
 // lasting reports whether an object must outlast the release that drops it, because data would go with it.
 // A StatefulSet's claims can be parted from it, but an operator's cannot.
-func (s Scene) lasting(o v1alpha1.Object) bool {
+func (s Decided) lasting(o v1alpha1.Object) bool {
 	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && s.carries(o)
 }

@@ -34,7 +34,7 @@ type state struct {
 }
 
 // Status says how the contents of each release are doing.
-func (q Inquiry) Status() map[engine.ID]engine.ContentStatus {
+func (q HealthCheck) Status() map[engine.ID]engine.ContentStatus {
 	statuses, cached := map[engine.ID]engine.ContentStatus{}, q.cached()
 	for id, n := range q.Contents.Nodes {
 		if !IsRelease(id) {
@@ -58,7 +58,7 @@ func (q Inquiry) Status() map[engine.ID]engine.ContentStatus {
 }
 
 // object judges one that a release lists. cached is nil if [LiveState.Live] lacks it.
-func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
+func (q HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
 	answer, asked := q.Answers[o]
 	obj := cached
 	if asked {
@@ -69,7 +69,7 @@ func (q Inquiry) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) s
 	case answer.Hidden:
 		hidden := state{object: o, hidden: true}
 		if answer.Fresh {
-			hidden.NotRunning = readiness.Result{Verdict: engine.Working, Message: cannotBeRead}
+			hidden.NotRunning = readiness.Result{Status: engine.Working, Message: cannotBeRead}
 			hidden.NotRunningCause = readiness.Unreadable
 		}
 		return hidden
@@ -121,7 +121,7 @@ func judgedByFlux(release engine.Node, o v1alpha1.Object) bool {
 }
 
 // present judges an object that exists.
-func (q Inquiry) present(o v1alpha1.Object, obj metav1.Object) state {
+func (q HealthCheck) present(o v1alpha1.Object, obj metav1.Object) state {
 	s := state{object: o, State: readiness.Object(obj)}
 	if cronJob, ok := obj.(*batchv1.CronJob); ok && s.Fault == "" {
 		s.State = readiness.CronJob(cronJob, q.runsOf(cronJob))
@@ -203,7 +203,7 @@ func summarize(states []state) (status engine.ContentStatus) {
 		}
 		degraded = degraded.with(s, s.Fault, s.Cause)
 		unavailable = unavailable.with(s, s.Unavailable, s.Cause)
-		notRunning[s.NotRunning.Verdict] = notRunning[s.NotRunning.Verdict].with(s, s.NotRunning.Message, s.NotRunningCause)
+		notRunning[s.NotRunning.Status] = notRunning[s.NotRunning.Status].with(s, s.NotRunning.Message, s.NotRunningCause)
 		if s.damaged {
 			repairable = repairable.with(s, cmp.Or(s.Fault, s.NotRunning.Message), cmp.Or(s.Cause, s.NotRunningCause))
 		}

@@ -16,14 +16,14 @@ import (
 var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // tried has db on trial, with Helm's last attempt begun at the given time after its write. Nothing that is asked for exists.
-func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.Inquiry {
+func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.HealthCheck {
 	e, seen := w.Inventory[db], w.Observed[db]
 	e.UnverifiedSince = written
 	seen.Applied = written.Add(applied)
 	w.Inventory[db] = e
 	w.Observed[db] = seen
-	q := contents.Inquiry{
-		World: w.World, Contents: w.found, Doubts: engine.Input{}.MustVerify,
+	q := contents.HealthCheck{
+		LiveState: w.LiveState, Contents: w.found, MustVerify: engine.Input{}.MustVerify,
 		Removed: removed, Answers: map[v1alpha1.Object]contents.Answer{},
 	}
 	for _, question := range q.Questions() {
@@ -45,7 +45,7 @@ func removedJob(at time.Duration, end batchv1.JobConditionType, hook string) *ba
 	}
 }
 
-func doubtOf(q contents.Inquiry) string {
+func doubtOf(q contents.HealthCheck) string {
 	if doubt := q.Status()[db].NotRunning; doubt != nil {
 		return string(doubt.Status) + ": " + doubt.Message
 	}
@@ -57,7 +57,7 @@ func TestAJobThatIsGoneCountsOnlyForTheAttemptThatRanIt(t *testing.T) {
 	withJob := func() *world { return running(map[engine.ID][]string{db: {"shop_migrate_batch_Job"}}) }
 	withHook := func() *world { return running(map[engine.ID][]string{db: {}}) }
 	for name, test := range map[string]struct {
-		inquiry contents.Inquiry
+		inquiry contents.HealthCheck
 		want    string
 	}{
 		"succeeded":          {withJob().tried(0, removedJob(time.Minute, "Complete", "")), ""},

@@ -78,7 +78,7 @@ func (s Scope) routes(ctx context.Context, from Source, kind Kind) ([]Route, err
 	}
 	for id, seen := range s.Observed {
 		for _, entry := range seen.Objects {
-			held, _ := readiness.ParseHeld(entry)
+			held, _ := readiness.ParseInventoryID(entry)
 			if held.Group != kind.Group() || held.Kind != string(kind) || held.Namespace == s.Namespace {
 				continue
 			}

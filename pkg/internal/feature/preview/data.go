@@ -11,8 +11,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
-// Ties says which of the clone's own components name something of the original's, and so use it without borrowing it.
-func (o Original) Ties(clone *model.Resolved) (ties []string) {
+// UnborrowedUses says which of the clone's own components name something of the original's, and so use it without borrowing it.
+func (o Original) UnborrowedUses(clone *model.Resolved) (ties []string) {
 	ownedTexts, services := o.ownedTexts(), o.services()
 	for _, c := range deployed(clone) {
 		s := settingsOf(clone, c.Name)

@@ -78,11 +78,11 @@ func (s settings) some(test func(path, value string) bool) bool {
 	return false
 }
 
-// Outreach says why a clone that deploys only the given components, or with none given all, cannot do so
+// OutsideNamespace says why a clone that deploys only the given components, or with none given all, cannot do so
 // from its own namespace, and which it could deploy. It is empty if the clone can.
 //
 // What has not been seen yet is harmless too, because a clone has no right to write it.
-func (o Original) Outreach(only []string) string {
+func (o Original) OutsideNamespace(only []string) string {
 	var reasons, confined []string
 	for _, c := range deployed(o.Resolved) {
 		if len(only) > 0 && !slices.Contains(only, c.Name) {

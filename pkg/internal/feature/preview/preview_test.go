@@ -111,7 +111,7 @@ func TestTiesAreTheOriginalsFixedNames(t *testing.T) {
 		"api: {secret: {external: {data: {db: {}}}}}":                                                "",
 	} {
 		original, clone := pair(t, files+components, "a", "a")
-		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
+		if ties := original.UnborrowedUses(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
 			t.Errorf("%s: %q", components, ties)
 		}
 	}
@@ -129,10 +129,10 @@ func TestObjectsOutsideTheNamespaceMustBeBorrowed(t *testing.T) {
 	}
 	const want = "a clone stays in its own namespace, but in shop component agent runs Thing/agent in the namespace monitoring, " +
 		"and component rights runs the cluster-wide Thing/rights; borrow instead, with --only api"
-	if got := original.Outreach(nil); got != want {
+	if got := original.OutsideNamespace(nil); got != want {
 		t.Errorf("a full copy: %q", got)
 	}
-	if got := original.Outreach([]string{"api"}); got != "" {
+	if got := original.OutsideNamespace([]string{"api"}); got != "" {
 		t.Errorf("api alone: %q", got)
 	}
 }
@@ -156,7 +156,7 @@ func TestAKnownServiceIsATieWithoutSvcToo(t *testing.T) {
 		original.Contents.Nodes = map[engine.ID]contents.Node{
 			"HelmRelease/db": {Component: "db", Contents: v1alpha1.Contents{Objects: objects}},
 		}
-		if ties := original.Ties(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
+		if ties := original.UnborrowedUses(clone); len(ties) != min(1, len(want)) || !strings.Contains(fmt.Sprint(ties), want) {
 			t.Errorf("%s: %q", value, ties)
 		}
 	}

@@ -14,9 +14,9 @@ func (e Expectation) Lacks(running contents.Contents) []v1alpha1.Lack {
 	return e.lacks(running, func(Image, v1alpha1.Lack) bool { return true })
 }
 
-// Foresee lists what the side will lack, as far as that shows before a release. running is what it runs
+// Predict lists what the side will lack, as far as that shows before a release. running is what it runs
 // before, and stays reports whether the release leaves a component as it is.
-func (s Side) Foresee(e Expectation, running contents.Contents, stays func(component string) bool) []v1alpha1.Lack {
+func (s Side) Predict(e Expectation, running contents.Contents, stays func(component string) bool) []v1alpha1.Lack {
 	return e.lacks(running, func(i Image, lack v1alpha1.Lack) bool {
 		return stays(i.Component) || s.keepsOtherImage(i, lack.Runs)
 	})

@@ -139,7 +139,7 @@ func (d *Decision) soaked(seen map[string]Observation, now time.Time) bool {
 		case !inFlight(t):
 		case t.HealthySince.IsZero():
 			return false
-		case soak > 0 && end.After(seen[t.Environment].Seen.Until):
+		case soak > 0 && end.After(seen[t.Environment].Reachable.Until):
 			wakeAt = later(wakeAt, later(end, now.Add(recheckAfter)))
 		}
 	}

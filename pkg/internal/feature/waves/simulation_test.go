@@ -102,7 +102,7 @@ func (f fleet) seen(now time.Time) map[string]Observation {
 	seen := map[string]Observation{}
 	for i, s := range f {
 		observation := s.at(now)
-		observation.Seen.Until = now
+		observation.Reachable.Until = now
 		seen[fmt.Sprint(i)] = observation
 	}
 	return seen

@@ -45,8 +45,8 @@ func Sizes(text string, targets int) ([]int, error) {
 // Observation is what is known of a target's environment. The zero Observation is one that has been deleted.
 type Observation struct {
 	Exists, Suspended bool
-	// Seen is when its cluster was reachable. It is needed only where there is a soak.
-	Seen Stretch
+	// Reachable is when its cluster was reachable. It is needed only where there is a soak.
+	Reachable Interval
 
 	// The rest is needed only for a target that [Watched] picks.
 
@@ -60,9 +60,9 @@ type Observation struct {
 	Detail string
 }
 
-// Stretch is the last interval in which a cluster was seen without a break. A health says
+// Interval is the last interval in which a cluster was seen without a break. A health says
 // nothing of the time outside it, since noticing that a cluster has gone takes a while.
-type Stretch struct{ Since, Until time.Time }
+type Interval struct{ Since, Until time.Time }
 
 // Watched reports whether a decision depends on how t's environment is doing.
 func Watched(t v1alpha1.RolloutTarget) bool { return inFlight(t) || t.Phase == v1alpha1.TargetFailed }
@@ -96,7 +96,7 @@ func updateTarget(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 		if since.IsZero() {
 			since = now
 		}
-		t.HealthySince = later(since, seen.Seen.Since)
+		t.HealthySince = later(since, seen.Reachable.Since)
 	}
 }
 

@@ -124,12 +124,12 @@ func play(t *testing.T, r v1alpha1.Rollout, step string, now time.Time) v1alpha1
 	seen := map[string]Observation{}
 	for i, letter := range given {
 		observation := observations[letter]
-		observation.Seen.Until = now
+		observation.Reachable.Until = now
 		switch letter {
 		case 'c':
-			observation.Seen.Until = epoch
+			observation.Reachable.Until = epoch
 		case 'n':
-			observation.Seen.Since = now
+			observation.Reachable.Since = now
 		}
 		seen[fmt.Sprint(i)] = observation
 	}

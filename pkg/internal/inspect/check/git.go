@@ -50,7 +50,7 @@ func (f *facts) judgeSource() outcome {
 	}
 
 	switch result := readiness.SourceOf(source).Result(); {
-	case result.Verdict != engine.Ready && result.Verdict != engine.Working:
+	case result.Status != engine.Ready && result.Status != engine.Working:
 		return fail("%s is not Ready: %s", name, result.Message).
 			fix("mend its URL or its Secret, and run: flux reconcile source git %s -n %s", ref.Name, ref.Namespace)
 	case repository(source.Spec.URL) != repository(git.URL):

@@ -34,7 +34,7 @@ func (c Clusters) LostClaims(ctx context.Context, env store.Environment) ([]v1al
 	if err != nil {
 		return nil, err
 	}
-	claims, err := delivery.Claims(ctx, live, contents.World{Namespace: env.Namespace, Inventory: s.Inventory}.Namespaces(s.Contents))
+	claims, err := delivery.Claims(ctx, live, contents.LiveState{Namespace: env.Namespace, Inventory: s.Inventory}.Namespaces(s.Contents))
 	return s.Contents.Lost(teardown, claims), err
 }
 

@@ -63,12 +63,12 @@ func holding(kind string, answer contents.Answer) observed {
 	groups := map[string]string{"Deployment": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch", "Database": "example.com"}
 	object := v1alpha1.Object{Group: groups[kind], Kind: kind, Namespace: "shop", Name: "x"}
 	seen := engine.Observation{Presence: engine.Intact, Status: engine.Ready, Applied: started, Objects: []string{"x"}}
-	var q contents.Inquiry
+	var q contents.HealthCheck
 	q.Inventory = engine.Inventory{api: {UnverifiedSince: started}}
 	q.Observed = engine.Observations{api: seen}
 	q.Contents.Nodes = map[engine.ID]contents.Node{api: {Contents: v1alpha1.Contents{Objects: []v1alpha1.Object{object}}}}
 	q.Answers = map[v1alpha1.Object]contents.Answer{object: answer}
-	q.Doubts = func(engine.Entry) bool { return true }
+	q.MustVerify = func(engine.Entry) bool { return true }
 	seen.ContentStatus = q.Status()[api]
 	return observed{Observation: seen}
 }
@@ -133,7 +133,7 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 		{with("Database", &database), "NotReady: Database x is not ready; see what its controller says, with: kubectl describe Database x"},
 		{holding("Secret", contents.Answer{Hidden: true, Fresh: true}),
 			"Forbidden: the server cannot read Secret x; ask an administrator to run: stackbridge check"},
-		{seen(engine.Intact, suspension.Verdict, suspension.Message, suspension.Problem),
+		{seen(engine.Intact, suspension.Status, suspension.Message, suspension.Problem),
 			"Suspended: someone has suspended it in Flux; run: flux resume helmrelease api -n shop"},
 		{seen(engine.Absent, "", "", readiness.Missing.Of(api)), "MissingObject: HelmRelease api has been deleted; " + again},
 		{seen(engine.Intact, engine.Stalled, "skipped", readiness.HookSkipped.Of("Job/x")),

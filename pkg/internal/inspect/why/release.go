@@ -39,7 +39,7 @@ func releaseOf(obj client.Object) *release {
 		r.attempted = o.Status.LastAttemptedGeneration == o.Generation
 		r.namespaces = []string{o.GetReleaseNamespace()}
 		for _, entry := range cmp.Or(o.Status.Inventory, &helmv2.ResourceInventory{}).Entries {
-			held, _ := readiness.ParseHeld(entry.ID)
+			held, _ := readiness.ParseInventoryID(entry.ID)
 			r.namespaces = append(r.namespaces, held.Namespace)
 		}
 	case *kustomizev1.Kustomization:

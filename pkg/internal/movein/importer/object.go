@@ -191,7 +191,7 @@ func (o *Object) inventory() (entries []key) {
 		return nil
 	}
 	for _, entry := range o.Status.Inventory.Entries {
-		if held, ok := readiness.ParseHeld(entry.ID); ok {
+		if held, ok := readiness.ParseInventoryID(entry.ID); ok {
 			entries = append(entries, key{strings.TrimSuffix(held.Kind+"."+held.Group, "."), held.Namespace, held.Name})
 		}
 	}

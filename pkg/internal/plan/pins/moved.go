@@ -7,8 +7,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// Sharpen gives a range's pin that has only a version the digest that its head shows for that.
-func Sharpen(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
+// AddDigests gives a range's pin that has only a version the digest that its head shows for that.
+func AddDigests(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
 	pins = slices.Clone(pins)
 	for i, pin := range pins {
 		if head := find(heads, pin.FloatingRef); pin.Digest == "" && head.Resolved == pin.Resolved {
@@ -18,8 +18,8 @@ func Sharpen(pins []v1alpha1.Pin, heads []Head) []v1alpha1.Pin {
 	return pins
 }
 
-// Novel reports whether pins has a tag or version that is not among known as it is.
-func Novel(pins, known []v1alpha1.Pin) bool {
+// HasNewContent reports whether pins has a tag or version that is not among known as it is.
+func HasNewContent(pins, known []v1alpha1.Pin) bool {
 	return slices.ContainsFunc(pins, func(pin v1alpha1.Pin) bool {
 		_, content := pin.Version()
 		return content != "" && !slices.Contains(known, pin)
@@ -59,9 +59,9 @@ func ReadByTag(pins []v1alpha1.Pin, heads []Head, url, commit string) (next []v1
 	return next, changed
 }
 
-// Lacking gives the pins that heads has for the charts of Helm repositories, where pins has none.
+// MissingChartPins gives the pins that heads has for the charts of Helm repositories, where pins has none.
 // Flux cannot hold those to a digest, so no release waits for one. It is noted to tell a later change.
-func Lacking(pins []v1alpha1.Pin, heads []Head) (lacking []v1alpha1.Pin) {
+func MissingChartPins(pins []v1alpha1.Pin, heads []Head) (lacking []v1alpha1.Pin) {
 	for _, head := range heads {
 		if head.Exact && head.Chart != "" && head.Resolved != "" && index(pins, head.FloatingRef) < 0 {
 			lacking = append(lacking, head.Pin)

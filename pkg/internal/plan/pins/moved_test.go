@@ -56,7 +56,7 @@ func TestOtherContentThanTheFirstIsMarkedAsMoved(t *testing.T) {
 
 func TestAPinWithoutADigestGetsOnlyThatOfItsOwnVersion(t *testing.T) {
 	for version, want := range map[string]string{"v1": "a", "v2": ""} {
-		got := pins.Sharpen([]v1alpha1.Pin{rangeAt("v1", "")}, []pins.Head{{Pin: rangeAt(version, "a")}})
+		got := pins.AddDigests([]v1alpha1.Pin{rangeAt("v1", "")}, []pins.Head{{Pin: rangeAt(version, "a")}})
 		if !slices.Equal(got, []v1alpha1.Pin{rangeAt("v1", want)}) {
 			t.Errorf("got %+v", got)
 		}

@@ -18,7 +18,7 @@ func Aside(ctx context.Context, tx *store.Tx, env store.Environment) (aside.Stat
 	if err != nil {
 		return aside.State{}, err
 	}
-	return aside.By(env.Latest, aside.Undo{Stored: history[1], History: history}.Fields()), nil
+	return aside.AfterRollback(env.Latest, aside.Undo{Stored: history[1], History: history}.Fields()), nil
 }
 
 // Documents reads those of a revision.
