@@ -47,8 +47,8 @@ func warnOfUnknownVariables(log *slog.Logger, environ, flags []string) {
 
 // suggestVariable finds a typo, or a mix of two names such as STACKBRIDGE_DB_URL.
 func suggestVariable(name string, known []string) string {
-	if suggestion := model.Suggest(name, known); suggestion != "" {
-		return strings.ReplaceAll(suggestion, `"`, "")
+	if nearest := model.Nearest(name, known); nearest != "" {
+		return "; did you mean " + nearest + "?"
 	}
 	for flag, alias := range aliases {
 		if name == "STACKBRIDGE_"+alias {

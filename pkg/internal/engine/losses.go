@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // replaces reports whether e must be removed before n can be released.
@@ -51,39 +52,77 @@ func dropped(e Entry, nodes ...Node) []DataStore {
 	})
 }
 
-// Losses describes what a plan would uninstall and needs consent for: each replacement,
-// all data that it drops, and in a protected environment each removal too.
-func Losses(plan Plan, inv Inventory, protected bool) []string {
+// Loss is one thing that a plan would take away, and that needs consent.
+type Loss struct {
+	// ID is what consent is stored as. It does not depend on how Message is worded.
+	ID      string
+	Message string
+}
+
+// Losses are those of one plan.
+type Losses []Loss
+
+// With adds a loss. reason is stored, and tells this format from every other. The subjects are names, never wording.
+func (losses Losses) With(reason, format string, subjects ...any) Losses {
+	return append(losses, Loss{ID: fmt.Sprintf("%s %q", reason, subjects), Message: fmt.Sprintf(format, subjects...)})
+}
+
+// Except leaves out those with the given IDs.
+func (losses Losses) Except(consent []string) Losses {
+	return slices.DeleteFunc(slices.Clone(losses), func(l Loss) bool { return slices.Contains(consent, l.ID) })
+}
+
+// Split gives the IDs and the messages.
+func (losses Losses) Split() (ids, messages []string) {
+	for _, l := range losses {
+		ids = append(ids, l.ID)
+		messages = append(messages, l.Message)
+	}
+	return ids, messages
+}
+
+// Protection says whether an environment is protected, so that removing any component needs consent.
+type Protection bool
+
+// The protections.
+const (
+	Unprotected Protection = false
+	Protected   Protection = true
+)
+
+// Losses lists each replacement, all data that the plan drops, and in a protected environment each removal too.
+func (plan Plan) Losses(inv Inventory, protection Protection) (losses Losses) {
 	// To replace a component by an alias is to remove it.
 	own := func(n Node) bool { return n.Identity != IdentityAlias }
-	var losses []string
 	for _, e := range inv.Entries() {
 		if e.Component == "" || e.Removing || e.Identity == IdentityAlias {
 			continue
 		}
 		losses = append(losses, plan.dataLosses(e)...)
-		if i := slices.IndexFunc(plan.Nodes, func(n Node) bool { return replaces(n, e) && own(n) }); i >= 0 {
-			n := plan.Nodes[i]
-			losses = append(losses, fmt.Sprintf("%s (%s) would be uninstalled to make way for %s (%s)",
-				e.Component, e.Identity, n.Component, n.Identity))
-		} else if protected && !slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.Component == e.Component && own(n) }) {
-			losses = append(losses, e.Component+" would be removed from a protected environment")
-		} else if protected && plan.drops(e.Node) {
-			losses = append(losses, fmt.Sprintf("application %s of %s would be removed from a protected environment", e.Part, e.Component))
+		switch i := slices.IndexFunc(plan.Nodes, func(n Node) bool { return replaces(n, e) && own(n) }); {
+		case i >= 0:
+			losses = losses.With("Replaced", "%s (%s) would be uninstalled to make way for %s (%s)",
+				e.Component, e.Identity, plan.Nodes[i].Component, plan.Nodes[i].Identity)
+		case protection == Unprotected:
+		case !slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.Component == e.Component && own(n) }):
+			losses = losses.With("Removed", "%s would be removed from a protected environment", e.Component)
+		case plan.drops(e.Node):
+			losses = losses.With("PartRemoved", "application %s of %s would be removed from a protected environment", e.Part, e.Component)
 		}
 	}
-	return distinct(losses)
+	slices.SortFunc(losses, func(a, b Loss) int { return strings.Compare(a.Message, b.Message) })
+	return slices.Compact(losses)
 }
 
-func (plan Plan) dataLosses(e Entry) (losses []string) {
+func (plan Plan) dataLosses(e Entry) (losses Losses) {
 	stays := slices.ContainsFunc(plan.Nodes, func(n Node) bool { return n.ID == e.ID && !replaces(n, e) })
 	retained := !stays && (e.Retain || slices.Contains(plan.Retain, e.Component))
 	for _, d := range dropped(e, plan.Nodes...) {
-		fate := "deleted, with its data"
 		if d.Stays || retained {
-			fate = "dropped, and left behind with its data"
+			losses = losses.With("DataLeft", "%s of %s would be dropped, and left behind with its data", d.Name, e.Component)
+		} else {
+			losses = losses.With("DataDeleted", "%s of %s would be deleted, with its data", d.Name, e.Component)
 		}
-		losses = append(losses, fmt.Sprintf("%s of %s would be %s", d.Name, e.Component, fate))
 	}
 	return losses
 }

@@ -57,7 +57,8 @@ func TestRetainHoldsForTheComponentAndNotForAnUnlistedApplication(t *testing.T) 
 func TestAProtectedEnvironmentLosesNoApplicationUnasked(t *testing.T) {
 	inventory := running(t, part("alpha", "1"), part("beta", "1")).in.Inventory
 	losses := func(n engine.Node) []string {
-		return engine.Losses(engine.Plan{Nodes: []engine.Node{n}}, inventory, true)
+		_, messages := (engine.Plan{Nodes: []engine.Node{n}}).Losses(inventory, engine.Protected).Split()
+		return messages
 	}
 	if got, want := losses(part("alpha", "2")),
 		"application beta of apps would be removed from a protected environment"; !slices.Equal(got, []string{want}) {

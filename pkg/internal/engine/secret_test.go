@@ -39,7 +39,7 @@ func TestDroppingDataNeedsConsentAndNoRollbackDoesIt(t *testing.T) {
 			"queue inbox of cloud would be deleted, with its data"}},
 	} {
 		plan := engine.Plan{Nodes: c.nodes}
-		if got := engine.Losses(plan, inventory, false); !slices.Equal(got, c.want) {
+		if _, got := plan.Losses(inventory, engine.Unprotected).Split(); !slices.Equal(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 		if left := plan.Sparing(inventory).LeftRunning; (len(left) == 1) != (c.want != nil) {

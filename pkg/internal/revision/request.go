@@ -66,7 +66,7 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 		return result, err
 	}
 	result.Suspended = changed
-	_, err := r.tx.SetHolds(ctx, env, env.Holds, changed)
+	_, err := r.tx.SetHolds(ctx, env.WithPending(changed), env.Holds)
 	return result, err
 }
 
@@ -89,7 +89,7 @@ func (r Reviser) Submit(ctx context.Context, q Request) (Result, error) {
 			RequestedAt: now, Deadline: now.Add(cmp.Or(in.Env.Timeout, r.options.Timeout)),
 		},
 		Digest: in.Digest(), OnFailure: in.Env.OnFailure, Updates: in.Env.Updates, Protected: q.protected(),
-		AllowReplace: q.AllowReplace || q.Earlier.AllowReplace, Consent: review.Losses, Spares: review.spares, OwnStack: in.Stack.Own,
+		AllowReplace: q.AllowReplace || q.Earlier.AllowReplace, Consent: review.Consent, Spares: review.spares, OwnStack: in.Stack.Own,
 	}
 	documents := store.Inputs{Environment: in.Env.JSON(), Cluster: in.Cluster.JSON(), Loan: in.Loan}
 	if in.Stack.Own {

@@ -25,9 +25,9 @@ type Consent struct {
 
 // Review is what a request that is not refused would do.
 type Review struct {
-	// Losses describe what needs consent, and has it.
-	Losses []string
-	Diff   func() v1alpha1.Diff
+	// Consent has the IDs of the losses, all of which have it.
+	Consent []string
+	Diff    func() v1alpha1.Diff
 	// spares names the components that stay although the plan lacks them.
 	spares []string
 }
@@ -36,12 +36,13 @@ type Review struct {
 func (r Reviser) Review(ctx context.Context, q Request) (review Review, err error) {
 	rendered, fault := q.Inputs.Render()
 	var inventory engine.Inventory
+	var losses []string
 	review.Diff = func() v1alpha1.Diff {
 		d := diff.Release(inventory, rendered.Plan)
 		d.Tenant = q.Env.Tenant
 		d.Environment = q.Env.Name
 		d.Suspended = q.Env.Suspended() && q.Restores == 0
-		d.Losses = review.Losses
+		d.Losses = losses
 		if fault != nil {
 			d.Problem = fault.Error()
 		}
@@ -66,9 +67,9 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 	if err != nil {
 		return Review{}, err
 	}
-	components := leftover.LedgerStatus.Get(q.Env.Status.Features).Losses(rendered.Plan, inventory, q.protected())
+	components := leftover.LedgerStatus.Get(q.Env.Status.Features).Losses(rendered.Plan, inventory, engine.Protection(q.protected()))
 	claims := running.Losses(rendered.Plan, inventory)
-	review.Losses = slices.Concat(components, claims)
+	review.Consent, losses = slices.Concat(components, claims).Split()
 	if problems := append(r.obstacles(q, rendered, inventory, conflicts), q.unconsented(components, claims)...); len(problems) > 0 {
 		return Review{}, problems
 	}
@@ -105,13 +106,13 @@ func (r Reviser) obstacles(q Request, rendered Rendering, inventory engine.Inven
 }
 
 // unconsented has a problem for each loss of a component or a volume claim that q's consent does not cover.
-func (q Request) unconsented(components, claims []string) (problems Problems) {
+func (q Request) unconsented(components, claims engine.Losses) (problems Problems) {
 	if q.Earlier.AllowReplace {
 		components = nil
 	}
-	for _, loss := range slices.Concat(components, claims) {
-		if !q.AllowReplace && !slices.Contains(q.Earlier.Shown, loss) {
-			problems = append(problems, Problem{q.Inputs.Env.Problem("", "%s; if that is meant, ", loss), AllowReplace})
+	for _, loss := range slices.Concat(components, claims).Except(q.Earlier.Shown) {
+		if !q.AllowReplace {
+			problems = append(problems, Problem{q.Inputs.Env.Problem("", "%s; if that is meant, ", loss.Message), AllowReplace})
 		}
 	}
 	return problems

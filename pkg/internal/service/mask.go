@@ -14,6 +14,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -131,7 +132,7 @@ func (c *censor) text(ctx context.Context, ref Ref, data []byte) ([]byte, error)
 		return data, nil
 	}
 	known, err := c.document(ctx, ref)
-	return known.Learn(sensitive.Decode(data)).Except(c.marks[ref]).Masker().JSON(data), err
+	return known.Learn(plain.Decode(data)).Except(c.marks[ref]).Masker().JSON(data), err
 }
 
 func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
@@ -237,7 +238,7 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 		}
 	}
 	promoted, _ := json.Marshal(ro.Cargo)
-	sensitive.Join(all...).Learn(sensitive.Decode(promoted)).Except(c.marks[stack]).Masker().Reply(ro)
+	sensitive.Join(all...).Learn(plain.Decode(promoted)).Except(c.marks[stack]).Masker().Reply(ro)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -117,9 +118,9 @@ func (c *censor) environment(ctx context.Context, tenant, name string, further .
 	}
 	stack, err := c.stack(ctx, tenant, env.Stack)
 	// These may be in no revision yet.
-	values := []any{sensitive.Decode(env.Document)}
+	values := []any{plain.Decode(env.Document)}
 	for _, o := range env.Overrides {
-		value := sensitive.Decode(o.Value)
+		value := plain.Decode(o.Value)
 		for _, key := range slices.Backward(o.Path) {
 			value = map[string]any{key: value}
 		}

@@ -167,7 +167,7 @@ func (op operation) tryTarget(ctx context.Context, ro store.Rollout, env store.E
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
 	review, err := op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
-	entry.Consent = review.Losses
+	entry.Consent = review.Consent
 	ro.Entries[env.Name] = entry
 	return target, err
 }

@@ -62,7 +62,7 @@ func (s *Session) hold(ctx context.Context, tx *store.Tx, env store.Environment,
 	if err := tx.Record(ctx, env.Event(s.caller.Name, "suspend", h.Reason)); err != nil {
 		return env, err
 	}
-	return tx.SetHolds(ctx, env, holds, env.Pending())
+	return tx.SetHolds(ctx, env, holds)
 }
 
 // Resume ends one hold of each environment. Where that was the last, it releases the documents if something else runs.
@@ -144,7 +144,7 @@ func (op operation) endHold(
 	if err := op.tx.Record(ctx, env.Event(by, "resume", detail)); err != nil {
 		return env, none, err
 	}
-	env, err = op.tx.SetHolds(ctx, env, env.Holds.Without(h.Number), env.Pending())
+	env, err = op.tx.SetHolds(ctx, env, env.Holds.Without(h.Number))
 	return env, h, err
 }
 

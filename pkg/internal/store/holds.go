@@ -42,8 +42,15 @@ func (e Environment) Gate(cause v1alpha1.Cause) gate.Result {
 // Pending reports whether a stored change waits for e's holds to end.
 func (e Environment) Pending() bool { return e.Suspension != nil && e.Suspension.Pending }
 
-// SetHolds replaces e's holds, and notes whether a change waits for them. It returns e as it is then.
-func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds, pending bool) (Environment, error) {
+// WithPending returns e, which must be suspended, with or without a change that waits.
+func (e Environment) WithPending(pending bool) Environment {
+	e.Suspension = new(*e.Suspension)
+	e.Suspension.Pending = pending
+	return e
+}
+
+// SetHolds replaces e's holds, and stores whether e has a pending change. It returns e as it is then.
+func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds) (Environment, error) {
 	if len(holds) < len(e.Holds) && !e.ExpiresAt.IsZero() {
 		if err := t.notify(ctx, expiryChange); err != nil {
 			return e, err
@@ -53,7 +60,10 @@ func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds, pend
 	if len(holds) > 0 {
 		// The first freeze sums them up, or else the first rollback.
 		h := append(holds.Of(v1alpha1.HoldFreeze), holds...)[0]
-		summary := v1alpha1.Suspension{By: h.By, At: h.At, Reason: h.Reason, Rollback: h.Kind == v1alpha1.HoldRollback, Pending: pending}
+		summary := v1alpha1.Suspension{
+			By: h.By, At: h.At, Reason: h.Reason, Rollback: h.Kind == v1alpha1.HoldRollback,
+			Pending: e.Pending(),
+		}
 		s = &suspension{summary, holds}
 	}
 	e.suspend(s)

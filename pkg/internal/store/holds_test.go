@@ -17,7 +17,7 @@ func TestAFreezeThatWasStoredAloneEndsByAnySelector(t *testing.T) {
 			t.Fatalf("a selector ends %+v of %+v", h, env.Holds)
 		}
 
-		_, err = tx.SetHolds(ctx, env, env.Holds.Without(h.Number), false)
+		_, err = tx.SetHolds(ctx, env, env.Holds.Without(h.Number))
 		must(t, err)
 		env, err = tx.Environment(ctx, env.Tenant, env.Name)
 		must(t, err)

@@ -51,11 +51,11 @@ func TestNoStoredTextFailsAQueryOverAllEnvironments(t *testing.T) {
 				t.Errorf("%q gives %+v and %+v", text, tenancies, tallies)
 			}
 
-			_, err = tx.SetHolds(ctx, env, gate.Holds{{By: text, Reason: text}}, false)
+			_, err = tx.SetHolds(ctx, env, gate.Holds{{By: text, Reason: text}})
 			must(t, err)
 			_, err = tx.ExpirySteps(ctx, time.Hour)
 			must(t, err)
-			_, err = tx.SetHolds(ctx, env, nil, false)
+			_, err = tx.SetHolds(ctx, env, nil)
 			must(t, err)
 
 			must(t, tx.Pin(ctx, env, 1, []v1alpha1.Pin{{Resolved: text}}, engine.Plan{}))

@@ -33,7 +33,7 @@ type Revision struct {
 	Protected bool
 	// AllowReplace is set if a user has passed that for this revision. Claims are lost only if Consent names that.
 	AllowReplace bool
-	// Consent holds the losses that they were shown.
+	// Consent holds the IDs of the losses that they were shown.
 	Consent []string
 	// Expected has the images that it is to end with, if it was promoted.
 	Expected json.RawMessage

@@ -29,7 +29,7 @@ type RolloutEntry struct {
 	UID string `json:"uid"`
 	// Found has the carried fields as they were at the start.
 	Found []v1alpha1.Override `json:"found,omitempty"`
-	// Consent holds the losses that were shown at the start.
+	// Consent holds the IDs of the losses that were shown at the start.
 	Consent []string `json:"consent,omitempty"`
 	// Document is the one that it had at its turn, and Reading names the components that then read what was tested.
 	Document json.RawMessage `json:"document,omitempty"`

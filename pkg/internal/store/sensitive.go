@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
@@ -50,9 +51,9 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 			if err != nil && !errors.Is(err, ErrNotFound) {
 				return none, false, err
 			}
-			values := []any{sensitive.Decode(in.Stack), sensitive.Decode(in.Environment), sensitive.Decode(in.Cluster)}
+			values := []any{plain.Decode(in.Stack), plain.Decode(in.Environment), plain.Decode(in.Cluster)}
 			for _, n := range append(plan.Nodes, plan.LeftRunning...) {
-				values = append(values, sensitive.Decode(n.Spec))
+				values = append(values, plain.Decode(n.Spec))
 			}
 			return withDigests(none.Learn(values...), plan, r.Pins), err == nil || r.Phase != v1alpha1.PhaseProgressing, nil
 		})
@@ -112,7 +113,7 @@ func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (StackS
 			if err != nil {
 				return secrets, false, err
 			}
-			secrets = StackSecrets{secrets.Known.Learn(sensitive.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}
+			secrets = StackSecrets{secrets.Known.Learn(plain.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}
 		}
 		return secrets, true, nil
 	})

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
@@ -90,11 +91,11 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 		// A problem can quote a value, and goes into the status and an Event.
 		var documents []any
 		for _, file := range request.Files {
-			documents = append(documents, sensitive.Decode(file.Data))
+			documents = append(documents, plain.Decode(file.Data))
 		}
 		// It may be the stored Stack that uses a parameter as a password.
 		for _, stored := range f.stored {
-			documents = append(documents, sensitive.Decode(stored.Document))
+			documents = append(documents, plain.Decode(stored.Document))
 		}
 		sensitive.Known{}.Learn(documents...).Masker().Reply(&problems)
 		err = refusal{problems, resources[0].Ref}

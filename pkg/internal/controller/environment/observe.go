@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
@@ -45,7 +46,12 @@ func (r *reconcile) observe(ctx context.Context, in engine.Input, fresh freshnes
 	if world.Live, err = r.Objects.Workloads(ctx, namespaces); err != nil {
 		return o, err
 	}
-	claims, err := r.Objects.Claims(ctx, namespaces, fresh.claims)
+	var claims []contents.Live
+	if fresh.claims {
+		claims, err = delivery.Claims(ctx, r.Objects.Live, namespaces)
+	} else {
+		claims, err = r.Objects.CachedClaims(ctx, namespaces)
+	}
 	if err != nil {
 		world.ClaimsUnseen = true
 		o.unprotected = unprotected("the volume claims cannot be listed", err)

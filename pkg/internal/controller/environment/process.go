@@ -76,7 +76,8 @@ func (r *reconcile) render(ctx context.Context, req request) (plan engine.Plan, 
 	plan = plan.Limiting(nodekind.CloudFormation, r.StackTimeout)
 	losses := r.Contents.Losses(plan, r.Inventory)
 	if !req.AllowReplace {
-		losses = append(leftover.LedgerStatus.Get(r.Features()).Losses(plan, r.Inventory, req.Protected), losses...)
+		ledger := leftover.LedgerStatus.Get(r.Features())
+		losses = append(ledger.Losses(plan, r.Inventory, engine.Protection(req.Protected)), losses...)
 	}
 	if refusal := lacksConsent(r.Env, req.Revision, losses); refusal != "" {
 		return plan, &rejectedError{message: refusal, needsConsent: true}
@@ -85,16 +86,16 @@ func (r *reconcile) render(ctx context.Context, req request) (plan engine.Plan, 
 }
 
 // lacksConsent words the refusal of those losses that were not shown to whoever gave a revision its consent.
-func lacksConsent(env store.Environment, revision store.Revision, losses []string) string {
-	losses = slices.DeleteFunc(losses, func(loss string) bool { return slices.Contains(revision.Consent, loss) })
-	if len(losses) == 0 || revision.Sparing {
+func lacksConsent(env store.Environment, revision store.Revision, losses engine.Losses) string {
+	_, messages := losses.Except(revision.Consent).Split()
+	if len(messages) == 0 || revision.Sparing {
 		return ""
 	}
 	command := "retry " + env.Name
 	if revision.Restores != 0 {
 		command = fmt.Sprintf("rollback %s --to %d", env.Name, revision.Restores)
 	}
-	return fmt.Sprintf("%s; if that is meant, run: %s", strings.Join(losses, "; "), phrase.Command(env.Tenant, command, "--allow-replace"))
+	return fmt.Sprintf("%s; if that is meant, run: %s", strings.Join(messages, "; "), phrase.Command(env.Tenant, command, "--allow-replace"))
 }
 
 // checkExposures rejects a plan that would commit a secret to Git.

@@ -125,7 +125,7 @@ func (c conformer) unknownField(fields mapping, key string, s *shape) {
 	}
 	names := s.names()
 	fields[key] = c.refuse(fields[key], fault.New("unknown field").Fix("%s", choices(key, names)))
-	if meant := nearest(key, names); meant != "" && fields[meant] == nil {
+	if meant := Nearest(key, names); meant != "" && fields[meant] == nil {
 		fields[meant] = fields[key]
 	}
 }

@@ -185,7 +185,7 @@ func (r *report) arguments(s *Stack, e *Environment) any {
 	for _, name := range given.keys() {
 		if _, ok := s.parameters[name]; !ok && !r.full() {
 			r.unknown(given.get(name), "parameter", name, declared)
-			misspelled[nearest(name, names)] = true
+			misspelled[Nearest(name, names)] = true
 		}
 	}
 	values := make(map[string]any, len(names))

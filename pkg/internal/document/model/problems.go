@@ -148,13 +148,14 @@ func Suggest(got string, known []string) string {
 }
 
 func suggestion(got string, known []string) string {
-	if best := nearest(got, known); best != "" {
+	if best := Nearest(got, known); best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return ""
 }
 
-func nearest(got string, known []string) string {
+// Nearest gives the one of known that is closest to got, or "" if none is close.
+func Nearest(got string, known []string) string {
 	if len(got) > 100 {
 		return ""
 	}

@@ -210,7 +210,7 @@ func (x *resolver) component(name string, merged *node) *Component {
 		x.forbid(n, "targetNamespace", "a component of this type stays in the environment's namespace")
 	}
 	if c.NoWait && t.provider {
-		x.forbid(n, "wait", "a component of this type has no workloads, and is always waited for; remove this")
+		x.forbid(n, "wait", "a component of this type has no workloads, and is always waited for")
 	}
 	return c
 }

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // Kind says what gave a secret away, worded to follow "holds".
@@ -67,9 +65,6 @@ func (f Finding) In(data []byte) bool {
 
 // Find lists the secrets in values as [Decode] gives them. An expression in one may read another.
 func Find(values ...any) []Finding { return newSearch(values, nil).found }
-
-// Decode reads JSON, and keeps every digit of its numbers. What is no JSON gives nil.
-func Decode(data []byte) any { return plain.Decode(data) }
 
 // place is where a value stands. Its path is spelled only on demand, for keys can be long and findings many.
 type place struct {

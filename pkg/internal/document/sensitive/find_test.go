@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
@@ -28,7 +29,7 @@ func asJSON(t *testing.T, text string) []byte {
 
 func find(t *testing.T, text string) []sensitive.Finding {
 	t.Helper()
-	return sensitive.Find(sensitive.Decode(asJSON(t, text)))
+	return sensitive.Find(plain.Decode(asJSON(t, text)))
 }
 
 func TestSecretsAreFoundAndMasked(t *testing.T) {
@@ -95,7 +96,7 @@ func TestSecretsAreFoundAndMasked(t *testing.T) {
 			strings.Count(masked, sensitive.Mask) != 1 {
 			t.Errorf("%s is masked as %s", c.text, masked)
 		}
-		if shown := (sensitive.Known{}).Learn(sensitive.Decode(data)).Except(
+		if shown := (sensitive.Known{}).Learn(plain.Decode(data)).Except(
 			sensitive.NewMarks(find(t, c.text)[0].Mark())).Masker().JSON(data); string(shown) != string(data) {
 			t.Errorf("with %s marked, %s is shown as %s", c.key, c.text, shown)
 		}
@@ -175,7 +176,7 @@ func TestAMarkExcusesNoOtherTellingKey(t *testing.T) {
 		`{csrf: {token: @@}, parameters: {csrfToken: @@}}`: true,
 	} {
 		data := asJSON(t, text)
-		shown := sensitive.Known{}.Learn(sensitive.Decode(data)).Except(sensitive.NewMarks("csrf.token")).Masker().JSON(data)
+		shown := sensitive.Known{}.Learn(plain.Decode(data)).Except(sensitive.NewMarks("csrf.token")).Masker().JSON(data)
 		if strings.Contains(string(shown), secret) != want {
 			t.Errorf("%s is shown as %s", text, shown)
 		}
@@ -196,7 +197,7 @@ func TestAMarkCanNameParents(t *testing.T) {
 
 func TestMessagesKeepAllButTheSecrets(t *testing.T) {
 	long := strings.Repeat("0123456789abcdef", 3)
-	known := sensitive.Known{}.Learn(sensitive.Decode(asJSON(t, `[password: @@, password: test, password: 'a"b<cdef', token: `+long+`]`)))
+	known := sensitive.Known{}.Learn(plain.Decode(asJSON(t, `[password: @@, password: test, password: 'a"b<cdef', token: `+long+`]`)))
 	for message, want := range map[string]string{
 		`invalid value "` + secret + `" for port`:     `invalid value "*" for port`,
 		`data: cHctM2ZhOWMwMWIyZDRl`:                  `data: *`,
@@ -226,7 +227,7 @@ func TestNothingIsFoundInTheExamples(t *testing.T) {
 				// A chart's template is read as the text that it is.
 				var value any = document
 				if data, err := yaml.YAMLToJSON([]byte(document)); err == nil {
-					value = sensitive.Decode(data)
+					value = plain.Decode(data)
 				}
 				for _, f := range sensitive.Find(value) {
 					t.Errorf("%s: %s (%s) holds %s", path, f.Field(), f.Key(), f.Kind)

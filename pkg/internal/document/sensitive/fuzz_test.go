@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
@@ -16,9 +17,9 @@ func FuzzAnyTextCanBeMasked(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		data, _ := json.Marshal(map[string]any{"a": text, "token": text, "vars": map[string]any{"f": text}})
-		masker := sensitive.Known{}.Learn(sensitive.Decode(data)).Masker()
+		masker := sensitive.Known{}.Learn(plain.Decode(data)).Masker()
 		masker.Message(text)
-		for _, left := range sensitive.Find(sensitive.Decode(masker.JSON(data))) {
+		for _, left := range sensitive.Find(plain.Decode(masker.JSON(data))) {
 			t.Errorf("%s still holds %s", left.Field(), left.Kind)
 		}
 	})

@@ -46,7 +46,7 @@ func (m Masker) harmless(value string) bool {
 // The fields that name a document or an object stay. If there is nothing to hide, the result is data itself.
 func (m Masker) JSON(data []byte) []byte {
 	shown := []byte(m.hideDigests(string(data)))
-	value, changed := Decode(shown), !bytes.Equal(shown, data)
+	value, changed := plain.Decode(shown), !bytes.Equal(shown, data)
 	var last *place
 	for _, f := range Find(value) {
 		switch {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
@@ -17,7 +18,7 @@ func TestASecretIsMaskedInWhatIsMadeOfIt(t *testing.T) {
 			{Contents: v1alpha1.Contents{Images: []string{"app/" + secret, "app/other:1"}, Hosts: []string{host}}},
 		},
 	}
-	sensitive.Known{}.Learn(sensitive.Decode([]byte(`{"password": "` + secret + `"}`))).Masker().Reply(&status)
+	sensitive.Known{}.Learn(plain.Decode([]byte(`{"password": "` + secret + `"}`))).Masker().Reply(&status)
 	if shown, _ := json.Marshal(status); strings.Contains(string(shown), secret) || !strings.Contains(string(shown), "app/other:1") {
 		t.Errorf("a viewer gets %s", shown)
 	}

@@ -33,12 +33,10 @@ func workloadKinds() []client.ObjectList {
 	}
 }
 
-// Claims lists the volume claims in the namespaces. They come from the cache, unless they are to be fresh or cannot be watched.
-func (o *Driver) Claims(ctx context.Context, namespaces []string, fresh bool) ([]contents.Live, error) {
-	if !fresh {
-		if claims, err := Claims(ctx, o.Cache, namespaces); !uncached(err) {
-			return claims, err
-		}
+// CachedClaims lists the volume claims in the namespaces from the cache, unless they cannot be watched.
+func (o *Driver) CachedClaims(ctx context.Context, namespaces []string) ([]contents.Live, error) {
+	if claims, err := Claims(ctx, o.Cache, namespaces); !uncached(err) {
+		return claims, err
 	}
 	return Claims(ctx, o.Live, namespaces)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
 )
@@ -63,7 +64,7 @@ const mostProperties = 200
 func secretsIn(objects artifact.Set, p properties, marks sensitive.Marks) (found []suspect) {
 	keys, harmless := slices.Sorted(maps.Keys(objects)), map[string]bool{}
 	for _, key := range keys {
-		for _, f := range sensitive.Find(sensitive.Decode(objects[key])) {
+		for _, f := range sensitive.Find(plain.Decode(objects[key])) {
 			if marks.Cover(f) {
 				harmless[f.Value] = true
 			} else {

@@ -1,7 +1,6 @@
 package aside
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
@@ -226,9 +226,7 @@ func dotted(path []string) string { return strings.Join(path, ".") }
 
 // decode reads a stored document, and keeps its numbers' digits.
 func decode(document []byte) (root object) {
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	decoder.UseNumber()
-	_ = decoder.Decode(&root) // It was checked when it was stored.
+	root, _ = plain.Decode(document).(object) // It was checked when it was stored.
 	return root
 }
 

@@ -221,7 +221,7 @@ func TestLosses(t *testing.T) {
 		"an install alone": {[]string{held("data")}, nil, planOf(same, other, release("HelmRelease/new", remediated)), ""},
 	} {
 		w := running(map[engine.ID][]string{db: c.db, web: c.web}).withClusterAccess().sees(claim("data"), claim("pg-1", ownedByOperator))
-		if got := w.found.Losses(c.plan, w.Inventory); len(got) != min(len(c.want), 1) ||
+		if _, got := w.found.Losses(c.plan, w.Inventory).Split(); len(got) != min(len(c.want), 1) ||
 			c.want != "" && !strings.Contains(got[0], c.want) {
 			t.Errorf("%s: the losses are %q, want %q", name, got, c.want)
 		}

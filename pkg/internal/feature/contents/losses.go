@@ -1,7 +1,6 @@
 package contents
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // Losses describes what a plan does to claims and CRDs that needs consent.
-func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses []string) {
+func (c Contents) Losses(plan engine.Plan, inventory engine.Inventory) (losses engine.Losses) {
 	claims := c.Claims()
 	if len(claims) == 0 && !slices.ContainsFunc(c.ids(), c.defines) {
 		return nil
@@ -40,26 +39,27 @@ func (c Contents) defines(id engine.ID) bool { return len(c.Nodes[id].definition
 // uninstalling describes what the removal of a node does to the claims. One that is replaced goes before its successor comes.
 func (c Contents) uninstalling(
 	e engine.Entry, plan engine.Plan, claims []v1alpha1.VolumeClaim, stays func(engine.ID) bool,
-) (losses []string) {
-	n, unless := c.Nodes[e.ID], ", unless another component has taken it up by then"
-	if plan.Replaces(e) {
-		unless = ""
-	}
+) (losses engine.Losses) {
+	n := c.Nodes[e.ID]
 	for _, claim := range n.Claims {
-		fate := "deleted, with its data"
+		reason, fate := "ClaimDeleted", "deleted, with its data"
 		if claim.Stays {
+			reason = "ClaimLeft"
 			fate = "left unused"
 		}
+		if !plan.Replaces(e) {
+			reason += "UnlessTakenUp"
+			fate += ", unless another component has taken it up by then"
+		}
 		if !c.holds(ObjectOf(claim), stays) {
-			losses = append(losses,
-				fmt.Sprintf("%s would be uninstalled, and its volume claim %s %s%s", n.Component, Name(claim, ""), fate, unless))
+			losses = losses.With(reason, "%s would be uninstalled, and its volume claim %s "+fate, n.Component, Name(claim, ""))
 		}
 	}
 	for _, o := range n.Objects {
 		for _, claim := range claims {
 			if contains(e.ID, o, claim) && !c.holds(o, stays) {
-				losses = append(losses,
-					fmt.Sprintf("%s would be uninstalled, and volume claim %s may go with its %s", n.Component, Name(claim, ""), o))
+				losses = losses.With("ClaimOwnerDeleted", "%s would be uninstalled, and volume claim %s may go with its %s",
+					n.Component, Name(claim, ""), o)
 			}
 		}
 	}
@@ -75,32 +75,37 @@ func contains(release engine.ID, o v1alpha1.Object, claim v1alpha1.VolumeClaim) 
 }
 
 // releasing describes the claims and CRDs that Flux may delete when it is given n, whatever their annotations say.
-func (c Contents) releasing(n engine.Node, plan engine.Plan, inventory engine.Inventory) (losses []string) {
+func (c Contents) releasing(n engine.Node, plan engine.Plan, inventory engine.Inventory) (losses engine.Losses) {
 	spec := specOf(n)
 	install, upgrade := spec.Install.GetRemediation(), spec.Upgrade.GetRemediation()
-	var how string
+	var reason, how string
 	claims := c.Nodes[n.ID].Claims
 	switch _, installed := inventory[n.ID]; {
 	case !installed && (install.GetRetries() != 0 || install.MustRemediateLastFailure()):
 		claims = c.loose(plan, inventory)
+		reason = "ByInstall"
 		how = "its install.remediation has Flux uninstall all that a failed install has taken up"
 	case slices.ContainsFunc(n.After, func(id engine.ID) bool { return slices.Contains(c.Renamed, id) }):
+		reason = "ByChartName"
 		how = "its chart has another name now, for which Flux uninstalls it"
 	case spec.Force:
+		reason = "ByForce"
 		how = "force: true has Flux recreate an object whose immutable field changes"
 	case upgrade.GetStrategy() == helmv2.UninstallRemediationStrategy:
+		reason = "ByUpgrade"
 		how = "its remediation strategy has Flux uninstall it when the upgrade fails"
 	default:
 		return nil
 	}
 	for _, claim := range claims {
 		if !claim.Stays || slices.Contains(c.Nodes[n.ID].Objects, ObjectOf(claim)) {
-			losses = append(losses,
-				fmt.Sprintf("%s may lose volume claim %s, with its data, because %s", n.Component, Name(claim, ""), how))
+			losses = losses.With("ClaimAtRisk"+reason, "%s may lose volume claim %s, with its data, because "+how,
+				n.Component, Name(claim, ""))
 		}
 	}
 	if c.defines(n.ID) {
-		losses = append(losses, fmt.Sprintf("%s may lose its CRDs, with all their resources in the cluster, because %s", n.Component, how))
+		losses = losses.With("CRDsAtRisk"+reason, "%s may lose its CRDs, with all their resources in the cluster, because "+how,
+			n.Component)
 	}
 	return losses
 }

@@ -67,8 +67,8 @@ func (l Ledger) After(inventory engine.Inventory, observed engine.Observations) 
 	return next
 }
 
-// Losses is [engine.Losses], except that data is said to stay only if the policy that says so has taken effect.
-func (l Ledger) Losses(plan engine.Plan, inventory engine.Inventory, protected bool) []string {
+// Losses is [engine.Plan.Losses], except that data is said to stay only if the policy that says so has taken effect.
+func (l Ledger) Losses(plan engine.Plan, inventory engine.Inventory, protection engine.Protection) engine.Losses {
 	inventory = maps.Clone(inventory)
 	for _, known := range l.Data {
 		e := inventory[known.Node]
@@ -78,5 +78,5 @@ func (l Ledger) Losses(plan engine.Plan, inventory engine.Inventory, protected b
 			inventory[e.ID] = e
 		}
 	}
-	return engine.Losses(plan, inventory, protected)
+	return plan.Losses(inventory, protection)
 }

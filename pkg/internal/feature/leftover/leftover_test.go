@@ -83,7 +83,7 @@ func TestSummary(t *testing.T) {
 func TestDataIsNotSaidToStayByAPolicyThatFailed(t *testing.T) {
 	node := engine.Node{ID: "Stack/cloud", Component: "cloud", Data: []engine.DataStore{{Name: "queue", Stays: true}}}
 	ledger := step{verdict: engine.Stalled, data: node.Data}.on(ready(queue).on(leftover.Ledger{}))
-	got := ledger.Losses(engine.Plan{}, engine.Inventory{node.ID: {Node: node}}, false)
+	_, got := ledger.Losses(engine.Plan{}, engine.Inventory{node.ID: {Node: node}}, engine.Unprotected).Split()
 	if want := "queue of cloud would be deleted, with its data"; len(got) != 1 || got[0] != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

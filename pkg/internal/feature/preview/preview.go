@@ -2,8 +2,6 @@
 package preview
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 )
@@ -45,12 +44,7 @@ func settingsOf(env *model.Resolved, component string) settings {
 }
 
 func (s settings) read(value any) {
-	data, _ := json.Marshal(value) // It came from JSON.
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var tree any
-	_ = decoder.Decode(&tree)
-	s.add("", tree)
+	s.add("", plain.Of(value))
 }
 
 func (s settings) add(path string, value any) {

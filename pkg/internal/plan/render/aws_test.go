@@ -63,7 +63,7 @@ func TestAWSChangesThatNeedConsent(t *testing.T) {
 		{[]string{"files", "photos"}, []string{"left behind", scratch}},
 		{[]string{"eu-west-1", "eu-west-2"}, []string{"left behind", scratch, "inbox-", "inbox-dead-", "would be uninstalled"}},
 	} {
-		losses := engine.Losses(photos(t, c.oldNew...), delivered, false)
+		_, losses := photos(t, c.oldNew...).Losses(delivered, engine.Unprotected).Split()
 		missing := func(part string) bool { return !strings.Contains(strings.Join(losses, "\n"), part) }
 		if len(losses) != len(c.want) || slices.ContainsFunc(c.want, missing) {
 			t.Errorf("after %q: got %q, want %q", c.oldNew, losses, c.want)

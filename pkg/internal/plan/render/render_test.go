@@ -165,7 +165,7 @@ func TestAChangeWritesOnlyItsOwnObjectsAndEditsNoSource(t *testing.T) {
 		for _, n := range before.Nodes {
 			inventory[n.ID] = engine.Entry{Node: n}
 		}
-		if losses := engine.Losses(after, inventory, false); (len(losses) > 0) != test.replaces {
+		if _, losses := after.Losses(inventory, engine.Unprotected).Split(); (len(losses) > 0) != test.replaces {
 			t.Errorf("%s to %s loses %q", test.old, test.new, losses)
 		}
 	}

@@ -68,7 +68,7 @@ func TestAMoveMakesNewSourcesAndKeepsTheReleases(t *testing.T) {
 		for _, n := range onShard(t, move[0]).Nodes {
 			inventory[n.ID] = engine.Entry{Node: n}
 		}
-		if losses := engine.Losses(after, inventory, true); len(losses) > 0 {
+		if _, losses := after.Losses(inventory, engine.Protected).Split(); len(losses) > 0 {
 			t.Errorf("%q loses %q", move, losses)
 		}
 		type spec struct{ Spec json.RawMessage }

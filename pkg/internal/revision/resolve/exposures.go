@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
@@ -55,7 +56,7 @@ func AllExposures(plan engine.Plan, in store.Inputs) []Exposure {
 // unmarked gives the exposures that notSecret does not cover, and the secrets that are written in the documents.
 func unmarked(plan engine.Plan, in store.Inputs) ([]Exposure, []sensitive.Finding) {
 	marks := sensitive.MarksOf(in.Stack, in.Environment)
-	written := sensitive.Find(sensitive.Decode(in.Environment), sensitive.Decode(in.Stack), sensitive.Decode(in.Cluster))
+	written := sensitive.Find(plain.Decode(in.Environment), plain.Decode(in.Stack), plain.Decode(in.Cluster))
 	written = slices.DeleteFunc(written, func(f sensitive.Finding) bool { return !f.Readable() || marks.Cover(f) })
 	written = written[:min(len(written), mostCarried)]
 	found := slices.DeleteFunc(exposures(plan, written), func(e Exposure) bool { return marks.Cover(e.Finding) })
@@ -67,7 +68,7 @@ func exposures(plan engine.Plan, written []sensitive.Finding) (found []Exposure)
 	objects := slices.DeleteFunc(slices.Clone(plan.Nodes), func(n engine.Node) bool { return n.Kind != nodekind.Object })
 	told := map[string]bool{}
 	for _, n := range objects {
-		for _, f := range sensitive.Find(sensitive.Decode(n.Spec)) {
+		for _, f := range sensitive.Find(plain.Decode(n.Spec)) {
 			found = append(found, Exposure{f, n.ID, false})
 			told[f.Value] = true
 		}
