@@ -212,7 +212,8 @@ func TestLosses(t *testing.T) {
 			helm("pg", "db", "postgres"), false, []string{"db (db of postgres) would be uninstalled to make way for pg (db of postgres)"},
 		},
 	} {
-		if _, got := (engine.Plan{Nodes: []engine.Node{test.node}}).Losses(inventory, engine.Protection(test.protected)).Split(); !slices.Equal(got, test.want) {
+		_, got := (engine.Plan{Nodes: []engine.Node{test.node}}).Losses(inventory, engine.Protection(test.protected)).Split()
+		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // oldestFlux is the first whose HelmReleases list what they hold, which health and renames rely on.
@@ -23,14 +23,14 @@ func FluxVersion(ctx context.Context, c client.Reader) (string, error) {
 	crd.SetGroupVersionKind(definition)
 	err := c.Get(ctx, client.ObjectKey{Name: "helmreleases.helm.toolkit.fluxcd.io"}, &crd)
 	if apierrors.IsNotFound(err) {
-		return "", remedy.Errorf("it has no Flux with helm-controller").Fix("install one, as with: flux install")
+		return "", fault.New("it has no Flux with helm-controller").Fix("install one, as with: flux install")
 	}
 	if err != nil {
 		return "", err
 	}
 	label := crd.Labels["app.kubernetes.io/version"]
 	if version, err := semver.NewVersion(label); err == nil && version.LessThan(oldestFlux) {
-		return label, remedy.Errorf("its Flux is %s", label).Fix("upgrade to %d.%d or later", oldestFlux.Major(), oldestFlux.Minor())
+		return label, fault.New("its Flux is %s", label).Fix("upgrade to %d.%d or later", oldestFlux.Major(), oldestFlux.Minor())
 	}
 	return label, nil
 }

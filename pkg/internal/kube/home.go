@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // The errors of reading a Secret wrap one of these.
@@ -37,7 +37,7 @@ func FindHome(kubeconfig, context, namespace string) (*Home, error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		err = remedy.Errorf("none was found").Fix("pass --kubeconfig, set KUBECONFIG, or run in a Pod")
+		err = fault.New("none was found").Fix("pass --kubeconfig, set KUBECONFIG, or run in a Pod")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
@@ -93,16 +93,16 @@ func (h *Home) Access(ctx context.Context, ref *v1alpha1.SecretRef) (Access, err
 // read its own files. No error quotes the kubeconfig, which is secret.
 func selfContained(kubeconfig []byte) (*rest.Config, error) {
 	if len(kubeconfig) == 0 {
-		return nil, remedy.Errorf("is missing").Fix("put it under the key value or value.yaml")
+		return nil, fault.New("is missing").Fix("put it under the key value or value.yaml")
 	}
 	parsed, err := clientcmd.Load(kubeconfig)
 	if err != nil {
-		return nil, remedy.Errorf("cannot be parsed").Fix("try it with kubectl --kubeconfig")
+		return nil, fault.New("cannot be parsed").Fix("try it with kubectl --kubeconfig")
 	}
-	flatten := remedy.Errorf("names a file").Fix("inline it with: kubectl config view --minify --flatten")
+	flatten := fault.New("names a file").Fix("inline it with: kubectl config view --minify --flatten")
 	for _, user := range parsed.AuthInfos {
 		if user.Exec != nil || user.AuthProvider != nil {
-			return nil, remedy.Errorf("runs a program or provider to sign in").Fix("give it a token or a client certificate")
+			return nil, fault.New("runs a program or provider to sign in").Fix("give it a token or a client certificate")
 		}
 		if user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "" {
 			return nil, flatten
@@ -115,7 +115,7 @@ func selfContained(kubeconfig []byte) (*rest.Config, error) {
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*parsed, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, remedy.Errorf("has no usable current context").Fix("try it with kubectl --kubeconfig")
+		return nil, fault.New("has no usable current context").Fix("try it with kubectl --kubeconfig")
 	}
 	return config, nil
 }

@@ -77,7 +77,9 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 }
 
 // obstacles are the problems that no consent gets past.
-func (r Reviser) obstacles(q Request, rendered Rendering, inventory engine.Inventory, conflicts []store.ReleaseConflict) (problems Problems) {
+func (r Reviser) obstacles(
+	q Request, rendered Rendering, inventory engine.Inventory, conflicts []store.ReleaseConflict,
+) (problems Problems) {
 	refuse := func(format string, args ...any) { problems = problems.With(q.Inputs.Env.Problem("", format, args...)) }
 	for _, conflict := range conflicts {
 		refuse("Helm release %s belongs to %s; choose another releaseName or targetNamespace",

@@ -77,7 +77,8 @@ func TestAnEnvironmentFindsItsNeighbours(t *testing.T) {
 		other = value(tx.PutEnvironment(ctx, other))
 		in := store.Inputs{Environment: env.Document, Cluster: []byte(`{}`), Releases: []string{"dev/web"}}
 		value(tx.Request(ctx, other, store.Revision{Revision: v1alpha1.Revision{StackVersion: 1}}, in))
-		same(t, value(tx.ReleaseConflicts(ctx, env, in.Releases)), []store.ReleaseConflict{{Release: "dev/web", Tenant: "default", Environment: "other"}})
+		same(t, value(tx.ReleaseConflicts(ctx, env, in.Releases)),
+			[]store.ReleaseConflict{{Release: "dev/web", Tenant: "default", Environment: "other"}})
 
 		objects := []v1alpha1.Object{
 			{Group: "apps", Kind: "Deployment", Namespace: "shared", Name: "web"},

@@ -86,7 +86,8 @@ func newFixture(t *testing.T) *fixture {
 	live := fake.NewClientBuilder().WithScheme(scheme).Build()
 	f.driver = &instantDriver{fixture: f, live: map[string]engine.Entry{}, status: map[string]engine.Status{}}
 	f.conn = &Connection{
-		Context: t.Context(), Routes: routes, Pollers: springconfig.NewPollers(t.Context(), nil), Drivers: map[nodekind.Kind]driver.Driver{},
+		Context: t.Context(), Routes: routes, Pollers: springconfig.NewPollers(t.Context(), nil),
+		Drivers: map[nodekind.Kind]driver.Driver{},
 		Objects: &delivery.Driver{
 			Live: live, Cache: live, Delivery: delivery.Direct{}, Accounts: accounts,
 			Mirrors: kube.NewMirrors(t.Context(), accounts, nil), RemovedJobs: &kube.RemovedJobs{},

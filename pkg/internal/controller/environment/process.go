@@ -95,7 +95,8 @@ func lacksConsent(env store.Environment, revision store.Revision, losses engine.
 	if revision.Restores != 0 {
 		command = fmt.Sprintf("rollback %s --to %d", env.Name, revision.Restores)
 	}
-	return fmt.Sprintf("%s; if that is meant, run: %s", strings.Join(messages, "; "), phrase.Command(env.Tenant, command, "--allow-replace"))
+	return fmt.Sprintf("%s; if that is meant, run: %s", strings.Join(messages, "; "),
+		phrase.Command(env.Tenant, command, "--allow-replace"))
 }
 
 // checkExposures rejects a plan that would commit a secret to Git.

@@ -15,7 +15,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/utils/lru"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // Compiling is far slower than reading, and checking types takes time with the

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/cfn"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // maxAWSEntries is more of one kind than fit in a template.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 const defaultDomain = "cluster.local"

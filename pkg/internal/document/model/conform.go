@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 var anything = &shape{kind: kindAny}

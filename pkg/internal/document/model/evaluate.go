@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // errReported fails an expression that reads a value whose own problem has been reported.

@@ -8,7 +8,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // The shapes of Flux's own fields: its Go types without what stackbridge owns,

@@ -3,7 +3,7 @@ package model
 import (
 	"go.yaml.in/yaml/v3"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // Foreign is a Kubernetes object of another project. It has no tenant.

@@ -8,7 +8,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 func kustomizeShape() *shape {

@@ -1,6 +1,6 @@
 package model
 
-import "github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+import "github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 
 // MaxInputBytes limits all the files of one [Parse] together.
 const MaxInputBytes = 8 << 20

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // parameter is one input of a Stack.

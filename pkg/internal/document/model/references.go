@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/expr"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // checkReferences checks the names that the expressions in spec spell out, on

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 const (

@@ -3,7 +3,7 @@ package model
 import (
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // Type is a type of component. It is the name of the component's field that holds the settings.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // client makes the requests of one fetch. Its connections are its own, for they carry its certificate.
@@ -72,7 +72,7 @@ func (c *client) file(ctx context.Context, application string, form fileForm) (s
 func (c *client) get(ctx context.Context, path, accept, what string) (body []byte, err error) {
 	request, err := http.NewRequest(http.MethodGet, c.query.Server+path, nil)
 	if err != nil {
-		return nil, remedy.Errorf("the server's URL cannot be used").Fix("correct server")
+		return nil, fault.New("the server's URL cannot be used").Fix("correct server")
 	}
 	request.Header = c.header.Clone()
 	request.Header.Set("Accept", accept)
@@ -84,7 +84,7 @@ func (c *client) get(ctx context.Context, path, accept, what string) (body []byt
 }
 
 func (c *client) send(ctx context.Context, request *http.Request, what string) ([]byte, error) {
-	late := remedy.Errorf("the server did not answer within %s", c.request).Fix("check its load and the network")
+	late := fault.New("the server did not answer within %s", c.request).Fix("check its load and the network")
 	ctx, cancel := context.WithTimeoutCause(ctx, c.request, late)
 	defer cancel()
 	reply, err := c.http.Do(request.WithContext(ctx))
@@ -100,7 +100,7 @@ func (c *client) send(ctx context.Context, request *http.Request, what string) (
 	case err != nil:
 		return nil, cmp.Or(context.Cause(ctx), broken(err))
 	case len(body) > maxReplyBytes:
-		return nil, remedy.Errorf("the reply with %s is larger than %d MiB", what, maxReplyBytes>>20).Fix("split the application")
+		return nil, fault.New("the reply with %s is larger than %d MiB", what, maxReplyBytes>>20).Fix("split the application")
 	}
 	return body, nil
 }
@@ -110,32 +110,32 @@ func (c *client) refused(status int, what string) error {
 	advice := "look at its log"
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return reasonError{v1alpha1.ReasonBadCredentials, remedy.Errorf("the server refused access (%d)", status).
+		return reasonError{v1alpha1.ReasonBadCredentials, fault.New("the server refused access (%d)", status).
 			Fix("check the credentials in secretRef")}
 	case status == http.StatusNotFound:
-		return reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server did not find %s (404)", what).
+		return reasonError{v1alpha1.ReasonMissingSource, fault.New("the server did not find %s (404)", what).
 			Fix("check file, label and the server's repository")}
 	case status/100 == 3:
 		advice = "redirects are not followed, so set server to the final URL"
 	case status == http.StatusBadRequest:
 		advice = "check the scheme in server, and whether its backend needs a configToken"
 	}
-	return remedy.Errorf("the server answered %d when asked for %s", status, what).Fix("%s", advice)
+	return fault.New("the server answered %d when asked for %s", status, what).Fix("%s", advice)
 }
 
 // broken replaces the network's own words, which hold addresses that change.
 func broken(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return remedy.Errorf("the server's certificate is not trusted").
+		return fault.New("the server's certificate is not trusted").
 			Fix("check its names and dates, and give its authority in secretRef or trustStore")
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
-		return remedy.Errorf("the server speaks plain HTTP").Fix("give it TLS, or use http:// with insecure: true")
+		return fault.New("the server speaks plain HTTP").Fix("give it TLS, or use http:// with insecure: true")
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
-		return remedy.Errorf("the server cannot be reached").Fix("check that it runs, and its name and port in server")
+		return fault.New("the server cannot be reached").Fix("check that it runs, and its name and port in server")
 	}
 	// A refused client certificate shows as an alert or as a reset, by chance.
-	return remedy.Errorf("the connection ended before the answer was complete").
+	return fault.New("the connection ended before the answer was complete").
 		Fix("look at the server's log, and check the client certificate if it wants one")
 }

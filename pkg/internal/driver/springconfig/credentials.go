@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // credentials are how the two sides know each other.
@@ -39,7 +39,7 @@ func readCredentials(ctx context.Context, q model.ConfigQuery, secrets Secrets) 
 		}
 		data, err := secrets(ctx, source.name)
 		if err != nil {
-			return c, remedy.Errorf("%w", err).Fix("check that %s names a Secret in the environment's namespace", source.field)
+			return c, fault.New("%w", err).Fix("check that %s names a Secret in the environment's namespace", source.field)
 		}
 		if err := source.use(data); err != nil {
 			return c, reasonError{v1alpha1.ReasonBadCredentials, fmt.Errorf("the Secret %s %w", source.name, err)}
@@ -63,7 +63,7 @@ func (c credentials) trustOnly(data map[string][]byte) error {
 		found = c.tls.RootCAs.AppendCertsFromPEM(entry) || found
 	}
 	if !found {
-		return remedy.Errorf("holds no certificate").Fix(givePEM)
+		return fault.New("holds no certificate").Fix(givePEM)
 	}
 	return nil
 }
@@ -75,11 +75,11 @@ func (c credentials) use(data map[string][]byte, k v1alpha1.SpringKeys) error {
 	value := func(key string) string { return strings.TrimRight(string(data[key]), "\r\n") }
 	has := func(key string) bool { return value(key) != "" }
 	if keys := []string{k.Token, k.Username, k.Password, k.Cert, k.Key, k.CA, k.ConfigToken}; !slices.ContainsFunc(keys, has) {
-		return remedy.Errorf("has none of the keys %s", strings.Join(keys, ", ")).Fix("add one, or name its keys in keys")
+		return fault.New("has none of the keys %s", strings.Join(keys, ", ")).Fix("add one, or name its keys in keys")
 	}
 	for _, key := range []string{k.Token, k.ConfigToken} {
 		if strings.ContainsFunc(value(key), unicode.IsControl) {
-			return remedy.Errorf("has a control character in %s", key).Fix("give the token on one line")
+			return fault.New("has a control character in %s", key).Fix("give the token on one line")
 		}
 	}
 	switch {
@@ -98,19 +98,19 @@ func (c credentials) use(data map[string][]byte, k v1alpha1.SpringKeys) error {
 	if has(k.Cert) {
 		pair, err := tls.X509KeyPair(data[k.Cert], data[k.Key])
 		if err != nil {
-			return remedy.Errorf("has no certificate with its key in %s and %s", k.Cert, k.Key).
+			return fault.New("has no certificate with its key in %s and %s", k.Cert, k.Key).
 				Fix("give both in PEM form, with no passphrase")
 		}
 		c.tls.Certificates = []tls.Certificate{pair}
 	}
 	if has(k.CA) && !c.roots().AppendCertsFromPEM(data[k.CA]) {
-		return remedy.Errorf("has no certificate in %s", k.CA).Fix(givePEM)
+		return fault.New("has no certificate in %s", k.CA).Fix(givePEM)
 	}
 	return nil
 }
 
 func halfPair(a, b string) error {
-	return remedy.Errorf("has only one of %s and %s", a, b).Fix("add the other, or name its key in keys")
+	return fault.New("has only one of %s and %s", a, b).Fix("add the other, or name its key in keys")
 }
 
 // roots are the trust store's, or else a copy of the system's.

@@ -14,7 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 const (
@@ -67,7 +67,7 @@ func (f fetcher) fetch(ctx context.Context, q model.ConfigQuery, secrets Secrets
 	return c.answer(ctx, names)
 }
 
-var errLate = remedy.Errorf("the server is too slow to give all applications in time").
+var errLate = fault.New("the server is too slow to give all applications in time").
 	Fix("check its load, or split the list between components")
 
 // answer takes the results in the order of names, so a race never decides which fault is reported.
@@ -105,7 +105,7 @@ func (c *client) answer(ctx context.Context, names []string) (artifact.Answer, e
 			size += len(object)
 		}
 		if size > maxAnswerBytes {
-			return nil, failed(name, remedy.Errorf("with it, the objects are larger than %d MiB", maxAnswerBytes>>20).
+			return nil, failed(name, fault.New("with it, the objects are larger than %d MiB", maxAnswerBytes>>20).
 				Fix("split the list between components"))
 		}
 		answer[name] = r.objects
@@ -128,7 +128,7 @@ func (e reasonError) Unwrap() error { return e.error }
 // problemOf is zero for an error without a remedy, which is the server's own.
 func problemOf(err error) engine.Problem {
 	p := engine.Problem{Reason: v1alpha1.ReasonConfigServer}
-	p.Summary, p.Remedy = remedy.Split(err)
+	p.Summary, p.Remedy = fault.Parts(err)
 	switch known, ok := errors.AsType[reasonError](err); {
 	case p.Remedy == "":
 		return engine.Problem{}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // objects gives what an application's file holds, which is never nothing.
@@ -33,7 +33,7 @@ func (c *client) objects(ctx context.Context, application string) (artifact.Set,
 	case unreadable != nil:
 		return nil, reasonError{v1alpha1.ReasonTemplateError, fmt.Errorf("%s: %w", c.query.File, unreadable)}
 	case len(objects) == 0:
-		return nil, reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s holds no object", c.query.File).
+		return nil, reasonError{v1alpha1.ReasonTemplateError, fault.New("%s holds no object", c.query.File).
 			Fix("to remove the application, take it off the list")}
 	}
 	// A value that cannot be decrypted leaves no trace in the text where a lower source, or a default, stands in.
@@ -87,13 +87,13 @@ func (c *client) checkLeftovers(ctx context.Context, application, text string, s
 		where := fmt.Sprintf("%s: line %d", c.query.File, 1+strings.Count(text[:at[0]], "\n"))
 		switch {
 		case found == undecrypted:
-			return remedy.Errorf("%s: the server could not decrypt a value", where).Fix(encryptAgain)
+			return fault.New("%s: the server could not decrypt a value", where).Fix(encryptAgain)
 		case written:
-			return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf(`%s: the placeholder %.100s} is unresolved`, where, found).
+			return reasonError{v1alpha1.ReasonTemplateError, fault.New(`%s: the placeholder %.100s} is unresolved`, where, found).
 				Fix(`set that property, or write \${ to keep the text`)}
 		}
 		// It is part of a value, so it is not quoted.
-		return reasonError{v1alpha1.ReasonTemplateError, remedy.Errorf("%s: a property's value has an unresolved placeholder", where).
+		return reasonError{v1alpha1.ReasonTemplateError, fault.New("%s: a property's value has an unresolved placeholder", where).
 			Fix("set the property that it names")}
 	}
 	return nil

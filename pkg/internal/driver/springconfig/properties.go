@@ -12,7 +12,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // undecrypted is what a server puts under invalid.KEY, in place of a value that it cannot decrypt.
@@ -34,13 +34,13 @@ func (c *client) properties(ctx context.Context, application string) (p properti
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	if decoder.Decode(&p) != nil || p.Sources == nil {
-		return p, remedy.Errorf("the answer is empty, cut short or not a config server's").
+		return p, fault.New("the answer is empty, cut short or not a config server's").
 			Fix("check the path in server, and any proxy before it")
 	}
 	for _, source := range p.Sources {
 		for _, key := range slices.Sorted(maps.Keys(source.Values)) {
 			if name, ok := strings.CutPrefix(key, "invalid."); ok && source.Values[key] == undecrypted {
-				return p, remedy.Errorf("the server could not decrypt the property %.100q", name).Fix(encryptAgain)
+				return p, fault.New("the server could not decrypt the property %.100q", name).Fix(encryptAgain)
 			}
 		}
 	}
@@ -73,9 +73,9 @@ func (c *client) list(ctx context.Context) ([]string, error) {
 		name, ok := p.resolve(item)
 		switch {
 		case !ok:
-			return nil, remedy.Errorf("%s[%d] has an unresolved placeholder", key, i).Fix("set its property, or write the name itself")
+			return nil, fault.New("%s[%d] has an unresolved placeholder", key, i).Fix("set its property, or write the name itself")
 		case model.CheckApplication(name) != nil:
-			return nil, remedy.Errorf("%s[%d] is no application's name", key, i).
+			return nil, fault.New("%s[%d] is no application's name", key, i).
 				Fix("give a list with one name in each item, of letters, digits and _.+-/")
 		}
 		names[i] = name
@@ -96,7 +96,7 @@ func (p properties) items(key string) ([]string, error) {
 		single, isSingle := source.Values[key]
 		switch {
 		case count > maxApplications:
-			return nil, remedy.Errorf("%s lists more than %d applications", key, maxApplications).Fix("split it between components")
+			return nil, fault.New("%s lists more than %d applications", key, maxApplications).Fix("split it between components")
 		case count > 0:
 			items := make([]string, count)
 			for i := range items {
@@ -106,10 +106,10 @@ func (p properties) items(key string) ([]string, error) {
 		case scalar(single) != "":
 			return []string{scalar(single)}, nil
 		case isSingle:
-			return nil, remedy.Errorf("the list %s is empty", key).Fix("to remove all applications, remove the component")
+			return nil, fault.New("the list %s is empty", key).Fix("to remove all applications, remove the component")
 		}
 	}
-	return nil, reasonError{v1alpha1.ReasonMissingSource, remedy.Errorf("the server has no list %s", key).
+	return nil, reasonError{v1alpha1.ReasonMissingSource, fault.New("the server has no list %s", key).
 		Fix("check appList, application and profiles")}
 }
 

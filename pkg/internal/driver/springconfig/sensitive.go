@@ -10,7 +10,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 // Stored gives the answers that the database has for the environment. It is called only if a secret is found.
@@ -54,7 +54,7 @@ func (c *client) checkSecrets(ctx context.Context, application string, objects a
 		return nil
 	}
 	s := found[0]
-	return remedy.Errorf("%s: %.300s holds %s, which would be stored in the database", c.query.File, s.where, s.Kind).Fix("%s", s.Remedy())
+	return fault.New("%s: %.300s holds %s, which would be stored in the database", c.query.File, s.where, s.Kind).Fix("%s", s.Remedy())
 }
 
 // mostProperties bounds those that are searched for.

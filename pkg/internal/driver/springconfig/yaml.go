@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 const (
@@ -54,7 +54,7 @@ func readObjects(text, namespace string) (artifact.Set, error) {
 }
 
 var (
-	errNUL      = remedy.Errorf("a NUL character cannot be stored").Fix("remove it, and save the file as UTF-8")
+	errNUL      = fault.New("a NUL character cannot be stored").Fix("remove it, and save the file as UTF-8")
 	syntaxFault = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 )
 
@@ -64,11 +64,11 @@ func syntaxError(err error) error {
 	switch {
 	case match == nil || strings.Contains(match[2], "unknown anchor"):
 		// Only this message of the parser quotes the text.
-		return remedy.Errorf("not valid YAML: an alias has no anchor").Fix("quote a value that starts with *")
+		return fault.New("not valid YAML: an alias has no anchor").Fix("quote a value that starts with *")
 	case match[1] == "":
-		return remedy.Errorf("not valid YAML: %s", match[2]).Fix(advice)
+		return fault.New("not valid YAML: %s", match[2]).Fix(advice)
 	}
-	return remedy.Errorf("line %s: not valid YAML: %s", match[1], match[2]).Fix(advice)
+	return fault.New("line %s: not valid YAML: %s", match[1], match[2]).Fix(advice)
 }
 
 // reader turns YAML into JSON values, and stops at its first fault.
@@ -90,9 +90,9 @@ func (r *reader) value(n *yaml.Node, depth int) any {
 	case r.err != nil:
 		return nil
 	case r.size > maxExpandedBytes:
-		return r.fail(n, remedy.Errorf("with aliases expanded, the file is larger than %d MiB", maxExpandedBytes>>20).Fix("use fewer"))
+		return r.fail(n, fault.New("with aliases expanded, the file is larger than %d MiB", maxExpandedBytes>>20).Fix("use fewer"))
 	case depth > maxDepth:
-		return r.fail(n, remedy.Errorf("values are nested deeper than %d levels", maxDepth).Fix("look for an alias inside its own anchor"))
+		return r.fail(n, fault.New("values are nested deeper than %d levels", maxDepth).Fix("look for an alias inside its own anchor"))
 	}
 	switch n.Kind {
 	case yaml.AliasNode:
@@ -117,7 +117,7 @@ func (r *reader) mapping(n *yaml.Node, depth int) any {
 		if pair[0].Tag != "!!merge" {
 			switch key.(type) {
 			case nil, []any, map[string]any:
-				return r.fail(pair[0], remedy.Errorf("a key must be text").Fix("quote a value that starts with {"))
+				return r.fail(pair[0], fault.New("a key must be text").Fix("quote a value that starts with {"))
 			}
 			fields[fmt.Sprint(key)] = value
 			continue
@@ -129,7 +129,7 @@ func (r *reader) mapping(n *yaml.Node, depth int) any {
 		for _, item := range slices.Backward(merged) {
 			other, ok := item.(map[string]any)
 			if !ok {
-				return r.fail(pair[0], remedy.Errorf("<< merges only maps").Fix("correct the template"))
+				return r.fail(pair[0], fault.New("<< merges only maps").Fix("correct the template"))
 			}
 			maps.Copy(fields, other)
 		}
@@ -155,13 +155,13 @@ func (r *reader) scalar(n *yaml.Node) any {
 	}
 	var value any = n.Value
 	if n.Tag != "!!str" && n.Tag != "!!timestamp" && n.Decode(&value) != nil {
-		return r.fail(n, remedy.Errorf("a value does not fit its YAML tag").Fix("quote it"))
+		return r.fail(n, fault.New("a value does not fit its YAML tag").Fix("quote it"))
 	}
 	if text, ok := value.(string); ok && strings.Contains(text, "\x00") {
 		return r.fail(n, errNUL)
 	}
 	if number, ok := value.(float64); ok && (math.IsInf(number, 0) || math.IsNaN(number)) {
-		return r.fail(n, remedy.Errorf("JSON has no such number").Fix("quote it"))
+		return r.fail(n, fault.New("JSON has no such number").Fix("quote it"))
 	}
 	return value
 }

@@ -5,7 +5,8 @@ import "strings"
 // InventoryObject is an object in the inventory of a HelmRelease or a Kustomization.
 type InventoryObject struct{ Namespace, Name, Group, Kind string }
 
-// ParseInventoryID reads an entry's ID, which is NAMESPACE_NAME_GROUP_KIND. Only the name can hold an underscore, and two stand for a colon.
+// ParseInventoryID reads an entry's ID, which is NAMESPACE_NAME_GROUP_KIND.
+// Only the name can hold an underscore, and two stand for a colon.
 func ParseInventoryID(id string) (InventoryObject, bool) {
 	parts := strings.Split(id, "_")
 	if len(parts) < 4 {

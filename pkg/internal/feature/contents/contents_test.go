@@ -243,7 +243,8 @@ func (w *world) scene(ready ...engine.ID) contents.Decided {
 	for _, id := range ready {
 		state.Nodes[id] = engine.Progress{ReadyAt: time.Unix(1, 0)}
 	}
-	return contents.Decided{LiveState: w.LiveState, Contents: w.Find(w.found), Decision: engine.Decision{State: state, Inventory: w.Inventory}}
+	return contents.Decided{LiveState: w.LiveState, Contents: w.Find(w.found),
+		Decision: engine.Decision{State: state, Inventory: w.Inventory}}
 }
 
 func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -61,7 +61,7 @@ func TestFaultsOfACluster(t *testing.T) {
 			"kubeconfig Failed: there is no Secret access => run: kubectl -n home create secret generic access --from-file=value="},
 		{"hidden kubeconfig", func(f *facts) { f.kubeconfig = errForbidden },
 			"kubeconfig Failed: … => let the server get Secrets in namespace home"},
-		{"bad kubeconfig", func(f *facts) { f.kubeconfig = remedy.Errorf("it names a file").Fix("inline it") },
+		{"bad kubeconfig", func(f *facts) { f.kubeconfig = fault.New("it names a file").Fix("inline it") },
 			"kubeconfig Failed: it names a file => inline it"},
 		{"down", func(f *facts) { f.unreachable = errors.New("refused") }, "connection Failed: the API server does not answer: refused"},
 		{"expired token", func(f *facts) { f.unreachable = apierrors.NewUnauthorized("who") }, "connection Failed: … => put a valid token"},
@@ -71,7 +71,7 @@ func TestFaultsOfACluster(t *testing.T) {
 			f.spec.PrivilegedTenants = []string{"platform"}
 			f.unguarded.value = []store.Tenancy{{Tenant: "platform", Namespace: "agents"}, {Tenant: "shop", Namespace: "shop--dev"}}
 		}, "pod-security Warning: …next revision: shop--dev => "},
-		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", remedy.Errorf("its Flux is v2.7.0").Fix("upgrade")) },
+		{"old Flux", func(f *facts) { f.version = learn("v2.7.0", fault.New("its Flux is v2.7.0").Fix("upgrade")) },
 			"flux Failed: its Flux is v2.7.0 => upgrade"},
 		{"hidden Flux", func(f *facts) { f.version.err = errForbidden }, "flux Failed: cannot tell: … => grant"},
 		{"slow Flux", func(f *facts) { f.version.err = &url.Error{Err: errors.New("a; b")} }, "flux Failed: cannot tell: …a; b => mend"},

@@ -81,7 +81,7 @@ func line(f finding) string {
 }
 
 // fault is a change to sound facts, and the one line that it draws. An ellipsis stands for any text.
-type fault struct {
+type faultCase struct {
 	name   string
 	change func(*facts)
 	want   string

@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/remedy"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
 type finding = v1alpha1.Finding
@@ -35,7 +35,7 @@ func (o outcome) fix(format string, args ...any) outcome {
 
 // advised fails with an error of ours, which may have a remedy of its own.
 func advised(err error, otherwise string) outcome {
-	message, fix := remedy.Split(err)
+	message, fix := fault.Parts(err)
 	return fail("%s", message).fix("%s", cmp.Or(fix, otherwise))
 }
 

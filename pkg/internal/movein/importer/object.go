@@ -15,9 +15,9 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 )
 
