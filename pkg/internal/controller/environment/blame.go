@@ -77,7 +77,7 @@ func (r *reconcile) partialRollback(ctx context.Context, tx *store.Tx, failed re
 		return nil, err
 	}
 	// A plan that cannot be made fails that revision, which tells why.
-	if plan, fault := render.Pinned(resolved, req.Pins, answers); fault == nil {
+	if plan, err := render.Pinned(resolved, req.Pins, answers); err == nil {
 		req.Spares = plan.Costs(r.Inventory, r.Plan)
 	}
 	return req, nil

@@ -23,7 +23,7 @@ func (r *reconcile) decide(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return proceed, err
 	}
-	if r.scene, err = r.sceneOf(ctx, decision); err != nil {
+	if r.decided, err = r.withShared(ctx, decision); err != nil {
 		return proceed, err
 	}
 	next := r.withHosts(ctx, r.observed.addTo(withDecision(r.Snapshot, decision)))

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
@@ -22,42 +21,42 @@ import (
 // keptAtOnce limits the objects that one reconcile annotates side by side.
 const keptAtOnce = 8
 
-// sceneOf adds to a decision what other environments have too, where that can matter.
-func (r *reconcile) sceneOf(ctx context.Context, decision engine.Decision) (contents.Decided, error) {
-	q := r.observed.inquiry
-	scene := contents.Decided{
-		LiveState: q.LiveState, Contents: q.Contents, Decision: decision, Installing: r.installing(ctx, decision),
+// withShared adds to a decision what other environments have too, where that can matter.
+func (r *reconcile) withShared(ctx context.Context, decision engine.Decision) (contents.Decided, error) {
+	found := r.observed.check
+	decided := contents.Decided{
+		LiveState: found.LiveState, Contents: found.Contents, Decision: decision, Installing: r.installing(ctx, decision),
 		Teardown: r.Env.Deleting(), Now: time.Now(),
 	}
 	keeps := contents.KeepsStatus.Get(r.Features())
-	writes := slices.ContainsFunc(decision.Writes, func(write engine.Entry) bool { return len(q.Contents.Nodes[write.ID].Objects) > 0 })
+	writes := slices.ContainsFunc(decision.Writes, func(write engine.Entry) bool { return len(found.Contents.Nodes[write.ID].Objects) > 0 })
 	if !writes && len(keeps) == 0 {
-		return scene, nil
+		return decided, nil
 	}
-	objects := q.Contents.Objects()
+	objects := found.Contents.Objects()
 	for _, keep := range keeps {
 		objects = append(objects, keep.Objects...)
 	}
 	err := r.Store.View(ctx, func(tx *store.Tx) error {
 		sharers, err := tx.Sharers(ctx, r.Env, objects)
 		for _, sharer := range sharers {
-			scene.Shared = append(scene.Shared, sharer.Object)
+			decided.Shared = append(decided.Shared, sharer.Object)
 		}
 		return err
 	})
 	if err != nil {
-		return scene, err
+		return decided, err
 	}
-	needed, err := r.neededDefinitions(ctx, scene)
-	scene.Shared = append(scene.Shared, needed...)
-	return scene, err
+	needed, err := r.neededDefinitions(ctx, decided)
+	decided.Shared = append(decided.Shared, needed...)
+	return decided, err
 }
 
 // neededDefinitions lists the CRDs whose uninstall would take others' resources along.
 // One whose resources cannot be listed is among them, so that a dead conversion webhook neither loses them nor blocks the uninstall.
-func (r *reconcile) neededDefinitions(ctx context.Context, scene contents.Decided) (needed []v1alpha1.Object, err error) {
-	for _, definition := range scene.LeavingDefinitions() {
-		has, err := r.keeper().HasResources(ctx, definition, scene.Wanted)
+func (r *reconcile) neededDefinitions(ctx context.Context, decided contents.Decided) (needed []v1alpha1.Object, err error) {
+	for _, definition := range decided.LeavingDefinitions() {
+		has, err := r.keeper().HasResources(ctx, definition, decided.Wanted)
 		if err != nil {
 			r.log.Debug("cannot list a CRD's resources", "object", definition, "error", err)
 		}
@@ -71,16 +70,16 @@ func (r *reconcile) neededDefinitions(ctx context.Context, scene contents.Decide
 // settleKeeps deletes or releases what need not be kept any longer, and returns the keeps that are to be stored with
 // the decision. It comes before that, because a Ready revision has nothing left over.
 func (r *reconcile) settleKeeps(ctx context.Context) (contents.Keeps, error) {
-	scene := r.scene
-	settlement := contents.KeepsStatus.Get(r.Features()).Settle(scene)
+	decided := r.decided
+	settlement := contents.KeepsStatus.Get(r.Features()).Settle(decided)
 	if len(settlement.Released)+len(settlement.Dropped) > 0 {
 		if err := r.Lease.Check(ctx); err != nil {
 			return nil, err
 		}
-		keeper, others := r.keeper(), scene.Contents.Objects()
+		keeper, others := r.keeper(), decided.Contents.Objects()
 		err := each(ctx, slices.Concat(settlement.Dropped, settlement.Released), func(i int, h contents.Held) (err error) {
 			if i < len(settlement.Dropped) {
-				err = keeper.Drop(ctx, h, scene.OwnedBy(h.Object), others)
+				err = keeper.Drop(ctx, h, decided.OwnedBy(h.Object), others)
 			} else {
 				err = keeper.Release(ctx, h.Object)
 			}
@@ -94,7 +93,7 @@ func (r *reconcile) settleKeeps(ctx context.Context) (contents.Keeps, error) {
 			return nil, fmt.Errorf("ending the keeping of objects: %w", err)
 		}
 	}
-	return settlement.Left.Planning(scene), nil
+	return settlement.Left.Planning(decided), nil
 }
 
 func (r *reconcile) keeper() delivery.Keeper {
@@ -106,16 +105,16 @@ func (r *reconcile) lastSeen(o v1alpha1.Object) metav1.Object {
 	if r.Env.Deleting() {
 		return nil
 	}
-	return r.observed.inquiry.Seen(o)
+	return r.observed.check.Seen(o)
 }
 
 // guard keeps what the writes must not delete. It returns those that may go ahead, and the snapshot with the others refused.
 func (r *reconcile) guard(ctx context.Context) (next snapshot.Snapshot, allowed []engine.Entry) {
-	scene, keeps := r.scene, maps.Clone(contents.KeepsStatus.Get(r.Features()))
+	decided, keeps := r.decided, maps.Clone(contents.KeepsStatus.Get(r.Features()))
 	next = r.Snapshot
 	next.Inventory = maps.Clone(r.Inventory)
-	for _, write := range scene.Decision.Writes {
-		g := scene.Guard(write)
+	for _, write := range decided.Decision.Writes {
+		g := decided.Guard(write)
 		keep, planned := keeps[write.ID]
 		switch keep.Write {
 		case contents.WriteOf(write):
@@ -139,7 +138,7 @@ func (r *reconcile) guard(ctx context.Context) (next snapshot.Snapshot, allowed 
 			keeps[write.ID] = keep
 		}
 	}
-	r.keepWhileIdle(ctx, scene, keeps)
+	r.keepWhileIdle(ctx, decided, keeps)
 	contents.KeepsStatus.Set(&next.Env.Status.Features, keeps)
 	return next, allowed
 }
@@ -151,7 +150,7 @@ func (r *reconcile) stillKept(o v1alpha1.Object) bool {
 }
 
 // annotate carries out a guard, and lists the objects that it did not have to keep.
-// Only for those that are known to be needed is the clustereq's refusal an error.
+// Only for those that are known to be needed is the cluster's refusal an error.
 func (r *reconcile) annotate(ctx context.Context, release engine.ID, g contents.Guard) (skipped []v1alpha1.Object, err error) {
 	objects := slices.Concat(g.Needed, g.Possible, g.Yielded)
 	if len(objects) == 0 {

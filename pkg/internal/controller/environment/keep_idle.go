@@ -12,13 +12,13 @@ const idleTimeout = 2 * time.Second
 
 // keepWhileIdle annotates the objects of the releases that come next, releases those that stay where they are, and notes both in keeps.
 // What fails is done later, when it must be.
-func (r *reconcile) keepWhileIdle(ctx context.Context, scene contents.Decided, keeps contents.Keeps) {
+func (r *reconcile) keepWhileIdle(ctx context.Context, decided contents.Decided, keeps contents.Keeps) {
 	if r.Lease.Lapsed() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, idleTimeout)
 	defer cancel()
-	for _, write := range keeps.Early(scene) {
+	for _, write := range keeps.Early(decided) {
 		keep, planned := keeps[write.ID]
 		if !planned {
 			continue
@@ -31,7 +31,7 @@ func (r *reconcile) keepWhileIdle(ctx context.Context, scene contents.Decided, k
 		keeps[write.ID] = keep
 	}
 
-	staying := keeps.Staying(scene)
+	staying := keeps.Staying(decided)
 	released := make([]bool, len(staying))
 	err := each(ctx, staying, func(i int, h contents.Held) error {
 		err := r.keeper().Release(ctx, h.Object)

@@ -43,7 +43,7 @@ func (r *reconcile) followLender(ctx context.Context) (outcome, error) {
 	return startingOver(change{request: req}), nil
 }
 
-// renewLoan puts req on its lendereq's present terms. If it cannot be rendered on those, its failure will tell why.
+// renewLoan puts req on its lender's present terms. If it cannot be rendered on those, its failure will tell why.
 func (req *request) renewLoan(ctx context.Context, tx *store.Tx, tenant string) error {
 	if req.inputs.Loan == nil {
 		return nil

@@ -112,7 +112,7 @@ func withConflict(s snapshot.Snapshot, reason, message string) snapshot.Snapshot
 // markNamespace creates the namespace, or notes the revision on it, before anything is written there.
 // Unless that only lost a race, its error is shown as that of each write.
 func (r *reconcile) markNamespace(ctx context.Context) (outcome, error) {
-	writes := r.scene.Decision.Writes
+	writes := r.decided.Decision.Writes
 	unguarded := !r.Env.Suspended() && delivery.Unguarded(r.Plan, r.namespace)
 	if len(writes) == 0 && !unguarded || r.Env.Deleting() {
 		return proceed, nil

@@ -25,8 +25,8 @@ type freshness struct {
 // observed is what a decision is made on.
 type observed struct {
 	nodes engine.Observations
-	// inquiry has the contents, and how they are doing.
-	inquiry contents.HealthCheck
+	// check has the contents, and how they are doing.
+	check contents.HealthCheck
 	// unprotected says why the volume claims cannot be seen or protected. It is Stalled if the cluster has refused.
 	unprotected *engine.Refusal
 	// unprotectedInherited says so of the claims of a release that is about to be taken over.
@@ -57,9 +57,9 @@ func (r *reconcile) observe(ctx context.Context, in engine.Input, fresh freshnes
 		o.unprotected = unprotected("the volume claims cannot be listed", err)
 	}
 	world.Live = append(world.Live, claims...)
-	o.inquiry = r.observed.inquiry
-	o.inquiry.LiveState = world
-	o.inquiry.Contents = world.Find(r.Contents)
+	o.check = r.observed.check
+	o.check.LiveState = world
+	o.check.Contents = world.Find(r.Contents)
 	if r.Env.Deleting() {
 		r.Objects.Mirrors.Follow(r.Env.Namespace, nil)
 	} else {
@@ -83,11 +83,11 @@ func (r *reconcile) observeNodes(ctx context.Context, fresh driver.Fresh) (engin
 }
 
 func (r *reconcile) inspectContents(ctx context.Context, in engine.Input, o *observed) {
-	o.inquiry.MustVerify = in.MustVerify
-	if watched := r.Objects.Inspect(ctx, &o.inquiry); !watched {
+	o.check.MustVerify = in.MustVerify
+	if watched := r.Objects.Inspect(ctx, &o.check); !watched {
 		o.Result.RequeueAt = in.Now.Add(unwatchedPause)
 	}
-	for id, status := range o.inquiry.Status() {
+	for id, status := range o.check.Status() {
 		node := o.nodes[id]
 		node.ContentStatus = status
 		o.nodes[id] = node
@@ -96,7 +96,7 @@ func (r *reconcile) inspectContents(ctx context.Context, in engine.Input, o *obs
 
 // addTo returns s with the contents, and with the data that has come to exist.
 func (o observed) addTo(s snapshot.Snapshot) snapshot.Snapshot {
-	s.Contents = o.inquiry.Contents
+	s.Contents = o.check.Contents
 	refused := ""
 	if o.unprotected != nil && o.unprotected.Status == engine.Stalled {
 		refused = o.unprotected.Message

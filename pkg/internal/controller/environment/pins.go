@@ -80,7 +80,7 @@ func (r *reconcile) pinning(ctx context.Context, all []v1alpha1.Pin, plan engine
 
 // completePins gives the active revision the pins that it lacks, once all of them are known.
 func (r *reconcile) completePins(ctx context.Context) (outcome, error) {
-	missing, fetches := r.Plan.Unpinned(), r.scene.Decision.Fetches
+	missing, fetches := r.Plan.Unpinned(), r.decided.Decision.Fetches
 	if len(missing) == 0 || !r.Progressing() && r.Revision.OnFailure != v1alpha1.OnFailureContinue {
 		return proceed, nil
 	}
@@ -130,7 +130,7 @@ func (r *reconcile) findLostCommits(ctx context.Context) (outcome, error) {
 	if !r.Progressing() {
 		return proceed, nil
 	}
-	fetches := r.scene.Decision.Fetches
+	fetches := r.decided.Decision.Fetches
 	for _, n := range r.Plan.Nodes {
 		seen, failing := r.observed.nodes[n.ID], !r.State.Nodes[n.ID].FailingSince.IsZero()
 		if !failing || seen.Status != engine.Failing || !readiness.LacksCommit(seen.Message) {

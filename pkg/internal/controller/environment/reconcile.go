@@ -135,7 +135,7 @@ type reconcile struct {
 	unlock func()
 	// decide sets these.
 	observed observed
-	scene    contents.Decided
+	decided  contents.Decided
 	// planRestarts sets this.
 	restarts reload.Decision
 }
@@ -186,7 +186,7 @@ func (r *reconcile) waitForCluster(context.Context) (outcome, error) {
 func (r *reconcile) schedule(context.Context) (outcome, error) {
 	takeover := r.takeoverResult(handover.Status.Get(r.Features()))
 	recovery := Result{RequeueAt: health.RecoveryDue(r.Features())}
-	keeps := Result{RequeueAt: contents.KeepsStatus.Get(r.Features()).Wake(r.scene)}
+	keeps := Result{RequeueAt: contents.KeepsStatus.Get(r.Features()).Wake(r.decided)}
 	// The steps that follow have nothing to do in a teardown.
 	return outcome{Result: takeover.merge(recovery).merge(keeps), stop: r.Env.Deleting()}, nil
 }

@@ -51,7 +51,7 @@ func (r *reconcile) finishRefresh(ctx context.Context) (outcome, error) {
 	}
 	refresh := r.Env.Refresh
 	awaited := func(f engine.Fetch) bool { return f.Pending() && !refresh.Scopes.Excludes(f.Ref) }
-	if !r.refreshStarted() || slices.ContainsFunc(r.scene.Decision.Fetches, awaited) {
+	if !r.refreshStarted() || slices.ContainsFunc(r.decided.Decision.Fetches, awaited) {
 		return outcome{stop: true}, nil
 	}
 	req, err := r.moved(ctx, refresh.Scopes, v1alpha1.CauseRefresh, refresh.By)

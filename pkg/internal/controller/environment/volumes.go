@@ -25,15 +25,15 @@ func (r *reconcile) protectClaims(ctx context.Context, o *observed) {
 		}
 		return nil
 	}
-	o.unprotectedInherited = protect(o.inquiry.LiveState.Inherited())
+	o.unprotectedInherited = protect(o.check.LiveState.Inherited())
 	if o.unprotectedInherited != nil {
 		// The environment's rights may be only a moment old.
 		o.unprotectedInherited.Status = engine.Unready
 	}
-	o.unprotected = cmp.Or(o.unprotected, protect(o.inquiry.LiveState.Exposed(o.inquiry.Contents)))
+	o.unprotected = cmp.Or(o.unprotected, protect(o.check.LiveState.Exposed(o.check.Contents)))
 }
 
-// unprotected words a failure to look after data. It leaves out the clustereq's answer, which can have an address.
+// unprotected words a failure to look after data. It leaves out the cluster's answer, which can have an address.
 func unprotected(what string, err error) *engine.Refusal {
 	if denied(err) {
 		return &engine.Refusal{
@@ -52,7 +52,7 @@ func (r *reconcile) blocker(ctx context.Context, in engine.Input) (*engine.Refus
 	if r.observed.unprotected != nil && in.Revision.Plan.Disturbs(in.Inventory) {
 		return r.observed.unprotected, nil
 	}
-	if refusal := lacksConsent(r.Env, r.Revision, r.observed.inquiry.Contents.Losses(in.Revision.Plan, in.Inventory)); refusal != "" {
+	if refusal := lacksConsent(r.Env, r.Revision, r.observed.check.Contents.Losses(in.Revision.Plan, in.Inventory)); refusal != "" {
 		return &engine.Refusal{Status: engine.Stalled, Message: refusal}, nil
 	}
 	return r.observed.unprotectedInherited, nil
@@ -66,7 +66,7 @@ func (r *reconcile) teardownBlocker(ctx context.Context) (*engine.Refusal, error
 		return r.observed.unprotected, nil
 	}
 	teardown, err := r.Teardown(ctx, r.namespace)
-	lost := r.observed.inquiry.Contents.Lost(teardown, r.observed.inquiry.LiveState.Live)
+	lost := r.observed.check.Contents.Lost(teardown, r.observed.check.LiveState.Live)
 	if err != nil || len(lost) == 0 {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (r *reconcile) writeNodes(ctx context.Context) (outcome, error) {
 	if next, err = r.prepareDelivery(ctx, target, next, writes); err != nil {
 		return proceed, err
 	}
-	result := Result{Backoff: len(writes) < len(r.scene.Decision.Writes)}
+	result := Result{Backoff: len(writes) < len(r.decided.Decision.Writes)}
 	for _, e := range writes {
 		// A cluster cannot check the lease, and a server that thaws has not noticed its loss yet.
 		if r.Lease.Lapsed() {
@@ -77,9 +77,9 @@ func (r *reconcile) prepareDelivery(
 func (r *reconcile) removalTarget(ctx context.Context) (t driver.Target, err error) {
 	t = r.Target()
 	t.Spared = map[engine.ID]contents.Spared{}
-	for _, e := range r.scene.Decision.Writes {
+	for _, e := range r.decided.Decision.Writes {
 		if e.Removing && contents.IsRelease(e.ID) {
-			t.Spared[e.ID] = r.scene.Spared(e)
+			t.Spared[e.ID] = r.decided.Spared(e)
 		}
 		if e.Removing && e.ID.Kind() == "Namespace" {
 			t.Guests, err = r.HasGuests(ctx)
