@@ -99,7 +99,6 @@ func (b *Bundle) CheckAgainst(stored Lookup, defaultTimeout time.Duration) Probl
 		}
 		c = cmp.Or(clusters[documentKey{v1alpha1.KindCluster, "", e.Cluster}], c)
 		if s != nil && c != nil {
-			r.subject = nil
 			r.resolve(s, e, c, defaultTimeout)
 		}
 	}

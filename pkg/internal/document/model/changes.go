@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"reflect"
 	"strconv"
 
@@ -14,9 +13,7 @@ func Keeps(before, mine, later *Resolved) bool { return Influences(before, mine,
 
 // agree takes a null for different from an absent value, as Helm does.
 func agree(a, b map[string]any, path string) bool {
-	x, inA := a[path]
-	y, inB := b[path]
-	return inA == inB && reflect.DeepEqual(x, y)
+	return reflect.DeepEqual(plain.At(a, path), plain.At(b, path))
 }
 
 // leaves gives every value in r that is not a map of further values, by its path.
@@ -53,9 +50,6 @@ func Without(before, mine, later []byte) ([]byte, bool) {
 	return plain.Encode(document), ok
 }
 
-// absent stands for a field that a map lacks.
-type absent struct{}
-
 func without(before, mine, later any) (any, bool) {
 	switch {
 	case reflect.DeepEqual(before, mine):
@@ -63,33 +57,21 @@ func without(before, mine, later any) (any, bool) {
 	case reflect.DeepEqual(mine, later):
 		return before, true
 	}
-	var sides [3]map[string]any
-	keys := map[string]any{}
-	for i, side := range []any{before, mine, later} {
-		var isMap bool
-		if sides[i], isMap = side.(map[string]any); !isMap && side != (absent{}) {
-			return nil, false
-		}
-		maps.Copy(keys, sides[i])
+	keys, ok := plain.Keys(before, mine, later)
+	if !ok {
+		return nil, false
 	}
 	fields := map[string]any{}
-	for key := range keys {
-		field, ok := without(fieldOf(sides[0], key), fieldOf(sides[1], key), fieldOf(sides[2], key))
+	for _, key := range keys {
+		field, ok := without(plain.At(before, key), plain.At(mine, key), plain.At(later, key))
 		if !ok {
 			return nil, false
 		}
-		if field != (absent{}) {
+		if field != plain.Absent {
 			fields[key] = field
 		}
 	}
 	return fields, true
-}
-
-func fieldOf(fields map[string]any, key string) any {
-	if value, ok := fields[key]; ok {
-		return value
-	}
-	return absent{}
 }
 
 // Influences is [Keeps] for a change that shares a value with a later one, as when both feed one string or list.

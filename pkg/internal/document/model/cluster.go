@@ -57,11 +57,9 @@ func newCluster(d Document) *Cluster {
 	return c
 }
 
-// CheckIssuer refuses what is not the URL of an OIDC issuer, with or without https://.
-func CheckIssuer(url string) error { return checkIssuer(url) }
-
 var (
-	checkIssuer = matches(`^(https://)?[a-z0-9.-]{1,100}(/[\w.-]{1,100}){0,5}/?$`,
+	// CheckIssuer refuses what is not the URL of an OIDC issuer, with or without https://.
+	CheckIssuer = matches(`^(https://)?[a-z0-9.-]{1,100}(/[\w.-]{1,100}){0,5}/?$`,
 		"an issuer such as oidc.eks.eu-west-1.amazonaws.com/id/0123, with or without https://")
 	// Without a dash, no prefix is the start of another's names.
 	checkPrefixLetters = matches(`^[a-z][a-z0-9]{0,15}$`, "a prefix of up to 16 lowercase letters and digits")

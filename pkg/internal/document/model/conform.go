@@ -105,15 +105,10 @@ func (c conformer) conformFields(n *node, s *shape) *node {
 }
 
 func (c conformer) requireFields(n *node, s *shape) {
-	var missing []string
-	for key, child := range s.fields {
-		if child.required && n.get(key) == nil {
-			missing = append(missing, key)
+	for _, key := range s.names() {
+		if s.fields[key].required && n.get(key) == nil {
+			n.fields()[key] = c.add(n.field(key), "is required")
 		}
-	}
-	slices.Sort(missing)
-	for _, key := range missing {
-		n.fields()[key] = c.add(n.field(key), "is required")
 	}
 }
 

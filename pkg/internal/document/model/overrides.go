@@ -46,11 +46,9 @@ func (o Overrides) sets(path []string) bool {
 // Differing names the fields that only one of o and other has, or to which they give other values.
 func (o Overrides) Differing(other Overrides) []string {
 	var fields []string
-	for _, pair := range [][2]Overrides{{o, other}, {other, o}} {
-		for _, a := range pair[0] {
-			if !pair[1].Has(a) {
-				fields = append(fields, a.Field())
-			}
+	for _, override := range slices.Concat(o, other) {
+		if !o.Has(override) || !other.Has(override) {
+			fields = append(fields, override.Field())
 		}
 	}
 	return sortedSet(fields)

@@ -139,10 +139,10 @@ func (a Alignment) outlasts(o v1alpha1.Override) bool {
 }
 
 // ComponentsMatching lists the components of r that read what was tested in a promotion.
-func (r *Resolved) ComponentsMatching(cargo v1alpha1.Cargo) []string {
+func (r *Resolved) ComponentsMatching(promoted v1alpha1.Cargo) []string {
 	var names []string
 	for name, own := range r.Versions() {
-		tested, reads := cargo.Components[name]
+		tested, reads := promoted.Components[name]
 		for image, version := range tested.Images {
 			reads = reads && own.Images[image] == version
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -197,10 +198,5 @@ func hasLoneSurrogate(quoted []byte) bool {
 	if !bytes.Contains(quoted, []byte(`\u`)) {
 		return false
 	}
-	for _, match := range escapes.FindAllSubmatch(quoted, -1) {
-		if match[1] != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(escapes.FindAllSubmatch(quoted, -1), func(match [][]byte) bool { return match[1] != nil })
 }

@@ -112,11 +112,10 @@ func values(n *node) any {
 }
 
 func (x *resolver) access() v1alpha1.Access {
-	n := x.env.spec().get("access")
-	if v1alpha1.Access(n.text()) != v1alpha1.AccessCluster {
+	if !x.env.hasClusterAccess() {
 		return v1alpha1.AccessNamespace
 	}
-	x.needPrivilege(n, "access: cluster")
+	x.needPrivilege(x.env.spec().get("access"), "access: cluster")
 	return v1alpha1.AccessCluster
 }
 
@@ -219,8 +218,8 @@ func (x *resolver) targetNamespace(n *node) string {
 	if n == nil || n.text() == x.env.Namespace {
 		return ""
 	}
-	switch access := x.env.spec().get("access"); {
-	case v1alpha1.Access(access.text()) == v1alpha1.AccessCluster, access.broken():
+	switch {
+	case x.env.hasClusterAccess(), x.env.spec().get("access").broken():
 	case x.env.ClonedFrom() != "":
 		x.refuse(n, fault.New("a clone stays in its own namespace").Fix("borrow this component, by naming only the others in clone --only"))
 	default:

@@ -128,26 +128,9 @@ func (c Component) ReadsObjects() bool {
 }
 
 // Texts lists every string in a component's settings.
-func (r *Resolved) Texts(component string) []string {
-	i := slices.IndexFunc(r.Components, func(c Component) bool { return c.Name == component })
-	if i < 0 {
-		return nil
-	}
-	return textsIn(plain.Of(r.Components[i]))
-}
-
-func textsIn(value any) (texts []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			texts = append(texts, textsIn(item)...)
-		}
-	case map[string]any:
-		for _, field := range value {
-			texts = append(texts, textsIn(field)...)
-		}
+func (r *Resolved) Texts(component string) (texts []string) {
+	if i := slices.IndexFunc(r.Components, func(c Component) bool { return c.Name == component }); i >= 0 {
+		plain.Texts("", plain.Of(r.Components[i]), func(_, text string) { texts = append(texts, text) })
 	}
 	return texts
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
@@ -48,8 +47,9 @@ func checkFluxDuration(s string) error {
 }
 
 var (
-	checkLabel         = matches(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`, "a name of up to 63 lowercase letters, digits and inner dashes")
-	checkParameterName = matches(`^[A-Za-z_][\w-]{0,62}$`, "a name of up to 63 letters, digits, _ and -, that starts with a letter")
+	checkLabel = matches(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`, "a name of up to 63 lowercase letters, digits and inner dashes")
+	// CheckParameterName refuses what cannot be the name of a parameter.
+	CheckParameterName = matches(`^[A-Za-z_][\w-]{0,62}$`, "a name of up to 63 letters, digits, _ and -, that starts with a letter")
 	checkRoleName      = matches(`^[A-Za-z0-9][\w.:-]{0,252}$`, "the name of a ClusterRole")
 	checkTag           = matches(`^\w[\w.-]{0,127}$`, "a tag of up to 128 letters, digits, _, . and -")
 	checkDigest        = matches(`^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`, "a digest such as sha256: and 64 hex digits")
@@ -111,11 +111,14 @@ func checkStackVersion(s string) error {
 	return nil
 }
 
-func checkTenantPattern(s string) error {
-	if s == v1alpha1.AllTenants {
-		return nil
+// orAll also lets * pass, which stands for all.
+func orAll(check func(string) error) func(string) error {
+	return func(s string) error {
+		if s == "*" {
+			return nil
+		}
+		return check(s)
 	}
-	return CheckName(s)
 }
 
 func checkReleaseName(s string) error {

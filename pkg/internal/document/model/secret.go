@@ -64,11 +64,9 @@ type External struct {
 	Refresh time.Duration
 }
 
-// CheckSecretName refuses what cannot name a stored secret. A name must do as a Secret's key and as a part of a parameter's path.
-func CheckSecretName(name string) error { return checkSecretName(name) }
-
 var (
-	checkSecretName = matches(`^\w[\w.-]{0,127}$`, "a name of up to 128 letters, digits, _, . and -")
+	// CheckSecretName refuses what cannot name a stored secret. A name must do as a Secret's key and as a part of a parameter's path.
+	CheckSecretName = matches(`^\w[\w.-]{0,127}$`, "a name of up to 128 letters, digits, _, . and -")
 	checkSecretKey  = satisfies(validation.IsConfigMapKey, "a Secret's key of letters, digits, _, . and -")
 	// A store may read escapes and dot segments, with which a key would leave its prefix.
 	storeKey   = regexp.MustCompile(`^[\w/.:@=+-]{1,1000}$`)
@@ -77,13 +75,6 @@ var (
 	checkStoreKey = accepts(func(key string) bool { return storeKey.MatchString(key) && !dotSegment.MatchString(key) },
 		"a key of letters, digits and _/.:@=+- without . or .. as a folder")
 )
-
-func checkKeyPrefix(prefix string) error {
-	if prefix == "*" {
-		return nil
-	}
-	return checkStoreKey(prefix)
-}
 
 func secretShape() *shape {
 	s := shapeOf[v1alpha1.Secret]().checks(checks{
@@ -196,7 +187,7 @@ func (x *resolver) stored(s *Secret, e *External, data *node) {
 	for _, key := range data.keys() {
 		x.forbid(data.get(key), "property", "a stored secret is read whole")
 		names[key] = e.Data[key].Key
-		if err := checkSecretName(names[key]); err != nil {
+		if err := CheckSecretName(names[key]); err != nil {
 			x.refuse(data.get(key).field("key"), fault.New("%v", err).Fix("to read a path, name its store"))
 		}
 	}

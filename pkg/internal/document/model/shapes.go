@@ -54,7 +54,7 @@ func named(item *shape) *shape {
 
 func newStackShape() *shape {
 	s := shapeOf[v1alpha1.StackSpec]()
-	s.set("parameters", &shape{kind: kindMap, item: &shape{kind: kindMap, item: anything}, checkKey: checkParameterName, most: maxEntries})
+	s.set("parameters", &shape{kind: kindMap, item: &shape{kind: kindMap, item: anything}, checkKey: CheckParameterName, most: maxEntries})
 	s.set("sources", named(sourceShape))
 	s.set("templates", named(componentShape))
 	s.set("components", named(componentShape))
@@ -95,27 +95,27 @@ func newClusterShape() *shape {
 		"git.sourceRef.name":        checkObjectName,
 		"git.serviceAccountName":    checkObjectName,
 		"git.sourceRef.namespace":   checkLabel,
-		"tenants.*":                 checkTenantPattern,
-		"privilegedTenants.*":       checkTenantPattern,
+		"tenants.*":                 orAll(CheckName),
+		"privilegedTenants.*":       orAll(CheckName),
 		"clusterDomain":             checkObjectName,
 		"namespaceRole":             checkRoleName,
 		"maxInFlightPerTenant":      matches(`^\d{1,6}$`, "a count below a million, or 0 for no cap"),
 		"shard":                     checkLabelValue,
-		"shards.*.tenants.*":        checkTenantPattern,
+		"shards.*.tenants.*":        orAll(CheckName),
 		"shards.*.names.*":          checkLabelValue,
-		"secrets.*.tenants.*":       checkTenantPattern,
+		"secrets.*.tenants.*":       orAll(CheckName),
 		"secrets.*.namespaces.*":    checkLabel,
 		"secrets.*.stores.*":        checkObjectName,
-		"secrets.*.keyPrefixes.*":   checkKeyPrefix,
+		"secrets.*.keyPrefixes.*":   orAll(checkStoreKey),
 		"artifactURL":               CheckArtifactURL,
 		"artifactCA":                checkCertificates,
-		"configServers.*.tenants.*": checkTenantPattern,
+		"configServers.*.tenants.*": orAll(CheckName),
 		"configServers.*.urls.*":    checkGrantedServer,
 		"aws.accountId":             matches(`^\d{12}$`, "an account ID of 12 digits"),
 		"aws.region":                matches(`^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$`, "a region such as eu-west-1"),
 		"aws.oidcProvider":          CheckIssuer,
-		"aws.tenants.*":             checkTenantPattern,
-		"aws.grants.*.tenants.*":    checkTenantPattern,
+		"aws.tenants.*":             orAll(CheckName),
+		"aws.grants.*.tenants.*":    orAll(CheckName),
 		"aws.grants.*.arnPrefixes.*": matches(`^(\*|arn:[a-z-]+:[a-z0-9-]+:[^\s*?$]*)$`,
 			"* or the start of an ARN, up to its service at least, without wildcards"),
 		"aws.roleArn":             matches(`^arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+$`, "the ARN of a role"),

@@ -30,9 +30,7 @@ func (x *resolver) source(component string, body *node) (s Source, ref *node) {
 	}
 	url, insecure := n.get("url").text(), as[bool](n.get("insecure"))
 	var secret *meta.LocalObjectReference
-	if name := n.get("secretRef", "name"); name != nil {
-		secret = &meta.LocalObjectReference{Name: name.text()}
-	}
+	x.decode(n.get("secretRef"), &secret)
 	switch typ {
 	case "oci":
 		s.OCI = &sourcev1.OCIRepositorySpec{URL: strings.TrimRight(url, "/"), SecretRef: secret, Insecure: insecure}

@@ -36,9 +36,6 @@ func (p *parser) stack(d Document) *Stack {
 	return s
 }
 
-// CheckParameterName refuses what cannot be the name of a parameter.
-func CheckParameterName(name string) error { return checkParameterName(name) }
-
 // Declares reports whether s has the named parameter.
 func (s *Stack) Declares(name string) bool {
 	_, ok := s.parameters[name]
@@ -53,7 +50,7 @@ func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, err
 		return nil, fault.New("stack %s has no parameter %q", s.Name, clip(name)).
 			Fix("%s", choices(name, slices.Sorted(maps.Keys(s.parameters))))
 	}
-	if text, ok := plain.Decode(value).(string); ok && json.Valid([]byte(text)) && !p.takesStrings() {
+	if text, ok := plain.Decode(value).(string); ok && json.Valid([]byte(text)) && !takesStrings(p.schema) {
 		value = v1alpha1.Value(text)
 	}
 	if !utf8.Valid(value) || hasLoneSurrogate(value) {
@@ -66,14 +63,10 @@ func (s *Stack) Argument(name string, value v1alpha1.Value) (v1alpha1.Value, err
 }
 
 // takesStrings is true unless the schema's types or its choices rule them out.
-func (p parameter) takesStrings() bool {
-	var takes func(*jsonschema.Schema) bool
-	takes = func(s *jsonschema.Schema) bool {
-		isString := func(value any) bool { _, ok := value.(string); return ok }
-		options := slices.Concat(s.AnyOf, s.OneOf)
-		return (s.Types == nil || slices.Contains(s.Types.ToStrings(), "string")) &&
-			(s.Enum == nil || slices.ContainsFunc(s.Enum.Values, isString)) &&
-			(len(options) == 0 || slices.ContainsFunc(options, takes))
-	}
-	return takes(p.schema)
+func takesStrings(s *jsonschema.Schema) bool {
+	isString := func(value any) bool { _, ok := value.(string); return ok }
+	options := slices.Concat(s.AnyOf, s.OneOf)
+	return (s.Types == nil || slices.Contains(s.Types.ToStrings(), "string")) &&
+		(s.Enum == nil || slices.ContainsFunc(s.Enum.Values, isString)) &&
+		(len(options) == 0 || slices.ContainsFunc(options, takesStrings))
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"math/big"
@@ -27,9 +28,7 @@ type treeBuilder struct {
 
 func (b *treeBuilder) build(y *yaml.Node, at place, depth int) *node {
 	n := &node{place: at}
-	if y.Kind == yaml.AliasNode {
-		y = y.Alias
-	}
+	y = cmp.Or(y.Alias, y)
 	if !b.charge(n, len(y.Value), depth) {
 		return n.with(broken{})
 	}
@@ -88,9 +87,7 @@ func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
 	for i := 0; i+1 < len(y.Content) && !b.exhausted; i += 2 {
 		key, value := y.Content[i], y.Content[i+1]
 		at := place{origin: n.origin, line: key.Line, column: key.Column, parent: n}
-		if key.Kind == yaml.AliasNode {
-			key = key.Alias
-		}
+		key = cmp.Or(key.Alias, key)
 		at.key = key.Value
 		field := b.build(value, at, depth+1)
 		switch line, repeated := lines[at.key]; {
@@ -112,9 +109,7 @@ func (b *treeBuilder) fill(n *node, y *yaml.Node, depth int) {
 		}
 	}
 	for _, other := range merged {
-		if other.Kind == yaml.AliasNode {
-			other = other.Alias
-		}
+		other = cmp.Or(other.Alias, other)
 		if other.Kind != yaml.MappingNode {
 			b.add(n, "<< takes a map, or a list of maps")
 			continue

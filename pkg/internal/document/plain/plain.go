@@ -4,6 +4,10 @@ package plain
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 )
 
 // Encode writes JSON with sorted keys, no space, and no escapes for HTML. Plain values always encode.
@@ -33,6 +37,50 @@ func Field(tree any, path ...string) any {
 		tree = fields[key]
 	}
 	return tree
+}
+
+// Absent stands for a field that is not there, where a null is a value like any other.
+var Absent any = struct{}{}
+
+// At is like [Field], but gives [Absent] where there is none.
+func At(tree any, path ...string) any {
+	for _, key := range path {
+		fields, _ := tree.(map[string]any)
+		var ok bool
+		if tree, ok = fields[key]; !ok {
+			return Absent
+		}
+	}
+	return tree
+}
+
+// Keys lists, in order, those of all the values. It reports false if one is neither a map nor [Absent].
+func Keys(values ...any) (keys []string, ok bool) {
+	for _, value := range values {
+		fields, isMap := value.(map[string]any)
+		if !isMap && value != Absent {
+			return nil, false
+		}
+		keys = slices.AppendSeq(keys, maps.Keys(fields))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys), true
+}
+
+// Texts visits each string in the value of a field, in order, and names its field as in spec.env[0].value.
+func Texts(field string, value any, visit func(field, text string)) {
+	switch v := value.(type) {
+	case string:
+		visit(field, v)
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			Texts(strings.TrimPrefix(field+"."+key, "."), v[key], visit)
+		}
+	case []any:
+		for i, item := range v {
+			Texts(fmt.Sprintf("%s[%d]", field, i), item, visit)
+		}
+	}
 }
 
 // With sets the field at path, in place, and makes the maps that lead to it. It returns the tree.

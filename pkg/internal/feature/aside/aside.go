@@ -7,6 +7,7 @@ package aside
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
@@ -189,7 +190,7 @@ func (fields Fields) Compatible(fits func(Fields) bool) (kept Fields) {
 // Status names the fields. It gives no values but those of pins.
 func (fields Fields) Status() (all []v1alpha1.SetAside) {
 	for _, f := range fields {
-		shown := v1alpha1.SetAside{Kind: f.Kind, Field: dotted(f.Path), Revision: f.Revision, UndoneBy: f.UndoneBy}
+		shown := v1alpha1.SetAside{Kind: f.Kind, Field: strings.Join(f.Path, "."), Revision: f.Revision, UndoneBy: f.UndoneBy}
 		if f.Kind == v1alpha1.SetAsidePin {
 			shown.Field = f.Pin.String() + " at " + f.Pin.Resolved
 		}

@@ -4,10 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
@@ -93,27 +91,13 @@ func (t trees) root(kind v1alpha1.SetAsideKind) object {
 	return t.environment
 }
 
-// absent is the value of a field that is not there. A null is a value like any other.
-type absent struct{}
-
-func at(value any, path ...string) any {
-	for _, key := range path {
-		fields, _ := value.(object)
-		var ok bool
-		if value, ok = fields[key]; !ok {
-			return absent{}
-		}
-	}
-	return value
-}
-
 // value is what t makes of a field.
 func (t trees) value(f Field) any {
 	switch {
 	case f.same(stackVersion):
 		return t.StackVersion
 	case f.Kind != v1alpha1.SetAsidePin:
-		return at(t.root(f.Kind), f.Path...)
+		return plain.At(t.root(f.Kind), f.Path...)
 	}
 	pin := t.pin(f.Pin.FloatingRef)
 	return pin.Resolved + pin.Digest
@@ -133,7 +117,9 @@ func (d Documents) pin(ref v1alpha1.FloatingRef) v1alpha1.Pin {
 var stackVersion = specField("stackVersion")
 
 // namesVersion reports whether the Environment does not follow its Stack.
-func (t trees) namesVersion() bool { return at(t.environment, stackVersion.Path...) != absent{} }
+func (t trees) namesVersion() bool {
+	return plain.At(t.environment, stackVersion.Path...) != plain.Absent
+}
 
 // policies say how an environment is treated, and not what runs there. They hold as they are stored.
 var policies = []string{"lend", "notSecret", "onFailure", "protected", "stackVersion", "timeout", "ttl", "updates", "volumes"}
@@ -146,7 +132,7 @@ func differences(stored, running trees) (fields Fields) {
 		if len(f.Path) == 2 && slices.Contains(policies, f.Path[1]) || reflect.DeepEqual(is, was) {
 			return
 		}
-		keys := keysOf(is, was)
+		keys, _ := plain.Keys(is, was)
 		if len(keys) == 0 || whole(f, stored, running) {
 			f.Digest = digest(is)
 			fields = append(fields, f)
@@ -160,7 +146,7 @@ func differences(stored, running trees) (fields Fields) {
 	walk(Field{Kind: v1alpha1.SetAsideEnvironment, Path: []string{"metadata", "labels"}})
 	walk(specField())
 	if f := stackVersion; !stored.agrees(running, f) && (stored.namesVersion() || running.namesVersion()) {
-		f.Digest = digest(at(stored.environment, f.Path...))
+		f.Digest = digest(plain.At(stored.environment, f.Path...))
 		fields = append(fields, f)
 	}
 	for _, pin := range stored.Pins {
@@ -170,21 +156,6 @@ func differences(stored, running trees) (fields Fields) {
 		}
 	}
 	return fields
-}
-
-// keysOf lists those of two maps, of which one may be absent. It gives none for other values.
-func keysOf(values ...any) (keys []string) {
-	for _, value := range values {
-		switch value := value.(type) {
-		case object:
-			keys = slices.AppendSeq(keys, maps.Keys(value))
-		case absent:
-		default:
-			return nil
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 // whole reports whether a map counts as one field, because a part of it would make no sense:
@@ -197,11 +168,11 @@ func whole(f Field, stored, running trees) bool {
 	if len(path) == 5 && path[4] == "ref" {
 		return true
 	}
-	if stored.value(f) != (absent{}) && running.value(f) != (absent{}) {
+	if stored.value(f) != plain.Absent && running.value(f) != plain.Absent {
 		return false
 	}
 	// An Environment's own components are whole. Those of its Stack it only adds to.
-	if !inStack && (at(stored.stack, path...) != absent{} || at(running.stack, path...) != absent{}) {
+	if !inStack && (plain.At(stored.stack, path...) != plain.Absent || plain.At(running.stack, path...) != plain.Absent) {
 		return false
 	}
 	switch len(path) {
@@ -216,13 +187,11 @@ func whole(f Field, stored, running trees) bool {
 }
 
 func digest(value any) string {
-	if value == (absent{}) {
+	if value == plain.Absent {
 		return "absent"
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(encode(value)))
 }
-
-func dotted(path []string) string { return strings.Join(path, ".") }
 
 // decode reads a stored document, and keeps its numbers' digits.
 func decode(document []byte) (root object) {

@@ -11,10 +11,10 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 )
 
-// Promotion is a cargo on its way into an environment that has something set aside.
+// Promotion is what was tested, on its way into an environment that has something set aside.
 type Promotion struct {
 	Cargo v1alpha1.Cargo
-	// Unedited are the fields that the cargo's values leave as they were undone.
+	// Unedited are the fields that the promoted values leave as they were undone.
 	Unedited Fields
 	// Corrected lists the revisions whose changes it corrects through a parameter that only they read.
 	Corrected []int
@@ -27,7 +27,7 @@ type Promotion struct {
 func (s State) Promoted(p Promotion) (_ State, lacking, doubtful Fields) {
 	corrected := append(s.Fields.except(p.Unedited).suspects(), p.Corrected...)
 	carried := p.Unedited.neededBy(p.Cargo)
-	lacking = carried.where(func(f Field) bool { return !slices.Contains(corrected, f.Revision) })
+	lacking = carried.NotFrom(corrected...)
 	doubtful = carried.except(lacking).where(p.changesUnchecked)
 	lacking = append(lacking, p.Unedited.where(func(f Field) bool {
 		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && includesPin(p.Cargo, f.Pin)
@@ -41,13 +41,13 @@ func (p Promotion) changesUnchecked(f Field) bool {
 	return ok && !f.Checked && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
 }
 
-// neededBy gives the fields that a promotion of cargo needs: the Stack, its parameters, and what its components read.
-func (fields Fields) neededBy(cargo v1alpha1.Cargo) Fields {
+// neededBy gives the fields that a promotion needs: the Stack, its parameters, and what its components read.
+func (fields Fields) neededBy(promoted v1alpha1.Cargo) Fields {
 	needed := Fields{stackVersion}
-	for name := range cargo.Parameters {
+	for name := range promoted.Parameters {
 		needed = append(needed, specField("parameters", name))
 	}
-	for name, c := range cargo.Components {
+	for name, c := range promoted.Components {
 		needed = append(needed, specField("components", name, "enabled"))
 		for _, key := range []string{"source", "chart", "version", "ref"} {
 			needed = append(needed, specField("components", name, c.Type, key))
@@ -60,18 +60,18 @@ func (fields Fields) neededBy(cargo v1alpha1.Cargo) Fields {
 	return fields.where(func(f Field) bool { return f.Kind == v1alpha1.SetAsideStack || slices.ContainsFunc(needed, f.overlaps) })
 }
 
-// includesPin reports whether cargo has what pin stood for. It names a commit or a version in place of a branch or a range.
-func includesPin(cargo v1alpha1.Cargo, pin v1alpha1.Pin) bool {
-	if pins.Has(cargo.Pins, pin) {
+// includesPin reports whether what is promoted has what pin stood for. It names a commit or a version in place of a branch or a range.
+func includesPin(promoted v1alpha1.Cargo, pin v1alpha1.Pin) bool {
+	if pins.Has(promoted.Pins, pin) {
 		return true
 	}
 	pushedAgain := func(tested v1alpha1.Pin) bool {
 		return tested.URL == pin.URL && tested.Chart == pin.Chart && tested.Tag == pin.Resolved && tested.Resolved != pin.Digest
 	}
-	if pin.Digest != "" && slices.ContainsFunc(cargo.Pins, pushedAgain) {
+	if pin.Digest != "" && slices.ContainsFunc(promoted.Pins, pushedAgain) {
 		return false
 	}
-	for _, c := range cargo.Components {
+	for _, c := range promoted.Components {
 		// Two charts may well have one version.
 		otherChart := c.Source != "git" && c.Chart != "" && c.Chart != path.Base(cmp.Or(pin.Chart, pin.URL))
 		names := []string{c.Version, strings.ReplaceAll(c.Version, "+", "_"), c.Ref.Commit, c.Ref.Digest, c.Ref.Tag}

@@ -95,7 +95,7 @@ func (u Undo) Blame(failure Failure) Outcome {
 	if len(blamed) > 1 && !failure.Guessed {
 		blamed = changed.likeliest(failed.parse(), failure.Evidence())
 	}
-	kept := changed.where(func(f Field) bool { return !slices.Contains(blamed, f.Revision) })
+	kept := changed.NotFrom(blamed...)
 	rest := failed.Without(changed.except(kept), good)
 	// What is borrowed is worked out with a request, and cannot be had for a mix of two.
 	borrows := slices.ContainsFunc(changed, specField("borrow").overlaps)

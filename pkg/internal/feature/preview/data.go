@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 )
 
 // UnborrowedUses says which of the clone's own components name something of the original's, and so use it without borrowing it.
@@ -45,7 +46,7 @@ func (o Original) ownedTexts() map[string]string {
 			continue
 		}
 		outputs := settings{}
-		outputs.read(o.Lendable.Components[c.Name].Outputs)
+		outputs.add("", plain.Decode(o.Lendable.Components[c.Name].Outputs))
 		for path, name := range outputs {
 			if strings.HasSuffix(path, ".name") && strings.Contains(name, c.AWS.TenantPrefix()) {
 				all[name] = "the AWS resource " + name
@@ -55,7 +56,7 @@ func (o Original) ownedTexts() map[string]string {
 	return all
 }
 
-// services lists the original's known Services as NAME.NAMESPACE. Without .svc, only these can be inDocuments from other text.
+// services lists the original's known Services as NAME.NAMESPACE. Without .svc, only these can be told from other text.
 func (o Original) services() (all []string) {
 	for _, object := range o.Contents.Objects() {
 		if object.Kind == "Service" {

@@ -37,14 +37,10 @@ func settingsOf(env *model.Resolved, component string) settings {
 	s := settings{}
 	for _, c := range deployed(env) {
 		if c.Name == component {
-			s.read(c)
+			s.add("", plain.Of(c))
 		}
 	}
 	return s
-}
-
-func (s settings) read(value any) {
-	s.add("", plain.Of(value))
 }
 
 func (s settings) add(path string, value any) {

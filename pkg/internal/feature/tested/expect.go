@@ -79,20 +79,20 @@ type Image struct {
 	Parameters []string `json:"parameters,omitempty"`
 }
 
-// Expect gives what the side is to run of a cargo. It leaves out the components that it does not run
+// Expect gives what the side is to run after a promotion. It leaves out the components that it does not run
 // itself, and the components and images that allowed names.
 // It fails if the tested images of any other are not known.
-func (s Side) Expect(cargo v1alpha1.Cargo, allowed []string) (e Expectation, err error) {
+func (s Side) Expect(promoted v1alpha1.Cargo, allowed []string) (e Expectation, err error) {
 	versions := s.Model.Versions()
 	for _, c := range s.Model.Components {
-		otherChart := path.Base(versions[c.Name].Chart) != path.Base(cargo.Components[c.Name].Chart)
-		for _, t := range cargo.Images {
+		otherChart := path.Base(versions[c.Name].Chart) != path.Base(promoted.Components[c.Name].Chart)
+		for _, t := range promoted.Images {
 			r := parse(t.Image)
 			if t.Component != c.Name || c.Borrowed != nil || slices.Contains(allowed, c.Name) || slices.Contains(allowed, r.name) {
 				continue
 			}
 			if t.Unseen != "" {
-				return nil, fmt.Errorf("the images of %s in component %s of %s cannot be seen", t.Unseen, c.Name, cargo.From)
+				return nil, fmt.Errorf("the images of %s in component %s of %s cannot be seen", t.Unseen, c.Name, promoted.From)
 			}
 			original := cmp.Or(t.Renames, r.name)
 			e = append(e, Image{

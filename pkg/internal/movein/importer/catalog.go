@@ -23,45 +23,45 @@ type catalog struct {
 }
 
 func newCatalog(input Input) (*catalog, model.Problems) {
-	w := &catalog{Input: input, byKey: map[key]*Object{}, parents: map[key]bool{}}
-	w.Objects = nil
+	cat := &catalog{Input: input, byKey: map[key]*Object{}, parents: map[key]bool{}}
+	cat.Objects = nil
 	var problems model.Problems
 	for _, o := range input.Objects {
-		switch first := w.byKey[o.key]; {
+		switch first := cat.byKey[o.key]; {
 		case first == nil:
-			w.byKey[o.key] = o
-			w.Objects = append(w.Objects, o)
+			cat.byKey[o.key] = o
+			cat.Objects = append(cat.Objects, o)
 		case groups[o.Kind] != "" && !bytes.Equal(first.Spec, o.Spec):
 			at := first.problem("", "")
 			problems = append(problems, o.problem("",
 				"is given twice, first at %s:%d; give built overlays, and each stage's with --stage NAME=PATH", at.File, at.Line))
 		}
 		if parent, ok := o.parent(); ok && o.deploys() {
-			w.parents[parent] = true
+			cat.parents[parent] = true
 		}
 	}
-	slices.SortFunc(w.Objects, func(a, b *Object) int {
+	slices.SortFunc(cat.Objects, func(a, b *Object) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
 	})
-	return w, problems
+	return cat, problems
 }
 
-// ancestors lists the Kustomizations above o, the nearest first. The last may be missing from w.
-func (w *catalog) ancestors(o *Object) (all []key) {
+// ancestors lists the Kustomizations above o, the nearest first. The last may be missing from cat.
+func (cat *catalog) ancestors(o *Object) (all []key) {
 	for o != nil {
 		parent, ok := o.parent()
 		if !ok || slices.Contains(all, parent) {
 			break
 		}
 		all = append(all, parent)
-		o = w.byKey[parent]
+		o = cat.byKey[parent]
 	}
 	return all
 }
 
-// parentSpec is empty for a Kustomization that w lacks.
-func (w *catalog) parentSpec(k key) (spec kustomizev1.KustomizationSpec) {
-	if o := w.byKey[k]; o != nil {
+// parentSpec is empty for a Kustomization that cat lacks.
+func (cat *catalog) parentSpec(k key) (spec kustomizev1.KustomizationSpec) {
+	if o := cat.byKey[k]; o != nil {
 		_ = json.Unmarshal(o.Spec, &spec) // A parent is not carried, so what can be read of it will do.
 	}
 	return spec
@@ -71,17 +71,17 @@ func (w *catalog) parentSpec(k key) (spec kustomizev1.KustomizationSpec) {
 func (k key) ofFlux() bool { return strings.HasSuffix(k.Kind, fluxDomain) }
 
 // isParent says whether o applies HelmReleases or Kustomizations, which become the components.
-func (w *catalog) isParent(o *Object) bool {
-	return o.Kind == kustomizev1.KustomizationKind && (w.parents[o.key] || slices.ContainsFunc(o.inventory(), func(e key) bool {
+func (cat *catalog) isParent(o *Object) bool {
+	return o.Kind == kustomizev1.KustomizationKind && (cat.parents[o.key] || slices.ContainsFunc(o.inventory(), func(e key) bool {
 		return e.Kind == helmv2.HelmReleaseKind+"."+helmv2.GroupVersion.Group ||
 			e.Kind == kustomizev1.KustomizationKind+"."+kustomizev1.GroupVersion.Group
 	}))
 }
 
 // findLeftWithParents names what parents apply to the namespaces themselves, and no component has.
-func (im *importer) findLeftWithParents(w *catalog, namespaces []string) {
-	for _, o := range w.Objects {
-		if !w.isParent(o) || o.managed() {
+func (im *importer) findLeftWithParents(cat *catalog, namespaces []string) {
+	for _, o := range cat.Objects {
+		if !cat.isParent(o) || o.managed() {
 			continue
 		}
 		for _, namespace := range namespaces {
@@ -102,18 +102,18 @@ func (im *importer) findLeftWithParents(w *catalog, namespaces []string) {
 }
 
 // findUnbuilt warns of each Kustomization that, as a parent, would change objects which are given as they are in Git.
-func (im *importer) findUnbuilt(w *catalog) {
+func (im *importer) findUnbuilt(cat *catalog) {
 	// Flux labels what it builds.
-	unbuilt := slices.DeleteFunc(slices.Clone(w.Objects), func(o *Object) bool {
+	unbuilt := slices.DeleteFunc(slices.Clone(cat.Objects), func(o *Object) bool {
 		_, built := o.parent()
 		return !o.deploys() || o.live() || built
 	})
-	for _, o := range w.Objects {
+	for _, o := range cat.Objects {
 		// Without an inventory, any may be a parent. One that has labelled its children has done its work.
-		if o.Kind != kustomizev1.KustomizationKind || w.parents[o.key] || len(o.inventory()) > 0 && !w.isParent(o) {
+		if o.Kind != kustomizev1.KustomizationKind || cat.parents[o.key] || len(o.inventory()) > 0 && !cat.isParent(o) {
 			continue
 		}
-		spec := w.parentSpec(o.key)
+		spec := cat.parentSpec(o.key)
 		other := slices.ContainsFunc(unbuilt, func(child *Object) bool { return child != o })
 		moves := spec.TargetNamespace != "" && slices.ContainsFunc(unbuilt, func(child *Object) bool {
 			return child != o && child.Namespace != spec.TargetNamespace && child.placement().TargetNamespace == ""

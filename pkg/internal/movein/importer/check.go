@@ -15,25 +15,14 @@ import (
 // check does what validate does, on Clusters that grant what the stages need.
 func (im *importer) check(documents []json.RawMessage, stages []*stage) model.Problems {
 	documents = slices.Clone(documents)
-	var origins []string
-	clusters := map[string]bool{}
-	for _, s := range stages {
-		clusters[cmp.Or(s.cluster, v1alpha1.LocalCluster)] = true
-		for _, c := range s.components {
-			if c.typ == typeSecret {
-				origins = append(origins, c.from.Namespace)
-			}
-		}
-	}
 	tenants := []string{im.Tenant}
-	spec := fields{"tenants": tenants, "privilegedTenants": tenants}
-	if len(origins) > 0 {
-		spec["secrets"] = []fields{{"tenants": tenants, "namespaces": sortedSet(origins)}}
+	for _, cluster := range clusters(stages) {
+		spec := fields{"tenants": tenants, "privilegedTenants": tenants}
+		if len(cluster.CopyFrom) > 0 {
+			spec["secrets"] = []fields{{"tenants": tenants, "namespaces": cluster.CopyFrom}}
+		}
+		documents = append(documents, im.document(v1alpha1.KindCluster, cluster.Name, spec))
 	}
-	for name := range clusters {
-		documents = append(documents, im.document(v1alpha1.KindCluster, name, spec))
-	}
-
 	environments, problems := draft.Resolve(im.Tenant, documents...)
 	for _, environment := range environments {
 		if _, err := render.Environment(environment); err != nil {

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -123,19 +122,4 @@ func mapText(value any, change func(string) string) any {
 func escape(f fields) fields {
 	escaped, _ := mapText(tree(f), draft.Literal).(fields)
 	return escaped
-}
-
-// walk visits a JSON value and all below it, in order.
-func walk(field string, value any, visit func(field string, value any)) {
-	visit(field, value)
-	switch v := value.(type) {
-	case fields:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			walk(strings.TrimPrefix(field+"."+key, "."), v[key], visit)
-		}
-	case []any:
-		for i, item := range v {
-			walk(fmt.Sprintf("%s[%d]", field, i), item, visit)
-		}
-	}
 }

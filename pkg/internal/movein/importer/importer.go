@@ -78,11 +78,11 @@ func Import(options Options, inputs ...Input) (Result, model.Problems) {
 	im.Tenant = cmp.Or(im.Tenant, v1alpha1.DefaultTenant)
 	var stages []*stage
 	for _, input := range inputs {
-		w, problems := newCatalog(input)
+		cat, problems := newCatalog(input)
 		if len(problems) > 0 {
 			return Result{}, problems
 		}
-		stages = append(stages, im.stages(w)...)
+		stages = append(stages, im.stages(cat)...)
 	}
 	if len(stages) == 0 {
 		return im.Result, nil
@@ -102,8 +102,8 @@ func Import(options Options, inputs ...Input) (Result, model.Problems) {
 	im.Documents = documents
 	for _, s := range stages {
 		im.Environments = append(im.Environments, s.name)
-		im.require(s)
 	}
+	im.Clusters = clusters(stages)
 	return im.Result, nil
 }
 
@@ -121,22 +121,25 @@ func (im *importer) findUnused(inputs []Input, stages []*stage) {
 	}
 }
 
-// require adds what s needs to its Cluster.
-func (im *importer) require(s *stage) {
-	name := cmp.Or(s.cluster, v1alpha1.LocalCluster)
-	i := slices.IndexFunc(im.Clusters, func(c Cluster) bool { return c.Name == name })
-	if i < 0 {
-		i = len(im.Clusters)
-		im.Clusters = append(im.Clusters, Cluster{Name: name})
-	}
-	cluster := &im.Clusters[i]
-	for _, c := range s.components {
-		cluster.Privileged = cluster.Privileged || s.privileged || c.privileged || c.clusterAccess
-		cluster.Manifests = cluster.Manifests || c.typ == typeManifests
-		if c.typ == typeSecret {
-			cluster.CopyFrom = sortedSet(append(cluster.CopyFrom, c.from.Namespace))
+// clusters gives what the stages need of their Clusters.
+func clusters(stages []*stage) (all []Cluster) {
+	for _, s := range stages {
+		name := cmp.Or(s.cluster, v1alpha1.LocalCluster)
+		i := slices.IndexFunc(all, func(c Cluster) bool { return c.Name == name })
+		if i < 0 {
+			i = len(all)
+			all = append(all, Cluster{Name: name})
+		}
+		cluster := &all[i]
+		for _, c := range s.components {
+			cluster.Privileged = cluster.Privileged || s.privileged || c.privileged || c.clusterAccess
+			cluster.Manifests = cluster.Manifests || c.typ == typeManifests
+			if c.typ == typeSecret {
+				cluster.CopyFrom = sortedSet(append(cluster.CopyFrom, c.from.Namespace))
+			}
 		}
 	}
+	return all
 }
 
 func (im *importer) drop(o *Object, field, format string, args ...any) {

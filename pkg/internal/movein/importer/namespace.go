@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -37,12 +37,15 @@ func (s *stage) carryNamespace() {
 	if len(metadata) == 0 {
 		return
 	}
-	if blocked := cmp.Or(s.checkOrigin(o), findSecret(o, "metadata", metadata)); blocked != nil {
+	blocked := s.checkOrigin(o)
+	if blocked == nil {
+		blocked = s.findSecrets(o, plain.Of(fields{"metadata": metadata}))
+	}
+	if blocked != nil {
 		addOnce(&s.NotCarried, blocked.Problem)
 		return
 	}
 	s.metadata = metadata
-	s.findSecretKeys(o, "metadata", metadata)
 	if problems := s.try(); len(problems) > 0 {
 		s.metadata = nil
 		s.drop(o, strings.Replace(problems[0].Field, "spec.namespace", "metadata", 1),

@@ -30,20 +30,17 @@ func (s *stage) readable(o *Object) *obstacle {
 	if blocked := s.checkOrigin(o); blocked != nil {
 		return blocked
 	}
-	content := fields{"spec": tree(o.Spec), "data": tree(o.Data)}
+	content := plain.Of(fields{"spec": o.Spec, "data": o.Data})
 	if !o.live() && o.substitutable() {
 		s.findVariables(o, content)
 	}
-	if blocked := findSecret(o, "", content); blocked != nil {
-		return blocked
-	}
-	s.findSecretKeys(o, "", content)
-	return nil
+	return s.findSecrets(o, content)
 }
 
-// findSecret looks for what is known to be a secret value, in a value that o has at root.
-func findSecret(o *Object, root string, content fields) *obstacle {
-	for _, f := range secretsIn(root, content) {
+// findSecrets refuses what is known to be a secret value in the content of o, or else warns of what only its key or its shape suggests.
+func (s *stage) findSecrets(o *Object, content any) *obstacle {
+	found := sensitive.Find(content)
+	for _, f := range found {
 		switch f.Kind {
 		case sensitive.KindURL:
 			return o.obstacle(f.Field(),
@@ -52,14 +49,9 @@ func findSecret(o *Object, root string, content fields) *obstacle {
 			return o.obstacle(f.Field(), "holds the data of a Secret; move that out to a Secret of its own")
 		}
 	}
-	return nil
-}
-
-// findSecretKeys warns of what only its key or its shape suggests to be secret, in a value that o has at root.
-func (s *stage) findSecretKeys(o *Object, root string, content fields) {
 	const printed = "is printed as the object has it, in the clear; if it is secret, move it to a Secret before you commit or apply"
 	warned := map[string]bool{}
-	for _, f := range secretsIn(root, content) {
+	for _, f := range found {
 		field := f.Field()
 		switch {
 		case warned[field]:
@@ -70,13 +62,7 @@ func (s *stage) findSecretKeys(o *Object, root string, content fields) {
 		}
 		warned[field] = true
 	}
-}
-
-func secretsIn(root string, content fields) []sensitive.Finding {
-	if root != "" {
-		content = fields{root: content}
-	}
-	return sensitive.Find(plain.Of(content))
+	return nil
 }
 
 func (o *Object) substitutable() bool {
@@ -120,9 +106,8 @@ func (s *stage) checkOrigin(o *Object) *obstacle {
 
 var variable = regexp.MustCompile(`\$\{[A-Za-z_]\w*`)
 
-func (s *stage) findVariables(o *Object, content fields) {
-	walk("", content, func(field string, value any) {
-		text, _ := value.(string)
+func (s *stage) findVariables(o *Object, content any) {
+	plain.Texts("", content, func(field, text string) {
 		if found := variable.FindString(text); found != "" {
 			s.warn(o, field, "%s} stays as it is; if a parent Kustomization substitutes it, write its value or a parameter", found)
 		}

@@ -98,9 +98,9 @@ func OwnedReleases(objects []*Object) map[string]bool {
 }
 
 // pick groups what is to be imported by the namespace of its workloads.
-func (im *importer) pick(w *catalog) map[string][]*Object {
+func (im *importer) pick(cat *catalog) map[string][]*Object {
 	picked := map[string][]*Object{}
-	for _, o := range w.Objects {
+	for _, o := range cat.Objects {
 		if !im.picks(o) {
 			continue
 		}
@@ -108,7 +108,7 @@ func (im *importer) pick(w *catalog) map[string][]*Object {
 		case o.managed():
 			im.drop(&Object{key: key{Kind: kindNamespace, Name: o.Namespace}}, "",
 				"what stackbridge manages there already is skipped; stackbridge get prints its documents")
-		case w.isParent(o):
+		case cat.isParent(o):
 			im.drop(o, "", "applies HelmReleases or Kustomizations, so it is a parent and stays; those are what can be imported")
 		case len(targets) > 1:
 			im.drop(o, "status.inventory", "has objects in the namespaces %s, and a component deploys to one; split it by namespace",

@@ -53,29 +53,29 @@ type component struct {
 	clusterAccess, privileged bool
 }
 
-// stages carries what is picked of w.
-func (im *importer) stages(w *catalog) (all []*stage) {
-	picked := im.pick(w)
+// stages carries what is picked of cat.
+func (im *importer) stages(cat *catalog) (all []*stage) {
+	picked := im.pick(cat)
 	for _, namespace := range slices.Sorted(maps.Keys(picked)) {
-		s := &stage{importer: im, catalog: w, namespace: namespace, reserved: map[key]key{}}
+		s := &stage{importer: im, catalog: cat, namespace: namespace, reserved: map[key]key{}}
 		s.carry(picked[namespace])
 		if len(s.components) > 0 {
 			all = append(all, s)
 		}
 	}
-	im.findUnbuilt(w)
+	im.findUnbuilt(cat)
 	namespaces := slices.Clone(im.Namespaces)
 	for _, s := range all {
 		namespaces = append(namespaces, s.namespace)
 		s.name = strings.TrimPrefix(s.namespace, im.Tenant+"--")
 		switch {
-		case w.Stage != "" && len(all) == 1:
-			s.name = w.Stage
-		case w.Stage != "":
-			s.name = w.Stage + "-" + s.name
+		case cat.Stage != "" && len(all) == 1:
+			s.name = cat.Stage
+		case cat.Stage != "":
+			s.name = cat.Stage + "-" + s.name
 		}
 	}
-	im.findLeftWithParents(w, sortedSet(namespaces))
+	im.findLeftWithParents(cat, sortedSet(namespaces))
 	return all
 }
 

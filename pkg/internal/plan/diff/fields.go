@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -55,7 +57,7 @@ func (o objects) sourceNames() func(v1alpha1.Value) bool {
 // own fields, so wherever that stands it is left out, unless nothing else differs.
 func changes(before, after objects) []v1alpha1.FieldChange {
 	var all []v1alpha1.FieldChange
-	for _, kind := range keys(before, after) {
+	for _, kind := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		if was, is := before[kind], after[kind]; was.Digest != is.Digest {
 			c := fieldChanges{plain: was.Kind == nodekind.Artifact || is.Kind == nodekind.Artifact}
 			c.add(kind, decode(was), decode(is))
@@ -70,30 +72,24 @@ func changes(before, after objects) []v1alpha1.FieldChange {
 	return significant
 }
 
-// field is a value, if there is one. An absent field differs from a null.
-type field struct {
-	value   any
-	present bool
-}
-
 // decode gives an absent field for the zero node.
-func decode(n engine.Node) field {
+func decode(n engine.Node) any {
 	object, ok := plain.Decode(n.Spec).(map[string]any)
 	if !ok {
-		return field{}
+		return plain.Absent
 	}
 	if n.Kind != nodekind.Artifact {
 		delete(object, "apiVersion")
 	}
 	delete(object, "kind")
-	return field{object, true}
+	return object
 }
 
-func (f field) encoded() v1alpha1.Value {
-	if !f.present {
+func encoded(value any) v1alpha1.Value {
+	if value == plain.Absent {
 		return nil
 	}
-	return plain.Encode(f.value)
+	return plain.Encode(value)
 }
 
 var (
@@ -110,24 +106,18 @@ type fieldChanges struct {
 }
 
 // add goes down through maps, to the values in which was and is differ.
-func (c *fieldChanges) add(path string, was, is field) {
-	if (c.plain || strings.HasPrefix(path, render.CloudFormationKind+".")) && was.listsMaps() && is.listsMaps() {
+func (c *fieldChanges) add(path string, was, is any) {
+	if (c.plain || strings.HasPrefix(path, render.CloudFormationKind+".")) && listsMaps(was) && listsMaps(is) {
 		c.addItems(path, was, is)
 		return
 	}
-	before, wasMap := was.value.(map[string]any)
-	after, isMap := is.value.(map[string]any)
-	if was.present && !wasMap || is.present && !isMap || len(before)+len(after) == 0 {
-		if c.plain || !bookkeeping.MatchString(path) {
-			c.found = append(c.found, v1alpha1.FieldChange{Path: path, From: was.encoded(), To: is.encoded()})
-		}
-		return
+	keys, _ := plain.Keys(was, is)
+	if len(keys) == 0 && (c.plain || !bookkeeping.MatchString(path)) {
+		c.found = append(c.found, v1alpha1.FieldChange{Path: path, From: encoded(was), To: encoded(is)})
 	}
-	for _, key := range keys(before, after) {
-		was.value, was.present = before[key]
-		is.value, is.present = after[key]
-		switch {
-		case was.present == is.present && reflect.DeepEqual(was.value, is.value):
+	for _, key := range keys {
+		switch was, is := plain.At(was, key), plain.At(is, key); {
+		case reflect.DeepEqual(was, is):
 		case simpleKey.MatchString(key):
 			c.add(path+"."+key, was, is)
 		default:
@@ -137,30 +127,23 @@ func (c *fieldChanges) add(path string, was, is field) {
 }
 
 // addItems compares lists by position. One list may be a whole policy, or all containers, which is too much for a line.
-func (c *fieldChanges) addItems(path string, was, is field) {
-	for i := 0; was.item(i).present || is.item(i).present; i++ {
-		if !reflect.DeepEqual(was.item(i), is.item(i)) {
-			c.add(fmt.Sprintf("%s[%d]", path, i), was.item(i), is.item(i))
+func (c *fieldChanges) addItems(path string, was, is any) {
+	for i := 0; item(was, i) != plain.Absent || item(is, i) != plain.Absent; i++ {
+		if !reflect.DeepEqual(item(was, i), item(is, i)) {
+			c.add(fmt.Sprintf("%s[%d]", path, i), item(was, i), item(is, i))
 		}
 	}
 }
 
-func (f field) item(i int) field {
-	if items, _ := f.value.([]any); i < len(items) {
-		return field{items[i], true}
+func item(list any, i int) any {
+	if items, _ := list.([]any); i < len(items) {
+		return items[i]
 	}
-	return field{}
+	return plain.Absent
 }
 
 // listsMaps holds for an absent field too.
-func (f field) listsMaps() bool {
-	_, isMap := f.item(0).value.(map[string]any)
-	return isMap || !f.present
-}
-
-// keys lists those of both maps, in order.
-func keys[V any](a, b map[string]V) []string {
-	all := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(all)
-	return slices.Compact(all)
+func listsMaps(value any) bool {
+	_, isMap := item(value, 0).(map[string]any)
+	return isMap || value == plain.Absent
 }

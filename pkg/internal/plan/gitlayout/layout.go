@@ -12,8 +12,7 @@ package gitlayout
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -26,6 +25,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/yamltext"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -69,8 +69,7 @@ type Files map[string][]byte
 func (l Layout) Parent() string {
 	name := "stackbridge-" + l.Cluster
 	if l.Git.Path != "stackbridge" {
-		sum := sha256.Sum256([]byte(l.Git.Path))
-		name += "-" + hex.EncodeToString(sum[:3])
+		name += fmt.Sprintf("-%.3x", sha256.Sum256([]byte(l.Git.Path)))
 	}
 	return render.Shorten(name)
 }
@@ -93,7 +92,7 @@ func (l Layout) Shared(names []string) (Files, error) {
 	var w writer
 	return Files{
 		index:                        w.index([]string{"sync.yaml"}),
-		"sync.yaml":                  w.file(w.json(parent)),
+		"sync.yaml":                  w.file(plain.Encode(parent)),
 		path.Join(SyncFolder, index): w.index(names),
 	}, w.err
 }
@@ -130,7 +129,8 @@ func (l Layout) Environment(
 	source.Suspend = false
 	applier := l.kustomization(metadata.Name, e.folder())
 	applier.Suspend = e.Suspended
-	files[e.syncFile()] = w.file(w.json(object{repositoryType, metadata, source}), w.json(object{kustomizationType, metadata, applier}))
+	files[e.syncFile()] = w.file(
+		plain.Encode(object{repositoryType, metadata, source}), plain.Encode(object{kustomizationType, metadata, applier}))
 	return files, w.err
 }
 
@@ -192,12 +192,6 @@ func (l Layout) kustomization(source, folder string) kustomizev1.KustomizationSp
 // writer keeps the first error of making files.
 type writer struct{ err error }
 
-func (w *writer) json(value any) []byte {
-	data, err := json.Marshal(value)
-	w.err = cmp.Or(w.err, err)
-	return data
-}
-
 func (w *writer) file(objects ...[]byte) []byte {
 	documents := make([]string, len(objects))
 	for i, data := range objects {
@@ -211,5 +205,6 @@ func (w *writer) file(objects ...[]byte) []byte {
 func (w *writer) index(names []string) []byte {
 	resources := append([]string{}, names...)
 	slices.Sort(resources)
-	return w.file(w.json(map[string]any{"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources}))
+	list := map[string]any{"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources}
+	return w.file(plain.Encode(list))
 }

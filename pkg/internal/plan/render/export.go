@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
@@ -32,7 +32,7 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 	slices.SortStableFunc(nodes, func(a, b engine.Node) int { return int(a.Stage - b.Stage) })
 	read := map[engine.ID]bool{}
 	for _, n := range nodes {
-		if _, plain := s.artifact(n); n.Stage == engine.StageRelease && !plain {
+		if _, pulled := s.artifact(n); n.Stage == engine.StageRelease && !pulled {
 			s.reach(n, read, func(before engine.Node) bool { return before.Stage == engine.StageSource })
 		}
 	}
@@ -40,7 +40,7 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 		if n.Stage == engine.StageSource && !read[n.ID] || n.Tracker() || n.ID == LoginID {
 			continue
 		}
-		if served, plain := s.artifact(n); plain {
+		if served, pulled := s.artifact(n); pulled {
 			if err := s.addPlain(n, served); err != nil {
 				return v1alpha1.FluxExport{}, err
 			}
@@ -54,10 +54,7 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 			s.warn("%s is left out: only stackbridge makes it, and what exists is no longer kept up", n.ID)
 			continue
 		}
-		obj, err := unmarked(n.Spec)
-		if err != nil {
-			return v1alpha1.FluxExport{}, fmt.Errorf("reading %s: %w", n.ID, err)
-		}
+		obj := unmarked(n.Spec)
 		if isFlux(obj.GetAPIVersion()) && n.Stage == engine.StageRelease {
 			s.order(n, obj)
 			retryAlone(obj)
@@ -76,19 +73,15 @@ type standalone struct {
 	plain map[string]bool
 }
 
-func decoded(spec []byte) (*unstructured.Unstructured, error) {
-	obj := &unstructured.Unstructured{}
-	decoder := json.NewDecoder(bytes.NewReader(spec))
-	decoder.UseNumber()
-	return obj, decoder.Decode(&obj.Object)
+// decoded reads an object that has been rendered.
+func decoded(spec []byte) *unstructured.Unstructured {
+	fields, _ := plain.Decode(spec).(map[string]any)
+	return &unstructured.Unstructured{Object: fields}
 }
 
 // unmarked reads an object, without the marks that would say that stackbridge looks after it.
-func unmarked(spec []byte) (*unstructured.Unstructured, error) {
-	obj, err := decoded(spec)
-	if err != nil {
-		return nil, err
-	}
+func unmarked(spec []byte) *unstructured.Unstructured {
+	obj := decoded(spec)
 	labels := obj.GetLabels()
 	ours := []string{LabelManagedBy, v1alpha1.LabelTenant, v1alpha1.LabelStack, v1alpha1.LabelEnvironment, v1alpha1.LabelComponent}
 	for _, key := range ours {
@@ -104,7 +97,7 @@ func unmarked(spec []byte) (*unstructured.Unstructured, error) {
 	for _, key := range []string{v1alpha1.AnnotationDigest, annotationShard, AnnotationPodSecurity} {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", key)
 	}
-	return obj, nil
+	return obj
 }
 
 // reach marks the nodes that n follows, and goes on from those that it may pass through.
@@ -123,8 +116,8 @@ func (s *standalone) reach(n engine.Node, reached map[engine.ID]bool, through fu
 func (s *standalone) order(n engine.Node, obj *unstructured.Unstructured) {
 	prefix := obj.GetKind() + "/"
 	otherKind := func(before engine.Node) bool {
-		_, plain := s.artifact(before)
-		return before.Stage == engine.StageRelease && (plain || !strings.HasPrefix(string(before.ID), prefix))
+		_, pulled := s.artifact(before)
+		return before.Stage == engine.StageRelease && (pulled || !strings.HasPrefix(string(before.ID), prefix))
 	}
 	for _, id := range n.After {
 		if otherKind(s.nodes[id]) {
@@ -147,9 +140,8 @@ func (s *standalone) order(n engine.Node, obj *unstructured.Unstructured) {
 // retryAlone has Flux repeat a failed Helm action, unless the user has chosen a remediation. An attempt
 // that is merely cut short, as by a source that is applied along with it, would otherwise stall for good.
 func retryAlone(obj *unstructured.Unstructured) {
-	spec, _ := obj.Object["spec"].(map[string]any)
 	for _, name := range []string{"install", "upgrade"} {
-		action, _ := spec[name].(map[string]any)
+		action, _ := plain.Field(obj.Object, "spec", name).(map[string]any)
 		strategy, _, _ := unstructured.NestedString(action, "strategy", "name")
 		if strategy == string(helmv2.ActionStrategyRemediateOnFailure) && action["remediation"] == nil {
 			action["strategy"] = map[string]any{"name": string(helmv2.ActionStrategyRetryOnFailure), "retryInterval": "30s"}
@@ -211,10 +203,7 @@ func (s *standalone) addPlain(n, served engine.Node) error {
 			continue
 		}
 		s.plain[namespace+"/"+key] = true
-		obj, err := decoded(objects[key])
-		if err != nil {
-			return fmt.Errorf("reading %s of %s: %w", key, n.ID, err)
-		}
+		obj := decoded(objects[key])
 		place(obj, namespace)
 		s.add(obj.Object)
 	}

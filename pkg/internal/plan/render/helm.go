@@ -27,7 +27,7 @@ func (b *builder) helm(c model.Component) {
 		spec.TargetNamespace = c.TargetNamespace
 	}
 	spec.Timeout = duration(cmp.Or(c.Timeout, attemptTimeout))
-	defaultInterval(&spec.Interval)
+	spec.Interval.Duration = cmp.Or(spec.Interval.Duration, interval)
 
 	// Flux stops after a failed attempt, so a failed hook is not run again and
 	// again. The strategy is spelled out because a feature gate can change the default.
@@ -45,7 +45,9 @@ func (b *builder) helm(c model.Component) {
 	release := "Helm release " + spec.ReleaseName
 	node := b.release(c, chart.id, fmt.Sprintf("%s of chart %s", release, chartName(c.Helm)))
 	node.Exclusive = release
-	node.ValuesFrom = b.valuesFrom(spec)
+	for _, from := range spec.ValuesFrom {
+		node.ValuesFrom = append(node.ValuesFrom, b.inventoryID(from.Kind, from.Name))
+	}
 	b.run(b.object(helmv2.GroupVersion, helmv2.HelmReleaseKind, name, spec), node)
 }
 

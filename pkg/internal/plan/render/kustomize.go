@@ -38,7 +38,7 @@ func (b *builder) kustomization(c model.Component, name string, spec kustomizev1
 	spec.Timeout = duration(cmp.Or(c.Timeout, attemptTimeout))
 	spec.RetryInterval = cmp.Or(spec.RetryInterval, duration(retryInterval))
 	spec.DeletionPolicy = kustomizev1.DeletionPolicyWaitForTermination
-	defaultInterval(&spec.Interval)
+	spec.Interval.Duration = cmp.Or(spec.Interval.Duration, interval)
 
 	// The group is a pattern, and an empty one would match other APIs' kinds of this name.
 	patch := kustomize.Patch{Patch: dropNamespace, Target: &kustomize.Selector{Group: "^$", Version: "v1", Kind: "Namespace"}}
@@ -48,6 +48,8 @@ func (b *builder) kustomization(c model.Component, name string, spec kustomizev1
 	spec.Patches = append(slices.Clone(spec.Patches), patch)
 
 	node := b.release(c, source.id, kustomizev1.KustomizationKind)
-	node.ValuesFrom = b.substituteFrom(spec)
+	for _, from := range edit(spec.PostBuild).SubstituteFrom {
+		node.ValuesFrom = append(node.ValuesFrom, b.inventoryID(from.Kind, from.Name))
+	}
 	return b.object(kustomizev1.GroupVersion, kustomizev1.KustomizationKind, name, spec), node
 }

@@ -114,8 +114,6 @@ func (b *builder) run(obj object, node engine.Node) {
 
 func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Duration: d} }
 
-func defaultInterval(d *metav1.Duration) { d.Duration = cmp.Or(d.Duration, interval) }
-
 // edit returns a copy of *p, or a zero value if p is nil, to change without touching the model.
 func edit[T any](p *T) *T {
 	if p == nil {

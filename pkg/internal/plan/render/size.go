@@ -74,10 +74,7 @@ func remedy(n engine.Node) string {
 
 // excess says which limit an object is over. It is empty if there is none.
 func excess(data []byte) string {
-	obj, err := decoded(data)
-	if err != nil {
-		return ""
-	}
+	obj := decoded(data)
 	over := func(what string, size, limit int) string {
 		return fmt.Sprintf("is too large: %s %d KiB, and Kubernetes allows %d KiB", what, (size+1023)>>10, limit>>10)
 	}

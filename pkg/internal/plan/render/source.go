@@ -21,51 +21,54 @@ type source struct {
 	kind, name string
 }
 
-// read adds the sources of c. pin, which may be zero, has the content of their tag or version.
+// read adds the sources of c, and returns the one that its release names. pin, which may be zero, has the content of their tag or version.
 func (b *builder) read(c model.Component, pin v1alpha1.Pin) source {
-	if c.Helm != nil {
-		return b.chart(c.Helm, pin)
+	repository := b.repository(c, pin)
+	if c.Helm == nil || c.Helm.Source.OCI != nil {
+		return repository
 	}
-	return b.repository(c.Source(), pin)
+	return b.chart(c.Helm, repository, pin)
 }
 
 // addNamed names a source by its spec and its shard. It is therefore never pointed elsewhere, and whoever reads it by name reads
 // exactly what was meant. A source that only changed its label would still be Ready on a shard that nobody serves.
 func (b *builder) addNamed(kind, prefix string, spec any, node engine.Node) source {
-	return b.addPinned(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node, pinNothing)
+	return b.addPinned(b.object(sourcev1.GroupVersion, kind, prefix, spec), v1alpha1.Pin{}, node)
 }
 
-// repository adds the Flux object that fetches s.
-func (b *builder) repository(s model.Source, pin v1alpha1.Pin) source {
+// repository adds the Flux object that fetches c's source.
+func (b *builder) repository(c model.Component, pin v1alpha1.Pin) source {
+	if c.Source().HelmRepository != nil {
+		// The pin is its chart's.
+		pin = v1alpha1.Pin{}
+	}
 	node := engine.Node{Stage: engine.StageSource, After: []engine.ID{b.access[0]}}
-	switch {
+	return b.addPinned(b.fetcher(c, c.Source().Name, interval), pin, node)
+}
+
+// fetcher starts such an object. every is its interval, unless the source has one.
+func (b *builder) fetcher(c model.Component, prefix string, every time.Duration) object {
+	switch s := c.Source(); {
 	case s.OCI != nil:
 		spec := edit(s.OCI)
-		defaultInterval(&spec.Interval)
-		return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, s.Name, spec), pin, node, pinOCI)
+		spec.Interval.Duration = cmp.Or(spec.Interval.Duration, every)
+		if c.Helm != nil && spec.LayerSelector == nil {
+			spec.LayerSelector = &sourcev1.OCILayerSelector{MediaType: ChartLayer, Operation: sourcev1.OCILayerCopy}
+		}
+		return b.object(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, prefix, spec)
 	case s.Git != nil:
 		spec := edit(s.Git)
-		defaultInterval(&spec.Interval)
-		return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, s.Name, spec), pin, node, pinGit)
+		spec.Interval.Duration = cmp.Or(spec.Interval.Duration, every)
+		return b.object(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, prefix, spec)
 	default:
 		spec := edit(s.HelmRepository)
-		defaultInterval(&spec.Interval)
-		return b.addNamed(sourcev1.HelmRepositoryKind, s.Name, spec, node)
+		spec.Interval.Duration = cmp.Or(spec.Interval.Duration, every)
+		return b.object(sourcev1.GroupVersion, sourcev1.HelmRepositoryKind, prefix, spec)
 	}
 }
 
-func selectChart(spec *sourcev1.OCIRepositorySpec) {
-	spec.LayerSelector = cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{MediaType: ChartLayer, Operation: sourcev1.OCILayerCopy})
-}
-
-// chart adds the sources of h, and returns the one whose artifact is the chart.
-func (b *builder) chart(h *model.Helm, pin v1alpha1.Pin) source {
-	if s := h.Source; s.OCI != nil {
-		s.OCI = edit(s.OCI)
-		selectChart(s.OCI)
-		return b.repository(s, pin)
-	}
-	repository := b.repository(h.Source, pin)
+// chart adds the HelmChart that takes h from a Git or Helm repository.
+func (b *builder) chart(h *model.Helm, repository source, pin v1alpha1.Pin) source {
 	spec := sourcev1.HelmChartSpec{
 		Chart:       h.Chart,
 		Version:     h.Version,
@@ -81,31 +84,33 @@ func (b *builder) chart(h *model.Helm, pin v1alpha1.Pin) source {
 	if reportsOwnDigest(pin.FloatingRef, h) {
 		node.Reads = pin.FloatingRef
 	}
-	return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.HelmChartKind, h.Source.Name, spec), pin, node, pinNothing)
+	return b.addPinned(b.object(sourcev1.GroupVersion, sourcev1.HelmChartKind, h.Source.Name, spec), pin, node)
 }
 
 // never is the interval of a source that is pinned to a commit. Flux would clone all branches at each one, to no end.
 // It still fetches again when source-controller starts, which is when it loses what it has.
 const never = 10 * 365 * 24 * time.Hour
 
-// addPinned adds a source that fix has set to its pin. The name is that of the spec as it was before, so a diff knows
+// addPinned adds a source that is set to its pin. The name is that of the spec as it was before, so a diff knows
 // it before the pin, and a source that gets its first pin disturbs no reader. Only other content has another name.
-func (b *builder) addPinned(obj object, pin v1alpha1.Pin, node engine.Node, fix func(*object, v1alpha1.Pin)) source {
+func (b *builder) addPinned(obj object, pin v1alpha1.Pin, node engine.Node) source {
 	identity := append(b.encode(obj.Spec), b.env.Shard...)
 	if _, content := pin.Version(); pin.Moved {
 		identity = append(identity, content...)
 	}
 	obj.Name = hashed(obj.Name, identity)
-	fix(&obj, pin)
+	switch spec := obj.Spec.(type) {
+	case *sourcev1.GitRepositorySpec:
+		pinGit(&obj, spec, pin)
+	case *sourcev1.OCIRepositorySpec:
+		pinOCI(spec, pin)
+	}
 	node.After = append(node.After, b.login...)
 	return source{id: b.add(obj, node), kind: obj.Kind, name: obj.Name}
 }
 
-func pinNothing(*object, v1alpha1.Pin) {}
-
 // pinGit fixes a tag to its commit, which wins over the tag in Flux.
-func pinGit(obj *object, pin v1alpha1.Pin) {
-	spec := obj.Spec.(*sourcev1.GitRepositorySpec)
+func pinGit(obj *object, spec *sourcev1.GitRepositorySpec, pin v1alpha1.Pin) {
 	_, commit := pin.Version()
 	switch {
 	case commit == "" && spec.Reference.Commit == "" && !pin.Exact:
@@ -124,8 +129,7 @@ func pinGit(obj *object, pin v1alpha1.Pin) {
 }
 
 // pinOCI fixes a tag to its digest, which wins over the tag in Flux. It asks no registry for a digest that it has.
-func pinOCI(obj *object, pin v1alpha1.Pin) {
-	spec := obj.Spec.(*sourcev1.OCIRepositorySpec)
+func pinOCI(spec *sourcev1.OCIRepositorySpec, pin v1alpha1.Pin) {
 	if _, digest := pin.Version(); digest != "" {
 		spec.Reference = &sourcev1.OCIRepositoryRef{Tag: spec.Reference.Tag, Digest: digest}
 	}

@@ -64,21 +64,11 @@ func (b *builder) tracker(c model.Component, node engine.Node) engine.ID {
 		// No revision waits for what it finds, and registries count requests.
 		every = interval
 	}
-	node.After = []engine.ID{b.access[0]}
-	switch {
-	case s.Git != nil:
-		spec := edit(s.Git)
-		spec.Interval.Duration = cmp.Or(spec.Interval.Duration, every)
-		return b.addNamed(sourcev1.GitRepositoryKind, prefix, spec, node).id
-	case s.OCI != nil:
-		spec := edit(s.OCI)
-		spec.Interval.Duration = cmp.Or(spec.Interval.Duration, every)
-		if c.Helm != nil {
-			selectChart(spec)
-		}
-		return b.addNamed(sourcev1.OCIRepositoryKind, prefix, spec, node).id
+	if s.HelmRepository == nil {
+		node.After = []engine.ID{b.access[0]}
+		return b.addPinned(b.fetcher(c, prefix, every), v1alpha1.Pin{}, node).id
 	}
-	repository := b.repository(s, v1alpha1.Pin{})
+	repository := b.repository(c, v1alpha1.Pin{})
 	node.After = []engine.ID{repository.id}
 	// It has no valuesFiles, with which Flux would add to the version.
 	return b.addNamed(sourcev1.HelmChartKind, prefix, sourcev1.HelmChartSpec{

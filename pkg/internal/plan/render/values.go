@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
@@ -15,20 +14,6 @@ import (
 // inventoryID names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
 func (b *builder) inventoryID(kind, name string) string {
 	return b.env.Namespace.Name + "_" + name + "__" + kind
-}
-
-func (b *builder) valuesFrom(spec helmv2.HelmReleaseSpec) (reads []string) {
-	for _, from := range spec.ValuesFrom {
-		reads = append(reads, b.inventoryID(from.Kind, from.Name))
-	}
-	return reads
-}
-
-func (b *builder) substituteFrom(spec kustomizev1.KustomizationSpec) (reads []string) {
-	for _, from := range edit(spec.PostBuild).SubstituteFrom {
-		reads = append(reads, b.inventoryID(from.Kind, from.Name))
-	}
-	return reads
 }
 
 // makes notes the ConfigMaps among the objects that c's Kustomization of the given name applies.
