@@ -8,9 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
-
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
@@ -21,8 +18,10 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/cluster"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/customresource"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/clusters"
@@ -69,11 +68,10 @@ type App struct {
 	// Metrics are those of all but the API.
 	Metrics prometheus.Collector
 
-	store      *store.Store
-	controller *cluster.Controller
-	notifier   *notify.Notifier
-	retention  retention.Policy
-	log        *slog.Logger
+	store *store.Store
+	// loops run side by side, each until its context ends.
+	loops []func(context.Context)
+	log   *slog.Logger
 }
 
 // New puts the parts together. It connects to nothing.
@@ -86,11 +84,11 @@ func New(config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	lease, err := config.Home.Witness()
+	witness, err := config.Home.Witness()
 	if err != nil {
 		return nil, err
 	}
-	st.UseWitness(witness{lease})
+	st.UseWitness(witness)
 	custom := &customresource.Controller{Store: st, Home: config.Home, Selector: config.ResourceSelector, Log: config.Log}
 	notifier := notify.New(st, config.Targets, config.Log)
 	options := cluster.Options{
@@ -110,9 +108,12 @@ func New(config Config) (*App, error) {
 	custom.Service = svc
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(c, notifier, restoreGauge(st))
-	return &App{
-		Service: svc, Metrics: metrics, store: st, controller: c, notifier: notifier, retention: config.Retention, log: config.Log,
-	}, nil
+	return &App{Service: svc, Metrics: metrics, store: st, log: config.Log, loops: []func(context.Context){
+		st.WatchForRestores, c.Run, notifier.Run,
+		func(ctx context.Context) { config.Retention.Run(ctx, st, config.Log) },
+		rollout.Controller{Store: st, Service: svc, Log: config.Log}.Run,
+		expiry.Controller{Store: st, Service: svc, Log: config.Log}.Run,
+	}}, nil
 }
 
 // Run waits for the database, migrates it, and runs the controllers until ctx ends.
@@ -126,12 +127,9 @@ func (a *App) Run(ctx context.Context) error {
 	}
 	a.log.Info("ready")
 	var running sync.WaitGroup
-	running.Go(func() { a.store.WatchForRestores(ctx) })
-	running.Go(func() { a.controller.Run(ctx) })
-	running.Go(func() { a.notifier.Run(ctx) })
-	running.Go(func() { a.retention.Run(ctx, a.store, a.log) })
-	running.Go(func() { rollout.Controller{Store: a.store, Service: a.Service, Log: a.log}.Run(ctx) })
-	running.Go(func() { expiry.Controller{Store: a.store, Service: a.Service, Log: a.log}.Run(ctx) })
+	for _, loop := range a.loops {
+		running.Go(func() { loop(ctx) })
+	}
 	running.Wait()
 	return nil
 }
@@ -148,5 +146,16 @@ func (a *App) awaitDatabase(ctx context.Context) error {
 		}
 		logging.Do(func() { a.log.Warn("waiting for the database", "error", err) })
 		return false, nil
+	})
+}
+
+func restoreGauge(st *store.Store) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "stackbridge_restore_unconfirmed", Help: "Whether the database is a restored backup that no admin has confirmed.",
+	}, func() float64 {
+		if st.LastRestore().Unconfirmed {
+			return 1
+		}
+		return 0
 	})
 }

@@ -51,12 +51,12 @@ func TestADiscreetClientWithholdsAllButWhatIsSaidOfTheObject(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(c.handler)
 			defer server.Close()
-			frank, err := kube.Client(&rest.Config{Host: server.URL})
+			unfiltered, err := kube.Client(&rest.Config{Host: server.URL})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var log strings.Builder
-			live, ctx := kube.Discreet(frank, slog.New(slog.NewTextHandler(&log, nil))), t.Context()
+			live, ctx := kube.Discreet(unfiltered, slog.New(slog.NewTextHandler(&log, nil))), t.Context()
 			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "key"}}
 			for _, err := range []error{
 				live.Create(ctx, secret), live.Update(ctx, secret), live.Patch(ctx, secret, client.Merge), live.Delete(ctx, secret),

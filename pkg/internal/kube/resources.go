@@ -3,7 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,8 +19,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -29,6 +31,8 @@ import (
 type Resources struct {
 	// watching has no timeout.
 	client, watching dynamic.Interface
+	// typed is for Kubernetes' own kinds.
+	typed client.Client
 }
 
 var resourceKinds = []string{v1alpha1.KindStack, v1alpha1.KindEnvironment, v1alpha1.KindCluster}
@@ -57,7 +61,7 @@ func (h *Home) Resources() (*Resources, error) {
 		return nil, err
 	}
 	c, err := dynamic.NewForConfig(timed(h.config))
-	return &Resources{client: c, watching: watching}, err
+	return &Resources{client: c, watching: watching, typed: h.client}, err
 }
 
 // Served lists the kinds whose CRDs are installed, and says whether that is all of them.
@@ -76,9 +80,8 @@ func (r *Resources) Served(ctx context.Context) (served []string, all bool, _ er
 // Uninstalling reports whether a kind's CRD is being deleted, which deletes all of its resources. It uses no cache.
 func (r *Resources) Uninstalling(ctx context.Context, kind string) (bool, error) {
 	name := customResource(kind).GroupResource().String()
-	definitions := r.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource(resourceOf(definition)))
-	crd, err := definitions.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := r.typed.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
 		return false, fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
 	return crd.GetDeletionTimestamp() != nil, nil
@@ -92,12 +95,9 @@ func (r *Resources) of(obj *unstructured.Unstructured) dynamic.ResourceInterface
 func (r *Resources) SetFinalizers(
 	ctx context.Context, obj *unstructured.Unstructured, finalizers []string,
 ) (*unstructured.Unstructured, error) {
-	patch, err := json.Marshal(map[string]any{
+	patch := plain.Encode(map[string]any{
 		"metadata": map[string]any{"resourceVersion": obj.GetResourceVersion(), "finalizers": finalizers},
 	})
-	if err != nil {
-		return nil, err
-	}
 	return r.of(obj).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: render.Manager})
 }
 
@@ -114,21 +114,14 @@ func (r *Resources) SetStatus(ctx context.Context, obj *unstructured.Unstructure
 // Announce creates an Event about obj.
 func (r *Resources) Announce(ctx context.Context, obj *unstructured.Unstructured, eventType, reason, message string) error {
 	namespace, now := cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), metav1.Now()
-	event, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Event{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
-		ObjectMeta: metav1.ObjectMeta{GenerateName: obj.GetName() + "-"},
+	return r.typed.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: obj.GetName() + "-"},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(),
 		},
 		Type: eventType, Reason: reason, Message: message,
 		Source: corev1.EventSource{Component: render.Manager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	})
-	if err != nil {
-		return err
-	}
-	events := r.client.Resource(corev1.SchemeGroupVersion.WithResource("events")).Namespace(namespace)
-	_, err = events.Create(ctx, &unstructured.Unstructured{Object: event}, metav1.CreateOptions{})
-	return err
 }
 
 // Watch calls changed with each resource of a kind that matches the label selector, until ctx ends. One that
@@ -152,18 +145,14 @@ func (r *Resources) Watch(
 			return resources.Watch(ctx, options)
 		},
 	}, &unstructured.Unstructured{}, 0)
-	if err := informer.SetTransform(cache.TransformStripManagedFields()); err != nil {
-		return err
-	}
-	if err := informer.SetWatchErrorHandlerWithContext(giveUp(cancel)); err != nil {
-		return err
-	}
 	resource := objectIn[*unstructured.Unstructured]
 	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    func(after any) { changed(nil, resource(after)) },
 		UpdateFunc: func(before, after any) { changed(resource(before), resource(after)) },
 		DeleteFunc: func(before any) { changed(resource(before), nil) },
 	})
+	err = errors.Join(err,
+		informer.SetTransform(cache.TransformStripManagedFields()), informer.SetWatchErrorHandlerWithContext(giveUp(cancel)))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -9,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // WitnessRules lists what a [Witness] does in the server's own namespace.
@@ -16,7 +19,7 @@ func WitnessRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{allow(coordinationv1.GroupName, "leases", "get", "create", "update")}
 }
 
-// Witness keeps one time for each installation, as a Lease in the server's own namespace.
+// Witness is a [store.Witness]. It keeps one time for each installation, as a Lease in the server's own namespace.
 type Witness struct{ leases coordination.LeaseInterface }
 
 // Witness connects to nothing.
@@ -36,6 +39,8 @@ func (w Witness) Read(ctx context.Context, installation string) (at time.Time, v
 	switch {
 	case apierrors.IsNotFound(err):
 		return at, "", nil
+	case apierrors.IsForbidden(err):
+		return at, "", fmt.Errorf("%w: %w", store.ErrWitnessRefused, err)
 	case err != nil:
 		return at, "", err
 	case lease.Spec.RenewTime != nil:
@@ -54,6 +59,9 @@ func (w Witness) Write(ctx context.Context, installation string, at time.Time, v
 		_, err = w.leases.Create(ctx, lease, metav1.CreateOptions{})
 	} else {
 		_, err = w.leases.Update(ctx, lease, metav1.UpdateOptions{})
+	}
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		return store.ErrWitnessChanged
 	}
 	return err
 }

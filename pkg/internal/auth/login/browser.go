@@ -16,6 +16,10 @@ import (
 // Flow is a sign-in by code and PKCE that has begun.
 type Flow struct{ Redirect, State, Verifier string }
 
+func (f Flow) redirectURI() oauth2.AuthCodeOption {
+	return oauth2.SetAuthURLParam("redirect_uri", f.Redirect)
+}
+
 // Begin starts a flow that ends at redirect, and returns the address to send a browser to.
 func (i *Issuer) Begin(redirect string) (flow Flow, address string, err error) {
 	// A desktop would open a file or start a program just as well.
@@ -23,9 +27,7 @@ func (i *Issuer) Begin(redirect string) (flow Flow, address string, err error) {
 		return flow, "", fmt.Errorf("the issuer's authorization_endpoint: %w", err)
 	}
 	flow = Flow{Redirect: redirect, State: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	config := i.config
-	config.RedirectURL = redirect
-	return flow, config.AuthCodeURL(flow.State, i.options(oauth2.S256ChallengeOption(flow.Verifier))...), nil
+	return flow, i.config.AuthCodeURL(flow.State, i.options(flow.redirectURI(), oauth2.S256ChallengeOption(flow.Verifier))...), nil
 }
 
 // Complete ends a flow with the query that the browser has brought back.
@@ -36,9 +38,7 @@ func (i *Issuer) Complete(ctx context.Context, flow Flow, answer url.Values) (Lo
 	case answer.Has("error"):
 		return Login{}, refusal(answer.Get("error"), answer.Get("error_description"))
 	}
-	config := i.config
-	config.RedirectURL = flow.Redirect
-	return i.finish(config.Exchange(i.context(ctx), answer.Get("code"), oauth2.VerifierOption(flow.Verifier)))
+	return i.finish(i.config.Exchange(i.context(ctx), answer.Get("code"), flow.redirectURI(), oauth2.VerifierOption(flow.Verifier)))
 }
 
 // ByBrowser signs a person in with PKCE, as in RFC 8252. The issuer sends their browser back to a port

@@ -133,9 +133,8 @@ func (f Folder) renew(ctx context.Context, key, clientSecret, caFile string) (lo
 		}
 		if login.endsWithin(renewalMargin) {
 			remembered := login.CAFile
-			login.CAFile = caFile
 			// Giving up halfway would lose the next refresh token.
-			login, err = login.renew(context.WithoutCancel(ctx), clientSecret)
+			login, err = login.renew(context.WithoutCancel(ctx), clientSecret, caFile)
 			login.CAFile = remembered
 			saved.Servers[key] = login
 		}

@@ -87,14 +87,14 @@ func refusal(code, description string) error {
 }
 
 // renew gets the login a new token.
-func (l Login) renew(ctx context.Context, clientSecret string) (Login, error) {
+func (l Login) renew(ctx context.Context, clientSecret, caFile string) (Login, error) {
 	switch {
 	case l.ClientCredentials && clientSecret == "":
 		return Login{}, RefusedError("STACKBRIDGE_CLIENT_SECRET is not set")
 	case !l.ClientCredentials && l.RefreshToken == "":
 		return Login{}, RefusedError("the issuer gave no refresh token")
 	}
-	issuer, err := Discover(ctx, l.SignIn, l.CAFile)
+	issuer, err := Discover(ctx, l.SignIn, caFile)
 	if err != nil {
 		return Login{}, err
 	}

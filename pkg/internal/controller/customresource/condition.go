@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
@@ -72,7 +73,7 @@ func (f *family) conditionOf(r *resource) condition {
 func (f *family) ownCondition(r *resource) condition {
 	switch {
 	case r.faults != nil && !r.tearingDown():
-		return newCondition(stalled, reasonInvalid, "%v", refusal{revision.AsProblems(r.faults), r.Ref})
+		return newCondition(stalled, reasonInvalid, "%v", invalid(revision.AsProblems(r.faults), r.Ref))
 	case r.foreign():
 		return newCondition(stalled, reasonManaged, "%s is managed through the API; to take it over, give the annotation %s a new value",
 			r.Ref, v1alpha1.AnnotationTakeOver)
@@ -105,7 +106,7 @@ func (f *family) ownCondition(r *resource) condition {
 	return clusterCondition(r)
 }
 
-// changeCondition speaks of a resource that is not stored, although it has no fault of its own.
+// changeCondition is that of a resource that is not stored, although it has no fault of its own.
 func (f *family) changeCondition(r *resource) condition {
 	switch last, missing := r.condition(), f.missing(r); {
 	case missing != "" && (f.quiet >= settle || last.reason == reasonMissing):
@@ -144,38 +145,31 @@ func (f *family) missing(r *resource) string {
 }
 
 func environmentCondition(s v1alpha1.EnvironmentStatus) condition {
-	detail := cmp.Or(s.Warning, s.Message)
+	rev, detail := fmt.Sprint("revision ", s.RequestedRevision), cmp.Or(s.Warning, s.Message)
 	switch {
 	case s.NeedsAdoption:
 		return newCondition(stalled, reasonNeedsAdoption, "%s", s.Warning)
 	case s.Phase == v1alpha1.PhaseDeleting:
-		return newCondition(reconciling, s.Phase, "tearing down%s", because(detail))
+		return newCondition(reconciling, s.Phase, "%s", phrase.Clause("tearing down", detail))
 	case s.Phase == v1alpha1.PhaseSuspended:
 		return newCondition(reconciling, s.Phase, "%s", s.Message)
 	case s.Phase == v1alpha1.PhaseRolledBack:
-		return newCondition(stalled, s.Phase, "revision %d was %s", s.RequestedRevision, s.Message)
+		return newCondition(stalled, s.Phase, "%s was %s", rev, s.Message)
 	case !s.ReadyAt.IsZero() && len(s.SetAside) > 0:
-		return newCondition(ready, v1alpha1.PhaseReady, "revision %d is ready, without what is set aside: %s",
-			s.RequestedRevision, strings.Join(texts(s.SetAside), ", "))
+		return newCondition(ready, v1alpha1.PhaseReady, "%s is ready, without what is set aside: %s",
+			rev, strings.Join(texts(s.SetAside), ", "))
 	case s.Phase == v1alpha1.PhaseReady, !s.ReadyAt.IsZero():
-		return newCondition(ready, v1alpha1.PhaseReady, "revision %d is ready", s.RequestedRevision)
+		return newCondition(ready, v1alpha1.PhaseReady, "%s is ready", rev)
 	case s.Phase == v1alpha1.PhaseFailed:
-		return newCondition(stalled, s.Phase, "revision %d has failed%s", s.RequestedRevision, because(s.Message))
+		return newCondition(stalled, s.Phase, "%s", phrase.Clause(rev+" has failed", s.Message))
 	case s.Phase == v1alpha1.PhaseTimedOut:
-		return newCondition(stalled, s.Phase, "revision %d has timed out%s", s.RequestedRevision, because(s.Message))
+		return newCondition(stalled, s.Phase, "%s", phrase.Clause(rev+" has timed out", s.Message))
 	}
-	return newCondition(reconciling, v1alpha1.PhaseProgressing, "releasing revision %d%s", s.RequestedRevision, because(detail))
-}
-
-func because(detail string) string {
-	if detail == "" {
-		return ""
-	}
-	return ": " + detail
+	return newCondition(reconciling, v1alpha1.PhaseProgressing, "%s", phrase.Clause("releasing "+rev, detail))
 }
 
 // stackCondition covers the followers, because a change to the Stack does not move their resources' generations.
-// Once a version has reached them all it stays Ready: what befalls them later is not its doing.
+// Once a version has reached them all it stays Ready: a later failure is not due to it.
 func stackCondition(r *resource) condition {
 	version := r.stored.Version
 	result := newCondition(ready, v1alpha1.PhaseReady, "version %d is ready", version)
@@ -220,12 +214,7 @@ func wording(consenter service.Ref) revision.Wording {
 	}
 }
 
-// refusal puts problems on one line, for a condition.
-type refusal struct {
-	problems  revision.Problems
-	consenter service.Ref
-}
-
-func (r refusal) Error() string {
-	return strings.ReplaceAll(r.problems.In(wording(r.consenter)).Error(), "\n", ". ")
+// invalid puts problems on one line, for a condition.
+func invalid(problems revision.Problems, consenter service.Ref) error {
+	return errors.New(strings.ReplaceAll(problems.In(wording(consenter)).Error(), "\n", ". "))
 }

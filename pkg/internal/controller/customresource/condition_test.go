@@ -35,10 +35,10 @@ func (r *resource) in(phase v1alpha1.Phase) { r.stored.Environment.Phase = phase
 
 func (r *resource) refuse(spec, message string) {
 	r.edit(spec)
-	r.refusal = refusal{revision.Problems{}.With(v1alpha1.Problem{Message: message}), r.Ref}
+	r.refusal = invalid(revision.Problems{}.With(v1alpha1.Problem{Message: message}), r.Ref)
 }
 
-func TestEnvironmentVerdicts(t *testing.T) {
+func TestEnvironmentConditions(t *testing.T) {
 	conditionCases{
 		"ready":       {func(fixture) {}, "Ready Ready: revision 3 is ready"},
 		"progressing": {func(s fixture) { s.dev.in(v1alpha1.PhaseProgressing) }, "Reconciling Progressing: releasing revision 3"},
@@ -90,7 +90,7 @@ func TestEnvironmentVerdicts(t *testing.T) {
 		"needs consent": {
 			func(s fixture) {
 				s.dev.edit(newDev)
-				s.dev.refusal = refusal{revision.Problems{{Remedy: revision.AllowReplace}}, s.dev.Ref}
+				s.dev.refusal = invalid(revision.Problems{{Remedy: revision.AllowReplace}}, s.dev.Ref)
 			},
 			"Stalled Invalid: give the annotation stackbridge.dev/allow-replace on Environment/dev a new value",
 		},
@@ -122,7 +122,7 @@ func TestEnvironmentVerdicts(t *testing.T) {
 	}.run(t, func(s fixture) *resource { return s.dev })
 }
 
-func TestStackVerdicts(t *testing.T) {
+func TestStackConditions(t *testing.T) {
 	conditionCases{
 		"ready":   {func(fixture) {}, "Ready Ready: version 2 is ready"},
 		"changed": {func(s fixture) { s.shop.had(ready, "Ready"); s.shop.edit(newStack) }, "Reconciling Pending"},
@@ -144,7 +144,7 @@ func TestStackVerdicts(t *testing.T) {
 	}.run(t, func(s fixture) *resource { return s.shop })
 }
 
-func TestClusterVerdicts(t *testing.T) {
+func TestClusterConditions(t *testing.T) {
 	cluster := func(s fixture) *resource {
 		r := read(object("Cluster", "name: edge", ""))
 		r.stored = s.shop.stored
@@ -157,4 +157,16 @@ func TestClusterVerdicts(t *testing.T) {
 		"unreachable": {func(s fixture) { s.shop.stored.Unreachable = "no route" }, "Reconciling Unreachable: no route"},
 		"just stored": {func(s fixture) { s.shop.fresh = true }, "Reconciling Pending"},
 	}.run(t, cluster)
+}
+
+func TestAConditionNamesFieldsInPlaceOfFlags(t *testing.T) {
+	conditionCases{
+		"volumes": {func(s fixture) {
+			s.dev.obstacle = revision.Refusal{Kind: service.ErrVolumes, Reason: "to go on, ", Remedy: revision.DeleteVolumes}
+		}, "Stalled VolumesKept: to go on, set spec.volumes to delete on this resource"},
+		"a replacement that the Stack has to allow": {func(s fixture) {
+			s.dev.edit(newDev)
+			s.dev.refusal = invalid(revision.Problems{{Remedy: revision.AllowReplace}}, s.shop.Ref)
+		}, "Stalled Invalid: give the annotation " + v1alpha1.AnnotationAllowReplace + " on Stack/shop a new value"},
+	}.run(t, func(s fixture) *resource { return s.dev })
 }

@@ -26,8 +26,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// lookEvery is the pause between looks for missing CRDs, and after a watch has failed.
-const lookEvery = 2 * time.Second
+// pollEvery is the pause between checks for missing CRDs, and after a watch has failed.
+const pollEvery = 2 * time.Second
 
 // caller may do anything, because Kubernetes has authorised whoever wrote the resource.
 var caller = access.With("kubernetes", v1alpha1.RoleAdmin, v1alpha1.AllTenants)
@@ -56,7 +56,7 @@ func (c *Controller) Run(ctx context.Context, lease *store.Lease) {
 			logged = err.Error()
 			c.Log.Warn("cannot watch the custom resources, and will keep trying", "error", err)
 		}
-	}, lookEvery)
+	}, pollEvery)
 }
 
 // serve returns why it had to stop.
@@ -71,7 +71,8 @@ func (c *Controller) serve(ctx context.Context, session *service.Session) error 
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := newRunner(c, session, cluster)
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[service.Ref](debounce, rescan))
+	r := &runner{Controller: c, session: session, cluster: cluster, mirror: newMirror(), queue: queue}
 	defer r.queue.ShutDown()
 	// Some kinds are served without the others, so that CRDs that are deleted together can all go.
 	for _, kind := range kinds {
@@ -84,7 +85,7 @@ func (c *Controller) serve(ctx context.Context, session *service.Session) error 
 			if now, _, err := cluster.Served(ctx); err == nil && !slices.Equal(now, kinds) {
 				cancel(errMoreKinds)
 			}
-		}, lookEvery)
+		}, pollEvery)
 	}
 	c.Log.Info("serving the custom resources whose CRDs are installed", "kinds", kinds, "selector", c.Selector)
 	r.run(ctx)
@@ -93,8 +94,8 @@ func (c *Controller) serve(ctx context.Context, session *service.Session) error 
 
 const (
 	workers = 2
-	// gather lets one reconcile deal with a burst of news from the database.
-	gather = 200 * time.Millisecond
+	// debounce lets one reconcile deal with a burst of news from the database.
+	debounce = 200 * time.Millisecond
 	// rescan covers lost notifications, and changes through the API that send none.
 	rescan = 10 * time.Second
 )
@@ -109,13 +110,6 @@ type runner struct {
 	queue workqueue.TypedRateLimitingInterface[service.Ref]
 }
 
-func newRunner(c *Controller, session *service.Session, cluster *kube.Resources) *runner {
-	return &runner{
-		Controller: c, session: session, cluster: cluster, mirror: newMirror(),
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[service.Ref](gather, rescan)),
-	}
-}
-
 func (r *runner) observe(before, after *unstructured.Unstructured) {
 	for _, head := range r.mirror.update(before, after, time.Now()) {
 		r.queue.Add(head)
@@ -125,7 +119,7 @@ func (r *runner) observe(before, after *unstructured.Unstructured) {
 func (r *runner) run(ctx context.Context) {
 	defer r.Store.Subscribe(func(change store.Change) {
 		for _, head := range r.mirror.concerned(change) {
-			r.queue.AddAfter(head, gather)
+			r.queue.AddAfter(head, debounce)
 		}
 	})()
 	var tasks sync.WaitGroup

@@ -16,7 +16,7 @@ func TestAnExpiredResourceIsLeftOutUntilItsSpecChanges(t *testing.T) {
 		t.Errorf("the plan is %v, then %v", together, alone)
 	}
 	if v := s.conditionOf(s.dev); v.state != stalled || v.reason != reasonExpired {
-		t.Errorf("the verdict is %+v", v)
+		t.Errorf("the condition is %+v", v)
 	}
 	s.dev.edit(newDev)
 	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {
@@ -32,7 +32,7 @@ func TestAResourceStaysExpiredWhenARestoreHasLostItsExpiry(t *testing.T) {
 	s.dev.status = s.dev.statusWith(told)
 	s.dev.stored = service.DocumentStatus{}
 	if _, alone := s.plan(); len(alone) > 0 || s.conditionOf(s.dev) != told {
-		t.Errorf("the plan has %v, and the verdict is %+v", alone, s.conditionOf(s.dev))
+		t.Errorf("the plan has %v, and the condition is %+v", alone, s.conditionOf(s.dev))
 	}
 	s.dev.edit(newDev)
 	if _, alone := s.plan(); !slices.Equal(alone, []*resource{s.dev}) {

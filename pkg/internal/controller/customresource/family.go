@@ -64,13 +64,6 @@ func (f *family) refs() []service.Ref {
 	return refs
 }
 
-func (f *family) learn(stored map[service.Ref]service.DocumentStatus) {
-	f.stored = stored
-	for _, r := range f.members {
-		r.stored = stored[r.Ref]
-	}
-}
-
 // places lists where the family runs, or is about to.
 func (f *family) places() (places []place) {
 	if f.head.Kind == v1alpha1.KindCluster {

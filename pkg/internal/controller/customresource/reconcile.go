@@ -1,6 +1,7 @@
 package customresource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,9 +50,12 @@ func (r *runner) reconcile(ctx context.Context, f *family) error {
 	return nil
 }
 
-func (r *runner) survey(ctx context.Context, f *family) error {
-	stored, err := r.session.Survey(ctx, f.refs())
-	f.learn(stored)
+// survey reads what is stored of a family.
+func (r *runner) survey(ctx context.Context, f *family) (err error) {
+	f.stored, err = r.session.Survey(ctx, f.refs())
+	for _, member := range f.members {
+		member.stored = f.stored[member.Ref]
+	}
 	return err
 }
 
@@ -98,15 +102,13 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 			documents = append(documents, plain.Decode(stored.Document))
 		}
 		sensitive.Known{}.Learn(documents...).Masker().Reply(&problems)
-		err = refusal{problems, resources[0].Ref}
+		err = invalid(problems, resources[0].Ref)
 	} else if err != nil && !errors.Is(err, service.ErrFull) {
 		return err
 	}
 	for _, each := range resources {
 		each.fresh = err == nil
-		if err != nil {
-			each.refusal = err
-		}
+		each.refusal = cmp.Or(err, each.refusal)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func TestARefusalQuotesNoSecret(t *testing.T) {
 		f := store(stack, object("Environment", "name: dev, namespace: default", "stack: shop, parameters: {"+parameter+": "+secret+"}"))
 		if v := f.conditionOf(f.members[0]); v.state != stalled || strings.Contains(v.message, secret) ||
 			!strings.Contains(v.message, sensitive.Mask) {
-			t.Errorf("for %s, the verdict is %+v", parameter, v)
+			t.Errorf("for %s, the condition is %+v", parameter, v)
 		}
 	}
 }

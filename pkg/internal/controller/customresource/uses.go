@@ -57,7 +57,7 @@ func (f *family) trace(find func(service.Ref) *unstructured.Unstructured) (place
 		})
 		member.cyclic = len(own) > 0
 		if member.cyclic {
-			member.refusal = refusal{revision.AsProblems(own), member.Ref}
+			member.refusal = invalid(revision.AsProblems(own), member.Ref)
 		}
 	}
 	return places

@@ -40,11 +40,8 @@ var fluxTerms = map[v1alpha1.NotificationType]struct{ reason, severity string }{
 // Flux is a target that is notification-controller's address for events. Alerts in namespace can match them.
 func Flux(address, namespace string) (Target, error) {
 	return Target{targetFlux, func(ctx context.Context, n v1alpha1.Notification) error {
-		body, err := json.Marshal(eventOf(n, namespace))
-		if err != nil {
-			return err
-		}
-		err = post(ctx, address, http.Header{}, body)
+		body, _ := json.Marshal(eventOf(n, namespace)) // It has only text, and a time that came from JSON.
+		err := post(ctx, address, http.Header{}, body)
 		// This is its answer to an event that it has had already.
 		if errors.Is(err, statusError(http.StatusTooManyRequests)) {
 			return nil
@@ -69,7 +66,7 @@ func eventOf(n v1alpha1.Notification, namespace string) fluxEvent {
 			shown + "stack": n.Stack, shown + "cluster": n.Cluster, shown + "requestedBy": n.RequestedBy,
 			// The key "revision" would be read as a commit.
 			shown + "revisionNumber": strconv.Itoa(n.Revision),
-			// Duplicates are told by message and token. Without one, a second outage would pass for the first.
+			// Flux finds duplicates by message and token. Without a token, it would drop a second outage.
 			kustomizev1.GroupVersion.Group + "/token": n.ID,
 		},
 		ReportingController: "stackbridge",

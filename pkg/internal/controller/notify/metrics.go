@@ -1,6 +1,9 @@
 package notify
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
 
 const (
 	resultDelivered = "delivered"
@@ -8,19 +11,23 @@ const (
 )
 
 type meter struct {
+	prometheus.Collector
 	attempts, dropped *prometheus.CounterVec
 	pending           *prometheus.GaugeVec
 }
 
 func newMeter() meter {
+	registry := prometheus.NewRegistry()
+	registered := promauto.With(registry)
 	m := meter{
-		attempts: prometheus.NewCounterVec(prometheus.CounterOpts{
+		Collector: registry,
+		attempts: registered.NewCounterVec(prometheus.CounterOpts{
 			Name: "stackbridge_notification_attempts_total", Help: "This server's attempts to deliver a notification.",
 		}, []string{"target", "result"}),
-		dropped: prometheus.NewCounterVec(prometheus.CounterOpts{
+		dropped: registered.NewCounterVec(prometheus.CounterOpts{
 			Name: "stackbridge_notifications_dropped_total", Help: "Notifications that this server gave up on.",
 		}, []string{"target"}),
-		pending: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		pending: registered.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "stackbridge_notifications_pending", Help: "Notifications in the outbox, which all servers share.",
 		}, []string{"target"}),
 	}
@@ -31,18 +38,4 @@ func newMeter() meter {
 		m.dropped.WithLabelValues(target)
 	}
 	return m
-}
-
-// Describe implements [prometheus.Collector].
-func (m meter) Describe(out chan<- *prometheus.Desc) {
-	m.attempts.Describe(out)
-	m.dropped.Describe(out)
-	m.pending.Describe(out)
-}
-
-// Collect implements [prometheus.Collector].
-func (m meter) Collect(out chan<- prometheus.Metric) {
-	m.attempts.Collect(out)
-	m.dropped.Collect(out)
-	m.pending.Collect(out)
 }

@@ -17,18 +17,18 @@ import (
 )
 
 const (
-	// replyLimit is how long a target may take to answer, and noteLimit the database to note that.
-	replyLimit = 15 * time.Second
-	noteLimit  = 5 * time.Second
-	// hold outlasts an attempt. When it ends, the server that made the attempt is taken for dead.
-	hold = 30 * time.Second
+	// replyTimeout is how long a target may take to answer, and recordTimeout the database to record that.
+	replyTimeout  = 15 * time.Second
+	recordTimeout = 5 * time.Second
+	// attemptLease outlasts an attempt. When it ends, another server may repeat the attempt.
+	attemptLease = 30 * time.Second
 
-	longestPause = 5 * time.Minute
+	maxBackoff = 5 * time.Minute
 
-	// These bound the outbox. The backlog is each environment's own, so that one which flaps costs no other its news.
-	longestWait    = 72 * time.Hour
-	longestBacklog = 1000
-	trimEvery      = 10 * time.Second
+	// These bound the outbox. The backlog is each environment's own, so that one which flaps crowds out no other.
+	maxAge     = 72 * time.Hour
+	maxBacklog = 1000
+	trimEvery  = 10 * time.Second
 )
 
 // Notifier empties the outbox. It is a Prometheus collector.
@@ -37,13 +37,13 @@ type Notifier struct {
 	store   *store.Store
 	targets []Target
 	log     *slog.Logger
-	// beat is the pause between looks at the outbox, and before the first retry.
-	beat time.Duration
+	// pollEvery is the pause between reads of the outbox, and before the first retry.
+	pollEvery time.Duration
 }
 
 // New returns a Notifier. It does nothing until it is run.
 func New(st *store.Store, targets []Target, log *slog.Logger) *Notifier {
-	return &Notifier{meter: newMeter(), store: st, targets: targets, log: log, beat: time.Second}
+	return &Notifier{meter: newMeter(), store: st, targets: targets, log: log, pollEvery: time.Second}
 }
 
 // Targets names the targets as the outbox does.
@@ -71,7 +71,7 @@ func (n *Notifier) Run(ctx context.Context) {
 		})
 	}
 	for _, target := range n.targets {
-		repeat(n.beat, func() error { return n.drain(ctx, target) })
+		repeat(n.pollEvery, func() error { return n.drain(ctx, target) })
 	}
 	repeat(trimEvery, func() error { return n.trim(ctx) })
 	running.Wait()
@@ -80,7 +80,7 @@ func (n *Notifier) Run(ctx context.Context) {
 // drain makes attempts until none is due.
 func (n *Notifier) drain(ctx context.Context, target Target) error {
 	for {
-		attempt, err := n.store.NextAttempt(ctx, target.name, hold)
+		attempt, err := n.store.NextAttempt(ctx, target.name, attemptLease)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
@@ -94,37 +94,37 @@ func (n *Notifier) drain(ctx context.Context, target Target) error {
 }
 
 func (n *Notifier) deliver(ctx context.Context, target Target, attempt store.Attempt) error {
-	what := attempt.Notification
-	refusal := target.send(ctx, what)
+	notification := attempt.Notification
+	sendErr := target.send(ctx, notification)
 	stopping := ctx.Err() != nil
-	// A server that is stopping still notes the result, so that the next neither repeats nor waits.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteLimit)
+	// A server that is stopping still records the result, so that the next neither repeats nor waits.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 
-	log := n.log.With("target", target.name, "id", what.ID,
-		"tenant", what.Tenant, "environment", what.Environment, "attempt", attempt.Number)
+	log := n.log.With("target", target.name, "id", notification.ID,
+		"tenant", notification.Tenant, "environment", notification.Environment, "attempt", attempt.Number)
 	switch {
-	case refusal == nil:
+	case sendErr == nil:
 		n.attempts.WithLabelValues(target.name, resultDelivered).Inc()
 		log.Debug("notification delivered")
 		return attempt.Delivered(ctx)
 	case stopping:
 		return attempt.Postpone(ctx, 0)
 	}
-	pause := backoff(n.beat, attempt.Number)
+	pause := backoff(n.pollEvery, attempt.Number)
 	n.attempts.WithLabelValues(target.name, resultFailed).Inc()
-	log.Warn("notification not delivered", "error", refusal, "retry", pause)
+	log.Warn("notification not delivered", "error", sendErr, "retry", pause)
 	return attempt.Postpone(ctx, pause)
 }
 
 // backoff doubles the first pause with each further attempt.
 func backoff(first time.Duration, attempt int) time.Duration {
-	return min(first<<min(attempt-1, 20), longestPause)
+	return min(first<<min(attempt-1, 20), maxBackoff)
 }
 
-// trim gives up on what has waited too long, and counts the rest.
+// trim drops what has waited too long, and counts the rest.
 func (n *Notifier) trim(ctx context.Context) error {
-	dropped, err := n.store.TrimOutbox(ctx, longestWait, longestBacklog)
+	dropped, err := n.store.TrimOutbox(ctx, maxAge, maxBacklog)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func enqueue(t *testing.T, st *store.Store, ids ...string) {
 
 func notifier(st *store.Store, targets ...Target) *Notifier {
 	n := New(st, targets, slog.New(slog.DiscardHandler))
-	n.beat = time.Millisecond
+	n.pollEvery = time.Millisecond
 	return n
 }
 
@@ -144,7 +144,7 @@ func TestAServerThatStopsHandsItsAttemptOver(t *testing.T) {
 	stop := run(t, notifier(st, target))
 	<-asked
 	stop()
-	attempt, err := st.NextAttempt(t.Context(), targetWebhook, hold)
+	attempt, err := st.NextAttempt(t.Context(), targetWebhook, attemptLease)
 	if err != nil || attempt.Notification.ID != "a-1" || attempt.Number != 2 {
 		t.Errorf("got %+v, %v", attempt, err)
 	}
@@ -174,7 +174,7 @@ func TestReplicasDeliverEachOnceAndInOrder(t *testing.T) {
 }
 
 func TestPausesDoubleUpToALimit(t *testing.T) {
-	for attempt, want := range map[int]time.Duration{1: time.Second, 4: 8 * time.Second, 10: longestPause, 900: longestPause} {
+	for attempt, want := range map[int]time.Duration{1: time.Second, 4: 8 * time.Second, 10: maxBackoff, 900: maxBackoff} {
 		if got := backoff(time.Second, attempt); got != want {
 			t.Errorf("attempt %d pauses for %s, want %s", attempt, got, want)
 		}
@@ -187,16 +187,16 @@ func TestFailuresDropsAndTheBacklogAreCounted(t *testing.T) {
 		return map[bool]int{true: http.StatusOK, false: http.StatusBadGateway}[id == "b-1"]
 	})
 	st := storetest.Open(t)
-	enqueue(t, st, append(slices.Repeat([]string{"a-1"}, longestBacklog+2), "b-1")...)
+	enqueue(t, st, append(slices.Repeat([]string{"a-1"}, maxBacklog+2), "b-1")...)
 	n := notifier(st, target)
-	n.beat = time.Hour
+	n.pollEvery = time.Hour
 	must(t, n.drain(t.Context(), target))
 	must(t, n.trim(t.Context()))
 	got := measure(t, n)
 	for series, want := range map[string]float64{
 		"notification_attempts_total delivered webhook": 1, "notification_attempts_total failed webhook": 1,
-		"notifications_dropped_total webhook": 2, "notifications_pending webhook": longestBacklog,
-		"notifications_pending flux": longestBacklog + 1,
+		"notifications_dropped_total webhook": 2, "notifications_pending webhook": maxBacklog,
+		"notifications_pending flux": maxBacklog + 1,
 	} {
 		if got[series] != want {
 			t.Errorf("%s is %v, want %v", series, got[series], want)

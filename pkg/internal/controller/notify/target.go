@@ -28,7 +28,7 @@ type Target struct {
 
 // client follows no redirect: the operator has chosen the one address that gets to see notifications.
 var client = &http.Client{
-	Timeout:       replyLimit,
+	Timeout:       replyTimeout,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

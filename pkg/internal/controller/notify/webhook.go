@@ -15,8 +15,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// shortestKey is the least that Standard Webhooks allows, in bytes.
-const shortestKey = 24
+// minKeyBytes is the least that Standard Webhooks allows, in bytes.
+const minKeyBytes = 24
 
 // Keys sign a webhook's requests. There is more than one while the secret is being changed.
 type Keys [][]byte
@@ -24,12 +24,12 @@ type Keys [][]byte
 // ParseKeys reads secrets in the form that Standard Webhooks gives them, with spaces between.
 func ParseKeys(secrets string) (Keys, error) {
 	malformed := fmt.Errorf("must be whsec_ and then %d or more random bytes in base64; "+
-		"make one with: echo whsec_$(openssl rand -base64 32)", shortestKey)
+		"make one with: echo whsec_$(openssl rand -base64 32)", minKeyBytes)
 	var keys Keys
 	for secret := range strings.FieldsSeq(secrets) {
 		encoded, prefixed := strings.CutPrefix(secret, "whsec_")
 		key, err := base64.StdEncoding.DecodeString(encoded)
-		if !prefixed || err != nil || len(key) < shortestKey {
+		if !prefixed || err != nil || len(key) < minKeyBytes {
 			return nil, malformed
 		}
 		keys = append(keys, key)
@@ -43,10 +43,7 @@ func ParseKeys(secrets string) (Keys, error) {
 // Webhook is a target that gets each notification as it is, signed as https://www.standardwebhooks.com describes.
 func Webhook(address string, keys Keys) (Target, error) {
 	return Target{targetWebhook, func(ctx context.Context, n v1alpha1.Notification) error {
-		body, err := json.Marshal(n)
-		if err != nil {
-			return err
-		}
+		body, _ := json.Marshal(n) // It came from JSON.
 		// The time is the attempt's, because receivers refuse an old one as a replay.
 		return post(ctx, address, keys.sign(n.ID, time.Now(), body), body)
 	}}, checkAddress(address)

@@ -14,7 +14,7 @@ import (
 
 const (
 	pruneEvery = 5 * time.Minute
-	// Batches are small, because users' changes wait for one of revisions.
+	// Batches are small, because users' changes wait while a batch of revisions is deleted.
 	revisionBatch = 100
 	eventBatch    = 1000
 )

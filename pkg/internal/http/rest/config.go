@@ -80,17 +80,16 @@ func (in *configInput) path() v1alpha1.ConfigSelection {
 	return v1alpha1.ConfigSelection{Label: in.raw.PathValue("label"), Env: one("env"), App: one("app")}
 }
 
-// body ignores the content type, for curl calls its data a form.
-func (in *configInput) body() (none v1alpha1.ConfigSelection, err error) {
+// body ignores the content type, because curl sends its data as a form by default.
+func (in *configInput) body() (body v1alpha1.ConfigSelection, _ error) {
 	data, err := io.ReadAll(in.raw.Body)
 	if err != nil {
-		return none, unreadable(err)
+		return body, unreadable(err)
 	}
 	data = bytes.TrimSpace(data)
 	if len(data) == 0 {
-		return none, nil
+		return body, nil
 	}
-	var body v1alpha1.ConfigSelection
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&body); err == nil && decoder.InputOffset() < int64(len(data)) {
@@ -100,7 +99,7 @@ func (in *configInput) body() (none v1alpha1.ConfigSelection, err error) {
 		err = errors.New("unexpected " + wrong.Value)
 	}
 	if err != nil {
-		return none, refuse(http.StatusBadRequest,
+		return body, refuse(http.StatusBadRequest,
 			`the body is not like {"label": "develop", "env": ["dev"], "app": ["alpha"]}: %.200v`, err)
 	}
 	return body, checkNothingUnset(data)

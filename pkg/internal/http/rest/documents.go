@@ -13,14 +13,18 @@ import (
 
 func (s *Server) documentRoutes() {
 	answer(s, operation("apply", "POST /apply", "Store all the documents given, or none"), s.apply)
+	paths := s.api.OpenAPI().Paths
 	file := &huma.Schema{Type: huma.TypeString, Format: "binary"}
 	// A body is described after its route is added, or huma would parse it and lose the line numbers.
-	s.api.OpenAPI().Paths[prefix+"/apply"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+	paths[prefix+"/apply"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 		"application/yaml": {Schema: file},
 		"multipart/form-data": {Schema: &huma.Schema{
 			Type: huma.TypeObject, Properties: map[string]*huma.Schema{"file": {Type: huma.TypeArray, Items: file}},
 		}},
 	}}
+	answer(s, operation("diff", "POST /diff", "Show what applying the documents would change"), s.diff)
+	paths[prefix+"/diff"].Post.RequestBody = paths[prefix+"/apply"].Post.RequestBody
+	answer(s, operation("diffRevisions", "GET "+environmentPath+"/diff", "Compare two revisions"), s.diffRevisions)
 
 	list(s, operation("listStacks", "GET /tenants/{tenant}/stacks", "List a tenant's stacks"),
 		ofTenant(s, (*service.Session).Stacks))
@@ -31,13 +35,9 @@ func (s *Server) documentRoutes() {
 			return s.session(ctx).Clusters(ctx)
 		})
 
-	stacks := documents{s, v1alpha1.KindStack}
-	stacks.routes("/tenants/{tenant}/stacks/{name}", reflect.TypeFor[v1alpha1.Stack]())
-	environments := documents{s, v1alpha1.KindEnvironment}
-	environments.routes(environmentPath, reflect.TypeFor[v1alpha1.Environment]())
-	s.volumeRoutes()
-	clusters := documents{s, v1alpha1.KindCluster}
-	clusters.routes("/clusters/{name}", reflect.TypeFor[v1alpha1.Cluster]())
+	documents{s, v1alpha1.KindStack}.routes("/tenants/{tenant}/stacks/{name}", reflect.TypeFor[v1alpha1.Stack]())
+	documents{s, v1alpha1.KindEnvironment}.routes(environmentPath, reflect.TypeFor[v1alpha1.Environment]())
+	documents{s, v1alpha1.KindCluster}.routes("/clusters/{name}", reflect.TypeFor[v1alpha1.Cluster]())
 }
 
 type applyInput struct {
@@ -150,15 +150,6 @@ func (d documents) delete(ctx context.Context, in *deleteInput) (*struct{}, erro
 		return nil, err
 	}
 	return &struct{}{}, d.server.session(ctx).Delete(ctx, in.ref(d.kind), tag)
-}
-
-// diffRoutes comes after documentRoutes, whose description of a body it shares.
-func (s *Server) diffRoutes() {
-	answer(s, operation("diff", "POST /diff", "Show what applying the documents would change"), s.diff)
-	paths := s.api.OpenAPI().Paths
-	paths[prefix+"/diff"].Post.RequestBody = paths[prefix+"/apply"].Post.RequestBody
-
-	answer(s, operation("diffRevisions", "GET "+environmentPath+"/diff", "Compare two revisions"), s.diffRevisions)
 }
 
 type diffInput struct {

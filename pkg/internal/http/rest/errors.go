@@ -92,7 +92,7 @@ func statusOf(err error) int {
 	case errors.Is(err, service.ErrInvalid):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, service.ErrUnfetched):
-		// A 502 would pass for this server's fault, and proxies replace its body.
+		// A 502 would be taken for this server's fault, and proxies replace its body.
 		return http.StatusFailedDependency
 	case errors.Is(err, service.ErrUnavailable), errors.Is(err, auth.ErrIssuerAway):
 		return http.StatusServiceUnavailable
@@ -100,8 +100,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// restate gives huma's own refusals, such as that of a bad parameter, our form.
-func restate(_ huma.Context, _ string, body any) (any, error) {
+// ownErrorForm gives huma's own refusals, such as that of a bad parameter, our form.
+func ownErrorForm(_ huma.Context, _ string, body any) (any, error) {
 	refusal, ok := body.(*huma.ErrorModel)
 	if !ok {
 		return body, nil

@@ -36,7 +36,7 @@ func newAPI(mux *http.ServeMux, version string) huma.API {
 			Security: []map[string][]string{{"token": {}}},
 		},
 		Formats:                      huma.DefaultFormats,
-		Transformers:                 []huma.Transformer{restate},
+		Transformers:                 []huma.Transformer{ownErrorForm},
 		RejectUnknownQueryParameters: true,
 	})
 }

@@ -13,12 +13,10 @@ import (
 func (s *Server) registryRoutes(mux *http.ServeMux) {
 	const repository = "GET /v2/{tenant}/{environment}/{name}"
 	mux.Handle("GET /v2/{$}", s.pulling(func(http.ResponseWriter, *http.Request, *service.Puller) error { return nil }))
-	mux.Handle(repository+"/manifests/{digest}", s.pulling(part(artifact.MediaType, func(a artifact.Artifact) map[string][]byte {
-		return map[string][]byte{a.Digest: a.Manifest}
-	})))
-	mux.Handle(repository+"/blobs/{digest}", s.pulling(part("application/octet-stream", func(a artifact.Artifact) map[string][]byte {
-		return a.Blobs
-	})))
+	manifest := func(a artifact.Artifact) map[string][]byte { return map[string][]byte{a.Digest: a.Manifest} }
+	mux.Handle(repository+"/manifests/{digest}", s.pulling(part(artifact.MediaType, manifest)))
+	blobs := func(a artifact.Artifact) map[string][]byte { return a.Blobs }
+	mux.Handle(repository+"/blobs/{digest}", s.pulling(part("application/octet-stream", blobs)))
 }
 
 type pull func(http.ResponseWriter, *http.Request, *service.Puller) error

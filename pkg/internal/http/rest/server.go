@@ -72,7 +72,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.changeRoutes()
 	s.configRoutes()
 	s.secretRoutes()
-	s.diffRoutes()
+	s.volumeRoutes()
 	s.rolloutRoutes()
 	s.installationRoutes()
 	s.signInRoutes()

@@ -60,14 +60,14 @@ func (s *site) actionPage(a action) view {
 	}
 }
 
-func effectOf(result v1alpha1.ChangeResult, err error) (effect, string, error) {
-	done := effect{Diffs: result.Diffs}
+func effectOf(result v1alpha1.ChangeResult, err error) (effect, error) {
+	done := effect{Diffs: result.Diffs, digest: result.Digest}
 	for _, ref := range result.Revisions {
 		if ref.Notice != "" {
 			done.Notes = append(done.Notes, ref.Notice)
 		}
 	}
-	return done, result.Digest, err
+	return done, err
 }
 
 var keepAside = field{Name: "aside", Label: "Go on without what was rolled back", Checkbox: true}
@@ -81,7 +81,7 @@ func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error
 	if len(e.SetAside) > 0 {
 		f.Fields = []field{keepAside, allowReplace}
 	}
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		return effectOf(s.Retry(ctx, e.Tenant, e.Name, service.RetryRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}))
 	}, nil
 }
@@ -102,7 +102,7 @@ func resume(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 		f.Fields = append(f.Fields, keepAside)
 	}
 	f.Fields = append(f.Fields, allowReplace)
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		request := v1alpha1.ResumeRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}
 		request.Environments = []string{e.Name}
 		request.Hold, _ = strconv.Atoi(f.value("hold")) // Empty is the default.
@@ -122,10 +122,10 @@ func rollback(ctx context.Context, v *visit, e environment, f *form) (change, er
 	f.Verb = "Roll back"
 	f.Fields = []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
 	f.Intro = "This restores versions and values, not data. It also sets the change aside, and suspends the environment."
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		request := v1alpha1.RollbackRequest{Reason: f.value("reason"), ChangeOptions: options}
 		if !f.field("to").offered() {
-			return effect{}, "", fieldError{"to", "choose a revision that was ready"}
+			return effect{}, fieldError{"to", "choose a revision that was ready"}
 		}
 		request.To, _ = strconv.Atoi(f.value("to")) // Empty is the default.
 		return effectOf(s.Rollback(ctx, e.Tenant, e.Name, request))
@@ -151,18 +151,18 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 		from.Value = from.Options[0].Value
 		f.Fields = []field{from, allowDifferences, allowReplace}
 	}
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		if len(f.Fields) == 0 {
-			return effect{}, "",
+			return effect{},
 				model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
 		} else if !f.field("from").offered() {
-			return effect{}, "", fieldError{"from", "choose an environment that is Ready and Healthy"}
+			return effect{}, fieldError{"from", "choose an environment that is Ready and Healthy"}
 		}
 		allowed := strings.Fields(strings.ReplaceAll(f.value("differences"), ",", " "))
 		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{
 			From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options,
 		})
-		return effect{Diffs: result.Diffs, Notes: result.Left}, result.Digest, err
+		return effect{Diffs: result.Diffs, Notes: result.Left, digest: result.Digest}, err
 	}, err
 }
 
@@ -171,21 +171,21 @@ func extend(ctx context.Context, _ *visit, e environment, f *form) (change, erro
 	f.Verb = "Extend"
 	f.Intro = "This puts off its expiry. It never shortens the time that is left."
 	f.Fields = []field{{Name: "duration", Label: "Keep it for at least", Hint: "Such as 8h or 3d.", Value: "24h", Required: true}}
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		duration := strings.TrimSpace(f.value("duration"))
 		left, err := model.ParseTTL(duration)
 		switch until := time.Now().Add(left); {
 		case err != nil:
-			return effect{}, "", fieldError{"duration", err.Error()}
+			return effect{}, fieldError{"duration", err.Error()}
 		case !options.DryRun:
 			_, err = s.Extend(ctx, e.Tenant, e.Name, v1alpha1.ExtendRequest{Duration: v1alpha1.Duration(duration)})
-			return effect{}, "", err
+			return effect{}, err
 		case e.ExpiresAt.IsZero():
-			return effect{}, "", model.Problems{{Message: "this environment does not expire"}}
+			return effect{}, model.Problems{{Message: "this environment does not expire"}}
 		case until.Before(e.ExpiresAt):
-			return effect{Notes: []string{"Nothing changes: it has until " + clock(e.ExpiresAt) + " already."}}, "", nil
+			return effect{Notes: []string{"Nothing changes: it has until " + clock(e.ExpiresAt) + " already."}}, nil
 		default:
-			return effect{Notes: []string{fmt.Sprintf("It expires on %s, and no longer on %s.", clock(until), clock(e.ExpiresAt))}}, "", nil
+			return effect{Notes: []string{fmt.Sprintf("It expires on %s, and no longer on %s.", clock(until), clock(e.ExpiresAt))}}, nil
 		}
 	}, nil
 }
@@ -201,7 +201,7 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 	if r, _ := errors.AsType[revision.Refusal](refusal); r.Remedy == revision.DeleteVolumes {
 		f.Fields = []field{deleteVolumes}
 	}
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		request.DeleteVolumes = f.value("volumes") != ""
 		request.DryRun = options.DryRun
 		request.Expect = options.Expect
@@ -223,6 +223,6 @@ func remove(ctx context.Context, v *visit, e environment, f *form) (change, erro
 			d.Losses = append(d.Losses,
 				"The cluster does not say which volume claims there are. Any that it has are deleted, with their data.")
 		}
-		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers}, service.DeletionDigest(deletion), err
+		return effect{Diffs: []v1alpha1.Diff{d}, Leftovers: e.Leftovers, digest: service.DeletionDigest(deletion)}, err
 	}, nil
 }

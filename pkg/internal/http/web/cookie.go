@@ -30,8 +30,8 @@ func (c cookie) derive(purpose string) []byte {
 func (c cookie) id() []byte   { return c.derive("id") }
 func (c cookie) csrf() string { return hex.EncodeToString(c.derive("csrf")) }
 
-// made reports whether the form of a request comes from a page that was sent to this cookie's holder.
-func (c cookie) made(r *http.Request) bool {
+// validCSRF reports whether the form of a request comes from a page that was sent to this cookie's holder.
+func (c cookie) validCSRF(r *http.Request) bool {
 	return hmac.Equal([]byte(r.PostFormValue("csrf")), []byte(c.csrf()))
 }
 
@@ -40,7 +40,7 @@ type tokens struct {
 	Bearer, Refresh string
 	// RenewAt is set along with Refresh.
 	RenewAt time.Time
-	// Renewing is set while a server has claimed the renewal, until RenewAt.
+	// Renewing is set while a server has reserved the renewal, until RenewAt.
 	Renewing bool
 }
 

@@ -44,18 +44,18 @@ func (s *site) createPage(ctx context.Context, v *visit) (page, error) {
 		return f.page("stacks", http.StatusUnprocessableEntity), nil
 	}
 	ref := service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: tenant, Name: name}
-	create := func(s *service.Session, options v1alpha1.ChangeOptions) (effect, string, error) {
-		// An apply would replace it. The stamp keeps it from coming to be after this look.
+	create := func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
+		// An apply would replace it. The stamp refuses one that is created after this check.
 		if _, err := s.Document(ctx, ref, 0); !errors.Is(err, service.ErrNotFound) {
-			return effect{}, "", cmp.Or[error](err, fieldError{"name", "an environment of this name exists; choose another"})
+			return effect{}, cmp.Or[error](err, fieldError{"name", "an environment of this name exists; choose another"})
 		}
 		result, err := s.Apply(ctx, service.ApplyRequest{
 			Tenant: tenant, Files: []model.File{{Name: "form", Data: document}}, Only: &ref, DryRun: options.DryRun,
 		})
 		if err != nil {
-			return effect{}, "", err
+			return effect{}, err
 		}
-		return effect{Diffs: result.Diffs}, "", nil
+		return effect{Diffs: result.Diffs}, nil
 	}
 	p, err := s.submit(ctx, v, f, name, stack.Name, EnvironmentPath(tenant, name), create)
 	p.Section = "stacks"
@@ -108,12 +108,12 @@ func parameterField(name string, raw json.RawMessage) field {
 	if schema.Type == "boolean" {
 		schema.Enum = []json.RawMessage{[]byte("true"), []byte("false")}
 	}
-	for i, choice := range schema.Enum {
-		if i == 0 && in.Required {
-			in.Options = []option{{"", "Choose one"}}
-		} else if i == 0 {
-			in.Options = []option{{"", "Default: " + in.Placeholder}}
-		}
+	if len(schema.Enum) > 0 && in.Required {
+		in.Options = []option{{"", "Choose one"}}
+	} else if len(schema.Enum) > 0 {
+		in.Options = []option{{"", "Default: " + in.Placeholder}}
+	}
+	for _, choice := range schema.Enum {
 		in.Options = append(in.Options, option{typed(choice), typed(choice)})
 	}
 	return in

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -67,14 +68,14 @@ func TestTheVerdictSaysWhatHasHappenedSince(t *testing.T) {
 		want   string
 		group  group
 	}{
-		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now}, "Revision 0 is out", well},
+		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now}, "Revision 0 is out", healthy},
 		{status{Phase: v1alpha1.PhaseReady, ReadyAt: now, Warning: "unseen"}, "Revision 0 was out when last seen", problems},
 		{
 			status{Phase: v1alpha1.PhaseReady, ReadyAt: now, Health: v1alpha1.HealthDegraded},
 			"Revision 0 is out, but not all of it runs", problems,
 		},
 		{status{Phase: v1alpha1.PhaseTimedOut}, "Revision 0 was not ready by its deadline", problems},
-		{status{Phase: v1alpha1.PhaseTimedOut, ReadyAt: now}, "Revision 0, which was late, is out", well},
+		{status{Phase: v1alpha1.PhaseTimedOut, ReadyAt: now}, "Revision 0, which was late, is out", healthy},
 		{
 			status{Phase: v1alpha1.PhaseRolledBack, Rollback: &v1alpha1.RollbackStatus{Phase: v1alpha1.PhaseReady}},
 			"Revision 0 has been rolled back", held,
@@ -88,8 +89,20 @@ func TestTheVerdictSaysWhatHasHappenedSince(t *testing.T) {
 			"The rollback to revision 4 has not succeeded", problems,
 		},
 	} {
-		if got := verdict(c.status); got != c.want || groupOf(c.status) != c.group {
+		if got := headline(c.status); got != c.want || groupOf(c.status) != c.group {
 			t.Errorf("got %q in group %d, want %q in group %d", got, groupOf(c.status), c.want, c.group)
 		}
+	}
+}
+
+func TestWavesAreShownInOrder(t *testing.T) {
+	shown := rollout{ByWave: map[int][]v1alpha1.RolloutTarget{
+		10: {{Environment: "prod"}}, 2: {{Environment: "qa"}, {Environment: "dev"}}, 0: {{Environment: "old"}},
+	}}
+	f, err := newFrame(nil, page{template: "rollouts", Data: map[string]any{"Rollouts": []rollout{shown}, "Paging": paging{}}})
+	got := fmt.Sprint(regexp.MustCompile(`No wave|Wave \d+|environments/\w+`).FindAllString(string(f.Live), -1))
+	want := "[No wave environments/old Wave 2 environments/qa environments/dev Wave 10 environments/prod]"
+	if err != nil || got != want {
+		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 }

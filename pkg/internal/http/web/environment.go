@@ -13,7 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
-// Pods and their events change without a word to the database, so a page that waits for them looks again.
+// Pods and their events change without a change in the database, so a page that waits for them looks again.
 const whileProgressing = 2 * time.Second
 
 // environment is what all of an environment's pages have at their top.

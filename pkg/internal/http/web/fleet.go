@@ -22,16 +22,11 @@ type fleet struct {
 	State   string
 	Filters []filter
 	Tiles   []tile
-	Rows    []fleetRow
+	Rows    []v1alpha1.EnvironmentStatus
 	Paging  paging
 	// Exists counts all that the caller may see, and Tenants is set if those are of several.
 	Exists           int
 	Tenants, NoRoles bool
-}
-
-type fleetRow struct {
-	v1alpha1.EnvironmentStatus
-	Problem bool
 }
 
 // filter keeps the environments that have one value in a field.
@@ -69,22 +64,23 @@ func fleetOf(statuses []v1alpha1.EnvironmentStatus, query url.Values) fleet {
 	}
 	f.Tenants = len(f.Filters[0].Options) > 1
 	for _, g := range groups {
-		t := tile{Name: g.Name, Tone: g.Tone, URL: changed(query, "state", g.Key), Chosen: f.State == g.Key}
+		t := tile{Name: g.Name, Tone: g.Tone, URL: linkWith(query, "state", g.Key), Chosen: f.State == g.Key}
 		if t.Chosen {
-			t.URL = changed(query, "state", "")
+			t.URL = linkWith(query, "state", "")
 		}
 		f.Tiles = append(f.Tiles, t)
 	}
 
-	byGroup := make([][]fleetRow, len(groups))
+	byGroup := make([][]v1alpha1.EnvironmentStatus, len(groups))
 	for _, s := range statuses {
-		if !found(s, f.Search) || slices.ContainsFunc(f.Filters, func(by filter) bool { return by.Value != "" && by.of(s) != by.Value }) {
+		excludes := func(by filter) bool { return by.Value != "" && by.of(s) != by.Value }
+		if !matchesAll(s, f.Search) || slices.ContainsFunc(f.Filters, excludes) {
 			continue
 		}
 		g := groupOf(s)
 		f.Tiles[g].Count++
 		if f.State == "" || f.Tiles[g].Chosen {
-			byGroup[g] = append(byGroup[g], fleetRow{s, g == problems})
+			byGroup[g] = append(byGroup[g], s)
 		}
 	}
 	f.Rows, f.Paging = paged(slices.Concat(byGroup...), fleetRows, query)
@@ -103,8 +99,8 @@ func (f *filter) fill(statuses []v1alpha1.EnvironmentStatus, query url.Values) {
 	f.Options = slices.Compact(f.Options)
 }
 
-// found reports whether each word of a search is in one of the environment's names or URLs.
-func found(s v1alpha1.EnvironmentStatus, search string) bool {
+// matchesAll reports whether each word of a search is in one of the environment's names or URLs.
+func matchesAll(s v1alpha1.EnvironmentStatus, search string) bool {
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(search)), func(word string) bool {
 		return !slices.ContainsFunc(append([]string{s.Tenant, s.Name, s.Stack, s.Cluster, s.Namespace}, s.URLs...),
 			func(text string) bool { return strings.Contains(strings.ToLower(text), word) })

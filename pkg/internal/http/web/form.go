@@ -35,6 +35,8 @@ type effect struct {
 	Diffs     []v1alpha1.Diff
 	Notes     []string
 	Leftovers []v1alpha1.Leftover
+	// digest is what a confirmation expects.
+	digest string
 }
 
 // field is one input. It is a choice if it has Options.
@@ -63,7 +65,7 @@ func (f *form) fill(v *visit) {
 
 // confirmed reports whether the visit asks for just what it was shown.
 func (f *form) confirmed(v *visit) bool {
-	return v.posted() && v.field("confirm") != "" && v.field("shown") == f.Shown && v.cookie.made(v.request)
+	return v.posted() && v.field("confirm") != "" && v.field("shown") == f.Shown && v.cookie.validCSRF(v.request)
 }
 
 func (f *form) value(name string) string {
@@ -98,8 +100,8 @@ func (in *field) offered() bool {
 	return slices.ContainsFunc(in.Options, func(o option) bool { return o.Value == in.Value })
 }
 
-// change reports its effect in a dry run, and otherwise has it.
-type change func(s *service.Session, options v1alpha1.ChangeOptions) (e effect, digest string, err error)
+// change makes a change, or in a dry run only reports its effect.
+type change func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error)
 
 // wording points to the form's fields, where the command line has flags.
 var wording = revision.Wording{
@@ -110,11 +112,11 @@ var wording = revision.Wording{
 
 // submit makes a change to the named environment if it is confirmed, and otherwise shows what it would do now.
 func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next string, c change) (page, error) {
-	options := v1alpha1.ChangeOptions{AllowReplace: f.value("replace") != ""}
+	allowed := f.value("replace") != ""
 	var status int
 	if f.confirmed(v) {
-		options.Expect = v.field("expect")
-		_, _, err := c(v.Expecting(v.tenant(), name, stack, v.field("stamp")), options)
+		options := v1alpha1.ChangeOptions{AllowReplace: allowed, Expect: v.field("expect")}
+		_, err := c(v.Expecting(v.tenant(), name, stack, v.field("stamp")), options)
 		if err == nil {
 			return page{redirect: next}, nil
 		}
@@ -127,20 +129,18 @@ func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next 
 	var e effect
 	// The stamp is read first, so that it is never newer than the effect.
 	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
-		options.DryRun = true
-		options.Expect = ""
-		e, f.Expect, err = c(v.Session, options)
+		e, err = c(v.Session, v1alpha1.ChangeOptions{AllowReplace: allowed, DryRun: true})
+		f.Expect = e.digest
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		f.Effect = &e
-		return f.page("fleet", status), nil
+	case status == 0, status == http.StatusPreconditionFailed:
+		if status, err = s.refuse(ctx, f, err); err != nil {
+			return page{}, err
+		}
 	}
-	if status == 0 || status == http.StatusPreconditionFailed {
-		status, err = s.refuse(ctx, f, err)
-	} else {
-		err = nil
-	}
-	return f.page("fleet", status), err
+	return f.page("fleet", status), nil
 }
 
 // refuse shows an error in the form, at its field where it has one. It returns one that the form can do nothing about.

@@ -19,10 +19,11 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"asset":          func(name string) string { return Root + "assets/" + name + "?" + assetVersion() },
 		"environmentURL": EnvironmentPath, "stackURL": stackURL,
-		"stateOf": stateOf, "verdict": verdict, "note": note, "merged": merged,
+		"stateOf": stateOf, "headline": headline, "note": note, "merged": merged,
 		"tone": tone, "words": words, "sentence": sentence, "count": phrase.Count, "span": span, "yaml": asYAML, "join": strings.Join,
-		"instant": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":   clock,
+		"needsAttention": func(s v1alpha1.EnvironmentStatus) bool { return groupOf(s) == problems },
+		"instant":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":          clock,
 		"host": func(address string) string {
 			return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")
 		},

@@ -46,11 +46,11 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, show view) {
 	ctx, cancel := wake.Bind(r.Context(), s.Stopping)
 	defer cancel()
 
-	var matters atomic.Pointer[func(service.Change) bool]
-	news := wake.NewSignal()
+	var filter atomic.Pointer[func(service.Change) bool]
+	wakeUp := wake.NewSignal()
 	defer s.Service.Subscribe(func(c service.Change) {
-		if f := matters.Load(); f == nil || c.ConcernsAccess() || (*f)(c) {
-			news.Send()
+		if f := filter.Load(); f == nil || c.ConcernsAccess() || (*f)(c) {
+			wakeUp.Send()
 		}
 	})()
 
@@ -58,67 +58,60 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, show view) {
 	w.Header().Set("X-Accel-Buffering", "no")
 	for shown := r.URL.Query().Get(liveParameter); ; {
 		began := time.Now()
-		v, f, ok := s.refresh(ctx, r, show)
+		v, p := s.build(r.WithContext(ctx), show)
+		f, err := newFrame(v, p)
+		var sent bool
 		switch {
-		case !ok:
-			// The browser asks again.
+		case err != nil, ctx.Err() != nil, p.Status >= http.StatusInternalServerError:
+			// The fault is transient, and the browser asks again.
 			return
 		case f.follows == nil:
 			send(w, "end", nil)
 			return
 		case f.Digest == shown:
-			ok = send(w, "beat", nil)
+			sent = send(w, "beat", nil)
 		default:
-			ok = send(w, "page", &update{f.Title, string(f.Live), f.Digest})
+			sent = send(w, "page", &update{f.Title, string(f.Live), f.Digest})
 			shown = f.Digest
 		}
-		matters.Store(new(func(c service.Change) bool {
+		filter.Store(new(func(c service.Change) bool {
 			return (c.Tenant == "" || v.caller.Has(v1alpha1.RoleViewer, c.Tenant)) && f.follows(c)
 		}))
 		due := v.until
 		if next := time.Now().Add(f.again); f.again > 0 && next.Before(due) {
 			due = next
 		}
-		if !ok || !wake.Pause(ctx, min(max(minRest, restFactor*time.Since(began)), maxRest)) || !idle(ctx, w, news, due) {
+		if !sent || !wake.Pause(ctx, min(max(minRest, restFactor*time.Since(began)), maxRest)) || !idle(ctx, w, wakeUp, due) {
 			return
 		}
 	}
 }
 
-// refresh makes the page again. It is not ok after a transient fault.
-func (s *site) refresh(ctx context.Context, r *http.Request, show view) (v *visit, f frame, ok bool) {
-	v, p := s.build(r.WithContext(ctx), show)
-	f, err := framed(v, p)
-	return v, f, err == nil && ctx.Err() == nil && p.Status < http.StatusInternalServerError
-}
-
-// inTurn has the updates of a page that reads many environments wait for each other, so that open pages cannot take every core.
-func (s *site) inTurn(show view) view {
+// oneAtATime has the updates of a page that reads many environments wait for each other, so that open pages cannot take every core.
+func (s *site) oneAtATime(show view) view {
 	return func(ctx context.Context, v *visit) (page, error) {
 		if v.request.URL.Query().Has(liveParameter) {
-			if err := s.turn.Acquire(ctx, 1); err != nil {
+			if err := s.largePage.Acquire(ctx, 1); err != nil {
 				return page{}, err
 			}
-			defer s.turn.Release(1)
+			defer s.largePage.Release(1)
 		}
 		return show(ctx, v)
 	}
 }
 
-// idle waits for news, or until due, and reads nothing meanwhile. It is false if the stream has ended.
-func idle(ctx context.Context, w http.ResponseWriter, news wake.Signal, due time.Time) bool {
-	timer, beats := time.NewTimer(time.Until(due)), time.NewTicker(heartbeat)
-	defer timer.Stop()
-	defer beats.Stop()
+// idle waits for a change, or until due, and reads nothing meanwhile. It is false if the stream has ended.
+func idle(ctx context.Context, w http.ResponseWriter, wakeUp wake.Signal, due time.Time) bool {
+	timeout, beats := time.After(time.Until(due)), time.Tick(heartbeat)
 	for {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-news:
+		case <-wakeUp:
 			return true
-		case <-timer.C:
+		case <-timeout:
 			return true
-		case <-beats.C:
+		case <-beats:
 			if !send(w, "beat", nil) {
 				return false
 			}

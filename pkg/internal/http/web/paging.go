@@ -17,16 +17,16 @@ func paged[T any](items []T, size int, query url.Values) ([]T, paging) {
 	number = max(1, min(number, (len(items)+size-1)/size))
 	p := paging{Number: number, First: (number-1)*size + 1, Last: min(number*size, len(items)), Total: len(items)}
 	if number > 1 {
-		p.Previous = changed(query, "page", strconv.Itoa(number-1))
+		p.Previous = linkWith(query, "page", strconv.Itoa(number-1))
 	}
 	if p.Last < p.Total {
-		p.Next = changed(query, "page", strconv.Itoa(number+1))
+		p.Next = linkWith(query, "page", strconv.Itoa(number+1))
 	}
 	return items[p.First-1 : p.Last], p
 }
 
-// changed links to the same page with another value for key. It starts at the first part again.
-func changed(query url.Values, key, value string) string {
+// linkWith links to the same page with another value for key. It starts at the first part again.
+func linkWith(query url.Values, key, value string) string {
 	next := url.Values{}
 	for name := range query {
 		if name != key && name != "page" && name != liveParameter && query.Get(name) != "" {

@@ -23,7 +23,7 @@ func (f *fixture) settleWith(name, image string) {
 	}))
 }
 
-func TestThePageTellsOfTestedImagesThatAreLacking(t *testing.T) {
+func TestThePageShowsTestedImagesThatAreLacking(t *testing.T) {
 	f := setUp(t)
 	f.watchCluster()
 	f.apply("default", shop+environment("dev", "")+environment("tested", `parameters: {tag: "2.0"}`))

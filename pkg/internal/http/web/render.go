@@ -30,7 +30,7 @@ type page struct {
 	template string
 	redirect string
 
-	// follows picks the changes that may be news to it. It is nil for a page that is not kept up to date.
+	// follows picks the changes that may affect it. It is nil for a page that is not kept up to date.
 	follows func(service.Change) bool
 	// again, if set, is when it goes out of date without a change.
 	again time.Duration
@@ -69,8 +69,8 @@ func (f frame) execute(part string) (string, error) {
 	return text.String(), err
 }
 
-// framed renders the live part. v may be nil.
-func framed(v *visit, p page) (frame, error) {
+// newFrame renders the live part. v may be nil.
+func newFrame(v *visit, p page) (frame, error) {
 	f := frame{page: p}
 	if v != nil {
 		f.User = v.caller.Name
@@ -91,7 +91,7 @@ func (s *site) write(w http.ResponseWriter, r *http.Request, v *visit, p page) {
 		http.Redirect(w, r, p.redirect, http.StatusSeeOther)
 		return
 	}
-	f, err := framed(v, p)
+	f, err := newFrame(v, p)
 	var text string
 	if err == nil {
 		text, err = f.execute("layout")

@@ -19,13 +19,8 @@ type rollout struct {
 	State   string
 	Deploys bool
 	Done    int
-	// Groups has the targets of each wave.
-	Groups []wave
-}
-
-type wave struct {
-	Number  int
-	Targets []v1alpha1.RolloutTarget
+	// ByWave has the targets by the number of their wave, which is the order that a template ranges in.
+	ByWave map[int][]v1alpha1.RolloutTarget
 }
 
 func rolloutsPage(ctx context.Context, v *visit) (page, error) {
@@ -39,19 +34,13 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 	for _, r := range all {
 		shown := rollout{
 			Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant),
-			Done: len(r.In(v1alpha1.TargetDone)),
+			Done: len(r.In(v1alpha1.TargetDone)), State: string(r.Phase), ByWave: map[int][]v1alpha1.RolloutTarget{},
 		}
-		shown.State = string(r.Phase)
 		if r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
 			shown.State = incomplete
 		}
-		byWave := func(a, b v1alpha1.RolloutTarget) int { return a.Wave - b.Wave }
-		for _, t := range slices.SortedStableFunc(slices.Values(r.Targets), byWave) {
-			if n := len(shown.Groups); n == 0 || shown.Groups[n-1].Number != t.Wave {
-				shown.Groups = append(shown.Groups, wave{Number: t.Wave})
-			}
-			last := &shown.Groups[len(shown.Groups)-1]
-			last.Targets = append(last.Targets, t)
+		for _, t := range r.Targets {
+			shown.ByWave[t.Wave] = append(shown.ByWave[t.Wave], t)
 		}
 		data.Rollouts = append(data.Rollouts, shown)
 	}

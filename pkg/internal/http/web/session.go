@@ -59,7 +59,7 @@ const (
 	sessionLifetime = 7 * 24 * time.Hour
 	// renewEarly is the part of a token's time that is left when it is renewed.
 	renewEarly = 10
-	// renewAgain is how long a claim on a renewal holds.
+	// renewAgain is how long a server has a renewal to itself.
 	renewAgain = 25 * time.Second
 )
 
@@ -70,13 +70,11 @@ func (s *site) visit(r *http.Request) (*visit, error) {
 		return nil, service.ErrUnauthenticated
 	}
 	browser, t, err := s.tokens(ctx, c)
+	if err == nil && (t.due() || t.Renewing) {
+		browser, t, err = s.renew(ctx, c)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if t.due() || t.Renewing {
-		if browser, t, err = s.renew(ctx, c); err != nil {
-			return nil, err
-		}
 	}
 	caller, err := s.Identify(ctx, t.Bearer)
 	if err != nil && t.Renewing {
@@ -126,7 +124,7 @@ func (s *site) renew(ctx context.Context, c cookie) (service.Browser, tokens, er
 	return s.tokens(ctx, c)
 }
 
-// attemptRenewal first claims the renewal against other servers. If the issuer is away, the claim is the pause before the next.
+// attemptRenewal first reserves the renewal against other servers. If the issuer is away, the next attempt waits until that ends.
 func (s *site) attemptRenewal(ctx context.Context, c cookie) error {
 	browser, t, err := s.tokens(ctx, c)
 	if err != nil || !t.due() {
@@ -134,8 +132,8 @@ func (s *site) attemptRenewal(ctx context.Context, c cookie) error {
 	}
 	t.Renewing = true
 	t.RenewAt = time.Now().Add(renewAgain)
-	claim := c.seal(t)
-	if claimed, err := s.Service.RenewBrowser(ctx, browser, claim); err != nil || !claimed {
+	reservation := c.seal(t)
+	if reserved, err := s.Service.RenewBrowser(ctx, browser, reservation); err != nil || !reserved {
 		return err
 	}
 	issuer, err := s.discover(ctx)
@@ -150,25 +148,25 @@ func (s *site) attemptRenewal(ctx context.Context, c cookie) error {
 		s.Log.Warn("cannot renew a sign-in", "error", err)
 		return nil
 	}
-	browser.Sealed = claim
+	browser.Sealed = reservation
 	_, err = s.Service.RenewBrowser(ctx, browser, c.seal(tokensOf(renewed)))
 	return err
 }
 
-// end ends the sign-in that the browser has, if any.
-func (s *site) end(r *http.Request) error {
+// endSession ends the sign-in that the browser has, if any.
+func (s *site) endSession(r *http.Request) error {
 	if c := cookie(readCookie(r, sessionCookie)); c != "" {
 		return s.Service.DeleteBrowser(r.Context(), c.id())
 	}
 	return nil
 }
 
-// begin signs a browser in, if the token is accepted.
-func (s *site) begin(w http.ResponseWriter, r *http.Request, t tokens) error {
+// beginSession signs a browser in, if the token is accepted.
+func (s *site) beginSession(w http.ResponseWriter, r *http.Request, t tokens) error {
 	if _, err := s.Identify(r.Context(), t.Bearer); err != nil {
 		return err
 	}
-	if err := s.end(r); err != nil {
+	if err := s.endSession(r); err != nil {
 		return err
 	}
 	c := cookie(rand.Text())

@@ -26,9 +26,9 @@ func (s *site) signInRoutes(mux *http.ServeMux) {
 // signOut needs no token that is still accepted, and so no issuer.
 func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
 	c, p := cookie(readCookie(r, sessionCookie)), page{redirect: Root + "sign-in"}
-	if c != "" && !c.made(r) {
+	if c != "" && !c.validCSRF(r) {
 		p = errorPage(http.StatusForbidden, "this page is from an earlier sign-in; go to the fleet, and sign out there")
-	} else if err := s.end(r); err != nil {
+	} else if err := s.endSession(r); err != nil {
 		p = errorPage(s.Explain(r.Context(), err))
 	} else {
 		setCookie(w, r, sessionCookie, "", -time.Second)
@@ -42,11 +42,11 @@ type signIn struct {
 }
 
 func (s *site) signInPage(next string, status int, problem string) page {
-	return page{Title: "Sign in", Status: status, template: "signin", Data: signIn{within(next), problem, s.hasIssuer()}}
+	return page{Title: "Sign in", Status: status, template: "signin", Data: signIn{safeRedirect(next), problem, s.hasIssuer()}}
 }
 
-// within returns next if that is one of our pages, so that no link can lead through the sign-in to another site.
-func within(next string) string {
+// safeRedirect returns next if that is one of our pages, so that no link can lead through the sign-in to another site.
+func safeRedirect(next string) string {
 	u, err := url.Parse(next)
 	if err != nil || !strings.HasPrefix(next, Root) || strings.Contains(u.Path, `\`) || !strings.HasPrefix(path.Clean(u.Path)+"/", Root) {
 		return Root
@@ -59,10 +59,10 @@ func (s *site) byToken(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request, next string, t tokens) {
-	p := page{redirect: within(next)}
+	p := page{redirect: safeRedirect(next)}
 	if t.Bearer == "" {
 		p = s.signInPage(next, http.StatusUnauthorized, "paste a token")
-	} else if err := s.begin(w, r, t); err != nil {
+	} else if err := s.beginSession(w, r, t); err != nil {
 		status, detail := s.Explain(r.Context(), err)
 		p = s.signInPage(next, status, detail)
 	}
@@ -76,7 +76,7 @@ func callbackURL(r *http.Request) string {
 }
 
 func (s *site) toIssuer(w http.ResponseWriter, r *http.Request) {
-	next := within(r.FormValue("next"))
+	next := safeRedirect(r.FormValue("next"))
 	issuer, err := s.discover(r.Context())
 	var flow login.Flow
 	var address string

@@ -49,7 +49,7 @@ func stackPage(ctx context.Context, v *visit) (page, error) {
 	m := matrix{Deploys: v.deploys(v.tenant()), Search: v.field("q")}
 	var err error
 	m.Columns, err = v.Deployments(ctx, v.tenant(), v.name(), func(all []v1alpha1.EnvironmentStatus) (shown []v1alpha1.EnvironmentStatus) {
-		all = slices.DeleteFunc(all, func(s v1alpha1.EnvironmentStatus) bool { return !foundAny(s.Name, m.Search) })
+		all = slices.DeleteFunc(all, func(s v1alpha1.EnvironmentStatus) bool { return !matchesAny(s.Name, m.Search) })
 		shown, m.Paging = paged(all, stackColumns, v.request.URL.Query())
 		return shown
 	})
@@ -61,8 +61,8 @@ func stackPage(ctx context.Context, v *visit) (page, error) {
 	return page{Title: v.name(), Section: "stacks", template: "stack", Data: m, follows: anything}, err
 }
 
-// foundAny reports whether name holds one of the words, so that a search can put environments side by side.
-func foundAny(name, search string) bool {
+// matchesAny reports whether name holds one of the words, so that a search can put environments side by side.
+func matchesAny(name, search string) bool {
 	terms := strings.Fields(strings.ToLower(search))
 	return len(terms) == 0 || slices.ContainsFunc(terms, func(term string) bool { return strings.Contains(name, term) })
 }
@@ -101,7 +101,7 @@ func rowsOf(columns []service.Deployment) (rows []matrixRow) {
 }
 
 // lag is "behind" if another cell has a higher version, and "differs" if more have another that cannot be ordered.
-func lag(c cell, row []cell) (verdict string) {
+func lag(c cell, row []cell) (result string) {
 	for _, part := range []func(components.Version) string{
 		func(v components.Version) string { return v.Image }, func(v components.Version) string { return v.Source },
 	} {
@@ -118,11 +118,11 @@ func lag(c cell, row []cell) (verdict string) {
 					return "behind"
 				}
 			case n >= tally[own]:
-				verdict = "differs"
+				result = "differs"
 			}
 		}
 	}
-	return verdict
+	return result
 }
 
 // versionOf is nil for what is no version. A commit can look like one, but has no dot and no v.

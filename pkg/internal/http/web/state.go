@@ -28,8 +28,8 @@ func stateOf(s v1alpha1.EnvironmentStatus) string {
 	return string(v1alpha1.PhaseReady)
 }
 
-// verdict answers whether the last change is out.
-func verdict(s v1alpha1.EnvironmentStatus) string {
+// headline says whether the last change is out.
+func headline(s v1alpha1.EnvironmentStatus) string {
 	revision := fmt.Sprint("Revision ", s.RequestedRevision)
 	if !s.ReadyAt.IsZero() && s.Phase != v1alpha1.PhaseReady {
 		revision += ", which was late,"
@@ -54,7 +54,7 @@ var outcomes = map[string]string{
 	"RolledBack": "has been rolled back", incomplete: "is ready, but does not run what was tested",
 }
 
-// note is the one line that says what is wrong with an environment, or what it is at.
+// note is the one line that says what is wrong with an environment, or how far it has got.
 func note(s v1alpha1.EnvironmentStatus) string {
 	var ready int
 	var degraded string
@@ -85,7 +85,7 @@ const (
 	problems group = iota
 	underWay
 	held
-	well
+	healthy
 )
 
 func groupOf(s v1alpha1.EnvironmentStatus) group {
@@ -97,5 +97,5 @@ func groupOf(s v1alpha1.EnvironmentStatus) group {
 	case t != "ok", s.Suspension != nil:
 		return held
 	}
-	return well
+	return healthy
 }

@@ -45,13 +45,13 @@ type site struct {
 	Options
 	issuer   atomic.Pointer[login.Issuer]
 	renewals singleflight.Group
-	// streams bounds the open pages, and turn is held by one large page at a time.
-	streams, turn *semaphore.Weighted
+	// streams bounds the open pages, and largePage is held by one large page at a time.
+	streams, largePage *semaphore.Weighted
 }
 
 // New returns the handler of all paths below [Root].
 func New(options Options) http.Handler {
-	s := &site{Options: options, streams: semaphore.NewWeighted(maxStreams), turn: semaphore.NewWeighted(1)}
+	s := &site{Options: options, streams: semaphore.NewWeighted(maxStreams), largePage: semaphore.NewWeighted(1)}
 	const (
 		stack       = "tenants/{tenant}/stacks/{name}"
 		environment = "tenants/{tenant}/environments/{name}"
@@ -59,9 +59,9 @@ func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, show := range map[string]view{
 		"":                                      missing,
-		"{$}":                                   s.inTurn(fleetPage),
+		"{$}":                                   s.oneAtATime(fleetPage),
 		"stacks":                                stacksPage,
-		stack:                                   s.inTurn(stackPage),
+		stack:                                   s.oneAtATime(stackPage),
 		environment:                             environmentPage,
 		environment + "/components/{component}": componentPage,
 		environment + "/history":                historyPage,
@@ -127,7 +127,7 @@ func (s *site) build(r *http.Request, show view) (*visit, page) {
 	var p page
 	switch {
 	case err != nil:
-	case v.posted() && !v.cookie.made(r):
+	case v.posted() && !v.cookie.validCSRF(r):
 		// It may be from an earlier sign-in. What was typed comes back, and nothing can be stored.
 		v.Session = v.DryRun()
 		p, err = show(r.Context(), v)
