@@ -45,11 +45,7 @@ func Owner(ns *corev1.Namespace) string {
 
 // Namespace reads a namespace, which is nil if there is none.
 func Namespace(ctx context.Context, from client.Reader, name string) (*corev1.Namespace, error) {
-	var ns corev1.Namespace
-	if err := from.Get(ctx, client.ObjectKey{Name: name}, &ns); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return &ns, nil
+	return Get(ctx, from, client.ObjectKey{Name: name}, &corev1.Namespace{})
 }
 
 // Annotations are how a namespace carries m.

@@ -82,7 +82,7 @@ func TestAFailureThatAwaitsItsFreshObservationHolds(t *testing.T) {
 func TestAComponentsTimeoutRunsFromItsReleaseToItsFirstSuccess(t *testing.T) {
 	api := release("api", "1", "db")
 	api.Timeout = time.Minute
-	released := func() *scene {
+	released := func() *fixture {
 		s := begin(t, release("db", "1"), release("slow", "1"), api)
 		s.does("apply db, apply slow")
 		s.wait(5 * time.Minute)
@@ -159,7 +159,7 @@ func TestAnExpiredAttemptIsRepeatedUntilTheDeadline(t *testing.T) {
 }
 
 // halfFailed has one branch of the graph failed, and the other still under way.
-func halfFailed(t *testing.T, carryOn bool) *scene {
+func halfFailed(t *testing.T, carryOn bool) *fixture {
 	t.Helper()
 	s := begin(t, release("db", "1"), release("api", "1", "db"), release("cache", "1"), release("web", "1", "cache"))
 	s.in.Revision.Continue = carryOn

@@ -82,15 +82,11 @@ type Inventory map[ID]Entry
 // from the request on, even if its revision is superseded before its first reconcile.
 func (inv Inventory) Retaining(plan Plan) Inventory {
 	next := maps.Clone(inv)
-	for _, n := range plan.Nodes {
-		if e, ok := next[n.ID]; ok && !e.Removing {
-			e.Retain = n.Retain
-			next[n.ID] = e
+	for id, e := range inv {
+		if !e.Removing {
+			e.Retain = plan.hasRetainPolicy(e)
+			next[id] = e
 		}
-	}
-	for _, e := range inv.where(func(e Entry) bool { return !e.Removing && slices.Contains(plan.Retain, e.Component) }) {
-		e.Retain = true
-		next[e.ID] = e
 	}
 	return next
 }

@@ -28,11 +28,13 @@ func (plan Plan) Replaces(e Entry) bool {
 }
 
 // Retains reports whether removing e leaves what it has made.
-func (plan Plan) Retains(e Entry) bool {
+func (plan Plan) Retains(e Entry) bool { return plan.hasRetainPolicy(e) && !plan.drops(e.Node) }
+
+func (plan Plan) hasRetainPolicy(e Entry) bool {
 	if i := slices.IndexFunc(plan.Nodes, func(n Node) bool { return n.ID == e.ID }); i >= 0 {
 		e.Retain = plan.Nodes[i].Retain
 	}
-	return (e.Retain || slices.Contains(plan.Retain, e.Component)) && !plan.drops(e.Node)
+	return e.Retain || slices.Contains(plan.Retain, e.Component)
 }
 
 // Disturbs reports whether the plan changes or removes a release that has been delivered.

@@ -54,10 +54,8 @@ func (d *decider) extendDeadline() (most time.Duration) {
 		for _, id := range n.After {
 			before = max(before, chain[id])
 		}
-		if total := before + d.progress[n.ID].Wait.excused(); total > 0 {
-			chain[n.ID] = total
-			most = max(most, total)
-		}
+		chain[n.ID] = before + d.progress[n.ID].Wait.excused()
+		most = max(most, chain[n.ID])
 	}
 	// What has left the plan is removed after all else.
 	var removal time.Duration

@@ -10,7 +10,7 @@ import (
 )
 
 // fixBehind releases a fix for app, while Flux is busy with an attempt of the given timeout. The function ends that.
-func fixBehind(t *testing.T, fix engine.Node, timeout time.Duration) (*scene, func()) {
+func fixBehind(t *testing.T, fix engine.Node, timeout time.Duration) (*fixture, func()) {
 	t.Helper()
 	s := running(t, release("app", "1"))
 	s.decide = func(in engine.Input) engine.Decision {

@@ -23,7 +23,8 @@ func (d *decider) updateProgress() {
 			progress.Failure = failure
 		}
 		if c.Status == Ready {
-			d.markVerified(e)
+			e.UnverifiedSince = time.Time{}
+			d.inventory[e.ID] = e
 		}
 		d.progress[n.ID] = progress
 	}

@@ -34,27 +34,19 @@ func (d *decider) prune() {
 // liftRestrictions removes the restricting nodes that left the plan before the
 // given stage, and reports whether they are gone.
 func (d *decider) liftRestrictions(before Stage) bool {
-	return d.removeAll(func(e Entry) bool { return e.Restricts && e.Stage < before && d.leaving(e) })
+	return d.removeInOrder(func(e Entry) bool { return e.Restricts && e.Stage < before && d.leaving(e) })
 }
 
 // makeWay removes what must go before n is released, and reports whether it is gone.
 func (d *decider) makeWay(n Node) bool {
-	return d.removeAll(func(e Entry) bool { return e.ID == n.ID && e.Removing || replaces(n, e) })
+	return d.removeInOrder(func(e Entry) bool { return e.ID == n.ID && e.Removing || replaces(n, e) })
 }
 
-func (d *decider) removeAll(match func(Entry) bool) (gone bool) {
-	if !d.inventory.has(match) {
-		return true
-	}
-	d.removeInOrder(match)
-	return false
-}
-
-// removeInOrder removes those of the matching entries that no other one needs.
-func (d *decider) removeInOrder(match func(Entry) bool) {
+// removeInOrder removes those of the matching entries that no other one needs, and reports whether all are gone.
+func (d *decider) removeInOrder(match func(Entry) bool) (gone bool) {
 	entries := d.inventory.where(match)
 	if len(entries) == 0 {
-		return
+		return true
 	}
 	needed := removalOrder(d.in.Revision.Plan, d.inventory).neededBy(entries)
 	last := entries[len(entries)-1].Stage
@@ -63,6 +55,7 @@ func (d *decider) removeInOrder(match func(Entry) bool) {
 			d.remove(e.ID)
 		}
 	}
+	return false
 }
 
 func (d *decider) remove(id ID) {

@@ -10,19 +10,19 @@ import (
 
 func TestOnlyARevisionsOwnFailureIsUndone(t *testing.T) {
 	for name, test := range map[string]struct {
-		fate func(*scene)
+		fate func(*fixture)
 		undo bool
 	}{
-		"it has stalled":    {func(s *scene) { s.end("api", engine.Stalled, "no") }, true},
-		"it hangs":          {func(*scene) {}, true},
-		"Flux is suspended": {func(s *scene) { s.objects["api"].suspended = true }, false},
-		"Flux never began": {func(s *scene) {
+		"it has stalled":    {func(s *fixture) { s.end("api", engine.Stalled, "no") }, true},
+		"it hangs":          {func(*fixture) {}, true},
+		"Flux is suspended": {func(s *fixture) { s.objects["api"].suspended = true }, false},
+		"Flux never began": {func(s *fixture) {
 			seen := s.observe("api")
 			seen.Fresh = true
 			seen.NotStarted = true
 			s.cached["api"] = seen
 		}, false},
-		"the write never arrived": {func(s *scene) {
+		"the write never arrived": {func(s *fixture) {
 			e := s.in.Inventory["api"]
 			e.Pending = engine.Apply
 			s.in.Inventory["api"] = e

@@ -64,7 +64,7 @@ func broken(tag string) bool { return strings.HasPrefix(tag, "broken") }
 // office joins the pure parts as the service and the controller do.
 type office struct {
 	*rand.Rand
-	*scene
+	*fixture
 	seed   uint64
 	counts map[string]int
 
@@ -84,7 +84,7 @@ type office struct {
 
 func simulateTeams(t *testing.T, seed uint64, counts map[string]int) {
 	o := &office{
-		Rand: rand.New(rand.NewPCG(seed, 1)), scene: begin(t), seed: seed, counts: counts,
+		Rand: rand.New(rand.NewPCG(seed, 1)), fixture: begin(t), seed: seed, counts: counts,
 		stored: tags{}, history: make([]aside.Documents, 2), undone: map[string]bool{}, corrected: map[string]bool{},
 		brought: map[string]int{},
 	}
@@ -257,7 +257,7 @@ func (o *office) rollBack(outcome aside.Outcome) {
 // blame rolls back by itself, and checks that a good tag is undone only along with a broken one of the same request.
 func (o *office) blame() {
 	var culprits []string
-	for _, c := range o.scene.last.Report.Components {
+	for _, c := range o.fixture.last.Report.Components {
 		if c.Phase == v1alpha1.PhaseFailed {
 			culprits = append(culprits, c.Name)
 		}
@@ -294,7 +294,7 @@ func (o *office) tick() {
 	}
 	o.in.Suspended = len(o.holds) > 0
 	o.pass()
-	for _, step := range o.scene.last.Writes {
+	for _, step := range o.fixture.last.Writes {
 		if step.Pending == engine.Apply && o.undone[step.Digest] && !o.corrected[step.Digest] {
 			o.fail("%s is released again at %s, which nobody has asked back", step.ID, step.Digest)
 		}
@@ -302,7 +302,7 @@ func (o *office) tick() {
 	switch {
 	case o.in.State.Phase == v1alpha1.PhaseReady:
 		o.good = o.last()
-	case o.scene.last.AtFault:
+	case o.fixture.last.AtFault:
 		o.blame()
 	}
 }

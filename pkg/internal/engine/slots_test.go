@@ -9,7 +9,7 @@ import (
 
 const noSlot = "waiting for another release of this tenant to finish: the Cluster's maxInFlightPerTenant is "
 
-func (s *scene) wantSlots(inFlight int, queued bool) {
+func (s *fixture) wantSlots(inFlight int, queued bool) {
 	s.t.Helper()
 	if got := s.last.Report; got.InFlight != inFlight || got.Queued != queued {
 		s.t.Fatalf("in flight: %d, queued: %t; want %d, %t", got.InFlight, got.Queued, inFlight, queued)

@@ -12,15 +12,12 @@ func (n Node) isSource() bool {
 	return n.Stage == StageSource && n.Kind == nodekind.Object && n.Component == "" && !n.Tracker()
 }
 
-// failed reports whether the last attempt did not succeed.
-func (s Status) failed() bool { return s == Unready || s.lasting() }
-
-// lasting reports whether it failed for a cause that time seldom heals.
+// lasting reports whether the last attempt failed for a cause that time seldom heals.
 func (s Status) lasting() bool { return s == Expired || s == Failing || s == Stalled }
 
 // needless reports whether e is a source that fails, while all that reads it runs as planned. It holds nothing up.
 func (d *decider) needless(e Entry) bool {
-	if o := d.observation(e); !e.isSource() || o.Presence != Intact || !o.Status.failed() {
+	if o := d.observation(e); !e.isSource() || o.Presence != Intact || o.Status != Unready && !o.Status.lasting() {
 		return false
 	}
 	read, served := map[ID]bool{e.ID: true}, false

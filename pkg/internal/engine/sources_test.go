@@ -16,7 +16,7 @@ func fluxSource(id engine.ID, after ...engine.ID) engine.Node {
 }
 
 // moveTo starts a revision in which api reads a new source, and stops where api is ready.
-func (s *scene) moveTo(id engine.ID) {
+func (s *fixture) moveTo(id engine.ID) {
 	s.t.Helper()
 	s.revise(fluxSource(id), release("api", string(id), id))
 	s.does("apply " + string(id))

@@ -20,7 +20,7 @@ func tracker(awaited bool, after ...engine.ID) engine.Node {
 	return n
 }
 
-func (s *scene) fetched(revision string) {
+func (s *fixture) fetched(revision string) {
 	const id = "tracker"
 	s.ready(id)
 	seen := s.observe(id)
@@ -28,7 +28,7 @@ func (s *scene) fetched(revision string) {
 	s.cached[id] = seen
 }
 
-func (s *scene) sights(revision, problem string) {
+func (s *fixture) sights(revision, problem string) {
 	s.t.Helper()
 	s.plan()
 	if want := []engine.Fetch{{Ref: mainBranch, Revision: revision, Problem: problem}}; !slices.Equal(s.last.Fetches, want) {

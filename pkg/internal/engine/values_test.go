@@ -16,7 +16,7 @@ func reader(n engine.Node, things ...string) engine.Node {
 }
 
 // settled returns an environment whose first revision is ready, with every reader up to date.
-func settled(t *testing.T, nodes ...engine.Node) *scene {
+func settled(t *testing.T, nodes ...engine.Node) *fixture {
 	t.Helper()
 	s := begin(t, nodes...)
 	for range 3 * len(nodes) {

@@ -1,7 +1,5 @@
 package engine
 
-import "time"
-
 // MustVerify reports whether the driver's Ready is not enough for e: its contents must show that it runs.
 // They do so once for each write, and once more for a repair. After that they only count for health.
 func (in Input) MustVerify(e Entry) bool {
@@ -29,14 +27,6 @@ func (d *decider) verify(e Entry, o Observation) Condition {
 		return Condition{Failing, o.Repairable, o.RepairProblem}
 	}
 	return o.condition(Ready)
-}
-
-// markVerified notes that e has been seen ready since its last write.
-func (d *decider) markVerified(e Entry) {
-	if !e.UnverifiedSince.IsZero() {
-		e.UnverifiedSince = time.Time{}
-		d.inventory[e.ID] = e
-	}
 }
 
 // retryAction is the action that gives e a new attempt. A driver that takes it for ready would do nothing on a retry.

@@ -15,6 +15,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // attempt is one due write. It may take several calls.
@@ -161,9 +163,7 @@ func (a attempt) call(ctx context.Context, api *cloudformation.Client, m move, s
 }
 
 func (a attempt) tags() (tags []types.Tag) {
-	all := map[string]string{}
-	maps.Copy(all, a.spec.Tags)
-	maps.Copy(all, map[string]string{
+	all := labels.Merge(a.spec.Tags, map[string]string{
 		tagInstallation: a.owner.installation, tagOwner: a.owner.name, tagUID: a.owner.uid, tagDigest: a.digest,
 	})
 	for _, key := range slices.Sorted(maps.Keys(all)) {

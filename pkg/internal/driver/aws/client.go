@@ -81,10 +81,11 @@ func (c *Client) open(ctx context.Context, account Account) (*session, error) {
 	}
 	identity, err := s.sts.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
-		return nil, signInError{account.ID, brief(err)}
+		return nil, fmt.Errorf("%w %s: %w", errSignIn, account.ID, brief(err))
 	}
 	if actual := sdk.ToString(identity.Account); actual != account.ID {
-		return nil, wrongAccountError{want: account.ID, have: cmp.Or(actual, "unknown")}
+		return nil, fmt.Errorf("%w %s, not %s; correct them, or the Cluster's aws.accountId or aws.roleArn",
+			errWrongAccount, cmp.Or(actual, "unknown"), account.ID)
 	}
 	s.verified = true
 	return s, nil

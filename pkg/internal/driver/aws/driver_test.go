@@ -11,7 +11,7 @@ import (
 )
 
 func TestUnchangedModelMakesNoWriteCall(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.apply("A").ready()
 	s.restart()
@@ -26,7 +26,7 @@ func TestUnchangedModelMakesNoWriteCall(t *testing.T) {
 }
 
 func TestThereAndBack(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	for _, template := range []string{"A", "B", "A", "B", "A"} {
 		s.apply(template).ready()
 	}
@@ -34,7 +34,7 @@ func TestThereAndBack(t *testing.T) {
 }
 
 func TestBackWhileAnUpdateRuns(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.hang(true)
 	s.apply("B").shows("is UPDATE_IN_PROGRESS")
@@ -45,7 +45,7 @@ func TestBackWhileAnUpdateRuns(t *testing.T) {
 }
 
 func TestStackDeletedByHandIsPutBack(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.script(func() { s.stacks[0].status = "DELETE_COMPLETE" })
 	s.apply("A").ready()
@@ -53,7 +53,7 @@ func TestStackDeletedByHandIsPutBack(t *testing.T) {
 }
 
 // life takes a stack through every kind of write.
-func (s *scene) life() {
+func (s *fixture) life() {
 	s.t.Helper()
 	s.next(outcome{reason: "create"}, outcome{}, outcome{}, outcome{"update", "rollback"})
 	s.apply("A").fails("create")
@@ -69,14 +69,14 @@ func TestCrashRepeatsNoOperation(t *testing.T) {
 	var calls int
 	t.Run("count the calls", func(t *testing.T) {
 		t.Run("of a life", func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			s.life()
 			s.script(func() { calls = len(s.calls) })
 		})
 	})
 	for n := 1; n <= calls; n++ {
 		t.Run(fmt.Sprint("during call ", n), func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			crashed := make(chan struct{})
 			stop := s.stop
 			s.fault = func(string) *answer {
@@ -92,7 +92,7 @@ func TestCrashRepeatsNoOperation(t *testing.T) {
 		})
 	}
 	t.Run("before each receipt is stored", func(t *testing.T) {
-		s, lost := newScene(t), map[string]bool{}
+		s, lost := newFixture(t), map[string]bool{}
 		s.lose = func(e engine.Entry) bool {
 			token := readReceipt(e.Receipt).Token
 			first := e.Pending == "" && !lost[token]
@@ -106,7 +106,7 @@ func TestCrashRepeatsNoOperation(t *testing.T) {
 func TestLostAnswerRepeatsNoOperation(t *testing.T) {
 	for _, action := range writeActions {
 		t.Run(action, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			s.mute = action
 			s.life()
 		})
@@ -127,7 +127,7 @@ func TestForeignStackIsNeverTouched(t *testing.T) {
 	} {
 		for _, status := range []string{"CREATE_COMPLETE", "ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_FAILED"} {
 			t.Run(name+"/"+status, func(t *testing.T) {
-				s := newScene(t)
+				s := newFixture(t)
 				s.add(stackName, status, version{"theirs", c.tags})
 				s.target.Adopting = c.adopting
 				s.apply("A").fails("rename the component")
@@ -143,7 +143,7 @@ func TestForeignStackIsNeverTouched(t *testing.T) {
 }
 
 func TestAdoptionTakesTheEnvironmentsStack(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.add(stackName, "CREATE_COMPLETE", version{
 		`"A"`, map[string]string{tagInstallation: "theirs", tagOwner: "shop/dev", tagDigest: "digest-A"},
 	})
@@ -154,12 +154,12 @@ func TestAdoptionTakesTheEnvironmentsStack(t *testing.T) {
 }
 
 func TestRetainedStackGetsAnotherTemplateOnlyWithConsent(t *testing.T) {
-	for name, since := range map[string]func(*scene){
-		"component added again":  func(s *scene) { s.target.Retained = []string{"cloud"} },
-		"environment made again": func(s *scene) { s.target.Mark.Environment = "another" },
+	for name, since := range map[string]func(*fixture){
+		"component added again":  func(s *fixture) { s.target.Retained = []string{"cloud"} },
+		"environment made again": func(s *fixture) { s.target.Mark.Environment = "another" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, n := newScene(t), stackNode(stackName, "A")
+			s, n := newFixture(t), stackNode(stackName, "A")
 			n.Retain = true
 			s.revise(n).ready()
 			s.revise().ready()
@@ -173,7 +173,7 @@ func TestRetainedStackGetsAnotherTemplateOnlyWithConsent(t *testing.T) {
 }
 
 func TestStackThatCouldNeverBeLookedUpCanBeDropped(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.refuse(forbidden, "DescribeStacks")
 	s.apply("A").shows("AccessDenied")
 	s.tearDown()
@@ -181,17 +181,17 @@ func TestStackThatCouldNeverBeLookedUpCanBeDropped(t *testing.T) {
 }
 
 func TestFailedLookupIsNeverGone(t *testing.T) {
-	for shown, arrange := range map[string]func(*scene){
-		"AccessDenied":        func(s *scene) { s.refuse(forbidden, "DescribeStacks") },
-		"cannot sign in":      func(s *scene) { s.refuse(forbidden) },
-		"Throttling":          func(s *scene) { s.refuse(throttled) },
-		"Role does not exist": func(s *scene) { s.refuse(invalid("Role does not exist"), "DescribeStacks") },
-		"NotFound":            func(s *scene) { s.refuse(&answer{http.StatusNotFound, "NotFound", "no route"}, "DescribeStacks") },
-		"does not describe":   func(s *scene) { s.refuse(&answer{}, "DescribeStacks") },
-		"are for account 999": func(s *scene) { s.script(func() { s.account = "999" }) },
+	for shown, arrange := range map[string]func(*fixture){
+		"AccessDenied":        func(s *fixture) { s.refuse(forbidden, "DescribeStacks") },
+		"cannot sign in":      func(s *fixture) { s.refuse(forbidden) },
+		"Throttling":          func(s *fixture) { s.refuse(throttled) },
+		"Role does not exist": func(s *fixture) { s.refuse(invalid("Role does not exist"), "DescribeStacks") },
+		"NotFound":            func(s *fixture) { s.refuse(&answer{http.StatusNotFound, "NotFound", "no route"}, "DescribeStacks") },
+		"does not describe":   func(s *fixture) { s.refuse(&answer{}, "DescribeStacks") },
+		"are for account 999": func(s *fixture) { s.script(func() { s.account = "999" }) },
 	} {
 		t.Run(shown, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			s.apply("A").ready()
 			arrange(s)
 			s.restart()
@@ -217,7 +217,7 @@ func TestFailedLookupIsNeverGone(t *testing.T) {
 }
 
 func TestFailedDeletionIsExplainedAndRepeated(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	// Only the second server lives to repeat it.
 	s.pace.again = giveUp
@@ -237,15 +237,15 @@ func TestWhatStaysBehind(t *testing.T) {
 	const bucket = "left behind: data bucket files of cloud"
 	for name, c := range map[string]struct {
 		retain     bool
-		remove     func(*scene)
+		remove     func(*fixture)
 		left, want string
 	}{
-		"component removed":   {false, func(s *scene) { s.revise().ready() }, bucket, "CreateStack DeleteStack:"},
-		"environment deleted": {false, (*scene).tearDown, bucket, "CreateStack DeleteStack:"},
-		"component retained":  {true, (*scene).tearDown, bucket + "; data queue jobs of cloud", `CreateStack: CREATE_COMPLETE "A"`},
+		"component removed":   {false, func(s *fixture) { s.revise().ready() }, bucket, "CreateStack DeleteStack:"},
+		"environment deleted": {false, (*fixture).tearDown, bucket, "CreateStack DeleteStack:"},
+		"component retained":  {true, (*fixture).tearDown, bucket + "; data queue jobs of cloud", `CreateStack: CREATE_COMPLETE "A"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, n := newScene(t), stackNode(stackName, "A")
+			s, n := newFixture(t), stackNode(stackName, "A")
 			n.Retain = c.retain
 			s.revise(n).ready()
 			c.remove(s)
@@ -258,7 +258,7 @@ func TestWhatStaysBehind(t *testing.T) {
 }
 
 func TestWithAWSOff(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.driver = NewDriver(t.Context(), nil, nil)
 	s.apply("B").fails(off)

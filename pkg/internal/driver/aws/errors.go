@@ -17,6 +17,9 @@ var (
 	errUnreachable = errors.New("cannot reach AWS")
 	// errCrowded is the outcome of a call whose turn at the limiter would come too late.
 	errCrowded = fmt.Errorf("%w yet: too many calls wait for their turn", errUnreachable)
+	// An account's ID follows each of these.
+	errSignIn       = errors.New("cannot sign in to AWS account")
+	errWrongAccount = errors.New("the server's AWS credentials are for account")
 )
 
 // unreadEventsError is that of a stack which could be described, but not explained.
@@ -30,28 +33,9 @@ func (e unreadEventsError) Error() string {
 }
 func (e unreadEventsError) Unwrap() error { return e.cause }
 
-type wrongAccountError struct{ want, have string }
-
-func (e wrongAccountError) Error() string {
-	return fmt.Sprintf("the server's AWS credentials are for account %s, not %s; "+
-		"correct them, or the Cluster's aws.accountId or aws.roleArn", e.have, e.want)
-}
-
-type signInError struct {
-	account string
-	cause   error
-}
-
-func (e signInError) Error() string {
-	return fmt.Sprintf("cannot sign in to AWS account %s: %v", e.account, e.cause)
-}
-func (e signInError) Unwrap() error { return e.cause }
-
 // shutOut reports whether AWS has said that the server cannot act in the account at all.
 func shutOut(err error) bool {
-	_, wrongAccount := errors.AsType[wrongAccountError](err)
-	_, signIn := errors.AsType[signInError](err)
-	return wrongAccount || signIn && denied(err)
+	return errors.Is(err, errWrongAccount) || errors.Is(err, errSignIn) && denied(err)
 }
 
 // briefError has a short message, and the whole cause.
@@ -118,10 +102,9 @@ func resourceProblem(summary, remedy string) engine.Problem {
 }
 
 func problemOf(err error) engine.Problem {
-	_, signIn := errors.AsType[signInError](err)
 	events, unread := errors.AsType[unreadEventsError](err)
 	switch answer := code(err); {
-	case signIn, shutOut(err), denied(err), errors.Is(err, errUnreachable),
+	case errors.Is(err, errSignIn), shutOut(err), denied(err), errors.Is(err, errUnreachable),
 		strings.HasPrefix(answer, "Throttling"), strings.HasPrefix(answer, "ExpiredToken"):
 		return noAccess
 	case unread:

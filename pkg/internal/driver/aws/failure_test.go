@@ -17,7 +17,7 @@ import (
 const bucketFailed = "Bucket (AWS::S3::Bucket) failed: "
 
 func TestFailedCreateIsExplainedAndRetried(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.next(outcome{reason: "files already exists"})
 	s.apply("A").fails("is ROLLBACK_COMPLETE: " + bucketFailed + "files already exists")
 	s.explains(v1alpha1.ReasonCloudResource, "Bucket (AWS::S3::Bucket) has failed", "stackbridge retry")
@@ -33,7 +33,7 @@ func TestFailedCreateIsExplainedAndRetried(t *testing.T) {
 }
 
 func TestWreckThatCannotBeDeleted(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.next(outcome{reason: "no"}, outcome{reason: "in use"})
 	s.apply("A").fails("no")
 	s.apply("B").fails("is DELETE_FAILED: " + bucketFailed + "in use")
@@ -42,7 +42,7 @@ func TestWreckThatCannotBeDeleted(t *testing.T) {
 }
 
 func TestFailedUpdateTellsItsOwnReason(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.next(outcome{reason: "first"}, outcome{reason: "second"})
 	s.apply("B").fails("is UPDATE_ROLLBACK_COMPLETE: " + bucketFailed + "first")
@@ -61,7 +61,7 @@ func TestFailedUpdateTellsItsOwnReason(t *testing.T) {
 }
 
 func TestFailedRollbackIsContinued(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.apply("A").ready()
 	s.next(outcome{"bad", "the queue is gone"}, outcome{reason: "still gone"})
 	s.apply("B").fails("is UPDATE_ROLLBACK_FAILED: " + bucketFailed +
@@ -73,7 +73,7 @@ func TestFailedRollbackIsContinued(t *testing.T) {
 }
 
 func TestRefusedTemplateFailsAtOnce(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.refuse(invalid("Template format error"), "CreateStack")
 	s.apply("A").fails("ValidationError: Template format error")
 	s.explains(v1alpha1.ReasonCloudResource, "CloudFormation refuses the request", "correct the component")
@@ -85,7 +85,7 @@ func TestRefusedTemplateFailsAtOnce(t *testing.T) {
 }
 
 func TestDenialFailsIfItLasts(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.refuse(forbidden, "CreateStack")
 	s.apply("A").shows("AccessDenied")
 	s.in.Now = s.in.Now.Add(engine.FailureGrace)
@@ -96,7 +96,7 @@ func TestDenialFailsIfItLasts(t *testing.T) {
 }
 
 func TestRefusalIsShownHoweverShortItsPause(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.pace.quick = 0
 	s.restart()
 	s.refuse(throttled, "CreateStack")
@@ -106,7 +106,7 @@ func TestRefusalIsShownHoweverShortItsPause(t *testing.T) {
 }
 
 func TestHungStackTimesOut(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.hang(true)
 	s.apply("A").shows("is CREATE_IN_PROGRESS")
 	deadline := s.in.Now.Add(stackTimeout)
@@ -131,7 +131,7 @@ func TestHungStackTimesOut(t *testing.T) {
 }
 
 func TestTimeoutComesWhileAWSIsAway(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.hang(true)
 	s.apply("A").shows("is CREATE_IN_PROGRESS")
 	s.refuse(throttled)
@@ -148,7 +148,7 @@ func TestThrottlingFailsNothing(t *testing.T) {
 		"unavailable": {http.StatusServiceUnavailable, "ServiceUnavailable", "later"}} {
 		for _, action := range []string{"GetCallerIdentity", "DescribeStacks", "DescribeStackEvents", "DeleteStack", "CreateStack"} {
 			t.Run(name+"/"+action, func(t *testing.T) {
-				s := newScene(t)
+				s := newFixture(t)
 				s.next(outcome{reason: "no"})
 				s.apply("A").fails("no")
 				s.restart()
@@ -171,7 +171,7 @@ func TestThrottlingFailsNothing(t *testing.T) {
 
 func TestErrorsThatShutTheServerOut(t *testing.T) {
 	for _, err := range []error{
-		errCrowded, wrongAccountError{}, signInError{cause: errors.New("no")}, brief(&net.OpError{Err: errors.New("refused")}),
+		errCrowded, errWrongAccount, errSignIn, brief(&net.OpError{Err: errors.New("refused")}),
 		brief(&smithy.GenericAPIError{Code: "ExpiredTokenException"}),
 		unreadEventsError{cause: &smithy.GenericAPIError{Code: "AccessDenied"}},
 	} {

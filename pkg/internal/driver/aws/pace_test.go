@@ -12,7 +12,7 @@ import (
 )
 
 func TestNoPassWaitsForAWS(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	// Every call hangs for as long as this is held.
 	s.script(func() {
 		s.apply("A")
@@ -27,7 +27,7 @@ func TestNoPassWaitsForAWS(t *testing.T) {
 }
 
 func TestEnvironmentsShareOneLimiter(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	// The burst is all that there is.
 	s.pace.calls = rate.Every(24 * time.Hour)
 	s.pace.quick = time.Hour

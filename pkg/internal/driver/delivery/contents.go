@@ -7,11 +7,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
@@ -53,7 +52,7 @@ func uncached(err error) bool {
 
 func listLive(ctx context.Context, from client.Reader, empty client.ObjectList, namespaces []string) (found []contents.Live, err error) {
 	for _, namespace := range namespaces {
-		objects, err := listIn(ctx, from, empty, namespace)
+		objects, err := driver.List(ctx, from, empty.DeepCopyObject().(client.ObjectList), client.InNamespace(namespace))
 		if err != nil {
 			return nil, err
 		}
@@ -64,17 +63,4 @@ func listLive(ctx context.Context, from client.Reader, empty client.ObjectList, 
 		}
 	}
 	return found, nil
-}
-
-// listIn lists the objects of one kind in a namespace. It leaves empty as it is.
-func listIn(ctx context.Context, from client.Reader, empty client.ObjectList, namespace string) (objects []client.Object, err error) {
-	list := empty.DeepCopyObject().(client.ObjectList)
-	if err := from.List(ctx, list, client.InNamespace(namespace)); err != nil {
-		return nil, err
-	}
-	err = apimeta.EachListItem(list, func(item runtime.Object) error {
-		objects = append(objects, item.(client.Object))
-		return nil
-	})
-	return objects, err
 }

@@ -122,8 +122,3 @@ func mayOverwrite(t driver.Target, id engine.ID, live client.Object) error {
 func refuseDiscreetly(cause error, format string, args ...any) error {
 	return withheld.Errorf(errors.New(cause.Error()), format, args...)
 }
-
-// awaiting is no fault: the write needs something that is under way, and whose arrival wakes the environment.
-func awaiting(format string, args ...any) error {
-	return driver.Refuse(engine.Working, format, args...)
-}

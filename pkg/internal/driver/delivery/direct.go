@@ -61,17 +61,13 @@ func (d Direct) deliverAs(ctx context.Context, manager string, e engine.Entry, l
 }
 
 func (m manifest) apply(ctx context.Context, c client.Client) (client.Object, error) {
-	body, err := json.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
 	obj, err := kube.New(m.Kind)
 	if err != nil {
 		return nil, err
 	}
 	obj.SetNamespace(m.Namespace)
 	obj.SetName(m.Name)
-	return obj, c.Patch(ctx, obj, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership)
+	return obj, sendPatch(ctx, c, obj, types.ApplyPatchType, m, client.ForceOwnership)
 }
 
 // setsSpecBeside finds fields of the spec that an apply by the given manager would leave in place.
@@ -114,9 +110,5 @@ func replaceSpec(ctx context.Context, c client.Client, live client.Object, spec 
 	if suspended(live) {
 		operations = append(operations, operation{"add", "/spec/suspend", true})
 	}
-	body, err := json.Marshal(operations)
-	if err != nil {
-		return err
-	}
-	return c.Patch(ctx, live, client.RawPatch(types.JSONPatchType, body))
+	return sendPatch(ctx, c, live, types.JSONPatchType, operations)
 }

@@ -3,13 +3,13 @@ package delivery
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -38,21 +38,17 @@ func (m manifest) served() bool {
 	return strings.Contains(m.APIVersion, ".toolkit.fluxcd.io/") && !static && !unproven
 }
 
-func hasFluxFinalizer(live client.Object) bool {
-	return slices.Contains(live.GetFinalizers(), fluxFinalizer)
-}
-
 // stuck reports whether live, which may be nil, is a Flux object that only others' finalizers keep from going.
 // The cluster would refuse Flux's finalizer for it, and with that the whole folder.
 func stuck(live client.Object) bool {
 	_, isFlux := live.(meta.ObjectWithConditions)
-	return isFlux && live.GetDeletionTimestamp() != nil && !hasFluxFinalizer(live)
+	return isFlux && live.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(live, fluxFinalizer)
 }
 
 // keepFinalizer gives Flux's finalizer an owner of its own. The next owner's file has none, so
 // applying it would take the finalizer off, and a deletion before Flux's next run would uninstall nothing.
 func keepFinalizer(ctx context.Context, c client.Client, live client.Object) error {
-	if !hasFluxFinalizer(live) {
+	if !controllerutil.ContainsFinalizer(live, fluxFinalizer) {
 		return nil
 	}
 	kind, err := c.GroupVersionKindFor(live)

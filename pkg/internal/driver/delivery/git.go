@@ -87,7 +87,8 @@ func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inv
 		l := g.flux.layout
 		s.blocked = refuseDiscreetly(progress.Err, "cannot write branch %s; %s", l.Git.Branch, withheld.Advice(l.Cluster))
 	case s.blocked == nil:
-		s.blocked = awaiting("waiting to be committed")
+		// That is no fault, and the commit wakes the environment.
+		s.blocked = driver.Refuse(engine.Working, "waiting to be committed")
 	}
 	news.Cause = withheld.Cause(s.blocked)
 	if news.Cause != "" {

@@ -173,7 +173,7 @@ func (f *flux) ask(ctx context.Context, objects ...client.Object) error {
 		if obj == nil {
 			continue
 		}
-		if err := request(ctx, f.live, obj, newToken()); err != nil {
+		if err := request(ctx, f.live, obj, NewToken()); err != nil {
 			return err
 		}
 	}
@@ -242,9 +242,7 @@ func (f *flux) discard(ctx context.Context, obj client.Object) error {
 
 func (f *flux) rootRepository(ctx context.Context) (*sourcev1.GitRepository, error) {
 	ref := f.layout.Git.SourceRef
-	obj, err := read(ctx, f.live, sourcev1.GitRepositoryKind, ref.Namespace, ref.Name)
-	repository, _ := obj.(*sourcev1.GitRepository)
-	return repository, err
+	return driver.Get(ctx, f.live, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &sourcev1.GitRepository{})
 }
 
 // rootSpec returns the spec that each environment's GitRepository copies.

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -70,15 +69,14 @@ func runningHooks(ctx context.Context, account client.Client, records []corev1.S
 		return nil, err
 	}
 	for _, recorded := range release.HooksIn(helmstore.HookRunning) {
-		live := hookObject(recorded)
-		if err := account.Get(ctx, client.ObjectKeyFromObject(live), live); client.IgnoreNotFound(err) != nil {
+		named := hookObject(recorded)
+		live, err := driver.Get(ctx, account, client.ObjectKeyFromObject(named), named)
+		if err != nil {
 			return nil, err
-		} else if err != nil {
-			continue
 		}
 		switch o := live.(type) {
 		case *batchv1.Job:
-			if !slices.ContainsFunc(o.Status.Conditions, endsJob) {
+			if readiness.JobEnd(o).Type == "" {
 				running = append(running, hook{o, o.Spec.ActiveDeadlineSeconds})
 			}
 		case *corev1.Pod:
@@ -88,10 +86,6 @@ func runningHooks(ctx context.Context, account client.Client, records []corev1.S
 		}
 	}
 	return running, nil
-}
-
-func endsJob(c batchv1.JobCondition) bool {
-	return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
 }
 
 // hookObject names a recorded Job or Pod.

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -203,16 +202,13 @@ func (k Keeper) annotateAsSeen(ctx context.Context, o v1alpha1.Object, seen meta
 // annotate applies the annotations under a field manager of the environment's own. So taking them
 // back leaves those that a chart or another environment has set too.
 func (k Keeper) annotate(ctx context.Context, live *metav1.PartialObjectMetadata, annotations map[string]string) error {
-	body, err := json.Marshal(manifest{
+	m := manifest{
 		TypeMeta: live.TypeMeta,
 		// The UID keeps an object that has just gone from being made anew.
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion, Annotations: annotations,
 		},
-	})
-	if err != nil {
-		return err
 	}
 	manager := fmt.Sprintf("%s-keep-%s", render.Manager, k.namespace)
-	return k.client.Patch(ctx, live, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(manager), client.ForceOwnership)
+	return sendPatch(ctx, k.client, live, types.ApplyPatchType, m, client.FieldOwner(manager), client.ForceOwnership)
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -48,10 +49,7 @@ func read(ctx context.Context, from client.Reader, kind, namespace, name string)
 	if err != nil {
 		return nil, err
 	}
-	if err := from.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return obj, nil
+	return driver.Get(ctx, from, client.ObjectKey{Namespace: namespace, Name: name}, obj)
 }
 
 // fingerprint hashes the parts of live that m has a say in. It is taken from

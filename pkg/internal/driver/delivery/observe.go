@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -111,10 +112,8 @@ func (s liveEntry) presence() engine.Presence {
 func (s liveEntry) judge(source func(kind, name string) *readiness.Source) readiness.Result {
 	switch obj := s.live.(type) {
 	case *helmv2.HelmRelease:
-		if ref := obj.Spec.ChartRef; ref != nil {
-			return readiness.HelmRelease(obj, source(ref.Kind, ref.Name))
-		}
-		return readiness.HelmRelease(obj, nil)
+		ref := cmp.Or(obj.Spec.ChartRef, &helmv2.CrossNamespaceSourceReference{})
+		return readiness.HelmRelease(obj, source(ref.Kind, ref.Name))
 	case *kustomizev1.Kustomization:
 		return readiness.Kustomization(obj, source(obj.Spec.SourceRef.Kind, obj.Spec.SourceRef.Name))
 	case *sourcev1.HelmChart:

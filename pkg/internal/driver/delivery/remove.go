@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -26,9 +26,9 @@ func (o *Driver) remove(ctx context.Context, t driver.Target, e engine.Entry, li
 	switch {
 	case e.Orphan:
 		return client.IgnoreNotFound(o.orphan(ctx, live))
-	case !isRelease(live) && e.Retain:
+	case !contents.IsRelease(e.ID) && e.Retain:
 		return client.IgnoreNotFound(o.unmark(ctx, live))
-	case isRelease(live) && suspended(live) != e.Retain:
+	case contents.IsRelease(e.ID) && suspended(live) != e.Retain:
 		// Flux uninstalls exactly if the object that it loses is not suspended.
 		if err := merge(ctx, o.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
 			return client.IgnoreNotFound(err)
@@ -59,15 +59,6 @@ func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 		return err
 	}
 	return o.unmark(ctx, live)
-}
-
-// isRelease tells the objects through which Flux makes others from those that are all there is to them.
-func isRelease(live client.Object) bool {
-	switch live.(type) {
-	case *helmv2.HelmRelease, *kustomizev1.Kustomization:
-		return true
-	}
-	return false
 }
 
 func suspended(live client.Object) bool { return specOf(live)["suspend"] == true }

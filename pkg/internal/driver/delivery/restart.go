@@ -3,11 +3,10 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +27,7 @@ import (
 func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.Observations) (*reload.Namespace, error) {
 	var workloads []client.Object
 	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
-		found, err := listIn(ctx, o.Live, list, t.Namespace)
+		found, err := driver.List(ctx, o.Live, list, client.InNamespace(t.Namespace))
 		if err != nil {
 			return nil, err
 		}
@@ -53,24 +52,17 @@ func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.O
 }
 
 // releaseOf finds the release that has labelled a workload, or else the first that lists it.
-func releaseOf(obj metav1.Object, releases engine.Observations) (release engine.ID) {
-	for _, kind := range []schema.GroupKind{
-		{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind},
-		{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind},
-	} {
-		id := engine.ID(kind.Kind + "/" + obj.GetLabels()[kind.Group+"/name"])
-		if _, ok := releases[id]; ok && obj.GetLabels()[kind.Group+"/namespace"] == obj.GetNamespace() {
-			return id
-		}
+func releaseOf(obj metav1.Object, releases engine.Observations) engine.ID {
+	ids := slices.Sorted(maps.Keys(releases))
+	if i := slices.IndexFunc(ids, func(id engine.ID) bool { return contents.AppliedBy(obj, obj.GetNamespace(), id) }); i >= 0 {
+		return ids[i]
 	}
 	workload, _ := contents.Read(obj)
-	held := inventoryID(schema.GroupKind{Group: workload.Group, Kind: workload.Kind}, workload.Namespace, workload.Name)
-	for id, seen := range releases {
-		if slices.Contains(seen.Objects, held) && (release == "" || id < release) {
-			release = id
-		}
+	entry := inventoryID(schema.GroupKind{Group: workload.Group, Kind: workload.Kind}, workload.Namespace, workload.Name)
+	if i := slices.IndexFunc(ids, func(id engine.ID) bool { return slices.Contains(releases[id].Objects, entry) }); i >= 0 {
+		return ids[i]
 	}
-	return release
+	return ""
 }
 
 // Restart stamps a workload's Pod template. Helm and Flux leave alone a field

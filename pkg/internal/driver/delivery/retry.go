@@ -17,7 +17,7 @@ import (
 
 // retry asks Flux for another run on live, and updates live to the object that asks.
 func (o *Driver) retry(ctx context.Context, e engine.Entry, live client.Object) error {
-	token := newToken()
+	token := NewToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
 		if err := forgetInstall(ctx, o.Accounts, e, live); err != nil {
@@ -40,7 +40,8 @@ func (o *Driver) retry(ctx context.Context, e engine.Entry, live client.Object) 
 	return request(ctx, o.Live, live, token)
 }
 
-func newToken() string { return time.Now().UTC().Format(time.RFC3339Nano) }
+// NewToken gives a value for Flux's reconcile annotation.
+func NewToken() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
 // request sets Flux's reconcile annotation to token, and so any others that must equal it.
 func request(ctx context.Context, c client.Client, obj client.Object, token string, others ...string) error {
@@ -55,10 +56,15 @@ func request(ctx context.Context, c client.Client, obj client.Object, token stri
 type fields map[string]any
 
 // merge patches obj and updates it. A later apply leaves what is set this way.
-func merge(ctx context.Context, c client.Client, obj client.Object, patch fields) error {
-	body, err := json.Marshal(patch)
+func merge(ctx context.Context, c client.Client, obj client.Object, changes fields) error {
+	return sendPatch(ctx, c, obj, types.MergePatchType, changes)
+}
+
+// sendPatch sends body as JSON, and updates obj.
+func sendPatch(ctx context.Context, c client.Client, obj client.Object, kind types.PatchType, body any, opts ...client.PatchOption) error {
+	data, err := json.Marshal(body)
 	if err != nil {
 		return err
 	}
-	return c.Patch(ctx, obj, client.RawPatch(types.MergePatchType, body))
+	return c.Patch(ctx, obj, client.RawPatch(kind, data), opts...)
 }

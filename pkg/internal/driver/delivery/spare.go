@@ -44,7 +44,7 @@ func (o *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared conte
 	switch begun := slices.ContainsFunc(stored, pending); {
 	case begun && record != nil && attempting(hr):
 		// A request cuts Flux's wait short, where it has the gate for that.
-		if err := request(ctx, o.Live, hr, newToken()); err != nil {
+		if err := request(ctx, o.Live, hr, NewToken()); err != nil {
 			return err
 		}
 		return driver.Refuse(engine.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -71,10 +72,7 @@ func (x external) observe(ctx context.Context, secret *corev1.Secret) (o engine.
 		return engine.Observation{Presence: engine.Edited, Digest: digestOf(obj), Status: engine.Working}, nil
 	}
 	var live externalSecret
-	data, err := obj.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(data, &live)
-	}
+	err = json.Unmarshal(plain.Encode(obj.Object), &live)
 	o = live.judge(secret, x.target.Argument())
 	o.Presence = engine.Intact
 	o.Digest = digestOf(obj)

@@ -85,18 +85,11 @@ func (l login) apply(ctx context.Context, secret *corev1.Secret) (engine.Receipt
 	if password == "" {
 		password = string(random(passwordLength))
 	}
-	c := l.holding(password)
 	if secret != nil {
 		if err := l.mayOverwrite("Secret", secret); err != nil {
 			return "", err
 		}
 	}
-	if secret != nil && secret.Type != c.typ {
-		if err := erase(ctx, l.live, secret); err != nil {
-			return "", err
-		}
-		secret = nil
-	}
-	err := save(ctx, l.live, l.filled(secret, c, ""))
+	err := l.fill(ctx, secret, l.holding(password), "")
 	return engine.Receipt(artifact.Proof(password)), scrub(err, values{"": []byte(password)})
 }

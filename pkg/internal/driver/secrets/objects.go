@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
@@ -44,11 +45,7 @@ func terminating(obj metav1.Object) string {
 
 // read returns nil if there is no such Secret.
 func read(ctx context.Context, from client.Reader, key client.ObjectKey) (*corev1.Secret, error) {
-	secret := &corev1.Secret{}
-	if err := from.Get(ctx, key, secret); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return secret, nil
+	return driver.Get(ctx, from, key, &corev1.Secret{})
 }
 
 // save creates a Secret, or updates it if it is as it was read. So two writers never both generate.

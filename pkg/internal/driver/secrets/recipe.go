@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -125,14 +126,9 @@ func (r *recipe) apply(ctx context.Context, secret *corev1.Secret) (engine.Recei
 	case secret != nil && secret.Type != c.typ && generated:
 		return "", driver.Refuse(engine.Stalled, "Secret %s has the type %s, which cannot change without losing its values; "+
 			"choose another name", r.Name, secret.Type)
-	case secret != nil && secret.Type != c.typ:
-		if err := erase(ctx, r.live, secret); err != nil {
-			return "", err
-		}
-		secret = nil
 	}
 	made, _ := json.Marshal(c.made.join(nil))
-	return engine.Receipt(made), save(ctx, r.live, r.filled(secret, c, string(made)))
+	return engine.Receipt(made), r.fill(ctx, secret, c, string(made))
 }
 
 // mayDropGenerated refuses to overwrite the generated values that a removed component has left.
@@ -144,26 +140,26 @@ func (j job) mayDropGenerated(secret *corev1.Secret) error {
 		"if that is meant, run: stackbridge retry %s --allow-replace", j.Name, j.target.Argument())
 }
 
-// filled keeps the labels and annotations of others.
-func (r *recipe) filled(secret *corev1.Secret, c content, made string) *corev1.Secret {
+// fill saves c in secret, which may be nil, and keeps the labels and annotations of others. One of another type is made anew.
+func (r *recipe) fill(ctx context.Context, secret *corev1.Secret, c content, made string) error {
+	if secret != nil && secret.Type != c.typ {
+		if err := erase(ctx, r.live, secret); err != nil {
+			return err
+		}
+		secret = nil
+	}
 	if secret == nil {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
 	}
 	secret.Type = c.typ
 	secret.Data = c.data
-	for _, labels := range []map[string]string{r.Labels, render.SecretLabels()} {
-		for key, value := range labels {
-			metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
-		}
-	}
-	for key, value := range r.Annotations {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
-	}
+	secret.Labels = labels.Merge(secret.Labels, labels.Merge(r.Labels, render.SecretLabels()))
+	secret.Annotations = labels.Merge(secret.Annotations, r.Annotations)
 	delete(secret.Annotations, annotationGenerated)
 	if c.made != nil {
 		secret.Annotations[annotationGenerated] = made
 	}
-	return secret
+	return save(ctx, r.live, secret)
 }
 
 // remove leaves generated values until the environment goes, because a volume that was set up with them may outlast its component.

@@ -130,15 +130,8 @@ func mergeValues(base, over map[string]any) map[string]any {
 	return merged
 }
 
-// sameValues compares as JSON does, to which 1 and 1.0 are equal.
-func sameValues(a, b map[string]any) bool {
-	plain := func(values map[string]any) (decoded map[string]any) {
-		data, _ := json.Marshal(values) // They came from JSON.
-		_ = json.Unmarshal(data, &decoded)
-		return decoded
-	}
-	return len(a)+len(b) == 0 || reflect.DeepEqual(plain(a), plain(b))
-}
+// sameValues takes no values for empty ones. Both were read from JSON, so each number is a float64.
+func sameValues(a, b map[string]any) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
 
 // compareNamespace warns of labels and annotations that the environment lacks. Flux drops those
 // of the old file, and of kubectl, when it applies the Namespace from the Cluster's branch.

@@ -47,11 +47,10 @@ func (h candidate) handover(from handover.Ref, stage handover.Stage) handover.Ha
 // candidates lists the plan's releases in order, except those whose handover is under way.
 func (s Subject) candidates(ours objects) (candidates []candidate) {
 	for _, n := range s.Plan.Nodes {
-		kind, name := n.ID.Kind(), n.ID.Name()
 		underWay := slices.ContainsFunc(s.State, func(h handover.Handover) bool {
 			return h.Node == n.ID && h.Stage != handover.Found && h.Fits(s.Plan)
 		})
-		ref := refTo(kind, s.Namespace, name)
+		ref := refTo(n.ID.Kind(), s.Namespace, n.ID.Name())
 		if ours[ref] != nil && sourceOf(ours[ref]) != (handover.Ref{}) && n.Component != "" && !underWay {
 			candidates = append(candidates, candidate{Node: n, ref: ref, object: ours[ref]})
 		}

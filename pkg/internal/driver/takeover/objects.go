@@ -37,15 +37,14 @@ func objectsOf(plan engine.Plan) (objects, error) {
 		if n.Kind != nodekind.Object {
 			continue
 		}
-		kind := n.ID.Kind()
-		obj, err := kube.New(kind)
+		obj, err := kube.New(n.ID.Kind())
 		if err == nil {
 			err = json.Unmarshal(n.Spec, obj)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the planned %s: %w", n.ID, err)
 		}
-		all[refTo(kind, obj.GetNamespace(), obj.GetName())] = obj
+		all[refTo(n.ID.Kind(), obj.GetNamespace(), obj.GetName())] = obj
 	}
 	return all, nil
 }
@@ -97,17 +96,15 @@ type origin struct {
 
 func (o objects) origin(obj client.Object) (from origin) {
 	if hr, ok := obj.(*helmv2.HelmRelease); ok && hr.Spec.Chart != nil {
-		from.chart = hr.Spec.Chart.Spec.Chart
-		from.version = hr.Spec.Chart.Spec.Version
-		from.valuesFiles = len(hr.Spec.Chart.Spec.ValuesFiles) > 0
+		spec := hr.Spec.Chart.Spec
+		from = origin{chart: spec.Chart, version: spec.Version, valuesFiles: len(spec.ValuesFiles) > 0}
 	}
 	for _, ref := range o.sources(obj) {
 		from.kind = ref.Kind
 		switch source := o[ref].(type) {
 		case *sourcev1.HelmChart:
-			from.chart = source.Spec.Chart
-			from.version = source.Spec.Version
-			from.valuesFiles = len(source.Spec.ValuesFiles) > 0
+			spec := source.Spec
+			from = origin{kind: ref.Kind, chart: spec.Chart, version: spec.Version, valuesFiles: len(spec.ValuesFiles) > 0}
 		case *sourcev1.HelmRepository:
 			from.url = source.Spec.URL
 		case *sourcev1.GitRepository:

@@ -94,12 +94,8 @@ func (p *proposer) oldOwner(h candidate) (old client.Object, next handover.Hando
 	return old, next
 }
 
-func remote(obj client.Object) bool {
-	if hr, ok := obj.(*helmv2.HelmRelease); ok {
-		return hr.Spec.KubeConfig != nil
-	}
-	return obj.(*kustomizev1.Kustomization).Spec.KubeConfig != nil
-}
+// remote reports whether a release deploys to another cluster.
+func remote(obj client.Object) bool { return controlsOf(obj).kubeConfig != nil }
 
 // unready says what keeps a release from being at rest. Flux's message is left out, for it can quote values.
 func unready(obj client.Object) string {
@@ -162,13 +158,7 @@ func (p *proposer) checkOthers() {
 }
 
 func dependsOn(obj client.Object, on handover.Ref) bool {
-	is := func(namespace, name string) bool {
-		return name == on.Name && cmp.Or(namespace, obj.GetNamespace()) == on.Namespace
-	}
-	if hr, ok := obj.(*helmv2.HelmRelease); ok {
-		return slices.ContainsFunc(hr.Spec.DependsOn, func(ref helmv2.DependencyReference) bool { return is(ref.Namespace, ref.Name) })
-	}
-	return slices.ContainsFunc(obj.(*kustomizev1.Kustomization).Spec.DependsOn, func(ref kustomizev1.DependencyReference) bool {
-		return is(ref.Namespace, ref.Name)
+	return slices.ContainsFunc(controlsOf(obj).dependsOn, func(ref meta.DependencyReference) bool {
+		return ref.Name == on.Name && cmp.Or(ref.Namespace, obj.GetNamespace()) == on.Namespace
 	})
 }

@@ -113,10 +113,10 @@ func propose(t *testing.T, components string, objects ...client.Object) string {
 	live := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).WithObjects(role, object(t, "Namespace", "/shop", ""),
 		object(t, "HelmRepository", "hub/charts", "spec: {url: 'https://charts.example.com/'}"),
 		object(t, "GitRepository", "hub/git", "spec: {url: 'https://git.example.com/shop.git', ref: {tag: v1}}")).Build()
-	world, err := takeover.Survey(t.Context(), live, takeover.Subject{Namespace: "shop", Plan: plan})
+	facts, err := takeover.Survey(t.Context(), live, takeover.Subject{Namespace: "shop", Plan: plan})
 	must(t, err)
 
-	p := takeover.Propose(world)
+	p := takeover.Propose(facts)
 	var lines []string
 	for _, h := range p.Handovers.Status() {
 		lines = append(lines, fmt.Sprintf("%s < %s %v: %s", h.Component, h.From, h.AppliedBy, h.Message))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -14,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
@@ -58,7 +58,7 @@ func (c Cluster) begin(ctx context.Context, h *handover.Handover) error {
 	if err != nil {
 		return err
 	}
-	if old != nil && !h.InPlace && !controlsOf(old).requestHandled {
+	if old != nil && !h.InPlace && controlsOf(old).handled != old.GetAnnotations()[meta.ReconcileRequestAnnotation] {
 		// A run that began before the suspension may still be writing.
 		return fmt.Errorf("waiting for Flux to stop working on %s", h.From)
 	}
@@ -88,7 +88,7 @@ func (c Cluster) stop(ctx context.Context, h handover.Handover) (client.Object, 
 		maps.Copy(annotations, delivery.Shield())
 		if !h.InPlace {
 			*suspend = true
-			annotations[meta.ReconcileRequestAnnotation] = token()
+			annotations[meta.ReconcileRequestAnnotation] = delivery.NewToken()
 		}
 	})
 }
@@ -168,7 +168,8 @@ func (c Cluster) giveBack(ctx context.Context, h handover.Handover) (err error) 
 	for _, ref := range h.Parents {
 		parent, unread := c.read(ctx, ref)
 		if err = errors.Join(err, unread); err == nil && parent != nil {
-			err = c.change(ctx, parent, func(annotations map[string]string) { annotations[meta.ReconcileRequestAnnotation] = token() })
+			now := delivery.NewToken()
+			err = c.change(ctx, parent, func(annotations map[string]string) { annotations[meta.ReconcileRequestAnnotation] = now })
 		}
 	}
 	return err
@@ -185,7 +186,7 @@ func (c Cluster) unshield(ctx context.Context, h handover.Handover, obj client.O
 		delete(obj.GetLabels(), kustomizev1.GroupVersion.Group+"/namespace")
 		if !h.InPlace {
 			// Its history is as it left it, so it would otherwise take the objects for unchanged.
-			now := token()
+			now := delivery.NewToken()
 			*controlsOf(obj).suspend = false
 			annotations[meta.ReconcileRequestAnnotation] = now
 			annotations[meta.ForceRequestAnnotation] = now
@@ -208,32 +209,28 @@ func (c Cluster) read(ctx context.Context, ref handover.Ref) (client.Object, err
 		return nil, nil
 	}
 	obj, err := kube.New(ref.Kind)
-	if err == nil {
-		err = c.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, obj)
-	}
 	if err != nil {
-		return nil, client.IgnoreNotFound(err)
+		return nil, err
 	}
-	return obj, nil
+	return driver.Get(ctx, c.Live, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, obj)
 }
-
-func token() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
 // controls is what HelmReleases and Kustomizations have in common.
 type controls struct {
-	suspend  *bool
-	observed int64
-	// requestHandled is set once a run has ended that saw the last request.
-	requestHandled bool
+	suspend    *bool
+	kubeConfig *meta.KubeConfigReference
+	dependsOn  []meta.DependencyReference
+	observed   int64
+	// handled is the last request that a run has seen and ended.
+	handled string
 }
 
 func controlsOf(obj client.Object) controls {
-	requested := obj.GetAnnotations()[meta.ReconcileRequestAnnotation]
 	switch o := obj.(type) {
 	case *helmv2.HelmRelease:
-		return controls{&o.Spec.Suspend, o.Status.ObservedGeneration, o.Status.LastHandledReconcileAt == requested}
+		return controls{&o.Spec.Suspend, o.Spec.KubeConfig, o.Spec.DependsOn, o.Status.ObservedGeneration, o.Status.LastHandledReconcileAt}
 	case *kustomizev1.Kustomization:
-		return controls{&o.Spec.Suspend, o.Status.ObservedGeneration, o.Status.LastHandledReconcileAt == requested}
+		return controls{&o.Spec.Suspend, o.Spec.KubeConfig, o.Spec.DependsOn, o.Status.ObservedGeneration, o.Status.LastHandledReconcileAt}
 	}
 	return controls{suspend: new(false)}
 }

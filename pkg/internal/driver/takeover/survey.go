@@ -16,9 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
@@ -116,17 +114,12 @@ func foreign(ctx context.Context, live client.Reader) (objects, error) {
 		sourcev1.GitRepositoryKind: &sourcev1.GitRepositoryList{}, sourcev1.OCIRepositoryKind: &sourcev1.OCIRepositoryList{},
 		sourcev1.HelmRepositoryKind: &sourcev1.HelmRepositoryList{}, sourcev1.HelmChartKind: &sourcev1.HelmChartList{},
 	} {
-		if err := live.List(ctx, list, client.MatchingLabelsSelector{Selector: notOurs}); err != nil {
-			return nil, err
-		}
-		err := apimeta.EachListItem(list, func(item runtime.Object) error {
-			if obj, ok := item.(client.Object); ok {
-				all[refTo(kind, obj.GetNamespace(), obj.GetName())] = obj
-			}
-			return nil
-		})
+		found, err := driver.List(ctx, live, list, client.MatchingLabelsSelector{Selector: notOurs})
 		if err != nil {
 			return nil, err
+		}
+		for _, obj := range found {
+			all[refTo(kind, obj.GetNamespace(), obj.GetName())] = obj
 		}
 	}
 	return all, nil

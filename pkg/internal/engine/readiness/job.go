@@ -14,6 +14,16 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
+// JobEnd returns the condition with which a Job has ended, Pods and all. It is zero until then.
+func JobEnd(j *batchv1.Job) batchv1.JobCondition {
+	for _, c := range j.Status.Conditions {
+		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
+			return c
+		}
+	}
+	return batchv1.JobCondition{}
+}
+
 // ending returns the condition that has decided a Job. Its type is Complete or Failed, or empty while there is none.
 func ending(j *batchv1.Job) batchv1.JobCondition {
 	for _, c := range j.Status.Conditions {

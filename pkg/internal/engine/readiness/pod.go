@@ -12,12 +12,7 @@ var starting = []string{"", "ContainerCreating", "PodInitializing"}
 // Pod says whether a workload's Pod lacks readiness, and if so whether it fails, rather than starts.
 // One that is being deleted, or was evicted, does neither.
 func Pod(pod *corev1.Pod) (unready, fails bool) {
-	var ready corev1.PodCondition
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			ready = c
-		}
-	}
+	ready := PodCondition(pod, corev1.PodReady)
 	ended := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 	if ready.Status == corev1.ConditionTrue || ended || pod.DeletionTimestamp != nil {
 		return false, false
@@ -33,4 +28,14 @@ func Pod(pod *corev1.Pod) (unready, fails bool) {
 	containers := pod.Status.ContainerStatuses
 	all := slices.Concat(pod.Status.InitContainerStatuses, containers)
 	return true, slices.ContainsFunc(all, broken) || slices.ContainsFunc(containers, relapsed)
+}
+
+// PodCondition is zero if the Pod has none of that type.
+func PodCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
@@ -21,8 +21,7 @@ var reconciled = []string{"HelmRelease", "Kustomization", "GitRepository", "OCIR
 
 // resource judges an object by its Ready condition. One that has none is ready by being there, unless Flux owes it one.
 func resource(obj *unstructured.Unstructured) State {
-	conditions := conditionsOf(obj)
-	ready := apimeta.FindStatusCondition(conditions, meta.ReadyCondition)
+	ready := readyCondition(obj)
 	suspended, _, _ := unstructured.NestedBool(obj.Object, "spec", "suspend")
 	promised := strings.HasSuffix(obj.GroupVersionKind().Group, ".toolkit.fluxcd.io") && slices.Contains(reconciled, obj.GetKind())
 	observed, _, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
@@ -44,21 +43,19 @@ func resource(obj *unstructured.Unstructured) State {
 	return State{NotRunning: pending(unready), Fault: unready, NotRunningCause: NotReady, Cause: NotReady}
 }
 
-// conditionsOf reads field by field, because not every kind's conditions fit Kubernetes' type.
-func conditionsOf(obj *unstructured.Unstructured) (conditions []metav1.Condition) {
-	all, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", "conditions")
-	items, _ := all.([]any)
-	for _, item := range items {
-		fields, _ := item.(map[string]any)
-		text := func(name string) string {
-			value, _ := fields[name].(string)
-			return value
+// readyCondition is nil if there is none. It reads field by field, because not every kind's conditions fit Kubernetes' type.
+func readyCondition(obj *unstructured.Unstructured) *metav1.Condition {
+	conditions, _ := plain.Field(obj.Object, "status", "conditions").([]any)
+	for _, c := range conditions {
+		if plain.Field(c, "type") == meta.ReadyCondition {
+			status, _ := plain.Field(c, "status").(string)
+			reason, _ := plain.Field(c, "reason").(string)
+			message, _ := plain.Field(c, "message").(string)
+			generation, _ := plain.Field(c, "observedGeneration").(int64)
+			return &metav1.Condition{
+				Status: metav1.ConditionStatus(status), Reason: reason, Message: message, ObservedGeneration: generation,
+			}
 		}
-		generation, _ := fields["observedGeneration"].(int64)
-		conditions = append(conditions, metav1.Condition{
-			Type: text("type"), Status: metav1.ConditionStatus(text("status")),
-			Reason: text("reason"), Message: text("message"), ObservedGeneration: generation,
-		})
 	}
-	return conditions
+	return nil
 }

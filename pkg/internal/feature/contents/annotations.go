@@ -44,7 +44,7 @@ func spares(obj metav1.Object, release engine.ID) bool {
 	return says(annotationPrune, "disabled") || says(annotationReconcile, "disabled") || says(annotationApply, "Ignore")
 }
 
-// SaysKeep tells the annotations and labels that [Kept] and [KeptByAuthor] read. A watch must not drop them.
+// SaysKeep matches the annotations and labels that [Kept] and [KeptByAuthor] read. A watch must not drop them.
 func SaysKeep(key string) bool {
 	return slices.Contains([]string{annotationKept, annotationHelmPolicy, annotationPrune, annotationReconcile, annotationApply}, key)
 }
@@ -57,10 +57,7 @@ type Held struct {
 
 // Exposed lists the claims that a release which stays would delete if it dropped them.
 func (w LiveState) Exposed(found Contents) (exposed []Held) {
-	for _, l := range w.Live {
-		if l.Kind != kindClaim {
-			continue
-		}
+	for _, l := range claimsAmong(w.Live) {
 		for _, id := range found.ids() {
 			applied := slices.Contains(found.Nodes[id].Objects, l.Object) || AppliedBy(l.meta, w.Namespace, id)
 			if applied && IsRelease(id) && !w.Inventory[id].Removing && !spares(l.meta, id) {

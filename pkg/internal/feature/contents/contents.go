@@ -86,13 +86,10 @@ func (n Node) has(o v1alpha1.Object) bool {
 	return found || o.Kind == kindClaim && slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return ObjectOf(c) == o })
 }
 
-func (n Node) definitions() (found []v1alpha1.Object) {
-	for _, o := range n.Objects {
-		if o.Kind == kindDefinition {
-			found = append(found, o)
-		}
-	}
-	return found
+func (n Node) definitions() []v1alpha1.Object { return ofKind(n.Objects, kindDefinition) }
+
+func ofKind(objects []v1alpha1.Object, kind string) []v1alpha1.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o v1alpha1.Object) bool { return o.Kind != kind })
 }
 
 // ObjectOf names a claim as an object.

@@ -26,14 +26,14 @@ const (
 	web engine.ID = "Kustomization/web"
 )
 
-// world is the environment in the namespace shop, whose releases are Ready and have the given inventories.
-type world struct {
+// fixture is the environment in the namespace shop, whose releases are Ready and have the given inventories.
+type fixture struct {
 	contents.LiveState
 	found contents.Contents
 }
 
-func running(inventories map[engine.ID][]string, live ...metav1.Object) *world {
-	w := &world{LiveState: contents.LiveState{Namespace: "shop", Inventory: engine.Inventory{}, Observed: engine.Observations{}}}
+func running(inventories map[engine.ID][]string, live ...metav1.Object) *fixture {
+	w := &fixture{LiveState: contents.LiveState{Namespace: "shop", Inventory: engine.Inventory{}, Observed: engine.Observations{}}}
 	for id, holds := range inventories {
 		w.Inventory[id] = engine.Entry{Node: release(id, "{}"), Receipt: "1"}
 		w.reports(id, engine.Ready, holds...)
@@ -48,7 +48,7 @@ func release(id engine.ID, spec string) engine.Node {
 	}
 }
 
-func (w *world) withClusterAccess() *world {
+func (w *fixture) withClusterAccess() *fixture {
 	id := render.ClusterAccessID(w.Namespace)
 	w.Inventory[id] = engine.Entry{Node: engine.Node{ID: id}}
 	return w
@@ -56,13 +56,13 @@ func (w *world) withClusterAccess() *world {
 
 func planOf(nodes ...engine.Node) engine.Plan { return engine.Plan{Nodes: nodes} }
 
-func (w *world) reports(id engine.ID, verdict engine.Status, holds ...string) {
+func (w *fixture) reports(id engine.ID, verdict engine.Status, holds ...string) {
 	w.Observed[id] = engine.Observation{
 		Presence: engine.Intact, Receipt: "1", Digest: w.Inventory[id].Digest, Status: verdict, Objects: append([]string{}, holds...),
 	}
 }
 
-func (w *world) sees(live ...metav1.Object) *world {
+func (w *fixture) sees(live ...metav1.Object) *fixture {
 	w.Live = nil
 	for _, obj := range live {
 		if l, ok := contents.Read(obj); ok {
@@ -236,8 +236,8 @@ func TestWhatATeardownLoses(t *testing.T) {
 		"data")
 }
 
-// scene has db and web in its plan, of which the given ones are ready.
-func (w *world) scene(ready ...engine.ID) contents.Decided {
+// decided has db and web in its plan, of which the given ones are ready.
+func (w *fixture) decided(ready ...engine.ID) contents.Decided {
 	w.Plan = planOf(w.Inventory[db].Node, w.Inventory[web].Node)
 	state := engine.State{Nodes: map[engine.ID]engine.Progress{}}
 	for _, id := range ready {
@@ -253,16 +253,17 @@ func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 		claim("pg-1", ownedByOperator))
 	step := w.Inventory[db]
 	step.Pending = engine.Apply
-	equal(t, "alone", fmt.Sprint(w.scene(web).Guard(step)), "{[Cluster/pg ConfigMap/shared] [] []}")
-	equal(t, "beside another", fmt.Sprint(w.scene().Guard(step)), "{[Cluster/pg ConfigMap/shared] [ConfigMap/settings Deployment/api] []}")
+	equal(t, "alone", fmt.Sprint(w.decided(web).Guard(step)), "{[Cluster/pg ConfigMap/shared] [] []}")
+	equal(t, "beside another", fmt.Sprint(w.decided().Guard(step)),
+		"{[Cluster/pg ConfigMap/shared] [ConfigMap/settings Deployment/api] []}")
 	unpruned := engine.Entry{Node: release(web, `{"prune": false}`), Pending: engine.Apply}
-	equal(t, "without pruning", fmt.Sprint(w.scene().Guard(unpruned)), "{[] [] []}")
+	equal(t, "without pruning", fmt.Sprint(w.decided().Guard(unpruned)), "{[] [] []}")
 
-	scene := w.scene()
+	scene := w.decided()
 	scene.Decision.Writes = []engine.Entry{step}
 	keeps := contents.Keeps{}.Planning(scene)
 	settled := func(ready ...engine.ID) string {
-		s := keeps.Settle(w.scene(ready...))
+		s := keeps.Settle(w.decided(ready...))
 		for _, list := range [][]contents.Held{s.Released, s.Dropped} {
 			slices.SortFunc(list, func(a, b contents.Held) int { return strings.Compare(a.String(), b.String()) })
 		}
@@ -286,12 +287,12 @@ func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
 	w := running(map[engine.ID][]string{db: {"shop_set_apps_StatefulSet", operatorsResource}, web: nil}, live...)
 	keeps := contents.Keeps{db: {Objects: w.found.Of("db").Objects}}
 	w.reports(db, engine.Ready)
-	s := keeps.Settle(w.sees(live...).scene(db, web))
+	s := keeps.Settle(w.sees(live...).decided(db, web))
 	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[Cluster/pg] [StatefulSet/set]")
 	equal(t, "what is parted from it", names(w.OwnedBy(s.Dropped[0].Object)), "data-set-0")
 
 	w.ClaimsUnseen = true
-	equal(t, "dropped unseen", len(keeps.Settle(w.sees().scene(db, web)).Dropped), 0)
+	equal(t, "dropped unseen", len(keeps.Settle(w.sees().decided(db, web)).Dropped), 0)
 }
 
 func TestAReleaseWithoutAnInventoryHasWhatItsLabelsSay(t *testing.T) {
@@ -323,7 +324,7 @@ func TestAnUninstallSparesAllButTheClaimsThatItHasConsentFor(t *testing.T) {
 	step := w.Inventory[db]
 	step.Pending = engine.Remove
 	step.Removing = true
-	spared := func() string { return fmt.Sprint(slices.Compact(w.scene().Spared(step).Objects)) }
+	spared := func() string { return fmt.Sprint(slices.Compact(w.decided().Spared(step).Objects)) }
 	equal(t, "spared", spared(), "[PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")
 	w.reports(db, engine.Working, held("data"))
 	equal(t, "during an attempt", spared(), "[ConfigMap/settings PersistentVolumeClaim/marked PersistentVolumeClaim/by-hand]")

@@ -26,7 +26,7 @@ type LiveState struct {
 }
 
 // confined is true of an environment that can deploy only to its own namespace. Whatever else its inventories
-// name was never applied, as with a chart's skipped CRDs, and may be a stranger's.
+// name was never applied, as with a chart's skipped CRDs, and may be somebody else's.
 func (w LiveState) confined() bool {
 	_, clusterWide := w.Inventory[render.ClusterAccessID(w.Namespace)]
 	return !clusterWide
@@ -124,7 +124,7 @@ func (w LiveState) objects(e engine.Entry, before Contents) (objects []v1alpha1.
 				held.Namespace = ""
 			}
 			if ok && (held.Namespace == w.Namespace || !confined) {
-				objects = append(objects, v1alpha1.Object{Group: held.Group, Kind: held.Kind, Namespace: held.Namespace, Name: held.Name})
+				objects = append(objects, held)
 			}
 		}
 	case e.Receipt == "":
@@ -167,10 +167,7 @@ func (l Live) is(claim v1alpha1.VolumeClaim) bool { return string(l.meta.GetUID(
 
 // claims lists those that exist, and that are a node's.
 func (w LiveState) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
-	for _, l := range w.Live {
-		if l.Kind != kindClaim {
-			continue
-		}
+	for _, l := range claimsAmong(w.Live) {
 		claim, carriers, maker := l.claim(n.Component), w.carriers(l), w.maker(l)
 		switch i := slices.IndexFunc(carriers, n.has); {
 		case i >= 0:
@@ -203,7 +200,7 @@ func (w LiveState) maker(claim Live) *Live {
 	return nil
 }
 
-// left lists the claims that were a component's. One that somebody else has made is none of our business.
+// left lists the claims that were a component's. It leaves out those that somebody else has made.
 func (w LiveState) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
 	known, ids := before.Claims(), found.ids()
 	for _, l := range w.Live {
@@ -218,7 +215,7 @@ func (w LiveState) left(found, before Contents) (unused, mounted []v1alpha1.Volu
 		} else {
 			continue
 		}
-		if slices.ContainsFunc(w.Live, func(user Live) bool { return user.Uses(l.Object) }) {
+		if slices.ContainsFunc(w.Live, func(workload Live) bool { return workload.Uses(l.Object) }) {
 			mounted = append(mounted, claim)
 		} else {
 			unused = append(unused, claim)

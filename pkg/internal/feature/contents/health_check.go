@@ -67,7 +67,7 @@ func (q HealthCheck) Questions() (questions []Question) {
 	return questions
 }
 
-// holdsData tells the objects in which ciphertext can end up.
+// holdsData matches the objects in which ciphertext can end up.
 func holdsData(release engine.ID, o v1alpha1.Object) bool {
 	return o.Kind == "Secret" || o.Kind == "ConfigMap" && release.Kind() == kustomizev1.KustomizationKind
 }

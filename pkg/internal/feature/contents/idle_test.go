@@ -20,7 +20,7 @@ const (
 var began = time.Unix(100, 0)
 
 // upgrading is a chain of four releases that all change. Those before the current one are ready, and that one has just begun.
-func upgrading(current engine.ID) (*world, func(after time.Duration) contents.Decided) {
+func upgrading(current engine.ID) (*fixture, func(after time.Duration) contents.Decided) {
 	chain, inventories := []engine.ID{first, second, third, fourth}, map[engine.ID][]string{}
 	for _, id := range chain {
 		inventories[id] = []string{"shop_" + id.Name() + "__ConfigMap"}
@@ -95,6 +95,6 @@ func TestAKeepDeletesNothingOfAKustomizationThatNoLongerPrunes(t *testing.T) {
 	keeps := contents.Keeps{web: {Objects: w.found.Of("web").Objects, Write: contents.Ahead}}
 	w.Inventory[web] = engine.Entry{Node: release(web, `{"prune": false}`), Receipt: "1"}
 	w.reports(web, engine.Ready)
-	s := keeps.Settle(w.scene(db, web))
+	s := keeps.Settle(w.decided(db, web))
 	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[ConfigMap/settings] []")
 }

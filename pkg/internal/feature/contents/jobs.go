@@ -34,19 +34,19 @@ func (q HealthCheck) due(id engine.ID) bool {
 	return q.verifying(id) && !written.IsZero() && !q.Observed[id].Applied.Before(written.Add(-readiness.Skew))
 }
 
-// goneJob judges a Job that has removed itself, or was removed. told is nil, or what the cluster still tells of it.
-func (q HealthCheck) goneJob(id engine.ID, o v1alpha1.Object, told metav1.Object) state {
+// goneJob judges a Job that has removed itself, or was removed. remains is nil, or what the cluster still has of it.
+func (q HealthCheck) goneJob(id engine.ID, o v1alpha1.Object, remains metav1.Object) state {
 	if !q.due(id) {
 		return state{}
 	}
 	s, since := state{object: o}, q.Inventory[id].UnverifiedSince.Add(-readiness.Skew)
 	s.State = readiness.Object(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
-	if told != nil && !told.GetDeletionTimestamp().Time.Before(since) {
-		s.State = readiness.Object(told)
+	if remains != nil && !remains.GetDeletionTimestamp().Time.Before(since) {
+		s.State = readiness.Object(remains)
 	}
 	// The watch is surer than events, which can be lost. But those may be of a later Job, which it has yet to see.
 	for _, job := range q.Removed {
-		same := job.Namespace == o.Namespace && job.Name == o.Name && (told == nil || told.GetUID() == job.UID)
+		same := job.Namespace == o.Namespace && job.Name == o.Name && (remains == nil || remains.GetUID() == job.UID)
 		if same && !job.DeletionTimestamp.Time.Before(since) {
 			s.State = readiness.Object(job)
 		}

@@ -30,7 +30,7 @@ type Keep struct {
 	Write string `json:"write,omitempty"`
 }
 
-// Decided is a decision, and what it was made on.
+// Decided is a decision, with the live state and the contents that it was made on.
 type Decided struct {
 	LiveState
 	Contents Contents
@@ -52,7 +52,7 @@ type Guard struct {
 	Yielded []v1alpha1.Object
 }
 
-// WriteOf tells one write to a node from the next.
+// WriteOf identifies a write to a node.
 func WriteOf(write engine.Entry) string {
 	return fmt.Sprint(write.Pending, " ", write.Revision, " ", write.Digest)
 }
@@ -66,7 +66,7 @@ func (s Decided) Guard(write engine.Entry) (g Guard) {
 	switch {
 	case !IsRelease(write.ID):
 	case removal && write.Orphan:
-		g.Yielded = slices.DeleteFunc(slices.Clone(n.Objects), func(o v1alpha1.Object) bool { return o.Kind != kindClaim })
+		g.Yielded = ofKind(n.Objects, kindClaim)
 	case removal && !write.Retain:
 		return s.beforeUninstall(write.ID, n)
 	// Another attempt that reads other values can drop objects too.
@@ -134,7 +134,7 @@ func (s Decided) LeavingDefinitions() (definitions []v1alpha1.Object) {
 	return distinct(definitions)
 }
 
-// Wanted reports whether a node that stays has an object, or it is a stranger's in another namespace.
+// Wanted reports whether a node that stays has an object, or it is somebody else's in another namespace.
 func (s Decided) Wanted(o v1alpha1.Object) bool {
 	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
 }

@@ -72,7 +72,7 @@ func Read(obj metav1.Object) (Live, bool) {
 	return l, l.Kind != "" && obj.GetDeletionTimestamp() == nil
 }
 
-// IsLive tells the kinds that [LiveState.Live] has.
+// IsLive matches the kinds that [LiveState.Live] has.
 func IsLive(o v1alpha1.Object) bool { return isWorkload(o) || o.Group == "" && o.Kind == kindClaim }
 
 func isWorkload(o v1alpha1.Object) bool {
@@ -156,7 +156,7 @@ var labelGroups = map[string]string{
 	helmv2.HelmReleaseKind: helmv2.GroupVersion.Group, kustomizev1.KustomizationKind: kustomizev1.GroupVersion.Group,
 }
 
-// IsRelease tells the nodes through which Flux makes other objects.
+// IsRelease matches the nodes through which Flux makes other objects.
 func IsRelease(id engine.ID) bool { return labelGroups[id.Kind()] != "" }
 
 // releaseSpec is what this package reads of a HelmRelease or a Kustomization.
@@ -179,4 +179,8 @@ func specOf(n engine.Node) releaseSpec {
 func AppliedBy(obj metav1.Object, namespace string, release engine.ID) bool {
 	labels, group := obj.GetLabels(), labelGroups[release.Kind()]
 	return group != "" && labels[group+"/namespace"] == namespace && labels[group+"/name"] == release.Name()
+}
+
+func claimsAmong(live []Live) []Live {
+	return slices.DeleteFunc(slices.Clone(live), func(l Live) bool { return l.Kind != kindClaim })
 }

@@ -131,10 +131,7 @@ type Teardown struct {
 
 // Lost lists those of the live claims that a teardown deletes.
 func (c Contents) Lost(t Teardown, live []Live) (lost []v1alpha1.VolumeClaim) {
-	for _, l := range live {
-		if l.Kind != kindClaim {
-			continue
-		}
+	for _, l := range claimsAmong(live) {
 		claim, goes := l.claim(""), l.Namespace == t.Namespace && !t.KeepsNamespace
 		for _, id := range c.ids() {
 			n := c.Nodes[id]

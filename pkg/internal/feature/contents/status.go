@@ -99,7 +99,7 @@ func (q HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Objec
 	return s
 }
 
-// scalesToZero tells an autoscaler that stops idle workloads. It leaves no more trace on them than kubectl does.
+// scalesToZero matches an autoscaler that stops idle workloads. It leaves no more trace on them than kubectl does.
 func scalesToZero(o v1alpha1.Object) bool { return strings.HasSuffix(o.Group, "keda.sh") }
 
 const cannotBeRead = "cannot be read; an admin finds a missing permission with: stackbridge check"
@@ -108,7 +108,7 @@ func damage(o v1alpha1.Object, cause readiness.Cause, what string) state {
 	return state{object: o, State: readiness.Failed(engine.Failing, cause, what), damaged: true}
 }
 
-// optional tells what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
+// optional matches what a release lists although it need not exist. Helm's inventory has a chart's CRDs, applied or not.
 func optional(release engine.ID, o v1alpha1.Object) bool {
 	return o.Kind == "Event" || o.Kind == kindDefinition && release.Kind() == helmv2.HelmReleaseKind
 }

@@ -16,7 +16,7 @@ import (
 var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // tried has db on trial, with Helm's last attempt begun at the given time after its write. Nothing that is asked for exists.
-func (w *world) tried(applied time.Duration, removed ...*batchv1.Job) contents.HealthCheck {
+func (w *fixture) tried(applied time.Duration, removed ...*batchv1.Job) contents.HealthCheck {
 	e, seen := w.Inventory[db], w.Observed[db]
 	e.UnverifiedSince = written
 	seen.Applied = written.Add(applied)
@@ -54,8 +54,8 @@ func doubtOf(q contents.HealthCheck) string {
 
 func TestAJobThatIsGoneCountsOnlyForTheAttemptThatRanIt(t *testing.T) {
 	const unknown = "failing: Job/migrate is gone, and nothing shows that it succeeded"
-	withJob := func() *world { return running(map[engine.ID][]string{db: {"shop_migrate_batch_Job"}}) }
-	withHook := func() *world { return running(map[engine.ID][]string{db: {}}) }
+	withJob := func() *fixture { return running(map[engine.ID][]string{db: {"shop_migrate_batch_Job"}}) }
+	withHook := func() *fixture { return running(map[engine.ID][]string{db: {}}) }
 	for name, test := range map[string]struct {
 		inquiry contents.HealthCheck
 		want    string

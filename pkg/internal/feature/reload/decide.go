@@ -160,5 +160,3 @@ func behind(plan engine.Plan, busy map[engine.ID]bool) map[engine.ID]bool {
 	}
 	return held
 }
-
-func names(changes map[string]Change) []string { return slices.Sorted(maps.Keys(changes)) }

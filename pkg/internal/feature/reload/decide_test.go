@@ -12,7 +12,7 @@ import (
 )
 
 func TestChangesAreGatheredAndUsersRestartInOrder(t *testing.T) {
-	s := newScene(t, "a", "b", "c", "d")
+	s := newFixture(t, "a", "b", "c", "d")
 	db := s.add("db", []string{"a", "b"})
 	s.add("between", []string{"d"}, "db")
 	app, apart := s.add("app", []string{"b", "c"}, "between"), s.add("apart", []string{"c"})
@@ -42,7 +42,7 @@ func TestChangesAreGatheredAndUsersRestartInOrder(t *testing.T) {
 }
 
 func TestComingAndComingBackAreNoChangeAndCostNoLook(t *testing.T) {
-	s := newScene(t, "a")
+	s := newFixture(t, "a")
 	s.add("app", []string{"a", "b"})
 	s.contents = map[string]string{"a": "", "b": "first"}
 	s.after(0)
@@ -55,7 +55,7 @@ func TestComingAndComingBackAreNoChangeAndCostNoLook(t *testing.T) {
 }
 
 func TestAChangeOutlastsWhatHoldsIt(t *testing.T) {
-	s := newScene(t, "a", "b")
+	s := newFixture(t, "a", "b")
 	db := s.add("db", []string{"a"})
 	s.add("app", []string{"a"}, "db")
 	s.change("a")
@@ -76,7 +76,7 @@ func TestAChangeOutlastsWhatHoldsIt(t *testing.T) {
 }
 
 func TestOnlyPodsFromBeforeTheChangeAreReplaced(t *testing.T) {
-	s := newScene(t, "a")
+	s := newFixture(t, "a")
 	revised := s.add("revised", []string{"a"})
 	s.add("idle", []string{"a"}).Pods = nil
 	s.add("old", []string{"a"}, "revised", "idle")
@@ -90,7 +90,7 @@ func TestOnlyPodsFromBeforeTheChangeAreReplaced(t *testing.T) {
 }
 
 func TestAGoodValueFollowsOneThatDidNotComeUp(t *testing.T) {
-	s := newScene(t, "a", "b")
+	s := newFixture(t, "a", "b")
 	db := s.add("db", []string{"a"})
 	s.add("app", []string{"b"}, "db")
 	s.change("a", "b")
@@ -110,7 +110,7 @@ func TestAGoodValueFollowsOneThatDidNotComeUp(t *testing.T) {
 }
 
 func TestAStampThatIsTakenAwayIsNotPutBack(t *testing.T) {
-	s := newScene(t, "a")
+	s := newFixture(t, "a")
 	app := s.add("app", []string{"a"})
 	s.change("a")
 	s.after(0)
@@ -123,7 +123,7 @@ func TestAStampThatIsTakenAwayIsNotPutBack(t *testing.T) {
 }
 
 func TestARestartHasOneGraceWhichEndsWhenItIsSeenWell(t *testing.T) {
-	s := newScene(t, "a")
+	s := newFixture(t, "a")
 	app := s.add("app", []string{"a"})
 	s.change("a")
 	s.after(0)

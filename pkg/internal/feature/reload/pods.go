@@ -24,8 +24,7 @@ func podSetOf(pods []Pod) *PodSet {
 	c := &PodSet{}
 	for _, pod := range pods {
 		if pod.CreatedAt.After(c.Newest) {
-			c.Newest = pod.CreatedAt
-			c.UIDs = nil
+			c = &PodSet{Newest: pod.CreatedAt}
 		}
 		if pod.CreatedAt.Equal(c.Newest) {
 			c.UIDs = append(c.UIDs, pod.UID)

@@ -13,7 +13,7 @@ import (
 
 // simulation checks each restart against what the Pods really hold, not against the stored state.
 type simulation struct {
-	*scene
+	*fixture
 	random *rand.Rand
 	// given holds what each workload was last started with, and needs its transitive dependencies.
 	given     map[string]map[string]string
@@ -26,7 +26,7 @@ var simulated = []string{"a", "b", "c", "d"}
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
 	s := &simulation{
-		scene: newScene(t, simulated...), random: rand.New(rand.NewPCG(seed, 0)),
+		fixture: newFixture(t, simulated...), random: rand.New(rand.NewPCG(seed, 0)),
 		given: map[string]map[string]string{}, needs: map[string][]*Workload{},
 	}
 	for i := range 1 + s.random.IntN(8) {

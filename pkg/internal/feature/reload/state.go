@@ -8,6 +8,7 @@ package reload
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -46,7 +47,7 @@ func (s State) Status() string {
 	if len(s.Changes) == 0 {
 		return ""
 	}
-	return phrase.List(names(s.Changes)) + " changed; " + cmp.Or(s.Problem, s.Waiting)
+	return phrase.List(slices.Sorted(maps.Keys(s.Changes))) + " changed; " + cmp.Or(s.Problem, s.Waiting)
 }
 
 // Change is the last one of a Secret.

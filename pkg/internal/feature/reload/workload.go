@@ -30,28 +30,18 @@ type Workload struct {
 
 // WorkloadOf describes obj, whose Pods are among the given ones. It leaves out the release.
 func WorkloadOf(obj metav1.Object, pods []corev1.Pod) Workload {
-	var (
-		w        Workload
-		template corev1.PodTemplateSpec
-		selector *metav1.LabelSelector
-	)
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		w.ID = "Deployment/" + o.Name
-		w.RolledOut = deploymentDone(o)
-		template = o.Spec.Template
-		selector = o.Spec.Selector
+		return Workload{ID: "Deployment/" + o.Name, RolledOut: deploymentDone(o)}.withPods(o.Spec.Template, o.Spec.Selector, pods)
 	case *appsv1.StatefulSet:
-		w.ID = "StatefulSet/" + o.Name
-		w.RolledOut = statefulSetDone(o)
-		template = o.Spec.Template
-		selector = o.Spec.Selector
+		return Workload{ID: "StatefulSet/" + o.Name, RolledOut: statefulSetDone(o)}.withPods(o.Spec.Template, o.Spec.Selector, pods)
 	case *appsv1.DaemonSet:
-		w.ID = "DaemonSet/" + o.Name
-		w.RolledOut = daemonSetDone(o)
-		template = o.Spec.Template
-		selector = o.Spec.Selector
+		return Workload{ID: "DaemonSet/" + o.Name, RolledOut: daemonSetDone(o)}.withPods(o.Spec.Template, o.Spec.Selector, pods)
 	}
+	return Workload{}
+}
+
+func (w Workload) withPods(template corev1.PodTemplateSpec, selector *metav1.LabelSelector, pods []corev1.Pod) Workload {
 	w.Secrets = secretsOf(template.Spec)
 	w.Stamp = template.Annotations[Annotation]
 	selected, err := metav1.LabelSelectorAsSelector(selector)

@@ -151,12 +151,10 @@ func (f *facts) judgeRole() outcome {
 }
 
 func (f *facts) judgeVersion() outcome {
-	var (
-		refusal   *apierrors.StatusError
-		transport *url.Error
-	)
+	_, refused := errors.AsType[*apierrors.StatusError](f.version.err)
+	_, unreachable := errors.AsType[*url.Error](f.version.err)
 	switch version, err := f.version.value, f.version.err; {
-	case errors.As(err, &refusal), errors.As(err, &transport):
+	case refused, unreachable:
 		return unread(err)
 	case err != nil:
 		return advised(err, "check again")

@@ -52,7 +52,7 @@ func TestASoundClusterPasses(t *testing.T) {
 }
 
 func TestFaultsOfACluster(t *testing.T) {
-	expect(t, []fault{
+	expect(t, []faultCase{
 		{"no lease", func(f *facts) { f.stored.Holder = "" }, "server Failed: no server holds its lease"},
 		{"connecting", func(f *facts) { f.stored.Reachable = false }, "server Warning: …still connecting"},
 		{"not watched", func(f *facts) { f.stored.Connectivity = store.Connectivity{Message: "EOF"} },
@@ -86,7 +86,7 @@ func TestFaultsOfControllers(t *testing.T) {
 		container := &d.Spec.Template.Spec.Containers[0]
 		container.Args = append(container.Args, arg)
 	}
-	expect(t, []fault{
+	expect(t, []faultCase{
 		{"hidden", func(f *facts) { f.deployments.err = errForbidden }, "controllers Failed: cannot tell"},
 		{"absent", func(f *facts) { f.deployments.value = f.deployments.value[:2] }, "helm-controller Failed: no Deployment"},
 		{"stopped", func(f *facts) { f.deployments.value[0].Spec.Replicas = new(int32) },

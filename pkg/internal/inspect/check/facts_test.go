@@ -80,14 +80,14 @@ func line(f finding) string {
 	return strings.TrimSuffix(f.Check+" "+string(f.Result)+": "+f.Message+" => "+f.Remedy, " => ")
 }
 
-// fault is a change to sound facts, and the one line that it draws. An ellipsis stands for any text.
+// faultCase is a change to sound facts, and the one line that it draws. An ellipsis stands for any text.
 type faultCase struct {
 	name   string
 	change func(*facts)
 	want   string
 }
 
-func expect(t *testing.T, faults []fault) {
+func expect(t *testing.T, faults []faultCase) {
 	for _, test := range faults {
 		t.Run(test.name, func(t *testing.T) {
 			f := sound()

@@ -15,7 +15,7 @@ func TestFaultsOfTheBranch(t *testing.T) {
 	reading := func(ref *sourcev1.GitRepositoryRef) func(*facts) {
 		return func(f *facts) { f.source.value.Spec.Reference = ref }
 	}
-	expect(t, []fault{
+	expect(t, []faultCase{
 		{"no Secret", func(f *facts) { f.credentials = fmt.Errorf("%w key", kube.ErrNoSecret) },
 			"git-credentials Failed: …generic key --from-file=identity="},
 		{"wrong key", func(f *facts) { f.head.err = errors.New("denied") },
@@ -50,7 +50,7 @@ func TestFaultsOfThePath(t *testing.T) {
 	}
 	same := func(*facts) {}
 	indexed := func(name string) func(*facts) { return func(f *facts) { f.head.value.indexes = []string{name} } }
-	expect(t, []fault{
+	expect(t, []faultCase{
 		{"the parent runs", func(f *facts) { f.readers.value[1].Status.Conditions = ready(metav1.ConditionUnknown, "") }, ""},
 		{"the parent is new", func(f *facts) { f.readers.value[1].Status.LastAppliedRevision = "" }, "git-path Warning: not proven"},
 		{"the parent fails", func(f *facts) { f.readers.value[1].Status.Conditions = ready(metav1.ConditionFalse, "denied") },

@@ -26,14 +26,14 @@ const (
 
 type story struct {
 	name    string
-	arrange func(*scene)
+	arrange func(*fixture)
 	want    string
 }
 
 func tell(t *testing.T, stories []story) {
 	for _, c := range stories {
 		t.Run(c.name, func(t *testing.T) {
-			s := newScene()
+			s := newFixture()
 			c.arrange(s)
 			findings := s.explain()
 			if got := outline(findings); got != c.want {
@@ -48,24 +48,24 @@ func tell(t *testing.T, stories []story) {
 
 func TestPods(t *testing.T) {
 	tell(t, []story{
-		{"image", func(s *scene) {
+		{"image", func(s *fixture) {
 			wait(s.pod, "ImagePullBackOff", "")
 			s.warn(s.pod, "Failed", `Failed to pull image "app:2": not found`)
 		}, "ImagePull" + toPod + " > Event Failed"},
-		{"init container", func(s *scene) {
+		{"init container", func(s *fixture) {
 			crash(s.pod, "Error", 2)
 			s.pod.Status.InitContainerStatuses = slices.Clone(s.pod.Status.ContainerStatuses)
 			wait(s.pod, "PodInitializing", "")
 		}, "CrashLoop" + toPod},
-		{"memory", func(s *scene) { crash(s.pod, "OOMKilled", 137) }, "OutOfMemory" + toPod},
-		{"between two crashes", func(s *scene) {
+		{"memory", func(s *fixture) { crash(s.pod, "OOMKilled", 137) }, "OutOfMemory" + toPod},
+		{"between two crashes", func(s *fixture) {
 			running := s.main.State
 			crash(s.pod, "Error", 1)
 			s.main.State = running
 			s.main.RestartCount = 4
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed: connection refused")
 		}, "CrashLoop" + toPod},
-		{"a probe that fails long after two crashes", func(s *scene) {
+		{"a probe that fails long after two crashes", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			began := metav1.NewTime(later.Add(-3 * time.Minute))
 			s.main.LastTerminationState.Terminated.StartedAt = began
@@ -74,31 +74,31 @@ func TestPods(t *testing.T) {
 			s.main.RestartCount = 2
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed: 404")
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
-		{"a fix that was never applied", func(s *scene) {
+		{"a fix that was never applied", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.fail(`Deployment/shop/api dry-run failed: failed calling webhook "policy": context deadline exceeded`)
 		}, "Unknown"},
-		{"killed by a probe", func(s *scene) {
+		{"killed by a probe", func(s *fixture) {
 			crash(s.pod, "Error", 137)
 			s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout")
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
-		{"a probe that fails because of a crash", func(s *scene) {
+		{"a probe that fails because of a crash", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.warn(s.pod, "Unhealthy", "Liveness probe failed: connection refused")
 		}, "CrashLoop" + toPod},
-		{"readiness", func(s *scene) { s.warn(s.pod, "Unhealthy", "Readiness probe failed: 503") },
+		{"readiness", func(s *fixture) { s.warn(s.pod, "Unhealthy", "Readiness probe failed: 503") },
 			"FailingProbe" + toPod + " > Event Unhealthy"},
-		{"key", func(s *scene) {
+		{"key", func(s *fixture) {
 			wait(s.pod, "CreateContainerConfigError", "couldn't find key url in Secret shop/login")
 		}, "MissingSecret" + toPod},
-		{"mount", func(s *scene) {
+		{"mount", func(s *fixture) {
 			wait(s.pod, "ContainerCreating", "")
 			s.warn(s.pod, "FailedMount", `MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
 		}, "MissingConfigMap" + toPod + " > Event FailedMount"},
-		{"claim", func(s *scene) { s.unschedulable("pod has unbound immediate PersistentVolumeClaims") },
+		{"claim", func(s *fixture) { s.unschedulable("pod has unbound immediate PersistentVolumeClaims") },
 			"UnboundVolume" + toPod + " > PersistentVolumeClaim/data"},
-		{"a claim that waits for the Pod", func(s *scene) { s.unschedulable("3 Insufficient cpu") }, "Unschedulable" + toPod},
-		{"anything else", func(s *scene) {
+		{"a claim that waits for the Pod", func(s *fixture) { s.unschedulable("3 Insufficient cpu") }, "Unschedulable" + toPod},
+		{"anything else", func(s *fixture) {
 			wait(s.pod, "ContainerCreating", "")
 			s.warn(s.pod, "FailedCreatePodSandBox", "no addresses left")
 		}, "Unknown" + toPod + " > Event FailedCreatePodSandBox"},
@@ -106,7 +106,7 @@ func TestPods(t *testing.T) {
 }
 
 func TestWorkloads(t *testing.T) {
-	statefulSet := func(s *scene, hash string) {
+	statefulSet := func(s *fixture, hash string) {
 		s.deployment.Labels = nil
 		set := put(s, &appsv1.StatefulSet{Status: appsv1.StatefulSetStatus{Replicas: 1, UpdateRevision: "new"}}, "db", nil)
 		pod := s.podOf(set, "db-0")
@@ -114,14 +114,14 @@ func TestWorkloads(t *testing.T) {
 		wait(pod, "ErrImagePull", "")
 	}
 	tell(t, []story{
-		{"account", func(s *scene) {
+		{"account", func(s *fixture) {
 			s.refuse(noQuota)
 			s.warn(s.set, "FailedCreate", "Error creating: "+noAccount)
 		}, "MissingServiceAccount" + toSet + " > Event FailedCreate"},
-		{"quota, whose event has expired", func(s *scene) { s.refuse(noQuota) }, "Quota" + toSet},
-		{"StatefulSet", func(s *scene) { statefulSet(s, "new") }, "ImagePull > StatefulSet/db > Pod/db-0"},
-		{"StatefulSet behind an old Pod", func(s *scene) { statefulSet(s, "old") }, "OutdatedPod > StatefulSet/db > Pod/db-0"},
-		{"DaemonSet", func(s *scene) {
+		{"quota, whose event has expired", func(s *fixture) { s.refuse(noQuota) }, "Quota" + toSet},
+		{"StatefulSet", func(s *fixture) { statefulSet(s, "new") }, "ImagePull > StatefulSet/db > Pod/db-0"},
+		{"StatefulSet behind an old Pod", func(s *fixture) { statefulSet(s, "old") }, "OutdatedPod > StatefulSet/db > Pod/db-0"},
+		{"DaemonSet", func(s *fixture) {
 			set := put(s, &appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 2}}, "agent", nil)
 			set.Annotations = map[string]string{appsv1.DeprecatedTemplateGeneration: "2"}
 			old, current := s.podOf(set, "agent-a"), s.podOf(set, "agent-b")
@@ -130,74 +130,74 @@ func TestWorkloads(t *testing.T) {
 			wait(old, "ErrImagePull", "")
 			crash(current, "Error", 1)
 		}, "CrashLoop > DaemonSet/agent > Pod/agent-b"},
-		{"Job", func(s *scene) { crash(s.podOf(s.failedJob(), "migrate-a"), "Error", 1) }, "FailedJob > Job/migrate > Pod/migrate-a"},
-		{"Job without its image", func(s *scene) {
+		{"Job", func(s *fixture) { crash(s.podOf(s.failedJob(), "migrate-a"), "Error", 1) }, "FailedJob > Job/migrate > Pod/migrate-a"},
+		{"Job without its image", func(s *fixture) {
 			wait(s.podOf(put(s, &batchv1.Job{}, "migrate", nil), "migrate-a"), "ImagePullBackOff", "")
 		}, "ImagePull > Job/migrate > Pod/migrate-a"},
-		{"hook without Flux's labels", func(s *scene) {
+		{"hook without Flux's labels", func(s *fixture) {
 			hook(s.failedJob()).Labels = map[string]string{"app.kubernetes.io/instance": "api"}
 		}, "FailedHook > Job/migrate"},
-		{"hook that was deleted", func(s *scene) {
+		{"hook that was deleted", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.fail("pre-upgrade hooks failed: job migrate failed")
 		}, "FailedHook"},
-		{"ready, and then degraded", func(s *scene) {
+		{"ready, and then degraded", func(s *fixture) {
 			s.progress = engine.Progress{ReadyAt: started}
 			s.Report.Components = []v1alpha1.ComponentStatus{{Name: "api", Health: v1alpha1.HealthDegraded}}
 			s.failedJob()
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
-		{"left by a rollback", func(s *scene) {
+		{"left by a rollback", func(s *fixture) {
 			s.Plan = engine.Plan{LeftRunning: []engine.Node{{ID: api}}}
 			s.Report.Health = v1alpha1.HealthDegraded
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop" + toPod},
-		{"ready and well", func(s *scene) { s.progress = engine.Progress{ReadyAt: started} }, ""},
-		{"starting", func(s *scene) { s.progress.Failure = "" }, "Pending" + toPod},
+		{"ready and well", func(s *fixture) { s.progress = engine.Progress{ReadyAt: started} }, ""},
+		{"starting", func(s *fixture) { s.progress.Failure = "" }, "Pending" + toPod},
 	})
 }
 
 func TestWhatIsStaleOrAnothersIsNotBlamed(t *testing.T) {
 	tell(t, []story{
-		{"an old ReplicaSet", func(s *scene) {
+		{"an old ReplicaSet", func(s *fixture) {
 			wait(s.podOf(put(s, &appsv1.ReplicaSet{}, "api-1", s.deployment), "api-1-a"), "ImagePullBackOff", "")
 		}, "Unknown" + toPod},
-		{"a Pod on its way out", func(s *scene) {
+		{"a Pod on its way out", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.pod.DeletionTimestamp = &later
 		}, "Unknown > Deployment/api"},
-		{"a refusal that is over", func(s *scene) { s.warn(s.set, "FailedCreate", noAccount) }, "Unknown" + toPod},
-		{"a probe of an earlier run", func(s *scene) {
+		{"a refusal that is over", func(s *fixture) { s.warn(s.set, "FailedCreate", noAccount) }, "Unknown" + toPod},
+		{"a probe of an earlier run", func(s *fixture) {
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed").LastTimestamp = earlier
 		}, "Unknown" + toPod + " > Event Unhealthy"},
-		{"a mount that has succeeded since", func(s *scene) {
+		{"a mount that has succeeded since", func(s *fixture) {
 			wait(s.pod, "ContainerCreating", "")
 			s.warn(s.pod, "FailedMount", `secret "login" not found`)
 			s.pod.Status.Conditions = append(s.pod.Status.Conditions, corev1.PodCondition{
 				Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue,
 			})
 		}, "Unknown" + toPod + " > Event FailedMount"},
-		{"an earlier Pod of the same name", func(s *scene) {
+		{"an earlier Pod of the same name", func(s *fixture) {
 			s.warn(s.pod, "Unhealthy", "Readiness probe failed").InvolvedObject = corev1.ObjectReference{Name: s.pod.Name, UID: "gone"}
 		}, "Unknown" + toPod},
-		{"an earlier attempt's hook", func(s *scene) { hook(s.failedJob()).CreationTimestamp = earlier }, "Unknown" + toPod},
-		{"Pods behind a hook that still runs", func(s *scene) {
+		{"an earlier attempt's hook", func(s *fixture) { hook(s.failedJob()).CreationTimestamp = earlier }, "Unknown" + toPod},
+		{"Pods behind a hook that still runs", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			hook(put(s, &batchv1.Job{}, "migrate", nil))
 		}, "Unknown > Job/migrate"},
-		{"Pods of a spec that Flux has yet to replace", func(s *scene) {
+		{"Pods of a spec that Flux has yet to replace", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.helm.Generation++
 		}, "Unknown"},
-		{"Pods of a spec that Kubernetes has yet to replace", func(s *scene) {
+		{"Pods of a spec that Kubernetes has yet to replace", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.deployment.Generation++
 		}, "Unknown > Deployment/api"},
-		{"Pods behind an error of Flux's own", func(s *scene) {
+		{"Pods behind an error of Flux's own", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.fail("release name is in use")
 		}, "Unknown"},
-		{"a release of the same name elsewhere", func(s *scene) {
+		{"a release of the same name elsewhere", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.deployment.Labels["helm.toolkit.fluxcd.io/namespace"] = "other"
 		}, "Unknown"},
@@ -205,26 +205,26 @@ func TestWhatIsStaleOrAnothersIsNotBlamed(t *testing.T) {
 }
 
 func TestControllers(t *testing.T) {
-	down := func(name string, more func(*scene)) func(*scene) {
-		return func(s *scene) {
+	down := func(name string, more func(*fixture)) func(*fixture) {
+		return func(s *fixture) {
 			s.outages = map[string]check.Outage{name: {Message: "is scaled to zero"}}
 			more(s)
 		}
 	}
-	onBranch := func(s *scene) {
+	onBranch := func(s *fixture) {
 		s.Committed = true
 		s.Inventory[api] = engine.Entry{Node: s.Plan.Nodes[0], Pending: engine.Apply}
 	}
 	tell(t, []story{
-		{"its own", down("helm-controller", func(*scene) {}), "ControllerDown > Deployment/helm-controller"},
-		{"another", down("kustomize-controller", func(*scene) {}), "Unknown" + toPod},
+		{"its own", down("helm-controller", func(*fixture) {}), "ControllerDown > Deployment/helm-controller"},
+		{"another", down("kustomize-controller", func(*fixture) {}), "Unknown" + toPod},
 		{"the one that applies the branch", down("kustomize-controller", onBranch), "ControllerDown > Deployment/kustomize-controller"},
-		{"after it gave its verdict", down("helm-controller", func(s *scene) { s.fail("no luck") }), "Unknown"},
+		{"after it gave its verdict", down("helm-controller", func(s *fixture) { s.fail("no luck") }), "Unknown"},
 	})
 }
 
 func TestAFailureIsNotBuriedUnderWhatIsStarting(t *testing.T) {
-	s := newScene()
+	s := newFixture()
 	s.progress.Failure = ""
 	s.warn(s.pod, "Unhealthy", "Readiness probe failed")
 	s.plan(engine.Node{ID: "GitRepository/git", Stage: engine.StageSource})
@@ -267,7 +267,7 @@ func TestMessages(t *testing.T) {
 		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
 			"TemplateError: the chart cannot be rendered with these values"},
 	} {
-		s := newScene()
+		s := newFixture()
 		s.Inventory[api] = engine.Entry{Node: engine.Node{ID: api, Stage: c.stage}}
 		s.fail(c.message)
 		if d := s.explain()[0]; string(d.Reason)+": "+d.Summary != c.want {
@@ -277,7 +277,7 @@ func TestMessages(t *testing.T) {
 }
 
 func TestALongMessageKeepsBothEnds(t *testing.T) {
-	s := newScene()
+	s := newFixture()
 	s.fail("start " + strings.Repeat("é", 10*longestMessage) + " root")
 	got := s.explain()[0].Evidence[0].Message
 	if len([]rune(got)) > longestMessage+3 || !strings.HasPrefix(got, "start") || !strings.HasSuffix(got, "root") {

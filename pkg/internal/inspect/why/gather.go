@@ -12,11 +12,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
@@ -90,12 +89,11 @@ func (s Subject) namespaces(releases map[engine.ID]*release) []string {
 }
 
 func (g *gatherer) release(ctx context.Context, namespace string, id engine.ID) {
-	kind, name := id.Kind(), id.Name()
-	obj, err := kube.New(kind)
+	obj, err := kube.New(id.Kind())
 	if err != nil || releaseOf(obj) == nil {
 		return
 	}
-	if err := g.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj); !apierrors.IsNotFound(err) {
+	if err := g.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: id.Name()}, obj); !apierrors.IsNotFound(err) {
 		g.keep(string(id), err, func() { g.releases[id] = releaseOf(obj) })
 	}
 }
@@ -103,8 +101,8 @@ func (g *gatherer) release(ctx context.Context, namespace string, id engine.ID) 
 func (g *gatherer) namespace(ctx context.Context, namespace string) {
 	read := func(what string, list client.ObjectList, only fields.Selector) {
 		g.tasks.Go(func() {
-			err := g.live.List(ctx, list, &client.ListOptions{Namespace: namespace, Limit: mostObjects, FieldSelector: only})
-			g.keep(what, err, func() { g.add(what, list) })
+			items, err := driver.List(ctx, g.live, list, &client.ListOptions{Namespace: namespace, Limit: mostObjects, FieldSelector: only})
+			g.keep(what, err, func() { g.add(what, list, items) })
 		})
 	}
 	read("Deployments", &appsv1.DeploymentList{}, nil)
@@ -117,15 +115,11 @@ func (g *gatherer) namespace(ctx context.Context, namespace string) {
 	read("Events", &corev1.EventList{}, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
 }
 
-func (g *gatherer) add(what string, list client.ObjectList) {
+func (g *gatherer) add(what string, list client.ObjectList, items []client.Object) {
 	if list.GetContinue() != "" {
 		g.unread = append(g.unread, fmt.Sprintf("%s: only the first %d were read", what, mostObjects))
 	}
-	// It fails only for what is no list.
-	_ = apimeta.EachListItem(list, func(item runtime.Object) error {
-		g.objects = append(g.objects, item.(client.Object))
-		return nil
-	})
+	g.objects = append(g.objects, items...)
 }
 
 // keep calls store unless the read has failed. The error's text is left out: it holds the cluster's address, and tenants read this.

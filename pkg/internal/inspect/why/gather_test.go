@@ -20,9 +20,9 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
-// cluster serves a scene, and notes the namespaces that were listed.
+// cluster serves a fixture, and notes the namespaces that were listed.
 type cluster struct {
-	*scene
+	*fixture
 	podError error
 	listed   sync.Map
 }
@@ -48,10 +48,10 @@ func (c *cluster) List(_ context.Context, list client.ObjectList, options ...cli
 }
 
 func newCluster() *cluster {
-	s := newScene()
+	s := newFixture()
 	crash(s.pod, "Error", 1)
 	s.State.Nodes[api] = s.progress
-	return &cluster{scene: s}
+	return &cluster{fixture: s}
 }
 
 func TestOnlyClusterAccessLeadsBeyondTheNamespace(t *testing.T) {

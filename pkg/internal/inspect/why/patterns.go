@@ -2,6 +2,7 @@ package why
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
@@ -16,12 +17,10 @@ type pattern struct {
 
 // recognize returns the first pattern that matches message.
 func recognize(message string, tables ...[]pattern) finding {
-	for _, table := range tables {
-		for _, s := range table {
-			if at := s.regexp.FindStringSubmatchIndex(message); at != nil {
-				fill := func(text string) string { return string(s.regexp.ExpandString(nil, text, message, at)) }
-				return finding{reason: s.reason, summary: fill(s.summary), next: fill(s.next)}
-			}
+	for _, s := range slices.Concat(tables...) {
+		if at := s.regexp.FindStringSubmatchIndex(message); at != nil {
+			fill := func(text string) string { return string(s.regexp.ExpandString(nil, text, message, at)) }
+			return finding{reason: s.reason, summary: fill(s.summary), next: fill(s.next)}
 		}
 	}
 	return finding{}

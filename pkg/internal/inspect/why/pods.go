@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
@@ -41,7 +42,7 @@ func (q tracer) pods(pods []*corev1.Pod) finding {
 
 func (q tracer) pod(pod *corev1.Pod) finding {
 	var candidates []finding
-	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
+	if scheduled := readiness.PodCondition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
 		candidates = append(candidates, q.unscheduled(pod, scheduled))
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -87,16 +88,7 @@ func (q tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) find
 }
 
 func isReady(pod *corev1.Pod) bool {
-	return condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == kind {
-			return c
-		}
-	}
-	return corev1.PodCondition{}
+	return readiness.PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
 // container is one that is not ready.
@@ -127,7 +119,7 @@ func (c container) trace() finding {
 		state = "container " + c.Name + " runs, but is not ready"
 	case c.State.Terminated != nil:
 		return finding{}
-	case condition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
+	case readiness.PodCondition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
 		if e := c.tracer.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
 			l = recognize(e.Message, absences).fromEvent(e)
 		}

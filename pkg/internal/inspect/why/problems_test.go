@@ -18,7 +18,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
-// observed is how the scene's release is seen by its driver, and by package contents.
+// observed is how the fixture's release is seen by its driver, and by package contents.
 type observed struct {
 	engine.Observation
 	// wasReady is set if the fault came after the release was ready.
@@ -40,7 +40,7 @@ func (r observed) garbled() observed {
 }
 
 // finding has the engine decide on r at the deadline, and explains that.
-func (r observed) finding(s *scene) string {
+func (r observed) finding(s *fixture) string {
 	s.Plan.Nodes[0].Part = r.part
 	e := engine.Entry{Node: s.Plan.Nodes[0], Revision: 2, UnverifiedSince: started}
 	state := engine.State{Phase: v1alpha1.PhaseProgressing}
@@ -141,7 +141,7 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 				"mend what made the install fail, and run stackbridge retry, which installs it again"},
 	} {
 		for _, r := range []observed{c.release, c.release.garbled()} {
-			s := newScene()
+			s := newFixture()
 			s.objects = nil
 			if got := r.finding(s); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
@@ -152,7 +152,7 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 	// These have failed over what they run, so the trail goes on to the Pods.
 	for _, failure := range []observed{with("Deployment", &stuck), with("Job", &batchv1.Job{Status: failed})} {
 		for _, r := range []observed{failure, failure.garbled()} {
-			s := newScene()
+			s := newFixture()
 			crash(s.pod, "OOMKilled", 137)
 			if got := r.finding(s); got != "OutOfMemory: container main runs out of memory; raise its memory limit, or make it use less" {
 				t.Errorf("got %s", got)
@@ -162,7 +162,7 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 }
 
 func TestARemovalIsNotBlamedOnTheObjectsGoing(t *testing.T) {
-	s := newScene()
+	s := newFixture()
 	s.Plan = engine.Plan{}
 	s.Report.Components = []v1alpha1.ComponentStatus{{Name: "api", Phase: v1alpha1.PhaseDeleting}}
 	s.Report.Problems = map[string]engine.Problem{"api": readiness.BeingDeleted.Of(api)}

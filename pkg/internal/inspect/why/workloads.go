@@ -149,7 +149,7 @@ func (q tracer) uncreated(owner client.Object, since time.Time) finding {
 }
 
 func (q tracer) job(job *batchv1.Job) finding {
-	end := ending(job)
+	end := readiness.JobEnd(job)
 	if end.Type == batchv1.JobComplete {
 		return finding{}
 	}
@@ -170,16 +170,6 @@ func (q tracer) job(job *batchv1.Job) finding {
 		l.next = cmp.Or(l.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
 	}
 	return l.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
-}
-
-// ending returns the condition with which a Job has ended, if it has.
-func ending(job *batchv1.Job) batchv1.JobCondition {
-	for _, c := range job.Status.Conditions {
-		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
-			return c
-		}
-	}
-	return batchv1.JobCondition{}
 }
 
 func (q tracer) claim(claim *corev1.PersistentVolumeClaim) finding {

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -73,10 +74,7 @@ func (t tree) check(folder string) error {
 func (t tree) checkAll(folder string) error {
 	for name, e := range t {
 		name = path.Join(folder, name)
-		if err := e.checkMode(name); err != nil {
-			return err
-		}
-		if err := e.tree.checkAll(name); err != nil {
+		if err := cmp.Or(e.checkMode(name), e.tree.checkAll(name)); err != nil {
 			return err
 		}
 	}

@@ -34,8 +34,8 @@ func access(id engine.ID, after ...engine.ID) engine.Node {
 	return engine.Node{ID: id, Stage: engine.StageAccess, After: after, Digest: "1", Spec: json.RawMessage("[]")}
 }
 
-// scene plays one environment by a script. Observations are fresh, but for those in cached.
-type scene struct {
+// fixture plays one environment by a script. Observations are fresh, but for those in cached.
+type fixture struct {
 	*cluster
 	t      *testing.T
 	in     engine.Input
@@ -45,15 +45,15 @@ type scene struct {
 }
 
 // begin starts an environment's first revision.
-func begin(t *testing.T, nodes ...engine.Node) *scene {
-	s := &scene{cluster: newCluster(), t: t, cached: engine.Observations{}, decide: engine.Decide}
+func begin(t *testing.T, nodes ...engine.Node) *fixture {
+	s := &fixture{cluster: newCluster(), t: t, cached: engine.Observations{}, decide: engine.Decide}
 	s.in.Now = epoch
 	s.revise(nodes...)
 	return s
 }
 
 // running returns an environment whose first revision is ready.
-func running(t *testing.T, nodes ...engine.Node) *scene {
+func running(t *testing.T, nodes ...engine.Node) *fixture {
 	t.Helper()
 	s := begin(t, nodes...)
 	for range len(nodes) + 1 {
@@ -66,21 +66,21 @@ func running(t *testing.T, nodes ...engine.Node) *scene {
 	return s
 }
 
-func (s *scene) revise(nodes ...engine.Node) {
+func (s *fixture) revise(nodes ...engine.Node) {
 	s.in.Revision = engine.Revision{Number: s.in.Revision.Number + 1, Plan: engine.Plan{Nodes: nodes}, Deadline: s.in.Now.Add(deadline)}
 	s.in.State = engine.State{Phase: v1alpha1.PhaseProgressing}
 }
 
-func (s *scene) wait(d time.Duration) { s.in.Now = s.in.Now.Add(d) }
+func (s *fixture) wait(d time.Duration) { s.in.Now = s.in.Now.Add(d) }
 
-func (s *scene) ready(ids ...engine.ID) {
+func (s *fixture) ready(ids ...engine.ID) {
 	for _, id := range ids {
 		s.end(id, engine.Ready, "")
 	}
 }
 
 // plan decides and stores, but carries nothing out.
-func (s *scene) plan() {
+func (s *fixture) plan() {
 	s.in.Observed = engine.Observations{}
 	for id := range s.in.Inventory {
 		o, ok := s.cached[id]
@@ -96,7 +96,7 @@ func (s *scene) plan() {
 }
 
 // pass decides, carries out the steps and lists them.
-func (s *scene) pass() string {
+func (s *fixture) pass() string {
 	s.plan()
 	var steps []string
 	for _, step := range s.last.Writes {
@@ -107,7 +107,7 @@ func (s *scene) pass() string {
 }
 
 // does runs a pass, which must take exactly these steps.
-func (s *scene) does(want string) {
+func (s *fixture) does(want string) {
 	s.t.Helper()
 	if got := s.pass(); got != want {
 		s.t.Fatalf("the steps are %s, want %s", cmp.Or(got, "none"), cmp.Or(want, "none"))
@@ -116,7 +116,7 @@ func (s *scene) does(want string) {
 
 const nothing = ""
 
-func (s *scene) wantPhase(phase v1alpha1.Phase, message string) {
+func (s *fixture) wantPhase(phase v1alpha1.Phase, message string) {
 	s.t.Helper()
 	if got := s.in.State; got.Phase != phase || got.Message != message {
 		s.t.Fatalf("the revision is %s %q, want %s %q", got.Phase, got.Message, phase, message)
@@ -124,7 +124,7 @@ func (s *scene) wantPhase(phase v1alpha1.Phase, message string) {
 }
 
 // shows compares the report, as lines of name, phase and message.
-func (s *scene) shows(want ...string) {
+func (s *fixture) shows(want ...string) {
 	s.t.Helper()
 	var got []string
 	for _, c := range s.last.Report.Components {
@@ -135,14 +135,14 @@ func (s *scene) shows(want ...string) {
 	}
 }
 
-func (s *scene) wantWake(in time.Duration) {
+func (s *fixture) wantWake(in time.Duration) {
 	s.t.Helper()
 	if got := s.last.RequeueAt.Sub(s.in.Now); got != in {
 		s.t.Fatalf("the wake-up is in %s, want %s", got, in)
 	}
 }
 
-func (s *scene) wantHealth(want v1alpha1.Health) {
+func (s *fixture) wantHealth(want v1alpha1.Health) {
 	s.t.Helper()
 	if got := s.last.Report.Health; got != want {
 		s.t.Fatalf("health is %s, want %s", got, want)

@@ -43,8 +43,8 @@ var (
 	writeActions = []string{"CreateStack", "UpdateStack", "DeleteStack", "ContinueUpdateRollback"}
 )
 
-// scene is an environment with one stack. It makes passes as the controller does, on a clock that only the test moves.
-type scene struct {
+// fixture is an environment with one stack. It reconciles as the controller does, on a clock that only the test moves.
+type fixture struct {
 	*cloud
 	t      *testing.T
 	url    string
@@ -64,9 +64,9 @@ type scene struct {
 	crashed <-chan struct{}
 }
 
-func newScene(t *testing.T) *scene {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	s := &scene{
+	s := &fixture{
 		cloud: &cloud{tokens: map[string]bool{}}, t: t, pace: briskPace, woken: make(chan struct{}, 1), stop: func() {},
 		target: driver.Target{
 			Tenant: "shop", Name: "dev", Namespace: "shop-dev", Mark: driver.Mark{Installation: "ours", Environment: "uid"},
@@ -81,7 +81,7 @@ func newScene(t *testing.T) *scene {
 }
 
 // restart loses all that is in the server's memory. The SDK is given no way to anything but the scripted server.
-func (s *scene) restart() {
+func (s *fixture) restart() {
 	s.stop()
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(s.t.Context())
@@ -105,9 +105,9 @@ func stackNode(name, template string) engine.Node {
 }
 
 // apply starts a revision. A retry is one with the same template.
-func (s *scene) apply(template string) *scene { return s.revise(stackNode(stackName, template)) }
+func (s *fixture) apply(template string) *fixture { return s.revise(stackNode(stackName, template)) }
 
-func (s *scene) revise(nodes ...engine.Node) *scene {
+func (s *fixture) revise(nodes ...engine.Node) *fixture {
 	s.target.Revision++
 	plan := engine.Plan{Nodes: nodes}.Limiting(nodekind.CloudFormation, stackTimeout)
 	s.in.Revision = engine.Revision{Number: s.target.Revision, Plan: plan, Deadline: s.in.Now.Add(time.Hour)}
@@ -117,7 +117,7 @@ func (s *scene) revise(nodes ...engine.Node) *scene {
 }
 
 // pass reports whether the next is due without a wake-up.
-func (s *scene) pass() (again bool) {
+func (s *fixture) pass() (again bool) {
 	s.t.Helper()
 	decide := engine.Decide
 	if s.target.Deleting {
@@ -149,7 +149,7 @@ func (s *scene) pass() (again bool) {
 }
 
 // until makes a reconcile whenever the driver asks for one, so a wake-up that is missing fails the test.
-func (s *scene) until(what string, holds func() bool) {
+func (s *fixture) until(what string, holds func() bool) {
 	s.t.Helper()
 	for late := time.After(giveUp); ; {
 		again := s.pass()
@@ -173,19 +173,19 @@ func (s *scene) until(what string, holds func() bool) {
 }
 
 // message is the component's in status.
-func (s *scene) message() string {
+func (s *fixture) message() string {
 	if components := s.decision.Report.Components; len(components) > 0 {
 		return components[0].Message
 	}
 	return ""
 }
 
-func (s *scene) shows(text string) {
+func (s *fixture) shows(text string) {
 	s.t.Helper()
 	s.until(text, func() bool { return strings.Contains(s.message(), text) })
 }
 
-func (s *scene) ends(want v1alpha1.Phase) {
+func (s *fixture) ends(want v1alpha1.Phase) {
 	s.t.Helper()
 	s.until("a verdict", func() bool { return s.in.State.Phase != v1alpha1.PhaseProgressing })
 	if s.in.State.Phase != want {
@@ -193,13 +193,13 @@ func (s *scene) ends(want v1alpha1.Phase) {
 	}
 }
 
-func (s *scene) ready() {
+func (s *fixture) ready() {
 	s.t.Helper()
 	s.ends(v1alpha1.PhaseReady)
 }
 
 // fails wants the text in the verdict and in status.
-func (s *scene) fails(text string) {
+func (s *fixture) fails(text string) {
 	s.t.Helper()
 	s.ends(v1alpha1.PhaseFailed)
 	if !strings.HasSuffix(s.in.State.Message, text) || !strings.HasSuffix(s.message(), text) {
@@ -207,13 +207,13 @@ func (s *scene) fails(text string) {
 	}
 }
 
-func (s *scene) tearDown() {
+func (s *fixture) tearDown() {
 	s.t.Helper()
 	s.target.Deleting = true
 	s.until("the end of the teardown", func() bool { return len(s.in.Inventory) == 0 })
 }
 
-func (s *scene) leaves(want string) {
+func (s *fixture) leaves(want string) {
 	s.t.Helper()
 	if got := s.summary(); got != want {
 		s.t.Errorf("AWS has  %s\nand not %s", got, want)
@@ -221,7 +221,7 @@ func (s *scene) leaves(want string) {
 }
 
 // explains wants one finding from why, which has the component's message as evidence.
-func (s *scene) explains(reason v1alpha1.Reason, summary, next string) {
+func (s *fixture) explains(reason v1alpha1.Reason, summary, next string) {
 	s.t.Helper()
 	subject := why.Subject{State: s.in.State, Inventory: s.in.Inventory, Report: s.decision.Report}
 	if !s.target.Deleting {

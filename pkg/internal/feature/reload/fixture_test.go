@@ -13,8 +13,8 @@ import (
 
 const wait = 15 * time.Second
 
-// scene is an environment with one workload for each release, and a controller that keeps nothing but the stored state.
-type scene struct {
+// fixture is an environment with one workload for each release, and a controller that keeps nothing but the stored state.
+type fixture struct {
 	t        *testing.T
 	now      time.Time
 	stored   []byte
@@ -28,8 +28,8 @@ type scene struct {
 	events      []Restart
 }
 
-func newScene(t *testing.T, secrets ...string) *scene {
-	s := &scene{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stored: []byte("{}"), contents: map[string]string{}}
+func newFixture(t *testing.T, secrets ...string) *fixture {
+	s := &fixture{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), stored: []byte("{}"), contents: map[string]string{}}
 	for _, name := range secrets {
 		s.contents[name] = "first"
 	}
@@ -37,7 +37,7 @@ func newScene(t *testing.T, secrets ...string) *scene {
 	return s
 }
 
-func (s *scene) add(name string, secrets []string, after ...engine.ID) *Workload {
+func (s *fixture) add(name string, secrets []string, after ...engine.ID) *Workload {
 	w := &Workload{ID: name, Release: engine.ID(name), Secrets: secrets}
 	s.plan.Nodes = append(s.plan.Nodes, engine.Node{ID: w.Release, After: after})
 	s.running = append(s.running, w)
@@ -46,19 +46,19 @@ func (s *scene) add(name string, secrets []string, after ...engine.ID) *Workload
 }
 
 // roll replaces w's Pod. The API server's clock is an hour behind.
-func (s *scene) roll(w *Workload) {
+func (s *fixture) roll(w *Workload) {
 	s.pods++
 	w.Pods = []Pod{{UID: fmt.Sprint(s.pods), CreatedAt: s.now.Add(-time.Hour).Truncate(time.Second)}}
 	w.RolledOut = true
 }
 
-func (s *scene) change(secrets ...string) {
+func (s *fixture) change(secrets ...string) {
 	for _, name := range secrets {
 		s.contents[name] += "+"
 	}
 }
 
-func (s *scene) state() (state State) {
+func (s *fixture) state() (state State) {
 	if err := json.Unmarshal(s.stored, &state); err != nil {
 		s.t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ func (s *scene) state() (state State) {
 }
 
 // decide is a pass up to the point at which it has stored its decision.
-func (s *scene) decide() Decision {
+func (s *fixture) decide() Decision {
 	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, Hold: s.hold, Wait: wait, Now: s.now}
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
 		in.Secrets = append(in.Secrets, SecretVersion{Name: name, Content: s.contents[name]})
@@ -86,13 +86,13 @@ func (s *scene) decide() Decision {
 	return d
 }
 
-func (s *scene) stamp(r Restart) {
+func (s *fixture) stamp(r Restart) {
 	w := s.running[slices.IndexFunc(s.running, func(w *Workload) bool { return w.ID == r.Workload })]
 	w.Stamp = r.Stamp()
 	w.RolledOut = false
 }
 
-func (s *scene) pass() (restarted []string) {
+func (s *fixture) pass() (restarted []string) {
 	for _, r := range s.decide().Due {
 		s.stamp(r)
 		restarted = append(restarted, r.Workload)
@@ -101,7 +101,7 @@ func (s *scene) pass() (restarted []string) {
 }
 
 // after lets time go by, and makes a pass that must restart just the named workloads.
-func (s *scene) after(d time.Duration, want ...string) {
+func (s *fixture) after(d time.Duration, want ...string) {
 	s.t.Helper()
 	s.now = s.now.Add(d)
 	if got := s.pass(); !slices.Equal(got, want) {
@@ -109,7 +109,7 @@ func (s *scene) after(d time.Duration, want ...string) {
 	}
 }
 
-func (s *scene) shows(want string) {
+func (s *fixture) shows(want string) {
 	s.t.Helper()
 	if got := s.state().Status(); got != want {
 		s.t.Errorf("the status is %q, want %q", got, want)

@@ -26,8 +26,8 @@ var (
 	later   = metav1.NewTime(started.Add(time.Minute))
 )
 
-// scene is a release that has timed out. Its Deployment has one Pod, which runs and is not ready.
-type scene struct {
+// fixture is a release that has timed out. Its Deployment has one Pod, which runs and is not ready.
+type fixture struct {
 	Subject
 	facts
 	progress   engine.Progress
@@ -38,8 +38,8 @@ type scene struct {
 	main       *corev1.ContainerStatus
 }
 
-func newScene() *scene {
-	s := &scene{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
+func newFixture() *fixture {
+	s := &fixture{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
 	s.Subject = Subject{
 		Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}},
 	}
@@ -56,13 +56,13 @@ func newScene() *scene {
 	return s
 }
 
-func (s *scene) plan(n engine.Node) {
+func (s *fixture) plan(n engine.Node) {
 	s.Plan.Nodes = append(s.Plan.Nodes, n)
 	s.Inventory[n.ID] = engine.Entry{Node: n}
 }
 
 // put adds an object. One without an owner is the release's.
-func put[T client.Object](s *scene, obj T, name string, owner client.Object) T {
+func put[T client.Object](s *fixture, obj T, name string, owner client.Object) T {
 	obj.SetNamespace("shop")
 	obj.SetName(name)
 	obj.SetUID(types.UID(fmt.Sprint(len(s.objects))))
@@ -76,7 +76,7 @@ func put[T client.Object](s *scene, obj T, name string, owner client.Object) T {
 	return obj
 }
 
-func (s *scene) podOf(owner client.Object, name string) *corev1.Pod {
+func (s *fixture) podOf(owner client.Object, name string) *corev1.Pod {
 	return put(s, &corev1.Pod{Status: corev1.PodStatus{
 		Phase:      corev1.PodRunning,
 		Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}},
@@ -87,7 +87,7 @@ func (s *scene) podOf(owner client.Object, name string) *corev1.Pod {
 	}}, name, owner)
 }
 
-func (s *scene) warn(of client.Object, reason, message string) *corev1.Event {
+func (s *fixture) warn(of client.Object, reason, message string) *corev1.Event {
 	return put(s, &corev1.Event{
 		InvolvedObject: corev1.ObjectReference{UID: of.GetUID(), FieldPath: "spec.containers{main}"},
 		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: later,
@@ -105,7 +105,7 @@ func crash(pod *corev1.Pod, reason string, code int32) {
 	}
 }
 
-func (s *scene) unschedulable(message string) {
+func (s *fixture) unschedulable(message string) {
 	s.pod.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message},
 	}}
@@ -116,7 +116,7 @@ func (s *scene) unschedulable(message string) {
 }
 
 // refuse leaves the Deployment with an old Pod that serves, and no new one.
-func (s *scene) refuse(message string) {
+func (s *fixture) refuse(message string) {
 	s.pod.OwnerReferences = nil
 	s.deployment.Status = appsv1.DeploymentStatus{Replicas: 1, ReadyReplicas: 1}
 	s.set.Status.Conditions = []appsv1.ReplicaSetCondition{
@@ -124,7 +124,7 @@ func (s *scene) refuse(message string) {
 	}
 }
 
-func (s *scene) failedJob() *batchv1.Job {
+func (s *fixture) failedJob() *batchv1.Job {
 	return put(s, &batchv1.Job{Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{
 		{Type: batchv1.JobFailed, Status: corev1.ConditionTrue, Reason: "BackoffLimitExceeded"},
 	}}}, "migrate", nil)
@@ -135,12 +135,12 @@ func hook(job *batchv1.Job) *batchv1.Job {
 	return job
 }
 
-func (s *scene) fail(message string) {
+func (s *fixture) fail(message string) {
 	s.progress.Failure = v1alpha1.PhaseFailed
 	s.progress.Message = message
 }
 
-func (s *scene) explain() []v1alpha1.Diagnosis {
+func (s *fixture) explain() []v1alpha1.Diagnosis {
 	s.State.Nodes[api] = s.progress
 	s.releases = map[engine.ID]*release{api: releaseOf(s.helm)}
 	return explain(s.Subject, s.facts, later.Time)
