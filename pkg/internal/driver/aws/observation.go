@@ -19,44 +19,44 @@ type poll struct {
 }
 
 // news is all of a poll that can change a decision.
-func (s poll) news() poll {
-	s.began = time.Time{}
-	if s.err != nil {
-		s.err = briefError{message: s.err.Error()}
+func (p poll) news() poll {
+	p.began = time.Time{}
+	if p.err != nil {
+		p.err = briefError{message: p.err.Error()}
 	}
-	return s
+	return p
 }
 
 // observation judges e by a poll that follows its last write. again is the pause between two deletions.
-func (s poll) observation(e engine.Entry, us owner, again time.Duration) (o engine.Observation) {
+func (p poll) observation(e engine.Entry, us owner, again time.Duration) (o engine.Observation) {
 	r := readReceipt(e.Receipt)
 	switch {
 	case e.Removing && e.Pending == "" && r.Stack == "":
 		// The removal found nothing to delete.
 		return engine.Observation{Presence: engine.Absent}
-	case !s.known:
-	case !s.exists() || e.Removing && s.owner != us:
-		if s.err == nil {
+	case !p.known:
+	case !p.exists() || e.Removing && p.owner != us:
+		if p.err == nil {
 			o.Presence = engine.Absent
 		}
-	case e.Removing && !s.busy() && s.began.Sub(r.At) >= again:
+	case e.Removing && !p.busy() && p.began.Sub(r.At) >= again:
 		// What is seen to exist is removed again.
-		o = engine.Observation{Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: s.String(), Problem: s.problem()}
-	case e.Removing, s.is(types.StackStatusDeleteInProgress):
-		o = engine.Observation{Presence: engine.Terminating, Message: s.String(), Problem: s.problem()}
+		o = engine.Observation{Presence: engine.Intact, Digest: e.Digest, Status: engine.Unready, Message: p.String(), Problem: p.problem()}
+	case e.Removing, p.is(types.StackStatusDeleteInProgress):
+		o = engine.Observation{Presence: engine.Terminating, Message: p.String(), Problem: p.problem()}
 	default:
-		o = s.judge(e.Digest, r, us)
+		o = p.judge(e.Digest, r, us)
 	}
-	if s.err != nil {
+	if p.err != nil {
 		// An error changes no status, and a timeout that it causes is not the revision's fault.
 		o.NotStarted = true
-		if problem := problemOf(s.err); o.Problem.Reason == "" || problem == noAccess && s.failedResource == "" {
+		if problem := problemOf(p.err); o.Problem.Reason == "" || problem == noAccess && p.failedResource == "" {
 			o.Problem = problem
 		}
 		if o.Message != "" {
 			o.Message += "; "
 		}
-		o.Message += s.err.Error()
+		o.Message += p.err.Error()
 	}
 	return o
 }

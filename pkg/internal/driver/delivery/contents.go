@@ -15,9 +15,9 @@ import (
 )
 
 // Workloads lists those in the namespaces from the cache. Jobs and CronJobs are missing where they cannot be watched.
-func (o *Driver) Workloads(ctx context.Context, namespaces []string) (all []contents.Live, err error) {
+func (d *Driver) Workloads(ctx context.Context, namespaces []string) (all []contents.Live, err error) {
 	for _, list := range workloadKinds() {
-		found, err := listLive(ctx, o.Cache, list, namespaces)
+		found, err := listLive(ctx, d.Cache, list, namespaces)
 		if err != nil && !uncached(err) {
 			return nil, err
 		}
@@ -33,11 +33,11 @@ func workloadKinds() []client.ObjectList {
 }
 
 // CachedClaims lists the volume claims in the namespaces from the cache, unless they cannot be watched.
-func (o *Driver) CachedClaims(ctx context.Context, namespaces []string) ([]contents.Live, error) {
-	if claims, err := Claims(ctx, o.Cache, namespaces); !uncached(err) {
+func (d *Driver) CachedClaims(ctx context.Context, namespaces []string) ([]contents.Live, error) {
+	if claims, err := Claims(ctx, d.Cache, namespaces); !uncached(err) {
 		return claims, err
 	}
-	return Claims(ctx, o.Live, namespaces)
+	return Claims(ctx, d.Live, namespaces)
 }
 
 // Claims lists the volume claims in the namespaces.

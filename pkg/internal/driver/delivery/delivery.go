@@ -52,42 +52,42 @@ type Driver struct {
 }
 
 // Write carries out e's due action, and returns e as accepted or refused.
-func (o *Driver) Write(ctx context.Context, t driver.Target, e engine.Entry) engine.Entry {
-	receipt, err := o.write(ctx, t, e)
+func (d *Driver) Write(ctx context.Context, t driver.Target, e engine.Entry) engine.Entry {
+	receipt, err := d.write(ctx, t, e)
 	if err != nil {
 		return e.Refused(driver.Refusal(err))
 	}
 	return e.Accepted(receipt)
 }
 
-func (o *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (engine.Receipt, error) {
+func (d *Driver) write(ctx context.Context, t driver.Target, e engine.Entry) (engine.Receipt, error) {
 	want, err := wanted(e.Node)
 	if err != nil {
 		return "", err
 	}
-	if err := o.Delivery.Underway(ctx, t, e); err != nil {
+	if err := d.Delivery.Underway(ctx, t, e); err != nil {
 		return "", err
 	}
-	live, err := want.read(ctx, o.Live)
+	live, err := want.read(ctx, d.Live)
 	switch {
 	case err != nil:
 		return "", err
 	case e.Pending == engine.Apply:
-		return o.apply(ctx, t, e, want, live)
+		return d.apply(ctx, t, e, want, live)
 	case live == nil:
 		// The next observation finds it absent.
 		return e.Receipt, nil
 	case e.Pending == engine.Remove:
-		return e.Receipt, o.remove(ctx, t, e, live)
+		return e.Receipt, d.remove(ctx, t, e, live)
 	}
-	if err := o.retry(ctx, e, live); err != nil {
+	if err := d.retry(ctx, e, live); err != nil {
 		return "", err
 	}
 	// The old fingerprint stays, so an edit by someone else is still found.
 	return receipt{live.GetResourceVersion(), readReceipt(e.Receipt).fingerprint}.encode(), nil
 }
 
-func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
+func (d *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, want manifest, live client.Object) (engine.Receipt, error) {
 	switch {
 	case live == nil && want.Kind == "Namespace":
 		// Only MarkNamespace creates it, because that also marks it.
@@ -98,7 +98,7 @@ func (o *Driver) apply(ctx context.Context, t driver.Target, e engine.Entry, wan
 	if err := mayOverwrite(t, e.ID, live); err != nil {
 		return "", err
 	}
-	delivered, err := o.Delivery.Deliver(ctx, t, e, live)
+	delivered, err := d.Delivery.Deliver(ctx, t, e, live)
 	if err != nil {
 		return "", err
 	}

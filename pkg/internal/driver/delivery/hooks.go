@@ -18,18 +18,18 @@ import (
 
 // LimitHooks has Kubernetes end the hooks of the attempt that e waits behind, once they have run for the given time.
 // A new spec cuts short Helm's wait for objects, but not that for a hook.
-func (o *Driver) LimitHooks(ctx context.Context, t driver.Target, e engine.Entry, limit time.Duration) error {
-	records, err := o.recordsOf(ctx, t, e.ID)
+func (d *Driver) LimitHooks(ctx context.Context, t driver.Target, e engine.Entry, limit time.Duration) error {
+	records, err := d.recordsOf(ctx, t, e.ID)
 	if err != nil {
 		return err
 	}
-	account := o.Accounts.In(t.Namespace)
+	account := d.Accounts.In(t.Namespace)
 	hooks, err := runningHooks(ctx, account, records)
 	if err != nil || len(hooks) == 0 {
 		return err
 	}
 	// If the earlier attempt still runs after they were read, they are its hooks.
-	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
+	live, err := read(ctx, d.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
 	if err != nil || priorAttempt(e, live) == 0 {
 		return err
 	}
@@ -98,10 +98,10 @@ func hookObject(recorded helmstore.Object) client.Object {
 }
 
 // recordsOf lists Helm's records of a node. It has none unless it is a HelmRelease.
-func (o *Driver) recordsOf(ctx context.Context, t driver.Target, id engine.ID) ([]corev1.Secret, error) {
-	cached, err := read(ctx, o.Cache, id.Kind(), t.Namespace, id.Name())
+func (d *Driver) recordsOf(ctx context.Context, t driver.Target, id engine.ID) ([]corev1.Secret, error) {
+	cached, err := read(ctx, d.Cache, id.Kind(), t.Namespace, id.Name())
 	if hr, ok := cached.(*helmv2.HelmRelease); ok {
-		return helmRecords(ctx, o.Accounts.In(t.Namespace), hr)
+		return helmRecords(ctx, d.Accounts.In(t.Namespace), hr)
 	}
 	return nil, err
 }

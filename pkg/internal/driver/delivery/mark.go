@@ -15,7 +15,7 @@ import (
 
 // MarkNamespace gives t's namespace t's mark and Pod Security level, and creates it if ns is nil.
 // It fails if ns is no longer as it was read.
-func (o *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.Namespace) error {
+func (d *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.Namespace) error {
 	exists := ns != nil
 	if !exists {
 		ns = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
@@ -29,10 +29,10 @@ func (o *Driver) MarkNamespace(ctx context.Context, t driver.Target, ns *corev1.
 		annotations[driver.AnnotationCreator] = t.Mark.Installation
 		ns.Labels = labels
 		ns.Annotations = annotations
-		return o.Live.Create(ctx, ns)
+		return d.Live.Create(ctx, ns)
 	}
 	metadata := fields{"resourceVersion": ns.ResourceVersion, "labels": patchOf(labels), "annotations": patchOf(annotations)}
-	return merge(ctx, o.Live, ns.DeepCopy(), fields{"metadata": metadata})
+	return merge(ctx, d.Live, ns.DeepCopy(), fields{"metadata": metadata})
 }
 
 // patchOf makes an empty value remove its key.
@@ -48,8 +48,8 @@ func patchOf(changes map[string]string) fields {
 }
 
 // unmark takes our labels and annotations off an object that stays.
-func (o *Driver) unmark(ctx context.Context, obj client.Object) error {
-	if err := keepFinalizer(ctx, o.Live, obj); err != nil {
+func (d *Driver) unmark(ctx context.Context, obj client.Object) error {
+	if err := keepFinalizer(ctx, d.Live, obj); err != nil {
 		return err
 	}
 	drop := func(entries map[string]string) fields {
@@ -61,5 +61,5 @@ func (o *Driver) unmark(ctx context.Context, obj client.Object) error {
 		}
 		return dropped
 	}
-	return merge(ctx, o.Live, obj, fields{"metadata": fields{"labels": drop(obj.GetLabels()), "annotations": drop(obj.GetAnnotations())}})
+	return merge(ctx, d.Live, obj, fields{"metadata": fields{"labels": drop(obj.GetLabels()), "annotations": drop(obj.GetAnnotations())}})
 }

@@ -28,10 +28,10 @@ type liveEntry struct {
 
 // Observe tells how each entry is doing. Those in fresh are read from the API server, and so
 // is any whose cached copy may be older than its last write: every observation follows that write.
-func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, fresh driver.Fresh) (engine.Observations, error) {
+func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.Entry, fresh driver.Fresh) (engine.Observations, error) {
 	objects := make(map[engine.ID]liveEntry, len(entries))
 	for _, e := range entries {
-		s, err := o.readEntry(ctx, e, fresh)
+		s, err := d.readEntry(ctx, e, fresh)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 			seen.Message = terminating(id, s.live)
 			seen.PriorAttempt = priorAttempt(s.Entry, s.live)
 		case engine.Intact, engine.Edited:
-			result := o.judgeInstall(ctx, s, s.judge(source))
+			result := d.judgeInstall(ctx, s, s.judge(source))
 			seen.Digest = digestOf(s.live)
 			seen.Status = result.Status
 			seen.Message = result.Message
@@ -75,13 +75,13 @@ func (o *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 	return observed, nil
 }
 
-func (o *Driver) readEntry(ctx context.Context, e engine.Entry, fresh driver.Fresh) (s liveEntry, err error) {
+func (d *Driver) readEntry(ctx context.Context, e engine.Entry, fresh driver.Fresh) (s liveEntry, err error) {
 	s.Entry = e
 	if s.want, err = wanted(e.Node); err != nil {
 		return s, err
 	}
 	if !fresh[e.ID] {
-		if s.live, err = s.want.read(ctx, o.Cache); err != nil {
+		if s.live, err = s.want.read(ctx, d.Cache); err != nil {
 			return s, err
 		}
 		// An entry with a write due is not judged by what is there.
@@ -91,7 +91,7 @@ func (o *Driver) readEntry(ctx context.Context, e engine.Entry, fresh driver.Fre
 			return s, nil
 		}
 	}
-	s.live, err = s.want.read(ctx, o.Live)
+	s.live, err = s.want.read(ctx, d.Live)
 	s.fresh = true
 	return s, err
 }

@@ -100,8 +100,8 @@ func starting(hr *helmv2.HelmRelease) bool {
 }
 
 // Installing lists the objects of a node's first install, without its hooks.
-func (o *Driver) Installing(ctx context.Context, t driver.Target, id engine.ID) (objects []v1alpha1.Object, err error) {
-	records, err := o.recordsOf(ctx, t, id)
+func (d *Driver) Installing(ctx context.Context, t driver.Target, id engine.ID) (objects []v1alpha1.Object, err error) {
+	records, err := d.recordsOf(ctx, t, id)
 	if err != nil || !helmstore.NeverDeployed(records) {
 		return nil, err
 	}
@@ -120,10 +120,10 @@ func (o *Driver) Installing(ctx context.Context, t driver.Target, id engine.ID) 
 }
 
 // ForgetInstall is for a release that Flux is about to try again by itself, because a Secret that it reads changes.
-func (o *Driver) ForgetInstall(ctx context.Context, t driver.Target, e engine.Entry) error {
-	live, err := read(ctx, o.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
+func (d *Driver) ForgetInstall(ctx context.Context, t driver.Target, e engine.Entry) error {
+	live, err := read(ctx, d.Live, e.ID.Kind(), t.Namespace, e.ID.Name())
 	if err != nil {
 		return err
 	}
-	return forgetInstall(ctx, o.Accounts, e, live)
+	return forgetInstall(ctx, d.Accounts, e, live)
 }

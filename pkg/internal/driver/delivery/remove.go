@@ -16,35 +16,35 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
-func (o *Driver) remove(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) error {
+func (d *Driver) remove(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) error {
 	if live.GetDeletionTimestamp() != nil || !isOurs(live) {
 		return nil
 	}
 	if ns, ok := live.(*corev1.Namespace); ok && (t.Keeps(ns) || e.Orphan) {
-		return o.unmark(ctx, ns)
+		return d.unmark(ctx, ns)
 	}
 	switch {
 	case e.Orphan:
-		return client.IgnoreNotFound(o.orphan(ctx, live))
+		return client.IgnoreNotFound(d.orphan(ctx, live))
 	case !contents.IsRelease(e.ID) && e.Retain:
-		return client.IgnoreNotFound(o.unmark(ctx, live))
+		return client.IgnoreNotFound(d.unmark(ctx, live))
 	case contents.IsRelease(e.ID) && suspended(live) != e.Retain:
 		// Flux uninstalls exactly if the object that it loses is not suspended.
-		if err := merge(ctx, o.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
+		if err := merge(ctx, d.Live, live, fields{"spec": fields{"suspend": e.Retain}}); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
 	if hr, ok := live.(*helmv2.HelmRelease); ok && len(t.Spared[e.ID].Objects) > 0 {
-		if err := o.spare(ctx, hr, t.Spared[e.ID]); err != nil {
+		if err := d.spare(ctx, hr, t.Spared[e.ID]); err != nil {
 			return err
 		}
 	}
-	return client.IgnoreNotFound(o.Live.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))
+	return client.IgnoreNotFound(d.Live.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}))
 }
 
 // orphan leaves an object to Flux. Our fields pass to kustomize-controller, because a file
 // in Git could otherwise never take one away.
-func (o *Driver) orphan(ctx context.Context, live client.Object) error {
+func (d *Driver) orphan(ctx context.Context, live client.Object) error {
 	var entries []metav1.ManagedFieldsEntry
 	for _, entry := range live.GetManagedFields() {
 		if entry.Manager == render.Manager && setsSpec(entry) {
@@ -55,10 +55,10 @@ func (o *Driver) orphan(ctx context.Context, live client.Object) error {
 		entries = append(entries, entry)
 	}
 	metadata := fields{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}
-	if err := merge(ctx, o.Live, live, fields{"metadata": metadata}); err != nil {
+	if err := merge(ctx, d.Live, live, fields{"metadata": metadata}); err != nil {
 		return err
 	}
-	return o.unmark(ctx, live)
+	return d.unmark(ctx, live)
 }
 
 func suspended(live client.Object) bool { return specOf(live)["suspend"] == true }

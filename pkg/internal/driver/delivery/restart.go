@@ -24,17 +24,17 @@ import (
 
 // Running reads the Pods of t's namespace, and the workloads there that belong to the
 // given releases. It asks the API server, because the cache has no Pods or templates.
-func (o *Driver) Running(ctx context.Context, t driver.Target, releases engine.Observations) (*reload.Namespace, error) {
+func (d *Driver) Running(ctx context.Context, t driver.Target, releases engine.Observations) (*reload.Namespace, error) {
 	var workloads []client.Object
 	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
-		found, err := driver.List(ctx, o.Live, list, client.InNamespace(t.Namespace))
+		found, err := driver.List(ctx, d.Live, list, client.InNamespace(t.Namespace))
 		if err != nil {
 			return nil, err
 		}
 		workloads = append(workloads, found...)
 	}
 	var pods corev1.PodList
-	if err := o.Live.List(ctx, &pods, client.InNamespace(t.Namespace)); err != nil {
+	if err := d.Live.List(ctx, &pods, client.InNamespace(t.Namespace)); err != nil {
 		return nil, err
 	}
 	ns := &reload.Namespace{Pods: reload.PodsOf(pods.Items, labels.Everything())}
@@ -67,7 +67,7 @@ func releaseOf(obj metav1.Object, releases engine.Observations) engine.ID {
 
 // Restart stamps a workload's Pod template. Helm and Flux leave alone a field
 // that they never set, unless its manager is kubectl, so the stamp stays.
-func (o *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart) error {
+func (d *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart) error {
 	kind, name, _ := strings.Cut(r.Workload, "/")
 	obj, err := kube.New(kind)
 	if err != nil {
@@ -76,5 +76,5 @@ func (o *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart)
 	obj.SetNamespace(t.Namespace)
 	obj.SetName(name)
 	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, reload.Annotation, r.Stamp())
-	return client.IgnoreNotFound(o.Live.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)))
+	return client.IgnoreNotFound(d.Live.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)))
 }

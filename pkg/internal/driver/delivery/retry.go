@@ -16,28 +16,28 @@ import (
 )
 
 // retry asks Flux for another run on live, and updates live to the object that asks.
-func (o *Driver) retry(ctx context.Context, e engine.Entry, live client.Object) error {
+func (d *Driver) retry(ctx context.Context, e engine.Entry, live client.Object) error {
 	token := NewToken()
 	switch obj := live.(type) {
 	case *helmv2.HelmRelease:
-		if err := forgetInstall(ctx, o.Accounts, e, live); err != nil {
+		if err := forgetInstall(ctx, d.Accounts, e, live); err != nil {
 			return err
 		}
 		if e.Pending == engine.Redo || readiness.IgnoresDigest(obj) {
-			return request(ctx, o.Live, live, token, helmv2.ForceRequestAnnotation)
+			return request(ctx, d.Live, live, token, helmv2.ForceRequestAnnotation)
 		}
-		return request(ctx, o.Live, live, token, helmv2.ResetRequestAnnotation)
+		return request(ctx, d.Live, live, token, helmv2.ResetRequestAnnotation)
 	case *sourcev1.HelmChart:
 		// The chart may be missing only from a stale index.
-		repository, err := read(ctx, o.Live, obj.Spec.SourceRef.Kind, obj.Namespace, obj.Spec.SourceRef.Name)
+		repository, err := read(ctx, d.Live, obj.Spec.SourceRef.Kind, obj.Namespace, obj.Spec.SourceRef.Name)
 		if err == nil && repository != nil && !readiness.SourceOf(repository).Static() {
-			err = request(ctx, o.Live, repository, token)
+			err = request(ctx, d.Live, repository, token)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return request(ctx, o.Live, live, token)
+	return request(ctx, d.Live, live, token)
 }
 
 // NewToken gives a value for Flux's reconcile annotation.

@@ -21,7 +21,7 @@ import (
 var skippedBy = lru.New(1 << 10)
 
 // judgeInstall takes back Flux's Ready for a release that lacks its install's hooks. The next attempt is an install.
-func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness.Result) readiness.Result {
+func (d *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness.Result) readiness.Result {
 	hr, ok := s.live.(*helmv2.HelmRelease)
 	if !ok || result.Status != engine.Ready || !mayLackHooks(s.Entry, hr) {
 		return result
@@ -31,7 +31,7 @@ func (o *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness
 	hooks, _ := known.([]string)
 	if !found {
 		var err error
-		if hooks, _, err = skippedHooks(ctx, o.Accounts, hr); err != nil {
+		if hooks, _, err = skippedHooks(ctx, d.Accounts, hr); err != nil {
 			return readiness.Result{Status: engine.Unready, Message: err.Error()}
 		}
 		skippedBy.Add(revision, hooks)

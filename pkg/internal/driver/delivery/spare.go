@@ -22,8 +22,8 @@ import (
 
 // spare takes objects out of Helm's record of a release, which is all that an uninstall reads.
 // The HelmRelease must be deleted next, or Flux would upgrade it to mend the record.
-func (o *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared contents.Spared) error {
-	account := o.Accounts.In(hr.Namespace)
+func (d *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared contents.Spared) error {
+	account := d.Accounts.In(hr.Namespace)
 	stored, err := helmRecords(ctx, account, hr)
 	if apierrors.IsForbidden(err) && !spared.Vital {
 		return nil
@@ -44,7 +44,7 @@ func (o *Driver) spare(ctx context.Context, hr *helmv2.HelmRelease, spared conte
 	switch begun := slices.ContainsFunc(stored, pending); {
 	case begun && record != nil && attempting(hr):
 		// A request cuts Flux's wait short, where it has the gate for that.
-		if err := request(ctx, o.Live, hr, NewToken()); err != nil {
+		if err := request(ctx, d.Live, hr, NewToken()); err != nil {
 			return err
 		}
 		return driver.Refuse(engine.Unready, "waiting for Helm to end its attempt, which has taken up objects that must stay")

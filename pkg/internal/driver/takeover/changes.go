@@ -63,7 +63,7 @@ func keepsSuffix(suffix string, before, next origin) bool {
 }
 
 // compareValues warns of values that differ from the running ones, or that it cannot tell. It quotes none.
-func (p *proposer) compareValues(h candidate, own, old *helmv2.HelmRelease, release *helmstore.Release) {
+func (p *proposer) compareValues(c candidate, own, old *helmv2.HelmRelease, release *helmstore.Release) {
 	var same bool
 	if old != nil {
 		same = sameValues(old.GetValues(), own.GetValues()) && equality.Semantic.DeepEqual(postRenderers(old), postRenderers(own)) &&
@@ -71,7 +71,7 @@ func (p *proposer) compareValues(h candidate, own, old *helmv2.HelmRelease, rele
 	} else {
 		values, unknown := p.valuesOf(own)
 		if unknown != "" {
-			p.warn(h.Component, "its values cannot be compared with the running ones, because %s; check them against helm get values",
+			p.warn(c.Component, "its values cannot be compared with the running ones, because %s; check them against helm get values",
 				unknown)
 			return
 		}
@@ -80,7 +80,7 @@ func (p *proposer) compareValues(h candidate, own, old *helmv2.HelmRelease, rele
 		same = sameValues(running, values) && len(postRenderers(own)) == 0
 	}
 	if !same {
-		p.warn(h.Component, "its values or post-renderers are not the running ones; Pods restart if that changes them")
+		p.warn(c.Component, "its values or post-renderers are not the running ones; Pods restart if that changes them")
 	}
 }
 

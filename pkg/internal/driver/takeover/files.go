@@ -49,9 +49,9 @@ func (p *proposer) oldFiles() (files []v1alpha1.OldFile) {
 		add(original, nil, "the environment copies it")
 	}
 	for _, parent := range p.theirs.refs(kustomizev1.KustomizationKind) {
-		for _, h := range inventoryOf(p.theirs[parent]) {
-			if h.Namespace == p.Namespace {
-				add(h.Ref, p.theirs[h.Ref], "no component has it")
+		for _, e := range inventoryOf(p.theirs[parent]) {
+			if e.Namespace == p.Namespace {
+				add(e.Ref, p.theirs[e.Ref], "no component has it")
 			}
 		}
 	}

@@ -33,15 +33,15 @@ type candidate struct {
 	oldOwners []handover.Ref
 }
 
-func (h candidate) target() string {
-	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
+func (c candidate) target() string {
+	if hr, ok := c.object.(*helmv2.HelmRelease); ok {
 		return hr.GetReleaseNamespace()
 	}
-	return h.object.(*kustomizev1.Kustomization).Spec.TargetNamespace
+	return c.object.(*kustomizev1.Kustomization).Spec.TargetNamespace
 }
 
-func (h candidate) handover(from handover.Ref, stage handover.Stage) handover.Handover {
-	return handover.Handover{Component: h.Component, Node: h.ID, Identity: h.Identity, From: from, InPlace: from == h.ref, Stage: stage}
+func (c candidate) handover(from handover.Ref, stage handover.Stage) handover.Handover {
+	return handover.Handover{Component: c.Component, Node: c.ID, Identity: c.Identity, From: from, InPlace: from == c.ref, Stage: stage}
 }
 
 // candidates lists the plan's releases in order, except those whose handover is under way.
@@ -68,12 +68,12 @@ func (s Subject) match(ours, theirs objects) []candidate {
 		})
 	})
 	for _, wanted := range []likeness{sameFolderAndBuild, sameFolder} {
-		for i, h := range candidates {
-			if _, released := s.Inventory[h.ID]; len(h.oldOwners) > 0 || released && wanted == sameFolder {
+		for i, c := range candidates {
+			if _, released := s.Inventory[c.ID]; len(c.oldOwners) > 0 || released && wanted == sameFolder {
 				continue
 			}
 			free = slices.DeleteFunc(free, func(ref handover.Ref) bool {
-				matches := ref == h.ref || h.runsSame(ours, theirs, theirs[ref], wanted)
+				matches := ref == c.ref || c.runsSame(ours, theirs, theirs[ref], wanted)
 				if matches {
 					candidates[i].oldOwners = append(candidates[i].oldOwners, ref)
 				}
@@ -82,8 +82,8 @@ func (s Subject) match(ours, theirs objects) []candidate {
 		}
 	}
 	// Beside a local one, an object that deploys to another cluster is only a namesake.
-	for i, h := range candidates {
-		local := slices.DeleteFunc(slices.Clone(h.oldOwners), func(ref handover.Ref) bool { return ref != h.ref && remote(theirs[ref]) })
+	for i, c := range candidates {
+		local := slices.DeleteFunc(slices.Clone(c.oldOwners), func(ref handover.Ref) bool { return ref != c.ref && remote(theirs[ref]) })
 		if len(local) > 0 {
 			candidates[i].oldOwners = local
 		}
@@ -99,8 +99,8 @@ const (
 	sameFolderAndBuild
 )
 
-func (h candidate) runsSame(ours, theirs objects, other client.Object, wanted likeness) bool {
-	switch own := h.object.(type) {
+func (c candidate) runsSame(ours, theirs objects, other client.Object, wanted likeness) bool {
+	switch own := c.object.(type) {
 	case *helmv2.HelmRelease:
 		old, ok := other.(*helmv2.HelmRelease)
 		return ok && sameRelease(old, own)
@@ -122,8 +122,8 @@ func deploysTo(k *kustomizev1.Kustomization, namespace string) bool {
 		return k.Spec.TargetNamespace == namespace
 	}
 	all := inventoryOf(k)
-	return slices.ContainsFunc(all, func(h inventoryEntry) bool { return h.Namespace == namespace }) ||
-		len(all) > 0 && !slices.ContainsFunc(all, func(h inventoryEntry) bool { return h.Namespace != "" })
+	return slices.ContainsFunc(all, func(e inventoryEntry) bool { return e.Namespace == namespace }) ||
+		len(all) > 0 && !slices.ContainsFunc(all, func(e inventoryEntry) bool { return e.Namespace != "" })
 }
 
 // sameBuild compares what changes a folder's objects.

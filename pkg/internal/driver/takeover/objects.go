@@ -132,16 +132,16 @@ type inventoryEntry struct {
 	group string
 }
 
-func (h inventoryEntry) is(group string, kinds ...string) bool {
-	return h.group == group && slices.Contains(kinds, h.Kind)
+func (e inventoryEntry) is(group string, kinds ...string) bool {
+	return e.group == group && slices.Contains(kinds, e.Kind)
 }
 
-func (h inventoryEntry) groupKind() schema.GroupKind {
-	return schema.GroupKind{Group: h.group, Kind: h.Kind}
+func (e inventoryEntry) groupKind() schema.GroupKind {
+	return schema.GroupKind{Group: e.group, Kind: e.Kind}
 }
 
-func (h inventoryEntry) isRelease() bool {
-	return h.is(helmv2.GroupVersion.Group, helmv2.HelmReleaseKind) || h.is(kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
+func (e inventoryEntry) isRelease() bool {
+	return e.is(helmv2.GroupVersion.Group, helmv2.HelmReleaseKind) || e.is(kustomizev1.GroupVersion.Group, kustomizev1.KustomizationKind)
 }
 
 // inventoryOf reads a release's inventory.
@@ -155,5 +155,5 @@ func inventoryOf(release client.Object) (all []inventoryEntry) {
 }
 
 func inInventory(release client.Object, ref handover.Ref) bool {
-	return slices.ContainsFunc(inventoryOf(release), func(h inventoryEntry) bool { return h.Ref == ref })
+	return slices.ContainsFunc(inventoryOf(release), func(e inventoryEntry) bool { return e.Ref == ref })
 }

@@ -36,22 +36,22 @@ type proposer struct {
 }
 
 // Propose says how the environment would take over all that runs as its components already.
-func Propose(w Facts) Proposal {
-	p := &proposer{Facts: w}
-	for _, h := range w.State {
-		if h.Stage == handover.Agreed && h.Fits(w.Plan) {
+func Propose(f Facts) Proposal {
+	p := &proposer{Facts: f}
+	for _, h := range f.State {
+		if h.Stage == handover.Agreed && h.Fits(f.Plan) {
 			p.Handovers = append(p.Handovers, h)
 		}
 	}
-	if conflict := w.State.With(nil).Conflict(w.Plan); conflict != "" && len(w.Plan.Nodes) > 0 {
+	if conflict := f.State.With(nil).Conflict(f.Plan); conflict != "" && len(f.Plan.Nodes) > 0 {
 		p.Obstacles = append(p.Obstacles, conflict)
 	}
-	for _, h := range w.candidates {
-		switch own := h.object.(type) {
+	for _, c := range f.candidates {
+		switch own := c.object.(type) {
 		case *helmv2.HelmRelease:
-			p.helm(h, own)
+			p.helm(c, own)
 		case *kustomizev1.Kustomization:
-			p.kustomize(h, own)
+			p.kustomize(c, own)
 		}
 	}
 	p.shieldNamespace()
@@ -68,28 +68,28 @@ func (p *proposer) warn(subject, format string, args ...any) {
 	p.Warnings = append(p.Warnings, subject+": "+fmt.Sprintf(format, args...))
 }
 
-// oldOwner checks what holds for either kind, and returns the one object that h takes over from, if there is one.
-func (p *proposer) oldOwner(h candidate) (old client.Object, next handover.Handover) {
-	if len(h.oldOwners) > 1 {
-		p.refuse(h.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant",
-			h.oldOwners[0], h.oldOwners[1])
+// oldOwner checks what holds for either kind, and returns the one object that c takes over from, if there is one.
+func (p *proposer) oldOwner(c candidate) (old client.Object, next handover.Handover) {
+	if len(c.oldOwners) > 1 {
+		p.refuse(c.Component, "both %s and %s run it; remove one of them, or give the component the settings of the one that is meant",
+			c.oldOwners[0], c.oldOwners[1])
 	}
-	if len(h.oldOwners) != 1 {
+	if len(c.oldOwners) != 1 {
 		return nil, next
 	}
-	from := h.oldOwners[0]
+	from := c.oldOwners[0]
 	old = p.theirs[from]
-	next = h.handover(from, handover.Agreed)
+	next = c.handover(from, handover.Agreed)
 	next.Parents = p.theirs.parents(from)
 
 	if remote(old) {
-		p.refuse(h.Component, "%s deploys to another cluster through its kubeConfig; "+
+		p.refuse(c.Component, "%s deploys to another cluster through its kubeConfig; "+
 			"suspend and delete it, which leaves it running, install Flux there, and give the environment that Cluster", from)
 	} else if fault := unready(old); fault != "" && !delivery.Shielded(old) {
-		p.refuse(h.Component, "%s %s; make it Ready first, or disable the component", from, fault)
+		p.refuse(c.Component, "%s %s; make it Ready first, or disable the component", from, fault)
 	}
 	if maker := helmstore.Maker(old); maker != "" {
-		p.refuse(h.Component, "%s is made by %s, which would put it back or delete it; have that let go of it first", from, maker)
+		p.refuse(c.Component, "%s is made by %s, which would put it back or delete it; have that let go of it first", from, maker)
 	}
 	return old, next
 }

@@ -42,17 +42,17 @@ func references(release client.Object) (all []reference) {
 
 // checkReferences looks for what a component reads and no component makes. The server may not read
 // ConfigMaps, so it can only warn of one that the old owner, which may be nil, read elsewhere.
-func (p *proposer) checkReferences(h candidate, old client.Object) {
+func (p *proposer) checkReferences(c candidate, old client.Object) {
 	moves := old != nil && old.GetNamespace() != p.Namespace
-	for _, r := range references(h.object) {
+	for _, r := range references(c.object) {
 		missing := r.kind == kindSecret && p.missing[r.name]
 		switch {
 		case slices.Contains(made(p.Plan), r.kind+"/"+r.name):
 		case missing && !r.optional:
-			p.refuse(h.Component, "reads the Secret %s, which namespace %s lacks; create it, or add a secret component", r.name,
+			p.refuse(c.Component, "reads the Secret %s, which namespace %s lacks; create it, or add a secret component", r.name,
 				p.Namespace)
 		case moves && (missing || r.kind != kindSecret):
-			p.warn(h.Component, "reads the %s %s in %s, no longer in %s; see that it is there, or its values are lost", r.kind, r.name,
+			p.warn(c.Component, "reads the %s %s in %s, no longer in %s; see that it is there, or its values are lost", r.kind, r.name,
 				p.Namespace, old.GetNamespace())
 		}
 	}

@@ -24,8 +24,8 @@ type need struct {
 
 // needsOf lists a Flux object's inventory. release may be nil.
 func needsOf(release client.Object) (needs []need) {
-	for _, h := range inventoryOf(release) {
-		needs = append(needs, need{inventoryEntry: h})
+	for _, e := range inventoryOf(release) {
+		needs = append(needs, need{inventoryEntry: e})
 	}
 	return needs
 }
@@ -58,18 +58,18 @@ func lastOwner(release *helmstore.Release) handover.Ref {
 const moreRights = "give the environment access: cluster, or add to the Cluster's namespaceRole"
 
 // checkRights refuses a component for the first object that the environment could not write.
-func (p *proposer) checkRights(h candidate, needs []need) {
+func (p *proposer) checkRights(c candidate, needs []need) {
 	if p.privileged() {
 		return
 	}
 	for _, n := range needs {
 		switch {
 		case n.Namespace != p.Namespace:
-			p.refuse(h.Component, "has %s, which is outside namespace %s; give the environment access: cluster", n.Ref, p.Namespace)
+			p.refuse(c.Component, "has %s, which is outside namespace %s; give the environment access: cluster", n.Ref, p.Namespace)
 		case !p.mayWrite(n.inventoryEntry):
-			p.refuse(h.Component, "has %s %s, a kind that the environment may not write; %s", n.groupKind(), n.Name, moreRights)
+			p.refuse(c.Component, "has %s %s, a kind that the environment may not write; %s", n.groupKind(), n.Name, moreRights)
 		case !p.may(n.grants...), n.binds != "" && !p.mayBind(n.binds):
-			p.refuse(h.Component, "has %s, which grants rights that the environment may lack; %s", n.Ref, moreRights)
+			p.refuse(c.Component, "has %s, which grants rights that the environment may lack; %s", n.Ref, moreRights)
 		default:
 			continue
 		}
@@ -90,11 +90,11 @@ func (p *proposer) mayBind(role string) bool {
 }
 
 // mayWrite guesses the name of a kind's resource, and tries the plain plural too, for kinds such as Gateway.
-func (p *proposer) mayWrite(h inventoryEntry) bool {
-	guess, _ := apimeta.UnsafeGuessKindToResource(h.groupKind().WithVersion(""))
-	return slices.ContainsFunc([]string{guess.Resource, strings.ToLower(h.Kind) + "s"}, func(resource string) bool {
+func (p *proposer) mayWrite(e inventoryEntry) bool {
+	guess, _ := apimeta.UnsafeGuessKindToResource(e.groupKind().WithVersion(""))
+	return slices.ContainsFunc([]string{guess.Resource, strings.ToLower(e.Kind) + "s"}, func(resource string) bool {
 		return p.may(rbacv1.PolicyRule{
-			Verbs: []string{"get", "create", "patch", "delete"}, APIGroups: []string{h.group}, Resources: []string{resource},
+			Verbs: []string{"get", "create", "patch", "delete"}, APIGroups: []string{e.group}, Resources: []string{resource},
 		})
 	})
 }

@@ -55,9 +55,9 @@ func (s Subject) FindOldOwners(ctx context.Context, live client.Reader, ns *core
 	if err != nil {
 		return nil, err
 	}
-	isNew := func(h candidate) bool {
-		_, released := s.Inventory[h.ID]
-		return !released && (adopted || h.target() != s.Namespace)
+	isNew := func(c candidate) bool {
+		_, released := s.Inventory[c.ID]
+		return !released && (adopted || c.target() != s.Namespace)
 	}
 	if !slices.ContainsFunc(s.candidates(ours), isNew) {
 		return state, nil
@@ -66,41 +66,41 @@ func (s Subject) FindOldOwners(ctx context.Context, live client.Reader, ns *core
 	if err != nil {
 		return nil, err
 	}
-	for _, h := range s.match(ours, theirs) {
-		if isNew(h) && len(h.oldOwners) > 0 && (h.oldOwners[0] == h.ref || !remote(theirs[h.oldOwners[0]])) {
-			state = append(state, h.handover(h.oldOwners[0], handover.Found))
+	for _, c := range s.match(ours, theirs) {
+		if isNew(c) && len(c.oldOwners) > 0 && (c.oldOwners[0] == c.ref || !remote(theirs[c.oldOwners[0]])) {
+			state = append(state, c.handover(c.oldOwners[0], handover.Found))
 		}
 	}
 	return state, nil
 }
 
 // Survey reads what a proposal needs. It changes nothing.
-func Survey(ctx context.Context, live client.Reader, s Subject) (w Facts, err error) {
-	w = Facts{
+func Survey(ctx context.Context, live client.Reader, s Subject) (f Facts, err error) {
+	f = Facts{
 		Subject: s, managed: map[handover.Ref]bool{}, releases: map[handover.History]*helmstore.Release{},
 		missing: map[string]bool{}, secrets: map[string]map[string][]byte{},
 	}
-	if w.ours, err = objectsOf(s.Plan); err != nil {
-		return w, err
+	if f.ours, err = objectsOf(s.Plan); err != nil {
+		return f, err
 	}
-	if w.theirs, err = foreign(ctx, live); err != nil {
-		return w, err
+	if f.theirs, err = foreign(ctx, live); err != nil {
+		return f, err
 	}
-	if w.namespace, err = driver.Namespace(ctx, live, s.Namespace); err != nil {
-		return w, err
+	if f.namespace, err = driver.Namespace(ctx, live, s.Namespace); err != nil {
+		return f, err
 	}
-	if w.rules, err = w.readRules(ctx, live); err != nil {
-		return w, err
+	if f.rules, err = f.readRules(ctx, live); err != nil {
+		return f, err
 	}
-	w.candidates = s.match(w.ours, w.theirs)
-	for _, h := range w.candidates {
-		if err := w.readSecrets(ctx, live, h); apierrors.IsForbidden(err) {
-			w.secretsForbidden = true
+	f.candidates = s.match(f.ours, f.theirs)
+	for _, c := range f.candidates {
+		if err := f.readSecrets(ctx, live, c); apierrors.IsForbidden(err) {
+			f.secretsForbidden = true
 		} else if err != nil {
-			return w, err
+			return f, err
 		}
 	}
-	return w, nil
+	return f, nil
 }
 
 func foreign(ctx context.Context, live client.Reader) (objects, error) {
@@ -125,57 +125,57 @@ func foreign(ctx context.Context, live client.Reader) (objects, error) {
 	return all, nil
 }
 
-func (w *Facts) readRules(ctx context.Context, live client.Reader) ([]rbacv1.PolicyRule, error) {
-	bindings := w.ours.refs("RoleBinding")
-	if w.privileged() || len(bindings) == 0 {
+func (f *Facts) readRules(ctx context.Context, live client.Reader) ([]rbacv1.PolicyRule, error) {
+	bindings := f.ours.refs("RoleBinding")
+	if f.privileged() || len(bindings) == 0 {
 		return nil, nil
 	}
 	var role rbacv1.ClusterRole
-	err := live.Get(ctx, client.ObjectKey{Name: w.ours[bindings[0]].(*rbacv1.RoleBinding).RoleRef.Name}, &role)
+	err := live.Get(ctx, client.ObjectKey{Name: f.ours[bindings[0]].(*rbacv1.RoleBinding).RoleRef.Name}, &role)
 	return role.Rules, client.IgnoreNotFound(err)
 }
 
-func (w *Facts) privileged() bool { return len(w.ours.refs("ClusterRoleBinding")) > 0 }
+func (f *Facts) privileged() bool { return len(f.ours.refs("ClusterRoleBinding")) > 0 }
 
-func (w *Facts) readSecrets(ctx context.Context, live client.Reader, h candidate) error {
-	if hr, ok := h.object.(*helmv2.HelmRelease); ok {
-		if err := w.readHelm(ctx, live, h, hr); err != nil {
+func (f *Facts) readSecrets(ctx context.Context, live client.Reader, c candidate) error {
+	if hr, ok := c.object.(*helmv2.HelmRelease); ok {
+		if err := f.readHelm(ctx, live, c, hr); err != nil {
 			return err
 		}
 	}
-	for _, r := range references(h.object) {
+	for _, r := range references(c.object) {
 		if r.kind == kindSecret {
 			var secret corev1.Secret
-			err := live.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: r.name}, &secret)
+			err := live.Get(ctx, client.ObjectKey{Namespace: f.Namespace, Name: r.name}, &secret)
 			if client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			w.missing[r.name] = err != nil
-			w.secrets[r.name] = secret.Data
+			f.missing[r.name] = err != nil
+			f.secrets[r.name] = secret.Data
 		}
 	}
 	return nil
 }
 
 // readHelm looks for hr's release wherever it may be stored.
-func (w *Facts) readHelm(ctx context.Context, live client.Reader, h candidate, hr *helmv2.HelmRelease) error {
+func (f *Facts) readHelm(ctx context.Context, live client.Reader, c candidate, hr *helmv2.HelmRelease) error {
 	err := live.Get(ctx, client.ObjectKeyFromObject(hr), &helmv2.HelmRelease{})
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	w.managed[h.ref] = err == nil && w.theirs[h.ref] == nil
-	if w.managed[h.ref] && len(h.oldOwners) == 0 {
+	f.managed[c.ref] = err == nil && f.theirs[c.ref] == nil
+	if f.managed[c.ref] && len(c.oldOwners) == 0 {
 		return nil
 	}
-	namespaces := []string{w.Namespace, h.target()}
-	for _, oldOwner := range h.oldOwners {
-		namespaces = append(namespaces, w.theirs[oldOwner].(*helmv2.HelmRelease).GetStorageNamespace())
+	namespaces := []string{f.Namespace, c.target()}
+	for _, oldOwner := range c.oldOwners {
+		namespaces = append(namespaces, f.theirs[oldOwner].(*helmv2.HelmRelease).GetStorageNamespace())
 	}
 	for _, namespace := range slices.Compact(namespaces) {
 		at := handover.History{Namespace: namespace, Release: helmstore.Name(hr)}
 		secrets, err := stored(ctx, live, at, ownerHelm)
 		if err == nil {
-			w.releases[at], err = helmstore.Latest(secrets)
+			f.releases[at], err = helmstore.Latest(secrets)
 		}
 		if err != nil {
 			return err

@@ -56,11 +56,11 @@ type Held struct {
 }
 
 // Exposed lists the claims that a release which stays would delete if it dropped them.
-func (w LiveState) Exposed(found Contents) (exposed []Held) {
-	for _, l := range claimsAmong(w.Live) {
+func (s LiveState) Exposed(found Contents) (exposed []Held) {
+	for _, l := range claimsAmong(s.Live) {
 		for _, id := range found.ids() {
-			applied := slices.Contains(found.Nodes[id].Objects, l.Object) || AppliedBy(l.meta, w.Namespace, id)
-			if applied && IsRelease(id) && !w.Inventory[id].Removing && !spares(l.meta, id) {
+			applied := slices.Contains(found.Nodes[id].Objects, l.Object) || AppliedBy(l.meta, s.Namespace, id)
+			if applied && IsRelease(id) && !s.Inventory[id].Removing && !spares(l.meta, id) {
 				exposed = append(exposed, Held{l.Object, id})
 			}
 		}
@@ -70,21 +70,21 @@ func (w LiveState) Exposed(found Contents) (exposed []Held) {
 
 // Inherited lists the claims that a release would delete if it dropped them as it takes over what runs.
 // It is empty until the environment has the access with which to protect them.
-func (w LiveState) Inherited() (exposed []Held) {
-	unwritten := func(n engine.Node) bool { return n.Stage == engine.StageAccess && w.Inventory[n.ID].Receipt == "" }
-	if slices.ContainsFunc(w.Plan.Nodes, unwritten) {
+func (s LiveState) Inherited() (exposed []Held) {
+	unwritten := func(n engine.Node) bool { return n.Stage == engine.StageAccess && s.Inventory[n.ID].Receipt == "" }
+	if slices.ContainsFunc(s.Plan.Nodes, unwritten) {
 		return nil
 	}
-	for _, n := range w.Plan.Nodes {
-		if _, delivered := w.Inventory[n.ID]; delivered || !IsRelease(n.ID) {
+	for _, n := range s.Plan.Nodes {
+		if _, delivered := s.Inventory[n.ID]; delivered || !IsRelease(n.ID) {
 			continue
 		}
-		for _, l := range w.Live {
+		for _, l := range s.Live {
 			if l.Kind != kindClaim || spares(l.meta, n.ID) {
 				continue
 			}
 			name := l.meta.GetAnnotations()[annotationRelease]
-			if AppliedBy(l.meta, w.Namespace, n.ID) || name != "" && name == specOf(n).ReleaseName {
+			if AppliedBy(l.meta, s.Namespace, n.ID) || name != "" && name == specOf(n).ReleaseName {
 				exposed = append(exposed, Held{l.Object, n.ID})
 			}
 		}

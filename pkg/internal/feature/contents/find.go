@@ -27,24 +27,24 @@ type LiveState struct {
 
 // confined is true of an environment that can deploy only to its own namespace. Whatever else its inventories
 // name was never applied, as with a chart's skipped CRDs, and may be somebody else's.
-func (w LiveState) confined() bool {
-	_, clusterWide := w.Inventory[render.ClusterAccessID(w.Namespace)]
+func (s LiveState) confined() bool {
+	_, clusterWide := s.Inventory[render.ClusterAccessID(s.Namespace)]
 	return !clusterWide
 }
 
 // Namespaces lists those that the contents are in.
-func (w LiveState) Namespaces(before Contents) []string {
-	namespaces := []string{w.Namespace}
-	if w.confined() {
+func (s LiveState) Namespaces(before Contents) []string {
+	namespaces := []string{s.Namespace}
+	if s.confined() {
 		return namespaces
 	}
-	for _, n := range w.Plan.Nodes {
-		if IsRelease(n.ID) && w.Observed[n.ID].Objects == nil {
-			namespaces = append(namespaces, cmp.Or(specOf(n).TargetNamespace, w.Namespace))
+	for _, n := range s.Plan.Nodes {
+		if IsRelease(n.ID) && s.Observed[n.ID].Objects == nil {
+			namespaces = append(namespaces, cmp.Or(specOf(n).TargetNamespace, s.Namespace))
 		}
 	}
-	for _, e := range w.Inventory {
-		for _, o := range w.objects(e, before) {
+	for _, e := range s.Inventory {
+		for _, o := range s.objects(e, before) {
 			if o.Kind == kindNamespace {
 				namespaces = append(namespaces, o.Name)
 			} else if o.Namespace != "" {
@@ -59,16 +59,16 @@ func (w LiveState) Namespaces(before Contents) []string {
 }
 
 // Find returns the contents as they are now. Their hosts follow from [Contents.Serving].
-func (w LiveState) Find(before Contents) Contents {
+func (s LiveState) Find(before Contents) Contents {
 	found := Contents{Nodes: map[engine.ID]Node{}}
-	for id, e := range w.Inventory {
-		if objects := w.objects(e, before); e.Component != "" && (len(objects) > 0 || IsRelease(id)) {
+	for id, e := range s.Inventory {
+		if objects := s.objects(e, before); e.Component != "" && (len(objects) > 0 || IsRelease(id)) {
 			found.Nodes[id] = Node{Component: e.Component, Contents: v1alpha1.Contents{Objects: objects, Hosts: before.Nodes[id].Hosts}}
 		}
 	}
-	w.addUnreported(found, before)
+	s.addUnreported(found, before)
 	for id, n := range found.Nodes {
-		for _, l := range w.Live {
+		for _, l := range s.Live {
 			if n.has(l.Object) || slices.Contains(n.Hooks, l.Object) {
 				n.Images = append(n.Images, l.images()...)
 				n.Runs = n.Runs.with(l)
@@ -77,22 +77,22 @@ func (w LiveState) Find(before Contents) Contents {
 				n.Released = before.Nodes[id].releasedImages()
 			}
 		}
-		n.Claims = w.claims(id, n)
-		if w.ClaimsUnseen {
+		n.Claims = s.claims(id, n)
+		if s.ClaimsUnseen {
 			n.Claims = before.Nodes[id].Claims
 		}
-		n.Runs.Unseen = w.unseen(n)
+		n.Runs.Unseen = s.unseen(n)
 		n.Contents = inOrder(n.Contents)
 		found.Nodes[id] = n
 	}
-	found.Unused, found.Mounted = w.left(found, before)
-	if w.ClaimsUnseen {
+	found.Unused, found.Mounted = s.left(found, before)
+	if s.ClaimsUnseen {
 		found.Unused = before.Unused
 		found.Mounted = before.Mounted
 	}
-	for _, n := range w.Plan.Nodes {
-		if runs := w.Observed[n.ID].Chart; runs != "" && IsRelease(n.ID) {
-			if fetched := w.Observed[n.After[0]].Chart; fetched != "" && fetched != runs {
+	for _, n := range s.Plan.Nodes {
+		if runs := s.Observed[n.ID].Chart; runs != "" && IsRelease(n.ID) {
+			if fetched := s.Observed[n.After[0]].Chart; fetched != "" && fetched != runs {
 				found.Renamed = append(found.Renamed, n.After[0])
 			}
 		}
@@ -109,21 +109,21 @@ func (n Node) releasedImages() []string {
 }
 
 // objects lists what a node has made, in order.
-func (w LiveState) objects(e engine.Entry, before Contents) (objects []v1alpha1.Object) {
-	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: w.Namespace, Name: e.ID.Name()}
-	switch seen := w.Observed[e.ID]; {
+func (s LiveState) objects(e engine.Entry, before Contents) (objects []v1alpha1.Object) {
+	own := v1alpha1.Object{Kind: e.ID.Kind(), Namespace: s.Namespace, Name: e.ID.Name()}
+	switch seen := s.Observed[e.ID]; {
 	case e.Component == "":
 	case IsRelease(e.ID) && !seen.Exists():
 		return before.Nodes[e.ID].Objects
 	case IsRelease(e.ID):
-		confined := w.confined()
+		confined := s.confined()
 		for _, id := range seen.Objects {
 			held, ok := readiness.ParseInventoryID(id)
 			// Charts often give a cluster-scoped object a namespace, which Helm's inventory repeats.
 			if artifact.ClusterWide(held.Kind) {
 				held.Namespace = ""
 			}
-			if ok && (held.Namespace == w.Namespace || !confined) {
+			if ok && (held.Namespace == s.Namespace || !confined) {
 				objects = append(objects, held)
 			}
 		}
@@ -142,18 +142,18 @@ func (w LiveState) objects(e engine.Entry, before Contents) (objects []v1alpha1.
 // addUnreported adds what only Flux's labels tie to a release: its hooks, and what an attempt
 // has made that has not ended, or has failed. Flux reports an inventory only after that, and has
 // none for a release that it has not upgraded since it began to keep them.
-func (w LiveState) addUnreported(found, before Contents) {
-	for _, l := range w.Live {
+func (s LiveState) addUnreported(found, before Contents) {
+	for _, l := range s.Live {
 		if found.holds(l.Object, anyNode) || slices.ContainsFunc(before.Unused, l.is) || slices.ContainsFunc(before.Mounted, l.is) {
 			continue
 		}
 		for id, n := range found.Nodes {
 			switch {
-			case !AppliedBy(l.meta, w.Namespace, id):
+			case !AppliedBy(l.meta, s.Namespace, id):
 				continue
 			case l.meta.GetAnnotations()[annotationHook] != "" && l.Kind != kindClaim:
 				n.Hooks = append(n.Hooks, l.Object)
-			case (w.Observed[id].Status != engine.Ready || w.Observed[id].Objects == nil) && l.owner().Kind == "":
+			case (s.Observed[id].Status != engine.Ready || s.Observed[id].Objects == nil) && l.owner().Kind == "":
 				n.Objects = distinct(append(slices.Clone(n.Objects), l.Object))
 			}
 			found.Nodes[id] = n
@@ -166,9 +166,9 @@ func anyNode(engine.ID) bool { return true }
 func (l Live) is(claim v1alpha1.VolumeClaim) bool { return string(l.meta.GetUID()) == claim.UID }
 
 // claims lists those that exist, and that are a node's.
-func (w LiveState) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
-	for _, l := range claimsAmong(w.Live) {
-		claim, carriers, maker := l.claim(n.Component), w.carriers(l), w.maker(l)
+func (s LiveState) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) {
+	for _, l := range claimsAmong(s.Live) {
+		claim, carriers, maker := l.claim(n.Component), s.carriers(l), s.maker(l)
 		switch i := slices.IndexFunc(carriers, n.has); {
 		case i >= 0:
 			claim.Owner = carriers[i]
@@ -185,37 +185,37 @@ func (w LiveState) claims(id engine.ID, n Node) (claims []v1alpha1.VolumeClaim) 
 }
 
 // carriers lists the objects whose deletion takes a claim along: its parents, and those of a StatefulSet that owns it.
-func (w LiveState) carriers(claim Live) []v1alpha1.Object {
-	if maker := w.maker(claim); maker != nil && claim.owner() == maker.Object {
+func (s LiveState) carriers(claim Live) []v1alpha1.Object {
+	if maker := s.maker(claim); maker != nil && claim.owner() == maker.Object {
 		return append(claim.parents(), maker.parents()...)
 	}
 	return claim.parents()
 }
 
 // maker returns the StatefulSet that a claim is for, or nil.
-func (w LiveState) maker(claim Live) *Live {
-	if i := slices.IndexFunc(w.Live, func(l Live) bool { return l.makes(claim.Object) }); i >= 0 {
-		return &w.Live[i]
+func (s LiveState) maker(claim Live) *Live {
+	if i := slices.IndexFunc(s.Live, func(l Live) bool { return l.makes(claim.Object) }); i >= 0 {
+		return &s.Live[i]
 	}
 	return nil
 }
 
 // left lists the claims that were a component's. It leaves out those that somebody else has made.
-func (w LiveState) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
+func (s LiveState) left(found, before Contents) (unused, mounted []v1alpha1.VolumeClaim) {
 	known, ids := before.Claims(), found.ids()
-	for _, l := range w.Live {
+	for _, l := range s.Live {
 		if l.Kind != kindClaim || found.holds(l.Object, anyNode) {
 			continue
 		}
 		claim := l.claim("")
 		if i := slices.IndexFunc(known, l.is); i >= 0 {
 			claim.Component = known[i].Component
-		} else if i := slices.IndexFunc(ids, func(id engine.ID) bool { return AppliedBy(l.meta, w.Namespace, id) }); i >= 0 {
+		} else if i := slices.IndexFunc(ids, func(id engine.ID) bool { return AppliedBy(l.meta, s.Namespace, id) }); i >= 0 {
 			claim.Component = found.Nodes[ids[i]].Component
 		} else {
 			continue
 		}
-		if slices.ContainsFunc(w.Live, func(workload Live) bool { return workload.Uses(l.Object) }) {
+		if slices.ContainsFunc(s.Live, func(workload Live) bool { return workload.Uses(l.Object) }) {
 			mounted = append(mounted, claim)
 		} else {
 			unused = append(unused, claim)

@@ -48,16 +48,16 @@ func HasStatus(o v1alpha1.Object) bool {
 }
 
 // Questions lists what must be read.
-func (q HealthCheck) Questions() (questions []Question) {
-	cached := q.cached()
-	for id, n := range q.Contents.Nodes {
-		if !q.applied(id) {
+func (h HealthCheck) Questions() (questions []Question) {
+	cached := h.cached()
+	for id, n := range h.Contents.Nodes {
+		if !h.applied(id) {
 			continue
 		}
 		for _, o := range n.Objects {
 			_, isCached := cached[o]
 			decisive := isWorkload(o) || HasStatus(o) || o.Group == "" && holdsData(id, o)
-			fresh := decisive && q.verifying(id)
+			fresh := decisive && h.verifying(id)
 			// A Job is free to go once it has succeeded.
 			if fresh || !isCached && !isJob(o) {
 				questions = append(questions, Question{o, fresh})
@@ -73,14 +73,14 @@ func holdsData(release engine.ID, o v1alpha1.Object) bool {
 }
 
 // PodNamespaces lists those of the workloads that have been ready, and lack Pods now.
-func (q HealthCheck) PodNamespaces() []string {
+func (h HealthCheck) PodNamespaces() []string {
 	namespaces := sets.New[string]()
-	for _, l := range q.Live {
+	for _, l := range h.Live {
 		if readiness.Object(l.meta).Unavailable == "" {
 			continue
 		}
-		for id, n := range q.Contents.Nodes {
-			if e := q.Inventory[id]; e.UnverifiedSince.IsZero() && !e.Shortfall.Fault && IsRelease(id) && n.runs(l) {
+		for id, n := range h.Contents.Nodes {
+			if e := h.Inventory[id]; e.UnverifiedSince.IsZero() && !e.Shortfall.Fault && IsRelease(id) && n.runs(l) {
 				namespaces.Insert(l.Namespace)
 			}
 		}
@@ -94,30 +94,30 @@ func (n Node) runs(l Live) bool {
 }
 
 // applied reports whether all that a release lists should exist by now.
-func (q HealthCheck) applied(id engine.ID) bool {
-	e, seen := q.Inventory[id], q.Observed[id]
+func (h HealthCheck) applied(id engine.ID) bool {
+	e, seen := h.Inventory[id], h.Observed[id]
 	return IsRelease(id) && seen.Exists() && !e.Removing && e.Pending == "" && (e.UnverifiedSince.IsZero() || seen.Status == engine.Ready)
 }
 
 // verifying reports whether only the contents can still keep a release from being ready.
-func (q HealthCheck) verifying(id engine.ID) bool {
-	return q.applied(id) && q.Observed[id].Status == engine.Ready && q.MustVerify(q.Inventory[id])
+func (h HealthCheck) verifying(id engine.ID) bool {
+	return h.applied(id) && h.Observed[id].Status == engine.Ready && h.MustVerify(h.Inventory[id])
 }
 
 // Seen returns what is known of an object without asking, or nil. It may be out of date.
-func (q HealthCheck) Seen(o v1alpha1.Object) metav1.Object {
-	if answer := q.Answers[o]; answer.Object != nil && !isJob(o) {
+func (h HealthCheck) Seen(o v1alpha1.Object) metav1.Object {
+	if answer := h.Answers[o]; answer.Object != nil && !isJob(o) {
 		return answer.Object
 	}
-	if i := slices.IndexFunc(q.Live, func(l Live) bool { return l.Object == o }); i >= 0 {
-		return q.Live[i].meta
+	if i := slices.IndexFunc(h.Live, func(l Live) bool { return l.Object == o }); i >= 0 {
+		return h.Live[i].meta
 	}
 	return nil
 }
 
-func (q HealthCheck) cached() map[v1alpha1.Object]Live {
-	cached := make(map[v1alpha1.Object]Live, len(q.Live))
-	for _, l := range q.Live {
+func (h HealthCheck) cached() map[v1alpha1.Object]Live {
+	cached := make(map[v1alpha1.Object]Live, len(h.Live))
+	for _, l := range h.Live {
 		cached[l.Object] = l
 	}
 	return cached

@@ -18,11 +18,11 @@ const idleAfter = time.Second
 const Ahead = "ahead"
 
 // idleFrom is when the revision is only waiting. It is zero if that cannot be told yet, or the revision is over.
-func (s Decided) idleFrom() (from time.Time) {
-	if s.Teardown || s.Decision.State.Phase != v1alpha1.PhaseProgressing || len(s.Decision.Writes) > 0 {
+func (d Decided) idleFrom() (from time.Time) {
+	if d.Teardown || d.Decision.State.Phase != v1alpha1.PhaseProgressing || len(d.Decision.Writes) > 0 {
 		return from
 	}
-	for id, progress := range s.Decision.State.Nodes {
+	for id, progress := range d.Decision.State.Nodes {
 		if at := progress.StartedAt.Add(idleAfter); IsRelease(id) && !progress.StartedAt.IsZero() && at.After(from) {
 			from = at
 		}
@@ -30,30 +30,30 @@ func (s Decided) idleFrom() (from time.Time) {
 	return from
 }
 
-func (s Decided) idle() bool {
-	from := s.idleFrom()
-	return !from.IsZero() && !s.Now.Before(from)
+func (d Decided) idle() bool {
+	from := d.idleFrom()
+	return !from.IsZero() && !d.Now.Before(from)
 }
 
 // Wake is when time alone gives the keeps some work. It is zero for never.
-func (k Keeps) Wake(s Decided) time.Time {
-	if s.idle() || len(k) == 0 && len(s.upcoming()) == 0 {
+func (k Keeps) Wake(d Decided) time.Time {
+	if d.idle() || len(k) == 0 && len(d.upcoming()) == 0 {
 		return time.Time{}
 	}
-	return s.idleFrom()
+	return d.idleFrom()
 }
 
 // Early lists the writes that are not due yet, but whose objects are to be annotated now.
-func (k Keeps) Early(s Decided) []engine.Entry {
-	if !s.idle() {
+func (k Keeps) Early(d Decided) []engine.Entry {
+	if !d.idle() {
 		return nil
 	}
-	return slices.DeleteFunc(s.upcoming(), func(write engine.Entry) bool { return k[write.ID].Write == Ahead })
+	return slices.DeleteFunc(d.upcoming(), func(write engine.Entry) bool { return k[write.ID].Write == Ahead })
 }
 
 // Staying lists the objects that can be released now: a ready release still has them, and no other keeps them.
-func (k Keeps) Staying(s Decided) (staying []Held) {
-	if !s.idle() {
+func (k Keeps) Staying(d Decided) (staying []Held) {
+	if !d.idle() {
 		return nil
 	}
 	keepers := map[v1alpha1.Object]int{}
@@ -63,9 +63,9 @@ func (k Keeps) Staying(s Decided) (staying []Held) {
 		}
 	}
 	for id, keep := range k {
-		done := s.ready(id) && s.attempted(id) && s.Observed[id].Status == engine.Ready
+		done := d.ready(id) && d.attempted(id) && d.Observed[id].Status == engine.Ready
 		for _, o := range keep.Objects {
-			if done && keepers[o] == 1 && o.Kind != kindClaim && s.Contents.Nodes[id].has(o) {
+			if done && keepers[o] == 1 && o.Kind != kindClaim && d.Contents.Nodes[id].has(o) {
 				staying = append(staying, Held{o, id})
 			}
 		}
@@ -83,12 +83,12 @@ func (k Keeps) Forget(h Held) {
 }
 
 // upcoming lists the upgrades that wait only for what is under way, and will then have to keep their objects.
-func (s Decided) upcoming() (writes []engine.Entry) {
-	waiting := func(id engine.ID) bool { return !s.ready(id) && s.Decision.State.Nodes[id].StartedAt.IsZero() }
-	for _, n := range s.Plan.Nodes {
-		e, runs := s.Decision.Inventory[n.ID]
+func (d Decided) upcoming() (writes []engine.Entry) {
+	waiting := func(id engine.ID) bool { return !d.ready(id) && d.Decision.State.Nodes[id].StartedAt.IsZero() }
+	for _, n := range d.Plan.Nodes {
+		e, runs := d.Decision.Inventory[n.ID]
 		upgrade := IsRelease(n.ID) && runs && !e.Removing && e.Digest != n.Digest && e.Identity == n.Identity
-		if upgrade && !slices.ContainsFunc(n.After, waiting) && s.pendingBeside(append([]engine.ID{n.ID}, n.After...)...) {
+		if upgrade && !slices.ContainsFunc(n.After, waiting) && d.pendingBeside(append([]engine.ID{n.ID}, n.After...)...) {
 			writes = append(writes, engine.Entry{Node: n, Pending: engine.Apply})
 		}
 	}

@@ -28,9 +28,9 @@ func (r Runs) with(l Live) Runs {
 	return r
 }
 
-func (w LiveState) unseen(n Node) (names []string) {
+func (s LiveState) unseen(n Node) (names []string) {
 	for _, o := range n.Objects {
-		if isWorkload(o) && !isJob(o) && !slices.ContainsFunc(w.Live, func(l Live) bool { return l.Object == o }) {
+		if isWorkload(o) && !isJob(o) && !slices.ContainsFunc(s.Live, func(l Live) bool { return l.Object == o }) {
 			names = append(names, o.String())
 		}
 	}

@@ -58,9 +58,9 @@ func WriteOf(write engine.Entry) string {
 }
 
 // Guard says what to keep before a write. Claims are left out unless it is a removal: they are always kept.
-func (s Decided) Guard(write engine.Entry) (g Guard) {
-	n, removal := s.Contents.Nodes[write.ID], write.Pending == engine.Remove
-	if installing := s.Installing[write.ID]; len(installing) > 0 {
+func (d Decided) Guard(write engine.Entry) (g Guard) {
+	n, removal := d.Contents.Nodes[write.ID], write.Pending == engine.Remove
+	if installing := d.Installing[write.ID]; len(installing) > 0 {
 		n.Objects = distinct(slices.Concat(n.Objects, installing))
 	}
 	switch {
@@ -68,16 +68,16 @@ func (s Decided) Guard(write engine.Entry) (g Guard) {
 	case removal && write.Orphan:
 		g.Yielded = ofKind(n.Objects, kindClaim)
 	case removal && !write.Retain:
-		return s.beforeUninstall(write.ID, n)
+		return d.beforeUninstall(write.ID, n)
 	// Another attempt that reads other values can drop objects too.
 	case !removal && (write.Pending == engine.Apply || len(write.ValuesFrom) > 0) && len(n.Objects) > 0 && prunes(write.Node):
 		// Helm compares with its last success, so what a failed attempt has added falls to the keep.
-		failed := write.ID.Kind() == helmv2.HelmReleaseKind && s.Observed[write.ID].Status != engine.Ready
-		pending := failed || s.pendingBeside(write.ID)
+		failed := write.ID.Kind() == helmv2.HelmReleaseKind && d.Observed[write.ID].Status != engine.Ready
+		pending := failed || d.pendingBeside(write.ID)
 		for _, o := range n.Objects {
 			switch {
 			case o.Kind == kindClaim:
-			case s.wantedBeside(write.ID, o), s.carries(o):
+			case d.wantedBeside(write.ID, o), d.carries(o):
 				g.Needed = append(g.Needed, o)
 			case pending:
 				g.Possible = append(g.Possible, o)
@@ -89,18 +89,18 @@ func (s Decided) Guard(write engine.Entry) (g Guard) {
 
 func prunes(n engine.Node) bool { return ptr.Deref(specOf(n).Prune, true) }
 
-func (s Decided) beforeUninstall(id engine.ID, n Node) (g Guard) {
+func (d Decided) beforeUninstall(id engine.ID, n Node) (g Guard) {
 	for _, o := range n.Objects {
 		stays := slices.ContainsFunc(n.Claims, func(c v1alpha1.VolumeClaim) bool { return c.Stays && ObjectOf(c) == o })
-		if stays || s.wantedBeside(id, o) {
+		if stays || d.wantedBeside(id, o) {
 			g.Needed = append(g.Needed, o)
 		} else if o.Kind == kindClaim {
 			g.Yielded = append(g.Yielded, o)
 		}
 	}
 	// An attempt that has not ended may have taken up what another node has.
-	if s.Observed[id].Status == engine.Working {
-		g.Possible = slices.DeleteFunc(s.Contents.Objects(), func(o v1alpha1.Object) bool { return n.has(o) || !s.wantedBeside(id, o) })
+	if d.Observed[id].Status == engine.Working {
+		g.Possible = slices.DeleteFunc(d.Contents.Objects(), func(o v1alpha1.Object) bool { return n.has(o) || !d.wantedBeside(id, o) })
 	}
 	return g
 }
@@ -113,11 +113,11 @@ type Spared struct {
 }
 
 // Spared says what a write must leave. A teardown has consent for every claim, or has found none to lose.
-func (s Decided) Spared(write engine.Entry) Spared {
-	g := s.Guard(write)
+func (d Decided) Spared(write engine.Entry) Spared {
+	g := d.Guard(write)
 	spared := Spared{slices.Concat(g.Needed, g.Possible), len(g.Needed) > 0}
-	for _, l := range s.Live {
-		if l.Kind == kindClaim && !s.Teardown && !write.Retain && !slices.Contains(g.Yielded, l.Object) {
+	for _, l := range d.Live {
+		if l.Kind == kindClaim && !d.Teardown && !write.Retain && !slices.Contains(g.Yielded, l.Object) {
 			spared = Spared{append(spared.Objects, l.Object), true}
 		}
 	}
@@ -125,46 +125,46 @@ func (s Decided) Spared(write engine.Entry) Spared {
 }
 
 // LeavingDefinitions lists the CRDs of the releases that are being uninstalled.
-func (s Decided) LeavingDefinitions() (definitions []v1alpha1.Object) {
-	for id, e := range s.Decision.Inventory {
+func (d Decided) LeavingDefinitions() (definitions []v1alpha1.Object) {
+	for id, e := range d.Decision.Inventory {
 		if e.Removing && !e.Retain {
-			definitions = append(definitions, s.Contents.Nodes[id].definitions()...)
+			definitions = append(definitions, d.Contents.Nodes[id].definitions()...)
 		}
 	}
 	return distinct(definitions)
 }
 
 // Wanted reports whether a node that stays has an object, or it is somebody else's in another namespace.
-func (s Decided) Wanted(o v1alpha1.Object) bool {
-	return s.wantedBeside("", o) || o.Namespace != s.Namespace && !s.Contents.holds(o, anyNode)
+func (d Decided) Wanted(o v1alpha1.Object) bool {
+	return d.wantedBeside("", o) || o.Namespace != d.Namespace && !d.Contents.holds(o, anyNode)
 }
 
 // pendingBeside reports whether a release other than these may yet take up an object.
-func (s Decided) pendingBeside(ids ...engine.ID) bool {
-	return slices.ContainsFunc(s.Plan.Nodes, func(n engine.Node) bool {
-		return IsRelease(n.ID) && !s.ready(n.ID) && !slices.Contains(ids, n.ID)
+func (d Decided) pendingBeside(ids ...engine.ID) bool {
+	return slices.ContainsFunc(d.Plan.Nodes, func(n engine.Node) bool {
+		return IsRelease(n.ID) && !d.ready(n.ID) && !slices.Contains(ids, n.ID)
 	})
 }
 
-func (s Decided) ready(id engine.ID) bool { return !s.Decision.State.Nodes[id].ReadyAt.IsZero() }
+func (d Decided) ready(id engine.ID) bool { return !d.Decision.State.Nodes[id].ReadyAt.IsZero() }
 
 // wantedBeside reports whether another environment has an object, or another node that is not being uninstalled.
-func (s Decided) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
-	return slices.Contains(s.Shared, o) || s.Contents.holds(o, func(other engine.ID) bool {
-		e, ok := s.Decision.Inventory[other]
+func (d Decided) wantedBeside(id engine.ID, o v1alpha1.Object) bool {
+	return slices.Contains(d.Shared, o) || d.Contents.holds(o, func(other engine.ID) bool {
+		e, ok := d.Decision.Inventory[other]
 		return ok && other != id && (!e.Removing || e.Retain)
 	})
 }
 
 // carries reports whether deleting an object may delete a claim.
-func (s Decided) carries(o v1alpha1.Object) bool {
-	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(s.OwnedBy(o)) > 0
+func (d Decided) carries(o v1alpha1.Object) bool {
+	return o.Kind == kindNamespace || o.Kind == kindDefinition || len(d.OwnedBy(o)) > 0
 }
 
 // OwnedBy lists the claims that would go with an object, whether or not a component still has that.
-func (w LiveState) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
-	for _, l := range w.Live {
-		if l.Kind == kindClaim && slices.Contains(w.carriers(l), o) {
+func (s LiveState) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
+	for _, l := range s.Live {
+		if l.Kind == kindClaim && slices.Contains(s.carriers(l), o) {
 			owned = append(owned, l.claim(""))
 		}
 	}
@@ -172,11 +172,11 @@ func (w LiveState) OwnedBy(o v1alpha1.Object) (owned []v1alpha1.VolumeClaim) {
 }
 
 // Planning returns the keeps with all that the decision's writes need, and those that come next.
-func (k Keeps) Planning(s Decided) Keeps {
+func (k Keeps) Planning(d Decided) Keeps {
 	next := Keeps{}
 	maps.Copy(next, k)
-	for _, write := range slices.Concat(s.Decision.Writes, k.Early(s)) {
-		keep, g := next[write.ID], s.Guard(write)
+	for _, write := range slices.Concat(d.Decision.Writes, k.Early(d)) {
+		keep, g := next[write.ID], d.Guard(write)
 		if keep.Write == WriteOf(write) || len(g.Needed)+len(g.Possible) == 0 {
 			continue
 		}

@@ -16,32 +16,32 @@ type Settlement struct {
 }
 
 // Settle says which objects need not be kept any longer.
-func (k Keeps) Settle(s Decided) Settlement {
+func (k Keeps) Settle(d Decided) Settlement {
 	out := Settlement{Left: Keeps{}}
 	if len(k) == 0 {
 		return out
 	}
-	reported, kept := s.reported(), map[v1alpha1.Object]bool{}
+	reported, kept := d.reported(), map[v1alpha1.Object]bool{}
 	for id, keep := range k {
-		next, end := Keep{Write: keep.Write}, s.ending(id)
+		next, end := Keep{Write: keep.Write}, d.ending(id)
 		// Helm may have no record of what a failed install has left, and then uninstalls nothing.
-		unrecorded := end == endUnwanted && s.Observed[id].NeverDeployed
+		unrecorded := end == endUnwanted && d.Observed[id].NeverDeployed
 		for _, o := range keep.Objects {
 			switch {
-			case end == keepAll, end == endUnwanted && s.wantedBeside(id, o), end == endDropped && reported[o],
-				end != releaseAll && s.ClaimsUnseen && !reported[o]:
+			case end == keepAll, end == endUnwanted && d.wantedBeside(id, o), end == endDropped && reported[o],
+				end != releaseAll && d.ClaimsUnseen && !reported[o]:
 				next.Objects = append(next.Objects, o)
 				kept[o] = true
 				if !reported[o] {
 					next.Dropped = append(next.Dropped, o)
 				}
-			case end == releaseAll, reported[o] && !unrecorded, s.lasting(o):
+			case end == releaseAll, reported[o] && !unrecorded, d.lasting(o):
 				out.Released = append(out.Released, Held{o, id})
 			default:
 				out.Dropped = append(out.Dropped, Held{o, id})
 			}
 		}
-		if len(next.Objects) > 0 || s.Decision.Inventory[id].Pending != "" {
+		if len(next.Objects) > 0 || d.Decision.Inventory[id].Pending != "" {
 			out.Left[id] = next
 		}
 	}
@@ -64,15 +64,15 @@ const (
 	releaseAll
 )
 
-func (s Decided) ending(id engine.ID) ending {
-	e, exists := s.Decision.Inventory[id]
-	seen := s.Observed[id]
+func (d Decided) ending(id engine.ID) ending {
+	e, exists := d.Decision.Inventory[id]
+	seen := d.Observed[id]
 	switch {
 	case !exists, e.Removing && e.Retain:
 		return releaseAll
 	case e.Removing:
 		return endUnwanted
-	case !s.attempted(id) || s.pendingBeside(id):
+	case !d.attempted(id) || d.pendingBeside(id):
 		return keepAll
 	case seen.Status == engine.Ready && seen.Objects == nil, !prunes(e.Node):
 		return releaseAll
@@ -86,19 +86,19 @@ func (s Decided) ending(id engine.ID) ending {
 }
 
 // attempted reports whether Flux has the present spec. Only then does its inventory show what the release has dropped.
-func (s Decided) attempted(id engine.ID) bool {
-	e, seen := s.Decision.Inventory[id], s.Observed[id]
+func (d Decided) attempted(id engine.ID) bool {
+	e, seen := d.Decision.Inventory[id], d.Observed[id]
 	return e.Pending == "" && seen.Receipt == e.Receipt && seen.Digest == e.Digest
 }
 
 // reported holds the objects of other environments, and those in a node's inventory. Flux's labels outlast that.
-func (s Decided) reported() map[v1alpha1.Object]bool {
+func (d Decided) reported() map[v1alpha1.Object]bool {
 	reported := map[v1alpha1.Object]bool{}
-	for _, o := range s.Shared {
+	for _, o := range d.Shared {
 		reported[o] = true
 	}
-	for _, e := range s.Decision.Inventory {
-		for _, o := range s.objects(e, s.Contents) {
+	for _, e := range d.Decision.Inventory {
+		for _, o := range d.objects(e, d.Contents) {
 			reported[o] = true
 		}
 	}
@@ -107,6 +107,6 @@ func (s Decided) reported() map[v1alpha1.Object]bool {
 
 // lasting reports whether an object must outlast the release that drops it, because data would go with it.
 // A StatefulSet's claims can be parted from it, but an operator's cannot.
-func (s Decided) lasting(o v1alpha1.Object) bool {
-	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && s.carries(o)
+func (d Decided) lasting(o v1alpha1.Object) bool {
+	return o.Kind == kindClaim || o.Kind == "PersistentVolume" || o.Kind != kindStatefulSet && d.carries(o)
 }

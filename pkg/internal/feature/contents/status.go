@@ -34,20 +34,20 @@ type state struct {
 }
 
 // Status says how the contents of each release are doing.
-func (q HealthCheck) Status() map[engine.ID]engine.ContentStatus {
-	statuses, cached := map[engine.ID]engine.ContentStatus{}, q.cached()
-	for id, n := range q.Contents.Nodes {
+func (h HealthCheck) Status() map[engine.ID]engine.ContentStatus {
+	statuses, cached := map[engine.ID]engine.ContentStatus{}, h.cached()
+	for id, n := range h.Contents.Nodes {
 		if !IsRelease(id) {
 			continue
 		}
-		states := q.hooks(id)
+		states := h.hooks(id)
 		for _, o := range n.Objects {
-			states = append(states, q.object(id, o, cached[o].meta))
+			states = append(states, h.object(id, o, cached[o].meta))
 		}
-		for _, l := range q.Live {
+		for _, l := range h.Live {
 			if l.pod != nil && !n.has(l.Object) && n.runs(l) {
 				// Its owner's condition says whether that has rolled out.
-				made := q.present(l.Object, l.meta)
+				made := h.present(l.Object, l.meta)
 				made.NotRunning = readiness.Result{}
 				states = append(states, made)
 			}
@@ -58,8 +58,8 @@ func (q HealthCheck) Status() map[engine.ID]engine.ContentStatus {
 }
 
 // object judges one that a release lists. cached is nil if [LiveState.Live] lacks it.
-func (q HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
-	answer, asked := q.Answers[o]
+func (h HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Object) state {
+	answer, asked := h.Answers[o]
 	obj := cached
 	if asked {
 		obj = answer.Object
@@ -74,8 +74,8 @@ func (q HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Objec
 		}
 		return hidden
 	case gone && isJob(o):
-		return q.goneJob(id, o, obj)
-	case gone && (!q.applied(id) || optional(id, o)):
+		return h.goneJob(id, o, obj)
+	case gone && (!h.applied(id) || optional(id, o)):
 		return state{}
 	case obj == nil:
 		return damage(o, readiness.Missing, "is missing")
@@ -84,16 +84,16 @@ func (q HealthCheck) object(id engine.ID, o v1alpha1.Object, cached metav1.Objec
 	}
 
 	for _, image := range readiness.EditedImages(obj) {
-		if !slices.Contains(q.Contents.Nodes[id].Released, image) {
+		if !slices.Contains(h.Contents.Nodes[id].Released, image) {
 			return damage(o, readiness.ImageSetByHand, "was changed by hand to run "+image)
 		}
 	}
-	if readiness.Stopped(obj) && !slices.ContainsFunc(q.Contents.Objects(), scalesToZero) {
+	if readiness.Stopped(obj) && !slices.ContainsFunc(h.Contents.Objects(), scalesToZero) {
 		// A release that leaves the count of its Pods to others has rolled out all the same.
 		return state{object: o, State: readiness.State{Fault: "was scaled to 0 by hand", Cause: readiness.ScaledByHand}, damaged: true}
 	}
-	s := q.present(o, obj)
-	if s.State != (readiness.State{}) && HasStatus(o) && judgedByFlux(q.Inventory[id].Node, o) {
+	s := h.present(o, obj)
+	if s.State != (readiness.State{}) && HasStatus(o) && judgedByFlux(h.Inventory[id].Node, o) {
 		return state{}
 	}
 	return s
@@ -121,13 +121,13 @@ func judgedByFlux(release engine.Node, o v1alpha1.Object) bool {
 }
 
 // present judges an object that exists.
-func (q HealthCheck) present(o v1alpha1.Object, obj metav1.Object) state {
+func (h HealthCheck) present(o v1alpha1.Object, obj metav1.Object) state {
 	s := state{object: o, State: readiness.Object(obj)}
 	if cronJob, ok := obj.(*batchv1.CronJob); ok && s.Fault == "" {
-		s.State = readiness.CronJob(cronJob, q.runsOf(cronJob))
+		s.State = readiness.CronJob(cronJob, h.runsOf(cronJob))
 	}
-	for i := range q.Pods {
-		pod := &q.Pods[i]
+	for i := range h.Pods {
+		pod := &h.Pods[i]
 		unready, fails := readiness.Pod(pod)
 		if s.Unavailable == "" || !unready || workloadOf(pod) != o {
 			continue

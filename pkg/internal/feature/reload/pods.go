@@ -21,18 +21,18 @@ type PodSet struct {
 }
 
 func podSetOf(pods []Pod) *PodSet {
-	c := &PodSet{}
+	set := &PodSet{}
 	for _, pod := range pods {
-		if pod.CreatedAt.After(c.Newest) {
-			c = &PodSet{Newest: pod.CreatedAt}
+		if pod.CreatedAt.After(set.Newest) {
+			set = &PodSet{Newest: pod.CreatedAt}
 		}
-		if pod.CreatedAt.Equal(c.Newest) {
-			c.UIDs = append(c.UIDs, pod.UID)
+		if pod.CreatedAt.Equal(set.Newest) {
+			set.UIDs = append(set.UIDs, pod.UID)
 		}
 	}
-	return c
+	return set
 }
 
-func (c *PodSet) has(pod Pod) bool {
-	return pod.CreatedAt.Before(c.Newest) || slices.Contains(c.UIDs, pod.UID)
+func (set *PodSet) has(pod Pod) bool {
+	return pod.CreatedAt.Before(set.Newest) || slices.Contains(set.UIDs, pod.UID)
 }

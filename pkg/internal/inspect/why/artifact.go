@@ -25,13 +25,13 @@ var artifactErrors = []pattern{
 }
 
 // pull has no reason unless the suspect pulls from stackbridge, and fails to.
-func (q tracer) pull() finding {
-	if !slices.ContainsFunc(q.After, func(id engine.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
+func (t tracer) pull() finding {
+	if !slices.ContainsFunc(t.After, func(id engine.ID) bool { return strings.HasPrefix(string(id), render.ArtifactKind+"/") }) {
 		return finding{}
 	}
-	l := recognize(q.Message, artifactErrors)
-	if l.reason != "" {
-		l.summary += " at " + render.ArtifactHost(q.Node)
+	f := recognize(t.Message, artifactErrors)
+	if f.reason != "" {
+		f.summary += " at " + render.ArtifactHost(t.Node)
 	}
-	return l
+	return f
 }

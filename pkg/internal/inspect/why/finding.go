@@ -24,30 +24,30 @@ func known(p engine.Problem) finding {
 	return finding{reason: p.Reason, summary: p.Summary, next: p.Remedy}
 }
 
-// from returns l as reached through an object.
-func (l finding) from(object, message string) finding {
+// from returns f as reached through an object.
+func (f finding) from(object, message string) finding {
 	if runes := []rune(message); len(runes) > longestMessage {
 		// The root of an error is at its end.
 		message = string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])
 	}
-	l.evidence = append([]v1alpha1.Evidence{{Object: object, Message: message}}, l.evidence...)
-	return l
+	f.evidence = append([]v1alpha1.Evidence{{Object: object, Message: message}}, f.evidence...)
+	return f
 }
 
-// fromEvent returns l as reached through e, which may be nil.
-func (l finding) fromEvent(e *corev1.Event) finding {
+// fromEvent returns f as reached through e, which may be nil.
+func (f finding) fromEvent(e *corev1.Event) finding {
 	if e == nil {
-		return l
+		return f
 	}
-	return l.from("Event "+e.Reason, e.Message)
+	return f.from("Event "+e.Reason, e.Message)
 }
 
 // best returns the first finding with a cause, or else the first with evidence.
 func best(candidates ...finding) finding {
-	if i := slices.IndexFunc(candidates, func(l finding) bool { return l.reason != "" }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(f finding) bool { return f.reason != "" }); i >= 0 {
 		return candidates[i]
 	}
-	if i := slices.IndexFunc(candidates, func(l finding) bool { return len(l.evidence) > 0 }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(f finding) bool { return len(f.evidence) > 0 }); i >= 0 {
 		return candidates[i]
 	}
 	return finding{}

@@ -12,8 +12,8 @@ import (
 )
 
 // all lists the objects of one type that match, newest first.
-func all[T client.Object](f facts, match func(T) bool) (found []T) {
-	for _, obj := range f.objects {
+func all[T client.Object](gathered facts, match func(T) bool) (found []T) {
+	for _, obj := range gathered.objects {
 		if typed, ok := obj.(T); ok && match(typed) {
 			found = append(found, typed)
 		}
@@ -25,13 +25,13 @@ func all[T client.Object](f facts, match func(T) bool) (found []T) {
 }
 
 // owned lists what an object controls, and is not being deleted.
-func owned[T client.Object](f facts, owner client.Object) []T {
-	return all(f, func(obj T) bool { return metav1.IsControlledBy(obj, owner) && obj.GetDeletionTimestamp() == nil })
+func owned[T client.Object](gathered facts, owner client.Object) []T {
+	return all(gathered, func(obj T) bool { return metav1.IsControlledBy(obj, owner) && obj.GetDeletionTimestamp() == nil })
 }
 
 // warning returns the last matching event of an object since a time, or nil. Those of an earlier object of its name do not count.
-func (f facts) warning(of client.Object, since time.Time, match func(*corev1.Event) bool) *corev1.Event {
-	events := all(f, func(e *corev1.Event) bool {
+func (gathered facts) warning(of client.Object, since time.Time, match func(*corev1.Event) bool) *corev1.Event {
+	events := all(gathered, func(e *corev1.Event) bool {
 		return e.InvolvedObject.UID == of.GetUID() && !before(lastSeen(e), since) && match(e)
 	})
 	if len(events) == 0 {

@@ -28,63 +28,63 @@ var (
 	lacksVolume = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind|VolumeBinding`)
 )
 
-func (q tracer) pods(pods []*corev1.Pod) finding {
+func (t tracer) pods(pods []*corev1.Pod) finding {
 	var candidates []finding
 	for _, pod := range pods {
 		// An evicted Pod lingers after it has been replaced.
 		replaced := pod.Status.Phase == corev1.PodFailed && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 		if !isReady(pod) && !replaced {
-			candidates = append(candidates, q.pod(pod))
+			candidates = append(candidates, t.pod(pod))
 		}
 	}
 	return best(candidates...)
 }
 
-func (q tracer) pod(pod *corev1.Pod) finding {
+func (t tracer) pod(pod *corev1.Pod) finding {
 	var candidates []finding
 	if scheduled := readiness.PodCondition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
-		candidates = append(candidates, q.unscheduled(pod, scheduled))
+		candidates = append(candidates, t.unscheduled(pod, scheduled))
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if !c.Ready {
-			candidates = append(candidates, container{q, pod, c}.trace())
+			candidates = append(candidates, container{t, pod, c}.trace())
 		}
 	}
-	l := best(candidates...)
-	if l.reason == "" {
+	f := best(candidates...)
+	if f.reason == "" {
 		state := cmp.Or(phrase.Clause(pod.Status.Reason, pod.Status.Message), "is "+string(pod.Status.Phase)+", and not ready")
-		if len(l.evidence) > 0 {
-			state = l.evidence[0].Message
+		if len(f.evidence) > 0 {
+			state = f.evidence[0].Message
 		}
-		l = finding{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
-			fromEvent(q.warning(pod, time.Time{}, anyEvent)).from("Pod/"+pod.Name, state)
+		f = finding{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
+			fromEvent(t.warning(pod, time.Time{}, anyEvent)).from("Pod/"+pod.Name, state)
 	}
-	return l
+	return f
 }
 
-func (q tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) finding {
-	var l finding
+func (t tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) finding {
+	var f finding
 	for _, volume := range pod.Spec.Volumes {
-		for _, claim := range all(q.facts, func(c *corev1.PersistentVolumeClaim) bool {
+		for _, claim := range all(t.facts, func(c *corev1.PersistentVolumeClaim) bool {
 			return volume.PersistentVolumeClaim != nil && c.Namespace == pod.Namespace && c.Name == volume.PersistentVolumeClaim.ClaimName
 		}) {
 			// Without either sign, the claim may only be waiting for the Pod to get a node.
-			if lacksVolume.MatchString(scheduled.Message) || q.warning(claim, time.Time{}, anyEvent) != nil {
-				l = best(l, q.claim(claim))
+			if lacksVolume.MatchString(scheduled.Message) || t.warning(claim, time.Time{}, anyEvent) != nil {
+				f = best(f, t.claim(claim))
 			}
 		}
 	}
 	switch {
-	case l.reason != "":
+	case f.reason != "":
 	case lacksVolume.MatchString(scheduled.Message):
-		l = finding{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
+		f = finding{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
 	case scheduled.Reason == corev1.PodReasonUnschedulable:
-		l = finding{
+		f = finding{
 			reason: v1alpha1.ReasonUnschedulable, summary: "no node can take a Pod",
 			next: "lower its requests, correct its node selector, affinity or tolerations, or add nodes",
 		}
 	}
-	return l.from("Pod/"+pod.Name, cmp.Or(scheduled.Message, "has no node yet"))
+	return f.from("Pod/"+pod.Name, cmp.Or(scheduled.Message, "has no node yet"))
 }
 
 func isReady(pod *corev1.Pod) bool {
@@ -101,30 +101,30 @@ type container struct {
 func (c container) trace() finding {
 	waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
 	state := phrase.Clause("container "+c.Name, waiting.Reason, waiting.Message)
-	var l finding
+	var f finding
 	switch end := c.crash(); {
 	case slices.Contains(pullErrors, waiting.Reason):
-		l = finding{
+		f = finding{
 			reason: v1alpha1.ReasonImagePull, summary: fmt.Sprintf("image %s cannot be pulled", c.Image),
 			next: "check that the image and its tag exist, and that the Pod has imagePullSecrets if they are private",
 		}.fromEvent(c.warning(time.Time{}, "Failed to pull image"))
 	case waiting.Reason == "CreateContainerConfigError":
-		l = recognize(waiting.Message, absences)
+		f = recognize(waiting.Message, absences)
 	case end != nil:
 		// The termination message is left out, because it can be the end of the log.
-		l = c.crashed(end)
+		f = c.crashed(end)
 		state = fmt.Sprintf("container %s: %s, exit code %d; restarts: %d", c.Name, end.Reason, end.ExitCode, c.RestartCount)
 	case c.State.Running != nil:
-		l = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup")
+		f = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup")
 		state = "container " + c.Name + " runs, but is not ready"
 	case c.State.Terminated != nil:
 		return finding{}
 	case readiness.PodCondition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
 		if e := c.tracer.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
-			l = recognize(e.Message, absences).fromEvent(e)
+			f = recognize(e.Message, absences).fromEvent(e)
 		}
 	}
-	return l.from("Pod/"+c.pod.Name, state)
+	return f.from("Pod/"+c.pod.Name, state)
 }
 
 // crash returns how the container last ended, if that is why it is not ready.
@@ -154,8 +154,8 @@ func (c container) crashed(end *corev1.ContainerStateTerminated) finding {
 	}
 	// The kubelet's signals give one of these, or a clean exit.
 	if slices.Contains([]int32{0, 137, 143}, end.ExitCode) {
-		if l := c.probe(end.StartedAt.Time, "Liveness", "Startup"); l.reason != "" {
-			return l
+		if f := c.probe(end.StartedAt.Time, "Liveness", "Startup"); f.reason != "" {
+			return f
 		}
 	}
 	logs := fmt.Sprintf("run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name)

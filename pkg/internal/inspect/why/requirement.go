@@ -12,20 +12,20 @@ import (
 )
 
 // requirement points at the other environment, whose trouble is its own to explain.
-func (q tracer) requirement() finding {
-	required, _ := render.RequirementOf(q.Node) // Its driver has read it.
+func (t tracer) requirement() finding {
+	required, _ := render.RequirementOf(t.Node) // Its driver has read it.
 	name := required.Environment
-	l := finding{
+	f := finding{
 		reason: v1alpha1.ReasonRequirement, summary: "the required environment " + name + " is not ready",
-		next: "see what holds it up, with: stackbridge why " + name + tenantFlag(q.Node),
+		next: "see what holds it up, with: stackbridge why " + name + tenantFlag(t.Node),
 	}
 	if required.Component != "" {
-		l.summary = "it is borrowed from " + name + ", where it is not Ready and Healthy"
+		f.summary = "it is borrowed from " + name + ", where it is not Ready and Healthy"
 	}
-	if q.Failure != "" {
-		l.next += "; once it is Ready, run stackbridge retry on this one"
+	if t.Failure != "" {
+		f.next += "; once it is Ready, run stackbridge retry on this one"
 	}
-	return l
+	return f
 }
 
 // tenantFlag is what a command needs to reach the tenant that n was rendered for.

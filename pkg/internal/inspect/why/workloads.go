@@ -19,59 +19,59 @@ import (
 )
 
 // workloads follows what a release runs.
-func (q tracer) workloads(r *release) finding {
+func (t tracer) workloads(r *release) finding {
 	if r == nil {
 		return finding{}
 	}
-	servers := best(follow(q, r, q.deployment), follow(q, r, q.statefulSet), follow(q, r, q.daemonSet))
-	jobs := follow(q, r, func(job *batchv1.Job) finding {
+	servers := best(follow(t, r, t.deployment), follow(t, r, t.statefulSet), follow(t, r, t.daemonSet))
+	jobs := follow(t, r, func(job *batchv1.Job) finding {
 		// A hook counts for a release that is under way, and has no say in health.
-		if isHook(job) == q.settled() {
+		if isHook(job) == t.settled() {
 			return finding{}
 		}
-		return q.job(job)
+		return t.job(job)
 	})
-	if q.settled() {
+	if t.settled() {
 		return best(servers, jobs)
 	}
 	// Until a hook has ended, the rest may be an earlier attempt's.
-	if len(jobs.evidence) > 0 || hookFailed.MatchString(q.Message) {
+	if len(jobs.evidence) > 0 || hookFailed.MatchString(t.Message) {
 		return jobs
 	}
 	// A claim can wait for its Pod, so it is blamed alone only if no Pod is wanting.
-	if l := best(follow(q, r, q.job), servers); len(l.evidence) > 0 {
-		return l
+	if f := best(follow(t, r, t.job), servers); len(f.evidence) > 0 {
+		return f
 	}
-	return follow(q, r, q.claim)
+	return follow(t, r, t.claim)
 }
 
 // follow returns the best finding among a release's objects of one type.
-func follow[T client.Object](q tracer, r *release, trace func(T) finding) finding {
+func follow[T client.Object](t tracer, r *release, trace func(T) finding) finding {
 	var candidates []finding
-	for _, obj := range all(q.facts, func(obj T) bool { return r.made(obj, q.StartedAt) }) {
+	for _, obj := range all(t.facts, func(obj T) bool { return r.made(obj, t.StartedAt) }) {
 		candidates = append(candidates, trace(obj))
 	}
 	return best(candidates...)
 }
 
-func (q tracer) deployment(d *appsv1.Deployment) finding {
+func (t tracer) deployment(d *appsv1.Deployment) finding {
 	const revision = "deployment.kubernetes.io/revision"
 	return unready("Deployment", d, d.Status.ObservedGeneration, func() finding {
-		for _, set := range owned[*appsv1.ReplicaSet](q.facts, d) {
+		for _, set := range owned[*appsv1.ReplicaSet](t.facts, d) {
 			if set.Annotations[revision] == d.Annotations[revision] {
-				return q.replicaSet(set)
+				return t.replicaSet(set)
 			}
 		}
 		return finding{}
 	})
 }
 
-func (q tracer) replicaSet(set *appsv1.ReplicaSet) finding {
-	pods := q.pods(owned[*corev1.Pod](q.facts, set))
+func (t tracer) replicaSet(set *appsv1.ReplicaSet) finding {
+	pods := t.pods(owned[*corev1.Pod](t.facts, set))
 	for _, c := range set.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
 			// The condition keeps the first error, and outlasts the events.
-			refused := q.uncreated(set, time.Time{})
+			refused := t.uncreated(set, time.Time{})
 			if len(refused.evidence) == 0 {
 				return best(pods, recognize(c.Message, refusals).from("ReplicaSet/"+set.Name, c.Message))
 			}
@@ -81,11 +81,11 @@ func (q tracer) replicaSet(set *appsv1.ReplicaSet) finding {
 	return pods
 }
 
-func (q tracer) statefulSet(set *appsv1.StatefulSet) finding {
+func (t tracer) statefulSet(set *appsv1.StatefulSet) finding {
 	return unready("StatefulSet", set, set.Status.ObservedGeneration, func() finding {
 		var current []*corev1.Pod
 		var outdated, refused finding
-		for _, pod := range owned[*corev1.Pod](q.facts, set) {
+		for _, pod := range owned[*corev1.Pod](t.facts, set) {
 			if pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision {
 				current = append(current, pod)
 			} else if !isReady(pod) {
@@ -96,22 +96,22 @@ func (q tracer) statefulSet(set *appsv1.StatefulSet) finding {
 			}
 		}
 		if set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
-			refused = q.uncreated(set, q.StartedAt)
+			refused = t.uncreated(set, t.StartedAt)
 		}
-		return best(q.pods(current), refused, outdated)
+		return best(t.pods(current), refused, outdated)
 	})
 }
 
-func (q tracer) daemonSet(set *appsv1.DaemonSet) finding {
+func (t tracer) daemonSet(set *appsv1.DaemonSet) finding {
 	return unready("DaemonSet", set, set.Status.ObservedGeneration, func() finding {
-		current := slices.DeleteFunc(owned[*corev1.Pod](q.facts, set), func(pod *corev1.Pod) bool {
+		current := slices.DeleteFunc(owned[*corev1.Pod](t.facts, set), func(pod *corev1.Pod) bool {
 			return pod.Labels["pod-template-generation"] != set.Annotations[appsv1.DeprecatedTemplateGeneration]
 		})
 		var refused finding
 		if set.Status.CurrentNumberScheduled < set.Status.DesiredNumberScheduled {
-			refused = q.uncreated(set, q.StartedAt)
+			refused = t.uncreated(set, t.StartedAt)
 		}
-		return best(q.pods(current), refused)
+		return best(t.pods(current), refused)
 	})
 }
 
@@ -137,47 +137,47 @@ func unready(kind string, workload client.Object, observed int64, trace func() f
 }
 
 // uncreated reads why a controller was refused a Pod, unless it has made one since.
-func (q tracer) uncreated(owner client.Object, since time.Time) finding {
-	if pods := owned[*corev1.Pod](q.facts, owner); len(pods) > 0 && pods[0].CreationTimestamp.After(since) {
+func (t tracer) uncreated(owner client.Object, since time.Time) finding {
+	if pods := owned[*corev1.Pod](t.facts, owner); len(pods) > 0 && pods[0].CreationTimestamp.After(since) {
 		since = pods[0].CreationTimestamp.Time
 	}
-	e := q.warning(owner, since, because("FailedCreate"))
+	e := t.warning(owner, since, because("FailedCreate"))
 	if e == nil {
 		return finding{}
 	}
 	return recognize(e.Message, refusals).fromEvent(e)
 }
 
-func (q tracer) job(job *batchv1.Job) finding {
+func (t tracer) job(job *batchv1.Job) finding {
 	end := readiness.JobEnd(job)
 	if end.Type == batchv1.JobComplete {
 		return finding{}
 	}
-	pods := owned[*corev1.Pod](q.facts, job)
+	pods := owned[*corev1.Pod](t.facts, job)
 	// Each Pod is an attempt, and only the last one counts.
-	l := q.pods(pods[:min(len(pods), 1)])
-	if l.reason == "" && job.Status.Active == 0 {
-		l = best(q.uncreated(job, time.Time{}), l)
+	f := t.pods(pods[:min(len(pods), 1)])
+	if f.reason == "" && job.Status.Active == 0 {
+		f = best(t.uncreated(job, time.Time{}), f)
 	}
-	if l.reason == v1alpha1.ReasonCrashLoop || l.reason == "" && end.Type == batchv1.JobFailed {
+	if f.reason == v1alpha1.ReasonCrashLoop || f.reason == "" && end.Type == batchv1.JobFailed {
 		reason, what := v1alpha1.ReasonFailedJob, "Job "+job.Name
 		if isHook(job) {
 			reason = v1alpha1.ReasonFailedHook
 			what = "hook " + job.Name
 		}
-		l.reason = reason
-		l.summary = phrase.Clause(what+" fails", l.summary)
-		l.next = cmp.Or(l.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
+		f.reason = reason
+		f.summary = phrase.Clause(what+" fails", f.summary)
+		f.next = cmp.Or(f.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
 	}
-	return l.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
+	return f.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
 }
 
-func (q tracer) claim(claim *corev1.PersistentVolumeClaim) finding {
+func (t tracer) claim(claim *corev1.PersistentVolumeClaim) finding {
 	if claim.Status.Phase == corev1.ClaimBound {
 		return finding{}
 	}
 	return finding{
 		reason: v1alpha1.ReasonUnboundVolume, summary: fmt.Sprintf("volume claim %s has no volume", claim.Name),
 		next: "check that its storage class exists, and can provide such a volume",
-	}.fromEvent(q.warning(claim, time.Time{}, anyEvent)).from("PersistentVolumeClaim/"+claim.Name, "is "+string(claim.Status.Phase))
+	}.fromEvent(t.warning(claim, time.Time{}, anyEvent)).from("PersistentVolumeClaim/"+claim.Name, "is "+string(claim.Status.Phase))
 }

@@ -47,19 +47,19 @@ func (w *Writer) delay(now time.Time) time.Duration {
 	defer w.mu.Unlock()
 	loads := map[string]tenantLoad{}
 	for _, e := range w.environments {
-		c := loads[e.Tenant]
-		c.waiting = c.waiting || e.waiting()
+		load := loads[e.Tenant]
+		load.waiting = load.waiting || e.waiting()
 		if !e.Finished && now.Sub(e.writingAt) < busyFor {
-			c.size++
-			c.more = c.more || !e.waiting() || now.Sub(e.submittedAt) < quietPeriod
+			load.size++
+			load.more = load.more || !e.waiting() || now.Sub(e.submittedAt) < quietPeriod
 		}
-		c.prompt = c.prompt || e.waiting() && !e.Expecting
-		loads[e.Tenant] = c
+		load.prompt = load.prompt || e.waiting() && !e.Expecting
+		loads[e.Tenant] = load
 	}
 	var held []time.Duration
-	for _, c := range loads {
-		if c.waiting {
-			held = append(held, c.delay())
+	for _, load := range loads {
+		if load.waiting {
+			held = append(held, load.delay())
 		}
 	}
 	if len(held) == 0 {
@@ -68,11 +68,11 @@ func (w *Writer) delay(now time.Time) time.Duration {
 	return slices.Min(held)
 }
 
-func (c tenantLoad) delay() (held time.Duration) {
-	if others := c.size - 1; c.more {
+func (load tenantLoad) delay() (held time.Duration) {
+	if others := load.size - 1; load.more {
 		held = min(time.Duration(others*others)*lingerUnit, lingerMost)
 	}
-	if c.prompt {
+	if load.prompt {
 		return held
 	}
 	return max(held, lingerSiblings)
