@@ -37,10 +37,7 @@ func (r Reviser) withoutAside(ctx context.Context, env store.Environment, stored
 	}
 	var failure error
 	fits := func(fields aside.Fields) bool {
-		in, err := without(fields)
-		if err == nil {
-			_, err = in.Render()
-		}
+		_, _, err := Rendered(without(fields))
 		if !IsRefusal(err) {
 			failure = errors.Join(failure, err)
 		}
@@ -144,11 +141,7 @@ func (r Reviser) matters(ctx context.Context, parameter aside.Field, d aside.Doc
 
 // spec stands for all that d asks for. It is empty if d cannot be rendered.
 func (r Reviser) spec(ctx context.Context, d aside.Documents) (string, error) {
-	var rendered Rendering
-	in, err := r.inputsFrom(ctx, d)
-	if err == nil {
-		rendered, err = in.Render()
-	}
+	_, rendered, err := Rendered(r.inputsFrom(ctx, d))
 	switch {
 	case IsRefusal(err):
 		return "", nil
@@ -208,11 +201,7 @@ func (r Reviser) Promoted(ctx context.Context, env store.Environment, promoted v
 	if err != nil || len(in.unedited) == 0 {
 		return env, in, err
 	}
-	last, err := resolve.Documents(ctx, r.tx, env, env.Latest)
-	if err != nil {
-		return env, Inputs{}, err
-	}
-	running, err := r.inputsFrom(ctx, last)
+	running, err := r.InputsOf(ctx, env, env.Latest)
 	if err != nil {
 		return env, Inputs{}, err
 	}

@@ -60,6 +60,15 @@ type Rendering struct {
 // Render gives the plan. The first call reads the database, and so must be within the transaction.
 func (in Inputs) Render() (Rendering, error) { return in.rendered() }
 
+// Rendered renders the result of a call that gives inputs, unless that has failed.
+func Rendered(in Inputs, err error) (Inputs, Rendering, error) {
+	if err != nil {
+		return in, Rendering{}, err
+	}
+	rendered, err := in.Render()
+	return in, rendered, err
+}
+
 func (in Inputs) unrendered() Inputs {
 	in.rendered = sync.OnceValues(func() (Rendering, error) { return in.render(in) })
 	return in
@@ -158,7 +167,7 @@ func (r Reviser) asWritten(ctx context.Context, env store.Environment, e *model.
 	if in.Env, problems = e.With(overrides, in.Stack.Stack); len(problems) > 0 {
 		return Inputs{}, problems
 	}
-	if env.Requested == 0 {
+	if env.IsNew() {
 		return in.unrendered(), nil
 	}
 	if in.Last, err = r.tx.Revision(ctx, env, env.Requested); err != nil {
@@ -177,8 +186,8 @@ func (r Reviser) asWritten(ctx context.Context, env store.Environment, e *model.
 }
 
 // InputsOf gives those that a revision had, except for the Cluster, which is as it is now.
-func (r Reviser) InputsOf(ctx context.Context, env store.Environment, rev store.Revision) (Inputs, error) {
-	documents, err := resolve.Documents(ctx, r.tx, env, rev.Number)
+func (r Reviser) InputsOf(ctx context.Context, env store.Environment, number int) (Inputs, error) {
+	documents, err := resolve.Documents(ctx, r.tx, env, number)
 	if err != nil {
 		return Inputs{}, err
 	}

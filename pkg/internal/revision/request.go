@@ -91,11 +91,9 @@ func (r Reviser) Submit(ctx context.Context, q Request) (Result, error) {
 		Digest: in.Digest(), OnFailure: in.Env.OnFailure, Updates: in.Env.Updates, Protected: q.protected(),
 		AllowReplace: q.AllowReplace || q.Earlier.AllowReplace, Consent: review.Consent, Spares: review.spares, OwnStack: in.Stack.Own,
 	}
-	documents := store.Inputs{Environment: in.Env.JSON(), Cluster: in.Cluster.JSON(), Loan: in.Loan}
-	if in.Stack.Own {
-		documents.Stack = in.Stack.JSON()
-	}
-	if rendered, fault := in.Render(); fault == nil {
+	documents := in.JSON()
+	documents.Loan = in.Loan
+	if rendered, renderErr := in.Render(); renderErr == nil {
 		next.Pins = rendered.Pins
 		documents.Releases = render.HelmReleases(rendered.Model)
 		documents.Lendable = &rendered.Model.Lendable

@@ -34,7 +34,7 @@ type Review struct {
 
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
 func (r Reviser) Review(ctx context.Context, q Request) (review Review, err error) {
-	rendered, fault := q.Inputs.Render()
+	rendered, renderErr := q.Inputs.Render()
 	var inventory engine.Inventory
 	var losses []string
 	review.Diff = func() v1alpha1.Diff {
@@ -43,12 +43,12 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		d.Environment = q.Env.Name
 		d.Suspended = q.Env.Suspended() && q.Restores == 0
 		d.Losses = losses
-		if fault != nil {
-			d.Problem = fault.Error()
+		if renderErr != nil {
+			d.Problem = renderErr.Error()
 		}
 		return d
 	}
-	if fault != nil {
+	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.
 	}
 	if err := r.checkExposures(ctx, q.Env, q.Inputs, rendered.Plan); err != nil {

@@ -47,11 +47,8 @@ func (s *Session) proposeAdoption(ctx context.Context, tenant, name string) (p p
 		if env, err = environment(ctx, tx, tenant, name); err != nil || env.Deleting() {
 			return none, err
 		}
-		in, err := s.operation(tx).Inputs(ctx, env)
-		if err != nil {
-			return none, err
-		}
-		return in.Render()
+		_, rendered, err := revision.Rendered(s.operation(tx).Inputs(ctx, env))
+		return rendered, err
 	})
 	if err != nil {
 		return p, err
@@ -95,9 +92,8 @@ func (s *Session) Adopt(ctx context.Context, tenant, name, mark string) (ref v1a
 		return ref, errNothingToAdopt(p.Namespace)
 	case len(p.Obstacles) > 0:
 		return ref, fail(ErrConflict, "nothing was adopted: %s", strings.Join(p.Obstacles, "; "))
-	}
-	if err := sameOwners(mark, p.Namespace).Check(p.Mark); err != nil {
-		return ref, err
+	case mark != p.Mark:
+		return ref, fail(ErrConflict, "the owner of namespace %s, or of a release there, has changed; look again", p.Namespace)
 	}
 	return edit(ctx, s, tenant, func(tx *store.Tx) (ref v1alpha1.RevisionRef, err error) {
 		env, err := environment(ctx, tx, tenant, name)

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -203,11 +202,6 @@ func (a *applier) note(ctx context.Context, d *model.Document, action v1alpha1.A
 		detail = fmt.Sprintf("version %d", version)
 	}
 	return a.tx.Record(ctx, refOf(d).event(a.session.caller.Name, string(action), detail))
-}
-
-// noteDropped adds to the note on the last document.
-func (a *applier) noteDropped(had, outlasting model.Overrides) {
-	a.result.Documents[len(a.result.Documents)-1].DroppedOverrides = outlasting.Differing(had)
 }
 
 func (a *applier) refuse(d *model.Document, field, format string, args ...any) {

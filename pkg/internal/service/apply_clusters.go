@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -63,8 +64,7 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in re
 	if !ok {
 		return nil
 	}
-	kept := in.Cluster.Rights(env.Tenant)
-	if !slices.ContainsFunc(was.Rights(env.Tenant), func(right string) bool { return !slices.Contains(kept, right) }) {
+	if sets.New(in.Cluster.Rights(env.Tenant)...).HasAll(was.Rights(env.Tenant)...) {
 		return nil
 	}
 	held, err := a.heldInputs(ctx, env)
@@ -79,7 +79,7 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in re
 }
 
 // heldInputs gives those of each revision that a suspended environment runs, or may come to without asking.
-func (a *applier) heldInputs(ctx context.Context, env store.Environment) (held []revision.Inputs, err error) {
+func (a *applier) heldInputs(ctx context.Context, env store.Environment) ([]revision.Inputs, error) {
 	if !env.Suspended() {
 		return nil, nil
 	}
@@ -96,14 +96,7 @@ func (a *applier) heldInputs(ctx context.Context, env store.Environment) (held [
 			return nil, err
 		}
 	}
-	for _, rev := range revisions {
-		in, err := a.InputsOf(ctx, env, rev)
-		if err != nil {
-			return nil, err
-		}
-		held = append(held, in)
-	}
-	return held, nil
+	return tryMapped(revisions, func(rev store.Revision) (revision.Inputs, error) { return a.InputsOf(ctx, env, rev.Number) })
 }
 
 // checkBranch refuses a folder that overlaps another Cluster's, because each would undo the other's commits.

@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -61,9 +60,10 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		return err
 	}
 	env.Overrides = had
-	a.noteDropped(had, old.Overrides)
-	a.result.Documents[len(a.result.Documents)-1].VolumesExpire = e.GivesUpVolumesByDefault(was)
-	if err := a.renew(ctx, env, old.Document, e); err != nil {
+	noted := &a.result.Documents[len(a.result.Documents)-1]
+	noted.DroppedOverrides = model.Overrides(old.Overrides).Differing(had)
+	noted.VolumesExpire = e.GivesUpVolumesByDefault(was)
+	if err := a.renew(ctx, env, action, was, e); err != nil {
 		return err
 	}
 	if err := a.StoreOverrides(ctx, env, old.Overrides, v1alpha1.CauseUnset); err != nil {

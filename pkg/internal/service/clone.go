@@ -19,10 +19,7 @@ import (
 
 // Clone applies a copy of another environment's document, with that one's overrides written in.
 func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alpha1.CloneRequest) (*v1alpha1.ApplyResult, error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
-		return nil, err
-	}
-	if err := checkNames(name, request.From); err != nil {
+	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkNames(name, request.From)); err != nil {
 		return nil, err
 	}
 	if name == request.From {
@@ -131,11 +128,7 @@ func (op operation) checkHarmless(ctx context.Context, from original, name strin
 	if err != nil {
 		return err
 	}
-	in, err := op.Inputs(ctx, env)
-	if err != nil {
-		return err
-	}
-	clone, err := in.Render()
+	in, clone, err := revision.Rendered(op.Inputs(ctx, env))
 	if err != nil {
 		return err
 	}

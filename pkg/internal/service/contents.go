@@ -42,11 +42,7 @@ func addContents(ctx context.Context, tx *store.Tx, env store.Environment, statu
 // keptWarnings reports dropped objects, which may be what a revision has failed on.
 func keptWarnings(keeps contents.Keeps) (warnings []string) {
 	for _, id := range slices.Sorted(maps.Keys(keeps)) {
-		var names []string
-		for _, o := range keeps[id].Dropped {
-			names = append(names, o.String())
-		}
-		if names != nil {
+		if names := mapped(keeps[id].Dropped, v1alpha1.Object.String); names != nil {
 			warnings = append(warnings, fmt.Sprintf("%s has dropped %s, which is kept while another component may take it up; "+
 				"if it is in the way, first release the change to %s alone", id.Name(), phrase.List(names), id.Name()))
 		}

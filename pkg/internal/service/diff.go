@@ -22,7 +22,7 @@ func (s *Session) Diff(ctx context.Context, tenant string, files []model.File) (
 	return edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (none v1alpha1.Preview, err error) {
 		managers := map[Ref]v1alpha1.Manager{}
 		for _, d := range bundle.Documents() {
-			if managers[refOf(d)], err = managerOf(ctx, tx, refOf(d)); err != nil {
+			if managers[refOf(d)], err = tx.Manager(ctx, d.Kind, d.Tenant, d.Name); err != nil {
 				return none, err
 			}
 		}
@@ -41,14 +41,7 @@ func (s *Session) Diff(ctx context.Context, tenant string, files []model.File) (
 
 // DiffRevisions compares the objects of two revisions. Either may be 0, for the newest.
 func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, to int) (v1alpha1.Diff, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return v1alpha1.Diff{}, err
-	}
-	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (d v1alpha1.Diff, err error) {
-		env, err := environment(ctx, tx, tenant, name)
-		if err != nil {
-			return d, err
-		}
+	return showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (d v1alpha1.Diff, err error) {
 		var plans [2]engine.Plan
 		for i, number := range []int{from, to} {
 			if _, plans[i], err = planOf(ctx, tx, env, cmp.Or(number, env.Latest)); err != nil {

@@ -121,9 +121,9 @@ func (f fixture) deliver(name string, sparing bool) effects {
 		stored, err := tx.Inventory(ctx, e)
 		f.must(err)
 		f.must(tx.SetProcessed(ctx, e, e.Latest))
-		plan, fault := resolve.Plan(revision, documents)
-		if fault != nil {
-			return tx.SetState(ctx, e, e.Latest, engine.State{Phase: v1alpha1.PhaseFailed, Message: fault.Error()})
+		plan, renderErr := resolve.Plan(revision, documents)
+		if renderErr != nil {
+			return tx.SetState(ctx, e, e.Latest, engine.State{Phase: v1alpha1.PhaseFailed, Message: renderErr.Error()})
 		}
 		for _, ref := range plan.Unpinned() {
 			revision.Pins = append(revision.Pins, v1alpha1.Pin{FloatingRef: ref, Resolved: fmt.Sprintf("%x", sha1.Sum([]byte(ref.Branch)))})

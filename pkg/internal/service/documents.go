@@ -35,7 +35,7 @@ func (s *Session) Document(ctx context.Context, ref Ref, version int) (Stored, e
 	return show(ctx, s, ref, func(tx *store.Tx) (Stored, error) {
 		stored, err := document(ctx, tx, ref, version)
 		if err == nil {
-			stored.Manager, err = managerOf(ctx, tx, ref)
+			stored.Manager, err = tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
 		}
 		if err == nil && version == 0 {
 			stored.ResourceVersion, err = s.resourceVersion(ctx, tx, ref, stored.JSON)
@@ -93,7 +93,7 @@ func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number
 	switch {
 	case !errors.Is(err, store.ErrNotFound):
 		return rev, err
-	case number >= 1 && number <= env.Latest:
+	case env.HasHad(number):
 		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept",
 			number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
 	}
@@ -107,9 +107,11 @@ func (r Ref) check() error {
 	return checkNames(r.Tenant, r.Name)
 }
 
-func checkNames(names ...string) error {
+func checkNames(names ...string) error { return checkEach(names, model.CheckName) }
+
+func checkEach(names []string, check func(string) error) error {
 	for _, name := range names {
-		if err := model.CheckName(name); err != nil {
+		if err := check(name); err != nil {
 			return fail(ErrInvalid, "%v", err)
 		}
 	}
@@ -127,11 +129,7 @@ func undeleted(ctx context.Context, tx *store.Tx, tenant, name string) (store.En
 
 // modelOf resolves the documents of a revision.
 func modelOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (*model.Resolved, error) {
-	rev, err := tx.Revision(ctx, env, number)
-	if err != nil {
-		return nil, err
-	}
-	documents, err := tx.Inputs(ctx, env, number)
+	rev, documents, err := tx.RevisionWithInputs(ctx, env, number)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +142,7 @@ func (s *Session) Release(ctx context.Context, ref Ref) error {
 		return err
 	}
 	return public(s.edit(ctx, ref.Tenant, func(tx *store.Tx) error {
-		manager, err := managerOf(ctx, tx, ref)
+		manager, err := tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
 		if err != nil || manager != s.manager {
 			return err
 		}
@@ -157,7 +155,7 @@ func (s *Session) Release(ctx context.Context, ref Ref) error {
 
 // checkManager refuses a document of the other manager.
 func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref) error {
-	switch manager, err := managerOf(ctx, tx, ref); {
+	switch manager, err := tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name); {
 	case err != nil || manager == "" || manager == s.manager:
 		return err
 	case manager == v1alpha1.ManagerKubernetes:
@@ -169,7 +167,7 @@ func (s *Session) checkManager(ctx context.Context, tx *store.Tx, ref Ref) error
 
 // forceManager lets an admin take a document from the other manager, and records that.
 func (s *Session) forceManager(ctx context.Context, tx *store.Tx, ref Ref) error {
-	manager, err := managerOf(ctx, tx, ref)
+	manager, err := tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
 	if err != nil || manager == "" || manager == s.manager {
 		return err
 	}
@@ -177,15 +175,6 @@ func (s *Session) forceManager(ctx context.Context, tx *store.Tx, ref Ref) error
 		return err
 	}
 	return tx.Record(ctx, ref.event(s.caller.Name, "take over", fmt.Sprintf("from %s to %s", manager, s.manager)))
-}
-
-// managerOf gives none for a document that does not exist.
-func managerOf(ctx context.Context, tx *store.Tx, ref Ref) (v1alpha1.Manager, error) {
-	manager, err := tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
-	if errors.Is(err, store.ErrNotFound) {
-		return "", nil
-	}
-	return manager, err
 }
 
 // selected reads the environments of a selection, by name. One that matches none is refused.
@@ -199,15 +188,8 @@ func selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alph
 	case !selector.Empty():
 		return matching(ctx, tx, tenant, selector)
 	}
-	var envs []store.Environment
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(selection.Environments))) {
-		env, err := undeleted(ctx, tx, tenant, name)
-		if err != nil {
-			return nil, err
-		}
-		envs = append(envs, env)
-	}
-	return envs, nil
+	names := slices.Compact(slices.Sorted(slices.Values(selection.Environments)))
+	return tryMapped(names, func(name string) (store.Environment, error) { return undeleted(ctx, tx, tenant, name) })
 }
 
 // matching skips clones, which have the labels of their originals, unless the selector asks about them.

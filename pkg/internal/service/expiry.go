@@ -55,10 +55,10 @@ func (s *Session) Extend(ctx context.Context, tenant, name string, request v1alp
 }
 
 // renew starts env's time anew, for an apply of e over the document was, which is nil for a new environment.
-func (a *applier) renew(ctx context.Context, env store.Environment, was []byte, e *model.Environment) error {
+func (a *applier) renew(ctx context.Context, env store.Environment, action v1alpha1.Action, was, e *model.Environment) error {
 	if a.session.manager == v1alpha1.ManagerKubernetes {
 		// A resource is also applied along with its Stack, which is no sign that anybody wants it.
-		if bytes.Equal(was, e.JSON()) {
+		if action == v1alpha1.ActionNone {
 			return nil
 		}
 		if err := a.revive(ctx, was, e); err != nil {
@@ -70,21 +70,15 @@ func (a *applier) renew(ctx context.Context, env store.Environment, was []byte, 
 		return nil
 	case e.TTL == 0:
 		return a.tx.EndExpiry(ctx, env)
-	case was != nil:
-		old, err := resolve.Environment(was)
-		if err != nil {
-			return err
-		}
+	case was != nil && was.TTL == e.TTL:
 		// Only another ttl takes back what extend has given.
-		if old.TTL == e.TTL {
-			return a.tx.ExtendExpiry(ctx, env, e.TTL, notice(e.TTL))
-		}
+		return a.tx.ExtendExpiry(ctx, env, e.TTL, notice(e.TTL))
 	}
 	return a.tx.SetExpiry(ctx, env, e.TTL, notice(e.TTL))
 }
 
 // revive lets a resource's environment come back only with another spec. Its controller may have looked before the expiry.
-func (a *applier) revive(ctx context.Context, was []byte, e *model.Environment) error {
+func (a *applier) revive(ctx context.Context, was, e *model.Environment) error {
 	expired, err := a.tx.ExpiredResource(ctx, e.Tenant, e.Name)
 	if err != nil || expired.Document == nil {
 		return err

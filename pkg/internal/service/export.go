@@ -20,10 +20,7 @@ import (
 
 // Export gives the documents of what a tenant, or [v1alpha1.AllTenants], runs at one moment.
 func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return v1alpha1.Export{}, err
-	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) (none v1alpha1.Export, err error) {
+	return showTenant(ctx, s, tenant, func(tx *store.Tx) (none v1alpha1.Export, err error) {
 		x := &exporter{operation: s.operation(tx), pinned: map[Ref]bool{}, used: map[string]bool{}}
 		tenants := []string{tenant}
 		if tenant == v1alpha1.AllTenants {
@@ -80,9 +77,7 @@ func (x *exporter) addTenant(ctx context.Context, tenant string) error {
 		running = append(running, in)
 		x.used[env.Cluster] = true
 	}
-	if err := x.warnOfRefusals(running); err != nil {
-		return err
-	}
+	x.warnOfRefusals(running)
 	stacks, err := x.tx.Stacks(ctx, tenant)
 	if err != nil {
 		return err
@@ -210,14 +205,7 @@ func (x *exporter) warn(env store.Environment, format string, args ...any) {
 
 // ExportFlux gives the objects of an environment's active revision, for Flux to run without stackbridge.
 func (s *Session) ExportFlux(ctx context.Context, tenant, name string) (v1alpha1.FluxExport, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return v1alpha1.FluxExport{}, err
-	}
-	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (none v1alpha1.FluxExport, err error) {
-		env, err := environment(ctx, tx, tenant, name)
-		if err != nil {
-			return none, err
-		}
+	return showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (none v1alpha1.FluxExport, err error) {
 		if !env.Activated() {
 			return none, fail(ErrConflict, "environment %s has released nothing; %s says why", name, statusCommand(env))
 		}

@@ -24,13 +24,19 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*exporte
 	} else if err != nil {
 		return nil, err
 	}
-	rev, in, err := x.runningRevision(ctx, env)
+	number, in, err := x.runningInputs(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	if older, err := x.predatesCluster(ctx, env, rev, in); err != nil {
+	rev, documents, err := x.tx.RevisionWithInputs(ctx, env, number)
+	if err != nil {
 		return nil, err
-	} else if older {
+	}
+	then := in
+	if then.Cluster, err = resolve.Cluster(documents.Cluster); err != nil {
+		return nil, err
+	}
+	if then.Digest() != in.Digest() {
 		x.warn(env, "runs revision %d, which is older than a change of cluster %s; its copy gets that change", rev.Number, env.Cluster)
 	}
 	if env.Suspended() {
@@ -60,45 +66,26 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*exporte
 		x.warn(env, "is held to revision %d, which is %s, so not all of it may run", rev.Number, rev.Phase)
 	}
 	updates := v1alpha1.UpdatesManual
-	if !env.Suspended() && rev.Number == env.Requested && len(stored.Undone.Fields.Pins()) == 0 {
+	if !env.Suspended() && env.IsRequested(rev) && len(stored.Undone.Fields.Pins()) == 0 {
 		updates = guarded.Updates
 	}
 	out.document, err = x.withPins(env, in, rendered, updates)
 	return out, err
 }
 
-// predatesCluster reports whether the Cluster has changed since revision, whose inputs are in, in a way that concerns it.
-func (x *exporter) predatesCluster(ctx context.Context, env store.Environment, rev store.Revision, in revision.Inputs) (bool, error) {
-	documents, err := x.tx.Inputs(ctx, env, rev.Number)
-	if err != nil {
-		return false, err
-	}
-	then := in
-	if then.Cluster, err = resolve.Cluster(documents.Cluster); err != nil {
-		return false, err
-	}
-	return then.Digest() != in.Digest(), nil
-}
-
-// runningRevision reads the revision that the cluster runs, or is about to.
-func (x *exporter) runningRevision(ctx context.Context, env store.Environment) (rev store.Revision, in revision.Inputs, err error) {
-	read := func(number int) {
-		if rev, err = x.tx.Revision(ctx, env, number); err == nil {
-			in, err = x.InputsOf(ctx, env, rev)
-		}
-	}
+// runningInputs reads those of the revision that the cluster runs, or is about to.
+func (x *exporter) runningInputs(ctx context.Context, env store.Environment) (number int, in revision.Inputs, err error) {
 	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
 	if env.HasWaitingRequest() || !env.Activated() {
-		read(env.Latest)
-		if err != nil || !env.Activated() {
-			return rev, in, err
+		if in, err = x.InputsOf(ctx, env, env.Latest); err != nil || !env.Activated() {
+			return env.Latest, in, err
 		}
-		if _, fault := in.Render(); fault == nil {
-			return rev, in, nil
+		if _, renderErr := in.Render(); renderErr == nil {
+			return env.Latest, in, nil
 		}
 	}
-	read(env.Active)
-	return rev, in, err
+	in, err = x.InputsOf(ctx, env, env.Active)
+	return env.Active, in, err
 }
 
 // leftOut names what the stored documents have, and those that run do not.
@@ -150,7 +137,7 @@ func (x *exporter) withPins(
 }
 
 // warnOfRefusals names what a tenant's environments may keep here, because they had it before, but a new one may not have.
-func (x *exporter) warnOfRefusals(running []*exported) error {
+func (x *exporter) warnOfRefusals(running []*exported) {
 	byName := map[string]*model.Environment{}
 	for _, in := range running {
 		byName[in.document.Name] = in.document
@@ -158,9 +145,8 @@ func (x *exporter) warnOfRefusals(running []*exported) error {
 	lenders := resolve.Lenders(func(name string) (*model.Environment, error) { return byName[name], nil })
 	for _, in := range running {
 		env := store.Environment{Tenant: in.document.Tenant, Name: in.document.Name}
-		if lender, err := lenders.Unwilling(in.document, nil, in.Loan); err != nil {
-			return err
-		} else if lender != nil {
+		// Looking in a map cannot fail.
+		if lender, _ := lenders.Unwilling(in.document, nil, in.Loan); lender != nil {
 			x.warn(env, "has a loan that apply will refuse: %s", lender.NotLending())
 		}
 		for _, problem := range in.document.CheckCloneAccess(nil) {
@@ -168,12 +154,11 @@ func (x *exporter) warnOfRefusals(running []*exported) error {
 		}
 		x.warnOfExposures(env, in)
 	}
-	return nil
 }
 
 func (x *exporter) warnOfExposures(env store.Environment, in *exported) {
-	rendered, fault := in.Render()
-	if fault != nil || in.Cluster.Spec.Git == nil {
+	rendered, renderErr := in.Render()
+	if renderErr != nil || in.Cluster.Spec.Git == nil {
 		return
 	}
 	found := resolve.AllExposures(rendered.Plan, in.WithEnv(in.document).JSON())

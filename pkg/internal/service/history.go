@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,10 +11,7 @@ import (
 
 // History lists an environment's revisions. If none has the name, it lists those of the last one that had it.
 func (s *Session) History(ctx context.Context, tenant, name string, options v1alpha1.HistoryOptions) (v1alpha1.History, error) {
-	if err := s.mayWatch(tenant, name); err != nil {
-		return v1alpha1.History{}, err
-	}
-	if err := checkNames(tenant, name); err != nil {
+	if err := cmp.Or(s.mayWatch(tenant, name), checkNames(tenant, name)); err != nil {
 		return v1alpha1.History{}, err
 	}
 	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (v1alpha1.History, error) {

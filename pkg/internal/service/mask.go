@@ -2,13 +2,12 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,16 +15,14 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // seesSecrets holds for those who could deploy a value to a place where they can read it anyway.
 // Whoever reads a custom resource's status is not known.
 func (s *Session) seesSecrets(tenant string) bool {
-	if tenant == "" {
-		tenant = v1alpha1.AllTenants
-	}
-	return s.manager != v1alpha1.ManagerKubernetes && s.caller.Has(v1alpha1.RoleDeployer, tenant)
+	return s.manager != v1alpha1.ManagerKubernetes && s.caller.Has(v1alpha1.RoleDeployer, cmp.Or(tenant, v1alpha1.AllTenants))
 }
 
 // show is view for a reply that can hold secrets, which it masks unless the caller may see them.
@@ -35,9 +32,33 @@ func show[T any](ctx context.Context, s *Session, about Ref, f func(*store.Tx) (
 		reply, err := f(tx)
 		c := s.censor(tx)
 		if err != nil {
-			return reply, c.fault(ctx, about, err)
+			return reply, c.refusal(ctx, about, err)
 		}
 		return reply, c.reply(ctx, about, &reply)
+	})
+}
+
+// showTenant is show for a list of things that need the role viewer in tenant.
+func showTenant[T any](ctx context.Context, s *Session, tenant string, f func(*store.Tx) (T, error)) (none T, err error) {
+	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+		return none, err
+	}
+	return show(ctx, s, Ref{}, f)
+}
+
+// showEnvironment is show for a reply about one environment, which needs the role viewer in its tenant.
+func showEnvironment[T any](
+	ctx context.Context, s *Session, tenant, name string, f func(*store.Tx, store.Environment) (T, error),
+) (none T, err error) {
+	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+		return none, err
+	}
+	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (T, error) {
+		env, err := environment(ctx, tx, tenant, name)
+		if err != nil {
+			return none, err
+		}
+		return f(tx, env)
 	})
 }
 
@@ -57,9 +78,9 @@ func (c *censor) reply(ctx context.Context, about Ref, reply any) error {
 	case *v1alpha1.Export:
 		return c.export(ctx, r)
 	case **v1alpha1.EnvironmentStatus:
-		return c.status(ctx, *r, nil)
+		return c.status(ctx, *r, *r)
 	case *[]v1alpha1.EnvironmentStatus:
-		return each(*r, func(status *v1alpha1.EnvironmentStatus) error { return c.status(ctx, status, nil) })
+		return each(*r, func(status *v1alpha1.EnvironmentStatus) error { return c.status(ctx, status, status) })
 	case *Deployment:
 		return c.status(ctx, &r.EnvironmentStatus, r)
 	case *[]Deployment:
@@ -96,11 +117,11 @@ func each[T any](items []T, f func(*T) error) error {
 	return nil
 }
 
-// fault masks the values that a refusal quotes.
-func (c *censor) fault(ctx context.Context, about Ref, fault error) error {
-	problems, inDocuments := errors.AsType[model.Problems](fault)
-	if c.session.seesSecrets(about.Tenant) || !inDocuments && !errors.Is(fault, ErrConflict) {
-		return fault
+// refusal masks the values that a refusal quotes.
+func (c *censor) refusal(ctx context.Context, about Ref, refusal error) error {
+	problems, inDocuments := errors.AsType[model.Problems](refusal)
+	if c.session.seesSecrets(about.Tenant) || !inDocuments && !errors.Is(refusal, ErrConflict) {
+		return refusal
 	}
 	known, err := c.document(ctx, about)
 	if err != nil {
@@ -110,10 +131,10 @@ func (c *censor) fault(ctx context.Context, about Ref, fault error) error {
 		known.Masker().Reply(&problems)
 		return problems
 	}
-	if message := known.Masker().Message(fault.Error()); message != fault.Error() {
-		return revision.Refusal{Kind: fault, Reason: message}
+	if message := known.Masker().Message(refusal.Error()); message != refusal.Error() {
+		return revision.Refusal{Kind: refusal, Reason: message}
 	}
-	return fault
+	return refusal
 }
 
 func (c *censor) stored(ctx context.Context, ref Ref, stored *Stored) error {
@@ -172,15 +193,12 @@ func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 	return nil
 }
 
-// status masks a status, or else the whole of which it is a part.
+// status masks whole, which is the status itself or has it as a part.
 func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus, whole any) error {
 	if c.session.seesSecrets(status.Tenant) {
 		return nil
 	}
 	known, err := c.environment(ctx, status.Tenant, status.Name, status.RequestedRevision)
-	if whole == nil {
-		whole = status
-	}
 	if known.Masker().Reply(whole) && status.Cursor != "" {
 		// As with an ETag, it must stand for what is shown.
 		shown := *status
@@ -192,7 +210,7 @@ func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus,
 }
 
 func (c *censor) survey(ctx context.Context, survey map[Ref]DocumentStatus) error {
-	mask := func(e *SurveyedEnvironment) error { return c.status(ctx, &e.EnvironmentStatus, nil) }
+	mask := func(e *SurveyedEnvironment) error { return c.status(ctx, &e.EnvironmentStatus, &e.EnvironmentStatus) }
 	for ref, status := range survey {
 		if err := each(status.Environments, mask); err != nil {
 			return err
@@ -237,8 +255,7 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 			ro.Targets[i].Message = sensitive.Mask
 		}
 	}
-	promoted, _ := json.Marshal(ro.Cargo)
-	sensitive.Join(all...).Learn(plain.Decode(promoted)).Except(c.marks[stack]).Masker().Reply(ro)
+	sensitive.Join(all...).Learn(plain.Of(ro.Cargo)).Except(c.marks[stack]).Masker().Reply(ro)
 	return nil
 }
 

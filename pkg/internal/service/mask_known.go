@@ -120,11 +120,7 @@ func (c *censor) environment(ctx context.Context, tenant, name string, further .
 	// These may be in no revision yet.
 	values := []any{plain.Decode(env.Document)}
 	for _, o := range env.Overrides {
-		value := plain.Decode(o.Value)
-		for _, key := range slices.Backward(o.Path) {
-			value = map[string]any{key: value}
-		}
-		values = append(values, value)
+		values = append(values, plain.With(nil, o.Path, plain.Decode(o.Value)))
 	}
 	marks := sensitive.MarksOf(env.Document)
 	maps.Copy(marks, stack.Marks)

@@ -59,14 +59,7 @@ type Deployment struct {
 
 // Deployment reads an environment's status and its parts at one moment.
 func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployment, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return Deployment{}, err
-	}
-	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (none Deployment, err error) {
-		env, err := environment(ctx, tx, tenant, name)
-		if err != nil {
-			return none, err
-		}
+	return showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (none Deployment, err error) {
 		status, err := s.readStatus(ctx, tx, StatusRequest{Tenant: tenant, Name: name})
 		if err != nil {
 			return none, err
@@ -79,10 +72,7 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 func (s *Session) Deployments(
 	ctx context.Context, tenant, stack string, pick func([]v1alpha1.EnvironmentStatus) []v1alpha1.EnvironmentStatus,
 ) ([]Deployment, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return nil, err
-	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) (all []Deployment, err error) {
+	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]Deployment, error) {
 		if _, err := document(ctx, tx, Ref{v1alpha1.KindStack, tenant, stack}, 0); err != nil {
 			return nil, err
 		}
@@ -94,15 +84,10 @@ func (s *Session) Deployments(
 		if err != nil {
 			return nil, err
 		}
-		for _, status := range pick(found) {
+		return tryMapped(pick(found), func(status v1alpha1.EnvironmentStatus) (Deployment, error) {
 			i := slices.IndexFunc(envs, func(e store.Environment) bool { return e.Name == status.Name })
-			d, err := deployment(ctx, tx, envs[i], status)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, d)
-		}
-		return all, nil
+			return deployment(ctx, tx, envs[i], status)
+		})
 	})
 }
 

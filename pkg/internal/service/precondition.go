@@ -17,7 +17,7 @@ import (
 )
 
 // Precondition is the one guard against concurrent edits: the state must still be the one that the caller has seen.
-// An ETag, a resource version, a stamp, an adoption's mark and the digest of a dry run all stand for such a state.
+// An ETag, a resource version, a stamp and the digest of a dry run all stand for such a state.
 type Precondition struct {
 	seen string
 	// stale is the refusal, and nil if the caller has asked for no guard.
@@ -43,11 +43,6 @@ func (p Precondition) optional() Precondition {
 // asShown holds a change to the digest of what it was shown to do.
 func asShown(digest, done string) Precondition {
 	return Precondition{digest, fail(ErrPrecondition, "this would no longer do what was shown, so nothing was %s; look again", done)}
-}
-
-// sameOwners holds an adoption to the mark of the owners that were shown.
-func sameOwners(mark, namespace string) Precondition {
-	return Precondition{mark, fail(ErrConflict, "the owner of namespace %s, or of a release there, has changed; look again", namespace)}
 }
 
 // SameRollout holds a change of a rollout to a stamp of what was shown of it.
@@ -115,10 +110,7 @@ func (s *Session) checkVersion(ctx context.Context, tx *store.Tx, d *model.Docum
 
 // Stamp stands for all that was asked of an environment so far, or for its absence and the newest version of stack.
 func (s *Session) Stamp(ctx context.Context, tenant, name, stack string) (string, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return "", err
-	}
-	if err := checkNames(name); err != nil {
+	if err := cmp.Or(s.need(v1alpha1.RoleViewer, tenant), checkNames(name)); err != nil {
 		return "", err
 	}
 	return view(ctx, s, func(tx *store.Tx) (string, error) { return stamp(ctx, tx, tenant, name, stack) })

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -95,7 +94,7 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 	if err != nil {
 		return none, err
 	}
-	in, err := op.InputsOf(ctx, from, rev)
+	in, err := op.InputsOf(ctx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
@@ -188,11 +187,7 @@ func (op operation) renderWith(
 	ctx context.Context, env store.Environment, overrides model.Overrides,
 ) (*model.Environment, map[string]v1alpha1.ComponentVersion, error) {
 	env.Overrides = overrides
-	in, err := op.WholeInputs(ctx, env)
-	if err != nil {
-		return nil, nil, err
-	}
-	rendered, err := in.Render()
+	in, rendered, err := revision.Rendered(op.WholeInputs(ctx, env))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -38,7 +37,7 @@ func (op operation) expectedImages(
 	if err != nil {
 		return nil, err
 	}
-	staying, err := op.unchangedComponents(ctx, env, in)
+	staying, err := op.unchangedComponents(ctx, env, rendered)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +53,8 @@ func (op operation) expectedImages(
 	}
 }
 
-// unchangedComponents gives the components that run now, and that in leaves as they are.
-func (op operation) unchangedComponents(ctx context.Context, env store.Environment, in revision.Inputs) (map[string]bool, error) {
+// unchangedComponents gives the components that run now, and that the rendering leaves as they are.
+func (op operation) unchangedComponents(ctx context.Context, env store.Environment, rendered revision.Rendering) (map[string]bool, error) {
 	if !env.LatestIsActive() || env.Status.Conflict != "" {
 		return nil, nil
 	}
@@ -64,7 +63,6 @@ func (op operation) unchangedComponents(ctx context.Context, env store.Environme
 		return nil, err
 	}
 	inventory, err := op.tx.Inventory(ctx, env)
-	rendered, _ := in.Render() // It has been rendered.
 	d, staying := diff.Release(inventory, rendered.Plan), map[string]bool{}
 	for _, c := range rendered.Model.Components {
 		staying[c.Name] = len(d.Components) == 0 || !c.ReadsObjects()

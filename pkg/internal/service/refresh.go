@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -49,7 +48,7 @@ func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alph
 			return false, err
 		}
 		result.Revision = revision.Ref(env, env.Requested)
-		result.Revision.New = env.Requested != asked.Requested
+		result.Revision.New = env.RequestedSince(asked)
 		if !result.Revision.New && len(undone.Fields.Pins()) == 0 {
 			// It wants nothing of what is set aside, and so waits for what runs.
 			result.Revision.Revision = env.Latest

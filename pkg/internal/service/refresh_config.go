@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -51,7 +50,7 @@ func (s *Session) RefreshConfig(ctx context.Context, request ConfigRefreshReques
 		return nil, err
 	}
 	for _, env := range late {
-		r.targets[env.Name].fault = fmt.Sprintf("nothing was fetched within %s; see: %s", refreshWithin, statusCommand(env))
+		r.targets[env.Name].failure = fmt.Sprintf("nothing was fetched within %s; see: %s", refreshWithin, statusCommand(env))
 	}
 
 	result := r.result()
@@ -114,8 +113,8 @@ type configTarget struct {
 	before, after []v1alpha1.Pin
 	// made is set if a revision has moved one of them.
 	made bool
-	// skip and fault are reasons.
-	skip, fault string
+	// skip and failure are reasons.
+	skip, failure string
 }
 
 func (s *Session) askConfigs(ctx context.Context, tx *store.Tx, request ConfigRefreshRequest) (*configRefresh, error) {
@@ -151,7 +150,7 @@ func (s *Session) askConfigs(ctx context.Context, tx *store.Tx, request ConfigRe
 		r.targets[name] = t
 		t.scopes = picked[name]
 		t.before = t.within(t.before)
-		if t.skip != "" || t.fault != "" {
+		if t.skip != "" || t.failure != "" {
 			continue
 		}
 		asked, err := s.askRefresh(ctx, tx, t.env, t.scopes)
@@ -189,16 +188,12 @@ func skipReason(env store.Environment) string {
 
 // read takes in the requested revision, and gives what that asks config servers for.
 func (t *configTarget) read(ctx context.Context, tx *store.Tx) (refs []v1alpha1.FloatingRef, err error) {
-	rev, err := tx.Revision(ctx, t.env, t.env.Requested)
-	if err != nil {
-		return nil, err
-	}
-	in, err := tx.Inputs(ctx, t.env, t.env.Requested)
+	rev, in, err := tx.RevisionWithInputs(ctx, t.env, t.env.Requested)
 	if err != nil {
 		return nil, err
 	}
 	t.before = rev.Pins
-	if resolved, fault := resolve.Model(rev, in); fault == nil {
+	if resolved, renderErr := resolve.Model(rev, in); renderErr == nil {
 		for _, c := range resolved.Components {
 			if ref, _ := c.Floating(); ref.IsConfig() {
 				refs = append(refs, ref)
@@ -207,7 +202,7 @@ func (t *configTarget) read(ctx context.Context, tx *store.Tx) (refs []v1alpha1.
 		return refs, nil
 	}
 	// Its pins still say whether it is meant.
-	t.fault = fmt.Sprintf("revision %d cannot be rendered; see: %s", rev.Number, statusCommand(t.env))
+	t.failure = fmt.Sprintf("revision %d cannot be rendered; see: %s", rev.Number, statusCommand(t.env))
 	for _, pin := range rev.Pins {
 		if pin.IsConfig() {
 			refs = append(refs, pin.FloatingRef)
@@ -240,11 +235,11 @@ func (r *configRefresh) settle(ctx context.Context, tx *store.Tx, asked store.En
 	}
 	t.env = env
 	t.after = t.within(rev.Pins)
-	t.made = env.Requested != asked.Requested && !pins.Equal(t.before, t.after)
+	t.made = env.RequestedSince(asked) && !pins.Equal(t.before, t.after)
 	if !t.made {
 		t.skip = skipReason(env)
 	}
-	t.fault = strings.Join(t.scopes.Problems(pins.HeadsStatus.Get(env.Status.Features)), "; ")
+	t.failure = strings.Join(t.scopes.Problems(pins.HeadsStatus.Get(env.Status.Features)), "; ")
 	return true, nil
 }
 
@@ -263,8 +258,8 @@ func (r *configRefresh) result() *v1alpha1.ConfigRefreshResult {
 		switch {
 		case t.skip != "":
 			result.Skipped = append(result.Skipped, v1alpha1.Unrefreshed{Tenant: ref.Tenant, Environment: name, Reason: t.skip})
-		case t.fault != "":
-			result.Failed = append(result.Failed, v1alpha1.Unrefreshed{Tenant: ref.Tenant, Environment: name, Reason: t.fault})
+		case t.failure != "":
+			result.Failed = append(result.Failed, v1alpha1.Unrefreshed{Tenant: ref.Tenant, Environment: name, Reason: t.failure})
 		case !t.made:
 			result.Unchanged = append(result.Unchanged, ref)
 		}

@@ -87,7 +87,7 @@ func (a restoreImpact) describe() v1alpha1.Restore {
 	return r
 }
 
-// Restore reports the last restore, and of what confirming it would do.
+// Restore reports the last restore, and what confirming it would do.
 func (s *Session) Restore(ctx context.Context) (v1alpha1.Restore, error) {
 	if err := s.need(v1alpha1.RoleAdmin, v1alpha1.AllTenants); err != nil {
 		return v1alpha1.Restore{}, err
@@ -213,17 +213,17 @@ func (s *Session) checkRestore(ctx context.Context) []v1alpha1.Finding {
 	defer cancel()
 	// A database that cannot be read has a finding of its own.
 	restore, _ := store.Read(ctx, s.store, func(tx *store.Tx) (store.Restore, error) { return tx.Restore(ctx) })
-	switch fault := s.store.WitnessFault(); {
+	switch witnessErr := s.store.WitnessFault(); {
 	case restore.Unconfirmed:
 		return []v1alpha1.Finding{{
 			Check: "restore", Result: v1alpha1.CheckFailed, Remedy: "run: stackbridge restore confirm",
 			Message: fmt.Sprintf("the database is a restored backup, as noticed at %s: %s",
 				restore.NoticedAt.Format(time.RFC3339), restore.Evidence),
 		}}
-	case fault != nil:
+	case witnessErr != nil:
 		return []v1alpha1.Finding{{
 			Check: "restore", Result: v1alpha1.CheckWarning,
-			Message: fmt.Sprintf("a restored snapshot could go unnoticed: %v", fault),
+			Message: fmt.Sprintf("a restored snapshot could go unnoticed: %v", witnessErr),
 			Remedy: "check that the server's own cluster is up, and that a Role in its namespace lets it " +
 				"get, create and update leases.coordination.k8s.io",
 		}}

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -30,7 +29,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		in, err := op.InputsOf(ctx, env, target)
+		in, err := op.InputsOf(ctx, env, target.Number)
 		if err != nil {
 			return none, err
 		}

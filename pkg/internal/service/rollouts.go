@@ -19,10 +19,7 @@ const listedRollouts = 100
 
 // Rollouts lists a tenant's recent and unfinished rollouts, newest first.
 func (s *Session) Rollouts(ctx context.Context, tenant string) ([]v1alpha1.Rollout, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return nil, err
-	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
+	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
 }
 
 // Rollout gives a rollout's status. It waits, for at most wait, until the cursor differs from after.

@@ -37,7 +37,7 @@ func decideRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.D
 		seen[t.Environment] = observation
 	}
 	now := time.Now().UTC()
-	if decision := waves.Decide(ro.Rollout, seen, now); decision.Rollout.Phase != v1alpha1.RolloutDone || ro.Undoes != 0 {
+	if decision := waves.Decide(ro.Rollout, seen, now); decision.Rollout.Phase != v1alpha1.RolloutDone || ro.IsUndo() {
 		return decision, envs, nil
 	}
 	// Those of earlier waves have not been watched since, and must end with the change too.
@@ -77,7 +77,7 @@ func lostIn(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.Envir
 	if lost := model.Overrides(env.Overrides).Contradicted(env.Document, rolloutFields(ro, entry.After)); len(lost) > 0 {
 		return lost[0].Field() + " has been changed since", nil
 	}
-	if ro.Undoes != 0 {
+	if ro.IsUndo() {
 		return "", nil
 	}
 	if rev.StackVersion != ro.Cargo.StackVersion {
@@ -169,6 +169,6 @@ func rolloutFields(ro store.Rollout, overrides model.Overrides) model.Overrides 
 		case "components":
 			return ro.Cargo.Components[o.Path[1]].Type != ""
 		}
-		return ro.Undoes == 0
+		return !ro.IsUndo()
 	})
 }

@@ -203,7 +203,7 @@ func (s *Session) UndoRollout(
 		if err != nil {
 			return none, err
 		}
-		if ro.Undoes != 0 {
+		if ro.IsUndo() {
 			return none, fail(ErrConflict, "rollout %d is the undo of rollout %d; to go forward again, start a new one",
 				ro.Number, ro.Undoes)
 		}

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/tested"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -90,10 +90,7 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 
 // describeRollout gives a rollout's phase, with the reason and the targets that failed.
 func describeRollout(ro v1alpha1.Rollout) string {
-	text := string(ro.Phase)
-	if ro.Message != "" {
-		text += ": " + ro.Message
-	}
+	text := phrase.Clause(string(ro.Phase), ro.Message)
 	if failed := ro.In(v1alpha1.TargetFailed); len(failed) > 0 {
 		text += fmt.Sprintf(" (failed: %.200s)", strings.Join(failed, ", "))
 	}
@@ -112,7 +109,7 @@ type targetChange struct {
 func (op operation) changeFor(ctx context.Context, ro store.Rollout, env store.Environment) (t targetChange, err error) {
 	entry, given := ro.Entries[env.Name], ro.Cargo.Pins
 	var in revision.Inputs
-	if ro.Undoes != 0 {
+	if ro.IsUndo() {
 		if err := checkLatest(env, entry); err != nil {
 			return t, err
 		}
@@ -137,11 +134,11 @@ func (op operation) changeFor(ctx context.Context, ro store.Rollout, env store.E
 
 // rolloutOverrides gives env's overrides with ro's change, unless that would undo what someone has done since the start.
 func (op operation) rolloutOverrides(ctx context.Context, ro store.Rollout, env store.Environment) (model.Overrides, []string, error) {
-	l, err := op.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
+	p, err := op.preparePromotion(ctx, env, ro.Cargo, v1alpha1.CauseRollout)
 	if err != nil {
 		return nil, nil, err
 	}
-	overrides, left := l.overrides()
+	overrides, left := p.overrides()
 	now := model.Overrides(env.Overrides)
 	for _, is := range now.Present(env.Document, now.Contradicted(env.Document, ro.Entries[env.Name].Found)) {
 		if overrides.Contradicted(env.Document, model.Overrides{is}).Has(is) {
@@ -162,7 +159,7 @@ func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env sto
 	if err != nil {
 		return 0, err
 	}
-	if ro.Undoes == 0 {
+	if !ro.IsUndo() {
 		rendered, _ := t.inputs.Render() // changeFor has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
 			UID: env.UID, Document: env.Document, Reading: rendered.Model.ComponentsMatching(ro.Cargo), Expected: t.expected.JSON(),

@@ -8,9 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 

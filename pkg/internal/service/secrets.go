@@ -86,10 +86,7 @@ func checkSecretName(name string) error {
 
 // SetSecret stores a value for an environment.
 func (s *Session) SetSecret(ctx context.Context, tenant, name, secret string, value []byte) error {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
-		return err
-	}
-	if err := checkSecretName(secret); err != nil {
+	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkSecretName(secret)); err != nil {
 		return err
 	}
 	if len(value) == 0 || len(value) > v1alpha1.MaxSecretBytes {
@@ -111,10 +108,7 @@ func (s *Session) SetSecret(ctx context.Context, tenant, name, secret string, va
 
 // DeleteSecret deletes a stored secret that no component reads.
 func (s *Session) DeleteSecret(ctx context.Context, tenant, name, secret string) error {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
-		return err
-	}
-	if err := checkSecretName(secret); err != nil {
+	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkSecretName(secret)); err != nil {
 		return err
 	}
 	v, err := s.vault(ctx, tenant, name)

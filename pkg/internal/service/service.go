@@ -9,13 +9,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/usage"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -133,4 +132,15 @@ func mapped[T, U any](items []T, f func(T) U) (all []U) {
 		all = append(all, f(item))
 	}
 	return all
+}
+
+// tryMapped gives f of each item, and stops at the first error.
+func tryMapped[T, U any](items []T, f func(T) (U, error)) (all []U, err error) {
+	all = make([]U, len(items))
+	for i, item := range items {
+		if all[i], err = f(item); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }

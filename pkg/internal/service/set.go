@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -95,10 +94,7 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 			return none, err
 		}
 		env.Overrides = overrides
-		next, err := op.Inputs(ctx, env)
-		if err == nil {
-			_, err = next.Render()
-		}
+		next, _, err := revision.Rendered(op.Inputs(ctx, env))
 		if err != nil {
 			return none, err
 		}

@@ -22,10 +22,7 @@ import (
 
 // Environments lists a tenant's environments, without their components.
 func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.EnvironmentStatus, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
-		return nil, err
-	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
+	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
 		envs, err := tx.Environments(ctx, tenant)
 		if err != nil {
 			return nil, err
@@ -52,14 +49,10 @@ func statuses(ctx context.Context, tx *store.Tx, envs []store.Environment,
 	if err != nil {
 		return nil, err
 	}
-	all := make([]v1alpha1.EnvironmentStatus, len(envs))
-	for i, env := range envs {
-		cluster := clusters[slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })]
-		if all[i], err = describe(env, heads[env.UID], cluster); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
+	return tryMapped(envs, func(env store.Environment) (v1alpha1.EnvironmentStatus, error) {
+		i := slices.IndexFunc(clusters, func(c store.Cluster) bool { return c.Name == env.Cluster })
+		return describe(env, heads[env.UID], clusters[i])
+	})
 }
 
 // statusScope says what a status speaks for.
@@ -117,7 +110,7 @@ func withCursor(status v1alpha1.EnvironmentStatus) v1alpha1.EnvironmentStatus {
 
 // rolledBack reports whether a rollback has followed r.
 func rolledBack(env store.Environment, r store.Revision) bool {
-	return r.Number == env.Requested && env.RolledBack() && !env.Deleting()
+	return env.IsRequested(r) && env.RolledBack() && !env.Deleting()
 }
 
 // summary is the part of a status that needs no further rows. last is env's newest revision.
@@ -128,13 +121,13 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	}
 	if rolledBack(env, r) {
 		showRollback(&status, env, last)
-	} else if r.UndoneBy != 0 && r.Number != env.Requested && !r.ReadyAt.IsZero() && !env.Deleting() {
+	} else if r.UndoneBy != 0 && !env.IsRequested(r) && !r.ReadyAt.IsZero() && !env.Deleting() {
 		status.Phase = v1alpha1.PhaseRolledBack
 		status.ReadyAt = time.Time{}
 		status.Message = fmt.Sprint("rolled back by revision ", r.UndoneBy)
 	}
 	// The verdict's commit is in the history. This one is on the branch.
-	if r.UndoneBy != 0 && env.Active == last.Number {
+	if r.UndoneBy != 0 && env.IsActive(last) {
 		status.Commit = cmp.Or(last.Commit, r.Commit)
 	}
 	if gate := env.Gate(v1alpha1.CauseResume); scope == ofDocuments && env.Pending() && !env.Deleting() {
@@ -174,11 +167,11 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Holds: env.Holds, SetAside: aside.Stored.Get(env.Features).Fields.Status(),
 		Components: []v1alpha1.ComponentStatus{},
 	}
-	if stored.Revision == r.Number {
+	if stored.Describes(r) {
 		status.Deadline = r.Deadline.Add(stored.Report.Postponed)
 	}
 	// The report of another revision would pass for this one's progress, unless this one never became active.
-	if env.Deleting() || stored.Revision == r.Number || stored.Revision < r.Number && r.Phase == v1alpha1.PhaseFailed {
+	if env.Deleting() || stored.Describes(r) || stored.Predates(r) && r.Phase == v1alpha1.PhaseFailed {
 		status.Components = append(status.Components, stored.Report.Components...)
 		status.Message = cmp.Or(status.Message, stored.Report.Notice)
 	}
@@ -202,7 +195,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 
 func rollbackStatus(env store.Environment, r store.Revision) *v1alpha1.RollbackStatus {
 	status := &v1alpha1.RollbackStatus{Revision: r.Number, Restores: r.Restores, Phase: r.Phase, Message: r.Message}
-	if env.Status.Revision == r.Number {
+	if env.Status.Describes(r) {
 		status.Left = env.Status.Report.Left
 	}
 	return status
@@ -211,13 +204,12 @@ func rollbackStatus(env store.Environment, r store.Revision) *v1alpha1.RollbackS
 // showRollback adds the rollback that has followed the requested revision, and shows what that runs.
 func showRollback(status *v1alpha1.EnvironmentStatus, env store.Environment, r store.Revision) {
 	status.Rollback = rollbackStatus(env, r)
-	if env.Status.Revision == r.Number {
+	if env.Status.Describes(r) {
 		running := revisionStatus(env, r)
 		status.Components = running.Components
 		status.Pins = running.Pins
 	}
-	// One that could not be rendered has changed nothing.
-	if rejected := env.Active <= env.Requested && env.Processed == r.Number; rejected {
+	if env.RollbackRejected() {
 		return
 	}
 	status.ReadyAt = time.Time{}

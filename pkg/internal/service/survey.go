@@ -37,10 +37,7 @@ type SurveyedEnvironment struct {
 
 // Survey reads the statuses of documents of any tenant, all at one moment.
 func (s *Session) Survey(ctx context.Context, refs []Ref) (map[Ref]DocumentStatus, error) {
-	if err := s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants); err != nil {
-		return nil, err
-	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) (map[Ref]DocumentStatus, error) {
+	return showTenant(ctx, s, v1alpha1.AllTenants, func(tx *store.Tx) (map[Ref]DocumentStatus, error) {
 		clusters, err := tx.Clusters(ctx)
 		if err != nil {
 			return nil, err
@@ -96,14 +93,12 @@ func (s surveyor) stack(ctx context.Context, ref Ref) (DocumentStatus, error) {
 	if err != nil {
 		return DocumentStatus{}, err
 	}
-	status := DocumentStatus{Document: stack.Document, Version: stack.Version, Environments: make([]SurveyedEnvironment, len(envs))}
-	for i, env := range envs {
-		if status.Environments[i], err = s.environment(ctx, env); err != nil {
-			return DocumentStatus{}, err
-		}
+	surveyed, err := tryMapped(envs, func(env store.Environment) (SurveyedEnvironment, error) { return s.environment(ctx, env) })
+	if err != nil {
+		return DocumentStatus{}, err
 	}
-	status.Manager, err = managerOf(ctx, s.tx, ref)
-	return status, err
+	manager, err := s.tx.Manager(ctx, ref.Kind, ref.Tenant, ref.Name)
+	return DocumentStatus{Document: stack.Document, Manager: manager, Version: stack.Version, Environments: surveyed}, err
 }
 
 func (s surveyor) environment(ctx context.Context, env store.Environment) (SurveyedEnvironment, error) {
@@ -113,9 +108,7 @@ func (s surveyor) environment(ctx context.Context, env store.Environment) (Surve
 	}
 	// Parsing would compile every expression, for one number.
 	var document struct{ Spec struct{ StackVersion int } }
-	if err := json.Unmarshal(env.Document, &document); err != nil {
-		return SurveyedEnvironment{}, err
-	}
+	_ = json.Unmarshal(env.Document, &document) // It was checked when it was stored.
 	status, err := statusOf(ctx, s.tx, env, rev, s.clusters[env.Cluster], ofDocuments)
 	follows := model.Overrides(env.Overrides).StackVersion(document.Spec.StackVersion) == 0
 	return SurveyedEnvironment{EnvironmentStatus: status, Follows: follows, DeletesVolumes: env.Deletion != store.KeepVolumes}, err

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -30,14 +29,11 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 		if err != nil {
 			return nil, err
 		}
-		for _, env := range envs {
-			freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: request.Reason, Selector: canonical(request.Selector)}
-			if _, err := s.hold(ctx, tx, env, freeze); err != nil {
-				return nil, err
-			}
-			names = append(names, env.Name)
-		}
-		return names, nil
+		freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: request.Reason, Selector: canonical(request.Selector)}
+		return tryMapped(envs, func(env store.Environment) (string, error) {
+			_, err := s.hold(ctx, tx, env, freeze)
+			return env.Name, err
+		})
 	})
 }
 
@@ -73,19 +69,12 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 	if request.Hold != 0 && len(request.Environments) != 1 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "each environment numbers its own holds, so name exactly one")
 	}
-	return s.change(ctx, tenant, request.ChangeOptions, func(op operation) (refs []revision.Result, err error) {
+	return s.change(ctx, tenant, request.ChangeOptions, func(op operation) ([]revision.Result, error) {
 		envs, err := selected(ctx, op.tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}
-		for _, env := range envs {
-			ref, err := op.resume(ctx, env, request)
-			if err != nil {
-				return nil, err
-			}
-			refs = append(refs, ref)
-		}
-		return refs, nil
+		return tryMapped(envs, func(env store.Environment) (revision.Result, error) { return op.resume(ctx, env, request) })
 	})
 }
 

@@ -50,10 +50,7 @@ func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, e
 // CreateToken makes an API token for a tenant, or for [v1alpha1.AllTenants]. Only that
 // tenant's admin may, so no token has more than its creator.
 func (s *Session) CreateToken(ctx context.Context, tenant string, request v1alpha1.TokenRequest) (v1alpha1.CreatedToken, error) {
-	if err := s.need(v1alpha1.RoleAdmin, tenant); err != nil {
-		return v1alpha1.CreatedToken{}, err
-	}
-	if err := s.checkTokenRequest(tenant, request); err != nil {
+	if err := cmp.Or(s.need(v1alpha1.RoleAdmin, tenant), s.checkTokenRequest(tenant, request)); err != nil {
 		return v1alpha1.CreatedToken{}, err
 	}
 	secret := v1alpha1.TokenPrefix + rand.Text()
@@ -102,12 +99,7 @@ func checkLimit(tenant string, request v1alpha1.TokenRequest) error {
 	case len(limit.Environments)+len(limit.Parameters) > maxLimitNames:
 		return fail(ErrInvalid, "a token's limit has at most %d names", maxLimitNames)
 	}
-	for _, name := range limit.Parameters {
-		if err := model.CheckParameterName(name); err != nil {
-			return fail(ErrInvalid, "%v", err)
-		}
-	}
-	return checkNames(limit.Environments...)
+	return cmp.Or(checkEach(limit.Parameters, model.CheckParameterName), checkNames(limit.Environments...))
 }
 
 // Tokens lists a tenant's API tokens, or all for [v1alpha1.AllTenants].

@@ -74,7 +74,7 @@ func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.B
 	if err != nil {
 		return nil, err
 	}
-	envs, err := metered(ctx, tx, request, clusters)
+	envs, err := metered(ctx, tx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.B
 }
 
 // metered includes environments that are being deleted, whose Pods may still run.
-func metered(ctx context.Context, tx *store.Tx, request UsageRequest, clusters []store.Cluster) (envs []store.Environment, err error) {
+func metered(ctx context.Context, tx *store.Tx, request UsageRequest) ([]store.Environment, error) {
 	switch all := request.Tenant == v1alpha1.AllTenants; {
 	case all && request.Environment != "":
 		return nil, fail(ErrInvalid, "an environment belongs to one tenant; name that in place of all")
@@ -105,14 +105,11 @@ func metered(ctx context.Context, tx *store.Tx, request UsageRequest, clusters [
 	case !all:
 		return tx.Environments(ctx, request.Tenant)
 	}
-	for _, cluster := range clusters {
-		on, err := tx.EnvironmentsOn(ctx, cluster.Name)
-		if err != nil {
-			return nil, err
-		}
-		envs = append(envs, on...)
+	tenants, err := tx.Tenants(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return envs, nil
+	return tx.EnvironmentsOfTenants(ctx, tenants)
 }
 
 func usageOf(by usage.By, sites []*site) *v1alpha1.Usage {

@@ -116,11 +116,8 @@ func successor(ctx context.Context, tx *store.Tx, env store.Environment, mine st
 		if number == 0 {
 			continue
 		}
-		rev, err := tx.Revision(ctx, env, number)
-		if err != nil {
-			return mine, err
-		}
-		if documents[i], err = tx.Inputs(ctx, env, number); err != nil {
+		var rev store.Revision
+		if rev, documents[i], err = tx.RevisionWithInputs(ctx, env, number); err != nil {
 			return mine, err
 		}
 		models[i], _ = resolve.Model(rev, documents[i]) // One that cannot be rendered is as if it had not been.
@@ -151,7 +148,8 @@ func keeps(later store.Revision, documents [3]store.Inputs, models [3]*model.Res
 
 // afterPartialRollback gives the revision that went on with mine's change after failed was rolled back in part, or else failed.
 func afterPartialRollback(ctx context.Context, tx *store.Tx, env store.Environment, mine, failed store.Revision) (store.Revision, error) {
-	if mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1 || failed.Number >= env.Latest || !failed.ReadyAt.IsZero() {
+	undone := mine.UndoneBy != 0 && mine.UndoneBy <= failed.Number+1
+	if undone || !env.HasHad(failed.Number+1) || !failed.ReadyAt.IsZero() {
 		return failed, nil
 	}
 	next, err := tx.Revision(ctx, env, failed.Number+1)

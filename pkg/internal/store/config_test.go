@@ -75,9 +75,9 @@ func TestABadURLIsExplainedWithoutItsPassword(t *testing.T) {
 		"jdbc:postgresql://db/app?socketTimeout=1&sslfactory=a.b":     "remove socketTimeout, sslfactory from",
 		"jdbc:postgresql://db/app?currentSchema=a,b&password=hunter2": "several schemas",
 	} {
-		fault, _ := errors.AsType[SettingError](Config{URL: url}.Check())
-		if fault.Setting != SettingURL || !strings.Contains(fault.Error(), want) || strings.Contains(fault.Error(), "hunter2") {
-			t.Errorf("%s gives %v, want %q", url, fault.error, want)
+		blamed, _ := errors.AsType[SettingError](Config{URL: url}.Check())
+		if blamed.Setting != SettingURL || !strings.Contains(blamed.Error(), want) || strings.Contains(blamed.Error(), "hunter2") {
+			t.Errorf("%s gives %v, want %q", url, blamed.error, want)
 		}
 	}
 }

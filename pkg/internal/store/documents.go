@@ -25,10 +25,10 @@ func (t *Tx) Names(ctx context.Context, kind, tenant string) ([]string, error) {
 	return all(ctx, t, pgx.RowTo[string], `SELECT name FROM `+table+where+` ORDER BY name`, tenant)
 }
 
-// Manager reads a document's manager.
+// Manager reads a document's manager. One that does not exist has none.
 func (t *Tx) Manager(ctx context.Context, kind, tenant, name string) (v1alpha1.Manager, error) {
 	table, where := rowsOf(kind)
-	return one(ctx, t, pgx.RowTo[v1alpha1.Manager], `SELECT manager FROM `+table+where+` AND name = $2`, tenant, name)
+	return one(ctx, t, pgx.RowTo[v1alpha1.Manager], `SELECT coalesce(max(manager), '') FROM `+table+where+` AND name = $2`, tenant, name)
 }
 
 // SetManager replaces a document's manager. That is rare, so all listeners hear of it.

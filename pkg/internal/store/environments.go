@@ -66,6 +66,9 @@ type Refresh struct {
 	Scopes pins.Scopes
 }
 
+// IsNew reports whether the environment has no revision yet.
+func (e Environment) IsNew() bool { return e.Requested == 0 }
+
 // HasWaitingRequest reports whether the reconciler has yet to activate or reject a revision.
 func (e Environment) HasWaitingRequest() bool { return e.Latest > e.Processed }
 
@@ -80,6 +83,25 @@ func (e Environment) LatestIsActive() bool { return e.Active == e.Latest }
 
 // StatusIsCurrent reports whether the status speaks of the active revision.
 func (e Environment) StatusIsCurrent() bool { return e.Status.Revision == e.Active }
+
+// RollbackRejected reports whether the newest revision is a rollback that could not be rendered, and so has changed nothing.
+func (e Environment) RollbackRejected() bool {
+	return e.RolledBack() && !e.HasWaitingRequest() && e.Active <= e.Requested
+}
+
+// IsRequested reports whether r is the newest revision that is no rollback.
+func (e Environment) IsRequested(r Revision) bool { return r.Number == e.Requested }
+
+// IsActive reports whether r is the revision that the cluster is to run.
+func (e Environment) IsActive(r Revision) bool { return r.Number == e.Active }
+
+// HasHad reports whether there has been a revision of that number. It may have been pruned since.
+func (e Environment) HasHad(number int) bool { return number >= 1 && number <= e.Latest }
+
+// RequestedSince reports whether e has had a request, other than a rollback, since it was read as earlier.
+func (e Environment) RequestedSince(earlier Environment) bool {
+	return e.Requested != earlier.Requested
+}
 
 // NextRevision is the number that the next request gets.
 func (e Environment) NextRevision() int { return e.Latest + 1 }

@@ -25,24 +25,31 @@ func (t *Tx) DeletedHistory(ctx context.Context, tenant, name string) (v1alpha1.
 
 // keepHistory lets e's history outlast it, in place of a predecessor's.
 func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
-	history, err := t.History(ctx, e)
-	if err == nil {
-		err = t.maskMessages(ctx, e, history)
-	}
+	revisions, err := t.Revisions(ctx, e, 0)
 	if err != nil {
 		return err
 	}
-	for i := range history.Items {
-		// Nothing is left that could give it a verdict.
-		if r := &history.Items[i]; r.Phase == v1alpha1.PhaseProgressing {
+	items := make([]v1alpha1.Revision, len(revisions))
+	for i, r := range revisions {
+		switch {
+		case r.Phase == v1alpha1.PhaseProgressing:
+			// Nothing is left that could give it a verdict.
 			r.Phase = v1alpha1.PhaseSuperseded
 			r.Message = "superseded by the deletion"
 			r.FinishedAt = time.Now().UTC()
+		case r.Phase != v1alpha1.PhaseSuperseded && r.Message != "":
+			// The message can quote a secret, and nothing will be left to recognise that by.
+			masker, err := t.MaskerOf(ctx, e, r)
+			if err != nil {
+				return err
+			}
+			r.Message = masker.Message(r.Message)
 		}
+		items[i] = r.Revision
 	}
 	return t.exec(ctx, `
 		INSERT INTO deleted_histories (tenant, name, revisions) VALUES ($1, $2, $3)
-		ON CONFLICT (tenant, name) DO UPDATE SET revisions = $3, deleted_at = now()`, e.Tenant, e.Name, history.Items)
+		ON CONFLICT (tenant, name) DO UPDATE SET revisions = $3, deleted_at = now()`, e.Tenant, e.Name, items)
 }
 
 // PruneHistories deletes the histories of environments that were deleted more than the given days ago, and counts them.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
@@ -50,13 +51,9 @@ func (t *Tx) announce(ctx context.Context, c Change, sql string, args ...any) er
 }
 
 func (t *Tx) notify(ctx context.Context, c Change) error {
-	payload, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
 	t.changed = true
 	t.endsAccess = t.endsAccess || c == accessChange
-	return t.exec(ctx, `SELECT pg_notify($1, $2)`, t.channel, string(payload))
+	return t.exec(ctx, `SELECT pg_notify($1, $2)`, t.channel, string(plain.Encode(c)))
 }
 
 // hub shares one listening connection.

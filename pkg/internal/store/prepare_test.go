@@ -26,9 +26,9 @@ func execute(t *testing.T, url, sql string) {
 func refused(t *testing.T, config store.Config, setting store.Setting, want string) {
 	t.Helper()
 	_, err := storetest.Prepare(t, config)
-	fault, _ := errors.AsType[store.SettingError](err)
-	if fault.Setting != setting || !strings.Contains(err.Error(), want) || errors.Is(err, store.ErrUnavailable) {
-		t.Errorf("got %v, which blames %q; want %q, blaming %s", err, fault.Setting, want, setting)
+	blamed, _ := errors.AsType[store.SettingError](err)
+	if blamed.Setting != setting || !strings.Contains(err.Error(), want) || errors.Is(err, store.ErrUnavailable) {
+		t.Errorf("got %v, which blames %q; want %q, blaming %s", err, blamed.Setting, want, setting)
 	}
 }
 

@@ -135,6 +135,14 @@ func (t *Tx) Inputs(ctx context.Context, e Environment, number int) (Inputs, err
 		WHERE r.environment = $1 AND r.number = $2`, e.UID, number, e.Tenant, e.Stack)
 }
 
+// RevisionWithInputs reads a revision and its documents.
+func (t *Tx) RevisionWithInputs(ctx context.Context, e Environment, number int) (r Revision, in Inputs, err error) {
+	if r, err = t.Revision(ctx, e, number); err == nil {
+		in, err = t.Inputs(ctx, e, number)
+	}
+	return r, in, err
+}
+
 // Request stores r as e's next revision, and returns its number. It needs an Edit, in which e was read.
 // A rollback leaves the requested revision as it is.
 func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) (int, error) {

@@ -128,22 +128,3 @@ func (t *Tx) MaskerOf(ctx context.Context, e Environment, r Revision) (sensitive
 	known, err := t.SecretsOf(ctx, e, r)
 	return known.Except(sensitive.MarksOf(stack.Document, e.Document)).Masker(), err
 }
-
-// maskMessages masks the secrets that the messages in e's history quote, for a time when nothing is left to tell them by.
-func (t *Tx) maskMessages(ctx context.Context, e Environment, history v1alpha1.History) error {
-	for i, item := range history.Items {
-		if item.Message == "" || item.Phase == v1alpha1.PhaseSuperseded {
-			continue
-		}
-		r, err := t.Revision(ctx, e, item.Number)
-		if err != nil {
-			return err
-		}
-		masker, err := t.MaskerOf(ctx, e, r)
-		if err != nil {
-			return err
-		}
-		history.Items[i].Message = masker.Message(item.Message)
-	}
-	return nil
-}

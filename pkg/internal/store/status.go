@@ -31,6 +31,12 @@ type Status struct {
 	Features section.Map `json:"-"`
 }
 
+// Describes reports whether the status speaks of r.
+func (s Status) Describes(r Revision) bool { return s.Revision == r.Number }
+
+// Predates reports whether the status speaks of a revision before r.
+func (s Status) Predates(r Revision) bool { return s.Revision < r.Number }
+
 // ownFields is a Status without its JSON methods.
 type ownFields Status
 

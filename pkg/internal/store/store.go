@@ -71,8 +71,8 @@ func (s *Store) Prepare(ctx context.Context) error {
 	s.installation = installation
 	if s.witness != nil {
 		// The first request must not come before what the witness knows. One that is away is asked again later.
-		_, _, fault := s.readWitness(ctx)
-		s.memory.with(func() { s.memory.fault = fault })
+		_, _, witnessErr := s.readWitness(ctx)
+		s.memory.with(func() { s.memory.witnessErr = witnessErr })
 	}
 	s.hub.listen(config, "stackbridge_"+strings.ReplaceAll(installation, "-", ""))
 	s.prepared.Store(true)

@@ -1,8 +1,6 @@
 package store
 
-import (
-	"context"
-)
+import "context"
 
 // Dependencies maps each of a tenant's environments to the names of those that it uses.
 func (t *Tx) Dependencies(ctx context.Context, tenant string) (map[string][]string, error) {

@@ -44,10 +44,10 @@ type memory struct {
 	stored, witnessed time.Time
 	// settled is set once a change that got no checkpoint has been made up for. A server that was killed may leave one.
 	settled bool
-	// answered is set once the witness has answered or refused, and fault is that of the last exchange with it.
-	answered bool
-	fault    error
-	restore  Restore
+	// answered is set once the witness has answered or refused, and witnessErr is that of the last exchange with it.
+	answered   bool
+	witnessErr error
+	restore    Restore
 }
 
 func (m *memory) with(f func()) {
@@ -72,9 +72,9 @@ func (s *Store) Unverified() (unverified bool) {
 }
 
 // WitnessFault says why the last exchange with the witness failed, if it did.
-func (s *Store) WitnessFault() (fault error) {
-	s.memory.with(func() { fault = s.memory.fault })
-	return fault
+func (s *Store) WitnessFault() (witnessErr error) {
+	s.memory.with(func() { witnessErr = s.memory.witnessErr })
+	return witnessErr
 }
 
 // LastRestore is [Tx.Restore] as of the last few seconds, without asking the database.
@@ -99,11 +99,11 @@ func (s *Store) WatchForRestores(ctx context.Context) {
 			logged = r
 			s.hub.log.Error("the database is a restored backup; run: stackbridge restore confirm", "evidence", r.Evidence)
 		}
-		fault := s.WitnessFault()
-		if fault != nil && !failing && ctx.Err() == nil {
-			s.hub.log.Warn("a restored snapshot could go unnoticed", "error", fault)
+		witnessErr := s.WitnessFault()
+		if witnessErr != nil && !failing && ctx.Err() == nil {
+			s.hub.log.Warn("a restored snapshot could go unnoticed", "error", witnessErr)
 		}
-		failing = fault != nil
+		failing = witnessErr != nil
 	}
 }
 
@@ -155,16 +155,16 @@ func (s *Store) attest(ctx context.Context, policy checkpointPolicy) {
 		return
 	}
 	for ; ctx.Err() == nil; policy = ifMissed {
-		witnessed, version, fault := s.readWitness(ctx)
+		witnessed, version, witnessErr := s.readWitness(ctx)
 		newest, restore, err := s.checkpoint(ctx, policy)
 		// A copy that nobody has confirmed may be a trial beside the original, whose witness this is.
-		if fault == nil && err == nil && !restore.Unconfirmed && newest.After(witnessed) {
+		if witnessErr == nil && err == nil && !restore.Unconfirmed && newest.After(witnessed) {
 			writing, cancel := context.WithTimeout(ctx, witnessLimit)
-			fault = s.witness.Write(writing, s.installation, newest, version)
+			witnessErr = s.witness.Write(writing, s.installation, newest, version)
 			cancel()
 		}
-		if !errors.Is(fault, ErrWitnessChanged) {
-			s.memory.with(func() { s.memory.fault = fault })
+		if !errors.Is(witnessErr, ErrWitnessChanged) {
+			s.memory.with(func() { s.memory.witnessErr = witnessErr })
 			return
 		}
 	}

@@ -24,7 +24,7 @@ type site struct {
 	mu         sync.Mutex
 	checkpoint time.Time
 	version    int
-	fault      error
+	failure    error
 }
 
 func newSite(t *testing.T) *site {
@@ -37,8 +37,8 @@ func newSite(t *testing.T) *site {
 func (s *site) Read(context.Context, string) (time.Time, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fault != nil {
-		return time.Time{}, "", s.fault
+	if s.failure != nil {
+		return time.Time{}, "", s.failure
 	}
 	return s.checkpoint, strconv.Itoa(s.version), nil
 }
@@ -54,10 +54,10 @@ func (s *site) Write(_ context.Context, _ string, checkpoint time.Time, version 
 	return nil
 }
 
-func (s *site) fail(fault error) {
+func (s *site) fail(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.fault = fault
+	s.failure = failure
 }
 
 func (s *site) must(err error) {

@@ -23,11 +23,7 @@ func Aside(ctx context.Context, tx *store.Tx, env store.Environment) (aside.Stat
 
 // Documents reads those of a revision.
 func Documents(ctx context.Context, tx *store.Tx, env store.Environment, number int) (aside.Documents, error) {
-	r, err := tx.Revision(ctx, env, number)
-	if err != nil {
-		return aside.Documents{}, err
-	}
-	in, err := tx.Inputs(ctx, env, number)
+	r, in, err := tx.RevisionWithInputs(ctx, env, number)
 	return aside.Documents{
 		Revision: number, Environment: in.Environment, Stack: in.Stack, StackVersion: r.StackVersion, OwnStack: r.OwnStack, Pins: r.Pins,
 	}, err
