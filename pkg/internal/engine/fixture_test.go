@@ -106,7 +106,7 @@ func (s *fixture) pass() string {
 	return strings.Join(steps, ", ")
 }
 
-// does runs a pass, which must take exactly these steps.
+// does runs a reconcile, which must take exactly these steps.
 func (s *fixture) does(want string) {
 	s.t.Helper()
 	if got := s.pass(); got != want {

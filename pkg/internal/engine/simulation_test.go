@@ -198,7 +198,7 @@ func (s *simulation) record(id engine.ID) {
 	}
 }
 
-// decide runs one pass, on a cache that may lag, go backwards, or know nothing.
+// decide runs one reconcile, on a cache that may lag, go backwards, or know nothing.
 func (s *simulation) decide(fresh []engine.ID) engine.Decision {
 	in := s.stored
 	in.Observed = engine.Observations{}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 

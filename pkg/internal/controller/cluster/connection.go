@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/metadata"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"

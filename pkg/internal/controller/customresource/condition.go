@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 

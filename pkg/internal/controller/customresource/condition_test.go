@@ -7,9 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 

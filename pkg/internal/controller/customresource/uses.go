@@ -3,12 +3,11 @@ package customresource
 import (
 	"slices"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 

@@ -42,7 +42,7 @@ func (r *reconcile) processRequest(ctx context.Context) (outcome, error) {
 	return startingOver(r.activating(ctx, req, inherited, plan)), nil
 }
 
-// rejectedError fails a revision. Any other error of rendering passes, and is tried again.
+// rejectedError fails a revision. Any other error of rendering is temporary, and is tried again.
 type rejectedError struct {
 	message string
 	// needsConsent is set if the plan would lose something.

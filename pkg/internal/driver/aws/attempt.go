@@ -11,12 +11,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
-
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 // attempt is one due write. It may take several calls.

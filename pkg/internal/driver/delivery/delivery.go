@@ -27,7 +27,7 @@ type Delivery interface {
 	Underway(ctx context.Context, t driver.Target, e engine.Entry) error
 	// Deliver brings e's object into the cluster, and returns it. live is nil while there is none.
 	Deliver(ctx context.Context, t driver.Target, e engine.Entry, live client.Object) (client.Object, error)
-	// Disown takes back the last offer, without touching what was delivered.
+	// Disown takes back what was last prepared, without touching what was delivered.
 	Disown(t driver.Target)
 }
 

@@ -72,9 +72,10 @@ func (g *Git) Prepare(ctx context.Context, t driver.Target, inventory engine.Inv
 		//nolint:nilerr // Each pending write is refused with it, which users see.
 		return News{Warning: s.blocked.Error(), Cause: withheld.Cause(s.blocked)}, nil
 	}
+	verb, subject := titleOf(t)
 	progress := g.writer.Submit(t.Namespace, writer.Request{
 		Tenant: t.Tenant, Files: s.files, Due: due, Writing: len(steps) > 0, Finished: t.Finished, Expecting: t.InFlight > releases(steps),
-		Title: titleOf(t), Detail: fmt.Sprintf("requested by %q", t.RequestedBy), Revision: t.Mark.Revision,
+		Verb: verb, Subject: subject, Detail: fmt.Sprintf("requested by %q", t.RequestedBy), Revision: t.Mark.Revision,
 	})
 	s.submitted(progress.Submitted)
 	s.blocked = g.advance(ctx, t, s, steps, progress)
@@ -289,9 +290,9 @@ func environmentOf(t driver.Target) gitlayout.Environment {
 	return gitlayout.Environment{Tenant: t.Tenant, Name: t.Name, Namespace: t.Namespace}
 }
 
-func titleOf(t driver.Target) string {
+func titleOf(t driver.Target) (verb, subject string) {
 	if t.Deleting {
-		return fmt.Sprintf("Delete %s/%s", t.Tenant, t.Name)
+		return "Delete", t.Tenant + "/" + t.Name
 	}
-	return fmt.Sprintf("Release %s/%s, revision %d", t.Tenant, t.Name, t.Revision)
+	return "Release", fmt.Sprintf("%s/%s, revision %d", t.Tenant, t.Name, t.Revision)
 }

@@ -97,7 +97,7 @@ func (w *tracking) observe() engine.Observation {
 	return observed[w.entry.ID]
 }
 
-// after lets time pass, and compares the stored answer or the problem that a pass then sees.
+// after lets time pass, and compares the stored answer or the problem that a reconcile then sees.
 func (w *tracking) after(d time.Duration, want string) string {
 	w.t.Helper()
 	w.observe()

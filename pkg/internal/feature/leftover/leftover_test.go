@@ -14,7 +14,7 @@ var (
 	queue  = engine.DataStore{Name: "queue"}
 )
 
-// step is the stack of the component cloud, as one pass finds it. It is gone if it has no verdict.
+// step is the stack of the component cloud, as one reconcile finds it. It is gone if it has no verdict.
 type step struct {
 	verdict          engine.Status
 	data             []engine.DataStore

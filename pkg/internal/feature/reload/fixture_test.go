@@ -65,7 +65,7 @@ func (s *fixture) state() (state State) {
 	return state
 }
 
-// decide is a pass up to the point at which it has stored its decision.
+// decide is a reconcile up to the point at which it has stored its decision.
 func (s *fixture) decide() Decision {
 	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, Hold: s.hold, Wait: wait, Now: s.now}
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
@@ -100,7 +100,7 @@ func (s *fixture) pass() (restarted []string) {
 	return restarted
 }
 
-// after lets time go by, and makes a pass that must restart just the named workloads.
+// after lets time go by, and makes a reconcile that must restart just the named workloads.
 func (s *fixture) after(d time.Duration, want ...string) {
 	s.t.Helper()
 	s.now = s.now.Add(d)

@@ -62,7 +62,7 @@ func (s *simulation) disturb() {
 	}
 }
 
-// step lets workloads roll out slowly, and makes a pass that may crash before it stores, or before any restart.
+// step lets workloads roll out slowly, and makes a reconcile that may crash before it stores, or before any restart.
 func (s *simulation) step() {
 	for _, w := range s.running {
 		if !w.RolledOut && s.oneIn(4) {

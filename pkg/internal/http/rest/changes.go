@@ -3,9 +3,8 @@ package rest
 import (
 	"context"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 func (s *Server) changeRoutes() {

@@ -7,13 +7,12 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 const prefix = "/api/v1"

@@ -5,10 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 const (

@@ -4,11 +4,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/stackbridge/stackbridge/pkg/internal/service"
-
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 const secretPath = environmentPath + "/secrets/{secret}"

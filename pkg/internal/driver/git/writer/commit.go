@@ -170,10 +170,9 @@ func message(changes []change, parent branch.Head) string {
 		if len(c.lacking) == 0 {
 			continue
 		}
-		title := c.Title
+		title := c.Verb + " " + c.Subject
 		if c.tampered != "" && c.due <= c.Landed {
-			_, subject, _ := strings.Cut(title, " ")
-			title = "Restore " + subject
+			title = "Restore " + c.Subject
 		}
 		titles = append(titles, title)
 		lines = append(lines, fmt.Sprintf("%s, %s", title, c.Detail))

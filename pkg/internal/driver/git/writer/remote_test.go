@@ -122,7 +122,7 @@ func request(name, content string, due bool) Request {
 			files[path] = []byte(content)
 		}
 	}
-	return Request{Files: Files(files), Due: due, Title: "Release " + name, Detail: "requested by a test"}
+	return Request{Files: Files(files), Due: due, Verb: "Release", Subject: name, Detail: "requested by a test"}
 }
 
 func equal[T comparable](t *testing.T, got, want T) {

@@ -38,8 +38,8 @@ type Request struct {
 	Writing, Finished bool
 	// Expecting is set while Flux works on other releases of its own, so that the next request may be a moment away.
 	Expecting bool
-	// Title and Detail are for the commit's message.
-	Title, Detail string
+	// Verb, Subject and Detail are for the commit's message.
+	Verb, Subject, Detail string
 	// Revision identifies the environment's revision. A new one clears Progress.Restored.
 	Revision string
 }
