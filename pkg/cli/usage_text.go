@@ -53,7 +53,7 @@ func binarySize(n float64) string {
 	var unit string
 	for _, larger := range []string{"Ki", "Mi", "Gi", "Ti", "Pi"} {
 		if n >= 1024 {
-			n = n / 1024
+			n /= 1024
 			unit = larger
 		}
 	}

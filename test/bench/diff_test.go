@@ -29,7 +29,7 @@ func BenchmarkDiff(b *testing.B) {
 	names, others := []string{env.Name}, ""
 	for i := range crowd - 1 {
 		names = append(names, fmt.Sprint("other-", i))
-		others = others + fmt.Sprintf(follower, i, env.Name, harness.Direct.Cluster)
+		others += fmt.Sprintf(follower, i, env.Name, harness.Direct.Cluster)
 	}
 	env.ApplyText(others).Exits(harness.Done)
 	for _, name := range names {

@@ -38,7 +38,7 @@ func Decide(in Input) Decision {
 	return d.finish(func(e Entry) bool { return !d.rejected(e) })
 }
 
-// rejected reports whether e's spec was rejected, and must not slip through once the obstacle has gone.
+// rejected reports whether e's spec was rejected, and must not slip through once what refused it has gone.
 func (d *decider) rejected(e Entry) bool {
 	rejected := e.Pending == Apply && e.Refusal != nil && (e.Refusal.Status == Stalled || e.Refusal.Status == Failing)
 	return rejected && (!d.releasing() || d.planned[e.ID].Digest != e.Digest)
@@ -159,13 +159,14 @@ func (d *decider) schedule(e Entry, action Action) {
 	}
 }
 
-// reached reports whether t has come, and otherwise asks to be woken then.
+// reached reports whether t has come, and otherwise asks for another decision then.
 func (d *decider) reached(t time.Time) bool {
-	if !d.in.Now.Before(t) {
-		return true
-	}
-	if d.out.RequeueAt.IsZero() || t.Before(d.out.RequeueAt) {
+	d.requeueAt(t)
+	return !d.in.Now.Before(t)
+}
+
+func (d *decider) requeueAt(t time.Time) {
+	if d.in.Now.Before(t) && (d.out.RequeueAt.IsZero() || t.Before(d.out.RequeueAt)) {
 		d.out.RequeueAt = t
 	}
-	return false
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// ShortfallGrace is how long a shortfall must last to be a fault. A new node and its images take less.
+	// ShortfallGrace is how long a shortfall must last to be a fault. A new Kubernetes Node and its images take less.
 	ShortfallGrace = 2 * time.Minute
 	// shortfallLook is the pause between two looks at a shortfall, because Pods are not watched.
 	shortfallLook = 3 * time.Second
@@ -36,7 +36,7 @@ func (d *decider) updateShortfalls() {
 			next = Shortfall{}
 		case !next.Fault:
 			next.Fault = d.reached(next.Since.Add(ShortfallGrace))
-			d.reached(d.in.Now.Add(shortfallLook))
+			d.requeueAt(d.in.Now.Add(shortfallLook))
 		}
 		e.Shortfall = next
 		d.inventory[id] = e

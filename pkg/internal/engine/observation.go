@@ -55,7 +55,7 @@ type Problem struct {
 	InPods bool `json:"inPods,omitempty"`
 }
 
-// Condition is a status with its explanation. Its JSON form is stored.
+// Condition is a status with its explanation. Its JSON form is stored, and so keeps the key "verdict".
 type Condition struct {
 	Status  Status  `json:"verdict"`
 	Message string  `json:"message"`
@@ -86,8 +86,8 @@ type Observation struct {
 	PriorAttempt time.Duration
 	// NeverDeployed is set for a Helm release that has yet to succeed.
 	NeverDeployed bool
-	// Revision is what a source has fetched, or stands for what a Secret holds.
-	Revision string
+	// SourceRevision is what a source has fetched, or stands for what a Secret holds.
+	SourceRevision string
 
 	// Chart is the name in the Chart.yaml that a source has fetched, or that a release runs, where Flux tells it.
 	Chart string

@@ -43,7 +43,7 @@ const (
 // IdentityAlias is the Identity of a component that only points to something that runs elsewhere. Removing it loses nothing.
 const IdentityAlias = "borrowed"
 
-// Node is one thing to deliver. Its JSON form is stored.
+// Node is one thing to deliver. Its JSON form is stored, so some keys differ from their fields' names.
 type Node struct {
 	ID    ID            `json:"id"`
 	Kind  nodekind.Kind `json:"kind"`
@@ -153,6 +153,6 @@ type Revision struct {
 	Continue bool
 	// Rollback is set if the plan is one that was ready before.
 	Rollback bool
-	// Repair has unchanged releases put back what they have lost, and show again that they run.
-	Repair bool
+	// UserRetry has unchanged releases put back what they have lost, and show again that they run.
+	UserRetry bool
 }

@@ -28,7 +28,7 @@ func (d *decider) release() {
 
 // releaseNode applies a node that is not at its spec. One that is may get another attempt.
 func (d *decider) releaseNode(n Node) {
-	if d.awaited(n) != "" {
+	if d.runByOthers(n) != "" {
 		d.out.Unblocked = append(d.out.Unblocked, n.Component)
 		return
 	}
@@ -49,12 +49,12 @@ func (d *decider) releaseNode(n Node) {
 	d.overdue(n, d.progress[n.ID])
 }
 
-// awaited says what n waits for, if others still run it.
-func (d *decider) awaited(n Node) string {
+// runByOthers says what n waits for, if others still run it.
+func (d *decider) runByOthers(n Node) string {
 	if !n.isRelease() {
 		return ""
 	}
-	return d.in.Awaited[n.Component]
+	return d.in.RunByOthers[n.Component]
 }
 
 // retry gives a node that an earlier revision left failed one attempt of this

@@ -16,7 +16,7 @@ func (d *decider) leaving(e Entry) bool {
 // prune removes what left the plan once all else is ready, and then has the
 // nodes that stay put back whatever went with it.
 func (d *decider) prune() {
-	if !d.allReady() || len(d.in.Awaited) > 0 {
+	if !d.allReady() || len(d.in.RunByOthers) > 0 {
 		return
 	}
 	d.removeInOrder(d.leaving)

@@ -212,7 +212,7 @@ func (d *decider) waitingFor(n Node, c waitCause) string {
 	if len(c.pending) > 0 {
 		return "waiting for " + phrase.List(c.pending)
 	}
-	if awaited := d.awaited(n); awaited != "" {
+	if awaited := d.runByOthers(n); awaited != "" {
 		return awaited
 	}
 	for _, e := range d.inventory.where(d.leaving) {

@@ -82,7 +82,7 @@ func simulate(t *testing.T, seed uint64) {
 // converge checks that one retry is enough once faults stop, and that all is quiet afterwards.
 func (s *simulation) converge() {
 	s.revise(s.stored.Revision.Plan, time.Hour)
-	s.stored.Revision.Repair = true
+	s.stored.Revision.UserRetry = true
 	s.calmUntil("the retry", func() bool { return s.stored.State.Phase != v1alpha1.PhaseProgressing })
 	if state := s.stored.State; state.Phase != v1alpha1.PhaseReady {
 		s.fail("without faults the retry ended %s: %s", state.Phase, state.Message)

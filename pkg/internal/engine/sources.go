@@ -20,7 +20,7 @@ func (d *decider) needless(e Entry) bool {
 	if o := d.observation(e); !e.isSource() || o.Presence != Intact || o.Status != Unready && !o.Status.lasting() {
 		return false
 	}
-	read, served := map[ID]bool{e.ID: true}, false
+	read, hasReader := map[ID]bool{e.ID: true}, false
 	for _, n := range d.in.Revision.Plan.Nodes {
 		switch {
 		case n.Tracker() || !slices.ContainsFunc(n.After, func(id ID) bool { return read[id] }):
@@ -29,10 +29,10 @@ func (d *decider) needless(e Entry) bool {
 		case !d.runs(n):
 			return false
 		default:
-			served = true
+			hasReader = true
 		}
 	}
-	return served
+	return hasReader
 }
 
 // runs reports whether n is delivered and ready. A periodic run of Flux does not revoke that.

@@ -20,16 +20,16 @@ type Input struct {
 	Inventory Inventory
 	Observed  Observations
 	Slots     Slots
-	// Suspended stops all writes once the revision has its verdict.
+	// Suspended makes no new write pending once the revision has its verdict. One that is pending already is still carried out.
 	Suspended bool
 	// Restarting holds the nodes whose Pods are being replaced on purpose, and until when those count as starting.
 	Restarting map[ID]time.Time
-	// Awaited holds the components that others still run, and what their release waits for.
-	Awaited map[string]string
+	// RunByOthers holds the components that others still run, and what their release waits for.
+	RunByOthers map[string]string
 	// Orphan has a teardown leave all that runs. Returned names components that it leaves to others in any case.
 	Orphan   bool
 	Returned []string
-	// Blocker, if set, keeps anything from being released or removed. One that is Stalled fails the revision.
+	// Blocker, if set, keeps any new release or removal from becoming pending. One that is Stalled fails the revision.
 	Blocker *Refusal
 	Now     time.Time
 }

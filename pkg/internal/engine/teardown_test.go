@@ -13,7 +13,7 @@ import (
 
 func TestAnAwaitedComponentIsRipeOnlyAtItsTurn(t *testing.T) {
 	s := begin(t, release("db", "1"), release("api", "1", "db"))
-	s.in.Awaited = map[string]string{"api": "others run it"}
+	s.in.RunByOthers = map[string]string{"api": "others run it"}
 	s.does("apply db")
 	if len(s.last.Unblocked) > 0 {
 		t.Errorf("%v is ripe before db is ready", s.last.Unblocked)

@@ -31,12 +31,12 @@ func (inv Inventory) Refreshing() Inventory {
 
 // Fetch is the outcome of a tracker's latest fetch: a revision, a problem, or neither yet.
 type Fetch struct {
-	Ref               v1alpha1.FloatingRef
-	Revision, Problem string
+	Ref                     v1alpha1.FloatingRef
+	SourceRevision, Problem string
 }
 
 // Pending reports whether the fetch is still under way.
-func (f Fetch) Pending() bool { return f.Revision == "" && f.Problem == "" }
+func (f Fetch) Pending() bool { return f.SourceRevision == "" && f.Problem == "" }
 
 // fetches has one for each tracked reference. Of two trackers for one, the plan's counts.
 func (d *decider) fetches() []Fetch {
@@ -55,7 +55,7 @@ func (d *decider) fetches() []Fetch {
 	for ref, id := range trackers {
 		s := Fetch{Ref: ref}
 		if e, ok := d.inventory[id]; ok {
-			s.Revision, s.Problem = d.fetched(e)
+			s.SourceRevision, s.Problem = d.fetched(e)
 		}
 		fetches = append(fetches, s)
 	}
@@ -74,7 +74,7 @@ func (d *decider) fetched(e Entry) (revision, problem string) {
 			return "", c.Message
 		}
 	}
-	return d.observation(e).Revision, ""
+	return d.observation(e).SourceRevision, ""
 }
 
 // sourcesOf lists the sources that e reads, directly or not, the farthest first.

@@ -24,14 +24,14 @@ func (s *fixture) fetched(revision string) {
 	const id = "tracker"
 	s.ready(id)
 	seen := s.observe(id)
-	seen.Revision = revision
+	seen.SourceRevision = revision
 	s.cached[id] = seen
 }
 
 func (s *fixture) sights(revision, problem string) {
 	s.t.Helper()
 	s.plan()
-	if want := []engine.Fetch{{Ref: mainBranch, Revision: revision, Problem: problem}}; !slices.Equal(s.last.Fetches, want) {
+	if want := []engine.Fetch{{Ref: mainBranch, SourceRevision: revision, Problem: problem}}; !slices.Equal(s.last.Fetches, want) {
 		s.t.Fatalf("the sightings are %+v, want %+v", s.last.Fetches, want)
 	}
 }

@@ -96,7 +96,7 @@ func (d *decider) stamp(reader Node, producer Entry) string {
 		// Two that read one another would never come to rest.
 		written = ""
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, producer.Digest, written, d.observation(producer).Revision))
+	sum := sha256.Sum256(fmt.Appendln(nil, producer.Digest, written, d.observation(producer).SourceRevision))
 	return fmt.Sprintf("%x", sum[:8])
 }
 

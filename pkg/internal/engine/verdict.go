@@ -77,9 +77,9 @@ func (d *decider) unfinished() (message string, sure bool) {
 			message = cmp.Or(message, phrase.Clause(e.name()+" was not removed in time", d.removal(e).Message))
 		}
 	}
-	if i := slices.IndexFunc(d.in.Revision.Plan.Nodes, func(n Node) bool { return d.awaited(n) != "" }); message == "" && i >= 0 {
+	if i := slices.IndexFunc(d.in.Revision.Plan.Nodes, func(n Node) bool { return d.runByOthers(n) != "" }); message == "" && i >= 0 {
 		n := d.in.Revision.Plan.Nodes[i]
-		message = phrase.Clause(n.name()+" was not taken over in time", d.awaited(n))
+		message = phrase.Clause(n.name()+" was not taken over in time", d.runByOthers(n))
 	}
 	if message == "" && d.in.Blocker != nil {
 		message = d.in.Blocker.Message

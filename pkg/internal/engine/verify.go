@@ -7,7 +7,7 @@ func (in Input) MustVerify(e Entry) bool {
 }
 
 // repairs reports whether the revision is a repair that has yet to see e ready.
-func (in Input) repairs(e Entry) bool { return in.Revision.Repair && !in.State.Nodes[e.ID].WasReady }
+func (in Input) repairs(e Entry) bool { return in.Revision.UserRetry && !in.State.Nodes[e.ID].WasReady }
 
 // repairable reports whether a repair still owes e its one Redo. That is not spent on running a failed Job again.
 func (d *decider) repairable(e Entry) bool {

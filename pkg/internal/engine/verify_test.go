@@ -61,7 +61,7 @@ func TestARepairRedoesWhatIsDamagedInOrder(t *testing.T) {
 	s.objects["db"].lost = true
 	s.objects["api"].lost = true
 	s.revise(plan...)
-	s.in.Revision.Repair = true
+	s.in.Revision.UserRetry = true
 	s.does("redo db")
 	s.ready("db")
 	s.objects["db"].starting = true
@@ -78,7 +78,7 @@ func TestARepairThatMendsNothingFails(t *testing.T) {
 	s := running(t, release("api", "1"))
 	s.objects["api"].lost = true
 	s.revise(release("api", "1"))
-	s.in.Revision.Repair = true
+	s.in.Revision.UserRetry = true
 	s.does("redo api")
 	s.ready("api")
 	s.objects["api"].lost = true
@@ -98,7 +98,7 @@ func TestARepairFailsOnDamageThatWouldNotHoldUpARelease(t *testing.T) {
 		s.cached["api"] = o
 	}
 	s.revise(release("api", "1"))
-	s.in.Revision.Repair = true
+	s.in.Revision.UserRetry = true
 	stopped()
 	s.does("redo api")
 	s.ready("api")

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -9,7 +10,7 @@ import (
 
 func TestOnlyALookAtAReadyReleaseIsRoutine(t *testing.T) {
 	release := func(ready metav1.ConditionStatus, more ...metav1.Condition) *helmv2.HelmRelease {
-		conditions := append(more, metav1.Condition{Type: "Ready", Status: ready})
+		conditions := slices.Concat(more, []metav1.Condition{{Type: "Ready", Status: ready}})
 		return &helmv2.HelmRelease{Status: helmv2.HelmReleaseStatus{Conditions: conditions}}
 	}
 	looking := metav1.Condition{Type: "Reconciling", Status: "True", Reason: "Progressing"}

@@ -173,7 +173,7 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 func (a *applier) collect(err error) error {
 	if problems := revision.AsProblems(err); problems != nil {
 		a.problems = append(a.problems, problems...)
-		return nil
+		return nil //nolint:nilerr // It has been collected.
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func (s *site) Write(_ context.Context, _ string, checkpoint time.Time, version 
 		return store.ErrWitnessChanged
 	}
 	s.checkpoint = checkpoint
-	s.version = s.version + 1
+	s.version++
 	return nil
 }
 

@@ -84,10 +84,10 @@ func (r *reconcile) engineInput() engine.Input {
 		Revision: engine.Revision{
 			Number: r.Revision.Number, Plan: r.Plan, Deadline: r.Revision.Deadline,
 			Continue: r.Revision.OnFailure == v1alpha1.OnFailureContinue, Rollback: r.Revision.Restores != 0,
-			Repair: r.Revision.Cause == v1alpha1.CauseRetry,
+			UserRetry: r.Revision.Cause == v1alpha1.CauseRetry,
 		},
 		State: r.State, Inventory: r.Inventory, Slots: r.slots, Suspended: r.Env.Suspended(),
-		Restarting: reload.Status.Get(r.Features()).Restarting, Awaited: handovers.Awaited(r.Plan),
+		Restarting: reload.Status.Get(r.Features()).Restarting, RunByOthers: handovers.RunByOthers(r.Plan),
 		Orphan: orphan, Returned: handovers.Returned(orphan),
 	}
 	if len(r.Env.Retain) > 0 {

@@ -34,11 +34,11 @@ func (r *reconcile) finishDeletion(ctx context.Context) (outcome, error) {
 	if !r.Env.Deleting() || len(r.Inventory) > 0 || len(handover.Status.Get(r.Features())) > 0 {
 		return proceed, nil
 	}
-	return r.deleting(ctx), nil
+	return r.deleteRecord(ctx), nil
 }
 
-// deleting also records what the environment leaves behind, which nothing else remembers.
-func (r *reconcile) deleting(ctx context.Context) outcome {
+// deleteRecord also records what the environment leaves behind, which nothing else remembers.
+func (r *reconcile) deleteRecord(ctx context.Context) outcome {
 	if r.Connection != nil {
 		r.Objects.Delivery.Disown(r.Target())
 		r.Pollers.Stop(r.Env.Namespace)

@@ -189,7 +189,7 @@ func (d *instantDriver) Observe(
 			o.Presence = engine.Intact
 			o.Digest = live.Digest
 			o.Status = cmp.Or(d.status[key], engine.Ready)
-			o.Revision = "1.0.0@sha256:" + strings.Repeat("a", 64)
+			o.SourceRevision = "1.0.0@sha256:" + strings.Repeat("a", 64)
 		}
 		observed[e.ID] = o
 	}

@@ -67,21 +67,21 @@ func (r *reconcile) neededDefinitions(ctx context.Context, decided contents.Deci
 	return needed, ctx.Err()
 }
 
-// settleKeeps deletes or releases what need not be kept any longer, and returns the keeps that are to be stored with
+// settleKeeps deletes or unkeeps what need not be kept any longer, and returns the keeps that are to be stored with
 // the decision. It comes before that, because a Ready revision has nothing left over.
 func (r *reconcile) settleKeeps(ctx context.Context) (contents.Keeps, error) {
 	decided := r.decided
 	settlement := contents.KeepsStatus.Get(r.Features()).Settle(decided)
-	if len(settlement.Released)+len(settlement.Dropped) > 0 {
+	if len(settlement.Unkept)+len(settlement.Dropped) > 0 {
 		if err := r.Lease.Check(ctx); err != nil {
 			return nil, err
 		}
 		keeper, others := r.keeper(), decided.Contents.Objects()
-		err := each(ctx, slices.Concat(settlement.Dropped, settlement.Released), func(i int, h contents.Held) (err error) {
+		err := each(ctx, slices.Concat(settlement.Dropped, settlement.Unkept), func(i int, h contents.Held) (err error) {
 			if i < len(settlement.Dropped) {
 				err = keeper.Drop(ctx, h, decided.OwnedBy(h.Object), others)
 			} else {
-				err = keeper.Release(ctx, h.Object)
+				err = keeper.Unkeep(ctx, h.Object)
 			}
 			if denied(err) {
 				r.log.Warn("an object stays as it was kept", "object", h.Object, "error", err)
@@ -161,7 +161,7 @@ func (r *reconcile) annotate(ctx context.Context, release engine.ID, g contents.
 		if i < len(g.Needed)+len(g.Possible) {
 			kept[i], err = keeper.Keep(ctx, contents.Held{Object: o, Release: release})
 		} else {
-			err = keeper.Release(ctx, o)
+			err = keeper.Unkeep(ctx, o)
 		}
 		if i >= len(g.Needed) && denied(err) {
 			return nil

@@ -10,7 +10,7 @@ import (
 // idleTimeout limits work that can be left for later, so that a slow admission webhook delays no verdict.
 const idleTimeout = 2 * time.Second
 
-// keepWhileIdle annotates the objects of the releases that come next, releases those that stay where they are, and notes both in keeps.
+// keepWhileIdle annotates the objects of the releases that come next, unkeeps those that stay where they are, and notes both in keeps.
 // What fails is done later, when it must be.
 func (r *reconcile) keepWhileIdle(ctx context.Context, decided contents.Decided, keeps contents.Keeps) {
 	if r.Lease.Lapsed() {
@@ -32,17 +32,17 @@ func (r *reconcile) keepWhileIdle(ctx context.Context, decided contents.Decided,
 	}
 
 	staying := keeps.Staying(decided)
-	released := make([]bool, len(staying))
+	unkept := make([]bool, len(staying))
 	err := each(ctx, staying, func(i int, h contents.Held) error {
-		err := r.keeper().Release(ctx, h.Object)
-		released[i] = err == nil
+		err := r.keeper().Unkeep(ctx, h.Object)
+		unkept[i] = err == nil
 		return err
 	})
 	if err != nil {
 		r.log.Debug("cannot release objects before the revision is ready", "error", err)
 	}
 	for i, h := range staying {
-		if released[i] {
+		if unkept[i] {
 			keeps.Forget(h)
 		}
 	}

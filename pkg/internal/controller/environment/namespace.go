@@ -87,7 +87,7 @@ func (r *reconcile) stopAtConflict(ctx context.Context) (outcome, error) {
 	adopted := mark.Complete() && !mark.SameEnvironment(r.Mark())
 	_, listed := r.Inventory[engine.ID("Namespace/"+r.namespace.Name)]
 	if r.Env.Deleting() && (adopted || listed && len(r.Inventory) == 1) {
-		return r.deleting(ctx), nil
+		return r.deleteRecord(ctx), nil
 	}
 	return stopping(r.disown(r.Snapshot, r.conflict, phrase.Command(r.Env.Tenant, "adopt", r.Env.Name))), nil
 }

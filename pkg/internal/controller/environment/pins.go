@@ -18,13 +18,13 @@ import (
 
 // finalPins gives the pins that req is rendered with. Only a tag or version that is new has the history read.
 func (r *reconcile) finalPins(ctx context.Context, req request) ([]v1alpha1.Pin, error) {
-	sharp := pins.AddDigests(req.Pins, r.heads())
-	if !pins.HasNewContent(sharp, r.Revision.Pins) {
-		return sharp, nil
+	withDigests := pins.AddDigests(req.Pins, r.heads())
+	if !pins.HasNewContent(withDigests, r.Revision.Pins) {
+		return withDigests, nil
 	}
 	earlier := slices.Clone(r.Revision.Pins)
 	if req.Number == 1 {
-		return pins.MarkMoved(sharp, earlier), nil
+		return pins.MarkMoved(withDigests, earlier), nil
 	}
 	err := r.Store.View(ctx, func(tx *store.Tx) error {
 		revisions, err := tx.Revisions(ctx, r.Env, 0)
@@ -35,7 +35,7 @@ func (r *reconcile) finalPins(ctx context.Context, req request) ([]v1alpha1.Pin,
 		}
 		return err
 	})
-	return pins.MarkMoved(sharp, earlier), err
+	return pins.MarkMoved(withDigests, earlier), err
 }
 
 // runningHeads gives heads for the tags and exact versions that req's components read already, as they do in a revision that
@@ -59,7 +59,7 @@ func (r *reconcile) runningHeads(ctx context.Context, req request) (heads []pins
 
 func (r *reconcile) heads() []pins.Head { return pins.HeadsStatus.Get(r.Features()) }
 
-// recordChartDigests gives the active revision the digests of the charts that Flux cannot hold to one.
+// recordChartDigests gives the active revision the digests of the charts that Flux cannot pin by digest.
 func (r *reconcile) recordChartDigests(ctx context.Context) (outcome, error) {
 	lacking := slices.DeleteFunc(pins.MissingChartPins(r.Revision.Pins, r.heads()), func(pin v1alpha1.Pin) bool {
 		return !slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool {

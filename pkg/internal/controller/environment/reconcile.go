@@ -2,7 +2,8 @@
 //
 // A reconcile runs the steps of this file in order, until one stops it. A step reads the snapshot, which is always what
 // the database holds, and may act on the cluster. It stores nothing itself: it returns a change, which is saved before the
-// next step runs. So a step that writes to the cluster follows the one that records the intent.
+// next step runs. So a step that writes a node follows the one that records the intent. Only the keeping of objects, which
+// can be repeated and worked out again, also happens while deciding.
 //
 // No reconcile waits for Flux, and none depends on what an earlier one left in memory. The next repairs a crash at any point.
 package environment
@@ -51,7 +52,7 @@ var databaseSteps = []step{
 var clusterSteps = []step{
 	// Guards: may we write to this namespace?
 	{"read the namespace", (*reconcile).readNamespace},
-	{"hold a restored environment", (*reconcile).holdRestored},
+	{"stop after a restored backup", (*reconcile).stopIfRestored},
 	{"record the adoption", (*reconcile).recordAdoption},
 	{"finish the adoption", (*reconcile).finishAdoption},
 	{"stop at a foreign namespace", (*reconcile).stopAtConflict},

@@ -54,13 +54,13 @@ func TestAFixTakesAlongTheInnocentPinsOfItsChange(t *testing.T) {
 	for head, want := range map[string]string{"2": "", "3": "api:3 web:2 "} {
 		pins.HeadsStatus.Set(&p.Env.Status.Features, []pins.Head{{Pin: pin("api", head)}, {Pin: pin("web", "2")}})
 		r, err := p.moved(ctx, nil, v1alpha1.CauseRefresh, "tester")
-		var released strings.Builder
+		var unkept strings.Builder
 		if r != nil {
 			for _, pin := range r.Pins {
-				fmt.Fprintf(&released, "%s:%.1s ", pin.Branch, pin.Resolved)
+				fmt.Fprintf(&unkept, "%s:%.1s ", pin.Branch, pin.Resolved)
 			}
 		}
-		if got := released.String(); got != want || err != nil {
+		if got := unkept.String(); got != want || err != nil {
 			t.Errorf("with api at %s it releases %q (%v), want %q", head, got, err, want)
 		}
 	}

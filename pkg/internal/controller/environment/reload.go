@@ -20,7 +20,7 @@ func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
 	}
 	in := reload.Input{
 		State: reload.Status.Get(r.Features()), Secrets: reload.SecretVersions(r.Plan, r.Inventory, r.observed.nodes),
-		Observed: r.observed.nodes, Plan: r.Plan, Hold: r.reloadHold(), Wait: r.ReloadWait,
+		Observed: r.observed.nodes, Plan: r.Plan, WaitsFor: r.reloadWaitsFor(), Wait: r.ReloadWait,
 		Now: time.Now().UTC().Truncate(time.Microsecond),
 	}
 	r.restarts = reload.Decide(in)
@@ -78,8 +78,8 @@ func (r *reconcile) savingRestarts(ctx context.Context) *change {
 	}}
 }
 
-// reloadHold says what the environment as a whole makes restarts wait for.
-func (r *reconcile) reloadHold() string {
+// reloadWaitsFor says what the environment as a whole makes restarts wait for.
+func (r *reconcile) reloadWaitsFor() string {
 	switch {
 	case r.Env.Suspended():
 		return "the environment to be resumed"

@@ -13,12 +13,12 @@ import (
 const (
 	// unverifiedPause is the wait for the store to learn whether the database is a restored backup.
 	unverifiedPause = time.Second
-	// heldPause covers the lost notification of a confirmation.
-	heldPause = 30 * time.Second
+	// restoredPause covers the lost notification of a confirmation.
+	restoredPause = 30 * time.Second
 )
 
-// holdRestored keeps the reconciler from acting on what only a restored backup says of an environment.
-func (r *reconcile) holdRestored(ctx context.Context) (outcome, error) {
+// stopIfRestored keeps the reconciler from acting on what only a restored backup says of an environment.
+func (r *reconcile) stopIfRestored(ctx context.Context) (outcome, error) {
 	if r.conflict != "" {
 		return proceed, nil
 	}
@@ -47,7 +47,7 @@ func (r *reconcile) holdRestored(ctx context.Context) (outcome, error) {
 		adopt, remove := phrase.Command(r.Env.Tenant, "adopt", r.Env.Name), phrase.Command(r.Env.Tenant, "delete environment", r.Env.Name)
 		next = r.disown(next, reason, adopt+", or: "+remove)
 	}
-	return outcome{Result: Result{RequeueAt: time.Now().Add(heldPause)}, change: &change{next: &next}, stop: true}, nil
+	return outcome{Result: Result{RequeueAt: time.Now().Add(restoredPause)}, change: &change{next: &next}, stop: true}, nil
 }
 
 // outdatedBackup says why going on could bring back or delete what has been decided otherwise since the backup.

@@ -15,7 +15,7 @@ import (
 
 // rollbackFor returns the request that undoes a failure, or nil if none is wanted or there is nothing that it may return to.
 func (r *reconcile) rollbackFor(ctx context.Context, decision engine.Decision) (*request, error) {
-	// A rollback that fails is not followed by another.
+	// A full rollback that fails is not followed by another. A partial one restores no revision, and so can be.
 	if !decision.AtFault || r.Revision.OnFailure != v1alpha1.OnFailureRollback || r.Revision.Restores != 0 {
 		return nil, nil
 	}

@@ -25,12 +25,12 @@ func (r *reconcile) protectClaims(ctx context.Context, o *observed) {
 		}
 		return nil
 	}
-	o.unprotectedInherited = protect(o.check.LiveState.Inherited())
+	o.unprotectedInherited = protect(o.check.Inherited())
 	if o.unprotectedInherited != nil {
 		// The environment's rights may be only a moment old.
 		o.unprotectedInherited.Status = engine.Unready
 	}
-	o.unprotected = cmp.Or(o.unprotected, protect(o.check.LiveState.Exposed(o.check.Contents)))
+	o.unprotected = cmp.Or(o.unprotected, protect(o.check.Exposed(o.check.Contents)))
 }
 
 // unprotected words a failure to look after data. It leaves out the cluster's answer, which can have an address.
@@ -66,7 +66,7 @@ func (r *reconcile) teardownBlocker(ctx context.Context) (*engine.Refusal, error
 		return r.observed.unprotected, nil
 	}
 	teardown, err := r.Teardown(ctx, r.namespace)
-	lost := r.observed.check.Contents.Lost(teardown, r.observed.check.LiveState.Live)
+	lost := r.observed.check.Contents.Lost(teardown, r.observed.check.Live)
 	if err != nil || len(lost) == 0 {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func TestWritePhases(t *testing.T) {
 
 	// Each miss is repeated later than the one before, up to a minute.
 	now := time.Now()
-	for _, seconds := range []time.Duration{0, 1, 4, 9, 16, 25, 36, 49, 60, 60} {
+	for _, seconds := range []int{0, 1, 4, 9, 16, 25, 36, 49, 60, 60} {
 		s.submitted(s.applied + 1)
 		is(writeSubmitted)
 		// A later request does not make it wait longer.
@@ -53,7 +53,7 @@ func TestWritePhases(t *testing.T) {
 
 		_ = s.missed(gitNode, now)
 		_ = s.missed(gitNode, now.Add(time.Hour))
-		now = now.Add(seconds * time.Second)
+		now = now.Add(time.Duration(seconds) * time.Second)
 		w.repeatIfDue(now)
 		is(writeApplied)
 		w.repeatIfDue(now.Add(time.Nanosecond))

@@ -61,8 +61,8 @@ func (k Keeper) Keep(ctx context.Context, h contents.Held) (bool, error) {
 	return true, k.annotate(ctx, live, contents.KeepAnnotations())
 }
 
-// Release takes back what Keep has added.
-func (k Keeper) Release(ctx context.Context, o v1alpha1.Object) error {
+// Unkeep takes back what Keep has added.
+func (k Keeper) Unkeep(ctx context.Context, o v1alpha1.Object) error {
 	if seen := k.seen(o); seen != nil && contents.Kept(seen) {
 		if current, err := k.annotateAsSeen(ctx, o, seen, nil); current {
 			return err

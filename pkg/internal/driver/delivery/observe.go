@@ -58,7 +58,7 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 			seen.Message = result.Message
 			seen.Problem = result.Problem
 			seen.NotStarted = result.NotStarted
-			seen.Revision = readiness.SourceOf(s.live).Fetched()
+			seen.SourceRevision = readiness.SourceOf(s.live).Fetched()
 			seen.Chart = chartOf(s.live)
 			seen.PriorAttempt = priorAttempt(s.Entry, s.live)
 			seen.NeverDeployed = readiness.NeverDeployed(s.live)

@@ -118,7 +118,7 @@ func (d *Driver) observe(ctx context.Context, j job, m maker) (o engine.Observat
 	ns, err := driver.Namespace(ctx, d.Namespaces, j.Namespace)
 	o.Objects = []string{"Secret/" + j.Name}
 	if ns != nil {
-		o.Revision = fingerprint(ns, secret.Data)
+		o.SourceRevision = fingerprint(ns, secret.Data)
 	}
 	return o, err
 }

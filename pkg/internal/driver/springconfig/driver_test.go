@@ -105,13 +105,13 @@ func (w *tracking) after(d time.Duration, want string) string {
 	synctest.Wait()
 	o := w.observe()
 	var seen []string
-	for _, name := range slices.Sorted(maps.Keys(w.stored[o.Revision])) {
-		seen = append(seen, fmt.Sprintf("%s=%s", name, w.stored[o.Revision][name][name]))
+	for _, name := range slices.Sorted(maps.Keys(w.stored[o.SourceRevision])) {
+		seen = append(seen, fmt.Sprintf("%s=%s", name, w.stored[o.SourceRevision][name][name]))
 	}
 	if got := strings.Join(seen, " ") + o.Message; !strings.HasPrefix(got, want) || o.Message == "" && got != want {
 		w.t.Fatalf("got %q, want %q", got, want)
 	}
-	return o.Revision
+	return o.SourceRevision
 }
 
 func (w *tracking) counts(want string) {

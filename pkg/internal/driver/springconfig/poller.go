@@ -34,7 +34,7 @@ type outcome struct {
 }
 
 func (o outcome) observation(digest string) engine.Observation {
-	seen := engine.Observation{Fresh: true, Presence: engine.Intact, Digest: digest, Status: engine.Ready, Revision: o.digest}
+	seen := engine.Observation{Fresh: true, Presence: engine.Intact, Digest: digest, Status: engine.Ready, SourceRevision: o.digest}
 	switch {
 	case o.failure != "":
 		seen.Status = engine.Failing

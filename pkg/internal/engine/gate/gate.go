@@ -1,4 +1,4 @@
-// Package gate says whether a revision may be released, or what it waits for.
+// Package gate says whether a revision may be requested, or what it waits for.
 package gate
 
 import (
@@ -24,7 +24,7 @@ type Result struct {
 // Open reports whether the revision may go.
 func (r Result) Open() bool { return r.Phase == "" }
 
-// Check says whether a revision may be released, whatever made it. A way back is always open.
+// Check says whether a revision may be requested, whatever made it. A way back is always open.
 func Check(c Candidate) Result {
 	if c.Cause == v1alpha1.CauseRollback || len(c.Holds) == 0 {
 		return Result{}

@@ -264,10 +264,10 @@ func TestWhatIsKeptWhileAReleaseChanges(t *testing.T) {
 	keeps := contents.Keeps{}.Planning(scene)
 	settled := func(ready ...engine.ID) string {
 		s := keeps.Settle(w.decided(ready...))
-		for _, list := range [][]contents.Held{s.Released, s.Dropped} {
+		for _, list := range [][]contents.Held{s.Unkept, s.Dropped} {
 			slices.SortFunc(list, func(a, b contents.Held) int { return strings.Compare(a.String(), b.String()) })
 		}
-		return fmt.Sprint("released ", s.Released, ", dropped ", s.Dropped, ", left ", len(s.Left[db].Objects))
+		return fmt.Sprint("released ", s.Unkept, ", dropped ", s.Dropped, ", left ", len(s.Left[db].Objects))
 	}
 	w.reports(db, engine.Ready)
 	equal(t, "before all is ready", settled(db), "released [], dropped [], left 4")
@@ -288,7 +288,7 @@ func TestADroppedOwnerStillCarriesItsClaims(t *testing.T) {
 	keeps := contents.Keeps{db: {Objects: w.found.Of("db").Objects}}
 	w.reports(db, engine.Ready)
 	s := keeps.Settle(w.sees(live...).decided(db, web))
-	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[Cluster/pg] [StatefulSet/set]")
+	equal(t, "released and dropped", fmt.Sprint(s.Unkept, s.Dropped), "[Cluster/pg] [StatefulSet/set]")
 	equal(t, "what is parted from it", names(w.OwnedBy(s.Dropped[0].Object)), "data-set-0")
 
 	w.ClaimsUnseen = true

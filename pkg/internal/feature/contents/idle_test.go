@@ -96,5 +96,5 @@ func TestAKeepDeletesNothingOfAKustomizationThatNoLongerPrunes(t *testing.T) {
 	w.Inventory[web] = engine.Entry{Node: release(web, `{"prune": false}`), Receipt: "1"}
 	w.reports(web, engine.Ready)
 	s := keeps.Settle(w.decided(db, web))
-	equal(t, "released and dropped", fmt.Sprint(s.Released, s.Dropped), "[ConfigMap/settings] []")
+	equal(t, "released and dropped", fmt.Sprint(s.Unkept, s.Dropped), "[ConfigMap/settings] []")
 }

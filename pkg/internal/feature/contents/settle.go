@@ -9,8 +9,8 @@ import (
 
 // Settlement ends the keeping of some objects.
 type Settlement struct {
-	// Released lose the annotations. Dropped are deleted, as Flux would have done.
-	Released, Dropped []Held
+	// Unkept lose the annotations. Dropped are deleted, as Flux would have done.
+	Unkept, Dropped []Held
 	// Left are the keeps that go on.
 	Left Keeps
 }
@@ -29,14 +29,14 @@ func (k Keeps) Settle(d Decided) Settlement {
 		for _, o := range keep.Objects {
 			switch {
 			case end == keepAll, end == endUnwanted && d.wantedBeside(id, o), end == endDropped && reported[o],
-				end != releaseAll && d.ClaimsUnseen && !reported[o]:
+				end != unkeepAll && d.ClaimsUnseen && !reported[o]:
 				next.Objects = append(next.Objects, o)
 				kept[o] = true
 				if !reported[o] {
 					next.Dropped = append(next.Dropped, o)
 				}
-			case end == releaseAll, reported[o] && !unrecorded, d.lasting(o):
-				out.Released = append(out.Released, Held{o, id})
+			case end == unkeepAll, reported[o] && !unrecorded, d.lasting(o):
+				out.Unkept = append(out.Unkept, Held{o, id})
 			default:
 				out.Dropped = append(out.Dropped, Held{o, id})
 			}
@@ -46,7 +46,7 @@ func (k Keeps) Settle(d Decided) Settlement {
 		}
 	}
 	// All of an environment's releases share one set of annotations.
-	out.Released = slices.DeleteFunc(out.Released, func(h Held) bool { return h.Kind == kindClaim || kept[h.Object] })
+	out.Unkept = slices.DeleteFunc(out.Unkept, func(h Held) bool { return h.Kind == kindClaim || kept[h.Object] })
 	out.Dropped = slices.DeleteFunc(out.Dropped, func(h Held) bool { return kept[h.Object] })
 	return out
 }
@@ -60,8 +60,8 @@ const (
 	endDropped
 	endUnwanted
 	endAll
-	// releaseAll deletes nothing.
-	releaseAll
+	// unkeepAll deletes nothing.
+	unkeepAll
 )
 
 func (d Decided) ending(id engine.ID) ending {
@@ -69,13 +69,13 @@ func (d Decided) ending(id engine.ID) ending {
 	seen := d.Observed[id]
 	switch {
 	case !exists, e.Removing && e.Retain:
-		return releaseAll
+		return unkeepAll
 	case e.Removing:
 		return endUnwanted
 	case !d.attempted(id) || d.pendingBeside(id):
 		return keepAll
 	case seen.Status == engine.Ready && seen.Objects == nil, !prunes(e.Node):
-		return releaseAll
+		return unkeepAll
 	case seen.Status == engine.Ready:
 		return endAll
 	case seen.Objects != nil && (seen.Status == engine.Expired || seen.Status == engine.Unready):

@@ -109,8 +109,8 @@ func (s State) Conflict(plan engine.Plan) string {
 	return ""
 }
 
-// Awaited says, by component, why it may not be released yet.
-func (s State) Awaited(plan engine.Plan) map[string]string {
+// RunByOthers says, by component, why it may not be released yet.
+func (s State) RunByOthers(plan engine.Plan) map[string]string {
 	awaited := map[string]string{}
 	if conflict := s.Conflict(plan); conflict != "" {
 		for _, n := range plan.Nodes {

@@ -45,7 +45,8 @@ func TestOneComponentAtATime(t *testing.T) {
 
 func TestARenamedComponentHoldsEverything(t *testing.T) {
 	renamed := engine.Plan{Nodes: []engine.Node{{ID: "a", Component: "a"}, {ID: "c", Component: "c"}}}
-	if got := state(handover.Running, handover.Agreed).Awaited(renamed)["c"]; !strings.Contains(got, "component b is no longer as it was") {
+	got := state(handover.Running, handover.Agreed).RunByOthers(renamed)["c"]
+	if !strings.Contains(got, "component b is no longer as it was") {
 		t.Errorf("c, which may be b's release, waits for %q", got)
 	}
 	got := state(handover.Running, handover.Running).Conflict(renamed)

@@ -18,8 +18,8 @@ type Input struct {
 	Plan engine.Plan
 	// Namespace is nil unless a decision has asked for a look. It must be read after Secrets.
 	Namespace *Namespace
-	// Hold, if set, is what every restart has to wait for.
-	Hold string
+	// WaitsFor, if set, is what every restart has to wait for.
+	WaitsFor string
 	// Wait is the time for further changes to follow the last.
 	Wait time.Duration
 	Now  time.Time
@@ -56,8 +56,8 @@ func Decide(in Input) Decision {
 
 	unsettled, gathered := d.State.unsettled(in.Secrets), d.State.ChangedAt.Add(in.Wait)
 	switch {
-	case in.Hold != "":
-		d.State.Waiting = "waiting for " + in.Hold
+	case in.WaitsFor != "":
+		d.State.Waiting = "waiting for " + in.WaitsFor
 	case len(unsettled) > 0:
 		d.State.Waiting = "waiting for the content of " + phrase.List(unsettled)
 	case in.Wait > 0 && in.Now.Before(gathered):

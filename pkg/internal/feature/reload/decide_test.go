@@ -160,7 +160,7 @@ func TestOnlyASettledSecretShowsItsContent(t *testing.T) {
 		"ExternalSecret/syncing": func(_ *engine.Entry, o *engine.Observation) { o.Status = engine.Working },
 	} {
 		e := engine.Entry{Node: engine.Node{ID: id, Kind: nodekind.Secret}}
-		o := engine.Observation{Presence: engine.Intact, Status: engine.Ready, Revision: "hash"}
+		o := engine.Observation{Presence: engine.Intact, Status: engine.Ready, SourceRevision: "hash"}
 		alter(&e, &o)
 		plan.Nodes = append(plan.Nodes, e.Node)
 		inventory[id] = e

@@ -67,7 +67,7 @@ func (s *fixture) state() (state State) {
 
 // decide is a reconcile up to the point at which it has stored its decision.
 func (s *fixture) decide() Decision {
-	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, Hold: s.hold, Wait: wait, Now: s.now}
+	in := Input{State: s.state(), Observed: s.observed, Plan: s.plan, WaitsFor: s.hold, Wait: wait, Now: s.now}
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
 		in.Secrets = append(in.Secrets, SecretVersion{Name: name, Content: s.contents[name]})
 	}

@@ -32,7 +32,7 @@ func SecretVersions(plan engine.Plan, inventory engine.Inventory, observed engin
 		}
 		seen, o := SecretVersion{Name: id.Name()}, observed[id]
 		if e.Pending == "" && o.Receipt == e.Receipt && o.Presence == engine.Intact && o.Status == engine.Ready {
-			seen.Content = o.Revision
+			seen.Content = o.SourceRevision
 		}
 		found[seen.Name] = seen
 	}

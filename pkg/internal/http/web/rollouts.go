@@ -91,7 +91,7 @@ func pauseOrResumePage(ctx context.Context, v *visit) (page, error) {
 		_, err = v.PauseRollout(ctx, r.Tenant, r.Ref())
 	case stale != nil:
 		f.Problems = []string{stale.Error()}
-		return f.page("rollouts", http.StatusPreconditionFailed), nil
+		return f.page("rollouts", http.StatusPreconditionFailed), nil //nolint:nilerr // The page shows it.
 	default:
 		_, err = v.ResumeRollout(ctx, r.Tenant, r.Ref(), v1alpha1.ResumeRolloutRequest{})
 	}

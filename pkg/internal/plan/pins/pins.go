@@ -23,7 +23,7 @@ func Heads(before []Head, fetches []engine.Fetch) []Head {
 	for _, s := range fetches {
 		head := find(before, s.Ref)
 		if !s.Pending() {
-			head = Head{Of(s.Ref, s.Revision), s.Problem}
+			head = Head{Of(s.Ref, s.SourceRevision), s.Problem}
 		}
 		if head != (Head{}) {
 			heads = append(heads, head)

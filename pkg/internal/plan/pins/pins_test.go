@@ -21,7 +21,7 @@ func TestFluxsRevisionsBecomePins(t *testing.T) {
 		{v1alpha1.FloatingRef{Tag: "v1", Exact: true}, "v1@sha1:0cd3", "0cd3"},
 		{v1alpha1.FloatingRef{Chart: "app", Tag: "1.2.3", Exact: true}, "1.2.3@sha256:9f", "sha256:9f"},
 	} {
-		if got := pins.Heads(nil, []engine.Fetch{{Ref: test.ref, Revision: test.revision}}); got[0].Resolved != test.want {
+		if got := pins.Heads(nil, []engine.Fetch{{Ref: test.ref, SourceRevision: test.revision}}); got[0].Resolved != test.want {
 			t.Errorf("%s gives %+v, want %s", test.revision, got, test.want)
 		}
 	}
@@ -33,7 +33,7 @@ func TestAPinMovesOnlyToAResolvedHead(t *testing.T) {
 	}
 	old := []v1alpha1.Pin{pin("moved", "1"), pin("lost", "1"), pin("busy", "1"), pin("untracked", "1")}
 	heads := pins.Heads([]pins.Head{{Pin: pin("lost", "2")}, {Pin: pin("busy", "2")}, {Pin: pin("untracked", "2")}}, []engine.Fetch{
-		{Ref: old[0].FloatingRef, Revision: "2"}, {Ref: old[1].FloatingRef, Problem: "gone"}, {Ref: old[2].FloatingRef},
+		{Ref: old[0].FloatingRef, SourceRevision: "2"}, {Ref: old[1].FloatingRef, Problem: "gone"}, {Ref: old[2].FloatingRef},
 	})
 	want := []v1alpha1.Pin{pin("moved", "2"), pin("lost", "1"), pin("busy", "2"), pin("untracked", "1")}
 	if got := pins.Follow(old, heads); !pins.Equal(got, want) {

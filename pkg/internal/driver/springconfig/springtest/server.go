@@ -122,7 +122,7 @@ func (s *Server) locked(do func()) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.requests = append(s.requests, r.RequestURI)
-	s.active = s.active + 1
+	s.active++
 	s.peak = max(s.peak, s.active)
 	shut, hook := s.shut, s.hook
 	s.mu.Unlock()
