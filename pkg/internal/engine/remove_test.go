@@ -218,3 +218,12 @@ func TestLosses(t *testing.T) {
 		}
 	}
 }
+
+func TestConsentOutlastsARewordingButCoversNoOtherLoss(t *testing.T) {
+	consent, _ := engine.Losses{}.With("Removed", "%s would be removed", "api").Split()
+	later := engine.Losses{}.
+		With("Removed", "this takes %s away", "api").With("Removed", "%s would be removed", "web").With("Replaced", "%s would go", "api")
+	if _, got := later.Except(consent).Split(); !slices.Equal(got, []string{"web would be removed", "api would go"}) {
+		t.Errorf("these still need consent: %q", got)
+	}
+}

@@ -400,3 +400,26 @@ func TestARefreshNamesWhatStaysAside(t *testing.T) {
 	f.same(result.Revision.Revision, 3)
 	f.contains(result.Revision.Notice, "set aside", "spec.parameters.a")
 }
+
+func TestAResumeFollowsABranchAlthoughAnEditHasBroughtBackAllThatWasAside(t *testing.T) {
+	const cache = "cache: {helm: {source: charts, chart: cache, version: 1.0.0}}"
+	const zone = "zone: {dependsOn: [cache], helm: {source: charts, chart: zone, version: 1.0.0}}"
+	f := setStage(t, stackOf(folderOf("web")), env("dev", "updates: auto"))
+	f.pin("dev", "1")
+	f.ready("dev")
+	f.put(stackOf(folderOf("web") + ", " + cache))
+	f.undoAndGoOn()
+	f.freeze(onlyDev, "incident")
+	f.put(stackOf(folderOf("web") + ", " + cache + ", " + zone))
+
+	moved := f.status(0).Pins[0].Pin
+	moved.Resolved = strings.Repeat("2", 40)
+	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
+		e, err := tx.Environment(f.Context(), "default", "dev")
+		f.must(err)
+		pins.HeadsStatus.Set(&e.Status.Features, []pins.Head{{Pin: moved}})
+		return tx.SetStatus(f.Context(), e, e.Status)
+	}))
+	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
+	f.same(f.status(0).Pins[0].Resolved, moved.Resolved)
+}

@@ -49,7 +49,7 @@ func TestARenamedComponentHoldsEverything(t *testing.T) {
 	if !strings.Contains(got, "component b is no longer as it was") {
 		t.Errorf("c, which may be b's release, waits for %q", got)
 	}
-	got := state(handover.Running, handover.Running).Conflict(renamed)
+	got = state(handover.Running, handover.Running).Conflict(renamed)
 	if !strings.Contains(got, "b would be uninstalled before its takeover") {
 		t.Errorf("while b's old owner waits, got %q", got)
 	}
