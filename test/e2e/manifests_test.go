@@ -44,7 +44,7 @@ func TestManifestsAreAppliedPrunedAndRolledBack(t *testing.T) {
 	}
 
 	first := env.Live(login).GetUID()
-	env.Kubectl("delete", login)
+	env.Kubectl("delete", login, "--wait=false")
 	env.First(login, func(e harness.Event) bool { return e.GetUID() != first })
 
 	env.Components["plain"] = configMaps(`number: "005"`, "kept")

@@ -177,7 +177,7 @@ func TestWhatHasVanishedBlocksNoOtherChange(t *testing.T) {
 	// Now Flux loses the commit, and both releases find out.
 	source := env.Live("kustomization/tag").Field("spec.sourceRef.name")
 	uid := env.Kubectl("get", "gitrepository", source, "-o", "jsonpath={.metadata.uid}")
-	env.Kubectl("delete", "gitrepository", source)
+	env.Kubectl("delete", "gitrepository", source, "--wait=false")
 	harness.Eventually(t, "the source to be put back", func() bool {
 		current := env.Kubectl("get", "gitrepository", source, "--ignore-not-found", "-o", "jsonpath={.metadata.uid}")
 		return !slices.Contains([]string{"", uid}, current)
@@ -200,7 +200,7 @@ func TestOtherContentInAHelmRepositoryIsReported(t *testing.T) {
 
 	up.chart("1.0.0", "untested")
 	// Flux downloads a version again only once it has lost it.
-	env.Kubectl("delete", "helmcharts", "--all")
+	env.Kubectl("delete", "helmcharts", "--all", "--wait=false")
 	status := env.Await("the report", func(s harness.Status) bool { return s.Pins[0].Available != "" })
 	contains(t, "the report", status.Pins[0].Message, "other content")
 	up.run("tested", "app")
