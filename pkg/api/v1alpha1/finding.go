@@ -28,6 +28,8 @@ type Diagnosis struct {
 	Evidence []Evidence `json:"evidence,omitempty"`
 	// Next is the step to take.
 	Next string `json:"next,omitempty"`
+	// Container is the one whose log may say more.
+	Container *ContainerRef `json:"container,omitempty"`
 	// Unread says what could not be looked at, and so may hold a better answer.
 	Unread []string `json:"unread,omitempty"`
 
@@ -35,6 +37,15 @@ type Diagnosis struct {
 	ObservedAt time.Time `json:"observedAt"`
 	// Stored is set if it was made with the revision's verdict, and not just now.
 	Stored bool `json:"stored,omitempty"`
+}
+
+// ContainerRef names one run of a container.
+type ContainerRef struct {
+	Namespace string `json:"namespace"`
+	Pod       string `json:"pod"`
+	Name      string `json:"name"`
+	// Previous is set for the run before the present one.
+	Previous bool `json:"previous,omitempty"`
 }
 
 // Evidence is what one object says.

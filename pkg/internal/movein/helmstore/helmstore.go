@@ -118,7 +118,7 @@ func decode(data []byte, into any) error {
 const (
 	HookRunning   = "Running"
 	HookFailed    = "Failed"
-	hookSucceeded = "Succeeded"
+	HookSucceeded = "Succeeded"
 )
 
 // How Helm describes a success. A revision's status does not tell, once it is superseded.
@@ -148,7 +148,7 @@ func SkippedHooks(secrets []corev1.Secret) (skipped []string, err error) {
 	}
 	// An upgrade can render other hooks, or name them otherwise.
 	for _, hook := range all[0].Hooks {
-		if hook.runsOn("install") && !hook.runsOn("upgrade") && hook.LastRun.Phase != hookSucceeded {
+		if hook.runsOn("install") && !hook.runsOn("upgrade") && hook.LastRun.Phase != HookSucceeded {
 			skipped = append(skipped, hook.Kind+"/"+hook.Name)
 		}
 	}
@@ -159,13 +159,13 @@ func (h Hook) runsOn(action string) bool {
 	return slices.ContainsFunc(h.Events, func(event string) bool { return strings.HasSuffix(event, "-"+action) })
 }
 
-// HooksIn lists the Jobs and Pods among the hooks in a phase. The release may be nil.
-func (r *Release) HooksIn(phase string) (hooks []Object) {
+// HooksIn lists the Jobs and Pods among the hooks in one of the phases. The release may be nil.
+func (r *Release) HooksIn(phases ...string) (hooks []Object) {
 	if r == nil {
 		return nil
 	}
 	for _, hook := range r.Hooks {
-		if hook.LastRun.Phase == phase {
+		if slices.Contains(phases, hook.LastRun.Phase) {
 			hooks = append(hooks, (&Release{Namespace: r.Namespace, Manifest: hook.Manifest}).Objects()...)
 		}
 	}

@@ -1,0 +1,51 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+)
+
+// Pods lists those of a component, newest first: of its workloads, Jobs and hooks, and of what operators have made for it.
+// Tenants may read the error.
+func (s Snapshot) Pods(ctx context.Context, accounts *kube.Accounts, component string) (pods []*corev1.Pod, err error) {
+	if s.Env.Status.Conflict != "" {
+		return nil, errors.New(s.Env.Status.Conflict)
+	}
+	var releases []engine.ID
+	for _, e := range s.Inventory.Entries() {
+		if e.Component == component && contents.IsRelease(e.ID) {
+			releases = append(releases, e.ID)
+		}
+	}
+	found := s.scope(accounts).Read(ctx, releases)
+	if found.Incomplete {
+		return nil, errors.New("the Pods cannot all be listed: " + strings.Join(found.Unread, "; "))
+	}
+	for _, release := range found.Releases {
+		for _, obj := range found.All(release) {
+			if pod, ok := obj.(*corev1.Pod); ok && !slices.Contains(pods, pod) {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return tree.NewestFirst(a, b) })
+	return pods, nil
+}
+
+func (s Snapshot) scope(accounts *kube.Accounts) tree.Scope {
+	_, clusterWide := s.Inventory[render.ClusterAccessID(s.Env.Namespace)]
+	return tree.Scope{
+		Namespace: s.Env.Namespace, ClusterWide: clusterWide, Contents: s.Contents,
+		Server: accounts.Server(), Account: accounts.In(s.Env.Namespace),
+	}
+}

@@ -1,0 +1,76 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+)
+
+// Release is a live HelmRelease or Kustomization.
+type Release struct {
+	client.Object
+	ID engine.ID
+	// Listed names its contents. Flux reports those of a chart only when an attempt has ended, so Helm's record adds to them.
+	Listed []v1alpha1.Object
+}
+
+// Attempted reports whether Flux has begun on the present spec.
+func (r *Release) Attempted() bool {
+	switch o := r.Object.(type) {
+	case *helmv2.HelmRelease:
+		return o.Status.LastAttemptedGeneration == o.Generation
+	case *kustomizev1.Kustomization:
+		return slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration == o.Generation })
+	}
+	return false
+}
+
+// HookEvents gives those on which Helm runs an object, such as pre-upgrade. It is empty if that is no hook.
+func HookEvents(obj client.Object) string { return obj.GetAnnotations()["helm.sh/hook"] }
+
+func (r *Release) lists(o v1alpha1.Object) bool { return slices.Contains(r.Listed, o) }
+
+// made goes by labels, which cover what is not listed yet.
+func (r *Release) made(obj client.Object) bool {
+	if contents.AppliedBy(obj, r.GetNamespace(), r.ID) {
+		return true
+	}
+	// Under Helm 3's defaults, Flux does not label hooks.
+	hr, isChart := r.Object.(*helmv2.HelmRelease)
+	labels := obj.GetLabels()
+	return isChart && HookEvents(obj) != "" && labels[helmv2.GroupVersion.Group+"/name"] == "" &&
+		obj.GetNamespace() == hr.GetNamespace() && labels["app.kubernetes.io/instance"] == hr.GetReleaseName()
+}
+
+// namespaces are where it deploys. They may repeat, and that of a cluster-wide object is empty.
+func (r *Release) namespaces() (names []string) {
+	switch o := r.Object.(type) {
+	case *helmv2.HelmRelease:
+		names = append(names, o.GetReleaseNamespace())
+	case *kustomizev1.Kustomization:
+		names = append(names, cmp.Or(o.Spec.TargetNamespace, o.Namespace))
+	}
+	for _, o := range r.Listed {
+		names = append(names, o.Namespace)
+	}
+	return names
+}
+
+// recorded names the objects of a record of Helm's, and the hooks that it has run.
+func recorded(record *helmstore.Release) (objects []v1alpha1.Object) {
+	hooks := record.HooksIn(helmstore.HookRunning, helmstore.HookFailed, helmstore.HookSucceeded)
+	for _, o := range slices.Concat(record.Objects(), hooks) {
+		objects = append(objects,
+			v1alpha1.Object{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: o.Metadata.Namespace, Name: o.Metadata.Name})
+	}
+	return objects
+}
