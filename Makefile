@@ -1,17 +1,18 @@
 MODULES := . test test/sandbox/flux
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 
-# What "make dist" builds. An empty VERSION or IMAGE is the chart's.
+# What "make dist" and "make image" build. An empty VERSION or IMAGE is the chart's.
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION :=
 IMAGE :=
 DIST := dist
+RELEASE = go run ./tools/dist -platforms '$(PLATFORMS)' -version '$(VERSION)' -image '$(IMAGE)' -out '$(DIST)'
 
 # Which benchmarks "make bench" runs, and how often each of those on a sandbox.
 BENCH ?= .
 export BENCH_RUNS ?= 3
 
-.PHONY: help demo try sandbox sandbox-down test test-thorough faults bench screenshots lint generate dist tools
+.PHONY: help demo try sandbox sandbox-down test test-thorough faults bench screenshots lint generate dist image push-bundle tools
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -68,9 +69,14 @@ generate: ## renew generated files, go.mod and go.sum
 	go -C test mod tidy
 	go -C test/sandbox/flux mod tidy -e
 
-dist: ## build the archives, the chart, the OLM bundle and their checksums into dist/
-	@helm=$$($(SANDBOX) tool helm) && go run ./tools/dist -helm "$$helm" \
-		-platforms '$(PLATFORMS)' -version '$(VERSION)' -image '$(IMAGE)' -out '$(DIST)'
+dist: ## build the archives, the image, the chart, the OLM bundle and their checksums into dist/
+	@helm=$$($(SANDBOX) tool helm) && $(RELEASE) -helm "$$helm" dist
+
+image: ## build the image into dist/, or push it: make image IMAGE=registry.example.com/stackbridge PUSH=1
+	@$(RELEASE) $(if $(filter 1,$(PUSH)),push-image,image)
+
+push-bundle: ## push the OLM bundle as the image IMAGE-bundle
+	@helm=$$($(SANDBOX) tool helm) && $(RELEASE) -helm "$$helm" push-bundle
 
 tools:
 	@$(SANDBOX) install

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"os"
+	_ "time/tzdata" // The image has no time zone files.
 
 	"github.com/stackbridge/stackbridge/pkg/cli"
 )

@@ -14,7 +14,7 @@ import (
 // disruptionWarning is about the deployer's role: application charts do bring disruption budgets.
 const disruptionWarning = "permission to create/update poddisruptionbudgets"
 
-func checkBundle(t *testing.T, dir string) {
+func checkBundle(t *testing.T, dir, image string) {
 	bundle, err := manifests.GetBundleFromDir(dir)
 	harness.Check(t, err)
 

@@ -5,58 +5,55 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
-	"log"
+	"io"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 )
 
-const programName = "stackbridge"
+// files maps paths to their content. A path that ends in a slash is a folder.
+type files map[string][]byte
 
-// program builds the binary as the Dockerfile does, and returns its archive.
-func (r release) program(platform string) (_ []byte, err error) {
-	system, architecture, ok := strings.Cut(platform, "/")
-	if !ok {
-		return nil, fmt.Errorf("PLATFORMS holds %q; write each like linux/amd64", platform)
-	}
-	log.Print("Building for ", platform)
-	binary := filepath.Join(r.work, programName)
-	build := exec.Command("go", "build", "-trimpath", "-o", binary,
-		"-ldflags=-s -w -X github.com/stackbridge/stackbridge/pkg/cli.release=v"+r.version, "./cmd/stackbridge")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
-	if _, err := run(build); err != nil {
-		return nil, err
-	}
-	content := files{}
-	for _, path := range []string{binary, "LICENSE"} {
-		if content[filepath.Base(path)], err = os.ReadFile(path); err != nil {
-			return nil, err
-		}
-	}
-	return content.archive()
-}
-
-// archive packs the files with no owner or time, so that equal files give equal bytes.
+// archive packs and compresses the files.
 func (f files) archive() ([]byte, error) {
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipped)
+	err := errors.Join(f.pack(zipped), zipped.Close())
+	return packed.Bytes(), err
+}
+
+// pack writes a tar file with no owner or time, so that equal files give equal bytes.
+func (f files) pack(to io.Writer) error {
+	archive := tar.NewWriter(to)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		header := &tar.Header{Name: name, Size: int64(len(f[name])), Mode: 0o644}
-		if name == programName {
-			header.Mode = 0o755
-		}
-		if err := archive.WriteHeader(header); err != nil {
-			return nil, err
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(f[name])), Mode: mode(name)}); err != nil {
+			return err
 		}
 		if _, err := archive.Write(f[name]); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err := errors.Join(archive.Close(), zipped.Close())
-	return packed.Bytes(), err
+	return archive.Close()
+}
+
+func mode(name string) int64 {
+	switch {
+	case name == "tmp/":
+		return 0o1777
+	case strings.HasSuffix(name, "/"), path.Base(name) == programName:
+		return 0o755
+	}
+	return 0o644
+}
+
+// withFolders adds the folders that hold the files, whose modes would otherwise be left to whoever unpacks them.
+func (f files) withFolders() files {
+	all := maps.Clone(f)
+	for name := range f {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			all[dir+"/"] = nil
+		}
+	}
+	return all
 }

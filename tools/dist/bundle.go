@@ -38,14 +38,14 @@ var bundleAnnotations = map[string]string{
 	"operators.operatorframework.io.bundle.channel.default.v1": "stable",
 }
 
-// bundle rearranges the chart's objects as OLM wants them, so that the two cannot differ, and returns the archive.
-func (r release) bundle(chart string) ([]byte, error) {
+// bundle rearranges the chart's objects as OLM wants them, so that the two cannot differ.
+func (r release) bundle(chart string) (files, error) {
 	objects, err := r.render(chart)
 	if err != nil {
 		return nil, err
 	}
 	content := files{}
-	data := bundleData{Version: r.version, Image: r.image + ":" + r.version, Annotations: bundleAnnotations}
+	data := bundleData{Version: r.version, Image: r.tag.String(), Annotations: bundleAnnotations}
 	for _, object := range objects {
 		switch kind := object.GetKind(); {
 		case kind == "ServiceAccount", strings.HasSuffix(kind, "RoleBinding"):
@@ -63,10 +63,7 @@ func (r release) bundle(chart string) ([]byte, error) {
 			}
 		}
 	}
-	if err := data.fill(content); err != nil {
-		return nil, err
-	}
-	return content.archive()
+	return content, data.fill(content)
 }
 
 // render returns the chart's objects for OpenShift, with no trace of Helm or of a namespace.

@@ -30,7 +30,7 @@ func readYAML(path string, into any) error {
 }
 
 // packageChart returns the path of a chart that has the release's version, and its image in place of the usual one.
-func (r release) packageChart(usualImage string) (string, error) {
+func (r release) packageChart() (string, error) {
 	dir := filepath.Join(r.work, "chart")
 	if err := os.CopyFS(dir, os.DirFS(chartDir)); err != nil {
 		return "", err
@@ -41,7 +41,7 @@ func (r release) packageChart(usualImage string) (string, error) {
 		return "", err
 	}
 	// Replacing text keeps the comments, which "helm show values" prints.
-	if err := os.WriteFile(path, bytes.ReplaceAll(values, []byte(usualImage), []byte(r.image)), 0o644); err != nil {
+	if err := os.WriteFile(path, bytes.ReplaceAll(values, []byte(r.usualImage), []byte(r.image)), 0o644); err != nil {
 		return "", err
 	}
 	_, err = run(exec.Command(r.helm, "package", dir, "--version", r.version, "--app-version", r.version, "--destination", r.work))

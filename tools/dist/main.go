@@ -1,52 +1,63 @@
-// Command dist builds the files of a release. "make dist" runs it at the root of the checkout.
+// Command dist builds the files and images of a release. The Makefile runs it at the root of the checkout.
 package main
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/google/go-containerregistry/pkg/name"
 )
-
-// files maps paths to their content.
-type files map[string][]byte
 
 type release struct {
 	version, image string
-	platforms      []string
-	// helm is the program, and work a folder for intermediate files.
-	helm, work string
+	// tag is the image at the version, and usualImage the one in the chart's values.
+	tag        name.Tag
+	usualImage string
+	platforms  []string
+	// helm is the program, out the folder for the results, and work one for intermediate files.
+	helm, out, work string
+}
+
+var tasks = map[string]func(release) error{
+	"dist":        release.writeAll,
+	"image":       release.writeImage,
+	"push-image":  release.pushImage,
+	"push-bundle": release.pushBundle,
 }
 
 func main() {
 	log.SetFlags(0)
 	var r release
 	flag.StringVar(&r.version, "version", "", "the release's version (default: the chart's)")
-	flag.StringVar(&r.image, "image", "", "the image that the chart and the bundle run, without a tag (default: the chart's)")
+	flag.StringVar(&r.image, "image", "", "the image's name, without a tag (default: the chart's)")
 	flag.StringVar(&r.helm, "helm", "helm", "the helm program")
-	platforms := flag.String("platforms", "", "OS/ARCH of each archive, separated by spaces")
-	out := flag.String("out", "dist", "the folder to write to")
+	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
+	platforms := flag.String("platforms", "", "OS/ARCH of each binary, separated by spaces; the image has those for Linux")
 	flag.Parse()
 	r.platforms = strings.Fields(*platforms)
-	if err := r.build(*out); err != nil {
+	task, ok := tasks[flag.Arg(0)]
+	if !ok {
+		log.Fatal("after the flags, give one of dist, image, push-image and push-bundle")
+	}
+	if err := r.do(task); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (r release) build(out string) (err error) {
+// do fills in the defaults, checks the release's names, and runs the task.
+func (r release) do(task func(release) error) error {
 	usualVersion, usualImage, err := chartDefaults()
 	if err != nil {
 		return err
 	}
+	r.usualImage = usualImage
 	r.version = strings.TrimPrefix(cmp.Or(r.version, usualVersion), "v")
 	r.image = cmp.Or(r.image, usualImage)
 	// The version is also an image's tag and a label's value, and neither may hold a plus.
@@ -56,51 +67,14 @@ func (r release) build(out string) (err error) {
 	if strings.ContainsAny(filepath.Base(r.image), ":@") {
 		return fmt.Errorf("IMAGE is %q; leave out the tag, which is VERSION", r.image)
 	}
+	if r.tag, err = name.NewTag(r.image + ":" + r.version); err != nil {
+		return fmt.Errorf("IMAGE is %q; write it like registry.example.com/stackbridge: %w", r.image, err)
+	}
 	if r.work, err = os.MkdirTemp("", "stackbridge-dist-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.work)
-
-	made := files{}
-	chart, err := r.packageChart(usualImage)
-	if err != nil {
-		return err
-	}
-	if made[filepath.Base(chart)], err = os.ReadFile(chart); err != nil {
-		return err
-	}
-	if made["stackbridge-olm-bundle-"+r.version+".tar.gz"], err = r.bundle(chart); err != nil {
-		return err
-	}
-	for _, platform := range r.platforms {
-		name := fmt.Sprintf("stackbridge-%s-%s.tar.gz", r.version, strings.ReplaceAll(platform, "/", "-"))
-		if made[name], err = r.program(platform); err != nil {
-			return err
-		}
-	}
-	return made.write(out)
-}
-
-// write puts the files and their checksums in a folder, in place of an earlier release's.
-func (f files) write(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	earlier, _ := filepath.Glob(filepath.Join(dir, "stackbridge-*.*gz")) // a malformed pattern matches nothing
-	for _, path := range earlier {
-		if err := os.Remove(path); err != nil {
-			return err
-		}
-	}
-	var checksums []byte
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if err := os.WriteFile(filepath.Join(dir, name), f[name], 0o644); err != nil {
-			return err
-		}
-		log.Print("Wrote ", filepath.Join(dir, name))
-		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(f[name]), name)
-	}
-	return os.WriteFile(filepath.Join(dir, "checksums.txt"), checksums, 0o644)
+	return task(r)
 }
 
 // run returns a command's output, and lets its complaints through.
