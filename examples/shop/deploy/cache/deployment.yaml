@@ -11,6 +11,8 @@ spec:
     spec:
       containers:
         - name: valkey
-          image: valkey/valkey:8
+          image: valkey/valkey:9
           readinessProbe:
             tcpSocket: {port: 6379}
+            periodSeconds: 2
+            timeoutSeconds: 5

@@ -15,8 +15,11 @@ spec:
           image: {{ quote .Values.image }}
           envFrom:
             - secretRef: {name: {{ .Release.Name }}-login}
+          # While it sets itself up, PostgreSQL answers on its socket only.
           readinessProbe:
-            exec: {command: [pg_isready]}
+            exec: {command: [pg_isready, --host=127.0.0.1, {{ print "--username=" .Values.database | quote }}]}
+            periodSeconds: 2
+            timeoutSeconds: 5
           resources:
             limits: {memory: {{ .Values.memory }}}
           volumeMounts:

@@ -4,6 +4,9 @@ metadata:
   name: {{ .Release.Name }}
 spec:
   replicas: {{ .Values.replicas }}
+  # An old Pod leaves only when its successor is ready.
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels: {app: {{ .Release.Name }}}
   template:
@@ -29,4 +32,12 @@ spec:
             - {name: http, containerPort: {{ . }}}
           readinessProbe:
             httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            tcpSocket: {port: http}
+            timeoutSeconds: 5
+          # Requests keep coming until every proxy has seen that the Pod is leaving.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
           {{- end }}
