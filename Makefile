@@ -12,7 +12,7 @@ RELEASE = go run ./tools/dist -platforms '$(PLATFORMS)' -version '$(VERSION)' -i
 BENCH ?= .
 export BENCH_RUNS ?= 3
 
-.PHONY: help demo try sandbox sandbox-down test test-thorough faults bench screenshots lint generate dist image push-bundle tools
+.PHONY: help demo try sandbox sandbox-down test test-real test-thorough faults bench screenshots lint generate dist image push-bundle tools
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -35,7 +35,10 @@ sandbox-down: ## stop what demo, try or sandbox started, and remove its data
 test: tools ## run the unit, database and end-to-end tests
 	go test ./...
 	SANDBOX_POSTGRES=13 go test ./pkg/internal/store ./pkg/internal/service
-	go -C test test -count=1 -p=1 -timeout=60m ./...
+	go -C test test -count=1 -p=1 -timeout=60m $$(go -C test list ./... | grep -v '/test/real$$')
+
+test-real: ## run the tests that need real containers
+	go -C test test -count=1 -timeout=30m ./real
 
 test-thorough: ## the same, with every test of a rollout through Git too
 	SANDBOX_THOROUGH=1 $(MAKE) test

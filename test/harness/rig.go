@@ -34,7 +34,11 @@ type Rig struct {
 
 // Start starts a rig. The caller stops it.
 func Start(ctx context.Context) (*Rig, error) {
-	box, err := sandbox.Start(ctx, sandbox.Options{Progress: os.Stderr})
+	return start(ctx, sandbox.Options{Progress: os.Stderr})
+}
+
+func start(ctx context.Context, options sandbox.Options) (*Rig, error) {
+	box, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +23,7 @@ type ControlPlaneOptions struct {
 	StockFlux bool
 }
 
-// ControlPlane is one cluster: etcd, the API server, the controller manager, Flux and the simulated node.
+// ControlPlane is one cluster: etcd, the API server, the controller manager, Flux and a node.
 type ControlPlane struct {
 	// Kubeconfig is the path of an administrator's kubeconfig, and Config the same for Go clients.
 	Kubeconfig string
@@ -36,7 +35,10 @@ type ControlPlane struct {
 	dir, suffix, etcdURL     string
 	client                   kubernetes.Interface
 	etcd, apiserver, manager *proc.Process
-	flux                     map[string]*proc.Process
+	options                  Options
+	// With the real node, flux is empty. With the simulated one, realNode is.
+	flux     map[string]*proc.Process
+	realNode []*proc.Process
 
 	applying sync.Mutex
 
@@ -48,14 +50,18 @@ type ControlPlane struct {
 	stopNode  func()
 }
 
-// StartControlPlane starts a further cluster, which shares the sandbox's sources and ends with it.
+// StartControlPlane starts a further cluster with a simulated node, which shares the sandbox's sources and ends with it.
 func (s *Sandbox) StartControlPlane(ctx context.Context, options ControlPlaneOptions) (*ControlPlane, error) {
+	return s.startControlPlane(ctx, Options{ControlPlaneOptions: options})
+}
+
+func (s *Sandbox) startControlPlane(ctx context.Context, options Options) (*ControlPlane, error) {
 	suffix := s.nextSuffix("cluster")
-	c := &ControlPlane{sandbox: s, suffix: suffix, dir: filepath.Join(s.Dir, "cluster"+suffix)}
+	c := &ControlPlane{sandbox: s, options: options, suffix: suffix, dir: filepath.Join(s.Dir, "cluster"+suffix)}
 	if err := os.Mkdir(c.dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.configureKubernetes(), c.configureFlux(options)); err != nil {
+	if err := c.configure(ctx); err != nil {
 		return nil, err
 	}
 	s.onStop(c.Halt)
@@ -65,6 +71,16 @@ func (s *Sandbox) StartControlPlane(ctx context.Context, options ControlPlaneOpt
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *ControlPlane) configure(ctx context.Context) error {
+	if err := c.configureKubernetes(); err != nil {
+		return err
+	}
+	if c.options.RealNode {
+		return c.configureRealNode(ctx)
+	}
+	return c.configureFlux()
 }
 
 // Halt kills the cluster's processes, as an outage would, and keeps its data.
@@ -103,9 +119,12 @@ func (c *ControlPlane) Resume(ctx context.Context) (err error) {
 		return err
 	}
 	if c.stopNode == nil {
-		if c.stopNode, err = node.Start(c.client, c.sandbox.LogPath("node"+c.suffix)); err != nil {
+		if c.stopNode, err = c.startNode(ctx); err != nil {
 			return err
 		}
+	}
+	if c.options.RealNode {
+		return c.awaitFluxPods(ctx)
 	}
 	for name := range c.flux {
 		if err := c.StartController(ctx, name); err != nil {
@@ -113,6 +132,13 @@ func (c *ControlPlane) Resume(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+func (c *ControlPlane) startNode(ctx context.Context) (stop func(), err error) {
+	if c.options.RealNode {
+		return c.startRealNode(ctx)
+	}
+	return node.Start(c.client, c.sandbox.LogPath("node"+c.suffix))
 }
 
 // Kubectl runs kubectl as an administrator, with the given standard input, and returns its output.
@@ -128,7 +154,10 @@ func (c *ControlPlane) install(ctx context.Context) error {
 		"--clusterrole=cluster-admin", "--user="+serverUser); err != nil {
 		return err
 	}
-	return c.installFlux(ctx)
+	if err := c.installFlux(ctx); err != nil || !c.options.RealNode {
+		return err
+	}
+	return c.installFluxPods(ctx)
 }
 
 func (c *ControlPlane) process(program string, args ...string) *proc.Process {

@@ -82,7 +82,7 @@ func (s *Sandbox) BearerDoor() (*Door, error) {
 }
 
 func (s *Sandbox) httpsDoor(secret map[string]string, admits func(*http.Request) bool) (*Door, error) {
-	certificate, key, certErr := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, certErr := cert.GenerateSelfSignedCertKey(proc.Host, nil, nil)
 	pair, pairErr := tls.X509KeyPair(certificate, key)
 	d, logger, err := s.newDoor()
 	if err := errors.Join(certErr, pairErr, err); err != nil {

@@ -33,9 +33,26 @@ const UnservedShard = "unserved"
 
 const fluxNamespace = "flux-system"
 
-func (c *ControlPlane) configureFlux(options ControlPlaneOptions) error {
+var fluxControllers = []string{SourceController, KustomizeController, HelmController}
+
+// fluxFlags are those in which a controller differs from a stock one.
+func (o ControlPlaneOptions) fluxFlags(name string) (flags []string) {
+	if o.StockFlux {
+		return nil
+	}
+	if name != HelmController {
+		flags = append(flags, "--watch-label-selector="+ShardLabel+" notin ("+UnservedShard+")")
+	}
+	flags = append(flags, "--concurrent=10")
+	if name != SourceController {
+		flags = append(flags, "--no-cross-namespace-refs=true", "--feature-gates=CancelHealthCheckOnNewRevision=true")
+	}
+	return flags
+}
+
+func (c *ControlPlane) configureFlux() error {
 	c.flux = map[string]*proc.Process{}
-	for _, name := range []string{SourceController, KustomizeController, HelmController} {
+	for _, name := range fluxControllers {
 		addresses, err := proc.Addresses(3)
 		if err != nil {
 			return err
@@ -46,16 +63,7 @@ func (c *ControlPlane) configureFlux(options ControlPlaneOptions) error {
 			args = append(args, "--storage-path="+filepath.Join(c.dir, "artifacts"),
 				"--storage-addr="+storage, "--storage-adv-addr="+storage)
 		}
-		if !options.StockFlux && name != HelmController {
-			args = append(args, "--watch-label-selector="+ShardLabel+" notin ("+UnservedShard+")")
-		}
-		if !options.StockFlux {
-			args = append(args, "--concurrent=10")
-			if name != SourceController {
-				args = append(args, "--no-cross-namespace-refs=true", "--feature-gates=CancelHealthCheckOnNewRevision=true")
-			}
-		}
-		c.flux[name] = c.process(name, args...)
+		c.flux[name] = c.process(name, append(args, c.options.fluxFlags(name)...)...)
 		c.flux[name].Ready = proc.Answers(http.DefaultClient, "http://"+health+"/readyz")
 	}
 	return os.Mkdir(filepath.Join(c.dir, "artifacts"), 0o700)
@@ -143,6 +151,9 @@ func (c *ControlPlane) StartHelmShard(ctx context.Context, key string) error {
 }
 
 func (c *ControlPlane) controller(name string) (*proc.Process, error) {
+	if c.options.RealNode {
+		return nil, fmt.Errorf("%s runs in a Pod; change its Deployment with kubectl", name)
+	}
 	if controller, ok := c.flux[name]; ok {
 		return controller, nil
 	}

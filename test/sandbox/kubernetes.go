@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +20,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/isolate"
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
 )
 
@@ -52,16 +55,24 @@ func (c *ControlPlane) configureKubernetes() error {
 	c.etcdURL = etcd
 	c.etcd.Ready = proc.Answers(http.DefaultClient, etcd+"/health")
 	c.apiserver = c.process("kube-apiserver", "--etcd-servers="+etcd,
-		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port, "--endpoint-reconciler-type=none",
+		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port,
 		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key",
 		"--authorization-mode=RBAC", "--token-auth-file=tokens.csv",
 		"--service-account-issuer="+api, "--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
-		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
+		"--service-cluster-ip-range="+isolate.ServiceRange,
 		"--audit-policy-file=audit-policy.yaml", "--audit-log-path="+c.auditLog(), "--audit-log-maxsize=10000")
 	c.apiserver.Ready = proc.Answers(web, api+"/readyz")
 	// At the default of 20 requests a second, deleting one namespace holds up every test.
-	c.manager = c.process("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--controllers="+controllers,
+	c.manager = c.process("kube-controller-manager", "--kubeconfig="+c.Kubeconfig,
 		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400")
+	if c.options.RealNode {
+		// No Pod may be privileged, because it would get the host's kernel settings to write to.
+		c.apiserver.Args = append(c.apiserver.Args, "--allow-privileged=false", "--kubelet-preferred-address-types=InternalIP")
+		c.manager.Args = append(c.manager.Args, "--root-ca-file=tls.crt", "--flex-volume-plugin-dir=/var/lib/kubelet/volume-plugins")
+	} else {
+		c.apiserver.Args = append(c.apiserver.Args, "--allow-privileged", "--endpoint-reconciler-type=none")
+		c.manager.Args = append(c.manager.Args, "--controllers="+controllers)
+	}
 	c.manager.Ready = func(ctx context.Context) error {
 		_, err := c.client.CoreV1().ServiceAccounts(fluxNamespace).Get(ctx, "default", metav1.GetOptions{})
 		return err
@@ -70,7 +81,10 @@ func (c *ControlPlane) configureKubernetes() error {
 }
 
 func (c *ControlPlane) writeCredentials(host, url string) error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+	// Pods know the API server by the first address of the Services, and by its name.
+	service := netip.MustParsePrefix(isolate.ServiceRange).Addr().Next()
+	names := []string{"kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
+	certificate, key, err := cert.GenerateSelfSignedCertKey(host, []net.IP{service.AsSlice()}, names)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/isolate"
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/postgres"
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/tools"
@@ -30,6 +31,8 @@ type Options struct {
 	Dir string
 	// DatabaseOnly starts nothing but PostgreSQL. Servers then use the caller's own kubeconfig and AWS account.
 	DatabaseOnly bool
+	// RealNode runs Pods in containers, and Flux in Pods. It is for one sandbox, in a process for which Isolated is true.
+	RealNode bool
 	// Progress receives a line for each slow step.
 	Progress io.Writer
 }
@@ -73,6 +76,11 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
+	if options.RealNode {
+		if err := isolate.Guard(); err != nil {
+			return err
+		}
+	}
 	if s.Dir == "" {
 		if s.Dir, err = proc.WorkDir(); err != nil {
 			return err
@@ -102,7 +110,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) (err error) {
 	if err := s.serveSources(); err != nil {
 		return err
 	}
-	s.ControlPlane, err = s.StartControlPlane(ctx, options.ControlPlaneOptions)
+	s.ControlPlane, err = s.startControlPlane(ctx, options)
 	return err
 }
 

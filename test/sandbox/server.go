@@ -81,7 +81,9 @@ func (s *Sandbox) StartServer(ctx context.Context, options ServerOptions) (*Serv
 	// Servers share a cluster, so one serves custom resources only if its options say so.
 	env = append(env, "STACKBRIDGE_RESOURCES=false")
 	if s.ControlPlane != nil {
-		server.ArtifactURL = s.join(server)
+		if server.ArtifactURL, err = s.join(server); err != nil {
+			return nil, err
+		}
 		env = append(env, "STACKBRIDGE_ARTIFACT_URL="+server.ArtifactURL)
 	}
 	server.process = &proc.Process{

@@ -1,8 +1,8 @@
 package sandbox
 
 import (
+	"log"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
 	"slices"
 	"strings"
@@ -19,18 +19,20 @@ type service struct {
 }
 
 // join adds server to the service of its schema, and returns that one's URL.
-func (s *Sandbox) join(server *Server) string {
+func (s *Sandbox) join(server *Server) (string, error) {
 	found, _ := s.services.LoadOrStore(server.Schema, &service{})
 	v := found.(*service) //nolint:forcetypeassert // Nothing else is stored.
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.url == "" {
-		front := httptest.NewServer(v)
-		s.onStop(func() { front.CloseClientConnections(); front.Close() })
-		v.url = front.URL
+		address, err := s.serve("service-"+server.Schema, func(*log.Logger) http.Handler { return v })
+		if err != nil {
+			return "", err
+		}
+		v.url = "http://" + address
 	}
 	v.servers = append(v.servers, server)
-	return v.url
+	return v.url, nil
 }
 
 func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {

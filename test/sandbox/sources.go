@@ -43,14 +43,14 @@ func (s *Sandbox) serveSources() (err error) {
 	return err
 }
 
-// serve runs a handler on loopback until the sandbox stops, and returns its address.
+// serve runs a handler until the sandbox stops, and returns its address.
 func (s *Sandbox) serve(name string, handler func(*log.Logger) http.Handler) (string, error) {
 	file, err := proc.OpenLog(s.LogPath(name))
 	if err != nil {
 		return "", err
 	}
 	s.onStop(func() { _ = file.Close() })
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", proc.Host+":0")
 	if err != nil {
 		return "", err
 	}

@@ -48,6 +48,15 @@ var (
 	featureGates  = flag.String("feature-gates", "", "empty, or "+cancelGate)
 )
 
+// "flux install" gives it these too. They change nothing: it runs alone, sends no events and watches every namespace.
+var (
+	_ = flag.String("events-addr", "", "ignored")
+	_ = flag.String("log-level", "", "ignored")
+	_ = flag.String("log-encoding", "", "ignored")
+	_ = flag.Bool("watch-all-namespaces", true, "ignored")
+	_ = flag.Bool("enable-leader-election", false, "ignored")
+)
+
 const cancelGate = "CancelHealthCheckOnNewRevision=true"
 
 func main() {
@@ -84,7 +93,8 @@ func run(ctx context.Context) error {
 		return err
 	}
 	r := &reconciler{Client: live, config: config}
-	if err := errors.Join(watch(manager, r), manager.AddReadyzCheck("ping", healthz.Ping)); err != nil {
+	probes := errors.Join(manager.AddReadyzCheck("ping", healthz.Ping), manager.AddHealthzCheck("ping", healthz.Ping))
+	if err := errors.Join(watch(manager, r), probes); err != nil {
 		return err
 	}
 	return manager.Start(ctx)

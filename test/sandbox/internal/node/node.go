@@ -34,6 +34,15 @@ type node struct{ kubernetes.Interface }
 
 // Start runs the node until stop is called.
 func Start(client kubernetes.Interface, logPath string) (stop func(), err error) {
+	return run(logPath, func(ctx context.Context, logger *log.Logger) {
+		watch(ctx, logger, coreinformers.NewPodInformer(client, "", 0, nil), node{client}.runPod)
+	}, func(ctx context.Context, logger *log.Logger) {
+		watch(ctx, logger, coreinformers.NewPersistentVolumeClaimInformer(client, "", 0, nil), node{client}.bindClaim)
+	})
+}
+
+// run runs the loops until stop is called.
+func run(logPath string, loops ...func(context.Context, *log.Logger)) (stop func(), err error) {
 	file, err := proc.OpenLog(logPath)
 	if err != nil {
 		return nil, err
@@ -41,10 +50,9 @@ func Start(client kubernetes.Interface, logPath string) (stop func(), err error)
 	logger := log.New(file, "", log.LstdFlags|log.Lmicroseconds)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { watch(ctx, logger, coreinformers.NewPodInformer(client, "", 0, nil), node{client}.runPod) })
-	running.Go(func() {
-		watch(ctx, logger, coreinformers.NewPersistentVolumeClaimInformer(client, "", 0, nil), node{client}.bindClaim)
-	})
+	for _, loop := range loops {
+		running.Go(func() { loop(ctx, logger) })
+	}
 	return func() {
 		cancel()
 		running.Wait()

@@ -1,4 +1,4 @@
-// Package postgres runs a PostgreSQL server on loopback, with one ordinary user who owns one database.
+// Package postgres runs a PostgreSQL server, with one ordinary user who owns one database.
 package postgres
 
 import (
@@ -94,8 +94,11 @@ func (s *Server) create(ctx context.Context, password string) error {
 		}
 	}
 	// The superuser gets no password, so nobody can connect as it.
-	if err := s.run(ctx, "", "initdb", "-D", s.dir, "-U", "postgres", "--no-sync", "--encoding=UTF8",
-		"--auth-host=scram-sha-256", "--auth-local=reject"); err != nil {
+	if err := s.run(ctx, "", "initdb", "-D", s.dir, "-U", "postgres", "--no-sync", "--encoding=UTF8"); err != nil {
+		return err
+	}
+	// Pods do not connect from loopback.
+	if err := os.WriteFile(filepath.Join(s.dir, "pg_hba.conf"), []byte("host all all all scram-sha-256\n"), 0o600); err != nil {
 		return err
 	}
 	script := fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s'\nCREATE DATABASE %[1]s OWNER %[1]s\n", name, password)

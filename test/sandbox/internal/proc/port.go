@@ -14,15 +14,18 @@ import (
 // takes a port while its program is starting or restarting.
 const firstPort, portCount = 15000, 15000
 
+// Host is the address that servers listen on. In the real node's namespaces it is one that Pods reach.
+var Host = "127.0.0.1"
+
 // claims keeps the sockets from being closed by the garbage collector.
 var claims sync.Map
 
-// Addresses reserves n loopback TCP addresses for the rest of this process's life.
+// Addresses reserves n TCP addresses on Host for the rest of this process's life.
 // It holds the UDP port of the same number as a claim that other sandboxes respect.
 func Addresses(n int) ([]string, error) {
 	var addresses []string
 	for failures := 0; len(addresses) < n; {
-		address := fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(portCount))
+		address := fmt.Sprintf("%s:%d", Host, firstPort+rand.IntN(portCount))
 		err := claim(address)
 		if err == nil {
 			addresses = append(addresses, address)

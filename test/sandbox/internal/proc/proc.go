@@ -72,7 +72,7 @@ func (p *Process) launch() (<-chan struct{}, error) {
 	started, ended := make(chan error), make(chan struct{})
 	go func() {
 		defer close(ended)
-		defer tie(cmd)()
+		defer Tie(cmd)()
 		err := cmd.Start()
 		started <- err
 		if err == nil {
@@ -161,7 +161,7 @@ func Output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	defer tie(cmd)()
+	defer Tie(cmd)()
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, tail(append(stdout.Bytes(), stderr.Bytes()...)))
 	}
@@ -173,9 +173,9 @@ func OpenLog(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-// tie makes cmd die with this process. Linux sends the signal when the thread
+// Tie makes cmd die with this process. Linux sends the signal when the thread
 // that forked ends, so the caller keeps its thread until it calls untie.
-func tie(cmd *exec.Cmd) (untie func()) {
+func Tie(cmd *exec.Cmd) (untie func()) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}

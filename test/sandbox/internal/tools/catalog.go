@@ -20,12 +20,16 @@ var postgresPackages = map[int]string{13: "postgresql=13.23", 18: "postgresql=18
 // packages says which conda-forge package holds a program, followed by any that it needs and does not declare.
 var packages = map[string]string{
 	"cfn-lint":                "cfn-lint=0.71.1 python=3.10 setuptools=75",
+	"coredns":                 "coredns=1.8.4",
 	"etcd":                    "etcd=3.4.16",
 	"flux":                    "flux=2.8.8",
 	"golangci-lint":           "golangci-lint=2.11.4", // 2.12 replays another checkout's cached findings, without their nolint comments.
 	"helm":                    "kubernetes-helm=4.2.0",
 	"kube-apiserver":          "kubernetes-server=1.34.3",
 	"kube-controller-manager": "kubernetes-server=1.34.3",
+	"kube-proxy":              "kubernetes-server=1.34.3",
+	"kube-scheduler":          "kubernetes-server=1.34.3",
+	"kubelet":                 "kubernetes-server=1.34.3",
 	"kubectl":                 "kubernetes-client=1.34.3",
 	"kustomize":               "kustomize=5.8.1",
 	"moto_server":             "moto=5.1.22 flask=3.1.3 flask-cors=6.0.2",

@@ -21,7 +21,7 @@ type Installer struct {
 // ensure returns the cache folder of that name, after filling it if it is not complete.
 // Conda environments cannot be moved, so the folder is filled in place and marked last.
 func (in Installer) ensure(ctx context.Context, name, what string, fill func(dir string) error) (string, error) {
-	cache, err := cacheDir()
+	cache, err := CacheDir()
 	if err != nil {
 		return "", err
 	}
@@ -72,7 +72,8 @@ func (in Installer) Announce(step string) (done func()) {
 	return func() { stop <- struct{}{} }
 }
 
-func cacheDir() (string, error) {
+// CacheDir is where programs are installed.
+func CacheDir() (string, error) {
 	if dir := os.Getenv("SANDBOX_CACHE"); dir != "" {
 		return filepath.Abs(dir)
 	}
