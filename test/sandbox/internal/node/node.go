@@ -88,7 +88,7 @@ func (n node) runPod(ctx context.Context, pod *corev1.Pod, age time.Duration) (t
 	updated := pod.DeepCopy()
 	state.writeTo(updated)
 	if equality.Semantic.DeepEqual(pod.Status, updated.Status) {
-		return wait, n.warn(ctx, "Pod", pod, state.warning)
+		return wait, n.warn(ctx, "Pod", pod, state.warnings...)
 	}
 	_, err := pods.UpdateStatus(ctx, updated, metav1.UpdateOptions{})
 	return wait, err

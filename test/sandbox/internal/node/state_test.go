@@ -39,11 +39,13 @@ func TestState(t *testing.T) {
 			}
 			pod.Annotations = map[string]string{stateAnnotation: c.state, startAfterAnnotation: c.startAfter}
 			s, wait := stateOf(pod, 2*time.Second)
-			if got := fmt.Sprintf("%s %t %s %s", s.phase, s.ready, s.reason, wait); got != c.want {
+			s.writeTo(pod)
+			container := pod.Status.ContainerStatuses[0]
+			reason := cmp.Or(container.State.Waiting, &corev1.ContainerStateWaiting{}).Reason
+			if got := fmt.Sprintf("%s %t %s %s", pod.Status.Phase, container.Ready, reason, wait); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 
-			s.writeTo(pod)
 			once := pod.DeepCopy()
 			s.writeTo(pod)
 			if !reflect.DeepEqual(pod, once) {
