@@ -100,10 +100,10 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 		c.applyCommand(), c.cloneCommand(), c.setCommand(), c.unsetCommand(), c.secretCommand(), c.refreshCommand(), c.deleteCommand())
 	group("Promote", c.promoteCommand(), c.rolloutCommand())
 	group("Step in",
-		c.retryCommand(), c.rollbackCommand(), c.suspendCommand(), c.resumeCommand(),
+		c.retryCommand(), c.restartCommand(), c.rollbackCommand(), c.suspendCommand(), c.resumeCommand(),
 		c.extendCommand(), c.adoptCommand(), c.restoreCommand())
 	group("Look and wait",
-		c.diffCommand(), c.getCommand(), c.statusCommand(), c.waitCommand(), c.whyCommand(),
+		c.diffCommand(), c.getCommand(), c.statusCommand(), c.waitCommand(), c.whyCommand(), c.logsCommand(),
 		c.historyCommand(), c.eventsCommand(), c.usageCommand(), c.checkCommand(), c.exportCommand())
 	group("Sign in", c.loginCommand(), c.logoutCommand(), c.whoamiCommand(), c.tokenCommand())
 	root.AddCommand(c.serveCommand(), c.versionCommand(), c.completionCommand())

@@ -96,6 +96,12 @@ func describeFinding(d v1alpha1.Diagnosis) string {
 	for _, e := range d.Evidence {
 		lines = append(lines, phrase.Clause(e.Object, hang(e.Message, "    ")))
 	}
+	if len(d.Log) > 0 && d.Container != nil {
+		lines = append(lines, fmt.Sprintf("last lines of %s/%s:", d.Container.Pod, d.Container.Name))
+		for _, line := range d.Log {
+			lines = append(lines, "  | "+line)
+		}
+	}
 	for _, unread := range d.Unread {
 		lines = append(lines, "not read: "+unread)
 	}

@@ -1,7 +1,7 @@
 // Package client talks to the REST API of a stackbridge server.
 //
-// An empty tenant is the default one. Only [Client.Wait] and
-// [Client.WaitDeleted], which just read, repeat a request.
+// An empty tenant is the default one. Only [Client.Wait], [Client.WaitDeleted] and
+// [Client.WaitRestarted], which just read, repeat a request.
 package client
 
 import (
@@ -42,7 +42,7 @@ type Client struct {
 // Option configures a [Client].
 type Option func(*Client)
 
-// WithHTTPClient sends requests through h. Its Timeout must exceed the 30 seconds of a long poll.
+// WithHTTPClient sends requests through h. Its Timeout must exceed the 30 seconds of a long poll, and ends following logs.
 func WithHTTPClient(h *http.Client) Option {
 	return func(c *Client) { c.http = h }
 }

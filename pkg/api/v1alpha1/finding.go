@@ -26,6 +26,8 @@ type Diagnosis struct {
 	Summary    string   `json:"summary"`
 	// Evidence leads from the Flux object to the root.
 	Evidence []Evidence `json:"evidence,omitempty"`
+	// Log has the last lines of Container. Only why has them, and only for a deployer. They are never stored.
+	Log []string `json:"log,omitempty"`
 	// Next is the step to take.
 	Next string `json:"next,omitempty"`
 	// Container is the one whose log may say more.

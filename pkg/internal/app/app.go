@@ -101,7 +101,7 @@ func New(config Config) (*App, error) {
 	c := cluster.New(st, config.Home, options)
 	live := clusters.Clusters{Store: st, Home: config.Home, AWS: config.AWS, Log: config.Log}
 	svc := service.New(st, service.Options{
-		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live,
+		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live, Components: live,
 		Checker: check.Checker{Home: config.Home, Store: st}, Targets: notifier.Targets(),
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 	})

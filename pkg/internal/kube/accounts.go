@@ -51,8 +51,12 @@ func (a *Accounts) transport(namespace string) http.RoundTripper {
 	if namespace == "" {
 		return a.http.Transport
 	}
-	account := transport.ImpersonationConfig{UserName: "system:serviceaccount:" + namespace + ":" + render.Account}
+	account := transport.ImpersonationConfig{UserName: accountIn(namespace)}
 	return transport.NewImpersonatingRoundTripper(account, a.http.Transport)
+}
+
+func accountIn(namespace string) string {
+	return "system:serviceaccount:" + namespace + ":" + render.Account
 }
 
 func impersonationRule() rbacv1.PolicyRule {

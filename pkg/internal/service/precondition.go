@@ -13,6 +13,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -142,7 +143,7 @@ func stamp(ctx context.Context, tx *store.Tx, tenant, name, stack string) (strin
 		return "", err
 	}
 	asked := []any{env.UID, env.Latest, env.Document, env.Overrides, env.Suspension, env.Holds, env.Deleting(), env.ExpiresAt, newest}
-	return digestOf(asked)[:24], nil
+	return digestOf(append(asked, reload.Requested.Get(env.Features)))[:24], nil
 }
 
 // DeletionDigest stands for what a deletion would do.

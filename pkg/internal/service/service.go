@@ -1,5 +1,6 @@
 // Package service holds the use cases that every interface shares. It checks and stores
-// requests. Elsewhere it only writes a secret's value, which the database must not hold, and deletes an unused claim.
+// requests. Elsewhere it only writes a secret's value, which the database must not hold, deletes an unused claim,
+// and restarts workloads.
 package service
 
 import (
@@ -44,6 +45,8 @@ type Options struct {
 	Caps    Caps
 	// Clusters may be nil, and then nothing can be adopted.
 	Clusters Clusters
+	// Components may be nil, and then there are no logs or restarts.
+	Components Components
 	// Vaults may be nil, and then no secret can be stored.
 	Vaults Vaults
 	// Checker may be nil, and then only the database is checked.
@@ -62,6 +65,7 @@ type Options struct {
 type Service struct {
 	store   *store.Store
 	options Options
+	seats   logSeats
 }
 
 // New returns a Service on st.
@@ -108,6 +112,8 @@ var (
 	ErrVolumes = fmt.Errorf("%w over volumes", ErrConflict)
 	// ErrVolumesUnseen is for such a deletion while the cluster does not say which claims there are.
 	ErrVolumesUnseen = fmt.Errorf("volumes are %w", ErrUnavailable)
+	// ErrBusy is for a tenant that has too many requests of one kind under way.
+	ErrBusy = errors.New("busy")
 	// ErrUnfetched is for a refresh that did not get a config server's answer.
 	ErrUnfetched = errors.New("not fetched")
 	// ErrUnauthenticated is for a token or a sign-in that is unknown, revoked or expired.

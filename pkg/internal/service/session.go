@@ -19,6 +19,7 @@ import (
 type Session struct {
 	store   *store.Store
 	options Options
+	seats   *logSeats
 	caller  access.Caller
 	manager v1alpha1.Manager
 	edit    func(ctx context.Context, tenant string, f func(*store.Tx) error) error
@@ -26,12 +27,15 @@ type Session struct {
 
 // As returns the session of a caller of the API.
 func (s *Service) As(caller access.Caller) *Session {
-	return &Session{store: s.store, options: s.options, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant}
+	return &Session{store: s.store, options: s.options, seats: &s.seats, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant}
 }
 
 // AsKubernetes returns a session for custom resources. Its changes are stored only while the lease holds.
 func (s *Service) AsKubernetes(caller access.Caller, lease *store.Lease) *Session {
-	return &Session{store: s.store, options: s.options, caller: caller, manager: v1alpha1.ManagerKubernetes, edit: lease.EditTenant}
+	session := s.As(caller)
+	session.manager = v1alpha1.ManagerKubernetes
+	session.edit = lease.EditTenant
+	return session
 }
 
 var errDryRun = errors.New("dry run")

@@ -42,6 +42,7 @@ func (s *Session) Why(ctx context.Context, tenant, name string, rev int) (*v1alp
 			e.Warning = fmt.Sprintf("cannot look at cluster %s; an administrator learns why from: stackbridge check", env.Cluster)
 		}
 		e.Findings = mergeFindings(*e, live)
+		s.addLastLines(ctx, env, e.Findings)
 	}
 	if !env.Deleting() {
 		for _, h := range env.Holds {

@@ -133,7 +133,7 @@ const environmentColumns = `uid, tenant, name, stack, cluster, namespace, docume
 	suspension AS stored_holds, last_hold, refresh_by AS by, refresh_until AS until, refresh_scopes AS scopes,
 	secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
 	CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END AS deletion,
-	adopting, json_build_object('setAside', set_aside, 'agreed', agreed) AS features, standing AS status`
+	adopting, json_build_object('setAside', set_aside, 'agreed', agreed, 'restarts', restarts) AS features, standing AS status`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 
@@ -270,6 +270,11 @@ func (t *Tx) SetAdopting(ctx context.Context, e Environment, owner string, agree
 // SetAside replaces what e keeps out of its revisions.
 func (t *Tx) SetAside(ctx context.Context, e Environment, s Opaque) error {
 	return t.update(ctx, e, `set_aside = $2`, s)
+}
+
+// SetRestarts replaces what e remembers of the restarts that users have asked for.
+func (t *Tx) SetRestarts(ctx context.Context, e Environment, restarts Opaque) error {
+	return t.updateAndWake(ctx, e, `restarts = $2`, restarts)
 }
 
 // AllowVolumeDeletion lets e's teardown delete volume claims.

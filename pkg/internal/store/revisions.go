@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -262,10 +263,14 @@ func (t *Tx) Findings(ctx context.Context, e Environment, number int) ([]v1alpha
 	return findings, err
 }
 
-// SetFindings stores them, if there are any.
+// SetFindings stores them, if there are any. It leaves out the lines of a log, because viewers read what is stored.
 func (t *Tx) SetFindings(ctx context.Context, e Environment, number int, findings []v1alpha1.Diagnosis) error {
 	if len(findings) == 0 {
 		return nil
+	}
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].Log = nil
 	}
 	return t.exec(ctx, `UPDATE revisions SET findings = $3 WHERE environment = $1 AND number = $2`, e.UID, number, findings)
 }

@@ -87,8 +87,8 @@ func (r *reconcile) engineInput() engine.Input {
 			UserRetry: r.Revision.Cause == v1alpha1.CauseRetry,
 		},
 		State: r.State, Inventory: r.Inventory, Slots: r.slots, Suspended: r.Env.Suspended(),
-		Restarting: reload.Status.Get(r.Features()).Restarting, RunByOthers: handovers.RunByOthers(r.Plan),
-		Orphan: orphan, Returned: handovers.Returned(orphan),
+		Restarting:  reload.Status.Get(r.Features()).Graces(reload.Requested.Get(r.Env.Features), r.Plan),
+		RunByOthers: handovers.RunByOthers(r.Plan), Orphan: orphan, Returned: handovers.Returned(orphan),
 	}
 	if len(r.Env.Retain) > 0 {
 		in.Revision.Plan = r.Plan.Retaining(r.Env.Retain)

@@ -17,6 +17,9 @@ const (
 	piece    = 16
 )
 
+// Piece is more bytes than stay unmasked of a secret that has been cut short.
+const Piece = piece
+
 // quotes finds secrets in a text, at a cost that does not depend on their number.
 type quotes struct {
 	pieces  map[string]bool

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -65,8 +64,7 @@ func releaseOf(obj metav1.Object, releases engine.Observations) engine.ID {
 	return ""
 }
 
-// Restart stamps a workload's Pod template. Helm and Flux leave alone a field
-// that they never set, unless its manager is kubectl, so the stamp stays.
+// Restart stamps a workload's Pod template.
 func (d *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart) error {
 	kind, name, _ := strings.Cut(r.Workload, "/")
 	obj, err := kube.New(kind)
@@ -75,6 +73,6 @@ func (d *Driver) Restart(ctx context.Context, t driver.Target, r reload.Restart)
 	}
 	obj.SetNamespace(t.Namespace)
 	obj.SetName(name)
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, reload.Annotation, r.Stamp())
+	patch := reload.Patch(reload.Annotation, r.Stamp())
 	return client.IgnoreNotFound(d.Live.Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)))
 }

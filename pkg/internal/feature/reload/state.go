@@ -1,4 +1,5 @@
-// Package reload decides which workloads to restart, and when, after Secrets have changed. It is pure.
+// Package reload decides which workloads to restart, and when, after Secrets have changed. It also has
+// what a restart that a user asks for shares with those. It is pure.
 //
 // A round lasts from a change until all that used the old content has been restarted and has rolled
 // out. Further changes join it. A restart is stored before it is made, and leaves a stamp on its

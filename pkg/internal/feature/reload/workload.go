@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -42,7 +43,7 @@ func WorkloadOf(obj metav1.Object, pods []corev1.Pod) Workload {
 }
 
 func (w Workload) withPods(template corev1.PodTemplateSpec, selector *metav1.LabelSelector, pods []corev1.Pod) Workload {
-	w.Secrets = secretsOf(template.Spec)
+	w.Secrets = slices.Sorted(maps.Keys(SecretsOf(template.Spec)))
 	w.Stamp = template.Annotations[Annotation]
 	selected, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
@@ -85,35 +86,36 @@ func daemonSetDone(set *appsv1.DaemonSet) bool {
 		s.ObservedGeneration >= set.Generation && min(s.UpdatedNumberScheduled, s.NumberAvailable) >= s.DesiredNumberScheduled
 }
 
-// secretsOf leaves out imagePullSecrets, which the kubelet reads anew for each pull.
-func secretsOf(pod corev1.PodSpec) (secrets []string) {
+// SecretsOf says of each Secret that a Pod's containers read whether they need it to start.
+// It leaves out imagePullSecrets, which the kubelet reads anew for each pull.
+func SecretsOf(pod corev1.PodSpec) map[string]bool {
+	required := map[string]bool{}
+	add := func(name string, optional *bool) { required[name] = required[name] || !ptr.Deref(optional, false) }
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		secrets = append(secrets, inVariables(c)...)
+		inVariables(c, add)
 	}
 	for _, v := range pod.Volumes {
 		if v.Secret != nil {
-			secrets = append(secrets, v.Secret.SecretName)
+			add(v.Secret.SecretName, v.Secret.Optional)
 		}
 		for _, source := range ptr.Deref(v.Projected, corev1.ProjectedVolumeSource{}).Sources {
 			if source.Secret != nil {
-				secrets = append(secrets, source.Secret.Name)
+				add(source.Secret.Name, source.Secret.Optional)
 			}
 		}
 	}
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
+	return required
 }
 
-func inVariables(c corev1.Container) (secrets []string) {
+func inVariables(c corev1.Container, add func(name string, optional *bool)) {
 	for _, from := range c.EnvFrom {
 		if from.SecretRef != nil {
-			secrets = append(secrets, from.SecretRef.Name)
+			add(from.SecretRef.Name, from.SecretRef.Optional)
 		}
 	}
 	for _, variable := range c.Env {
 		if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-			secrets = append(secrets, from.SecretKeyRef.Name)
+			add(from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
 		}
 	}
-	return secrets
 }

@@ -91,6 +91,8 @@ func statusOf(err error) int {
 		return http.StatusPreconditionFailed
 	case errors.Is(err, service.ErrInvalid):
 		return http.StatusUnprocessableEntity
+	case errors.Is(err, service.ErrBusy):
+		return http.StatusTooManyRequests
 	case errors.Is(err, service.ErrUnfetched):
 		// A 502 would be taken for this server's fault, and proxies replace its body.
 		return http.StatusFailedDependency

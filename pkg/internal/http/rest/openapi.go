@@ -67,7 +67,7 @@ func (s *Server) describe(w http.ResponseWriter, _ *http.Request) {
 func operation(id, route, summary string) huma.Operation {
 	method, path, _ := strings.Cut(route, " ")
 	op := huma.Operation{OperationID: id, Method: method, Path: prefix + path, Summary: summary}
-	for _, name := range []string{"tenant", "name", "env", "label", "app"} {
+	for _, name := range []string{"tenant", "name", "component", "env", "label", "app"} {
 		if strings.Contains(path, "{"+name+"}") {
 			op.Parameters = append(op.Parameters, &huma.Param{
 				Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString},

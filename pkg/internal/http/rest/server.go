@@ -68,6 +68,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.polling, s.stopPolling = context.WithCancel(context.Background())
 	s.documentRoutes()
 	s.environmentRoutes()
+	s.componentRoutes()
 	s.usageRoutes()
 	s.changeRoutes()
 	s.configRoutes()

@@ -2,8 +2,6 @@ package web
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -94,17 +92,4 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 		p.again = whileProgressing
 	}
 	return p, nil
-}
-
-func componentPage(ctx context.Context, v *visit) (page, error) {
-	e, err := readEnvironment(ctx, v, "")
-	name := v.request.PathValue("component")
-	i := slices.IndexFunc(e.Parts, func(p part) bool { return p.Name == name })
-	if err != nil || i < 0 {
-		return errorPage(http.StatusNotFound, fmt.Sprintf("environment %s has no component %q", e.Name, name)), err
-	}
-	return e.page("component", struct {
-		environment
-		Part part
-	}{e, e.Parts[i]}), nil
 }

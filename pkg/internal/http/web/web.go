@@ -55,24 +55,27 @@ func New(options Options) http.Handler {
 	const (
 		stack       = "tenants/{tenant}/stacks/{name}"
 		environment = "tenants/{tenant}/environments/{name}"
+		component   = environment + "/components/{component}"
 	)
 	mux := http.NewServeMux()
 	for pattern, show := range map[string]view{
-		"":                                      missing,
-		"{$}":                                   s.oneAtATime(fleetPage),
-		"stacks":                                stacksPage,
-		stack:                                   s.oneAtATime(stackPage),
-		environment:                             environmentPage,
-		environment + "/components/{component}": componentPage,
-		environment + "/history":                historyPage,
-		environment + "/events":                 eventsPage,
-		"rollouts":                              rolloutsPage,
-		"clusters":                              clustersPage,
-		"clusters/{name}":                       clusterPage,
+		"":                       missing,
+		"{$}":                    s.oneAtATime(fleetPage),
+		"stacks":                 stacksPage,
+		stack:                    s.oneAtATime(stackPage),
+		environment:              environmentPage,
+		component:                componentPage,
+		component + "/logs":      s.logsPage,
+		environment + "/history": historyPage,
+		environment + "/events":  eventsPage,
+		"rollouts":               rolloutsPage,
+		"clusters":               clustersPage,
+		"clusters/{name}":        clusterPage,
 	} {
 		mux.Handle("GET "+Root+pattern, s.serve(show))
 	}
 	forms := map[string]view{stack + "/new": s.createPage, "tenants/{tenant}/rollouts/{name}/{verb}": pauseOrResumePage}
+	forms[component+"/restart"] = s.restartPage
 	for verb, a := range actions {
 		forms[environment+"/"+verb] = s.actionPage(a)
 	}

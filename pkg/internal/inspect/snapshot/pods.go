@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
@@ -18,6 +19,18 @@ import (
 // Pods lists those of a component, newest first: of its workloads, Jobs and hooks, and of what operators have made for it.
 // Tenants may read the error.
 func (s Snapshot) Pods(ctx context.Context, accounts *kube.Accounts, component string) (pods []*corev1.Pod, err error) {
+	objects, err := s.Made(ctx, accounts, component)
+	for _, obj := range objects {
+		if pod, ok := obj.(*corev1.Pod); ok {
+			pods = append(pods, pod)
+		}
+	}
+	return pods, err
+}
+
+// Made lists the workloads, Pods, claims and custom resources of a component, newest first.
+// Tenants may read the error.
+func (s Snapshot) Made(ctx context.Context, accounts *kube.Accounts, component string) (objects []client.Object, err error) {
 	if s.Env.Status.Conflict != "" {
 		return nil, errors.New(s.Env.Status.Conflict)
 	}
@@ -33,13 +46,13 @@ func (s Snapshot) Pods(ctx context.Context, accounts *kube.Accounts, component s
 	}
 	for _, release := range found.Releases {
 		for _, obj := range found.All(release) {
-			if pod, ok := obj.(*corev1.Pod); ok && !slices.Contains(pods, pod) {
-				pods = append(pods, pod)
+			if !slices.Contains(objects, obj) {
+				objects = append(objects, obj)
 			}
 		}
 	}
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return tree.NewestFirst(a, b) })
-	return pods, nil
+	slices.SortFunc(objects, tree.NewestFirst)
+	return objects, nil
 }
 
 func (s Snapshot) scope(accounts *kube.Accounts) tree.Scope {

@@ -16,6 +16,9 @@ import (
 // Manifests is the type of a component whose version is only the digest of its objects.
 const Manifests = "Manifests"
 
+// Borrowed is the type of a component that another environment runs.
+const Borrowed = "Borrowed"
+
 // Component is one of a plan's, or one that has yet to be removed.
 type Component struct {
 	Name string
@@ -29,6 +32,11 @@ type Component struct {
 	Objects []Object
 	// Values are a chart's, or a folder's variables.
 	Values json.RawMessage
+}
+
+// RunsPods reports whether a component of its type can have Pods.
+func (c Component) RunsPods() bool {
+	return c.Type != Borrowed && c.Type != "Secret" && c.Type != "AWS"
 }
 
 // Object is one node, as it was delivered.
@@ -84,7 +92,7 @@ func Of(plan engine.Plan, inventory engine.Inventory) (components []Component) {
 func typeOf(n engine.Node) string {
 	switch kind := n.ID.Kind(); {
 	case n.Identity == engine.IdentityAlias:
-		return "Borrowed"
+		return Borrowed
 	case n.Part != "", n.Kind == nodekind.Config:
 		return "Spring"
 	case n.Kind == nodekind.Secret:

@@ -1,0 +1,137 @@
+package clusters
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/logs"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// component reaches one of an environment's, as that environment's ServiceAccount. Tenants may read its errors.
+type component struct {
+	store    *store.Store
+	accounts *kube.Accounts
+	env      store.Environment
+	name     string
+}
+
+func (c Clusters) component(ctx context.Context, env store.Environment, name string) (component, error) {
+	access, err := c.access(ctx, env.Cluster)
+	var accounts *kube.Accounts
+	if err == nil {
+		accounts, err = kube.NewAccounts(access.Config, c.Log.With("cluster", env.Cluster))
+	}
+	if err != nil {
+		return component{}, withheld.Errorf(err, "cluster %s cannot be seen; %s", env.Cluster, withheld.Advice(env.Cluster))
+	}
+	return component{c.Store, accounts, env, name}, nil
+}
+
+// load reads the environment anew, and fails unless the namespace is its own.
+// The account is named after the namespace, so Kubernetes cannot tell the environment from another that has that now.
+func (c component) load(ctx context.Context) (snapshot.Snapshot, error) {
+	unread := func(err error) error { return withheld.Errorf(err, "the database cannot be read; try again") }
+	s, err := snapshot.Load(ctx, c.store, c.env.Cluster, c.env.Namespace)
+	if errors.Is(err, store.ErrNotFound) || err == nil && s.Env.UID != c.env.UID {
+		return s, errors.New("environment " + c.env.Name + " has been deleted")
+	} else if err != nil {
+		return s, unread(err)
+	}
+	ns, err := driver.Namespace(ctx, c.accounts.Server(), c.env.Namespace)
+	if err != nil {
+		return s, err
+	} else if ns == nil {
+		return s, errors.New("namespace " + c.env.Namespace + " does not exist")
+	}
+	conflict, err := s.Conflict(ctx, ns)
+	if err != nil {
+		return s, unread(err)
+	} else if conflict != "" {
+		return s, errors.New(conflict)
+	}
+	return s, nil
+}
+
+func (c component) Check(ctx context.Context) error {
+	_, err := c.load(ctx)
+	return err
+}
+
+func (c component) Pods(ctx context.Context) ([]*corev1.Pod, error) {
+	s, err := c.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Pods(ctx, c.accounts, c.name)
+}
+
+func (c component) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	var secret corev1.Secret
+	return &secret, c.accounts.In(c.env.Namespace).Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)
+}
+
+func (c component) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodLogOptions) (io.ReadCloser, error) {
+	return c.accounts.Log(ctx, c.env.Namespace, pod, options)
+}
+
+// Logs reads those of a component. Tenants may read the error.
+func (c Clusters) Logs(ctx context.Context, env store.Environment, name string, request logs.Request) error {
+	reached, err := c.component(ctx, env, name)
+	if err != nil {
+		return err
+	}
+	return logs.Read(ctx, reached, request)
+}
+
+// Workloads lists a component's Deployments, StatefulSets and DaemonSets. Tenants may read the error.
+func (c Clusters) Workloads(ctx context.Context, env store.Environment, name string) (workloads []v1alpha1.Workload, err error) {
+	reached, err := c.component(ctx, env, name)
+	if err != nil {
+		return nil, err
+	}
+	s, err := reached.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.Made(ctx, reached.accounts, name)
+	for _, obj := range objects {
+		if w, ok := reload.Describe(tree.Name(obj), obj); ok {
+			workloads = append(workloads, w)
+		}
+	}
+	return workloads, err
+}
+
+// Restart stamps a workload's Pod template with a time. Tenants may read the error.
+func (c Clusters) Restart(ctx context.Context, env store.Environment, workload v1alpha1.Object, at time.Time) error {
+	reached, err := c.component(ctx, env, "")
+	if err != nil {
+		return err
+	}
+	if err := reached.Check(ctx); err != nil {
+		return err
+	}
+	obj, err := kube.New(workload.Kind)
+	if err != nil {
+		return err
+	}
+	obj.SetNamespace(workload.Namespace)
+	obj.SetName(workload.Name)
+	patch := client.RawPatch(types.MergePatchType, reload.Patch(reload.RequestAnnotation, at.Format(time.RFC3339Nano)))
+	return reached.accounts.In(env.Namespace).Patch(ctx, obj, patch, client.FieldOwner(render.Manager))
+}
