@@ -70,8 +70,12 @@ func setUp(t *testing.T) *fixture {
 	return serve(t, storetest.Open(t))
 }
 
-func serve(tb testing.TB, st *store.Store) *fixture {
-	svc := service.New(st, service.Options{Timeout: time.Hour, Tenants: []string{"rival"}})
+func serve(tb testing.TB, st *store.Store) *fixture { return serveWith(tb, st, service.Options{}) }
+
+func serveWith(tb testing.TB, st *store.Store, options service.Options) *fixture {
+	options.Timeout = time.Hour
+	options.Tenants = []string{"rival"}
+	svc := service.New(st, options)
 	f := &fixture{
 		TB: tb, Session: svc.As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants)), store: st,
 		issuer: authtest.Start(tb),

@@ -1,0 +1,54 @@
+package reload
+
+import (
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+)
+
+func TestARestartLeavesOutWhatWouldGetNoNewPod(t *testing.T) {
+	set := func(strategy appsv1.StatefulSetUpdateStrategy) metav1.Object {
+		return &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: new(int32(2)), UpdateStrategy: strategy}}
+	}
+	from := func(partition int32) metav1.Object {
+		return set(appsv1.StatefulSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}})
+	}
+	operated := metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "Database", Name: "db", Controller: new(true)}}}
+	for obj, want := range map[metav1.Object]string{
+		&appsv1.Deployment{}: "", &appsv1.DaemonSet{}: "", from(1): "",
+		from(2): "partition",
+		set(appsv1.StatefulSetUpdateStrategy{Type: "OnDelete"}):                                                         "OnDelete",
+		&appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: "OnDelete"}}}: "OnDelete",
+		&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Paused: true}}:                                                   "paused",
+		&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32)}}:                                           "scaled to 0",
+		&appsv1.StatefulSet{ObjectMeta: operated}:                                                                       "Database/db",
+	} {
+		if w, ok := Describe(v1alpha1.Object{}, obj); !ok || !strings.Contains(w.NoRestart, want) || want == "" && w.NoRestart != "" {
+			t.Errorf("a %T gives %q, want %q", obj, w.NoRestart, want)
+		}
+	}
+	if _, ok := Describe(v1alpha1.Object{}, &batchv1.Job{}); ok {
+		t.Error("a Job passes for a workload")
+	}
+}
+
+func TestARequestGivesItsComponentAGrace(t *testing.T) {
+	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	requests := Requests{"old": now.Add(-time.Hour), "db": now.Add(-time.Minute)}.With("api", now)
+	plan := engine.Plan{Nodes: []engine.Node{
+		{ID: "HelmRelease/api", Component: "api"}, {ID: "HelmRelease/db", Component: "db"}, {ID: "HelmRelease/old", Component: "old"},
+	}}
+	reloading := State{Restarting: map[engine.ID]time.Time{"HelmRelease/db": now.Add(grace)}}
+	want := map[engine.ID]time.Time{"HelmRelease/api": now.Add(grace), "HelmRelease/db": now.Add(grace)}
+	if got := reloading.Graces(requests, plan); !maps.Equal(got, want) || len(reloading.Restarting) != 1 {
+		t.Errorf("got %v, and the state has %v", got, reloading.Restarting)
+	}
+}

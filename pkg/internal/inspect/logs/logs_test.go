@@ -1,0 +1,173 @@
+package logs_test
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/logs"
+)
+
+const mask = sensitive.Mask
+
+func TestLinesAreMergedByTimeAndKeepTheirOwnOrder(t *testing.T) {
+	withInit := func(p *corev1.Pod) {
+		p.Spec.InitContainers = []corev1.Container{{Name: "init"}}
+		p.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "init", State: ended("i")}}
+	}
+	c := &cluster{pods: []*corev1.Pod{pod("b", withInit), pod("a")}, logs: map[string][]string{
+		"b/init": {at(1, "first")},
+		"a/main": {at(2, "second"), at(50_000, "fourth"), at(49_000, "fifth, of the other stream")},
+		"b/main": {at(3, "third"), at(51_000, "last")},
+	}}
+	c.read(t).gives("b/init: first", "a/main: second", "b/main: third", "a/main: fourth", "a/main: fifth, of the other stream", "b/main: last")
+	c.read(t, func(r *logs.Request) { r.Tail = new(1) }).gives("b/init: first", "a/main: fifth, of the other stream", "b/main: last")
+	c.read(t, func(r *logs.Request) { r.Tail = new(0) }).gives()
+	c.read(t, func(r *logs.Request) { r.Container = "init" }).gives("b/init: first")
+	c.read(t, func(r *logs.Request) { r.Since = 9 * time.Second; r.Pod = "b" }).
+		gives("b/main: last", "b/init: (has logged nothing in the last 9s)")
+	c.read(t, func(r *logs.Request) { r.Container = "mian" }).
+		gives("error: the component has no such Pod or container; it has b/init, b/main, a/main")
+}
+
+func TestWhatHasNoLogSaysWhy(t *testing.T) {
+	(&cluster{}).read(t).gives("(the component has no Pods now)")
+
+	var none corev1.ContainerState
+	waits := func(reason string) corev1.ContainerState {
+		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+	}
+	c := &cluster{
+		pods: []*corev1.Pod{
+			pod("pulling", inState(waits("ImagePullBackOff"), none)),
+			pod("pending", func(p *corev1.Pod) { p.Status = corev1.PodStatus{} }),
+			pod("simulated", func(p *corev1.Pod) { p.Spec.NodeName = "" }),
+			pod("quiet"),
+			pod("crashed", inState(running, ended("1"))),
+			pod("collected", inState(waits("CrashLoopBackOff"), ended("1"))),
+		},
+		logs: map[string][]string{
+			"crashed/main/previous": {at(1, "panic")}, "collected/main/previous": {"unable to retrieve container logs for containerd://1"},
+		},
+	}
+	c.read(t, func(r *logs.Request) { r.Previous = true }).gives(
+		"collected/main: (unable to retrieve container logs for containerd://1)",
+		"crashed/main: panic",
+		"pulling/main: (has not started: ImagePullBackOff)",
+		"pending/main: (has not started)",
+		"simulated/main: (has no log, because no kubelet runs it, as on a simulated node)",
+		"quiet/main: (has no previous run)",
+	)
+	c.read(t, func(r *logs.Request) { r.Pod = "quiet" }).gives("quiet/main: (has logged nothing)")
+}
+
+func TestLinesArePlainText(t *testing.T) {
+	c := &cluster{pods: []*corev1.Pod{pod("a")}, logs: map[string][]string{"a/main": {
+		at(1, "\x1b[1;31mred\x1b[0m\ttab\r"), at(2, "\x1b]0;title\a \x00 \u009b2J \u202e back\rspace\b"), at(3, "bad \xff\xfe bytes, größer"),
+	}}}
+	c.read(t).gives("a/main: red\ttab", "a/main: �]0;title� � �2J � back�space�", "a/main: bad �� bytes, größer")
+}
+
+func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
+	const key = "0123456789abcdefghijklmnopqrstuvwxyzABCD\nEFGHIJKLMNOPQRSTUVWXYZ9876543210zyxwvuts\n"
+	everyWay := func(p *corev1.Pod) {
+		named := func(name string) corev1.LocalObjectReference { return corev1.LocalObjectReference{Name: name} }
+		from := &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: named("variable")}}
+		p.Spec.Containers[0].Env = []corev1.EnvVar{{ValueFrom: from}}
+		projected := []corev1.VolumeProjection{{Secret: &corev1.SecretProjection{LocalObjectReference: named("projected")}}}
+		p.Spec.Volumes = []corev1.Volume{
+			{VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "volume"}}},
+			{VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: projected}}},
+		}
+	}
+	c := &cluster{
+		pods: []*corev1.Pod{pod("a", everyWay, reads("all", nil), reads("absent", new(true)))},
+		secrets: map[string]map[string]string{
+			"variable": {"a": "hunter2"}, "all": {"a": `with "quotes" in it`}, "volume": {"key": key},
+			"projected": {"app.properties": "db.user=shop\ndb.password=within-a-file\n"},
+		},
+	}
+	known := sensitive.Known{}.Learn(map[string]any{"password": "from-a-document"})
+	for line, want := range map[string]string{
+		"it is \x1b[1mhunter2\x1b[0m":                        "it is " + mask,
+		`{"v": "with \"quotes\" in it"}`:                     `{"v": "` + mask + `"}`,
+		base64.StdEncoding.EncodeToString([]byte("hunter2")): mask,
+		strings.Fields(key)[0]:                               mask,
+		"> " + strings.Fields(key)[1]:                        "> " + mask,
+		"logging in with within-a-file":                      "logging in with " + mask,
+		"got from-a-document":                                "got " + mask,
+		"to postgres://me:never-seen-before@db":              "to postgres://me:" + mask + "@db",
+		"nothing to hide":                                    "nothing to hide",
+	} {
+		c.logs = map[string][]string{"a/main": {at(1, line)}}
+		c.read(t, func(r *logs.Request) { r.Known = known }).gives("a/main: " + want)
+	}
+}
+
+func TestALogThatCannotBeMaskedIsNotRead(t *testing.T) {
+	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("x", logs.DefaultLimits.SecretBytes+1)}}}
+	for secret, why := range map[string]string{
+		"forbidden": `secrets "forbidden" is forbidden: EOF`, "gone": `secrets "gone" not found`, "large": "the Secrets of the Pods are too large",
+	} {
+		c.pods = []*corev1.Pod{pod("a", reads(secret, new(secret != "gone"))), pod("b")}
+		c.logs = map[string][]string{"a/main": {at(1, "secret")}, "b/main": {at(1, "harmless")}}
+		c.read(t).gives("b/main: harmless",
+			"a/main: (its log is not shown, because the values of Secret "+secret+" cannot be masked: "+why+")",
+			"error: the logs of 1 container could not be read")
+	}
+}
+
+func TestNoCutShowsAPartOfASecret(t *testing.T) {
+	const secret = "Zq8Xw7Vu6Ts5Rp4On3Ml2Kj1"
+	c := &cluster{pods: []*corev1.Pod{pod("a", reads("db", nil))}, secrets: map[string]map[string]string{"db": {"a": secret}}}
+	for before := 950; before < 1024; before++ {
+		c.logs = map[string][]string{"a/main": {at(1, strings.Repeat("é", 5)+strings.Repeat(".", before)+secret+strings.Repeat(".", 5000)), at(2, "next")}}
+		got := c.read(t, func(r *logs.Request) { r.Limits.LineBytes = 1 << 10 }).take()
+		if len(got) != 2 || strings.Contains(got[0], "Z") || !strings.HasSuffix(got[0], "… (cut at 1 KiB)") || got[1] != "a/main: next" {
+			t.Fatalf("after %d bytes: %q", before, got)
+		}
+	}
+
+	c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": func(context.Context) (io.Reader, error) {
+		whole := at(1, "whole") + at(2, secret)
+		return io.MultiReader(strings.NewReader(whole[:len(whole)-12]), iotest.ErrReader(errors.New("read tcp 192.0.2.1"))), nil
+	}}
+	c.read(t).gives("a/main: whole", "a/main: (the connection to its log broke)", "error: the logs of 1 container could not be read")
+}
+
+func TestEachLimitKeepsTheNewestAndSaysSo(t *testing.T) {
+	c := &cluster{pods: []*corev1.Pod{pod("new"), pod("old")}, logs: map[string][]string{
+		"new/main": {at(1, strings.Repeat("1", 600)), at(2, strings.Repeat("2", 600)), at(4, "3")}, "old/main": {at(3, "only")},
+	}}
+	c.read(t, func(r *logs.Request) { r.Limits.Lines = 1 }).
+		gives("old/main: only", "new/main: 3", "new/main: (only the last line is shown; the limits are 1 lines, and 2048 KiB for each container)")
+	c.read(t, func(r *logs.Request) { r.Limits.Bytes = 2 << 10; r.Tail = new(3) }).
+		gives("new/main: "+strings.Repeat("2", 600), "old/main: only", "new/main: 3",
+			"new/main: (only the last 2 lines are shown; the limits are 5000 lines, and 1 KiB for each container)")
+	c.read(t, func(r *logs.Request) { r.Limits.Containers = 1; r.Tail = new(1) }).
+		gives("(only 1 containers are read, those of the newest Pods; name a Pod or a container to read another)", "new/main: 3")
+
+	synctest.Test(t, func(t *testing.T) {
+		c.streams = map[string]func(context.Context) (io.Reader, error){"new/main": silent(at(1, "so far"))}
+		c.read(t).gives("new/main: so far", "old/main: only", "new/main: (its log was not read to the end within 30s)",
+			"error: the logs of 1 container could not be read")
+	})
+}
+
+func TestNothingIsShownOfANamespaceThatChangesHandsMeanwhile(t *testing.T) {
+	c := &cluster{pods: []*corev1.Pod{pod("a")}}
+	c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": func(context.Context) (io.Reader, error) {
+		c.change(func() { c.foreign = errors.New("not ours") })
+		return strings.NewReader(at(1, "theirs")), nil
+	}}
+	c.read(t).gives("error: not ours")
+}
