@@ -53,7 +53,9 @@ is an event and no revision, and Flux does not undo it.`,
 	})
 }
 
-func (c *console) awaitRestart(ctx context.Context, r *remote, ref client.ComponentRef, restart v1alpha1.Restart, limit time.Duration) error {
+func (c *console) awaitRestart(
+	ctx context.Context, r *remote, ref client.ComponentRef, restart v1alpha1.Restart, limit time.Duration,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	name, lacking := qualified(ref.Tenant, ref.Environment), "the server has not said how far they are"

@@ -15,8 +15,9 @@ func restartShell(t *testing.T, workloads ...any) *shell {
 		}
 	}
 	skipped := v1alpha1.Workload{Object: v1alpha1.Object{Kind: "Deployment", Name: "idle"}, NoRestart: "is paused"}
+	restart := v1alpha1.Restart{Restarted: []v1alpha1.Object{api}, Skipped: []v1alpha1.Workload{skipped}}
 	return script{
-		"POST preprod/components/api/restart {}": {v1alpha1.Restart{Restarted: []v1alpha1.Object{api}, Skipped: []v1alpha1.Workload{skipped}}},
+		"POST preprod/components/api/restart {}": {restart},
 		"GET preprod/components/api/workloads":   workloads,
 	}.shell(t)
 }

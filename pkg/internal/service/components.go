@@ -17,6 +17,8 @@ import (
 type Components interface {
 	// Logs reads those of a component's Pods.
 	Logs(ctx context.Context, env store.Environment, component string, request logs.Request) error
+	// PodLogs reads those of the one Pod that the request names.
+	PodLogs(ctx context.Context, env store.Environment, namespace string, request logs.Request) error
 	// Workloads lists a component's Deployments, StatefulSets and DaemonSets.
 	Workloads(ctx context.Context, env store.Environment, component string) ([]v1alpha1.Workload, error)
 	// Restart stamps a workload's Pod template with a time.
@@ -61,7 +63,8 @@ func checkRunsPods(env store.Environment, all []components.Component, name strin
 	switch {
 	case i < 0:
 		names := slices.Sorted(slices.Values(mapped(all, func(c components.Component) string { return c.Name })))
-		return fail(ErrNotFound, "environment %s has no component %.80q; it has %s", env.Name, name, cmp.Or(phrase.ListOf(names, 50), "none"))
+		return fail(ErrNotFound, "environment %s has no component %.80q; it has %s",
+			env.Name, name, cmp.Or(phrase.ListOf(names, 50), "none"))
 	case all[i].Type == components.Borrowed:
 		return fail(ErrConflict, "component %s is borrowed, so its Pods are those of the environment that lends it; ask for that one", name)
 	case !all[i].RunsPods():

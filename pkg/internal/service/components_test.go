@@ -31,17 +31,21 @@ type crashing struct {
 func (*crashing) Findings(context.Context, store.Environment) ([]v1alpha1.Diagnosis, error) {
 	return []v1alpha1.Diagnosis{{
 		Reason: v1alpha1.ReasonCrashLoop, Revision: 1, Components: []string{"api"},
-		Container: &v1alpha1.ContainerRef{Pod: "api-1", Name: "main", Previous: true},
+		Container: &v1alpha1.ContainerRef{Namespace: "dev", Pod: "api-1", Name: "main", Previous: true},
 	}}, nil
 }
 
-func (*crashing) Logs(ctx context.Context, _ store.Environment, component string, r logs.Request) error {
-	text := fmt.Sprintf("last words of %s %s/%s, previous %t: in-the-document", component, r.Pod, r.Container, r.Previous)
+func (*crashing) Logs(ctx context.Context, _ store.Environment, of string, r logs.Request) error {
+	text := fmt.Sprintf("last words of %s %s/%s, previous %t: in-the-document", of, r.Pod, r.Container, r.Previous)
 	err := errors.Join(r.Emit(v1alpha1.LogEntry{Text: r.Known.Masker().Message(text)}), r.Emit(v1alpha1.LogEntry{Notice: "a notice"}))
 	if r.Follow {
 		<-ctx.Done()
 	}
 	return err
+}
+
+func (c *crashing) PodLogs(ctx context.Context, env store.Environment, namespace string, r logs.Request) error {
+	return c.Logs(ctx, env, namespace, r)
 }
 
 func (c *crashing) Workloads(context.Context, store.Environment, string) ([]v1alpha1.Workload, error) {
@@ -154,7 +158,7 @@ func TestLastLinesReachOnlyADeployerAndAreNeverStored(t *testing.T) {
 
 	e, err := f.as(v1alpha1.RoleDeployer, "default").Why(t.Context(), "default", "dev", 0)
 	f.must(err)
-	if want := []string{"last words of api api-1/main, previous true: " + sensitive.Mask}; !slices.Equal(e.Findings[0].Log, want) {
+	if want := []string{"last words of dev api-1/main, previous true: " + sensitive.Mask}; !slices.Equal(e.Findings[0].Log, want) {
 		t.Fatalf("a deployer gets %q", e.Findings[0].Log)
 	}
 	f.must(f.store.Edit(t.Context(), func(tx *store.Tx) error {

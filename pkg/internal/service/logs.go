@@ -52,7 +52,8 @@ func (s *Session) Logs(ctx context.Context, ref ComponentRef, options v1alpha1.L
 	}
 	leave := s.seats.logs.take(env.Tenant)
 	if leave == nil {
-		return fail(ErrBusy, "tenant %s is reading logs %d times at once, which is the limit; end one, or try again", env.Tenant, logReaders)
+		return fail(ErrBusy, "tenant %s has %d requests for logs under way, which is the limit; end one, or try again",
+			env.Tenant, logReaders)
 	}
 	defer leave()
 	known, err := s.knownSecrets(ctx, env)
@@ -82,7 +83,7 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 	var wanted []*v1alpha1.Diagnosis
 	for i, d := range findings {
 		// The Pod of a stored finding is gone, or has run again since.
-		if d.Container != nil && len(d.Components) > 0 && !d.Stored && len(wanted) < findingsWithLog {
+		if d.Container != nil && !d.Stored && len(wanted) < findingsWithLog {
 			wanted = append(wanted, &findings[i])
 		}
 	}
@@ -113,7 +114,7 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 			return nil
 		}
 		// The finding stands without its lines, and logs says why there are none.
-		reads.Go(func() { _ = s.options.Components.Logs(ctx, env, d.Components[0], request) })
+		reads.Go(func() { _ = s.options.Components.PodLogs(ctx, env, d.Container.Namespace, request) })
 	}
 	reads.Wait()
 }

@@ -27,7 +27,9 @@ type Session struct {
 
 // As returns the session of a caller of the API.
 func (s *Service) As(caller access.Caller) *Session {
-	return &Session{store: s.store, options: s.options, seats: &s.seats, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant}
+	return &Session{
+		store: s.store, options: s.options, seats: &s.seats, caller: caller, manager: v1alpha1.ManagerAPI, edit: s.store.EditTenant,
+	}
 }
 
 // AsKubernetes returns a session for custom resources. Its changes are stored only while the lease holds.

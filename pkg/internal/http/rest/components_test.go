@@ -17,7 +17,7 @@ import (
 )
 
 // talking has one line in each log, and one workload.
-type talking struct{}
+type talking struct{ service.Components }
 
 func (talking) Logs(ctx context.Context, _ store.Environment, _ string, r logs.Request) error {
 	if r.Container != "" {
@@ -52,7 +52,8 @@ func newTalking(t *testing.T) *fixture {
 
 func TestAnErrorOfLogsIsAStatusOrTheLastEntry(t *testing.T) {
 	f := newTalking(t)
-	const route, line = "GET " + ours + "/environments/preprod/components/api/logs", `{"pod":"api-1","container":"main","text":"a line of a log"}`
+	const route = "GET " + ours + "/environments/preprod/components/api/logs"
+	const line = `{"pod":"api-1","container":"main","text":"a line of a log"}`
 	if reply := f.must(200, route, ""); strings.TrimSpace(reply.Body.String()) != line || reply.Header().Get("Content-Type") != jsonLines {
 		t.Errorf("got %v %s", reply.Header(), reply.Body)
 	}

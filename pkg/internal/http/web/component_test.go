@@ -36,6 +36,10 @@ func (*crashing) Logs(_ context.Context, _ store.Environment, _ string, r logs.R
 	return r.Emit(v1alpha1.LogEntry{Pod: "api-1", Container: "main", Text: "</pre><script>last words</script>"})
 }
 
+func (c *crashing) PodLogs(ctx context.Context, env store.Environment, namespace string, r logs.Request) error {
+	return c.Logs(ctx, env, namespace, r)
+}
+
 func (*crashing) Workloads(context.Context, store.Environment, string) ([]v1alpha1.Workload, error) {
 	return []v1alpha1.Workload{{Object: v1alpha1.Object{Kind: "Deployment", Name: "api"}}}, nil
 }

@@ -98,6 +98,29 @@ func (c Clusters) Logs(ctx context.Context, env store.Environment, name string, 
 	return logs.Read(ctx, reached, request)
 }
 
+// onePod is a component of a single Pod, which needs no search.
+type onePod struct {
+	component
+	key client.ObjectKey
+}
+
+func (p onePod) Pods(ctx context.Context) ([]*corev1.Pod, error) {
+	if err := p.Check(ctx); err != nil {
+		return nil, err
+	}
+	var pod corev1.Pod
+	return []*corev1.Pod{&pod}, p.accounts.In(p.env.Namespace).Get(ctx, p.key, &pod)
+}
+
+// PodLogs reads those of the one Pod that the request names. Tenants may read the error.
+func (c Clusters) PodLogs(ctx context.Context, env store.Environment, namespace string, request logs.Request) error {
+	reached, err := c.component(ctx, env, "")
+	if err != nil {
+		return err
+	}
+	return logs.Read(ctx, onePod{reached, client.ObjectKey{Namespace: namespace, Name: request.Pod}}, request)
+}
+
 // Workloads lists a component's Deployments, StatefulSets and DaemonSets. Tenants may read the error.
 func (c Clusters) Workloads(ctx context.Context, env store.Environment, name string) (workloads []v1alpha1.Workload, err error) {
 	reached, err := c.component(ctx, env, name)

@@ -94,21 +94,14 @@ func (r *reader) tail(ctx context.Context, c container, at *place, share int) (t
 	case err != nil:
 		t.fail(c, err)
 	case cut:
-		t.notices = append(t.notices, c.notice("only the last %s shown; the limits are %d lines, and %d KiB for each container",
-			linesAre(len(t.lines)), r.Limits.Lines, share>>10))
+		t.notices = append(t.notices, c.notice("earlier lines are left out, because the limit for each container is %s and %d KiB",
+			phrase.Count(r.Limits.Lines, "line"), share>>10))
 	case at.last.IsZero() && len(t.lines) == 0 && r.Since > 0:
 		t.notices = append(t.notices, c.notice("has logged nothing in the last %s", r.Since.Round(time.Second)))
 	case at.last.IsZero() && len(t.lines) == 0:
 		t.notices = append(t.notices, c.notice("has logged nothing"))
 	}
 	return t
-}
-
-func linesAre(n int) string {
-	if n == 1 {
-		return "line is"
-	}
-	return fmt.Sprint(n, " lines are")
 }
 
 // merge keeps each container's lines in their order, though the times of its two streams can cross.

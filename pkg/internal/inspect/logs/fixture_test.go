@@ -27,13 +27,15 @@ func at(milliseconds int, text string) string {
 	return noon.Add(time.Duration(milliseconds)*time.Millisecond).Format(time.RFC3339Nano) + " " + text + "\n"
 }
 
+type streams map[string]func(context.Context) (io.Reader, error)
+
 // cluster answers as a kubelet does, except that a followed log ends with what it has.
 type cluster struct {
 	mu   sync.Mutex
 	pods []*corev1.Pod
 	// logs are by POD/CONTAINER, with "/previous" after that for the earlier run. streams win over them.
 	logs    map[string][]string
-	streams map[string]func(context.Context) (io.Reader, error)
+	streams streams
 	secrets map[string]map[string]string
 	// foreign is what Check says.
 	foreign error

@@ -70,7 +70,7 @@ func TestFollowingMasksOldAndNewValuesAndStopsWithoutThem(t *testing.T) {
 		stream, container := io.Pipe()
 		c.then(func() {
 			c.secrets["db"]["a"] = "the-second"
-			c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": func(context.Context) (io.Reader, error) { return stream, nil }}
+			c.streams = streams{"a/main": func(context.Context) (io.Reader, error) { return stream, nil }}
 		})
 		c.then(func() { _, _ = io.WriteString(container, at(1, "the-first, the-second")) })
 		r.gives("a/main: " + mask + ", " + mask)
@@ -89,7 +89,7 @@ func TestFollowingEndsAtItsLimits(t *testing.T) {
 		c.then(func() {})
 		c.then(func() {
 			c.pods = []*corev1.Pod{pod("a")}
-			c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": silent(at(1, "one"))}
+			c.streams = streams{"a/main": silent(at(1, "one"))}
 		})
 		<-r.done
 		r.gives("(the component has no Pods now)", "a/main: one", "(following ends after 60 minutes; ask again to go on)")

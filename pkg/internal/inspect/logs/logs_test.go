@@ -29,7 +29,8 @@ func TestLinesAreMergedByTimeAndKeepTheirOwnOrder(t *testing.T) {
 		"a/main": {at(2, "second"), at(50_000, "fourth"), at(49_000, "fifth, of the other stream")},
 		"b/main": {at(3, "third"), at(51_000, "last")},
 	}}
-	c.read(t).gives("b/init: first", "a/main: second", "b/main: third", "a/main: fourth", "a/main: fifth, of the other stream", "b/main: last")
+	c.read(t).
+		gives("b/init: first", "a/main: second", "b/main: third", "a/main: fourth", "a/main: fifth, of the other stream", "b/main: last")
 	c.read(t, func(r *logs.Request) { r.Tail = new(1) }).gives("b/init: first", "a/main: fifth, of the other stream", "b/main: last")
 	c.read(t, func(r *logs.Request) { r.Tail = new(0) }).gives()
 	c.read(t, func(r *logs.Request) { r.Container = "init" }).gives("b/init: first")
@@ -72,7 +73,8 @@ func TestWhatHasNoLogSaysWhy(t *testing.T) {
 
 func TestLinesArePlainText(t *testing.T) {
 	c := &cluster{pods: []*corev1.Pod{pod("a")}, logs: map[string][]string{"a/main": {
-		at(1, "\x1b[1;31mred\x1b[0m\ttab\r"), at(2, "\x1b]0;title\a \x00 \u009b2J \u202e back\rspace\b"), at(3, "bad \xff\xfe bytes, größer"),
+		at(1, "\x1b[1;31mred\x1b[0m\ttab\r"), at(2, "\x1b]0;title\a \x00 \u009b2J \u202e back\rspace\b"),
+		at(3, "bad \xff\xfe bytes, größer"),
 	}}}
 	c.read(t).gives("a/main: red\ttab", "a/main: �]0;title� � �2J � back�space�", "a/main: bad �� bytes, größer")
 }
@@ -116,7 +118,8 @@ func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
 func TestALogThatCannotBeMaskedIsNotRead(t *testing.T) {
 	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("x", logs.DefaultLimits.SecretBytes+1)}}}
 	for secret, why := range map[string]string{
-		"forbidden": `secrets "forbidden" is forbidden: EOF`, "gone": `secrets "gone" not found`, "large": "the Secrets of the Pods are too large",
+		"forbidden": `secrets "forbidden" is forbidden: EOF`, "gone": `secrets "gone" not found`,
+		"large": "the Secrets of the Pods are too large",
 	} {
 		c.pods = []*corev1.Pod{pod("a", reads(secret, new(secret != "gone"))), pod("b")}
 		c.logs = map[string][]string{"a/main": {at(1, "secret")}, "b/main": {at(1, "harmless")}}
@@ -130,14 +133,15 @@ func TestNoCutShowsAPartOfASecret(t *testing.T) {
 	const secret = "Zq8Xw7Vu6Ts5Rp4On3Ml2Kj1"
 	c := &cluster{pods: []*corev1.Pod{pod("a", reads("db", nil))}, secrets: map[string]map[string]string{"db": {"a": secret}}}
 	for before := 950; before < 1024; before++ {
-		c.logs = map[string][]string{"a/main": {at(1, strings.Repeat("é", 5)+strings.Repeat(".", before)+secret+strings.Repeat(".", 5000)), at(2, "next")}}
+		long := strings.Repeat("é", 5) + strings.Repeat(".", before) + secret + strings.Repeat(".", 5000)
+		c.logs = map[string][]string{"a/main": {at(1, long), at(2, "next")}}
 		got := c.read(t, func(r *logs.Request) { r.Limits.LineBytes = 1 << 10 }).take()
 		if len(got) != 2 || strings.Contains(got[0], "Z") || !strings.HasSuffix(got[0], "… (cut at 1 KiB)") || got[1] != "a/main: next" {
 			t.Fatalf("after %d bytes: %q", before, got)
 		}
 	}
 
-	c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": func(context.Context) (io.Reader, error) {
+	c.streams = streams{"a/main": func(context.Context) (io.Reader, error) {
 		whole := at(1, "whole") + at(2, secret)
 		return io.MultiReader(strings.NewReader(whole[:len(whole)-12]), iotest.ErrReader(errors.New("read tcp 192.0.2.1"))), nil
 	}}
@@ -149,15 +153,16 @@ func TestEachLimitKeepsTheNewestAndSaysSo(t *testing.T) {
 		"new/main": {at(1, strings.Repeat("1", 600)), at(2, strings.Repeat("2", 600)), at(4, "3")}, "old/main": {at(3, "only")},
 	}}
 	c.read(t, func(r *logs.Request) { r.Limits.Lines = 1 }).
-		gives("old/main: only", "new/main: 3", "new/main: (only the last line is shown; the limits are 1 lines, and 2048 KiB for each container)")
+		gives("old/main: only", "new/main: 3",
+			"new/main: (earlier lines are left out, because the limit for each container is 1 line and 2048 KiB)")
 	c.read(t, func(r *logs.Request) { r.Limits.Bytes = 2 << 10; r.Tail = new(3) }).
 		gives("new/main: "+strings.Repeat("2", 600), "old/main: only", "new/main: 3",
-			"new/main: (only the last 2 lines are shown; the limits are 5000 lines, and 1 KiB for each container)")
+			"new/main: (earlier lines are left out, because the limit for each container is 5000 lines and 1 KiB)")
 	c.read(t, func(r *logs.Request) { r.Limits.Containers = 1; r.Tail = new(1) }).
 		gives("(only 1 containers are read, those of the newest Pods; name a Pod or a container to read another)", "new/main: 3")
 
 	synctest.Test(t, func(t *testing.T) {
-		c.streams = map[string]func(context.Context) (io.Reader, error){"new/main": silent(at(1, "so far"))}
+		c.streams = streams{"new/main": silent(at(1, "so far"))}
 		c.read(t).gives("new/main: so far", "old/main: only", "new/main: (its log was not read to the end within 30s)",
 			"error: the logs of 1 container could not be read")
 	})
@@ -165,7 +170,7 @@ func TestEachLimitKeepsTheNewestAndSaysSo(t *testing.T) {
 
 func TestNothingIsShownOfANamespaceThatChangesHandsMeanwhile(t *testing.T) {
 	c := &cluster{pods: []*corev1.Pod{pod("a")}}
-	c.streams = map[string]func(context.Context) (io.Reader, error){"a/main": func(context.Context) (io.Reader, error) {
+	c.streams = streams{"a/main": func(context.Context) (io.Reader, error) {
 		c.change(func() { c.foreign = errors.New("not ours") })
 		return strings.NewReader(at(1, "theirs")), nil
 	}}
