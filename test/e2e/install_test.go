@@ -24,7 +24,8 @@ func TestFluxInstallsARelease(t *testing.T) {
 		return env
 	}
 	home := namespace("stackbridge")
-	state := installExample(t, dist, plane, namespace("flux-system"))
+	state := namespace("flux-system").PrepareInstallation(dist)
+	state.Push()
 	home.First("helmrelease/stackbridge", harness.Ready)
 
 	shop, dev := rig.Shop(t)
@@ -42,16 +43,16 @@ func TestFluxInstallsARelease(t *testing.T) {
 	const awkward = "{{ .Values }} ${UNSET} \"yes\"\nsecond line\n"
 	oldPods := strings.Fields(home.Kubectl("get", "pods", "-o", "name"))
 	equal(t, "the server's Pods", len(oldPods), 2)
-	state.edit("values.yaml", "envs:\n", "envs:\n  - name: NOTE\n    value: "+strconv.Quote(awkward)+"\n")
-	state.push()
+	state.Edit("values.yaml", "envs:\n", "envs:\n  - name: NOTE\n    value: "+strconv.Quote(awkward)+"\n")
+	state.Push()
 	home.First("configmap/stackbridge", harness.Has("data.NOTE", awkward))
 	for _, pod := range oldPods {
 		home.First(pod, harness.Gone)
 	}
 
 	// The server still runs, as its Pods would while the chart is being uninstalled.
-	harness.Check(t, os.RemoveAll(filepath.Join(state.dir, "stackbridge")))
-	state.push()
+	harness.Check(t, os.RemoveAll(state.Dir))
+	state.Push()
 	home.First("helmrelease/stackbridge", harness.Gone)
 	home.Absent("deployment/stackbridge", "serviceaccount/stackbridge")
 	home.Live("namespace/stackbridge")

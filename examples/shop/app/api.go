@@ -33,7 +33,10 @@ type order struct {
 	ShippedBy string `json:"shippedBy,omitempty"`
 }
 
-type api struct{ db *pgxpool.Pool }
+type api struct {
+	db    *pgxpool.Pool
+	cache *cache
+}
 
 func runAPI(ctx context.Context) error {
 	db, err := openDatabase(ctx)
@@ -41,7 +44,7 @@ func runAPI(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	a := api{db}
+	a := api{db: db, cache: &cache{}}
 	routes := http.NewServeMux()
 	routes.Handle("GET /catalog", handler(a.showCatalog))
 	routes.Handle("POST /orders", handler(a.placeOrder))
@@ -61,7 +64,7 @@ func (a api) showCatalog(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	count, err := askCache(r.Context(), "GET", shippedKey)
+	count, err := a.cache.ask("GET", shippedKey)
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// apiClient keeps no connection, so the Service spreads the requests over all of the api's Pods.
-var apiClient = &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
+// apiClient drops an idle connection before a stopping api would, so no request is sent on one that is being closed.
+var apiClient = &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{IdleConnTimeout: lastCall / 2}}
 
 func runWeb(ctx context.Context) error {
 	routes := http.NewServeMux()

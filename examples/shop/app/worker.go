@@ -15,9 +15,10 @@ func runWorker(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
+	var totals cache
 	for {
 		// A round that has begun is finished.
-		if err := ship(context.WithoutCancel(ctx), db); err != nil {
+		if err := ship(context.WithoutCancel(ctx), db, &totals); err != nil {
 			log.Print("shipping: ", err)
 		}
 		select {
@@ -29,7 +30,7 @@ func runWorker(ctx context.Context) error {
 }
 
 // ship marks the waiting orders as shipped, and puts the new total in the cache.
-func ship(ctx context.Context, db *pgxpool.Pool) error {
+func ship(ctx context.Context, db *pgxpool.Pool, totals *cache) error {
 	shipped, err := db.Exec(ctx, `UPDATE orders SET shipped_by = $1 WHERE shipped_by IS NULL`, "worker "+version)
 	if err != nil {
 		return err
@@ -41,6 +42,6 @@ func ship(ctx context.Context, db *pgxpool.Pool) error {
 	if err := db.QueryRow(ctx, `SELECT count(shipped_by) FROM orders`).Scan(&total); err != nil {
 		return err
 	}
-	_, err = askCache(ctx, "SET", shippedKey, strconv.Itoa(total))
+	_, err = totals.ask("SET", shippedKey, strconv.Itoa(total))
 	return err
 }
