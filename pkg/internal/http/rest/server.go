@@ -27,6 +27,8 @@ const (
 	// idleTimeout exceeds that of Go's client, which then never writes to a connection that is closing.
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
+	// lastCall is how long a stopping server still takes requests on the connections that it has.
+	lastCall = 500 * time.Millisecond
 	// drainTimeout is how long requests may go on after the server is told to stop.
 	drainTimeout = 10 * time.Second
 	readyTimeout = 5 * time.Second
@@ -108,7 +110,7 @@ func (s *Server) ServeMetrics(ctx context.Context, listener net.Listener) error 
 
 func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           closingAfter(ctx, handler),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      writeTimeout,
@@ -124,7 +126,11 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.
 	case <-ctx.Done():
 	}
 
+	_ = listener.Close() // Serve has nothing more to say than that it was closed.
+	<-failed
 	s.stopPolling()
+	// Shutdown closes idle connections at once, which would lose a request that a busy client or proxy is just sending.
+	time.Sleep(lastCall)
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	err := server.Shutdown(drain)
@@ -133,6 +139,16 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.
 		return server.Close()
 	}
 	return err
+}
+
+// closingAfter tells each client not to use its connection again, once ctx has ended.
+func closingAfter(ctx context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func alive(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
