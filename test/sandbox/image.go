@@ -34,6 +34,8 @@ type Image struct {
 	Entrypoint, Cmd, Env []string
 	// User must be a number where a Pod has runAsNonRoot.
 	User string
+	// StopSignal is SIGTERM by default.
+	StopSignal string
 }
 
 // Busybox is an image with a shell and the usual commands in /bin. Unless a Pod gives it arguments or a command, it serves /www
@@ -68,7 +70,7 @@ func (i Image) Build(ctx context.Context) (v1.Image, error) {
 	}
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: i.Entrypoint, Cmd: i.Cmd, Env: i.Env, User: i.User},
+		Config: v1.Config{Entrypoint: i.Entrypoint, Cmd: i.Cmd, Env: i.Env, User: i.User, StopSignal: i.StopSignal},
 	})
 	if err != nil {
 		return nil, err

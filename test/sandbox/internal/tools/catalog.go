@@ -35,6 +35,7 @@ var packages = map[string]string{
 	"moto_server":             "moto=5.1.22 flask=3.1.3 flask-cors=6.0.2",
 	"prometheus":              "prometheus=2.34.0",
 	"psql":                    postgresPackages[DefaultPostgres],
+	"valkey-server":           "valkey-server=9.1.0",
 }
 
 // Programs are those that a sandbox needs, the slowest to install last.

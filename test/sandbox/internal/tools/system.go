@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// NodePrograms are those from conda-forge that the real node needs besides Programs.
-var NodePrograms = []string{"kubelet", "kube-proxy", "kube-scheduler", "coredns"}
+// NodePrograms are those from conda-forge that the real node and the shop's images need besides Programs.
+var NodePrograms = []string{"kubelet", "kube-proxy", "kube-scheduler", "coredns", "valkey-server"}
 
 // debianPackages says which package holds each program that the real node takes from the system.
 var debianPackages = map[string]string{
