@@ -8,25 +8,30 @@ IMAGE :=
 DIST := dist
 RELEASE = go run ./tools/dist -platforms '$(PLATFORMS)' -version '$(VERSION)' -image '$(IMAGE)' -out '$(DIST)'
 
+# The node of "make sandbox" and "make demo": simulated or real.
+NODE := simulated
+
 # Which benchmarks "make bench" runs, and how often each of those on a sandbox.
 BENCH ?= .
 export BENCH_RUNS ?= 3
 
-.PHONY: help demo try sandbox sandbox-down test test-real test-thorough faults bench screenshots lint generate dist image push-bundle tools
+.PHONY: help demo try sandbox sandbox-shell sandbox-down test test-real test-thorough faults bench screenshots lint generate dist image push-bundle tools
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
 demo: sandbox ## deploy examples/shop to a sandbox
-	@$(SANDBOX) publish examples/shop
-	@sh test/sandbox/demo.sh
+	@$(SANDBOX) demo
 
 try: ## run the server against your own Flux cluster: make try CONTEXT=name
 	@$(SANDBOX) try --context '$(CONTEXT)'
 	@printf '\nTry:\n  source .sandbox/env\n  stackbridge apply -f examples/podinfo --wait\n'
 
-sandbox: ## start Kubernetes, Flux, PostgreSQL and the server in the background; AWS=1 adds moto
-	@$(SANDBOX) up $(if $(filter 1,$(AWS)),--aws)
+sandbox: ## start Kubernetes, Flux, PostgreSQL and the server in the background; AWS=1 adds moto, NODE=real runs containers
+	@$(SANDBOX) up $(if $(filter 1,$(AWS)),--aws) --node '$(NODE)'
+
+sandbox-shell: ## start a shell with the sandbox's variables, inside the namespaces of a real node
+	@$(SANDBOX) shell
 
 sandbox-down: ## stop what demo, try or sandbox started, and remove its data
 	@$(SANDBOX) down

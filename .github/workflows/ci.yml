@@ -29,6 +29,10 @@ jobs:
         with:
           path: ~/.cache/stackbridge-sandbox
           key: sandbox-${{ runner.arch }}-${{ hashFiles('test/sandbox/internal/tools/**', 'test/sandbox/flux/**') }}
+      - name: Allow the real node its namespaces and kernel modules
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          xargs -n 1 sudo modprobe < test/sandbox/internal/isolate/modules.txt
       - run: bash .ci/run
         env:
           SANDBOX_THOROUGH: ${{ github.ref_type == 'tag' && '1' || '' }}

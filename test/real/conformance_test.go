@@ -173,7 +173,8 @@ func report(t *testing.T, client kubernetes.Interface, name string) string {
 	}
 	for _, e := range events.Items {
 		if !passing.MatchString(e.Message) {
-			lines = append(lines, fmt.Sprintf("warning %s on %s %s: %q", e.Reason, e.InvolvedObject.Kind, e.InvolvedObject.FieldPath, e.Message))
+			lines = append(lines, fmt.Sprintf("warning %s on %s %s: %q",
+				e.Reason, e.InvolvedObject.Kind, e.InvolvedObject.FieldPath, e.Message))
 		}
 	}
 	slices.Sort(lines)

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	case inside:
 		err = runTests(ctx, m)
 	default:
-		err = sandbox.RunIsolated(ctx)
+		err = runAndWatchHost(ctx)
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -10,7 +10,8 @@ import (
 
 func TestServiceAnswersFromTheNewImage(t *testing.T) {
 	env := parallelEnv(t)
-	const service = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}`
+	const service = `{apiVersion: v1, kind: Service, metadata: {name: web}, ` +
+		`spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}`
 	for _, tag := range []string{"v1", "v2"} {
 		env.Components["web"] = fmt.Sprintf("{extends: chart, helm: {values: {tag: %s, objects: [%s]}}}", tag, service)
 		env.Deploy()

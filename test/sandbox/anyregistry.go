@@ -37,14 +37,15 @@ func (s *Sandbox) serveAnyRegistry() ([]string, error) {
 	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: authority.Raw}), 0o600); err != nil {
 		return nil, err
 	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	certify := func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 		leaf := &x509.Certificate{
 			DNSNames: []string{hello.ServerName}, IPAddresses: []net.IP{net.ParseIP(proc.Host)},
 			NotBefore: authority.NotBefore, NotAfter: time.Now().Add(time.Hour),
 		}
 		signed, err := x509.CreateCertificate(rand.Reader, leaf, authority, key.Public(), key)
 		return &tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}, err
-	}})
+	}
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{GetCertificate: certify})
 	if err != nil {
 		return nil, err
 	}

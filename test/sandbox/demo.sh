@@ -1,7 +1,6 @@
 #!/bin/sh
-# Deploys the shop to the background sandbox, which already has its charts. "make demo" runs this.
+# Deploys the shop to the background sandbox, which already has its charts. "make demo" runs this, with the sandbox's variables.
 set -eu
-. .sandbox/env
 
 show() {
   printf '\n$ %s\n' "$*"
@@ -11,12 +10,15 @@ show() {
 show stackbridge apply -f examples/shop --wait
 show flux get all -n dev
 
-printf '\nThe shop is running. See it at %s/ui/\nSign in with the token %s\n' "$STACKBRIDGE_SERVER" "$STACKBRIDGE_TOKEN"
+printf '\nThe shop is running. See it at %s\nSign in with the token %s\n' "$SANDBOX_PAGE" "$STACKBRIDGE_TOKEN"
+printf '\nTry next:\n\n'
+if [ "${SANDBOX_NODE-}" = real ]; then
+  echo '  make sandbox-shell'
+  echo '  curl http://web.dev.svc.cluster.local        # the shop itself, whose images have the tags 1.0 and 1.1'
+else
+  echo '  source .sandbox/env'
+fi
 cat <<'TEXT'
-
-Try next:
-
-  source .sandbox/env
   stackbridge status dev
   stackbridge render -f examples/shop          # the Flux objects, offline
 

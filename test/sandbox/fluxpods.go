@@ -15,7 +15,8 @@ import (
 
 // installFluxPods creates what "flux install" would besides the CRDs, with images of the sandbox's own controllers.
 func (c *ControlPlane) installFluxPods(ctx context.Context) error {
-	export := exec.CommandContext(ctx, c.sandbox.programs["flux"], "install", "--export", "--components="+strings.Join(fluxControllers, ","))
+	export := exec.CommandContext(ctx, c.sandbox.programs["flux"], "install", "--export",
+		"--components="+strings.Join(fluxControllers, ","))
 	export.Env = c.environ()
 	manifests, err := proc.Output(export)
 	if err != nil {

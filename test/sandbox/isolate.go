@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func Isolated(ctx context.Context) (bool, error) { return isolate.Enter(ctx) }
 // Nothing can be downloaded from there, so it installs the sandbox's programs first. An error says all that the host lacks.
 // The caller keeps its thread until the command has ended, as [RunIsolated] does.
 func Isolate(ctx context.Context, progress io.Writer) (*exec.Cmd, error) {
-	if lacks := slices.Concat(tools.SystemLacks(), isolate.Lacks(ctx)); len(lacks) > 0 {
+	if lacks := hostLacks(ctx); len(lacks) > 0 {
 		return nil, fmt.Errorf("this host cannot run the real node. It lacks:\n  - %s", strings.Join(lacks, "\n  - "))
 	}
 	if err := download(ctx, tools.Installer{Progress: progress}); err != nil {
@@ -53,6 +54,24 @@ func RunIsolated(ctx context.Context) error {
 	}
 	defer proc.Tie(cmd)()
 	return cmd.Run()
+}
+
+func hostLacks(ctx context.Context) []string {
+	lacks := isolate.Lacks(ctx)
+	if runtime.GOOS != "linux" {
+		return lacks
+	}
+	// What cannot be found fails later, with its own error.
+	cache, _ := tools.CacheDir()
+	checkout, _ := tools.Checkout()
+	for what, dir := range map[string]string{"SANDBOX_CACHE": cache, "TMPDIR": os.TempDir(), "checkout": checkout} {
+		for _, own := range isolate.OwnFolders {
+			if strings.HasPrefix(dir+"/", own+"/") {
+				lacks = append(lacks, fmt.Sprintf("a %s that is not below %s, because the node has its own %[2]s", what, own))
+			}
+		}
+	}
+	return append(tools.SystemLacks(), lacks...)
 }
 
 func download(ctx context.Context, installer tools.Installer) error {

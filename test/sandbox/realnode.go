@@ -72,7 +72,8 @@ func (c *ControlPlane) writeNodeFiles() error {
 	}
 	values := map[string]string{
 		"Dir": c.dir, "Kubeconfig": c.Kubeconfig, "PauseImage": pauseImage,
-		"CNI": filepath.Dir(c.sandbox.programs["host-local"]), "Bridge": isolate.Bridge, "NodeIP": isolate.NodeIP, "PodRange": isolate.PodRange,
+		"CNI":    filepath.Dir(c.sandbox.programs["host-local"]),
+		"Bridge": isolate.Bridge, "NodeIP": isolate.NodeIP, "PodRange": isolate.PodRange,
 	}
 	for _, file := range files.Templates() {
 		var text bytes.Buffer

@@ -1,5 +1,5 @@
 // Package sandbox runs a Kubernetes control plane with Flux, PostgreSQL, an OCI
-// registry and a Git server on loopback, with no container engine.
+// registry and a Git server, and a simulated or a real node.
 // docs/sandbox.md says what is real and what is simulated.
 //
 // A Sandbox and its parts are safe for use by parallel tests.

@@ -15,9 +15,12 @@ import (
 
 const usage = `Usage: sandbox COMMAND
 
-  up [--no-server] [--aws]    start a sandbox in the background and write .sandbox/env
+  up [--no-server] [--aws] [--node simulated|real]
+                              start a sandbox in the background and write .sandbox/env
   try --context NAME          the same with only PostgreSQL and the server, on your own cluster
   down                        stop what up or try started, and remove its data
+  shell [COMMAND...]          run a shell or a command with the sandbox's variables, inside a real node's namespaces
+  demo                        publish and deploy examples/shop
   publish DIR                 push DIR/charts/* to the registry and DIR/deploy to Git
   install                     install every program that a sandbox needs
   tool NAME                   install one program and print its path
@@ -32,6 +35,7 @@ func main() {
 	commands := map[string]func(context.Context, *flag.FlagSet, []string) error{
 		"install": runInstall, "tool": runTool, "postgres": runPostgres,
 		"up": runUp, "try": runTry, "down": runDown, "publish": runPublish, "supervise": runSupervise,
+		"shell": runShell, "demo": runDemo,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
 		fmt.Fprint(os.Stderr, usage)

@@ -34,12 +34,14 @@ const (
 type mode struct {
 	NoServer bool
 	AWS      bool
+	RealNode bool
 	Context  string // set by "try"
 }
 
-// covers reports whether a sandbox of this mode will do for the other. AWS takes nothing away.
+// covers reports whether a sandbox of this mode will do for the other. AWS and the real node have only to be asked for once.
 func (m mode) covers(other mode) bool {
 	other.AWS = other.AWS || m.AWS
+	other.RealNode = other.RealNode || m.RealNode
 	return m == other
 }
 
@@ -49,18 +51,23 @@ func (m mode) String() string {
 		return fmt.Sprintf("a server for the context %q", m.Context)
 	case m.NoServer:
 		return "a sandbox without a server"
+	case m.RealNode:
+		return "a sandbox with a server and the real node"
 	case m.AWS:
 		return "a sandbox with a server and AWS"
 	}
-	return "a sandbox with a server and no AWS"
+	return "a sandbox with a server, the simulated node and no AWS"
 }
 
 // state describes the checkout's background sandbox.
 type state struct {
-	Mode    mode
-	Dir     string
-	PID     int
-	Server  string
+	Mode mode
+	Dir  string
+	PID  int
+	// Server is its URL on the host.
+	Server string
+	// Network identifies the network namespace of a real node.
+	Network string
 	Sources sandbox.Sources
 	// StandIn is about helm-controller, and SecretsStandIn about External Secrets Operator.
 	StandIn, SecretsStandIn bool
@@ -129,13 +136,20 @@ func (s state) remove() error {
 }
 
 func (s state) describe(status string) {
-	fmt.Printf("The sandbox %s.\n  Use it:  source %s\n  Logs:    %s\n", status, envFile, filepath.Join(s.Dir, "logs"))
+	use := "source " + envFile
+	if s.Mode.RealNode {
+		use = "make sandbox-shell"
+	}
+	fmt.Printf("The sandbox %s.\n  Use it:  %s\n  Logs:    %s\n", status, use, filepath.Join(s.Dir, "logs"))
 	if s.Server != "" {
 		fmt.Printf("  Server:  %s\n", s.Server)
 	}
-	if s.Mode.Context != "" {
+	switch {
+	case s.Mode.Context != "":
 		fmt.Printf("  Cluster: your context %s\n", s.Mode.Context)
-	} else {
+	case s.Mode.RealNode:
+		fmt.Println("  Pods are real containers, in a network of their own.")
+	default:
 		fmt.Println("  Pods are simulated: no container runs.")
 	}
 	if s.StandIn {

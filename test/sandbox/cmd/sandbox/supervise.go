@@ -25,6 +25,7 @@ const (
 func runSupervise(ctx context.Context, flags *flag.FlagSet, args []string) error {
 	parse(flags, args)
 	syscall.CloseOnExec(progressFD)
+	syscall.CloseOnExec(pageFD)
 	progress := os.NewFile(progressFD, "progress")
 	err := supervise(ctx, progress)
 	if err != nil {
@@ -33,10 +34,17 @@ func runSupervise(ctx context.Context, flags *flag.FlagSet, args []string) error
 	return err
 }
 
-func supervise(ctx context.Context, progress io.Writer) (err error) {
+func supervise(ctx context.Context, progress *os.File) error {
 	current, running, err := loadState()
 	if err != nil {
 		return err
+	}
+	inside, err := sandbox.Isolated(ctx)
+	if err != nil {
+		return err
+	}
+	if inside {
+		return superviseInside(ctx, current, progress)
 	}
 	if running || current.Dir == "" {
 		return errors.New(`"supervise" is run by "up" and "try"`)
@@ -52,8 +60,18 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 	}
 	defer func() { _ = lock.Unlock() }()
 
+	if current.Mode.RealNode {
+		return superviseFromOutside(ctx, current.Dir, progress)
+	}
+	return runSandbox(ctx, current, progress)
+}
+
+// runSandbox starts what the state asks for, and stops it when ctx ends.
+func runSandbox(ctx context.Context, current state, progress io.Writer) (err error) {
 	trying := current.Mode.Context != ""
-	box, err := sandbox.Start(ctx, sandbox.Options{Dir: current.Dir, DatabaseOnly: trying, Progress: progress})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		Dir: current.Dir, DatabaseOnly: trying, RealNode: current.Mode.RealNode, Progress: progress,
+	})
 	if err != nil {
 		return err
 	}
@@ -79,10 +97,15 @@ func supervise(ctx context.Context, progress io.Writer) (err error) {
 			return err
 		}
 		current.Server = server.URL
+		if current.Mode.RealNode {
+			if current.Server, err = showPage(server.URL); err != nil {
+				return err
+			}
+		}
 		variables = append(variables, server.Variables()...)
-		variables = append(variables, "SANDBOX_METRICS="+server.MetricsURL+"/metrics")
+		variables = append(variables, "SANDBOX_METRICS="+server.MetricsURL+"/metrics", "SANDBOX_PAGE="+current.Server+"/ui/")
 	}
-	if err := errors.Join(writeEnv(box.BinDir, variables), current.save()); err != nil {
+	if err := errors.Join(current.writeEnv(box.BinDir, variables), current.save()); err != nil {
 		return err
 	}
 	if _, err := fmt.Fprintln(progress, readyLine); err != nil {
@@ -108,9 +131,16 @@ func serve(ctx context.Context, box *sandbox.Sandbox, kubeContext string, aws *s
 	return server, errors.Join(box.InstallCRDs(ctx), addClusters(ctx, box, server, aws))
 }
 
-func writeEnv(bin string, variables []string) error {
+func (s state) writeEnv(bin string, variables []string) error {
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	script := fmt.Appendf(nil, "export PATH=%s:\"$PATH\"\n", quote(bin))
+	var script []byte
+	if s.Mode.RealNode {
+		// On the host, the node's addresses could be those of a real network.
+		script = fmt.Appendf(script, "[ \"$(readlink /proc/self/ns/net)\" = %s ] || { echo 'Use: make sandbox-shell' >&2; return 1; }\n",
+			quote(s.Network))
+		variables = append(variables, "SANDBOX_NODE=real", "SANDBOX_CACHE="+os.Getenv("SANDBOX_CACHE"), "NO_PROXY=*", "no_proxy=*")
+	}
+	script = fmt.Appendf(script, "export PATH=%s:\"$PATH\"\n", quote(bin))
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
 		script = fmt.Appendf(script, "export %s=%s\n", name, quote(value))

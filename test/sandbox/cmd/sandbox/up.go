@@ -23,8 +23,15 @@ import (
 func runUp(ctx context.Context, flags *flag.FlagSet, args []string) error {
 	noServer := flags.Bool("no-server", false, "do not start stackbridge")
 	aws := flags.Bool("aws", false, "start moto, serve ExternalSecrets, and turn AWS on in the server")
+	node := flags.String("node", "simulated", "simulated, or real to run containers")
 	parse(flags, args)
-	return up(ctx, mode{NoServer: *noServer, AWS: *aws})
+	switch {
+	case *node != "simulated" && *node != "real":
+		return fmt.Errorf("the node is simulated or real, not %q", *node)
+	case *node == "real" && *aws:
+		return errors.New("AWS is imitated only with the simulated node; leave out AWS=1 or NODE=real")
+	}
+	return up(ctx, mode{NoServer: *noServer, AWS: *aws, RealNode: *node == "real"})
 }
 
 func runTry(ctx context.Context, flags *flag.FlagSet, args []string) error {
@@ -143,6 +150,10 @@ func runDown(ctx context.Context, flags *flag.FlagSet, args []string) error {
 	if current.Dir == "" {
 		fmt.Println("No sandbox is running.")
 		return nil
+	}
+	// The recorded process id means another process in there.
+	if running && current.Mode.RealNode && !current.outside() {
+		return errors.New("this shell is inside the sandbox; leave it first with: exit")
 	}
 	if running && !current.stop(ctx, syscall.SIGTERM, time.Minute) && !current.stop(ctx, syscall.SIGKILL, 10*time.Second) {
 		return fmt.Errorf("the supervisor, process %d, does not end", current.PID)

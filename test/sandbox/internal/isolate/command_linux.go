@@ -43,7 +43,7 @@ func inNamespaces(ctx context.Context, args []string) *exec.Cmd {
 			syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
 	} else {
 		// Only newuidmap, which unshare calls, may map a user's subordinate ids.
-		args = append([]string{"unshare", "--map-root-user", "--map-auto", "--mount", "--net", "--pid", "--uts", "--ipc", "--kill-child"}, args...)
+		args = append(strings.Fields("unshare --map-root-user --map-auto --mount --net --pid --uts --ipc --kill-child"), args...)
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.SysProcAttr = attributes

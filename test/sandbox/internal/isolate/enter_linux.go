@@ -15,9 +15,6 @@ import (
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
 )
 
-// entered is set once the namespaces are furnished.
-var entered bool
-
 // Enter reports whether Command started this process, and if so gives the namespaces their mounts and their network.
 func Enter(ctx context.Context) (bool, error) {
 	outside := strings.Fields(os.Getenv(outsideVariable))
@@ -60,14 +57,13 @@ func protectHost() error {
 	}
 	// /proc/sys/net stays writable, and shows only the settings of this network namespace.
 	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
-	return errors.Join(
-		os.NewSyscallError("making /proc/sys read-only", unix.MountSetattr(unix.AT_FDCWD, "/proc/sys", 0, readOnly)),
-		os.NewSyscallError("making /sys read-only", unix.MountSetattr(unix.AT_FDCWD, "/sys", unix.AT_RECURSIVE, readOnly)))
+	return os.NewSyscallError("making /proc/sys and /sys read-only, which needs Linux 5.12", errors.Join(
+		unix.MountSetattr(unix.AT_FDCWD, "/proc/sys", 0, readOnly), unix.MountSetattr(unix.AT_FDCWD, "/sys", unix.AT_RECURSIVE, readOnly)))
 }
 
 // makeFolders keeps in memory all that the node writes, so that no file outlasts it.
 func makeFolders() error {
-	for _, path := range []string{"/run", "/var/lib", "/var/log"} {
+	for _, path := range OwnFolders {
 		if err := mount("tmpfs", path, "tmpfs", 0); err != nil {
 			return err
 		}

@@ -12,3 +12,11 @@ const (
 	PodRange     = "10.244.0.0/16"
 	ServiceRange = "10.96.0.0/16"
 )
+
+// OwnFolders are empty and in memory inside.
+var OwnFolders = []string{"/dev/shm", "/run", "/var/lib", "/var/log"}
+
+var entered bool
+
+// Inside reports whether Enter has prepared this process's namespaces.
+func Inside() bool { return entered }

@@ -12,8 +12,10 @@ import (
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
 )
 
-// Lacks says what keeps this user from making the namespaces on this host, and how to get it.
-func Lacks(ctx context.Context) []string {
+// Lacks says what this user needs to make and use the namespaces on this host, and how to get it.
+func Lacks(ctx context.Context) []string { return append(lacksNamespaces(ctx), lacksModules()...) }
+
+func lacksNamespaces(ctx context.Context) []string {
 	if os.Geteuid() != 0 {
 		if lacks := lacksAsUser(); len(lacks) > 0 {
 			return lacks
@@ -21,7 +23,8 @@ func Lacks(ctx context.Context) []string {
 	}
 	if _, err := proc.Output(inNamespaces(ctx, []string{"mount", "--no-mtab", "-t", "proc", "proc", "/proc"})); err != nil {
 		return []string{fmt.Sprintf("user namespaces that may mount (%s). Set the sysctl user.max_user_namespaces above 0, "+
-			"and on Ubuntu kernel.apparmor_restrict_unprivileged_userns to 0. A container must be privileged", strings.TrimSpace(err.Error()))}
+			"and on Ubuntu kernel.apparmor_restrict_unprivileged_userns to 0. A container must be privileged",
+			strings.TrimSpace(err.Error()))}
 	}
 	return nil
 }

@@ -40,7 +40,8 @@ func (n node) obstacle(ctx context.Context, pod *corev1.Pod) (*state, error) {
 			return &s, nil
 		default:
 			lacking = true
-			s.stick(pod, r.container, corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: message}, "Error: "+message)
+			why := corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: message}
+			s.stick(pod, r.container, why, "Error: "+message)
 		}
 	}
 	if !lacking {

@@ -113,7 +113,8 @@ func (s state) container(pod *corev1.Pod, spec corev1.Container) corev1.Containe
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: s.reason, Message: s.message}
 	case s.crashing:
 		status.State.Waiting = &corev1.ContainerStateWaiting{
-			Reason: "CrashLoopBackOff", Message: fmt.Sprintf("back-off 40s restarting failed container=%s pod=%s", spec.Name, kubeletName(pod)),
+			Reason:  "CrashLoopBackOff",
+			Message: fmt.Sprintf("back-off 40s restarting failed container=%s pod=%s", spec.Name, kubeletName(pod)),
 		}
 		status.RestartCount = 3
 		status.LastTerminationState.Terminated = failed

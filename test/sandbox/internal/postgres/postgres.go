@@ -16,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/stackbridge/stackbridge/test/sandbox/internal/isolate"
 	"github.com/stackbridge/stackbridge/test/sandbox/internal/proc"
 )
 
@@ -44,9 +45,8 @@ func New(ctx context.Context, bin, dir, log string) (*Server, error) {
 	}
 	s := &Server{bin: bin, dir: dir}
 	s.process = proc.Process{
-		Args: []string{filepath.Join(bin, "postgres"), "-D", dir, "-h", host, "-p", port,
-			"-c", "unix_socket_directories=", "-c", "max_connections=500"},
-		Env: []string{"LC_ALL=C", "TZ=UTC"}, Dir: "/", Log: log, User: account,
+		Args: s.command("postgres", "-D", dir, "-h", host, "-p", port, "-c", "unix_socket_directories=", "-c", "max_connections=500"),
+		Env:  []string{"LC_ALL=C", "TZ=UTC"}, Dir: "/", Log: log, User: account,
 		Ready: func(ctx context.Context) error {
 			return s.run(ctx, "", "pg_isready", "-h", host, "-p", port, "-U", name)
 		},
@@ -106,7 +106,8 @@ func (s *Server) create(ctx context.Context, password string) error {
 }
 
 func (s *Server) run(ctx context.Context, stdin, program string, args ...string) error {
-	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, program), args...)
+	args = s.command(program, args...)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = s.process.Env
 	cmd.Dir = s.process.Dir
 	cmd.Stdin = strings.NewReader(stdin)
@@ -115,9 +116,18 @@ func (s *Server) run(ctx context.Context, stdin, program string, args ...string)
 	return err
 }
 
+func (s *Server) command(program string, args ...string) []string {
+	args = append([]string{filepath.Join(s.bin, program)}, args...)
+	if isolate.Inside() {
+		// Every user is root there. This gives the same user another name, so that it still reaches its own cache.
+		return append([]string{"unshare", "--map-user=65534", "--map-group=65534"}, args...)
+	}
+	return args
+}
+
 // unprivileged is the account to run as under root, which PostgreSQL refuses; otherwise nil.
 func unprivileged() (*syscall.Credential, error) {
-	if os.Geteuid() != 0 {
+	if os.Geteuid() != 0 || isolate.Inside() {
 		return nil, nil
 	}
 	nobody, err := user.Lookup("nobody")
