@@ -91,7 +91,7 @@ func (h *helm) install(ctx context.Context, want desired, timeout time.Duration)
 	install.ForceConflicts = true
 	install.TakeOwnership = true
 	install.SkipCRDs = spec.CRDs == helmv2.Skip
-	install.PostRenderer = labeller{h.hr}
+	install.PostRenderer = postRenderer{h.hr}
 	_, err := install.RunWithContext(ctx, want.chart, want.values)
 	return err
 }
@@ -107,7 +107,7 @@ func (h *helm) upgrade(ctx context.Context, want desired, timeout time.Duration)
 	upgrade.ServerSideApply = "true"
 	upgrade.ForceConflicts = true
 	upgrade.TakeOwnership = true
-	upgrade.PostRenderer = labeller{h.hr}
+	upgrade.PostRenderer = postRenderer{h.hr}
 	_, err := upgrade.RunWithContext(ctx, releaseName(h.hr), want.chart, want.values)
 	return err
 }

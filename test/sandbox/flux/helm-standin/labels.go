@@ -12,19 +12,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// labeller is Helm's post-renderer: it adds commonMetadata and the labels that name the HelmRelease.
-type labeller struct{ hr *helmv2.HelmRelease }
-
-func (l labeller) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	objects, err := decode(rendered)
+// label adds commonMetadata and the labels that name the HelmRelease.
+func label(hr *helmv2.HelmRelease, manifest []byte) (*bytes.Buffer, error) {
+	objects, err := decode(bytes.NewReader(manifest))
 	if err != nil {
 		return nil, err
 	}
-	if common := l.hr.Spec.CommonMetadata; common != nil {
+	if common := hr.Spec.CommonMetadata; common != nil {
 		ssautils.SetCommonMetadata(objects, common.Labels, common.Annotations)
 	}
 	ssautils.SetCommonMetadata(objects, map[string]string{
-		helmv2.GroupVersion.Group + "/name": l.hr.Name, helmv2.GroupVersion.Group + "/namespace": l.hr.Namespace,
+		helmv2.GroupVersion.Group + "/name": hr.Name, helmv2.GroupVersion.Group + "/namespace": hr.Namespace,
 	}, nil)
 	text, err := ssautils.ObjectsToYAML(objects)
 	return bytes.NewBufferString(text), err

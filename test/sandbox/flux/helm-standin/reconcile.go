@@ -135,6 +135,6 @@ func (p *pass) finalize(ctx context.Context) error {
 
 func (p *pass) save(ctx context.Context) error {
 	return p.patcher.Patch(ctx, p.hr, patch.WithFieldOwner(fieldManager), patch.WithOwnedConditions{Conditions: []string{
-		meta.ReadyCondition, meta.ReconcilingCondition, meta.StalledCondition, helmv2.ReleasedCondition,
+		meta.ReadyCondition, meta.ReconcilingCondition, meta.StalledCondition, helmv2.ReleasedCondition, helmv2.TestSuccessCondition,
 	}})
 }

@@ -42,7 +42,7 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 		return 0, notReady("StateError", "Could not determine release state: %s", err)
 	}
 	if p.inSync(before) && !forced {
-		return p.succeed(), nil
+		return p.succeed(ctx, helm)
 	}
 	if p.exhausted() && !forced {
 		return p.giveUp(), nil
@@ -67,6 +67,7 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 	hr.Status.LastAttemptedReleaseAction = action
 	hr.Status.LastAttemptedReleaseActionDuration = &metav1.Duration{Duration: time.Since(start)}
 	hr.Status.ObservedCommonMetadataDigest = metadataDigest(hr)
+	hr.Status.ObservedPostRenderersDigest = postRenderersDigest(hr)
 
 	// Helm stores nothing when it fails early, as on a template error.
 	if helm.created != nil {
@@ -79,7 +80,7 @@ func (p *pass) release(ctx context.Context, want desired) (time.Duration, error)
 		return 0, cmp.Or(err, errors.New("the release has gone from Helm's storage"))
 	}
 	hr.Status.ClearFailures()
-	return p.succeed(), nil
+	return p.succeed(ctx, helm)
 }
 
 // noteAttempt records what is being tried, and forgets the failures of anything else.
@@ -104,7 +105,8 @@ func (p *pass) inSync(release *releasev1.Release) bool {
 	return release != nil && release.Info.Status == common.StatusDeployed &&
 		ours != nil && ours.Version == release.Version &&
 		ours.ChartVersion == status.LastAttemptedRevision && ours.ConfigDigest == status.LastAttemptedConfigDigest &&
-		status.ObservedCommonMetadataDigest == metadataDigest(p.hr)
+		status.ObservedCommonMetadataDigest == metadataDigest(p.hr) &&
+		status.ObservedPostRenderersDigest == postRenderersDigest(p.hr) && !failedTests(p.hr)
 }
 
 // exhausted reports whether the one attempt that RemediateOnFailure allows has failed.
@@ -112,7 +114,7 @@ func (p *pass) exhausted() bool {
 	return p.hr.GetActiveRetry(false) == nil && p.hr.Status.InstallFailures+p.hr.Status.UpgradeFailures > 0
 }
 
-func (p *pass) succeed() time.Duration {
+func (p *pass) succeed(ctx context.Context, h *helm) (time.Duration, error) {
 	hr, latest := p.hr, p.hr.Status.History.Latest()
 	reason, action := helmv2.UpgradeSucceededReason, helmv2.ReleaseActionUpgrade
 	if latest.Version == 1 {
@@ -123,8 +125,12 @@ func (p *pass) succeed() time.Duration {
 		conditions.MarkTrue(hr, condition, reason, "Helm %s succeeded for release %s with chart %s",
 			action, latest.FullReleaseName(), latest.VersionedChartName())
 	}
+	if hr.GetTest().Enable {
+		return p.test(ctx, h)
+	}
+	conditions.Delete(hr, helmv2.TestSuccessCondition)
 	conditions.Delete(hr, meta.ReconcilingCondition)
-	return hr.GetRequeueAfter()
+	return hr.GetRequeueAfter(), nil
 }
 
 // fail records a failed action. created is the release that Helm stored for it, or nil.
@@ -148,14 +154,19 @@ func (p *pass) fail(ctx context.Context, want desired, failure error, created *r
 		return 0, notReady(meta.HealthCheckCanceledReason,
 			"New reconciliation triggered by %s/%s/%s", by.Kind, by.Namespace, by.Name).after(time.Second)
 	}
-	if retry := hr.GetActiveRetry(false); retry != nil {
-		conditions.MarkReconciling(hr, meta.ProgressingWithRetryReason, "retrying after %s", retry.GetRetryInterval())
-		return retry.GetRetryInterval(), nil
-	}
-	if created == nil {
+	if created == nil && hr.GetActiveRetry(false) == nil {
 		return 0, failure
 	}
-	return p.giveUp(), nil
+	return p.retryOrGiveUp(), nil
+}
+
+func (p *pass) retryOrGiveUp() time.Duration {
+	retry := p.hr.GetActiveRetry(false)
+	if retry == nil {
+		return p.giveUp()
+	}
+	conditions.MarkReconciling(p.hr, meta.ProgressingWithRetryReason, "retrying after %s", retry.GetRetryInterval())
+	return retry.GetRetryInterval()
 }
 
 // giveUp stalls the HelmRelease and leaves Helm's error in Ready.
@@ -175,5 +186,13 @@ func metadataDigest(hr *helmv2.HelmRelease) string {
 		return ""
 	}
 	text, _ := json.Marshal(hr.Spec.CommonMetadata) // maps of strings always marshal
+	return digest.FromBytes(text).String()
+}
+
+func postRenderersDigest(hr *helmv2.HelmRelease) string {
+	if hr.Spec.PostRenderers == nil {
+		return ""
+	}
+	text, _ := json.Marshal(hr.Spec.PostRenderers) // strings always marshal
 	return digest.FromBytes(text).String()
 }

@@ -12,7 +12,7 @@ import (
 // implemented lists the fields of a HelmRelease's spec that the stand-in honours.
 var implemented = strings.Fields(`
 	chartRef interval timeout suspend releaseName serviceAccountName targetNamespace storageNamespace
-	values valuesFrom maxHistory commonMetadata waitStrategy
+	values valuesFrom maxHistory commonMetadata postRenderers waitStrategy test.enable test.timeout
 	install.strategy install.timeout install.disableWait install.createNamespace install.crds
 	upgrade.strategy upgrade.timeout upgrade.disableWait upgrade.crds
 	uninstall.timeout uninstall.deletionPropagation`)
