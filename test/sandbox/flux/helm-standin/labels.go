@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -28,7 +27,7 @@ func label(hr *helmv2.HelmRelease, manifest []byte) (*bytes.Buffer, error) {
 	return bytes.NewBufferString(text), err
 }
 
-// decode refuses an object without a name. ssautils.ReadObjects would drop it, and let the release succeed.
+// decode keeps every object. ssautils.ReadObjects would drop some that are invalid, and let the release succeed.
 func decode(manifest io.Reader) (objects []*unstructured.Unstructured, err error) {
 	for decoder := yaml.NewYAMLToJSONDecoder(manifest); ; {
 		object := &unstructured.Unstructured{}
@@ -38,8 +37,6 @@ func decode(manifest io.Reader) (objects []*unstructured.Unstructured, err error
 		case err != nil:
 			return nil, err
 		case len(object.Object) == 0:
-		case object.GetName() == "":
-			return nil, fmt.Errorf("missing metadata.name in object %s", object.GetKind())
 		default:
 			objects = append(objects, object)
 		}
