@@ -117,7 +117,7 @@ func environmentRow(e v1alpha1.EnvironmentStatus) []string {
 	return []string{
 		e.Name, fmt.Sprintf("%s@%d", e.Stack, e.StackVersion), e.Cluster, e.Namespace,
 		strconv.Itoa(e.RequestedRevision), string(e.Phase), string(e.Health), orDash(string(e.Manager)),
-		brief(cmp.Or(e.Warning, e.Message, suspended)),
+		brief(cmp.Or(e.Warning, e.RootCause(), e.Message, suspended)),
 	}
 }
 

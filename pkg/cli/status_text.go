@@ -32,6 +32,9 @@ func describeStatus(s v1alpha1.EnvironmentStatus) string {
 			facts = append(facts, fact)
 		}
 	}
+	for _, cause := range s.RootCauses {
+		facts = append(facts, []string{"Cause:", cause.String()}, []string{"Next:", cause.Next})
+	}
 	for _, warning := range slices.Concat(s.HostWarnings, s.ObjectWarnings) {
 		facts = append(facts, []string{"Warning:", warning})
 	}

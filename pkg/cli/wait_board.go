@@ -98,6 +98,9 @@ func (b *board) lines() []line {
 		if text := notice(e.Progress); text != "" {
 			lines = append(lines, line{text: "  " + oneLine(text)})
 		}
+		for _, cause := range presentCauses(e.Status) {
+			lines = append(lines, line{"  cause: " + oneLine(cause.String()), v1alpha1.PhaseFailed})
+		}
 		var rows [][]string
 		components := withApplications(e.Status.Components)
 		for _, c := range components {

@@ -54,6 +54,14 @@ func notice(p client.Progress) string {
 	return ""
 }
 
+// presentCauses are those to show during a wait. The verdict brings its own.
+func presentCauses(s v1alpha1.EnvironmentStatus) []v1alpha1.RootCause {
+	if !inProgress(s) {
+		return nil
+	}
+	return s.RootCauses
+}
+
 // messageDelay is how long a message must stay to be worth a line of its own. Flux goes through many in a second.
 const messageDelay = 5 * time.Second
 
@@ -104,6 +112,11 @@ func (t *transcript) update(title string, p client.Progress) {
 			state += c.Message
 		}
 		t.print(title, "component "+c.Name, state, phrase.Clause(title, c.Name+" "+string(c.Phase), c.Message))
+	}
+	for _, cause := range presentCauses(s) {
+		// One that comes and goes is said once.
+		line := phrase.Clause(title, "cause", cause.String())
+		t.print(title, fmt.Sprint("cause ", s.RequestedRevision, cause.Components, cause.Reason), cause.Summary, line)
 	}
 	// The verdict comes last.
 	if s.Phase != "" {

@@ -103,7 +103,16 @@ func componentsAtFault(s v1alpha1.EnvironmentStatus) []v1alpha1.ComponentStatus 
 
 // deletionOverdue is the verdict on a deletion that is past its deadline.
 func deletionOverdue(title string, s v1alpha1.EnvironmentStatus) error {
-	return exitError{errors.New(report(title+" is not gone at its deadline; the deletion goes on", s)), exitTimedOut}
+	return exitError{errors.New(report(title+" is not gone at its deadline; the deletion goes on", s) + rootCauses(s)), exitTimedOut}
+}
+
+// rootCauses is what they add to a report that has no findings.
+func rootCauses(s v1alpha1.EnvironmentStatus) string {
+	var text strings.Builder
+	for _, cause := range s.RootCauses {
+		fmt.Fprintf(&text, "\nCause: %s\n  next: %s", cause, cause.Next)
+	}
+	return text.String()
 }
 
 // notRunningError gives an error for a revision that is Ready, but is Degraded now or lacks a tested image.
@@ -127,6 +136,7 @@ func notRunningError(title string, ref v1alpha1.RevisionRef, s v1alpha1.Environm
 				lines = append(lines, "  "+phrase.Clause(c.Name, hang(c.Message, "    ")))
 			}
 		}
+		lines[len(lines)-1] += rootCauses(s)
 		lines = append(lines, "Find the cause with: "+phrase.Command(s.Tenant, "why", s.Name))
 	case len(s.Lacks) > 0:
 		lines = append(lines, "Have a parameter with x-promote: true choose each image; "+

@@ -21,9 +21,27 @@ const (
 type Command struct {
 	tb             testing.TB
 	line           string
-	stdout, stderr strings.Builder
+	stdout, stderr output
 	cmd            *exec.Cmd
 	wait           func()
+}
+
+// output can be read while its program runs.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
 
 // Start starts stackbridge, kubectl, flux or helm against the environment's server and cluster.
@@ -108,6 +126,9 @@ func (c *Command) Says(phrases ...string) *Command {
 	}
 	return c
 }
+
+// Printed returns the standard output so far.
+func (c *Command) Printed() string { return c.stdout.String() }
 
 // Output waits for the command to end, and returns all that it printed.
 func (c *Command) Output() string { return c.Stdout() + c.stderr.String() }

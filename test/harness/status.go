@@ -25,6 +25,7 @@ type Status struct {
 	Cursor                            string
 	Pins                              []Pin
 	Handovers                         []struct{ Component, From string }
+	RootCauses                        []struct{ Reason, Summary, Next string }
 	Rollback                          struct{ Phase string }
 }
 

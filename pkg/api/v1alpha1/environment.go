@@ -63,6 +63,9 @@ type EnvironmentSpec struct {
 
 	// Timeout limits the time from a request to its verdict. It defaults to the server's.
 	Timeout Duration `json:"timeout,omitempty"`
+	// FailAfter fails a revision once a known cause has kept a component from being ready for so long, such as "2m".
+	// Without it, such a revision waits for its deadline.
+	FailAfter Duration `json:"failAfter,omitempty"`
 	// OnFailure is "hold", the default, "rollback" or "continue".
 	OnFailure OnFailure `json:"onFailure,omitempty"`
 	// Updates is "auto", the default, or "manual", which it always is in a protected environment.

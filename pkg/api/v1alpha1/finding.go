@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Explanation says what is wrong with an environment, if anything is.
 type Explanation struct {
@@ -39,6 +42,24 @@ type Diagnosis struct {
 	ObservedAt time.Time `json:"observedAt"`
 	// Stored is set if it was made with the revision's verdict, and not just now.
 	Stored bool `json:"stored,omitempty"`
+}
+
+// RootCause is a Diagnosis without its evidence, which the server keeps current.
+type RootCause struct {
+	Reason     Reason   `json:"reason"`
+	Components []string `json:"components,omitempty"`
+	Summary    string   `json:"summary"`
+	Next       string   `json:"next,omitempty"`
+	// Since is when it was first found.
+	Since time.Time `json:"since"`
+}
+
+// String gives the components, if there are any, and the summary.
+func (c RootCause) String() string {
+	if len(c.Components) == 0 {
+		return c.Summary
+	}
+	return strings.Join(c.Components, ", ") + ": " + c.Summary
 }
 
 // ContainerRef names one run of a container.
@@ -92,6 +113,27 @@ const (
 	ReasonPaused                Reason = "Paused"
 	ReasonNotDecrypted          Reason = "NotDecrypted"
 	ReasonNotReady              Reason = "NotReady"
+	ReasonInvalidImage          Reason = "InvalidImage"
+	ReasonCannotStart           Reason = "CannotStart"
+	ReasonEarlyExit             Reason = "EarlyExit"
+	ReasonInitContainer         Reason = "InitContainer"
+	ReasonSidecar               Reason = "Sidecar"
+	ReasonEvicted               Reason = "Evicted"
+	ReasonVolumeMount           Reason = "VolumeMount"
+	ReasonUnusedVolume          Reason = "UnusedVolume"
+	ReasonPodNetwork            Reason = "PodNetwork"
+	ReasonFailedTest            Reason = "FailedTest"
+	ReasonHealthCheck           Reason = "HealthCheck"
+	ReasonUnreachableSource     Reason = "UnreachableSource"
+	ReasonUnverifiedSource      Reason = "UnverifiedSource"
+	ReasonInvalidSource         Reason = "InvalidSource"
+	ReasonInvalidChart          Reason = "InvalidChart"
+	ReasonMissingKind           Reason = "MissingKind"
+	ReasonImmutable             Reason = "Immutable"
+	ReasonTooLarge              Reason = "TooLarge"
+	ReasonConflict              Reason = "Conflict"
+	ReasonWebhook               Reason = "Webhook"
+	ReasonFinalizer             Reason = "Finalizer"
 
 	// ReasonPending is work under way, with no sign of a fault.
 	ReasonPending Reason = "Pending"

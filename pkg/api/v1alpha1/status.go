@@ -58,6 +58,8 @@ type EnvironmentStatus struct {
 	Phase   Phase  `json:"phase"`
 	Message string `json:"message,omitempty"`
 	Health  Health `json:"health"`
+	// RootCauses are those of what is wrong now, as far as they are known. Those of failures come first.
+	RootCauses []RootCause `json:"rootCauses,omitempty"`
 	// Lacks are the tested images that a promoted revision does not run, though it is Ready. Lists leave them out.
 	Lacks []Lack `json:"lacks,omitempty"`
 	// Warning names what keeps stackbridge from acting or from seeing, such as
@@ -114,6 +116,14 @@ type EnvironmentStatus struct {
 	ObservedAt time.Time `json:"observedAt"`
 	// Cursor changes whenever the status does. A request that passes it back waits for the next change.
 	Cursor string `json:"cursor"`
+}
+
+// RootCause gives the first root cause in one line. It is empty if none is known.
+func (s EnvironmentStatus) RootCause() string {
+	if len(s.RootCauses) == 0 {
+		return ""
+	}
+	return s.RootCauses[0].String()
 }
 
 // ComponentStatus is the status of one component.

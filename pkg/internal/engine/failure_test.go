@@ -206,3 +206,40 @@ func TestARetryGivesWhatFailedOneAttempt(t *testing.T) {
 	s.does(nothing)
 	s.wantPhase(v1alpha1.PhaseFailed, "db failed: still no disk")
 }
+
+func TestALastingRootCauseFailsTheRevision(t *testing.T) {
+	s := begin(t, release("db", "1"), release("api", "1", "db"))
+	s.in.Revision.Plan.FailAfter = time.Minute
+	s.does("apply db")
+	s.end("db", engine.Working, "installing")
+	s.in.RootCauses = map[engine.ID]engine.RootCause{"db": {Summary: "its image is missing"}}
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseProgressing, "")
+
+	s.in.RootCauses["db"] = engine.RootCause{Summary: "its image is missing", Lasting: true}
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseFailed, "db failed: its image is missing, which has outlasted failAfter (1m0s); installing")
+	s.shows("db Failed installing", "api Blocked blocked by db")
+	if !s.last.AtFault || s.last.State.Nodes["db"].Erred() {
+		t.Errorf("it is not at fault, or is taken for an error of Flux's: %+v", s.last)
+	}
+}
+
+func TestARootCauseDoesNotFailWhatHasBecomeReady(t *testing.T) {
+	s := begin(t, release("db", "1"))
+	s.does("apply db")
+	s.in.RootCauses = map[engine.ID]engine.RootCause{"db": {Summary: "its image is missing", Lasting: true}}
+	s.ready("db")
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseReady, "")
+}
+
+func TestATimeoutNamesItsRootCause(t *testing.T) {
+	s := begin(t, release("db", "1"))
+	s.does("apply db")
+	s.end("db", engine.Working, "installing")
+	s.in.RootCauses = map[engine.ID]engine.RootCause{"db": {Summary: "its image is missing"}}
+	s.wait(deadline)
+	s.does(nothing)
+	s.wantPhase(v1alpha1.PhaseTimedOut, "db timed out: its image is missing; installing")
+}

@@ -55,6 +55,10 @@ type Problem struct {
 	InPods bool `json:"inPods,omitempty"`
 }
 
+// RetryCommand stands in a remedy for the command that retries the environment, and $namespace for its namespace.
+// Whoever shows the remedy fills both in.
+const RetryCommand = "$retry"
+
 // Condition is a status with its explanation. Its JSON form is stored, and so keeps the key "verdict".
 type Condition struct {
 	Status  Status  `json:"verdict"`

@@ -109,6 +109,8 @@ type Plan struct {
 	Retain []string `json:"retain,omitempty"`
 	// LeftRunning holds delivered nodes that have no place here, and stay as they are all the same.
 	LeftRunning []Node `json:"left,omitempty"`
+	// FailAfter, if set, is how long a root cause may last before it fails its node.
+	FailAfter time.Duration `json:"failAfter,omitempty"`
 }
 
 func (plan Plan) leaves(id ID) bool {

@@ -21,6 +21,7 @@ func (d *decider) updateProgress() {
 		progress := d.advance(d.progress[n.ID], c)
 		if failure := d.failure(e, progress, c.Status); failure != "" && d.confirmed(e) {
 			progress.Failure = failure
+			progress.Lasted = d.in.RootCauses[n.ID].Lasting && c.Status != Stalled && c.Status != Failing
 		}
 		if c.Status == Ready {
 			e.UnverifiedSince = time.Time{}
@@ -69,7 +70,7 @@ func (d *decider) advance(progress Progress, c Condition) Progress {
 		progress = Progress{StartedAt: progress.StartedAt, ReadyAt: cmp.Or(progress.ReadyAt, d.in.Now), WasReady: true, Wait: progress.Wait}
 	case Working:
 		// Between two attempts, the last result says more than "in progress".
-		if c.Message == "" || progress.ready() || !progress.FailingSince.IsZero() || progress.Failure == v1alpha1.PhaseFailed {
+		if c.Message == "" || progress.ready() || !progress.FailingSince.IsZero() || progress.Erred() {
 			return progress
 		}
 	case Failing:
@@ -98,6 +99,9 @@ func (d *decider) failure(e Entry, progress Progress, status Status) v1alpha1.Ph
 	// Deadlines limit the way to Ready, not the repairs that come after it.
 	if !d.out.State.ReadyAt.IsZero() {
 		return ""
+	}
+	if d.in.RootCauses[e.ID].Lasting {
+		return v1alpha1.PhaseFailed
 	}
 	if d.reached(d.in.Revision.Deadline) || d.overdue(e.Node, progress) {
 		return v1alpha1.PhaseTimedOut

@@ -180,7 +180,7 @@ func (d *decider) componentStatus(n Node, c waitCause) v1alpha1.ComponentStatus 
 // message is a node's last one, with the workloads that hold it up unless it has those already.
 func (d *decider) message(n Node) string {
 	progress := d.progress[n.ID]
-	if progress.Failure == v1alpha1.PhaseFailed {
+	if progress.Erred() {
 		return progress.Message
 	}
 	if progress.Wait.lasts() {

@@ -29,9 +29,18 @@ type Input struct {
 	// Orphan has a teardown leave all that runs. Returned names components that it leaves to others in any case.
 	Orphan   bool
 	Returned []string
+	// RootCauses are those that have been found for the nodes that are not ready.
+	RootCauses map[ID]RootCause
 	// Blocker, if set, keeps any new release or removal from becoming pending. One that is Stalled fails the revision.
 	Blocker *Refusal
 	Now     time.Time
+}
+
+// RootCause is what keeps a node from being ready.
+type RootCause struct {
+	Summary string
+	// Lasting is set if it has outlasted the plan's FailAfter, and so fails the node.
+	Lasting bool
 }
 
 // State is how far one revision has come.
@@ -63,12 +72,17 @@ type Progress struct {
 	Redone bool `json:"redone,omitempty"`
 	// Failure is Failed or TimedOut, from then until the node is ready.
 	Failure v1alpha1.Phase `json:"failure,omitempty"`
+	// Lasted is set if that was for a lasting root cause, and not for an error of the node's own.
+	Lasted bool `json:"lasted,omitempty"`
 	// Wait does not count against the node's timeout, or against the deadline.
 	Wait Wait `json:"wait,omitzero"`
 	// Message and Problem are those of the last condition that had something to say.
 	Message string  `json:"message,omitempty"`
 	Problem Problem `json:"problem,omitzero"`
 }
+
+// Erred reports whether the node has failed with an error, which Message has.
+func (p Progress) Erred() bool { return p.Failure == v1alpha1.PhaseFailed && !p.Lasted }
 
 func (p Progress) ready() bool { return !p.ReadyAt.IsZero() }
 

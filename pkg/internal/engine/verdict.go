@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -65,7 +66,15 @@ func (d *decider) failures(phase v1alpha1.Phase) string {
 	if phase == v1alpha1.PhaseTimedOut {
 		verb = " timed out"
 	}
-	return phrase.Clause(phrase.List(names)+verb, d.message(failed[0]))
+	// The message of a node that has not erred tells only what it waits for.
+	first, cause := d.progress[failed[0].ID], ""
+	if !first.Erred() {
+		cause = d.in.RootCauses[failed[0].ID].Summary
+	}
+	if first.Lasted {
+		cause += fmt.Sprintf(", which has outlasted failAfter (%s)", d.in.Revision.Plan.FailAfter)
+	}
+	return phrase.Clause(phrase.List(names)+verb, sentence("; ", cause, d.message(failed[0])))
 }
 
 // unfinished says what the deadline found undone, when no node was in flight to blame.

@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/rootcause"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -136,12 +137,17 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 		status.Message = fmt.Sprintf("%s; a change waits for: %s", gate.Message, phrase.Command(env.Tenant, "resume", env.Name))
 	}
 
+	// Causes are of what runs, which a status speaks of unless it is an earlier revision's.
+	if env.IsActive(r) || env.IsActive(last) || env.Deleting() {
+		status.RootCauses = rootcause.Status.Get(env.Status.Features).Of(env.Active)
+	}
 	unreachable := whyUnreachable(cluster)
 	if unreachable != "" {
 		status.Warning = fmt.Sprintf("cluster %s cannot be seen: %s", cluster.Name, unreachable)
 	}
 	if unreachable != "" || status.NeedsAdoption {
 		status.Health = v1alpha1.HealthUnknown
+		status.RootCauses = nil
 		for i := range status.Components {
 			status.Components[i].Health = v1alpha1.HealthUnknown
 		}

@@ -144,7 +144,7 @@ func (f *family) missing(r *resource) string {
 }
 
 func environmentCondition(s v1alpha1.EnvironmentStatus) condition {
-	rev, detail := fmt.Sprint("revision ", s.RequestedRevision), cmp.Or(s.Warning, s.Message)
+	rev, detail := fmt.Sprint("revision ", s.RequestedRevision), cmp.Or(s.Warning, s.RootCause(), s.Message)
 	switch {
 	case s.NeedsAdoption:
 		return newCondition(stalled, reasonNeedsAdoption, "%s", s.Warning)

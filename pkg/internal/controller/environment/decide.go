@@ -12,6 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/rootcause"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -89,6 +90,7 @@ func (r *reconcile) engineInput() engine.Input {
 		State: r.State, Inventory: r.Inventory, Slots: r.slots, Suspended: r.Env.Suspended(),
 		Restarting:  reload.Status.Get(r.Features()).Graces(reload.Requested.Get(r.Env.Features), r.Plan),
 		RunByOthers: handovers.RunByOthers(r.Plan), Orphan: orphan, Returned: handovers.Returned(orphan),
+		RootCauses: rootcause.Status.Get(r.Features()).ByNode(r.Revision.Number),
 	}
 	if len(r.Env.Retain) > 0 {
 		in.Revision.Plan = r.Plan.Retaining(r.Env.Retain)
@@ -108,6 +110,8 @@ func withDecision(s snapshot.Snapshot, decision engine.Decision) snapshot.Snapsh
 	handover.Status.Set(features, handover.Status.Get(*features).After(s.Plan, decision))
 	leftover.RetainedStatus.Set(features, leftover.RetainedStatus.Get(*features).After(decision.Inventory))
 	pins.HeadsStatus.Set(features, pins.Heads(pins.HeadsStatus.Get(*features), decision.Fetches))
+	inDoubt, _ := s.Subject().InDoubt()
+	rootcause.Status.Set(features, rootcause.Status.Get(*features).Only(inDoubt))
 	return s
 }
 

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -74,6 +75,7 @@ var clusterSteps = []step{
 	{"mark the namespace", (*reconcile).markNamespace},
 	{"limit earlier hooks", (*reconcile).limitEarlierHooks},
 	{"write the nodes", (*reconcile).writeNodes},
+	{"find the root causes", (*reconcile).findCauses},
 	{"schedule the next reconcile", (*reconcile).schedule},
 
 	// What the trackers have fetched.
@@ -107,6 +109,10 @@ type Reconciler struct {
 	Log       *slog.Logger
 
 	tenantLocks sync.Map
+	// searched has when causes were last looked for in each namespace. It only spaces the searches out.
+	searched sync.Map
+	// searches counts those that are running.
+	searches atomic.Int32
 }
 
 // Connection is one unbroken view of a cluster. After an outage a new one is made, so nothing is decided on a cache from before.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -20,7 +21,7 @@ func (r *reconcile) findingsFor(ctx context.Context, next snapshot.Snapshot) []v
 	if phase == r.State.Phase || phase != v1alpha1.PhaseFailed && phase != v1alpha1.PhaseTimedOut {
 		return nil
 	}
-	return next.Findings(ctx, r.Objects.Live, findingsTimeout)
+	return why.Diagnoses(next.Findings(ctx, r.Objects.Accounts, findingsTimeout))
 }
 
 // saveFindings stores what is wrong with an unfinished revision that is about to be rolled back, which removes the evidence.
@@ -28,7 +29,7 @@ func (r *reconcile) saveFindings(ctx context.Context) (outcome, error) {
 	if !r.Env.HasWaitingRequest() || r.Connection == nil || !r.Progressing() || r.Revision.UndoneBy != r.Env.Processed+1 {
 		return proceed, nil
 	}
-	findings := slices.DeleteFunc(r.Findings(ctx, r.Objects.Live, findingsTimeout), func(d v1alpha1.Diagnosis) bool {
+	findings := slices.DeleteFunc(why.Diagnoses(r.Findings(ctx, r.Objects.Accounts, findingsTimeout)), func(d v1alpha1.Diagnosis) bool {
 		return d.Reason == v1alpha1.ReasonPending
 	})
 	rows := func(tx *store.Tx) error { return tx.SetFindings(ctx, r.Env, r.Revision.Number, findings) }

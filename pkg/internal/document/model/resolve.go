@@ -84,7 +84,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	}
 	resolved := &Resolved{
 		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(),
-		Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires,
+		Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires, FailAfter: duration(e.spec().get("failAfter")),
 		Namespace: x.namespace(s), Components: x.enabledComponents(), Retained: x.retainedComponents(),
 	}
 	if slices.ContainsFunc(resolved.Components, Component.Served) {

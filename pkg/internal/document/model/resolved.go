@@ -28,6 +28,8 @@ type Resolved struct {
 	Shard string `json:",omitzero"`
 	// Requires names the environments to wait for.
 	Requires []string `json:",omitzero"`
+	// FailAfter is zero where only the deadline fails a revision. Like the timeout, it is no change of what runs.
+	FailAfter time.Duration `json:"-"`
 	// ArtifactURL and ArtifactCA are the Cluster's, if a component is served from there.
 	ArtifactURL, ArtifactCA string `json:",omitzero"`
 	// Components holds the enabled ones: dependencies first, otherwise by name.

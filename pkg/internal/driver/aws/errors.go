@@ -90,7 +90,7 @@ func refusal(err error) engine.Refusal {
 	return engine.Refusal{Status: status, Message: err.Error(), Problem: problemOf(err)}
 }
 
-const thenRetry = "then run stackbridge retry"
+const thenRetry = "then run: " + engine.RetryCommand
 
 var noAccess = engine.Problem{
 	Reason: v1alpha1.ReasonCloudAccess, Summary: "the server cannot act in AWS",

@@ -224,10 +224,11 @@ func (s *fixture) leaves(want string) {
 func (s *fixture) explains(reason v1alpha1.Reason, summary, next string) {
 	s.t.Helper()
 	subject := why.Subject{State: s.in.State, Inventory: s.in.Inventory, Report: s.decision.Report}
+	subject.Server = noCluster{}
 	if !s.target.Deleting {
 		subject.Plan = s.in.Revision.Plan
 	}
-	found := why.Find(s.t.Context(), noCluster{}, subject)
+	found := why.Find(s.t.Context(), subject)
 	if len(found) != 1 || found[0].Reason != reason || found[0].Summary != summary || !strings.Contains(found[0].Next, next) ||
 		!slices.ContainsFunc(found[0].Evidence, func(e v1alpha1.Evidence) bool { return e.Message == s.message() }) {
 		s.t.Fatalf("got %+v, want %s: %s; %s", found, reason, summary, next)
@@ -241,14 +242,14 @@ func (s *fixture) explains(reason v1alpha1.Reason, summary, next string) {
 	}
 	subject.Report.Components = slices.Clone(subject.Report.Components)
 	subject.Report.Components[0].Message = "lorem ipsum"
-	if got := why.Find(s.t.Context(), noCluster{}, subject)[0]; got.Reason != reason ||
+	if got := why.Find(s.t.Context(), subject)[0]; got.Reason != reason ||
 		got.Summary != summary || got.Next != found[0].Next {
 		s.t.Errorf("with other words, got %+v", got)
 	}
 }
 
 // noCluster shows that a stack is explained without one.
-type noCluster struct{}
+type noCluster struct{ client.Client }
 
 func (noCluster) Get(context.Context, client.ObjectKey, client.Object, ...client.GetOption) error {
 	return errors.ErrUnsupported

@@ -94,10 +94,10 @@ func (s stack) problem() engine.Problem {
 			"remove what stands in the way, such as a bucket's objects; a removal is repeated by itself")
 	case s.is(types.StackStatusUpdateRollbackFailed):
 		return resourceProblem(subject+" has failed",
-			"repair the resource in AWS, then run stackbridge retry, which continues the rollback")
+			"repair the resource in AWS, then continue the rollback with: "+engine.RetryCommand)
 	}
 	return resourceProblem(subject+" has failed",
-		"correct the component and apply it, or remove the cause in AWS and run stackbridge retry")
+		"correct the component and apply it, or remove the cause in AWS and run: "+engine.RetryCommand)
 }
 
 func (s stack) foreign() engine.Condition {

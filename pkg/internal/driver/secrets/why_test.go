@@ -16,6 +16,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -23,7 +24,8 @@ import (
 // finding explains a node that has failed with a problem. It has none of the message's words.
 func finding(t *testing.T, problem engine.Problem) string {
 	n := engine.Node{ID: "node", Kind: nodekind.Secret}
-	found := why.Find(t.Context(), noCluster{}, why.Subject{
+	found := why.Find(t.Context(), why.Subject{
+		Scope: tree.Scope{Server: noCluster{}}, Name: "dev",
 		Plan: engine.Plan{Nodes: []engine.Node{n}}, Inventory: engine.Inventory{n.ID: {Node: n}},
 		State: engine.State{Nodes: map[engine.ID]engine.Progress{n.ID: {Failure: "Failed", Message: "lorem ipsum", Problem: problem}}},
 	})[0]

@@ -16,13 +16,15 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/springconfig/springtest"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 )
 
 // finding explains a node that has failed with a problem. It has none of the message's words.
 func finding(t *testing.T, problem engine.Problem) string {
 	n := engine.Node{ID: "node", Kind: nodekind.Config}
-	found := why.Find(t.Context(), noCluster{}, why.Subject{
+	found := why.Find(t.Context(), why.Subject{
+		Scope: tree.Scope{Server: noCluster{}}, Name: "dev",
 		Plan: engine.Plan{Nodes: []engine.Node{n}}, Inventory: engine.Inventory{n.ID: {Node: n}},
 		State: engine.State{Nodes: map[engine.ID]engine.Progress{n.ID: {Failure: "Failed", Message: "lorem ipsum", Problem: problem}}},
 	})[0]
@@ -30,7 +32,7 @@ func finding(t *testing.T, problem engine.Problem) string {
 }
 
 // noCluster has no objects.
-type noCluster struct{ kube.Reader }
+type noCluster struct{ kube.Client }
 
 func (noCluster) List(context.Context, kube.ObjectList, ...kube.ListOption) error { return nil }
 

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +14,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-// longestCondition is in characters. An operator can put a whole manifest in its message.
-const longestCondition = 300
+// LongestCondition is in characters. An operator can put a whole manifest in its message.
+const LongestCondition = 300
 
 // reconciled are the kinds of Flux that are sure to get a Ready condition.
 var reconciled = []string{"HelmRelease", "Kustomization", "GitRepository", "OCIRepository", "Bucket", "HelmChart"}
@@ -35,8 +36,7 @@ func resource(obj *unstructured.Unstructured) State {
 	case ready.Status == metav1.ConditionTrue:
 		return State{}
 	}
-	message := []rune(ready.Message)
-	unready := phrase.Clause("is not ready", ready.Reason, string(message[:min(len(message), longestCondition)]))
+	unready := phrase.Clause("is not ready", ready.Reason, fmt.Sprintf("%.*s", LongestCondition, ready.Message))
 	if ready.Status == metav1.ConditionUnknown || ready.Reason == meta.ProgressingReason {
 		return State{NotRunning: pending(unready), Unavailable: unready, NotRunningCause: NotReady, Cause: NotReady}
 	}

@@ -12,7 +12,10 @@ import (
 )
 
 // Pods and their events change without a change in the database, so a page that waits for them looks again.
-const whileProgressing = 2 * time.Second
+const (
+	whileProgressing = 2 * time.Second
+	whileFaulty      = 4 * time.Second
+)
 
 // environment is what all of an environment's pages have at their top.
 type environment struct {
@@ -77,7 +80,8 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 		return page{}, err
 	}
 	o := overview{environment: e, Graph: graphOf(e.Parts), Timeline: timelineOf(e.Active, e.Parts, time.Now())}
-	if g := groupOf(e.EnvironmentStatus); g == problems || g == underWay {
+	g := groupOf(e.EnvironmentStatus)
+	if g == problems || g == underWay || len(e.RootCauses) > 0 {
 		explanation, err := v.Why(ctx, e.Tenant, e.Name, 0)
 		if err != nil {
 			return page{}, err
@@ -88,8 +92,12 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 		})
 	}
 	p := e.page("environment", o)
-	if e.Active.Phase == v1alpha1.PhaseProgressing && e.Warning == "" && e.Phase != v1alpha1.PhaseDeleting {
+	switch live := slices.ContainsFunc(o.Why, func(d v1alpha1.Diagnosis) bool { return !d.Stored }); {
+	case e.Warning != "":
+	case e.Active.Phase == v1alpha1.PhaseProgressing && e.Phase != v1alpha1.PhaseDeleting:
 		p.again = whileProgressing
+	case live:
+		p.again = whileFaulty
 	}
 	return p, nil
 }

@@ -75,7 +75,7 @@ func note(s v1alpha1.EnvironmentStatus) string {
 	case state == string(v1alpha1.PhaseProgressing) && len(s.Components) > 0:
 		otherwise = fmt.Sprintf("%d of %s ready", ready, phrase.Count(len(s.Components), "component"))
 	}
-	return cmp.Or(s.Warning, s.Message, degraded, otherwise)
+	return cmp.Or(s.Warning, s.RootCause(), s.Message, degraded, otherwise)
 }
 
 // group sorts environments by how much they need a look.

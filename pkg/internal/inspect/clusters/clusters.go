@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -67,9 +68,13 @@ func (c Clusters) Findings(ctx context.Context, env store.Environment) ([]v1alph
 	if err != nil || s.Env.UID != env.UID {
 		return nil, err
 	}
-	live, err := c.client(ctx, env.Cluster)
+	access, err := c.access(ctx, env.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	return s.Findings(ctx, live, findingsTimeout), nil
+	accounts, err := kube.NewAccounts(access.Config, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	return why.Diagnoses(s.Findings(ctx, accounts, findingsTimeout)), nil
 }

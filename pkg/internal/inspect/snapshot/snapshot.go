@@ -6,8 +6,6 @@ import (
 	"context"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/takeover"
@@ -15,7 +13,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/handover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
-	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/section"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -95,21 +92,4 @@ func (s Snapshot) Target() driver.Target {
 // Takeover is the environment as one that takes over running releases with the given plan.
 func (s Snapshot) Takeover(plan engine.Plan) takeover.Subject {
 	return takeover.Subject{Namespace: s.Env.Namespace, Plan: plan, Inventory: s.Inventory, State: handover.Status.Get(s.Features())}
-}
-
-// Findings says what is wrong with the active revision, from the evidence that can be read within the timeout.
-func (s Snapshot) Findings(ctx context.Context, live client.Reader, timeout time.Duration) []v1alpha1.Diagnosis {
-	// What runs in a namespace that is not ours is not ours to show.
-	if s.Env.Status.Conflict != "" {
-		return nil
-	}
-	if s.Env.Deleting() {
-		s = Snapshot{Env: s.Env, Revision: s.Revision}
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return why.Find(ctx, live, why.Subject{
-		Namespace: s.Env.Namespace, Revision: s.Revision.Number, Committed: s.Revision.Commit != "",
-		Plan: s.Plan, State: s.State, Inventory: s.Inventory, Report: s.Env.Status.Report,
-	})
 }

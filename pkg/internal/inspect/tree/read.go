@@ -98,7 +98,10 @@ func (s Scope) Namespaces(t Tree) []string {
 	}
 	var others []string
 	for _, release := range t.Releases {
-		others = append(others, release.namespaces()...)
+		others = append(others, release.TargetNamespace())
+		for _, o := range release.Listed {
+			others = append(others, o.Namespace)
+		}
 	}
 	slices.Sort(others)
 	others = slices.DeleteFunc(slices.Compact(others), func(name string) bool { return name == s.Namespace || name == "" || !s.ClusterWide })
@@ -148,7 +151,8 @@ func (r *reader) record(ctx context.Context, hr *helmv2.HelmRelease) (*helmstore
 	return helmstore.Latest(stored.Items)
 }
 
-var errTooMany = errors.New("too many objects")
+// ErrTooMany is a list that has more than [MostObjects].
+var ErrTooMany = errors.New("too many objects")
 
 func (r *reader) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, list client.ObjectList, in string) error {
 	items, err := driver.List(ctx, from, list, &client.ListOptions{Namespace: in, Limit: MostObjects})
@@ -159,7 +163,7 @@ func (r *reader) list(ctx context.Context, from client.Reader, kind schema.Group
 	defer r.mu.Unlock()
 	r.tree.Objects = append(r.tree.Objects, items...)
 	if list.GetContinue() != "" {
-		return errTooMany
+		return ErrTooMany
 	}
 	return err
 }
@@ -229,7 +233,7 @@ func (r *reader) note(what string, err error) {
 // Unread words a failed read. The error's text is left out: it holds the cluster's address, and tenants read this.
 func Unread(what string, err error) string {
 	switch {
-	case errors.Is(err, errTooMany):
+	case errors.Is(err, ErrTooMany):
 		return fmt.Sprintf("%s: only the first %d were read", what, MostObjects)
 	case apierrors.IsForbidden(err):
 		return what + ": the server lacks the permission, as stackbridge check shows"

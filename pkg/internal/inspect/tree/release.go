@@ -34,6 +34,17 @@ func (r *Release) Attempted() bool {
 	return false
 }
 
+// TargetNamespace is where its objects go, unless they name another.
+func (r *Release) TargetNamespace() string {
+	switch o := r.Object.(type) {
+	case *helmv2.HelmRelease:
+		return o.GetReleaseNamespace()
+	case *kustomizev1.Kustomization:
+		return cmp.Or(o.Spec.TargetNamespace, o.Namespace)
+	}
+	return r.GetNamespace()
+}
+
 // HookEvents gives those on which Helm runs an object, such as pre-upgrade. It is empty if that is no hook.
 func HookEvents(obj client.Object) string { return obj.GetAnnotations()["helm.sh/hook"] }
 
@@ -49,20 +60,6 @@ func (r *Release) made(obj client.Object) bool {
 	labels := obj.GetLabels()
 	return isChart && HookEvents(obj) != "" && labels[helmv2.GroupVersion.Group+"/name"] == "" &&
 		obj.GetNamespace() == hr.GetNamespace() && labels["app.kubernetes.io/instance"] == hr.GetReleaseName()
-}
-
-// namespaces are where it deploys. They may repeat, and that of a cluster-wide object is empty.
-func (r *Release) namespaces() (names []string) {
-	switch o := r.Object.(type) {
-	case *helmv2.HelmRelease:
-		names = append(names, o.GetReleaseNamespace())
-	case *kustomizev1.Kustomization:
-		names = append(names, cmp.Or(o.Spec.TargetNamespace, o.Namespace))
-	}
-	for _, o := range r.Listed {
-		names = append(names, o.Namespace)
-	}
-	return names
 }
 
 // recorded names the objects of a record of Helm's, and the hooks that it has run.

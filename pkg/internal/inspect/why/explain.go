@@ -7,6 +7,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // tracer follows one suspect to its cause.
@@ -16,121 +17,142 @@ type tracer struct {
 	now time.Time
 }
 
-func explain(s Subject, gathered facts, now time.Time) []v1alpha1.Diagnosis {
-	var findings []v1alpha1.Diagnosis
-	add := func(f finding, components []string, faulty bool) {
+func explain(s Subject, gathered facts, now time.Time) (findings []Finding) {
+	add := func(f finding, one suspect, components []string) {
 		switch {
-		case f.reason != "":
-		case faulty:
+		case f.reason != "" && (f.certainty != ifLate || one.overdue()):
+		case one.faulty:
 			f.reason = v1alpha1.ReasonUnknown
 			f.summary = "the evidence fits no known cause"
 		default:
-			f.reason = v1alpha1.ReasonPending
-			f.summary = "under way, with no sign of a fault"
-			f.next = ""
+			f = finding{reason: v1alpha1.ReasonPending, summary: "under way, with no sign of a fault", evidence: f.evidence}
 		}
-		findings = append(findings, v1alpha1.Diagnosis{
-			Reason: f.reason, Components: components, Summary: f.summary, Evidence: f.evidence, Next: f.next,
-			Unread: gathered.unread, Revision: s.Revision, ObservedAt: now,
-		})
+		f = f.fill(
+			engine.RetryCommand, phrase.Command(s.Tenant, "retry", s.Name),
+			"$logs", phrase.Command(s.Tenant, "logs", s.Name, one.Component),
+			"$namespace", s.Namespace,
+		)
+		findings = append(findings, Finding{Node: one.ID, Diagnosis: v1alpha1.Diagnosis{
+			Reason: f.reason, Components: components, Summary: f.summary, Evidence: f.evidence, Next: f.next, Container: f.container,
+			Unread: gathered.Unread, Revision: s.Revision, ObservedAt: now,
+		}})
 	}
 	suspects := s.suspects()
 	for _, one := range suspects {
 		f := tracer{gathered, one, now}.node(s)
-		if one.left && len(f.evidence) == 1 {
-			continue
+		if r := gathered.Releases[one.ID]; r != nil {
+			f = f.fill("$namespace", r.TargetNamespace())
 		}
-		faulty := one.Failure != "" || one.degraded || one.left || !one.FailingSince.IsZero()
-		// Beside a failure, what may only be starting is noise.
-		starting := !faulty && (f.reason == "" || f.reason == v1alpha1.ReasonFailingProbe)
-		if !starting || suspects[0].Failure == "" {
-			add(f, s.components(one.Node), faulty)
+		if one.worthShowing(f, suspects[0]) {
+			add(f, one, s.components(one.Node))
 		}
 	}
 	if len(findings) > 0 {
 		return findings
 	}
-	// No node is to blame for a removal that hangs, or for a wait in line.
+	// No node is to blame for a wait in line.
 	for _, c := range s.Report.Components {
-		if len(findings) < mostSuspects && (c.Phase == v1alpha1.PhaseDeleting || c.Phase == v1alpha1.PhaseWaiting && s.Report.Queued) {
-			late := s.State.Phase == v1alpha1.PhaseTimedOut
-			var f finding
-			// That an object is going is no fault here. Only a cloud says why it keeps something.
-			p := s.Report.Problems[c.Name]
-			if (p.Reason == v1alpha1.ReasonCloudResource || p.Reason == v1alpha1.ReasonCloudAccess) && (late || !p.IfLate) {
-				f = known(p)
-			}
-			add(f.from("Component/"+c.Name, c.Message), []string{c.Name}, late)
+		if len(findings) < mostSuspects && c.Phase == v1alpha1.PhaseWaiting && s.Report.Queued {
+			add(finding{}.from("Component/"+c.Name, c.Message), suspect{faulty: s.Late}, []string{c.Name})
 		}
 	}
 	return findings
 }
 
+// overdue reports whether work that is still under way is a fault by now.
+func (s suspect) overdue() bool { return s.Failure != "" || s.settled() && s.faulty }
+
+// worthShowing takes the finding for s, and the first of all suspects.
+func (s suspect) worthShowing(f finding, first suspect) bool {
+	certain := f.reason != "" && f.certainty == sure
+	switch s.suspicion {
+	case left:
+		return len(f.evidence) > 1
+	case short, scheduled:
+		return certain
+	default:
+		// Beside a failure, what may only be starting is noise.
+		return certain || s.faulty || first.suspicion != failed
+	}
+}
+
 // node finds the cause of a suspect's fault.
 func (t tracer) node(s Subject) finding {
-	f := known(t.Problem)
-	if t.Problem.IfLate && t.Failure == "" {
-		f = finding{}
+	if t.suspicion == removing {
+		return t.removal(s)
 	}
+	f := known(t.Problem)
 	switch t.Kind {
 	case nodekind.CloudFormation, nodekind.Config:
 		// Their drivers have read all that there is.
 	case nodekind.Requirement:
 		f = t.requirement()
 	case nodekind.Secret:
-		f = best(f, recognize(t.Message, serverRefusals, refusals))
+		f = best(f, recognize(t.Message, writeRules))
 	default:
 		if t.settled() {
 			return t.degradation(s)
 		}
-		f = best(f, t.object(s))
+		f = t.object(s)
 	}
 	return f.from(string(t.ID), t.Message)
 }
 
 // degradation looks at what runs of a node that the revision does not wait for.
 func (t tracer) degradation(s Subject) finding {
-	f, named := t.workloads(t.releases[t.ID]), known(s.Report.Problems[t.Component])
+	f, named := t.contents(), known(s.Report.Problems[t.Component])
 	switch {
-	case t.left:
+	case t.suspicion == left:
 		return f.from(string(t.ID), "was left running by a rollback")
-	case f.reason != "" || named.reason == "" && len(f.evidence) > 0:
+	case f.rank() <= named.rank() || f.reason != "" && deeper(named.reason):
 		return f.from(string(t.ID), t.Message)
 	}
 	return named.from(string(t.ID), s.component(t.Component).Message)
 }
 
-// object starts at the Flux object, and goes on to its workloads only if they are what it waits for.
+// deeper matches the reasons of the engine's for which the contents can tell more.
+func deeper(reason v1alpha1.Reason) bool {
+	return reason == v1alpha1.ReasonNotReady || reason == v1alpha1.ReasonFailedJob
+}
+
+// object starts at the Flux object, and goes on to its contents only if they are what it waits for.
 func (t tracer) object(s Subject) finding {
-	f := best(t.flux(), t.outage(s))
-	erred := t.Failure == v1alpha1.PhaseFailed || !t.FailingSince.IsZero()
-	waits := (!erred || t.Problem.InPods || waited.MatchString(t.Message)) && !unapplied.MatchString(t.Message)
-	if r := t.releases[t.ID]; f.reason == "" && r != nil && r.attempted && t.Pending == "" && waits {
-		f = t.workloads(r)
+	named := known(t.Problem)
+	if named.reason != "" && !deeper(named.reason) {
+		return best(recognize(t.Message, remainders), named)
 	}
-	if f.reason == "" && hookFailed.MatchString(t.Message) {
-		// Its Job may have been deleted for failing.
-		f.reason = v1alpha1.ReasonFailedHook
-		f.summary = "a hook of the chart has failed"
-		f.next = "read the hook's log; Helm keeps its Job unless hook-delete-policy has hook-failed"
+	if f := best(t.flux(), t.outage(s)); f.reason != "" {
+		return f
 	}
-	return f
+	erred := t.Erred() || !t.FailingSince.IsZero()
+	waits := (!erred || t.Problem.InPods || named.reason != "" || waited.MatchString(t.Message)) && !unapplied.MatchString(t.Message)
+	var f finding
+	if r := t.Releases[t.ID]; r != nil && r.Attempted() && t.Pending == "" && waits {
+		f = best(t.unmet[t.ID], t.contents())
+	}
+	if f.reason != "" && (f.certainty != ifLate || !t.Erred()) {
+		return f
+	}
+	// The objects may be gone by now, or of a kind that cannot be read.
+	told := best(named, recognize(t.Message, waitErrors))
+	told.evidence = f.evidence
+	return best(told, f)
 }
 
 // flux reads what Flux or the API server has said of the node itself.
 func (t tracer) flux() finding {
-	if t.Stage == engine.StageSource && t.Pending == "" {
-		return best(t.pull(), recognize(t.Message, absences, fetchErrors))
+	switch {
+	case t.Pending != "":
+		return recognize(t.Message, writeRules)
+	case t.Stage == engine.StageSource:
+		return best(t.pull(), recognize(t.Message, sourceRules))
 	}
-	if t.Pending != "" {
-		return recognize(t.Message, serverRefusals, refusals)
-	}
-	return recognize(t.Message, templateErrors, refusals, absences, buildErrors)
+	return recognize(t.Message, releaseRules)
 }
 
 func (t tracer) outage(s Subject) finding {
 	// Whoever gave that verdict was running.
-	if t.Failure == v1alpha1.PhaseFailed {
+	if t.Erred() {
 		return finding{}
 	}
 	for _, name := range s.controllers(t.suspect) {

@@ -77,7 +77,7 @@ func TestPods(t *testing.T) {
 		{"a fix that was never applied", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.fail(`Deployment/shop/api dry-run failed: failed calling webhook "policy": context deadline exceeded`)
-		}, "Unknown"},
+		}, "Webhook"},
 		{"killed by a probe", func(s *fixture) {
 			crash(s.pod, "Error", 137)
 			s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout")
@@ -184,7 +184,7 @@ func TestWhatIsStaleOrAnothersIsNotBlamed(t *testing.T) {
 		{"Pods behind a hook that still runs", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			hook(put(s, &batchv1.Job{}, "migrate", nil))
-		}, "Unknown > Job/migrate"},
+		}, "FailedHook > Job/migrate"},
 		{"Pods of a spec that Flux has yet to replace", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.helm.Generation++
@@ -251,9 +251,10 @@ func TestMessages(t *testing.T) {
 		{engine.StageSource, `failed to fetch https://example.com/index.yaml : 401 Unauthorized`,
 			"BadCredentials: the source's server refuses access"},
 		{engine.StageSource, `failed to get secret 'shop/login': secrets "login" not found`, "MissingSecret: Secret login does not exist"},
-		{engine.StageSource, `chart app 1.401.0: dial tcp 10.0.0.1:403: connection refused`, "Unknown: the evidence fits no known cause"},
+		{engine.StageSource, `chart app 1.401.0: dial tcp 10.0.0.1:403: connection refused`,
+			"UnreachableSource: Flux cannot connect to the source's server: connection refused"},
 		{engine.StageRelease, `execution error at (app/templates/a.yaml:1:3): secret "x" not found`,
-			"TemplateError: the chart cannot be rendered with these values"},
+			`TemplateError: the chart cannot be rendered with these values: secret "x" not found`},
 		{engine.StageRelease, `post build failed: substitute from 'ConfigMap/vars' error: configmaps "vars" not found`,
 			"MissingConfigMap: ConfigMap vars does not exist"},
 		{engine.StageRelease, `kustomize build failed: accumulating resources`, "TemplateError: the folder cannot be built"},
@@ -263,9 +264,9 @@ func TestMessages(t *testing.T) {
 		{engine.StageRelease, `services "a" is forbidden: exceeded quota: small, requested: services=1`,
 			"Quota: ResourceQuota small is used up"},
 		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`,
-			"Rejected: the API server rejects Deployment.apps a as invalid"},
+			"Rejected: the API server rejects spec.replicas of Deployment a: Invalid value: -1"},
 		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
-			"TemplateError: the chart cannot be rendered with these values"},
+			"TemplateError: the chart cannot be rendered with these values: suspended; to go on, run: flux resume helmrelease $(x) -n shop"},
 	} {
 		s := newFixture()
 		s.Inventory[api] = engine.Entry{Node: engine.Node{ID: api, Stage: c.stage}}

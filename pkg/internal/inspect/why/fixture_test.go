@@ -2,6 +2,7 @@ package why
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,11 +12,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
 )
 
 const api engine.ID = "HelmRelease/api"
@@ -36,12 +40,14 @@ type fixture struct {
 	set        *appsv1.ReplicaSet
 	pod        *corev1.Pod
 	main       *corev1.ContainerStatus
+	listed     []v1alpha1.Object
 }
 
 func newFixture() *fixture {
 	s := &fixture{progress: engine.Progress{StartedAt: started, Failure: v1alpha1.PhaseTimedOut, Message: "Running 'upgrade' action"}}
 	s.Subject = Subject{
-		Namespace: "shop", Revision: 2, Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}},
+		Scope: tree.Scope{Namespace: "shop"}, Name: "dev", Revision: 2,
+		Inventory: engine.Inventory{}, State: engine.State{Nodes: map[engine.ID]engine.Progress{}},
 	}
 	s.plan(engine.Node{ID: api, Kind: nodekind.Object, Stage: engine.StageRelease, Component: "api"})
 	s.helm = &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "api"}}
@@ -65,19 +71,26 @@ func (s *fixture) plan(n engine.Node) {
 func put[T client.Object](s *fixture, obj T, name string, owner client.Object) T {
 	obj.SetNamespace("shop")
 	obj.SetName(name)
-	obj.SetUID(types.UID(fmt.Sprint(len(s.objects))))
+	obj.SetUID(types.UID(fmt.Sprint(len(s.Objects))))
 	obj.SetCreationTimestamp(metav1.NewTime(started))
 	if owner == nil {
 		obj.SetLabels(map[string]string{"helm.toolkit.fluxcd.io/name": "api", "helm.toolkit.fluxcd.io/namespace": "shop"})
 	} else {
 		obj.SetOwnerReferences([]metav1.OwnerReference{{UID: owner.GetUID(), Controller: new(true)}})
 	}
-	s.objects = append(s.objects, obj)
+	if kind, err := apiutil.GVKForObject(obj, scheme.Scheme); err == nil {
+		obj.GetObjectKind().SetGroupVersionKind(kind)
+	}
+	s.Objects = append(s.Objects, obj)
 	return obj
 }
 
 func (s *fixture) podOf(owner client.Object, name string) *corev1.Pod {
-	return put(s, &corev1.Pod{Status: corev1.PodStatus{
+	policy := corev1.RestartPolicyAlways
+	if _, isJob := owner.(*batchv1.Job); isJob || owner == nil {
+		policy = corev1.RestartPolicyNever
+	}
+	return put(s, &corev1.Pod{Spec: corev1.PodSpec{RestartPolicy: policy}, Status: corev1.PodStatus{
 		Phase:      corev1.PodRunning,
 		Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue}},
 		ContainerStatuses: []corev1.ContainerStatus{{
@@ -91,7 +104,7 @@ func (s *fixture) warn(of client.Object, reason, message string) *corev1.Event {
 	return put(s, &corev1.Event{
 		InvolvedObject: corev1.ObjectReference{UID: of.GetUID(), FieldPath: "spec.containers{main}"},
 		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: later,
-	}, fmt.Sprint("event-", len(s.objects)), of)
+	}, fmt.Sprint("event-", len(s.Objects)), of)
 }
 
 func wait(pod *corev1.Pod, reason, message string) {
@@ -131,7 +144,7 @@ func (s *fixture) failedJob() *batchv1.Job {
 }
 
 func hook(job *batchv1.Job) *batchv1.Job {
-	job.Annotations = map[string]string{annotationHook: "pre-upgrade"}
+	job.Annotations = map[string]string{"helm.sh/hook": "pre-upgrade"}
 	return job
 }
 
@@ -142,8 +155,13 @@ func (s *fixture) fail(message string) {
 
 func (s *fixture) explain() []v1alpha1.Diagnosis {
 	s.State.Nodes[api] = s.progress
-	s.releases = map[engine.ID]*release{api: releaseOf(s.helm)}
-	return explain(s.Subject, s.facts, later.Time)
+	s.Releases = map[engine.ID]*tree.Release{api: {Object: s.helm, ID: api, Listed: s.listed}}
+	s.events = nil
+	for _, e := range all(s.facts, func(*corev1.Event) bool { return true }) {
+		s.events = append(s.events, *e)
+	}
+	slices.SortFunc(s.Objects, tree.NewestFirst)
+	return Diagnoses(explain(s.Subject, s.facts, later.Time))
 }
 
 // outline gives the reason of each finding, and the objects in its evidence after the first.

@@ -17,11 +17,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 )
 
 // cluster serves a fixture, and notes the namespaces that were listed.
 type cluster struct {
+	client.Client
 	*fixture
 	podError error
 	listed   sync.Map
@@ -39,7 +42,7 @@ func (c *cluster) List(_ context.Context, list client.ObjectList, options ...cli
 		return c.podError
 	}
 	var items []runtime.Object
-	for _, obj := range c.objects {
+	for _, obj := range c.Objects {
 		if obj.GetNamespace() == namespace && reflect.TypeOf(obj).String()+"List" == reflect.TypeOf(list).String() {
 			items = append(items, obj)
 		}
@@ -51,22 +54,26 @@ func newCluster() *cluster {
 	s := newFixture()
 	crash(s.pod, "Error", 1)
 	s.State.Nodes[api] = s.progress
-	return &cluster{fixture: s}
+	c := &cluster{fixture: s}
+	s.Server = c
+	s.Account = c
+	return c
 }
 
 func TestOnlyClusterAccessLeadsBeyondTheNamespace(t *testing.T) {
 	for _, privileged := range []bool{false, true} {
 		c := newCluster()
-		c.helm.Status.Inventory = &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{{ID: "other_api_apps_Deployment"}}}
-		for _, obj := range c.objects {
+		held := []v1alpha1.Object{{Group: "apps", Kind: "Deployment", Namespace: "other", Name: "api"}}
+		c.Contents.Nodes = map[engine.ID]contents.Node{api: {Contents: v1alpha1.Contents{Objects: held}}}
+		for _, obj := range c.Objects {
 			obj.SetNamespace("other")
 		}
 		want := "Unknown"
 		if privileged {
-			c.plan(engine.Node{ID: "ClusterRoleBinding/stackbridge:shop"})
+			c.ClusterWide = true
 			want = "CrashLoop" + toPod
 		}
-		got := outline(Find(t.Context(), c, c.Subject))
+		got := outline(Diagnoses(Find(t.Context(), c.Subject)))
 		if _, looked := c.listed.Load("other"); got != want || looked != privileged {
 			t.Errorf("privileged %t: got %q, and looked there: %t", privileged, got, looked)
 		}
@@ -81,7 +88,7 @@ func TestAFailedReadLeavesLessEvidence(t *testing.T) {
 	} {
 		c := newCluster()
 		c.podError = err
-		got := Find(t.Context(), c, c.Subject)
+		got := Diagnoses(Find(t.Context(), c.Subject))
 		noted := slices.ContainsFunc(got[0].Unread, func(s string) bool {
 			return strings.HasPrefix(s, "Pods") && strings.Contains(s, want)
 		})

@@ -2,8 +2,6 @@ package why
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +11,11 @@ import (
 
 // all lists the objects of one type that match, newest first.
 func all[T client.Object](gathered facts, match func(T) bool) (found []T) {
-	for _, obj := range gathered.objects {
+	for _, obj := range gathered.Objects {
 		if typed, ok := obj.(T); ok && match(typed) {
 			found = append(found, typed)
 		}
 	}
-	slices.SortFunc(found, func(a, b T) int {
-		return cmp.Or(b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time), strings.Compare(a.GetName(), b.GetName()))
-	})
 	return found
 }
 
@@ -29,18 +24,18 @@ func owned[T client.Object](gathered facts, owner client.Object) []T {
 	return all(gathered, func(obj T) bool { return metav1.IsControlledBy(obj, owner) && obj.GetDeletionTimestamp() == nil })
 }
 
-// warning returns the last matching event of an object since a time, or nil. Those of an earlier object of its name do not count.
-func (gathered facts) warning(of client.Object, since time.Time, match func(*corev1.Event) bool) *corev1.Event {
-	events := all(gathered, func(e *corev1.Event) bool {
-		return e.InvolvedObject.UID == of.GetUID() && !before(lastSeen(e), since) && match(e)
-	})
-	if len(events) == 0 {
-		return nil
+// event returns the last matching event of an object since a time, or nil. Those of an earlier object of its name do not count.
+func (gathered facts) event(of client.Object, since time.Time, match func(*corev1.Event) bool) (last *corev1.Event) {
+	for i := range gathered.events {
+		e := &gathered.events[i]
+		if e.InvolvedObject.UID == of.GetUID() && !before(lastSeen(e), since) && match(e) && (last == nil || lastSeen(e).After(lastSeen(last))) {
+			last = e
+		}
 	}
-	return slices.MaxFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
+	return last
 }
 
-func anyEvent(*corev1.Event) bool { return true }
+func isWarning(e *corev1.Event) bool { return e.Type == corev1.EventTypeWarning }
 
 func because(reason string) func(*corev1.Event) bool {
 	return func(e *corev1.Event) bool { return e.Reason == reason }
@@ -53,3 +48,6 @@ func lastSeen(e *corev1.Event) time.Time {
 	}
 	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
 }
+
+// before compares a time of Kubernetes, which has whole seconds, with any other.
+func before(coarse, other time.Time) bool { return coarse.Before(other.Truncate(time.Second)) }

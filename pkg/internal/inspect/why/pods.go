@@ -2,10 +2,8 @@ package why
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,69 +14,82 @@ import (
 )
 
 const (
-	// recovered is how long a container must run for the kubelet to forget its crashes.
-	recovered = 10 * time.Minute
-	// leeway covers a run that is slower than the last to reach its crash.
-	leeway = 90 * time.Second
+	// moment is how long something that is mostly over at once must last to be worth naming.
+	moment = 4 * time.Second
+	// recently is how long a Pod that has been replaced still tells of its successors.
+	recently = 5 * time.Minute
 )
 
-var (
-	pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
-	// lacksVolume matches the scheduler's words for it.
-	lacksVolume = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind|VolumeBinding`)
-)
+// lacksVolume matches the scheduler's words for it.
+var lacksVolume = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind|VolumeBinding`)
 
+// pods follows those of a workload.
 func (t tracer) pods(pods []*corev1.Pod) finding {
 	var candidates []finding
+	var replaced []*corev1.Pod
 	for _, pod := range pods {
-		// An evicted Pod lingers after it has been replaced.
-		replaced := pod.Status.Phase == corev1.PodFailed && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
-		if !isReady(pod) && !replaced {
+		switch {
+		case pod.Status.Phase == corev1.PodFailed && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+			replaced = append(replaced, pod)
+		case !isReady(pod) && pod.Status.Phase != corev1.PodSucceeded:
 			candidates = append(candidates, t.pod(pod))
 		}
+	}
+	// An evicted Pod lingers. It tells of the others only if that has just happened again.
+	if len(replaced) > 1 && replaced[0].Status.Reason == replaced[1].Status.Reason && t.now.Sub(replaced[0].CreationTimestamp.Time) < recently {
+		candidates = append(candidates, t.pod(replaced[0]))
 	}
 	return best(candidates...)
 }
 
 func (t tracer) pod(pod *corev1.Pod) finding {
-	var candidates []finding
-	if scheduled := readiness.PodCondition(pod, corev1.PodScheduled); scheduled.Status != corev1.ConditionTrue {
-		candidates = append(candidates, t.unscheduled(pod, scheduled))
+	name, told := "Pod/"+pod.Name, phrase.Clause(pod.Status.Reason, pod.Status.Message)
+	candidates := []finding{t.unscheduled(pod)}
+	if f := recognize(told, podErrors); f.reason != "" {
+		candidates = append(candidates, f.from(name, told))
 	}
-	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if !c.Ready {
-			candidates = append(candidates, container{t, pod, c}.trace())
-		}
+	for _, c := range t.containers(pod) {
+		candidates = append(candidates, c.trace())
 	}
-	f := best(candidates...)
+	f := best(append(candidates, t.gated(pod))...)
 	if f.reason == "" {
-		state := cmp.Or(phrase.Clause(pod.Status.Reason, pod.Status.Message), "is "+string(pod.Status.Phase)+", and not ready")
+		state := cmp.Or(told, "is "+string(pod.Status.Phase)+", and not ready")
 		if len(f.evidence) > 0 {
 			state = f.evidence[0].Message
+		} else if isReady(pod) {
+			state = "is Running"
 		}
-		f = finding{next: fmt.Sprintf("run: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)}.
-			fromEvent(t.warning(pod, time.Time{}, anyEvent)).from("Pod/"+pod.Name, state)
+		f = finding{next: "run: kubectl -n $namespace describe pod $pod", container: f.container}.
+			fromEvent(t.event(pod, time.Time{}, isWarning)).from(name, state)
 	}
-	return f
+	return f.fill("$pod", pod.Name, "$namespace", pod.Namespace)
 }
 
-func (t tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) finding {
+// unscheduled is empty for a Pod that has a node.
+func (t tracer) unscheduled(pod *corev1.Pod) finding {
+	scheduled := readiness.PodCondition(pod, corev1.PodScheduled)
+	if scheduled.Status == corev1.ConditionTrue || pod.Spec.NodeName != "" {
+		return finding{}
+	}
 	var f finding
-	for _, volume := range pod.Spec.Volumes {
-		for _, claim := range all(t.facts, func(c *corev1.PersistentVolumeClaim) bool {
-			return volume.PersistentVolumeClaim != nil && c.Namespace == pod.Namespace && c.Name == volume.PersistentVolumeClaim.ClaimName
-		}) {
-			// Without either sign, the claim may only be waiting for the Pod to get a node.
-			if lacksVolume.MatchString(scheduled.Message) || t.warning(claim, time.Time{}, anyEvent) != nil {
-				f = best(f, t.claim(claim))
-			}
+	for _, claim := range all(t.facts, func(claim *corev1.PersistentVolumeClaim) bool { return mounts(pod, claim) }) {
+		// Without either sign, the claim may only be waiting for the Pod to get a node.
+		if lacksVolume.MatchString(scheduled.Message) || t.event(claim, time.Time{}, isWarning) != nil {
+			f = best(f, t.claim(claim))
 		}
 	}
+	scheduler := cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
 	switch {
 	case f.reason != "":
-	case lacksVolume.MatchString(scheduled.Message):
-		f = finding{reason: v1alpha1.ReasonUnboundVolume, summary: "a Pod lacks a volume", next: "create its claim, or correct claimName"}
-	case scheduled.Reason == corev1.PodReasonUnschedulable:
+	case scheduled.Status == corev1.ConditionFalse:
+		f = recognize(scheduled.Message, schedulingErrors)
+	case scheduler != corev1.DefaultSchedulerName && t.now.Sub(pod.CreationTimestamp.Time) >= moment:
+		f = finding{
+			reason: v1alpha1.ReasonUnschedulable, summary: "scheduler " + scheduler + " has not taken a Pod up",
+			next: "correct schedulerName, or have an administrator run that scheduler",
+		}
+	}
+	if f.reason == "" && scheduled.Reason == corev1.PodReasonUnschedulable {
 		f = finding{
 			reason: v1alpha1.ReasonUnschedulable, summary: "no node can take a Pod",
 			next: "lower its requests, correct its node selector, affinity or tolerations, or add nodes",
@@ -87,112 +98,22 @@ func (t tracer) unscheduled(pod *corev1.Pod, scheduled corev1.PodCondition) find
 	return f.from("Pod/"+pod.Name, cmp.Or(scheduled.Message, "has no node yet"))
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return readiness.PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-// container is one that is not ready.
-type container struct {
-	tracer tracer
-	pod    *corev1.Pod
-	corev1.ContainerStatus
-}
-
-func (c container) trace() finding {
-	waiting := cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{})
-	state := phrase.Clause("container "+c.Name, waiting.Reason, waiting.Message)
-	var f finding
-	switch end := c.crash(); {
-	case slices.Contains(pullErrors, waiting.Reason):
-		f = finding{
-			reason: v1alpha1.ReasonImagePull, summary: fmt.Sprintf("image %s cannot be pulled", c.Image),
-			next: "check that the image and its tag exist, and that the Pod has imagePullSecrets if they are private",
-		}.fromEvent(c.warning(time.Time{}, "Failed to pull image"))
-	case waiting.Reason == "CreateContainerConfigError":
-		f = recognize(waiting.Message, absences)
-	case end != nil:
-		// The termination message is left out, because it can be the end of the log.
-		f = c.crashed(end)
-		state = fmt.Sprintf("container %s: %s, exit code %d; restarts: %d", c.Name, end.Reason, end.ExitCode, c.RestartCount)
-	case c.State.Running != nil:
-		f = c.probe(c.State.Running.StartedAt.Time, "Readiness", "Startup")
-		state = "container " + c.Name + " runs, but is not ready"
-	case c.State.Terminated != nil:
+// gated is empty unless only a readiness gate keeps the Pod from being ready.
+func (t tracer) gated(pod *corev1.Pod) finding {
+	i := slices.IndexFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return readiness.PodCondition(pod, gate.ConditionType).Status != corev1.ConditionTrue
+	})
+	ready := readiness.PodCondition(pod, corev1.ContainersReady)
+	if i < 0 || ready.Status != corev1.ConditionTrue || t.now.Sub(ready.LastTransitionTime.Time) < moment {
 		return finding{}
-	case readiness.PodCondition(c.pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue:
-		if e := c.tracer.warning(c.pod, time.Time{}, because("FailedMount")); e != nil {
-			f = recognize(e.Message, absences).fromEvent(e)
-		}
-	}
-	return f.from("Pod/"+c.pod.Name, state)
-}
-
-// crash returns how the container last ended, if that is why it is not ready.
-func (c container) crash() *corev1.ContainerStateTerminated {
-	last := c.LastTerminationState.Terminated
-	switch now := c.State; {
-	case now.Terminated != nil && now.Terminated.ExitCode != 0:
-		return now.Terminated
-	case now.Waiting != nil && now.Waiting.Reason == "CrashLoopBackOff":
-		return last
-	case now.Running != nil && c.RestartCount > 1 && last != nil:
-		// It is between two crashes, unless it has clearly outlasted the run before.
-		usual := last.FinishedAt.Sub(last.StartedAt.Time)
-		if c.tracer.now.Sub(now.Running.StartedAt.Time) < min(recovered, 2*usual+leeway) {
-			return last
-		}
-	}
-	return nil
-}
-
-func (c container) crashed(end *corev1.ContainerStateTerminated) finding {
-	if end.Reason == "OOMKilled" {
-		return finding{
-			reason: v1alpha1.ReasonOutOfMemory, summary: fmt.Sprintf("container %s runs out of memory", c.Name) + c.memoryLimit(),
-			next: "raise its memory limit, or make it use less",
-		}
-	}
-	// The kubelet's signals give one of these, or a clean exit.
-	if slices.Contains([]int32{0, 137, 143}, end.ExitCode) {
-		if f := c.probe(end.StartedAt.Time, "Liveness", "Startup"); f.reason != "" {
-			return f
-		}
-	}
-	logs := fmt.Sprintf("run: kubectl -n %s logs %s -c %s", c.pod.Namespace, c.pod.Name, c.Name)
-	if c.State.Terminated == nil {
-		logs += " --previous"
 	}
 	return finding{
-		reason: v1alpha1.ReasonCrashLoop, summary: fmt.Sprintf("container %s exits with code %d", c.Name, end.ExitCode), next: logs,
-	}
+		reason: v1alpha1.ReasonNotReady, certainty: mayPass,
+		summary: "a Pod waits for its readiness gate " + string(pod.Spec.ReadinessGates[i].ConditionType),
+		next:    "see why the controller that sets that condition does not, or take the gate out of readinessGates",
+	}.from("Pod/"+pod.Name, readiness.PodCondition(pod, corev1.PodReady).Message)
 }
 
-func (c container) memoryLimit() string {
-	for _, spec := range slices.Concat(c.pod.Spec.InitContainers, c.pod.Spec.Containers) {
-		if limit := spec.Resources.Limits.Memory(); spec.Name == c.Name && !limit.IsZero() {
-			return ", with a limit of " + limit.String()
-		}
-	}
-	return ""
-}
-
-// probe looks for a failure of one of the given kinds of probe.
-func (c container) probe(since time.Time, kinds ...string) finding {
-	for _, kind := range kinds {
-		if e := c.warning(since, kind+" probe "); e != nil {
-			return finding{
-				reason: v1alpha1.ReasonFailingProbe, summary: fmt.Sprintf("container %s fails its %s probe", c.Name, strings.ToLower(kind)),
-				next: fmt.Sprintf("check the probe's port, path and delay, and run: kubectl -n %s logs %s -c %s",
-					c.pod.Namespace, c.pod.Name, c.Name),
-			}.fromEvent(e)
-		}
-	}
-	return finding{}
-}
-
-// warning returns the container's last event that has the given words, or nil.
-func (c container) warning(since time.Time, words string) *corev1.Event {
-	return c.tracer.warning(c.pod, since, func(e *corev1.Event) bool {
-		return strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+c.Name+"}") && strings.Contains(e.Message, words)
-	})
+func isReady(pod *corev1.Pod) bool {
+	return readiness.PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }

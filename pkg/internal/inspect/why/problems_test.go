@@ -74,7 +74,7 @@ func holding(kind string, answer contents.Answer) observed {
 }
 
 func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
-	const again = "run stackbridge retry --keep-aside, which applies the component again"
+	const again = "apply the component again, with: stackbridge retry dev --keep-aside"
 	with := func(kind string, obj metav1.Object) observed { return holding(kind, contents.Answer{Object: obj}) }
 	afterwards := func(r observed, part string) observed {
 		return observed{Observation: r.Observation, wasReady: true, part: part}
@@ -114,12 +114,13 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 		{with("Deployment", &encrypted), "NotDecrypted: Deployment x was applied without being decrypted; " +
 			"set decryption in the component's kustomization, with the Secret that holds the key"},
 		{with("Job", &batchv1.Job{ObjectMeta: going, Status: failed}), "FailedJob: Job x has failed, and is gone with its log; " +
-			"raise its ttlSecondsAfterFinished to keep the log, and run stackbridge retry"},
-		{with("Job", nil), "FailedJob: Job x was removed before it was seen to succeed; run stackbridge retry, which runs it again"},
+			"raise its ttlSecondsAfterFinished to keep the log, and run: stackbridge retry dev"},
+		{with("Job", nil), "FailedJob: Job x was removed before it was seen to succeed; " +
+			"run it again, with: stackbridge retry dev"},
 		{afterwards(with("CronJob", &batchv1.CronJob{Status: batchv1.CronJobStatus{LastScheduleTime: &later}}), ""),
 			"FailedJob: the last run of CronJob x has failed; read the log of its last Job; " +
-				"once a run succeeds, as with kubectl create job --from=cronjob/x, it is healthy again"},
-		{with("Deployment", &paused), "Paused: Deployment x is paused; resume it, with: kubectl rollout resume deployment/x"},
+				"once a run succeeds, as with kubectl -n shop create job x-again --from=cronjob/x, it is healthy again"},
+		{with("Deployment", &paused), "Paused: Deployment x is paused; resume it, with: kubectl -n shop rollout resume deployment/x"},
 		{with("StatefulSet", &onDelete), "OutdatedPod: StatefulSet x replaces a Pod only when that is deleted; " +
 			"delete its old Pods, or give the component wait: false"},
 		{with("Service", nil), "MissingObject: Service x has been deleted; " + again},
@@ -130,7 +131,8 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 			"put the image in the documents to keep it, or " + again},
 		{afterwards(with("Deployment", &stopped), ""), "ChangedByHand: Deployment x was scaled to 0 by hand; " +
 			"scale it up, or, if the component sets its replicas, " + again},
-		{with("Database", &database), "NotReady: Database x is not ready; see what its controller says, with: kubectl describe Database x"},
+		{with("Database", &database), "NotReady: Database x is not ready; " +
+			"see what its controller says, with: kubectl -n shop describe Database x"},
 		{holding("Secret", contents.Answer{Hidden: true, Fresh: true}),
 			"Forbidden: the server cannot read Secret x; ask an administrator to run: stackbridge check"},
 		{seen(engine.Intact, suspension.Status, suspension.Message, suspension.Problem),
@@ -138,11 +140,11 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 		{seen(engine.Absent, "", "", readiness.Missing.Of(api)), "MissingObject: HelmRelease api has been deleted; " + again},
 		{seen(engine.Intact, engine.Stalled, "skipped", readiness.HookSkipped.Of("Job/x")),
 			"FailedHook: an upgrade has skipped the install's hook Job x; " +
-				"mend what made the install fail, and run stackbridge retry, which installs it again"},
+				"mend what made the install fail, and install it again, with: stackbridge retry dev"},
 	} {
 		for _, r := range []observed{c.release, c.release.garbled()} {
 			s := newFixture()
-			s.objects = nil
+			s.Objects = nil
 			if got := r.finding(s); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
@@ -163,6 +165,7 @@ func TestOurOwnFaultsAreFoundWhateverTheirWords(t *testing.T) {
 
 func TestARemovalIsNotBlamedOnTheObjectsGoing(t *testing.T) {
 	s := newFixture()
+	s.Inventory[api] = engine.Entry{Node: s.Plan.Nodes[0], Removing: true}
 	s.Plan = engine.Plan{}
 	s.Report.Components = []v1alpha1.ComponentStatus{{Name: "api", Phase: v1alpha1.PhaseDeleting}}
 	s.Report.Problems = map[string]engine.Problem{"api": readiness.BeingDeleted.Of(api)}

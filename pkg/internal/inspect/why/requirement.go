@@ -23,7 +23,7 @@ func (t tracer) requirement() finding {
 		f.summary = "it is borrowed from " + name + ", where it is not Ready and Healthy"
 	}
 	if t.Failure != "" {
-		f.next += "; once it is Ready, run stackbridge retry on this one"
+		f.next += "; once it is Ready, run: $retry"
 	}
 	return f
 }

@@ -7,62 +7,28 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
-
-// workloads follows what a release runs.
-func (t tracer) workloads(r *release) finding {
-	if r == nil {
-		return finding{}
-	}
-	servers := best(follow(t, r, t.deployment), follow(t, r, t.statefulSet), follow(t, r, t.daemonSet))
-	jobs := follow(t, r, func(job *batchv1.Job) finding {
-		// A hook counts for a release that is under way, and has no say in health.
-		if isHook(job) == t.settled() {
-			return finding{}
-		}
-		return t.job(job)
-	})
-	if t.settled() {
-		return best(servers, jobs)
-	}
-	// Until a hook has ended, the rest may be an earlier attempt's.
-	if len(jobs.evidence) > 0 || hookFailed.MatchString(t.Message) {
-		return jobs
-	}
-	// A claim can wait for its Pod, so it is blamed alone only if no Pod is wanting.
-	if f := best(follow(t, r, t.job), servers); len(f.evidence) > 0 {
-		return f
-	}
-	return follow(t, r, t.claim)
-}
-
-// follow returns the best finding among a release's objects of one type.
-func follow[T client.Object](t tracer, r *release, trace func(T) finding) finding {
-	var candidates []finding
-	for _, obj := range all(t.facts, func(obj T) bool { return r.made(obj, t.StartedAt) }) {
-		candidates = append(candidates, trace(obj))
-	}
-	return best(candidates...)
-}
 
 func (t tracer) deployment(d *appsv1.Deployment) finding {
 	const revision = "deployment.kubernetes.io/revision"
 	return unready("Deployment", d, d.Status.ObservedGeneration, func() finding {
+		var candidates []finding
 		for _, set := range owned[*appsv1.ReplicaSet](t.facts, d) {
 			if set.Annotations[revision] == d.Annotations[revision] {
-				return t.replicaSet(set)
+				candidates = append(candidates, t.replicaSet(set))
+			} else if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+				candidates = append(candidates, t.lingering(set))
 			}
 		}
-		return finding{}
+		return best(candidates...)
 	})
 }
 
@@ -98,7 +64,7 @@ func (t tracer) statefulSet(set *appsv1.StatefulSet) finding {
 		if set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
 			refused = t.uncreated(set, t.StartedAt)
 		}
-		return best(t.pods(current), refused, outdated)
+		return best(t.pods(current), refused, outdated, t.lingering(set))
 	})
 }
 
@@ -120,7 +86,7 @@ func unready(kind string, workload client.Object, observed int64, trace func() f
 	name := kind + "/" + workload.GetName()
 	state := readiness.Object(workload)
 	if state.NotRunningCause == readiness.Paused {
-		return known(readiness.Paused.Of(engine.ID(name))).from(name, state.NotRunning.Message)
+		return known(readiness.Paused.Of(engine.ID(name))).fill("$namespace", workload.GetNamespace()).from(name, state.NotRunning.Message)
 	}
 	fault := cmp.Or(state.Fault, state.Unavailable)
 	// Old Pods that keep it healthy must not hide that no new one can be made.
@@ -141,43 +107,21 @@ func (t tracer) uncreated(owner client.Object, since time.Time) finding {
 	if pods := owned[*corev1.Pod](t.facts, owner); len(pods) > 0 && pods[0].CreationTimestamp.After(since) {
 		since = pods[0].CreationTimestamp.Time
 	}
-	e := t.warning(owner, since, because("FailedCreate"))
+	e := t.event(owner, since, because("FailedCreate"))
 	if e == nil {
 		return finding{}
 	}
 	return recognize(e.Message, refusals).fromEvent(e)
 }
 
-func (t tracer) job(job *batchv1.Job) finding {
-	end := readiness.JobEnd(job)
-	if end.Type == batchv1.JobComplete {
+// lingering finds an old Pod that has to go before its successor is made.
+func (t tracer) lingering(owner client.Object) finding {
+	pods := all(t.facts, func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, owner) && pod.DeletionTimestamp != nil })
+	if len(pods) == 0 {
 		return finding{}
 	}
-	pods := owned[*corev1.Pod](t.facts, job)
-	// Each Pod is an attempt, and only the last one counts.
-	f := t.pods(pods[:min(len(pods), 1)])
-	if f.reason == "" && job.Status.Active == 0 {
-		f = best(t.uncreated(job, time.Time{}), f)
-	}
-	if f.reason == v1alpha1.ReasonCrashLoop || f.reason == "" && end.Type == batchv1.JobFailed {
-		reason, what := v1alpha1.ReasonFailedJob, "Job "+job.Name
-		if isHook(job) {
-			reason = v1alpha1.ReasonFailedHook
-			what = "hook " + job.Name
-		}
-		f.reason = reason
-		f.summary = phrase.Clause(what+" fails", f.summary)
-		f.next = cmp.Or(f.next, fmt.Sprintf("run: kubectl -n %s describe job %s", job.Namespace, job.Name))
-	}
-	return f.from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
-}
-
-func (t tracer) claim(claim *corev1.PersistentVolumeClaim) finding {
-	if claim.Status.Phase == corev1.ClaimBound {
-		return finding{}
-	}
-	return finding{
-		reason: v1alpha1.ReasonUnboundVolume, summary: fmt.Sprintf("volume claim %s has no volume", claim.Name),
-		next: "check that its storage class exists, and can provide such a volume",
-	}.fromEvent(t.warning(claim, time.Time{}, anyEvent)).from("PersistentVolumeClaim/"+claim.Name, "is "+string(claim.Status.Phase))
+	return best(t.finalizer(pods[0], "Pod"), finding{
+		reason: v1alpha1.ReasonOutdatedPod, certainty: ifLate, summary: "the old Pod " + pods[0].Name + " has not ended",
+		next: "have it end on SIGTERM, or lower its terminationGracePeriodSeconds; if that is over, check its node",
+	}.from("Pod/"+pods[0].Name, "is being deleted"))
 }

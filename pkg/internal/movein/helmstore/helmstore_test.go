@@ -35,14 +35,14 @@ func TestWhichHooksAnUpgradeHasSkipped(t *testing.T) {
 	}{
 		"one that failed":             {[]corev1.Secret{upgrade, record(1, failed, install, HookFailed)}, "[Job/schema]"},
 		"one that was never reached":  {[]corev1.Secret{record(1, failed, install, ""), upgrade}, "[Job/schema]"},
-		"one that ran before a fault": {[]corev1.Secret{record(1, failed, install, hookSucceeded), upgrade}, "[]"},
+		"one that ran before a fault": {[]corev1.Secret{record(1, failed, install, HookSucceeded), upgrade}, "[]"},
 		"one that an upgrade runs":    {[]corev1.Secret{record(1, failed, both, HookFailed), record(2, upgraded, both, "")}, "[]"},
 		"after a good install":        {[]corev1.Secret{record(1, installed, install, ""), upgrade}, "[]"},
 		"one that only the install has": {
 			[]corev1.Secret{record(1, failed, install, HookFailed), record(2, upgraded, "", "")}, "[Job/schema]",
 		},
 		"after a second install": {
-			[]corev1.Secret{record(1, failed, install, HookFailed), record(2, installed, install, hookSucceeded)}, "[]",
+			[]corev1.Secret{record(1, failed, install, HookFailed), record(2, installed, install, HookSucceeded)}, "[]",
 		},
 		"with the install pruned": {
 			[]corev1.Secret{record(5, failed, install, ""), record(6, upgraded, install, "")}, "[Job/schema]",

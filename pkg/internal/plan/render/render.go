@@ -61,7 +61,7 @@ func build(env *model.Resolved, p *pinning) (engine.Plan, error) {
 	}
 	b.linkReaders()
 	slices.SortStableFunc(b.nodes, func(x, y engine.Node) int { return cmp.Compare(x.Stage, y.Stage) })
-	return engine.Plan{Nodes: b.nodes, Retain: env.Retained}, b.err
+	return engine.Plan{Nodes: b.nodes, Retain: env.Retained, FailAfter: env.FailAfter}, b.err
 }
 
 // builder collects the nodes of one environment, and the first error.

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -61,4 +64,35 @@ func (s Snapshot) scope(accounts *kube.Accounts) tree.Scope {
 		Namespace: s.Env.Namespace, ClusterWide: clusterWide, Contents: s.Contents,
 		Server: accounts.Server(), Account: accounts.In(s.Env.Namespace),
 	}
+}
+
+// Findings says what is wrong with the active revision, from the evidence that can be read within the timeout.
+func (s Snapshot) Findings(ctx context.Context, accounts *kube.Accounts, timeout time.Duration) []why.Finding {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	subject := s.Subject()
+	subject.Scope = s.scope(accounts)
+	return why.Find(ctx, subject)
+}
+
+// Subject is the environment as why sees it, with no way into the cluster.
+func (s Snapshot) Subject() why.Subject {
+	// What runs in a namespace that is not ours is not ours to show.
+	if s.Env.Status.Conflict != "" {
+		return why.Subject{}
+	}
+	subject := why.Subject{
+		Tenant: s.Env.Tenant, Name: s.Env.Name, Revision: s.Revision.Number, Committed: s.Revision.Commit != "",
+		Inventory: s.Inventory, Report: s.Env.Status.Report,
+	}
+	if s.Env.Deleting() {
+		subject.RequestedAt = s.Env.DeletedAt
+		subject.Late = time.Now().After(s.Env.DeletionDeadline)
+		return subject
+	}
+	subject.RequestedAt = s.Revision.RequestedAt
+	subject.Plan = s.Plan
+	subject.State = s.State
+	subject.Late = s.State.Phase == v1alpha1.PhaseTimedOut
+	return subject
 }
