@@ -100,7 +100,8 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 		c.applyCommand(), c.cloneCommand(), c.setCommand(), c.unsetCommand(), c.secretCommand(), c.refreshCommand(), c.deleteCommand())
 	group("Promote", c.promoteCommand(), c.rolloutCommand())
 	group("Step in",
-		c.retryCommand(), c.restartCommand(), c.rollbackCommand(), c.suspendCommand(), c.resumeCommand(),
+		c.retryCommand(), c.restartCommand(), c.skipHooksCommand(),
+		c.rollbackCommand(), c.suspendCommand(), c.resumeCommand(),
 		c.extendCommand(), c.adoptCommand(), c.restoreCommand())
 	group("Look and wait",
 		c.diffCommand(), c.getCommand(), c.statusCommand(), c.waitCommand(), c.whyCommand(), c.logsCommand(),

@@ -68,6 +68,12 @@ func (c *Client) Restart(ctx context.Context, ref ComponentRef, request v1alpha1
 	return post[v1alpha1.Restart](ctx, c, ref.path("restart"), request)
 }
 
+// SkipHooks lets a component that is being removed go without its chart's delete hooks.
+func (c *Client) SkipHooks(ctx context.Context, ref ComponentRef, request v1alpha1.SkipHooksRequest) error {
+	_, err := post[struct{}](ctx, c, ref.path("skip-hooks"), request)
+	return err
+}
+
 // Workloads lists a component's Deployments, StatefulSets and DaemonSets as they are now.
 func (c *Client) Workloads(ctx context.Context, ref ComponentRef) ([]v1alpha1.Workload, error) {
 	return list[v1alpha1.Workload](ctx, c, ref.path("workloads"))

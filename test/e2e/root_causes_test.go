@@ -48,8 +48,7 @@ func TestFailAfterTurnsALastingCauseIntoAVerdict(t *testing.T) {
 		other.Components = harness.Fields{"app": faulty("")}
 		other.Deploy()
 		other.Components["app"] = faulty("state: crash")
-		other.Apply("--wait").Exits(harness.Failed).
-			Says("container main exits with code 1, which has outlasted failAfter (2s)", "(CrashLoop)")
+		other.Apply("--wait").Exits(harness.Failed).Says("failAfter (2s) has passed", "exits with code 1 (CrashLoop)")
 		checkRemembered(t, other, map[string]fault{"app": {"", "CrashLoop", "exit code 1"}})
 
 		env.Kubectl("annotate", hook.Ref, harness.PodState+"-")
@@ -120,27 +119,22 @@ func TestWhyFollowsWhatAnOperatorOrACronJobHasMade(t *testing.T) {
 	env.Deploy()
 }
 
-// follow runs the command that ends a next step, as a person would paste it.
-func follow(env *harness.Env, next, from string) {
-	env.Start("sh", "-c", next[strings.LastIndex(next, from):]).Exits(harness.Done)
-}
-
 func TestWhyNamesAHookThatKeepsAReleaseFromGoing(t *testing.T) {
 	failing := faulty("kind: Job, hook: pre-delete, state: fail")
 	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.UseFaults()
 		env.Components = harness.Fields{"first": failing, "second": failing}
 		env.Deploy()
-		env.Stackbridge("skip-hooks", env.Name, "first").Exits(harness.BadInput).Says("is not being removed")
+		env.Stackbridge("skip-hooks", env.Name, "first").Exits(harness.BadInput).Says("is being removed; for one that stays")
 
 		delete(env.Components, "first")
 		removal := env.Apply("--wait")
 		awaitFindings(t, env, map[string]fault{"first": {"", "FailedHook", "first"}})
-		follow(env, env.Why()["first"].Next, "stackbridge skip-hooks")
+		env.Follow(env.Why()["first"].Next, "stackbridge skip-hooks")
 		removal.Exits(harness.Done)
 
 		deletion := env.Delete("--wait")
-		follow(env, awaitCause(env, "FailedHook").RootCauses[0].Next, "stackbridge skip-hooks")
+		env.Follow(awaitCause(env, "FailedHook").RootCauses[0].Next, "stackbridge skip-hooks")
 		deletion.Exits(harness.Done)
 	})
 }
@@ -156,6 +150,6 @@ func TestWhyNamesTheFinalizerThatKeepsANamespace(t *testing.T) {
 	awaitCause(env, "Finalizer")
 	found := env.Why()[""]
 	equal(t, "the summary", found.Summary, "finalizer example.com/keep keeps the namespace from going")
-	follow(env, found.Next, "kubectl -n "+env.Name+" get")
+	env.Follow(found.Next, "kubectl -n "+env.Name+" get")
 	deletion.Exits(harness.Done)
 }

@@ -47,6 +47,8 @@ func (s *Server) command(ctx context.Context, program string, args ...string) *e
 	path := filepath.Join(s.rig.BinDir, program)
 	if program == "stackbridge" {
 		path = s.Program()
+	} else if filepath.IsAbs(program) {
+		path = program
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = s.Environ()

@@ -50,3 +50,14 @@ func (e *Env) UseFaults() {
 	Check(e.tb, e.rig.PushChart(e.tb.Context(), filepath.Join(e.rig.Dir, "testdata", "faults"), e.Name, "1.0.0"))
 	e.Sources["faults"] = fmt.Sprintf(`{oci: {url: "oci://%s/%s", insecure: true}}`, e.rig.Registry, e.Name)
 }
+
+// Follow runs the end of a next step in a shell, from the given words on, as a person would paste it. It must succeed.
+func (e *Env) Follow(next, from string) {
+	e.tb.Helper()
+	at := strings.LastIndex(next, from)
+	if at < 0 {
+		e.tb.Fatalf("the next step has no %q: %s", from, next)
+	}
+	path := filepath.Dir(e.Server.Program()) + ":" + e.rig.BinDir
+	e.Start("/bin/sh", "-c", `PATH="$0:$PATH"; `+next[at:], path).Exits(Done)
+}

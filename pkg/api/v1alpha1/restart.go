@@ -23,3 +23,9 @@ type Workload struct {
 	// Pending says what it lacks. It is empty once it has rolled out.
 	Pending string `json:"pending,omitempty"`
 }
+
+// SkipHooksRequest asks to uninstall a component that is being removed without its chart's hooks.
+type SkipHooksRequest struct {
+	// Reason goes into the event log.
+	Reason string `json:"reason,omitempty"`
+}

@@ -218,8 +218,8 @@ func TestALastingRootCauseFailsTheRevision(t *testing.T) {
 
 	s.in.RootCauses["db"] = engine.RootCause{Summary: "its image is missing", Lasting: true}
 	s.does(nothing)
-	s.wantPhase(v1alpha1.PhaseFailed, "db failed: its image is missing, which has outlasted failAfter (1m0s); installing")
-	s.shows("db Failed installing", "api Blocked blocked by db")
+	s.wantPhase(v1alpha1.PhaseFailed, "db failed: its image is missing; failAfter (1m0s) has passed; installing")
+	s.shows("db Failed failAfter (1m0s) has passed; installing", "api Blocked blocked by db")
 	if !s.last.AtFault || s.last.State.Nodes["db"].Erred() {
 		t.Errorf("it is not at fault, or is taken for an error of Flux's: %+v", s.last)
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -89,12 +90,15 @@ func (d *decider) reportShared(report *Report, n Node) {
 	}
 	health, _ := d.health(n)
 	report.Health = worse(report.Health, health)
-	message := d.progress[n.ID].Message
-	// The node is named once, whatever the words.
-	if message != "" && !strings.HasPrefix(message, string(n.ID)+" ") {
-		message = string(n.ID) + ": " + message
+	report.Notice = cmp.Or(report.Notice, notice(n.ID, d.progress[n.ID].Message))
+}
+
+// notice names the node once, whatever the words of its message.
+func notice(id ID, message string) string {
+	if message == "" || strings.HasPrefix(message, string(id)+" ") {
+		return message
 	}
-	report.Notice = cmp.Or(report.Notice, message)
+	return string(id) + ": " + message
 }
 
 // waitCause is what keeps a node from its turn.
@@ -186,11 +190,14 @@ func (d *decider) message(n Node) string {
 	if progress.Wait.lasts() {
 		return progress.Wait.message()
 	}
-	o := d.observation(d.inventory[n.ID])
-	if workloads := cmp.Or(o.Degraded, o.Unavailable); !strings.Contains(progress.Message, workloads) {
-		return sentence("; ", progress.Message, workloads)
+	message, o := progress.Message, d.observation(d.inventory[n.ID])
+	if progress.Lasted {
+		message = sentence("; ", fmt.Sprintf("failAfter (%s) has passed", d.in.Revision.Plan.FailAfter), message)
 	}
-	return progress.Message
+	if workloads := cmp.Or(o.Degraded, o.Unavailable); !strings.Contains(message, workloads) {
+		return sentence("; ", message, workloads)
+	}
+	return message
 }
 
 func (d *decider) waitingFor(n Node, c waitCause) string {

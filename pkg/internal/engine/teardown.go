@@ -5,7 +5,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // Teardown takes the deletion of an environment one step further: it runs the
@@ -32,7 +31,7 @@ func Teardown(in Input) Decision {
 	d.reportLeaving(&d.out.Report)
 	for _, e := range d.inventory.Entries() {
 		if e.Removing && e.Component == "" {
-			d.out.Report.Notice = phrase.Clause(string(e.ID), d.removal(e).Message)
+			d.out.Report.Notice = notice(e.ID, d.removal(e).Message)
 		}
 	}
 	d.reportBlocker()

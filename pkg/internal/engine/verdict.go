@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -67,12 +66,9 @@ func (d *decider) failures(phase v1alpha1.Phase) string {
 		verb = " timed out"
 	}
 	// The message of a node that has not erred tells only what it waits for.
-	first, cause := d.progress[failed[0].ID], ""
-	if !first.Erred() {
-		cause = d.in.RootCauses[failed[0].ID].Summary
-	}
-	if first.Lasted {
-		cause += fmt.Sprintf(", which has outlasted failAfter (%s)", d.in.Revision.Plan.FailAfter)
+	var cause string
+	if first := failed[0].ID; !d.progress[first].Erred() {
+		cause = d.in.RootCauses[first].Summary
 	}
 	return phrase.Clause(phrase.List(names)+verb, sentence("; ", cause, d.message(failed[0])))
 }

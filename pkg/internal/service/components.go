@@ -23,6 +23,8 @@ type Components interface {
 	Workloads(ctx context.Context, env store.Environment, component string) ([]v1alpha1.Workload, error)
 	// Restart stamps a workload's Pod template with a time.
 	Restart(ctx context.Context, env store.Environment, workload v1alpha1.Object, at time.Time) error
+	// SkipHooks has Flux uninstall a HelmRelease without its chart's hooks.
+	SkipHooks(ctx context.Context, env store.Environment, release string) error
 }
 
 // ComponentRef names a component of an environment.

@@ -21,6 +21,7 @@ import (
 
 // crashing is a cluster in which api crashes, and logs a password from its document.
 type crashing struct {
+	service.Components
 	service.Clusters
 	workloads []v1alpha1.Workload
 	// refused names the workload that cannot be restarted.

@@ -40,6 +40,10 @@ func (s *Server) componentRoutes() {
 		func(ctx context.Context, in *restartInput) (v1alpha1.Restart, error) {
 			return s.session(ctx).Restart(ctx, in.component(), in.Body)
 		})
+	answer(s, operation("skipHooks", "POST "+componentPath+"/skip-hooks", "Finish a component's removal without its chart's hooks"),
+		func(ctx context.Context, in *withBody[v1alpha1.SkipHooksRequest]) (struct{}, error) {
+			return struct{}{}, s.session(ctx).SkipHooks(ctx, in.component(), in.Body)
+		})
 	answer(s, operation("listWorkloads", "GET "+componentPath+"/workloads", "Say whether each of a component's workloads has rolled out"),
 		func(ctx context.Context, in *request) (v1alpha1.List[v1alpha1.Workload], error) {
 			items, err := s.session(ctx).Workloads(ctx, in.component())

@@ -112,9 +112,10 @@ var expectations = map[string]expectation{
 	"POST /tenants/{tenant}/resume":                               {deployers, 200, "", `{"environments": ["preprod"]}`},
 	"GET /tenants/{tenant}/environments/{name}/why":               {viewers, 200, "preprod", ""},
 	// Whoever may do these learns that nothing runs yet.
-	"GET /tenants/{tenant}/environments/{name}/components/{component}/logs":      {deployers, 409, "preprod", ""},
-	"GET /tenants/{tenant}/environments/{name}/components/{component}/workloads": {deployers, 409, "preprod", ""},
-	"POST /tenants/{tenant}/environments/{name}/components/{component}/restart":  {deployers, 409, "preprod", `{}`},
+	"GET /tenants/{tenant}/environments/{name}/components/{component}/logs":        {deployers, 409, "preprod", ""},
+	"GET /tenants/{tenant}/environments/{name}/components/{component}/workloads":   {deployers, 409, "preprod", ""},
+	"POST /tenants/{tenant}/environments/{name}/components/{component}/skip-hooks": {deployers, 409, "preprod", `{}`},
+	"POST /tenants/{tenant}/environments/{name}/components/{component}/restart":    {deployers, 409, "preprod", `{}`},
 	// Whoever may do these learns that this server has no cluster to look at.
 	"GET /tenants/{tenant}/environments/{name}/secrets":             {viewers, 503, "preprod", ""},
 	"PUT /tenants/{tenant}/environments/{name}/secrets/{secret}":    {deployers, 503, "preprod", "value"},

@@ -18,6 +18,7 @@ import (
 
 // crashing is a cluster in which api crashes, and logs markup.
 type crashing struct {
+	service.Components
 	service.Clusters
 	restarts atomic.Int32
 }

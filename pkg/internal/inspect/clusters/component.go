@@ -3,9 +3,11 @@ package clusters
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -157,4 +159,25 @@ func (c Clusters) Restart(ctx context.Context, env store.Environment, workload v
 	obj.SetName(workload.Name)
 	patch := client.RawPatch(types.MergePatchType, reload.Patch(reload.RequestAnnotation, at.Format(time.RFC3339Nano)))
 	return reached.accounts.In(env.Namespace).Patch(ctx, obj, patch, client.FieldOwner(render.Manager))
+}
+
+// SkipHooks has Flux uninstall a HelmRelease without its chart's hooks. Tenants may read the error.
+func (c Clusters) SkipHooks(ctx context.Context, env store.Environment, release string) error {
+	reached, err := c.component(ctx, env, "")
+	if err != nil {
+		return err
+	}
+	if err := reached.Check(ctx); err != nil {
+		return err
+	}
+	server, hr := reached.accounts.Server(), &helmv2.HelmRelease{}
+	if err := server.Get(ctx, client.ObjectKey{Namespace: env.Namespace, Name: release}, hr); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	// One that stays, as a successor of the same name does, must keep its hooks.
+	if hr.DeletionTimestamp == nil {
+		return errors.New("its uninstall has not begun; try again")
+	}
+	patch := fmt.Appendf(nil, `{"metadata": {"uid": %q}, "spec": {"uninstall": {"disableHooks": true}}}`, hr.UID)
+	return client.IgnoreNotFound(server.Patch(ctx, hr, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(render.Manager)))
 }

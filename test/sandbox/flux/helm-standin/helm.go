@@ -126,6 +126,7 @@ func (p *pass) uninstall(ctx context.Context) error {
 	uninstall.Timeout = spec.GetTimeout(hr.GetTimeout()).Duration
 	uninstall.WaitStrategy = h.waitStrategy(false)
 	uninstall.DeletionPropagation = spec.GetDeletionPropagation()
+	uninstall.DisableHooks = spec.DisableHooks
 	if _, err := uninstall.Run(latest.Name); err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		return notReady(helmv2.UninstallFailedReason, "Helm uninstall failed for release %s with chart %s: %s",
 			latest.FullReleaseName(), latest.VersionedChartName(), err)

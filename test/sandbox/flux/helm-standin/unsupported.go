@@ -15,7 +15,7 @@ var implemented = strings.Fields(`
 	values valuesFrom maxHistory commonMetadata postRenderers waitStrategy test.enable test.timeout
 	install.strategy install.timeout install.disableWait install.createNamespace install.crds
 	upgrade.strategy upgrade.timeout upgrade.disableWait upgrade.crds
-	uninstall.timeout uninstall.deletionPropagation`)
+	uninstall.timeout uninstall.deletionPropagation uninstall.disableHooks`)
 
 // checkImplemented refuses a spec that the stand-in would otherwise carry out in part.
 func checkImplemented(hr *helmv2.HelmRelease) error {
