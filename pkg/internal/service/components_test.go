@@ -104,6 +104,15 @@ func TestLogsAndRestartsSayWhatCannotHavePods(t *testing.T) {
 	f.fails(f.Logs(t.Context(), api, v1alpha1.LogOptions{Follow: true, Previous: true}, ignore), service.ErrInvalid, "cannot be followed")
 }
 
+func TestABorrowerGetsNoLogsOrRestartsOfItsLender(t *testing.T) {
+	f := setUp(t)
+	f.apply(lendable("api", "db")+env("dev", "borrow: {from: z, except: [db]}")+env("z", ""), "z:1+ dev:1+")
+	f.activate("dev")
+	f.fails(f.Logs(t.Context(), api, v1alpha1.LogOptions{}, ignore), service.ErrConflict, "api is borrowed")
+	_, err := f.Restart(t.Context(), api, v1alpha1.RestartRequest{})
+	f.fails(err, service.ErrConflict, "api is borrowed")
+}
+
 func TestATenantThatFollowsManyLogsHoldsUpOnlyItself(t *testing.T) {
 	f, _ := setUpCrashing(t, "")
 	f.apply(in("other", document("Stack", "shop", withPassword)+env("dev", "")), "dev:1+")

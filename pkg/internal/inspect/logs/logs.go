@@ -116,8 +116,10 @@ func (r *reader) emit(ctx context.Context, e v1alpha1.LogEntry) {
 	}
 }
 
-// size counts what is around the text too, so that empty lines are bounded as well.
-func size(e v1alpha1.LogEntry) int { return len(e.Text) + len(e.Notice) + 64 }
+// overhead is the bytes that a line counts for beyond its text, so that empty ones are bounded too.
+const overhead = 64
+
+func size(e v1alpha1.LogEntry) int { return len(e.Text) + len(e.Notice) + overhead }
 
 // container is one of a Pod's, as it was last listed.
 type container struct {

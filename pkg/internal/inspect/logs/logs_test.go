@@ -116,7 +116,7 @@ func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
 }
 
 func TestALogThatCannotBeMaskedIsNotRead(t *testing.T) {
-	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("x", logs.DefaultLimits.SecretBytes+1)}}}
+	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("x\n", logs.DefaultLimits.SecretBytes/64)}}}
 	for secret, why := range map[string]string{
 		"forbidden": `secrets "forbidden" is forbidden: EOF`, "gone": `secrets "gone" not found`,
 		"large": "the Secrets of the Pods are too large",

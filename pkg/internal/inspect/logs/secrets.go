@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -63,10 +64,12 @@ func (s *secrets) read(ctx context.Context, key types.NamespacedName) error {
 		if s.values[string(data)] {
 			continue
 		}
-		if len(data) > s.room {
+		// Each line is masked by itself too, which takes memory however short it is.
+		cost := len(data) + overhead*bytes.Count(data, []byte("\n"))
+		if cost > s.room {
 			return errTooLarge
 		}
-		s.room -= len(data)
+		s.room -= cost
 		s.values[string(data)] = true
 	}
 	return nil
