@@ -50,7 +50,7 @@ goes to standard error. Following ends after an hour.`,
 			options.Tail = tail
 		}
 		ref := client.ComponentRef{Tenant: r.tenant, Environment: args[0], Component: args[1]}
-		err := r.Logs(ctx, ref, options, func(e v1alpha1.LogEntry) error {
+		return r.Logs(ctx, ref, options, func(e v1alpha1.LogEntry) error {
 			switch {
 			case format == formatJSON:
 				data, _ := json.Marshal(e) // It was decoded from JSON.
@@ -65,10 +65,5 @@ goes to standard error. Following ends after an hour.`,
 			}
 			return nil
 		})
-		if options.Follow && ctx.Err() != nil {
-			// An interrupt is the usual way to end it.
-			return nil
-		}
-		return err
 	})
 }

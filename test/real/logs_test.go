@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -157,14 +158,14 @@ func TestLogsReachNoOtherEnvironmentWhateverAChartClaims(t *testing.T) {
 func TestWhyGivesLastLinesToADeployerAloneAndStoresNone(t *testing.T) {
 	env := parallelEnv(t)
 	env.UseFaults()
-	env.Spec["timeout"] = "45s"
+	env.Spec["failAfter"] = "1s"
 	// The document must not have the words that the log has.
 	env.Components = harness.Fields{
 		"key": "{secret: {generate: {KEY: {}}}}",
 		"api": logging("container: {envFrom: [{secretRef: {name: key}}], readinessProbe: {exec: {command: ['false']}}, "+
 			script(`seq 100 120; echo "cannot" "log in with $KEY"; exit 1`)+"}", "key"),
 	}
-	env.Apply("--wait").Exits(harness.TimedOut)
+	env.Apply("--wait").Exits(harness.Failed)
 	const words = "cannot log in"
 	why := awaitLogs(t, env, "| "+words+" with "+mask, "why").Says("last lines of api-", "| 112\n")
 	lacks(t, "why", why.Stdout(), "| 111\n")
@@ -174,8 +175,9 @@ func TestWhyGivesLastLinesToADeployerAloneAndStoresNone(t *testing.T) {
 	env.Stackbridge("logs", env.Name, "api", "--token", viewer).Exits(harness.BadInput).Says("needs the role deployer")
 	lacks(t, "the server's log", env.Server.Logged(t), words)
 
-	dump, err := sandbox.Tool(t.Context(), "pg_dump")
+	psql, err := sandbox.Tool(t.Context(), "psql")
 	harness.Check(t, err)
+	dump := filepath.Join(filepath.Dir(psql), "pg_dump")
 	stored, err := exec.CommandContext(t.Context(), dump, "--schema", env.Server.Schema, rig.DatabaseURL).Output()
 	harness.Check(t, err)
 	if !strings.Contains(string(stored), "CrashLoop") || strings.Contains(string(stored), words) {

@@ -27,7 +27,7 @@ func at(milliseconds int, text string) string {
 	return noon.Add(time.Duration(milliseconds)*time.Millisecond).Format(time.RFC3339Nano) + " " + text + "\n"
 }
 
-type streams map[string]func(context.Context) (io.Reader, error)
+type streams map[string]func(context.Context) io.Reader
 
 // cluster answers as a kubelet does, except that a followed log ends with what it has.
 type cluster struct {
@@ -89,8 +89,7 @@ func (c *cluster) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodL
 	c.opened++
 	c.mu.Unlock()
 	if stream != nil {
-		r, err := stream(ctx)
-		return io.NopCloser(r), err
+		return io.NopCloser(stream(ctx)), nil
 	}
 	if options.TailLines != nil {
 		lines = lines[max(0, len(lines)-int(*options.TailLines)):]
@@ -109,11 +108,11 @@ func (c *cluster) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodL
 }
 
 // silent gives its text, and then nothing until ctx ends.
-func silent(text string) func(context.Context) (io.Reader, error) {
-	return func(ctx context.Context) (io.Reader, error) {
+func silent(text string) func(context.Context) io.Reader {
+	return func(ctx context.Context) io.Reader {
 		r, w := io.Pipe()
 		context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
-		return io.MultiReader(strings.NewReader(text), r), nil
+		return io.MultiReader(strings.NewReader(text), r)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -37,7 +38,7 @@ func TestFollowingGivesEachLineOnceThroughRestartsAndNewPods(t *testing.T) {
 
 		c.then(func() {
 			c.pods[0] = pod("a", inState(running, ended("1")))
-			c.logs["a/main/previous"] = append(c.logs["a/main"], at(5, "last words"))
+			c.logs["a/main/previous"] = slices.Concat(c.logs["a/main"], []string{at(5, "last words")})
 			c.logs["a/main"] = []string{at(6, "again")}
 		})
 		r.gives("a/main: last words", "a/main: again")
@@ -70,7 +71,7 @@ func TestFollowingMasksOldAndNewValuesAndStopsWithoutThem(t *testing.T) {
 		stream, container := io.Pipe()
 		c.then(func() {
 			c.secrets["db"]["a"] = "the-second"
-			c.streams = streams{"a/main": func(context.Context) (io.Reader, error) { return stream, nil }}
+			c.streams = streams{"a/main": func(context.Context) io.Reader { return stream }}
 		})
 		c.then(func() { _, _ = io.WriteString(container, at(1, "the-first, the-second")) })
 		r.gives("a/main: " + mask + ", " + mask)

@@ -141,9 +141,9 @@ func TestNoCutShowsAPartOfASecret(t *testing.T) {
 		}
 	}
 
-	c.streams = streams{"a/main": func(context.Context) (io.Reader, error) {
+	c.streams = streams{"a/main": func(context.Context) io.Reader {
 		whole := at(1, "whole") + at(2, secret)
-		return io.MultiReader(strings.NewReader(whole[:len(whole)-12]), iotest.ErrReader(errors.New("read tcp 192.0.2.1"))), nil
+		return io.MultiReader(strings.NewReader(whole[:len(whole)-12]), iotest.ErrReader(errors.New("read tcp 192.0.2.1")))
 	}}
 	c.read(t).gives("a/main: whole", "a/main: (the connection to its log broke)", "error: the logs of 1 container could not be read")
 }
@@ -170,9 +170,9 @@ func TestEachLimitKeepsTheNewestAndSaysSo(t *testing.T) {
 
 func TestNothingIsShownOfANamespaceThatChangesHandsMeanwhile(t *testing.T) {
 	c := &cluster{pods: []*corev1.Pod{pod("a")}}
-	c.streams = streams{"a/main": func(context.Context) (io.Reader, error) {
+	c.streams = streams{"a/main": func(context.Context) io.Reader {
 		c.change(func() { c.foreign = errors.New("not ours") })
-		return strings.NewReader(at(1, "theirs")), nil
+		return strings.NewReader(at(1, "theirs"))
 	}}
 	c.read(t).gives("error: not ours")
 }
