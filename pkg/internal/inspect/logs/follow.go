@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
@@ -98,7 +99,9 @@ func (r *reader) start(ctx context.Context, streams *errgroup.Group, c container
 	}
 	started := streams.TryGo(func() error {
 		defer done()
-		if err := r.catchUp(ctx, c, at); err != nil {
+		if err := r.catchUp(ctx, c, at); apierrors.IsNotFound(err) {
+			r.emit(ctx, c.notice("has been deleted"))
+		} else if err != nil {
 			r.emit(ctx, c.notice("%v", err))
 		}
 		return nil
