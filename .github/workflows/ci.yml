@@ -37,7 +37,7 @@ jobs:
         env:
           SANDBOX_THOROUGH: ${{ github.ref_type == 'tag' && '1' || '' }}
 
-  # The tests run no container, so this is the one check of the image.
+  # The tests make the image without Docker, so this is the one build of the Dockerfile.
   image:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
