@@ -187,7 +187,8 @@ func (i *installation) upgradeServer() {
 	dev := i.api + "/api/v1/tenants/default/environments/dev"
 	reader := keepCalling(i.T, call{method: http.MethodGet, url: dev + "/status", token: i.state.Token})
 	// The value is the one that it has, so this makes no revision.
-	writer := keepCalling(i.T, call{method: http.MethodPost, url: dev + "/set", token: i.state.Token, body: `{"parameters": {"apiTag": "1.1"}}`})
+	const same = `{"parameters": {"apiTag": "1.1"}}`
+	writer := keepCalling(i.T, call{method: http.MethodPost, url: dev + "/set", token: i.state.Token, body: same})
 	i.whileShopping(func() {
 		i.state.Push()
 		for _, pod := range oldServers {
@@ -212,7 +213,7 @@ func showLogsOnFailure(t *testing.T, namespace, selector string) {
 		if !t.Failed() {
 			return
 		}
-		for _, args := range [][]string{{"get", "events"}, {"logs", "--selector", selector, "--prefix", "--tail=30", "--max-log-requests=20"}} {
+		for _, args := range [][]string{{"get", "events"}, {"logs", "--selector", selector, "--prefix", "--tail=30"}} {
 			output, err := rig.Kubectl(context.WithoutCancel(t.Context()), "", append(args, "--namespace", namespace)...)
 			t.Logf("kubectl %s in %s (error: %v):\n%s", args[0], namespace, err, output)
 		}

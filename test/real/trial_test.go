@@ -48,7 +48,8 @@ func TestTrialKeepsItsDataThroughAReinstallation(t *testing.T) {
 
 	// The second time also shows that the image, which has no base, takes a private authority and a time zone.
 	putCertificate(t, env.Name, "localhost")
-	install("tls.secretName=tls,envs[1].name=SSL_CERT_FILE,envs[1].value=/etc/stackbridge/tls/tls.crt,envs[2].name=TZ,envs[2].value=Asia/Tokyo")
+	install("tls.secretName=tls,envs[1].name=SSL_CERT_FILE,envs[1].value=/etc/stackbridge/tls/tls.crt," +
+		"envs[2].name=TZ,envs[2].value=Asia/Tokyo")
 	env.Start("kubectl", "exec", "--namespace", env.Name, "deployment/trial-stackbridge", "--",
 		"stackbridge", "status", app.Name, "--server=https://localhost:8080").Exits(harness.Done).Says("Ready")
 	env.Start("kubectl", "logs", "--namespace", env.Name, "deployment/trial-stackbridge").Exits(0).Says("+09:00")

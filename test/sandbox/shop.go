@@ -27,7 +27,8 @@ func (s Sources) PushShopImages(ctx context.Context, dir string, report io.Write
 	for _, version := range []string{"1.0", "1.1"} {
 		program := filepath.Join(work.dir, "shop-"+version)
 		work.do(func() error {
-			build := exec.CommandContext(ctx, "go", "-C", dir, "build", "-trimpath", "-ldflags=-s -X=main.version="+version, "-o", program, "./app")
+			build := exec.CommandContext(ctx, "go", "-C", dir, "build", "-trimpath",
+				"-ldflags=-s -X=main.version="+version, "-o", program, "./app")
 			build.Env = append(os.Environ(), "CGO_ENABLED=0")
 			_, err := proc.Output(build)
 			return err
