@@ -5,7 +5,10 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"path/filepath"
 )
+
+const shop = "examples/shop"
 
 func runPublish(ctx context.Context, flags *flag.FlagSet, args []string) error {
 	parse(flags, args, "DIR")
@@ -15,15 +18,9 @@ func runPublish(ctx context.Context, flags *flag.FlagSet, args []string) error {
 
 func runDemo(ctx context.Context, flags *flag.FlagSet, args []string) error {
 	parse(flags, args)
-	const shop = "examples/shop"
 	current, err := publish(ctx, shop)
 	if err != nil {
 		return err
-	}
-	if current.Mode.RealNode {
-		if err := current.Sources.PushShopImages(ctx, shop, os.Stdout); err != nil {
-			return err
-		}
 	}
 	return current.become("sh", "test/sandbox/demo.sh")
 }
@@ -38,6 +35,11 @@ func publish(ctx context.Context, dir string) (state, error) {
 		return current, errors.New("no sandbox with a registry is running; start one with: make sandbox")
 	case current.outside():
 		return current, current.rerunInside()
+	}
+	if current.Mode.RealNode && filepath.Clean(dir) == shop {
+		if err := current.Sources.PushShopImages(ctx, shop, os.Stdout); err != nil {
+			return current, err
+		}
 	}
 	return current, current.Sources.Publish(ctx, dir, os.Stdout)
 }
