@@ -66,7 +66,7 @@ func TestFailedRollbackIsContinued(t *testing.T) {
 	s.next(outcome{"bad", "the queue is gone"}, outcome{reason: "still gone"})
 	s.apply("B").fails("is UPDATE_ROLLBACK_FAILED: " + bucketFailed +
 		"bad; in the rollback, Queue (AWS::SQS::Queue) failed: the queue is gone")
-	s.explains(v1alpha1.ReasonCloudResource, "Bucket (AWS::S3::Bucket) has failed", "continues the rollback")
+	s.explains(v1alpha1.ReasonCloudResource, "Bucket (AWS::S3::Bucket) has failed", "continue the rollback")
 	s.apply("B").fails("still gone")
 	s.apply("B").ready()
 	s.leaves(`CreateStack UpdateStack ContinueUpdateRollback ContinueUpdateRollback UpdateStack: UPDATE_COMPLETE "B"`)

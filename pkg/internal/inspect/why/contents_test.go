@@ -176,6 +176,18 @@ func TestAFindingNamesTheRunWhoseLogTells(t *testing.T) {
 	}
 }
 
+func TestAHookThatNeedsAnObjectOfItsOwnChart(t *testing.T) {
+	s := newFixture()
+	wait(s.podOf(hook(put(s, &batchv1.Job{}, "migrate", nil)), "migrate-a"), "CreateContainerConfigError", `configmap "settings" not found`)
+	if got := s.explain()[0].Summary; got != "ConfigMap settings does not exist" {
+		t.Errorf("got %s", got)
+	}
+	s.listed = []v1alpha1.Object{{Kind: "ConfigMap", Namespace: "shop", Name: "settings"}}
+	if got := s.explain()[0].Summary; got != "a hook needs ConfigMap settings, which does not exist until Helm has run the hook" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRemovals(t *testing.T) {
 	removing := func(s *fixture) {
 		s.Inventory[api] = engine.Entry{Node: s.Plan.Nodes[0], Removing: true}

@@ -2,6 +2,7 @@ package why
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +36,22 @@ func (t tracer) hooks(objects []client.Object, since time.Time) finding {
 			}
 		}
 	}
-	return best(candidates...)
+	return t.tooEarly(best(candidates...))
+}
+
+// tooEarly corrects the finding for a hook that lacks an object of its own chart.
+func (t tracer) tooEarly(f finding) finding {
+	if len(f.evidence) == 0 {
+		return f
+	}
+	root := f.evidence[len(f.evidence)-1].Message
+	for _, o := range t.Releases[t.ID].Listed {
+		if strings.Contains(root, fmt.Sprintf("%s %q not found", strings.ToLower(o.Kind), o.Name)) {
+			f.summary = fmt.Sprintf("a hook needs %s %s, which does not exist until Helm has run the hook", o.Kind, o.Name)
+			f.next = fmt.Sprintf("make %s %s a hook too, with a lower helm.sh/hook-weight, or run the hook after the release", o.Kind, o.Name)
+		}
+	}
+	return f
 }
 
 // cronJob follows the newest run, and else the last that has ended. Neither holds a release up.

@@ -4,6 +4,8 @@ import "github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 
 const (
 	unrendered = "the chart cannot be rendered with these values: "
+	// resourceID is how kustomize names an object, with its kind and name as groups.
+	resourceID = `(\w+)\.[^/\s]+/([\w.:-]+)\.[^.\s]`
 	rerender   = "; helm template shows the same error"
 )
 
@@ -27,8 +29,8 @@ var templateErrors = []rule{
 		"the chart cannot be rendered with these values", "correct the values or the chart"+rerender),
 	when(`mapping key "([^"]+)" already defined`, v1alpha1.ReasonTemplateError,
 		"an object has the key $1 twice, which Flux refuses as invalid YAML", "take one of the two out of the chart, the values or the file"),
-	when(`may not add resource with an already registered id: ([^\s']+)`, v1alpha1.ReasonTemplateError,
-		"$1 is defined twice", "rename one of the two, or leave it out"),
+	when(`may not add resource with an already registered id: `+resourceID, v1alpha1.ReasonTemplateError,
+		"$1 $2 is defined twice", "rename one of the two, or leave it out; in a chart, a hook counts too"),
 }
 
 // valuesErrors are helm-controller's, of valuesFrom.
@@ -59,20 +61,29 @@ var buildErrors = []rule{
 		"SOPS cannot decrypt a file with the component's key", "put a key that the file was encrypted for into decryption's Secret"),
 	when(`security; file '[^']*/([^/']+)' is not in or below|fs-security-constraint`, v1alpha1.ReasonTemplateError,
 		"the folder refers to a file outside what Flux may read", "move the file into the source, and refer to it by a relative path"),
-	when(`(?s)accumulating resources from '([^']+)'.*(?:no such file or directory|must resolve to a file)`, v1alpha1.ReasonTemplateError,
-		"kustomization.yaml lists $1, which does not exist or has no kustomization.yaml", "correct the entry, or commit what it names"),
+	// A base's error is wrapped in that of each folder which includes it, so the last one counts.
+	when(`(?s).*accumulating resources from '((?:\w+://|git@|github\.com/)[^']+)'`, v1alpha1.ReasonUnreachableSource,
+		"kustomization.yaml lists the remote base $1, which Flux cannot fetch",
+		"correct the URL, or commit a copy of what it names; many clusters allow no remote bases"),
+	when(`unable to find one of 'kustomization\.yaml'.* in directory '\S*/([^/']+)'`, v1alpha1.ReasonTemplateError,
+		"the folder $1 is listed as a base, and has no kustomization.yaml", "give it a kustomization.yaml, or list its files"),
+	when(`(?s).*accumulating resources from '([^']+)': [^']*(?:no such file or directory|evalsymlink failure)`, v1alpha1.ReasonTemplateError,
+		"a kustomization.yaml lists $1, which does not exist", "correct the entry under resources, or commit the file"),
 	when(`(?:open|lstat|evalsymlink failure on) '?\S*/([^/\s':]+)'?\s*: .*no such file or directory`, v1alpha1.ReasonTemplateError,
 		"the folder refers to the file $1, which does not exist", "correct the name in kustomization.yaml, or commit the file"),
-	when(`no (?:matches for Id|resource matches strategic merge patch) "?([^\s;"]+)`, v1alpha1.ReasonTemplateError,
-		"a patch targets $1, which does not exist", "correct the patch's kind, name and namespace, or give it a target"),
+	when(`no (?:matches for Id|resource matches strategic merge patch) "?`+resourceID, v1alpha1.ReasonTemplateError,
+		"a patch targets $1 $2, which does not exist", "correct the patch's kind, name and namespace, or give it a target"),
 	when(`(?:add|replace|remove|test) operation does not apply: doc is missing (?:path|key): "?([^\s"]+?)"?:|`+
 		`Unable to remove nonexistent key: ([^\s:]+)`, v1alpha1.ReasonTemplateError,
-		"a JSON patch names the path $1$2, which the object lacks", "correct the path, or add its parent first"),
+		"a JSON patch names the path $1$2, which the object lacks", "correct the path in the patch, or have the patch add its parent first"),
 	when(`must specify --enable-helm|external plugins disabled`, v1alpha1.ReasonTemplateError,
 		"the folder uses helmCharts or a plugin, which Flux's kustomize does not run", "make the chart a helm component of its own"),
 	when(`failed to decode Kubernetes YAML from \S*/([^/\s:]+):|MalformedYAMLError: .* in File: (\S+)`, v1alpha1.ReasonTemplateError,
 		"the file $1$2 is not valid YAML of Kubernetes objects",
 		"correct the file, or leave it out with a kustomization.yaml that lists the others"),
+	when(`apiVersion for Kustomization should be`, v1alpha1.ReasonTemplateError,
+		"kustomization.yaml has another apiVersion than kustomize's, as a Flux Kustomization does",
+		"rename the file, because kustomization.yaml is for kustomize's own list of resources"),
 	when(`invalid Kustomization: ([^\n]+)`, v1alpha1.ReasonTemplateError,
 		"kustomization.yaml is not valid: $1", "correct it; kustomize build shows the same error"),
 	when(`cycle detected`, v1alpha1.ReasonTemplateError, "the folder's kustomization.yaml includes itself", "take out the entry that leads back"),
