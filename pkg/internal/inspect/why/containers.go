@@ -220,7 +220,13 @@ func (c container) killed(end *corev1.ContainerStateTerminated) finding {
 	if !slices.Contains([]int32{0, 137, 143}, end.ExitCode) {
 		return finding{}
 	}
-	return best(c.probe(end.StartedAt.Time, "Liveness"), c.probe(end.StartedAt.Time, "Startup"))
+	// The kubelet reports few of a Pod's events after the first 25, so one of an earlier run counts too.
+	f := best(c.probe(time.Time{}, "Liveness"), c.probe(time.Time{}, "Startup"))
+	if f.reason != "" {
+		f.summary += ", and is killed for it"
+		f.next = "if it only starts slowly, give it more time with a startupProbe or a higher failureThreshold; otherwise " + f.next
+	}
+	return f
 }
 
 // probe looks for a failure of one kind of probe.

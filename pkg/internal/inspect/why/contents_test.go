@@ -1,6 +1,7 @@
 package why
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -115,6 +116,10 @@ func TestContainers(t *testing.T) {
 			crash(s.pod, "Completed", 0)
 			s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout")
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
+		{"a kill whose event the kubelet has held back", func(s *fixture) {
+			crash(s.pod, "Error", 137)
+			s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout").LastTimestamp = earlier
+		}, "FailingProbe" + toPod + " > Event Unhealthy"},
 		{"an init container that goes on", initialize, "InitContainer" + toPod},
 		{"an init container that has just started", func(s *fixture) {
 			s.main.State.Running.StartedAt = later
@@ -155,13 +160,17 @@ func TestContainers(t *testing.T) {
 	})
 }
 
-func TestTheRuntimesQuoteOfAVariableIsLeftOut(t *testing.T) {
-	s := newFixture()
-	crash(s.pod, "StartError", 128)
-	s.main.LastTerminationState.Terminated.Message = `runc create failed: invalid environment variable: contains null byte: "KEY=hunter2"`
-	d := s.explain()[0]
-	if d.Reason != v1alpha1.ReasonCannotStart || strings.Contains(d.Summary+d.Evidence[len(d.Evidence)-1].Message, "hunter2") {
-		t.Errorf("got %+v", d)
+func TestWhatTheNodeQuotesOfAContainerIsLeftOut(t *testing.T) {
+	for reason, message := range map[string]string{
+		"RunContainerError": `runc create failed: invalid environment variable: contains null byte: "KEY=hunter2"`,
+		"PostStartHookError": `Exec lifecycle hook ([/login]) for Container "main" in Pod "web_shop(0a)" failed - ` +
+			`error: command '/login' exited with 1: hunter2, message: "hunter2"`,
+	} {
+		s := newFixture()
+		wait(s.pod, reason, message)
+		if d := s.explain()[0]; d.Reason != v1alpha1.ReasonCannotStart || strings.Contains(fmt.Sprint(d), "hunter2") {
+			t.Errorf("got %+v", d)
+		}
 	}
 }
 

@@ -59,12 +59,13 @@ func (f finding) only(c certainty) finding {
 	return f
 }
 
-// quotedVariable matches where runc quotes a variable that it refuses. The value can be a Secret's.
-var quotedVariable = regexp.MustCompile(`(?s)(invalid environment variable).*`)
+// quotation matches where runc quotes a variable that it refuses, and where the kubelet quotes what a lifecycle hook has printed.
+// Either can be a Secret's value.
+var quotation = regexp.MustCompile(`(?s)(invalid environment variable|lifecycle hook .*? exited with \d+).*`)
 
 // from returns f as reached through an object.
 func (f finding) from(object, message string) finding {
-	message = quotedVariable.ReplaceAllString(message, "$1")
+	message = quotation.ReplaceAllString(message, "$1")
 	if runes := []rune(message); len(runes) > longestMessage {
 		// The root of an error is at its end.
 		message = string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])

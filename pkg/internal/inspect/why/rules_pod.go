@@ -25,7 +25,7 @@ var schedulingErrors = []rule{
 	when(`didn't have free ports`, v1alpha1.ReasonUnschedulable,
 		noNode+"its hostPort is taken", "take hostPort out, or run one Pod for each node and update with maxSurge: 0"),
 	when(`didn't match Pod's node affinity/selector`, v1alpha1.ReasonUnschedulable,
-		noNode+"none matches its nodeSelector or node affinity", "correct those, or label a node"),
+		noNode+"none matches its nodeSelector or node affinity", "correct its nodeSelector or affinity, or label a node"),
 	when(`had untolerated taint`, v1alpha1.ReasonUnschedulable, noNode+"it does not tolerate their taints", "add the toleration, or add nodes"),
 	when(`no nodes available|were unschedulable`, v1alpha1.ReasonUnschedulable, noNode+"none is open for Pods", "uncordon a node, or add one"),
 	when(`blocked due to non-empty scheduling gates`, v1alpha1.ReasonUnschedulable,
