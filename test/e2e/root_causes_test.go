@@ -80,7 +80,8 @@ func TestOpenPagesFollowTheCause(t *testing.T) {
 func TestWhyFollowsWhatAnOperatorOrACronJobHasMade(t *testing.T) {
 	env := parallelEnv(t)
 	env.UseFaults()
-	const pod = "metadata: {annotations: {" + harness.PodState + ": fail}}, spec: {restartPolicy: Never, containers: [{name: main, image: app}]}"
+	const pod = "metadata: {annotations: {" + harness.PodState + ": fail}}, " +
+		"spec: {restartPolicy: Never, containers: [{name: main, image: app}]}"
 	env.Components = harness.Fields{
 		"report": unawaited("objects: [{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, " +
 			`spec: {schedule: "0 0 30 2 *", jobTemplate: {spec: {backoffLimit: 0, template: {` + pod + "}}}}}]"),

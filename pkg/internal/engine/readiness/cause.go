@@ -37,7 +37,8 @@ var problems = map[Cause]struct {
 	summary, remedy string
 }{
 	Unreadable: {v1alpha1.ReasonForbidden, "the server cannot read $kind $object", "ask an administrator to run: stackbridge check"},
-	NotReady:   {v1alpha1.ReasonNotReady, "$kind $object is not ready", "see what its controller says, with: kubectl -n $namespace describe $kind $object"},
+	NotReady: {v1alpha1.ReasonNotReady, "$kind $object is not ready",
+		"see what its controller says, with: kubectl -n $namespace describe $kind $object"},
 	ScaledByHand: {v1alpha1.ReasonChangedByHand, "$kind $object was scaled to 0 by hand",
 		"scale it up, or, if the component sets its replicas, " + reapply},
 	ImageSetByHand: {v1alpha1.ReasonChangedByHand, "$kind $object runs an image that was set by hand",
@@ -50,7 +51,8 @@ var problems = map[Cause]struct {
 	HookSkipped: {v1alpha1.ReasonFailedHook, "an upgrade has skipped the install's hook $kind $object",
 		"mend what made the install fail, and install it again, with: " + engine.RetryCommand},
 	LastRunFailed: {v1alpha1.ReasonFailedJob, "the last run of $kind $object has failed",
-		"read the log of its last Job; once a run succeeds, as with kubectl -n $namespace create job $object-again --from=cronjob/$object, it is healthy again"},
+		"read the log of its last Job; once a run succeeds, " +
+			"as with kubectl -n $namespace create job $object-again --from=cronjob/$object, it is healthy again"},
 	GoneUnfinished: {v1alpha1.ReasonFailedJob, "$kind $object was removed before it was seen to succeed",
 		"run it again, with: " + engine.RetryCommand},
 	GoneFailed: {v1alpha1.ReasonFailedJob, "$kind $object has failed, and is gone with its log",

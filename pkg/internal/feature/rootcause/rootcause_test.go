@@ -18,7 +18,8 @@ func searches(t *testing.T, failAfter time.Duration, reasons ...v1alpha1.Reason)
 		if reason != "" {
 			found = []Cause{{RootCause: v1alpha1.RootCause{Reason: reason}, Node: "api"}}
 		}
-		stored, err := json.Marshal(s.After(Search{Revision: 1, FailAfter: failAfter, Now: start.Add(time.Duration(i) * time.Minute)}, found))
+		search := Search{Revision: 1, FailAfter: failAfter, Now: start.Add(time.Duration(i) * time.Minute)}
+		stored, err := json.Marshal(s.After(search, found))
 		s = State{}
 		if err != nil || json.Unmarshal(stored, &s) != nil {
 			t.Fatal("the state cannot be stored")
@@ -66,7 +67,8 @@ func TestANewRevisionStartsAfresh(t *testing.T) {
 
 func TestSearchesThinOutWhileNothingChanges(t *testing.T) {
 	s := searches(t, 0, v1alpha1.ReasonCrashLoop, v1alpha1.ReasonCrashLoop)
-	for age, want := range map[time.Duration]time.Duration{time.Second: Pause, 100 * time.Second: 10 * time.Second, time.Hour: longestPause} {
+	pauses := map[time.Duration]time.Duration{time.Second: Pause, 100 * time.Second: 10 * time.Second, time.Hour: longestPause}
+	for age, want := range pauses {
 		now := start.Add(age)
 		if got := s.Next(now, Idle).Sub(now); got != want {
 			t.Errorf("after %s: got %s, want %s", age, got, want)

@@ -96,6 +96,9 @@ func (s Scope) Namespaces(t Tree) []string {
 	if len(t.Releases) == 0 {
 		return nil
 	}
+	if !s.ClusterWide {
+		return []string{s.Namespace}
+	}
 	var others []string
 	for _, release := range t.Releases {
 		others = append(others, release.TargetNamespace())
@@ -104,7 +107,7 @@ func (s Scope) Namespaces(t Tree) []string {
 		}
 	}
 	slices.Sort(others)
-	others = slices.DeleteFunc(slices.Compact(others), func(name string) bool { return name == s.Namespace || name == "" || !s.ClusterWide })
+	others = slices.DeleteFunc(slices.Compact(others), func(name string) bool { return name == s.Namespace || name == "" })
 	return append([]string{s.Namespace}, others[:min(len(others), mostNamespaces-1)]...)
 }
 

@@ -137,8 +137,9 @@ func (c container) running() finding {
 		return finding{}
 	case c.outlives():
 		return finding{
-			reason: v1alpha1.ReasonSidecar, certainty: ifLate, summary: "$container goes on after the others have ended, so its Job cannot end",
-			next: "make it a sidecar that Kubernetes stops: move it to initContainers, with restartPolicy: Always",
+			reason: v1alpha1.ReasonSidecar, certainty: ifLate,
+			summary: "$container goes on after the others have ended, so its Job cannot end",
+			next:    "make it a sidecar that Kubernetes stops: move it to initContainers, with restartPolicy: Always",
 		}
 	case c.Ready:
 		return finding{}
@@ -194,7 +195,10 @@ func (c container) crashed(end *corev1.ContainerStateTerminated) finding {
 	}
 	switch killed := c.killed(end); {
 	case end.Reason == "OOMKilled":
-		f = finding{reason: v1alpha1.ReasonOutOfMemory, summary: "$container runs out of memory", next: "raise its memory limit, or make it use less"}
+		f = finding{
+			reason: v1alpha1.ReasonOutOfMemory, summary: "$container runs out of memory",
+			next: "raise its memory limit, or make it use less",
+		}
 		if limit := c.spec.Resources.Limits.Memory(); !limit.IsZero() {
 			f.summary += ", with a limit of " + limit.String()
 		}

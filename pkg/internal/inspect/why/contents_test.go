@@ -92,9 +92,12 @@ func TestCronJobs(t *testing.T) {
 	const toRun = " > CronJob/report > Job/report-1 > Pod/report-1-a"
 	tell(t, []story{
 		{"its last run has failed", func(s *fixture) {
-			crash(scheduled(s, batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: "True"}}}), "Error", 3)
+			failed := []batchv1.JobCondition{{Type: batchv1.JobFailed, Status: corev1.ConditionTrue}}
+			crash(scheduled(s, batchv1.JobStatus{Conditions: failed}), "Error", 3)
 		}, "FailedJob" + toRun},
-		{"a run cannot start", func(s *fixture) { wait(scheduled(s, batchv1.JobStatus{Active: 1}), "ErrImagePull", "") }, "ImagePull" + toRun},
+		{"a run cannot start", func(s *fixture) {
+			wait(scheduled(s, batchv1.JobStatus{Active: 1}), "ErrImagePull", "")
+		}, "ImagePull" + toRun},
 		{"a run is under way", func(s *fixture) { scheduled(s, batchv1.JobStatus{Active: 1}) }, ""},
 	})
 }

@@ -266,7 +266,8 @@ func TestMessages(t *testing.T) {
 		{engine.StageRelease, `Deployment.apps "a" is invalid: spec.replicas: Invalid value: -1`,
 			"Rejected: the API server rejects spec.replicas of Deployment a: Invalid value: -1"},
 		{engine.StageRelease, `execution error at (app/x.yaml:1:3): suspended; to go on, run: flux resume helmrelease $(x) -n shop`,
-			"TemplateError: the chart cannot be rendered with these values: suspended; to go on, run: flux resume helmrelease $(x) -n shop"},
+			"TemplateError: the chart cannot be rendered with these values: " +
+				"suspended; to go on, run: flux resume helmrelease $(x) -n shop"},
 	} {
 		s := newFixture()
 		s.Inventory[api] = engine.Entry{Node: engine.Node{ID: api, Stage: c.stage}}

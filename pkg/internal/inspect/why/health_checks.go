@@ -28,7 +28,7 @@ func unmetHealthCheck(ctx context.Context, account client.Client, checks []fluxm
 			obj.SetGroupVersionKind(mapping.GroupVersionKind)
 			err = account.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: c.Name}, &obj)
 		}
-		f := finding{reason: v1alpha1.ReasonHealthCheck, next: "correct the entry in the component's kustomization.healthChecks, or remove it"}
+		f := finding{reason: v1alpha1.ReasonHealthCheck, next: "correct the entry in kustomization.healthChecks, or remove it"}
 		var state string
 		switch {
 		case placeless:

@@ -48,7 +48,7 @@ func (t tracer) tooEarly(f finding) finding {
 	for _, o := range t.Releases[t.ID].Listed {
 		if strings.Contains(root, fmt.Sprintf("%s %q not found", strings.ToLower(o.Kind), o.Name)) {
 			f.summary = fmt.Sprintf("a hook needs %s %s, which does not exist until Helm has run the hook", o.Kind, o.Name)
-			f.next = fmt.Sprintf("make %s %s a hook too, with a lower helm.sh/hook-weight, or run the hook after the release", o.Kind, o.Name)
+			f.next = "make that " + o.Kind + " a hook too, with a lower helm.sh/hook-weight, or run the hook after the release"
 		}
 	}
 	return f
@@ -95,7 +95,10 @@ func (t tracer) job(job *batchv1.Job) finding {
 		f = best(t.uncreated(job, time.Time{}), f)
 	}
 	if f.reason == "" && end.Type == "" && ptr.Deref(job.Spec.Suspend, false) {
-		f = finding{reason: v1alpha1.ReasonPaused, summary: "Job " + job.Name + " is suspended", next: "take suspend out of its spec"}.only(ifLate)
+		f = finding{
+			reason: v1alpha1.ReasonPaused, certainty: ifLate,
+			summary: "Job " + job.Name + " is suspended", next: "take suspend out of its spec",
+		}
 	}
 	return t.task(job, f, end).from("Job/"+job.Name, cmp.Or(phrase.Clause(end.Reason, end.Message), "has not finished"))
 }

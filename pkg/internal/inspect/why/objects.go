@@ -28,7 +28,8 @@ func owned[T client.Object](gathered facts, owner client.Object) []T {
 func (gathered facts) event(of client.Object, since time.Time, match func(*corev1.Event) bool) (last *corev1.Event) {
 	for i := range gathered.events {
 		e := &gathered.events[i]
-		if e.InvolvedObject.UID == of.GetUID() && !before(lastSeen(e), since) && match(e) && (last == nil || lastSeen(e).After(lastSeen(last))) {
+		counts := e.InvolvedObject.UID == of.GetUID() && !before(lastSeen(e), since) && match(e)
+		if counts && (last == nil || lastSeen(e).After(lastSeen(last))) {
 			last = e
 		}
 	}

@@ -36,7 +36,8 @@ func (t tracer) pods(pods []*corev1.Pod) finding {
 		}
 	}
 	// An evicted Pod lingers. It tells of the others only if that has just happened again.
-	if len(replaced) > 1 && replaced[0].Status.Reason == replaced[1].Status.Reason && t.now.Sub(replaced[0].CreationTimestamp.Time) < recently {
+	again := len(replaced) > 1 && replaced[0].Status.Reason == replaced[1].Status.Reason
+	if again && t.now.Sub(replaced[0].CreationTimestamp.Time) < recently {
 		candidates = append(candidates, t.pod(replaced[0]))
 	}
 	return best(candidates...)

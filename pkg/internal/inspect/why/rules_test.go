@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
 var readers = map[string][]rule{
@@ -49,5 +51,17 @@ func TestAnExcerptEndsBetweenWords(t *testing.T) {
 	f := recognize("execution error at (a.yaml:1:1): "+strings.Repeat("word ", longestExcerpt/5-2)+secret+" is wrong", releaseRules)
 	if strings.Contains(f.summary, "s3") || !strings.HasSuffix(f.summary, "word …") {
 		t.Errorf("got %s", f.summary)
+	}
+}
+
+func TestNoNextStepDeletesWhatHoldsData(t *testing.T) {
+	for _, kind := range []string{
+		"PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition.apiextensions.k8s.io", "Cluster.postgresql.example.com",
+		"Service.databases.example.com",
+	} {
+		f := recognize(kind+` "data" is invalid: spec.class: Invalid value: "b": field is immutable`, releaseRules)
+		if f.reason != v1alpha1.ReasonImmutable || strings.Contains(f.next, "kubectl") {
+			t.Errorf("%s: got %+v", kind, f)
+		}
 	}
 }

@@ -27,7 +27,8 @@ func (t tracer) claim(claim *corev1.PersistentVolumeClaim) finding {
 		e = waiting
 		f = finding{
 			reason: v1alpha1.ReasonUnusedVolume, summary: "no Pod uses volume claim $claim, so it gets no volume",
-			next: "mount it in a Pod or leave it out; or stop Flux's wait, with disableWait in the release or wait: false in the kustomization",
+			next: "mount it in a Pod or leave it out; or stop Flux's wait, " +
+				"with disableWait in the release or wait: false in the kustomization",
 		}
 	case e != nil:
 		f = best(recognize(e.Message, claimErrors), f)
