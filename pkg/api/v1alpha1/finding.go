@@ -50,7 +50,7 @@ type RootCause struct {
 	Components []string `json:"components,omitempty"`
 	Summary    string   `json:"summary"`
 	Next       string   `json:"next,omitempty"`
-	// Since is when it was first found.
+	// Since tells how long it has lasted.
 	Since time.Time `json:"since"`
 }
 

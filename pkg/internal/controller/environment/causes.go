@@ -5,53 +5,36 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/rootcause"
 )
 
-// searchesAtOnce leaves most of a cluster's workers to releases and verdicts, however many environments are broken.
-const searchesAtOnce = 2
-
 // findCauses keeps the root causes in the status current. It comes after the writes, so that it holds none of them up.
 func (r *reconcile) findCauses(ctx context.Context) (outcome, error) {
-	now := time.Now().UTC().Truncate(time.Microsecond)
 	nodes, since := r.Subject().InDoubt()
 	if len(nodes) == 0 {
-		r.searched.Delete(r.Env.Namespace)
+		r.searches.forget(r.Env.Namespace)
 		return proceed, nil
 	}
-	last, _ := r.searched.Load(r.Env.Namespace)
-	if at, _ := last.(time.Time); at.After(since) {
-		since = at
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	if again, ok := r.searches.start(r.Env.Namespace, since.Add(rootcause.Pause), now); !ok {
+		return outcome{Result: Result{RequeueAt: again}}, nil
 	}
-	if due := since.Add(rootcause.Pause); now.Before(due) {
-		return outcome{Result: Result{RequeueAt: due}}, nil
-	}
-	searches := r.searches.Add(1)
-	defer r.searches.Add(-1)
-	if searches > searchesAtOnce {
-		// Those that come due together must not meet again.
-		return outcome{Result: Result{RequeueAt: now.Add(wait.Jitter(rootcause.Pause/6, 2))}}, nil
-	}
-	r.searched.Store(r.Env.Namespace, now)
+	defer r.searches.done()
 
-	var found []rootcause.Cause
+	search := rootcause.Search{Revision: r.Revision.Number, FailAfter: r.failAfter(), Now: now}
 	for _, f := range r.Findings(ctx, r.Objects.Accounts, findingsTimeout) {
-		// A search that is cut short would take a cause back, and let it come again.
-		if !f.Reason.Known() && f.CutShort {
-			return outcome{Result: Result{RequeueAt: now.Add(rootcause.Pause)}}, nil
-		}
-		if f.Reason.Known() && slices.Contains(nodes, f.Node) && !r.awaitsRetry(f.Node) {
+		switch {
+		case !slices.Contains(nodes, f.Node) || r.awaitsRetry(f.Node):
+		case f.Reason.Known():
 			cause := v1alpha1.RootCause{Components: f.Components, Reason: f.Reason, Summary: f.Summary, Next: f.Next}
-			found = append(found, rootcause.Cause{RootCause: cause, Node: f.Node})
+			search.Found = append(search.Found, rootcause.Cause{RootCause: cause, Node: f.Node, Pod: f.Pod})
+		case f.CutShort:
+			search.Unseen = append(search.Unseen, f.Node)
 		}
 	}
-	before := rootcause.Status.Get(r.Features())
-	state := before.After(rootcause.Search{Revision: r.Revision.Number, FailAfter: r.failAfter(), Now: now}, found)
-	next := r.Snapshot
+	state, next := rootcause.Status.Get(r.Features()).After(search), r.Snapshot
 	rootcause.Status.Set(&next.Env.Status.Features, state)
 	out := saving(next)
 	out.RequeueAt = state.Next(now, r.work(nodes))

@@ -39,7 +39,7 @@ func (r *reconcile) finishDeletion(ctx context.Context) (outcome, error) {
 
 // deleteRecord also records what the environment leaves behind, which nothing else remembers.
 func (r *reconcile) deleteRecord(ctx context.Context) outcome {
-	r.searched.Delete(r.Env.Namespace)
+	r.searches.forget(r.Env.Namespace)
 	if r.Connection != nil {
 		r.Objects.Delivery.Disown(r.Target())
 		r.Pollers.Stop(r.Env.Namespace)

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -109,10 +108,7 @@ type Reconciler struct {
 	Log       *slog.Logger
 
 	tenantLocks sync.Map
-	// searched has when causes were last looked for in each namespace. It only spaces the searches out.
-	searched sync.Map
-	// searches counts those that are running.
-	searches atomic.Int32
+	searches    pacer
 }
 
 // Connection is one unbroken view of a cluster. After an outage a new one is made, so nothing is decided on a cache from before.

@@ -34,11 +34,15 @@ type State struct {
 type Cause struct {
 	v1alpha1.RootCause
 	Node engine.ID `json:"node"`
-	// Seen has when each reason was first found, since the node last had none. A crash and a probe can take turns.
-	Seen map[v1alpha1.Reason]time.Time `json:"seen"`
+	// Pod is set if the cause is that of one. Each Pod of a rolling update has a time of its own to start in.
+	Pod string `json:"pod,omitempty"`
+	// Earlier has how long others have lasted since the node last had none, by their key. A crash and a probe can take turns.
+	Earlier map[string]time.Duration `json:"earlier,omitempty"`
 	// Lasting is set if a search has found it after failAfter.
 	Lasting bool `json:"lasting,omitempty"`
 }
+
+func (c Cause) key() string { return string(c.Reason) + "/" + c.Pod }
 
 // Search is one look for causes.
 type Search struct {
@@ -46,32 +50,57 @@ type Search struct {
 	// FailAfter is zero if no cause fails the revision.
 	FailAfter time.Duration
 	Now       time.Time
+	// Found has no times yet. Unseen are the nodes for which it ran out of time.
+	Found  []Cause
+	Unseen []engine.ID
 }
 
 // blameless matches the reasons that say nothing against a revision, however long they last.
 func blameless(r v1alpha1.Reason) bool {
-	return r == v1alpha1.ReasonSuspended || r == v1alpha1.ReasonControllerDown || r == v1alpha1.ReasonRequirement
+	return slices.Contains([]v1alpha1.Reason{
+		v1alpha1.ReasonSuspended, v1alpha1.ReasonControllerDown, v1alpha1.ReasonRequirement, v1alpha1.ReasonCloudAccess,
+	}, r)
 }
 
-// After returns s with what a search has found. Each cause has only its Node, Components, Reason, Summary and Next.
-func (s State) After(search Search, found []Cause) State {
+// After returns s with what a search has found.
+func (s State) After(search Search) State {
 	if s.Revision != search.Revision {
 		s = State{Revision: search.Revision, Changed: search.Now}
 	}
 	next := State{Revision: s.Revision, Changed: s.Changed}
-	for _, c := range found {
-		c.Seen = map[v1alpha1.Reason]time.Time{c.Reason: search.Now}
+	for _, c := range search.Found {
+		c.Since = search.Now
 		if i := slices.IndexFunc(s.Causes, func(before Cause) bool { return before.Node == c.Node }); i >= 0 {
-			maps.Copy(c.Seen, s.Causes[i].Seen)
+			c = c.following(s.Causes[i], search)
 		}
-		c.Since = c.Seen[c.Reason]
 		c.Lasting = search.FailAfter > 0 && !blameless(c.Reason) && search.Now.Sub(c.Since) >= search.FailAfter
 		next.Causes = append(next.Causes, c)
+	}
+	for _, c := range s.Causes {
+		if slices.Contains(search.Unseen, c.Node) {
+			next.Causes = append(next.Causes, c)
+		}
 	}
 	if !reflect.DeepEqual(next.Causes, s.Causes) {
 		next.Changed = search.Now
 	}
 	return next
+}
+
+// following gives c the time that it has lasted, where its node had a cause at the search before too.
+func (c Cause) following(before Cause, search Search) Cause {
+	switch {
+	case c.key() == before.key():
+		c.Since = before.Since
+		c.Earlier = before.Earlier
+	// Without failAfter, or after the verdict, the list would only grow.
+	case search.FailAfter > 0:
+		c.Earlier = map[string]time.Duration{}
+		maps.Copy(c.Earlier, before.Earlier)
+		c.Earlier[before.key()] = search.Now.Sub(before.Since)
+		c.Since = search.Now.Add(-c.Earlier[c.key()])
+	}
+	return c
 }
 
 // Next is when to search again if nothing in the cluster asks for it sooner. Pods are not watched, so

@@ -2,6 +2,7 @@ package rootcause
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,10 +17,11 @@ func searches(t *testing.T, failAfter time.Duration, reasons ...v1alpha1.Reason)
 	for i, reason := range reasons {
 		var found []Cause
 		if reason != "" {
-			found = []Cause{{RootCause: v1alpha1.RootCause{Reason: reason}, Node: "api"}}
+			name, pod, _ := strings.Cut(string(reason), " in ")
+			found = []Cause{{RootCause: v1alpha1.RootCause{Reason: v1alpha1.Reason(name)}, Node: "api", Pod: pod}}
 		}
-		search := Search{Revision: 1, FailAfter: failAfter, Now: start.Add(time.Duration(i) * time.Minute)}
-		stored, err := json.Marshal(s.After(search, found))
+		search := Search{Revision: 1, FailAfter: failAfter, Now: start.Add(time.Duration(i) * time.Minute), Found: found}
+		stored, err := json.Marshal(s.After(search))
 		s = State{}
 		if err != nil || json.Unmarshal(stored, &s) != nil {
 			t.Fatal("the state cannot be stored")
@@ -34,12 +36,14 @@ func TestOnlyACauseThatStaysIsLasting(t *testing.T) {
 		reasons []v1alpha1.Reason
 		lasting bool
 	}{
-		"not yet":                {[]v1alpha1.Reason{crash, crash}, false},
-		"for long enough":        {[]v1alpha1.Reason{crash, crash, crash}, true},
-		"with a break":           {[]v1alpha1.Reason{crash, "", crash}, false},
-		"one after another":      {[]v1alpha1.Reason{v1alpha1.ReasonUnschedulable, v1alpha1.ReasonUnschedulable, probe}, false},
-		"by turns":               {[]v1alpha1.Reason{crash, probe, crash}, true},
-		"no fault of a revision": {[]v1alpha1.Reason{down, down, down}, false},
+		"not yet":                  {[]v1alpha1.Reason{crash, crash}, false},
+		"for long enough":          {[]v1alpha1.Reason{crash, crash, crash}, true},
+		"with a break":             {[]v1alpha1.Reason{crash, "", crash}, false},
+		"one after another":        {[]v1alpha1.Reason{v1alpha1.ReasonUnschedulable, v1alpha1.ReasonUnschedulable, probe}, false},
+		"by turns":                 {[]v1alpha1.Reason{crash, probe, crash, probe, crash}, true},
+		"now and then":             {[]v1alpha1.Reason{crash, probe, down, crash}, false},
+		"in one Pod after another": {[]v1alpha1.Reason{probe + " in a", probe + " in b", probe + " in c"}, false},
+		"no fault of a revision":   {[]v1alpha1.Reason{down, down, down}, false},
 	} {
 		if got := searches(t, 2*time.Minute, c.reasons...).ByNode(1)["api"].Lasting; got != c.lasting {
 			t.Errorf("%s: got %t", name, got)
@@ -56,12 +60,20 @@ func TestANewRevisionStartsAfresh(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 	now := start.Add(time.Hour)
-	next := s.After(Search{Revision: 2, FailAfter: time.Minute, Now: now}, []Cause{{RootCause: s.Causes[0].RootCause, Node: "api"}})
+	next := s.After(Search{Revision: 2, FailAfter: time.Minute, Now: now, Found: []Cause{{RootCause: s.Causes[0].RootCause, Node: "api"}}})
 	if c := next.Causes[0]; c.Lasting || !c.Since.Equal(now) {
 		t.Errorf("got %+v", c)
 	}
 	if got := s.Only([]engine.ID{"web"}).Of(1); got != nil {
 		t.Errorf("a node that is no longer in doubt keeps its cause: %+v", got)
+	}
+}
+
+func TestASearchThatIsCutShortNeitherEndsNorConfirmsACause(t *testing.T) {
+	s := searches(t, time.Minute, v1alpha1.ReasonCrashLoop)
+	s = s.After(Search{Revision: 1, FailAfter: time.Minute, Now: start.Add(time.Hour), Unseen: []engine.ID{"api"}})
+	if len(s.Causes) != 1 || s.Causes[0].Lasting {
+		t.Errorf("got %+v", s)
 	}
 }
 

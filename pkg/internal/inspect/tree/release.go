@@ -6,6 +6,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,6 +32,21 @@ func (r *Release) Attempted() bool {
 		return o.Status.LastAttemptedGeneration == o.Generation
 	case *kustomizev1.Kustomization:
 		return slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration == o.Generation })
+	}
+	return false
+}
+
+// Waiting reports whether Flux has got past building and applying in its present attempt, or Helm is at work.
+func (r *Release) Waiting() bool {
+	running := func(conditions []metav1.Condition, kind string) bool {
+		c := apimeta.FindStatusCondition(conditions, kind)
+		return c != nil && c.Status == metav1.ConditionUnknown && c.ObservedGeneration == r.GetGeneration()
+	}
+	switch o := r.Object.(type) {
+	case *helmv2.HelmRelease:
+		return r.Attempted() && running(o.Status.Conditions, fluxmeta.ReadyCondition)
+	case *kustomizev1.Kustomization:
+		return running(o.Status.Conditions, fluxmeta.HealthyCondition)
 	}
 	return false
 }

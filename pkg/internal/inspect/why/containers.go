@@ -20,6 +20,8 @@ const (
 	recovered = 10 * time.Minute
 	// leeway covers a run that is slower than the last to reach its crash.
 	leeway = 90 * time.Second
+	// killThreshold is the default of a probe's failureThreshold.
+	killThreshold = 3
 )
 
 // container is one of a Pod's, with its status.
@@ -224,8 +226,13 @@ func (c container) killed(end *corev1.ContainerStateTerminated) finding {
 	if !slices.Contains([]int32{0, 137, 143}, end.ExitCode) {
 		return finding{}
 	}
-	// The kubelet reports few of a Pod's events after the first 25, so one of an earlier run counts too.
-	f := best(c.probe(time.Time{}, "Liveness"), c.probe(time.Time{}, "Startup"))
+	f := best(c.probe(end.StartedAt.Time, "Liveness"), c.probe(end.StartedAt.Time, "Startup"))
+	// The kubelet reports few of a Pod's events after the first 25. So those of earlier runs count too, if they were enough for a kill.
+	for _, kind := range []string{"Liveness", "Startup"} {
+		if e := c.warning(time.Time{}, kind+" probe "); e != nil && e.Count >= killThreshold && (kind == "Liveness" || end.ExitCode != 0) {
+			f = best(f, c.probe(time.Time{}, kind))
+		}
+	}
 	if f.reason != "" {
 		f.summary += ", and is killed for it"
 		f.next = "if it only starts slowly, give it more time with a startupProbe or a higher failureThreshold; otherwise " + f.next

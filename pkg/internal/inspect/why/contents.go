@@ -86,6 +86,9 @@ func (t tracer) custom(obj *unstructured.Unstructured, path []client.Object) fin
 	made := t.objects(children, append(slices.Clone(path), obj))
 	if made.reason == "" {
 		own.evidence = made.evidence
+	} else if behind(obj) && !t.settled() {
+		// They may be the very Pods that the new spec is to mend.
+		made.certainty = ifLate
 	}
 	f := best(made, own.fill("$kind", name.Kind, "$object", name.Name, "$namespace", cmp.Or(name.Namespace, "$namespace")))
 	if state == "" && len(f.evidence) == 0 {
@@ -117,8 +120,7 @@ func condition(obj *unstructured.Unstructured) (_ finding, state string) {
 			state = cmp.Or(state, phrase.Clause("is still being reconciled", message))
 		}
 	}
-	observed, reported, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
-	if state == "" && reported && observed < obj.GetGeneration() {
+	if state == "" && behind(obj) {
 		state = "has not been picked up by its controller yet"
 	}
 	if state == "" {
@@ -126,4 +128,11 @@ func condition(obj *unstructured.Unstructured) (_ finding, state string) {
 	}
 	f.summary = "$kind $object " + state
 	return f, state
+}
+
+// behind reports whether a custom resource's controller has yet to see its spec, as far as that tells.
+func behind(obj *unstructured.Unstructured) bool {
+	observed, reported, _ := unstructured.NestedInt64(obj.Object, "status", "observedGeneration")
+	judged := readiness.Object(obj)
+	return reported && observed < obj.GetGeneration() || judged.NotRunning.Message != "" && judged.NotRunningCause == 0
 }

@@ -64,6 +64,14 @@ func TestCustomResources(t *testing.T) {
 			s.ownedBy(s.custom("Shard", s.custom("Database", nil, "Ready", "False"), "Ready", "False"))
 			crash(s.pod, "Error", 1)
 		}, "CrashLoop > Database/x > Shard/x" + toPod},
+		{"an operator's Pod of the spec before", func(s *fixture) {
+			s.progress.Failure = ""
+			database := s.custom("Database", nil, "Ready", "False")
+			database.SetGeneration(5)
+			database.Object["status"].(map[string]any)["observedGeneration"] = int64(4)
+			s.ownedBy(database)
+			crash(s.pod, "Error", 1)
+		}, "Pending > Database/x" + toPod},
 		{"an operator's old Job", func(s *fixture) {
 			s.running()
 			s.failedJob().OwnerReferences = []metav1.OwnerReference{{UID: s.custom("Database", nil, "Ready", "True").GetUID()}}
@@ -121,8 +129,27 @@ func TestContainers(t *testing.T) {
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
 		{"a kill whose event the kubelet has held back", func(s *fixture) {
 			crash(s.pod, "Error", 137)
-			s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout").LastTimestamp = earlier
+			e := s.warn(s.pod, "Unhealthy", "Liveness probe failed: timeout")
+			e.LastTimestamp = earlier
+			e.Count = 9
 		}, "FailingProbe" + toPod + " > Event Unhealthy"},
+		{"a clean exit long after a slow start", func(s *fixture) {
+			crash(s.pod, "Completed", 0)
+			e := s.warn(s.pod, "Unhealthy", "Startup probe failed: timeout")
+			e.LastTimestamp = earlier
+			e.Count = 9
+		}, "EarlyExit" + toPod},
+		{"a Job's second attempt", func(s *fixture) {
+			s.progress.Failure = ""
+			job := put(s, &batchv1.Job{Status: batchv1.JobStatus{Active: 1}}, "migrate", nil)
+			crash(s.podOf(job, "migrate-a"), "Error", 1)
+			s.podOf(job, "migrate-b").CreationTimestamp = later
+		}, "Pending > Job/migrate > Pod/migrate-b"},
+		{"an error that a later attempt has got past", func(s *fixture) {
+			s.progress = engine.Progress{StartedAt: started, FailingSince: started, Message: `secrets "vars" not found`}
+			s.helm.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionUnknown}}
+			wait(s.pod, "ErrImagePull", "")
+		}, "ImagePull" + toPod},
 		{"an init container that goes on", initialize, "InitContainer" + toPod},
 		{"an init container that has just started", func(s *fixture) {
 			s.main.State.Running.StartedAt = later
@@ -165,7 +192,8 @@ func TestContainers(t *testing.T) {
 
 func TestWhatTheNodeQuotesOfAContainerIsLeftOut(t *testing.T) {
 	for reason, message := range map[string]string{
-		"RunContainerError": `runc create failed: invalid environment variable: contains null byte: "KEY=hunter2"`,
+		"RunContainerError":    `runc create failed: invalid environment variable: contains null byte: "KEY=hunter2"`,
+		"CreateContainerError": `exec: "PASSWORD=hunter2 /login": stat PASSWORD=hunter2 /login: no such file or directory`,
 		"PostStartHookError": `Exec lifecycle hook ([/login]) for Container "main" in Pod "web_shop(0a)" failed - ` +
 			`error: command '/login' exited with 1: hunter2, message: "hunter2"`,
 	} {

@@ -32,7 +32,7 @@ func explain(s Subject, gathered facts, now time.Time) (findings []Finding) {
 			"$logs", phrase.Command(s.Tenant, "logs", s.Name, one.Component),
 			"$namespace", s.Namespace,
 		)
-		findings = append(findings, Finding{Node: one.ID, Diagnosis: v1alpha1.Diagnosis{
+		findings = append(findings, Finding{Node: one.ID, Pod: f.pod, Diagnosis: v1alpha1.Diagnosis{
 			Reason: f.reason, Components: components, Summary: f.summary, Evidence: f.evidence, Next: f.next, Container: f.container,
 			Unread: gathered.Unread, Revision: s.Revision, ObservedAt: now,
 		}})
@@ -121,13 +121,19 @@ func (t tracer) object(s Subject) finding {
 	if named.reason != "" && !deeper(named.reason) {
 		return best(recognize(t.Message, remainders), named)
 	}
+	r := t.Releases[t.ID]
+	// The engine keeps an error while Flux tries again. An attempt that has got further has left it behind.
+	if r != nil && r.Waiting() && !t.Erred() && !t.FailingSince.IsZero() && !waited.MatchString(t.Message) {
+		t.Message = ""
+		t.FailingSince = time.Time{}
+	}
 	if f := best(t.flux(), t.outage(s)); f.reason != "" {
 		return f
 	}
 	erred := t.Erred() || !t.FailingSince.IsZero()
 	waits := (!erred || t.Problem.InPods || named.reason != "" || waited.MatchString(t.Message)) && !unapplied.MatchString(t.Message)
 	var f finding
-	if r := t.Releases[t.ID]; r != nil && r.Attempted() && t.Pending == "" && waits {
+	if r != nil && r.Attempted() && t.Pending == "" && waits {
 		f = best(t.unmet[t.ID], t.contents())
 	}
 	if f.reason != "" && (f.certainty != ifLate || !t.Erred()) {

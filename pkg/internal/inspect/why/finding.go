@@ -35,6 +35,7 @@ type finding struct {
 	certainty     certainty
 	evidence      []v1alpha1.Evidence
 	container     *v1alpha1.ContainerRef
+	pod           string
 }
 
 // known starts at a problem that was typed where it was found.
@@ -59,13 +60,13 @@ func (f finding) only(c certainty) finding {
 	return f
 }
 
-// quotation matches where runc quotes a variable that it refuses, and where the kubelet quotes what a lifecycle hook has printed.
-// Either can be a Secret's value.
-var quotation = regexp.MustCompile(`(?s)(invalid environment variable|lifecycle hook .*? exited with \d+).*`)
+// quotation matches what can hold a Secret's value: a variable that runc refuses, what a lifecycle hook has printed,
+// and a command that is more than a path, in which the kubelet has expanded variables.
+var quotation = regexp.MustCompile(`(?s)(invalid environment variable|lifecycle hook .*? exited with \d+).*|(exec: "[\w./-]*)[^\w./"-].*`)
 
 // from returns f as reached through an object.
 func (f finding) from(object, message string) finding {
-	message = quotation.ReplaceAllString(message, "$1")
+	message = quotation.ReplaceAllString(message, "$1$2 …")
 	if runes := []rune(message); len(runes) > longestMessage {
 		// The root of an error is at its end.
 		message = string(runes[:longestMessage/2]) + " … " + string(runes[len(runes)-longestMessage/2:])

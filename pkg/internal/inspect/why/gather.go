@@ -49,20 +49,21 @@ func gather(ctx context.Context, s Subject) facts {
 			releases = append(releases, one.ID)
 		}
 	}
-	g := &gatherer{Subject: s, facts: facts{Tree: s.Read(ctx, releases), unmet: map[engine.ID]finding{}}}
+	found := facts{Tree: s.Read(ctx, releases), unmet: map[engine.ID]finding{}}
+	pending := len(all(found, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Status.Phase != corev1.ClaimBound })) > 0
+	g := &gatherer{Subject: s, facts: found}
 	g.tasks.Go(func() {
 		outages, err := check.Outages(ctx, s.Server)
 		g.keep("Flux's Deployments", err, func() { g.outages = outages })
 	})
-	pending := len(all(g.facts, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Status.Phase != corev1.ClaimBound })) > 0
-	for _, namespace := range s.Namespaces(g.Tree) {
+	for _, namespace := range s.Namespaces(found.Tree) {
 		g.tasks.Go(func() { g.listEvents(ctx, namespace, fields.Set{"type": corev1.EventTypeWarning}) })
 		if pending {
 			normal := fields.Set{"type": corev1.EventTypeNormal, "involvedObject.kind": "PersistentVolumeClaim"}
 			g.tasks.Go(func() { g.listEvents(ctx, namespace, normal) })
 		}
 	}
-	for id, release := range g.Releases {
+	for id, release := range found.Releases {
 		if k, ok := release.Object.(*kustomizev1.Kustomization); ok && checksHealth(k) {
 			g.tasks.Go(func() {
 				unmet := unmetHealthCheck(ctx, s.Account, k.Spec.HealthChecks)

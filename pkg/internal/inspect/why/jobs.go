@@ -83,13 +83,10 @@ func (t tracer) job(job *batchv1.Job) finding {
 	if end.Type == batchv1.JobComplete {
 		return finding{}
 	}
-	// Each Pod is an attempt. Only the last one counts, or the one before while that is starting.
+	// Each Pod is an attempt, and only the last one counts.
 	var f finding
-	pods := owned[*corev1.Pod](t.facts, job)
-	for _, pod := range pods[:min(len(pods), 2)] {
-		if pod.Status.Phase != corev1.PodSucceeded {
-			f = best(f, t.pod(pod))
-		}
+	if pods := owned[*corev1.Pod](t.facts, job); len(pods) > 0 && pods[0].Status.Phase != corev1.PodSucceeded {
+		f = t.pod(pods[0])
 	}
 	if f.reason == "" && job.Status.Active == 0 {
 		f = best(t.uncreated(job, time.Time{}), f)

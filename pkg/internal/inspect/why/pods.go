@@ -38,7 +38,9 @@ func (t tracer) pods(pods []*corev1.Pod) finding {
 	// An evicted Pod lingers. It tells of the others only if that has just happened again.
 	again := len(replaced) > 1 && replaced[0].Status.Reason == replaced[1].Status.Reason
 	if again && t.now.Sub(replaced[0].CreationTimestamp.Time) < recently {
-		candidates = append(candidates, t.pod(replaced[0]))
+		f := t.pod(replaced[0])
+		f.pod = ""
+		candidates = append(candidates, f)
 	}
 	return best(candidates...)
 }
@@ -63,6 +65,7 @@ func (t tracer) pod(pod *corev1.Pod) finding {
 		f = finding{next: "run: kubectl -n $namespace describe pod $pod", container: f.container}.
 			fromEvent(t.event(pod, time.Time{}, isWarning)).from(name, state)
 	}
+	f.pod = pod.Name
 	return f.fill("$pod", pod.Name, "$namespace", pod.Namespace)
 }
 

@@ -33,18 +33,35 @@ var (
 	setupRules   = slices.Concat(absences, setupErrors)
 )
 
+var (
+	// joint is where Helm joins the errors of several objects. No rule may read across it.
+	joint = regexp.MustCompile(` && (?:server-side|cannot patch|failed to|conflict occurred)`)
+	// refusedIn matches the namespace of the object that Helm or Flux could not apply.
+	refusedIn = regexp.MustCompile(`(?:apply failed for object |^\w+/)([a-z0-9-]+)/`)
+)
+
 // recognize applies the first rule that matches message.
 func recognize(message string, rules []rule) finding {
+	parts := joint.Split(message, -1)
 	for _, r := range rules {
-		if groups := r.pattern.FindStringSubmatch(message); groups != nil {
-			var pairs []string
-			for i, group := range groups[1:] {
-				pairs = append(pairs, fmt.Sprint("$", i+1), excerpt(group))
+		for _, part := range parts {
+			if groups := r.pattern.FindStringSubmatch(part); groups != nil {
+				return r.apply(part, groups[1:])
 			}
-			return finding{reason: r.reason, summary: r.summary, next: r.next}.fill(pairs...)
 		}
 	}
 	return finding{}
+}
+
+func (r rule) apply(message string, groups []string) finding {
+	var pairs []string
+	for i, group := range groups {
+		pairs = append(pairs, fmt.Sprint("$", i+1), excerpt(group))
+	}
+	if in := refusedIn.FindStringSubmatch(message); in != nil {
+		pairs = append(pairs, "$namespace", in[1])
+	}
+	return finding{reason: r.reason, summary: r.summary, next: r.next}.fill(pairs...)
 }
 
 // longestExcerpt is in bytes.

@@ -37,10 +37,10 @@ const (
 	// invalid starts the API server's refusal of an object, with its kind and name as groups.
 	invalid = `(?s)([A-Z]\w*)(?:\.[\w.]+)? "([^"\s]+)" is invalid: `
 	// replaceable is the same for the kinds that hold no data, so that deleting one is safe advice.
-	replaceable = `(?s)\b(Deployment|DaemonSet|ReplicaSet|Pod|Service|ConfigMap|Secret|(?:Cluster)?RoleBinding|PodDisruptionBudget|` +
+	replaceable = `(?s)\b(Deployment|DaemonSet|ReplicaSet|Pod|Service|ConfigMap|(?:Cluster)?RoleBinding|PodDisruptionBudget|` +
 		`StorageClass|PriorityClass|IngressClass)(?:\.apps|\.policy|\.[\w.]+\.k8s\.io)? "([\w.:-]+)" is invalid: `
 	// immutable follows either, with the field as a group.
-	immutable = `.*?\[?([\w.\[\]]+): (?:Invalid value|Forbidden): .*?` +
+	immutable = `(?:.*, |\[)?([\w.\[\]]+): (?:Invalid value|Forbidden): .*?` +
 		`(?:is immutable|may not change once set|cannot change roleRef|pod updates may not change|updates to \w+ are forbidden)`
 )
 
@@ -59,7 +59,7 @@ var refusals = []rule{
 	when(`namespaces "([^"]+)" not found`, v1alpha1.ReasonMissingObject,
 		"namespace $1 does not exist",
 		"take the namespace off the object, or have a component that this one dependsOn make it"),
-	when(`in namespace (\S+) because it is being terminated`, v1alpha1.ReasonFinalizer,
+	when(`in namespace ([a-z0-9-]+) because it is being terminated`, v1alpha1.ReasonFinalizer,
 		"namespace $1 is being deleted",
 		"see what keeps it, with: kubectl describe namespace $1; once it is gone, run: $retry"),
 	when(`no PriorityClass with name (\S+) was found`, v1alpha1.ReasonMissingObject,

@@ -192,7 +192,7 @@ var waitErrors = []rule{
 const (
 	keptHook          = "read its log, with: $logs; Helm keeps its Job unless hook-delete-policy has hook-failed"
 	skipHooks         = "to uninstall without the chart's hooks, run: $skip"
-	removeFinalizer   = "start the controller that serves the finalizer; if that is gone for good, skip its cleanup with: "
+	removeFinalizer   = "wait for the finalizer's controller, or start it; if it is gone for good, skip its cleanup with: "
 	withoutFinalizers = `--type merge -p '{"metadata":{"finalizers":null}}'`
 )
 
@@ -217,7 +217,12 @@ var remainders = []rule{
 		"have an administrator start its server, or run: kubectl delete apiservice $2.$1"),
 	// This one goes by itself, with the last Pod that uses the claim.
 	when(`finalizers remaining: kubernetes\.io/pvc-protection in \d+ resource instances(?:;|$)`, "", "", ""),
-	when(`Some resources are remaining: ([\w.-]+?)\.? has .*finalizers remaining: (\S+) in `, v1alpha1.ReasonFinalizer,
+	// Only a single kind and a single finalizer are known to belong together.
+	when(`are remaining: ([\w.-]+?)\.? has \d+ resource instances; [^;]*finalizers remaining: (\S+) in \d+ resource instances(?:;|$)`,
+		v1alpha1.ReasonFinalizer,
 		"finalizer $2 keeps the namespace from going",
 		removeFinalizer+"kubectl -n $namespace get $1 -o name | xargs kubectl -n $namespace patch "+withoutFinalizers),
+	when(`finalizers remaining: ([^;]+)`, v1alpha1.ReasonFinalizer,
+		"finalizers keep the namespace from going: $1",
+		"wait for their controllers, or start them; kubectl describe namespace $namespace lists the kinds that remain"),
 }

@@ -57,11 +57,19 @@ func TestAnExcerptEndsBetweenWords(t *testing.T) {
 func TestNoNextStepDeletesWhatHoldsData(t *testing.T) {
 	for _, kind := range []string{
 		"PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition.apiextensions.k8s.io", "Cluster.postgresql.example.com",
-		"Service.databases.example.com",
+		"Service.databases.example.com", "Secret",
 	} {
 		f := recognize(kind+` "data" is invalid: spec.class: Invalid value: "b": field is immutable`, releaseRules)
 		if f.reason != v1alpha1.ReasonImmutable || strings.Contains(f.next, "kubectl") {
 			t.Errorf("%s: got %+v", kind, f)
 		}
+	}
+}
+
+func TestANextStepActsInTheObjectsOwnNamespace(t *testing.T) {
+	f := recognize(`Job/other/setup dry-run failed: Job.batch "setup" is invalid: spec.template: Invalid value: {}: field is immutable`,
+		releaseRules)
+	if !strings.Contains(f.next, "kubectl -n other delete Job setup") {
+		t.Errorf("got %s", f.next)
 	}
 }

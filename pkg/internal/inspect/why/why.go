@@ -36,6 +36,8 @@ type Subject struct {
 type Finding struct {
 	v1alpha1.Diagnosis
 	Node engine.ID
+	// Pod is set if the cause is that of one Pod, and its successor may do better.
+	Pod string
 	// CutShort is set if time ran out before all was read.
 	CutShort bool
 }
