@@ -41,14 +41,8 @@ jobs:
         env:
           TOKEN: ${{ github.token }}
         run: docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
-      - name: Push the image
-        run: |
-          docker buildx create --use
-          docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION="$VERSION" \
-            --label org.opencontainers.image.source="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
-            --sbom=true --tag "$IMAGE:$VERSION" --push .
-      - name: Push the OLM bundle
-        run: docker buildx build --provenance=false --tag "$IMAGE-bundle:$VERSION" --push - < "dist/stackbridge-olm-bundle-$VERSION.tar.gz"
+      - run: make image PUSH=1 VERSION="$VERSION" IMAGE="$IMAGE"
+      - run: make push-bundle VERSION="$VERSION" IMAGE="$IMAGE"
       # After the image, so that Flux never sees a chart whose image is missing. Helm reads Docker's credentials.
       - name: Push the chart
         run: |

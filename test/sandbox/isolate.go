@@ -84,7 +84,7 @@ func download(ctx context.Context, installer tools.Installer) error {
 	if err != nil {
 		return err
 	}
-	// This fetches the modules that building stackbridge needs.
-	_, err = proc.Output(exec.CommandContext(ctx, "go", "-C", root, "list", "-deps", "./cmd/...", "./tools/..."))
+	// This fetches the modules that building stackbridge and the shop needs.
+	_, err = proc.Output(exec.CommandContext(ctx, "go", "-C", root, "list", "-deps", "./cmd/...", "./tools/...", "./examples/..."))
 	return err
 }

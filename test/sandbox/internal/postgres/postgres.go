@@ -94,7 +94,8 @@ func (s *Server) create(ctx context.Context, password string) error {
 		}
 	}
 	// The superuser gets no password, so nobody can connect as it.
-	if err := s.run(ctx, "", "initdb", "-D", s.dir, "-U", "postgres", "--no-sync", "--encoding=UTF8"); err != nil {
+	if err := s.run(ctx, "", "initdb", "-D", s.dir, "-U", "postgres", "--no-sync", "--encoding=UTF8",
+		"--auth-host=scram-sha-256", "--auth-local=reject"); err != nil {
 		return err
 	}
 	// Pods do not connect from loopback.
