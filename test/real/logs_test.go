@@ -57,14 +57,16 @@ func TestLogsOfHooksAndContainersComeInOrderMaskedAndAsText(t *testing.T) {
 		"key": "{secret: {generate: {KEY: {}}}}",
 		"api": logging("objects: ["+hook+"], pod: {initContainers: ["+init+"]}, "+
 			"container: {envFrom: [{secretRef: {name: key}}], "+main+"}", "key"),
-		"loud": logging("kind: Job, container: {" + script("seq 6000") + "}"),
+		// It stays, because containerd may not have read all that a container wrote just before its end.
+		"loud": logging("container: {" + script("seq 6000; exec sleep inf") + "}"),
 	}
 	env.Deploy()
 
 	var got []string
 	for line := range strings.Lines(awaitLogs(t, env, "listening", "logs", "api").Exits(harness.Done).Stdout()) {
 		source, text, _ := strings.Cut(strings.TrimSpace(line), "] ")
-		got = append(got, strings.Split(source, "-")[0]+source[strings.Index(source, "/"):]+"] "+strings.TrimLeft(text, "x"))
+		_, container, _ := strings.Cut(source, "/")
+		got = append(got, strings.Split(source, "-")[0]+"/"+container+"] "+strings.TrimLeft(text, "x"))
 	}
 	want := []string{
 		"[migrate/main] migrated", "[api/init] prepared", "[api/main] key " + mask + ".", "[api/main] red �[2J �",
@@ -76,7 +78,7 @@ func TestLogsOfHooksAndContainersComeInOrderMaskedAndAsText(t *testing.T) {
 	lacks(t, "the last line", env.Stackbridge("logs", env.Name, "api", "--tail", "1").Says("listening").Output(), "] red")
 	env.Stackbridge("logs", env.Name, "api", "--previous").Exits(harness.Done).Says("has no previous run")
 	awaitLogs(t, env, "has logged nothing in the last 1s", "logs", "api", "--since", "1s")
-	loud := env.Stackbridge("logs", env.Name, "loud").Exits(harness.Done).Says("] 1001\n", "] 6000\n", "earlier lines are left out")
+	loud := awaitLogs(t, env, "] 6000\n", "logs", "loud").Exits(harness.Done).Says("] 1001\n", "earlier lines are left out")
 	lacks(t, "a long log", loud.Stdout(), "] 1000\n")
 
 	env.Stackbridge("suspend", env.Name).Exits(harness.Done)
@@ -106,11 +108,12 @@ func TestLogsFollowACrashAndARestartUntilTheTokenIsRevoked(t *testing.T) {
 		for {
 			var e struct{ Pod, Text, Notice, Error string }
 			harness.Check(t, entries.Decode(&e))
-			if e.Notice != "" {
+			switch {
+			case e.Notice != "":
 				t.Log(e.Pod, e.Notice)
-			} else if e.Text+e.Error != want {
+			case e.Text+e.Error != want:
 				t.Fatalf("got %+v, want %q", e, want)
-			} else {
+			default:
 				return e.Pod
 			}
 		}

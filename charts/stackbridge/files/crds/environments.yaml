@@ -753,6 +753,12 @@ spec:
                 description: Components are merged over the stack's.
                 nullable: true
                 type: object
+              failAfter:
+                description: FailAfter fails a revision once a known cause has kept
+                  a component from being ready for so long, such as "2m". Without
+                  it, such a revision waits for its deadline.
+                nullable: true
+                x-kubernetes-preserve-unknown-fields: true
               lend:
                 description: Lend says whether others may borrow from this environment.
                   It defaults to true, unless it is protected.
