@@ -38,14 +38,13 @@ func (k Known) Learn(values ...any) Known {
 	return Join(k, news)
 }
 
-// WithSecrets returns k with values that are secret whatever they look like, and with what is found within them.
+// WithSecrets returns k with values that are secret whatever they look like.
 func (k Known) WithSecrets(values ...string) Known {
-	news, texts := Known{uses: map[use]bool{}}, make([]any, len(values))
-	for i, value := range values {
-		news.uses[use{value: value}] = false
-		texts[i] = value
+	next := Join(k)
+	for _, value := range values {
+		next.uses[use{value: value}] = false
 	}
-	return Join(k.Learn(texts...), news)
+	return next
 }
 
 // Except returns k with the false alarms that marks name. Give it only today's, so that a mark can be taken back.

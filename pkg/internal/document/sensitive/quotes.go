@@ -4,9 +4,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // The lengths of quotes. A shorter secret is in too many words, and one below loose counts only as a word of its own.
@@ -28,13 +30,39 @@ type quotes struct {
 
 func newQuotes() *quotes { return &quotes{map[string]bool{}, map[int]bool{}} }
 
-// spellings are those that JSON, Helm and Kubernetes give a value.
+// longestInURL is the most bytes of a value that is looked for in a URL.
+const longestInURL = 4 << 10
+
+// IsBinary reports whether a value is a file such as a keystore, which a message can quote only in base64.
+// A short key is none, and nor is text in another encoding than UTF-8.
+func IsBinary(value string) bool {
+	return len(value) > longestInURL && strings.Contains(value, "\x00") && !utf8.ValidString(value)
+}
+
+// spellings are those that JSON, URLs, Helm and Kubernetes give a value.
 func spellings(value string) []string {
+	all := []string{base64.StdEncoding.EncodeToString([]byte(value))}
+	if IsBinary(value) {
+		return all
+	}
 	inJSON, _ := json.Marshal(value) // It is only text.
 	inGo := strconv.Quote(value)
-	return slices.Compact([]string{
-		value, string(inJSON[1 : len(inJSON)-1]), inGo[1 : len(inGo)-1], base64.StdEncoding.EncodeToString([]byte(value)),
-	})
+	all = append(all, value, string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1])
+	if len(value) <= longestInURL {
+		inQuery := url.QueryEscape(value)
+		all = append(all, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Cost is the bytes of all the spellings of a value, and a charge for its entries in a [Masker]. That takes memory in proportion.
+func Cost(value string) int {
+	cost := 256
+	for _, text := range spellings(value) {
+		cost += len(text)
+	}
+	return cost
 }
 
 func (q *quotes) add(value string) {

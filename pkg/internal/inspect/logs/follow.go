@@ -33,6 +33,8 @@ type place struct {
 	// busy is set while a goroutine reads the container, and has the fields above to itself. cancel ends that.
 	busy   atomic.Bool
 	cancel context.CancelFunc
+	// missed counts the lists of Pods since the last from which the container was picked.
+	missed int
 }
 
 func (r *reader) placeOf(c container) *place {
@@ -73,6 +75,7 @@ func (r *reader) open(ctx context.Context, streams *errgroup.Group) error {
 		// It may yet come, as a hook's does.
 		r.emit(ctx, v1alpha1.LogEntry{Notice: err.Error()})
 	}
+	r.dropOthers(containers)
 	unmaskable := r.secrets.learn(ctx, containers)
 	for _, c := range containers {
 		switch why, at := c.whyNoLog(), r.placeOf(c); {
@@ -86,6 +89,22 @@ func (r *reader) open(ctx context.Context, streams *errgroup.Group) error {
 		}
 	}
 	return nil
+}
+
+// dropOthers ends the streams of containers that are no longer picked: newer ones need their room, and their Secrets are not read any more.
+// Each gets one more pause, for the last lines of a Pod that has just been deleted.
+func (r *reader) dropOthers(picked []container) {
+	for _, at := range r.places {
+		at.missed++
+	}
+	for _, c := range picked {
+		r.placeOf(c).missed = 0
+	}
+	for _, at := range r.places {
+		if at.missed > 1 {
+			at.cancel()
+		}
+	}
 }
 
 // start leaves c for the next time if too many streams are open.

@@ -108,3 +108,27 @@ func TestFollowingEndsAtItsLimits(t *testing.T) {
 		}
 	})
 }
+
+func TestFollowingAtTheLimitDropsTheOldestForTheNewest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &cluster{}
+		r := c.start(t, following, func(r *logs.Request) { r.Limits.Containers = 1 })
+		synctest.Wait()
+		var old context.Context
+		c.then(func() {
+			c.pods = []*corev1.Pod{pod("old")}
+			c.streams = streams{"new/main": silent(at(2, "newest")), "old/main": func(ctx context.Context) io.Reader {
+				old = ctx
+				return silent(at(1, "oldest"))(ctx)
+			}}
+		})
+		r.gives("(the component has no Pods now)", "old/main: oldest")
+
+		c.then(func() { c.pods = []*corev1.Pod{pod("new"), pod("old")} })
+		c.then(func() {})
+		r.gives("(only 1 containers are read, those of the newest Pods; name a Pod or a container to read another)", "new/main: newest")
+		if old.Err() == nil {
+			t.Error("a stream goes on whose Secrets are no longer read")
+		}
+	})
+}

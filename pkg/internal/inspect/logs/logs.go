@@ -34,7 +34,7 @@ type Limits struct {
 	Containers, Lines, LineBytes int
 	// Bytes is shared among the containers, for the lines that are there. FollowBytes is for all that is sent while following.
 	Bytes, FollowBytes int
-	// SecretBytes is for the values to be masked.
+	// SecretBytes is for the values to be masked, and the [sensitive.Cost] of all their forms.
 	SecretBytes int
 	// Time is for the lines that are there. While following, Pods are listed after each Pause.
 	Time, FollowTime, Pause time.Duration
@@ -42,7 +42,7 @@ type Limits struct {
 
 // DefaultLimits are those that the manual states.
 var DefaultLimits = Limits{
-	Containers: 50, Lines: 5000, LineBytes: 16 << 10, Bytes: 4 << 20, FollowBytes: 32 << 20, SecretBytes: 2 << 20,
+	Containers: 50, Lines: 5000, LineBytes: 16 << 10, Bytes: 4 << 20, FollowBytes: 32 << 20, SecretBytes: 8 << 20,
 	Time: 30 * time.Second, FollowTime: time.Hour, Pause: 2 * time.Second,
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -92,10 +94,14 @@ func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
 		}
 	}
 	c := &cluster{
-		pods: []*corev1.Pod{pod("a", everyWay, reads("all", nil), reads("absent", new(true)))},
+		pods: []*corev1.Pod{pod("a", everyWay, reads("all", nil), reads("more", nil), reads("absent", new(true)))},
 		secrets: map[string]map[string]string{
 			"variable": {"a": "hunter2"}, "all": {"a": `with "quotes" in it`}, "volume": {"key": key},
 			"projected": {"app.properties": "db.user=shop\ndb.password=within-a-file\n"},
+			"more": {
+				"url": "Xk9/p+Qz7=aB", "spaced": "open sesame/1", "latin-1": "# gr\xfc\xdfe\nsalt = Lt1n0aa9",
+				"env": "SIGNING=Zx81kkqPw0\r\nexport A=\"Qu0ted 77x\"\nB='S1ngle99' # why\nC=Comm3nted # why\nd: Y4mlValue\n",
+			},
 		},
 	}
 	known := sensitive.Known{}.Learn(map[string]any{"password": "from-a-document"})
@@ -108,6 +114,10 @@ func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
 		"logging in with within-a-file":                      "logging in with " + mask,
 		"got from-a-document":                                "got " + mask,
 		"to postgres://me:never-seen-before@db":              "to postgres://me:" + mask + "@db",
+		"/x?k=Xk9%2Fp%2BQz7%3DaB /Xk9%2Fp+Qz7=aB":            "/x?k=" + mask + " /" + mask,
+		"open+sesame%2F1 open%20sesame%2F1":                  mask + " " + mask,
+		"Zx81kkqPw0, Qu0ted 77x, S1ngle99, Comm3nted":        strings.Repeat(mask+", ", 3) + mask,
+		"Y4mlValue, Lt1n0aa9":                                mask + ", " + mask,
 		"nothing to hide":                                    "nothing to hide",
 	} {
 		c.logs = map[string][]string{"a/main": {at(1, line)}}
@@ -116,17 +126,37 @@ func TestSecretsAreMaskedHoweverAPodReadsThem(t *testing.T) {
 }
 
 func TestALogThatCannotBeMaskedIsNotRead(t *testing.T) {
-	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("x\n", logs.DefaultLimits.SecretBytes/64)}}}
+	c := &cluster{secrets: map[string]map[string]string{"large": {"a": strings.Repeat("\x01", 1<<20)}, "many": {}}}
+	var numbers []string
+	for i := range 40_000 {
+		numbers = append(numbers, strconv.Itoa(10_000+i))
+		c.secrets["many"][numbers[i]] = numbers[i]
+	}
+	c.secrets["lines"] = map[string]string{"a": strings.Join(numbers, "\n")}
+	c.secrets["found"] = map[string]string{"a": strings.Join(numbers, " pw=")}
+	c.secrets["small"] = map[string]string{"a": "still-fits"}
+	const tooLarge = "the Secrets of the Pods are too large"
 	for secret, why := range map[string]string{
 		"forbidden": `secrets "forbidden" is forbidden: EOF`, "gone": `secrets "gone" not found`,
-		"large": "the Secrets of the Pods are too large",
+		"large": tooLarge, "many": tooLarge, "lines": tooLarge, "found": tooLarge,
 	} {
-		c.pods = []*corev1.Pod{pod("a", reads(secret, new(secret != "gone"))), pod("b")}
+		c.pods = []*corev1.Pod{pod("a", reads(secret, new(secret != "gone"))), pod("b", reads("small", nil))}
 		c.logs = map[string][]string{"a/main": {at(1, "secret")}, "b/main": {at(1, "harmless")}}
 		c.read(t).gives("b/main: harmless",
 			"a/main: (its log is not shown, because the values of Secret "+secret+" cannot be masked: "+why+")",
 			"error: the logs of 1 container could not be read")
 	}
+}
+
+func TestAPodWithLargeKeystoresGetsItsLog(t *testing.T) {
+	stores := make([]byte, 2<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(stores)
+	c := &cluster{
+		pods:    []*corev1.Pod{pod("a", reads("keys", nil), reads("trust", nil))},
+		secrets: map[string]map[string]string{"keys": {"a": string(stores[:1<<20])}, "trust": {"a": string(stores[1<<20:])}},
+		logs:    map[string][]string{"a/main": {at(1, "loaded "+base64.StdEncoding.EncodeToString(stores[:1200]))}},
+	}
+	c.read(t).gives("a/main: loaded " + mask)
 }
 
 func TestNoCutShowsAPartOfASecret(t *testing.T) {
