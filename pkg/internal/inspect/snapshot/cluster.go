@@ -31,6 +31,9 @@ func (s Snapshot) Pods(ctx context.Context, accounts *kube.Accounts, component s
 	return pods, err
 }
 
+// madePages is more than why reads, which can do with a part of a list.
+const madePages = 5
+
 // Made lists the workloads, Pods, claims and custom resources of a component, newest first.
 // Tenants may read the error.
 func (s Snapshot) Made(ctx context.Context, accounts *kube.Accounts, component string) (objects []client.Object, err error) {
@@ -43,7 +46,9 @@ func (s Snapshot) Made(ctx context.Context, accounts *kube.Accounts, component s
 			releases = append(releases, e.ID)
 		}
 	}
-	found := s.scope(accounts).Read(ctx, releases)
+	scope := s.scope(accounts)
+	scope.Pages = madePages
+	found := scope.Read(ctx, releases)
 	if found.Incomplete {
 		return nil, errors.New("the Pods cannot all be listed: " + strings.Join(found.Unread, "; "))
 	}

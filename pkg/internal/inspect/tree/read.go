@@ -28,7 +28,7 @@ import (
 
 const (
 	mostNamespaces = 5
-	// MostObjects is for each kind in each namespace.
+	// MostObjects are in one page of a list, which covers one kind in one namespace.
 	MostObjects = 1000
 	// mostCustomLists bounds the lists of custom resources, of which each covers one kind in one namespace.
 	mostCustomLists = 30
@@ -55,6 +55,8 @@ type Scope struct {
 	// ClusterWide is set for access: cluster. Without it, nothing outside Namespace is read, whatever a release claims to hold.
 	ClusterWide bool
 	Contents    contents.Contents
+	// Pages is how many of each list are read. One always is.
+	Pages int
 	// Server has the server's own rights, and Account those of the environment.
 	Server, Account client.Client
 }
@@ -70,8 +72,7 @@ func (s Scope) Read(ctx context.Context, releases []engine.ID) Tree {
 	namespaces := s.Namespaces(r.tree)
 	for _, namespace := range namespaces {
 		for _, kind := range builtIn {
-			list, _ := kind.list.DeepCopyObject().(client.ObjectList)
-			r.tasks.Go(func() { r.needed(kind.Kind+"s", r.list(ctx, s.Server, kind.GroupVersionKind, list, namespace)) })
+			r.tasks.Go(func() { r.needed(kind.Kind+"s", r.list(ctx, s.Server, kind.GroupVersionKind, kind.list, namespace)) })
 		}
 	}
 	r.tasks.Wait()
@@ -154,21 +155,32 @@ func (r *reader) record(ctx context.Context, hr *helmv2.HelmRelease) (*helmstore
 	return helmstore.Latest(stored.Items)
 }
 
-// ErrTooMany is a list that has more than [MostObjects].
-var ErrTooMany = errors.New("too many objects")
+// tooManyError is a list that goes on after that many objects.
+type tooManyError int
 
-func (r *reader) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, list client.ObjectList, in string) error {
-	items, err := driver.List(ctx, from, list, &client.ListOptions{Namespace: in, Limit: MostObjects})
-	for _, obj := range items {
-		obj.GetObjectKind().SetGroupVersionKind(kind)
+func (n tooManyError) Error() string { return fmt.Sprintf("only the first %d were read", int(n)) }
+
+// ErrTooMany is a list that has more than [MostObjects].
+var ErrTooMany error = tooManyError(MostObjects)
+
+// list reads each page into a copy of empty.
+func (r *reader) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, empty client.ObjectList, in string) error {
+	pages, next := max(1, r.Pages), ""
+	for range pages {
+		page, _ := empty.DeepCopyObject().(client.ObjectList)
+		items, err := driver.List(ctx, from, page, &client.ListOptions{Namespace: in, Limit: MostObjects, Continue: next})
+		for _, obj := range items {
+			obj.GetObjectKind().SetGroupVersionKind(kind)
+		}
+		r.mu.Lock()
+		r.tree.Objects = append(r.tree.Objects, items...)
+		r.mu.Unlock()
+		next = page.GetContinue()
+		if err != nil || next == "" {
+			return err
+		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.tree.Objects = append(r.tree.Objects, items...)
-	if list.GetContinue() != "" {
-		return ErrTooMany
-	}
-	return err
+	return tooManyError(pages * MostObjects)
 }
 
 // customList is a kind in a namespace.
@@ -236,8 +248,8 @@ func (r *reader) note(what string, err error) {
 // Unread words a failed read. The error's text is left out: it holds the cluster's address, and tenants read this.
 func Unread(what string, err error) string {
 	switch {
-	case errors.Is(err, ErrTooMany):
-		return fmt.Sprintf("%s: only the first %d were read", what, MostObjects)
+	case errors.As(err, new(tooManyError)):
+		return what + ": " + err.Error()
 	case apierrors.IsForbidden(err):
 		return what + ": the server lacks the permission, as stackbridge check shows"
 	case errors.Is(err, context.DeadlineExceeded):
