@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -93,6 +94,48 @@ func TestARestartThatDoesNotComeUpTimesOutAndRaisesNoAlarm(t *testing.T) {
 
 	env.Kubectl("annotate", held.Ref, harness.PodState+"-")
 	env.AwaitHealth("Healthy")
+}
+
+func TestARestartReplacesAHungPodOfAStatefulSetAndHidesNoLaterCrash(t *testing.T) {
+	env := parallelEnv(t)
+	env.UseFaults()
+	env.Components = harness.Fields{"db": "{helm: {source: faults, chart: faults, version: 1.0.0, values: {kind: StatefulSet}}}"}
+	env.Deploy()
+	hung := env.Live("pod/db-0")
+	env.Kubectl("annotate", "--overwrite", "pod/db-0", harness.PodState+"=crash")
+	env.AwaitHealth("Degraded")
+
+	env.Stackbridge("restart", env.Name, "db", "--wait", "--timeout", "1m").Exits(harness.Done).Says("restarted StatefulSet/db")
+	if env.Live("pod/db-0").GetUID() == hung.GetUID() {
+		t.Fatal("the hung Pod has stayed")
+	}
+	env.AwaitHealth("Healthy")
+	// The verdict of a later request shows that the server has finished the reconcile in which it saw that.
+	env.Components["other"] = overlay("")
+	env.Deploy()
+
+	env.Kubectl("annotate", "--overwrite", "pod/db-0", harness.PodState+"=crash")
+	env.AwaitHealth("Degraded")
+}
+
+func TestRestartAndLogsWorkAmongManyObjects(t *testing.T) {
+	env := parallelEnv(t)
+	env.Components["api"] = overlay("")
+	env.Deploy()
+	// They come before the component's own in a list.
+	const idle = `{"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "a-%[1]d"}, "spec": {"replicas": 0,
+		"selector": {"matchLabels": {"n": "%[1]d"}},
+		"template": {"metadata": {"labels": {"n": "%[1]d"}}, "spec": {"containers": [{"name": "main", "image": "example.com/app:v1"}]}}}}`
+	var history []byte
+	for i := range 1001 {
+		history = fmt.Appendf(history, idle, i)
+	}
+	file := filepath.Join(t.TempDir(), "history.json")
+	harness.Check(t, os.WriteFile(file, history, 0o600))
+	env.Kubectl("create", "--validate=false", "-f", file)
+
+	env.Stackbridge("logs", env.Name, "api").Exits(harness.Done).Says("Note: api-")
+	env.Stackbridge("restart", env.Name, "api").Exits(harness.Done).Says("restarted Deployment/api")
 }
 
 func TestRestartAndLogsSayWhatTheyLeaveOut(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/logs"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -226,6 +227,27 @@ func TestARestartIsAnEventThatSaysWhatHappened(t *testing.T) {
 	}
 	if got := f.restarts(); !slices.Equal(got, want) || !slices.Equal(c.restarted, []string{"api", "worker", "api"}) {
 		t.Errorf("restarted %v, with the events %q", c.restarted, got)
+	}
+}
+
+func TestARefusedRestartLeavesTheGraceAsItWas(t *testing.T) {
+	f, c := setUpCrashing(t, "")
+	refuse := func(workload string) time.Time {
+		c.refused = workload
+		_, err := f.Restart(t.Context(), api, v1alpha1.RestartRequest{})
+		f.fails(err, service.ErrUnavailable, "a webhook says no")
+		dev, err := store.Read(t.Context(), f.store, func(tx *store.Tx) (store.Environment, error) {
+			return tx.Environment(t.Context(), "default", "dev")
+		})
+		f.must(err)
+		return reload.Requested.Get(dev.Features)["api"]
+	}
+	if at := refuse("api"); !at.IsZero() {
+		t.Errorf("a grace has begun at %s", at)
+	}
+	partial := refuse("worker")
+	if at := refuse("api"); partial.IsZero() || !at.Equal(partial) {
+		t.Errorf("the grace of a partial restart began at %s, and after a refused one at %s", partial, at)
 	}
 }
 

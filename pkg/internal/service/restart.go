@@ -104,9 +104,23 @@ func (s *Session) stampAll(ctx context.Context, env store.Environment, component
 		}
 		// A guarded session's edit would refuse, because the restart itself has changed the stamp.
 		err := s.store.EditTenant(ctx, env.Tenant, func(tx *store.Tx) error {
+			if i == 0 {
+				if err := withdrawRestart(ctx, tx, env, component, at); err != nil {
+					return err
+				}
+			}
 			return tx.Record(ctx, env.Event(s.caller.Name, "restart", component+": "+outcome))
 		})
 		return cmp.Or(public(err), fail(ErrUnavailable, "the restart %s: %v", outcome, refusal))
 	}
 	return nil
+}
+
+// withdrawRestart ends the grace of a restart that has replaced no Pod. before is the environment as it was without that restart.
+func withdrawRestart(ctx context.Context, tx *store.Tx, before store.Environment, component string, at time.Time) error {
+	env, err := tx.Environment(ctx, before.Tenant, before.Name)
+	if err != nil {
+		return err
+	}
+	return tx.SetRestarts(ctx, env, reload.Requested.Get(env.Features).Without(component, at, reload.Requested.Get(before.Features)))
 }

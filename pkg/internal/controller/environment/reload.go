@@ -14,6 +14,7 @@ import (
 )
 
 // planRestarts decides which workloads to restart for a changed Secret, and stores that before it is done.
+// It also ends the grace of users' restarts that have rolled out.
 func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
 	if r.Env.Deleting() {
 		return proceed, nil
@@ -24,14 +25,17 @@ func (r *reconcile) planRestarts(ctx context.Context) (outcome, error) {
 		Now: time.Now().UTC().Truncate(time.Microsecond),
 	}
 	r.restarts = reload.Decide(in)
-	problem := ""
-	if r.restarts.NeedsWorkloads {
+	problem, requests := "", reload.Requested.Get(r.Env.Features)
+	finished, needsWorkloads := requests.Finished(in)
+	if r.restarts.NeedsWorkloads || needsWorkloads {
 		var err error
 		if in.Namespace, err = r.Objects.Running(ctx, r.Target(), r.stayingReleases()); err != nil {
 			problem = fmt.Sprintf("cannot read the workloads: %v", err)
 		}
 		r.restarts = reload.Decide(in)
+		finished, _ = requests.Finished(in)
 	}
+	r.restarts.State.Finished = finished
 	out := outcome{Result: Result{RequeueAt: r.restarts.RequeueAt}}
 	if len(r.restarts.Due) > 0 {
 		out.change = r.savingRestarts(ctx)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -18,6 +20,9 @@ import (
 
 // RequestAnnotation is the stamp of a restart that a user has asked for. It is not [Annotation], by which a reload knows its own.
 const RequestAnnotation = "stackbridge.dev/restarted-at"
+
+// RequestStamp is the value of [RequestAnnotation].
+func RequestStamp(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
 
 // Requested is what an environment remembers of the restarts that users have asked for.
 var Requested = section.New[Requests]("restarts")
@@ -34,12 +39,58 @@ func (r Requests) With(component string, now time.Time) Requests {
 	return next
 }
 
+// Without returns r without a restart that the cluster has refused. The one that it had replaced in before counts again.
+func (r Requests) Without(component string, at time.Time, before Requests) Requests {
+	if !r[component].Equal(at) {
+		return r
+	}
+	next := maps.Clone(r)
+	delete(next, component)
+	if earlier, ok := before[component]; ok {
+		next[component] = earlier
+	}
+	return next
+}
+
+// Finished gives the requests whose grace has ended early: the workloads that they stamped have rolled out, and are seen well.
+// It asks for a look if one may have, and in has no namespace.
+func (r Requests) Finished(in Input) (finished Requests, needsWorkloads bool) {
+	finished = Requests{}
+	for component, at := range r {
+		releases, well := map[engine.ID]bool{}, true
+		for _, n := range in.Plan.Nodes {
+			if n.Component == component {
+				releases[n.ID] = true
+				well = well && seenWell(in.Observed[n.ID])
+			}
+		}
+		switch {
+		case in.Now.Sub(at) > grace:
+		case in.State.Finished[component].Equal(at):
+			finished[component] = at
+		case !well:
+		case in.Namespace == nil:
+			needsWorkloads = true
+		case in.Namespace.rolledOut(releases, RequestStamp(at)):
+			finished[component] = at
+		}
+	}
+	return finished, needsWorkloads
+}
+
+// rolledOut is false while no workload has the stamp, because a request is stored before it is made.
+func (ns *Namespace) rolledOut(releases map[engine.ID]bool, stamp string) bool {
+	other := func(w Workload) bool { return !releases[w.Release] || w.RequestStamp != stamp }
+	stamped := slices.DeleteFunc(slices.Clone(ns.Workloads), other)
+	return len(stamped) > 0 && !slices.ContainsFunc(stamped, func(w Workload) bool { return !w.RolledOut })
+}
+
 // Graces holds the end of each restarted node's grace, whether a Secret or a user was the cause.
 func (s State) Graces(requests Requests, plan engine.Plan) map[engine.ID]time.Time {
 	ends := map[engine.ID]time.Time{}
 	maps.Copy(ends, s.Restarting)
 	for _, n := range plan.Nodes {
-		if at, ok := requests[n.Component]; ok && at.Add(grace).After(ends[n.ID]) {
+		if at, ok := requests[n.Component]; ok && !s.Finished[n.Component].Equal(at) && at.Add(grace).After(ends[n.ID]) {
 			ends[n.ID] = at.Add(grace)
 		}
 	}
@@ -50,6 +101,15 @@ func (s State) Graces(requests Requests, plan engine.Plan) map[engine.ID]time.Ti
 // Helm and Flux leave alone a field that they never set, unless its manager is kubectl, so the stamp stays.
 func Patch(annotation, stamp string) []byte {
 	return fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, annotation, stamp)
+}
+
+// HoldsUp reports whether pod is an unready one of set from before its stamp. A StatefulSet replaces no Pod while it waits for such a one.
+func HoldsUp(pod *corev1.Pod, set *appsv1.StatefulSet) bool {
+	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+	return !ready && metav1.IsControlledBy(pod, set) && pod.DeletionTimestamp == nil &&
+		pod.Annotations[RequestAnnotation] != set.Spec.Template.Annotations[RequestAnnotation]
 }
 
 // Describe says how a workload stands towards a restart. It reports false for any other kind.

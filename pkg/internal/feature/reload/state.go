@@ -34,6 +34,8 @@ type State struct {
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 	// Restarting holds the end of each restarted release's grace.
 	Restarting map[engine.ID]time.Time `json:"restarting,omitempty"`
+	// Finished holds the restarts of users whose grace has ended early.
+	Finished Requests `json:"finished,omitempty"`
 
 	// Changes holds the round's Secrets by name, and Restarts its workloads by ID. At rest both are empty.
 	Changes  map[string]Change  `json:"changes,omitempty"`
@@ -104,6 +106,8 @@ func (s State) notice(versions []SecretVersion, now time.Time) State {
 // A grace lasts until its release is seen well, because health is read from a cache that may lag behind the round.
 func (s State) atRest(observed engine.Observations) State {
 	restarting := maps.Clone(s.Restarting)
-	maps.DeleteFunc(restarting, func(id engine.ID, _ time.Time) bool { return observed[id].Degraded+observed[id].Unavailable == "" })
+	maps.DeleteFunc(restarting, func(id engine.ID, _ time.Time) bool { return seenWell(observed[id]) })
 	return State{Contents: s.Contents, ChangedAt: s.ChangedAt, Restarting: restarting}
 }
+
+func seenWell(o engine.Observation) bool { return o.Degraded+o.Unavailable == "" }

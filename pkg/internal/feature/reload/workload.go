@@ -25,6 +25,8 @@ type Workload struct {
 	Secrets []string
 	Stamp   string
 	Pods    []Pod
+	// RequestStamp is the value of [RequestAnnotation].
+	RequestStamp string
 	// RolledOut is set once Kubernetes has done all that it will do for the present template.
 	RolledOut bool
 }
@@ -45,6 +47,7 @@ func WorkloadOf(obj metav1.Object, pods []corev1.Pod) Workload {
 func (w Workload) withPods(template corev1.PodTemplateSpec, selector *metav1.LabelSelector, pods []corev1.Pod) Workload {
 	w.Secrets = slices.Sorted(maps.Keys(SecretsOf(template.Spec)))
 	w.Stamp = template.Annotations[Annotation]
+	w.RequestStamp = template.Annotations[RequestAnnotation]
 	selected, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		selected = labels.Everything()

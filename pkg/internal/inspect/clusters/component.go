@@ -8,7 +8,10 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -142,7 +145,7 @@ func (c Clusters) Workloads(ctx context.Context, env store.Environment, name str
 	return workloads, err
 }
 
-// Restart stamps a workload's Pod template with a time. Tenants may read the error.
+// Restart stamps a workload's Pod template with a time, and deletes a StatefulSet's unready Pods. Tenants may read the error.
 func (c Clusters) Restart(ctx context.Context, env store.Environment, workload v1alpha1.Object, at time.Time) error {
 	reached, err := c.component(ctx, env, "")
 	if err != nil {
@@ -157,8 +160,37 @@ func (c Clusters) Restart(ctx context.Context, env store.Environment, workload v
 	}
 	obj.SetNamespace(workload.Namespace)
 	obj.SetName(workload.Name)
-	patch := client.RawPatch(types.MergePatchType, reload.Patch(reload.RequestAnnotation, at.Format(time.RFC3339Nano)))
-	return reached.accounts.In(env.Namespace).Patch(ctx, obj, patch, client.FieldOwner(render.Manager))
+	patch := client.RawPatch(types.MergePatchType, reload.Patch(reload.RequestAnnotation, reload.RequestStamp(at)))
+	if err := reached.accounts.In(env.Namespace).Patch(ctx, obj, patch, client.FieldOwner(render.Manager)); err != nil {
+		return err
+	}
+	if set, ok := obj.(*appsv1.StatefulSet); ok {
+		return reached.deleteUnready(ctx, set)
+	}
+	return nil
+}
+
+// deleteUnready deletes the Pods that would keep a stamped StatefulSet from rolling out.
+func (c component) deleteUnready(ctx context.Context, set *appsv1.StatefulSet) error {
+	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
+	if err != nil {
+		return err
+	}
+	var pods corev1.PodList
+	if err := c.accounts.Server().List(ctx, &pods, &client.ListOptions{Namespace: set.Namespace, LabelSelector: selector}); err != nil {
+		return fmt.Errorf("its Pods cannot be listed, and one that is not ready would hold it up: %w", err)
+	}
+	for _, pod := range pods.Items {
+		if !reload.HoldsUp(&pod, set) {
+			continue
+		}
+		// A conflict is a successor of the same name.
+		err := c.accounts.In(c.env.Namespace).Delete(ctx, &pod, client.Preconditions{UID: &pod.UID})
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("it waits for Pod %s, which is not ready and cannot be deleted: %w", pod.Name, err)
+		}
+	}
+	return nil
 }
 
 // SkipHooks has Flux uninstall a HelmRelease without its chart's hooks. Tenants may read the error.
