@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
@@ -36,15 +37,15 @@ goes to standard error. Following ends after an hour.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&options.Follow, "follow", "f", false, "go on with new lines, Pods and restarts")
 	flags.BoolVarP(&options.Previous, "previous", "p", false, "print each container's run before its last restart")
-	flags.DurationVar(&options.Since, "since", 0, "leave out lines older than this, such as 30s or 2h")
+	flags.Var(parsed(&options.Since, "duration", "", model.ParseTTL), "since", "leave out lines older than this, such as 30s, 2h or 1d")
 	flags.StringVarP(&options.Container, "container", "c", "", "print only the containers of this name")
 	flags.StringVar(&options.Pod, "pod", "", "print only the Pod of this name")
 	tail := flags.Int("tail", -1, "print only this many last lines of each container; -1 is all")
 	timestamps := flags.Bool("timestamps", false, "print each line's time")
 	choiceFlag(cmd, &format, "output", "o", "the format", formatText, formatJSON)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		if options.Since < 0 || *tail < -1 {
-			return badInput("--since and --tail cannot be negative")
+		if *tail < -1 {
+			return badInput("--tail cannot be negative")
 		}
 		if *tail >= 0 {
 			options.Tail = tail

@@ -27,6 +27,6 @@ func TestLogsAsTextAndAsJSON(t *testing.T) {
 	sh.run(0, "logs prod api -o json").prints(line, notice)
 	sh.run(1, "logs prod api -f -c main --pod api-1 --since 1500ms --tail 0").complains("Error: the server is stopping")
 	sh.run(1, "logs prod api -p").complains("the logs were cut off")
-	sh.run(2, "logs prod api --since -1m").complains("negative")
+	sh.run(2, "logs prod api --since -1m").complains("is not a duration")
 	sh.run(2, "logs prod").complains("ENVIRONMENT COMPONENT")
 }

@@ -48,7 +48,8 @@ func TestFailAfterTurnsALastingCauseIntoAVerdict(t *testing.T) {
 		other.Components = harness.Fields{"app": faulty("")}
 		other.Deploy()
 		other.Components["app"] = faulty("state: crash")
-		other.Apply("--wait").Exits(harness.Failed).Says("failAfter (2s) has passed", "exits with code 1 (CrashLoop)")
+		other.Apply("--wait").Exits(harness.Failed).Says("failAfter (2s) has passed",
+			"exits with code 1 (CrashLoop)", "if the rollback has removed that Pod")
 		checkRemembered(t, other, map[string]fault{"app": {"", "CrashLoop", "exit code 1"}})
 
 		env.Kubectl("annotate", hook.Ref, harness.PodState+"-")

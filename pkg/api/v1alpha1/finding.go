@@ -133,6 +133,7 @@ const (
 	ReasonTooLarge              Reason = "TooLarge"
 	ReasonConflict              Reason = "Conflict"
 	ReasonWebhook               Reason = "Webhook"
+	ReasonControllerBusy        Reason = "ControllerBusy"
 	ReasonFinalizer             Reason = "Finalizer"
 
 	// ReasonPending is work under way, with no sign of a fault.

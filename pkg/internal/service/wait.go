@@ -86,7 +86,7 @@ func (s *Session) readStatus(ctx context.Context, tx *store.Tx, request StatusRe
 	}
 	status = s.withCause(env, cluster, withCursor(status))
 	if err == nil {
-		status.Findings, err = tx.Findings(ctx, env, rev.Number)
+		status.Findings, err = storedFindings(ctx, tx, env, rev)
 	}
 	return &status, err
 }

@@ -85,8 +85,19 @@ func storedExplanation(
 		Tenant: env.Tenant, Name: env.Name, Revision: rev.Number, Phase: status.Phase, Message: status.Message,
 		ActiveRevision: env.Active, Health: status.Health, Warning: status.Warning,
 	}
-	e.Findings, err = tx.Findings(ctx, env, rev.Number)
+	e.Findings, err = storedFindings(ctx, tx, env, rev)
 	return e, err
+}
+
+// storedFindings are those of a revision's verdict. Their next steps were written before any rollback.
+func storedFindings(ctx context.Context, tx *store.Tx, env store.Environment, rev store.Revision) ([]v1alpha1.Diagnosis, error) {
+	findings, err := tx.Findings(ctx, env, rev.Number)
+	for i, d := range findings {
+		if rev.UndoneBy != 0 && d.Container != nil && d.Next != "" {
+			findings[i].Next += "; if the rollback has removed that Pod with its log, release it again with onFailure: hold"
+		}
+	}
+	return findings, err
 }
 
 // mergeFindings joins the stored findings of e with those of the cluster as it is now.

@@ -56,11 +56,12 @@ func (r *reconcile) failAfter() time.Duration {
 	return r.Plan.FailAfter
 }
 
-// work leaves out the releases that wait in Flux's queue, of which there can be thousands.
 func (r *reconcile) work(nodes []engine.ID) rootcause.Work {
-	begun := slices.ContainsFunc(nodes, func(id engine.ID) bool { return !r.observed.nodes[id].NotStarted })
-	if begun && r.Progressing() {
+	switch {
+	case !r.Progressing():
+		return rootcause.Idle
+	case slices.ContainsFunc(nodes, func(id engine.ID) bool { return !r.observed.nodes[id].NotStarted }):
 		return rootcause.Active
 	}
-	return rootcause.Idle
+	return rootcause.Queued
 }

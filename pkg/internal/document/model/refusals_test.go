@@ -158,6 +158,8 @@ func TestResolveRefusals(t *testing.T) {
 		"target: is required for a list of operations":          kustomized("patches: {a: {patch: [{op: remove, path: /a}]}}"),
 		"16m0s is longer than the environment's timeout of 15m": component(k + ", timeout: 16"),
 		"longer than the environment's timeout of 1m0s":         component(k + ", timeout: 61s").withEnv("timeout: 1"),
+		"failAfter: 30 needs a unit":                            component(k).withEnv("failAfter: 30"),
+		"failAfter: 2m0s is longer than the environment's":      component(k).withEnv("timeout: 1m\nfailAfter: 2m"),
 		"the components a and b would share the Helm release a": {
 			stack: "components: {a: {helm: {" + chart + "}}, b: {helm: {" + chart + ", releaseName: a}}}",
 		},

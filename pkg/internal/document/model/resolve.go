@@ -84,7 +84,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	}
 	resolved := &Resolved{
 		Tenant: e.Tenant, Stack: s.Name, Name: e.Name, Access: x.access(),
-		Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires, FailAfter: duration(e.spec().get("failAfter")),
+		Role: c.Spec.NamespaceRole, Shard: x.shard(), Requires: e.Requires, FailAfter: x.failAfter(),
 		Namespace: x.namespace(s), Components: x.enabledComponents(), Retained: x.retainedComponents(),
 	}
 	if slices.ContainsFunc(resolved.Components, Component.Served) {
@@ -97,6 +97,18 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 	}
 	resolved.Lendable = x.lendable(resolved.Components)
 	return resolved
+}
+
+// failAfter refuses one that could never pass.
+func (x *resolver) failAfter() time.Duration {
+	n := x.env.spec().get("failAfter")
+	if decimal.MatchString(n.text()) {
+		x.refuse(n, fault.New("%s needs a unit", clip(n.text())).Fix("write %[1]ss or %[1]sm", clip(n.text())))
+	} else if duration(n) > x.timeout && !x.env.spec().get("timeout").broken() {
+		x.refuse(n, fault.New("%s is longer than the environment's timeout of %s", duration(n), x.timeout).
+			Fix("shorten it, or raise spec.timeout"))
+	}
+	return duration(n)
 }
 
 // values gives the fields of n to a scope.

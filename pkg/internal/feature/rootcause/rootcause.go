@@ -58,7 +58,8 @@ type Search struct {
 // blameless matches the reasons that say nothing against a revision, however long they last.
 func blameless(r v1alpha1.Reason) bool {
 	return slices.Contains([]v1alpha1.Reason{
-		v1alpha1.ReasonSuspended, v1alpha1.ReasonControllerDown, v1alpha1.ReasonRequirement, v1alpha1.ReasonCloudAccess,
+		v1alpha1.ReasonSuspended, v1alpha1.ReasonControllerDown, v1alpha1.ReasonControllerBusy,
+		v1alpha1.ReasonRequirement, v1alpha1.ReasonCloudAccess,
 	}, r)
 }
 
@@ -106,18 +107,24 @@ func (c Cause) following(before Cause, search Search) Cause {
 // Next is when to search again if nothing in the cluster asks for it sooner. Pods are not watched, so
 // that is soon while Flux works on a release, and otherwise later the longer the findings have stood.
 func (s State) Next(now time.Time, work Work) time.Time {
-	if work == Active {
+	switch {
+	case work == Active:
 		return now.Add(Pause)
+	case work == Queued && len(s.Causes) > 0:
+		return now.Add(longestPause)
 	}
 	return now.Add(min(max(now.Sub(s.Changed)/10, Pause), longestPause))
 }
 
-// Work says whether somebody waits for a verdict on something that Flux has begun.
+// Work says what Flux is doing for the nodes in doubt.
 type Work int
 
-// The states of work.
 const (
+	// Idle is after the verdict.
 	Idle Work = iota
+	// Queued has yet to begin on any of them, and a watch will tell when it does. There can be thousands of such environments.
+	Queued
+	// Active has begun on one.
 	Active
 )
 

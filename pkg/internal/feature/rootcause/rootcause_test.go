@@ -85,6 +85,9 @@ func TestSearchesThinOutWhileNothingChanges(t *testing.T) {
 		if got := s.Next(now, Idle).Sub(now); got != want {
 			t.Errorf("after %s: got %s, want %s", age, got, want)
 		}
+		if got := s.Next(now, Queued).Sub(now); got != longestPause {
+			t.Errorf("after %s in Flux's queue: got %s", age, got)
+		}
 		if got := s.Next(now, Active).Sub(now); got != Pause {
 			t.Errorf("after %s, while Flux works: got %s", age, got)
 		}

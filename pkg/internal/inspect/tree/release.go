@@ -25,15 +25,19 @@ type Release struct {
 	Listed []v1alpha1.Object
 }
 
-// Attempted reports whether Flux has begun on the present spec.
+// Attempted reports whether Flux has begun to apply the present spec.
 func (r *Release) Attempted() bool {
-	switch o := r.Object.(type) {
-	case *helmv2.HelmRelease:
-		return o.Status.LastAttemptedGeneration == o.Generation
-	case *kustomizev1.Kustomization:
-		return slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration == o.Generation })
+	if hr, ok := r.Object.(*helmv2.HelmRelease); ok {
+		return hr.Status.LastAttemptedGeneration == hr.Generation
 	}
-	return false
+	return r.PickedUp()
+}
+
+// PickedUp reports whether Flux has said anything of the present spec.
+func (r *Release) PickedUp() bool {
+	obj, ok := r.Object.(fluxmeta.ObjectWithConditions)
+	present := func(c metav1.Condition) bool { return c.ObservedGeneration == r.GetGeneration() }
+	return ok && slices.ContainsFunc(obj.GetConditions(), present)
 }
 
 // Waiting reports whether Flux has got past building and applying in its present attempt, or Helm is at work.

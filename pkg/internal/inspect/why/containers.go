@@ -71,7 +71,8 @@ func (c container) trace() finding {
 	if c.Ready && f.reason == "" && c.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
 		return finding{}
 	}
-	return f.fill("$container", c.title(), "$image", cmp.Or(c.spec.Image, c.Image)).from("Pod/"+c.pod.Name, state)
+	f = f.fill("$container", c.title(), "$fails", "fails", "$image", cmp.Or(c.spec.Image, c.Image))
+	return f.from("Pod/"+c.pod.Name, state)
 }
 
 func (c container) title() string {
@@ -152,7 +153,11 @@ func (c container) running() finding {
 		}
 	}
 	// A startup probe is meant to fail for a while.
-	return best(c.probe(began, "Readiness").only(mayPass), c.probe(began, "Startup").only(ifLate))
+	f := best(c.probe(began, "Readiness").only(mayPass), c.probe(began, "Startup").only(ifLate))
+	if c.tracer.now.Sub(began) < usualStart && !c.tracer.faulty {
+		return f.fill("$fails", "is still starting, or fails")
+	}
+	return f
 }
 
 // outlives reports whether c is no sidecar to Kubernetes, and runs beside one that has done its work.

@@ -43,7 +43,7 @@ func explain(s Subject, gathered facts, now time.Time) (findings []Finding) {
 		if r := gathered.Releases[one.ID]; r != nil {
 			f = f.fill("$namespace", r.TargetNamespace())
 		}
-		if one.worthShowing(f, suspects[0]) {
+		if one.worthShowing(f, suspects[0], now) {
 			add(f, one, s.components(one.Node))
 		}
 	}
@@ -62,8 +62,11 @@ func explain(s Subject, gathered facts, now time.Time) (findings []Finding) {
 // overdue reports whether work that is still under way is a fault by now.
 func (s suspect) overdue() bool { return s.Failure != "" || s.settled() && s.faulty }
 
+// usualStart is how long a sound Pod is given the benefit of the doubt.
+const usualStart = time.Minute
+
 // worthShowing takes the finding for s, and the first of all suspects.
-func (s suspect) worthShowing(f finding, first suspect) bool {
+func (s suspect) worthShowing(f finding, first suspect, now time.Time) bool {
 	certain := f.reason != "" && f.certainty == sure
 	switch s.suspicion {
 	case left:
@@ -72,7 +75,8 @@ func (s suspect) worthShowing(f finding, first suspect) bool {
 		return certain
 	default:
 		// Beside a failure, what may only be starting is noise.
-		return certain || s.faulty || first.suspicion != failed
+		lasting := f.reason != "" && f.certainty == mayPass && now.Sub(s.StartedAt) > usualStart
+		return certain || lasting || s.faulty || first.suspicion != failed
 	}
 }
 
@@ -127,7 +131,7 @@ func (t tracer) object(s Subject) finding {
 		t.Message = ""
 		t.FailingSince = time.Time{}
 	}
-	if f := best(t.flux(), t.outage(s)); f.reason != "" {
+	if f := best(t.flux(), t.outage(s), t.queued(s)); f.reason != "" {
 		return f
 	}
 	erred := t.Erred() || !t.FailingSince.IsZero()
@@ -169,4 +173,21 @@ func (t tracer) outage(s Subject) finding {
 		}
 	}
 	return finding{}
+}
+
+// longQueue is how long a release must wait for a worker of Flux's to be worth naming.
+const longQueue = 8 * time.Second
+
+// queued names a release that a running controller has left alone. One that waits behind its own last attempt says so itself.
+func (t tracer) queued(s Subject) finding {
+	r := t.Releases[t.ID]
+	if r == nil || r.Attempted() || r.PickedUp() || t.Pending != "" || t.Wait != (engine.Wait{}) || t.Erred() ||
+		t.StartedAt.IsZero() || t.now.Sub(t.StartedAt) < longQueue {
+		return finding{}
+	}
+	return finding{
+		reason: v1alpha1.ReasonControllerBusy, certainty: mayPass,
+		summary: "Flux's " + s.controllers(t.suspect)[0] + " has not begun on it",
+		next:    "its workers may all be waiting for other releases: mend those, or have an administrator raise its --concurrent",
+	}
 }

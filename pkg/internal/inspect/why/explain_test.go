@@ -188,7 +188,7 @@ func TestWhatIsStaleOrAnothersIsNotBlamed(t *testing.T) {
 		{"Pods of a spec that Flux has yet to replace", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.helm.Generation++
-		}, "Unknown"},
+		}, "ControllerBusy"},
 		{"Pods of a spec that Kubernetes has yet to replace", func(s *fixture) {
 			crash(s.pod, "Error", 1)
 			s.deployment.Generation++
@@ -235,6 +235,24 @@ func TestAFailureIsNotBuriedUnderWhatIsStarting(t *testing.T) {
 
 	if got := s.explain(); outline(got) != "BadCredentials" || !slices.Equal(got[0].Components, []string{"web"}) {
 		t.Errorf("got %+v", got)
+	}
+	s.progress.StartedAt = earlier.Time
+	if got := s.explain(); len(got) != 2 || got[1].Reason != v1alpha1.ReasonFailingProbe {
+		t.Errorf("once it has been starting for an hour: got %+v", got)
+	}
+}
+
+func TestAProbeIsNotCalledFailingAtOnce(t *testing.T) {
+	s := newFixture()
+	s.progress.Failure = ""
+	s.warn(s.pod, "Unhealthy", "Readiness probe failed")
+	for began, want := range map[metav1.Time]string{
+		later: "container main is still starting, or fails its readiness probe", earlier: "container main fails its readiness probe",
+	} {
+		s.main.State.Running.StartedAt = began
+		if got := s.explain()[0].Summary; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

@@ -201,7 +201,7 @@ var setupErrors = []rule{
 }
 
 const (
-	failsProbe = "$container fails its $probe"
+	failsProbe = "$container $fails its $probe"
 	probeLog   = ", and read its log, with: $logs"
 )
 

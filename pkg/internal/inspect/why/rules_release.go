@@ -169,7 +169,7 @@ var waitErrors = []rule{
 	when(`Helm test failed.*(?:resource Pod/[^/]+/(\S+) not ready|pod (\S+) failed|\[Pod/[^/]+/(\S+) status)|Helm test failed`,
 		v1alpha1.ReasonFailedTest,
 		"Helm test $1$2$3 has failed",
-		"read its log, with: $logs; Helm keeps its Pod unless hook-delete-policy has hook-failed"),
+		keptHook),
 	when(`(?s)(?:failed (?:pre|post)-install|upgrade hooks failed).*(?:Job|Pod)/[^/]+/([\w.-]+)`, v1alpha1.ReasonFailedHook,
 		"hook $1 has failed",
 		keptHook),
@@ -190,7 +190,7 @@ var waitErrors = []rule{
 }
 
 const (
-	keptHook          = "read its log, with: $logs; Helm keeps its Job unless hook-delete-policy has hook-failed"
+	keptHook          = "read its log, with: $logs; if its Pod is gone, take hook-failed out of its hook-delete-policy"
 	skipHooks         = "to uninstall without the chart's hooks, run: $skip"
 	removeFinalizer   = "wait for the finalizer's controller, or start it; if it is gone for good, skip its cleanup with: "
 	withoutFinalizers = `--type merge -p '{"metadata":{"finalizers":null}}'`
