@@ -110,8 +110,11 @@ func withDecision(s snapshot.Snapshot, decision engine.Decision) snapshot.Snapsh
 	handover.Status.Set(features, handover.Status.Get(*features).After(s.Plan, decision))
 	leftover.RetainedStatus.Set(features, leftover.RetainedStatus.Get(*features).After(decision.Inventory))
 	pins.HeadsStatus.Set(features, pins.Heads(pins.HeadsStatus.Get(*features), decision.Fetches))
-	inDoubt, _ := s.Subject().InDoubt()
-	rootcause.Status.Set(features, rootcause.Status.Get(*features).Only(inDoubt))
+	// Most environments have had no search, and so have nothing to drop.
+	if causes := rootcause.Status.Get(*features); causes.Revision != 0 {
+		inDoubt, _ := s.Subject().InDoubt()
+		rootcause.Status.Set(features, causes.Only(inDoubt))
+	}
 	return s
 }
 

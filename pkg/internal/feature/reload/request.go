@@ -105,9 +105,7 @@ func Patch(annotation, stamp string) []byte {
 
 // HoldsUp reports whether pod is an unready one of set from before its stamp. A StatefulSet replaces no Pod while it waits for such a one.
 func HoldsUp(pod *corev1.Pod, set *appsv1.StatefulSet) bool {
-	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
+	ready := readiness.PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 	return !ready && metav1.IsControlledBy(pod, set) && pod.DeletionTimestamp == nil &&
 		pod.Annotations[RequestAnnotation] != set.Spec.Template.Annotations[RequestAnnotation]
 }

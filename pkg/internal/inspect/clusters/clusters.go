@@ -52,6 +52,14 @@ func (c Clusters) client(ctx context.Context, name string) (client.Client, error
 	return kube.Client(access.Config)
 }
 
+func (c Clusters) accounts(ctx context.Context, name string) (*kube.Accounts, error) {
+	access, err := c.access(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return kube.NewAccounts(access.Config, c.Log.With("cluster", name))
+}
+
 // Pins reads what the components of a model are pinned to in the cluster.
 func (c Clusters) Pins(ctx context.Context, env store.Environment, resolved *model.Resolved) ([]v1alpha1.Pin, error) {
 	live, err := c.client(ctx, env.Cluster)
@@ -68,11 +76,7 @@ func (c Clusters) Findings(ctx context.Context, env store.Environment) ([]v1alph
 	if err != nil || s.Env.UID != env.UID {
 		return nil, err
 	}
-	access, err := c.access(ctx, env.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	accounts, err := kube.NewAccounts(access.Config, c.Log)
+	accounts, err := c.accounts(ctx, env.Cluster)
 	if err != nil {
 		return nil, err
 	}

@@ -36,11 +36,7 @@ type component struct {
 }
 
 func (c Clusters) component(ctx context.Context, env store.Environment, name string) (component, error) {
-	access, err := c.access(ctx, env.Cluster)
-	var accounts *kube.Accounts
-	if err == nil {
-		accounts, err = kube.NewAccounts(access.Config, c.Log.With("cluster", env.Cluster))
-	}
+	accounts, err := c.accounts(ctx, env.Cluster)
 	if err != nil {
 		return component{}, withheld.Errorf(err, "cluster %s cannot be seen; %s", env.Cluster, withheld.Advice(env.Cluster))
 	}

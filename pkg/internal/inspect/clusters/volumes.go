@@ -8,7 +8,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
-	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -40,11 +39,7 @@ func (c Clusters) LostClaims(ctx context.Context, env store.Environment) ([]v1al
 
 // DeleteClaim deletes an unused claim, unless something uses it after all. Then it names that.
 func (c Clusters) DeleteClaim(ctx context.Context, env store.Environment, claim v1alpha1.VolumeClaim) (user string, err error) {
-	access, err := c.access(ctx, env.Cluster)
-	if err != nil {
-		return "", err
-	}
-	accounts, err := kube.NewAccounts(access.Config, c.Log.With("cluster", env.Cluster))
+	accounts, err := c.accounts(ctx, env.Cluster)
 	if err != nil {
 		return "", err
 	}
