@@ -56,12 +56,6 @@ func (c *Client) Apply(ctx context.Context, files []File, options ApplyOptions) 
 	return postFiles[v1alpha1.ApplyResult](ctx, c, "apply", query, files)
 }
 
-// Diff says what applying files would do, and stores nothing. Unlike a dry run of [Client.Apply], it reports
-// what would need consent and does not refuse it. tenant owns the documents that name no metadata.namespace.
-func (c *Client) Diff(ctx context.Context, tenant string, files []File) (v1alpha1.Preview, error) {
-	return postFiles[v1alpha1.Preview](ctx, c, "diff", queryOf(map[string]any{"tenant": tenant}), files)
-}
-
 func postFiles[T any](ctx context.Context, c *Client, route string, query url.Values, files []File) (T, error) {
 	body, contentType, err := encodeForm(files)
 	if err != nil {

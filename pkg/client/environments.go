@@ -50,12 +50,6 @@ func (c *Client) Adopt(ctx context.Context, tenant, name, mark string) (v1alpha1
 	return post[v1alpha1.RevisionRef](ctx, c, environmentPath(tenant, name, "adoption"), map[string]string{"mark": mark})
 }
 
-// DiffRevisions compares two revisions of an environment. Either may be 0, for the newest.
-func (c *Client) DiffRevisions(ctx context.Context, tenant, name string, from, to int) (v1alpha1.Diff, error) {
-	query := queryOf(map[string]any{"from": from, "to": to})
-	return get[v1alpha1.Diff](ctx, c, environmentPath(tenant, name, "diff"), query)
-}
-
 // WhyOptions are the options of [Client.Why].
 type WhyOptions struct {
 	// Revision, if set, asks only for what was stored with that revision's verdict.

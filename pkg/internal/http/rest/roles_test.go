@@ -130,6 +130,9 @@ var expectations = map[string]expectation{
 	"POST /config/{name}/app/{app}":           {deployers, 404, "shop", ""},
 	"POST /config/{name}/env/{env}/app/{app}": {deployers, 404, "shop", ""},
 
+	"GET /tenants/{tenant}/stacks/{name}/versions":    {viewers, 200, "shop", ""},
+	"GET /tenants/{tenant}/environments/{name}/blame": {viewers, 200, "preprod", ""},
+
 	"POST /diff":                   {deployers, 200, "", strings.Replace(shop, "name: shop", "name: shop, namespace: pay", 1)},
 	"GET /tenants/{tenant}/export": {viewers, 200, "", ""},
 	// No revision has been rendered.

@@ -69,7 +69,9 @@ func New(svc *service.Service, options Options) *Server {
 	s := &Server{service: svc, token: options.Token, jwt: options.JWT, log: options.Log, api: newAPI(private, options.Version)}
 	s.polling, s.stopPolling = context.WithCancel(context.Background())
 	s.documentRoutes()
+	s.diffRoutes()
 	s.environmentRoutes()
+	s.versionRoutes()
 	s.componentRoutes()
 	s.usageRoutes()
 	s.changeRoutes()

@@ -1,0 +1,2 @@
+// Package sources has Flux fetch a source for a diff, and downloads its artifact.
+package sources

@@ -1,0 +1,47 @@
+// Package rendered compares what charts and overlays render, and points out what matters in that. It is pure.
+package rendered
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
+
+// Output is what one rendering of a HelmRelease or a Kustomization gives.
+type Output struct {
+	// Version is the chart's as Flux shows it, or the source's revision.
+	Version string `json:"version,omitempty"`
+	// Objects are as Flux would apply them, in its order. A chart's have a namespace only where its template gives one.
+	Objects []*unstructured.Unstructured `json:"objects,omitempty"`
+	Hooks   []*unstructured.Unstructured `json:"hooks,omitempty"`
+	// CRDs are those of a chart's crds folders.
+	CRDs []*unstructured.Unstructured `json:"crds,omitempty"`
+	// Varies is set if a template has asked for the time or for something random.
+	Varies bool `json:"varies,omitempty"`
+	// Failure says why there are no objects. It can quote a secret.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Side is a component before or after a change. It is zero where the component is absent.
+type Side struct {
+	// Release is the HelmRelease or Kustomization.
+	Release json.RawMessage
+	// Environment and Namespace are those of the environment that it belongs to.
+	Environment v1alpha1.EnvironmentRef
+	Namespace   string
+
+	Output Output
+	// Again is a second rendering, if Output varies.
+	Again *Output
+	// Secrets are those that the rendering has read. Decoyed is a rendering that has read [Decoy] of each, if there are any.
+	Secrets []*unstructured.Unstructured
+	Decoyed *Output
+}
+
+// Refusal is what the API server has said against one of the objects in a dry run.
+type Refusal struct {
+	Object  *unstructured.Unstructured
+	Message string
+}
