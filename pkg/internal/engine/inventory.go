@@ -131,6 +131,15 @@ func (inv Inventory) Of(kind nodekind.Kind) Inventory {
 // Entries lists the inventory in order of stage, then of ID.
 func (inv Inventory) Entries() []Entry { return inv.where(everything) }
 
+// Nodes lists those of the entries, in no order.
+func (inv Inventory) Nodes() []Node {
+	nodes := make([]Node, 0, len(inv))
+	for _, e := range inv {
+		nodes = append(nodes, e.Node)
+	}
+	return nodes
+}
+
 func everything(Entry) bool { return true }
 
 // where lists the matching entries, in the order of Entries.

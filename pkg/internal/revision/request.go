@@ -34,7 +34,7 @@ func (q Request) protected() bool { return q.WasProtected || q.Inputs.protected 
 type Result struct {
 	v1alpha1.RevisionRef
 	// Diff explains the change. It is nil if there is none.
-	Diff func() v1alpha1.Diff
+	Diff func() Comparison
 }
 
 // Ref names one of env's revisions.

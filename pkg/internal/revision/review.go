@@ -27,9 +27,17 @@ type Consent struct {
 type Review struct {
 	// Consent has the IDs of the losses, all of which have it.
 	Consent []string
-	Diff    func() v1alpha1.Diff
+	Diff    func() Comparison
 	// spares names the components that stay although the plan lacks them.
 	spares []string
+}
+
+// Comparison is a diff with what it has compared, so that it can be rendered once the transaction has ended.
+type Comparison struct {
+	v1alpha1.Diff
+	// From and To are the same, unless two environments are compared.
+	From, To      store.Environment
+	Before, After []engine.Node
 }
 
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
@@ -37,7 +45,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 	rendered, renderErr := q.Inputs.Render()
 	var inventory engine.Inventory
 	var losses []string
-	review.Diff = func() v1alpha1.Diff {
+	review.Diff = func() Comparison {
 		d := diff.Release(inventory, rendered.Plan)
 		d.Tenant = q.Env.Tenant
 		d.Environment = q.Env.Name
@@ -46,7 +54,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		if renderErr != nil {
 			d.Problem = renderErr.Error()
 		}
-		return d
+		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes}
 	}
 	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.

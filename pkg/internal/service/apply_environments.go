@@ -164,7 +164,7 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 		a.result.Revisions = append(a.result.Revisions, result.RevisionRef)
 	}
 	if a.request.DryRun && result.Diff != nil {
-		a.result.Diffs = append(a.result.Diffs, result.Diff())
+		a.result.Diffs = append(a.result.Diffs, a.session.diffOf(result))
 	}
 	return a.collect(err)
 }

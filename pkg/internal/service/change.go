@@ -35,7 +35,7 @@ func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.Ch
 		for _, result := range results {
 			change.Revisions = append(change.Revisions, result.RevisionRef)
 			if result.Diff != nil {
-				change.Diffs = append(change.Diffs, result.Diff())
+				change.Diffs = append(change.Diffs, s.diffOf(result))
 			}
 		}
 		// A limited token gets the digest without the diffs, and must not be able to try guesses at them against it.

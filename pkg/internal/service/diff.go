@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -75,3 +76,5 @@ func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int
 	}
 	return r, plan, nil
 }
+
+func (s *Session) diffOf(result revision.Result) v1alpha1.Diff { return result.Diff().Diff }
