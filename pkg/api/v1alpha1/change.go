@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // ChangeOptions are those of every request that can make revisions.
 type ChangeOptions struct {
@@ -94,16 +91,3 @@ type UnsetRequest struct {
 	All    bool     `json:"all,omitempty"`
 	ChangeOptions
 }
-
-// Override is a value that is kept beside an Environment document, and wins over it.
-type Override struct {
-	// Path holds the keys below spec.
-	Path  []string  `json:"path"`
-	Value Value     `json:"value"`
-	Cause Cause     `json:"cause"`
-	By    string    `json:"by"`
-	At    time.Time `json:"at"`
-}
-
-// Field gives the path as in parameters.apiTag.
-func (o Override) Field() string { return strings.Join(o.Path, ".") }
