@@ -30,6 +30,8 @@ type ApplyRequest struct {
 
 	// stated names parameters whose overrides go, even if the document leaves them as they were.
 	stated []string
+	// viewing marks a dry run that is only looked at, for which it is enough to be a viewer.
+	viewing bool
 }
 
 // Apply stores all of the documents or none, and requests a revision of each environment that they change.
@@ -85,11 +87,17 @@ func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bund
 	return &a.result, nil
 }
 
-// admit reads the documents, if the caller may store each and none has a fault of its own.
+// admit reads the documents, if the caller may store or view each and none has a fault of its own.
 func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundle, error) {
-	err := s.needSome(v1alpha1.RoleDeployer)
+	role := v1alpha1.RoleDeployer
+	may := s.mayChange
+	if request.viewing && request.DryRun {
+		role = v1alpha1.RoleViewer
+		may = s.mayRead
+	}
+	err := s.needSome(role)
 	if request.Only != nil {
-		err = s.mayChange(*request.Only)
+		err = may(*request.Only)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +105,7 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 	bundle, problems := model.Parse(request.Tenant, request.Files...)
 	documents := bundle.Documents()
 	for _, d := range documents {
-		if err := s.mayChange(refOf(d)); err != nil {
+		if err := may(refOf(d)); err != nil {
 			return nil, fmt.Errorf("%s: %w", refOf(d), err)
 		}
 		if d.Kind != v1alpha1.KindCluster && !s.exists(d.Tenant) {
@@ -105,7 +113,7 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 		}
 	}
 	if len(problems) > 0 {
-		return nil, append(problems, s.furtherProblems(ctx, bundle)...).Capped()
+		return nil, append(problems, s.furtherProblems(ctx, bundle, role)...).Capped()
 	}
 	if only := request.Only; only != nil && (len(documents) != 1 || refOf(documents[0]) != *only) {
 		return nil, fail(ErrInvalid, "the body must hold %s alone, with the name and tenant that the path gives", only)
@@ -114,13 +122,13 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 }
 
 // furtherProblems finds what else is wrong with a bundle that cannot be stored, so that users hear of all faults at once.
-func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle) model.Problems {
+func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle, role v1alpha1.Role) model.Problems {
 	// Whatever cannot be looked up is reported by the next apply.
 	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
 		op := s.operation(tx)
 		return bundle.CheckAgainst(func(e *model.Environment) (*model.Stack, *model.Cluster) {
 			// A flawed document has not been authorised, and its problems can quote what it refers to.
-			if !s.caller.Has(v1alpha1.RoleDeployer, e.Tenant) || !s.exists(e.Tenant) {
+			if !s.caller.Has(role, e.Tenant) || !s.exists(e.Tenant) {
 				return nil, nil
 			}
 			stack, _ := op.Stack(ctx, e.Tenant, e.Stack, e.StackVersion)
