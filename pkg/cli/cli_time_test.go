@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"testing"
+	"time"
+)
+
+func TestTimesAreAbsoluteLocalOrAgo(t *testing.T) {
+	now := time.Date(2027, 1, 5, 12, 0, 0, 0, time.FixedZone("", 2*60*60))
+	for text, want := range map[string]string{
+		"2027-01-02T15:04:05Z": "2027-01-02T15:04:05Z", "2027-01-02T15:04:05-01:00": "2027-01-02T16:04:05Z",
+		"2027-01-02 15:04": "2027-01-02T13:04:00Z", "2027-01-02": "2027-01-01T22:00:00Z",
+		"90m": "2027-01-05T08:30:00Z", "3d": "2027-01-02T10:00:00Z", "30s": "2027-01-05T09:59:30Z",
+	} {
+		if at, err := parseTime(text, now); err != nil || at.UTC().Format(time.RFC3339) != want {
+			t.Errorf("%q gives %v, %v; want %s", text, at, err, want)
+		}
+	}
+	for _, text := range []string{"", "tuesday", "2027", "-3d", "2027-02-30", "0001-01-01T00:00:00Z", "99999999999d"} {
+		if at, err := parseTime(text, now); err == nil {
+			t.Errorf("%q gives %v", text, at)
+		}
+	}
+}
