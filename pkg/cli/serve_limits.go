@@ -25,7 +25,9 @@ func (o *serveOptions) addLimitFlags(flags *pflag.FlagSet) {
 	flags.Var(flagValue{placeholder: "caps", set: o.addCaps}, "max-environments",
 		"how many environments a tenant may have, with exceptions as in 20,payments=50; 0 is no cap (default: no cap)")
 	flags.Var(parsed(&o.Retention.Revisions, "number", "50", parseKeepLimit), "keep-revisions",
-		"how many revisions an environment keeps, beside those that it still needs; 0 keeps all")
+		"how many revisions an environment keeps whatever their age, beside those that it still needs; 0 keeps all")
+	flags.Var(parsed(&o.Retention.RevisionDays, "number", "90", parseKeepLimit), "keep-revision-days",
+		"for how many days a further revision is kept after it was last active; 0 goes by --keep-revisions alone")
 	flags.Var(parsed(&o.Retention.EventDays, "number", "90", parseKeepLimit), "keep-event-days",
 		"for how many days events and the histories of deleted environments are kept; 0 keeps all")
 	flags.Var(parsed(&o.ReloadWait, "duration", "15s", parseReloadWait), "reload-wait",

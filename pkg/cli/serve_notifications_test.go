@@ -33,7 +33,7 @@ func TestServeRefusesBadTargetsAndRepeatsNoSecret(t *testing.T) {
 
 func TestRetentionTakesCountsAndZero(t *testing.T) {
 	sh := serverShell(t)
-	if got := sh.settings("--keep-revisions 0").Retention; got != (retention.Policy{EventDays: 90}) {
+	if got := sh.settings("--keep-revisions 0").Retention; got != (retention.Policy{RevisionDays: 90, EventDays: 90}) {
 		t.Errorf("got %+v", got)
 	}
 	for _, bad := range []string{"-1", "90d", "100001"} {

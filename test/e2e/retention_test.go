@@ -9,7 +9,7 @@ import (
 
 func TestPruningTheRevisionInTheMarkIsNoRestoredBackup(t *testing.T) {
 	env := parallelEnv(t)
-	env.UseOwnServer(sandbox.ServerOptions{Args: []string{"--keep-revisions", "1"}})
+	env.UseOwnServer(sandbox.ServerOptions{Args: []string{"--keep-revisions", "1", "--keep-revision-days", "0"}})
 	mark := func() string {
 		return env.Kubectl("get", "namespace", env.Name, "-o", `jsonpath={.metadata.annotations.stackbridge\.dev/revision-id}`)
 	}

@@ -21,7 +21,7 @@ func (f fixture) succeed(keep int) {
 		f.must(err)
 		return tx.SetState(f.Context(), e, e.Requested, engine.State{Phase: v1alpha1.PhaseReady, ReadyAt: time.Now()})
 	}))
-	_, err := f.store.PruneRevisions(f.Context(), e, keep, 100)
+	_, err := f.store.PruneRevisions(f.Context(), e, store.Keep{Newest: keep}, 100)
 	f.must(err)
 }
 

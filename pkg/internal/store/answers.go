@@ -35,9 +35,14 @@ func (s *Store) PutAnswer(ctx context.Context, uid string, answer artifact.Answe
 }
 
 // unnamedAnswers are those that no revision and no head names. A new one gets an hour to be named.
-const unnamedAnswers = ` FROM answers a JOIN environments e ON e.uid = a.environment
+// OFFSET has the pins read once, and not once for each answer.
+var unnamedAnswers = ` FROM answers a JOIN environments e ON e.uid = a.environment
 	WHERE fetched_at < now() - interval '1 hour' AND strpos(e.standing::text, a.digest) = 0
-		AND NOT EXISTS (SELECT FROM revisions r WHERE r.environment = a.environment AND strpos(r.pins::text, a.digest) > 0) `
+		AND NOT EXISTS (
+			SELECT FROM (
+				SELECT environment, pin->>'resolved' AS digest FROM revisions, json_array_elements(` + searchable("pins") + `) pin
+				WHERE environment IN (SELECT environment FROM answers) OFFSET 0
+			) named WHERE (named.environment, named.digest) = (a.environment, a.digest)) `
 
 // PruneAnswers deletes those that nothing names, at most the given number in each tenant, and counts them.
 func (s *Store) PruneAnswers(ctx context.Context, most int) (pruned int, err error) {

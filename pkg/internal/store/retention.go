@@ -6,49 +6,69 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// prunable selects the revisions that are not needed, where each environment keeps its newest $1.
+// Keep says which revisions stay, beside those that are needed: each environment's newest, and those of the last days.
+type Keep struct{ Newest, Days int }
+
+// prunable selects the revisions that are not needed, where each environment keeps its newest $1, and those that
+// were active within $2 days. For one that never was, the time of its verdict counts.
 //
 // Nothing goes from the last released revision that has a verdict on. That spares the active one, those
 // without a verdict, and those that a wait compares in order to follow a superseded one. A rollback
 // returns to the last ready one or, if that is what runs, to the last that differs from it.
 // An automatic one stops at the last adoption. What is set aside names those that brought it, and its rollback.
+//
+// No part reads a document, because there can be thousands in each environment.
 const prunable = `
 	SELECT r.environment, r.number
 	FROM environments e,
 		LATERAL (
 			SELECT least(e.last_revision - $1 + 1, coalesce(max(number), 0)) AS horizon FROM revisions
-			WHERE environment = e.uid AND plan IS NOT NULL AND phase NOT IN ('Progressing', 'Superseded', 'RolledBack')
+			WHERE environment = e.uid AND activated_at IS NOT NULL AND phase NOT IN ('Progressing', 'Superseded', 'RolledBack')
 		) h,
 		LATERAL (
+			WITH ready AS (
+				SELECT number, restorable FROM revisions WHERE environment = e.uid AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1
+			)
 			SELECT array_agg(number) || array_agg(restores) AS needed FROM revisions
 			WHERE environment = e.uid AND (number >= horizon OR number = e.requested_revision
 				OR strpos(e.set_aside::text, '"revision":' || number || ',') > 0
-				OR number = (SELECT max(number) FROM revisions WHERE environment = e.uid AND cause = 'adopt') OR number IN (
-				SELECT max(number) FROM revisions WHERE environment = e.uid AND ready_at IS NOT NULL
-				GROUP BY ` + restorable + ` ORDER BY 1 DESC LIMIT 2))
+				OR number = (SELECT max(number) FROM revisions WHERE environment = e.uid AND cause = 'adopt')
+				OR number = (SELECT number FROM ready)
+				OR number = (
+					SELECT max(number) FROM revisions
+					WHERE environment = e.uid AND ready_at IS NOT NULL AND restorable <> (SELECT restorable FROM ready)))
 		) n,
 		revisions r
-	WHERE r.environment = e.uid AND r.number < horizon AND r.number <> ALL (needed)`
+	WHERE e.last_revision > $1 AND r.environment = e.uid AND r.number < horizon AND r.number <> ALL (needed)
+		AND coalesce(r.replaced_at, r.finished_at, r.requested_at) <= now() - make_interval(days => $2)`
 
 // PrunableEnvironments lists the environments in which [Store.PruneRevisions] would find something.
-func (s *Store) PrunableEnvironments(ctx context.Context, keep int) ([]Environment, error) {
+func (s *Store) PrunableEnvironments(ctx context.Context, keep Keep) ([]Environment, error) {
 	return Read(ctx, s, func(t *Tx) ([]Environment, error) {
-		return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE uid IN (SELECT environment FROM (`+prunable+`) p)`, keep)
+		return all(ctx, t, scanEnvironment,
+			selectEnvironments+`WHERE uid IN (SELECT environment FROM (`+prunable+`) p)`, keep.Newest, keep.Days)
 	})
 }
 
-// PruneRevisions deletes the oldest revisions that an environment does not need, and counts them.
+// PruneRevisions deletes the oldest revisions that an environment does not need, with the plans that only they had, and counts them.
 // Their IDs stay known, or a namespace that one of them marked would be taken for that of a restored backup.
-func (s *Store) PruneRevisions(ctx context.Context, e Environment, keep, most int) (pruned int, err error) {
+func (s *Store) PruneRevisions(ctx context.Context, e Environment, keep Keep, most int) (pruned int, err error) {
 	// As an edit, it cannot come between a rollback's choice of a revision and its request.
-	err = s.EditTenant(ctx, e.Tenant, func(t *Tx) (err error) {
-		pruned, err = t.affected(ctx, `
+	err = s.EditTenant(ctx, e.Tenant, func(t *Tx) error {
+		if err := t.lockPlans(ctx, e); err != nil {
+			return err
+		}
+		plans, err := all(ctx, t, pgx.RowTo[[]byte], `
 			WITH pruned AS (
-				DELETE FROM revisions WHERE (environment, number) IN (`+prunable+` AND e.uid = $2 ORDER BY r.number LIMIT $3)
-				RETURNING environment, id
-			)
-			INSERT INTO pruned_revisions SELECT environment, id FROM pruned`, keep, e.UID, most)
-		return err
+				DELETE FROM revisions WHERE (environment, number) IN (`+prunable+` AND e.uid = $3 ORDER BY r.number LIMIT $4)
+				RETURNING environment, id, plan_digest
+			), known AS (INSERT INTO pruned_revisions SELECT environment, id FROM pruned)
+			SELECT plan_digest FROM pruned`, keep.Newest, keep.Days, e.UID, most)
+		if err != nil {
+			return err
+		}
+		pruned = len(plans)
+		return t.dropPlans(ctx, e, plans)
 	})
 	return pruned, err
 }

@@ -96,21 +96,17 @@ func (t *Tx) LastReady(ctx context.Context, e Environment, before int) (Revision
 		selectRevisions+`AND number < $2 AND ready_at IS NOT NULL ORDER BY number DESC LIMIT 1`, e.UID, before)
 }
 
-// restorable is what a rollback restores of a revision.
-const restorable = `document::text, stack_version, coalesce(stack_document::text, ''),
-	ARRAY(SELECT pin::text FROM json_array_elements(pins) pin ORDER BY 1)`
-
 // LastReadyUnlike is LastReady among the revisions to which a rollback from the given one would change something.
 func (t *Tx) LastReadyUnlike(ctx context.Context, e Environment, number int) (Revision, error) {
 	return one(ctx, t, byName[Revision], selectRevisions+`AND number < $2 AND ready_at IS NOT NULL
-		AND (`+restorable+`) <> (SELECT `+restorable+` FROM revisions WHERE environment = $1 AND number = $2)
+		AND restorable <> (SELECT restorable FROM revisions WHERE environment = $1 AND number = $2)
 		ORDER BY number DESC LIMIT 1`, e.UID, number)
 }
 
 // Successor reads the first revision after the given number that became active and was not superseded.
 func (t *Tx) Successor(ctx context.Context, e Environment, number int) (Revision, error) {
 	return one(ctx, t, byName[Revision],
-		selectRevisions+`AND number > $2 AND plan IS NOT NULL AND phase <> $3 ORDER BY number LIMIT 1`,
+		selectRevisions+`AND number > $2 AND activated_at IS NOT NULL AND phase <> $3 ORDER BY number LIMIT 1`,
 		e.UID, number, v1alpha1.PhaseSuperseded)
 }
 
@@ -178,10 +174,18 @@ func (t *Tx) Activate(ctx context.Context, e Environment, number int, plan engin
 	if err := t.update(ctx, e, `active_revision = $2`, number); err != nil {
 		return err
 	}
-	// It starts from what the one before has left.
+	if err := t.setPlan(ctx, e, number, plan); err != nil {
+		return err
+	}
+	// It starts from what the one before has left, and no earlier than that did, whatever the servers' clocks say.
 	err := t.exec(ctx, `
-		UPDATE revisions SET plan = $3, contents = coalesce((SELECT contents FROM revisions WHERE environment = $1 AND number = $4), '{}')
-		WHERE environment = $1 AND number = $2`, e.UID, number, plan, e.Active)
+		WITH before AS (
+			UPDATE revisions SET replaced_at = greatest($3, activated_at) WHERE environment = $1 AND number = $4 AND number <> $2
+			RETURNING replaced_at
+		)
+		UPDATE revisions SET activated_at = coalesce((SELECT replaced_at FROM before), $3),
+			contents = coalesce((SELECT contents FROM revisions WHERE environment = $1 AND number = $4), '{}')
+		WHERE environment = $1 AND number = $2`, e.UID, number, now, e.Active)
 	if err != nil {
 		return err
 	}
@@ -206,7 +210,13 @@ func (t *Tx) updateRevision(ctx context.Context, e Environment, number int, set 
 
 // Pin gives a revision its last pins, and the plan that they make.
 func (t *Tx) Pin(ctx context.Context, e Environment, number int, pins []v1alpha1.Pin, plan engine.Plan) error {
-	return t.updateRevision(ctx, e, number, `pins = $3, plan = $4`, pins, plan)
+	if err := t.lockPlans(ctx, e); err != nil {
+		return err
+	}
+	if err := t.setPlan(ctx, e, number, plan); err != nil {
+		return err
+	}
+	return t.updateRevision(ctx, e, number, `pins = $3`, pins)
 }
 
 // SetExpected replaces the images that a revision is to end with.
@@ -219,14 +229,6 @@ func (t *Tx) SetProcessed(ctx context.Context, e Environment, number int) error 
 	return t.update(ctx, e, `resolved_revision = $2`, number)
 }
 
-// PlanAndState reads the plan of a revision that became active, and how far it has come.
-func (t *Tx) PlanAndState(ctx context.Context, e Environment, number int) (plan engine.Plan, s engine.State, err error) {
-	err = t.tx.QueryRow(ctx, `
-		SELECT plan, phase, message, finished_at, ready_at, progress FROM revisions WHERE environment = $1 AND number = $2`,
-		e.UID, number).Scan(&plan, &s.Phase, &s.Message, moment{&s.FinishedAt}, moment{&s.ReadyAt}, &s.Nodes)
-	return plan, s, err
-}
-
 // SetState stores how far a revision has come.
 func (t *Tx) SetState(ctx context.Context, e Environment, number int, s engine.State) error {
 	return t.updateRevision(ctx, e, number,
@@ -237,12 +239,6 @@ func (t *Tx) SetState(ctx context.Context, e Environment, number int, s engine.S
 // SetCommit notes a revision's newest commit.
 func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit string) error {
 	return t.updateRevision(ctx, e, number, `commit = $3`, commit)
-}
-
-// Plan reads the frozen plan of a revision. One that never became active has none.
-func (t *Tx) Plan(ctx context.Context, e Environment, number int) (engine.Plan, error) {
-	return one(ctx, t, pgx.RowTo[engine.Plan],
-		`SELECT plan FROM revisions WHERE environment = $1 AND number = $2 AND plan IS NOT NULL`, e.UID, number)
 }
 
 // SetUndone notes that e's next revision undoes those after the given number, except for the kept ones.

@@ -19,10 +19,12 @@ const (
 	eventBatch    = 1000
 )
 
-// Policy says what is kept. A zero keeps all.
+// Policy says what is kept. A zero for Revisions or EventDays keeps all.
 type Policy struct {
 	// Revisions is how many of its newest each environment keeps, beside those that it still needs.
 	Revisions int
+	// RevisionDays is how long a revision beyond those stays, once it is no longer the active one.
+	RevisionDays int
 	// EventDays is also how long a history outlasts its environment.
 	EventDays int
 }
@@ -47,12 +49,13 @@ func (p Policy) pruneRevisions(ctx context.Context, st *store.Store) (total int,
 	if p.Revisions == 0 {
 		return 0, nil
 	}
-	environments, err := st.PrunableEnvironments(ctx, p.Revisions)
+	keep := store.Keep{Newest: p.Revisions, Days: p.RevisionDays}
+	environments, err := st.PrunableEnvironments(ctx, keep)
 	if err != nil {
 		return 0, err
 	}
 	for _, env := range environments {
-		pruned, err := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneRevisions(ctx, env, p.Revisions, most) })
+		pruned, err := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneRevisions(ctx, env, keep, most) })
 		total += pruned
 		if err != nil {
 			return total, err

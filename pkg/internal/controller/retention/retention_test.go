@@ -216,3 +216,35 @@ func TestADeletedHistoryIsKeptAsLongAsEvents(t *testing.T) {
 		return err
 	}))
 }
+
+func TestARevisionGoesOnlyBeyondBothTheCountAndTheDays(t *testing.T) {
+	t.Parallel()
+	st, config := storetest.OpenWithConfig(t)
+	env := environment(t, st, "failed rejected failed rejected failed failed failed")
+	// All were requested long ago. Revision 3 was active, and 4 rejected, an hour short of the limit.
+	storetest.Exec(t, config, `
+		UPDATE revisions SET requested_at = now() - interval '200 days',
+			finished_at = CASE WHEN activated_at IS NULL THEN ended ELSE now() - interval '200 days' END,
+			replaced_at = CASE WHEN replaced_at IS NOT NULL THEN ended END
+		FROM (SELECT n, now() - make_interval(days => 90, hours => CASE WHEN n IN (3, 4) THEN -1 ELSE 1 END) AS ended
+			FROM generate_series(1, 7) n) ends WHERE n = number`)
+	for _, c := range []struct {
+		policy Policy
+		want   string
+	}{
+		{Policy{RevisionDays: 1}, "[1 2 3 4 5 6 7]"},
+		{Policy{Revisions: 2, RevisionDays: 91}, "[1 2 3 4 5 6 7]"},
+		{Policy{Revisions: 2, RevisionDays: 90}, "[3 4 6 7]"},
+		{Policy{Revisions: 2}, "[6 7]"},
+	} {
+		_, err := c.policy.pruneRevisions(t.Context(), st)
+		must(t, err)
+		var numbers []int
+		for _, r := range revisions(t, st, env) {
+			numbers = append(numbers, r.Number)
+		}
+		if got := fmt.Sprint(numbers); got != c.want {
+			t.Errorf("%+v keeps %s, want %s", c.policy, got, c.want)
+		}
+	}
+}

@@ -49,7 +49,6 @@ func Exec(t testing.TB, config store.Config, statements ...string) (column []str
 // TakeBackup can be called once for a schema.
 func TakeBackup(t testing.TB, config store.Config) Backup {
 	t.Helper()
-	// In the order of their creation, each follows those that it refers to.
 	b := Backup{t, config, Exec(t, config, `
 		SELECT relname::text FROM pg_class
 		WHERE relnamespace = current_schema::regnamespace AND relkind = 'r' AND relname <> 'lineage' ORDER BY oid`)}
@@ -69,9 +68,13 @@ func (b Backup) Load() { b.t.Helper(); b.restore(append([]string{"lineage"}, b.t
 
 func (b Backup) restore(tables []string) {
 	b.t.Helper()
-	statements := []string{`BEGIN`, `TRUNCATE ` + strings.Join(tables, ", ")}
-	for _, table := range tables {
-		statements = append(statements, fmt.Sprintf(`INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE copy_of_%[1]s`, table))
+	// In one statement, a table need not follow those that it refers to.
+	inserts := make([]string, len(tables))
+	for i, table := range tables {
+		columns := Exec(b.t, b.config, fmt.Sprintf(`SELECT quote_ident(attname) FROM pg_attribute
+			WHERE attrelid = '%s'::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''`, table))
+		inserts[i] = fmt.Sprintf(`into_%[1]s AS (INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM copy_of_%[1]s)`,
+			table, strings.Join(columns, ", "))
 	}
-	Exec(b.t, b.config, append(statements, `COMMIT`)...)
+	Exec(b.t, b.config, `BEGIN`, `TRUNCATE `+strings.Join(tables, ", "), `WITH `+strings.Join(inserts, ", ")+` SELECT 'done'`, `COMMIT`)
 }
