@@ -102,6 +102,7 @@ func (r *runner) connect(ctx context.Context, tell func(store.Connectivity)) err
 		return err
 	}
 	defer wake.Start(ctx, routes.Run)()
+	defer wake.Start(ctx, func(ctx context.Context) { r.sweep(ctx, unfiltered) })()
 
 	objects := &delivery.Driver{
 		Live: live, Cache: cache, Delivery: delivery.Direct{Live: live, Accounts: accounts}, Accounts: accounts,
