@@ -43,6 +43,10 @@ rbac:
   clusterAdmin: false
   # Lets the server read and write Secrets in every namespace, and restart workloads, which secret, manifests and springConfig components need.
   secrets: true
+  # Lets the server forward ports in Flux's namespace, to download charts and overlays from source-controller for diff --rendered.
+  renderedDiffs: true
+  # That namespace, by default flux-system. It gets no Role while it does not exist. With helm template, it gets one only if it is named here.
+  fluxNamespace: ""
   # Further ClusterRoles that a Cluster's namespaceRole may name.
   namespaceRoles: []
   # The ClusterRole stackbridge-deployer, which Flux gets in each environment. It outlasts the release.

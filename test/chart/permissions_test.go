@@ -29,6 +29,22 @@ func TestTheServerCanGrantOnlyWhatTheValuesName(t *testing.T) {
 		has(clusterRole, bindable, "[stackbridge-deployer, cluster-admin, edit]")
 }
 
+func TestPortsAreForwardedOnlyInFluxsNamespace(t *testing.T) {
+	const role, binding = "Role/stackbridge-platform-artifacts", "RoleBinding/stackbridge-platform-artifacts"
+	r := render(t, least+"rbac: {fluxNamespace: flux}")
+	r.has(role, ".rules", `[{apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}]`)
+	r.has(role, ".metadata.namespace", "flux")
+	r.has(binding, ".metadata.namespace", "flux")
+	r.has(binding, ".subjects", "[{kind: ServiceAccount, name: stackbridge, namespace: platform}]")
+	if strings.Contains(r.text(clusterRole, ".rules"), "portforward") {
+		t.Error("the ClusterRole lets the server forward ports")
+	}
+	// Without a cluster to ask, the default namespace may not exist.
+	for _, values := range []string{"", "rbac: {fluxNamespace: flux, renderedDiffs: false}", "rbac: {fluxNamespace: flux, create: false}"} {
+		render(t, least+values).lacks(role, binding)
+	}
+}
+
 func TestWhatEnvironmentsNeedOutlastsTheRelease(t *testing.T) {
 	kept := []string{"ClusterRole/stackbridge-deployer", "ClusterRole/stackbridge-deployer-base"}
 	for _, plural := range []string{"stacks", "environments", "clusters"} {

@@ -540,6 +540,14 @@ deployer:
   kind: ClusterRole
   metadata:
     name: stackbridge-deployer
+flux:
+- apiGroups:
+  - ""
+  resources:
+  - pods/portforward
+  verbs:
+  - get
+  - create
 home:
 - apiGroups:
   - ""

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -159,9 +160,8 @@ func deniedVerbs(
 ) ([]string, error) {
 	var denied []string
 	for _, verb := range rule.Verbs {
-		asked := &authorizationv1.ResourceAttributes{
-			Namespace: namespace, Verb: verb, Group: rule.APIGroups[0], Resource: rule.Resources[0],
-		}
+		asked := &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: rule.APIGroups[0]}
+		asked.Resource, asked.Subresource, _ = strings.Cut(rule.Resources[0], "/")
 		if len(rule.ResourceNames) > 0 {
 			asked.Name = rule.ResourceNames[0]
 		}

@@ -32,7 +32,7 @@ func judge(f *facts) []finding {
 		add("pod-security", f.judgePodSecurity())
 		add("flux", f.judgeVersion())
 		add("crds", f.judgeCRDs())
-		findings = append(findings, f.judgeControllers()...)
+		findings = slices.Concat(findings, f.judgeControllers(), f.judgeDownloads())
 	}
 
 	if git := f.spec.Git; git != nil {

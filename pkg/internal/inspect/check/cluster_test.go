@@ -65,6 +65,10 @@ func TestFaultsOfACluster(t *testing.T) {
 			"kubeconfig Failed: it names a file => inline it"},
 		{"down", func(f *facts) { f.unreachable = errors.New("refused") }, "connection Failed: the API server does not answer: refused"},
 		{"expired token", func(f *facts) { f.unreachable = apierrors.NewUnauthorized("who") }, "connection Failed: … => put a valid token"},
+		{"no downloads", func(f *facts) {
+			f.deniedInFlux = map[string]fact[[]rbacv1.PolicyRule]{"flux": {value: kube.FluxRules()}}
+		},
+			"rendered-diffs Warning: the server may not download…in flux => …rbac.fluxNamespace"},
 		{"no role", func(f *facts) { f.role = errNotFound }, "namespace-role Failed: there is no ClusterRole deployer"},
 		{"hidden namespaces", func(f *facts) { f.unguarded.err = errForbidden }, "pod-security Failed: cannot tell"},
 		{"older namespaces", func(f *facts) {

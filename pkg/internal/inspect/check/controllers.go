@@ -22,6 +22,7 @@ const (
 	labelPartOf    = "app.kubernetes.io/part-of"
 	labelComponent = "app.kubernetes.io/component"
 
+	sourceController    = "source-controller"
 	kustomizeController = "kustomize-controller"
 	enoughWorkers       = 10
 	cancelGate          = "CancelHealthCheckOnNewRevision"
@@ -35,7 +36,7 @@ type program struct {
 	waits bool
 }
 
-var programs = []program{{"source-controller", 2, false}, {kustomizeController, 4, true}, {"helm-controller", 4, true}}
+var programs = []program{{sourceController, 2, false}, {kustomizeController, 4, true}, {"helm-controller", 4, true}}
 
 // controller is a program as a cluster runs it.
 type controller struct {

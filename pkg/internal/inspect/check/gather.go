@@ -48,6 +48,9 @@ type facts struct {
 	source                fact[*sourcev1.GitRepository]
 	readers               fact[[]kustomizev1.Kustomization]
 
+	// deniedInFlux has what is denied in each namespace in which a source-controller serves artifacts behind a Service.
+	deniedInFlux map[string]fact[[]rbacv1.PolicyRule]
+
 	credentials error
 	head        fact[head]
 }
@@ -109,6 +112,7 @@ func (c Checker) gatherCluster(ctx context.Context, f *facts) {
 	var list appsv1.DeploymentList
 	err = live.List(ctx, &list, client.MatchingLabels{labelPartOf: "flux"})
 	f.deployments = learn(list.Items, err)
+	f.deniedInFlux = gatherDownloads(ctx, access.Config, list.Items)
 
 	if git := f.spec.Git; git != nil {
 		source := &sourcev1.GitRepository{}

@@ -38,6 +38,7 @@ func writeRBAC() error {
 		"privileged": append(kube.Needs{NamespaceRole: aggregate.Name, Privileged: true}.Rules(), kube.ResourceRules()...),
 		"secrets":    kube.SecretRules(),
 		"home":       slices.Concat(kube.HomeRules(), kube.WitnessRules()),
+		"flux":       kube.FluxRules(),
 		"deployer":   []any{role(base, "rules", base.Rules), role(aggregate, "aggregationRule", aggregate.AggregationRule)},
 	})
 	if err != nil {
