@@ -7,6 +7,8 @@ type RenderedChange struct {
 	// Action is that of the component as a whole.
 	Action       Action           `json:"action"`
 	Environments []EnvironmentRef `json:"environments"`
+	// Namespace is that of the environment, if there is only one. With several, [OwnName] and [OwnNamespace] stand for those of each.
+	Namespace string `json:"namespace,omitempty"`
 	// From and To are the chart's version, or the source's revision. One is empty where the component is absent.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
@@ -18,6 +20,16 @@ type RenderedChange struct {
 	Record *TrackRecord `json:"record,omitempty"`
 }
 
+// What stands in a [RenderedChange] for text that is not the same each time.
+const (
+	OwnName      = "<environment>"
+	OwnNamespace = "<namespace>"
+	// Checksum stands for one in a change of several environments.
+	Checksum = "<checksum>"
+	// Varies stands for a value, a line or the end of a name that is another on every rendering.
+	Varies = "<varies>"
+)
+
 // EnvironmentRef names an environment.
 type EnvironmentRef struct {
 	Tenant string `json:"tenant"`
@@ -27,6 +39,7 @@ type EnvironmentRef struct {
 // RenderedObject is one object that is created, changed or deleted. Its Namespace is empty if it is the environment's own.
 type RenderedObject struct {
 	Object
+	// Action is none for an object that is no longer rendered, but stays in the cluster.
 	Action Action `json:"action"`
 	// Hook has the events of a Helm hook, as in its annotation.
 	Hook string `json:"hook,omitempty"`
@@ -43,6 +56,10 @@ type RenderedField struct {
 	To   Value  `json:"to,omitempty"`
 	// Volatile is set if the chart gives another value on every rendering.
 	Volatile bool `json:"volatile,omitempty"`
+	// Masked is set if something differs that From and To have masked.
+	Masked bool `json:"masked,omitempty"`
+	// Reordered is set for a list whose items change places. From and To then list their keys.
+	Reordered bool `json:"reordered,omitempty"`
 }
 
 // Note points out something in a rendered change that a reviewer should not miss.
@@ -65,6 +82,8 @@ const (
 	NoteCRD       NoteReason = "CustomResourceDefinition"
 	NoteImage     NoteReason = "ImageChanged"
 	NoteRestart   NoteReason = "PodsRestart"
+	// NoteNoRestart is for a Pod template that changes while the Pods stay as they are.
+	NoteNoRestart NoteReason = "PodsStay"
 	NoteHook      NoteReason = "HookRuns"
 	// NoteIncomplete is for something that the diff could not know or try.
 	NoteIncomplete NoteReason = "Incomplete"

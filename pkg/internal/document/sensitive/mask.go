@@ -55,13 +55,13 @@ func (m Masker) JSON(data []byte) []byte {
 			value = Mask
 			changed = true
 		case f.at != last:
-			f.at.mask()
+			f.Replace(func(any) any { return Mask })
 			last = f.at
 			changed = true
 		}
 	}
 	value = rewrite(value, nil, func(text string, at *place) bool {
-		hide := !at.names() && m.holds(text)
+		hide := !at.names() && m.Holds(text)
 		changed = changed || hide
 		return hide
 	})
@@ -72,7 +72,8 @@ func (m Masker) JSON(data []byte) []byte {
 	return plain.Encode(value)
 }
 
-func (m Masker) holds(text string) bool {
+// Holds reports whether text is or quotes a known secret.
+func (m Masker) Holds(text string) bool {
 	return m.secret[text] || m.quotes.hide(text) != text
 }
 
@@ -118,12 +119,13 @@ func rewrite(value any, at *place, hide func(string, *place) bool) any {
 	return value
 }
 
-func (p *place) mask() {
-	switch in := p.in.(type) {
+// Replace changes, in the map or list where f was found, the value that holds it.
+func (f Finding) Replace(change func(value any) any) {
+	switch in := f.at.in.(type) {
 	case map[string]any:
-		in[p.key] = Mask
+		in[f.at.key] = change(in[f.at.key])
 	case []any:
-		in[p.index] = Mask
+		in[f.at.index] = change(in[f.at.index])
 	}
 }
 

@@ -112,3 +112,21 @@ func (s *search) shaped(text string, at site) {
 		}
 	}
 }
+
+var (
+	// everyday are values of Secrets that much other text has too.
+	everyday = strings.Fields(`default localhost postgres postgresql mariadb mongodb rabbitmq elastic password secret
+		production staging development disable require`)
+	shortLower = regexp.MustCompile(`^[a-z]{0,5}$`)
+)
+
+// IsEveryday reports whether a Secret's value under key is a word that says nothing where else it stands, such as a user's name.
+func IsEveryday(key, value string) bool {
+	if len(value) > longestName {
+		return false
+	}
+	word := strings.ToLower(lastWord.FindString(key[max(0, len(key)-longestKey):]))
+	names := word != "id" && (slices.Contains(companions, word) || slices.Contains(settings, word))
+	return shortLower.MatchString(value) || slices.Contains(everyday, value) || slices.Contains(switches, strings.ToLower(value)) ||
+		names && isName(value)
+}

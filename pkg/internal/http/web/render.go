@@ -54,7 +54,7 @@ type frame struct {
 
 // templates are parsed at the first request, so that no command pays for them.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/_*.html"))
+	shared := template.Must(template.New("").Funcs(functions()).Funcs(renderedFunctions).ParseFS(files, "templates/_*.html"))
 	names, _ := fs.Glob(files, "templates/[a-z]*.html") // The pattern is valid.
 	all := map[string]*template.Template{}
 	for _, name := range names {

@@ -117,7 +117,7 @@ func (s *secrets) add(values map[string]bool) (fit bool) {
 	forms, room := map[string]bool{}, s.room
 	for value := range values {
 		room -= len(value)
-		for form := range formsOf(value) {
+		for form := range sensitive.Forms(value, plain) {
 			if !s.forms[form] && !forms[form] {
 				forms[form] = true
 				room -= sensitive.Cost(form)

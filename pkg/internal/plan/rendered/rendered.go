@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // Output is what one rendering of a HelmRelease or a Kustomization gives.
@@ -31,6 +32,10 @@ type Side struct {
 	// Environment and Namespace are those of the environment that it belongs to.
 	Environment v1alpha1.EnvironmentRef
 	Namespace   string
+	// NotSecret are the false alarms that the environment's documents name.
+	NotSecret sensitive.Marks
+	// Retained is set before a removal that leaves the workloads, and Replaces after a change that uninstalls first.
+	Retained, Replaces bool
 
 	Output Output
 	// Again is a second rendering, if Output varies.

@@ -1,21 +1,19 @@
-package logs
+package sensitive
 
 import (
 	"iter"
 	"regexp"
 	"strings"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // setting is a line of an env, properties or YAML file. Its groups are the value: as it stands, and without its quotes or a comment.
 var setting = regexp.MustCompile(`^(?:export\s+)?[\w.-]+\s*(?:=|:\s)\s*((?:"(.*)"|'(.*)'|(.*?))(?:\s+#.*)?)$`)
 
-// formsOf gives what a log may show of a Secret's value: the whole, each line, each setting's value, and what the detector finds within.
-// Some come twice.
-func formsOf(value string) iter.Seq[string] {
+// Forms gives what a text may show of a Secret's value: the whole, each line, each setting's value, and what the detector finds within.
+// Some come twice. shown is what becomes of a line on its way into that text.
+func Forms(value string, shown func(line string) string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		if sensitive.IsBinary(value) {
+		if IsBinary(value) {
 			yield(value)
 			return
 		}
@@ -23,7 +21,7 @@ func formsOf(value string) iter.Seq[string] {
 			return
 		}
 		for part := range strings.Lines(value) {
-			part = plain(strings.TrimSpace(part))
+			part = shown(strings.TrimSpace(part))
 			if !yieldWithFindings(yield, part) {
 				return
 			}
@@ -40,7 +38,7 @@ func yieldWithFindings(yield func(string) bool, text string) (more bool) {
 	if !yield(text) {
 		return false
 	}
-	for _, f := range sensitive.Find(text) {
+	for _, f := range Find(text) {
 		if !yield(f.Value) {
 			return false
 		}

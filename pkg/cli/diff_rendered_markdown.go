@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
+)
+
+// The gravity of a [rendered.Part] is well below these.
+const (
+	gravityOfPlain   = 50
+	gravityOfDetails = 100
+)
+
+// markdown writes a pull request's comment: a summary, and then the details, folded.
+func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
+	if !differs(p) && len(changes) == 0 {
+		return "### stackbridge diff\n\nNothing would change.\n"
+	}
+	var summary, details []piece
+	for _, document := range p.Documents {
+		if document.Action == v1alpha1.ActionNone {
+			continue
+		}
+		text := applied(document, "would be ")
+		if document.ManagedBy == v1alpha1.ManagerKubernetes {
+			text += "; its Kubernetes resource manages it, so apply needs --take-over"
+		}
+		summary = append(summary, piece{text: "- " + code(text) + "\n", about: "a document", gravity: gravityOfPlain})
+	}
+	for _, d := range equalDiffs(p.Diffs) {
+		summary = append(summary, d.summary()...)
+		details = append(details, d.details())
+	}
+	for _, component := range rendered.Outline(changes) {
+		for i, part := range component.Parts {
+			title := code(component.Name) + " in " + code(part.Where())
+			if i > 0 {
+				title = "But " + title
+			}
+			summary = append(summary, partSummary(title, component.Name, part)...)
+			details = append(details, partDetails(component.Name, part)...)
+		}
+	}
+	return fitted("### stackbridge diff\n\n", slices.Concat(summary, details))
+}
+
+func partSummary(title, component string, part rendered.Part) []piece {
+	head := piece{text: "- " + title + ": " + code(part.Summary()) + "\n", about: component, gravity: part.Gravity()}
+	if part.Problem != "" {
+		head.text += "  - :x: " + code(part.Problem) + "\n"
+	}
+	if part.Record != "" {
+		head.text += "  - " + code(part.Record) + "\n"
+	}
+	pieces := []piece{head}
+	for _, note := range part.Notes {
+		text := code(rendered.NoteText(note))
+		if rendered.IsGrave(note.Reason) {
+			text = ":warning: " + text
+		}
+		gravity := rendered.Part{Notes: []v1alpha1.Note{note}}.Gravity()
+		pieces = append(pieces, piece{text: "  - " + text + "\n", about: component, gravity: gravity, under: true})
+	}
+	return pieces
+}
+
+// partDetails gives a long part in several folds, so that one large object does not take the others along.
+func partDetails(component string, part rendered.Part) (pieces []piece) {
+	const longestFold = 8 << 10
+	title, body := component+" in "+part.Where(), ""
+	if part.Relative {
+		title += ", where it differs"
+	}
+	flush := func() {
+		if body != "" {
+			pieces = append(pieces, piece{text: folded(title, body), about: component, gravity: gravityOfDetails + part.Gravity()})
+		}
+		body = ""
+	}
+	add := func(text string) {
+		if len(body)+len(text) > longestFold {
+			flush()
+		}
+		body += text
+	}
+	for _, entry := range part.Entries {
+		add(diffBlock(entryLines([]rendered.Entry{entry})))
+	}
+	for _, text := range part.Without {
+		add("  not here: " + oneLine(text) + "\n")
+	}
+	flush()
+	return pieces
+}
+
+// diffBlock puts the sign first on each line, where it gives the colour.
+func diffBlock(lines []rendered.Line) string {
+	var block strings.Builder
+	for _, line := range lines {
+		indent, text, _ := strings.Cut(line.Text, rendered.Sign(line.Action))
+		block.WriteString(rendered.Sign(line.Action) + indent + text + "\n")
+	}
+	return block.String()
+}
+
+// plainDiff is the diff of Flux's objects, in the environments where it reads the same.
+type plainDiff struct {
+	v1alpha1.Diff
+	environments []v1alpha1.EnvironmentRef
+	body         string
+}
+
+func equalDiffs(diffs []v1alpha1.Diff) (groups []*plainDiff) {
+	byText := map[string]*plainDiff{}
+	for _, d := range diffs {
+		ref := v1alpha1.EnvironmentRef{Tenant: d.Tenant, Name: d.Environment}
+		d.Tenant = ""
+		d.Environment = ""
+		var text strings.Builder
+		diffText{painter{out: &text}}.diff(d)
+		if byText[text.String()] == nil {
+			// The first line names the environment, and the summary has its other words.
+			_, body, _ := strings.Cut(text.String(), "\n")
+			byText[text.String()] = &plainDiff{Diff: d, body: body}
+			groups = append(groups, byText[text.String()])
+		}
+		byText[text.String()].environments = append(byText[text.String()].environments, ref)
+	}
+	slices.SortStableFunc(groups, func(a, b *plainDiff) int { return cmp.Compare(len(b.environments), len(a.environments)) })
+	return groups
+}
+
+func (d *plainDiff) summary() []piece {
+	where := rendered.Where(d.environments)
+	head := piece{text: "- " + code(where), about: where, gravity: gravityOfPlain}
+	if d.Suspended {
+		head.text += ", once resumed"
+	}
+	var changed []string
+	for _, change := range slices.Concat(d.Namespace, d.Components) {
+		changed = append(changed, change.Name+" "+actionWords[change.Action].word)
+	}
+	switch {
+	case d.Problem != "":
+		head.text += ": :x: cannot be rendered, and would fail: " + code(d.Problem) + "\n"
+		head.gravity = -1
+	case changed != nil:
+		head.text += ": " + code(phrase.List(changed)) + "\n"
+	default:
+		head.text += ": " + phrase.Count(len(d.Objects), "object") + " to write or delete\n"
+	}
+	pieces := []piece{head}
+	for _, loss := range d.Losses {
+		pieces[0].gravity = -1
+		pieces = append(pieces, piece{text: "  - :warning: needs `--allow-replace`: " + code(loss) + "\n", about: where, under: true})
+	}
+	return pieces
+}
+
+func (d *plainDiff) details() piece {
+	where := rendered.Where(d.environments)
+	if d.body == "" {
+		return piece{}
+	}
+	return piece{text: folded("What Flux is given in "+where, d.body), about: where, gravity: gravityOfDetails + gravityOfPlain}
+}

@@ -1,0 +1,77 @@
+package rendered
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+)
+
+// release reads the settings of a HelmRelease or a Kustomization.
+type release struct{ tree any }
+
+func releaseOf(data json.RawMessage) release { return release{plain.Decode(data)} }
+
+func (r release) isHelm() bool { return plain.Field(r.tree, "kind") == helmv2.HelmReleaseKind }
+
+func (r release) setting(path ...string) string { return realAt(plain.Field(r.tree, "spec"), path...) }
+
+func (r release) enabled(path ...string) bool { return r.setting(path...) == "true" }
+
+// operation is what Flux does with a release. Its value is the field of a HelmRelease that has the settings for it.
+type operation string
+
+const (
+	install   operation = "install"
+	upgrade   operation = "upgrade"
+	uninstall operation = "uninstall"
+)
+
+// crdPolicy says what becomes of the objects in a chart's crds folders.
+func (r release) crdPolicy(op operation) helmv2.CRDsPolicy {
+	fallback := helmv2.Skip
+	if op == install && !r.enabled("install", "skipCRDs") {
+		fallback = helmv2.Create
+	}
+	return cmp.Or(helmv2.CRDsPolicy(r.setting(string(op), "crds")), fallback)
+}
+
+// keeps reports whether Flux leaves an object that is no longer rendered.
+func (r release) keeps(o *object, op operation) bool {
+	if r.isHelm() {
+		return o.annotation("helm.sh/resource-policy") == "keep"
+	}
+	disabled := func(key string) bool { return o.annotation(key) == "disabled" || o.label(key) == "disabled" }
+	// The deletion policy of a Kustomization does not follow its prune.
+	return disabled("kustomize.toolkit.fluxcd.io/prune") || disabled("kustomize.toolkit.fluxcd.io/reconcile") ||
+		op == upgrade && r.setting("prune") == "false"
+}
+
+// recreates reports whether Flux deletes an object and creates it again, where an immutable field changes.
+func (r release) recreates(o *object) bool {
+	const force = "kustomize.toolkit.fluxcd.io/force"
+	return !r.isHelm() && (r.enabled("force") || o.annotation(force) == "enabled" || o.label(force) == "enabled")
+}
+
+// otherInputs reports whether Flux has a reason to upgrade, even if the objects come out the same.
+func otherInputs(before, after *side) bool {
+	differs := func(field string) bool { return before.release.setting(field) != after.release.setting(field) }
+	data := func(secrets []*unstructured.Unstructured) any { return mapItems(secrets, dataOf) }
+	return before.Output.Version != after.Output.Version ||
+		slices.ContainsFunc([]string{"chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"}, differs) ||
+		!reflect.DeepEqual(data(before.read()), data(after.read()))
+}
+
+// read gives the Secrets that the release takes values from. One that a template looks up causes no upgrade.
+func (s *side) read() []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(s.Secrets), func(secret *unstructured.Unstructured) bool {
+		return !slices.ContainsFunc(itemsAt(s.release.tree, "spec", "valuesFrom"), func(from any) bool {
+			return realAt(from, "name") == secret.GetName()
+		})
+	})
+}
