@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -49,10 +50,15 @@ func readChain(nodes []engine.Node) (chain, error) {
 		c.needs = cmp.Or(c.needs, needs(source.Spec))
 		c.key += fmt.Sprintln(n.ID.Kind(), c.shard, source.Annotations[v1alpha1.AnnotationCommit], string(spec))
 	}
-	if c.needs != "" {
+	if c.needs != "" || c.buildsChart() {
 		c.key += tenant
 	}
 	return c, nil
+}
+
+// buildsChart reports whether Flux builds a chart from Git. For its dependencies, it uses the logins of the namespace's HelmRepositories.
+func (c chain) buildsChart() bool {
+	return len(c.nodes) > 1 && c.nodes[0].ID.Kind() == sourcev1.GitRepositoryKind
 }
 
 // needs goes by the names of fields, so that it also knows the references that Flux adds later.

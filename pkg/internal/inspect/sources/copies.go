@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -33,10 +32,10 @@ const (
 var (
 	// lagging matches what Flux says of a chart while its cache lacks the repository that was made a moment before.
 	lagging = regexp.MustCompile(`no artifact available for|failed to get source`)
-	// absent matches what Flux says once a login has been let in, and the chart, version, tag, branch or commit is not there.
+	// absent matches a host, chart, version, tag, branch or commit that is not there, which no other login would change.
 	absent = regexp.MustCompile(`invalid chart reference|no '[^']*' chart with version|could not locate a version matching|` +
-		`failed to get 'oci://.*: not found|MANIFEST_UNKNOWN|no match found for semver|` +
-		`couldn't find remote ref|unable to resolve commit object`)
+		`failed to get 'oci://.*: not found|(MANIFEST|NAME)_UNKNOWN|no match found for semver|` +
+		`couldn't find remote ref|unable to resolve commit object|no such host`)
 )
 
 // fetchCopies has Flux fetch temporary copies of a chain. Even a repository that is there is copied, since its index may be stale.
@@ -77,10 +76,11 @@ func (f *Fetcher) fetchIn(ctx context.Context, namespace string, c chain) outcom
 		if err != nil {
 			return outcome{err: fmt.Errorf("reading a temporary %s: %w", n.ID.Kind(), err), own: true}
 		}
-		// The namespace may be another tenant's.
-		result.Message = strings.NewReplacer(namespace+"/"+obj.GetName(), n.ID.Name(), obj.GetName(), n.ID.Name()).Replace(result.Message)
 		if result.Status != engine.Ready {
-			return f.failure(c, result)
+			// The namespace may be another tenant's.
+			name := regexp.MustCompile("(" + regexp.QuoteMeta(namespace) + "[/-])?" + obj.GetName())
+			result.Message = name.ReplaceAllLiteralString(result.Message, n.ID.Name())
+			return f.failure(c, n, result)
 		}
 		last = obj
 	}
@@ -88,7 +88,7 @@ func (f *Fetcher) fetchIn(ctx context.Context, namespace string, c chain) outcom
 	return outcome{artifact: artifact, err: err}
 }
 
-func (f *Fetcher) failure(c chain, result readiness.Result) outcome {
+func (f *Fetcher) failure(c chain, n engine.Node, result readiness.Result) outcome {
 	switch {
 	case result.NotStarted:
 		var shard string
@@ -102,7 +102,10 @@ func (f *Fetcher) failure(c chain, result readiness.Result) outcome {
 	case result.Status == engine.Working:
 		return outcome{err: errors.New(fault.Join(fmt.Sprintf("Flux has not fetched its source within %s", f.patience), result.Message))}
 	}
-	return outcome{err: errors.New(result.Message), own: c.needs != "" && !absent.MatchString(result.Message)}
+	usesLogin := c.needs != "" || c.buildsChart() && n.ID.Kind() == sourcev1.HelmChartKind
+	// Unready is a host that is down, and would keep each caller waiting.
+	own := usesLogin && result.Status != engine.Unready && !absent.MatchString(result.Message)
+	return outcome{err: errors.New(result.Message), own: own}
 }
 
 // await reads obj until Flux gives its first answer. The result is Working if the deadline comes first.

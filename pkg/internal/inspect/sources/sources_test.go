@@ -97,6 +97,26 @@ func TestALoginServesOnlyItsTenant(t *testing.T) {
 	c.holds()
 }
 
+func TestAHostThatHangsIsWaitedForOnce(t *testing.T) {
+	c := newCluster(t)
+	c.answer = func(client.Object) string { return "failed to fetch Helm repository index: context deadline exceeded" }
+	for _, err := range c.fetchMany("login") {
+		c.fails(err, "context deadline exceeded")
+	}
+	c.hasMade(1)
+}
+
+func TestAChartFromGitServesOnlyItsTenant(t *testing.T) {
+	c := newCluster(t)
+	for _, tenant := range []string{"shop", "shop", "search"} {
+		nodes := chartOf(tenant, tenant, "")
+		nodes[0].ID = "GitRepository/charts-1"
+		_, err := c.fetcher.Fetch(t.Context(), tenant, nodes)
+		c.must(err)
+	}
+	c.hasMade(4)
+}
+
 func TestNewEnvironmentsShareATemporaryNamespace(t *testing.T) {
 	c := newCluster(t)
 	c.must(c.fetch("shop", "", ""))
