@@ -17,10 +17,13 @@ type change struct {
 	yes bool
 }
 
+var errRenderedNeedsDryRun = badInput("--rendered shows a change without making it; add --dry-run")
+
 func changeFlags(cmd *cobra.Command) *change {
 	ch := &change{waiting: waitFlag(cmd), yes: true}
 	allowReplaceFlag(cmd, &ch.AllowReplace)
 	dryRunFlag(cmd, &ch.DryRun)
+	cmd.Flags().BoolVar(&ch.Rendered, "rendered", false, "with --dry-run, also show what the charts and overlays render")
 	return ch
 }
 
@@ -37,20 +40,25 @@ func (c *console) sendChange(
 ) error {
 	options := ch.ChangeOptions
 	options.DryRun = ch.DryRun || c.canAsk() && !ch.yes
+	if options.Rendered && !options.DryRun {
+		return errRenderedNeedsDryRun
+	}
 	result, err := send(options)
 	if err != nil {
 		return err
 	}
 	c.showDiffs(result.Diffs)
+	c.diffText(colourAuto).rendered(result.Rendered)
 	if ch.DryRun {
 		say(c.out, dryRunNote)
-		return nil
+		return unrendered(result.Rendered)
 	}
 	if options.DryRun {
 		if slices.ContainsFunc(result.Diffs, func(d v1alpha1.Diff) bool { return len(d.Objects) > 0 }) && !c.agrees("Go ahead?") {
 			return errors.New("nothing was changed")
 		}
 		options.DryRun = false
+		options.Rendered = false
 		options.Expect = result.Digest
 		if result, err = send(options); err != nil {
 			return err

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,46 +12,64 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 )
 
 // errDiffers is an exit code, and no error to print.
 var errDiffers = errors.New("there are differences")
 
+// diffing holds the flags of diff.
+type diffing struct {
+	*console
+	paths             []string
+	revisions, colour string
+	rendered          bool
+	output            *output
+}
+
 func (c *console) diffCommand() *cobra.Command {
-	var paths []string
-	var colour string
+	d := &diffing{console: c}
 	cmd := &cobra.Command{
-		Use:   "diff [ENVIRONMENT]",
-		Short: "Show what documents would change, or what changed between revisions",
+		Use:   "diff [ENVIRONMENT [OTHER]]",
+		Short: "Show what documents would change, or how revisions or environments differ",
 		Long: `With -f, show what apply would do: the documents that would change, and in each
 environment that they touch, the components added, changed, removed or replaced,
-field by field. Nothing is stored. With --revisions, compare two revisions.
+field by field. Nothing is stored. With --revisions, compare two revisions, and with
+two environments, what each runs.
 
-It compares the objects that Flux is given, not what a chart or an overlay renders.
+It compares the objects that Flux is given. With --rendered, it also renders the
+charts and overlays, and shows what becomes of the workloads. It then exits with 1
+if a component cannot be rendered.
 
-With --exit-code, it exits with 1 if there are differences, and with 2 on any error.`,
+With --exit-code, it exits with 1 if there are differences, and with 2 on any error.
+An override that hides a document's value is a difference.`,
 		Example: `  # What would this pull request do?
-  stackbridge diff -f .
+  stackbridge diff -f . --rendered
+  stackbridge diff -f . --rendered -o markdown > comment.md
 
   # What changed from revision 11 to 12, and from 11 to the newest?
   stackbridge diff prod --revisions 11..12
-  stackbridge diff prod --revisions 11..`,
-		Args: arguments("[ENVIRONMENT]"),
+  stackbridge diff prod --revisions 11..
+
+  # What does staging have that prod has not?
+  stackbridge diff prod staging`,
+		Args: arguments("[ENVIRONMENT]", "[OTHER]"),
 	}
-	fileFlag(cmd, &paths)
-	revisions := cmd.Flags().String("revisions", "", "the two revisions, as `A..B`; without B, the newest")
+	fileFlag(cmd, &d.paths)
+	cmd.Flags().StringVar(&d.revisions, "revisions", "", "the two revisions, as `A..B`; without B, the newest")
+	cmd.Flags().BoolVar(&d.rendered, "rendered", false, "also show what the charts and overlays render")
 	withExitCode := cmd.Flags().Bool("exit-code", false, "exit with 1 if there are differences")
-	out := c.outputFlag(cmd)
-	colourFlag(cmd, &colour)
+	d.output = c.outputFlag(cmd, formatMarkdown)
+	colourFlag(cmd, &d.colour)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) (err error) {
 		var different bool
 		switch {
-		case len(paths) > 0 && len(args) == 0 && *revisions == "":
-			different, err = c.diffFiles(ctx, r, paths, out, colour)
-		case len(paths) == 0 && len(args) == 1 && *revisions != "":
-			different, err = c.diffRevisions(ctx, r, args[0], *revisions, out, colour)
+		case len(d.paths) > 0 && len(args) == 0 && d.revisions == "":
+			different, err = d.files(ctx, r)
+		case len(d.paths) == 0 && (len(args) == 2 || len(args) == 1 && d.revisions != ""):
+			different, err = d.stored(ctx, r, args[0], optional(args, 1))
 		default:
-			err = badInput("give either -f before each file or folder, or an environment and --revisions A..B")
+			err = badInput("give either -f before each file or folder, an environment and --revisions A..B, or two environments")
 		}
 		switch {
 		case *withExitCode && err != nil:
@@ -62,43 +82,73 @@ With --exit-code, it exits with 1 if there are differences, and with 2 on any er
 	})
 }
 
-func (c *console) diffFiles(ctx context.Context, r *remote, paths []string, out *output, colour string) (different bool, err error) {
-	files, err := c.filesToSend(paths)
+func (d *diffing) files(ctx context.Context, r *remote) (different bool, err error) {
+	files, err := d.filesToSend(d.paths)
 	if err != nil {
 		return false, err
 	}
-	preview, err := r.Diff(ctx, r.tenant, files)
+	ask := r.Diff
+	if d.rendered {
+		ask = r.DiffRendered
+	}
+	preview, err := ask(ctx, r.tenant, files)
 	if err != nil {
 		return false, err
 	}
-	if !out.isText() {
-		return differs(preview), out.write(preview)
-	}
-	c.diffText(colour).preview(preview)
-	return differs(preview), nil
+	return differs(preview), d.show(preview, preview, func(t diffText) { t.preview(preview) })
 }
 
 func differs(p v1alpha1.Preview) bool {
-	return len(p.Diffs) > 0 ||
+	return len(p.Diffs) > 0 || len(p.Overrides) > 0 ||
 		slices.ContainsFunc(p.Documents, func(d v1alpha1.AppliedDocument) bool { return d.Action != v1alpha1.ActionNone })
 }
 
-func (c *console) diffRevisions(
-	ctx context.Context, r *remote, name, revisions string, out *output, colour string,
-) (different bool, err error) {
-	from, to, ok := parseRange(revisions)
-	if !ok {
-		return false, badInput("--revisions takes two numbers from 1, as in 11..12, or 11.. to compare with the newest")
+func (d *diffing) stored(ctx context.Context, r *remote, name, other string) (different bool, err error) {
+	options := v1alpha1.CompareOptions{Other: other, Rendered: d.rendered}
+	if d.revisions != "" {
+		var ok bool
+		if options.From, options.To, ok = parseRange(d.revisions); !ok {
+			return false, badInput("--revisions takes two numbers from 1, as in 11..12, or 11.. to compare with the newest")
+		}
 	}
-	d, err := r.DiffRevisions(ctx, r.tenant, name, from, to)
+	c, err := r.Compare(ctx, r.tenant, name, options)
 	if err != nil {
 		return false, err
 	}
-	if !out.isText() {
-		return len(d.Objects) > 0, out.write(d)
+	different = len(c.Objects)+len(c.Namespace)+len(c.Components)+len(c.Rendered) > 0
+	preview := v1alpha1.Preview{Diffs: []v1alpha1.Diff{c.Diff}, Rendered: c.Rendered}
+	return different, d.show(c, preview, func(t diffText) { t.comparison(c) })
+}
+
+// show prints the reply, the preview as Markdown, or the text.
+func (d *diffing) show(reply any, preview v1alpha1.Preview, text func(diffText)) error {
+	switch d.output.format {
+	case formatText:
+		text(d.diffText(d.colour))
+	case formatMarkdown:
+		if _, err := io.WriteString(d.out, markdown(preview, preview.Rendered)); err != nil {
+			return err
+		}
+	default:
+		if err := d.output.write(reply); err != nil {
+			return err
+		}
 	}
-	c.diffText(colour).diff(d)
-	return len(d.Objects) > 0, nil
+	return unrendered(preview.Rendered)
+}
+
+// unrendered is an error if a component could not be rendered, because its diff then says nothing of what would change.
+func unrendered(changes []v1alpha1.RenderedChange) error {
+	var components []string
+	for _, c := range changes {
+		if c.Problem != "" && !slices.Contains(components, c.Component) {
+			components = append(components, c.Component)
+		}
+	}
+	if len(components) == 0 {
+		return nil
+	}
+	return fmt.Errorf("could not render %s", strings.Join(components, ", "))
 }
 
 // parseRange gives 0 for an open end.
@@ -108,3 +158,5 @@ func parseRange(text string) (from, to int, ok bool) {
 	to, _ = strconv.Atoi(second)
 	return from, to, ok && from > 0 && (to > 0 || second == "")
 }
+
+func init() { renderer.Main() }

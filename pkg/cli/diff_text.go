@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
 )
 
 var actionWords = map[v1alpha1.Action]struct {
@@ -44,13 +45,56 @@ func (t diffText) preview(p v1alpha1.Preview) {
 			t.line("", "  its Kubernetes resource manages it, so apply needs --take-over")
 		}
 	}
-	for _, d := range p.Diffs {
-		t.diff(d)
+	for _, env := range p.Overrides {
+		t.line(inkYellow, "Environment %s differs from its document, and would go on doing so:", qualified(env.Tenant, env.Name))
+		for _, f := range env.Fields {
+			t.line(inkYellow, "  %s", describeOverridden(f))
+		}
+		t.line("", "  To drop these, run: %s --all", phrase.Command(env.Tenant, "unset", env.Name))
+	}
+	if len(p.Rendered) > 0 {
+		t.diffs(p.Diffs)
+	} else {
+		for _, d := range p.Diffs {
+			t.diff(d)
+		}
+	}
+	t.rendered(p.Rendered)
+}
+
+func describeOverridden(f v1alpha1.OverriddenField) string {
+	written := "does not set it"
+	if f.Written != nil {
+		written = "says " + string(f.Written)
+	}
+	return fmt.Sprintf("%s is %s, from %s by %s; the document %s", f.Field(), f.Value, f.Cause, f.By, written)
+}
+
+// diffs shows equal ones once, and the commonest first.
+func (t diffText) diffs(all []v1alpha1.Diff) {
+	for _, group := range equalDiffs(all) {
+		t.titled(rendered.Where(group.environments), group.Diff)
 	}
 }
 
-func (t diffText) diff(d v1alpha1.Diff) {
-	title := qualified(d.Tenant, d.Environment)
+func (t diffText) comparison(c v1alpha1.Comparison) {
+	switch changes := slices.Concat(c.Namespace, c.Components); {
+	case c.Other == "":
+		t.diff(c.Diff)
+	case len(changes) == 0:
+		t.line("", "Flux is given the same for %s and %s.", qualified(c.Tenant, c.Environment), c.Other)
+	default:
+		t.line("", "From %s to %s:", qualified(c.Tenant, c.Environment), c.Other)
+		for _, change := range changes {
+			t.change(change)
+		}
+	}
+	t.rendered(c.Rendered)
+}
+
+func (t diffText) diff(d v1alpha1.Diff) { t.titled(qualified(d.Tenant, d.Environment), d) }
+
+func (t diffText) titled(title string, d v1alpha1.Diff) {
 	if d.Suspended {
 		title += ", once it is resumed"
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -57,6 +58,7 @@ one has failed or was skipped. Interrupting the wait does not stop the rollout.`
 		}
 		request.AllowReplace = ch.AllowReplace
 		request.DryRun = ch.DryRun
+		request.Rendered = ch.Rendered
 		ro, err := r.StartRollout(ctx, r.tenant, request)
 		c.sayExceptions(ro)
 		return ro, err
@@ -137,7 +139,8 @@ Data, and what migrations did to it, are not undone.`,
 	}
 	ch := changeFlags(cmd)
 	return c.onRollout(cmd, ch, func(ctx context.Context, r *remote, ref string) (v1alpha1.Rollout, error) {
-		return r.UndoRollout(ctx, r.tenant, ref, v1alpha1.UndoRolloutRequest{AllowReplace: ch.AllowReplace, DryRun: ch.DryRun})
+		request := v1alpha1.UndoRolloutRequest{AllowReplace: ch.AllowReplace, DryRun: ch.DryRun, Rendered: ch.Rendered}
+		return r.UndoRollout(ctx, r.tenant, ref, request)
 	})
 }
 
@@ -164,6 +167,9 @@ func (c *console) onRollout(
 ) *cobra.Command {
 	out := c.outputFlag(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
+		if ch.Rendered && !ch.DryRun {
+			return errRenderedNeedsDryRun
+		}
 		ro, err := send(ctx, r, optional(args, 0))
 		if err != nil {
 			return err
@@ -173,10 +179,12 @@ func (c *console) onRollout(
 			end = dryRunNote
 		}
 		if out.isText() {
-			say(c.out, "%s\n\n%s", describeRollout(ro), end)
+			say(c.out, "%s", describeRollout(ro))
+			c.diffText(colourAuto).rendered(ro.Rendered)
+			say(c.out, "\n%s", end)
 		}
 		if !ch.wait {
-			return out.writeUnlessText(ro)
+			return cmp.Or(out.writeUnlessText(ro), unrendered(ro.Rendered))
 		}
 		if ro, err = r.WaitRollout(ctx, ro, rolloutProgress(out.progress().out, ro)); err != nil {
 			return exitError{fmt.Errorf("rollout %d has no verdict yet: %w", ro.Number, err), exitFailed}

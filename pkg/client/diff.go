@@ -17,3 +17,14 @@ func (c *Client) DiffRevisions(ctx context.Context, tenant, name string, from, t
 	query := queryOf(map[string]any{"from": from, "to": to})
 	return get[v1alpha1.Diff](ctx, c, environmentPath(tenant, name, "diff"), query)
 }
+
+// DiffRendered is [Client.Diff] that also renders the charts and overlays which change.
+func (c *Client) DiffRendered(ctx context.Context, tenant string, files []File) (v1alpha1.Preview, error) {
+	return postFiles[v1alpha1.Preview](ctx, c, "diff", queryOf(map[string]any{"tenant": tenant, "rendered": true}), files)
+}
+
+// Compare compares two revisions of an environment, or it with another.
+func (c *Client) Compare(ctx context.Context, tenant, name string, options v1alpha1.CompareOptions) (v1alpha1.Comparison, error) {
+	query := queryOf(map[string]any{"from": options.From, "to": options.To, "other": options.Other, "rendered": options.Rendered})
+	return get[v1alpha1.Comparison](ctx, c, environmentPath(tenant, name, "diff"), query)
+}

@@ -8,6 +8,8 @@ type ChangeOptions struct {
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	// DryRun gives the result, and stores nothing.
 	DryRun bool `json:"dryRun,omitempty"`
+	// Rendered has a dry run also render the charts and overlays that change.
+	Rendered bool `json:"rendered,omitempty"`
 	// Expect is the Digest of a dry run. The request is refused if it would now do something else.
 	Expect string `json:"expect,omitempty"`
 }
@@ -18,6 +20,8 @@ type ChangeResult struct {
 	Revisions []RevisionRef `json:"revisions"`
 	// Diffs has one for each new revision, and for each change that waits behind a suspension.
 	Diffs []Diff `json:"diffs,omitempty"`
+	// Rendered is there if it was asked for.
+	Rendered []RenderedChange `json:"rendered,omitempty"`
 	// Digest stands for Diffs.
 	Digest string `json:"digest,omitempty"`
 }

@@ -5,6 +5,42 @@ type Preview struct {
 	Documents []AppliedDocument `json:"documents"`
 	// Diffs has one for each environment that would get a revision, now or when it is resumed.
 	Diffs []Diff `json:"diffs"`
+	// Overrides has, for each Environment given, the overrides that stay and make it differ from its document.
+	Overrides []Overridden `json:"overrides,omitempty"`
+	// Rendered is there if it was asked for.
+	Rendered []RenderedChange `json:"rendered,omitempty"`
+}
+
+// Overridden is an environment that does not run what its document says.
+type Overridden struct {
+	EnvironmentRef
+	Fields []OverriddenField `json:"fields"`
+}
+
+// OverriddenField is an override, with the value that it hides.
+type OverriddenField struct {
+	Override
+	// Written is absent if the document does not have the field.
+	Written Value `json:"written,omitempty"`
+}
+
+// Comparison is what differs between two revisions, or two environments.
+type Comparison struct {
+	Diff
+	// Other is the second of two environments. Their comparison lists no objects.
+	Other string `json:"other,omitempty"`
+	// Rendered is there if it was asked for.
+	Rendered []RenderedChange `json:"rendered,omitempty"`
+}
+
+// CompareOptions say what an environment is compared with.
+type CompareOptions struct {
+	// From and To are revisions. Either may be 0, for the newest.
+	From, To int
+	// Other is another environment of the tenant, which To is then a revision of. There, 0 is the revision that runs.
+	Other string
+	// Rendered also renders the charts and overlays that differ.
+	Rendered bool
 }
 
 // Diff is what changes in one environment.

@@ -30,6 +30,8 @@ type RolloutRequest struct {
 	MaxFailures  int  `json:"maxFailures,omitempty"`
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	DryRun       bool `json:"dryRun,omitempty"`
+	// Rendered is that of [ChangeOptions].
+	Rendered bool `json:"rendered,omitempty"`
 	// AllowDifferences is that of a [PromoteRequest], and goes with From.
 	AllowDifferences []string `json:"allowDifferences,omitempty"`
 }
@@ -44,6 +46,8 @@ type ResumeRolloutRequest struct {
 type UndoRolloutRequest struct {
 	AllowReplace bool `json:"allowReplace,omitempty"`
 	DryRun       bool `json:"dryRun,omitempty"`
+	// Rendered is that of [ChangeOptions].
+	Rendered bool `json:"rendered,omitempty"`
 }
 
 // RolloutPhase is the state of a rollout.
@@ -89,6 +93,8 @@ type Rollout struct {
 	Wave int `json:"wave"`
 	// Targets come in the order of their turns.
 	Targets []RolloutTarget `json:"targets"`
+	// Rendered is there if a dry run has asked for it.
+	Rendered []RenderedChange `json:"rendered,omitempty"`
 
 	StartedBy  string    `json:"startedBy"`
 	StartedAt  time.Time `json:"startedAt"`

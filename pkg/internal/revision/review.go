@@ -38,6 +38,8 @@ type Comparison struct {
 	// From and To are the same, unless two environments are compared.
 	From, To      store.Environment
 	Before, After []engine.Node
+	// Pending is set if After is what would be released next, on top of Before.
+	Pending bool
 }
 
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
@@ -54,7 +56,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		if renderErr != nil {
 			d.Problem = renderErr.Error()
 		}
-		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes}
+		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes, Pending: true}
 	}
 	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -26,7 +27,11 @@ func (s *Session) reviser(tx *store.Tx, author access.Caller) revision.Reviser {
 func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.ChangeOptions,
 	f func(operation) ([]revision.Result, error),
 ) (v1alpha1.ChangeResult, error) {
-	return edit(ctx, s.dryRunIf(options.DryRun), tenant, func(tx *store.Tx) (v1alpha1.ChangeResult, error) {
+	if err := s.checkRendered(tenant, options); err != nil {
+		return v1alpha1.ChangeResult{}, err
+	}
+	var compared []revision.Comparison
+	change, err := edit(ctx, s.dryRunIf(options.DryRun), tenant, func(tx *store.Tx) (v1alpha1.ChangeResult, error) {
 		change := v1alpha1.ChangeResult{Revisions: []v1alpha1.RevisionRef{}}
 		results, err := f(s.operation(tx))
 		if err != nil {
@@ -35,13 +40,19 @@ func (s *Session) change(ctx context.Context, tenant string, options v1alpha1.Ch
 		for _, result := range results {
 			change.Revisions = append(change.Revisions, result.RevisionRef)
 			if result.Diff != nil {
-				change.Diffs = append(change.Diffs, s.diffOf(result))
+				one := result.Diff()
+				compared = append(compared, one)
+				change.Diffs = append(change.Diffs, one.Diff)
 			}
 		}
 		// A limited token gets the digest without the diffs, and must not be able to try guesses at them against it.
 		change.Digest = digestOf([]any{s.store.Installation(), change.Diffs})
 		return change, asShown(options.Expect, "changed").optional().Check(change.Digest)
 	})
+	if err == nil && options.Rendered {
+		change.Rendered, err = s.render(ctx, rendering.Request{}, compared)
+	}
+	return change, err
 }
 
 // changeOne is change for one environment, which is not being deleted.

@@ -1,80 +1,146 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
+// DiffRequest is a set of documents to try.
+type DiffRequest struct {
+	// Tenant owns the documents that name none.
+	Tenant   string
+	Files    []model.File
+	Rendered bool
+}
+
 // Diff says what applying files would do. It is a dry run that reports what would need consent, and does not refuse it.
-func (s *Session) Diff(ctx context.Context, tenant string, files []model.File) (v1alpha1.Preview, error) {
-	request := ApplyRequest{Tenant: tenant, Files: files, AllowReplace: true, DryRun: true}
-	bundle, err := s.admit(ctx, request)
+func (s *Session) Diff(ctx context.Context, request DiffRequest) (preview v1alpha1.Preview, err error) {
+	apply := ApplyRequest{Tenant: request.Tenant, Files: request.Files, AllowReplace: true, DryRun: true, viewing: true}
+	bundle, err := s.admit(ctx, apply)
 	if err != nil {
-		return v1alpha1.Preview{}, err
+		return preview, err
 	}
-	return edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (none v1alpha1.Preview, err error) {
-		managers := map[Ref]v1alpha1.Manager{}
-		for _, d := range bundle.Documents() {
-			if managers[refOf(d)], err = tx.Manager(ctx, d.Kind, d.Tenant, d.Name); err != nil {
-				return none, err
-			}
+	restricted := slices.ContainsFunc(bundle.Documents(), func(d *model.Document) bool { return s.mayChange(refOf(d)) != nil })
+	var compared []revision.Comparison
+	err = s.store.Try(ctx, tenantOf(bundle), func(ctx context.Context, tx *store.Tx) (err error) {
+		if err := s.checkNothingMasked(ctx, tx, bundle); err != nil {
+			return err
 		}
-		result, err := s.storeAll(ctx, tx, bundle, request)
-		if err != nil {
-			return none, err
-		}
-		for i, d := range result.Documents {
-			if manager := managers[Ref{d.Kind, d.Tenant, d.Name}]; manager != s.manager {
-				result.Documents[i].ManagedBy = manager
-			}
-		}
-		return v1alpha1.Preview{Documents: result.Documents, Diffs: append([]v1alpha1.Diff{}, result.Diffs...)}, nil
+		noting := *s
+		compared = nil
+		noting.compared = &compared
+		preview, err = noting.preview(ctx, tx, bundle, apply)
+		return err
 	})
+	if errors.Is(err, store.ErrBusy) {
+		err = fail(ErrUnavailable, "the diff has given way to other changes for too long; try again when they have settled")
+	}
+	if err == nil && request.Rendered {
+		preview.Rendered, err = s.render(ctx, rendering.Request{Restricted: restricted}, compared)
+	}
+	if err != nil {
+		return v1alpha1.Preview{}, public(err)
+	}
+	return preview, nil
 }
 
-// DiffRevisions compares the objects of two revisions. Either may be 0, for the newest.
-func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, to int) (v1alpha1.Diff, error) {
-	return showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (d v1alpha1.Diff, err error) {
-		var plans [2]engine.Plan
-		for i, number := range []int{from, to} {
-			if _, plans[i], err = planOf(ctx, tx, env, cmp.Or(number, env.Latest)); err != nil {
-				return d, err
-			}
+func (s *Session) diffOf(result revision.Result) v1alpha1.Diff {
+	c := result.Diff()
+	if s.compared != nil {
+		*s.compared = append(*s.compared, c)
+	}
+	return c.Diff
+}
+
+func (s *Session) preview(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (p v1alpha1.Preview, err error) {
+	managers := map[Ref]v1alpha1.Manager{}
+	for _, d := range bundle.Documents() {
+		if managers[refOf(d)], err = tx.Manager(ctx, d.Kind, d.Tenant, d.Name); err != nil {
+			return p, err
 		}
-		d = diff.Plans(plans[0], plans[1])
-		d.Tenant = tenant
-		d.Environment = name
-		return d, nil
-	})
+	}
+	stored := map[Ref]store.Environment{}
+	for _, e := range bundle.Environments {
+		if stored[refOf(&e.Document)], err = tx.Environment(ctx, e.Tenant, e.Name); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return p, err
+		}
+	}
+	result, err := s.storeAll(ctx, tx, bundle, request)
+	if err != nil {
+		return p, err
+	}
+	p = v1alpha1.Preview{Documents: result.Documents, Diffs: append([]v1alpha1.Diff{}, result.Diffs...)}
+	for i, d := range p.Documents {
+		if manager := managers[Ref{d.Kind, d.Tenant, d.Name}]; manager != s.manager {
+			p.Documents[i].ManagedBy = manager
+		}
+	}
+	for _, e := range bundle.Environments {
+		if fields := overridden(stored[refOf(&e.Document)], e.JSON()); len(fields) > 0 {
+			p.Overrides = append(p.Overrides, v1alpha1.Overridden{
+				EnvironmentRef: v1alpha1.EnvironmentRef{Tenant: e.Tenant, Name: e.Name}, Fields: fields,
+			})
+		}
+	}
+	return p, nil
 }
 
-// planOf reads what a revision stands for. What an automatic rollback has left in place is among its nodes.
-func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (r store.Revision, plan engine.Plan, err error) {
-	if r, err = revisionOf(ctx, tx, env, number); err != nil {
-		return r, plan, err
+// overridden lists the overrides of env that would outlast a document, and that say something else than it does.
+func overridden(env store.Environment, document []byte) (fields []v1alpha1.OverriddenField) {
+	staying := model.Overrides(env.Overrides).UntouchedBy(env.Document, document)
+	for _, o := range (model.Overrides{}).Contradicted(document, staying) {
+		field := v1alpha1.OverriddenField{Override: o}
+		if written := plain.At(plain.Field(plain.Decode(document), "spec"), o.Path...); written != plain.Absent {
+			field.Written = plain.Encode(written)
+		}
+		fields = append(fields, field)
 	}
-	switch plan, err = tx.Plan(ctx, env, number); {
-	case errors.Is(err, store.ErrNotFound) && r.Phase == v1alpha1.PhaseProgressing:
-		return r, plan, fail(ErrConflict, "revision %d of %s has not been rendered yet; %s says what it waits for",
-			number, env.Name, statusCommand(env))
-	case errors.Is(err, store.ErrNotFound):
-		return r, plan, fail(ErrConflict, "revision %d of %s was never rendered, so it has no objects: %s", number, env.Name, r.Message)
-	case err != nil:
-		return r, plan, err
-	}
-	for _, n := range plan.LeftRunning {
-		n.Unpinned = false
-		plan.Nodes = append(plan.Nodes, n)
-	}
-	return r, plan, nil
+	return fields
 }
 
-func (s *Session) diffOf(result revision.Result) v1alpha1.Diff { return result.Diff().Diff }
+// checkNothingMasked refuses a viewer's documents where they meet a value that is masked for viewers.
+// An expression could spell that out, and whether a document is unchanged would confirm a guess.
+func (s *Session) checkNothingMasked(ctx context.Context, tx *store.Tx, bundle *model.Bundle) error {
+	c := s.censor(tx)
+	var refs []Ref
+	for _, d := range bundle.Documents() {
+		refs = append(refs, refOf(d))
+	}
+	for _, e := range bundle.Environments {
+		refs = append(refs, Ref{v1alpha1.KindStack, e.Tenant, e.Stack})
+		if s.seesSecrets(e.Tenant) {
+			continue
+		}
+		cluster, err := tx.Cluster(ctx, e.Cluster)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		if (sensitive.Known{}).Learn(plain.Decode(cluster.Document)).Any() {
+			return errMasked(refOf(&e.Document))
+		}
+	}
+	for _, ref := range refs {
+		if s.seesSecrets(ref.Tenant) {
+			continue
+		}
+		if known, err := c.document(ctx, ref); err != nil {
+			return err
+		} else if known.Any() {
+			return errMasked(ref)
+		}
+	}
+	return nil
+}
+
+func errMasked(ref Ref) error {
+	return fail(ErrForbidden, "the stored documents behind %s hold a value that is masked for viewers, so this diff needs the role deployer", ref)
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -76,7 +77,7 @@ func (f fixture) checkDiffAgainstApply(text string) (met []v1alpha1.Action) {
 
 func (f fixture) preview(text string) v1alpha1.Preview {
 	f.Helper()
-	preview, err := f.Diff(f.Context(), "", []model.File{{Name: "all.yaml", Data: []byte(text)}})
+	preview, err := f.Diff(f.Context(), service.DiffRequest{Files: []model.File{{Name: "all.yaml", Data: []byte(text)}}})
 	f.must(err)
 	return preview
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/waves"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -35,7 +36,8 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 	if err != nil {
 		return none, err
 	}
-	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
+	options := v1alpha1.ChangeOptions{DryRun: request.DryRun, Rendered: request.Rendered}
+	return s.start(ctx, tenant, options, func(tx *store.Tx) (none startedRollout, _ error) {
 		envs, err := targets(ctx, tx, tenant, request)
 		if err != nil {
 			return none, err
@@ -54,6 +56,27 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 		}
 		return op.startRollout(ctx, ro, envs)
 	})
+}
+
+// startedRollout is a new rollout, with what it would do to each target now.
+type startedRollout struct {
+	v1alpha1.Rollout
+	reviews []revision.Review
+}
+
+// start runs a use case that starts a rollout, and renders that if the options say so.
+func (s *Session) start(
+	ctx context.Context, tenant string, options v1alpha1.ChangeOptions, f func(*store.Tx) (startedRollout, error),
+) (v1alpha1.Rollout, error) {
+	if err := s.checkRendered(tenant, options); err != nil {
+		return v1alpha1.Rollout{}, err
+	}
+	ro, err := edit(ctx, s.dryRunIf(options.DryRun), tenant, f)
+	if err == nil && options.Rendered {
+		compared := mapped(ro.reviews, func(r revision.Review) revision.Comparison { return r.Diff() })
+		ro.Rendered, err = s.render(ctx, rendering.Request{}, compared)
+	}
+	return ro.Rollout, err
 }
 
 // newRollout checks what can be checked without looking anything up.
@@ -106,7 +129,7 @@ func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.
 }
 
 // startRollout stores ro as a new rollout over envs, if each of them is free and can take the change.
-func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []store.Environment) (none v1alpha1.Rollout, err error) {
+func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []store.Environment) (none startedRollout, err error) {
 	if err := checkConfirmed(ctx, op.tx, ErrConflict, "no rollout starts"); err != nil {
 		return none, err
 	}
@@ -120,8 +143,9 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 		return none, err
 	}
 	refused := 0
+	var reviews []revision.Review
 	for _, env := range envs {
-		target, err := op.tryTarget(ctx, ro, env)
+		target, review, err := op.tryTarget(ctx, ro, env)
 		if revision.IsRefusal(err) {
 			// An undo restores whom it can, and the others fail at their turn.
 			refused++
@@ -130,6 +154,8 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 			}
 		} else if err != nil {
 			return none, err
+		} else {
+			reviews = append(reviews, review)
 		}
 		ro.Targets = append(ro.Targets, target)
 	}
@@ -145,20 +171,22 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 	} else if ro.Cargo.From != "" {
 		detail += fmt.Sprintf(", from revision %d of %s", ro.Cargo.Revision, ro.Cargo.From)
 	}
-	return ro.Rollout, op.session.saveRollout(ctx, op.tx, ro, "start", detail)
+	return startedRollout{ro.Rollout, reviews}, op.session.saveRollout(ctx, op.tx, ro, "start", detail)
 }
 
 // tryTarget tries the change on env, without storing it, and notes in its entry what it has found.
-func (op operation) tryTarget(ctx context.Context, ro store.Rollout, env store.Environment) (v1alpha1.RolloutTarget, error) {
-	target := v1alpha1.RolloutTarget{Environment: env.Name, Cluster: env.Cluster, Phase: v1alpha1.TargetPending}
+func (op operation) tryTarget(
+	ctx context.Context, ro store.Rollout, env store.Environment,
+) (target v1alpha1.RolloutTarget, review revision.Review, err error) {
+	target = v1alpha1.RolloutTarget{Environment: env.Name, Cluster: env.Cluster, Phase: v1alpha1.TargetPending}
 	e, err := resolve.Environment(env.Document)
 	if err != nil {
-		return target, err
+		return target, review, err
 	}
 	target.Follows = model.Overrides(env.Overrides).StackVersion(e.StackVersion) == 0
 	t, err := op.changeFor(ctx, ro, env)
 	if err != nil {
-		return target, err
+		return target, review, err
 	}
 	entry := ro.Entries[env.Name]
 	target.Left = t.left
@@ -166,10 +194,10 @@ func (op operation) tryTarget(ctx context.Context, ro store.Rollout, env store.E
 		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, t.overrides))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
-	review, err := op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
+	review, err = op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
 	entry.Consent = review.Consent
 	ro.Entries[env.Name] = entry
-	return target, err
+	return target, review, err
 }
 
 // checkFree refuses a name that is taken, and an environment that another rollout has.
@@ -198,7 +226,8 @@ func (s *Session) UndoRollout(
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
-	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
+	options := v1alpha1.ChangeOptions{DryRun: request.DryRun, Rendered: request.Rendered}
+	return s.start(ctx, tenant, options, func(tx *store.Tx) (none startedRollout, _ error) {
 		ro, err := findRollout(ctx, tx, tenant, ref)
 		if err != nil {
 			return none, err

@@ -47,6 +47,8 @@ type Options struct {
 	Clusters Clusters
 	// Components may be nil, and then there are no logs or restarts.
 	Components Components
+	// Differ may be nil, and then no diff is rendered.
+	Differ Differ
 	// Vaults may be nil, and then no secret can be stored.
 	Vaults Vaults
 	// Checker may be nil, and then only the database is checked.

@@ -29,12 +29,14 @@ const (
 type gates struct {
 	all     *semaphore.Weighted
 	tenants sync.Map
+	// trials queue apart, so that no edit queues behind one.
+	trials sync.Map
 }
 
 // Edit runs f while no other edit does. If f fails, nothing is stored.
 func (s *Store) Edit(ctx context.Context, f func(*Tx) error) error {
 	return s.attested(ctx, f, func(f func(*Tx) error) error {
-		return through(ctx, s.gates.all, editsAtOnce, func() error { return s.locked(ctx, f, lockAll, s.hub.channel) })
+		return through(ctx, s.gates.all, editsAtOnce, func() error { return s.locked(ctx, v1alpha1.AllTenants, f) })
 	})
 }
 
@@ -47,7 +49,7 @@ func (s *Store) EditTenant(ctx context.Context, tenant string, f func(*Tx) error
 	own, _ := s.gates.tenants.LoadOrStore(tenant, semaphore.NewWeighted(1))
 	return s.attested(ctx, f, func(f func(*Tx) error) error {
 		return through(ctx, own.(*semaphore.Weighted), 1, func() error {
-			return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, f, lockTenant, s.hub.channel, tenant) })
+			return through(ctx, s.gates.all, 1, func() error { return s.locked(ctx, tenant, f) })
 		})
 	})
 }
@@ -60,11 +62,18 @@ func through(ctx context.Context, gate *semaphore.Weighted, weight int64, f func
 	return f()
 }
 
-func (s *Store) locked(ctx context.Context, f func(*Tx) error, lock string, keys ...any) error {
+func (s *Store) locked(ctx context.Context, tenant string, f func(*Tx) error) error {
 	return s.Write(ctx, func(t *Tx) error {
-		if err := t.exec(ctx, lock, keys...); err != nil {
+		if err := t.lock(ctx, tenant); err != nil {
 			return err
 		}
 		return f(t)
 	})
+}
+
+func (t *Tx) lock(ctx context.Context, tenant string) error {
+	if tenant == v1alpha1.AllTenants {
+		return t.exec(ctx, lockAll, t.channel)
+	}
+	return t.exec(ctx, lockTenant, t.channel, tenant)
 }

@@ -28,6 +28,8 @@ type Artifact struct {
 	Manifest []byte
 	// Blobs holds what Manifest names, by digest.
 	Blobs map[string][]byte
+	// Layer is the digest of the blob that has the objects.
+	Layer string
 }
 
 // Pack gives the same bytes for the same objects, in every version: clusters name them by
@@ -52,7 +54,7 @@ func (s Set) Pack() Artifact {
 
 	configDigest, layerDigest := digest([]byte(config)), digest(layer.Bytes())
 	text := fmt.Appendf(nil, manifest, configDigest, len(config), layerDigest, layer.Len())
-	return Artifact{digest(text), text, map[string][]byte{configDigest: []byte(config), layerDigest: layer.Bytes()}}
+	return Artifact{digest(text), text, map[string][]byte{configDigest: []byte(config), layerDigest: layer.Bytes()}, layerDigest}
 }
 
 // User is the name under which Flux pulls an environment's artifacts. Their repositories are below it.

@@ -133,7 +133,7 @@ var expectations = map[string]expectation{
 	"GET /tenants/{tenant}/stacks/{name}/versions":    {viewers, 200, "shop", ""},
 	"GET /tenants/{tenant}/environments/{name}/blame": {viewers, 200, "preprod", ""},
 
-	"POST /diff":                   {deployers, 200, "", strings.Replace(shop, "name: shop", "name: shop, namespace: pay", 1)},
+	"POST /diff":                   {viewers, 200, "", strings.Replace(shop, "name: shop", "name: shop, namespace: pay", 1)},
 	"GET /tenants/{tenant}/export": {viewers, 200, "", ""},
 	// No revision has been rendered.
 	"GET /tenants/{tenant}/environments/{name}/diff": {viewers, 409, "preprod", ""},

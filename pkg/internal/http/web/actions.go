@@ -60,7 +60,7 @@ func (s *site) actionPage(a action) view {
 }
 
 func effectOf(result v1alpha1.ChangeResult, err error) (effect, error) {
-	done := effect{Diffs: result.Diffs, digest: result.Digest}
+	done := effect{Diffs: result.Diffs, Rendered: result.Rendered, digest: result.Digest}
 	for _, ref := range result.Revisions {
 		if ref.Notice != "" {
 			done.Notes = append(done.Notes, ref.Notice)
@@ -74,6 +74,7 @@ var keepAside = field{Name: "aside", Label: "Go on without what was rolled back"
 func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
 	f.Heading = "Retry " + e.Name
 	f.Verb = "Retry"
+	f.Renders = true
 	f.Fields = []field{allowReplace}
 	f.Intro = "This releases the same documents again, with a new deadline. " +
 		"What has failed gets another attempt, what was deleted or changed by hand is put back, and what is set aside comes back."
@@ -88,6 +89,7 @@ func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error
 func resume(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
 	f.Heading = "Resume " + e.Name
 	f.Verb = "Resume"
+	f.Renders = true
 	f.Intro = "This ends one hold, and releases the stored documents if that was the last. " +
 		"Ending a rollback's hold brings back the change that was rolled back, unless it has been mended."
 	if len(e.Holds) > 1 {
@@ -119,6 +121,7 @@ func rollback(ctx context.Context, v *visit, e environment, f *form) (change, er
 	}
 	f.Heading = "Roll back " + e.Name
 	f.Verb = "Roll back"
+	f.Renders = true
 	f.Fields = []field{to, {Name: "reason", Label: "Reason", Hint: "Others see it with the suspension."}, allowReplace}
 	f.Intro = "This restores versions and values, not data. It also sets the change aside, and suspends the environment."
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
@@ -145,6 +148,7 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 	}
 	f.Heading = "Promote to " + e.Name
 	f.Verb = "Promote"
+	f.Renders = true
 	f.Intro = "This gives it the stack version, the component versions and the promoted parameters that another environment runs."
 	if len(from.Options) > 0 {
 		from.Value = from.Options[0].Value
@@ -161,7 +165,7 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{
 			From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options,
 		})
-		return effect{Diffs: result.Diffs, Notes: result.Left, digest: result.Digest}, err
+		return effect{Diffs: result.Diffs, Rendered: result.Rendered, Notes: result.Left, digest: result.Digest}, err
 	}, err
 }
 

@@ -19,8 +19,10 @@ type form struct {
 	// Verb is on the button that does it, and Back is where to go instead.
 	Verb, Back string
 	Dangerous  bool
-	Fields     []field
-	Problems   []string
+	// Renders is set if the change can show what its charts and overlays render.
+	Renders  bool
+	Fields   []field
+	Problems []string
 
 	// Effect is nil while it is not known, and then the form cannot be confirmed.
 	Effect *effect
@@ -32,11 +34,18 @@ type form struct {
 
 // effect is what a change would do.
 type effect struct {
-	Diffs     []v1alpha1.Diff
+	Diffs []v1alpha1.Diff
+	// Rendered is there once it has been asked for.
+	Rendered  []v1alpha1.RenderedChange
 	Notes     []string
 	Leftovers []v1alpha1.Leftover
 	// digest is what a confirmation expects.
 	digest string
+}
+
+// ChangesComponents reports whether there is anything to render.
+func (e effect) ChangesComponents() bool {
+	return slices.ContainsFunc(e.Diffs, func(d v1alpha1.Diff) bool { return len(d.Components) > 0 })
 }
 
 // field is one input. It is a choice if it has Options.
@@ -129,7 +138,7 @@ func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next 
 	var e effect
 	// The stamp is read first, so that it is never newer than the effect.
 	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
-		e, err = c(v.Session, v1alpha1.ChangeOptions{AllowReplace: allowed, DryRun: true})
+		e, err = c(v.Session, v1alpha1.ChangeOptions{AllowReplace: allowed, DryRun: true, Rendered: v.posted() && v.field("rendered") != ""})
 		f.Expect = e.digest
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -42,6 +43,12 @@ func (c Clusters) access(ctx context.Context, name string) (kube.Access, error) 
 		return kube.Access{}, err
 	}
 	return c.Home.Access(ctx, cluster.Spec.KubeconfigSecretRef)
+}
+
+// Config gives the way to a cluster.
+func (c Clusters) Config(ctx context.Context, name string) (*rest.Config, error) {
+	access, err := c.access(ctx, name)
+	return access.Config, err
 }
 
 func (c Clusters) client(ctx context.Context, name string) (client.Client, error) {

@@ -19,6 +19,9 @@ const Account = "stackbridge"
 // applying it would loosen a stricter one that somebody else has given the namespace.
 const AnnotationPodSecurity = "stackbridge.dev/pod-security"
 
+// NamespaceID is the node of the namespace itself.
+func NamespaceID(namespace string) engine.ID { return engine.ID("Namespace/" + namespace) }
+
 // ClusterAccessID is the node that gives the environment in a namespace access to the whole cluster.
 func ClusterAccessID(namespace string) engine.ID {
 	return engine.ID("ClusterRoleBinding/" + Shorten("stackbridge:"+namespace))

@@ -11,9 +11,11 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 )
 
-// inventoryID names a ConfigMap or Secret in the environment's namespace as Flux's inventories do.
+// InventoryID names a ConfigMap or Secret as Flux's inventories do.
+func InventoryID(namespace, kind, name string) string { return namespace + "_" + name + "__" + kind }
+
 func (b *builder) inventoryID(kind, name string) string {
-	return b.env.Namespace.Name + "_" + name + "__" + kind
+	return InventoryID(b.env.Namespace.Name, kind, name)
 }
 
 // makes notes the ConfigMaps among the objects that c's Kustomization of the given name applies.

@@ -1,0 +1,194 @@
+package rendering
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
+)
+
+const (
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+	// shortestCopy is the length from which a Secret's value in another object is taken for a copy, and not for chance.
+	shortestCopy = 8
+)
+
+// reader answers the queries of one side's renderings, which come one at a time. It asks the cluster each only once, so that all see the same.
+type reader struct {
+	task
+	answers map[renderer.Query]answer
+	gaps    []string
+}
+
+// answer is empty for an object that is not there.
+type answer struct {
+	actual, decoyed json.RawMessage
+	// secrets are those that it holds, or holds a value of.
+	secrets []*unstructured.Unstructured
+}
+
+func (r *reader) actual(ctx context.Context, q renderer.Query) (json.RawMessage, error) {
+	a, err := r.answer(ctx, q)
+	return a.actual, err
+}
+
+func (r *reader) decoyed(ctx context.Context, q renderer.Query) (json.RawMessage, error) {
+	a, err := r.answer(ctx, q)
+	return a.decoyed, err
+}
+
+func (r *reader) secrets() (all []*unstructured.Unstructured) {
+	for _, a := range r.answers {
+		all = append(all, a.secrets...)
+	}
+	return all
+}
+
+func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err error) {
+	if known, ok := r.answers[q]; ok {
+		return known, nil
+	}
+	found, err := r.find(ctx, q)
+	if found == nil {
+		return a, err
+	}
+	if a.actual, err = json.Marshal(found); err != nil {
+		return a, err
+	}
+	if q.APIVersion == "v1" && q.Kind == kindSecret {
+		a.secrets, a.decoyed = decoySecrets(found)
+	} else if a.secrets, a.decoyed, err = r.decoyCopies(a.actual); err != nil {
+		return answer{}, err
+	}
+	r.answers[q] = a
+	return a, nil
+}
+
+// find gives nil for an object that is not there. Values are read as they will be when the release's turn comes.
+func (r *reader) find(ctx context.Context, q renderer.Query) (runtime.Unstructured, error) {
+	id := render.InventoryID(q.Namespace, q.Kind, q.Name)
+	takesValues := slices.Contains(r.release.ValuesFrom, id)
+	if obj := r.made[id]; obj != nil && takesValues {
+		return stored(obj), nil
+	}
+	found, err := r.live(ctx, q)
+	if found == nil && err == nil && takesValues && q.Kind == kindSecret && r.plans(q.Name) {
+		r.gaps = append(r.gaps, fmt.Sprintf("Secret %s is yet to be made, so it was rendered without those values", q.Name))
+		return r.standIn(q), nil
+	}
+	return found, err
+}
+
+func (r *reader) live(ctx context.Context, q renderer.Query) (found runtime.Unstructured, err error) {
+	if r.account == nil {
+		return nil, nil
+	}
+	kind := schema.FromAPIVersionAndKind(q.APIVersion, q.Kind)
+	if q.Name == "" {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind)
+		found = list
+		err = r.account.List(ctx, list, client.InNamespace(q.Namespace))
+	} else {
+		obj := &unstructured.Unstructured{}
+		obj.SetGroupVersionKind(kind)
+		found = obj
+		err = r.account.Get(ctx, client.ObjectKey{Namespace: q.Namespace, Name: q.Name}, obj)
+	}
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return found, nil
+}
+
+// stored gives obj as the API server would have it, which moves a Secret's stringData to its data.
+func stored(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = obj.DeepCopy()
+	texts, _, _ := unstructured.NestedStringMap(obj.Object, "stringData")
+	for key, text := range texts {
+		plain.With(obj.Object, []string{"data", key}, base64.StdEncoding.EncodeToString([]byte(text)))
+	}
+	delete(obj.Object, "stringData")
+	return obj
+}
+
+// plans reports whether a secret component makes the named Secret.
+func (r *reader) plans(name string) bool {
+	return slices.ContainsFunc(r.nodes, func(n engine.Node) bool { return n.Kind == nodekind.Secret && n.ID.Name() == name })
+}
+
+// standIn has the keys that the release takes from a Secret, and no values.
+func (r *reader) standIn(q renderer.Query) *unstructured.Unstructured {
+	var release helmv2.HelmRelease
+	_ = json.Unmarshal(r.release.Spec, &release) // A Kustomization names no keys.
+	texts := map[string]any{}
+	for _, from := range release.Spec.ValuesFrom {
+		switch {
+		case from.Kind != kindSecret || from.Name != q.Name:
+		case from.TargetPath == "":
+			texts[from.GetValuesKey()] = "{}"
+		default:
+			texts[from.GetValuesKey()] = sensitive.Mask
+		}
+	}
+	return stored(&unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": kindSecret, "metadata": map[string]any{"namespace": q.Namespace, "name": q.Name}, "stringData": texts,
+	}})
+}
+
+// decoySecrets takes a Secret, or a list of them.
+func decoySecrets(found runtime.Unstructured) (secrets []*unstructured.Unstructured, decoyed json.RawMessage) {
+	list, ok := found.(*unstructured.UnstructuredList)
+	if !ok {
+		secret := &unstructured.Unstructured{Object: found.UnstructuredContent()}
+		return []*unstructured.Unstructured{secret}, plain.Encode(rendered.Decoy(secret))
+	}
+	decoys := &unstructured.UnstructuredList{Object: list.Object}
+	for _, secret := range list.Items {
+		secrets = append(secrets, &secret)
+		decoys.Items = append(decoys.Items, *rendered.Decoy(&secret))
+	}
+	return secrets, plain.Encode(decoys)
+}
+
+// decoyCopies masks the values of the namespace's Secrets in another object, into which an earlier release may have copied them.
+func (r *reader) decoyCopies(object []byte) (secrets []*unstructured.Unstructured, decoyed json.RawMessage, err error) {
+	all, err := r.site.secrets()
+	if err != nil {
+		return nil, nil, fmt.Errorf("what it reads could not be searched for secrets: %w", err)
+	}
+	var forms []string
+	for _, secret := range all {
+		secrets = append(secrets, &secret)
+		data, _, _ := unstructured.NestedStringMap(secret.Object, "data")
+		for _, text := range data {
+			value, _ := base64.StdEncoding.DecodeString(text) // The API server has checked it.
+			forms = slices.AppendSeq(forms, sensitive.Forms(string(value), strings.TrimSpace))
+		}
+	}
+	forms = slices.DeleteFunc(forms, func(form string) bool { return len(form) < shortestCopy })
+	masker := sensitive.Known{}.WithSecrets(forms...).Masker()
+	if decoyed = masker.JSON(object); bytes.Equal(decoyed, (sensitive.Known{}).Masker().JSON(object)) {
+		return nil, object, nil
+	}
+	return secrets, decoyed, nil
+}

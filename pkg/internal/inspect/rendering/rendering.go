@@ -1,0 +1,97 @@
+// Package rendering makes a rendered diff. It has Flux fetch the sources of both sides, renders them with what
+// the environment may read, and tries the result on the API server. It changes no release, and so needs no lease.
+package rendering
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+)
+
+const (
+	// limit stays below that of the client's requests.
+	limit = 100 * time.Second
+	// environmentsAtOnce bounds the memory of one diff, and its load on the API server.
+	environmentsAtOnce = 8
+)
+
+// Request is a diff to render.
+type Request struct {
+	Subjects []Subject
+	// Restricted is set if someone who may not deploy has chosen the inputs. A template could spell out any
+	// secret that it is given, so it gets decoys. Flux would send a login to any host, so no new repository is fetched.
+	Restricted bool
+}
+
+// Subject is one environment of a diff.
+type Subject struct {
+	revision.Comparison
+	// Masker hides the secrets in documents. It is nil for a caller who may see those.
+	Masker *sensitive.Masker
+	// NotSecret are the false alarms that the stored documents name.
+	NotSecret sensitive.Marks
+}
+
+// Change is that of one component in one environment.
+type Change struct {
+	v1alpha1.RenderedChange
+	// Subject is its index in the request.
+	Subject int
+	// Images are those that it brings. They are not masked.
+	Images []string
+}
+
+// Differ renders diffs.
+type Differ struct {
+	// Installation gives that of the database, once it has been reached.
+	Installation func() string
+	Connect      func(ctx context.Context, cluster string) (*rest.Config, error)
+	Renderer     *renderer.Renderer
+	Log          *slog.Logger
+}
+
+// run is one request under way.
+type run struct {
+	Differ
+	restricted bool
+	clusters   map[string]*cluster
+}
+
+// Changes renders the components that change. What cannot be rendered fails that component alone.
+func (d Differ) Changes(ctx context.Context, request Request) []Change {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the diff has used up its %s; compare fewer environments at once", limit))
+	defer cancel()
+	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}}
+	for _, s := range request.Subjects {
+		for _, name := range []string{s.From.Cluster, s.To.Cluster} {
+			if r.clusters[name] == nil {
+				r.clusters[name] = d.cluster(ctx, name)
+				defer r.clusters[name].close()
+			}
+		}
+	}
+	changes := make([][]Change, len(request.Subjects))
+	var tasks errgroup.Group
+	tasks.SetLimit(environmentsAtOnce)
+	for i, s := range request.Subjects {
+		tasks.Go(func() error {
+			changes[i] = r.environment(ctx, s)
+			for j := range changes[i] {
+				changes[i][j].Subject = i
+			}
+			return nil
+		})
+	}
+	_ = tasks.Wait() // None fails.
+	return slices.Concat(changes...)
+}

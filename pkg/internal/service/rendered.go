@@ -1,0 +1,68 @@
+package service
+
+import (
+	"context"
+	"maps"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// Differ renders the charts and overlays of a diff.
+type Differ interface {
+	Changes(ctx context.Context, request rendering.Request) []rendering.Change
+}
+
+// checkRendered keeps rendering from a limited token, whose values a template may evaluate.
+func (s *Session) checkRendered(tenant string, options v1alpha1.ChangeOptions) error {
+	switch {
+	case !options.Rendered:
+		return nil
+	case !options.DryRun:
+		return fail(ErrInvalid, "only a dry run is rendered; ask for that too")
+	}
+	return s.need(v1alpha1.RoleDeployer, tenant)
+}
+
+// render renders comparisons, once their transaction has ended. Equal changes are given once.
+func (s *Session) render(ctx context.Context, request rendering.Request, compared []revision.Comparison) ([]v1alpha1.RenderedChange, error) {
+	if len(compared) == 0 {
+		return nil, nil
+	}
+	if s.options.Differ == nil {
+		return nil, fail(ErrUnavailable, "this server has no cluster to render with")
+	}
+	var err error
+	request.Subjects, err = view(ctx, s, func(tx *store.Tx) ([]rendering.Subject, error) {
+		c := s.censor(tx)
+		return tryMapped(compared, func(one revision.Comparison) (rendering.Subject, error) { return c.subject(ctx, one) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	changes := s.options.Differ.Changes(ctx, request)
+	groups := rendered.Group(mapped(changes, func(c rendering.Change) v1alpha1.RenderedChange { return c.RenderedChange }))
+	return groups, nil
+}
+
+// subject adds to a comparison what the stored documents of both sides tell of secrets.
+func (c *censor) subject(ctx context.Context, one revision.Comparison) (rendering.Subject, error) {
+	subject := rendering.Subject{Comparison: one}
+	stack, err := c.stack(ctx, one.Tenant, one.To.Stack)
+	subject.NotSecret = sensitive.MarksOf(one.To.Document)
+	maps.Copy(subject.NotSecret, stack.Marks)
+	if err != nil || c.session.seesSecrets(one.Tenant) {
+		return subject, err
+	}
+	from, err := c.document(ctx, environmentRef(one.Tenant, one.From.Name))
+	if err != nil {
+		return subject, err
+	}
+	to, err := c.document(ctx, environmentRef(one.Tenant, one.To.Name))
+	subject.Masker = new(sensitive.Join(from, to).Masker())
+	return subject, err
+}

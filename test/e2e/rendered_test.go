@@ -1,0 +1,187 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stackbridge/stackbridge/test/harness"
+)
+
+func storeChart(version, values string) string {
+	return "{helm: {source: oci, chart: store, version: " + version + ", values: {" + values + "}}}"
+}
+
+func reasons(change renderedChange) (all []string) {
+	for _, note := range change.Notes {
+		all = append(all, note.Reason)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+// asViewer gives the same environment with a viewer's token.
+func asViewer(t *testing.T, env *harness.Env) *harness.Env {
+	t.Helper()
+	var token struct{ Secret string }
+	created := env.Stackbridge("token", "create", env.Name, "--role", "viewer", "-o", "json").Exits(harness.Done).Stdout()
+	harness.Check(t, json.Unmarshal([]byte(created), &token))
+	viewer := *env
+	viewer.Variables = []string{"STACKBRIDGE_TOKEN=" + token.Secret}
+	return &viewer
+}
+
+func TestARenderedDiffPointsOutWhatMatters(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0", "2.0.0")
+	const dice = `extra: "{apiVersion: v1, kind: ConfigMap, metadata: {name: dice}, data: {roll: {{ randAlpha 20 }} } }"`
+	env.Components["app"] = storeChart("1.0.0", dice)
+	env.Deploy()
+
+	env.Components["app"] = storeChart("2.0.0", "tag: v2, claim: false, track: canary, port: 70000, "+dice)
+	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"]
+	equal(t, "notes", reasons(change), []string{"ClaimDropped", "HookRuns", "ImageChanged", "ImmutableField", "PodsRestart", "Refused"})
+	i := slices.IndexFunc(change.Objects, func(o renderedObject) bool { return o.Name == "dice" })
+	equal(t, "the random field is marked", i >= 0 && change.Objects[i].Fields[0].Volatile, true)
+	renderedDiff(env).Exits(harness.Done).Says("store:v1", "store:v2", "containers[app].image", "70000")
+	renderedDiff(env, "-o", "markdown").Exits(harness.Done).Says("<details>", "store:v2")
+	equal(t, "revisions", len(env.History()), 1)
+	equal(t, "the sources that are left", strings.Count(env.Kubectl("get", "ocirepositories", "-o", "name"), "\n"),
+		strings.Count(env.Kubectl("get", "ocirepositories", "-o", "name", "-l", "app.kubernetes.io/managed-by=stackbridge"), "\n"))
+}
+
+func TestEveryDryRunAndComparisonCanBeRendered(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0")
+	env.Parameters["tag"] = "{type: string, default: v1, x-promote: true}"
+	env.Components["app"] = storeChart("1.0.0", `tag: "${{ parameters.tag }}", claim: false`)
+	env.Deploy()
+	fleet := []string{env.Name + "-a", env.Name + "-b", env.Name + "-c"}
+	var documents string
+	for i, name := range fleet {
+		documents += fmt.Sprintf("---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {of: %s}}, "+
+			"spec: {stack: %[2]s, cluster: %s, parameters: {tag: v%d}}}\n", name, env.Name, env.Spec["cluster"], 1-i/2)
+	}
+	env.ApplyText(documents, "--wait").Exits(harness.Done)
+	shows := func(args ...string) *harness.Command {
+		t.Helper()
+		return env.Stackbridge(append(args, "--rendered")...).Exits(harness.Done).Says("containers[app].image", "store:v1", "store:v2")
+	}
+
+	shows("set", env.Name, "tag=v2", "--dry-run")
+	env.Stackbridge("set", env.Name, "tag=v2", "--rendered").Exits(harness.BadInput).Says("add --dry-run")
+	env.Stackbridge("set", env.Name, "tag=v2", "--wait").Exits(harness.Done)
+	shows("diff", env.Name, "--revisions", "1..2")
+	shows("diff", fleet[0], env.Name)
+	shows("rollback", env.Name, "--dry-run")
+	shows("promote", env.Name, fleet[0], "--dry-run")
+	shows("rollout", "start", "-l", "of="+env.Name, "--from", env.Name, "--dry-run")
+	env.Stackbridge("diff", fleet[0], fleet[1], "--rendered", "--exit-code").Exits(harness.Done)
+
+	var rollout struct{ Rendered []renderedChange }
+	reply := env.Stackbridge("rollout", "start", "-l", "of="+env.Name, "--from", env.Name, "--dry-run", "--rendered", "-o", "json")
+	harness.Check(t, json.Unmarshal([]byte(reply.Exits(harness.Done).Stdout()), &rollout))
+	var groups []string
+	for _, change := range rollout.Rendered {
+		groups = append(groups, fmt.Sprint(change.Environments, " ready in ", change.Record.Ready))
+	}
+	equal(t, "the common change and the exception", groups,
+		[]string{fmt.Sprintf("[{%s} {%s}] ready in 1", fleet[0], fleet[1]), fmt.Sprintf("[{%s}] ready in 1", fleet[2])})
+}
+
+func TestASecretThatAChartCopiesIsInNoDiff(t *testing.T) {
+	const marker = "quixoticzephyrjumbo"
+	env := parallelEnv(t)
+	publishRendered(t, env)
+	env.Components["first"] = configMaps("a: b", "first")
+	env.Deploy()
+	env.Kubectl("create", "secret", "generic", "planted", "--from-literal=word="+marker, "--from-literal=values.yaml=word: "+marker)
+	leaky := func(values string) string {
+		return "{helm: {source: git, chart: ./leaky, values: {" + values + "}, release: {valuesFrom: [{kind: Secret, name: planted}]}}}"
+	}
+	hides := func(command *harness.Command) {
+		t.Helper()
+		shown := strings.ToLower(strings.ReplaceAll(command.Output(), " ", ""))
+		// A part is enough to tell. In base64 it follows the round's digit.
+		for _, form := range []string{marker[4:14], strings.ToLower(encoded("2" + marker)[4:16])} {
+			if strings.Contains(shown, form) {
+				t.Errorf("the diff shows %q:\n%s", form, command.Output())
+			}
+		}
+	}
+	env.Components["app"] = leaky("round: 1")
+	hides(renderedDiff(env, "-o", "json").Exits(harness.Done).Says(mask))
+	env.Deploy()
+	contains(t, "the ConfigMap", env.Kubectl("get", "configmap", "app", "-o", "json"), marker)
+
+	viewer := asViewer(t, env)
+	// It has no Secret to read, and spells out the ConfigMap that the other has filled.
+	const copier = `extra: "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, ` +
+		`data: {copy: {{ (lookup \"v1\" \"ConfigMap\" .Release.Namespace \"app\").data.found | upper | quote }} } }"`
+	for _, c := range []struct {
+		component, says string
+		code            int
+	}{
+		{leaky("round: 2"), mask, harness.Done},
+		{leaky("round: 2, invalid: true"), "Invalid value", harness.Done},
+		{leaky("round: 2, fail: true"), "configmap.yaml:2", harness.Failed},
+		{"{helm: {source: git, chart: ./chart, values: {" + copier + "}}}", "copy", harness.Done},
+	} {
+		env.Components["app"] = c.component
+		for _, who := range []*harness.Env{env, viewer} {
+			hides(renderedDiff(who, "-o", "json").Exits(c.code).Says(c.says))
+			hides(renderedDiff(who).Exits(c.code))
+		}
+	}
+	env.Components["app"] = leaky("round: 2")
+	env.Deploy()
+	hides(viewer.Stackbridge("diff", env.Name, "--revisions", "2..3", "--rendered", "-o", "markdown").Exits(harness.Done).Says("round"))
+	equal(t, "the server's log has it", strings.Contains(env.Server.Logged(t), marker), false)
+}
+
+func TestABadChartFailsOnlyItsOwnDiff(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0")
+	env.Components["good"] = storeChart("1.0.0", "claim: false")
+	env.Deploy()
+
+	extra := func(template string) string { return storeChart("1.0.0", "extra: '"+template+"'") }
+	maps.Copy(env.Components, harness.Fields{
+		"good":     storeChart("1.0.0", "claim: false, tag: v2"),
+		"version":  storeChart("9.9.9", ""),
+		"template": extra("{{ .Values.no.such }}"),
+		"explodes": extra(`{{ $s := "x" }}{{ range until 99 }}{{ $s = print $s $s }}{{ end }}`),
+		"foreign":  extra(`{{ lookup "v1" "Secret" "kube-system" "" }}`),
+	})
+	changes := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Failed))
+	for component, cause := range map[string]string{
+		"version": "9.9.9", "template": "nil pointer", "explodes": "memory", "foreign": "forbidden",
+	} {
+		contains(t, component+"'s problem", changes[component].Problem, cause)
+	}
+	equal(t, "the good one's notes", reasons(changes["good"]), []string{"HookRuns", "ImageChanged", "PodsRestart"})
+
+	// Flux would send the environment's logins to whatever host a source names.
+	env.Sources["elsewhere"] = fmt.Sprintf(`{oci: {url: "oci://%s/charts", insecure: true}}`, rig.Registry)
+	env.Components = harness.Fields{"good": storeChart("1.0.0", "claim: false, tag: v2"), "new": "{helm: {source: elsewhere, chart: app, version: 1.0.0}}"}
+	changes = renderedBy(t, renderedDiff(asViewer(t, env), "-o", "json").Exits(harness.Failed))
+	contains(t, "a viewer's new repository", changes["new"].Problem, "only a deployer")
+	equal(t, "a viewer's notes", reasons(changes["good"]), []string{"HookRuns", "ImageChanged", "PodsRestart"})
+}
+
+func TestADiffUsesNothingOfANamespaceThatIsAnothers(t *testing.T) {
+	owner := parallelEnv(t)
+	owner.Components["palette"] = configMaps("colour: teal", "palette")
+	owner.Deploy()
+	owner.Delete("--orphan").Exits(harness.Done)
+
+	env := owner.Sibling()
+	publishRendered(t, env, "1.0.0")
+	env.Spec["namespace"] = "{name: " + owner.Name + "}"
+	env.Components = harness.Fields{"app": storeChart("1.0.0", "")}
+	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"]
+	data, _ := created(change)["ConfigMap/app"]["data"].(map[string]any)
+	equal(t, "what lookup has found", data["found"], "nothing")
+}

@@ -1,0 +1,3 @@
+resources: [deployment.yaml]
+configMapGenerator:
+  - {name: web, literals: [mode=base]}

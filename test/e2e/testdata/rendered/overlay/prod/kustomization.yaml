@@ -1,0 +1,3 @@
+resources: [../base]
+configMapGenerator:
+  - {name: web, behavior: merge, literals: [mode=prod]}
