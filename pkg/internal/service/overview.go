@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/versions"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -103,6 +105,10 @@ func deployment(ctx context.Context, tx *store.Tx, env store.Environment, status
 	active, plan, err := planOf(ctx, tx, env, env.Active)
 	inventory, unread := tx.Inventory(ctx, env)
 	d.Active = active.Revision
+	found, unfound := resolve.Contents(ctx, tx, env, env.Active)
 	d.Parts = components.Of(plan, inventory)
-	return d, errors.Join(err, unread)
+	for i, part := range d.Parts {
+		d.Parts[i].Version.Images = versions.Images(found, part.Name)
+	}
+	return d, errors.Join(err, unread, unfound)
 }

@@ -36,13 +36,19 @@ func (s *Store) Acquire(ctx context.Context, cluster, holder string, ttl time.Du
 	l.until.Store(new(time.Now().Add(ttl)))
 	l.Saw(Stretch{})
 	err := s.pool.QueryRow(ctx, `
-		INSERT INTO leases (cluster, epoch, holder, expires_at)
-		SELECT name, nextval('lease_epochs'), $2, now() + $3 FROM clusters
-		WHERE name = $1 AND NOT EXISTS (SELECT FROM leases WHERE cluster = $1 AND holder <> $2 AND expires_at > now())
-		ON CONFLICT (cluster) DO UPDATE
-		SET epoch = excluded.epoch, holder = $2, expires_at = excluded.expires_at, reachable = false, message = ''
-		WHERE leases.holder = $2 OR leases.expires_at <= now()
-		RETURNING epoch`, cluster, holder, ttl).Scan(&l.epoch)
+		WITH acquired AS (
+			INSERT INTO leases (cluster, epoch, holder, expires_at)
+			SELECT name, nextval('lease_epochs'), $2, now() + $3 FROM clusters
+			WHERE name = $1 AND NOT EXISTS (SELECT FROM leases WHERE cluster = $1 AND holder <> $2 AND expires_at > now())
+			ON CONFLICT (cluster) DO UPDATE
+			SET epoch = excluded.epoch, holder = $2, expires_at = excluded.expires_at, reachable = false, message = ''
+			WHERE leases.holder = $2 OR leases.expires_at <= now()
+			RETURNING cluster, epoch
+		), unwatched AS (
+			INSERT INTO outages SELECT cluster, least(old.expires_at, now()) FROM acquired JOIN leases old USING (cluster)
+			ON CONFLICT DO NOTHING
+		)
+		SELECT epoch FROM acquired`, cluster, holder, ttl).Scan(&l.epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, ErrNotHolder
 	}
@@ -147,6 +153,9 @@ func (l *Lease) prove(ctx context.Context, t *Tx) error {
 // Report stores what the holder sees of the cluster.
 func (l *Lease) Report(ctx context.Context, c Connectivity) error {
 	return l.Do(ctx, func(t *Tx) error {
+		if err := t.noteOutage(ctx, l.cluster, c); err != nil {
+			return err
+		}
 		return t.announce(ctx, Change{Cluster: l.cluster},
 			`UPDATE leases SET reachable = $2, flux_version = $3, message = $4, route = $5 WHERE cluster = $1`,
 			l.cluster, c.Reachable, c.FluxVersion, c.Message, c.Via)

@@ -43,7 +43,8 @@ func (r *reconcile) save(ctx context.Context, c change) error {
 	next := r.Snapshot
 	if c.next != nil {
 		next = withAnnouncedHealth(*c.next, time.Now().UTC())
-		writes = append(writes, r.writesFor(ctx, next)...)
+		periods := r.recordVersions(ctx, &next)
+		writes = slices.Concat(writes, r.writesFor(ctx, next), periods)
 	}
 	if len(writes) == 0 && c.request == nil && !c.checkLease {
 		return nil

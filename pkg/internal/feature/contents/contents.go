@@ -27,6 +27,8 @@ type Node struct {
 	Component string `json:"component"`
 	v1alpha1.Contents
 	Runs Runs `json:"runs,omitzero"`
+	// Workloads are in order of name.
+	Workloads []Workload `json:"workloads,omitempty"`
 	// Released has its images from before somebody else set one. It is nil while nobody has.
 	Released []string `json:"released,omitzero"`
 }

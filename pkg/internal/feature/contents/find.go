@@ -82,6 +82,7 @@ func (s LiveState) Find(before Contents) Contents {
 			n.Claims = before.Nodes[id].Claims
 		}
 		n.Runs.Unseen = s.unseen(n)
+		n.Workloads = s.workloads(n, before.Nodes[id])
 		n.Contents = inOrder(n.Contents)
 		found.Nodes[id] = n
 	}

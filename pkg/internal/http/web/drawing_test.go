@@ -10,30 +10,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 )
 
-func TestWhatLags(t *testing.T) {
-	for _, c := range []struct {
-		images []string
-		want   string
-	}{
-		{[]string{"1.9", "1.10", "1.10"}, `["behind" "" ""]`},
-		{[]string{"v2", "v1", ""}, `["" "behind" ""]`},
-		{[]string{"1234567", "7654321", "7654321"}, `["differs" "" ""]`},
-		{[]string{"main", "1.0"}, `["differs" "differs"]`},
-	} {
-		var row []cell
-		for _, image := range c.images {
-			row = append(row, cell{Component: components.Component{Version: components.Version{Image: image, Source: "1.0.0"}}})
-		}
-		var got []string
-		for _, one := range row {
-			got = append(got, lag(one, row))
-		}
-		if fmt.Sprintf("%q", got) != c.want {
-			t.Errorf("%q: got %q, want %s", c.images, got, c.want)
-		}
-	}
-}
-
 func TestTheCriticalPathPassesThroughWhatDidNotChange(t *testing.T) {
 	at := func(second int64) time.Time {
 		if second == 0 {

@@ -3,12 +3,12 @@ package web
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/imageref"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
@@ -26,6 +26,8 @@ type matrix struct {
 	Deploys bool
 	Search  string
 	Columns []service.Deployment
+	// Running has all environments by name, also those of other pages.
+	Running map[string]v1alpha1.EnvironmentVersions
 	Rows    []matrixRow
 	Paging  paging
 }
@@ -41,8 +43,15 @@ type cell struct {
 	URL string
 	// State is empty while it is Ready and not Degraded.
 	State string
-	// Lag is "behind", "differs" or empty.
-	Lag string
+	Runs  v1alpha1.RunningComponent
+	// Images leave out those of Jobs, unless there are no others. Behind is set if one of them is, or the chart.
+	Images []shownImage
+	Behind bool
+}
+
+type shownImage struct {
+	v1alpha1.RunningImage
+	Name, Tag string
 }
 
 func stackPage(ctx context.Context, v *visit) (page, error) {
@@ -56,8 +65,16 @@ func stackPage(ctx context.Context, v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	versions, err := v.Versions(ctx, service.VersionsRequest{Tenant: v.tenant(), Stack: v.name()})
+	if err != nil {
+		return page{}, err
+	}
+	m.Running = map[string]v1alpha1.EnvironmentVersions{}
+	for _, env := range versions.Environments {
+		m.Running[env.Name] = env
+	}
 	m.StackStatus, err = stackStatus(ctx, v)
-	m.Rows = rowsOf(m.Columns)
+	m.Rows = rowsOf(m.Columns, m.Running)
 	return page{Title: v.name(), Section: "stacks", template: "stack", Data: m, follows: anything}, err
 }
 
@@ -75,7 +92,7 @@ func stackStatus(ctx context.Context, v *visit) (v1alpha1.StackStatus, error) {
 	return v1alpha1.StackStatus{}, cmp.Or(err, service.ErrNotFound)
 }
 
-func rowsOf(columns []service.Deployment) (rows []matrixRow) {
+func rowsOf(columns []service.Deployment, running map[string]v1alpha1.EnvironmentVersions) (rows []matrixRow) {
 	for x, d := range columns {
 		for _, part := range partsOf(d) {
 			y := slices.IndexFunc(rows, func(row matrixRow) bool { return row.Name == part.Name })
@@ -83,53 +100,29 @@ func rowsOf(columns []service.Deployment) (rows []matrixRow) {
 				y = len(rows)
 				rows = append(rows, matrixRow{part.Name, make([]cell, len(columns))})
 			}
-			rows[y].Cells[x] = cell{Component: part.Component, URL: part.URL}
-			if part.State != string(v1alpha1.PhaseReady) {
-				rows[y].Cells[x].State = part.State
-			}
-		}
-	}
-	for _, row := range rows {
-		for x, c := range row.Cells {
-			// The digest of plain objects differs with every name in them.
-			if c.Type != components.Manifests {
-				row.Cells[x].Lag = lag(c, row.Cells)
-			}
+			rows[y].Cells[x] = cellOf(part, running[d.Name])
 		}
 	}
 	return rows
 }
 
-// lag is "behind" if another cell has a higher version, and "differs" if more have another that cannot be ordered.
-func lag(c cell, row []cell) (result string) {
-	for _, part := range []func(components.Version) string{
-		func(v components.Version) string { return v.Image }, func(v components.Version) string { return v.Source },
-	} {
-		own, tally := part(c.Version), map[string]int{}
-		for _, other := range row {
-			tally[part(other.Version)]++
-		}
-		for other, n := range tally {
-			mine, theirs := versionOf(own), versionOf(other)
-			switch {
-			case own == "" || other == "" || other == own:
-			case mine != nil && theirs != nil:
-				if mine.LessThan(theirs) {
-					return "behind"
-				}
-			case n >= tally[own]:
-				result = "differs"
-			}
+func cellOf(p part, env v1alpha1.EnvironmentVersions) cell {
+	c := cell{Component: p.Component, URL: p.URL}
+	if p.State != string(v1alpha1.PhaseReady) {
+		c.State = p.State
+	}
+	if i := slices.IndexFunc(env.Components, func(r v1alpha1.RunningComponent) bool { return r.Name == p.Name }); i >= 0 {
+		c.Runs = env.Components[i]
+	}
+	c.Behind = c.Runs.Behind
+	lasting := slices.ContainsFunc(c.Runs.Images, func(r v1alpha1.RunningImage) bool { return r.Use != v1alpha1.ImageJob })
+	for _, r := range c.Runs.Images {
+		if r.Use != v1alpha1.ImageJob || !lasting {
+			reference := imageref.Parse(r.Image)
+			c.Images = append(c.Images, shownImage{r, path.Base(reference.Repository), reference.Version()})
+			c.Behind = c.Behind || r.Behind
 		}
 	}
-	return result
-}
-
-// versionOf is nil for what is no version. A commit can look like one, but has no dot and no v.
-func versionOf(text string) *semver.Version {
-	if !strings.Contains(text, ".") && !strings.HasPrefix(text, "v") {
-		return nil
-	}
-	version, _ := semver.NewVersion(strings.ReplaceAll(text, "_", "+"))
-	return version
+	slices.SortStableFunc(c.Images, func(a, b shownImage) int { return strings.Compare(a.Name, b.Name) })
+	return c
 }

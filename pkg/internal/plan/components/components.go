@@ -5,15 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
-
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/imageref"
 )
 
-// Manifests is the type of a component whose version is only the digest of its objects.
+// Manifests is the type of a component of plain objects, which has no version.
 const Manifests = "Manifests"
 
 // Borrowed is the type of a component that another environment runs.
@@ -47,10 +45,20 @@ type Object struct {
 
 // Version is what tells one release of a component from another. Either part may be empty.
 type Version struct {
-	// Source is a chart's version, a tag, or the start of a commit or a digest.
+	// Source is the version of its [Source].
 	Source string
-	// Image is the tag that values or a Kustomization give an image.
-	Image string
+	// Images are those that have been seen to run. A plan does not tell them, so [Of] leaves them empty.
+	Images []string
+}
+
+// Tags lists the versions of the images, each once.
+func (v Version) Tags() (tags []string) {
+	for _, image := range v.Images {
+		if tag := imageref.Parse(image).Version(); !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
 }
 
 // Of lists the components in the order of release.
@@ -108,43 +116,24 @@ func typeOf(n engine.Node) string {
 	}
 }
 
-// spec holds the fields that give a version, of any kind of Flux object.
-type spec struct {
-	Version string
-	Ref     struct{ Tag, Commit, Digest, Branch, SemVer string }
-	Values  json.RawMessage
-	Images  []struct{ NewTag, Digest string }
-
-	PostBuild struct{ Substitute json.RawMessage }
-}
-
 // add takes in an entry, and the sources that it reads.
 func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 	if slices.ContainsFunc(c.Objects, func(o Object) bool { return o.ID == string(e.ID) }) {
 		return
 	}
 	c.Objects = append(c.Objects, Object{string(e.ID), e.Spec})
-	var object struct {
-		Kind string
-		Spec spec
-	}
-	// What does not fit these fields gives no version.
-	_ = json.Unmarshal(e.Spec, &object)
-	if e.Kind == nodekind.Object && e.Part == "" {
-		s := object.Spec
-		// A chart in Git has no version of its own, and Flux's "*" there means nothing.
-		if object.Kind != sourcev1.HelmChartKind || s.Version == "*" {
-			s.Version = ""
+	if e.Kind == nodekind.Object && e.Part == "" && e.Stage == engine.StageRelease {
+		var object struct {
+			Spec struct {
+				Values    json.RawMessage
+				PostBuild struct{ Substitute json.RawMessage }
+			}
 		}
-		c.Version.Source = cmp.Or(c.Version.Source, s.Version, s.Ref.Tag,
-			short(s.Ref.Commit), short(s.Ref.Digest), s.Ref.SemVer, s.Ref.Branch)
-		if values := slices.Concat(s.Values, s.PostBuild.Substitute); len(values) > 0 {
+		_ = json.Unmarshal(e.Spec, &object) // What does not fit these fields has no values.
+		if values := slices.Concat(object.Spec.Values, object.Spec.PostBuild.Substitute); len(values) > 0 {
 			c.Values = values
-			c.Version.Image = imageTag(values)
 		}
-		if len(s.Images) > 0 {
-			c.Version.Image = cmp.Or(s.Images[0].NewTag, short(s.Images[0].Digest))
-		}
+		c.Version.Source = cmp.Or(c.Version.Source, SourceOf(e.Node, inventory).Version)
 	}
 	for _, id := range e.After {
 		if before := inventory[id]; before.Stage == engine.StageSource && !before.Tracker() {
@@ -154,32 +143,4 @@ func (c *Component) add(e engine.Entry, inventory engine.Inventory) {
 			c.add(before, inventory)
 		}
 	}
-}
-
-func short(hash string) string {
-	hash = hash[strings.LastIndex(hash, ":")+1:]
-	return hash[:min(len(hash), 7)]
-}
-
-// imageTag looks where charts usually take one: image.tag, the end of image, and tag.
-func imageTag(values json.RawMessage) string {
-	var top, image map[string]json.RawMessage
-	_ = json.Unmarshal(values, &top)
-	_ = json.Unmarshal(top["image"], &image)
-	var inName string
-	if name := scalar(top["image"]); strings.Contains(name, "@") {
-		inName = short(name)
-	} else {
-		_, inName, _ = strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	}
-	return cmp.Or(scalar(image["tag"]), inName, scalar(top["tag"]))
-}
-
-func scalar(value json.RawMessage) string {
-	var text string
-	var number json.Number
-	if json.Unmarshal(value, &text) != nil && json.Unmarshal(value, &number) == nil {
-		return number.String()
-	}
-	return text
 }

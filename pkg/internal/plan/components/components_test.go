@@ -52,13 +52,9 @@ func TestVersionsAreThoseDelivered(t *testing.T) {
 	}
 	var got []string
 	for _, c := range components.Of(plan, inventory) {
-		if c.Type == "Manifests" && len(c.Version.Source) == 7 {
-			c.Version.Source = "digest"
-		}
-		got = append(got, fmt.Sprint(c.Name, " ", c.Type, c.DependsOn, c.Version, len(c.Objects)))
+		got = append(got, fmt.Sprint(c.Name, " ", c.Type, c.DependsOn, c.Version.Source, " ", len(c.Objects)))
 	}
-	want := "a Helm[] {1.0.0 2.1} 2, d Kustomize[] {v4 5.0} 2, e Manifests[] {digest } 3, f Secret[] { } 1, g Helm[] { } 0, " +
-		"b Helm[a] {3.0.0 7} 3, c Helm[a b] {0123456 } 3"
+	want := "a Helm[]1.0.0 2, d Kustomize[]v4 2, e Manifests[] 3, f Secret[] 1, g Helm[] 0, b Helm[a]3.0.0 3, c Helm[a b]0123456 3"
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
 	}
