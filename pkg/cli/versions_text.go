@@ -18,23 +18,23 @@ import (
 const (
 	// mostColumns is how many environments fit side by side.
 	mostColumns = 5
-	// sourceLine stands in the place of a repository for a component's chart or source. It sorts before all of those.
-	sourceLine = "(source)"
-	unknown    = "unknown"
+	// sourceSubject stands in the place of a repository for a component's chart or source. It sorts before all of those.
+	sourceSubject = "(source)"
+	unknown       = "unknown"
 )
 
-// versionLine is one row of the table: an image's repository, the source, or a workload that cannot be seen.
-type versionLine struct{ component, subject string }
+// versionRow is one row of the table: an image's repository, the source, or a workload that cannot be seen.
+type versionRow struct{ component, subject string }
 
 // versionsTable has a column for each of a few environments. Of many, it lists together those that run the same.
 func versionsTable(v v1alpha1.Versions) string {
-	cells := map[versionLine][]string{}
+	cells := map[versionRow][]string{}
 	var names []string
 	for x, env := range v.Environments {
 		names = append(names, environmentLabel(env))
 		for _, c := range env.Components {
 			for subject, text := range versionCells(c) {
-				line := versionLine{c.Name, subject}
+				line := versionRow{c.Name, subject}
 				if cells[line] == nil {
 					cells[line] = make([]string, len(v.Environments))
 				}
@@ -46,7 +46,7 @@ func versionsTable(v v1alpha1.Versions) string {
 	if len(names) > mostColumns {
 		rows[0] = strings.Fields("COMPONENT IMAGE VERSION ENVIRONMENTS")
 	}
-	for _, line := range slices.SortedFunc(maps.Keys(cells), func(a, b versionLine) int {
+	for _, line := range slices.SortedFunc(maps.Keys(cells), func(a, b versionRow) int {
 		return cmp.Or(cmp.Compare(a.component, b.component), cmp.Compare(a.subject, b.subject))
 	}) {
 		markUnknown(cells[line], v.Environments)
@@ -72,7 +72,7 @@ func environmentLabel(env v1alpha1.EnvironmentVersions) string {
 
 // versionCells gives a component's cells by their subjects. Jobs' images are left out, unless there are no others.
 func versionCells(c v1alpha1.RunningComponent) map[string]string {
-	cells := map[string]string{sourceLine: noted(cmp.Or(c.Version, "none"), noteIf(c.Behind, "behind"), releaseNote(c))}
+	cells := map[string]string{sourceSubject: noted(cmp.Or(c.Version, "none"), noteIf(c.Behind, "behind"), releaseNote(c))}
 	lasting := slices.ContainsFunc(c.Images, func(r v1alpha1.RunningImage) bool { return r.Use != v1alpha1.ImageJob })
 	for _, r := range c.Images {
 		if r.Use == v1alpha1.ImageJob && lasting {
@@ -130,7 +130,7 @@ func markUnknown(cells []string, envs []v1alpha1.EnvironmentVersions) {
 }
 
 // groupedRows has one for each different cell, the most common first.
-func groupedRows(line versionLine, cells, names []string) (rows [][]string) {
+func groupedRows(line versionRow, cells, names []string) (rows [][]string) {
 	groups := map[string][]string{}
 	for x, text := range cells {
 		if text != "" {

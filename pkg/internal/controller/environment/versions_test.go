@@ -3,6 +3,9 @@ package environment
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -10,18 +13,21 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// The fake cluster has no accounts to read workloads with, so Flux's word counts.
+// Accounts cannot read the fake cluster's workloads, so for api Flux's word counts.
 const (
 	market = `
 {apiVersion: stackbridge.dev/v1alpha1, kind: Stack, metadata: {name: market}, spec: {
@@ -42,6 +48,15 @@ const (
 func newMarket(t *testing.T) *fixture {
 	f := newFixture(t)
 	f.must(f.Lease.Report(t.Context(), store.Connectivity{Reachable: true}))
+	// Its accounts find a cluster without any kinds, and so nothing to keep.
+	bare := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, "{}")
+	}))
+	t.Cleanup(bare.Close)
+	accounts, err := kube.NewAccounts(&rest.Config{Host: bare.URL, QPS: -1}, f.Log)
+	f.must(err)
+	f.conn.Objects.Accounts = accounts
 	return f
 }
 
@@ -234,13 +249,13 @@ func TestAViewerSeesNoSecretInAnImage(t *testing.T) {
 	f.settle("prod")
 	at := f.wantVersions(present, "prod 1.0.0 Ready api:"+secret)
 	f.admin = service.New(f.Store, service.Options{}).As(access.With("viewer", v1alpha1.RoleViewer, "default"))
-	f.wantVersions(present, "prod 1.0.0 Ready api:***")
+	f.wantVersions(present, "prod 1.0.0 Ready api:"+sensitive.Mask)
 	f.wantVersions(service.VersionsRequest{Image: "api:" + secret}, "")
 	f.edit("prod", func(tx *store.Tx, env store.Environment) error {
 		return tx.BeginDeletion(t.Context(), env, time.Now(), time.Now().Add(time.Hour))
 	})
 	f.settle("prod")
-	f.wantVersions(service.VersionsRequest{At: at}, "prod 1.0.0 Ready api:***")
+	f.wantVersions(service.VersionsRequest{At: at}, "prod 1.0.0 Ready api:"+sensitive.Mask)
 }
 
 func TestTheTrackRecordCountsEachEnvironmentsLastVerdictOnTheComponentItself(t *testing.T) {

@@ -4,24 +4,16 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/imageref"
 )
 
 // reference is an image as a container names it.
 type reference struct{ text, name, tag, digest string }
 
 func parse(text string) reference {
-	r := reference{text: text}
-	r.name, r.digest, _ = strings.Cut(text, "@")
-	// A colon before the last slash is that of a registry's port.
-	if i := strings.LastIndex(r.name, ":"); i > strings.LastIndex(r.name, "/") {
-		r.tag = r.name[i+1:]
-		r.name = r.name[:i]
-	}
-	if r.tag == "" && r.digest == "" {
-		r.tag = "latest"
-	}
-	return r
+	r := imageref.Parse(text)
+	return reference{text: text, name: r.Repository, tag: r.Tag, digest: r.Digest}
 }
 
 func (r reference) version() string { return cmp.Or(r.digest, r.tag) }
