@@ -59,17 +59,17 @@ INSERT INTO periods_kept VALUES (now());
 
 -- A revision has only its last contents. Those give the order of images and what runs now, but not what ran when.
 -- Escapes are garbled, because JSON operators fail on a NUL.
-CREATE TEMPORARY TABLE seen ON COMMIT DROP AS
-SELECT e.tenant, e.stack, e.name, e.uid, e.cluster, r.number = e.active_revision AS active,
-    date_trunc('second', r.requested_at) AS requested_at, r.ready_at,
-    node ->> 'component' AS component, image, node -> 'released' IS NOT NULL AS by_hand
-FROM environments e JOIN revisions r ON r.environment = e.uid,
-    json_each(replace(r.contents::text, E'\\u', E'\\n')::json -> 'nodes') AS nodes (id, node),
-    json_array_elements_text(coalesce(node -> 'runs' -> 'lasting', node -> 'images')) AS image;
-
-INSERT INTO first_releases
-SELECT tenant, stack, component, image, min(requested_at), min(ready_at) FROM seen WHERE NOT by_hand GROUP BY 1, 2, 3, 4;
-
+WITH seen AS (
+    SELECT e.tenant, e.stack, e.name, e.uid, e.cluster, r.number = e.active_revision AS active, r.requested_at, r.ready_at,
+        node ->> 'component' AS component, image, node -> 'released' IS NOT NULL AS by_hand
+    FROM environments e JOIN revisions r ON r.environment = e.uid,
+        json_each(replace(r.contents::text, E'\\u', E'\\n')::json -> 'nodes') AS nodes (id, node),
+        json_array_elements_text(coalesce(node -> 'runs' -> 'lasting', node -> 'images')) AS image
+), ordered AS (
+    INSERT INTO first_releases
+    SELECT tenant, stack, component, image, date_trunc('second', min(requested_at)), min(ready_at)
+    FROM seen WHERE NOT by_hand GROUP BY 1, 2, 3, 4
+)
 INSERT INTO periods (tenant, stack, environment, uid, cluster, component, since, ran)
 SELECT tenant, stack, name, uid, cluster, component, now(), jsonb_build_object('images', jsonb_agg(DISTINCT image))
 FROM seen WHERE active GROUP BY 1, 2, 3, 4, 5, 6

@@ -5,16 +5,22 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/test/harness"
 )
 
 // versionsOf gives a line for each component of the environment, and the time that those speak of.
 func versionsOf(t *testing.T, env *harness.Env, flags ...string) (lines, at string) {
 	t.Helper()
-	var v v1alpha1.Versions
+	var v struct {
+		At           string
+		Environments []struct {
+			Components []struct {
+				Name, Version, Phase string
+				Images               []struct{ Image, Use string }
+			}
+		}
+	}
 	printed := env.Stackbridge(append([]string{"versions", env.Name, "-o", "json"}, flags...)...).Exits(harness.Done).Stdout()
 	harness.Check(t, json.Unmarshal([]byte(printed), &v))
 	for _, e := range v.Environments {
@@ -26,7 +32,7 @@ func versionsOf(t *testing.T, env *harness.Env, flags ...string) (lines, at stri
 			lines += "\n"
 		}
 	}
-	return lines, v.At.Format(time.RFC3339Nano)
+	return lines, v.At
 }
 
 // deploymentOf is a Deployment with a container for each image.

@@ -15,6 +15,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/versions"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
@@ -98,6 +99,7 @@ func TestMarkupShowsAsText(t *testing.T) {
 	f.settle("default", "dev", v1alpha1.PhaseFailed, markup, func(s *store.Status) {
 		hosts.Status.Set(&s.Features, hosts.Addresses{{Host: markup, URL: "javascript:alert(1)//" + markup}})
 	})
+	f.runs("dev", versions.Ran{Images: []string{markup}, Unseen: []string{markup}})
 	_, err := f.Suspend(t.Context(), "default", v1alpha1.SuspendRequest{
 		Selection: v1alpha1.Selection{Environments: []string{"dev"}}, Reason: markup,
 	})
