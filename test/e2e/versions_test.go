@@ -98,7 +98,7 @@ func TestWhatRanIsKnownAfterTheEnvironmentIsGone(t *testing.T) {
 	env.Stackbridge("versions", env.Name).Exits(harness.Done).Says("changed by hand")
 	env.LetStart("api")
 	await("api v1.0.0 Ready app:mine=Current")
-	env.Delete("--wait").Exits(harness.Done)
+	env.Delete("--timeout", harness.Unhurried).Exits(harness.Done)
 	await("")
 
 	for want, at := range past {
