@@ -19,8 +19,6 @@ import (
 	"github.com/stackbridge/stackbridge/test/harness"
 )
 
-const mask = "(masked-by-stackbridge)"
-
 // renderedChange is one of a reply's "rendered".
 type renderedChange struct {
 	Component, Action, From, To, Problem string
