@@ -411,6 +411,40 @@ spec:
                   speaks of.
                 format: int64
                 type: integer
+              overrideCount:
+                description: OverrideCount is how many of those there are.
+                format: int64
+                type: integer
+              overrides:
+                description: Overrides are the values from set, promote and rollout
+                  that win over an Environment's spec.
+                items:
+                  description: ResourceOverride is an override, as a custom resource's
+                    status shows it.
+                  properties:
+                    at:
+                      description: At is when they did.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is who gave the value.
+                      type: string
+                    cause:
+                      description: Cause is set, promote or rollout.
+                      type: string
+                    covers:
+                      description: Covers is the promoted value that an unset returns
+                        to.
+                      type: string
+                    field:
+                      description: Field is its path below spec, such as parameters.apiTag.
+                      type: string
+                    value:
+                      description: Value is JSON, with secrets masked. A long one
+                        is cut short.
+                      type: string
+                  type: object
+                type: array
               revision:
                 description: Revision is an Environment's newest revision.
                 format: int64

@@ -27,6 +27,9 @@ spec:
     - jsonPath: .status.health
       name: Health
       type: string
+    - jsonPath: .status.overrideCount
+      name: Overrides
+      type: integer
     - jsonPath: .status.namespace
       name: Target
       priority: 1
@@ -798,6 +801,12 @@ spec:
                 description: OnFailure is "hold", the default, "rollback" or "continue".
                 nullable: true
                 type: string
+              overrides:
+                description: Overrides is "allow", the default, or "refuse". That
+                  refuses set, promote and rollout, and drops the values that they
+                  have left, so that this document is the only truth.
+                nullable: true
+                type: string
               parameters:
                 additionalProperties:
                   nullable: true
@@ -1054,6 +1063,40 @@ spec:
                   speaks of.
                 format: int64
                 type: integer
+              overrideCount:
+                description: OverrideCount is how many of those there are.
+                format: int64
+                type: integer
+              overrides:
+                description: Overrides are the values from set, promote and rollout
+                  that win over an Environment's spec.
+                items:
+                  description: ResourceOverride is an override, as a custom resource's
+                    status shows it.
+                  properties:
+                    at:
+                      description: At is when they did.
+                      format: date-time
+                      type: string
+                    by:
+                      description: By is who gave the value.
+                      type: string
+                    cause:
+                      description: Cause is set, promote or rollout.
+                      type: string
+                    covers:
+                      description: Covers is the promoted value that an unset returns
+                        to.
+                      type: string
+                    field:
+                      description: Field is its path below spec, such as parameters.apiTag.
+                      type: string
+                    value:
+                      description: Value is JSON, with secrets masked. A long one
+                        is cut short.
+                      type: string
+                  type: object
+                type: array
               revision:
                 description: Revision is an Environment's newest revision.
                 format: int64

@@ -17,7 +17,7 @@ import (
 )
 
 func (c *console) getCommand() *cobra.Command {
-	var version int
+	var options client.GetOptions
 	cmd := &cobra.Command{
 		Use:   "get KIND [NAME]",
 		Short: "List stacks, environments or clusters, or print one",
@@ -26,37 +26,47 @@ document as it is stored, in a form that apply takes back. Comments after an
 Environment list the values from set, promote and rollout that win over it.
 
 The copy has a metadata.resourceVersion, so apply refuses it if the document has
-changed since. A stack that is printed with --version has none.`,
+changed since. A stack that is printed with --version has none.
+
+--revision and --at print an Environment as a revision had it, with the overrides
+of that time written in, and without a metadata.resourceVersion. Standard error
+says which revision that is, and which version of the stack it had.`,
 		Example: `  # Where does each environment stand?
   stackbridge get environments
 
   # Print an earlier version of a stack
   stackbridge get stack shop --version 2
 
+  # What was prod to run during an incident?
+  stackbridge get environment prod --at "2027-01-05 14:30"
+
   # The names of a tenant's environments
   stackbridge get environments -n payments -o json | jq -r '.items[].name'`,
 		Args: arguments("KIND", "[NAME]"),
 	}
 	out := c.outputFlag(cmd)
-	cmd.Flags().IntVar(&version, "version", 0, "the version of a stack to print (default: the newest)")
+	cmd.Flags().IntVar(&options.Version, "version", 0, "the version of a stack to print (default: the newest)")
+	cmd.Flags().IntVar(&options.Revision, "revision", 0, "print an environment as this revision had it")
+	at := timeFlag(cmd, "at", "print an environment as the revision had it that was active at this time, or so long ago")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		kind, err := parseKind(args[0])
 		if err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("version") && (kind != v1alpha1.KindStack || len(args) == 1 || version < 1) {
+		if cmd.Flags().Changed("version") && (kind != v1alpha1.KindStack || len(args) == 1 || options.Version < 1) {
 			return badInput("--version takes a number from 1, and goes with: get stack NAME")
 		}
+		options.At = *at
+		if cmd.Flags().Changed("revision") || !at.IsZero() {
+			if kind != v1alpha1.KindEnvironment || len(args) == 1 {
+				return badInput("--revision and --at go with: get environment NAME")
+			}
+			if cmd.Flags().Changed("revision") && (options.Revision < 1 || !at.IsZero()) {
+				return badInput("give either --revision, with a number from 1, or --at")
+			}
+		}
 		if len(args) == 2 {
-			document, err := r.Get(ctx, client.Ref{Kind: kind, Tenant: r.tenant, Name: args[1]}, client.GetOptions{Version: version})
-			if err != nil {
-				return err
-			}
-			printed := model.WithResourceVersion(document.JSON, document.ResourceVersion)
-			if err := out.write(json.RawMessage(printed)); err != nil || kind != v1alpha1.KindEnvironment {
-				return err
-			}
-			return c.showOverrides(ctx, r, args[1], out.format)
+			return c.printDocument(ctx, r, client.Ref{Kind: kind, Tenant: r.tenant, Name: args[1]}, options, out)
 		}
 
 		listed, err := r.list(ctx, kind)
@@ -69,6 +79,22 @@ changed since. A stack that is printed with --version has none.`,
 		}
 		return out.list(listed)
 	})
+}
+
+func (c *console) printDocument(ctx context.Context, r *remote, ref client.Ref, options client.GetOptions, out *output) error {
+	document, err := r.Get(ctx, ref, options)
+	if err != nil {
+		return err
+	}
+	printed := model.WithResourceVersion(document.JSON, document.ResourceVersion)
+	if err := out.write(json.RawMessage(printed)); err != nil || ref.Kind != v1alpha1.KindEnvironment {
+		return err
+	}
+	if document.Revision != 0 {
+		say(c.err, "This is revision %d of %s, which has version %d of its stack.", document.Revision, ref.Name, document.StackVersion)
+		return nil
+	}
+	return c.showOverrides(ctx, r, ref.Name, out.format)
 }
 
 // showOverrides follows an Environment with comments, which apply ignores. JSON has none, so there they are a note.

@@ -62,6 +62,7 @@ func allowDifferenceFlag(cmd *cobra.Command, allowed *[]string) {
 func (c *console) printPromoted(ctx context.Context, r *remote, to string, request v1alpha1.PromoteRequest, out *output) error {
 	// Consent to a loss is asked for when the document is applied.
 	request.ChangeOptions = v1alpha1.ChangeOptions{DryRun: true, AllowReplace: true}
+	request.WriteOut = true
 	result, err := r.Promote(ctx, r.tenant, to, request)
 	if err != nil {
 		return err

@@ -93,7 +93,11 @@ func briefPin(ref v1alpha1.FloatingRef, resolved string) string {
 }
 
 func overrideRow(o v1alpha1.Override) []string {
-	return []string{o.Field(), brief(string(o.Value)), string(o.Cause), o.By, stamp(o.At)}
+	from := string(o.Cause)
+	if o.Covers != nil {
+		from += fmt.Sprintf(", over %s from %s", brief(string(o.Covers.Value)), o.Covers.Cause)
+	}
+	return []string{o.Field(), brief(string(o.Value)), from, o.By, stamp(o.At)}
 }
 
 func describeSuspension(s *v1alpha1.Suspension) string {

@@ -15,7 +15,10 @@ func (c *console) unsetCommand() *cobra.Command {
 		Short: "Drop values from set, promote or rollout",
 		Long: `Drop values that are kept beside an environment's document, so that the document's
 own hold again, and release the result. A field is a parameter's name, or the
-start of an override as status lists it.`,
+start of an override as status lists it.
+
+Where set has covered a promoted value, the field returns to that, and a second
+unset to the document's. --all drops both at once.`,
 		Example: `  stackbridge unset preprod apiTag --wait
 
   # Follow the newest version of the stack and its branches again, after a promote

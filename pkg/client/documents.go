@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/textproto"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
@@ -89,23 +91,40 @@ type Document struct {
 	// ETag makes a later Put or Delete fail if the document has changed since.
 	ETag string
 	// ResourceVersion does the same for Apply, once it is written into the document's metadata.
-	// It is empty for a Stack that was asked for by number.
+	// It is empty for a Stack that was asked for by number, and for a past Environment.
 	ResourceVersion string
+	// Revision is the one that a past Environment is from, and StackVersion the version of the Stack in that.
+	Revision, StackVersion int
 }
 
 // GetOptions are the options of [Client.Get].
 type GetOptions struct {
 	// Version picks a version of a Stack. 0 is the newest.
 	Version int
+	// Revision picks an Environment as that revision had it, with the overrides laid over it.
+	Revision int
+	// At does so for the revision that was the active one at that time.
+	At time.Time
 }
 
 // Get returns a stored document.
 func (c *Client) Get(ctx context.Context, ref Ref, options GetOptions) (Document, error) {
-	query := queryOf(map[string]any{"version": options.Version})
+	query := queryOf(map[string]any{"version": options.Version, "revision": options.Revision})
+	if !options.At.IsZero() {
+		query.Set("at", options.At.UTC().Format(time.RFC3339Nano))
+	}
 	body, header, err := c.send(ctx, request{method: http.MethodGet, path: ref.path(), query: query})
 	// A proxy that compresses marks the tag as weak.
 	etag := strings.Trim(strings.TrimPrefix(header.Get("ETag"), "W/"), `"`)
-	return Document{JSON: body, ETag: etag, ResourceVersion: header.Get(v1alpha1.HeaderResourceVersion)}, err
+	document := Document{JSON: body, ETag: etag, ResourceVersion: header.Get(v1alpha1.HeaderResourceVersion)}
+	document.Revision, _ = strconv.Atoi(header.Get(v1alpha1.HeaderRevision))
+	document.StackVersion, _ = strconv.Atoi(header.Get(v1alpha1.HeaderStackVersion))
+	if err == nil && document.Revision == 0 && (options.Revision != 0 || !options.At.IsZero()) {
+		// The parameters were ignored, and the present document must not pass for a past one.
+		return Document{}, fmt.Errorf("the server gives no past of %s %s; that needs an Environment, and a server as new as this client",
+			ref.Kind, ref.Name)
+	}
+	return document, err
 }
 
 // PutOptions are the options of [Client.Put].

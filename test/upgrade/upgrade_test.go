@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stackbridge/stackbridge/test/harness"
 )
@@ -16,10 +17,13 @@ func TestAnUpgradeChangesNothing(t *testing.T) {
 	tokens := in.createTokens()
 	in.startRollout()
 	stored, revisions, objects, head := in.readAll(), in.revisions(), in.objects(), in.branch.Head()
+	plans := in.query(`SELECT md5(plan::text) FROM revisions WHERE plan IS NOT NULL ORDER BY environment, number`)
+	upgraded := time.Now()
 
 	harness.Check(t, in.server.Upgrade(t.Context()))
 	in.awaitPasses()
 	in.checkReplies(stored)
+	in.checkPast(plans, upgraded)
 	in.checkTokens(tokens)
 	in.checkClaimsAreKnown()
 	in.askAgain()
@@ -121,6 +125,10 @@ func (in *installation) useReleasedCommandLine(tokens tokens) {
 	in.released("rollback", shop.Name, "--wait").Exits(harness.Done)
 	in.runs(shop, "v2")
 	in.released("resume", shop.Name, "--wait").Exits(harness.Done)
+	// An override that the release has stored covers nothing.
+	other := in.sites[1].shop
+	in.released("unset", other.Name, "tag", "--wait").Exits(harness.Done)
+	in.runs(other, "v1")
 	for _, s := range in.sites {
 		in.released("wait", s.legacy.Name).Exits(harness.Done)
 		in.runs(s.legacy, "v2")

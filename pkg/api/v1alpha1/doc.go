@@ -27,6 +27,12 @@ const (
 // metadata.resourceVersion, it makes an apply fail if the document has changed since.
 const HeaderResourceVersion = "Stackbridge-Resource-Version"
 
+// The headers that come with a past Environment: the number of its revision, and the version of the Stack in that.
+const (
+	HeaderRevision     = "Stackbridge-Revision"
+	HeaderStackVersion = "Stackbridge-Stack-Version"
+)
+
 // Labels and annotations on every rendered object.
 const (
 	LabelTenant      = "stackbridge.dev/tenant"

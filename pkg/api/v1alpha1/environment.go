@@ -70,6 +70,9 @@ type EnvironmentSpec struct {
 	OnFailure OnFailure `json:"onFailure,omitempty"`
 	// Updates is "auto", the default, or "manual", which it always is in a protected environment.
 	Updates Updates `json:"updates,omitempty"`
+	// Overrides is "allow", the default, or "refuse". That refuses set, promote and rollout, and drops the values
+	// that they have left, so that this document is the only truth.
+	Overrides OverridePolicy `json:"overrides,omitempty"`
 	// Protected forbids deletion and guards the removal of components. It needs a StackVersion.
 	// Only an admin lifts it, with false written out.
 	Protected bool `json:"protected,omitempty"`

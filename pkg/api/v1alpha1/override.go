@@ -13,7 +13,19 @@ type Override struct {
 	Cause Cause     `json:"cause"`
 	By    string    `json:"by"`
 	At    time.Time `json:"at"`
+	// Covers is the promoted value that one from set has taken the place of, and that an unset returns to.
+	Covers *Override `json:"covers,omitempty"`
 }
 
 // Field gives the path as in parameters.apiTag.
 func (o Override) Field() string { return strings.Join(o.Path, ".") }
+
+// OverridePolicy says whether an environment takes overrides.
+type OverridePolicy string
+
+const (
+	// OverridesAllow keeps the values from set, promote and rollout beside the document.
+	OverridesAllow OverridePolicy = "allow"
+	// OverridesRefuse makes the document the only truth.
+	OverridesRefuse OverridePolicy = "refuse"
+)

@@ -11,6 +11,8 @@ type PromoteRequest struct {
 	From string `json:"from"`
 	// AllowDifferences names components, and images without their version, that need not be as tested.
 	AllowDifferences []string `json:"allowDifferences,omitempty"`
+	// WriteOut is a dry run that is made for its Document, and so also works for an environment that refuses overrides.
+	WriteOut bool `json:"writeOut,omitempty"`
 	ChangeOptions
 }
 

@@ -50,6 +50,10 @@ type ResourceStatus struct {
 	Holds []string `json:"holds,omitempty"`
 	// SetAside names the fields that a rollback has undone, and that an Environment's revisions leave out.
 	SetAside []string `json:"setAside,omitempty"`
+	// Overrides are the values from set, promote and rollout that win over an Environment's spec.
+	Overrides []ResourceOverride `json:"overrides,omitempty"`
+	// OverrideCount is how many of those there are.
+	OverrideCount int `json:"overrideCount,omitempty"`
 	// FluxVersion is the version of Flux on a Cluster.
 	FluxVersion string `json:"fluxVersion,omitempty"`
 
@@ -57,4 +61,20 @@ type ResourceStatus struct {
 	LastHandledTakeOver string `json:"lastHandledTakeOver,omitempty"`
 	// LastHandledAllowReplace is the value of the annotation stackbridge.dev/allow-replace that is used up.
 	LastHandledAllowReplace string `json:"lastHandledAllowReplace,omitempty"`
+}
+
+// ResourceOverride is an override, as a custom resource's status shows it.
+type ResourceOverride struct {
+	// Field is its path below spec, such as parameters.apiTag.
+	Field string `json:"field"`
+	// Value is JSON, with secrets masked. A long one is cut short.
+	Value string `json:"value"`
+	// Cause is set, promote or rollout.
+	Cause Cause `json:"cause"`
+	// By is who gave the value.
+	By string `json:"by"`
+	// At is when they did.
+	At metav1.Time `json:"at"`
+	// Covers is the promoted value that an unset returns to.
+	Covers string `json:"covers,omitempty"`
 }

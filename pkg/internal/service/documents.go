@@ -94,8 +94,12 @@ func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number
 	case !errors.Is(err, store.ErrNotFound):
 		return rev, err
 	case env.HasHad(number):
-		return rev, fail(ErrPruned, "revision %d of %s has been pruned; %s lists those that are kept",
-			number, env.Name, phrase.Command(env.Tenant, "history", env.Name))
+		oldest, err := tx.OldestRevision(ctx, env)
+		if err != nil {
+			return rev, err
+		}
+		return rev, fail(ErrPruned, "revision %d of %s has been pruned; the oldest is now %d, and %s lists those that are kept",
+			number, env.Name, oldest, phrase.Command(env.Tenant, "history", env.Name))
 	}
 	return rev, fail(ErrNotFound, "environment %s has no revision %d; its newest is %d", env.Name, number, env.Latest)
 }

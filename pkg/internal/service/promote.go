@@ -23,9 +23,14 @@ func (s *Session) Promote(
 	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
 		return result, err
 	}
+	request.DryRun = request.DryRun || request.WriteOut
 	promote := func(op operation, env store.Environment) (none revision.Result, err error) {
 		if request.From == name {
 			return none, fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", name)
+		}
+		if model.RefusesOverrides(env.Document) && !request.WriteOut {
+			return none, refuseOverrides(env, "edit that, or print it with the promotion written in: "+
+				phrase.Command(tenant, "promote", request.From, name, "-o yaml"))
 		}
 		if err := revision.CheckGate(env, v1alpha1.CausePromote); err != nil {
 			return none, err
@@ -151,6 +156,9 @@ func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
 func (op operation) preparePromotion(
 	ctx context.Context, env store.Environment, promoted v1alpha1.Cargo, cause v1alpha1.Cause,
 ) (p promotion, err error) {
+	if cause == v1alpha1.CauseRollout && model.RefusesOverrides(env.Document) {
+		return p, refuseOverrides(env, "edit that, and leave the environment out of the rollout")
+	}
 	p.sign = func(value v1alpha1.Value, path ...string) v1alpha1.Override {
 		return op.Override(cause, value, path...)
 	}

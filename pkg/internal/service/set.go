@@ -23,7 +23,11 @@ func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1
 	if len(names) == 0 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "give at least one parameter")
 	}
-	set := func(op operation, stack *model.Stack, o model.Overrides) (model.Overrides, error) {
+	set := func(op operation, stack *model.Stack, env store.Environment) (model.Overrides, error) {
+		if model.RefusesOverrides(env.Document) {
+			return nil, refuseOverrides(env, "edit spec.parameters in its document")
+		}
+		o := model.Overrides(env.Overrides)
 		for _, parameter := range names {
 			value, err := stack.Argument(parameter, request.Parameters[parameter])
 			if err != nil {
@@ -36,7 +40,12 @@ func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1
 	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseSet, names, set)
 }
 
-// Unset drops overrides. Unsetting a parameter that has none changes nothing.
+func refuseOverrides(env store.Environment, instead string) error {
+	return fail(ErrConflict, "environment %s has spec.overrides: refuse, so only its document changes it; %s", env.Name, instead)
+}
+
+// Unset drops overrides. A field that is named returns to the promoted value that its own has covered, if there is one.
+// Unsetting a parameter that has none changes nothing.
 func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alpha1.UnsetRequest) (v1alpha1.ChangeResult, error) {
 	if err := s.maySet(tenant, name, request.Fields, request.ChangeOptions); err != nil {
 		return v1alpha1.ChangeResult{}, err
@@ -49,11 +58,12 @@ func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alph
 	if request.All && unlimited != nil {
 		return v1alpha1.ChangeResult{}, unlimited
 	}
-	unset := func(_ operation, stack *model.Stack, all model.Overrides) (model.Overrides, error) {
+	unset := func(_ operation, stack *model.Stack, env store.Environment) (model.Overrides, error) {
 		if request.All {
 			return nil, nil
 		}
-		kept := slices.Clone(all)
+		all := model.Overrides(env.Overrides)
+		var starts []string
 		for _, field := range request.Fields {
 			start := field
 			if stack.Declares(field) || unlimited != nil || slices.ContainsFunc(all, below("parameters."+field)) {
@@ -62,9 +72,11 @@ func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alph
 				return nil, fail(ErrInvalid, "%.80q is neither a parameter nor an override; %s lists the overrides",
 					field, phrase.Command(tenant, "status", name))
 			}
-			kept = slices.DeleteFunc(kept, below(start))
+			starts = append(starts, start)
 		}
-		return kept, nil
+		return all.Unset(func(o v1alpha1.Override) bool {
+			return slices.ContainsFunc(starts, func(start string) bool { return below(start)(o) })
+		}), nil
 	}
 	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseUnset, nil, unset)
 }
@@ -78,7 +90,7 @@ func below(field string) func(v1alpha1.Override) bool {
 
 // changeValues replaces the overrides with those of f. The named parameters come back if they are set aside.
 func (s *Session) changeValues(ctx context.Context, tenant, name string, options v1alpha1.ChangeOptions, cause v1alpha1.Cause,
-	named []string, f func(operation, *model.Stack, model.Overrides) (model.Overrides, error),
+	named []string, f func(operation, *model.Stack, store.Environment) (model.Overrides, error),
 ) (v1alpha1.ChangeResult, error) {
 	result, err := s.changeOne(ctx, tenant, name, options, func(op operation, env store.Environment) (none revision.Result, err error) {
 		in, err := op.WholeInputs(ctx, env)
@@ -86,19 +98,23 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 			return none, err
 		}
 		aside.Stored.Set(&env.Features, in.Undone.WithParametersSet(named))
-		overrides, err := f(op, in.Stack.Stack, env.Overrides)
+		overrides, err := f(op, in.Stack.Stack, env)
 		if err != nil {
 			return none, err
 		}
 		if err := op.StoreOverrides(ctx, env, overrides, cause); err != nil {
 			return none, err
 		}
+		notice := uncoveredNotice(env, overrides)
 		env.Overrides = overrides
 		next, _, err := revision.Rendered(op.Inputs(ctx, env))
 		if err != nil {
 			return none, err
 		}
 		ref, err := op.Propose(ctx, revision.Request{Env: env, Inputs: next, Cause: cause, AllowReplace: options.AllowReplace})
+		if notice != "" {
+			ref.Notice = strings.TrimSuffix(notice+"; "+ref.Notice, "; ")
+		}
 		// This may be the repeat of an unset that was rolled back.
 		if cause == v1alpha1.CauseUnset && len(in.Undone.Fields.InDocuments(overrides)) > 0 {
 			return ref, err
@@ -113,4 +129,18 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		return masked(ctx, s, environmentRef(tenant, name), result, err)
 	}
 	return result, nil
+}
+
+// uncoveredNotice names the fields that have returned to a promoted value, for someone who expects the document's.
+func uncoveredNotice(env store.Environment, now model.Overrides) string {
+	uncovered := now.Where(func(o v1alpha1.Override) bool {
+		return o.Cause != v1alpha1.CauseSet && slices.ContainsFunc(env.Overrides, func(was v1alpha1.Override) bool {
+			return was.Covers != nil && slices.Equal(was.Path, o.Path)
+		})
+	})
+	if len(uncovered) == 0 {
+		return ""
+	}
+	return "back to what was promoted: " + strings.Join(mapped(uncovered, v1alpha1.Override.Field), ", ") +
+		"; unset that again for the document's value"
 }

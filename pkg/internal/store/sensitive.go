@@ -3,11 +3,16 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -32,36 +37,94 @@ func cached[T any](key any, work func() (known T, final bool, err error)) (T, er
 	return known, err
 }
 
-// SecretsOf gives the secrets in the documents and the plans of some of e's revisions. It ignores marks.
+// SecretsOf gives the secrets in the documents and the plans of some of e's revisions, and in
+// the promoted values that e's overrides cover, which those may no longer have. It ignores marks.
 func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision) (sensitive.Known, error) {
-	// A plan changes once, when it gets its last pins.
-	type key struct {
-		id   string
-		pins int
-	}
-	all := make([]sensitive.Known, len(revisions))
-	for i, r := range revisions {
+	groups := grouped(revisions)
+	all := make([]sensitive.Known, len(groups))
+	for i, group := range groups {
+		// A plan changes once, when it gets its last pins.
+		key := sha256.New()
+		for _, r := range group {
+			key.Write(fmt.Appendln(nil, r.ID, len(r.Pins)))
+		}
 		var err error
-		all[i], err = cached(key{r.ID, len(r.Pins)}, func() (none sensitive.Known, final bool, err error) {
-			in, err := t.Inputs(ctx, e, r.Number)
-			if err != nil {
-				return none, false, err
-			}
-			plan, err := t.Plan(ctx, e, r.Number)
-			if err != nil && !errors.Is(err, ErrNotFound) {
-				return none, false, err
-			}
-			values := []any{plain.Decode(in.Stack), plain.Decode(in.Environment), plain.Decode(in.Cluster)}
-			for _, n := range append(plan.Nodes, plan.LeftRunning...) {
-				values = append(values, plain.Decode(n.Spec))
-			}
-			return withDigests(none.Learn(values...), plan, r.Pins), err == nil || r.Phase != v1alpha1.PhaseProgressing, nil
-		})
+		all[i], err = cached(string(key.Sum(nil)), func() (sensitive.Known, bool, error) { return t.secretsIn(ctx, e, group) })
 		if err != nil {
 			return sensitive.Known{}, err
 		}
 	}
-	return sensitive.Join(all...), nil
+	known := sensitive.Join(all...)
+	for _, o := range e.Overrides {
+		if o.Covers != nil {
+			known = known.Learn(plain.With(nil, o.Path, plain.Decode(o.Covers.Value)))
+		}
+	}
+	return known, nil
+}
+
+// groupSize is how many older revisions are searched and cached together, because an environment can keep thousands.
+const groupSize = 64
+
+// grouped leaves the newest revisions single, or each new one would have a whole group searched again.
+func grouped(revisions []Revision) (groups [][]Revision) {
+	older, newest := map[int][]Revision{}, 0
+	for _, r := range revisions {
+		newest = max(newest, r.Number/groupSize)
+	}
+	for _, r := range revisions {
+		if n := r.Number / groupSize; n < newest && len(revisions) > groupSize {
+			older[n] = append(older[n], r)
+		} else {
+			groups = append(groups, []Revision{r})
+		}
+	}
+	return slices.AppendSeq(groups, maps.Values(older))
+}
+
+// secretsIn searches each text that some revisions have once. The result is final unless one of them has yet to get its plan.
+func (t *Tx) secretsIn(ctx context.Context, e Environment, revisions []Revision) (known sensitive.Known, final bool, err error) {
+	var numbers []int
+	for _, r := range revisions {
+		numbers = append(numbers, r.Number)
+	}
+	documents, err := all(ctx, t, pgx.RowTo[string], `
+		WITH some_of AS (SELECT * FROM revisions WHERE environment = $1 AND number = ANY ($2))
+		SELECT document::text FROM stack_versions
+		WHERE tenant = $3 AND stack = $4 AND version IN (SELECT stack_version FROM some_of WHERE stack_document IS NULL)
+		UNION SELECT stack_document::text FROM some_of WHERE stack_document IS NOT NULL
+		UNION SELECT document::text FROM some_of
+		UNION SELECT cluster_document::text FROM some_of`, e.UID, numbers, e.Tenant, e.Stack)
+	if err != nil {
+		return known, false, err
+	}
+	if len(documents) == 0 {
+		return known, false, ErrNotFound
+	}
+	plans, err := mapOf[int, engine.Plan](ctx, t, `
+		SELECT number AS key, plan AS value FROM revisions r JOIN plans p ON (p.environment, p.digest) = (r.environment, r.plan_digest)
+		WHERE r.environment = $1 AND number = ANY ($2)`, e.UID, numbers)
+	if err != nil {
+		return known, false, err
+	}
+	texts := sets.New(documents...)
+	for _, plan := range plans {
+		for _, n := range slices.Concat(plan.Nodes, plan.LeftRunning) {
+			texts.Insert(string(n.Spec))
+		}
+	}
+	var values []any
+	for _, text := range sets.List(texts) {
+		values = append(values, plain.Decode([]byte(text)))
+	}
+	known = known.Learn(values...)
+	final = true
+	for _, r := range revisions {
+		plan, planned := plans[r.Number]
+		known = withDigests(known, plan, r.Pins)
+		final = final && (planned || r.Phase != v1alpha1.PhaseProgressing)
+	}
+	return known, final, nil
 }
 
 // withDigests adds those of the artifacts that hold a secret, the names that are made of them, and config servers' pins.

@@ -47,6 +47,8 @@ func (r *resource) statusWith(v condition) v1alpha1.ResourceStatus {
 		status.URLs = env.URLs
 		status.Holds = texts(env.Holds)
 		status.SetAside = texts(env.SetAside)
+		status.Overrides = overridesIn(env.Overrides)
+		status.OverrideCount = len(env.Overrides)
 	}
 	// Consent lasts until the resource is stored, whether or not that needed it.
 	if annotations := r.object.GetAnnotations(); !r.changed() {
@@ -54,6 +56,30 @@ func (r *resource) statusWith(v condition) v1alpha1.ResourceStatus {
 		status.LastHandledAllowReplace = annotations[v1alpha1.AnnotationAllowReplace]
 	}
 	return status
+}
+
+// overridesIn takes overrides whose secrets are masked.
+func overridesIn(overrides []v1alpha1.Override) (shown []v1alpha1.ResourceOverride) {
+	for _, o := range overrides {
+		// The API server keeps whole seconds, and any more would pass for news.
+		item := v1alpha1.ResourceOverride{
+			Field: o.Field(), Value: shortened(o.Value), Cause: o.Cause, By: o.By, At: metav1.Unix(o.At.Unix(), 0),
+		}
+		if o.Covers != nil {
+			item.Covers = shortened(o.Covers.Value)
+		}
+		shown = append(shown, item)
+	}
+	return shown
+}
+
+// shortened keeps a status within what the API server stores.
+func shortened(value v1alpha1.Value) string {
+	const most = 256
+	if text := []rune(string(value)); len(text) > most {
+		return string(text[:most]) + "..."
+	}
+	return string(value)
 }
 
 func texts[T fmt.Stringer](items []T) (all []string) {

@@ -13,18 +13,52 @@ import (
 // Overrides are laid over an Environment, and stored apart from it. They are in order of their paths.
 type Overrides []v1alpha1.Override
 
-// With returns o with further overrides, which replace those of the same path. An equal value keeps its history.
+// With returns o with further overrides, which replace those of the same path. One that brings nothing new keeps
+// its history. A value from set covers a promoted one, and a promoted value replaces both.
 func (o Overrides) With(further ...v1alpha1.Override) Overrides {
 	o = slices.Clone(o)
 	for _, override := range further {
 		i, found := slices.BinarySearchFunc(o, override, func(a, b v1alpha1.Override) int { return slices.Compare(a.Path, b.Path) })
 		if !found {
 			o = slices.Insert(o, i, override)
-		} else if !sameValue(o[i], override) {
+			continue
+		}
+		if override.Cause == v1alpha1.CauseSet && override.Covers == nil {
+			override.Covers = o.promotedAt(override.Path)
+		}
+		if !sameLayers(o[i], override) {
 			o[i] = override
 		}
 	}
 	return o
+}
+
+// Unset takes the top value off each of o that matches, which lays bare any that it covers.
+func (o Overrides) Unset(match func(v1alpha1.Override) bool) (left Overrides) {
+	for _, override := range o {
+		if !match(override) {
+			left = append(left, override)
+		} else if override.Covers != nil {
+			left = append(left, *override.Covers)
+		}
+	}
+	return left
+}
+
+// Promoted gives those from promotions and rollouts, whether or not a value from set covers them.
+func (o Overrides) Promoted() Overrides {
+	return o.Unset(func(own v1alpha1.Override) bool {
+		return own.Cause != v1alpha1.CausePromote && own.Cause != v1alpha1.CauseRollout
+	})
+}
+
+func (o Overrides) promotedAt(path []string) *v1alpha1.Override {
+	for _, promoted := range o.Promoted() {
+		if slices.Equal(promoted.Path, path) {
+			return &promoted
+		}
+	}
+	return nil
 }
 
 // Where gives those of o that match.
@@ -43,25 +77,47 @@ func (o Overrides) sets(path []string) bool {
 	return slices.ContainsFunc(o, func(own v1alpha1.Override) bool { return slices.Equal(own.Path, path) })
 }
 
-// Differing names the fields that only one of o and other has, or to which they give other values.
+// Differing names the fields that only one of o and other has, or to which they give other values, now or after an unset.
 func (o Overrides) Differing(other Overrides) []string {
 	var fields []string
 	for _, override := range slices.Concat(o, other) {
-		if !o.Has(override) || !other.Has(override) {
+		same := func(own v1alpha1.Override) bool {
+			return slices.Equal(own.Path, override.Path) && sameLayers(own, override)
+		}
+		if !slices.ContainsFunc(o, same) || !slices.ContainsFunc(other, same) {
 			fields = append(fields, override.Field())
 		}
 	}
 	return sortedSet(fields)
 }
 
+// sameLayers reports whether a and b are alike to a set and to an unset.
+func sameLayers(a, b v1alpha1.Override) bool {
+	if !sameValue(a, b) || (a.Cause == v1alpha1.CauseSet) != (b.Cause == v1alpha1.CauseSet) {
+		return false
+	}
+	if a.Covers == nil || b.Covers == nil {
+		return a.Covers == b.Covers
+	}
+	return sameValue(*a.Covers, *b.Covers)
+}
+
 func sameValue(a, b v1alpha1.Override) bool {
 	return reflect.DeepEqual(plain.Decode(a.Value), plain.Decode(b.Value))
 }
 
-// UntouchedBy gives those of o whose field a new document leaves as it was in the old.
+// RefusesOverrides reports whether a stored Environment is the only truth. Parsing it would compile every expression.
+func RefusesOverrides(document []byte) bool {
+	return specField(plain.Decode(document), []string{"overrides"}) == string(v1alpha1.OverridesRefuse)
+}
+
+// UntouchedBy gives those of o whose field a new document leaves as it was in the old, and none if that refuses overrides.
 func (o Overrides) UntouchedBy(was, is []byte) Overrides {
 	if len(o) == 0 {
 		return o
+	}
+	if RefusesOverrides(is) {
+		return nil
 	}
 	before, after := plain.Decode(was), plain.Decode(is)
 	return o.Where(func(override v1alpha1.Override) bool {
@@ -147,5 +203,12 @@ func (o Overrides) Reverting(before, after Overrides) Overrides {
 		is := after.Where(func(is v1alpha1.Override) bool { return slices.Equal(is.Path, was.Path) })
 		return len(is) == 0 && !o.sets(was.Path) || len(is) == 1 && o.Has(is[0])
 	})
-	return o.Where(func(own v1alpha1.Override) bool { return !after.Has(own) }).With(restored...)
+	kept := o.Where(func(own v1alpha1.Override) bool { return !after.Has(own) })
+	for i, own := range kept {
+		// Or an unset would bring the change back.
+		if own.Covers != nil && after.Has(*own.Covers) {
+			kept[i].Covers = before.promotedAt(own.Path)
+		}
+	}
+	return kept.With(restored...)
 }

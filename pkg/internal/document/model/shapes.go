@@ -75,6 +75,7 @@ func newEnvironmentShape() *shape {
 		"ttl":             parses(parseStoredTTL),
 		"onFailure":       oneOf(v1alpha1.OnFailureHold, v1alpha1.OnFailureRollback, v1alpha1.OnFailureContinue),
 		"updates":         oneOf(v1alpha1.UpdatesAuto, v1alpha1.UpdatesManual),
+		"overrides":       oneOf(v1alpha1.OverridesAllow, v1alpha1.OverridesRefuse),
 		"volumes":         oneOf(v1alpha1.VolumesKeep, v1alpha1.VolumesDelete),
 		"access":          oneOf(v1alpha1.AccessNamespace, v1alpha1.AccessCluster),
 	})

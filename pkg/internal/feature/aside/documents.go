@@ -122,7 +122,9 @@ func (t trees) namesVersion() bool {
 }
 
 // policies say how an environment is treated, and not what runs there. They hold as they are stored.
-var policies = []string{"failAfter", "lend", "notSecret", "onFailure", "protected", "stackVersion", "timeout", "ttl", "updates", "volumes"}
+var policies = []string{
+	"failAfter", "lend", "notSecret", "onFailure", "overrides", "protected", "stackVersion", "timeout", "ttl", "updates", "volumes",
+}
 
 // differences lists the fields that stored has otherwise than running.
 func differences(stored, running trees) (fields Fields) {

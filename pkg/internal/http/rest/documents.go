@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"strconv"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -67,11 +69,15 @@ func (d documents) routes(path string, document reflect.Type) {
 
 	get := operation("get"+d.kind, "GET "+path, "Read the "+d.kind+" as it is stored")
 	get.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"application/json": content}}}
-	if d.kind == v1alpha1.KindStack {
+	switch d.kind {
+	case v1alpha1.KindStack:
 		register(d.server, get, func(ctx context.Context, in *versionInput) (*storedOutput, error) {
 			return d.get(ctx, &in.request, in.Version)
 		})
-	} else {
+	case v1alpha1.KindEnvironment:
+		get.Description = "With revision or at, it is read as that revision had it, with the overrides laid over it."
+		register(d.server, get, d.getEnvironment)
+	default:
 		register(d.server, get, func(ctx context.Context, in *request) (*storedOutput, error) { return d.get(ctx, in, 0) })
 	}
 
@@ -112,6 +118,34 @@ func (d documents) get(ctx context.Context, in *request, version int) (*storedOu
 	stored, err := d.server.session(ctx).Document(ctx, in.ref(d.kind), version)
 	return &storedOutput{
 		ContentType: "application/json", ETag: `"` + stored.ETag + `"`, Version: stored.ResourceVersion, Body: stored.JSON,
+	}, err
+}
+
+type pastInput struct {
+	request
+	Revision int       `query:"revision" minimum:"1" maximum:"2147483647" doc:"Picks a revision by its number."`
+	At       time.Time `query:"at" doc:"Picks the revision that was the active one at this time."`
+}
+
+// environmentOutput is a storedOutput with the headers of a past document.
+type environmentOutput struct {
+	ContentType  string `header:"Content-Type" hidden:"true"`
+	ETag         string `header:"ETag"`
+	Version      string `header:"Stackbridge-Resource-Version" doc:"As the document's metadata.resourceVersion, it makes an apply fail after a change."` //nolint:lll // A tag cannot be wrapped.
+	Revision     string `header:"Stackbridge-Revision" doc:"The number of the revision that was picked."`
+	StackVersion string `header:"Stackbridge-Stack-Version" doc:"The version of the Stack in that revision."`
+	Body         []byte
+}
+
+func (d documents) getEnvironment(ctx context.Context, in *pastInput) (*environmentOutput, error) {
+	if in.Revision == 0 && in.At.IsZero() {
+		out, err := d.get(ctx, &in.request, 0)
+		return &environmentOutput{ContentType: out.ContentType, ETag: out.ETag, Version: out.Version, Body: out.Body}, err
+	}
+	past, err := d.server.session(ctx).PastEnvironment(ctx, in.tenant, in.name, service.When{Revision: in.Revision, At: in.At})
+	return &environmentOutput{
+		ContentType: "application/json", ETag: `"` + past.ETag + `"`, Body: past.JSON,
+		Revision: strconv.Itoa(past.Revision), StackVersion: strconv.Itoa(past.StackVersion),
 	}, err
 }
 

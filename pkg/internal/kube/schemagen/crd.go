@@ -23,6 +23,7 @@ var columns = map[string][]column{
 		{Name: "Version", Type: "integer", JSONPath: ".status.stackVersion"},
 		{Name: "Revision", Type: "integer", JSONPath: ".status.revision"},
 		{Name: "Health", Type: "string", JSONPath: ".status.health"},
+		{Name: "Overrides", Type: "integer", JSONPath: ".status.overrideCount"},
 		{Name: "Target", Type: "string", JSONPath: ".status.namespace", Priority: 1},
 	},
 	v1alpha1.KindCluster: {{Name: "Flux", Type: "string", JSONPath: ".status.fluxVersion"}},
