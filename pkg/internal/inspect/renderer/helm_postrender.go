@@ -2,13 +2,19 @@ package renderer
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
@@ -18,12 +24,26 @@ const annotationFile = "postrenderer.helm.sh/postrender-filename"
 // postRender does what helm-controller's post-renderers do. Since those always run, it is kustomize that reads a chart's YAML,
 // and that takes an unquoted yes for a string.
 func (h *helmJob) postRender(documents []document) ([]manifest, error) {
-	resources, err := readResources(documents)
+	var all []manifest
+	keep := func(r *resource.Resource) error {
+		m, err := h.manifestOf(r)
+		all = append(all, m)
+		return err
+	}
+	patched := slices.ContainsFunc(h.release.Spec.PostRenderers, func(step helmv2.PostRenderer) bool { return step.Kustomize != nil })
+	if !patched || len(documents) == 0 {
+		// Parsed YAML takes many times its text, so none is held longer than it must be.
+		err := eachResource(documents, keep)
+		return all, err
+	}
+
+	resources := resmap.New()
+	err := eachResource(documents, resources.Append)
 	if err != nil {
 		return nil, err
 	}
 	for i, step := range h.release.Spec.PostRenderers {
-		if step.Kustomize == nil || len(documents) == 0 {
+		if step.Kustomize == nil {
 			continue
 		}
 		resources, err = patch(resources, step.Kustomize)
@@ -31,45 +51,66 @@ func (h *helmJob) postRender(documents []document) ([]manifest, error) {
 			return nil, fmt.Errorf("postRenderers[%d]: %w", i, err)
 		}
 	}
-
-	all := make([]manifest, resources.Size())
-	for i, resource := range resources.Resources() {
-		m := &all[i]
-		m.file = resource.GetAnnotations(annotationFile)[annotationFile]
-		if err := resource.PipeE(kyaml.ClearAnnotation(annotationFile)); err != nil {
-			return nil, err
+	for _, r := range resources.Resources() {
+		if err := keep(r); err != nil {
+			return nil, fmt.Errorf("%s %s: %w", r.GetKind(), r.GetName(), err)
 		}
-		data, err := resource.MarshalJSON()
-		if err == nil {
-			err = kjson.Unmarshal(data, &m.object)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("YAML parse error on %s: %w", m.file, err)
-		}
-		h.markRendered(m.object)
 	}
 	return all, nil
 }
 
-func readResources(documents []document) (resmap.ResMap, error) {
+func (h *helmJob) manifestOf(r *resource.Resource) (manifest, error) {
+	m := manifest{file: r.GetAnnotations(annotationFile)[annotationFile]}
+	if err := r.PipeE(kyaml.ClearAnnotation(annotationFile)); err != nil {
+		return m, err
+	}
+	data, err := r.MarshalJSON()
+	if err == nil {
+		err = kjson.Unmarshal(data, &m.object)
+	}
+	h.markRendered(m.object)
+	return m, err
+}
+
+func eachResource(documents []document, use func(*resource.Resource) error) error {
 	factory := provider.NewDefaultDepProvider().GetResourceFactory()
-	all := resmap.New()
+	seen := map[resid.ResId]string{}
 	for _, d := range documents {
-		resources, err := factory.SliceFromBytes([]byte(d.text))
-		if err != nil {
-			return nil, fmt.Errorf("YAML parse error on %s: %w", d.file, err)
+		var resources []*resource.Resource
+		text, err := refold(d.text)
+		if err == nil {
+			resources, err = factory.SliceFromBytes([]byte(text))
 		}
-		for _, resource := range resources {
-			err := resource.PipeE(kyaml.SetAnnotation(annotationFile, d.file))
-			if err == nil {
-				err = all.Append(resource)
+		if err != nil {
+			return fmt.Errorf("YAML parse error on %s: %w", d.file, err)
+		}
+		for _, r := range resources {
+			id := r.CurId()
+			id.Namespace = id.EffectiveNamespace()
+			if first, twice := seen[id]; twice {
+				return fmt.Errorf("%s %s is both in %s and in %s, which Flux refuses", id.Kind, id.Name, first, d.file)
 			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", d.file, err)
+			seen[id] = d.file
+			if err := errors.Join(r.PipeE(kyaml.SetAnnotation(annotationFile, d.file)), use(r)); err != nil {
+				return fmt.Errorf("%s: %w", d.file, err)
 			}
 		}
 	}
-	return all, nil
+	return nil
+}
+
+var foldedText = regexp.MustCompile(`(?m)>[-+0-9]*\s*(#.*)?$`)
+
+// refold writes a document anew, as Helm does before the post-renderers. That adds line breaks to folded text, and is slow.
+func refold(text string) (string, error) {
+	if !foldedText.MatchString(text) {
+		return text, nil
+	}
+	nodes, err := kio.ParseAll(text)
+	if err != nil {
+		return "", err
+	}
+	return kio.StringAll(nodes)
 }
 
 func patch(resources resmap.ResMap, step *helmv2.Kustomize) (resmap.ResMap, error) {

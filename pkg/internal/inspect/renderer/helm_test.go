@@ -43,6 +43,11 @@ labels: {team: a, helm.toolkit.fluxcd.io/name: web, helm.toolkit.fluxcd.io/names
 annotations: {note: b, meta.helm.sh/release-name: site, meta.helm.sh/release-namespace: there}`)
 }
 
+func TestFoldedTextGainsLinesAsInFlux(t *testing.T) {
+	chart := files{"templates/a.yaml": configMap("a", "data:\n  said: >-\n    x\n      y\n    z")}
+	equal(t, said(succeeds(t, shared, chartJob(chart, "{}"), nil)), "x\n\n\n  y\nz")
+}
+
 func TestTemplateSeesReleaseAndCluster(t *testing.T) {
 	job := chartJob(saying(`{{ with .Release }}{{ .Name }} {{ .Namespace }} {{ .Revision }} {{ .IsInstall }} {{ .IsUpgrade }}{{ end }} `+
 		`{{ with .Capabilities }}{{ .KubeVersion }} {{ .KubeVersion.Minor }} {{ .APIVersions.Has "apps/v1/Deployment" }} `+
@@ -140,17 +145,18 @@ postRenderStrategy: `
 	fails(t, shared, chartJob(chart, spec+"separate"), nil, "postRenderers[0]: no resource matches strategic merge patch")
 	for strategy, want := range map[string]string{"": "here web", "combined": "here web", "nohooks": " "} {
 		out := succeeds(t, shared, chartJob(chart, spec+strategy), nil)
-		equalYAML(t, out.Objects[0].Object["spec"],
-			`template: {spec: {containers: [{name: app, image: "example.com/app:v2", tty: true}, {name: side, image: "example.com/side:v1"}]}}`)
-		equalYAML(t, out.Objects[0].GetAnnotations(), "{patched: here, meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: shop}")
+		equalYAML(t, out.Objects[0].Object["spec"], `template: {spec: {containers: [
+  {name: app, image: "example.com/app:v2", tty: true}, {name: side, image: "example.com/side:v1"}]}}`)
+		equalYAML(t, out.Objects[0].GetAnnotations(),
+			"{patched: here, meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: shop}")
 		equal(t, out.Hooks[0].GetAnnotations()["patched"]+" "+out.Hooks[0].GetLabels()["helm.toolkit.fluxcd.io/name"], want)
 	}
 }
 
 func TestLookup(t *testing.T) {
 	job := chartJob(saying(`{{ (lookup "v1" "Service" "shop" "db").spec.port | kindOf }} {{ lookup "v1" "Service" "shop" "none" }} `+
-		`{{ range (lookup "v1" "Service" "shop" "").items }}{{ .name }}{{ end }} {{ tpl "{{ (lookup \"v1\" \"Service\" \"shop\" \"db\").spec }}" . }}`,
-	), "{}")
+		`{{ range (lookup "v1" "Service" "shop" "").items }}{{ .name }}{{ end }} `+
+		`{{ tpl "{{ (lookup \"v1\" \"Service\" \"shop\" \"db\").spec }}" . }}`), "{}")
 	cluster := holding(map[string]string{"Service/shop/db": "spec: {port: 5432}", "Service/shop/": "items: [{name: a}, {name: b}]"})
 	equal(t, said(succeeds(t, shared, job, cluster)), "int64 map[] ab map[port:5432]")
 
@@ -160,13 +166,16 @@ func TestLookup(t *testing.T) {
 
 func TestFaultsOfAChart(t *testing.T) {
 	schema := files{"values.schema.json": `{"properties": {"size": {"type": "integer"}}}`}
-	sub := files{"charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}", "charts/db/values.schema.json": schema["values.schema.json"]}
+	sub := files{
+		"charts/db/Chart.yaml":         "{apiVersion: v2, name: db, version: 1.0.0}",
+		"charts/db/values.schema.json": schema["values.schema.json"],
+	}
 	for cause, job := range map[string]Job{
 		"size is needed":                      chartJob(saying(`{{ required "size is needed" .Values.size }}`), "{}"),
 		"parse error at (app/templates/_say":  chartJob(saying(`{{ if }}`), "{}"),
 		`function "env" not defined`:          chartJob(saying(`{{ env "HOME" }}`), "{}"),
 		"YAML parse error on app/templates/a": chartJob(files{"templates/a.yaml": "a: b: c"}, "{}"),
-		"already registered id":               chartJob(files{"templates/a.yaml": deployment, "templates/b.yaml": deployment}, "{}"),
+		"Deployment app is both in":           chartJob(files{"templates/a.yaml": deployment, "templates/b.yaml": deployment}, "{}"),
 		"a.yaml has no apiVersion":            chartJob(files{"templates/a.yaml": "{kind: Pod, metadata: {name: a}}"}, "{}"),
 		"notes fail too":                      chartJob(files{"templates/NOTES.txt": `{{ fail "notes fail too" }}`}, "{}"),
 		"requires kubeVersion: >=1.40":        chartJob(files{"Chart.yaml": chartYAML + "kubeVersion: '>=1.40'"}, "{}"),

@@ -108,8 +108,9 @@ func patches(given []kustomize.Patch) (all []types.Patch) {
 	for _, p := range given {
 		converted := types.Patch{Patch: p.Patch}
 		if t := p.Target; t != nil {
+			kind := resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}
 			converted.Target = &types.Selector{
-				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
+				ResId:         resid.ResId{Gvk: kind, Name: t.Name, Namespace: t.Namespace},
 				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
 			}
 		}

@@ -41,7 +41,8 @@ func TestOverlayIsBuiltAsFluxsLibraryBuildsIt(t *testing.T) {
 		"{path: prod, namePrefix: a-, components: [../extra, ../absent], ignoreMissingComponents: true}",
 		"{path: base, images: [{name: example.com/app, digest: 'sha256:abc'}, {name: example.com/side, newName: other}]}",
 		"{path: base, images: [{name: example.com/app, newName: other}]}",
-		`{path: prod, patches: [{target: {group: apps, kind: Deployment, name: ".*app"}, patch: "- {op: add, path: /spec/replicas, value: 2}"},
+		`{path: prod, patches: [
+			{target: {group: apps, kind: Deployment, name: ".*app"}, patch: "- {op: add, path: /spec/replicas, value: 2}"},
 			{target: {labelSelector: a=b}, patch: "- {op: remove, path: /spec}"}]}`,
 	} {
 		t.Run(spec, func(t *testing.T) {

@@ -55,7 +55,7 @@ func TestExplosionEndsWithItsCause(t *testing.T) {
 		"large chart":       {chartJob(zeros, "{}"), "larger than the maximum size"},
 		"large source":      {overlayJob(zeros, "{}"), "larger than 64 MiB"},
 		"long error":        {says(`{{ fail (repeat 100000 "x") }}`), "too long to show"},
-		"many lookups":      {says(`{{ range $i := 1000 }}{{ lookup "v1" "Pod" "a" (print $i) }}{{ end }}`), "more than 200 different reads"},
+		"many lookups":      {says(`{{ range $i := 1000 }}{{ lookup "v1" "Pod" "a" (print $i) }}{{ end }}`), "200 different reads"},
 		"long lookup":       {says(`{{ lookup "v1" "Pod" "a" (repeat 2000 "x") }}`), "longer than 1024 bytes"},
 	} {
 		t.Run(name, func(t *testing.T) {
