@@ -118,13 +118,12 @@ func succeeds(t testing.TB, r *Renderer, job Job, read Reader) rendered.Output {
 	return out
 }
 
-func fails(t *testing.T, r *Renderer, job Job, read Reader, cause string) string {
+func fails(t *testing.T, r *Renderer, job Job, read Reader, cause string) {
 	t.Helper()
 	out, err := r.Render(t.Context(), job, read)
 	if err != nil || !strings.Contains(out.Failure, cause) || len(out.Objects) > 0 {
 		t.Fatalf("error %v, failure %q and %d objects, want a failure with %q", err, out.Failure, len(out.Objects), cause)
 	}
-	return out.Failure
 }
 
 func said(out rendered.Output) string { return text(out.Objects[0].Object, "data", "said") }
