@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func fitted(head string, pieces []piece) string {
 		}
 		pieces[i].text = ""
 		count++
-		if about := code(shortened(pieces[i].about, 80)); !slices.Contains(leftOut, about) {
+		if about := codeSpan(phrase.Cut(pieces[i].about, 80)); !slices.Contains(leftOut, about) {
 			leftOut = append(leftOut, about)
 		}
 	}
@@ -66,15 +67,53 @@ func fitted(head string, pieces []piece) string {
 	return text.String()
 }
 
-// code gives text as a code span, the one place in a line where nothing is markup, a mention or a link.
-func code(text string) string {
-	const longestSpan = 2500
-	text = shortened(oneLine(text), longestSpan)
+// codeSpan gives text as the one thing in a line within which nothing is markup, a mention or a link.
+func codeSpan(text string) string {
+	text = oneLine(text)
 	fence := fenceFor(text, 1)
 	if len(fence) > 1 || text == "" {
 		text = " " + text + " "
 	}
 	return fence + text + fence
+}
+
+var harmlessWord = regexp.MustCompile(`^([A-Za-z]+|[0-9]{1,6}s?)[,;:]?$`)
+
+// prose leaves the plain words of a text as they are, and puts all else into code spans.
+func prose(text string) string {
+	const longestProse = 2500
+	var parts, run []string
+	flush := func() {
+		if run != nil {
+			parts = append(parts, codeSpan(strings.Join(run, " ")))
+		}
+		run = nil
+	}
+	for word := range strings.FieldsSeq(phrase.Cut(printable(text), longestProse)) {
+		if harmlessWord.MatchString(word) {
+			flush()
+			parts = append(parts, word)
+		} else {
+			run = append(run, word)
+		}
+	}
+	flush()
+	return strings.Join(parts, " ")
+}
+
+// folds gives blocks of lines in as many folds as it takes, so that a large one is not left out with all the others.
+func folds(title string, blocks []string, like piece) (pieces []piece) {
+	const longestFold = 8 << 10
+	for len(blocks) > 0 {
+		n := 1
+		for size := len(blocks[0]); n < len(blocks) && size+len(blocks[n]) <= longestFold; n++ {
+			size += len(blocks[n])
+		}
+		like.text = folded(title, strings.Join(blocks[:n], ""))
+		pieces = append(pieces, like)
+		blocks = blocks[n:]
+	}
+	return pieces
 }
 
 // folded gives lines as a block that opens on a click.
@@ -90,11 +129,4 @@ func fenceFor(text string, least int) string {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)
-}
-
-func shortened(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }

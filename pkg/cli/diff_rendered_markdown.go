@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,17 +31,17 @@ func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
 		if document.ManagedBy == v1alpha1.ManagerKubernetes {
 			text += "; its Kubernetes resource manages it, so apply needs --take-over"
 		}
-		summary = append(summary, piece{text: "- " + code(text) + "\n", about: "a document", gravity: gravityOfPlain})
+		summary = append(summary, piece{text: "- " + prose(text) + "\n", about: "a document", gravity: gravityOfPlain})
 	}
 	for _, d := range equalDiffs(p.Diffs) {
 		summary = append(summary, d.summary()...)
-		details = append(details, d.details())
+		details = append(details, d.details()...)
 	}
 	for _, component := range rendered.Outline(changes) {
 		for i, part := range component.Parts {
-			title := code(component.Name) + " in " + code(part.Where())
+			title := "**" + codeSpan(component.Name) + "** in " + prose(part.Where())
 			if i > 0 {
-				title = "But " + title
+				title = "but " + title
 			}
 			summary = append(summary, partSummary(title, component.Name, part)...)
 			details = append(details, partDetails(component.Name, part)...)
@@ -50,16 +51,16 @@ func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
 }
 
 func partSummary(title, component string, part rendered.Part) []piece {
-	head := piece{text: "- " + title + ": " + code(part.Summary()) + "\n", about: component, gravity: part.Gravity()}
+	head := piece{text: "- " + title + ": " + prose(part.Summary()) + "\n", about: component, gravity: part.Gravity()}
 	if part.Problem != "" {
-		head.text += "  - :x: " + code(part.Problem) + "\n"
+		head.text += "  - :x: " + prose(part.Problem) + "\n"
 	}
 	if part.Record != "" {
-		head.text += "  - " + code(part.Record) + "\n"
+		head.text += "  - " + prose(part.Record) + "\n"
 	}
 	pieces := []piece{head}
 	for _, note := range part.Notes {
-		text := code(rendered.NoteText(note))
+		text := prose(rendered.NoteText(note))
 		if rendered.IsGrave(note.Reason) {
 			text = ":warning: " + text
 		}
@@ -69,33 +70,19 @@ func partSummary(title, component string, part rendered.Part) []piece {
 	return pieces
 }
 
-// partDetails gives a long part in several folds, so that one large object does not take the others along.
-func partDetails(component string, part rendered.Part) (pieces []piece) {
-	const longestFold = 8 << 10
-	title, body := component+" in "+part.Where(), ""
+func partDetails(component string, part rendered.Part) []piece {
+	title := component + " in " + part.Where()
 	if part.Relative {
 		title += ", where it differs"
 	}
-	flush := func() {
-		if body != "" {
-			pieces = append(pieces, piece{text: folded(title, body), about: component, gravity: gravityOfDetails + part.Gravity()})
-		}
-		body = ""
-	}
-	add := func(text string) {
-		if len(body)+len(text) > longestFold {
-			flush()
-		}
-		body += text
-	}
+	var blocks []string
 	for _, entry := range part.Entries {
-		add(diffBlock(entryLines([]rendered.Entry{entry})))
+		blocks = append(blocks, diffBlock(entryLines([]rendered.Entry{entry})))
 	}
 	for _, text := range part.Without {
-		add("  not here: " + oneLine(text) + "\n")
+		blocks = append(blocks, "  not here: "+oneLine(text)+"\n")
 	}
-	flush()
-	return pieces
+	return folds(title, blocks, piece{about: component, gravity: gravityOfDetails + part.Gravity()})
 }
 
 // diffBlock puts the sign first on each line, where it gives the colour.
@@ -137,7 +124,7 @@ func equalDiffs(diffs []v1alpha1.Diff) (groups []*plainDiff) {
 
 func (d *plainDiff) summary() []piece {
 	where := rendered.Where(d.environments)
-	head := piece{text: "- " + code(where), about: where, gravity: gravityOfPlain}
+	head := piece{text: "- " + prose(where), about: where, gravity: gravityOfPlain}
 	if d.Suspended {
 		head.text += ", once resumed"
 	}
@@ -147,25 +134,28 @@ func (d *plainDiff) summary() []piece {
 	}
 	switch {
 	case d.Problem != "":
-		head.text += ": :x: cannot be rendered, and would fail: " + code(d.Problem) + "\n"
+		head.text += ": :x: cannot be rendered, and would fail: " + prose(d.Problem) + "\n"
 		head.gravity = -1
 	case changed != nil:
-		head.text += ": " + code(phrase.List(changed)) + "\n"
+		head.text += ": " + prose(phrase.List(changed)) + "\n"
 	default:
 		head.text += ": " + phrase.Count(len(d.Objects), "object") + " to write or delete\n"
 	}
 	pieces := []piece{head}
 	for _, loss := range d.Losses {
 		pieces[0].gravity = -1
-		pieces = append(pieces, piece{text: "  - :warning: needs `--allow-replace`: " + code(loss) + "\n", about: where, under: true})
+		pieces = append(pieces, piece{text: "  - :warning: needs `--allow-replace`: " + prose(loss) + "\n", about: where, under: true})
 	}
 	return pieces
 }
 
-func (d *plainDiff) details() piece {
-	where := rendered.Where(d.environments)
-	if d.body == "" {
-		return piece{}
+var signed = regexp.MustCompile(`^( +)([-+~!]) `)
+
+func (d *plainDiff) details() []piece {
+	var blocks []string
+	for line := range strings.Lines(d.body) {
+		blocks = append(blocks, signed.ReplaceAllString(line, "$2$1"))
 	}
-	return piece{text: folded("What Flux is given in "+where, d.body), about: where, gravity: gravityOfDetails + gravityOfPlain}
+	where := rendered.Where(d.environments)
+	return folds("What Flux is given in "+where, blocks, piece{about: where, gravity: gravityOfDetails + gravityOfPlain})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -23,7 +22,7 @@ type comparison struct {
 
 func newComparison(before, after Side) *comparison {
 	c := &comparison{before: newSide(before), after: newSide(after)}
-	if before.present() && after.present() && before.Environment != after.Environment {
+	if before.Environment.Name != "" && after.Environment.Name != "" && before.Environment != after.Environment {
 		c.alike = between(own{before.Environment.Name, before.Namespace}, own{after.Environment.Name, after.Namespace})
 	}
 	was, is := c.before.objects, c.after.objects
@@ -73,8 +72,8 @@ func (c *comparison) skips(p pair) bool {
 	if p.latest().role != inCRDFolder || c.alike != nil {
 		return false
 	}
-	policy := c.after.release.crdPolicy(c.lastOp())
-	return p.is == nil || policy == helmv2.Skip || policy == helmv2.Create && p.was != nil
+	creates, updates := c.after.release.appliesCRDs(c.lastOp())
+	return p.is == nil || !p.is.isCRD() || !creates || !updates && p.was != nil
 }
 
 // Written lists the objects of after that Flux would create or change, without hooks. They are not copies, and hide nothing.

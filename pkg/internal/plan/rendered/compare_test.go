@@ -56,8 +56,10 @@ func TestFields(t *testing.T) {
 		"another version of a kind": {
 			doc("x.io/v1", "X", "x", ""), doc("x.io/v2", "X", "x", ""), []string{`X/x ~ apiVersion: "x.io/v1" -> "x.io/v2"`},
 		},
-		"another group":     {doc("x.io/v1", "X", "x", ""), doc("y.io/v1", "X", "x", ""), []string{"X/x created", "X/x deleted"}},
-		"another namespace": {configMap("c", ""), configMap("c, namespace: other", ""), []string{"ConfigMap/c in other created", "ConfigMap/c deleted"}},
+		"another group": {doc("x.io/v1", "X", "x", ""), doc("y.io/v1", "X", "x", ""), []string{"X/x created", "X/x deleted"}},
+		"another namespace": {
+			configMap("c", ""), configMap("c, namespace: other", ""), []string{"ConfigMap/c in other created", "ConfigMap/c deleted"},
+		},
 		"its own namespace": {configMap("c", ""), configMap("c, namespace: shop-dev", ""), nil},
 		"bookkeeping":       {configMap("c, annotations: {stackbridge.dev/chart: a}", ""), configMap("c, annotations: null", ""), nil},
 		"a kept object": {
@@ -94,6 +96,12 @@ func TestTwoEnvironmentsDifferByMoreThanTheirNames(t *testing.T) {
 	}
 	other := Compare(dev, sideIn(t, "prod", "shop", chart("prod", "shop", digest("b"), "kind: prodice")), nil)
 	expect(t, told(partOf(other)), `ConfigMap/prod-settings ~ data.kind: "device" -> "prodice"`)
+
+	claim := sideOf(t, doc("v1", "PersistentVolumeClaim", "data", ""))
+	lacking := Compare(claim, Side{Environment: v1alpha1.EnvironmentRef{Name: "prod"}, Namespace: "shop"}, nil)
+	if lacking.Action != v1alpha1.ActionDelete || lacking.Notes != nil {
+		t.Errorf("nothing is deleted by comparing, but got %s", asJSON(lacking))
+	}
 }
 
 func TestWhatVaries(t *testing.T) {
@@ -125,9 +133,10 @@ func TestWritten(t *testing.T) {
 	before := sideOf(t, configMap("same", "")+configMap("gone", "")+secret("old"))
 	after := sideOf(t, configMap("same", "")+configMap("new", "")+secret("real")+hookJob("pre-upgrade")+crd("crds", "v1"))
 	written := Written(before, after)
-	expect(t, mapItems(written, (*unstructured.Unstructured).GetName), "new", "s")
-	if got := dataOf(written[1])["key"]; got != "real" {
+	expect(t, mapItems(written, (*unstructured.Unstructured).GetName), "xs.x.io", "new", "s")
+	if got := dataOf(written[2])["key"]; got != "real" {
 		t.Errorf("the Secret has %q", got)
 	}
-	expect(t, mapItems(Written(Side{}, after), (*unstructured.Unstructured).GetName), "xs.x.io", "same", "new", "s")
+	after.Release = releaseWith(t, "HelmRelease", "install: {crds: Skip}")
+	expect(t, mapItems(Written(Side{}, after), (*unstructured.Unstructured).GetName), "same", "new", "s")
 }

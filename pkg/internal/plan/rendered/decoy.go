@@ -76,9 +76,9 @@ func decoyText(place, value string) string {
 
 // structureOf reads the value of a key as Helm reads values, if it is a map.
 func structureOf(key, value string) (fields map[string]any, ok bool) {
-	isFile := path.Ext(key) == ".yaml" || path.Ext(key) == ".yml"
-	// To YAML, a password in braces is a map.
-	if !isFile && !strings.Contains(value, ":") && value != "{}" {
+	isFile := path.Ext(key) == ".yaml" || path.Ext(key) == ".yml" || path.Base(key) == "values"
+	// To YAML, a password in braces or with a colon can be a map, whose key would show.
+	if !isFile && !json.Valid([]byte(value)) && (!strings.Contains(value, ":") || !strings.Contains(value, "\n")) {
 		return nil, false
 	}
 	err := k8syaml.Unmarshal([]byte(value), &fields)

@@ -26,9 +26,9 @@ func Group(changes []v1alpha1.RenderedChange) []v1alpha1.RenderedChange {
 	for _, ofComponent := range byComponent(changes) {
 		var groups []*group
 		for _, c := range ofComponent {
-			text, o := essence(c), ownOf(c)
+			text := essence(c)
 			if !slices.ContainsFunc(groups, func(g *group) bool { return g.take(c, text) }) {
-				groups = append(groups, &group{first: c, pattern: newPattern(text, o), environments: slices.Clone(c.Environments), members: 1})
+				groups = append(groups, &group{c, newPattern(text, ownOf(c)), slices.Clone(c.Environments), 1})
 			}
 		}
 		slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.environments), len(a.environments)) })

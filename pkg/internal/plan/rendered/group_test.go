@@ -26,15 +26,19 @@ func TestGroup(t *testing.T) {
 		environments []string
 		want         []string
 	}{
-		"names":           {[]string{"dev a NAME.io", "prod b NAME.io"}, []string{`dev, prod "<environment>.io"`}},
-		"namespaces":      {[]string{"dev dev db.SPACE", "qa qa db.SPACE", "prod shop db.SPACE"}, []string{`dev, qa, prod "db.<namespace>"`}},
+		"names": {[]string{"dev a NAME.io", "prod b NAME.io"}, []string{`dev, prod "<environment>.io"`}},
+		"namespaces": {
+			[]string{"dev dev db.SPACE", "qa qa db.SPACE", "prod shop db.SPACE"}, []string{`dev, qa, prod "db.<namespace>"`},
+		},
 		"alone":           {[]string{"dev a NAME.io"}, []string{`dev "dev.io"`}},
 		"within words":    {[]string{"dev a NAMEice", "prod b NAMEice"}, []string{`dev "device"`, `prod "prodice"`}},
 		"by chance":       {[]string{"dev a dev-tools.NAME", "qa b dev-tools.NAME"}, []string{`dev, qa "dev-tools.<environment>"`}},
 		"one way or none": {[]string{"prod a NAME", "dev b NAME", "qa c prod"}, []string{`prod, dev "<environment>"`, `qa "prod"`}},
 		"the largest":     {[]string{"a1 a1 p", "b1 b1 q", "c1 c1 q"}, []string{`b1, c1 "q"`, `a1 "p"`}},
-		"digests":         {[]string{"a1 a1 " + digest("a"), "b1 b1 " + digest("b")}, []string{`a1 "` + digest("a") + `"`, `b1 "` + digest("b") + `"`}},
-		"words of JSON":   {[]string{"path a NAME", "to b NAME"}, []string{`path, to "<environment>"`}},
+		"digests": {
+			[]string{"a1 a1 " + digest("a"), "b1 b1 " + digest("b")}, []string{`a1 "` + digest("a") + `"`, `b1 "` + digest("b") + `"`},
+		},
+		"words of JSON": {[]string{"path a NAME", "to b NAME"}, []string{`path, to "<environment>"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := mapItems(c.environments, func(e string) v1alpha1.RenderedChange {
@@ -91,12 +95,13 @@ func BenchmarkFleet(b *testing.B) {
 		side := func(version string) Side {
 			s := withSecret(b, "s3cret-of-"+name, func(value string) (objects string) {
 				for _, part := range []string{"api", "web", "worker", "cache"} {
-					labels := "{helm.sh/chart: shop-" + version + ", app.kubernetes.io/name: " + part + ", app.kubernetes.io/managed-by: Helm}"
+					labels := "{helm.sh/chart: shop-" + version + ", app.kubernetes.io/name: " + part + ", managed-by: Helm}"
 					metadata := part + ", labels: " + labels
 					objects += configMap(metadata, "host: "+name+".io, login: "+value) +
 						doc("v1", "Service", metadata, "spec: {ports: [{name: http, port: 80, targetPort: http}], selector: {app: a}}") +
-						doc("apps/v1", "Deployment", metadata, "spec: {template: {metadata: {labels: "+labels+"}, spec: {containers: [{name: a, "+
-							"image: 'app:"+version+"', args: [--port=80, --level=info], env: [{name: A, value: a}, {name: B, value: b}], "+
+						doc("apps/v1", "Deployment", metadata, "spec: {template: {metadata: {labels: "+labels+"}, spec: {"+
+							"containers: [{name: a, image: 'app:"+version+"', args: [--port=80, --level=info], "+
+							"env: [{name: A, value: a}, {name: B, value: b}], "+
 							"readinessProbe: {httpGet: {path: /readyz, port: http}}, resources: {requests: {cpu: 1m, memory: 16Mi}}}]}}}")
 				}
 				return objects

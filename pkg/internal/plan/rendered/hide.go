@@ -21,7 +21,8 @@ func (o *object) hideSecrets(known *secrets, findings []sensitive.Finding) {
 	h.entries(fields, decoyed)
 	for _, f := range findings {
 		f.Replace(func(value any) any {
-			if part, _ := value.(hidden); part.lines != "" && strings.Contains(part.withheld, f.Value) && !strings.Contains(part.lines, f.Value) {
+			part, _ := value.(hidden)
+			if part.lines != "" && strings.Contains(part.withheld, f.Value) && !strings.Contains(part.lines, f.Value) {
 				return part
 			}
 			return hide(value)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // longestMessage is the most bytes that are shown of what a chart or the API server has said.
@@ -21,14 +22,7 @@ func (s *secrets) message(text string) string {
 	if len(text) > longestRead {
 		text = text[:strings.LastIndexAny(text[:longestRead], " \n")+1] + "…"
 	}
-	return cut(s.masker.Message(strings.TrimSpace(text)), longestMessage)
-}
-
-func cut(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return phrase.Cut(s.masker.Message(strings.TrimSpace(text)), longestMessage)
 }
 
 // learnUnshown learns what an object has made of secrets. That is for messages alone, as it has much harmless text too.

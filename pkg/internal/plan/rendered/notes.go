@@ -112,7 +112,7 @@ func (r release) runsTest(o *object) bool {
 }
 
 func (c *comparison) noteCRD(p pair) {
-	if !p.changed || !p.latest().is("apiextensions.k8s.io", "CustomResourceDefinition") {
+	if !p.changed || !p.latest().isCRD() {
 		return
 	}
 	op := c.lastOp()

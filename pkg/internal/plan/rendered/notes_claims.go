@@ -48,7 +48,7 @@ func (c *comparison) noteClaimTemplates(p pair) {
 		c.note(v1alpha1.NoteClaim, p, "its claims for %s are dropped; they keep their data, and are listed as unused until "+
 			"stackbridge delete claim", strings.Join(dropped, " and "))
 	case deletes(p.is, "whenScaled") && replicas(p.is) < replicas(p.was) && realAt(p.is.tree, "spec", "replicas") != "":
-		c.note(v1alpha1.NoteClaim, p, "is scaled down with whenScaled: Delete, so the Pods that go lose their claims for %s and the data", names)
+		c.note(v1alpha1.NoteClaim, p, "is scaled down with whenScaled: Delete, which deletes claims for %s with their data", names)
 	}
 }
 

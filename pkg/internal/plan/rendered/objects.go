@@ -143,6 +143,7 @@ func (o *object) id() string {
 func (o *object) is(group, kind string) bool {
 	return o.kind == schema.GroupKind{Group: group, Kind: kind}
 }
+func (o *object) isCRD() bool   { return o.is("apiextensions.k8s.io", "CustomResourceDefinition") }
 func (o *object) isClaim() bool { return o.is("", "PersistentVolumeClaim") }
 
 func (o *object) annotation(key string) string { return realAt(o.tree, "metadata", "annotations", key) }

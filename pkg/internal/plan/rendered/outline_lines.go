@@ -1,12 +1,14 @@
 package rendered
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
 // Line is one line about a field.
@@ -49,11 +51,11 @@ func FieldLines(f v1alpha1.RenderedField) []Line {
 	byLines := (wasText || f.From == nil) && (isText || f.To == nil) && (isMultiline(old) || isMultiline(present))
 	switch {
 	case f.From == nil:
-		head = Line{Action: v1alpha1.ActionCreate, Text: cut(to, longestValue)}
+		head = Line{Action: v1alpha1.ActionCreate, Text: phrase.Cut(to, longestValue)}
 	case f.To == nil:
-		head = Line{Action: v1alpha1.ActionDelete, Text: cut(from, longestValue)}
+		head = Line{Action: v1alpha1.ActionDelete, Text: phrase.Cut(from, longestValue)}
 	case from == to:
-		head.Text = cut(to, longestValue)
+		head.Text = phrase.Cut(to, longestValue)
 	default:
 		head.Text = fromTo(from, to)
 	}
@@ -62,20 +64,20 @@ func FieldLines(f v1alpha1.RenderedField) []Line {
 		head.Text = ""
 		lines = lineDiff(old, present)
 	}
-	head.Text = strings.TrimSpace(f.Path+": "+head.Text) + remarkOn(f, from == to)
+	head.Text = strings.TrimSpace(f.Path+": "+head.Text) + remarkOn(f)
 	return append([]Line{head}, lines...)
 }
 
 // valueText is JSON on one line, without the escapes for HTML that it may have come with.
 func valueText(value v1alpha1.Value) string { return string(plain.Encode(plain.Decode(value))) }
 
-func remarkOn(f v1alpha1.RenderedField, looksEqual bool) string {
+func remarkOn(f v1alpha1.RenderedField) string {
 	switch {
 	case f.Volatile:
 		return " (differs on every rendering)"
 	case f.Reordered:
 		return " (another order)"
-	case looksEqual:
+	case bytes.Equal(f.From, f.To):
 		return " (changed)"
 	case f.Masked:
 		return " (what is masked changes too)"
@@ -93,13 +95,13 @@ func fromTo(from, to string) string {
 		from = "…" + strings.ToValidUTF8(from[skip:], "")
 		to = "…" + strings.ToValidUTF8(to[skip:], "")
 	}
-	return cut(from, longestValue) + " -> " + cut(to, longestValue)
+	return phrase.Cut(from, longestValue) + " -> " + phrase.Cut(to, longestValue)
 }
 
 func lineDiff(from, to string) (lines []Line) {
 	add := func(action v1alpha1.Action, texts ...string) {
 		for _, text := range texts {
-			lines = append(lines, Line{action, cut(strings.TrimSuffix(text, "\n"), longestValue), true})
+			lines = append(lines, Line{action, phrase.Cut(strings.TrimSuffix(text, "\n"), longestValue), true})
 		}
 	}
 	was, is := slices.Collect(strings.Lines(from)), slices.Collect(strings.Lines(to))

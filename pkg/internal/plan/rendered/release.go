@@ -1,7 +1,6 @@
 package rendered
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -32,13 +31,15 @@ const (
 	uninstall operation = "uninstall"
 )
 
-// crdPolicy says what becomes of the objects in a chart's crds folders.
-func (r release) crdPolicy(op operation) helmv2.CRDsPolicy {
-	fallback := helmv2.Skip
-	if op == install && !r.enabled("install", "skipCRDs") {
-		fallback = helmv2.Create
+// appliesCRDs says what becomes of those in a chart's crds folders. Against its documentation, helm-controller takes
+// Create for the default of an upgrade too, and with server-side apply, which is its default, that also updates.
+func (r release) appliesCRDs(op operation) (creates, updates bool) {
+	policy := helmv2.CRDsPolicy(r.setting(string(op), "crds"))
+	serverSide := r.setting("install", "serverSideApply") != "false"
+	if mode := r.setting("upgrade", "serverSideApply"); op == upgrade && mode != "" && mode != "auto" {
+		serverSide = mode == "enabled"
 	}
-	return cmp.Or(helmv2.CRDsPolicy(r.setting(string(op), "crds")), fallback)
+	return policy != helmv2.Skip, policy == helmv2.CreateReplace || policy != helmv2.Skip && serverSide
 }
 
 // keeps reports whether Flux leaves an object that is no longer rendered.

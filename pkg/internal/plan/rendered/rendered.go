@@ -25,7 +25,8 @@ type Output struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// Side is a component before or after a change. It is zero where the component is absent.
+// Side is a component before or after a change. Where the component is absent it is zero,
+// except for Environment and Namespace if two environments are compared.
 type Side struct {
 	// Release is the HelmRelease or Kustomization.
 	Release json.RawMessage

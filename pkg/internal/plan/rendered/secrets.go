@@ -78,8 +78,7 @@ func (s *secrets) learnValue(key, value string) {
 	if fields, ok := structureOf(key, value); ok {
 		// Its keys are words that any chart has.
 		leaves(key, treeOf(fields), s.learnText)
-	}
-	if _, ok := structureOf(key, value); !ok || !strings.Contains(value, "\n") && !strings.HasPrefix(value, "{") {
+	} else {
 		s.learnText(key, value)
 	}
 	s.whole[strings.TrimSpace(value)] = len(value) > len("{}\n")

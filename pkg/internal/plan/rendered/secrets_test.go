@@ -190,7 +190,8 @@ func TestDecoysAreMaskedToo(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	const start, withheld = "execution error at (c/templates/a.yaml:3:4): bad ", "; the message is withheld, because it can be made of a Secret's value"
+	const start = "execution error at (c/templates/a.yaml:3:4): bad "
+	const withheld = "; the message is withheld, because it can be made of a Secret's value"
 	secret := secretWith("value", "hunter2hunter2")
 	decoy := dataOf(Decoy(secret))["value"]
 	for name, c := range map[string]struct {
@@ -205,7 +206,8 @@ func TestFailures(t *testing.T) {
 			"rendering fails in line 7 of what c/templates/a.yaml renders" + withheld,
 		},
 		"elsewhere": {
-			secret, start, "no such mode", "rendering fails at c/templates/a.yaml:3:4" + withheld + ". With other values in its Secrets: no such mode",
+			secret, start, "no such mode",
+			"rendering fails at c/templates/a.yaml:3:4" + withheld + ". With other values in its Secrets: no such mode",
 		},
 		"only decoys": {Decoy(secret), start + decoy, "", start + sensitive.Mask},
 		"too long":    {nil, strings.Repeat("so on ", 1<<18), "", strings.Repeat("so on ", 1<<10)[:longestMessage] + "…"},
@@ -222,7 +224,8 @@ func TestFailures(t *testing.T) {
 				t.Errorf("got %s", asJSON(got))
 			}
 			repair := Compare(failing, working, nil)
-			if repair.Problem != "" || repair.Notes[0].Reason != v1alpha1.NoteIncomplete || !strings.HasSuffix(repair.Notes[0].Message, c.want) {
+			if repair.Problem != "" || repair.Notes[0].Reason != v1alpha1.NoteIncomplete ||
+				!strings.HasSuffix(repair.Notes[0].Message, c.want) {
 				t.Errorf("the repair: %s", asJSON(repair))
 			}
 		})
@@ -238,8 +241,12 @@ func TestARefusalKeepsItsOtherWords(t *testing.T) {
 func TestADecoyTellsOnlyTheStructure(t *testing.T) {
 	for _, c := range []struct{ key, one, other, want string }{
 		{"password", "", "a very long one", `"D"`},
-		{"password", "{braces}", "12345", `"D"`},
-		{"values.yaml", "a: {b: x, c: [1, ''], d: no, e: null}", "a:\n  b: longer\n  c: [2.5, z]\n  d: false\n  e: ~", `"a:\n    b: D\n    c:\n        - N\n        - D\n    d: false\n    e: null\n"`},
+		{"password", "{braces}", "pass: word", `"D"`},
+		{
+			"values.yaml", "a: {b: x, c: [1, ''], d: no, e: null}", "a:\n  b: longer\n  c: [2.5, z]\n  d: false\n  e: ~",
+			`"a:\n    b: D\n    c:\n        - N\n        - D\n    d: false\n    e: null\n"`,
+		},
+		{"values", "a: b", "a: c", `"a: D\n"`},
 		{"values.yaml", "", "# nothing", `"{}"`},
 		{"config", `{"a": "b"}`, `{"a":"other"}`, `"{\"a\":\"D\"}"`},
 	} {
