@@ -77,6 +77,17 @@ func TestAnExceptionShowsHowANewObjectDiffers(t *testing.T) {
 	expect(t, told(parts[1]), `ConfigMap/c is created with other values ~ data.size: "s" -> "l"`)
 }
 
+func TestANoteOfManyObjectsIsSaidOnceUnlessItIsGrave(t *testing.T) {
+	var change v1alpha1.RenderedChange
+	for _, name := range []string{"a", "b", "c", "d"} {
+		change.Notes = append(change.Notes,
+			v1alpha1.Note{Reason: v1alpha1.NoteRestart, Object: name, Message: "restarts"},
+			v1alpha1.Note{Reason: v1alpha1.NoteClaim, Object: name, Message: "goes"})
+	}
+	expect(t, mapItems(partOf(change).Notes, NoteText),
+		"each of 4 objects (a, b, c and 1 more): restarts", "a: goes", "b: goes", "c: goes", "d: goes")
+}
+
 func TestRecord(t *testing.T) {
 	for r, want := range map[v1alpha1.TrackRecord]string{
 		{}:          "6.7.0 has run nowhere yet",

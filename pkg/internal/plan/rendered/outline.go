@@ -55,7 +55,7 @@ func Outline(changes []v1alpha1.RenderedChange) []Component {
 func partOf(c v1alpha1.RenderedChange) Part {
 	return Part{
 		Environments: c.Environments, Action: c.Action, Headline: headline(c), Record: record(c),
-		Problem: c.Problem, Notes: c.Notes, Entries: entries(c.Objects),
+		Problem: c.Problem, Notes: saidOnce(c.Notes), Entries: entries(c.Objects),
 	}
 }
 
@@ -164,8 +164,33 @@ func record(c v1alpha1.RenderedChange) string {
 	return text
 }
 
-// many is the fewest objects in which a field changes alike to be said once.
+// many is the fewest objects of which the same is said only once.
 const many = 3
+
+func manyObjects(names []string) string {
+	return fmt.Sprintf("%d objects (%s)", len(names), phrase.ListOf(names, many))
+}
+
+// saidOnce joins the notes that many objects have, unless they are grave.
+func saidOnce(notes []v1alpha1.Note) (all []v1alpha1.Note) {
+	holders := map[string][]string{}
+	for _, note := range notes {
+		if note.Object != "" && !IsGrave(note.Reason) {
+			holders[note.Message] = append(holders[note.Message], note.Object)
+		}
+	}
+	said := map[string]bool{}
+	for _, note := range notes {
+		if names := holders[note.Message]; len(names) < many {
+			all = append(all, note)
+		} else if !said[note.Message] {
+			said[note.Message] = true
+			note.Object = "each of " + manyObjects(names)
+			all = append(all, note)
+		}
+	}
+	return all
+}
 
 func entries(objects []v1alpha1.RenderedObject) (all []Entry) {
 	holders := map[string][]string{}
@@ -184,7 +209,7 @@ func entries(objects []v1alpha1.RenderedObject) (all []Entry) {
 				entry.Lines = append(entry.Lines, FieldLines(f)...)
 			} else if !said[key] {
 				said[key] = true
-				shared = withLines(shared, fmt.Sprintf("%d objects (%s)", len(names), phrase.ListOf(names, many)), FieldLines(f))
+				shared = withLines(shared, manyObjects(names), FieldLines(f))
 			}
 		}
 		if len(o.Fields) == 0 || len(entry.Lines) > 0 {

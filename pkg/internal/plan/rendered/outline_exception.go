@@ -29,7 +29,7 @@ func exception(common, c v1alpha1.RenderedChange) Part {
 	if e.shared <= len(e.without) {
 		return partOf(c)
 	}
-	part := Part{Environments: c.Environments, Action: c.Action, Headline: headline(c), Notes: notes, Relative: true}
+	part := Part{Environments: c.Environments, Action: c.Action, Headline: headline(c), Notes: saidOnce(notes), Relative: true}
 	part.Entries = append(entries(objects), e.otherwise...)
 	part.Without = e.without
 	if record(c) != record(common) {
