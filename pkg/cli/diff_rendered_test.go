@@ -101,11 +101,12 @@ func markupOf(comment string) (markup string) {
 		default:
 			open, from := "", 0
 			for _, run := range ticks.FindAllStringIndex(line, -1) {
-				if open == "" {
+				switch open {
+				case "":
 					markup += line[from:run[0]]
 					open = line[run[0]:run[1]]
 					from = run[0]
-				} else if open == line[run[0]:run[1]] {
+				case line[run[0]:run[1]]:
 					open = ""
 					from = run[1]
 				}
