@@ -105,9 +105,11 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 		c.extendCommand(), c.adoptCommand(), c.restoreCommand())
 	group("Look and wait",
 		c.diffCommand(), c.getCommand(), c.statusCommand(), c.waitCommand(), c.whyCommand(), c.logsCommand(),
-		c.versionsCommand(), c.historyCommand(), c.eventsCommand(), c.usageCommand(), c.checkCommand(), c.exportCommand())
+		c.versionsCommand(), c.historyCommand(), c.eventsCommand(), c.blameCommand(),
+		c.usageCommand(), c.checkCommand(), c.exportCommand())
 	group("Sign in", c.loginCommand(), c.logoutCommand(), c.whoamiCommand(), c.tokenCommand())
 	root.AddCommand(c.serveCommand(), c.versionCommand(), c.completionCommand())
+	addReasonFlags(root)
 	return root
 }
 

@@ -84,6 +84,10 @@ func (c *console) connect(cmd *cobra.Command, r *remote) (err error) {
 	if err := c.readGiven(cmd, "server", "token", "ca-file"); err != nil {
 		return err
 	}
+	reason, err := reasonOption(cmd)
+	if err != nil {
+		return err
+	}
 	var saved bool
 	if r.server == "" || r.token == "" {
 		if saved, err = c.fillFromLogins(&r.target); err != nil {
@@ -92,9 +96,9 @@ func (c *console) connect(cmd *cobra.Command, r *remote) (err error) {
 	}
 	switch {
 	case r.token != "":
-		r.Client, err = r.dial(r.token)
+		r.Client, err = r.dial(r.token, reason)
 	case saved:
-		r.Client, err = r.dial("", client.WithTokenSource(c.savedToken(r.target)))
+		r.Client, err = r.dial("", reason, client.WithTokenSource(c.savedToken(r.target)))
 	default:
 		err = badInput("you are not signed in to this server; run stackbridge login, or set STACKBRIDGE_TOKEN")
 	}

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,13 +17,17 @@ func (c *console) eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "events [KIND] [NAME]",
 		Short: "Show who did what",
-		Long: `Show who did what to a tenant's stacks, environments and tokens, newest first.
+		Long: `Show who did what to a tenant's stacks, environments and tokens, newest first,
+with the old and new values, the reason, the route and the commit.
 Events outlast what they speak of. Those of clusters, and --all-tenants, need a
 role in all tenants.`,
 		Example: `  stackbridge events -n payments
 
   # Who deleted it?
   stackbridge events environment pr-42
+
+  # What happened during the incident?
+  stackbridge events --since "2027-01-05 14:00" --until "2027-01-05 16:00"
 
   # All that one token has done
   stackbridge events --all-tenants --actor token:payments/shop-ci -o json`,
@@ -31,6 +37,8 @@ role in all tenants.`,
 	cmd.Flags().StringVar(&options.Actor, "actor", "", "show only what this actor did")
 	cmd.Flags().IntVar(&options.Limit, "limit", 50, "the most events to show, up to 1000")
 	cmd.Flags().Int64Var(&options.Before, "before", 0, "show those that are older than the event with this `ID`")
+	since := timeFlag(cmd, "since", "show none before this time, or before this long ago, as in 90m or 3d")
+	until := timeFlag(cmd, "until", "show none after this time, or after this long ago")
 	const all = "show the events of all tenants and of clusters"
 	return c.acrossTenants(cmd, all, func(ctx context.Context, r *remote, args []string) (err error) {
 		if options.Limit < 1 {
@@ -42,12 +50,17 @@ role in all tenants.`,
 		if options.Kind == v1alpha1.KindCluster {
 			r.tenant = v1alpha1.AllTenants
 		}
+		options.Since = *since
+		options.Until = *until
 		page, err := r.Events(ctx, r.tenant, options)
 		if err != nil {
 			return err
 		}
 		if err := out.show(page, tabulate(page.Items, "TIME ACTOR ACTION KIND NAME DETAIL", eventRow).table()); err != nil {
 			return err
+		}
+		if !page.PrunedUntil.IsZero() {
+			say(c.err, "--since is older than what is kept: the events up to %s have been pruned.", stamp(page.PrunedUntil))
 		}
 		if page.Next != 0 && out.isText() {
 			say(c.err, "There are older events; add --before %d", page.Next)
@@ -74,5 +87,40 @@ func eventSubject(args []string) (kind, name string, err error) {
 }
 
 func eventRow(e v1alpha1.Event) []string {
-	return []string{stamp(e.At), e.Actor, e.Action, e.Kind, qualified(e.Tenant, e.Name), brief(e.Detail)}
+	return []string{stamp(e.At), e.Actor, e.Action, e.Kind, qualified(e.Tenant, e.Name), eventDetail(e)}
+}
+
+// routeOf has no space, so that a row has the same fields for awk.
+func routeOf(o v1alpha1.Origin) string {
+	if o.Commit != "" {
+		return fmt.Sprintf("%s@%.7s", o.Route, o.Commit)
+	}
+	return orDash(string(o.Route))
+}
+
+// eventDetail has the first few changes. -o json has all that is kept.
+func eventDetail(e v1alpha1.Event) string {
+	const shown = 3
+	var parts []string
+	// That of an override only names its fields.
+	if e.Detail != "" && (len(e.Changes) == 0 || e.Kind != v1alpha1.KindEnvironment) {
+		parts = append(parts, brief(e.Detail))
+	}
+	for _, c := range e.Changes[:min(shown, len(e.Changes))] {
+		parts = append(parts, fmt.Sprintf("%s: %s -> %s", brief(c.Field()), briefValue(c.From), briefValue(c.To)))
+	}
+	if more := max(0, len(e.Changes)-shown) + e.MoreChanges; more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	if e.Reason != "" && !strings.HasSuffix(e.Detail, e.Reason) {
+		parts = append(parts, "reason: "+brief(e.Reason))
+	}
+	if e.Route != "" {
+		parts = append(parts, "via "+routeOf(e.Origin))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func briefValue(value v1alpha1.Value) string {
+	return cmp.Or(clip(oneLine(string(value)), 60), "(none)")
 }

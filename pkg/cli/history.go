@@ -33,8 +33,8 @@ If no environment has the name, list those of the last one that had it.`,
 		if err != nil {
 			return err
 		}
-		if !history.DeletedAt.IsZero() && out.isText() {
-			say(c.err, "Environment %s was deleted at %s.", args[0], stamp(history.DeletedAt))
+		if out.isText() {
+			c.sayDeletion(args[0], history)
 		}
 		revisions := history.Items
 		listed := tabulate(revisions, "REVISION PHASE STACK-VERSION CAUSE BY REQUESTED TOOK MESSAGE", revisionRow)
@@ -47,6 +47,16 @@ If no environment has the name, list those of the last one that had it.`,
 		}
 		return out.show(history, listed.table())
 	})
+}
+
+func (c *console) sayDeletion(name string, history v1alpha1.History) {
+	if !history.DeletedAt.IsZero() {
+		say(c.err, "Environment %s was deleted at %s.", name, stamp(history.DeletedAt))
+	}
+	if by := history.DeletedBy; by.Actor != "" {
+		asked := fmt.Sprintf("Its deletion was asked for by %s at %s", by.Actor, stamp(by.At))
+		say(c.err, "%s.", phrase.Clause(asked, oneLine(by.Reason)))
+	}
 }
 
 func revisionRow(r v1alpha1.Revision) []string {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
@@ -33,4 +35,25 @@ func TestHistoryOfADeletedEnvironment(t *testing.T) {
 	sh.run(0, "apply -f -", both)
 	sh.run(0, "history preprod -o json").hides("retry").hides("deletedAt")
 	sh.run(0, "history preprod --deleted -o json").mentions("retry", "deletedAt")
+}
+
+func TestHistorySaysWhoDeletedAnEnvironment(t *testing.T) {
+	st := storetest.Open(t)
+	sh := serving(t, rest.New(service.New(st, service.Options{}), rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)}))
+	sh.run(0, "apply -f -", both)
+	other := strings.TrimSpace(sh.run(0, "token create other --role deployer").stdout)
+	sh.run(0, "delete environment preprod --reason merged --token "+other)
+	const asked = "Its deletion was asked for by token:default/other at 2"
+	sh.run(0, "history preprod").complains(asked, ": merged.")
+
+	// Whoever asks again is not the one.
+	sh.run(0, "delete environment preprod")
+	err := st.Edit(t.Context(), func(tx *store.Tx) error {
+		e, err := tx.Environment(t.Context(), "default", "preprod")
+		return cmp.Or(err, tx.DeleteEnvironment(t.Context(), e))
+	})
+	if _, pruneErr := st.PruneEvents(t.Context(), 0, 100); err != nil || pruneErr != nil {
+		t.Fatal(err, pruneErr)
+	}
+	sh.run(0, "history preprod").mentions("admin").complains("was deleted at 2", asked, ": merged.")
 }

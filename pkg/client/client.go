@@ -35,6 +35,7 @@ type Client struct {
 	server *url.URL
 	token  TokenSource
 	http   *http.Client
+	reason string
 	// reached tells a server that is restarting from a wrong address.
 	reached atomic.Bool
 }
@@ -62,6 +63,11 @@ type TokenSource func(context.Context) (string, error)
 // WithTokenSource asks source before each request, so that a token can be renewed during a long wait.
 func WithTokenSource(source TokenSource) Option {
 	return func(c *Client) { c.token = source }
+}
+
+// WithReason says why the client's changes are made, for the events. It has at most [v1alpha1.MaxReasonBytes].
+func WithReason(reason string) Option {
+	return func(c *Client) { c.reason = reason }
 }
 
 // keepRedirect follows none, which would turn a POST into a GET.
@@ -198,6 +204,9 @@ func (c *Client) newRequest(ctx context.Context, r request) (*http.Request, erro
 	}
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	if c.reason != "" && r.method != http.MethodGet {
+		req.Header.Set(v1alpha1.HeaderReason, url.PathEscape(c.reason))
 	}
 	if r.contentType != "" {
 		req.Header.Set("Content-Type", r.contentType)

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
@@ -26,6 +27,8 @@ func (c *Client) ConfirmRestore(ctx context.Context, confirmation v1alpha1.Confi
 // EventOptions are the options of [Client.Events]. One that is zero is left out.
 type EventOptions struct {
 	Kind, Name, Actor string
+	// Since and Until are the earliest and the latest time.
+	Since, Until time.Time
 	// Before is the Next of the page before.
 	Before int64
 	// Limit is 100 by default, and at most 1000.
@@ -37,7 +40,17 @@ func (c *Client) Events(ctx context.Context, tenant string, options EventOptions
 	query := queryOf(map[string]any{
 		"kind": options.Kind, "name": options.Name, "actor": options.Actor, "before": options.Before, "limit": options.Limit,
 	})
+	for name, at := range map[string]time.Time{"since": options.Since, "until": options.Until} {
+		if !at.IsZero() {
+			query.Set(name, at.UTC().Format(time.RFC3339Nano))
+		}
+	}
 	return get[v1alpha1.EventPage](ctx, c, tenantPath(tenant, "events"), query)
+}
+
+// Blame says who set each value that an environment has in effect. field is a parameter's name, a path, or empty for all.
+func (c *Client) Blame(ctx context.Context, tenant, name, field string) (v1alpha1.Blame, error) {
+	return get[v1alpha1.Blame](ctx, c, environmentPath(tenant, name, "blame"), queryOf(map[string]any{"field": field}))
 }
 
 // UsageOptions are the options of [Client.Usage].

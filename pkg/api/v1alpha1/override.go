@@ -7,6 +7,8 @@ import (
 
 // Override is a value that is kept beside an Environment document, and wins over it.
 type Override struct {
+	Origin `json:",inline"`
+
 	// Path holds the keys below spec.
 	Path  []string  `json:"path"`
 	Value Value     `json:"value"`

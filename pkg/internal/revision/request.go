@@ -3,12 +3,17 @@ package revision
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/blame"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -153,10 +158,10 @@ func (r Reviser) noteRetained(ctx context.Context, q Request) error {
 
 // Override is one of the author's, made now.
 func (r Reviser) Override(cause v1alpha1.Cause, value v1alpha1.Value, path ...string) v1alpha1.Override {
-	return v1alpha1.Override{Path: path, Value: value, Cause: cause, By: r.author.Name, At: time.Now().UTC()}
+	return v1alpha1.Override{Path: path, Value: value, Cause: cause, By: r.author.Name, At: time.Now().UTC(), Origin: r.tx.Origin()}
 }
 
-// StoreOverrides logs the fields that change, and not their values.
+// StoreOverrides logs the fields that change, with the values that they had and have in effect.
 func (r Reviser) StoreOverrides(ctx context.Context, env store.Environment, overrides model.Overrides, cause v1alpha1.Cause) error {
 	fields := overrides.Differing(env.Overrides)
 	if len(fields) == 0 {
@@ -165,5 +170,40 @@ func (r Reviser) StoreOverrides(ctx context.Context, env store.Environment, over
 	if err := r.tx.SetOverrides(ctx, env, overrides); err != nil {
 		return err
 	}
-	return r.tx.Record(ctx, env.Event(r.author.Name, string(cause), strings.Join(fields, ", ")))
+	event := env.Event(r.author.Name, string(cause), strings.Join(fields, ", "))
+	changed := model.Overrides(slices.Concat(env.Overrides, overrides))
+	before, err := r.valuesIn(ctx, env, env.Overrides)
+	if err != nil {
+		return err
+	}
+	after, err := r.valuesIn(ctx, env, overrides)
+	if err != nil {
+		return err
+	}
+	for _, field := range fields {
+		path := changed[slices.IndexFunc(changed, func(o v1alpha1.Override) bool { return o.Field() == field })].Path
+		event.Changes = append(event.Changes, v1alpha1.ValueChange{Path: path, From: before(path), To: after(path)})
+	}
+	return r.tx.Record(ctx, event)
+}
+
+// valuesIn gives a lookup of the value that a field has: that of an override, or else of env's document, or else of its Stack.
+func (r Reviser) valuesIn(ctx context.Context, env store.Environment, overrides model.Overrides) (func([]string) v1alpha1.Value, error) {
+	document := edits.Content(env.Document)
+	named, _ := strconv.Atoi(string(edits.Encode(plain.At(document, "stackVersion")))) // Without one, it follows the newest.
+	stored, err := r.tx.Stack(ctx, env.Tenant, env.Stack, overrides.StackVersion(named))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	stack := blame.Defaults(stored.Document)
+	stack["stackVersion"] = stored.Version
+	return func(path []string) v1alpha1.Value {
+		if own := overrides.Where(func(o v1alpha1.Override) bool { return slices.Equal(o.Path, path) }); len(own) > 0 {
+			return own[0].Value
+		}
+		if value := plain.Field(document, path...); value != nil {
+			return plain.Encode(value)
+		}
+		return edits.Encode(plain.At(stack, path...))
+	}, nil
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -27,6 +29,8 @@ type ApplyRequest struct {
 	// Only, if set, is the one document that the files must hold, and IfMatch the ETag that it must have had.
 	Only    *Ref
 	IfMatch string
+	// Commits has the commit behind each document that is to change. It is empty where that is not known.
+	Commits map[Ref]string
 
 	// stated names parameters whose overrides go, even if the document leaves them as they were.
 	stated []string
@@ -73,7 +77,13 @@ func tenantOf(bundle *model.Bundle) string {
 }
 
 func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
-	a := &applier{operation: s.operation(tx), replaced: map[string]*model.Cluster{}, request: request}
+	a := &applier{operation: s.operation(tx), replaced: map[string]*model.Cluster{}, request: request, bundle: bundle}
+	// What follows from several documents, such as a revision, has a commit only if they share it.
+	if commits := slices.Compact(slices.Collect(maps.Values(request.Commits))); len(commits) == 1 {
+		origin := tx.Origin()
+		origin.Commit = commits[0]
+		tx.SetOrigin(origin)
+	}
 	a.result.Revisions = []v1alpha1.RevisionRef{}
 	if err := a.run(ctx, bundle); err != nil {
 		return nil, err
@@ -143,6 +153,7 @@ func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle, rol
 type applier struct {
 	operation
 	request  ApplyRequest
+	bundle   *model.Bundle
 	result   v1alpha1.ApplyResult
 	problems revision.Problems
 	// replaced holds each Cluster that has changed, as it was.
@@ -183,9 +194,12 @@ func (a *applier) putStack(ctx context.Context, s *model.Stack) error {
 		if version, err = a.tx.AddStackVersion(ctx, s.Tenant, s.Name, s.JSON()); err != nil {
 			return err
 		}
+		if err := a.tx.SetStackAuthor(ctx, s.Tenant, s.Name, version, a.authorOf(&s.Document)); err != nil {
+			return err
+		}
 	}
 	a.UseStack(s, version)
-	return a.note(ctx, &s.Document, action, version)
+	return a.note(ctx, &s.Document, old.Document, action, version)
 }
 
 // compare says what storing d does, given the stored document and the error of reading it.
@@ -199,7 +213,8 @@ func compare(stored []byte, d *model.Document, err error) (v1alpha1.Action, erro
 	return v1alpha1.ActionUpdate, err
 }
 
-func (a *applier) note(ctx context.Context, d *model.Document, action v1alpha1.Action, version int) error {
+// note adds d to the result, and to the events if it differs from was.
+func (a *applier) note(ctx context.Context, d *model.Document, was []byte, action v1alpha1.Action, version int) error {
 	a.result.Documents = append(a.result.Documents,
 		v1alpha1.AppliedDocument{Kind: d.Kind, Tenant: d.Tenant, Name: d.Name, Action: action, Version: version})
 	if err := a.tx.SetManager(ctx, d.Kind, d.Tenant, d.Name, a.session.manager); err != nil || action == v1alpha1.ActionNone {
@@ -209,7 +224,39 @@ func (a *applier) note(ctx context.Context, d *model.Document, action v1alpha1.A
 	if version != 0 {
 		detail = fmt.Sprintf("version %d", version)
 	}
-	return a.tx.Record(ctx, refOf(d).event(a.session.caller.Name, string(action), detail))
+	event := refOf(d).event(a.session.caller.Name, string(action), detail)
+	event.Commit = a.request.Commits[refOf(d)]
+	if a.request.DryRun {
+		// Nobody will read it.
+		return nil
+	}
+	if action == v1alpha1.ActionUpdate {
+		event.Changes = edits.Between(was, d.JSON())
+	}
+	event.Documents = append(a.readersOf(d), was)
+	return a.tx.Record(ctx, event)
+}
+
+// readersOf gives the documents that are stored after d, and may use one of its values as a password.
+func (a *applier) readersOf(d *model.Document) (readers [][]byte) {
+	if d.Kind == v1alpha1.KindCluster {
+		return mapped(a.bundle.Documents(), (*model.Document).JSON)
+	}
+	if d.Kind == v1alpha1.KindEnvironment {
+		return nil
+	}
+	for _, e := range a.bundle.Environments {
+		if e.Tenant == d.Tenant && e.Stack == d.Name {
+			readers = append(readers, e.JSON())
+		}
+	}
+	return readers
+}
+
+func (a *applier) authorOf(d *model.Document) v1alpha1.Author {
+	author := a.session.author(a.tx)
+	author.Commit = a.request.Commits[refOf(d)]
+	return author
 }
 
 func (a *applier) refuse(d *model.Document, field, format string, args ...any) {

@@ -40,7 +40,7 @@ func (a *applier) putCluster(ctx context.Context, c *model.Cluster) error {
 			return err
 		}
 	}
-	return a.note(ctx, &c.Document, action, 0)
+	return a.note(ctx, &c.Document, old.Document, action, 0)
 }
 
 // checkDelivery refuses a change that would leave two writers for the same objects.

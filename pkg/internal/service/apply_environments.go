@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/blame"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -49,14 +50,11 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 
 	env := old
 	if action != v1alpha1.ActionNone {
-		env, err = a.tx.PutEnvironment(ctx, store.Environment{
-			Tenant: e.Tenant, Name: e.Name, Stack: e.Stack, Cluster: e.Cluster, Namespace: e.Namespace, Document: e.JSON(),
-		})
-		if err != nil {
+		if env, err = a.storeEnvironment(ctx, old.Document, e); err != nil {
 			return err
 		}
 	}
-	if err := a.note(ctx, &e.Document, action, 0); err != nil {
+	if err := a.note(ctx, &e.Document, old.Document, action, 0); err != nil {
 		return err
 	}
 	env.Overrides = had
@@ -74,6 +72,23 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		role = edited
 	}
 	return a.revise(ctx, revision.Request{Env: env, Inputs: in, WasProtected: was != nil && was.Protected}, role)
+}
+
+// storeEnvironment stores e in place of the document was, and credits the caller with the fields that differ.
+func (a *applier) storeEnvironment(ctx context.Context, was []byte, e *model.Environment) (store.Environment, error) {
+	env, err := a.tx.PutEnvironment(ctx, store.Environment{
+		Tenant: e.Tenant, Name: e.Name, Stack: e.Stack, Cluster: e.Cluster, Namespace: e.Namespace, Document: e.JSON(),
+	})
+	if err != nil || a.request.DryRun {
+		return env, err
+	}
+	var authors blame.Authors
+	if was != nil {
+		if err := a.tx.ReadAuthors(ctx, env, &authors); err != nil {
+			return env, err
+		}
+	}
+	return env, a.tx.SetAuthors(ctx, env, authors.After(was, e.JSON(), a.authorOf(&e.Document)))
 }
 
 // reviseOthers revises the environments that were not given, but follow a Stack or live on a Cluster that was.

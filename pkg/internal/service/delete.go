@@ -56,6 +56,9 @@ func deleteStack(ctx context.Context, tx *store.Tx, ref Ref) error {
 	if envs, err := tx.EnvironmentsOf(ctx, ref.Tenant, ref.Name); err != nil || len(envs) > 0 {
 		return cmp.Or(err, fail(ErrConflict, "stack %s is in use; delete %s first", ref.Name, someOf(envs)))
 	}
+	if err := tx.SealEvents(ctx, ref.Kind, ref.Tenant, ref.Name); err != nil {
+		return err
+	}
 	return tx.DeleteStack(ctx, ref.Tenant, ref.Name)
 }
 
@@ -177,6 +180,9 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 		return err
 	}
 	if err := d.settleVolumes(ctx, tx, env); err != nil {
+		return err
+	}
+	if err := tx.SetDeleter(ctx, env, s.author(tx)); err != nil {
 		return err
 	}
 	now := time.Now()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -45,14 +46,35 @@ func (s *Session) Events(ctx context.Context, filter EventFilter) (v1alpha1.Even
 	if filter.Limit < 1 {
 		return v1alpha1.EventPage{}, fail(ErrInvalid, "the limit must be at least 1")
 	}
-	return show(ctx, s, Ref{}, func(tx *store.Tx) (v1alpha1.EventPage, error) {
+	if !filter.Until.IsZero() && filter.Since.After(filter.Until) {
+		return v1alpha1.EventPage{}, fail(ErrInvalid, "since is later than until; swap them")
+	}
+	return show(ctx, s, Ref{}, func(tx *store.Tx) (page v1alpha1.EventPage, err error) {
+		switch pruned, err := tx.EventsPrunedUntil(ctx); {
+		case err != nil:
+			return page, err
+		case !filter.Until.IsZero() && !filter.Until.After(pruned):
+			return page, fail(ErrPruned, "%s is older than what is kept: the events up to %s have been pruned",
+				filter.Until.UTC().Format(time.RFC3339), pruned.Format(time.RFC3339))
+		case !filter.Since.IsZero() && !filter.Since.After(pruned):
+			page.PrunedUntil = pruned
+		}
 		// One more tells whether there is a next page.
 		limit := filter.Limit
 		filter.Limit++
-		events, err := tx.Events(ctx, filter)
-		if len(events) <= limit {
-			return v1alpha1.EventPage{Items: events}, err
+		page.Items, err = tx.Events(ctx, filter)
+		if len(page.Items) > limit {
+			page.Items = page.Items[:limit]
+			page.Next = page.Items[limit-1].ID
 		}
-		return v1alpha1.EventPage{Items: events[:limit], Next: events[limit-1].ID}, err
+		return page, err
 	})
+}
+
+// LastEdit says who last stored a change to a document. It is zero if no event is kept of that.
+func (s *Session) LastEdit(ctx context.Context, ref Ref) (v1alpha1.Author, error) {
+	if err := s.mayRead(ref); err != nil {
+		return v1alpha1.Author{}, err
+	}
+	return show(ctx, s, ref, func(tx *store.Tx) (v1alpha1.Author, error) { return tx.LastEdit(ctx, ref.Kind, ref.Tenant, ref.Name) })
 }

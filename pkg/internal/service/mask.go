@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
@@ -91,6 +92,8 @@ func (c *censor) reply(ctx context.Context, about Ref, reply any) error {
 		return c.rollout(ctx, &r.Rollout)
 	case *[]v1alpha1.Rollout:
 		return each(*r, func(ro *v1alpha1.Rollout) error { return c.rollout(ctx, ro) })
+	case *v1alpha1.Blame:
+		return c.blame(ctx, about, r)
 	case *v1alpha1.EventPage:
 		return each(r.Items, func(e *v1alpha1.Event) error { return c.event(ctx, e) })
 	}
@@ -259,14 +262,38 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 	return nil
 }
 
+// event masks what has come to be known as a secret since it was stored.
 func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
-	if c.session.seesSecrets(e.Tenant) || e.Detail == "" {
+	if c.session.seesSecrets(e.Tenant) || e.Detail == "" && e.Reason == "" && len(e.Changes) == 0 {
 		return nil
 	}
 	var known sensitive.Known
-	if e.Kind == v1alpha1.KindEnvironment {
-		known, err = c.document(ctx, environmentRef(e.Tenant, e.Name))
+	ref := Ref{e.Kind, e.Tenant, e.Name}
+	if e.Kind == v1alpha1.KindEnvironment || e.Reason != "" || len(e.Changes) > 0 {
+		known, err = c.document(ctx, ref)
 	}
-	e.Detail = known.Masker().Message(e.Detail)
+	if len(e.Changes) > 0 {
+		known = known.Learn(edits.Placed(e.Changes)...).Except(c.marks[ref])
+	}
+	masker := known.Masker()
+	e.Detail = masker.Message(e.Detail)
+	e.Reason = masker.Message(e.Reason)
+	e.Changes = edits.Masked(e.Changes, masker)
+	return err
+}
+
+// blame also learns from the values that are shown, some of which no revision may have.
+func (c *censor) blame(ctx context.Context, ref Ref, b *v1alpha1.Blame) error {
+	if c.session.seesSecrets(ref.Tenant) {
+		return nil
+	}
+	known, err := c.document(ctx, ref)
+	var values []any
+	for _, f := range b.Items {
+		for _, setting := range append([]v1alpha1.Setting{f.Setting, *cmp.Or(f.SetAside, &f.Setting)}, f.Hides...) {
+			values = append(values, plain.With(nil, f.Path, plain.Decode(setting.Value)))
+		}
+	}
+	known.Learn(values...).Except(c.marks[ref]).Masker().Reply(b)
 	return err
 }

@@ -53,8 +53,9 @@ func (s *Session) Restart(ctx context.Context, ref ComponentRef, request v1alpha
 
 	// It is stored first, so that no restart lacks its author, and health has its grace before a Pod goes.
 	now := time.Now().UTC()
-	detail := phrase.Clause(ref.Component, phrase.List(mapped(result.Restarted, v1alpha1.Object.String)), request.Reason)
-	err = s.edit(ctx, env.Tenant, func(tx *store.Tx) error {
+	detail := phrase.Clause(ref.Component, phrase.List(mapped(result.Restarted, v1alpha1.Object.String)))
+	var origin v1alpha1.Origin
+	err = s.Because(request.Reason).edit(ctx, env.Tenant, func(tx *store.Tx) error {
 		env, err := undeleted(ctx, tx, env.Tenant, env.Name)
 		if err != nil {
 			return err
@@ -62,12 +63,13 @@ func (s *Session) Restart(ctx context.Context, ref ComponentRef, request v1alpha
 		if err := tx.SetRestarts(ctx, env, reload.Requested.Get(env.Features).With(ref.Component, now)); err != nil {
 			return err
 		}
-		return tx.Record(ctx, env.Event(s.caller.Name, "restart", detail))
+		origin = tx.Origin()
+		return tx.Record(ctx, env.Event(s.caller.Name, "restart", phrase.Clause(detail, origin.Reason)))
 	})
 	if err != nil {
 		return none, public(err)
 	}
-	return result, s.stampAll(ctx, env, ref.Component, result.Restarted, now)
+	return result, s.stampAll(ctx, env, ref.Component, result.Restarted, v1alpha1.Author{At: now, Origin: origin})
 }
 
 // restartOf refuses a restart that would do nothing.
@@ -88,13 +90,15 @@ func restartOf(component string, workloads []v1alpha1.Workload) (result v1alpha1
 }
 
 // stampAll stops at the first refusal, and corrects the event.
-func (s *Session) stampAll(ctx context.Context, env store.Environment, component string, workloads []v1alpha1.Object, at time.Time) error {
+func (s *Session) stampAll(
+	ctx context.Context, env store.Environment, component string, workloads []v1alpha1.Object, by v1alpha1.Author,
+) error {
 	ctx = context.WithoutCancel(ctx)
 	timed, cancel := context.WithTimeout(ctx, restartTimeout)
 	defer cancel()
 	names := mapped(workloads, v1alpha1.Object.String)
 	for i, w := range workloads {
-		refusal := s.options.Components.Restart(timed, env, w, at)
+		refusal := s.options.Components.Restart(timed, env, w, by.At)
 		if refusal == nil {
 			continue
 		}
@@ -104,8 +108,9 @@ func (s *Session) stampAll(ctx context.Context, env store.Environment, component
 		}
 		// A guarded session's edit would refuse, because the restart itself has changed the stamp.
 		err := s.store.EditTenant(ctx, env.Tenant, func(tx *store.Tx) error {
+			tx.SetOrigin(by.Origin)
 			if i == 0 {
-				if err := withdrawRestart(ctx, tx, env, component, at); err != nil {
+				if err := withdrawRestart(ctx, tx, env, component, by.At); err != nil {
 					return err
 				}
 			}

@@ -20,7 +20,7 @@ func (s *Session) SkipHooks(ctx context.Context, ref ComponentRef, request v1alp
 	}
 	var release string
 	// It is stored first, so that no skipped hook lacks its author.
-	err = s.edit(ctx, env.Tenant, func(tx *store.Tx) error {
+	err = s.Because(request.Reason).edit(ctx, env.Tenant, func(tx *store.Tx) error {
 		inventory, err := tx.Inventory(ctx, env)
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ func (s *Session) SkipHooks(ctx context.Context, ref ComponentRef, request v1alp
 			return fail(ErrConflict, "no chart of component %s is being removed; for one that stays, set release.uninstall.disableHooks",
 				ref.Component)
 		}
-		return tx.Record(ctx, env.Event(s.caller.Name, "skip-hooks", phrase.Clause(ref.Component, request.Reason)))
+		return tx.Record(ctx, env.Event(s.caller.Name, "skip-hooks", phrase.Clause(ref.Component, tx.Origin().Reason)))
 	})
 	if err != nil {
 		return public(err)

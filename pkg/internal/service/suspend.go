@@ -14,22 +14,19 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-const (
-	maxReason = 500
-	maxHolds  = 50
-)
+const maxHolds = 50
 
 // Suspend keeps environments from getting revisions and repairs, and names them. A revision under way goes on to its verdict.
 func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.SuspendRequest) ([]string, error) {
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return nil, err
 	}
-	return edit(ctx, s, tenant, func(tx *store.Tx) (names []string, err error) {
+	return edit(ctx, s.Because(request.Reason), tenant, func(tx *store.Tx) (names []string, err error) {
 		envs, err := selected(ctx, tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}
-		freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: request.Reason, Selector: canonical(request.Selector)}
+		freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: tx.Origin().Reason, Selector: canonical(request.Selector)}
 		return tryMapped(envs, func(env store.Environment) (string, error) {
 			_, err := s.hold(ctx, tx, env, freeze)
 			return env.Name, err
@@ -180,11 +177,4 @@ func (op operation) release(
 	return request(ctx, revision.Request{
 		Env: env, Inputs: in, Cause: v1alpha1.CauseResume, WasProtected: in.Last.Protected, AllowReplace: options.AllowReplace,
 	})
-}
-
-func checkReason(reason string) error {
-	if len(reason) > maxReason {
-		return fail(ErrInvalid, "a reason has at most %d bytes", maxReason)
-	}
-	return nil
 }

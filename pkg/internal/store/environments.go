@@ -64,6 +64,8 @@ type Refresh struct {
 	Until time.Time
 	// Scopes narrow it.
 	Scopes pins.Scopes
+	// Origin is that of the transaction which has stored it.
+	Origin v1alpha1.Origin
 }
 
 // IsNew reports whether the environment has no revision yet.
@@ -131,7 +133,7 @@ func (e Environment) work() Change {
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision AS latest, requested_revision AS requested, resolved_revision AS processed, active_revision AS active,
 	suspension AS stored_holds, last_hold, refresh_by AS by, refresh_until AS until, refresh_scopes AS scopes,
-	secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
+	refresh_origin AS origin, secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
 	CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END AS deletion,
 	adopting, json_build_object('setAside', set_aside, 'agreed', agreed, 'restarts', restarts) AS features, standing AS status`
 
@@ -219,7 +221,8 @@ func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) 
 
 // SetRefresh asks for the floating references to be resolved again.
 func (t *Tx) SetRefresh(ctx context.Context, e Environment, r Refresh) error {
-	return t.updateAndWake(ctx, e, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4`, r.By, r.Until, r.Scopes)
+	return t.updateAndWake(ctx, e, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4, refresh_origin = $5`,
+		r.By, r.Until, r.Scopes, t.origin)
 }
 
 // TouchSecrets notes that a stored secret has changed.

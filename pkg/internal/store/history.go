@@ -14,14 +14,21 @@ func (t *Tx) History(ctx context.Context, e Environment) (v1alpha1.History, erro
 	for i, r := range revisions {
 		items[i] = r.Revision
 	}
-	return v1alpha1.History{Items: items}, err
+	history := v1alpha1.History{Items: items}
+	if err == nil && e.Deleting() {
+		history.DeletedBy, err = t.deleter(ctx, e)
+	}
+	return history, err
 }
 
 // DeletedHistory reads the history of the last deleted environment of a name.
 func (t *Tx) DeletedHistory(ctx context.Context, tenant, name string) (v1alpha1.History, error) {
 	return one(ctx, t, byName[v1alpha1.History],
-		`SELECT revisions AS items, deleted_at FROM deleted_histories WHERE tenant = $1 AND name = $2`, tenant, name)
+		`SELECT revisions AS items, deleted_at, deleted_by FROM deleted_histories WHERE tenant = $1 AND name = $2`, tenant, name)
 }
+
+// sealedWith is how many of the newest revisions tell the secrets in a deleted environment's events. Each costs reading a plan.
+const sealedWith = 10
 
 // keepHistory lets e's history outlast it, in place of a predecessor's.
 func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
@@ -29,6 +36,19 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 	if err != nil {
 		return err
 	}
+	deleter, err := t.deleter(ctx, e)
+	if err != nil {
+		return err
+	}
+	known, err := t.SecretsOf(ctx, e, revisions[:min(len(revisions), sealedWith)]...)
+	if err != nil {
+		return err
+	}
+	masker, err := t.sealEvents(ctx, e.Event("", "", ""), known)
+	if err != nil {
+		return err
+	}
+	deleter.Reason = masker.Message(deleter.Reason)
 	items := make([]v1alpha1.Revision, len(revisions))
 	for i, r := range revisions {
 		switch {
@@ -48,8 +68,8 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 		items[i] = r.Revision
 	}
 	return t.exec(ctx, `
-		INSERT INTO deleted_histories (tenant, name, revisions) VALUES ($1, $2, $3)
-		ON CONFLICT (tenant, name) DO UPDATE SET revisions = $3, deleted_at = now()`, e.Tenant, e.Name, items)
+		INSERT INTO deleted_histories (tenant, name, revisions, deleted_by) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (tenant, name) DO UPDATE SET revisions = $3, deleted_by = $4, deleted_at = now()`, e.Tenant, e.Name, items, deleter)
 }
 
 // PruneHistories deletes the histories of environments that were deleted more than the given days ago, and counts them.

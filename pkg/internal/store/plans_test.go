@@ -51,7 +51,8 @@ func (p planned) environment(tenant string, plans ...string) (env store.Environm
 }
 
 func (p planned) release(tx *store.Tx, env store.Environment, plan string) store.Environment {
-	number := value(tx.Request(p.Context(), env, store.Revision{}, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")}))
+	r := store.Revision{Revision: v1alpha1.Revision{StackVersion: 1}}
+	number := value(tx.Request(p.Context(), env, r, store.Inputs{Environment: []byte("{}"), Cluster: []byte("{}")}))
 	must(p.T, tx.Activate(p.Context(), env, number, planNamed(plan), time.Now()))
 	must(p.T, tx.SetState(p.Context(), env, number, engine.State{Phase: v1alpha1.PhaseFailed}))
 	return reread(p.T, tx, env)

@@ -86,7 +86,7 @@ func (t *Tx) LastRollout(ctx context.Context, tenant string) (int, error) {
 // PutRollout creates or replaces a rollout. It needs an Edit.
 func (t *Tx) PutRollout(ctx context.Context, r Rollout) error {
 	return t.announce(ctx, rolloutChange, `
-		INSERT INTO rollouts VALUES ($1, $2, $3, $4, nullif($5, ''), $6)
+		INSERT INTO rollouts VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)
 		ON CONFLICT (tenant, number) DO UPDATE SET status = $3, entries = $4, live = $6`,
-		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, r.Live)
+		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, r.Live, t.origin)
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
 // pingTimeout keeps a database that hangs from outlasting a readiness probe.
@@ -110,6 +112,7 @@ type Tx struct {
 	known []time.Time
 	// changed is set by an event or a notification, and endsAccess by that of a revocation or a sign-out.
 	changed, endsAccess bool
+	origin              v1alpha1.Origin
 }
 
 // View runs f on one consistent snapshot.
@@ -139,6 +142,6 @@ func beginWriting(idle time.Duration) string {
 func (s *Store) transact(ctx context.Context, begin string, f func(*Tx) error) error {
 	known := s.memory.known()
 	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
-		return f(&Tx{tx: tx, channel: s.hub.channel, known: known})
+		return f(&Tx{tx: tx, channel: s.hub.channel, known: known, origin: v1alpha1.Origin{Route: v1alpha1.RouteServer}})
 	}))
 }

@@ -46,7 +46,7 @@ var errMoreKinds = errors.New("the installed CRDs have changed")
 
 // Run serves whichever kinds are installed, until ctx ends. It stores nothing once the lease is lost.
 func (c *Controller) Run(ctx context.Context, lease *store.Lease) {
-	session := c.Service.AsKubernetes(caller, lease)
+	session := c.Service.AsKubernetes(caller, lease).Via(v1alpha1.RouteResource)
 	var logged string
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		switch err := c.serve(ctx, session); {
@@ -69,10 +69,14 @@ func (c *Controller) serve(ctx context.Context, session *service.Session) error 
 	if err != nil {
 		return err
 	}
+	commits, err := newCommits(ctx, c.Home)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[service.Ref](debounce, rescan))
-	r := &runner{Controller: c, session: session, cluster: cluster, mirror: newMirror(), queue: queue}
+	r := &runner{Controller: c, session: session, cluster: cluster, commits: commits, mirror: newMirror(), queue: queue}
 	defer r.queue.ShutDown()
 	// Some kinds are served without the others, so that CRDs that are deleted together can all go.
 	for _, kind := range kinds {
@@ -105,6 +109,7 @@ type runner struct {
 	*Controller
 	session *service.Session
 	cluster *kube.Resources
+	commits *commits
 	mirror  *mirror
 	// queue holds families by their head, and gives each to one worker at a time.
 	queue workqueue.TypedRateLimitingInterface[service.Ref]

@@ -38,6 +38,7 @@ func (r *runner) reconcile(ctx context.Context, f *family) error {
 			return err
 		}
 	}
+	r.findCommits(ctx, f)
 	if err := r.store(ctx, f); err != nil {
 		return err
 	}
@@ -85,9 +86,13 @@ func (r *runner) apply(ctx context.Context, f *family, resources ...*resource) e
 	request := service.ApplyRequest{
 		AllowReplace: resources[0].allowsReplace(),
 		ForceManager: slices.ContainsFunc(resources, (*resource).forcesManager),
+		Commits:      map[service.Ref]string{},
 	}
 	for _, each := range resources {
 		request.Files = append(request.Files, model.File{Data: each.document})
+		if each.changed() {
+			request.Commits[each.Ref] = each.commit
+		}
 	}
 	_, err := r.session.Apply(ctx, request)
 	if problems := revision.AsProblems(err); problems != nil {

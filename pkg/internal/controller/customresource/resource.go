@@ -24,6 +24,9 @@ type resource struct {
 	// environment is nil except for an Environment without faults.
 	environment *model.Environment
 
+	// commit is the one behind a change, if that is known.
+	commit string
+
 	stored service.DocumentStatus
 	// refusal says why the document was not stored, and obstacle why it was not deleted.
 	refusal, obstacle error

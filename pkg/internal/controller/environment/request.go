@@ -72,6 +72,10 @@ func (req request) store(ctx context.Context, tx *store.Tx, env store.Environmen
 	if err := resolve.SetAside(ctx, tx, env, req.aside); err != nil {
 		return err
 	}
+	if req.Cause == v1alpha1.CauseRefresh {
+		defer tx.SetOrigin(tx.Origin())
+		tx.SetOrigin(env.Refresh.Origin)
+	}
 	_, err := tx.Request(ctx, env, req.Revision, req.inputs)
 	return err
 }

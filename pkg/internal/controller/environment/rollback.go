@@ -52,15 +52,15 @@ func (r *reconcile) rollback(ctx context.Context, tx *store.Tx, decision engine.
 	if err != nil {
 		return nil, err
 	}
-	blame := undo.Blame(r.failure(ctx, failed, decision))
-	if len(blame.Kept) > 0 {
-		if req, err = r.partialRollback(ctx, tx, failed, blame.Rest); err != nil {
+	undone := undo.Blame(r.failure(ctx, failed, decision))
+	if len(undone.Kept) > 0 {
+		if req, err = r.partialRollback(ctx, tx, failed, undone.Rest); err != nil {
 			return nil, err
 		}
 	}
-	req.aside = aside.AfterRollback(r.Env.NextRevision(), blame.Fields)
+	req.aside = aside.AfterRollback(r.Env.NextRevision(), undone.Fields)
 	req.undoesAfter = good.Number
-	req.kept = blame.Kept
+	req.kept = undone.Kept
 	return req, nil
 }
 

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
+	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
@@ -16,16 +18,38 @@ import (
 // admin is the actor behind the server's own token.
 const admin = "admin"
 
-type callerKey struct{}
+type callKey struct{}
+
+// call is who makes a request, and why.
+type call struct {
+	caller access.Caller
+	reason string
+}
 
 // withCaller makes room in a request for its caller, who may do nothing until authenticate has filled it.
 func withCaller(r *http.Request) *http.Request {
-	return r.WithContext(context.WithValue(r.Context(), callerKey{}, &access.Caller{}))
+	return r.WithContext(context.WithValue(r.Context(), callKey{}, &call{}))
 }
 
-func callerOf(ctx context.Context) *access.Caller { return ctx.Value(callerKey{}).(*access.Caller) }
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
-func (s *Server) session(ctx context.Context) *service.Session { return s.service.As(*callerOf(ctx)) }
+func callerOf(ctx context.Context) *access.Caller { return &callOf(ctx).caller }
+
+func (s *Server) session(ctx context.Context) *service.Session {
+	return s.service.As(*callerOf(ctx)).Via(v1alpha1.RouteAPI).Because(callOf(ctx).reason)
+}
+
+// reasonOf refuses a reason before any work is done, since some changes start outside the database.
+func reasonOf(r *http.Request) (string, *replyError) {
+	reason, err := url.PathUnescape(r.Header.Get(v1alpha1.HeaderReason))
+	if err != nil || !utf8.ValidString(reason) {
+		return "", refuse(http.StatusBadRequest, "the header %s must be percent-encoded UTF-8; write %%25 for %%", v1alpha1.HeaderReason)
+	}
+	if len(reason) > v1alpha1.MaxReasonBytes {
+		return "", refuse(http.StatusBadRequest, "a reason has at most %d bytes", v1alpha1.MaxReasonBytes)
+	}
+	return reason, nil
+}
 
 // authenticate finds out who calls. What they may do is for each use case to say.
 func (s *Server) authenticate(next http.Handler) http.Handler {
@@ -39,6 +63,12 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 			refusal.write(w)
 			return
 		}
+		reason, refusal := reasonOf(r)
+		if refusal != nil {
+			refusal.write(w)
+			return
+		}
+		callOf(r.Context()).reason = reason
 		next.ServeHTTP(w, r)
 	})
 }

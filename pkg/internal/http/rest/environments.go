@@ -16,6 +16,7 @@ func (s *Server) environmentRoutes() {
 	answer(s, operation("getStatus", "GET "+environmentPath+"/status", "Read where an environment stands, or wait for that to change"),
 		s.status)
 	answer(s, operation("listRevisions", "GET "+environmentPath+"/revisions", "List an environment's revisions, newest first"), s.history)
+	answer(s, operation("blame", "GET "+environmentPath+"/blame", "Say who set each value that an environment has in effect"), s.blame)
 	answer(s, operation("retry", "POST "+environmentPath+"/retry", "Release an environment's documents again"), s.retry)
 	answer(s, operation("getAdoption", "GET "+environmentPath+"/adoption", "Show what taking over the namespace would change"),
 		named(s, (*service.Session).Adoption))
@@ -50,6 +51,15 @@ type historyInput struct {
 
 func (s *Server) history(ctx context.Context, in *historyInput) (v1alpha1.History, error) {
 	return s.session(ctx).History(ctx, in.tenant, in.name, v1alpha1.HistoryOptions{Deleted: in.Deleted})
+}
+
+type blameInput struct {
+	request
+	Field string `query:"field" doc:"A parameter's name, or a path such as components.api. Defaults to all."`
+}
+
+func (s *Server) blame(ctx context.Context, in *blameInput) (v1alpha1.Blame, error) {
+	return s.session(ctx).Blame(ctx, in.tenant, in.name, in.Field)
 }
 
 type retryInput struct {

@@ -2,9 +2,11 @@ package rest
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
@@ -49,4 +51,42 @@ func TestEventsSayWhoDidWhat(t *testing.T) {
 		t.Errorf("got %s", body)
 	}
 	expectError(t, f.send("GET "+ours+"/events?limit=1001", nil), 422, "query.limit")
+}
+
+func TestAReasonSurvivesItsHeaderOrIsRefused(t *testing.T) {
+	f := newFixture(t)
+	const apply, reason = "POST /api/v1/apply?tenant=pay", "100% größer\nund 速い + \"so\""
+	for _, bad := range []string{"100%", "%ff", strings.Repeat("x", v1alpha1.MaxReasonBytes+1)} {
+		f.must(400, apply, shop, v1alpha1.HeaderReason, bad)
+	}
+	f.must(200, apply, shop, v1alpha1.HeaderReason, url.PathEscape(reason))
+	f.must(204, "DELETE "+ours+"/stacks/shop", "", v1alpha1.HeaderReason, "as it is, ä%00")
+
+	page, err := f.client().Events(t.Context(), "pay", client.EventOptions{})
+	if err != nil || len(page.Items) != 2 {
+		t.Fatal(page, err)
+	}
+	for i, want := range []string{"as it is, ä\x00", reason} {
+		if got := page.Items[i].Origin; got != (v1alpha1.Origin{Route: v1alpha1.RouteAPI, Reason: want}) {
+			t.Errorf("got %+v, want the reason %q", got, want)
+		}
+	}
+}
+
+func TestEventsAreFilteredByTime(t *testing.T) {
+	f := newFixture(t)
+	f.must(200, "POST /api/v1/apply?tenant=pay", shop)
+	f.must(204, "DELETE "+ours+"/stacks/shop", "")
+	const created, deleted = "admin create Stack/shop version 1", "admin delete Stack/shop"
+	c := f.client()
+	page, err := c.Events(t.Context(), "pay", client.EventOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, second := page.Items[1].At, page.Items[0].At
+	expectEvents(t, c, "pay", client.EventOptions{Since: second}, deleted)
+	expectEvents(t, c, "pay", client.EventOptions{Until: first.In(time.FixedZone("", 3600))}, created)
+	expectEvents(t, c, "pay", client.EventOptions{Since: first, Until: second}, deleted, created)
+	f.must(422, "GET "+ours+"/events?since=2027-01-02T00:00:00Z&until=2027-01-01T00:00:00Z", "")
+	f.must(422, "GET "+ours+"/events?since=yesterday", "")
 }

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
@@ -33,15 +34,17 @@ func (s *Server) check(ctx context.Context, in *checkInput) (v1alpha1.CheckRepor
 
 type eventsInput struct {
 	request
-	Kind   string `query:"kind" enum:"Stack,Environment,Cluster,Rollout,Token,Restore"`
-	Name   string `query:"name" doc:"The name of a document or token."`
-	Actor  string `query:"actor"`
-	Before int64  `query:"before" minimum:"1" doc:"The next of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Kind   string    `query:"kind" enum:"Stack,Environment,Cluster,Rollout,Token,Restore"`
+	Name   string    `query:"name" doc:"The name of a document or token."`
+	Actor  string    `query:"actor"`
+	Since  time.Time `query:"since" doc:"The earliest time, in RFC 3339."`
+	Until  time.Time `query:"until" doc:"The latest time, in RFC 3339."`
+	Before int64     `query:"before" minimum:"1" doc:"The next of the page before."`
+	Limit  int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
 func (s *Server) events(ctx context.Context, in *eventsInput) (v1alpha1.EventPage, error) {
 	return s.session(ctx).Events(ctx, service.EventFilter{
-		Tenant: in.tenant, Kind: in.Kind, Name: in.Name, Actor: in.Actor, Before: in.Before, Limit: in.Limit,
+		Tenant: in.tenant, Kind: in.Kind, Name: in.Name, Actor: in.Actor, Since: in.Since, Until: in.Until, Before: in.Before, Limit: in.Limit,
 	})
 }

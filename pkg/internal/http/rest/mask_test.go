@@ -132,7 +132,8 @@ func TestNoRouteShowsAViewerASecret(t *testing.T) {
 		switch text := shown.Body.String(); {
 		case strings.Contains(text, "s3cr3t"), has && !strings.Contains(text, sensitive.Mask), shown.Code != whole.Code:
 			t.Errorf("%s gives a viewer %d: %s", route, shown.Code, text)
-		case strings.Contains(whole.Body.String(), sensitive.Mask):
+		// An event's values are stored masked.
+		case strings.Contains(whole.Body.String(), sensitive.Mask) && !strings.HasSuffix(route, "/events"):
 			t.Errorf("%s gives a deployer the mask: %s", route, whole.Body)
 		case strings.Count(text, "false-alarm") != strings.Count(whole.Body.String(), "false-alarm"):
 			t.Errorf("%s masks a false alarm: %s", route, text)

@@ -74,6 +74,12 @@ func operation(id, route, summary string) huma.Operation {
 			})
 		}
 	}
+	if method != http.MethodGet {
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: v1alpha1.HeaderReason, In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+			Description: "Why the change is made, for the events, as percent-encoded UTF-8.",
+		})
+	}
 	return op
 }
 

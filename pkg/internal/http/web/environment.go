@@ -23,6 +23,8 @@ type environment struct {
 	URL, Tab string
 	Deploys  bool
 	Parts    []part
+	// DeletedBy is set during a teardown.
+	DeletedBy v1alpha1.Author
 }
 
 // part is a component with its status.
@@ -55,9 +57,13 @@ func partsOf(d service.Deployment) (parts []part) {
 
 func readEnvironment(ctx context.Context, v *visit, tab string) (environment, error) {
 	d, err := v.Deployment(ctx, v.tenant(), v.name())
-	return environment{
-		Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Deploys: v.deploys(d.Tenant), Parts: partsOf(d),
-	}, err
+	e := environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Deploys: v.deploys(d.Tenant), Parts: partsOf(d)}
+	if err != nil || d.Phase != v1alpha1.PhaseDeleting {
+		return e, err
+	}
+	history, err := v.History(ctx, d.Tenant, d.Name, v1alpha1.HistoryOptions{})
+	e.DeletedBy = history.DeletedBy
+	return e, err
 }
 
 func (e environment) page(template string, data any) page {

@@ -23,6 +23,7 @@ func functions() template.FuncMap {
 		"tone": tone, "words": words, "sentence": sentence, "count": phrase.Count, "span": span, "yaml": asYAML, "join": strings.Join,
 		"needsAttention": func(s v1alpha1.EnvironmentStatus) bool { return groupOf(s) == problems },
 		"instant":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"hasSuffix":      strings.HasSuffix,
 		"clock":          clock,
 		"host": func(address string) string {
 			return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")

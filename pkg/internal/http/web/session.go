@@ -83,7 +83,9 @@ func (s *site) visit(r *http.Request) (*visit, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	v := &visit{Session: s.Service.As(caller), request: r, caller: caller, cookie: c, until: browser.ExpiresAt}
+	// Any form says why by having a field of that name.
+	session := s.Service.As(caller).Via(v1alpha1.RoutePage).Because(r.PostFormValue("reason"))
+	v := &visit{Session: session, request: r, caller: caller, cookie: c, until: browser.ExpiresAt}
 	if v.restored, err = s.Service.Restored(ctx); err != nil {
 		return nil, err
 	}
