@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/stackbridge/stackbridge/test/harness"
@@ -84,7 +85,7 @@ func created(change renderedChange) map[string]map[string]any {
 	return objects
 }
 
-// helmManifest reads Helm's record of what it has applied, without the annotation that a diff leaves out.
+// helmManifest reads Helm's record, with the marks that Helm adds as it applies, and without the annotation that a diff leaves out.
 func helmManifest(t *testing.T, env *harness.Env, release string) map[string]map[string]any {
 	t.Helper()
 	manifest := env.Start("helm", "get", "manifest", release, "--namespace", env.Name).Exits(harness.Done).Stdout()
@@ -96,12 +97,25 @@ func helmManifest(t *testing.T, env *harness.Env, release string) map[string]map
 		} else if harness.Check(t, err); len(obj.Object) == 0 {
 			continue
 		}
-		annotations := obj.GetAnnotations()
-		delete(annotations, "stackbridge.dev/chart")
-		if obj.SetAnnotations(annotations); len(annotations) == 0 {
-			obj.SetAnnotations(nil)
-		}
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", "stackbridge.dev/chart")
+		obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(),
+			labels.Set{"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": env.Name}))
+		dropNulls(obj.Object)
 		objects[obj.GetKind()+"/"+obj.GetName()] = obj.Object
+	}
+}
+
+// dropNulls does as the API server does.
+func dropNulls(value any) {
+	switch v := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(v, func(_ string, field any) bool { return field == nil })
+		dropNulls(slices.Collect(maps.Values(v)))
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
 	}
 }
 
@@ -143,7 +157,7 @@ func TestWhatIsRenderedIsWhatFluxThenApplies(t *testing.T) {
 			postRenderers: [{kustomize: {
 				images: [{name: store, newName: mirror/store}],
 				patches: [{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/minReadySeconds", "value": 0}]'}]}}]}`
-		const kustomization = `kustomization: {components: [../audited], images: [{name: web, newTag: v7}], namePrefix: my-,
+		const kustomization = `images: {web: {newTag: v7}}, kustomization: {components: [../audited], namePrefix: my-,
 			commonMetadata: {labels: {team: pay}}, postBuild: {substituteFrom: [{kind: ConfigMap, name: palette}]}}`
 		oneLine := strings.NewReplacer("\n", " ", "\t", "").Replace
 		changes := deployAsRendered(t, env, harness.Fields{

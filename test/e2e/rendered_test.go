@@ -56,7 +56,7 @@ func TestEveryDryRunAndComparisonCanBeRendered(t *testing.T) {
 	env := parallelEnv(t)
 	publishRendered(t, env, "1.0.0")
 	env.Parameters["tag"] = "{type: string, default: v1, x-promote: true}"
-	env.Components["app"] = storeChart("1.0.0", `tag: "${{ parameters.tag }}", claim: false`)
+	env.Components["app"] = storeChart("1.0.0", `tag: "${{ params.tag }}", claim: false`)
 	env.Deploy()
 	fleet := []string{env.Name + "-a", env.Name + "-b", env.Name + "-c"}
 	var documents string
@@ -177,9 +177,8 @@ func TestADiffUsesNothingOfANamespaceThatIsAnothers(t *testing.T) {
 	owner.Deploy()
 	owner.Delete("--orphan").Exits(harness.Done)
 
-	env := owner.Sibling()
+	env := rig.NamedEnv(t, harness.Direct, owner.Name)
 	publishRendered(t, env, "1.0.0")
-	env.Spec["namespace"] = "{name: " + owner.Name + "}"
 	env.Components = harness.Fields{"app": storeChart("1.0.0", "")}
 	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"]
 	data, _ := created(change)["ConfigMap/app"]["data"].(map[string]any)

@@ -3,10 +3,14 @@ package service
 import (
 	"context"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/components"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -46,7 +50,30 @@ func (s *Session) render(ctx context.Context, request rendering.Request, compare
 	}
 	changes := s.options.Differ.Changes(ctx, request)
 	groups := rendered.Group(mapped(changes, func(c rendering.Change) v1alpha1.RenderedChange { return c.RenderedChange }))
+	for i, group := range groups {
+		// What is equal has the same version, so any of its environments can speak for it.
+		first := changes[slices.IndexFunc(changes, func(c rendering.Change) bool {
+			return c.Component == group.Component && slices.Contains(group.Environments, c.Environments[0])
+		})]
+		if groups[i].Record, err = s.recordOf(ctx, compared[first.Subject], first); err != nil {
+			return nil, err
+		}
+	}
 	return groups, nil
+}
+
+// recordOf says how the version that a change brings has fared. It is nil if the change brings none.
+func (s *Session) recordOf(ctx context.Context, one revision.Comparison, change rendering.Change) (*v1alpha1.TrackRecord, error) {
+	component, _, _ := strings.Cut(change.Component, "/")
+	was := components.PlannedSource(engine.Plan{Nodes: one.Before}, component)
+	is := components.PlannedSource(engine.Plan{Nodes: one.After}, component)
+	if change.Problem != "" || len(change.Images) == 0 && (is == was || is.Version == "") {
+		return nil, nil
+	}
+	record, err := s.TrackRecord(ctx, ComponentRelease{
+		Tenant: one.Tenant, Stack: one.To.Stack, Component: component, Source: is, Images: change.Images,
+	})
+	return &record, err
 }
 
 // subject adds to a comparison what the stored documents of both sides tell of secrets.

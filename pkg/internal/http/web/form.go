@@ -138,7 +138,8 @@ func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next 
 	var e effect
 	// The stamp is read first, so that it is never newer than the effect.
 	if f.Stamp, err = v.Stamp(ctx, v.tenant(), name, stack); err == nil {
-		e, err = c(v.Session, v1alpha1.ChangeOptions{AllowReplace: allowed, DryRun: true, Rendered: v.posted() && v.field("rendered") != ""})
+		rendered := v.posted() && v.field("rendered") != ""
+		e, err = c(v.Session, v1alpha1.ChangeOptions{AllowReplace: allowed, DryRun: true, Rendered: rendered})
 		f.Expect = e.digest
 	}
 	switch {

@@ -29,10 +29,10 @@ type task struct {
 
 // side renders t: again if it varies, and with decoys if it has met a secret. gaps says what the rendering could not know.
 func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []string, err error) {
+	side = rendered.Side{Release: t.release.Spec, Environment: refOf(t.env), Namespace: t.env.Namespace, NotSecret: t.marks}
 	if !t.release.Exists() {
 		return side, nil, nil
 	}
-	side = rendered.Side{Release: t.release.Spec, Environment: refOf(t.env), Namespace: t.env.Namespace, NotSecret: t.marks}
 	job := renderer.Job{Release: t.release.Spec, Cluster: t.capabilities, Revision: t.revision}
 	if job.Artifact, err = t.artifact(ctx, t.release); err != nil {
 		return side, nil, err
