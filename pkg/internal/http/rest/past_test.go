@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -25,16 +24,17 @@ func TestAPastEnvironmentIsMaskedForAViewer(t *testing.T) {
 	f := withSecrets(t)
 	viewer, path := f.viewer(), "GET "+ours+"/environments/preprod?"
 	now := url.QueryEscape(time.Now().In(time.FixedZone("", 3600)).Format(time.RFC3339Nano))
-	for query, want := range map[string]string{"revision=1": "1 1 s3cr3t-given", "revision=3": "3 2 s3cr3t-set", "at=" + now: "3 2 s3cr3t-set"} {
-		whole, shown := f.as(token, path+query, ""), f.as(viewer, path+query, "")
-		_, secret, _ := strings.Cut(want, " s3")
-		got := fmt.Sprint(shown.Header().Get(v1alpha1.HeaderRevision), " ", shown.Header().Get(v1alpha1.HeaderStackVersion), " s3", secret)
-		if got != want || !strings.Contains(whole.Body.String(), secret) {
-			t.Errorf("%s gives %s, and %s", query, got, whole.Body)
+	for _, c := range []struct{ query, picked, secret string }{
+		{"revision=1", "1@1", "s3cr3t-given"}, {"revision=3", "3@2", "s3cr3t-set"}, {"at=" + now, "3@2", "s3cr3t-set"},
+	} {
+		whole, shown := f.as(token, path+c.query, ""), f.as(viewer, path+c.query, "")
+		picked := shown.Header().Get(v1alpha1.HeaderRevision) + "@" + shown.Header().Get(v1alpha1.HeaderStackVersion)
+		if picked != c.picked || !strings.Contains(whole.Body.String(), c.secret) {
+			t.Errorf("%s gives %s, and %s", c.query, picked, whole.Body)
 		}
 		if body := shown.Body.String(); strings.Contains(body, "s3cr3t") || !strings.Contains(body, sensitive.Mask) ||
 			shown.Header().Get("ETag") == whole.Header().Get("ETag") {
-			t.Errorf("%s shows a viewer %v %s", query, shown.Header(), body)
+			t.Errorf("%s shows a viewer %v %s", c.query, shown.Header(), body)
 		}
 	}
 	for _, bad := range []string{"revision=0", "revision=x", "revision=99999999999", "at=yesterday", "revision=1&at=" + now} {
