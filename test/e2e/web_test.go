@@ -64,11 +64,17 @@ func TestAPersonCreatesBreaksAndRollsBackInTheBrowser(t *testing.T) {
 
 	tab.Press("Roll back")
 	tab.Sees("#effect del", "broken")
+	tab.Press("Show what it renders")
+	tab.Sees("#effect", "example.com/app:v1")
 	tab.Press("Roll back")
 	tab.Sees("#verdict", "Rollback to revision 1: Ready")
 	equal(t, "the chart's tag", env.Values("api")["tag"], any("v1"))
 	setting.Exits(harness.Failed).Says(env.Server.URL + "/ui/tenants/default/environments/" + env.Name)
 
+	tab.Press("History")
+	tab.Press("Show what it renders")
+	tab.Sees("#rendered", "example.com/app:broken")
+	tab.Press("Overview")
 	tab.Press("api")
 	tab.Sees("#values", markup)
 	tab.Resize(390, 800)

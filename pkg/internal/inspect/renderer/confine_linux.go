@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -73,4 +75,13 @@ func startThreads() {
 		})
 	}
 	done.Wait()
+}
+
+// processorTime is what a process has used so far, and 0 for one that is gone.
+func processorTime(pid int) time.Duration {
+	// This is what clock_getcpuclockid gives.
+	clock := int32(^pid<<3 | 2)
+	var used unix.Timespec
+	_ = unix.ClockGettime(clock, &used)
+	return time.Duration(used.Nano())
 }

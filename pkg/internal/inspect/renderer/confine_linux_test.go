@@ -68,3 +68,13 @@ func TestBusyChildDiesWithItsServer(t *testing.T) {
 		}
 	}
 }
+
+func TestProcessorTimeIsThatOfAllThreads(t *testing.T) {
+	var usage unix.Rusage
+	if err := unix.Getrusage(unix.RUSAGE_SELF, &usage); err != nil {
+		t.Fatal(err)
+	}
+	if got, least := processorTime(os.Getpid()), time.Duration(usage.Utime.Nano()); got <= 0 || got < least {
+		t.Errorf("got %s, want at least %s", got, least)
+	}
+}

@@ -25,3 +25,6 @@ func confine(memory int64) error {
 	}()
 	return nil
 }
+
+// processorTime takes all the time that passes for that of the process.
+func processorTime(int) time.Duration { return time.Duration(time.Now().UnixNano()) }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 const (
@@ -112,6 +114,17 @@ func (p *process) render(ctx context.Context, job Job, asked *queries) ([]byte, 
 		return nil, p.causeOfDeath(err)
 	}
 	return result, nil
+}
+
+// limitTime ends a job that has computed for the timeout, or has lasted several times as long.
+func (p *process) limitTime(ctx context.Context, timeout time.Duration, end context.CancelCauseFunc) {
+	const looks, mostWaiting = 20, 6
+	began, before := time.Now(), processorTime(p.cmd.Process.Pid)
+	for wake.Pause(ctx, timeout/looks) {
+		if processorTime(p.cmd.Process.Pid)-before > timeout || time.Since(began) > mostWaiting*timeout {
+			end(limitError(fmt.Sprintf("rendering takes longer than %s: look for a loop that does not end, or a slow lookup", timeout)))
+		}
+	}
 }
 
 func (p *process) converse(ctx context.Context, job Job, asked *queries) ([]byte, error) {

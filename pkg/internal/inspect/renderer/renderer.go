@@ -22,7 +22,7 @@ const (
 
 // Options are a Renderer's limits. Each has a default.
 type Options struct {
-	// Timeout bounds one job, with its queries. It is 10 seconds.
+	// Timeout bounds the processor time of one job, so that a busy machine fails none. It is 10 seconds.
 	Timeout time.Duration
 	// Memory bounds what a child may allocate, in bytes. It is 256 MiB.
 	Memory int64
@@ -73,7 +73,7 @@ func (r *Renderer) Render(ctx context.Context, job Job, read Reader) (rendered.O
 	asked := &queries{read: read}
 	result, err := r.run(ctx, job, asked)
 	if limit, ok := errors.AsType[limitError](err); ok {
-		return rendered.Output{Failure: limit.Error()}, nil
+		return rendered.Output{Failure: limit.Error(), Exhausted: true}, nil
 	}
 	if err != nil {
 		return rendered.Output{}, err
@@ -96,10 +96,7 @@ func (r *Renderer) run(ctx context.Context, job Job, asked *queries) ([]byte, er
 	}
 	defer r.pool.give(child)
 
-	// The wait for a child does not count.
-	late := limitError(fmt.Sprintf("rendering takes longer than %s: look for a loop that does not end, or a slow lookup", r.timeout))
-	ctx, done := context.WithTimeoutCause(ctx, r.timeout, late)
-	defer done()
+	go child.limitTime(ctx, r.timeout, cancel)
 	return child.render(ctx, job, asked)
 }
 

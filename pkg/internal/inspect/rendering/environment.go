@@ -124,7 +124,7 @@ func (e *environment) compare(ctx context.Context, p diff.Pair, was, is made) (r
 		return res, err
 	}
 	before := task{site: from, release: p.Before, nodes: e.Before, made: was, revision: max(present, 1), masker: e.Masker, marks: e.NotSecret}
-	after := task{site: to, release: p.After, nodes: e.After, made: is, revision: before.revision, masker: e.Masker, marks: e.NotSecret}
+	after := task{site: to, release: p.After, after: true, nodes: e.After, made: is, revision: before.revision, masker: e.Masker, marks: e.NotSecret}
 	switch {
 	case p.Action == v1alpha1.ActionReplace:
 		after.revision = 1

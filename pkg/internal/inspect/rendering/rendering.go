@@ -65,13 +65,14 @@ type run struct {
 	Differ
 	restricted bool
 	clusters   map[string]*cluster
+	pilots     *pilots
 }
 
 // Changes renders the components that change. What cannot be rendered fails that component alone.
 func (d Differ) Changes(ctx context.Context, request Request) []Change {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the diff has used up its %s; compare fewer environments at once", limit))
 	defer cancel()
-	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}}
+	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}, pilots: &pilots{}}
 	for _, s := range request.Subjects {
 		for _, name := range []string{s.From.Cluster, s.To.Cluster} {
 			if r.clusters[name] == nil {

@@ -19,6 +19,7 @@ import (
 type task struct {
 	site
 	release diff.Sourced
+	after   bool
 	// nodes are all of that side, and made is what its other components have rendered.
 	nodes    []engine.Node
 	made     made
@@ -42,7 +43,8 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 	if r.restricted {
 		read = objects.decoyed
 	}
-	if side.Output, err = r.Renderer.Render(ctx, job, read); err != nil {
+	first := func() (rendered.Output, error) { return r.Renderer.Render(ctx, job, read) }
+	if side.Output, err = r.pilots.render(pilotCase{t.release.Component, job.Artifact.Digest, t.after}, t.env.Name, first); err != nil {
 		return side, nil, err
 	}
 	if side.Output.Varies {

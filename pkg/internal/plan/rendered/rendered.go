@@ -23,6 +23,8 @@ type Output struct {
 	Varies bool `json:"varies,omitempty"`
 	// Failure says why there are no objects. It can quote a secret.
 	Failure string `json:"failure,omitempty"`
+	// Exhausted is set if the failure is a limit on time or memory.
+	Exhausted bool `json:"-"`
 }
 
 // Side is a component before or after a change. Where the component is absent it is zero,
