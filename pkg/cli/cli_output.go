@@ -17,7 +17,7 @@ const (
 	formatText = "text"
 	formatJSON = "json"
 	formatYAML = "yaml"
-	// Only usage has CSV, and only clone has Markdown.
+	// Only usage and versions have CSV, and only clone has Markdown.
 	formatCSV      = "csv"
 	formatMarkdown = "markdown"
 )

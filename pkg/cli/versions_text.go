@@ -23,6 +23,11 @@ const (
 	unknown       = "unknown"
 )
 
+var (
+	useNotes    = map[v1alpha1.ImageUse]string{v1alpha1.ImageOutgoing: "outgoing", v1alpha1.ImageJob: "Job"}
+	behindNotes = map[bool]string{true: "behind"}
+)
+
 // versionRow is one row of the table: an image's repository, the source, or a workload that cannot be seen.
 type versionRow struct{ component, subject string }
 
@@ -72,7 +77,7 @@ func environmentLabel(env v1alpha1.EnvironmentVersions) string {
 
 // versionCells gives a component's cells by their subjects. Jobs' images are left out, unless there are no others.
 func versionCells(c v1alpha1.RunningComponent) map[string]string {
-	cells := map[string]string{sourceSubject: noted(cmp.Or(c.Version, "none"), noteIf(c.Behind, "behind"), releaseNote(c))}
+	cells := map[string]string{sourceSubject: noted(cmp.Or(c.Version, "none"), behindNotes[c.Behind], releaseNote(c))}
 	lasting := slices.ContainsFunc(c.Images, func(r v1alpha1.RunningImage) bool { return r.Use != v1alpha1.ImageJob })
 	for _, r := range c.Images {
 		if r.Use == v1alpha1.ImageJob && lasting {
@@ -91,19 +96,17 @@ func versionCells(c v1alpha1.RunningComponent) map[string]string {
 }
 
 func releaseNote(c v1alpha1.RunningComponent) string {
-	return notes(noteIf(c.Phase != v1alpha1.PhaseReady, string(c.Phase)), noteIf(c.ChangedByHand, "changed by hand"))
-}
-
-func imageNote(r v1alpha1.RunningImage) string {
-	return notes(noteIf(r.Use == v1alpha1.ImageOutgoing, "outgoing"), noteIf(r.Use == v1alpha1.ImageJob, "Job"), noteIf(r.Behind, "behind"))
-}
-
-func noteIf(holds bool, note string) string {
-	if holds {
-		return note
+	var all []string
+	if c.Phase != v1alpha1.PhaseReady {
+		all = append(all, string(c.Phase))
 	}
-	return ""
+	if c.ChangedByHand {
+		all = append(all, "changed by hand")
+	}
+	return notes(all...)
 }
+
+func imageNote(r v1alpha1.RunningImage) string { return notes(useNotes[r.Use], behindNotes[r.Behind]) }
 
 func notes(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(note string) bool { return note == "" }), ", ")
@@ -155,7 +158,10 @@ func imageTable(v v1alpha1.Versions) string {
 	for _, env := range v.Environments {
 		for _, c := range env.Components {
 			for _, r := range c.Images {
-				note := notes(noteIf(env.Unknown != "", "as last seen"), imageNote(r), releaseNote(c))
+				note := notes(imageNote(r), releaseNote(c))
+				if env.Unknown != "" {
+					note = notes("as last seen", note)
+				}
 				rows = append(rows, []string{env.Stack, environmentLabel(env), c.Name, r.Image, note})
 			}
 			if len(c.Unseen) > 0 {

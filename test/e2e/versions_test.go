@@ -49,7 +49,7 @@ func TestVersionsAreTheImagesThatRun(t *testing.T) {
 	env := parallelEnv(t)
 	env.Components = harness.Fields{
 		"chart":  chart("image: {tag: unused}, tag: v2, objects: [" + deploymentOf("cart", "cart:v7") + "]"),
-		"folder": `{extends: overlay, kustomize: {images: {example.com/absent: {newTag: unused}, example.com/app: {newTag: v3}}}}`,
+		"folder": `{extends: overlay, kustomize: {substitute: {tag: v3}, images: {absent: {newTag: unused}, other: {newTag: v9}}}}`,
 		"plain":  "{manifests: {objects: {plain: " + deploymentOf("plain", "proxy:1", "web:2") + "}}}",
 	}
 	env.Deploy()
@@ -86,8 +86,7 @@ func TestWhatRanIsKnownAfterTheEnvironmentIsGone(t *testing.T) {
 	apply.Exits(harness.Done)
 	await("api v1.0.0 Ready app:v2=Current")
 
-	env.Components["api"] = overlay("tag: broken")
-	env.Spec["timeout"] = "5s"
+	env.Components["api"] = "{extends: overlay, timeout: 5s, kustomize: {substitute: {tag: broken}}}"
 	env.Apply()
 	await("api v1.0.0 Failed app:v2=Outgoing app:broken=Current")
 	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
@@ -98,7 +97,7 @@ func TestWhatRanIsKnownAfterTheEnvironmentIsGone(t *testing.T) {
 	env.Stackbridge("versions", env.Name).Exits(harness.Done).Says("changed by hand")
 	env.LetStart("api")
 	await("api v1.0.0 Ready app:mine=Current")
-	env.Delete("--timeout", harness.Unhurried).Exits(harness.Done)
+	env.Delete().Exits(harness.Done)
 	await("")
 
 	for want, at := range past {

@@ -68,7 +68,8 @@ func (s *Session) Versions(ctx context.Context, request VersionsRequest) (*v1alp
 // keptTime refuses a time of which nothing is known, and gives the present for none.
 func keptTime(ctx context.Context, tx *store.Tx, at time.Time) (time.Time, error) {
 	kept, err := tx.PeriodsKept(ctx)
-	switch at = at.UTC(); {
+	at = at.UTC()
+	switch {
 	case err != nil || at.IsZero():
 		return kept.Until, err
 	case at.After(kept.Until):
@@ -200,7 +201,8 @@ func compareVersions(ctx context.Context, tx *store.Tx, tenant string, envs []*v
 		if first[row.Component] == nil {
 			first[row.Component] = map[string]versions.FirstRelease{}
 		}
-		first[row.Component][row.Version] = versions.FirstRelease{At: row.ReleasedAt, Ready: !row.ReadyAt.IsZero() && !row.ReadyAt.After(at)}
+		ready := !row.ReadyAt.IsZero() && !row.ReadyAt.After(at)
+		first[row.Component][row.Version] = versions.FirstRelease{At: row.ReleasedAt, Ready: ready}
 	}
 	orders := map[string]versions.Order{}
 	for name, releases := range first {

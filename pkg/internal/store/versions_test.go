@@ -14,7 +14,8 @@ func TestStoredContentsGiveWhatRunsAndTheOrderOfImages(t *testing.T) {
 		VALUES ('default', 'dev', 'shop', 'local', 'dev', '{}', 3, 3)`, `
 		INSERT INTO revisions (environment, number, contents, requested_at, document, stack_version, cluster_document, digest,
 			cause, requested_by, deadline, on_failure, updates, restores, sparing, protected, allow_replace, releases, pins)
-		SELECT uid, number, contents::json, to_timestamp(number), '{}', 1, '{}', '', '', '', now(), '', '', 0, false, false, false, '{}', '[]'
+		SELECT uid, number, contents::json, to_timestamp(number), '{}', 1, '{}', '',
+			'', '', now(), '', '', 0, false, false, false, '{}', '[]'
 		FROM environments, (VALUES (1, '{}'), (2, '{"nodes": {"a": {"component": "api", "images": ["api:rc9"], "hosts": ["\u0000"]}}}'),
 			(3, '{"nodes": {"a": {"component": "api", "images": ["api:rc10", "job"], "runs": {"lasting": ["api:rc10"]}}, "b": {}}}')
 		) AS _(number, contents)`)

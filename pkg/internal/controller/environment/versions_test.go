@@ -236,7 +236,8 @@ func TestPruningKeepsTheOrderOfWhatStillRuns(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := f.admin.Versions(t.Context(), service.VersionsRequest{Tenant: "default", Stack: "x"}); !errors.Is(err, service.ErrNotFound) {
+	_, err := f.admin.Versions(t.Context(), service.VersionsRequest{Tenant: "default", Stack: "x"})
+	if !errors.Is(err, service.ErrNotFound) {
 		t.Errorf("a stack that never was gives %v", err)
 	}
 }

@@ -15,7 +15,8 @@ func TestASearchNamesWholeParts(t *testing.T) {
 		},
 		{"nginx", "latest", "nginx nginx:latest library/nginx docker.io/nginx docker.io/library/nginx", "ghcr.io/nginx nginx:1"},
 		{
-			"acme/api:2@sha256:0123456789ab", "2@0123456", "api:2 sha256:0123 @sha256:0123456789ab api@sha256:0123 0123456 docker.io/acme/api",
+			"acme/api:2@sha256:0123456789ab", "2@0123456",
+			"api:2 sha256:0123 @sha256:0123456789ab api@sha256:0123 0123456 docker.io/acme/api",
 			"sha256:1 web@sha256:0123 api:3@sha256:0123 012",
 		},
 	} {
