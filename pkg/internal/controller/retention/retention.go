@@ -1,4 +1,4 @@
-// Package retention prunes old revisions, events, and the histories of deleted environments.
+// Package retention prunes old revisions, events, the record of what ran, and the histories of deleted environments.
 // Any number of servers may do so at once.
 package retention
 
@@ -35,11 +35,12 @@ func (p Policy) Run(ctx context.Context, st *store.Store, log *slog.Logger) {
 		revisions, revisionsErr := p.pruneRevisions(ctx, st)
 		events, eventsErr := p.pruneEvents(ctx, st)
 		histories, historiesErr := p.pruneHistories(ctx, st)
+		periods, periodsErr := p.prunePeriods(ctx, st)
 		answers, answersErr := inBatches(revisionBatch, func(most int) (int, error) { return st.PruneAnswers(ctx, most) })
-		if revisions+events+histories+answers > 0 {
-			log.Info("pruned", "revisions", revisions, "events", events, "histories", histories, "answers", answers)
+		if revisions+events+histories+periods+answers > 0 {
+			log.Info("pruned", "revisions", revisions, "events", events, "histories", histories, "periods", periods, "answers", answers)
 		}
-		if err := errors.Join(revisionsErr, eventsErr, historiesErr, answersErr); err != nil && ctx.Err() == nil {
+		if err := errors.Join(revisionsErr, eventsErr, historiesErr, periodsErr, answersErr); err != nil && ctx.Err() == nil {
 			log.Warn("cannot prune", "error", err)
 		}
 	}
@@ -76,6 +77,15 @@ func (p Policy) pruneHistories(ctx context.Context, st *store.Store) (int, error
 		return 0, nil
 	}
 	return inBatches(revisionBatch, func(most int) (int, error) { return st.PruneHistories(ctx, p.EventDays, most) })
+}
+
+// prunePeriods keeps the record of what ran as long as events, and no shorter than revisions.
+func (p Policy) prunePeriods(ctx context.Context, st *store.Store) (int, error) {
+	if p.EventDays == 0 {
+		return 0, nil
+	}
+	days := max(p.EventDays, p.RevisionDays)
+	return inBatches(eventBatch, func(most int) (int, error) { return st.PrunePeriods(ctx, days, most) })
 }
 
 // inBatches repeats prune until it finds less than a batch.

@@ -248,3 +248,16 @@ func TestARevisionGoesOnlyBeyondBothTheCountAndTheDays(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatRanIsKeptAsLongAsEventsAndRevisions(t *testing.T) {
+	t.Parallel()
+	st, config := storetest.OpenWithConfig(t)
+	storetest.Exec(t, config, `UPDATE periods_kept SET since = now() - interval '100 days'`, `
+		INSERT INTO periods (tenant, stack, environment, uid, cluster, component, since, until, ran)
+		VALUES ('default', 'shop', 'dev', gen_random_uuid(), 'local', 'api', now() - interval '99 days', now() - interval '60 days', '{}')`)
+	for i, policy := range []Policy{{RevisionDays: 30}, {RevisionDays: 90, EventDays: 30}, {EventDays: 90}, {EventDays: 30}} {
+		if pruned, err := policy.prunePeriods(t.Context(), st); (pruned == 1) != (i == 3) || err != nil {
+			t.Errorf("%+v prunes %d, %v", policy, pruned, err)
+		}
+	}
+}
