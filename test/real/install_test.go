@@ -42,6 +42,7 @@ func TestInstalledServerRunsTheShopWithoutLosingARequest(t *testing.T) {
 	}{
 		{"deploying the shop", i.deployShop},
 		{"serving a custom resource", i.serveResource},
+		{"rendering a diff", i.diffRendered},
 		{"upgrading the shop", i.upgradeShop},
 		{"upgrading stackbridge", i.upgradeServer},
 		{"rolling the shop back", i.rollBackShop},

@@ -26,7 +26,7 @@ import (
 )
 
 // The most bytes of one artifact, and of all in one diff.
-const maxArtifact, maxHeld = 64 << 20, 256 << 20
+const maxArtifact, maxHeld = 64 << 20, 128 << 20
 
 var (
 	// errLost is what follows a restart of source-controller, until it has fetched everything again.

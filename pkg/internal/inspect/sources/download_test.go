@@ -73,11 +73,11 @@ func TestTheCacheIsSmallAndEmptiesWhenIdle(t *testing.T) {
 			t.Helper()
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			var got string
+			var got []string
 			for _, e := range c.entries {
-				got += e.digest
+				got = append(got, e.digest)
 			}
-			if got != want {
+			if strings.Join(got, "") != want {
 				t.Errorf("want %q, got %q", want, got)
 			}
 		}
