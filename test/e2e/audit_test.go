@@ -23,7 +23,8 @@ func TestEventsAndBlameNameTheCommitBehindAResource(t *testing.T) {
 	expect := func(field, commit string, values ...string) {
 		t.Helper()
 		var blame, events struct{ Items []origin }
-		harness.Check(t, json.Unmarshal([]byte(env.Stackbridge("blame", env.Name, field, "-o", "json").Exits(harness.Done).Stdout()), &blame))
+		blamed := env.Stackbridge("blame", env.Name, field, "-o", "json").Exits(harness.Done).Stdout()
+		harness.Check(t, json.Unmarshal([]byte(blamed), &blame))
 		equal(t, "the author of "+field, blame.Items[0], origin{"kubernetes", "resource", commit})
 		for _, change := range values {
 			env.Stackbridge("events", "environment", env.Name).Exits(harness.Done).Says(field + ": " + change)

@@ -47,7 +47,9 @@ func TestRollbackRestoresThePinsThatRefreshMoved(t *testing.T) {
 		env.Stackbridge("refresh", env.Name, "--wait").Exits(harness.Done).Says("still at revision 1")
 
 		commit, digest = upstream.Publish("1.1.0")
-		env.Stackbridge("refresh", env.Name, "--wait").Exits(harness.Done).Says("revision 2 requested", commit, digest)
+		env.Stackbridge("refresh", env.Name, "--wait", "--reason", "hotfix").
+			Exits(harness.Done).Says("revision 2 requested", commit, digest)
+		env.Stackbridge("events", "environment", env.Name).Exits(harness.Done).Says("by refresh; reason: hotfix; via api")
 		runs(t, env, "1.1.0")
 
 		env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done).Says("GitRepository.spec.ref.commit", `"1.1.0" -> "1.0.0"`)

@@ -171,7 +171,7 @@ func (r Reviser) StoreOverrides(ctx context.Context, env store.Environment, over
 		return err
 	}
 	event := env.Event(r.author.Name, string(cause), strings.Join(fields, ", "))
-	changed := model.Overrides(slices.Concat(env.Overrides, overrides))
+	changed := slices.Concat(env.Overrides, overrides)
 	before, err := r.valuesIn(ctx, env, env.Overrides)
 	if err != nil {
 		return err

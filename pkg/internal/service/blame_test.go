@@ -35,17 +35,17 @@ func (f fixture) blames(field string, want ...string) {
 	f.must(err)
 	var got []string
 	for _, item := range blame.Items {
-		line := item.Field() + " " + describeSetting(item.Setting)
+		parts := []string{item.Field() + " " + describeSetting(item.Setting)}
 		for _, hidden := range item.Hides {
-			line += ", hides " + describeSetting(hidden)
+			parts = append(parts, "hides "+describeSetting(hidden))
 		}
 		if item.SetAside != nil {
-			line += ", aside " + describeSetting(*item.SetAside)
+			parts = append(parts, "aside "+describeSetting(*item.SetAside))
 		}
 		if item.Waiting {
-			line += ", waiting"
+			parts = append(parts, "waiting")
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(parts, ", "))
 	}
 	if strings.Join(got, "\n") != strings.Join(want, "\n") {
 		f.Errorf("blame %s gives\n%s\nwant\n%s", field, strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -133,7 +133,8 @@ func (c *commits) ofKustomization(ctx context.Context, obj metav1.Object, id, be
 		// A Kustomization says where its artifact comes from only once it is done.
 		if ref := k.Spec.SourceRef; r.origin == "" && ref.Kind == sourcev1.OCIRepositoryKind {
 			var source sourcev1.OCIRepository
-			if err := c.flux.Get(ctx, client.ObjectKey{Namespace: cmp.Or(ref.Namespace, k.Namespace), Name: ref.Name}, &source); err != nil {
+			key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, k.Namespace), Name: ref.Name}
+			if err := c.flux.Get(ctx, key, &source); err != nil {
 				return "", err
 			}
 			if artifact := source.GetArtifact(); artifact != nil && artifact.Revision == r.revision {

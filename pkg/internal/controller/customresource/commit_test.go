@@ -63,11 +63,12 @@ func ended(commit string, at int64, took time.Duration) fluxmeta.Snapshot {
 }
 
 func newDelivered() *delivered {
-	d := &delivered{object: &unstructured.Unstructured{}, stored: v1alpha1.Author{At: time.Unix(50, 0), Origin: v1alpha1.Origin{Commit: commitA}}}
+	d := &delivered{object: &unstructured.Unstructured{}}
+	d.stored = v1alpha1.Author{At: time.Unix(50, 0), Origin: v1alpha1.Origin{Commit: commitA}}
 	d.object.SetKind(v1alpha1.KindEnvironment)
 	d.object.SetNamespace("pay")
 	d.object.SetName("prod")
-	d.object.SetLabels(map[string]string{"kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux-system"})
+	d.object.SetLabels(map[string]string{"kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux"})
 	d.written(writtenBy(kustomizeManager, 100, ofSpec), writtenBy("stackbridge", 101, `{"f:metadata": {"f:finalizers": {}}}`))
 	d.k.Status = kustomizev1.KustomizationStatus{
 		Conditions: reconcilingSince(99), LastAppliedRevision: "main@sha1:" + commitA, LastAttemptedRevision: "main@sha1:" + commitB,
@@ -102,7 +103,8 @@ func (d *delivered) finder() func(*testing.T) string {
 		return d.object, nil
 	}
 	return func(t *testing.T) string {
-		commit, err := c.of(t.Context(), &resource{object: d.object, document: []byte(d.document)}, func() (v1alpha1.Author, error) { return d.stored, nil })
+		r := &resource{object: d.object, document: []byte(d.document)}
+		commit, err := c.of(t.Context(), r, func() (v1alpha1.Author, error) { return d.stored, nil })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -132,12 +134,13 @@ func TestTheCommitBehindAResource(t *testing.T) {
 			d.written(writtenBy("kubectl-edit", 100, ofSpec), writtenBy(kustomizeManager, 100, ofSpec))
 		}, ""},
 		"kubectl has added a label": {func(d *delivered) {
-			d.written(writtenBy("kubectl-label", 100, `{"f:metadata": {"f:labels": {"f:tier": {}}}}`), writtenBy(kustomizeManager, 100, ofSpec))
+			const ofLabel = `{"f:metadata": {"f:labels": {"f:tier": {}}}}`
+			d.written(writtenBy("kubectl-label", 100, ofLabel), writtenBy(kustomizeManager, 100, ofSpec))
 		}, ""},
-		"kubectl has removed a label since it was stored": {func(d *delivered) { d.stored.At = time.Unix(102, 0) }, ""},
-		"the labels name another's Kustomization":         {func(d *delivered) { d.object.SetNamespace("intruder") }, ""},
-		"the Kustomization is another cluster's":          {func(d *delivered) { d.k.Spec.KubeConfig = &fluxmeta.KubeConfigReference{} }, ""},
-		"an artifact names no commit":                     {func(d *delivered) { d.k.Status.LastAttemptedRevision = "v1@sha256:0" }, ""},
+		"kubectl has removed a label since": {func(d *delivered) { d.stored.At = time.Unix(102, 0) }, ""},
+		"the labels name another's":         {func(d *delivered) { d.object.SetNamespace("intruder") }, ""},
+		"it applies to another cluster":     {func(d *delivered) { d.k.Spec.KubeConfig = &fluxmeta.KubeConfigReference{} }, ""},
+		"an artifact names no commit":       {func(d *delivered) { d.k.Status.LastAttemptedRevision = "v1@sha256:0" }, ""},
 		"an artifact names its commit": {func(d *delivered) {
 			d.k.Spec.SourceRef.Kind = sourcev1.OCIRepositoryKind
 			d.k.Status.LastAttemptedRevision = "v1@sha256:0"

@@ -45,6 +45,7 @@ type eventsInput struct {
 
 func (s *Server) events(ctx context.Context, in *eventsInput) (v1alpha1.EventPage, error) {
 	return s.session(ctx).Events(ctx, service.EventFilter{
-		Tenant: in.tenant, Kind: in.Kind, Name: in.Name, Actor: in.Actor, Since: in.Since, Until: in.Until, Before: in.Before, Limit: in.Limit,
+		Tenant: in.tenant, Kind: in.Kind, Name: in.Name, Actor: in.Actor, Since: in.Since, Until: in.Until,
+		Before: in.Before, Limit: in.Limit,
 	})
 }
