@@ -152,6 +152,15 @@ func holdFetch(t *testing.T, env *harness.Env) (diff *harness.Command, namespace
 	return diff, namespace, let
 }
 
+func TestRenderedDiffOfANewEnvironmentLeavesNoNamespace(t *testing.T) {
+	env := parallelEnv(t)
+	diff, namespace, let := holdFetch(t, env)
+	let()
+	diff.Exits(harness.Done).Says("Deployment/held created")
+	awaitNoNamespace(t, env, namespace)
+	env.Absent("namespace/" + env.Name)
+}
+
 func TestWhatAKilledDiffLeavesIsSwept(t *testing.T) {
 	env := parallelEnv(t)
 	env.UseOwnServer(sandbox.ServerOptions{})
