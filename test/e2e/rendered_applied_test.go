@@ -92,9 +92,12 @@ func helmManifest(t *testing.T, env *harness.Env, release string) map[string]map
 	objects := map[string]map[string]any{}
 	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifest)); ; {
 		var obj unstructured.Unstructured
-		if err := decoder.Decode(&obj.Object); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&obj.Object)
+		if errors.Is(err, io.EOF) {
 			return objects
-		} else if harness.Check(t, err); len(obj.Object) == 0 {
+		}
+		harness.Check(t, err)
+		if len(obj.Object) == 0 {
 			continue
 		}
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", "stackbridge.dev/chart")

@@ -25,7 +25,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/clusters"
-	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
@@ -70,8 +69,8 @@ type App struct {
 	// Metrics are those of all but the API.
 	Metrics prometheus.Collector
 
-	store    *store.Store
-	renderer *renderer.Renderer
+	store  *store.Store
+	differ rendering.Differ
 	// loops run side by side, each until its context ends.
 	loops []func(context.Context)
 	log   *slog.Logger
@@ -102,18 +101,18 @@ func New(config Config) (*App, error) {
 		options.WhileLocal = custom.Run
 	}
 	c := cluster.New(st, config.Home, options)
-	renders := renderer.New(renderer.Options{})
 	live := clusters.Clusters{Store: st, Home: config.Home, AWS: config.AWS, Log: config.Log}
+	differ := rendering.New(rendering.Options{Installation: st.Installation, Connect: live.Config, Log: config.Log})
 	svc := service.New(st, service.Options{
 		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live, Components: live,
-		Differ:  rendering.Differ{Installation: st.Installation, Connect: live.Config, Renderer: renders, Log: config.Log},
+		Differ:  differ,
 		Checker: check.Checker{Home: config.Home, Store: st}, Targets: notifier.Targets(),
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 	})
 	custom.Service = svc
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(c, notifier, restoreGauge(st))
-	return &App{Service: svc, Metrics: metrics, store: st, renderer: renders, log: config.Log, loops: []func(context.Context){
+	return &App{Service: svc, Metrics: metrics, store: st, differ: differ, log: config.Log, loops: []func(context.Context){
 		st.WatchForRestores, c.Run, notifier.Run,
 		func(ctx context.Context) { config.Retention.Run(ctx, st, config.Log) },
 		rollout.Controller{Store: st, Service: svc, Log: config.Log}.Run,
@@ -141,7 +140,7 @@ func (a *App) Run(ctx context.Context) error {
 
 // Close lets go of the database and the child processes, once Run has returned.
 func (a *App) Close() {
-	a.renderer.Close()
+	a.differ.Close()
 	a.store.Close()
 }
 

@@ -18,7 +18,7 @@ import (
 
 // Differ renders the charts and overlays of a diff.
 type Differ interface {
-	Changes(ctx context.Context, request rendering.Request) []rendering.Change
+	Changes(ctx context.Context, request rendering.Request) ([]rendering.Change, error)
 }
 
 // checkRendered keeps rendering from a limited token, whose values a template may evaluate.
@@ -48,7 +48,10 @@ func (s *Session) render(ctx context.Context, request rendering.Request, compare
 	if err != nil {
 		return nil, err
 	}
-	changes := s.options.Differ.Changes(ctx, request)
+	changes, err := s.options.Differ.Changes(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	groups := rendered.Group(mapped(changes, func(c rendering.Change) v1alpha1.RenderedChange { return c.RenderedChange }))
 	for i, group := range groups {
 		// What is equal has the same version, so any of its environments can speak for it.

@@ -268,8 +268,9 @@ func reverted(env store.Environment, entry store.RolloutEntry) model.Overrides {
 
 // checkLatest refuses to take a change out from under a later promotion, which would leave a mix that nobody has tested.
 func checkLatest(env store.Environment, entry store.RolloutEntry) error {
+	after := model.Overrides(entry.After)
 	for _, o := range env.Overrides {
-		if (o.Cause == v1alpha1.CausePromote || o.Cause == v1alpha1.CauseRollout) && !model.Overrides(entry.After).Has(o) {
+		if (o.Cause == v1alpha1.CausePromote || o.Cause == v1alpha1.CauseRollout) && !after.Has(o) && !after.Promoted().Has(o) {
 			return fail(ErrConflict, "a later %s has changed %s; undo that first, or roll the environment back", o.Cause, o.Field())
 		}
 	}

@@ -23,8 +23,15 @@ import (
 // cluster is reached when a component first needs it.
 type cluster struct {
 	connect func() (connection, error)
-	// close is called once nothing uses the cluster any more.
-	close func()
+	// fetcher is nil until it has been reached.
+	fetcher *sources.Fetcher
+}
+
+// close is called once nothing uses the cluster any more.
+func (c *cluster) close() {
+	if c.fetcher != nil {
+		c.fetcher.Close()
+	}
 }
 
 type connection struct {
@@ -34,14 +41,14 @@ type connection struct {
 }
 
 func (d Differ) cluster(ctx context.Context, name string) *cluster {
-	c := &cluster{close: func() {}}
+	c := &cluster{}
 	c.connect = sync.OnceValues(func() (connection, error) {
 		conn, err := d.connect(ctx, name)
 		if err != nil {
 			d.Log.Warn("a diff could not reach a cluster", "cluster", name, "error", err)
 			return conn, withheld.Errorf(err, "cluster %s cannot be reached; %s", name, withheld.Advice(name))
 		}
-		c.close = conn.fetcher.Close
+		c.fetcher = conn.fetcher
 		return conn, nil
 	})
 	return c

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -23,6 +24,8 @@ const (
 	limit = 100 * time.Second
 	// environmentsAtOnce bounds the memory of one diff, and its load on the API server.
 	environmentsAtOnce = 8
+	// diffsAtOnce bounds the artifacts that the server holds. Further diffs wait their turn.
+	diffsAtOnce = 3
 )
 
 // Request is a diff to render.
@@ -51,14 +54,28 @@ type Change struct {
 	Images []string
 }
 
-// Differ renders diffs.
-type Differ struct {
+// Options are what a [Differ] works with.
+type Options struct {
 	// Installation gives that of the database, once it has been reached.
 	Installation func() string
 	Connect      func(ctx context.Context, cluster string) (*rest.Config, error)
-	Renderer     *renderer.Renderer
 	Log          *slog.Logger
 }
+
+// Differ renders diffs.
+type Differ struct {
+	Options
+	renderer *renderer.Renderer
+	turns    *semaphore.Weighted
+}
+
+// New starts no process yet.
+func New(options Options) Differ {
+	return Differ{options, renderer.New(renderer.Options{}), semaphore.NewWeighted(diffsAtOnce)}
+}
+
+// Close ends the child processes.
+func (d Differ) Close() { d.renderer.Close() }
 
 // run is one request under way.
 type run struct {
@@ -69,7 +86,11 @@ type run struct {
 }
 
 // Changes renders the components that change. What cannot be rendered fails that component alone.
-func (d Differ) Changes(ctx context.Context, request Request) []Change {
+func (d Differ) Changes(ctx context.Context, request Request) ([]Change, error) {
+	if err := d.turns.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer d.turns.Release(1)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the diff has used up its %s; compare fewer environments at once", limit))
 	defer cancel()
 	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}, pilots: &pilots{}}
@@ -94,5 +115,5 @@ func (d Differ) Changes(ctx context.Context, request Request) []Change {
 		})
 	}
 	_ = tasks.Wait() // None fails.
-	return slices.Concat(changes...)
+	return slices.Concat(changes...), nil
 }

@@ -43,7 +43,7 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 	if r.restricted {
 		read = objects.decoyed
 	}
-	first := func() (rendered.Output, error) { return r.Renderer.Render(ctx, job, read) }
+	first := func() (rendered.Output, error) { return r.renderer.Render(ctx, job, read) }
 	if side.Output, err = r.pilots.render(pilotCase{t.release.Component, job.Artifact.Digest, t.after}, t.env.Name, first); err != nil {
 		return side, nil, err
 	}
@@ -78,7 +78,7 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 }
 
 func (r run) render(ctx context.Context, job renderer.Job, read renderer.Reader) (*rendered.Output, error) {
-	output, err := r.Renderer.Render(ctx, job, read)
+	output, err := r.renderer.Render(ctx, job, read)
 	return &output, err
 }
 
