@@ -57,6 +57,7 @@ func TestEventsAndBlameShowTheValueThatWasSet(t *testing.T) {
 	sh.run(0, "suspend prod --reason incident")
 
 	sh.run(0, "events --since 5m").mentions(`parameters.tag: "v1" -> "v2"; reason: größer; via api`, "  incident; via api")
+	sh.run(0, "history prod").mentions("REASON", "größer", "launch")
 	sh.run(0, "events --until 5m").hides("prod")
 	sh.run(0, "events environment prod -o json").mentions(`"from": "v1"`, `"to": "v2"`, `"reason": "incident"`)
 

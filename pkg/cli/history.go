@@ -45,6 +45,12 @@ If no environment has the name, list those of the last one that had it.`,
 				listed.rows[i] = slices.Insert(listed.rows[i], column, fmt.Sprintf("%.7s", r.Commit))
 			}
 		}
+		if slices.ContainsFunc(revisions, func(r v1alpha1.Revision) bool { return r.Reason != "" }) {
+			listed.header = append(listed.header, "REASON")
+			for i, r := range revisions {
+				listed.rows[i] = append(listed.rows[i], brief(r.Reason))
+			}
+		}
 		return out.show(history, listed.table())
 	})
 }

@@ -150,8 +150,10 @@ type Revision struct {
 	StackVersion int    `json:"stackVersion"`
 	Cause        Cause  `json:"cause"`
 	RequestedBy  string `json:"requestedBy"`
-	Phase        Phase  `json:"phase"`
-	Message      string `json:"message,omitempty"`
+	// Reason is what its author gave as one.
+	Reason  string `json:"reason,omitempty"`
+	Phase   Phase  `json:"phase"`
+	Message string `json:"message,omitempty"`
 	// Commit is the revision's newest commit, under Git delivery.
 	Commit string `json:"commit,omitempty"`
 	// Restores is the revision that a rollback returns to.

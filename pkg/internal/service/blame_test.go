@@ -100,13 +100,13 @@ func TestBlameShowsWhatARollbackHasSetAsideAndWhatWaits(t *testing.T) {
 	f.asked("bob", "").applies(env("dev", "components: {api: {helm: {values: {c: 1}}}}"))
 	f.asked("bob", "load").set("a=7")
 	f.end(v1alpha1.PhaseReady)
-	f.must(f.asked("cat", "").rollBack(1))
+	f.must(f.asked("cat", "errors").rollBack(1))
 	f.end(v1alpha1.PhaseReady)
 	f.asked("dan", "").set("b=2")
 
-	f.blames("parameters", "parameters.a 0 rollback:4 cat, aside 7 set bob load",
+	f.blames("parameters", "parameters.a 0 rollback:4 cat errors, aside 7 set bob load",
 		"parameters.b 2 set dan, hides 0 stack:1 ann, waiting")
-	f.blames("components.api.helm.values.c", "components.api.helm.values.c rollback:4 cat, aside 1 environment bob")
+	f.blames("components.api.helm.values.c", "components.api.helm.values.c rollback:4 cat errors, aside 1 environment bob")
 }
 
 func TestBlameOfAPromotion(t *testing.T) {

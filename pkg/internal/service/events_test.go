@@ -136,3 +136,63 @@ func TestNoSecretIsStoredInAnEvent(t *testing.T) {
 		t.Errorf("the events that outlast it are\n%s", text)
 	}
 }
+
+func (f fixture) lastReason(name string) string {
+	f.Helper()
+	history, err := f.History(f.Context(), "default", name, v1alpha1.HistoryOptions{})
+	f.must(err)
+	return history.Items[0].Reason
+}
+
+func TestARolloutsReasonReachesItsTargets(t *testing.T) {
+	f := setSilos(t, 1)
+	f.ok(stage{f.asked("ann", "spring")}.start(v1alpha1.RolloutRequest{StackVersion: 2}))
+	f.advance("Running: Releasing")
+	f.same(f.lastReason("s1"), "spring")
+	f.contains(f.eventsOf("s1"), "rollout ann api (spring) stackVersion: 1 -> 2;")
+	f.pin("s1", "1")
+	f.ready("s1")
+	f.advance("Done: Done")
+	f.contains(f.eventsOf("1"), "conclude controller server ()")
+}
+
+func TestAReasonInTheBodyEndsUpInTheSamePlace(t *testing.T) {
+	f := setUp(t)
+	f.apply(shop(v1)+env("dev", ""), "dev:1+")
+	f.end(v1alpha1.PhaseReady)
+	f.set("a=1")
+	f.end(v1alpha1.PhaseReady)
+	ann := f.asked("ann", "header")
+	f.must(second(ann.Rollback(f.Context(), "default", "dev", v1alpha1.RollbackRequest{Reason: "body"})))
+	f.must(second(ann.Suspend(f.Context(), "default", v1alpha1.SuspendRequest{Selection: onlyDev})))
+
+	f.contains(f.eventsOf("dev"), "suspend ann api (header)\nrequest ann api (body)\nsuspend ann api (body)\n")
+	if holds := f.status(0).Holds; f.lastReason("dev") != "body" || holds[0].Reason != "body" || holds[1].Reason != "header" {
+		t.Errorf("the revision has %q, and the holds are %v", f.lastReason("dev"), holds)
+	}
+	long := f.asked("ann", strings.Repeat("x", v1alpha1.MaxReasonBytes+1))
+	f.fails(second(long.Set(f.Context(), "default", "dev", setRequest("a=2"))), service.ErrInvalid, "at most 500 bytes")
+}
+
+func TestATimeBeforeWhatIsKeptSaysSo(t *testing.T) {
+	f := setUp(t)
+	f.applies(shop(v1), env("dev", ""))
+	then := f.events("dev")[0].At
+	between := func(since, until time.Time) (v1alpha1.EventPage, error) {
+		return f.Events(f.Context(), service.EventFilter{Tenant: "default", Since: since, Until: until, Limit: 10})
+	}
+	if page, err := between(then.Add(-time.Hour), then); err != nil || !page.PrunedUntil.IsZero() || len(page.Items) != 3 {
+		t.Errorf("before any is pruned, got %v, %v", page, err)
+	}
+	if count, err := f.store.PruneEvents(f.Context(), 0, 10); err != nil || count != 3 {
+		t.Fatal(count, err)
+	}
+	f.set("a=1")
+	if page, err := between(then, time.Time{}); err != nil || !page.PrunedUntil.Equal(then) || len(page.Items) != 2 {
+		t.Errorf("got %v, %v", page, err)
+	}
+	if page, err := between(then.Add(time.Microsecond), time.Time{}); err != nil || !page.PrunedUntil.IsZero() {
+		t.Errorf("within what is kept, got %v, %v", page, err)
+	}
+	f.fails(second(between(time.Time{}, then)), service.ErrPruned, "older than what is kept")
+}

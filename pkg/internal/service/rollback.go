@@ -50,7 +50,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 			return none, err
 		}
 		hold := v1alpha1.Hold{
-			Kind: v1alpha1.HoldRollback, Reason: cmp.Or(request.Reason, fmt.Sprintf("rolled back to revision %d", restores)),
+			Kind: v1alpha1.HoldRollback, Reason: cmp.Or(op.tx.Origin().Reason, fmt.Sprintf("rolled back to revision %d", restores)),
 		}
 		if env, err = s.hold(ctx, op.tx, env, hold); err != nil {
 			return none, err
@@ -60,7 +60,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 			Restores: restores, WasProtected: present.Protected, AllowReplace: request.AllowReplace,
 		})
 	}
-	return s.changeOne(ctx, tenant, name, request.ChangeOptions, rollBack)
+	return s.Because(request.Reason).changeOne(ctx, tenant, name, request.ChangeOptions, rollBack)
 }
 
 func rollbackTarget(ctx context.Context, tx *store.Tx, env store.Environment, to int) (store.Revision, error) {

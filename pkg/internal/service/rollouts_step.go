@@ -42,7 +42,7 @@ func (s *Session) AdvanceRollout(ctx context.Context, ro store.Rollout) (wakeAt 
 	})
 }
 
-// step decides, and requests the revisions that the decision asks for, in the name of whoever started ro.
+// step decides, and requests the revisions that the decision asks for, in the name and with the reason of whoever started ro.
 // The caller stores ro in the same edit.
 func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) error {
 	if err := checkConfirmed(ctx, tx, ErrConflict, "no rollout moves"); err != nil {
@@ -55,6 +55,12 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	before := ro.Phase
 	ro.Rollout = decision.Rollout
 	op := operation{s.reviser(tx, access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)), s, tx}
+	started, err := tx.RolloutOrigin(ctx, *ro)
+	if err != nil {
+		return err
+	}
+	own := tx.Origin()
+	tx.SetOrigin(started)
 	spent := func() bool { return len(ro.In(v1alpha1.TargetFailed)) > ro.MaxFailures }
 	for _, i := range decision.Release {
 		t := &ro.Targets[i]
@@ -76,6 +82,7 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			t.Revision = 0
 		}
 	}
+	tx.SetOrigin(own)
 	if len(decision.Release) > 0 && spent() {
 		if decision, _, err = decideRollout(ctx, tx, *ro); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (t *Tx) secretsAround(ctx context.Context, e Event) (known sensitive.Known,
 	}
 	marks = sensitive.Marks{}
 	for stack := range stacks {
-		secrets, err := t.secretsOfNewest(ctx, stack[0], stack[1])
+		secrets, err := t.secretsOfVersion(ctx, stack[0], stack[1], 0)
 		if err != nil {
 			return known, nil, err
 		}
@@ -70,13 +70,16 @@ func (t *Tx) subjectOf(ctx context.Context, e Event) (envs []Environment, docume
 	return envs, nil, err
 }
 
-// secretsOfNewest is [Tx.SecretsOfStack] by name. A stack that is gone has none.
-func (t *Tx) secretsOfNewest(ctx context.Context, tenant, name string) (StackSecrets, error) {
+// secretsOfVersion is [Tx.SecretsOfStack] up to a version, and for 0 the newest. A stack that is gone has none.
+func (t *Tx) secretsOfVersion(ctx context.Context, tenant, name string, version int) (StackSecrets, error) {
 	newest, err := one(ctx, t, byName[struct {
 		Version   int
 		CreatedAt time.Time
-	}], `SELECT version, created_at FROM stack_versions WHERE tenant = $1 AND stack = $2 ORDER BY version DESC LIMIT 1`, tenant, name)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	}], `SELECT version, created_at FROM stack_versions WHERE tenant = $1 AND stack = $2 AND $3::bigint IN (0, version)
+		ORDER BY version DESC LIMIT 1`, tenant, name, version)
+	if errors.Is(err, ErrNotFound) {
+		return StackSecrets{}, nil
+	} else if err != nil {
 		return StackSecrets{}, err
 	}
 	return t.SecretsOfStack(ctx, v1alpha1.StackStatus{Tenant: tenant, Name: name, Version: newest.Version, UpdatedAt: newest.CreatedAt})

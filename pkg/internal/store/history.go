@@ -65,6 +65,7 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
 			}
 			r.Message = masker.Message(r.Message)
 		}
+		r.Reason = masker.Message(r.Reason)
 		items[i] = r.Revision
 	}
 	return t.exec(ctx, `

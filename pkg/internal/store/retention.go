@@ -82,7 +82,14 @@ func (t *Tx) PrunedBetween(ctx context.Context, e Environment, after, before int
 
 // PruneEvents deletes the oldest of the events that are older than the given days, and counts them.
 func (s *Store) PruneEvents(ctx context.Context, days, most int) (int, error) {
+	// The last statement has a row for each, because the rows are what is counted.
 	return s.affected(ctx, `
-		DELETE FROM events WHERE id IN (
-			SELECT id FROM events WHERE at < now() - make_interval(days => $1) ORDER BY at LIMIT $2 FOR UPDATE SKIP LOCKED)`, days, most)
+		WITH pruned AS (
+			DELETE FROM events WHERE id IN (
+				SELECT id FROM events WHERE at < now() - make_interval(days => $1) ORDER BY at LIMIT $2 FOR UPDATE SKIP LOCKED)
+			RETURNING at
+		), noted AS (
+			UPDATE pruned_events SET until = greatest(until, (SELECT max(at) FROM pruned)) WHERE EXISTS (SELECT FROM pruned)
+		)
+		SELECT FROM pruned`, days, most)
 }

@@ -52,7 +52,7 @@ type Inputs struct {
 	Answers map[string]artifact.Answer `db:"-"`
 }
 
-const revisionColumns = `number, stack_version, cause, requested_by, phase, message, commit, restores, undone_by, pins,
+const revisionColumns = `number, stack_version, cause, requested_by, reason, phase, message, commit, restores, undone_by, pins,
 	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
 	stack_document IS NOT NULL AS own_stack, protected, allow_replace, consent, expected`
 
@@ -162,6 +162,7 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 		"cause": r.Cause, "requested_by": r.RequestedBy, "requested_at": r.RequestedAt, "deadline": r.Deadline,
 		"on_failure": r.OnFailure, "updates": r.Updates, "restores": r.Restores, "sparing": r.Sparing, "spares": notNull(r.Spares),
 		"protected": r.Protected, "allow_replace": r.AllowReplace, "consent": notNull(r.Consent),
+		"route": t.origin.Route, "reason": t.origin.Reason,
 	})
 	if err != nil {
 		return 0, err

@@ -171,14 +171,12 @@ func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (StackS
 		at           time.Time
 	}
 	return cached(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (secrets StackSecrets, _ bool, _ error) {
-		for version := 1; version <= s.Version; version++ {
-			stored, err := t.Stack(ctx, s.Tenant, s.Name, version)
-			if err != nil {
-				return secrets, false, err
-			}
-			secrets = StackSecrets{secrets.Known.Learn(plain.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}
+		stored, err := t.Stack(ctx, s.Tenant, s.Name, s.Version)
+		// Each edit of a stack asks, so a version builds on what is cached for the one before.
+		if err == nil && s.Version > 1 {
+			secrets, err = t.secretsOfVersion(ctx, s.Tenant, s.Name, s.Version-1)
 		}
-		return secrets, true, nil
+		return StackSecrets{secrets.Known.Learn(plain.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}, true, err
 	})
 }
 

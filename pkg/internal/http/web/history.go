@@ -28,7 +28,9 @@ type history struct {
 
 func historyPage(ctx context.Context, v *visit) (page, error) {
 	e, err := readEnvironment(ctx, v, "history")
-	if err != nil {
+	if errors.Is(err, service.ErrNotFound) {
+		return deletedPage(ctx, v)
+	} else if err != nil {
 		return page{}, err
 	}
 	all, err := v.History(ctx, e.Tenant, e.Name, v1alpha1.HistoryOptions{})

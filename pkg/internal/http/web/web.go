@@ -68,6 +68,7 @@ func New(options Options) http.Handler {
 		component + "/logs":      s.logsPage,
 		environment + "/history": historyPage,
 		environment + "/events":  eventsPage,
+		environment + "/blame":   blamePage,
 		environment + "/compare": comparePage,
 		"rollouts":               rolloutsPage,
 		"clusters":               clustersPage,
