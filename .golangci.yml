@@ -69,6 +69,7 @@ linters:
             - github.com/fluxcd/pkg/apis/
             - github.com/fluxcd/source-controller/api/
             - github.com/google/cel-go/
+            - github.com/pmezard/go-difflib/
             - github.com/santhosh-tekuri/jsonschema/
             - go.yaml.in/yaml/
             - golang.org/x/text/

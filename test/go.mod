@@ -5,6 +5,7 @@ go 1.26.3
 require (
 	github.com/go-rod/rod v0.116.2
 	github.com/gofrs/flock v0.13.2
+	github.com/google/go-cmp v0.7.0
 	github.com/google/go-containerregistry v0.22.1
 	github.com/operator-framework/api v0.45.0
 	golang.org/x/crypto v0.59.0
@@ -17,7 +18,6 @@ require (
 require (
 	github.com/docker/cli v29.7.2+incompatible // indirect
 	github.com/docker/docker-credential-helpers v0.9.7 // indirect
-	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/opencontainers/image-spec v1.1.1 // indirect
 	github.com/ysmood/fetchup v0.2.3 // indirect
 	github.com/ysmood/goob v0.4.0 // indirect

@@ -45,8 +45,12 @@ With --dry-run, it shows what would change, and refuses what it would refuse wit
 	allowReplaceFlag(cmd, &options.AllowReplace)
 	cmd.Flags().BoolVar(&options.TakeOver, "take-over", false, "claim documents that a Kubernetes resource manages")
 	dryRunFlag(cmd, &options.DryRun)
+	renderedFlag(cmd, &options.Rendered)
 	colourFlag(cmd, &colour)
 	return c.online(cmd, func(ctx context.Context, r *remote, _ []string) error {
+		if options.Rendered && !options.DryRun {
+			return errRenderedNeedsDryRun
+		}
 		files, err := c.filesToSend(paths)
 		if err != nil {
 			return err
@@ -59,9 +63,9 @@ With --dry-run, it shows what would change, and refuses what it would refuse wit
 			return err
 		}
 		if options.DryRun {
-			c.diffText(colour).preview(v1alpha1.Preview{Documents: result.Documents, Diffs: result.Diffs})
+			c.diffText(colour).preview(v1alpha1.Preview{Documents: result.Documents, Diffs: result.Diffs, Rendered: result.Rendered})
 			say(c.out, dryRunNote)
-			return nil
+			return unrendered(result.Rendered)
 		}
 		for _, document := range result.Documents {
 			say(c.out, "%s", applied(document, ""))

@@ -19,10 +19,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackbridge/stackbridge/pkg/client"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 )
 
 // Run carries out the command that args name, and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// The server starts this program again to render charts.
+	renderer.Main()
 	c := &console{in: stdin, out: stdout, err: stderr, getenv: os.Getenv, environ: os.Environ(), terminal: terminalSize}
 	c.configDir = userConfigDir()
 	c.browse = browser.OpenURL

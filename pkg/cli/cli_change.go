@@ -19,11 +19,15 @@ type change struct {
 
 var errRenderedNeedsDryRun = badInput("--rendered shows a change without making it; add --dry-run")
 
+func renderedFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "rendered", false, "with --dry-run, also show what the charts and overlays render")
+}
+
 func changeFlags(cmd *cobra.Command) *change {
 	ch := &change{waiting: waitFlag(cmd), yes: true}
 	allowReplaceFlag(cmd, &ch.AllowReplace)
 	dryRunFlag(cmd, &ch.DryRun)
-	cmd.Flags().BoolVar(&ch.Rendered, "rendered", false, "with --dry-run, also show what the charts and overlays render")
+	renderedFlag(cmd, &ch.Rendered)
 	return ch
 }
 

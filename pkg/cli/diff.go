@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 )
 
 // errDiffers is an exit code, and no error to print.
@@ -158,5 +157,3 @@ func parseRange(text string) (from, to int, ok bool) {
 	to, _ = strconv.Atoi(second)
 	return from, to, ok && from > 0 && (to > 0 || second == "")
 }
-
-func init() { renderer.Main() }

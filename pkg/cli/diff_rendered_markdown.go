@@ -33,6 +33,12 @@ func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
 		}
 		summary = append(summary, piece{text: "- " + prose(text) + "\n", about: "a document", gravity: gravityOfPlain})
 	}
+	for _, env := range p.Overrides {
+		for _, f := range env.Fields {
+			text := "- :warning: " + prose(qualified(env.Tenant, env.Name)) + " keeps an override: " + codeSpan(describeOverridden(f)) + "\n"
+			summary = append(summary, piece{text: text, about: "an override", gravity: gravityOfPlain})
+		}
+	}
 	for _, d := range equalDiffs(p.Diffs) {
 		summary = append(summary, d.summary()...)
 		details = append(details, d.details()...)

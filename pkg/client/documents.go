@@ -48,12 +48,15 @@ type ApplyOptions struct {
 	TakeOver bool
 	// DryRun stores nothing, and gives the diffs.
 	DryRun bool
+	// Rendered has a dry run also render the charts and overlays that change.
+	Rendered bool
 }
 
 // Apply stores all the documents in files, or none.
 func (c *Client) Apply(ctx context.Context, files []File, options ApplyOptions) (v1alpha1.ApplyResult, error) {
 	query := queryOf(map[string]any{
 		"tenant": options.Tenant, "allowReplace": options.AllowReplace, "takeOver": options.TakeOver, "dryRun": options.DryRun,
+		"rendered": options.Rendered,
 	})
 	return postFiles[v1alpha1.ApplyResult](ctx, c, "apply", query, files)
 }

@@ -71,6 +71,8 @@ func TestEveryDryRunAndComparisonCanBeRendered(t *testing.T) {
 	}
 
 	shows("set", env.Name, "tag=v2", "--dry-run")
+	env.Spec["parameters"] = "{tag: v2}"
+	shows("apply", "-f", env.File(), "--dry-run")
 	env.Stackbridge("set", env.Name, "tag=v2", "--rendered").Exits(harness.BadInput).Says("add --dry-run")
 	env.Stackbridge("set", env.Name, "tag=v2", "--wait").Exits(harness.Done)
 	shows("diff", env.Name, "--revisions", "1..2")

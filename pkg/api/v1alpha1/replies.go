@@ -19,6 +19,8 @@ type ApplyResult struct {
 	Revisions []RevisionRef `json:"revisions"`
 	// Diffs are those of a dry run.
 	Diffs []Diff `json:"diffs,omitempty"`
+	// Rendered is there if a dry run has asked for it.
+	Rendered []RenderedChange `json:"rendered,omitempty"`
 }
 
 // AppliedDocument is the outcome for one document.

@@ -119,8 +119,8 @@ func (in Inputs) Digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(content))
 }
 
-// changed reports whether in asks for anything that the last revision has not got.
-func (in Inputs) changed() bool {
+// Changed reports whether in asks for anything that the last revision has not got.
+func (in Inputs) Changed() bool {
 	return in.Last.Digest != in.Digest() || in.Aside.Returning || in.taken
 }
 

@@ -49,7 +49,7 @@ func Ref(env store.Environment, number int) v1alpha1.RevisionRef {
 
 // Propose submits q if its inputs differ from the last request's. Where the gate is shut, it only notes that a change waits.
 func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
-	env, changed := q.Env, q.Inputs.changed()
+	env, changed := q.Env, q.Inputs.Changed()
 	result := Result{RevisionRef: Ref(env, env.Requested)}
 	result.Notice = AsideNotice(env, q.Inputs.Aside.Fields)
 	switch open := env.Gate(q.Cause).Open(); {

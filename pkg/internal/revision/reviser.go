@@ -148,7 +148,7 @@ func (r Reviser) lendable(ctx context.Context, lender store.Environment) (model.
 	if !lender.Suspended() && !slices.Contains(r.lenders, lender.UID) {
 		inner := r
 		inner.lenders = append(slices.Clip(r.lenders), lender.UID)
-		if in, err := inner.Inputs(ctx, lender); err == nil && in.changed() {
+		if in, err := inner.Inputs(ctx, lender); err == nil && in.Changed() {
 			if rendered, err := in.Render(); err == nil {
 				return rendered.Model.Lendable, nil
 			}

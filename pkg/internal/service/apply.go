@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -32,6 +33,9 @@ type ApplyRequest struct {
 	// Commits has the commit behind each document that is to change. It is empty where that is not known.
 	Commits map[Ref]string
 
+	// Rendered has a dry run also render the charts and overlays that change.
+	Rendered bool
+
 	// stated names parameters whose overrides go, even if the document leaves them as they were.
 	stated []string
 	// viewing marks a dry run that is only looked at, for which it is enough to be a viewer.
@@ -48,7 +52,10 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 	if request.ForceManager {
 		checkManager = s.forceManager
 	}
-	return edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
+	if request.Rendered && !request.DryRun {
+		return nil, errRenderedNeedsDryRun
+	}
+	result, err := edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (*applied, error) {
 		if request.Only != nil {
 			if err := checkMatch(ctx, tx, *request.Only, request.IfMatch); err != nil {
 				return nil, err
@@ -64,6 +71,19 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 		}
 		return s.storeAll(ctx, tx, bundle, request)
 	})
+	if err == nil && request.Rendered {
+		result.Rendered, err = s.render(ctx, rendering.Request{}, result.compared)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &result.ApplyResult, nil
+}
+
+// applied is the result of an apply, with what the diffs of a dry run have compared.
+type applied struct {
+	v1alpha1.ApplyResult
+	compared []revision.Comparison
 }
 
 // tenantOf gives the one tenant that a bundle changes, or else [v1alpha1.AllTenants].
@@ -76,7 +96,7 @@ func tenantOf(bundle *model.Bundle) string {
 	return documents[0].Tenant
 }
 
-func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*v1alpha1.ApplyResult, error) {
+func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (*applied, error) {
 	a := &applier{operation: s.operation(tx), replaced: map[string]*model.Cluster{}, request: request, bundle: bundle}
 	// What follows from several documents, such as a revision, has a commit only if they share it.
 	if commits := slices.Compact(slices.Collect(maps.Values(request.Commits))); len(commits) == 1 {
@@ -123,7 +143,7 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 		}
 	}
 	if len(problems) > 0 {
-		return nil, append(problems, s.furtherProblems(ctx, bundle, role)...).Capped()
+		return nil, append(problems, s.furtherProblems(ctx, bundle)...).Capped()
 	}
 	if only := request.Only; only != nil && (len(documents) != 1 || refOf(documents[0]) != *only) {
 		return nil, fail(ErrInvalid, "the body must hold %s alone, with the name and tenant that the path gives", only)
@@ -132,13 +152,13 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 }
 
 // furtherProblems finds what else is wrong with a bundle that cannot be stored, so that users hear of all faults at once.
-func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle, role v1alpha1.Role) model.Problems {
+func (s *Session) furtherProblems(ctx context.Context, bundle *model.Bundle) model.Problems {
 	// Whatever cannot be looked up is reported by the next apply.
 	problems, _ := view(ctx, s, func(tx *store.Tx) (model.Problems, error) {
 		op := s.operation(tx)
 		return bundle.CheckAgainst(func(e *model.Environment) (*model.Stack, *model.Cluster) {
 			// A flawed document has not been authorised, and its problems can quote what it refers to.
-			if !s.caller.Has(role, e.Tenant) || !s.exists(e.Tenant) {
+			if !s.caller.Has(v1alpha1.RoleDeployer, e.Tenant) || !s.exists(e.Tenant) {
 				return nil, nil
 			}
 			stack, _ := op.Stack(ctx, e.Tenant, e.Stack, e.StackVersion)
@@ -154,7 +174,7 @@ type applier struct {
 	operation
 	request  ApplyRequest
 	bundle   *model.Bundle
-	result   v1alpha1.ApplyResult
+	result   applied
 	problems revision.Problems
 	// replaced holds each Cluster that has changed, as it was.
 	replaced map[string]*model.Cluster
@@ -217,6 +237,10 @@ func compare(stored []byte, d *model.Document, err error) (v1alpha1.Action, erro
 func (a *applier) note(ctx context.Context, d *model.Document, was []byte, action v1alpha1.Action, version int) error {
 	a.result.Documents = append(a.result.Documents,
 		v1alpha1.AppliedDocument{Kind: d.Kind, Tenant: d.Tenant, Name: d.Name, Action: action, Version: version})
+	if a.request.viewing {
+		// It would lock the row of a document that stays as it is.
+		return nil
+	}
 	if err := a.tx.SetManager(ctx, d.Kind, d.Tenant, d.Name, a.session.manager); err != nil || action == v1alpha1.ActionNone {
 		return err
 	}

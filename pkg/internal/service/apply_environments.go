@@ -170,6 +170,11 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 	if _, onCluster := a.replaced[env.Cluster]; role == indirect && !onCluster && env.Suspended() {
 		return nil
 	}
+	if a.request.viewing && role != edited {
+		if done, err := a.foresee(ctx, q); done || err != nil {
+			return a.collect(err)
+		}
+	}
 	result, err := a.Propose(ctx, q)
 	// Documents that are given again do not run while some of them is set aside, whatever has been released since.
 	if written := in.Aside.Fields.InDocuments(env.Overrides); !result.New && !env.RolledBack() && len(written) > 0 {
@@ -179,9 +184,35 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 		a.result.Revisions = append(a.result.Revisions, result.RevisionRef)
 	}
 	if a.request.DryRun && result.Diff != nil {
-		a.result.Diffs = append(a.result.Diffs, a.session.diffOf(result))
+		a.result.add(result.Diff())
 	}
 	return a.collect(err)
+}
+
+// foresee adds q's diff without requesting a revision, so that a diff locks no row that a reconciler saves to.
+// It is not done if a component is new or replaced, because a later environment could claim the same Helm release.
+func (a *applier) foresee(ctx context.Context, q revision.Request) (done bool, _ error) {
+	if !q.Inputs.Changed() {
+		return true, nil
+	}
+	review, err := a.Review(ctx, q)
+	if err != nil {
+		return false, err
+	}
+	compared := review.Diff()
+	claims := func(c v1alpha1.Change) bool {
+		return c.Action == v1alpha1.ActionCreate || c.Action == v1alpha1.ActionReplace
+	}
+	if slices.ContainsFunc(compared.Components, claims) {
+		return false, nil
+	}
+	a.result.add(compared)
+	return true, nil
+}
+
+func (r *applied) add(c revision.Comparison) {
+	r.compared = append(r.compared, c)
+	r.Diffs = append(r.Diffs, c.Diff)
 }
 
 // collect keeps the problems in err for the end, and returns any other error.

@@ -48,7 +48,7 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 		if err != nil {
 			return nil, err
 		}
-		return result, op.checkHarmless(ctx, from, name, request.AllowHosts)
+		return &result.ApplyResult, op.checkHarmless(ctx, from, name, request.AllowHosts)
 	})
 }
 

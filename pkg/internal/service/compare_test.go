@@ -10,6 +10,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 func TestTwoEnvironmentsDifferOnlyInWhatTheyRun(t *testing.T) {
@@ -80,4 +81,28 @@ func TestAViewerMayDiffUnlessThatCouldUnmaskAValue(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+func TestADiffWaitsForNoReconciler(t *testing.T) {
+	f := setUp(t)
+	f.release(stackOf(chartOf("api", "1.0.0")) + env("dev", ""))
+	// This transaction holds the environment's row until the diff is done.
+	f.must(f.store.Write(f.Context(), func(tx *store.Tx) error {
+		dev, err := tx.Environment(f.Context(), "default", "dev")
+		f.must(err)
+		f.must(tx.SetProcessed(f.Context(), dev, dev.Latest))
+		d := f.preview(stackOf(chartOf("api", "2.0.0")) + env("dev", "")).Diffs[0]
+		f.shows(d, `api update OCIRepository.spec.ref.tag:"1.0.0">"2.0.0"`)
+		return nil
+	}))
+}
+
+func TestADiffFindsTwoFollowersThatWouldShareARelease(t *testing.T) {
+	f := setUp(t)
+	f.release(document("Cluster", "local", "tenants: [default], privilegedTenants: [default]") + stackOf(chartOf("api", "1.0.0")) +
+		env("dev", "access: cluster") + env("other", "access: cluster"))
+	shared := strings.Replace(chartOf("db", "1.0.0"), "{", "{targetNamespace: shared, ", 1)
+	files := []model.File{{Name: "all.yaml", Data: []byte(stackOf(chartOf("api", "1.0.0"), shared))}}
+	_, err := f.Diff(f.Context(), service.DiffRequest{Files: files})
+	f.contains(fmt.Sprint(err), "Helm release shared/db belongs to")
 }

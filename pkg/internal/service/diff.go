@@ -35,10 +35,7 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (preview v1alph
 		if err := s.checkNothingMasked(ctx, tx, bundle); err != nil {
 			return err
 		}
-		noting := *s
-		compared = nil
-		noting.compared = &compared
-		preview, err = noting.preview(ctx, tx, bundle, apply)
+		preview, compared, err = s.preview(ctx, tx, bundle, apply)
 		return err
 	})
 	if errors.Is(err, store.ErrBusy) {
@@ -53,30 +50,24 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (preview v1alph
 	return preview, nil
 }
 
-func (s *Session) diffOf(result revision.Result) v1alpha1.Diff {
-	c := result.Diff()
-	if s.compared != nil {
-		*s.compared = append(*s.compared, c)
-	}
-	return c.Diff
-}
-
-func (s *Session) preview(ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest) (p v1alpha1.Preview, err error) {
+func (s *Session) preview(
+	ctx context.Context, tx *store.Tx, bundle *model.Bundle, request ApplyRequest,
+) (p v1alpha1.Preview, _ []revision.Comparison, err error) {
 	managers := map[Ref]v1alpha1.Manager{}
 	for _, d := range bundle.Documents() {
 		if managers[refOf(d)], err = tx.Manager(ctx, d.Kind, d.Tenant, d.Name); err != nil {
-			return p, err
+			return p, nil, err
 		}
 	}
 	stored := map[Ref]store.Environment{}
 	for _, e := range bundle.Environments {
 		if stored[refOf(&e.Document)], err = tx.Environment(ctx, e.Tenant, e.Name); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return p, err
+			return p, nil, err
 		}
 	}
 	result, err := s.storeAll(ctx, tx, bundle, request)
 	if err != nil {
-		return p, err
+		return p, nil, err
 	}
 	p = v1alpha1.Preview{Documents: result.Documents, Diffs: append([]v1alpha1.Diff{}, result.Diffs...)}
 	for i, d := range p.Documents {
@@ -91,7 +82,7 @@ func (s *Session) preview(ctx context.Context, tx *store.Tx, bundle *model.Bundl
 			})
 		}
 	}
-	return p, nil
+	return p, result.compared, nil
 }
 
 // overridden lists the overrides of env that would outlast a document, and that say something else than it does.

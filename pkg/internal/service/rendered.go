@@ -21,13 +21,15 @@ type Differ interface {
 	Changes(ctx context.Context, request rendering.Request) ([]rendering.Change, error)
 }
 
+var errRenderedNeedsDryRun = fail(ErrInvalid, "only a dry run is rendered; ask for that too")
+
 // checkRendered keeps rendering from a limited token, whose values a template may evaluate.
 func (s *Session) checkRendered(tenant string, options v1alpha1.ChangeOptions) error {
 	switch {
 	case !options.Rendered:
 		return nil
 	case !options.DryRun:
-		return fail(ErrInvalid, "only a dry run is rendered; ask for that too")
+		return errRenderedNeedsDryRun
 	}
 	return s.need(v1alpha1.RoleDeployer, tenant)
 }

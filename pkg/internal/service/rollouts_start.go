@@ -146,15 +146,16 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 	var reviews []revision.Review
 	for _, env := range envs {
 		target, review, err := op.tryTarget(ctx, ro, env)
-		if revision.IsRefusal(err) {
+		switch {
+		case revision.IsRefusal(err):
 			// An undo restores whom it can, and the others fail at their turn.
 			refused++
 			if !ro.IsUndo() || refused == len(envs) {
 				return none, fail(ErrConflict, "environment %s cannot take the change, so nothing was started: %v", env.Name, err)
 			}
-		} else if err != nil {
+		case err != nil:
 			return none, err
-		} else {
+		default:
 			reviews = append(reviews, review)
 		}
 		ro.Targets = append(ro.Targets, target)

@@ -217,6 +217,19 @@ func TestUndoRestoresWhatNobodyHasChangedSince(t *testing.T) {
 	f.fails(failure(f.undo()), service.ErrConflict, "nothing to undo")
 }
 
+func TestUndoTakesAPromotionThatUnsetHasUncovered(t *testing.T) {
+	f := setSilos(t, 1)
+	_, err := f.Promote(f.Context(), "default", "s1", v1alpha1.PromoteRequest{From: "dev"})
+	f.must(err)
+	f.give("s1", "tag", `"hotfix"`)
+	f.ready("s1")
+	f.ok(f.start(v1alpha1.RolloutRequest{StackVersion: 1, Waves: "100%"}))
+	f.advance("Running: Releasing")
+	_, err = f.Unset(f.Context(), "default", "s1", v1alpha1.UnsetRequest{Fields: []string{"tag"}})
+	f.must(err)
+	f.ok(f.undo())
+}
+
 func TestUndoAfterARollbackByHandKeepsResumeFromReleasingTheChange(t *testing.T) {
 	f := setSilos(t, 1)
 	f.ok(f.start(v1alpha1.RolloutRequest{StackVersion: 2}))

@@ -9,7 +9,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
-	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -18,13 +17,12 @@ import (
 //
 // It does not hold the [Service], so it cannot become another caller.
 type Session struct {
-	store    *store.Store
-	options  Options
-	seats    *logSeats
-	caller   access.Caller
-	manager  v1alpha1.Manager
-	edit     func(ctx context.Context, tenant string, f func(*store.Tx) error) error
-	compared *[]revision.Comparison
+	store   *store.Store
+	options Options
+	seats   *logSeats
+	caller  access.Caller
+	manager v1alpha1.Manager
+	edit    func(ctx context.Context, tenant string, f func(*store.Tx) error) error
 }
 
 // As returns the session of a caller of the API.

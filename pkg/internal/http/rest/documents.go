@@ -45,6 +45,7 @@ type applyInput struct {
 	AllowReplace bool   `query:"allowReplace" doc:"Permits changes that uninstall a component."`
 	TakeOver     bool   `query:"takeOver" doc:"Claims documents that a Kubernetes resource manages."`
 	DryRun       bool   `query:"dryRun" doc:"Stores nothing, and gives the diffs."`
+	Rendered     bool   `query:"rendered" doc:"Has a dry run also render the charts and overlays that change."`
 }
 
 func (s *Server) apply(ctx context.Context, in *applyInput) (*v1alpha1.ApplyResult, error) {
@@ -54,6 +55,7 @@ func (s *Server) apply(ctx context.Context, in *applyInput) (*v1alpha1.ApplyResu
 	}
 	return s.session(ctx).Apply(ctx, service.ApplyRequest{
 		Tenant: in.Tenant, Files: files, AllowReplace: in.AllowReplace, ForceManager: in.TakeOver, DryRun: in.DryRun,
+		Rendered: in.Rendered,
 	})
 }
 

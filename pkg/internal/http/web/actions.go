@@ -50,6 +50,9 @@ func (s *site) actionPage(a action) view {
 		if err != nil {
 			return page{}, err
 		}
+		if f.field(reasonField) == nil {
+			f.Fields = append(f.Fields, field{Name: reasonField, Label: "Reason", Hint: "Others see it in the events."})
+		}
 		f.fill(v)
 		next := e.URL
 		if f.Dangerous {
@@ -155,7 +158,7 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 		f.Fields = []field{from, allowDifferences, allowReplace}
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
-		if len(f.Fields) == 0 {
+		if f.field("from") == nil {
 			return effect{},
 				model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
 		} else if !f.field("from").offered() {

@@ -58,6 +58,9 @@ type field struct {
 	path string
 }
 
+// reasonField is the one that each session takes its reason from.
+const reasonField = "reason"
+
 type option struct{ Value, Label string }
 
 // fill takes in what was typed.
@@ -67,7 +70,10 @@ func (f *form) fill(v *visit) {
 		if typed := v.field(in.Name); typed != "" || v.posted() {
 			f.Fields[i].Value = strings.ReplaceAll(typed, "\r\n", "\n")
 		}
-		values = append(values, f.Fields[i].Value)
+		// A reason changes no effect, so it can be typed last.
+		if in.Name != reasonField {
+			values = append(values, f.Fields[i].Value)
+		}
 	}
 	f.Shown = digest(fmt.Appendf(nil, "%q", values))
 }

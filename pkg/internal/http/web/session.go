@@ -84,7 +84,7 @@ func (s *site) visit(r *http.Request) (*visit, error) {
 		return nil, err
 	}
 	// Any form says why by having a field of that name.
-	session := s.Service.As(caller).Via(v1alpha1.RoutePage).Because(r.PostFormValue("reason"))
+	session := s.Service.As(caller).Via(v1alpha1.RoutePage).Because(r.PostFormValue(reasonField))
 	v := &visit{Session: session, request: r, caller: caller, cookie: c, until: browser.ExpiresAt}
 	if v.restored, err = s.Service.Restored(ctx); err != nil {
 		return nil, err

@@ -81,7 +81,8 @@ func fluxModule(patterns ...string) (dir, hash string, err error) {
 
 // GoInstall builds the packages of a module that match the pattern into the folder bin.
 func GoInstall(ctx context.Context, module, pattern, bin string) error {
-	cmd := exec.CommandContext(ctx, "go", "-C", module, "install", pattern)
+	// A release has no cgo, and so none of kustomize's support for plugins, which keeps the linker from dropping unused code.
+	cmd := exec.CommandContext(ctx, "go", "-C", module, "install", "-tags=kustomize_disable_go_plugin_support", pattern)
 	cmd.Env = append(os.Environ(), "GOBIN="+bin)
 	_, err := proc.Output(cmd)
 	return err
