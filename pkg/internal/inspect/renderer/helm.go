@@ -26,11 +26,12 @@ type helmJob struct {
 	cluster *cluster
 	chart   *chart.Chart
 	schemas schemas
+	askers  askers
 	out     *output
 }
 
 func (c *child) helm(out *output, job Job) error {
-	h := &helmJob{Job: job, cluster: c.cluster(), out: out}
+	h := &helmJob{Job: job, cluster: c.cluster(), out: out, askers: askers{files: map[string]bool{}}}
 	if err := json.Unmarshal(job.Release, &h.release); err != nil {
 		return fmt.Errorf("read the HelmRelease: %w", err)
 	}
@@ -108,12 +109,14 @@ func (h *helmJob) templates(values common.Values) (map[string]string, error) {
 		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", wanted, h.Cluster.Version)
 	}
 
-	luck := chance{asked: &h.out.Varies}
+	luck := chance{asked: h.askers.note}
 	if h.Again {
 		luck.ahead = anotherTime
 	}
 	functions := luck.functions()
 	functions["lookup"] = h.cluster.lookup
+	functions["beginTest"] = h.askers.begin
+	functions["endTest"] = h.askers.end
 	files, err := engine.Engine{CustomTemplateFuncs: functions}.Render(h.chart, top)
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	return files, err

@@ -26,6 +26,7 @@ func loadChart(data []byte) (*loadedChart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the chart: %w", err)
 	}
+	bracketTests(loaded)
 	return &loadedChart{chart: loaded, schemas: schemas{}}, nil
 }
 

@@ -24,7 +24,7 @@ var byChance = []string{
 type chance struct {
 	// ahead is how far the clock is moved.
 	ahead time.Duration
-	asked *bool
+	asked func()
 }
 
 // anotherTime changes every field of a date, with the day of the week.
@@ -33,7 +33,7 @@ const anotherTime = 404*24*time.Hour + 3*time.Hour + 17*time.Minute + 23*time.Se
 func (c chance) functions() template.FuncMap {
 	all := template.FuncMap{"now": c.now, "keys": sortedKeys, "values": sortedValues}
 	for _, name := range byChance {
-		all[name] = before(name, func([]reflect.Value) { *c.asked = true })
+		all[name] = before(name, func([]reflect.Value) { c.asked() })
 	}
 	// These take the present for a date that they do not understand.
 	for name, at := range map[string]int{"date": 1, "dateInZone": 1, "date_in_zone": 1, "htmlDate": 0, "htmlDateInZone": 0} {
@@ -59,14 +59,14 @@ func (c chance) functions() template.FuncMap {
 }
 
 func (c chance) now() time.Time {
-	*c.asked = true
+	c.asked()
 	return time.Now().Add(c.ahead)
 }
 
 // since moves a time back, for a function that measures from it to the real present.
 func (c chance) since(args []reflect.Value) {
 	if then, ok := args[0].Interface().(time.Time); ok {
-		*c.asked = true
+		c.asked()
 		args[0] = reflect.ValueOf(then.Add(-c.ahead))
 	}
 }

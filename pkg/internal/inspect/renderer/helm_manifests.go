@@ -43,6 +43,7 @@ func (h *helmJob) manifests(files map[string]string) error {
 		return err
 	}
 
+	all, h.out.Varies = h.withoutTests(all)
 	order := append(slices.Clone(releaseutil.InstallOrder), "")
 	slices.SortStableFunc(all, func(a, b manifest) int {
 		return cmp.Or(rank(order, a.object)-rank(order, b.object),

@@ -130,7 +130,7 @@ spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, served: 
 }
 
 func TestPostRenderers(t *testing.T) {
-	chart := files{"templates/app.yaml": deployment, "templates/hook.yaml": configMap("hook", "  annotations: {helm.sh/hook: test}")}
+	chart := files{"templates/app.yaml": deployment, "templates/hook.yaml": configMap("hook", "  annotations: {helm.sh/hook: pre-install}")}
 	const spec = `
 postRenderers:
   - kustomize:
@@ -203,6 +203,27 @@ func TestVaries(t *testing.T) {
 		second := succeeds(t, shared, job, nil)
 		if first.Varies != varies || (said(first) != said(second)) != varies {
 			t.Errorf("%s: Varies is %t, with %q and then %q", template, first.Varies, said(first), said(second))
+		}
+	}
+}
+
+func TestOnlyWhatFluxAppliesCanVary(t *testing.T) {
+	test := configMap("test-{{ randAlpha 9 | lower }}", "  annotations: {helm.sh/hook: test}")
+	const includer = `data: {sum: {{ include "app/templates/test.yaml" . | sha256sum | quote }} }`
+	for name, c := range map[string]struct {
+		chart  files
+		spec   string
+		hooks  int
+		varies bool
+	}{
+		"a test that does not run": {files{"templates/test.yaml": test}, "{}", 0, false},
+		"one that does":            {files{"templates/test.yaml": test}, "test: {enable: true}", 1, true},
+		"an object in its file":    {files{"templates/test.yaml": test + "---\n" + configMap("other", "")}, "{}", 0, true},
+		"an object beside it":      {saying("{{ uuidv4 }}").with(files{"templates/test.yaml": test}), "{}", 0, true},
+		"one that includes it":     {files{"templates/test.yaml": test, "templates/sum.yaml": configMap("sum", includer)}, "{}", 0, true},
+	} {
+		if got := succeeds(t, shared, chartJob(c.chart, c.spec), nil); len(got.Hooks) != c.hooks || got.Varies != c.varies {
+			t.Errorf("%s: there are %d hooks, and Varies is %t", name, len(got.Hooks), got.Varies)
 		}
 	}
 }
