@@ -24,7 +24,8 @@ func TestATrialGivesWayAndStartsAgain(t *testing.T) {
 		waited := make(chan error, 1)
 		must(t, s.first.Try(ctx, "a", func(ctx context.Context, tx *store.Tx) error {
 			version, err := tx.AddStackVersion(ctx, "a", "shop", []byte(`{}`))
-			if versions = append(versions, version); err != nil || len(versions) > 1 {
+			versions = append(versions, version)
+			if err != nil || len(versions) > 1 {
 				return err
 			}
 			// The first attempt would never end by itself.

@@ -187,7 +187,8 @@ func (r *reader) decoyCopies(object []byte) (secrets []*unstructured.Unstructure
 	}
 	forms = slices.DeleteFunc(forms, func(form string) bool { return len(form) < shortestCopy })
 	masker := sensitive.Known{}.WithSecrets(forms...).Masker()
-	if decoyed = masker.JSON(object); bytes.Equal(decoyed, (sensitive.Known{}).Masker().JSON(object)) {
+	decoyed = masker.JSON(object)
+	if bytes.Equal(decoyed, (sensitive.Known{}).Masker().JSON(object)) {
 		return nil, object, nil
 	}
 	return secrets, decoyed, nil
