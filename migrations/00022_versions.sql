@@ -26,16 +26,19 @@ CREATE TABLE deleted_environments (
     labels     jsonb NOT NULL
 );
 
+-- Stands for an image, or for the version of a chart or source after an equals sign. Those can have any length, and hold a secret.
+CREATE FUNCTION version_digest(version text) RETURNS bytea
+LANGUAGE sql IMMUTABLE AS $$ SELECT sha256(convert_to(version, 'UTF8')) $$;
+
 -- Puts versions in order. A row outlasts the period that brought it, while any other has its version.
 CREATE TABLE first_releases (
     tenant      text NOT NULL,
     stack       text NOT NULL,
     component   text NOT NULL,
-    -- An image, or the version of a chart or source after an equals sign.
-    version     text NOT NULL,
+    digest      bytea NOT NULL,
     released_at timestamptz NOT NULL,
     ready_at    timestamptz,
-    PRIMARY KEY (tenant, stack, component, version)
+    PRIMARY KEY (tenant, stack, component, digest)
 );
 
 -- The requests of one edit have the same, so that the versions which they bring are in no order. It is NULL for older ones.
@@ -67,7 +70,7 @@ WITH seen AS (
         json_array_elements_text(coalesce(node -> 'runs' -> 'lasting', node -> 'images')) AS image
 ), ordered AS (
     INSERT INTO first_releases
-    SELECT tenant, stack, component, image, date_trunc('second', min(requested_at)), min(ready_at)
+    SELECT tenant, stack, component, version_digest(image), date_trunc('second', min(requested_at)), min(ready_at)
     FROM seen WHERE NOT by_hand GROUP BY 1, 2, 3, 4
 )
 INSERT INTO periods (tenant, stack, environment, uid, cluster, component, since, ran)
@@ -76,3 +79,30 @@ FROM seen WHERE active GROUP BY 1, 2, 3, 4, 5, 6
 UNION ALL
 SELECT tenant, stack, name, uid, cluster, '', now(), '{"unknown": "it has not been looked at since the server was upgraded"}'
 FROM environments WHERE active_revision <> 0;
+
+-- The plans give the order of charts and sources. A release has the version of the nearest of its sources that names one.
+WITH planned AS (
+    SELECT environment, digest, component, version FROM plans, LATERAL (
+        WITH RECURSIVE nodes AS (
+            SELECT node ->> 'id' AS id, node ->> 'component' AS component, node -> 'after' AS after,
+                node ->> 'stage' = '20' AND node -> 'tracks' IS NULL AS is_source,
+                coalesce(CASE WHEN node ->> 'id' LIKE 'HelmChart/%' THEN nullif(spec ->> 'version', '*') END, ref ->> 'tag',
+                    left(regexp_replace(coalesce(ref ->> 'commit', ref ->> 'digest'), '.*:', ''), 7),
+                    ref ->> 'semver', ref ->> 'branch') AS version
+            FROM json_array_elements((replace(plan::text, E'\\u', E'\\n')::json ->> 'nodes')::json) AS node,
+                LATERAL (SELECT node -> 'spec' -> 'spec' AS spec, node -> 'spec' -> 'spec' -> 'ref' AS ref) AS _
+        ), reads AS (
+            SELECT component, after, NULL::text AS version FROM nodes WHERE component IS NOT NULL
+            UNION ALL
+            SELECT r.component, n.after, n.version
+            FROM reads r, json_array_elements_text(r.after) AS before JOIN nodes n ON n.id = before
+            WHERE r.version IS NULL AND n.is_source
+        )
+        SELECT component, version FROM reads WHERE version IS NOT NULL
+    ) AS _
+)
+INSERT INTO first_releases
+SELECT tenant, stack, component, version_digest('=' || version), date_trunc('second', min(requested_at)), min(ready_at)
+FROM planned p JOIN revisions r ON (r.environment, r.plan_digest) = (p.environment, p.digest) JOIN environments e ON e.uid = r.environment
+GROUP BY 1, 2, 3, 4
+ON CONFLICT DO NOTHING;

@@ -19,7 +19,11 @@ ALTER TABLE environments
 
 -- The time of the newest event that has been pruned.
 CREATE TABLE pruned_events (until timestamptz);
-INSERT INTO pruned_events SELECT CASE WHEN min(id) > 1 THEN min(at) - interval '1 microsecond' END FROM events;
+-- A version of a Stack that is older than every event has lost its own. IDs tell nothing, because a refused change uses some up.
+-- An event is kept for at least a day.
+INSERT INTO pruned_events
+SELECT CASE WHEN EXISTS (SELECT FROM stack_versions WHERE created_at < oldest) THEN oldest - interval '1 microsecond' END
+FROM (SELECT coalesce(min(at), now() - interval '1 day') AS oldest FROM events) e;
 
 -- What the events still tell. A version and its event have the time of their transaction.
 UPDATE stack_versions v SET author = json_build_object('actor', e.actor)

@@ -40,7 +40,7 @@ spec:
 	sh.run(0, "get environment prod --at 2d").mentions("tag: 72h").hides("resourceVersion").hides("overridden").
 		complains("This is revision 2 of prod, which has version 1 of its stack.")
 	sh.run(0, "get environment prod --revision 3 -o json").mentions(`"tag": "1h0m0s"`).complains("revision 3")
-	sh.run(2, "get environment prod --at 4d").complains("did not exist yet", "first active revision is 2")
+	sh.run(2, "get environment prod --at 4d").complains("was created after", "first active revision is 2")
 	sh.run(2, "get environment prod --at 9999-01-01").complains("in the future")
 	sh.run(2, "get environment prod --at soon").complains("write a time")
 	sh.run(2, "get environment prod --revision 0").complains("a number from 1")

@@ -75,14 +75,10 @@ func environmentLabel(env v1alpha1.EnvironmentVersions) string {
 	return env.Name + " (deleted)"
 }
 
-// versionCells gives a component's cells by their subjects. Jobs' images are left out, unless there are no others.
+// versionCells gives a component's cells by their subjects.
 func versionCells(c v1alpha1.RunningComponent) map[string]string {
 	cells := map[string]string{sourceSubject: noted(cmp.Or(c.Version, "none"), behindNotes[c.Behind], releaseNote(c))}
-	lasting := slices.ContainsFunc(c.Images, func(r v1alpha1.RunningImage) bool { return r.Use != v1alpha1.ImageJob })
-	for _, r := range c.Images {
-		if r.Use == v1alpha1.ImageJob && lasting {
-			continue
-		}
+	for _, r := range c.MainImages() {
 		reference := imageref.Parse(r.Image)
 		if cells[reference.Repository] != "" {
 			cells[reference.Repository] += ", "

@@ -37,8 +37,19 @@ func (in *installation) checkPast(plans string, upgraded time.Time) {
 			}
 		}
 		get("at", upgraded.Format(time.RFC3339Nano)).Exits(harness.Done).Says(fmt.Sprintf("revision %d of", history[0].Number))
-		get("at", "1d").Exits(harness.BadInput).Says("did not exist yet")
+		get("at", "1d").Exits(harness.BadInput).Says("was created after")
 	}
+	in.checkSourcesAreDated(upgraded)
 	shop := in.sites[0].shop
 	shop.Stackbridge("get", "environment", shop.Name, "--revision", "2").Exits(harness.Done).Says("tag: v2")
+}
+
+// checkSourcesAreDated fails for a chart or source that only a reconcile has placed, which takes it for Ready since the upgrade.
+func (in *installation) checkSourcesAreDated(upgraded time.Time) {
+	in.Helper()
+	dated := in.query(`SELECT DISTINCT f.ready_at < '` + upgraded.Format(time.RFC3339Nano) + `' FROM periods p
+		JOIN first_releases f USING (tenant, stack, component) WHERE digest = version_digest('=' || (ran ->> 'version'))`)
+	if strings.TrimSpace(dated) != "t" {
+		in.Errorf("whether the sources were Ready before the upgrade is %q", dated)
+	}
 }

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // AllStacks stands for each of a tenant's stacks in a request for [Versions].
 const AllStacks = "*"
@@ -39,6 +42,15 @@ type RunningComponent struct {
 	ChangedByHand bool      `json:"changedByHand,omitempty"`
 	Since         time.Time `json:"since"`
 	Until         time.Time `json:"until,omitzero"`
+}
+
+// MainImages leaves out the images of Jobs, unless there are no others.
+func (c RunningComponent) MainImages() []RunningImage {
+	lasting := slices.DeleteFunc(slices.Clone(c.Images), func(r RunningImage) bool { return r.Use == ImageJob })
+	if len(lasting) == 0 {
+		return c.Images
+	}
+	return lasting
 }
 
 // RunningImage is an image as a container names it.

@@ -40,9 +40,7 @@ func (op operation) blameSubject(ctx context.Context, env store.Environment) (s 
 		return s, err
 	}
 	s = blame.Subject{Document: env.Document, Overrides: env.Overrides, Stored: blamed(stored), InEffect: blamed(inEffect)}
-	s.Stack = func(version int) ([]byte, v1alpha1.Author, error) {
-		return op.tx.AuthoredStack(ctx, env.Tenant, env.Stack, version)
-	}
+	s.Stack = op.tx.AuthoredStacks(ctx, env.Tenant, env.Stack)
 	if env.Activated() && (env.Pending() || !env.LatestIsActive()) {
 		active, err := resolve.Documents(ctx, op.tx, env, env.Active)
 		if err != nil {

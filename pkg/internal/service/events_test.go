@@ -196,3 +196,41 @@ func TestATimeBeforeWhatIsKeptSaysSo(t *testing.T) {
 	}
 	f.fails(second(between(time.Time{}, then)), service.ErrPruned, "older than what is kept")
 }
+
+func TestADeletionUnmasksNoSecretOfAnOldRevision(t *testing.T) {
+	f := setUp(t)
+	values := func(values string) string { return env("dev", "components: {api: {helm: {values: {"+values+"}}}}") }
+	f.applies(shop(v1), values(""))
+	f.applies(values("colour: s3cr3tXy9"))
+	f.asked("ann", "s3cr3tXy9").applies(values("colour: s3cr3tXy9, DB_PASSWORD: s3cr3tXy9"))
+	f.applies(values(""))
+	for i := range 12 {
+		f.set(fmt.Sprint("a=", i+1))
+	}
+	f.tearDown("dev")
+	history, err := f.asViewer().History(f.Context(), "default", "dev", v1alpha1.HistoryOptions{})
+	f.must(err)
+	if text := f.asViewer().eventsOf("dev") + fmt.Sprint(history); strings.Contains(text, "s3cr3t") || !strings.Contains(text, "colour") {
+		t.Errorf("a viewer reads\n%s", text)
+	}
+}
+
+func TestAViewersEventsReadNoWholeRevisions(t *testing.T) {
+	t.Parallel()
+	const size = 1 << 20
+	url, schema := storetest.Database(t)
+	relay := storetest.NewRelay(t, url)
+	relay.Set(storetest.Up)
+	config := store.Config{URL: relay.URL, Schema: schema}
+	st, err := storetest.Prepare(t, config)
+	f := fixture{T: t, svc: service.New(st, service.Options{Timeout: time.Hour}), store: st}.asked("ann", "")
+	f.must(err)
+	f.applies(shop(v1), env("dev", ""))
+	f.set("a=1")
+	storetest.Exec(t, config, fmt.Sprintf(`UPDATE revisions SET message = repeat('x', %d) WHERE number = 1`, size))
+	before := relay.Carried()
+	f.contains(f.asViewer().eventsOf("dev"), "parameters.a: 0 -> 1")
+	if carried := relay.Carried() - before; carried > size {
+		t.Errorf("it has read %d bytes", carried)
+	}
+}

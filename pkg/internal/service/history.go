@@ -35,6 +35,13 @@ func (s *Session) History(ctx context.Context, tenant, name string, options v1al
 	})
 }
 
+// Deleter says who has asked for an environment's teardown.
+func (s *Session) Deleter(ctx context.Context, tenant, name string) (v1alpha1.Author, error) {
+	return showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (v1alpha1.Author, error) {
+		return tx.Deleter(ctx, env)
+	})
+}
+
 // EventFilter picks events.
 type EventFilter = store.EventFilter
 

@@ -88,11 +88,7 @@ func (c *censor) past(ctx context.Context, ref Ref) (sensitive.Known, error) {
 	if err != nil || !exists {
 		return now, err
 	}
-	revisions, err := c.tx.Revisions(ctx, env, 0)
-	if err != nil {
-		return now, err
-	}
-	before, err := c.tx.SecretsOf(ctx, env, revisions...)
+	before, err := c.tx.SecretsOfAllRevisions(ctx, env)
 	return sensitive.Join(now, before).Except(c.marks[ref]), err
 }
 

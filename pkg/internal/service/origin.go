@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -17,13 +18,17 @@ func (s *Session) Via(route v1alpha1.Route) *Session {
 }
 
 // Because returns a session whose changes have that reason, unless it is empty. They are refused if it is too long.
+// Every stored reason has come this way, so none has what looks like a secret.
 func (s *Session) Because(reason string) *Session {
 	if reason == "" {
 		return s
 	}
 	return s.noting(func(origin *v1alpha1.Origin) error {
-		origin.Reason = reason
-		return checkReason(reason)
+		if err := checkReason(reason); err != nil {
+			return err
+		}
+		origin.Reason = sensitive.Known{}.Masker().Message(reason)
+		return nil
 	})
 }
 

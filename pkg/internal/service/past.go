@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -82,12 +83,13 @@ func whyNoneAt(ctx context.Context, tx *store.Tx, env store.Environment, at time
 	if err != nil {
 		return err
 	}
-	state := "had released nothing yet"
 	if at.Before(first.RequestedAt) {
-		state = "did not exist yet"
+		return fail(ErrNotFound, "this environment %s was created after %s; its first active revision is %d, from %s on; "+
+			"%s shows what ran then, also in environments that have been deleted", env.Name, secondOf(at), next.Number, from,
+			phrase.Command(env.Tenant, "versions", env.Stack, "--at", secondOf(at)))
 	}
-	return fail(ErrNotFound, "environment %s %s at %s; its first active revision is %d, from %s on",
-		env.Name, state, secondOf(at), next.Number, from)
+	return fail(ErrNotFound, "environment %s had released nothing yet at %s; its first active revision is %d, from %s on",
+		env.Name, secondOf(at), next.Number, from)
 }
 
 func secondOf(at time.Time) string { return at.UTC().Format(time.RFC3339) }

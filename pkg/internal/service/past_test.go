@@ -48,7 +48,8 @@ func TestATimePicksTheRevisionThatWasActive(t *testing.T) {
 			t.Errorf("revision %d is %+v", revision, past)
 		}
 	}
-	f.fails(second(f.past(service.When{At: before})), service.ErrNotFound, "did not exist yet", "first active revision is 1")
+	f.fails(second(f.past(service.When{At: before})), service.ErrNotFound, "was created after", "first active revision is 1",
+		"stackbridge versions shop --at "+before.UTC().Format(time.RFC3339))
 	f.fails(second(f.past(service.When{At: requested})), service.ErrNotFound, "had released nothing yet")
 	f.fails(second(f.past(service.When{At: time.Now().Add(time.Hour)})), service.ErrInvalid, "in the future")
 	f.fails(second(f.past(service.When{Revision: 4})), service.ErrNotFound, "its newest is 3")

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -25,12 +28,33 @@ func (t *Tx) SetStackAuthor(ctx context.Context, tenant, name string, version in
 	return t.exec(ctx, `UPDATE stack_versions SET author = $4 WHERE (tenant, stack, version) = ($1, $2, $3)`, tenant, name, version, author)
 }
 
-// AuthoredStack reads a version of a stack with its author, of whom only the time may be known.
-func (t *Tx) AuthoredStack(ctx context.Context, tenant, name string, version int) (document []byte, author v1alpha1.Author, err error) {
-	err = t.tx.QueryRow(ctx, `
-		SELECT document, coalesce(author, '{}'), created_at FROM stack_versions WHERE (tenant, stack, version) = ($1, $2, $3)`,
-		tenant, name, version).Scan(&document, &author, moment{&author.At})
-	return document, author, err
+// stacksAtOnce is how many versions [Tx.AuthoredStacks] reads with one query.
+const stacksAtOnce = 100
+
+// AuthoredStacks gives a lookup of a stack's versions with their authors, of whom only the time may be known.
+// It is for going back through them, and so reads the next older ones along.
+func (t *Tx) AuthoredStacks(ctx context.Context, tenant, name string) func(version int) ([]byte, v1alpha1.Author, error) {
+	type authored struct {
+		StackVersion
+		Author    v1alpha1.Author
+		CreatedAt time.Time
+	}
+	var read []authored
+	return func(version int) (document []byte, author v1alpha1.Author, err error) {
+		wanted := func(a authored) bool { return a.Version == version }
+		if !slices.ContainsFunc(read, wanted) {
+			read, err = all(ctx, t, byName[authored], `
+				SELECT version, document, coalesce(author, '{}') AS author, created_at FROM stack_versions
+				WHERE tenant = $1 AND stack = $2 AND version <= $3 ORDER BY version DESC LIMIT $4`, tenant, name, version, stacksAtOnce)
+		}
+		i := slices.IndexFunc(read, wanted)
+		if i < 0 {
+			return nil, author, cmp.Or(err, ErrNotFound)
+		}
+		author = read[i].Author
+		author.At = read[i].CreatedAt
+		return read[i].Document, author, nil
+	}
 }
 
 // RevisionAuthor says who has requested a revision.
@@ -53,6 +77,7 @@ func (t *Tx) SetDeleter(ctx context.Context, e Environment, author v1alpha1.Auth
 	return t.exec(ctx, `UPDATE environments SET deleted_by = $2 WHERE uid = $1 AND deleted_at IS NULL`, e.UID, author)
 }
 
-func (t *Tx) deleter(ctx context.Context, e Environment) (v1alpha1.Author, error) {
+// Deleter says who has asked for e's teardown. It is zero if nobody has.
+func (t *Tx) Deleter(ctx context.Context, e Environment) (v1alpha1.Author, error) {
 	return one(ctx, t, pgx.RowTo[v1alpha1.Author], `SELECT coalesce(deleted_by, '{}') FROM environments WHERE uid = $1`, e.UID)
 }

@@ -244,9 +244,12 @@ func (t *Tx) SetOrphan(ctx context.Context, e Environment) error {
 	return t.update(ctx, e, `orphan = true`)
 }
 
-// DeleteEnvironment deletes an environment whose teardown is done. Its history stays.
+// DeleteEnvironment deletes an environment whose teardown is done. Its history, its events and its periods stay.
 func (t *Tx) DeleteEnvironment(ctx context.Context, e Environment) error {
-	if err := t.keepHistory(ctx, e); err != nil {
+	if err := t.endPeriods(ctx, e); err != nil {
+		return err
+	}
+	if err := t.seal(ctx, e); err != nil {
 		return err
 	}
 	if err := t.wakeUsed(ctx, e); err != nil {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
@@ -83,43 +81,4 @@ func (t *Tx) secretsOfVersion(ctx context.Context, tenant, name string, version 
 		return StackSecrets{}, err
 	}
 	return t.SecretsOfStack(ctx, v1alpha1.StackStatus{Tenant: tenant, Name: name, Version: newest.Version, UpdatedAt: newest.CreatedAt})
-}
-
-// SealEvents masks the stored events of a document that is about to go. A value may have become a secret
-// after its event was stored, and nothing will be left to tell that by.
-func (t *Tx) SealEvents(ctx context.Context, kind, tenant, name string) error {
-	_, err := t.sealEvents(ctx, Event{Kind: kind, Tenant: tenant, Name: name}, sensitive.Known{})
-	return err
-}
-
-// sealEvents also masks the further secrets, and returns what it has masked with.
-func (t *Tx) sealEvents(ctx context.Context, subject Event, further sensitive.Known) (masker sensitive.Masker, err error) {
-	known, marks, err := t.secretsAround(ctx, subject)
-	if err != nil {
-		return masker, err
-	}
-	events, err := all(ctx, t, scanEvent, selectEvents+`WHERE (tenant, kind, name) = ($1, $2, $3)
-		AND (changes::text <> '[]' OR strpos(origin::text, '"reason"') > 0)`, subject.Tenant, subject.Kind, subject.Name)
-	if err != nil {
-		return masker, err
-	}
-	var values []any
-	for _, e := range events {
-		values = append(values, edits.Placed(e.Changes)...)
-	}
-	masker = sensitive.Join(known, further).Learn(values...).Except(marks).Masker()
-	for _, was := range events {
-		e := was
-		e.Detail = masker.Message(e.Detail)
-		e.Reason = masker.Message(e.Reason)
-		e.Changes = edits.Masked(e.Changes, masker)
-		if reflect.DeepEqual(e, was) {
-			continue
-		}
-		err := t.exec(ctx, `UPDATE events SET detail = $2, origin = $3, changes = $4 WHERE id = $1`, e.ID, e.Detail, e.Origin, e.Changes)
-		if err != nil {
-			return masker, err
-		}
-	}
-	return masker, nil
 }

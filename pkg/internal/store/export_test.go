@@ -18,3 +18,13 @@ func (t *Tx) SetColumn(ctx context.Context, e Environment, column, stored string
 func (t *Tx) Column(ctx context.Context, e Environment, column string) (string, error) {
 	return one(ctx, t, pgx.RowTo[string], `SELECT `+column+`::text FROM environments WHERE uid = $1`, e.UID)
 }
+
+// Span reads that of one revision.
+func (t *Tx) Span(ctx context.Context, e Environment, number int) (Span, error) {
+	return one(ctx, t, byName[Span], selectSpans+`AND number = $2`, e.UID, number)
+}
+
+// Scans counts the searches of a table that the transaction's connection has yet to report.
+func (t *Tx) Scans(ctx context.Context, table string) (int, error) {
+	return one(ctx, t, pgx.RowTo[int], `SELECT seq_scan + idx_scan FROM pg_stat_xact_user_tables WHERE relid = $1::text::regclass`, table)
+}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // History reads the summaries of e's revisions.
@@ -16,7 +17,7 @@ func (t *Tx) History(ctx context.Context, e Environment) (v1alpha1.History, erro
 	}
 	history := v1alpha1.History{Items: items}
 	if err == nil && e.Deleting() {
-		history.DeletedBy, err = t.deleter(ctx, e)
+		history.DeletedBy, err = t.Deleter(ctx, e)
 	}
 	return history, err
 }
@@ -27,44 +28,26 @@ func (t *Tx) DeletedHistory(ctx context.Context, tenant, name string) (v1alpha1.
 		`SELECT revisions AS items, deleted_at, deleted_by FROM deleted_histories WHERE tenant = $1 AND name = $2`, tenant, name)
 }
 
-// sealedWith is how many of the newest revisions tell the secrets in a deleted environment's events. Each costs reading a plan.
-const sealedWith = 10
-
 // keepHistory lets e's history outlast it, in place of a predecessor's.
-func (t *Tx) keepHistory(ctx context.Context, e Environment) error {
+func (t *Tx) keepHistory(ctx context.Context, e Environment, masker sensitive.Masker) error {
 	revisions, err := t.Revisions(ctx, e, 0)
 	if err != nil {
 		return err
 	}
-	deleter, err := t.deleter(ctx, e)
-	if err != nil {
-		return err
-	}
-	known, err := t.SecretsOf(ctx, e, revisions[:min(len(revisions), sealedWith)]...)
-	if err != nil {
-		return err
-	}
-	masker, err := t.sealEvents(ctx, e.Event("", "", ""), known)
+	deleter, err := t.Deleter(ctx, e)
 	if err != nil {
 		return err
 	}
 	deleter.Reason = masker.Message(deleter.Reason)
 	items := make([]v1alpha1.Revision, len(revisions))
 	for i, r := range revisions {
-		switch {
-		case r.Phase == v1alpha1.PhaseProgressing:
+		if r.Phase == v1alpha1.PhaseProgressing {
 			// Nothing is left that could give it a verdict.
 			r.Phase = v1alpha1.PhaseSuperseded
 			r.Message = "superseded by the deletion"
 			r.FinishedAt = time.Now().UTC()
-		case r.Phase != v1alpha1.PhaseSuperseded && r.Message != "":
-			// The message can quote a secret, and nothing will be left to recognise that by.
-			masker, err := t.MaskerOf(ctx, e, r)
-			if err != nil {
-				return err
-			}
-			r.Message = masker.Message(r.Message)
 		}
+		r.Message = masker.Message(r.Message)
 		r.Reason = masker.Message(r.Reason)
 		items[i] = r.Revision
 	}

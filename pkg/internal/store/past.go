@@ -21,11 +21,6 @@ func (s Span) Covers(at time.Time) bool {
 
 const selectSpans = `SELECT number, activated_at, replaced_at FROM revisions WHERE environment = $1 `
 
-// Span reads that of one revision.
-func (t *Tx) Span(ctx context.Context, e Environment, number int) (Span, error) {
-	return one(ctx, t, byName[Span], selectSpans+`AND number = $2::bigint`, e.UID, number)
-}
-
 // SpanUpTo reads the last that is kept of those that had begun at a time. It does not cover that time if its successor is pruned.
 func (t *Tx) SpanUpTo(ctx context.Context, e Environment, at time.Time) (Span, error) {
 	return one(ctx, t, byName[Span], selectSpans+`AND activated_at <= $2 ORDER BY activated_at DESC, number DESC LIMIT 1`, e.UID, at)

@@ -63,6 +63,16 @@ func (t *Tx) SecretsOf(ctx context.Context, e Environment, revisions ...Revision
 	return known, nil
 }
 
+// SecretsOfAllRevisions is [Tx.SecretsOf] for all that e keeps. Those can be thousands, so it reads only what that needs of them.
+func (t *Tx) SecretsOfAllRevisions(ctx context.Context, e Environment) (sensitive.Known, error) {
+	revisions, err := all(ctx, t, pgx.RowToStructByNameLax[Revision],
+		`SELECT number, id, phase, pins FROM revisions WHERE environment = $1 ORDER BY number`, e.UID)
+	if err != nil {
+		return sensitive.Known{}, err
+	}
+	return t.SecretsOf(ctx, e, revisions...)
+}
+
 // groupSize is how many older revisions are searched and cached together, because an environment can keep thousands.
 const groupSize = 64
 
@@ -162,22 +172,45 @@ type StackSecrets struct {
 	Marks sensitive.Marks
 }
 
+// stackKey is that of [StackSecrets] in the cache. The time tells a stack from a deleted one of the same name.
+type stackKey struct {
+	Tenant, Stack string
+	Version       int
+	CreatedAt     time.Time
+}
+
 // SecretsOfStack gives those in all versions of a stack. A parameter that one has used as a secret stays one.
 func (t *Tx) SecretsOfStack(ctx context.Context, s v1alpha1.StackStatus) (StackSecrets, error) {
-	// The time tells it from a deleted stack of the same name.
-	type key struct {
-		tenant, name string
-		version      int
-		at           time.Time
-	}
-	return cached(key{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (secrets StackSecrets, _ bool, _ error) {
-		stored, err := t.Stack(ctx, s.Tenant, s.Name, s.Version)
-		// Each edit of a stack asks, so a version builds on what is cached for the one before.
-		if err == nil && s.Version > 1 {
-			secrets, err = t.secretsOfVersion(ctx, s.Tenant, s.Name, s.Version-1)
+	return cached(stackKey{s.Tenant, s.Name, s.Version, s.UpdatedAt.UTC()}, func() (StackSecrets, bool, error) {
+		// Each edit of a stack asks, so a version builds on what is cached for an earlier one.
+		secrets, known, err := t.lastCached(ctx, s)
+		if err != nil {
+			return secrets, false, err
 		}
-		return StackSecrets{secrets.Known.Learn(plain.Decode(stored.Document)), sensitive.MarksOf(stored.Document)}, true, err
+		var document []byte
+		rows, _ := t.tx.Query(ctx, `
+			SELECT document FROM stack_versions WHERE tenant = $1 AND stack = $2 AND version > $3 AND version <= $4 ORDER BY version`,
+			s.Tenant, s.Name, known, s.Version) // Going through the rows returns the error.
+		_, err = pgx.ForEachRow(rows, []any{&document}, func() error {
+			secrets.Known = secrets.Known.Learn(plain.Decode(document))
+			return nil
+		})
+		secrets.Marks = sensitive.MarksOf(document)
+		return secrets, true, err
 	})
+}
+
+// lastCached gives the secrets of the newest version before s that the cache has, and its number. That is 0 if it has none.
+func (t *Tx) lastCached(ctx context.Context, s v1alpha1.StackStatus) (StackSecrets, int, error) {
+	keys, err := all(ctx, t, byName[stackKey], `
+		SELECT tenant, stack, version, created_at FROM stack_versions
+		WHERE tenant = $1 AND stack = $2 AND version < $3 ORDER BY version DESC`, s.Tenant, s.Name, s.Version)
+	for _, key := range keys {
+		if kept, ok := knownSecrets.Get(key); ok {
+			return kept.(StackSecrets), key.Version, nil
+		}
+	}
+	return StackSecrets{}, 0, err
 }
 
 // MaskerOf hides the secrets of one of e's revisions, but for what e and its stack mark now.

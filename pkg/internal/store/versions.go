@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 )
 
 // Running is what a component runs now. With no Component, it speaks of the environment itself.
@@ -41,66 +40,35 @@ func (t *Tx) SetRunning(ctx context.Context, e Environment, running []Running) e
 			SELECT @tenant, @stack, @name, @uid, @cluster, component, now(), ran, make_interval(secs => took / 1e9) FROM `+unnestRunning+`
 			ON CONFLICT DO NOTHING RETURNING component
 		), released AS (
-			SELECT component, unnest(versions) AS version, CASE WHEN ready THEN now() END AS ready_at, coalesce((
+			SELECT component, version_digest(unnest(versions)) AS digest, CASE WHEN ready THEN now() END AS ready_at, coalesce((
 				SELECT coalesce(edited_at, date_trunc('second', requested_at)) FROM revisions
 				WHERE environment = @uid AND number >= revision ORDER BY number LIMIT 1), now()) AS at
 			FROM `+unnestRunning+` JOIN begun USING (component)
 		)
-		INSERT INTO first_releases AS old SELECT @tenant, @stack, component, version, at, ready_at FROM released r
+		INSERT INTO first_releases AS old SELECT @tenant, @stack, component, digest, at, ready_at FROM released r
 		WHERE NOT EXISTS (
-			SELECT FROM first_releases f WHERE (f.tenant, f.stack, f.component, f.version) = (@tenant, @stack, r.component, r.version)
+			SELECT FROM first_releases f WHERE (f.tenant, f.stack, f.component, f.digest) = (@tenant, @stack, r.component, r.digest)
 				AND f.released_at <= r.at AND (f.ready_at IS NOT NULL OR r.ready_at IS NULL))
-		ORDER BY component, version
-		ON CONFLICT (tenant, stack, component, version) DO UPDATE
+		ORDER BY component, digest
+		ON CONFLICT (tenant, stack, component, digest) DO UPDATE
 		SET released_at = least(old.released_at, excluded.released_at), ready_at = least(old.ready_at, excluded.ready_at)`,
 		named{"tenant": e.Tenant, "stack": e.Stack, "name": e.Name, "uid": e.UID, "cluster": e.Cluster, "running": running})
 	return t.tx.SendBatch(ctx, &batch).Close()
 }
 
-// EndPeriods ends those of an environment that is about to be deleted. It masks the secrets in their images,
-// because nothing will be left to recognise those by.
-func (t *Tx) EndPeriods(ctx context.Context, e Environment) error {
+// endPeriods ends those of an environment that is about to be deleted.
+func (t *Tx) endPeriods(ctx context.Context, e Environment) error {
 	var document struct {
 		Metadata struct{ Labels map[string]string }
 	}
 	_ = json.Unmarshal(e.Document, &document) // It was checked when it was stored.
-	err := t.exec(ctx, `
+	return t.exec(ctx, `
 		WITH ended AS (UPDATE periods SET until = greatest(now(), since) WHERE uid = $1 AND until IS NULL)
 		INSERT INTO deleted_environments VALUES ($1, now(), coalesce($2::jsonb, '{}')) ON CONFLICT DO NOTHING`,
 		e.UID, document.Metadata.Labels)
-	if err != nil {
-		return err
-	}
-	masker, err := t.maskerOfAll(ctx, e)
-	if err != nil {
-		return err
-	}
-	const own = `tenant = $1 AND stack = $2 AND uid = $3`
-	images, err := all(ctx, t, pgx.RowTo[string],
-		`SELECT DISTINCT jsonb_array_elements_text(`+allImages+`) FROM periods WHERE `+own, e.Tenant, e.Stack, e.UID)
-	for _, image := range images {
-		if masked := masker.Message(image); masked != image && err == nil {
-			err = t.exec(ctx, `UPDATE periods SET ran = replace(ran::text, to_jsonb($4::text)::text, to_jsonb($5::text)::text)::jsonb
-				WHERE `+own, e.Tenant, e.Stack, e.UID, image, masked)
-		}
-	}
-	return err
 }
 
 const allImages = `coalesce(ran -> 'images', '[]') || coalesce(ran -> 'outgoing', '[]') || coalesce(ran -> 'jobs', '[]')`
-
-func (t *Tx) maskerOfAll(ctx context.Context, e Environment) (none sensitive.Masker, err error) {
-	revisions, err := t.Revisions(ctx, e, 0)
-	if err != nil {
-		return none, err
-	}
-	stack, err := t.Stack(ctx, e.Tenant, e.Stack, 0)
-	if err != nil {
-		return none, err
-	}
-	known, err := t.SecretsOf(ctx, e, revisions...)
-	return known.Except(sensitive.MarksOf(stack.Document, e.Document)).Masker(), err
-}
 
 // Period is a time in which a component ran the same. One with no Component is a time in which its environment existed.
 type Period struct {
@@ -145,8 +113,8 @@ type FirstRelease struct {
 // FirstReleases reads those of some versions.
 func (t *Tx) FirstReleases(ctx context.Context, tenant, stack string, versions []string) ([]FirstRelease, error) {
 	return all(ctx, t, byName[FirstRelease], `
-		SELECT component, version, released_at, ready_at FROM first_releases WHERE tenant = $1 AND stack = $2 AND version = ANY ($3)`,
-		tenant, stack, versions)
+		SELECT component, version, released_at, ready_at FROM first_releases JOIN unnest($3::text[]) AS version
+		ON digest = version_digest(version) WHERE tenant = $1 AND stack = $2`, tenant, stack, versions)
 }
 
 // Verdict is a period in which a component was Ready or Failed.
@@ -166,21 +134,6 @@ func (t *Tx) Verdicts(ctx context.Context, tenant, stack, component, origin, ver
 		GROUP BY uid, ran ORDER BY max(since)`, tenant, stack, component, origin, version)
 }
 
-// Unwatched lists the clusters that no server could see at a time.
-func (t *Tx) Unwatched(ctx context.Context, at time.Time) ([]string, error) {
-	return all(ctx, t, pgx.RowTo[string], `
-		SELECT cluster FROM outages WHERE since <= $1 AND (until IS NULL OR until > $1)
-		UNION SELECT cluster FROM leases WHERE expires_at <= $1`, at)
-}
-
-// noteOutage begins or ends a time in which a cluster cannot be seen.
-func (t *Tx) noteOutage(ctx context.Context, cluster string, c Connectivity) error {
-	if c.Reachable {
-		return t.exec(ctx, `UPDATE outages SET until = now() WHERE cluster = $1 AND until IS NULL`, cluster)
-	}
-	return t.exec(ctx, `INSERT INTO outages VALUES ($1, now()) ON CONFLICT DO NOTHING`, cluster)
-}
-
 // PrunePeriods deletes the oldest of the periods that ended more than the given days ago, and counts them.
 // With the last of them goes what only they needed.
 func (s *Store) PrunePeriods(ctx context.Context, days, most int) (int, error) {
@@ -195,7 +148,7 @@ func (s *Store) PrunePeriods(ctx context.Context, days, most int) (int, error) {
 		WITH outages AS (DELETE FROM outages WHERE until <= (SELECT since FROM periods_kept)),
 			deleted AS (DELETE FROM deleted_environments WHERE deleted_at <= (SELECT since FROM periods_kept))
 		DELETE FROM first_releases f WHERE released_at <= (SELECT since FROM periods_kept) AND NOT EXISTS (
-			SELECT FROM periods p WHERE (p.tenant, p.stack, p.component) = (f.tenant, f.stack, f.component)
-				AND ('=' || (ran ->> 'version') = f.version OR `+allImages+` ? f.version))`)
+			SELECT FROM periods p, jsonb_array_elements_text(`+allImages+` || jsonb_build_array('=' || (ran ->> 'version'))) AS version
+			WHERE (p.tenant, p.stack, p.component, version_digest(version)) = (f.tenant, f.stack, f.component, f.digest))`)
 	return pruned, err
 }

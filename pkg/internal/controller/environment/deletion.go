@@ -52,9 +52,6 @@ func (r *reconcile) deleteRecord(ctx context.Context) outcome {
 		if err := tx.Record(ctx, r.Env.Event(actor, "forget", leftover.Summary(resolve.Leftovers(r.Env, cluster)))); err != nil {
 			return err
 		}
-		if err := tx.EndPeriods(ctx, r.Env); err != nil {
-			return err
-		}
 		return tx.DeleteEnvironment(ctx, r.Env)
 	}
 	return outcome{change: &change{rows: rows, saved: func() { r.log.Info("environment deleted") }}, stop: true}

@@ -233,3 +233,22 @@ func TestOnlyNewsOfAWriteRequeuesAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestARefreshsRevisionHasTheReasonOfItsOwnAuthor(t *testing.T) {
+	f := newFixture(t)
+	f.settle("dev")
+	f.edit("dev", func(tx *store.Tx, env store.Environment) error {
+		base, err := readBase(t.Context(), tx, env)
+		f.must(err)
+		req := base.again(v1alpha1.CauseRefresh, "ann")
+		req.origin.Reason = "ann's"
+		// Another has asked by the time that it is stored.
+		env.Refresh = store.Refresh{By: "bob", Origin: v1alpha1.Origin{Reason: "bob's"}}
+		f.must(req.store(t.Context(), tx, env))
+		r, err := tx.Revision(t.Context(), env, 2)
+		if r.RequestedBy != "ann" || r.Reason != "ann's" {
+			t.Errorf("it is by %s, with the reason %q", r.RequestedBy, r.Reason)
+		}
+		return err
+	})
+}

@@ -58,6 +58,9 @@ func (r *reconcile) finishRefresh(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return proceed, err
 	}
+	if req != nil {
+		req.origin = refresh.Origin
+	}
 	next := r.Snapshot
 	pins.RefreshedStatus.Set(&next.Env.Status.Features, refresh.Until)
 	return outcome{change: &change{next: &next, request: req}, stop: true}, nil

@@ -19,6 +19,8 @@ type request struct {
 	// A rollback undoes the revisions after undoesAfter, except for the kept ones.
 	undoesAfter int
 	kept        []int
+	// origin is that of a refresh. It is read along with who asked, because another may have asked since.
+	origin v1alpha1.Origin
 }
 
 func (r *reconcile) readRequest(ctx context.Context, number int) (request, error) {
@@ -74,7 +76,7 @@ func (req request) store(ctx context.Context, tx *store.Tx, env store.Environmen
 	}
 	if req.Cause == v1alpha1.CauseRefresh {
 		defer tx.SetOrigin(tx.Origin())
-		tx.SetOrigin(env.Refresh.Origin)
+		tx.SetOrigin(req.origin)
 	}
 	_, err := tx.Request(ctx, env, req.Revision, req.inputs)
 	return err

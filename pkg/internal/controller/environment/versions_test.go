@@ -108,18 +108,18 @@ func (f *fixture) wantVersions(request service.VersionsRequest, want string) tim
 	marks := map[any]string{true: "!", v1alpha1.ImageOutgoing: "-"}
 	var got []string
 	for _, env := range reply.Environments {
-		text := env.Name
+		words := []string{env.Name}
 		if env.Unknown != "" {
-			text += "?"
+			words[0] = env.Name + "?"
 		}
 		if len(env.Components) > 0 {
 			api := env.Components[0]
-			text += fmt.Sprint(" ", api.Version, marks[api.Behind], " ", api.Phase)
+			words = append(words, api.Version+marks[api.Behind], string(api.Phase))
 			for _, r := range api.Images {
-				text += " " + marks[r.Use] + r.Image + marks[r.Behind]
+				words = append(words, marks[r.Use]+r.Image+marks[r.Behind])
 			}
 		}
-		got = append(got, text)
+		got = append(got, strings.Join(words, " "))
 	}
 	if strings.Join(got, "; ") != want {
 		f.Errorf("got  %s\nwant %s", strings.Join(got, "; "), want)

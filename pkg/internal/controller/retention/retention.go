@@ -81,7 +81,7 @@ func (p Policy) pruneHistories(ctx context.Context, st *store.Store) (int, error
 
 // prunePeriods keeps the record of what ran as long as events, and no shorter than revisions.
 func (p Policy) prunePeriods(ctx context.Context, st *store.Store) (int, error) {
-	if p.EventDays == 0 {
+	if p.EventDays == 0 || p.Revisions == 0 {
 		return 0, nil
 	}
 	days := max(p.EventDays, p.RevisionDays)

@@ -255,8 +255,11 @@ func TestWhatRanIsKeptAsLongAsEventsAndRevisions(t *testing.T) {
 	storetest.Exec(t, config, `UPDATE periods_kept SET since = now() - interval '100 days'`, `
 		INSERT INTO periods (tenant, stack, environment, uid, cluster, component, since, until, ran)
 		VALUES ('default', 'shop', 'dev', gen_random_uuid(), 'local', 'api', now() - interval '99 days', now() - interval '60 days', '{}')`)
-	for i, policy := range []Policy{{RevisionDays: 30}, {RevisionDays: 90, EventDays: 30}, {EventDays: 90}, {EventDays: 30}} {
-		if pruned, err := policy.prunePeriods(t.Context(), st); (pruned == 1) != (i == 3) || err != nil {
+	for i, policy := range []Policy{
+		{Revisions: 1, RevisionDays: 30}, {Revisions: 1, RevisionDays: 90, EventDays: 30}, {Revisions: 1, EventDays: 90},
+		{RevisionDays: 30, EventDays: 30}, {Revisions: 1, EventDays: 30},
+	} {
+		if pruned, err := policy.prunePeriods(t.Context(), st); (pruned == 1) != (i == 4) || err != nil {
 			t.Errorf("%+v prunes %d, %v", policy, pruned, err)
 		}
 	}

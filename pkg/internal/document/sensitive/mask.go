@@ -138,11 +138,19 @@ func (p *place) names() bool {
 }
 
 // Reply masks the JSON values and the messages in what pointer points to, and reports whether that has changed any.
-// A message is any string of several words, or within one of the madeOfValues. So names stay, and a new field is covered unasked.
+// A message is any string of several words, a Reason, or within one of the madeOfValues.
+// So names stay, and a new field is covered unasked.
 func (m Masker) Reply(pointer any) bool { return m.within(reflect.ValueOf(pointer), nil) }
 
 // madeOfValues are the fields in which a single word can have come from a value.
 var madeOfValues = []string{"Message", "URLs", "Images", "Hosts", "Leftovers"}
+
+// isText reports whether a string is a message even if it has one word. A Reason that has a type of its own is an enum.
+func isText(t reflect.Type, path []string) bool {
+	return slices.ContainsFunc(path, func(field string) bool {
+		return slices.Contains(madeOfValues, field) || field == "Reason" && t == reflect.TypeFor[string]()
+	})
+}
 
 // within masks v, which is reached through the named fields of structs.
 func (m Masker) within(v reflect.Value, path []string) (changed bool) {
@@ -154,8 +162,7 @@ func (m Masker) within(v reflect.Value, path []string) (changed bool) {
 		v.SetBytes(masked)
 	case kind == reflect.String:
 		masked := m.hideDigests(v.String())
-		ofValues := slices.ContainsFunc(path, func(field string) bool { return slices.Contains(madeOfValues, field) })
-		if ofValues || strings.Contains(masked, " ") {
+		if isText(v.Type(), path) || strings.Contains(masked, " ") {
 			masked = m.Message(masked)
 		}
 		changed = masked != v.String()

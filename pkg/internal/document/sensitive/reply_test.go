@@ -23,3 +23,15 @@ func TestASecretIsMaskedInWhatIsMadeOfIt(t *testing.T) {
 		t.Errorf("a viewer gets %s", shown)
 	}
 }
+
+func TestAReasonOfOneWordIsMaskedUnlessItIsAnEnum(t *testing.T) {
+	const word = string(v1alpha1.ReasonSuspended)
+	reply := struct {
+		Author  v1alpha1.Author
+		Finding v1alpha1.Diagnosis
+	}{v1alpha1.Author{Origin: v1alpha1.Origin{Reason: word}}, v1alpha1.Diagnosis{Reason: v1alpha1.ReasonSuspended}}
+	sensitive.Known{}.WithSecrets(word).Masker().Reply(&reply)
+	if reply.Author.Reason != sensitive.Mask || reply.Finding.Reason != v1alpha1.ReasonSuspended {
+		t.Errorf("a viewer gets %+v", reply)
+	}
+}

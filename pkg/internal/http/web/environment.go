@@ -61,8 +61,7 @@ func readEnvironment(ctx context.Context, v *visit, tab string) (environment, er
 	if err != nil || d.Phase != v1alpha1.PhaseDeleting {
 		return e, err
 	}
-	history, err := v.History(ctx, d.Tenant, d.Name, v1alpha1.HistoryOptions{})
-	e.DeletedBy = history.DeletedBy
+	e.DeletedBy, err = v.Deleter(ctx, d.Tenant, d.Name)
 	return e, err
 }
 

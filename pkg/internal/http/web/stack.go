@@ -44,7 +44,7 @@ type cell struct {
 	// State is empty while it is Ready and not Degraded.
 	State string
 	Runs  v1alpha1.RunningComponent
-	// Images leave out those of Jobs, unless there are no others. Behind is set if one of them is, or the chart.
+	// Images are its main ones. Behind is set if one of them is, or the chart.
 	Images []shownImage
 	Behind bool
 }
@@ -115,13 +115,10 @@ func cellOf(p part, env v1alpha1.EnvironmentVersions) cell {
 		c.Runs = env.Components[i]
 	}
 	c.Behind = c.Runs.Behind
-	lasting := slices.ContainsFunc(c.Runs.Images, func(r v1alpha1.RunningImage) bool { return r.Use != v1alpha1.ImageJob })
-	for _, r := range c.Runs.Images {
-		if r.Use != v1alpha1.ImageJob || !lasting {
-			reference := imageref.Parse(r.Image)
-			c.Images = append(c.Images, shownImage{r, path.Base(reference.Repository), reference.Version()})
-			c.Behind = c.Behind || r.Behind
-		}
+	for _, r := range c.Runs.MainImages() {
+		reference := imageref.Parse(r.Image)
+		c.Images = append(c.Images, shownImage{r, path.Base(reference.Repository), reference.Version()})
+		c.Behind = c.Behind || r.Behind
 	}
 	slices.SortStableFunc(c.Images, func(a, b shownImage) int { return strings.Compare(a.Name, b.Name) })
 	return c
