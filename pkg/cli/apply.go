@@ -65,7 +65,7 @@ With --dry-run, it shows what would change, and refuses what it would refuse wit
 		if options.DryRun {
 			c.diffText(colour).preview(v1alpha1.Preview{Documents: result.Documents, Diffs: result.Diffs, Rendered: result.Rendered})
 			say(c.out, dryRunNote)
-			return unrendered(result.Rendered)
+			return renderedFault(result.Rendered)
 		}
 		for _, document := range result.Documents {
 			say(c.out, "%s", applied(document, ""))

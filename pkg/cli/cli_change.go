@@ -55,7 +55,7 @@ func (c *console) sendChange(
 	c.diffText(colourAuto).rendered(result.Rendered)
 	if ch.DryRun {
 		say(c.out, dryRunNote)
-		return unrendered(result.Rendered)
+		return renderedFault(result.Rendered)
 	}
 	if options.DryRun {
 		if slices.ContainsFunc(result.Diffs, func(d v1alpha1.Diff) bool { return len(d.Objects) > 0 }) && !c.agrees("Go ahead?") {

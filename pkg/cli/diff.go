@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -38,7 +37,7 @@ two environments, what each runs.
 
 It compares the objects that Flux is given. With --rendered, it also renders the
 charts and overlays, and shows what becomes of the workloads. It then exits with 1
-if a component cannot be rendered.
+if a component cannot be rendered, or if the API server would refuse it.
 
 With --exit-code, it exits with 1 if there are differences, and with 2 on any error.
 An override that hides a document's value is a difference.`,
@@ -115,7 +114,13 @@ func (d *diffing) stored(ctx context.Context, r *remote, name, other string) (di
 		return false, err
 	}
 	different = len(c.Objects)+len(c.Namespace)+len(c.Components)+len(c.Rendered) > 0
-	preview := v1alpha1.Preview{Diffs: []v1alpha1.Diff{c.Diff}, Rendered: c.Rendered}
+	preview := v1alpha1.Preview{Rendered: c.Rendered}
+	if different {
+		preview.Diffs = []v1alpha1.Diff{c.Diff}
+		if other != "" {
+			preview.Diffs[0].Environment += " to " + other
+		}
+	}
 	return different, d.show(c, preview, func(t diffText) { t.comparison(c) })
 }
 
@@ -125,7 +130,7 @@ func (d *diffing) show(reply any, preview v1alpha1.Preview, text func(diffText))
 	case formatText:
 		text(d.diffText(d.colour))
 	case formatMarkdown:
-		if _, err := io.WriteString(d.out, markdown(preview, preview.Rendered)); err != nil {
+		if _, err := io.WriteString(d.out, markdown(preview)); err != nil {
 			return err
 		}
 	default:
@@ -133,21 +138,7 @@ func (d *diffing) show(reply any, preview v1alpha1.Preview, text func(diffText))
 			return err
 		}
 	}
-	return unrendered(preview.Rendered)
-}
-
-// unrendered is an error if a component could not be rendered, because its diff then says nothing of what would change.
-func unrendered(changes []v1alpha1.RenderedChange) error {
-	var components []string
-	for _, c := range changes {
-		if c.Problem != "" && !slices.Contains(components, c.Component) {
-			components = append(components, c.Component)
-		}
-	}
-	if len(components) == 0 {
-		return nil
-	}
-	return fmt.Errorf("could not render %s", strings.Join(components, ", "))
+	return renderedFault(preview.Rendered)
 }
 
 // parseRange gives 0 for an open end.

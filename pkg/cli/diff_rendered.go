@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -31,11 +33,11 @@ func (t diffText) renderedPart(indent, title string, part rendered.Part) {
 		t.line("", "%s%s: %s", indent, title, oneLine(part.Summary()))
 	}
 	for _, note := range part.Notes {
-		colour := inkYellow
 		if rendered.IsGrave(note.Reason) {
-			colour = inkRed
+			say(inkRed, "!! "+rendered.NoteText(note))
+		} else {
+			say(inkYellow, "! "+rendered.NoteText(note))
 		}
-		say(colour, "! "+rendered.NoteText(note))
 	}
 	if part.Record != "" {
 		say("", part.Record)
@@ -65,4 +67,21 @@ func entryLines(entries []rendered.Entry) (lines []rendered.Line) {
 		}
 	}
 	return lines
+}
+
+// renderedFault is an error if a component could not be rendered, or if the API server refuses some of it.
+func renderedFault(changes []v1alpha1.RenderedChange) error {
+	var faults []string
+	for _, c := range changes {
+		if c.Problem != "" {
+			faults = append(faults, c.Component+" cannot be rendered")
+		}
+		if slices.ContainsFunc(c.Notes, func(note v1alpha1.Note) bool { return note.Reason == v1alpha1.NoteRefused }) {
+			faults = append(faults, "the API server would refuse "+c.Component)
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(slices.Compact(slices.Sorted(slices.Values(faults))), "; "))
 }

@@ -85,7 +85,9 @@ func prose(text string) string {
 	var parts, run []string
 	flush := func() {
 		if run != nil {
-			parts = append(parts, codeSpan(strings.Join(run, " ")))
+			words := strings.Join(run, " ")
+			code := cmp.Or(strings.TrimRight(words, ",;:"), words)
+			parts = append(parts, codeSpan(code)+words[len(code):])
 		}
 		run = nil
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ const (
 )
 
 // markdown writes a pull request's comment: a summary, and then the details, folded.
-func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
-	if !differs(p) && len(changes) == 0 {
+func markdown(p v1alpha1.Preview) string {
+	if !differs(p) && len(p.Rendered) == 0 {
 		return "### stackbridge diff\n\nNothing would change.\n"
 	}
 	var summary, details []piece
@@ -35,7 +36,8 @@ func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
 	}
 	for _, env := range p.Overrides {
 		for _, f := range env.Fields {
-			text := "- :warning: " + prose(qualified(env.Tenant, env.Name)) + " keeps an override: " + codeSpan(describeOverridden(f)) + "\n"
+			text := fmt.Sprintf("- :warning: %s keeps an override: %s\n",
+				prose(qualified(env.Tenant, env.Name)), codeSpan(describeOverridden(f)))
 			summary = append(summary, piece{text: text, about: "an override", gravity: gravityOfPlain})
 		}
 	}
@@ -43,7 +45,7 @@ func markdown(p v1alpha1.Preview, changes []v1alpha1.RenderedChange) string {
 		summary = append(summary, d.summary()...)
 		details = append(details, d.details()...)
 	}
-	for _, component := range rendered.Outline(changes) {
+	for _, component := range rendered.Outline(p.Rendered) {
 		for i, part := range component.Parts {
 			title := "**" + codeSpan(component.Name) + "** in " + prose(part.Where())
 			if i > 0 {

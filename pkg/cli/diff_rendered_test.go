@@ -20,7 +20,7 @@ func renderedUpgrade(level string, environments ...string) v1alpha1.RenderedChan
 		Record: &v1alpha1.TrackRecord{Ready: 12, Failed: 1, MedianSeconds: 40},
 		Notes:  []v1alpha1.Note{{Reason: v1alpha1.NoteRestart, Object: "Deployment/api", Message: "its Pods restart"}},
 		Objects: []v1alpha1.RenderedObject{
-			{Object: v1alpha1.Object{Kind: "Service", Name: "api"}, Action: v1alpha1.ActionCreate, Content: quotedValue("unseen")},
+			{Object: v1alpha1.Object{Kind: "Service", Name: "api"}, Action: v1alpha1.ActionCreate, Content: v1alpha1.Value(`{"spec":{}}`)},
 			{Object: v1alpha1.Object{Kind: "ConfigMap", Name: "api"}, Action: v1alpha1.ActionUpdate, Fields: []v1alpha1.RenderedField{
 				{Path: "data.level", To: quotedValue(level)},
 				{Path: "data.file", From: quotedValue("a\nb\n"), To: quotedValue("a\nc\n")},
@@ -49,6 +49,7 @@ api in 7 environments (a, b, c, d, e and 2 more): changed from 6.6.0 to 6.7.0
   ! Deployment/api: its Pods restart
   6.7.0 has been Ready in 12 environments, typically after 40s, and has failed in 1
   + Service/api created
+      + spec: {}
   ~ ConfigMap/api
       + data.level: "info"
       ~ data.file:
@@ -67,7 +68,7 @@ api in 7 environments (a, b, c, d, e and 2 more): changed from 6.6.0 to 6.7.0
 }
 
 // withText has text wherever a chart or a document can put some.
-func withText(text string) (v1alpha1.Preview, []v1alpha1.RenderedChange) {
+func withText(text string) v1alpha1.Preview {
 	change := renderedUpgrade(text, "dev")
 	change.To = text
 	change.Notes[0].Message = text
@@ -77,11 +78,11 @@ func withText(text string) (v1alpha1.Preview, []v1alpha1.RenderedChange) {
 		Environment: "dev", Problem: text, Losses: []string{text},
 		Components: []v1alpha1.Change{{Name: "api", Action: v1alpha1.ActionUpdate, Fields: []v1alpha1.FieldChange{{Path: text}}}},
 	}
-	return v1alpha1.Preview{Diffs: []v1alpha1.Diff{d}}, []v1alpha1.RenderedChange{change, {Component: "db", Problem: text}}
+	return v1alpha1.Preview{Diffs: []v1alpha1.Diff{d}, Rendered: []v1alpha1.RenderedChange{change, {Component: "db", Problem: text}}}
 }
 
 func TestAChartCannotSteerTheTerminal(t *testing.T) {
-	_, changes := withText("\x1b[2J\nforged")
+	changes := withText("\x1b[2J\nforged").Rendered
 	if got := renderedText(changes...); strings.Contains(got, "\x1b") || strings.Contains(got, "\nforged") {
 		t.Errorf("got %q", got)
 	}
@@ -136,12 +137,12 @@ func TestMarkdownShowsEqualPlainDiffsOnce(t *testing.T) {
 		changes := []v1alpha1.Change{{Name: "api", Action: v1alpha1.ActionUpdate, Fields: fields}}
 		p.Diffs = append(p.Diffs, v1alpha1.Diff{Environment: pair[0], Components: changes})
 	}
-	got := markdown(p, nil)
+	got := markdown(p)
 	if !strings.Contains(got, "- dev, qa: api changed\n- prod: api changed\n") ||
 		strings.Count(got, "\n+      HelmRelease.spec.values.tag: 2\n") != 1 {
 		t.Errorf("got\n%s", got)
 	}
-	if got := markdown(v1alpha1.Preview{}, nil); !strings.Contains(got, "Nothing would change.") {
+	if got := markdown(v1alpha1.Preview{}); !strings.Contains(got, "Nothing would change.") {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -155,7 +156,7 @@ func TestMarkdownKeepsTheGravestOfWhatDoesNotFit(t *testing.T) {
 		}
 		last := &changes[components-1]
 		last.Notes = append(last.Notes, v1alpha1.Note{Reason: v1alpha1.NoteClaim, Message: "loses its data"})
-		got := markdown(v1alpha1.Preview{}, changes)
+		got := markdown(v1alpha1.Preview{Rendered: changes})
 		if len(got) > longestComment || !strings.Contains(got, ":warning: loses its data") ||
 			!strings.Contains(got, "`"+last.Component+"`**") || strings.Contains(got, "Left out") != (components > 1) ||
 			strings.Count(got, "<details>") != strings.Count(markupOf(got), "</details>") {

@@ -184,7 +184,7 @@ func (c *console) onRollout(
 			say(c.out, "\n%s", end)
 		}
 		if !ch.wait {
-			return cmp.Or(out.writeUnlessText(ro), unrendered(ro.Rendered))
+			return cmp.Or(out.writeUnlessText(ro), renderedFault(ro.Rendered))
 		}
 		if ro, err = r.WaitRollout(ctx, ro, rolloutProgress(out.progress().out, ro)); err != nil {
 			return exitError{fmt.Errorf("rollout %d has no verdict yet: %w", ro.Number, err), exitFailed}

@@ -122,7 +122,8 @@ func dropNulls(value any) {
 	}
 }
 
-// equalsKustomization applies objects in Flux's name, in a dry run. That changes nothing only if each has just the fields that Flux has applied.
+// equalsKustomization applies objects in Flux's name, in a dry run.
+// That changes nothing only if each has just the fields that Flux has applied.
 func equalsKustomization(t *testing.T, env *harness.Env, name string, objects map[string]map[string]any) {
 	t.Helper()
 	var applied []string
@@ -133,7 +134,23 @@ func equalsKustomization(t *testing.T, env *harness.Env, name string, objects ma
 	equal(t, "the objects of "+name, slices.Sorted(maps.Keys(objects)), slices.Sorted(slices.Values(applied)))
 	list, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": slices.Collect(maps.Values(objects))})
 	harness.Check(t, err)
-	env.Feed(string(list), "kubectl", "diff", "--server-side", "--field-manager=kustomize-controller", "-f", "-").Exits(0)
+	read := func(args ...string) (items []map[string]any) {
+		var reply struct{ Items []unstructured.Unstructured }
+		output := env.Feed(string(list), "kubectl", append(args, "-f", "-", "-o", "json")...).Exits(0).Stdout()
+		harness.Check(t, json.Unmarshal([]byte(output), &reply))
+		for _, item := range reply.Items {
+			// Controllers write these meanwhile.
+			annotations := item.GetAnnotations()
+			delete(annotations, "deployment.kubernetes.io/revision")
+			delete(item.Object, "status")
+			item.Object["metadata"] = fmt.Sprint(item.GetName(), item.GetLabels(), annotations)
+			items = append(items, item.Object)
+		}
+		equal(t, "objects read", len(items), len(objects))
+		return items
+	}
+	tried := read("apply", "--server-side", "--dry-run=server", "--field-manager=kustomize-controller")
+	equal(t, "what applying "+name+" would change", cmp.Diff(read("get"), tried), "")
 }
 
 // publishRendered gives env sources of its own, with the charts and the overlay of testdata/rendered.
@@ -165,7 +182,7 @@ func TestWhatIsRenderedIsWhatFluxThenApplies(t *testing.T) {
 		oneLine := strings.NewReplacer("\n", " ", "\t", "").Replace
 		changes := deployAsRendered(t, env, harness.Fields{
 			"settings":  configMaps(`values.yaml: "{greeting: from afar, tag: v2}", size: large`, "settings"),
-			"from-oci":  "{helm: {source: oci, chart: store, version: 1.0.0, values: {tag: v3, size: inline}, " + oneLine(release) + "}}",
+			"from-oci":  "{helm: {source: oci, chart: store, version: 1.0.0, values: {tag: v3}, " + oneLine(release) + "}}",
 			"from-http": "{helm: {source: http, chart: store, version: '1.x', values: {search: {enabled: true}, global: {region: south}}}}",
 			"from-git":  "{helm: {source: git, chart: ./chart, values: {sessions: {enabled: false}}}}",
 			"overlay":   "{kustomize: {source: git, path: ./overlay/prod, " + oneLine(kustomization) + "}}",
@@ -188,8 +205,10 @@ func TestWhatIsRenderedIsWhatFluxThenApplies(t *testing.T) {
 
 func TestPublicChartsAndOverlaysAreRenderedAsFluxAppliesThem(t *testing.T) {
 	for name, project := range map[string]struct{ variable, chart, values, overlay string }{
-		"podinfo":        {"SANDBOX_PODINFO", "charts/podinfo", "redis: {enabled: true}, ingress: {enabled: true}", "kustomize"},
-		"onlineboutique": {"SANDBOX_BOUTIQUE", "helm-chart", "networkPolicies: {create: true}, frontend: {externalService: false}", "kustomize"},
+		"podinfo": {"SANDBOX_PODINFO", "charts/podinfo", "redis: {enabled: true}, ingress: {enabled: true}", "kustomize"},
+		"onlineboutique": {
+			"SANDBOX_BOUTIQUE", "helm-chart", "networkPolicies: {create: true}, frontend: {externalService: false}", "kustomize",
+		},
 	} {
 		checkout := os.Getenv(project.variable)
 		for kind, component := range map[string]string{

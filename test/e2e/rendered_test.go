@@ -41,12 +41,12 @@ func TestARenderedDiffPointsOutWhatMatters(t *testing.T) {
 	env.Deploy()
 
 	env.Components["app"] = storeChart("2.0.0", "tag: v2, claim: false, track: canary, port: 70000, "+dice)
-	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"]
+	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Failed))["app"]
 	equal(t, "notes", reasons(change), []string{"ClaimDropped", "HookRuns", "ImageChanged", "ImmutableField", "PodsRestart", "Refused"})
 	i := slices.IndexFunc(change.Objects, func(o renderedObject) bool { return o.Name == "dice" })
 	equal(t, "the random field is marked", i >= 0 && change.Objects[i].Fields[0].Volatile, true)
-	renderedDiff(env).Exits(harness.Done).Says("store:v1", "store:v2", "containers[app].image", "70000")
-	renderedDiff(env, "-o", "markdown").Exits(harness.Done).Says("<details>", "store:v2")
+	renderedDiff(env).Exits(harness.Failed).Says("store:v1", "store:v2", "containers[app].image", "70000")
+	renderedDiff(env, "-o", "markdown").Exits(harness.Failed).Says("<details>", "store:v2")
 	equal(t, "revisions", len(env.History()), 1)
 	equal(t, "the sources that are left", strings.Count(env.Kubectl("get", "ocirepositories", "-o", "name"), "\n"),
 		strings.Count(env.Kubectl("get", "ocirepositories", "-o", "name", "-l", "app.kubernetes.io/managed-by=stackbridge"), "\n"))
@@ -59,15 +59,15 @@ func TestEveryDryRunAndComparisonCanBeRendered(t *testing.T) {
 	env.Components["app"] = storeChart("1.0.0", `tag: "${{ params.tag }}", claim: false`)
 	env.Deploy()
 	fleet := []string{env.Name + "-a", env.Name + "-b", env.Name + "-c"}
-	var documents string
+	var documents strings.Builder
 	for i, name := range fleet {
-		documents += fmt.Sprintf("---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {of: %s}}, "+
+		fmt.Fprintf(&documents, "---\n{apiVersion: stackbridge.dev/v1alpha1, kind: Environment, metadata: {name: %s, labels: {of: %s}}, "+
 			"spec: {stack: %[2]s, cluster: %s, parameters: {tag: v%d}}}\n", name, env.Name, env.Spec["cluster"], 1-i/2)
 	}
-	env.ApplyText(documents, "--wait").Exits(harness.Done)
-	shows := func(args ...string) *harness.Command {
+	env.ApplyText(documents.String(), "--wait").Exits(harness.Done)
+	shows := func(args ...string) {
 		t.Helper()
-		return env.Stackbridge(append(args, "--rendered")...).Exits(harness.Done).Says("containers[app].image", "store:v1", "store:v2")
+		env.Stackbridge(append(args, "--rendered")...).Exits(harness.Done).Says("containers[app].image", "store:v1", "store:v2")
 	}
 
 	shows("set", env.Name, "tag=v2", "--dry-run")
@@ -118,18 +118,23 @@ func TestASecretThatAChartCopiesIsInNoDiff(t *testing.T) {
 	env.Deploy()
 	contains(t, "the ConfigMap", env.Kubectl("get", "configmap", "app", "-o", "json"), marker)
 
+	env.Kubectl("create", "configmap", "flagged", "--from-literal=password="+marker)
+
 	viewer := asViewer(t, env)
-	// It has no Secret to read, and spells out the ConfigMap that the other has filled.
-	const copier = `extra: "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, ` +
-		`data: {copy: {{ (lookup \"v1\" \"ConfigMap\" .Release.Namespace \"app\").data.found | upper | quote }} } }"`
+	// It has no Secret to read, and spells out a ConfigMap that has a copy.
+	copier := func(name, key string) string {
+		return `{helm: {source: git, chart: ./chart, values: {extra: '{apiVersion: v1, kind: ConfigMap, metadata: {name: copy}, ` +
+			`data: {copy: {{ (lookup "v1" "ConfigMap" .Release.Namespace "` + name + `").data.` + key + ` | upper | quote }} } }'}}}`
+	}
 	for _, c := range []struct {
 		component, says string
 		code            int
 	}{
 		{leaky("round: 2"), mask, harness.Done},
-		{leaky("round: 2, invalid: true"), "Invalid value", harness.Done},
+		{leaky("round: 2, invalid: true"), "Invalid value", harness.Failed},
 		{leaky("round: 2, fail: true"), "configmap.yaml:2", harness.Failed},
-		{"{helm: {source: git, chart: ./chart, values: {" + copier + "}}}", "copy", harness.Done},
+		{copier("app", "found"), "copy", harness.Done},
+		{copier("flagged", "password"), "copy", harness.Done},
 	} {
 		env.Components["app"] = c.component
 		for _, who := range []*harness.Env{env, viewer} {
@@ -167,7 +172,9 @@ func TestABadChartFailsOnlyItsOwnDiff(t *testing.T) {
 
 	// Flux would send the environment's logins to whatever host a source names.
 	env.Sources["elsewhere"] = fmt.Sprintf(`{oci: {url: "oci://%s/charts", insecure: true}}`, rig.Registry)
-	env.Components = harness.Fields{"good": storeChart("1.0.0", "claim: false, tag: v2"), "new": "{helm: {source: elsewhere, chart: app, version: 1.0.0}}"}
+	env.Components = harness.Fields{
+		"good": storeChart("1.0.0", "claim: false, tag: v2"), "new": "{helm: {source: elsewhere, chart: app, version: 1.0.0}}",
+	}
 	changes = renderedBy(t, renderedDiff(asViewer(t, env), "-o", "json").Exits(harness.Failed))
 	contains(t, "a viewer's new repository", changes["new"].Problem, "only a deployer")
 	equal(t, "a viewer's notes", reasons(changes["good"]), []string{"HookRuns", "ImageChanged", "PodsRestart"})
@@ -185,4 +192,63 @@ func TestADiffUsesNothingOfANamespaceThatIsAnothers(t *testing.T) {
 	change := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"]
 	data, _ := created(change)["ConfigMap/app"]["data"].(map[string]any)
 	equal(t, "what lookup has found", data["found"], "nothing")
+}
+
+func TestARenderedDiffFollowsWhatFluxWouldDo(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0")
+	const reader = "helm: {source: oci, chart: store, version: 1.0.0, values: {claim: false}, " +
+		"release: {valuesFrom: [{kind: ConfigMap, name: settings, optional: true}]}}"
+	env.Components = harness.Fields{"settings": configMaps(`values.yaml: "tag: v2"`, "settings", "other"), "app": "{" + reader + "}"}
+	env.Deploy()
+
+	// The chart writes out its Helm revision, and a timeout makes none.
+	env.Components["app"] = "{timeout: 2m, " + reader + "}"
+	equal(t, "what a timeout changes", renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Done))["app"].Objects, nil)
+
+	env.Components = harness.Fields{"settings": configMaps(`values.yaml: "tag: v2"`, "other"), "app": "{" + reader + "}"}
+	renderedDiff(env).Exits(harness.Done).Says("store:v2 -> store:v1")
+
+	env.Components["custom"] = "{manifests: {objects: {one: {apiVersion: example.com/v1, kind: Widget}}}}"
+	env.Components["fresh"] = configMaps("a: b", "fresh")
+	env.Components["old"] = "{manifests: {objects: {one: {apiVersion: policy/v1beta1, kind: PodDisruptionBudget}}}}"
+	changes := renderedBy(t, renderedDiff(env, "-o", "json").Exits(harness.Failed))
+	equal(t, "an object that is new", reasons(changes["fresh"]), nil)
+	equal(t, "a kind that another component may bring", reasons(changes["custom"]), []string{"Incomplete"})
+	equal(t, "a version that Kubernetes has removed", reasons(changes["old"]), []string{"Refused"})
+}
+
+func TestARenderedDiffStartsFromWhatAFailedReleaseHasLeft(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0")
+	env.Spec["failAfter"] = "1s"
+	env.Components["app"] = storeChart("1.0.0", "")
+	env.Deploy()
+	env.Components["app"] = storeChart("1.0.0", "claim: false")
+	env.Deploy()
+	shows := func(values string, says ...string) {
+		t.Helper()
+		env.Components["app"] = storeChart("1.0.0", values)
+		renderedDiff(env).Exits(harness.Done).Says(says...)
+	}
+	shows("", "PersistentVolumeClaim/app: exists already", "storage: 1Gi")
+
+	// The hook is refused, so Helm applies nothing.
+	const hook = "extra: '{apiVersion: v1, kind: ConfigMap, metadata: {name: Capital, annotations: {helm.sh/hook: pre-upgrade}}}'"
+	env.Components["app"] = storeChart("1.0.0", "claim: false, tag: v2, "+hook)
+	renderedDiff(env).Exits(harness.Failed).Says("ConfigMap/Capital: the API server refuses it")
+	env.Apply("--wait").Exits(harness.Failed)
+	shows("claim: false, tag: v2", "store:v1 -> store:v2", "has not been Ready")
+
+	// Here it applies all, and the Pods do not start.
+	env.Components["app"] = storeChart("1.0.0", "claim: false, tag: broken")
+	env.Apply("--wait").Exits(harness.Failed)
+	shows("claim: false, tag: v2", "store:broken -> store:v2")
+	env.Deploy()
+
+	env.Kubectl("set", "image", "deployment/app", "app=store:by-hand")
+	harness.Eventually(t, "the image to be seen", func() bool {
+		return strings.Contains(env.Stackbridge("versions", env.Name).Stdout(), "by-hand")
+	})
+	shows("claim: false, tag: v2, greeting: hello", "set by hand is put back")
 }

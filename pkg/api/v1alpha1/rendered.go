@@ -80,8 +80,10 @@ const (
 	NoteImmutable NoteReason = "ImmutableField"
 	NoteClaim     NoteReason = "ClaimDropped"
 	NoteCRD       NoteReason = "CustomResourceDefinition"
-	NoteImage     NoteReason = "ImageChanged"
-	NoteRestart   NoteReason = "PodsRestart"
+	// NoteExists is for an object that is new to the component, and that the cluster has already.
+	NoteExists  NoteReason = "AlreadyExists"
+	NoteImage   NoteReason = "ImageChanged"
+	NoteRestart NoteReason = "PodsRestart"
 	// NoteNoRestart is for a Pod template that changes while the Pods stay as they are.
 	NoteNoRestart NoteReason = "PodsStay"
 	NoteHook      NoteReason = "HookRuns"

@@ -40,6 +40,10 @@ type Comparison struct {
 	Before, After []engine.Node
 	// Pending is set if After is what would be released next, on top of Before.
 	Pending bool
+	// Unverified names the components that have not been Ready since Before was written. The cluster may have an earlier state of them.
+	Unverified []string
+	// ByHand names those of which somebody has set an image.
+	ByHand []string
 }
 
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
@@ -47,6 +51,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 	rendered, renderErr := q.Inputs.Render()
 	var inventory engine.Inventory
 	var losses []string
+	var running contents.Contents
 	review.Diff = func() Comparison {
 		d := diff.Release(inventory, rendered.Plan)
 		d.Tenant = q.Env.Tenant
@@ -56,7 +61,16 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		if renderErr != nil {
 			d.Problem = renderErr.Error()
 		}
-		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes, Pending: true}
+		c := Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes, Pending: true}
+		for _, e := range inventory {
+			if !e.UnverifiedSince.IsZero() || e.Pending != "" {
+				c.Unverified = append(c.Unverified, e.Component)
+			}
+			if running.Nodes[e.ID].Released != nil {
+				c.ByHand = append(c.ByHand, e.Component)
+			}
+		}
+		return c
 	}
 	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.
@@ -69,7 +83,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 	}
 	review.spares = q.Inputs.spares(rendered.Plan, inventory)
 	rendered.Plan = rendered.Plan.SparingOnly(review.spares, inventory)
-	running, err := resolve.Contents(ctx, r.tx, q.Env, q.Env.Active)
+	running, err = resolve.Contents(ctx, r.tx, q.Env, q.Env.Active)
 	if err != nil {
 		return Review{}, err
 	}

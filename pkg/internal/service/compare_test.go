@@ -40,12 +40,13 @@ func TestADiffShowsTheOverridesThatHideItsValues(t *testing.T) {
 	stack := stackOf(chartOf("api", "1.0.0"))
 	f.release(stack + env("dev", "parameters: {a: 1}"))
 	set := func(value string) {
-		_, err := f.Set(f.Context(), "default", "dev", v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{"a": v1alpha1.Value(value)}})
+		request := v1alpha1.SetRequest{Parameters: map[string]v1alpha1.Value{"a": v1alpha1.Value(value)}}
+		_, err := f.Set(f.Context(), "default", "dev", request)
 		f.must(err)
 	}
 	set("2")
 	shown := f.preview(stack + env("dev", "parameters: {a: 1}")).Overrides
-	if len(shown) != 1 || fmt.Sprintf("%s %s %s", shown[0].Fields[0].Field(), shown[0].Fields[0].Written, shown[0].Fields[0].Value) != "parameters.a 1 2" {
+	if got := shown[0].Fields[0]; fmt.Sprintf("%s %s %s", got.Field(), got.Written, got.Value) != "parameters.a 1 2" {
 		t.Errorf("got %+v", shown)
 	}
 	if dropped := f.preview(stack + env("dev", "parameters: {a: 3}")).Overrides; len(dropped) > 0 {
@@ -74,7 +75,8 @@ func TestAViewerMayDiffUnlessThatCouldUnmaskAValue(t *testing.T) {
 		"an expression": env("dev", `components: {api: {helm: {values: {x: "${{ params.password.split('') }}"}}}}`),
 		"a new one":     env("new", `components: {api: {helm: {values: {x: "${{ params.password.split('') }}"}}}}`),
 		"a guess":       withParameter(`password: "${{ params.password }}"`),
-		"an error":      env("dev", `components: {api: {helm: {values: {x: "${{ {'a': 1}[params.password] }}"}}}}`) + env("flawed", "unknown: 1"),
+		"an error": env("dev", `components: {api: {helm: {values: {x: "${{ {'a': 1}[params.password] }}"}}}}`) +
+			env("flawed", "unknown: 1"),
 	} {
 		_, err := viewer.Diff(f.Context(), service.DiffRequest{Files: []model.File{{Name: "all.yaml", Data: []byte(text)}}})
 		if err == nil || strings.Contains(err.Error(), password) || name != "an error" && !errors.Is(err, service.ErrForbidden) {

@@ -133,5 +133,6 @@ func (s *Session) checkNothingMasked(ctx context.Context, tx *store.Tx, bundle *
 }
 
 func errMasked(ref Ref) error {
-	return fail(ErrForbidden, "the stored documents behind %s hold a value that is masked for viewers, so this diff needs the role deployer", ref)
+	return fail(ErrForbidden,
+		"the stored documents behind %s hold a value that is masked for viewers, so this diff needs the role deployer", ref)
 }

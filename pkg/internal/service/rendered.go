@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -35,7 +36,9 @@ func (s *Session) checkRendered(tenant string, options v1alpha1.ChangeOptions) e
 }
 
 // render renders comparisons, once their transaction has ended. Equal changes are given once.
-func (s *Session) render(ctx context.Context, request rendering.Request, compared []revision.Comparison) ([]v1alpha1.RenderedChange, error) {
+func (s *Session) render(
+	ctx context.Context, request rendering.Request, compared []revision.Comparison,
+) ([]v1alpha1.RenderedChange, error) {
 	if len(compared) == 0 {
 		return nil, nil
 	}
@@ -52,7 +55,7 @@ func (s *Session) render(ctx context.Context, request rendering.Request, compare
 	}
 	changes, err := s.options.Differ.Changes(ctx, request)
 	if err != nil {
-		return nil, err
+		return nil, fail(ErrBusy, "%v", err)
 	}
 	groups := rendered.Group(mapped(changes, func(c rendering.Change) v1alpha1.RenderedChange { return c.RenderedChange }))
 	for i, group := range groups {
@@ -81,9 +84,15 @@ func (s *Session) recordOf(ctx context.Context, one revision.Comparison, change 
 	return &record, err
 }
 
-// subject adds to a comparison what the stored documents of both sides tell of secrets.
+// subject adds to a comparison what else is stored of its environments.
 func (c *censor) subject(ctx context.Context, one revision.Comparison) (rendering.Subject, error) {
 	subject := rendering.Subject{Comparison: one}
+	var err error
+	if len(one.Unverified) > 0 {
+		if subject.Earlier, err = sinceReady(ctx, c.tx, one.To); err != nil {
+			return subject, err
+		}
+	}
 	stack, err := c.stack(ctx, one.Tenant, one.To.Stack)
 	subject.NotSecret = sensitive.MarksOf(one.To.Document)
 	maps.Copy(subject.NotSecret, stack.Marks)
@@ -97,4 +106,27 @@ func (c *censor) subject(ctx context.Context, one revision.Comparison) (renderin
 	to, err := c.document(ctx, environmentRef(one.Tenant, one.To.Name))
 	subject.Masker = new(sensitive.Join(from, to).Masker())
 	return subject, err
+}
+
+// sinceReady gives the nodes of env's last few revisions, newest first, and ends with those that were last Ready. That may be none.
+func sinceReady(ctx context.Context, tx *store.Tx, env store.Environment) (plans [][]engine.Node, _ error) {
+	const most = 4
+	ready, err := tx.LastReady(ctx, env, env.Active+1)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	var numbers []int
+	for number := env.Active; number > max(ready.Number, env.Active-most); number-- {
+		numbers = append(numbers, number)
+	}
+	for _, number := range append(numbers, ready.Number) {
+		plan, err := tx.Plan(ctx, env, number)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+		if err == nil || number == 0 {
+			plans = append(plans, plan.Nodes)
+		}
+	}
+	return plans, nil
 }

@@ -26,7 +26,7 @@ var actions = map[string]action{
 
 var allowReplace = field{
 	Name: "replace", Label: "Allow losing data, replacing a component, or removing one from a protected environment", Checkbox: true,
-	Hint: "Any other component that the change lacks is uninstalled without this, as shown under “What this does”.",
+	Hint: "Removing any other component needs no consent. “What this does” lists each.",
 }
 
 var allowDifferences = field{

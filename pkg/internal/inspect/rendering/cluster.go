@@ -79,13 +79,13 @@ type site struct {
 	// namespace is empty, and account nil, while the environment has no namespace of its own. One of that name may be another's.
 	namespace string
 	account   client.Client
-	// secrets lists those of the namespace.
-	secrets func() ([]unstructured.Unstructured, error)
+	// secrets gives those of the namespace.
+	secrets func() (knownSecrets, error)
 }
 
 func (r run) site(ctx context.Context, env store.Environment) (s site, err error) {
 	s.env = env
-	s.secrets = func() ([]unstructured.Unstructured, error) { return nil, nil }
+	s.secrets = func() (knownSecrets, error) { return know(nil), nil }
 	if s.connection, err = r.clusters[env.Cluster].connect(); err != nil {
 		return s, err
 	}
@@ -95,11 +95,11 @@ func (r run) site(ctx context.Context, env store.Environment) (s site, err error
 	}
 	s.namespace = env.Namespace
 	s.account = s.accounts.In(env.Namespace)
-	s.secrets = sync.OnceValues(func() ([]unstructured.Unstructured, error) {
+	s.secrets = sync.OnceValues(func() (knownSecrets, error) {
 		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "SecretList"}}
 		notHelms := client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}
 		err := s.account.List(ctx, list, client.InNamespace(env.Namespace), notHelms)
-		return list.Items, err
+		return know(list.Items), err
 	})
 	return s, nil
 }
@@ -109,15 +109,19 @@ func (s site) helmRevision(ctx context.Context, release engine.Node) (int, error
 	if s.namespace == "" || release.ID.Kind() != helmv2.HelmReleaseKind {
 		return 0, nil
 	}
-	live, err := driver.Get(ctx, s.accounts.Server(), client.ObjectKey{Namespace: s.namespace, Name: release.ID.Name()}, &helmv2.HelmRelease{})
+	key := client.ObjectKey{Namespace: s.namespace, Name: release.ID.Name()}
+	live, err := driver.Get(ctx, s.accounts.Server(), key, &helmv2.HelmRelease{})
 	if live == nil || len(live.Status.History) == 0 {
 		return 0, err
 	}
 	return live.Status.History.Latest().Version, nil
 }
 
-// artifact gives what a release reads.
-func (s site) artifact(ctx context.Context, release diff.Sourced) (renderer.Artifact, error) {
+// fetch gives what a release reads.
+func (s site) fetch(ctx context.Context, release diff.Sourced) (renderer.Artifact, error) {
+	if !release.Exists() {
+		return renderer.Artifact{}, nil
+	}
 	if release.Served == nil {
 		return s.fetcher.Fetch(ctx, s.namespace, release.Sources)
 	}

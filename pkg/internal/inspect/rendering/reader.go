@@ -6,8 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -28,11 +28,9 @@ import (
 const (
 	kindSecret    = "Secret"
 	kindConfigMap = "ConfigMap"
-	// shortestCopy is the length from which a Secret's value in another object is taken for a copy, and not for chance.
-	shortestCopy = 8
 )
 
-// reader answers the queries of one side's renderings, which come one at a time. It asks the cluster each only once, so that all see the same.
+// reader answers the queries of one side's renderings, one at a time. It asks the cluster each only once, so that all see the same.
 type reader struct {
 	task
 	answers map[renderer.Query]answer
@@ -63,6 +61,11 @@ func (r *reader) secrets() (all []*unstructured.Unstructured) {
 	return all
 }
 
+// metSecret reports whether any answer has one.
+func (r *reader) metSecret() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.answers)), func(a answer) bool { return !bytes.Equal(a.actual, a.decoyed) })
+}
+
 func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err error) {
 	if known, ok := r.answers[q]; ok {
 		return known, nil
@@ -76,8 +79,15 @@ func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err er
 	}
 	if q.APIVersion == "v1" && q.Kind == kindSecret {
 		a.secrets, a.decoyed = decoySecrets(found)
-	} else if a.secrets, a.decoyed, err = r.decoyCopies(a.actual); err != nil {
-		return answer{}, err
+	} else {
+		known, err := r.site.secrets()
+		if err != nil {
+			return answer{}, fmt.Errorf("what it reads could not be searched for secrets: %w", err)
+		}
+		a.decoyed = known.JSON(a.actual)
+		if !bytes.Equal(a.decoyed, a.actual) {
+			a.secrets = known.objects
+		}
 	}
 	r.answers[q] = a
 	return a, nil
@@ -87,7 +97,10 @@ func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err er
 func (r *reader) find(ctx context.Context, q renderer.Query) (runtime.Unstructured, error) {
 	id := render.InventoryID(q.Namespace, q.Kind, q.Name)
 	takesValues := slices.Contains(r.release.ValuesFrom, id)
-	if obj := r.made[id]; obj != nil && takesValues {
+	if obj, rendered := r.made[id]; rendered && takesValues {
+		if obj == nil {
+			return nil, nil
+		}
 		return stored(obj), nil
 	}
 	found, err := r.live(ctx, q)
@@ -168,28 +181,4 @@ func decoySecrets(found runtime.Unstructured) (secrets []*unstructured.Unstructu
 		decoys.Items = append(decoys.Items, *rendered.Decoy(&secret))
 	}
 	return secrets, plain.Encode(decoys)
-}
-
-// decoyCopies masks the values of the namespace's Secrets in another object, into which an earlier release may have copied them.
-func (r *reader) decoyCopies(object []byte) (secrets []*unstructured.Unstructured, decoyed json.RawMessage, err error) {
-	all, err := r.site.secrets()
-	if err != nil {
-		return nil, nil, fmt.Errorf("what it reads could not be searched for secrets: %w", err)
-	}
-	var forms []string
-	for _, secret := range all {
-		secrets = append(secrets, &secret)
-		data, _, _ := unstructured.NestedStringMap(secret.Object, "data")
-		for _, text := range data {
-			value, _ := base64.StdEncoding.DecodeString(text) // The API server has checked it.
-			forms = slices.AppendSeq(forms, sensitive.Forms(string(value), strings.TrimSpace))
-		}
-	}
-	forms = slices.DeleteFunc(forms, func(form string) bool { return len(form) < shortestCopy })
-	masker := sensitive.Known{}.WithSecrets(forms...).Masker()
-	decoyed = masker.JSON(object)
-	if bytes.Equal(decoyed, (sensitive.Known{}).Masker().JSON(object)) {
-		return nil, object, nil
-	}
-	return secrets, decoyed, nil
 }

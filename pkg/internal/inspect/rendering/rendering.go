@@ -4,9 +4,11 @@ package rendering
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 )
@@ -22,14 +25,20 @@ import (
 const (
 	// limit stays below that of the client's requests.
 	limit = 100 * time.Second
-	// environmentsAtOnce bounds the memory of one diff, and its load on the API server.
+	// environmentsAtOnce bounds one diff's load on the API server.
 	environmentsAtOnce = 8
-	// diffsAtOnce bounds the artifacts that the server holds. Further diffs wait their turn.
-	diffsAtOnce = 3
+	// These bound the artifacts and the rendered objects that the server holds. Others wait their turn.
+	diffsAtOnce      = 4
+	diffsOfOneTenant = 2
+	componentsAtOnce = 6
 )
+
+// ErrBusy is for a diff whose turn has not come in time.
+var ErrBusy = errors.New("too many rendered diffs are under way; try again")
 
 // Request is a diff to render.
 type Request struct {
+	// Subjects has at least one.
 	Subjects []Subject
 	// Restricted is set if someone who may not deploy has chosen the inputs. A template could spell out any
 	// secret that it is given, so it gets decoys. Flux would send a login to any host, so no new repository is fetched.
@@ -39,6 +48,8 @@ type Request struct {
 // Subject is one environment of a diff.
 type Subject struct {
 	revision.Comparison
+	// Earlier has the nodes of the revisions of which the cluster may still have an unverified component, newest first.
+	Earlier [][]engine.Node
 	// Masker hides the secrets in documents. It is nil for a caller who may see those.
 	Masker *sensitive.Masker
 	// NotSecret are the false alarms that the stored documents name.
@@ -65,13 +76,18 @@ type Options struct {
 // Differ renders diffs.
 type Differ struct {
 	Options
-	renderer *renderer.Renderer
-	turns    *semaphore.Weighted
+	renderer          *renderer.Renderer
+	diffs, components *semaphore.Weighted
+	// tenants has a semaphore for each.
+	tenants *sync.Map
 }
 
 // New starts no process yet.
 func New(options Options) Differ {
-	return Differ{options, renderer.New(renderer.Options{}), semaphore.NewWeighted(diffsAtOnce)}
+	return Differ{
+		Options: options, renderer: renderer.New(renderer.Options{}),
+		diffs: semaphore.NewWeighted(diffsAtOnce), components: semaphore.NewWeighted(componentsAtOnce), tenants: &sync.Map{},
+	}
 }
 
 // Close ends the child processes.
@@ -83,17 +99,22 @@ type run struct {
 	restricted bool
 	clusters   map[string]*cluster
 	pilots     *pilots
+	budget     *budget
 }
 
 // Changes renders the components that change. What cannot be rendered fails that component alone.
 func (d Differ) Changes(ctx context.Context, request Request) ([]Change, error) {
-	if err := d.turns.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer d.turns.Release(1)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the diff has used up its %s; compare fewer environments at once", limit))
+	late := fmt.Errorf("the diff has used up its %s; compare fewer environments at once", limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
-	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}, pilots: &pilots{}}
+	own, _ := d.tenants.LoadOrStore(request.Subjects[0].Tenant, semaphore.NewWeighted(diffsOfOneTenant))
+	for _, turns := range []*semaphore.Weighted{own.(*semaphore.Weighted), d.diffs} {
+		if turns.Acquire(ctx, 1) != nil {
+			return nil, ErrBusy
+		}
+		defer turns.Release(1)
+	}
+	r := run{Differ: d, restricted: request.Restricted, clusters: map[string]*cluster{}, pilots: &pilots{}, budget: &budget{}}
 	for _, s := range request.Subjects {
 		for _, name := range []string{s.From.Cluster, s.To.Cluster} {
 			if r.clusters[name] == nil {

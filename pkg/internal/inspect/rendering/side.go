@@ -2,42 +2,36 @@ package rendering
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
-	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/rendered"
 )
 
 // task is one side of a component to render.
 type task struct {
 	site
-	release diff.Sourced
+	subject *Subject
 	after   bool
+	release diff.Sourced
+	// artifact is what it reads, unless unfetched says why not.
+	artifact  renderer.Artifact
+	unfetched error
+	revision  int
 	// nodes are all of that side, and made is what its other components have rendered.
-	nodes    []engine.Node
-	made     made
-	revision int
-	masker   *sensitive.Masker
-	marks    sensitive.Marks
+	nodes []engine.Node
+	made  made
 }
 
 // side renders t: again if it varies, and with decoys if it has met a secret. gaps says what the rendering could not know.
 func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []string, err error) {
-	side = rendered.Side{Release: t.release.Spec, Environment: refOf(t.env), Namespace: t.env.Namespace, NotSecret: t.marks}
-	if !t.release.Exists() {
-		return side, nil, nil
+	side = rendered.Side{Release: t.release.Spec, Environment: refOf(t.env), Namespace: t.env.Namespace, NotSecret: t.subject.NotSecret}
+	if !t.release.Exists() || t.unfetched != nil {
+		return side, nil, t.unfetched
 	}
-	job := renderer.Job{Release: t.release.Spec, Cluster: t.capabilities, Revision: t.revision}
-	if job.Artifact, err = t.artifact(ctx, t.release); err != nil {
-		return side, nil, err
-	}
+	job := renderer.Job{Release: t.release.Spec, Artifact: t.artifact, Cluster: t.capabilities, Revision: t.revision}
 	objects := &reader{task: t, answers: map[renderer.Query]answer{}}
 	read := objects.actual
 	if r.restricted {
@@ -63,15 +57,15 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 		for i, secret := range side.Secrets {
 			side.Secrets[i] = rendered.Decoy(secret)
 		}
-		if len(side.Secrets) > 0 {
+		if objects.metSecret() {
 			gaps = append(gaps, "it was rendered with made-up values in place of those of Secrets; a deployer's diff has the real ones")
 		}
 		return side, gaps, nil
 	}
-	if t.masker != nil {
-		job.Release = t.masker.JSON(job.Release)
+	if t.subject.Masker != nil {
+		job.Release = t.subject.Masker.JSON(job.Release)
 	}
-	if len(side.Secrets) > 0 || !bytes.Equal(job.Release, t.release.Spec) {
+	if objects.metSecret() || !bytes.Equal(job.Release, t.release.Spec) {
 		side.Decoyed, err = r.render(ctx, job, objects.decoyed)
 	}
 	return side, gaps, err
@@ -81,17 +75,3 @@ func (r run) render(ctx context.Context, job renderer.Job, read renderer.Reader)
 	output, err := r.renderer.Render(ctx, job, read)
 	return &output, err
 }
-
-// made holds the ConfigMaps and Secrets that components render, by the names that [engine.Node.ValuesFrom] has.
-type made map[string]*unstructured.Unstructured
-
-func (m made) add(side rendered.Side) {
-	for _, obj := range side.Output.Objects {
-		if obj.GetAPIVersion() == "v1" && (obj.GetKind() == kindSecret || obj.GetKind() == kindConfigMap) && !encrypted(obj) {
-			m[render.InventoryID(cmp.Or(obj.GetNamespace(), settingsOf(side).targetNamespace), obj.GetKind(), obj.GetName())] = obj
-		}
-	}
-}
-
-// encrypted reports whether only Flux can read obj.
-func encrypted(obj *unstructured.Unstructured) bool { return obj.Object["sops"] != nil }

@@ -60,6 +60,11 @@ func Pairs(d v1alpha1.Diff, before, after []engine.Node) []Pair {
 	return pairs
 }
 
+// Named gives the release of a component, or of one of its applications, among nodes.
+func Named(nodes []engine.Node, name string) Sourced {
+	return sideOf(engine.Plan{Nodes: nodes}).releases()[name]
+}
+
 func (s side) releases() map[string]Sourced {
 	all := map[string]Sourced{}
 	for _, n := range s {

@@ -76,12 +76,13 @@ func (c *comparison) skips(p pair) bool {
 	return p.is == nil || !p.is.isCRD() || !creates || !updates && p.was != nil
 }
 
-// Written lists the objects of after that Flux would create or change, without hooks. They are not copies, and hide nothing.
+// Written lists the objects of after that Flux would create or change, and the hooks that it would run.
+// They are not copies, and hide nothing.
 func Written(before, after Side) []*unstructured.Unstructured {
 	var written []*unstructured.Unstructured
 	c := newComparison(before, after)
 	for _, p := range c.pairs {
-		if p.changed && p.is != nil && p.is.role != hook && !c.skips(p) {
+		if p.is != nil && (p.is.role == hook && len(c.hookEvents(p)) > 0 || p.is.role != hook && p.changed && !c.skips(p)) {
 			written = append(written, p.is.raw)
 		}
 	}
@@ -193,7 +194,7 @@ func (c *comparison) stays(o *object) bool {
 	case c.alike != nil, o.role == hook:
 		return false
 	case c.does(uninstall):
-		return c.before.Retained || c.before.release.keeps(o, uninstall)
+		return c.before.release.keeps(o, uninstall)
 	}
 	return o.isClaim() || c.after.release.keeps(o, upgrade)
 }

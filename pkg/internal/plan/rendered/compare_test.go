@@ -58,7 +58,8 @@ func TestFields(t *testing.T) {
 		},
 		"another group": {doc("x.io/v1", "X", "x", ""), doc("y.io/v1", "X", "x", ""), []string{"X/x created", "X/x deleted"}},
 		"another namespace": {
-			configMap("c", ""), configMap("c, namespace: other", ""), []string{"ConfigMap/c in other created", "ConfigMap/c deleted"},
+			configMap("c", ""), configMap("c, namespace: other", ""),
+			[]string{"ConfigMap/c in other created + data: {}", "ConfigMap/c deleted"},
 		},
 		"its own namespace": {configMap("c", ""), configMap("c, namespace: shop-dev", ""), nil},
 		"bookkeeping":       {configMap("c, annotations: {stackbridge.dev/chart: a}", ""), configMap("c, annotations: null", ""), nil},
@@ -97,6 +98,11 @@ func TestTwoEnvironmentsDifferByMoreThanTheirNames(t *testing.T) {
 	other := Compare(dev, sideIn(t, "prod", "shop", chart("prod", "shop", digest("b"), "kind: prodice")), nil)
 	expect(t, told(partOf(other)), `ConfigMap/prod-settings ~ data.kind: "device" -> "prodice"`)
 
+	tagged := Compare(sideIn(t, "dev", "dev", deployment("image: 'app:dev'")), sideIn(t, "prod", "shop", deployment("image: 'app:prod'")), nil)
+	if len(tagged.Objects) != 1 || len(tagged.Objects[0].Fields) != 1 || len(tagged.Notes) != 1 {
+		t.Errorf("an image is named after its environment, and gives %s", asJSON(tagged))
+	}
+
 	claim := sideOf(t, doc("v1", "PersistentVolumeClaim", "data", ""))
 	lacking := Compare(claim, Side{Environment: v1alpha1.EnvironmentRef{Name: "prod"}, Namespace: "shop"}, nil)
 	if lacking.Action != v1alpha1.ActionDelete || lacking.Notes != nil {
@@ -133,7 +139,7 @@ func TestWritten(t *testing.T) {
 	before := sideOf(t, configMap("same", "")+configMap("gone", "")+secret("old"))
 	after := sideOf(t, configMap("same", "")+configMap("new", "")+secret("real")+hookJob("pre-upgrade")+crd("crds", "v1"))
 	written := Written(before, after)
-	expect(t, mapItems(written, (*unstructured.Unstructured).GetName), "xs.x.io", "new", "s")
+	expect(t, mapItems(written, (*unstructured.Unstructured).GetName), "xs.x.io", "new", "s", "migrate")
 	if got := dataOf(written[2])["key"]; got != "real" {
 		t.Errorf("the Secret has %q", got)
 	}

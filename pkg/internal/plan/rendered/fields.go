@@ -37,13 +37,21 @@ func decoded(text string) string {
 	return text
 }
 
+// under is the likeness of a field's values. An image that is named after its environment is another image.
+func (l likeness) under(key string) likeness {
+	if key == "image" {
+		l.alike = nil
+	}
+	return l
+}
+
 func (l likeness) equal(was, is any) bool {
 	is = unwrap(is)
 	switch v := unwrap(was).(type) {
 	case map[string]any:
 		fields, ok := is.(map[string]any)
 		for key, field := range v {
-			if other, has := fields[key]; !has || !l.equal(field, other) {
+			if other, has := fields[key]; !has || !l.under(key).equal(field, other) {
 				return false
 			}
 		}
@@ -115,6 +123,8 @@ func (c *fieldChanges) addEntries(path string, was, is any) {
 var simpleKey = regexp.MustCompile(`^[\w-]+$`)
 
 func (c *fieldChanges) addEntry(path, key string, was, is any) {
+	defer func(outer likeness) { c.likeness = outer }(c.likeness)
+	c.likeness = c.under(key)
 	old, _ := was.(hidden)
 	present, _ := is.(hidden)
 	switch {

@@ -11,7 +11,7 @@ import (
 const annotationHook = "helm.sh/hook"
 
 var gravestFirst = []v1alpha1.NoteReason{
-	v1alpha1.NoteRefused, v1alpha1.NoteImmutable, v1alpha1.NoteClaim, v1alpha1.NoteCRD, v1alpha1.NoteImage,
+	v1alpha1.NoteRefused, v1alpha1.NoteImmutable, v1alpha1.NoteClaim, v1alpha1.NoteCRD, v1alpha1.NoteExists, v1alpha1.NoteImage,
 	v1alpha1.NoteRestart, v1alpha1.NoteNoRestart, v1alpha1.NoteHook, v1alpha1.NoteIncomplete,
 }
 
@@ -33,7 +33,7 @@ func (c *comparison) addNotes() {
 		if updated {
 			c.noteImages(p)
 		}
-		if c.alike != nil || c.before.Retained && !c.after.present() {
+		if c.alike != nil {
 			continue
 		}
 		if p.latest().role == hook {
@@ -68,8 +68,8 @@ func (c *comparison) noteRefusals(known *secrets, refusals []Refusal) {
 	}
 }
 
-func (c *comparison) noteHook(p pair) {
-	var events []string
+// hookEvents lists those at which a hook runs.
+func (c *comparison) hookEvents(p pair) (events []string) {
 	for _, op := range c.ops {
 		o, r, word := p.is, c.after.release, string(op)
 		if op == uninstall {
@@ -88,6 +88,11 @@ func (c *comparison) noteHook(p pair) {
 			}
 		}
 	}
+	return events
+}
+
+func (c *comparison) noteHook(p pair) {
+	events := c.hookEvents(p)
 	if len(events) == 0 {
 		return
 	}

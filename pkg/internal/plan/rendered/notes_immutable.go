@@ -49,12 +49,12 @@ func (c *comparison) noteImmutable(p pair) {
 		return
 	}
 	outcome := "so the release fails"
-	switch r := c.after.release; {
-	case r.recreates(p.is) && p.is.isClaim():
+	switch {
+	case c.after.Recreates(p.is.raw) && p.is.isClaim():
 		outcome = "so force makes Flux delete it with its data, and create it again"
-	case r.recreates(p.is):
+	case c.after.Recreates(p.is.raw):
 		outcome = "so force makes Flux delete it and create it again"
-	case r.enabled("upgrade", "force"):
+	case c.after.release.enabled("upgrade", "force"):
 		outcome = "so the release fails, even with upgrade.force"
 	}
 	c.note(v1alpha1.NoteImmutable, p, "cannot change %s, %s", strings.Join(fields, " or "), outcome)

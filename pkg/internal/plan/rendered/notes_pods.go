@@ -22,7 +22,7 @@ func (c *comparison) noteImages(p pair) {
 	for i, place := range match(mapItems(old, name), mapItems(present, name), c.alike) {
 		before := itemAt(old, place)
 		was, is := at(before, "image"), at(present[i], "image")
-		if c.equal(was, is) || is == plain.Absent {
+		if c.under("image").equal(was, is) || is == plain.Absent {
 			continue
 		}
 		container := shownAt(hideLike(at(present[i], "name"), at(before, "name")))

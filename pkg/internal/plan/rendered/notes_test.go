@@ -38,7 +38,7 @@ func TestNotes(t *testing.T) {
 	const scaled = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}, replicas: "
 	for name, c := range map[string]struct {
 		before, after, kind, spec string
-		retained, replaces        bool
+		replaces bool
 		// Each of want is a reason, and words of the message.
 		want []string
 	}{
@@ -64,7 +64,7 @@ func TestNotes(t *testing.T) {
 
 		"a dropped claim":  {before: rest + size("1Gi"), after: rest, want: []string{"ClaimDropped keeps its data"}},
 		"a removed claim":  {before: size("1Gi"), want: []string{"ClaimDropped deleted with its data"}},
-		"a retained claim": {before: size("1Gi"), retained: true},
+
 		"a replaced claim": {before: size("2Gi"), after: size("1Gi"), replaces: true, want: []string{"ClaimDropped deleted with its data"}},
 		"a kept claim":     {before: claim(", annotations: {helm.sh/resource-policy: keep}", ""), want: []string{"ClaimDropped outlasts"}},
 		"an unpruned claim": {
@@ -139,7 +139,6 @@ func TestNotes(t *testing.T) {
 					s.Release = releaseWith(t, cmp.Or(c.kind, "HelmRelease"), c.spec)
 				}
 			}
-			before.Retained = c.retained
 			after.Replaces = c.replaces
 			got := Compare(before, after, nil).Notes
 			if !slices.EqualFunc(got, c.want, func(note v1alpha1.Note, want string) bool {

@@ -55,7 +55,7 @@ func Outline(changes []v1alpha1.RenderedChange) []Component {
 func partOf(c v1alpha1.RenderedChange) Part {
 	return Part{
 		Environments: c.Environments, Action: c.Action, Headline: headline(c), Record: record(c),
-		Problem: c.Problem, Notes: saidOnce(c.Notes), Entries: entries(c.Objects),
+		Problem: c.Problem, Notes: saidOnce(c.Notes), Entries: entries(c.Objects, c.Action),
 	}
 }
 
@@ -146,6 +146,9 @@ func shortVersion(version string) string {
 
 func record(c v1alpha1.RenderedChange) string {
 	r, version := c.Record, cmp.Or(shortVersion(c.To), "This version")
+	if c.From == c.To {
+		version = "With its new images, it"
+	}
 	switch {
 	case r == nil:
 		return ""
@@ -192,7 +195,8 @@ func saidOnce(notes []v1alpha1.Note) (all []v1alpha1.Note) {
 	return all
 }
 
-func entries(objects []v1alpha1.RenderedObject) (all []Entry) {
+// entries shows what a new object holds, unless the whole component is new.
+func entries(objects []v1alpha1.RenderedObject, ofComponent v1alpha1.Action) (all []Entry) {
 	holders := map[string][]string{}
 	for _, o := range objects {
 		for _, f := range o.Fields {
@@ -203,6 +207,9 @@ func entries(objects []v1alpha1.RenderedObject) (all []Entry) {
 	said := map[string]bool{}
 	for _, o := range objects {
 		entry := Entry{Action: o.Action, Title: titleOf(o) + fateOf(o)}
+		if o.Content != nil && ofComponent == v1alpha1.ActionUpdate {
+			entry.Lines = contentLines(o.Content)
+		}
 		for _, f := range o.Fields {
 			key := fieldKey(f)
 			if names := holders[key]; len(names) < many {

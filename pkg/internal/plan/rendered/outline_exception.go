@@ -30,7 +30,7 @@ func exception(common, c v1alpha1.RenderedChange) Part {
 		return partOf(c)
 	}
 	part := Part{Environments: c.Environments, Action: c.Action, Headline: headline(c), Notes: saidOnce(notes), Relative: true}
-	part.Entries = append(entries(objects), e.otherwise...)
+	part.Entries = append(entries(objects, c.Action), e.otherwise...)
 	part.Without = e.without
 	if record(c) != record(common) {
 		part.Record = record(c)

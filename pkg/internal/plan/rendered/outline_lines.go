@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
@@ -66,6 +68,28 @@ func FieldLines(f v1alpha1.RenderedField) []Line {
 	}
 	head.Text = strings.TrimSpace(f.Path+": "+head.Text) + remarkOn(f)
 	return append([]Line{head}, lines...)
+}
+
+// contentLines gives an object as YAML, without what its title says.
+func contentLines(content v1alpha1.Value) []Line {
+	object, _ := plain.Decode(content).(map[string]any)
+	metadata, _ := object["metadata"].(map[string]any)
+	delete(object, "apiVersion")
+	delete(object, "kind")
+	delete(metadata, "name")
+	delete(metadata, "namespace")
+	if len(metadata) == 0 {
+		delete(object, "metadata")
+	}
+	if len(object) == 0 {
+		return nil
+	}
+	text, _ := yaml.JSONToYAML(plain.Encode(object)) // It is JSON.
+	lines := lineDiff("", string(text))
+	for i := range lines {
+		lines[i].Within = false
+	}
+	return lines
 }
 
 // valueText is JSON on one line, without the escapes for HTML that it may have come with.

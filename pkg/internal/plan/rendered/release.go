@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -53,18 +54,25 @@ func (r release) keeps(o *object, op operation) bool {
 		op == upgrade && r.setting("prune") == "false"
 }
 
-// recreates reports whether Flux deletes an object and creates it again, where an immutable field changes.
-func (r release) recreates(o *object) bool {
+// Recreates reports whether Flux deletes one of the side's objects and creates it again, where an immutable field changes.
+func (s Side) Recreates(o *unstructured.Unstructured) bool {
 	const force = "kustomize.toolkit.fluxcd.io/force"
-	return !r.isHelm() && (r.enabled("force") || o.annotation(force) == "enabled" || o.label(force) == "enabled")
+	r := releaseOf(s.Release)
+	return !r.isHelm() &&
+		(r.enabled("force") || strings.EqualFold(o.GetAnnotations()[force], "enabled") || strings.EqualFold(o.GetLabels()[force], "enabled"))
+}
+
+// Upgrades reports whether Flux upgrades a HelmRelease for the change of its spec. For a timeout, say, it does not.
+func Upgrades(before, after json.RawMessage) bool {
+	was, is := releaseOf(before), releaseOf(after)
+	differs := func(field string) bool { return was.setting(field) != is.setting(field) }
+	return slices.ContainsFunc([]string{"chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"}, differs)
 }
 
 // otherInputs reports whether Flux has a reason to upgrade, even if the objects come out the same.
 func otherInputs(before, after *side) bool {
-	differs := func(field string) bool { return before.release.setting(field) != after.release.setting(field) }
 	data := func(secrets []*unstructured.Unstructured) any { return mapItems(secrets, dataOf) }
-	return before.Output.Version != after.Output.Version ||
-		slices.ContainsFunc([]string{"chartRef", "values", "valuesFrom", "postRenderers", "commonMetadata"}, differs) ||
+	return before.Output.Version != after.Output.Version || Upgrades(before.Release, after.Release) ||
 		!reflect.DeepEqual(data(before.read()), data(after.read()))
 }
 

@@ -37,8 +37,8 @@ type Side struct {
 	Namespace   string
 	// NotSecret are the false alarms that the environment's documents name.
 	NotSecret sensitive.Marks
-	// Retained is set before a removal that leaves the workloads, and Replaces after a change that uninstalls first.
-	Retained, Replaces bool
+	// Replaces is set after a change that uninstalls first.
+	Replaces bool
 
 	Output Output
 	// Again is a second rendering, if Output varies.
