@@ -135,9 +135,13 @@ func equalsKustomization(t *testing.T, env *harness.Env, name string, objects ma
 	list, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": slices.Collect(maps.Values(objects))})
 	harness.Check(t, err)
 	read := func(args ...string) (items []map[string]any) {
-		var reply struct{ Items []unstructured.Unstructured }
+		var reply unstructured.UnstructuredList
 		output := env.Feed(string(list), "kubectl", append(args, "-f", "-", "-o", "json")...).Exits(0).Stdout()
 		harness.Check(t, json.Unmarshal([]byte(output), &reply))
+		if len(objects) == 1 && len(reply.Items) == 0 {
+			// kubectl prints a single object without a list.
+			reply.Items = []unstructured.Unstructured{{Object: reply.Object}}
+		}
 		for _, item := range reply.Items {
 			// Controllers write these meanwhile.
 			annotations := item.GetAnnotations()
