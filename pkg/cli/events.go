@@ -59,6 +59,9 @@ role in all tenants.`,
 		if err := out.show(page, tabulate(page.Items, "TIME ACTOR ACTION KIND NAME DETAIL", eventRow).table()); err != nil {
 			return err
 		}
+		if len(page.Items) == 0 && out.isText() {
+			say(c.err, "No event matches.")
+		}
 		if !page.PrunedUntil.IsZero() {
 			say(c.err, "--since is older than what is kept: the events up to %s have been pruned.", stamp(page.PrunedUntil))
 		}
@@ -81,7 +84,7 @@ func eventSubject(args []string) (kind, name string, err error) {
 		return v1alpha1.KindRollout, name, nil
 	}
 	if kind, err = parseKind(args[0]); err != nil {
-		err = badInput("%q has no events; use stack, environment, cluster, rollout or token", args[0])
+		err = badInput("%q is no kind; put stack, environment, cluster, rollout or token before the name", args[0])
 	}
 	return kind, name, err
 }

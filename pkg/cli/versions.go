@@ -56,6 +56,8 @@ With --image, STACK may be left out to search all stacks of the tenant.`,
 			return out.write(v)
 		case !released && options.Image != "":
 			say(c.err, "No environment was seen to run %s at %s.", oneLine(options.Image), stamp(v.At))
+		case len(v.Environments) == 0 && options.Selector != "":
+			say(c.err, "No environment matches %s.", oneLine(options.Selector))
 		case !released:
 			say(c.err, "No environment was seen to run a component at %s.", stamp(v.At))
 		case options.Image != "":

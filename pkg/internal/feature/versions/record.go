@@ -49,7 +49,7 @@ func Of(inventory engine.Inventory, state engine.State, found contents.Contents)
 			continue
 		}
 		r := all[e.Component]
-		r.addRelease(e, state.Nodes[e.ID])
+		r.addRelease(e, state)
 		r.addContents(found.Nodes[e.ID])
 		if !e.UnknownSpec {
 			r.Source = components.SourceOf(e.Node, inventory)
@@ -77,13 +77,16 @@ func Images(found contents.Contents, component string) []string {
 // gravity orders the phases of a component's releases.
 var gravity = []v1alpha1.Phase{v1alpha1.PhaseDeleting, v1alpha1.PhaseReady, v1alpha1.PhaseProgressing, v1alpha1.PhaseFailed}
 
-func (r *Running) addRelease(e engine.Entry, progress engine.Progress) {
-	phase := v1alpha1.PhaseReady
+func (r *Running) addRelease(e engine.Entry, state engine.State) {
+	phase, progress := v1alpha1.PhaseReady, state.Nodes[e.ID]
 	switch {
 	case e.Removing:
 		phase = v1alpha1.PhaseDeleting
 	case e.UnverifiedSince.IsZero():
 	case progress.Failure != "":
+		phase = v1alpha1.PhaseFailed
+	case e.Since == 0 && state.Phase != v1alpha1.PhaseProgressing:
+		// It has never been Ready, and the revision that was to replace it has ended before its turn.
 		phase = v1alpha1.PhaseFailed
 	default:
 		phase = v1alpha1.PhaseProgressing

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/versions"
 )
 
@@ -28,5 +30,15 @@ func TestTwoVersionsSideBySideAreNotBehindEachOther(t *testing.T) {
 	versions.NewOrder(first, []versions.Ran{ran}).Describe(ran, &c)
 	if len(c.Images) != 2 || c.Images[0].Behind || c.Images[1].Behind {
 		t.Errorf("got %+v", c.Images)
+	}
+}
+
+func TestAReleaseThatWasNeverReadyStaysFailedWhenItsFixFails(t *testing.T) {
+	for wanted, phase := range map[int]v1alpha1.Phase{0: v1alpha1.PhaseFailed, 2: v1alpha1.PhaseProgressing} {
+		entry := engine.Entry{Node: engine.Node{ID: "HelmRelease/api", Component: "api"}, Since: wanted, UnverifiedSince: time.Now()}
+		running := versions.Of(engine.Inventory{entry.ID: entry}, engine.State{Phase: v1alpha1.PhaseFailed}, contents.Contents{})
+		if got := running["api"].Phase; got != phase {
+			t.Errorf("wanted since revision %d, it is %s", wanted, got)
+		}
 	}
 }
