@@ -73,6 +73,7 @@ linters:
             - github.com/santhosh-tekuri/jsonschema/
             - go.yaml.in/yaml/
             - golang.org/x/text/
+            - sigs.k8s.io/yaml
             - k8s.io/api/
             - k8s.io/apiextensions-apiserver/pkg/apis/
             - k8s.io/apimachinery/

@@ -12,7 +12,7 @@ import (
 
 func TestAnUpgradeTakesAuthorsFromTheEventsThatAreLeft(t *testing.T) {
 	t.Parallel()
-	config, ctx := schemaAt(t, 20), t.Context()
+	config, ctx := schemaWithoutPlans(t), t.Context()
 	storetest.Exec(t, config, `INSERT INTO stacks VALUES ('default', 'shop', 2)`,
 		`INSERT INTO stack_versions VALUES ('default', 'shop', 1, '{}', to_timestamp(20)), ('default', 'shop', 2, '{}', to_timestamp(30))`,
 		`INSERT INTO deleted_histories VALUES ('default', 'dev', to_timestamp(50), '[]')`,
@@ -42,7 +42,7 @@ func TestAnUpgradeTellsPrunedEventsFromUnusedIDs(t *testing.T) {
 	t.Parallel()
 	// The only event has the ID 7, and the second 20.
 	for stored, want := range map[int]time.Time{20: {}, 10: time.Unix(20, 0).UTC().Add(-time.Microsecond)} {
-		config := schemaAt(t, 20)
+		config := schemaWithoutPlans(t)
 		storetest.Exec(t, config, `INSERT INTO stacks VALUES ('default', 'shop', 1)`,
 			fmt.Sprintf(`INSERT INTO stack_versions VALUES ('default', 'shop', 1, '{}', to_timestamp(%d))`, stored),
 			`INSERT INTO events (id, at, actor, kind, tenant, name, action, detail) OVERRIDING SYSTEM VALUE

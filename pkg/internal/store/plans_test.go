@@ -126,8 +126,9 @@ func TestTenantsShareNoPlan(t *testing.T) {
 	p.stores("a", "a")
 }
 
-// schemaAt gives a schema that has had the migrations up to a version.
-func schemaAt(t *testing.T, version int64) (config store.Config) {
+// schemaWithoutPlans gives a schema that has had the migrations before that of the table plans.
+func schemaWithoutPlans(t *testing.T) (config store.Config) {
+	const version = 20
 	config.URL, config.Schema = storetest.Database(t)
 	storetest.Exec(t, config, `CREATE SCHEMA `+config.Schema)
 	db := stdlib.OpenDB(*value(pgx.ParseConfig(config.URL + "&search_path=" + config.Schema)))
@@ -139,7 +140,7 @@ func schemaAt(t *testing.T, version int64) (config store.Config) {
 func TestStoredRevisionsKeepTheirPlansAndGetTheirTimes(t *testing.T) {
 	t.Parallel()
 	const a, b = `{"nodes": [{"id": "a", "spec": {"b":"\u0000é","a":1.10}}]}`, `{"nodes":[{"id":"a","spec":{"b":"\u0000é","a":1.10}}]}`
-	config, ctx := schemaAt(t, 20), t.Context()
+	config, ctx := schemaWithoutPlans(t), t.Context()
 	// Revision 2 is pruned, 4 was rejected, and 5 was requested before 3 had its verdict.
 	storetest.Exec(t, config, `INSERT INTO stacks VALUES ('default', 'shop', 1)`,
 		`INSERT INTO environments (tenant, name, stack, cluster, namespace, document, last_revision, active_revision)

@@ -12,7 +12,7 @@ import (
 
 func TestStoredContentsGiveWhatRunsAndTheOrderOfImages(t *testing.T) {
 	t.Parallel()
-	config := schemaAt(t, 20)
+	config := schemaWithoutPlans(t)
 	storetest.Exec(t, config, `INSERT INTO stacks VALUES ('default', 'shop', 1)`,
 		`INSERT INTO environments (tenant, name, stack, cluster, namespace, document, last_revision, active_revision)
 		VALUES ('default', 'dev', 'shop', 'local', 'dev', '{}', 3, 3)`, `
@@ -69,7 +69,7 @@ func TestStoredPlansGiveTheOrderOfChartsAndSources(t *testing.T) {
 			{"id": "HelmChart/web", "stage": 20, "after": ["GitRepository/git"], "spec": {"spec": {"version": "*"}}},
 			{"id": "HelmRelease/web", "stage": 30, "component": "web", "after": ["HelmRelease/api", "HelmChart/web"]}]}`
 	}
-	config, image := schemaAt(t, 20), longImage()
+	config, image := schemaWithoutPlans(t), longImage()
 	storetest.Exec(t, config, `INSERT INTO stacks VALUES ('default', 'shop', 1)`,
 		`INSERT INTO environments (tenant, name, stack, cluster, namespace, document, last_revision, active_revision)
 		VALUES ('default', 'dev', 'shop', 'local', 'dev', '{}', 3, 3), ('default', 'prod', 'shop', 'local', 'prod', '{}', 4, 4)`,

@@ -22,7 +22,7 @@ func (c component) candidates(ctx context.Context, delivered task) []task {
 		for _, nodes := range c.Earlier {
 			t := delivered
 			t.nodes = nodes
-			t.release = diff.Named(nodes, c.Name)
+			t.release = diff.Named(nodes, c.own.Name)
 			if !slices.ContainsFunc(all, func(other task) bool { return other.release.Digest == t.release.Digest }) {
 				all = append(all, t)
 			}
@@ -35,7 +35,7 @@ func (c component) candidates(ctx context.Context, delivered task) []task {
 }
 
 func (c component) unverified() bool {
-	return c.Pair.Before.Exists() && slices.Contains(c.Unverified, c.Pair.Before.Component)
+	return c.own.Before.Exists() && slices.Contains(c.Unverified, c.own.Before.Component)
 }
 
 // before renders the one of the candidates that is closest to what the cluster has.

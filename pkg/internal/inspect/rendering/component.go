@@ -20,12 +20,12 @@ var errNewRepository = errors.New("the environment does not read this repository
 // component is one pair of an environment, with what the components before it make on either side.
 type component struct {
 	*environment
-	diff.Pair
+	own     diff.Pair
 	was, is made
 }
 
 func (c component) readsOtherValues() bool {
-	return slices.ContainsFunc(reads(c.Pair), func(id string) bool { return !reflect.DeepEqual(c.was[id], c.is[id]) })
+	return slices.ContainsFunc(reads(c.own), func(id string) bool { return !reflect.DeepEqual(c.was[id], c.is[id]) })
 }
 
 // render fetches, renders and compares both sides.
@@ -50,7 +50,7 @@ func (c component) render(ctx context.Context) (res result, err error) {
 	if err != nil {
 		return res, err
 	}
-	after.Replaces = c.Action == v1alpha1.ActionReplace
+	after.Replaces = c.own.Action == v1alpha1.ActionReplace
 	var before rendered.Side
 	var tried trial
 	if after.Output.Failure == "" {
@@ -75,7 +75,7 @@ func (c component) notes(change v1alpha1.RenderedChange, existing, gaps []string
 			notes = append(notes, v1alpha1.Note{Reason: v1alpha1.NoteExists, Object: o.String(), Message: message})
 		}
 	}
-	if change.Action == v1alpha1.ActionUpdate && slices.Contains(c.ByHand, c.Pair.After.Component) {
+	if change.Action == v1alpha1.ActionUpdate && slices.Contains(c.ByHand, c.own.After.Component) {
 		const message = "an image that was set by hand is put back, which restarts its Pods"
 		notes = append(notes, v1alpha1.Note{Reason: v1alpha1.NoteImage, Message: message})
 	}
@@ -89,13 +89,13 @@ func (c component) notes(change v1alpha1.RenderedChange, existing, gaps []string
 }
 
 func (c component) tasks(ctx context.Context) (before, after task, err error) {
-	repository := c.Pair.After.Repository()
+	repository := c.own.After.Repository()
 	known := func(other diff.Pair) bool { return other.Before.Repository() == repository }
 	if c.restricted && repository != "" && !slices.ContainsFunc(c.pairs, known) {
 		return before, after, errNewRepository
 	}
-	before = task{subject: &c.Subject, release: c.Pair.Before, nodes: c.Subject.Before, made: c.was}
-	after = task{subject: &c.Subject, release: c.Pair.After, nodes: c.Subject.After, made: c.is, after: true}
+	before = task{subject: &c.Subject, release: c.own.Before, nodes: c.Subject.Before, made: c.was}
+	after = task{subject: &c.Subject, release: c.own.After, nodes: c.Subject.After, made: c.is, after: true}
 	if before.site, err = c.from(); err != nil {
 		return before, after, err
 	}
@@ -105,7 +105,7 @@ func (c component) tasks(ctx context.Context) (before, after task, err error) {
 	present, err := after.helmRevision(ctx, before.release.Node)
 	before.revision = max(present, 1)
 	switch {
-	case c.Action == v1alpha1.ActionReplace:
+	case c.own.Action == v1alpha1.ActionReplace:
 		after.revision = 1
 	case c.Pending && (rendered.Upgrades(before.release.Spec, after.release.Spec) || c.readsOtherValues()):
 		after.revision = present + 1

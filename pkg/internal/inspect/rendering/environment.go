@@ -62,7 +62,7 @@ func reads(p diff.Pair) []string { return slices.Concat(p.Before.ValuesFrom, p.A
 
 // pair renders p if it changes, if what it reads does, or if another reads what it makes.
 func (e *environment) pair(ctx context.Context, p diff.Pair, earlier []func() result) result {
-	c := component{environment: e, Pair: p, was: made{}, is: made{}}
+	c := component{environment: e, own: p, was: made{}, is: made{}}
 	if len(reads(p)) > 0 {
 		for _, result := range earlier {
 			c.was.join(result().was)

@@ -118,7 +118,7 @@ func (c component) discreetly(at site, refusal error) string {
 // mayBeDefinedByAnother holds for a custom resource, if another component is added or changed too.
 func (c component) mayBeDefinedByAnother(obj *unstructured.Unstructured) bool {
 	return !scheme.Scheme.IsGroupRegistered(obj.GroupVersionKind().Group) && slices.ContainsFunc(c.pairs, func(other diff.Pair) bool {
-		return other.Name != c.Name && other.Action != v1alpha1.ActionNone && other.After.Exists()
+		return other.Name != c.own.Name && other.Action != v1alpha1.ActionNone && other.After.Exists()
 	})
 }
 

@@ -98,7 +98,8 @@ func TestTwoEnvironmentsDifferByMoreThanTheirNames(t *testing.T) {
 	other := Compare(dev, sideIn(t, "prod", "shop", chart("prod", "shop", digest("b"), "kind: prodice")), nil)
 	expect(t, told(partOf(other)), `ConfigMap/prod-settings ~ data.kind: "device" -> "prodice"`)
 
-	tagged := Compare(sideIn(t, "dev", "dev", deployment("image: 'app:dev'")), sideIn(t, "prod", "shop", deployment("image: 'app:prod'")), nil)
+	running := func(name string) Side { return sideIn(t, name, name, deployment("image: 'app:"+name+"'")) }
+	tagged := Compare(running("dev"), running("prod"), nil)
 	if len(tagged.Objects) != 1 || len(tagged.Objects[0].Fields) != 1 || len(tagged.Notes) != 1 {
 		t.Errorf("an image is named after its environment, and gives %s", asJSON(tagged))
 	}

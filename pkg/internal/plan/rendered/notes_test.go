@@ -38,7 +38,7 @@ func TestNotes(t *testing.T) {
 	const scaled = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}, replicas: "
 	for name, c := range map[string]struct {
 		before, after, kind, spec string
-		replaces bool
+		replaces                  bool
 		// Each of want is a reason, and words of the message.
 		want []string
 	}{
@@ -62,8 +62,8 @@ func TestNotes(t *testing.T) {
 			want: []string{image, "PodsStay OnDelete"},
 		},
 
-		"a dropped claim":  {before: rest + size("1Gi"), after: rest, want: []string{"ClaimDropped keeps its data"}},
-		"a removed claim":  {before: size("1Gi"), want: []string{"ClaimDropped deleted with its data"}},
+		"a dropped claim": {before: rest + size("1Gi"), after: rest, want: []string{"ClaimDropped keeps its data"}},
+		"a removed claim": {before: size("1Gi"), want: []string{"ClaimDropped deleted with its data"}},
 
 		"a replaced claim": {before: size("2Gi"), after: size("1Gi"), replaces: true, want: []string{"ClaimDropped deleted with its data"}},
 		"a kept claim":     {before: claim(", annotations: {helm.sh/resource-policy: keep}", ""), want: []string{"ClaimDropped outlasts"}},

@@ -58,8 +58,8 @@ func (r release) keeps(o *object, op operation) bool {
 func (s Side) Recreates(o *unstructured.Unstructured) bool {
 	const force = "kustomize.toolkit.fluxcd.io/force"
 	r := releaseOf(s.Release)
-	return !r.isHelm() &&
-		(r.enabled("force") || strings.EqualFold(o.GetAnnotations()[force], "enabled") || strings.EqualFold(o.GetLabels()[force], "enabled"))
+	marked := strings.EqualFold(o.GetAnnotations()[force], "enabled") || strings.EqualFold(o.GetLabels()[force], "enabled")
+	return !r.isHelm() && (r.enabled("force") || marked)
 }
 
 // Upgrades reports whether Flux upgrades a HelmRelease for the change of its spec. For a timeout, say, it does not.
