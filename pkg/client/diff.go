@@ -14,8 +14,8 @@ func (c *Client) Diff(ctx context.Context, tenant string, files []File) (v1alpha
 
 // DiffRevisions compares two revisions of an environment. Either may be 0, for the newest.
 func (c *Client) DiffRevisions(ctx context.Context, tenant, name string, from, to int) (v1alpha1.Diff, error) {
-	query := queryOf(map[string]any{"from": from, "to": to})
-	return get[v1alpha1.Diff](ctx, c, environmentPath(tenant, name, "diff"), query)
+	comparison, err := c.Compare(ctx, tenant, name, v1alpha1.CompareOptions{From: from, To: to})
+	return comparison.Diff, err
 }
 
 // DiffRendered is [Client.Diff] that also renders the charts and overlays which change.
