@@ -32,7 +32,7 @@ func TestBadUsageOfTokensAndEvents(t *testing.T) {
 		"token create ci --expires-in 0d":   "such as 12h or 90d",
 		"token create ci --expires-in 366d": "365 days",
 		"token list -A -n payments":         "either --tenant or --all-tenants",
-		"events pods":                       "use stack, environment, cluster, rollout or token",
+		"events pods":                       "put stack, environment, cluster, rollout or token",
 		"events --limit 0":                  "--limit takes a number",
 		"login":                             "the server names no issuer",
 		"login --device --token-stdin":      "give only one of",

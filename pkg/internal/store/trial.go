@@ -36,6 +36,8 @@ func (s *Store) Try(ctx context.Context, tenant string, f func(context.Context, 
 			if err := s.attempt(ctx, tenant, f); !errors.Is(err, errInTheWay) {
 				return err
 			}
+			// Whoever has waited for a row takes it first.
+			wake.Pause(ctx, lookEvery)
 		}
 		return ErrBusy
 	})

@@ -119,5 +119,5 @@ func TestTheBoxOfConsentSaysWhatGoesWithoutIt(t *testing.T) {
 	f := setUp(t)
 	f.populateSeen()
 	f.signIn(adminToken).get(dev+"/rollback").has("Allow losing data",
-		"Any other component that the change lacks is uninstalled without this")
+		"Removing any other component needs no consent")
 }

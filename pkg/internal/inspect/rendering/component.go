@@ -94,8 +94,8 @@ func (c component) tasks(ctx context.Context) (before, after task, err error) {
 	if c.restricted && repository != "" && !slices.ContainsFunc(c.pairs, known) {
 		return before, after, errNewRepository
 	}
-	before = task{subject: &c.Subject, release: c.own.Before, nodes: c.Subject.Before, made: c.was}
-	after = task{subject: &c.Subject, release: c.own.After, nodes: c.Subject.After, made: c.is, after: true}
+	before = task{subject: &c.Subject, release: c.own.Before, nodes: c.Before, made: c.was}
+	after = task{subject: &c.Subject, release: c.own.After, nodes: c.After, made: c.is, after: true}
 	if before.site, err = c.from(); err != nil {
 		return before, after, err
 	}
