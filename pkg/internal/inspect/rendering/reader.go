@@ -33,8 +33,9 @@ const (
 // reader answers the queries of one side's renderings, one at a time. It asks the cluster each only once, so that all see the same.
 type reader struct {
 	task
-	answers map[renderer.Query]answer
-	gaps    []string
+	restricted bool
+	answers    map[renderer.Query]answer
+	gaps       []string
 }
 
 // answer is empty for an object that is not there.
@@ -77,9 +78,13 @@ func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err er
 	if a.actual, err = json.Marshal(found); err != nil {
 		return a, err
 	}
-	if q.APIVersion == "v1" && q.Kind == kindSecret {
+	switch {
+	case q.APIVersion == "v1" && q.Kind == kindSecret:
 		a.secrets, a.decoyed = decoySecrets(found)
-	} else {
+	case r.restricted && r.takesValues(q) && r.made[idOf(q)] != nil:
+		// It is made of the caller's own text and of decoys. To mask that would confirm a guess.
+		a.decoyed = a.actual
+	default:
 		known, err := r.site.secrets()
 		if err != nil {
 			return answer{}, fmt.Errorf("what it reads could not be searched for secrets: %w", err)
@@ -93,18 +98,22 @@ func (r *reader) answer(ctx context.Context, q renderer.Query) (a answer, err er
 	return a, nil
 }
 
+func idOf(q renderer.Query) string { return render.InventoryID(q.Namespace, q.Kind, q.Name) }
+
+func (r *reader) takesValues(q renderer.Query) bool {
+	return slices.Contains(r.release.ValuesFrom, idOf(q))
+}
+
 // find gives nil for an object that is not there. Values are read as they will be when the release's turn comes.
 func (r *reader) find(ctx context.Context, q renderer.Query) (runtime.Unstructured, error) {
-	id := render.InventoryID(q.Namespace, q.Kind, q.Name)
-	takesValues := slices.Contains(r.release.ValuesFrom, id)
-	if obj, rendered := r.made[id]; rendered && takesValues {
+	if obj, rendered := r.made[idOf(q)]; rendered && r.takesValues(q) {
 		if obj == nil {
 			return nil, nil
 		}
 		return stored(obj), nil
 	}
 	found, err := r.live(ctx, q)
-	if found == nil && err == nil && takesValues && q.Kind == kindSecret && r.plans(q.Name) {
+	if found == nil && err == nil && r.takesValues(q) && q.Kind == kindSecret && r.plans(q.Name) {
 		r.gaps = append(r.gaps, fmt.Sprintf("Secret %s is yet to be made, so it was rendered without those values", q.Name))
 		return r.standIn(q), nil
 	}

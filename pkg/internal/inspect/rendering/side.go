@@ -32,7 +32,7 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 		return side, nil, t.unfetched
 	}
 	job := renderer.Job{Release: t.release.Spec, Artifact: t.artifact, Cluster: t.capabilities, Revision: t.revision}
-	objects := &reader{task: t, answers: map[renderer.Query]answer{}}
+	objects := &reader{task: t, restricted: r.restricted, answers: map[renderer.Query]answer{}}
 	read := objects.actual
 	if r.restricted {
 		read = objects.decoyed
