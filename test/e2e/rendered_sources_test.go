@@ -173,12 +173,14 @@ func TestWhatAKilledDiffLeavesIsSwept(t *testing.T) {
 	let()
 	letFresh()
 
+	own := env.Kubectl("get", "ocirepositories", "--output=jsonpath={..uid}")
+	contains(t, "what is left", env.Kubectl("get", "helmrepositories", "--output=name"), "stackbridge-diff-")
+
+	// From here on, any server may sweep them.
 	// This stands for the minutes until they expire. The environment's own source and namespace get the same label.
 	expired := temporaryLabel + "=1"
 	env.Kubectl("label", "--overwrite", "helmrepositories,ocirepositories", "--all", expired)
 	env.Kubectl("label", "--overwrite", "namespace", temporary, env.Name, expired)
-	own := env.Kubectl("get", "ocirepositories", "--output=jsonpath={..uid}")
-	contains(t, "what is left", env.Kubectl("get", "helmrepositories", "--output=name"), "stackbridge-diff-")
 
 	harness.Check(t, env.Server.Start(t.Context()))
 	awaitNoNamespace(t, env, temporary)
