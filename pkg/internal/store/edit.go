@@ -30,7 +30,8 @@ type gates struct {
 	all     *semaphore.Weighted
 	tenants sync.Map
 	// trials queue apart, so that no edit queues behind one.
-	trials sync.Map
+	trials    sync.Map
+	allTrials *semaphore.Weighted
 }
 
 // Edit runs f while no other edit does. If f fails, nothing is stored.

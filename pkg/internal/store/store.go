@@ -51,7 +51,9 @@ func New(c Config, log *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{schema: schema, hub: &hub{log: log, close: func() {}}, gates: gates{all: semaphore.NewWeighted(editsAtOnce)}}
+	s := &Store{schema: schema, hub: &hub{log: log, close: func() {}}}
+	s.gates.all = semaphore.NewWeighted(editsAtOnce)
+	s.gates.allTrials = semaphore.NewWeighted(trialsAtOnce)
 	// Every query needs a connection, so none can meet a schema that is not up to date.
 	config.BeforeConnect = func(context.Context, *pgx.ConnConfig) error {
 		if !s.prepared.Load() {

@@ -17,6 +17,8 @@ const (
 	trialName = "stackbridge trial"
 	// lookEvery is the longest that a trial keeps another waiting before it notices.
 	lookEvery = 20 * time.Millisecond
+	// trialsAtOnce leaves connections to the leases, however many tenants diff. Each takes two.
+	trialsAtOnce = 2
 	// trialPatience is how long a trial starts again.
 	trialPatience = 30 * time.Second
 )
@@ -33,7 +35,8 @@ func (s *Store) Try(ctx context.Context, tenant string, f func(context.Context, 
 	own, _ := s.gates.trials.LoadOrStore(tenant, semaphore.NewWeighted(1))
 	return through(ctx, own.(*semaphore.Weighted), 1, func() error {
 		for start := time.Now(); time.Since(start) < trialPatience; {
-			if err := s.attempt(ctx, tenant, f); !errors.Is(err, errInTheWay) {
+			err := through(ctx, s.gates.allTrials, 1, func() error { return s.attempt(ctx, tenant, f) })
+			if !errors.Is(err, errInTheWay) {
 				return err
 			}
 			// Whoever has waited for a row takes it first.
