@@ -52,7 +52,7 @@ func compareStored(ctx context.Context, tx *store.Tx, env store.Environment, o v
 		return c, err
 	}
 	_, after, err := planOf(ctx, tx, c.To, to)
-	if refusal := err; revision.IsRefusal(refusal) && o.Other != "" {
+	if revision.IsRefusal(err) && o.Other != "" {
 		// Its message can quote a secret, and only those of the first environment are masked.
 		err = fail(ErrConflict, "%s has no rendered revision %d; see: %s", o.Other, to, phrase.Command(env.Tenant, "history", o.Other))
 	}

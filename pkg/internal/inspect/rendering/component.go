@@ -52,7 +52,7 @@ func (c component) render(ctx context.Context) (res result, err error) {
 	}
 	after.Replaces = c.own.Action == v1alpha1.ActionReplace
 	var before rendered.Side
-	var tried trial
+	var tried response
 	if after.Output.Failure == "" {
 		before = c.before(ctx, candidates)
 		if c.Pending && later.account != nil && !after.Replaces {

@@ -55,14 +55,14 @@ func (s site) dryRun(ctx context.Context, side rendered.Side, obj *unstructured.
 		client.DryRunAll, client.ForceOwnership, client.FieldOwner(settingsOf(side).manager))
 }
 
-// trial is what the API server says of a side's objects.
-type trial struct {
+// response is what the API server says of a side's objects.
+type response struct {
 	refusals []rendered.Refusal
 	// existing has those that it has, as KIND/NAME. gaps says what it could not check.
 	existing, gaps []string
 }
 
-func (c component) try(ctx context.Context, at site, side rendered.Side, objects []*unstructured.Unstructured) (t trial) {
+func (c component) try(ctx context.Context, at site, side rendered.Side, objects []*unstructured.Unstructured) (t response) {
 	for _, original := range objects {
 		// A Secret of decoys would be refused for nothing, and an immutable one would confirm a guess.
 		if encrypted(original) || c.restricted && original.GetKind() == kindSecret {
