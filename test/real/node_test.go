@@ -2,6 +2,7 @@ package real_test
 
 import (
 	"fmt"
+	"net"
 	"testing"
 
 	"github.com/stackbridge/stackbridge/test/harness"
@@ -76,4 +77,28 @@ func TestEveryRegistryIsTheSandboxs(t *testing.T) {
 		env.Kubectl("run", fmt.Sprint("pod-", i), "--image="+reference)
 	}
 	env.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pods", "--all")
+}
+
+// Connection tracking would remember that the early call went nowhere, and send later ones from its port the same way.
+func TestACallBeforeItsServiceSpoilsNoLaterOne(t *testing.T) {
+	env := parallelEnv(t)
+	// Kubernetes leaves the lowest addresses to Services that ask for them, and Linux the lowest ports.
+	const address = "10.96.0.80"
+	call := func() error {
+		dialer := net.Dialer{LocalAddr: &net.TCPAddr{Port: 8765}}
+		connection, err := dialer.DialContext(t.Context(), "tcp", address+":80")
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	}
+	if call() == nil {
+		t.Fatalf("%s answers before it has a Service", address)
+	}
+
+	env.Components["web"] = fmt.Sprintf(`{extends: chart, helm: {values: {tag: v1, objects: [{apiVersion: v1, kind: Service, `+
+		`metadata: {name: web}, spec: {clusterIP: %s, selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}]}}}`, address)
+	env.Deploy()
+	env.AwaitAnswer(env.ServiceURL("web", 80), "v1")
+	harness.Check(t, call())
 }

@@ -108,7 +108,22 @@ route add %[4]s dev %[1]s
 	if _, err := proc.Output(cmd); err != nil {
 		return err
 	}
+	if err := rejectUnknownServices(ctx); err != nil {
+		return err
+	}
 	return errors.Join(unix.Sethostname([]byte(NodeName)), os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0))
+}
+
+// rejectUnknownServices refuses what kube-proxy has no rule for yet. Connection tracking would otherwise remember such a call
+// for two minutes, and send a later one from the same port nowhere too.
+func rejectUnknownServices(ctx context.Context) error {
+	for _, chain := range []string{"OUTPUT", "FORWARD"} {
+		reject := exec.CommandContext(ctx, "iptables", "--append", chain, "--destination", ServiceRange, "--jump", "REJECT")
+		if _, err := proc.Output(reject); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func mount(source, target, kind string, flags uintptr) error {
