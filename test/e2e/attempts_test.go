@@ -23,6 +23,10 @@ func withObjects(values string, objects ...string) string {
 	return strings.Join(strings.Fields(chart(values+", objects: ["+strings.Join(objects, ", ")+"]")), " ")
 }
 
+func retriedByFlux(component string) string {
+	return strings.Replace(component, "helm: {", "helm: {release: {install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}}, ", 1)
+}
+
 func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.Components["app"] = withObjects("volume: true", hookJob("schema", "post-install", "fail"), mistake)
@@ -46,8 +50,7 @@ func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 func TestAFailedInstallThatFluxUpgradesIsNotReadyWithoutItsHook(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		app := func(state string) string {
-			const retried = "helm: {release: {install: {strategy: {name: RetryOnFailure, retryInterval: 1s}}}, "
-			return strings.Replace(withObjects("replicas: 0", hookJob("schema", "post-install", state)), "helm: {", retried, 1)
+			return retriedByFlux(withObjects("replicas: 0", hookJob("schema", "post-install", state)))
 		}
 		env.Components["app"] = app("fail")
 		env.Apply("--wait").Exits(harness.Failed).Says("Job/schema was not seen to succeed")
@@ -59,6 +62,44 @@ func TestAFailedInstallThatFluxUpgradesIsNotReadyWithoutItsHook(t *testing.T) {
 
 		env.Components["app"] = app("ready")
 		env.Deploy()
+		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
+		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+	})
+}
+
+// Flux also does this if it runs between the deletion of Helm's records and the write of a fix.
+func TestAFailedInstallThatFluxUpgradesToOtherValuesIsInstalledAgain(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
+		const release = "helm: {release: {valuesFrom: [{kind: ConfigMap, name: settings, valuesKey: v}], " +
+			"install: {strategy: {name: RetryOnFailure, retryInterval: 1h}}}, "
+		settings := func(values string) {
+			object := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {v: %q}}", values)
+			env.Feed(object, "kubectl", "apply", "--namespace", env.Name, "-f", "-").Exits(0)
+			env.Kubectl("annotate", "--overwrite", "helmrelease/app", "reconcile.fluxcd.io/requestedAt="+values)
+		}
+		env.Components["app"] = strings.Replace(withObjects("tag: v1", hookJob("schema", "post-install", "ready")), "helm: {", release, 1)
+		apply := env.Apply("--wait")
+		env.First("helmrelease/app")
+		settings("replicas: -1")
+		env.First("helmrelease/app", harness.Has("status.installFailures", "1"))
+
+		settings("replicas: 0")
+		apply.Exits(harness.Done)
+		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
+		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
+	})
+}
+
+func TestACanceledInstallThatFluxUpgradesIsInstalledAgain(t *testing.T) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
+		env.Components["app"] = retriedByFlux(withObjects("state: unready", hookJob("schema", "post-install", "ready")))
+		apply := env.Apply("--wait")
+		env.HeldPod("app")
+		env.Kubectl("annotate", "--overwrite", "helmrelease/app", "reconcile.fluxcd.io/requestedAt=now")
+		env.First("helmrelease/app", harness.Has("status.installFailures", "1"))
+
+		env.LetStart("app")
+		apply.Exits(harness.Done)
 		env.First("pod/schema-*", harness.Has("status.phase", "Succeeded"))
 		equal(t, "Helm's records", helmRecords(env), "1:deployed ")
 	})

@@ -28,20 +28,25 @@ func (d *Driver) judgeInstall(ctx context.Context, s liveEntry, result readiness
 	}
 	revision := string(hr.UID) + hr.Status.History[0].Digest
 	known, found := skippedBy.Get(revision)
-	hooks, _ := known.([]string)
+	skipped, _ := known.(helmstore.Skipped)
 	if !found {
 		var err error
-		if hooks, _, err = skippedHooks(ctx, d.Accounts, hr); err != nil {
+		if skipped, _, err = skippedHooks(ctx, d.Accounts, hr); err != nil {
 			return readiness.Result{Status: engine.Unready, Message: err.Error()}
 		}
-		skippedBy.Add(revision, hooks)
+		skippedBy.Add(revision, skipped)
 	}
-	if len(hooks) == 0 {
+	if len(skipped.Hooks) == 0 {
 		return result
 	}
+	hook := skipped.Hooks[0]
 	const cause = " was not seen to succeed, and Flux has tried the failed install again as an upgrade; a retry installs it again"
-	problem := readiness.HookSkipped.Of(engine.ID(hooks[0]))
-	return readiness.Result{Status: engine.Stalled, Message: "the hook " + hooks[0] + cause, Problem: problem}
+	status := engine.Stalled
+	if skipped.Untried {
+		// Flux may start an install between forgetInstall and the write that follows. That one is not this spec's attempt.
+		status = engine.Expired
+	}
+	return readiness.Result{Status: status, Message: "the hook " + hook + cause, Problem: readiness.HookSkipped.Of(engine.ID(hook))}
 }
 
 // upgradedInstall lists the records of a release that runs without its install's hooks.
@@ -50,8 +55,8 @@ func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entr
 	if !mayLackHooks(e, hr) {
 		return nil, nil
 	}
-	hooks, records, err := skippedHooks(ctx, accounts, hr)
-	if len(hooks) == 0 {
+	skipped, records, err := skippedHooks(ctx, accounts, hr)
+	if len(skipped.Hooks) == 0 {
 		return nil, err
 	}
 	var next helmv2.HelmRelease
@@ -60,7 +65,7 @@ func upgradedInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entr
 	}
 	if remediation := next.GetInstall().GetRemediation(); remediation.GetRetries() != 0 || remediation.MustRemediateLastFailure() {
 		return nil, driver.Refuse(engine.Stalled, "it must be installed again for its hook %s, and if that failed, "+
-			"Flux would uninstall what runs now; take out release.install.remediation", hooks[0])
+			"Flux would uninstall what runs now; take out release.install.remediation", skipped.Hooks[0])
 	}
 	return records, nil
 }
@@ -71,14 +76,14 @@ func mayLackHooks(e engine.Entry, hr *helmv2.HelmRelease) bool {
 }
 
 // skippedHooks names the hooks that Flux has skipped by upgrading a failed install of its own accord, and lists Helm's records.
-func skippedHooks(ctx context.Context, accounts *kube.Accounts, hr *helmv2.HelmRelease) ([]string, []corev1.Secret, error) {
+func skippedHooks(ctx context.Context, accounts *kube.Accounts, hr *helmv2.HelmRelease) (helmstore.Skipped, []corev1.Secret, error) {
 	records, err := helmRecords(ctx, accounts.In(hr.Namespace), hr)
 	if apierrors.IsForbidden(err) {
 		// As for any hook that cannot be seen, Helm's word counts.
-		return nil, nil, nil
+		return helmstore.Skipped{}, nil, nil
 	} else if err != nil {
-		return nil, nil, fmt.Errorf("reading Helm's record of the install: %w", err)
+		return helmstore.Skipped{}, nil, fmt.Errorf("reading Helm's record of the install: %w", err)
 	}
-	hooks, err := helmstore.SkippedHooks(records)
-	return hooks, records, err
+	skipped, err := helmstore.SkippedHooks(records)
+	return skipped, records, err
 }

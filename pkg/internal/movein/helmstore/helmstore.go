@@ -135,21 +135,32 @@ func NeverDeployed(secrets []corev1.Secret) bool {
 	})
 }
 
-// SkippedHooks names the hooks that run only on an install, where the install failed without them and an upgrade has followed.
-func SkippedHooks(secrets []corev1.Secret) (skipped []string, err error) {
+// Skipped is what an upgrade has left out of the failed install before it.
+type Skipped struct {
+	// Hooks run only on an install, and have not succeeded.
+	Hooks []string
+	// Untried is set if that failure says nothing of the present chart and values: the install had others, or was canceled.
+	Untried bool
+}
+
+// SkippedHooks is empty unless an install has failed, and an upgrade has followed.
+func SkippedHooks(secrets []corev1.Secret) (skipped Skipped, err error) {
 	all, err := All(secrets)
 	if len(all) < 2 || slices.ContainsFunc(all, func(r *Release) bool { return r.Info.Description == installed }) {
-		return nil, err
+		return skipped, err
 	}
 	// Helm prunes a good install only after a later success.
 	pruned := !slices.ContainsFunc(secrets, func(s corev1.Secret) bool { return version(s) == 1 })
 	if pruned && slices.ContainsFunc(all[:len(all)-1], func(r *Release) bool { return r.Info.Description == upgraded }) {
-		return nil, nil
+		return skipped, nil
 	}
+	first, last := all[0], all[len(all)-1]
+	canceled := strings.HasSuffix(first.Info.Description, "context canceled")
+	skipped.Untried = canceled || first.Chart != last.Chart || !bytes.Equal(first.Config, last.Config)
 	// An upgrade can render other hooks, or name them otherwise.
-	for _, hook := range all[0].Hooks {
+	for _, hook := range first.Hooks {
 		if hook.runsOn("install") && !hook.runsOn("upgrade") && hook.LastRun.Phase != HookSucceeded {
-			skipped = append(skipped, hook.Kind+"/"+hook.Name)
+			skipped.Hooks = append(skipped.Hooks, hook.Kind+"/"+hook.Name)
 		}
 	}
 	return skipped, nil

@@ -14,11 +14,15 @@ import (
 
 // record is a revision with one hook, whose events are a JSON list's items.
 func record(version int, description, events, phase string) corev1.Secret {
+	return pack(version, fmt.Sprintf(
+		`{"info": {"description": %q}, "hooks": [{"kind": "Job", "name": "schema", "events": [%s], "last_run": {"phase": %q}}]}`,
+		description, events, phase))
+}
+
+func pack(version int, release string) corev1.Secret {
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
-	fmt.Fprintf(zip,
-		`{"info": {"description": %q}, "hooks": [{"kind": "Job", "name": "schema", "events": [%s], "last_run": {"phase": %q}}]}`,
-		description, events, phase)
+	fmt.Fprint(zip, release)
 	_ = zip.Close()
 	return corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"version": strconv.Itoa(version)}},
@@ -50,8 +54,27 @@ func TestWhichHooksAnUpgradeHasSkipped(t *testing.T) {
 		"pruned after a success": {[]corev1.Secret{record(5, upgraded, install, ""), record(6, upgraded, install, "")}, "[]"},
 		"with no upgrade":        {[]corev1.Secret{record(1, failed, install, HookFailed)}, "[]"},
 	} {
-		if got, err := SkippedHooks(c.records); err != nil || fmt.Sprint(got) != c.want {
+		if got, err := SkippedHooks(c.records); err != nil || fmt.Sprint(got.Hooks) != c.want {
 			t.Errorf("%s: got %v and %v, want %s", name, got, err, c.want)
+		}
+	}
+}
+
+func TestWhenAFailedInstallSaysNothingOfTheUpgrade(t *testing.T) {
+	const release = `{"info": {"description": %q}, "chart": {"metadata": {"version": %q}}, "config": {"tag": %q}}`
+	upgrade := pack(2, fmt.Sprintf(release, upgraded, "1.0.0", "v1"))
+	for _, c := range []struct {
+		cause, version, tag string
+		want                bool
+	}{
+		{"context deadline exceeded", "1.0.0", "v1", false},
+		{"context deadline exceeded", "0.9.0", "v1", true},
+		{"context deadline exceeded", "1.0.0", "v0", true},
+		{"context canceled", "1.0.0", "v1", true},
+	} {
+		install := pack(1, fmt.Sprintf(release, `Release "app" failed: `+c.cause, c.version, c.tag))
+		if got, err := SkippedHooks([]corev1.Secret{install, upgrade}); err != nil || got.Untried != c.want {
+			t.Errorf("%+v: got %t and %v", c, got.Untried, err)
 		}
 	}
 }
