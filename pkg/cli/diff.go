@@ -40,7 +40,7 @@ charts and overlays, and shows what becomes of the workloads. It then exits with
 if a component cannot be rendered, or if the API server would refuse it.
 
 With --exit-code, it exits with 1 if there are differences, and with 2 on any error.
-An override that hides a document's value is a difference.`,
+An override or a rollback that hides a document's value is a difference.`,
 		Example: `  # What would this pull request do?
   stackbridge diff -f . --rendered
   stackbridge diff -f . --rendered -o markdown > comment.md
@@ -97,7 +97,7 @@ func (d *diffing) files(ctx context.Context, r *remote) (different bool, err err
 }
 
 func differs(p v1alpha1.Preview) bool {
-	return len(p.Diffs) > 0 || len(p.Overrides) > 0 ||
+	return len(p.Diffs) > 0 || len(p.Overrides) > 0 || len(p.SetAside) > 0 ||
 		slices.ContainsFunc(p.Documents, func(d v1alpha1.AppliedDocument) bool { return d.Action != v1alpha1.ActionNone })
 }
 

@@ -41,6 +41,13 @@ func markdown(p v1alpha1.Preview) string {
 			summary = append(summary, piece{text: text, about: "an override", gravity: gravityOfPlain})
 		}
 	}
+	for _, env := range p.SetAside {
+		for _, f := range env.Fields {
+			text := fmt.Sprintf("- :warning: %s goes on without what a rollback has set aside: %s\n",
+				prose(qualified(env.Tenant, env.Name)), codeSpan(f.String()))
+			summary = append(summary, piece{text: text, about: "a set-aside field", gravity: gravityOfPlain})
+		}
+	}
 	for _, d := range equalDiffs(p.Diffs) {
 		summary = append(summary, d.summary()...)
 		details = append(details, d.details()...)

@@ -52,6 +52,12 @@ func (t diffText) preview(p v1alpha1.Preview) {
 		}
 		t.line("", "  To drop these, run: %s --all", phrase.Command(env.Tenant, "unset", env.Name))
 	}
+	for _, env := range p.SetAside {
+		t.line(inkYellow, "Environment %s would go on without what a rollback has set aside:", qualified(env.Tenant, env.Name))
+		for _, f := range env.Fields {
+			t.line(inkYellow, "  %s, from revision %d", f, f.Revision)
+		}
+	}
 	if len(p.Rendered) > 0 {
 		t.diffs(p.Diffs)
 	} else {

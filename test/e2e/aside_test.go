@@ -79,6 +79,21 @@ func TestAStacksUndoneChangeStaysAsideInAResource(t *testing.T) {
 	equal(t, "the tags after the fix", tagsOfTeams(env), "v2 v2")
 }
 
+func TestFilesThatWereRolledBackDifferFromWhatRuns(t *testing.T) {
+	env := parallelEnv(t)
+	for _, tag := range []string{"v1", "v2"} {
+		env.Components["api"] = chart("replicas: 0, tag: " + tag)
+		env.Deploy()
+	}
+	env.Stackbridge("diff", "-f", env.File(), "--exit-code").Exits(0).Says("Nothing would change")
+
+	env.Stackbridge("rollback", env.Name, "--wait").Exits(harness.Done)
+	for _, format := range [][]string{nil, {"-o", "markdown"}} {
+		env.Stackbridge(append([]string{"diff", "-f", env.File(), "--exit-code"}, format...)...).Exits(1).
+			Says("what a rollback has set aside", "the Stack's spec.components.api.helm.values.tag")
+	}
+}
+
 func TestARollbackByHandKeepsItsCauseAndStacksWithAFreeze(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, env *harness.Env) {
 		twoTeams(env)

@@ -7,6 +7,8 @@ type Preview struct {
 	Diffs []Diff `json:"diffs"`
 	// Overrides has, for each Environment given, the overrides that stay and make it differ from its document.
 	Overrides []Overridden `json:"overrides,omitempty"`
+	// SetAside has, for each Environment given, the fields of it and its Stack that a rollback would still keep from running.
+	SetAside []RolledBack `json:"setAside,omitempty"`
 	// Rendered is there if it was asked for.
 	Rendered []RenderedChange `json:"rendered,omitempty"`
 }
@@ -22,6 +24,12 @@ type OverriddenField struct {
 	Override
 	// Written is absent if the document does not have the field.
 	Written Value `json:"written,omitempty"`
+}
+
+// RolledBack is an environment whose documents hold a change that a rollback has undone.
+type RolledBack struct {
+	EnvironmentRef
+	Fields []SetAside `json:"fields"`
 }
 
 // Comparison is what differs between two revisions, or two environments.

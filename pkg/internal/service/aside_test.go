@@ -148,6 +148,28 @@ func TestALaterVersionOfTheStackLeavesOutWhatIsSetAside(t *testing.T) {
 	f.has("api:4/0 web:3/0", "")
 }
 
+func TestADiffShowsWhatWouldStayAside(t *testing.T) {
+	f := setStage(t, duo("1", "1"), env("dev", ""))
+	f.ready("dev")
+	f.put(duo("2", "1"), env("dev", "parameters: {a: 7}"))
+	f.ready("dev")
+	f.must(f.rollBack(0))
+	f.ready("dev")
+	check := func() {
+		const apiVersion = "the Stack's spec.components.api.helm.version"
+		for files, want := range map[string]string{
+			duo("2", "1") + env("dev", "parameters: {a: 7}"): "[{{default dev} [" + apiVersion + " spec.parameters.a]}]",
+			duo("2", "1") + env("dev", "parameters: {a: 8}"): "[{{default dev} [" + apiVersion + "]}]",
+			duo("3", "1") + env("dev", "parameters: {a: 8}"): "[]",
+		} {
+			f.same(fmt.Sprint(f.preview(files).SetAside), want)
+		}
+	}
+	check()
+	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
+	check()
+}
+
 func TestAnEditBringsAlongWhatItNeeds(t *testing.T) {
 	const cache = "cache: {helm: {source: charts, chart: cache, version: 1.0.0}}"
 	f := setStage(t, duo("1", "1"), env("dev", ""))
