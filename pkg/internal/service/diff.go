@@ -9,7 +9,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -77,26 +76,13 @@ func (s *Session) preview(
 		}
 	}
 	for _, e := range bundle.Environments {
-		ref, before := v1alpha1.EnvironmentRef{Tenant: e.Tenant, Name: e.Name}, stored[refOf(&e.Document)]
-		if fields := overridden(before, e.JSON()); len(fields) > 0 {
-			p.Overrides = append(p.Overrides, v1alpha1.Overridden{EnvironmentRef: ref, Fields: fields})
-		}
-		if fields, err := stillAside(ctx, tx, before); err != nil {
-			return p, nil, err
-		} else if len(fields) > 0 {
-			p.SetAside = append(p.SetAside, v1alpha1.RolledBack{EnvironmentRef: ref, Fields: fields})
+		if fields := overridden(stored[refOf(&e.Document)], e.JSON()); len(fields) > 0 {
+			p.Overrides = append(p.Overrides, v1alpha1.Overridden{
+				EnvironmentRef: v1alpha1.EnvironmentRef{Tenant: e.Tenant, Name: e.Name}, Fields: fields,
+			})
 		}
 	}
 	return p, result.compared, nil
-}
-
-// stillAside lists the fields of an environment's documents that are set aside after what tx has stored.
-func stillAside(ctx context.Context, tx *store.Tx, before store.Environment) ([]v1alpha1.SetAside, error) {
-	if len(aside.Stored.Get(before.Features).Fields) == 0 {
-		return nil, nil
-	}
-	env, err := tx.Environment(ctx, before.Tenant, before.Name)
-	return aside.Stored.Get(env.Features).Fields.InDocuments(env.Overrides).Status(), err
 }
 
 // overridden lists the overrides of env that would outlast a document, and that say something else than it does.

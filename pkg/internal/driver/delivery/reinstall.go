@@ -49,7 +49,8 @@ func forgetInstall(ctx context.Context, accounts *kube.Accounts, e engine.Entry,
 			return fmt.Errorf("deleting the failed hook %s: %w", failed.Metadata.Name, err)
 		}
 	}
-	for _, record := range records {
+	// The install's record goes last. Without it, what a fault leaves would pass for a good release.
+	for _, record := range slices.Backward(helmstore.Sorted(records)) {
 		err := account.Delete(ctx, &record, client.Preconditions{ResourceVersion: &record.ResourceVersion})
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting Helm's record of the failed install: %w", err)

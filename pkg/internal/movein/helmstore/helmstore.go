@@ -79,7 +79,7 @@ func Latest(secrets []corev1.Secret) (*Release, error) {
 
 // All reads the revisions among the Secrets of one release, oldest first.
 func All(secrets []corev1.Secret) (all []*Release, err error) {
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), byVersion) {
+	for _, secret := range Sorted(secrets) {
 		release, err := read(secret)
 		if err != nil {
 			return nil, err
@@ -87,6 +87,11 @@ func All(secrets []corev1.Secret) (all []*Release, err error) {
 		all = append(all, release)
 	}
 	return all, nil
+}
+
+// Sorted gives the Secrets of one release, oldest first.
+func Sorted(secrets []corev1.Secret) []corev1.Secret {
+	return slices.SortedFunc(slices.Values(secrets), byVersion)
 }
 
 func read(secret corev1.Secret) (*Release, error) {
