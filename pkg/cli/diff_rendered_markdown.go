@@ -43,7 +43,7 @@ func markdown(p v1alpha1.Preview) string {
 	}
 	for _, env := range p.SetAside {
 		for _, f := range env.Fields {
-			text := fmt.Sprintf("- :warning: %s goes on without what a rollback has set aside: %s\n",
+			text := fmt.Sprintf("- :warning: %s does not run what a rollback has set aside: %s\n",
 				prose(qualified(env.Tenant, env.Name)), codeSpan(f.String()))
 			summary = append(summary, piece{text: text, about: "a set-aside field", gravity: gravityOfPlain})
 		}

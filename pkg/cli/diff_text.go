@@ -53,10 +53,11 @@ func (t diffText) preview(p v1alpha1.Preview) {
 		t.line("", "  To drop these, run: %s --all", phrase.Command(env.Tenant, "unset", env.Name))
 	}
 	for _, env := range p.SetAside {
-		t.line(inkYellow, "Environment %s would go on without what a rollback has set aside:", qualified(env.Tenant, env.Name))
+		t.line(inkYellow, "Environment %s does not run what a rollback has set aside:", qualified(env.Tenant, env.Name))
 		for _, f := range env.Fields {
 			t.line(inkYellow, "  %s, from revision %d", f, f.Revision)
 		}
+		t.line("", "  This diff leaves that out. To keep it out, give retry or resume the flag --keep-aside.")
 	}
 	if len(p.Rendered) > 0 {
 		t.diffs(p.Diffs)

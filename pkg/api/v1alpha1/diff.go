@@ -7,7 +7,7 @@ type Preview struct {
 	Diffs []Diff `json:"diffs"`
 	// Overrides has, for each Environment given, the overrides that stay and make it differ from its document.
 	Overrides []Overridden `json:"overrides,omitempty"`
-	// SetAside has, for each Environment given, the fields of it and its Stack that a rollback would still keep from running.
+	// SetAside has, for each environment that is given or follows a Stack that is, the fields that would stay undone.
 	SetAside []RolledBack `json:"setAside,omitempty"`
 	// Rendered is there if it was asked for.
 	Rendered []RenderedChange `json:"rendered,omitempty"`
@@ -26,7 +26,7 @@ type OverriddenField struct {
 	Written Value `json:"written,omitempty"`
 }
 
-// RolledBack is an environment whose documents hold a change that a rollback has undone.
+// RolledBack is an environment whose documents or overrides hold a change that a rollback has undone.
 type RolledBack struct {
 	EnvironmentRef
 	Fields []SetAside `json:"fields"`

@@ -80,10 +80,11 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 	return &result.ApplyResult, nil
 }
 
-// applied is the result of an apply, with what the diffs of a dry run have compared.
+// applied is the result of an apply, with what the diffs of a dry run have compared, and what stays set aside.
 type applied struct {
 	v1alpha1.ApplyResult
 	compared []revision.Comparison
+	setAside []v1alpha1.RolledBack
 }
 
 // tenantOf gives the one tenant that a bundle changes, or else [v1alpha1.AllTenants].

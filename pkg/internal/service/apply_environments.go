@@ -170,6 +170,10 @@ func (a *applier) revise(ctx context.Context, q revision.Request, role involveme
 	if _, onCluster := a.replaced[env.Cluster]; role == indirect && !onCluster && env.Suspended() {
 		return nil
 	}
+	if undone := in.Aside.Fields.ExceptPins(); role != indirect && len(undone) > 0 {
+		ref := v1alpha1.EnvironmentRef{Tenant: env.Tenant, Name: env.Name}
+		a.result.setAside = append(a.result.setAside, v1alpha1.RolledBack{EnvironmentRef: ref, Fields: undone.Status()})
+	}
 	if a.request.viewing && role != edited {
 		if done, err := a.foresee(ctx, q); done || err != nil {
 			return a.collect(err)

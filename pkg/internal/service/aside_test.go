@@ -161,6 +161,8 @@ func TestADiffShowsWhatWouldStayAside(t *testing.T) {
 			duo("2", "1") + env("dev", "parameters: {a: 7}"): "[{{default dev} [" + apiVersion + " spec.parameters.a]}]",
 			duo("2", "1") + env("dev", "parameters: {a: 8}"): "[{{default dev} [" + apiVersion + "]}]",
 			duo("3", "1") + env("dev", "parameters: {a: 8}"): "[]",
+			duo("3", "1") + env("dev", "parameters: {a: 7}"): "[{{default dev} [spec.parameters.a]}]",
+			duo("3", "1"): "[{{default dev} [spec.parameters.a]}]",
 		} {
 			f.same(fmt.Sprint(f.preview(files).SetAside), want)
 		}
@@ -168,6 +170,17 @@ func TestADiffShowsWhatWouldStayAside(t *testing.T) {
 	check()
 	f.thaw(v1alpha1.ResumeRequest{Selection: onlyDev, KeepAside: true})
 	check()
+}
+
+func TestADiffShowsAnOverrideThatWasRolledBack(t *testing.T) {
+	files := duo("1", "1") + env("dev", "parameters: {a: 1}")
+	f := setStage(t, files)
+	f.set("a=2")
+	f.ready("dev")
+	f.set("a=1")
+	f.undoAndGoOn()
+	f.has("api:1/2 web:1/0", "spec.parameters.a")
+	f.same(fmt.Sprint(f.preview(files).SetAside), "[{{default dev} [spec.parameters.a]}]")
 }
 
 func TestAnEditBringsAlongWhatItNeeds(t *testing.T) {

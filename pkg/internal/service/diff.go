@@ -69,7 +69,7 @@ func (s *Session) preview(
 	if err != nil {
 		return p, nil, err
 	}
-	p = v1alpha1.Preview{Documents: result.Documents, Diffs: append([]v1alpha1.Diff{}, result.Diffs...)}
+	p = v1alpha1.Preview{Documents: result.Documents, Diffs: append([]v1alpha1.Diff{}, result.Diffs...), SetAside: result.setAside}
 	for i, d := range p.Documents {
 		if manager := managers[Ref{d.Kind, d.Tenant, d.Name}]; manager != s.manager {
 			p.Documents[i].ManagedBy = manager

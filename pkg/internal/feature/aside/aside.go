@@ -101,6 +101,9 @@ func (fields Fields) Pins() (undone []v1alpha1.Pin) {
 	return undone
 }
 
+// ExceptPins gives the fields that a document or an override holds.
+func (fields Fields) ExceptPins() Fields { return fields.InDocuments(nil) }
+
 // InDocuments gives the fields that a document holds, as opposed to an override or a pin.
 func (fields Fields) InDocuments(overrides []v1alpha1.Override) Fields {
 	return fields.where(func(f Field) bool {
