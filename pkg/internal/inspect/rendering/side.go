@@ -2,8 +2,12 @@ package rendering
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"fmt"
+	"io"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
@@ -67,8 +71,29 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 	}
 	if objects.metSecret() || !bytes.Equal(job.Release, t.release.Spec) {
 		side.Decoyed, err = r.render(ctx, job, objects.decoyed)
+		side.Public = rendered.PublicWords(side, publicInputs(job, objects))
+	}
+	if side.Public != nil {
+		gaps = append(gaps, "other values in its Secrets do not give all of its objects, so those show only words of its files and values")
 	}
 	return side, gaps, err
+}
+
+// mostRead is above what a source may unpack to. An archive can go on behind its last file.
+const mostRead = 128 << 20
+
+// publicInputs gives all that a rendering with decoys is given, as text.
+func publicInputs(job renderer.Job, objects *reader) io.Reader {
+	var text bytes.Buffer
+	fmt.Fprintln(&text, plain.Decode(job.Release), job.Revision, job.Cluster)
+	for _, a := range objects.answers {
+		fmt.Fprintln(&text, plain.Decode(a.decoyed))
+	}
+	files, err := gzip.NewReader(bytes.NewReader(job.Artifact.Data))
+	if err != nil {
+		return &text // The rendering has failed for that.
+	}
+	return io.MultiReader(&text, io.LimitReader(files, mostRead))
 }
 
 func (r run) render(ctx context.Context, job renderer.Job, read renderer.Reader) (*rendered.Output, error) {

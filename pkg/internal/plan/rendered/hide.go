@@ -1,6 +1,7 @@
 package rendered
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (h hider) value(value, decoyed any) any {
 	case []any:
 		return h.items(v, decoyed)
 	}
-	if decoyed != noDecoy && value != decoyed {
+	if number, _ := value.(json.Number); decoyed != noDecoy && value != decoyed || h.mayBeDerived(string(number)) {
 		return h.derived(value)
 	}
 	if h.known.any() && h.known.in(textOf(value)) {
@@ -91,7 +92,7 @@ func (h hider) entries(fields map[string]any, decoyed any) {
 		}
 		text, _ := field.(string)
 		switch {
-		case twin == plain.Absent && key != v1alpha1.Varies, h.known.in(key):
+		case twin == plain.Absent && key != v1alpha1.Varies, h.known.in(key), h.mayBeDerived(key):
 			h.unshown = append(h.unshown, key, field)
 			fields[key] = hidden{real: field, key: true}
 		case h.known.any() && isChecksum(key, text):
@@ -128,7 +129,7 @@ func (h hider) text(text string, decoyed any) any {
 		// Of a name that varies, only the start is left.
 		start, varies := strings.CutSuffix(text, v1alpha1.Varies)
 		switch {
-		case differs && (!varies || !strings.HasPrefix(textOf(decoyed), start)):
+		case differs && (!varies || !strings.HasPrefix(textOf(decoyed), start)), h.mayBeDerived(text):
 			return h.derived(text)
 		case h.known.in(text), h.unchecked && h.known.everyday[text] && !h.isPlain(text):
 			return hide(text)
@@ -140,7 +141,7 @@ func (h hider) text(text string, decoyed any) any {
 	}
 	isNew := lacks(decoyed)
 	rest, withheld := replaceLines(text, sensitive.Mask, func(line string) bool {
-		return differs && line != v1alpha1.Varies+"\n" && isNew(line) || h.known.in(strings.TrimSpace(line))
+		return differs && line != v1alpha1.Varies+"\n" && isNew(line) || h.known.in(strings.TrimSpace(line)) || h.mayBeDerived(line)
 	})
 	switch {
 	case h.known.in(rest):

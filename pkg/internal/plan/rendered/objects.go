@@ -43,6 +43,9 @@ type object struct {
 	// decoyed is the object as it comes out with decoys. If unchecked is set, it should be there but is not.
 	decoyed   *unstructured.Unstructured
 	unchecked bool
+	// lacksDecoy is set if it was rendered with real secrets, and not with decoys. It then shows only the public words.
+	lacksDecoy bool
+	public     map[string]bool
 	// unshown are the values that tree has lost or hides, which a message may still quote.
 	unshown []any
 }
@@ -68,6 +71,8 @@ func newSide(given Side) *side {
 			o.role = r
 			o.decoyed = decoyed
 			o.unchecked = decoyed == nil && len(s.Secrets) > 0
+			o.lacksDecoy = decoyed == nil && s.Decoyed != nil
+			o.public = s.Public
 			s.objects = append(s.objects, o)
 		}
 	}

@@ -46,6 +46,8 @@ type Side struct {
 	// Secrets are those that the rendering has read. Decoyed is a rendering that has read [Decoy] of each, if there are any.
 	Secrets []*unstructured.Unstructured
 	Decoyed *Output
+	// Public is the result of [PublicWords].
+	Public map[string]bool
 }
 
 // Refusal is what the API server has said against one of the objects in a dry run.

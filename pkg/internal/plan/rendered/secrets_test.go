@@ -27,7 +27,7 @@ func reversed(text string) string {
 	return string(letters)
 }
 
-// disguises are what a template can make of a value. The first ones are known by their text too.
+// disguises are what a template can make of a value.
 var disguises = []func(string) string{
 	func(v string) string { return v }, b64, strings.ToUpper, digest,
 	reversed,
@@ -36,8 +36,6 @@ var disguises = []func(string) string{
 	func(v string) string { return b64("u:" + v) },
 	func(v string) string { return base32.StdEncoding.EncodeToString([]byte(v)) },
 }
-
-const knownByText = 4
 
 // places are where a template can put a text.
 var places = []func(name, text string) string{
@@ -69,15 +67,11 @@ var places = []func(name, text string) string{
 // planted is one side of a random chart, with the texts that must not show.
 func planted(t *testing.T, r *rand.Rand, marker string, chartSeed uint64) (s Side, texts []string) {
 	steered, varies := r.IntN(4) == 0, r.IntN(3) == 0
-	usable := disguises
-	if steered {
-		usable = disguises[:knownByText]
-	}
 	chart := func(value string) (objects string) {
 		r := rand.New(rand.NewPCG(chartSeed, 0))
 		for i := range 1 + r.IntN(5) {
 			place := places[r.IntN(len(places))]
-			objects += place("o"+strconv.Itoa(i), usable[r.IntN(len(disguises))%len(usable)](value))
+			objects += place("o"+strconv.Itoa(i), disguises[r.IntN(len(disguises))](value))
 		}
 		if varies {
 			objects += configMap("salted", "a: '"+reversed(value)+strconv.Itoa(len(texts))+"'")
@@ -90,7 +84,12 @@ func planted(t *testing.T, r *rand.Rand, marker string, chartSeed uint64) (s Sid
 		s.Again = output(t, chart(marker))
 	}
 	if steered {
+		var template strings.Builder
+		for i, place := range places {
+			template.WriteString(place("o"+strconv.Itoa(i), "{{ . }}"))
+		}
 		s.Decoyed = &Output{Failure: "wrong value"}
+		s.Public = PublicWords(s, strings.NewReader(template.String()))
 	}
 	if r.IntN(10) == 0 {
 		s.Output = Output{Failure: "execution error at (c/templates/a.yaml:1:2): " + disguises[r.IntN(len(disguises))](marker)}
@@ -145,6 +144,23 @@ func TestOnlyWhatIsSecretIsMasked(t *testing.T) {
 	expect(t, told(partOf(Compare(before, withSecret(t, "other-value", chart("b")), nil))), slices.Concat([]string{
 		"ConfigMap/c ~ data.copy: " + mask + " (changed)", "ConfigMap/c ~ data.file: (what is masked changes too)",
 	}, lines)...)
+}
+
+func TestAnObjectThatDecoysDoNotGiveShowsOnlyPublicWords(t *testing.T) {
+	chart := func(level, v, number string) string {
+		return configMap("c", `copy: "`+v+`", level: `+level+`, pin: `+number+`, port: 8080, file: "level=`+level+`\nlogin=`+v+`\n"`)
+	}
+	for name, decoyed := range map[string]*Output{"they fail": {Failure: "wrong value"}, "they give another": output(t, deployment(""))} {
+		t.Run(name, func(t *testing.T) {
+			// It has read no Secret, as where the secret is among the release's values.
+			after := sideOf(t, chart("debug", reversed("first-value"), "4711"))
+			after.Decoyed = decoyed
+			after.Public = PublicWords(after, strings.NewReader(chart("debug", "{{ . }}", "{{ . }}")))
+			expect(t, told(partOf(Compare(sideOf(t, configMap("c", "")), after, nil))),
+				"ConfigMap/c + data.copy: "+mask, "ConfigMap/c + data.file:", "+level=debug", "+"+sensitive.Mask,
+				`ConfigMap/c + data.level: "debug"`, "ConfigMap/c + data.pin: "+mask, "ConfigMap/c + data.port: 8080")
+		})
+	}
 }
 
 func TestSecretsAreKnownByTheirText(t *testing.T) {

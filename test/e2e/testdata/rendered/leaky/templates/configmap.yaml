@@ -1,5 +1,6 @@
 {{- $found := dig "data" "word" "" (lookup "v1" "Secret" .Release.Namespace "planted") | b64dec }}
 {{- if .Values.fail }}{{ fail (printf "refusing %s, %s and %s" $found .Values.word (upper $found)) }}{{ end }}
+{{- if and .Values.picky (ne (len $found) 19) }}{{ fail "the word has another length" }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
