@@ -62,12 +62,10 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 			d.Problem = renderErr.Error()
 		}
 		c := Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes, Pending: true}
+		c.ByHand = running.ChangedByHand()
 		for _, e := range inventory {
 			if !e.UnverifiedSince.IsZero() || e.Pending != "" {
 				c.Unverified = append(c.Unverified, e.Component)
-			}
-			if running.Nodes[e.ID].Released != nil {
-				c.ByHand = append(c.ByHand, e.Component)
 			}
 		}
 		return c

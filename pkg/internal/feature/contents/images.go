@@ -3,8 +3,6 @@ package contents
 import (
 	"slices"
 	"strings"
-
-	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 )
 
 // Runs tells a node's images apart by how long they are there to be seen.
@@ -49,11 +47,14 @@ func (c Contents) Runs() map[string]Runs {
 	return all
 }
 
-// ChangedByHand reports whether somebody has set an image of a component.
-func (c Contents) ChangedByHand(component string) bool {
-	return slices.ContainsFunc(c.ids(), func(id engine.ID) bool {
-		return c.Nodes[id].Component == component && c.Nodes[id].Released != nil
-	})
+// ChangedByHand names the components of which somebody has set an image, in no order.
+func (c Contents) ChangedByHand() (components []string) {
+	for _, n := range c.Nodes {
+		if n.Released != nil {
+			components = append(components, n.Component)
+		}
+	}
+	return components
 }
 
 func union(a, b []string) []string {

@@ -41,10 +41,11 @@ func (s Side) keepsOtherImage(i Image, runs []string) bool {
 
 func (e Expectation) lacks(running contents.Contents, counts func(Image, v1alpha1.Lack) bool) (lacks []v1alpha1.Lack) {
 	runs := running.Runs()
+	byHand := running.ChangedByHand()
 	for _, i := range e {
 		instead, lacking := e.compare(i, runs[i.Component])
 		lack := v1alpha1.Lack{Component: i.Component, Image: i.Image, Runs: instead, Reason: i.reason()}
-		if running.ChangedByHand(i.Component) {
+		if slices.Contains(byHand, i.Component) {
 			lack.Reason = "an image was set by hand, which a retry undoes"
 		}
 		if lacking && counts(i, lack) {

@@ -68,21 +68,23 @@ func (s site) closest(ctx context.Context, sides []rendered.Side) rendered.Side 
 	// live has the objects of all sides that exist.
 	live := map[v1alpha1.Object]*unstructured.Unstructured{}
 	for _, side := range sides {
+		how := settingsOf(side)
 		for _, obj := range side.Output.Objects {
-			found := placed(side, obj)
+			found := how.placed(obj)
 			if s.account.Get(ctx, client.ObjectKeyFromObject(found), found) == nil {
-				live[identity(placed(side, obj))] = found
+				live[identity(how.placed(obj))] = found
 			}
 		}
 	}
 	distances := make([]int, len(sides))
 	for i, side := range sides {
+		how := settingsOf(side)
 		others := maps.Clone(live)
 		for _, obj := range side.Output.Objects {
-			tried := placed(side, obj)
+			tried := how.placed(obj)
 			id := identity(tried)
 			delete(others, id)
-			if live[id] == nil || s.dryRun(ctx, side, tried) != nil || !reflect.DeepEqual(content(live[id]), content(tried)) {
+			if live[id] == nil || s.dryRun(ctx, how, tried) != nil || !reflect.DeepEqual(content(live[id]), content(tried)) {
 				distances[i]++
 			}
 		}

@@ -43,16 +43,16 @@ func settingsOf(side rendered.Side) settings {
 }
 
 // placed gives a copy of one of a side's objects, in its namespace. The API server drops that from one that has none.
-func placed(side rendered.Side, obj *unstructured.Unstructured) *unstructured.Unstructured {
+func (s settings) placed(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	obj = obj.DeepCopy()
-	obj.SetNamespace(cmp.Or(obj.GetNamespace(), settingsOf(side).targetNamespace))
+	obj.SetNamespace(cmp.Or(obj.GetNamespace(), s.targetNamespace))
 	return obj
 }
 
 // dryRun applies obj as Flux would, with the environment's rights, and leaves the result in it.
-func (s site) dryRun(ctx context.Context, side rendered.Side, obj *unstructured.Unstructured) error {
+func (s site) dryRun(ctx context.Context, how settings, obj *unstructured.Unstructured) error {
 	return s.account.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj),
-		client.DryRunAll, client.ForceOwnership, client.FieldOwner(settingsOf(side).manager))
+		client.DryRunAll, client.ForceOwnership, client.FieldOwner(how.manager))
 }
 
 // response is what the API server says of a side's objects.
@@ -63,18 +63,19 @@ type response struct {
 }
 
 func (c component) try(ctx context.Context, at site, side rendered.Side, objects []*unstructured.Unstructured) (t response) {
+	how := settingsOf(side)
 	for _, original := range objects {
 		// A Secret of decoys would be refused for nothing, and an immutable one would confirm a guess.
 		if encrypted(original) || c.restricted && original.GetKind() == kindSecret {
 			continue
 		}
-		obj, isHook := placed(side, original), slices.Contains(side.Output.Hooks, original)
+		obj, isHook := how.placed(original), slices.Contains(side.Output.Hooks, original)
 		var err error
 		if isHook {
 			// Helm deletes the last one first. An object is validated before its name is found to be taken.
 			err = at.account.Create(ctx, obj, client.DryRunAll)
 		} else {
-			err = at.dryRun(ctx, side, obj)
+			err = at.dryRun(ctx, how, obj)
 		}
 		switch {
 		case err == nil && obj.GetResourceVersion() != "":
