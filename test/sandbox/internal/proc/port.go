@@ -2,11 +2,13 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -45,11 +47,16 @@ func claim(address string) error {
 		return err
 	}
 	claims.Store(address, udp)
-	tcp, err := net.Listen("tcp", address)
-	if err != nil {
-		return err
+	// To listen as a probe would keep the port taken: a child that is forked meanwhile holds the socket until its exec.
+	connection, err := net.DialTimeout("tcp", address, time.Second)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return nil
 	}
-	return tcp.Close()
+	if err == nil {
+		_ = connection.Close()
+		err = fmt.Errorf("%s has a listener", address)
+	}
+	return err
 }
 
 // Answers is a readiness check that passes once the URL answers 200.
