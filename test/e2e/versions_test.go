@@ -9,22 +9,25 @@ import (
 	"github.com/stackbridge/stackbridge/test/harness"
 )
 
-// versionsOf gives a line for each component of the environment, and the time that those speak of.
+// versionsOf gives a line for each component of the environment, and a time at which the last one held.
+// That is its start: a reply cannot show a change that is just being saved, which then dates from before the reply.
 func versionsOf(t *testing.T, env *harness.Env, flags ...string) (lines, at string) {
 	t.Helper()
 	var v struct {
 		At           string
 		Environments []struct {
 			Components []struct {
-				Name, Version, Phase string
-				Images               []struct{ Image, Use string }
+				Name, Version, Phase, Since string
+				Images                      []struct{ Image, Use string }
 			}
 		}
 	}
 	printed := env.Stackbridge(append([]string{"versions", env.Name, "-o", "json"}, flags...)...).Exits(harness.Done).Stdout()
 	harness.Check(t, json.Unmarshal([]byte(printed), &v))
+	at = v.At
 	for _, e := range v.Environments {
 		for _, c := range e.Components {
+			at = c.Since
 			lines += fmt.Sprint(c.Name, " ", c.Version, " ", c.Phase)
 			for _, r := range c.Images {
 				lines += fmt.Sprint(" ", strings.TrimPrefix(r.Image, "example.com/"), "=", r.Use)
@@ -32,7 +35,7 @@ func versionsOf(t *testing.T, env *harness.Env, flags ...string) (lines, at stri
 			lines += "\n"
 		}
 	}
-	return lines, v.At
+	return lines, at
 }
 
 // deploymentOf is a Deployment with a container for each image.
