@@ -50,19 +50,22 @@ func deploymentOf(name string, images ...string) string {
 
 func TestVersionsAreTheImagesThatRun(t *testing.T) {
 	env := parallelEnv(t)
+	// The search below covers all stacks, so no other may have this image.
+	cart := "cart-" + env.Name
 	env.Components = harness.Fields{
-		"chart":  chart("image: {tag: unused}, tag: v2, objects: [" + deploymentOf("cart", "cart:v7") + "]"),
+		"chart":  chart("image: {tag: unused}, tag: v2, objects: [" + deploymentOf("cart", cart+":v7") + "]"),
 		"folder": `{extends: overlay, kustomize: {substitute: {tag: v3}, images: {absent: {newTag: unused}, other: {newTag: v9}}}}`,
 		"plain":  "{manifests: {objects: {plain: " + deploymentOf("plain", "proxy:1", "web:2") + "}}}",
 	}
 	env.Deploy()
-	const want = "chart 1.0.0 Ready app:v2=Current cart:v7=Current\nfolder v1.0.0 Ready app:v3=Current\n" +
+	want := "chart 1.0.0 Ready app:v2=Current " + cart + ":v7=Current\nfolder v1.0.0 Ready app:v3=Current\n" +
 		"plain  Ready proxy:1=Current web:2=Current\n"
 	harness.Eventually(t, want, func() bool { got, _ := versionsOf(t, env); return got == want })
-	env.Stackbridge("versions", env.Name).Exits(harness.Done).Says("example.com/cart", "v7")
-	found := env.Stackbridge("versions", "--image", "cart:v7").Exits(harness.Done).Says(env.Name, "example.com/cart:v7").Stdout()
+	env.Stackbridge("versions", env.Name).Exits(harness.Done).Says("example.com/"+cart, "v7")
+	found := env.Stackbridge("versions", "--image", cart+":v7").Exits(harness.Done).Says("example.com/" + cart + ":v7").Stdout()
 	equal(t, "the lines of a search in all stacks", strings.Count(found, "\n"), 2)
-	env.Stackbridge("versions", env.Name, "--image", "cart:v8").Exits(harness.Done).Says("No environment was seen to run cart:v8")
+	contains(t, "the search's environment", strings.ReplaceAll(found, cart, ""), env.Name)
+	env.Stackbridge("versions", env.Name, "--image", cart+":v8").Exits(harness.Done).Says("No environment was seen to run " + cart + ":v8")
 	contains(t, "too old", env.Stackbridge("versions", env.Name, "--at", "30d").Output(), "the oldest time that is kept is")
 	contains(t, "too new", env.Stackbridge("versions", env.Name, "--at", "2999-01-01").Output(), "is in the future")
 }
