@@ -147,12 +147,14 @@ func TestASecretThatAChartCopiesIsInNoDiff(t *testing.T) {
 	hides(viewer.Stackbridge("diff", env.Name, "--revisions", "2..3", "--rendered", "-o", "markdown").Exits(harness.Done).Says("round"))
 
 	// Both sides of these fail with decoys.
-	env.Components["app"] = leaky("round: 3, picky: true")
+	env.Components["app"] = leaky("round: 300, picky: true")
 	env.Deploy()
-	env.Components["app"] = leaky("round: 4, picky: true")
-	hides(renderedDiff(env).Exits(harness.Done).Says(`data.round: "3" -> "4"`, "only words of its files and values"))
+	env.Components["app"] = leaky("round: 400, picky: true")
+	hides(renderedDiff(env).Exits(harness.Done).Says(`data.round: "300" -> "400"`, "only words of its files and values"))
 	env.Deploy()
 	hides(viewer.Stackbridge("diff", env.Name, "--revisions", "4..5", "--rendered", "-o", "json").Exits(harness.Done).Says("round"))
+	env.Components["app"] = leaky("round: 500")
+	hides(renderedDiff(env).Exits(harness.Done).Says("only words of its files and values"))
 	equal(t, "the server's log has it", strings.Contains(env.Server.Logged(t), marker), false)
 }
 

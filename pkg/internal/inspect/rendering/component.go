@@ -59,6 +59,9 @@ func (c component) render(ctx context.Context) (res result, err error) {
 			tried = c.try(ctx, later.site, after, rendered.Written(before, after))
 		}
 	}
+	if before.Public != nil || after.Public != nil {
+		gaps = append(gaps, "other values in its Secrets do not give all of its objects, so those show only words of its files and values")
+	}
 	res.change.RenderedChange = rendered.Compare(before, after, tried.refusals)
 	res.change.Images = sets.List(images(after).Difference(images(before)))
 	res.change.Notes = append(res.change.Notes, c.notes(res.change.RenderedChange, tried.existing, append(gaps, tried.gaps...))...)

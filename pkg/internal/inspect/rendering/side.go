@@ -73,9 +73,6 @@ func (r run) side(ctx context.Context, t task) (side rendered.Side, gaps []strin
 		side.Decoyed, err = r.render(ctx, job, objects.decoyed)
 		side.Public = rendered.PublicWords(side, publicInputs(job, objects))
 	}
-	if side.Public != nil {
-		gaps = append(gaps, "other values in its Secrets do not give all of its objects, so those show only words of its files and values")
-	}
 	return side, gaps, err
 }
 

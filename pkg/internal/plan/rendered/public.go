@@ -7,13 +7,17 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
 // added has the words that Helm, kustomize and Flux put into objects.
 const added = "app.kubernetes.io/managed-by Helm meta.helm.sh/release-name release-namespace " +
-	"helm.toolkit.fluxcd.io/name kustomize ConfigMap v1 data"
+	"helm.toolkit.fluxcd.io/name kustomize.toolkit.fluxcd.io/name ConfigMap v1 data"
+
+// shortestWord keeps a secret that is spelled out from passing, as any large chart has most shorter words somewhere.
+const shortestWord = 3
 
 // longestRun bounds the text between two spaces. What follows a longer one is not read, and so stays masked.
 const longestRun = 8 << 20
@@ -41,13 +45,15 @@ func PublicWords(s Side, inputs io.Reader) (public map[string]bool) {
 	if public == nil {
 		return nil
 	}
-	given := fmt.Sprintln(added, s.Environment.Name, s.Namespace, s.Output.Version)
-	runs := bufio.NewScanner(io.MultiReader(strings.NewReader(given), inputs))
+	for _, word := range wordsOf(fmt.Sprintln(added, s.Environment.Name, s.Namespace, s.Output.Version)) {
+		public[word] = len(word) > 1
+	}
+	runs := bufio.NewScanner(inputs)
 	runs.Buffer(nil, longestRun)
 	runs.Split(bufio.ScanWords)
 	for runs.Scan() {
 		for _, word := range wordsOf(runs.Text()) {
-			if _, wanted := public[word]; wanted {
+			if _, wanted := public[word]; wanted && utf8.RuneCountInString(word) >= shortestWord {
 				public[word] = true
 			}
 		}
@@ -55,8 +61,14 @@ func PublicWords(s Side, inputs io.Reader) (public map[string]bool) {
 	return public
 }
 
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+// wordsOf keeps a version or a host's name in one piece.
+func wordsOf(text string) (words []string) {
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' }) {
+		if word := strings.Trim(run, "."); word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
 }
 
 // mayBeDerived reports whether nothing vouches for a text of the object.
@@ -64,6 +76,8 @@ func (o *object) mayBeDerived(text string) bool {
 	if !o.lacksDecoy {
 		return false
 	}
-	words := wordsOf(strings.ReplaceAll(text, v1alpha1.Varies, " "))
-	return slices.ContainsFunc(words, func(word string) bool { return !o.public[word] })
+	text = strings.TrimSpace(strings.ReplaceAll(text, v1alpha1.Varies, " "))
+	words := wordsOf(text)
+	onlySigns := text != "" && len(words) == 0
+	return onlySigns || slices.ContainsFunc(words, func(word string) bool { return !o.public[word] })
 }

@@ -148,7 +148,7 @@ func TestOnlyWhatIsSecretIsMasked(t *testing.T) {
 
 func TestAnObjectThatDecoysDoNotGiveShowsOnlyPublicWords(t *testing.T) {
 	chart := func(level, v, number string) string {
-		return configMap("c", `copy: "`+v+`", level: `+level+`, pin: `+number+`, port: 8080, file: "level=`+level+`\nlogin=`+v+`\n"`)
+		return configMap("app", `copy: "`+v+`", level: `+level+`, pin: `+number+`, port: 8080, file: "level=`+level+`\nlogin=`+v+`\n"`)
 	}
 	for name, decoyed := range map[string]*Output{"they fail": {Failure: "wrong value"}, "they give another": output(t, deployment(""))} {
 		t.Run(name, func(t *testing.T) {
@@ -156,10 +156,35 @@ func TestAnObjectThatDecoysDoNotGiveShowsOnlyPublicWords(t *testing.T) {
 			after := sideOf(t, chart("debug", reversed("first-value"), "4711"))
 			after.Decoyed = decoyed
 			after.Public = PublicWords(after, strings.NewReader(chart("debug", "{{ . }}", "{{ . }}")))
-			expect(t, told(partOf(Compare(sideOf(t, configMap("c", "")), after, nil))),
-				"ConfigMap/c + data.copy: "+mask, "ConfigMap/c + data.file:", "+level=debug", "+"+sensitive.Mask,
-				`ConfigMap/c + data.level: "debug"`, "ConfigMap/c + data.pin: "+mask, "ConfigMap/c + data.port: 8080")
+			expect(t, told(partOf(Compare(sideOf(t, configMap("app", "")), after, nil))),
+				"ConfigMap/app + data.copy: "+mask, "ConfigMap/app + data.file:", "+level=debug", "+"+sensitive.Mask,
+				`ConfigMap/app + data.level: "debug"`, "ConfigMap/app + data.pin: "+mask, "ConfigMap/app + data.port: 8080")
 		})
+	}
+}
+
+// Any large chart has every digit and letter somewhere, and most pairs of digits.
+func TestShortPiecesOfASecretAreNotPublic(t *testing.T) {
+	inputs := "apiVersion kind metadata name data copy item shop app: 1.2.3 4.7 7.1 ! # a b 47 11 0 1 2 3 4 5 6 7 8 9"
+	for value, want := range map[string]string{
+		`"4 7 1 1"`:            mask,
+		`"4.7.1"`:              mask,
+		`"47:11"`:              mask,
+		`"item 4, item 7"`:     mask,
+		`"! #"`:                mask,
+		`[4, a, "!"]`:          "[" + mask + "," + mask + "," + mask + "]",
+		`[{item: 4}]`:          `[{"item":` + mask + `}]`,
+		`"4\n7\n"`:             strconv.Quote(sensitive.Mask + "\n"),
+		`"shop/app:1.2.3"`:     `"shop/app:1.2.3"`,
+		`"app.kubernetes.io."`: `"app.kubernetes.io."`,
+		`""`:                   `""`,
+	} {
+		after := sideOf(t, configMap("shop", "copy: "+value))
+		after.Decoyed = &Output{Failure: "wrong value"}
+		after.Public = PublicWords(after, strings.NewReader(inputs))
+		if got := asJSON(Compare(Side{}, after, nil)); !strings.Contains(got, `"copy":`+want) {
+			t.Errorf("%s: want %s in %s", value, want, got)
+		}
 	}
 }
 

@@ -16,3 +16,4 @@ data:
   {{ $key }}-encoded: {{ printf "%v%s" $.Values.round $word | b64enc | quote }}
   {{ $key }}-spelled: {{ printf "%v%s" $.Values.round $word | splitList "" | join " " | quote }}
   {{- end }}
+{{- /* As in any large chart, each letter stands alone somewhere: a b c d e f g h i j k l m n o p q r s t u v w x y z 0 1 2 3 4 */}}
