@@ -148,11 +148,15 @@ type Skipped struct {
 	Untried bool
 }
 
-// SkippedHooks is empty unless an install has failed, and an upgrade has followed.
+// SkippedHooks is for a release that Flux has upgraded. It is empty unless the install before had failed.
 func SkippedHooks(secrets []corev1.Secret) (skipped Skipped, err error) {
 	all, err := All(secrets)
-	if len(all) < 2 || slices.ContainsFunc(all, func(r *Release) bool { return r.Info.Description == installed }) {
+	if len(all) == 0 || slices.ContainsFunc(all, func(r *Release) bool { return r.Info.Description == installed }) {
 		return skipped, err
+	}
+	// A fault while the records are deleted leaves the failed install's. Any other lone one is a later attempt.
+	if len(all) == 1 && secrets[0].Labels["status"] != "failed" {
+		return skipped, nil
 	}
 	// Helm prunes a good install only after a later success.
 	pruned := !slices.ContainsFunc(secrets, func(s corev1.Secret) bool { return version(s) == 1 })

@@ -33,6 +33,8 @@ func pack(version int, release string) corev1.Secret {
 func TestWhichHooksAnUpgradeHasSkipped(t *testing.T) {
 	const failed, install, both = "Release failed", `"post-install"`, `"post-install", "post-upgrade"`
 	upgrade := record(2, upgraded, install, "")
+	left := record(1, failed, install, HookFailed)
+	left.Labels["status"] = "failed"
 	for name, c := range map[string]struct {
 		records []corev1.Secret
 		want    string
@@ -52,7 +54,9 @@ func TestWhichHooksAnUpgradeHasSkipped(t *testing.T) {
 			[]corev1.Secret{record(5, failed, install, ""), record(6, upgraded, install, "")}, "[Job/schema]",
 		},
 		"pruned after a success": {[]corev1.Secret{record(5, upgraded, install, ""), record(6, upgraded, install, "")}, "[]"},
-		"with no upgrade":        {[]corev1.Secret{record(1, failed, install, HookFailed)}, "[]"},
+		"half deleted":           {[]corev1.Secret{left}, "[Job/schema]"},
+		"being installed again":  {[]corev1.Secret{record(1, "Initial install underway", install, HookRunning)}, "[]"},
+		"with no records":        {nil, "[]"},
 	} {
 		if got, err := SkippedHooks(c.records); err != nil || fmt.Sprint(got.Hooks) != c.want {
 			t.Errorf("%s: got %v and %v, want %s", name, got, err, c.want)
