@@ -151,3 +151,25 @@ func TestSecretValuesReachTheirSecretsAndNothingElse(t *testing.T) {
 	env.Delete().Exits(harness.Done)
 	env.InOrder(env.First("kustomization/app", harness.Gone), env.First("secret/login", harness.Gone))
 }
+
+func TestASecretThatFluxsErrorQuotesIsNotStored(t *testing.T) {
+	const marker = "Quixotic_Zephyr"
+	env := parallelEnv(t)
+	env.UseOwnServer(sandbox.ServerOptions{})
+	env.Components["first"] = configMaps("a: b", "first")
+	env.Deploy()
+	env.Kubectl("create", "secret", "generic", "planted", "--from-literal=name="+marker)
+	env.Components["given"] = "{extends: chart, helm: {release: " +
+		"{valuesFrom: [{kind: Secret, name: planted, valuesKey: name, targetPath: objects}]}}}"
+	shown := env.Apply("--wait").Exits(harness.Failed).Says(mask, env.Name+"/given").Output()
+	contains(t, "Flux's own status", env.Kubectl("get", "helmrelease", "given", "-o", "json"), marker)
+
+	dump := filepath.Join(t.TempDir(), "dump")
+	harness.Check(t, env.Server.Dump(t.Context(), dump))
+	for place, text := range map[string]string{
+		"apply": shown, "the database": readFile(t, dump), "the log": env.Server.Logged(t),
+		"why": env.Stackbridge("why", env.Name, "-o", "json").Says(mask).Output(),
+	} {
+		equal(t, place+" has it", strings.Contains(text, marker), false)
+	}
+}

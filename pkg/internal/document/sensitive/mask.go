@@ -3,6 +3,7 @@ package sensitive
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -75,6 +76,16 @@ func (m Masker) JSON(data []byte) []byte {
 // Holds reports whether text is or quotes a known secret.
 func (m Masker) Holds(text string) bool {
 	return m.secret[text] || m.quotes.hide(text) != text
+}
+
+// HideQuotes hides the secrets in a text, but for the pieces of them that public has too, as an address has a namespace's name.
+func HideQuotes(text string, secrets []string, public string) string {
+	q := newQuotes()
+	for _, secret := range secrets {
+		q.add(secret)
+	}
+	maps.DeleteFunc(q.pieces, func(piece string, _ bool) bool { return strings.Contains(public, piece) })
+	return q.hide(text)
 }
 
 // Message hides the secrets that a message quotes, and keeps its other words.

@@ -55,7 +55,7 @@ type Driver struct {
 func (d *Driver) Write(ctx context.Context, t driver.Target, e engine.Entry) engine.Entry {
 	receipt, err := d.write(ctx, t, e)
 	if err != nil {
-		return e.Refused(driver.Refusal(err))
+		return e.Refused(d.maskedRefusal(ctx, t, e.ID, driver.Refusal(err)))
 	}
 	return e.Accepted(receipt)
 }

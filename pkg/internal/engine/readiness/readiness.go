@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -102,6 +103,14 @@ func retried(message string) Result {
 		return Result{Status: engine.Unready, Message: message}
 	}
 	return Result{Status: engine.Failing, Message: message}
+}
+
+// HasError reports whether a release tells of a fault that is not its source's.
+func HasError(obj metav1.Object) bool {
+	release, ok := obj.(meta.ObjectWithConditions)
+	return ok && slices.ContainsFunc(release.GetConditions(), func(c metav1.Condition) bool {
+		return c.Type == meta.StalledCondition || c.Type == meta.ReadyCondition && c.Status == metav1.ConditionFalse && !awaitsSource(c)
+	})
 }
 
 // noArtifact matches a source, or its artifact, that is not there to be read.
