@@ -249,6 +249,7 @@ func TestARenderedDiffStartsFromWhatAFailedReleaseHasLeft(t *testing.T) {
 	renderedDiff(env).Exits(harness.Failed).Says("ConfigMap/Capital: the API server refuses it")
 	env.Apply("--wait").Exits(harness.Failed)
 	shows("claim: false, tag: v2", "store:v1 -> store:v2", "has not been Ready")
+	shows("claim: false", "runs as a pre-upgrade hook")
 
 	// Here it applies all, and the Pods do not start.
 	env.Components["app"] = storeChart("1.0.0", "claim: false, tag: broken")
@@ -261,4 +262,11 @@ func TestARenderedDiffStartsFromWhatAFailedReleaseHasLeft(t *testing.T) {
 		return strings.Contains(env.Stackbridge("versions", env.Name).Stdout(), "by-hand")
 	})
 	shows("claim: false, tag: v2, greeting: hello", "set by hand is put back")
+
+	// Helm has no record of a chart that it cannot render, so the way back is no upgrade.
+	env.Components["app"] = storeChart("1.0.0", `claim: false, tag: v2, extra: '{{ fail "no" }}'`)
+	env.Apply("--wait").Exits(harness.Failed)
+	shows("claim: false, tag: v2", "app in "+env.Name+": unchanged", "set by hand stays")
+	env.Apply("--wait").Exits(harness.Failed).Says("changed by hand")
+	env.Stackbridge("retry", env.Name, "--wait").Exits(harness.Done)
 }

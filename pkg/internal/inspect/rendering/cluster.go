@@ -104,17 +104,23 @@ func (r run) site(ctx context.Context, env store.Environment) (s site, err error
 	return s, nil
 }
 
-// helmRevision is the newest of a HelmRelease, and 0 if there is none.
-func (s site) helmRevision(ctx context.Context, release engine.Node) (int, error) {
+// helmRevision is the newest that Helm has recorded of a release. It is zero if there is none.
+type helmRevision struct {
+	number int
+	failed bool
+}
+
+func (s site) helmRevision(ctx context.Context, release engine.Node) (none helmRevision, _ error) {
 	if s.namespace == "" || release.ID.Kind() != helmv2.HelmReleaseKind {
-		return 0, nil
+		return none, nil
 	}
 	key := client.ObjectKey{Namespace: s.namespace, Name: release.ID.Name()}
 	live, err := driver.Get(ctx, s.accounts.Server(), key, &helmv2.HelmRelease{})
 	if live == nil || len(live.Status.History) == 0 {
-		return 0, err
+		return none, err
 	}
-	return live.Status.History.Latest().Version, nil
+	latest := live.Status.History.Latest()
+	return helmRevision{latest.Version, latest.Status != "deployed"}, nil
 }
 
 // fetch gives what a release reads.

@@ -2,11 +2,13 @@ package rendering
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -33,10 +35,15 @@ func (c component) render(ctx context.Context) (res result, err error) {
 	if err := c.budget.spend(v1alpha1.RenderedChange{}); err != nil {
 		return res, err
 	}
-	earlier, later, err := c.tasks(ctx)
+	earlier, later, err := c.tasks()
 	if err != nil {
 		return res, err
 	}
+	present, err := later.helmRevision(ctx, earlier.release.Node)
+	if err != nil {
+		return res, err
+	}
+	earlier.revision = max(present.number, 1)
 	if later.artifact, err = later.fetch(ctx, later.release); err != nil {
 		return res, err
 	}
@@ -46,18 +53,13 @@ func (c component) render(ctx context.Context) (res result, err error) {
 		return res, err
 	}
 	defer c.components.Release(1)
-	after, gaps, err := c.side(ctx, later)
+	before, after, gaps, err := c.sides(ctx, candidates, later, present)
 	if err != nil {
 		return res, err
 	}
-	after.Replaces = c.own.Action == v1alpha1.ActionReplace
-	var before rendered.Side
 	var tried response
-	if after.Output.Failure == "" {
-		before = c.before(ctx, candidates)
-		if c.Pending && later.account != nil && !after.Replaces {
-			tried = c.try(ctx, later.site, after, rendered.Written(before, after))
-		}
+	if after.Output.Failure == "" && c.Pending && later.account != nil && !after.Replaces {
+		tried = c.try(ctx, later.site, after, rendered.Written(before, after))
 	}
 	if before.Public != nil || after.Public != nil {
 		gaps = append(gaps, "other values in its Secrets do not give all of its objects, so those show only words of its files and values")
@@ -70,6 +72,40 @@ func (c component) render(ctx context.Context) (res result, err error) {
 	return res, ctx.Err()
 }
 
+// sides renders the earlier one only if the later can be rendered.
+func (c component) sides(
+	ctx context.Context, candidates []task, later task, present helmRevision,
+) (before, after rendered.Side, gaps []string, err error) {
+	later.revision = c.nextRevision(present, c.own.Before.Spec)
+	if after, gaps, err = c.side(ctx, later); err != nil || after.Output.Failure != "" {
+		return before, after, gaps, err
+	}
+	before = c.before(ctx, candidates)
+	// A release that Helm has not even recorded leaves an earlier one in place.
+	if next := c.nextRevision(present, before.Release); next != later.revision {
+		later.revision = next
+		after, gaps, err = c.side(ctx, later)
+	}
+	after.Replaces = c.own.Action == v1alpha1.ActionReplace
+	after.FollowsFailure = c.followsFailure(present)
+	return before, after, gaps, err
+}
+
+// nextRevision is Helm's once the change is released on top of a HelmRelease.
+func (c component) nextRevision(present helmRevision, released json.RawMessage) int {
+	switch {
+	case c.own.Action == v1alpha1.ActionReplace:
+		return 1
+	case c.followsFailure(present), c.Pending && (rendered.Upgrades(released, c.own.After.Spec) || c.readsOtherValues()):
+		return present.number + 1
+	}
+	return max(present.number, 1)
+}
+
+func (c component) followsFailure(present helmRevision) bool {
+	return c.Pending && present.failed && c.own.Action == v1alpha1.ActionUpdate
+}
+
 // notes says what only the cluster and the database know of a change.
 func (c component) notes(change v1alpha1.RenderedChange, existing, gaps []string) (notes []v1alpha1.Note) {
 	for _, o := range change.Objects {
@@ -78,8 +114,7 @@ func (c component) notes(change v1alpha1.RenderedChange, existing, gaps []string
 			notes = append(notes, v1alpha1.Note{Reason: v1alpha1.NoteExists, Object: o.String(), Message: message})
 		}
 	}
-	if change.Action == v1alpha1.ActionUpdate && slices.Contains(c.ByHand, c.own.After.Component) {
-		const message = "an image that was set by hand is put back, which restarts its Pods"
+	if message := c.imageByHand(change.Action); message != "" {
 		notes = append(notes, v1alpha1.Note{Reason: v1alpha1.NoteImage, Message: message})
 	}
 	if c.unverified() {
@@ -91,7 +126,20 @@ func (c component) notes(change v1alpha1.RenderedChange, existing, gaps []string
 	return notes
 }
 
-func (c component) tasks(ctx context.Context) (before, after task, err error) {
+// imageByHand says what becomes of an image that was set by hand, if there is one.
+func (c component) imageByHand(action v1alpha1.Action) string {
+	onlyWritten := action == v1alpha1.ActionNone && c.own.Action == v1alpha1.ActionUpdate
+	switch {
+	case !slices.Contains(c.ByHand, c.own.After.Component):
+	case onlyWritten && c.own.After.ID.Kind() == helmv2.HelmReleaseKind:
+		return "an image that was set by hand stays, as Helm has nothing to upgrade; the component is not Ready until a retry puts it back"
+	case onlyWritten, action == v1alpha1.ActionUpdate:
+		return "an image that was set by hand is put back, which restarts its Pods"
+	}
+	return ""
+}
+
+func (c component) tasks() (before, after task, err error) {
 	repository := c.own.After.Repository()
 	known := func(other diff.Pair) bool { return other.Before.Repository() == repository }
 	if c.restricted && repository != "" && !slices.ContainsFunc(c.pairs, known) {
@@ -102,19 +150,7 @@ func (c component) tasks(ctx context.Context) (before, after task, err error) {
 	if before.site, err = c.from(); err != nil {
 		return before, after, err
 	}
-	if after.site, err = c.to(); err != nil {
-		return before, after, err
-	}
-	present, err := after.helmRevision(ctx, before.release.Node)
-	before.revision = max(present, 1)
-	switch {
-	case c.own.Action == v1alpha1.ActionReplace:
-		after.revision = 1
-	case c.Pending && (rendered.Upgrades(before.release.Spec, after.release.Spec) || c.readsOtherValues()):
-		after.revision = present + 1
-	default:
-		after.revision = before.revision
-	}
+	after.site, err = c.to()
 	return before, after, err
 }
 

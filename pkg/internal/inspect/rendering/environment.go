@@ -50,7 +50,8 @@ func (r run) environment(ctx context.Context, s Subject) (changes []Change) {
 	}
 	tasks.Wait()
 	for _, result := range results {
-		if c := result().change; result().shown && (c.Action != v1alpha1.ActionNone || c.Problem != "") {
+		c := result().change
+		if result().shown && (c.Action != v1alpha1.ActionNone || c.Problem != "" || s.Pending && len(c.Notes) > 0) {
 			changes = append(changes, c)
 		}
 	}

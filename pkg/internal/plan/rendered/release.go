@@ -72,7 +72,7 @@ func Upgrades(before, after json.RawMessage) bool {
 // otherInputs reports whether Flux has a reason to upgrade, even if the objects come out the same.
 func otherInputs(before, after *side) bool {
 	data := func(secrets []*unstructured.Unstructured) any { return mapItems(secrets, dataOf) }
-	return before.Output.Version != after.Output.Version || Upgrades(before.Release, after.Release) ||
+	return after.FollowsFailure || before.Output.Version != after.Output.Version || Upgrades(before.Release, after.Release) ||
 		!reflect.DeepEqual(data(before.read()), data(after.read()))
 }
 

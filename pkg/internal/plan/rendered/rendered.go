@@ -39,6 +39,8 @@ type Side struct {
 	NotSecret sensitive.Marks
 	// Replaces is set after a change that uninstalls first.
 	Replaces bool
+	// FollowsFailure is set if Helm's last record is of a failure. Flux then upgrades, even to the inputs that were deployed before.
+	FollowsFailure bool
 
 	Output Output
 	// Again is a second rendering, if Output varies.
