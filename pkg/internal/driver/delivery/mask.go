@@ -109,7 +109,8 @@ func maskSecrets(ctx context.Context, account client.Reader, release client.Obje
 		}
 		for _, secret := range page.Items {
 			for key, value := range secret.Data {
-				if size += len(value); size > mostSecretBytes {
+				size += len(value)
+				if size > mostSecretBytes {
 					return "", errSecretsTooLarge
 				}
 				quotable = append(quotable, tellingForms(key, string(value))...)
