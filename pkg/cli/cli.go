@@ -7,6 +7,7 @@ package cli
 //go:generate go test -run ^TestReference$ . -update
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,13 +49,7 @@ type console struct {
 }
 
 func (c *console) run(ctx context.Context, args []string) int {
-	root := c.root()
-	// Given nil, cobra would read the process's own arguments.
-	root.SetArgs(append([]string{}, args...))
-	understood := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
-
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, understood, err := c.execute(ctx, args)
 	if err == nil {
 		return exitDone
 	}
@@ -65,7 +60,31 @@ func (c *console) run(ctx context.Context, args []string) int {
 		err = badInput("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
 	}
 	say(c.err, "Error: %s", err)
+	if exitCode(err) == exitBadInput && cmd.Flags().Changed("reason") && reasonLooksSplit(args) {
+		say(c.err, "If the reason has several words, put it in quotes.")
+	}
 	return exitCode(err)
+}
+
+// execute also reports whether the command line was understood, so that the command has started.
+func (c *console) execute(ctx context.Context, args []string) (cmd *cobra.Command, understood bool, err error) {
+	root := c.root()
+	// Cobra reports a command that is not found.
+	if found, rest, err := root.Find(args); err == nil {
+		if err := checkValues(found, rest); err != nil {
+			return found, false, err
+		}
+	}
+	// Given nil, cobra would read the process's own arguments.
+	root.SetArgs(append([]string{}, args...))
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Cobra would make its own checks only after this.
+		err := cmp.Or(checkExclusive(cmd), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		understood = err == nil
+		return err
+	}
+	cmd, err = root.ExecuteContextC(ctx)
+	return cmd, understood, err
 }
 
 func (c *console) root() *cobra.Command {

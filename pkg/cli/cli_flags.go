@@ -93,5 +93,5 @@ const dryRunNote = "This was a dry run: nothing was stored."
 // dryRunFlag comes after waitFlag.
 func dryRunFlag(cmd *cobra.Command, value *bool) {
 	cmd.Flags().BoolVar(value, "dry-run", false, "show what would change, and store nothing")
-	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
+	exclusiveFlags(cmd, "wait", "dry-run")
 }

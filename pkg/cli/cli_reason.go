@@ -35,3 +35,21 @@ func reasonOption(cmd *cobra.Command) (client.Option, error) {
 	}
 	return client.WithReason(reason), nil
 }
+
+// reasonLooksSplit reports whether a reason of one word is followed by a word that is no flag.
+func reasonLooksSplit(args []string) bool {
+	for i, arg := range args {
+		reason, ok := strings.CutPrefix(arg, "--reason=")
+		next := optional(args, i+1)
+		if arg == "--reason" {
+			reason = next
+			next = optional(args, i+2)
+		} else if !ok {
+			continue
+		}
+		if !strings.Contains(reason, " ") && next != "" && !strings.HasPrefix(next, "-") {
+			return true
+		}
+	}
+	return false
+}

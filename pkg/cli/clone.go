@@ -54,7 +54,7 @@ the verdict, and progress to standard error.`,
 	allowReplaceFlag(cmd, &request.AllowReplace)
 	out := &output{console: c}
 	choiceFlag(cmd, &out.format, "output", "o", "the format", formatText, formatJSON, formatMarkdown)
-	cmd.MarkFlagsMutuallyExclusive("output", "dry-run")
+	exclusiveFlags(cmd, "output", "dry-run")
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		name, err := nameOrBranch(cmd, r.tenant, args[1:])
 		if err != nil {
