@@ -37,11 +37,11 @@ role in all tenants.`,
 	cmd.Flags().StringVar(&options.Actor, "actor", "", "show only what this actor did")
 	cmd.Flags().IntVar(&options.Limit, "limit", 50, "the most events to show, up to 1000")
 	cmd.Flags().Int64Var(&options.Before, "before", 0, "show those that are older than the event with this `ID`")
-	since := timeFlag(cmd, "since", "show none before this time, or before this long ago, as in 90m or 3d")
-	until := timeFlag(cmd, "until", "show none after this time, or after this long ago")
+	since := timeFlag(cmd, "since", "show none before this time, or before this long ago, as in 90m or 3d", parseTime)
+	until := timeFlag(cmd, "until", "show none after this second, minute or day, or after this long ago", parseEnd)
 	const all = "show the events of all tenants and of clusters"
 	return c.acrossTenants(cmd, all, func(ctx context.Context, r *remote, args []string) (err error) {
-		if options.Limit < 1 {
+		if options.Limit < 1 || options.Limit > 1000 {
 			return badInput("--limit takes a number from 1 to 1000")
 		}
 		if options.Kind, options.Name, err = eventSubject(args); err != nil {
@@ -110,7 +110,7 @@ func eventDetail(e v1alpha1.Event) string {
 		parts = append(parts, brief(e.Detail))
 	}
 	for _, c := range e.Changes[:min(shown, len(e.Changes))] {
-		parts = append(parts, fmt.Sprintf("%s: %s -> %s", brief(c.Field()), briefValue(c.From), briefValue(c.To)))
+		parts = append(parts, describeChange(c))
 	}
 	if more := max(0, len(e.Changes)-shown) + e.MoreChanges; more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more", more))
@@ -122,6 +122,10 @@ func eventDetail(e v1alpha1.Event) string {
 		parts = append(parts, "via "+routeOf(e.Origin))
 	}
 	return strings.Join(parts, "; ")
+}
+
+func describeChange(c v1alpha1.ValueChange) string {
+	return fmt.Sprintf("%s: %s -> %s", brief(c.Field()), briefValue(c.From), briefValue(c.To))
 }
 
 func briefValue(value v1alpha1.Value) string {
