@@ -5,7 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -38,10 +40,50 @@ func (s *Session) PastEnvironment(ctx context.Context, tenant, name string, when
 			return none, err
 		}
 		past.StackVersion = rev.StackVersion
-		in, err := tx.Inputs(ctx, env, rev.Number)
-		return Stored{JSON: in.Environment, ETag: digest(in.Environment)}, err
+		document, err := documentOf(ctx, tx, env, rev)
+		return Stored{JSON: document, ETag: digest(document)}, err
 	})
 	return past, err
+}
+
+// documentOf gives a revision's Environment. A rollback undoes no guard, such as protection, so it gets those of the request before it.
+func documentOf(ctx context.Context, tx *store.Tx, env store.Environment, rev store.Revision) ([]byte, error) {
+	own, err := tx.Inputs(ctx, env, rev.Number)
+	if err != nil || rev.Restores == 0 {
+		return own.Environment, err
+	}
+	request, in := rev, own
+	for request.Restores != 0 {
+		request, in, err = tx.RevisionWithInputs(ctx, env, request.Number-1)
+		if errors.Is(err, store.ErrNotFound) {
+			// It has been pruned.
+			return own.Environment, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	restored, err := resolve.Environment(own.Environment)
+	if err != nil {
+		return nil, err
+	}
+	requested, err := resolve.Environment(in.Environment)
+	if err != nil {
+		return nil, err
+	}
+	guarded, problems := withGuards(restored, requested, rev.StackVersion)
+	if len(problems) > 0 {
+		return nil, fail(ErrConflict, "revision %d of %s does not fit the document of revision %d: %v",
+			rev.Number, env.Name, request.Number, problems)
+	}
+	return guarded.JSON(), nil
+}
+
+func withGuards(e, from *model.Environment, stackVersion int) (*model.Environment, model.Problems) {
+	from, problems := from.WithTTLUnit()
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return e.WithGuardsOf(from, stackVersion)
 }
 
 // activeAt gives the number of the revision that was the active one at a time.

@@ -94,3 +94,25 @@ func TestASecretStaysMaskedHoweverManyRevisionsFollow(t *testing.T) {
 	f.must(err)
 	f.contains(history.Items[71].Message, "cannot log in with "+sensitive.Mask)
 }
+
+func TestARollbacksDocumentHasTheGuardsThatWereInForce(t *testing.T) {
+	f := setUp(t)
+	f.apply(shop(v1)+env("dev", "parameters: {a: 1}, ttl: 2h, timeout: 5m"), "dev:1+")
+	f.end(v1alpha1.PhaseReady)
+	f.apply(env("dev", "parameters: {a: 2}, overrides: refuse, protected: true, stackVersion: 1"), "dev:2+")
+	f.end(v1alpha1.PhaseReady)
+	for range 2 {
+		f.must(f.rollBack(1))
+		f.end(v1alpha1.PhaseFailed)
+	}
+	f.apply(env("dev", "parameters: {a: 2}, protected: true, stackVersion: 1"), "dev:2")
+
+	const rolledBack = `{"overrides":"refuse","parameters":{"a":1},"protected":true,"stack":"shop","stackVersion":1,"timeout":"5m"}`
+	for revision, spec := range map[int]string{
+		1: `{"parameters":{"a":1},"stack":"shop","timeout":"5m","ttl":"2h"}`, 3: rolledBack, 4: rolledBack,
+	} {
+		past, err := f.past(service.When{Revision: revision})
+		f.must(err)
+		f.contains(string(past.JSON), `"spec":`+spec)
+	}
+}
