@@ -86,6 +86,9 @@ func applied(document v1alpha1.AppliedDocument, mood string) string {
 	if fields := document.DroppedOverrides; len(fields) > 0 {
 		outcome += ", which drops what was set beside it: " + strings.Join(fields, ", ")
 	}
+	for _, change := range document.Policies {
+		outcome += "; " + describeChange(change)
+	}
 	if document.VolumesExpire {
 		outcome += "; with a ttl, any volume claims are deleted along with it, unless it has spec.volumes: keep"
 	}

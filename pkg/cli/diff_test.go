@@ -34,6 +34,20 @@ func TestDiffAndApplyNameTheOverridesThatAnEditDrops(t *testing.T) {
 	sh.run(0, "apply -f -", edited).mentions("Environment preprod updated, which drops what was set beside it: parameters.tag\n")
 }
 
+func TestADryRunNamesThePoliciesThatChange(t *testing.T) {
+	sh := connected(t)
+	sh.run(0, "apply -f -", strings.Replace(both, "stack: shop", "stack: shop, overrides: refuse", 1))
+	edited := strings.Replace(preprod, "stack: shop", "stack: shop, lend: false", 1)
+	const want = `Environment preprod would be updated; lend: (none) -> false; overrides: "refuse" -> (none)`
+	sh.run(0, "diff -f -", edited).prints(want)
+	sh.run(0, "apply -f - --dry-run", edited).prints(want, dryRunNote)
+	sh.run(0, "diff -f - -o markdown", edited).mentions("refuse")
+
+	withValue := strings.Replace(preprod, "stack: shop", "stack: shop, components: {api: {helm: {values: {a: 1}}}}", 1)
+	sh.run(0, "diff -f -", withValue).mentions(`would be updated; overrides: "refuse" -> (none)` + "\n")
+	sh.run(0, "apply -f -", edited).mentions("Environment preprod updated\n")
+}
+
 func TestDiffRefusesBadInput(t *testing.T) {
 	sh := connected(t)
 	sh.run(0, "apply -f -", both)

@@ -31,6 +31,8 @@ type AppliedDocument struct {
 	Action Action `json:"action"`
 	// Version is a Stack's version after the apply.
 	Version int `json:"version,omitempty"`
+	// Policies is set by a dry run. It has the changes to how an Environment is treated, such as its ttl, which show in no object.
+	Policies []ValueChange `json:"policies,omitempty"`
 	// DroppedOverrides names the overrides of an Environment that end because their fields were edited.
 	DroppedOverrides []string `json:"droppedOverrides,omitempty"`
 	// VolumesExpire is set if the edit makes volumes: delete the default of an Environment that kept its volumes.

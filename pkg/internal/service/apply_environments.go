@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/blame"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -61,6 +63,9 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 	noted := &a.result.Documents[len(a.result.Documents)-1]
 	noted.DroppedOverrides = model.Overrides(old.Overrides).Differing(had)
 	noted.VolumesExpire = e.GivesUpVolumesByDefault(was)
+	if a.request.DryRun && action == v1alpha1.ActionUpdate {
+		noted.Policies = changedPolicies(old.Document, e.JSON())
+	}
 	if err := a.renew(ctx, env, action, was, e); err != nil {
 		return err
 	}
@@ -72,6 +77,11 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		role = edited
 	}
 	return a.revise(ctx, revision.Request{Env: env, Inputs: in, WasProtected: was != nil && was.Protected}, role)
+}
+
+// changedPolicies needs no masking, because a policy can hold no secret.
+func changedPolicies(was, is []byte) []v1alpha1.ValueChange {
+	return slices.DeleteFunc(edits.Between(was, is), func(c v1alpha1.ValueChange) bool { return !aside.IsPolicy(c.Path[0]) })
 }
 
 // storeEnvironment stores e in place of the document was, and credits the caller with the fields that differ.

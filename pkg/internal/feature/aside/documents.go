@@ -126,6 +126,9 @@ var policies = []string{
 	"failAfter", "lend", "notSecret", "onFailure", "overrides", "protected", "stackVersion", "timeout", "ttl", "updates", "volumes",
 }
 
+// IsPolicy reports whether a field of an Environment's spec is one of the policies.
+func IsPolicy(field string) bool { return slices.Contains(policies, field) }
+
 // differences lists the fields that stored has otherwise than running.
 func differences(stored, running trees) (fields Fields) {
 	var walk func(Field)
