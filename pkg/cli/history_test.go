@@ -29,8 +29,10 @@ func TestHistoryOfADeletedEnvironment(t *testing.T) {
 		t.Fatal(err)
 	}
 	sh.run(0, "history preprod").mentions("retry").complains("Environment preprod was deleted at 2")
-	sh.run(2, "status preprod").complains("there is no environment")
-	sh.run(2, "wait preprod").complains("there is no environment")
+	for _, command := range []string{"status", "wait", "blame", "get environment", "get environment --at 1h"} {
+		sh.run(2, command+" preprod").
+			complains(`there is no environment "preprod": it was deleted at 2`, "stackbridge history preprod", "stackbridge versions --at")
+	}
 
 	sh.run(0, "apply -f -", both)
 	sh.run(0, "history preprod -o json").hides("retry").hides("deletedAt")

@@ -58,7 +58,7 @@ func document(ctx context.Context, tx *store.Tx, ref Ref, version int) (Stored, 
 	}
 	data, err := lookUp(ctx, tx, ref, version)
 	if errors.Is(err, store.ErrNotFound) {
-		return Stored{}, revision.NotFound(ctx, tx, ref.Kind, ref.Tenant, ref.Name, version)
+		return Stored{}, notFound(ctx, tx, ref, version)
 	}
 	return Stored{JSON: data, ETag: digest(data)}, err
 }
@@ -83,9 +83,24 @@ func environment(ctx context.Context, tx *store.Tx, tenant, name string) (store.
 	}
 	env, err := tx.Environment(ctx, tenant, name)
 	if errors.Is(err, store.ErrNotFound) {
-		err = revision.NotFound(ctx, tx, v1alpha1.KindEnvironment, tenant, name, 0)
+		err = notFound(ctx, tx, environmentRef(tenant, name), 0)
 	}
 	return env, err
+}
+
+// notFound suggests a similar name, unless this one is known to have been a deleted environment's.
+func notFound(ctx context.Context, tx *store.Tx, ref Ref, version int) error {
+	if ref.Kind == v1alpha1.KindEnvironment {
+		history, err := tx.DeletedHistory(ctx, ref.Tenant, ref.Name)
+		if err == nil {
+			return fail(ErrNotFound, "there is no environment %q: it was deleted at %s; %s lists its revisions, and %s shows what it ran",
+				ref.Name, secondOf(history.DeletedAt), phrase.Command(ref.Tenant, "history", ref.Name),
+				phrase.Command(ref.Tenant, "versions", "--at", "TIME"))
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return revision.NotFound(ctx, tx, ref.Kind, ref.Tenant, ref.Name, version)
 }
 
 func revisionOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (store.Revision, error) {
