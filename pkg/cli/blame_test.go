@@ -64,5 +64,6 @@ func TestEventsAndBlameShowTheValueThatWasSet(t *testing.T) {
 	sh.run(0, "blame prod tag").mentions(`parameters.tag  "v2"   set      admin`, "api    größer").
 		mentions(`- hides         "v1"   stack:1  admin`, "launch").hides("components")
 	sh.run(0, "blame prod components.api -o json").mentions(`"source": "stack"`, `"stackVersion": 1`).hides("größer")
+	sh.run(0, "blame prod spec.parameters.tag").mentions(`parameters.tag  "v2"`).hides("components")
 	sh.run(2, "blame prod tga").complains(`has no value for "tga"`)
 }

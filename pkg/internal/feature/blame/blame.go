@@ -90,8 +90,8 @@ func (s Subject) effectiveOverrides() map[string][]v1alpha1.Override {
 }
 
 func picks(filter string, f *v1alpha1.BlamedField) bool {
-	name := f.Field() + "."
-	return filter == "" || name == "parameters."+filter+"." || strings.HasPrefix(name, filter+".") || strings.HasPrefix(filter, name)
+	name, path := f.Field()+".", strings.TrimPrefix(filter, "spec.")
+	return path == "" || name == "parameters."+filter+"." || strings.HasPrefix(name, path+".") || strings.HasPrefix(path, name)
 }
 
 func valueOf(f *v1alpha1.BlamedField) v1alpha1.Value {
