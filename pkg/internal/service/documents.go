@@ -95,7 +95,7 @@ func notFound(ctx context.Context, tx *store.Tx, ref Ref, version int) error {
 		if err == nil {
 			return fail(ErrNotFound, "there is no environment %q: it was deleted at %s; %s lists its revisions, and %s shows what it ran",
 				ref.Name, secondOf(history.DeletedAt), phrase.Command(ref.Tenant, "history", ref.Name),
-				phrase.Command(ref.Tenant, "versions", "--at", "TIME"))
+				phrase.Command(ref.Tenant, "versions", "STACK", "--at", "TIME"))
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
