@@ -18,7 +18,7 @@ func checkValues(cmd *cobra.Command, args []string) error {
 			continue
 		}
 		i++
-		if next, _ := flagIn(cmd, args[i]); next != nil {
+		if next, _ := flagIn(cmd, args[i]); next != nil && !strings.Contains(args[i], " ") {
 			return fmt.Errorf("--%s needs a value, but the flag --%s follows it; if that is the value, write --%[1]s=VALUE",
 				flag.Name, next.Name)
 		}
@@ -34,7 +34,7 @@ func flagIn(cmd *cobra.Command, arg string) (flag *pflag.Flag, takesNext bool) {
 		return flag, flag != nil && flag.NoOptDefVal == "" && !hasValue
 	}
 	letters, ok := strings.CutPrefix(text, "-")
-	if !ok || strings.Contains(letters, " ") {
+	if !ok {
 		return nil, false
 	}
 	for i := range len(letters) {

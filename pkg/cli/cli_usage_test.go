@@ -24,7 +24,7 @@ func TestAFlagIsNotTakenAsAValue(t *testing.T) {
 	}
 	sh.run(0, "set preprod tag=2 --reason=--dry-run").mentions("revision 2 requested")
 	sh.run(0, "set preprod tag=3 --reason --urgent").mentions("revision 3 requested")
-	for _, reason := range []string{"- a list", "-no downtime", "--wait was forgotten", "-", "-1", "-ü", ""} {
+	for _, reason := range []string{"- a list", "-no downtime", "--wait was forgotten", "--server=a was down", "-", "-1", "-ü", ""} {
 		var out strings.Builder
 		if code := sh.console(&out, &out).run(t.Context(), []string{"set", "preprod", "tag=4", "--reason", reason}); code != exitDone {
 			t.Errorf("the reason %q gives %d: %s", reason, code, &out)

@@ -31,7 +31,7 @@ func TestHistoryOfADeletedEnvironment(t *testing.T) {
 	sh.run(0, "history preprod").mentions("retry").complains("Environment preprod was deleted at 2")
 	for _, command := range []string{"status", "wait", "blame", "get environment", "get environment --at 1h"} {
 		sh.run(2, command+" preprod").
-			complains(`there is no environment "preprod": it was deleted at 2`, "stackbridge history preprod", "stackbridge versions --at")
+			complains(`there is no environment "preprod": it was deleted at 2`, "stackbridge history preprod", "versions STACK --at")
 	}
 
 	sh.run(0, "apply -f -", both)
