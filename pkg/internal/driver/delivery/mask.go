@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/sensitive"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
@@ -24,41 +25,33 @@ import (
 )
 
 const (
-	// mostSecretBytes bounds the work on one message, and secretsInPage what is held at once.
+	// mostSecretBytes bounds the work on one error, and secretsInPage what is held at once.
 	mostSecretBytes = 8 << 20
 	secretsInPage   = 25
 	// shortestPart is the length from which a part of a value is taken for a quote, and not for chance.
 	shortestPart = 8
+
+	notShown = "Flux's error is not shown, because the namespace's Secrets cannot be masked in it: "
 )
 
-var errSecretsTooLarge = errors.New("they are larger than 8 MiB")
+var errSecretsTooLarge = errors.New("they hold more than 8 MiB")
 
-// maskedMessages holds what became of each message, so that the Secrets are read once, and before they change.
-var maskedMessages = lru.New(1 << 10)
+// maskedErrors holds what became of each error, so that the Secrets are read once, and before they change.
+var maskedErrors = lru.New(1 << 13)
 
 // masked gives a message about live without the values of its namespace's Secrets, which Flux's errors can quote.
-func (d *Driver) masked(ctx context.Context, live client.Object, message string) (string, error) {
-	if !mayQuoteSecrets(live) {
-		return message, nil
+// It does not fail, because no verdict may wait for it.
+func (d *Driver) masked(ctx context.Context, live client.Object, message string) string {
+	// Any chart can look Secrets up.
+	if _, isChart := live.(*helmv2.HelmRelease); !isChart && !takesSecretValues(live) {
+		return message
 	}
-	key := sha256.Sum256([]byte(string(live.GetUID()) + message))
-	if known, found := maskedMessages.Get(key); found {
-		return fmt.Sprint(known), nil
+	for _, text := range readiness.Errors(live) {
+		if strings.Contains(message, text) {
+			message = strings.ReplaceAll(message, text, maskedError(ctx, d.Accounts.In(live.GetNamespace()), live, text))
+		}
 	}
-	shown, err := maskSecrets(ctx, d.Accounts.In(live.GetNamespace()), client.ObjectKeyFromObject(live), message)
-	switch {
-	case apierrors.IsForbidden(err) && !takesSecretValues(live):
-		// A chart's lookup has the same rights.
-		return message, nil
-	case apierrors.IsForbidden(err):
-		return notShown("the cluster refuses to list them; an admin finds a missing permission with: stackbridge check"), nil
-	case errors.Is(err, errSecretsTooLarge):
-		shown = notShown(err.Error())
-	case err != nil:
-		return "", fmt.Errorf("reading the Secrets that Flux's message may quote: %w", err)
-	}
-	maskedMessages.Add(key, shown)
-	return shown, nil
+	return message
 }
 
 // maskedRefusal masks the one refusal that has Flux's error in it: that of an object which is being deleted.
@@ -66,25 +59,11 @@ func (d *Driver) maskedRefusal(ctx context.Context, t driver.Target, id engine.I
 	if refusal.Problem != readiness.BeingDeleted.Of(id) || !contents.IsRelease(id) {
 		return refusal
 	}
-	live, err := read(ctx, d.Live, id.Kind(), t.Namespace, id.Name())
 	refusal.Message = fmt.Sprintf("%s is being deleted", id)
-	if err != nil || live == nil {
-		return refusal
-	}
-	if shown, err := d.masked(ctx, live, terminating(id, live)); err == nil {
-		refusal.Message = shown
+	if live, err := read(ctx, d.Live, id.Kind(), t.Namespace, id.Name()); err == nil && live != nil {
+		refusal.Message = d.masked(ctx, live, terminating(id, live))
 	}
 	return refusal
-}
-
-func notShown(cause string) string {
-	return "Flux's error is not shown, because the namespace's Secrets cannot be masked: " + cause
-}
-
-// mayQuoteSecrets is true of any chart that has an error, because its templates can look Secrets up.
-func mayQuoteSecrets(live client.Object) bool {
-	_, isChart := live.(*helmv2.HelmRelease)
-	return (isChart || takesSecretValues(live)) && readiness.HasError(live)
 }
 
 func takesSecretValues(live client.Object) bool {
@@ -98,35 +77,68 @@ func takesSecretValues(live client.Object) bool {
 	return false
 }
 
-func maskSecrets(ctx context.Context, account client.Reader, release client.ObjectKey, message string) (string, error) {
+func maskedError(ctx context.Context, account client.Reader, release client.Object, text string) string {
+	key := sha256.Sum256([]byte(string(release.GetUID()) + text))
+	if known, found := maskedErrors.Get(key); found {
+		return fmt.Sprint(known)
+	}
+	shown, err := maskSecrets(ctx, account, release, text)
+	switch {
+	case apierrors.IsForbidden(err) && strings.Contains(text, `is forbidden: User "`):
+		// Flux has met the same lack of rights, and that is the diagnosis.
+		shown = text
+	case apierrors.IsForbidden(err):
+		return notShown + "the cluster refuses to list them; an admin finds a missing permission with: stackbridge check"
+	case errors.Is(err, errSecretsTooLarge):
+		shown = notShown + err.Error()
+	case err != nil:
+		return notShown + "the request for them has failed"
+	}
+	maskedErrors.Add(key, shown)
+	return shown
+}
+
+func maskSecrets(ctx context.Context, account client.Reader, release client.Object, text string) (string, error) {
+	// What the documents have is no news, and may be what tells which change is at fault.
+	public := fmt.Sprintf("/%s %s %s", client.ObjectKeyFromObject(release), sensitive.Mask, plain.Encode(specOf(release)))
 	notHelms := k8sfields.OneTermNotEqualSelector("type", "helm.sh/release.v1")
-	options := &client.ListOptions{Namespace: release.Namespace, Limit: secretsInPage, FieldSelector: notHelms}
-	var quotable []string
+	options := &client.ListOptions{Namespace: release.GetNamespace(), Limit: secretsInPage, FieldSelector: notHelms}
 	for size := 0; ; {
 		var page corev1.SecretList
 		if err := account.List(ctx, &page, options); err != nil {
 			return "", err
 		}
 		for _, secret := range page.Items {
+			var forms []string
 			for key, value := range secret.Data {
 				size += len(value)
 				if size > mostSecretBytes {
 					return "", errSecretsTooLarge
 				}
-				quotable = append(quotable, tellingForms(key, string(value))...)
+				forms = append(forms, tellingForms(key, string(value))...)
 			}
+			text = sensitive.HideQuotes(text, forms, public)
 		}
 		options.Continue = page.Continue
 		if page.Continue == "" {
-			return sensitive.HideQuotes(message, quotable, "/"+release.String()), nil
+			return text, nil
 		}
 	}
 }
 
-// tellingForms leaves out what a message has by chance. Masking that would hide its cause from people, and from the rules of why.
+// tellingForms leaves out what an error has by chance. Masking that would hide its cause from people, and from the rules of why.
 func tellingForms(key, value string) (forms []string) {
+	everyday := map[string]bool{}
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		if name, setting, ok := strings.Cut(line, ": "); ok {
+			everyday[setting] = sensitive.IsEveryday(name, setting)
+		}
+		everyday[line] = strings.HasSuffix(line, ":")
+	}
 	for form := range sensitive.Forms(value, strings.TrimSpace) {
-		if (len(form) >= shortestPart || form == strings.TrimSpace(value)) && !sensitive.IsEveryday(key, form) {
+		telling := form == strings.TrimSpace(value) || len(form) >= shortestPart && !everyday[form]
+		if telling && !sensitive.IsEveryday(key, form) {
 			forms = append(forms, form)
 		}
 	}

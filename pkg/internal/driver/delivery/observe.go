@@ -70,10 +70,7 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 			seen.Applied = appliedAt(s.live)
 		default:
 		}
-		var err error
-		if seen.Message, err = d.masked(ctx, s.live, seen.Message); err != nil {
-			return nil, err
-		}
+		seen.Message = d.masked(ctx, s.live, seen.Message)
 		observed[id] = seen
 	}
 	return observed, nil

@@ -105,12 +105,19 @@ func retried(message string) Result {
 	return Result{Status: engine.Failing, Message: message}
 }
 
-// HasError reports whether a release tells of a fault that is not its source's.
-func HasError(obj metav1.Object) bool {
+// Errors lists what a release's conditions say of faults that are not its source's, longest first.
+func Errors(obj metav1.Object) (messages []string) {
 	release, ok := obj.(meta.ObjectWithConditions)
-	return ok && slices.ContainsFunc(release.GetConditions(), func(c metav1.Condition) bool {
-		return c.Type == meta.StalledCondition || c.Type == meta.ReadyCondition && c.Status == metav1.ConditionFalse && !awaitsSource(c)
-	})
+	if !ok {
+		return nil
+	}
+	for _, c := range release.GetConditions() {
+		if c.Message != "" && (c.Type == meta.StalledCondition || c.Status == metav1.ConditionFalse && !awaitsSource(c)) {
+			messages = append(messages, c.Message)
+		}
+	}
+	slices.SortFunc(messages, func(a, b string) int { return len(b) - len(a) })
+	return messages
 }
 
 // noArtifact matches a source, or its artifact, that is not there to be read.

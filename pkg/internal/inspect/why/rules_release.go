@@ -11,7 +11,7 @@ const (
 
 // templateErrors come before all others of a release, because a chart's own error can say anything.
 var templateErrors = []rule{
-	when(`execution error (?:at|in) \([^)]*\): ([^\n]*)`, v1alpha1.ReasonTemplateError,
+	when(`execution error (?:at|in) \(.*?\): ([^\n]*)`, v1alpha1.ReasonTemplateError,
 		unrendered+"$1",
 		"set the values that the chart asks for"+rerender),
 	when(`values don't meet the specifications[^\n]*\n[^\n]*\n\s*- ([^\n]+)|values don't meet the specifications`,
