@@ -228,6 +228,21 @@ func TestARenderedDiffFollowsWhatFluxWouldDo(t *testing.T) {
 	equal(t, "a version that Kubernetes has removed", reasons(changes["old"]), []string{"Refused"})
 }
 
+func TestARenderedDiffOfAFailedInstallIsOfAnInstall(t *testing.T) {
+	env := parallelEnv(t)
+	publishRendered(t, env, "1.0.0")
+	const hook = ", extra: '{apiVersion: v1, kind: ConfigMap, metadata: {name: first, annotations: {helm.sh/hook: pre-install}}}'"
+	env.Spec["failAfter"] = "1s"
+	env.Components["app"] = storeChart("1.0.0", "claim: false, tag: broken"+hook)
+	env.Apply("--wait").Exits(harness.Failed)
+
+	env.Components["app"] = storeChart("1.0.0", "claim: false, tag: v2"+hook)
+	shown := renderedDiff(env).Exits(harness.Done).Says("store:broken -> store:v2", "runs as a pre-install hook").Output()
+	equal(t, "an upgrade's hook is foretold", strings.Contains(shown, "pre-upgrade"), false)
+	env.Deploy()
+	equal(t, "the upgrade's hook", env.Kubectl("get", "configmap", "app-before-upgrade", "--ignore-not-found"), "")
+}
+
 func TestARenderedDiffStartsFromWhatAFailedReleaseHasLeft(t *testing.T) {
 	env := parallelEnv(t)
 	publishRendered(t, env, "1.0.0")

@@ -12,10 +12,12 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/sources"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
+	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -104,10 +106,10 @@ func (r run) site(ctx context.Context, env store.Environment) (s site, err error
 	return s, nil
 }
 
-// helmRevision is the newest that Helm has recorded of a release. It is zero if there is none.
+// helmRevision is the newest that Helm has recorded of a release.
 type helmRevision struct {
-	number int
-	failed bool
+	number                int
+	failed, neverDeployed bool
 }
 
 func (s site) helmRevision(ctx context.Context, release engine.Node) (none helmRevision, _ error) {
@@ -116,11 +118,17 @@ func (s site) helmRevision(ctx context.Context, release engine.Node) (none helmR
 	}
 	key := client.ObjectKey{Namespace: s.namespace, Name: release.ID.Name()}
 	live, err := driver.Get(ctx, s.accounts.Server(), key, &helmv2.HelmRelease{})
-	if live == nil || len(live.Status.History) == 0 {
+	if live == nil {
 		return none, err
 	}
+	if len(live.Status.History) == 0 {
+		// An install that still runs is cut short by the change.
+		return helmRevision{failed: true, neverDeployed: true}, nil
+	}
 	latest := live.Status.History.Latest()
-	return helmRevision{latest.Version, latest.Status != "deployed"}, nil
+	test := live.GetTest()
+	testFailed := test.Enable && !test.IgnoreFailures && latest.HasTestInPhase(helmstore.HookFailed)
+	return helmRevision{latest.Version, latest.Status != "deployed" || testFailed, readiness.NeverDeployed(live)}, nil
 }
 
 // fetch gives what a release reads.

@@ -88,13 +88,14 @@ func (c component) sides(
 	}
 	after.Replaces = c.own.Action == v1alpha1.ActionReplace
 	after.FollowsFailure = c.followsFailure(present)
+	after.Reinstalls = after.FollowsFailure && present.neverDeployed
 	return before, after, gaps, err
 }
 
 // nextRevision is Helm's once the change is released on top of a HelmRelease.
 func (c component) nextRevision(present helmRevision, released json.RawMessage) int {
 	switch {
-	case c.own.Action == v1alpha1.ActionReplace:
+	case c.own.Action == v1alpha1.ActionReplace, c.followsFailure(present) && present.neverDeployed:
 		return 1
 	case c.followsFailure(present), c.Pending && (rendered.Upgrades(released, c.own.After.Spec) || c.readsOtherValues()):
 		return present.number + 1

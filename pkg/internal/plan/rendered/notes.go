@@ -71,6 +71,9 @@ func (c *comparison) noteRefusals(known *secrets, refusals []Refusal) {
 // hookEvents lists those at which a hook runs.
 func (c *comparison) hookEvents(p pair) (events []string) {
 	for _, op := range c.ops {
+		if op == upgrade && c.after.Reinstalls {
+			op = install
+		}
 		o, r, word := p.is, c.after.release, string(op)
 		if op == uninstall {
 			o = p.was

@@ -41,6 +41,8 @@ type Side struct {
 	Replaces bool
 	// FollowsFailure is set if Helm's last record is of a failure. Flux then upgrades, even to the inputs that were deployed before.
 	FollowsFailure bool
+	// Reinstalls is set if no install has succeeded. The next attempt is one too, and takes up the objects that are there.
+	Reinstalls bool
 
 	Output Output
 	// Again is a second rendering, if Output varies.
