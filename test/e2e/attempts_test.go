@@ -171,9 +171,12 @@ func TestASecretThatMendsAFirstInstallHasItInstalled(t *testing.T) {
 	env.SetSecret("VALUES", "replicas: -1")
 	apply.Exits(harness.Failed)
 
-	// Flux follows the Secret by itself.
+	// Flux follows the Secret by itself. If it reads that before its watch tells of it, it cancels its own attempt, and gives up.
 	env.SetSecret("VALUES", "replicas: 0")
-	env.First("helmrelease/app", harness.Ready)
+	env.First("helmrelease/app", func(e harness.Event) bool {
+		status := fmt.Sprint(e.Object["status"])
+		return harness.Ready(e) || strings.Contains(status, "triggered by Secret") && strings.Contains(status, "RetriesExceeded")
+	})
 	env.Stackbridge("retry", env.Name, "--wait").Exits(harness.Done)
 	equal(t, "Helm's records", helmRecords(env), "1:deployed ")
 }
