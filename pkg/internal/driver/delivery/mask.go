@@ -136,8 +136,13 @@ func tellingForms(key, value string) (forms []string) {
 		}
 		everyday[line] = strings.HasSuffix(line, ":")
 	}
+	// These count however short they are.
+	certain := map[string]bool{strings.TrimSpace(value): true}
+	for _, f := range sensitive.Find(value) {
+		certain[f.Value] = true
+	}
 	for form := range sensitive.Forms(value, strings.TrimSpace) {
-		telling := form == strings.TrimSpace(value) || len(form) >= shortestPart && !everyday[form]
+		telling := certain[form] || len(form) >= shortestPart && !everyday[form]
 		if telling && !sensitive.IsEveryday(key, form) {
 			forms = append(forms, form)
 		}

@@ -53,7 +53,7 @@ func TestFluxsErrorLosesTheValuesOfSecretsAndKeepsItsWords(t *testing.T) {
 	secrets := secretPages{data: []map[string]string{
 		{"username": "shop-owner", "dsn": "https://pull.org/default-shop-production/web", "mode": "production", "pin": "Zq7x"},
 		{"values.yaml": "db:\n  wait: true\n  state: failed\n  login: c0rrect-horse\ntemplate:\n  name: checkout-api\n"},
-		{"size": "huge-invalid"},
+		{"size": "huge-invalid", "more.yaml": "db:\n  password: hunter2\n"},
 	}}
 	const plain = "upgrade of default-shop-production/web by shop-owner in production failed: " +
 		"template: Job/checkout-api: wait is true for huge-invalid"
@@ -61,6 +61,7 @@ func TestFluxsErrorLosesTheValuesOfSecretsAndKeepsItsWords(t *testing.T) {
 		plain:                            plain,
 		"unknown anchor 'c0rrect-horse'": "unknown anchor '" + sensitive.Mask + "'",
 		`Invalid value: "Zq7x"`:          `Invalid value: "` + sensitive.Mask + `"`,
+		"unknown anchor 'hunter2'":       "unknown anchor '" + sensitive.Mask + "'",
 		"got YzBycmVjdC1ob3JzZQ==":       "got " + sensitive.Mask,
 	} {
 		if got, err := maskSecrets(t.Context(), secrets, shopRelease("a"), message); err != nil || got != want {
