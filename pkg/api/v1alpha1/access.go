@@ -13,6 +13,8 @@ const (
 	RoleViewer Role = "viewer"
 	// RoleDeployer also applies and deletes Stacks and Environments, and retries.
 	RoleDeployer Role = "deployer"
+	// RoleApprover is a viewer who approves and rejects revisions. It is no deployer, and no deployer is one.
+	RoleApprover Role = "approver"
 	// RoleAdmin also manages tokens, and takes documents over from Kubernetes.
 	// The admin of AllTenants alone edits Clusters and adopts namespaces.
 	RoleAdmin Role = "admin"

@@ -37,6 +37,8 @@ type Selection struct {
 type SuspendRequest struct {
 	Selection
 	Reason string `json:"reason,omitempty"`
+	// Until ends the hold by itself, as a resume would that keeps what is set aside.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // ResumeRequest ends one hold of each environment, and releases what has waited if that was the last.

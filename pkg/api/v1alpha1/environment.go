@@ -73,6 +73,10 @@ type EnvironmentSpec struct {
 	// Overrides is "allow", the default, or "refuse". That refuses set, promote and rollout, and drops the values
 	// that they have left, so that this document is the only truth.
 	Overrides OverridePolicy `json:"overrides,omitempty"`
+	// Approval has each change wait until others have approved it.
+	Approval *ApprovalPolicy `json:"approval,omitempty"`
+	// Windows have each change wait for a time in which it is allowed.
+	Windows *Windows `json:"windows,omitempty"`
 	// Protected forbids deletion and guards the removal of components. It needs a StackVersion.
 	// Only an admin lifts it, with false written out.
 	Protected bool `json:"protected,omitempty"`

@@ -10,6 +10,8 @@ type Hold struct {
 	By     string    `json:"by"`
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason,omitempty"`
+	// Until is when it ends by itself, if it does.
+	Until time.Time `json:"until,omitzero"`
 	// Selector is set if the environment was picked by that, and not by name.
 	Selector string `json:"selector,omitempty"`
 }

@@ -36,12 +36,17 @@ type NotificationType string
 
 // The types of notification. A revision recovers if it becomes ready after it has failed or timed out.
 const (
-	NotificationReady     NotificationType = "revision.ready"
-	NotificationFailed    NotificationType = "revision.failed"
-	NotificationTimedOut  NotificationType = "revision.timed_out"
-	NotificationRecovered NotificationType = "revision.recovered"
-	NotificationDegraded  NotificationType = "health.degraded"
-	NotificationHealthy   NotificationType = "health.healthy"
-	NotificationExpiring  NotificationType = "environment.expiring"
-	NotificationExpired   NotificationType = "environment.expired"
+	NotificationReady            NotificationType = "revision.ready"
+	NotificationFailed           NotificationType = "revision.failed"
+	NotificationTimedOut         NotificationType = "revision.timed_out"
+	NotificationRecovered        NotificationType = "revision.recovered"
+	NotificationAwaitingApproval NotificationType = "revision.awaiting_approval"
+	NotificationAwaitingWindow   NotificationType = "revision.awaiting_window"
+	NotificationApproved         NotificationType = "revision.approved"
+	NotificationRejected         NotificationType = "revision.rejected"
+	NotificationHotfix           NotificationType = "revision.hotfix"
+	NotificationDegraded         NotificationType = "health.degraded"
+	NotificationHealthy          NotificationType = "health.healthy"
+	NotificationExpiring         NotificationType = "environment.expiring"
+	NotificationExpired          NotificationType = "environment.expired"
 )

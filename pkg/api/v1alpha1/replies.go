@@ -65,6 +65,8 @@ type RevisionRef struct {
 	New bool `json:"new"`
 	// Suspended is set if the request is stored, but is in no revision until the environment is resumed.
 	Suspended bool `json:"suspended,omitempty"`
+	// Awaits says what the revision waits for at the gate, if anything.
+	Awaits string `json:"awaits,omitempty"`
 	// Notice names what the request leaves as it is: the holds that outlast a resume, and what stays set aside.
 	Notice string `json:"notice,omitempty"`
 }

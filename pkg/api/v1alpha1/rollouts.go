@@ -85,6 +85,9 @@ type Rollout struct {
 
 	AllowDifferences []string `json:"allowDifferences,omitempty"`
 
+	// Approvals count for each target whose revision has nothing but the rollout's change.
+	Approvals []Approval `json:"approvals,omitempty"`
+
 	Phase   RolloutPhase `json:"phase"`
 	Message string       `json:"message,omitempty"`
 	// Lacking names the targets that have failed or were skipped, once the rollout is Done.
@@ -128,6 +131,7 @@ type TargetPhase string
 // A target is Pending, Releasing, Soaking and then Done, unless it has Failed or is Skipped.
 const (
 	TargetPending   TargetPhase = "Pending"
+	TargetWaiting   TargetPhase = "Waiting"
 	TargetReleasing TargetPhase = "Releasing"
 	TargetSoaking   TargetPhase = "Soaking"
 	TargetDone      TargetPhase = "Done"

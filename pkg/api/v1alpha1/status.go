@@ -19,6 +19,18 @@ const (
 	PhaseDeleting    Phase = "Deleting"
 )
 
+// A revision has one of these before it is Progressing, while the environment's gate holds it. It has no deadline until then.
+const (
+	PhaseAwaitingApproval Phase = "AwaitingApproval"
+	PhaseAwaitingWindow   Phase = "AwaitingWindow"
+)
+
+// PhaseRejected ends a revision that an approver has turned down.
+const PhaseRejected Phase = "Rejected"
+
+// AtGate reports whether p is that of a revision which waits for an approval or a window.
+func (p Phase) AtGate() bool { return p == PhaseAwaitingApproval || p == PhaseAwaitingWindow }
+
 // A status has one of these in place of its revision's phase, where that would
 // pass for the documents being what runs: after a rollback by hand, and while a
 // stored change waits for a suspension to end.
@@ -71,8 +83,9 @@ type EnvironmentStatus struct {
 	Reload string `json:"reload,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`
-	Deadline    time.Time `json:"deadline"`
-	ReadyAt     time.Time `json:"readyAt,omitzero"`
+	// Deadline is zero for a revision that has not passed the gate.
+	Deadline time.Time `json:"deadline,omitzero"`
+	ReadyAt  time.Time `json:"readyAt,omitzero"`
 	// ExpiresAt is set if the environment has a ttl, until its deletion begins.
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	// ExpiryWaitsFor names the environments that use this one. It does not expire before they have gone.
@@ -96,6 +109,8 @@ type EnvironmentStatus struct {
 	Rollback   *RollbackStatus `json:"rollback,omitempty"`
 	Pins       []PinStatus     `json:"pins,omitempty"`
 	Overrides  []Override      `json:"overrides,omitempty"`
+	// Gate is set if the environment has approvals or windows, or a revision that waits for them.
+	Gate *GateStatus `json:"gate,omitempty"`
 	// Holds are all that keep the environment suspended, oldest first.
 	Holds []Hold `json:"holds,omitempty"`
 	// SetAside is what rollbacks have undone, and the stored documents still have.
@@ -161,9 +176,14 @@ type Revision struct {
 	// UndoneBy is the rollback that has undone this revision's change.
 	UndoneBy int   `json:"undoneBy,omitempty"`
 	Pins     []Pin `json:"pins,omitempty"`
+	// Approvals are those that it has had.
+	Approvals []Approval `json:"approvals,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`
-	Deadline    time.Time `json:"deadline"`
+	// PassedAt is when the gate let it go, if it had to wait.
+	PassedAt time.Time `json:"passedAt,omitzero"`
+	// Deadline is zero for one that has not passed the gate.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// FinishedAt is when the verdict was given.
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 	// ReadyAt can follow a failure, under onFailure: continue.
@@ -189,6 +209,7 @@ const (
 	CauseResume      Cause = "resume"
 	CauseRetry       Cause = "retry"
 	CauseAdopt       Cause = "adopt"
+	CauseHotfix      Cause = "hotfix"
 )
 
 // StackStatus sums up a Stack.

@@ -13,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/edits"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/blame"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -29,6 +30,8 @@ type Request struct {
 	Earlier      Consent
 	// WasProtected is set if the environment is protected until now. Protection holds for the change that lifts it, too.
 	WasProtected bool
+	// Authors made the change elsewhere, if it comes here by itself. They cannot approve it either.
+	Authors gate.Authors
 	// Restores is the revision that a rollback returns to.
 	Restores int
 }

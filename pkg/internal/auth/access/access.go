@@ -24,6 +24,8 @@ type Caller struct {
 	ExpiresAt time.Time
 	// Token is the ID of the API token that the caller holds, if any.
 	Token string
+	// Makers names whoever made that token, then whoever made theirs, and so on.
+	Makers []string
 	// Limit stands in place of Grants for a limited token.
 	Limit *Limit
 }
