@@ -45,7 +45,7 @@ parameters in those environments, and to watch what comes of it.`,
 	}
 	out := c.outputFlag(cmd)
 	choiceFlag(cmd, (*string)(&request.Role), "role", "", "what the token may do",
-		string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleAdmin))
+		string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleApprover), string(v1alpha1.RoleAdmin))
 	cmd.Flags().Var(parsed(&request.LifetimeSeconds, "duration", "", parseLifetime), "expires-in",
 		"its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
 	limit := &request.Limit

@@ -5,7 +5,7 @@ import "time"
 // AllTenants stands for every tenant, in a Grant and in a Cluster's lists.
 const AllTenants = "*"
 
-// Role is what someone may do in a tenant. Each includes those before it.
+// Role is what someone may do in a tenant. Each includes RoleViewer, and RoleAdmin includes all.
 type Role string
 
 const (

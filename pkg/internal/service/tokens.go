@@ -32,9 +32,11 @@ func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, e
 		token, err := tx.TokenByHash(ctx, hashSecret(secret))
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			err = fail(ErrUnauthenticated, "the token is unknown, or has been revoked")
+			return access.Caller{}, fail(ErrUnauthenticated, "the token is unknown, or has been revoked")
+		case err != nil:
+			return access.Caller{}, err
 		case token.Expired:
-			err = fail(ErrUnauthenticated, "the token expired at %s", token.ExpiresAt.Format(time.RFC3339))
+			return access.Caller{}, fail(ErrUnauthenticated, "the token expired at %s", token.ExpiresAt.Format(time.RFC3339))
 		}
 		caller := access.With(tokenActor(token.Tenant, token.Name), token.Role, token.Tenant)
 		if !token.Limit.IsZero() {
@@ -43,6 +45,7 @@ func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, e
 		}
 		caller.Token = token.ID
 		caller.ExpiresAt = token.ExpiresAt
+		caller.Makers, err = tx.TokenMakers(ctx, token.ID)
 		return caller, err
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
@@ -51,6 +53,17 @@ func (t *Tx) Token(ctx context.Context, tenant, name string) (Token, error) {
 // TokenByHash reads a token by the hash of its secret.
 func (t *Tx) TokenByHash(ctx context.Context, hash []byte) (Token, error) {
 	return one(ctx, t, byName[Token], `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
+}
+
+// TokenMakers names whoever made a token, then whoever made theirs, and so on. No token outlasts its parent, so none is missing.
+func (t *Tx) TokenMakers(ctx context.Context, id string) ([]string, error) {
+	return all(ctx, t, pgx.RowTo[string], `
+		WITH RECURSIVE line AS (
+			SELECT parent, created_by, 0 AS depth FROM tokens WHERE id = $1
+			UNION ALL
+			SELECT maker.parent, maker.created_by, depth + 1 FROM tokens maker JOIN line ON maker.id = line.parent
+		)
+		SELECT created_by FROM line ORDER BY depth`, id)
 }
 
 // Tokens lists a tenant's tokens, or all for [v1alpha1.AllTenants].

@@ -12,8 +12,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
-// roles is in rising order.
-var roles = []v1alpha1.Role{v1alpha1.RoleViewer, v1alpha1.RoleDeployer, v1alpha1.RoleAdmin}
+var roles = []v1alpha1.Role{v1alpha1.RoleViewer, v1alpha1.RoleDeployer, v1alpha1.RoleApprover, v1alpha1.RoleAdmin}
 
 // Caller is someone who has signed in. The zero Caller may do nothing.
 type Caller struct {
@@ -35,7 +34,7 @@ func With(name string, role v1alpha1.Role, tenant string) Caller {
 	return Caller{Name: name, Grants: []v1alpha1.Grant{{Tenant: tenant, Role: role}}}
 }
 
-// Has reports whether the caller has role, or a higher one, in tenant. Only a grant for all tenants covers [v1alpha1.AllTenants].
+// Has reports whether the caller has role, or one that includes it, in tenant. Only a grant for all tenants covers [v1alpha1.AllTenants].
 func (c Caller) Has(role v1alpha1.Role, tenant string) bool {
 	return slices.ContainsFunc(c.Grants, func(g v1alpha1.Grant) bool {
 		return (g.Tenant == tenant || g.Tenant == v1alpha1.AllTenants) && includes(g.Role, role)
@@ -49,16 +48,17 @@ func (c Caller) HasAnywhere(role v1alpha1.Role) bool {
 
 // Home is the one tenant that the caller has roles in, or else the default one.
 func (c Caller) Home() string {
-	if grants := Highest(c.Grants); len(grants) == 1 && grants[0].Tenant != v1alpha1.AllTenants {
-		return grants[0].Tenant
+	elsewhere := func(g v1alpha1.Grant) bool { return g.Tenant != c.Grants[0].Tenant || g.Tenant == v1alpha1.AllTenants }
+	if len(c.Grants) == 0 || slices.ContainsFunc(c.Grants, elsewhere) {
+		return v1alpha1.DefaultTenant
 	}
-	return v1alpha1.DefaultTenant
+	return c.Grants[0].Tenant
 }
 
 // includes is false if either role is unknown.
 func includes(held, needed v1alpha1.Role) bool {
-	least := slices.Index(roles, needed)
-	return least >= 0 && slices.Index(roles, held) >= least
+	known := slices.Contains(roles, held) && slices.Contains(roles, needed)
+	return known && (held == needed || held == v1alpha1.RoleAdmin || needed == v1alpha1.RoleViewer)
 }
 
 // ParseGrant reads TENANT:ROLE, where the tenant may be [v1alpha1.AllTenants].
@@ -76,18 +76,24 @@ func ParseGrant(text string) (v1alpha1.Grant, error) {
 // CheckRole refuses a role that does not exist.
 func CheckRole(role v1alpha1.Role) error {
 	if !slices.Contains(roles, role) {
-		return fmt.Errorf("%.40q is no role; use viewer, deployer or admin", role)
+		return fmt.Errorf("%.40q is no role; use viewer, deployer, approver or admin", role)
 	}
 	return nil
 }
 
-// Highest returns the highest of each tenant's grants, by tenant. It is never nil.
+// Highest returns the grants that no other in the same tenant includes, by tenant. It is never nil.
 func Highest(grants []v1alpha1.Grant) []v1alpha1.Grant {
-	sorted := append([]v1alpha1.Grant{}, grants...)
-	slices.SortFunc(sorted, func(a, b v1alpha1.Grant) int {
-		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), slices.Index(roles, b.Role)-slices.Index(roles, a.Role))
+	highest := []v1alpha1.Grant{}
+	for _, g := range grants {
+		above := func(other v1alpha1.Grant) bool { return other != g && other.Tenant == g.Tenant && includes(other.Role, g.Role) }
+		if !slices.ContainsFunc(grants, above) && !slices.Contains(highest, g) {
+			highest = append(highest, g)
+		}
+	}
+	slices.SortFunc(highest, func(a, b v1alpha1.Grant) int {
+		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), slices.Index(roles, a.Role)-slices.Index(roles, b.Role))
 	})
-	return slices.CompactFunc(sorted, func(a, b v1alpha1.Grant) bool { return a.Tenant == b.Tenant })
+	return highest
 }
 
 // Limit is all that the holder of a limited token may do: set parameters in a tenant, and see what comes of it.

@@ -57,10 +57,11 @@ func (f *fixture) as(bearer, route, body string) *httptest.ResponseRecorder {
 // The callers of the walk, and sets of them. One with a colon is the grant of a JWT, and of an API token.
 var (
 	globalAdmins  = []string{"*:admin"}
-	globalViewers = []string{"*:viewer", "*:deployer", "*:admin"}
+	globalViewers = []string{"*:viewer", "*:deployer", "*:approver", "*:admin"}
 	admins        = []string{"pay:admin", "*:admin"}
 	deployers     = append([]string{"pay:deployer", "*:deployer"}, admins...)
-	viewers       = append([]string{"pay:viewer", "*:viewer"}, deployers...)
+	approvers     = append([]string{"pay:approver", "*:approver"}, admins...)
+	viewers       = append([]string{"pay:viewer", "*:viewer", "pay:approver", "*:approver"}, deployers...)
 	members       = append([]string{"search:admin"}, viewers...)
 	signedIn      = append([]string{"no role"}, members...)
 	everybody     = append([]string{"no token", "bad token"}, signedIn...)

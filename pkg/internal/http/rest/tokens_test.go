@@ -106,7 +106,7 @@ func TestBadTokenRequests(t *testing.T) {
 	expectError(t, f.as(token, "DELETE /api/v1/tenants/*/tokens/ci", ""), 404, `there is no token "ci"`)
 	for body, detail := range map[string]string{
 		`{"name": "a"}`:                                               "role",
-		`{"name": "a", "role": "owner"}`:                              "use viewer, deployer or admin",
+		`{"name": "a", "role": "owner"}`:                              "use viewer, deployer, approver or admin",
 		`{"name": "a/b", "role": "admin"}`:                            "is not a name",
 		`{"name": "a", "role": "admin", "lifetimeSeconds": -1}`:       "to 365 days",
 		`{"name": "a", "role": "admin", "lifetimeSeconds": 31536001}`: "to 365 days",
