@@ -70,6 +70,7 @@ linters:
             - github.com/fluxcd/source-controller/api/
             - github.com/google/cel-go/
             - github.com/pmezard/go-difflib/
+            - github.com/robfig/cron/
             - github.com/santhosh-tekuri/jsonschema/
             - go.yaml.in/yaml/
             - golang.org/x/text/

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -42,7 +43,7 @@ func (a *applier) checkProtection(was, e *model.Environment) error {
 
 // checkChange holds e to the rules that depend on the stored document, was, which is nil for a new environment.
 func (a *applier) checkChange(ctx context.Context, was, e *model.Environment) error {
-	a.problems = a.problems.With(e.CheckTTL(was)...).With(e.CheckCloneAccess(was)...)
+	a.problems = a.problems.With(e.CheckTTL(was)...).With(e.CheckCloneAccess(was)...).With(e.CheckWindows(was, time.Now())...)
 	if was == nil {
 		return a.checkNamespace(ctx, e)
 	}

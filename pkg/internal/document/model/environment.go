@@ -33,6 +33,10 @@ type Environment struct {
 	Volumes v1alpha1.VolumePolicy
 	// Requires is sorted.
 	Requires []string
+	// Approvals is how many people must approve a change. It is zero without approval.
+	Approvals int
+	// Windows is nil where no time is allowed or denied in particular.
+	Windows *v1alpha1.Windows
 
 	loan *Loan
 }
@@ -61,6 +65,7 @@ func (r *report) environment(d Document) *Environment {
 		}
 	}
 	e.TTL = r.ttl(e)
+	r.gate(e)
 	e.Volumes = r.volumes(e)
 	e.Namespace = r.homeNamespace(e)
 	return e

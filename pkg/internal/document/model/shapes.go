@@ -78,7 +78,9 @@ func newEnvironmentShape() *shape {
 		"overrides":       oneOf(v1alpha1.OverridesAllow, v1alpha1.OverridesRefuse),
 		"volumes":         oneOf(v1alpha1.VolumesKeep, v1alpha1.VolumesDelete),
 		"access":          oneOf(v1alpha1.AccessNamespace, v1alpha1.AccessCluster),
+		"approval.count":  checkApprovals,
 	})
+	s.set("windows", newWindowsShape())
 	s.set("sources", named(sourceShape))
 	s.set("components", named(componentShape))
 	s.at("notSecret.*").check = checkMark

@@ -1,12 +1,11 @@
 package model
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/calendar"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 )
 
@@ -14,8 +13,6 @@ const (
 	day     = 24 * time.Hour
 	mostTTL = 365 * day
 )
-
-var leadingDays = regexp.MustCompile(`^(\d{1,5})d((?:\d.*[a-z])?)$`)
 
 // ParseTTL reads a time to live: a duration that may start with whole days, such as "3d" or "1d12h".
 func ParseTTL(s string) (time.Duration, error) {
@@ -34,12 +31,7 @@ func checkUnit(ttl string) error {
 
 // parseStoredTTL also takes a bare number, which in a stored document is minutes.
 func parseStoredTTL(s string) (time.Duration, error) {
-	spelled := s
-	if m := leadingDays.FindStringSubmatch(s); m != nil {
-		days, _ := strconv.Atoi(m[1])
-		spelled = strconv.Itoa(24*days) + "h" + m[2]
-	}
-	d, err := ParseDuration(spelled)
+	d, err := ParseDuration(calendar.DaysAsHours(s))
 	if err != nil || d < time.Second || d > mostTTL {
 		return 0, fault.New("%q is not a duration between 1s and 365d", clip(s)).Fix("write a number with s, m, h or d, such as 72h or 3d")
 	}
@@ -74,7 +66,7 @@ func (e *Environment) WithTTLUnit() (*Environment, Problems) {
 
 // ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
 func (e *Environment) ReleaseDigest() string {
-	fields := []string{"ttl", "volumes", "lend", "overrides"}
+	fields := []string{"ttl", "volumes", "lend", "overrides", "approval", "windows"}
 	if !slices.ContainsFunc(fields, func(field string) bool { return e.spec().get(field) != nil }) {
 		return e.Digest()
 	}
