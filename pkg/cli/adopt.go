@@ -59,7 +59,7 @@ itself if either is interrupted; run adopt again to see the files again.`,
 		}
 		say(c.out, "Namespace %s adopted", adoption.Namespace)
 		if ref.Revision == 0 {
-			return c.followDeletion(ctx, r, name, deletion{wait: w.wait}, v1alpha1.EnvironmentStatus{})
+			return c.followDeletion(ctx, r, name, deletion{waiting: *w}, v1alpha1.EnvironmentStatus{})
 		}
 		if len(adoption.Handovers) == 0 {
 			return c.follow(ctx, r, w, ref)

@@ -79,7 +79,7 @@ func (c *console) execute(ctx context.Context, args []string) (cmd *cobra.Comman
 	root.SetArgs(append([]string{}, args...))
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		// Cobra would make its own checks only after this.
-		err := cmp.Or(checkExclusive(cmd), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := cmp.Or(checkExclusive(cmd), checkTimeout(cmd), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		understood = err == nil
 		return err
 	}
@@ -97,7 +97,8 @@ dependency order, and gives a verdict on each release within a deadline.
 Commands that talk to a server read STACKBRIDGE_SERVER and STACKBRIDGE_TOKEN, or
 else what stackbridge login has saved.
 
-Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
+Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out, 4 no verdict yet
+when a wait's own --timeout was up.`,
 		Example: `  # Check the documents in this folder, release them, and wait for the verdict
   stackbridge validate -f .
   stackbridge apply -f . --wait`,
@@ -120,10 +121,10 @@ Exit codes: 0 done, 1 failed, 2 bad input or usage, 3 timed out.`,
 	group("Work offline", c.validateCommand(), c.renderCommand(), c.importCommand(), c.convertCommand())
 	group("Make changes",
 		c.applyCommand(), c.cloneCommand(), c.setCommand(), c.unsetCommand(), c.secretCommand(), c.refreshCommand(), c.deleteCommand())
-	group("Promote", c.promoteCommand(), c.rolloutCommand())
+	group("Promote", c.promoteCommand(), c.rolloutCommand(), c.approveCommand(), c.rejectCommand())
 	group("Step in",
 		c.retryCommand(), c.restartCommand(), c.skipHooksCommand(),
-		c.rollbackCommand(), c.suspendCommand(), c.resumeCommand(),
+		c.rollbackCommand(), c.hotfixCommand(), c.suspendCommand(), c.resumeCommand(),
 		c.extendCommand(), c.adoptCommand(), c.restoreCommand())
 	group("Look and wait",
 		c.diffCommand(), c.getCommand(), c.statusCommand(), c.waitCommand(), c.whyCommand(), c.logsCommand(),
@@ -155,10 +156,11 @@ func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 }
 
 const (
-	exitDone     = 0
-	exitFailed   = 1
-	exitBadInput = 2
-	exitTimedOut = 3
+	exitDone      = 0
+	exitFailed    = 1
+	exitBadInput  = 2
+	exitTimedOut  = 3
+	exitNoVerdict = 4
 )
 
 // exitError is an error that picks its exit code.
@@ -186,11 +188,15 @@ func exitCode(err error) int {
 	return exitFailed
 }
 
-// joinVerdicts joins the errors of several waits. They time out only if none has failed.
+// joinVerdicts joins the errors of several waits. A failure counts before a timeout, and that before a wait with no verdict yet.
 func joinVerdicts(errs []error) error {
-	code := exitTimedOut
+	code := exitNoVerdict
 	for _, err := range errs {
-		if err != nil && exitCode(err) != exitTimedOut {
+		switch {
+		case err == nil, exitCode(err) == exitNoVerdict:
+		case exitCode(err) == exitTimedOut && code != exitFailed:
+			code = exitTimedOut
+		default:
 			code = exitFailed
 		}
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -78,6 +79,19 @@ func wordList(value *[]string, initial string) flagValue {
 		}
 		return words, nil
 	})
+}
+
+// revisionFlag's value is 0 unless it is given.
+func revisionFlag(cmd *cobra.Command, usage string) *int {
+	number := new(int)
+	cmd.Flags().Var(parsed(number, "int", "", func(text string) (int, error) {
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || n < 1 {
+			return 0, errors.New("must be a number from 1")
+		}
+		return int(n), nil
+	}), "revision", usage)
+	return number
 }
 
 func selectorFlag(cmd *cobra.Command, value *string) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -132,6 +133,19 @@ func tabulate[T any](items []T, header string, row func(T) []string) listing {
 	listed := listing{reply: v1alpha1.List[T]{Items: items}, header: strings.Fields(header)}
 	for _, item := range items {
 		listed.rows = append(listed.rows, row(item))
+	}
+	return listed
+}
+
+// withColumn adds a column before the last, unless all of its cells would be empty.
+func withColumn[T any](listed listing, name string, items []T, cell func(T) string) listing {
+	if !slices.ContainsFunc(items, func(item T) bool { return cell(item) != "" }) {
+		return listed
+	}
+	column := len(listed.header) - 1
+	listed.header = slices.Insert(listed.header, column, name)
+	for i, item := range items {
+		listed.rows[i] = slices.Insert(listed.rows[i], column, orDash(cell(item)))
 	}
 	return listed
 }

@@ -12,9 +12,9 @@ import (
 
 // changing lists the commands that change something on the server.
 var changing = []string{
-	"adopt", "apply", "clone", "delete", "extend", "promote", "refresh", "restart", "restore confirm", "resume", "retry", "rollback",
-	"rollout abort", "rollout pause", "rollout resume", "rollout start", "rollout undo", "secret delete", "secret set", "set",
-	"skip-hooks", "suspend", "token create", "token revoke", "unset",
+	"adopt", "apply", "approve", "clone", "delete", "extend", "hotfix", "promote", "refresh", "reject", "restart", "restore confirm",
+	"resume", "retry", "rollback", "rollout abort", "rollout approve", "rollout pause", "rollout resume", "rollout start", "rollout undo",
+	"secret delete", "secret set", "set", "skip-hooks", "suspend", "token create", "token revoke", "unset",
 }
 
 // addReasonFlags gives --reason to each changing command that has none of its own.

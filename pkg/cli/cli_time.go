@@ -13,7 +13,9 @@ import (
 // timeLayouts are read in the local zone, unless they name one.
 var timeLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
 
-// timeFlag adds a flag that takes a time, or a duration ago. Its value is zero unless it is given.
+const writeATime = `write a time such as 2027-01-02T15:04:05Z, "2027-01-02 15:04" or 2027-01-02, or `
+
+// timeFlag adds a flag that takes a time, or a duration before or after now. Its value is zero unless it is given.
 func timeFlag(cmd *cobra.Command, name, usage string, parse func(text string, now time.Time) (time.Time, error)) *time.Time {
 	value := new(time.Time)
 	cmd.Flags().Var(parsed(value, "time", "", func(text string) (time.Time, error) { return parse(text, time.Now()) }), name, usage)
@@ -28,8 +30,21 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if ago, err := model.ParseTTL(text); err == nil {
 		return now.Add(-ago), nil
 	}
-	return time.Time{}, errors.New(`write a time such as 2027-01-02T15:04:05Z, "2027-01-02 15:04" or 2027-01-02, ` +
-		"or how long ago, such as 90m or 3d, up to 365d")
+	return time.Time{}, errors.New(writeATime + "how long ago, such as 90m or 3d, up to 365d")
+}
+
+// parseFuture is parseTime for what is still to come.
+func parseFuture(text string, now time.Time) (time.Time, error) {
+	if at, layout := absoluteTime(text, now.Location()); layout != "" {
+		if !at.After(now) {
+			return time.Time{}, errors.New(stamp(at) + " has passed; give a later time")
+		}
+		return at, nil
+	}
+	if ahead, err := model.ParseTTL(text); err == nil {
+		return now.Add(ahead).Round(time.Second), nil
+	}
+	return time.Time{}, errors.New(writeATime + "how long from now, such as 2h or 3d, up to 365d")
 }
 
 // parseEnd is parseTime for the end of a range, which includes all of the second, minute or day that text names.

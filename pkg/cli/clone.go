@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -84,7 +85,7 @@ func (c *console) clone(
 	result, err := r.Clone(ctx, r.tenant, name, request)
 	if w.wait && client.StatusCode(err) == http.StatusConflict {
 		// A pull request that is reopened finds its last preview still going. Any other conflict comes back at once.
-		if err := progress.awaitEarlierDeletion(ctx, r, name); err != nil {
+		if err := progress.awaitEarlierDeletion(ctx, r, name, w); err != nil {
 			return none, err
 		}
 		result, err = r.Clone(ctx, r.tenant, name, request)
@@ -104,20 +105,28 @@ func (c *console) clone(
 	if !w.wait {
 		return r.Status(ctx, r.tenant, name)
 	}
-	statuses, err := progress.await(ctx, r, w.asked, result.Revisions[0])
+	statuses, err := progress.await(ctx, r, *w, result.Revisions[0])
 	return statuses[0], err
 }
 
-func (c *console) awaitEarlierDeletion(ctx context.Context, r *remote, name string) error {
+// awaitEarlierDeletion takes the time that it needs from w's limit.
+func (c *console) awaitEarlierDeletion(ctx context.Context, r *remote, name string, w *waiting) error {
 	title, said := qualified(r.tenant, name), false
+	w.began = time.Now()
+	ctx, timer := w.limited(ctx)
+	defer timer.stop()
 	status, err := r.WaitDeleted(ctx, r.tenant, name, func(p client.Progress) {
+		timer.start()
 		if !said && p.Status.Phase == v1alpha1.PhaseDeleting {
 			say(c.out, "Environment %s is still being deleted; waiting until it is gone", title)
 			said = true
 		}
 	})
-	if errors.Is(err, client.ErrOverdue) {
+	switch {
+	case errors.Is(err, client.ErrOverdue):
 		return deletionOverdue(title, status)
+	case err != nil && timer.expired():
+		return stillWaits(title, status, w.limit)
 	}
 	return err
 }

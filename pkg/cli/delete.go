@@ -17,7 +17,8 @@ import (
 // deletion holds the flags of the command.
 type deletion struct {
 	client.DeleteOptions
-	wait, yes bool
+	waiting
+	yes bool
 }
 
 func (c *console) deleteCommand() *cobra.Command {
@@ -58,6 +59,7 @@ Git after a takeover goes back to those, with or without --orphan.`,
 		Args: argumentsOrBranch("KIND"),
 	}
 	cmd.Flags().BoolVar(&d.wait, "wait", false, "wait until an environment is gone")
+	limitFlag(cmd, &d.limit)
 	ignoreNotFound := cmd.Flags().Bool("ignore-not-found", false, "succeed if there is nothing of that name")
 	cmd.Flags().BoolVar(&d.Orphan, "orphan", false, "leave an environment running under plain Flux")
 	cmd.Flags().BoolVar(&d.DeleteVolumes, "delete-volumes", false, "delete an environment's volume claims too, with their data")
@@ -152,7 +154,7 @@ func (c *console) followDeletion(ctx context.Context, r *remote, name string, d 
 		return nil
 	}
 	say(c.out, "Environment %s is being deleted", title)
-	status, err := c.awaitDeletion(ctx, r, name)
+	status, err := c.awaitDeletion(ctx, r, name, d.waiting)
 	if err != nil {
 		return err
 	}
@@ -169,7 +171,7 @@ func (c *console) followOrphaning(ctx context.Context, r *remote, name string, d
 	if !d.wait {
 		return nil
 	}
-	_, err := c.awaitDeletion(ctx, r, name)
+	_, err := c.awaitDeletion(ctx, r, name, d.waiting)
 	if err == nil {
 		say(c.out, "Environment %s deleted; what it ran is still running", title)
 	}
@@ -177,10 +179,15 @@ func (c *console) followOrphaning(ctx context.Context, r *remote, name string, d
 }
 
 // awaitDeletion returns the last status that it saw.
-func (c *console) awaitDeletion(ctx context.Context, r *remote, name string) (v1alpha1.EnvironmentStatus, error) {
+func (c *console) awaitDeletion(ctx context.Context, r *remote, name string, w waiting) (v1alpha1.EnvironmentStatus, error) {
 	title := qualified(r.tenant, name)
 	view := c.display()
-	status, err := r.WaitDeleted(ctx, r.tenant, name, func(p client.Progress) { view.update(title, p) })
+	ctx, timer := w.limited(ctx)
+	defer timer.stop()
+	status, err := r.WaitDeleted(ctx, r.tenant, name, func(p client.Progress) {
+		timer.start()
+		view.update(title, p)
+	})
 	if err == nil {
 		view.forget(title)
 	}
@@ -189,6 +196,8 @@ func (c *console) awaitDeletion(ctx context.Context, r *remote, name string) (v1
 	switch {
 	case errors.Is(err, client.ErrOverdue):
 		return status, deletionOverdue(title, status)
+	case err != nil && timer.expired():
+		return status, stillWaits(title, status, w.limit)
 	case err != nil:
 		return status, fmt.Errorf("%s: %w", title, err)
 	}

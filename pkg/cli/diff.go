@@ -21,7 +21,7 @@ type diffing struct {
 	*console
 	paths             []string
 	revisions, colour string
-	rendered          bool
+	rendered, waiting bool
 	output            *output
 }
 
@@ -33,7 +33,8 @@ func (c *console) diffCommand() *cobra.Command {
 		Long: `With -f, show what apply would do: the documents that would change, and in each
 environment that they touch, the components added, changed, removed or replaced,
 field by field. Nothing is stored. With --revisions, compare two revisions, and with
-two environments, what each runs.
+two environments, what each runs. With --waiting, show what the revision that waits
+at the gate would change.
 
 It compares the objects that Flux is given. With --rendered, it also renders the
 charts and overlays, and shows what becomes of the workloads. It then exits with 1
@@ -49,12 +50,17 @@ An override or a rollback that hides a document's value is a difference.`,
   stackbridge diff prod --revisions 11..12
   stackbridge diff prod --revisions 11..
 
+  # What waits for an approval or a window?
+  stackbridge diff prod --waiting --rendered
+
   # What does staging have that prod has not?
   stackbridge diff prod staging`,
 		Args: arguments("[ENVIRONMENT]", "[OTHER]"),
 	}
 	fileFlag(cmd, &d.paths)
 	cmd.Flags().StringVar(&d.revisions, "revisions", "", "the two revisions, as `A..B`; without B, the newest")
+	cmd.Flags().BoolVar(&d.waiting, "waiting", false, "compare the revision that waits at the gate with the active one")
+	exclusiveFlags(cmd, "waiting", "revisions")
 	cmd.Flags().BoolVar(&d.rendered, "rendered", false, "also show what the charts and overlays render")
 	withExitCode := cmd.Flags().Bool("exit-code", false, "exit with 1 if there are differences")
 	d.output = c.outputFlag(cmd, formatMarkdown)
@@ -62,12 +68,12 @@ An override or a rollback that hides a document's value is a difference.`,
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) (err error) {
 		var different bool
 		switch {
-		case len(d.paths) > 0 && len(args) == 0 && d.revisions == "":
+		case len(d.paths) > 0 && len(args) == 0 && d.revisions == "" && !d.waiting:
 			different, err = d.files(ctx, r)
-		case len(d.paths) == 0 && (len(args) == 2 || len(args) == 1 && d.revisions != ""):
+		case len(d.paths) == 0 && (len(args) == 2 && !d.waiting || len(args) == 1 && (d.revisions != "" || d.waiting)):
 			different, err = d.stored(ctx, r, args[0], optional(args, 1))
 		default:
-			err = badInput("give either -f before each file or folder, an environment and --revisions A..B, or two environments")
+			err = badInput("give either -f before each file or folder, an environment and --revisions A..B or --waiting, or two environments")
 		}
 		switch {
 		case *withExitCode && err != nil:
@@ -102,7 +108,7 @@ func differs(p v1alpha1.Preview) bool {
 }
 
 func (d *diffing) stored(ctx context.Context, r *remote, name, other string) (different bool, err error) {
-	options := v1alpha1.CompareOptions{Other: other, Rendered: d.rendered}
+	options := v1alpha1.CompareOptions{Other: other, Waiting: d.waiting, Rendered: d.rendered}
 	if d.revisions != "" {
 		var ok bool
 		if options.From, options.To, ok = parseRange(d.revisions); !ok {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -121,7 +120,8 @@ func (r *remote) list(ctx context.Context, kind string) (listing, error) {
 	}
 	environments, err := r.Environments(ctx, r.tenant)
 	listed := tabulate(environments, "NAME STACK CLUSTER NAMESPACE REVISION PHASE HEALTH MANAGER MESSAGE", environmentRow)
-	return withExpiry(listed, environments), err
+	listed = withColumn(listed, "GATE", environments, briefGate)
+	return withColumn(listed, "EXPIRES", environments, timeLeft), err
 }
 
 func stackRow(s v1alpha1.StackStatus) []string {
@@ -138,24 +138,11 @@ func clusterRow(c v1alpha1.ClusterStatus) []string {
 func environmentRow(e v1alpha1.EnvironmentStatus) []string {
 	var suspended string
 	if e.Suspension != nil {
-		suspended = "suspended " + describeSuspension(e.Suspension)
+		suspended = "suspended " + describeSuspension(e)
 	}
 	return []string{
 		e.Name, fmt.Sprintf("%s@%d", e.Stack, e.StackVersion), e.Cluster, e.Namespace,
 		strconv.Itoa(e.RequestedRevision), string(e.Phase), string(e.Health), orDash(string(e.Manager)),
 		brief(cmp.Or(e.Warning, e.RootCause(), e.Message, suspended)),
 	}
-}
-
-// withExpiry adds the time left before the last column, if any environment expires.
-func withExpiry(listed listing, envs []v1alpha1.EnvironmentStatus) listing {
-	if !slices.ContainsFunc(envs, func(e v1alpha1.EnvironmentStatus) bool { return !e.ExpiresAt.IsZero() }) {
-		return listed
-	}
-	column := len(listed.header) - 1
-	listed.header = slices.Insert(listed.header, column, "EXPIRES")
-	for i, e := range envs {
-		listed.rows[i] = slices.Insert(listed.rows[i], column, orDash(timeLeft(e)))
-	}
-	return listed
 }

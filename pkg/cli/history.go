@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ func (c *console) historyCommand() *cobra.Command {
 		Use:   "history ENVIRONMENT",
 		Short: "List an environment's revisions",
 		Long: `List an environment's revisions, newest first: who asked, why, and with what outcome.
+TOOK leaves out the time at the gate. A second table has the approvals.
 If no environment has the name, list those of the last one that had it.`,
 		Example: `  stackbridge history preprod
 
@@ -51,7 +53,7 @@ If no environment has the name, list those of the last one that had it.`,
 				listed.rows[i] = append(listed.rows[i], brief(r.Reason))
 			}
 		}
-		return out.show(history, listed.table())
+		return out.show(history, listed.table()+approvalSection(revisions))
 	})
 }
 
@@ -65,6 +67,24 @@ func (c *console) sayDeletion(name string, history v1alpha1.History) {
 	}
 }
 
+// took leaves out the time at the gate, and so is empty for a revision that ended there.
+func took(r v1alpha1.Revision) string {
+	if r.Deadline.IsZero() {
+		return ""
+	}
+	return between(cmp.Or(r.PassedAt, r.RequestedAt), r.FinishedAt)
+}
+
+func approvalSection(revisions []v1alpha1.Revision) string {
+	var rows [][]string
+	for _, r := range revisions {
+		for _, a := range r.Approvals {
+			rows = append(rows, append([]string{strconv.Itoa(r.Number)}, approvalRow(a)...))
+		}
+	}
+	return section(rows, "REVISION APPROVED-BY AT REASON", slices.Clone)
+}
+
 func revisionRow(r v1alpha1.Revision) []string {
 	cause := string(r.Cause)
 	if r.Restores != 0 {
@@ -75,6 +95,6 @@ func revisionRow(r v1alpha1.Revision) []string {
 	}
 	return []string{
 		strconv.Itoa(r.Number), string(r.Phase), strconv.Itoa(r.StackVersion), cause, r.RequestedBy,
-		stamp(r.RequestedAt), orDash(between(r.RequestedAt, r.FinishedAt)), brief(r.Message),
+		stamp(r.RequestedAt), orDash(took(r)), brief(r.Message),
 	}
 }

@@ -20,7 +20,7 @@ and otherwise mean the tenant's only unfinished rollout, or else its newest.`,
 		Example: "  stackbridge rollout start -l tier=silo --version 7 --wait",
 	}
 	return parent(cmd, c.rolloutStartCommand(), c.rolloutStatusCommand(), c.rolloutListCommand(),
-		c.rolloutPauseCommand(), c.rolloutResumeCommand(), c.rolloutAbortCommand(), c.rolloutUndoCommand())
+		c.rolloutApproveCommand(), c.rolloutPauseCommand(), c.rolloutResumeCommand(), c.rolloutAbortCommand(), c.rolloutUndoCommand())
 }
 
 func (c *console) rolloutStartCommand() *cobra.Command {
@@ -71,7 +71,7 @@ func (c *console) rolloutStatusCommand() *cobra.Command {
 		Short: "Show where a rollout and each of its targets stand",
 		Long: `Show where a rollout and each of its targets stand. With --wait it exits with 0 once
 every target has the change, and with 1 if the rollout halts or ends without that.
-Waiting outlasts a pause, and a restart of the server.`,
+Waiting outlasts a pause, a target's gate, and a restart of the server.`,
 		Example: "  stackbridge rollout status\n  stackbridge rollout status 12 --wait",
 		Args:    arguments("[ROLLOUT]"),
 	}
@@ -186,7 +186,13 @@ func (c *console) onRollout(
 		if !ch.wait {
 			return cmp.Or(out.writeUnlessText(ro), renderedFault(ro.Rendered))
 		}
-		if ro, err = r.WaitRollout(ctx, ro, rolloutProgress(out.progress().out, ro)); err != nil {
+		ctx, timer := ch.limited(ctx)
+		defer timer.stop()
+		timer.start()
+		switch ro, err = r.WaitRollout(ctx, ro, rolloutProgress(out.progress().out, ro)); {
+		case err != nil && timer.expired():
+			return cmp.Or(out.writeUnlessText(ro), rolloutGoesOn(ro, ch.limit))
+		case err != nil:
 			return exitError{fmt.Errorf("rollout %d has no verdict yet: %w", ro.Number, err), exitFailed}
 		}
 		if err := out.writeUnlessText(ro); err != nil {

@@ -40,7 +40,8 @@ func describeRollout(ro v1alpha1.Rollout) string {
 	}
 	return fmt.Sprintf("Stack %s, %s: %s in %s, %d at once, soak %s, failure budget %d\n\n%s",
 		ro.Stack, describeCarried(ro), phrase.Count(len(ro.Targets), "target"), phrase.Count(len(ro.Waves), "wave"), ro.Concurrency,
-		span(time.Duration(ro.SoakSeconds)*time.Second), ro.MaxFailures, table(rows...))
+		span(time.Duration(ro.SoakSeconds)*time.Second), ro.MaxFailures, table(rows...)) +
+		section(ro.Approvals, "APPROVED-BY AT REASON", approvalRow)
 }
 
 func describeCarried(ro v1alpha1.Rollout) string {
@@ -55,7 +56,7 @@ func rolloutHeadline(ro v1alpha1.Rollout) string {
 		fmt.Sprintf("rollout %d is %s in wave %d of %d", ro.Number, ro.Phase, ro.Wave, len(ro.Waves)),
 		fmt.Sprintf("with %d of %d done", len(ro.In(v1alpha1.TargetDone)), len(ro.Targets)),
 	}
-	for _, phase := range []v1alpha1.TargetPhase{v1alpha1.TargetFailed, v1alpha1.TargetSkipped} {
+	for _, phase := range []v1alpha1.TargetPhase{v1alpha1.TargetWaiting, v1alpha1.TargetFailed, v1alpha1.TargetSkipped} {
 		if n := len(ro.In(phase)); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, strings.ToLower(string(phase))))
 		}
@@ -84,6 +85,18 @@ func rolloutProgress(w io.Writer, last v1alpha1.Rollout) func(v1alpha1.Rollout) 
 		}
 		last = ro
 	}
+}
+
+// rolloutGoesOn ends a wait whose --timeout is up.
+func rolloutGoesOn(ro v1alpha1.Rollout, limit time.Duration) error {
+	lines := []string{fmt.Sprintf("no verdict after %s, and the rollout goes on: %s", span(limit), rolloutHeadline(ro))}
+	for _, t := range ro.Targets {
+		if t.Phase == v1alpha1.TargetWaiting {
+			lines = append(lines, "  "+phrase.Clause(t.Environment+" still waits", t.Message))
+		}
+	}
+	lines = append(lines, "Go on waiting with: "+phrase.Command(ro.Tenant, "rollout status", ro.Ref(), "--wait"))
+	return exitError{errors.New(strings.Join(lines, "\n")), exitNoVerdict}
 }
 
 // rolloutVerdict gives an error unless every target has the change.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ func describeStatus(s v1alpha1.EnvironmentStatus) string {
 		{"Phase:", describePhase(s, 0)},
 		{"Message:", s.Message},
 		{"Rollback:", describeRollback(s.Rollback)},
+		{"Gate:", describeGate(s.Gate)},
 		{"Suspended:", describeHolds(s)},
 		{"Expires:", describeExpiry(s)},
 		{"Reload:", s.Reload},
@@ -31,6 +33,10 @@ func describeStatus(s v1alpha1.EnvironmentStatus) string {
 		if fact[1] != "" {
 			facts = append(facts, fact)
 		}
+	}
+	if w := waitingIn(s); w != nil {
+		facts = append(facts, waitingFacts(*w)...)
+		facts = append(facts, []string{"Review:", phrase.Command(s.Tenant, "diff", s.Name, "--waiting --rendered")})
 	}
 	for _, cause := range s.RootCauses {
 		facts = append(facts, []string{"Cause:", cause.String()}, []string{"Next:", cause.Next})
@@ -100,11 +106,15 @@ func overrideRow(o v1alpha1.Override) []string {
 	return []string{o.Field(), brief(string(o.Value)), from, o.By, stamp(o.At)}
 }
 
-func describeSuspension(s *v1alpha1.Suspension) string {
-	if s == nil {
+func describeSuspension(s v1alpha1.EnvironmentStatus) string {
+	if s.Suspension == nil {
 		return ""
 	}
-	return phrase.Clause(fmt.Sprintf("by %s since %s", s.By, stamp(s.At)), s.Reason)
+	text := fmt.Sprintf("by %s since %s", s.Suspension.By, stamp(s.Suspension.At))
+	if len(s.Holds) == 1 && !s.Holds[0].Until.IsZero() {
+		text += " until " + stamp(s.Holds[0].Until)
+	}
+	return phrase.Clause(text, s.Suspension.Reason)
 }
 
 func describeRevision(s v1alpha1.EnvironmentStatus) string {
@@ -117,8 +127,10 @@ func describeRevision(s v1alpha1.EnvironmentStatus) string {
 
 // describePhase gives the phase with the time left or taken. age is the time since s was received.
 func describePhase(s v1alpha1.EnvironmentStatus, age time.Duration) string {
-	left, took := s.Deadline.Sub(s.ObservedAt)-age, between(s.RequestedAt, s.ReadyAt)
+	left, took := s.Deadline.Sub(s.ObservedAt)-age, between(cmp.Or(s.PassedAt, s.RequestedAt), s.ReadyAt)
 	switch {
+	case s.Deadline.IsZero():
+		return string(s.Phase)
 	case inProgress(s) && left < 0:
 		return fmt.Sprintf("%s, past its deadline", s.Phase)
 	case inProgress(s):
@@ -139,7 +151,7 @@ func describeHolds(s v1alpha1.EnvironmentStatus) string {
 	if len(s.Holds) > 1 {
 		return fmt.Sprintf("by %d holds, of which each resume ends one", len(s.Holds))
 	}
-	return describeSuspension(s.Suspension)
+	return describeSuspension(s)
 }
 
 // holdSection leaves a single hold to describeHolds.
@@ -147,9 +159,10 @@ func holdSection(holds []v1alpha1.Hold) string {
 	if len(holds) < 2 {
 		return ""
 	}
-	return section(holds, "HOLD KIND BY SINCE REASON", func(h v1alpha1.Hold) []string {
+	listed := tabulate(holds, "HOLD KIND BY SINCE REASON", func(h v1alpha1.Hold) []string {
 		return []string{strconv.Itoa(h.Number), string(h.Kind), h.By, stamp(h.At), h.Reason}
 	})
+	return "\n\n" + withColumn(listed, "UNTIL", holds, func(h v1alpha1.Hold) string { return stamp(h.Until) }).table()
 }
 
 func setAsideRow(s v1alpha1.SetAside) []string { return []string{s.String(), strconv.Itoa(s.Revision)} }

@@ -12,6 +12,7 @@ import (
 
 func (c *console) waitCommand() *cobra.Command {
 	var revision int
+	w := waiting{asked: askedInNewest}
 	cmd := &cobra.Command{
 		Use:   "wait ENVIRONMENT",
 		Short: "Wait for the verdict on an environment's newest revision",
@@ -21,11 +22,17 @@ The deadline is the revision's own, and waiting outlasts a restart of the server
 A newer revision is followed if it still has this one's change; otherwise the
 wait fails. After a failure it also sees an automatic rollback through.
 
+At the gate, it says what the revision waits for. There is no deadline there, so
+it waits until the revision may go, is rejected (1), or --timeout is up (4).
+
 With -o json or -o yaml, the last status goes to standard output, and progress to
 standard error.`,
 		Example: `  # Apply now, and judge in a later step of the pipeline
   stackbridge apply -f .
   stackbridge wait preprod
+
+  # Give the approvers an hour
+  stackbridge wait prod --timeout 1h
 
   # Keep the last status, whatever the verdict
   stackbridge wait preprod --revision 7 -o json > status.json`,
@@ -33,16 +40,16 @@ standard error.`,
 	}
 	out := c.outputFlag(cmd)
 	cmd.Flags().IntVar(&revision, "revision", 0, "the revision to wait for (default: the newest)")
+	limitFlag(cmd, &w.limit)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		if cmd.Flags().Changed("revision") && revision < 1 {
 			return badInput("--revision takes a number from 1")
 		}
 		ref := v1alpha1.RevisionRef{Tenant: r.tenant, Environment: args[0], Revision: revision}
-		asked := askedInNewest
 		if revision != 0 {
-			asked = askedForNothing
+			w.asked = askedForNothing
 		}
-		statuses, err := out.progress().await(ctx, r, asked, ref)
+		statuses, err := out.progress().await(ctx, r, w, ref)
 		seen := statuses[0].Phase != ""
 		if refusal, ok := errors.AsType[*client.Error](err); ok && !seen {
 			// There was nothing to wait for, as with a mistyped name.

@@ -95,8 +95,10 @@ func (b *board) lines() []line {
 		if e.Status.Phase != "" {
 			lines = append(lines, line{oneLine(headline(title, e.Status, time.Since(e.received))), e.Status.Phase})
 		}
-		if text := notice(e.Progress); text != "" {
-			lines = append(lines, line{text: "  " + oneLine(text)})
+		for _, text := range []string{notice(e.Progress), awaited(e.Status)} {
+			if text != "" {
+				lines = append(lines, line{text: "  " + oneLine(text)})
+			}
 		}
 		for _, cause := range presentCauses(e.Status) {
 			lines = append(lines, line{"  cause: " + oneLine(cause.String()), v1alpha1.PhaseFailed})

@@ -94,7 +94,7 @@ func (t *transcript) update(title string, p client.Progress) {
 		}
 	}
 
-	if inProgress(s) {
+	if inProgress(s) || s.Phase.AtGate() {
 		printPhase()
 	}
 	switch line := phrase.Clause(title, notice(p)); {
@@ -105,6 +105,10 @@ func (t *transcript) update(title string, p client.Progress) {
 	default:
 		// There is none, or the verdict is about to say it.
 		t.print(title, "notice", "", "")
+	}
+	// It may stand for days, so it is said at once, and not again after an outage of the server.
+	if awaits := awaited(s); awaits != "" {
+		t.print(title, "gate", fmt.Sprint(s.RequestedRevision, awaits), phrase.Clause(title, awaits))
 	}
 	for _, c := range withApplications(s.Components) {
 		state := string(c.Phase)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -21,11 +22,16 @@ import (
 type waiting struct {
 	wait  bool
 	asked askedFor
+	// limit is zero for a wait that only a verdict ends.
+	limit time.Duration
+	// began is when the command first waited.
+	began time.Time
 }
 
 func waitFlag(cmd *cobra.Command) *waiting {
 	w := &waiting{asked: askedIfRepeated}
 	cmd.Flags().BoolVar(&w.wait, "wait", false, "wait for the verdict, and exit with it")
+	limitFlag(cmd, &w.limit)
 	return w
 }
 
@@ -36,7 +42,7 @@ func (c *console) follow(ctx context.Context, r *remote, w *waiting, revisions .
 		return nil
 	}
 	r.sayPages(c.out, revisions)
-	_, err := c.await(ctx, r, w.asked, revisions...)
+	_, err := c.await(ctx, r, *w, revisions...)
 	return err
 }
 
@@ -51,8 +57,15 @@ func sayRevisions(w io.Writer, revisions []v1alpha1.RevisionRef) {
 		default:
 			say(w, "%s: still at revision %d", name, ref.Revision)
 		}
-		if ref.Notice != "" {
-			say(w, "%s: %s", name, ref.Notice)
+		sayRemarks(w, ref)
+	}
+}
+
+// sayRemarks follows the line that names a revision.
+func sayRemarks(w io.Writer, ref v1alpha1.RevisionRef) {
+	for _, remark := range []string{ref.Awaits, ref.Notice} {
+		if remark != "" {
+			say(w, "%s: %s", qualified(ref.Tenant, ref.Environment), remark)
 		}
 	}
 }
@@ -79,10 +92,9 @@ func (r *remote) sayPages(w io.Writer, revisions []v1alpha1.RevisionRef) {
 const maxWaits = 32
 
 // await shows the progress of every revision to its end, even after one has failed, and returns the last status of each.
-func (c *console) await(
-	ctx context.Context, r *remote, asked askedFor, refs ...v1alpha1.RevisionRef,
-) ([]v1alpha1.EnvironmentStatus, error) {
+func (c *console) await(ctx context.Context, r *remote, w waiting, refs ...v1alpha1.RevisionRef) ([]v1alpha1.EnvironmentStatus, error) {
 	view := c.display()
+	w.began = cmp.Or(w.began, time.Now())
 	statuses, verdicts := make([]v1alpha1.EnvironmentStatus, len(refs)), make([]error, len(refs))
 	var waits errgroup.Group
 	waits.SetLimit(maxWaits)
@@ -94,7 +106,10 @@ func (c *console) await(
 					title, phrase.Command(ref.Tenant, "resume", ref.Environment))
 				return nil
 			}
+			ctx, timer := w.limited(ctx)
+			defer timer.stop()
 			status, err := r.Wait(ctx, ref, func(p client.Progress) {
+				timer.start()
 				ref.Revision = cmp.Or(ref.Revision, p.Status.RequestedRevision)
 				view.update(title, p)
 			})
@@ -102,7 +117,11 @@ func (c *console) await(
 				status.Rollback = awaitRollback(ctx, r, view, status)
 			}
 			statuses[i] = status
-			verdicts[i] = cmp.Or(verdict(title, status, err), undoneError(title, ref, status, asked), notRunningError(title, ref, status))
+			if err != nil && timer.expired() {
+				verdicts[i] = stillWaits(title, status, w.limit)
+				return nil
+			}
+			verdicts[i] = cmp.Or(verdict(title, status, err), undoneError(title, ref, status, w.asked), notRunningError(title, ref, status))
 			return nil
 		})
 	}

@@ -25,6 +25,8 @@ func (c *Client) DiffRendered(ctx context.Context, tenant string, files []File) 
 
 // Compare compares two revisions of an environment, or it with another.
 func (c *Client) Compare(ctx context.Context, tenant, name string, options v1alpha1.CompareOptions) (v1alpha1.Comparison, error) {
-	query := queryOf(map[string]any{"from": options.From, "to": options.To, "other": options.Other, "rendered": options.Rendered})
+	query := queryOf(map[string]any{
+		"from": options.From, "to": options.To, "other": options.Other, "waiting": options.Waiting, "rendered": options.Rendered,
+	})
 	return get[v1alpha1.Comparison](ctx, c, environmentPath(tenant, name, "diff"), query)
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
 
-// longestAbsence is how long the wait for a rollout, which has no deadline, goes on without a server.
-const longestAbsence = 10 * time.Minute
-
 // Promote gives an environment what another one runs.
 func (c *Client) Promote(ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest) (v1alpha1.PromoteResult, error) {
 	return post[v1alpha1.PromoteResult](ctx, c, environmentPath(tenant, name, "promote"), request)

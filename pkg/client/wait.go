@@ -19,6 +19,8 @@ const (
 	// pollSlack is how late a long poll may be before its connection counts as dead.
 	pollSlack  = 15 * time.Second
 	retryPause = 500 * time.Millisecond
+	// longestAbsence is how long a wait that has no deadline goes on without a server.
+	longestAbsence = 10 * time.Minute
 )
 
 var errReplaced = errors.New("another environment has the name now")
@@ -31,7 +33,7 @@ type Progress struct {
 	Err error
 }
 
-// Wait blocks until a revision is no longer Progressing, and returns the last
+// Wait blocks while a revision is at the gate or Progressing, and returns the last
 // status seen. Whatever its Phase, a verdict is no error. Revision 0 is the newest
 // at the time of the call. A revision that supersedes the awaited one is followed
 // if it still has that one's change. progress, which may be nil, is called at every change.
@@ -41,21 +43,24 @@ type Progress struct {
 //
 // Once this client has reached the server, Wait rides out its absence until 30
 // seconds after the last known deadline. A server that answers until then, but
-// has no verdict, gives [ErrOverdue].
+// has no verdict, gives [ErrOverdue]. At the gate there is no deadline: only ctx
+// ends the wait there, or a server that stays away for ten minutes.
 func (c *Client) Wait(ctx context.Context, ref v1alpha1.RevisionRef, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: ref, progress: progress}
-	err := w.while(ctx, v1alpha1.PhaseProgressing, grace)
+	err := w.while(ctx, lacksVerdict, grace)
 	if errors.Is(err, errReplaced) || (w.seen || ref.UID != "") && StatusCode(err) == http.StatusNotFound {
 		err = fmt.Errorf("environment %s was deleted before it had a verdict", ref.Environment)
 	}
 	return w.last, err
 }
 
+func lacksVerdict(p v1alpha1.Phase) bool { return p == v1alpha1.PhaseProgressing || p.AtGate() }
+
 // WaitDeleted blocks while an environment is Deleting, and returns the last status
 // seen. It gives [ErrOverdue] at the deletion's deadline, and is otherwise like [Client.Wait].
 func (c *Client) WaitDeleted(ctx context.Context, tenant, name string, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: v1alpha1.RevisionRef{Tenant: tenant, Environment: name}, progress: progress}
-	err := w.while(ctx, v1alpha1.PhaseDeleting, 0)
+	err := w.while(ctx, func(p v1alpha1.Phase) bool { return p == v1alpha1.PhaseDeleting }, 0)
 	if errors.Is(err, errReplaced) || StatusCode(err) == http.StatusNotFound {
 		err = nil
 	}
@@ -75,8 +80,8 @@ type watch struct {
 	deadline time.Time
 }
 
-// while polls until the environment leaves phase, or is still in it when overtime has passed since its deadline.
-func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.Duration) error {
+// while polls until the environment leaves the awaited phases, or is still in one when overtime has passed since its deadline.
+func (w *watch) while(ctx context.Context, awaited func(v1alpha1.Phase) bool, overtime time.Duration) error {
 	w.deadline = time.Now()
 	for {
 		began := time.Now()
@@ -91,7 +96,7 @@ func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.D
 			w.seen = true
 			w.last = status
 			w.ref.UID = status.UID
-			w.deadline = time.Now().Add(status.Deadline.Sub(status.ObservedAt))
+			w.deadline = time.Now().Add(timeLeft(status))
 		}
 		if w.progress != nil && (changed || w.away != (err != nil)) {
 			w.progress(Progress{Status: w.last, Err: err})
@@ -99,17 +104,25 @@ func (w *watch) while(ctx context.Context, phase v1alpha1.Phase, overtime time.D
 		w.away = err != nil
 
 		switch {
-		case !w.away && status.Phase != phase:
+		case !w.away && !awaited(status.Phase):
 			return nil
-		case !w.away && status.ObservedAt.Sub(status.Deadline) >= overtime:
+		case !w.away && timeLeft(status) <= -overtime:
 			return ErrOverdue
-		case w.ref.Revision == 0 && status.Phase == v1alpha1.PhaseProgressing:
+		case w.ref.Revision == 0 && lacksVerdict(status.Phase):
 			w.ref.Revision = status.RequestedRevision
 		}
 		if !changed {
 			throttle(ctx, began)
 		}
 	}
+}
+
+// timeLeft is that to the deadline. Without one, each answer renews the client's patience.
+func timeLeft(s v1alpha1.EnvironmentStatus) time.Duration {
+	if s.Deadline.IsZero() {
+		return longestAbsence - grace
+	}
+	return s.Deadline.Sub(s.ObservedAt)
 }
 
 // poll asks for the next change before limit. The first poll, and one after a failure, ask for the present status.

@@ -47,6 +47,8 @@ type CompareOptions struct {
 	From, To int
 	// Other is another environment of the tenant, which To is then a revision of. There, 0 is the revision that runs.
 	Other string
+	// Waiting shows what a revision at the gate would change. To then defaults to that, and From to the active one, if there is any.
+	Waiting bool
 	// Rendered also renders the charts and overlays that differ.
 	Rendered bool
 }

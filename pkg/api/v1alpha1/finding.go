@@ -136,6 +136,10 @@ const (
 	ReasonControllerBusy        Reason = "ControllerBusy"
 	ReasonFinalizer             Reason = "Finalizer"
 
+	// A revision waits at the gate for one of these, which is no fault.
+	ReasonAwaitingApproval Reason = "AwaitingApproval"
+	ReasonAwaitingWindow   Reason = "AwaitingWindow"
+
 	// ReasonPending is work under way, with no sign of a fault.
 	ReasonPending Reason = "Pending"
 	// ReasonUnknown is a fault whose evidence fits no other reason.

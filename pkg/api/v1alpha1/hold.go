@@ -29,10 +29,14 @@ const (
 	HoldRollback HoldKind = "rollback"
 )
 
-// String names the author and the reason, as in "by alice (holiday freeze)".
+// String names the author, any end and the reason, as in "by alice (holiday freeze)".
 func (h Hold) String() string {
-	if h.Reason == "" {
-		return "by " + h.By
+	text := "by " + h.By
+	if !h.Until.IsZero() {
+		text += " until " + h.Until.UTC().Format(time.RFC3339)
 	}
-	return "by " + h.By + " (" + h.Reason + ")"
+	if h.Reason != "" {
+		text += " (" + h.Reason + ")"
+	}
+	return text
 }

@@ -83,6 +83,8 @@ type EnvironmentStatus struct {
 	Reload string `json:"reload,omitempty"`
 
 	RequestedAt time.Time `json:"requestedAt"`
+	// PassedAt is when the gate let the revision go, if it had to wait.
+	PassedAt time.Time `json:"passedAt,omitzero"`
 	// Deadline is zero for a revision that has not passed the gate.
 	Deadline time.Time `json:"deadline,omitzero"`
 	ReadyAt  time.Time `json:"readyAt,omitzero"`

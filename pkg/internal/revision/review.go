@@ -46,6 +46,18 @@ type Comparison struct {
 	ByHand []string
 }
 
+// OnTopOf makes c that of a release which is still to come.
+func (c Comparison) OnTopOf(inventory engine.Inventory, running contents.Contents) Comparison {
+	c.Pending = true
+	c.ByHand = running.ChangedByHand()
+	for _, e := range inventory {
+		if !e.UnverifiedSince.IsZero() || e.Pending != "" {
+			c.Unverified = append(c.Unverified, e.Component)
+		}
+	}
+	return c
+}
+
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
 func (r Reviser) Review(ctx context.Context, q Request) (review Review, err error) {
 	rendered, renderErr := q.Inputs.Render()
@@ -61,14 +73,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		if renderErr != nil {
 			d.Problem = renderErr.Error()
 		}
-		c := Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes, Pending: true}
-		c.ByHand = running.ChangedByHand()
-		for _, e := range inventory {
-			if !e.UnverifiedSince.IsZero() || e.Pending != "" {
-				c.Unverified = append(c.Unverified, e.Component)
-			}
-		}
-		return c
+		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes}.OnTopOf(inventory, running)
 	}
 	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.

@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -37,6 +38,9 @@ func (s *Session) Compare(ctx context.Context, tenant, name string, options v1al
 }
 
 func compareStored(ctx context.Context, tx *store.Tx, env store.Environment, o v1alpha1.CompareOptions) (c revision.Comparison, err error) {
+	if o.Waiting {
+		return compareWaiting(ctx, tx, env, o)
+	}
 	c.From = env
 	c.To = env
 	from, to := cmp.Or(o.From, env.Latest), cmp.Or(o.To, env.Latest)
@@ -71,12 +75,63 @@ func compareStored(ctx context.Context, tx *store.Tx, env store.Environment, o v
 	return c, nil
 }
 
+// compareWaiting shows what the revision at the gate would do to the active one. Before the first, that is to create everything.
+func compareWaiting(ctx context.Context, tx *store.Tx, env store.Environment, o v1alpha1.CompareOptions) (none revision.Comparison, _ error) {
+	if o.Other != "" {
+		return none, fail(ErrInvalid, "give either waiting or other")
+	}
+	to, err := revisionOf(ctx, tx, env, cmp.Or(o.To, env.Requested))
+	if err != nil {
+		return none, err
+	}
+	if !to.Phase.AtGate() {
+		return none, fail(ErrConflict, "revision %d of %s is %s, and does not wait at the gate; see: %s",
+			to.Number, env.Name, to.Phase, statusCommand(env))
+	}
+	var before engine.Plan
+	if from := cmp.Or(o.From, env.Active); from != 0 {
+		if _, before, err = planOf(ctx, tx, env, from); err != nil {
+			return none, err
+		}
+	}
+	_, after, err := planOf(ctx, tx, env, to.Number)
+	if err != nil {
+		return none, err
+	}
+	inventory, unread := tx.Inventory(ctx, env)
+	running, unfound := resolve.Contents(ctx, tx, env, env.Active)
+	c := revision.Comparison{Diff: diff.Plans(before, after), From: env, To: env, Before: before.Nodes, After: after.Nodes}
+	c.Tenant = env.Tenant
+	c.Environment = env.Name
+	return c.OnTopOf(inventory, running), errors.Join(unread, unfound)
+}
+
+// planAtGate renders a revision that has not passed the gate, and so has no stored plan.
+func planAtGate(ctx context.Context, tx *store.Tx, env store.Environment, r store.Revision) (plan engine.Plan, _ error) {
+	in, err := tx.Inputs(ctx, env, r.Number)
+	if err != nil {
+		return plan, err
+	}
+	if in.Answers, err = tx.Answers(ctx, env.Tenant, env.Name, r.Pins); err != nil {
+		return plan, err
+	}
+	if plan, err = resolve.Plan(r, in); err != nil {
+		return plan, fail(ErrConflict, "revision %d of %s cannot be rendered, so it has no objects: %v", r.Number, env.Name, err)
+	}
+	inventory, err := tx.Inventory(ctx, env)
+	return plan.SparingOnly(r.Spares, inventory), err
+}
+
 // planOf reads what a revision stands for. What an automatic rollback has left in place is among its nodes.
 func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int) (r store.Revision, plan engine.Plan, err error) {
 	if r, err = revisionOf(ctx, tx, env, number); err != nil {
 		return r, plan, err
 	}
 	switch plan, err = tx.Plan(ctx, env, number); {
+	case errors.Is(err, store.ErrNotFound) && r.Deadline.IsZero():
+		if plan, err = planAtGate(ctx, tx, env, r); err != nil {
+			return r, plan, err
+		}
 	case errors.Is(err, store.ErrNotFound) && r.Phase == v1alpha1.PhaseProgressing:
 		return r, plan, fail(ErrConflict, "revision %d of %s has not been rendered yet; %s says what it waits for",
 			number, env.Name, statusCommand(env))

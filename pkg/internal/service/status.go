@@ -165,7 +165,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 		Cluster: env.Cluster, Namespace: env.Namespace, Manager: env.Manager, UID: env.UID,
 		RequestedRevision: r.Number, ActiveRevision: env.Active,
 		Phase: r.Phase, Message: r.Message, Commit: r.Commit,
-		RequestedAt: r.RequestedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
+		RequestedAt: r.RequestedAt, PassedAt: r.PassedAt, Deadline: r.Deadline, ReadyAt: r.ReadyAt,
 		Health:        cmp.Or(stored.Report.Health, v1alpha1.HealthUnknown),
 		Warning:       cmp.Or(stored.Conflict, stored.Warning, contents.UnprotectedStatus.Get(stored.Features)),
 		NeedsAdoption: stored.Conflict != "",

@@ -33,10 +33,11 @@ type compareInput struct {
 	From     int    `query:"from" minimum:"1" maximum:"2147483647" doc:"Defaults to the newest, or with other to the one that runs."`
 	To       int    `query:"to" minimum:"1" maximum:"2147483647" doc:"Likewise. With other, it is a revision of that."`
 	Other    string `query:"other" doc:"Another environment of the tenant to compare it with."`
+	Waiting  bool   `query:"waiting" doc:"Compares the revision that waits at the gate with the active one, or with nothing."`
 	Rendered bool   `query:"rendered" doc:"Also renders the charts and overlays that differ."`
 }
 
 func (s *Server) compare(ctx context.Context, in *compareInput) (v1alpha1.Comparison, error) {
-	options := v1alpha1.CompareOptions{From: in.From, To: in.To, Other: in.Other, Rendered: in.Rendered}
+	options := v1alpha1.CompareOptions{From: in.From, To: in.To, Other: in.Other, Waiting: in.Waiting, Rendered: in.Rendered}
 	return s.session(ctx).Compare(ctx, in.tenant, in.name, options)
 }

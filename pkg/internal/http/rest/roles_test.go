@@ -152,6 +152,12 @@ var expectations = map[string]expectation{
 	"POST /tenants/{tenant}/rollouts/{name}/abort":  {deployers, 404, "1", ""},
 	"POST /tenants/{tenant}/rollouts/{name}/undo":   {deployers, 404, "1", `{}`},
 
+	// Whoever may do these learns that nothing waits.
+	"POST /tenants/{tenant}/environments/{name}/approve": {approvers, 409, "preprod", `{}`},
+	"POST /tenants/{tenant}/environments/{name}/reject":  {approvers, 409, "preprod", `{}`},
+	"POST /tenants/{tenant}/environments/{name}/hotfix":  {admins, 409, "preprod", `{"reason": "incident"}`},
+	"POST /tenants/{tenant}/rollouts/{name}/approve":     {approvers, 404, "1", ""},
+
 	"GET /tenants/{tenant}/events":           {viewers, 200, "", ""},
 	"GET /tenants/{tenant}/usage":            {viewers, 200, "", ""},
 	"GET /tenants/{tenant}/usage/metrics":    {viewers, 200, "", ""},

@@ -79,6 +79,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.secretRoutes()
 	s.volumeRoutes()
 	s.rolloutRoutes()
+	s.gateRoutes()
 	s.installationRoutes()
 	s.signInRoutes()
 	s.tokenRoutes()
