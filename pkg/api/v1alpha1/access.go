@@ -24,10 +24,34 @@ const (
 type Grant struct {
 	Tenant string `json:"tenant"`
 	Role   Role   `json:"role"`
+	Reach
 }
 
-// String gives the grant as TENANT:ROLE.
-func (g Grant) String() string { return g.Tenant + ":" + string(g.Role) }
+// String gives the grant as TENANT:ROLE, followed by any limit in brackets.
+func (g Grant) String() string {
+	text := g.Tenant + ":" + string(g.Role)
+	switch {
+	case g.ClonesOf != "":
+		return text + "[" + ClonesOfPrefix + g.ClonesOf + "]"
+	case g.Selector != "":
+		return text + "[" + g.Selector + "]"
+	}
+	return text
+}
+
+// ClonesOfPrefix tells the name of an original from a selector, in the text of a Grant.
+const ClonesOfPrefix = "clones-of:"
+
+// Reach limits a role other than RoleAdmin to some environments. At most one field is set, and none for the whole tenant.
+type Reach struct {
+	// Selector picks environments by their labels.
+	Selector string `json:"selector,omitempty"`
+	// ClonesOf names an environment. The role holds for its clones, and it can be read itself.
+	ClonesOf string `json:"clonesOf,omitempty"`
+}
+
+// Limited reports whether r is less than the whole tenant.
+func (r Reach) Limited() bool { return r != Reach{} }
 
 // Identity is who the server takes a caller for.
 type Identity struct {

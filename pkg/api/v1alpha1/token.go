@@ -13,9 +13,10 @@ const (
 type TokenRequest struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
+	Reach
 	// LifetimeSeconds is 30 days if omitted, and at most 365 days.
 	LifetimeSeconds int64 `json:"lifetimeSeconds,omitempty"`
-	// Limit needs the role deployer, in one tenant.
+	// Limit needs the role deployer, in one tenant, and no Reach.
 	Limit TokenLimit `json:"limit,omitzero"`
 }
 
@@ -40,6 +41,7 @@ type Token struct {
 	CreatedAt time.Time  `json:"createdAt"`
 	ExpiresAt time.Time  `json:"expiresAt"`
 	Expired   bool       `json:"expired"`
+	Reach
 }
 
 // CreatedToken is the only reply that holds a token's secret.

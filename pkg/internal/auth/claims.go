@@ -2,6 +2,7 @@ package auth
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -30,6 +31,12 @@ type Mapping struct {
 // Groups holds the grants that a value of a roles claim stands for.
 type Groups map[string][]v1alpha1.Grant
 
+// A group from a directory has equals signs and commas of its own, and so has a selector in brackets.
+var (
+	groupEntry  = regexp.MustCompile(`^(.+)=((?:[^=\[\]]|\[[^\[\]]*\])*)$`)
+	listedGrant = regexp.MustCompile(`((?:[^,\[]|\[[^\]]*\])*),`)
+)
+
 // Add reads entries of the form GROUP=TENANT:ROLE,TENANT:ROLE, separated by semicolons or line breaks.
 func (g Groups) Add(text string) error {
 	for entry := range strings.SplitSeq(strings.ReplaceAll(text, "\n", ";"), ";") {
@@ -37,17 +44,16 @@ func (g Groups) Add(text string) error {
 		if entry == "" {
 			continue
 		}
-		// A group from a directory has equals signs and commas of its own.
-		last := strings.LastIndex(entry, "=")
-		if last <= 0 {
-			return fmt.Errorf("%q is not GROUP=TENANT:ROLE", entry)
+		parts := groupEntry.FindStringSubmatch(entry)
+		if parts == nil {
+			return fmt.Errorf("%q is not GROUP=TENANT:ROLE or GROUP=TENANT:ROLE[SELECTOR]", entry)
 		}
-		group := strings.TrimSpace(entry[:last])
+		group := strings.TrimSpace(parts[1])
 		if holdsEntry(group) {
 			return fmt.Errorf("%q holds several groups; separate them with semicolons", entry)
 		}
-		for written := range strings.SplitSeq(entry[last+1:], ",") {
-			grant, err := access.ParseGrant(strings.TrimSpace(written))
+		for _, written := range listedGrant.FindAllStringSubmatch(parts[2]+",", -1) {
+			grant, err := access.ParseGrant(strings.TrimSpace(written[1]))
 			if err != nil {
 				return fmt.Errorf("group %q: %w", group, err)
 			}
@@ -60,7 +66,7 @@ func (g Groups) Add(text string) error {
 // holdsEntry reports whether what was taken for a group holds a whole entry.
 func holdsEntry(group string) bool {
 	_, rest, _ := strings.Cut(group, "=")
-	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == '=' || r == ',' || r == ' ' }) {
+	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == '=' || r == ',' || r == ' ' || r == '[' }) {
 		if _, err := access.ParseGrant(word); err == nil {
 			return true
 		}

@@ -102,6 +102,8 @@ var (
 	ErrInvalid   = revision.ErrInvalid
 	ErrForbidden = errors.New("forbidden")
 	ErrConflict  = revision.ErrConflict
+	// ErrOutOfReach is for an environment that is absent, or that a limited role does not reach. The caller may not learn which.
+	ErrOutOfReach = fmt.Errorf("%w or absent", ErrForbidden)
 	// ErrPruned is for a revision that there was, which a waiting client must tell from a deleted environment.
 	ErrPruned = fmt.Errorf("%w any more", ErrNotFound)
 	// ErrManaged is the conflict over a document of the other manager.

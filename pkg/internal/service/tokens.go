@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -38,7 +39,10 @@ func (s *Service) Identify(ctx context.Context, secret string) (access.Caller, e
 		case token.Expired:
 			return access.Caller{}, fail(ErrUnauthenticated, "the token expired at %s", token.ExpiresAt.Format(time.RFC3339))
 		}
-		caller := access.With(tokenActor(token.Tenant, token.Name), token.Role, token.Tenant)
+		caller := access.Caller{
+			Name:   tokenActor(token.Tenant, token.Name),
+			Grants: []v1alpha1.Grant{{Tenant: token.Tenant, Role: token.Role, Reach: token.Reach}},
+		}
 		if !token.Limit.IsZero() {
 			caller.Grants = []v1alpha1.Grant{}
 			caller.Limit = &access.Limit{Tenant: token.Tenant, TokenLimit: token.Limit}
@@ -64,8 +68,13 @@ func (s *Session) CreateToken(ctx context.Context, tenant string, request v1alph
 		if _, err := tx.Token(ctx, tenant, request.Name); !errors.Is(err, store.ErrNotFound) {
 			return none, cmp.Or(err, fail(ErrConflict, "token %s exists; revoke it, or choose another name", request.Name))
 		}
+		if request.ClonesOf != "" {
+			if _, err := environment(ctx, tx, tenant, request.ClonesOf); err != nil {
+				return none, err
+			}
+		}
 		token, err := tx.AddToken(ctx, store.NewToken{
-			Grant: v1alpha1.Grant{Tenant: tenant, Role: request.Role}, Name: request.Name, Hash: hashSecret(secret),
+			Grant: grantOf(tenant, request), Name: request.Name, Hash: hashSecret(secret),
 			Lifetime:  time.Duration(cmp.Or(request.LifetimeSeconds, defaultTokenDays*daySeconds)) * time.Second,
 			CreatedBy: s.caller.Name, Parent: s.caller.Token, Limit: request.Limit,
 		})
@@ -74,13 +83,18 @@ func (s *Session) CreateToken(ctx context.Context, tenant string, request v1alph
 		} else if err != nil {
 			return none, err
 		}
-		detail := fmt.Sprintf("%s until %s", token.Role, token.ExpiresAt.Format(time.RFC3339))
+		_, role, _ := strings.Cut(grantOf(tenant, request).String(), ":")
+		detail := fmt.Sprintf("%s until %s", role, token.ExpiresAt.Format(time.RFC3339))
 		return v1alpha1.CreatedToken{Token: token.Token, Secret: secret}, s.recordToken(ctx, tx, token, "create", detail)
 	})
 }
 
+func grantOf(tenant string, request v1alpha1.TokenRequest) v1alpha1.Grant {
+	return v1alpha1.Grant{Tenant: tenant, Role: request.Role, Reach: request.Reach}
+}
+
 func (s *Session) checkTokenRequest(tenant string, request v1alpha1.TokenRequest) error {
-	if err := access.CheckRole(request.Role); err != nil {
+	if err := access.CheckGrant(grantOf(tenant, request)); err != nil {
 		return fail(ErrInvalid, "%v", err)
 	}
 	if request.LifetimeSeconds < 0 || request.LifetimeSeconds > longestTokenDays*daySeconds {
@@ -99,6 +113,8 @@ func checkLimit(tenant string, request v1alpha1.TokenRequest) error {
 		return nil
 	case request.Role != v1alpha1.RoleDeployer || tenant == v1alpha1.AllTenants:
 		return fail(ErrInvalid, "a token that is limited to environments or parameters needs the role deployer, in one tenant")
+	case request.Limited():
+		return fail(ErrInvalid, "a token that is limited to environments or parameters takes no selector, and is not for clones; choose one")
 	case len(limit.Environments)+len(limit.Parameters) > maxLimitNames:
 		return fail(ErrInvalid, "a token's limit has at most %d names", maxLimitNames)
 	}

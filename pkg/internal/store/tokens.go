@@ -28,20 +28,20 @@ type NewToken struct {
 	Parent string
 }
 
-const tokenColumns = `id, coalesce(parent::text, '') AS parent, tenant, name, role, limited_to AS limit,
+const tokenColumns = `id, coalesce(parent::text, '') AS parent, tenant, name, role, selector, clones_of, limited_to AS limit,
 	created_by, created_at, expires_at, expires_at <= now() AS expired`
 
 // AddToken stores a token, which expires no later than its parent. It gives ErrNotFound if the parent is gone.
 func (t *Tx) AddToken(ctx context.Context, n NewToken) (Token, error) {
 	return one(ctx, t, byName[Token], `
 		WITH parent AS (SELECT id, expires_at FROM tokens WHERE id = nullif(@parent, '')::uuid)
-		INSERT INTO tokens (tenant, name, role, limited_to, hash, created_by, parent, expires_at)
-		SELECT @tenant, @name, @role, @limit, @hash, @createdBy,
+		INSERT INTO tokens (tenant, name, role, selector, clones_of, limited_to, hash, created_by, parent, expires_at)
+		SELECT @tenant, @name, @role, @selector, @clonesOf, @limit, @hash, @createdBy,
 			(SELECT id FROM parent), least(now() + @lifetime::interval, (SELECT expires_at FROM parent))
 		WHERE @parent = '' OR EXISTS (SELECT FROM parent)
 		RETURNING `+tokenColumns, named{
 		"tenant": n.Tenant, "name": n.Name, "role": n.Role, "limit": n.Limit, "hash": n.Hash,
-		"createdBy": n.CreatedBy, "parent": n.Parent, "lifetime": n.Lifetime,
+		"createdBy": n.CreatedBy, "parent": n.Parent, "lifetime": n.Lifetime, "selector": n.Selector, "clonesOf": n.ClonesOf,
 	})
 }
 

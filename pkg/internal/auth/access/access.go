@@ -34,14 +34,17 @@ func With(name string, role v1alpha1.Role, tenant string) Caller {
 	return Caller{Name: name, Grants: []v1alpha1.Grant{{Tenant: tenant, Role: role}}}
 }
 
-// Has reports whether the caller has role, or one that includes it, in tenant. Only a grant for all tenants covers [v1alpha1.AllTenants].
+// Has reports whether the caller has role, or one that includes it, in all of tenant: a limited grant does not count.
+// Only a grant for all tenants covers [v1alpha1.AllTenants].
 func (c Caller) Has(role v1alpha1.Role, tenant string) bool {
-	return slices.ContainsFunc(c.Grants, func(g v1alpha1.Grant) bool {
-		return (g.Tenant == tenant || g.Tenant == v1alpha1.AllTenants) && includes(g.Role, role)
-	})
+	return slices.ContainsFunc(c.Grants, func(g v1alpha1.Grant) bool { return !g.Limited() && gives(g, role, tenant) })
 }
 
-// HasAnywhere reports whether there is a tenant in which the caller has role.
+func gives(g v1alpha1.Grant, role v1alpha1.Role, tenant string) bool {
+	return (g.Tenant == tenant || g.Tenant == v1alpha1.AllTenants) && includes(g.Role, role)
+}
+
+// HasAnywhere reports whether there is a tenant in which the caller has role, if only for some environments.
 func (c Caller) HasAnywhere(role v1alpha1.Role) bool {
 	return slices.ContainsFunc(c.Grants, func(g v1alpha1.Grant) bool { return includes(g.Role, role) })
 }
@@ -61,36 +64,32 @@ func includes(held, needed v1alpha1.Role) bool {
 	return known && (held == needed || held == v1alpha1.RoleAdmin || needed == v1alpha1.RoleViewer)
 }
 
-// ParseGrant reads TENANT:ROLE, where the tenant may be [v1alpha1.AllTenants].
+// ParseGrant reads what [v1alpha1.Grant.String] gives. The tenant may be [v1alpha1.AllTenants].
 func ParseGrant(text string) (v1alpha1.Grant, error) {
-	tenant, role, ok := strings.Cut(text, ":")
+	tenant, rest, ok := strings.Cut(text, ":")
 	if !ok {
 		return v1alpha1.Grant{}, fmt.Errorf("%q is not TENANT:ROLE, as in payments:deployer or *:admin", text)
 	}
 	if err := model.CheckName(tenant); err != nil && tenant != v1alpha1.AllTenants {
 		return v1alpha1.Grant{}, fmt.Errorf("the tenant %w", err)
 	}
-	return v1alpha1.Grant{Tenant: tenant, Role: v1alpha1.Role(role)}, CheckRole(v1alpha1.Role(role))
-}
-
-// CheckRole refuses a role that does not exist.
-func CheckRole(role v1alpha1.Role) error {
-	if !slices.Contains(roles, role) {
-		return fmt.Errorf("%.40q is no role; use viewer, deployer, approver or admin", role)
-	}
-	return nil
+	role, reach, err := cutReach(rest)
+	grant := v1alpha1.Grant{Tenant: tenant, Role: v1alpha1.Role(role), Reach: reach}
+	return grant, cmp.Or(err, CheckGrant(grant))
 }
 
 // Highest returns the grants that no other in the same tenant includes, by tenant. It is never nil.
 func Highest(grants []v1alpha1.Grant) []v1alpha1.Grant {
 	highest := []v1alpha1.Grant{}
 	for _, g := range grants {
-		above := func(other v1alpha1.Grant) bool { return other != g && other.Tenant == g.Tenant && includes(other.Role, g.Role) }
+		above := func(other v1alpha1.Grant) bool {
+			return other != g && other.Tenant == g.Tenant && includes(other.Role, g.Role) && (!other.Limited() || other.Reach == g.Reach)
+		}
 		if !slices.ContainsFunc(grants, above) && !slices.Contains(highest, g) {
 			highest = append(highest, g)
 		}
 	}
-	slices.SortFunc(highest, func(a, b v1alpha1.Grant) int {
+	slices.SortStableFunc(highest, func(a, b v1alpha1.Grant) int {
 		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), slices.Index(roles, a.Role)-slices.Index(roles, b.Role))
 	})
 	return highest

@@ -1,0 +1,123 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// needFor refuses a caller who lacks role for the named environment. Unlike need, it lets a limited grant pass,
+// so the use case must then check each further environment that it reads or changes. It opens a transaction.
+func (s *Session) needFor(ctx context.Context, role v1alpha1.Role, tenant, name string) error {
+	if !s.limitedTo(role, tenant) {
+		return s.need(role, tenant)
+	}
+	return public(s.store.View(ctx, func(tx *store.Tx) error { return s.needForIn(ctx, tx, role, tenant, name) }))
+}
+
+// needForIn is needFor within a transaction.
+func (s *Session) needForIn(ctx context.Context, tx *store.Tx, role v1alpha1.Role, tenant, name string) error {
+	if !s.limitedTo(role, tenant) {
+		return s.need(role, tenant)
+	}
+	env, err := environment(ctx, tx, tenant, name)
+	if errors.Is(err, ErrNotFound) && !s.caller.Has(v1alpha1.RoleViewer, tenant) || err == nil && !s.reaches(role, env) {
+		return s.errOutOfReach(role, tenant, name)
+	}
+	if err != nil || role != v1alpha1.RoleApprover || !env.Activated() {
+		return err
+	}
+	// New labels are stored before anyone approves them, and must not choose who does.
+	running, err := tx.Inputs(ctx, env, env.Active)
+	env.Document = running.Environment
+	if err == nil && !s.reaches(role, env) {
+		return s.errOutOfReach(role, tenant, name)
+	}
+	return err
+}
+
+// needPart refuses a caller who has role for no part of tenant. The use case must then keep to what the caller reaches.
+func (s *Session) needPart(role v1alpha1.Role, tenant string) error {
+	if s.limitedTo(role, tenant) {
+		return checkNames(tenant)
+	}
+	return s.need(role, tenant)
+}
+
+// May reports whether the caller has role for an environment, so that a page offers only what will be allowed.
+func (s *Session) May(ctx context.Context, role v1alpha1.Role, tenant, name string) (bool, error) {
+	return allowed(s.needFor(ctx, role, tenant, name))
+}
+
+func allowed(err error) (bool, error) {
+	if errors.Is(err, ErrForbidden) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// limitedTo reports whether the caller has role in tenant by limited grants alone.
+func (s *Session) limitedTo(role v1alpha1.Role, tenant string) bool {
+	return !s.caller.Has(role, tenant) && s.caller.HasPart(role, tenant)
+}
+
+func (s *Session) reaches(role v1alpha1.Role, env store.Environment) bool {
+	return s.caller.Has(role, env.Tenant) || s.caller.HasFor(role, placeOf(env))
+}
+
+// reached leaves out the environments for which the caller lacks role.
+func (s *Session) reached(role v1alpha1.Role, envs []store.Environment) []store.Environment {
+	return slices.DeleteFunc(envs, func(env store.Environment) bool { return !s.reaches(role, env) })
+}
+
+// visible lists the environments of a tenant that the caller may see.
+func (s *Session) visible(ctx context.Context, tx *store.Tx, tenant string) ([]store.Environment, error) {
+	envs, err := tx.Environments(ctx, tenant)
+	return s.reached(v1alpha1.RoleViewer, envs), err
+}
+
+// errOutOfReach is the same whether or not the environment exists. One who sees the whole tenant is told that it does.
+func (s *Session) errOutOfReach(role v1alpha1.Role, tenant, name string) error {
+	if s.caller.Has(v1alpha1.RoleViewer, tenant) {
+		return fail(ErrForbidden, "your role %s does not reach environment %s; stackbridge whoami shows its limits", role, name)
+	}
+	return fail(ErrOutOfReach, "your role %s reaches no environment %q in tenant %s; stackbridge whoami shows its limits",
+		role, name, tenant)
+}
+
+// outline has the fields of an Environment that rights depend on. Parsing the document would compile every expression.
+type outline struct {
+	Metadata struct{ Labels labels.Set }
+	Spec     struct {
+		Access          v1alpha1.Access
+		TargetNamespace string
+		Requires        []string
+		Borrow          v1alpha1.Borrow
+		PromoteFrom     struct{ Environment string }
+	}
+}
+
+// outlineOf is zero for no document.
+func outlineOf(document []byte) (o outline) {
+	_ = json.Unmarshal(document, &o) // It was checked when it was parsed.
+	return o
+}
+
+func (o outline) place(tenant, name string) access.Environment {
+	return access.Environment{
+		Tenant: tenant, Name: name, Labels: o.Metadata.Labels,
+		ClusterAccess: cmp.Or(o.Spec.Access, v1alpha1.AccessNamespace) != v1alpha1.AccessNamespace,
+	}
+}
+
+func placeOf(env store.Environment) access.Environment {
+	return outlineOf(env.Document).place(env.Tenant, env.Name)
+}
