@@ -10,6 +10,8 @@ type SetAside struct {
 	Revision int `json:"revision"`
 	// UndoneBy is the rollback that set it aside.
 	UndoneBy int `json:"undoneBy"`
+	// Rejected is set, and UndoneBy is 0, if it was turned down at the gate and has never run.
+	Rejected bool `json:"rejected,omitempty"`
 }
 
 // SetAsideKind says where a field is.

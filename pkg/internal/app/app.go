@@ -19,6 +19,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/customresource"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
@@ -105,7 +106,7 @@ func New(config Config) (*App, error) {
 	differ := rendering.New(rendering.Options{Installation: st.Installation, Connect: live.Config, Log: config.Log})
 	svc := service.New(st, service.Options{
 		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live, Components: live,
-		Differ:  differ,
+		Differ:  differ, Resolver: differ,
 		Checker: check.Checker{Home: config.Home, Store: st}, Targets: notifier.Targets(),
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 	})
@@ -116,6 +117,7 @@ func New(config Config) (*App, error) {
 		st.WatchForRestores, c.Run, notifier.Run,
 		func(ctx context.Context) { config.Retention.Run(ctx, st, config.Log) },
 		rollout.Controller{Store: st, Service: svc, Log: config.Log}.Run,
+		gate.New(st, svc, config.Log).Run,
 		expiry.Controller{Store: st, Service: svc, Log: config.Log}.Run,
 	}}, nil
 }

@@ -32,6 +32,7 @@ func (r Reviser) withoutAside(ctx context.Context, env store.Environment, stored
 		in.stored = &stored
 		in.Last = stored.Last
 		in.protected = stored.protected
+		in.gated = stored.gated
 		in.Undone = stored.Undone
 		return in.WithAside(stored.Undone.Keeping(fields)), err
 	}
@@ -179,7 +180,11 @@ func AsideNotice(env store.Environment, fields aside.Fields) string {
 	case len(env.Holds) > 0:
 		way = "once the freeze has ended " + way
 	}
-	return fmt.Sprintf("set aside since a rollback: %s; to bring that back, edit it or %s", asideNames(fields), way)
+	since := "a rollback"
+	if len(fields.Rejected()) == len(fields) {
+		since = "a rejection"
+	}
+	return fmt.Sprintf("set aside since %s: %s; to bring that back, edit it or %s", since, asideNames(fields), way)
 }
 
 func asideNames(fields aside.Fields) string {
@@ -201,7 +206,7 @@ func (r Reviser) Promoted(ctx context.Context, env store.Environment, promoted v
 	if err != nil || len(in.unedited) == 0 {
 		return env, in, err
 	}
-	running, err := r.InputsOf(ctx, env, env.Latest)
+	running, err := r.InputsOf(ctx, env, env.Passed().Latest)
 	if err != nil {
 		return env, Inputs{}, err
 	}

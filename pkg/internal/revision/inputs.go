@@ -13,6 +13,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
@@ -38,6 +39,8 @@ type Inputs struct {
 	protected bool
 	// taken is set if a component reads a pin that was promoted here, and that it did not have.
 	taken bool
+	// gated is set if the gate has something that the last revision has not asked for: looser rules, or changes that it has overtaken.
+	gated bool
 	// unedited is what the stored documents still have as it was undone. Of that, they correct some revisions' changes by a parameter.
 	unedited  aside.Fields
 	corrected []int
@@ -108,20 +111,26 @@ func (in Inputs) Repinned(before []v1alpha1.Pin) bool {
 }
 
 // Digest stands for the stored documents. It leaves out what cannot affect the environment, such as the cluster's other tenants.
-func (in Inputs) Digest() string {
-	in = in.whole()
-	c := in.Cluster.Spec
-	terms, _ := json.Marshal(v1alpha1.ClusterSpec{
+func (in Inputs) Digest() string { return in.whole().ownDigest() }
+
+func (in Inputs) ownDigest() string {
+	content := fmt.Sprint(in.Env.ReleaseDigest(), " ", in.Stack.Version, " ", terms(in.Cluster, in.Env.Tenant))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+}
+
+// terms has all of a Cluster that can affect a tenant's environments.
+func terms(cluster *model.Cluster, tenant string) string {
+	c := cluster.Spec
+	spec, _ := json.Marshal(v1alpha1.ClusterSpec{
 		Parameters: c.Parameters, Namespace: c.Namespace, NamespaceRole: c.NamespaceRole,
-		ClusterDomain: c.ClusterDomain, ArtifactURL: c.ArtifactURL, ArtifactCA: c.ArtifactCA, AWS: in.Cluster.Account(in.Env.Tenant),
+		ClusterDomain: c.ClusterDomain, ArtifactURL: c.ArtifactURL, ArtifactCA: c.ArtifactCA, AWS: cluster.Account(tenant),
 	})
-	content := fmt.Appendln(nil, in.Env.ReleaseDigest(), in.Stack.Version, string(terms), in.Cluster.Rights(in.Env.Tenant))
-	return fmt.Sprintf("%x", sha256.Sum256(content))
+	return fmt.Sprintln(string(spec), cluster.Rights(tenant))
 }
 
 // Changed reports whether in asks for anything that the last revision has not got.
 func (in Inputs) Changed() bool {
-	return in.Last.Digest != in.Digest() || in.Aside.Returning || in.taken
+	return in.Last.Digest != in.Digest() || in.Aside.Returning || in.taken || in.gated
 }
 
 // JSON gives the three documents in their stored form.
@@ -173,15 +182,26 @@ func (r Reviser) asWritten(ctx context.Context, env store.Environment, e *model.
 	if in.Last, err = r.tx.Revision(ctx, env, env.Requested); err != nil {
 		return Inputs{}, err
 	}
-	var rollback store.Revision
+	var rollback, running store.Revision
 	if env.RolledBack() {
 		if rollback, err = r.tx.Revision(ctx, env, env.Latest); err != nil {
 			return Inputs{}, err
 		}
 	}
+	// A change that takes back one that has not passed the gate finds the pins that still run.
+	if in.Last.Held && env.Running() != 0 {
+		if running, err = r.tx.Revision(ctx, env, env.Running()); err != nil {
+			return Inputs{}, err
+		}
+	}
+	var asked *gate.Rules
+	if in.Last.Held && in.Last.Phase != v1alpha1.PhaseRejected {
+		asked = in.Last.Rules
+	}
+	in.gated = !env.Gating.HotfixWaits() && (env.Gating.Behind || !gate.SameRules(env.Gating.Wanted, asked))
 	in.Undone, err = resolve.Aside(ctx, r.tx, env)
 	in.Aside = in.Undone.Keeping(nil)
-	in.Pins = slices.Concat(in.Undone.Fields.Pins(), rollback.Pins, in.Last.Pins)
+	in.Pins = slices.Concat(in.Undone.Fields.Pins(), env.Gating.Pins, rollback.Pins, in.Last.Pins, running.Pins)
 	return in.unrendered(), err
 }
 

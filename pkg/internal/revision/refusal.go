@@ -19,6 +19,7 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrInvalid  = errors.New("invalid")
+	ErrForbidden = errors.New("forbidden")
 	ErrConflict = errors.New("conflict")
 )
 

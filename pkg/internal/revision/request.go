@@ -32,8 +32,25 @@ type Request struct {
 	WasProtected bool
 	// Authors made the change elsewhere, if it comes here by itself. They cannot approve it either.
 	Authors gate.Authors
+	// Relayed is set if the author only lets go what others have stored.
+	Relayed bool
+	// Approvals were given for this very change beforehand.
+	Approvals gate.Approvals
+	// WayBack is set for the undoing of a rollout.
+	WayBack bool
 	// Restores is the revision that a rollback returns to.
 	Restores int
+
+	// A hotfix has the looser rules that it asks for, and may overtake other changes.
+	rules     *gate.Rules
+	overtakes bool
+}
+
+func (r Reviser) authors(q Request) gate.Authors {
+	if q.Relayed || r.author.Name == Controller {
+		return q.Authors
+	}
+	return q.Authors.With(r.Person())
 }
 
 func (q Request) protected() bool { return q.WasProtected || q.Inputs.protected }
@@ -50,7 +67,7 @@ func Ref(env store.Environment, number int) v1alpha1.RevisionRef {
 	return v1alpha1.RevisionRef{Tenant: env.Tenant, Environment: env.Name, UID: env.UID, Revision: number}
 }
 
-// Propose submits q if its inputs differ from the last request's. Where the gate is shut, it only notes that a change waits.
+// Propose submits q if its inputs differ from the last request's. In a suspended environment, it only notes that a change waits.
 func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 	env, changed := q.Env, q.Inputs.Changed()
 	result := Result{RevisionRef: Ref(env, env.Requested)}
@@ -58,6 +75,10 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 	switch open := env.Gate(q.Cause).Open(); {
 	case open && changed:
 		return r.Submit(ctx, q)
+	case open && env.Held():
+		awaited, err := r.Keeper().Advance(ctx, env)
+		result.Awaits = awaited.Message
+		return result, err
 	case open:
 		return result, nil
 	case changed:
@@ -66,6 +87,10 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 			return result, err
 		}
 		result.Diff = review.Diff
+		env.Gating.Authors = env.Gating.Authors.With(r.authors(q)...)
+		if _, err := r.Keeper().Advance(ctx, env); err != nil {
+			return result, err
+		}
 	}
 	if err := r.noteRetained(ctx, q); err != nil {
 		return result, err
@@ -78,7 +103,8 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 	return result, err
 }
 
-// Submit stores the next revision, whose deadline starts now. Inputs that cannot be rendered are stored too: that revision fails alone.
+// Submit stores the next revision, whose deadline starts when the gate lets it go.
+// Inputs that cannot be rendered are stored too: that revision fails alone.
 func (r Reviser) Submit(ctx context.Context, q Request) (Result, error) {
 	if err := CheckGate(q.Env, q.Cause); err != nil {
 		return Result{}, err
@@ -98,6 +124,7 @@ func (r Reviser) Submit(ctx context.Context, q Request) (Result, error) {
 		},
 		Digest: in.Digest(), OnFailure: in.Env.OnFailure, Updates: in.Env.Updates, Protected: q.protected(),
 		AllowReplace: q.AllowReplace || q.Earlier.AllowReplace, Consent: review.Consent, Spares: review.spares, OwnStack: in.Stack.Own,
+		Authors: r.authors(q), Given: q.Approvals, Rules: q.rules,
 	}
 	documents := in.JSON()
 	documents.Loan = in.Loan
@@ -113,8 +140,12 @@ func (r Reviser) Submit(ctx context.Context, q Request) (Result, error) {
 	if err := resolve.SetAside(ctx, r.tx, q.Env, after); err != nil {
 		return Result{}, err
 	}
-	number, err := r.tx.Request(ctx, q.Env, next, documents)
-	ref := Ref(q.Env, number)
+	entry := Entry{Revision: next, Documents: documents, Whole: true, Overtakes: q.overtakes, WayBack: q.WayBack}
+	next, err = r.Keeper().Enter(ctx, q.Env, entry)
+	ref := Ref(q.Env, next.Number)
+	if next.Phase.AtGate() {
+		ref.Awaits = next.Message
+	}
 	ref.New = true
 	ref.Notice = AsideNotice(q.Env, after.Fields)
 	return Result{ref, review.Diff}, err
@@ -127,7 +158,7 @@ func (r Reviser) Repeat(ctx context.Context, q Request) (Result, error) {
 	}
 	last := q.Inputs.Last
 	q.Inputs.protected = last.Protected
-	if last.ReadyAt.IsZero() {
+	if last.ReadyAt.IsZero() && last.Phase != v1alpha1.PhaseRejected {
 		q.Earlier = Consent{last.AllowReplace, last.Consent}
 	}
 	result, err := r.Submit(ctx, q)

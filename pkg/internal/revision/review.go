@@ -61,6 +61,13 @@ func (c Comparison) OnTopOf(inventory engine.Inventory, running contents.Content
 // Review checks q, and stores nothing. Inputs that cannot be rendered are not refused, and their diff says why.
 func (r Reviser) Review(ctx context.Context, q Request) (review Review, err error) {
 	rendered, renderErr := q.Inputs.Render()
+	// A loss that waits at the gate has been shown, and has its consent.
+	if q.Restores == 0 && q.Cause != v1alpha1.CauseHotfix {
+		q.Earlier.Shown = slices.Concat(q.Earlier.Shown, q.Env.Gating.Consent)
+		if q.Env.Held() {
+			q.Earlier.Shown = append(q.Earlier.Shown, q.Inputs.Last.Consent...)
+		}
+	}
 	var inventory engine.Inventory
 	var losses []string
 	var running contents.Contents
@@ -68,7 +75,7 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		d := diff.Release(inventory, rendered.Plan)
 		d.Tenant = q.Env.Tenant
 		d.Environment = q.Env.Name
-		d.Suspended = q.Env.Suspended() && q.Restores == 0
+		d.Suspended = !q.Env.Gate(q.Cause).Open()
 		d.Losses = losses
 		if renderErr != nil {
 			d.Problem = renderErr.Error()

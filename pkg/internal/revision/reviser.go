@@ -23,6 +23,9 @@ type Options struct {
 	Settings model.Settings
 	// AWS is set if the server uses it. Otherwise aws components are refused.
 	AWS bool
+	// Targets name those that get the notifications, and Now is the time by which the gates are read.
+	Targets []string
+	Now     time.Time
 }
 
 // Reviser works within one transaction, in one author's name. It does not check the author's role.
@@ -46,6 +49,9 @@ func New(tx *store.Tx, author access.Caller, options Options) Reviser {
 		stacks: map[stackKey]StackVersion{}, clusters: map[string]*model.Cluster{}, batch: &model.Batch{},
 	}
 }
+
+// Keeper keeps the gates in the same transaction.
+func (r Reviser) Keeper() Keeper { return Keeper{Tx: r.tx, Targets: r.options.Targets, Now: r.options.Now} }
 
 // ShouldStop reports whether documents with these problems should be looked at no further.
 func (r Reviser) ShouldStop(found Problems) bool { return r.batch.ShouldStop(found.In(nil)) }
@@ -145,7 +151,7 @@ func (r Reviser) loan(ctx context.Context, e *model.Environment) (*model.Loan, e
 // order in which one change reaches lender and borrower does not matter. The reconciler follows later changes.
 func (r Reviser) lendable(ctx context.Context, lender store.Environment) (model.Lendable, error) {
 	// A cycle is refused later.
-	if !lender.Suspended() && !slices.Contains(r.lenders, lender.UID) {
+	if !lender.Suspended() && !lender.Gating.Rules.Any() && !slices.Contains(r.lenders, lender.UID) {
 		inner := r
 		inner.lenders = append(slices.Clip(r.lenders), lender.UID)
 		if in, err := inner.Inputs(ctx, lender); err == nil && in.Changed() {

@@ -78,9 +78,9 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in re
 	return nil
 }
 
-// heldInputs gives those of each revision that a suspended environment runs, or may come to without asking.
+// heldInputs gives those of each revision that a suspended or gated environment runs, or may come to without asking.
 func (a *applier) heldInputs(ctx context.Context, env store.Environment) ([]revision.Inputs, error) {
-	if !env.Suspended() {
+	if !env.Suspended() && !env.Gating.Rules.Any() {
 		return nil, nil
 	}
 	revisions, err := a.tx.Revisions(ctx, env, env.Active-1)

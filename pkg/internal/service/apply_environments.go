@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
@@ -34,7 +35,8 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 	if err := a.checkChange(ctx, was, e); err != nil {
 		return err
 	}
-	had := old.Overrides
+	had, gating := old.Overrides, old.Gating
+	old.Gating = a.gatingFor(old.Gating, was, e)
 	old.Overrides = a.unstated(old.Overrides).UntouchedBy(old.Document, e.JSON())
 	in, err := a.InputsFor(ctx, old, e)
 	if err != nil {
@@ -60,6 +62,13 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 		return err
 	}
 	env.Overrides = had
+	env.Gating = old.Gating
+	if !reflect.DeepEqual(gating, env.Gating) {
+		// Whatever waits is looked at again, in case no revision follows.
+		if err := a.tx.SetGating(ctx, env, a.Keeper().Now); err != nil {
+			return err
+		}
+	}
 	noted := &a.result.Documents[len(a.result.Documents)-1]
 	noted.DroppedOverrides = model.Overrides(old.Overrides).Differing(had)
 	noted.VolumesExpire = e.GivesUpVolumesByDefault(was)

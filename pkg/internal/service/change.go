@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -20,7 +21,9 @@ type operation struct {
 func (s *Session) operation(tx *store.Tx) operation { return operation{s.reviser(tx, s.caller), s, tx} }
 
 func (s *Session) reviser(tx *store.Tx, author access.Caller) revision.Reviser {
-	return revision.New(tx, author, revision.Options{Timeout: s.options.Timeout, Settings: s.options.settings(), AWS: s.options.AWS})
+	return revision.New(tx, author, revision.Options{
+		Timeout: s.options.Timeout, Settings: s.options.settings(), AWS: s.options.AWS, Targets: s.options.Targets, Now: s.options.Clock(),
+	})
 }
 
 // change runs a use case that requests revisions, and explains each.
@@ -74,6 +77,9 @@ func (s *Session) changeOne(ctx context.Context, tenant, name string, options v1
 func orLatest(env store.Environment, result revision.Result) revision.Result {
 	if !result.New && !result.Suspended {
 		result.Revision = env.Latest
+		if env.Rejected() && env.Activated() && len(aside.Stored.Get(env.Features).Fields.Rejected()) > 0 {
+			result.Revision = env.Running()
+		}
 	}
 	return result
 }
@@ -94,9 +100,13 @@ func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryR
 		if err := revision.CheckGate(env, v1alpha1.CauseRetry); err != nil {
 			return revision.Result{}, err
 		}
-		read := op.WholeInputs
-		if request.KeepAside {
-			read = op.Inputs
+		read := op.Inputs
+		if !request.KeepAside {
+			read = op.WholeInputs
+			var err error
+			if env, err = wantingAgain(env); err != nil {
+				return revision.Result{}, err
+			}
 		}
 		in, err := read(ctx, env)
 		if err != nil {

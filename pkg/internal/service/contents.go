@@ -148,7 +148,7 @@ func unusedClaim(
 			claim.Name, claim.Owner)
 	}
 	last, err := tx.Revision(ctx, env, env.Latest)
-	if err == nil && last.Phase == v1alpha1.PhaseProgressing {
+	if err == nil && (last.Phase == v1alpha1.PhaseProgressing || last.Phase.AtGate()) {
 		err = fail(ErrConflict, "revision %d of %s is under way, and may use the claim again; wait for it with: %s",
 			last.Number, env.Name, phrase.Command(env.Tenant, "wait", env.Name))
 	}

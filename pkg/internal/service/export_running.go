@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,13 +76,13 @@ func (x *exporter) running(ctx context.Context, env store.Environment) (*exporte
 
 // runningInputs reads those of the revision that the cluster runs, or is about to.
 func (x *exporter) runningInputs(ctx context.Context, env store.Environment) (number int, in revision.Inputs, err error) {
-	// Nothing holds back a request that the controller has yet to see, unless it cannot be rendered.
-	if env.HasWaitingRequest() || !env.Activated() {
-		if in, err = x.InputsOf(ctx, env, env.Latest); err != nil || !env.Activated() {
-			return env.Latest, in, err
+	// Nothing holds back a request that has passed the gate, unless it cannot be rendered.
+	if next := cmp.Or(env.Running(), env.Latest); next != env.Active {
+		if in, err = x.InputsOf(ctx, env, next); err != nil || !env.Activated() {
+			return next, in, err
 		}
 		if _, renderErr := in.Render(); renderErr == nil {
-			return env.Latest, in, nil
+			return next, in, nil
 		}
 	}
 	in, err = x.InputsOf(ctx, env, env.Active)

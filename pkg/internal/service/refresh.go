@@ -74,7 +74,7 @@ func (s *Session) askRefresh(ctx context.Context, tx *store.Tx, env store.Enviro
 	// The clock of another server may be ahead, and the later request must be the later time.
 	bounds := []time.Time{now.Add(refreshWithin).Truncate(time.Microsecond), last.Until.Add(time.Microsecond)}
 	until := slices.MaxFunc(bounds, time.Time.Compare)
-	env.Refresh = store.Refresh{By: s.caller.Name, Until: until, Scopes: scopes}
+	env.Refresh = store.Refresh{By: s.caller.Name, Makers: s.caller.Makers, Until: until, Scopes: scopes}
 	return env, tx.SetRefresh(ctx, env, env.Refresh)
 }
 

@@ -75,9 +75,9 @@ func rollbackTarget(ctx context.Context, tx *store.Tx, env store.Environment, to
 	return target, err
 }
 
-// previous finds the last ready revision that differs from the newest.
+// previous finds the last ready revision that differs from the newest that has passed the gate.
 func previous(ctx context.Context, tx *store.Tx, env store.Environment) (store.Revision, error) {
-	newest, err := tx.Revision(ctx, env, env.Latest)
+	newest, err := tx.Revision(ctx, env, max(env.Passed().Latest, 1))
 	switch {
 	case err != nil:
 		return newest, err

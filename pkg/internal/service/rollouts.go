@@ -90,7 +90,7 @@ func (s *Session) ResumeRollout(ctx context.Context, tenant, ref string, request
 			return fail(ErrConflict, "rollout %d would at once be %s; repair what failed, raise --max-failures, or abort it",
 				ro.Number, describeRollout(ro.Rollout))
 		}
-		return putRollout(ctx, tx, *ro)
+		return s.putRollout(ctx, tx, *ro)
 	})
 }
 
@@ -116,7 +116,7 @@ func (s *Session) editRollout(ctx context.Context, tenant, ref string, f func(*s
 
 // saveRollout stores a rollout, and what the caller did to it.
 func (s *Session) saveRollout(ctx context.Context, tx *store.Tx, ro store.Rollout, action, detail string) error {
-	if err := putRollout(ctx, tx, ro); err != nil {
+	if err := s.putRollout(ctx, tx, ro); err != nil {
 		return err
 	}
 	return tx.Record(ctx, ro.Event(s.caller.Name, action, detail))
@@ -160,7 +160,12 @@ func unfinished(ctx context.Context, tx *store.Tx, tenant string) ([]store.Rollo
 	return slices.DeleteFunc(live, func(ro store.Rollout) bool { return ro.Phase.Finished() }), err
 }
 
-func putRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) error {
+func (s *Session) putRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) error {
+	if len(ro.In(v1alpha1.TargetWaiting)) > 0 {
+		if err := s.operation(tx).steerGates(ctx, ro); err != nil {
+			return err
+		}
+	}
 	ro.Live = !ro.Phase.Finished() || waves.Moving(ro.Rollout)
 	return tx.PutRollout(ctx, ro)
 }

@@ -124,6 +124,8 @@ func observeTarget(ctx context.Context, tx *store.Tx, ro store.Rollout, env stor
 	switch {
 	case lost != "":
 		seen.Lost = lost
+	case env.Held():
+		seen.Awaits = s.Message
 	case s.Phase == v1alpha1.PhaseProgressing, !s.ReadyAt.IsZero():
 	case s.Rollback != nil && s.Phase != v1alpha1.PhaseRolledBack:
 		seen.Lost = fmt.Sprintf("revision %d is %s, and is rolled back: %s", s.RequestedRevision, s.Phase, s.Message)

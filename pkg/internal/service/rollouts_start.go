@@ -138,6 +138,7 @@ func (op operation) startRollout(ctx context.Context, ro store.Rollout, envs []s
 	ro.Phase = v1alpha1.RolloutRunning
 	ro.Wave = 1
 	ro.StartedBy = op.session.caller.Name
+	ro.Review = store.RolloutReview{Makers: op.session.caller.Makers}
 	ro.StartedAt = time.Now().UTC()
 	if err := checkFree(ctx, op.tx, ro, envs); err != nil {
 		return none, err

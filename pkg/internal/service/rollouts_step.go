@@ -38,7 +38,7 @@ func (s *Session) AdvanceRollout(ctx context.Context, ro store.Rollout) (wakeAt 
 		if err := s.step(ctx, tx, &ro); err != nil {
 			return err
 		}
-		return putRollout(ctx, tx, ro)
+		return s.putRollout(ctx, tx, ro)
 	})
 }
 
@@ -54,7 +54,9 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 	}
 	before := ro.Phase
 	ro.Rollout = decision.Rollout
-	op := operation{s.reviser(tx, access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)), s, tx}
+	starter := access.With(ro.StartedBy, v1alpha1.RoleDeployer, ro.Tenant)
+	starter.Makers = ro.Review.Makers
+	op := operation{s.reviser(tx, starter), s, tx}
 	started, err := tx.RolloutOrigin(ctx, *ro)
 	if err != nil {
 		return err
@@ -69,7 +71,9 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			continue
 		}
 		env := envs[t.Environment]
-		switch t.Revision, err = op.releaseTarget(ctx, *ro, env); {
+		ref, err := op.releaseTarget(ctx, *ro, env)
+		t.Revision = ref.Revision
+		switch {
 		case revision.IsRefusal(err):
 			t.Phase = v1alpha1.TargetFailed
 			t.Message = "cannot take the change: " + err.Error()
@@ -80,6 +84,9 @@ func (s *Session) step(ctx context.Context, tx *store.Tx, ro *store.Rollout) err
 			t.Phase = v1alpha1.TargetDone
 			t.Message = "stored, and waits for the suspension to end"
 			t.Revision = 0
+		case ref.Awaits != "":
+			t.Phase = v1alpha1.TargetWaiting
+			t.Message = ref.Awaits
 		}
 	}
 	tx.SetOrigin(own)
@@ -156,15 +163,23 @@ func (op operation) rolloutOverrides(ctx context.Context, ro store.Rollout, env 
 }
 
 // releaseTarget gives env the change, notes in ro how to undo that, and returns the revision. A refusal has stored nothing.
-func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env store.Environment) (int, error) {
+func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env store.Environment) (none revision.Result, _ error) {
 	t, err := op.changeFor(ctx, ro, env)
 	if err != nil {
-		return 0, err
+		return none, err
 	}
 	consent := revision.Consent{AllowReplace: ro.AllowReplace, Shown: ro.Entries[env.Name].Consent}
-	ref, err := op.Propose(ctx, revision.Request{Env: env, Inputs: t.inputs, Cause: v1alpha1.CauseRollout, Earlier: consent})
+	q := revision.Request{Env: env, Inputs: t.inputs, Cause: v1alpha1.CauseRollout, Earlier: consent, WayBack: ro.IsUndo()}
+	alone, err := op.nothingWaits(ctx, env)
 	if err != nil {
-		return 0, err
+		return none, err
+	}
+	if alone {
+		q.Approvals = ro.Review.Approvals
+	}
+	ref, err := op.Propose(ctx, q)
+	if err != nil {
+		return none, err
 	}
 	if !ro.IsUndo() {
 		rendered, _ := t.inputs.Render() // changeFor has rendered it.
@@ -173,10 +188,16 @@ func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env sto
 			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced,
 		}
 	}
+	entry := ro.Entries[env.Name]
+	entry.Alone = 0
+	if alone {
+		entry.Alone = ref.Revision
+	}
+	ro.Entries[env.Name] = entry
 	if len(t.expected) > 0 {
 		if err := op.tx.SetExpected(ctx, env, ref.Revision, t.expected); err != nil {
-			return 0, err
+			return none, err
 		}
 	}
-	return ref.Revision, op.StoreOverrides(ctx, env, t.overrides, v1alpha1.CauseRollout)
+	return ref, op.StoreOverrides(ctx, env, t.overrides, v1alpha1.CauseRollout)
 }

@@ -49,6 +49,10 @@ type Options struct {
 	Components Components
 	// Differ may be nil, and then no diff is rendered.
 	Differ Differ
+	// Resolver may be nil, and then the new references of a revision that waits are resolved only when it is released.
+	Resolver Resolver
+	// Clock gives the time by which windows and holds are read. It defaults to the system's.
+	Clock func() time.Time
 	// Vaults may be nil, and then no secret can be stored.
 	Vaults Vaults
 	// Checker may be nil, and then only the database is checked.
@@ -73,6 +77,9 @@ type Service struct {
 // New returns a Service on st.
 func New(st *store.Store, options Options) *Service {
 	options.Timeout = cmp.Or(options.Timeout, model.DefaultTimeout)
+	if options.Clock == nil {
+		options.Clock = time.Now
+	}
 	return &Service{store: st, options: options}
 }
 
@@ -100,7 +107,7 @@ func environmentRef(tenant, name string) Ref { return Ref{v1alpha1.KindEnvironme
 var (
 	ErrNotFound  = revision.ErrNotFound
 	ErrInvalid   = revision.ErrInvalid
-	ErrForbidden = errors.New("forbidden")
+	ErrForbidden = revision.ErrForbidden
 	ErrConflict  = revision.ErrConflict
 	// ErrOutOfReach is for an environment that is absent, or that a limited role does not reach. The caller may not learn which.
 	ErrOutOfReach = fmt.Errorf("%w or absent", ErrForbidden)

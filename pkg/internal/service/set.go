@@ -23,13 +23,20 @@ func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1
 	if len(names) == 0 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "give at least one parameter")
 	}
-	set := func(op operation, stack *model.Stack, env store.Environment) (model.Overrides, error) {
+	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseSet, names, setting(request.Parameters))
+}
+
+// overriding gives the overrides that an environment is to have.
+type overriding func(operation, *model.Stack, store.Environment) (model.Overrides, error)
+
+func setting(parameters map[string]v1alpha1.Value) overriding {
+	return func(op operation, stack *model.Stack, env store.Environment) (model.Overrides, error) {
 		if model.RefusesOverrides(env.Document) {
 			return nil, refuseOverrides(env, "edit spec.parameters in its document")
 		}
 		o := model.Overrides(env.Overrides)
-		for _, parameter := range names {
-			value, err := stack.Argument(parameter, request.Parameters[parameter])
+		for _, parameter := range slices.Sorted(maps.Keys(parameters)) {
+			value, err := stack.Argument(parameter, parameters[parameter])
 			if err != nil {
 				return nil, fail(ErrInvalid, "%v", err)
 			}
@@ -37,7 +44,6 @@ func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1
 		}
 		return o, nil
 	}
-	return s.changeValues(ctx, tenant, name, request.ChangeOptions, v1alpha1.CauseSet, names, set)
 }
 
 func refuseOverrides(env store.Environment, instead string) error {
@@ -88,35 +94,42 @@ func below(field string) func(v1alpha1.Override) bool {
 	return func(o v1alpha1.Override) bool { return strings.HasPrefix(o.Field()+".", field+".") }
 }
 
-// changeValues replaces the overrides with those of f. The named parameters come back if they are set aside.
+// storeValues replaces the overrides with those of f. The named parameters come back if they are set aside.
+// It returns env with that, and what has been set aside until now.
+func (op operation) storeValues(
+	ctx context.Context, env store.Environment, cause v1alpha1.Cause, named []string, f overriding,
+) (_ store.Environment, undone aside.Fields, _ error) {
+	in, err := op.WholeInputs(ctx, env)
+	if err != nil {
+		return env, nil, err
+	}
+	aside.Stored.Set(&env.Features, in.Undone.WithParametersSet(named))
+	overrides, err := f(op, in.Stack.Stack, env)
+	if err != nil {
+		return env, nil, err
+	}
+	err = op.StoreOverrides(ctx, env, overrides, cause)
+	env.Overrides = overrides
+	return env, in.Undone.Fields, err
+}
+
+// changeValues stores the overrides of f, and proposes a revision with them.
 func (s *Session) changeValues(ctx context.Context, tenant, name string, options v1alpha1.ChangeOptions, cause v1alpha1.Cause,
-	named []string, f func(operation, *model.Stack, store.Environment) (model.Overrides, error),
+	named []string, f overriding,
 ) (v1alpha1.ChangeResult, error) {
-	result, err := s.changeOne(ctx, tenant, name, options, func(op operation, env store.Environment) (none revision.Result, err error) {
-		in, err := op.WholeInputs(ctx, env)
+	result, err := s.changeOne(ctx, tenant, name, options, func(op operation, before store.Environment) (none revision.Result, err error) {
+		env, undone, err := op.storeValues(ctx, before, cause, named, f)
 		if err != nil {
 			return none, err
 		}
-		aside.Stored.Set(&env.Features, in.Undone.WithParametersSet(named))
-		overrides, err := f(op, in.Stack.Stack, env)
-		if err != nil {
-			return none, err
-		}
-		if err := op.StoreOverrides(ctx, env, overrides, cause); err != nil {
-			return none, err
-		}
-		notice := uncoveredNotice(env, overrides)
-		env.Overrides = overrides
 		next, _, err := revision.Rendered(op.Inputs(ctx, env))
 		if err != nil {
 			return none, err
 		}
 		ref, err := op.Propose(ctx, revision.Request{Env: env, Inputs: next, Cause: cause, AllowReplace: options.AllowReplace})
-		if notice != "" {
-			ref.Notice = strings.TrimSuffix(notice+"; "+ref.Notice, "; ")
-		}
+		ref.Notice = phrase.Sentences(uncoveredNotice(before, env.Overrides), ref.Notice)
 		// This may be the repeat of an unset that was rolled back.
-		if cause == v1alpha1.CauseUnset && len(in.Undone.Fields.InDocuments(overrides)) > 0 {
+		if cause == v1alpha1.CauseUnset && len(undone.InDocuments(env.Overrides)) > 0 {
 			return ref, err
 		}
 		return orLatest(env, ref), err

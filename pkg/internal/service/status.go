@@ -131,6 +131,7 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	if r.UndoneBy != 0 && env.IsActive(last) {
 		status.Commit = cmp.Or(last.Commit, r.Commit)
 	}
+	showGate(&status, env, r, now)
 	if gate := env.Gate(v1alpha1.CauseResume); scope == ofDocuments && env.Pending() && !env.Deleting() {
 		status.Phase = gate.Phase
 		status.ReadyAt = time.Time{}
@@ -138,7 +139,7 @@ func summary(env store.Environment, r, last store.Revision, cluster store.Cluste
 	}
 
 	// Causes are of what runs, which a status speaks of unless it is an earlier revision's.
-	if env.IsActive(r) || env.IsActive(last) || env.Deleting() {
+	if env.IsActive(r) || env.IsActive(last) || env.Deleting() || r.Held && r.Number == env.Latest {
 		status.RootCauses = rootcause.Status.Get(env.Status.Features).Of(env.Active)
 	}
 	unreachable := whyUnreachable(cluster)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -21,12 +22,17 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return nil, err
 	}
+	if now := s.options.Clock(); !request.Until.IsZero() && (!request.Until.After(now) || request.Until.After(now.AddDate(1, 0, 0))) {
+		return nil, fail(ErrInvalid, "a suspension can end by itself from now to a year ahead, and %s is not within that",
+			request.Until.Format(time.RFC3339))
+	}
 	return edit(ctx, s.Because(request.Reason), tenant, func(tx *store.Tx) (names []string, err error) {
 		envs, err := selected(ctx, tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}
 		freeze := v1alpha1.Hold{Kind: v1alpha1.HoldFreeze, Reason: tx.Origin().Reason, Selector: canonical(request.Selector)}
+		freeze.Until = request.Until.UTC()
 		return tryMapped(envs, func(env store.Environment) (string, error) {
 			_, err := s.hold(ctx, tx, env, freeze)
 			return env.Name, err
@@ -99,10 +105,8 @@ func (op operation) resume(ctx context.Context, env store.Environment, request v
 	if !asked {
 		ref = orLatest(env, ref)
 	}
-	if len(env.Holds) > 0 && ref.Notice != "" {
-		ref.Notice = "still " + env.Holds.String() + "; " + ref.Notice
-	} else if len(env.Holds) > 0 {
-		ref.Notice = "still " + env.Holds.String()
+	if len(env.Holds) > 0 {
+		ref.Notice = phrase.Sentences("still "+env.Holds.String(), ref.Notice)
 	}
 	return ref, nil
 }
@@ -176,5 +180,6 @@ func (op operation) release(
 	}
 	return request(ctx, revision.Request{
 		Env: env, Inputs: in, Cause: v1alpha1.CauseResume, WasProtected: in.Last.Protected, AllowReplace: options.AllowReplace,
+		Relayed: scope == keepAside || len(in.Undone.Fields) == 0,
 	})
 }

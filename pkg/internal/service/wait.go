@@ -93,10 +93,31 @@ func (s *Session) readStatus(ctx context.Context, tx *store.Tx, request StatusRe
 
 // successor returns the revision that took over from mine, if it still has mine's change, and otherwise mine.
 func successor(ctx context.Context, tx *store.Tx, env store.Environment, mine store.Revision) (store.Revision, error) {
-	later, err := tx.Successor(ctx, env, mine.Number)
-	if err != nil {
-		return mine, err
+	for after := mine.Number; ; {
+		later, err := tx.Successor(ctx, env, after)
+		switch {
+		case errors.Is(err, store.ErrNotFound) && env.Gating.Behind && env.Gating.Problem == "" && !env.Suspended():
+			mine.Phase = v1alpha1.PhaseAwaitingWindow
+			mine.Message = fmt.Sprintf("waits behind revision %d", after)
+			return mine, nil
+		case errors.Is(err, store.ErrNotFound):
+			return mine, nil
+		case err != nil:
+			return mine, err
+		}
+		found, err := takenOver(ctx, tx, env, mine, later)
+		// What a hotfix or a rollback overtakes at the gate is requested again.
+		overtaken := mine.Held && mine.UndoneBy == 0 && (later.Cause == v1alpha1.CauseHotfix || later.Cause == v1alpha1.CauseRollback)
+		if err != nil || found.Number == later.Number || !overtaken {
+			return found, err
+		}
+		mine = found
+		after = later.Number
 	}
+}
+
+// takenOver returns later if it has mine's change, and otherwise mine.
+func takenOver(ctx context.Context, tx *store.Tx, env store.Environment, mine, later store.Revision) (store.Revision, error) {
 	if later.Restores != 0 {
 		mine.Message = fmt.Sprintf("superseded by a rollback to revision %d", later.Restores)
 		return mine, nil

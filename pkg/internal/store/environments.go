@@ -30,6 +30,8 @@ type Environment struct {
 	Holds      gate.Holds           `db:"-"`
 	// LastHold is the highest number that a hold has had.
 	LastHold int
+	// Gating has the approvals and windows that are in force, and what waits for them.
+	Gating gate.State
 	Refresh  Refresh `db:"-"`
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
@@ -61,6 +63,8 @@ const (
 // Refresh is the latest request to resolve the floating references again. Until also identifies it.
 type Refresh struct {
 	By    string
+	// Makers are those of the token with which it was asked for.
+	Makers []string
 	Until time.Time
 	// Scopes narrow it.
 	Scopes pins.Scopes
@@ -71,8 +75,35 @@ type Refresh struct {
 // IsNew reports whether the environment has no revision yet.
 func (e Environment) IsNew() bool { return e.Requested == 0 }
 
-// HasWaitingRequest reports whether the reconciler has yet to activate or reject a revision.
-func (e Environment) HasWaitingRequest() bool { return e.Latest > e.Processed }
+// HasWaitingRequest reports whether the reconciler has yet to deal with a revision. One that the gate holds is not its business.
+func (e Environment) HasWaitingRequest() bool {
+	if e.Held() {
+		return e.Latest-1 > e.Processed
+	}
+	return e.Latest > e.Processed
+}
+
+// Held reports whether the newest revision waits at the gate.
+func (e Environment) Held() bool { return e.Gating.Waiting != nil }
+
+// Passed gives Latest and Requested without the revisions that have not passed the gate.
+func (e Environment) Passed() gate.Passed {
+	if e.Gating.Before != nil {
+		return *e.Gating.Before
+	}
+	return gate.Passed{Latest: e.Latest, Requested: e.Requested}
+}
+
+// Running is the revision that the cluster runs, or is about to. It is 0 if there is none.
+func (e Environment) Running() int {
+	if passed := e.Passed().Latest; passed > e.Processed {
+		return passed
+	}
+	return e.Active
+}
+
+// Rejected reports whether the newest revision has been turned down at the gate.
+func (e Environment) Rejected() bool { return e.Gating.Before != nil && !e.Held() }
 
 // RolledBack reports whether the newest revision is a rollback.
 func (e Environment) RolledBack() bool { return e.Latest > e.Requested }
@@ -132,8 +163,9 @@ func (e Environment) work() Change {
 // json_build_object copies a json value without parsing it, so unlike the JSON operators it takes an escaped NUL.
 const environmentColumns = `uid, tenant, name, stack, cluster, namespace, document, overrides, retain, manager,
 	last_revision AS latest, requested_revision AS requested, resolved_revision AS processed, active_revision AS active,
-	suspension AS stored_holds, last_hold, refresh_by AS by, refresh_until AS until, refresh_scopes AS scopes,
-	refresh_origin AS origin, secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
+	suspension AS stored_holds, last_hold, gate AS gating, refresh_by AS by, refresh_until AS until, refresh_scopes AS scopes,
+	refresh_origin AS origin, refresh_makers AS makers,
+	secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
 	CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END AS deletion,
 	adopting, json_build_object('setAside', set_aside, 'agreed', agreed, 'restarts', restarts) AS features, standing AS status`
 
@@ -194,7 +226,7 @@ type Tenancy struct {
 // Tenancies lists the namespaces of a cluster's environments.
 func (t *Tx) Tenancies(ctx context.Context, cluster string) ([]Tenancy, error) {
 	return all(ctx, t, byName[Tenancy], `
-		SELECT tenant, namespace, last_revision > resolved_revision OR deleted_at IS NOT NULL OR adopting <> '' OR queued
+		SELECT tenant, namespace, last_revision - waiting::int > resolved_revision OR deleted_at IS NOT NULL OR adopting <> '' OR queued
 			OR coalesce(refresh_until > now(), false)
 			OR CASE WHEN secrets_changed_at IS NULL OR suspension IS NOT NULL THEN false
 				ELSE secrets_changed_at IS DISTINCT FROM (`+searchable("standing")+`->>'secretsSynced')::timestamptz END AS waiting
@@ -221,8 +253,8 @@ func (t *Tx) SetRetain(ctx context.Context, e Environment, components []string) 
 
 // SetRefresh asks for the floating references to be resolved again.
 func (t *Tx) SetRefresh(ctx context.Context, e Environment, r Refresh) error {
-	return t.updateAndWake(ctx, e, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4, refresh_origin = $5`,
-		r.By, r.Until, r.Scopes, t.origin)
+	return t.updateAndWake(ctx, e, `refresh_by = $2, refresh_until = $3, refresh_scopes = $4, refresh_origin = $5, refresh_makers = $6`,
+		r.By, r.Until, r.Scopes, t.origin, notNull(r.Makers))
 }
 
 // TouchSecrets notes that a stored secret has changed.

@@ -34,7 +34,7 @@ func (e *Environment) suspend(s *suspension) {
 	e.Holds = gate.Holds{h}
 }
 
-// Gate says whether e may get a revision of the given cause now.
+// Gate says whether e's holds let it get a revision of the given cause now. That may still have to wait.
 func (e Environment) Gate(cause v1alpha1.Cause) gate.Result {
 	return gate.Check(gate.Candidate{Cause: cause, Holds: e.Holds})
 }
@@ -70,5 +70,11 @@ func (t *Tx) SetHolds(ctx context.Context, e Environment, holds gate.Holds) (Env
 	for _, h := range holds {
 		e.LastHold = max(e.LastHold, h.Number)
 	}
-	return e, t.updateAndWake(ctx, e, `suspension = $2, last_hold = $3`, s, e.LastHold)
+	if end := holds.NextEnd(); !end.IsZero() {
+		if err := t.notify(ctx, gateChange); err != nil {
+			return e, err
+		}
+	}
+	return e, t.updateAndWake(ctx, e, `suspension = $2, last_hold = $3, gate_due = least(gate_due, $4)`,
+		s, e.LastHold, nullable(holds.NextEnd()))
 }

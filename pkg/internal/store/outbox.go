@@ -22,6 +22,32 @@ func (e Environment) Notification(r Revision, kind v1alpha1.NotificationType, su
 	}
 }
 
+// News is what a notification says of a revision.
+type News struct {
+	Type             v1alpha1.NotificationType
+	Summary, Message string
+}
+
+// longestMessage is in characters. Flux's messages can hold a whole manifest, which chat services refuse.
+const longestMessage = 2000
+
+// Announce enqueues news of e's revision r. It masks the message, because whoever reads the channel has no role at all.
+func (t *Tx) Announce(ctx context.Context, e Environment, r Revision, news News, targets []string) error {
+	if len(targets) == 0 {
+		return nil
+	}
+	masker, err := t.MaskerOf(ctx, e, r)
+	if err != nil {
+		return err
+	}
+	n := e.Notification(r, news.Type, news.Summary)
+	n.Message = masker.Message(news.Message)
+	if runes := []rune(n.Message); len(runes) > longestMessage {
+		n.Message = string(runes[:longestMessage-1]) + "…"
+	}
+	return t.Enqueue(ctx, n, targets)
+}
+
 // Enqueue puts a notification in the outbox of each target.
 func (t *Tx) Enqueue(ctx context.Context, n v1alpha1.Notification, targets []string) error {
 	return t.exec(ctx, `INSERT INTO outbox (target, environment, body) SELECT unnest($1::text[]), $2, $3`,

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/document/artifact"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 )
 
 // Revision is a request and its outcome, without the documents and the plan.
@@ -38,6 +40,31 @@ type Revision struct {
 	Consent []string
 	// Expected has the images that it is to end with, if it was promoted.
 	Expected json.RawMessage
+
+	// Held is set unless it has passed the gate. It then has no Deadline, and is Allowed so long once it has.
+	Held    bool
+	Allowed time.Duration
+	// Authors have a change in it. Given are its Approvals, with the makers of the approvers' tokens.
+	Authors gate.Authors
+	Given   gate.Approvals
+	// Rules are the looser ones that it asks for, if any.
+	Rules *gate.Rules
+}
+
+// StartedAt is when its time began.
+func (r Revision) StartedAt() time.Time {
+	if r.PassedAt.IsZero() {
+		return r.RequestedAt
+	}
+	return r.PassedAt
+}
+
+// Timeout is the time that it has for its verdict.
+func (r Revision) Timeout() time.Duration {
+	if r.Deadline.IsZero() {
+		return r.Allowed
+	}
+	return r.Deadline.Sub(r.StartedAt())
 }
 
 // Inputs are the documents that a revision was requested with.
@@ -53,7 +80,8 @@ type Inputs struct {
 }
 
 const revisionColumns = `number, stack_version, cause, requested_by, reason, phase, message, commit, restores, undone_by, pins,
-	requested_at, deadline, finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
+	held, passed_at, authors, approvals, approvals AS given, rules, deadline - coalesce(passed_at, requested_at) AS allowed,
+	requested_at, CASE WHEN NOT held THEN deadline END AS deadline, finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
 	stack_document IS NOT NULL AS own_stack, protected, allow_replace, consent, expected`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
@@ -103,11 +131,11 @@ func (t *Tx) LastReadyUnlike(ctx context.Context, e Environment, number int) (Re
 		ORDER BY number DESC LIMIT 1`, e.UID, number)
 }
 
-// Successor reads the first revision after the given number that became active and was not superseded.
+// Successor reads the first revision after the given number that was neither superseded nor failed before it could start.
 func (t *Tx) Successor(ctx context.Context, e Environment, number int) (Revision, error) {
 	return one(ctx, t, byName[Revision],
-		selectRevisions+`AND number > $2 AND activated_at IS NOT NULL AND phase <> $3 ORDER BY number LIMIT 1`,
-		e.UID, number, v1alpha1.PhaseSuperseded)
+		selectRevisions+`AND number > $2 AND phase <> $3 AND (activated_at IS NOT NULL OR phase <> $4) ORDER BY number LIMIT 1`,
+		e.UID, number, v1alpha1.PhaseSuperseded, v1alpha1.PhaseFailed)
 }
 
 // Precursor returns the number of the last revision before r that had other inputs, or 0.
@@ -141,7 +169,7 @@ func (t *Tx) RevisionWithInputs(ctx context.Context, e Environment, number int) 
 }
 
 // Request stores r as e's next revision, and returns its number. It needs an Edit, in which e was read.
-// A rollback leaves the requested revision as it is.
+// A rollback leaves the requested revision as e has it. Only the revision package calls this, which asks the gate first.
 func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) (int, error) {
 	number := e.NextRevision()
 	requested, detail := number, fmt.Sprintf("revision %d, by %s", number, r.Cause)
@@ -162,6 +190,8 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 		"cause": r.Cause, "requested_by": r.RequestedBy, "requested_at": r.RequestedAt, "deadline": r.Deadline,
 		"on_failure": r.OnFailure, "updates": r.Updates, "restores": r.Restores, "sparing": r.Sparing, "spares": notNull(r.Spares),
 		"protected": r.Protected, "allow_replace": r.AllowReplace, "consent": notNull(r.Consent),
+		"phase": cmp.Or(r.Phase, v1alpha1.PhaseProgressing), "message": r.Message,
+		"held": r.Held, "authors": notNull(r.Authors), "approvals": notNull(r.Given), "rules": r.Rules,
 		"route": t.origin.Route, "reason": t.origin.Reason,
 	})
 	if err != nil {
@@ -242,12 +272,14 @@ func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit st
 	return t.updateRevision(ctx, e, number, `commit = $3`, commit)
 }
 
-// SetUndone notes that e's next revision undoes those after the given number, except for the kept ones.
+// SetUndone notes that e's next revision undoes those after the given number, except for the kept ones
+// and those that have yet to pass the gate.
 func (t *Tx) SetUndone(ctx context.Context, e Environment, after int, kept []int) error {
 	return t.exec(ctx, `
 		UPDATE revisions SET undone_by = $2
-		WHERE environment = $1 AND number > $3 AND restores = 0 AND undone_by = 0 AND number <> ALL (coalesce($4::integer[], '{}'))`,
-		e.UID, e.NextRevision(), after, kept)
+		WHERE environment = $1 AND number > $3 AND number <= $5 AND restores = 0 AND undone_by = 0
+			AND number <> ALL (coalesce($4::integer[], '{}'))`,
+		e.UID, e.NextRevision(), after, kept, e.Passed().Latest)
 }
 
 // Findings reads what was wrong when a revision got its verdict.
@@ -273,11 +305,12 @@ func (t *Tx) SetFindings(ctx context.Context, e Environment, number int, finding
 }
 
 // Lendable reads what an environment lends: that of the revision which runs, or is about to.
+// Before any has passed the gate, it is that of the newest.
 func (t *Tx) Lendable(ctx context.Context, tenant, name string) (model.Lendable, error) {
 	return one(ctx, t, pgx.RowTo[model.Lendable], `
 		SELECT offer FROM revisions JOIN environments ON uid = environment
 		WHERE tenant = $1 AND name = $2 AND (number = active_revision OR number > resolved_revision) AND offer IS NOT NULL
-		ORDER BY number DESC LIMIT 1`, tenant, name)
+		ORDER BY held, number DESC LIMIT 1`, tenant, name)
 }
 
 // Loan reads what a revision borrows. It is nil if that is nothing.

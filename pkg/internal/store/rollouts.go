@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 )
 
 // rolloutChange names no real cluster, and so wakes no controller.
@@ -20,7 +21,14 @@ type Rollout struct {
 	v1alpha1.Rollout
 	Entries map[string]RolloutEntry
 	// Live is set while it is unfinished, or has a target that is.
-	Live bool
+	Live   bool
+	Review RolloutReview
+}
+
+// RolloutReview has the makers of the starter's token, and the approvals with theirs. Its JSON form is stored.
+type RolloutReview struct {
+	Makers    []string       `json:"makers,omitempty"`
+	Approvals gate.Approvals `json:"approvals,omitempty"`
 }
 
 // RolloutEntry is what users are not shown of a target. Its JSON form is stored.
@@ -34,6 +42,8 @@ type RolloutEntry struct {
 	// Document is the one that it had at its turn, and Reading names the components that then read what was tested.
 	Document json.RawMessage `json:"document,omitempty"`
 	Reading  []string        `json:"reading,omitempty"`
+	// Alone is the revision that had nothing but the rollout's change, if one had.
+	Alone int `json:"alone,omitempty"`
 	// Expected has the images that it is to end with.
 	Expected json.RawMessage `json:"expected,omitempty"`
 	// Before and After are its overrides on either side of the change, and Pins those that it had before.
@@ -53,10 +63,10 @@ func (r Rollout) Event(actor, action, detail string) Event {
 	return Event{Actor: actor, Kind: v1alpha1.KindRollout, Tenant: r.Tenant, Name: r.Ref(), Action: action, Detail: detail}
 }
 
-const selectRollouts = `SELECT status, entries, live FROM rollouts `
+const selectRollouts = `SELECT status, entries, live, review FROM rollouts `
 
 func scanRollout(row pgx.CollectableRow) (r Rollout, err error) {
-	err = row.Scan(&r.Rollout, &r.Entries, &r.Live)
+	err = row.Scan(&r.Rollout, &r.Entries, &r.Live, &r.Review)
 	return r, err
 }
 
@@ -86,7 +96,7 @@ func (t *Tx) LastRollout(ctx context.Context, tenant string) (int, error) {
 // PutRollout creates or replaces a rollout. It needs an Edit.
 func (t *Tx) PutRollout(ctx context.Context, r Rollout) error {
 	return t.announce(ctx, rolloutChange, `
-		INSERT INTO rollouts VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)
-		ON CONFLICT (tenant, number) DO UPDATE SET status = $3, entries = $4, live = $6`,
-		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, r.Live, t.origin)
+		INSERT INTO rollouts VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8)
+		ON CONFLICT (tenant, number) DO UPDATE SET status = $3, entries = $4, live = $6, review = $8`,
+		r.Tenant, r.Number, r.Rollout, r.Entries, r.Name, r.Live, t.origin, r.Review)
 }

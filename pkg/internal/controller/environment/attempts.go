@@ -42,7 +42,7 @@ func (r *reconcile) longestTimeout(ctx context.Context) (longest time.Duration, 
 			if err != nil || longest > 0 && !before.ReadyAt.IsZero() {
 				return err
 			}
-			longest = max(longest, before.Deadline.Sub(before.RequestedAt).Round(time.Second))
+			longest = max(longest, before.Timeout().Round(time.Second))
 		}
 		return nil
 	})

@@ -15,7 +15,7 @@ import (
 // It does not wait for a verdict, because the lender's components are judged as they are now.
 func (r *reconcile) followLender(ctx context.Context) (outcome, error) {
 	borrows := slices.ContainsFunc(r.Plan.Nodes, func(n engine.Node) bool { return n.Identity == engine.IdentityAlias })
-	if !borrows || r.Env.Deleting() || !r.Env.Gate(v1alpha1.CauseLender).Open() {
+	if !borrows || r.Env.Deleting() || !r.mayRequest(v1alpha1.CauseLender) {
 		return proceed, nil
 	}
 	req, err := store.Read(ctx, r.Store, func(tx *store.Tx) (*request, error) {

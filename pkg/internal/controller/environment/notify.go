@@ -13,9 +13,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// longestMessage is in characters. Flux's messages can hold a whole manifest, which chat services refuse.
-const longestMessage = 2000
-
 // withAnnouncedHealth returns s with the health that is to be announced. That of a teardown is no news.
 func withAnnouncedHealth(s snapshot.Snapshot, now time.Time) snapshot.Snapshot {
 	seen := s.Env.Status.Report.Health
@@ -35,7 +32,7 @@ func (r *reconcile) announceHealth(ctx context.Context, tx *store.Tx, next snaps
 	if err := tx.Record(ctx, r.Env.Event(actor, "health", announced)); err != nil {
 		return err
 	}
-	return r.enqueue(ctx, tx, next.Revision, kind, "health is "+announced, message)
+	return tx.Announce(ctx, r.Env, next.Revision, store.News{Type: kind, Summary: "health is " + announced, Message: message}, r.Targets)
 }
 
 func (r *reconcile) announceVerdict(ctx context.Context, tx *store.Tx, revision store.Revision, before, after engine.State) error {
@@ -47,7 +44,7 @@ func (r *reconcile) announceVerdict(ctx context.Context, tx *store.Tx, revision 
 	if revision.Restores != 0 {
 		subject += fmt.Sprintf(", a rollback to revision %d,", revision.Restores)
 	}
-	return r.enqueue(ctx, tx, revision, kind, subject+" "+words, message)
+	return tx.Announce(ctx, r.Env, revision, store.News{Type: kind, Summary: subject + " " + words, Message: message}, r.Targets)
 }
 
 // verdictNews has no kind unless there is news. Being superseded is none: the revision that took over gets the verdict.
@@ -79,24 +76,4 @@ func healthNews(before, after store.Status) (kind v1alpha1.NotificationType, mes
 		}
 	}
 	return v1alpha1.NotificationDegraded, strings.TrimSpace(strings.Join(append(lines, after.Report.Notice), "\n"))
-}
-
-func (r *reconcile) enqueue(
-	ctx context.Context, tx *store.Tx, revision store.Revision, kind v1alpha1.NotificationType, summary, message string,
-) error {
-	if len(r.Targets) == 0 {
-		return nil
-	}
-	// Whoever reads the channel has no role at all.
-	masker, err := tx.MaskerOf(ctx, r.Env, revision)
-	if err != nil {
-		return err
-	}
-	message = masker.Message(message)
-	if runes := []rune(message); len(runes) > longestMessage {
-		message = string(runes[:longestMessage-1]) + "…"
-	}
-	n := r.Env.Notification(revision, kind, summary)
-	n.Message = message
-	return tx.Enqueue(ctx, n, r.Targets)
 }

@@ -29,6 +29,10 @@ func (r *reconcile) processRequest(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return proceed, err
 	}
+	if req.Held {
+		// It has ended without passing the gate.
+		return startingOver(change{rows: func(tx *store.Tx) error { return tx.SetProcessed(ctx, r.Env, req.Number) }}), nil
+	}
 	inherited := req.Pins
 	if req.Pins, err = r.finalPins(ctx, req); err != nil {
 		return proceed, err

@@ -60,6 +60,7 @@ func (r *reconcile) finishRefresh(ctx context.Context) (outcome, error) {
 	}
 	if req != nil {
 		req.origin = refresh.Origin
+		req.makers = refresh.Makers
 	}
 	next := r.Snapshot
 	pins.RefreshedStatus.Set(&next.Env.Status.Features, refresh.Until)
@@ -87,7 +88,7 @@ func (r *reconcile) moved(ctx context.Context, scopes pins.Scopes, cause v1alpha
 	heads := pins.Except(inScope, aside.Stored.Get(r.Env.Features).Fields.Pins())
 	current := func(have []v1alpha1.Pin) bool { return pins.Equal(have, follow(have, heads)) }
 	settled := r.Env.LatestIsActive() || len(scopes) > 0
-	if len(heads) == 0 || !r.Env.Gate(cause).Open() || settled && current(r.Revision.Pins) {
+	if len(heads) == 0 || !r.mayRequest(cause) || settled && current(r.Revision.Pins) {
 		return nil, nil
 	}
 	req, err := store.Read(ctx, r.Store, func(tx *store.Tx) (request, error) { return readBase(ctx, tx, r.Env) })

@@ -11,11 +11,12 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/hosts"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/snapshot"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
 // actor is who the reconciler is in the event log.
-const actor = "controller"
+const actor = revision.Controller
 
 // ErrChanged ends a reconcile that was about to request a revision when a user made a change. The next one knows more.
 var ErrChanged = errors.New("the environment has changed meanwhile")
@@ -115,13 +116,14 @@ func (r *reconcile) commit(ctx context.Context, req *request, f func(*store.Tx) 
 		if err != nil {
 			return err
 		}
-		if env.Latest != r.Env.Latest || env.Deleting() || !env.Gate(req.Cause).Open() {
+		if env.Latest != r.Env.Latest || env.Passed() != r.Env.Passed() || env.Held() != r.Env.Held() ||
+			 env.Deleting() || !env.Gate(req.Cause).Open() {
 			return ErrChanged
 		}
 		if err := f(tx); err != nil {
 			return err
 		}
-		return req.store(ctx, tx, env)
+		return req.store(ctx, revision.Keeper{Tx: tx, Targets: r.Targets, Now: time.Now()}, env)
 	})
 }
 

@@ -46,6 +46,6 @@ func (r *reconcile) takeoverResult(state handover.State) Result {
 	if len(state) == 0 {
 		return Result{}
 	}
-	pause := min(max(time.Since(r.Revision.RequestedAt)/10, time.Second), time.Minute)
+	pause := min(max(time.Since(r.Revision.StartedAt())/10, time.Second), time.Minute)
 	return Result{Backoff: state.Working() || r.Env.Deleting() && len(r.Inventory) == 0, RequeueAt: time.Now().Add(pause)}
 }

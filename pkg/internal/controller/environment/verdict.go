@@ -42,7 +42,7 @@ func verdictEvent(env store.Environment, number int, phase v1alpha1.Phase) store
 
 // logVerdict counts and logs one. It leaves out Flux's message, which can quote a chart's values.
 func (r *reconcile) logVerdict(revision store.Revision, phase v1alpha1.Phase) {
-	took := time.Since(revision.RequestedAt).Round(time.Millisecond)
+	took := time.Since(revision.StartedAt()).Round(time.Millisecond)
 	r.Concluded(phase, took)
 	r.log.Info("revision concluded", "revision", revision.Number, "phase", phase, "duration", took)
 }

@@ -26,7 +26,7 @@ func (e *Environment) StackDigest() (digest string, bound bool) {
 }
 
 // guards are the fields that hold as soon as they are stored, whichever revision runs.
-var guards = []string{"lend", "overrides", "protected", "ttl", "updates", "volumes"}
+var guards = []string{"approval", "lend", "overrides", "protected", "ttl", "updates", "volumes", "windows"}
 
 // WithGuardsOf gives e, which runs the given version of its Stack, with the guards of the stored document.
 // Otherwise the copy of a revision could lose its protection, or get back a ttl that was removed.

@@ -99,11 +99,16 @@ func (o other) judge(required render.Requirement) engine.Observation {
 }
 
 // wanted is the revision that env is meant to run: the requested one, or a rollback of it that could be rendered.
+// One that waits at the gate counts only where nothing runs yet.
 func wanted(env store.Environment) int {
-	if env.HasWaitingRequest() {
+	passed := env.Passed()
+	switch {
+	case passed.Latest == 0:
 		return env.Latest
+	case passed.Latest > env.Processed:
+		return passed.Latest
 	}
-	return max(env.Requested, env.Active)
+	return max(passed.Requested, env.Active)
 }
 
 func obstacleIn(env store.Environment, r store.Revision) string {

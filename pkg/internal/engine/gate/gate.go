@@ -1,17 +1,26 @@
-// Package gate says whether a revision may be requested, or what it waits for.
+// Package gate says whether a revision may go, or what it waits for. It is pure.
 package gate
 
 import (
-	"slices"
-	"strings"
+	"fmt"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 )
 
-// Candidate is a revision that is about to be requested, with all that could hold it.
+// Candidate is a revision, with all that could hold it.
 type Candidate struct {
 	Cause v1alpha1.Cause
 	Holds Holds
+	Rules Rules
+	// Approvals counts those that its content has.
+	Approvals int
+	// Repair is set if it asks for nothing but what has been Ready here.
+	Repair bool
+	// Paused says which stopped rollout holds it.
+	Paused string
+	Now    time.Time
 }
 
 // Result is the gate's answer. A zero one says go.
@@ -19,80 +28,56 @@ type Result struct {
 	// Phase is the environment's while the revision waits, and Message says for what.
 	Phase   v1alpha1.Phase
 	Message string
+	// Due is when the clock alone may let it go.
+	Due time.Time
 }
 
 // Open reports whether the revision may go.
 func (r Result) Open() bool { return r.Phase == "" }
 
-// Check says whether a revision may be requested, whatever made it. A way back is always open.
+// Check says whether a revision may go, whatever made it. A way back is always open, and a hotfix needs only its approvals.
 func Check(c Candidate) Result {
-	if c.Cause == v1alpha1.CauseRollback || len(c.Holds) == 0 {
+	hotfix := c.Cause == v1alpha1.CauseHotfix
+	switch {
+	case c.Cause == v1alpha1.CauseRollback:
+		return Result{}
+	case len(c.Holds) > 0 && !hotfix:
+		return Result{Phase: v1alpha1.PhaseSuspended, Message: c.Holds.String()}
+	case c.Repair:
 		return Result{}
 	}
-	return Result{Phase: v1alpha1.PhaseSuspended, Message: c.Holds.String()}
+	window := v1alpha1.WindowStatus{Open: true}
+	if len(c.Rules.Windows) > 0 && !hotfix {
+		window = WindowsAt(c.Rules.Windows, c.Now)
+	}
+	switch lacking := c.Rules.Approvals - c.Approvals; {
+	case lacking > 0 && window.Open:
+		return Result{Phase: v1alpha1.PhaseAwaitingApproval, Message: awaited(lacking, c.Approvals)}
+	case lacking > 0:
+		return Result{Phase: v1alpha1.PhaseAwaitingApproval, Message: awaited(lacking, c.Approvals) + ", and then for " + Opening(window)}
+	case c.Paused != "":
+		return Result{Phase: v1alpha1.PhaseAwaitingWindow, Message: "waits while " + c.Paused}
+	case !window.Open:
+		return Result{Phase: v1alpha1.PhaseAwaitingWindow, Message: "waits for " + Opening(window), Due: window.OpensAt}
+	}
+	return Result{}
 }
 
-// Holds are those of one environment, oldest first.
-type Holds []v1alpha1.Hold
-
-// String names them all, as in "suspended by alice (incident), and by bob".
-func (holds Holds) String() string {
-	texts := make([]string, len(holds))
-	for i, h := range holds {
-		texts[i] = h.String()
+func awaited(lacking, given int) string {
+	if given > 0 {
+		return "waits for " + phrase.Count(lacking, "more approval")
 	}
-	return "suspended " + strings.Join(texts, ", and ")
+	return "waits for " + phrase.Count(lacking, "approval")
 }
 
-// Of gives those of one kind.
-func (holds Holds) Of(kind v1alpha1.HoldKind) Holds {
-	return slices.DeleteFunc(slices.Clone(holds), func(h v1alpha1.Hold) bool { return h.Kind != kind })
-}
-
-// Without returns holds with the numbered one ended.
-func (holds Holds) Without(number int) Holds {
-	return slices.DeleteFunc(slices.Clone(holds), func(h v1alpha1.Hold) bool { return h.Number == number })
-}
-
-// With adds h, with a number above the others. A command that is repeated adds nothing,
-// and an author's further rollback only renews the reason.
-func (holds Holds) With(h v1alpha1.Hold) Holds {
-	holds = slices.Clone(holds)
-	h.Number = max(h.Number, 1)
-	for i, had := range holds {
-		h.Number = max(h.Number, had.Number+1)
-		switch {
-		case had.Kind != h.Kind || had.By != h.By:
-		case h.Kind == v1alpha1.HoldRollback:
-			holds[i].Reason = h.Reason
-			return holds
-		case (had.Selector == h.Selector || had.Selector == v1alpha1.AnySelector) && (h.Reason == "" || h.Reason == had.Reason):
-			return holds
-		}
+// Opening names the window that ends a closed time, as in "the window that opens on Mon 2027-01-04 09:00 CET".
+func Opening(w v1alpha1.WindowStatus) string {
+	text := "a window, of which none is ahead"
+	if !w.OpensAt.IsZero() {
+		text = "the window that opens on " + w.OpensAt.Format("Mon 2006-01-02 15:04 MST")
 	}
-	return append(holds, h)
-}
-
-// Meant gives the one hold that a resume ends, where selector is empty for one by name. That is the newest of those that
-// fit best: one that was made with that very selector, then the caller's own, then one that was made in the same way.
-// A selector ends no other freeze of another author, or a repeated command would.
-func (holds Holds) Meant(by, selector string) (meant v1alpha1.Hold, found bool) {
-	if selector != "" {
-		holds = slices.DeleteFunc(holds.Of(v1alpha1.HoldFreeze), func(h v1alpha1.Hold) bool {
-			return h.By != by && h.Selector != selector && h.Selector != v1alpha1.AnySelector
-		})
+	if w.Reason != "" {
+		return fmt.Sprintf("%s (%s)", text, w.Reason)
 	}
-	for _, fits := range []func(v1alpha1.Hold) bool{
-		func(h v1alpha1.Hold) bool { return selector != "" && h.Selector == selector },
-		func(h v1alpha1.Hold) bool { return h.By == by },
-		func(h v1alpha1.Hold) bool { return (h.Selector == "") == (selector == "") },
-	} {
-		if slices.ContainsFunc(holds, fits) {
-			holds = slices.DeleteFunc(slices.Clone(holds), func(h v1alpha1.Hold) bool { return !fits(h) })
-		}
-	}
-	if len(holds) == 0 {
-		return meant, false
-	}
-	return holds[len(holds)-1], true
+	return text
 }

@@ -16,7 +16,7 @@ import (
 
 // State is what is set aside in one environment. Its JSON form is stored.
 type State struct {
-	// Revision is the last rollback, which has the values that run instead.
+	// Revision has the values that run instead. It is the last rollback, or what ran when a revision was rejected.
 	Revision int    `json:"revision,omitempty"`
 	Fields   Fields `json:"fields"`
 	// Returning is set while something has been asked back, and is in no revision yet.
@@ -30,9 +30,20 @@ var Stored = section.New[State]("setAside")
 func AfterRollback(rollback int, fields Fields) State {
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		fields[i].UndoneBy = cmp.Or(f.UndoneBy, rollback)
+		if !f.Rejected {
+			fields[i].UndoneBy = cmp.Or(f.UndoneBy, rollback)
+		}
 	}
 	return State{Revision: rollback, Fields: fields}
+}
+
+// AfterRejection gives the state after a rejection that leaves the given fields aside, while another revision runs.
+func AfterRejection(running int, fields Fields) State {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		fields[i].Rejected = f.UndoneBy == 0
+	}
+	return State{Revision: running, Fields: fields}
 }
 
 // Field is one that is set aside. Its JSON form is stored.
@@ -50,6 +61,8 @@ type Field struct {
 	// Checked is set if it is known which fields affect the failed components, and Innocent if this one does not.
 	Checked  bool `json:"weighed,omitempty"`
 	Innocent bool `json:"innocent,omitempty"`
+	// Rejected is set in place of UndoneBy if it has never run.
+	Rejected bool `json:"rejected,omitempty"`
 }
 
 // Fields are those of one environment.
@@ -76,6 +89,9 @@ func (fields Fields) has(f Field) bool { return slices.ContainsFunc(fields, f.sa
 func (fields Fields) except(others Fields) Fields {
 	return slices.DeleteFunc(slices.Clone(fields), others.has)
 }
+
+// Rejected gives those that no rollback has undone.
+func (fields Fields) Rejected() Fields { return fields.where(func(f Field) bool { return f.Rejected }) }
 
 // Revisions lists those that brought the fields, oldest first.
 func (fields Fields) Revisions() (numbers []int) {
@@ -194,6 +210,7 @@ func (fields Fields) Compatible(fits func(Fields) bool) (kept Fields) {
 func (fields Fields) Status() (all []v1alpha1.SetAside) {
 	for _, f := range fields {
 		shown := v1alpha1.SetAside{Kind: f.Kind, Field: strings.Join(f.Path, "."), Revision: f.Revision, UndoneBy: f.UndoneBy}
+		shown.Rejected = f.Rejected
 		if f.Kind == v1alpha1.SetAsidePin {
 			shown.Field = f.Pin.String() + " at " + f.Pin.Resolved
 		}

@@ -25,12 +25,13 @@ type Promotion struct {
 // Promoted returns s after p. A promotion that corrects a change asks for all of it that it carries.
 // lacking is what it carries of other changes, and doubtful the parameters that may be the fault of a corrected one.
 func (s State) Promoted(p Promotion) (_ State, lacking, doubtful Fields) {
-	corrected := append(s.Fields.except(p.Unedited).suspects(), p.Corrected...)
+	// What was rejected has done no harm, and meets the gate again.
+	corrected := slices.Concat(s.Fields.except(p.Unedited).suspects(), p.Corrected, s.Fields.Rejected().Revisions())
 	carried := p.Unedited.neededBy(p.Cargo)
 	lacking = carried.NotFrom(corrected...)
 	doubtful = carried.except(lacking).where(p.changesUnchecked)
 	lacking = append(lacking, p.Unedited.where(func(f Field) bool {
-		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && includesPin(p.Cargo, f.Pin)
+		return f.Kind == v1alpha1.SetAsidePin && !f.Innocent && !f.Rejected && includesPin(p.Cargo, f.Pin)
 	})...)
 	return s.edited(carried.except(lacking)), lacking, doubtful
 }
@@ -38,7 +39,7 @@ func (s State) Promoted(p Promotion) (_ State, lacking, doubtful Fields) {
 // changesUnchecked reports whether f is a parameter that p would change, and of which nobody knows whether it was at fault.
 func (p Promotion) changesUnchecked(f Field) bool {
 	name, ok := f.parameter()
-	return ok && !f.Checked && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
+	return ok && !f.Checked && !f.Rejected && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
 }
 
 // neededBy gives the fields that a promotion needs: the Stack, its parameters, and what its components read.

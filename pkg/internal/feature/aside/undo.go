@@ -36,6 +36,7 @@ func (u Undo) Fields() Fields {
 			f.UndoneBy = u.Earlier[i].UndoneBy
 			f.Checked = u.Earlier[i].Checked
 			f.Innocent = u.Earlier[i].Innocent
+			f.Rejected = u.Earlier[i].Rejected
 		case i >= 0:
 		case !stored.agrees(history[len(history)-1], f):
 			continue

@@ -79,7 +79,8 @@ func Forecast(r *v1alpha1.Rollout) {
 
 // reached counts the targets that hold a place in a wave.
 func reached(r v1alpha1.Rollout) int {
-	return len(r.In(v1alpha1.TargetReleasing)) + len(r.In(v1alpha1.TargetSoaking)) + len(r.In(v1alpha1.TargetDone))
+	return len(r.In(v1alpha1.TargetWaiting)) + len(r.In(v1alpha1.TargetReleasing)) +
+		 len(r.In(v1alpha1.TargetSoaking)) + len(r.In(v1alpha1.TargetDone))
 }
 
 func (d *Decision) advance(seen map[string]Observation, now time.Time) {
@@ -99,7 +100,9 @@ func (d *Decision) fill(seen map[string]Observation) bool {
 	r := &d.Rollout
 	places, slots := r.Waves[r.Wave-1]-reached(*r), r.Concurrency
 	for _, t := range r.Targets {
-		if t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetFailed && seen[t.Environment].Busy {
+		// One that waits keeps its slot, or an approval would release more at once than the cap allows.
+		if t.Phase == v1alpha1.TargetWaiting || t.Phase == v1alpha1.TargetReleasing ||
+			t.Phase == v1alpha1.TargetFailed && seen[t.Environment].Busy {
 			slots--
 		}
 	}

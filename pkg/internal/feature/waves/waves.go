@@ -54,6 +54,8 @@ type Observation struct {
 	Lost string
 	// Busy is set while a revision is under way, even a rollback.
 	Busy bool
+	// Awaits says what the revision waits for at the gate, if anything.
+	Awaits string
 	// Health is that of the newest revision.
 	Health v1alpha1.Health
 	// Detail explains a health other than Healthy.
@@ -68,7 +70,7 @@ type Interval struct{ Since, Until time.Time }
 func Watched(t v1alpha1.RolloutTarget) bool { return inFlight(t) || t.Phase == v1alpha1.TargetFailed }
 
 func inFlight(t v1alpha1.RolloutTarget) bool {
-	return t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetSoaking
+	return t.Phase == v1alpha1.TargetWaiting || t.Phase == v1alpha1.TargetReleasing || t.Phase == v1alpha1.TargetSoaking
 }
 
 // updateTarget brings a target in flight up to date. Its soak counts only health that was seen without a break.
@@ -83,6 +85,9 @@ func updateTarget(t *v1alpha1.RolloutTarget, seen Observation, now time.Time) {
 	case seen.Lost != "":
 		t.Phase = v1alpha1.TargetFailed
 		t.Message = seen.Lost
+	case seen.Awaits != "":
+		t.Phase = v1alpha1.TargetWaiting
+		t.Message = seen.Awaits
 	case seen.Busy:
 		t.Phase = v1alpha1.TargetReleasing
 	case seen.Health == v1alpha1.HealthDegraded:

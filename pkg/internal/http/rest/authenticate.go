@@ -12,11 +12,12 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 )
 
 // admin is the actor behind the server's own token.
-const admin = "admin"
+const admin = gate.ServerToken
 
 type callKey struct{}
 

@@ -95,7 +95,7 @@ func (s Snapshot) Subject() why.Subject {
 		subject.Late = time.Now().After(s.Env.DeletionDeadline)
 		return subject
 	}
-	subject.RequestedAt = s.Revision.RequestedAt
+	subject.RequestedAt = s.Revision.StartedAt()
 	subject.Plan = s.Plan
 	subject.State = s.State
 	subject.Late = s.State.Phase == v1alpha1.PhaseTimedOut

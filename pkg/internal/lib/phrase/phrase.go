@@ -14,6 +14,11 @@ func Clause(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), ": ")
 }
 
+// Sentences joins the parts that are not empty with semicolons.
+func Sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "; ")
+}
+
 // Count gives a number with its noun, whose plural must end in a plain s.
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -40,8 +40,13 @@ func history(ctx context.Context, tx *store.Tx, env store.Environment, numbers .
 	return all, nil
 }
 
-// Undo reads all that tells what a rollback to the given revision sets aside.
-func Undo(ctx context.Context, tx *store.Tx, env store.Environment, target int) (u aside.Undo, err error) {
+// Undo reads all that tells what a rollback to the given revision sets aside. What waits at the gate has not run, and is not undone.
+func Undo(ctx context.Context, tx *store.Tx, env store.Environment, target int) (aside.Undo, error) {
+	return UndoUpTo(ctx, tx, env, target, env.Passed().Requested)
+}
+
+// UndoUpTo reads all that tells what the revisions after target, and up to last, have brought.
+func UndoUpTo(ctx context.Context, tx *store.Tx, env store.Environment, target, last int) (u aside.Undo, err error) {
 	earlier, err := Aside(ctx, tx, env)
 	if err != nil {
 		return u, err
@@ -52,11 +57,11 @@ func Undo(ctx context.Context, tx *store.Tx, env store.Environment, target int) 
 	}
 	numbers := []int{target}
 	for _, r := range slices.Backward(later) {
-		if r.Number < env.Requested {
+		if r.Number < last {
 			numbers = append(numbers, r.Number)
 		}
 	}
-	if u.History, err = history(ctx, tx, env, append(numbers, env.Requested)...); err != nil {
+	if u.History, err = history(ctx, tx, env, append(numbers, last)...); err != nil {
 		return u, err
 	}
 	u.Earlier = earlier.Fields

@@ -75,7 +75,7 @@ func Model(r store.Revision, in store.Inputs) (*model.Resolved, error) {
 		return nil, err
 	}
 	// The default timeout is the one that held when r was requested.
-	resolved, problems := model.Resolve(stack, env.Borrowing(in.Loan), cluster, r.Deadline.Sub(r.RequestedAt).Round(time.Millisecond))
+	resolved, problems := model.Resolve(stack, env.Borrowing(in.Loan), cluster, r.Timeout().Round(time.Millisecond))
 	if len(problems) > 0 {
 		return nil, problems
 	}

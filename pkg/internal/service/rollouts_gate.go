@@ -1,0 +1,133 @@
+package service
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
+	"github.com/stackbridge/stackbridge/pkg/internal/store"
+)
+
+// ApproveRollout consents to a rollout's change in the targets that wait, and in those whose turn is still to come.
+// It covers no revision that has another change too.
+func (s *Session) ApproveRollout(ctx context.Context, tenant, ref string) (none v1alpha1.RolloutApproval, _ error) {
+	if err := s.need(v1alpha1.RoleApprover, tenant); err != nil {
+		return none, err
+	}
+	return edit(ctx, s, tenant, func(tx *store.Tx) (v1alpha1.RolloutApproval, error) {
+		ro, err := findRollout(ctx, tx, tenant, ref)
+		if err != nil {
+			return none, err
+		}
+		if ro.Phase.Finished() {
+			return none, fail(ErrConflict, "rollout %d is %s already, so there is nothing to approve", ro.Number, ro.Phase)
+		}
+		op := s.operation(tx)
+		starter := append(gate.Person{ro.StartedBy}, ro.Review.Makers...)
+		if err := revision.CheckApprover(op.Person(), gate.Authors{starter}, ro.Review.Approvals, "rollout "+ro.Ref()); err != nil {
+			return none, err
+		}
+		result, err := op.approveTargets(ctx, ro)
+		if _, repeated := ro.Review.Approvals.Of(op.Person()); err != nil || repeated {
+			return result, err
+		}
+		ro.Review.Approvals = append(ro.Review.Approvals, op.Approval())
+		ro.Approvals = ro.Review.Approvals.Shown()
+		return result, s.saveRollout(ctx, tx, ro, "approve", "")
+	})
+}
+
+func (op operation) approveTargets(ctx context.Context, ro store.Rollout) (v1alpha1.RolloutApproval, error) {
+	result := v1alpha1.RolloutApproval{Approved: []v1alpha1.RevisionRef{}}
+	envs, err := targetsOf(ctx, op.tx, ro)
+	if err != nil {
+		return result, err
+	}
+	for _, t := range ro.Targets {
+		env := envs[t.Environment]
+		if !env.Held() || t.Revision == 0 || env.Gating.Rules.Approvals == 0 {
+			continue
+		}
+		if !waitsAlone(ro, env) {
+			result.Left = append(result.Left, fmt.Sprintf("revision %d of %s has other changes too", env.Latest, env.Name))
+			continue
+		}
+		rev, err := op.tx.Revision(ctx, env, env.Latest)
+		if err != nil {
+			return result, err
+		}
+		switch awaited, err := op.Approve(ctx, env, rev); {
+		case revision.IsRefusal(err):
+			result.Left = append(result.Left, err.Error())
+		case err != nil:
+			return result, err
+		default:
+			ref := revision.Ref(env, rev.Number)
+			ref.Awaits = awaited.Message
+			result.Approved = append(result.Approved, ref)
+		}
+	}
+	return result, nil
+}
+
+func waitsAlone(ro store.Rollout, env store.Environment) bool { return env.Held() && ro.Entries[env.Name].Alone == env.Latest }
+
+// nothingWaits reports whether env's next revision would have no change but the one that is about to be made.
+func (op operation) nothingWaits(ctx context.Context, env store.Environment) (bool, error) {
+	if env.Held() || len(env.Gating.Authors) > 0 || !env.Gating.Rules.Any() {
+		return false, nil
+	}
+	in, err := op.Inputs(ctx, env)
+	// A change of the Cluster cannot be set aside, and so outlasts its rejection.
+	return err == nil && !in.Changed() && (!env.Rejected() || in.Last.Cause == v1alpha1.CauseRollout), err
+}
+
+// steerGates keeps the targets that wait from going out while ro is stopped, and withdraws their revisions once it is aborted.
+func (op operation) steerGates(ctx context.Context, ro store.Rollout) error {
+	envs, err := targetsOf(ctx, op.tx, ro)
+	if err != nil {
+		return err
+	}
+	for i, t := range ro.Targets {
+		env := envs[t.Environment]
+		if !env.Held() || t.Phase != v1alpha1.TargetWaiting {
+			continue
+		}
+		if ro.Phase == v1alpha1.RolloutAborted {
+			err = op.giveUp(ctx, ro, env, &ro.Targets[i])
+		} else if ro.Phase == v1alpha1.RolloutRunning {
+			err = op.pause(ctx, env, "")
+		} else {
+			err = op.pause(ctx, env, fmt.Sprintf("rollout %d is %s", ro.Number, ro.Phase))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// giveUp leaves a revision that is somebody else's too for the gate to judge.
+func (op operation) giveUp(ctx context.Context, ro store.Rollout, env store.Environment, t *v1alpha1.RolloutTarget) error {
+	t.Phase = v1alpha1.TargetSkipped
+	if !waitsAlone(ro, env) {
+		t.Message = fmt.Sprintf("revision %d has other changes too, and still waits with this one", env.Latest)
+		return op.pause(ctx, env, "")
+	}
+	t.Message = "withdrawn while it waited"
+	return op.Withdraw(ctx, env, fmt.Sprintf("rollout %d was aborted", ro.Number))
+}
+
+// pause holds env's revision for a reason, or without one lets it go on.
+func (op operation) pause(ctx context.Context, env store.Environment, reason string) error {
+	waiting := *env.Gating.Waiting
+	if waiting.Paused == reason {
+		return nil
+	}
+	waiting.Paused = reason
+	env.Gating.Waiting = &waiting
+	_, err := op.Keeper().Advance(ctx, env)
+	return err
+}
