@@ -16,8 +16,8 @@ CREATE INDEX ON environments (gate_due) WHERE gate_due IS NOT NULL OR unresolved
 ALTER TABLE revisions
     ADD held boolean NOT NULL DEFAULT false,
     ADD passed_at timestamptz,
-    ADD authors json NOT NULL DEFAULT '[]',
-    ADD approvals json NOT NULL DEFAULT '[]',
+    ADD authors json,
+    ADD approvals json,
     ADD rules json;
 
 -- Who has started a rollout and who has approved it, each with the makers of their token.

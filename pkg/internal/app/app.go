@@ -106,7 +106,7 @@ func New(config Config) (*App, error) {
 	differ := rendering.New(rendering.Options{Installation: st.Installation, Connect: live.Config, Log: config.Log})
 	svc := service.New(st, service.Options{
 		Timeout: config.Timeout, Tenants: config.Tenants, Caps: config.Caps, Clusters: live, Vaults: live, Components: live,
-		Differ:  differ, Resolver: differ,
+		Differ: differ, Resolver: differ,
 		Checker: check.Checker{Home: config.Home, Store: st}, Targets: notifier.Targets(),
 		AWS: config.AWS != nil, OIDCProvider: config.OIDCProvider, WithoutSSM: config.WithoutSSM, ArtifactURL: config.ArtifactURL,
 	})

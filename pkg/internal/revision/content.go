@@ -17,7 +17,9 @@ import (
 // content stands for all that a revision would release or loosen. An approval is for that.
 type content struct{ documents, pins string }
 
-func (c content) digest() string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(c.documents+c.pins))) }
+func (c content) digest() string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(c.documents+c.pins)))
+}
 
 func contentOf(r store.Revision, in store.Inputs) (content, error) {
 	e, err := resolve.Environment(in.Environment)
@@ -86,7 +88,7 @@ func (k Keeper) meet(ctx context.Context, env store.Environment, e Entry, waitin
 		r.Given = r.Given.NotBy(r.Authors)
 	}
 	c := gate.Candidate{
-		Cause: r.Cause, Holds: env.Holds, Rules: env.Gating.Rules, Approvals: len(r.Given), Now: k.Now,
+		Cause: r.Cause, Holds: env.Holds, Rules: env.Gating.Rules, Approvals: len(r.Given), Now: k.Tx.Now(),
 		Repair: is == runs && !running.ReadyAt.IsZero(),
 	}
 	// An adoption takes its pins from what runs already.

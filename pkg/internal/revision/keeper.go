@@ -20,8 +20,6 @@ type Keeper struct {
 	Tx *store.Tx
 	// Targets name the outboxes that notifications are put in.
 	Targets []string
-	// Now is the time by which windows and holds are read.
-	Now time.Time
 }
 
 // Entry is a revision on its way to the gate. Its Authors are only those who have just asked.
@@ -113,7 +111,9 @@ func leaving(s gate.State, r store.Revision) gate.State {
 	return s
 }
 
-func union(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
 
 // note stores what the gate has made of a new revision, and tells those who can let it go.
 func (k Keeper) note(ctx context.Context, env store.Environment, r store.Revision, met encounter, before gate.Passed) error {
@@ -164,7 +164,7 @@ func (k Keeper) Advance(ctx context.Context, env store.Environment) (none gate.R
 }
 
 func (k Keeper) advance(ctx context.Context, env store.Environment, r store.Revision) (gate.Result, error) {
-	result := Check(env, r, k.Now)
+	result := Check(env, r, k.Tx.Now())
 	if result.Open() {
 		env.Gating = env.Gating.Passing(r.Rules)
 		if err := k.Tx.Pass(ctx, env, r, time.Now()); err != nil {
@@ -198,7 +198,7 @@ const recheck = 24 * time.Hour
 func (k Keeper) save(ctx context.Context, env store.Environment, result gate.Result) error {
 	due := result.Due
 	if result.Phase == v1alpha1.PhaseAwaitingWindow {
-		due = gate.Earliest(due, k.Now.Add(recheck))
+		due = gate.Earliest(due, k.Tx.Now().Add(recheck))
 	}
 	return k.Tx.SetGating(ctx, env, due)
 }

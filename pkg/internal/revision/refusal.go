@@ -17,10 +17,10 @@ import (
 
 // The kinds of [Refusal] that this package gives. The service has more.
 var (
-	ErrNotFound = errors.New("not found")
-	ErrInvalid  = errors.New("invalid")
+	ErrNotFound  = errors.New("not found")
+	ErrInvalid   = errors.New("invalid")
 	ErrForbidden = errors.New("forbidden")
-	ErrConflict = errors.New("conflict")
+	ErrConflict  = errors.New("conflict")
 )
 
 // Remedy is a consent that gets past a refusal. Each interface has its own way to give it.

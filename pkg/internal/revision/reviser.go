@@ -23,9 +23,8 @@ type Options struct {
 	Settings model.Settings
 	// AWS is set if the server uses it. Otherwise aws components are refused.
 	AWS bool
-	// Targets name those that get the notifications, and Now is the time by which the gates are read.
+	// Targets name those that get the notifications.
 	Targets []string
-	Now     time.Time
 }
 
 // Reviser works within one transaction, in one author's name. It does not check the author's role.
@@ -51,7 +50,7 @@ func New(tx *store.Tx, author access.Caller, options Options) Reviser {
 }
 
 // Keeper keeps the gates in the same transaction.
-func (r Reviser) Keeper() Keeper { return Keeper{Tx: r.tx, Targets: r.options.Targets, Now: r.options.Now} }
+func (r Reviser) Keeper() Keeper { return Keeper{Tx: r.tx, Targets: r.options.Targets} }
 
 // ShouldStop reports whether documents with these problems should be looked at no further.
 func (r Reviser) ShouldStop(found Problems) bool { return r.batch.ShouldStop(found.In(nil)) }

@@ -65,7 +65,7 @@ func (a *applier) putEnvironment(ctx context.Context, e *model.Environment) erro
 	env.Gating = old.Gating
 	if !reflect.DeepEqual(gating, env.Gating) {
 		// Whatever waits is looked at again, in case no revision follows.
-		if err := a.tx.SetGating(ctx, env, a.Keeper().Now); err != nil {
+		if err := a.tx.SetGating(ctx, env, a.tx.Now()); err != nil {
 			return err
 		}
 	}

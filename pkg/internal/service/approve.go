@@ -13,7 +13,7 @@ import (
 
 // Approve consents to the revision that waits.
 func (s *Session) Approve(ctx context.Context, tenant, name string, request v1alpha1.ReviewRequest) (none v1alpha1.RevisionRef, _ error) {
-	if err := s.need(v1alpha1.RoleApprover, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleApprover, tenant, name); err != nil {
 		return none, err
 	}
 	if err := s.pinWaiting(ctx, tenant, name); err != nil {
@@ -33,7 +33,7 @@ func (s *Session) Approve(ctx context.Context, tenant, name string, request v1al
 
 // Reject ends the revision that waits, and sets its changes aside.
 func (s *Session) Reject(ctx context.Context, tenant, name string, request v1alpha1.ReviewRequest) (none v1alpha1.RevisionRef, _ error) {
-	if err := s.need(v1alpha1.RoleApprover, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleApprover, tenant, name); err != nil {
 		return none, err
 	}
 	// Pins that have been added since are no reason to look again.

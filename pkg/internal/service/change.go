@@ -22,7 +22,7 @@ func (s *Session) operation(tx *store.Tx) operation { return operation{s.reviser
 
 func (s *Session) reviser(tx *store.Tx, author access.Caller) revision.Reviser {
 	return revision.New(tx, author, revision.Options{
-		Timeout: s.options.Timeout, Settings: s.options.settings(), AWS: s.options.AWS, Targets: s.options.Targets, Now: s.options.Clock(),
+		Timeout: s.options.Timeout, Settings: s.options.settings(), AWS: s.options.AWS, Targets: s.options.Targets,
 	})
 }
 

@@ -176,7 +176,7 @@ func (s *Session) beginDeletion(ctx context.Context, tx *store.Tx, d deletion) e
 			return err
 		}
 	}
-	if err := cmp.Or(checkUngated(env, s.options.Clock()), checkUnused(ctx, tx, env), checkReturnable(ctx, tx, env)); err != nil {
+	if err := cmp.Or(checkUngated(env, tx.Now()), checkUnused(ctx, tx, env), checkReturnable(ctx, tx, env)); err != nil {
 		return err
 	}
 	if err := d.settleVolumes(ctx, tx, env); err != nil {

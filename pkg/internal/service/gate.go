@@ -15,9 +15,6 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Now is the time by which windows and holds are read.
-func (s *Service) Now() time.Time { return s.options.Clock() }
-
 // AdvanceGate does what has become due at an environment's gate: it ends the holds whose time is up, requests the changes that
 // were left behind, and lets the revision go whose window has opened. It decides within the edit, so any replica may call it.
 func (s *Session) AdvanceGate(ctx context.Context, tenant, name string) error {
@@ -71,7 +68,7 @@ func (op operation) advanceGate(ctx context.Context, env store.Environment) erro
 }
 
 func (op operation) hasEnded(h v1alpha1.Hold) bool {
-	return !h.Until.IsZero() && !op.Keeper().Now.Before(h.Until)
+	return !h.Until.IsZero() && !op.tx.Now().Before(h.Until)
 }
 
 // stall leaves to a user what the server could not do by itself, as for lack of consent.

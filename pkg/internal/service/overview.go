@@ -42,7 +42,7 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 
 func (s *Session) summaries(ctx context.Context, tx *store.Tx, envs []store.Environment) ([]v1alpha1.EnvironmentStatus, error) {
 	describe := func(env store.Environment, heads map[int]store.Revision, cluster store.Cluster) (v1alpha1.EnvironmentStatus, error) {
-		status := summary(env, heads[env.Requested], heads[env.Latest], cluster, ofDocuments)
+		status := summary(env, heads[env.Requested], heads[env.Latest], cluster, ofDocuments, tx.Now())
 		status.StackVersion = cmp.Or(heads[env.Active].StackVersion, status.StackVersion)
 		return s.withCause(env, cluster, status), nil
 	}

@@ -72,7 +72,9 @@ func (op operation) approveTargets(ctx context.Context, ro store.Rollout) (v1alp
 	return result, nil
 }
 
-func waitsAlone(ro store.Rollout, env store.Environment) bool { return env.Held() && ro.Entries[env.Name].Alone == env.Latest }
+func waitsAlone(ro store.Rollout, env store.Environment) bool {
+	return env.Held() && ro.Entries[env.Name].Alone == env.Latest
+}
 
 // nothingWaits reports whether env's next revision would have no change but the one that is about to be made.
 func (op operation) nothingWaits(ctx context.Context, env store.Environment) (bool, error) {

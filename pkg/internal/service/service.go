@@ -51,8 +51,6 @@ type Options struct {
 	Differ Differ
 	// Resolver may be nil, and then the new references of a revision that waits are resolved only when it is released.
 	Resolver Resolver
-	// Clock gives the time by which windows and holds are read. It defaults to the system's.
-	Clock func() time.Time
 	// Vaults may be nil, and then no secret can be stored.
 	Vaults Vaults
 	// Checker may be nil, and then only the database is checked.
@@ -77,9 +75,6 @@ type Service struct {
 // New returns a Service on st.
 func New(st *store.Store, options Options) *Service {
 	options.Timeout = cmp.Or(options.Timeout, model.DefaultTimeout)
-	if options.Clock == nil {
-		options.Clock = time.Now
-	}
 	return &Service{store: st, options: options}
 }
 

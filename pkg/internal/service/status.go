@@ -88,7 +88,7 @@ func statusOf(
 		return status, err
 	}
 	aside.Stored.Set(&env.Features, undone)
-	status = summary(env, r, last, cluster, scope)
+	status = summary(env, r, last, cluster, scope, tx.Now())
 	if status.HostWarnings, err = hostWarnings(ctx, tx, env); err != nil {
 		return status, err
 	}
@@ -115,7 +115,9 @@ func rolledBack(env store.Environment, r store.Revision) bool {
 }
 
 // summary is the part of a status that needs no further rows. last is env's newest revision.
-func summary(env store.Environment, r, last store.Revision, cluster store.Cluster, scope statusScope) v1alpha1.EnvironmentStatus {
+func summary(
+	env store.Environment, r, last store.Revision, cluster store.Cluster, scope statusScope, now time.Time,
+) v1alpha1.EnvironmentStatus {
 	status := revisionStatus(env, r)
 	if r.Restores != 0 {
 		status.Rollback = rollbackStatus(env, r)

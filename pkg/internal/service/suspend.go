@@ -22,11 +22,11 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return nil, err
 	}
-	if now := s.options.Clock(); !request.Until.IsZero() && (!request.Until.After(now) || request.Until.After(now.AddDate(1, 0, 0))) {
-		return nil, fail(ErrInvalid, "a suspension can end by itself from now to a year ahead, and %s is not within that",
-			request.Until.Format(time.RFC3339))
-	}
 	return edit(ctx, s.Because(request.Reason), tenant, func(tx *store.Tx) (names []string, err error) {
+		if now := tx.Now(); !request.Until.IsZero() && (!request.Until.After(now) || request.Until.After(now.AddDate(1, 0, 0))) {
+			return nil, fail(ErrInvalid, "a suspension can end by itself from now to a year ahead, and %s is not within that",
+				request.Until.Format(time.RFC3339))
+		}
 		envs, err := selected(ctx, tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err

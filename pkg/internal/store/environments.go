@@ -31,8 +31,8 @@ type Environment struct {
 	// LastHold is the highest number that a hold has had.
 	LastHold int
 	// Gating has the approvals and windows that are in force, and what waits for them.
-	Gating gate.State
-	Refresh  Refresh `db:"-"`
+	Gating  gate.State
+	Refresh Refresh `db:"-"`
 	// SecretsChanged is when a stored secret was last set or deleted.
 	SecretsChanged time.Time
 	// DeletedAt is set from the request to delete until the teardown is done.
@@ -62,10 +62,10 @@ const (
 
 // Refresh is the latest request to resolve the floating references again. Until also identifies it.
 type Refresh struct {
-	By    string
+	By string
 	// Makers are those of the token with which it was asked for.
 	Makers []string
-	Until time.Time
+	Until  time.Time
 	// Scopes narrow it.
 	Scopes pins.Scopes
 	// Origin is that of the transaction which has stored it.

@@ -48,13 +48,13 @@ func (t *Tx) DueGates(ctx context.Context, by time.Time) ([]DueGate, error) {
 
 // SetAwaiting stores what a held revision waits for, and its approvals.
 func (t *Tx) SetAwaiting(ctx context.Context, e Environment, r Revision) error {
-	return t.updateRevision(ctx, e, r.Number, `phase = $3, message = $4, approvals = $5`, r.Phase, r.Message, notNull(r.Given))
+	return t.updateRevision(ctx, e, r.Number, `phase = $3, message = $4, approvals = $5`, r.Phase, r.Message, r.Given)
 }
 
 // Pass lets a held revision go, and starts its time.
 func (t *Tx) Pass(ctx context.Context, e Environment, r Revision, now time.Time) error {
 	return t.updateRevision(ctx, e, r.Number, `held = false, phase = $3, message = '', approvals = $4, passed_at = $5, deadline = $6`,
-		v1alpha1.PhaseProgressing, notNull(r.Given), now, now.Add(r.Timeout()))
+		v1alpha1.PhaseProgressing, r.Given, now, now.Add(r.Timeout()))
 }
 
 // EndHeld gives a held revision the phase that it keeps.

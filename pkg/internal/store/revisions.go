@@ -80,8 +80,10 @@ type Inputs struct {
 }
 
 const revisionColumns = `number, stack_version, cause, requested_by, reason, phase, message, commit, restores, undone_by, pins,
-	held, passed_at, authors, approvals, approvals AS given, rules, deadline - coalesce(passed_at, requested_at) AS allowed,
-	requested_at, CASE WHEN NOT held THEN deadline END AS deadline, finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
+	held, passed_at, authors, approvals, approvals AS given, rules,
+	CASE WHEN held THEN deadline - requested_at ELSE '0' END AS allowed,
+	requested_at, CASE WHEN NOT held THEN deadline END AS deadline,
+	finished_at, ready_at, id, digest, on_failure, updates, sparing, spares,
 	stack_document IS NOT NULL AS own_stack, protected, allow_replace, consent, expected`
 
 const selectRevisions = `SELECT ` + revisionColumns + ` FROM revisions WHERE environment = $1 `
@@ -191,7 +193,7 @@ func (t *Tx) Request(ctx context.Context, e Environment, r Revision, in Inputs) 
 		"on_failure": r.OnFailure, "updates": r.Updates, "restores": r.Restores, "sparing": r.Sparing, "spares": notNull(r.Spares),
 		"protected": r.Protected, "allow_replace": r.AllowReplace, "consent": notNull(r.Consent),
 		"phase": cmp.Or(r.Phase, v1alpha1.PhaseProgressing), "message": r.Message,
-		"held": r.Held, "authors": notNull(r.Authors), "approvals": notNull(r.Given), "rules": r.Rules,
+		"held": r.Held, "authors": r.Authors, "approvals": r.Given, "rules": r.Rules,
 		"route": t.origin.Route, "reason": t.origin.Reason,
 	})
 	if err != nil {

@@ -37,6 +37,7 @@ type Store struct {
 	schema string
 	hub    *hub
 	gates  gates
+	clock  func() time.Time
 	// witness may be nil.
 	witness Witness
 	memory  memory
@@ -51,7 +52,7 @@ func New(c Config, log *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{schema: schema, hub: &hub{log: log, close: func() {}}}
+	s := &Store{schema: schema, clock: time.Now, hub: &hub{log: log, close: func() {}}}
 	s.gates.all = semaphore.NewWeighted(editsAtOnce)
 	s.gates.allTrials = semaphore.NewWeighted(trialsAtOnce)
 	// Every query needs a connection, so none can meet a schema that is not up to date.
@@ -83,6 +84,9 @@ func (s *Store) Prepare(ctx context.Context) error {
 	return nil
 }
 
+// UseClock replaces the clock by which windows and holds are read. It is called before any transaction.
+func (s *Store) UseClock(clock func() time.Time) { s.clock = clock }
+
 // Close ends all connections.
 func (s *Store) Close() {
 	s.hub.close()
@@ -110,12 +114,16 @@ type Opaque any
 type Tx struct {
 	tx      pgx.Tx
 	channel string
+	clock   func() time.Time
 	// known are checkpoints that the database has had.
 	known []time.Time
 	// changed is set by an event or a notification, and endsAccess by that of a revocation or a sign-out.
 	changed, endsAccess bool
 	origin              v1alpha1.Origin
 }
+
+// Now is the time by which windows and holds are read.
+func (t *Tx) Now() time.Time { return t.clock() }
 
 // View runs f on one consistent snapshot.
 func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
@@ -144,6 +152,6 @@ func beginWriting(idle time.Duration) string {
 func (s *Store) transact(ctx context.Context, begin string, f func(*Tx) error) error {
 	known := s.memory.known()
 	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
-		return f(&Tx{tx: tx, channel: s.hub.channel, known: known, origin: v1alpha1.Origin{Route: v1alpha1.RouteServer}})
+		return f(&Tx{tx: tx, channel: s.hub.channel, clock: s.clock, known: known, origin: v1alpha1.Origin{Route: v1alpha1.RouteServer}})
 	}))
 }

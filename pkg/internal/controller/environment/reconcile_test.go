@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -133,7 +134,7 @@ func TestARequestThatCannotBeRenderedLeavesTheActiveRevision(t *testing.T) {
 	f.edit("dev", func(tx *store.Tx, env store.Environment) error {
 		req, err := readRequest(t.Context(), tx, env, 1)
 		req.inputs.Environment = []byte(`{"kind": "Unknown"}`)
-		return errors.Join(err, req.store(t.Context(), tx, env))
+		return errors.Join(err, req.store(t.Context(), revision.Keeper{Tx: tx}, env))
 	})
 	f.settle("dev")
 	f.wantRevision("dev", 1, v1alpha1.PhaseReady)
@@ -244,7 +245,7 @@ func TestARefreshsRevisionHasTheReasonOfItsOwnAuthor(t *testing.T) {
 		req.origin.Reason = "ann's"
 		// Another has asked by the time that it is stored.
 		env.Refresh = store.Refresh{By: "bob", Origin: v1alpha1.Origin{Reason: "bob's"}}
-		f.must(req.store(t.Context(), tx, env))
+		f.must(req.store(t.Context(), revision.Keeper{Tx: tx}, env))
 		r, err := tx.Revision(t.Context(), env, 2)
 		if r.RequestedBy != "ann" || r.Reason != "ann's" {
 			t.Errorf("it is by %s, with the reason %q", r.RequestedBy, r.Reason)

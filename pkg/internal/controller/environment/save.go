@@ -117,13 +117,13 @@ func (r *reconcile) commit(ctx context.Context, req *request, f func(*store.Tx) 
 			return err
 		}
 		if env.Latest != r.Env.Latest || env.Passed() != r.Env.Passed() || env.Held() != r.Env.Held() ||
-			 env.Deleting() || !env.Gate(req.Cause).Open() {
+			env.Deleting() || !env.Gate(req.Cause).Open() {
 			return ErrChanged
 		}
 		if err := f(tx); err != nil {
 			return err
 		}
-		return req.store(ctx, revision.Keeper{Tx: tx, Targets: r.Targets, Now: time.Now()}, env)
+		return req.store(ctx, revision.Keeper{Tx: tx, Targets: r.Targets}, env)
 	})
 }
 

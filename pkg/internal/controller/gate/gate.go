@@ -79,8 +79,11 @@ func (c *Controller) warn(ctx context.Context, err error) {
 
 // Reconcile takes the step that each gate is due, and says how soon to look again if there is no news.
 func (c *Controller) Reconcile(ctx context.Context) (time.Duration, error) {
-	now := c.service.Now()
-	gates, err := store.Read(ctx, c.store, func(tx *store.Tx) ([]store.DueGate, error) { return tx.DueGates(ctx, now.Add(rescan)) })
+	var now time.Time
+	gates, err := store.Read(ctx, c.store, func(tx *store.Tx) ([]store.DueGate, error) {
+		now = tx.Now()
+		return tx.DueGates(ctx, now.Add(rescan))
+	})
 	if err != nil {
 		return poll, err
 	}

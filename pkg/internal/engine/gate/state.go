@@ -17,9 +17,9 @@ type State struct {
 
 	// Authors have stored a change that is in no revision now. Consent has the losses that were shown for such changes,
 	// and Pins those that they had while they waited.
-	Pins []v1alpha1.Pin `json:"pins,omitempty"`
-	Authors Authors  `json:"authors,omitempty"`
-	Consent []string `json:"consent,omitempty"`
+	Pins    []v1alpha1.Pin `json:"pins,omitempty"`
+	Authors Authors        `json:"authors,omitempty"`
+	Consent []string       `json:"consent,omitempty"`
 	// Behind is set while a hotfix or a rollback has overtaken such changes. Problem says why they could not follow.
 	Behind  bool   `json:"behind,omitempty"`
 	Problem string `json:"problem,omitempty"`

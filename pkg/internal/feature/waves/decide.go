@@ -80,7 +80,7 @@ func Forecast(r *v1alpha1.Rollout) {
 // reached counts the targets that hold a place in a wave.
 func reached(r v1alpha1.Rollout) int {
 	return len(r.In(v1alpha1.TargetWaiting)) + len(r.In(v1alpha1.TargetReleasing)) +
-		 len(r.In(v1alpha1.TargetSoaking)) + len(r.In(v1alpha1.TargetDone))
+		len(r.In(v1alpha1.TargetSoaking)) + len(r.In(v1alpha1.TargetDone))
 }
 
 func (d *Decision) advance(seen map[string]Observation, now time.Time) {

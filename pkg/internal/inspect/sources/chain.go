@@ -25,6 +25,8 @@ type chain struct {
 	needs string
 	// key is the same for chains that may share a fetch.
 	key string
+	// lookOnly is set if only the revision is wanted.
+	lookOnly bool
 }
 
 func readChain(nodes []engine.Node) (chain, error) {

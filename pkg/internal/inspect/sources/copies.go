@@ -16,6 +16,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/readiness"
+	"github.com/stackbridge/stackbridge/pkg/internal/inspect/renderer"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/fault"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
@@ -83,6 +84,9 @@ func (f *Fetcher) fetchIn(ctx context.Context, namespace string, c chain) outcom
 			return f.failure(c, n, result)
 		}
 		last = obj
+	}
+	if c.lookOnly {
+		return outcome{artifact: renderer.Artifact{Revision: readiness.SourceOf(last).Fetched()}}
 	}
 	artifact, err := f.download(ctx, last)
 	return outcome{artifact: artifact, err: err}

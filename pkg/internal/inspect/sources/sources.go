@@ -64,6 +64,33 @@ func newFetcher(config *rest.Config, live client.Client, log *slog.Logger) *Fetc
 // Fetch gives the artifact of the last of nodes, which are a plan's repository and perhaps the HelmChart that reads it.
 // namespace is the environment's, or empty if it has none yet. Tenants may read the error. Nobody may change the artifact's data.
 func (f *Fetcher) Fetch(ctx context.Context, namespace string, nodes []engine.Node) (renderer.Artifact, error) {
+	return f.withChain(ctx, namespace, nodes, func(ctx context.Context, c chain) (renderer.Artifact, error) {
+		// Each environment is asked, because under one version they can hold different content.
+		source, err := f.present(ctx, namespace, nodes)
+		if err != nil {
+			return renderer.Artifact{}, err
+		}
+		if source != nil {
+			if artifact, err := f.download(ctx, source); !errors.Is(err, errLost) {
+				return artifact, err
+			}
+		}
+		return f.fetches.do(ctx, c.key, func() outcome { return f.fetchCopies(ctx, namespace, c) })
+	})
+}
+
+// LookUp is a Fetch that downloads nothing, and says where the last of nodes leads now, as a tracker would.
+func (f *Fetcher) LookUp(ctx context.Context, namespace string, nodes []engine.Node) (revision string, err error) {
+	artifact, err := f.withChain(ctx, namespace, nodes, func(ctx context.Context, c chain) (renderer.Artifact, error) {
+		c.lookOnly = true
+		return f.fetches.do(ctx, "look up "+c.key, func() outcome { return f.fetchCopies(ctx, namespace, c) })
+	})
+	return artifact.Revision, err
+}
+
+func (f *Fetcher) withChain(
+	ctx context.Context, namespace string, nodes []engine.Node, use func(context.Context, chain) (renderer.Artifact, error),
+) (renderer.Artifact, error) {
 	f.busy.RLock()
 	defer f.busy.RUnlock()
 	if err := f.open.Err(); err != nil {
@@ -79,17 +106,7 @@ func (f *Fetcher) Fetch(ctx context.Context, namespace string, nodes []engine.No
 	if namespace == "" && c.needs != "" {
 		return renderer.Artifact{}, tooEarly(c)
 	}
-	// Each environment is asked, because under one version they can hold different content.
-	source, err := f.present(ctx, namespace, nodes)
-	if err != nil {
-		return renderer.Artifact{}, err
-	}
-	if source != nil {
-		if artifact, err := f.download(ctx, source); !errors.Is(err, errLost) {
-			return artifact, err
-		}
-	}
-	return f.fetches.do(ctx, c.key, func() outcome { return f.fetchCopies(ctx, namespace, c) })
+	return use(ctx, c)
 }
 
 // Close ends all fetches, and removes what they have made.
