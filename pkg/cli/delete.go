@@ -78,8 +78,12 @@ Git after a takeover goes back to those, with or without --orphan.`,
 		default:
 			err = c.deleteDocument(ctx, r, ref)
 		}
-		if *ignoreNotFound && client.StatusCode(err) == http.StatusNotFound {
-			say(c.out, "%s %s was not found", ref.Kind, ref.Name)
+		if *ignoreNotFound && client.IsAbsent(err) {
+			where := ""
+			if client.StatusCode(err) == http.StatusForbidden {
+				where = " within the reach of your role"
+			}
+			say(c.out, "%s %s was not found%s", ref.Kind, ref.Name, where)
 			return nil
 		}
 		return err

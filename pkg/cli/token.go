@@ -31,10 +31,18 @@ func (c *console) tokenCreateCommand() *cobra.Command {
 		Long: `Create an API token, and print its secret, which cannot be read again. A token that
 is created with another token expires no later than that, and is revoked with it.
 
+With --selector or --clones-of, its role holds only for those environments.
+
 With --environment or --parameter, all that it can do is to set and unset those
 parameters in those environments, and to watch what comes of it.`,
 		Example: `  # For a pipeline
   stackbridge token create shop-ci -n payments --role deployer --expires-in 90d
+
+  # For a team that deploys to dev alone
+  stackbridge token create dev-ci --role deployer --selector stage=dev
+
+  # For a pipeline that makes previews
+  stackbridge token create previews --role deployer --clones-of develop
 
   # For a pipeline that bumps one tag
   stackbridge token create api-ci --environment preprod --parameter apiTag
@@ -48,6 +56,8 @@ parameters in those environments, and to watch what comes of it.`,
 		string(v1alpha1.RoleViewer), string(v1alpha1.RoleDeployer), string(v1alpha1.RoleApprover), string(v1alpha1.RoleAdmin))
 	cmd.Flags().Var(parsed(&request.LifetimeSeconds, "duration", "", parseLifetime), "expires-in",
 		"its lifetime, such as 12h or 90d, up to 365d (default: 30d)")
+	cmd.Flags().StringVarP(&request.Selector, "selector", "l", "", "limit its role to the environments with these labels")
+	cmd.Flags().StringVar(&request.ClonesOf, "clones-of", "", "limit its role to the clones of this environment")
 	limit := &request.Limit
 	cmd.Flags().StringSliceVar(&limit.Environments, "environment", nil, "limit it to setting parameters in these environments")
 	cmd.Flags().StringSliceVar(&limit.Parameters, "parameter", nil, "limit it to setting these parameters")
@@ -60,6 +70,9 @@ parameters in those environments, and to watch what comes of it.`,
 			cmd.Flags().Changed("parameter") && len(limit.Parameters) == 0 {
 			return badInput("--environment and --parameter take names")
 		}
+		if cmd.Flags().Changed("selector") && request.Selector == "" || cmd.Flags().Changed("clones-of") && request.ClonesOf == "" {
+			return badInput("--selector takes labels, such as stage=dev, and --clones-of the name of an environment")
+		}
 		if !limit.IsZero() && !cmd.Flags().Changed("role") {
 			request.Role = v1alpha1.RoleDeployer
 		}
@@ -71,7 +84,7 @@ parameters in those environments, and to watch what comes of it.`,
 		if !out.isText() {
 			return out.write(token)
 		}
-		rights := describeGrants([]v1alpha1.Grant{{Tenant: token.Tenant, Role: token.Role}})
+		rights := describeGrants([]v1alpha1.Grant{{Tenant: token.Tenant, Role: token.Role, Reach: token.Reach}})
 		if !token.Limit.IsZero() {
 			rights += ", " + describeLimit(token.Limit)
 		}
@@ -99,7 +112,8 @@ func (c *console) tokenListCommand() *cobra.Command {
 }
 
 func tokenRow(t v1alpha1.Token) []string {
-	state, role := "valid", string(t.Role)
+	state := "valid"
+	_, role, _ := strings.Cut(v1alpha1.Grant{Role: t.Role, Reach: t.Reach}.String(), ":")
 	if !t.Limit.IsZero() {
 		role = "limited"
 	}

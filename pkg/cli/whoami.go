@@ -55,6 +55,12 @@ func describeGrants(grants []v1alpha1.Grant) string {
 		if place == v1alpha1.AllTenants {
 			place = "all tenants"
 		}
+		switch {
+		case grant.ClonesOf != "":
+			place += " for the clones of " + grant.ClonesOf
+		case grant.Selector != "":
+			place += " for [" + grant.Selector + "]"
+		}
 		parts = append(parts, fmt.Sprintf("%s in %s", grant.Role, place))
 	}
 	return strings.Join(parts, ", ")

@@ -28,6 +28,8 @@ type Error struct {
 	Detail string `json:"detail"`
 	// Problems lists the faults of bad documents.
 	Problems []v1alpha1.Problem `json:"problems,omitempty"`
+	// OutOfReach is set on a 403 for an environment that is absent, or that the caller's limited role does not reach.
+	OutOfReach bool `json:"outOfReach,omitempty"`
 	// Refresh is what came of a [Client.RefreshConfig] that was carried out.
 	Refresh *v1alpha1.ConfigRefreshResult `json:"refresh,omitempty"`
 }
@@ -47,6 +49,12 @@ func StatusCode(err error) int {
 		return reply.Status
 	}
 	return 0
+}
+
+// IsAbsent reports whether err says that there is no such thing, as far as the caller may know.
+func IsAbsent(err error) bool {
+	reply, ok := errors.AsType[*Error](err)
+	return ok && (reply.Status == http.StatusNotFound || reply.OutOfReach)
 }
 
 func newError(resp *http.Response, body []byte) *Error {

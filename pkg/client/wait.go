@@ -48,7 +48,7 @@ type Progress struct {
 func (c *Client) Wait(ctx context.Context, ref v1alpha1.RevisionRef, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: ref, progress: progress}
 	err := w.while(ctx, lacksVerdict, grace)
-	if errors.Is(err, errReplaced) || (w.seen || ref.UID != "") && StatusCode(err) == http.StatusNotFound {
+	if errors.Is(err, errReplaced) || (w.seen || ref.UID != "") && IsAbsent(err) {
 		err = fmt.Errorf("environment %s was deleted before it had a verdict", ref.Environment)
 	}
 	return w.last, err
@@ -61,7 +61,7 @@ func lacksVerdict(p v1alpha1.Phase) bool { return p == v1alpha1.PhaseProgressing
 func (c *Client) WaitDeleted(ctx context.Context, tenant, name string, progress func(Progress)) (v1alpha1.EnvironmentStatus, error) {
 	w := watch{client: c, ref: v1alpha1.RevisionRef{Tenant: tenant, Environment: name}, progress: progress}
 	err := w.while(ctx, func(p v1alpha1.Phase) bool { return p == v1alpha1.PhaseDeleting }, 0)
-	if errors.Is(err, errReplaced) || StatusCode(err) == http.StatusNotFound {
+	if errors.Is(err, errReplaced) || IsAbsent(err) {
 		err = nil
 	}
 	return w.last, err

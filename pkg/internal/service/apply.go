@@ -40,6 +40,8 @@ type ApplyRequest struct {
 	stated []string
 	// viewing marks a dry run that is only looked at, for which it is enough to be a viewer.
 	viewing bool
+	// restricted marks such a dry run by someone who may not apply the documents.
+	restricted bool
 }
 
 // Apply stores all of the documents or none, and requests a revision of each environment that they change.
@@ -56,6 +58,9 @@ func (s *Session) Apply(ctx context.Context, request ApplyRequest) (*v1alpha1.Ap
 		return nil, errRenderedNeedsDryRun
 	}
 	result, err := edit(ctx, s.dryRunIf(request.DryRun), tenantOf(bundle), func(tx *store.Tx) (*applied, error) {
+		if err := s.checkReach(ctx, tx, v1alpha1.RoleDeployer, bundle); err != nil {
+			return nil, err
+		}
 		if request.Only != nil {
 			if err := checkMatch(ctx, tx, *request.Only, request.IfMatch); err != nil {
 				return nil, err
@@ -121,14 +126,12 @@ func (s *Session) storeAll(ctx context.Context, tx *store.Tx, bundle *model.Bund
 // admit reads the documents, if the caller may store or view each and none has a fault of its own.
 func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundle, error) {
 	role := v1alpha1.RoleDeployer
-	may := s.mayChange
 	if request.viewing && request.DryRun {
 		role = v1alpha1.RoleViewer
-		may = s.mayRead
 	}
 	err := s.needSome(role)
 	if request.Only != nil {
-		err = may(*request.Only)
+		err = s.mayWrite(role, *request.Only)
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +139,7 @@ func (s *Session) admit(ctx context.Context, request ApplyRequest) (*model.Bundl
 	bundle, problems := model.Parse(request.Tenant, request.Files...)
 	documents := bundle.Documents()
 	for _, d := range documents {
-		if err := may(refOf(d)); err != nil {
+		if err := s.mayWrite(role, refOf(d)); err != nil {
 			return nil, fmt.Errorf("%s: %w", refOf(d), err)
 		}
 		if d.Kind != v1alpha1.KindCluster && !s.exists(d.Tenant) {
@@ -240,6 +243,10 @@ func (a *applier) note(ctx context.Context, d *model.Document, was []byte, actio
 		v1alpha1.AppliedDocument{Kind: d.Kind, Tenant: d.Tenant, Name: d.Name, Action: action, Version: version})
 	if a.request.viewing {
 		// It would lock the row of a document that stays as it is.
+		return nil
+	}
+	if action == v1alpha1.ActionNone && d.Kind == v1alpha1.KindStack && a.session.limitedTo(v1alpha1.RoleDeployer, d.Tenant) {
+		// It may not be theirs to change, and so neither to claim.
 		return nil
 	}
 	if err := a.tx.SetManager(ctx, d.Kind, d.Tenant, d.Name, a.session.manager); err != nil || action == v1alpha1.ActionNone {

@@ -32,7 +32,7 @@ func (a *applier) checkProtection(was, e *model.Environment) error {
 		return nil
 	}
 	// A deployer's diff foretells their own apply. A viewer has none, and looks at what someone else may do.
-	if a.request.viewing && !a.session.caller.Has(v1alpha1.RoleDeployer, e.Tenant) {
+	if a.request.restricted && !a.session.caller.Has(v1alpha1.RoleDeployer, e.Tenant) {
 		return nil
 	}
 	if err := a.session.need(v1alpha1.RoleAdmin, e.Tenant); err != nil {

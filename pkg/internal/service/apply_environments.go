@@ -119,7 +119,7 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 	visit := func(envs []store.Environment, followers involvement) error {
 		for _, env := range envs {
 			ref := environmentRef(env.Tenant, env.Name)
-			if done[ref] || env.Deleting() {
+			if done[ref] || env.Deleting() || !a.concerns(env) {
 				continue
 			}
 			done[ref] = true
@@ -156,6 +156,14 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 		}
 	}
 	return nil
+}
+
+// concerns leaves out what is beyond a limited caller's reach, for whom a shared Stack is only ever given unchanged.
+func (a *applier) concerns(env store.Environment) bool {
+	if a.request.restricted {
+		return a.session.reaches(v1alpha1.RoleViewer, env)
+	}
+	return a.session.reaches(v1alpha1.RoleDeployer, env)
 }
 
 // involvement is the part that an environment has in an apply.

@@ -93,7 +93,7 @@ type RetryRequest struct {
 
 // Retry requests a revision of an environment's present documents, with a new deadline.
 func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryRequest) (v1alpha1.ChangeResult, error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
 	return s.changeOne(ctx, tenant, name, request.ChangeOptions, func(op operation, env store.Environment) (revision.Result, error) {

@@ -19,7 +19,7 @@ import (
 
 // Clone applies a copy of another environment's document, with that one's overrides written in.
 func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alpha1.CloneRequest) (*v1alpha1.ApplyResult, error) {
-	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkNames(name, request.From)); err != nil {
+	if err := cmp.Or(s.needPart(v1alpha1.RoleDeployer, tenant), checkNames(name, request.From)); err != nil {
 		return nil, err
 	}
 	if name == request.From {
@@ -27,6 +27,9 @@ func (s *Session) Clone(ctx context.Context, tenant, name string, request v1alph
 	}
 	return edit(ctx, s.dryRunIf(request.DryRun), tenant, func(tx *store.Tx) (*v1alpha1.ApplyResult, error) {
 		op := s.operation(tx)
+		if err := op.mayClone(ctx, environmentRef(tenant, name), request); err != nil {
+			return nil, err
+		}
 		from, err := op.original(ctx, tenant, request.From)
 		if err != nil {
 			return nil, err

@@ -14,7 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Clusters lists the clusters that the caller's tenants may use, and counts only those tenants' environments.
+// Clusters lists the clusters that the caller's tenants may use, and counts only the environments that the caller may see.
 func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error) {
 	if err := s.needSome(v1alpha1.RoleViewer); err != nil {
 		return nil, err
@@ -32,14 +32,13 @@ func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error
 			if !s.sees(s.effective(doc)) {
 				continue
 			}
-			tenancies, err := tx.Tenancies(ctx, c.Name)
+			count, err := s.countVisible(ctx, tx, c.Name)
 			if err != nil {
 				return nil, err
 			}
-			tenancies = slices.DeleteFunc(tenancies, func(t store.Tenancy) bool { return !s.caller.Has(v1alpha1.RoleViewer, t.Tenant) })
 			status := v1alpha1.ClusterStatus{
 				Name: c.Name, Manager: c.Manager, Delivery: "direct", Reachable: whyUnreachable(c) == "", FluxVersion: c.FluxVersion,
-				Message: s.clusterMessage(c), Environments: len(tenancies),
+				Message: s.clusterMessage(c), Environments: count,
 			}
 			if doc.Spec.Git != nil {
 				status.Delivery = "git"
@@ -48,6 +47,16 @@ func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error
 		}
 		return statuses, nil
 	})
+}
+
+func (s *Session) countVisible(ctx context.Context, tx *store.Tx, cluster string) (int, error) {
+	if slices.ContainsFunc(s.caller.Grants, v1alpha1.Grant.Limited) {
+		envs, err := tx.EnvironmentsOn(ctx, cluster)
+		return len(s.reached(v1alpha1.RoleViewer, envs)), err
+	}
+	// This reads no documents.
+	tenancies, err := tx.Tenancies(ctx, cluster)
+	return len(slices.DeleteFunc(tenancies, func(t store.Tenancy) bool { return !s.caller.Has(v1alpha1.RoleViewer, t.Tenant) })), err
 }
 
 func (s *Session) sees(c *model.Cluster) bool {

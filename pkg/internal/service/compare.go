@@ -25,6 +25,9 @@ func (s *Session) DiffRevisions(ctx context.Context, tenant, name string, from, 
 func (s *Session) Compare(ctx context.Context, tenant, name string, options v1alpha1.CompareOptions) (v1alpha1.Comparison, error) {
 	var compared revision.Comparison
 	reply, err := showEnvironment(ctx, s, tenant, name, func(tx *store.Tx, env store.Environment) (c v1alpha1.Comparison, err error) {
+		if err := s.needForIn(ctx, tx, v1alpha1.RoleViewer, tenant, cmp.Or(options.Other, name)); err != nil {
+			return c, err
+		}
 		if compared, err = compareStored(ctx, tx, env, options); err != nil || options.Other == "" {
 			return v1alpha1.Comparison{Diff: compared.Diff}, err
 		}

@@ -32,7 +32,7 @@ type ComponentRef struct{ Tenant, Environment, Component string }
 
 // running returns the environment of a component that can have Pods, to a deployer.
 func (s *Session) running(ctx context.Context, ref ComponentRef) (store.Environment, error) {
-	if err := s.need(v1alpha1.RoleDeployer, ref.Tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleDeployer, ref.Tenant, ref.Environment); err != nil {
 		return store.Environment{}, err
 	}
 	return view(ctx, s, func(tx *store.Tx) (store.Environment, error) {

@@ -81,7 +81,7 @@ func expiryHeld(env store.Environment) string {
 
 // DeleteClaim deletes one of an environment's unused claims. One outside its namespace is named NAMESPACE/NAME.
 func (s *Session) DeleteClaim(ctx context.Context, tenant, name, claimName string) error {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name); err != nil {
 		return err
 	}
 	var env store.Environment

@@ -22,14 +22,17 @@ func (s *Session) Delete(ctx context.Context, ref Ref, ifMatch string) error {
 		_, err := s.DeleteEnvironment(ctx, DeleteRequest{Tenant: ref.Tenant, Name: ref.Name, IfMatch: ifMatch})
 		return err
 	}
-	if err := s.mayChange(ref); err != nil {
+	if err := s.mayWrite(v1alpha1.RoleDeployer, ref); err != nil {
 		return err
 	}
 	return s.delete(ctx, ref, ifMatch, "", func(tx *store.Tx) error {
-		if ref.Kind == v1alpha1.KindStack {
-			return deleteStack(ctx, tx, ref)
+		if ref.Kind == v1alpha1.KindCluster {
+			return deleteCluster(ctx, tx, ref)
 		}
-		return deleteCluster(ctx, tx, ref)
+		if err := s.needWholeStack(ctx, tx, v1alpha1.RoleDeployer, ref); err != nil {
+			return err
+		}
+		return deleteStack(ctx, tx, ref)
 	})
 }
 
@@ -108,7 +111,7 @@ func (s *Session) DeleteEnvironment(ctx context.Context, request DeleteRequest) 
 	} else if request.DeleteVolumes {
 		detail = "with its volumes"
 	}
-	if err := s.need(role, request.Tenant); err != nil {
+	if err := s.needFor(ctx, role, request.Tenant, request.Name); err != nil {
 		return none, err
 	}
 	if request.Orphan && request.DeleteVolumes {

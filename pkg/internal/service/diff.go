@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
@@ -29,10 +28,9 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (preview v1alph
 	if err != nil {
 		return preview, err
 	}
-	restricted := slices.ContainsFunc(bundle.Documents(), func(d *model.Document) bool { return s.mayChange(refOf(d)) != nil })
 	var compared []revision.Comparison
 	err = s.store.Try(ctx, tenantOf(bundle), func(ctx context.Context, tx *store.Tx) (err error) {
-		if err := s.checkNothingMasked(ctx, tx, bundle); err != nil {
+		if apply.restricted, err = s.mayDiff(ctx, tx, bundle); err != nil {
 			return err
 		}
 		preview, compared, err = s.preview(ctx, tx, bundle, apply)
@@ -42,12 +40,23 @@ func (s *Session) Diff(ctx context.Context, request DiffRequest) (preview v1alph
 		err = fail(ErrUnavailable, "the diff has given way to other changes for too long; try again when they have settled")
 	}
 	if err == nil && request.Rendered {
-		preview.Rendered, err = s.render(ctx, rendering.Request{Restricted: restricted}, compared)
+		preview.Rendered, err = s.render(ctx, rendering.Request{Restricted: apply.restricted}, compared)
 	}
 	if err != nil {
 		return v1alpha1.Preview{}, public(err)
 	}
 	return preview, nil
+}
+
+// mayDiff reports whether the caller is a mere viewer of the documents, and refuses one who is not even that.
+func (s *Session) mayDiff(ctx context.Context, tx *store.Tx, bundle *model.Bundle) (restricted bool, _ error) {
+	if deploys, err := allowed(s.checkReach(ctx, tx, v1alpha1.RoleDeployer, bundle)); deploys || err != nil {
+		return false, err
+	}
+	if err := s.checkReach(ctx, tx, v1alpha1.RoleViewer, bundle); err != nil {
+		return true, err
+	}
+	return true, s.checkNothingMasked(ctx, tx, bundle)
 }
 
 func (s *Session) preview(

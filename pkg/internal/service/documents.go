@@ -29,7 +29,7 @@ type Stored struct {
 
 // Document reads a document. Only a Stack has versions, and 0 is the newest.
 func (s *Session) Document(ctx context.Context, ref Ref, version int) (Stored, error) {
-	if err := s.mayRead(ref); err != nil {
+	if err := s.mayRead(ctx, ref); err != nil {
 		return Stored{}, err
 	}
 	return show(ctx, s, ref, func(tx *store.Tx) (Stored, error) {
@@ -46,10 +46,24 @@ func (s *Session) Document(ctx context.Context, ref Ref, version int) (Stored, e
 
 // Stacks lists a tenant's stacks.
 func (s *Session) Stacks(ctx context.Context, tenant string) ([]v1alpha1.StackStatus, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleViewer, tenant); err != nil {
 		return nil, err
 	}
-	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.StackStatus, error) { return tx.Stacks(ctx, tenant) })
+	return view(ctx, s, func(tx *store.Tx) ([]v1alpha1.StackStatus, error) {
+		stacks, err := tx.Stacks(ctx, tenant)
+		if err != nil || !s.limitedTo(v1alpha1.RoleViewer, tenant) {
+			return stacks, err
+		}
+		envs, err := s.visible(ctx, tx, tenant)
+		counts := map[string]int{}
+		for _, env := range envs {
+			counts[env.Stack]++
+		}
+		for i, stack := range stacks {
+			stacks[i].Environments = counts[stack.Name]
+		}
+		return stacks, err
+	})
 }
 
 func document(ctx context.Context, tx *store.Tx, ref Ref, version int) (Stored, error) {
@@ -196,8 +210,8 @@ func (s *Session) forceManager(ctx context.Context, tx *store.Tx, ref Ref) error
 	return tx.Record(ctx, ref.event(s.caller.Name, "take over", fmt.Sprintf("from %s to %s", manager, s.manager)))
 }
 
-// selected reads the environments of a selection, by name. One that matches none is refused.
-func selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alpha1.Selection) ([]store.Environment, error) {
+// selected reads the environments of a selection, by name, for a deployer of each. One that matches none is refused.
+func (s *Session) selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alpha1.Selection) ([]store.Environment, error) {
 	selector, err := parseSelector(selection.Selector)
 	switch {
 	case err != nil:
@@ -205,22 +219,35 @@ func selected(ctx context.Context, tx *store.Tx, tenant string, selection v1alph
 	case selector.Empty() == (len(selection.Environments) == 0):
 		return nil, fail(ErrInvalid, "give either the names of environments or a selector, such as stage=prod")
 	case !selector.Empty():
-		return matching(ctx, tx, tenant, selector)
+		return s.matching(ctx, tx, tenant, selector)
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(selection.Environments)))
-	return tryMapped(names, func(name string) (store.Environment, error) { return undeleted(ctx, tx, tenant, name) })
+	return tryMapped(names, func(name string) (store.Environment, error) {
+		if err := s.needForIn(ctx, tx, v1alpha1.RoleDeployer, tenant, name); err != nil {
+			return store.Environment{}, err
+		}
+		return undeleted(ctx, tx, tenant, name)
+	})
 }
 
 // matching skips clones, which have the labels of their originals, unless the selector asks about them.
-func matching(ctx context.Context, tx *store.Tx, tenant string, selector labels.Selector) ([]store.Environment, error) {
+// It refuses a match that the caller sees and cannot change, or they would take that for done.
+func (s *Session) matching(ctx context.Context, tx *store.Tx, tenant string, selector labels.Selector) ([]store.Environment, error) {
 	requirements, _ := selector.Requirements()
 	clones := slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() == v1alpha1.LabelClonedFrom })
-	envs, err := tx.Environments(ctx, tenant)
+	envs, err := s.visible(ctx, tx, tenant)
 	envs = slices.DeleteFunc(envs, func(env store.Environment) bool {
 		own := labelsOf(env)
 		return env.Deleting() || !selector.Matches(own) || !clones && own.Has(v1alpha1.LabelClonedFrom)
 	})
-	if err == nil && len(envs) == 0 {
+	if i := slices.IndexFunc(envs, func(env store.Environment) bool { return !s.reaches(v1alpha1.RoleDeployer, env) }); i >= 0 {
+		return nil, s.errOutOfReach(v1alpha1.RoleDeployer, tenant, envs[i].Name)
+	}
+	switch {
+	case err != nil || len(envs) > 0:
+	case s.limitedTo(v1alpha1.RoleViewer, tenant):
+		err = fail(ErrForbidden, "your role reaches no environment with the labels %.200s; stackbridge whoami shows its limits", selector)
+	default:
 		err = fail(ErrNotFound, "no environment of tenant %s has the labels %.200s", tenant, selector)
 	}
 	return envs, err

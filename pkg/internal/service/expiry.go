@@ -19,7 +19,7 @@ func notice(lifetime time.Duration) time.Duration { return min(lifetime/4, time.
 
 // Extend leaves an environment at least the given time, or its ttl. Like a suspension, it is open to either manager's environments.
 func (s *Session) Extend(ctx context.Context, tenant, name string, request v1alpha1.ExtendRequest) (none v1alpha1.ExtendResult, err error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name); err != nil {
 		return none, err
 	}
 	var left time.Duration

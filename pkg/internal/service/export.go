@@ -20,7 +20,7 @@ import (
 
 // Export gives the documents of what a tenant, or [v1alpha1.AllTenants], runs at one moment.
 func (s *Session) Export(ctx context.Context, tenant string) (v1alpha1.Export, error) {
-	return showTenant(ctx, s, tenant, func(tx *store.Tx) (none v1alpha1.Export, err error) {
+	return showReached(ctx, s, tenant, func(tx *store.Tx) (none v1alpha1.Export, err error) {
 		x := &exporter{operation: s.operation(tx), pinned: map[Ref]bool{}, used: map[string]bool{}}
 		tenants := []string{tenant}
 		if tenant == v1alpha1.AllTenants {
@@ -60,7 +60,7 @@ type exporter struct {
 }
 
 func (x *exporter) addTenant(ctx context.Context, tenant string) error {
-	envs, err := x.tx.Environments(ctx, tenant)
+	envs, err := x.session.visible(ctx, x.tx, tenant)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (x *exporter) addStack(ctx context.Context, stack v1alpha1.StackStatus, las
 
 // clusterDocuments gives all Clusters for all tenants, or else those that the environments use.
 func (x *exporter) clusterDocuments(ctx context.Context, tenant string) (documents []v1alpha1.Value, _ error) {
-	if x.session.mayRead(Ref{Kind: v1alpha1.KindCluster}) != nil {
+	if x.session.mayRead(ctx, Ref{Kind: v1alpha1.KindCluster}) != nil {
 		for _, name := range slices.Sorted(maps.Keys(x.used)) {
 			x.warnings = append(x.warnings, fmt.Sprintf("cluster %s is left out, because reading it needs the role viewer in all tenants; "+
 				"the other installation needs one of that name with the same parameters", name))

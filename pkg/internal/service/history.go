@@ -12,7 +12,7 @@ import (
 
 // History lists an environment's revisions. If none has the name, it lists those of the last one that had it.
 func (s *Session) History(ctx context.Context, tenant, name string, options v1alpha1.HistoryOptions) (v1alpha1.History, error) {
-	if err := cmp.Or(s.mayWatch(tenant, name), checkNames(tenant, name)); err != nil {
+	if err := cmp.Or(s.mayWatch(ctx, tenant, name), checkNames(tenant, name)); err != nil {
 		return v1alpha1.History{}, err
 	}
 	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (v1alpha1.History, error) {
@@ -26,6 +26,10 @@ func (s *Session) History(ctx context.Context, tenant, name string, options v1al
 				return v1alpha1.History{}, err
 			}
 			absent = err
+		}
+		// Its namesake may have been beyond the caller's reach.
+		if s.limitedTo(v1alpha1.RoleViewer, tenant) {
+			return v1alpha1.History{}, s.need(v1alpha1.RoleViewer, tenant)
 		}
 		history, err := tx.DeletedHistory(ctx, tenant, name)
 		if errors.Is(err, store.ErrNotFound) {
@@ -47,7 +51,7 @@ type EventFilter = store.EventFilter
 
 // Events reads a page of the event log.
 func (s *Session) Events(ctx context.Context, filter EventFilter) (v1alpha1.EventPage, error) {
-	if err := s.need(v1alpha1.RoleViewer, filter.Tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleViewer, filter.Tenant); err != nil {
 		return v1alpha1.EventPage{}, err
 	}
 	if filter.Limit < 1 {
@@ -66,6 +70,13 @@ func (s *Session) Events(ctx context.Context, filter EventFilter) (v1alpha1.Even
 		case !filter.Since.IsZero() && !filter.Since.After(pruned):
 			page.PrunedUntil = pruned
 		}
+		if s.limitedTo(v1alpha1.RoleViewer, filter.Tenant) {
+			envs, err := s.visible(ctx, tx, filter.Tenant)
+			if err != nil {
+				return page, err
+			}
+			filter.Only = append([]string{}, mapped(envs, func(env store.Environment) string { return env.Name })...)
+		}
 		// One more tells whether there is a next page.
 		limit := filter.Limit
 		filter.Limit++
@@ -80,7 +91,7 @@ func (s *Session) Events(ctx context.Context, filter EventFilter) (v1alpha1.Even
 
 // LastEdit says who last stored a change to a document. It is zero if no event is kept of that.
 func (s *Session) LastEdit(ctx context.Context, ref Ref) (v1alpha1.Author, error) {
-	if err := s.mayRead(ref); err != nil {
+	if err := s.mayRead(ctx, ref); err != nil {
 		return v1alpha1.Author{}, err
 	}
 	return show(ctx, s, ref, func(tx *store.Tx) (v1alpha1.Author, error) { return tx.LastEdit(ctx, ref.Kind, ref.Tenant, ref.Name) })

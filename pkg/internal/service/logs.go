@@ -87,7 +87,7 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 			wanted = append(wanted, &findings[i])
 		}
 	}
-	if len(wanted) == 0 || !s.seesSecrets(env.Tenant) || s.options.Components == nil {
+	if len(wanted) == 0 || !s.readsLogs(env) || s.options.Components == nil {
 		return
 	}
 	leave := s.seats.why.take(env.Tenant)
@@ -117,4 +117,8 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 		reads.Go(func() { _ = s.options.Components.PodLogs(ctx, env, d.Container.Namespace, request) })
 	}
 	reads.Wait()
+}
+
+func (s *Session) readsLogs(env store.Environment) bool {
+	return s.manager != v1alpha1.ManagerKubernetes && s.reaches(v1alpha1.RoleDeployer, env)
 }

@@ -26,6 +26,22 @@ func (s *Session) seesSecrets(tenant string) bool {
 	return s.manager != v1alpha1.ManagerKubernetes && s.caller.Has(v1alpha1.RoleDeployer, cmp.Or(tenant, v1alpha1.AllTenants))
 }
 
+// spares reports whether the caller sees the secrets of a document. A limited deployer can make an environment of any Stack.
+func (c *censor) spares(ctx context.Context, ref Ref) bool {
+	s := c.session
+	switch {
+	case !s.limitedTo(v1alpha1.RoleDeployer, ref.Tenant):
+		return s.seesSecrets(ref.Tenant)
+	case ref.Kind == v1alpha1.KindStack:
+		return s.caller.AsAuthor().HasPart(v1alpha1.RoleDeployer, ref.Tenant)
+	case ref.Kind != v1alpha1.KindEnvironment:
+		return false
+	}
+	// Masking looks it up again, and reports any fault.
+	env, err := c.lookUp(ctx, ref)
+	return err == nil && s.reaches(v1alpha1.RoleDeployer, env)
+}
+
 // show is view for a reply that can hold secrets, which it masks unless the caller may see them.
 // about is the document that the reply speaks of. A list of things that say whose they are needs none.
 func show[T any](ctx context.Context, s *Session, about Ref, f func(*store.Tx) (T, error)) (T, error) {
@@ -39,7 +55,7 @@ func show[T any](ctx context.Context, s *Session, about Ref, f func(*store.Tx) (
 	})
 }
 
-// showTenant is show for a list of things that need the role viewer in tenant.
+// showTenant is show for a list of things that need the role viewer in all of tenant.
 func showTenant[T any](ctx context.Context, s *Session, tenant string, f func(*store.Tx) (T, error)) (none T, err error) {
 	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
 		return none, err
@@ -47,11 +63,19 @@ func showTenant[T any](ctx context.Context, s *Session, tenant string, f func(*s
 	return show(ctx, s, Ref{}, f)
 }
 
-// showEnvironment is show for a reply about one environment, which needs the role viewer in its tenant.
+// showReached is showTenant for a limited viewer too. f must leave out what the caller does not reach.
+func showReached[T any](ctx context.Context, s *Session, tenant string, f func(*store.Tx) (T, error)) (none T, err error) {
+	if err := s.needPart(v1alpha1.RoleViewer, tenant); err != nil {
+		return none, err
+	}
+	return show(ctx, s, Ref{}, f)
+}
+
+// showEnvironment is show for a reply about one environment, which needs the role viewer for it.
 func showEnvironment[T any](
 	ctx context.Context, s *Session, tenant, name string, f func(*store.Tx, store.Environment) (T, error),
 ) (none T, err error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleViewer, tenant, name); err != nil {
 		return none, err
 	}
 	return show(ctx, s, environmentRef(tenant, name), func(tx *store.Tx) (T, error) {
@@ -97,7 +121,7 @@ func (c *censor) reply(ctx context.Context, about Ref, reply any) error {
 	case *v1alpha1.EventPage:
 		return each(r.Items, func(e *v1alpha1.Event) error { return c.event(ctx, e) })
 	}
-	if c.session.seesSecrets(about.Tenant) {
+	if c.spares(ctx, about) {
 		return nil
 	}
 	known, err := c.document(ctx, about)
@@ -123,7 +147,7 @@ func each[T any](items []T, f func(*T) error) error {
 // refusal masks the values that a refusal quotes.
 func (c *censor) refusal(ctx context.Context, about Ref, refusal error) error {
 	problems, inDocuments := errors.AsType[model.Problems](refusal)
-	if c.session.seesSecrets(about.Tenant) || !inDocuments && !errors.Is(refusal, ErrConflict) {
+	if c.spares(ctx, about) || !inDocuments && !errors.Is(refusal, ErrConflict) {
 		return refusal
 	}
 	known, err := c.document(ctx, about)
@@ -152,7 +176,7 @@ func (c *censor) stored(ctx context.Context, ref Ref, stored *Stored) error {
 
 // text masks one version of a document.
 func (c *censor) text(ctx context.Context, ref Ref, data []byte) ([]byte, error) {
-	if c.session.seesSecrets(ref.Tenant) {
+	if c.spares(ctx, ref) {
 		return data, nil
 	}
 	known, err := c.document(ctx, ref)
@@ -169,7 +193,7 @@ func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 				return err
 			}
 			ref := Ref{d.Kind, d.Namespace, d.Name}
-			if c.session.seesSecrets(ref.Tenant) {
+			if c.spares(ctx, ref) {
 				continue
 			}
 			shown, err := c.text(ctx, ref, data)
@@ -198,7 +222,7 @@ func (c *censor) export(ctx context.Context, export *v1alpha1.Export) error {
 
 // status masks whole, which is the status itself or has it as a part.
 func (c *censor) status(ctx context.Context, status *v1alpha1.EnvironmentStatus, whole any) error {
-	if c.session.seesSecrets(status.Tenant) {
+	if c.spares(ctx, environmentRef(status.Tenant, status.Name)) {
 		return nil
 	}
 	known, err := c.environment(ctx, status.Tenant, status.Name, status.RequestedRevision)
@@ -264,6 +288,7 @@ func (c *censor) rollout(ctx context.Context, ro *v1alpha1.Rollout) error {
 
 // event masks what has come to be known as a secret since it was stored.
 func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
+	// An event may be older than the environment that has its name now, so no limited role spares it.
 	if c.session.seesSecrets(e.Tenant) || e.Detail == "" && e.Reason == "" && len(e.Changes) == 0 {
 		return nil
 	}
@@ -284,7 +309,7 @@ func (c *censor) event(ctx context.Context, e *v1alpha1.Event) (err error) {
 
 // blame also learns from the values that are shown, some of which no revision may have.
 func (c *censor) blame(ctx context.Context, ref Ref, b *v1alpha1.Blame) error {
-	if c.session.seesSecrets(ref.Tenant) {
+	if c.spares(ctx, ref) {
 		return nil
 	}
 	known, err := c.document(ctx, ref)

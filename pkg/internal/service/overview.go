@@ -20,7 +20,7 @@ func (s *Session) Tenants(ctx context.Context) ([]string, error) {
 
 func (s *Session) tenants(ctx context.Context, tx *store.Tx) ([]string, error) {
 	tenants, err := tx.Tenants(ctx)
-	return slices.DeleteFunc(tenants, func(tenant string) bool { return !s.caller.Has(v1alpha1.RoleViewer, tenant) }), err
+	return slices.DeleteFunc(tenants, func(tenant string) bool { return !s.caller.HasPart(v1alpha1.RoleViewer, tenant) }), err
 }
 
 // Fleet lists the environments of all tenants that the caller may see, in a few queries however
@@ -36,7 +36,7 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 		if err != nil {
 			return nil, err
 		}
-		return s.summaries(ctx, tx, envs)
+		return s.summaries(ctx, tx, s.reached(v1alpha1.RoleViewer, envs))
 	})
 }
 
@@ -74,7 +74,7 @@ func (s *Session) Deployment(ctx context.Context, tenant, name string) (Deployme
 func (s *Session) Deployments(
 	ctx context.Context, tenant, stack string, pick func([]v1alpha1.EnvironmentStatus) []v1alpha1.EnvironmentStatus,
 ) ([]Deployment, error) {
-	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]Deployment, error) {
+	return showReached(ctx, s, tenant, func(tx *store.Tx) ([]Deployment, error) {
 		if _, err := document(ctx, tx, Ref{v1alpha1.KindStack, tenant, stack}, 0); err != nil {
 			return nil, err
 		}
@@ -82,6 +82,7 @@ func (s *Session) Deployments(
 		if err != nil {
 			return nil, err
 		}
+		envs = s.reached(v1alpha1.RoleViewer, envs)
 		found, err := s.summaries(ctx, tx, envs)
 		if err != nil {
 			return nil, err

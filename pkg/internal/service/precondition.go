@@ -111,7 +111,7 @@ func (s *Session) checkVersion(ctx context.Context, tx *store.Tx, d *model.Docum
 
 // Stamp stands for all that was asked of an environment so far, or for its absence and the newest version of stack.
 func (s *Session) Stamp(ctx context.Context, tenant, name, stack string) (string, error) {
-	if err := cmp.Or(s.need(v1alpha1.RoleViewer, tenant), checkNames(name)); err != nil {
+	if err := cmp.Or(s.needFor(ctx, v1alpha1.RoleViewer, tenant, name), checkNames(name)); err != nil {
 		return "", err
 	}
 	return view(ctx, s, func(tx *store.Tx) (string, error) { return stamp(ctx, tx, tenant, name, stack) })

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -99,6 +98,7 @@ type outline struct {
 	Spec     struct {
 		Access          v1alpha1.Access
 		TargetNamespace string
+		Protected       bool
 		Requires        []string
 		Borrow          v1alpha1.Borrow
 		PromoteFrom     struct{ Environment string }
@@ -112,10 +112,12 @@ func outlineOf(document []byte) (o outline) {
 }
 
 func (o outline) place(tenant, name string) access.Environment {
-	return access.Environment{
-		Tenant: tenant, Name: name, Labels: o.Metadata.Labels,
-		ClusterAccess: cmp.Or(o.Spec.Access, v1alpha1.AccessNamespace) != v1alpha1.AccessNamespace,
-	}
+	return access.Environment{Tenant: tenant, Name: name, Labels: o.Metadata.Labels, ClusterAccess: o.Spec.Access == v1alpha1.AccessCluster}
+}
+
+func (o outline) placeOfClone(clone Ref, original string) access.Environment {
+	inherited := labels.Merge(o.Metadata.Labels, labels.Set{v1alpha1.LabelClonedFrom: original})
+	return access.Environment{Tenant: clone.Tenant, Name: clone.Name, Labels: inherited}
 }
 
 func placeOf(env store.Environment) access.Environment {

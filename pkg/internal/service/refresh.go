@@ -20,7 +20,7 @@ const refreshWithin = 50 * time.Second
 // Refresh has Flux resolve an environment's floating references again, and waits for
 // that. If one has moved, the controller requests a revision on the caller's behalf.
 func (s *Session) Refresh(ctx context.Context, tenant, name string) (none v1alpha1.RefreshResult, err error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name); err != nil {
 		return none, err
 	}
 	asked, err := edit(ctx, s, tenant, func(tx *store.Tx) (store.Environment, error) {

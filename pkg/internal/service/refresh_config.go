@@ -33,7 +33,7 @@ type ConfigRefreshRequest struct {
 // Once they have been asked there is a result, even beside an error.
 func (s *Session) RefreshConfig(ctx context.Context, request ConfigRefreshRequest) (*v1alpha1.ConfigRefreshResult, error) {
 	request.Tenant = cmp.Or(request.Tenant, s.caller.Home())
-	if err := s.need(v1alpha1.RoleDeployer, request.Tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleDeployer, request.Tenant); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(checkNames(request.Tenant, request.Stack), checkSelections(request.Selections)); err != nil {
@@ -118,7 +118,7 @@ type configTarget struct {
 }
 
 func (s *Session) askConfigs(ctx context.Context, tx *store.Tx, request ConfigRefreshRequest) (*configRefresh, error) {
-	envs, err := stackEnvironments(ctx, tx, request)
+	envs, err := s.stackEnvironments(ctx, tx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -162,12 +162,19 @@ func (s *Session) askConfigs(ctx context.Context, tx *store.Tx, request ConfigRe
 	return r, nil
 }
 
-func stackEnvironments(ctx context.Context, tx *store.Tx, request ConfigRefreshRequest) ([]store.Environment, error) {
+func (s *Session) stackEnvironments(ctx context.Context, tx *store.Tx, request ConfigRefreshRequest) ([]store.Environment, error) {
 	if _, err := document(ctx, tx, Ref{v1alpha1.KindStack, request.Tenant, request.Stack}, 0); err != nil {
 		return nil, err
 	}
 	if request.Environment == "" {
-		return tx.EnvironmentsOf(ctx, request.Tenant, request.Stack)
+		envs, err := tx.EnvironmentsOf(ctx, request.Tenant, request.Stack)
+		if envs = s.reached(v1alpha1.RoleDeployer, envs); err == nil && len(envs) == 0 && s.limitedTo(v1alpha1.RoleDeployer, request.Tenant) {
+			err = fail(ErrForbidden, "your role deployer reaches no environment of stack %s; stackbridge whoami shows its limits", request.Stack)
+		}
+		return envs, err
+	}
+	if err := s.needForIn(ctx, tx, v1alpha1.RoleDeployer, request.Tenant, request.Environment); err != nil {
+		return nil, err
 	}
 	env, err := environment(ctx, tx, request.Tenant, request.Environment)
 	if err == nil && env.Stack != request.Stack {

@@ -32,7 +32,7 @@ func (s *Session) checkRendered(tenant string, options v1alpha1.ChangeOptions) e
 	case !options.DryRun:
 		return errRenderedNeedsDryRun
 	}
-	return s.need(v1alpha1.RoleDeployer, tenant)
+	return s.needPart(v1alpha1.RoleDeployer, tenant)
 }
 
 // render renders comparisons, once their transaction has ended. Equal changes are given once.
@@ -75,7 +75,8 @@ func (s *Session) recordOf(ctx context.Context, one revision.Comparison, change 
 	component, _, _ := strings.Cut(change.Component, "/")
 	was := components.PlannedSource(engine.Plan{Nodes: one.Before}, component)
 	is := components.PlannedSource(engine.Plan{Nodes: one.After}, component)
-	if change.Problem != "" || len(change.Images) == 0 && (is == was || is.Version == "") {
+	// A record sums up all of the stack's environments.
+	if !s.caller.Has(v1alpha1.RoleViewer, one.Tenant) || change.Problem != "" || len(change.Images) == 0 && (is == was || is.Version == "") {
 		return nil, nil
 	}
 	record, err := s.TrackRecord(ctx, ComponentRelease{
@@ -96,7 +97,7 @@ func (c *censor) subject(ctx context.Context, one revision.Comparison) (renderin
 	stack, err := c.stack(ctx, one.Tenant, one.To.Stack)
 	subject.NotSecret = sensitive.MarksOf(one.To.Document)
 	maps.Copy(subject.NotSecret, stack.Marks)
-	if err != nil || c.session.seesSecrets(one.Tenant) {
+	if err != nil || c.spares(ctx, environmentRef(one.Tenant, one.From.Name)) && c.spares(ctx, environmentRef(one.Tenant, one.To.Name)) {
 		return subject, err
 	}
 	from, err := c.document(ctx, environmentRef(one.Tenant, one.From.Name))

@@ -17,7 +17,7 @@ import (
 // Rollback returns an environment to the documents and pins of a revision that was ready.
 // It leaves the request as it is, sets aside what it undoes, and adds a hold.
 func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1alpha1.RollbackRequest) (v1alpha1.ChangeResult, error) {
-	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
+	if err := cmp.Or(s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name), checkReason(request.Reason)); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
 	rollBack := func(op operation, env store.Environment) (none revision.Result, err error) {
@@ -31,6 +31,9 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		}
 		in, err := op.InputsOf(ctx, env, target.Number)
 		if err != nil {
+			return none, err
+		}
+		if err := s.mayRestore(in); err != nil {
 			return none, err
 		}
 		if why, err := resolve.RollbackRefusal(ctx, op.tx, env, in.Env.JSON(), in.Loan); err != nil {

@@ -19,12 +19,21 @@ const listedRollouts = 100
 
 // Rollouts lists a tenant's recent and unfinished rollouts, newest first.
 func (s *Session) Rollouts(ctx context.Context, tenant string) ([]v1alpha1.Rollout, error) {
-	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.Rollout, error) { return tx.Rollouts(ctx, tenant, listedRollouts) })
+	return showReached(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.Rollout, error) {
+		if !s.limitedTo(v1alpha1.RoleViewer, tenant) {
+			return tx.Rollouts(ctx, tenant, listedRollouts)
+		}
+		rollouts, err := tx.RecentRollouts(ctx, tenant, listedRollouts)
+		if err == nil {
+			rollouts, err = s.rolloutsReached(ctx, tx, v1alpha1.RoleViewer, tenant, rollouts)
+		}
+		return mapped(rollouts, func(ro store.Rollout) v1alpha1.Rollout { return ro.Rollout }), err
+	})
 }
 
 // Rollout gives a rollout's status. It waits, for at most wait, until the cursor differs from after.
 func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait time.Duration) (v1alpha1.Rollout, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleViewer, tenant); err != nil {
 		return v1alpha1.Rollout{}, err
 	}
 	changed := wake.NewSignal()
@@ -34,7 +43,9 @@ func (s *Session) Rollout(ctx context.Context, tenant, ref, after string, wait t
 		}
 	})()
 	for end := time.Now().Add(wait); ; {
-		ro, err := show(ctx, s, Ref{}, func(tx *store.Tx) (store.Rollout, error) { return findRollout(ctx, tx, tenant, ref) })
+		ro, err := show(ctx, s, Ref{}, func(tx *store.Tx) (store.Rollout, error) {
+			return s.findRolloutFor(ctx, tx, v1alpha1.RoleViewer, tenant, ref)
+		})
 		ro.Cursor = digestOf(ro.Rollout)[:16]
 		if err != nil || ro.Cursor != after || !time.Now().Before(end) || !changed.Wait(ctx, min(pollInterval, time.Until(end))) {
 			return ro.Rollout, err
@@ -98,11 +109,11 @@ var errNegativeBudget = fail(ErrInvalid, "the most failures must be a number fro
 
 // editRollout changes a rollout that is not finished.
 func (s *Session) editRollout(ctx context.Context, tenant, ref string, f func(*store.Tx, *store.Rollout) error) (v1alpha1.Rollout, error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleDeployer, tenant); err != nil {
 		return v1alpha1.Rollout{}, err
 	}
 	return edit(ctx, s, tenant, func(tx *store.Tx) (v1alpha1.Rollout, error) {
-		ro, err := findRollout(ctx, tx, tenant, ref)
+		ro, err := s.findRolloutFor(ctx, tx, v1alpha1.RoleDeployer, tenant, ref)
 		if err != nil {
 			return ro.Rollout, err
 		}
@@ -142,8 +153,7 @@ func currentRollout(ctx context.Context, tx *store.Tx, tenant string) (none stor
 	case len(open) == 1:
 		return open[0], nil
 	case len(open) > 1:
-		return none, fail(ErrConflict, "%d rollouts are unfinished; name one of those that %s shows",
-			len(open), phrase.Command(tenant, "rollout list"))
+		return none, errSeveralRollouts(tenant, len(open))
 	}
 	last, err := tx.LastRollout(ctx, tenant)
 	if err != nil {
@@ -153,6 +163,10 @@ func currentRollout(ctx context.Context, tx *store.Tx, tenant string) (none stor
 		return none, fail(ErrNotFound, "tenant %s has no rollouts; begin one with: %s", tenant, phrase.Command(tenant, "rollout start"))
 	}
 	return tx.FindRollout(ctx, tenant, strconv.Itoa(last))
+}
+
+func errSeveralRollouts(tenant string, count int) error {
+	return fail(ErrConflict, "%d rollouts are unfinished; name one of those that %s shows", count, phrase.Command(tenant, "rollout list"))
 }
 
 func unfinished(ctx context.Context, tx *store.Tx, tenant string) ([]store.Rollout, error) {

@@ -29,7 +29,7 @@ const (
 
 // StartRollout freezes what is carried and to whom. The rollout controller does the rest.
 func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alpha1.RolloutRequest) (none v1alpha1.Rollout, err error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
 	ro, err := newRollout(request)
@@ -38,7 +38,7 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 	}
 	options := v1alpha1.ChangeOptions{DryRun: request.DryRun, Rendered: request.Rendered}
 	return s.start(ctx, tenant, options, func(tx *store.Tx) (none startedRollout, _ error) {
-		envs, err := targets(ctx, tx, tenant, request)
+		envs, err := s.targets(ctx, tx, tenant, request)
 		if err != nil {
 			return none, err
 		}
@@ -110,8 +110,13 @@ func newRollout(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
 }
 
 // targets are the selected environments, except for the one that is promoted from.
-func targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.RolloutRequest) ([]store.Environment, error) {
-	envs, err := selected(ctx, tx, tenant, request.Selection)
+func (s *Session) targets(ctx context.Context, tx *store.Tx, tenant string, request v1alpha1.RolloutRequest) ([]store.Environment, error) {
+	if request.From != "" {
+		if err := s.needForIn(ctx, tx, v1alpha1.RoleViewer, tenant, request.From); err != nil {
+			return nil, err
+		}
+	}
+	envs, err := s.selected(ctx, tx, tenant, request.Selection)
 	if err != nil {
 		return nil, err
 	}

@@ -15,12 +15,12 @@ import (
 func (s *Session) UndoRollout(
 	ctx context.Context, tenant, ref string, request v1alpha1.UndoRolloutRequest,
 ) (none v1alpha1.Rollout, err error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleDeployer, tenant); err != nil {
 		return none, err
 	}
 	options := v1alpha1.ChangeOptions{DryRun: request.DryRun, Rendered: request.Rendered}
 	return s.start(ctx, tenant, options, func(tx *store.Tx) (none startedRollout, _ error) {
-		ro, err := findRollout(ctx, tx, tenant, ref)
+		ro, err := s.findRolloutFor(ctx, tx, v1alpha1.RoleDeployer, tenant, ref)
 		if err != nil {
 			return none, err
 		}

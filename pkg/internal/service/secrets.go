@@ -86,7 +86,7 @@ func checkSecretName(name string) error {
 
 // SetSecret stores a value for an environment.
 func (s *Session) SetSecret(ctx context.Context, tenant, name, secret string, value []byte) error {
-	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkSecretName(secret)); err != nil {
+	if err := cmp.Or(s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name), checkSecretName(secret)); err != nil {
 		return err
 	}
 	if len(value) == 0 || len(value) > v1alpha1.MaxSecretBytes {
@@ -108,7 +108,7 @@ func (s *Session) SetSecret(ctx context.Context, tenant, name, secret string, va
 
 // DeleteSecret deletes a stored secret that no component reads.
 func (s *Session) DeleteSecret(ctx context.Context, tenant, name, secret string) error {
-	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkSecretName(secret)); err != nil {
+	if err := cmp.Or(s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name), checkSecretName(secret)); err != nil {
 		return err
 	}
 	v, err := s.vault(ctx, tenant, name)
@@ -142,7 +142,7 @@ func (s *Session) noteSecret(ctx context.Context, env store.Environment, action,
 
 // Secrets lists an environment's stored secrets, and those that a component reads and that are not set.
 func (s *Session) Secrets(ctx context.Context, tenant, name string) ([]v1alpha1.StoredSecret, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleViewer, tenant, name); err != nil {
 		return nil, err
 	}
 	v, err := s.vault(ctx, tenant, name)

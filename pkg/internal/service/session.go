@@ -61,7 +61,7 @@ func (s *Session) dryRunIf(dryRun bool) *Session {
 	return s
 }
 
-// need refuses a caller who lacks role in tenant, which may be [v1alpha1.AllTenants].
+// need refuses a caller who lacks role in all of tenant, which may be [v1alpha1.AllTenants]. For one environment, see needFor.
 func (s *Session) need(role v1alpha1.Role, tenant string) error {
 	if tenant == v1alpha1.AllTenants {
 		if !s.caller.Has(role, tenant) {
@@ -71,6 +71,9 @@ func (s *Session) need(role v1alpha1.Role, tenant string) error {
 	}
 	if err := checkNames(tenant); err != nil || s.caller.Has(role, tenant) {
 		return err
+	}
+	if s.caller.HasPart(role, tenant) {
+		return fail(ErrForbidden, "this needs the role %s in all of tenant %s; stackbridge whoami shows the limits of yours", role, tenant)
 	}
 	return fail(ErrForbidden, "this needs the role %s in tenant %s; stackbridge whoami shows yours", role, tenant)
 }
@@ -84,18 +87,18 @@ func (s *Session) needSome(role v1alpha1.Role) error {
 }
 
 // mayWatch lets the holder of a limited token see what comes of a change.
-func (s *Session) mayWatch(tenant, name string) error {
+func (s *Session) mayWatch(ctx context.Context, tenant, name string) error {
 	if s.caller.MaySet(tenant, name) {
 		return nil
 	}
-	return s.need(v1alpha1.RoleViewer, tenant)
+	return s.needFor(ctx, v1alpha1.RoleViewer, tenant, name)
 }
 
 // maySet lets the holder of a limited token set its parameters, but not consent to a loss.
-func (s *Session) maySet(tenant, name string, parameters []string, options v1alpha1.ChangeOptions) error {
+func (s *Session) maySet(ctx context.Context, tenant, name string, parameters []string, options v1alpha1.ChangeOptions) error {
 	switch {
 	case s.caller.Limit == nil || options.AllowReplace:
-		return s.need(v1alpha1.RoleDeployer, tenant)
+		return s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name)
 	case !s.caller.MaySet(tenant, name, parameters...):
 		return fail(ErrForbidden, "this token is limited to other environments or parameters; stackbridge whoami shows them")
 	}
@@ -103,11 +106,15 @@ func (s *Session) maySet(tenant, name string, parameters []string, options v1alp
 }
 
 // mayRead keeps a Cluster from a single tenant, because its document names every tenant that uses it.
-func (s *Session) mayRead(ref Ref) error {
-	if ref.Kind == v1alpha1.KindCluster {
+// A Stack is read with any role in its tenant, since every environment there may be made from it.
+func (s *Session) mayRead(ctx context.Context, ref Ref) error {
+	switch ref.Kind {
+	case v1alpha1.KindCluster:
 		return s.need(v1alpha1.RoleViewer, v1alpha1.AllTenants)
+	case v1alpha1.KindStack:
+		return s.needPart(v1alpha1.RoleViewer, ref.Tenant)
 	}
-	return s.need(v1alpha1.RoleViewer, ref.Tenant)
+	return s.needFor(ctx, v1alpha1.RoleViewer, ref.Tenant, ref.Name)
 }
 
 func (s *Session) mayChange(ref Ref) error {

@@ -17,7 +17,7 @@ import (
 // Set gives values to parameters. They are stored as overrides, whoever manages the document.
 func (s *Session) Set(ctx context.Context, tenant, name string, request v1alpha1.SetRequest) (v1alpha1.ChangeResult, error) {
 	names := slices.Sorted(maps.Keys(request.Parameters))
-	if err := s.maySet(tenant, name, names, request.ChangeOptions); err != nil {
+	if err := s.maySet(ctx, tenant, name, names, request.ChangeOptions); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
 	if len(names) == 0 {
@@ -53,14 +53,14 @@ func refuseOverrides(env store.Environment, instead string) error {
 // Unset drops overrides. A field that is named returns to the promoted value that its own has covered, if there is one.
 // Unsetting a parameter that has none changes nothing.
 func (s *Session) Unset(ctx context.Context, tenant, name string, request v1alpha1.UnsetRequest) (v1alpha1.ChangeResult, error) {
-	if err := s.maySet(tenant, name, request.Fields, request.ChangeOptions); err != nil {
+	if err := s.maySet(ctx, tenant, name, request.Fields, request.ChangeOptions); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
 	if request.All == (len(request.Fields) > 0) {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "give either the fields to unset, or all")
 	}
 	// A limited token reaches parameters alone.
-	unlimited := s.need(v1alpha1.RoleDeployer, tenant)
+	unlimited := s.needPart(v1alpha1.RoleDeployer, tenant)
 	if request.All && unlimited != nil {
 		return v1alpha1.ChangeResult{}, unlimited
 	}
@@ -135,7 +135,7 @@ func (s *Session) changeValues(ctx context.Context, tenant, name string, options
 		return orLatest(env, ref), err
 	})
 	// A diff can show what others have changed.
-	if !s.caller.Has(v1alpha1.RoleViewer, tenant) {
+	if !s.caller.HasPart(v1alpha1.RoleViewer, tenant) {
 		result.Diffs = nil
 	}
 	if err != nil {

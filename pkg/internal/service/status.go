@@ -23,8 +23,8 @@ import (
 
 // Environments lists a tenant's environments, without their components.
 func (s *Session) Environments(ctx context.Context, tenant string) ([]v1alpha1.EnvironmentStatus, error) {
-	return showTenant(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
-		envs, err := tx.Environments(ctx, tenant)
+	return showReached(ctx, s, tenant, func(tx *store.Tx) ([]v1alpha1.EnvironmentStatus, error) {
+		envs, err := s.visible(ctx, tx, tenant)
 		if err != nil {
 			return nil, err
 		}

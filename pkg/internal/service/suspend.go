@@ -19,7 +19,7 @@ const maxHolds = 50
 
 // Suspend keeps environments from getting revisions and repairs, and names them. A revision under way goes on to its verdict.
 func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.SuspendRequest) ([]string, error) {
-	if err := cmp.Or(s.need(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
+	if err := cmp.Or(s.needPart(v1alpha1.RoleDeployer, tenant), checkReason(request.Reason)); err != nil {
 		return nil, err
 	}
 	return edit(ctx, s.Because(request.Reason), tenant, func(tx *store.Tx) (names []string, err error) {
@@ -27,7 +27,7 @@ func (s *Session) Suspend(ctx context.Context, tenant string, request v1alpha1.S
 			return nil, fail(ErrInvalid, "a suspension can end by itself from now to a year ahead, and %s is not within that",
 				request.Until.Format(time.RFC3339))
 		}
-		envs, err := selected(ctx, tx, tenant, request.Selection)
+		envs, err := s.selected(ctx, tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}
@@ -66,14 +66,14 @@ func (s *Session) hold(ctx context.Context, tx *store.Tx, env store.Environment,
 
 // Resume ends one hold of each environment. Where that was the last, it releases the documents if something else runs.
 func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.ResumeRequest) (v1alpha1.ChangeResult, error) {
-	if err := s.need(v1alpha1.RoleDeployer, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleDeployer, tenant); err != nil {
 		return v1alpha1.ChangeResult{}, err
 	}
 	if request.Hold != 0 && len(request.Environments) != 1 {
 		return v1alpha1.ChangeResult{}, fail(ErrInvalid, "each environment numbers its own holds, so name exactly one")
 	}
 	return s.change(ctx, tenant, request.ChangeOptions, func(op operation) ([]revision.Result, error) {
-		envs, err := selected(ctx, op.tx, tenant, request.Selection)
+		envs, err := s.selected(ctx, op.tx, tenant, request.Selection)
 		if err != nil {
 			return nil, err
 		}

@@ -38,7 +38,7 @@ type site struct {
 
 // Usage sums what Pods request and are limited to, as their clusters show it now.
 func (s *Session) Usage(ctx context.Context, request UsageRequest) (*v1alpha1.Usage, error) {
-	if err := s.need(v1alpha1.RoleViewer, request.Tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleViewer, request.Tenant); err != nil {
 		return nil, err
 	}
 	by, err := usage.ParseBy(cmp.Or(request.By, v1alpha1.UsageByEnvironment))
@@ -46,7 +46,7 @@ func (s *Session) Usage(ctx context.Context, request UsageRequest) (*v1alpha1.Us
 		return nil, fail(ErrInvalid, "by %v", err)
 	}
 	by.PerCluster = request.PerCluster
-	sites, err := view(ctx, s, func(tx *store.Tx) ([]*site, error) { return sitesOf(ctx, tx, request, by) })
+	sites, err := view(ctx, s, func(tx *store.Tx) ([]*site, error) { return s.sitesOf(ctx, tx, request, by) })
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (s *Session) Usage(ctx context.Context, request UsageRequest) (*v1alpha1.Us
 	return usageOf(by, sites), nil
 }
 
-func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.By) (sites []*site, err error) {
+func (s *Session) sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.By) (sites []*site, err error) {
 	selector, err := parseSelector(request.Selector)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.B
 	if err != nil {
 		return nil, err
 	}
-	envs, err := metered(ctx, tx, request)
+	envs, err := s.metered(ctx, tx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -95,15 +95,18 @@ func sitesOf(ctx context.Context, tx *store.Tx, request UsageRequest, by usage.B
 }
 
 // metered includes environments that are being deleted, whose Pods may still run.
-func metered(ctx context.Context, tx *store.Tx, request UsageRequest) ([]store.Environment, error) {
+func (s *Session) metered(ctx context.Context, tx *store.Tx, request UsageRequest) ([]store.Environment, error) {
 	switch all := request.Tenant == v1alpha1.AllTenants; {
 	case all && request.Environment != "":
 		return nil, fail(ErrInvalid, "an environment belongs to one tenant; name that in place of all")
 	case request.Environment != "":
+		if err := s.needForIn(ctx, tx, v1alpha1.RoleViewer, request.Tenant, request.Environment); err != nil {
+			return nil, err
+		}
 		env, err := environment(ctx, tx, request.Tenant, request.Environment)
 		return []store.Environment{env}, err
 	case !all:
-		return tx.Environments(ctx, request.Tenant)
+		return s.visible(ctx, tx, request.Tenant)
 	}
 	tenants, err := tx.Tenants(ctx)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/versions"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/imageref"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
@@ -29,7 +30,7 @@ type VersionsRequest struct {
 
 // Versions says what a stack's components run in its environments, or ran.
 func (s *Session) Versions(ctx context.Context, request VersionsRequest) (*v1alpha1.Versions, error) {
-	if err := s.need(v1alpha1.RoleViewer, request.Tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleViewer, request.Tenant); err != nil {
 		return nil, err
 	}
 	selector, err := parseSelector(request.Selector)
@@ -44,7 +45,7 @@ func (s *Session) Versions(ctx context.Context, request VersionsRequest) (*v1alp
 		if err != nil {
 			return nil, err
 		}
-		envs, err := environmentsAt(ctx, tx, request, at)
+		envs, err := s.environmentsAt(ctx, tx, request, at)
 		if err != nil {
 			return nil, err
 		}
@@ -92,8 +93,8 @@ type versioned struct {
 	ran []versions.Ran
 }
 
-// environmentsAt reads all environments of the request's stacks, in order.
-func environmentsAt(ctx context.Context, tx *store.Tx, request VersionsRequest, at time.Time) ([]*versioned, error) {
+// environmentsAt reads all environments of the request's stacks that the caller may see, in order.
+func (s *Session) environmentsAt(ctx context.Context, tx *store.Tx, request VersionsRequest, at time.Time) ([]*versioned, error) {
 	periods, err := tx.Periods(ctx, request.Tenant, request.Stack, request.At)
 	if err != nil {
 		return nil, err
@@ -120,6 +121,9 @@ func environmentsAt(ctx context.Context, tx *store.Tx, request VersionsRequest, 
 	}
 	byStack := map[string][]*versioned{}
 	for _, v := range byUID {
+		if !s.caller.HasFor(v1alpha1.RoleViewer, access.Environment{Tenant: request.Tenant, Name: v.Name, Labels: v.labels}) {
+			continue
+		}
 		if slices.Contains(unwatched, v.cluster) {
 			v.Unknown = cmp.Or(v.Unknown, "no server had sight of cluster "+v.cluster)
 		}

@@ -31,9 +31,6 @@ type StatusRequest struct {
 
 // Status gives an environment's status.
 func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.EnvironmentStatus, error) {
-	if err := s.mayWatch(request.Tenant, request.Name); err != nil {
-		return nil, err
-	}
 	var last atomic.Pointer[v1alpha1.EnvironmentStatus]
 	changed := wake.NewSignal()
 	defer s.store.Subscribe(func(c store.Change) {
@@ -43,6 +40,10 @@ func (s *Session) Status(ctx context.Context, request StatusRequest) (*v1alpha1.
 	})()
 
 	for end := time.Now().Add(request.Wait); ; {
+		// By the next round, the name may be that of an environment beyond the caller's reach.
+		if err := s.mayWatch(ctx, request.Tenant, request.Name); err != nil {
+			return nil, err
+		}
 		read := func(tx *store.Tx) (*v1alpha1.EnvironmentStatus, error) { return s.readStatus(ctx, tx, request) }
 		status, err := show(ctx, s, environmentRef(request.Tenant, request.Name), read)
 		if err != nil || status.Cursor != request.After || !time.Now().Before(end) {

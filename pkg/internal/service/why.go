@@ -14,7 +14,7 @@ import (
 
 // Why says what is wrong with an environment. Given a revision, it says only what was stored with that one's verdict.
 func (s *Session) Why(ctx context.Context, tenant, name string, rev int) (*v1alpha1.Explanation, error) {
-	if err := s.need(v1alpha1.RoleViewer, tenant); err != nil {
+	if err := s.needFor(ctx, v1alpha1.RoleViewer, tenant, name); err != nil {
 		return nil, err
 	}
 	var env store.Environment

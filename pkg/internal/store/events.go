@@ -62,6 +62,8 @@ type EventFilter struct {
 	Kind, Name, Actor string
 	// Since and Until are the earliest and the latest time.
 	Since, Until time.Time
+	// Only, unless nil, leaves the events of Stacks, and those of these environments since they were created.
+	Only []string
 	// Before is an event's ID.
 	Before int64
 	Limit  int
@@ -81,10 +83,14 @@ func (t *Tx) Events(ctx context.Context, f EventFilter) ([]v1alpha1.Event, error
 		WHERE (@tenant = '*' OR tenant = @tenant) AND (@kind = '' OR kind = @kind) AND (@name = '' OR name = @name)
 			AND (@actor = '' OR actor = @actor) AND (@before::bigint = 0 OR id < @before)
 			AND (@since::timestamptz IS NULL OR at >= @since) AND (@until::timestamptz IS NULL OR at <= @until)
+			AND (@only::text[] IS NULL OR kind = 'Stack' OR kind = 'Environment' AND name = ANY(@only) AND NOT EXISTS (
+				SELECT FROM events later
+				WHERE (later.tenant, later.kind, later.name, later.action) = (events.tenant, events.kind, events.name, 'create')
+					AND later.id > events.id))
 		ORDER BY id DESC LIMIT @limit`, pgx.QueryExecModeExec,
 		named{
 			"tenant": f.Tenant, "kind": f.Kind, "name": f.Name, "actor": f.Actor, "before": f.Before, "limit": f.Limit,
-			"since": nullable(f.Since), "until": nullable(f.Until),
+			"since": nullable(f.Since), "until": nullable(f.Until), "only": f.Only,
 		})
 }
 

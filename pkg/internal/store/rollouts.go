@@ -70,6 +70,11 @@ func scanRollout(row pgx.CollectableRow) (r Rollout, err error) {
 	return r, err
 }
 
+// RecentRollouts is [Tx.Rollouts] with all that is stored of each.
+func (t *Tx) RecentRollouts(ctx context.Context, tenant string, newest int) ([]Rollout, error) {
+	return all(ctx, t, scanRollout, selectRollouts+recentRollouts, tenant, newest)
+}
+
 // FindRollout reads the rollout that has ref as its name or number.
 func (t *Tx) FindRollout(ctx context.Context, tenant, ref string) (Rollout, error) {
 	return one(ctx, t, scanRollout, selectRollouts+`WHERE tenant = $1 AND $2 IN (name, number::text)`, tenant, ref)
@@ -82,11 +87,11 @@ func (t *Tx) LiveRollouts(ctx context.Context, tenant string) ([]Rollout, error)
 
 // Rollouts lists a tenant's newest rollouts and all that are live, newest first.
 func (t *Tx) Rollouts(ctx context.Context, tenant string, newest int) ([]v1alpha1.Rollout, error) {
-	return all(ctx, t, pgx.RowTo[v1alpha1.Rollout], `
-		SELECT status FROM rollouts
-		WHERE tenant = $1 AND (live OR number > (SELECT max(number) FROM rollouts WHERE tenant = $1) - $2)
-		ORDER BY number DESC`, tenant, newest)
+	return all(ctx, t, pgx.RowTo[v1alpha1.Rollout], `SELECT status FROM rollouts `+recentRollouts, tenant, newest)
 }
+
+const recentRollouts = `WHERE tenant = $1 AND (live OR number > (SELECT max(number) FROM rollouts WHERE tenant = $1) - $2)
+	ORDER BY number DESC`
 
 // LastRollout returns the number of a tenant's newest rollout, or 0.
 func (t *Tx) LastRollout(ctx context.Context, tenant string) (int, error) {

@@ -30,6 +30,8 @@ type replyError struct {
 	Detail   string             `json:"detail" doc:"What went wrong, in words fit for a user."`
 	Problems []v1alpha1.Problem `json:"problems,omitempty" doc:"Every fault in the documents given."`
 
+	OutOfReach bool `json:"outOfReach,omitempty" doc:"The environment is absent, or beyond the reach of the caller's limited role."`
+
 	Refresh *v1alpha1.ConfigRefreshResult `json:"refresh,omitempty" doc:"What came of a refresh that was carried out."`
 }
 
@@ -66,7 +68,9 @@ func (s *Server) explain(ctx context.Context, operation string, err error) *repl
 		return reply
 	}
 	if status := statusOf(err); status != 0 {
-		return refuse(status, "%s", err)
+		reply := refuse(status, "%s", err)
+		reply.OutOfReach = errors.Is(err, service.ErrOutOfReach)
+		return reply
 	}
 	if ctx.Err() != nil {
 		return refuse(statusAbandoned, "the request was abandoned")

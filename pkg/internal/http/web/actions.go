@@ -36,7 +36,7 @@ var allowDifferences = field{
 var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
 
 func notDeployer(tenant string) page {
-	return errorPage(http.StatusForbidden, "this needs the role deployer in tenant "+tenant)
+	return errorPage(http.StatusForbidden, "this needs the role deployer in tenant "+tenant+", with no limit that leaves this out")
 }
 
 func (s *site) actionPage(a action) view {

@@ -57,7 +57,10 @@ func partsOf(d service.Deployment) (parts []part) {
 
 func readEnvironment(ctx context.Context, v *visit, tab string) (environment, error) {
 	d, err := v.Deployment(ctx, v.tenant(), v.name())
-	e := environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Deploys: v.deploys(d.Tenant), Parts: partsOf(d)}
+	e := environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Parts: partsOf(d)}
+	if err == nil {
+		e.Deploys, err = v.May(ctx, v1alpha1.RoleDeployer, d.Tenant, d.Name)
+	}
 	if err != nil || d.Phase != v1alpha1.PhaseDeleting {
 		return e, err
 	}

@@ -75,7 +75,7 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, show view) {
 			shown = f.Digest
 		}
 		filter.Store(new(func(c service.Change) bool {
-			return (c.Tenant == "" || v.caller.Has(v1alpha1.RoleViewer, c.Tenant)) && f.follows(c)
+			return (c.Tenant == "" || v.caller.HasPart(v1alpha1.RoleViewer, c.Tenant)) && f.follows(c)
 		}))
 		due := v.until
 		if next := time.Now().Add(f.again); f.again > 0 && next.Before(due) {

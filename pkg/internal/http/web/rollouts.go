@@ -32,8 +32,12 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 	}
 	all, data.Paging = paged(all, rolloutRows, v.request.URL.Query())
 	for _, r := range all {
+		deploys, err := v.MayRollout(ctx, v1alpha1.RoleDeployer, r.Tenant, r.Ref())
+		if err != nil {
+			return page{}, err
+		}
 		shown := rollout{
-			Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: v.deploys(r.Tenant),
+			Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: deploys,
 			Done: len(r.In(v1alpha1.TargetDone)), State: string(r.Phase), ByWave: map[int][]v1alpha1.RolloutTarget{},
 		}
 		if r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
@@ -65,7 +69,10 @@ func pauseOrResumePage(ctx context.Context, v *visit) (page, error) {
 		return missing(ctx, v)
 	}
 	r, err := v.Rollout(ctx, v.tenant(), v.name(), "", 0)
-	if err != nil || !v.deploys(r.Tenant) {
+	if err != nil {
+		return page{}, err
+	}
+	if deploys, err := v.MayRollout(ctx, v1alpha1.RoleDeployer, r.Tenant, r.Ref()); !deploys {
 		return notDeployer(r.Tenant), err
 	}
 	// A resume must not undo a halt, or somebody's later pause, that it has not shown.

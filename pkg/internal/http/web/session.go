@@ -40,6 +40,7 @@ func (v *visit) field(name string) string {
 	return v.request.URL.Query().Get(name)
 }
 
+// deploys is false for a limited deployer. For one environment, ask May.
 func (v *visit) deploys(tenant string) bool { return v.caller.Has(v1alpha1.RoleDeployer, tenant) }
 
 // eachTenant joins the lists of the tenants that the visitor may see.
