@@ -50,7 +50,7 @@ func (g Groups) Add(text string) error {
 		}
 		group := strings.TrimSpace(parts[1])
 		if holdsEntry(group) {
-			return fmt.Errorf("%q holds several groups; separate them with semicolons", entry)
+			return fmt.Errorf("%q holds several groups; separate them with semicolons, and close each [", entry)
 		}
 		for _, written := range listedGrant.FindAllStringSubmatch(parts[2]+",", -1) {
 			grant, err := access.ParseGrant(strings.TrimSpace(written[1]))

@@ -42,6 +42,27 @@ func TestClaimsBecomeGrants(t *testing.T) {
 	}
 }
 
+func TestClaimsAndGroupsLimitRoles(t *testing.T) {
+	groups := Groups{}
+	err := groups.Add("CN=Dev,OU=[a=b] = pay:deployer[stage in (dev, qa),team=a], pay:viewer; ci=pay:deployer[clones-of:develop]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for values, want := range map[string]string{
+		`"CN=Dev,OU=[a=b]"`:                 "[pay:viewer pay:deployer[stage in (dev, qa),team=a]]",
+		`"ci", "sb:*:approver[stage=prod]"`: "[*:approver[stage=prod] pay:deployer[clones-of:develop]]",
+		`"ci", "sb:pay:deployer"`:           "[pay:deployer]",
+		// None of these may pass for a role without a limit.
+		`"sb:pay:deployer[]", "sb:pay:deployer[ ]", "sb:pay:deployer[stage=dev", "sb:pay:deployer[clones-of:]", "sb:pay:admin[a=b]",
+			"sb:pay:deployer[a=b]c", "sb:pay:deployer[a=b][c=d]", "sb:*:deployer[clones-of:develop]"`: "[]",
+	} {
+		m := Mapping{RolesClaims: []string{"roles"}, RolePrefix: "sb:", Groups: groups}
+		if got := fmt.Sprint(m.grants(claimsOf(t, `{"roles": [`+values+`]}`))); got != want {
+			t.Errorf("%s gives %s, want %s", values, got, want)
+		}
+	}
+}
+
 func TestNamesComeFromClaims(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"sub": "1", "email": "zoë@example.com"}`:                        "user:zoë@example.com",
@@ -57,13 +78,16 @@ func TestNamesComeFromClaims(t *testing.T) {
 
 func TestBadGroupsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"platform":               "is not GROUP=TENANT:ROLE",
-		"=pay:admin":             "is not GROUP=TENANT:ROLE",
-		"platform=admin":         "is not TENANT:ROLE",
-		"platform=pay:owner":     `"owner" is no role`,
-		"platform=PAY:admin":     `the tenant "PAY"`,
-		"a=pay:admin,b=*:viewer": "separate them with semicolons",
-		"a=pay:admin b=*:viewer": "separate them with semicolons",
+		"platform":                     "is not GROUP=TENANT:ROLE",
+		"=pay:admin":                   "is not GROUP=TENANT:ROLE",
+		"platform=admin":               "is not TENANT:ROLE",
+		"platform=pay:owner":           `"owner" is no role`,
+		"platform=PAY:admin":           `the tenant "PAY"`,
+		"a=pay:admin,b=*:viewer":       "separate them with semicolons",
+		"a=pay:viewer[s=d],b=*:viewer": "separate them with semicolons",
+		"a=pay:viewer[stage=dev":       "close each [",
+		"a=pay:admin[stage=dev]":       "cannot be limited",
+		"a=pay:admin b=*:viewer":       "separate them with semicolons",
 	} {
 		if err := (Groups{}).Add(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)

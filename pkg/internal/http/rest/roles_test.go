@@ -68,6 +68,7 @@ var (
 )
 
 // expectation says who may use a route on tenant pay, and what they get. All others get 401 or 403.
+// reach_test.go derives from it what a limited role gets.
 type expectation struct {
 	allowed    []string
 	status     int
@@ -169,13 +170,14 @@ var expectations = map[string]expectation{
 // walk is a populated server, with the bearer tokens of each caller.
 type walk struct {
 	*fixture
+	issuer  *authtest.Issuer
 	bearers map[string][]string
 }
 
 func newWalk(t *testing.T) walk {
 	f := newFixture(t)
 	issuer := f.trust(func(*authtest.State) {})
-	w := walk{f, map[string][]string{
+	w := walk{f, issuer, map[string][]string{
 		"no token":  {""},
 		"bad token": {"wrong", v1alpha1.TokenPrefix + "WRONG", issuer.Token(authtest.Claims{"roles": "stackbridge:*:admin", "exp": 1})},
 		"no role":   {issuer.Token(nil)},
