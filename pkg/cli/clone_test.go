@@ -125,8 +125,9 @@ func scripts(tree any, inScript bool) (lines []string) {
 func TestTheGuidesPipelinesOpenAndCloseAPreview(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/previews.md")
 	pipelines := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(guide, -1)
-	if err != nil || len(pipelines) != 2 {
-		t.Fatalf("found %d pipelines: %v", len(pipelines), err)
+	creation := regexp.MustCompile(`(?m)^stackbridge (token create .*)`).FindSubmatch(guide)
+	if err != nil || len(pipelines) != 2 || creation == nil {
+		t.Fatalf("found %d pipelines, and the token %q: %v", len(pipelines), creation, err)
 	}
 	for i, service := range []string{"GitHub", "GitLab"} {
 		t.Run(service, func(t *testing.T) {
@@ -148,8 +149,12 @@ func TestTheGuidesPipelinesOpenAndCloseAPreview(t *testing.T) {
 			}
 			sh := connected(t)
 			sh.run(0, "apply -f -", develop)
+			sh.env["STACKBRIDGE_TOKEN"] = sh.run(0, string(creation[1])).stdout
+			sh.run(0, "whoami").mentions("deployer in default for the clones of develop")
+			sh.run(0, commands["delete"]).mentions("was not found within the reach of your role")
 			sh.run(0, commands["clone"]).mentions("### Preview `feature-x-")
 			sh.run(0, commands["delete"]).mentions("is being deleted")
+			sh.run(2, "set develop apiTag=2").complains("your role deployer does not reach environment develop")
 		})
 	}
 }

@@ -241,7 +241,7 @@ func (s *Session) matching(ctx context.Context, tx *store.Tx, tenant string, sel
 		return env.Deleting() || !selector.Matches(own) || !clones && own.Has(v1alpha1.LabelClonedFrom)
 	})
 	if i := slices.IndexFunc(envs, func(env store.Environment) bool { return !s.reaches(v1alpha1.RoleDeployer, env) }); i >= 0 {
-		return nil, s.errOutOfReach(v1alpha1.RoleDeployer, tenant, envs[i].Name)
+		return nil, errOnlySeen(v1alpha1.RoleDeployer, envs[i].Name)
 	}
 	switch {
 	case err != nil || len(envs) > 0:

@@ -28,17 +28,22 @@ func (s *Session) needForIn(ctx context.Context, tx *store.Tx, role v1alpha1.Rol
 		return s.need(role, tenant)
 	}
 	env, err := environment(ctx, tx, tenant, name)
-	if errors.Is(err, ErrNotFound) && !s.caller.Has(v1alpha1.RoleViewer, tenant) || err == nil && !s.reaches(role, env) {
-		return s.errOutOfReach(role, tenant, name)
-	}
-	if err != nil || role != v1alpha1.RoleApprover || !env.Activated() {
+	switch {
+	case errors.Is(err, ErrNotFound) && !s.caller.Has(v1alpha1.RoleViewer, tenant), err == nil && !s.reaches(v1alpha1.RoleViewer, env):
+		return fail(ErrOutOfReach, "your role %s reaches no environment %q in tenant %s; stackbridge whoami shows its limits",
+			role, name, tenant)
+	case err != nil:
 		return err
+	case !s.reaches(role, env):
+		return errOnlySeen(role, name)
+	case role != v1alpha1.RoleApprover || !env.Activated():
+		return nil
 	}
 	// New labels are stored before anyone approves them, and must not choose who does.
 	running, err := tx.Inputs(ctx, env, env.Active)
 	env.Document = running.Environment
 	if err == nil && !s.reaches(role, env) {
-		return s.errOutOfReach(role, tenant, name)
+		return errOnlySeen(role, name)
 	}
 	return err
 }
@@ -83,13 +88,9 @@ func (s *Session) visible(ctx context.Context, tx *store.Tx, tenant string) ([]s
 	return s.reached(v1alpha1.RoleViewer, envs), err
 }
 
-// errOutOfReach is the same whether or not the environment exists. One who sees the whole tenant is told that it does.
-func (s *Session) errOutOfReach(role v1alpha1.Role, tenant, name string) error {
-	if s.caller.Has(v1alpha1.RoleViewer, tenant) {
-		return fail(ErrForbidden, "your role %s does not reach environment %s; stackbridge whoami shows its limits", role, name)
-	}
-	return fail(ErrOutOfReach, "your role %s reaches no environment %q in tenant %s; stackbridge whoami shows its limits",
-		role, name, tenant)
+// errOnlySeen tells that an environment exists, so it is for a caller who may see that.
+func errOnlySeen(role v1alpha1.Role, name string) error {
+	return fail(ErrForbidden, "your role %s does not reach environment %s; stackbridge whoami shows its limits", role, name)
 }
 
 // outline has the fields of an Environment that rights depend on. Parsing the document would compile every expression.

@@ -85,7 +85,7 @@ func TestARollbackGivesALimitedDeployerNoClusterAccess(t *testing.T) {
 	admin, f := twoStages(t)
 	for i, spec := range []string{"access: cluster", "parameters: {a: 1}"} {
 		admin.apply(labelledEnv("dev", "stage: dev", spec), fmt.Sprintf("dev:%d+", i+2))
-		admin.ready("dev")
+		admin.succeed(10)
 	}
 	f.fails(second(f.Rollback(t.Context(), "default", "dev", v1alpha1.RollbackRequest{To: 2})), service.ErrForbidden, "access: cluster")
 }
