@@ -66,7 +66,7 @@ func TestNoDocumentWidensAReach(t *testing.T) {
 
 	// The folder that a team applies holds the shared Stack too.
 	f.apply(shop(v1)+labelledEnv("dev", "stage: dev", "parameters: {a: 1}"), "dev:2+")
-	f.apply(labelledEnv("one", "stage: dev", "requires: [two], borrow: {from: dev}")+labelledEnv("two", "stage: dev", ""), "one:1+ two:1+")
+	f.apply(labelledEnv("one", "stage: dev", "requires: [two], borrow: {from: dev}")+labelledEnv("two", "stage: dev", ""), "two:1+ one:1+")
 	admin.apply(labelledEnv("dev", "stage: dev", "requires: [prod]"), "dev:3+")
 	f.apply(labelledEnv("dev", "stage: dev", "requires: [prod], parameters: {a: 2}"), "dev:4+")
 }
