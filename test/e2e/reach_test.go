@@ -20,12 +20,12 @@ func TestATokenForClonesIsEnoughForAPreview(t *testing.T) {
 	}
 
 	for _, line := range []string{
-		"clone LENDER PREVIEW --only db,key --ttl 2h --wait", "status PREVIEW", "why PREVIEW", "logs PREVIEW/db",
+		"clone LENDER PREVIEW --only db,key --ttl 2h --wait", "status PREVIEW", "why PREVIEW", "logs PREVIEW db",
 		"set PREVIEW port=6432 --wait", "wait PREVIEW", "extend PREVIEW",
 	} {
 		run(line).Exits(harness.Done)
 	}
-	for _, line := range []string{"set LENDER port=6432", "logs LENDER/db", "delete environment LENDER"} {
+	for _, line := range []string{"set LENDER port=6432", "logs LENDER db", "delete environment LENDER"} {
 		run(line).Exits(harness.BadInput).Says("does not reach")
 	}
 	run("delete environment PREVIEW --wait").Exits(harness.Done)

@@ -240,8 +240,10 @@ func (s *Session) matching(ctx context.Context, tx *store.Tx, tenant string, sel
 		own := labelsOf(env)
 		return env.Deleting() || !selector.Matches(own) || !clones && own.Has(v1alpha1.LabelClonedFrom)
 	})
-	if i := slices.IndexFunc(envs, func(env store.Environment) bool { return !s.reaches(v1alpha1.RoleDeployer, env) }); i >= 0 {
-		return nil, errOnlySeen(v1alpha1.RoleDeployer, envs[i].Name)
+	for _, env := range envs {
+		if err := s.needForIn(ctx, tx, v1alpha1.RoleDeployer, tenant, env.Name); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case err != nil || len(envs) > 0:

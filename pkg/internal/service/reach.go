@@ -34,18 +34,37 @@ func (s *Session) needForIn(ctx context.Context, tx *store.Tx, role v1alpha1.Rol
 			role, name, tenant)
 	case err != nil:
 		return err
-	case !s.reaches(role, env):
-		return errOnlySeen(role, name)
-	case role != v1alpha1.RoleApprover || !env.Activated():
-		return nil
 	}
-	// New labels are stored before anyone approves them, and must not choose who does.
-	running, err := tx.Inputs(ctx, env, env.Active)
-	env.Document = running.Environment
-	if err == nil && !s.reaches(role, env) {
-		return errOnlySeen(role, name)
+	if held, err := s.holds(ctx, tx, role, env); err != nil || held {
+		return err
 	}
-	return err
+	return errOnlySeen(role, name)
+}
+
+// holds reports whether the caller has role for all of envs. Unlike reaches, it also asks what runs there,
+// since a document is stored before it passes the gate, and a part of it can be set aside.
+func (s *Session) holds(ctx context.Context, tx *store.Tx, role v1alpha1.Role, envs ...store.Environment) (bool, error) {
+	for _, env := range envs {
+		if !s.reaches(role, env) {
+			return false, nil
+		}
+		if role == v1alpha1.RoleViewer || s.caller.Has(role, env.Tenant) || !env.Activated() {
+			continue
+		}
+		in, err := tx.Inputs(ctx, env, env.Active)
+		if err != nil {
+			return false, err
+		}
+		running := outlineOf(in.Environment).place(env.Tenant, env.Name)
+		// A deployer's new labels count at once. They must not choose who approves them.
+		if role != v1alpha1.RoleApprover {
+			running.Labels = labelsOf(env)
+		}
+		if !s.caller.HasFor(role, running) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 // needPart refuses a caller who has role for no part of tenant. The use case must then keep to what the caller reaches.

@@ -73,11 +73,14 @@ func (b bounds) checkStack(ctx context.Context, d *model.Document) error {
 // needWholeStack counts pinned environments too: a promotion carries a version to them, and the newest says what is masked in them.
 func (s *Session) needWholeStack(ctx context.Context, tx *store.Tx, role v1alpha1.Role, stack Ref) error {
 	envs, err := tx.EnvironmentsOf(ctx, stack.Tenant, stack.Name)
-	if slices.ContainsFunc(envs, func(env store.Environment) bool { return !s.reaches(role, env) }) {
-		return fail(ErrForbidden, "an environment that your role %s does not reach runs this stack, or can be promoted to it; "+
-			"make the change in your own Environment, or ask someone who has the role in all of tenant %s", role, stack.Tenant)
+	if err != nil {
+		return err
 	}
-	return err
+	if held, err := s.holds(ctx, tx, role, envs...); err != nil || held {
+		return err
+	}
+	return fail(ErrForbidden, "an environment that your role %s does not reach runs this stack, or can be promoted to it; "+
+		"make the change in your own Environment, or ask someone who has the role in all of tenant %s", role, stack.Tenant)
 }
 
 func (b bounds) checkEnvironment(ctx context.Context, ref Ref) error {
@@ -111,10 +114,13 @@ func (b bounds) replaced(ctx context.Context, ref Ref) (env store.Environment, e
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return store.Environment{}, false, b.checkUnclaimed(ctx, ref)
-	case err == nil && !b.session.reaches(b.role, env):
-		err = b.errTaken(ref)
+	case err != nil:
+		return env, false, err
 	}
-	return env, true, err
+	if held, err := b.session.holds(ctx, b.tx, b.role, env); err != nil || held {
+		return env, true, err
+	}
+	return env, true, b.errTaken(ref)
 }
 
 // checkUnclaimed refuses the name of a source that has gone, since a new environment would be promoted in its place.

@@ -3,34 +3,33 @@ package service
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// rolloutsReached leaves out each of a tenant's rollouts for which the caller lacks role.
-func (s *Session) rolloutsReached(
-	ctx context.Context, tx *store.Tx, role v1alpha1.Role, tenant string, rollouts []store.Rollout,
-) ([]store.Rollout, error) {
-	if s.caller.Has(role, tenant) {
+// visibleRollouts leaves out each of a tenant's rollouts that names an environment which the caller may not see.
+func (s *Session) visibleRollouts(ctx context.Context, tx *store.Tx, tenant string, rollouts []store.Rollout) ([]store.Rollout, error) {
+	if s.caller.Has(v1alpha1.RoleViewer, tenant) {
 		return rollouts, nil
 	}
 	envs, err := tx.Environments(ctx, tenant)
-	byUID := map[string]store.Environment{}
+	byUID, byName := map[string]bool{}, map[string]bool{}
 	for _, env := range envs {
-		byUID[env.UID] = env
+		byUID[env.UID] = s.reaches(v1alpha1.RoleViewer, env)
+		byName[env.Name] = byUID[env.UID]
 	}
-	sources := mapped(s.reached(v1alpha1.RoleViewer, envs), func(env store.Environment) string { return env.Name })
 	return slices.DeleteFunc(rollouts, func(ro store.Rollout) bool {
 		// Nothing says who reached an environment that has gone, except that whoever started the rollout did.
-		trusted := ro.StartedBy == s.caller.Name || role != v1alpha1.RoleViewer
+		own := ro.StartedBy == s.caller.Name
 		for _, entry := range ro.Entries {
-			if env, exists := byUID[entry.UID]; exists && !s.reaches(role, env) || !exists && !trusted {
+			if seen, exists := byUID[entry.UID]; !seen && (exists || !own) {
 				return true
 			}
 		}
-		return ro.Cargo.From != "" && !trusted && !slices.Contains(sources, ro.Cargo.From)
+		return ro.Cargo.From != "" && !own && !byName[ro.Cargo.From]
 	}), err
 }
 
@@ -39,11 +38,25 @@ func (s *Session) findRolloutFor(ctx context.Context, tx *store.Tx, role v1alpha
 	if !s.limitedTo(role, tenant) {
 		return findRollout(ctx, tx, tenant, ref)
 	}
+	ro, err := s.findVisibleRollout(ctx, tx, tenant, ref)
+	if err != nil {
+		return none, err
+	}
+	targets, err := targetsOf(ctx, tx, ro)
+	if err != nil {
+		return none, err
+	}
+	if held, err := s.holds(ctx, tx, role, slices.Collect(maps.Values(targets))...); err != nil || held {
+		return ro, err
+	}
+	return none, fail(ErrForbidden, "your role %s does not reach every target of rollout %d; stackbridge whoami shows its limits",
+		role, ro.Number)
+}
+
+func (s *Session) findVisibleRollout(ctx context.Context, tx *store.Tx, tenant, ref string) (none store.Rollout, _ error) {
 	rollouts, err := rolloutsNamed(ctx, tx, tenant, ref)
-	for _, needed := range []v1alpha1.Role{v1alpha1.RoleViewer, role} {
-		if err == nil {
-			rollouts, err = s.rolloutsReached(ctx, tx, needed, tenant, rollouts)
-		}
+	if err == nil {
+		rollouts, err = s.visibleRollouts(ctx, tx, tenant, rollouts)
 	}
 	open := slices.DeleteFunc(slices.Clone(rollouts), func(ro store.Rollout) bool { return ro.Phase.Finished() })
 	switch {
@@ -56,8 +69,7 @@ func (s *Session) findRolloutFor(ctx context.Context, tx *store.Tx, role v1alpha
 	case len(rollouts) > 0:
 		return rollouts[0], nil
 	}
-	return none, fail(ErrForbidden, "tenant %s has no rollout %.80q whose targets your role %s all reaches; "+
-		"stackbridge whoami shows its limits", tenant, ref, role)
+	return none, fail(ErrForbidden, "your roles reach no rollout %.80q in tenant %s; stackbridge whoami shows their limits", ref, tenant)
 }
 
 // rolloutsNamed lists those that ref may stand for, newest first.

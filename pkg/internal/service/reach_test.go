@@ -90,6 +90,17 @@ func TestARollbackGivesALimitedDeployerNoClusterAccess(t *testing.T) {
 	f.fails(second(f.Rollback(t.Context(), "default", "dev", v1alpha1.RollbackRequest{To: 2})), service.ErrForbidden, "access: cluster")
 }
 
+func TestALimitedDeployerDoesNotReachWhatStillRunsWithClusterAccess(t *testing.T) {
+	admin, f := twoStages(t)
+	admin.apply(labelledEnv("dev", "stage: dev", "access: cluster"), "dev:2+")
+	admin.activate("dev")
+	admin.apply(labelledEnv("dev", "stage: dev", ""), "dev:3+")
+	f.fails(second(f.Set(t.Context(), "default", "dev", setRequest("a=1"))), service.ErrForbidden)
+	f.forbids(labelledEnv("dev", "stage: dev", "parameters: {a: 1}"))
+	admin.activate("dev")
+	f.apply(labelledEnv("dev", "stage: dev", "parameters: {a: 1}"), "dev:4+")
+}
+
 func TestARoleForClonesChangesNothingElse(t *testing.T) {
 	admin, _ := twoStages(t)
 	f := admin.granted("deployer[clones-of:dev]")
@@ -160,6 +171,9 @@ func TestSelectionsKeepToAReach(t *testing.T) {
 		t.Errorf("rollout %d was paused, and the list is %+v", paused.Number, listed)
 	}
 	f.fails(second(admin.granted("viewer", "deployer[stage=dev]").AbortRollout(t.Context(), "default", "2")), service.ErrForbidden)
+	approver := admin.granted("viewer", "approver[stage=prod]")
+	f.fails(second(approver.ApproveRollout(t.Context(), "default", "1")), service.ErrForbidden, "every target")
+	f.must(second(approver.ApproveRollout(t.Context(), "default", "2")))
 }
 
 func TestANameBringsNothingOfItsEarlierHolder(t *testing.T) {

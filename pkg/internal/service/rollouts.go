@@ -25,7 +25,7 @@ func (s *Session) Rollouts(ctx context.Context, tenant string) ([]v1alpha1.Rollo
 		}
 		rollouts, err := tx.RecentRollouts(ctx, tenant, listedRollouts)
 		if err == nil {
-			rollouts, err = s.rolloutsReached(ctx, tx, v1alpha1.RoleViewer, tenant, rollouts)
+			rollouts, err = s.visibleRollouts(ctx, tx, tenant, rollouts)
 		}
 		return mapped(rollouts, func(ro store.Rollout) v1alpha1.Rollout { return ro.Rollout }), err
 	})

@@ -13,11 +13,11 @@ import (
 // ApproveRollout consents to a rollout's change in the targets that wait, and in those whose turn is still to come.
 // It covers no revision that has another change too.
 func (s *Session) ApproveRollout(ctx context.Context, tenant, ref string) (none v1alpha1.RolloutApproval, _ error) {
-	if err := s.need(v1alpha1.RoleApprover, tenant); err != nil {
+	if err := s.needPart(v1alpha1.RoleApprover, tenant); err != nil {
 		return none, err
 	}
 	return edit(ctx, s, tenant, func(tx *store.Tx) (v1alpha1.RolloutApproval, error) {
-		ro, err := findRollout(ctx, tx, tenant, ref)
+		ro, err := s.findRolloutFor(ctx, tx, v1alpha1.RoleApprover, tenant, ref)
 		if err != nil {
 			return none, err
 		}
