@@ -71,6 +71,8 @@ linters:
             - github.com/google/cel-go/
             - github.com/pmezard/go-difflib/
             - github.com/robfig/cron/
+            - github.com/prometheus/prometheus/model/labels
+            - github.com/prometheus/prometheus/promql/parser
             - github.com/santhosh-tekuri/jsonschema/
             - go.yaml.in/yaml/
             - golang.org/x/text/

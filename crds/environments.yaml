@@ -62,6 +62,18 @@ spec:
                 description: Access is "namespace", the default, or "cluster".
                 nullable: true
                 type: string
+              approval:
+                description: Approval has each change wait until others have approved
+                  it.
+                nullable: true
+                properties:
+                  count:
+                    description: Count is how many people must approve, from 1 to
+                      10. It defaults to 1.
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               borrow:
                 description: Borrow uses components of another environment, in place
                   of deploying them.
@@ -96,7 +108,7 @@ spec:
                 additionalProperties:
                   description: Component is one part of an application. Once merged,
                     it has exactly one of Helm, Kustomize, Manifests, SpringConfig,
-                    Secret and AWS.
+                    Secret, AWS and Check.
                   nullable: true
                   properties:
                     aws:
@@ -335,6 +347,84 @@ spec:
                           description: Topics are SNS topics.
                           nullable: true
                           type: object
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    check:
+                      description: Check is a test that is part of a revision's verdict.
+                        It has exactly one of Job and Metric, and runs again when
+                        something that it depends on has changed. Without dependsOn,
+                        it depends on the other components.
+                      nullable: true
+                      properties:
+                        job:
+                          description: Job passes if its container exits with 0.
+                          nullable: true
+                          properties:
+                            args:
+                              description: Args is a list of strings that replaces
+                                the image's arguments.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            command:
+                              description: Command is a list of strings that replaces
+                                the image's entrypoint.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            env:
+                              description: Env is a map of strings, which become environment
+                                variables.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            envFrom:
+                              description: EnvFrom lists Secrets and ConfigMaps, as
+                                a container's envFrom does.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Image is the container's image.
+                              nullable: true
+                              type: string
+                            imagePullSecrets:
+                              description: ImagePullSecrets lists Secrets by name,
+                                as that of a Pod does.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            resources:
+                              description: Resources has requests and limits, as a
+                                container's resources do.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            serviceAccountName:
+                              description: ServiceAccountName is the Pod's account.
+                                Without it, the Pod has no token for the cluster.
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        metric:
+                          description: Metric passes if a query to the Cluster's Prometheus
+                            stays within its bounds.
+                          nullable: true
+                          properties:
+                            for:
+                              description: For is how long the answers must pass.
+                                Without it, one answer is enough.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            max:
+                              description: Max is the greatest number that passes.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            min:
+                              description: Min is the least number that passes.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            query:
+                              description: Query is PromQL that gives one number.
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     deletionPolicy:
@@ -1006,6 +1096,89 @@ spec:
                   with a TTL.
                 nullable: true
                 type: string
+              windows:
+                description: Windows have each change wait for a time in which it
+                  is allowed.
+                nullable: true
+                properties:
+                  allow:
+                    description: Allow lists the times in which a revision may start.
+                      Without any, all times are allowed.
+                    items:
+                      description: Window is a time that recurs, with Cron and Duration,
+                        or a single one, with From and Until.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Cron has five fields, and says when the window
+                            starts, such as "0 9 * * 1-4".
+                          nullable: true
+                          type: string
+                        duration:
+                          description: Duration is how long it then lasts, such as
+                            "7h".
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        from:
+                          description: From is a date, such as "2027-12-20", or a
+                            time, such as "2027-12-20 18:00".
+                          nullable: true
+                          type: string
+                        reason:
+                          description: Reason is shown to whoever waits.
+                          nullable: true
+                          type: string
+                        until:
+                          description: Until is a date or a time too. A date stands
+                            for its start, so that day is not in the window.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    type: array
+                  deny:
+                    description: Deny lists the times in which none may.
+                    items:
+                      description: Window is a time that recurs, with Cron and Duration,
+                        or a single one, with From and Until.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Cron has five fields, and says when the window
+                            starts, such as "0 9 * * 1-4".
+                          nullable: true
+                          type: string
+                        duration:
+                          description: Duration is how long it then lasts, such as
+                            "7h".
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        from:
+                          description: From is a date, such as "2027-12-20", or a
+                            time, such as "2027-12-20 18:00".
+                          nullable: true
+                          type: string
+                        reason:
+                          description: Reason is shown to whoever waits.
+                          nullable: true
+                          type: string
+                        until:
+                          description: Until is a date or a time too. A date stands
+                            for its start, so that day is not in the window.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    type: array
+                  timeZone:
+                    description: TimeZone is an IANA name, such as "Europe/Berlin".
+                      It defaults to UTC.
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true

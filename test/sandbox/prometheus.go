@@ -48,6 +48,9 @@ func (s *Sandbox) StartPrometheus(ctx context.Context, config, rules string) (*P
 	return p, p.process.Start(ctx)
 }
 
+// URL is where it answers.
+func (p *Prometheus) URL() string { return p.url }
+
 // Stop ends the server.
 func (p *Prometheus) Stop() { p.process.Stop(syscall.SIGKILL) }
 

@@ -49,6 +49,8 @@ type ClusterSpec struct {
 	ConfigServers []ConfigServerGrant `json:"configServers,omitempty"`
 	// AWS allows aws components.
 	AWS *ClusterAWS `json:"aws,omitempty"`
+	// Prometheus allows metric checks.
+	Prometheus *Prometheus `json:"prometheus,omitempty"`
 }
 
 // ShardGrant lists the shards of Flux on which some tenants' environments run.

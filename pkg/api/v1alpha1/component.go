@@ -1,7 +1,7 @@
 package v1alpha1
 
 // Component is one part of an application. Once merged, it has exactly one of
-// Helm, Kustomize, Manifests, SpringConfig, Secret and AWS.
+// Helm, Kustomize, Manifests, SpringConfig, Secret, AWS and Check.
 type Component struct {
 	// Extends names the template that this component is merged over.
 	Extends string `json:"extends,omitempty"`
@@ -30,6 +30,7 @@ type Component struct {
 	SpringConfig *SpringConfig `json:"springConfig,omitempty"`
 	Secret       *Secret       `json:"secret,omitempty"`
 	AWS          *AWS          `json:"aws,omitempty"`
+	Check        *Check        `json:"check,omitempty"`
 }
 
 // DeletionPolicy says what becomes of a component's workloads when it is removed.

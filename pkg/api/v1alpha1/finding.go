@@ -134,6 +134,8 @@ const (
 	ReasonConflict              Reason = "Conflict"
 	ReasonWebhook               Reason = "Webhook"
 	ReasonControllerBusy        Reason = "ControllerBusy"
+	ReasonFailedCheck           Reason = "FailedCheck"
+	ReasonInconclusiveCheck     Reason = "InconclusiveCheck"
 	ReasonFinalizer             Reason = "Finalizer"
 
 	// A revision waits at the gate for one of these, which is no fault.

@@ -13,6 +13,7 @@ func Decide(in Input) Decision {
 	// Prepare: copy the input, and work out what the rest depends on.
 	d := newDecider(in)
 	d.findRollbackSources()
+	d.updateChecks()
 	postponed := d.extendDeadline()
 
 	// Judge: first each node, by its observation and the clock, and then the revision, by its nodes.
@@ -57,6 +58,8 @@ type decider struct {
 	rollbackSources map[ID]bool
 	// producers holds, for each node that reads values, the nodes that make them.
 	producers map[ID][]ID
+	// outdated holds the checks that are at their spec, and have to run again all the same.
+	outdated map[ID]bool
 }
 
 // newDecider orders the plan by the values that its nodes read, and drops the entries that are seen to be gone.
@@ -71,6 +74,7 @@ func newDecider(in Input) *decider {
 		planned:   make(map[ID]Node, len(in.Revision.Plan.Nodes)),
 		queued:    map[ID]bool{},
 		producers: producers,
+		outdated:  map[ID]bool{},
 	}
 	maps.Copy(d.inventory, in.Inventory)
 	maps.Copy(d.progress, in.State.Nodes)
@@ -129,7 +133,7 @@ func (d *decider) observation(e Entry) Observation {
 // delivered returns n's entry, if that is at n's spec and is staying.
 func (d *decider) delivered(n Node) (Entry, bool) {
 	e, ok := d.inventory[n.ID]
-	return e, ok && e.Digest == n.Digest && !e.Removing && !e.UnknownSpec
+	return e, ok && e.Digest == n.Digest && !e.Removing && !e.UnknownSpec && !d.outdated[n.ID]
 }
 
 // releasing reports whether the revision may still change what runs.

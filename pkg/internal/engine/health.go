@@ -89,6 +89,8 @@ func (d *decider) neverReady(e Entry) bool {
 func (d *decider) healthOf(e Entry) (v1alpha1.Health, string) {
 	o, progress := d.observation(e), d.progress[e.ID]
 	switch {
+	case e.isCheck():
+		return d.checkHealth(e), ""
 	case o.Presence == Unseen:
 		return v1alpha1.HealthUnknown, ""
 	case !o.Exists():

@@ -42,6 +42,8 @@ type Entry struct {
 	Receipt Receipt `json:"receipt,omitempty"`
 	// Read stands for what each producer of its values had made when the node was last released.
 	Read map[ID]string `json:"read,omitempty"`
+	// Outcome is how the last run of a check has ended. It outlasts whatever ran.
+	Outcome *Condition `json:"outcome,omitempty"`
 	// Refusal says why the pending write was not accepted.
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.

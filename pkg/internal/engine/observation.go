@@ -86,6 +86,8 @@ type Observation struct {
 	Problem Problem
 	// NotStarted is set while nothing shows that anyone has started on the present spec.
 	NotStarted bool
+	// Inconclusive is set while running out of time would say nothing against the revision.
+	Inconclusive bool
 	// PriorAttempt is the timeout of an attempt that must end before that, or zero if there is none.
 	PriorAttempt time.Duration
 	// NeverDeployed is set for a Helm release that has yet to succeed.

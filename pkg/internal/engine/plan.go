@@ -155,6 +155,8 @@ type Revision struct {
 	Continue bool
 	// Rollback is set if the plan is one that was ready before.
 	Rollback bool
+	// Undoing is set for any rollback, also for one that keeps some changes.
+	Undoing bool
 	// UserRetry has unchanged releases put back what they have lost, and show again that they run.
 	UserRetry bool
 }

@@ -34,6 +34,9 @@ func (d *decider) updateProgress() {
 // condition is the observed one, but for nodes that can hold nothing up:
 // a waived precondition, a source that is not needed, and a tracker whose reference has its pin.
 func (d *decider) condition(e Entry) Condition {
+	if e.Outcome != nil {
+		return *e.Outcome
+	}
 	if d.waived(e.Node) || d.needless(e) || e.Tracker() && !e.Unpinned && d.observation(e).Presence == Intact {
 		return Condition{Status: Ready}
 	}

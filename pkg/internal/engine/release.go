@@ -42,6 +42,8 @@ func (d *decider) releaseNode(n Node) {
 		// need not put back what the old one has lost.
 		needsRedo := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
 		next := Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: needsRedo, Read: d.reading(n, nil)}
+		next.Outcome = d.presetOutcome(n)
+		delete(d.outdated, n.ID)
 		d.schedule(next, Apply)
 		d.progress[n.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[n.ID].Wait}
 	}
@@ -95,7 +97,7 @@ func (d *decider) repair(wanted func(Entry) bool) {
 	for _, e := range d.inventory.Entries() {
 		o := d.observation(e)
 		switch {
-		case e.Removing || e.UnknownSpec || !wanted(e) || o.Status == Suspended:
+		case e.Removing || e.UnknownSpec || !wanted(e) || o.Status == Suspended || d.abandoned(e):
 		case o.Exists() && o.Digest != e.Digest && !d.leaving(e) && o.Digest == d.planned[e.ID].Digest:
 			// The cluster is ahead of an inventory that came from a backup.
 			e.UnknownSpec = true
@@ -118,7 +120,7 @@ func (d *decider) allInPlace(ids []ID, visited map[ID]bool) bool {
 			continue
 		}
 		visited[id] = true
-		if d.condition(e).Status != Ready || !d.allInPlace(e.After, visited) {
+		if !e.isCheck() && d.condition(e).Status != Ready || !d.allInPlace(e.After, visited) {
 			return false
 		}
 	}

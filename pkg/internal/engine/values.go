@@ -103,7 +103,7 @@ func (d *decider) stamp(reader Node, producer Entry) string {
 // stale reports whether e's values may have changed since its last attempt, and it is to have another.
 func (d *decider) stale(e Entry) bool {
 	n, o := d.planned[e.ID], d.observation(e)
-	if len(n.ValuesFrom) == 0 || o.Presence != Intact || o.Digest != n.Digest || o.Status == Suspended {
+	if len(n.ValuesFrom) == 0 || n.isCheck() || o.Presence != Intact || o.Digest != n.Digest || o.Status == Suspended {
 		return false
 	}
 	paused := d.in.Suspended && d.out.State.Phase != v1alpha1.PhaseProgressing

@@ -96,13 +96,15 @@ func (d *decider) unfinished() (message string, sure bool) {
 }
 
 // atFault reports whether a failure was the revision's own. A release that Flux never worked on proves nothing,
-// and neither does time spent waiting for a precondition.
+// and neither does time spent waiting for a precondition, or for a metric.
 func (d *decider) atFault() bool {
 	if d.out.State.Phase == v1alpha1.PhaseTimedOut && d.unmet() != "" {
 		return false
 	}
 	return slices.ContainsFunc(d.in.Revision.Plan.Nodes, func(n Node) bool {
 		o, failure := d.observation(d.inventory[n.ID]), d.progress[n.ID].Failure
-		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && o.Exists() && !o.NotStarted && o.Status != Suspended
+		// A rollback must not end at a check, with what it undoes still running behind that.
+		telling := o.Exists() && !o.NotStarted && !o.Inconclusive && o.Status != Suspended || n.isCheck() && d.in.Revision.Undoing
+		return failure == v1alpha1.PhaseFailed || failure == v1alpha1.PhaseTimedOut && telling
 	})
 }

@@ -131,6 +131,9 @@ func (r Reviser) obstacles(
 	}
 	// What a rollback restores has run.
 	if q.Restores == 0 {
+		for _, problem := range rendered.Model.Unanswerable {
+			problems = problems.With(problem)
+		}
 		for _, problem := range render.Oversized(rendered.Plan, inventory) {
 			refuse("%s", problem)
 		}

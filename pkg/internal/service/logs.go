@@ -82,8 +82,8 @@ func (s *Session) knownSecrets(ctx context.Context, env store.Environment) (sens
 func (s *Session) addLastLines(ctx context.Context, env store.Environment, findings []v1alpha1.Diagnosis) {
 	var wanted []*v1alpha1.Diagnosis
 	for i, d := range findings {
-		// The Pod of a stored finding is gone, or has run again since.
-		if d.Container != nil && !d.Stored && len(wanted) < findingsWithLog {
+		// The Pod of a stored finding is gone, or has run again since, unless it is a check's.
+		if d.Container != nil && (!d.Stored || d.Reason == v1alpha1.ReasonFailedCheck) && len(wanted) < findingsWithLog {
 			wanted = append(wanted, &findings[i])
 		}
 	}

@@ -93,7 +93,7 @@ func storedExplanation(
 func storedFindings(ctx context.Context, tx *store.Tx, env store.Environment, rev store.Revision) ([]v1alpha1.Diagnosis, error) {
 	findings, err := tx.Findings(ctx, env, rev.Number)
 	for i, d := range findings {
-		if rev.UndoneBy != 0 && d.Container != nil && d.Next != "" {
+		if rev.UndoneBy != 0 && d.Container != nil && d.Next != "" && d.Reason != v1alpha1.ReasonFailedCheck {
 			findings[i].Next += "; if the rollback has removed that Pod with its log, release it again with onFailure: hold"
 		}
 	}

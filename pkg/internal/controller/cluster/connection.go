@@ -11,6 +11,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
+	"github.com/stackbridge/stackbridge/pkg/internal/driver/checks"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/delivery"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/git/writer"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/requirement"
@@ -143,6 +144,15 @@ func (r *runner) drivers(
 		nodekind.Config:         pollers,
 		nodekind.CloudFormation: aws.NewDriver(ctx, r.options.AWS, r.queue.wake),
 		nodekind.Requirement:    requirement.NewDriver(ctx, r.store, r.queue.wake),
+		nodekind.Check:          r.checks(ctx, objects),
+	}
+}
+
+func (r *runner) checks(ctx context.Context, objects *delivery.Driver) *checks.Driver {
+	prometheus := checks.Prometheus{Cluster: r.cluster, Spec: r.spec.Prometheus, Secret: r.home.Secret}
+	return &checks.Driver{
+		Jobs:    checks.Jobs{As: objects.Accounts.In, Namespaces: objects.Cache},
+		Metrics: checks.NewMetrics(ctx, prometheus.Ask, r.queue.wake, r.log),
 	}
 }
 

@@ -85,7 +85,7 @@ func (r *reconcile) engineInput() engine.Input {
 		Revision: engine.Revision{
 			Number: r.Revision.Number, Plan: r.Plan, Deadline: r.Revision.Deadline,
 			Continue: r.Revision.OnFailure == v1alpha1.OnFailureContinue, Rollback: r.Revision.Restores != 0,
-			UserRetry: r.Revision.Cause == v1alpha1.CauseRetry,
+			UserRetry: r.Revision.Cause == v1alpha1.CauseRetry, Undoing: r.Revision.Cause == v1alpha1.CauseRollback,
 		},
 		State: r.State, Inventory: r.Inventory, Slots: r.slots, Suspended: r.Env.Suspended(),
 		Restarting:  reload.Status.Get(r.Features()).Graces(reload.Requested.Get(r.Env.Features), r.Plan),

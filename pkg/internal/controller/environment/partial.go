@@ -24,8 +24,8 @@ func (r *reconcile) failure(ctx context.Context, failed request, decision engine
 			messages = append(messages, c.Message)
 		}
 	}
-	// What a release reads is a part of it.
-	culprits = r.Plan.WithProducers(culprits, r.observed.nodes)
+	// What a release reads is a part of it, and a check speaks of what it depends on.
+	culprits = r.Plan.WithProducers(r.Plan.WithSubjects(culprits, r.observed.nodes), r.observed.nodes)
 	return aside.Failure{
 		Guessed: failed.Cause == v1alpha1.CauseRollback,
 		Failed: func(d aside.Documents) string {

@@ -73,12 +73,14 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 		}
 	}
 	var all []*Resolved
+	var unanswerable Problems
 	for _, e := range envs {
 		if resolved[e] != nil {
 			all = append(all, resolved[e])
+			unanswerable = append(unanswerable, resolved[e].Unanswerable...)
 		}
 	}
-	return all, r.list()
+	return all, append(r.list(), unanswerable...)
 }
 
 // Lookup gives the stored Stack and Cluster that e names, each nil if there is none.

@@ -151,7 +151,7 @@ func (k kind) accepts(value any) bool {
 		return k == kindAny || k == kindString || k == kindQuantity || k == kindMinutes || k == kindDuration
 	case json.Number:
 		_, err := v.Int64()
-		return k == kindAny || k == kindQuantity || k == kindMinutes || k == kindInteger && err == nil
+		return k == kindAny || k == kindNumber || k == kindQuantity || k == kindMinutes || k == kindInteger && err == nil
 	case bool:
 		return k == kindAny || k == kindBool
 	case list:
@@ -175,6 +175,9 @@ func mismatch(n *node, expected string, want kind) error {
 		return got("a map")
 	case string:
 		// The text is not shown: it may be a credential in the wrong place.
+		if _, err := strconv.ParseFloat(v, 64); want == kindNumber && err == nil {
+			return got("a string").Fix("remove the quotes")
+		}
 		if _, err := strconv.Atoi(v); want == kindInteger && err == nil || want == kindBool && (v == "true" || v == "false") {
 			return got("a string").Fix("remove the quotes")
 		}

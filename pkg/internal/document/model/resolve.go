@@ -48,6 +48,7 @@ type resolver struct {
 	// secrets and accounts do the same for Secrets and ServiceAccounts.
 	secrets, accounts map[string]string
 	queries           map[v1alpha1.FloatingRef]ConfigQuery
+	unanswerable      Problems
 }
 
 // resolve gives nil if there is any problem.
@@ -95,6 +96,7 @@ func (r *report) resolve(s *Stack, e *Environment, c *Cluster, defaultTimeout ti
 		r.wasted.Add(x.budget)
 		return nil
 	}
+	resolved.Unanswerable = x.unanswerable
 	resolved.Lendable = x.lendable(resolved.Components)
 	return resolved
 }
@@ -166,6 +168,7 @@ func (x *resolver) enabledComponents() []Component {
 		}
 	}
 	x.withholdSecrets(enabled, edges)
+	x.orderChecks(enabled, edges)
 	components := x.ordered(enabled, edges)
 	x.markEarly(components)
 	return components

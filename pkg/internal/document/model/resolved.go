@@ -36,6 +36,8 @@ type Resolved struct {
 	Components []Component
 	// Retained names the disabled components whose deletionPolicy is retain.
 	Retained []string
+	// Unanswerable has the metric checks that the Cluster does not provide for. They refuse all but a rollback, which runs no check.
+	Unanswerable Problems `json:"-"`
 	// Lendable follows from the rest.
 	Lendable Lendable `json:"-"`
 }
@@ -75,6 +77,7 @@ type Component struct {
 	SpringConfig *SpringConfig `json:",omitzero"`
 	Secret       *Secret       `json:",omitzero"`
 	AWS          *cfn.Stack    `json:",omitzero"`
+	Check        *Check        `json:",omitzero"`
 }
 
 // Source is the spec of the Flux source that one component reads, with every

@@ -21,6 +21,7 @@ const (
 	kindString   kind = "a string"
 	kindBool     kind = "true or false"
 	kindInteger  kind = "a whole number"
+	kindNumber   kind = "a number"
 	kindQuantity kind = "a quantity such as 2 or 500Mi"
 	kindMinutes  kind = "minutes, or a duration such as 90s"
 	kindDuration kind = "a duration such as 5m"
@@ -180,6 +181,7 @@ var jsonTypes = map[kind][]string{
 	kindString:   {"string"},
 	kindBool:     {"boolean"},
 	kindInteger:  {"integer"},
+	kindNumber:   {"number"},
 	kindQuantity: {"string", "number"},
 	kindMinutes:  {"string", "number"},
 	kindDuration: {"string"},

@@ -126,6 +126,11 @@ func newClusterShape() *shape {
 		"aws.prefix":              checkPrefix,
 		"aws.keepSecretsIn":       oneOf(v1alpha1.SecretKeeperSSM, v1alpha1.SecretKeeperKubernetes),
 		"aws.secretStore":         checkObjectName,
+
+		"prometheus.url":                 checkPrometheusURL,
+		"prometheus.secretRef.name":      checkObjectName,
+		"prometheus.namespaceLabel":      matches(`^[A-Za-z]\w{0,127}$`, "a label's name of letters, digits and _"),
+		"prometheus.unconfinedTenants.*": orAll(CheckName),
 	})
 	s.at("shards.*.names").checkWhole = checkSomeShard
 	s.set("namespace", namespaceShape)

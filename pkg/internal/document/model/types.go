@@ -17,6 +17,7 @@ const (
 	TypeSpringConfig Type = "springConfig"
 	TypeSecret       Type = "secret"
 	TypeAWS          Type = "aws"
+	TypeCheck        Type = "check"
 )
 
 // componentType says how the components of one type are checked and resolved. Their body is the field that has the type's name.
@@ -45,6 +46,7 @@ var componentTypes = []componentType{
 	{name: TypeSpringConfig, shape: springConfigShape, resolve: (*resolver).springConfig, served: true},
 	{name: TypeSecret, shape: secretShape, resolve: (*resolver).secret, outputs: secretOutputs, provider: true},
 	{name: TypeAWS, shape: awsShape, resolve: (*resolver).aws, outputs: awsOutputs, provider: true},
+	{name: TypeCheck, shape: checkShape, resolve: (*resolver).checkComponent},
 }
 
 // Types lists the names of all types.

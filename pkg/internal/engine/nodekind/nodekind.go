@@ -18,6 +18,8 @@ const (
 	Config Kind = "config"
 	// Requirement waits for another environment.
 	Requirement Kind = "requirement"
+	// Check is a Job or a query that tests other nodes.
+	Check Kind = "check"
 )
 
 // Traits are the ways in which the engine treats a kind differently from the others.
@@ -30,6 +32,8 @@ type Traits struct {
 	Placeholder bool
 	// Precondition is set if the node makes nothing and only waits. A rollback does not wait for it.
 	Precondition bool
+	// RunsOnce is set if the node is a test, whose outcome holds until something before it changes. A rollback does not run it.
+	RunsOnce bool
 }
 
 // Table has every kind. A test holds the controller to having a driver for each.
@@ -40,6 +44,7 @@ var Table = map[Kind]Traits{
 	Artifact:       {Served: true},
 	Config:         {Placeholder: true},
 	Requirement:    {Precondition: true},
+	Check:          {RunsOnce: true},
 }
 
 // Traits returns k's row of the table.

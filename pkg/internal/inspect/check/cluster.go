@@ -50,6 +50,9 @@ func judge(f *facts) []finding {
 			}
 		}
 	}
+	if f.spec.Prometheus != nil {
+		add("prometheus", f.judgePrometheus())
+	}
 	return about(f.stored.Name, findings...)
 }
 

@@ -53,6 +53,8 @@ type facts struct {
 
 	credentials error
 	head        fact[head]
+
+	prometheus error
 }
 
 // head is what the branch holds.
@@ -78,6 +80,9 @@ func (c Checker) gather(ctx context.Context, stored store.Cluster, spec v1alpha1
 	var tasks sync.WaitGroup
 	if spec.Git != nil {
 		tasks.Go(func() { c.gatherBranch(ctx, f) })
+	}
+	if spec.Prometheus != nil {
+		tasks.Go(func() { c.gatherPrometheus(ctx, f) })
 	}
 	c.gatherCluster(ctx, f)
 	tasks.Wait()

@@ -12,7 +12,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/why"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
@@ -42,7 +41,7 @@ func (s Snapshot) Made(ctx context.Context, accounts *kube.Accounts, component s
 	}
 	var releases []engine.ID
 	for _, e := range s.Inventory.Entries() {
-		if e.Component == component && contents.IsRelease(e.ID) {
+		if e.Component == component && tree.RunsPods(e.ID) {
 			releases = append(releases, e.ID)
 		}
 	}
@@ -52,6 +51,7 @@ func (s Snapshot) Made(ctx context.Context, accounts *kube.Accounts, component s
 	if found.Incomplete {
 		return nil, errors.New("the Pods cannot all be listed: " + strings.Join(found.Unread, "; "))
 	}
+	objects = found.Runs(component)
 	for _, release := range found.Releases {
 		for _, obj := range found.All(release) {
 			if !slices.Contains(objects, obj) {

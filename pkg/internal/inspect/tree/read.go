@@ -24,6 +24,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/movein/helmstore"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 const (
@@ -61,11 +62,15 @@ type Scope struct {
 	Server, Account client.Client
 }
 
-// Read reads the given releases and what they have made. It never fails: what is refused, or not read when ctx ends, is noted.
+// Read reads the given releases and checks, and what they have made. It never fails: what is refused, or not read when ctx ends, is noted.
 func (s Scope) Read(ctx context.Context, releases []engine.ID) Tree {
 	r := &reader{Scope: s, tree: Tree{Releases: map[engine.ID]*Release{}}}
 	for _, id := range releases {
-		r.tasks.Go(func() { r.release(ctx, id) })
+		if id.Kind() == render.JobCheckKind {
+			r.tree.checks = true
+		} else {
+			r.tasks.Go(func() { r.release(ctx, id) })
+		}
 	}
 	r.tasks.Wait()
 
@@ -94,7 +99,7 @@ func (s Scope) Read(ctx context.Context, releases []engine.ID) Tree {
 
 // Namespaces lists where the releases of a tree deploy, the environment's own first.
 func (s Scope) Namespaces(t Tree) []string {
-	if len(t.Releases) == 0 {
+	if len(t.Releases) == 0 && !t.checks {
 		return nil
 	}
 	if !s.ClusterWide {

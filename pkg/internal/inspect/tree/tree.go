@@ -14,6 +14,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 // Tree is what the cluster says. It holds no Secret and no log.
@@ -26,12 +27,22 @@ type Tree struct {
 	Unread []string
 	// Incomplete is set if that includes a release, or a kind that any Pod depends on.
 	Incomplete bool
+	// checks is set if a check was asked for, which has Jobs and no release.
+	checks bool
 }
 
 // Name is the name of an object that has its kind set.
 func Name(obj client.Object) v1alpha1.Object {
 	kind := obj.GetObjectKind().GroupVersionKind()
 	return v1alpha1.Object{Group: kind.Group, Kind: kind.Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// RunsPods reports whether a node can have Pods, and so is worth reading.
+func RunsPods(id engine.ID) bool { return contents.IsRelease(id) || id.Kind() == render.JobCheckKind }
+
+// Runs lists the Jobs that are kept of a check, and their Pods.
+func (t Tree) Runs(component string) []client.Object {
+	return t.where(func(obj client.Object) bool { return t.checks && obj.GetLabels()[render.LabelCheck] == component })
 }
 
 // Roots lists what a release has made itself.

@@ -91,6 +91,8 @@ func (t tracer) node(s Subject) finding {
 		// Their drivers have read all that there is.
 	case nodekind.Requirement:
 		f = t.requirement()
+	case nodekind.Check:
+		f = t.check()
 	case nodekind.Secret:
 		f = best(f, recognize(t.Message, writeRules))
 	default:

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
-	"github.com/stackbridge/stackbridge/pkg/internal/feature/contents"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/check"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/tree"
 )
@@ -45,7 +44,7 @@ func gather(ctx context.Context, s Subject) facts {
 	}
 	var releases []engine.ID
 	for _, one := range suspects {
-		if contents.IsRelease(one.ID) {
+		if tree.RunsPods(one.ID) {
 			releases = append(releases, one.ID)
 		}
 	}

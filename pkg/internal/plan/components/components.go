@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/nodekind"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/imageref"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
 
 // Manifests is the type of a component of plain objects, which has no version.
@@ -16,6 +17,12 @@ const Manifests = "Manifests"
 
 // Borrowed is the type of a component that another environment runs.
 const Borrowed = "Borrowed"
+
+// The types of checks.
+const (
+	jobCheck    = "Job check"
+	metricCheck = "Metric check"
+)
 
 // Component is one of a plan's, or one that has yet to be removed.
 type Component struct {
@@ -34,7 +41,7 @@ type Component struct {
 
 // RunsPods reports whether a component of its type can have Pods.
 func (c Component) RunsPods() bool {
-	return c.Type != Borrowed && c.Type != "Secret" && c.Type != "AWS"
+	return c.Type != Borrowed && c.Type != "Secret" && c.Type != "AWS" && c.Type != metricCheck
 }
 
 // Object is one node, as it was delivered.
@@ -107,6 +114,10 @@ func typeOf(n engine.Node) string {
 		return "Secret"
 	case n.Kind == nodekind.CloudFormation:
 		return "AWS"
+	case kind == render.JobCheckKind:
+		return jobCheck
+	case kind == render.MetricCheckKind:
+		return metricCheck
 	case kind == "HelmRelease":
 		return "Helm"
 	case kind == "Kustomization":

@@ -50,6 +50,10 @@ func Standalone(plan engine.Plan, roles func() (aggregate, base *rbacv1.ClusterR
 			s.warn("%s is left out: Flux will not wait for that environment", n.ID)
 			continue
 		}
+		if n.Kind == nodekind.Check {
+			s.warn("%s is left out: only stackbridge runs checks", n.ID)
+			continue
+		}
 		if n.Kind != nodekind.Object && !strings.HasPrefix(string(n.ID), ExternalSecret.Kind+"/") {
 			s.warn("%s is left out: only stackbridge makes it, and what exists is no longer kept up", n.ID)
 			continue

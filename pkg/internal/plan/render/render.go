@@ -33,6 +33,7 @@ var renderers = map[model.Type]func(*builder, model.Component){
 	model.TypeSpringConfig: (*builder).springConfig,
 	model.TypeSecret:       func(b *builder, c model.Component) { b.run(b.secret(c)) },
 	model.TypeAWS:          (*builder).aws,
+	model.TypeCheck:        (*builder).check,
 }
 
 // Environment renders env, with floating references as they are written.

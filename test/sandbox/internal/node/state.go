@@ -13,6 +13,8 @@ import (
 const (
 	startAfterAnnotation = "sandbox.stackbridge.dev/start-after"
 	stateAnnotation      = "sandbox.stackbridge.dev/state"
+	// stateVariable does for a Pod whose annotations cannot be chosen. The annotation wins.
+	stateVariable = "SANDBOX_STATE"
 )
 
 // A state is what a Pod's containers are doing.
@@ -44,7 +46,7 @@ func stateOf(pod *corev1.Pod, age time.Duration) (state, time.Duration) {
 		return waiting(pod, creating, ""), delay - age
 	}
 
-	switch wish := pod.Annotations[stateAnnotation]; wish {
+	switch wish := wishOf(pod); wish {
 	case "", "ready":
 		if pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 			return state{phase: corev1.PodSucceeded}, 0
@@ -62,6 +64,16 @@ func stateOf(pod *corev1.Pod, age time.Duration) (state, time.Duration) {
 		return waiting(pod, "CreateContainerConfigError",
 			fmt.Sprintf("%s is %q, not ready, unready, crash, oom or fail", stateAnnotation, wish)), 0
 	}
+}
+
+func wishOf(pod *corev1.Pod) string {
+	wish := pod.Annotations[stateAnnotation]
+	for _, container := range pod.Spec.Containers {
+		if i := slices.IndexFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == stateVariable }); i >= 0 {
+			wish = cmp.Or(wish, container.Env[i].Value)
+		}
+	}
+	return wish
 }
 
 // pull returns a state in which the containers with broken images are stuck.
