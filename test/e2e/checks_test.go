@@ -43,10 +43,10 @@ func TestAJobCheckRunsForEachChangeAndItsFailureIsRolledBack(t *testing.T) {
 
 		env.Components["app"] = chart("replicas: 0, tag: v2")
 		env.Components["after"] = chart("replicas: 0, tag: v2", "smoke")
-		env.Stackbridge("diff", "-f", env.File()).Says("smoke")
+		env.Stackbridge("diff", "-f", env.File()).Says("~ smoke changed")
 		apply = env.Apply("--wait")
 		endRun(t, env, 3, "fail")
-		apply.Exits(harness.Failed).Says("smoke failed", "revision 4, which restores 2, is Ready")
+		apply.Exits(harness.Failed).Says("smoke Failed", "revision 4, which restores 2, is Ready")
 		equal(t, "the tag", tagOf(env, "app"), "v1")
 		env.Never("configmap/after", harness.Has("data.tag", "v2"))
 		equal(t, "the health", env.Status().Health, "Healthy")
@@ -101,4 +101,29 @@ groups:
 	address := strings.TrimPrefix(prometheus.URL(), "http://")
 	equal(t, "whether a tenant reads the address", strings.Contains(said, address), false)
 	env.Stackbridge("check").Says("cannot ask Prometheus", address)
+}
+
+func TestAFailedCheckBlamesOnlyWhatItDependsOn(t *testing.T) {
+	env := parallelEnv(t)
+	env.Spec["onFailure"] = "rollback"
+	env.Components = harness.Fields{
+		"app":   chart("replicas: 0"),
+		"other": chart("replicas: 0"),
+		"smoke": "{dependsOn: [app], check: {job: {image: example.com/tests:1, env: {SANDBOX_STATE: unready}}}}",
+	}
+	apply := env.Apply("--wait")
+	endRun(t, env, 1, "ready")
+	apply.Exits(harness.Done)
+
+	// Without a better suspect, the older of two unfinished changes would be blamed.
+	env.Components["other"] = chart("tag: v2, state: unready")
+	env.Apply().Exits(harness.Done)
+	env.Components["app"] = chart("replicas: 0, tag: v2")
+	apply = env.Apply("--wait")
+	endRun(t, env, 3, "fail")
+	endRun(t, env, 4, "ready")
+	env.LetStart("other")
+	apply.Exits(harness.Failed)
+	equal(t, "the tags", []string{tagOf(env, "app"), tagOf(env, "other")}, []string{"v1", "v2"})
+	equal(t, "the rollback", env.Status().Rollback.Phase, "Ready")
 }

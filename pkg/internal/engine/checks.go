@@ -64,10 +64,10 @@ func (d *decider) presetOutcome(n Node) *Condition {
 	return &Condition{Status: Ready, Message: "not run, because a rollback restores what has passed"}
 }
 
-// abandoned reports whether e is a check whose lost run nobody waits for.
+// abandoned reports whether e is a check whose run is over, or one that nobody waits for. Neither is put back.
 func (d *decider) abandoned(e Entry) bool {
 	_, delivered := d.delivered(d.planned[e.ID])
-	return e.isCheck() && (!delivered || !d.releasing())
+	return e.isCheck() && (e.Outcome != nil || !delivered || !d.releasing())
 }
 
 // checkHealth never finds a fault: a check speaks through the verdict, and nothing of it keeps running.

@@ -61,7 +61,6 @@ func (t tally) breach() string {
 
 func (t tally) observation() engine.Observation {
 	o := engine.Observation{Presence: engine.Intact, Status: engine.Working, Inconclusive: true}
-	// It names no cause until it is late, so that failAfter takes no error in asking for a fault of the revision.
 	o.Problem = engine.Problem{
 		Reason: v1alpha1.ReasonInconclusiveCheck, IfLate: true, Summary: "the metric had no bad answer, but too little time to pass",
 		Remedy: "raise the timeout if it is too short, and run: " + engine.RetryCommand,
@@ -73,8 +72,10 @@ func (t tally) observation() engine.Observation {
 		if t.held > 0 {
 			o.Message += "; " + progress
 		}
-		o.Problem.Summary = "the metric has no answer, which says nothing against the revision"
-		o.Problem.Remedy = "correct the query, or mend Prometheus and run: " + engine.RetryCommand
+		o.Problem = engine.Problem{
+			Reason: v1alpha1.ReasonInconclusiveCheck, Summary: "the metric has no answer, which says nothing against the revision",
+			Remedy: "correct the query, or mend Prometheus; if the revision has timed out, then run: " + engine.RetryCommand,
+		}
 	case t.at.IsZero():
 		o.Message = "asking Prometheus"
 	case breach != "":

@@ -59,7 +59,7 @@ type Search struct {
 func blameless(r v1alpha1.Reason) bool {
 	return slices.Contains([]v1alpha1.Reason{
 		v1alpha1.ReasonSuspended, v1alpha1.ReasonControllerDown, v1alpha1.ReasonControllerBusy,
-		v1alpha1.ReasonRequirement, v1alpha1.ReasonCloudAccess,
+		v1alpha1.ReasonRequirement, v1alpha1.ReasonCloudAccess, v1alpha1.ReasonInconclusiveCheck,
 	}, r)
 }
 
