@@ -58,6 +58,7 @@ type Revision struct {
 	Number               int
 	Cause, Phase, Commit string
 	Deadline, FinishedAt time.Time
+	PassedAt             time.Time
 	Pins                 []Pin
 }
 

@@ -52,9 +52,10 @@ const shop = `
 type fixture struct {
 	*testing.T
 	*Reconciler
-	admin  *service.Session
-	conn   *Connection
-	driver *instantDriver
+	admin    *service.Session
+	database store.Config
+	conn     *Connection
+	driver   *instantDriver
 	// woken has the namespaces that the reconciler has queued.
 	woken []string
 }
@@ -62,7 +63,9 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	f := &fixture{T: t}
-	st, log := storetest.Open(t), slog.New(slog.DiscardHandler)
+	st, config := storetest.OpenWithConfig(t)
+	f.database = config
+	log := slog.New(slog.DiscardHandler)
 	f.admin = service.New(st, service.Options{Timeout: time.Hour}).As(access.With("tester", v1alpha1.RoleAdmin, v1alpha1.AllTenants))
 	f.apply("dev", "")
 	lease, err := st.Acquire(t.Context(), v1alpha1.LocalCluster, "test", time.Hour)
@@ -75,10 +78,10 @@ func newFixture(t *testing.T) *fixture {
 	// Routes and accounts make clients of their own, and find nothing.
 	empty := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(empty.Close)
-	config := &rest.Config{Host: empty.URL}
-	routes, err := kube.NewRoutes(config, log, func(string) {}, func() {})
+	cluster := &rest.Config{Host: empty.URL}
+	routes, err := kube.NewRoutes(cluster, log, func(string) {}, func() {})
 	f.must(err)
-	accounts, err := kube.NewAccounts(config, log)
+	accounts, err := kube.NewAccounts(cluster, log)
 	f.must(err)
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, sourcev1.AddToScheme, helmv2.AddToScheme, kustomizev1.AddToScheme)
@@ -176,6 +179,12 @@ type instantDriver struct {
 	status  map[string]engine.Status
 	refusal *engine.Refusal
 	writes  []string
+	// head is the version that every source leads to, if not 1.0.0.
+	head string
+}
+
+func (d *instantDriver) revision() string {
+	return cmp.Or(d.head, "1.0.0") + "@sha256:" + strings.Repeat("a", 64)
 }
 
 func (d *instantDriver) Observe(
@@ -189,7 +198,7 @@ func (d *instantDriver) Observe(
 			o.Presence = engine.Intact
 			o.Digest = live.Digest
 			o.Status = cmp.Or(d.status[key], engine.Ready)
-			o.SourceRevision = "1.0.0@sha256:" + strings.Repeat("a", 64)
+			o.SourceRevision = d.revision()
 		}
 		observed[e.ID] = o
 	}

@@ -55,7 +55,7 @@ func New(st *store.Store, svc *service.Service, log *slog.Logger) *Controller {
 
 // Run reconciles until ctx ends.
 func (c *Controller) Run(ctx context.Context) {
-	defer func() { _ = c.lookups.Wait() }()
+	defer c.Wait()
 	changed := wake.NewSignal()
 	defer c.store.Subscribe(func(change store.Change) {
 		if change.ConcernsGates() {
@@ -69,6 +69,11 @@ func (c *Controller) Run(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// Wait returns once the lookups that have begun are done.
+func (c *Controller) Wait() {
+	_ = c.lookups.Wait() // None fails.
 }
 
 func (c *Controller) warn(ctx context.Context, err error) {
