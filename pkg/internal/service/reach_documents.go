@@ -89,8 +89,8 @@ func (b bounds) checkEnvironment(ctx context.Context, ref Ref) error {
 		if place.ClusterAccess && b.role == v1alpha1.RoleDeployer {
 			return needsWholeTenant(ref, "access: cluster")
 		}
-		return fail(ErrForbidden, "metadata.labels: your role %s does not reach an environment with these; stackbridge whoami shows its limits",
-			b.role)
+		return fail(ErrForbidden,
+			"metadata.labels: your role %s does not reach an environment with these; stackbridge whoami shows its limits", b.role)
 	}
 	stored, exists, err := b.replaced(ctx, ref)
 	was := outlineOf(stored.Document)
@@ -139,7 +139,8 @@ func (b bounds) errTaken(ref Ref) error {
 }
 
 func needsWholeTenant(ref Ref, what string) error {
-	return fail(ErrForbidden, "%s needs the role deployer in all of tenant %s; stackbridge whoami shows the limits of yours", what, ref.Tenant)
+	return fail(ErrForbidden, "%s needs the role deployer in all of tenant %s; stackbridge whoami shows the limits of yours",
+		what, ref.Tenant)
 }
 
 // checkTies looks at the environments that a document newly names. One that it had already was allowed by whoever wrote that.

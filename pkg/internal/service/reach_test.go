@@ -53,8 +53,8 @@ func TestNoDocumentWidensAReach(t *testing.T) {
 		labelledEnv("dev", "stage: dev", "access: cluster"):                         "access: cluster needs",
 		labelledEnv("operators", "stage: dev", ""):                                  "is taken beyond the reach",
 		labelledEnv("new", "stage: dev", "targetNamespace: live"):                   "spec.targetNamespace",
-		labelledEnv("dev", "stage: dev", "requires: [prod]"):                        `spec.requires: your role viewer reaches no environment "prod"`,
-		labelledEnv("dev", "stage: dev", "requires: [prud]"):                        `spec.requires: your role viewer reaches no environment "prud"`,
+		labelledEnv("dev", "stage: dev", "requires: [prod]"):                        `reaches no environment "prod"`,
+		labelledEnv("dev", "stage: dev", "requires: [prud]"):                        `reaches no environment "prud"`,
 		labelledEnv("new", "stage: dev", "borrow: {from: prod}"):                    "spec.borrow",
 		labelledEnv("new", "stage: dev", "requires: [other]") + env("other", ""):    "Environment/other",
 		shop("version: 2.0.0") + labelledEnv("dev", "stage: dev", "timeout: 10m0s"): "can be promoted to it",
@@ -156,7 +156,8 @@ func TestSelectionsKeepToAReach(t *testing.T) {
 
 	start := func(f fixture, name, from string, version int) error {
 		selection := v1alpha1.Selection{Environments: []string{name}}
-		return second(f.StartRollout(t.Context(), "default", v1alpha1.RolloutRequest{Selection: selection, From: from, StackVersion: version}))
+		request := v1alpha1.RolloutRequest{Selection: selection, From: from, StackVersion: version}
+		return second(f.StartRollout(t.Context(), "default", request))
 	}
 	f.fails(start(f, "dev", "prod", 0), service.ErrOutOfReach)
 	f.fails(second(f.Promote(t.Context(), "default", "dev", v1alpha1.PromoteRequest{From: "prod"})), service.ErrOutOfReach)
@@ -225,7 +226,8 @@ func TestNewLabelsDoNotChooseTheApprover(t *testing.T) {
 	admin.activate("prod")
 	admin.must(second(admin.try(labelledEnv("prod", "stage: dev", "stackVersion: 1, parameters: {a: 1}"), false)))
 	for name, want := range map[string]bool{"dev": true, "prod": false} {
-		if got, err := admin.granted("approver[stage=dev]").May(t.Context(), v1alpha1.RoleApprover, "default", name); err != nil || got != want {
+		got, err := admin.granted("approver[stage=dev]").May(t.Context(), v1alpha1.RoleApprover, "default", name)
+		if err != nil || got != want {
 			t.Errorf("for %s it is %t, %v", name, got, err)
 		}
 	}

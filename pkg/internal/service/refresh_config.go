@@ -170,7 +170,8 @@ func (s *Session) stackEnvironments(ctx context.Context, tx *store.Tx, request C
 		envs, err := tx.EnvironmentsOf(ctx, request.Tenant, request.Stack)
 		envs = s.reached(v1alpha1.RoleDeployer, envs)
 		if err == nil && len(envs) == 0 && s.limitedTo(v1alpha1.RoleDeployer, request.Tenant) {
-			err = fail(ErrForbidden, "your role deployer reaches no environment of stack %s; stackbridge whoami shows its limits", request.Stack)
+			err = fail(ErrForbidden, "your role deployer reaches no environment of stack %s; stackbridge whoami shows its limits",
+				request.Stack)
 		}
 		return envs, err
 	}

@@ -76,7 +76,10 @@ func (s *Session) recordOf(ctx context.Context, one revision.Comparison, change 
 	was := components.PlannedSource(engine.Plan{Nodes: one.Before}, component)
 	is := components.PlannedSource(engine.Plan{Nodes: one.After}, component)
 	// A record sums up all of the stack's environments.
-	if !s.caller.Has(v1alpha1.RoleViewer, one.Tenant) || change.Problem != "" || len(change.Images) == 0 && (is == was || is.Version == "") {
+	if !s.caller.Has(v1alpha1.RoleViewer, one.Tenant) {
+		return nil, nil
+	}
+	if change.Problem != "" || len(change.Images) == 0 && (is == was || is.Version == "") {
 		return nil, nil
 	}
 	record, err := s.TrackRecord(ctx, ComponentRelease{
@@ -97,7 +100,8 @@ func (c *censor) subject(ctx context.Context, one revision.Comparison) (renderin
 	stack, err := c.stack(ctx, one.Tenant, one.To.Stack)
 	subject.NotSecret = sensitive.MarksOf(one.To.Document)
 	maps.Copy(subject.NotSecret, stack.Marks)
-	if err != nil || c.spares(ctx, environmentRef(one.Tenant, one.From.Name)) && c.spares(ctx, environmentRef(one.Tenant, one.To.Name)) {
+	spares := func(env store.Environment) bool { return c.spares(ctx, environmentRef(one.Tenant, env.Name)) }
+	if err != nil || spares(one.From) && spares(one.To) {
 		return subject, err
 	}
 	from, err := c.document(ctx, environmentRef(one.Tenant, one.From.Name))

@@ -114,7 +114,7 @@ func checkLimit(tenant string, request v1alpha1.TokenRequest) error {
 	case request.Role != v1alpha1.RoleDeployer || tenant == v1alpha1.AllTenants:
 		return fail(ErrInvalid, "a token that is limited to environments or parameters needs the role deployer, in one tenant")
 	case request.Limited():
-		return fail(ErrInvalid, "a token that is limited to environments or parameters takes no selector, and is not for clones; choose one")
+		return fail(ErrInvalid, "a token is limited to setting parameters, to a selector, or to clones; choose one")
 	case len(limit.Environments)+len(limit.Parameters) > maxLimitNames:
 		return fail(ErrInvalid, "a token's limit has at most %d names", maxLimitNames)
 	}

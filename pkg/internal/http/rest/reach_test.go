@@ -149,8 +149,9 @@ func TestEveryRouteKeepsFromALimitedRoleWhatIsBeyondIt(t *testing.T) {
 	}
 
 	changed := strings.NewReplacer("1.0.0", "2.0.0", "name: shop", "name: shop, namespace: pay").Replace(shop)
+	const stack = ours + "/stacks/shop"
 	for _, grant := range grants {
-		for _, route := range []string{"POST /api/v1/apply", "POST /api/v1/diff", "PUT " + ours + "/stacks/shop", "DELETE " + ours + "/stacks/shop"} {
+		for _, route := range []string{"POST /api/v1/apply", "POST /api/v1/diff", "PUT " + stack, "DELETE " + stack} {
 			if reply := w.as(w.bearers[grant][0], route, changed); reply.Code != 403 || strings.Contains(reply.Body.String(), "preprod") {
 				t.Errorf("%s by %s gave %d: %s", route, grant, reply.Code, reply.Body)
 			}
