@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 func TestTimesAreAbsoluteLocalOrAgo(t *testing.T) {
@@ -13,12 +15,12 @@ func TestTimesAreAbsoluteLocalOrAgo(t *testing.T) {
 		"2027-01-02 15:04": "2027-01-02T13:04:00Z", "2027-01-02": "2027-01-01T22:00:00Z",
 		"90m": "2027-01-05T08:30:00Z", "3d": "2027-01-02T10:00:00Z", "30s": "2027-01-05T09:59:30Z",
 	} {
-		if at, err := parseTime(text, now); err != nil || at.UTC().Format(time.RFC3339) != want {
+		if at, err := model.ParsePast(text, now); err != nil || at.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q gives %v, %v; want %s", text, at, err, want)
 		}
 	}
 	for _, text := range []string{"", "tuesday", "2027", "-3d", "2027-02-30", "0001-01-01T00:00:00Z", "99999999999d"} {
-		if at, err := parseTime(text, now); err == nil {
+		if at, err := model.ParsePast(text, now); err == nil {
 			t.Errorf("%q gives %v", text, at)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 func (c *console) eventsCommand() *cobra.Command {
@@ -37,7 +38,7 @@ role in all tenants.`,
 	cmd.Flags().StringVar(&options.Actor, "actor", "", "show only what this actor did")
 	cmd.Flags().IntVar(&options.Limit, "limit", 50, "the most events to show, up to 1000")
 	cmd.Flags().Int64Var(&options.Before, "before", 0, "show those that are older than the event with this `ID`")
-	since := timeFlag(cmd, "since", "show none before this time, or before this long ago, as in 90m or 3d", parseTime)
+	since := timeFlag(cmd, "since", "show none before this time, or before this long ago, as in 90m or 3d", model.ParsePast)
 	until := timeFlag(cmd, "until", "show none after this second, minute or day, or after this long ago", parseEnd)
 	const all = "show the events of all tenants and of clusters"
 	return c.acrossTenants(cmd, all, func(ctx context.Context, r *remote, args []string) (err error) {

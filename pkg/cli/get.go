@@ -46,7 +46,7 @@ says which revision that is, and which version of the stack it had.`,
 	out := c.outputFlag(cmd)
 	cmd.Flags().IntVar(&options.Version, "version", 0, "the version of a stack to print (default: the newest)")
 	cmd.Flags().IntVar(&options.Revision, "revision", 0, "print an environment as this revision had it")
-	at := timeFlag(cmd, "at", "print an environment as the revision had it that was active at this time, or so long ago", parseTime)
+	at := timeFlag(cmd, "at", "print an environment as the revision had it that was active at this time, or so long ago", model.ParsePast)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		kind, err := parseKind(args[0])
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/client"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 func (c *console) versionsCommand() *cobra.Command {
@@ -32,7 +33,7 @@ With --image, STACK may be left out to search all stacks of the tenant.`,
 	}
 	out := c.outputFlag(cmd, formatCSV)
 	cmd.Flags().StringVar(&options.Image, "image", "", "show where this repository, repository:tag or digest runs")
-	at := timeFlag(cmd, "at", `show what ran then, such as "2027-01-05 14:30" or 3d`, parseTime)
+	at := timeFlag(cmd, "at", `show what ran then, such as "2027-01-05 14:30" or 3d`, model.ParsePast)
 	selectorFlag(cmd, &options.Selector)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		stack := optional(args, 0)

@@ -51,7 +51,7 @@ func verdict(title string, s v1alpha1.EnvironmentStatus, err error) error {
 	case s.Phase == v1alpha1.PhaseFailed:
 		return errors.New(report(revision+" failed", s) + causes(s.Findings) + hint)
 	case s.Phase == v1alpha1.PhaseRejected:
-		return errors.New(phrase.Clause(revision+" is Rejected", s.Message) + hint)
+		return errors.New(revision + " was " + s.Message + hint)
 	case s.Phase == v1alpha1.PhaseRolledBack:
 		return errors.New(revision + " was " + s.Message + hint)
 	case s.Phase == v1alpha1.PhaseSuspended:

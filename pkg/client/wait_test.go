@@ -35,9 +35,12 @@ func scripted(t *testing.T, steps ...step) (*client.Client, *[]string) {
 	return c, &queries
 }
 
-// at answers like a server whose clock is an hour ahead, with a deadline two minutes from now.
+// at answers like a server whose clock is an hour ahead, with a deadline two minutes from now unless it is at the gate.
 func at(phase v1alpha1.Phase, cursor string) step {
 	deadline := time.Now().Add(time.Hour + 2*time.Minute)
+	if phase.AtGate() {
+		deadline = time.Time{}
+	}
 	return func(r *http.Request) (*http.Response, error) {
 		if query := r.URL.Query(); query.Get("after") == cursor {
 			seconds, _ := strconv.Atoi(query.Get("wait"))
@@ -102,6 +105,9 @@ func TestWaitGivesUp(t *testing.T) {
 		"after deadline and grace on a server that stays away": {
 			func() []step { return []step{at(v1alpha1.PhaseProgressing, "a"), down} }, client.ErrUnreachable, 150 * time.Second,
 		},
+		"after ten minutes on a server that goes away at the gate": {
+			func() []step { return []step{at(v1alpha1.PhaseAwaitingApproval, "a"), down} }, client.ErrUnreachable, 10 * time.Minute,
+		},
 		"after deadline and grace on a server with no verdict": {
 			func() []step { return []step{at(v1alpha1.PhaseProgressing, "a")} }, client.ErrOverdue, 150 * time.Second,
 		},
@@ -150,4 +156,38 @@ func TestWritesAreSentOnce(t *testing.T) {
 	if client.StatusCode(unavailable) != 503 || !errors.Is(unreachable, client.ErrUnreachable) || len(*queries) != 2 {
 		t.Errorf("got %v and %v in %d requests", unavailable, unreachable, len(*queries))
 	}
+}
+
+func TestWaitOutlastsDaysAtTheGateAndThenHasItsDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const day = 24 * time.Hour
+		start := time.Now()
+		var passed step
+		c, queries := scripted(t, func(r *http.Request) (*http.Response, error) {
+			switch since := time.Since(start); {
+			case since < day:
+				return at(v1alpha1.PhaseAwaitingApproval, "a")(r)
+			case since < day+9*time.Minute:
+				return down(r)
+			case since < 2*day:
+				return at(v1alpha1.PhaseAwaitingWindow, "b")(r)
+			case passed == nil:
+				passed = at(v1alpha1.PhaseProgressing, "c")
+			}
+			return passed(r)
+		})
+		var heard []string
+		_, err := c.Wait(t.Context(), preprod, func(p client.Progress) {
+			heard = append(heard, p.Status.Cursor+" "+strconv.FormatBool(p.Err != nil))
+		})
+		if took := time.Since(start) - 2*day; !errors.Is(err, client.ErrOverdue) || took < 150*time.Second || took > 4*time.Minute {
+			t.Errorf("got %v, %s after the gate opened", err, took)
+		}
+		if want := []string{"a false", "a true", "b false", "c false"}; !slices.Equal(heard, want) {
+			t.Errorf("heard %q, want %q", heard, want)
+		}
+		if want := "after=a&revision=4&wait=30"; (*queries)[1] != want {
+			t.Errorf("asked %q, want %q", (*queries)[1], want)
+		}
+	})
 }

@@ -44,12 +44,29 @@ func (s *Session) Why(ctx context.Context, tenant, name string, rev int) (*v1alp
 		e.Findings = mergeFindings(*e, live)
 		s.addLastLines(ctx, env, e.Findings)
 	}
+	if e.Phase.AtGate() {
+		e.Findings = append(e.Findings, gateFinding(env, *e))
+	}
 	if !env.Deleting() {
 		for _, h := range env.Holds {
 			e.Findings = append(e.Findings, holdFinding(env, h))
 		}
 	}
 	return masked(ctx, s, environmentRef(tenant, name), e, nil)
+}
+
+func gateFinding(env store.Environment, e v1alpha1.Explanation) v1alpha1.Diagnosis {
+	d := v1alpha1.Diagnosis{
+		Reason: v1alpha1.ReasonAwaitingApproval, Summary: fmt.Sprintf("revision %d %s", e.Revision, e.Message),
+		Next:     "have an approver who has no change in it run: " + phrase.Command(env.Tenant, "approve", env.Name),
+		Evidence: []v1alpha1.Evidence{}, Revision: e.Revision, ObservedAt: time.Now().UTC(),
+	}
+	if e.Phase == v1alpha1.PhaseAwaitingWindow {
+		d.Reason = v1alpha1.ReasonAwaitingWindow
+		d.Next = "it then goes by itself; if it cannot wait, have an admin run: " +
+			phrase.Command(env.Tenant, "hotfix", env.Name, "--reason TEXT")
+	}
+	return d
 }
 
 func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {

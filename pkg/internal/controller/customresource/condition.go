@@ -89,6 +89,8 @@ func (f *family) ownCondition(r *resource) condition {
 	case r.obstacle != nil && r.environment != nil && r.environment.Protected:
 		return newCondition(stalled, reasonProtected, "environment %s is protected, so it keeps running; set spec.protected to false on "+
 			"this resource to tear it down, or keep it without the resource with: stackbridge apply --take-over", r.Name)
+	case r.obstacle != nil && inForce(r.stored.Environment.Gate):
+		return gatedDeletion(r.stored.Environment.EnvironmentStatus)
 	case errors.Is(r.obstacle, service.ErrVolumes):
 		refusal, _ := errors.AsType[revision.Refusal](r.obstacle)
 		return newCondition(stalled, reasonVolumes, "%s", refusal.In(wording(r.Ref)))
@@ -103,6 +105,19 @@ func (f *family) ownCondition(r *resource) condition {
 		return stackCondition(r)
 	}
 	return clusterCondition(r)
+}
+
+func inForce(g *v1alpha1.GateStatus) bool { return g != nil && (g.Approvals > 0 || g.Windows != nil) }
+
+// gatedDeletion is the condition of a deleted resource whose environment has a gate in force.
+func gatedDeletion(s v1alpha1.EnvironmentStatus) condition {
+	if w := s.Gate.Waiting; w != nil && len(w.Loosens) > 0 && s.Phase.AtGate() {
+		return newCondition(reconciling, s.Phase, "the teardown waits until the gate is gone; revision %d, which loosens it, %s",
+			w.Revision, s.Message)
+	}
+	return newCondition(stalled, reasonProtected, "environment %s has a gate, so it keeps running; to tear it down, remove spec.approval "+
+		"and spec.windows from this resource, which must itself pass the gate, or keep it without the resource with: "+
+		"stackbridge apply --take-over", s.Name)
 }
 
 // changeCondition is that of a resource that is not stored, although it has no fault of its own.
@@ -152,6 +167,10 @@ func environmentCondition(s v1alpha1.EnvironmentStatus) condition {
 		return newCondition(reconciling, s.Phase, "%s", phrase.Clause("tearing down", detail))
 	case s.Phase == v1alpha1.PhaseSuspended:
 		return newCondition(reconciling, s.Phase, "%s", s.Message)
+	case s.Phase.AtGate():
+		return newCondition(reconciling, s.Phase, "%s %s", rev, s.Message)
+	case s.Phase == v1alpha1.PhaseRejected:
+		return newCondition(stalled, s.Phase, "%s was %s", rev, s.Message)
 	case s.Phase == v1alpha1.PhaseRolledBack:
 		return newCondition(stalled, s.Phase, "%s was %s", rev, s.Message)
 	case !s.ReadyAt.IsZero() && len(s.SetAside) > 0:
@@ -183,6 +202,8 @@ func stackCondition(r *resource) condition {
 		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, ofStack):
 			return newCondition(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside",
 				env.Name, version)
+		case env.Phase.AtGate() && v.state == reconciling:
+			result = newCondition(reconciling, v.reason, "version %d is waiting for environment %s: %s", version, env.Name, v.message)
 		case env.StackVersion != version, v.state == reconciling:
 			result = newCondition(reconciling, v1alpha1.PhaseProgressing, "version %d is waiting for environment %s", version, env.Name)
 		case v.state == stalled:

@@ -103,7 +103,9 @@ func (r *resource) keeps() bool {
 			}
 		}
 	}
-	return protected || r.volumes() != "" && r.volumes() != v1alpha1.VolumesDelete
+	_, approval, _ := unstructured.NestedFieldNoCopy(r.object.Object, "spec", "approval")
+	_, windows, _ := unstructured.NestedFieldNoCopy(r.object.Object, "spec", "windows")
+	return protected || approval || windows || r.volumes() != "" && r.volumes() != v1alpha1.VolumesDelete
 }
 
 func (r *resource) volumes() v1alpha1.VolumePolicy {

@@ -35,6 +35,12 @@ var fluxTerms = map[v1alpha1.NotificationType]struct{ reason, severity string }{
 	v1alpha1.NotificationHealthy:   {"Healthy", "info"},
 	v1alpha1.NotificationExpiring:  {"Expiring", "info"},
 	v1alpha1.NotificationExpired:   {"Expired", "info"},
+
+	v1alpha1.NotificationAwaitingApproval: {"RevisionAwaitingApproval", "info"},
+	v1alpha1.NotificationAwaitingWindow:   {"RevisionAwaitingWindow", "info"},
+	v1alpha1.NotificationApproved:         {"RevisionApproved", "info"},
+	v1alpha1.NotificationRejected:         {"RevisionRejected", "error"},
+	v1alpha1.NotificationHotfix:           {"RevisionHotfix", "info"},
 }
 
 // Flux is a target that is notification-controller's address for events. Alerts in namespace can match them.

@@ -22,7 +22,11 @@ type action func(ctx context.Context, v *visit, e environment, f *form) (change,
 
 var actions = map[string]action{
 	"retry": retry, "rollback": rollback, "promote": promote, "resume": resume, "extend": extend, "delete": remove,
+	"suspend": suspend, "approve": approve, "reject": reject, "hotfix": hotfix,
 }
+
+// otherRoles has the actions that are not a deployer's.
+var otherRoles = map[string]v1alpha1.Role{"approve": v1alpha1.RoleApprover, "reject": v1alpha1.RoleApprover, "hotfix": v1alpha1.RoleAdmin}
 
 var allowReplace = field{
 	Name: "replace", Label: "Allow losing data, replacing a component, or removing one from a protected environment", Checkbox: true,
@@ -35,15 +39,17 @@ var allowDifferences = field{
 
 var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
 
-func notDeployer(tenant string) page {
-	return errorPage(http.StatusForbidden, "this needs the role deployer in tenant "+tenant+", with no limit that leaves this out")
+func notDeployer(tenant string) page { return lacksRole(v1alpha1.RoleDeployer, tenant) }
+
+func lacksRole(role v1alpha1.Role, tenant string) page {
+	return errorPage(http.StatusForbidden, fmt.Sprintf("this needs the role %s in tenant %s, with no limit that leaves this out", role, tenant))
 }
 
-func (s *site) actionPage(a action) view {
+func (s *site) actionPage(a action, role v1alpha1.Role) view {
 	return func(ctx context.Context, v *visit) (page, error) {
 		e, err := readEnvironment(ctx, v, "")
-		if err != nil || !e.Deploys {
-			return notDeployer(e.Tenant), err
+		if err != nil || !e.roles[role] {
+			return lacksRole(role, e.Tenant), err
 		}
 		f := &form{Back: e.URL}
 		c, err := a(ctx, v, e, f)
@@ -65,6 +71,9 @@ func (s *site) actionPage(a action) view {
 func effectOf(result v1alpha1.ChangeResult, err error) (effect, error) {
 	done := effect{Diffs: result.Diffs, Rendered: result.Rendered, digest: result.Digest}
 	for _, ref := range result.Revisions {
+		if ref.Awaits != "" {
+			done.Notes = append(done.Notes, "The gate holds it: it "+ref.Awaits+".")
+		}
 		if ref.Notice != "" {
 			done.Notes = append(done.Notes, ref.Notice)
 		}
@@ -86,6 +95,32 @@ func retry(ctx context.Context, _ *visit, e environment, f *form) (change, error
 	}
 	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
 		return effectOf(s.Retry(ctx, e.Tenant, e.Name, service.RetryRequest{KeepAside: f.value("aside") != "", ChangeOptions: options}))
+	}, nil
+}
+
+func suspend(ctx context.Context, _ *visit, e environment, f *form) (change, error) {
+	f.Heading = "Suspend " + e.Name
+	f.Verb = "Suspend"
+	f.Intro = "This keeps it from getting revisions and repairs. Changes are still stored, and wait. A rollback still works."
+	f.Fields = []field{
+		{Name: "until", Label: "Until", Hint: "How long from now, such as 2h or 3d, or a time in UTC, such as 2027-12-20 18:00."},
+		{Name: reasonField, Label: "Reason", Hint: "Others see it with the suspension."},
+	}
+	return func(s *service.Session, options v1alpha1.ChangeOptions) (_ effect, err error) {
+		request := v1alpha1.SuspendRequest{Reason: f.value(reasonField)}
+		request.Environments = []string{e.Name}
+		outlook := "No change goes out until it is resumed."
+		if until := strings.TrimSpace(f.value("until")); until != "" {
+			if request.Until, err = model.ParseFuture(until, time.Now().UTC()); err != nil {
+				return effect{}, fieldError{"until", err.Error()}
+			}
+			outlook = "No change goes out until " + clock(request.Until) + ", when the hold ends by itself."
+		}
+		if options.DryRun {
+			s = s.DryRun()
+		}
+		_, err = s.Suspend(ctx, e.Tenant, request)
+		return effect{Notes: []string{outlook}}, err
 	}, nil
 }
 
@@ -168,7 +203,9 @@ func promote(ctx context.Context, v *visit, e environment, f *form) (change, err
 		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{
 			From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options,
 		})
-		return effect{Diffs: result.Diffs, Rendered: result.Rendered, Notes: result.Left, digest: result.Digest}, err
+		done, err := effectOf(result.ChangeResult, err)
+		done.Notes = append(done.Notes, result.Left...)
+		return done, err
 	}, err
 }
 

@@ -25,6 +25,8 @@ type environment struct {
 	Parts    []part
 	// DeletedBy is set during a teardown.
 	DeletedBy v1alpha1.Author
+	// roles are those that the visitor has for it.
+	roles map[v1alpha1.Role]bool
 }
 
 // part is a component with its status.
@@ -57,10 +59,13 @@ func partsOf(d service.Deployment) (parts []part) {
 
 func readEnvironment(ctx context.Context, v *visit, tab string) (environment, error) {
 	d, err := v.Deployment(ctx, v.tenant(), v.name())
-	e := environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Parts: partsOf(d)}
-	if err == nil {
-		e.Deploys, err = v.May(ctx, v1alpha1.RoleDeployer, d.Tenant, d.Name)
+	e := environment{Deployment: d, URL: EnvironmentPath(d.Tenant, d.Name), Tab: tab, Parts: partsOf(d), roles: map[v1alpha1.Role]bool{}}
+	for _, role := range []v1alpha1.Role{v1alpha1.RoleDeployer, v1alpha1.RoleApprover, v1alpha1.RoleAdmin} {
+		if err == nil {
+			e.roles[role], err = v.May(ctx, role, d.Tenant, d.Name)
+		}
 	}
+	e.Deploys = e.roles[v1alpha1.RoleDeployer]
 	if err != nil || d.Phase != v1alpha1.PhaseDeleting {
 		return e, err
 	}
@@ -72,6 +77,7 @@ func (e environment) page(template string, data any) page {
 	return page{
 		Title: e.Name + " · " + words(stateOf(e.EnvironmentStatus)), Section: "fleet", template: template, Data: data,
 		follows: func(c service.Change) bool { return c.Concerns(e.Cluster, e.Namespace) },
+		again:   e.untilWindowsTurn(),
 	}
 }
 
@@ -80,6 +86,8 @@ type overview struct {
 	Why      []v1alpha1.Diagnosis
 	Graph    graph
 	Timeline timeline
+	// WaitingDiff is that of the revision at the gate, if there is one.
+	WaitingDiff *v1alpha1.Diff
 }
 
 func environmentPage(ctx context.Context, v *visit) (page, error) {
@@ -88,6 +96,9 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 		return page{}, err
 	}
 	o := overview{environment: e, Graph: graphOf(e.Parts), Timeline: timelineOf(e.Active, e.Parts, time.Now())}
+	if o.WaitingDiff, err = waitingDiff(ctx, v, e); err != nil {
+		return page{}, err
+	}
 	g := groupOf(e.EnvironmentStatus)
 	if g == problems || g == underWay || len(e.RootCauses) > 0 {
 		explanation, err := v.Why(ctx, e.Tenant, e.Name, 0)
@@ -95,7 +106,7 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 			return page{}, err
 		}
 		o.Why = slices.DeleteFunc(explanation.Findings, func(d v1alpha1.Diagnosis) bool {
-			return g == underWay && !d.Reason.Known() ||
+			return g == underWay && !d.Reason.Known() || d.Reason == v1alpha1.ReasonAwaitingApproval || d.Reason == v1alpha1.ReasonAwaitingWindow ||
 				d.Reason == v1alpha1.ReasonSuspended && e.Suspension != nil && len(d.Components) == 0
 		})
 	}

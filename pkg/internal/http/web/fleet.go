@@ -14,7 +14,8 @@ const fleetRows = 100
 
 // groups has, for each [group] in order, its value in a query, its name and its tone.
 var groups = []struct{ Key, Name, Tone string }{
-	{"problems", "Need attention", "bad"}, {"progressing", "Under way", "busy"}, {"held", "Held", "held"}, {"ready", "Ready", "ok"},
+	{"problems", "Need attention", "bad"}, {"approval", "Await approval", "review"},
+	{"progressing", "Under way", "busy"}, {"held", "Held", "held"}, {"ready", "Ready", "ok"},
 }
 
 type fleet struct {
@@ -39,7 +40,7 @@ type filter struct {
 type tile struct {
 	Name, Tone, URL string
 	Count           int
-	Chosen          bool
+	Chosen, Hidden  bool
 }
 
 func fleetPage(ctx context.Context, v *visit) (page, error) {
@@ -79,10 +80,17 @@ func fleetOf(statuses []v1alpha1.EnvironmentStatus, query url.Values) fleet {
 		}
 		g := groupOf(s)
 		f.Tiles[g].Count++
-		if f.State == "" || f.Tiles[g].Chosen {
+		shown := f.State == "" || f.Tiles[g].Chosen
+		// An approver must not miss the fix for one that needs attention.
+		if g != awaitingApproval && s.Phase == v1alpha1.PhaseAwaitingApproval {
+			f.Tiles[awaitingApproval].Count++
+			shown = shown || f.Tiles[awaitingApproval].Chosen
+		}
+		if shown {
 			byGroup[g] = append(byGroup[g], s)
 		}
 	}
+	f.Tiles[awaitingApproval].Hidden = f.Tiles[awaitingApproval].Count == 0 && !f.Tiles[awaitingApproval].Chosen
 	f.Rows, f.Paging = paged(slices.Concat(byGroup...), fleetRows, query)
 	return f
 }

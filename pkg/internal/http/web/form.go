@@ -39,6 +39,9 @@ type effect struct {
 	Rendered  []v1alpha1.RenderedChange
 	Notes     []string
 	Leftovers []v1alpha1.Leftover
+	// Waiting is the revision that is reviewed, and Unrendered says why that has only its Diffs.
+	Waiting    *v1alpha1.WaitingRevision
+	Unrendered string
 	// digest is what a confirmation expects.
 	digest string
 }
@@ -102,6 +105,9 @@ type fieldError struct{ name, message string }
 
 func (e fieldError) Error() string { return e.message }
 
+// errUnfilled stands for a form that has no effect yet, through no fault.
+var errUnfilled = errors.New("the form has not been filled in")
+
 // Faulty reports whether anything is marked.
 func (f *form) Faulty() bool {
 	return len(f.Problems) > 0 || slices.ContainsFunc(f.Fields, func(in field) bool { return in.Problem != "" })
@@ -161,13 +167,18 @@ func (s *site) submit(ctx context.Context, v *visit, f *form, name, stack, next 
 
 // refuse shows an error in the form, at its field where it has one. It returns one that the form can do nothing about.
 func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ error) {
+	if errors.Is(err, errUnfilled) {
+		return 0, nil
+	}
 	if fault, ok := errors.AsType[fieldError](err); ok {
 		f.field(fault.name).Problem = fault.message
 		return http.StatusUnprocessableEntity, nil
 	}
 	problems := revision.AsProblems(err)
 	if problems == nil {
-		shown := []error{service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned}
+		shown := []error{
+			service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned, service.ErrForbidden,
+		}
 		if !slices.ContainsFunc(shown, func(kind error) bool { return errors.Is(err, kind) }) {
 			return 0, err
 		}

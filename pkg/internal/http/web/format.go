@@ -19,12 +19,13 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"asset":          func(name string) string { return Root + "assets/" + name + "?" + assetVersion() },
 		"environmentURL": EnvironmentPath, "stackURL": stackURL,
-		"stateOf": stateOf, "headline": headline, "note": note, "merged": merged,
+		"stateOf": stateOf, "headline": headline, "note": note, "merged": merged, "startOf": startOf,
 		"tone": tone, "words": words, "sentence": sentence, "count": phrase.Count, "span": span, "yaml": asYAML, "join": strings.Join,
 		"needsAttention": func(s v1alpha1.EnvironmentStatus) bool { return groupOf(s) == problems },
 		"instant":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"hasSuffix":      strings.HasSuffix,
 		"clock":          clock,
+		"zoned":          func(t time.Time) string { return t.Format("Mon 2 Jan 15:04 MST") },
 		"host": func(address string) string {
 			return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")
 		},
@@ -46,9 +47,11 @@ func tone(state any) string {
 		return "warn"
 	case "Suspended", "Paused":
 		return "held"
-	case "Blocked", "Skipped", "Aborted", "Superseded":
+	case "AwaitingApproval":
+		return "review"
+	case "Blocked", "Skipped", "Aborted", "Superseded", "Rejected":
 		return "off"
-	case "Waiting", "Pending":
+	case "Waiting", "Pending", "AwaitingWindow":
 		return "wait"
 	}
 	return "unknown"

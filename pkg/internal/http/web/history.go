@@ -46,8 +46,10 @@ func historyPage(ctx context.Context, v *visit) (page, error) {
 	}
 	h.Chosen = all.Items[i].Number
 	h.NoDiff = "There is no earlier revision to compare it with."
+	// What has not passed the gate has never run.
+	earlier := slices.DeleteFunc(slices.Clone(all.Items[i+1:]), func(r v1alpha1.Revision) bool { return r.Deadline.IsZero() })
 	// A revision that could not be rendered has no objects, so the comparison is with one before that.
-	for _, before := range all.Items[i+1 : min(i+1+historyRows, len(all.Items))] {
+	for _, before := range earlier[:min(historyRows, len(earlier))] {
 		if h.Diff, err = v.DiffRevisions(ctx, e.Tenant, e.Name, before.Number, h.Chosen); err == nil {
 			h.Before = before.Number
 			h.NoDiff = ""

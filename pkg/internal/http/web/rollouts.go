@@ -18,7 +18,9 @@ type rollout struct {
 	URL     string
 	State   string
 	Deploys bool
-	Done    int
+	// Approves is set if a target waits, and the visitor may approve.
+	Approves bool
+	Done     int
 	// ByWave has the targets by the number of their wave, which is the order that a template ranges in.
 	ByWave map[int][]v1alpha1.RolloutTarget
 }
@@ -39,6 +41,11 @@ func rolloutsPage(ctx context.Context, v *visit) (page, error) {
 		shown := rollout{
 			Rollout: r, URL: tenantURL(r.Tenant, "rollouts", r.Ref()), Deploys: deploys,
 			Done: len(r.In(v1alpha1.TargetDone)), State: string(r.Phase), ByWave: map[int][]v1alpha1.RolloutTarget{},
+		}
+		if !r.Phase.Finished() && len(r.In(v1alpha1.TargetWaiting)) > 0 {
+			if shown.Approves, err = v.MayRollout(ctx, v1alpha1.RoleApprover, r.Tenant, r.Ref()); err != nil {
+				return page{}, err
+			}
 		}
 		if r.Phase == v1alpha1.RolloutDone && !r.Succeeded() {
 			shown.State = incomplete

@@ -52,6 +52,7 @@ var outcomes = map[string]string{
 	"Progressing": "is rolling out", "Failed": "has failed", "TimedOut": "was not ready by its deadline",
 	"Ready": "is out", "Degraded": "is out, but not all of it runs", "Warning": "was out when last seen",
 	"RolledBack": "has been rolled back", incomplete: "is ready, but does not run what was tested",
+	"AwaitingApproval": "awaits approval", "AwaitingWindow": "awaits its window", "Rejected": "was rejected",
 }
 
 // note is the one line that says what is wrong with an environment, or how far it has got.
@@ -83,6 +84,7 @@ type group int
 
 const (
 	problems group = iota
+	awaitingApproval
 	underWay
 	held
 	healthy
@@ -92,6 +94,8 @@ func groupOf(s v1alpha1.EnvironmentStatus) group {
 	switch t := tone(stateOf(s)); {
 	case t == "bad", s.Health == v1alpha1.HealthDegraded, s.Warning != "":
 		return problems
+	case s.Phase == v1alpha1.PhaseAwaitingApproval:
+		return awaitingApproval
 	case t == "busy":
 		return underWay
 	case t != "ok", s.Suspension != nil:

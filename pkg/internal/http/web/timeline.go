@@ -32,9 +32,12 @@ type bar struct {
 	end      time.Time
 }
 
+// startOf leaves out the time that a revision has waited at the gate.
+func startOf(r v1alpha1.Revision) time.Time { return cmp.Or(r.PassedAt, r.RequestedAt) }
+
 func timelineOf(r v1alpha1.Revision, parts []part, now time.Time) timeline {
-	end := cmp.Or(r.FinishedAt, now)
-	t := timeline{Revision: r, Took: end.Sub(r.RequestedAt), Allowed: r.Deadline.Sub(r.RequestedAt)}
+	began, end := startOf(r), cmp.Or(r.FinishedAt, now)
+	t := timeline{Revision: r, Took: end.Sub(began), Allowed: r.Deadline.Sub(began)}
 	for _, p := range parts {
 		// A component that has been unready since has lost the time at which it was first seen ready.
 		lost := r.Phase == v1alpha1.PhaseReady && (p.Status.ReadyAt.IsZero() || p.Status.ReadyAt.After(end))
@@ -56,7 +59,7 @@ func timelineOf(r v1alpha1.Revision, parts []part, now time.Time) timeline {
 		t.Deadline = place(t.Allowed)
 	}
 	for i, b := range t.Bars {
-		t.Bars[i].X = place(b.Status.StartedAt.Sub(r.RequestedAt))
+		t.Bars[i].X = place(b.Status.StartedAt.Sub(began))
 		t.Bars[i].Width = place(max(b.Took, t.Length/200))
 	}
 	t.markCritical(parts)

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/login"
@@ -78,8 +80,9 @@ func New(options Options) http.Handler {
 	}
 	forms := map[string]view{stack + "/new": s.createPage, "tenants/{tenant}/rollouts/{name}/{verb}": pauseOrResumePage}
 	forms[component+"/restart"] = s.restartPage
+	forms["tenants/{tenant}/rollouts/{name}/approve"] = s.approveRolloutPage
 	for verb, a := range actions {
-		forms[environment+"/"+verb] = s.actionPage(a)
+		forms[environment+"/"+verb] = s.actionPage(a, cmp.Or(otherRoles[verb], v1alpha1.RoleDeployer))
 	}
 	for pattern, form := range forms {
 		mux.Handle("GET "+Root+pattern, s.serve(form))
