@@ -124,4 +124,23 @@ func TestEveryPage(t *testing.T) {
 	tab.Type("p.domain", "example.com")
 	tab.Press("Show the changes")
 	take("create")
+
+	deployer := strings.TrimSpace(env.Stackbridge("token", "create", "pipeline", "--role", "deployer").Exits(harness.Done).Stdout())
+	const gate = `approval: {count: 2}, windows: {timeZone: Europe/Berlin, deny: [{from: "2020-01-01", until: "2099-01-04", reason: freeze}]}`
+	env.ApplyText(fmt.Sprintf(sibling, "preprod", "test", "stackVersion: 1, parameters: {domain: example.com, paymentsTag: 1.9.0}, "+gate),
+		"--token", deployer).Exits(harness.Done)
+	const preprod = "tenants/default/environments/preprod"
+	for name, path := range map[string]string{
+		"gate": preprod, "gate-fleet": "", "approve": preprod + "/approve", "hotfix": preprod + "/hotfix", "suspend": preprod + "/suspend",
+	} {
+		tab.Visit(root + path)
+		take(name)
+	}
+	tab.Visit(root + preprod + "/approve")
+	tab.Sees(".rendered", "Deployment")
+	tab.Type("reason", "change 4711")
+	tab.Press("Approve")
+	tab.Sees("#verdict", "1 more approval")
+	tab.Visit(root + preprod + "/history")
+	take("gate-history")
 }

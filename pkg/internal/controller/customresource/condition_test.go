@@ -2,7 +2,6 @@ package customresource
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -22,8 +21,7 @@ func (cases conditionCases) run(t *testing.T, subject func(fixture) *resource) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			s := arranged(c.change)
-			v := s.conditionOf(subject(s))
-			if got := fmt.Sprintf("%s %s: %s", v.state, v.reason, v.message); !strings.HasPrefix(got, c.want) {
+			if got := said(s.family, subject(s)); !strings.HasPrefix(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

@@ -2,7 +2,10 @@ package notify
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -79,5 +82,23 @@ func TestTheEventThatFluxGets(t *testing.T) {
 		}}`), &want))
 	if diff := cmp.Diff(want, <-received); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// notification-controller drops an event without a severity.
+func TestEachTypeHasItsDocumentedTermsForFlux(t *testing.T) {
+	source, err := os.ReadFile("../../../api/v1alpha1/notification.go")
+	must(t, err)
+	page, err := os.ReadFile("../../../../docs/notifications.md")
+	must(t, err)
+	types := regexp.MustCompile(`NotificationType = "(.*)"`).FindAllSubmatch(source, -1)
+	if len(types) != len(fluxTerms) {
+		t.Errorf("there are %d types, and terms for %d", len(types), len(fluxTerms))
+	}
+	for _, match := range types {
+		event := eventOf(v1alpha1.Notification{Type: v1alpha1.NotificationType(match[1])}, "home")
+		if row := fmt.Sprintf("`%s` .* `%s` . %s ", match[1], event.Reason, event.Severity); !regexp.MustCompile(row).Match(page) {
+			t.Errorf("no row is like %s", row)
+		}
 	}
 }

@@ -154,7 +154,8 @@ func assignments(text string) (map[string]v1alpha1.Value, error) {
 	values := map[string]v1alpha1.Value{}
 	for i, line := range strings.Split(text, "\n") {
 		name, value, ok := strings.Cut(line, "=")
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == "" && !ok:
 			continue
 		case name == "" || !ok:
