@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"strings"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 )
-
-const closed = `windows: {timeZone: Europe/Berlin, deny: [{from: "2020-01-01", until: "2099-01-01", reason: freeze}]}`
 
 func gatedPreprod(gate string) string {
 	return strings.Replace(preprod, "stack: shop", "stack: shop, "+gate, 1)
@@ -105,34 +104,43 @@ func TestARejectionFailsTheWait(t *testing.T) {
 	deployer.run(0, "history preprod").mentions("2         Rejected", "  -  ")
 }
 
-func TestAHotfixPassesTheWindow(t *testing.T) {
-	admin, deployer, _ := gated(t, closed)
-	deployer.run(0, "status preprod").mentions("AwaitingWindow", "next window opens at 2099-01-01T00:00:00+01:00: freeze")
-	deployer.run(0, "get environments").mentions("opens:2099-01-01T00:00:00+01:00")
+func TestClosedWindowsSayWhenTheyOpen(t *testing.T) {
+	day := fmt.Sprint(time.Now().Year()+2, "-01-01")
+	admin, deployer, _ := gated(t, "windows: {timeZone: Europe/Berlin, deny: [{from: 2020-01-01, until: "+day+", reason: freeze}]}")
+	deployer.run(0, "status preprod").mentions("AwaitingWindow", "next window opens at "+day+"T00:00:00+01:00: freeze")
+	deployer.run(0, "get environments").mentions("opens:" + day + "T00:00:00+01:00")
 	deployer.run(0, "why preprod").mentions("(AwaitingWindow)", "stackbridge hotfix preprod")
-	admin.run(0, "hotfix preprod --reason launch").mentions("revision 2 requested").hides("waits for")
+	deployer.run(2, "hotfix preprod --reason launch").complains("needs the role admin")
+	admin.run(2, "hotfix preprod --reason launch").complains("its first revision has to wait")
+}
 
-	deployer.run(2, "hotfix preprod tag=fix --reason outage").complains("needs the role admin")
-	admin.run(2, "hotfix preprod tag=fix").complains("a hotfix needs --reason")
-	admin.run(2, "hotfix preprod tag=fix --revision 1 --reason outage").complains("either values or --revision")
-	admin.run(0, "hotfix preprod tag=fix --reason outage --dry-run").mentions(`"fix"`, dryRunNote)
-	admin.run(0, "hotfix preprod tag=fix --reason outage").mentions("revision 3 requested")
-	admin.run(0, "history preprod").mentions("3         Progressing", "hotfix", "outage")
+func TestAHotfixIsValuesOrARevision(t *testing.T) {
+	made := v1alpha1.ChangeResult{Revisions: []v1alpha1.RevisionRef{{Environment: "preprod", Revision: 4, New: true}}}
+	sh := script{
+		`POST preprod/hotfix {"parameters":{"tag":"1.10"},"reason":"outage"}`:                    {made},
+		`POST preprod/hotfix {"revision":3,"reason":"outage","allowReplace":true,"dryRun":true}`: {made},
+		"GET preprod/status": {status("Ready")},
+	}.shell(t)
+	sh.run(2, "hotfix preprod tag=1.10").complains("a hotfix needs --reason")
+	sh.run(2, "hotfix preprod tag=1.10 --revision 3 --reason outage").complains("either values or --revision")
+	sh.run(0, "hotfix preprod --revision 3 --reason outage --allow-replace --dry-run").prints(dryRunNote)
+	sh.run(0, "hotfix preprod tag=1.10 --reason outage --wait").mentions("revision 4 requested", "revision 4 Ready")
 }
 
 func TestAHoldShowsItsEnd(t *testing.T) {
 	sh := withParameter(t)
 	sh.run(2, "suspend preprod --until 2020-01-01").complains("has passed; give a later time")
 	sh.run(2, "suspend preprod --until 2").complains("how long from now, such as 2h or 3d")
-	sh.run(0, "suspend preprod --until 2099-01-01T12:00:00+02:00").prints("preprod: suspended until 2099-01-01T10:00:00Z")
-	sh.run(0, "status preprod").mentions(" until 2099-01-01T10:00:00Z")
+	day := time.Now().AddDate(0, 1, 0).Format(time.DateOnly)
+	sh.run(0, "suspend preprod --until "+day+"T12:00:00+02:00").prints("preprod: suspended until " + day + "T10:00:00Z")
+	sh.run(0, "status preprod").mentions(" until " + day + "T10:00:00Z")
 
 	before := time.Now()
 	_, end, _ := strings.Cut(strings.TrimSpace(sh.run(0, "suspend preprod --until 3d --reason other").stdout), "until ")
 	if at, err := time.Parse(time.RFC3339, end); err != nil || at.Sub(before).Round(time.Hour) != 72*time.Hour {
 		t.Errorf("3d ends at %s", end)
 	}
-	sh.run(0, "status preprod").mentions("UNTIL", "2099-01-01T10:00:00Z", end)
+	sh.run(0, "status preprod").mentions("UNTIL", day+"T10:00:00Z", end)
 }
 
 func TestRolloutApproveNamesWhatItLeaves(t *testing.T) {

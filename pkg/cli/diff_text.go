@@ -53,7 +53,7 @@ func (t diffText) preview(p v1alpha1.Preview) {
 		t.line("", "  To drop these, run: %s --all", phrase.Command(env.Tenant, "unset", env.Name))
 	}
 	for _, env := range p.SetAside {
-		t.line(inkYellow, "Environment %s does not run what a rollback has set aside:", qualified(env.Tenant, env.Name))
+		t.line(inkYellow, "Environment %s does not run what %s has set aside:", qualified(env.Tenant, env.Name), setAsideBy(env.Fields))
 		for _, f := range env.Fields {
 			t.line(inkYellow, "  %s, from revision %d", f, f.Revision)
 		}
@@ -67,6 +67,13 @@ func (t diffText) preview(p v1alpha1.Preview) {
 		}
 	}
 	t.rendered(p.Rendered)
+}
+
+func setAsideBy(fields []v1alpha1.SetAside) string {
+	if slices.ContainsFunc(fields, func(f v1alpha1.SetAside) bool { return f.Rejected }) {
+		return "a rejection or a rollback"
+	}
+	return "a rollback"
 }
 
 func describeOverridden(f v1alpha1.OverriddenField) string {

@@ -15,8 +15,8 @@ func (c *console) retryCommand() *cobra.Command {
 		Short: "Release an environment's documents again",
 		Long: `Release an environment's stored documents again, as a new revision with a new
 deadline. Use it when the cause of a failure lay outside the documents, or to put
-back what was deleted or changed by hand. It also brings back what a rollback has
-set aside, unless you pass --keep-aside.`,
+back what was deleted or changed by hand. It also brings back what a rollback or
+a rejection has set aside, unless you pass --keep-aside.`,
 		Example: `  # The missing chart has been pushed
   stackbridge retry preprod --wait`,
 		Args: arguments("ENVIRONMENT"),

@@ -104,7 +104,7 @@ func (b *board) lines() []line {
 			lines = append(lines, line{"  cause: " + oneLine(cause.String()), v1alpha1.PhaseFailed})
 		}
 		var rows [][]string
-		components := withApplications(e.Status.Components)
+		components := ownComponents(e.Status)
 		for _, c := range components {
 			rows = append(rows, []string{c.Name, string(c.Phase), between(c.StartedAt, c.ReadyAt), c.Message})
 		}

@@ -54,6 +54,14 @@ func notice(p client.Progress) string {
 	return ""
 }
 
+// ownComponents leaves out those of a revision at the gate, which are what runs meanwhile and would pass for its progress.
+func ownComponents(s v1alpha1.EnvironmentStatus) []v1alpha1.ComponentStatus {
+	if s.Gate != nil && s.Deadline.IsZero() {
+		return nil
+	}
+	return withApplications(s.Components)
+}
+
 // presentCauses are those to show during a wait. The verdict brings its own.
 func presentCauses(s v1alpha1.EnvironmentStatus) []v1alpha1.RootCause {
 	if !inProgress(s) {
@@ -110,7 +118,7 @@ func (t *transcript) update(title string, p client.Progress) {
 	if awaits := awaited(s); awaits != "" {
 		t.print(title, "gate", fmt.Sprint(s.RequestedRevision, awaits), phrase.Clause(title, awaits))
 	}
-	for _, c := range withApplications(s.Components) {
+	for _, c := range ownComponents(s) {
 		state := string(c.Phase)
 		if c.Phase == v1alpha1.PhaseFailed {
 			state += c.Message

@@ -81,5 +81,6 @@ func stillWaits(title string, s v1alpha1.EnvironmentStatus, limit time.Duration)
 		state = "it is still being deleted"
 		next = "\nThe deletion goes on."
 	}
+	s.Components = ownComponents(s)
 	return exitError{errors.New(report(fmt.Sprintf("%s: after %s, %s", title, span(limit), state), s) + next), exitNoVerdict}
 }

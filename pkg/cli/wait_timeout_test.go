@@ -8,8 +8,9 @@ import (
 )
 
 func atGate(phase v1alpha1.Phase, message string) v1alpha1.EnvironmentStatus {
-	s := status(phase)
+	s := status(phase, component("api", "Failed", "in the revision that runs"))
 	s.Message = message
+	s.Gate = &v1alpha1.GateStatus{}
 	s.Deadline = time.Time{}
 	return s
 }

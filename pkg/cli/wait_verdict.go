@@ -178,16 +178,20 @@ func askedForParameters(parameters map[string]v1alpha1.Value) askedFor {
 // undoneError gives an error for a revision that is Ready because a rollback has left out what the command asked for.
 func undoneError(title string, ref v1alpha1.RevisionRef, s v1alpha1.EnvironmentStatus, asked askedFor) error {
 	var fields []string
+	how := "rolled back"
 	for _, field := range s.SetAside {
 		// A rollback that came later is no part of this verdict.
 		if field.UndoneBy <= s.RequestedRevision && asked(ref, field) {
 			fields = append(fields, fmt.Sprintf("%s of revision %d", field, field.Revision))
+			if field.Rejected {
+				how = "rejected"
+			}
 		}
 	}
 	if len(fields) == 0 {
 		return nil
 	}
 	return fmt.Errorf("%s: revision %d is Ready, but without %s\n"+
-		"That was rolled back, and is set aside. Correct it, or bring it back with: %s",
-		title, s.RequestedRevision, strings.Join(fields, ", "), phrase.Command(s.Tenant, "retry", s.Name))
+		"That was %s, and is set aside. Correct it, or bring it back with: %s",
+		title, s.RequestedRevision, strings.Join(fields, ", "), how, phrase.Command(s.Tenant, "retry", s.Name))
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stackbridge/stackbridge/test/browser"
 	"github.com/stackbridge/stackbridge/test/harness"
@@ -126,7 +127,8 @@ func TestEveryPage(t *testing.T) {
 	take("create")
 
 	deployer := strings.TrimSpace(env.Stackbridge("token", "create", "pipeline", "--role", "deployer").Exits(harness.Done).Stdout())
-	const gate = `approval: {count: 2}, windows: {timeZone: Europe/Berlin, deny: [{from: "2020-01-01", until: "2099-01-04", reason: freeze}]}`
+	gate := fmt.Sprintf("approval: {count: 2}, windows: {timeZone: Europe/Berlin, deny: [{from: 2020-01-01, until: %s, reason: audit}]}",
+		time.Now().AddDate(0, 0, 3).Format(time.DateOnly))
 	env.ApplyText(fmt.Sprintf(sibling, "preprod", "test", "stackVersion: 1, parameters: {domain: example.com, paymentsTag: 1.9.0}, "+gate),
 		"--token", deployer).Exits(harness.Done)
 	const preprod = "tenants/default/environments/preprod"

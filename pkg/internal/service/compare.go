@@ -83,11 +83,11 @@ func compareWaiting(ctx context.Context, tx *store.Tx, env store.Environment, o 
 	if o.Other != "" {
 		return none, fail(ErrInvalid, "give either waiting or other")
 	}
-	to, err := revisionOf(ctx, tx, env, cmp.Or(o.To, env.Requested))
+	to, err := revisionOf(ctx, tx, env, cmp.Or(o.To, env.Latest))
 	if err != nil {
 		return none, err
 	}
-	if !to.Phase.AtGate() {
+	if !env.Held() || to.Number != env.Latest {
 		return none, fail(ErrConflict, "revision %d of %s is %s, and does not wait at the gate; see: %s",
 			to.Number, env.Name, to.Phase, statusCommand(env))
 	}
@@ -131,7 +131,7 @@ func planOf(ctx context.Context, tx *store.Tx, env store.Environment, number int
 		return r, plan, err
 	}
 	switch plan, err = tx.Plan(ctx, env, number); {
-	case errors.Is(err, store.ErrNotFound) && r.Deadline.IsZero():
+	case errors.Is(err, store.ErrNotFound) && r.Held:
 		if plan, err = planAtGate(ctx, tx, env, r); err != nil {
 			return r, plan, err
 		}

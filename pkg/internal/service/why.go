@@ -61,7 +61,12 @@ func gateFinding(env store.Environment, e v1alpha1.Explanation) v1alpha1.Diagnos
 		Next:     "have an approver who has no change in it run: " + phrase.Command(env.Tenant, "approve", env.Name),
 		Evidence: []v1alpha1.Evidence{}, Revision: e.Revision, ObservedAt: time.Now().UTC(),
 	}
-	if e.Phase == v1alpha1.PhaseAwaitingWindow {
+	switch w := env.Gating.Waiting; {
+	case e.Phase == v1alpha1.PhaseAwaitingApproval:
+	case w != nil && w.Paused != "":
+		d.Reason = v1alpha1.ReasonAwaitingWindow
+		d.Next = "find the rollout with " + phrase.Command(env.Tenant, "rollout list") + ", and resume or abort it"
+	default:
 		d.Reason = v1alpha1.ReasonAwaitingWindow
 		d.Next = "it then goes by itself; if it cannot wait, have an admin run: " +
 			phrase.Command(env.Tenant, "hotfix", env.Name, "--reason TEXT")

@@ -199,6 +199,9 @@ func stackCondition(r *resource) condition {
 			continue
 		}
 		switch v := environmentCondition(env.EnvironmentStatus); {
+		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, rejectedOfStack):
+			return newCondition(stalled, v1alpha1.PhaseRejected, "environment %s has rejected version %d, and keeps it set aside",
+				env.Name, version)
 		case env.StackVersion != version && v.state != reconciling && slices.ContainsFunc(env.SetAside, ofStack):
 			return newCondition(stalled, v1alpha1.PhaseRolledBack, "environment %s has rolled back version %d, and keeps it set aside",
 				env.Name, version)
@@ -214,6 +217,8 @@ func stackCondition(r *resource) condition {
 }
 
 func ofStack(s v1alpha1.SetAside) bool { return s.Kind == v1alpha1.SetAsideStack }
+
+func rejectedOfStack(s v1alpha1.SetAside) bool { return ofStack(s) && s.Rejected }
 
 func clusterCondition(r *resource) condition {
 	switch {

@@ -132,6 +132,10 @@ func TestStackConditions(t *testing.T) {
 			func(s fixture) { s.dev.in(v1alpha1.PhaseFailed); s.dev.edit(newDev); s.quiet = 0 },
 			"Reconciling Pending: waiting for the change to Environment/dev",
 		},
+		"a follower has rejected it": {func(s fixture) {
+			s.dev.stored.Environment.StackVersion = 1
+			s.dev.stored.Environment.SetAside = []v1alpha1.SetAside{{Kind: v1alpha1.SetAsideStack, Rejected: true}}
+		}, "Stalled Rejected: environment dev has rejected version 2"},
 		"a follower needs adoption": {func(s fixture) { s.dev.stored.Environment.NeedsAdoption = true }, "Stalled NeedsAdoption"},
 		"a follower goes":           {func(s fixture) { s.dev.in(v1alpha1.PhaseDeleting) }, "Ready"},
 		"a pinned one fails":        {func(s fixture) { s.prod.in(v1alpha1.PhaseFailed) }, "Ready"},

@@ -21,6 +21,11 @@ func (e environment) Waiting() *v1alpha1.WaitingRevision {
 	return e.Gate.Waiting
 }
 
+// LacksApprovals can be set in any phase, since a suspension is named first.
+func (e environment) LacksApprovals() bool {
+	return e.Waiting() != nil && len(e.Waiting().Approvals) < e.Gate.Approvals
+}
+
 // Approves reports whether the visitor has the role for that. Whether the change is their own is for the server to say.
 func (e environment) Approves() bool { return e.roles[v1alpha1.RoleApprover] }
 

@@ -1,9 +1,11 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
@@ -71,6 +73,15 @@ func TestAnAuthorIsRefusedInTheForm(t *testing.T) {
 		is(http.StatusForbidden).has(`role="alert"`, "own change", "What revision 2 would change")
 }
 
+func TestASuspensionKeepsNobodyFromApproving(t *testing.T) {
+	f := setUp(t)
+	f.gate("approval: {count: 1}")
+	f.signIn(adminToken).get(dev + "/suspend").confirm().at(dev)
+	ann := f.personWith("ann", "approver")
+	ann.get(dev).has("/approve", "What revision 2 would change")
+	ann.get(dev+"/approve").confirm().at(dev).has("Approved by user:ann", "until the environment is resumed").lacks("/approve")
+}
+
 func TestRejectingOnThePage(t *testing.T) {
 	f := setUp(t)
 	f.gate("approval: {count: 1}")
@@ -102,9 +113,9 @@ func TestAFirstRevisionIsReviewedAgainstNothing(t *testing.T) {
 
 func TestAHotfixOnThePage(t *testing.T) {
 	f := setUp(t)
-	f.gate(`windows: {timeZone: Europe/Berlin, deny: [{from: "2020-01-01", until: "2099-01-01", reason: freeze}]}`)
+	f.gate(fmt.Sprintf("windows: {timeZone: Europe/Berlin, deny: [{from: 2020-01-01, until: %d-01-01}]}", time.Now().Year()+2))
 	admin := f.personWith("bob", "admin")
-	admin.get(dev).has("Revision 2 awaits its window", "Closed until Thu 1 Jan 00:00 CET", "/hotfix").lacks("/approve")
+	admin.get(dev).has("Revision 2 awaits its window", "Closed until ", " 1 Jan 00:00 CET", "/hotfix").lacks("/approve")
 
 	form := admin.get(dev+"/hotfix").is(http.StatusOK).has("What revision 2 adds").lacks(`role="alert"`, `id="confirm"`)
 	for problem, typed := range map[string][]string{
@@ -125,9 +136,10 @@ func TestSuspendingUntilATime(t *testing.T) {
 	p := f.personWith("dan", "deployer")
 	form := p.get(dev + "/suspend").has("until it is resumed")
 	form.submit("until", "2020-01-01").is(http.StatusUnprocessableEntity).has("has passed")
-	form = form.submit("until", "2099-03-04 05:06", "reason", "audit").has("until 4 Mar 05:06 UTC")
+	day := time.Now().AddDate(0, 1, 0).Format(time.DateOnly)
+	form = form.submit("until", day+" 05:06", "reason", "audit").has("05:06 UTC, when the hold ends")
 	p.get(dev).lacks("Suspended by")
-	form.confirm().at(dev).has("Suspended by user:dan", "audit", `the hold ends <time datetime="2099-03-04T05:06:00Z"`)
+	form.confirm().at(dev).has("Suspended by user:dan", "audit", `the hold ends <time datetime="`+day+`T05:06:00Z"`)
 }
 
 func TestApprovingARolloutOnThePage(t *testing.T) {
