@@ -43,8 +43,8 @@ func markdown(p v1alpha1.Preview) string {
 	}
 	for _, env := range p.SetAside {
 		for _, f := range env.Fields {
-			text := fmt.Sprintf("- :warning: %s does not run what a rollback has set aside: %s\n",
-				prose(qualified(env.Tenant, env.Name)), codeSpan(f.String()))
+			text := fmt.Sprintf("- :warning: %s does not run what %s has set aside: %s\n",
+				prose(qualified(env.Tenant, env.Name)), setAsideBy(env.Fields), codeSpan(f.String()))
 			summary = append(summary, piece{text: text, about: "a set-aside field", gravity: gravityOfPlain})
 		}
 	}

@@ -82,6 +82,18 @@ func TestASuspensionKeepsNobodyFromApproving(t *testing.T) {
 	ann.get(dev+"/approve").confirm().at(dev).has("Approved by user:ann", "until the environment is resumed").lacks("/approve")
 }
 
+func TestALimitedApproverIsOfferedOnlyTheirOwn(t *testing.T) {
+	f := setUp(t)
+	f.watchCluster()
+	const gate = "approval: {count: 1}"
+	f.apply("default", shop+environment("dev, labels: {team: a}", gate)+environment("other", gate))
+	limited := v1alpha1.Grant{Tenant: "default", Role: v1alpha1.RoleApprover, Reach: v1alpha1.Reach{Selector: "team=a"}}
+	ann := f.signIn(f.issuer.Token(authtest.Claims{"roles": []string{"stackbridge:default:viewer", "stackbridge:" + limited.String()}}))
+	ann.get("/ui/tenants/default/environments/other").has("awaits approval").lacks("/approve")
+	ann.get(dev).has("/approve")
+	ann.get(dev + "/approve").confirm().at(dev).has("Revision 1 is rolling out")
+}
+
 func TestRejectingOnThePage(t *testing.T) {
 	f := setUp(t)
 	f.gate("approval: {count: 1}")
