@@ -67,3 +67,7 @@ func each(n int, text string) string {
 	}
 	return out.String()
 }
+
+func denied(windows string) string {
+	return stack("") + environment("dev", "windows: {deny: ["+windows+"]}")
+}

@@ -86,6 +86,19 @@ var limits = []limit{
 	{"a ttl", "between 1s and 365d", 365, 1 << 62, func(n int) string {
 		return stack("") + environment("dev", fmt.Sprintf("ttl: %dd", n))
 	}},
+	{"approvals", "between 1 and 10", 10, 1 << 62, func(n int) string {
+		return stack("") + environment("dev", fmt.Sprintf("approval: {count: %d}", n))
+	}},
+	{"windows", "the limit is 50", 50, 20_000, func(n int) string { return denied(each(n, `{cron: "0 9 * * *", duration: 1h},`)) }},
+	{"a window's duration", "between 1m and 365d", 365, 1 << 62, func(n int) string {
+		return denied(fmt.Sprintf(`{cron: "0 0 29 2 *", duration: %dd}`, n))
+	}},
+	{"a cron expression", "longer than 200", 200, 500_000, func(n int) string {
+		return denied(`{cron: "0 9 * * ` + strings.Repeat("0", n-len("0 9 * * ")) + `", duration: 1h}`)
+	}},
+	{"a window's reason", "longer than 200", 200, 500_000, func(n int) string {
+		return denied("{from: 2027-12-20, until: 2028-01-03, reason: " + letters(n) + "}")
+	}},
 	{"a Secret's keys", "the limit is 100", 100, 50_000, func(n int) string {
 		return deployed("components: {a: {secret: {generate: {" + each(n, "k#: {},") + "}}}}")
 	}},

@@ -62,6 +62,18 @@ spec:
                 description: Access is "namespace", the default, or "cluster".
                 nullable: true
                 type: string
+              approval:
+                description: Approval has each change wait until others have approved
+                  it.
+                nullable: true
+                properties:
+                  count:
+                    description: Count is how many people must approve, from 1 to
+                      10. It defaults to 1.
+                    nullable: true
+                    type: integer
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               borrow:
                 description: Borrow uses components of another environment, in place
                   of deploying them.
@@ -1006,6 +1018,89 @@ spec:
                   with a TTL.
                 nullable: true
                 type: string
+              windows:
+                description: Windows have each change wait for a time in which it
+                  is allowed.
+                nullable: true
+                properties:
+                  allow:
+                    description: Allow lists the times in which a revision may start.
+                      Without any, all times are allowed.
+                    items:
+                      description: Window is a time that recurs, with Cron and Duration,
+                        or a single one, with From and Until.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Cron has five fields, and says when the window
+                            starts, such as "0 9 * * 1-4".
+                          nullable: true
+                          type: string
+                        duration:
+                          description: Duration is how long it then lasts, such as
+                            "7h".
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        from:
+                          description: From is a date, such as "2027-12-20", or a
+                            time, such as "2027-12-20 18:00".
+                          nullable: true
+                          type: string
+                        reason:
+                          description: Reason is shown to whoever waits.
+                          nullable: true
+                          type: string
+                        until:
+                          description: Until is a date or a time too. A date stands
+                            for its start, so that day is not in the window.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    type: array
+                  deny:
+                    description: Deny lists the times in which none may.
+                    items:
+                      description: Window is a time that recurs, with Cron and Duration,
+                        or a single one, with From and Until.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Cron has five fields, and says when the window
+                            starts, such as "0 9 * * 1-4".
+                          nullable: true
+                          type: string
+                        duration:
+                          description: Duration is how long it then lasts, such as
+                            "7h".
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        from:
+                          description: From is a date, such as "2027-12-20", or a
+                            time, such as "2027-12-20 18:00".
+                          nullable: true
+                          type: string
+                        reason:
+                          description: Reason is shown to whoever waits.
+                          nullable: true
+                          type: string
+                        until:
+                          description: Until is a date or a time too. A date stands
+                            for its start, so that day is not in the window.
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    type: array
+                  timeZone:
+                    description: TimeZone is an IANA name, such as "Europe/Berlin".
+                      It defaults to UTC.
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
