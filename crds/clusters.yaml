@@ -480,6 +480,10 @@ spec:
                       type: string
                   type: object
                 type: array
+              promotion:
+                description: Promotion says what comes next from the source of an
+                  Environment that has promoteFrom, or what blocks it.
+                type: string
               revision:
                 description: Revision is an Environment's newest revision.
                 format: int64

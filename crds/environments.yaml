@@ -904,6 +904,31 @@ spec:
                 description: Parameters gives values to the stack's parameters.
                 nullable: true
                 type: object
+              promoteFrom:
+                description: PromoteFrom has each revision of another environment
+                  come here by itself, once it has soaked there.
+                nullable: true
+                properties:
+                  allowDifferences:
+                    description: AllowDifferences names components, and images without
+                      their version, that need not be as tested.
+                    items:
+                      nullable: true
+                      type: string
+                    nullable: true
+                    type: array
+                  environment:
+                    description: Environment is the source. It has the same tenant
+                      and stack.
+                    nullable: true
+                    type: string
+                  soak:
+                    description: Soak is how long the source must stay Healthy after
+                      a revision is Ready, such as "30m". It defaults to no time.
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               protected:
                 description: Protected forbids deletion and guards the removal of
                   components. It needs a StackVersion. Only an admin lifts it, with
@@ -1270,6 +1295,10 @@ spec:
                       type: string
                   type: object
                 type: array
+              promotion:
+                description: Promotion says what comes next from the source of an
+                  Environment that has promoteFrom, or what blocks it.
+                type: string
               revision:
                 description: Revision is an Environment's newest revision.
                 format: int64

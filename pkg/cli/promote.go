@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,7 @@ import (
 )
 
 func (c *console) promoteCommand() *cobra.Command {
-	var allowed []string
+	var request v1alpha1.PromoteRequest
 	cmd := &cobra.Command{
 		Use:   "promote FROM TO",
 		Short: "Give an environment the versions that another one runs",
@@ -20,22 +21,37 @@ func (c *console) promoteCommand() *cobra.Command {
 x-promote parameters of a Ready and Healthy environment to another of its stack.
 TO keeps its other settings. What is carried is kept beside its document.
 
+With --revision it carries what FROM ran then, even if FROM has moved on. With --only
+it carries just what reaches those components, and refuses if another would change.
+A value that was set in TO, and that FROM has never had, goes only with --undo-hotfix.
+
 TO must end with the images that FROM runs, from whichever registry. Where that is
 sure not to happen, nothing is changed. Otherwise --wait tells, and exits with 1.
 
 With -o yaml or -o json nothing is stored: TO's document is printed with the result
 in it, to be committed and applied.`,
 		Example: `  stackbridge promote preprod prod --wait
+  stackbridge promote preprod prod --revision 41 --only api,worker
 
   # Where prod's document lives in Git
   stackbridge promote preprod prod -o yaml > prod.new && mv prod.new environments/prod.yaml`,
 		Args: arguments("FROM", "TO"),
 	}
 	out := c.outputFlag(cmd)
-	allowDifferenceFlag(cmd, &allowed)
+	cmd.Flags().IntVar(&request.Revision, "revision", 0, "the `number` of a revision of FROM that was Ready, in place of its newest")
+	cmd.Flags().StringSliceVar(&request.Only, "only", nil, "the `names` of the components to promote, in place of all")
+	allowDifferenceFlag(cmd, &request.AllowDifferences)
+	undoHotfixFlag(cmd, &request.UndoHotfix)
 	ch := confirmedChangeFlags(cmd)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
-		request := v1alpha1.PromoteRequest{From: args[0], AllowDifferences: allowed}
+		request.From = args[0]
+		// An empty variable in a script must not widen the promotion.
+		switch flags := cmd.Flags(); {
+		case flags.Changed("revision") && request.Revision < 1:
+			return badInput("--revision takes a number from 1; %s lists them", phrase.Command(r.tenant, "history", request.From))
+		case flags.Changed("only") && len(request.Only) == 0:
+			return badInput("--only takes the names of components, as in --only api,worker")
+		}
 		if !out.isText() {
 			if ch.wait {
 				return badInput("-o %s stores nothing, so there is nothing to wait for; drop --wait", out.format)
@@ -48,8 +64,10 @@ in it, to be committed and applied.`,
 			// After a question, this has been said.
 			if err == nil && options.Expect == "" {
 				say(c.out, "Carrying %s", describeCargo(result.Cargo))
-				c.sayLeft(args[1], result.Left)
+				c.sayEffects(r.tenant, args[1], result)
 			}
+			// What is confirmed is what was shown, whatever FROM has by then.
+			request.Revision = result.Cargo.Revision
 			return result.ChangeResult, err
 		})
 	})
@@ -57,6 +75,25 @@ in it, to be committed and applied.`,
 
 func allowDifferenceFlag(cmd *cobra.Command, allowed *[]string) {
 	cmd.Flags().StringSliceVar(allowed, "allow-difference", nil, "the `names` of components, or of images, that need not be as tested")
+}
+
+func undoHotfixFlag(cmd *cobra.Command, consent *bool) {
+	cmd.Flags().BoolVar(consent, "undo-hotfix", false, "replace values that were set in the target, and that the source has never had")
+}
+
+func (c *console) sayEffects(tenant, to string, result v1alpha1.PromoteResult) {
+	c.sayLeft(to, result.Left)
+	c.sayHotfixes(to, result.Hotfixes)
+	if result.Pinned {
+		say(c.out, "This pins %s to version %d of its stack. To follow the newest again, run: %s",
+			to, result.Cargo.StackVersion, phrase.Command(tenant, "unset", to, "stackVersion"))
+	}
+}
+
+func (c *console) sayHotfixes(to string, parameters []string) {
+	if len(parameters) > 0 {
+		say(c.err, "This undoes the hotfix of %s in %s", strings.Join(parameters, ", "), to)
+	}
 }
 
 func (c *console) printPromoted(ctx context.Context, r *remote, to string, request v1alpha1.PromoteRequest, out *output) error {
@@ -68,6 +105,7 @@ func (c *console) printPromoted(ctx context.Context, r *remote, to string, reque
 		return err
 	}
 	c.sayLeft(to, result.Left)
+	c.sayHotfixes(to, result.Hotfixes)
 	if len(result.Stale) > 0 {
 		say(c.err, "Earlier overrides would win over this document. After applying it, run: %s %s",
 			phrase.Command(r.tenant, "unset", to), strings.Join(result.Stale, " "))
@@ -85,5 +123,16 @@ func describeCargo(cargo v1alpha1.Cargo) string {
 	if cargo.From == "" {
 		return fmt.Sprintf("version %d", cargo.StackVersion)
 	}
-	return fmt.Sprintf("version %d as in revision %d of %s", cargo.StackVersion, cargo.Revision, cargo.From)
+	what := slices.Clone(cargo.Only)
+	if cargo.StackVersion != 0 {
+		what = append(what, fmt.Sprintf("version %d", cargo.StackVersion))
+	}
+	return fmt.Sprintf("%s as in revision %d of %s", strings.Join(what, ", "), cargo.Revision, cargo.From)
+}
+
+func describePromotion(s *v1alpha1.PromotionStatus) string {
+	if s == nil {
+		return ""
+	}
+	return s.String()
 }

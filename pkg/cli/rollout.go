@@ -48,6 +48,7 @@ one has failed or was skipped. Interrupting the wait does not stop the rollout.`
 	flags.StringVar((*string)(&request.Soak), "soak", service.DefaultSoak, "the `duration` for which a wave must stay Healthy, or 0")
 	flags.IntVar(&request.MaxFailures, "max-failures", 0, "how many targets may fail without halting it")
 	allowDifferenceFlag(cmd, &request.AllowDifferences)
+	undoHotfixFlag(cmd, &request.UndoHotfix)
 	ch := changeFlags(cmd)
 	return c.onRollout(cmd, ch, func(ctx context.Context, r *remote, _ string) (v1alpha1.Rollout, error) {
 		switch {

@@ -24,6 +24,7 @@ func describeStatus(s v1alpha1.EnvironmentStatus) string {
 		{"Rollback:", describeRollback(s.Rollback)},
 		{"Gate:", describeGate(s.Gate)},
 		{"Suspended:", describeHolds(s)},
+		{"Promotion:", describePromotion(s.Promotion)},
 		{"Expires:", describeExpiry(s)},
 		{"Reload:", s.Reload},
 		{"Health:", string(s.Health)},

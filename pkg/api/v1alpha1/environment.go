@@ -77,6 +77,8 @@ type EnvironmentSpec struct {
 	Approval *ApprovalPolicy `json:"approval,omitempty"`
 	// Windows have each change wait for a time in which it is allowed.
 	Windows *Windows `json:"windows,omitempty"`
+	// PromoteFrom has each revision of another environment come here by itself, once it has soaked there.
+	PromoteFrom *PromoteFrom `json:"promoteFrom,omitempty"`
 	// Protected forbids deletion and guards the removal of components. It needs a StackVersion.
 	// Only an admin lifts it, with false written out.
 	Protected bool `json:"protected,omitempty"`

@@ -46,6 +46,8 @@ type ResourceStatus struct {
 	Health Health `json:"health,omitempty"`
 	// URLs are those of an Environment's Ingresses and HTTPRoutes.
 	URLs []string `json:"urls,omitempty"`
+	// Promotion says what comes next from the source of an Environment that has promoteFrom, or what blocks it.
+	Promotion string `json:"promotion,omitempty"`
 	// Holds say who keeps an Environment suspended, and why.
 	Holds []string `json:"holds,omitempty"`
 	// SetAside names the fields that a rollback has undone, and that an Environment's revisions leave out.

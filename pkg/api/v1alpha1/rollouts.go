@@ -34,6 +34,8 @@ type RolloutRequest struct {
 	Rendered bool `json:"rendered,omitempty"`
 	// AllowDifferences is that of a [PromoteRequest], and goes with From.
 	AllowDifferences []string `json:"allowDifferences,omitempty"`
+	// UndoHotfix is that of a [PromoteRequest]. It covers the values that the targets have at the start.
+	UndoHotfix bool `json:"undoHotfix,omitempty"`
 }
 
 // ResumeRolloutRequest lets a paused or halted rollout go on.

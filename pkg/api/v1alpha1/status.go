@@ -113,6 +113,8 @@ type EnvironmentStatus struct {
 	Overrides  []Override      `json:"overrides,omitempty"`
 	// Gate is set if the environment has approvals or windows, or a revision that waits for them.
 	Gate *GateStatus `json:"gate,omitempty"`
+	// Promotion is set if the environment has promoteFrom.
+	Promotion *PromotionStatus `json:"promotion,omitempty"`
 	// Holds are all that keep the environment suspended, oldest first.
 	Holds []Hold `json:"holds,omitempty"`
 	// SetAside is what rollbacks have undone, and the stored documents still have.

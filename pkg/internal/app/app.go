@@ -21,6 +21,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/expiry"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/notify"
+	"github.com/stackbridge/stackbridge/pkg/internal/controller/promotion"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/retention"
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/rollout"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
@@ -118,6 +119,7 @@ func New(config Config) (*App, error) {
 		func(ctx context.Context) { config.Retention.Run(ctx, st, config.Log) },
 		rollout.Controller{Store: st, Service: svc, Log: config.Log}.Run,
 		gate.New(st, svc, config.Log).Run,
+		promotion.Controller{Store: st, Service: svc, Log: config.Log}.Run,
 		expiry.Controller{Store: st, Service: svc, Log: config.Log}.Run,
 	}}, nil
 }

@@ -199,6 +199,9 @@ func asideNames(fields aside.Fields) string {
 	return strings.Join(names, ", ")
 }
 
+// ErrDoubtful is the conflict over a promotion that corrects an undone change, and repeats a part of it that may have been the fault.
+var ErrDoubtful = fmt.Errorf("%w with a rollback", ErrConflict)
+
 // Promoted gives env, which has the overrides of a promotion, with its inputs. It refuses
 // a promotion of which env would not run all, because some of it is set aside there.
 func (r Reviser) Promoted(ctx context.Context, env store.Environment, promoted v1alpha1.Cargo) (store.Environment, Inputs, error) {
@@ -219,7 +222,7 @@ func (r Reviser) Promoted(ctx context.Context, env store.Environment, promoted v
 			env.Name, AsideNotice(env, lacking))
 	}
 	if len(doubtful) > 0 {
-		return env, Inputs{}, Refuse(ErrConflict,
+		return env, Inputs{}, Refuse(ErrDoubtful,
 			"%s would get a value again that was rolled back there, in %s; if that is meant, first run: %s",
 			env.Name, asideNames(doubtful), phrase.Command(env.Tenant, "set", env.Name, "PARAMETER=VALUE"))
 	}

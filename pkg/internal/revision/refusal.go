@@ -31,6 +31,7 @@ const (
 	AllowReplace Remedy = iota + 1
 	AllowDifference
 	DeleteVolumes
+	UndoHotfix
 )
 
 // Wording tells the users of one interface how to apply each remedy. What it lacks is said as for the command line.
@@ -40,6 +41,7 @@ type Wording map[Remedy]string
 var commandLine = Wording{
 	AllowReplace:    "pass --allow-replace",
 	AllowDifference: "pass --allow-difference",
+	UndoHotfix:      "pass --undo-hotfix",
 	DeleteVolumes:   "pass --delete-volumes or give it spec.volumes: delete; --orphan leaves all running",
 }
 

@@ -230,7 +230,7 @@ func (r Reviser) valuesIn(ctx context.Context, env store.Environment, overrides 
 		return nil, err
 	}
 	stack := blame.Defaults(stored.Document)
-	stack["stackVersion"] = stored.Version
+	stack["stackVersion"] = "newest"
 	return func(path []string) v1alpha1.Value {
 		if own := overrides.Where(func(o v1alpha1.Override) bool { return slices.Equal(o.Path, path) }); len(own) > 0 {
 			return own[0].Value

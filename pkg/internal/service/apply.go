@@ -204,6 +204,9 @@ func (a *applier) run(ctx context.Context, bundle *model.Bundle) error {
 	if err := a.putUses(ctx, bundle.Environments); err != nil {
 		return err
 	}
+	if err := a.putStages(ctx, bundle.Environments); err != nil {
+		return err
+	}
 	return a.reviseOthers(ctx, bundle)
 }
 

@@ -96,7 +96,7 @@ func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
 			f.put(duo("2", "1"), env("qa", "parameters: {a: 7}"))
 			f.ready("qa")
 			f.must(second(f.Promote(f.Context(), "default", "dev", v1alpha1.PromoteRequest{From: "qa"})))
-		}, "spec.parameters.a spec.parameters.b spec.stackVersion", "api:2/7"},
+		}, "spec.parameters.a spec.stackVersion", "api:2/7"},
 	} {
 		for _, way := range []string{"retry", "resume"} {
 			t.Run(name+" and "+way, func(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAnUndoneChangeStaysAsideWhateverBroughtIt(t *testing.T) {
 				f.has("api:1/0 web:1/0", test.aside)
 
 				f.contains(f.set("b=2").Notice, "set aside", "stackbridge retry dev")
-				f.has("api:1/0 web:1/2", strings.Replace(test.aside, "spec.parameters.b ", "", 1))
+				f.has("api:1/0 web:1/2", test.aside)
 				f.ready("dev")
 				f.stands("4 Ready")
 				f.same(f.status(2).Phase, v1alpha1.PhaseRolledBack)

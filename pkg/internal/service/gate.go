@@ -45,6 +45,10 @@ func (s *Session) AdvanceGate(ctx context.Context, tenant, name string) error {
 }
 
 func (op operation) advanceGate(ctx context.Context, env store.Environment) error {
+	env, err := op.withoutUnfit(ctx, env)
+	if err != nil {
+		return err
+	}
 	latest, err := op.tx.Revision(ctx, env, env.Latest)
 	if err != nil {
 		return err

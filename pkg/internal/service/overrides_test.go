@@ -33,7 +33,7 @@ func (f stage) promoteTag(tag string) {
 	f.Helper()
 	f.put(env("dev", "parameters: {tag: "+tag+"}"))
 	f.ready("dev")
-	f.promoted(false)
+	f.must(second(f.promoteAs(v1alpha1.PromoteRequest{UndoHotfix: true})))
 }
 
 func TestUnsetReturnsToThePromotedValue(t *testing.T) {

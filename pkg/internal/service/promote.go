@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -16,7 +17,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// Promote gives an environment the versions that another one runs, as overrides.
+// Promote gives an environment the versions that another one runs, or ran, as overrides.
 func (s *Session) Promote(
 	ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest,
 ) (result v1alpha1.PromoteResult, err error) {
@@ -25,50 +26,43 @@ func (s *Session) Promote(
 	}
 	request.DryRun = request.DryRun || request.WriteOut
 	promote := func(op operation, env store.Environment) (none revision.Result, err error) {
-		if request.From == name {
-			return none, fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", name)
-		}
-		if model.RefusesOverrides(env.Document) && !request.WriteOut {
-			return none, refuseOverrides(env, "edit that, or print it with the promotion written in: "+
-				phrase.Command(tenant, "promote", request.From, name, "-o yaml"))
-		}
-		if err := revision.CheckGate(env, v1alpha1.CausePromote); err != nil {
+		if err := checkPromotable(env, request); err != nil {
 			return none, err
 		}
-		if result.Cargo, err = op.tested(ctx, request.From, env); err != nil {
+		if result.Cargo, err = op.tested(ctx, request.From, request.Revision, env); err != nil {
 			return none, err
+		}
+		if len(request.Only) > 0 {
+			if result.Cargo, err = op.narrowed(ctx, env, result.Cargo, request.Only); err != nil {
+				return none, err
+			}
 		}
 		p, err := op.preparePromotion(ctx, env, result.Cargo, v1alpha1.CausePromote)
 		if err != nil {
 			return none, err
 		}
-		var overrides model.Overrides
-		if overrides, result.Left = p.overrides(); request.DryRun {
+		if result.Hotfixes, err = op.undoneHotfixes(ctx, env, p); err != nil {
+			return none, err
+		}
+		if len(result.Hotfixes) > 0 && !request.UndoHotfix && !request.WriteOut {
+			return none, refuseUndoing(env, result.Cargo, result.Hotfixes)
+		}
+		result.Pinned = p.pins
+		if _, result.Left = p.overrides(); request.DryRun {
 			if result.Document, result.Stale, err = op.writeOut(ctx, env, p); err != nil {
 				return none, err
 			}
 		}
-		loaded := env
-		loaded.Overrides = overrides
-		loaded, in, err := op.Promoted(ctx, loaded, result.Cargo)
+		d, err := op.prepareDelivery(ctx, env, p, request.AllowDifferences)
 		if err != nil {
 			return none, err
 		}
-		in, _ = in.Taking(result.Cargo.Pins)
-		expected, err := op.expectedImages(ctx, env, in, result.Cargo, request.AllowDifferences)
+		d.AllowReplace = request.AllowReplace
+		ref, err := op.deliver(ctx, env, d)
 		if err != nil {
 			return none, err
 		}
-		if err := op.StoreOverrides(ctx, env, overrides, v1alpha1.CausePromote); err != nil {
-			return none, err
-		}
-		q := revision.Request{Env: loaded, Inputs: in, Cause: v1alpha1.CausePromote, AllowReplace: request.AllowReplace}
-		ref, err := op.Propose(ctx, q)
-		if err != nil {
-			return none, err
-		}
-		ref = orLatest(env, ref)
-		return ref, op.tx.SetExpected(ctx, env, ref.Revision, expected)
+		return ref, op.notePromoted(ctx, env, result.Cargo)
 	}
 	result.ChangeResult, err = s.changeOne(ctx, tenant, name, request.ChangeOptions, promote)
 	if err != nil {
@@ -77,8 +71,52 @@ func (s *Session) Promote(
 	return result, nil
 }
 
-// tested gives what the named environment runs, if that is fit to be carried to one like to.
-func (op operation) tested(ctx context.Context, name string, to store.Environment) (none v1alpha1.Cargo, err error) {
+func checkPromotable(env store.Environment, request v1alpha1.PromoteRequest) error {
+	switch {
+	case request.From == env.Name:
+		return fail(ErrInvalid, "environment %s cannot be promoted to itself; name another", env.Name)
+	case request.Revision < 0:
+		return fail(ErrInvalid, "the revision must be a number from 1")
+	case model.RefusesOverrides(env.Document) && !request.WriteOut:
+		return refuseOverrides(env, "edit that, or print it with the promotion written in: "+
+			phrase.Command(env.Tenant, "promote", request.From, env.Name, "-o yaml"))
+	}
+	return revision.CheckGate(env, v1alpha1.CausePromote)
+}
+
+// delivery is the request of a promotion, whose Env has the new overrides.
+type delivery struct {
+	revision.Request
+	expected tested.Expectation
+}
+
+// prepareDelivery refuses a promotion with which env would not run what was tested. It stores nothing.
+func (op operation) prepareDelivery(ctx context.Context, env store.Environment, p promotion, allowed []string) (d delivery, err error) {
+	d.Cause = v1alpha1.CausePromote
+	d.Env = env
+	d.Env.Overrides, _ = p.overrides()
+	if d.Env, d.Inputs, err = op.Promoted(ctx, d.Env, p.Cargo); err != nil {
+		return d, err
+	}
+	d.Inputs, _ = d.Inputs.Taking(p.Cargo.Pins)
+	d.expected, err = op.expectedImages(ctx, env, d.Inputs, p.Cargo, allowed)
+	return d, err
+}
+
+func (op operation) deliver(ctx context.Context, env store.Environment, d delivery) (none revision.Result, err error) {
+	if err := op.StoreOverrides(ctx, env, d.Env.Overrides, v1alpha1.CausePromote); err != nil {
+		return none, err
+	}
+	ref, err := op.Propose(ctx, d.Request)
+	if err != nil {
+		return none, err
+	}
+	ref = orLatest(env, ref)
+	return ref, op.tx.SetExpected(ctx, env, ref.Revision, d.expected)
+}
+
+// tested gives what a revision of the named environment ran, if that is fit to be carried to one like to. Revision 0 is the newest.
+func (op operation) tested(ctx context.Context, name string, number int, to store.Environment) (none v1alpha1.Cargo, err error) {
 	from, err := undeleted(ctx, op.tx, to.Tenant, name)
 	if err != nil {
 		return none, err
@@ -88,31 +126,66 @@ func (op operation) tested(ctx context.Context, name string, to store.Environmen
 			name, from.Stack, to.Name, to.Stack)
 	}
 	rev, status, err := requested(ctx, op.tx, from)
-	if err = cmp.Or(err, checkTested(status)); err != nil {
-		return none, err
+	switch {
+	case err != nil:
+	case number == 0:
+		err = checkTested(status)
+	default:
+		if rev, err = revisionOf(ctx, op.tx, from, number); err == nil {
+			err = checkWasTested(from, rev, status.Health)
+		}
 	}
-	if rev.OwnStack {
-		return none, fail(ErrConflict, "%s does not run all of version %d of the stack, because some of it is %s",
-			name, rev.StackVersion, revision.AsideNotice(from, aside.Stored.Get(from.Features).Fields))
-	}
-	resolved, err := modelOf(ctx, op.tx, from, rev.Number)
 	if err != nil {
 		return none, err
 	}
-	in, err := op.InputsOf(ctx, from, rev.Number)
+	return op.cargoOf(ctx, from, rev)
+}
+
+// cargoOf gives what a revision that was Ready has to carry.
+func (op operation) cargoOf(ctx context.Context, from store.Environment, rev store.Revision) (none v1alpha1.Cargo, err error) {
+	if rev.OwnStack {
+		notice := revision.AsideNotice(from, aside.Stored.Get(from.Features).Fields)
+		return none, fail(ErrConflict, "revision %d of %s does not run all of version %d of the stack, because some of it is %s",
+			rev.Number, from.Name, rev.StackVersion, cmp.Or(notice, "set aside there; promote a later one"))
+	}
+	cargo, side, err := carriedBy(ctx, op.tx, from, rev)
 	if err != nil {
 		return none, err
 	}
 	running, err := resolve.Contents(ctx, op.tx, from, rev.Number)
+	cargo.Images = side.Images(running)
+	return cargo, err
+}
+
+// carriedBy reads the cargo of any revision from its documents, and so without its images.
+func carriedBy(
+	ctx context.Context, tx *store.Tx, env store.Environment, rev store.Revision,
+) (cargo v1alpha1.Cargo, side tested.Side, err error) {
+	documents, err := tx.Inputs(ctx, env, rev.Number)
 	if err != nil {
-		return none, err
+		return cargo, side, err
 	}
+	if side.Model, err = resolve.Model(rev, documents); err != nil {
+		return cargo, side, err
+	}
+	stack, e, err := parsed(documents)
+	if err != nil {
+		return cargo, side, err
+	}
+	side.Own = stack.Unpromoted(e)
 	return v1alpha1.Cargo{
-		StackVersion: rev.StackVersion, From: name, Revision: rev.Number,
-		Parameters: in.Stack.Promoted(in.Env), Components: resolved.Pinned(rev.Pins).Versions(),
-		Pins:   resolved.ExactPins(rev.Pins),
-		Images: tested.Side{Model: resolved, Own: in.Stack.Unpromoted(in.Env)}.Images(running),
-	}, nil
+		StackVersion: rev.StackVersion, From: env.Name, Revision: rev.Number,
+		Parameters: stack.Promoted(e), Components: side.Model.Pinned(rev.Pins).Versions(), Pins: side.Model.ExactPins(rev.Pins),
+	}, side, nil
+}
+
+func parsed(documents store.Inputs) (*model.Stack, *model.Environment, error) {
+	stack, err := resolve.Stack(documents.Stack)
+	if err != nil {
+		return nil, nil, err
+	}
+	e, err := resolve.Environment(documents.Environment)
+	return stack, e, err
 }
 
 // requested reads env's requested revision, and its status.
@@ -142,15 +215,41 @@ func checkTested(s v1alpha1.EnvironmentStatus) error {
 	return nil
 }
 
+// checkWasTested is checkTested for a revision that is named. The health counts only against the one that runs.
+func checkWasTested(from store.Environment, rev store.Revision, health v1alpha1.Health) error {
+	var fault string
+	switch {
+	case rev.Restores != 0:
+		fault = fmt.Sprintf("is a rollback to revision %d", rev.Restores)
+	case rev.UndoneBy != 0:
+		fault = "was rolled back"
+	case rev.ReadyAt.IsZero():
+		fault = fmt.Sprintf("is %s, and has never been Ready", rev.Phase)
+	case from.IsActive(rev) && health == v1alpha1.HealthDegraded:
+		fault = "is Degraded now"
+	default:
+		return nil
+	}
+	return fail(ErrConflict, "revision %d of %s %s; name one that was Ready and stayed, see: %s",
+		rev.Number, from.Name, fault, phrase.Command(from.Tenant, "history", from.Name))
+}
+
 // promotion is what is promoted, on its way into one environment.
 type promotion struct {
 	model.Alignment
-	// general has the overrides that are not of components, the promoted ones among them.
+	// general has the overrides that are not of components, with one for each promoted field, needed or not.
 	general model.Overrides
 	sign    func(v1alpha1.Value, ...string) v1alpha1.Override
+	// document is the environment's, without overrides, and stack the version that it is to run.
+	document *model.Environment
+	stack    *model.Stack
+	// pins is set if it has followed the newest version until now.
+	pins bool
 }
 
 func ofComponent(o v1alpha1.Override) bool { return o.Path[0] == "components" }
+
+func ofParameter(o v1alpha1.Override) bool { return o.Path[0] == "parameters" }
 
 // preparePromotion finds out what env's components would read by themselves, with the promoted version and parameters.
 func (op operation) preparePromotion(
@@ -167,20 +266,37 @@ func (op operation) preparePromotion(
 	p.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
 	if len(p.Earlier) > 0 {
 		// If it cannot be rendered, the promotion may be the cure.
-		if _, p.Was, err = op.renderWith(ctx, env, p.general); err != nil && !revision.IsRefusal(err) {
+		if p.Was, err = op.versionsWith(ctx, env, p.general); err != nil {
 			return p, err
 		}
 	}
-	p.general = p.general.With(p.sign(v1alpha1.Value(strconv.Itoa(promoted.StackVersion)), "stackVersion"))
+	if p.document, err = resolve.Environment(env.Document); err != nil {
+		return p, err
+	}
+	if promoted.StackVersion != 0 {
+		p.pins = p.general.StackVersion(p.document.StackVersion) == 0
+		p.general = p.general.With(p.sign(v1alpha1.Value(strconv.Itoa(promoted.StackVersion)), "stackVersion"))
+	}
 	for name, value := range promoted.Parameters {
 		p.general = p.general.With(p.sign(value, "parameters", name))
 	}
-	_, p.Is, err = op.renderWith(ctx, env, p.general)
-	return p, err
+	in, rendered, err := op.renderWith(ctx, env, p.general)
+	if err != nil {
+		return p, err
+	}
+	p.stack = in.Stack.Stack
+	p.Is = rendered.Model.Versions()
+	return p, nil
 }
 
 // overrides gives all that the environment is to have, and says what the promotion does not reach.
 func (p promotion) overrides() (model.Overrides, []string) {
+	all, left := p.spelledOut()
+	return all.Needed(p.document, p.stack, p.Cargo), left
+}
+
+// spelledOut is overrides with those of promoted fields that make no difference.
+func (p promotion) spelledOut() (model.Overrides, []string) {
 	components, left := p.Overrides()
 	all := p.general
 	for _, o := range components {
@@ -193,25 +309,39 @@ func (p promotion) overrides() (model.Overrides, []string) {
 // renderWith renders env with other overrides and with what is set aside, and stores nothing.
 func (op operation) renderWith(
 	ctx context.Context, env store.Environment, overrides model.Overrides,
-) (*model.Environment, map[string]v1alpha1.ComponentVersion, error) {
+) (revision.Inputs, revision.Rendering, error) {
 	env.Overrides = overrides
-	in, rendered, err := revision.Rendered(op.WholeInputs(ctx, env))
+	return revision.Rendered(op.WholeInputs(ctx, env))
+}
+
+// versionsWith says what env's components would read with other overrides. It is nil if those cannot be rendered.
+func (op operation) versionsWith(
+	ctx context.Context, env store.Environment, overrides model.Overrides,
+) (map[string]v1alpha1.ComponentVersion, error) {
+	_, rendered, err := op.renderWith(ctx, env, overrides)
 	if err != nil {
-		return nil, nil, err
+		return nil, unlessRefusal(err)
 	}
-	return in.Env, rendered.Model.Versions(), nil
+	return rendered.Model.Versions(), nil
+}
+
+func unlessRefusal(err error) error {
+	if revision.IsRefusal(err) {
+		return nil
+	}
+	return err
 }
 
 // writeOut gives the document that does what p does. Applying it drops only the overrides whose
 // field it changes, so it restates those of earlier promotions, and names any that are still in its way.
 func (op operation) writeOut(ctx context.Context, env store.Environment, p promotion) (document v1alpha1.Value, stale []string, err error) {
 	p.Restate = true
-	overrides, _ := p.overrides()
-	e, _, err := op.renderWith(ctx, env, overrides)
+	overrides, _ := p.spelledOut()
+	in, _, err := op.renderWith(ctx, env, overrides)
 	if err != nil {
 		return nil, nil, err
 	}
-	document = e.JSON()
+	document = in.Env.JSON()
 	outlasting := model.Overrides(env.Overrides).UntouchedBy(env.Document, document)
 	return document, mapped(outlasting.Where(func(o v1alpha1.Override) bool { return !overrides.Has(o) }), v1alpha1.Override.Field), nil
 }

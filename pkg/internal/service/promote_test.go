@@ -198,13 +198,13 @@ func TestLaterPromotionReplacesOrDropsOverrides(t *testing.T) {
 	f.promoted(false)
 	next(fmt.Sprintf(api, "1.x"), "2")
 	f.promoted(false)
-	f.same(f.overrides("prod"), `components.api.helm.version="1.0.2" parameters.tag="1.10" stackVersion=2`)
+	f.same(f.overrides("prod"), `components.api.helm.version="1.0.2" stackVersion=2`)
 
 	next(fmt.Sprintf(api, "3.0.0"), "3")
 	printed := f.promoted(true)
 	f.same(printed.Stale, []string(nil))
 	f.promoted(false)
-	f.same(f.overrides("prod"), `parameters.tag="1.10" stackVersion=3`)
+	f.same(f.overrides("prod"), `stackVersion=3`)
 	f.contains(string(printed.Document), `"version":"3.0.0"`)
 }
 
@@ -213,7 +213,10 @@ func TestPrintedDocumentNamesOverridesThatOutlastIt(t *testing.T) {
 		env("dev", "parameters: {tag: a}"), env("prod", "parameters: {tag: a}"))
 	f.ready("dev")
 	f.give("prod", "tag", `"hotfix"`)
-	f.same(f.promoted(true).Stale, []string{"parameters.tag"})
+	printed, err := f.Promote(f.Context(), "default", "prod", v1alpha1.PromoteRequest{From: "dev", WriteOut: true})
+	f.must(err)
+	f.same(printed.Stale, []string{"parameters.tag"})
+	f.same(printed.Hotfixes, []string{"tag"})
 }
 
 func TestPromoteMentionsWhatItLeaves(t *testing.T) {
@@ -227,7 +230,7 @@ func TestPromoteMentionsWhatItLeaves(t *testing.T) {
 		"component backup does not run in dev", "component db reads another chart or kind of source in dev",
 		"image proxy of component web is given no version in dev", "component debug runs only in dev",
 	})
-	f.same(f.overrides("prod"), `parameters.tag="1.10" stackVersion=1`)
+	f.same(f.overrides("prod"), `stackVersion=1`)
 }
 
 func TestPromoteRefusesWhatWasNotTested(t *testing.T) {

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -145,9 +146,14 @@ func strayedFrom(ctx context.Context, tx *store.Tx, ro store.Rollout, env store.
 	if err != nil {
 		return "", err
 	}
-	parameters := rolloutFields(ro, ro.Entries[env.Name].After).Where(func(o v1alpha1.Override) bool { return o.Path[0] == "parameters" })
-	if lost := (model.Overrides{}).Contradicted(in.Environment, parameters); len(lost) > 0 {
-		return "it runs another value of " + lost[0].Field(), nil
+	stack, e, err := parsed(in)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range slices.Sorted(maps.Keys(ro.Cargo.Parameters)) {
+		if !model.SameValue(stack.Parameter(e, name), ro.Cargo.Parameters[name]) {
+			return "it runs another value of parameters." + name, nil
+		}
 	}
 	if len(had) == 0 || rev.Cause == v1alpha1.CauseRollout {
 		return "", nil

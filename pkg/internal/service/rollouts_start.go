@@ -47,12 +47,17 @@ func (s *Session) StartRollout(ctx context.Context, tenant string, request v1alp
 		}
 		op := s.operation(tx)
 		if request.From != "" {
-			ro.Cargo, err = op.tested(ctx, request.From, envs[0])
+			ro.Cargo, err = op.tested(ctx, request.From, 0, envs[0])
 		} else {
 			_, err = op.Stack(ctx, tenant, envs[0].Stack, request.StackVersion)
 		}
 		if err != nil {
 			return none, err
+		}
+		if request.From != "" && !request.UndoHotfix {
+			if err := op.checkHotfixes(ctx, ro.Cargo, envs); err != nil {
+				return none, err
+			}
 		}
 		return op.startRollout(ctx, ro, envs)
 	})
@@ -81,17 +86,17 @@ func (s *Session) start(
 
 // newRollout checks what can be checked without looking anything up.
 func newRollout(request v1alpha1.RolloutRequest) (ro store.Rollout, err error) {
-	var soak time.Duration
-	if text := cmp.Or(string(request.Soak), DefaultSoak); !slices.Contains([]string{"0", "0s", "0m"}, text) {
-		if soak, err = model.ParseDuration(text); err != nil {
-			return ro, fail(ErrInvalid, "the soak %v", err)
-		}
+	soak, err := model.ParseSoak(cmp.Or(string(request.Soak), DefaultSoak))
+	if err != nil {
+		return ro, fail(ErrInvalid, "the soak %v", err)
 	}
 	switch name := request.Name; {
 	case request.StackVersion < 0 || (request.StackVersion == 0) == (request.From == ""):
 		return ro, fail(ErrInvalid, "give either a version of the stack, from 1, or an environment to promote from")
 	case request.From == "" && len(request.AllowDifferences) > 0:
 		return ro, fail(ErrInvalid, "a version carries no images, so there is no difference to allow; give an environment to promote from")
+	case request.From == "" && request.UndoHotfix:
+		return ro, fail(ErrInvalid, "a version carries no parameters, so it undoes no hotfix; give an environment to promote from")
 	case request.Concurrency < 0:
 		return ro, fail(ErrInvalid, "the concurrency must be a number from 1")
 	case request.MaxFailures < 0:
@@ -198,13 +203,22 @@ func (op operation) tryTarget(
 	entry := ro.Entries[env.Name]
 	target.Left = t.left
 	if !ro.IsUndo() {
-		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, t.overrides))
+		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, carriedFields(ro.Cargo).With(t.overrides...)))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
 	review, err = op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
 	entry.Consent = review.Consent
 	ro.Entries[env.Name] = entry
 	return target, review, err
+}
+
+// carriedFields has the version and the parameters of a cargo, which a target may have without an override.
+func carriedFields(cargo v1alpha1.Cargo) model.Overrides {
+	fields := model.Overrides{{Path: []string{"stackVersion"}}}
+	for name := range cargo.Parameters {
+		fields = fields.With(v1alpha1.Override{Path: []string{"parameters", name}})
+	}
+	return fields
 }
 
 // checkFree refuses a name that is taken, and an environment that another rollout has.

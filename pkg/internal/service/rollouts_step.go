@@ -124,7 +124,7 @@ func (op operation) changeFor(ctx context.Context, ro store.Rollout, env store.E
 	entry, given := ro.Entries[env.Name], ro.Cargo.Pins
 	var in revision.Inputs
 	if ro.IsUndo() {
-		if err := checkLatest(env, entry); err != nil {
+		if err := checkLatest(ctx, op.tx, env, entry); err != nil {
 			return t, err
 		}
 		given = entry.Replaced
@@ -152,10 +152,14 @@ func (op operation) rolloutOverrides(ctx context.Context, ro store.Rollout, env 
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := op.checkHotfixesSince(ctx, ro, env, p); err != nil {
+		return nil, nil, err
+	}
+	all, _ := p.spelledOut()
 	overrides, left := p.overrides()
 	now := model.Overrides(env.Overrides)
 	for _, is := range now.Present(env.Document, now.Contradicted(env.Document, ro.Entries[env.Name].Found)) {
-		if overrides.Contradicted(env.Document, model.Overrides{is}).Has(is) {
+		if all.Contradicted(env.Document, model.Overrides{is}).Has(is) {
 			return nil, nil, fail(ErrConflict, "%s has been changed since the rollout started", is.Field())
 		}
 	}
@@ -185,7 +189,7 @@ func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env sto
 		rendered, _ := t.inputs.Render() // changeFor has rendered it.
 		ro.Entries[env.Name] = store.RolloutEntry{
 			UID: env.UID, Document: env.Document, Reading: rendered.Model.ComponentsMatching(ro.Cargo), Expected: t.expected.JSON(),
-			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced,
+			Before: env.Overrides, After: t.overrides, Pins: t.inputs.Last.Pins, Replaced: t.replaced, Revision: ref.Revision,
 		}
 	}
 	entry := ro.Entries[env.Name]
@@ -194,6 +198,9 @@ func (op operation) releaseTarget(ctx context.Context, ro store.Rollout, env sto
 		entry.Alone = ref.Revision
 	}
 	ro.Entries[env.Name] = entry
+	if err := op.notePromoted(ctx, env, ro.Cargo); err != nil {
+		return none, err
+	}
 	if len(t.expected) > 0 {
 		if err := op.tx.SetExpected(ctx, env, ref.Revision, t.expected); err != nil {
 			return none, err

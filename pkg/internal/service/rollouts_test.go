@@ -196,7 +196,7 @@ func TestUndoRestoresWhatNobodyHasChangedSince(t *testing.T) {
 	f := setSilos(t, 4)
 	f.give("s1", "tag", `"before"`)
 	before := f.runs("s1").Versions()
-	f.ok(f.start(v1alpha1.RolloutRequest{From: "dev", Waves: "100%", Concurrency: 1}))
+	f.ok(f.start(v1alpha1.RolloutRequest{From: "dev", Waves: "100%", Concurrency: 1, UndoHotfix: true}))
 	f.fails(failure(f.undo()), service.ErrConflict, "nothing to undo")
 	f.advance("Running: Releasing Pending Pending Pending")
 	f.ready("s1")

@@ -7,6 +7,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -59,14 +60,26 @@ func reverted(env store.Environment, entry store.RolloutEntry) model.Overrides {
 }
 
 // checkLatest refuses to take a change out from under a later promotion, which would leave a mix that nobody has tested.
-func checkLatest(env store.Environment, entry store.RolloutEntry) error {
+func checkLatest(ctx context.Context, tx *store.Tx, env store.Environment, entry store.RolloutEntry) error {
 	after := model.Overrides(entry.After)
 	for _, o := range env.Overrides {
 		if (o.Cause == v1alpha1.CausePromote || o.Cause == v1alpha1.CauseRollout) && !after.Has(o) && !after.Promoted().Has(o) {
 			return fail(ErrConflict, "a later %s has changed %s; undo that first, or roll the environment back", o.Cause, o.Field())
 		}
 	}
-	return nil
+	// A promotion leaves no override where the document has its value. So only the history tells that from an unset.
+	dropped := model.Overrides(env.Overrides).Promoted().Contradicted(env.Document, after.Promoted())
+	if len(dropped) == 0 || entry.Revision == 0 {
+		return nil
+	}
+	later, err := tx.Revisions(ctx, env, entry.Revision)
+	for _, r := range later {
+		if r.Cause == v1alpha1.CausePromote || r.Cause == v1alpha1.CauseRollout {
+			return fail(ErrConflict, "a later %s has changed %s; undo that first, or roll the environment back",
+				r.Cause, dropped[0].Field())
+		}
+	}
+	return err
 }
 
 // undoable lists the targets that still have something of ro. Those under way come first, since they take up the cap.
@@ -78,7 +91,19 @@ func undoable(ctx context.Context, tx *store.Tx, ro store.Rollout) ([]store.Envi
 	byPhase := map[v1alpha1.TargetPhase][]store.Environment{}
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
-		if exists && len(reverted(env, ro.Entries[t.Environment]).Differing(env.Overrides)) > 0 {
+		if !exists {
+			continue
+		}
+		entry := ro.Entries[t.Environment]
+		last, err := tx.Revision(ctx, env, env.Requested)
+		if err != nil {
+			return nil, err
+		}
+		// Other content under the same tag needs no override.
+		repinned := len(entry.Replaced) > 0 && slices.ContainsFunc(ro.Cargo.Pins, func(pin v1alpha1.Pin) bool {
+			return pins.Has(last.Pins, pin) && !pins.Has(entry.Pins, pin)
+		})
+		if repinned || len(reverted(env, entry).Differing(env.Overrides)) > 0 {
 			byPhase[t.Phase] = append(byPhase[t.Phase], env)
 		}
 	}

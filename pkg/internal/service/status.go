@@ -15,6 +15,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/reload"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/rootcause"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/stages"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
@@ -193,6 +194,7 @@ func revisionStatus(env store.Environment, r store.Revision) v1alpha1.Environmen
 	} else {
 		status.URLs = hosts.Status.Get(stored.Features).URLs()
 		status.ExpiresAt = env.ExpiresAt
+		status.Promotion = stages.Stored.Get(env.Features).Status()
 	}
 	if !env.Deleting() && !status.NeedsAdoption {
 		status.Reload = reload.Status.Get(stored.Features).Status()

@@ -167,7 +167,8 @@ const environmentColumns = `uid, tenant, name, stack, cluster, namespace, docume
 	refresh_origin AS origin, refresh_makers AS makers,
 	secrets_changed_at AS secrets_changed, deleted_at, deletion_deadline, expires_at,
 	CASE WHEN orphan THEN 'Orphan' WHEN delete_volumes THEN 'DeleteVolumes' ELSE '' END AS deletion,
-	adopting, json_build_object('setAside', set_aside, 'agreed', agreed, 'restarts', restarts) AS features, standing AS status`
+	adopting, json_build_object('setAside', set_aside, 'agreed', agreed, 'restarts', restarts, 'promotion', promotion) AS features,
+	standing AS status`
 
 const selectEnvironments = `SELECT ` + environmentColumns + ` FROM environments `
 

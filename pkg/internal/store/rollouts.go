@@ -51,6 +51,8 @@ type RolloutEntry struct {
 	Before []v1alpha1.Override `json:"before,omitempty"`
 	After  []v1alpha1.Override `json:"after,omitempty"`
 	Pins   []v1alpha1.Pin      `json:"pins,omitempty"`
+	// Revision is the one that has brought the change.
+	Revision int `json:"revision,omitempty"`
 	// Replaced are those of Pins for which the rollout has carried other content.
 	Replaced []v1alpha1.Pin `json:"replaced,omitempty"`
 }

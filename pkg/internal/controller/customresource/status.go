@@ -49,6 +49,9 @@ func (r *resource) statusWith(v condition) v1alpha1.ResourceStatus {
 		status.SetAside = texts(env.SetAside)
 		status.Overrides = overridesIn(env.Overrides)
 		status.OverrideCount = len(env.Overrides)
+		if env.Promotion != nil {
+			status.Promotion = env.Promotion.String()
+		}
 	}
 	// Consent lasts until the resource is stored, whether or not that needed it.
 	if annotations := r.object.GetAnnotations(); !r.changed() {

@@ -38,6 +38,7 @@ func (b *Bundle) Resolve(defaultTimeout time.Duration) ([]*Resolved, Problems) {
 	owners := map[[2]string]*Environment{}
 
 	r.cycles(envs, nil)
+	r.stages(envs, nil)
 
 	resolved := map[*Environment]*Resolved{}
 	for _, e := range LendersFirst(envs) {

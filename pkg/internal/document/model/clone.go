@@ -31,7 +31,9 @@ func (e *Environment) Clone(name string, s *Stack, request v1alpha1.CloneRequest
 	set(e.Name, "metadata", "labels", v1alpha1.LabelClonedFrom)
 	// These give consents and digests that were meant for the original.
 	maps.DeleteFunc(at("metadata", "annotations"), func(key string, _ any) bool { return strings.HasPrefix(key, "stackbridge.dev/") })
-	for _, field := range []string{"targetNamespace", "access", "protected", "lend", "ttl", "overrides", "approval", "windows"} {
+	for _, field := range []string{
+		"targetNamespace", "access", "protected", "lend", "ttl", "overrides", "approval", "windows", "promoteFrom",
+	} {
 		delete(at("spec"), field)
 	}
 	set(string(v1alpha1.VolumesDelete), "spec", "volumes")

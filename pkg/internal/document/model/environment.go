@@ -33,6 +33,8 @@ type Environment struct {
 	Volumes v1alpha1.VolumePolicy
 	// Requires is sorted.
 	Requires []string
+	// PromoteFrom is zero where nothing is promoted by itself.
+	PromoteFrom v1alpha1.PromoteFrom
 	// Approvals is how many people must approve a change. It is zero without approval.
 	Approvals int
 	// Windows is nil where no time is allowed or denied in particular.
@@ -65,6 +67,7 @@ func (r *report) environment(d Document) *Environment {
 		}
 	}
 	e.TTL = r.ttl(e)
+	e.PromoteFrom = r.promoteFrom(e)
 	r.gate(e)
 	e.Volumes = r.volumes(e)
 	e.Namespace = r.homeNamespace(e)

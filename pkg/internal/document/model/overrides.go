@@ -206,7 +206,8 @@ func (o Overrides) Reverting(before, after Overrides) Overrides {
 	kept := o.Where(func(own v1alpha1.Override) bool { return !after.Has(own) })
 	for i, own := range kept {
 		// Or an unset would bring the change back.
-		if own.Covers != nil && after.Has(*own.Covers) {
+		dropped := own.Cause == v1alpha1.CauseSet && own.Covers == nil && !after.sets(own.Path)
+		if dropped || own.Covers != nil && after.Has(*own.Covers) {
 			kept[i].Covers = before.promotedAt(own.Path)
 		}
 	}

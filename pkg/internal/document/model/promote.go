@@ -28,12 +28,40 @@ func (r *report) checkPromote(n *node) {
 // Promoted gives the value in e, or else the default, of each parameter that is marked x-promote.
 func (s *Stack) Promoted(e *Environment) map[string]v1alpha1.Value {
 	values := map[string]v1alpha1.Value{}
-	for name, p := range s.parameters {
+	for name := range s.parameters {
 		if as[bool](s.spec().get("parameters", name, promoteKeyword)) {
-			values[name] = cmp.Or(e.spec().get("parameters", name), p.fallback).json()
+			values[name] = s.Parameter(e, name)
 		}
 	}
 	return values
+}
+
+// Needed gives those of o without which e, with s, would have another version of the stack or value of a promoted parameter.
+// It looks only at the fields that a promotion carries.
+func (o Overrides) Needed(e *Environment, s *Stack, promoted v1alpha1.Cargo) Overrides {
+	own := s.Promoted(e)
+	return o.Where(func(override v1alpha1.Override) bool {
+		switch name := override.Path[len(override.Path)-1]; override.Path[0] {
+		case "stackVersion":
+			return promoted.StackVersion == 0 || promoted.StackVersion != e.StackVersion
+		case "parameters":
+			return promoted.Parameters[name] == nil || !SameValue(own[name], override.Value)
+		}
+		return true
+	})
+}
+
+// SameValue reports whether a and b are equal, however they are spelt.
+func SameValue(a, b v1alpha1.Value) bool {
+	return sameValue(v1alpha1.Override{Value: a}, v1alpha1.Override{Value: b})
+}
+
+// Parameter gives the value that one has in e, or else its default. It is nil if s does not declare it.
+func (s *Stack) Parameter(e *Environment, name string) v1alpha1.Value {
+	if !s.Declares(name) {
+		return nil
+	}
+	return cmp.Or(e.spec().get("parameters", name), s.parameters[name].fallback).json()
 }
 
 // Versions says what each component reads.
@@ -110,6 +138,9 @@ func (a Alignment) Overrides() (overrides Overrides, left []string) {
 				left = append(left,
 					fmt.Sprintf("the override %s is dropped, because version %d changes that", o.Field(), a.Cargo.StackVersion))
 			}
+		}
+		if a.Cargo.Only != nil && !slices.Contains(a.Cargo.Only, name) {
+			continue
 		}
 		if carried {
 			left = append(left, fmt.Sprintf("component %s reads another chart or kind of source in %s", name, a.Cargo.From))

@@ -83,6 +83,8 @@ func newEnvironmentShape() *shape {
 	s.set("windows", newWindowsShape())
 	s.set("sources", named(sourceShape))
 	s.set("components", named(componentShape))
+	s.at("promoteFrom.environment").check = CheckName
+	s.at("promoteFrom.soak").check = parses(ParseSoak)
 	s.at("notSecret.*").check = checkMark
 	s.set("namespace", namespaceShape)
 	return s

@@ -66,7 +66,7 @@ func (e *Environment) WithTTLUnit() (*Environment, Problems) {
 
 // ReleaseDigest is a digest of all but the fields that have no bearing on what runs.
 func (e *Environment) ReleaseDigest() string {
-	fields := []string{"ttl", "volumes", "lend", "overrides", "approval", "windows"}
+	fields := []string{"ttl", "volumes", "lend", "overrides", "approval", "windows", "promoteFrom"}
 	if !slices.ContainsFunc(fields, func(field string) bool { return e.spec().get(field) != nil }) {
 		return e.Digest()
 	}

@@ -123,8 +123,8 @@ func (t trees) namesVersion() bool {
 
 // policies say how an environment is treated, and not what runs there. They hold as they are stored.
 var policies = []string{
-	"approval", "failAfter", "lend", "notSecret", "onFailure", "overrides", "protected", "stackVersion", "timeout", "ttl", "updates",
-	"volumes", "windows",
+	"approval", "failAfter", "lend", "notSecret", "onFailure", "overrides", "promoteFrom", "protected", "stackVersion", "timeout",
+	"ttl", "updates", "volumes", "windows",
 }
 
 // IsPolicy reports whether a field of an Environment's spec is one of the policies.

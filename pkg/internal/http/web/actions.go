@@ -33,10 +33,6 @@ var allowReplace = field{
 	Hint: "Removing any other component needs no consent. “What this does” lists each.",
 }
 
-var allowDifferences = field{
-	Name: "differences", Label: "May differ", Hint: "Components or images that need not be as tested, with commas between them.",
-}
-
 var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, with their data", Checkbox: true}
 
 func notDeployer(tenant string) page { return lacksRole(v1alpha1.RoleDeployer, tenant) }
@@ -169,43 +165,6 @@ func rollback(ctx context.Context, v *visit, e environment, f *form) (change, er
 		}
 		request.To, _ = strconv.Atoi(f.value("to")) // Empty is the default.
 		return effectOf(s.Rollback(ctx, e.Tenant, e.Name, request))
-	}, err
-}
-
-func promote(ctx context.Context, v *visit, e environment, f *form) (change, error) {
-	all, err := v.Fleet(ctx)
-	from := field{Name: "from", Label: "Take the versions of", Required: true}
-	// Previews come last.
-	slices.SortStableFunc(all, func(a, b v1alpha1.EnvironmentStatus) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
-	for _, s := range all {
-		sibling := s.Tenant == e.Tenant && s.Stack == e.Stack && s.Name != e.Name
-		if sibling && s.Phase == v1alpha1.PhaseReady && s.Health == v1alpha1.HealthHealthy {
-			label := fmt.Sprintf("%s (version %d, revision %d)", s.Name, s.StackVersion, s.RequestedRevision)
-			from.Options = append(from.Options, option{s.Name, label})
-		}
-	}
-	f.Heading = "Promote to " + e.Name
-	f.Verb = "Promote"
-	f.Renders = true
-	f.Intro = "This gives it the stack version, the component versions and the promoted parameters that another environment runs."
-	if len(from.Options) > 0 {
-		from.Value = from.Options[0].Value
-		f.Fields = []field{from, allowDifferences, allowReplace}
-	}
-	return func(s *service.Session, options v1alpha1.ChangeOptions) (effect, error) {
-		if f.field("from") == nil {
-			return effect{},
-				model.Problems{{Message: "no other environment of stack " + e.Stack + " is Ready and Healthy; deploy to one first"}}
-		} else if !f.field("from").offered() {
-			return effect{}, fieldError{"from", "choose an environment that is Ready and Healthy"}
-		}
-		allowed := strings.Fields(strings.ReplaceAll(f.value("differences"), ",", " "))
-		result, err := s.Promote(ctx, e.Tenant, e.Name, v1alpha1.PromoteRequest{
-			From: f.value("from"), AllowDifferences: allowed, ChangeOptions: options,
-		})
-		done, err := effectOf(result.ChangeResult, err)
-		done.Notes = append(done.Notes, result.Left...)
-		return done, err
 	}, err
 }
 

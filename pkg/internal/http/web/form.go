@@ -128,6 +128,7 @@ type change func(s *service.Session, options v1alpha1.ChangeOptions) (effect, er
 var wording = revision.Wording{
 	revision.AllowReplace:    "tick the box that allows it",
 	revision.DeleteVolumes:   "tick the box that allows it",
+	revision.UndoHotfix:      "tick “Undo a hotfix”",
 	revision.AllowDifference: "enter under “May differ”:",
 }
 

@@ -30,6 +30,8 @@ type matrix struct {
 	Running map[string]v1alpha1.EnvironmentVersions
 	Rows    []matrixRow
 	Paging  paging
+	// Pipelines are whole, whatever the search and the page.
+	Pipelines []pipeline
 }
 
 type matrixRow struct {
@@ -56,8 +58,10 @@ type shownImage struct {
 
 func stackPage(ctx context.Context, v *visit) (page, error) {
 	m := matrix{Deploys: v.deploys(v.tenant()), Search: v.field("q")}
+	var everywhere []v1alpha1.EnvironmentStatus
 	var err error
 	m.Columns, err = v.Deployments(ctx, v.tenant(), v.name(), func(all []v1alpha1.EnvironmentStatus) (shown []v1alpha1.EnvironmentStatus) {
+		everywhere = slices.Clone(all)
 		all = slices.DeleteFunc(all, func(s v1alpha1.EnvironmentStatus) bool { return !matchesAny(s.Name, m.Search) })
 		shown, m.Paging = paged(all, stackColumns, v.request.URL.Query())
 		return shown
@@ -74,6 +78,7 @@ func stackPage(ctx context.Context, v *visit) (page, error) {
 		m.Running[env.Name] = env
 	}
 	m.StackStatus, err = stackStatus(ctx, v)
+	m.Pipelines = pipelinesOf(everywhere, m.Running)
 	m.Rows = rowsOf(m.Columns, m.Running)
 	return page{Title: v.name(), Section: "stacks", template: "stack", Data: m, follows: anything}, err
 }

@@ -22,6 +22,7 @@ func TestAFormNamesItsFieldsInPlaceOfFlags(t *testing.T) {
 		want string
 	}{
 		"a replacement":         {refusal(revision.AllowReplace, ""), "to go on, tick the box that allows it"},
+		"a hotfix":              {refusal(revision.UndoHotfix, ""), "to go on, tick “" + undoHotfix.Label + "”"},
 		"volumes":               {refusal(revision.DeleteVolumes, ""), "to go on, tick the box that allows it"},
 		"a difference":          {refusal(revision.AllowDifference, "db"), "to go on, enter under “" + allowDifferences.Label + "”: db"},
 		"a document's problem":  {problems, "to go on, tick the box that allows it"},
