@@ -180,12 +180,7 @@ func TestSelectionsKeepToAReach(t *testing.T) {
 func TestANameBringsNothingOfItsEarlierHolder(t *testing.T) {
 	admin, f := twoStages(t)
 	admin.must(second(admin.Set(t.Context(), "default", "prod", setRequest("a=1"))))
-	admin.must(admin.Delete(t.Context(), service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: "prod"}, ""))
-	admin.must(admin.store.Edit(t.Context(), func(tx *store.Tx) error {
-		prod, err := tx.Environment(t.Context(), "default", "prod")
-		admin.must(err)
-		return tx.DeleteEnvironment(t.Context(), prod)
-	}))
+	admin.vanish("prod")
 	f.apply(labelledEnv("prod", "stage: dev", ""), "prod:1+")
 
 	f.fails(second(f.History(t.Context(), "default", "prod", v1alpha1.HistoryOptions{Deleted: true})), service.ErrForbidden)
@@ -231,4 +226,26 @@ func TestNewLabelsDoNotChooseTheApprover(t *testing.T) {
 			t.Errorf("for %s it is %t, %v", name, got, err)
 		}
 	}
+}
+
+func TestPromoteFromWidensNoReach(t *testing.T) {
+	admin, f := twoStages(t)
+	follower := labelledEnv("qa", "stage: dev", "stackVersion: 1, promoteFrom: {environment: prod}")
+	f.forbids(follower, "spec.promoteFrom", `reaches no environment "prod"`)
+	admin.granted("viewer[stage=prod]", "deployer[stage=dev]").apply(follower, "qa:1+")
+
+	admin.must(second(admin.try(labelledEnv("prod", "stage: prod", "stackVersion: 1, promoteFrom: {environment: dev}"), false)))
+	admin.vanish("dev")
+	f.forbids(labelledEnv("dev", "stage: dev", ""), "is taken beyond the reach")
+}
+
+// vanish deletes an environment at once.
+func (f fixture) vanish(name string) {
+	f.Helper()
+	f.must(f.Delete(f.Context(), service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: name}, ""))
+	f.must(f.store.Edit(f.Context(), func(tx *store.Tx) error {
+		e, err := tx.Environment(f.Context(), "default", name)
+		f.must(err)
+		return tx.DeleteEnvironment(f.Context(), e)
+	}))
 }
