@@ -139,6 +139,9 @@ func (c *Controller) replace(ctx context.Context, r running, stored store.Cluste
 	}
 	all := cluster.Spec
 	spec := v1alpha1.ClusterSpec{KubeconfigSecretRef: all.KubeconfigSecretRef, Git: all.Git, MaxInFlightPerTenant: all.MaxInFlightPerTenant}
+	if p := all.Prometheus; p != nil {
+		spec.Prometheus = &v1alpha1.Prometheus{URL: p.URL, SecretRef: p.SecretRef}
+	}
 	if next := (&settings{stored.Name, stored.Route(), spec}); !reflect.DeepEqual(next, r.settings) {
 		r.stop()
 		r.settings = next

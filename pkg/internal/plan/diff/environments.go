@@ -1,11 +1,10 @@
 package diff
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/document/plain"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/render"
 )
@@ -21,8 +20,10 @@ func Environments(from, to engine.Plan, fromNamespace, toNamespace string) v1alp
 			before[n.ID] = n
 		}
 	}
+	// A namespace is a whole string, or is quoted within one, as in the query of a check.
+	renamed := strings.NewReplacer(`"`+fromNamespace+`"`, `"`+toNamespace+`"`, `\"`+fromNamespace+`\"`, `\"`+toNamespace+`\"`)
 	onlyNamespace := func(c v1alpha1.FieldChange) bool {
-		return bytes.Equal(bytes.ReplaceAll(c.From, plain.Encode(fromNamespace), plain.Encode(toNamespace)), c.To)
+		return renamed.Replace(string(c.From)) == string(c.To)
 	}
 	differing := func(changes []v1alpha1.Change) (kept []v1alpha1.Change) {
 		for _, change := range changes {
