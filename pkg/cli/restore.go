@@ -105,6 +105,7 @@ func describeRestore(r v1alpha1.Restore) string {
 	}
 	add("token", "revoked, unless --keep-token names it", r.Tokens)
 	add("rollout", "paused, until you resume it", r.Rollouts)
+	add("waiting revision", "withdrawn, until you retry it", r.Waiting)
 	add("expiry", "lifted, unless --keep-expiry names it", r.Expiries)
 	held := func(e v1alpha1.HeldEnvironment) []string { return []string{e.Name, e.Reason} }
 	return "The database is a restored backup, as noticed at " + stamp(r.NoticedAt) + ": " + r.Evidence + ".\n" + state +

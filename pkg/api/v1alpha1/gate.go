@@ -65,6 +65,8 @@ type WaitingRevision struct {
 	Loosens []string `json:"loosens,omitempty"`
 	// Unpinned names the references that could not be resolved yet. They are resolved when it is released.
 	Unpinned []string `json:"unpinned,omitempty"`
+	// Resolving is set until those have been looked up once, which may change Digest. Review it after that.
+	Resolving bool `json:"resolving,omitempty"`
 	// Hotfix is set if an admin has let it pass windows and suspensions.
 	Hotfix bool `json:"hotfix,omitempty"`
 }

@@ -19,6 +19,8 @@ type Restore struct {
 	Tokens []string `json:"tokens,omitempty"`
 	// Rollouts are those that confirming pauses.
 	Rollouts []string `json:"rollouts,omitempty"`
+	// Waiting are the environments whose waiting revision confirming withdraws.
+	Waiting []string `json:"waiting,omitempty"`
 	// Expiries are the environments whose expiry confirming lifts.
 	Expiries []string `json:"expiries,omitempty"`
 	// Environments are those that the server has found to differ from the backup. Each waits to be adopted.

@@ -26,6 +26,9 @@ func (s *Session) Approve(ctx context.Context, tenant, name string, request v1al
 			}
 			return "", errNotWaiting(env, rev)
 		}
+		if err := checkConfirmed(ctx, op.tx, ErrConflict, "nothing is approved"); err != nil {
+			return "", err
+		}
 		if err := op.checkFit(ctx, env); err != nil {
 			return "", err
 		}

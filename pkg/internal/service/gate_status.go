@@ -38,7 +38,7 @@ func showGate(status *v1alpha1.EnvironmentStatus, env store.Environment, r store
 	}
 	status.Gate.Waiting = &v1alpha1.WaitingRevision{
 		Revision: r.Number, Digest: state.Waiting.Digest, Authors: r.Authors.Names(), Approvals: r.Approvals,
-		Unpinned: state.Waiting.Unpinned, Hotfix: state.Waiting.Hotfix,
+		Unpinned: state.Waiting.Unpinned, Resolving: state.Waiting.Unresolved, Hotfix: state.Waiting.Hotfix,
 	}
 	if r.Rules != nil {
 		status.Gate.Waiting.Loosens = state.Rules.Loosening(*r.Rules)

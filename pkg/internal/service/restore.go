@@ -45,6 +45,8 @@ type restoreImpact struct {
 	tokens            []store.Token
 	rollouts          []store.Rollout
 	expiring, doubted []store.Environment
+	// waiting have a revision at their gate that may have been rejected since.
+	waiting []store.Environment
 }
 
 func readRestoreImpact(ctx context.Context, tx *store.Tx) (a restoreImpact, err error) {
@@ -60,7 +62,16 @@ func readRestoreImpact(ctx context.Context, tx *store.Tx) (a restoreImpact, err 
 	if a.expiring, err = tx.Expiring(ctx); err != nil {
 		return a, err
 	}
+	if a.waiting, err = tx.HeldEnvironments(ctx); err != nil {
+		return a, err
+	}
 	a.rollouts, err = tx.LiveRollouts(ctx, v1alpha1.AllTenants)
+	// Its rollout holds a target until somebody resumes that.
+	a.waiting = slices.DeleteFunc(a.waiting, func(env store.Environment) bool {
+		return slices.ContainsFunc(a.rollouts, func(ro store.Rollout) bool {
+			return ro.Tenant == env.Tenant && slices.Contains(ro.In(v1alpha1.TargetWaiting), env.Name)
+		})
+	})
 	a.rollouts = slices.DeleteFunc(a.rollouts, func(ro store.Rollout) bool { return ro.Phase != v1alpha1.RolloutRunning })
 	return a, err
 }
@@ -73,6 +84,7 @@ func (a restoreImpact) describe() v1alpha1.Restore {
 	r := v1alpha1.Restore{
 		NoticedAt: a.NoticedAt, Evidence: a.Evidence, Unconfirmed: a.Unconfirmed, Tokens: mapped(a.tokens, tokenName),
 		Rollouts: mapped(a.rollouts, rolloutName), Expiries: mapped(a.expiring, environmentName),
+		Waiting: mapped(a.waiting, environmentName),
 	}
 	if a.Unconfirmed {
 		r.Digest = digestOf(r)[:24]
@@ -178,7 +190,7 @@ func split[T any](items []T, name func(T) string, names []string, what string) (
 	return named, rest, nil
 }
 
-// undoRestored revokes the tokens, pauses the rollouts and lifts the expiries.
+// undoRestored revokes the tokens, pauses the rollouts, withdraws the revisions that wait, and lifts the expiries.
 func (s *Session) undoRestored(ctx context.Context, tx *store.Tx, a restoreImpact) error {
 	const why = "after a restore"
 	for _, token := range a.tokens {
@@ -193,6 +205,11 @@ func (s *Session) undoRestored(ctx context.Context, tx *store.Tx, a restoreImpac
 		ro.Phase = v1alpha1.RolloutPaused
 		ro.Message = "by " + s.caller.Name + " " + why
 		if err := s.saveRollout(ctx, tx, ro, "pause", why); err != nil {
+			return err
+		}
+	}
+	for _, env := range a.waiting {
+		if err := s.operation(tx).Withdraw(ctx, env, "withdrawn "+why); err != nil {
 			return err
 		}
 	}

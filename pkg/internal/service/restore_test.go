@@ -121,6 +121,27 @@ func TestARestoredRolloutGoesOnOnlyWhenItIsResumed(t *testing.T) {
 	f.advance("Running: Releasing")
 }
 
+func TestARestoredApprovalLetsNothingGo(t *testing.T) {
+	f, take := setBackup(t)
+	f.put(shop("version: 1.0.0"), env("dev", ""))
+	f.ready("dev")
+	f.put(env("dev", "parameters: {a: 1}, approval: {count: 2}"))
+	approve := func(name string) error {
+		approver := f.svc.As(access.With(name, v1alpha1.RoleApprover, "default"))
+		return second(approver.Approve(t.Context(), "default", "dev", v1alpha1.ReviewRequest{}))
+	}
+	f.must(approve("ann"))
+	backup := take()
+	f.must(second(f.Reject(t.Context(), "default", "dev", v1alpha1.ReviewRequest{})))
+
+	backup.Rewind()
+	f.fails(approve("bob"), service.ErrConflict, "restored backup")
+	f.must(f.confirmRestore(v1alpha1.ConfirmRestoreRequest{}))
+	f.same(f.status(0).Message, "withdrawn after a restore")
+	f.must(second(f.Retry(t.Context(), "default", "dev", service.RetryRequest{})))
+	f.same(f.status(0).Message, "waits for 2 approvals")
+}
+
 func TestARestoredExpiryDeletesOnlyIfItIsKept(t *testing.T) {
 	for _, kept := range [][]string{nil, {"default/dev"}, {"*"}} {
 		t.Run(fmt.Sprint(kept), func(t *testing.T) {

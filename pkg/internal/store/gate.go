@@ -46,6 +46,11 @@ func (t *Tx) DueGates(ctx context.Context, by time.Time) ([]DueGate, error) {
 		WHERE (gate_due <= $1 OR unresolved OR behind) AND deleted_at IS NULL ORDER BY gate_due`, by, v1alpha1.PhaseProgressing)
 }
 
+// HeldEnvironments lists those of all tenants in which a revision waits at the gate.
+func (t *Tx) HeldEnvironments(ctx context.Context) ([]Environment, error) {
+	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE waiting AND deleted_at IS NULL ORDER BY tenant, name`)
+}
+
 // SetAwaiting stores what a held revision waits for, and its approvals.
 func (t *Tx) SetAwaiting(ctx context.Context, e Environment, r Revision) error {
 	return t.updateRevision(ctx, e, r.Number, `phase = $3, message = $4, approvals = $5`, r.Phase, r.Message, r.Given)

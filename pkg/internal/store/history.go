@@ -41,7 +41,7 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment, masker sensitive.Ma
 	deleter.Reason = masker.Message(deleter.Reason)
 	items := make([]v1alpha1.Revision, len(revisions))
 	for i, r := range revisions {
-		if r.Phase == v1alpha1.PhaseProgressing {
+		if r.Phase == v1alpha1.PhaseProgressing || r.Phase.AtGate() {
 			// Nothing is left that could give it a verdict.
 			r.Phase = v1alpha1.PhaseSuperseded
 			r.Message = "superseded by the deletion"
@@ -49,6 +49,9 @@ func (t *Tx) keepHistory(ctx context.Context, e Environment, masker sensitive.Ma
 		}
 		r.Message = masker.Message(r.Message)
 		r.Reason = masker.Message(r.Reason)
+		for j, approval := range r.Approvals {
+			r.Approvals[j].Reason = masker.Message(approval.Reason)
+		}
 		items[i] = r.Revision
 	}
 	return t.exec(ctx, `

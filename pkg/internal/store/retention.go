@@ -16,6 +16,7 @@ type Keep struct{ Newest, Days int }
 // without a verdict, and those that a wait compares in order to follow a superseded one. A rollback
 // returns to the last ready one or, if that is what runs, to the last that differs from it.
 // An automatic one stops at the last adoption. What is set aside names those that brought it, and its rollback.
+// A rollback past a revision that waits makes the request before that the requested one again.
 //
 // No part reads a document, because there can be thousands in each environment.
 const prunable = `
@@ -32,6 +33,7 @@ const prunable = `
 			SELECT array_agg(number) || array_agg(restores) AS needed FROM revisions
 			WHERE environment = e.uid AND (number >= horizon OR number = e.requested_revision
 				OR strpos(e.set_aside::text, '"revision":' || number || ',') > 0
+				OR strpos(e.gate::text, '"requested":' || number || '}') > 0
 				OR number = (SELECT max(number) FROM revisions WHERE environment = e.uid AND cause = 'adopt')
 				OR number = (SELECT number FROM ready)
 				OR number = (
