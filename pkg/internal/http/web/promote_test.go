@@ -57,8 +57,13 @@ func TestTheFormPromotesWhatItHasShown(t *testing.T) {
 	form.submit("revision", "one").has("a number from 1")
 	form.submit("only", "apj").has("has no component")
 	shown := form.submit("hotfix", "on").has("takes revision 1 of tested", "pins dev to version 1", "undoes the hotfix of tag")
-	f.apply("default", environment("tested", `parameters: {tag: unseen}`))
-	shown.submit("hotfix", "on", "confirm", "yes").at(dev).has("reviewed").lacks("unseen")
+	f.apply("default", environment("tested", `parameters: {tag: later}`))
+	shown.submit("hotfix", "on", "confirm", "yes").at(dev)
+	status, err := f.Status(f.Context(), service.StatusRequest{Tenant: "default", Name: "dev"})
+	f.must(err)
+	if got := string(status.Overrides[0].Value); got != `"reviewed"` {
+		t.Errorf("the tag is %s", got)
+	}
 }
 
 func TestTheStackPageShowsThePipeline(t *testing.T) {
