@@ -41,10 +41,13 @@ func (a *applier) putStages(ctx context.Context, envs []*model.Environment) erro
 func (a *applier) putStage(ctx context.Context, e *model.Environment, stored []model.Stage) error {
 	from := e.PromoteFrom.Environment
 	names := mapped(stored, func(s model.Stage) string { return s.Name })
-	for i, ref := range a.result.Revisions {
-		if ref.Tenant == e.Tenant && ref.Environment == e.Name && from != "" && !slices.Contains(names, from) {
-			a.result.Revisions[i].Notice = strings.TrimSuffix(missingSource(from, names)+"; "+ref.Notice, "; ")
+	if from != "" && !slices.Contains(names, from) {
+		hint := ""
+		// A suggestion could name an environment beyond a limited role's reach.
+		if a.session.caller.Has(v1alpha1.RoleViewer, e.Tenant) {
+			hint = model.Suggest(from, names)
 		}
+		a.notice(e, missingSource(from)+hint)
 	}
 	if a.request.DryRun {
 		return nil
@@ -61,6 +64,9 @@ func (a *applier) putStage(ctx context.Context, e *model.Environment, stored []m
 	if err != nil {
 		return err
 	}
+	if from != "" && model.Overrides(env.Overrides).StackVersion(e.StackVersion) == 0 {
+		a.notice(e, "without spec.stackVersion it gets each new version of the stack at once, until the first promotion pins it")
+	}
 	before := stages.Stored.Get(env.Features)
 	if digestOf(before.Policy) == digestOf(e.PromoteFrom) {
 		return nil
@@ -71,8 +77,17 @@ func (a *applier) putStage(ctx context.Context, e *model.Environment, stored []m
 	return a.tx.SetPromotion(ctx, env, before.Applying(e.PromoteFrom))
 }
 
-func missingSource(name string, known []string) string {
-	return "nothing is promoted until environment " + name + " is applied, or spec.promoteFrom is corrected" + model.Suggest(name, known)
+// notice adds to what the result says of e's revision.
+func (a *applier) notice(e *model.Environment, text string) {
+	for i, ref := range a.result.Revisions {
+		if ref.Tenant == e.Tenant && ref.Environment == e.Name {
+			a.result.Revisions[i].Notice = strings.TrimSuffix(text+"; "+ref.Notice, "; ")
+		}
+	}
+}
+
+func missingSource(name string) string {
+	return "nothing is promoted until environment " + name + " is applied, or spec.promoteFrom is corrected"
 }
 
 // notePromoted keeps promoteFrom from following a person's promotion with an older revision.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/utils/lru"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/stages"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -108,35 +110,33 @@ func (d discard) takenBack(ctx context.Context, tx *store.Tx) (bool, error) {
 // judge says what must not come to one target by itself.
 type judge struct {
 	tx *store.Tx
-	// running is what the target has, and discards what all stages of its pipeline have discarded.
+	// running is what the target has. discards reads, once it is needed, what all stages of its pipeline have discarded.
 	running  stages.Content
-	discards []discard
+	discards func() ([]discard, error)
 }
 
-func newJudge(ctx context.Context, tx *store.Tx, target store.Environment) (j judge, err error) {
-	j.tx = tx
-	j.running, err = contentFound(ctx, tx, target, func() (store.Revision, error) { return tx.Revision(ctx, target, target.Running()) })
+func newJudge(ctx context.Context, tx *store.Tx, target store.Environment) (judge, error) {
+	running, err := contentFound(ctx, tx, target, func() (store.Revision, error) { return tx.Revision(ctx, target, target.Running()) })
+	return judge{tx, running, sync.OnceValues(func() ([]discard, error) { return discardsAround(ctx, tx, target) })}, err
+}
+
+func discardsAround(ctx context.Context, tx *store.Tx, target store.Environment) (all []discard, err error) {
+	links, err := tx.Stages(ctx, target.Tenant)
 	if err != nil {
-		return j, err
-	}
-	envs, err := tx.InPipelines(ctx, target.Tenant)
-	if err != nil {
-		return j, err
+		return nil, err
 	}
 	sources := map[string]string{}
-	for _, env := range envs {
-		sources[env.Name] = stages.Stored.Get(env.Features).Policy.Environment
+	for _, link := range links {
+		sources[link.Name] = link.From
 	}
-	for _, env := range envs {
-		if env.Stack == target.Stack && stages.Root(sources, env.Name) == stages.Root(sources, target.Name) {
-			found, err := discardsIn(ctx, tx, env)
-			if err != nil {
-				return j, err
-			}
-			j.discards = append(j.discards, found...)
-		}
+	root := stages.Root(sources, target.Name)
+	links = slices.DeleteFunc(links, func(s model.Stage) bool { return s.Stack != target.Stack || stages.Root(sources, s.Name) != root })
+	envs, err := tx.Discarding(ctx, target.Tenant, mapped(links, func(s model.Stage) string { return s.Name }))
+	if err != nil {
+		return nil, err
 	}
-	return j, nil
+	found, err := tryMapped(envs, func(env store.Environment) ([]discard, error) { return discardsIn(ctx, tx, env) })
+	return slices.Concat(found...), err
 }
 
 // unfit says why a revision's content must not come to the target, and is empty if it may.
@@ -147,14 +147,15 @@ func (j judge) unfit(ctx context.Context, env store.Environment, rev store.Revis
 
 // against is unfit for a target that has the given content.
 func (j judge) against(ctx context.Context, env store.Environment, rev store.Revision, has stages.Content) (string, error) {
-	if len(j.discards) == 0 {
-		return "", nil
-	}
 	content, err := contentOf(ctx, j.tx, env, rev)
+	if err != nil || len(content.Beyond(has)) == 0 {
+		return "", err
+	}
+	discards, err := j.discards()
 	if err != nil {
 		return "", err
 	}
-	for _, d := range j.discards {
+	for _, d := range discards {
 		if !content.Has(d.change) || has.Has(d.change) {
 			continue
 		}

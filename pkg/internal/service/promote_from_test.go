@@ -251,6 +251,16 @@ func TestASourceMayBeMissing(t *testing.T) {
 	f.same(f.statusOf("prod").Promotion, (*v1alpha1.PromotionStatus)(nil))
 }
 
+func TestTheFirstPromotionPinsAFollower(t *testing.T) {
+	f := setPipeline(t)
+	result, err := f.try(env("follower", "promoteFrom: {environment: dev}"), false)
+	f.must(err)
+	f.contains(result.Revisions[0].Notice, "without spec.stackVersion")
+	f.ready("follower")
+	f.flow()
+	f.same(f.overrides("follower"), "stackVersion=1")
+}
+
 func TestBadPromoteFromIsRefusedAtApply(t *testing.T) {
 	f := setPipeline(t, strings.Replace(promotable(taggedAPI), "shop", "blog", 1), document("Environment", "blog", "stack: blog"))
 	for text, want := range map[string]string{
@@ -276,4 +286,18 @@ func TestPromoteFromOutlastsARollbackButNotAClone(t *testing.T) {
 	f.same(fmt.Sprint(f.statusOf("prod").Promotion.From, len(f.statusOf("prod").SetAside)), "dev1")
 	f.must(second(f.Clone(f.Context(), "default", "preview", v1alpha1.CloneRequest{From: "staging"})))
 	f.same(f.statusOf("preview").Promotion, (*v1alpha1.PromotionStatus)(nil))
+}
+
+func TestNothingIsPromotedAfterAnUnconfirmedRestore(t *testing.T) {
+	f, take := setBackup(t)
+	f.put(promotable(taggedAPI), env("dev", "parameters: {tag: v2}"), after("prod", "dev", ""))
+	f.ready("dev", "prod")
+	backup := take()
+	f.hold("prod")
+	backup.Rewind()
+	f.flow()
+	f.same(f.overrides("prod"), "")
+	f.must(f.confirmRestore(v1alpha1.ConfirmRestoreRequest{}))
+	f.flow()
+	f.runsTag("prod", "v2")
 }

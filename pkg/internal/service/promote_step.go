@@ -95,10 +95,8 @@ func (p *promotionStep) findSource(ctx context.Context) (found bool, err error) 
 	p.source, err = p.tx.Environment(ctx, p.target.Tenant, name)
 	switch {
 	case errors.Is(err, store.ErrNotFound) || err == nil && p.source.Deleting():
-		known, err := p.tx.Names(ctx, v1alpha1.KindEnvironment, p.target.Tenant)
-		known = slices.DeleteFunc(known, func(other string) bool { return other == name || other == p.target.Name })
-		p.show(v1alpha1.PromotionBlocked, 0, "%s", missingSource(name, known))
-		return false, err
+		p.show(v1alpha1.PromotionBlocked, 0, "%s", missingSource(name))
+		return false, nil
 	case err != nil:
 		return false, err
 	case p.source.Stack != p.target.Stack:

@@ -18,11 +18,11 @@ func (t *Tx) Stages(ctx context.Context, tenant string) ([]model.Stage, error) {
 		`SELECT tenant, name, stack, coalesce(promote_from, '') AS from FROM environments WHERE tenant = $1`, tenant)
 }
 
-// InPipelines lists the environments that have a source or are one, by tenant and name. tenant may be [v1alpha1.AllTenants].
-func (t *Tx) InPipelines(ctx context.Context, tenant string) ([]Environment, error) {
+// InPipelines lists the environments that have a source or are one, by tenant and name.
+func (t *Tx) InPipelines(ctx context.Context) ([]Environment, error) {
 	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE (tenant, name) IN (
-		SELECT tenant, unnest(ARRAY[name, promote_from]) FROM environments WHERE promote_from IS NOT NULL AND $1 IN ('*', tenant))
-		ORDER BY tenant, name`, tenant)
+		SELECT tenant, unnest(ARRAY[name, promote_from]) FROM environments WHERE promote_from IS NOT NULL)
+		ORDER BY tenant, name`)
 }
 
 // SetSource replaces the environment that e is promoted from, which is empty for none.
@@ -43,8 +43,15 @@ func (t *Tx) RevisionsUpTo(ctx context.Context, e Environment, number, most int)
 	return all(ctx, t, byName[Revision], selectRevisions+`AND number <= $2 ORDER BY number DESC LIMIT $3`, e.UID, number, most)
 }
 
+const discarded = `(undone_by <> 0 OR phase = 'Rejected')`
+
+// Discarding lists those of the named environments that have a revision which was rolled back or rejected.
+func (t *Tx) Discarding(ctx context.Context, tenant string, names []string) ([]Environment, error) {
+	return all(ctx, t, scanEnvironment, selectEnvironments+`WHERE tenant = $1 AND name = ANY ($2)
+		AND EXISTS (SELECT FROM revisions WHERE environment = uid AND `+discarded+`) ORDER BY name`, tenant, names)
+}
+
 // Discarded lists the last few revisions that were rolled back or rejected, newest first.
 func (t *Tx) Discarded(ctx context.Context, e Environment, most int) ([]Revision, error) {
-	return all(ctx, t, byName[Revision],
-		selectRevisions+`AND (undone_by <> 0 OR phase = 'Rejected') ORDER BY number DESC LIMIT $2`, e.UID, most)
+	return all(ctx, t, byName[Revision], selectRevisions+`AND `+discarded+` ORDER BY number DESC LIMIT $2`, e.UID, most)
 }

@@ -76,7 +76,7 @@ func (c Controller) Reconcile(ctx context.Context) (time.Duration, error) {
 }
 
 func (c Controller) stages(ctx context.Context) ([]store.Environment, error) {
-	return store.Read(ctx, c.Store, func(tx *store.Tx) ([]store.Environment, error) { return tx.InPipelines(ctx, v1alpha1.AllTenants) })
+	return store.Read(ctx, c.Store, func(tx *store.Tx) ([]store.Environment, error) { return tx.InPipelines(ctx) })
 }
 
 func (c Controller) advance(ctx context.Context, envs []store.Environment) (next time.Duration, err error) {

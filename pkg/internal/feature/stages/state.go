@@ -76,9 +76,10 @@ func (s State) Withdrawing(number int) State {
 func Root(sources map[string]string, name string) string {
 	// A cycle is refused at apply, and the bound keeps one harmless.
 	for range len(sources) {
-		if sources[name] != "" {
-			name = sources[name]
+		if sources[name] == "" {
+			break
 		}
+		name = sources[name]
 	}
 	return name
 }
