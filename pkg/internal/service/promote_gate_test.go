@@ -94,6 +94,20 @@ func TestWhatIsRolledBackUpstreamIsWithdrawnFromTheGate(t *testing.T) {
 	}
 }
 
+func TestTheGoodRevisionThatWasPassedOverTakesThePlaceOfAWithdrawnOne(t *testing.T) {
+	f := setPipeline(t)
+	f.put(after("prod", "staging", "approval: {count: 1}"))
+	f.tag("staging", "good")
+	f.tag("staging", "bad")
+	f.flow()
+	f.runsTag("prod", "bad")
+	f.undoLast("staging")
+	f.flow()
+	f.flow()
+	f.waitsInProd(3, "tester")
+	f.runsTag("prod", "good")
+}
+
 func TestAnOvertakenPromotionIsWithdrawnToo(t *testing.T) {
 	f := setGuarded(t)
 	fix := v1alpha1.HotfixRequest{Parameters: map[string]v1alpha1.Value{"size": v1alpha1.Value("2")}, Reason: "load"}

@@ -112,6 +112,7 @@ func (p *promotionStep) findSource(ctx context.Context) (found bool, err error) 
 	}
 	p.state.Source = p.source.UID
 	p.state.Done = max(0, cmp.Or(good.Restores, good.Number)-1)
+	p.state.Before = p.state.Done
 	p.state.HealthySince = time.Time{}
 	return true, nil
 }
@@ -316,10 +317,11 @@ func (p *promotionStep) take(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.state.Done = p.due
 		if ref.New {
 			p.state.Sent = ref.Revision
+			p.state.Before = p.state.Done
 		}
+		p.state.Done = p.due
 		p.state.Shown = v1alpha1.PromotionStatus{Phase: v1alpha1.PromotionUpToDate, Revision: p.due}
 	}
 	if !p.hasNews() {

@@ -19,6 +19,8 @@ type State struct {
 	Done int `json:"done,omitempty"`
 	// Sent is the target's revision that Done has become, if it went there by itself.
 	Sent int `json:"sent,omitempty"`
+	// Before is what Done was until Sent.
+	Before int `json:"before,omitempty"`
 	// Withdrawn has the target's last few revisions that were ended as Rejected for a rollback elsewhere, and by no approver.
 	Withdrawn []int `json:"withdrawn,omitempty"`
 	// Shown lacks what Policy has.
@@ -63,12 +65,12 @@ func (s State) ByHand(cargo v1alpha1.Cargo) State {
 	return s
 }
 
-// Withdrawing returns s once the revision that waits is withdrawn. What it had may come again if the rollback is taken back.
+// Withdrawing returns s once the revision that waits is withdrawn. Those that it has passed over may come in its place.
 func (s State) Withdrawing(number int) State {
 	const most = 100
 	s.Withdrawn = append(slices.Clone(s.Withdrawn[max(0, len(s.Withdrawn)-most):]), number)
 	s.Sent = 0
-	s.Done--
+	s.Done = s.Before
 	return s
 }
 
