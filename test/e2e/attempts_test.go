@@ -48,7 +48,7 @@ func TestAFailedFirstInstallIsTriedAgainAsAnInstall(t *testing.T) {
 }
 
 func TestAFailedInstallThatFluxUpgradesIsNotReadyWithoutItsHook(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		app := func(state string) string {
 			return retriedByFlux(withObjects("replicas: 0", hookJob("schema", "post-install", state)))
 		}

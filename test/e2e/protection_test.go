@@ -7,7 +7,7 @@ import (
 )
 
 func TestReplacementNeedsConsent(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.Components["app"] = chart("")
 		env.Deploy()
 

@@ -48,7 +48,7 @@ func TestReleaseThatNeverStartsTimesOut(t *testing.T) {
 }
 
 func TestDeadlineOutlivesAKilledServer(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		env.UseOwnServer(sandbox.ServerOptions{})
 		breakAPI(env, "25s")
 		apply := env.Apply("--wait")

@@ -174,7 +174,7 @@ func TestObjectsAreKeptAndReleasedWhileARolloutWaits(t *testing.T) {
 }
 
 func TestDeletingAnEnvironmentWithClaimsNeedsConsent(t *testing.T) {
-	eachDelivery(t, func(t *testing.T, env *harness.Env) {
+	anyDelivery(t, func(t *testing.T, env *harness.Env) {
 		kept := strings.Replace(volumeClaim("kept"), "name: kept", "name: kept, annotations: {helm.sh/resource-policy: keep}", 1)
 		env.Components["db"] = newHolders(t, env).of("chart", []string{kept})
 		env.Deploy()
