@@ -36,11 +36,42 @@ sandbox-shell: ## start a shell with the sandbox's variables, inside the namespa
 sandbox-down: ## stop what demo, try or sandbox started, and remove its data
 	@$(SANDBOX) down
 
-# Go's test cache cannot see the binary that test/ drives, and one sandbox at a time is load enough.
+# Cores are scarcer than memory. The tag is that of the sandbox's own builds: it makes linking quicker, and lets all share what is compiled.
+test test-real lint: export GOGC := 300
+test test-real lint: export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
+
+# Two parts run at a time, so that one works while the other waits. They start in this order, with the short ones last.
+PARTS := part-unit part-sandboxes part-e2e-1 part-e2e-2 part-e2e-3 part-e2e-4 part-rest part-postgres-13
+.PHONY: $(PARTS)
+
+BINARY := $(or $(STACKBRIDGE_BINARY),$(abspath $(DIST))/test/stackbridge)
 test: tools ## run the unit, database and end-to-end tests
+	$(if $(STACKBRIDGE_BINARY),,go build -o '$(BINARY)' ./cmd/stackbridge)
+	$(MAKE) --jobs=2 --keep-going --output-sync=target --no-print-directory BUILT='$(BINARY)' $(PARTS)
+
+# Go's test cache cannot see the binary that test/ drives. Some tests run make, which must not take this one's flags.
+TEST := MAKEFLAGS= $(if $(BUILT),STACKBRIDGE_BINARY='$(BUILT)') go -C test test -count=1 -p=1 -timeout=40m
+SANDBOXES := upgrade causes sandbox bench
+
+part-unit:
 	go test ./...
+part-postgres-13:
 	SANDBOX_POSTGRES=13 go test ./pkg/internal/store ./pkg/internal/service
-	go -C test test -count=1 -p=1 -timeout=60m $$(go -C test list ./... | grep -v '/test/real$$')
+part-sandboxes:
+	$(TEST) $(SANDBOXES:%=./%)
+part-rest:
+	$(TEST) $$(go -C test list ./... | grep -v $(foreach name,e2e real $(SANDBOXES),-e '/test/$(name)$$'))
+
+# Each server lists and watches what all tests have left in its cluster, so four small sandboxes cost less than one that grows.
+E2E := $(TEST) -parallel=5 ./e2e
+part-e2e-1:
+	$(E2E) -skip='^Test[A-Q]'
+part-e2e-2:
+	$(E2E) -run='^Test[F-Q]'
+part-e2e-3:
+	$(E2E) -run='^Test[A-E]' -skip='^TestA[A-Z]'
+part-e2e-4:
+	$(E2E) -run='^TestA[A-Z]'
 
 test-real: ## run the tests that need real containers
 	go -C test test -count=1 -timeout=30m ./real
