@@ -96,7 +96,13 @@ func (c *console) showWaiting(ctx context.Context, r *remote, s v1alpha1.Environ
 	if gate := describeGate(s.Gate); gate != "" {
 		facts = append(facts, []string{"Gate:", gate})
 	}
-	say(c.out, "%s\n", table(append(facts, waitingFacts(w)...)...))
+	facts = append(facts, waitingFacts(w)...)
+	for _, loss := range compared.Losses {
+		facts = append(facts, []string{"Loss:", loss})
+	}
+	// The diff would ask for a flag that has been given.
+	compared.Losses = nil
+	say(c.out, "%s\n", table(facts...))
 	c.diffText(colourAuto).comparison(compared)
 	switch {
 	case !options.Rendered:

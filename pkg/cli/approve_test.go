@@ -86,7 +86,7 @@ func TestApproveSendsTheDigestThatItShowed(t *testing.T) {
 	}}
 	script{
 		"GET preprod/status": {s, status("Ready")},
-		"GET preprod/diff": {v1alpha1.Comparison{Rendered: []v1alpha1.RenderedChange{{
+		"GET preprod/diff": {v1alpha1.Comparison{Diff: v1alpha1.Diff{Losses: []string{"claim db goes"}}, Rendered: []v1alpha1.RenderedChange{{
 			Component: "api", Environments: []v1alpha1.EnvironmentRef{{Name: "preprod"}}, Problem: "no such chart",
 		}}}},
 		`POST preprod/approve {"revision":4,"digest":"d4"}`: {v1alpha1.RevisionRef{
@@ -94,7 +94,7 @@ func TestApproveSendsTheDigestThatItShowed(t *testing.T) {
 		}},
 	}.shell(t).run(0, "approve preprod --wait").complains("Warning: api cannot be rendered").mentions(
 		"4 of preprod, compared with 3", "Loosens:     approvals go from 2 to 1", "Unpinned:    branch main", "no such chart",
-		"revision 4 approved\npreprod: waits for 1 more approval", "revision 4 Ready")
+		"revision 4 approved\npreprod: waits for 1 more approval", "revision 4 Ready", "Loss:        claim db goes").hides("--allow-replace")
 }
 
 func TestARejectionFailsTheWait(t *testing.T) {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/feature/leftover"
 	"github.com/stackbridge/stackbridge/pkg/internal/inspect/rendering"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/diff"
@@ -106,6 +108,9 @@ func compareWaiting(ctx context.Context, tx *store.Tx, env store.Environment, o 
 	c := revision.Comparison{Diff: diff.Plans(before, after), From: env, To: env, Before: before.Nodes, After: after.Nodes}
 	c.Tenant = env.Tenant
 	c.Environment = env.Name
+	// Whoever asked for it has consented to these, which an approver must see too.
+	components := leftover.LedgerStatus.Get(env.Status.Features).Losses(after, inventory, engine.Protection(to.Protected))
+	_, c.Losses = slices.Concat(components, running.Losses(after, inventory)).Split()
 	return c.OnTopOf(inventory, running), errors.Join(unread, unfound)
 }
 

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"testing"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/auth/authtest"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -31,7 +34,7 @@ func TestApprovingOnThePage(t *testing.T) {
 	f.gate("approval: {count: 2}")
 	deployer, ann, bob := f.personWith("dan", "deployer"), f.personWith("ann", "approver"), f.personWith("bob", "admin")
 
-	deployer.get(dev).has("Revision 2 awaits approval", "waits for 2 approvals", "Changed by <strong>tester", "Revision 1 runs on",
+	deployer.get(dev).has("Revision 2 awaits approval", "It waits for 2 approvals.", "Changed by <strong>tester", "Revision 1 runs on",
 		"What revision 2 would change", "<ins><pre>&#34;2.0", "Timeline of revision 1", "compare?waiting=yes").lacks("/approve", "/reject")
 	for _, verb := range []string{"/approve", "/reject", "/hotfix"} {
 		deployer.get(dev + verb).is(http.StatusForbidden)
@@ -92,6 +95,19 @@ func TestALimitedApproverIsOfferedOnlyTheirOwn(t *testing.T) {
 	ann.get("/ui/tenants/default/environments/other").has("awaits approval").lacks("/approve")
 	ann.get(dev).has("/approve")
 	ann.get(dev + "/approve").confirm().at(dev).has("Revision 1 is rolling out")
+}
+
+func TestAnApproverSeesTheLossesThatTheAuthorHasAllowed(t *testing.T) {
+	f := setUp(t)
+	f.gate("approval: {count: 1}")
+	replacing := environment("dev", "approval: {count: 1}, components: {db: {helm: {chart: other}}}")
+	request := service.ApplyRequest{Tenant: "default", Files: []model.File{{Data: []byte(replacing)}}, AllowReplace: true, DryRun: true}
+	tried, err := f.Apply(t.Context(), request)
+	f.must(err)
+	request.DryRun = false
+	_, err = f.Apply(t.Context(), request)
+	f.must(err)
+	f.personWith("ann", "approver").get(dev + "/approve").has(html.EscapeString(tried.Diffs[0].Losses[0]))
 }
 
 func TestRejectingOnThePage(t *testing.T) {
