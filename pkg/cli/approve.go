@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 )
 
 func (c *console) approveCommand() *cobra.Command {
@@ -60,9 +62,15 @@ without approving, run: stackbridge diff ENVIRONMENT --waiting --rendered`,
 	})
 }
 
+const resolvingPause = 250 * time.Millisecond
+
 // statusAtGate gives a status that has a waiting revision, which must be the one of that number unless that is 0.
 func (r *remote) statusAtGate(ctx context.Context, name string, number int) (v1alpha1.EnvironmentStatus, error) {
 	s, err := r.Status(ctx, r.tenant, name)
+	// A revision that has only just been made is still getting its pins, which are part of what is reviewed.
+	for err == nil && waitingIn(s) != nil && waitingIn(s).Resolving && wake.Pause(ctx, resolvingPause) {
+		s, err = r.Status(ctx, r.tenant, name)
+	}
 	switch w := waitingIn(s); {
 	case err != nil:
 	case w == nil:
