@@ -124,6 +124,6 @@ func TestAFailedCheckBlamesOnlyWhatItDependsOn(t *testing.T) {
 	endRun(t, env, 4, "ready")
 	env.LetStart("other")
 	apply.Exits(harness.Failed)
+	env.Await("the partial rollback", func(s harness.Status) bool { return s.ActiveRevision == 4 && s.Phase == "Ready" })
 	equal(t, "the tags", []string{tagOf(env, "app"), tagOf(env, "other")}, []string{"v1", "v2"})
-	equal(t, "the rollback", env.Status().Rollback.Phase, "Ready")
 }
