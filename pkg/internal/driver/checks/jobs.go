@@ -46,11 +46,11 @@ func (j Jobs) observe(ctx context.Context, namespace, name string) engine.Observ
 		return engine.Observation{Presence: engine.Absent}
 	}
 	o := engine.Observation{Presence: engine.Intact, Status: engine.Working, Message: "Job " + name + " has not finished"}
-	switch end := readiness.JobEnd(job); {
-	case end.Type == batchv1.JobComplete:
+	switch readiness.JobEnd(job).Type {
+	case batchv1.JobComplete:
 		o.Status = engine.Ready
 		o.Message = "passed"
-	case end.Type == batchv1.JobFailed:
+	case batchv1.JobFailed:
 		o.Status = engine.Stalled
 		o.Message = "Job " + name + " has failed"
 		o.Problem = engine.Problem{
@@ -95,8 +95,10 @@ func jobFor(ns *corev1.Namespace, component, name string, check model.JobCheck) 
 			BackoffLimit: new(int32(0)), TTLSecondsAfterFinished: new(int32(keepFor / time.Second)),
 			// A Pod that was drained or preempted has given no answer, and is replaced.
 			PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-				Action:          batchv1.PodFailurePolicyActionIgnore,
-				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+				Action: batchv1.PodFailurePolicyActionIgnore,
+				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{
+					{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue},
+				},
 			}}},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{
 				RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{container},
@@ -141,11 +143,12 @@ func (j Jobs) retire(ctx context.Context, namespace, component, next string) err
 
 // stop ends a Job's Pods by a deadline of their own. Unlike the Job's, that leaves them and their logs.
 func stop(ctx context.Context, account client.Client, pods []corev1.Pod, job *batchv1.Job) error {
+	deadline := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"activeDeadlineSeconds": 1}}`))
 	for _, pod := range pods {
 		if !metav1.IsControlledBy(&pod, job) || pod.Status.Phase == corev1.PodFailed {
 			continue
 		}
-		if err := account.Patch(ctx, &pod, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"activeDeadlineSeconds": 1}}`))); err != nil {
+		if err := account.Patch(ctx, &pod, deadline); err != nil {
 			return err
 		}
 	}

@@ -61,9 +61,11 @@ func (p Prometheus) Ask(ctx context.Context, query string) (float64, error) {
 	err = json.NewDecoder(io.LimitReader(response.Body, longestReply)).Decode(&r)
 	switch code := response.StatusCode; {
 	case code == http.StatusBadRequest || code == http.StatusUnprocessableEntity:
-		return 0, withheld.Errorf(fmt.Errorf("%d: %.300s", code, r.Error), "Prometheus cannot evaluate the query; the server's log says why")
+		return 0, withheld.Errorf(fmt.Errorf("%d: %.300s", code, r.Error),
+			"Prometheus cannot evaluate the query; the server's log says why")
 	case code != http.StatusOK:
-		return 0, withheld.Errorf(fmt.Errorf("%s answers %d", p.Spec.URL, code), "Prometheus answers %d; %s", code, withheld.Advice(p.Cluster))
+		return 0, withheld.Errorf(fmt.Errorf("%s answers %d", p.Spec.URL, code),
+			"Prometheus answers %d; %s", code, withheld.Advice(p.Cluster))
 	case err != nil || r.Status != "success":
 		return 0, withheld.Errorf(errors.Join(fmt.Errorf("%s gives no result of Prometheus' API", p.Spec.URL), err),
 			"the reply of Prometheus cannot be read; %s", withheld.Advice(p.Cluster))

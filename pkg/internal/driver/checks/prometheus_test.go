@@ -64,7 +64,8 @@ func TestAllElseIsAnErrorThatNamesNoAddress(t *testing.T) {
 		"cannot be reached":          locked,
 		"has no Prometheus":          {Cluster: "local"},
 	} {
-		if _, err := p.Ask(t.Context(), "a&b"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), private) {
+		_, err := p.Ask(t.Context(), "a&b")
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), private) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
