@@ -44,7 +44,8 @@ func newWindowsShape() *shape {
 
 func checkWindowCount(list *node) error {
 	if count := len(list.items()); count > maxWindows {
-		return fault.New("has %d entries, and the limit is %d", count, maxWindows).Fix("remove those that have passed, or join some with cron")
+		return fault.New("has %d entries, and the limit is %d", count, maxWindows).
+			Fix("remove those that have passed, or join some with cron")
 	}
 	return nil
 }

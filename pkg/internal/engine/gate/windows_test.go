@@ -23,7 +23,8 @@ func TestWindowsAreOpenOnlyIfAllAre(t *testing.T) {
 }
 
 func TestWindowsThatCannotBeReadAreClosed(t *testing.T) {
-	if got := WindowsAt([]v1alpha1.Windows{{TimeZone: "Mars/Olympus"}}, time.Now()); got.Open || !strings.Contains(got.Reason, "Mars/Olympus") {
+	got := WindowsAt([]v1alpha1.Windows{{TimeZone: "Mars/Olympus"}}, time.Now())
+	if got.Open || !strings.Contains(got.Reason, "Mars/Olympus") {
 		t.Errorf("got %+v", got)
 	}
 }

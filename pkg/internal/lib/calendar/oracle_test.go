@@ -98,7 +98,8 @@ func randomWindows(random *rand.Rand, zone string, change time.Time) v1alpha1.Wi
 	some := func() (windows list) {
 		for i := range random.IntN(3) {
 			w := every(fmt.Sprintln(pick("0", "30", "59", "*", "*/20", "10-40"), pick("0", "1", "2", "3", "23", "*", "1-3", "*/5"),
-				pick("*", "*", "*/2", "1-15"), "*", pick("*", "*", "0", "6", "1-5")), pick("1m", "15m", "30m", "1h", "90m", "7h", "24h", "48h"))
+				pick("*", "*", "*/2", "1-15"), "*", pick("*", "*", "0", "6", "1-5")),
+				pick("1m", "15m", "30m", "1h", "90m", "7h", "24h", "48h"))
 			if random.IntN(4) == 0 {
 				ends := []string{near(), near()}
 				w = v1alpha1.Window{From: slices.Min(ends), Until: slices.Max(ends)}
