@@ -21,7 +21,8 @@ import (
 func (s *Session) Promote(
 	ctx context.Context, tenant, name string, request v1alpha1.PromoteRequest,
 ) (result v1alpha1.PromoteResult, err error) {
-	if err := cmp.Or(s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name), s.needFor(ctx, v1alpha1.RoleViewer, tenant, request.From)); err != nil {
+	err = cmp.Or(s.needFor(ctx, v1alpha1.RoleDeployer, tenant, name), s.needFor(ctx, v1alpha1.RoleViewer, tenant, request.From))
+	if err != nil {
 		return result, err
 	}
 	request.DryRun = request.DryRun || request.WriteOut
