@@ -37,7 +37,7 @@ func TestTheGuideTakesAVersionFromDevToProd(t *testing.T) {
 		if strings.Contains(text, "cron:") {
 			opens = time.Now().Add(100 * time.Second).Truncate(time.Minute).In(berlin)
 		}
-		text = regexp.MustCompile(`\b(dev|staging|prod)\b`).ReplaceAllString(text, "store-$1")
+		text = regexp.MustCompile(`([ =])(dev|staging|prod)\b`).ReplaceAllString(text, "${1}store-$2")
 		cron := fmt.Sprintf("%d %d * * *", opens.Minute(), opens.Hour())
 		return strings.NewReplacer("soak: 30m", "soak: 3s", "soak: 1h", "soak: 3s", "0 9 * * 1-4", cron).Replace(text)
 	}
