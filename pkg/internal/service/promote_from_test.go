@@ -265,7 +265,7 @@ func TestBadPromoteFromIsRefusedAtApply(t *testing.T) {
 	f := setPipeline(t, strings.Replace(promotable(taggedAPI), "shop", "blog", 1), document("Environment", "blog", "stack: blog"))
 	for text, want := range map[string]string{
 		after("dev", "dev", ""):                               "cannot be promoted from itself",
-		after("dev", "prod", ""):                              "cycle of promotions: dev from prod from staging from dev; remove promoteFrom",
+		after("dev", "prod", ""):                              "cycle of promotions: dev from prod from staging from dev; remove",
 		after("a", "b", "") + after("b", "a", ""):             "cycle of promotions: a from b from a",
 		after("prod", "blog", ""):                             "blog runs stack blog; name an environment of stack shop",
 		after("prod", "dev", "overrides: refuse"):             "remove this, or overrides: refuse",

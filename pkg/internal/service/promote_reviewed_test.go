@@ -202,7 +202,8 @@ func TestUndoSeesALaterPromotionThatOnlyDroppedAnOverride(t *testing.T) {
 }
 
 func TestUndoOfARolloutThatOnlyBroughtOtherContent(t *testing.T) {
-	f := setStage(t, promotable(`api: {helm: {source: charts, chart: api, version: 1.0.0}}`), env("dev", ""), silo("prod", "stackVersion: 1"))
+	f := setStage(t, promotable(`api: {helm: {source: charts, chart: api, version: 1.0.0}}`),
+		env("dev", ""), silo("prod", "stackVersion: 1"))
 	f.pin("dev", "1")
 	f.pin("prod", "2")
 	f.ready("dev", "prod")

@@ -169,7 +169,9 @@ func TestAChangeIsKnownAgainUntilAPartOfItIsCorrected(t *testing.T) {
 }
 
 func TestMakersAreThoseSinceWhatTheTargetHas(t *testing.T) {
-	history := []stages.Content{content("3", "2"), content("3", "2"), content("2", "2"), content("2", "1"), content("1", "1"), content("0", "1")}
+	history := []stages.Content{
+		content("3", "2"), content("3", "2"), content("2", "2"), content("2", "1"), content("1", "1"), content("0", "1"),
+	}
 	for had, want := range map[[2]string]string{{"1", "1"}: "[1 2 3]", {"1", "2"}: "[1 3]", {"3", "2"}: "[]", {"9", "2"}: "[1 3 4 5]"} {
 		got := stages.Makers(content(had[0], had[1]), len(history), func(i int) stages.Content { return history[i] })
 		if fmt.Sprint(got) != want {

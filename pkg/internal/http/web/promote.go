@@ -103,7 +103,7 @@ func promoteRequest(f *form, e environment, options v1alpha1.ChangeOptions) (req
 func promotionNotes(name string, result v1alpha1.PromoteResult) []string {
 	notes := []string{fmt.Sprintf("This takes revision %d of %s.", result.Cargo.Revision, result.Cargo.From)}
 	if result.Pinned {
-		notes = append(notes, fmt.Sprintf("It pins %s to version %d, so that it no longer follows the newest.", name, result.Cargo.StackVersion))
+		notes = append(notes, fmt.Sprintf("It pins %s to version %d of its stack.", name, result.Cargo.StackVersion))
 	}
 	if len(result.Hotfixes) > 0 {
 		notes = append(notes, "It undoes the hotfix of "+strings.Join(result.Hotfixes, ", ")+".")

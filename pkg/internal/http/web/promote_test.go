@@ -70,7 +70,8 @@ func TestTheStackPageShowsThePipeline(t *testing.T) {
 	f := setUp(t)
 	f.watchCluster()
 	stage := func(name, spec string) string { return environment(name, "stackVersion: 1, "+spec) }
-	f.apply("default", shop+stage("dev", "parameters: {tag: v3}")+stage("staging", "parameters: {tag: v2}")+stage("prod", "")+stage("aside", ""))
+	f.apply("default", shop+stage("dev", "parameters: {tag: v3}")+stage("staging", "parameters: {tag: v2}")+
+		stage("prod", "")+stage("aside", ""))
 	for name, tag := range map[string]string{"dev": "v3", "staging": "v2", "prod": "v1"} {
 		f.settle("default", name, v1alpha1.PhaseReady, "")
 		f.runs(name, versions.Ran{Phase: v1alpha1.PhaseReady, Images: []string{"acme/api:" + tag}})
