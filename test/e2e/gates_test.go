@@ -25,7 +25,9 @@ func TestWhatWasReviewedGoesOutAfterAPushAndTheLossOfAReplica(t *testing.T) {
 	env.Spec["updates"] = "manual"
 	env.Spec["approval"] = "{count: 1}"
 	apply := asDeployer(env, func() *harness.Command { return env.Apply("--wait") })
-	env.Await("its pins", func(s harness.Status) bool { return s.Phase == "AwaitingApproval" && len(s.Pins) == len(env.Components) })
+	env.Await("its pins", func(s harness.Status) bool {
+		return s.Phase == "AwaitingApproval" && len(s.Pins) == len(env.Components)
+	})
 
 	upstream.Publish("1.1.0")
 	active.Kill()
@@ -41,7 +43,9 @@ func TestAHotfixPassesASuspensionThatThenEndsByItself(t *testing.T) {
 		for _, name := range []string{"a", "b"} {
 			env.Components[name] = `{extends: overlay, kustomize: {path: ./config, substitute: {tag: "${{ params.` + name + ` }}"}}}`
 		}
-		tags := func() string { return env.Live("configmap/a").Field("data.tag") + " " + env.Live("configmap/b").Field("data.tag") }
+		tags := func() string {
+			return env.Live("configmap/a").Field("data.tag") + " " + env.Live("configmap/b").Field("data.tag")
+		}
 		env.Deploy()
 		env.Stackbridge("suspend", env.Name, "--reason", "the sale").Exits(harness.Done)
 		env.Stackbridge("set", env.Name, "b=v2").Exits(harness.Done)

@@ -67,6 +67,20 @@ func (r Reviser) Withdraw(ctx context.Context, env store.Environment, message st
 		return err
 	}
 	if running := env.Running(); running != 0 {
+		in, err := r.InputsOf(ctx, env, rev.Number)
+		if err != nil && !IsRefusal(err) {
+			return err
+		}
+		// What cannot be set aside is still theirs when the next revision has it.
+		outside := err != nil
+		if !outside {
+			if outside, err = r.ChangedOutside(ctx, env, in); err != nil {
+				return err
+			}
+		}
+		if outside {
+			env.Gating.Authors = env.Gating.Authors.With(rev.Authors...)
+		}
 		undo, err := resolve.UndoUpTo(ctx, r.tx, env, running, rev.Number)
 		if err != nil {
 			return err

@@ -77,8 +77,11 @@ func (k Keeper) meet(ctx context.Context, env store.Environment, e Entry, waitin
 	if err != nil {
 		return none, r, err
 	}
+	described.Since = r.Number
+	described.Wanted = env.Gating.Wanted
 	switch {
 	case waiting.Held && described.Digest == env.Gating.Waiting.Digest:
+		described.Since = env.Gating.Waiting.Since
 		r.Authors = waiting.Authors
 		r.Given = waiting.Given
 	case is == runs:
@@ -87,10 +90,8 @@ func (k Keeper) meet(ctx context.Context, env store.Environment, e Entry, waitin
 	default:
 		r.Given = r.Given.NotBy(r.Authors)
 	}
-	c := gate.Candidate{
-		Cause: r.Cause, Holds: env.Holds, Rules: env.Gating.Rules, Approvals: len(r.Given), Now: k.Tx.Now(),
-		Repair: is == runs && !running.ReadyAt.IsZero(),
-	}
+	c := candidate(env, r, k.Tx.Now())
+	c.Repair = is == runs && !running.ReadyAt.IsZero()
 	// An adoption takes its pins from what runs already.
 	if r.Cause == v1alpha1.CauseAdopt && is.documents == runs.documents {
 		c.Approvals = c.Rules.Approvals

@@ -3,7 +3,6 @@ package revision
 import (
 	"bytes"
 	"context"
-	"reflect"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
@@ -28,6 +27,26 @@ func (r Reviser) frozen(ctx context.Context, env store.Environment, number int) 
 	return f, err
 }
 
+func (f frozen) sameAs(other frozen) bool {
+	return !f.Differs(other.Documents) && bytes.Equal(f.inputs.Cluster, other.inputs.Cluster) && sameLoan(f.inputs.Loan, other.inputs.Loan)
+}
+
+// baseOf finds the revision to which a held one has added its change. A repeat adds none, and nothing builds on a rejected one.
+func (r Reviser) baseOf(ctx context.Context, env store.Environment, number int) (int, error) {
+	own, has, err := r.Keeper().stored(ctx, env, number)
+	for err == nil && own.Held {
+		var had content
+		own, had, err = r.Keeper().stored(ctx, env, own.Number-1)
+		if own.Phase == v1alpha1.PhaseRejected {
+			return env.Running(), err
+		}
+		if had != has {
+			break
+		}
+	}
+	return own.Number, err
+}
+
 // HotfixParameters submits what runs with the values that q's inputs, the stored ones, have for the named parameters.
 func (r Reviser) HotfixParameters(ctx context.Context, q Request, names []string) (Result, error) {
 	fix, err := r.frozen(ctx, q.Env, q.Env.Running())
@@ -40,9 +59,12 @@ func (r Reviser) HotfixParameters(ctx context.Context, q Request, names []string
 
 // HotfixRevision submits what runs with what a held revision has added to the one before it.
 func (r Reviser) HotfixRevision(ctx context.Context, q Request, number int) (Result, error) {
+	base, err := r.baseOf(ctx, q.Env, number)
+	if err != nil {
+		return Result{}, err
+	}
 	var all [3]frozen
-	for i, n := range []int{q.Env.Running(), number - 1, number} {
-		var err error
+	for i, n := range []int{q.Env.Running(), base, number} {
 		if all[i], err = r.frozen(ctx, q.Env, n); err != nil {
 			return Result{}, err
 		}
@@ -52,11 +74,15 @@ func (r Reviser) HotfixRevision(ctx context.Context, q Request, number int) (Res
 	if after.revision.Cause == v1alpha1.CauseCluster {
 		fix.inputs.Cluster = after.inputs.Cluster
 	}
-	if !reflect.DeepEqual(before.inputs.Loan, after.inputs.Loan) {
+	if !sameLoan(before.inputs.Loan, after.inputs.Loan) {
 		fix.inputs.Loan = after.inputs.Loan
 	}
 	if !gate.SameRules(before.revision.Rules, after.revision.Rules) {
 		q.rules = after.revision.Rules
+	}
+	if q.rules == nil && fix.sameAs(all[0]) {
+		return Result{}, Refuse(ErrConflict, "revision %d of %s adds nothing to the one before that does not run already; "+
+			"name the one that has the fix, or its values", number, q.Env.Name)
 	}
 	q.Relayed = true
 	q.Authors = after.revision.Authors
@@ -81,7 +107,7 @@ func (r Reviser) hotfix(ctx context.Context, q Request, fix frozen) (Result, err
 	}
 	all, _ := stored.Render() // If that cannot be rendered, its pins make no difference.
 	q.overtakes = !bytes.Equal(in.Stack.JSON(), stored.Stack.JSON()) || in.ownDigest() != stored.ownDigest() ||
-		!pins.Equal(rendered.Pins, all.Pins) || !reflect.DeepEqual(in.Loan, stored.Loan) || !gate.SameRules(q.rules, q.Env.Gating.Wanted)
+		!pins.Equal(rendered.Pins, all.Pins) || !sameLoan(in.Loan, stored.Loan) || !gate.SameRules(q.rules, q.Env.Gating.Wanted)
 
 	// As with what is set aside, the digest stands for the stored documents.
 	in.stored = new(stored.whole())

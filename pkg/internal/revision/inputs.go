@@ -194,15 +194,22 @@ func (r Reviser) asWritten(ctx context.Context, env store.Environment, e *model.
 			return Inputs{}, err
 		}
 	}
-	var asked *gate.Rules
-	if in.Last.Held && in.Last.Phase != v1alpha1.PhaseRejected {
-		asked = in.Last.Rules
-	}
-	in.gated = !env.Gating.HotfixWaits() && (env.Gating.Behind || !gate.SameRules(env.Gating.Wanted, asked))
+	in.gated = gateHasNews(env.Gating, in.Last)
 	in.Undone, err = resolve.Aside(ctx, r.tx, env)
 	in.Aside = in.Undone.Keeping(nil)
 	in.Pins = slices.Concat(in.Undone.Fields.Pins(), env.Gating.Pins, rollback.Pins, in.Last.Pins, running.Pins)
 	return in.unrendered(), err
+}
+
+// gateHasNews leaves a hotfix that waits alone, unless somebody has changed the gate since.
+func gateHasNews(state gate.State, last store.Revision) bool {
+	switch {
+	case state.HotfixWaits():
+		return !gate.SameRules(state.Wanted, state.Waiting.Wanted)
+	case last.Held && last.Phase != v1alpha1.PhaseRejected:
+		return state.Behind || !gate.SameRules(state.Wanted, last.Rules)
+	}
+	return state.Behind || state.Wanted != nil
 }
 
 // InputsOf gives those that a revision had, except for the Cluster, which is as it is now.

@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
+	"github.com/stackbridge/stackbridge/pkg/internal/plan/pins"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -36,11 +37,9 @@ type Entry struct {
 
 // Enter stores env's next revision, which goes or waits, and supersedes the one that has waited until now.
 func (k Keeper) Enter(ctx context.Context, env store.Environment, e Entry) (none store.Revision, err error) {
-	var waiting store.Revision
-	if env.Held() {
-		if waiting, err = k.Tx.Revision(ctx, env, env.Latest); err != nil {
-			return none, err
-		}
+	waiting, err := k.waiting(ctx, env)
+	if err != nil {
+		return none, err
 	}
 	before, was := env.Passed(), env.Gating
 	e.Number = env.NextRevision()
@@ -77,6 +76,19 @@ func (k Keeper) Enter(ctx context.Context, env store.Environment, e Entry) (none
 	return e.Revision, k.note(ctx, env, e.Revision, met, before)
 }
 
+// waiting reads the revision that waits in env, with only the pins that it has beyond what runs. It is zero if none does.
+func (k Keeper) waiting(ctx context.Context, env store.Environment) (r store.Revision, err error) {
+	if !env.Held() {
+		return r, nil
+	}
+	if r, err = k.Tx.Revision(ctx, env, env.Latest); err != nil || env.Running() == 0 {
+		return r, err
+	}
+	running, err := k.Tx.Revision(ctx, env, env.Running())
+	r.Pins = slices.DeleteFunc(r.Pins, func(pin v1alpha1.Pin) bool { return pins.Has(running.Pins, pin) })
+	return r, err
+}
+
 // inherit gives e what belongs to the changes in it: their authors, their consent and the rules that they ask for.
 // What belongs to changes that e leaves behind goes to the state, for the revision that will have them.
 func inherit(s gate.State, waiting store.Revision, e Entry) (gate.State, store.Revision) {
@@ -87,6 +99,10 @@ func inherit(s gate.State, waiting store.Revision, e Entry) (gate.State, store.R
 		if s.Behind {
 			s = leaving(s, waiting)
 		}
+		if s.Behind && waiting.Held && waiting.Cause != v1alpha1.CauseHotfix {
+			s.Overtaken = waiting.Number
+			s.Pins = waiting.Pins
+		}
 		return s, r
 	}
 	r.Authors = waiting.Authors.With(r.Authors...)
@@ -96,7 +112,7 @@ func inherit(s gate.State, waiting store.Revision, e Entry) (gate.State, store.R
 		r.Authors = s.Authors.With(r.Authors...)
 		r.Consent = union(r.Consent, s.Consent)
 		r.Rules = s.Wanted
-		s = gate.State{Rules: s.Rules, Wanted: s.Wanted, RejectedIn: s.RejectedIn, Before: s.Before, Waiting: s.Waiting}
+		s = s.Requesting()
 	}
 	return s, r
 }
@@ -105,9 +121,6 @@ func inherit(s gate.State, waiting store.Revision, e Entry) (gate.State, store.R
 func leaving(s gate.State, r store.Revision) gate.State {
 	s.Authors = s.Authors.With(r.Authors...)
 	s.Consent = union(s.Consent, r.Consent)
-	if r.Held && r.Cause != v1alpha1.CauseHotfix {
-		s.Pins = r.Pins
-	}
 	return s
 }
 
@@ -144,11 +157,13 @@ func (k Keeper) note(ctx context.Context, env store.Environment, r store.Revisio
 
 // Check says what r, which waits in env, still waits for.
 func Check(env store.Environment, r store.Revision, now time.Time) gate.Result {
-	c := gate.Candidate{Cause: r.Cause, Holds: env.Holds, Rules: env.Gating.Rules, Approvals: len(r.Given), Now: now}
-	if env.Held() {
-		c.Paused = env.Gating.Waiting.Paused
+	return gate.Check(candidate(env, r, now))
+}
+
+func candidate(env store.Environment, r store.Revision, now time.Time) gate.Candidate {
+	return gate.Candidate{
+		Cause: r.Cause, Holds: env.Holds, Rules: env.Gating.Rules, Approvals: len(r.Given), Paused: env.Gating.Paused, Now: now,
 	}
-	return gate.Check(c)
 }
 
 // Advance lets the revision that waits go, if it may now. It stores env's Gating, and says what is still awaited.

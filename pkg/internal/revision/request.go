@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,9 +76,15 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 	switch open := env.Gate(q.Cause).Open(); {
 	case open && changed:
 		return r.Submit(ctx, q)
-	case open && env.Held():
+	case open && (env.Held() || env.Gating.Problem != ""):
+		env.Gating.Problem = ""
 		awaited, err := r.Keeper().Advance(ctx, env)
 		result.Awaits = awaited.Message
+		// A hotfix that waits lacks what it has overtaken, and whoever repeats that must not take its verdict for theirs.
+		if env.Gating.Behind && env.Gating.Overtaken != 0 {
+			result.Revision = env.Gating.Overtaken
+			result.Awaits = fmt.Sprintf("waits behind revision %d", env.Latest)
+		}
 		return result, err
 	case open:
 		return result, nil
@@ -98,8 +105,8 @@ func (r Reviser) Propose(ctx context.Context, q Request) (Result, error) {
 	if err := resolve.SetAside(ctx, r.tx, env, q.Inputs.Aside); err != nil {
 		return result, err
 	}
-	result.Suspended = changed
-	_, err := r.tx.SetHolds(ctx, env.WithPending(changed), env.Holds)
+	result.Suspended = changed || env.Gating.Behind
+	_, err := r.tx.SetHolds(ctx, env.WithPending(result.Suspended), env.Holds)
 	return result, err
 }
 

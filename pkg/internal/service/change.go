@@ -75,7 +75,7 @@ func (s *Session) changeOne(ctx context.Context, tenant, name string, options v1
 // orLatest is for a request that wants nothing of what is set aside. If it has changed nothing, it waits for
 // what runs, which may be a rollback, and not for the revision that this has undone.
 func orLatest(env store.Environment, result revision.Result) revision.Result {
-	if !result.New && !result.Suspended {
+	if !result.New && !result.Suspended && result.Awaits == "" {
 		result.Revision = env.Latest
 		if env.Rejected() && env.Activated() && len(aside.Stored.Get(env.Features).Fields.Rejected()) > 0 {
 			result.Revision = env.Running()

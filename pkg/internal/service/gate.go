@@ -96,6 +96,19 @@ func (op operation) stall(ctx context.Context, env store.Environment, refusal er
 	return err
 }
 
+// changeWaits reports whether the change of a revision, whose number may be 0, has yet to pass the gate.
+// Other requests may have superseded that revision, and a hotfix or a rollback may have overtaken it.
+func changeWaits(ctx context.Context, tx *store.Tx, env store.Environment, number int) (bool, error) {
+	if number == 0 || !env.Held() && !env.Gating.Behind {
+		return false, nil
+	}
+	since, err := tx.Revisions(ctx, env, number-1)
+	return err == nil && !slices.ContainsFunc(since, func(r store.Revision) bool {
+		overtook := r.Cause == v1alpha1.CauseHotfix || r.Cause == v1alpha1.CauseRollback
+		return !overtook && (r.Phase == v1alpha1.PhaseRejected || !r.Held)
+	}), err
+}
+
 func rulesOf(e *model.Environment) gate.Rules { return gate.RulesOf(e.Approvals, e.Windows) }
 
 // mostWindowSets bounds what looser documents that wait can add to the windows in force.

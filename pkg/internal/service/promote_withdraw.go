@@ -12,17 +12,8 @@ import (
 )
 
 // sentWaits reports whether env's last automatic promotion has yet to pass the gate.
-// Other requests may have superseded its revision, and a hotfix or a rollback may have overtaken it.
 func (op operation) sentWaits(ctx context.Context, env store.Environment) (bool, error) {
-	sent := stages.Stored.Get(env.Features).Sent
-	if sent == 0 || !env.Held() && !env.Gating.Behind {
-		return false, nil
-	}
-	since, err := op.tx.Revisions(ctx, env, sent-1)
-	return err == nil && !slices.ContainsFunc(since, func(r store.Revision) bool {
-		overtook := r.Cause == v1alpha1.CauseHotfix || r.Cause == v1alpha1.CauseRollback
-		return r.Phase == v1alpha1.PhaseRejected || !r.Held && !overtook
-	}), err
+	return changeWaits(ctx, op.tx, env, stages.Stored.Get(env.Features).Sent)
 }
 
 // lastWithSent reads the newest revision that has built on the last automatic promotion.

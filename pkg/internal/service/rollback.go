@@ -44,6 +44,9 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if _, err := in.Render(); err != nil {
 			return none, fail(ErrConflict, "revision %d does not fit cluster %s as that is now: %v", target.Number, env.Cluster, err)
 		}
+		if in, _, err = revision.Rendered(op.AsPassed(ctx, env, in)); err != nil {
+			return none, err
+		}
 		restores := cmp.Or(target.Restores, target.Number)
 		undo, err := resolve.Undo(ctx, op.tx, env, target.Number)
 		if err != nil {

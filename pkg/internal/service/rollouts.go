@@ -175,10 +175,8 @@ func unfinished(ctx context.Context, tx *store.Tx, tenant string) ([]store.Rollo
 }
 
 func (s *Session) putRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) error {
-	if len(ro.In(v1alpha1.TargetWaiting)) > 0 {
-		if err := s.operation(tx).steerGates(ctx, ro); err != nil {
-			return err
-		}
+	if err := s.operation(tx).steerGates(ctx, ro); err != nil {
+		return err
 	}
 	ro.Live = !ro.Phase.Finished() || waves.Moving(ro.Rollout)
 	return tx.PutRollout(ctx, ro)

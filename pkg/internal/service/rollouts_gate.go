@@ -73,7 +73,7 @@ func (op operation) approveTargets(ctx context.Context, ro store.Rollout) (v1alp
 }
 
 func waitsAlone(ro store.Rollout, env store.Environment) bool {
-	return env.Held() && ro.Entries[env.Name].Alone == env.Latest
+	return env.Held() && ro.Entries[env.Name].Alone == env.Gating.Waiting.Since
 }
 
 // nothingWaits reports whether env's next revision would have no change but the one that is about to be made.
@@ -82,27 +82,34 @@ func (op operation) nothingWaits(ctx context.Context, env store.Environment) (bo
 		return false, nil
 	}
 	in, err := op.Inputs(ctx, env)
-	// A change of the Cluster cannot be set aside, and so outlasts its rejection.
-	return err == nil && !in.Changed() && (!env.Rejected() || in.Last.Cause == v1alpha1.CauseRollout), err
+	if err != nil || in.Changed() {
+		return false, err
+	}
+	outside, err := op.ChangedOutside(ctx, env, in)
+	return !outside, err
 }
 
-// steerGates keeps the targets that wait from going out while ro is stopped, and withdraws their revisions once it is aborted.
+// steerGates keeps ro's change from going out where it still waits while ro is stopped, and withdraws it once ro is aborted.
 func (op operation) steerGates(ctx context.Context, ro store.Rollout) error {
+	if len(ro.In(v1alpha1.TargetWaiting))+len(ro.In(v1alpha1.TargetFailed)) == 0 {
+		return nil
+	}
 	envs, err := targetsOf(ctx, op.tx, ro)
 	if err != nil {
 		return err
 	}
 	for i, t := range ro.Targets {
 		env := envs[t.Environment]
-		if !env.Held() || t.Phase != v1alpha1.TargetWaiting {
-			continue
-		}
-		if ro.Phase == v1alpha1.RolloutAborted {
+		waits, err := changeWaits(ctx, op.tx, env, t.Revision)
+		switch {
+		case err != nil:
+		case !waits || t.Phase == v1alpha1.TargetSkipped:
+		case ro.Phase == v1alpha1.RolloutAborted:
 			err = op.giveUp(ctx, ro, env, &ro.Targets[i])
-		} else if ro.Phase == v1alpha1.RolloutRunning {
-			err = op.pause(ctx, env, "")
-		} else {
+		case ro.Phase == v1alpha1.RolloutPaused, ro.Phase == v1alpha1.RolloutHalted:
 			err = op.pause(ctx, env, fmt.Sprintf("rollout %d is %s", ro.Number, ro.Phase))
+		default:
+			err = op.pause(ctx, env, "")
 		}
 		if err != nil {
 			return err
@@ -115,21 +122,19 @@ func (op operation) steerGates(ctx context.Context, ro store.Rollout) error {
 func (op operation) giveUp(ctx context.Context, ro store.Rollout, env store.Environment, t *v1alpha1.RolloutTarget) error {
 	t.Phase = v1alpha1.TargetSkipped
 	if !waitsAlone(ro, env) {
-		t.Message = fmt.Sprintf("revision %d has other changes too, and still waits with this one", env.Latest)
+		t.Message = "its change still waits at the gate, among others; reject that revision, or undo the rollout"
 		return op.pause(ctx, env, "")
 	}
 	t.Message = "withdrawn while it waited"
 	return op.Withdraw(ctx, env, fmt.Sprintf("rollout %d was aborted", ro.Number))
 }
 
-// pause holds env's revision for a reason, or without one lets it go on.
+// pause holds what waits in env for a reason, or without one lets it go on.
 func (op operation) pause(ctx context.Context, env store.Environment, reason string) error {
-	waiting := *env.Gating.Waiting
-	if waiting.Paused == reason {
+	if env.Gating.Paused == reason {
 		return nil
 	}
-	waiting.Paused = reason
-	env.Gating.Waiting = &waiting
+	env.Gating.Paused = reason
 	_, err := op.Keeper().Advance(ctx, env)
 	return err
 }

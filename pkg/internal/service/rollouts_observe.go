@@ -30,7 +30,11 @@ func decideRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.D
 	for _, t := range ro.Targets {
 		env, exists := envs[t.Environment]
 		observation := waves.Observation{Exists: exists, Suspended: env.Suspended(), Reachable: waves.Interval(stretches[env.Cluster])}
-		if exists && waves.Watched(t) {
+		if overtaken, err := isOvertaken(ctx, tx, env, t); err != nil {
+			return waves.Decision{}, nil, err
+		} else if overtaken {
+			observation.Awaits = fmt.Sprintf("waits behind revision %d", env.Latest)
+		} else if exists && waves.Watched(t) {
 			if err := observeTarget(ctx, tx, ro, env, &observation); err != nil {
 				return waves.Decision{}, nil, err
 			}
@@ -52,6 +56,14 @@ func decideRollout(ctx context.Context, tx *store.Tx, ro store.Rollout) (waves.D
 		}
 	}
 	return waves.Decide(ro.Rollout, seen, now), envs, nil
+}
+
+// isOvertaken reports whether a hotfix or a rollback has gone ahead of a target's change, which will be requested again.
+func isOvertaken(ctx context.Context, tx *store.Tx, env store.Environment, t v1alpha1.RolloutTarget) (bool, error) {
+	if !env.Gating.Behind || !waves.Watched(t) {
+		return false, nil
+	}
+	return changeWaits(ctx, tx, env, t.Revision)
 }
 
 // lostSince says how a target that has passed its wave has come to lack the change, if it has.

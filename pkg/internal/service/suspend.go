@@ -82,6 +82,9 @@ func (s *Session) Resume(ctx context.Context, tenant string, request v1alpha1.Re
 }
 
 func (op operation) resume(ctx context.Context, env store.Environment, request v1alpha1.ResumeRequest) (none revision.Result, err error) {
+	if env, err = op.withoutUnfit(ctx, env); err != nil {
+		return none, err
+	}
 	env, ended, err := op.endHold(ctx, env, request)
 	if err != nil {
 		return none, err
@@ -168,11 +171,11 @@ func (op operation) release(
 		returning := in.Aside
 		returning.Returning = true
 		// No document holds a pin, so there is none in which to correct a bad one.
-		in = in.WithPins(slices.Concat(rollback.Pins, in.Pins)).WithAside(returning)
+		in = in.WithPins(slices.Concat(env.Gating.Pins, rollback.Pins, in.Pins)).WithAside(returning)
 	}
 	request := op.Propose
 	// What has moved meanwhile goes out now, where it is seen, and not a moment later.
-	if before := in.Pins; in.Env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() {
+	if before := in.Pins; in.Env.Updates == v1alpha1.UpdatesAuto && env.Gate(v1alpha1.CauseResume).Open() && !env.Gating.HotfixWaits() {
 		in = in.WithPins(pins.Follow(before, pins.Except(pins.HeadsStatus.Get(env.Status.Features), in.Aside.Fields.Pins())))
 		if in.Repinned(before) {
 			request = op.Submit

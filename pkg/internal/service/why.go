@@ -63,7 +63,7 @@ func gateFinding(env store.Environment, e v1alpha1.Explanation) v1alpha1.Diagnos
 	}
 	switch w := env.Gating.Waiting; {
 	case e.Phase == v1alpha1.PhaseAwaitingApproval:
-	case w != nil && w.Paused != "":
+	case w != nil && env.Gating.Paused != "":
 		d.Reason = v1alpha1.ReasonAwaitingWindow
 		d.Next = "find the rollout with " + phrase.Command(env.Tenant, "rollout list") + ", and resume or abort it"
 	default:

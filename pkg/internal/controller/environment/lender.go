@@ -1,12 +1,14 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
+	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -33,6 +35,9 @@ func (r *reconcile) followLender(ctx context.Context) (outcome, error) {
 			return nil, err
 		}
 		renewed := base.again(v1alpha1.CauseLender, actor)
+		if renewed.Authors, err = authorsIn(ctx, tx, r.Env.Tenant, loan.From); err != nil {
+			return nil, err
+		}
 		return renewed, renewed.renewLoan(ctx, tx, r.Env.Tenant)
 	})
 	if errors.Is(err, store.ErrNotFound) {
@@ -41,6 +46,16 @@ func (r *reconcile) followLender(ctx context.Context) (outcome, error) {
 		return proceed, err
 	}
 	return startingOver(change{request: req}), nil
+}
+
+// authorsIn names those of what a lender runs, whose change it stays in the borrower.
+func authorsIn(ctx context.Context, tx *store.Tx, tenant, name string) (gate.Authors, error) {
+	lender, err := tx.Environment(ctx, tenant, name)
+	if err != nil {
+		return nil, err
+	}
+	running, err := tx.Revision(ctx, lender, cmp.Or(lender.Running(), lender.Latest))
+	return running.Authors, err
 }
 
 // renewLoan puts req on its lender's present terms. If it cannot be rendered on those, its failure will tell why.

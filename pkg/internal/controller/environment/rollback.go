@@ -9,6 +9,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine"
 	"github.com/stackbridge/stackbridge/pkg/internal/feature/aside"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -44,6 +45,9 @@ func (r *reconcile) rollback(ctx context.Context, tx *store.Tx, decision engine.
 	req.inputs.Cluster = failed.inputs.Cluster
 	if err := req.renewLoan(ctx, tx, r.Env.Tenant); err != nil {
 		return nil, err
+	}
+	if r.Env.Gating.Rules.Any() {
+		req.inputs.Loan = revision.PassedLoan(req.inputs.Loan, failed.inputs.Loan)
 	}
 	if refusal, err := resolve.RollbackRefusal(ctx, tx, r.Env, req.inputs.Environment, req.inputs.Loan); refusal != "" || err != nil {
 		return nil, err

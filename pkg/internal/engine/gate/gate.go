@@ -55,7 +55,7 @@ func Check(c Candidate) Result {
 		return Result{Phase: v1alpha1.PhaseAwaitingApproval, Message: awaited(lacking, c.Approvals)}
 	case lacking > 0:
 		return Result{Phase: v1alpha1.PhaseAwaitingApproval, Message: awaited(lacking, c.Approvals) + ", and then for " + Opening(window)}
-	case c.Paused != "":
+	case c.Paused != "" && !hotfix:
 		return Result{Phase: v1alpha1.PhaseAwaitingWindow, Message: "waits while " + c.Paused}
 	case !window.Open:
 		return Result{Phase: v1alpha1.PhaseAwaitingWindow, Message: "waits for " + Opening(window), Due: window.OpensAt}

@@ -60,7 +60,8 @@ func (r Rules) widening(next Rules) (ways []string) {
 		}
 		for _, w := range is.Allow {
 			way := "it also allows " + describe(is.TimeZone, w)
-			if !(sameZone(was.TimeZone, is.TimeZone) && has(was.Allow, w)) && !slices.Contains(ways, way) {
+			allowed := sameZone(was.TimeZone, is.TimeZone) && has(was.Allow, w)
+			if !allowed && !slices.Contains(ways, way) {
 				ways = append(ways, way)
 			}
 		}

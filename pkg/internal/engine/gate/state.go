@@ -14,6 +14,8 @@ type State struct {
 	Before *Passed `json:"before,omitempty"`
 	// Waiting is set while the newest revision waits.
 	Waiting *Waiting `json:"waiting,omitempty"`
+	// Paused names the stopped rollout whose change has yet to pass. It holds whichever revision has that.
+	Paused string `json:"paused,omitempty"`
 
 	// Authors have stored a change that is in no revision now. Consent has the losses that were shown for such changes,
 	// and Pins those that they had while they waited.
@@ -23,6 +25,8 @@ type State struct {
 	// Behind is set while a hotfix or a rollback has overtaken such changes. Problem says why they could not follow.
 	Behind  bool   `json:"behind,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Overtaken is the revision that had them, if any did.
+	Overtaken int `json:"overtaken,omitempty"`
 }
 
 // Passed has the numbers of the newest revision that has passed, and of the newest such that is no rollback. Both may be 0.
@@ -39,8 +43,10 @@ type Waiting struct {
 	// Unresolved is set until those have been looked up once.
 	Unresolved bool `json:"unresolved,omitempty"`
 	Hotfix     bool `json:"hotfix,omitempty"`
-	// Paused says which stopped rollout holds it.
-	Paused string `json:"paused,omitempty"`
+	// Wanted is what the state had when it was made. Only a hotfix leaves that out.
+	Wanted *Rules `json:"wanted,omitempty"`
+	// Since is the first of the revisions in a row that have had its content.
+	Since int `json:"since"`
 }
 
 // Storing returns s once a document with the given rules is stored. What they add holds at once, and the rest is wanted.
@@ -61,8 +67,7 @@ func (s State) Passing(rules *Rules) State {
 		s.Wanted = nil
 	}
 	s.Before = nil
-	s.Waiting = nil
-	return s
+	return s.withoutWaiting()
 }
 
 // Rejecting returns s once the revision that waits has been turned down, with the looser rules that it may have asked for.
@@ -71,8 +76,20 @@ func (s State) Rejecting(number int, rules *Rules) State {
 		s.Wanted = nil
 		s.RejectedIn = number
 	}
+	return s.withoutWaiting()
+}
+
+func (s State) withoutWaiting() State {
 	s.Waiting = nil
+	if !s.Behind {
+		s.Paused = ""
+	}
 	return s
+}
+
+// Requesting returns s once a revision has all the changes that are stored.
+func (s State) Requesting() State {
+	return State{Rules: s.Rules, Wanted: s.Wanted, RejectedIn: s.RejectedIn, Before: s.Before, Waiting: s.Waiting, Paused: s.Paused}
 }
 
 // HotfixWaits reports whether the revision that waits is a hotfix. Nothing that the server requests by itself may supersede that.

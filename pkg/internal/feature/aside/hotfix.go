@@ -9,6 +9,11 @@ func (d Documents) With(before, after Documents) Documents {
 	return mixed
 }
 
+// Differs reports whether d and other have a field or a pin that a rollback would set aside.
+func (d Documents) Differs(other Documents) bool {
+	return len(differences(d.parse(), other.parse())) > 0
+}
+
 // WithParameters returns d with the values that other has for the named parameters.
 func (d Documents) WithParameters(names []string, other Documents) Documents {
 	var fields Fields
