@@ -22,7 +22,8 @@ func check(files *token.FileSet, file *ast.File) (faults []string) {
 		case *ast.AssignStmt:
 			fault = checkAssignment(n)
 		case *ast.FuncDecl:
-			if !isTest {
+			// Whoever has declared an interface has chosen its parameters.
+			if !isTest && !strings.HasPrefix(n.Doc.Text(), n.Name.Name+" implements [") {
 				fault = checkParameters(n.Type.Params)
 			}
 		}

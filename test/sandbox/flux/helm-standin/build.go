@@ -12,12 +12,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// validation is a bool because Helm's interface says so.
-type validation = bool
-
-// Build saves more than half of the stand-in's work. To validate, Helm parses the API server's OpenAPI documents, only to learn
-// that the server checks a kind's fields itself. For Kubernetes' own kinds, that is known.
-func (c *pollingClient) Build(reader io.Reader, validate validation) (kube.ResourceList, error) {
+// Build implements [kube.Interface], and saves more than half of the stand-in's work. To validate, Helm parses the API server's
+// OpenAPI documents, only to learn that the server checks a kind's fields itself. For Kubernetes' own kinds, that is known.
+func (c *pollingClient) Build(reader io.Reader, validate bool) (kube.ResourceList, error) {
 	manifest, err := io.ReadAll(reader)
 	if err != nil {
 		return nil, err
