@@ -72,7 +72,8 @@ func TestWhatChangesDuringTheQuestionIsNotApproved(t *testing.T) {
 	var said strings.Builder
 	c := approver.console(io.Discard, &said)
 	c.in = meanwhile(func() { deployer.run(0, "set preprod tag=unseen") })
-	if code := c.run(t.Context(), []string{"approve", "preprod"}); code != exitBadInput || !strings.Contains(said.String(), "revision 3 waits") {
+	if code := c.run(t.Context(), []string{"approve", "preprod"}); code != exitBadInput ||
+		!strings.Contains(said.String(), "revision 3 waits") {
 		t.Errorf("it exits with %d: %s", code, &said)
 	}
 	deployer.run(0, "status preprod").mentions("AwaitingApproval").hides("Approved by")
@@ -82,11 +83,13 @@ func TestApproveSendsTheDigestThatItShowed(t *testing.T) {
 	s := atGate("AwaitingApproval", "waits for 2 approvals")
 	s.ActiveRevision = 3
 	s.Gate = &v1alpha1.GateStatus{Approvals: 2, Waiting: &v1alpha1.WaitingRevision{
-		Revision: 4, Digest: "d4", Authors: []string{"bob"}, Loosens: []string{"approvals go from 2 to 1"}, Unpinned: []string{"branch main"},
+		Revision: 4, Digest: "d4", Authors: []string{"bob"},
+		Loosens: []string{"approvals go from 2 to 1"}, Unpinned: []string{"branch main"},
 	}}
+	losing := v1alpha1.Diff{Losses: []string{"claim db goes"}}
 	script{
 		"GET preprod/status": {s, status("Ready")},
-		"GET preprod/diff": {v1alpha1.Comparison{Diff: v1alpha1.Diff{Losses: []string{"claim db goes"}}, Rendered: []v1alpha1.RenderedChange{{
+		"GET preprod/diff": {v1alpha1.Comparison{Diff: losing, Rendered: []v1alpha1.RenderedChange{{
 			Component: "api", Environments: []v1alpha1.EnvironmentRef{{Name: "preprod"}}, Problem: "no such chart",
 		}}}},
 		`POST preprod/approve {"revision":4,"digest":"d4"}`: {v1alpha1.RevisionRef{
@@ -94,7 +97,8 @@ func TestApproveSendsTheDigestThatItShowed(t *testing.T) {
 		}},
 	}.shell(t).run(0, "approve preprod --wait").complains("Warning: api cannot be rendered").mentions(
 		"4 of preprod, compared with 3", "Loosens:     approvals go from 2 to 1", "Unpinned:    branch main", "no such chart",
-		"revision 4 approved\npreprod: waits for 1 more approval", "revision 4 Ready", "Loss:        claim db goes").hides("--allow-replace")
+		"revision 4 approved\npreprod: waits for 1 more approval", "revision 4 Ready",
+		"Loss:        claim db goes").hides("--allow-replace")
 }
 
 func TestARejectionFailsTheWait(t *testing.T) {

@@ -73,7 +73,8 @@ An override or a rollback that hides a document's value is a difference.`,
 		case len(d.paths) == 0 && (len(args) == 2 && !d.waiting || len(args) == 1 && (d.revisions != "" || d.waiting)):
 			different, err = d.stored(ctx, r, args[0], optional(args, 1))
 		default:
-			err = badInput("give either -f before each file or folder, an environment and --revisions A..B or --waiting, or two environments")
+			err = badInput("give either -f before each file or folder, an environment and --revisions A..B or --waiting, " +
+				"or two environments")
 		}
 		switch {
 		case *withExitCode && err != nil:

@@ -25,7 +25,8 @@ is added to those that are there. With --until, the hold ends by itself.`,
 	}
 	selectorFlag(cmd, &request.Selector)
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why, for whoever runs into it")
-	until := timeFlag(cmd, "until", "end the hold at this time, or after so long, such as 2h or 3d; a date means its start", model.ParseFuture)
+	until := timeFlag(cmd, "until", "end the hold at this time, or after so long, such as 2h or 3d; a date means its start",
+		model.ParseFuture)
 	return c.online(cmd, func(ctx context.Context, r *remote, args []string) error {
 		request.Environments = args
 		request.Until = *until

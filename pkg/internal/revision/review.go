@@ -80,7 +80,8 @@ func (r Reviser) Review(ctx context.Context, q Request) (review Review, err erro
 		if renderErr != nil {
 			d.Problem = renderErr.Error()
 		}
-		return Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes}.OnTopOf(inventory, running)
+		c := Comparison{Diff: d, From: q.Env, To: q.Env, Before: inventory.Nodes(), After: rendered.Plan.Nodes}
+		return c.OnTopOf(inventory, running)
 	}
 	if renderErr != nil {
 		return review, nil //nolint:nilerr // That revision fails alone.

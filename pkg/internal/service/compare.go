@@ -81,7 +81,9 @@ func compareStored(ctx context.Context, tx *store.Tx, env store.Environment, o v
 }
 
 // compareWaiting shows what the revision at the gate would do to the active one. Before the first, that is to create everything.
-func compareWaiting(ctx context.Context, tx *store.Tx, env store.Environment, o v1alpha1.CompareOptions) (none revision.Comparison, _ error) {
+func compareWaiting(
+	ctx context.Context, tx *store.Tx, env store.Environment, o v1alpha1.CompareOptions,
+) (none revision.Comparison, _ error) {
 	if o.Other != "" {
 		return none, fail(ErrInvalid, "give either waiting or other")
 	}

@@ -38,7 +38,8 @@ var deleteVolumes = field{Name: "volumes", Label: "Delete its volume claims, wit
 func notDeployer(tenant string) page { return lacksRole(v1alpha1.RoleDeployer, tenant) }
 
 func lacksRole(role v1alpha1.Role, tenant string) page {
-	return errorPage(http.StatusForbidden, fmt.Sprintf("this needs the role %s in tenant %s, with no limit that leaves this out", role, tenant))
+	return errorPage(http.StatusForbidden,
+		fmt.Sprintf("this needs the role %s in tenant %s, with no limit that leaves this out", role, tenant))
 }
 
 func (s *site) actionPage(a action, role v1alpha1.Role) view {

@@ -19,7 +19,8 @@ func comparePage(ctx context.Context, v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	c := comparison{environment: e, Options: v1alpha1.CompareOptions{Other: v.field("other"), Waiting: v.field("waiting") != "", Rendered: true}}
+	c := comparison{environment: e, Options: v1alpha1.CompareOptions{Other: v.field("other"), Rendered: true}}
+	c.Options.Waiting = v.field("waiting") != ""
 	// Without a number, it is the newest.
 	c.Options.From, _ = strconv.Atoi(v.field("from"))
 	c.Options.To, _ = strconv.Atoi(v.field("to"))

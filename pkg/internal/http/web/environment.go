@@ -106,7 +106,8 @@ func environmentPage(ctx context.Context, v *visit) (page, error) {
 			return page{}, err
 		}
 		o.Why = slices.DeleteFunc(explanation.Findings, func(d v1alpha1.Diagnosis) bool {
-			return g == underWay && !d.Reason.Known() || d.Reason == v1alpha1.ReasonAwaitingApproval || d.Reason == v1alpha1.ReasonAwaitingWindow ||
+			return g == underWay && !d.Reason.Known() ||
+				d.Reason == v1alpha1.ReasonAwaitingApproval || d.Reason == v1alpha1.ReasonAwaitingWindow ||
 				d.Reason == v1alpha1.ReasonSuspended && e.Suspension != nil && len(d.Components) == 0
 		})
 	}

@@ -178,7 +178,8 @@ func (s *site) refuse(ctx context.Context, f *form, err error) (status int, _ er
 	problems := revision.AsProblems(err)
 	if problems == nil {
 		shown := []error{
-			service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned, service.ErrForbidden,
+			service.ErrInvalid, service.ErrConflict, service.ErrPrecondition, service.ErrUnavailable, service.ErrPruned,
+			service.ErrForbidden,
 		}
 		if !slices.ContainsFunc(shown, func(kind error) bool { return errors.Is(err, kind) }) {
 			return 0, err

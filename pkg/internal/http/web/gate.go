@@ -102,7 +102,8 @@ func review(ctx context.Context, e environment, decide decision) change {
 func showWaiting(ctx context.Context, s *service.Session, e environment, options v1alpha1.ChangeOptions) (effect, error) {
 	w := e.Waiting()
 	if w == nil {
-		return effect{}, model.Problems{{Message: fmt.Sprintf("nothing waits at the gate: revision %d is %s", e.RequestedRevision, e.Phase)}}
+		state := fmt.Sprintf("revision %d is %s", e.RequestedRevision, e.Phase)
+		return effect{}, model.Problems{{Message: "nothing waits at the gate: " + state}}
 	}
 	// The digest was read first, so it is never newer than the diff.
 	shown, compare := effect{Waiting: w, digest: fmt.Sprint(w.Revision, " ", w.Digest)}, e.waitingOptions()
@@ -122,7 +123,8 @@ func hotfix(ctx context.Context, v *visit, e environment, f *form) (change, erro
 	of := field{Name: "revision", Label: "The change", Options: []option{{"", "The values below"}}}
 	for _, r := range history.Items {
 		if r.Number > e.ActiveRevision && r.Deadline.IsZero() && (r.Phase.AtGate() || r.Phase == v1alpha1.PhaseSuperseded) {
-			of.Options = append(of.Options, option{strconv.Itoa(r.Number), fmt.Sprintf("What revision %d adds, by %s", r.Number, r.RequestedBy)})
+			label := fmt.Sprintf("What revision %d adds, by %s", r.Number, r.RequestedBy)
+			of.Options = append(of.Options, option{strconv.Itoa(r.Number), label})
 		}
 	}
 	f.Heading = "Hotfix " + e.Name
