@@ -62,13 +62,19 @@ without approving, run: stackbridge diff ENVIRONMENT --waiting --rendered`,
 	})
 }
 
-const resolvingPause = 250 * time.Millisecond
+const (
+	resolvingPause = 250 * time.Millisecond
+	// After longestResolving, a revision is reviewed with its references unpinned.
+	longestResolving = time.Minute
+)
 
 // statusAtGate gives a status that has a waiting revision, which must be the one of that number unless that is 0.
 func (r *remote) statusAtGate(ctx context.Context, name string, number int) (v1alpha1.EnvironmentStatus, error) {
 	s, err := r.Status(ctx, r.tenant, name)
 	// A revision that has only just been made is still getting its pins, which are part of what is reviewed.
-	for err == nil && waitingIn(s) != nil && waitingIn(s).Resolving && wake.Pause(ctx, resolvingPause) {
+	patience, cancel := context.WithTimeout(ctx, longestResolving)
+	defer cancel()
+	for err == nil && waitingIn(s) != nil && waitingIn(s).Resolving && wake.Pause(patience, resolvingPause) {
 		s, err = r.Status(ctx, r.tenant, name)
 	}
 	switch w := waitingIn(s); {

@@ -1,14 +1,21 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/auth/access"
+	"github.com/stackbridge/stackbridge/pkg/internal/http/rest"
+	"github.com/stackbridge/stackbridge/pkg/internal/service"
+	"github.com/stackbridge/stackbridge/pkg/internal/store/storetest"
 )
 
 func gatedPreprod(gate string) string {
@@ -17,7 +24,18 @@ func gatedPreprod(gate string) string {
 
 // gated returns the shells of a deployer and of an approver. The admin's has applied preprod with the gate.
 func gated(t *testing.T, gate string) (admin, deployer, approver *shell) {
-	admin = connected(t)
+	svc := service.New(storetest.Open(t), service.Options{Timeout: time.Hour})
+	server := rest.New(svc, rest.Options{Token: token, Log: slog.New(slog.DiscardHandler)})
+	controller := svc.As(access.With("controller", v1alpha1.RoleAdmin, v1alpha1.AllTenants))
+	admin = serving(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		server.ServeHTTP(w, r)
+		// This is the controller's part. It comes after a status, so that approve has to wait for it.
+		if strings.HasSuffix(r.URL.Path, "/status") {
+			if err := controller.PinWaiting(context.WithoutCancel(r.Context()), "default", "preprod"); err != nil {
+				t.Error(err)
+			}
+		}
+	}))
 	stack := strings.NewReplacer("spec:\n", "spec:\n  parameters: {tag: {type: string, default: one}}\n", `"004"`, `"${{ params.tag }}"`)
 	admin.run(0, "apply -f -", stack.Replace(shop)+"---\n"+gatedPreprod(gate))
 	as := func(name, role string) *shell {
