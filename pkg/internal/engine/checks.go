@@ -38,7 +38,7 @@ func (d *decider) updateCheck(e Entry, changed int) {
 	revision := d.in.Revision
 	if e.Revision != revision.Number && d.out.State.ReadyAt.IsZero() {
 		unwanted := !e.passed() && (e.Outcome != nil || revision.UserRetry || revision.Rollback)
-		if changed > e.Revision || unwanted {
+		if changed > e.Revision || unwanted || e.Skipped && !revision.Rollback {
 			d.outdated[e.ID] = true
 			return
 		}
@@ -56,12 +56,13 @@ func (d *decider) updateCheck(e Entry, changed int) {
 	d.inventory[e.ID] = e
 }
 
-// presetOutcome is that of a check which is released without being run. What a rollback restores has passed before.
+// presetOutcome is that of a check which is released without being run. A rollback must not wait for one.
+// It keeps the present Cluster and loan, though, so what it restores need not have passed as it is now.
 func (d *decider) presetOutcome(n Node) *Condition {
 	if !n.isCheck() || !d.in.Revision.Rollback {
 		return nil
 	}
-	return &Condition{Status: Ready, Message: "not run, because a rollback restores what has passed"}
+	return &Condition{Status: Ready, Message: "skipped in a rollback; it runs in the next revision"}
 }
 
 // abandoned reports whether e is a check whose run is over, or one that nobody waits for. Neither is put back.

@@ -110,7 +110,29 @@ func TestARollbackRunsNoCheck(t *testing.T) {
 	s.wantHealth(v1alpha1.HealthHealthy)
 
 	s.revise(checked("1", "3")...)
+	s.in.Revision.Rollback = true
 	s.does("apply web")
+}
+
+// A rollback keeps the present Cluster and loan, so db stays as it was when the check failed.
+func TestACheckThatARollbackSkippedRunsInTheNextRevision(t *testing.T) {
+	for _, retry := range []bool{false, true} {
+		s := checking(t)
+		s.end("smoke", engine.Stalled, "exit 1")
+		s.does(nothing)
+		s.revise(checked("2", "1")...)
+		s.in.Revision.Rollback = true
+		s.does("apply smoke")
+		s.does(nothing)
+		s.wantPhase(v1alpha1.PhaseReady, "")
+
+		s.revise(checked("2", "2")...)
+		s.in.Revision.UserRetry = retry
+		s.does("apply smoke")
+		s.end("smoke", engine.Stalled, "exit 1")
+		s.does(nothing)
+		s.wantPhase(v1alpha1.PhaseFailed, "smoke failed: exit 1")
+	}
 }
 
 func TestACheckWithoutAnAnswerIsAFaultOnlyOfAPartialRollback(t *testing.T) {

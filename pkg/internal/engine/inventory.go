@@ -44,6 +44,8 @@ type Entry struct {
 	Read map[ID]string `json:"read,omitempty"`
 	// Outcome is how the last run of a check has ended. It outlasts whatever ran.
 	Outcome *Condition `json:"outcome,omitempty"`
+	// Skipped is set if Outcome is of no run. It holds only for a rollback.
+	Skipped bool `json:"skipped,omitempty"`
 	// Refusal says why the pending write was not accepted.
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Removing stays set from the decision to remove until the node is seen gone.

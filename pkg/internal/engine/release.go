@@ -43,6 +43,7 @@ func (d *decider) releaseNode(n Node) {
 		needsRedo := n.isRelease() && (old.NeedsRedo || old.Pending == Redo || d.inventory.has(Entry.uninstalling))
 		next := Entry{Node: n, Revision: number, Since: number, Receipt: old.Receipt, NeedsRedo: needsRedo, Read: d.reading(n, nil)}
 		next.Outcome = d.presetOutcome(n)
+		next.Skipped = next.Outcome != nil
 		delete(d.outdated, n.ID)
 		d.schedule(next, Apply)
 		d.progress[n.ID] = Progress{StartedAt: d.in.Now, Wait: d.progress[n.ID].Wait}

@@ -130,11 +130,13 @@ func (r Reviser) obstacles(
 				"set the Cluster's spec.artifactURL, or for local the server's --artifact-url", c.Name, q.Env.Cluster)
 		}
 	}
-	// What a rollback restores has run.
-	if q.Restores == 0 {
+	// What a rollback restores has run, and so has what the undoing of a rollout returns to.
+	if q.Restores == 0 && !q.WayBack {
 		for _, problem := range rendered.Model.Unanswerable {
 			problems = problems.With(problem)
 		}
+	}
+	if q.Restores == 0 {
 		for _, problem := range render.Oversized(rendered.Plan, inventory) {
 			refuse("%s", problem)
 		}

@@ -64,14 +64,23 @@ func (a *applier) checkRevoked(ctx context.Context, env store.Environment, in re
 	if !ok {
 		return nil
 	}
-	if sets.New(in.Cluster.Rights(env.Tenant)...).HasAll(was.Rights(env.Tenant)...) {
+	revoked := !sets.New(in.Cluster.Rights(env.Tenant)...).HasAll(was.Rights(env.Tenant)...)
+	narrowed := in.Cluster.NarrowsQueries(was, env.Tenant)
+	if !revoked && !narrowed {
 		return nil
 	}
 	held, err := a.heldInputs(ctx, env)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(append(held, in), func(in revision.Inputs) bool { _, err := in.Render(); return err != nil }) {
+	needs := func(in revision.Inputs) bool {
+		rendered, err := in.Render()
+		if err != nil {
+			return revoked
+		}
+		return narrowed && len(rendered.Model.Unanswerable) > 0
+	}
+	if slices.ContainsFunc(append(held, in), needs) {
 		a.refuse(&in.Cluster.Document, "spec", "environment %s of tenant %s needs a right that this takes away; change or delete it first",
 			env.Name, env.Tenant)
 	}

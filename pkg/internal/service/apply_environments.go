@@ -117,9 +117,13 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 		done[refOf(&e.Document)] = true
 	}
 	visit := func(envs []store.Environment, followers involvement) error {
+		envs, err := a.concerned(ctx, envs)
+		if err != nil {
+			return err
+		}
 		for _, env := range envs {
 			ref := environmentRef(env.Tenant, env.Name)
-			if done[ref] || env.Deleting() || !a.concerns(env) {
+			if done[ref] || env.Deleting() {
 				continue
 			}
 			done[ref] = true
@@ -158,12 +162,12 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 	return nil
 }
 
-// concerns leaves out what is beyond a limited caller's reach, for whom a shared Stack is only ever given unchanged.
-func (a *applier) concerns(env store.Environment) bool {
+// concerned leaves out what is beyond a limited caller's reach, for whom a shared Stack is only ever given unchanged.
+func (a *applier) concerned(ctx context.Context, envs []store.Environment) ([]store.Environment, error) {
 	if a.request.restricted {
-		return a.session.reaches(v1alpha1.RoleViewer, env)
+		return a.session.reached(v1alpha1.RoleViewer, envs), nil
 	}
-	return a.session.reaches(v1alpha1.RoleDeployer, env)
+	return a.session.held(ctx, a.tx, v1alpha1.RoleDeployer, envs)
 }
 
 // involvement is the part that an environment has in an apply.

@@ -264,3 +264,18 @@ func TestADeletingEnvironmentHasLogsButNoRestart(t *testing.T) {
 		t.Error("something was restarted")
 	}
 }
+
+func TestWhyGivesALimitedDeployerNoLogOfWhatStillRunsWithClusterAccess(t *testing.T) {
+	admin, _ := setUpCrashing(t, "")
+	admin.apply(localWith("privilegedTenants: [default]")+labelledEnv("dev", "stage: dev", "access: cluster"), "dev:2+")
+	admin.activate("dev")
+	admin.apply(labelledEnv("dev", "stage: dev", ""), "dev:3+")
+	admin.watchLocal()
+	f := admin.granted("deployer[stage=dev]")
+	admin.contains(admin.whyAsJSON(0), "last words")
+	if why := f.whyAsJSON(0); strings.Contains(why, "last words") {
+		t.Errorf("why gives %s", why)
+	}
+	admin.activate("dev")
+	f.contains(f.whyAsJSON(0), "last words")
+}

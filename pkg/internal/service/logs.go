@@ -87,7 +87,7 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 			wanted = append(wanted, &findings[i])
 		}
 	}
-	if len(wanted) == 0 || !s.readsLogs(env) || s.options.Components == nil {
+	if len(wanted) == 0 || s.options.Components == nil || !s.readsLogs(ctx, env) {
 		return
 	}
 	leave := s.seats.why.take(env.Tenant)
@@ -119,6 +119,6 @@ func (s *Session) addLastLines(ctx context.Context, env store.Environment, findi
 	reads.Wait()
 }
 
-func (s *Session) readsLogs(env store.Environment) bool {
-	return s.manager != v1alpha1.ManagerKubernetes && s.reaches(v1alpha1.RoleDeployer, env)
+func (s *Session) readsLogs(ctx context.Context, env store.Environment) bool {
+	return s.manager != v1alpha1.ManagerKubernetes && s.needFor(ctx, v1alpha1.RoleDeployer, env.Tenant, env.Name) == nil
 }

@@ -39,7 +39,11 @@ func (c *censor) spares(ctx context.Context, ref Ref) bool {
 	}
 	// Masking looks it up again, and reports any fault.
 	env, err := c.lookUp(ctx, ref)
-	return err == nil && s.reaches(v1alpha1.RoleDeployer, env)
+	if err != nil {
+		return false
+	}
+	held, err := s.holds(ctx, c.tx, v1alpha1.RoleDeployer, env)
+	return err == nil && held
 }
 
 // show is view for a reply that can hold secrets, which it masks unless the caller may see them.

@@ -96,7 +96,22 @@ func (s *Session) reaches(role v1alpha1.Role, env store.Environment) bool {
 	return s.caller.Has(role, env.Tenant) || s.caller.HasFor(role, placeOf(env))
 }
 
-// reached leaves out the environments for which the caller lacks role.
+// held leaves out the environments for which the caller does not hold role.
+func (s *Session) held(ctx context.Context, tx *store.Tx, role v1alpha1.Role, envs []store.Environment) ([]store.Environment, error) {
+	var kept []store.Environment
+	for _, env := range envs {
+		held, err := s.holds(ctx, tx, role, env)
+		if err != nil {
+			return nil, err
+		}
+		if held {
+			kept = append(kept, env)
+		}
+	}
+	return kept, nil
+}
+
+// reached leaves out the environments for which the caller lacks role. For any role but viewer, that takes held.
 func (s *Session) reached(role v1alpha1.Role, envs []store.Environment) []store.Environment {
 	return slices.DeleteFunc(envs, func(env store.Environment) bool { return !s.reaches(role, env) })
 }

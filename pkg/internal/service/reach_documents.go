@@ -126,12 +126,16 @@ func (b bounds) replaced(ctx context.Context, ref Ref) (env store.Environment, e
 // checkUnclaimed refuses the name of a source that has gone, since a new environment would be promoted in its place.
 func (b bounds) checkUnclaimed(ctx context.Context, ref Ref) error {
 	envs, err := b.tx.Environments(ctx, ref.Tenant)
-	if slices.ContainsFunc(envs, func(env store.Environment) bool {
-		return outlineOf(env.Document).Spec.PromoteFrom.Environment == ref.Name && !b.session.reaches(b.role, env)
-	}) {
-		return b.errTaken(ref)
+	if err != nil {
+		return err
 	}
-	return err
+	followers := slices.DeleteFunc(envs, func(env store.Environment) bool {
+		return outlineOf(env.Document).Spec.PromoteFrom.Environment != ref.Name
+	})
+	if held, err := b.session.holds(ctx, b.tx, b.role, followers...); err != nil || held {
+		return err
+	}
+	return b.errTaken(ref)
 }
 
 func (b bounds) errTaken(ref Ref) error {
@@ -151,7 +155,8 @@ func (b bounds) checkTies(ctx context.Context, tenant string, was, is outline) e
 		}
 	}
 	if source := is.Spec.PromoteFrom.Environment; source != "" && source != was.Spec.PromoteFrom.Environment {
-		if err := b.needTie(ctx, v1alpha1.RoleViewer, tenant, source); err != nil {
+		// A rollback in any stage stops a version in all of them.
+		if err := b.needTie(ctx, b.role, tenant, source); err != nil {
 			return fmt.Errorf("spec.promoteFrom: %w", err)
 		}
 	}
@@ -217,10 +222,13 @@ func (op operation) mayClone(ctx context.Context, ref Ref, request v1alpha1.Clon
 		return err
 	}
 	o := outlineOf(from.Document)
+	held, err := s.holds(ctx, op.tx, role, from)
 	switch {
+	case err != nil:
+		return err
 	case !s.caller.HasFor(role, o.placeOfClone(ref, from.Name)):
 		return fail(ErrForbidden, "your role deployer does not reach a clone of %s; stackbridge whoami shows its limits", from.Name)
-	case o.Spec.Protected && !s.reaches(role, from):
+	case o.Spec.Protected && !held:
 		return fail(ErrForbidden, "environment %s is protected, and a clone would have its values, so only a deployer of it clones it; "+
 			"clone another", from.Name)
 	}
@@ -237,11 +245,19 @@ func (op operation) mayClone(ctx context.Context, ref Ref, request v1alpha1.Clon
 	return b.checkTies(ctx, ref.Tenant, o, clone)
 }
 
-// mayRestore keeps a limited caller from bringing back rights that they could not write.
-func (s *Session) mayRestore(in revision.Inputs) error {
-	ref := refOf(&in.Env.Document)
-	if s.limitedTo(v1alpha1.RoleDeployer, ref.Tenant) && outlineOf(in.Env.JSON()).Spec.Access == v1alpha1.AccessCluster {
-		return needsWholeTenant(ref, "a return to access: cluster")
+// mayRestore keeps a limited caller from bringing back rights and ties that they could not write.
+func (op operation) mayRestore(ctx context.Context, env store.Environment, in revision.Inputs) error {
+	if !op.session.limitedTo(v1alpha1.RoleDeployer, env.Tenant) {
+		return nil
+	}
+	stored, restored := outlineOf(env.Document), outlineOf(in.Env.JSON())
+	if restored.Spec.Access == v1alpha1.AccessCluster {
+		return needsWholeTenant(refOf(&in.Env.Document), "a return to access: cluster")
+	}
+	// No rollback undoes this policy.
+	restored.Spec.PromoteFrom = stored.Spec.PromoteFrom
+	if err := (bounds{operation: op, role: v1alpha1.RoleDeployer}).checkTies(ctx, env.Tenant, stored, restored); err != nil {
+		return fmt.Errorf("the rollback would bring back %w", err)
 	}
 	return nil
 }

@@ -90,6 +90,48 @@ func TestARollbackGivesALimitedDeployerNoClusterAccess(t *testing.T) {
 	f.fails(second(f.Rollback(t.Context(), "default", "dev", v1alpha1.RollbackRequest{To: 2})), service.ErrForbidden, "access: cluster")
 }
 
+func TestARollbackGivesALimitedDeployerNoTieBack(t *testing.T) {
+	stack := strings.Replace(shop(v1), "components: {", "components: {key: {secret: {generate: {password: {}}}}, ", 1)
+	for tie, field := range map[string]string{
+		"borrow: {from: prod, except: [api], secrets: [key]}": "spec.borrow", "requires: [prod]": "spec.requires",
+	} {
+		t.Run(field, func(t *testing.T) {
+			admin := setUp(t)
+			admin.apply(stack+labelledEnv("prod", "stage: prod", "")+labelledEnv("dev", "stage: dev", tie), "prod:1+ dev:1+")
+			admin.succeed(10)
+			admin.must(second(admin.try(labelledEnv("dev", "stage: dev", ""), true)))
+			admin.succeed(10)
+			back := func(roles ...string) error {
+				request := v1alpha1.RollbackRequest{To: 1, ChangeOptions: v1alpha1.ChangeOptions{AllowReplace: true}}
+				return second(admin.granted(roles...).Rollback(t.Context(), "default", "dev", request))
+			}
+			admin.fails(back("deployer[stage=dev]"), service.ErrForbidden, field)
+			admin.must(back("deployer[stage=dev]", "deployer[stage=prod]"))
+		})
+	}
+}
+
+func TestWhatStillRunsWithClusterAccessShowsALimitedDeployerNothing(t *testing.T) {
+	admin, f := twoStages(t)
+	const password = "components: {api: {helm: {values: {password: theirs-0815-x}}}}"
+	admin.apply(labelledEnv("dev", "stage: dev", "access: cluster, "+password), "dev:2+")
+	admin.activate("dev")
+	admin.apply(labelledEnv("dev", "stage: dev", password), "dev:3+")
+	shown := func() bool {
+		d, err := f.Document(t.Context(), service.Ref{Kind: v1alpha1.KindEnvironment, Tenant: "default", Name: "dev"}, 0)
+		f.must(err)
+		return strings.Contains(string(d.JSON), "theirs-0815-x")
+	}
+	if shown() {
+		t.Error("the password shows")
+	}
+	f.fails(second(f.RefreshConfig(t.Context(), service.ConfigRefreshRequest{Tenant: "default", Stack: "shop"})), service.ErrForbidden)
+	admin.activate("dev")
+	if !shown() {
+		t.Error("the password stays masked")
+	}
+}
+
 func TestALimitedDeployerDoesNotReachWhatStillRunsWithClusterAccess(t *testing.T) {
 	admin, f := twoStages(t)
 	admin.apply(labelledEnv("dev", "stage: dev", "access: cluster"), "dev:2+")
@@ -232,7 +274,15 @@ func TestPromoteFromWidensNoReach(t *testing.T) {
 	admin, f := twoStages(t)
 	follower := labelledEnv("qa", "stage: dev", "stackVersion: 1, promoteFrom: {environment: prod}")
 	f.forbids(follower, "spec.promoteFrom", `reaches no environment "prod"`)
-	admin.granted("viewer[stage=prod]", "deployer[stage=dev]").apply(follower, "qa:1+")
+	// Whoever joins a pipeline can stop its versions, by a rollback of their own stage.
+	admin.granted("viewer", "deployer[stage=dev]").forbids(follower, "spec.promoteFrom", "does not reach environment prod")
+	admin.granted("deployer[stage=prod]", "deployer[stage=dev]").apply(follower, "qa:1+")
+	f.apply(strings.Replace(follower, "stackVersion: 1", "stackVersion: 1, parameters: {a: 1}", 1), "qa:2+")
+
+	_, err := f.try(strings.Replace(follower, "environment: prod", "environment: prud", 1), false)
+	if err == nil || strings.Contains(err.Error(), "prod") {
+		t.Errorf("a misspelt source gives %v", err)
+	}
 
 	admin.must(second(admin.try(labelledEnv("prod", "stage: prod", "stackVersion: 1, promoteFrom: {environment: dev}"), false)))
 	admin.vanish("dev")

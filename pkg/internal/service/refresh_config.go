@@ -168,7 +168,10 @@ func (s *Session) stackEnvironments(ctx context.Context, tx *store.Tx, request C
 	}
 	if request.Environment == "" {
 		envs, err := tx.EnvironmentsOf(ctx, request.Tenant, request.Stack)
-		envs = s.reached(v1alpha1.RoleDeployer, envs)
+		if err != nil {
+			return nil, err
+		}
+		envs, err = s.held(ctx, tx, v1alpha1.RoleDeployer, envs)
 		if err == nil && len(envs) == 0 && s.limitedTo(v1alpha1.RoleDeployer, request.Tenant) {
 			err = fail(ErrForbidden, "your role deployer reaches no environment of stack %s; stackbridge whoami shows its limits",
 				request.Stack)

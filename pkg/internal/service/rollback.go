@@ -33,7 +33,7 @@ func (s *Session) Rollback(ctx context.Context, tenant, name string, request v1a
 		if err != nil {
 			return none, err
 		}
-		if err := s.mayRestore(in); err != nil {
+		if err := op.mayRestore(ctx, env, in); err != nil {
 			return none, err
 		}
 		if why, err := resolve.RollbackRefusal(ctx, op.tx, env, in.Env.JSON(), in.Loan); err != nil {

@@ -206,7 +206,7 @@ func (op operation) tryTarget(
 		found := model.Overrides(env.Overrides).Present(env.Document, rolloutFields(ro, carriedFields(ro.Cargo).With(t.overrides...)))
 		entry = store.RolloutEntry{UID: env.UID, Found: found}
 	}
-	review, err = op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace})
+	review, err = op.Review(ctx, revision.Request{Env: env, Inputs: t.inputs, AllowReplace: ro.AllowReplace, WayBack: ro.IsUndo()})
 	entry.Consent = review.Consent
 	ro.Entries[env.Name] = entry
 	return target, review, err

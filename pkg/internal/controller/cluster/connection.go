@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/stackbridge/stackbridge/pkg/internal/controller/environment"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/aws"
 	"github.com/stackbridge/stackbridge/pkg/internal/driver/checks"
@@ -22,6 +23,7 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/kube"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/wake"
 	"github.com/stackbridge/stackbridge/pkg/internal/plan/gitlayout"
+	"github.com/stackbridge/stackbridge/pkg/internal/revision/resolve"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
@@ -152,8 +154,20 @@ func (r *runner) checks(ctx context.Context, objects *delivery.Driver) *checks.D
 	prometheus := checks.Prometheus{Cluster: r.cluster, Spec: r.spec.Prometheus, Secret: r.home.Secret}
 	return &checks.Driver{
 		Jobs:    checks.Jobs{As: objects.Accounts.In, Namespaces: objects.Cache},
-		Metrics: checks.NewMetrics(ctx, prometheus.Ask, r.queue.wake, r.log),
+		Metrics: checks.NewMetrics(ctx, prometheus.Confined(r.document), r.queue.wake, r.log),
 	}
+}
+
+// document reads the Cluster as it is stored now.
+func (r *runner) document(ctx context.Context) (cluster *model.Cluster, err error) {
+	err = r.store.View(ctx, func(tx *store.Tx) error {
+		stored, err := tx.Cluster(ctx, r.cluster)
+		if err == nil {
+			cluster, err = resolve.Cluster(stored.Document)
+		}
+		return err
+	})
+	return cluster, err
 }
 
 func (r *runner) wakeConcerned(obj client.Object) {

@@ -38,7 +38,7 @@ type JobCheck struct {
 
 // MetricCheck is a query and its bounds. Its JSON form is stored.
 type MetricCheck struct {
-	// Query is as it is sent, and so confined to the namespace where it has to be.
+	// Query is as it is written. [Cluster.Confine] gives what is sent.
 	Query string          `json:"query"`
 	Min   *float64        `json:"min,omitempty"`
 	Max   *float64        `json:"max,omitempty"`
@@ -106,7 +106,8 @@ func (x *resolver) checkComponent(c *Component, n *node) {
 }
 
 func (x *resolver) metric(n *node, timeout time.Duration) *MetricCheck {
-	m := &MetricCheck{Query: x.confined(n.get("query")), For: metav1.Duration{Duration: duration(n.get("for"))}}
+	x.checkAnswerable(n.get("query"))
+	m := &MetricCheck{Query: n.get("query").text(), For: metav1.Duration{Duration: duration(n.get("for"))}}
 	x.decode(n.get("min"), &m.Min)
 	x.decode(n.get("max"), &m.Max)
 	switch {
@@ -122,27 +123,54 @@ func (x *resolver) metric(n *node, timeout time.Duration) *MetricCheck {
 	return m
 }
 
-// confined gives a query as the tenant may ask it.
-func (x *resolver) confined(query *node) string {
-	prometheus, tenant := x.cluster.Spec.Prometheus, x.env.Tenant
-	if prometheus == nil && !x.cluster.implied && !x.cluster.flawed {
-		x.unanswerable = append(x.unanswerable, query.problem(fault.New("the cluster %s has no Prometheus to ask", x.cluster.Name).
-			Fix("set the Cluster's spec.prometheus, or disable this component")))
-	}
-	prometheus = cmp.Or(prometheus, &v1alpha1.Prometheus{})
-	if x.cluster.privileges(tenant) || covers(prometheus.UnconfinedTenants, tenant) {
-		return query.text()
-	}
-	confined, foreign, err := promql.Confine(query.text(), cmp.Or(prometheus.NamespaceLabel, defaultNamespaceLabel), x.env.Namespace)
-	if err != nil {
+// checkAnswerable notes a query that the Cluster would not send.
+func (x *resolver) checkAnswerable(query *node) {
+	if err := promql.Check(query.text()); err != nil {
 		x.refuse(query, err)
+		return
 	}
-	if foreign != "" && !x.cluster.implied {
-		x.unanswerable = append(x.unanswerable, query.problem(
-			fault.New("asks for %s, and may read only the series of the namespace %s", clip(foreign), x.env.Namespace).
-				Fix("remove that matcher, or add %s to the Cluster's spec.prometheus.unconfinedTenants", tenant)))
+	if x.cluster.implied || x.cluster.flawed {
+		return
 	}
-	return confined
+	if _, err := x.cluster.Confine(query.text(), x.env.Tenant, x.env.Namespace); err != nil {
+		x.unanswerable = append(x.unanswerable, query.problem(err))
+	}
+}
+
+// Confine gives a query as it may be sent for a tenant's namespace. The result is never stored, so that no revision keeps a right.
+func (c *Cluster) Confine(query, tenant, namespace string) (string, error) {
+	if c.Spec.Prometheus == nil {
+		return "", fault.New("the cluster %s has no Prometheus to ask", c.Name).
+			Fix("set the Cluster's spec.prometheus, or disable this component")
+	}
+	label := c.confiningLabel(tenant)
+	if label == "" {
+		return query, nil
+	}
+	confined, foreign, err := promql.Confine(query, label, namespace)
+	if foreign != "" {
+		return "", fault.New("asks for %s, and may read only the series of the namespace %s", clip(foreign), namespace).
+			Fix("remove that matcher, or add %s to the Cluster's spec.prometheus.unconfinedTenants", tenant)
+	}
+	return confined, err
+}
+
+// confiningLabel is empty for a tenant that reads all series of c's Prometheus.
+func (c *Cluster) confiningLabel(tenant string) string {
+	if c.privileges(tenant) || covers(c.Spec.Prometheus.UnconfinedTenants, tenant) {
+		return ""
+	}
+	return cmp.Or(c.Spec.Prometheus.NamespaceLabel, defaultNamespaceLabel)
+}
+
+// NarrowsQueries reports whether c may refuse a query of the tenant that was has sent.
+// That is not among the [Cluster.Rights], a change of which makes a revision.
+func (c *Cluster) NarrowsQueries(was *Cluster, tenant string) bool {
+	if was.Spec.Prometheus == nil || c.Spec.Prometheus == nil {
+		return was.Spec.Prometheus != nil
+	}
+	label := c.confiningLabel(tenant)
+	return label != "" && label != was.confiningLabel(tenant)
 }
 
 // orderChecks puts each check that has no dependsOn after every component that is no check, and does not wait for such a one.

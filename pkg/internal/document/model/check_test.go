@@ -58,14 +58,18 @@ func TestAMetricThatTheClusterDoesNotProvideForStillResolvesForARollback(t *test
 func TestAQueryIsConfinedUnlessTheClusterSaysOtherwise(t *testing.T) {
 	const url = "url: 'https://prometheus.example.com'"
 	for cluster, want := range map[string]string{
-		"prometheus: {" + url + "}":                               `up{namespace=\"dev\"}`,
-		"prometheus: {" + url + ", namespaceLabel: ns}":           `up{ns=\"dev\"}`,
-		"prometheus: {" + url + ", unconfinedTenants: [other]}":   `up{namespace=\"dev\"}`,
+		"prometheus: {" + url + "}":                               `up{namespace="dev"}`,
+		"prometheus: {" + url + ", namespaceLabel: ns}":           `up{ns="dev"}`,
+		"prometheus: {" + url + ", unconfinedTenants: [other]}":   `up{namespace="dev"}`,
 		"prometheus: {" + url + ", unconfinedTenants: [default]}": "up",
 		"prometheus: {" + url + "}, privilegedTenants: [default]": "up",
 	} {
 		in := metric("query: up, min: 0, max: '${{ 0.5 + 1.0 }}', for: 90s").withCluster("{tenants: [default], " + cluster + "}")
-		wantJSON(t, in.resolve(t).Components[0].Check.Metric, `{"query":"`+want+`","min":0,"max":1.5,"for":"1m30s"}`)
+		wantJSON(t, in.resolve(t).Components[0].Check.Metric, `{"query":"up","min":0,"max":1.5,"for":"1m30s"}`)
+		local := parse(t, document("Cluster", "name: local", "{"+cluster+"}")).Clusters[0]
+		if sent, err := local.Confine("up", "default", "dev"); sent != want {
+			t.Errorf("with %s it sends %s, %v", cluster, sent, err)
+		}
 	}
 }
 

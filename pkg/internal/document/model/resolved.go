@@ -36,7 +36,7 @@ type Resolved struct {
 	Components []Component
 	// Retained names the disabled components whose deletionPolicy is retain.
 	Retained []string
-	// Unanswerable has the metric checks that the Cluster does not provide for. They refuse all but a rollback, which runs no check.
+	// Unanswerable has the metric checks that the Cluster does not provide for. They refuse all but a way back.
 	Unanswerable Problems `json:"-"`
 	// Lendable follows from the rest.
 	Lendable Lendable `json:"-"`

@@ -52,7 +52,7 @@ func (d *Driver) Observe(ctx context.Context, t driver.Target, entries []engine.
 		o.Fresh = true
 		observed[e.ID] = o
 	}
-	d.Metrics.follow(t.Namespace, wanted)
+	d.Metrics.follow(t.Tenant, t.Namespace, wanted)
 	return observed, nil
 }
 

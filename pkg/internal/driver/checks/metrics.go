@@ -12,8 +12,8 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
-// Ask gives the one number that a query has now. Tenants may read its error.
-type Ask func(ctx context.Context, query string) (float64, error)
+// Ask gives the one number that the query of a tenant's namespace has now. Tenants may read its error.
+type Ask func(ctx context.Context, query, tenant, namespace string) (float64, error)
 
 // Metrics asks for those of running checks, beside the reconciler. It stores nothing, so after a restart a run starts anew.
 type Metrics struct {
@@ -46,7 +46,7 @@ func (m *Metrics) observe(namespace string, name engine.Receipt, check model.Met
 }
 
 // follow starts the wanted runs of a namespace that are new, and forgets its others.
-func (m *Metrics) follow(namespace string, wanted map[engine.Receipt]model.MetricCheck) {
+func (m *Metrics) follow(tenant, namespace string, wanted map[engine.Receipt]model.MetricCheck) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	before, runs := m.runs[namespace], map[engine.Receipt]*run{}
@@ -55,7 +55,7 @@ func (m *Metrics) follow(namespace string, wanted map[engine.Receipt]model.Metri
 		if runs[name] == nil {
 			ctx, stop := context.WithCancel(m.ctx)
 			runs[name] = &run{tally{check: check}, stop}
-			go m.poll(ctx, namespace, runs[name])
+			go m.poll(ctx, tenant, namespace, runs[name])
 		}
 	}
 	for name, r := range before {
@@ -70,9 +70,9 @@ func (m *Metrics) follow(namespace string, wanted map[engine.Receipt]model.Metri
 }
 
 // poll is the only writer of r's tally.
-func (m *Metrics) poll(ctx context.Context, namespace string, r *run) {
+func (m *Metrics) poll(ctx context.Context, tenant, namespace string, r *run) {
 	for ok := true; ok; ok = r.observation().Status == engine.Working && wake.Pause(ctx, r.pause()) {
-		value, err := m.ask(ctx, r.check.Query)
+		value, err := m.ask(ctx, r.check.Query, tenant, namespace)
 		if ctx.Err() != nil {
 			return
 		}

@@ -17,15 +17,15 @@ func TestARunThatIsForgottenStopsAskingAndStartsAnew(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		check := model.MetricCheck{Max: new(1.0), For: metav1.Duration{Duration: time.Minute}}
 		woken := make(chan time.Time, 100)
-		ask := func(context.Context, string) (float64, error) { return 0, nil }
+		ask := func(context.Context, string, string, string) (float64, error) { return 0, nil }
 		m := NewMetrics(t.Context(), ask, func(string) { woken <- time.Now() }, slog.New(slog.DiscardHandler))
 		wanted := map[engine.Receipt]model.MetricCheck{"run": check}
 
-		m.follow("dev", wanted)
+		m.follow("shop", "dev", wanted)
 		for range 5 {
 			<-woken
 		}
-		m.follow("dev", nil)
+		m.follow("shop", "dev", nil)
 		select {
 		case <-woken:
 			t.Fatal("it still asks")
@@ -33,7 +33,7 @@ func TestARunThatIsForgottenStopsAskingAndStartsAnew(t *testing.T) {
 		}
 
 		began := time.Now()
-		for m.follow("dev", wanted); m.observe("dev", "run", check).Status != engine.Ready; m.follow("dev", wanted) {
+		for m.follow("shop", "dev", wanted); m.observe("dev", "run", check).Status != engine.Ready; m.follow("shop", "dev", wanted) {
 			<-woken
 		}
 		if took := time.Since(began); took != time.Minute {

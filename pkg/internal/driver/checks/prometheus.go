@@ -17,6 +17,7 @@ import (
 	prom "github.com/prometheus/common/model"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 	"github.com/stackbridge/stackbridge/pkg/internal/lib/withheld"
 )
 
@@ -45,7 +46,22 @@ type reply struct {
 	}
 }
 
-// Ask is an [Ask]. What Prometheus or the network says of an error is withheld, because it can hold addresses.
+// Confined gives an [Ask] that reads the Cluster for each question, so that a right ends at once for every revision.
+func (p Prometheus) Confined(read func(context.Context) (*model.Cluster, error)) Ask {
+	return func(ctx context.Context, query, tenant, namespace string) (float64, error) {
+		cluster, err := read(ctx)
+		if err != nil {
+			return 0, withheld.Errorf(err, "cluster %s cannot be read; the server's log says why", p.Cluster)
+		}
+		confined, err := cluster.Confine(query, tenant, namespace)
+		if err != nil {
+			return 0, fmt.Errorf("the query is not sent: %w", err)
+		}
+		return p.Ask(ctx, confined)
+	}
+}
+
+// Ask sends a query as it is. What Prometheus or the network says of an error is withheld, because it can hold addresses.
 func (p Prometheus) Ask(ctx context.Context, query string) (float64, error) {
 	if p.Spec == nil {
 		return 0, fmt.Errorf("cluster %s has no Prometheus any more", p.Cluster)

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/document/model"
 )
 
 // answering is a Prometheus behind TLS and a token, which gives one reply.
@@ -67,6 +69,50 @@ func TestAllElseIsAnErrorThatNamesNoAddress(t *testing.T) {
 		_, err := p.Ask(t.Context(), "a&b")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), private) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEachQuestionHasTheRightsThatTheClusterGivesThen(t *testing.T) {
+	sent := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent <- r.FormValue("query")
+		_, _ = fmt.Fprint(w, result("scalar", `[1, "1"]`))
+	}))
+	t.Cleanup(server.Close)
+	var spec string
+	p := Prometheus{
+		Cluster: "local", Spec: &v1alpha1.Prometheus{URL: server.URL},
+		Secret: func(context.Context, *v1alpha1.SecretRef) (map[string][]byte, error) { return map[string][]byte{}, nil },
+	}
+	ask := p.Confined(func(context.Context) (*model.Cluster, error) {
+		if spec == "" {
+			return nil, errors.New("the database is away")
+		}
+		text := "{apiVersion: stackbridge.dev/v1alpha1, kind: Cluster, metadata: {name: local}, spec: {" + spec + "}}"
+		bundle, problems := model.Parse("", model.File{Data: []byte(text)})
+		if len(problems) > 0 {
+			t.Fatal(problems)
+		}
+		return bundle.Clusters[0], nil
+	})
+	with := func(more string) string { return "prometheus: {url: '" + server.URL + "', " + more + "}" }
+	for _, step := range []struct{ spec, query, want string }{
+		{with("unconfinedTenants: [shop]"), "up", "up"},
+		{with(""), "up", `up{namespace="dev"}`},
+		{with("namespaceLabel: ns"), "up", `up{ns="dev"}`},
+		{with(""), `up{namespace="prod"} or vector(0)`, ""},
+		{"tenants: [shop]", "up", ""},
+		{"", "up", ""},
+	} {
+		spec = step.spec
+		_, err := ask(t.Context(), step.query, "shop", "dev")
+		var got string
+		if len(sent) > 0 {
+			got = <-sent
+		}
+		if got != step.want || (err != nil) != (step.want == "") {
+			t.Errorf("with %q it sent %q, want %q; the error is %v", spec, got, step.want, err)
 		}
 	}
 }
