@@ -13,7 +13,8 @@ import (
 
 // pushStore has each tag serve its name and the catalogs, of which 1.2 lacks the full one.
 func pushStore(t *testing.T) {
-	for tag, catalogs := range map[string][]string{"1.0": {"sample", "full"}, "1.1": {"sample", "full"}, "1.2": {"sample"}} {
+	both := []string{"sample", "full"}
+	for tag, catalogs := range map[string][]string{"1.0": both, "1.1": both, "1.2": {"sample"}, "1.3": both} {
 		image, err := sandbox.Busybox(t.Context())
 		harness.Check(t, err)
 		image.Texts["/www/index.html"] = "version " + tag
@@ -68,7 +69,8 @@ func TestTheGuideTakesAVersionFromDevToProd(t *testing.T) {
 	prod.AwaitAnswer(web, "version 1.1")
 	shipped := prod.History()[0]
 	if shipped.Phase != "Ready" || shipped.PassedAt.Before(opens) {
-		t.Errorf("revision %d is %s, and passed the gate at %s; the window opened at %s", shipped.Number, shipped.Phase, shipped.PassedAt, opens)
+		t.Errorf("revision %d is %s, and passed the gate at %s; the window opened at %s",
+			shipped.Number, shipped.Phase, shipped.PassedAt, opens)
 	}
 
 	guide.Next("set dev tag=1.2")
@@ -77,9 +79,9 @@ func TestTheGuideTakesAVersionFromDevToProd(t *testing.T) {
 	staging.AwaitAnswer(staging.ServiceURL("web", 8080), "version 1.1")
 
 	// The next version has passed both soaks when it arrives, so 1.2 has had the time to.
-	prod.Stackbridge("set", "store-dev", "tag=1.0", "--wait").Exits(harness.Done)
+	prod.Stackbridge("set", "store-dev", "tag=1.3", "--wait").Exits(harness.Done)
 	next := prod.Await("the next promotion", func(s harness.Status) bool { return s.Phase == "AwaitingApproval" })
-	prod.Stackbridge("get", "environment", prod.Name, "--revision", fmt.Sprint(shipped.Number+1)).Exits(harness.Done).Says(`tag: "1.0"`)
+	prod.Stackbridge("get", "environment", prod.Name, "--revision", fmt.Sprint(shipped.Number+1)).Exits(harness.Done).Says(`tag: "1.3"`)
 	if next.RequestedRevision != shipped.Number+1 || next.ActiveRevision != shipped.Number {
 		t.Errorf("after revision %d, prod runs %d, and %d waits", shipped.Number, next.ActiveRevision, next.RequestedRevision)
 	}

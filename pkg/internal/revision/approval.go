@@ -28,11 +28,13 @@ func CheckApprover(p gate.Person, authors gate.Authors, given gate.Approvals, su
 	case own && author == p[0]:
 		return Refuse(ErrForbidden, "%s has a change of yours, and nobody approves their own; ask another approver", subject)
 	case own:
-		return Refuse(ErrForbidden, "%s has a change by %s, and one of you holds a token that goes back to the other, or to the same maker; "+
-			"nobody approves their own change, so ask another approver, or reject it and have someone else make it", subject, author)
+		return Refuse(ErrForbidden,
+			"%s has a change by %s, and one of you holds a token that goes back to the other, or to the same maker; "+
+				"nobody approves their own change, so ask another approver, or reject it and have someone else make it", subject, author)
 	}
 	if had, found := given.Of(p); found && had.By != p[0] {
-		return Refuse(ErrConflict, "%s has the approval of %s, and a token counts as whoever made it; ask another approver", subject, had.By)
+		return Refuse(ErrConflict, "%s has the approval of %s, and a token counts as whoever made it; ask another approver",
+			subject, had.By)
 	}
 	return nil
 }
@@ -95,7 +97,8 @@ func (r Reviser) Withdraw(ctx context.Context, env store.Environment, message st
 	if err := r.tx.EndHeld(ctx, env, rev.Number, v1alpha1.PhaseRejected, message); err != nil {
 		return err
 	}
-	if err := r.tx.Record(ctx, env.Event(r.author.Name, "reject", phrase.Clause(fmt.Sprint("revision ", rev.Number), message))); err != nil {
+	detail := phrase.Clause(fmt.Sprint("revision ", rev.Number), message)
+	if err := r.tx.Record(ctx, env.Event(r.author.Name, "reject", detail)); err != nil {
 		return err
 	}
 	if err := r.Keeper().announce(ctx, env, rev, v1alpha1.NotificationRejected, "was rejected", message); err != nil {

@@ -62,7 +62,9 @@ type encounter struct {
 }
 
 // meet asks the gate. It returns e with the approvals that its content has already.
-func (k Keeper) meet(ctx context.Context, env store.Environment, e Entry, waiting store.Revision) (none encounter, _ store.Revision, _ error) {
+func (k Keeper) meet(
+	ctx context.Context, env store.Environment, e Entry, waiting store.Revision,
+) (none encounter, _ store.Revision, _ error) {
 	r := e.Revision
 	described, problem, err := k.describe(ctx, env, r, e.Documents)
 	if err != nil || problem != "" {

@@ -69,7 +69,8 @@ func (s *Session) review(ctx context.Context, tenant, name string, request v1alp
 			return ref, err
 		}
 		if rev.Phase.AtGate() && request.Digest != "" && request.Digest != env.Gating.Waiting.Digest {
-			return ref, fail(ErrConflict, "revision %d of %s is not as it was shown, so nothing was approved; review it again", rev.Number, name)
+			return ref, fail(ErrConflict, "revision %d of %s is not as it was shown, so nothing was approved; review it again",
+				rev.Number, name)
 		}
 		ref = revision.Ref(env, rev.Number)
 		ref.Awaits, err = decide(s.operation(tx), env, rev)

@@ -121,10 +121,12 @@ func (a *applier) gatingFor(state gate.State, was, e *model.Environment) gate.St
 		state = state.Storing(rules)
 	}
 	if len(state.Rules.Windows) > mostWindowSets {
-		a.refuse(&e.Document, "spec.windows", "have changed too often without any of that passing the gate; let the change that waits go first")
+		a.refuse(&e.Document, "spec.windows",
+			"have changed too often without any of that passing the gate; let the change that waits go first")
 	}
 	if e.TTL != 0 && state.Rules.Any() {
-		a.refuse(&e.Document, "spec.ttl", "would delete an environment whose gate is still in force; remove the gate first, and add this later")
+		a.refuse(&e.Document, "spec.ttl",
+			"would delete an environment whose gate is still in force; remove the gate first, and add this later")
 	}
 	return state
 }
@@ -147,8 +149,8 @@ func checkUngated(env store.Environment, now time.Time) error {
 	case result.Open() || env.Running() == 0 || env.Deleting():
 		return nil
 	case result.Phase == v1alpha1.PhaseAwaitingApproval:
-		return fail(ErrConflict, "environment %s needs approvals; to delete it, first apply it without spec.approval, and have that approved",
-			env.Name)
+		return fail(ErrConflict,
+			"environment %s needs approvals; to delete it, first apply it without spec.approval, and have that approved", env.Name)
 	default:
 		return fail(ErrConflict, "environment %s is not deleted outside its windows, so a deletion %s", env.Name, result.Message)
 	}

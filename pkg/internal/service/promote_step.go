@@ -188,7 +188,7 @@ func (p *promotionStep) command(number int) string {
 // busy says what the target has to finish first. To supersede a revision at the gate would let its approvals lapse, again and again.
 func (p *promotionStep) busy(ctx context.Context) (string, error) {
 	if err := revision.CheckGate(p.target, v1alpha1.CausePromote); err != nil {
-		return err.Error(), nil
+		return err.Error(), nil //nolint:nilerr // The refusal says what is awaited.
 	}
 	rollouts, err := unfinished(ctx, p.tx, p.target.Tenant)
 	if err != nil {

@@ -36,7 +36,7 @@ func TestNoRollbackTakesAlongAChangeOfTheClusterOrTheLender(t *testing.T) {
 	for name, rollBack := range map[string]func(*guarded){"by hand": func(g *guarded) { g.rollBackTo(1) }, "automatic": (*guarded).fail} {
 		t.Run(name, func(t *testing.T) {
 			g := newGuarded(t, "onFailure: rollback, "+borrowsWeb)
-			g.startFailing("a")
+			g.startFailing()
 			g.guard(needsApproval)
 			loan := g.activeLoan()
 			g.must(g.put("eve", localCluster("two")))

@@ -18,9 +18,9 @@ import (
 )
 
 // startFailing releases a value with which api does not get ready.
-func (g *guarded) startFailing(parameter string) {
+func (g *guarded) startFailing() {
 	g.driver.status["prod/HelmRelease/api"] = engine.Working
-	g.set("ann", parameter, "bad")
+	g.set("ann", "a", "bad")
 }
 
 // fail gives that revision its verdict, and lets the next ones succeed.
@@ -180,7 +180,7 @@ func TestARetryOfAFailureKeepsItsApprovalAndWaitsForAWindow(t *testing.T) {
 	g := newGuarded(t, "")
 	g.guard(needsApproval + ", " + officeHours)
 	g.at(monday)
-	g.startFailing("a")
+	g.startFailing()
 	g.approve("bob")
 	g.fail()
 	g.at(monday.Add(8 * time.Hour))
@@ -211,7 +211,7 @@ func TestARejectedChangeStaysAside(t *testing.T) {
 
 func TestARevisionThatCannotBeRenderedFailsAtOnceAndLetsNothingThrough(t *testing.T) {
 	g := newGuarded(t, `onFailure: rollback, parameters: {b: "1"}`)
-	g.startFailing("a")
+	g.startFailing()
 	g.guard(needsApproval)
 	g.set("ann", "b", "2")
 	g.must(g.put("eve", `{apiVersion: stackbridge.dev/v1alpha1, kind: Cluster, metadata: {name: local}, spec: {tenants: [default]}}`))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -95,7 +94,8 @@ func setAside(g *guarded) {
 }
 
 func (g *guarded) startRollout() error {
-	return second(g.as("ann").StartRollout(g.Context(), "default", v1alpha1.RolloutRequest{Selection: onlyProd, From: "staging", Soak: "0"}))
+	request := v1alpha1.RolloutRequest{Selection: onlyProd, From: "staging", Soak: "0"}
+	return second(g.as("ann").StartRollout(g.Context(), "default", request))
 }
 
 var gates = []struct {
@@ -155,7 +155,8 @@ func TestEveryCauseOfARevisionIsTakenAgainstTheGates(t *testing.T) {
 	}
 	for _, cause := range causes {
 		// These two may pass, and have tests of their own.
-		if !strings.Contains("rollback hotfix", cause[1]) && !slices.ContainsFunc(ways, func(w way) bool { return string(w.cause) == cause[1] }) {
+		passes := cause[1] == "rollback" || cause[1] == "hotfix"
+		if !passes && !slices.ContainsFunc(ways, func(w way) bool { return string(w.cause) == cause[1] }) {
 			t.Errorf("no way has the cause %s", cause[1])
 		}
 	}
@@ -181,7 +182,7 @@ func TestARollbackPassesEveryGateAndTakesNothingAlong(t *testing.T) {
 		})
 		t.Run("automatic against "+gate.name, func(t *testing.T) {
 			g := newGuarded(t, "onFailure: rollback")
-			g.startFailing("a")
+			g.startFailing()
 			gate.shut(g)
 			g.set("ann", "b", "2")
 			waiting := g.load("prod").Env.Latest

@@ -78,18 +78,23 @@ func TestEveryRouteServesALimitedRoleWithinItsReach(t *testing.T) {
 					if forClones && slices.Contains(notForClones, route) {
 						want = 403
 					}
-					for _, bearer := range bearers[role] {
-						if reply := w.call(bearer, route, "pay"); reply.Code != want {
-							t.Errorf("%s by a limited %s gave %d, want %d: %s", route, role, reply.Code, want, reply.Body)
-						}
-						if want < 300 && !strings.HasPrefix(route, "GET") {
-							w.send("PUT "+ours+"/stacks/spare", strings.NewReader(strings.Replace(shop, "shop", "spare", 1)))
-							w.as(token, "POST "+ours+"/resume", `{"environments": ["preprod"]}`)
-						}
-					}
+					w.expectOfEach(bearers[role], role, route, want)
 				}
 			}
 		})
+	}
+}
+
+// expectOfEach calls a route with each bearer, and undoes what would stand in the way of the next.
+func (w walk) expectOfEach(bearers []string, role, route string, want int) {
+	for _, bearer := range bearers {
+		if reply := w.call(bearer, route, "pay"); reply.Code != want {
+			w.Errorf("%s by a limited %s gave %d, want %d: %s", route, role, reply.Code, want, reply.Body)
+		}
+		if want < 300 && !strings.HasPrefix(route, "GET") {
+			w.send("PUT "+ours+"/stacks/spare", strings.NewReader(strings.Replace(shop, "shop", "spare", 1)))
+			w.as(token, "POST "+ours+"/resume", `{"environments": ["preprod"]}`)
+		}
 	}
 }
 
@@ -105,6 +110,31 @@ func deletionLast() []string {
 	return append(all, deletion)
 }
 
+// refusals calls every route with each grant, and gives the replies that must not tell what exists.
+func (w walk) refusals(grants []string) map[string]string {
+	replies := map[string]string{}
+	for route := range expectations {
+		for _, grant := range grants {
+			for _, bearer := range w.bearers[grant] {
+				if slices.Contains(ofStacks, route) {
+					continue
+				}
+				switch reply := w.call(bearer, route, "pay"); {
+				case slices.Contains(narrowed, route):
+					if reply.Code != 200 || strings.Contains(reply.Body.String(), "preprod") {
+						w.Errorf("%s by %s gave %d: %s", route, grant, reply.Code, reply.Body)
+					}
+				case reply.Code != 403:
+					w.Errorf("%s by %s gave %d, want 403: %s", route, grant, reply.Code, reply.Body)
+				default:
+					replies[route+" by "+grant] += reply.Body.String()
+				}
+			}
+		}
+	}
+	return replies
+}
+
 func TestEveryRouteKeepsFromALimitedRoleWhatIsBeyondIt(t *testing.T) {
 	w := newWalk(t)
 	w.must(200, "POST /api/v1/apply?tenant=pay", strings.Join([]string{sharedLocal, shop, base}, "---\n"))
@@ -115,34 +145,11 @@ func TestEveryRouteKeepsFromALimitedRoleWhatIsBeyondIt(t *testing.T) {
 	for _, grant := range grants {
 		w.holders(grant)
 	}
-	refusals := func() map[string]string {
-		replies := map[string]string{}
-		for route := range expectations {
-			for _, grant := range grants {
-				for _, bearer := range w.bearers[grant] {
-					if slices.Contains(ofStacks, route) {
-						continue
-					}
-					switch reply := w.call(bearer, route, "pay"); {
-					case slices.Contains(narrowed, route):
-						if reply.Code != 200 || strings.Contains(reply.Body.String(), "preprod") {
-							t.Errorf("%s by %s gave %d: %s", route, grant, reply.Code, reply.Body)
-						}
-					case reply.Code != 403:
-						t.Errorf("%s by %s gave %d, want 403: %s", route, grant, reply.Code, reply.Body)
-					default:
-						replies[route+" by "+grant] += reply.Body.String()
-					}
-				}
-			}
-		}
-		return replies
-	}
-	empty := refusals()
+	empty := w.refusals(grants)
 	w.populate()
 	w.must(200, "POST "+ours+"/rollouts", `{"environments": ["preprod"], "stackVersion": 1}`, "Content-Type", "application/json")
 	before := w.log()
-	for request, reply := range refusals() {
+	for request, reply := range w.refusals(grants) {
 		if reply != empty[request] {
 			t.Errorf("%s tells what exists:\n%s%s", request, empty[request], reply)
 		}
