@@ -23,7 +23,7 @@ TO keeps its other settings. What is carried is kept beside its document.
 
 With --revision it carries what FROM ran then, even if FROM has moved on. With --only
 it carries just what reaches those components, and refuses if another would change.
-A value that was set in TO, and that FROM has never had, goes only with --undo-hotfix.
+A value that was set in TO goes only with --undo-hotfix if FROM has never run it, or brings back what it replaced.
 
 TO must end with the images that FROM runs, from whichever registry. Where that is
 sure not to happen, nothing is changed. Otherwise --wait tells, and exits with 1.
@@ -78,7 +78,7 @@ func allowDifferenceFlag(cmd *cobra.Command, allowed *[]string) {
 }
 
 func undoHotfixFlag(cmd *cobra.Command, consent *bool) {
-	cmd.Flags().BoolVar(consent, "undo-hotfix", false, "replace values that were set in the target, and that the source has never had")
+	cmd.Flags().BoolVar(consent, "undo-hotfix", false, "replace values set in the target that the source has never run, or would revert")
 }
 
 func (c *console) sayEffects(tenant, to string, result v1alpha1.PromoteResult) {

@@ -61,7 +61,7 @@ type PromoteRequest struct {
 	Revision int `json:"revision,omitempty"`
 	// Only names components. Just what reaches those is carried, and no other may change.
 	Only []string `json:"only,omitempty"`
-	// UndoHotfix consents to the loss of values that were set in the target, and that From has never had.
+	// UndoHotfix consents to the loss of values that were set in the target, and that From has never run, or would revert.
 	UndoHotfix bool `json:"undoHotfix,omitempty"`
 	// AllowDifferences names components, and images without their version, that need not be as tested.
 	AllowDifferences []string `json:"allowDifferences,omitempty"`

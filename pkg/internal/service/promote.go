@@ -94,14 +94,21 @@ type delivery struct {
 // prepareDelivery refuses a promotion with which env would not run what was tested. It stores nothing.
 func (op operation) prepareDelivery(ctx context.Context, env store.Environment, p promotion, allowed []string) (d delivery, err error) {
 	d.Cause = v1alpha1.CausePromote
-	d.Env = env
-	d.Env.Overrides, _ = p.overrides()
-	if d.Env, d.Inputs, err = op.Promoted(ctx, d.Env, p.Cargo); err != nil {
+	if d.Env, d.Inputs, err = op.proposed(ctx, env, p); err != nil {
 		return d, err
 	}
-	d.Inputs, _ = d.Inputs.Taking(p.Cargo.Pins)
 	d.expected, err = op.expectedImages(ctx, env, d.Inputs, p.Cargo, allowed)
 	return d, err
+}
+
+// proposed gives env with p's overrides, and the inputs of the revision that p requests.
+func (op operation) proposed(ctx context.Context, env store.Environment, p promotion) (store.Environment, revision.Inputs, error) {
+	env.Overrides, _ = p.overrides()
+	env, in, err := op.Promoted(ctx, env, p.Cargo)
+	if err == nil {
+		in, _ = in.Taking(p.Cargo.Pins)
+	}
+	return env, in, err
 }
 
 func (op operation) deliver(ctx context.Context, env store.Environment, d delivery) (none revision.Result, err error) {
@@ -139,7 +146,14 @@ func (op operation) tested(ctx context.Context, name string, number int, to stor
 	if err != nil {
 		return none, err
 	}
-	return op.cargoOf(ctx, from, rev)
+	cargo, err := op.cargoOf(ctx, from, rev)
+	if err == nil {
+		err = op.checkUnmasked(ctx, from, cargo)
+	}
+	if err != nil {
+		return none, err
+	}
+	return cargo, nil
 }
 
 // cargoOf gives what a revision that was Ready has to carry.
@@ -265,9 +279,16 @@ func (op operation) preparePromotion(
 	p.Cargo = promoted
 	p.Earlier = model.Overrides(env.Overrides).Where(ofComponent)
 	p.general = slices.DeleteFunc(slices.Clone(env.Overrides), ofComponent)
+	// What was tested is compared with what would really run. A bare version meets the documents as they are stored.
+	before := inputsOf(op.WholeInputs)
+	after := before
+	if promoted.From != "" {
+		before = op.Inputs
+		after = op.carrying(promoted)
+	}
 	if len(p.Earlier) > 0 {
 		// If it cannot be rendered, the promotion may be the cure.
-		if p.Was, err = op.versionsWith(ctx, env, p.general); err != nil {
+		if p.Was, err = before.versions(ctx, env, p.general); err != nil {
 			return p, err
 		}
 	}
@@ -281,7 +302,7 @@ func (op operation) preparePromotion(
 	for name, value := range promoted.Parameters {
 		p.general = p.general.With(p.sign(value, "parameters", name))
 	}
-	in, rendered, err := op.renderWith(ctx, env, p.general)
+	in, rendered, err := after.render(ctx, env, p.general)
 	if err != nil {
 		return p, err
 	}
@@ -307,19 +328,36 @@ func (p promotion) spelledOut() (model.Overrides, []string) {
 	return all, left
 }
 
-// renderWith renders env with other overrides and with what is set aside, and stores nothing.
-func (op operation) renderWith(
+// inputsOf is a way to read an environment's inputs. The ways differ in how much they bring back of what is set aside.
+type inputsOf func(context.Context, store.Environment) (revision.Inputs, error)
+
+// carrying brings back what cargo needs, even where a promotion would be refused for that.
+func (op operation) carrying(cargo v1alpha1.Cargo) inputsOf {
+	return func(ctx context.Context, env store.Environment) (revision.Inputs, error) {
+		state, err := resolve.Aside(ctx, op.tx, env)
+		if err != nil {
+			return revision.Inputs{}, err
+		}
+		if len(state.Fields) > 0 {
+			aside.Stored.Set(&env.Features, state.WithCargo(cargo))
+		}
+		return op.Inputs(ctx, env)
+	}
+}
+
+// render renders env with other overrides, and stores nothing.
+func (read inputsOf) render(
 	ctx context.Context, env store.Environment, overrides model.Overrides,
 ) (revision.Inputs, revision.Rendering, error) {
 	env.Overrides = overrides
-	return revision.Rendered(op.WholeInputs(ctx, env))
+	return revision.Rendered(read(ctx, env))
 }
 
-// versionsWith says what env's components would read with other overrides. It is nil if those cannot be rendered.
-func (op operation) versionsWith(
+// versions says what env's components would read with other overrides. It is nil if those cannot be rendered.
+func (read inputsOf) versions(
 	ctx context.Context, env store.Environment, overrides model.Overrides,
 ) (map[string]v1alpha1.ComponentVersion, error) {
-	_, rendered, err := op.renderWith(ctx, env, overrides)
+	_, rendered, err := read.render(ctx, env, overrides)
 	if err != nil {
 		return nil, unlessRefusal(err)
 	}
@@ -338,7 +376,7 @@ func unlessRefusal(err error) error {
 func (op operation) writeOut(ctx context.Context, env store.Environment, p promotion) (document v1alpha1.Value, stale []string, err error) {
 	p.Restate = true
 	overrides, _ := p.spelledOut()
-	in, _, err := op.renderWith(ctx, env, overrides)
+	in, _, err := inputsOf(op.WholeInputs).render(ctx, env, overrides)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,13 +14,88 @@ import (
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
 
-// undoneHotfixes names the parameters whose value from set p would undo, and that its source has not had up to the promoted revision.
-func (op operation) undoneHotfixes(ctx context.Context, env store.Environment, p promotion) ([]string, error) {
+// undoneHotfixes names the parameters whose value from set p would undo, where that needs consent:
+// its source has not had the value up to the promoted revision, or p puts back what the set has replaced.
+func (op operation) undoneHotfixes(ctx context.Context, env store.Environment, p promotion) (names []string, _ error) {
 	lost, err := op.overruled(ctx, env, p)
-	if err == nil {
-		lost, err = op.neverHad(ctx, env.Tenant, p.Cargo, lost)
+	if err != nil {
+		return nil, err
 	}
-	return parameterNames(lost), err
+	unknown, err := op.neverHad(ctx, env.Tenant, p.Cargo, lost)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range lost {
+		undone := unknown.Has(o)
+		if !undone {
+			if undone, err = op.putsBack(ctx, env, p, o); err != nil {
+				return nil, err
+			}
+		}
+		if undone {
+			names = append(names, o.Path[1])
+		}
+	}
+	return names, nil
+}
+
+// putsBack reports whether p, which overrules o, brings what env would have without o, or had just before it.
+func (op operation) putsBack(ctx context.Context, env store.Environment, p promotion, o v1alpha1.Override) (bool, error) {
+	name := o.Path[1]
+	promoted, carried := p.Cargo.Parameters[name]
+	if !carried {
+		_, restored, err := op.losesVersion(ctx, env, p, o)
+		return restored, err
+	}
+	// The default that counts is that of the version which env has, since a later one may build on the fix.
+	stack := p.stack
+	if in, err := op.Inputs(ctx, env); err == nil {
+		stack = in.Stack.Stack
+	} else if !revision.IsRefusal(err) {
+		return false, err
+	}
+	under := stack.Parameter(p.document, name)
+	if o.Covers != nil {
+		under = o.Covers.Value
+	}
+	if model.SameValue(under, promoted) {
+		return true, nil
+	}
+	earlier, err := op.valueBefore(ctx, env, o)
+	return earlier != nil && model.SameValue(earlier, promoted), err
+}
+
+// valueBefore gives the last other value that o's parameter had in env, which may have come from a set too.
+func (op operation) valueBefore(ctx context.Context, env store.Environment, o v1alpha1.Override) (v1alpha1.Value, error) {
+	history, err := op.tx.RevisionsUpTo(ctx, env, env.Latest, lookBack)
+	if err != nil {
+		return nil, err
+	}
+	for _, rev := range history {
+		if discarded(rev) {
+			continue
+		}
+		stack, e, err := op.documentsOf(ctx, env, rev)
+		if err != nil {
+			return nil, err
+		}
+		if value := stack.Parameter(e, o.Path[1]); !model.SameValue(value, o.Value) {
+			return value, nil
+		}
+	}
+	return nil, nil
+}
+
+func discarded(rev store.Revision) bool {
+	return rev.UndoneBy != 0 || rev.Phase == v1alpha1.PhaseRejected
+}
+
+func (op operation) documentsOf(ctx context.Context, env store.Environment, rev store.Revision) (*model.Stack, *model.Environment, error) {
+	documents, err := op.tx.Inputs(ctx, env, rev.Number)
+	if err != nil {
+		return nil, nil, err
+	}
+	return parsed(documents)
 }
 
 func parameterNames(overrides model.Overrides) []string {
@@ -48,7 +123,7 @@ func (op operation) overruled(ctx context.Context, env store.Environment, p prom
 		promoted, carried := p.Cargo.Parameters[o.Path[1]]
 		undone := carried && !model.SameValue(promoted, o.Value)
 		if !carried {
-			if undone, err = op.losesVersion(ctx, env, p, o); err != nil {
+			if undone, _, err = op.losesVersion(ctx, env, p, o); err != nil {
 				return nil, err
 			}
 		}
@@ -60,27 +135,32 @@ func (op operation) overruled(ctx context.Context, env store.Environment, p prom
 }
 
 // losesVersion reports whether o chooses what a component reads, and p overrides that with something else.
-func (op operation) losesVersion(ctx context.Context, env store.Environment, p promotion, o v1alpha1.Override) (bool, error) {
+// restored is set if that is what the component would read without o.
+func (op operation) losesVersion(
+	ctx context.Context, env store.Environment, p promotion, o v1alpha1.Override,
+) (lost, restored bool, _ error) {
 	others := func(other v1alpha1.Override) bool { return !slices.Equal(other.Path, o.Path) }
 	before := model.Overrides(env.Overrides)
 	after, _ := p.overrides()
 	versions, err := tryMapped([]model.Overrides{before, before.Where(others), after, after.Where(others)},
 		func(overrides model.Overrides) (map[string]v1alpha1.ComponentVersion, error) {
-			return op.versionsWith(ctx, env, overrides)
+			return inputsOf(op.WholeInputs).versions(ctx, env, overrides)
 		})
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	for name := range p.Cargo.Components {
 		same := func(i, j int) bool { return reflect.DeepEqual(versions[i][name], versions[j][name]) }
 		if !same(0, 1) && same(2, 3) && !same(0, 2) {
-			return true, nil
+			lost = true
+			restored = restored || same(1, 2)
 		}
 	}
-	return false, nil
+	return lost, restored, nil
 }
 
-// neverHad gives those of values that no revision of the cargo's source has had, up to the cargo's own. One that was undone does not count.
+// neverHad gives those of values that no revision of the cargo's source has had, up to the cargo's own.
+// Only one that was Ready, and has stayed, counts.
 func (op operation) neverHad(ctx context.Context, tenant string, cargo v1alpha1.Cargo, values model.Overrides) (model.Overrides, error) {
 	if len(values) == 0 {
 		return nil, nil
@@ -94,14 +174,10 @@ func (op operation) neverHad(ctx context.Context, tenant string, cargo v1alpha1.
 		return nil, err
 	}
 	for _, rev := range history {
-		if len(values) == 0 || rev.UndoneBy != 0 || rev.Phase == v1alpha1.PhaseRejected {
+		if len(values) == 0 || discarded(rev) || rev.ReadyAt.IsZero() {
 			continue
 		}
-		documents, err := op.tx.Inputs(ctx, from, rev.Number)
-		if err != nil {
-			return nil, err
-		}
-		stack, e, err := parsed(documents)
+		stack, e, err := op.documentsOf(ctx, from, rev)
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func (op operation) narrowed(
 	if n.whole, err = n.with(ctx, cargo); err != nil {
 		return none, err
 	}
-	in, err := op.WholeInputs(ctx, env)
+	in, err := op.Inputs(ctx, env)
 	if err == nil {
 		n.now, err = outcomeOf(in)
 	}
@@ -92,9 +92,10 @@ func (op operation) narrowed(
 	if cargo, err = n.least(ctx, n.ofComponents(cargo)); err != nil {
 		return none, err
 	}
-	return cargo, n.checkRest(ctx, cargo)
+	return cargo, n.checkProposed(ctx, cargo)
 }
 
+// with tries a cargo. It does not ask whether what is set aside may come back, since that may be no part of the least.
 func (n narrower) with(ctx context.Context, cargo v1alpha1.Cargo) (outcome, error) {
 	p, err := n.preparePromotion(ctx, n.env, cargo, v1alpha1.CausePromote)
 	if err != nil {
@@ -102,7 +103,7 @@ func (n narrower) with(ctx context.Context, cargo v1alpha1.Cargo) (outcome, erro
 	}
 	env := n.env
 	env.Overrides, _ = p.overrides()
-	in, err := n.WholeInputs(ctx, env)
+	in, err := n.carrying(cargo)(ctx, env)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -163,12 +164,29 @@ func (n narrower) least(ctx context.Context, cargo v1alpha1.Cargo) (v1alpha1.Car
 	return cargo, nil
 }
 
-// checkRest refuses a cargo that changes more than the named components, and says which piece does.
-func (n narrower) checkRest(ctx context.Context, cargo v1alpha1.Cargo) error {
-	after, err := n.with(ctx, cargo)
+// checkProposed looks at the revision that cargo would really request.
+func (n narrower) checkProposed(ctx context.Context, cargo v1alpha1.Cargo) error {
+	p, err := n.preparePromotion(ctx, n.env, cargo, v1alpha1.CausePromote)
 	if err != nil {
 		return err
 	}
+	_, in, err := n.proposed(ctx, n.env, p)
+	if err != nil {
+		return err
+	}
+	after, err := outcomeOf(in)
+	if err != nil {
+		return err
+	}
+	if named, _ := after.differing(n.whole, n.only); len(named) > 0 {
+		return fail(ErrConflict, "%s in %s would not end as after the whole promotion; promote all components",
+			phrase.List(named), n.env.Name)
+	}
+	return n.checkRest(ctx, cargo, after)
+}
+
+// checkRest refuses a cargo whose outcome changes more than the named components, and says which piece does.
+func (n narrower) checkRest(ctx context.Context, cargo v1alpha1.Cargo, after outcome) error {
 	_, changed := after.differing(n.now, n.only)
 	if len(changed) == 0 {
 		return nil
@@ -184,7 +202,7 @@ func (n narrower) checkRest(ctx context.Context, cargo v1alpha1.Cargo) error {
 		}
 	}
 	if len(shared) == 0 {
-		shared = []string{"the content of a tag"}
+		shared = []string{"the content of a tag, or a change that is set aside"}
 	}
 	way := "promote all components"
 	if !slices.Contains(changed, namespacePart) {

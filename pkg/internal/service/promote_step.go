@@ -247,8 +247,12 @@ func (p *promotionStep) request(ctx context.Context, rev store.Revision) (d deli
 	if err != nil {
 		return d, err
 	}
-	if err := p.checkUnasked(ctx, prepared); err != nil {
+	hotfixes, err := p.undoneHotfixes(ctx, env, prepared)
+	if err != nil {
 		return d, err
+	}
+	if len(hotfixes) > 0 {
+		return d, refuseUndoing(env, cargo, hotfixes)
 	}
 	d, err = p.prepareDelivery(ctx, env, prepared, p.state.Policy.AllowDifferences)
 	if errors.Is(err, revision.ErrDoubtful) {
@@ -284,27 +288,6 @@ func (p *promotionStep) authors(ctx context.Context, rev store.Revision) (author
 		authors = authors.With(history[i].Authors...)
 	}
 	return authors, err
-}
-
-// checkUnasked refuses to undo a hotfix. Unlike a person, it also does not put back the very value that a set has replaced.
-func (p *promotionStep) checkUnasked(ctx context.Context, prepared promotion) error {
-	lost, err := p.overruled(ctx, p.target, prepared)
-	if err != nil {
-		return err
-	}
-	replaced := func(o v1alpha1.Override) bool {
-		under := prepared.stack.Parameter(prepared.document, o.Path[1])
-		if o.Covers != nil {
-			under = o.Covers.Value
-		}
-		return model.SameValue(under, prepared.Cargo.Parameters[o.Path[1]])
-	}
-	unknown, err := p.neverHad(ctx, p.target.Tenant, prepared.Cargo, lost)
-	lost = unknown.With(lost.Where(replaced)...)
-	if err == nil && len(lost) > 0 {
-		return refuseUndoing(p.target, prepared.Cargo, parameterNames(lost))
-	}
-	return err
 }
 
 // take needs an edit.

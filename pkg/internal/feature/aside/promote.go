@@ -42,9 +42,15 @@ func (p Promotion) changesUnchecked(f Field) bool {
 	return ok && !f.Checked && !f.Rejected && !bytes.Equal(p.Cargo.Parameters[name], p.Running[name])
 }
 
-// neededBy gives the fields that a promotion needs: the Stack, its parameters, and what its components read.
+// WithCargo returns s as if all that a promotion needs had been edited. Unlike Promoted, it does not ask whether that may come back.
+func (s State) WithCargo(promoted v1alpha1.Cargo) State { return s.edited(s.Fields.neededBy(promoted)) }
+
+// neededBy gives the fields that a promotion needs: the Stack if it carries a version, its parameters, and what its components read.
 func (fields Fields) neededBy(promoted v1alpha1.Cargo) Fields {
-	needed := Fields{stackVersion}
+	var needed Fields
+	if promoted.StackVersion != 0 {
+		needed = Fields{stackVersion, {Kind: v1alpha1.SetAsideStack}}
+	}
 	for name := range promoted.Parameters {
 		needed = append(needed, specField("parameters", name))
 	}
@@ -58,7 +64,7 @@ func (fields Fields) neededBy(promoted v1alpha1.Cargo) Fields {
 			needed = append(needed, specField("components", name, c.Type, "images", image, "digest"))
 		}
 	}
-	return fields.where(func(f Field) bool { return f.Kind == v1alpha1.SetAsideStack || slices.ContainsFunc(needed, f.overlaps) })
+	return fields.where(func(f Field) bool { return slices.ContainsFunc(needed, f.overlaps) })
 }
 
 // includesPin reports whether what is promoted has what pin stood for. It names a commit or a version in place of a branch or a range.

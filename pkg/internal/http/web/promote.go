@@ -18,7 +18,7 @@ var allowDifferences = field{
 }
 
 var undoHotfix = field{
-	Name: "hotfix", Label: "Undo a hotfix", Checkbox: true, Hint: "Replace values that were set here, and that the source has never had.",
+	Name: "hotfix", Label: "Undo a hotfix", Checkbox: true, Hint: "Replace values set here that the source has never run, or would revert.",
 }
 
 var promoteFields = []field{
