@@ -132,8 +132,8 @@ func TestClosedWindowsSayWhenTheyOpen(t *testing.T) {
 	deployer.run(0, "status preprod").mentions("AwaitingWindow", "next window opens at "+day+"T00:00:00+01:00: freeze")
 	deployer.run(0, "get environments").mentions("opens:" + day + "T00:00:00+01:00")
 	deployer.run(0, "why preprod").mentions("(AwaitingWindow)", "stackbridge hotfix preprod")
-	deployer.run(2, "hotfix preprod --reason launch").complains("needs the role admin")
-	admin.run(2, "hotfix preprod --reason launch").complains("its first revision has to wait")
+	deployer.run(2, "hotfix preprod --revision 1 --reason launch").complains("needs the role admin")
+	admin.run(2, "hotfix preprod --revision 1 --reason launch").complains("its first revision has to wait")
 }
 
 func TestAHotfixIsValuesOrARevision(t *testing.T) {

@@ -102,7 +102,7 @@ func (c *console) await(ctx context.Context, r *remote, w waiting, refs ...v1alp
 		waits.Go(func() error {
 			title := qualified(ref.Tenant, ref.Environment)
 			if ref.Suspended {
-				verdicts[i] = fmt.Errorf("%s is suspended, so the change is not released until: %s",
+				verdicts[i] = fmt.Errorf("%s is suspended, so the change is not released until its holds end by themselves, or with: %s",
 					title, phrase.Command(ref.Tenant, "resume", ref.Environment))
 				return nil
 			}

@@ -89,7 +89,7 @@ type ReviewRequest struct {
 type HotfixRequest struct {
 	// Parameters are set, and are the change. Without any, it is what Revision has added to the revision before it.
 	Parameters map[string]Value `json:"parameters,omitempty"`
-	// Revision defaults to the one that waits. It may be an earlier one that was superseded while it waited.
+	// Revision is the one that waits, or an earlier one that was superseded while it waited.
 	Revision int `json:"revision,omitempty"`
 	// Reason is required.
 	Reason string `json:"reason,omitempty"`

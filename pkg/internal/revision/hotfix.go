@@ -3,6 +3,7 @@ package revision
 import (
 	"bytes"
 	"context"
+	"fmt"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
@@ -53,7 +54,20 @@ func (r Reviser) HotfixParameters(ctx context.Context, q Request, names []string
 	if err != nil {
 		return Result{}, err
 	}
+	running := fix
 	fix.Documents = fix.WithParameters(names, q.Inputs.documents())
+	if fix.sameAs(running) {
+		// It has nothing to hurry, and must not cost the revision that waits its approvals.
+		q.Cause = v1alpha1.CauseSet
+		result, err := r.Propose(ctx, q)
+		result.Notice = phrase.Sentences(fmt.Sprintf("revision %d has these values already", running.revision.Number), result.Notice)
+		if !result.New {
+			result.Revision = running.revision.Number
+			result.Awaits = ""
+			result.Suspended = false
+		}
+		return result, err
+	}
 	return r.hotfix(ctx, q, fix)
 }
 

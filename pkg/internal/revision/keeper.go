@@ -3,6 +3,7 @@ package revision
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -70,7 +71,8 @@ func (k Keeper) Enter(ctx context.Context, env store.Environment, e Entry) (none
 		return none, err
 	}
 	env.Latest = e.Number
-	if !was.Rules.Any() && len(was.Authors) == 0 && !was.Behind && !env.Gating.Behind && was.Problem == "" {
+	// An environment without a gate has nothing to note.
+	if reflect.ValueOf(was).IsZero() && !env.Gating.Behind {
 		return e.Revision, nil
 	}
 	return e.Revision, k.note(ctx, env, e.Revision, met, before)

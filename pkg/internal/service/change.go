@@ -104,7 +104,7 @@ func (s *Session) Retry(ctx context.Context, tenant, name string, request RetryR
 		if !request.KeepAside {
 			read = op.WholeInputs
 			var err error
-			if env, err = wantingAgain(env); err != nil {
+			if env, err = wantingAgain(env, op.tx.Now()); err != nil {
 				return revision.Result{}, err
 			}
 		}

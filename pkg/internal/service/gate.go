@@ -118,7 +118,7 @@ const mostWindowSets = 10
 // A document that leaves the gate as it was asks for nothing, so a rejection outlasts the same file.
 func (a *applier) gatingFor(state gate.State, was, e *model.Environment) gate.State {
 	if rules := rulesOf(e); was == nil || !gate.SameRules(&rules, new(rulesOf(was))) {
-		state = state.Storing(rules)
+		state = state.Storing(rules, a.tx.Now())
 	}
 	if len(state.Rules.Windows) > mostWindowSets {
 		a.refuse(&e.Document, "spec.windows",
@@ -132,13 +132,13 @@ func (a *applier) gatingFor(state gate.State, was, e *model.Environment) gate.St
 }
 
 // wantingAgain returns env so that its next revision asks for the stored document's rules, even if they have been rejected.
-func wantingAgain(env store.Environment) (store.Environment, error) {
+func wantingAgain(env store.Environment, now time.Time) (store.Environment, error) {
 	if env.Gating.RejectedIn == 0 {
 		return env, nil
 	}
 	e, err := resolve.Environment(env.Document)
 	if err == nil {
-		env.Gating = env.Gating.Storing(rulesOf(e))
+		env.Gating = env.Gating.Storing(rulesOf(e), now)
 	}
 	return env, err
 }
@@ -152,6 +152,7 @@ func checkUngated(env store.Environment, now time.Time) error {
 		return fail(ErrConflict,
 			"environment %s needs approvals; to delete it, first apply it without spec.approval, and have that approved", env.Name)
 	default:
-		return fail(ErrConflict, "environment %s is not deleted outside its windows, so a deletion %s", env.Name, result.Message)
+		return fail(ErrConflict, "environment %s is not deleted outside its windows; try again in %s",
+			env.Name, gate.Opening(gate.WindowsAt(env.Gating.Rules.Windows, now)))
 	}
 }

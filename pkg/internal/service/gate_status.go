@@ -41,7 +41,7 @@ func showGate(status *v1alpha1.EnvironmentStatus, env store.Environment, r store
 		Unpinned: state.Waiting.Unpinned, Resolving: state.Waiting.Unresolved, Hotfix: state.Waiting.Hotfix,
 	}
 	if r.Rules != nil {
-		status.Gate.Waiting.Loosens = state.Rules.Loosening(*r.Rules)
+		status.Gate.Waiting.Loosens = state.Rules.Loosening(*r.Rules, now)
 	}
 	// One that may go is about to.
 	if result := revision.Check(env, r, now); !result.Open() {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
-	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -18,7 +17,8 @@ func (s *Session) Hotfix(ctx context.Context, tenant, name string, request v1alp
 	if err := s.need(v1alpha1.RoleAdmin, tenant); err != nil {
 		return none, err
 	}
-	if len(request.Parameters) > 0 && request.Revision != 0 {
+	// Whatever waits by the time of the request may be somebody else's change, so the fix is always named.
+	if (len(request.Parameters) == 0) == (request.Revision == 0) {
 		return none, fail(ErrInvalid, "give either the parameters to set, or the revision to let through")
 	}
 	hotfix := func(op operation, env store.Environment) (none revision.Result, err error) {
@@ -47,11 +47,7 @@ func (s *Session) Hotfix(ctx context.Context, tenant, name string, request v1alp
 func (op operation) hotfixRevision(
 	ctx context.Context, env store.Environment, q revision.Request, number int,
 ) (none revision.Result, err error) {
-	if !env.Held() {
-		return none, fail(ErrConflict, "no revision of %s waits; name the values that mend it: %s",
-			env.Name, phrase.Command(env.Tenant, "hotfix", env.Name, "PARAMETER=VALUE"))
-	}
-	rev, err := revisionOf(ctx, op.tx, env, cmp.Or(number, env.Latest))
+	rev, err := revisionOf(ctx, op.tx, env, number)
 	if err != nil {
 		return none, err
 	}
@@ -76,5 +72,5 @@ func stillWaits(ctx context.Context, tx *store.Tx, env store.Environment, rev st
 		return rev.Phase.AtGate(), nil
 	}
 	later, err := successor(ctx, tx, env, rev)
-	return later.Number == env.Latest, err
+	return later.Phase.AtGate(), err
 }

@@ -156,7 +156,12 @@ func (p *promotionStep) choose(ctx context.Context) error {
 		if err = errors.Join(err, fault); why == "" {
 			return ""
 		}
-		return fmt.Sprintf("%s; a revision that corrects that goes on by itself, or run: %s", why, p.command(number))
+		way := p.command(number)
+		// A promotion does not bring back what was rolled back in the target itself.
+		if undone := aside.Stored.Get(p.target.Features).Fields; len(undone) > len(undone.Rejected()) {
+			way = phrase.Command(p.target.Tenant, "retry", p.target.Name) + ", and then " + way
+		}
+		return fmt.Sprintf("%s; a revision that corrects that goes on by itself, or run: %s", why, way)
 	}
 	now := p.tx.Now().UTC()
 	soak, _ := model.ParseSoak(cmp.Or(string(p.state.Policy.Soak), "0")) // It was checked at apply.

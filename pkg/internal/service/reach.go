@@ -30,8 +30,7 @@ func (s *Session) needForIn(ctx context.Context, tx *store.Tx, role v1alpha1.Rol
 	env, err := environment(ctx, tx, tenant, name)
 	switch {
 	case errors.Is(err, ErrNotFound) && !s.caller.Has(v1alpha1.RoleViewer, tenant), err == nil && !s.reaches(v1alpha1.RoleViewer, env):
-		return fail(ErrOutOfReach, "your role %s reaches no environment %q in tenant %s; stackbridge whoami shows its limits",
-			role, name, tenant)
+		return fail(ErrOutOfReach, "your role reaches no environment %q in tenant %s; stackbridge whoami shows its limits", name, tenant)
 	case err != nil:
 		return err
 	}

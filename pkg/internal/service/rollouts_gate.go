@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
 	"github.com/stackbridge/stackbridge/pkg/internal/engine/gate"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/phrase"
 	"github.com/stackbridge/stackbridge/pkg/internal/revision"
 	"github.com/stackbridge/stackbridge/pkg/internal/store"
 )
@@ -51,7 +52,8 @@ func (op operation) approveTargets(ctx context.Context, ro store.Rollout) (v1alp
 			continue
 		}
 		if !waitsAlone(ro, env) {
-			result.Left = append(result.Left, fmt.Sprintf("revision %d of %s has other changes too", env.Latest, env.Name))
+			result.Left = append(result.Left, fmt.Sprintf("revision %d of %s has other changes too; run: %s",
+				env.Latest, env.Name, phrase.Command(env.Tenant, "approve", env.Name)))
 			continue
 		}
 		rev, err := op.tx.Revision(ctx, env, env.Latest)

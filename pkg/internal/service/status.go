@@ -139,6 +139,9 @@ func summary(
 		status.Phase = gate.Phase
 		status.ReadyAt = time.Time{}
 		status.Message = fmt.Sprintf("%s; a change waits for: %s", gate.Message, phrase.Command(env.Tenant, "resume", env.Name))
+		if !env.Holds.End().IsZero() {
+			status.Message = gate.Message + "; a change waits, and then goes on by itself"
+		}
 	}
 
 	// Causes are of what runs, which a status speaks of unless it is an earlier revision's.

@@ -69,7 +69,7 @@ func gateFinding(env store.Environment, e v1alpha1.Explanation) v1alpha1.Diagnos
 	default:
 		d.Reason = v1alpha1.ReasonAwaitingWindow
 		d.Next = "it then goes by itself; if it cannot wait, have an admin run: " +
-			phrase.Command(env.Tenant, "hotfix", env.Name, "--reason TEXT")
+			phrase.Command(env.Tenant, "hotfix", env.Name, "--revision", e.Revision, "--reason TEXT")
 	}
 	return d
 }
@@ -80,6 +80,9 @@ func holdFinding(env store.Environment, h v1alpha1.Hold) v1alpha1.Diagnosis {
 		resume += fmt.Sprint(" --hold ", h.Number)
 	}
 	next := "run: " + resume
+	if !h.Until.IsZero() {
+		next = "it ends by itself at " + h.Until.Format(time.RFC3339) + "; to end it sooner, " + next
+	}
 	if h.Kind == v1alpha1.HoldRollback {
 		next = fmt.Sprintf("correct what was rolled back first, because resuming releases it again; "+
 			"to go on without it, run: %s --keep-aside", resume)

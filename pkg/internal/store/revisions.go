@@ -279,7 +279,7 @@ func (t *Tx) SetCommit(ctx context.Context, e Environment, number int, commit st
 func (t *Tx) SetUndone(ctx context.Context, e Environment, after int, kept []int) error {
 	return t.exec(ctx, `
 		UPDATE revisions SET undone_by = $2
-		WHERE environment = $1 AND number > $3 AND number <= $5 AND restores = 0 AND undone_by = 0
+		WHERE environment = $1 AND number > $3 AND number <= $5 AND restores = 0 AND undone_by = 0 AND phase <> 'Rejected'
 			AND number <> ALL (coalesce($4::integer[], '{}'))`,
 		e.UID, e.NextRevision(), after, kept, e.Passed().Latest)
 }

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,6 +161,9 @@ func (g *guarded) reject() {
 func (g *guarded) hotfix(request v1alpha1.HotfixRequest) {
 	g.Helper()
 	request.Reason = "an outage"
+	if request.Parameters == nil {
+		request.Revision = cmp.Or(request.Revision, g.load("prod").Env.Latest)
+	}
 	_, err := g.as("root").Hotfix(g.Context(), "default", "prod", request)
 	g.must(err)
 	g.run()

@@ -126,7 +126,7 @@ func TestAHotfixThatWouldChangeNothingIsRefused(t *testing.T) {
 	g.guard(officeHours)
 	g.set("ann", "b", "2")
 	g.guard("timeout: 5m")
-	_, err := g.as("root").Hotfix(g.Context(), "default", "prod", v1alpha1.HotfixRequest{Reason: "an outage"})
+	_, err := g.as("root").Hotfix(g.Context(), "default", "prod", v1alpha1.HotfixRequest{Revision: 3, Reason: "an outage"})
 	g.fails(err, service.ErrConflict, "adds nothing")
 }
 
@@ -177,4 +177,18 @@ func TestAStallIsForgottenOnceItsCauseHasGone(t *testing.T) {
 	g.guard("")
 	g.resume("ann")
 	g.same(g.is(v1alpha1.PhaseReady, "1 1").Warning, "")
+}
+
+func TestRepeatingAHotfixLetsNothingElseThroughAndEndsNoApproval(t *testing.T) {
+	g := newGuarded(t, "")
+	g.guard(needsApproval + ", " + officeHours)
+	g.set("ann", "b", "2")
+	g.set("ann", "a", "fix")
+	g.hotfix(v1alpha1.HotfixRequest{Revision: 3})
+	g.approve("bob")
+	g.approve("bob")
+	_, err := g.as("root").Hotfix(g.Context(), "default", "prod", v1alpha1.HotfixRequest{Revision: 3, Reason: "again"})
+	g.fails(err, service.ErrConflict, "revision 3")
+	g.hotfix(v1alpha1.HotfixRequest{Parameters: values("a", "fix")})
+	g.is(v1alpha1.PhaseAwaitingWindow, "fix 1")
 }

@@ -53,7 +53,7 @@ func TestOneApprovalCoversTheTargetsThatHaveOnlyTheRolloutsChange(t *testing.T) 
 	g.same(g.load("silo-2").Revision.Approvals[0].By, "bob")
 	result, err = g.as("bob").ApproveRollout(g.Context(), "default", "1")
 	g.must(err)
-	g.same(result.Left, "[revision 5 of silo-3 has other changes too]")
+	g.same(result.Left, "[revision 5 of silo-3 has other changes too; run: stackbridge approve silo-3]")
 }
 
 func TestATargetDoesNotGoAtItsWindowOnceTheRolloutIsStopped(t *testing.T) {

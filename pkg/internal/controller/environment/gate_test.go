@@ -304,7 +304,9 @@ func TestAHotfixNeedsAReasonAndItsApproval(t *testing.T) {
 	g := newGuarded(t, "")
 	g.guard(needsApproval + ", " + officeHours)
 	g.set("ann", "b", "2")
-	g.fails(second(g.as("root").Hotfix(g.Context(), "default", "prod", v1alpha1.HotfixRequest{})), service.ErrInvalid, "needs a reason")
+	for want, request := range map[string]v1alpha1.HotfixRequest{"needs a reason": {Revision: 2}, "give either": {Reason: "an outage"}} {
+		g.fails(second(g.as("root").Hotfix(g.Context(), "default", "prod", request)), service.ErrInvalid, want)
+	}
 	g.hotfix(v1alpha1.HotfixRequest{Parameters: values("a", "fix")})
 
 	// Neither the same files nor a moved reference take its place.

@@ -77,7 +77,7 @@ func Opening(w v1alpha1.WindowStatus) string {
 		text = "the window that opens on " + w.OpensAt.Format("Mon 2006-01-02 15:04 MST")
 	}
 	if w.Reason != "" {
-		return fmt.Sprintf("%s (%s)", text, w.Reason)
+		return fmt.Sprintf("%s (closed for: %s)", text, w.Reason)
 	}
 	return text
 }

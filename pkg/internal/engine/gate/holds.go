@@ -84,6 +84,19 @@ func (holds Holds) NextEnd() (end time.Time) {
 	return end
 }
 
+// End is when the last of them ends by itself, and zero if one does not.
+func (holds Holds) End() (end time.Time) {
+	for _, h := range holds {
+		if h.Until.IsZero() {
+			return time.Time{}
+		}
+		if h.Until.After(end) {
+			end = h.Until
+		}
+	}
+	return end
+}
+
 // Earliest takes the zero time for never.
 func Earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {

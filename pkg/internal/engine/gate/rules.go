@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+	"github.com/stackbridge/stackbridge/pkg/internal/lib/calendar"
 )
 
 // Rules are what a change must meet. Their JSON form is stored.
@@ -31,15 +33,17 @@ func (r Rules) Any() bool { return r.Approvals > 0 || len(r.Windows) > 0 }
 // SameRules compares two that may be nil.
 func SameRules(a, b *Rules) bool { return reflect.DeepEqual(a, b) }
 
-// Loosening says what next would let through that r does not. It goes by what is written,
-// so another spelling of the same time counts as loosening.
-func (r Rules) Loosening(next Rules) (ways []string) {
+// Loosening says what next would let through from now on that r does not. It compares one window with
+// one other, so another spelling of the same times counts as loosening.
+func (r Rules) Loosening(next Rules, now time.Time) (ways []string) {
 	if next.Approvals < r.Approvals {
 		ways = append(ways, fmt.Sprintf("approvals go from %d to %d", r.Approvals, next.Approvals))
 	}
 	for _, was := range r.Windows {
 		for _, w := range next.lacks(was.TimeZone, was.Deny) {
-			ways = append(ways, "it no longer denies "+describe(was.TimeZone, w))
+			if !hasPassed(w, now) {
+				ways = append(ways, "it no longer denies all of "+describe(was.TimeZone, w))
+			}
 		}
 	}
 	return append(ways, r.widening(next)...)
@@ -60,7 +64,7 @@ func (r Rules) widening(next Rules) (ways []string) {
 		}
 		for _, w := range is.Allow {
 			way := "it also allows " + describe(is.TimeZone, w)
-			allowed := sameZone(was.TimeZone, is.TimeZone) && has(was.Allow, w)
+			allowed := sameZone(was.TimeZone, is.TimeZone) && covered(w, was.Allow)
 			if !allowed && !slices.Contains(ways, way) {
 				ways = append(ways, way)
 			}
@@ -72,13 +76,13 @@ func (r Rules) widening(next Rules) (ways []string) {
 // lacks gives those of some denials that r does not have.
 func (r Rules) lacks(zone string, deny []v1alpha1.Window) []v1alpha1.Window {
 	return slices.DeleteFunc(slices.Clone(deny), func(w v1alpha1.Window) bool {
-		return slices.ContainsFunc(r.Windows, func(own v1alpha1.Windows) bool { return sameZone(own.TimeZone, zone) && has(own.Deny, w) })
+		return slices.ContainsFunc(r.Windows, func(own v1alpha1.Windows) bool { return sameZone(own.TimeZone, zone) && covered(w, own.Deny) })
 	})
 }
 
 // Tightened gives r with all that next adds to it.
-func (r Rules) Tightened(next Rules) Rules {
-	if len(r.Loosening(next)) == 0 {
+func (r Rules) Tightened(next Rules, now time.Time) Rules {
+	if len(r.Loosening(next, now)) == 0 {
 		return next
 	}
 	tightened := Rules{Approvals: max(r.Approvals, next.Approvals), Windows: slices.Clone(r.Windows)}
@@ -98,12 +102,29 @@ func (r Rules) Tightened(next Rules) Rules {
 
 func sameZone(a, b string) bool { return cmp.Or(a, "UTC") == cmp.Or(b, "UTC") }
 
-// has looks for w's times, whatever its reason.
-func has(windows []v1alpha1.Window, w v1alpha1.Window) bool {
+// covered reports whether one of windows has all of w's times. They are of one zone, and have been checked.
+func covered(w v1alpha1.Window, windows []v1alpha1.Window) bool {
 	return slices.ContainsFunc(windows, func(other v1alpha1.Window) bool {
-		other.Reason = w.Reason
-		return other == w
+		if w.Cron != "" || other.Cron != "" {
+			return w.Cron == other.Cron && length(w) <= length(other)
+		}
+		return !reading(w.From).Before(reading(other.From)) && !reading(w.Until).After(reading(other.Until))
 	})
+}
+
+// hasPassed allows for a zone that is a day behind.
+func hasPassed(w v1alpha1.Window, now time.Time) bool {
+	return w.Cron == "" && reading(w.Until).AddDate(0, 0, 1).Before(now)
+}
+
+func length(w v1alpha1.Window) time.Duration {
+	d, _ := calendar.ParseDuration(string(w.Duration))
+	return d
+}
+
+func reading(text string) time.Time {
+	t, _ := calendar.ParseReading(text)
+	return t
 }
 
 func describe(zone string, w v1alpha1.Window) string {

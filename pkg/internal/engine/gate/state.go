@@ -1,6 +1,10 @@
 package gate
 
-import "github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+import (
+	"time"
+
+	"github.com/stackbridge/stackbridge/pkg/api/v1alpha1"
+)
 
 // State is what the gate remembers of an environment. Its JSON form is stored.
 type State struct {
@@ -50,13 +54,13 @@ type Waiting struct {
 }
 
 // Storing returns s once a document with the given rules is stored. What they add holds at once, and the rest is wanted.
-func (s State) Storing(rules Rules) State {
+func (s State) Storing(rules Rules, now time.Time) State {
 	s.Wanted = nil
 	s.RejectedIn = 0
-	if len(s.Rules.Loosening(rules)) > 0 {
+	if len(s.Rules.Loosening(rules, now)) > 0 {
 		s.Wanted = &rules
 	}
-	s.Rules = s.Rules.Tightened(rules)
+	s.Rules = s.Rules.Tightened(rules, now)
 	return s
 }
 

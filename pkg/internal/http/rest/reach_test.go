@@ -89,7 +89,7 @@ func TestEveryRouteServesALimitedRoleWithinItsReach(t *testing.T) {
 func (w walk) expectOfEach(bearers []string, role, route string, want int) {
 	for _, bearer := range bearers {
 		if reply := w.call(bearer, route, "pay"); reply.Code != want {
-			w.Errorf("%s by a limited %s gave %d, want %d: %s", route, role, reply.Code, want, reply.Body)
+			w.t.Errorf("%s by a limited %s gave %d, want %d: %s", route, role, reply.Code, want, reply.Body)
 		}
 		if want < 300 && !strings.HasPrefix(route, "GET") {
 			w.send("PUT "+ours+"/stacks/spare", strings.NewReader(strings.Replace(shop, "shop", "spare", 1)))
@@ -122,10 +122,10 @@ func (w walk) refusals(grants []string) map[string]string {
 				switch reply := w.call(bearer, route, "pay"); {
 				case slices.Contains(narrowed, route):
 					if reply.Code != 200 || strings.Contains(reply.Body.String(), "preprod") {
-						w.Errorf("%s by %s gave %d: %s", route, grant, reply.Code, reply.Body)
+						w.t.Errorf("%s by %s gave %d: %s", route, grant, reply.Code, reply.Body)
 					}
 				case reply.Code != 403:
-					w.Errorf("%s by %s gave %d, want 403: %s", route, grant, reply.Code, reply.Body)
+					w.t.Errorf("%s by %s gave %d, want 403: %s", route, grant, reply.Code, reply.Body)
 				default:
 					replies[route+" by "+grant] += reply.Body.String()
 				}

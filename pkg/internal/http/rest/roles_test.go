@@ -156,7 +156,7 @@ var expectations = map[string]expectation{
 	// Whoever may do these learns that nothing waits.
 	"POST /tenants/{tenant}/environments/{name}/approve": {approvers, 409, "preprod", `{}`},
 	"POST /tenants/{tenant}/environments/{name}/reject":  {approvers, 409, "preprod", `{}`},
-	"POST /tenants/{tenant}/environments/{name}/hotfix":  {admins, 409, "preprod", `{"reason": "incident"}`},
+	"POST /tenants/{tenant}/environments/{name}/hotfix":  {admins, 409, "preprod", `{"revision": 1, "reason": "incident"}`},
 	"POST /tenants/{tenant}/rollouts/{name}/approve":     {approvers, 404, "1", ""},
 
 	"GET /tenants/{tenant}/events":           {viewers, 200, "", ""},
