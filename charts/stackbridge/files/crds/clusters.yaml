@@ -272,6 +272,41 @@ spec:
                   type: string
                 nullable: true
                 type: array
+              prometheus:
+                description: Prometheus allows metric checks.
+                nullable: true
+                properties:
+                  namespaceLabel:
+                    description: NamespaceLabel is the label that holds the namespace
+                      of a series. It defaults to "namespace".
+                    nullable: true
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret in the server's namespace.
+                      Its keys are username and password or bearerToken, ca.crt, tls.crt
+                      and tls.key.
+                    nullable: true
+                    properties:
+                      name:
+                        nullable: true
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  unconfinedTenants:
+                    description: UnconfinedTenants may query every series, as privileged
+                      tenants may. "*" is all of them. The queries of others read
+                      only the series of their environment's namespace.
+                    items:
+                      nullable: true
+                      type: string
+                    nullable: true
+                    type: array
+                  url:
+                    description: URL is where stackbridge reaches it, without /api/v1.
+                    nullable: true
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               secrets:
                 description: Secrets says which secrets of others each tenant may
                   read. Without it, none.

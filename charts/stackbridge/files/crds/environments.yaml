@@ -108,7 +108,7 @@ spec:
                 additionalProperties:
                   description: Component is one part of an application. Once merged,
                     it has exactly one of Helm, Kustomize, Manifests, SpringConfig,
-                    Secret and AWS.
+                    Secret, AWS and Check.
                   nullable: true
                   properties:
                     aws:
@@ -347,6 +347,84 @@ spec:
                           description: Topics are SNS topics.
                           nullable: true
                           type: object
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    check:
+                      description: Check is a test that is part of a revision's verdict.
+                        It has exactly one of Job and Metric, and runs again when
+                        something that it depends on has changed. Without dependsOn,
+                        it depends on the other components.
+                      nullable: true
+                      properties:
+                        job:
+                          description: Job passes if its container exits with 0.
+                          nullable: true
+                          properties:
+                            args:
+                              description: Args is a list of strings that replaces
+                                the image's arguments.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            command:
+                              description: Command is a list of strings that replaces
+                                the image's entrypoint.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            env:
+                              description: Env is a map of strings, which become environment
+                                variables.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            envFrom:
+                              description: EnvFrom lists Secrets and ConfigMaps, as
+                                a container's envFrom does.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Image is the container's image.
+                              nullable: true
+                              type: string
+                            imagePullSecrets:
+                              description: ImagePullSecrets lists Secrets by name,
+                                as that of a Pod does.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            resources:
+                              description: Resources has requests and limits, as a
+                                container's resources do.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            serviceAccountName:
+                              description: ServiceAccountName is the Pod's account.
+                                Without it, the Pod has no token for the cluster.
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        metric:
+                          description: Metric passes if a query to the Cluster's Prometheus
+                            stays within its bounds.
+                          nullable: true
+                          properties:
+                            for:
+                              description: For is how long the answers must pass.
+                                Without it, one answer is enough.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            max:
+                              description: Max is the greatest number that passes.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            min:
+                              description: Min is the least number that passes.
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            query:
+                              description: Query is PromQL that gives one number.
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     deletionPolicy:
