@@ -76,7 +76,9 @@ func (r Rules) widening(next Rules) (ways []string) {
 // lacks gives those of some denials that r does not have.
 func (r Rules) lacks(zone string, deny []v1alpha1.Window) []v1alpha1.Window {
 	return slices.DeleteFunc(slices.Clone(deny), func(w v1alpha1.Window) bool {
-		return slices.ContainsFunc(r.Windows, func(own v1alpha1.Windows) bool { return sameZone(own.TimeZone, zone) && covered(w, own.Deny) })
+		return slices.ContainsFunc(r.Windows, func(own v1alpha1.Windows) bool {
+			return sameZone(own.TimeZone, zone) && covered(w, own.Deny)
+		})
 	})
 }
 
