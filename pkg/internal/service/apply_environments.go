@@ -165,7 +165,7 @@ func (a *applier) reviseOthers(ctx context.Context, bundle *model.Bundle) error 
 // concerned leaves out what is beyond a limited caller's reach, for whom a shared Stack is only ever given unchanged.
 func (a *applier) concerned(ctx context.Context, envs []store.Environment) ([]store.Environment, error) {
 	if a.request.restricted {
-		return a.session.reached(v1alpha1.RoleViewer, envs), nil
+		return a.session.reached(envs), nil
 	}
 	return a.session.held(ctx, a.tx, v1alpha1.RoleDeployer, envs)
 }

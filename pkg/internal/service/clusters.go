@@ -52,7 +52,7 @@ func (s *Session) Clusters(ctx context.Context) ([]v1alpha1.ClusterStatus, error
 func (s *Session) countVisible(ctx context.Context, tx *store.Tx, cluster string) (int, error) {
 	if slices.ContainsFunc(s.caller.Grants, v1alpha1.Grant.Limited) {
 		envs, err := tx.EnvironmentsOn(ctx, cluster)
-		return len(s.reached(v1alpha1.RoleViewer, envs)), err
+		return len(s.reached(envs)), err
 	}
 	// This reads no documents.
 	tenancies, err := tx.Tenancies(ctx, cluster)

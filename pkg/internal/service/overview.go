@@ -36,7 +36,7 @@ func (s *Session) Fleet(ctx context.Context) ([]v1alpha1.EnvironmentStatus, erro
 		if err != nil {
 			return nil, err
 		}
-		return s.summaries(ctx, tx, s.reached(v1alpha1.RoleViewer, envs))
+		return s.summaries(ctx, tx, s.reached(envs))
 	})
 }
 
@@ -82,7 +82,7 @@ func (s *Session) Deployments(
 		if err != nil {
 			return nil, err
 		}
-		envs = s.reached(v1alpha1.RoleViewer, envs)
+		envs = s.reached(envs)
 		found, err := s.summaries(ctx, tx, envs)
 		if err != nil {
 			return nil, err

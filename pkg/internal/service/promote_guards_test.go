@@ -19,8 +19,8 @@ func (f stage) reads() string {
 	return strings.Join(all, ", ")
 }
 
-func (f stage) promoteOnly(name string) error {
-	return second(f.promoteAs(v1alpha1.PromoteRequest{Only: []string{name}}))
+func (f stage) promoteOnlyAPI() error {
+	return second(f.promoteAs(v1alpha1.PromoteRequest{Only: []string{"api"}}))
 }
 
 func TestOnlyAfterTheWholeWasRejected(t *testing.T) {
@@ -41,7 +41,7 @@ func TestOnlyAfterTheWholeWasRejected(t *testing.T) {
 			f.promoted(false)
 			whole := f.reads()
 			f.must(second(f.person("bob").Reject(f.Context(), "default", "prod", v1alpha1.ReviewRequest{})))
-			err := f.promoteOnly("api")
+			err := f.promoteOnlyAPI()
 			if c.refusal != "" {
 				f.fails(err, service.ErrConflict, c.refusal, "as api,web")
 				return
@@ -63,11 +63,11 @@ func TestOnlyLeavesTheOthersRolledBack(t *testing.T) {
 	f.ready("prod")
 	f.undoLast("prod")
 	f.goOn("prod")
-	f.fails(f.promoteOnly("api"), service.ErrConflict, "would not get all that was tested", "apiTag")
+	f.fails(f.promoteOnlyAPI(), service.ErrConflict, "would not get all that was tested", "apiTag")
 
 	f.give("dev", "apiTag", `"c"`)
 	f.ready("dev")
-	f.must(f.promoteOnly("api"))
+	f.must(f.promoteOnlyAPI())
 	f.same(f.reads(), "api 1.0.0 c, web 1.0.0 a")
 }
 
@@ -79,7 +79,7 @@ func TestOnlyLeavesARejectedStackAsideInAFollower(t *testing.T) {
 	f.put(pair(one, two), env("dev", "parameters: {apiTag: b}"))
 	f.ready("dev")
 	f.must(second(f.person("bob").Reject(f.Context(), "default", "prod", v1alpha1.ReviewRequest{})))
-	f.must(f.promoteOnly("api"))
+	f.must(f.promoteOnlyAPI())
 	f.same(f.reads(), "api 1.0.0 b, web 1.0.0 a")
 }
 

@@ -110,15 +110,15 @@ func (s *Session) held(ctx context.Context, tx *store.Tx, role v1alpha1.Role, en
 	return kept, nil
 }
 
-// reached leaves out the environments for which the caller lacks role. For any role but viewer, that takes held.
-func (s *Session) reached(role v1alpha1.Role, envs []store.Environment) []store.Environment {
-	return slices.DeleteFunc(envs, func(env store.Environment) bool { return !s.reaches(role, env) })
+// reached leaves out the environments that the caller may not see.
+func (s *Session) reached(envs []store.Environment) []store.Environment {
+	return slices.DeleteFunc(envs, func(env store.Environment) bool { return !s.reaches(v1alpha1.RoleViewer, env) })
 }
 
 // visible lists the environments of a tenant that the caller may see.
 func (s *Session) visible(ctx context.Context, tx *store.Tx, tenant string) ([]store.Environment, error) {
 	envs, err := tx.Environments(ctx, tenant)
-	return s.reached(v1alpha1.RoleViewer, envs), err
+	return s.reached(envs), err
 }
 
 // errOnlySeen tells that an environment exists, so it is for a caller who may see that.
